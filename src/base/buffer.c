@@ -1,0 +1,90 @@
+#include "base/buffer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+static bool reserve(mv_buffer *buffer, size_t size, int protection, mv_error *error) {
+    size_t reserved = size + MV_BUFFER_SLACK;
+    void *bytes = mmap(NULL, reserved, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (bytes == MAP_FAILED) {
+        mv_fail_memory(error, size);
+        return false;
+    }
+    *buffer = (mv_buffer){.bytes = bytes, .size = size, .reserved = reserved};
+    return true;
+}
+
+bool mv_buffer_create(mv_buffer *buffer, size_t size, mv_error *error) {
+    if (!reserve(buffer, size, PROT_READ | PROT_WRITE, error))
+        return false;
+    /* Rays cross slices at every step, which small pages turn into TLB misses. */
+    madvise(buffer->bytes, buffer->reserved, MADV_HUGEPAGE);
+    return true;
+}
+
+static bool map_descriptor(mv_buffer *buffer, int descriptor, mv_error *error) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return mv_fail_errno(error, errno, "cannot read");
+    if (!S_ISREG(status.st_mode))
+        return mv_fail(error, "is a %s, not a file",
+                       S_ISDIR(status.st_mode) ? "folder" : "pipe or a device");
+    /* The file goes over anonymous pages, which supply the slack when it ends on a page. */
+    if (!reserve(buffer, (size_t)status.st_size, PROT_READ, error))
+        return false;
+    if (buffer->size && mmap(buffer->bytes, buffer->size, PROT_READ, MAP_PRIVATE | MAP_FIXED,
+                             descriptor, 0) == MAP_FAILED) {
+        mv_error_set_errno(error, errno, "cannot map");
+        mv_buffer_release(buffer);
+        return false;
+    }
+    return true;
+}
+
+bool mv_buffer_map(mv_buffer *buffer, const char *path, mv_error *error) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return mv_fail_errno(error, errno, "cannot open");
+    bool ok = map_descriptor(buffer, descriptor, error);
+    close(descriptor);
+    return ok;
+}
+
+static bool read_stream(mv_buffer *buffer, FILE *stream, size_t limit, mv_error *error) {
+    /* Pages that are never written cost nothing. */
+    if (!reserve(buffer, limit + 1, PROT_READ | PROT_WRITE, error))
+        return false;
+    buffer->size = fread(buffer->bytes, 1, limit + 1, stream);
+    if (ferror(stream))
+        mv_error_set_errno(error, errno, "cannot read");
+    else if (buffer->size > limit)
+        mv_error_set(error, MV_BAD_INPUT, "is larger than the limit of %zu MiB", limit >> 20);
+    else
+        return true;
+    mv_buffer_release(buffer);
+    return false;
+}
+
+bool mv_buffer_read(mv_buffer *buffer, const char *path, size_t limit, mv_error *error) {
+    if (strcmp(path, "-") == 0)
+        return read_stream(buffer, stdin, limit, error);
+    FILE *stream = fopen(path, "rbe");
+    if (!stream)
+        return mv_fail_errno(error, errno, "cannot open");
+    bool ok = read_stream(buffer, stream, limit, error);
+    fclose(stream);
+    return ok;
+}
+
+void mv_buffer_release(mv_buffer *buffer) {
+    if (buffer->reserved)
+        munmap(buffer->bytes, buffer->reserved);
+    *buffer = (mv_buffer){0};
+}

@@ -1,0 +1,36 @@
+/* Errors. A function that can fail returns false (or NULL) and fills an mv_error; each caller on
+ * the way up puts its own context in front of the message. */
+#ifndef MV_BASE_ERROR_H
+#define MV_BASE_ERROR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define MV_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define MV_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Who has to act. The numbers are the command's exit codes. */
+typedef enum {
+    MV_BAD_INPUT = 2,      /* the command line, the scene or a data file */
+    MV_MACHINE_FAILED = 3, /* memory, device, disk */
+} mv_fault;
+
+typedef struct {
+    mv_fault fault;
+    char message[2048];
+} mv_error;
+
+/* Where remarks go that do not stop the work. */
+typedef void mv_note_fn(const char *message);
+
+void mv_error_set(mv_error *error, mv_fault fault, const char *format, ...) MV_PRINTF(3);
+void mv_error_set_errno(mv_error *error, int number, const char *format, ...) MV_PRINTF(3);
+void mv_error_prefix(mv_error *error, const char *format, ...) MV_PRINTF(2);
+
+/* All of these are false, for `return mv_fail(...)`. Macros, so that analysers know it too. */
+#define mv_fail(error, ...) (mv_error_set(error, MV_BAD_INPUT, __VA_ARGS__), false)
+#define mv_fail_machine(error, ...) (mv_error_set(error, MV_MACHINE_FAILED, __VA_ARGS__), false)
+#define mv_fail_errno(error, number, ...) (mv_error_set_errno(error, number, __VA_ARGS__), false)
+#define mv_context(error, ...) (mv_error_prefix(error, __VA_ARGS__), false)
+
+#endif

@@ -1,0 +1,48 @@
+#include "base/exact.h"
+
+#include <math.h>
+
+double mv_sin_degrees(double degrees) {
+    double turned = remainder(degrees, 360);
+    if (fabs(turned) > 90)
+        turned = copysign(180, turned) - turned;
+    if (fabs(turned) == 90)
+        return copysign(1, turned);
+    double x = turned * (M_PI / 180), series = 1;
+    for (int n = 23; n > 1; n -= 2)
+        series = 1 - series * x * x / (n * (n - 1));
+    return x * series;
+}
+
+double mv_cos_degrees(double degrees) {
+    return mv_sin_degrees(90 - fabs(remainder(degrees, 360)));
+}
+
+double mv_log(double x) {
+    int exponent;
+    double mantissa = frexp(x, &exponent);
+    if (mantissa < M_SQRT1_2) {
+        mantissa *= 2;
+        exponent--;
+    }
+    /* ln m = 2 atanh s */
+    double s = (mantissa - 1) / (mantissa + 1), series = 0;
+    for (int n = 21; n > 0; n -= 2)
+        series = series * s * s + 1.0 / n;
+    return 2 * s * series + exponent * M_LN2;
+}
+
+double mv_cbrt(double x) {
+    int exponent;
+    frexp(x, &exponent);
+    double root = ldexp(1, exponent / 3);
+    for (int i = 0; i < 12; i++)
+        root += (x / (root * root) - root) / 3;
+    return root;
+}
+
+double mv_power_of_two_below(double x) {
+    int exponent;
+    frexp(x, &exponent);
+    return ldexp(1, exponent - 1);
+}

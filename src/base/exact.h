@@ -1,0 +1,17 @@
+/* Transcendental functions built from + - * / alone. libm's differ in the last bit from machine to
+ * machine, so nothing on the way to a pixel may use them. (sqrt is exactly rounded, and fine.) */
+#ifndef MV_BASE_EXACT_H
+#define MV_BASE_EXACT_H
+
+/* Exactly 0 and ±1 at multiples of 90 degrees. */
+double mv_sin_degrees(double degrees);
+double mv_cos_degrees(double degrees);
+
+/* For finite x > 0. */
+double mv_log(double x);
+double mv_cbrt(double x);
+
+/* The largest power of two that is at most x, for finite x > 0. */
+double mv_power_of_two_below(double x);
+
+#endif

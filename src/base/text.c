@@ -1,0 +1,118 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/memory.h"
+
+char *mv_format(mv_error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0) {
+        text = NULL;
+        mv_fail_memory(error, strlen(format));
+    }
+    va_end(arguments);
+    return text;
+}
+
+static const char *name_at(mv_names names, size_t row) {
+    return *(const char *const *)((const char *)names.rows + row * names.row_bytes);
+}
+
+int mv_names_find(mv_names names, const char *name) {
+    for (size_t row = 0; row < names.count; row++)
+        if (strcasecmp(name_at(names, row), name) == 0)
+            return (int)row;
+    return -1;
+}
+
+enum { LONGEST_NAME = 32 };
+
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static bool same_letter(char a, char b) {
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+/* How many letters must be added, dropped, changed or swapped to turn one name into the other. */
+static size_t edit_distance(const char *a, const char *b) {
+    size_t a_length = strnlen(a, LONGEST_NAME), b_length = strnlen(b, LONGEST_NAME);
+    size_t cost[LONGEST_NAME + 1][LONGEST_NAME + 1] = {{0}};
+    for (size_t i = 0; i <= a_length; i++) {
+        for (size_t j = 0; j <= b_length; j++) {
+            size_t best = i + j;
+            if (i && j)
+                best = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
+                               cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+                same_letter(a[i - 2], b[j - 1]))
+                best = smaller(best, cost[i - 2][j - 2] + 1);
+            cost[i][j] = best;
+        }
+    }
+    return cost[a_length][b_length];
+}
+
+const char *mv_names_nearest(mv_names names, const char *name) {
+    const char *nearest = NULL;
+    size_t best = strnlen(name, LONGEST_NAME) * 2 / 5 + 1;
+    for (size_t row = 0; row < names.count; row++) {
+        size_t distance = edit_distance(name, name_at(names, row));
+        if (distance < best) {
+            best = distance;
+            nearest = name_at(names, row);
+        }
+    }
+    return nearest;
+}
+
+bool mv_fail_unknown(mv_error *error, const char *kind, const char *name, mv_names names) {
+    const char *nearest = mv_names_nearest(names, name);
+    if (nearest)
+        return mv_fail(error, "unknown %s '%.80s'; did you mean '%s'?", kind, name, nearest);
+    char list[512] = "";
+    for (size_t row = 0, used = 0; row < names.count && used < sizeof list; row++)
+        used += (size_t)snprintf(list + used, sizeof list - used, "%s%s", row ? ", " : "",
+                                 name_at(names, row));
+    return mv_fail(error, "unknown %s '%.80s'; use one of: %s", kind, name, list);
+}
+
+bool mv_names_choose(mv_names names, const char *kind, const char *name, int *row,
+                     mv_error *error) {
+    *row = mv_names_find(names, name);
+    if (*row >= 0)
+        return true;
+    mv_fail_unknown(error, kind, name, names);
+    return false;
+}
+
+bool mv_ends_with(const char *text, const char *ending) {
+    size_t length = strlen(text), ending_length = strlen(ending);
+    return length >= ending_length && strcasecmp(text + length - ending_length, ending) == 0;
+}
+
+char *mv_path_beside(const char *neighbour, const char *path, mv_error *error) {
+    const char *slash = strrchr(neighbour, '/');
+    int folder_length = slash && path[0] != '/' ? (int)(slash + 1 - neighbour) : 0;
+    return mv_format(error, "%.*s%s", folder_length, neighbour, path);
+}
+
+char *mv_path_stem(const char *path, mv_error *error) {
+    const char *slash = strrchr(path, '/');
+    char *stem = mv_format(error, "%s", slash ? slash + 1 : path);
+    for (bool more = stem != NULL; more;) {
+        more = mv_ends_with(stem, ".gz");
+        char *dot = strrchr(stem, '.');
+        if (!dot || dot == stem)
+            break;
+        *dot = '\0';
+    }
+    return stem;
+}

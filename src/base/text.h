@@ -1,0 +1,37 @@
+/* Strings: formatting, names from a list, paths. Returned strings belong to the caller. */
+#ifndef MV_BASE_TEXT_H
+#define MV_BASE_TEXT_H
+
+#include "base/error.h"
+
+char *mv_format(mv_error *error, const char *format, ...) MV_PRINTF(2);
+
+/* A table whose rows each start with a `const char *` name. */
+typedef struct {
+    const void *rows;
+    size_t count, row_bytes;
+} mv_names;
+
+#define MV_NAMES(table) ((mv_names){(table), MV_COUNT(table), sizeof((table)[0])})
+
+/* The row with this name in any letter case, or -1. */
+int mv_names_find(mv_names names, const char *name);
+
+/* The name that `name` is most likely a slip for, or NULL. */
+const char *mv_names_nearest(mv_names names, const char *name);
+
+/* Fails with "unknown KIND 'NAME'", and the nearest name or else the whole list. */
+bool mv_fail_unknown(mv_error *error, const char *kind, const char *name, mv_names names);
+
+/* mv_names_find, failing as mv_fail_unknown does. */
+bool mv_names_choose(mv_names names, const char *kind, const char *name, int *row, mv_error *error);
+
+bool mv_ends_with(const char *text, const char *ending);
+
+/* `path` as it is meant when written inside the file `neighbour`. */
+char *mv_path_beside(const char *neighbour, const char *path, mv_error *error);
+
+/* The file's name without folders and endings: "a/head.nii.gz" gives "head". */
+char *mv_path_stem(const char *path, mv_error *error);
+
+#endif

@@ -1,0 +1,37 @@
+/* The types that voxels come in, and how headerless data is described. */
+#ifndef MV_BASE_VOXEL_H
+#define MV_BASE_VOXEL_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "kernel/voxel_types.h"
+
+enum { MV_MAX_SIDE = 1 << 20 }; /* voxels along one axis */
+
+typedef struct {
+    const char *name;
+    size_t bytes;
+} mv_type_info;
+
+extern const mv_type_info mv_types[MV_TYPE_COUNT];
+
+/* Voxel `index` of an array that need not be aligned. */
+double mv_voxel_at(const void *voxels, mv_type type, size_t index);
+
+typedef struct {
+    size_t size[3]; /* x runs fastest */
+    mv_type type;
+    bool big_endian;
+    bool has_offset;
+    size_t offset; /* bytes before the first voxel */
+} mv_raw_layout;
+
+/* Which volume of a file with further axes is meant. */
+typedef struct {
+    bool has_channel, has_time;
+    bool is_magnitude; /* the length of the vector of all channels */
+    size_t channel, time;
+} mv_selection;
+
+#endif
