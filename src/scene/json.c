@@ -1,0 +1,191 @@
+#include "scene/json.h"
+
+#include <float.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "scene/scene.h"
+
+mv_json mv_json_first(const mv_json *parent) {
+    return (mv_json){.item = parent->item->child, .parent = parent};
+}
+
+mv_json mv_json_next(mv_json node) {
+    return (mv_json){.item = node.item->next, .parent = node.parent, .index = node.index + 1};
+}
+
+mv_json mv_json_member(const mv_json *object, const char *key) {
+    return (mv_json){.item = cJSON_GetObjectItemCaseSensitive(object->item, key), .parent = object};
+}
+
+void mv_json_locate(const mv_json *node, mv_error *error) {
+    char path[256] = "", tail[sizeof path];
+    for (; node->parent; node = node->parent) {
+        memcpy(tail, path, sizeof tail);
+        if (node->item->string)
+            snprintf(path, sizeof path, "%s%.40s%.200s", node->parent->parent ? "." : "",
+                     node->item->string, tail);
+        else
+            snprintf(path, sizeof path, "[%zu]%.200s", node->index, tail);
+    }
+    if (*path)
+        mv_error_prefix(error, "%s", path);
+}
+
+bool mv_json_expected(const mv_json *node, const char *what, mv_error *error) {
+    const cJSON *item = node->item;
+    char found[96];
+    if (cJSON_IsString(item))
+        snprintf(found, sizeof found, "the string \"%.60s\"", item->valuestring);
+    else if (cJSON_IsNumber(item))
+        snprintf(found, sizeof found, "%.15g", item->valuedouble);
+    else if (cJSON_IsArray(item))
+        snprintf(found, sizeof found, "a list of %d", cJSON_GetArraySize(item));
+    else
+        snprintf(found, sizeof found, "%s",
+                 cJSON_IsObject(item)  ? "an object"
+                 : cJSON_IsNull(item)  ? "null"
+                 : cJSON_IsFalse(item) ? "false"
+                                       : "true");
+    return mv_json_fail(node, error, "expected %s, found %s", what, found);
+}
+
+bool mv_json_unsupported(const mv_json *node, mv_error *error) {
+    return mv_json_fail(node, error, "this is not supported by mvrender " MV_VERSION);
+}
+
+bool mv_json_object(const mv_json *node, mv_names keys, void *target, mv_error *error) {
+    if (!cJSON_IsObject(node->item))
+        return mv_json_expected(node, "an object in { }", error);
+    const mv_key *rows = keys.rows;
+    uint64_t seen = 0;
+    for (mv_json member = mv_json_first(node); member.item; member = mv_json_next(member)) {
+        const char *name = member.item->string;
+        if (strcmp(name, "//") == 0)
+            continue;
+        int row = mv_names_find(keys, name);
+        if (row < 0 || strcmp(rows[row].name, name) != 0) {
+            mv_fail_unknown(error, "key", name, keys);
+            mv_json_locate(node, error);
+            return false;
+        }
+        if (seen >> row & 1)
+            return mv_json_fail(&member, error, "this key is given twice; remove one");
+        seen |= (uint64_t)1 << row;
+        if (!rows[row].read)
+            return mv_json_unsupported(&member, error);
+        if (!rows[row].read(&member, &rows[row], (char *)target + rows[row].offset, error))
+            return false;
+    }
+    for (size_t row = 0; row < keys.count; row++)
+        if (rows[row].is_required && !(seen >> row & 1))
+            return mv_json_fail(node, error, "the key '%s' is missing", rows[row].name);
+    return true;
+}
+
+static bool read_number(const mv_json *node, double low, double high, bool is_whole, double *number,
+                        mv_error *error) {
+    *number = node->item->valuedouble;
+    if (cJSON_IsNumber(node->item) && *number >= low && *number <= high &&
+        (!is_whole || *number == floor(*number)))
+        return true;
+    char what[96];
+    if (low == -high && (high == DBL_MAX || !cJSON_IsNumber(node->item)))
+        snprintf(what, sizeof what, "a number");
+    else
+        snprintf(what, sizeof what, "a %snumber from %.15g to %.15g", is_whole ? "whole " : "", low,
+                 high);
+    return mv_json_expected(node, what, error);
+}
+
+bool mv_json_number(const mv_json *node, double low, double high, double *number, mv_error *error) {
+    return read_number(node, low, high, false, number, error);
+}
+
+bool mv_json_whole(const mv_json *node, double low, double high, size_t *number, mv_error *error) {
+    double value;
+    if (!read_number(node, low, high, true, &value, error))
+        return false;
+    *number = (size_t)value;
+    return true;
+}
+
+bool mv_json_list_of(const mv_json *node, int count, const char *what, mv_error *error) {
+    return (cJSON_IsArray(node->item) && cJSON_GetArraySize(node->item) == count) ||
+           mv_json_expected(node, what, error);
+}
+
+bool mv_json_numbers(const mv_json *node, int count, double *numbers, mv_error *error) {
+    char what[32];
+    snprintf(what, sizeof what, "a list of %d numbers", count);
+    if (!mv_json_list_of(node, count, what, error))
+        return false;
+    for (mv_json item = mv_json_first(node); item.item; item = mv_json_next(item))
+        if (!mv_json_number(&item, -MV_HUGE, MV_HUGE, &numbers[item.index], error))
+            return false;
+    return true;
+}
+
+bool mv_json_choice(const mv_json *node, const char *kind, mv_names names, int *row,
+                    mv_error *error) {
+    if (!cJSON_IsString(node->item)) {
+        mv_json_expected(node, "a name in double quotes", error);
+        return false;
+    }
+    if (mv_names_choose(names, kind, node->item->valuestring, row, error))
+        return true;
+    mv_json_locate(node, error);
+    return false;
+}
+
+bool mv_json_either(const mv_json *node, const char *kind, mv_names names, bool *is_second,
+                    mv_error *error) {
+    int row = 0;
+    bool ok = mv_json_choice(node, kind, names, &row, error);
+    *is_second = row == 1;
+    return ok;
+}
+
+MV_KEY_READER(mv_read_nothing) {
+    return true;
+}
+
+MV_KEY_READER(mv_read_bool) {
+    *(bool *)field = cJSON_IsTrue(node->item);
+    return cJSON_IsBool(node->item) || mv_json_expected(node, "true or false", error);
+}
+
+MV_KEY_READER(mv_read_int) {
+    size_t number;
+    if (!mv_json_whole(node, key->low, key->high, &number, error))
+        return false;
+    *(int *)field = (int)number;
+    return true;
+}
+
+MV_KEY_READER(mv_read_double) {
+    return mv_json_number(node, key->low, key->high, field, error);
+}
+
+MV_KEY_READER(mv_read_positive) {
+    if (!cJSON_IsNumber(node->item) || node->item->valuedouble <= 0)
+        return mv_json_expected(node, "a number above 0", error);
+    return mv_json_number(node, 1 / MV_HUGE, MV_HUGE, field, error);
+}
+
+MV_KEY_READER(mv_read_string) {
+    if (!cJSON_IsString(node->item) || !*node->item->valuestring)
+        return mv_json_expected(node, "some text in double quotes", error);
+    *(char **)field = mv_format(error, "%s", node->item->valuestring);
+    return *(char **)field != NULL;
+}
+
+MV_KEY_READER(mv_read_vec) {
+    return mv_json_numbers(node, 3, ((mv_vec *)field)->at, error);
+}
+
+MV_KEY_READER(mv_read_optional_vec) {
+    mv_optional_vec *vec = field;
+    vec->is_given = true;
+    return mv_json_numbers(node, 3, vec->value.at, error);
+}

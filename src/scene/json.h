@@ -1,0 +1,79 @@
+/* Checked reading of a JSON tree. Every error starts with the key path of the value at fault. */
+#ifndef MV_SCENE_JSON_H
+#define MV_SCENE_JSON_H
+
+#include <cjson/cJSON.h>
+
+#include "base/linear.h"
+#include "base/text.h"
+
+/* A value, and the way to it. */
+typedef struct mv_json {
+    const cJSON *item; /* NULL after a list's last item, or for a key that is absent */
+    const struct mv_json *parent;
+    size_t index;
+} mv_json;
+
+mv_json mv_json_first(const mv_json *parent);
+mv_json mv_json_next(mv_json node);
+mv_json mv_json_member(const mv_json *object, const char *key);
+
+/* Puts the node's key path before the error's message. */
+void mv_json_locate(const mv_json *node, mv_error *error);
+
+#define mv_json_fail(node, error, ...)                                                             \
+    (mv_error_set(error, MV_BAD_INPUT, __VA_ARGS__), mv_json_locate(node, error), false)
+
+/* Fails with "expected WHAT, found ...". */
+bool mv_json_expected(const mv_json *node, const char *what, mv_error *error);
+
+/* A key of an object. `read` gets the address `offset` bytes into the object's struct. A key
+ * without one belongs to the scene format, but to a feature that this version lacks. */
+typedef struct mv_key {
+    const char *name;
+    bool (*read)(const mv_json *node, const struct mv_key *key, void *field, mv_error *error);
+    size_t offset;
+    double low, high; /* the bounds of a number, inclusive */
+    bool is_required;
+} mv_key;
+
+/* Reads an object by a table of mv_key. Unknown and repeated keys are errors. */
+bool mv_json_object(const mv_json *node, mv_names keys, void *target, mv_error *error);
+
+bool mv_json_number(const mv_json *node, double low, double high, double *number, mv_error *error);
+bool mv_json_whole(const mv_json *node, double low, double high, size_t *number, mv_error *error);
+
+/* Checks that the node is a list of `count` items, which `what` describes. */
+bool mv_json_list_of(const mv_json *node, int count, const char *what, mv_error *error);
+bool mv_json_numbers(const mv_json *node, int count, double *numbers, mv_error *error);
+
+/* The row of `names` that the node's string names. */
+bool mv_json_choice(const mv_json *node, const char *kind, mv_names names, int *row,
+                    mv_error *error);
+
+/* Whether it names the second of two. */
+bool mv_json_either(const mv_json *node, const char *kind, mv_names names, bool *is_second,
+                    mv_error *error);
+
+bool mv_json_unsupported(const mv_json *node, mv_error *error);
+
+/* The head of a key's `read`. */
+#define MV_KEY_READER(name)                                                                        \
+    bool name(const mv_json *node __attribute__((unused)),                                         \
+              const mv_key *key __attribute__((unused)), void *field __attribute__((unused)),      \
+              mv_error *error __attribute__((unused)))
+
+/* Readers for keys, named by the field's type. */
+MV_KEY_READER(mv_read_nothing);
+MV_KEY_READER(mv_read_bool);
+MV_KEY_READER(mv_read_int);
+MV_KEY_READER(mv_read_double);
+MV_KEY_READER(mv_read_positive); /* a double above 0 */
+MV_KEY_READER(mv_read_string);   /* a copy, for free() */
+MV_KEY_READER(mv_read_vec);
+MV_KEY_READER(mv_read_optional_vec);
+
+/* No length or coordinate goes beyond this, so products of a few stay finite. */
+#define MV_HUGE 1e30
+
+#endif

@@ -1,0 +1,134 @@
+#include "scene/scene.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "scene/json_text.h"
+#include "scene/keys.h"
+
+static MV_KEY_READER(read_picture_size) {
+    if (!mv_json_list_of(node, 2, "[width, height]", error))
+        return false;
+    for (mv_json side = mv_json_first(node); side.item; side = mv_json_next(side))
+        if (!mv_read_int(&side, key, (int *)field + side.index, error))
+            return false;
+    return true;
+}
+
+static MV_KEY_READER(read_bit_depth) {
+    double bits = cJSON_GetNumberValue(node->item);
+    *(int *)field = bits == 16 ? 16 : 8;
+    return bits == 8 || bits == 16 || mv_json_expected(node, "8 or 16", error);
+}
+
+static MV_KEY_READER(read_image) {
+    static const mv_key keys[] = {
+        {"size", read_picture_size, offsetof(mv_scene_image, size), 1, .high = MV_MAX_PICTURE_SIDE},
+        {"background", mv_read_color, .offset = offsetof(mv_scene_image, background)},
+        {"bit_depth", read_bit_depth, .offset = offsetof(mv_scene_image, bit_depth)},
+        {"supersample", mv_read_int, offsetof(mv_scene_image, supersample), 1, .high = 16},
+    };
+    return mv_json_object(node, MV_NAMES(keys), field, error);
+}
+
+static MV_KEY_READER(read_render) {
+    static const mv_key keys[] = {
+        {"step", mv_read_double, offsetof(mv_scene_render, step), 0.001, .high = 100},
+        {"exact", mv_read_bool, .offset = offsetof(mv_scene_render, is_exact)},
+    };
+    return mv_json_object(node, MV_NAMES(keys), field, error);
+}
+
+static MV_KEY_READER(read_units) {
+    static const char *const units[] = {"nm", "um", "mm", "m", "km"};
+    double *mm = field;
+    *mm = cJSON_IsString(node->item) ? mv_unit_in_mm(node->item->valuestring) : 0;
+    int row;
+    return *mm > 0 || mv_json_choice(node, "unit", MV_NAMES(units), &row, error);
+}
+
+static MV_KEY_READER(read_volumes) {
+    mv_scene *scene = field;
+    int count = cJSON_IsArray(node->item) ? cJSON_GetArraySize(node->item) : 0;
+    if (count < 1 || count > MV_MAX_VOLUMES)
+        return mv_json_expected(node, "a list of 1 to 65536 volumes", error);
+    scene->volumes = mv_alloc((size_t)count, sizeof *scene->volumes, error);
+    if (!scene->volumes)
+        return false;
+    for (mv_json item = mv_json_first(node); item.item; item = mv_json_next(item))
+        if (!mv_read_volume(&item, NULL, &scene->volumes[scene->volume_count++], error))
+            return false;
+    return true;
+}
+
+#define FIELD(member) .offset = offsetof(mv_scene, member)
+
+static const mv_key keys[] = {
+    {"volumes", read_volumes, .is_required = true},
+    {"image", read_image, FIELD(image)},
+    {"camera", mv_read_camera, FIELD(camera)},
+    {"render", read_render, FIELD(render)},
+    {"units", read_units, FIELD(unit_mm)},
+    {"version", .read = mv_read_nothing},
+    {"$schema", .read = mv_read_nothing},
+    {.name = "clip"},
+    {.name = "frames"},
+    {.name = "slices"},
+    {.name = "lights"},
+    {.name = "overlays"},
+};
+
+/* Comes before all else, because a later version's keys would be unknown here. */
+static bool check_version(const mv_json *root, mv_error *error) {
+    mv_json node = mv_json_member(root, "version");
+    size_t version = MV_SCENE_VERSION;
+    if (node.item && !mv_json_whole(&node, 1, 1e9, &version, error))
+        return false;
+    return version <= MV_SCENE_VERSION ||
+           mv_fail(error,
+                   "the scene is of version %zu, and this mvrender reads version %d; upgrade it",
+                   version, MV_SCENE_VERSION);
+}
+
+static bool resolve_files(mv_scene *scene, const char *path, mv_error *error) {
+    for (size_t i = 0; i < scene->volume_count; i++) {
+        char *file = mv_path_beside(path, scene->volumes[i].file, error);
+        if (!file)
+            return false;
+        free(scene->volumes[i].file);
+        scene->volumes[i].file = file;
+    }
+    return true;
+}
+
+bool mv_scene_read(mv_scene *scene, const char *path, mv_error *error) {
+    *scene = (mv_scene){
+        .unit_mm = 1,
+        .image = {.size = {1024, 1024},
+                  .background = {0, 0, 0, 1},
+                  .bit_depth = 8,
+                  .supersample = 1},
+        .camera = {.azimuth = 30, .elevation = 15, .zoom = 1, .fov = 30},
+        .render.step = 0.5,
+    };
+    cJSON *tree = mv_json_read_file(path, error);
+    mv_json root = {.item = tree};
+    bool ok = tree && check_version(&root, error) &&
+              mv_json_object(&root, MV_NAMES(keys), scene, error) &&
+              resolve_files(scene, path, error);
+    cJSON_Delete(tree);
+    return ok;
+}
+
+void mv_scene_release(mv_scene *scene) {
+    for (size_t i = 0; i < scene->volume_count; i++) {
+        mv_scene_volume *volume = &scene->volumes[i];
+        free(volume->file);
+        free(volume->name);
+        free(volume->transfer.color.stops);
+        free(volume->transfer.opacity.stops);
+    }
+    free(scene->volumes);
+    *scene = (mv_scene){0};
+}
