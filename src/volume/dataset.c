@@ -1,0 +1,73 @@
+#include "volume/dataset.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "volume/decompress.h"
+
+static const mv_format_reader *const readers[] = {&mv_nrrd_reader, &mv_nifti_reader};
+
+static void start_probe(mv_probe *probe, const char *path, const mv_buffer *file) {
+    *probe = (mv_probe){.path = path, .whole = {file->bytes, file->size}};
+    probe->is_gzip = mv_is_gzip(probe->whole);
+    if (probe->is_gzip) {
+        probe->start_size = mv_inflate_start(probe->whole, probe->start, MV_PROBE_BYTES);
+    } else {
+        probe->start_size = file->size < MV_PROBE_BYTES ? file->size : MV_PROBE_BYTES;
+        memcpy(probe->start, file->bytes, probe->start_size);
+    }
+}
+
+static bool read_header(mv_dataset *dataset, const mv_probe *probe, mv_error *error) {
+    for (size_t i = 0; i < MV_COUNT(readers); i++) {
+        if (readers[i]->recognises(probe)) {
+            dataset->reader = readers[i];
+            dataset->header.format = readers[i]->name;
+            return readers[i]->read_header(probe, &dataset->header, error) &&
+                   mv_header_check(&dataset->header, error);
+        }
+    }
+    if (!probe->start_size)
+        return mv_fail(error, probe->is_gzip ? "the compressed data is empty, cut short or damaged"
+                                             : "the file is empty");
+    return mv_fail(error, "not a NRRD or NIfTI file; for headerless data, give the volume "
+                          "\"raw\": {\"size\": [x, y, z], \"type\": \"uint8\"}");
+}
+
+bool mv_dataset_open(mv_dataset *dataset, const char *path, const mv_raw_layout *raw,
+                     mv_error *error) {
+    *dataset = (mv_dataset){.header = {.placement = mv_scaling(mv_vec_of(1, 1, 1)), .slope = 1}};
+    bool is_image_half = !raw && (mv_ends_with(path, ".img") || mv_ends_with(path, ".img.gz"));
+    dataset->path = is_image_half ? mv_nifti_partner(path, ".img", ".hdr", error)
+                                  : mv_format(error, "%s", path);
+    if (!dataset->path)
+        return false;
+    mv_buffer file;
+    if (!mv_buffer_map(&file, dataset->path, error)) {
+        if (raw)
+            mv_error_prefix(error, "%.0f bytes expected",
+                            (double)(raw->size[0] * raw->size[1] * raw->size[2]) *
+                                    (double)mv_types[raw->type].bytes +
+                                (double)raw->offset);
+        return is_image_half ? mv_context(error, "its header %s", dataset->path) : false;
+    }
+    mv_probe probe;
+    start_probe(&probe, dataset->path, &file);
+    bool ok = raw ? mv_raw_header(&probe, raw, &dataset->header, error)
+                  : read_header(dataset, &probe, error);
+    mv_buffer_release(&file);
+    return ok;
+}
+
+bool mv_dataset_load(mv_dataset *dataset, int threads, mv_error *error) {
+    return (dataset->reader ? dataset->reader->load : mv_payload_load)(
+        &dataset->header, dataset->path, threads, &dataset->voxels, error);
+}
+
+void mv_dataset_release(mv_dataset *dataset) {
+    free(dataset->path);
+    mv_header_release(&dataset->header);
+    mv_buffer_release(&dataset->voxels.buffer);
+    *dataset = (mv_dataset){0};
+}

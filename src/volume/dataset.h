@@ -1,0 +1,22 @@
+/* A volume file, of any format: its header, and on request the voxels of all its channels.
+ * Messages omit the file's path. */
+#ifndef MV_VOLUME_DATASET_H
+#define MV_VOLUME_DATASET_H
+
+#include "volume/format.h"
+
+typedef struct {
+    char *path; /* of the header */
+    mv_header header;
+    const mv_format_reader *reader; /* NULL for raw data */
+    mv_voxels voxels;               /* once loaded */
+} mv_dataset;
+
+/* Reads the header, recognising the format by content, or takes the file as `raw` if that is not
+ * NULL. Release the dataset whether or not that worked. */
+bool mv_dataset_open(mv_dataset *dataset, const char *path, const mv_raw_layout *raw,
+                     mv_error *error);
+bool mv_dataset_load(mv_dataset *dataset, int threads, mv_error *error);
+void mv_dataset_release(mv_dataset *dataset);
+
+#endif

@@ -1,0 +1,36 @@
+/* The file formats. Adding one is a file with an mv_format_reader, and a row in dataset.c. */
+#ifndef MV_VOLUME_FORMAT_H
+#define MV_VOLUME_FORMAT_H
+
+#include "volume/payload.h"
+
+enum { MV_PROBE_BYTES = 1024 };
+
+/* A file to be recognised. */
+typedef struct {
+    const char *path;
+    mv_bytes whole;
+    bool is_gzip;
+    uint8_t start[MV_PROBE_BYTES + 1]; /* inflated if it is gzip; padded with zeros */
+    size_t start_size;
+} mv_probe;
+
+typedef struct {
+    const char *name;
+    bool (*recognises)(const mv_probe *file);
+    bool (*read_header)(const mv_probe *file, mv_header *header, mv_error *error);
+    bool (*load)(const mv_header *header, const char *path, int threads, mv_voxels *voxels,
+                 mv_error *error);
+} mv_format_reader;
+
+extern const mv_format_reader mv_nrrd_reader, mv_nifti_reader;
+
+/* The header of a file that has none. */
+bool mv_raw_header(const mv_probe *file, const mv_raw_layout *layout, mv_header *header,
+                   mv_error *error);
+
+/* The name of the other half of a NIfTI pair: `path` with the ending `other` for `own`, and .gz if
+ * that is how it is there. */
+char *mv_nifti_partner(const char *path, const char *own, const char *other, mv_error *error);
+
+#endif

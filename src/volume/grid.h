@@ -1,0 +1,72 @@
+/* One three-dimensional array of voxels, picked from a dataset. */
+#ifndef MV_VOLUME_GRID_H
+#define MV_VOLUME_GRID_H
+
+#include "volume/dataset.h"
+
+/* Stored values from low to high. Empty unless low <= high. */
+typedef struct {
+    double low, high;
+} mv_span;
+
+/* A grid cut into cubic cells, with the span of the values that a sample can draw on in each or
+ * within half a voxel of it. NaN is left out. */
+typedef struct {
+    size_t side; /* in voxels; a power of two */
+    size_t count[3];
+    void *spans; /* a low and a high for each cell, in the grid's type */
+} mv_cells;
+
+typedef struct {
+    size_t size[3];
+    mv_type type;
+    const uint8_t
+        *voxels; /* x fastest; in the dataset, which must outlive the grid, or in `copy` */
+    mv_buffer copy;
+    double slope, intercept; /* true value = slope * stored + intercept */
+
+    /* From mv_grids_survey: */
+    mv_cells cells;
+    mv_span finite; /* 0 to 0 if no value is */
+    mv_span faces;  /* of the outermost voxels */
+    bool has_nan, has_infinity;
+} mv_grid;
+
+/* A selection as checked against a header: indices with the roles of its axes. */
+typedef struct {
+    size_t channel, time;
+    bool is_magnitude;
+} mv_pick;
+
+bool mv_resolve_pick(const mv_header *header, const mv_selection *selection, mv_pick *pick,
+                     mv_error *error);
+
+/* Copies only where the picked voxels do not lie together. */
+bool mv_grid_pick(mv_grid *grid, const mv_dataset *dataset, mv_pick pick, mv_error *error);
+
+/* Reads each grid once, for the facts above. */
+bool mv_grids_survey(mv_grid *grids, size_t count, int threads, mv_error *error);
+
+void mv_grid_release(mv_grid *grid);
+
+static inline size_t mv_grid_count(const mv_grid *grid) {
+    return grid->size[0] * grid->size[1] * grid->size[2];
+}
+
+/* The span of the finite true values. */
+static inline mv_span mv_grid_range(const mv_grid *grid) {
+    double a = grid->slope * grid->finite.low + grid->intercept;
+    double b = grid->slope * grid->finite.high + grid->intercept;
+    return (mv_span){fmin(a, b), fmax(a, b)};
+}
+
+static inline size_t mv_cell_count(const mv_cells *cells) {
+    return cells->count[0] * cells->count[1] * cells->count[2];
+}
+
+static inline mv_span mv_cell_span(const mv_grid *grid, size_t cell) {
+    return (mv_span){mv_voxel_at(grid->cells.spans, grid->type, 2 * cell),
+                     mv_voxel_at(grid->cells.spans, grid->type, 2 * cell + 1)};
+}
+
+#endif

@@ -1,0 +1,112 @@
+#include "volume/header.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#define MOST_BYTES 0x1p56
+
+bool mv_header_add_axis(mv_header *header, int64_t size, mv_axis_role role, mv_error *error) {
+    if (size < 1 || (role == MV_AXIS_SPACE && size > MV_MAX_SIDE))
+        return mv_fail(error, "the header gives an axis of size %" PRId64 "; it must be 1 to %d",
+                       size, MV_MAX_SIDE);
+    if (header->axis_count == MV_MAX_AXES)
+        return mv_fail(error, "the header gives more than %d axes", MV_MAX_AXES);
+    header->axes[header->axis_count++] = (mv_axis){(size_t)size, role};
+    return true;
+}
+
+bool mv_header_add_file(mv_header *header, const char *header_path, const char *name,
+                        mv_error *error) {
+    mv_payload *payload = &header->payload;
+    if (!mv_reserve(&payload->files, &payload->file_capacity, payload->file_count + 1,
+                    sizeof *payload->files, error))
+        return false;
+    char *path = mv_path_beside(header_path, name, error);
+    if (path)
+        payload->files[payload->file_count++] = path;
+    return path != NULL;
+}
+
+bool mv_header_add_pattern(mv_header *header, const char *header_path, const char *pattern,
+                           const long first_last_step[3], mv_error *error) {
+    const char *percent = strchr(pattern, '%');
+    char *letter = NULL;
+    long width = percent ? strtol(percent + 1 + (percent[1] == '.'), &letter, 10) : -1;
+    if (width < 0 || width > 32 || !*letter || !strchr("diu", *letter) || strchr(letter, '%'))
+        return mv_fail(error, "the pattern '%s' must hold one number, such as %%03d", pattern);
+    double first = (double)first_last_step[0], step = (double)first_last_step[2];
+    double count = step != 0 ? floor(((double)first_last_step[1] - first) / step) + 1 : 0;
+    if (count < 1 || count > MV_MAX_SIDE || fabs(first) + fabs(step) > 1e12)
+        return mv_fail(error, "the pattern's first, last and step must give 1 to %d files",
+                       MV_MAX_SIDE);
+    bool pads_with_zeros = percent[1] == '0' || percent[1] == '.', ok = true;
+    for (long i = 0; ok && i < (long)count; i++) {
+        char *name = mv_format(error, pads_with_zeros ? "%.*s%0*ld%s" : "%.*s%*ld%s",
+                               (int)(percent - pattern), pattern, (int)width,
+                               first_last_step[0] + i * first_last_step[2], letter + 1);
+        ok = name && mv_header_add_file(header, header_path, name, error);
+        free(name);
+    }
+    return ok;
+}
+
+void mv_header_scale_world(mv_header *header, mv_vec factors) {
+    mv_affine scaling = mv_scaling(factors);
+    header->placement = mv_compose(&scaling, &header->placement);
+}
+
+void mv_header_complete_axes(mv_header *header, int given) {
+    mv_vec *axis = header->placement.axis;
+    if (given < 2) {
+        mv_vec across = mv_cross(mv_vec_of(0, 0, 1), axis[0]);
+        axis[1] = mv_length(across) > 0 ? mv_unit(across) : mv_vec_of(0, 1, 0);
+    }
+    if (given < 3)
+        axis[2] = mv_unit(mv_cross(axis[0], axis[1]));
+}
+
+bool mv_header_check(const mv_header *header, mv_error *error) {
+    double bytes = (double)mv_types[header->type].bytes;
+    for (int a = 0; a < header->axis_count; a++)
+        bytes *= (double)header->axes[a].size;
+    if (bytes > MOST_BYTES)
+        return mv_fail(error, "its size comes to %.3g bytes, more than any file holds", bytes);
+    return mv_is_invertible(&header->placement) ||
+           mv_fail(error, "its placement in space is singular: an axis has no length, is not a "
+                          "number, or lies in the plane of the others");
+}
+
+size_t mv_header_count(const mv_header *header, mv_axis_role role) {
+    size_t count = 1;
+    for (int a = 0; a < header->axis_count; a++)
+        if (header->axes[a].role == role)
+            count *= header->axes[a].size;
+    return count;
+}
+
+size_t mv_header_channels(const mv_header *header) {
+    return mv_header_count(header, MV_AXIS_CHANNEL) * mv_header_count(header, MV_AXIS_TIME);
+}
+
+void mv_header_size(const mv_header *header, size_t size[3]) {
+    size[0] = size[1] = size[2] = 1;
+    for (int a = 0, found = 0; a < header->axis_count; a++)
+        if (header->axes[a].role == MV_AXIS_SPACE)
+            size[found++] = header->axes[a].size;
+}
+
+size_t mv_header_bytes(const mv_header *header) {
+    return mv_types[header->type].bytes * mv_header_count(header, MV_AXIS_SPACE) *
+           mv_header_channels(header);
+}
+
+void mv_header_release(mv_header *header) {
+    for (size_t i = 0; i < header->payload.file_count; i++)
+        free(header->payload.files[i]);
+    free(header->payload.files);
+    header->payload = (mv_payload){0};
+}

@@ -1,0 +1,71 @@
+/* What a volume file says about itself, in the same terms for every format. */
+#ifndef MV_VOLUME_HEADER_H
+#define MV_VOLUME_HEADER_H
+
+#include "base/buffer.h"
+#include "base/linear.h"
+#include "base/voxel.h"
+
+enum { MV_MAX_AXES = 16 };
+
+typedef enum { MV_AXIS_SPACE, MV_AXIS_CHANNEL, MV_AXIS_TIME } mv_axis_role;
+
+typedef struct {
+    size_t size;
+    mv_axis_role role;
+} mv_axis;
+
+typedef enum { MV_PLAIN, MV_DEFLATE, MV_BZIP2, MV_ASCII, MV_HEX } mv_encoding;
+
+/* Where the voxels are, in the order in which the steps apply. */
+typedef struct {
+    char **files; /* each holds an equal share; with none, the header's own file holds all */
+    size_t file_count, file_capacity;
+    size_t start; /* bytes to pass over in the header's own file */
+    size_t line_skip;
+    mv_encoding encoding;
+    size_t byte_skip; /* after decompression */
+    bool is_at_end;   /* instead of byte_skip: the voxels are the last bytes */
+} mv_payload;
+
+typedef struct {
+    const char *format;
+    mv_type type;
+    bool big_endian;
+    mv_axis axes[MV_MAX_AXES]; /* fastest first; up to three are of space */
+    int axis_count;
+    mv_affine placement;     /* from voxel index to RAS */
+    bool is_in_mm;           /* else the file states no unit */
+    double slope, intercept; /* true value = slope * stored + intercept */
+    mv_payload payload;
+    const char *note; /* a remark for the user, or NULL; static */
+} mv_header;
+
+/* For readers: appends an axis, or a data file named relative to the header at `header_path`. */
+bool mv_header_add_axis(mv_header *header, int64_t size, mv_axis_role role, mv_error *error);
+bool mv_header_add_file(mv_header *header, const char *header_path, const char *name,
+                        mv_error *error);
+
+/* For readers: appends the files that a pattern such as "slice%03d.raw" names from `first` to
+ * `last`. The pattern never reaches printf. */
+bool mv_header_add_pattern(mv_header *header, const char *header_path, const char *pattern,
+                           const long first_last_step[3], mv_error *error);
+
+/* For readers: multiplies each world coordinate, as from LPS to RAS or into millimetres. */
+void mv_header_scale_world(mv_header *header, mv_vec factors);
+
+/* For readers of images: gives the axes from `given` on the unit normals of those before. */
+void mv_header_complete_axes(mv_header *header, int given);
+
+/* Checks what no format allows: a singular placement, or more voxels than can be addressed. */
+bool mv_header_check(const mv_header *header, mv_error *error);
+
+/* The product of the sizes of the axes with this role. */
+size_t mv_header_count(const mv_header *header, mv_axis_role role);
+size_t mv_header_channels(const mv_header *header); /* over all further axes */
+void mv_header_size(const mv_header *header, size_t size[3]);
+size_t mv_header_bytes(const mv_header *header);
+
+void mv_header_release(mv_header *header);
+
+#endif

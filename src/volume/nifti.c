@@ -1,0 +1,217 @@
+/* NIfTI-1 and NIfTI-2, as one file or a .hdr and .img pair, plain or gzipped. nifti_clib gives the
+ * headers' layout and the quaternion's maths; its own reader would turn NaN into 0. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <nifti2_io.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "volume/format.h"
+
+enum {
+    NIFTI1_BYTES = 348,
+    NIFTI2_BYTES = 540,
+    FIRST_CIFTI_INTENT = 3000,
+    LAST_CIFTI_INTENT = 3099
+};
+
+static const struct {
+    int code;
+    mv_type type;
+    int components;
+} datatypes[] = {
+    {DT_INT8, MV_INT8, 1},       {DT_UINT8, MV_UINT8, 1},   {DT_INT16, MV_INT16, 1},
+    {DT_UINT16, MV_UINT16, 1},   {DT_INT32, MV_INT32, 1},   {DT_UINT32, MV_UINT32, 1},
+    {DT_INT64, MV_INT64, 1},     {DT_UINT64, MV_UINT64, 1}, {DT_FLOAT32, MV_FLOAT32, 1},
+    {DT_FLOAT64, MV_FLOAT64, 1}, {DT_RGB24, MV_UINT8, 3},   {DT_RGBA32, MV_UINT8, 4},
+};
+
+/* The header's length, which gives its version and byte order; 0 if this is no header. */
+static size_t header_bytes(const mv_probe *file, bool *is_swapped) {
+    uint32_t size;
+    memcpy(&size, file->start, sizeof size);
+    *is_swapped = size != NIFTI1_BYTES && size != NIFTI2_BYTES;
+    size = *is_swapped ? __builtin_bswap32(size) : size;
+    return size == NIFTI1_BYTES || size == NIFTI2_BYTES ? size : 0;
+}
+
+static bool recognises(const mv_probe *file) {
+    bool is_swapped;
+    return header_bytes(file, &is_swapped) != 0;
+}
+
+static nifti_2_header widen(const nifti_1_header *old) {
+    nifti_2_header wide = {
+        .datatype = old->datatype,
+        .intent_code = old->intent_code,
+        .vox_offset = fabsf(old->vox_offset) < 1e15f ? (int64_t)old->vox_offset : -1,
+    };
+    memcpy(wide.magic, old->magic, sizeof old->magic);
+    for (int i = 0; i < 8; i++) {
+        wide.dim[i] = old->dim[i];
+        wide.pixdim[i] = old->pixdim[i];
+    }
+    if (!NIFTI_VERSION(*old)) /* Analyze 7.5 uses the rest for other things */
+        return wide;
+    wide.scl_slope = old->scl_slope;
+    wide.scl_inter = old->scl_inter;
+    wide.xyzt_units = (unsigned char)old->xyzt_units;
+    wide.qform_code = old->qform_code;
+    wide.sform_code = old->sform_code;
+    wide.quatern_b = old->quatern_b;
+    wide.quatern_c = old->quatern_c;
+    wide.quatern_d = old->quatern_d;
+    wide.qoffset_x = old->qoffset_x;
+    wide.qoffset_y = old->qoffset_y;
+    wide.qoffset_z = old->qoffset_z;
+    for (int i = 0; i < 4; i++) {
+        wide.srow_x[i] = old->srow_x[i];
+        wide.srow_y[i] = old->srow_y[i];
+        wide.srow_z[i] = old->srow_z[i];
+    }
+    return wide;
+}
+
+static nifti_2_header fields_of(const mv_probe *file, size_t size, bool is_swapped) {
+    union {
+        nifti_1_header one;
+        nifti_2_header two;
+    } stored;
+    memcpy(&stored, file->start, sizeof stored);
+    if (is_swapped)
+        swap_nifti_header(&stored, size == NIFTI1_BYTES ? 1 : 2);
+    return size == NIFTI1_BYTES ? widen(&stored.one) : stored.two;
+}
+
+static bool read_axes(const nifti_2_header *fields, mv_header *header, mv_error *error) {
+    if (fields->intent_code >= FIRST_CIFTI_INTENT && fields->intent_code <= LAST_CIFTI_INTENT)
+        return mv_fail(error, "this is a CIFTI matrix, not a volume; take its volume out with: "
+                              "wb_command -cifti-separate IN COLUMN -volume-all OUT.nii.gz");
+    size_t row = 0;
+    while (row < MV_COUNT(datatypes) && datatypes[row].code != fields->datatype)
+        row++;
+    if (row == MV_COUNT(datatypes))
+        return mv_fail(error, "datatype %d (%s) cannot be drawn; save real numbers instead",
+                       fields->datatype, nifti_datatype_string(fields->datatype));
+    if (fields->dim[0] < 1 || fields->dim[0] > 7)
+        return mv_fail(error, "dim[0] is %" PRId64 "; it must be 1 to 7", fields->dim[0]);
+    header->type = datatypes[row].type;
+    if (datatypes[row].components == 1 && isfinite(fields->scl_slope) && fields->scl_slope != 0) {
+        header->slope = fields->scl_slope;
+        header->intercept = isfinite(fields->scl_inter) ? fields->scl_inter : 0;
+    }
+    bool ok = mv_header_add_axis(header, datatypes[row].components, MV_AXIS_CHANNEL, error);
+    for (int d = 1; ok && d <= fields->dim[0]; d++)
+        ok = mv_header_add_axis(header, d > 3 && fields->dim[d] == 0 ? 1 : fields->dim[d],
+                                d <= 3   ? MV_AXIS_SPACE
+                                : d == 4 ? MV_AXIS_TIME
+                                         : MV_AXIS_CHANNEL,
+                                error);
+    return ok;
+}
+
+static mv_affine from_rows(const double *x, const double *y, const double *z) {
+    mv_affine map = {.origin = mv_vec_of(x[3], y[3], z[3])};
+    for (int a = 0; a < 3; a++)
+        map.axis[a] = mv_vec_of(x[a], y[a], z[a]);
+    return map;
+}
+
+static bool differ_by_a_voxel(const mv_affine *a, const mv_affine *b, const mv_header *header) {
+    size_t size[3];
+    mv_header_size(header, size);
+    mv_vec last = mv_vec_of((double)size[0] - 1, (double)size[1] - 1, (double)size[2] - 1);
+    mv_vec here[8], there[8], to_index[3];
+    mv_box_corners(a, mv_vec_of(0, 0, 0), last, here);
+    mv_box_corners(b, mv_vec_of(0, 0, 0), last, there);
+    mv_inverse_rows(a, to_index);
+    for (int c = 0; c < 8; c++)
+        for (int axis = 0; axis < 3; axis++)
+            if (fabs(mv_dot(to_index[axis], mv_sub(here[c], there[c]))) > 1)
+                return true;
+    return false;
+}
+
+static void read_placement(const nifti_2_header *fields, mv_header *header) {
+    mv_vec spacing;
+    for (int a = 0; a < 3; a++)
+        spacing.at[a] = isnormal(fields->pixdim[a + 1]) ? fabs(fields->pixdim[a + 1]) : 1;
+    nifti_dmat44 q = nifti_quatern_to_dmat44(
+        fields->quatern_b, fields->quatern_c, fields->quatern_d, fields->qoffset_x,
+        fields->qoffset_y, fields->qoffset_z, spacing.x, spacing.y, spacing.z, fields->pixdim[0]);
+    mv_affine qform = from_rows(q.m[0], q.m[1], q.m[2]);
+    double rows[3][4]; /* the header is packed */
+    memcpy(rows, (const char *)fields + offsetof(nifti_2_header, srow_x), sizeof rows);
+    mv_affine sform = from_rows(rows[0], rows[1], rows[2]);
+
+    header->placement = fields->sform_code > 0   ? sform
+                        : fields->qform_code > 0 ? qform
+                                                 : mv_scaling(spacing);
+    if (fields->sform_code > 0 && fields->qform_code > 0 &&
+        differ_by_a_voxel(&sform, &qform, header))
+        header->note = "its sform and qform differ by more than a voxel; the sform is used";
+    if (fields->dim[0] < 3 && mv_length(header->placement.axis[2]) == 0)
+        mv_header_complete_axes(header, 2);
+
+    int unit = XYZT_TO_SPACE(fields->xyzt_units);
+    double mm = unit == NIFTI_UNITS_METER ? 1e3 : unit == NIFTI_UNITS_MICRON ? 1e-3 : 1;
+    header->is_in_mm = unit >= NIFTI_UNITS_METER && unit <= NIFTI_UNITS_MICRON;
+    mv_header_scale_world(header, mv_vec_of(mm, mm, mm));
+}
+
+char *mv_nifti_partner(const char *path, const char *own, const char *other, mv_error *error) {
+    size_t length = strlen(path) - (mv_ends_with(path, ".gz") ? 3 : 0);
+    if (length < 4 || strncasecmp(path + length - 4, own, 4) != 0) {
+        mv_error_set(error, MV_BAD_INPUT, "it is half of a pair, so its name must end in %s", own);
+        return NULL;
+    }
+    char *partner = mv_format(error, "%.*s%s.gz", (int)length - 4, path, other);
+    if (!partner)
+        return NULL;
+    for (size_t i = length - 3; i < length; i++)
+        partner[i] = (char)(isupper((unsigned char)path[i]) ? toupper(partner[i]) : partner[i]);
+    bool has_zipped = access(partner, F_OK) == 0;
+    partner[length] = '\0';
+    if (has_zipped && (path[length] || access(partner, F_OK) != 0))
+        partner[length] = '.';
+    return partner;
+}
+
+static bool read_payload(const mv_probe *file, const nifti_2_header *fields, size_t size,
+                         mv_header *header, mv_error *error) {
+    mv_payload *payload = &header->payload;
+    if (fields->vox_offset < 0)
+        return mv_fail(error, "vox_offset is negative or not a number");
+    payload->byte_skip = (size_t)fields->vox_offset;
+    if (fields->magic[0] == 'n' && fields->magic[1] == '+') {
+        payload->encoding = file->is_gzip ? MV_DEFLATE : MV_PLAIN;
+        if (payload->byte_skip < size) /* some writers leave it at 0 */
+            payload->byte_skip = size + 4;
+        return true;
+    }
+    char *image = mv_nifti_partner(file->path, ".hdr", ".img", error);
+    bool ok = image && mv_header_add_file(header, "", image, error);
+    payload->encoding = ok && mv_ends_with(image, ".gz") ? MV_DEFLATE : MV_PLAIN;
+    free(image);
+    return ok;
+}
+
+static bool read_header(const mv_probe *file, mv_header *header, mv_error *error) {
+    bool is_swapped;
+    size_t size = header_bytes(file, &is_swapped);
+    if (file->start_size < size)
+        return mv_fail(error, "the header is cut short: expected %zu bytes, found %zu", size,
+                       file->start_size);
+    nifti_2_header fields = fields_of(file, size, is_swapped);
+    header->format = size == NIFTI2_BYTES     ? "NIfTI-2"
+                     : fields.magic[0] == 'n' ? "NIfTI-1"
+                                              : "Analyze 7.5";
+    header->big_endian = file->start[0] == 0;
+    if (!read_axes(&fields, header, error))
+        return false;
+    read_placement(&fields, header);
+    return read_payload(file, &fields, size, header, error);
+}
+
+const mv_format_reader mv_nifti_reader = {"NIfTI", recognises, read_header, mv_payload_load};

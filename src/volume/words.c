@@ -1,0 +1,83 @@
+#include "volume/words.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "volume/header.h"
+
+enum { LONGEST_HEADER = 32 << 20 };
+
+#define SEPARATORS " \t,;"
+
+bool mv_lines_open(mv_lines *lines, mv_bytes file, mv_error *error) {
+    file.size = file.size < LONGEST_HEADER ? file.size : LONGEST_HEADER;
+    *lines = (mv_lines){.file = file};
+    if (file.size >= 3 && memcmp(file.bytes, "\ufeff", 3) == 0)
+        lines->offset = 3;
+    return mv_buffer_create(&lines->copy, file.size + 1, error);
+}
+
+char *mv_lines_next(mv_lines *lines) {
+    mv_bytes rest = mv_bytes_after(lines->file, lines->offset);
+    size_t length = 0;
+    while (length < rest.size && rest.bytes[length] != '\n' && rest.bytes[length] != '\r')
+        length++;
+    if (!rest.size || memchr(rest.bytes, 0, length))
+        return NULL;
+    char *line = memcpy(lines->copy.bytes + lines->offset, rest.bytes, length);
+    bool is_crlf = length + 1 < rest.size && memcmp(rest.bytes + length, "\r\n", 2) == 0;
+    lines->offset += length + (length < rest.size) + is_crlf;
+    lines->number++;
+    return mv_trim(line);
+}
+
+void mv_lines_close(mv_lines *lines) {
+    mv_buffer_release(&lines->copy);
+}
+
+char *mv_trim(char *text) {
+    while (isspace((unsigned char)*text))
+        text++;
+    for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);)
+        *--end = '\0';
+    return text;
+}
+
+char *mv_next_word(char **text) {
+    char *word = *text + strspn(*text, SEPARATORS);
+    if (!*word)
+        return NULL;
+    const char *ends = *word == '"' ? "\"" : *word == '(' ? ")" : NULL;
+    word += ends != NULL;
+    char *end = word + strcspn(word, ends ? ends : SEPARATORS);
+    *text = end + (*end != '\0');
+    *end = '\0';
+    return word;
+}
+
+int mv_parse_numbers(const char *text, double *numbers, int most) {
+    for (int count = 0;; count++) {
+        text += strspn(text, SEPARATORS);
+        if (!*text)
+            return count;
+        char *end;
+        double number = strtod(text, &end);
+        if (end == text || count == most || !strchr(SEPARATORS, *end))
+            return -1;
+        numbers[count] = number;
+        text = end;
+    }
+}
+
+bool mv_parse_integers(const char *text, long *integers, int count) {
+    double numbers[MV_MAX_AXES];
+    if (mv_parse_numbers(text, numbers, MV_MAX_AXES) != count)
+        return false;
+    for (int i = 0; i < count; i++) {
+        if (!(fabs(numbers[i]) < 1e15) || numbers[i] != floor(numbers[i]))
+            return false;
+        integers[i] = (long)numbers[i];
+    }
+    return true;
+}
