@@ -1,0 +1,108 @@
+/* From levels to matter, by pre-integration: a segment gets the mean of the transfer function over
+ * all the levels between its ends, so no jump or spike falls between two samples.
+ *
+ * The table is piecewise linear and keeps every control point. Channel 0 is extinction; channels
+ * 1 to 3, where colour varies, are extinction times red, green and blue. The back end supplies
+ *   mv_fetch_knot   knots[index], of `count` knots
+ *   mv_fetch_piece  pieces[index]. */
+#ifndef MV_KERNEL_CLASSIFY_H
+#define MV_KERNEL_CLASSIFY_H
+
+#include "kernel/data.h"
+#include "kernel/maths.h"
+
+/* Optical depth, then optical depth times red, green and blue. Overlapping matter adds. */
+typedef struct {
+    lane_f at[4];
+} mv_matter;
+
+typedef struct {
+    lane_f start, integral, value, half_slope;
+} mv_lane_piece;
+
+/* The table at one level. Its integral from level 0 is before + within: kept apart, the large
+ * part cancels exactly between neighbouring samples. */
+typedef struct {
+    lane_f level;
+    lane_i piece;
+    lane_f value[4], before[4], within[4];
+} mv_entry;
+
+MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index);
+MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index);
+
+MV_INLINE void mv_find_pieces(const mv_frame *frame, const mv_layer *layer, int count,
+                              const lane_f *levels, lane_i *pieces) {
+    const float *knots = frame->knots + layer->first_knot;
+    MV_UNROLL
+    for (int i = 0; i < count; i++)
+        pieces[i] = lane_count(levels[i] >= knots[1]);
+    MV_NO_UNROLL
+    for (int width = 2; width < 1 << layer->search_depth; width *= 2) {
+        MV_UNROLL
+        for (int i = 0; i < count; i++) {
+            lane_f knot = mv_fetch_knot(knots + width, width, pieces[i]);
+            pieces[i] = pieces[i] + pieces[i] + lane_count(levels[i] >= knot);
+        }
+    }
+}
+
+MV_INLINE mv_entry mv_entry_in(const mv_frame *frame, const mv_layer *layer, int channels,
+                               lane_f level, lane_i piece) {
+    mv_entry entry;
+    entry.level = level;
+    entry.piece = piece;
+    MV_UNROLL
+    for (int c = 0; c < channels; c++) {
+        mv_lane_piece row =
+            mv_fetch_piece(frame->pieces + layer->first_piece + c, piece * channels);
+        lane_f x = level - row.start, half_rise = row.half_slope * x, mean = row.value + half_rise;
+        entry.value[c] = mean + half_rise;
+        entry.before[c] = row.integral;
+        entry.within[c] = mean * x;
+    }
+    return entry;
+}
+
+MV_INLINE mv_entry mv_entry_at(const mv_frame *frame, const mv_layer *layer, int channels,
+                               lane_f level) {
+    lane_i piece;
+    mv_find_pieces(frame, layer, 1, &level, &piece);
+    return mv_entry_in(frame, layer, channels, level, piece);
+}
+
+/* The mean of each channel over the levels from one entry to another. */
+MV_INLINE void mv_sweep(int channels, const mv_entry *from, const mv_entry *to, lane_f mean[4]) {
+    /* Within one piece the ends' average is exact. Across pieces it also stands in where the ends
+     * are so close that the difference of the integrals would be mostly rounding. */
+    lane_f span = to->level - from->level;
+    lane_mask crosses =
+        (from->piece != to->piece) & (lane_abs(span) > lane_abs(to->level) * (1.0f / 65536));
+    lane_f inverse_span = 1.0f / lane_select(crosses, span, lane_of(1.0f));
+    MV_UNROLL
+    for (int c = 0; c < channels; c++) {
+        lane_f area = (to->before[c] - from->before[c]) + (to->within[c] - from->within[c]);
+        lane_f average = 0.5f * (from->value[c] + to->value[c]);
+        mean[c] = lane_max(lane_select(crosses, area * inverse_span, average), lane_of(0.0f));
+    }
+}
+
+/* `length` units of t of the table's channels `mean`. */
+MV_INLINE mv_matter mv_matter_of(const mv_layer *layer, int channels, const lane_f mean[4],
+                                 lane_f length) {
+    lane_f amount = length * layer->extinction;
+    mv_matter matter;
+    matter.at[0] = mean[0] * amount;
+    MV_UNROLL
+    for (int c = 1; c < 4; c++)
+        matter.at[c] = channels == 1 ? matter.at[0] * layer->color[c - 1] : mean[c] * amount;
+    return matter;
+}
+
+MV_INLINE void mv_add_matter(mv_matter *sum, mv_matter matter) {
+    MV_UNROLL
+    for (int c = 0; c < 4; c++)
+        sum->at[c] = sum->at[c] + matter.at[c];
+}
+
+#endif

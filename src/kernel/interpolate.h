@@ -1,0 +1,90 @@
+/* From voxels to levels. The back end supplies the loads:
+ *   mv_fetch_cell     the eight voxels from an index upwards, of a narrow type; x runs fastest
+ *   mv_fetch_guarded  one voxel of any type, through mv_guarded_level
+ * and builds on the functions here its
+ *   mv_sample         the levels at a number of points. */
+#ifndef MV_KERNEL_INTERPOLATE_H
+#define MV_KERNEL_INTERPOLATE_H
+
+#include "kernel/data.h"
+#include "kernel/maths.h"
+
+/* In box coordinates. */
+typedef struct {
+    lane_f at[3];
+} mv_point;
+
+MV_INLINE void mv_fetch_cell(const mv_frame *frame, const mv_layer *layer, mv_type type,
+                             const lane_i index[3], lane_f corners[8]);
+MV_INLINE lane_f mv_fetch_guarded(const mv_frame *frame, const mv_layer *layer,
+                                  const lane_i index[3]);
+MV_INLINE void mv_sample(const mv_frame *frame, const mv_layer *layer, int count,
+                         const mv_point *points, lane_f *levels);
+
+/* Keeps what a float could not: small differences between large values. NaN stays NaN. */
+MV_INLINE float mv_guarded_level(const mv_layer *layer, double value) {
+    double level = (value - layer->guarded_offset) * layer->guarded_scale;
+    return (float)(level > MV_LEVEL_LIMIT    ? MV_LEVEL_LIMIT
+                   : level < -MV_LEVEL_LIMIT ? -MV_LEVEL_LIMIT
+                                             : level);
+}
+
+MV_INLINE lane_f mv_blend(const lane_f corners[8], const lane_f weight[3]) {
+    lane_f near = lane_mix(lane_mix(corners[0], corners[1], weight[0]),
+                           lane_mix(corners[2], corners[3], weight[0]), weight[1]);
+    lane_f far = lane_mix(lane_mix(corners[4], corners[5], weight[0]),
+                          lane_mix(corners[6], corners[7], weight[0]), weight[1]);
+    return lane_mix(near, far, weight[2]);
+}
+
+/* A box coordinate as a voxel index with a fraction, holding the edge voxels outwards. */
+MV_INLINE lane_f mv_held_index(lane_f coordinate, float size) {
+    return lane_clamp(coordinate - 0.5f, lane_of(0.0f), lane_of(size - 1.0f));
+}
+
+/* For finite voxels of a narrow type, at least two along each axis. */
+MV_INLINE lane_f mv_interpolate(const mv_frame *frame, const mv_layer *layer, mv_type type,
+                                mv_point point) {
+    lane_i index[3];
+    lane_f weight[3], corners[8];
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        lane_f held = mv_held_index(point.at[a], layer->axis[a].size);
+        index[a] = lane_truncate(lane_min(held, lane_of(layer->axis[a].size - 2.0f)));
+        weight[a] = held - lane_to_float(index[a]);
+    }
+    mv_fetch_cell(frame, layer, type, index, corners);
+    return (mv_blend(corners, weight) - layer->level_offset) * layer->level_scale;
+}
+
+/* For any voxels. One with no weight is not read, so only a NaN that counts spreads. */
+MV_INLINE lane_f mv_interpolate_guarded(const mv_frame *frame, const mv_layer *layer,
+                                        mv_point point) {
+    lane_i low[3], high[3];
+    lane_f weight[3], corners[8];
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        lane_f held = mv_held_index(point.at[a], layer->axis[a].size);
+        low[a] = lane_truncate(held);
+        weight[a] = held - lane_to_float(low[a]);
+        high[a] = low[a] + lane_count(weight[a] > 0.0f);
+    }
+    MV_NO_UNROLL
+    for (int c = 0; c < 8; c++) {
+        lane_i index[3] = {c & 1 ? high[0] : low[0], c & 2 ? high[1] : low[1],
+                           c & 4 ? high[2] : low[2]};
+        corners[c] = mv_fetch_guarded(frame, layer, index);
+    }
+    return mv_blend(corners, weight);
+}
+
+MV_INLINE lane_f mv_nearest(const mv_frame *frame, const mv_layer *layer, mv_point point) {
+    lane_i index[3];
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        index[a] = lane_truncate(
+            lane_clamp(point.at[a], lane_of(0.0f), lane_of(layer->axis[a].size - 1.0f)));
+    return mv_fetch_guarded(frame, layer, index);
+}
+
+#endif

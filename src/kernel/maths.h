@@ -1,0 +1,82 @@
+/* Small functions over lanes, the same to the bit on every back end.
+ *
+ * The marcher is written over a lane type: a vector of rays on the CPU, one thread's float in CUDA.
+ * A back end includes its lane header first, which defines
+ *   lane_f, lane_i, lane_mask   arithmetic and comparisons are the language's own operators, and
+ *                               masks combine with & and |
+ *   MV_LANES, MV_INLINE, MV_UNROLL, MV_NO_UNROLL
+ *   lane_of, lane_of_int        a scalar in every lane
+ *   lane_index                  0, 1, 2...
+ *   lane_select, lane_min, lane_max, lane_abs, lane_sqrt, lane_not
+ *   lane_truncate, lane_to_float, lane_to_bits, lane_from_bits, lane_count (a mask as 0 or 1)
+ *   lane_any, lane_ballot, lane_lowest_bit, lane_least, lane_greatest   across the whole packet
+ *   lane_load, lane_store, lane_store_one                               in the packet's own memory
+ * With MV_FAST_MATHS it also supplies mv_exp2 and mv_log2. */
+#ifndef MV_KERNEL_MATHS_H
+#define MV_KERNEL_MATHS_H
+
+MV_INLINE lane_f lane_clamp(lane_f x, lane_f low, lane_f high) {
+    return lane_min(lane_max(x, low), high);
+}
+
+MV_INLINE lane_f lane_mix(lane_f a, lane_f b, lane_f weight) {
+    return a + weight * (b - a);
+}
+
+/* For 0 <= x < 2^31. */
+MV_INLINE lane_f lane_floor(lane_f x) {
+    return lane_to_float(lane_truncate(x));
+}
+
+/* The multiple of `unit`, a power of two, at or below x >= 0; but no more than a billion of them.
+ */
+MV_INLINE lane_f mv_round_down(lane_f x, lane_f unit) {
+    lane_f inverse = lane_from_bits(0x7f000000 - lane_to_bits(unit));
+    return lane_floor(lane_min(x * inverse, lane_of(1e9f))) * unit;
+}
+
+MV_INLINE lane_mask lane_is_nan(lane_f x) {
+    return (lane_to_bits(x) & 0x7fffffff) > 0x7f800000;
+}
+
+/* `x` where the mask is set, else 0. */
+MV_INLINE lane_f lane_keep(lane_mask mask, lane_f x) {
+    return lane_select(mask, x, lane_of(0.0f));
+}
+
+#ifndef MV_FAST_MATHS
+
+/* For x <= 0, to a few parts in ten million; never below 2^-60. */
+MV_INLINE lane_f mv_exp2(lane_f x) {
+    x = lane_max(x, lane_of(-60.0f));
+    lane_i whole = lane_truncate(x - 0.5f);
+    lane_f y = (x - lane_to_float(whole)) * 0.69314718f;
+    lane_f series = 1.0f / 24 + y * (1.0f / 120 + y * (1.0f / 720));
+    series = 1.0f + y * (1.0f + y * (0.5f + y * (1.0f / 6 + y * series)));
+    return series * lane_from_bits((whole + 127) << 23);
+}
+
+/* For normal x > 0. */
+MV_INLINE lane_f mv_log2(lane_f x) {
+    /* Split at sqrt(1/2), which leaves a mantissa m near 1; then ln m = 2 atanh s. */
+    lane_i above = lane_to_bits(x) - 0x3f3504f3;
+    lane_f mantissa = lane_from_bits((above & 0x7fffff) + 0x3f3504f3);
+    lane_f s = (mantissa - 1.0f) / (mantissa + 1.0f), s2 = s * s;
+    lane_f series = 1.0f + s2 * (1.0f / 3 + s2 * (1.0f / 5 + s2 * (1.0f / 7)));
+    return lane_to_float(above >> 23) + 2.88539008f * s * series;
+}
+
+#endif
+
+/* (1 - e^-depth) / depth: the share of a segment's light that gets out of it. */
+MV_INLINE lane_f mv_escape(lane_f depth) {
+    /* Within 4e-6 up to 0.5, and free of the cancellation that the formula has near 0. */
+    lane_f thin = 1.0f + depth * (-0.49984021f + depth * (0.16467963f + depth * -0.03452005f));
+    lane_mask is_thick = depth > 0.5f;
+    if (!lane_any(is_thick))
+        return thin;
+    lane_f thick = (1.0f - mv_exp2(depth * -1.44269504f)) / lane_max(depth, lane_of(0.5f));
+    return lane_select(is_thick, thick, thin);
+}
+
+#endif

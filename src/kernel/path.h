@@ -1,0 +1,114 @@
+/* A ray's path through one layer's box, and the search along it for what may show. The back end
+ * supplies mv_fetch_clearance. */
+#ifndef MV_KERNEL_PATH_H
+#define MV_KERNEL_PATH_H
+
+#include "kernel/interpolate.h"
+
+typedef struct {
+    lane_f x, y;           /* in pixels, rightwards and down from the picture's centre */
+    lane_f inverse_length; /* normalises the ray's direction */
+} mv_ray;
+
+typedef struct {
+    lane_f origin[3], direction[3], inverse[3]; /* in box coordinates, per unit of t */
+    lane_f enter, leave;                        /* both 0 for a miss */
+} mv_path;
+
+MV_INLINE lane_f mv_fetch_clearance(const unsigned char *clearances, lane_i cell);
+
+MV_INLINE mv_ray mv_ray_at(const mv_frame *frame, lane_f x, lane_f y) {
+    lane_f across = x * frame->spread, down = y * frame->spread;
+    mv_ray ray = {x, y, 1.0f / lane_sqrt(1.0f + (across * across + down * down))};
+    return ray;
+}
+
+MV_INLINE mv_path mv_path_through(const mv_layer *layer, const mv_ray *ray) {
+    const float least_slope = 1e-20f;
+    mv_path path;
+    lane_f enter = lane_of(0.0f), leave = lane_of(MV_NEVER);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        mv_layer_axis axis = layer->axis[a];
+        lane_f origin = axis.origin + ray->x * axis.origin_x + ray->y * axis.origin_y;
+        lane_f direction = axis.direction + ray->x * axis.direction_x + ray->y * axis.direction_y;
+        direction = direction * ray->inverse_length;
+        direction = lane_select(lane_abs(direction) < least_slope, lane_of(least_slope), direction);
+        lane_f inverse = 1.0f / direction;
+        lane_f at_low = (0.0f - origin) * inverse, at_high = (axis.size - origin) * inverse;
+        enter = lane_max(enter, lane_min(at_low, at_high));
+        leave = lane_min(leave, lane_max(at_low, at_high));
+        path.origin[a] = origin;
+        path.direction[a] = direction;
+        path.inverse[a] = inverse;
+    }
+    lane_mask hits = enter < leave;
+    path.enter = lane_keep(hits, enter);
+    path.leave = lane_keep(hits, leave);
+    return path;
+}
+
+/* Narrows a path to the segments that a brick draws. Neighbouring bricks work out the same t for
+ * the face between them, and round it to the same sample, so each segment is in exactly one. */
+MV_INLINE void mv_narrow_to_brick(const mv_layer *layer, mv_path *path) {
+    lane_f enter = lane_of(0.0f), leave = lane_of(MV_NEVER);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        lane_f at_low = (layer->own_low[a] - path->origin[a]) * path->inverse[a];
+        lane_f at_high = (layer->own_high[a] - path->origin[a]) * path->inverse[a];
+        enter = lane_max(enter, lane_min(at_low, at_high));
+        leave = lane_min(leave, lane_max(at_low, at_high));
+    }
+    lane_f beyond = path->leave + layer->step;
+    enter = mv_round_down(lane_min(enter, beyond), lane_of(layer->step));
+    leave = mv_round_down(lane_clamp(leave, lane_of(0.0f), beyond), lane_of(layer->step));
+    enter = lane_max(enter, path->enter);
+    leave = lane_min(leave, path->leave);
+    path->enter = lane_keep(enter < leave, enter);
+    path->leave = lane_keep(enter < leave, leave);
+}
+
+MV_INLINE mv_point mv_point_at(const mv_path *path, lane_f t) {
+    mv_point point;
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        point.at[a] = path->origin[a] + t * path->direction[a];
+    return point;
+}
+
+/* Moves *t on through empty cells. True as soon as one lane stands, before its `until`, in a cell
+ * that may show; false once every lane has been cleared up to there.
+ *
+ * A cell's emptiness holds for half a voxel around it. Leaps use half of that margin to be sure
+ * of leaving the cell, and the rest absorbs rounding. */
+MV_INLINE bool mv_find_matter(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
+                              lane_f *t, lane_f until) {
+    if (!MV_HAS(layer, MV_SKIPS))
+        return lane_any(*t < until);
+    do {
+        mv_point point = mv_point_at(path, *t);
+        lane_i cell[3], index = lane_of_int(0);
+        MV_UNROLL
+        for (int a = 0; a < 3; a++) {
+            lane_f held = lane_clamp(point.at[a], lane_of(0.0f), lane_of(layer->axis[a].size - 1));
+            cell[a] = lane_truncate(held * layer->inverse_cell_size);
+            index = index + cell[a] * layer->axis[a].cell_stride;
+        }
+        lane_f clearance = mv_fetch_clearance(frame->clearances + layer->first_cell, index);
+        lane_mask is_empty = clearance > 0.0f;
+        if (lane_any(lane_not(is_empty) & (*t < until)))
+            return true;
+
+        lane_f radius = (clearance - 0.5f) * layer->cell_size + 0.25f, exit = lane_of(MV_NEVER);
+        MV_UNROLL
+        for (int a = 0; a < 3; a++) {
+            lane_f centre = (lane_to_float(cell[a]) + 0.5f) * layer->cell_size;
+            lane_f face = centre + lane_select(path->inverse[a] > 0.0f, radius, 0.0f - radius);
+            exit = lane_min(exit, (face - path->origin[a]) * path->inverse[a]);
+        }
+        *t = lane_select(is_empty, lane_max(exit, *t), *t);
+    } while (lane_any(*t < until));
+    return false;
+}
+
+#endif

@@ -1,0 +1,90 @@
+/* From a packet of pixels to their channels, as they go into the PNG. */
+#ifndef MV_KERNEL_PIXEL_H
+#define MV_KERNEL_PIXEL_H
+
+#include "kernel/march.h"
+
+/* `saved` is the ray's place between passes. */
+MV_INLINE mv_light mv_ray_light(const mv_frame *frame, const mv_list *list, const mv_ray *ray,
+                                float *saved) {
+    lane_f zero = lane_of(0.0f), t = zero;
+    mv_light light = {{zero, zero, zero}, lane_of(1.0f)};
+    lane_f *values[MV_SAVED_VALUES] = {&t, &light.color[0], &light.color[1], &light.color[2],
+                                       &light.transmittance};
+    if (MV_HAS_PASSES && frame->resumes) {
+        MV_UNROLL
+        for (long i = 0; i < MV_SAVED_VALUES; i++)
+            *values[i] = lane_load(saved + i * MV_LANES);
+    }
+    mv_march(frame, list, ray, &t, &light);
+    if (MV_HAS_PASSES && frame->until < MV_NEVER) {
+        MV_UNROLL
+        for (long i = 0; i < MV_SAVED_VALUES; i++)
+            lane_store(saved + i * MV_LANES, *values[i]);
+    }
+    /* What an ended ray would still have met is taken to look like what it has met. */
+    lane_mask ended = light.transmittance < frame->opaque_below;
+    lane_f gain = 1.0f / (1.0f - lane_keep(ended, light.transmittance));
+    MV_UNROLL
+    for (int c = 0; c < 3; c++)
+        light.color[c] = light.color[c] * gain;
+    light.transmittance = lane_keep(lane_not(ended), light.transmittance);
+    return light;
+}
+
+/* The mean light of the rays of each pixel. A lane beyond the region repeats its edge. With passes,
+ * `saved` has room for all the packet's rays. */
+MV_INLINE mv_light mv_pixel_light(const mv_frame *frame, const mv_list *list, lane_i column,
+                                  lane_i row, float *saved) {
+    lane_f zero = lane_of(0.0f);
+    bool is_empty = !list->count && !MV_HAS_PASSES;
+    mv_light sum = {{zero, zero, zero}, lane_of(is_empty ? 1.0f : 0.0f)};
+    if (is_empty)
+        return sum;
+    lane_f left = lane_min(lane_to_float(column), lane_of((float)(frame->region.end[0] - 1)));
+    lane_f top = lane_min(lane_to_float(row), lane_of((float)(frame->region.end[1] - 1)));
+    left = left - 0.5f * (float)frame->width;
+    top = top - 0.5f * (float)frame->height;
+    int side = frame->supersample;
+    MV_NO_UNROLL
+    for (int i = 0; i < side * side; i++) {
+        int across = i % side, down = i / side;
+        mv_ray ray = mv_ray_at(frame, left + ((float)across + 0.5f) / (float)side,
+                               top + ((float)down + 0.5f) / (float)side);
+        mv_light light = mv_ray_light(frame, list, &ray, saved);
+        if (MV_HAS_PASSES)
+            saved += (long)MV_SAVED_VALUES * MV_LANES;
+        MV_UNROLL
+        for (int c = 0; c < 3; c++)
+            sum.color[c] = sum.color[c] + light.color[c];
+        sum.transmittance = sum.transmittance + light.transmittance;
+    }
+    MV_UNROLL
+    for (int c = 0; c < 3; c++)
+        sum.color[c] = sum.color[c] / (float)(side * side);
+    sum.transmittance = sum.transmittance / (float)(side * side);
+    return sum;
+}
+
+/* Red, green, blue and alpha over the background, not premultiplied, as integers. */
+MV_INLINE void mv_resolve(const mv_frame *frame, mv_light light, lane_i channels[4]) {
+    float top = frame->bytes_per_channel == 1 ? 255.0f : 65535.0f;
+    lane_f alpha = 1.0f - light.transmittance * (1.0f - frame->background[3]);
+    lane_f gain = lane_keep(alpha > 0.0f, top / lane_max(alpha, lane_of(1e-30f)));
+    MV_UNROLL
+    for (int c = 0; c < 3; c++) {
+        lane_f color = (light.color[c] + light.transmittance * frame->background[c]) * gain;
+        channels[c] = lane_truncate(lane_clamp(color, lane_of(0.0f), lane_of(top)) + 0.5f);
+    }
+    channels[3] = lane_truncate(alpha * top + 0.5f);
+}
+
+/* Writes one channel in PNG's byte order, and returns the place of the next. */
+MV_INLINE unsigned char *mv_put_channel(const mv_frame *frame, unsigned char *out, int value) {
+    if (frame->bytes_per_channel == 2)
+        *out++ = (unsigned char)(value >> 8);
+    *out++ = (unsigned char)value;
+    return out;
+}
+
+#endif

@@ -1,0 +1,219 @@
+/* The automatic transfer function. It tells a few kinds of data apart by a sample of their values,
+ * hides the background, and measures opacity against the whole volume, so that the picture does not
+ * depend on the resolution. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/exact.h"
+#include "base/group.h"
+#include "base/memory.h"
+#include "render/look.h"
+
+enum { FEWEST_SAMPLES = 1 << 11, MOST_SAMPLES = 1 << 16, VOXELS_A_SAMPLE = 16 };
+
+/* Finite true values in rising order. */
+typedef struct {
+    const double *values;
+    size_t count;
+} sample;
+
+/* One point of a design: a value, its colour, and the opacity of a hundredth of the volume's side.
+ */
+typedef struct {
+    double value, color[3], opacity;
+} design_point;
+
+typedef struct {
+    design_point points[8];
+    size_t count;
+    bool is_shaded;
+    bool is_tintable; /* its colours carry no meaning, so may tell it from other volumes */
+} design;
+
+static const double tints[][3] = {
+    {1.00, 0.45, 0.15}, {0.20, 0.70, 1.00}, {0.35, 0.90, 0.35}, {0.95, 0.35, 0.85},
+    {1.00, 0.85, 0.20}, {0.55, 0.45, 1.00}, {0.20, 0.90, 0.80}, {1.00, 0.30, 0.35},
+};
+
+static int compare_doubles(const void *a, const void *b) {
+    return MV_ORDER(*(const double *)a, *(const double *)b);
+}
+
+/* One voxel from each of equal stretches, at a scrambled place so as not to follow the rows. */
+static double *draw_sample(const mv_grid *grid, size_t *count, mv_error *error) {
+    size_t voxels = mv_grid_count(grid);
+    size_t wanted =
+        (size_t)mv_clamp((double)voxels / VOXELS_A_SAMPLE, FEWEST_SAMPLES, MOST_SAMPLES);
+    size_t stretch = mv_divide_up(voxels, wanted);
+    double *values = mv_alloc(wanted + 1, sizeof *values, error);
+    if (!values)
+        return NULL;
+    *count = 0;
+    uint64_t state = 1;
+    for (size_t first = 0; first < voxels; first += stretch) {
+        state = state * 6364136223846793005U + 1442695040888963407U;
+        size_t index =
+            first + (state >> 24) % (first + stretch < voxels ? stretch : voxels - first);
+        double value = grid->slope * mv_voxel_at(grid->voxels, grid->type, index) + grid->intercept;
+        if (fabs(value) <= MV_LARGEST_VALUE)
+            values[(*count)++] = value;
+    }
+    qsort(values, *count, sizeof *values, compare_doubles);
+    return values;
+}
+
+static double quantile(sample of, double share) {
+    return of.values[(size_t)(share * (double)(of.count - 1))];
+}
+
+/* The values above `low`, up to and including `high`. */
+static sample between(sample of, double low, double high) {
+    while (of.count && of.values[0] <= low)
+        of = (sample){of.values + 1, of.count - 1};
+    while (of.count && of.values[of.count - 1] > high)
+        of.count--;
+    return of;
+}
+
+static double share_between(sample of, double low, double high) {
+    return (double)between(of, low, high).count / (double)of.count;
+}
+
+/* Otsu's threshold: the split that leaves the two classes' means furthest apart for their sizes. */
+static double best_split(sample of) {
+    double low = of.values[0], width = of.values[of.count - 1] - low, total = 0;
+    for (size_t i = 0; i < of.count; i++)
+        total += (of.values[i] - low) / width;
+    double best = 0, split = low, below = 0;
+    for (size_t i = 1; i < of.count; i++) {
+        below += (of.values[i - 1] - low) / width;
+        double lower = (double)i, upper = (double)(of.count - i);
+        double gap = (total - below) / upper - below / lower, score = lower * upper * gap * gap;
+        if (of.values[i] > of.values[i - 1] && score > best) {
+            best = score;
+            split = of.values[i - 1] / 2 + of.values[i] / 2;
+        }
+    }
+    return split;
+}
+
+static design constant_design(double value) {
+    return (design){{{value, {0.9, 0.9, 0.9}, 0.02}}, 1, .is_tintable = true};
+}
+
+/* Hounsfield units: air or lung near -1000, and soft tissue near 0. */
+static bool is_ct(sample all) {
+    return share_between(all, -1100, -700) > 0.02 && share_between(all, -200, 150) > 0.05 &&
+           share_between(all, -700, -300) < share_between(all, -1100, -700) &&
+           share_between(all, 300, 1100) < 0.25 && quantile(all, 1) > 150;
+}
+
+static design ct_design(void) {
+    return (design){{{-500, {0.55, 0.30, 0.22}, 0},
+                     {-300, {0.85, 0.58, 0.45}, 0.03},
+                     {-150, {0.80, 0.45, 0.35}, 0.002},
+                     {110, {0.75, 0.25, 0.18}, 0.004},
+                     {200, {0.90, 0.60, 0.45}, 0.35},
+                     {400, {0.98, 0.92, 0.80}, 0.92},
+                     {1200, {1.00, 1.00, 0.97}, 0.97}},
+                    7,
+                    .is_shaded = true};
+}
+
+/* Values of both signs around a background of 0, with tails that are more than noise. */
+static bool is_signed(sample all) {
+    double low = -quantile(all, 0.001), high = quantile(all, 0.999);
+    return low > 0.25 * high && high > 0 && fabs(quantile(all, 0.5)) < 0.1 * fmax(low, high);
+}
+
+static design signed_design(sample all) {
+    double peak = fmax(-quantile(all, 0.001), quantile(all, 0.999));
+    return (design){{{-peak, {0.55, 0.90, 1.00}, 0.8},
+                     {-0.5 * peak, {0.15, 0.45, 1.00}, 0.4},
+                     {-0.25 * peak, {0.15, 0.25, 0.85}, 0},
+                     {0.25 * peak, {0.85, 0.15, 0.10}, 0},
+                     {0.5 * peak, {1.00, 0.40, 0.10}, 0.4},
+                     {peak, {1.00, 0.90, 0.40}, 0.8}},
+                    6,
+                    .is_shaded = true};
+}
+
+/* Something bright in a dark background: MR, PET, microscopy, most simulations. */
+static design bright_design(sample all, mv_span range) {
+    /* Padding far below the data, and hot voxels far above it, must not set the scale. */
+    sample above = between(all, all.values[0], INFINITY);
+    double floor = all.values[0], ceiling = above.count ? quantile(above, 0.998) : range.high;
+    if (above.count > all.count / 8 && ceiling > above.values[0] &&
+        above.values[0] - floor > 100 * (ceiling - above.values[0]))
+        all = above;
+    else if (ceiling <= floor)
+        floor = range.low;
+    sample core = between(all, -INFINITY, ceiling);
+    bool is_flat = core.values[0] == core.values[core.count - 1];
+    double split = is_flat ? floor / 2 + ceiling / 2 : best_split(core);
+    sample back = between(core, -INFINITY, split), front = between(core, split, INFINITY);
+    double dark = back.count ? quantile(back, 0.5) : floor;
+    double body = front.count ? quantile(front, 0.5) : ceiling;
+    return (design){{{dark + 0.45 * (split - dark), {0.55, 0.27, 0.20}, 0},
+                     {split, {0.88, 0.62, 0.48}, 0.10},
+                     {body, {0.98, 0.86, 0.74}, 0.60},
+                     {ceiling, {1.00, 0.98, 0.92}, 0.90}},
+                    4,
+                    .is_shaded = true,
+                    .is_tintable = true};
+}
+
+static design choose_design(sample all, mv_span range) {
+    if (!all.count)
+        all = (sample){&range.low, 1};
+    if (range.low == range.high)
+        return constant_design(range.low);
+    if (is_ct(all))
+        return ct_design();
+    return is_signed(all) ? signed_design(all) : bright_design(all, range);
+}
+
+/* Among others, a volume must let them show through, and be told from them. */
+static void fit_company(design *plan, mv_company company) {
+    if (company.visible_count == 1 || !plan->is_tintable)
+        return;
+    for (size_t i = 0; i < plan->count; i++) {
+        design_point *point = &plan->points[i];
+        point->opacity *= company.rank ? 0.25 : 0.04;
+        double lightness = 0.6 + 0.4 * (double)(i + 1) / (double)plan->count;
+        for (int c = 0; c < 3; c++)
+            point->color[c] =
+                lightness * (company.rank ? tints[(company.rank - 1) % MV_COUNT(tints)][c] : 1);
+    }
+}
+
+bool mv_look_choose(mv_look *look, const mv_asset *asset, mv_company company, mv_error *error) {
+    size_t count;
+    double *values = draw_sample(asset->grid, &count, error);
+    if (!values)
+        return false;
+    design plan = choose_design((sample){values, count}, mv_grid_range(asset->grid));
+    free(values);
+    fit_company(&plan, company);
+
+    if (!mv_curve_create(&look->color, plan.count, false, error) ||
+        !mv_curve_create(&look->opacity, plan.count, false, error))
+        return false;
+    for (size_t i = 0; i < plan.count; i++) {
+        look->color.stops[i].value = look->opacity.stops[i].value = plan.points[i].value;
+        memcpy(look->color.stops[i].color, plan.points[i].color, sizeof plan.points[i].color);
+        look->opacity.stops[i].color[3] = plan.points[i].opacity;
+    }
+    look->range = (mv_span){plan.points[0].value, plan.points[plan.count - 1].value};
+    /* A thin slab or a single slice is measured by its thickness, or it would hardly show. */
+    double thinnest = INFINITY;
+    for (int a = 0; a < 3; a++)
+        thinnest = fmin(thinnest, mv_length(asset->box_to_world.axis[a]) * asset->size.at[a]);
+    double content =
+        fabs(mv_determinant(&asset->box_to_world)) * (double)mv_grid_count(asset->grid);
+    look->distance = fmin(mv_cbrt(content) / 100, thinnest / 2);
+    if (!look->shading.is_given)
+        look->shading.is_on =
+            plan.is_shaded && fmin(asset->size.x, fmin(asset->size.y, asset->size.z)) > 3;
+    return true;
+}

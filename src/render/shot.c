@@ -1,0 +1,278 @@
+#include "render/shot.h"
+
+#include <stdlib.h>
+
+#include "base/exact.h"
+#include "base/memory.h"
+
+/* t is a float. Up to this many steps its lattice is exact, with bits left for the cuts. */
+#define MOST_STEPS 0x1p21
+#define MOST_STEP_RATIO 0x1p40
+/* Beyond this many voxels along a ray, rounding could exceed the margin of the cells. */
+#define MOST_SKIPPED_VOXELS 0x1p19
+
+/* The corners of part of a layer's box, as (right, down, depth) from the camera. */
+static void view_corners(const mv_stage *stage, const mv_plan_layer *planned, mv_bounds part,
+                         mv_vec corners[8]) {
+    const mv_camera *camera = &stage->camera;
+    mv_affine map = planned->box_to_world;
+    map.origin = mv_sub(map.origin, camera->position);
+    mv_box_corners(&map, part.low, part.high, corners);
+    for (int c = 0; c < 8; c++)
+        corners[c] = mv_vec_of(mv_dot(corners[c], camera->right), mv_dot(corners[c], camera->down),
+                               mv_dot(corners[c], camera->forward));
+}
+
+static double pixel_size_at(const mv_camera *camera, double depth) {
+    return camera->pixel_size + depth * camera->spread;
+}
+
+/* The pixels that a box may cover, with one to spare. Empty if it is out of view. */
+static mv_rect rect_of(const mv_stage *stage, const mv_vec corners[8]) {
+    mv_rect rect;
+    for (int a = 0; a < 2; a++) {
+        double half = stage->half_size[a], low = INFINITY, high = -INFINITY;
+        bool has_front = false, has_low = false, has_high = false, wraps = false;
+        for (int c = 0; c < 8; c++) {
+            double pixel = pixel_size_at(&stage->camera, corners[c].z);
+            has_front |= corners[c].z > 0;
+            has_low |= corners[c].at[a] < (half + 1) * pixel;
+            has_high |= corners[c].at[a] > -(half + 1) * pixel;
+            wraps |= pixel <= 0;
+            low = fmin(low, corners[c].at[a] / pixel);
+            high = fmax(high, corners[c].at[a] / pixel);
+        }
+        if (!has_front || !has_low || !has_high)
+            return (mv_rect){{0}, {0}};
+        rect.first[a] = wraps ? 0 : (int)mv_clamp(half + low - 1, 0, 2 * half - 1);
+        rect.end[a] = (int)(wraps ? 2 * half : mv_clamp(half + high + 2, 1, 2 * half));
+    }
+    return rect;
+}
+
+/* The lesser of two bounds: over all directions, and over the corners of the field of view. */
+static double rate_of(const mv_stage *stage, const mv_vec rows[3]) {
+    const mv_camera *camera = &stage->camera;
+    double anywhere = 0, in_view = 0;
+    for (int a = 0; a < 3; a++)
+        anywhere = fmax(anywhere, fabs(mv_dot(rows[a], rows[0])) + fabs(mv_dot(rows[a], rows[1])) +
+                                      fabs(mv_dot(rows[a], rows[2])));
+    for (int c = 0; c < 4; c++) {
+        double x = (c & 1 ? 1 : -1) * stage->half_size[0] * camera->spread;
+        double y = (c & 2 ? 1 : -1) * stage->half_size[1] * camera->spread;
+        mv_vec ray =
+            mv_add(camera->forward, mv_add(mv_scale(camera->right, x), mv_scale(camera->down, y)));
+        mv_vec in_box = mv_vec_of(mv_dot(rows[0], ray), mv_dot(rows[1], ray), mv_dot(rows[2], ray));
+        in_view = fmax(in_view, mv_dot(in_box, in_box));
+    }
+    return sqrt(fmin(anywhere, in_view));
+}
+
+static size_t sight_layers(mv_stage *stage, mv_sighting *seen, mv_rect *rects) {
+    size_t count = 0;
+    for (size_t i = 0; i < stage->plan->layer_count; i++) {
+        const mv_plan_layer *planned = &stage->plan->layers[i];
+        mv_vec corners[8];
+        view_corners(stage, planned, (mv_bounds){.high = planned->size}, corners);
+        rects[count] = rect_of(stage, corners);
+        if (!rects[count].end[0] || planned->shown.low.x > planned->shown.high.x)
+            continue;
+        mv_sighting *it = &seen[count++];
+        *it = (mv_sighting){.planned = planned};
+        for (int c = 0; c < 8; c++) {
+            stage->near = fmin(stage->near, fmax(corners[c].z, 0));
+            stage->breadth = fmax(stage->breadth, fabs(corners[c].x) + fabs(corners[c].y));
+            it->far = fmax(it->far, corners[c].z);
+            it->furthest = fmax(it->furthest, mv_length(corners[c]));
+        }
+        mv_inverse_rows(&planned->box_to_world, it->rows);
+        it->rate = rate_of(stage, it->rows);
+    }
+    return count;
+}
+
+/* The longest ray from the near plane to the layer's back. */
+static double reach_of(const mv_stage *stage, const mv_sighting *it) {
+    double x = stage->half_size[0] * stage->camera.spread;
+    double y = stage->half_size[1] * stage->camera.spread;
+    return fmin((it->far - stage->near) * sqrt(1 + x * x + y * y), it->furthest);
+}
+
+/* The layer with the most voxels costs the most, so the lattice suits it exactly. */
+static double base_step(const mv_stage *stage, const mv_sighting *seen, size_t count) {
+    double most_voxels = 0, its_rate = 0;
+    for (size_t i = 0; i < count; i++) {
+        mv_vec size = seen[i].planned->size;
+        double voxels = size.x * size.y * size.z;
+        if (voxels > most_voxels || (voxels == most_voxels && seen[i].rate > its_rate)) {
+            most_voxels = voxels;
+            its_rate = seen[i].rate;
+        }
+    }
+    return stage->plan->scene->render.step / its_rate;
+}
+
+/* Gives each layer the longest step that it allows among the base times powers of two, and returns
+ * the longest of all. Nothing here depends on the layers' order. */
+static double choose_steps(mv_stage *stage, mv_sighting *seen, size_t count) {
+    double base = base_step(stage, seen, count), longest = 0;
+    for (size_t i = 0; i < count; i++) {
+        /* A little over, so that rounding in a placement does not halve a step. */
+        double wanted = stage->plan->scene->render.step / seen[i].rate * 1.0001;
+        wanted = fmax(wanted, 2 * reach_of(stage, &seen[i]) / MOST_STEPS);
+        seen[i].step = base * mv_power_of_two_below(wanted / base);
+        longest = fmax(longest, seen[i].step);
+    }
+    stage->unit = longest;
+    for (size_t i = 0; i < count; i++) {
+        seen[i].step = fmax(seen[i].step, longest / MOST_STEP_RATIO);
+        stage->unit = fmin(stage->unit, seen[i].step);
+    }
+    return longest;
+}
+
+/* A ray that runs exactly between two abutting boxes would be in both or neither, as rounding has
+ * it. Moving the camera by a little more than rounding, and far less than a voxel, settles it. */
+static mv_vec nudge_for(const mv_stage *stage, const mv_sighting *seen, size_t count) {
+    double reach = 0, densest = 0;
+    for (size_t i = 0; i < count; i++) {
+        reach = fmax(reach, reach_of(stage, &seen[i]));
+        for (int a = 0; a < 3; a++)
+            densest = fmax(densest, mv_length(seen[i].rows[a]));
+    }
+    double length = fmin((stage->breadth + reach) * 0x1p-20, 0x1p-9 / densest);
+    return mv_scale(mv_vec_of(1, 0.77, 0.59), length);
+}
+
+static float to_float(double x) {
+    return (float)mv_clamp(x, -1e25, 1e25);
+}
+
+static mv_layer aim_layer(const mv_stage *stage, const mv_sighting *it) {
+    const mv_camera *camera = &stage->camera;
+    const mv_plan_layer *planned = it->planned;
+    mv_layer layer = planned->layer;
+    double step = it->step, pixel = pixel_size_at(camera, stage->near);
+    /* Differences first, and in double precision: the scene may be far from the world's origin. */
+    mv_vec start = mv_sub(camera->position, planned->box_to_world.origin);
+    start = mv_add(mv_add(start, mv_scale(camera->forward, stage->near)), stage->nudge);
+    for (int a = 0; a < 3; a++) {
+        mv_layer_axis *axis = &layer.axis[a];
+        double right = mv_dot(it->rows[a], camera->right), down = mv_dot(it->rows[a], camera->down);
+        axis->origin = to_float(mv_dot(it->rows[a], start));
+        axis->origin_x = to_float(right * pixel);
+        axis->origin_y = to_float(down * pixel);
+        axis->direction = to_float(mv_dot(it->rows[a], camera->forward) * stage->unit);
+        axis->direction_x = to_float(right * camera->spread * stage->unit);
+        axis->direction_y = to_float(down * camera->spread * stage->unit);
+        for (int c = 0; c < 3; c++)
+            layer.gradient_to_world[a][c] = to_float(it->rows[a].at[c] * step);
+    }
+    layer.step = (float)(step / stage->unit);
+    layer.extinction = (float)fmin(stage->unit / planned->distance, 1e9);
+    /* A long step could sweep across a gap of NaN, between values that are each clear. */
+    bool may_bridge = stage->plan->assets->grids[layer.grid].has_nan && step * it->rate >= 1;
+    if (stage->plan->skips && !may_bridge && reach_of(stage, it) * it->rate < MOST_SKIPPED_VOXELS)
+        layer.flags |= MV_SKIPS;
+    return layer;
+}
+
+/* How much longer than its depth a ray is, at the least or the most within a rectangle. */
+static double obliquity(const mv_stage *stage, mv_rect rect, bool most) {
+    double squares = 1;
+    for (int a = 0; a < 2; a++) {
+        double low = rect.first[a] - stage->half_size[a], high = rect.end[a] - stage->half_size[a];
+        double off = (most ? fmax(-low, high) : mv_clamp(0, low, high)) * stage->camera.spread;
+        squares += off * off;
+    }
+    return sqrt(squares);
+}
+
+mv_extent mv_shot_extent(const mv_shot *shot, size_t layer, mv_bounds part) {
+    const mv_stage *stage = &shot->stage;
+    mv_vec corners[8];
+    view_corners(stage, shot->seen[layer].planned, part, corners);
+    double near = INFINITY, far = 0;
+    for (int c = 0; c < 8; c++) {
+        near = fmin(near, fmax(corners[c].z - stage->near, 0));
+        far = fmax(far, corners[c].z - stage->near);
+    }
+    mv_rect rect = rect_of(stage, corners);
+    double spare = 2 * shot->seen[layer].step; /* covers the rounding of t */
+    return (mv_extent){rect, (float)((near * obliquity(stage, rect, false) - spare) / stage->unit),
+                       (float)((far * obliquity(stage, rect, true) + spare) / stage->unit)};
+}
+
+static mv_frame frame_of(const mv_plan *plan, const mv_camera *camera) {
+    const mv_scene_image *image = &plan->scene->image;
+    double alpha = image->background[3];
+    mv_frame frame = {
+        .knots = plan->knots,
+        .pieces = plan->pieces,
+        .clearances = plan->clearances,
+        .width = image->size[0],
+        .height = image->size[1],
+        .supersample = image->supersample,
+        .channels = alpha < 1 ? 4 : 3,
+        .bytes_per_channel = image->bit_depth / 8,
+        .background[3] = (float)alpha,
+        .spread = (float)camera->spread,
+        .longest_step = 1,
+        .until = MV_NEVER,
+        /* What is left cannot move the pixel by half a step. */
+        .opaque_below = image->bit_depth == 8 ? 0x1p-9f : 0x1p-17f,
+    };
+    for (int c = 0; c < 3; c++)
+        frame.background[c] = (float)(image->background[c] * alpha);
+    return frame;
+}
+
+static void aim_layers(mv_shot *shot) {
+    mv_stage *stage = &shot->stage;
+    const mv_sighting *seen = shot->seen;
+    double longest_step = choose_steps(stage, shot->seen, shot->layer_count);
+    shot->frame.longest_step = (float)(longest_step / stage->unit);
+    stage->nudge = nudge_for(stage, seen, shot->layer_count);
+    for (size_t i = 0; i < shot->layer_count; i++) {
+        const mv_plan_layer *planned = seen[i].planned;
+        mv_layer *layer = &shot->layers[i];
+        *layer = aim_layer(stage, &seen[i]);
+        /* A box matters to other layers only if it shortens their step, or if matter starts
+         * abruptly at its faces. Any other need be listed only where it shows. */
+        if (shot->layer_count > 1 &&
+            (planned->has_hard_edge || layer->step < shot->frame.longest_step)) {
+            layer->flags |= MV_CUTS;
+            shot->frame.has_cuts = true;
+        } else if (layer->flags & MV_SKIPS) {
+            shot->rects[i] = mv_shot_extent(shot, i, planned->shown).rect;
+        }
+    }
+}
+
+bool mv_shot_create(mv_shot *shot, const mv_plan *plan, mv_error *error) {
+    *shot = (mv_shot){.stage.plan = plan,
+                      .layers = mv_alloc(plan->layer_count, sizeof *shot->layers, error),
+                      .rects = mv_alloc(plan->layer_count, sizeof *shot->rects, error),
+                      .seen = mv_alloc(plan->layer_count, sizeof *shot->seen, error)};
+    return shot->layers && shot->rects && shot->seen;
+}
+
+void mv_shot_aim(mv_shot *shot, const mv_camera *camera) {
+    const mv_plan *plan = shot->stage.plan;
+    shot->frame = frame_of(plan, camera);
+    shot->frame.layers = shot->layers;
+    shot->stage = (mv_stage){.plan = plan,
+                             .camera = *camera,
+                             .half_size = {shot->frame.width / 2.0, shot->frame.height / 2.0},
+                             .near = INFINITY};
+    shot->layer_count = sight_layers(&shot->stage, shot->seen, shot->rects);
+    if (shot->layer_count)
+        aim_layers(shot);
+}
+
+void mv_shot_release(mv_shot *shot) {
+    free(shot->layers);
+    free(shot->rects);
+    free(shot->seen);
+    *shot = (mv_shot){0};
+}

@@ -1,0 +1,72 @@
+/* A plan as one camera sees it: the layers in view, the lattice of samples, and the rays in each
+ * layer's box. */
+#ifndef MV_RENDER_SHOT_H
+#define MV_RENDER_SHOT_H
+
+#include "render/camera.h"
+#include "render/plan.h"
+
+/* A layer in view. */
+typedef struct {
+    const mv_plan_layer *planned;
+    mv_vec rows[3];       /* take a direction in the world to the box */
+    double rate;          /* the most voxels that any ray passes per unit of length */
+    double far, furthest; /* its greatest depth, and its greatest distance from the camera */
+    double step;
+} mv_sighting;
+
+/* What all the layers in view share, in the world's units. */
+typedef struct {
+    const mv_plan *plan;
+    mv_camera camera;
+    double half_size[2]; /* of the picture, in pixels */
+    double near;         /* the depth at which rays start */
+    double breadth;      /* of all boxes together, across the line of sight */
+    double unit;         /* of t */
+    mv_vec nudge;
+} mv_stage;
+
+typedef struct {
+    mv_frame frame; /* a back end adds the region, its tiles, and `grids` */
+    size_t layer_count;
+    mv_layer *layers;
+    mv_rect *rects; /* the pixels whose rays may need each */
+
+    mv_stage stage;
+    mv_sighting *seen;
+} mv_shot;
+
+/* Release the shot whether or not this worked. It may be aimed again and again. */
+bool mv_shot_create(mv_shot *shot, const mv_plan *plan, mv_error *error);
+void mv_shot_aim(mv_shot *shot, const mv_camera *camera);
+void mv_shot_release(mv_shot *shot);
+
+/* Bounds on the pixels whose rays meet something, and on the t at which they do. */
+typedef struct {
+    mv_rect rect;
+    float first, last;
+} mv_extent;
+
+mv_extent mv_shot_extent(const mv_shot *shot, size_t layer, mv_bounds part);
+
+static inline size_t mv_row_bytes(const mv_frame *frame) {
+    return (size_t)frame->width * (size_t)frame->channels * (size_t)frame->bytes_per_channel;
+}
+
+static inline int mv_rect_side(mv_rect rect, int axis) {
+    return rect.end[axis] - rect.first[axis];
+}
+
+static inline bool mv_rect_is_empty(mv_rect rect) {
+    return mv_rect_side(rect, 0) <= 0 || mv_rect_side(rect, 1) <= 0;
+}
+
+static inline mv_rect mv_rect_within(mv_rect rect, mv_rect outer) {
+    for (int a = 0; a < 2; a++) {
+        rect.first[a] = rect.first[a] > outer.first[a] ? rect.first[a] : outer.first[a];
+        rect.end[a] = rect.end[a] < outer.end[a] ? rect.end[a] : outer.end[a];
+    }
+    return rect;
+}
+
+#endif

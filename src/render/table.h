@@ -1,0 +1,34 @@
+/* A look's transfer function as the marcher's table: straight pieces over levels (kernel/data.h)
+ * that keep every control point and follow the curves between them within a tolerance. */
+#ifndef MV_RENDER_TABLE_H
+#define MV_RENDER_TABLE_H
+
+#include "kernel/data.h"
+#include "render/look.h"
+
+typedef struct {
+    double offset, scale; /* level = (stored value - offset) * scale; scale is a power of two */
+    int channels;         /* 1 or 4 */
+    float color[3];       /* with one channel */
+    mv_piece *pieces;     /* `channels` for each piece; the first and last reach to infinity */
+    size_t count, capacity;
+    mv_span *clear; /* the levels at which nothing shows, in rising order */
+    size_t clear_count;
+} mv_table;
+
+/* `tolerance` is relative to the extinction. Release the table whether or not this worked. */
+bool mv_table_build(mv_table *table, const mv_look *look, const mv_grid *grid, double tolerance,
+                    mv_error *error);
+void mv_table_release(mv_table *table);
+
+/* The level of a stored value, rounded as the marcher rounds it. */
+double mv_table_level(const mv_table *table, double value);
+
+/* Whether all that can be interpolated from these stored values adds exactly nothing. */
+bool mv_table_hides(const mv_table *table, mv_span values);
+
+/* The search tree over the pieces has 2^depth knots, of which the first is unused. */
+int mv_table_depth(const mv_table *table);
+void mv_table_write_knots(const mv_table *table, float *knots);
+
+#endif

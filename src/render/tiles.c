@@ -1,0 +1,64 @@
+#include "render/tiles.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+/* Advances `places[tile]` once for each of the tile's layers, noting them in `listed` if given. */
+static void deal_layers(const mv_frame *frame, const mv_rect *rects, size_t count, unsigned *places,
+                        unsigned *listed) {
+    for (size_t layer = 0; layer < count; layer++) {
+        mv_rect tiles = mv_rect_within(rects[layer], frame->region);
+        if (mv_rect_is_empty(tiles))
+            continue;
+        for (int a = 0; a < 2; a++) {
+            tiles.first[a] = (tiles.first[a] - frame->region.first[a]) / MV_TILE;
+            tiles.end[a] = (tiles.end[a] - frame->region.first[a] + MV_TILE - 1) / MV_TILE;
+        }
+        for (int y = tiles.first[1]; y < tiles.end[1]; y++) {
+            for (int x = tiles.first[0]; x < tiles.end[0]; x++) {
+                unsigned place = places[y * frame->tile_columns + x]++;
+                if (listed)
+                    listed[place] = (unsigned)layer;
+            }
+        }
+    }
+}
+
+bool mv_tiles_list(mv_tiles *tiles, mv_frame *frame, const mv_rect *rects, size_t count,
+                   mv_error *error) {
+    frame->tile_columns = (mv_rect_side(frame->region, 0) + MV_TILE - 1) / MV_TILE;
+    tiles->count =
+        (size_t)frame->tile_columns * mv_divide_up((size_t)mv_rect_side(frame->region, 1), MV_TILE);
+    if (!mv_reserve(&tiles->starts, &tiles->starts_capacity, tiles->count + 1,
+                    sizeof *tiles->starts, error))
+        return false;
+    /* Each tile's place is kept one further on: once dealt, it is the next tile's start. */
+    unsigned *places = tiles->starts + 1;
+    memset(tiles->starts, 0, (tiles->count + 1) * sizeof *places);
+    deal_layers(frame, rects, count, places, NULL);
+    tiles->listed_count = tiles->longest_list = 0;
+    for (size_t tile = 0; tile < tiles->count; tile++) {
+        size_t length = places[tile];
+        places[tile] = (unsigned)tiles->listed_count;
+        tiles->listed_count += length;
+        tiles->longest_list = length > tiles->longest_list ? length : tiles->longest_list;
+    }
+    if (tiles->listed_count > UINT_MAX)
+        return mv_fail_memory(error, tiles->listed_count * sizeof *tiles->layers);
+    if (!mv_reserve(&tiles->layers, &tiles->listed_capacity, tiles->listed_count + 1,
+                    sizeof *tiles->layers, error))
+        return false;
+    deal_layers(frame, rects, count, places, tiles->layers);
+    frame->tile_starts = tiles->starts;
+    frame->tile_layers = tiles->layers;
+    return true;
+}
+
+void mv_tiles_release(mv_tiles *tiles) {
+    free(tiles->starts);
+    free(tiles->layers);
+    *tiles = (mv_tiles){0};
+}
