@@ -1,0 +1,47 @@
+/* The kernel: a warp for each packet of pixels. */
+#include "device/fetch.cuh"
+#include "device/launch.h"
+
+#ifndef MV_RESIDENT_BLOCKS
+#define MV_RESIDENT_BLOCKS 8
+#endif
+
+/* `layers` repeats the frame's: only as a parameter can it be marked read-only. */
+extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCKS)
+    mv_draw(const mv_launch launch, const mv_layer *__restrict__ layers) {
+    extern __shared__ float shared_scratch[];
+    mv_frame frame = launch.frame;
+    frame.layers = layers;
+
+    int block = launch.first_block + blockIdx.x, warp = threadIdx.x / MV_WARP_THREADS;
+    int left = block % launch.block_columns * MV_BLOCK_SIDE;
+    int top = block / launch.block_columns * MV_BLOCK_SIDE;
+    int tile = top / MV_TILE * frame.tile_columns + left / MV_TILE;
+    float *scratch =
+        launch.scratch ? launch.scratch + (size_t)blockIdx.x * MV_BLOCK_WARPS * 2 * launch.list_room
+                       : shared_scratch;
+    scratch += warp * 2 * launch.list_room;
+    unsigned first = frame.tile_starts[tile];
+    mv_list list = {frame.tile_layers + first, (int)(frame.tile_starts[tile + 1] - first), scratch,
+                    scratch + launch.list_room};
+
+    size_t rays = frame.supersample * frame.supersample * MV_WARP_THREADS;
+    float *saved = launch.saved + ((size_t)block * MV_BLOCK_WARPS + warp) * rays * MV_SAVED_VALUES;
+
+    /* Each four threads are a square, which is how the texture unit works on them. */
+    int thread = threadIdx.x;
+    int column = frame.region.first[0] + left + ((thread >> 1 & 6) | (thread & 1));
+    int row = top + ((thread >> 3 & 6) | (thread >> 1 & 1));
+    mv_light light = mv_pixel_light(&frame, &list, column, frame.region.first[1] + row, saved);
+    if (column >= frame.region.end[0] || frame.region.first[1] + row >= frame.region.end[1] ||
+        (MV_HAS_PASSES && frame.until < MV_NEVER))
+        return;
+    int channels[4];
+    mv_resolve(&frame, light, channels);
+    unsigned char *out = launch.pixels + ((size_t)row * frame.width + column) *
+                                             (frame.channels * frame.bytes_per_channel);
+    MV_UNROLL
+    for (int c = 0; c < 4; c++)
+        if (c < frame.channels)
+            out = mv_put_channel(&frame, out, channels[c]);
+}

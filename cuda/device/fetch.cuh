@@ -1,0 +1,151 @@
+/* The GPU's side of the marcher's fetches.
+ *
+ * The generator lists the scene's texture references in three macros: MV_FILTERED_TEXTURES, which
+ * the hardware interpolates; MV_SHADED_TEXTURES, those of them that need gradients; and
+ * MV_RAW_TEXTURES, which are read a texel at a time. Each becomes a switch, with the reference's
+ * name pasted together from its number. A warp is always in one layer, so the switch never
+ * diverges, and it is taken once for a whole run of samples.
+ *
+ * With MV_TEXTURE_OBJECTS, the layer's own handle replaces the switches. */
+#ifndef MV_DEVICE_FETCH_CUH
+#define MV_DEVICE_FETCH_CUH
+
+#include "device/lanes.cuh"
+#include "kernel/pixel.h"
+
+#define MV_QUOTE(token) #token
+#define MV_REFERENCE(number) MV_QUOTE(tex##number)
+
+#define MV_FILTER(texture, ...)                                                                    \
+    MV_UNROLL                                                                                      \
+    for (int i = 0; i < count; i++)                                                                \
+    asm("{ .reg .f32 g, b, a; tex.3d.v4.f32.f32 {%0, g, b, a}, [" texture ", {%1, %2, %3, %3}]; }" \
+        : "=f"(texels[i])                                                                          \
+        : "f"(places[i].at[0]), "f"(places[i].at[1]), "f"(places[i].at[2]), ##__VA_ARGS__)
+
+#define MV_FILTER_CASE(number)                                                                     \
+    case number:                                                                                   \
+        MV_FILTER(MV_REFERENCE(number));                                                           \
+        break;
+
+#define MV_READ(texture, ...)                                                                      \
+    asm("{ .reg .u32 b, a; tex.3d.v4.u32.f32 {%0, %1, b, a}, [" texture ", {%2, %3, %4, %4}]; }"   \
+        : "=r"(texel.x), "=r"(texel.y)                                                             \
+        : "f"(centre.at[0]), "f"(centre.at[1]), "f"(centre.at[2]), ##__VA_ARGS__)
+
+#define MV_READ_CASE(number)                                                                       \
+    case number:                                                                                   \
+        MV_READ(MV_REFERENCE(number));                                                             \
+        break;
+
+#ifdef MV_TEXTURE_OBJECTS
+#define MV_FILTER_AMONG(textures) MV_FILTER("%4", "l"(layer->texture))
+#define MV_READ_AMONG(textures) MV_READ("%5", "l"(layer->texture))
+#else
+#define MV_SWITCH(cases)                                                                           \
+    switch (layer->grid) { cases default : __builtin_unreachable(); }
+#define MV_FILTER_AMONG(textures) MV_SWITCH(textures(MV_FILTER_CASE))
+#define MV_READ_AMONG(textures) MV_SWITCH(textures(MV_READ_CASE))
+#endif
+
+MV_INLINE mv_point mv_in_texture(const mv_layer *layer, mv_point point) {
+    MV_UNROLL
+    for (int a = 0; (MV_POSSIBLE_FLAGS & MV_BRICK) && a < 3; a++)
+        point.at[a] -= layer->first_voxel[a];
+    return point;
+}
+
+/* A texel's bits. Voxels of 64 bits are stored as two channels. A call, so that there is one copy
+ * of the switch. */
+static __device__ __noinline__ uint2 mv_read_texel(const mv_layer *layer, int i, int j, int k) {
+    uint2 texel = {0, 0};
+#if MV_HAS_RAW_TEXTURES
+    mv_point centre = mv_in_texture(layer, {{i + 0.5f, j + 0.5f, k + 0.5f}});
+    MV_READ_AMONG(MV_RAW_TEXTURES);
+#endif
+    return texel;
+}
+
+template <typename T> MV_INLINE T mv_texel_as(uint2 texel) {
+    T value;
+    memcpy(&value, &texel, sizeof value);
+    return value;
+}
+
+#define MV_TEXEL_CASE(constant, name, c_type)                                                      \
+    case constant:                                                                                 \
+        return mv_texel_as<c_type>(texel);
+
+MV_INLINE float mv_narrow_value(int type, uint2 texel) {
+    switch (type) {
+        MV_NARROW_TYPES(MV_TEXEL_CASE)
+    default:
+        return 0;
+    }
+}
+
+MV_INLINE double mv_any_value(int type, uint2 texel) {
+    switch (type) {
+        MV_VOXEL_TYPES(MV_TEXEL_CASE)
+    default:
+        return 0;
+    }
+}
+
+MV_INLINE void mv_fetch_cell(const mv_frame *, const mv_layer *layer, mv_type type,
+                             const lane_i index[3], lane_f corners[8]) {
+    MV_UNROLL
+    for (int c = 0; c < 8; c++)
+        corners[c] = mv_narrow_value(
+            type, mv_read_texel(layer, index[0] + c % 2, index[1] + c / 2 % 2, index[2] + c / 4));
+}
+
+MV_INLINE lane_f mv_fetch_guarded(const mv_frame *, const mv_layer *layer, const lane_i index[3]) {
+    uint2 texel = mv_read_texel(layer, index[0], index[1], index[2]);
+    return mv_guarded_level(layer, mv_any_value(layer->type, texel));
+}
+
+static __device__ __noinline__ float mv_interpolate_texels(const mv_layer *layer, mv_point point) {
+    return MV_HAS(layer, MV_GUARDED) ? mv_interpolate_guarded(0, layer, point)
+                                     : mv_interpolate(0, layer, (mv_type)layer->type, point);
+}
+
+MV_INLINE void mv_sample(const mv_frame *, const mv_layer *layer, int count, const mv_point *points,
+                         lane_f *levels) {
+    bool is_run = count == MV_RUN + 1;
+    bool may_filter = is_run ? MV_HAS_FILTERED_TEXTURES : MV_HAS_SHADED_TEXTURES;
+    if (MV_HAS_RAW_TEXTURES && !(may_filter && MV_HAS(layer, MV_FILTERED))) {
+        MV_UNROLL
+        for (int i = 0; i < count; i++)
+            levels[i] = mv_interpolate_texels(layer, points[i]);
+        return;
+    }
+    float texels[MV_RUN + 1] = {};
+    mv_point places[MV_RUN + 1];
+    MV_UNROLL
+    for (int i = 0; i < count; i++)
+        places[i] = mv_in_texture(layer, points[i]);
+    if (may_filter && is_run) {
+        MV_FILTER_AMONG(MV_FILTERED_TEXTURES);
+    } else if (may_filter) {
+        MV_FILTER_AMONG(MV_SHADED_TEXTURES);
+    }
+    MV_UNROLL
+    for (int i = 0; i < count; i++)
+        levels[i] = texels[i] * layer->level_scale - layer->level_offset;
+}
+
+MV_INLINE lane_f mv_fetch_clearance(const unsigned char *clearances, lane_i cell) {
+    return __ldg(clearances + (unsigned)cell);
+}
+
+MV_INLINE lane_f mv_fetch_knot(const float *knots, int, lane_i index) {
+    return __ldg(knots + (unsigned)index);
+}
+
+MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index) {
+    float4 row = __ldg((const float4 *)pieces + (unsigned)index);
+    return {row.x, row.y, row.z, row.w};
+}
+
+#endif

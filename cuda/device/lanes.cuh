@@ -1,0 +1,134 @@
+/* The marcher's lanes as the threads of a warp; kernel/maths.h lists what they must offer. All the
+ * marcher's branches are the same for a whole warp, so every thread takes part in every vote. */
+#ifndef MV_DEVICE_LANES_CUH
+#define MV_DEVICE_LANES_CUH
+
+#define MV_LANES 32
+#define MV_ALL_LANES 0xffffffffU
+#define MV_INLINE static __device__ __forceinline__
+#define MV_UNROLL _Pragma("unroll")
+#define MV_NO_UNROLL _Pragma("unroll 1")
+
+typedef float lane_f;
+typedef int lane_i;
+typedef bool lane_mask;
+
+MV_INLINE lane_f lane_of(float x) {
+    return x;
+}
+
+MV_INLINE lane_i lane_of_int(int x) {
+    return x;
+}
+
+MV_INLINE lane_i lane_index(void) {
+    return threadIdx.x % MV_LANES;
+}
+
+MV_INLINE lane_f lane_select(lane_mask mask, lane_f a, lane_f b) {
+    return mask ? a : b;
+}
+
+/* These differ from the CPU's only in the sign of a zero and for a NaN in `b`; neither reaches a
+ * pixel. */
+MV_INLINE lane_f lane_min(lane_f a, lane_f b) {
+    return fminf(a, b);
+}
+
+MV_INLINE lane_f lane_max(lane_f a, lane_f b) {
+    return fmaxf(a, b);
+}
+
+MV_INLINE lane_f lane_abs(lane_f x) {
+    return fabsf(x);
+}
+
+MV_INLINE lane_f lane_sqrt(lane_f x) {
+    return sqrtf(x);
+}
+
+MV_INLINE lane_mask lane_not(lane_mask mask) {
+    return !mask;
+}
+
+MV_INLINE lane_i lane_truncate(lane_f x) {
+    return (int)x;
+}
+
+MV_INLINE lane_f lane_to_float(lane_i x) {
+    return (float)x;
+}
+
+MV_INLINE lane_i lane_to_bits(lane_f x) {
+    return __float_as_int(x);
+}
+
+MV_INLINE lane_f lane_from_bits(lane_i bits) {
+    return __int_as_float(bits);
+}
+
+MV_INLINE lane_i lane_count(lane_mask mask) {
+    return mask;
+}
+
+MV_INLINE bool lane_any(lane_mask mask) {
+    return __any_sync(MV_ALL_LANES, mask);
+}
+
+MV_INLINE unsigned lane_ballot(lane_mask mask) {
+    return __ballot_sync(MV_ALL_LANES, mask);
+}
+
+MV_INLINE int lane_lowest_bit(unsigned bits) {
+    return __ffs(bits) - 1;
+}
+
+MV_INLINE int mv_least_int(int x) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_min_sync(MV_ALL_LANES, x);
+#else
+    for (int distance = MV_LANES / 2; distance; distance /= 2)
+        x = min(x, __shfl_xor_sync(MV_ALL_LANES, x, distance));
+    return x;
+#endif
+}
+
+/* The marcher reduces only times, which are not negative, and so are ordered as their bits are. */
+MV_INLINE float lane_least(lane_f x) {
+    return __int_as_float(mv_least_int(__float_as_int(x)));
+}
+
+MV_INLINE float lane_greatest(lane_f x) {
+    return __int_as_float(~mv_least_int(~__float_as_int(x)));
+}
+
+MV_INLINE lane_f lane_load(const float *from) {
+    return from[lane_index()];
+}
+
+MV_INLINE void lane_store(float *to, lane_f x) {
+    __syncwarp();
+    to[lane_index()] = x;
+    __syncwarp();
+}
+
+MV_INLINE void lane_store_one(float *to, float x) {
+    __syncwarp();
+    if (lane_index() == 0)
+        *to = x;
+    __syncwarp();
+}
+
+#ifdef MV_FAST_MATHS
+
+MV_INLINE lane_f mv_exp2(lane_f x) {
+    return exp2f(x);
+}
+
+MV_INLINE lane_f mv_log2(lane_f x) {
+    return __log2f(x);
+}
+
+#endif
+
+#endif

@@ -1,0 +1,25 @@
+# Writes OUTPUT, a C file that holds ENTRY as one string, with the files that it includes from the
+# folders of ROOT put in place.
+cmake_minimum_required(VERSION 3.18)
+
+function(expand path result)
+  file(READ "${path}" text)
+  while(text MATCHES "#include \"([^\"]+)\"\n")
+    set(line "${CMAKE_MATCH_0}")
+    set(name "${CMAKE_MATCH_1}")
+    set(included "")
+    get_property(seen GLOBAL PROPERTY "seen_${name}")
+    if(NOT seen)
+      set_property(GLOBAL PROPERTY "seen_${name}" TRUE)
+      file(GLOB found "${ROOT}/src/${name}" "${ROOT}/cuda/${name}")
+      expand("${found}" included)
+    endif()
+    string(REPLACE "${line}" "${included}" text "${text}")
+  endwhile()
+  set(${result} "${text}\n" PARENT_SCOPE)
+endfunction()
+
+expand("${ENTRY}" source)
+string(HEX "${source}" digits)
+string(REGEX REPLACE "(..)" "'\\\\x\\1'," characters "${digits}")
+file(WRITE "${OUTPUT}" "const char mv_device_source[] = {${characters}0};\n")

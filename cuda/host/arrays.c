@@ -1,0 +1,194 @@
+#include "host/arrays.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/parallel.h"
+
+enum { STAGING_BYTES = 16 << 20, BYTES_A_THREAD = 1 << 20 };
+
+/* Unfiltered texels are only bits to the kernel, which knows their type. */
+static CUDA_ARRAY3D_DESCRIPTOR describe(const mv_texture *texture) {
+    size_t bytes = mv_types[texture->grid->type].bytes;
+    return (CUDA_ARRAY3D_DESCRIPTOR){
+        .Width = texture->size[0],
+        .Height = texture->size[1],
+        .Depth = texture->size[2],
+        .Format = bytes == 1             ? CU_AD_FORMAT_UNSIGNED_INT8
+                  : bytes == 2           ? CU_AD_FORMAT_UNSIGNED_INT16
+                  : texture->is_filtered ? CU_AD_FORMAT_FLOAT
+                                         : CU_AD_FORMAT_SIGNED_INT32,
+        .NumChannels = bytes == 8 ? 2 : 1,
+    };
+}
+
+static const uint8_t *row_of(const mv_texture *texture, size_t y, size_t z) {
+    const mv_grid *grid = texture->grid;
+    size_t row = (texture->first[2] + z) * grid->size[1] + texture->first[1] + y;
+    return grid->voxels + (row * grid->size[0] + texture->first[0]) * mv_types[grid->type].bytes;
+}
+
+typedef struct {
+    const mv_texture *texture;
+    size_t first_slice;
+    uint8_t *staging;
+} restating;
+
+/* Wrapping arithmetic gives the same bits for signed and unsigned voxels. */
+static bool restate_slice(void *context, size_t slice, int worker, mv_error *error) {
+    (void)worker;
+    (void)error;
+    typedef uint16_t unaligned __attribute__((aligned(1), may_alias));
+    const restating *job = context;
+    const mv_texture *texture = job->texture;
+    size_t width = texture->size[0];
+    unsigned lowest = (unsigned)texture->lowest, gain = (unsigned)texture->gain;
+    for (size_t y = 0; y < texture->size[1]; y++) {
+        const uint8_t *from = row_of(texture, y, job->first_slice + slice);
+        size_t start = (slice * texture->size[1] + y) * width;
+        uint8_t *bytes = job->staging;
+        unaligned *words = (unaligned *)job->staging;
+        if (texture->grid->type == MV_INT8)
+            for (size_t x = 0; x < width; x++)
+                bytes[start + x] = (uint8_t)(from[x] - lowest);
+        else
+            for (size_t x = 0; x < width; x++)
+                words[start + x] = (uint16_t)((((const unaligned *)from)[x] - lowest) * gain);
+    }
+    return true;
+}
+
+static bool upload(mv_arrays *arrays, const mv_texture *texture, CUarray array, mv_error *error) {
+    const mv_driver *driver = &arrays->gpu->driver;
+    size_t bytes = mv_types[texture->grid->type].bytes;
+    CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_HOST,
+                          .srcHost = row_of(texture, 0, 0),
+                          .srcPitch = texture->grid->size[0] * bytes,
+                          .srcHeight = texture->grid->size[1],
+                          .dstMemoryType = CU_MEMORYTYPE_ARRAY,
+                          .dstArray = array,
+                          .WidthInBytes = texture->size[0] * bytes,
+                          .Height = texture->size[1],
+                          .Depth = texture->size[2]};
+    if (texture->lowest == 0 && texture->gain == 1)
+        return MV_CALL(driver, error, cuMemcpy3D, &copy);
+
+    size_t slice_bytes = copy.WidthInBytes * copy.Height;
+    size_t slices = mv_divide_up(STAGING_BYTES, slice_bytes);
+    copy.srcPitch = copy.WidthInBytes;
+    copy.srcHeight = copy.Height;
+    for (; copy.dstZ < texture->size[2]; copy.dstZ += copy.Depth) {
+        copy.Depth = slices < texture->size[2] - copy.dstZ ? slices : texture->size[2] - copy.dstZ;
+        if (!mv_reserve(&arrays->staging, &arrays->staging_capacity, copy.Depth * slice_bytes, 1,
+                        error))
+            return false;
+        copy.srcHost = arrays->staging;
+        size_t useful = mv_divide_up(copy.Depth * slice_bytes, BYTES_A_THREAD);
+        int threads = useful < (size_t)arrays->threads ? (int)useful : arrays->threads;
+        restating job = {texture, copy.dstZ, arrays->staging};
+        if (!mv_parallel_for(threads, copy.Depth, restate_slice, &job, error) ||
+            !MV_CALL(driver, error, cuMemcpy3D, &copy))
+            return false;
+    }
+    return true;
+}
+
+static CUDA_TEXTURE_DESC sampler_for(const mv_texture *texture) {
+    return (CUDA_TEXTURE_DESC){
+        .addressMode = {CU_TR_ADDRESS_MODE_CLAMP, CU_TR_ADDRESS_MODE_CLAMP,
+                        CU_TR_ADDRESS_MODE_CLAMP},
+        .filterMode = texture->is_filtered ? CU_TR_FILTER_MODE_LINEAR : CU_TR_FILTER_MODE_POINT,
+        .flags = texture->is_filtered ? 0 : CU_TRSF_READ_AS_INTEGER,
+    };
+}
+
+static bool bind_reference(const mv_arrays *arrays, size_t index, CUarray array, mv_error *error) {
+    const mv_driver *driver = &arrays->gpu->driver;
+    CUDA_TEXTURE_DESC sampler = sampler_for(&arrays->layout->textures[index]);
+    char name[32];
+    snprintf(name, sizeof name, "tex%zu", index);
+    CUtexref reference;
+    bool ok = MV_CALL(driver, error, cuModuleGetTexRef, &reference, arrays->module, name) &&
+              MV_CALL(driver, error, cuTexRefSetArray, reference, array, CU_TRSA_OVERRIDE_FORMAT) &&
+              MV_CALL(driver, error, cuTexRefSetFilterMode, reference, sampler.filterMode) &&
+              MV_CALL(driver, error, cuTexRefSetFlags, reference, sampler.flags);
+    for (int a = 0; ok && a < 3; a++)
+        ok = MV_CALL(driver, error, cuTexRefSetAddressMode, reference, a, sampler.addressMode[a]);
+    return ok;
+}
+
+static bool bring(mv_arrays *arrays, size_t index, mv_error *error) {
+    mv_gpu *gpu = arrays->gpu;
+    const mv_texture *texture = &arrays->layout->textures[index];
+    mv_array *slot = &arrays->arrays[index];
+    CUDA_ARRAY3D_DESCRIPTOR descriptor = describe(texture);
+    CUarray array;
+    if (!mv_gpu_account(gpu, gpu->driver.cuArray3DCreate(&array, &descriptor),
+                        mv_texture_bytes(texture), error))
+        return false;
+    slot->array = array;
+    if (!upload(arrays, texture, array, error))
+        return false;
+    if (arrays->layout->uses_references)
+        return bind_reference(arrays, index, array, error);
+    CUDA_RESOURCE_DESC resource = {.resType = CU_RESOURCE_TYPE_ARRAY, .res.array.hArray = array};
+    CUDA_TEXTURE_DESC sampler = sampler_for(texture);
+    return MV_CALL(&gpu->driver, error, cuTexObjectCreate, &slot->object, &resource, &sampler,
+                   NULL);
+}
+
+static void drop(mv_arrays *arrays, size_t index) {
+    mv_array *slot = &arrays->arrays[index];
+    if (slot->object)
+        arrays->gpu->driver.cuTexObjectDestroy(slot->object);
+    if (slot->array) {
+        arrays->gpu->driver.cuArrayDestroy(slot->array);
+        arrays->gpu->used -= mv_texture_bytes(&arrays->layout->textures[index]);
+    }
+    *slot = (mv_array){0};
+}
+
+bool mv_arrays_create(mv_arrays *arrays, mv_gpu *gpu, const mv_layout *layout, CUmodule module,
+                      int threads, mv_error *error) {
+    *arrays = (mv_arrays){.gpu = gpu, .layout = layout, .module = module, .threads = threads};
+    arrays->arrays = mv_alloc(layout->count, sizeof *arrays->arrays, error);
+    if (!arrays->arrays || !layout->uses_references || !(layout->flags & MV_ABSENT))
+        return arrays->arrays != NULL;
+    CUDA_ARRAY3D_DESCRIPTOR one_texel = {1, 1, 1, CU_AD_FORMAT_UNSIGNED_INT8, 1, 0};
+    bool ok = MV_CALL(&gpu->driver, error, cuArray3DCreate, &arrays->placeholder, &one_texel);
+    for (size_t i = 0; ok && i < layout->count; i++)
+        ok = bind_reference(arrays, i, arrays->placeholder, error);
+    return ok;
+}
+
+bool mv_arrays_require(mv_arrays *arrays, const bool *is_wanted, mv_error *error) {
+    const mv_layout *layout = arrays->layout;
+    size_t missing = 0;
+    for (size_t i = 0; i < layout->count; i++)
+        if (is_wanted[i] && !arrays->arrays[i].array)
+            missing += mv_texture_bytes(&layout->textures[i]);
+    for (size_t i = 0; i < layout->count && arrays->gpu->used + missing > arrays->gpu->budget;
+         i++) {
+        if (is_wanted[i] || !arrays->arrays[i].array)
+            continue;
+        if (arrays->placeholder && !bind_reference(arrays, i, arrays->placeholder, error))
+            return false;
+        drop(arrays, i);
+    }
+    for (size_t i = 0; i < layout->count; i++)
+        if (is_wanted[i] && !arrays->arrays[i].array && !bring(arrays, i, error))
+            return false;
+    return true;
+}
+
+void mv_arrays_release(mv_arrays *arrays) {
+    for (size_t i = 0; arrays->arrays && i < arrays->layout->count; i++)
+        drop(arrays, i);
+    if (arrays->placeholder)
+        arrays->gpu->driver.cuArrayDestroy(arrays->placeholder);
+    free(arrays->arrays);
+    free(arrays->staging);
+    *arrays = (mv_arrays){0};
+}

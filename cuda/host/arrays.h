@@ -1,0 +1,33 @@
+/* A layout's textures on the GPU: a cudaArray each, bound to its reference or to an object. */
+#ifndef MV_HOST_ARRAYS_H
+#define MV_HOST_ARRAYS_H
+
+#include "host/context.h"
+#include "host/textures.h"
+
+typedef struct {
+    CUarray array; /* NULL while it is not on the device */
+    CUtexObject object;
+} mv_array;
+
+typedef struct {
+    mv_gpu *gpu; /* these three are borrowed */
+    const mv_layout *layout;
+    CUmodule module;
+    int threads;
+    mv_array *arrays;    /* one for each texture */
+    CUarray placeholder; /* what a reference is bound to while its array is away */
+    uint8_t *staging;
+    size_t staging_capacity;
+} mv_arrays;
+
+/* Release them whether or not this worked. */
+bool mv_arrays_create(mv_arrays *arrays, mv_gpu *gpu, const mv_layout *layout, CUmodule module,
+                      int threads, mv_error *error);
+
+/* Puts the wanted textures on the device, dropping others as the budget requires. */
+bool mv_arrays_require(mv_arrays *arrays, const bool *is_wanted, mv_error *error);
+
+void mv_arrays_release(mv_arrays *arrays);
+
+#endif

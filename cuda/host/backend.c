@@ -1,0 +1,142 @@
+/* The GPU back end: lays a plan out within the budget, and loads the kernel for that layout. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "host/cache.h"
+#include "host/generate.h"
+#include "host/passes.h"
+
+/* Arrays are padded by amounts that only the driver knows, and others may be using the GPU. So when
+ * memory runs out within the budget, the budget shrinks and the work starts over. */
+enum { MOST_SHRINKS = 6 };
+
+typedef struct {
+    mv_backend base;
+    mv_backend_options options;
+    const mv_plan *plan;
+    mv_gpu gpu;
+    mv_launcher launcher;
+    mv_layout layout;
+    CUmodule module;
+    mv_arrays arrays;
+    mv_passes passes;
+    int shrinks;
+} cuda_backend;
+
+static void unload(cuda_backend *cuda) {
+    if (cuda->module)
+        cuda->gpu.driver.cuModuleUnload(cuda->module);
+    cuda->module = NULL;
+    mv_passes_release(&cuda->passes);
+    mv_arrays_release(&cuda->arrays);
+    mv_layout_release(&cuda->layout);
+    mv_launcher_unload(&cuda->launcher);
+}
+
+static void destroy(mv_backend *backend) {
+    cuda_backend *cuda = (cuda_backend *)backend;
+    if (cuda->gpu.context)
+        cuda->gpu.driver.cuCtxSetCurrent(cuda->gpu.context);
+    unload(cuda);
+    mv_launcher_destroy(&cuda->launcher);
+    mv_gpu_close(&cuda->gpu);
+    free(cuda);
+}
+
+static mv_backend *create(const mv_backend_options *options, mv_error *error) {
+    cuda_backend *cuda = mv_alloc(1, sizeof *cuda, error);
+    if (!cuda)
+        return NULL;
+    cuda->base.kind = &mv_cuda_backend;
+    cuda->options = *options;
+    if (mv_gpu_open(&cuda->gpu, options->device, error) &&
+        mv_launcher_create(&cuda->launcher, &cuda->gpu, error))
+        return &cuda->base;
+    destroy(&cuda->base);
+    return NULL;
+}
+
+static bool lay_out(cuda_backend *cuda, mv_error *error) {
+    static const CUdevice_attribute sides[3] = {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH,
+                                                CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT,
+                                                CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH};
+    const mv_gpu *gpu = &cuda->gpu;
+    mv_texture_limits limits = {.bytes = gpu->budget - gpu->used,
+                                .has_references = gpu->driver.has_references};
+    for (int a = 0; a < 3; a++) {
+        int side;
+        if (!MV_CALL(&gpu->driver, error, cuDeviceGetAttribute, &side, sides[a], gpu->device))
+            return false;
+        limits.longest_side[a] = (size_t)side;
+    }
+    return mv_layout_build(&cuda->layout, cuda->plan, &limits, cuda->options.binding, error);
+}
+
+static bool load_kernel(cuda_backend *cuda, mv_error *error) {
+    const mv_gpu *gpu = &cuda->gpu;
+    mv_recipe recipe;
+    mv_code code = {0};
+    bool ok = mv_generate(&cuda->layout, 10 * gpu->info.major + gpu->info.minor, &recipe, error) &&
+              mv_compile_cached(&recipe, cuda->options.cache, &code, &cuda->base.report.compile_ms,
+                                error) &&
+              MV_CALL(&gpu->driver, error, cuModuleLoadData, &cuda->module, code.bytes) &&
+              MV_CALL(&gpu->driver, error, cuModuleGetFunction, &cuda->launcher.kernel,
+                      cuda->module, "mv_draw");
+    free(recipe.source);
+    free(code.bytes);
+    return ok;
+}
+
+static bool load(cuda_backend *cuda, mv_error *error) {
+    const mv_layout *layout = &cuda->layout;
+    if (!mv_launcher_load_plan(&cuda->launcher, cuda->plan, error) || !lay_out(cuda, error) ||
+        !load_kernel(cuda, error) || !mv_passes_create(&cuda->passes, cuda->plan, layout, error) ||
+        !mv_arrays_create(&cuda->arrays, &cuda->gpu, layout, cuda->module, cuda->options.threads,
+                          error))
+        return false;
+    cuda->base.report.binding = layout->uses_references ? "refs" : "objects";
+    cuda->launcher.has_passes = layout->flags & MV_ABSENT;
+    memset(cuda->passes.is_wanted, !cuda->launcher.has_passes, layout->count);
+    return mv_arrays_require(&cuda->arrays, cuda->passes.is_wanted, error);
+}
+
+/* After a failure: true once the plan is loaded again under a smaller budget. */
+static bool recover(cuda_backend *cuda, mv_error *error) {
+    mv_gpu *gpu = &cuda->gpu;
+    while (gpu->ran_out && cuda->shrinks++ < MOST_SHRINKS) {
+        gpu->ran_out = false;
+        size_t asked = gpu->budget < cuda->layout.bytes ? gpu->budget : cuda->layout.bytes;
+        gpu->budget = (gpu->used > asked / 2 ? gpu->used : asked / 2) / 4 * 3;
+        unload(cuda);
+        if (load(cuda, error))
+            return true;
+    }
+    return false;
+}
+
+static bool prepare(mv_backend *backend, const mv_plan *plan, mv_error *error) {
+    cuda_backend *cuda = (cuda_backend *)backend;
+    mv_gpu *gpu = &cuda->gpu;
+    size_t free_bytes, total_bytes, most = cuda->options.max_device_bytes;
+    if (!MV_CALL(&gpu->driver, error, cuCtxSetCurrent, gpu->context) ||
+        !MV_CALL(&gpu->driver, error, cuMemGetInfo, &free_bytes, &total_bytes))
+        return false;
+    free_bytes -= free_bytes / 16;
+    gpu->budget = most && most < free_bytes ? most : free_bytes;
+    cuda->plan = plan;
+    return load(cuda, error) || recover(cuda, error);
+}
+
+static const uint8_t *render(mv_backend *backend, const mv_shot *shot, mv_rect strip,
+                             mv_error *error) {
+    cuda_backend *cuda = (cuda_backend *)backend;
+    while (!mv_passes_draw(&cuda->passes, &cuda->arrays, &cuda->launcher, shot, strip, error))
+        if (!recover(cuda, error))
+            return NULL;
+    backend->report.peak_device_bytes = cuda->gpu.peak;
+    backend->report.passes = cuda->passes.count;
+    return cuda->launcher.host_pixels.address;
+}
+
+const mv_backend_kind mv_cuda_backend = {"cuda", create, prepare, render, destroy};

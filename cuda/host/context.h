@@ -1,0 +1,36 @@
+/* One GPU, and the memory that is taken from it. */
+#ifndef MV_HOST_CONTEXT_H
+#define MV_HOST_CONTEXT_H
+
+#include "host/driver.h"
+
+typedef struct {
+    mv_driver driver;
+    CUdevice device;
+    CUcontext context;
+    mv_gpu_info info;
+    size_t budget, used, peak; /* bytes of device memory */
+    bool ran_out;              /* the driver refused memory that the budget allowed */
+} mv_gpu;
+
+/* Memory that the kernel can reach: the device's, or the host's where the budget has no room. */
+typedef struct {
+    void *address;
+    size_t size;
+    bool is_on_host;
+} mv_gpu_buffer;
+
+/* Close the GPU whether or not this worked. */
+bool mv_gpu_open(mv_gpu *gpu, int index, mv_error *error);
+void mv_gpu_close(mv_gpu *gpu);
+
+/* Books an allocation of the device's memory that ended with `result`. */
+bool mv_gpu_account(mv_gpu *gpu, CUresult result, size_t bytes, mv_error *error);
+
+/* Makes the buffer at least `size` long, without keeping its contents. */
+bool mv_gpu_reserve(mv_gpu *gpu, mv_gpu_buffer *buffer, size_t size, bool on_host, mv_error *error);
+bool mv_gpu_write(mv_gpu *gpu, const mv_gpu_buffer *buffer, size_t offset, const void *bytes,
+                  size_t size, mv_error *error);
+void mv_gpu_free(mv_gpu *gpu, mv_gpu_buffer *buffer);
+
+#endif

@@ -1,0 +1,70 @@
+/* The CUDA driver, loaded at run time. */
+#ifndef MV_HOST_DRIVER_H
+#define MV_HOST_DRIVER_H
+
+#define CUDA_ENABLE_DEPRECATED
+#include <cuda.h>
+
+#include "host/gpu.h"
+#include "host/library.h"
+
+#define MV_DRIVER_FUNCTIONS(ROW)                                                                   \
+    ROW(cuInit)                                                                                    \
+    ROW(cuGetErrorString)                                                                          \
+    ROW(cuDriverGetVersion)                                                                        \
+    ROW(cuDeviceGetCount)                                                                          \
+    ROW(cuDeviceGet)                                                                               \
+    ROW(cuDeviceGetName)                                                                           \
+    ROW(cuDeviceGetAttribute)                                                                      \
+    ROW(cuDeviceTotalMem)                                                                          \
+    ROW(cuDevicePrimaryCtxRetain)                                                                  \
+    ROW(cuDevicePrimaryCtxRelease)                                                                 \
+    ROW(cuCtxSetCurrent)                                                                           \
+    ROW(cuModuleLoadData)                                                                          \
+    ROW(cuModuleUnload)                                                                            \
+    ROW(cuModuleGetFunction)                                                                       \
+    ROW(cuMemGetInfo)                                                                              \
+    ROW(cuMemAlloc)                                                                                \
+    ROW(cuMemFree)                                                                                 \
+    ROW(cuMemAllocHost)                                                                            \
+    ROW(cuMemFreeHost)                                                                             \
+    ROW(cuMemcpyHtoD)                                                                              \
+    ROW(cuMemcpyDtoHAsync)                                                                         \
+    ROW(cuMemcpy3D)                                                                                \
+    ROW(cuArray3DCreate)                                                                           \
+    ROW(cuArrayDestroy)                                                                            \
+    ROW(cuTexObjectCreate)                                                                         \
+    ROW(cuTexObjectDestroy)                                                                        \
+    ROW(cuStreamCreate)                                                                            \
+    ROW(cuStreamDestroy)                                                                           \
+    ROW(cuStreamSynchronize)                                                                       \
+    ROW(cuLaunchKernel)
+
+/* Deprecated, so a later driver may lack them. */
+#define MV_REFERENCE_FUNCTIONS(ROW)                                                                \
+    ROW(cuModuleGetTexRef)                                                                         \
+    ROW(cuTexRefSetArray)                                                                          \
+    ROW(cuTexRefSetFilterMode)                                                                     \
+    ROW(cuTexRefSetAddressMode)                                                                    \
+    ROW(cuTexRefSetFlags)
+
+typedef struct {
+    MV_DRIVER_FUNCTIONS(MV_FUNCTION_POINTER)
+    MV_REFERENCE_FUNCTIONS(MV_FUNCTION_POINTER)
+    bool has_references;
+    int device_count;
+} mv_driver;
+
+/* Loads and starts the driver. Fails if there is no GPU. */
+bool mv_driver_open(mv_driver *driver, mv_error *error);
+
+bool mv_driver_describe(const mv_driver *driver, int index, CUdevice *device, mv_gpu_info *gpu,
+                        mv_error *error);
+
+bool mv_driver_check(const mv_driver *driver, CUresult result, const char *call, mv_error *error);
+
+/* Calls a function of the driver; false, with its name and the reason, if it fails. */
+#define MV_CALL(driver, error, function, ...)                                                      \
+    mv_driver_check(driver, (driver)->function(__VA_ARGS__), #function, error)
+
+#endif

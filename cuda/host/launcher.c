@@ -1,0 +1,205 @@
+#include "host/launcher.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "device/launch.h"
+
+enum {
+    ALIGNMENT = 256,
+    SHARED_BYTES = 16 << 10, /* a block's lists beyond this would leave few blocks resident */
+    SCRATCH_BYTES = 32 << 20,
+    BANDS = 6, /* each is copied back while later ones are drawn */
+};
+
+/* A launch takes at most this many samples, even if no ray skips or ends early: a fraction of a
+ * second on a small GPU, whose driver would end it after two if it also drives a display. */
+#define SAMPLES_A_LAUNCH 1e10
+#define UNFILTERED_COST 8
+
+bool mv_launcher_create(mv_launcher *launcher, mv_gpu *gpu, mv_error *error) {
+    *launcher = (mv_launcher){.gpu = gpu};
+    for (int i = 0; i < MV_STREAMS; i++)
+        if (!MV_CALL(&gpu->driver, error, cuStreamCreate, &launcher->streams[i], CU_STREAM_DEFAULT))
+            return false;
+    return true;
+}
+
+void mv_launcher_unload(mv_launcher *launcher) {
+    mv_gpu_buffer *buffers[] = {&launcher->pools, &launcher->lists,  &launcher->scratch,
+                                &launcher->saved, &launcher->pixels, &launcher->host_pixels};
+    for (size_t i = 0; i < MV_COUNT(buffers); i++)
+        mv_gpu_free(launcher->gpu, buffers[i]);
+}
+
+void mv_launcher_destroy(mv_launcher *launcher) {
+    mv_launcher_unload(launcher);
+    for (int i = 0; i < MV_STREAMS; i++)
+        if (launcher->streams[i])
+            launcher->gpu->driver.cuStreamDestroy(launcher->streams[i]);
+    mv_tiles_release(&launcher->tiles);
+    free(launcher->packed);
+}
+
+bool mv_launcher_load_plan(mv_launcher *launcher, const mv_plan *plan, mv_error *error) {
+    mv_gpu *gpu = launcher->gpu;
+    size_t knot_bytes = plan->knot_count * sizeof *plan->knots;
+    size_t piece_bytes = plan->piece_count * sizeof *plan->pieces;
+    launcher->pieces_offset = mv_round_up(knot_bytes, ALIGNMENT);
+    launcher->clearances_offset = launcher->pieces_offset + piece_bytes;
+    size_t bytes = launcher->clearances_offset + plan->cell_count;
+    mv_gpu_buffer *pools = &launcher->pools;
+    return mv_gpu_reserve(gpu, pools, bytes, bytes > gpu->budget / 4, error) &&
+           mv_gpu_write(gpu, pools, 0, plan->knots, knot_bytes, error) &&
+           mv_gpu_write(gpu, pools, launcher->pieces_offset, plan->pieces, piece_bytes, error) &&
+           mv_gpu_write(gpu, pools, launcher->clearances_offset, plan->clearances, plan->cell_count,
+                        error);
+}
+
+bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_frame *frame, mv_rect strip,
+                             mv_error *error) {
+    mv_gpu *gpu = launcher->gpu;
+    size_t bytes = mv_row_bytes(frame) * (size_t)mv_rect_side(strip, 1);
+    launcher->strip_top = strip.first[1];
+    /* Without room on the device, the kernel writes straight to the host. */
+    bool has_room = !launcher->has_passes && gpu->used + bytes <= gpu->budget;
+    if (launcher->pixels.size < bytes)
+        mv_gpu_free(gpu, &launcher->pixels);
+    return mv_gpu_reserve(gpu, &launcher->host_pixels, bytes, true, error) &&
+           (!has_room || mv_gpu_reserve(gpu, &launcher->pixels, bytes, false, error));
+}
+
+static size_t blocks_along(mv_rect region, int axis) {
+    return mv_divide_up((size_t)mv_rect_side(region, axis), MV_BLOCK_SIDE);
+}
+
+size_t mv_saved_bytes(const mv_frame *frame, mv_rect region) {
+    return blocks_along(region, 0) * blocks_along(region, 1) * MV_BLOCK_THREADS *
+           (size_t)(frame->supersample * frame->supersample) * MV_SAVED_VALUES * sizeof(float);
+}
+
+/* Sends the layers and the tiles' lists in one copy, and points the frame at device memory. */
+static bool send_lists(mv_launcher *launcher, const mv_pass *pass, mv_frame *frame,
+                       mv_error *error) {
+    const mv_tiles *tiles = &launcher->tiles;
+    size_t starts_at = pass->count * sizeof *pass->layers;
+    size_t layers_at = starts_at + (tiles->count + 1) * sizeof *tiles->starts;
+    size_t bytes = layers_at + tiles->listed_count * sizeof *tiles->layers;
+    if (!mv_reserve(&launcher->packed, &launcher->packed_capacity, bytes, 1, error) ||
+        !mv_gpu_reserve(launcher->gpu, &launcher->lists, bytes, launcher->has_passes, error))
+        return false;
+    memcpy(launcher->packed, pass->layers, starts_at);
+    memcpy(launcher->packed + starts_at, tiles->starts, layers_at - starts_at);
+    memcpy(launcher->packed + layers_at, tiles->layers, bytes - layers_at);
+    const uint8_t *lists = launcher->lists.address, *pools = launcher->pools.address;
+    frame->layers = (const mv_layer *)lists;
+    frame->tile_starts = (const unsigned *)(lists + starts_at);
+    frame->tile_layers = (const unsigned *)(lists + layers_at);
+    frame->knots = (const float *)pools;
+    frame->pieces = (const mv_piece *)(pools + launcher->pieces_offset);
+    frame->clearances = pools + launcher->clearances_offset;
+    return mv_gpu_write(launcher->gpu, &launcher->lists, 0, launcher->packed, bytes, error);
+}
+
+/* About the most samples that a ray takes in a layer: it may be held to the finest step. */
+static double samples_through(const mv_layer *layer, bool has_cuts) {
+    double voxels = 0, per_t = 0;
+    for (int a = 0; a < 3; a++) {
+        voxels += fmin(layer->axis[a].size, layer->own_high[a] - layer->own_low[a]);
+        per_t += fabs(layer->axis[a].direction);
+    }
+    double cost =
+        (layer->flags & MV_FILTERED ? 1 : UNFILTERED_COST) * (layer->flags & MV_SHADED ? 2 : 1);
+    return cost * voxels / fmax(per_t * (has_cuts ? layer->step : 1), 1e-3);
+}
+
+static size_t blocks_a_launch(const mv_launcher *launcher, const mv_pass *pass) {
+    double mean = 1;
+    for (size_t i = 0; i < pass->count; i++)
+        mean += samples_through(&pass->layers[i], pass->frame.has_cuts) / (double)pass->count;
+    double rays = MV_BLOCK_THREADS * pass->frame.supersample * pass->frame.supersample;
+    double samples = rays * mean * (double)(launcher->tiles.longest_list + 1);
+    /* Fewer blocks than a GPU runs at once would not finish any sooner. */
+    return (size_t)mv_clamp(SAMPLES_A_LAUNCH / samples, 512, 1 << 20);
+}
+
+typedef struct {
+    mv_launch arguments;
+    size_t block_bytes; /* of scratch */
+    size_t most_blocks; /* in one launch */
+} launching;
+
+static bool run_band(mv_launcher *launcher, launching *job, size_t first_row, size_t end_row,
+                     CUstream stream, mv_error *error) {
+    const mv_driver *driver = &launcher->gpu->driver;
+    mv_launch *launch = &job->arguments;
+    void *parameters[] = {launch, (void *)&launch->frame.layers};
+    size_t columns = (size_t)launch->block_columns;
+    for (size_t block = first_row * columns; block < end_row * columns; block += job->most_blocks) {
+        size_t left = end_row * columns - block;
+        launch->first_block = (int)block;
+        if (!MV_CALL(driver, error, cuLaunchKernel, launcher->kernel,
+                     (unsigned)(left < job->most_blocks ? left : job->most_blocks), 1, 1,
+                     MV_BLOCK_THREADS, 1, 1, launch->scratch ? 0 : (unsigned)job->block_bytes,
+                     stream, parameters, NULL))
+            return false;
+    }
+    if (!launcher->pixels.address)
+        return true;
+    size_t row_bytes = mv_row_bytes(&launch->frame), start = first_row * MV_BLOCK_SIDE * row_bytes;
+    size_t rows = (size_t)mv_rect_side(launch->frame.region, 1);
+    size_t end = (end_row * MV_BLOCK_SIDE < rows ? end_row * MV_BLOCK_SIDE : rows) * row_bytes;
+    return MV_CALL(driver, error, cuMemcpyDtoHAsync, (char *)launcher->host_pixels.address + start,
+                   (CUdeviceptr)launcher->pixels.address + start, end - start, stream);
+}
+
+static bool set_up(mv_launcher *launcher, const mv_pass *pass, launching *job, mv_error *error) {
+    mv_launch *launch = &job->arguments;
+    mv_frame *frame = &launch->frame;
+    *frame = pass->frame;
+    if (!mv_tiles_list(&launcher->tiles, frame, pass->rects, pass->count, error) ||
+        !send_lists(launcher, pass, frame, error))
+        return false;
+    launch->block_columns = (int)blocks_along(frame->region, 0);
+    launch->list_room = (int)mv_round_up(launcher->tiles.longest_list, MV_WARP_THREADS);
+    launch->pixels =
+        launcher->pixels.address ? launcher->pixels.address : launcher->host_pixels.address;
+    launch->pixels += (size_t)(frame->region.first[1] - launcher->strip_top) * mv_row_bytes(frame);
+    job->block_bytes = (size_t)launch->list_room * 2 * MV_BLOCK_WARPS * sizeof(float);
+    job->most_blocks = blocks_a_launch(launcher, pass);
+    if (job->block_bytes > SHARED_BYTES) {
+        size_t fitting = mv_divide_up(SCRATCH_BYTES, job->block_bytes);
+        job->most_blocks = fitting < job->most_blocks ? fitting : job->most_blocks;
+        if (!mv_gpu_reserve(launcher->gpu, &launcher->scratch, job->most_blocks * job->block_bytes,
+                            launcher->has_passes, error))
+            return false;
+        launch->scratch = launcher->scratch.address;
+    }
+    if (frame->until < MV_NEVER &&
+        !mv_gpu_reserve(launcher->gpu, &launcher->saved, mv_saved_bytes(frame, frame->region), true,
+                        error))
+        return false;
+    launch->saved = launcher->saved.address;
+    return true;
+}
+
+bool mv_launcher_run(mv_launcher *launcher, const mv_pass *pass, mv_error *error) {
+    launching job = {0};
+    if (!set_up(launcher, pass, &job, error))
+        return false;
+    /* Launches that share the scratch memory must not overlap. */
+    size_t streams = job.arguments.scratch ? 1 : MV_STREAMS;
+    size_t rows = blocks_along(pass->frame.region, 1);
+    size_t band = launcher->pixels.address ? mv_divide_up(rows, BANDS) : rows;
+    bool ok = true;
+    for (size_t row = 0; ok && row < rows; row += band)
+        ok = run_band(launcher, &job, row, row + band < rows ? row + band : rows,
+                      launcher->streams[row / band % streams], error);
+    /* Also after a failure: nothing may still be running when the memory is given back. */
+    for (size_t i = 0; i < streams; i++) {
+        CUresult result = launcher->gpu->driver.cuStreamSynchronize(launcher->streams[i]);
+        ok = ok && mv_driver_check(&launcher->gpu->driver, result, "the kernel", error);
+    }
+    return ok;
+}

@@ -1,0 +1,47 @@
+/* Running the kernel over a region, and bringing the pixels back. */
+#ifndef MV_HOST_LAUNCHER_H
+#define MV_HOST_LAUNCHER_H
+
+#include "host/context.h"
+#include "render/tiles.h"
+
+enum { MV_STREAMS = 3 };
+
+typedef struct {
+    mv_gpu *gpu; /* borrowed */
+    CUstream streams[MV_STREAMS];
+    CUfunction kernel;
+    bool has_passes; /* then textures take the whole budget, and all else is the host's */
+    mv_gpu_buffer pools, lists, scratch, saved, pixels, host_pixels;
+    size_t pieces_offset, clearances_offset; /* in `pools`, after the knots */
+    mv_tiles tiles;
+    uint8_t *packed; /* `lists` on its way */
+    size_t packed_capacity;
+    int strip_top;
+} mv_launcher;
+
+/* The layers of one pass, as the kernel reads them. */
+typedef struct {
+    mv_frame frame; /* with the region and the slab */
+    const mv_layer *layers;
+    const mv_rect *rects;
+    size_t count;
+} mv_pass;
+
+/* Destroy the launcher whether or not this worked. */
+bool mv_launcher_create(mv_launcher *launcher, mv_gpu *gpu, mv_error *error);
+void mv_launcher_destroy(mv_launcher *launcher);
+
+/* Gives back all its memory. */
+void mv_launcher_unload(mv_launcher *launcher);
+bool mv_launcher_load_plan(mv_launcher *launcher, const mv_plan *plan, mv_error *error);
+
+/* Once passes have covered the strip, its rows are in `host_pixels`. */
+bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_frame *frame, mv_rect strip,
+                             mv_error *error);
+bool mv_launcher_run(mv_launcher *launcher, const mv_pass *pass, mv_error *error);
+
+/* What the rays of a region keep between passes. */
+size_t mv_saved_bytes(const mv_frame *frame, mv_rect region);
+
+#endif

@@ -1,0 +1,24 @@
+/* Tables of functions, filled from a shared library at run time. */
+#ifndef MV_HOST_LIBRARY_H
+#define MV_HOST_LIBRARY_H
+
+#include "base/error.h"
+
+typedef struct {
+    const char *name;
+    size_t offset; /* of its pointer in the table */
+} mv_symbol;
+
+/* Rows for an X macro of functions. NVIDIA's headers rename many, as cuMemAlloc to cuMemAlloc_v2,
+ * so a name is expanded before it is quoted. MV_TABLE is the table's type. */
+#define MV_STRING(text) #text
+#define MV_FUNCTION_POINTER(name) __typeof__(name) *name;
+#define MV_SYMBOL(name) {MV_STRING(name), offsetof(MV_TABLE, name)},
+
+/* Looks where the system does, then in the toolkit of the build. The library is never unloaded. */
+void *mv_library_open(const char *name, mv_error *error);
+
+bool mv_library_bind(void *library, const mv_symbol *symbols, size_t count, void *table,
+                     mv_error *error);
+
+#endif

@@ -1,0 +1,186 @@
+#include "host/passes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/group.h"
+#include "base/memory.h"
+
+enum { MOST_SAVED_BYTES = 64 << 20, MOST_HALVINGS = 64 };
+
+typedef struct {
+    mv_passes *passes;
+    mv_arrays *arrays;
+    mv_launcher *launcher;
+    const mv_shot *shot;
+    size_t part_count;
+    size_t room; /* for textures */
+} drawing;
+
+bool mv_passes_create(mv_passes *passes, const mv_plan *plan, const mv_layout *layout,
+                      mv_error *error) {
+    size_t most = 0;
+    for (size_t i = 0; i < plan->layer_count; i++) {
+        const size_t *start = &layout->grid_starts[plan->layers[i].layer.grid];
+        most += start[1] - start[0];
+    }
+    *passes = (mv_passes){.parts = mv_alloc(most, sizeof(mv_part), error),
+                          .by_depth = mv_alloc(most, sizeof(mv_part *), error),
+                          .layers = mv_alloc(most, sizeof(mv_layer), error),
+                          .rects = mv_alloc(most, sizeof(mv_rect), error),
+                          .is_wanted = mv_alloc(layout->count, sizeof(bool), error)};
+    return passes->parts && passes->by_depth && passes->layers && passes->rects &&
+           passes->is_wanted;
+}
+
+void mv_passes_release(mv_passes *passes) {
+    free(passes->parts);
+    free((void *)passes->by_depth);
+    free(passes->layers);
+    free(passes->rects);
+    free(passes->is_wanted);
+    *passes = (mv_passes){0};
+}
+
+static mv_extent extent_of(const mv_shot *shot, size_t layer, const mv_texture *texture) {
+    mv_bounds held;
+    for (int a = 0; a < 3; a++) {
+        held.low.at[a] = (double)texture->first[a];
+        held.high.at[a] = (double)(texture->first[a] + texture->size[a]);
+    }
+    mv_extent extent = mv_shot_extent(shot, layer, held);
+    extent.rect = mv_rect_within(extent.rect, shot->rects[layer]);
+    /* The run that leaves it may end this much later, and so belong to a later pass. */
+    extent.last += MV_RUN * shot->layers[layer].step;
+    return extent;
+}
+
+static size_t find_parts(const mv_layout *layout, const mv_shot *shot, mv_part *parts) {
+    size_t count = 0;
+    for (size_t i = 0; i < shot->layer_count; i++) {
+        const size_t *start = &layout->grid_starts[shot->layers[i].grid];
+        for (size_t t = start[0]; t < start[1]; t++)
+            parts[count++] = (mv_part){i, t,
+                                       layout->flags & (MV_BRICK | MV_ABSENT)
+                                           ? extent_of(shot, i, &layout->textures[t])
+                                           : (mv_extent){shot->rects[i], 0, MV_NEVER}};
+    }
+    return count;
+}
+
+static bool is_in(const mv_part *part, mv_rect region) {
+    return !mv_rect_is_empty(mv_rect_within(part->extent.rect, region));
+}
+
+/* The slab after t = `begin`: where it ends, with its textures marked as wanted. If that is no
+ * later than it begins, *bytes is the least that would have got further. */
+static float plan_slab(const drawing *job, mv_rect region, float begin, size_t *bytes) {
+    const mv_layout *layout = job->arrays->layout;
+    bool *is_wanted = job->passes->is_wanted;
+    memset(is_wanted, 0, layout->count * sizeof *is_wanted);
+    *bytes = 0;
+    for (size_t i = 0; i < job->part_count; i++) {
+        const mv_part *part = job->passes->by_depth[i];
+        if (part->extent.last <= begin || is_wanted[part->texture] || !is_in(part, region))
+            continue;
+        size_t more = mv_texture_bytes(&layout->textures[part->texture]);
+        if (*bytes + more > job->room && part->extent.first > begin)
+            return *bytes > job->room ? begin : part->extent.first;
+        *bytes += more;
+        is_wanted[part->texture] = true;
+    }
+    return *bytes > job->room ? begin : MV_NEVER;
+}
+
+/* Draws the parts whose textures are on the device. */
+static bool run_pass(const drawing *job, mv_rect region, float begin, float until,
+                     mv_error *error) {
+    mv_passes *passes = job->passes;
+    mv_pass pass = {.frame = job->shot->frame, .layers = passes->layers, .rects = passes->rects};
+    pass.frame.region = region;
+    pass.frame.resumes = begin > 0;
+    pass.frame.until = until;
+    for (size_t i = 0; i < job->part_count; i++) {
+        const mv_part *part = &passes->parts[i];
+        const mv_array *array = &job->arrays->arrays[part->texture];
+        mv_layer layer = job->shot->layers[part->layer];
+        if (!array->array || part->extent.last <= begin || part->extent.first >= until)
+            layer.flags |= MV_ABSENT;
+        if (!is_in(part, region) || (layer.flags & (MV_ABSENT | MV_CUTS)) == MV_ABSENT)
+            continue;
+        mv_layout_adapt(job->arrays->layout, part->texture, &layer);
+        layer.texture = array->object;
+        passes->layers[pass.count] = layer;
+        passes->rects[pass.count++] = part->extent.rect;
+    }
+    return mv_launcher_run(job->launcher, &pass, error);
+}
+
+/* Whether slabs that fit get through the region. If not, *bytes is what one of them needs. */
+static bool is_feasible(const drawing *job, mv_rect region, size_t *bytes) {
+    for (float begin = 0; begin < MV_NEVER;) {
+        float until = plan_slab(job, region, begin, bytes);
+        if (until <= begin ||
+            (until < MV_NEVER && mv_saved_bytes(&job->shot->frame, region) > MOST_SAVED_BYTES))
+            return false;
+        begin = until;
+    }
+    return true;
+}
+
+static bool draw_slabs(const drawing *job, mv_rect region, mv_error *error) {
+    for (float begin = 0; begin < MV_NEVER; job->passes->count++) {
+        size_t bytes;
+        float until = plan_slab(job, region, begin, &bytes);
+        if (!mv_arrays_require(job->arrays, job->passes->is_wanted, error) ||
+            !run_pass(job, region, begin, until, error))
+            return false;
+        begin = until;
+    }
+    return true;
+}
+
+static bool draw_regions(const drawing *job, mv_rect strip, mv_error *error) {
+    mv_rect waiting[MOST_HALVINGS] = {strip};
+    for (size_t count = 1, bytes = 0; count;) {
+        mv_rect region = waiting[--count];
+        if (is_feasible(job, region, &bytes)) {
+            if (!draw_slabs(job, region, error))
+                return false;
+            continue;
+        }
+        int axis = mv_rect_side(region, 1) > mv_rect_side(region, 0);
+        size_t budget = job->arrays->gpu->budget;
+        if (mv_rect_side(region, axis) == 1)
+            return mv_fail_machine(
+                error,
+                "out of device memory: a pass needs %zu bytes at the least, and "
+                "the budget is %zu; raise --max-device-memory or use --backend cpu",
+                bytes + budget - job->room, budget);
+        waiting[count] = waiting[count + 1] = region;
+        waiting[count].first[axis] = waiting[count + 1].end[axis] =
+            region.first[axis] + mv_rect_side(region, axis) / 2;
+        count += 2;
+    }
+    return true;
+}
+
+static int compare_depths(const void *a, const void *b) {
+    return MV_ORDER((*(const mv_part *const *)a)->extent.first,
+                    (*(const mv_part *const *)b)->extent.first);
+}
+
+bool mv_passes_draw(mv_passes *passes, mv_arrays *arrays, mv_launcher *launcher,
+                    const mv_shot *shot, mv_rect strip, mv_error *error) {
+    drawing job = {.passes = passes, .arrays = arrays, .launcher = launcher, .shot = shot};
+    job.part_count = find_parts(arrays->layout, shot, passes->parts);
+    if (!mv_launcher_begin_strip(launcher, &shot->frame, strip, error))
+        return false;
+    if (!launcher->has_passes)
+        return run_pass(&job, strip, 0, MV_NEVER, error);
+    job.room = arrays->gpu->budget - (launcher->pools.is_on_host ? 0 : launcher->pools.size);
+    for (size_t i = 0; i < job.part_count; i++)
+        passes->by_depth[i] = &passes->parts[i];
+    qsort((void *)passes->by_depth, job.part_count, sizeof(mv_part *), compare_depths);
+    return draw_regions(&job, strip, error);
+}

@@ -1,0 +1,157 @@
+#include "host/textures.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+enum {
+    BRICKS_IN_BUDGET = 64, /* enough that a slab of depth fits, and so is uploaded only once */
+    SMALLEST_BRICK = 8,
+};
+
+#define ENDLESS 1e15
+
+/* How many bricks a grid has along each axis. */
+static void divide(const mv_grid *grid, const mv_texture_limits *limits, size_t most_bytes,
+                   size_t apron, size_t counts[3]) {
+    size_t own[3];
+    for (int a = 0; a < 3; a++)
+        own[a] = grid->size[a] <= limits->longest_side[a] ? grid->size[a]
+                                                          : limits->longest_side[a] - 2 * apron;
+    for (;;) {
+        size_t bytes = mv_types[grid->type].bytes;
+        int longest = 0;
+        for (int a = 0; a < 3; a++) {
+            counts[a] = mv_divide_up(grid->size[a], own[a]);
+            bytes *= counts[a] > 1 ? own[a] + 2 * apron : own[a];
+            longest = own[a] >= own[longest] ? a : longest;
+        }
+        if (bytes <= most_bytes || own[longest] < 2 * (SMALLEST_BRICK + apron))
+            return;
+        own[longest] = mv_divide_up(own[longest], 2);
+    }
+}
+
+static bool add_bricks(mv_layout *layout, mv_texture whole, const size_t counts[3], size_t apron,
+                       mv_error *error) {
+    size_t total = counts[0] * counts[1] * counts[2];
+    if (!mv_reserve(&layout->textures, &layout->capacity, layout->count + total, sizeof whole,
+                    error))
+        return false;
+    for (size_t i = 0; i < total; i++) {
+        mv_texture brick = whole;
+        for (size_t a = 0, rest = i; a < 3; rest /= counts[a++]) {
+            size_t size = whole.grid->size[a], index = rest % counts[a];
+            size_t low = size * index / counts[a], high = size * (index + 1) / counts[a];
+            brick.own.low.at[a] = index ? (double)low : -ENDLESS;
+            brick.own.high.at[a] = high < size ? (double)high : ENDLESS;
+            brick.first[a] = low > apron ? low - apron : 0;
+            brick.size[a] = (high + apron < size ? high + apron : size) - brick.first[a];
+        }
+        layout->textures[layout->count++] = brick;
+        layout->bytes += mv_texture_bytes(&brick);
+    }
+    layout->flags |= total > 1 ? MV_BRICK : 0;
+    return true;
+}
+
+/* `flags` are those of all the layers that read the grid. */
+static mv_texture texture_for(const mv_grid *grid, unsigned flags, bool is_exact) {
+    mv_texture texture = {.grid = grid,
+                          .is_filtered = !is_exact && !(flags & (MV_GUARDED | MV_NEAREST)),
+                          .is_shaded = flags & MV_SHADED,
+                          .gain = 1};
+    if (!texture.is_filtered || grid->type == MV_FLOAT32 || grid->type == MV_UINT8)
+        return texture;
+    /* A signed texel cannot tell its lowest value from the next. And the hardware rounds what it
+     * interpolates to 16 bits, so data that uses few of them is stretched over all. */
+    int span = (int)(grid->finite.high - grid->finite.low);
+    if (grid->type != MV_INT8 && span > 0)
+        texture.gain = UINT16_MAX / span;
+    if (texture.gain > 1 || grid->type != MV_UINT16)
+        texture.lowest = (int)grid->finite.low;
+    return texture;
+}
+
+static bool lay_out_grids(mv_layout *layout, const mv_plan *plan, const mv_texture_limits *limits,
+                          const unsigned *flags, size_t most_bytes, mv_error *error) {
+    /* A brick's segments reach a step beyond it, and their gradients two voxels more. */
+    size_t apron = (size_t)ceil(plan->scene->render.step * 1.001) + 2;
+    layout->count = layout->bytes = 0;
+    for (size_t g = 0; g < plan->assets->grid_count; g++) {
+        const mv_grid *grid = &plan->assets->grids[g];
+        size_t counts[3];
+        divide(grid, limits, most_bytes, apron, counts);
+        if (!add_bricks(layout, texture_for(grid, flags[g], layout->is_exact), counts, apron,
+                        error))
+            return false;
+        layout->grid_starts[g + 1] = layout->count;
+    }
+    return true;
+}
+
+static bool choose_binding(mv_layout *layout, bool has_references, mv_binding binding,
+                           mv_error *error) {
+    layout->uses_references =
+        binding != MV_BIND_OBJECTS && has_references && layout->count <= MV_MOST_REFERENCES;
+    if (binding != MV_BIND_REFERENCES || layout->uses_references)
+        return true;
+    if (!has_references)
+        return mv_fail_machine(error,
+                               "this driver has no texture references; use --binding objects");
+    return mv_fail(error,
+                   "--binding refs: the scene needs %zu textures, and a kernel can have only %d "
+                   "texture references; use --binding objects or auto",
+                   layout->count, MV_MOST_REFERENCES);
+}
+
+bool mv_layout_build(mv_layout *layout, const mv_plan *plan, const mv_texture_limits *limits,
+                     mv_binding binding, mv_error *error) {
+    size_t grids = plan->assets->grid_count;
+    /* These depend on the camera or on a transfer function, which must not change the kernel. */
+    *layout = (mv_layout){.grid_starts = mv_alloc(grids + 1, sizeof(size_t), error),
+                          .flags = MV_COLORED | MV_CUTS | MV_SKIPS | MV_FILTERED,
+                          .is_exact = plan->scene->render.is_exact};
+    unsigned *flags = mv_alloc(grids, sizeof *flags, error);
+    bool ok = layout->grid_starts && flags;
+    for (size_t i = 0; ok && i < plan->layer_count; i++) {
+        const mv_layer *layer = &plan->layers[i].layer;
+        flags[layer->grid] |= layer->flags;
+        layout->flags |= layer->flags;
+    }
+    ok = ok && lay_out_grids(layout, plan, limits, flags, SIZE_MAX, error);
+    if (ok && layout->bytes > limits->bytes) {
+        layout->flags |= MV_ABSENT;
+        ok = lay_out_grids(layout, plan, limits, flags, limits->bytes / BRICKS_IN_BUDGET, error);
+    }
+    free(flags);
+    return ok && choose_binding(layout, limits->has_references, binding, error);
+}
+
+void mv_layout_release(mv_layout *layout) {
+    free(layout->textures);
+    free(layout->grid_starts);
+    *layout = (mv_layout){0};
+}
+
+void mv_layout_adapt(const mv_layout *layout, size_t index, mv_layer *layer) {
+    const mv_texture *texture = &layout->textures[index];
+    const mv_grid *grid = texture->grid;
+    if (layout->grid_starts[layer->grid + 1] - layout->grid_starts[layer->grid] > 1)
+        layer->flags |= MV_BRICK;
+    layer->grid = (int)index;
+    for (int a = 0; a < 3; a++) {
+        layer->own_low[a] = (float)texture->own.low.at[a];
+        layer->own_high[a] = (float)texture->own.high.at[a];
+        layer->first_voxel[a] = (float)texture->first[a];
+    }
+    if (!texture->is_filtered)
+        return;
+    /* Integers come back as fractions of the largest. Erring upwards keeps a voxel that is exactly
+     * at a jump of the transfer function on its upper side. */
+    double largest = mv_types[grid->type].bytes == 1 ? UINT8_MAX : UINT16_MAX;
+    double per_texel = grid->type == MV_FLOAT32 ? 1 : largest / texture->gain * (1 + 0x1p-21);
+    layer->flags |= MV_FILTERED;
+    layer->level_scale = (float)(per_texel * layer->guarded_scale);
+    layer->level_offset = (float)((layer->guarded_offset - texture->lowest) * layer->guarded_scale);
+}

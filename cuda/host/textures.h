@@ -1,0 +1,49 @@
+/* How a plan's voxels are laid out in textures. Each grid is one, at its own size, unless it is too
+ * long for the device or too large for the budget; then it is cut into overlapping bricks. */
+#ifndef MV_HOST_TEXTURES_H
+#define MV_HOST_TEXTURES_H
+
+#include "render/backend.h"
+
+enum { MV_MOST_REFERENCES = 256 }; /* in one kernel, on every GPU so far */
+
+typedef struct {
+    const mv_grid *grid;
+    size_t first[3], size[3]; /* the voxels that it holds */
+    mv_bounds own;            /* the part of the box that it answers for; endless at the faces */
+    bool is_filtered;         /* by the hardware; else the kernel reads single texels */
+    bool is_shaded;
+    /* A filtered integer is stored unsigned, as (value - lowest) * gain. */
+    int lowest, gain;
+} mv_texture;
+
+typedef struct {
+    mv_texture *textures;
+    size_t count, capacity;
+    size_t *grid_starts; /* grid g has the textures from grid_starts[g] up to the next's */
+    size_t bytes;
+    unsigned flags; /* all that its layers can have */
+    bool is_exact;
+    bool uses_references;
+} mv_layout;
+
+typedef struct {
+    size_t longest_side[3];
+    size_t bytes; /* for all textures at a time */
+    bool has_references;
+} mv_texture_limits;
+
+/* Release the layout whether or not this worked. */
+bool mv_layout_build(mv_layout *layout, const mv_plan *plan, const mv_texture_limits *limits,
+                     mv_binding binding, mv_error *error);
+void mv_layout_release(mv_layout *layout);
+
+static inline size_t mv_texture_bytes(const mv_texture *texture) {
+    return texture->size[0] * texture->size[1] * texture->size[2] *
+           mv_types[texture->grid->type].bytes;
+}
+
+/* Turns a shot's layer into the one that reads texture `index`. */
+void mv_layout_adapt(const mv_layout *layout, size_t index, mv_layer *layer);
+
+#endif

@@ -1,0 +1,32 @@
+/* The choice of a back end. It starts on a thread of its own while the files load, and `auto` turns
+ * to the CPU when the GPU fails. */
+#ifndef MV_BATCH_ENGINE_H
+#define MV_BATCH_ENGINE_H
+
+#include <pthread.h>
+
+#include "render/backend.h"
+
+typedef enum { MV_USE_AUTO, MV_USE_CUDA, MV_USE_CPU } mv_backend_choice;
+
+typedef struct {
+    mv_backend_choice choice;
+    mv_backend_options options;
+    mv_note_fn *note;
+    const mv_plan *plan;
+    mv_backend *backend; /* NULL until prepared */
+
+    pthread_t starter;
+    bool is_starting, has_gpu;
+    mv_error start_error;
+} mv_engine;
+
+/* The engine must not move until mv_engine_stop. */
+void mv_engine_start(mv_engine *engine, mv_backend_choice choice, const mv_backend_options *options,
+                     mv_note_fn *note);
+bool mv_engine_prepare(mv_engine *engine, const mv_plan *plan, mv_error *error);
+const uint8_t *mv_engine_render(mv_engine *engine, const mv_shot *shot, mv_rect strip,
+                                mv_error *error);
+void mv_engine_stop(mv_engine *engine);
+
+#endif

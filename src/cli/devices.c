@@ -1,0 +1,24 @@
+/* mvrender devices */
+#include "cli/commands.h"
+#include "cpu/isa.h"
+#include "host/gpu.h"
+
+static void print_gpu(const mv_gpu_info *gpu) {
+    printf("cuda %d  %s, %.1f GiB, compute capability %d.%d, driver for CUDA %d.%d\n", gpu->index,
+           gpu->name, (double)gpu->bytes / (1 << 30), gpu->major, gpu->minor,
+           gpu->driver_version / 1000, gpu->driver_version % 1000 / 10);
+}
+
+bool mv_command_devices(mv_options *options, mv_error *error) {
+    if (options->argument_count)
+        return mv_fail(error, "devices takes no arguments");
+    mv_isa isa;
+    if (!mv_choose_isa(options->job.options.isa, &isa, error))
+        return false;
+    int threads = options->job.options.threads;
+    printf("cpu     %d thread%s, %s\n", threads, threads == 1 ? "" : "s", isa.name);
+    mv_error why;
+    if (!mv_cuda_list_devices(print_gpu, &why))
+        printf("cuda    not available: %s\n", why.message);
+    return true;
+}

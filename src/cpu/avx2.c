@@ -1,0 +1,81 @@
+/* The marcher on eight lanes of AVX2. */
+#define MV_LANES 8
+
+#include <immintrin.h>
+
+#include "cpu/tile.h"
+
+MV_INLINE lane_f lane_select(lane_mask mask, lane_f a, lane_f b) {
+    return _mm256_blendv_ps(b, a, lane_from_bits(mask));
+}
+
+MV_INLINE lane_f lane_min(lane_f a, lane_f b) {
+    return _mm256_min_ps(a, b);
+}
+
+MV_INLINE lane_f lane_max(lane_f a, lane_f b) {
+    return _mm256_max_ps(a, b);
+}
+
+MV_INLINE lane_f lane_sqrt(lane_f x) {
+    return _mm256_sqrt_ps(x);
+}
+
+MV_INLINE unsigned lane_ballot(lane_mask mask) {
+    return (unsigned)_mm256_movemask_ps(lane_from_bits(mask));
+}
+
+MV_INLINE float lane_least(lane_f x) {
+    __m128 four = _mm_min_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
+    __m128 two = _mm_min_ps(four, _mm_movehl_ps(four, four));
+    return _mm_cvtss_f32(_mm_min_ss(two, _mm_movehdup_ps(two)));
+}
+
+/* The lanes as scalars. They go through memory, which the loads' ports do for free; the compiler
+ * would extract them one by one on the busy vector ports. */
+typedef struct {
+    uint32_t at[MV_LANES];
+} spilled;
+
+MV_INLINE spilled spill(lane_i x) {
+    spilled lanes;
+    memcpy(&lanes, &x, sizeof lanes);
+    __asm__("" : "+m"(lanes));
+    return lanes;
+}
+
+/* Scalar loads: the gather instruction is slower on AMD, and on Intel with its microcode fixes. */
+MV_INLINE lane_i lane_gather(const void *base, lane_i offset) {
+    spilled lanes = spill(offset);
+#define WORD(lane) _mm256_set1_epi32(mv_load_word(base, (int32_t)lanes.at[lane]))
+#define PAIR(lane) _mm256_blend_epi32(WORD(lane), WORD((lane) + 1), 0xaa)
+#define FOUR(lane) _mm256_blend_epi32(PAIR(lane), PAIR((lane) + 2), 0xcc)
+    return (lane_i)_mm256_blend_epi32(FOUR(0), FOUR(4), 0xf0);
+}
+
+MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index) {
+    if (count > 16)
+        return lane_from_bits(lane_gather(knots, index * 4));
+    lane_f low = _mm256_permutevar8x32_ps(lane_load(knots), (__m256i)index);
+    if (count <= 8)
+        return low;
+    lane_f high = _mm256_permutevar8x32_ps(lane_load(knots + 8), (__m256i)index);
+    return lane_select(index > 7, high, low);
+}
+
+MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index) {
+    spilled offset = spill(index * (int)sizeof *pieces);
+    __m256 rows[4];
+    MV_UNROLL
+    for (int i = 0; i < 4; i++)
+        rows[i] = _mm256_loadu2_m128((const float *)((const char *)pieces + offset.at[i + 4]),
+                                     (const float *)((const char *)pieces + offset.at[i]));
+    __m256 a = _mm256_unpacklo_ps(rows[0], rows[1]), b = _mm256_unpacklo_ps(rows[2], rows[3]);
+    __m256 c = _mm256_unpackhi_ps(rows[0], rows[1]), d = _mm256_unpackhi_ps(rows[2], rows[3]);
+    return (mv_lane_piece){_mm256_shuffle_ps(a, b, 0x44), _mm256_shuffle_ps(a, b, 0xee),
+                           _mm256_shuffle_ps(c, d, 0x44), _mm256_shuffle_ps(c, d, 0xee)};
+}
+
+void mv_draw_tile_avx2(const mv_frame *frame, int tile, float *scratch, unsigned char *pixels) {
+    draw_tile(frame, tile, scratch, pixels);
+}

@@ -1,0 +1,65 @@
+/* The marcher on sixteen lanes of AVX-512 (F and DQ). */
+#define MV_LANES 16
+
+#include <immintrin.h>
+
+#include "cpu/tile.h"
+
+MV_INLINE unsigned lane_ballot(lane_mask mask) {
+    return _mm512_movepi32_mask((__m512i)mask);
+}
+
+MV_INLINE lane_f lane_select(lane_mask mask, lane_f a, lane_f b) {
+    /* In this form the compiler keeps the comparison in a mask register. */
+    return lane_from_bits((mask & lane_to_bits(a)) | (~mask & lane_to_bits(b)));
+}
+
+MV_INLINE lane_f lane_min(lane_f a, lane_f b) {
+    return _mm512_min_ps(a, b);
+}
+
+MV_INLINE lane_f lane_max(lane_f a, lane_f b) {
+    return _mm512_max_ps(a, b);
+}
+
+MV_INLINE lane_f lane_sqrt(lane_f x) {
+    return _mm512_sqrt_ps(x);
+}
+
+MV_INLINE float lane_least(lane_f x) {
+    return _mm512_reduce_min_ps(x);
+}
+
+MV_INLINE lane_i lane_gather(const void *base, lane_i offset) {
+    return (lane_i)_mm512_i32gather_epi32((__m512i)offset, base, 1);
+}
+
+MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index) {
+    if (count > 32)
+        return lane_from_bits(lane_gather(knots, index * 4));
+    return _mm512_permutex2var_ps(lane_load(knots), (__m512i)index, lane_load(knots + 16));
+}
+
+MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index) {
+    lane_i scaled = index * (int)sizeof *pieces;
+    uint32_t offset[MV_LANES];
+    memcpy(offset, &scaled, sizeof offset);
+    __asm__("" : "+m"(offset)); /* read back by the load ports, not extracted lane by lane */
+#define ROW(lane) _mm_load_ps((const float *)((const char *)pieces + offset[lane]))
+    __m512 rows[4];
+    MV_UNROLL
+    for (int i = 0; i < 4; i++) {
+        rows[i] = _mm512_broadcast_f32x4(ROW(i));
+        rows[i] = _mm512_mask_broadcast_f32x4(rows[i], 0x00f0, ROW(i + 4));
+        rows[i] = _mm512_mask_broadcast_f32x4(rows[i], 0x0f00, ROW(i + 8));
+        rows[i] = _mm512_mask_broadcast_f32x4(rows[i], 0xf000, ROW(i + 12));
+    }
+    __m512 a = _mm512_unpacklo_ps(rows[0], rows[1]), b = _mm512_unpacklo_ps(rows[2], rows[3]);
+    __m512 c = _mm512_unpackhi_ps(rows[0], rows[1]), d = _mm512_unpackhi_ps(rows[2], rows[3]);
+    return (mv_lane_piece){_mm512_shuffle_ps(a, b, 0x44), _mm512_shuffle_ps(a, b, 0xee),
+                           _mm512_shuffle_ps(c, d, 0x44), _mm512_shuffle_ps(c, d, 0xee)};
+}
+
+void mv_draw_tile_avx512(const mv_frame *frame, int tile, float *scratch, unsigned char *pixels) {
+    draw_tile(frame, tile, scratch, pixels);
+}

@@ -1,0 +1,87 @@
+#include "cpu/backend.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "cpu/isa.h"
+#include "render/tiles.h"
+
+enum { CACHE_LINE_FLOATS = 32 };
+
+typedef struct {
+    mv_backend base;
+    mv_isa isa;
+    int threads;
+    mv_cpu_grid *grids;
+    mv_frame frame;
+    mv_tiles tiles;
+    uint8_t *pixels;
+    float *scratch;
+    size_t pixel_capacity, scratch_capacity, scratch_per_worker;
+} cpu_backend;
+
+static mv_backend *create(const mv_backend_options *options, mv_error *error) {
+    mv_isa isa;
+    if (!mv_choose_isa(options->isa, &isa, error))
+        return NULL;
+    cpu_backend *cpu = mv_alloc(1, sizeof *cpu, error);
+    if (!cpu)
+        return NULL;
+    *cpu = (cpu_backend){.base = {.kind = &mv_cpu_backend, .report.isa = isa.name},
+                         .isa = isa,
+                         .threads = options->threads};
+    return &cpu->base;
+}
+
+static bool prepare(mv_backend *backend, const mv_plan *plan, mv_error *error) {
+    cpu_backend *cpu = (cpu_backend *)backend;
+    cpu->grids = mv_alloc(plan->assets->grid_count, sizeof *cpu->grids, error);
+    for (size_t i = 0; cpu->grids && i < plan->assets->grid_count; i++) {
+        const mv_grid *grid = &plan->assets->grids[i];
+        cpu->grids[i] = (mv_cpu_grid){
+            .voxels = grid->voxels,
+            .row = grid->size[0],
+            .slice = grid->size[0] * grid->size[1],
+            .is_large = mv_grid_count(grid) * mv_types[grid->type].bytes > INT32_MAX,
+        };
+    }
+    return cpu->grids != NULL;
+}
+
+static bool draw_tile(void *context, size_t tile, int worker, mv_error *error) {
+    (void)error;
+    const cpu_backend *cpu = context;
+    cpu->isa.draw_tile(&cpu->frame, (int)tile,
+                       cpu->scratch + (size_t)worker * cpu->scratch_per_worker, cpu->pixels);
+    return true;
+}
+
+static const uint8_t *render(mv_backend *backend, const mv_shot *shot, mv_rect strip,
+                             mv_error *error) {
+    cpu_backend *cpu = (cpu_backend *)backend;
+    cpu->frame = shot->frame;
+    cpu->frame.region = strip;
+    cpu->frame.grids = cpu->grids;
+    if (!mv_tiles_list(&cpu->tiles, &cpu->frame, shot->rects, shot->layer_count, error))
+        return NULL;
+    cpu->scratch_per_worker =
+        2 * mv_round_up(cpu->tiles.longest_list, MV_WIDEST_PACKET) + CACHE_LINE_FLOATS;
+    bool ok = mv_reserve(&cpu->pixels, &cpu->pixel_capacity,
+                         mv_row_bytes(&shot->frame) * (size_t)mv_rect_side(strip, 1), 1, error) &&
+              mv_reserve(&cpu->scratch, &cpu->scratch_capacity,
+                         (size_t)cpu->threads * cpu->scratch_per_worker, sizeof(float), error) &&
+              mv_parallel_for(cpu->threads, cpu->tiles.count, draw_tile, cpu, error);
+    return ok ? cpu->pixels : NULL;
+}
+
+static void destroy(mv_backend *backend) {
+    cpu_backend *cpu = (cpu_backend *)backend;
+    mv_tiles_release(&cpu->tiles);
+    free(cpu->grids);
+    free(cpu->pixels);
+    free(cpu->scratch);
+    free(cpu);
+}
+
+const mv_backend_kind mv_cpu_backend = {"cpu", create, prepare, render, destroy};

@@ -1,0 +1,55 @@
+/* The marcher on four lanes of plain GNU vectors, for any processor. */
+#define MV_LANES 4
+
+#include <math.h>
+
+#include "cpu/tile.h"
+
+MV_INLINE lane_f lane_select(lane_mask mask, lane_f a, lane_f b) {
+    return lane_from_bits((mask & lane_to_bits(a)) | (~mask & lane_to_bits(b)));
+}
+
+MV_INLINE lane_f lane_min(lane_f a, lane_f b) {
+    return lane_select(a < b, a, b);
+}
+
+MV_INLINE lane_f lane_max(lane_f a, lane_f b) {
+    return lane_select(a > b, a, b);
+}
+
+MV_INLINE lane_f lane_sqrt(lane_f x) {
+    return (lane_f){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
+}
+
+MV_INLINE unsigned lane_ballot(lane_mask mask) {
+    lane_i bits = mask & (lane_i){1, 2, 4, 8};
+    return (unsigned)(bits[0] | bits[1] | bits[2] | bits[3]);
+}
+
+MV_INLINE float lane_least(lane_f x) {
+    x = lane_min(x, (lane_f){x[2], x[3], x[0], x[1]});
+    return x[0] < x[1] ? x[0] : x[1];
+}
+
+MV_INLINE lane_i lane_gather(const void *base, lane_i offset) {
+    return (lane_i){mv_load_word(base, offset[0]), mv_load_word(base, offset[1]),
+                    mv_load_word(base, offset[2]), mv_load_word(base, offset[3])};
+}
+
+MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index) {
+    (void)count;
+    return lane_from_bits(lane_gather(knots, index * 4));
+}
+
+#define COLUMN(field)                                                                              \
+    { a->field, b->field, c->field, d->field }
+
+MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index) {
+    const mv_piece *a = &pieces[index[0]], *b = &pieces[index[1]];
+    const mv_piece *c = &pieces[index[2]], *d = &pieces[index[3]];
+    return (mv_lane_piece){COLUMN(start), COLUMN(integral), COLUMN(value), COLUMN(half_slope)};
+}
+
+void mv_draw_tile_generic(const mv_frame *frame, int tile, float *scratch, unsigned char *pixels) {
+    draw_tile(frame, tile, scratch, pixels);
+}

@@ -1,0 +1,107 @@
+/* The marcher's lanes as GNU vectors; kernel/maths.h lists what they must offer.
+ *
+ * An instruction set's file defines MV_LANES, includes this, and then defines the functions that
+ * are only declared here. Each must give the same bits on all of them. */
+#ifndef MV_CPU_LANES_H
+#define MV_CPU_LANES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "kernel/data.h"
+
+#define MV_INLINE static inline __attribute__((always_inline))
+#define MV_UNROLL _Pragma("GCC unroll 9")
+#define MV_NO_UNROLL _Pragma("GCC unroll 1")
+
+typedef float lane_f __attribute__((vector_size(4 * MV_LANES)));
+typedef int32_t lane_i __attribute__((vector_size(4 * MV_LANES)));
+typedef lane_i lane_mask; /* -1 or 0 */
+
+/* a < b ? a : b and a > b ? a : b, so `b` wins a tie between zeros and whenever one is NaN. */
+MV_INLINE lane_f lane_min(lane_f a, lane_f b);
+MV_INLINE lane_f lane_max(lane_f a, lane_f b);
+MV_INLINE lane_f lane_select(lane_mask mask, lane_f a, lane_f b);
+MV_INLINE lane_f lane_sqrt(lane_f x);
+MV_INLINE unsigned lane_ballot(lane_mask mask);
+MV_INLINE float lane_least(lane_f x);
+/* The four bytes at base + offset, which need not be aligned. */
+MV_INLINE lane_i lane_gather(const void *base, lane_i offset);
+
+MV_INLINE lane_i lane_of_int(int x) {
+    return x + (lane_i){0};
+}
+
+MV_INLINE lane_f lane_of(float x) {
+    return x - (lane_f){0};
+}
+
+MV_INLINE lane_i lane_index(void) {
+    static const int32_t counting[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    lane_i index;
+    memcpy(&index, counting, sizeof index);
+    return index;
+}
+
+MV_INLINE lane_i lane_to_bits(lane_f x) {
+    return (lane_i)x;
+}
+
+MV_INLINE lane_f lane_from_bits(lane_i bits) {
+    return (lane_f)bits;
+}
+
+MV_INLINE lane_i lane_truncate(lane_f x) {
+    return __builtin_convertvector(x, lane_i);
+}
+
+MV_INLINE lane_f lane_to_float(lane_i x) {
+    return __builtin_convertvector(x, lane_f);
+}
+
+MV_INLINE lane_f lane_abs(lane_f x) {
+    return lane_from_bits(lane_to_bits(x) & 0x7fffffff);
+}
+
+MV_INLINE lane_mask lane_not(lane_mask mask) {
+    return ~mask;
+}
+
+MV_INLINE lane_i lane_count(lane_mask mask) {
+    return -mask;
+}
+
+MV_INLINE bool lane_any(lane_mask mask) {
+    return lane_ballot(mask) != 0;
+}
+
+MV_INLINE int lane_lowest_bit(unsigned bits) {
+    return __builtin_ctz(bits);
+}
+
+MV_INLINE float lane_greatest(lane_f x) {
+    return -lane_least(-x);
+}
+
+MV_INLINE lane_f lane_load(const float *from) {
+    lane_f x;
+    memcpy(&x, from, sizeof x);
+    return x;
+}
+
+MV_INLINE void lane_store(float *to, lane_f x) {
+    memcpy(to, &x, sizeof x);
+}
+
+MV_INLINE void lane_store_one(float *to, float x) {
+    *to = x;
+}
+
+MV_INLINE int32_t mv_load_word(const void *base, int32_t offset) {
+    int32_t word;
+    memcpy(&word, (const char *)base + (uint32_t)offset, sizeof word);
+    return word;
+}
+
+#endif
