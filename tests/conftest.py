@@ -1,0 +1,47 @@
+"""Fixtures. MVRENDER names the program under test, and may put a checker before it."""
+
+import functools
+import os
+
+import pytest
+
+from studio import Studio, mvrender
+
+SKIPPED = 77  # what CTest is told to take as a skip
+
+
+@functools.cache
+def gpu_status():
+    return mvrender("devices").stdout.decode().splitlines()[-1]
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and "not available" in gpu_status():
+        pytest.skip("no usable GPU")
+
+
+def pytest_sessionfinish(session, exitstatus):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if exitstatus == 0 and reporter.stats.get("skipped") and not reporter.stats.get("passed"):
+        session.exitstatus = SKIPPED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def kernel_cache(tmp_path_factory):
+    os.environ.setdefault("MVRENDER_CACHE", str(tmp_path_factory.mktemp("kernels")))
+
+
+@pytest.fixture
+def cpu(tmp_path):
+    return Studio(tmp_path, "cpu")
+
+
+@pytest.fixture(params=[pytest.param("cuda", marks=pytest.mark.gpu)])
+def gpu(tmp_path, request):
+    return Studio(tmp_path, request.param)
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def studio(tmp_path, request):
+    """Each back end in turn."""
+    return Studio(tmp_path, request.param)

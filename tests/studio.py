@@ -1,0 +1,131 @@
+"""Runs mvrender as a user does, on scenes and volumes written to a scratch folder."""
+
+import itertools
+import json
+import math
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import png
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+COMMAND = shlex.split(os.environ.get("MVRENDER", shlex.quote(str(ROOT / "build/mvrender"))))
+IS_SANITIZED = bool(os.environ.get("MVRENDER_SANITIZED"))
+# Other people's files, which are not part of the project.
+OUTSIDE_DATA = Path(os.environ.get("MVRENDER_TEST_DATA", ROOT.parent / "shared"))
+TEMPLATES = Path("/usr/share/mricron/templates")
+
+NARROW_TYPES = ["int8", "uint8", "int16", "uint16", "float32"]
+TYPES = [*NARROW_TYPES, "int32", "uint32", "int64", "uint64", "float64"]
+
+
+def mvrender(*arguments, env=None, **options):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 600} | options
+    environment = os.environ | (env or {})
+    return subprocess.run([*COMMAND, *map(str, arguments)], env=environment, check=False, **options)
+
+
+def existing(path):
+    if not path.exists():
+        pytest.skip(f"{path} is not here")
+    return path
+
+
+def read_png(source):
+    """Rows, columns and channels, on a scale of 0 to 255 at either depth."""
+    data = source if isinstance(source, bytes) else source.read_bytes()
+    width, height, rows, info = png.Reader(bytes=data).read()
+    pixels = np.array([np.asarray(row) for row in rows], float).reshape(height, width, -1)
+    return pixels / 257 if info["bitdepth"] == 16 else pixels
+
+
+def premultiplied(picture):
+    if picture.shape[-1] == 3:
+        return picture
+    return np.concatenate([picture[..., :3] * picture[..., 3:] / 255, picture[..., 3:]], -1)
+
+
+def psnr(a, b):
+    error = np.mean((premultiplied(a) - premultiplied(b)) ** 2)
+    return 10 * math.log10(255**2 / error) if error else math.inf
+
+
+def largest_difference(a, b):
+    return np.abs(np.asarray(a) - np.asarray(b)).max()
+
+
+def looking_down(height, size=(8, 8), centre=(0, 0), distance=100.0):
+    """The image and camera of an orthographic view along -z, with x to the right and y up."""
+    return {
+        "image": {"size": list(size)},
+        "camera": {
+            "position": [*centre, distance],
+            "target": [*centre, 0],
+            "up": [0, 1, 0],
+            "projection": "orthographic",
+            "height": height,
+        },
+    }
+
+
+class Studio:
+    def __init__(self, folder, backend):
+        self.folder, self.backend = folder, backend
+        self.numbers = itertools.count()
+        self.output = folder / "out.png"
+        self.stats, self.said = None, ""
+
+    def volume(self, voxels, **keys):
+        """Write an array indexed [z, y, x], and return the scene's entry for it."""
+        name = f"v{next(self.numbers)}.raw"
+        voxels.tofile(self.folder / name)
+        layout = {"size": list(voxels.shape[::-1]), "type": voxels.dtype.name}
+        return {"file": name, "raw": layout} | keys
+
+    def box(self, low, high, color, opacity, distance=1.0, shape=(3, 3, 3)):
+        """A uniform medium that fills a box of the world."""
+        spacing = (np.array(high, float) - low) / shape[::-1]
+        return self.volume(
+            np.ones(shape, np.uint8),
+            spacing=spacing.tolist(),
+            origin=(low + spacing / 2).tolist(),
+            transfer={"color": color, "opacity": opacity, "distance": distance},
+        )
+
+    def write(self, scene):
+        path = self.folder / "scene.json"
+        text = json.dumps(scene) if isinstance(scene, dict) else scene
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
+        return path
+
+    def run(self, scene, *options, **settings):
+        path = scene if isinstance(scene, Path) else self.write(scene)
+        return mvrender(path, "-o", self.output, "--backend", self.backend, *options, **settings)
+
+    def render(self, scene, *options, **settings):
+        stats = self.folder / "stats.json"
+        result = self.run(scene, "--stats", stats, *options, **settings)
+        assert result.returncode == 0, result.stderr.decode() + result.stdout.decode()
+        self.stats, self.said = json.loads(stats.read_text()), result.stderr.decode()
+
+    def draw(self, scene, *options, **settings):
+        self.render(scene, *options, **settings)
+        return read_png(self.output)
+
+    def draw_on_cpu(self, scene, *options):
+        return self.draw(scene, *options, "--backend", "cpu")
+
+    def refusal(self, scene, *options, code=2, **settings):
+        """The one message of a run that must fail and leave the output as it was."""
+        self.output.write_bytes(b"before")
+        result = self.run(scene, *options, **settings)
+        message = result.stderr.decode(errors="replace")
+        assert result.returncode == code, message
+        assert message.count("mvrender: ") == 1, message
+        assert self.output.read_bytes() == b"before"
+        assert not list(self.folder.glob(".mvrender*"))
+        return message

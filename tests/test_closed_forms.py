@@ -1,0 +1,179 @@
+"""Pictures whose pixels follow from a formula. Each holds within 1/255, on each back end."""
+
+import math
+
+import numpy as np
+import pytest
+
+from studio import TYPES, largest_difference, looking_down
+
+RED, BLUE, ORANGE = np.array([1.0, 0, 0]), np.array([0, 0, 1.0]), np.array([1, 128 / 255, 0])
+
+
+def sigma(opacity):
+    return -math.log(1 - opacity)
+
+
+def through(*slabs):
+    """The pixel for slabs from front to back, each a thickness and (extinction, colour) pairs."""
+    light, left = 0, 1
+    for thickness, *media in slabs:
+        total = sum(extinction for extinction, _ in media)
+        color = sum(extinction * np.array(color) for extinction, color in media) / total
+        light = light + left * -math.expm1(-total * thickness) * color
+        left *= math.exp(-total * thickness)
+    return 255 * light
+
+
+@pytest.mark.parametrize("kind", TYPES)
+@pytest.mark.parametrize("interpolation", ["linear", "nearest"])
+def test_a_single_voxel_fills_its_box_and_absorbs_its_opacity(studio, kind, interpolation):
+    look = {"color": "#ff8000", "opacity": [[0, 0], [10, 0.8]]}
+    voxel = studio.volume(np.full((1, 1, 1), 5, kind), transfer=look, interpolation=interpolation)
+    expected = np.zeros((8, 8, 3))
+    expected[2:6, 2:6] = 255 * 0.4 * ORANGE
+    assert largest_difference(studio.draw(looking_down(2) | {"volumes": [voxel]}), expected) <= 1
+
+
+def test_an_uninterpolated_voxel_is_a_sharp_cube_from_any_angle(studio):
+    voxels = np.zeros((5, 5, 5), np.uint8)
+    voxels[2, 2, 2] = 1
+    look = {"color": "white", "opacity": [[0, 0], [1, 0.6]]}
+    scene = {
+        "image": {"size": [40, 40]},
+        "camera": {"position": [7, 5, 4], "target": [0, 0, 0], "fov": 12},
+    }
+    within = studio.volume(voxels, origin=[-2, -2, -2], interpolation="nearest", transfer=look)
+    picture = studio.draw(scene | {"volumes": [within]})
+    cube = studio.draw(scene | {"volumes": [studio.box([-0.5] * 3, [0.5] * 3, "white", 0.6)]})
+    assert picture.max() > 170
+    assert largest_difference(picture, cube) <= 1
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1e-3, 1, 1e6, 1e12])
+@pytest.mark.parametrize("step", [0.13, 0.5, 3])
+def test_a_uniform_slab_is_the_same_at_any_scale_and_step(studio, scale, step):
+    slab = studio.volume(
+        np.full((7, 4, 4), 9, np.int16),
+        spacing=[scale] * 3,
+        transfer={"color": "#ff8000", "opacity": 0.15},
+    )
+    view = looking_down(scale, centre=(scale, scale), distance=50 * scale)
+    picture = studio.draw(view | {"render": {"step": step}, "volumes": [slab]})
+    assert largest_difference(picture, through((7, (sigma(0.15), ORANGE)))) <= 1
+
+
+@pytest.mark.parametrize("opacities", [(0.2, 0.35), (0.9, 0.99), (0.3, 0.999)])
+@pytest.mark.parametrize("start", [2.8, 4.93])
+def test_overlapping_slabs_mix(studio, opacities, start):
+    front = studio.box([-4, -4, 1], [4, 4, 5.1], "red", opacities[0])
+    back = studio.box([-4, -4, -2], [4, 4, start], "blue", opacities[1], shape=(5, 4, 4))
+    red, blue = (sigma(opacities[0]), RED), (sigma(opacities[1]), BLUE)
+    expected = through((5.1 - start, red), (start - 1, red, blue), (3, blue))
+    picture = studio.draw(looking_down(4) | {"volumes": [back, front]})
+    assert largest_difference(picture, expected) <= 1
+
+
+def test_a_camera_inside_sees_only_what_is_ahead(studio):
+    scene = {
+        "image": {"size": [21, 15]},
+        "camera": {"position": [0, 0, 3], "target": [0, 0, 0], "up": [0, 1, 0], "fov": 80},
+        "volumes": [
+            studio.box([-50, -50, -2], [50, 50, 40], "white", 0.1),
+            studio.box([-5, -5, 4], [5, 5, 6], "red", 1),
+        ],
+    }
+    x, y = np.meshgrid(np.arange(21) - 10, np.arange(15) - 7)
+    lengths = 5 * np.sqrt(1 + (x * x + y * y) * (2 * math.tan(math.radians(40)) / 15) ** 2)
+    assert largest_difference(studio.draw(scene), 255 * (1 - 0.9 ** lengths[..., None])) <= 1
+
+
+@pytest.mark.parametrize(
+    "camera",
+    [
+        {"view": "superior", "projection": "orthographic", "height": 7},  # rays along the seams
+        {"view": "left", "zoom": 1.5},
+        {"azimuth": 45, "elevation": 35.2644, "zoom": 1.3},
+    ],
+)
+def test_abutting_tiles_leave_no_gap_and_no_double_layer(studio, camera):
+    edges = [(-2.9, 0.1), (0.1, 3.1)]
+    tiles = [
+        studio.box([x[0], y[0], z[0]], [x[1], y[1], z[1]], "white", 0.2)
+        for x in edges
+        for y in edges
+        for z in edges
+    ]
+    scene = {"image": {"size": [33, 33]}, "camera": camera}
+    whole = studio.draw(scene | {"volumes": [studio.box([-2.9] * 3, [3.1] * 3, "white", 0.2)]})
+    assert whole[16, 16, 0] >= 255 * (1 - 0.8**6) - 1
+    assert largest_difference(studio.draw(scene | {"volumes": tiles}), whole) <= 1
+
+
+@pytest.mark.parametrize(
+    ("views", "row", "column"),
+    [
+        (("anterior", "+y"), 1, 0),
+        (("posterior", "-y"), 1, 3),
+        (("right", "+x"), 1, 0),
+        (("left", "-x"), 1, 3),
+        (("superior", "+z"), 3, 3),
+        (("Inferior", "-Z"), 3, 0),
+    ],
+)
+def test_a_marked_corner_is_where_each_view_puts_it(studio, views, row, column):
+    voxels = np.zeros((4, 4, 4), np.uint8)
+    voxels[2, 0, 3] = 1  # at the right and the back, one below the top
+    look = {"color": "white", "opacity": [[0, 0], [1, 0.5]]}
+    expected = np.zeros((4, 4, 3))
+    expected[row, column] = 127.5
+    for view in views:
+        scene = {
+            "image": {"size": [4, 4]},
+            "camera": {"view": view, "projection": "orthographic", "height": 4},
+            "volumes": [studio.volume(voxels, transfer=look, interpolation="nearest")],
+        }
+        assert largest_difference(studio.draw(scene), expected) <= 1
+
+
+def test_an_opaque_colour_comes_out_unchanged(studio):
+    scene = looking_down(1) | {"volumes": [studio.box([-1] * 3, [1] * 3, "#ff8000", 1)]}
+    assert (studio.draw(scene) == [255, 128, 0]).all()
+
+
+@pytest.mark.parametrize(("bits", "tolerance"), [(8, 1), (16, 2 / 257)])
+@pytest.mark.parametrize("alpha", [0, 0.4, 1])
+def test_the_background_lies_behind_and_alpha_is_not_premultiplied(studio, bits, tolerance, alpha):
+    scene = looking_down(1) | {"volumes": [studio.box([-1, -1, 0], [1, 1, 1], "red", 0.3)]}
+    scene["image"] |= {"background": [0, 0, 1, alpha], "bit_depth": bits}
+    cover = 0.3 + 0.7 * alpha
+    expected = [0.3 / cover, 0, 0.7 * alpha / cover, cover][: 4 if alpha < 1 else 3]
+    assert largest_difference(studio.draw(scene), 255 * np.array(expected)) <= tolerance
+
+
+def test_supersampling_averages_a_regular_grid(studio):
+    scene = looking_down(1, (1, 1)) | {"volumes": [studio.box([-1] * 3, [0.2, 0, 1], "white", 1)]}
+    scene["image"]["supersample"] = 4
+    assert largest_difference(studio.draw(scene), 255 * 3 / 4 * 2 / 4) <= 1
+
+
+@pytest.mark.parametrize("degrees", [0, 20, 60])
+def test_the_headlight_follows_the_gradient(studio, degrees):
+    z, _, x = np.mgrid[:24, :6, :24]
+    slope = x * math.sin(math.radians(degrees)) + 2 * z * math.cos(math.radians(degrees))
+    edge = float(slope[12, 0, 12])
+    volume = studio.volume(
+        slope.astype(np.float32),
+        spacing=[1, 1, 2],
+        transfer={"color": "#ff8000", "opacity": [[edge - 1, 1], [edge, 1], [edge, 0]]},
+        shading={"ambient": 0.1, "diffuse": 0.5, "specular": 0.3, "shininess": 8},
+    )
+    facing = math.cos(math.radians(degrees))
+    expected = 255 * (ORANGE * (0.1 + 0.5 * facing) + 0.3 * facing**8)
+    picture = studio.draw(looking_down(2, centre=(12, 2.5)) | {"volumes": [volume]})
+    assert largest_difference(picture, expected) <= 1
+
+
+def test_a_flat_region_is_not_shaded(studio):
+    slab = studio.box([-1] * 3, [1] * 3, "#ff8000", 1) | {"shading": True}
+    assert (studio.draw(looking_down(1) | {"volumes": [slab]}) == [255, 128, 0]).all()

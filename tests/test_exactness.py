@@ -1,0 +1,69 @@
+"""What must not change a pixel. Sixteen bits make the comparison a strict one."""
+
+import numpy as np
+import pytest
+
+from random_scenes import crowd, random_scene
+from studio import largest_difference, mvrender
+
+SEEDS = range(20, 32)
+
+
+def deep_scene(studio, seed):
+    scene = random_scene(studio, seed, (101, 67)) if seed % 6 else crowd(studio, 40 + seed, 12)
+    scene["image"] |= {"bit_depth": 16, "supersample": 1 + (seed % 7 == 0)}
+    return scene | {"render": {"step": [0.5, 0.5, 0.3, 2.5][seed % 4]}}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("isa", ["avx2", "avx512"])
+def test_the_instruction_set_changes_no_pixel(cpu, isa, seed):
+    if mvrender("devices", env={"MVRENDER_ISA": isa}).returncode:
+        pytest.skip(f"this processor lacks {isa}")
+    scene = deep_scene(cpu, seed)
+    generic = cpu.draw(scene, env={"MVRENDER_ISA": "generic"})
+    assert (cpu.draw(scene, env={"MVRENDER_ISA": isa}) == generic).all()
+    assert cpu.stats["isa"] == isa
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_threads_and_skipping_change_no_byte(cpu, seed):
+    scene = deep_scene(cpu, seed)
+    files = set()
+    for options in (["--threads", 1], ["--threads", 7], ["--no-skip"]):
+        cpu.render(scene, *options)
+        files.add(cpu.output.read_bytes())
+    assert len(files) == 1
+
+
+@pytest.mark.parametrize("interpolation", ["linear", "nearest"])
+@pytest.mark.parametrize("step", [0.5, 7])
+def test_skipping_misses_neither_specks_nor_spikes_between_clear_values(
+    studio, interpolation, step
+):
+    rng = np.random.default_rng(5)
+    voxels = np.zeros((37, 41, 50), np.uint8)
+    voxels[tuple(rng.integers(0, side, 60) for side in voxels.shape)] = 200
+    voxels[20:, 24:, 28:] = 100
+    look = {"color": "turbo", "opacity": [[40, 0], [41, 1], [42, 0], [150, 0], [200, 0.9]]}
+    scene = {
+        "image": {"size": [150, 120], "bit_depth": 16},
+        "render": {"step": step, "exact": True},
+        "volumes": [studio.volume(voxels, transfer=look, interpolation=interpolation)],
+    }
+    picture = studio.draw(scene)
+    assert picture.max() > 25
+    assert (studio.draw(scene, "--no-skip") == picture).all()
+
+
+@pytest.mark.parametrize("seed", [21, 22, 24, 29])
+def test_the_order_of_volumes_changes_no_pixel_by_more_than_one(studio, seed):
+    scene = deep_scene(studio, seed)
+    reverse = scene | {"volumes": scene["volumes"][::-1]}
+    assert largest_difference(studio.draw(scene), studio.draw(reverse)) <= 1
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_exact_gpu_draws_the_pixels_of_the_cpu(gpu, seed):
+    scene = deep_scene(gpu, seed)
+    assert (gpu.draw(scene, "--exact") == gpu.draw_on_cpu(scene)).all()
