@@ -92,22 +92,22 @@ MV_INLINE double mv_any_value(int type, uint2 texel) {
     }
 }
 
-MV_INLINE void mv_fetch_cell(const mv_frame *, const mv_layer *layer, mv_type type,
-                             const lane_i index[3], lane_f corners[8]) {
-    MV_UNROLL
-    for (int c = 0; c < 8; c++)
-        corners[c] = mv_narrow_value(
-            type, mv_read_texel(layer, index[0] + c % 2, index[1] + c / 2 % 2, index[2] + c / 4));
-}
-
 MV_INLINE lane_f mv_fetch_guarded(const mv_frame *, const mv_layer *layer, const lane_i index[3]) {
     uint2 texel = mv_read_texel(layer, index[0], index[1], index[2]);
     return mv_guarded_level(layer, mv_any_value(layer->type, texel));
 }
 
 static __device__ __noinline__ float mv_interpolate_texels(const mv_layer *layer, mv_point point) {
-    return MV_HAS(layer, MV_GUARDED) ? mv_interpolate_guarded(0, layer, point)
-                                     : mv_interpolate(0, layer, (mv_type)layer->type, point);
+    if (MV_HAS(layer, MV_GUARDED))
+        return mv_interpolate_guarded(0, layer, point);
+    int index[3];
+    float weight[3], corners[8];
+    mv_locate(layer, point, index, weight);
+    MV_UNROLL
+    for (int c = 0; c < 8; c++)
+        corners[c] = mv_narrow_value(
+            layer->type, mv_read_texel(layer, index[0] + c % 2, index[1] + c / 2 % 2, index[2] + c / 4));
+    return mv_level_between(layer, corners, weight);
 }
 
 MV_INLINE void mv_sample(const mv_frame *, const mv_layer *layer, int count, const mv_point *points,

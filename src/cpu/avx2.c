@@ -31,23 +31,9 @@ MV_INLINE float lane_least(lane_f x) {
     return _mm_cvtss_f32(_mm_min_ss(two, _mm_movehdup_ps(two)));
 }
 
-/* The lanes as scalars. They go through memory, which the loads' ports do for free; the compiler
- * would extract them one by one on the busy vector ports. */
-typedef struct {
-    uint32_t at[MV_LANES];
-} spilled;
-
-MV_INLINE spilled spill(lane_i x) {
-    spilled lanes;
-    memcpy(&lanes, &x, sizeof lanes);
-    __asm__("" : "+m"(lanes));
-    return lanes;
-}
-
 /* Scalar loads: the gather instruction is slower on AMD, and on Intel with its microcode fixes. */
-MV_INLINE lane_i lane_gather(const void *base, lane_i offset) {
-    spilled lanes = spill(offset);
-#define WORD(lane) _mm256_set1_epi32(mv_load_word(base, (int32_t)lanes.at[lane]))
+MV_INLINE lane_i lane_gather(const void *base, const lane_offsets *offsets) {
+#define WORD(lane) _mm256_set1_epi32(mv_load_word(base, offsets->at[lane]))
 #define PAIR(lane) _mm256_blend_epi32(WORD(lane), WORD((lane) + 1), 0xaa)
 #define FOUR(lane) _mm256_blend_epi32(PAIR(lane), PAIR((lane) + 2), 0xcc)
     return (lane_i)_mm256_blend_epi32(FOUR(0), FOUR(4), 0xf0);
@@ -55,7 +41,7 @@ MV_INLINE lane_i lane_gather(const void *base, lane_i offset) {
 
 MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index) {
     if (count > 16)
-        return lane_from_bits(lane_gather(knots, index * 4));
+        return gather_floats(knots, index);
     lane_f low = _mm256_permutevar8x32_ps(lane_load(knots), (__m256i)index);
     if (count <= 8)
         return low;
@@ -64,7 +50,8 @@ MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index) {
 }
 
 MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index) {
-    spilled offset = spill(index * (int)sizeof *pieces);
+    lane_offsets offset;
+    LANE_SPILL(offset, index * (int)sizeof *pieces);
     __m256 rows[4];
     MV_UNROLL
     for (int i = 0; i < 4; i++)

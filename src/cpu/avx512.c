@@ -30,22 +30,20 @@ MV_INLINE float lane_least(lane_f x) {
     return _mm512_reduce_min_ps(x);
 }
 
-MV_INLINE lane_i lane_gather(const void *base, lane_i offset) {
-    return (lane_i)_mm512_i32gather_epi32((__m512i)offset, base, 1);
+MV_INLINE lane_i lane_gather(const void *base, const lane_offsets *offsets) {
+    return (lane_i)_mm512_i32gather_epi32((__m512i)offsets->all, base, 1);
 }
 
 MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index) {
     if (count > 32)
-        return lane_from_bits(lane_gather(knots, index * 4));
+        return gather_floats(knots, index);
     return _mm512_permutex2var_ps(lane_load(knots), (__m512i)index, lane_load(knots + 16));
 }
 
 MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index) {
-    lane_i scaled = index * (int)sizeof *pieces;
-    uint32_t offset[MV_LANES];
-    memcpy(offset, &scaled, sizeof offset);
-    __asm__("" : "+m"(offset)); /* read back by the load ports, not extracted lane by lane */
-#define ROW(lane) _mm_load_ps((const float *)((const char *)pieces + offset[lane]))
+    lane_offsets offset;
+    LANE_SPILL(offset, index * (int)sizeof *pieces);
+#define ROW(lane) _mm_load_ps((const float *)((const char *)pieces + offset.at[lane]))
     __m512 rows[4];
     MV_UNROLL
     for (int i = 0; i < 4; i++) {

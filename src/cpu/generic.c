@@ -31,14 +31,14 @@ MV_INLINE float lane_least(lane_f x) {
     return x[0] < x[1] ? x[0] : x[1];
 }
 
-MV_INLINE lane_i lane_gather(const void *base, lane_i offset) {
-    return (lane_i){mv_load_word(base, offset[0]), mv_load_word(base, offset[1]),
-                    mv_load_word(base, offset[2]), mv_load_word(base, offset[3])};
+MV_INLINE lane_i lane_gather(const void *base, const lane_offsets *offsets) {
+    return (lane_i){mv_load_word(base, offsets->at[0]), mv_load_word(base, offsets->at[1]),
+                    mv_load_word(base, offsets->at[2]), mv_load_word(base, offsets->at[3])};
 }
 
 MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index) {
     (void)count;
-    return lane_from_bits(lane_gather(knots, index * 4));
+    return gather_floats(knots, index);
 }
 
 #define COLUMN(field)                                                                              \

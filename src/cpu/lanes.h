@@ -19,6 +19,19 @@ typedef float lane_f __attribute__((vector_size(4 * MV_LANES)));
 typedef int32_t lane_i __attribute__((vector_size(4 * MV_LANES)));
 typedef lane_i lane_mask; /* -1 or 0 */
 
+/* Byte offsets below 2^31, in memory: from there the load ports read them one by one at little
+ * cost, where taking them out of a register would hold up the busy vector ports. */
+typedef union {
+    lane_i all;
+    uint32_t at[MV_LANES];
+} lane_offsets;
+
+#define LANE_SPILL(offsets, values)                                                                \
+    do {                                                                                           \
+        (offsets).all = (values);                                                                  \
+        __asm__("" : "+m"(offsets));                                                               \
+    } while (0)
+
 /* a < b ? a : b and a > b ? a : b, so `b` wins a tie between zeros and whenever one is NaN. */
 MV_INLINE lane_f lane_min(lane_f a, lane_f b);
 MV_INLINE lane_f lane_max(lane_f a, lane_f b);
@@ -27,7 +40,7 @@ MV_INLINE lane_f lane_sqrt(lane_f x);
 MV_INLINE unsigned lane_ballot(lane_mask mask);
 MV_INLINE float lane_least(lane_f x);
 /* The four bytes at base + offset, which need not be aligned. */
-MV_INLINE lane_i lane_gather(const void *base, lane_i offset);
+MV_INLINE lane_i lane_gather(const void *base, const lane_offsets *offsets);
 
 MV_INLINE lane_i lane_of_int(int x) {
     return x + (lane_i){0};
@@ -98,9 +111,9 @@ MV_INLINE void lane_store_one(float *to, float x) {
     *to = x;
 }
 
-MV_INLINE int32_t mv_load_word(const void *base, int32_t offset) {
+MV_INLINE int32_t mv_load_word(const void *base, size_t offset) {
     int32_t word;
-    memcpy(&word, (const char *)base + (uint32_t)offset, sizeof word);
+    memcpy(&word, (const char *)base + offset, sizeof word);
     return word;
 }
 

@@ -1,8 +1,6 @@
-/* From voxels to levels. The back end supplies the loads:
- *   mv_fetch_cell     the eight voxels from an index upwards, of a narrow type; x runs fastest
+/* From voxels to levels. The back end supplies
  *   mv_fetch_guarded  one voxel of any type, through mv_guarded_level
- * and builds on the functions here its
- *   mv_sample         the levels at a number of points. */
+ *   mv_sample         the levels at a number of points, by way of the functions here. */
 #ifndef MV_KERNEL_INTERPOLATE_H
 #define MV_KERNEL_INTERPOLATE_H
 
@@ -14,8 +12,6 @@ typedef struct {
     lane_f at[3];
 } mv_point;
 
-MV_INLINE void mv_fetch_cell(const mv_frame *frame, const mv_layer *layer, mv_type type,
-                             const lane_i index[3], lane_f corners[8]);
 MV_INLINE lane_f mv_fetch_guarded(const mv_frame *frame, const mv_layer *layer,
                                   const lane_i index[3]);
 MV_INLINE void mv_sample(const mv_frame *frame, const mv_layer *layer, int count,
@@ -42,18 +38,20 @@ MV_INLINE lane_f mv_held_index(lane_f coordinate, float size) {
     return lane_clamp(coordinate - 0.5f, lane_of(0.0f), lane_of(size - 1.0f));
 }
 
-/* For finite voxels of a narrow type, at least two along each axis. */
-MV_INLINE lane_f mv_interpolate(const mv_frame *frame, const mv_layer *layer, mv_type type,
-                                mv_point point) {
-    lane_i index[3];
-    lane_f weight[3], corners[8];
+/* For a layer that is not guarded: the lowest of the eight voxels around a point, and the weights of
+ * the higher ones. */
+MV_INLINE void mv_locate(const mv_layer *layer, mv_point point, lane_i index[3], lane_f weight[3]) {
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
         lane_f held = mv_held_index(point.at[a], layer->axis[a].size);
         index[a] = lane_truncate(lane_min(held, lane_of(layer->axis[a].size - 2.0f)));
         weight[a] = held - lane_to_float(index[a]);
     }
-    mv_fetch_cell(frame, layer, type, index, corners);
+}
+
+/* The level between those eight voxels, of which x runs fastest. */
+MV_INLINE lane_f mv_level_between(const mv_layer *layer, const lane_f corners[8],
+                                  const lane_f weight[3]) {
     return (mv_blend(corners, weight) - layer->level_offset) * layer->level_scale;
 }
 
