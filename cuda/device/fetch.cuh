@@ -76,8 +76,9 @@ template <typename T> MV_INLINE T mv_texel_as(uint2 texel) {
     case constant:                                                                                 \
         return mv_texel_as<c_type>(texel);
 
-MV_INLINE float mv_narrow_value(int type, uint2 texel) {
-    switch (type) {
+MV_INLINE float mv_narrow_texel(const mv_layer *layer, int i, int j, int k) {
+    uint2 texel = mv_read_texel(layer, i, j, k);
+    switch (layer->type) {
         MV_NARROW_TYPES(MV_TEXEL_CASE)
     default:
         return 0;
@@ -105,9 +106,35 @@ static __device__ __noinline__ float mv_interpolate_texels(const mv_layer *layer
     mv_locate(layer, point, index, weight);
     MV_UNROLL
     for (int c = 0; c < 8; c++)
-        corners[c] = mv_narrow_value(
-            layer->type, mv_read_texel(layer, index[0] + c % 2, index[1] + c / 2 % 2, index[2] + c / 4));
+        corners[c] = mv_narrow_texel(layer, index[0] + c % 2, index[1] + c / 2 % 2, index[2] + c / 4);
     return mv_level_between(layer, corners, weight);
+}
+
+static __device__ __noinline__ float3 mv_slopes_of_texels(const mv_layer *layer, mv_point point) {
+    int index[3];
+    float weight[3], corners[8], outer[3][8], gradient[3];
+    mv_locate(layer, point, index, weight);
+    MV_UNROLL
+    for (int c = 0; c < 8; c++) {
+        int i = index[0] + c % 2, j = index[1] + c / 2 % 2, k = index[2] + c / 4;
+        /* The texture's clamping holds the edge voxels. */
+        corners[c] = mv_narrow_texel(layer, i, j, k);
+        outer[0][c] = mv_narrow_texel(layer, i + (c & 1 ? 1 : -1), j, k);
+        outer[1][c] = mv_narrow_texel(layer, i, j + (c & 2 ? 1 : -1), k);
+        outer[2][c] = mv_narrow_texel(layer, i, j, k + (c & 4 ? 1 : -1));
+    }
+    mv_slopes_between(layer, point, corners, outer, weight, gradient);
+    return {gradient[0], gradient[1], gradient[2]};
+}
+
+MV_INLINE void mv_sample_slopes(const mv_frame *, const mv_layer *layer, const mv_point *point,
+                                lane_f gradient[3]) {
+    if (!MV_HAS_RAW_TEXTURES)
+        __builtin_unreachable();
+    float3 slopes = mv_slopes_of_texels(layer, *point);
+    gradient[0] = slopes.x;
+    gradient[1] = slopes.y;
+    gradient[2] = slopes.z;
 }
 
 MV_INLINE void mv_sample(const mv_frame *, const mv_layer *layer, int count, const mv_point *points,

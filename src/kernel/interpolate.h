@@ -1,6 +1,8 @@
 /* From voxels to levels. The back end supplies
  *   mv_fetch_guarded  one voxel of any type, through mv_guarded_level
- *   mv_sample         the levels at a number of points, by way of the functions here. */
+ * and, by way of the functions here,
+ *   mv_sample         the levels at a number of points
+ *   mv_sample_slopes  the gradient at a point of a layer that is neither guarded nor filtered. */
 #ifndef MV_KERNEL_INTERPOLATE_H
 #define MV_KERNEL_INTERPOLATE_H
 
@@ -16,6 +18,9 @@ MV_INLINE lane_f mv_fetch_guarded(const mv_frame *frame, const mv_layer *layer,
                                   const lane_i index[3]);
 MV_INLINE void mv_sample(const mv_frame *frame, const mv_layer *layer, int count,
                          const mv_point *points, lane_f *levels);
+
+MV_INLINE void mv_sample_slopes(const mv_frame *frame, const mv_layer *layer, const mv_point *point,
+                                lane_f gradient[3]);
 
 /* Keeps what a float could not: small differences between large values. NaN stays NaN. */
 MV_INLINE float mv_guarded_level(const mv_layer *layer, double value) {
@@ -53,6 +58,26 @@ MV_INLINE void mv_locate(const mv_layer *layer, mv_point point, lane_i index[3],
 MV_INLINE lane_f mv_level_between(const mv_layer *layer, const lane_f corners[8],
                                   const lane_f weight[3]) {
     return (mv_blend(corners, weight) - layer->level_offset) * layer->level_scale;
+}
+
+/* The differences between the levels one voxel ahead of a point and one behind, along each axis,
+ * from 32 voxels in place of six times eight. outer[a][c] is the neighbour of corner c that lies
+ * outwards along axis a, or at the box's edge that corner itself. */
+MV_INLINE void mv_slopes_between(const mv_layer *layer, mv_point point, const lane_f corners[8],
+                                 lane_f outer[3][8], const lane_f weight[3], lane_f gradient[3]) {
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        lane_f rises[8];
+        MV_UNROLL
+        for (int c = 0; c < 8; c++) {
+            lane_f inner = corners[c ^ (1 << a)];
+            rises[c] = c >> a & 1 ? outer[a][c] - inner : inner - outer[a][c];
+        }
+        /* Beyond the outer voxels' centres, the two levels are that much closer together. */
+        lane_f beyond = point.at[a] - 0.5f - mv_held_index(point.at[a], layer->axis[a].size);
+        lane_f share = lane_max(1.0f - lane_abs(beyond), lane_of(0.0f));
+        gradient[a] = mv_blend(rises, weight) * (share * layer->level_scale);
+    }
 }
 
 /* For any voxels. One with no weight is not read, so only a NaN that counts spreads. */

@@ -51,8 +51,8 @@ MV_INLINE lane_f mv_exp2(lane_f x) {
     x = lane_max(x, lane_of(-60.0f));
     lane_i whole = lane_truncate(x - 0.5f);
     lane_f y = (x - lane_to_float(whole)) * 0.69314718f;
-    lane_f series = 1.0f / 24 + y * (1.0f / 120 + y * (1.0f / 720));
-    series = 1.0f + y * (1.0f + y * (0.5f + y * (1.0f / 6 + y * series)));
+    lane_f y2 = y * y, high = (1.0f / 24 + y * (1.0f / 120)) + y2 * (1.0f / 720);
+    lane_f series = (1.0f + y) + y2 * ((0.5f + y * (1.0f / 6)) + y2 * high);
     return series * lane_from_bits((whole + 127) << 23);
 }
 
@@ -62,7 +62,7 @@ MV_INLINE lane_f mv_log2(lane_f x) {
     lane_i above = lane_to_bits(x) - 0x3f3504f3;
     lane_f mantissa = lane_from_bits((above & 0x7fffff) + 0x3f3504f3);
     lane_f s = (mantissa - 1.0f) / (mantissa + 1.0f), s2 = s * s;
-    lane_f series = 1.0f + s2 * (1.0f / 3 + s2 * (1.0f / 5 + s2 * (1.0f / 7)));
+    lane_f series = (1.0f + s2 * (1.0f / 3)) + (s2 * s2) * (1.0f / 5 + s2 * (1.0f / 7));
     return lane_to_float(above >> 23) + 2.88539008f * s * series;
 }
 

@@ -9,6 +9,10 @@
  * one here, just as the box's edge holds its values. */
 MV_INLINE void mv_gradient(const mv_frame *frame, const mv_layer *layer, mv_point point,
                            lane_f level, lane_f gradient[3]) {
+    if (!MV_HAS(layer, MV_GUARDED | MV_FILTERED)) {
+        mv_sample_slopes(frame, layer, &point, gradient);
+        return;
+    }
     mv_point sides[6];
     lane_f levels[6];
     MV_UNROLL
@@ -46,12 +50,13 @@ MV_INLINE void mv_shade(const mv_frame *frame, const mv_layer *layer, const mv_p
                     gradient[1] * layer->gradient_to_world[1][a] +
                     gradient[2] * layer->gradient_to_world[2][a];
     /* The normal times the ray's direction in the world is the gradient times it in the box. */
-    lane_f along = lane_abs(mv_dot_lanes(gradient, path->direction)) * layer->step;
-    lane_f facing = along / lane_sqrt(lane_max(mv_dot_lanes(normal, normal), lane_of(tiny)));
-    facing = lane_clamp(facing, lane_of(tiny), lane_of(1.0f));
+    lane_f along = mv_dot_lanes(gradient, path->direction) * layer->step;
+    lane_f squared = along * along / lane_max(mv_dot_lanes(normal, normal), lane_of(tiny));
+    squared = lane_clamp(squared, lane_of(tiny), lane_of(1.0f));
+    lane_f facing = lane_sqrt(squared);
 
     lane_f tint = lane_mix(lane_of(1.0f), layer->ambient + layer->diffuse * facing, fade);
-    lane_f highlight = layer->specular * mv_exp2(layer->shininess * mv_log2(facing));
+    lane_f highlight = layer->specular * mv_exp2(0.5f * layer->shininess * mv_log2(squared));
     highlight = highlight * fade * matter->at[0];
     MV_UNROLL
     for (int c = 1; c < 4; c++)
