@@ -106,7 +106,8 @@ static __device__ __noinline__ float mv_interpolate_texels(const mv_layer *layer
     mv_locate(layer, point, index, weight);
     MV_UNROLL
     for (int c = 0; c < 8; c++)
-        corners[c] = mv_narrow_texel(layer, index[0] + c % 2, index[1] + c / 2 % 2, index[2] + c / 4);
+        corners[c] =
+            mv_narrow_texel(layer, index[0] + c % 2, index[1] + c / 2 % 2, index[2] + c / 4);
     return mv_level_between(layer, corners, weight);
 }
 

@@ -46,6 +46,14 @@ typedef struct {
 #else
 #define LINKER_SYMBOL MV_SYMBOL
 #endif
+
+/* Later toolkits would start the driver, to keep a second cache of their own. */
+#if CUDA_VERSION < 13000
+#define UNCACHED
+#else
+#define UNCACHED "-no-cache"
+#endif
+
 #define MV_TABLE toolkit
 static const mv_symbol nvrtc_symbols[] = {NVRTC_FUNCTIONS(MV_SYMBOL)};
 static const mv_symbol linker_symbols[] = {LINKER_FUNCTIONS(LINKER_SYMBOL)};
@@ -121,7 +129,7 @@ static bool run_nvrtc(const toolkit *tools, const mv_recipe *recipe, int archite
                       mv_error *error) {
     char target[32];
     snprintf(target, sizeof target, "-arch=compute_%d", architecture);
-    const char *options[] = {target, maths_option(recipe), "-w"};
+    const char *options[] = {target, maths_option(recipe), "-w", UNCACHED};
     nvrtcProgram program = NULL;
     size_t size = 0;
     nvrtcResult result =
@@ -196,7 +204,7 @@ static bool assemble(const mv_code *ptx, int architecture, mv_code *cubin, mv_er
         return false;
     char target[32];
     snprintf(target, sizeof target, "-arch=sm_%d", architecture);
-    const char *options[] = {target};
+    const char *options[] = {target, UNCACHED};
     nvJitLinkHandle linker = NULL;
     size_t size = 0;
     nvJitLinkResult result = tools.nvJitLinkCreate(&linker, MV_COUNT(options), options);

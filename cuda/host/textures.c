@@ -6,7 +6,7 @@
 
 enum {
     BRICKS_IN_BUDGET = 64, /* enough that a slab of depth fits, and so is uploaded only once */
-    SMALLEST_BRICK = 8,
+    SMALLEST_BRICK = 4,
 };
 
 #define ENDLESS 1e15

@@ -52,3 +52,12 @@ void mv_error_prefix(mv_error *error, const char *format, ...) {
     explain(error, inner.message, format, arguments);
     va_end(arguments);
 }
+
+void mv_remark(mv_note_fn *note, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char message[MV_MESSAGE_BYTES];
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    note(message);
+}

@@ -15,13 +15,17 @@ typedef enum {
     MV_MACHINE_FAILED = 3, /* memory, device, disk */
 } mv_fault;
 
+enum { MV_MESSAGE_BYTES = 2048 };
+
 typedef struct {
     mv_fault fault;
-    char message[2048];
+    char message[MV_MESSAGE_BYTES];
 } mv_error;
 
 /* Where remarks go that do not stop the work. */
 typedef void mv_note_fn(const char *message);
+
+void mv_remark(mv_note_fn *note, const char *format, ...) MV_PRINTF(2);
 
 void mv_error_set(mv_error *error, mv_fault fault, const char *format, ...) MV_PRINTF(3);
 void mv_error_set_errno(mv_error *error, int number, const char *format, ...) MV_PRINTF(3);

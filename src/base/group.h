@@ -12,4 +12,12 @@ size_t *mv_first_alike(size_t count, mv_compare_fn *compare, const void *context
 
 #define MV_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* The first of several orders that is not a tie. */
+static inline int mv_first_order(const int *orders, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (orders[i])
+            return orders[i];
+    return 0;
+}
+
 #endif

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 #include <stdarg.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -18,6 +18,21 @@ char *mv_format(mv_error *error, const char *format, ...) {
     }
     va_end(arguments);
     return text;
+}
+
+bool mv_printer_open(mv_printer *printer, mv_error *error) {
+    *printer = (mv_printer){0};
+    printer->stream = open_memstream(&printer->text, &printer->size);
+    return printer->stream || mv_fail_memory(error, BUFSIZ);
+}
+
+char *mv_printer_close(mv_printer *printer, mv_error *error) {
+    bool failed = ferror(printer->stream);
+    if (fclose(printer->stream) == 0 && !failed && printer->text)
+        return printer->text;
+    free(printer->text);
+    mv_fail_memory(error, printer->size);
+    return NULL;
 }
 
 static const char *name_at(mv_names names, size_t row) {
@@ -105,8 +120,11 @@ char *mv_path_beside(const char *neighbour, const char *path, mv_error *error) {
 }
 
 char *mv_path_stem(const char *path, mv_error *error) {
-    const char *slash = strrchr(path, '/');
-    char *stem = mv_format(error, "%s", slash ? slash + 1 : path);
+    size_t end = strlen(path);
+    while (end > 1 && path[end - 1] == '/')
+        end--;
+    const char *slash = memrchr(path, '/', end), *name = slash ? slash + 1 : path;
+    char *stem = mv_format(error, "%.*s", (int)(path + end - name), name);
     for (bool more = stem != NULL; more;) {
         more = mv_ends_with(stem, ".gz");
         char *dot = strrchr(stem, '.');

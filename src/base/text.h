@@ -2,9 +2,22 @@
 #ifndef MV_BASE_TEXT_H
 #define MV_BASE_TEXT_H
 
+#include <stdio.h>
+
 #include "base/error.h"
 
 char *mv_format(mv_error *error, const char *format, ...) MV_PRINTF(2);
+
+/* Collects what is printed to `stream`. */
+typedef struct {
+    FILE *stream;
+    char *text;
+    size_t size;
+} mv_printer;
+
+/* The printer must not move until it is closed, which gives the text, or NULL. */
+bool mv_printer_open(mv_printer *printer, mv_error *error);
+char *mv_printer_close(mv_printer *printer, mv_error *error);
 
 /* A table whose rows each start with a `const char *` name. */
 typedef struct {

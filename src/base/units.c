@@ -26,3 +26,10 @@ double mv_unit_in_mm(const char *name) {
             return units[i].mm;
     return 0;
 }
+
+const char *mv_unit_name(double mm) {
+    size_t i = 0;
+    while (i + 1 < MV_COUNT(units) && units[i].mm != mm)
+        i++;
+    return units[i].name;
+}

@@ -44,10 +44,8 @@ static bool use_cpu(mv_engine *engine, mv_error *error) {
 static bool fall_back(mv_engine *engine, mv_error *error) {
     if (engine->choice != MV_USE_AUTO || error->fault == MV_BAD_INPUT)
         return false;
-    if (engine->has_gpu) {
-        mv_error_prefix(error, "drawing on the CPU, because the GPU failed");
-        engine->note(error->message);
-    }
+    if (engine->has_gpu)
+        mv_remark(engine->note, "drawing on the CPU, because the GPU failed: %s", error->message);
     return use_cpu(engine, error);
 }
 

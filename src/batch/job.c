@@ -7,9 +7,11 @@
 #include "base/memory.h"
 #include "base/output.h"
 #include "base/text.h"
+#include "batch/quick_look.h"
 #include "batch/template.h"
 #include "host/gpu.h"
 #include "image/png.h"
+#include "render/resolve.h"
 
 enum { STRIP_BYTES = 16 << 20 };
 
@@ -21,13 +23,18 @@ typedef struct {
     mv_shot shot;
 } production;
 
-static bool blame_scene(const mv_job *job, mv_error *error) {
-    return mv_context(error, "%s", strcmp(job->scene, "-") == 0 ? "standard input" : job->scene);
+static bool blame_scene(const mv_job *job, const production *work, mv_error *error) {
+    const char *path = job->inputs[0];
+    if (!work->scene.is_quick_look)
+        mv_error_prefix(error, "%s", strcmp(path, "-") == 0 ? "standard input" : path);
+    return false;
 }
 
 static bool read_scene(const mv_job *job, production *work, mv_error *error) {
-    if (!mv_scene_read(&work->scene, job->scene, error))
-        return blame_scene(job, error);
+    if (job->input_count == 1 && mv_is_scene(job->inputs[0])
+            ? !mv_scene_read(&work->scene, job->inputs[0], error)
+            : !mv_quick_look(&work->scene, job->inputs, (size_t)job->input_count, error))
+        return blame_scene(job, work, error);
     if (job->size[0])
         memcpy(work->scene.image.size, job->size, sizeof job->size);
     work->scene.render.is_exact |= job->is_exact;
@@ -38,7 +45,7 @@ static bool load(const mv_job *job, production *work, mv_error *error) {
     int threads = job->options.threads;
     return (mv_assets_load(&work->assets, &work->scene, threads, job->note, error) &&
             mv_plan_build(&work->plan, &work->scene, &work->assets, job->skips, threads, error)) ||
-           blame_scene(job, error);
+           blame_scene(job, work, error);
 }
 
 static void release(production *work) {
@@ -49,7 +56,7 @@ static void release(production *work) {
 }
 
 static char *output_name(const mv_job *job, int frame, mv_error *error) {
-    return mv_template_expand(job->output, &(mv_template_values){job->scene, 0, frame}, error);
+    return mv_template_expand(job->output, &(mv_template_values){job->inputs[0], 0, frame}, error);
 }
 
 static bool check_output_names(const mv_job *job, mv_error *error) {
@@ -94,7 +101,7 @@ static bool draw_frame(const mv_job *job, production *work, mv_engine *engine, i
     mv_camera camera;
     if (!mv_camera_resolve(&camera, &work->scene, &work->assets, 360.0 * frame / job->frames,
                            error))
-        return blame_scene(job, error);
+        return blame_scene(job, work, error);
     char *path = output_name(job, frame, error);
     mv_shot_aim(&work->shot, &camera);
     bool ok = path && draw_strips(engine, &work->shot, path, &encode_ms, error);
@@ -137,13 +144,26 @@ bool mv_job_render(const mv_job *job, mv_job_stats *stats, mv_error *error) {
     return ok;
 }
 
+/* Writes `text`, if there is one, and releases it and the work. */
+static bool finish_with_text(production *work, char *text, const char *path, mv_error *error) {
+    bool ok = text && mv_write_file(path, text, strlen(text), error);
+    free(text);
+    release(work);
+    return ok;
+}
+
+bool mv_job_print_scene(const mv_job *job, mv_error *error) {
+    production work = {0};
+    bool ok =
+        read_scene(job, &work, error) && load(job, &work, error) &&
+        (mv_scene_resolve(&work.scene, &work.assets, error) || blame_scene(job, &work, error));
+    return finish_with_text(&work, ok ? mv_scene_write(&work.scene, error) : NULL, "-", error);
+}
+
 bool mv_job_emit_kernel(const mv_job *job, const char *path, mv_error *error) {
     production work = {0};
     char *text = NULL;
     if (read_scene(job, &work, error) && load(job, &work, error))
         text = mv_cuda_emit(&work.plan, &job->options, mv_ends_with(path, ".ptx"), error);
-    bool ok = text && mv_write_file(path, text, strlen(text), error);
-    free(text);
-    release(&work);
-    return ok;
+    return finish_with_text(&work, text, path, error);
 }

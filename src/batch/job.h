@@ -5,7 +5,8 @@
 #include "batch/engine.h"
 
 typedef struct {
-    const char *scene;  /* a path, or "-" */
+    char *const *inputs; /* one scene ("-" is standard input), or volumes for a quick look */
+    int input_count;
     const char *output; /* a template (batch/template.h), or "-" */
     int size[2];        /* 0: the scene's */
     int frames;         /* of a turntable; at least 1 */
@@ -25,6 +26,9 @@ typedef struct {
 } mv_job_stats;
 
 bool mv_job_render(const mv_job *job, mv_job_stats *stats, mv_error *error);
+
+/* Writes the scene to standard output, with all that was automatic worked out. */
+bool mv_job_print_scene(const mv_job *job, mv_error *error);
 
 /* Writes the CUDA source for the job's scene to `path`, or PTX if that ends in .ptx. */
 bool mv_job_emit_kernel(const mv_job *job, const char *path, mv_error *error);

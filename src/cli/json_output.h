@@ -6,6 +6,16 @@
 
 #include "base/error.h"
 
+typedef struct {
+    const char *key;
+    double value; /* NaN is written as null */
+} mv_json_number_field;
+
+/* These are false if memory ran out. Keys must be static, and a NULL text is written as null. */
+bool mv_json_add_text(cJSON *object, const char *key, const char *text);
+bool mv_json_add_numbers(cJSON *object, const mv_json_number_field *fields, size_t count);
+bool mv_json_add_list(cJSON *object, const char *key, const double *numbers, int count);
+
 /* Writes the tree to `path` ("-" is standard output), and deletes it. `is_whole` says that no
  * allocation failed while it was built. */
 bool mv_write_json(const char *path, cJSON *root, bool is_whole, mv_error *error);

@@ -9,12 +9,13 @@ static const struct {
     const char *name;
     bool (*run)(mv_options *options, mv_error *error);
 } commands[] = {
+    {"info", mv_command_info},
     {"devices", mv_command_devices},
 };
 
 void mv_say(const char *message) {
     /* Messages quote users' files, which must not get to drive the terminal. */
-    char shown[sizeof((mv_error *)NULL)->message];
+    char shown[MV_MESSAGE_BYTES];
     snprintf(shown, sizeof shown, "%s", message);
     for (char *c = shown; *c; c++)
         if (((unsigned char)*c < ' ' && *c != '\n') || *c == 0x7f)

@@ -111,6 +111,9 @@ static const option_row rows[] = {
     {"max-device-memory", 0, "SIZE", read_bytes, FIELD(job.options.max_device_bytes),
      .help = "such as 4G; a larger scene is drawn in passes"},
     {"stats", 0, "FILE", read_path, FIELD(stats), .help = "write times and memory as JSON"},
+    {"print-scene", 0, NULL, set_true, FIELD(prints_scene),
+     .help = "print the scene with its automatic values, and stop"},
+    {"json", 0, NULL, set_true, FIELD(wants_json), .help = "for info: print JSON"},
     {"emit-kernel", 0, "FILE", read_path, FIELD(emit_kernel),
      .help = "write the scene's CUDA source (PTX for *.ptx) and stop"},
     {"no-skip", 0, NULL, set_false, FIELD(job.skips),
@@ -124,6 +127,8 @@ void mv_print_help(FILE *to) {
           "Usage:\n"
           "  mvrender SCENE.json -o OUT.png      - is standard input or output\n"
           "  mvrender SCENE.json --turntable 36 -o 'frames/{frame}.png'\n"
+          "  mvrender A.nrrd B.nii.gz -o OUT.png a quick look at volumes together\n"
+          "  mvrender info FILE [--json]         size, type, placement and values\n"
           "  mvrender devices                    what this machine can draw on\n\n"
           "The smallest scene is {\"volumes\": [{\"file\": \"head.nii.gz\"}]}.\n\n"
           "Options:\n",

@@ -11,7 +11,7 @@ typedef struct {
     int argument_count;
     mv_job job;
     const char *stats, *emit_kernel;
-    bool wants_help, wants_version;
+    bool prints_scene, wants_json, wants_help, wants_version;
     char cache[4096];
 } mv_options;
 

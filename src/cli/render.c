@@ -21,20 +21,13 @@ static double peak_host_bytes(void) {
     return kibibytes * 1024;
 }
 
-static bool add_name(cJSON *object, const char *key, const char *name) {
-    return name ? cJSON_AddStringToObject(object, key, name) : cJSON_AddNullToObject(object, key);
-}
-
 static double to_microseconds(double ms) {
     return round(ms * 1000) / 1000;
 }
 
 static bool write_stats(const mv_options *options, mv_job_stats *stats, double total_ms,
                         mv_error *error) {
-    const struct {
-        const char *key;
-        double value;
-    } numbers[] = {
+    const mv_json_number_field numbers[] = {
         {"threads", options->job.options.threads},
         {"volumes", (double)stats->volumes},
         {"load_ms", to_microseconds(stats->load_ms)},
@@ -49,14 +42,11 @@ static bool write_stats(const mv_options *options, mv_job_stats *stats, double t
     for (int frame = 0; frame < options->job.frames; frame++)
         stats->render_ms[frame] = to_microseconds(stats->render_ms[frame]);
     cJSON *root = cJSON_CreateObject();
-    bool ok = add_name(root, "backend", stats->backend) &&
-              add_name(root, "binding", stats->report.binding) &&
-              add_name(root, "isa", stats->report.isa);
-    for (size_t i = 0; ok && i < MV_COUNT(numbers); i++)
-        ok = cJSON_AddNumberToObject(root, numbers[i].key, numbers[i].value);
-    ok = ok &&
-         cJSON_AddItemToObjectCS(root, "render_ms",
-                                 cJSON_CreateDoubleArray(stats->render_ms, options->job.frames));
+    bool ok = mv_json_add_text(root, "backend", stats->backend) &&
+              mv_json_add_text(root, "binding", stats->report.binding) &&
+              mv_json_add_text(root, "isa", stats->report.isa) &&
+              mv_json_add_numbers(root, numbers, MV_COUNT(numbers)) &&
+              mv_json_add_list(root, "render_ms", stats->render_ms, options->job.frames);
     return mv_write_json(options->stats, root, ok, error);
 }
 
@@ -73,7 +63,8 @@ static bool check_output(const mv_options *options, mv_error *error) {
     if (is_standard(output) && isatty(STDOUT_FILENO))
         return mv_fail(error, "standard output is a terminal; redirect it, or name a file");
     /* Most likely the arguments are swapped, and an input is about to be lost. */
-    static const char *const inputs[] = {".json", ".nrrd", ".nhdr", ".nii", ".gz", ".raw", ".mha"};
+    static const char *const inputs[] = {".json", ".nrrd", ".nhdr", ".nii", ".gz",
+                                         ".raw",  ".mha",  ".mhd",  ".tif", ".tiff"};
     for (size_t i = 0; i < MV_COUNT(inputs); i++)
         if (mv_ends_with(output, inputs[i]))
             return mv_fail(error, "%s: the output is a PNG, so its name cannot end in %s", output,
@@ -83,11 +74,13 @@ static bool check_output(const mv_options *options, mv_error *error) {
 
 bool mv_command_render(mv_options *options, mv_error *error) {
     double start = mv_now_ms();
-    if (options->argument_count != 1)
-        return mv_fail(error, "expected one scene, found %d; see mvrender --help",
-                       options->argument_count);
-    options->job.scene = options->arguments[0];
+    if (!options->argument_count)
+        return mv_fail(error, "no scene or volume is named; see mvrender --help");
+    options->job.inputs = options->arguments;
+    options->job.input_count = options->argument_count;
     options->job.note = mv_say;
+    if (options->prints_scene)
+        return mv_job_print_scene(&options->job, error);
     if (options->emit_kernel)
         return mv_job_emit_kernel(&options->job, options->emit_kernel, error);
     if (!check_output(options, error))

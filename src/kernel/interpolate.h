@@ -43,8 +43,8 @@ MV_INLINE lane_f mv_held_index(lane_f coordinate, float size) {
     return lane_clamp(coordinate - 0.5f, lane_of(0.0f), lane_of(size - 1.0f));
 }
 
-/* For a layer that is not guarded: the lowest of the eight voxels around a point, and the weights of
- * the higher ones. */
+/* For a layer that is not guarded: the lowest of the eight voxels around a point, and the weights
+ * of the higher ones. */
 MV_INLINE void mv_locate(const mv_layer *layer, mv_point point, lane_i index[3], lane_f weight[3]) {
     MV_UNROLL
     for (int a = 0; a < 3; a++) {

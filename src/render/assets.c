@@ -1,6 +1,5 @@
 #include "render/assets.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -37,6 +36,8 @@ typedef struct {
 } loading;
 
 static bool blame(const loading *job, size_t volume, mv_error *error) {
+    if (job->scene->is_quick_look)
+        return mv_context(error, "%s", job->scene->volumes[volume].file);
     return mv_context(error, "volumes[%zu]: %s", volume, job->scene->volumes[volume].file);
 }
 
@@ -108,7 +109,9 @@ static bool place(const mv_scene_volume *volume, double unit_mm, mv_asset *asset
                           ? mv_scale(mv_unit(axis), volume->spacing.value.at[a])
                           : mv_scale(axis, to_units);
         asset->size.at[a] = (double)size[a];
+        asset->spacing.at[a] = mv_length(map.axis[a]);
     }
+    asset->origin = map.origin;
     map.origin = mv_map_point(&map, mv_vec_of(-0.5, -0.5, -0.5));
     asset->box_to_world = mv_compose(&volume->transform, &map);
     double voxel = fabs(mv_determinant(&asset->box_to_world));
@@ -182,18 +185,12 @@ static void remark(const loading *job, mv_note_fn *note) {
     for (size_t d = 0; d < job->assets->dataset_count; d++) {
         const mv_dataset *dataset = &job->assets->datasets[d];
         size_t volumes = mv_header_channels(&dataset->header);
-        char text[1024];
-        if (dataset->header.note) {
-            snprintf(text, sizeof text, "%s: %s", dataset->path, dataset->header.note);
-            note(text);
-        }
-        if (volumes > 1 && job->datasets[d].is_ambiguous) {
-            snprintf(text, sizeof text,
-                     "%s: drawing the first of %zu volumes (index 0); choose with \"channel\" or "
-                     "\"time\"",
-                     dataset->path, volumes);
-            note(text);
-        }
+        mv_dataset_remark(dataset, note);
+        if (volumes > 1 && job->datasets[d].is_ambiguous)
+            mv_remark(note,
+                      "%s: holds %zu volumes; where a scene gives no \"channel\" or \"time\", "
+                      "the first (0) is drawn",
+                      dataset->path, volumes);
     }
 }
 

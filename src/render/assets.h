@@ -10,6 +10,7 @@ typedef struct {
     const mv_dataset *dataset;
     const mv_grid *grid; /* NULL for a hidden volume, of which only the header is read */
     mv_vec size;
+    mv_vec spacing, origin; /* as a scene would state them */
     mv_affine box_to_world; /* box coordinates run from 0 to `size` */
 } mv_asset;
 

@@ -9,7 +9,15 @@
 #include "base/memory.h"
 #include "render/look.h"
 
-enum { FEWEST_SAMPLES = 1 << 11, MOST_SAMPLES = 1 << 16, VOXELS_A_SAMPLE = 16 };
+enum {
+    FEWEST_SAMPLES = 1 << 11,
+    MOST_SAMPLES = 1 << 16,
+    VOXELS_A_SAMPLE = 16,
+    FEWEST_BRIGHT_SAMPLES = 8,
+    MOST_SHEET_SLICES = 5
+};
+
+#define GLOW_RATIO 2.75 /* of the brightest values to the typical foreground */
 
 /* Finite true values in rising order. */
 typedef struct {
@@ -27,12 +35,12 @@ typedef struct {
     design_point points[8];
     size_t count;
     bool is_shaded;
-    bool is_tintable; /* its colours carry no meaning, so may tell it from other volumes */
+    double filled; /* the share of its box in which it is solid */
 } design;
 
 static const double tints[][3] = {
-    {1.00, 0.45, 0.15}, {0.20, 0.70, 1.00}, {0.35, 0.90, 0.35}, {0.95, 0.35, 0.85},
-    {1.00, 0.85, 0.20}, {0.55, 0.45, 1.00}, {0.20, 0.90, 0.80}, {1.00, 0.30, 0.35},
+    {0.45, 0.72, 1.00}, {1.00, 0.45, 0.12}, {0.35, 0.92, 0.35}, {0.95, 0.35, 0.85},
+    {1.00, 0.88, 0.20}, {0.55, 0.40, 1.00}, {0.15, 0.92, 0.85}, {1.00, 0.25, 0.30},
 };
 
 static int compare_doubles(const void *a, const void *b) {
@@ -98,7 +106,7 @@ static double best_split(sample of) {
 }
 
 static design constant_design(double value) {
-    return (design){{{value, {0.9, 0.9, 0.9}, 0.02}}, 1, .is_tintable = true};
+    return (design){{{value, {0.9, 0.9, 0.9}, 0.02}}, 1, .filled = 0.01};
 }
 
 /* Hounsfield units: air or lung near -1000, and soft tissue near 0. */
@@ -108,7 +116,7 @@ static bool is_ct(sample all) {
            share_between(all, 300, 1100) < 0.25 && quantile(all, 1) > 150;
 }
 
-static design ct_design(void) {
+static design ct_design(sample all) {
     return (design){{{-500, {0.55, 0.30, 0.22}, 0},
                      {-300, {0.85, 0.58, 0.45}, 0.03},
                      {-150, {0.80, 0.45, 0.35}, 0.002},
@@ -117,13 +125,14 @@ static design ct_design(void) {
                      {400, {0.98, 0.92, 0.80}, 0.92},
                      {1200, {1.00, 1.00, 0.97}, 0.97}},
                     7,
-                    .is_shaded = true};
+                    .is_shaded = true,
+                    .filled = share_between(all, 200, INFINITY)};
 }
 
 /* Values of both signs around a background of 0, with tails that are more than noise. */
 static bool is_signed(sample all) {
     double low = -quantile(all, 0.001), high = quantile(all, 0.999);
-    return low > 0.25 * high && high > 0 && fabs(quantile(all, 0.5)) < 0.1 * fmax(low, high);
+    return low > 0.25 * high && low > 0 && fabs(quantile(all, 0.5)) < 0.1 * fmax(low, high);
 }
 
 static design signed_design(sample all) {
@@ -138,15 +147,48 @@ static design signed_design(sample all) {
                     .is_shaded = true};
 }
 
+/* A few slices are a picture rather than a body. */
+static design sheet_design(sample all, mv_span range) {
+    if (quantile(all, 0.002) < quantile(all, 0.998))
+        range = (mv_span){quantile(all, 0.002), quantile(all, 0.998)};
+    double dim = range.low + 0.05 * (range.high - range.low);
+    return (design){
+        {{range.low, {0, 0, 0}, 0}, {dim, {0.05, 0.05, 0.05}, 0.95}, {range.high, {1, 1, 1}, 0.95}},
+        3,
+        .filled = 0.02};
+}
+
+/* A mask or a map of regions: every number above the lowest is something, however small. */
+static design region_design(sample all, mv_span range) {
+    sample above = between(all, range.low, INFINITY);
+    double first = above.count ? above.values[0] : range.high, gap = first - range.low;
+    return (design){{{range.low + 0.3 * gap, {0.90, 0.70, 0.55}, 0},
+                     {range.low + 0.7 * gap, {0.95, 0.78, 0.62}, 0.9},
+                     {range.high, {1.00, 0.98, 0.92}, 0.9}},
+                    3,
+                    .is_shaded = true,
+                    .filled = (double)above.count / (double)all.count};
+}
+
+/* A dim body with spots many times brighter, as in PET: a haze that they shine through. */
+static design glow_design(double start, double body, double peak) {
+    return (design){{{start, {0.25, 0.10, 0.45}, 0},
+                     {body, {0.45, 0.15, 0.55}, 0.012},
+                     {body + 0.3 * (peak - body), {0.90, 0.30, 0.25}, 0.10},
+                     {body + 0.6 * (peak - body), {1.00, 0.65, 0.10}, 0.45},
+                     {peak, {1.00, 1.00, 0.70}, 0.85}},
+                    5,
+                    .is_shaded = false};
+}
+
 /* Something bright in a dark background: MR, PET, microscopy, most simulations. */
 static design bright_design(sample all, mv_span range) {
-    /* Padding far below the data, and hot voxels far above it, must not set the scale. */
+    /* Hot voxels far above the data must not set the scale. */
     sample above = between(all, all.values[0], INFINITY);
-    double floor = all.values[0], ceiling = above.count ? quantile(above, 0.998) : range.high;
-    if (above.count > all.count / 8 && ceiling > above.values[0] &&
-        above.values[0] - floor > 100 * (ceiling - above.values[0]))
-        all = above;
-    else if (ceiling <= floor)
+    double floor = all.values[0], ceiling = range.high;
+    if (above.count > FEWEST_BRIGHT_SAMPLES)
+        ceiling = fmin(quantile(above, 0.998), floor + 100 * (quantile(above, 0.9) - floor));
+    if (ceiling <= floor)
         floor = range.low;
     sample core = between(all, -INFINITY, ceiling);
     bool is_flat = core.values[0] == core.values[core.count - 1];
@@ -154,36 +196,72 @@ static design bright_design(sample all, mv_span range) {
     sample back = between(core, -INFINITY, split), front = between(core, split, INFINITY);
     double dark = back.count ? quantile(back, 0.5) : floor;
     double body = front.count ? quantile(front, 0.5) : ceiling;
-    return (design){{{dark + 0.45 * (split - dark), {0.55, 0.27, 0.20}, 0},
+    double start = dark + 0.45 * (split - dark);
+    if (ceiling - dark > GLOW_RATIO * (body - dark) && body > start)
+        return glow_design(start, body, ceiling);
+    return (design){{{start, {0.55, 0.27, 0.20}, 0},
                      {split, {0.88, 0.62, 0.48}, 0.10},
                      {body, {0.98, 0.86, 0.74}, 0.60},
                      {ceiling, {1.00, 0.98, 0.92}, 0.90}},
                     4,
                     .is_shaded = true,
-                    .is_tintable = true};
+                    .filled = share_between(all, split, INFINITY)};
 }
 
-static design choose_design(sample all, mv_span range) {
+/* Whether nearly all voxels above the lowest value equal their neighbours. */
+static bool has_regions(const mv_grid *grid) {
+    size_t voxels = mv_grid_count(grid), above = 0, equal = 0;
+    for (size_t i = 0; i + 1 < voxels; i += (voxels / MOST_SAMPLES) | 1) {
+        double value = mv_voxel_at(grid->voxels, grid->type, i);
+        above += value > grid->finite.low;
+        equal += value > grid->finite.low && value == mv_voxel_at(grid->voxels, grid->type, i + 1);
+    }
+    return grid->slope > 0 && (double)equal > 0.7 * (double)above;
+}
+
+/* Leaves out a value far below all the rest, which fills what was not measured. */
+static sample without_padding(sample all) {
+    sample above = between(all, all.values[0], INFINITY);
+    if (above.count <= all.count / 8)
+        return all;
+    double width = quantile(above, 1) - above.values[0];
+    return width > 0 && above.values[0] - all.values[0] > 100 * width ? above : all;
+}
+
+static design choose_design(sample all, const mv_grid *grid) {
+    mv_span range = mv_grid_range(grid);
     if (!all.count)
         all = (sample){&range.low, 1};
     if (range.low == range.high)
         return constant_design(range.low);
+    all = without_padding(all);
+    for (int a = 0; a < 3; a++)
+        if (grid->size[a] <= MOST_SHEET_SLICES && grid->size[(a + 1) % 3] > 4 * grid->size[a] &&
+            grid->size[(a + 2) % 3] > 4 * grid->size[a])
+            return sheet_design(all, range);
     if (is_ct(all))
-        return ct_design();
-    return is_signed(all) ? signed_design(all) : bright_design(all, range);
+        return ct_design(all);
+    if (is_signed(all))
+        return signed_design(all);
+    return range.low == 0 && has_regions(grid) ? region_design(all, range)
+                                               : bright_design(all, range);
 }
 
-/* Among others, a volume must let them show through, and be told from them. */
+/* Among others, a volume must let them show through, the more so the more it fills its box; and it
+ * must be told from those that are automatic too. */
 static void fit_company(design *plan, mv_company company) {
-    if (company.visible_count == 1 || !plan->is_tintable)
+    if (company.visible_count == 1)
         return;
+    double thinning = mv_clamp(0.008 / fmax(plan->filled, 1e-9), 0.025, 1);
+    bool has_two_sides = plan->points[0].opacity > 0 && plan->count > 1;
     for (size_t i = 0; i < plan->count; i++) {
         design_point *point = &plan->points[i];
-        point->opacity *= company.rank ? 0.25 : 0.04;
-        double lightness = 0.6 + 0.4 * (double)(i + 1) / (double)plan->count;
-        for (int c = 0; c < 3; c++)
-            point->color[c] =
-                lightness * (company.rank ? tints[(company.rank - 1) % MV_COUNT(tints)][c] : 1);
+        point->opacity *= thinning;
+        size_t side = has_two_sides && point->value < 0 ? MV_COUNT(tints) / 2 : 0;
+        const double *tint = tints[(company.rank + side) % MV_COUNT(tints)];
+        double lightness = fmax(point->color[0], point->color[2]);
+        for (int c = 0; company.automatic_count > 1 && c < 3; c++)
+            point->color[c] = lightness * tint[c];
     }
 }
 
@@ -192,7 +270,7 @@ bool mv_look_choose(mv_look *look, const mv_asset *asset, mv_company company, mv
     double *values = draw_sample(asset->grid, &count, error);
     if (!values)
         return false;
-    design plan = choose_design((sample){values, count}, mv_grid_range(asset->grid));
+    design plan = choose_design((sample){values, count}, asset->grid);
     free(values);
     fit_company(&plan, company);
 
@@ -212,8 +290,12 @@ bool mv_look_choose(mv_look *look, const mv_asset *asset, mv_company company, mv
     double content =
         fabs(mv_determinant(&asset->box_to_world)) * (double)mv_grid_count(asset->grid);
     look->distance = fmin(mv_cbrt(content) / 100, thinnest / 2);
-    if (!look->shading.is_given)
-        look->shading.is_on =
-            plan.is_shaded && fmin(asset->size.x, fmin(asset->size.y, asset->size.z)) > 3;
+    if (look->shading.is_given)
+        return true;
+    look->shading.is_on = plan.is_shaded;
+    if (company.visible_count > 1) { /* a haze has normals every way, so the headlight dims it */
+        look->shading.ambient = 0.5;
+        look->shading.diffuse = 0.65;
+    }
     return true;
 }

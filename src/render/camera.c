@@ -70,6 +70,8 @@ bool mv_camera_resolve(mv_camera *camera, const mv_scene *scene, const mv_assets
     back = mv_unit(mv_rotate(back, camera->right, -given->elevation));
     camera->forward = mv_scale(back, -1);
     camera->down = mv_cross(camera->right, back);
+    camera->target = target;
+    camera->up = up;
     camera->position = mv_add(target, mv_scale(back, distance));
 
     double span = given->height > 0 ? given->height : 2 * radius / narrower;

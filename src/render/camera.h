@@ -8,6 +8,7 @@ typedef struct {
     mv_vec position, forward, right, down; /* the last three are unit vectors */
     /* At depth z, a pixel is pixel_size + z * spread wide. One of the two is 0. */
     double pixel_size, spread;
+    mv_vec target, up; /* as the orbit has them */
 } mv_camera;
 
 /* The scene's camera, `extra_azimuth` degrees further round. */

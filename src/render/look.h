@@ -13,9 +13,12 @@ typedef struct {
 
 /* A volume's place among the scene's visible ones, which an automatic look takes into account. */
 typedef struct {
-    size_t rank; /* among those without a transfer function */
-    size_t visible_count;
+    size_t rank; /* among those without a transfer function; not the scene's order */
+    size_t automatic_count, visible_count;
 } mv_company;
+
+/* One for each of the scene's volumes, for free(). */
+mv_company *mv_companies(const mv_scene *scene, const mv_assets *assets, mv_error *error);
 
 /* Release the look whether or not this worked. */
 bool mv_look_resolve(mv_look *look, const mv_scene_volume *volume, const mv_asset *asset,

@@ -142,10 +142,8 @@ static int compare_cells(const void *context, size_t left, size_t right) {
     const int orders[] = {MV_ORDER(sources[left].grid, sources[right].grid),
                           MV_ORDER(a->offset, b->offset), MV_ORDER(a->scale, b->scale),
                           MV_ORDER(a->clear_count, b->clear_count)};
-    for (size_t i = 0; i < MV_COUNT(orders); i++)
-        if (orders[i])
-            return orders[i];
-    return memcmp(a->clear, b->clear, a->clear_count * sizeof *a->clear);
+    int order = mv_first_order(orders, MV_COUNT(orders));
+    return order ? order : memcmp(a->clear, b->clear, a->clear_count * sizeof *a->clear);
 }
 
 static bool clear_layer(void *context, size_t index, int worker, mv_error *error) {
@@ -176,18 +174,16 @@ static bool pool_clearances(building *job, int threads, mv_error *error) {
     return true;
 }
 
-static size_t list_sources(const mv_plan *plan, source *sources) {
-    size_t count = 0, automatic = 0;
-    for (size_t v = 0; v < plan->scene->volume_count; v++) {
+static bool list_sources(mv_plan *plan, source *sources, mv_error *error) {
+    mv_company *companies = mv_companies(plan->scene, plan->assets, error);
+    for (size_t v = 0; companies && v < plan->scene->volume_count; v++) {
         const mv_grid *grid = plan->assets->volumes[v].grid;
-        if (!grid)
-            continue;
-        sources[count++] = (source){.volume = v, .company.rank = automatic, .grid = grid};
-        automatic += !plan->scene->volumes[v].transfer.is_given;
+        if (grid)
+            sources[plan->layer_count++] =
+                (source){.volume = v, .company = companies[v], .grid = grid};
     }
-    for (size_t i = 0; i < count; i++)
-        sources[i].company.visible_count = count;
-    return count;
+    free(companies);
+    return companies != NULL;
 }
 
 static bool build(building *job, int threads, mv_error *error) {
@@ -209,9 +205,8 @@ bool mv_plan_build(mv_plan *plan, const mv_scene *scene, const mv_assets *assets
     *plan = (mv_plan){.scene = scene, .assets = assets, .skips = skips};
     plan->layers = mv_alloc(scene->volume_count, sizeof *plan->layers, error);
     building job = {.plan = plan, .sources = mv_alloc(scene->volume_count, sizeof(source), error)};
-    bool ok = plan->layers && job.sources;
+    bool ok = plan->layers && job.sources && list_sources(plan, job.sources, error);
     if (ok) {
-        plan->layer_count = list_sources(plan, job.sources);
         ok = build(&job, threads, error);
         for (size_t i = 0; i < plan->layer_count; i++)
             mv_table_release(&job.sources[i].table);

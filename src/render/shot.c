@@ -27,7 +27,7 @@ static double pixel_size_at(const mv_camera *camera, double depth) {
     return camera->pixel_size + depth * camera->spread;
 }
 
-/* The pixels that a box may cover, with one to spare. Empty if it is out of view. */
+/* The pixels that a box may cover, with a little to spare. Empty if it is out of view. */
 static mv_rect rect_of(const mv_stage *stage, const mv_vec corners[8]) {
     mv_rect rect;
     for (int a = 0; a < 2; a++) {
@@ -44,8 +44,8 @@ static mv_rect rect_of(const mv_stage *stage, const mv_vec corners[8]) {
         }
         if (!has_front || !has_low || !has_high)
             return (mv_rect){{0}, {0}};
-        rect.first[a] = wraps ? 0 : (int)mv_clamp(half + low - 1, 0, 2 * half - 1);
-        rect.end[a] = (int)(wraps ? 2 * half : mv_clamp(half + high + 2, 1, 2 * half));
+        rect.first[a] = wraps ? 0 : (int)mv_clamp(half + low - 0.25, 0, 2 * half - 1);
+        rect.end[a] = (int)(wraps ? 2 * half : mv_clamp(half + high + 1.25, 1, 2 * half));
     }
     return rect;
 }

@@ -84,6 +84,8 @@ static bool copy_map(int row, bool is_reversed, mv_curve *curve, mv_error *error
     size_t count = maps[row].count;
     if (!mv_curve_create(curve, count, true, error))
         return false;
+    curve->map = maps[row].name;
+    curve->is_reversed = is_reversed;
     for (size_t i = 0; i < count; i++) {
         const double *point = maps[row].rows[is_reversed ? count - 1 - i : i];
         curve->stops[i].value = (is_reversed ? 255 - point[0] : point[0]) / 255;

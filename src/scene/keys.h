@@ -11,6 +11,8 @@ MV_KEY_READER(mv_read_volume);    /* mv_scene_volume */
 MV_KEY_READER(mv_read_transform); /* mv_affine */
 MV_KEY_READER(mv_read_transfer);  /* mv_transfer */
 
+extern const mv_scene_volume mv_default_volume;
+
 /* One colour or a colour map, as a relative curve. */
 bool mv_read_color_or_map(const mv_json *node, mv_curve *curve, mv_error *error);
 

@@ -102,16 +102,31 @@ static bool resolve_files(mv_scene *scene, const char *path, mv_error *error) {
     return true;
 }
 
+static const mv_scene default_scene = {
+    .unit_mm = 1,
+    .image = {.size = {1024, 1024}, .background = {0, 0, 0, 1}, .bit_depth = 8, .supersample = 1},
+    .camera = {.azimuth = 30, .elevation = 15, .zoom = 1, .fov = 30},
+    .render.step = 0.5,
+};
+
+bool mv_scene_create(mv_scene *scene, size_t count, mv_error *error) {
+    *scene = default_scene;
+    scene->is_quick_look = true;
+    scene->volumes = mv_alloc(count, sizeof *scene->volumes, error);
+    return scene->volumes != NULL;
+}
+
+bool mv_scene_add_file(mv_scene *scene, const char *file, mv_selection selection, mv_error *error) {
+    mv_scene_volume *volume = &scene->volumes[scene->volume_count++];
+    *volume = mv_default_volume;
+    volume->selection = selection;
+    volume->file = mv_format(error, "%s", file);
+    volume->name = mv_path_stem(file, error);
+    return volume->file && volume->name;
+}
+
 bool mv_scene_read(mv_scene *scene, const char *path, mv_error *error) {
-    *scene = (mv_scene){
-        .unit_mm = 1,
-        .image = {.size = {1024, 1024},
-                  .background = {0, 0, 0, 1},
-                  .bit_depth = 8,
-                  .supersample = 1},
-        .camera = {.azimuth = 30, .elevation = 15, .zoom = 1, .fov = 30},
-        .render.step = 0.5,
-    };
+    *scene = default_scene;
     cJSON *tree = mv_json_read_file(path, error);
     mv_json root = {.item = tree};
     bool ok = tree && check_version(&root, error) &&

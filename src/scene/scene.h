@@ -27,6 +27,8 @@ typedef struct {
     mv_stop *stops;
     size_t count;
     bool is_relative; /* values are fractions of the transfer function's range */
+    const char *map;  /* the colour map that it is, if any; static */
+    bool is_reversed; /* of a map */
 } mv_curve;
 
 /* Gives the curve `count` white, opaque stops, in place of any that it has. */
@@ -96,11 +98,21 @@ typedef struct {
     mv_scene_render render;
     mv_scene_volume *volumes;
     size_t volume_count;
+    bool
+        is_quick_look; /* made from the names of files; there is no text for messages to point at */
 } mv_scene;
 
 /* Reads the scene at `path` ("-" is standard input). Messages omit the path. Release the scene
  * whether or not that worked. */
 bool mv_scene_read(mv_scene *scene, const char *path, mv_error *error);
+
+/* A scene with every default and no volumes, and with room for `count` from mv_scene_add_file. */
+bool mv_scene_create(mv_scene *scene, size_t count, mv_error *error);
+bool mv_scene_add_file(mv_scene *scene, const char *file, mv_selection selection, mv_error *error);
+
+/* A scene whose camera has a position, as JSON that reads back the same; for free(). */
+char *mv_scene_write(const mv_scene *scene, mv_error *error);
+
 void mv_scene_release(mv_scene *scene);
 
 #endif

@@ -9,7 +9,9 @@ enum { MOST_POINTS = 1 << 16 };
 
 bool mv_curve_create(mv_curve *curve, size_t count, bool is_relative, mv_error *error) {
     free(curve->stops);
-    *curve = (mv_curve){mv_alloc(count, sizeof(mv_stop), error), count, is_relative};
+    *curve = (mv_curve){.stops = mv_alloc(count, sizeof(mv_stop), error),
+                        .count = count,
+                        .is_relative = is_relative};
     for (size_t i = 0; curve->stops && i < count; i++)
         curve->stops[i] = (mv_stop){.color = {1, 1, 1, 1}};
     return curve->stops != NULL;

@@ -121,13 +121,15 @@ static const mv_key keys[] = {
     {.name = "color_by"},
 };
 
+const mv_scene_volume mv_default_volume = {
+    .transform.axis = {{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}},
+    .is_visible = true,
+    .shading = {.ambient = 0.2, .diffuse = 0.8, .specular = 0.2, .shininess = 20},
+};
+
 MV_KEY_READER(mv_read_volume) {
     mv_scene_volume *volume = field;
-    *volume = (mv_scene_volume){
-        .transform = mv_scaling(mv_vec_of(1, 1, 1)),
-        .is_visible = true,
-        .shading = {.ambient = 0.2, .diffuse = 0.8, .specular = 0.2, .shininess = 20},
-    };
+    *volume = mv_default_volume;
     if (!mv_json_object(node, MV_NAMES(keys), volume, error))
         return false;
     if (!volume->name)

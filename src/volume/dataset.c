@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 #include "volume/decompress.h"
 
-static const mv_format_reader *const readers[] = {&mv_nrrd_reader, &mv_nifti_reader};
+static const mv_format_reader *const readers[] = {&mv_nrrd_reader, &mv_nifti_reader,
+                                                  &mv_tiff_reader, &mv_metaimage_reader};
 
 static void start_probe(mv_probe *probe, const char *path, const mv_buffer *file) {
     *probe = (mv_probe){.path = path, .whole = {file->bytes, file->size}};
@@ -28,11 +30,33 @@ static bool read_header(mv_dataset *dataset, const mv_probe *probe, mv_error *er
                    mv_header_check(&dataset->header, error);
         }
     }
+    if (!mv_check_not_foreign(probe, error))
+        return false;
     if (!probe->start_size)
         return mv_fail(error, probe->is_gzip ? "the compressed data is empty, cut short or damaged"
                                              : "the file is empty");
-    return mv_fail(error, "not a NRRD or NIfTI file; for headerless data, give the volume "
-                          "\"raw\": {\"size\": [x, y, z], \"type\": \"uint8\"}");
+    return mv_fail(
+        error, "not a NRRD, NIfTI, MetaImage or TIFF file; for headerless data, a scene must give "
+               "\"raw\": {\"size\": [x, y, z], \"type\": \"uint8\"}");
+}
+
+static bool open_folder(mv_dataset *dataset, mv_error *error) {
+    char *other = NULL;
+    dataset->reader = &mv_tiff_reader;
+    bool ok = mv_tiff_series_header(dataset->path, &dataset->header, &other, error) &&
+              mv_header_check(&dataset->header, error);
+    /* A folder without slices may be a DICOM series, say, and deserves a better message. */
+    mv_buffer file = {0};
+    mv_probe probe = {.path = dataset->path};
+    mv_error ignored;
+    if (!dataset->header.payload.file_count && mv_check_not_foreign(&probe, error) && other &&
+        mv_buffer_map(&file, other, &ignored)) {
+        start_probe(&probe, other, &file);
+        mv_check_not_foreign(&probe, error);
+    }
+    mv_buffer_release(&file);
+    free(other);
+    return ok;
 }
 
 bool mv_dataset_open(mv_dataset *dataset, const char *path, const mv_raw_layout *raw,
@@ -43,6 +67,9 @@ bool mv_dataset_open(mv_dataset *dataset, const char *path, const mv_raw_layout 
                                   : mv_format(error, "%s", path);
     if (!dataset->path)
         return false;
+    struct stat status;
+    if (!raw && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return open_folder(dataset, error);
     mv_buffer file;
     if (!mv_buffer_map(&file, dataset->path, error)) {
         if (raw)
@@ -63,6 +90,11 @@ bool mv_dataset_open(mv_dataset *dataset, const char *path, const mv_raw_layout 
 bool mv_dataset_load(mv_dataset *dataset, int threads, mv_error *error) {
     return (dataset->reader ? dataset->reader->load : mv_payload_load)(
         &dataset->header, dataset->path, threads, &dataset->voxels, error);
+}
+
+void mv_dataset_remark(const mv_dataset *dataset, mv_note_fn *note) {
+    if (dataset->header.note)
+        mv_remark(note, "%s: %s", dataset->path, dataset->header.note);
 }
 
 void mv_dataset_release(mv_dataset *dataset) {

@@ -17,6 +17,10 @@ typedef struct {
 bool mv_dataset_open(mv_dataset *dataset, const char *path, const mv_raw_layout *raw,
                      mv_error *error);
 bool mv_dataset_load(mv_dataset *dataset, int threads, mv_error *error);
+
+/* Passes on what the reader had to remark, if anything. */
+void mv_dataset_remark(const mv_dataset *dataset, mv_note_fn *note);
+
 void mv_dataset_release(mv_dataset *dataset);
 
 #endif

@@ -23,11 +23,18 @@ typedef struct {
                  mv_error *error);
 } mv_format_reader;
 
-extern const mv_format_reader mv_nrrd_reader, mv_nifti_reader;
+extern const mv_format_reader mv_nrrd_reader, mv_nifti_reader, mv_metaimage_reader, mv_tiff_reader;
 
 /* The header of a file that has none. */
 bool mv_raw_header(const mv_probe *file, const mv_raw_layout *layout, mv_header *header,
                    mv_error *error);
+
+/* The header of a folder of TIFF slices, which mv_tiff_reader loads. *other, for free(), is the
+ * first of the folder's other files, if it has any. */
+bool mv_tiff_series_header(const char *folder, mv_header *header, char **other, mv_error *error);
+
+/* Fails, with a command that converts it, for a file of a format that is known but not read. */
+bool mv_check_not_foreign(const mv_probe *file, mv_error *error);
 
 /* The name of the other half of a NIfTI pair: `path` with the ending `other` for `own`, and .gz if
  * that is how it is there. */

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -29,29 +28,6 @@ bool mv_header_add_file(mv_header *header, const char *header_path, const char *
     if (path)
         payload->files[payload->file_count++] = path;
     return path != NULL;
-}
-
-bool mv_header_add_pattern(mv_header *header, const char *header_path, const char *pattern,
-                           const long first_last_step[3], mv_error *error) {
-    const char *percent = strchr(pattern, '%');
-    char *letter = NULL;
-    long width = percent ? strtol(percent + 1 + (percent[1] == '.'), &letter, 10) : -1;
-    if (width < 0 || width > 32 || !*letter || !strchr("diu", *letter) || strchr(letter, '%'))
-        return mv_fail(error, "the pattern '%s' must hold one number, such as %%03d", pattern);
-    double first = (double)first_last_step[0], step = (double)first_last_step[2];
-    double count = step != 0 ? floor(((double)first_last_step[1] - first) / step) + 1 : 0;
-    if (count < 1 || count > MV_MAX_SIDE || fabs(first) + fabs(step) > 1e12)
-        return mv_fail(error, "the pattern's first, last and step must give 1 to %d files",
-                       MV_MAX_SIDE);
-    bool pads_with_zeros = percent[1] == '0' || percent[1] == '.', ok = true;
-    for (long i = 0; ok && i < (long)count; i++) {
-        char *name = mv_format(error, pads_with_zeros ? "%.*s%0*ld%s" : "%.*s%*ld%s",
-                               (int)(percent - pattern), pattern, (int)width,
-                               first_last_step[0] + i * first_last_step[2], letter + 1);
-        ok = name && mv_header_add_file(header, header_path, name, error);
-        free(name);
-    }
-    return ok;
 }
 
 void mv_header_scale_world(mv_header *header, mv_vec factors) {

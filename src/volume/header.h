@@ -21,7 +21,7 @@ typedef enum { MV_PLAIN, MV_DEFLATE, MV_BZIP2, MV_ASCII, MV_HEX } mv_encoding;
 typedef struct {
     char **files; /* each holds an equal share; with none, the header's own file holds all */
     size_t file_count, file_capacity;
-    size_t start; /* bytes to pass over in the header's own file */
+    size_t start; /* bytes to pass over first in each file */
     size_t line_skip;
     mv_encoding encoding;
     size_t byte_skip; /* after decompression */
@@ -45,11 +45,6 @@ typedef struct {
 bool mv_header_add_axis(mv_header *header, int64_t size, mv_axis_role role, mv_error *error);
 bool mv_header_add_file(mv_header *header, const char *header_path, const char *name,
                         mv_error *error);
-
-/* For readers: appends the files that a pattern such as "slice%03d.raw" names from `first` to
- * `last`. The pattern never reaches printf. */
-bool mv_header_add_pattern(mv_header *header, const char *header_path, const char *pattern,
-                           const long first_last_step[3], mv_error *error);
 
 /* For readers: multiplies each world coordinate, as from LPS to RAS or into millimetres. */
 void mv_header_scale_world(mv_header *header, mv_vec factors);

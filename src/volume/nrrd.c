@@ -1,7 +1,6 @@
 /* NRRD, attached or detached: the header's lines, and what they say about the stored bytes. */
 #include "volume/nrrd.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -9,15 +8,9 @@
 #include "volume/format.h"
 #include "volume/words.h"
 
-/* A spelling, and the constant that it stands for. */
-typedef struct {
-    const char *name;
-    int meaning;
-} spelling;
-
 enum { IGNORED = NRRD_FIELD_COUNT };
 
-static const spelling field_names[] = {
+static const mv_spelling field_names[] = {
     {"dimension", NRRD_DIMENSION},
     {"type", NRRD_TYPE},
     {"sizes", NRRD_SIZES},
@@ -51,7 +44,7 @@ static const spelling field_names[] = {
     {"measurement frame", IGNORED},
 };
 
-static const spelling types[] = {
+static const mv_spelling types[] = {
     {"int8", MV_INT8},
     {"uint8", MV_UINT8},
     {"int16", MV_INT16},
@@ -95,47 +88,15 @@ static const spelling types[] = {
     {"unsigned long long int", MV_UINT64},
 };
 
-static const spelling encodings[] = {
+static const mv_spelling encodings[] = {
     {"raw", MV_PLAIN},   {"gzip", MV_DEFLATE}, {"gz", MV_DEFLATE},
     {"bzip2", MV_BZIP2}, {"bz2", MV_BZIP2},    {"ascii", MV_ASCII},
     {"text", MV_ASCII},  {"txt", MV_ASCII},    {"hex", MV_HEX},
 };
 
-static const spelling byte_orders[] = {{"little", false}, {"big", true}};
+static const mv_spelling byte_orders[] = {{"little", false}, {"big", true}};
 
-/* Whatever their letter case and spaces: "byteskip" is "byte skip". */
-static bool same_letters(const char *a, const char *b) {
-    for (;; a++, b++) {
-        a += strspn(a, " \t");
-        b += strspn(b, " \t");
-        if (!*a || tolower((unsigned char)*a) != tolower((unsigned char)*b))
-            return *a == *b;
-    }
-}
-
-static const spelling *look_up(mv_names names, const char *text) {
-    const spelling *rows = names.rows;
-    for (size_t i = 0; i < names.count; i++)
-        if (same_letters(rows[i].name, text))
-            return &rows[i];
-    return NULL;
-}
-
-static bool read_choice(const mv_nrrd_field *field, mv_names names, int *meaning, mv_error *error) {
-    const spelling *found = look_up(names, field->text);
-    if (!found) {
-        mv_fail_unknown(error, "value", field->text, names);
-        return mv_nrrd_context(field, error);
-    }
-    *meaning = found->meaning;
-    return true;
-}
-
-static bool is_file_list(const char *data_file) {
-    return strncasecmp(data_file, "LIST", 4) == 0 && strchr(" \t", data_file[4]);
-}
-
-static bool take_field(char *line, int number, mv_nrrd_field *fields, mv_error *error) {
+static bool take_field(char *line, int number, mv_field *fields, mv_error *error) {
     char *colon = strchr(line, ':');
     bool is_pair = strstr(line, ":=") != NULL;
     if (!colon)
@@ -144,24 +105,24 @@ static bool take_field(char *line, int number, mv_nrrd_field *fields, mv_error *
     if (colon[1] == '=')
         return true;
     *colon = '\0';
-    const spelling *name = look_up(MV_NAMES(field_names), line);
+    const mv_spelling *name = mv_spelling_find(MV_NAMES(field_names), line);
     if (!name && !is_pair) {
         mv_fail_unknown(error, "field", line, MV_NAMES(field_names));
         return mv_context(error, "line %d", number);
     }
     if (!name || name->meaning == IGNORED)
         return true;
-    mv_nrrd_field *field = &fields[name->meaning];
+    mv_field *field = &fields[name->meaning];
     char *text = mv_trim(colon + 1);
     if (field->text && strcmp(field->text, text) != 0)
         return mv_fail(error, "line %d: %s is already given on line %d", number, name->name,
                        field->line);
-    *field = (mv_nrrd_field){text, name->name, number};
+    *field = (mv_field){text, name->name, number};
     return true;
 }
 
-static bool collect_fields(const char *path, mv_lines *lines, mv_nrrd_field *fields,
-                           mv_header *header, mv_error *error) {
+static bool collect_fields(const char *path, mv_lines *lines, mv_field *fields, mv_header *header,
+                           mv_error *error) {
     char *line = mv_lines_next(lines);
     while (line && !*line)
         line = mv_lines_next(lines);
@@ -169,14 +130,14 @@ static bool collect_fields(const char *path, mv_lines *lines, mv_nrrd_field *fie
         !strchr("12345", line[7]))
         return mv_fail(error, "unknown version '%.12s'; NRRD0001 to NRRD0005 are read",
                        line ? line : "");
-    const mv_nrrd_field *data_file = &fields[NRRD_DATA_FILE];
+    const mv_field *data_file = &fields[NRRD_DATA_FILE];
     while ((line = mv_lines_next(lines))) {
         /* A blank line ends the header only where the data can follow it. */
         if (!*line && !data_file->text && !mv_ends_with(path, ".nhdr"))
             break;
         if (!*line || *line == '#')
             continue;
-        if (data_file->text && is_file_list(data_file->text)
+        if (data_file->text && mv_is_file_list(data_file->text)
                 ? !mv_header_add_file(header, path, line, error)
                 : !take_field(line, lines->number, fields, error))
             return false;
@@ -184,48 +145,27 @@ static bool collect_fields(const char *path, mv_lines *lines, mv_nrrd_field *fie
     return true;
 }
 
-static bool require(const mv_nrrd_field *fields, mv_nrrd_field_id id, mv_error *error) {
+static bool require(const mv_field *fields, mv_nrrd_field_id id, mv_error *error) {
     return fields[id].text ||
            mv_fail(error, "the header has no '%s' field before its end or first blank line",
                    field_names[id].name);
 }
 
-static bool read_data_file(const char *path, const mv_nrrd_field *field, mv_header *header,
-                           mv_error *error) {
-    if (is_file_list(field->text))
-        return header->payload.file_count || mv_nrrd_fail(field, error, "the list is empty");
-    /* A pattern is followed by first, last, step, and perhaps the dimension of each file. */
-    char *percent = strchr(field->text, '%');
-    char *space = percent ? strpbrk(percent, " \t") : NULL;
-    long numbers[4];
-    if (!space || !(mv_parse_integers(space, numbers, 3) || mv_parse_integers(space, numbers, 4)))
-        return mv_header_add_file(header, path, field->text, error);
-    *space = '\0';
-    return mv_header_add_pattern(header, path, field->text, numbers, error) ||
-           mv_nrrd_context(field, error);
-}
-
-static bool read_skip(const mv_nrrd_field *field, long lowest, long *skip, mv_error *error) {
-    return !field->text || (mv_parse_integers(field->text, skip, 1) && *skip >= lowest) ||
-           mv_nrrd_fail(field, error, "expected a whole number from %ld up, found '%.40s'", lowest,
-                        field->text);
-}
-
-static bool read_storage(const mv_nrrd_field *fields, mv_header *header, mv_error *error) {
-    int type, encoding, big_endian = false;
+static bool read_storage(const mv_field *fields, mv_header *header, mv_error *error) {
+    int type = 0, encoding = 0, big_endian = false;
     long line_skip = 0, byte_skip = 0;
     if (!require(fields, NRRD_TYPE, error) || !require(fields, NRRD_ENCODING, error) ||
-        !read_choice(&fields[NRRD_TYPE], MV_NAMES(types), &type, error) ||
-        !read_choice(&fields[NRRD_ENCODING], MV_NAMES(encodings), &encoding, error) ||
-        !read_skip(&fields[NRRD_LINE_SKIP], 0, &line_skip, error) ||
-        !read_skip(&fields[NRRD_BYTE_SKIP], -1, &byte_skip, error))
+        !mv_field_choice(&fields[NRRD_TYPE], MV_NAMES(types), &type, error) ||
+        !mv_field_choice(&fields[NRRD_ENCODING], MV_NAMES(encodings), &encoding, error) ||
+        !mv_field_integer(&fields[NRRD_LINE_SKIP], 0, MV_LARGEST_SKIP, &line_skip, error) ||
+        !mv_field_integer(&fields[NRRD_BYTE_SKIP], -1, MV_LARGEST_SKIP, &byte_skip, error))
         return false;
     if (mv_types[type].bytes > 1 && encoding != MV_ASCII &&
         !(require(fields, NRRD_ENDIAN, error) &&
-          read_choice(&fields[NRRD_ENDIAN], MV_NAMES(byte_orders), &big_endian, error)))
+          mv_field_choice(&fields[NRRD_ENDIAN], MV_NAMES(byte_orders), &big_endian, error)))
         return false;
     if (byte_skip < 0 && (encoding == MV_ASCII || encoding == MV_HEX))
-        return mv_nrrd_fail(&fields[NRRD_BYTE_SKIP], error, "-1 has no meaning for text");
+        return mv_field_fail(&fields[NRRD_BYTE_SKIP], error, "-1 has no meaning for text");
     header->type = (mv_type)type;
     header->big_endian = big_endian;
     header->payload.encoding = (mv_encoding)encoding;
@@ -235,15 +175,14 @@ static bool read_storage(const mv_nrrd_field *fields, mv_header *header, mv_erro
     return true;
 }
 
-static bool read_shape(const mv_nrrd_field *fields, mv_header *header, mv_error *error) {
-    long count, sizes[MV_MAX_AXES];
+static bool read_shape(const mv_field *fields, mv_header *header, mv_error *error) {
+    long count = 0, sizes[MV_MAX_AXES];
     if (!require(fields, NRRD_DIMENSION, error) || !require(fields, NRRD_SIZES, error))
         return false;
-    if (!mv_parse_integers(fields[NRRD_DIMENSION].text, &count, 1) || count < 1 ||
-        count > MV_MAX_AXES)
-        return mv_nrrd_fail(&fields[NRRD_DIMENSION], error, "expected 1 to %d", MV_MAX_AXES);
+    if (!mv_field_integer(&fields[NRRD_DIMENSION], 1, MV_MAX_AXES, &count, error))
+        return false;
     if (!mv_parse_integers(fields[NRRD_SIZES].text, sizes, (int)count))
-        return mv_nrrd_fail(&fields[NRRD_SIZES], error, "expected %ld whole numbers", count);
+        return mv_field_fail(&fields[NRRD_SIZES], error, "expected %ld whole numbers", count);
     return mv_nrrd_read_space(fields, sizes, (int)count, header, error);
 }
 
@@ -253,14 +192,14 @@ static bool recognises(const mv_probe *file) {
 }
 
 static bool read_header(const mv_probe *file, mv_header *header, mv_error *error) {
-    mv_nrrd_field fields[NRRD_FIELD_COUNT] = {{0}};
+    mv_field fields[NRRD_FIELD_COUNT] = {{0}};
     mv_lines lines;
     if (!mv_lines_open(&lines, file->whole, error))
         return false;
     bool ok = collect_fields(file->path, &lines, fields, header, error) &&
               read_storage(fields, header, error) && read_shape(fields, header, error);
     if (ok && fields[NRRD_DATA_FILE].text)
-        ok = read_data_file(file->path, &fields[NRRD_DATA_FILE], header, error);
+        ok = mv_field_data_file(&fields[NRRD_DATA_FILE], file->path, header, error);
     else
         header->payload.start = lines.offset;
     mv_lines_close(&lines);

@@ -2,7 +2,7 @@
 #ifndef MV_VOLUME_NRRD_H
 #define MV_VOLUME_NRRD_H
 
-#include "volume/header.h"
+#include "volume/field.h"
 
 typedef enum {
     NRRD_DIMENSION,
@@ -26,19 +26,8 @@ typedef enum {
     NRRD_FIELD_COUNT,
 } mv_nrrd_field_id;
 
-typedef struct {
-    char *text; /* NULL when absent */
-    const char *name;
-    int line;
-} mv_nrrd_field;
-
-/* Puts the field's line and name before the error's message. */
-#define mv_nrrd_context(field, error) mv_context(error, "line %d: %s", (field)->line, (field)->name)
-#define mv_nrrd_fail(field, error, ...)                                                            \
-    (mv_error_set(error, MV_BAD_INPUT, __VA_ARGS__), mv_nrrd_context(field, error))
-
 /* Gives the header its axes, with their roles, and its placement. */
-bool mv_nrrd_read_space(const mv_nrrd_field fields[NRRD_FIELD_COUNT], const long *sizes, int count,
+bool mv_nrrd_read_space(const mv_field fields[NRRD_FIELD_COUNT], const long *sizes, int count,
                         mv_header *header, mv_error *error);
 
 #endif

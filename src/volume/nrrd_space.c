@@ -41,7 +41,7 @@ typedef struct {
     bool has_direction[MV_MAX_AXES], has_directions;
 } axis_facts;
 
-static bool read_words(const mv_nrrd_field *field, int count, const char **words, mv_error *error) {
+static bool read_words(const mv_field *field, int count, const char **words, mv_error *error) {
     char *rest = field->text;
     bool ok = true;
     for (int a = 0; ok && a < count; a++) {
@@ -49,28 +49,26 @@ static bool read_words(const mv_nrrd_field *field, int count, const char **words
         ok = words[a] != NULL;
     }
     return (ok && !(rest && mv_next_word(&rest))) ||
-           mv_nrrd_fail(field, error, "expected %d entries, one for each axis", count);
+           mv_field_fail(field, error, "expected %d entries, one for each axis", count);
 }
 
-static bool read_numbers(const mv_nrrd_field *field, int count, double *numbers, mv_error *error) {
+static bool read_numbers(const mv_field *field, int count, double *numbers, mv_error *error) {
     for (int a = 0; a < count; a++)
         numbers[a] = NAN;
-    return !field->text || mv_parse_numbers(field->text, numbers, count) == count ||
-           mv_nrrd_fail(field, error, "expected %d numbers, one for each axis", count);
+    return mv_field_numbers(field, count, numbers, error);
 }
 
 /* A fourth component is time. */
-static bool parse_vector(const mv_nrrd_field *field, const char *word, mv_vec *vector,
-                         mv_error *error) {
+static bool parse_vector(const mv_field *field, const char *word, mv_vec *vector, mv_error *error) {
     double numbers[4] = {0};
     if (!word || mv_parse_numbers(word, numbers, 4) < 1)
-        return mv_nrrd_fail(field, error, "expected a vector such as (1,0,0), found '%.60s'",
-                            word ? word : "");
+        return mv_field_fail(field, error, "expected a vector such as (1,0,0), found '%.60s'",
+                             word ? word : "");
     *vector = mv_vec_of(numbers[0], numbers[1], numbers[2]);
     return true;
 }
 
-static bool read_directions(const mv_nrrd_field *field, axis_facts *facts, mv_error *error) {
+static bool read_directions(const mv_field *field, axis_facts *facts, mv_error *error) {
     const char *words[MV_MAX_AXES];
     if (!read_words(field, facts->count, words, error))
         return false;
@@ -86,7 +84,7 @@ static bool read_directions(const mv_nrrd_field *field, axis_facts *facts, mv_er
     return true;
 }
 
-static bool read_facts(const mv_nrrd_field *fields, axis_facts *facts, mv_error *error) {
+static bool read_facts(const mv_field *fields, axis_facts *facts, mv_error *error) {
     int count = facts->count;
     return read_words(&fields[NRRD_KINDS], count, facts->kinds, error) &&
            read_words(&fields[NRRD_CENTERS], count, facts->centers, error) &&
@@ -125,8 +123,8 @@ static void place_aligned(const axis_facts *facts, int a, int along, mv_header *
     header->placement.origin.at[along] = first * (mm > 0 ? mm : 1);
 }
 
-static bool read_world(const mv_nrrd_field *fields, mv_header *header, mv_error *error) {
-    const mv_nrrd_field *origin = &fields[NRRD_SPACE_ORIGIN], *space = &fields[NRRD_SPACE];
+static bool read_world(const mv_field *fields, mv_header *header, mv_error *error) {
+    const mv_field *origin = &fields[NRRD_SPACE_ORIGIN], *space = &fields[NRRD_SPACE];
     char *rest = origin->text;
     if (rest && strcasecmp(rest, "none") != 0) {
         mv_vec point;
@@ -141,7 +139,7 @@ static bool read_world(const mv_nrrd_field *fields, mv_header *header, mv_error 
             *c = (char)(*c == ' ' || *c == '_' ? '-' : *c);
         int row;
         if (!mv_names_choose(MV_NAMES(spaces), "space", space->text, &row, error))
-            return mv_nrrd_context(space, error);
+            return mv_field_context(space, error);
         factors = spaces[row].to_ras;
     }
     rest = header->is_in_mm ? NULL : fields[NRRD_SPACE_UNITS].text;
@@ -155,7 +153,7 @@ static bool read_world(const mv_nrrd_field *fields, mv_header *header, mv_error 
     return true;
 }
 
-bool mv_nrrd_read_space(const mv_nrrd_field fields[NRRD_FIELD_COUNT], const long *sizes, int count,
+bool mv_nrrd_read_space(const mv_field fields[NRRD_FIELD_COUNT], const long *sizes, int count,
                         mv_header *header, mv_error *error) {
     axis_facts facts = {.count = count};
     if (!read_facts(fields, &facts, error))
@@ -166,7 +164,7 @@ bool mv_nrrd_read_space(const mv_nrrd_field fields[NRRD_FIELD_COUNT], const long
         if (role == MV_AXIS_SPACE && placed == 3)
             role = MV_AXIS_CHANNEL;
         if (!mv_header_add_axis(header, sizes[a], role, error))
-            return mv_nrrd_context(&fields[NRRD_SIZES], error);
+            return mv_field_context(&fields[NRRD_SIZES], error);
         if (role != MV_AXIS_SPACE)
             continue;
         if (facts.has_directions)

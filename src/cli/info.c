@@ -1,0 +1,133 @@
+/* mvrender info FILE... [--json] */
+#include "cli/commands.h"
+#include "cli/json_output.h"
+#include "volume/summary.h"
+
+enum { BAR_WIDTH = 40 };
+
+typedef struct {
+    const char *path;
+    const mv_header *header;
+    size_t size[3];
+    double spacing[3], affine[4][4];
+    char axes[4]; /* where each points, such as "LPS" */
+    mv_summary values;
+} description;
+
+static void describe_placement(description *it) {
+    const mv_affine *map = &it->header->placement;
+    mv_header_size(it->header, it->size);
+    it->affine[3][3] = 1;
+    for (int a = 0; a < 3; a++) {
+        int along = 0;
+        for (int row = 0; row < 3; row++) {
+            it->affine[row][a] = map->axis[a].at[row] + 0.0; /* no -0 */
+            along = fabs(map->axis[a].at[row]) > fabs(map->axis[a].at[along]) ? row : along;
+        }
+        it->affine[a][3] = map->origin.at[a] + 0.0;
+        it->spacing[a] = mv_length(map->axis[a]);
+        it->axes[a] = (map->axis[a].at[along] > 0 ? "RAS" : "LPI")[along];
+    }
+}
+
+static void print_histogram(const mv_summary *values) {
+    size_t most = 0;
+    for (int bin = 0; bin < MV_HISTOGRAM_BINS; bin++)
+        most = values->histogram[bin] > most ? values->histogram[bin] : most;
+    printf("  histogram  from, voxels (bars on a log scale)\n");
+    for (int bin = 0; bin < MV_HISTOGRAM_BINS; bin++) {
+        double share = (double)bin / MV_HISTOGRAM_BINS;
+        double length = log1p((double)values->histogram[bin]) / log1p((double)most) * BAR_WIDTH;
+        printf("  %14.6g %12zu  ", values->min * (1 - share) + values->max * share,
+               values->histogram[bin]);
+        for (int i = 0; i < length; i++)
+            putchar('#');
+        putchar('\n');
+    }
+}
+
+static void print_text(const description *it) {
+    const mv_header *header = it->header;
+    const mv_summary *values = &it->values;
+    printf("%s\n  format     %s\n  size       %zu x %zu x %zu\n", it->path, header->format,
+           it->size[0], it->size[1], it->size[2]);
+    if (mv_header_count(header, MV_AXIS_CHANNEL) > 1)
+        printf("  channels   %zu\n", mv_header_count(header, MV_AXIS_CHANNEL));
+    if (mv_header_count(header, MV_AXIS_TIME) > 1)
+        printf("  times      %zu\n", mv_header_count(header, MV_AXIS_TIME));
+    printf("  type       %s", mv_types[header->type].name);
+    if (header->slope != 1 || header->intercept != 0)
+        printf(", times %g plus %g", header->slope, header->intercept);
+    printf("\n  spacing    %g x %g x %g%s\n  axes       towards %s\n", it->spacing[0],
+           it->spacing[1], it->spacing[2], header->is_in_mm ? " mm" : " (no unit stated)",
+           it->axes);
+    for (int row = 0; row < 3; row++)
+        printf("  %-9s%12.6g %12.6g %12.6g %12.6g\n", row ? "" : "to RAS", it->affine[row][0],
+               it->affine[row][1], it->affine[row][2], it->affine[row][3]);
+    if (values->finite_count)
+        printf("  values     %.9g to %.9g, mean %.9g\n", values->min, values->max, values->mean);
+    if (values->other_count)
+        printf("  not finite %zu voxels\n", values->other_count);
+    if (values->max > values->min)
+        print_histogram(values);
+}
+
+static bool print_json(const description *it, mv_error *error) {
+    const mv_header *header = it->header;
+    double size[3], histogram[MV_HISTOGRAM_BINS];
+    for (int a = 0; a < 3; a++)
+        size[a] = (double)it->size[a];
+    for (int bin = 0; bin < MV_HISTOGRAM_BINS; bin++)
+        histogram[bin] = (double)it->values.histogram[bin];
+    const mv_json_number_field numbers[] = {
+        {"channels", (double)mv_header_channels(header)},
+        {"slope", header->slope},
+        {"intercept", header->intercept},
+        {"min", it->values.min},
+        {"max", it->values.max},
+        {"mean", it->values.mean},
+        {"not_finite", (double)it->values.other_count},
+    };
+    cJSON *root = cJSON_CreateObject(), *affine = NULL;
+    bool ok = mv_json_add_text(root, "file", it->path) &&
+              mv_json_add_text(root, "format", header->format) &&
+              mv_json_add_list(root, "size", size, 3) &&
+              mv_json_add_text(root, "type", mv_types[header->type].name) &&
+              mv_json_add_text(root, "unit", header->is_in_mm ? "mm" : NULL) &&
+              mv_json_add_list(root, "spacing", it->spacing, 3) &&
+              mv_json_add_numbers(root, numbers, MV_COUNT(numbers)) &&
+              mv_json_add_list(root, "histogram", histogram, MV_HISTOGRAM_BINS);
+    if (ok)
+        affine = cJSON_AddArrayToObject(root, "affine");
+    for (int row = 0; row < 4; row++)
+        ok = ok && affine &&
+             cJSON_AddItemToArray(affine, cJSON_CreateDoubleArray(it->affine[row], 4));
+    return mv_write_json("-", root, ok, error);
+}
+
+static bool print_file(const char *path, const mv_options *options, mv_error *error) {
+    int threads = options->job.options.threads;
+    mv_dataset dataset;
+    description it = {.path = path, .header = &dataset.header};
+    bool ok = (mv_dataset_open(&dataset, path, NULL, error) &&
+               mv_dataset_load(&dataset, threads, error) &&
+               mv_summarise(&dataset, threads, &it.values, error)) ||
+              mv_context(error, "%s", path);
+    if (ok) {
+        mv_dataset_remark(&dataset, mv_say);
+        describe_placement(&it);
+        if (options->wants_json)
+            ok = print_json(&it, error);
+        else
+            print_text(&it);
+    }
+    mv_dataset_release(&dataset);
+    return ok;
+}
+
+bool mv_command_info(mv_options *options, mv_error *error) {
+    bool ok = options->argument_count || mv_fail(error, "info needs a volume: mvrender info FILE");
+    for (int i = 0; ok && i < options->argument_count; i++)
+        ok = print_file(options->arguments[i], options, error);
+    return ok;
+}

@@ -1,0 +1,232 @@
+/* The CPU's side of the marcher's fetches, for any vector width. */
+#ifndef MV_CPU_FETCH_H
+#define MV_CPU_FETCH_H
+
+#include "cpu/isa.h"
+#include "cpu/lanes.h"
+#include "kernel/path.h"
+
+typedef uint32_t lane_u __attribute__((vector_size(4 * MV_LANES)));
+
+MV_INLINE const mv_cpu_grid *grid_of(const mv_frame *frame, const mv_layer *layer) {
+    return (const mv_cpu_grid *)frame->grids + layer->grid;
+}
+
+MV_INLINE size_t place_of(const mv_cpu_grid *grid, const lane_i index[3], int lane) {
+    return (size_t)index[0][lane] + (size_t)index[1][lane] * grid->row +
+           (size_t)index[2][lane] * grid->slice;
+}
+
+/* The integer of `bits` bits that starts at bit `first` of each word. */
+MV_INLINE lane_f bit_field(lane_i words, int first, int bits, bool is_signed) {
+    if (is_signed)
+        return lane_to_float((lane_i)((lane_u)words << (32 - first - bits)) >> (32 - bits));
+    return lane_to_float((lane_i)((lane_u)words >> first) & ((1 << bits) - 1));
+}
+
+MV_INLINE lane_f gather_floats(const float *floats, lane_i index) {
+    lane_offsets offsets;
+    LANE_SPILL(offsets, index * (int)sizeof *floats);
+    return lane_from_bits(lane_gather(floats, &offsets));
+}
+
+MV_INLINE lane_f mv_fetch_clearance(const unsigned char *clearances, lane_i cell) {
+    lane_offsets offsets;
+    LANE_SPILL(offsets, cell);
+    return bit_field(lane_gather(clearances, &offsets), 0, 8, false);
+}
+
+/* Where each lane's voxel is: by near offsets, or in a large grid by far ones. */
+typedef struct {
+    lane_offsets near;
+    size_t far[MV_LANES];
+} voxel_places;
+
+/* How a narrow grid is read. The type and `is_large` are constants where speed matters. */
+typedef struct {
+    const unsigned char *voxels;
+    size_t row, slice; /* in bytes */
+    mv_type type;
+    int bytes;
+    bool is_large;
+} narrow_grid;
+
+MV_INLINE narrow_grid narrow_grid_of(const mv_cpu_grid *grid, mv_type type, bool is_large) {
+    size_t bytes = type == MV_FLOAT32 ? 4 : type >= MV_INT16 ? 2 : 1;
+    return (narrow_grid){grid->voxels, grid->row * bytes, grid->slice * bytes,
+                         type,         (int)bytes,        is_large};
+}
+
+MV_INLINE void find_places(narrow_grid grid, lane_i x, lane_i y, lane_i z, voxel_places *places) {
+    if (!grid.is_large)
+        LANE_SPILL(places->near, x * grid.bytes + y * (int)grid.row + z * (int)grid.slice);
+    for (int lane = 0; grid.is_large && lane < MV_LANES; lane++)
+        places->far[lane] = (size_t)(x[lane] * grid.bytes) + (size_t)y[lane] * grid.row +
+                            (size_t)z[lane] * grid.slice;
+}
+
+static __attribute__((noinline)) lane_i gather_far(const unsigned char *base, const size_t *far) {
+    lane_offsets words;
+    for (int lane = 0; lane < MV_LANES; lane++)
+        words.at[lane] = (uint32_t)mv_load_word(base, far[lane]);
+    return words.all;
+}
+
+/* `count` voxels along x, from `shift` bytes past the places. One load brings as many as fit in
+ * four bytes; the buffers' slack covers the excess. */
+MV_INLINE void fetch_row(narrow_grid grid, const voxel_places *places, size_t shift, int count,
+                         lane_f *values) {
+    lane_i words = {0};
+    MV_UNROLL
+    for (int i = 0; i < count; i++) {
+        int byte = i * grid.bytes;
+        const unsigned char *base = grid.voxels + shift + byte;
+        if (byte % 4 == 0)
+            words =
+                grid.is_large ? gather_far(base, places->far) : lane_gather(base, &places->near);
+        values[i] = grid.type == MV_FLOAT32
+                        ? lane_from_bits(words)
+                        : bit_field(words, 8 * (byte % 4), 8 * grid.bytes,
+                                    grid.type == MV_INT8 || grid.type == MV_INT16);
+    }
+}
+
+/* From corner 0 of a cell to corner c, but for x. */
+MV_INLINE size_t row_shift(narrow_grid grid, int c) {
+    return (c & 2 ? grid.row : 0) + (c & 4 ? grid.slice : 0);
+}
+
+/* All the addresses come first, so that the loads of many points are under way together. */
+MV_INLINE void sample_narrow(narrow_grid grid, const mv_layer *layer, int count,
+                             const mv_point *points, lane_f *levels) {
+    voxel_places places[MV_RUN + 1];
+    lane_f weights[MV_RUN + 1][3];
+    MV_NO_UNROLL
+    for (int i = 0; i < count; i++) {
+        lane_i index[3];
+        mv_locate(layer, points[i], index, weights[i]);
+        find_places(grid, index[0], index[1], index[2], &places[i]);
+    }
+    MV_NO_UNROLL
+    for (int i = 0; i < count; i++) {
+        lane_f corners[8];
+        MV_UNROLL
+        for (int c = 0; c < 8; c += 2)
+            fetch_row(grid, &places[i], row_shift(grid, c), 2, &corners[c]);
+        levels[i] = mv_level_between(layer, corners, weights[i]);
+    }
+}
+
+MV_INLINE void slopes_narrow(narrow_grid grid, const mv_layer *layer, const mv_point *point,
+                             lane_f gradient[3]) {
+    lane_i at[3], before[3], after[3];
+    lane_f weight[3], corners[8], outer[3][8];
+    mv_locate(layer, *point, at, weight);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        before[a] = at[a] - lane_count(at[a] > 0);
+        after[a] = at[a] + 1 + lane_count(at[a] < (int)layer->axis[a].size - 2);
+    }
+    voxel_places rows, beside[2], above[2];
+    find_places(grid, before[0], at[1], at[2], &rows);
+    MV_UNROLL
+    for (int side = 0; side < 2; side++) {
+        find_places(grid, at[0], side ? after[1] : before[1], at[2], &beside[side]);
+        find_places(grid, at[0], at[1], side ? after[2] : before[2], &above[side]);
+    }
+    lane_mask is_first = before[0] == at[0], is_last = after[0] == at[0] + 1;
+    bool meets_edge = lane_any(is_first | is_last);
+    MV_UNROLL
+    for (int c = 0; c < 8; c += 2) {
+        lane_f row[4];
+        fetch_row(grid, &rows, row_shift(grid, c), 4, row);
+        if (meets_edge) {
+            for (int i = 3; i > 0; i--)
+                row[i] = lane_select(is_first, row[i - 1], row[i]);
+            row[3] = lane_select(is_last, row[2], row[3]);
+        }
+        outer[0][c] = row[0];
+        corners[c] = row[1];
+        corners[c + 1] = row[2];
+        outer[0][c + 1] = row[3];
+        fetch_row(grid, &beside[c >> 1 & 1], row_shift(grid, c & 4), 2, &outer[1][c]);
+        fetch_row(grid, &above[c >> 2], row_shift(grid, c & 2), 2, &outer[2][c]);
+    }
+    mv_slopes_between(layer, *point, corners, outer, weight, gradient);
+}
+
+#define FETCH_GUARDED(constant, name, c_type)                                                      \
+    case constant:                                                                                 \
+        for (int lane = 0; lane < MV_LANES; lane++) {                                              \
+            c_type value;                                                                          \
+            memcpy(&value, grid->voxels + places[lane] * sizeof value, sizeof value);              \
+            values[lane] = (double)value;                                                          \
+        }                                                                                          \
+        break;
+
+static __attribute__((noinline)) lane_f fetch_guarded(const mv_cpu_grid *grid,
+                                                      const mv_layer *layer, const lane_i *index) {
+    size_t places[MV_LANES];
+    double values[MV_LANES];
+    float levels[MV_LANES];
+    for (int lane = 0; lane < MV_LANES; lane++)
+        places[lane] = place_of(grid, index, lane);
+    switch (layer->type) {
+        MV_VOXEL_TYPES(FETCH_GUARDED)
+    default:
+        __builtin_unreachable();
+    }
+    for (int lane = 0; lane < MV_LANES; lane++)
+        levels[lane] = mv_guarded_level(layer, values[lane]);
+    return lane_load(levels);
+}
+
+MV_INLINE lane_f mv_fetch_guarded(const mv_frame *frame, const mv_layer *layer,
+                                  const lane_i index[3]) {
+    return fetch_guarded(grid_of(frame, layer), layer, index);
+}
+
+/* Expands CALL with the layer's narrow_grid, in a copy of its own for each type. */
+#define NARROW_CASE(constant, name, c_type)                                                        \
+    case constant:                                                                                 \
+        CALL(narrow_grid_of(grid, constant, false));                                               \
+        break;
+#define FOR_TYPE_OF(grid, layer)                                                                   \
+    switch ((grid)->is_large ? MV_TYPE_COUNT : (layer)->type) {                                    \
+        MV_NARROW_TYPES(NARROW_CASE)                                                               \
+    default:                                                                                       \
+        CALL(narrow_grid_of(grid, (mv_type)(layer)->type, true));                                  \
+    }
+
+static __attribute__((noinline)) void sample(const mv_frame *frame, const mv_layer *restrict layer,
+                                             int count, const mv_point *restrict points,
+                                             lane_f *restrict levels) {
+    const mv_cpu_grid *grid = grid_of(frame, layer);
+    if (MV_HAS(layer, MV_GUARDED)) {
+        for (int i = 0; i < count; i++)
+            levels[i] = mv_interpolate_guarded(frame, layer, points[i]);
+        return;
+    }
+#define CALL(narrow) sample_narrow(narrow, layer, count, points, levels)
+    FOR_TYPE_OF(grid, layer)
+#undef CALL
+}
+
+static __attribute__((noinline)) void slopes(const mv_cpu_grid *grid, const mv_layer *layer,
+                                             const mv_point *point, lane_f *restrict gradient){
+#define CALL(narrow) slopes_narrow(narrow, layer, point, gradient)
+    FOR_TYPE_OF(grid, layer)
+#undef CALL
+}
+
+MV_INLINE void mv_sample(const mv_frame *frame, const mv_layer *layer, int count,
+                         const mv_point *points, lane_f *levels) {
+    sample(frame, layer, count, points, levels);
+}
+
+MV_INLINE void mv_sample_slopes(const mv_frame *frame, const mv_layer *layer, const mv_point *point,
+                                lane_f gradient[3]) {
+    slopes(grid_of(frame, layer), layer, point, gradient);
+}
+
+#endif

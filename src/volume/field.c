@@ -1,0 +1,95 @@
+#include "volume/field.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "volume/words.h"
+
+static bool same_letters(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a += strspn(a, " \t");
+        b += strspn(b, " \t");
+        if (!*a || tolower((unsigned char)*a) != tolower((unsigned char)*b))
+            return *a == *b;
+    }
+}
+
+const mv_spelling *mv_spelling_find(mv_names spellings, const char *text) {
+    const mv_spelling *rows = spellings.rows;
+    for (size_t i = 0; i < spellings.count; i++)
+        if (same_letters(rows[i].name, text))
+            return &rows[i];
+    return NULL;
+}
+
+bool mv_field_choice(const mv_field *field, mv_names spellings, int *meaning, mv_error *error) {
+    if (!field->text)
+        return true;
+    const mv_spelling *found = mv_spelling_find(spellings, field->text);
+    if (!found) {
+        mv_fail_unknown(error, "value", field->text, spellings);
+        return mv_field_context(field, error);
+    }
+    *meaning = found->meaning;
+    return true;
+}
+
+bool mv_field_integer(const mv_field *field, long lowest, long highest, long *integer,
+                      mv_error *error) {
+    return !field->text ||
+           (mv_parse_integers(field->text, integer, 1) && *integer >= lowest &&
+            *integer <= highest) ||
+           mv_field_fail(field, error, "expected a whole number from %ld to %ld, found '%.40s'",
+                         lowest, highest, field->text);
+}
+
+bool mv_field_numbers(const mv_field *field, int count, double *numbers, mv_error *error) {
+    return !field->text || mv_parse_numbers(field->text, numbers, count) == count ||
+           mv_field_fail(field, error, "expected %d numbers with decimal points, found '%.80s'",
+                         count, field->text);
+}
+
+bool mv_is_file_list(const char *name) {
+    return strncasecmp(name, "LIST", 4) == 0 && strchr(" \t", name[4]);
+}
+
+/* A pattern such as "slice%03d.raw" never reaches printf. */
+static bool add_numbered_files(const char *pattern, const long first_last_step[3],
+                               const char *header_path, mv_header *header, mv_error *error) {
+    const char *percent = strchr(pattern, '%');
+    char *letter = NULL;
+    long width = percent ? strtol(percent + 1 + (percent[1] == '.'), &letter, 10) : -1;
+    if (width < 0 || width > 32 || !*letter || !strchr("diu", *letter) || strchr(letter, '%'))
+        return mv_fail(error, "the pattern '%s' must hold one number, such as %%03d", pattern);
+    double first = (double)first_last_step[0], step = (double)first_last_step[2];
+    double count = step != 0 ? floor(((double)first_last_step[1] - first) / step) + 1 : 0;
+    if (count < 1 || count > MV_MAX_SIDE || fabs(first) + fabs(step) > 1e12)
+        return mv_fail(error, "the pattern's first, last and step must give 1 to %d files",
+                       MV_MAX_SIDE);
+    bool pads_with_zeros = percent[1] == '0' || percent[1] == '.', ok = true;
+    for (long i = 0; ok && i < (long)count; i++) {
+        char *name = mv_format(error, pads_with_zeros ? "%.*s%0*ld%s" : "%.*s%*ld%s",
+                               (int)(percent - pattern), pattern, (int)width,
+                               first_last_step[0] + i * first_last_step[2], letter + 1);
+        ok = name && mv_header_add_file(header, header_path, name, error);
+        free(name);
+    }
+    return ok;
+}
+
+bool mv_field_data_file(const mv_field *field, const char *header_path, mv_header *header,
+                        mv_error *error) {
+    if (!*field->text || mv_is_file_list(field->text))
+        return header->payload.file_count || mv_field_fail(field, error, "no file is named");
+    /* A pattern is followed by first, last, step, and perhaps the dimension of each file. */
+    char *percent = strchr(field->text, '%');
+    char *space = percent ? strpbrk(percent, " \t") : NULL;
+    long numbers[4];
+    if (!space || !(mv_parse_integers(space, numbers, 3) || mv_parse_integers(space, numbers, 4)))
+        return mv_header_add_file(header, header_path, field->text, error);
+    *space = '\0';
+    return add_numbered_files(field->text, numbers, header_path, header, error) ||
+           mv_field_context(field, error);
+}

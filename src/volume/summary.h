@@ -1,0 +1,17 @@
+/* Statistics over the finite true values of all of a dataset's channels. */
+#ifndef MV_VOLUME_SUMMARY_H
+#define MV_VOLUME_SUMMARY_H
+
+#include "volume/dataset.h"
+
+enum { MV_HISTOGRAM_BINS = 16 };
+
+typedef struct {
+    size_t finite_count, other_count;
+    double min, max, mean;               /* NaN if no value is finite */
+    size_t histogram[MV_HISTOGRAM_BINS]; /* equal bins from min to max */
+} mv_summary;
+
+bool mv_summarise(const mv_dataset *dataset, int threads, mv_summary *summary, mv_error *error);
+
+#endif

@@ -1,0 +1,240 @@
+/* One TIFF file's pages, through libtiff. */
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "volume/tiff.h"
+
+#define LARGEST_PAGE 0x1p40
+
+/* libtiff before 4.5 reports only through one handler for the whole process. */
+static _Thread_local char complaint[256];
+
+static void keep_complaint(const char *module, const char *format, va_list arguments) {
+    (void)module;
+    if (!*complaint)
+        vsnprintf(complaint, sizeof complaint, format, arguments);
+}
+
+static void install_handlers(void) {
+    TIFFSetErrorHandler(keep_complaint);
+    TIFFSetWarningHandler(NULL);
+}
+
+static bool fail_tiff(mv_error *error) {
+    return mv_fail(error, "the TIFF is cut short or damaged: %s",
+                   *complaint ? complaint : "no data");
+}
+
+static mv_tiff_shape shape_of(TIFF *tiff) {
+    mv_tiff_shape shape = {0};
+    uint16_t planar = PLANARCONFIG_CONTIG;
+    TIFFGetField(tiff, TIFFTAG_IMAGEWIDTH, &shape.width);
+    TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &shape.height);
+    TIFFGetFieldDefaulted(tiff, TIFFTAG_SAMPLESPERPIXEL, &shape.samples);
+    TIFFGetFieldDefaulted(tiff, TIFFTAG_BITSPERSAMPLE, &shape.bits);
+    TIFFGetFieldDefaulted(tiff, TIFFTAG_SAMPLEFORMAT, &shape.sample_format);
+    TIFFGetFieldDefaulted(tiff, TIFFTAG_PLANARCONFIG, &planar);
+    shape.is_planar = planar == PLANARCONFIG_SEPARATE && shape.samples > 1;
+    return shape;
+}
+
+/* Integers of up to 16 bits may be packed, and are widened. */
+static size_t sample_bytes(const mv_tiff_shape *shape) {
+    return mv_divide_up(shape->bits, 8);
+}
+
+size_t mv_tiff_page_bytes(const mv_tiff_shape *shape) {
+    return (size_t)shape->width * shape->height * shape->samples * sample_bytes(shape);
+}
+
+bool mv_tiff_type(const mv_tiff_shape *shape, mv_type *type, mv_error *error) {
+    bool is_unsigned =
+        shape->sample_format == SAMPLEFORMAT_UINT || shape->sample_format == SAMPLEFORMAT_VOID;
+    char name[32];
+    snprintf(name, sizeof name, "%s%d",
+             is_unsigned                                   ? "uint"
+             : shape->sample_format == SAMPLEFORMAT_INT    ? "int"
+             : shape->sample_format == SAMPLEFORMAT_IEEEFP ? "float"
+                                                           : "complex",
+             is_unsigned && shape->bits < 16 ? 8 * (int)sample_bytes(shape) : shape->bits);
+    for (*type = 0; *type < MV_TYPE_COUNT; (*type)++)
+        if (strcmp(mv_types[*type].name, name) == 0)
+            return true;
+    return mv_fail(error, "pixels of type %s are not read; save them as float32", name);
+}
+
+bool mv_tiff_same_shape(const mv_tiff_shape *a, const mv_tiff_shape *b, mv_error *error) {
+    return memcmp(a, b, sizeof *a) == 0 ||
+           mv_fail(error,
+                   "its size or type differs from the first's: %u x %u with %u samples of %u bits, "
+                   "after %u x %u with %u of %u",
+                   b->width, b->height, b->samples, b->bits, a->width, a->height, a->samples,
+                   a->bits);
+}
+
+/* Checks that the page's data is within the file, and follows whether all is plain so far. */
+static bool check_extent(mv_tiff_file *file, mv_error *error) {
+    TIFF *tiff = file->tiff;
+    uint16_t compression = COMPRESSION_NONE, photometric = 0;
+    TIFFGetFieldDefaulted(tiff, TIFFTAG_COMPRESSION, &compression);
+    TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &photometric);
+    if (!TIFFIsCODECConfigured(compression))
+        return mv_fail(error, "libtiff cannot decode compression %u; save it uncompressed",
+                       compression);
+    if (photometric == PHOTOMETRIC_YCBCR && compression != COMPRESSION_JPEG)
+        return mv_fail(error, "YCbCr pixels are not read; convert it with: tiff2rgba IN OUT.tif");
+    file->is_compressed |= compression != COMPRESSION_NONE;
+    if (!file->page_count)
+        file->plain_start = TIFFGetStrileOffset(tiff, 0);
+    uint64_t length = TIFFGetSizeProc(tiff)(TIFFClientdata(tiff)), stored = 0;
+    uint64_t page_start = file->plain_start + file->page_count * mv_tiff_page_bytes(&file->shape);
+    bool is_plain = !file->is_compressed && !TIFFIsTiled(tiff) && file->shape.bits % 8 == 0;
+    uint32_t count = TIFFIsTiled(tiff) ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t offset = TIFFGetStrileOffset(tiff, i), bytes = TIFFGetStrileByteCount(tiff, i);
+        if (!bytes)
+            return mv_fail(error, "the header tells of more pixels than the file has data for");
+        if (offset > length || bytes > length - offset)
+            return mv_fail(error, "too short: expected %.0f bytes, found %zu",
+                           (double)offset + (double)bytes, (size_t)length);
+        is_plain &= offset == page_start + stored;
+        stored += bytes;
+    }
+    /* No compression in use does better than this. */
+    double best_ratio = compression == COMPRESSION_NONE   ? 8
+                        : compression == COMPRESSION_ZSTD ? 1e5
+                                                          : 2e4;
+    if ((double)mv_tiff_page_bytes(&file->shape) > best_ratio * (double)stored)
+        return mv_fail(error, "too short: expected %zu bytes of pixels, found %zu",
+                       mv_tiff_page_bytes(&file->shape), (size_t)stored);
+    if (!is_plain || stored != mv_tiff_page_bytes(&file->shape))
+        file->plain_start = 0;
+    return true;
+}
+
+static bool add_page(mv_tiff_file *file, mv_error *error) {
+    uint32_t kind = 0, depth = 1;
+    TIFFGetField(file->tiff, TIFFTAG_SUBFILETYPE, &kind);
+    TIFFGetField(file->tiff, TIFFTAG_IMAGEDEPTH, &depth);
+    if (file->page_count && (kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)))
+        return true;
+    mv_tiff_shape shape = shape_of(file->tiff);
+    if (!file->page_count)
+        file->shape = shape;
+    if (depth > 1)
+        return mv_fail(error, "volumetric pages are not read; save a page for each slice");
+    if (!shape.bits ||
+        (double)shape.width * shape.height * shape.samples * shape.bits > LARGEST_PAGE)
+        return mv_fail(error, "%u x %u pixels of %u bits is no possible size", shape.width,
+                       shape.height, shape.bits);
+    if (!mv_tiff_same_shape(&file->shape, &shape, error) || !check_extent(file, error) ||
+        !mv_reserve(&file->pages, &file->page_capacity, file->page_count + 1, sizeof *file->pages,
+                    error))
+        return false;
+    file->pages[file->page_count++] = TIFFCurrentDirOffset(file->tiff);
+    return true;
+}
+
+static bool list_pages(mv_tiff_file *file, mv_error *error) {
+    for (;;) {
+        if (!add_page(file, error))
+            return mv_context(error, "page %zu", file->page_count + 1);
+        if (TIFFLastDirectory(file->tiff))
+            break;
+        *complaint = '\0';
+        if (!TIFFReadDirectory(file->tiff))
+            return fail_tiff(error);
+    }
+    return TIFFSetDirectory(file->tiff, 0) || fail_tiff(error);
+}
+
+bool mv_tiff_open(mv_tiff_file *file, const char *path, bool lists_pages, mv_error *error) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, install_handlers);
+    *complaint = '\0';
+    /* "c" leaves large strips whole. */
+    *file = (mv_tiff_file){.tiff = TIFFOpen(path, "rc")};
+    return file->tiff ? !lists_pages || list_pages(file, error) : fail_tiff(error);
+}
+
+void mv_tiff_close(mv_tiff_file *file) {
+    if (file->tiff)
+        TIFFClose(file->tiff);
+    free(file->pages);
+    *file = (mv_tiff_file){0};
+}
+
+static void unpack(const uint8_t *from, size_t count, unsigned bits, uint8_t *to) {
+    if (bits % 8 == 0) {
+        memcpy(to, from, count * bits / 8);
+        return;
+    }
+    for (size_t i = 0, bit = 0; i < count; i++) {
+        unsigned value = 0;
+        for (unsigned b = 0; b < bits; b++, bit++)
+            value = value << 1 | (from[bit / 8] >> (7 - bit % 8) & 1);
+        if (bits < 8)
+            to[i] = (uint8_t)value;
+        else
+            memcpy(to + 2 * i, &(uint16_t){(uint16_t)value}, 2);
+    }
+}
+
+/* A strip is a tile as wide as the page. */
+typedef struct {
+    TIFF *tiff;
+    const mv_tiff_shape *shape;
+    uint32_t width, height;
+    size_t samples, row_bytes; /* of a pixel, and of a row as decoded */
+    mv_buffer decoded;         /* absent where strips go straight to their place */
+} tiling;
+
+static bool read_tile(const tiling *tiles, uint32_t index, uint32_t left, uint32_t top,
+                      uint8_t *plane, mv_error *error) {
+    const mv_tiff_shape *shape = tiles->shape;
+    size_t rows = shape->height - top < tiles->height ? shape->height - top : tiles->height;
+    size_t columns = shape->width - left < tiles->width ? shape->width - left : tiles->width;
+    size_t pixel_bytes = tiles->samples * sample_bytes(shape);
+    uint8_t *place = plane + ((size_t)top * shape->width + left) * pixel_bytes;
+    tmsize_t wanted = (tmsize_t)(rows * tiles->row_bytes);
+    if ((TIFFIsTiled(tiles->tiff) ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
+            tiles->tiff, index, tiles->decoded.bytes ? tiles->decoded.bytes : place, wanted) !=
+        wanted)
+        return fail_tiff(error);
+    for (size_t row = 0; tiles->decoded.bytes && row < rows; row++)
+        unpack(tiles->decoded.bytes + row * tiles->row_bytes, columns * tiles->samples, shape->bits,
+               place + row * shape->width * pixel_bytes);
+    return true;
+}
+
+bool mv_tiff_read_page(TIFF *tiff, uint64_t offset, const mv_tiff_shape *shape, uint8_t *out,
+                       mv_error *error) {
+    *complaint = '\0';
+    if (TIFFCurrentDirOffset(tiff) != offset && !TIFFSetSubDirectory(tiff, offset))
+        return fail_tiff(error);
+    uint16_t compression = COMPRESSION_NONE;
+    TIFFGetField(tiff, TIFFTAG_COMPRESSION, &compression);
+    if (compression == COMPRESSION_JPEG)
+        TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    tiling tiles = {tiff, shape, shape->width, .samples = shape->is_planar ? 1 : shape->samples};
+    TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &tiles.width);
+    TIFFGetFieldDefaulted(tiff, TIFFIsTiled(tiff) ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP,
+                          &tiles.height);
+    tiles.height = tiles.height < shape->height ? tiles.height : shape->height;
+    if (!tiles.width || !tiles.height || tiles.width > MV_MAX_SIDE)
+        return mv_fail(error, "its strips or tiles have no possible size");
+    tiles.row_bytes = mv_divide_up(tiles.width * tiles.samples * shape->bits, 8);
+    bool ok = (!TIFFIsTiled(tiff) && shape->bits % 8 == 0) ||
+              mv_buffer_create(&tiles.decoded, tiles.height * tiles.row_bytes, error);
+    size_t planes = shape->samples / tiles.samples;
+    uint32_t index = 0;
+    for (size_t plane = 0; plane < planes; plane++)
+        for (uint32_t top = 0; top < shape->height; top += tiles.height)
+            for (uint32_t left = 0; ok && left < shape->width; left += tiles.width)
+                ok = read_tile(&tiles, index++, left, top,
+                               out + plane * (mv_tiff_page_bytes(shape) / planes), error);
+    mv_buffer_release(&tiles.decoded);
+    return ok;
+}
