@@ -1,0 +1,134 @@
+/* Stands in for libcuda.so.1, to test the host's clean-up and messages without a GPU. It draws
+ * nothing. Every handle is an allocation, so what is leaked or freed twice shows.
+ *
+ * FAKE_FAIL_AT   the call that fails, counted from 1; "fake: failed" is printed if it is reached
+ * FAKE_MEMORY    the bytes that it grants, though it reports a gibibyte as free
+ * FAKE_ARCHITECTURE  the compute capability's major number */
+#define CUDA_ENABLE_DEPRECATED
+#include <cuda.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static long calls, live;
+static size_t used;
+
+static long setting(const char *name, long otherwise) {
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : otherwise;
+}
+
+static CUresult step(void) {
+    if (++calls != setting("FAKE_FAIL_AT", 0))
+        return CUDA_SUCCESS;
+    fputs("fake: failed\n", stderr);
+    return CUDA_ERROR_UNKNOWN;
+}
+
+/* `handle` is the address of a pointer, or of an integer as wide. */
+static CUresult take(void *handle, size_t bytes, size_t device_bytes) {
+    CUresult result = step();
+    if (result != CUDA_SUCCESS)
+        return result;
+    if (used + device_bytes > (size_t)setting("FAKE_MEMORY", 1L << 30))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    size_t *block = calloc(1, sizeof *block + bytes);
+    used += *block = device_bytes;
+    live++;
+    block++;
+    memcpy(handle, (void *)&block, sizeof block);
+    return CUDA_SUCCESS; // NOLINT(clang-analyzer-unix.Malloc): the handle holds it
+}
+
+static void *pointer(unsigned long long handle) {
+    void *address;
+    memcpy((void *)&address, &handle, sizeof address);
+    return address;
+}
+
+static CUresult give(void *handle) {
+    size_t *block = (size_t *)handle - 1;
+    used -= *block;
+    live--;
+    free(block);
+    return CUDA_SUCCESS;
+}
+
+__attribute__((destructor)) static void report(void) {
+    if (live)
+        fprintf(stderr, "fake: leaked %ld\n", live);
+}
+
+static CUcontext context;
+
+CUresult cuGetErrorString(CUresult result, const char **text) {
+    *text = "a fake failure";
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
+    *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
+                 ? (int)setting("FAKE_ARCHITECTURE", 9)
+             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? 0
+                                                                         : 16384;
+    return step();
+}
+
+CUresult cuArray3DCreate(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape) {
+    size_t bytes = shape->Format == CU_AD_FORMAT_UNSIGNED_INT8    ? 1
+                   : shape->Format == CU_AD_FORMAT_UNSIGNED_INT16 ? 2
+                                                                  : 4;
+    bytes *= shape->Width * shape->Height * shape->Depth * shape->NumChannels;
+    return take((void *)array, bytes, bytes);
+}
+
+CUresult cuMemcpy3D(const CUDA_MEMCPY3D *copy) {
+    for (size_t z = 0; z < copy->Depth; z++)
+        for (size_t y = 0; y < copy->Height; y++)
+            memcpy((char *)copy->dstArray +
+                       ((copy->dstZ + z) * copy->Height + y) * copy->WidthInBytes,
+                   (const char *)copy->srcHost + (z * copy->srcHeight + y) * copy->srcPitch,
+                   copy->WidthInBytes);
+    return step();
+}
+
+#define FAKE(name, parameters, result)                                                             \
+    CUresult name parameters {                                                                     \
+        return result;                                                                             \
+    }
+
+/* clang-format off */
+FAKE(cuInit, (unsigned flags), step())
+FAKE(cuDriverGetVersion, (int *version), (*version = CUDA_VERSION, step()))
+FAKE(cuDeviceGetCount, (int *count), (*count = 1, step()))
+FAKE(cuDeviceGet, (CUdevice *device, int index), (*device = index, step()))
+FAKE(cuDeviceGetName, (char *name, int size, CUdevice device), (snprintf(name, (size_t)size, "Fake"), step()))
+FAKE(cuDeviceTotalMem, (size_t *bytes, CUdevice device), (*bytes = 1 << 30, step()))
+FAKE(cuDevicePrimaryCtxRetain, (CUcontext *made, CUdevice device), take((void *)&context, 0, 0) ? CUDA_ERROR_UNKNOWN : (*made = context, CUDA_SUCCESS))
+FAKE(cuDevicePrimaryCtxRelease, (CUdevice device), give(context))
+FAKE(cuCtxSetCurrent, (CUcontext current), CUDA_SUCCESS)
+FAKE(cuModuleLoadData, (CUmodule *module, const void *image), take((void *)module, 0, 0))
+FAKE(cuModuleUnload, (CUmodule module), give(module))
+FAKE(cuModuleGetFunction, (CUfunction *function, CUmodule module, const char *name), step())
+FAKE(cuMemGetInfo, (size_t *free_bytes, size_t *total), (*free_bytes = *total = 1 << 30, step()))
+FAKE(cuMemAlloc, (CUdeviceptr *address, size_t bytes), take(address, bytes, bytes))
+FAKE(cuMemFree, (CUdeviceptr address), give(pointer(address)))
+FAKE(cuMemAllocHost, (void **address, size_t bytes), take((void *)address, bytes, 0))
+FAKE(cuMemFreeHost, (void *address), give(address))
+FAKE(cuMemcpyHtoD, (CUdeviceptr to, const void *from, size_t bytes), (memcpy(pointer(to), from, bytes), step()))
+FAKE(cuMemcpyDtoHAsync, (void *to, CUdeviceptr from, size_t bytes, CUstream stream), (memcpy(to, pointer(from), bytes), step()))
+FAKE(cuArrayDestroy, (CUarray array), give(array))
+FAKE(cuTexObjectCreate, (CUtexObject *object, const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *sampler, const CUDA_RESOURCE_VIEW_DESC *view), take(object, 0, 0))
+FAKE(cuTexObjectDestroy, (CUtexObject object), give(pointer(object)))
+FAKE(cuStreamCreate, (CUstream *stream, unsigned flags), take((void *)stream, 0, 0))
+FAKE(cuStreamDestroy, (CUstream stream), give(stream))
+FAKE(cuStreamSynchronize, (CUstream stream), step())
+FAKE(cuLaunchKernel, (CUfunction function, unsigned x, unsigned y, unsigned z, unsigned i, unsigned j, unsigned k, unsigned shared, CUstream stream, void **parameters, void **extra), step())
+#ifndef WITHOUT_REFERENCES
+FAKE(cuModuleGetTexRef, (CUtexref *reference, CUmodule module, const char *name), (*reference = NULL, step()))
+FAKE(cuTexRefSetArray, (CUtexref reference, CUarray array, unsigned flags), step())
+FAKE(cuTexRefSetFilterMode, (CUtexref reference, CUfilter_mode mode), step())
+FAKE(cuTexRefSetAddressMode, (CUtexref reference, int axis, CUaddress_mode mode), step())
+FAKE(cuTexRefSetFlags, (CUtexref reference, unsigned flags), step())
+#endif
+/* clang-format on */

@@ -1,0 +1,37 @@
+"""Real files from other programs, against the table of what each must read as."""
+
+import csv
+import json
+import re
+
+import numpy as np
+import pytest
+
+from studio import OUTSIDE_DATA, mvrender
+
+TABLE = OUTSIDE_DATA / "corpus/expected.tsv"
+ROWS = (
+    list(csv.DictReader(TABLE.read_text().splitlines(), delimiter="\t")) if TABLE.exists() else []
+)
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row["file"])
+def test_a_real_file_reads_as_listed(row, cpu):
+    path = TABLE.parent / row["file"]
+    result = mvrender("info", path, "--json")
+    if row["nx"] == "refuse":
+        assert result.returncode == 2
+        assert path.name in result.stderr.decode()
+        if "other/" in row["file"]:
+            assert re.search(r"(DICOM|MGH|MINC).*convert it with", result.stderr.decode())
+        return
+    assert result.returncode == 0, result.stderr.decode()
+    info = json.loads(result.stdout)
+    assert info["size"] == [int(row[key]) for key in ("nx", "ny", "nz")]
+    assert (info["channels"], info["type"]) == (int(row["channels"]), row["type"])
+    for key in ("min", "max", "mean"):
+        assert info[key] == pytest.approx(float(row[key]), rel=1e-6, abs=1e-9)
+    listed = row["affine"] if row["affine"] != "-" else row["note"].rsplit(": ", 1)[1]
+    affine = np.array([*listed.split(), 0, 0, 0, 1], float).reshape(4, 4)
+    assert np.allclose(info["affine"], affine, rtol=1e-6, atol=1e-6 * np.abs(affine[:3, :3]).max())
+    assert cpu.draw(path, "--size", "96x96").any()
