@@ -1,0 +1,21 @@
+#!/bin/sh
+# Checks the format and the lint of all code. Run scripts/test.sh first: it configures build/.
+set -eu
+cd "$(dirname "$0")/.."
+
+scripts/install-packages.sh clang-format clang-tidy shellcheck git
+scripts/install-python.sh scripts/requirements.txt
+
+git ls-files '*.c' '*.h' '*.cu' '*.cuh' | xargs clang-format --dry-run --Werror
+git ls-files '*.sh' .ci/run | xargs shellcheck
+build/venv/bin/ruff format --check -q .
+build/venv/bin/ruff check -q .
+build/venv/bin/mypy --no-error-summary scripts/*.py
+build/venv/bin/mypy --no-error-summary scripts/benchmark
+
+# Only what this machine can compile: the GPU's host side needs the toolkit's headers.
+{
+    sed -n 's/^ *"file": "\(.*\)",*$/\1/p' build/compile_commands.json | grep -v device_source.c
+    echo "$PWD/cuda/host/absent.c"
+} | sort -u | xargs -P "$(nproc)" -n 4 clang-tidy -p build --quiet 2>build/clang-tidy.log
+echo "Lint passed"
