@@ -17,5 +17,5 @@ build/venv/bin/mypy --no-error-summary scripts/benchmark
 {
     sed -n 's/^ *"file": "\(.*\)",*$/\1/p' build/compile_commands.json | grep -v device_source.c
     echo "$PWD/cuda/host/absent.c"
-} | sort -u | xargs -P "$(nproc)" -n 4 clang-tidy -p build --quiet 2>build/clang-tidy.log
+} | sort -u | xargs -P "$(nproc)" -n 1 clang-tidy -p build --quiet 2>build/clang-tidy.log
 echo "Lint passed"

@@ -106,8 +106,8 @@ static bool send_lists(mv_launcher *launcher, const mv_pass *pass, mv_frame *fra
 static double samples_through(const mv_layer *layer, bool has_cuts) {
     double voxels = 0, per_t = 0;
     for (int a = 0; a < 3; a++) {
-        voxels += fmin(layer->axis[a].size, layer->own_high[a] - layer->own_low[a]);
-        per_t += fabs(layer->axis[a].direction);
+        voxels += fminf(layer->axis[a].size, layer->own_high[a] - layer->own_low[a]);
+        per_t += fabsf(layer->axis[a].direction);
     }
     double cost =
         (layer->flags & MV_FILTERED ? 1 : UNFILTERED_COST) * (layer->flags & MV_SHADED ? 2 : 1);

@@ -43,12 +43,15 @@ void mv_passes_release(mv_passes *passes) {
 }
 
 static mv_extent extent_of(const mv_shot *shot, size_t layer, const mv_texture *texture) {
-    mv_bounds held;
+    /* A brick's segments lie within a step of its own part of the box. */
+    const mv_sighting *seen = &shot->seen[layer];
+    double margin = seen->step * seen->rate + 0.25;
+    mv_bounds drawn;
     for (int a = 0; a < 3; a++) {
-        held.low.at[a] = (double)texture->first[a];
-        held.high.at[a] = (double)(texture->first[a] + texture->size[a]);
+        drawn.low.at[a] = fmax(texture->own.low.at[a] - margin, 0);
+        drawn.high.at[a] = fmin(texture->own.high.at[a] + margin, seen->planned->size.at[a]);
     }
-    mv_extent extent = mv_shot_extent(shot, layer, held);
+    mv_extent extent = mv_shot_extent(shot, layer, drawn);
     extent.rect = mv_rect_within(extent.rect, shot->rects[layer]);
     /* The run that leaves it may end this much later, and so belong to a later pass. */
     extent.last += MV_RUN * shot->layers[layer].step;

@@ -32,24 +32,35 @@ static void divide(const mv_grid *grid, const mv_texture_limits *limits, size_t 
     }
 }
 
+static mv_texture brick_of(mv_texture whole, const size_t at[3], const size_t counts[3],
+                           size_t apron) {
+    mv_texture brick = whole;
+    for (int a = 0; a < 3; a++) {
+        size_t size = whole.grid->size[a];
+        size_t low = size * at[a] / counts[a], high = size * (at[a] + 1) / counts[a];
+        brick.own.low.at[a] = low ? (double)low : -ENDLESS;
+        brick.own.high.at[a] = high < size ? (double)high : ENDLESS;
+        brick.first[a] = low > apron ? low - apron : 0;
+        brick.size[a] = (high + apron < size ? high + apron : size) - brick.first[a];
+    }
+    return brick;
+}
+
 static bool add_bricks(mv_layout *layout, mv_texture whole, const size_t counts[3], size_t apron,
                        mv_error *error) {
     size_t total = counts[0] * counts[1] * counts[2];
     if (!mv_reserve(&layout->textures, &layout->capacity, layout->count + total, sizeof whole,
                     error))
         return false;
-    for (size_t i = 0; i < total; i++) {
-        mv_texture brick = whole;
-        for (size_t a = 0, rest = i; a < 3; rest /= counts[a++]) {
-            size_t size = whole.grid->size[a], index = rest % counts[a];
-            size_t low = size * index / counts[a], high = size * (index + 1) / counts[a];
-            brick.own.low.at[a] = index ? (double)low : -ENDLESS;
-            brick.own.high.at[a] = high < size ? (double)high : ENDLESS;
-            brick.first[a] = low > apron ? low - apron : 0;
-            brick.size[a] = (high + apron < size ? high + apron : size) - brick.first[a];
+    size_t at[3];
+    for (at[2] = 0; at[2] < counts[2]; at[2]++) {
+        for (at[1] = 0; at[1] < counts[1]; at[1]++) {
+            for (at[0] = 0; at[0] < counts[0]; at[0]++) {
+                mv_texture brick = brick_of(whole, at, counts, apron);
+                layout->textures[layout->count++] = brick;
+                layout->bytes += mv_texture_bytes(&brick);
+            }
         }
-        layout->textures[layout->count++] = brick;
-        layout->bytes += mv_texture_bytes(&brick);
     }
     layout->flags |= total > 1 ? MV_BRICK : 0;
     return true;

@@ -29,6 +29,11 @@ bool mv_buffer_create(mv_buffer *buffer, size_t size, mv_error *error) {
     return true;
 }
 
+void mv_buffer_populate(const mv_buffer *buffer, size_t size) {
+    enum { POPULATE_WRITE = 23 }; /* Linux 5.14 has it, but older C libraries lack the name */
+    madvise(buffer->bytes, size < buffer->size ? size : buffer->size, POPULATE_WRITE);
+}
+
 static bool map_descriptor(mv_buffer *buffer, int descriptor, mv_error *error) {
     struct stat status;
     if (fstat(descriptor, &status) != 0)

@@ -31,6 +31,9 @@ static inline mv_bytes mv_bytes_after(mv_bytes all, size_t count) {
 /* Zeroed, writable memory. */
 bool mv_buffer_create(mv_buffer *buffer, size_t size, mv_error *error);
 
+/* Asks for the pages of the first `size` bytes now. Others may be writing to them meanwhile. */
+void mv_buffer_populate(const mv_buffer *buffer, size_t size);
+
 /* A read-only view of a whole file. No descriptor stays open. The message omits the path. */
 bool mv_buffer_map(mv_buffer *buffer, const char *path, mv_error *error);
 

@@ -3,6 +3,7 @@
 #define MV_BASE_VOXEL_H
 
 #include <stdint.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "kernel/voxel_types.h"
@@ -16,8 +17,21 @@ typedef struct {
 
 extern const mv_type_info mv_types[MV_TYPE_COUNT];
 
+#define MV_READ_VOXEL(constant, name, c_type)                                                      \
+    case constant: {                                                                               \
+        c_type value;                                                                              \
+        memcpy(&value, (const char *)voxels + index * sizeof value, sizeof value);                 \
+        return (double)value;                                                                      \
+    }
+
 /* Voxel `index` of an array that need not be aligned. */
-double mv_voxel_at(const void *voxels, mv_type type, size_t index);
+static inline double mv_voxel_at(const void *voxels, mv_type type, size_t index) {
+    switch (type) {
+        MV_VOXEL_TYPES(MV_READ_VOXEL)
+    default:
+        return 0;
+    }
+}
 
 typedef struct {
     size_t size[3]; /* x runs fastest */

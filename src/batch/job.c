@@ -21,6 +21,7 @@ typedef struct {
     mv_assets assets;
     mv_plan plan;
     mv_shot shot;
+    double load_ms;
 } production;
 
 static bool blame_scene(const mv_job *job, const production *work, mv_error *error) {
@@ -43,7 +44,10 @@ static bool read_scene(const mv_job *job, production *work, mv_error *error) {
 
 static bool load(const mv_job *job, production *work, mv_error *error) {
     int threads = job->options.threads;
-    return (mv_assets_load(&work->assets, &work->scene, threads, job->note, error) &&
+    double start = mv_now_ms();
+    bool ok = mv_assets_load(&work->assets, &work->scene, threads, job->note, error);
+    work->load_ms = mv_now_ms() - start;
+    return (ok &&
             mv_plan_build(&work->plan, &work->scene, &work->assets, job->skips, threads, error)) ||
            blame_scene(job, work, error);
 }
@@ -116,7 +120,7 @@ static bool produce(const mv_job *job, production *work, mv_engine *engine, mv_j
     double start = mv_now_ms();
     if (!load(job, work, error))
         return false;
-    stats->load_ms = mv_now_ms() - start;
+    stats->load_ms = work->load_ms;
     if (!mv_shot_create(&work->shot, &work->plan, error) ||
         !mv_engine_prepare(engine, &work->plan, error))
         return false;

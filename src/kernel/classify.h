@@ -37,8 +37,9 @@ MV_INLINE void mv_find_pieces(const mv_frame *frame, const mv_layer *layer, int 
     MV_UNROLL
     for (int i = 0; i < count; i++)
         pieces[i] = lane_count(levels[i] >= knots[1]);
+    int leaves = 1 << layer->search_depth;
     MV_NO_UNROLL
-    for (int width = 2; width < 1 << layer->search_depth; width *= 2) {
+    for (int width = 2; width < leaves; width *= 2) {
         MV_UNROLL
         for (int i = 0; i < count; i++) {
             lane_f knot = mv_fetch_knot(knots + width, width, pieces[i]);

@@ -10,6 +10,10 @@
 
 #include "kernel/run.h"
 
+/* Faces within this share of a step are one cut: rounding parts those of boxes that abut, and the
+ * sliver between them would cost a whole run. */
+#define MV_SLIVER (1.0f / 256)
+
 /* The layers that a packet may meet. Both arrays are the packet's own scratch memory, with room
  * for `count` rounded up to MV_LANES. */
 typedef struct {
@@ -40,7 +44,8 @@ MV_INLINE void mv_begin_stretch(const mv_frame *frame, const mv_list *list, cons
             const mv_layer *layer = &frame->layers[list->layers[entry]];
             if (MV_HAS(layer, MV_CUTS)) {
                 mv_path path = mv_path_through(layer, ray);
-                lane_mask remains = t < path.leave, holds = remains & (t >= path.enter);
+                lane_f ahead = t + MV_SLIVER * layer->step;
+                lane_mask remains = ahead < path.leave, holds = remains & (ahead >= path.enter);
                 step = lane_select(holds, lane_min(step, lane_of(layer->step)), step);
                 lane_f face = lane_select(holds, path.leave, path.enter);
                 end = lane_select(remains, lane_min(end, face), end);
@@ -87,6 +92,11 @@ MV_INLINE bool mv_visit(const mv_frame *frame, const mv_list *list, int entry, c
         return false;
     }
     mv_path path = mv_path_through(layer, ray);
+    if (MV_HAS(layer, MV_CUTS)) {
+        lane_mask remains = whole->from + MV_SLIVER * layer->step < path.leave;
+        path.enter = lane_keep(remains, path.enter);
+        path.leave = lane_keep(remains, path.leave);
+    }
     if (MV_HAS(layer, MV_BRICK))
         mv_narrow_to_brick(layer, &path);
     mv_run run = *whole;
@@ -109,12 +119,14 @@ MV_INLINE mv_run mv_next_run(const mv_frame *frame, const mv_progress *progress)
     run.step = progress->step;
     run.start = mv_run_start(progress->t, run.step);
     run.from = progress->t;
-    run.to =
-        lane_max(lane_min(run.start + run.step * (float)MV_RUN, progress->stretch_end), run.from);
-    if (frame->has_cuts)
-        run.to = lane_select(run.from < lane_least(run.to), run.to, run.from);
+    lane_f end = run.start + run.step * (float)MV_RUN;
+    run.to = lane_max(lane_min(end, progress->stretch_end), run.from);
     if (MV_HAS_PASSES)
         run.to = lane_select(run.to <= frame->until, run.to, run.from);
+    if (frame->has_cuts) {
+        float first_end = lane_least(lane_select(run.from < run.to, end, lane_of(MV_NEVER)));
+        run.to = lane_select(run.from < first_end, run.to, run.from);
+    }
     return run;
 }
 

@@ -9,18 +9,20 @@ MV_INLINE mv_light mv_ray_light(const mv_frame *frame, const mv_list *list, cons
                                 float *saved) {
     lane_f zero = lane_of(0.0f), t = zero;
     mv_light light = {{zero, zero, zero}, lane_of(1.0f)};
-    lane_f *values[MV_SAVED_VALUES] = {&t, &light.color[0], &light.color[1], &light.color[2],
-                                       &light.transmittance};
     if (MV_HAS_PASSES && frame->resumes) {
+        t = lane_load(saved);
+        light.transmittance = lane_load(saved + MV_LANES);
         MV_UNROLL
-        for (long i = 0; i < MV_SAVED_VALUES; i++)
-            *values[i] = lane_load(saved + i * MV_LANES);
+        for (int c = 0; c < 3; c++)
+            light.color[c] = lane_load(saved + (2 + c) * MV_LANES);
     }
     mv_march(frame, list, ray, &t, &light);
     if (MV_HAS_PASSES && frame->until < MV_NEVER) {
+        lane_store(saved, t);
+        lane_store(saved + MV_LANES, light.transmittance);
         MV_UNROLL
-        for (long i = 0; i < MV_SAVED_VALUES; i++)
-            lane_store(saved + i * MV_LANES, *values[i]);
+        for (int c = 0; c < 3; c++)
+            lane_store(saved + (2 + c) * MV_LANES, light.color[c]);
     }
     /* What an ended ray would still have met is taken to look like what it has met. */
     lane_mask ended = light.transmittance < frame->opaque_below;
@@ -53,7 +55,7 @@ MV_INLINE mv_light mv_pixel_light(const mv_frame *frame, const mv_list *list, la
                                top + ((float)down + 0.5f) / (float)side);
         mv_light light = mv_ray_light(frame, list, &ray, saved);
         if (MV_HAS_PASSES)
-            saved += (long)MV_SAVED_VALUES * MV_LANES;
+            saved += MV_SAVED_VALUES * MV_LANES;
         MV_UNROLL
         for (int c = 0; c < 3; c++)
             sum.color[c] = sum.color[c] + light.color[c];

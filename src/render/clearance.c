@@ -14,11 +14,17 @@ static uint8_t least(uint8_t a, uint8_t b) {
 static mv_bounds mark_cells(const mv_grid *grid, const mv_table *table, uint8_t *clearances) {
     const size_t *count = grid->cells.count;
     size_t first[3] = {SIZE_MAX, SIZE_MAX, SIZE_MAX}, end[3] = {0}, at[3], cell = 0;
+    mv_span last = {NAN, NAN};
+    bool is_hidden = true;
     for (at[2] = 0; at[2] < count[2]; at[2]++) {
         for (at[1] = 0; at[1] < count[1]; at[1]++) {
             for (at[0] = 0; at[0] < count[0]; at[0]++, cell++) {
-                clearances[cell] = mv_table_hides(table, mv_cell_span(grid, cell)) ? FAR : 0;
-                for (int a = 0; !clearances[cell] && a < 3; a++) {
+                mv_span span = mv_cell_span(grid, cell);
+                if (span.low != last.low || span.high != last.high)
+                    is_hidden = mv_table_hides(table, span);
+                last = span;
+                clearances[cell] = is_hidden ? FAR : 0;
+                for (int a = 0; !is_hidden && a < 3; a++) {
                     first[a] = at[a] < first[a] ? at[a] : first[a];
                     end[a] = at[a] >= end[a] ? at[a] + 1 : end[a];
                 }

@@ -38,10 +38,6 @@ static double stored_value(const mv_grid *grid, double value) {
     return mv_clamp(stored, -MV_LARGEST_VALUE, MV_LARGEST_VALUE);
 }
 
-double mv_table_level(const mv_table *table, double value) {
-    return (float)mv_clamp((value - table->offset) * table->scale, -MV_LEVEL_LIMIT, MV_LEVEL_LIMIT);
-}
-
 static double level_at(const cursor *in, size_t i) {
     if (i == in->curve->count)
         return INFINITY;
@@ -265,27 +261,6 @@ void mv_table_release(mv_table *table) {
     free(table->pieces);
     free(table->clear);
     *table = (mv_table){0};
-}
-
-bool mv_table_hides(const mv_table *table, mv_span values) {
-    if (!(values.low <= values.high))
-        return true;
-    double low = mv_table_level(table, values.low), high = mv_table_level(table, values.high);
-    if (values.low < values.high) {
-        /* Interpolation in floats can overshoot by a few roundings. */
-        double slack = (high - low) * 0x1p-20;
-        low = (float)(low - slack);
-        high = (float)(high + slack);
-    }
-    size_t first = 0, end = table->clear_count;
-    while (first < end) {
-        size_t middle = (first + end) / 2;
-        if (table->clear[middle].high < high)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return first < table->clear_count && table->clear[first].low <= low;
 }
 
 int mv_table_depth(const mv_table *table) {

@@ -22,10 +22,31 @@ bool mv_table_build(mv_table *table, const mv_look *look, const mv_grid *grid, d
 void mv_table_release(mv_table *table);
 
 /* The level of a stored value, rounded as the marcher rounds it. */
-double mv_table_level(const mv_table *table, double value);
+static inline double mv_table_level(const mv_table *table, double value) {
+    return (float)mv_clamp((value - table->offset) * table->scale, -MV_LEVEL_LIMIT, MV_LEVEL_LIMIT);
+}
 
 /* Whether all that can be interpolated from these stored values adds exactly nothing. */
-bool mv_table_hides(const mv_table *table, mv_span values);
+static inline bool mv_table_hides(const mv_table *table, mv_span values) {
+    if (!(values.low <= values.high))
+        return true;
+    double low = mv_table_level(table, values.low), high = mv_table_level(table, values.high);
+    if (values.low < values.high) {
+        /* Interpolation in floats can overshoot by a few roundings. */
+        double slack = (high - low) * 0x1p-20;
+        low = (float)(low - slack);
+        high = (float)(high + slack);
+    }
+    size_t first = 0, end = table->clear_count;
+    while (first < end) {
+        size_t middle = (first + end) / 2;
+        if (table->clear[middle].high < high)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first < table->clear_count && table->clear[first].low <= low;
+}
 
 /* The search tree over the pieces has 2^depth knots, of which the first is unused. */
 int mv_table_depth(const mv_table *table);

@@ -8,9 +8,12 @@
 #include <zlib.h>
 
 #include "base/memory.h"
+#include "base/parallel.h"
 
 enum {
     DEFLATE_BEST_RATIO = 1032,
+    USUAL_BEST_RATIO = 16,
+    WORTH_A_THREAD = 4 << 20,
     MOST_EXTRA_BYTES = 64 << 20, /* beyond twice what the header accounts for */
     ANY_ZLIB_HEADER = 32 + MAX_WBITS,
 };
@@ -104,6 +107,29 @@ static outcome decode_bzip2(mv_bytes stream, mv_buffer *out, size_t *total) {
                                                     : BROKEN;
 }
 
+typedef struct {
+    mv_encoding encoding;
+    mv_bytes stream;
+    mv_buffer *out;
+    size_t needed, total;
+    outcome result;
+} attempt;
+
+/* Decoding cannot be shared, but a second thread can have the system clear the pages ahead of it.
+ * It goes no further than data usually shrinks, so a header's claim alone takes no memory. */
+static bool share_attempt(void *context, size_t task, int worker, mv_error *error) {
+    (void)worker;
+    (void)error;
+    attempt *job = context;
+    size_t likely = USUAL_BEST_RATIO * job->stream.size;
+    if (task == 0)
+        job->result = (job->encoding == MV_DEFLATE ? decode_deflate : decode_bzip2)(
+            job->stream, job->out, &job->total);
+    else
+        mv_buffer_populate(job->out, job->needed < likely ? job->needed : likely);
+    return true;
+}
+
 static bool fail_stream(const char *fault, size_t needed, size_t found, mv_error *error) {
     return mv_fail(error, "the compressed data %s: expected %zu bytes, found %zu", fault, needed,
                    found);
@@ -116,8 +142,8 @@ static bool explain_deflate(mv_bytes stream, size_t needed, mv_error *error) {
     return fail_stream(fault, needed, found, error);
 }
 
-bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, mv_buffer *out,
-                   mv_error *error) {
+bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, int threads,
+                   mv_buffer *out, mv_error *error) {
     bool is_deflate = encoding == MV_DEFLATE;
     if (is_deflate && needed / DEFLATE_BEST_RATIO > stream.size)
         return explain_deflate(stream, needed, error);
@@ -130,9 +156,11 @@ bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, mv_buff
         room = room < most ? room : most;
         if (!mv_buffer_create(out, room, error))
             return false;
-        total = 0;
-        result = (is_deflate ? decode_deflate : decode_bzip2)(stream, out, &total);
-        out->size = total;
+        attempt job = {encoding, stream, out, .needed = needed};
+        mv_parallel_for(threads, threads > 1 && needed > WORTH_A_THREAD ? 2 : 1, share_attempt,
+                        &job, error);
+        result = job.result;
+        out->size = total = job.total;
         if (result == DECODED && total >= needed)
             return true;
         mv_buffer_release(out);

@@ -17,8 +17,8 @@ static bool skip_lines(mv_bytes *rest, size_t lines, mv_error *error) {
 }
 
 /* Finds `bytes` of voxels in a mapped file, in place or in `decoded`. */
-static bool decode(const mv_header *header, const mv_buffer *file, size_t bytes, mv_buffer *decoded,
-                   const uint8_t **first, mv_error *error) {
+static bool decode(const mv_header *header, const mv_buffer *file, size_t bytes, int threads,
+                   mv_buffer *decoded, const uint8_t **first, mv_error *error) {
     const mv_payload *payload = &header->payload;
     mv_bytes rest = mv_bytes_after((mv_bytes){file->bytes, file->size}, payload->start);
     if (!skip_lines(&rest, payload->line_skip, error))
@@ -31,7 +31,7 @@ static bool decode(const mv_header *header, const mv_buffer *file, size_t bytes,
     }
     size_t needed = payload->byte_skip + bytes;
     if (payload->encoding != MV_PLAIN) {
-        if (!mv_decompress(payload->encoding, rest, needed, decoded, error))
+        if (!mv_decompress(payload->encoding, rest, needed, threads, decoded, error))
             return false;
         rest = (mv_bytes){decoded->bytes, decoded->size};
     } else if (rest.size < needed) {
@@ -47,14 +47,14 @@ static bool decode(const mv_header *header, const mv_buffer *file, size_t bytes,
 
 /* Loads the `bytes` that data file `index` holds, or those of the header's own file. */
 static bool load_part(const mv_header *header, const char *path, size_t index, size_t bytes,
-                      mv_voxels *part, mv_error *error) {
+                      int threads, mv_voxels *part, mv_error *error) {
     const mv_payload *payload = &header->payload;
     if (payload->file_count)
         path = payload->files[index];
     mv_buffer file, decoded = {0};
     if (!mv_buffer_map(&file, path, error))
         return mv_context(error, "data file %s (%zu bytes expected)", path, bytes);
-    bool ok = decode(header, &file, bytes, &decoded, &part->first, error);
+    bool ok = decode(header, &file, bytes, threads, &decoded, &part->first, error);
     bool is_in_place = ok && !decoded.reserved;
     part->buffer = is_in_place ? file : decoded;
     if (!is_in_place)
@@ -102,7 +102,7 @@ static bool copy_later_part(void *context, size_t index, int worker, mv_error *e
     (void)worker;
     const assembly *job = context;
     mv_voxels part;
-    if (!load_part(job->header, job->path, index + 1, job->part_bytes, &part, error))
+    if (!load_part(job->header, job->path, index + 1, job->part_bytes, 1, &part, error))
         return false;
     copy_swapping(job->whole + (index + 1) * job->part_bytes, part.first, job->part_bytes,
                   swap_width(job->header));
@@ -118,7 +118,7 @@ bool mv_payload_load(const mv_header *header, const char *path, int threads, mv_
     if (bytes / mv_types[header->type].bytes % parts)
         return mv_fail(error, "its voxels do not divide evenly among %zu data files", parts);
     mv_voxels part;
-    if (!load_part(header, path, 0, job.part_bytes, &part, error))
+    if (!load_part(header, path, 0, job.part_bytes, threads, &part, error))
         return false;
     if (parts == 1 && (width == 1 || header->payload.encoding != MV_PLAIN)) {
         if (width > 1)

@@ -10,6 +10,8 @@
 /* Cells are as small as this allows; beyond it, finer ones cost more to build than they save. */
 enum { SMALLEST_CELL = 4, MOST_CELLS = 1 << 21 };
 
+enum { CHUNK_BYTES = 16 };
+
 static const mv_span no_span = {INFINITY, -INFINITY};
 
 /* One layer of cells of one grid, and what was found there. */
@@ -35,50 +37,80 @@ static void widen(mv_span *span, double low, double high) {
     span->high = high > span->high ? high : span->high;
 }
 
-/* Fills one row of cells, and says whether it met a NaN. It first reduces the rows of voxels to
- * one, which vectorises; a NaN there gives way to any number. */
+#define IS_NAN(v) _Generic((v), float : isnan((float)(v)), double : isnan((double)(v)), default : 0)
+/* A NaN gives way to any number. */
+#define LOWER(v, best) ((value)(((v) < (best)) | IS_NAN(best) ? (v) : (best)))
+#define HIGHER(v, best) ((value)(((v) > (best)) | IS_NAN(best) ? (v) : (best)))
+
+/* scan_TYPE fills one row of cells. It first reduces their rows of voxels to one, in chunks that
+ * stay in registers, and then reduces that along x. */
 #define DEFINE_SCAN(constant, name, c_type)                                                        \
-    static bool scan_##name(const mv_grid *grid, size_t cell_y, size_t cell_z, void *scratch) {    \
+    static inline __attribute__((always_inline)) bool reduce_##name(                               \
+        const mv_grid *grid, reach ys, reach zs, size_t x, size_t count, c_type *lows,             \
+        c_type *highs) {                                                                           \
         typedef c_type value;                                                                      \
-        typedef c_type unaligned __attribute__((aligned(1), may_alias));                           \
-        size_t width = grid->size[0];                                                              \
-        value *restrict lows = scratch, *restrict highs = lows + width;                            \
-        reach ys = reach_of(grid, 1, cell_y), zs = reach_of(grid, 2, cell_z);                      \
-        const unaligned *voxels = (const unaligned *)grid->voxels;                                 \
+        value low[CHUNK_BYTES / sizeof(value)], high[MV_COUNT(low)], next[MV_COUNT(low)];          \
+        size_t row_bytes = grid->size[0] * sizeof(value), bytes = count * sizeof(value);           \
+        const uint8_t *column = grid->voxels + x * sizeof(value);                                  \
+        memcpy(low, column + (zs.first * grid->size[1] + ys.first) * row_bytes, bytes);            \
+        memcpy(high, low, bytes);                                                                  \
         int has_nan = 0;                                                                           \
-        for (size_t x = 0; x < width; x++)                                                         \
-            lows[x] = highs[x] = voxels[(zs.first * grid->size[1] + ys.first) * width + x];        \
         for (size_t z = zs.first; z < zs.end; z++) {                                               \
             for (size_t y = ys.first; y < ys.end; y++) {                                           \
-                const unaligned *row = voxels + (z * grid->size[1] + y) * width;                   \
-                for (size_t x = 0; x < width; x++) {                                               \
-                    lows[x] = LOWER(row[x], lows[x]);                                              \
-                    highs[x] = HIGHER(row[x], highs[x]);                                           \
-                    has_nan |= IS_NAN(row[x]);                                                     \
+                memcpy(next, column + (z * grid->size[1] + y) * row_bytes, bytes);                 \
+                _Pragma("GCC unroll 1") for (size_t i = 0; i < count; i++) {                       \
+                    low[i] = LOWER(next[i], low[i]);                                               \
+                    high[i] = HIGHER(next[i], high[i]);                                            \
+                    has_nan |= IS_NAN(next[i]);                                                    \
                 }                                                                                  \
             }                                                                                      \
         }                                                                                          \
+        memcpy(lows + x, low, bytes);                                                              \
+        memcpy(highs + x, high, bytes);                                                            \
+        return has_nan;                                                                            \
+    }                                                                                              \
+                                                                                                   \
+    static void scan_##name(slab *part, size_t cell_y, void *scratch) {                            \
+        typedef c_type value;                                                                      \
+        const mv_grid *grid = part->grid;                                                          \
+        size_t width = grid->size[0], chunk = CHUNK_BYTES / sizeof(value),                         \
+               side = grid->cells.side;                                                            \
+        /* With the edge values repeated on both sides, every cell has as many. */                 \
+        value *lows = (value *)scratch + 1, *highs = lows + width + side + 1;                      \
+        reach ys = reach_of(grid, 1, cell_y), zs = reach_of(grid, 2, part->z);                     \
+        if (width < chunk)                                                                         \
+            part->has_nan |= reduce_##name(grid, ys, zs, 0, width, lows, highs);                   \
+        for (size_t x = 0; width >= chunk && x < width; x += chunk)                                \
+            part->has_nan |= reduce_##name(grid, ys, zs, x + chunk < width ? x : width - chunk,    \
+                                           chunk, lows, highs);                                    \
+        lows[-1] = lows[0];                                                                        \
+        highs[-1] = highs[0];                                                                      \
+        for (size_t x = width; x < width + side; x++) {                                            \
+            lows[x] = lows[x - 1];                                                                 \
+            highs[x] = highs[x - 1];                                                               \
+        }                                                                                          \
         value *out = (value *)grid->cells.spans +                                                  \
-                     2 * (cell_z * grid->cells.count[1] + cell_y) * grid->cells.count[0];          \
-        for (size_t cell_x = 0; cell_x < grid->cells.count[0]; cell_x++) {                         \
-            reach xs = reach_of(grid, 0, cell_x);                                                  \
-            value low = lows[xs.first], high = highs[xs.first];                                    \
-            for (size_t x = xs.first + 1; x < xs.end; x++) {                                       \
-                low = LOWER(lows[x], low);                                                         \
-                high = HIGHER(highs[x], high);                                                     \
+                     2 * (part->z * grid->cells.count[1] + cell_y) * grid->cells.count[0];         \
+        value lowest = lows[0], highest = highs[0];                                                \
+        for (const value *end = lows + width; lows < end; lows += side, highs += side) {           \
+            value low = LOWER(lows[-1], lows[side]), high = HIGHER(highs[-1], highs[side]);        \
+            for (size_t x = 0; x < side; x += SMALLEST_CELL) {                                     \
+                for (size_t i = 0; i < SMALLEST_CELL; i++) {                                       \
+                    low = LOWER(lows[x + i], low);                                                 \
+                    high = HIGHER(highs[x + i], high);                                             \
+                }                                                                                  \
             }                                                                                      \
             *out++ = low;                                                                          \
             *out++ = high;                                                                         \
+            lowest = LOWER(low, lowest);                                                           \
+            highest = HIGHER(high, highest);                                                       \
         }                                                                                          \
-        return has_nan;                                                                            \
+        widen(&part->finite, (double)lowest, (double)highest);                                     \
     }
-#define IS_NAN(v) _Generic((v), float : isnan((float)(v)), double : isnan((double)(v)), default : 0)
-#define LOWER(v, best) ((value)(((v) < (best)) | IS_NAN(best) ? (v) : (best)))
-#define HIGHER(v, best) ((value)(((v) > (best)) | IS_NAN(best) ? (v) : (best)))
 MV_VOXEL_TYPES(DEFINE_SCAN)
 
 #define NAME_SCAN(constant, name, c_type) [constant] = scan_##name,
-static bool (*const scans[])(const mv_grid *, size_t, size_t, void *) = {MV_VOXEL_TYPES(NAME_SCAN)};
+static void (*const scans[])(slab *, size_t, void *) = {MV_VOXEL_TYPES(NAME_SCAN)};
 
 /* Walks the slab's own voxels one by one: those on the faces, or with `every` all, for the finite
  * span that infinities hide from the cells. */
@@ -104,18 +136,14 @@ static bool survey_slab(void *context, size_t index, int worker, mv_error *error
     (void)worker;
     slab *part = (slab *)context + index;
     const mv_grid *grid = part->grid;
-    void *scratch = mv_alloc(2 * grid->size[0], mv_types[grid->type].bytes, error);
+    void *scratch =
+        mv_alloc(2 * (grid->size[0] + grid->cells.side + 1), mv_types[grid->type].bytes, error);
     if (!scratch)
         return false;
     for (size_t y = 0; y < grid->cells.count[1]; y++)
-        part->has_nan |= scans[grid->type](grid, y, part->z, scratch);
+        scans[grid->type](part, y, scratch);
     free(scratch);
 
-    size_t cells = grid->cells.count[0] * grid->cells.count[1];
-    for (size_t cell = part->z * cells; cell < (part->z + 1) * cells; cell++) {
-        mv_span span = mv_cell_span(grid, cell);
-        widen(&part->finite, span.low, span.high);
-    }
     part->has_infinity = part->finite.low < -DBL_MAX || part->finite.high > DBL_MAX;
     if (part->has_infinity)
         part->finite = walk(part, true);
