@@ -1,0 +1,73 @@
+"""Reading one volume in each format, beside SimpleITK, nibabel and Teem."""
+
+import functools
+import shutil
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import workloads
+from measure import Bench, print_heading, print_row
+
+REPEATS = 7
+FILES = {  # and whether each is compressed
+    "brain.nii": False,
+    "brain.nii.gz": True,
+    "brain.nrrd": False,
+    "brain-gz.nrrd": True,
+    "brain.mha": False,
+    "brain-z.mha": True,
+    "brain.tif": False,
+    "brain-packed.tif": True,
+}
+
+
+def median_ms(action: Callable[[], object]) -> float:
+    times = []
+    for _ in range(REPEATS):
+        start = time.perf_counter()
+        action()
+        times.append(1000 * (time.perf_counter() - start))
+    return statistics.median(times)
+
+
+def read_with_teem(path: Path) -> None:
+    """Teem has no command that only reads; this one then writes a single voxel."""
+    corner = ["-min", "0", "0", "0", "-max", "0", "0", "0"]
+    subprocess.run(["teem-unu", "crop", "-i", str(path), *corner], capture_output=True, check=True)
+
+
+def load_times(bench: Bench) -> None:
+    import nibabel  # only this section needs these two
+    import SimpleITK
+
+    itk: Any = SimpleITK
+
+    def read_with_nibabel(path: Path) -> None:
+        image: Any = nibabel.load(path, mmap=False)
+        np.asarray(image.dataobj)
+
+    brain = workloads.read_nifti(bench.data / "ch2better.nii.gz").voxels
+    readers: dict[str, tuple[str, Callable[[Path], object]]] = {
+        "SimpleITK": ("", lambda path: itk.ReadImage(str(path))),
+        "nibabel": (".nii", read_with_nibabel),
+        "teem-unu": (".nrrd" if shutil.which("teem-unu") else "none", read_with_teem),
+    }
+    print_heading("Loading ch2better, in ms", ["file", "mvrender", *readers, "lead"])
+    for name, is_compressed in FILES.items():
+        path = bench.work / name
+        itk.WriteImage(itk.GetImageFromArray(brain), str(path), is_compressed)
+        # Unlike the peers' times, this includes a pass over all voxels for their ranges.
+        volume = {"file": name, "transfer": {"opacity": workloads.TRANSLUCENT}}
+        scene = bench.save("load", {"image": {"size": [8, 8]}, "volumes": [volume]})
+        ours = statistics.median(bench.render(scene, "cpu")["load_ms"] for _ in range(REPEATS))
+        theirs = [
+            median_ms(functools.partial(read, path)) if ending in name else None
+            for ending, read in readers.values()
+        ]
+        print_row(name, ours, *theirs, min(ms for ms in theirs if ms) / ours)

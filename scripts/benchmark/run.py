@@ -1,0 +1,43 @@
+"""Measure mvrender, and its peers beside it, and print the tables of docs/performance.md."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+import frames
+import loading
+import scaling
+from measure import Bench
+
+ROOT = Path(__file__).resolve().parents[2]
+SECTIONS: dict[str, Callable[[Bench], None]] = {
+    "frames": frames.frame_times,
+    "commands": frames.command_times,
+    "batch": frames.batch_rate,
+    "tiles": scaling.tiles,
+    "growth": scaling.growth,
+    "bindings": scaling.bindings,
+    "loading": loading.load_times,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; default: all")
+    parser.add_argument("--mvrender", type=Path, default=ROOT / "build/mvrender")
+    parser.add_argument("--work", type=Path, default=ROOT / "build/benchmark", help="for data")
+    parser.add_argument("--data", type=Path, default=Path("/usr/share/mricron/templates"))
+    parser.add_argument("--backend", action="append", choices=["cpu", "cuda"], help="default: all")
+    parser.add_argument("--ospray", metavar="PYTHON", help="a command that can load OSPRay")
+    parser.add_argument("--vtk", metavar="PYTHON", help="a command that can import VTK")
+    args = parser.parse_args()
+    if unknown := set(args.sections) - set(SECTIONS):
+        parser.error(f"unknown section {unknown.pop()}")
+    bench = Bench(args.mvrender.resolve(), args.work.resolve(), args.data, args.ospray, args.vtk)
+    bench.start(args.backend)
+    for name in args.sections or SECTIONS:
+        SECTIONS[name](bench)
+
+
+if __name__ == "__main__":
+    main()
