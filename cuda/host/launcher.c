@@ -10,7 +10,7 @@ enum {
     ALIGNMENT = 256,
     SHARED_BYTES = 16 << 10, /* a block's lists beyond this would leave few blocks resident */
     SCRATCH_BYTES = 32 << 20,
-    BANDS = 6, /* each is copied back while later ones are drawn */
+    BANDS = 3, /* each is copied back while later ones are drawn */
 };
 
 /* A launch takes at most this many samples, even if no ray skips or ends early: a fraction of a
@@ -106,12 +106,12 @@ static bool send_lists(mv_launcher *launcher, const mv_pass *pass, mv_frame *fra
 static double samples_through(const mv_layer *layer, bool has_cuts) {
     double voxels = 0, per_t = 0;
     for (int a = 0; a < 3; a++) {
-        voxels += fminf(layer->axis[a].size, layer->own_high[a] - layer->own_low[a]);
+        voxels += mv_min(layer->axis[a].size, layer->own_high[a] - layer->own_low[a]);
         per_t += fabsf(layer->axis[a].direction);
     }
     double cost =
         (layer->flags & MV_FILTERED ? 1 : UNFILTERED_COST) * (layer->flags & MV_SHADED ? 2 : 1);
-    return cost * voxels / fmax(per_t * (has_cuts ? layer->step : 1), 1e-3);
+    return cost * voxels / mv_max(per_t * (has_cuts ? layer->step : 1), 1e-3);
 }
 
 static size_t blocks_a_launch(const mv_launcher *launcher, const mv_pass *pass) {

@@ -39,7 +39,10 @@ void mv_inverse_rows(const mv_affine *map, mv_vec rows[3]) {
 }
 
 void mv_box_corners(const mv_affine *map, mv_vec low, mv_vec high, mv_vec corners[8]) {
-    for (int c = 0; c < 8; c++)
-        corners[c] = mv_map_point(
-            map, mv_vec_of(c & 1 ? high.x : low.x, c & 2 ? high.y : low.y, c & 4 ? high.z : low.z));
+    corners[0] = mv_map_point(map, low);
+    for (int a = 0; a < 3; a++) {
+        mv_vec edge = mv_scale(map->axis[a], high.at[a] - low.at[a]);
+        for (int c = 0; c < 1 << a; c++)
+            corners[c + (1 << a)] = mv_add(corners[c], edge);
+    }
 }

@@ -59,6 +59,15 @@ static inline mv_vec mv_map_point(const mv_affine *map, mv_vec p) {
     return mv_add(mv_map_direction(map, p), map->origin);
 }
 
+/* fmin and fmax are calls, which shows where a frame has thousands of layers. */
+static inline double mv_min(double a, double b) {
+    return a < b ? a : b;
+}
+
+static inline double mv_max(double a, double b) {
+    return a > b ? a : b;
+}
+
 static inline double mv_clamp(double x, double low, double high) {
     return x < low ? low : x > high ? high : x;
 }

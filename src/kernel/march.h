@@ -20,7 +20,7 @@ typedef struct {
     const unsigned *layers;
     int count;
     float *wake; /* no ray finds anything in the layer before this t */
-    float *cuts; /* not 0 while the layer's box may still cut a ray */
+    float *cuts; /* nor does the layer's box cut one before this */
 } mv_list;
 
 typedef struct {
@@ -34,29 +34,47 @@ typedef struct {
     mv_light light;
 } mv_progress;
 
+/* Lets one listed box shorten the stretches that start now, and notes when it next matters. */
+MV_INLINE void mv_cut_stretch(const mv_frame *frame, const mv_list *list, int entry,
+                              const mv_ray *ray, mv_progress *progress) {
+    const mv_layer *layer = &frame->layers[list->layers[entry]];
+    if (!MV_HAS(layer, MV_CUTS)) {
+        lane_store_one(list->cuts + entry, MV_NEVER);
+        return;
+    }
+    mv_path path = mv_path_through(layer, ray);
+    lane_f ahead = progress->t + MV_SLIVER * layer->step, never = lane_of(MV_NEVER);
+    lane_mask remains = ahead < path.leave, holds = remains & (ahead >= path.enter);
+    progress->step =
+        lane_select(holds, lane_min(progress->step, lane_of(layer->step)), progress->step);
+    lane_f face = lane_select(holds, path.leave, lane_select(remains, path.enter, never));
+    progress->stretch_end = lane_min(progress->stretch_end, face);
+    float first = lane_least(lane_select(remains, path.enter, never));
+    lane_store_one(list->cuts + entry, first < MV_NEVER ? first - layer->step : first);
+    if (first > list->wake[entry])
+        lane_store_one(list->wake + entry, first);
+}
+
+/* First come the boxes that may hold a ray; of the others, only those that may come before the ends
+ * that these give. */
 MV_INLINE void mv_begin_stretch(const mv_frame *frame, const mv_list *list, const mv_ray *ray,
                                 mv_progress *progress) {
-    lane_f t = progress->t, step = lane_of(frame->longest_step), end = lane_of(MV_NEVER);
-    for (int first = 0; first < list->count; first += MV_LANES) {
-        unsigned cutting = lane_ballot(lane_load(list->cuts + first) > 0.0f);
-        for (; cutting; cutting &= cutting - 1) {
-            int entry = first + lane_lowest_bit(cutting);
-            const mv_layer *layer = &frame->layers[list->layers[entry]];
-            if (MV_HAS(layer, MV_CUTS)) {
-                mv_path path = mv_path_through(layer, ray);
-                lane_f ahead = t + MV_SLIVER * layer->step;
-                lane_mask remains = ahead < path.leave, holds = remains & (ahead >= path.enter);
-                step = lane_select(holds, lane_min(step, lane_of(layer->step)), step);
-                lane_f face = lane_select(holds, path.leave, path.enter);
-                end = lane_select(remains, lane_min(end, face), end);
-                if (lane_any(remains))
-                    continue;
-            }
-            lane_store_one(list->cuts + entry, 0.0f);
+    progress->step = lane_of(frame->longest_step);
+    progress->stretch_end = lane_of(MV_NEVER);
+    lane_mask is_alive = progress->t < MV_NEVER;
+    float done = -MV_NEVER;
+    MV_NO_UNROLL
+    for (int round = 0; round < 2; round++) {
+        float horizon =
+            lane_greatest(lane_keep(is_alive, round ? progress->stretch_end : progress->t));
+        for (int first = 0; first < list->count; first += MV_LANES) {
+            lane_f cuts = lane_load(list->cuts + first);
+            unsigned near = lane_ballot((cuts >= done) & (cuts < horizon));
+            for (; near; near &= near - 1)
+                mv_cut_stretch(frame, list, first + lane_lowest_bit(near), ray, progress);
         }
+        done = horizon;
     }
-    progress->step = step;
-    progress->stretch_end = end;
 }
 
 /* Where the run that holds `t` starts. */
@@ -137,7 +155,7 @@ MV_INLINE void mv_march(const mv_frame *frame, const mv_list *list, const mv_ray
     for (int first = 0; first < list->count; first += MV_LANES) {
         lane_mask listed = lane_index() < list->count - first;
         lane_store(list->wake + first, lane_select(listed, zero, never));
-        lane_store(list->cuts + first, lane_keep(listed, lane_of(1.0f)));
+        lane_store(list->cuts + first, lane_select(listed, lane_of(-1.0f), never));
     }
     mv_progress progress = {*t, lane_of(frame->longest_step), frame->has_cuts ? zero : never,
                             *light};

@@ -12,8 +12,8 @@ static mv_vec centre_of_boxes(const mv_assets *assets) {
         corners_of(&assets->volumes[v], corners);
         for (int c = 0; c < 8; c++) {
             for (int a = 0; a < 3; a++) {
-                low.at[a] = fmin(low.at[a], corners[c].at[a]);
-                high.at[a] = fmax(high.at[a], corners[c].at[a]);
+                low.at[a] = mv_min(low.at[a], corners[c].at[a]);
+                high.at[a] = mv_max(high.at[a], corners[c].at[a]);
             }
         }
     }
@@ -21,14 +21,16 @@ static mv_vec centre_of_boxes(const mv_assets *assets) {
 }
 
 static double radius_of_boxes(const mv_assets *assets, mv_vec centre) {
-    double radius = 0;
+    double squared = 0;
     mv_vec corners[8];
     for (size_t v = 0; v < assets->volume_count; v++) {
         corners_of(&assets->volumes[v], corners);
-        for (int c = 0; c < 8; c++)
-            radius = fmax(radius, mv_length(mv_sub(corners[c], centre)));
+        for (int c = 0; c < 8; c++) {
+            mv_vec arm = mv_sub(corners[c], centre);
+            squared = mv_max(squared, mv_dot(arm, arm));
+        }
     }
-    return radius;
+    return sqrt(squared);
 }
 
 static bool is_along(mv_vec a, mv_vec b) {
@@ -39,7 +41,7 @@ bool mv_camera_resolve(mv_camera *camera, const mv_scene *scene, const mv_assets
                        double extra_azimuth, mv_error *error) {
     const mv_scene_camera *given = &scene->camera;
     double height = scene->image.size[1];
-    double narrower = fmin(scene->image.size[0] / height, 1); /* as a share of the height */
+    double narrower = mv_min(scene->image.size[0] / height, 1); /* as a share of the height */
     double tangent = mv_sin_degrees(given->fov / 2) / mv_cos_degrees(given->fov / 2);
     mv_vec centre = centre_of_boxes(assets);
     mv_vec target = given->target.is_given ? given->target.value : centre;

@@ -86,6 +86,7 @@ static bool make_layer(void *context, size_t index, int worker, mv_error *error)
             .distance = look.distance,
             .has_hard_edge = !mv_table_hides(&from->table, from->grid->faces),
         };
+        mv_inverse_rows(&made->box_to_world, made->rows);
         describe_voxels(&made->layer, from->grid, &from->table);
         describe_look(&made->layer, &look, from);
     }

@@ -14,6 +14,7 @@ enum { MV_POOL_PADDING = 32 };
 typedef struct {
     mv_layer layer; /* a frame adds what depends on the camera */
     mv_affine box_to_world;
+    mv_vec rows[3]; /* take a direction in the world to the box */
     mv_vec size;
     mv_bounds shown;    /* empty if its transfer function hides all of it */
     double distance;    /* in the world; the thickness that the table's extinction is given for */

@@ -11,16 +11,19 @@
 /* Beyond this many voxels along a ray, rounding could exceed the margin of the cells. */
 #define MOST_SKIPPED_VOXELS 0x1p19
 
+static mv_vec in_view(const mv_camera *camera, mv_vec v) {
+    return mv_vec_of(mv_dot(v, camera->right), mv_dot(v, camera->down), mv_dot(v, camera->forward));
+}
+
 /* The corners of part of a layer's box, as (right, down, depth) from the camera. */
 static void view_corners(const mv_stage *stage, const mv_plan_layer *planned, mv_bounds part,
                          mv_vec corners[8]) {
     const mv_camera *camera = &stage->camera;
-    mv_affine map = planned->box_to_world;
-    map.origin = mv_sub(map.origin, camera->position);
+    const mv_affine *box = &planned->box_to_world;
+    mv_affine map = {.origin = in_view(camera, mv_sub(box->origin, camera->position))};
+    for (int a = 0; a < 3; a++)
+        map.axis[a] = in_view(camera, box->axis[a]);
     mv_box_corners(&map, part.low, part.high, corners);
-    for (int c = 0; c < 8; c++)
-        corners[c] = mv_vec_of(mv_dot(corners[c], camera->right), mv_dot(corners[c], camera->down),
-                               mv_dot(corners[c], camera->forward));
 }
 
 static double pixel_size_at(const mv_camera *camera, double depth) {
@@ -29,23 +32,27 @@ static double pixel_size_at(const mv_camera *camera, double depth) {
 
 /* The pixels that a box may cover, with a little to spare. Empty if it is out of view. */
 static mv_rect rect_of(const mv_stage *stage, const mv_vec corners[8]) {
+    double pixel[8], per_pixel[8], deepest = 0;
+    bool wraps = false;
+    for (int c = 0; c < 8; c++) {
+        pixel[c] = pixel_size_at(&stage->camera, corners[c].z);
+        per_pixel[c] = 1 / pixel[c];
+        deepest = mv_max(deepest, corners[c].z);
+        wraps |= pixel[c] <= 0;
+    }
     mv_rect rect;
     for (int a = 0; a < 2; a++) {
         double half = stage->half_size[a], low = INFINITY, high = -INFINITY;
-        bool has_front = false, has_low = false, has_high = false, wraps = false;
         for (int c = 0; c < 8; c++) {
-            double pixel = pixel_size_at(&stage->camera, corners[c].z);
-            has_front |= corners[c].z > 0;
-            has_low |= corners[c].at[a] < (half + 1) * pixel;
-            has_high |= corners[c].at[a] > -(half + 1) * pixel;
-            wraps |= pixel <= 0;
-            low = fmin(low, corners[c].at[a] / pixel);
-            high = fmax(high, corners[c].at[a] / pixel);
+            double place = corners[c].at[a], edge = (half + 1) * pixel[c];
+            /* Beside the camera a corner has no place in the picture, only a side of its edges. */
+            low = mv_min(low, !wraps ? place * per_pixel[c] : place < edge ? -half : INFINITY);
+            high = mv_max(high, !wraps ? place * per_pixel[c] : place > -edge ? half : -INFINITY);
         }
-        if (!has_front || !has_low || !has_high)
+        if (deepest <= 0 || low > half + 1 || high < -half - 1)
             return (mv_rect){{0}, {0}};
-        rect.first[a] = wraps ? 0 : (int)mv_clamp(half + low - 0.25, 0, 2 * half - 1);
-        rect.end[a] = (int)(wraps ? 2 * half : mv_clamp(half + high + 1.25, 1, 2 * half));
+        rect.first[a] = (int)mv_clamp(half + low - 0.25, 0, 2 * half - 1);
+        rect.end[a] = (int)mv_clamp(half + high + 1.25, 1, 2 * half);
     }
     return rect;
 }
@@ -53,19 +60,20 @@ static mv_rect rect_of(const mv_stage *stage, const mv_vec corners[8]) {
 /* The lesser of two bounds: over all directions, and over the corners of the field of view. */
 static double rate_of(const mv_stage *stage, const mv_vec rows[3]) {
     const mv_camera *camera = &stage->camera;
-    double anywhere = 0, in_view = 0;
+    double anywhere = 0, within = 0;
     for (int a = 0; a < 3; a++)
-        anywhere = fmax(anywhere, fabs(mv_dot(rows[a], rows[0])) + fabs(mv_dot(rows[a], rows[1])) +
-                                      fabs(mv_dot(rows[a], rows[2])));
+        anywhere =
+            mv_max(anywhere, fabs(mv_dot(rows[a], rows[0])) + fabs(mv_dot(rows[a], rows[1])) +
+                                 fabs(mv_dot(rows[a], rows[2])));
     for (int c = 0; c < 4; c++) {
         double x = (c & 1 ? 1 : -1) * stage->half_size[0] * camera->spread;
         double y = (c & 2 ? 1 : -1) * stage->half_size[1] * camera->spread;
         mv_vec ray =
             mv_add(camera->forward, mv_add(mv_scale(camera->right, x), mv_scale(camera->down, y)));
         mv_vec in_box = mv_vec_of(mv_dot(rows[0], ray), mv_dot(rows[1], ray), mv_dot(rows[2], ray));
-        in_view = fmax(in_view, mv_dot(in_box, in_box));
+        within = mv_max(within, mv_dot(in_box, in_box));
     }
-    return sqrt(fmin(anywhere, in_view));
+    return sqrt(mv_min(anywhere, within));
 }
 
 static size_t sight_layers(mv_stage *stage, mv_sighting *seen, mv_rect *rects) {
@@ -80,13 +88,13 @@ static size_t sight_layers(mv_stage *stage, mv_sighting *seen, mv_rect *rects) {
         mv_sighting *it = &seen[count++];
         *it = (mv_sighting){.planned = planned};
         for (int c = 0; c < 8; c++) {
-            stage->near = fmin(stage->near, fmax(corners[c].z, 0));
-            stage->breadth = fmax(stage->breadth, fabs(corners[c].x) + fabs(corners[c].y));
-            it->far = fmax(it->far, corners[c].z);
-            it->furthest = fmax(it->furthest, mv_length(corners[c]));
+            stage->near = mv_min(stage->near, mv_max(corners[c].z, 0));
+            stage->breadth = mv_max(stage->breadth, fabs(corners[c].x) + fabs(corners[c].y));
+            it->far = mv_max(it->far, corners[c].z);
+            it->furthest = mv_max(it->furthest, mv_dot(corners[c], corners[c]));
         }
-        mv_inverse_rows(&planned->box_to_world, it->rows);
-        it->rate = rate_of(stage, it->rows);
+        it->furthest = sqrt(it->furthest);
+        it->rate = rate_of(stage, it->planned->rows);
     }
     return count;
 }
@@ -95,7 +103,7 @@ static size_t sight_layers(mv_stage *stage, mv_sighting *seen, mv_rect *rects) {
 static double reach_of(const mv_stage *stage, const mv_sighting *it) {
     double x = stage->half_size[0] * stage->camera.spread;
     double y = stage->half_size[1] * stage->camera.spread;
-    return fmin((it->far - stage->near) * sqrt(1 + x * x + y * y), it->furthest);
+    return mv_min((it->far - stage->near) * sqrt(1 + x * x + y * y), it->furthest);
 }
 
 /* The layer with the most voxels costs the most, so the lattice suits it exactly. */
@@ -119,14 +127,14 @@ static double choose_steps(mv_stage *stage, mv_sighting *seen, size_t count) {
     for (size_t i = 0; i < count; i++) {
         /* A little over, so that rounding in a placement does not halve a step. */
         double wanted = stage->plan->scene->render.step / seen[i].rate * 1.0001;
-        wanted = fmax(wanted, 2 * reach_of(stage, &seen[i]) / MOST_STEPS);
+        wanted = mv_max(wanted, 2 * reach_of(stage, &seen[i]) / MOST_STEPS);
         seen[i].step = base * mv_power_of_two_below(wanted / base);
-        longest = fmax(longest, seen[i].step);
+        longest = mv_max(longest, seen[i].step);
     }
     stage->unit = longest;
     for (size_t i = 0; i < count; i++) {
-        seen[i].step = fmax(seen[i].step, longest / MOST_STEP_RATIO);
-        stage->unit = fmin(stage->unit, seen[i].step);
+        seen[i].step = mv_max(seen[i].step, longest / MOST_STEP_RATIO);
+        stage->unit = mv_min(stage->unit, seen[i].step);
     }
     return longest;
 }
@@ -136,11 +144,11 @@ static double choose_steps(mv_stage *stage, mv_sighting *seen, size_t count) {
 static mv_vec nudge_for(const mv_stage *stage, const mv_sighting *seen, size_t count) {
     double reach = 0, densest = 0;
     for (size_t i = 0; i < count; i++) {
-        reach = fmax(reach, reach_of(stage, &seen[i]));
+        reach = mv_max(reach, reach_of(stage, &seen[i]));
         for (int a = 0; a < 3; a++)
-            densest = fmax(densest, mv_length(seen[i].rows[a]));
+            densest = mv_max(densest, mv_length(seen[i].planned->rows[a]));
     }
-    double length = fmin((stage->breadth + reach) * 0x1p-20, 0x1p-9 / densest);
+    double length = mv_min((stage->breadth + reach) * 0x1p-20, 0x1p-9 / densest);
     return mv_scale(mv_vec_of(1, 0.77, 0.59), length);
 }
 
@@ -158,18 +166,19 @@ static mv_layer aim_layer(const mv_stage *stage, const mv_sighting *it) {
     start = mv_add(mv_add(start, mv_scale(camera->forward, stage->near)), stage->nudge);
     for (int a = 0; a < 3; a++) {
         mv_layer_axis *axis = &layer.axis[a];
-        double right = mv_dot(it->rows[a], camera->right), down = mv_dot(it->rows[a], camera->down);
-        axis->origin = to_float(mv_dot(it->rows[a], start));
+        double right = mv_dot(it->planned->rows[a], camera->right),
+               down = mv_dot(it->planned->rows[a], camera->down);
+        axis->origin = to_float(mv_dot(it->planned->rows[a], start));
         axis->origin_x = to_float(right * pixel);
         axis->origin_y = to_float(down * pixel);
-        axis->direction = to_float(mv_dot(it->rows[a], camera->forward) * stage->unit);
+        axis->direction = to_float(mv_dot(it->planned->rows[a], camera->forward) * stage->unit);
         axis->direction_x = to_float(right * camera->spread * stage->unit);
         axis->direction_y = to_float(down * camera->spread * stage->unit);
         for (int c = 0; c < 3; c++)
-            layer.gradient_to_world[a][c] = to_float(it->rows[a].at[c] * step);
+            layer.gradient_to_world[a][c] = to_float(it->planned->rows[a].at[c] * step);
     }
     layer.step = (float)(step / stage->unit);
-    layer.extinction = (float)fmin(stage->unit / planned->distance, 1e9);
+    layer.extinction = (float)mv_min(stage->unit / planned->distance, 1e9);
     /* A long step could sweep across a gap of NaN, between values that are each clear. */
     bool may_bridge = stage->plan->assets->grids[layer.grid].has_nan && step * it->rate >= 1;
     if (stage->plan->skips && !may_bridge && reach_of(stage, it) * it->rate < MOST_SKIPPED_VOXELS)
@@ -182,7 +191,7 @@ static double obliquity(const mv_stage *stage, mv_rect rect, bool most) {
     double squares = 1;
     for (int a = 0; a < 2; a++) {
         double low = rect.first[a] - stage->half_size[a], high = rect.end[a] - stage->half_size[a];
-        double off = (most ? fmax(-low, high) : mv_clamp(0, low, high)) * stage->camera.spread;
+        double off = (most ? mv_max(-low, high) : mv_clamp(0, low, high)) * stage->camera.spread;
         squares += off * off;
     }
     return sqrt(squares);
@@ -194,8 +203,8 @@ mv_extent mv_shot_extent(const mv_shot *shot, size_t layer, mv_bounds part) {
     view_corners(stage, shot->seen[layer].planned, part, corners);
     double near = INFINITY, far = 0;
     for (int c = 0; c < 8; c++) {
-        near = fmin(near, fmax(corners[c].z - stage->near, 0));
-        far = fmax(far, corners[c].z - stage->near);
+        near = mv_min(near, mv_max(corners[c].z - stage->near, 0));
+        far = mv_max(far, corners[c].z - stage->near);
     }
     mv_rect rect = rect_of(stage, corners);
     double spare = 2 * shot->seen[layer].step; /* covers the rounding of t */

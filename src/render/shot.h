@@ -9,7 +9,6 @@
 /* A layer in view. */
 typedef struct {
     const mv_plan_layer *planned;
-    mv_vec rows[3];       /* take a direction in the world to the box */
     double rate;          /* the most voxels that any ray passes per unit of length */
     double far, furthest; /* its greatest depth, and its greatest distance from the camera */
     double step;
