@@ -63,7 +63,7 @@ def test_a_uniform_slab_is_the_same_at_any_scale_and_step(studio, scale, step):
     assert largest_difference(picture, through((7, (sigma(0.15), ORANGE)))) <= 1
 
 
-@pytest.mark.parametrize("opacities", [(0.2, 0.35), (0.9, 0.99), (0.3, 0.999)])
+@pytest.mark.parametrize("opacities", [(0.02, 0.03), (0.2, 0.35), (0.9, 0.99), (0.3, 0.999)])
 @pytest.mark.parametrize("start", [2.8, 4.93])
 def test_overlapping_slabs_mix(studio, opacities, start):
     front = studio.box([-4, -4, 1], [4, 4, 5.1], "red", opacities[0])
@@ -96,17 +96,18 @@ def test_a_camera_inside_sees_only_what_is_ahead(studio):
         {"azimuth": 45, "elevation": 35.2644, "zoom": 1.3},
     ],
 )
-def test_abutting_tiles_leave_no_gap_and_no_double_layer(studio, camera):
+@pytest.mark.parametrize("opacity", [0.02, 0.2])
+def test_abutting_tiles_leave_no_gap_and_no_double_layer(studio, camera, opacity):
     edges = [(-2.9, 0.1), (0.1, 3.1)]
     tiles = [
-        studio.box([x[0], y[0], z[0]], [x[1], y[1], z[1]], "white", 0.2)
+        studio.box([x[0], y[0], z[0]], [x[1], y[1], z[1]], "white", opacity)
         for x in edges
         for y in edges
         for z in edges
     ]
     scene = {"image": {"size": [33, 33]}, "camera": camera}
-    whole = studio.draw(scene | {"volumes": [studio.box([-2.9] * 3, [3.1] * 3, "white", 0.2)]})
-    assert whole[16, 16, 0] >= 255 * (1 - 0.8**6) - 1
+    whole = studio.draw(scene | {"volumes": [studio.box([-2.9] * 3, [3.1] * 3, "white", opacity)]})
+    assert whole[16, 16, 0] >= 255 * (1 - (1 - opacity) ** 6) - 1
     assert largest_difference(studio.draw(scene | {"volumes": tiles}), whole) <= 1
 
 

@@ -39,14 +39,24 @@
         break;
 
 #ifdef MV_TEXTURE_OBJECTS
-#define MV_FILTER_AMONG(textures) MV_FILTER("%4", "l"(layer->texture))
-#define MV_READ_AMONG(textures) MV_READ("%5", "l"(layer->texture))
+#define MV_FILTER_AMONG(textures) MV_FILTER("%4", "l"(handle))
+#define MV_READ_AMONG(textures) MV_READ("%5", "l"(handle))
 #else
 #define MV_SWITCH(cases)                                                                           \
     switch (layer->grid) { cases default : __builtin_unreachable(); }
 #define MV_FILTER_AMONG(textures) MV_SWITCH(textures(MV_FILTER_CASE))
 #define MV_READ_AMONG(textures) MV_SWITCH(textures(MV_READ_CASE))
 #endif
+
+/* The shuffle tells the compiler that all threads share the handle, which spares each fetch a loop
+ * over different ones. */
+MV_INLINE unsigned long long mv_handle_of(const mv_layer *layer) {
+#ifdef MV_TEXTURE_OBJECTS
+    return __shfl_sync(MV_ALL_LANES, layer->texture, 0);
+#else
+    return 0;
+#endif
+}
 
 MV_INLINE mv_point mv_in_texture(const mv_layer *layer, mv_point point) {
     MV_UNROLL
@@ -60,6 +70,7 @@ MV_INLINE mv_point mv_in_texture(const mv_layer *layer, mv_point point) {
 static __device__ __noinline__ uint2 mv_read_texel(const mv_layer *layer, int i, int j, int k) {
     uint2 texel = {0, 0};
 #if MV_HAS_RAW_TEXTURES
+    unsigned long long handle = mv_handle_of(layer);
     mv_point centre = mv_in_texture(layer, {{i + 0.5f, j + 0.5f, k + 0.5f}});
     MV_READ_AMONG(MV_RAW_TEXTURES);
 #endif
@@ -148,6 +159,7 @@ MV_INLINE void mv_sample(const mv_frame *, const mv_layer *layer, int count, con
             levels[i] = mv_interpolate_texels(layer, points[i]);
         return;
     }
+    unsigned long long handle = mv_handle_of(layer);
     float texels[MV_RUN + 1] = {};
     mv_point places[MV_RUN + 1];
     MV_UNROLL
@@ -163,16 +175,24 @@ MV_INLINE void mv_sample(const mv_frame *, const mv_layer *layer, int count, con
         levels[i] = texels[i] * layer->level_scale - layer->level_offset;
 }
 
+/* One instruction. Left to itself, the compiler adds the table's offset to each index in 64 bits.
+ */
+template <typename T> MV_INLINE const T *mv_element(const T *table, unsigned index) {
+    const T *element;
+    asm("mad.wide.u32 %0, %1, %2, %3;" : "=l"(element) : "r"(index), "n"(sizeof(T)), "l"(table));
+    return element;
+}
+
 MV_INLINE lane_f mv_fetch_clearance(const unsigned char *clearances, lane_i cell) {
-    return __ldg(clearances + (unsigned)cell);
+    return __ldg(mv_element(clearances, cell));
 }
 
 MV_INLINE lane_f mv_fetch_knot(const float *knots, int, lane_i index) {
-    return __ldg(knots + (unsigned)index);
+    return __ldg(mv_element(knots, index));
 }
 
 MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index) {
-    float4 row = __ldg((const float4 *)pieces + (unsigned)index);
+    float4 row = __ldg(mv_element((const float4 *)pieces, index));
     return {row.x, row.y, row.z, row.w};
 }
 

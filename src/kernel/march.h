@@ -82,19 +82,33 @@ MV_INLINE lane_f mv_run_start(lane_f t, lane_f step) {
     return mv_round_down(t, step * (float)MV_RUN);
 }
 
+MV_INLINE void mv_add_segments(const mv_matter sums[MV_RUN], bool are_thin, mv_light *light) {
+    MV_UNROLL
+    for (int j = 0; j < MV_RUN; j++) {
+        lane_f depth = sums[j].at[0];
+        lane_f weight =
+            light->transmittance * (are_thin ? mv_thin_escape(depth) : mv_escape(depth));
+        MV_UNROLL
+        for (int c = 0; c < 3; c++)
+            light->color[c] = light->color[c] + weight * sums[j].at[c + 1];
+        light->transmittance = light->transmittance - weight * depth;
+        /* Rounding must not leave less than nothing, or a tail of slow denormal numbers. */
+        if (!are_thin)
+            light->transmittance = lane_max(light->transmittance, lane_of(1e-20f));
+    }
+}
+
 MV_INLINE void mv_composite(const mv_frame *frame, const mv_matter sums[MV_RUN],
                             mv_progress *progress) {
     mv_light light = progress->light;
+    lane_f deepest = sums[0].at[0];
     MV_UNROLL
-    for (int j = 0; j < MV_RUN; j++) {
-        lane_f weight = light.transmittance * mv_escape(sums[j].at[0]);
-        MV_UNROLL
-        for (int c = 0; c < 3; c++)
-            light.color[c] = light.color[c] + weight * sums[j].at[c + 1];
-        light.transmittance = light.transmittance - weight * sums[j].at[0];
-        /* Rounding must not leave less than nothing, or a tail of slow denormal numbers. */
-        light.transmittance = lane_max(light.transmittance, lane_of(1e-20f));
-    }
+    for (int j = 1; j < MV_RUN; j++)
+        deepest = lane_max(deepest, sums[j].at[0]);
+    if (lane_any(deepest > MV_THIN))
+        mv_add_segments(sums, false, &light);
+    else
+        mv_add_segments(sums, true, &light);
     progress->light = light;
     progress->t =
         lane_select(light.transmittance < frame->opaque_below, lane_of(MV_NEVER), progress->t);

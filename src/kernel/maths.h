@@ -68,15 +68,17 @@ MV_INLINE lane_f mv_log2(lane_f x) {
 
 #endif
 
-/* (1 - e^-depth) / depth: the share of a segment's light that gets out of it. */
+/* (1 - e^-depth) / depth, the share of a segment's light that gets out of it, for a depth up to
+ * MV_THIN: within 4e-6, and free of the cancellation that the formula has near 0. */
+#define MV_THIN 0.5f
+MV_INLINE lane_f mv_thin_escape(lane_f depth) {
+    return 1.0f + depth * (-0.49984021f + depth * (0.16467963f + depth * -0.03452005f));
+}
+
+/* The same for any depth. */
 MV_INLINE lane_f mv_escape(lane_f depth) {
-    /* Within 4e-6 up to 0.5, and free of the cancellation that the formula has near 0. */
-    lane_f thin = 1.0f + depth * (-0.49984021f + depth * (0.16467963f + depth * -0.03452005f));
-    lane_mask is_thick = depth > 0.5f;
-    if (!lane_any(is_thick))
-        return thin;
-    lane_f thick = (1.0f - mv_exp2(depth * -1.44269504f)) / lane_max(depth, lane_of(0.5f));
-    return lane_select(is_thick, thick, thin);
+    lane_f thick = (1.0f - mv_exp2(depth * -1.44269504f)) / lane_max(depth, lane_of(MV_THIN));
+    return lane_select(depth > MV_THIN, thick, mv_thin_escape(depth));
 }
 
 #endif

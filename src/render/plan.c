@@ -84,6 +84,7 @@ static bool make_layer(void *context, size_t index, int worker, mv_error *error)
             .box_to_world = asset->box_to_world,
             .size = asset->size,
             .distance = look.distance,
+            .densest = from->table.densest / look.distance,
             .has_hard_edge = !mv_table_hides(&from->table, from->grid->faces),
         };
         mv_inverse_rows(&made->box_to_world, made->rows);

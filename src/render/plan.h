@@ -18,6 +18,7 @@ typedef struct {
     mv_vec size;
     mv_bounds shown;    /* empty if its transfer function hides all of it */
     double distance;    /* in the world; the thickness that the table's extinction is given for */
+    double densest;     /* the largest extinction, per unit of length in the world */
     bool has_hard_edge; /* something may show at the faces of its box */
 } mv_plan_layer;
 

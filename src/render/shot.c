@@ -242,14 +242,20 @@ static void aim_layers(mv_shot *shot) {
     double longest_step = choose_steps(stage, shot->seen, shot->layer_count);
     shot->frame.longest_step = (float)(longest_step / stage->unit);
     stage->nudge = nudge_for(stage, seen, shot->layer_count);
+    double densest = 0;
+    for (size_t i = 0; i < shot->layer_count; i++)
+        densest = mv_max(densest, seen[i].planned->densest);
     for (size_t i = 0; i < shot->layer_count; i++) {
         const mv_plan_layer *planned = seen[i].planned;
         mv_layer *layer = &shot->layers[i];
         *layer = aim_layer(stage, &seen[i]);
         /* A box matters to other layers only if it shortens their step, or if matter starts
-         * abruptly at its faces. Any other need be listed only where it shows. */
-        if (shot->layer_count > 1 &&
-            (planned->has_hard_edge || layer->step < shot->frame.longest_step)) {
+         * abruptly at its faces. Even then, mixing it within one segment with what lies before the
+         * face errs by less than the product of their optical depths, which may be too little to
+         * see. Any other box need be listed only where it shows. */
+        double misorder = planned->densest * densest * seen[i].step * seen[i].step;
+        bool has_edge = planned->has_hard_edge && misorder > shot->frame.opaque_below / 8;
+        if (shot->layer_count > 1 && (has_edge || layer->step < shot->frame.longest_step)) {
             layer->flags |= MV_CUTS;
             shot->frame.has_cuts = true;
         } else if (layer->flags & MV_SKIPS) {

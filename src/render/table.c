@@ -130,6 +130,7 @@ static bool is_clear(const mv_piece *piece) {
 static bool add_piece(mv_table *table, table_point from, table_point to, mv_error *error) {
     mv_piece rows[4] = {{0}};
     bool continues = table->count > 0;
+    table->densest = fmax(table->densest, fmax(from.at[0], to.at[0]));
     for (int c = 0; c < table->channels; c++) {
         double slope =
             to.level > from.level ? (to.at[c] - from.at[c]) / (to.level - from.level) : 0;

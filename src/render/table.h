@@ -10,6 +10,7 @@ typedef struct {
     double offset, scale; /* level = (stored value - offset) * scale; scale is a power of two */
     int channels;         /* 1 or 4 */
     float color[3];       /* with one channel */
+    double densest;       /* the largest extinction */
     mv_piece *pieces;     /* `channels` for each piece; the first and last reach to infinity */
     size_t count, capacity;
     mv_span *clear; /* the levels at which nothing shows, in rising order */
