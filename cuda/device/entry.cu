@@ -22,15 +22,17 @@ extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCK
                        : shared_scratch;
     scratch += warp * 2 * launch.list_room;
     unsigned first = frame.tile_starts[tile];
-    mv_list list = {frame.tile_layers + first, (int)(frame.tile_starts[tile + 1] - first), scratch,
-                    scratch + launch.list_room};
+    int x = frame.region.first[0] + left, y = frame.region.first[1] + top + warp * MV_PACKET_ROWS;
+    mv_rect packet = {{x, y}, {x + MV_BLOCK_SIDE, y + MV_PACKET_ROWS}};
+    mv_list list = {frame.tile_layers + first, (int)(frame.tile_starts[tile + 1] - first), packet,
+                    scratch, scratch + launch.list_room};
 
     size_t rays = frame.supersample * frame.supersample * MV_WARP_THREADS;
     float *saved = launch.saved + ((size_t)block * MV_BLOCK_WARPS + warp) * rays * MV_SAVED_VALUES;
 
     /* Each four threads are a square, which is how the texture unit works on them. */
     int thread = threadIdx.x;
-    int column = frame.region.first[0] + left + ((thread >> 1 & 6) | (thread & 1));
+    int column = x + ((thread >> 1 & 6) | (thread & 1));
     int row = top + ((thread >> 3 & 6) | (thread >> 1 & 1));
     mv_light light = mv_pixel_light(&frame, &list, column, frame.region.first[1] + row, saved);
     if (column >= frame.region.end[0] || frame.region.first[1] + row >= frame.region.end[1] ||

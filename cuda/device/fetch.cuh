@@ -175,6 +175,10 @@ MV_INLINE void mv_sample(const mv_frame *, const mv_layer *layer, int count, con
         levels[i] = texels[i] * layer->level_scale - layer->level_offset;
 }
 
+MV_INLINE lane_mask mv_touch_packet(const mv_frame *frame, const mv_list *list, int first) {
+    return mv_entry_touches(frame, list, first + lane_index());
+}
+
 /* One instruction. Left to itself, the compiler adds the table's offset to each index in 64 bits.
  */
 template <typename T> MV_INLINE const T *mv_element(const T *table, unsigned index) {

@@ -5,7 +5,13 @@
 #include "kernel/data.h"
 
 /* A block is a square of pixels; each of its warps is a packet of half its rows. */
-enum { MV_BLOCK_SIDE = 8, MV_BLOCK_THREADS = 64, MV_BLOCK_WARPS = 2, MV_WARP_THREADS = 32 };
+enum {
+    MV_BLOCK_SIDE = 8,
+    MV_BLOCK_THREADS = 64,
+    MV_BLOCK_WARPS = 2,
+    MV_PACKET_ROWS = 4,
+    MV_WARP_THREADS = 32
+};
 
 typedef struct {
     mv_frame frame;

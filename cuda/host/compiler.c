@@ -47,11 +47,14 @@ typedef struct {
 #define LINKER_SYMBOL MV_SYMBOL
 #endif
 
-/* Later toolkits would start the driver, to keep a second cache of their own. */
+/* Later toolkits would start the driver, to keep a second cache of their own; and they can make the
+ * switch over textures one jump, in place of a tree of comparisons. */
 #if CUDA_VERSION < 13000
 #define UNCACHED
+#define JUMP_TABLES
 #else
-#define UNCACHED "-no-cache"
+#define UNCACHED "-no-cache",
+#define JUMP_TABLES "--jump-table-density=10",
 #endif
 
 #define MV_TABLE toolkit
@@ -87,8 +90,8 @@ static const char *maths_option(const mv_recipe *recipe) {
 }
 
 char *mv_recipe_key(const mv_recipe *recipe, mv_error *error) {
-    return mv_format(error, "CUDA %d sm_%d %s\n%s", CUDA_VERSION, recipe->architecture,
-                     maths_option(recipe), recipe->source);
+    return mv_format(error, "mvrender " MV_VERSION " CUDA %d sm_%d %s\n%s", CUDA_VERSION,
+                     recipe->architecture, maths_option(recipe), recipe->source);
 }
 
 /* The newest architecture that NVRTC knows and the GPU runs. */
@@ -129,7 +132,7 @@ static bool run_nvrtc(const toolkit *tools, const mv_recipe *recipe, int archite
                       mv_error *error) {
     char target[32];
     snprintf(target, sizeof target, "-arch=compute_%d", architecture);
-    const char *options[] = {target, maths_option(recipe), "-w", UNCACHED};
+    const char *options[] = {target, maths_option(recipe), UNCACHED JUMP_TABLES "-w"};
     nvrtcProgram program = NULL;
     size_t size = 0;
     nvrtcResult result =
@@ -204,7 +207,7 @@ static bool assemble(const mv_code *ptx, int architecture, mv_code *cubin, mv_er
         return false;
     char target[32];
     snprintf(target, sizeof target, "-arch=sm_%d", architecture);
-    const char *options[] = {target, UNCACHED};
+    const char *options[] = {UNCACHED target};
     nvJitLinkHandle linker = NULL;
     size_t size = 0;
     nvJitLinkResult result = tools.nvJitLinkCreate(&linker, MV_COUNT(options), options);

@@ -10,7 +10,7 @@ enum {
     ALIGNMENT = 256,
     SHARED_BYTES = 16 << 10, /* a block's lists beyond this would leave few blocks resident */
     SCRATCH_BYTES = 32 << 20,
-    BANDS = 3, /* each is copied back while later ones are drawn */
+    BANDS = 4, /* each is copied back while later ones are drawn */
 };
 
 /* A launch takes at most this many samples, even if no ray skips or ends early: a fraction of a
@@ -83,17 +83,20 @@ size_t mv_saved_bytes(const mv_frame *frame, mv_rect region) {
 static bool send_lists(mv_launcher *launcher, const mv_pass *pass, mv_frame *frame,
                        mv_error *error) {
     const mv_tiles *tiles = &launcher->tiles;
-    size_t starts_at = pass->count * sizeof *pass->layers;
+    size_t rects_at = pass->count * sizeof *pass->layers;
+    size_t starts_at = rects_at + pass->count * sizeof *pass->rects;
     size_t layers_at = starts_at + (tiles->count + 1) * sizeof *tiles->starts;
     size_t bytes = layers_at + tiles->listed_count * sizeof *tiles->layers;
     if (!mv_reserve(&launcher->packed, &launcher->packed_capacity, bytes, 1, error) ||
         !mv_gpu_reserve(launcher->gpu, &launcher->lists, bytes, launcher->has_passes, error))
         return false;
-    memcpy(launcher->packed, pass->layers, starts_at);
+    memcpy(launcher->packed, pass->layers, rects_at);
+    memcpy(launcher->packed + rects_at, pass->rects, starts_at - rects_at);
     memcpy(launcher->packed + starts_at, tiles->starts, layers_at - starts_at);
     memcpy(launcher->packed + layers_at, tiles->layers, bytes - layers_at);
     const uint8_t *lists = launcher->lists.address, *pools = launcher->pools.address;
     frame->layers = (const mv_layer *)lists;
+    frame->rects = (const mv_rect *)(lists + rects_at);
     frame->tile_starts = (const unsigned *)(lists + starts_at);
     frame->tile_layers = (const unsigned *)(lists + layers_at);
     frame->knots = (const float *)pools;

@@ -10,9 +10,17 @@ enum {
     PACKET_HEIGHT = MV_LANES / PACKET_WIDTH,
 };
 
-static void draw_packet(const mv_frame *frame, const mv_list *list, int left, int top,
+MV_INLINE lane_mask mv_touch_packet(const mv_frame *frame, const mv_list *list, int first) {
+    lane_mask touches = {0};
+    for (int lane = 0; lane < MV_LANES && first + lane < list->count; lane++)
+        touches[lane] = -mv_entry_touches(frame, list, first + lane);
+    return touches;
+}
+
+static void draw_packet(const mv_frame *frame, mv_list *list, int left, int top,
                         unsigned char *pixels) {
     lane_i column = left + lane_index() % PACKET_WIDTH, row = top + lane_index() / PACKET_WIDTH;
+    list->pixels = (mv_rect){{left, top}, {left + PACKET_WIDTH, top + PACKET_HEIGHT}};
     lane_i channels[4];
     mv_resolve(frame, mv_pixel_light(frame, list, column, row, NULL), channels);
     size_t pixel_bytes = (size_t)frame->channels * (size_t)frame->bytes_per_channel;
@@ -30,7 +38,8 @@ static void draw_packet(const mv_frame *frame, const mv_list *list, int left, in
 MV_INLINE void draw_tile(const mv_frame *frame, int tile, float *scratch, unsigned char *pixels) {
     unsigned first = frame->tile_starts[tile], count = frame->tile_starts[tile + 1] - first;
     unsigned padded = (count + MV_LANES - 1) / MV_LANES * MV_LANES;
-    mv_list list = {frame->tile_layers + first, (int)count, scratch, scratch + padded};
+    mv_list list = {frame->tile_layers + first, (int)count, .wake = scratch,
+                    .cuts = scratch + padded};
     const mv_rect *region = &frame->region;
     int left = region->first[0] + tile % frame->tile_columns * MV_TILE;
     int top = region->first[1] + tile / frame->tile_columns * MV_TILE;

@@ -85,7 +85,7 @@ typedef struct MV_ALIGNED {
 } mv_layer;
 
 /* Pixels from the first up to the end: columns, then rows. */
-typedef struct {
+typedef struct MV_ALIGNED {
     int first[2], end[2];
 } mv_rect;
 
@@ -95,6 +95,7 @@ typedef struct {
     /* Tile i, counted row by row, lists tile_layers[tile_starts[i]] up to the next tile's start,
      * in rising order, so that sums over layers do not depend on the tile. */
     const unsigned *tile_starts, *tile_layers;
+    const mv_rect *rects; /* for each layer, the pixels that may need it */
     /* Each table's piece boundaries as a search tree: depth d is the 2^d knots from index 2^d. */
     const float *knots;
     const mv_piece *pieces;

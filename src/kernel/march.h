@@ -19,8 +19,9 @@
 typedef struct {
     const unsigned *layers;
     int count;
-    float *wake; /* no ray finds anything in the layer before this t */
-    float *cuts; /* nor does the layer's box cut one before this */
+    mv_rect pixels; /* the packet's */
+    float *wake;    /* no ray finds anything in the layer before this t */
+    float *cuts;    /* nor does the layer's box cut one before this */
 } mv_list;
 
 typedef struct {
@@ -33,6 +34,18 @@ typedef struct {
     lane_f step, stretch_end;
     mv_light light;
 } mv_progress;
+
+/* From the back end: which of the MV_LANES entries from `first` are in the list, and may matter to
+ * the packet. */
+MV_INLINE lane_mask mv_touch_packet(const mv_frame *frame, const mv_list *list, int first);
+
+MV_INLINE bool mv_entry_touches(const mv_frame *frame, const mv_list *list, int entry) {
+    if (entry >= list->count)
+        return false;
+    mv_rect rect = frame->rects[list->layers[entry]];
+    return rect.first[0] < list->pixels.end[0] && rect.end[0] > list->pixels.first[0] &&
+           rect.first[1] < list->pixels.end[1] && rect.end[1] > list->pixels.first[1];
+}
 
 /* Lets one listed box shorten the stretches that start now, and notes when it next matters. */
 MV_INLINE void mv_cut_stretch(const mv_frame *frame, const mv_list *list, int entry,
@@ -167,7 +180,7 @@ MV_INLINE void mv_march(const mv_frame *frame, const mv_list *list, const mv_ray
                         mv_light *light) {
     lane_f zero = lane_of(0.0f), never = lane_of(MV_NEVER);
     for (int first = 0; first < list->count; first += MV_LANES) {
-        lane_mask listed = lane_index() < list->count - first;
+        lane_mask listed = mv_touch_packet(frame, list, first);
         lane_store(list->wake + first, lane_select(listed, zero, never));
         lane_store(list->cuts + first, lane_select(listed, lane_of(-1.0f), never));
     }

@@ -6,7 +6,6 @@
  *                               masks combine with & and |
  *   MV_LANES, MV_INLINE, MV_UNROLL, MV_NO_UNROLL
  *   lane_of, lane_of_int        a scalar in every lane
- *   lane_index                  0, 1, 2...
  *   lane_select, lane_min, lane_max, lane_abs, lane_sqrt, lane_not
  *   lane_truncate, lane_to_float, lane_to_bits, lane_from_bits, lane_count (a mask as 0 or 1)
  *   lane_any, lane_ballot, lane_lowest_bit, lane_least, lane_greatest   across the whole packet

@@ -172,6 +172,8 @@ static bool pool_clearances(building *job, int threads, mv_error *error) {
         const mv_plan_layer *first = &plan->layers[job->same_cells[i]];
         plan->layers[i].layer.first_cell = first->layer.first_cell;
         plan->layers[i].shown = first->shown;
+        plan->layers[i].is_partly_shown =
+            mv_length(mv_sub(mv_sub(first->shown.high, first->shown.low), first->size)) > 0;
     }
     return true;
 }

@@ -16,10 +16,11 @@ typedef struct {
     mv_affine box_to_world;
     mv_vec rows[3]; /* take a direction in the world to the box */
     mv_vec size;
-    mv_bounds shown;    /* empty if its transfer function hides all of it */
-    double distance;    /* in the world; the thickness that the table's extinction is given for */
-    double densest;     /* the largest extinction, per unit of length in the world */
-    bool has_hard_edge; /* something may show at the faces of its box */
+    mv_bounds shown;      /* empty if its transfer function hides all of it */
+    double distance;      /* in the world; the thickness that the table's extinction is given for */
+    double densest;       /* the largest extinction, per unit of length in the world */
+    bool is_partly_shown; /* `shown` is less than its box */
+    bool has_hard_edge;   /* something may show at the faces of its box */
 } mv_plan_layer;
 
 typedef struct {

@@ -258,7 +258,7 @@ static void aim_layers(mv_shot *shot) {
         if (shot->layer_count > 1 && (has_edge || layer->step < shot->frame.longest_step)) {
             layer->flags |= MV_CUTS;
             shot->frame.has_cuts = true;
-        } else if (layer->flags & MV_SKIPS) {
+        } else if ((layer->flags & MV_SKIPS) && planned->is_partly_shown) {
             shot->rects[i] = mv_shot_extent(shot, i, planned->shown).rect;
         }
     }

@@ -52,6 +52,7 @@ bool mv_tiles_list(mv_tiles *tiles, mv_frame *frame, const mv_rect *rects, size_
                     sizeof *tiles->layers, error))
         return false;
     deal_layers(frame, rects, count, places, tiles->layers);
+    frame->rects = rects;
     frame->tile_starts = tiles->starts;
     frame->tile_layers = tiles->layers;
     return true;
