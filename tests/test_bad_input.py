@@ -188,6 +188,12 @@ BAD_FILES = [
             ("txt", b"1"),
         ]
     ),
+    (nrrd("encoding: raw", NOISE, "10 9 10"), "too long: expected 900 bytes of voxels, found 1000"),
+    (nrrd("encoding: gz", gzip.compress(NOISE * 2)), "too long"),
+    (
+        nrrd("encoding: gz", gzip.compress(random.Random(0).randbytes(2**20)), "1000 1000 1000"),
+        "holds too little",
+    ),
     (nrrd("encoding: raw", NOISE, "10 10"), "line 4: sizes: expected 3 whole numbers"),
     (nrrd("encoding: raw", NOISE, "10 -10 10"), "an axis of size -10"),
     (nrrd("encoding: zip"), "line 5: encoding: unknown value 'zip'; did you mean 'gzip'"),

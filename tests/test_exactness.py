@@ -1,10 +1,12 @@
 """What must not change a pixel. Sixteen bits make the comparison a strict one."""
 
+import hashlib
+
 import numpy as np
 import pytest
 
 from random_scenes import crowd, random_scene
-from studio import largest_difference, mvrender
+from studio import ROOT, largest_difference, mvrender
 
 SEEDS = range(20, 32)
 
@@ -67,3 +69,14 @@ def test_the_order_of_volumes_changes_no_pixel_by_more_than_one(studio, seed):
 def test_the_exact_gpu_draws_the_pixels_of_the_cpu(gpu, seed):
     scene = deep_scene(gpu, seed)
     assert (gpu.draw(scene, "--exact") == gpu.draw_on_cpu(scene)).all()
+
+
+def test_pixels_change_only_with_the_revision(studio):
+    """Not a test of what is right: it holds stored pictures to their promise. When a change of pixels
+    is meant, raise MV_PIXEL_REVISION, and put the new revision and digest here."""
+    digest = hashlib.sha256()
+    for name in ("minimal", "shapes", "transparent"):
+        picture = studio.draw(ROOT / f"scenes/{name}.json", "--exact", "--size=240x180")
+        digest.update(picture.astype(np.uint8).tobytes())
+    assert b"Pixel revision\x001" in studio.output.read_bytes()
+    assert digest.hexdigest()[:16] == "7370d1a4abb54277"

@@ -185,6 +185,7 @@ def test_the_scene_overrides_spacing_and_origin_but_not_directions(check):
     ("fields", "stored"),
     [
         (["encoding: raw", "line skip: 2", "byte skip: 3"], lambda b: b"x\r\ny\nabc" + b),
+        (["encoding: raw"], lambda b: b + b"a note at the end\r\n"),
         (["encoding: raw", "byteskip: -1"], lambda b: b"anything" + b),
         (
             ["encoding: gz", "lineskip: 1", "byte skip: 2"],

@@ -68,3 +68,12 @@ def test_a_file_named_many_times_is_loaded_once(studio):
         studio.render({"image": {"size": [64, 64]}, "volumes": volumes[:count]})
         peaks.append(studio.stats["peak_host_bytes"] + studio.stats["peak_device_bytes"])
     assert peaks[1] - peaks[0] < 10 * voxels.nbytes
+
+
+@pytest.mark.parametrize(
+    "change", [{"visible": False}, {"transfer": {"opacity": 0}}, {"origin": [0, 0, 500]}]
+)
+def test_with_nothing_to_see_there_is_the_background(studio, change):
+    scene = looking_down(1) | {"volumes": [studio.box([-1] * 3, [1] * 3, "white", 1) | change]}
+    scene["image"]["background"] = "#102030"
+    assert (studio.draw(scene) == [16, 32, 48]).all()

@@ -175,7 +175,7 @@ def test_running_out_of_host_memory_says_what_was_needed(cpu):
         code=3,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (3 * 2**29, 3 * 2**29)),
     )
-    assert f"out of memory: {2**30} more bytes were needed" in message
+    assert re.search(rf"{2**30} more bytes were needed, and \d{{9}} were available", message)
 
 
 def filtered_rows(path):

@@ -105,8 +105,8 @@ static bool send_lists(mv_launcher *launcher, const mv_pass *pass, mv_frame *fra
     return mv_gpu_write(launcher->gpu, &launcher->lists, 0, launcher->packed, bytes, error);
 }
 
-/* About the most samples that a ray takes in a layer: it may be held to the finest step. */
-static double samples_through(const mv_layer *layer, bool has_cuts) {
+/* About the most samples that a ray takes in a layer. */
+static double samples_through(const mv_layer *layer) {
     double voxels = 0, per_t = 0;
     for (int a = 0; a < 3; a++) {
         voxels += mv_min(layer->axis[a].size, layer->own_high[a] - layer->own_low[a]);
@@ -114,13 +114,13 @@ static double samples_through(const mv_layer *layer, bool has_cuts) {
     }
     double cost =
         (layer->flags & MV_FILTERED ? 1 : UNFILTERED_COST) * (layer->flags & MV_SHADED ? 2 : 1);
-    return cost * voxels / mv_max(per_t * (has_cuts ? layer->step : 1), 1e-3);
+    return cost * voxels / mv_max(per_t * layer->step, 1e-3);
 }
 
 static size_t blocks_a_launch(const mv_launcher *launcher, const mv_pass *pass) {
     double mean = 1;
     for (size_t i = 0; i < pass->count; i++)
-        mean += samples_through(&pass->layers[i], pass->frame.has_cuts) / (double)pass->count;
+        mean += samples_through(&pass->layers[i]) / (double)pass->count;
     double rays = MV_BLOCK_THREADS * pass->frame.supersample * pass->frame.supersample;
     double samples = rays * mean * (double)(launcher->tiles.longest_list + 1);
     /* Fewer blocks than a GPU runs at once would not finish any sooner. */

@@ -8,7 +8,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/machine.h"
 #include "base/memory.h"
+
+enum {
+    /* Smaller files are read: a process may have only some 65,000 mappings. */
+    WORTH_MAPPING = 128 << 10,
+    HUGE_PAGE = 2 << 20,
+    WORTH_CHECKING = 64 << 20,
+};
 
 static bool reserve(mv_buffer *buffer, size_t size, int protection, mv_error *error) {
     size_t reserved = size + MV_BUFFER_SLACK;
@@ -22,10 +30,16 @@ static bool reserve(mv_buffer *buffer, size_t size, int protection, mv_error *er
 }
 
 bool mv_buffer_create(mv_buffer *buffer, size_t size, mv_error *error) {
+    /* The system would grant more than it has, and kill the process once that is used. */
+    if (size >= WORTH_CHECKING && size > mv_available_bytes()) {
+        mv_fail_memory(error, size);
+        return false;
+    }
     if (!reserve(buffer, size, PROT_READ | PROT_WRITE, error))
         return false;
     /* Rays cross slices at every step, which small pages turn into TLB misses. */
-    madvise(buffer->bytes, buffer->reserved, MADV_HUGEPAGE);
+    if (size >= HUGE_PAGE)
+        madvise(buffer->bytes, buffer->reserved, MADV_HUGEPAGE);
     return true;
 }
 
@@ -41,12 +55,16 @@ static bool map_descriptor(mv_buffer *buffer, int descriptor, mv_error *error) {
     if (!S_ISREG(status.st_mode))
         return mv_fail(error, "is a %s, not a file",
                        S_ISDIR(status.st_mode) ? "folder" : "pipe or a device");
-    /* The file goes over anonymous pages, which supply the slack when it ends on a page. */
-    if (!reserve(buffer, (size_t)status.st_size, PROT_READ, error))
+    size_t size = (size_t)status.st_size;
+    bool is_small = size < WORTH_MAPPING;
+    /* A large file goes over anonymous pages, which supply the slack when it ends on a page. */
+    if (!reserve(buffer, size, is_small ? PROT_READ | PROT_WRITE : PROT_READ, error))
         return false;
-    if (buffer->size && mmap(buffer->bytes, buffer->size, PROT_READ, MAP_PRIVATE | MAP_FIXED,
-                             descriptor, 0) == MAP_FAILED) {
-        mv_error_set_errno(error, errno, "cannot map");
+    errno = EIO;
+    if (is_small ? read(descriptor, buffer->bytes, size) != (ssize_t)size
+                 : mmap(buffer->bytes, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) ==
+                       MAP_FAILED) {
+        mv_error_set_errno(error, errno, "cannot read");
         mv_buffer_release(buffer);
         return false;
     }

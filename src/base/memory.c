@@ -3,8 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/machine.h"
+
 bool mv_fail_memory(mv_error *error, size_t bytes) {
-    return mv_fail_machine(error, "out of memory: %zu more bytes were needed", bytes);
+    return mv_fail_machine(error,
+                           "out of memory: %zu more bytes were needed, and %zu were available",
+                           bytes, mv_available_bytes());
 }
 
 void *mv_alloc(size_t count, size_t item_bytes, mv_error *error) {

@@ -1,46 +1,7 @@
 #include "base/parallel.h"
 
-#include <math.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
-/* The `which`th number on the first line of a small file, or 0. */
-static double number_in_file(const char *path, int which) {
-    char line[128] = "";
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return 0;
-    char *at = fgets(line, sizeof line, file);
-    fclose(file);
-    double number = 0;
-    for (int i = 0; at && i <= which; i++)
-        number = strtod(at, &at);
-    return number;
-}
-
-/* The container's CPU quota in cores, under cgroup 2 or 1. Not positive when there is none. */
-static double quota_in_cores(void) {
-    double period = number_in_file("/sys/fs/cgroup/cpu.max", 1);
-    if (period > 0)
-        return number_in_file("/sys/fs/cgroup/cpu.max", 0) / period;
-    period = number_in_file("/sys/fs/cgroup/cpu/cpu.cfs_period_us", 0);
-    return period > 0 ? number_in_file("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", 0) / period : 0;
-}
-
-int mv_usable_cores(void) {
-    cpu_set_t set;
-    double cores = sched_getaffinity(0, sizeof set, &set) == 0
-                       ? CPU_COUNT(&set)
-                       : (double)sysconf(_SC_NPROCESSORS_ONLN);
-    double quota = quota_in_cores();
-    if (quota > 0)
-        cores = fmin(cores, ceil(quota));
-    return (int)fmax(1, fmin(cores, MV_MAX_THREADS));
-}
 
 typedef struct {
     mv_task *task;

@@ -6,9 +6,6 @@
 
 enum { MV_MAX_THREADS = 1024 };
 
-/* The cores that this process may use, within its affinity mask and its container's quota. */
-int mv_usable_cores(void);
-
 /* One turn of a loop. `worker` is below the thread count, and no two running turns share it. */
 typedef bool mv_task(void *context, size_t index, int worker, mv_error *error);
 

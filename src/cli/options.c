@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/machine.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "cpu/isa.h"

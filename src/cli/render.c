@@ -4,22 +4,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/machine.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/json_output.h"
-
-/* getrusage would do, but also counts the program that started this one. */
-static double peak_host_bytes(void) {
-    double kibibytes = 0;
-    char line[256];
-    FILE *status = fopen("/proc/self/status", "re");
-    while (status && fgets(line, sizeof line, status))
-        if (strncmp(line, "VmHWM:", 6) == 0)
-            kibibytes = strtod(line + 6, NULL);
-    if (status)
-        fclose(status);
-    return kibibytes * 1024;
-}
 
 static double to_microseconds(double ms) {
     return round(ms * 1000) / 1000;
@@ -36,7 +24,7 @@ static bool write_stats(const mv_options *options, mv_job_stats *stats, double t
         {"encode_ms", to_microseconds(stats->encode_ms)},
         {"total_ms", to_microseconds(total_ms)},
         {"passes", (double)stats->report.passes},
-        {"peak_host_bytes", peak_host_bytes()},
+        {"peak_host_bytes", (double)mv_peak_bytes()},
         {"peak_device_bytes", (double)stats->report.peak_device_bytes},
     };
     for (int frame = 0; frame < options->job.frames; frame++)

@@ -8,6 +8,8 @@
 /* t is a float. Up to this many steps its lattice is exact, with bits left for the cuts. */
 #define MOST_STEPS 0x1p21
 #define MOST_STEP_RATIO 0x1p40
+/* In voxels: more than the nudge and the rounding of rays, however large a voxel appears. */
+#define BOX_MARGIN 0x1p-7
 /* Beyond this many voxels along a ray, rounding could exceed the margin of the cells. */
 #define MOST_SKIPPED_VOXELS 0x1p19
 
@@ -23,7 +25,8 @@ static void view_corners(const mv_stage *stage, const mv_plan_layer *planned, mv
     mv_affine map = {.origin = in_view(camera, mv_sub(box->origin, camera->position))};
     for (int a = 0; a < 3; a++)
         map.axis[a] = in_view(camera, box->axis[a]);
-    mv_box_corners(&map, part.low, part.high, corners);
+    mv_vec margin = mv_vec_of(BOX_MARGIN, BOX_MARGIN, BOX_MARGIN);
+    mv_box_corners(&map, mv_sub(part.low, margin), mv_add(part.high, margin), corners);
 }
 
 static double pixel_size_at(const mv_camera *camera, double depth) {
@@ -87,8 +90,12 @@ static size_t sight_layers(mv_stage *stage, mv_sighting *seen, mv_rect *rects) {
             continue;
         mv_sighting *it = &seen[count++];
         *it = (mv_sighting){.planned = planned};
+        double grown = 0; /* samples should fall on the nearest face itself */
+        for (int a = 0; a < 3; a++)
+            grown +=
+                BOX_MARGIN * fabs(mv_dot(planned->box_to_world.axis[a], stage->camera.forward));
         for (int c = 0; c < 8; c++) {
-            stage->near = mv_min(stage->near, mv_max(corners[c].z, 0));
+            stage->near = mv_min(stage->near, mv_max(corners[c].z + grown, 0));
             stage->breadth = mv_max(stage->breadth, fabs(corners[c].x) + fabs(corners[c].y));
             it->far = mv_max(it->far, corners[c].z);
             it->furthest = mv_max(it->furthest, mv_dot(corners[c], corners[c]));

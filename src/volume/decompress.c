@@ -50,7 +50,7 @@ static size_t inflate_slowly(mv_bytes stream, uint8_t *out, size_t capacity, boo
         if (status == Z_STREAM_END && mv_is_gzip(stream))
             status = inflateReset(&z);
     }
-    *fault = status == Z_STREAM_END                             ? "holds too little"
+    *fault = status == Z_STREAM_END                             ? NULL
              : status == Z_BUF_ERROR                            ? "is cut short"
              : z.msg && strstr(z.msg, "incorrect header check") ? "is neither gzip nor zlib"
              : z.msg && strstr(z.msg, "check")                  ? "fails its checksum"
@@ -135,17 +135,20 @@ static bool fail_stream(const char *fault, size_t needed, size_t found, mv_error
                    found);
 }
 
+/* Always false. It leaves the error as it is if the stream is whole and holds enough. */
 static bool explain_deflate(mv_bytes stream, size_t needed, mv_error *error) {
     uint8_t discarded[1 << 15];
     const char *fault;
     size_t found = inflate_slowly(stream, discarded, sizeof discarded, true, &fault);
-    return fail_stream(fault, needed, found, error);
+    if (fault || found < needed)
+        fail_stream(fault ? fault : "holds too little", needed, found, error);
+    return false;
 }
 
 bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, int threads,
                    mv_buffer *out, mv_error *error) {
     bool is_deflate = encoding == MV_DEFLATE;
-    if (is_deflate && needed / DEFLATE_BEST_RATIO > stream.size)
+    if (is_deflate && needed / DEFLATE_BEST_RATIO > stream.size + 1)
         return explain_deflate(stream, needed, error);
     /* Room that is not written costs nothing. bzip2 has no useful best ratio to check a header
      * against, so there the room grows only as the stream fills it. */
@@ -154,8 +157,10 @@ bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, int thr
     outcome result;
     for (;; room *= 8) {
         room = room < most ? room : most;
+        /* Data seldom shrinks that well: the header, not the memory, may be at fault. */
         if (!mv_buffer_create(out, room, error))
-            return false;
+            return is_deflate && needed / USUAL_BEST_RATIO > stream.size &&
+                   explain_deflate(stream, needed, error);
         attempt job = {encoding, stream, out, .needed = needed};
         mv_parallel_for(threads, threads > 1 && needed > WORTH_A_THREAD ? 2 : 1, share_attempt,
                         &job, error);
@@ -174,6 +179,6 @@ bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, int thr
                        needed);
     if (result == DECODED)
         return fail_stream("holds too little", needed, total, error);
-    return is_deflate ? explain_deflate(stream, needed, error)
-                      : fail_stream("is cut short or damaged", needed, total, error);
+    fail_stream("is cut short or damaged", needed, total, error);
+    return is_deflate && explain_deflate(stream, needed, error);
 }

@@ -25,6 +25,7 @@ typedef struct {
     size_t line_skip;
     mv_encoding encoding;
     size_t byte_skip; /* after decompression */
+    bool is_excerpt;  /* the header means to pick a part of what is there */
     bool is_at_end;   /* instead of byte_skip: the voxels are the last bytes */
 } mv_payload;
 

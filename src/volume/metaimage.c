@@ -128,6 +128,7 @@ static bool read_storage(const mv_field *fields, mv_header *header, mv_error *er
     header->big_endian = big_endian;
     header->payload.encoding = !is_binary ? MV_ASCII : is_compressed ? MV_DEFLATE : MV_PLAIN;
     header->payload.start = skip > 0 ? (size_t)skip : 0;
+    header->payload.is_excerpt = skip != 0;
     header->payload.is_at_end = skip < 0;
     return true;
 }

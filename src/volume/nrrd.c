@@ -171,6 +171,7 @@ static bool read_storage(const mv_field *fields, mv_header *header, mv_error *er
     header->payload.encoding = (mv_encoding)encoding;
     header->payload.line_skip = (size_t)line_skip;
     header->payload.byte_skip = byte_skip < 0 ? 0 : (size_t)byte_skip;
+    header->payload.is_excerpt = byte_skip != 0;
     header->payload.is_at_end = byte_skip < 0;
     return true;
 }

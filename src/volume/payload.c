@@ -16,6 +16,20 @@ static bool skip_lines(mv_bytes *rest, size_t lines, mv_error *error) {
     return true;
 }
 
+/* Bytes after the voxels mean nothing, unless there are just as many as a longer axis or a wider
+ * type would take. Then the header is wrong, and the picture would be. */
+static bool check_surplus(const mv_header *header, size_t bytes, size_t surplus, mv_error *error) {
+    enum { LINE_ENDS = 8 };
+    for (int a = 0; !header->payload.is_excerpt && surplus > LINE_ENDS && a < header->axis_count;
+         a++)
+        if (bytes % header->axes[a].size == 0 && surplus % (bytes / header->axes[a].size) == 0)
+            return mv_fail(
+                error,
+                "too long: expected %zu bytes of voxels, found %zu; check the size and the type",
+                bytes, bytes + surplus);
+    return true;
+}
+
 /* Finds `bytes` of voxels in a mapped file, in place or in `decoded`. */
 static bool decode(const mv_header *header, const mv_buffer *file, size_t bytes, int threads,
                    mv_buffer *decoded, const uint8_t **first, mv_error *error) {
@@ -42,7 +56,10 @@ static bool decode(const mv_header *header, const mv_buffer *file, size_t bytes,
                        before + bytes, bytes, before, file->size);
     }
     *first = rest.bytes + (payload->is_at_end ? rest.size - bytes : payload->byte_skip);
-    return true;
+    if (check_surplus(header, bytes, rest.size - needed, error))
+        return true;
+    mv_buffer_release(decoded);
+    return false;
 }
 
 /* Loads the `bytes` that data file `index` holds, or those of the header's own file. */

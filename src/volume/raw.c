@@ -30,6 +30,7 @@ bool mv_raw_header(const mv_probe *file, const mv_raw_layout *layout, mv_header 
     header->format = "raw";
     header->type = layout->type;
     header->big_endian = layout->big_endian;
+    header->payload.is_excerpt = layout->has_offset;
     header->payload.byte_skip = layout->offset;
     for (int a = 0; a < 3; a++)
         if (!mv_header_add_axis(header, (int64_t)layout->size[a], MV_AXIS_SPACE, error))

@@ -37,6 +37,7 @@ static bool read_header(const mv_probe *probe, mv_header *header, mv_error *erro
     size_t pages = file.page_count;
     ok = ok && describe(&file, &pages, header, error);
     header->big_endian = ok && TIFFIsBigEndian(file.tiff);
+    header->payload.is_excerpt = true;
     header->payload.byte_skip = file.plain_start;
     mv_tiff_close(&file);
     return ok;
