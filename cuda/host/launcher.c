@@ -1,6 +1,5 @@
 #include "host/launcher.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -27,8 +26,9 @@ bool mv_launcher_create(mv_launcher *launcher, mv_gpu *gpu, mv_error *error) {
 }
 
 void mv_launcher_unload(mv_launcher *launcher) {
-    mv_gpu_buffer *buffers[] = {&launcher->pools, &launcher->lists,  &launcher->scratch,
-                                &launcher->saved, &launcher->pixels, &launcher->host_pixels};
+    mv_gpu_buffer *buffers[] = {&launcher->pools,      &launcher->lists, &launcher->packed,
+                                &launcher->scratch,    &launcher->saved, &launcher->pixels,
+                                &launcher->host_pixels};
     for (size_t i = 0; i < MV_COUNT(buffers); i++)
         mv_gpu_free(launcher->gpu, buffers[i]);
 }
@@ -39,7 +39,6 @@ void mv_launcher_destroy(mv_launcher *launcher) {
         if (launcher->streams[i])
             launcher->gpu->driver.cuStreamDestroy(launcher->streams[i]);
     mv_tiles_release(&launcher->tiles);
-    free(launcher->packed);
 }
 
 bool mv_launcher_load_plan(mv_launcher *launcher, const mv_plan *plan, mv_error *error) {
@@ -87,13 +86,14 @@ static bool send_lists(mv_launcher *launcher, const mv_pass *pass, mv_frame *fra
     size_t starts_at = rects_at + pass->count * sizeof *pass->rects;
     size_t layers_at = starts_at + (tiles->count + 1) * sizeof *tiles->starts;
     size_t bytes = layers_at + tiles->listed_count * sizeof *tiles->layers;
-    if (!mv_reserve(&launcher->packed, &launcher->packed_capacity, bytes, 1, error) ||
+    if (!mv_gpu_reserve(launcher->gpu, &launcher->packed, bytes, true, error) ||
         !mv_gpu_reserve(launcher->gpu, &launcher->lists, bytes, launcher->has_passes, error))
         return false;
-    memcpy(launcher->packed, pass->layers, rects_at);
-    memcpy(launcher->packed + rects_at, pass->rects, starts_at - rects_at);
-    memcpy(launcher->packed + starts_at, tiles->starts, layers_at - starts_at);
-    memcpy(launcher->packed + layers_at, tiles->layers, bytes - layers_at);
+    uint8_t *packed = launcher->packed.address;
+    memcpy(packed, pass->layers, rects_at);
+    memcpy(packed + rects_at, pass->rects, starts_at - rects_at);
+    memcpy(packed + starts_at, tiles->starts, layers_at - starts_at);
+    memcpy(packed + layers_at, tiles->layers, bytes - layers_at);
     const uint8_t *lists = launcher->lists.address, *pools = launcher->pools.address;
     frame->layers = (const mv_layer *)lists;
     frame->rects = (const mv_rect *)(lists + rects_at);
@@ -102,7 +102,7 @@ static bool send_lists(mv_launcher *launcher, const mv_pass *pass, mv_frame *fra
     frame->knots = (const float *)pools;
     frame->pieces = (const mv_piece *)(pools + launcher->pieces_offset);
     frame->clearances = pools + launcher->clearances_offset;
-    return mv_gpu_write(launcher->gpu, &launcher->lists, 0, launcher->packed, bytes, error);
+    return mv_gpu_write(launcher->gpu, &launcher->lists, 0, packed, bytes, error);
 }
 
 /* About the most samples that a ray takes in a layer. */

@@ -15,8 +15,7 @@ typedef struct {
     mv_gpu_buffer pools, lists, scratch, saved, pixels, host_pixels;
     size_t pieces_offset, clearances_offset; /* in `pools`, after the knots */
     mv_tiles tiles;
-    uint8_t *packed; /* `lists` on its way */
-    size_t packed_capacity;
+    mv_gpu_buffer packed; /* `lists` on its way */
     int strip_top;
 } mv_launcher;
 

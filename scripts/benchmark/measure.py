@@ -58,6 +58,13 @@ class Bench:
         )
         return float(statistics.median(stats["render_ms"]))
 
+    def compare_frames(self, backend: str, *cases: Sequence[str]) -> list[float]:
+        """Return a frame's time for each scene with its options: the median of interleaved runs."""
+        rounds = [
+            [self.frame_ms(name, backend, *options) for name, *options in cases] for _ in range(3)
+        ]
+        return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
     def command(self, name: str, backend: str, repeats: int = 3) -> Json:
         """Return the run with the median time, after one that warms the caches."""
         runs = [self.render(name, backend) for _ in range(repeats + 1)][1:]

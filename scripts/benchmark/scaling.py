@@ -33,8 +33,8 @@ def tiles(bench: Bench) -> None:
         ["back end", "whole, ms", "8 tiles", "64 tiles", "512 tiles"],
     )
     for backend in bench.backends:
-        whole = bench.frame_ms("translucent", backend)
-        print_row(backend, whole, *(bench.frame_ms(name, backend) / whole for name in names))
+        whole, *cut = bench.compare_frames(backend, ["translucent"], *([name] for name in names))
+        print_row(backend, whole, *(ms / whole for ms in cut))
 
 
 def swarm(bench: Bench, count: int) -> str:
@@ -86,6 +86,8 @@ def bindings(bench: Bench) -> None:
     print_heading("A frame of a swarm, in ms", ["volumes", "references", "objects", "ratio"])
     for count in (1, 16, 64, 256):
         name = swarm(bench, count)
-        refs, objects = (bench.frame_ms(name, "cuda", "--binding", b) for b in ("refs", "objects"))
+        refs, objects = bench.compare_frames(
+            "cuda", [name, "--binding=refs"], [name, "--binding=objects"]
+        )
         print_row(count, refs, objects, refs / objects)
     print_row(1000, None, bench.frame_ms(swarm(bench, 1000), "cuda"), None)

@@ -203,6 +203,7 @@ static bool load(loading *job, mv_note_fn *note, mv_error *error) {
         !mv_parallel_for(job->threads, assets->grid_count, pick_grid, job, error))
         return false;
     drop_copied_datasets(job);
+    mv_assets_fit(assets);
     remark(job, note);
     return mv_grids_survey(assets->grids, assets->grid_count, job->threads, error);
 }

@@ -21,11 +21,16 @@ typedef struct {
     size_t dataset_count;
     mv_grid *grids;
     size_t grid_count;
+    mv_vec centre; /* of the sphere around all volumes' boxes, hidden ones too */
+    double radius;
 } mv_assets;
 
 /* Release the assets whether or not this worked. */
 bool mv_assets_load(mv_assets *assets, const mv_scene *scene, int threads, mv_note_fn *note,
                     mv_error *error);
 void mv_assets_release(mv_assets *assets);
+
+/* Sets the sphere; loading does this. */
+void mv_assets_fit(mv_assets *assets);
 
 #endif

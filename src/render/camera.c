@@ -2,37 +2,6 @@
 
 #include "base/exact.h"
 
-static void corners_of(const mv_asset *asset, mv_vec corners[8]) {
-    mv_box_corners(&asset->box_to_world, mv_vec_of(0, 0, 0), asset->size, corners);
-}
-
-static mv_vec centre_of_boxes(const mv_assets *assets) {
-    mv_vec low = {{INFINITY, INFINITY, INFINITY}}, high = mv_scale(low, -1), corners[8];
-    for (size_t v = 0; v < assets->volume_count; v++) {
-        corners_of(&assets->volumes[v], corners);
-        for (int c = 0; c < 8; c++) {
-            for (int a = 0; a < 3; a++) {
-                low.at[a] = mv_min(low.at[a], corners[c].at[a]);
-                high.at[a] = mv_max(high.at[a], corners[c].at[a]);
-            }
-        }
-    }
-    return mv_scale(mv_add(low, high), 0.5);
-}
-
-static double radius_of_boxes(const mv_assets *assets, mv_vec centre) {
-    double squared = 0;
-    mv_vec corners[8];
-    for (size_t v = 0; v < assets->volume_count; v++) {
-        corners_of(&assets->volumes[v], corners);
-        for (int c = 0; c < 8; c++) {
-            mv_vec arm = mv_sub(corners[c], centre);
-            squared = mv_max(squared, mv_dot(arm, arm));
-        }
-    }
-    return sqrt(squared);
-}
-
 static bool is_along(mv_vec a, mv_vec b) {
     return mv_length(mv_cross(a, b)) < 1e-9;
 }
@@ -43,9 +12,8 @@ bool mv_camera_resolve(mv_camera *camera, const mv_scene *scene, const mv_assets
     double height = scene->image.size[1];
     double narrower = mv_min(scene->image.size[0] / height, 1); /* as a share of the height */
     double tangent = mv_sin_degrees(given->fov / 2) / mv_cos_degrees(given->fov / 2);
-    mv_vec centre = centre_of_boxes(assets);
-    mv_vec target = given->target.is_given ? given->target.value : centre;
-    double radius = radius_of_boxes(assets, centre);
+    mv_vec target = given->target.is_given ? given->target.value : assets->centre;
+    double radius = assets->radius;
 
     /* From `distance`, the sphere just touches the picture's nearer edges. */
     double distance = radius * sqrt(1 + 1 / (tangent * narrower * tangent * narrower));

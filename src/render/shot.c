@@ -83,10 +83,12 @@ static size_t sight_layers(mv_stage *stage, mv_sighting *seen, mv_rect *rects) {
     size_t count = 0;
     for (size_t i = 0; i < stage->plan->layer_count; i++) {
         const mv_plan_layer *planned = &stage->plan->layers[i];
+        if (planned->shown.low.x > planned->shown.high.x)
+            continue;
         mv_vec corners[8];
         view_corners(stage, planned, (mv_bounds){.high = planned->size}, corners);
         rects[count] = rect_of(stage, corners);
-        if (!rects[count].end[0] || planned->shown.low.x > planned->shown.high.x)
+        if (!rects[count].end[0])
             continue;
         mv_sighting *it = &seen[count++];
         *it = (mv_sighting){.planned = planned};
