@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from studio import NARROW_TYPES, largest_difference, looking_down
+from studio import TYPES, largest_difference, looking_down
 
 
 def columns(studio, values, transfer, kind="float32"):
@@ -62,7 +62,7 @@ def test_colour_maps_have_their_published_colours(cpu, name, low, middle, high):
     assert largest_difference(picture, expected) <= 1
 
 
-@pytest.mark.parametrize("kind", NARROW_TYPES)
+@pytest.mark.parametrize("kind", TYPES)
 def test_a_value_on_a_jump_takes_its_upper_side(studio, kind):
     steps = [[v, (v + side) / 10] for v in range(1, 8) for side in (-1, 0)]
     picture = columns(studio, [*range(8), 121], {"color": "white", "opacity": steps}, kind)

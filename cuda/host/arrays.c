@@ -53,6 +53,9 @@ static bool restate_slice(void *context, size_t slice, int worker, mv_error *err
         if (texture->grid->type == MV_INT8)
             for (size_t x = 0; x < width; x++)
                 bytes[start + x] = (uint8_t)(from[x] - lowest);
+        else if (texture->grid->type >= MV_INT32)
+            for (size_t x = 0; x < width; x++)
+                ((float *)job->staging)[start + x] = (float)mv_voxel_at(from, MV_INT32, x);
         else
             for (size_t x = 0; x < width; x++)
                 words[start + x] = (uint16_t)((((const unaligned *)from)[x] - lowest) * gain);
@@ -72,7 +75,8 @@ static bool upload(mv_arrays *arrays, const mv_texture *texture, CUarray array, 
                           .WidthInBytes = texture->size[0] * bytes,
                           .Height = texture->size[1],
                           .Depth = texture->size[2]};
-    if (texture->lowest == 0 && texture->gain == 1)
+    if (!texture->is_filtered ||
+        (texture->lowest == 0 && texture->gain == 1 && texture->grid->type < MV_INT32))
         return MV_CALL(driver, error, cuMemcpy3D, &copy);
 
     size_t slice_bytes = copy.WidthInBytes * copy.Height;

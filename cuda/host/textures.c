@@ -72,7 +72,7 @@ static mv_texture texture_for(const mv_grid *grid, unsigned flags, bool is_exact
                           .is_filtered = !is_exact && !(flags & (MV_GUARDED | MV_NEAREST)),
                           .is_shaded = flags & MV_SHADED,
                           .gain = 1};
-    if (!texture.is_filtered || grid->type == MV_FLOAT32 || grid->type == MV_UINT8)
+    if (!texture.is_filtered || grid->type >= MV_FLOAT32 || grid->type == MV_UINT8)
         return texture;
     /* A signed texel cannot tell its lowest value from the next. And the hardware rounds what it
      * interpolates to 16 bits, so data that uses few of them is stretched over all. */
@@ -161,7 +161,7 @@ void mv_layout_adapt(const mv_layout *layout, size_t index, mv_layer *layer) {
     /* Integers come back as fractions of the largest. Erring upwards keeps a voxel that is exactly
      * at a jump of the transfer function on its upper side. */
     double largest = mv_types[grid->type].bytes == 1 ? UINT8_MAX : UINT16_MAX;
-    double per_texel = grid->type == MV_FLOAT32 ? 1 : largest / texture->gain * (1 + 0x1p-21);
+    double per_texel = grid->type >= MV_FLOAT32 ? 1 : largest / texture->gain * (1 + 0x1p-21);
     layer->flags |= MV_FILTERED;
     layer->level_scale = (float)(per_texel * layer->guarded_scale);
     layer->level_offset = (float)((layer->guarded_offset - texture->lowest) * layer->guarded_scale);

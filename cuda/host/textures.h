@@ -13,7 +13,8 @@ typedef struct {
     mv_bounds own;            /* the part of the box that it answers for; endless at the faces */
     bool is_filtered;         /* by the hardware; else the kernel reads single texels */
     bool is_shaded;
-    /* A filtered integer is stored unsigned, as (value - lowest) * gain. */
+    /* If filtered, an integer of 8 or 16 bits is stored unsigned, as (value - lowest) * gain, and a
+     * wider one as a float. */
     int lowest, gain;
 } mv_texture;
 

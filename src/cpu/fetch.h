@@ -52,7 +52,7 @@ typedef struct {
 } narrow_grid;
 
 MV_INLINE narrow_grid narrow_grid_of(const mv_cpu_grid *grid, mv_type type, bool is_large) {
-    size_t bytes = type == MV_FLOAT32 ? 4 : type >= MV_INT16 ? 2 : 1;
+    size_t bytes = type >= MV_FLOAT32 ? 4 : type >= MV_INT16 ? 2 : 1;
     return (narrow_grid){grid->voxels, grid->row * bytes, grid->slice * bytes,
                          type,         (int)bytes,        is_large};
 }
@@ -84,7 +84,8 @@ MV_INLINE void fetch_row(narrow_grid grid, const voxel_places *places, size_t sh
         if (byte % 4 == 0)
             words =
                 grid.is_large ? gather_far(base, places->far) : lane_gather(base, &places->near);
-        values[i] = grid.type == MV_FLOAT32
+        values[i] = grid.type == MV_INT32 ? lane_to_float(words)
+                    : grid.type == MV_FLOAT32
                         ? lane_from_bits(words)
                         : bit_field(words, 8 * (byte % 4), 8 * grid.bytes,
                                     grid.type == MV_INT8 || grid.type == MV_INT16);

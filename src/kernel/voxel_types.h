@@ -2,17 +2,17 @@
 #ifndef MV_KERNEL_VOXEL_TYPES_H
 #define MV_KERNEL_VOXEL_TYPES_H
 
-/* A float holds every value of these. */
+/* The types that can be interpolated as floats; int32 only where its values are small. */
 #define MV_NARROW_TYPES(ROW)                                                                       \
     ROW(MV_INT8, int8, signed char)                                                                \
     ROW(MV_UINT8, uint8, unsigned char)                                                            \
     ROW(MV_INT16, int16, short)                                                                    \
     ROW(MV_UINT16, uint16, unsigned short)                                                         \
-    ROW(MV_FLOAT32, float32, float)
+    ROW(MV_FLOAT32, float32, float)                                                                \
+    ROW(MV_INT32, int32, int)
 
 #define MV_VOXEL_TYPES(ROW)                                                                        \
     MV_NARROW_TYPES(ROW)                                                                           \
-    ROW(MV_INT32, int32, int)                                                                      \
     ROW(MV_UINT32, uint32, unsigned)                                                               \
     ROW(MV_INT64, int64, long long)                                                                \
     ROW(MV_UINT64, uint64, unsigned long long)                                                     \
@@ -20,7 +20,5 @@
 
 #define MV_TYPE_CONSTANT(constant, name, c_type) constant,
 typedef enum { MV_VOXEL_TYPES(MV_TYPE_CONSTANT) MV_TYPE_COUNT } mv_type;
-
-#define MV_IS_NARROW(type) ((type) <= MV_FLOAT32)
 
 #endif

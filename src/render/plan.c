@@ -30,7 +30,7 @@ typedef struct {
 /* Whether floats can interpolate the stored values as they are. */
 static bool is_plain(const mv_grid *grid, const mv_table *table) {
     double largest = fmax(fabs(grid->finite.low), fabs(grid->finite.high));
-    return MV_IS_NARROW(grid->type) && !grid->has_nan && !grid->has_infinity && grid->size[0] > 1 &&
+    return mv_grid_is_narrow(grid) && !grid->has_nan && !grid->has_infinity && grid->size[0] > 1 &&
            grid->size[1] > 1 && grid->size[2] > 1 && fmax(largest, fabs(table->offset)) < 1e30 &&
            table->scale < 1e25 && table->scale > 1e-30 &&
            (largest + fabs(table->offset)) * table->scale < MV_LEVEL_LIMIT;
@@ -41,6 +41,8 @@ static void describe_voxels(mv_layer *layer, const mv_grid *grid, const mv_table
     layer->guarded_offset = table->offset;
     layer->guarded_scale = table->scale;
     if (is_plain(grid, table)) {
+        if (grid->type == MV_UINT32)
+            layer->type = MV_INT32; /* the same bits */
         layer->level_offset = (float)table->offset;
         layer->level_scale = (float)table->scale;
     } else {

@@ -33,7 +33,7 @@ static const mv_stop *stop_at(const cursor *in, size_t i) {
 /* Rounded like the voxels, so that a control point at a voxel's value stays on it. */
 static double stored_value(const mv_grid *grid, double value) {
     double stored = (value - grid->intercept) / grid->slope;
-    if (MV_IS_NARROW(grid->type))
+    if (mv_grid_is_narrow(grid))
         return (float)mv_clamp(stored, -FLT_MAX, FLT_MAX);
     return mv_clamp(stored, -MV_LARGEST_VALUE, MV_LARGEST_VALUE);
 }

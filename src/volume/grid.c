@@ -118,7 +118,7 @@ static bool make_copy(mv_grid *grid, mv_error *error) {
 
 static bool pick_magnitude(mv_grid *grid, const mv_dataset *dataset, const mv_header *axes,
                            size_t time, mv_error *error) {
-    grid->type = MV_IS_NARROW(axes->type) ? MV_FLOAT32 : MV_FLOAT64;
+    grid->type = axes->type <= MV_FLOAT32 ? MV_FLOAT32 : MV_FLOAT64;
     grid->slope = 1;
     grid->intercept = 0;
     size_t channels = mv_header_count(axes, MV_AXIS_CHANNEL);

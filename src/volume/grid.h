@@ -53,6 +53,13 @@ static inline size_t mv_grid_count(const mv_grid *grid) {
     return grid->size[0] * grid->size[1] * grid->size[2];
 }
 
+/* Whether floats hold all its values, with bits to spare for what lies between them. CT often comes
+ * in 32-bit integers that it does not need. */
+static inline bool mv_grid_is_narrow(const mv_grid *grid) {
+    bool is_small = grid->finite.low >= -0x1p17 && grid->finite.high <= 0x1p17;
+    return grid->type <= MV_FLOAT32 || (grid->type <= MV_UINT32 && is_small);
+}
+
 /* The span of the finite true values. */
 static inline mv_span mv_grid_range(const mv_grid *grid) {
     double a = grid->slope * grid->finite.low + grid->intercept;
