@@ -104,9 +104,15 @@ MV_INLINE double mv_any_value(int type, uint2 texel) {
     }
 }
 
-MV_INLINE lane_f mv_fetch_guarded(const mv_frame *, const mv_layer *layer, const lane_i index[3]) {
-    uint2 texel = mv_read_texel(layer, index[0], index[1], index[2]);
-    return mv_guarded_level(layer, mv_any_value(layer->type, texel));
+MV_INLINE void mv_fetch_guarded(const mv_frame *, const mv_layer *layer, const lane_i index[3],
+                                const lane_i step[3], int count, lane_f *levels) {
+    MV_NO_UNROLL
+    for (int c = 0; c < count; c++) {
+        uint2 texel =
+            mv_read_texel(layer, index[0] + (c & 1 ? step[0] : 0), index[1] + (c & 2 ? step[1] : 0),
+                          index[2] + (c & 4 ? step[2] : 0));
+        levels[c] = mv_guarded_level(layer, mv_any_value(layer->type, texel));
+    }
 }
 
 static __device__ __noinline__ float mv_interpolate_texels(const mv_layer *layer, mv_point point) {

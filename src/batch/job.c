@@ -158,9 +158,9 @@ static bool finish_with_text(production *work, char *text, const char *path, mv_
 
 bool mv_job_print_scene(const mv_job *job, mv_error *error) {
     production work = {0};
-    bool ok =
-        read_scene(job, &work, error) && load(job, &work, error) &&
-        (mv_scene_resolve(&work.scene, &work.assets, error) || blame_scene(job, &work, error));
+    bool ok = read_scene(job, &work, error) && load(job, &work, error) &&
+              (mv_scene_resolve(&work.scene, &work.assets, job->options.threads, error) ||
+               blame_scene(job, &work, error));
     return finish_with_text(&work, ok ? mv_scene_write(&work.scene, error) : NULL, "-", error);
 }
 

@@ -2,6 +2,7 @@
 #ifndef MV_CPU_FETCH_H
 #define MV_CPU_FETCH_H
 
+#include "base/voxel.h"
 #include "cpu/isa.h"
 #include "cpu/lanes.h"
 #include "kernel/path.h"
@@ -10,11 +11,6 @@ typedef uint32_t lane_u __attribute__((vector_size(4 * MV_LANES)));
 
 MV_INLINE const mv_cpu_grid *grid_of(const mv_frame *frame, const mv_layer *layer) {
     return (const mv_cpu_grid *)frame->grids + layer->grid;
-}
-
-MV_INLINE size_t place_of(const mv_cpu_grid *grid, const lane_i index[3], int lane) {
-    return (size_t)index[0][lane] + (size_t)index[1][lane] * grid->row +
-           (size_t)index[2][lane] * grid->slice;
 }
 
 /* The integer of `bits` bits that starts at bit `first` of each word. */
@@ -156,35 +152,41 @@ MV_INLINE void slopes_narrow(narrow_grid grid, const mv_layer *layer, const mv_p
     mv_slopes_between(layer, *point, corners, outer, weight, gradient);
 }
 
-#define FETCH_GUARDED(constant, name, c_type)                                                      \
+/* Reads one lane's voxels, `steps` apart along each axis, into every MV_LANES-th of `values`. */
+#define READ_CORNERS(constant, name, c_type)                                                       \
     case constant:                                                                                 \
-        for (int lane = 0; lane < MV_LANES; lane++) {                                              \
-            c_type value;                                                                          \
-            memcpy(&value, grid->voxels + places[lane] * sizeof value, sizeof value);              \
-            values[lane] = (double)value;                                                          \
-        }                                                                                          \
+        MV_UNROLL                                                                                  \
+        for (int c = 0; c < count; c++)                                                            \
+            values[c * MV_LANES] = mv_voxel_at(                                                    \
+                grid->voxels, constant,                                                            \
+                place + (c & 1 ? steps[0] : 0) + (c & 2 ? steps[1] : 0) + (c & 4 ? steps[2] : 0)); \
         break;
 
-static __attribute__((noinline)) lane_f fetch_guarded(const mv_cpu_grid *grid,
-                                                      const mv_layer *layer, const lane_i *index) {
-    size_t places[MV_LANES];
-    double values[MV_LANES];
-    float levels[MV_LANES];
-    for (int lane = 0; lane < MV_LANES; lane++)
-        places[lane] = place_of(grid, index, lane);
-    switch (layer->type) {
-        MV_VOXEL_TYPES(FETCH_GUARDED)
+MV_INLINE void read_corners(const mv_cpu_grid *grid, int type, size_t place, const size_t steps[3],
+                            int count, double *values) {
+    switch (type) {
+        MV_VOXEL_TYPES(READ_CORNERS)
     default:
         __builtin_unreachable();
     }
-    for (int lane = 0; lane < MV_LANES; lane++)
-        levels[lane] = mv_guarded_level(layer, values[lane]);
-    return lane_load(levels);
 }
 
-MV_INLINE lane_f mv_fetch_guarded(const mv_frame *frame, const mv_layer *layer,
-                                  const lane_i index[3]) {
-    return fetch_guarded(grid_of(frame, layer), layer, index);
+MV_INLINE void mv_fetch_guarded(const mv_frame *frame, const mv_layer *layer, const lane_i index[3],
+                                const lane_i step[3], int count, lane_f *levels) {
+    const mv_cpu_grid *grid = grid_of(frame, layer);
+    double values[8 * MV_LANES];
+    float rounded[8 * MV_LANES];
+    MV_NO_UNROLL
+    for (int lane = 0; lane < MV_LANES; lane++) {
+        size_t place = (size_t)index[0][lane] + (size_t)index[1][lane] * grid->row +
+                       (size_t)index[2][lane] * grid->slice;
+        size_t steps[3] = {(size_t)step[0][lane], (size_t)step[1][lane] * grid->row,
+                           (size_t)step[2][lane] * grid->slice};
+        read_corners(grid, layer->type, place, steps, count, values + lane);
+    }
+    for (int i = 0; i < count * MV_LANES; i++)
+        rounded[i] = mv_guarded_level(layer, values[i]);
+    memcpy(levels, rounded, (size_t)count * sizeof *levels);
 }
 
 /* Expands CALL with the layer's narrow_grid, in a copy of its own for each type. */

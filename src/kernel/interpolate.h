@@ -1,5 +1,6 @@
 /* From voxels to levels. The back end supplies
- *   mv_fetch_guarded  one voxel of any type, through mv_guarded_level
+ *   mv_fetch_guarded  voxels of any type, through mv_guarded_level: the one at `index`, or with a
+ *                     `count` of 8 the corners from there to index + step, x running fastest
  * and, by way of the functions here,
  *   mv_sample         the levels at a number of points
  *   mv_sample_slopes  the gradient at a point of a layer that is neither guarded nor filtered. */
@@ -14,8 +15,8 @@ typedef struct {
     lane_f at[3];
 } mv_point;
 
-MV_INLINE lane_f mv_fetch_guarded(const mv_frame *frame, const mv_layer *layer,
-                                  const lane_i index[3]);
+MV_INLINE void mv_fetch_guarded(const mv_frame *frame, const mv_layer *layer, const lane_i index[3],
+                                const lane_i step[3], int count, lane_f *levels);
 MV_INLINE void mv_sample(const mv_frame *frame, const mv_layer *layer, int count,
                          const mv_point *points, lane_f *levels);
 
@@ -25,9 +26,8 @@ MV_INLINE void mv_sample_slopes(const mv_frame *frame, const mv_layer *layer, co
 /* Keeps what a float could not: small differences between large values. NaN stays NaN. */
 MV_INLINE float mv_guarded_level(const mv_layer *layer, double value) {
     double level = (value - layer->guarded_offset) * layer->guarded_scale;
-    return (float)(level > MV_LEVEL_LIMIT    ? MV_LEVEL_LIMIT
-                   : level < -MV_LEVEL_LIMIT ? -MV_LEVEL_LIMIT
-                                             : level);
+    level = level > MV_LEVEL_LIMIT ? MV_LEVEL_LIMIT : level;
+    return (float)(level < -MV_LEVEL_LIMIT ? -MV_LEVEL_LIMIT : level);
 }
 
 MV_INLINE lane_f mv_blend(const lane_f corners[8], const lane_f weight[3]) {
@@ -83,21 +83,16 @@ MV_INLINE void mv_slopes_between(const mv_layer *layer, mv_point point, const la
 /* For any voxels. One with no weight is not read, so only a NaN that counts spreads. */
 MV_INLINE lane_f mv_interpolate_guarded(const mv_frame *frame, const mv_layer *layer,
                                         mv_point point) {
-    lane_i low[3], high[3];
+    lane_i low[3], step[3];
     lane_f weight[3], corners[8];
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
         lane_f held = mv_held_index(point.at[a], layer->axis[a].size);
         low[a] = lane_truncate(held);
         weight[a] = held - lane_to_float(low[a]);
-        high[a] = low[a] + lane_count(weight[a] > 0.0f);
+        step[a] = lane_count(weight[a] > 0.0f);
     }
-    MV_NO_UNROLL
-    for (int c = 0; c < 8; c++) {
-        lane_i index[3] = {c & 1 ? high[0] : low[0], c & 2 ? high[1] : low[1],
-                           c & 4 ? high[2] : low[2]};
-        corners[c] = mv_fetch_guarded(frame, layer, index);
-    }
+    mv_fetch_guarded(frame, layer, low, step, 8, corners);
     return mv_blend(corners, weight);
 }
 
@@ -107,7 +102,9 @@ MV_INLINE lane_f mv_nearest(const mv_frame *frame, const mv_layer *layer, mv_poi
     for (int a = 0; a < 3; a++)
         index[a] = lane_truncate(
             lane_clamp(point.at[a], lane_of(0.0f), lane_of(layer->axis[a].size - 1.0f)));
-    return mv_fetch_guarded(frame, layer, index);
+    lane_f level;
+    mv_fetch_guarded(frame, layer, index, index, 1, &level);
+    return level;
 }
 
 #endif

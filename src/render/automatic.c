@@ -25,19 +25,6 @@ typedef struct {
     size_t count;
 } sample;
 
-/* One point of a design: a value, its colour, and the opacity of a hundredth of the volume's side.
- */
-typedef struct {
-    double value, color[3], opacity;
-} design_point;
-
-typedef struct {
-    design_point points[8];
-    size_t count;
-    bool is_shaded;
-    double filled; /* the share of its box in which it is solid */
-} design;
-
 static const double tints[][3] = {
     {0.45, 0.72, 1.00}, {1.00, 0.45, 0.12}, {0.35, 0.92, 0.35}, {0.95, 0.35, 0.85},
     {1.00, 0.88, 0.20}, {0.55, 0.40, 1.00}, {0.15, 0.92, 0.85}, {1.00, 0.25, 0.30},
@@ -105,8 +92,8 @@ static double best_split(sample of) {
     return split;
 }
 
-static design constant_design(double value) {
-    return (design){{{value, {0.9, 0.9, 0.9}, 0.02}}, 1, .filled = 0.01};
+static mv_design constant_design(double value) {
+    return (mv_design){{{value, {0.9, 0.9, 0.9}, 0.02}}, 1, .filled = 0.01};
 }
 
 /* Hounsfield units: air or lung near -1000, and soft tissue near 0. */
@@ -116,17 +103,17 @@ static bool is_ct(sample all) {
            share_between(all, 300, 1100) < 0.25 && quantile(all, 1) > 150;
 }
 
-static design ct_design(sample all) {
-    return (design){{{-500, {0.55, 0.30, 0.22}, 0},
-                     {-300, {0.85, 0.58, 0.45}, 0.03},
-                     {-150, {0.80, 0.45, 0.35}, 0.002},
-                     {110, {0.75, 0.25, 0.18}, 0.004},
-                     {200, {0.90, 0.60, 0.45}, 0.35},
-                     {400, {0.98, 0.92, 0.80}, 0.92},
-                     {1200, {1.00, 1.00, 0.97}, 0.97}},
-                    7,
-                    .is_shaded = true,
-                    .filled = share_between(all, 200, INFINITY)};
+static mv_design ct_design(sample all) {
+    return (mv_design){{{-500, {0.55, 0.30, 0.22}, 0},
+                        {-300, {0.85, 0.58, 0.45}, 0.03},
+                        {-150, {0.80, 0.45, 0.35}, 0.002},
+                        {110, {0.75, 0.25, 0.18}, 0.004},
+                        {200, {0.90, 0.60, 0.45}, 0.35},
+                        {400, {0.98, 0.92, 0.80}, 0.92},
+                        {1200, {1.00, 1.00, 0.97}, 0.97}},
+                       7,
+                       .is_shaded = true,
+                       .filled = share_between(all, 200, INFINITY)};
 }
 
 /* Values of both signs around a background of 0, with tails that are more than noise. */
@@ -135,54 +122,54 @@ static bool is_signed(sample all) {
     return low > 0.25 * high && low > 0 && fabs(quantile(all, 0.5)) < 0.1 * fmax(low, high);
 }
 
-static design signed_design(sample all) {
+static mv_design signed_design(sample all) {
     double peak = fmax(-quantile(all, 0.001), quantile(all, 0.999));
-    return (design){{{-peak, {0.55, 0.90, 1.00}, 0.8},
-                     {-0.5 * peak, {0.15, 0.45, 1.00}, 0.4},
-                     {-0.25 * peak, {0.15, 0.25, 0.85}, 0},
-                     {0.25 * peak, {0.85, 0.15, 0.10}, 0},
-                     {0.5 * peak, {1.00, 0.40, 0.10}, 0.4},
-                     {peak, {1.00, 0.90, 0.40}, 0.8}},
-                    6,
-                    .is_shaded = true};
+    return (mv_design){{{-peak, {0.55, 0.90, 1.00}, 0.8},
+                        {-0.5 * peak, {0.15, 0.45, 1.00}, 0.4},
+                        {-0.25 * peak, {0.15, 0.25, 0.85}, 0},
+                        {0.25 * peak, {0.85, 0.15, 0.10}, 0},
+                        {0.5 * peak, {1.00, 0.40, 0.10}, 0.4},
+                        {peak, {1.00, 0.90, 0.40}, 0.8}},
+                       6,
+                       .is_shaded = true};
 }
 
 /* A few slices are a picture rather than a body. */
-static design sheet_design(sample all, mv_span range) {
+static mv_design sheet_design(sample all, mv_span range) {
     if (quantile(all, 0.002) < quantile(all, 0.998))
         range = (mv_span){quantile(all, 0.002), quantile(all, 0.998)};
     double dim = range.low + 0.05 * (range.high - range.low);
-    return (design){
+    return (mv_design){
         {{range.low, {0, 0, 0}, 0}, {dim, {0.05, 0.05, 0.05}, 0.95}, {range.high, {1, 1, 1}, 0.95}},
         3,
         .filled = 0.02};
 }
 
 /* A mask or a map of regions: every number above the lowest is something, however small. */
-static design region_design(sample all, mv_span range) {
+static mv_design region_design(sample all, mv_span range) {
     sample above = between(all, range.low, INFINITY);
     double first = above.count ? above.values[0] : range.high, gap = first - range.low;
-    return (design){{{range.low + 0.3 * gap, {0.90, 0.70, 0.55}, 0},
-                     {range.low + 0.7 * gap, {0.95, 0.78, 0.62}, 0.9},
-                     {range.high, {1.00, 0.98, 0.92}, 0.9}},
-                    3,
-                    .is_shaded = true,
-                    .filled = (double)above.count / (double)all.count};
+    return (mv_design){{{range.low + 0.3 * gap, {0.90, 0.70, 0.55}, 0},
+                        {range.low + 0.7 * gap, {0.95, 0.78, 0.62}, 0.9},
+                        {range.high, {1.00, 0.98, 0.92}, 0.9}},
+                       3,
+                       .is_shaded = true,
+                       .filled = (double)above.count / (double)all.count};
 }
 
 /* A dim body with spots many times brighter, as in PET: a haze that they shine through. */
-static design glow_design(double start, double body, double peak) {
-    return (design){{{start, {0.25, 0.10, 0.45}, 0},
-                     {body, {0.45, 0.15, 0.55}, 0.012},
-                     {body + 0.3 * (peak - body), {0.90, 0.30, 0.25}, 0.10},
-                     {body + 0.6 * (peak - body), {1.00, 0.65, 0.10}, 0.45},
-                     {peak, {1.00, 1.00, 0.70}, 0.85}},
-                    5,
-                    .is_shaded = false};
+static mv_design glow_design(double start, double body, double peak) {
+    return (mv_design){{{start, {0.25, 0.10, 0.45}, 0},
+                        {body, {0.45, 0.15, 0.55}, 0.012},
+                        {body + 0.3 * (peak - body), {0.90, 0.30, 0.25}, 0.10},
+                        {body + 0.6 * (peak - body), {1.00, 0.65, 0.10}, 0.45},
+                        {peak, {1.00, 1.00, 0.70}, 0.85}},
+                       5,
+                       .is_shaded = false};
 }
 
 /* Something bright in a dark background: MR, PET, microscopy, most simulations. */
-static design bright_design(sample all, mv_span range) {
+static mv_design bright_design(sample all, mv_span range) {
     /* Hot voxels far above the data must not set the scale. */
     sample above = between(all, all.values[0], INFINITY);
     double floor = all.values[0], ceiling = range.high;
@@ -199,13 +186,13 @@ static design bright_design(sample all, mv_span range) {
     double start = dark + 0.45 * (split - dark);
     if (ceiling - dark > GLOW_RATIO * (body - dark) && body > start)
         return glow_design(start, body, ceiling);
-    return (design){{{start, {0.55, 0.27, 0.20}, 0},
-                     {split, {0.88, 0.62, 0.48}, 0.10},
-                     {body, {0.98, 0.86, 0.74}, 0.60},
-                     {ceiling, {1.00, 0.98, 0.92}, 0.90}},
-                    4,
-                    .is_shaded = true,
-                    .filled = share_between(all, split, INFINITY)};
+    return (mv_design){{{start, {0.55, 0.27, 0.20}, 0},
+                        {split, {0.88, 0.62, 0.48}, 0.10},
+                        {body, {0.98, 0.86, 0.74}, 0.60},
+                        {ceiling, {1.00, 0.98, 0.92}, 0.90}},
+                       4,
+                       .is_shaded = true,
+                       .filled = share_between(all, split, INFINITY)};
 }
 
 /* Whether nearly all voxels above the lowest value equal their neighbours. */
@@ -228,7 +215,7 @@ static sample without_padding(sample all) {
     return width > 0 && above.values[0] - all.values[0] > 100 * width ? above : all;
 }
 
-static design choose_design(sample all, const mv_grid *grid) {
+static mv_design choose_design(sample all, const mv_grid *grid) {
     mv_span range = mv_grid_range(grid);
     if (!all.count)
         all = (sample){&range.low, 1};
@@ -249,13 +236,13 @@ static design choose_design(sample all, const mv_grid *grid) {
 
 /* Among others, a volume must let them show through, the more so the more it fills its box; and it
  * must be told from those that are automatic too. */
-static void fit_company(design *plan, mv_company company) {
+static void fit_company(mv_design *plan, mv_company company) {
     if (company.visible_count == 1)
         return;
     double thinning = mv_clamp(0.008 / fmax(plan->filled, 1e-9), 0.025, 1);
     bool has_two_sides = plan->points[0].opacity > 0 && plan->count > 1;
     for (size_t i = 0; i < plan->count; i++) {
-        design_point *point = &plan->points[i];
+        mv_design_point *point = &plan->points[i];
         point->opacity *= thinning;
         size_t side = has_two_sides && point->value < 0 ? MV_COUNT(tints) / 2 : 0;
         const double *tint = tints[(company.rank + side) % MV_COUNT(tints)];
@@ -265,13 +252,17 @@ static void fit_company(design *plan, mv_company company) {
     }
 }
 
-bool mv_look_choose(mv_look *look, const mv_asset *asset, mv_company company, mv_error *error) {
+bool mv_design_choose(mv_design *design, const mv_grid *grid, mv_error *error) {
     size_t count;
-    double *values = draw_sample(asset->grid, &count, error);
-    if (!values)
-        return false;
-    design plan = choose_design((sample){values, count}, asset->grid);
+    double *values = draw_sample(grid, &count, error);
+    if (values)
+        *design = choose_design((sample){values, count}, grid);
     free(values);
+    return values != NULL;
+}
+
+bool mv_look_choose(mv_look *look, const mv_asset *asset, mv_company company, mv_error *error) {
+    mv_design plan = *company.design;
     fit_company(&plan, company);
 
     if (!mv_curve_create(&look->color, plan.count, false, error) ||

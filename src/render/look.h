@@ -11,14 +11,32 @@ typedef struct {
     mv_shading shading;
 } mv_look;
 
-/* A volume's place among the scene's visible ones, which an automatic look takes into account. */
+/* One point of a design: a value, its colour, and the opacity of a hundredth of the volume's side.
+ */
 typedef struct {
-    size_t rank; /* among those without a transfer function; not the scene's order */
+    double value, color[3], opacity;
+} mv_design_point;
+
+/* An automatic look, before it is fitted to a place and to company. */
+typedef struct {
+    mv_design_point points[8];
+    size_t count;
+    bool is_shaded;
+    double filled; /* the share of its box in which it is solid */
+} mv_design;
+
+bool mv_design_choose(mv_design *design, const mv_grid *grid, mv_error *error);
+
+/* What a volume without a transfer function gets its look from. */
+typedef struct {
+    const mv_design *design; /* its grid's */
+    size_t rank;             /* among the automatic volumes; not the scene's order */
     size_t automatic_count, visible_count;
 } mv_company;
 
-/* One for each of the scene's volumes, for free(). */
-mv_company *mv_companies(const mv_scene *scene, const mv_assets *assets, mv_error *error);
+/* One for each of the scene's volumes; a single free() releases them and their designs. */
+mv_company *mv_companies(const mv_scene *scene, const mv_assets *assets, int threads,
+                         mv_error *error);
 
 /* Release the look whether or not this worked. */
 bool mv_look_resolve(mv_look *look, const mv_scene_volume *volume, const mv_asset *asset,

@@ -180,16 +180,13 @@ static bool pool_clearances(building *job, int threads, mv_error *error) {
     return true;
 }
 
-static bool list_sources(mv_plan *plan, source *sources, mv_error *error) {
-    mv_company *companies = mv_companies(plan->scene, plan->assets, error);
-    for (size_t v = 0; companies && v < plan->scene->volume_count; v++) {
+static void list_sources(mv_plan *plan, const mv_company *companies, source *sources) {
+    for (size_t v = 0; v < plan->scene->volume_count; v++) {
         const mv_grid *grid = plan->assets->volumes[v].grid;
         if (grid)
             sources[plan->layer_count++] =
                 (source){.volume = v, .company = companies[v], .grid = grid};
     }
-    free(companies);
-    return companies != NULL;
 }
 
 static bool build(building *job, int threads, mv_error *error) {
@@ -211,12 +208,15 @@ bool mv_plan_build(mv_plan *plan, const mv_scene *scene, const mv_assets *assets
     *plan = (mv_plan){.scene = scene, .assets = assets, .skips = skips};
     plan->layers = mv_alloc(scene->volume_count, sizeof *plan->layers, error);
     building job = {.plan = plan, .sources = mv_alloc(scene->volume_count, sizeof(source), error)};
-    bool ok = plan->layers && job.sources && list_sources(plan, job.sources, error);
+    mv_company *companies = mv_companies(scene, assets, threads, error);
+    bool ok = plan->layers && job.sources && companies;
     if (ok) {
+        list_sources(plan, companies, job.sources);
         ok = build(&job, threads, error);
         for (size_t i = 0; i < plan->layer_count; i++)
             mv_table_release(&job.sources[i].table);
     }
+    free(companies);
     free(job.sources);
     return ok;
 }

@@ -59,11 +59,11 @@ static bool make_absolute(char **path, const char *folder, mv_error *error) {
     return absolute != NULL;
 }
 
-bool mv_scene_resolve(mv_scene *scene, const mv_assets *assets, mv_error *error) {
+bool mv_scene_resolve(mv_scene *scene, const mv_assets *assets, int threads, mv_error *error) {
     char *folder = getcwd(NULL, 0);
     if (!folder)
         return mv_fail_errno(error, errno, "cannot find the working directory");
-    mv_company *companies = mv_companies(scene, assets, error);
+    mv_company *companies = mv_companies(scene, assets, threads, error);
     bool ok = companies && resolve_camera(scene, assets, error);
     for (size_t v = 0; ok && v < scene->volume_count; v++) {
         mv_scene_volume *volume = &scene->volumes[v];

@@ -6,6 +6,6 @@
 
 /* Afterwards the scene draws the same picture without a fit or an automatic look, from any folder.
  */
-bool mv_scene_resolve(mv_scene *scene, const mv_assets *assets, mv_error *error);
+bool mv_scene_resolve(mv_scene *scene, const mv_assets *assets, int threads, mv_error *error);
 
 #endif
