@@ -1,10 +1,11 @@
 """The examples of scenes/."""
 
 import json
+import re
 
 import pytest
 
-from studio import ROOT, existing, psnr
+from studio import ROOT, existing, mvrender, psnr
 
 SCENES = sorted((ROOT / "scenes").glob("*.json"))
 
@@ -31,3 +32,14 @@ def test_an_example_is_the_same_on_the_gpu(gpu, path):
     expected = gpu.draw_on_cpu(complete(path), "--size=400x300")
     assert psnr(gpu.draw(path, "--size=400x300"), expected) >= 45
     assert (gpu.draw(path, "--size=400x300", "--exact") == expected).all()
+
+
+def test_the_readme_commands_and_scene_run(cpu):
+    readme = (ROOT / "README.md").read_text()
+    for name in ("data", "scenes"):
+        (cpu.folder / name).symlink_to(ROOT / name)
+    lines = re.findall(r"^build/mvrender ([^#>\n]*)", readme, re.M)
+    assert len(lines) >= 4
+    for line in lines:
+        assert mvrender(*line.split(), "--size=32x24", cwd=cpu.folder).returncode == 0, line
+    assert cpu.draw(re.search(r"```json(.*?)```", readme, re.S)[1], "--size=32x24").max() > 100
