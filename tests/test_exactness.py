@@ -80,3 +80,22 @@ def test_pixels_change_only_with_the_revision(studio):
         digest.update(picture.astype(np.uint8).tobytes())
     assert b"Pixel revision\x001" in studio.output.read_bytes()
     assert digest.hexdigest()[:16] == "7370d1a4abb54277"
+
+
+def test_faces_that_graze_the_lattice_cut_a_ray_whatever_its_neighbours_do(studio):
+    """Enough rays and faces that some meet within a sliver of the start of a run."""
+    rng = np.random.default_rng(3)
+    look = {"color": "turbo", "opacity": [[0, 0.01], [255, 0.1]]}
+    volumes = [
+        studio.volume(
+            rng.integers(0, 256, (9, 9, 9), np.uint8),
+            transform={"rotate": {"axis": rng.normal(size=3).tolist(), "degrees": 50}},
+            origin=rng.uniform(-6, -2, 3).tolist(),
+            transfer=look,
+        )
+        for _ in range(6)
+    ]
+    scene = {"image": {"size": [400, 400], "bit_depth": 16}, "camera": {"zoom": 2}}
+    scene["volumes"] = volumes
+    narrow = studio.draw(scene, "--backend=cpu", env={"MVRENDER_ISA": "generic"})
+    assert (studio.draw(scene, "--exact") == narrow).all()

@@ -157,8 +157,7 @@ MV_INLINE bool mv_visit(const mv_frame *frame, const mv_list *list, int entry, c
     return false;
 }
 
-/* The next run of each ray. Rays that are a whole run ahead sit out, to keep the packet together.
- */
+/* The next run of each ray. Those a whole run ahead sit out, to keep the packet together. */
 MV_INLINE mv_run mv_next_run(const mv_frame *frame, const mv_progress *progress) {
     mv_run run;
     run.step = progress->step;
@@ -187,8 +186,9 @@ MV_INLINE void mv_march(const mv_frame *frame, const mv_list *list, const mv_ray
     mv_progress progress = {*t, lane_of(frame->longest_step), frame->has_cuts ? zero : never,
                             *light};
     do {
-        if (frame->has_cuts &&
-            lane_any((progress.t >= progress.stretch_end) & (progress.t < MV_NEVER)))
+        /* A sliver early, so that a ray's stretch follows from its t, whichever ray asked. */
+        lane_f ahead = progress.t + MV_SLIVER * frame->longest_step;
+        if (frame->has_cuts && lane_any((ahead >= progress.stretch_end) & (progress.t < MV_NEVER)))
             mv_begin_stretch(frame, list, ray, &progress);
         mv_run run = mv_next_run(frame, &progress);
         float reach = lane_greatest(lane_keep(run.from < run.to, run.to));
