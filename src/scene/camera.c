@@ -26,9 +26,7 @@ static MV_KEY_READER(read_projection) {
 
 static MV_KEY_READER(read_fit) {
     static const char *const fits[] = {"bounds", "content"};
-    int row;
-    return mv_json_choice(node, "fit", MV_NAMES(fits), &row, error) &&
-           (row == 0 || mv_json_unsupported(node, error));
+    return mv_json_only_first(node, "fit", MV_NAMES(fits), error);
 }
 
 #define FIELD(member) .offset = offsetof(mv_scene_camera, member)

@@ -50,7 +50,7 @@ bool mv_json_expected(const mv_json *node, const char *what, mv_error *error) {
     return mv_json_fail(node, error, "expected %s, found %s", what, found);
 }
 
-bool mv_json_unsupported(const mv_json *node, mv_error *error) {
+static bool fail_unsupported(const mv_json *node, mv_error *error) {
     return mv_json_fail(node, error, "this is not supported by mvrender " MV_VERSION);
 }
 
@@ -73,7 +73,7 @@ bool mv_json_object(const mv_json *node, mv_names keys, void *target, mv_error *
             return mv_json_fail(&member, error, "this key is given twice; remove one");
         seen |= (uint64_t)1 << row;
         if (!rows[row].read)
-            return mv_json_unsupported(&member, error);
+            return fail_unsupported(&member, error);
         if (!rows[row].read(&member, &rows[row], (char *)target + rows[row].offset, error))
             return false;
     }
@@ -144,6 +144,12 @@ bool mv_json_either(const mv_json *node, const char *kind, mv_names names, bool 
     bool ok = mv_json_choice(node, kind, names, &row, error);
     *is_second = row == 1;
     return ok;
+}
+
+bool mv_json_only_first(const mv_json *node, const char *kind, mv_names names, mv_error *error) {
+    int row;
+    return mv_json_choice(node, kind, names, &row, error) &&
+           (row == 0 || fail_unsupported(node, error));
 }
 
 MV_KEY_READER(mv_read_nothing) {

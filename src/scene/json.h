@@ -55,7 +55,8 @@ bool mv_json_choice(const mv_json *node, const char *kind, mv_names names, int *
 bool mv_json_either(const mv_json *node, const char *kind, mv_names names, bool *is_second,
                     mv_error *error);
 
-bool mv_json_unsupported(const mv_json *node, mv_error *error);
+/* Checks that it names the first. The others belong to the format, but not to this version. */
+bool mv_json_only_first(const mv_json *node, const char *kind, mv_names names, mv_error *error);
 
 /* The head of a key's `read`. */
 #define MV_KEY_READER(name)                                                                        \

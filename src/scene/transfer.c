@@ -83,9 +83,7 @@ static MV_KEY_READER(read_range) {
 
 static MV_KEY_READER(read_scale) {
     static const char *const scales[] = {"linear", "log"};
-    int row;
-    return mv_json_choice(node, "scale", MV_NAMES(scales), &row, error) &&
-           (row == 0 || mv_json_unsupported(node, error));
+    return mv_json_only_first(node, "scale", MV_NAMES(scales), error);
 }
 
 #define FIELD(member) .offset = offsetof(mv_transfer, member)

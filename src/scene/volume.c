@@ -76,9 +76,7 @@ static MV_KEY_READER(read_interpolation) {
 static MV_KEY_READER(read_mode) {
     static const char *const modes[] = {"composite",  "mip",    "minip", "average",
                                         "isosurface", "labels", "rgb"};
-    int row;
-    return mv_json_choice(node, "mode", MV_NAMES(modes), &row, error) &&
-           (row == 0 || mv_json_unsupported(node, error));
+    return mv_json_only_first(node, "mode", MV_NAMES(modes), error);
 }
 
 static MV_KEY_READER(read_shading) {
