@@ -119,8 +119,10 @@ static bool prepare(mv_backend *backend, const mv_plan *plan, mv_error *error) {
     cuda_backend *cuda = (cuda_backend *)backend;
     mv_gpu *gpu = &cuda->gpu;
     size_t free_bytes, total_bytes, most = cuda->options.max_device_bytes;
-    if (!MV_CALL(&gpu->driver, error, cuCtxSetCurrent, gpu->context) ||
-        !MV_CALL(&gpu->driver, error, cuMemGetInfo, &free_bytes, &total_bytes))
+    if (!MV_CALL(&gpu->driver, error, cuCtxSetCurrent, gpu->context))
+        return false;
+    unload(cuda);
+    if (!MV_CALL(&gpu->driver, error, cuMemGetInfo, &free_bytes, &total_bytes))
         return false;
     free_bytes -= free_bytes / 16;
     gpu->budget = most && most < free_bytes ? most : free_bytes;

@@ -6,6 +6,8 @@
 
 bool mv_command_render(mv_options *options, mv_error *error);
 bool mv_command_info(mv_options *options, mv_error *error);
+bool mv_command_check(mv_options *options, mv_error *error);
+bool mv_command_presets(mv_options *options, mv_error *error);
 bool mv_command_devices(mv_options *options, mv_error *error);
 
 /* Prints a line on standard error, after the program's name. */

@@ -10,7 +10,9 @@ static const struct {
     bool (*run)(mv_options *options, mv_error *error);
 } commands[] = {
     {"info", mv_command_info},
+    {"check", mv_command_check},
     {"devices", mv_command_devices},
+    {"presets", mv_command_presets},
 };
 
 void mv_say(const char *message) {

@@ -36,6 +36,7 @@ static mv_backend *create(const mv_backend_options *options, mv_error *error) {
 
 static bool prepare(mv_backend *backend, const mv_plan *plan, mv_error *error) {
     cpu_backend *cpu = (cpu_backend *)backend;
+    free(cpu->grids);
     cpu->grids = mv_alloc(plan->assets->grid_count, sizeof *cpu->grids, error);
     for (size_t i = 0; cpu->grids && i < plan->assets->grid_count; i++) {
         const mv_grid *grid = &plan->assets->grids[i];

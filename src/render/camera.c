@@ -17,7 +17,7 @@ bool mv_camera_resolve(mv_camera *camera, const mv_scene *scene, const mv_assets
 
     /* From `distance`, the sphere just touches the picture's nearer edges. */
     double distance = radius * sqrt(1 + 1 / (tangent * narrower * tangent * narrower));
-    mv_vec back = given->view.is_given ? given->view.value : mv_vec_of(0, 1, 0);
+    mv_vec back = given->view_count ? given->views[0] : mv_vec_of(0, 1, 0);
     if (given->position.is_given) {
         back = mv_sub(given->position.value, target);
         distance = mv_length(back);
@@ -30,7 +30,7 @@ bool mv_camera_resolve(mv_camera *camera, const mv_scene *scene, const mv_assets
     mv_vec up = given->up.is_given ? mv_unit(given->up.value) : mv_vec_of(0, 0, 1);
     if (!given->up.is_given && is_along(up, back))
         up = mv_vec_of(0, 1, 0);
-    else if (!given->position.is_given && !given->view.is_given && is_along(up, back))
+    else if (!given->position.is_given && !given->view_count && is_along(up, back))
         back = mv_vec_of(0, 0, 1); /* for data with y up */
     if (is_along(up, back))
         return mv_fail(error, "camera: up lies along the line of sight; give another up");

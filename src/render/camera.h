@@ -11,6 +11,13 @@ typedef struct {
     mv_vec target, up; /* as the orbit has them */
 } mv_camera;
 
+/* One view's share of the picture: all rows of `width` columns, with the camera's axis at their
+ * centre. */
+typedef struct {
+    int left, width;
+    mv_camera camera;
+} mv_panel;
+
 /* The scene's camera, `extra_azimuth` degrees further round. */
 bool mv_camera_resolve(mv_camera *camera, const mv_scene *scene, const mv_assets *assets,
                        double extra_azimuth, mv_error *error);

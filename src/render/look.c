@@ -45,8 +45,32 @@ bool mv_look_resolve(mv_look *look, const mv_scene_volume *volume, const mv_asse
                                             : mv_cbrt(fabs(mv_determinant(&asset->box_to_world)));
     bool is_constant =
         data.low == data.high && look->range.low == data.low && look->range.high == data.high;
-    return spread(&look->color, &transfer->color, look->range, is_constant, error) &&
-           spread(&look->opacity, &transfer->opacity, look->range, is_constant, error);
+    mv_stop grays[] = {{0, {0, 0, 0, 1}}, {1, {1, 1, 1, 1}}};
+    mv_stop ramp[] = {{0, {1, 1, 1, 0}}, {1, {1, 1, 1, 1}}};
+    mv_curve gray = {grays, 2, .is_relative = true}, rising = {ramp, 2, .is_relative = true};
+    return spread(&look->color, transfer->color.count ? &transfer->color : &gray, look->range,
+                  is_constant, error) &&
+           spread(&look->opacity, transfer->opacity.count ? &transfer->opacity : &rising,
+                  look->range, is_constant, error);
+}
+
+void mv_curve_at(const mv_curve *curve, bool is_log, double value, double color[4]) {
+    size_t passed = 0;
+    for (size_t end = curve->count; passed < end;) {
+        size_t middle = (passed + end) / 2;
+        if (curve->stops[middle].value <= value)
+            passed = middle + 1;
+        else
+            end = middle;
+    }
+    const mv_stop *from = &curve->stops[passed ? passed - 1 : 0];
+    const mv_stop *to = passed < curve->count ? &curve->stops[passed] : from;
+    double share =
+        from == to ? 0
+        : is_log ? (mv_log(value) - mv_log(from->value)) / (mv_log(to->value) - mv_log(from->value))
+                 : (value - from->value) / (to->value - from->value);
+    for (int c = 0; c < 4; c++)
+        color[c] = from->color[c] + share * (to->color[c] - from->color[c]);
 }
 
 void mv_look_release(mv_look *look) {

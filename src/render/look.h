@@ -3,13 +3,22 @@
 #define MV_RENDER_LOOK_H
 
 #include "render/assets.h"
+#include "render/regions.h"
 
 typedef struct {
-    mv_curve color, opacity; /* over true values; owned */
+    mv_curve color, opacity;   /* over true values; owned */
+    mv_curve gradient_opacity; /* over the gradient's length per unit; without stops if none */
+    bool is_log;
     mv_span range;
     double distance;
     mv_shading shading;
+    mv_mode mode;       /* the scene's, or the one that a quick look has chosen */
+    double isovalue;    /* in mode isosurface */
+    mv_regions regions; /* in mode labels, which has no curves */
 } mv_look;
+
+/* The colour of one of a look's curves at a true value. */
+void mv_curve_at(const mv_curve *curve, bool is_log, double value, double color[4]);
 
 /* One point of a design: a value, its colour, and the opacity of a hundredth of the volume's side.
  */

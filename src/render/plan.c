@@ -75,9 +75,9 @@ static bool make_layer(void *context, size_t index, int worker, mv_error *error)
     const mv_scene_volume *volume = &plan->scene->volumes[from->volume];
     const mv_asset *asset = &plan->assets->volumes[from->volume];
     double tolerance = plan->scene->image.bit_depth == 8 ? TOLERANCE_8_BIT : TOLERANCE_16_BIT;
-    mv_look look;
-    bool ok = mv_look_resolve(&look, volume, asset, from->company, error) &&
-              mv_table_build(&from->table, &look, from->grid, tolerance, error);
+    mv_look *look = &plan->looks[from->volume];
+    bool ok = mv_look_resolve(look, volume, asset, from->company, error) &&
+              mv_table_build(&from->table, look, from->grid, tolerance, error);
     if (ok) {
         mv_plan_layer *made = &plan->layers[index];
         *made = (mv_plan_layer){
@@ -85,15 +85,14 @@ static bool make_layer(void *context, size_t index, int worker, mv_error *error)
                       .grid = (int)(from->grid - plan->assets->grids)},
             .box_to_world = asset->box_to_world,
             .size = asset->size,
-            .distance = look.distance,
-            .densest = from->table.densest / look.distance,
+            .distance = look->distance,
+            .densest = from->table.densest / look->distance,
             .has_hard_edge = !mv_table_hides(&from->table, from->grid->faces),
         };
         mv_inverse_rows(&made->box_to_world, made->rows);
         describe_voxels(&made->layer, from->grid, &from->table);
-        describe_look(&made->layer, &look, from);
+        describe_look(&made->layer, look, from);
     }
-    mv_look_release(&look);
     return ok;
 }
 
@@ -206,10 +205,11 @@ static bool build(building *job, int threads, mv_error *error) {
 bool mv_plan_build(mv_plan *plan, const mv_scene *scene, const mv_assets *assets, bool skips,
                    int threads, mv_error *error) {
     *plan = (mv_plan){.scene = scene, .assets = assets, .skips = skips};
+    plan->looks = mv_alloc(scene->volume_count, sizeof *plan->looks, error);
     plan->layers = mv_alloc(scene->volume_count, sizeof *plan->layers, error);
     building job = {.plan = plan, .sources = mv_alloc(scene->volume_count, sizeof(source), error)};
     mv_company *companies = mv_companies(scene, assets, threads, error);
-    bool ok = plan->layers && job.sources && companies;
+    bool ok = plan->looks && plan->layers && job.sources && companies;
     if (ok) {
         list_sources(plan, companies, job.sources);
         ok = build(&job, threads, error);
@@ -222,6 +222,9 @@ bool mv_plan_build(mv_plan *plan, const mv_scene *scene, const mv_assets *assets
 }
 
 void mv_plan_release(mv_plan *plan) {
+    for (size_t i = 0; plan->looks && i < plan->scene->volume_count; i++)
+        mv_look_release(&plan->looks[i]);
+    free(plan->looks);
     free(plan->layers);
     free(plan->knots);
     free(plan->pieces);

@@ -28,6 +28,10 @@ typedef struct {
     const mv_assets *assets;
     bool skips; /* empty space; off only to show that it changes nothing */
 
+    /* One for each of the scene's volumes, then one for each slice. That of a hidden volume is all
+     * zeros, unless it colours another. */
+    mv_look *looks;
+
     mv_plan_layer *layers; /* in the scene's order; layer.grid indexes the assets' grids */
     size_t layer_count;
     float *knots;

@@ -18,7 +18,7 @@ static bool resolve_camera(mv_scene *scene, const mv_assets *assets, mv_error *e
     camera->position = (mv_optional_vec){true, placed.position};
     camera->target = (mv_optional_vec){true, placed.target};
     camera->up = (mv_optional_vec){true, is_upright ? placed.up : mv_scale(placed.down, -1)};
-    camera->view.is_given = false;
+    camera->view_count = 0;
     camera->azimuth = camera->elevation = 0;
     camera->height = placed.pixel_size * scene->image.size[1] * camera->zoom;
     return true;
@@ -42,7 +42,8 @@ static bool resolve_look(mv_scene_volume *volume, const mv_asset *asset, mv_comp
         adopt(&transfer->color, &look.color);
         adopt(&transfer->opacity, &look.opacity);
         transfer->is_given = true;
-        transfer->range = (mv_range){true, look.range.low, look.range.high};
+        transfer->range = (mv_range){true, look.range.low, .high = look.range.high};
+        transfer->measure = MV_IN_UNITS;
         transfer->distance = look.distance;
         volume->shading = look.shading;
     }

@@ -15,7 +15,9 @@ static MV_KEY_READER(read_view) {
     int row;
     if (!mv_json_choice(node, "view", MV_NAMES(views), &row, error))
         return false;
-    *(mv_optional_vec *)field = (mv_optional_vec){true, views[row].side};
+    mv_scene_camera *camera = field;
+    camera->views[0] = views[row].side;
+    camera->view_count = 1;
     return true;
 }
 
@@ -35,7 +37,7 @@ static const mv_key keys[] = {
     {"position", mv_read_optional_vec, FIELD(position)},
     {"target", mv_read_optional_vec, FIELD(target)},
     {"up", mv_read_optional_vec, FIELD(up)},
-    {"view", read_view, FIELD(view)},
+    {"view", .read = read_view},
     {"azimuth", mv_read_double, FIELD(azimuth), -MV_HUGE, MV_HUGE},
     {"elevation", mv_read_double, FIELD(elevation), -MV_HUGE, MV_HUGE},
     {"fit", .read = read_fit},
@@ -53,7 +55,7 @@ MV_KEY_READER(mv_read_camera) {
         camera->azimuth = camera->elevation = 0;
     if (!mv_json_object(node, MV_NAMES(keys), camera, error))
         return false;
-    if (camera->position.is_given && camera->view.is_given)
+    if (camera->position.is_given && camera->view_count)
         return mv_json_fail(node, error, "give either position or view, not both");
     if (camera->up.is_given && !isnormal(mv_length(camera->up.value)))
         return mv_json_fail(node, error, "up has no length");

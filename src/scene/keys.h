@@ -10,6 +10,7 @@ MV_KEY_READER(mv_read_camera);    /* mv_scene_camera */
 MV_KEY_READER(mv_read_volume);    /* mv_scene_volume */
 MV_KEY_READER(mv_read_transform); /* mv_affine */
 MV_KEY_READER(mv_read_transfer);  /* mv_transfer */
+MV_KEY_READER(mv_read_overlays);  /* mv_scene_overlays */
 
 extern const mv_scene_volume mv_default_volume;
 

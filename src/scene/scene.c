@@ -76,7 +76,7 @@ static const mv_key keys[] = {
     {.name = "frames"},
     {.name = "slices"},
     {.name = "lights"},
-    {.name = "overlays"},
+    {"overlays", mv_read_overlays, FIELD(overlays)},
 };
 
 /* Comes before all else, because a later version's keys would be unknown here. */
@@ -125,13 +125,17 @@ bool mv_scene_add_file(mv_scene *scene, const char *file, mv_selection selection
     return volume->file && volume->name;
 }
 
+bool mv_scene_from_json(mv_scene *scene, const cJSON *tree, const char *path, mv_error *error) {
+    *scene = default_scene;
+    mv_json root = {.item = tree};
+    return check_version(&root, error) && mv_json_object(&root, MV_NAMES(keys), scene, error) &&
+           resolve_files(scene, path, error);
+}
+
 bool mv_scene_read(mv_scene *scene, const char *path, mv_error *error) {
     *scene = default_scene;
     cJSON *tree = mv_json_read_file(path, error);
-    mv_json root = {.item = tree};
-    bool ok = tree && check_version(&root, error) &&
-              mv_json_object(&root, MV_NAMES(keys), scene, error) &&
-              resolve_files(scene, path, error);
+    bool ok = tree && mv_scene_from_json(scene, tree, path, error);
     cJSON_Delete(tree);
     return ok;
 }
@@ -141,9 +145,9 @@ void mv_scene_release(mv_scene *scene) {
         mv_scene_volume *volume = &scene->volumes[i];
         free(volume->file);
         free(volume->name);
-        free(volume->transfer.color.stops);
-        free(volume->transfer.opacity.stops);
+        mv_transfer_release(&volume->transfer);
     }
+    mv_overlays_release(&scene->overlays);
     free(scene->volumes);
     *scene = (mv_scene){0};
 }

@@ -6,11 +6,16 @@
 #include "base/error.h"
 #include "base/linear.h"
 #include "base/voxel.h"
+#include "scene/overlays.h"
 
 enum {
     MV_SCENE_VERSION = 1,
     MV_MAX_PICTURE_SIDE = 32768,
     MV_MAX_VOLUMES = 1 << 16,
+    MV_MAX_VIEWS = 64,
+    MV_MAX_CLIP_PLANES = 64, /* in one list */
+    MV_MAX_SLICES = 256,
+    MV_MAX_LIGHTS = 8,
 };
 
 /* A transfer function's values are held within this, so that differences stay finite. */
@@ -37,14 +42,30 @@ bool mv_curve_create(mv_curve *curve, size_t count, bool is_relative, mv_error *
 typedef struct {
     bool is_given;
     double low, high;
+    bool is_percentile[2]; /* low, high: then it runs from 0 to 100 */
 } mv_range;
+
+/* What a transfer function's `distance` counts. */
+typedef enum {
+    MV_IN_VOXELS,   /* the cube root of a voxel's volume */
+    MV_IN_UNITS,    /* the scene's */
+    MV_IN_MM,       /* for presets and files made for real bodies */
+    MV_IN_SIDES,    /* the cube root of the box's volume, for presets that suit any size */
+    MV_IN_DIAGONALS /* the box's diagonal over the cube root of its number of cells: ParaView's */
+} mv_measure;
 
 typedef struct {
     bool is_given;
-    mv_curve color, opacity;
+    mv_curve color, opacity; /* without stops where the mode's default applies */
     mv_range range;
     double distance; /* 0: one voxel */
+    mv_measure measure;
+    bool is_log;
+    mv_curve gradient_opacity;  /* the factor is the alpha; without stops if there is none */
+    bool is_gradient_per_voxel; /* its values are per mean voxel spacing, not per unit */
 } mv_transfer;
+
+void mv_transfer_release(mv_transfer *transfer);
 
 typedef struct {
     bool is_given, is_on;
@@ -56,6 +77,81 @@ typedef struct {
     mv_vec value;
 } mv_optional_vec;
 
+typedef enum {
+    MV_MODE_COMPOSITE,
+    MV_MODE_MIP,
+    MV_MODE_MINIP,
+    MV_MODE_AVERAGE,
+    MV_MODE_ISOSURFACE,
+    MV_MODE_LABELS,
+    MV_MODE_RGB,
+} mv_mode;
+
+static inline bool mv_mode_projects(mv_mode mode) {
+    return mode >= MV_MODE_MIP && mode <= MV_MODE_AVERAGE;
+}
+
+typedef struct {
+    mv_optional_vec point; /* else the fit's centre */
+    mv_vec normal;         /* of unit length */
+    bool joins_next;       /* it removes only what the next plane removes too: a wedge */
+} mv_plane;
+
+typedef struct {
+    mv_plane *planes;
+    size_t count;
+} mv_clip;
+
+/* The voxels from `first` up to `end`, which may lie beyond the volume's. */
+typedef struct {
+    bool is_given;
+    size_t first[3], end[3];
+} mv_crop;
+
+/* A label as a scene names it. */
+typedef struct {
+    char *name; /* NULL: by number. A text of digits is read as a number. */
+    int64_t number;
+    double color[4]; /* in `colors` only */
+} mv_label_key;
+
+typedef struct {
+    bool is_given;
+    mv_label_key *keys;
+    size_t count;
+} mv_label_keys;
+
+typedef struct {
+    char *table; /* as it opens from the working directory, or NULL */
+    mv_label_keys show, colors;
+    double opacity;
+} mv_scene_labels;
+
+/* Another of the scene's volumes. */
+typedef struct {
+    char *name; /* NULL: none */
+    size_t index;
+} mv_reference;
+
+typedef struct {
+    mv_reference volume;
+    mv_label_keys labels;
+    bool is_inverted;
+} mv_scene_mask;
+
+typedef struct {
+    mv_reference volume;
+    bool
+        by_opacity; /* the other's colour covers only as far as its opacity, relative to its most */
+} mv_scene_color_by;
+
+/* What hides a part of a volume or of a slice. */
+typedef struct {
+    mv_crop crop;
+    mv_clip clip;
+    mv_scene_mask mask;
+} mv_scene_cuts;
+
 typedef struct {
     char *file; /* as it opens from the working directory */
     char *name;
@@ -66,9 +162,41 @@ typedef struct {
     mv_affine transform;
     bool is_nearest;
     bool is_visible;
+    mv_mode mode;
+    bool may_be_labels; /* in a quick look: the mode is `labels` if the data looks like them */
+    double isovalue;    /* NaN: from the histogram */
+    bool is_laid_over;  /* of a projection: "blend": "over" */
+    mv_scene_labels labels;
     mv_transfer transfer;
     mv_shading shading;
+    mv_scene_cuts cuts;
+    mv_scene_color_by color_by;
 } mv_scene_volume;
+
+/* An unlit plane through a volume, which may itself be hidden. */
+typedef struct {
+    mv_reference volume;
+    mv_plane plane; /* without a point, through the centre of that volume's box */
+    mv_transfer transfer;
+    double opacity;
+    mv_scene_cuts cuts;
+} mv_scene_slice;
+
+typedef struct {
+    mv_vec from; /* the unit vector towards it, in the world */
+    double color[4], strength;
+    bool casts_shadows;
+} mv_scene_light;
+
+typedef struct {
+    bool is_given;
+    mv_scene_light directional[MV_MAX_LIGHTS];
+    size_t count;
+    double headlight;        /* its strength */
+    double occlusion;        /* its strength, from 0 (off) to 1 */
+    double occlusion_radius; /* 0: a share of the size of what shows */
+    int resolution;          /* the grid of shadows and occlusion has up to this cubed cells */
+} mv_scene_lights;
 
 typedef struct {
     int size[2];
@@ -79,7 +207,9 @@ typedef struct {
 
 typedef struct {
     mv_optional_vec position, target, up;
-    mv_optional_vec view; /* from the target towards the camera */
+    mv_vec views[MV_MAX_VIEWS]; /* from the target towards the camera; `view` gives one */
+    size_t view_count;
+    bool fits_content;
     double azimuth, elevation;
     double zoom, fov;
     double height; /* 0: fitted */
@@ -98,13 +228,22 @@ typedef struct {
     mv_scene_render render;
     mv_scene_volume *volumes;
     size_t volume_count;
-    bool
-        is_quick_look; /* made from the names of files; there is no text for messages to point at */
+    mv_clip clip;
+    mv_scene_slice *slices;
+    size_t slice_count;
+    mv_scene_lights lights;
+    mv_scene_overlays overlays;
+    bool is_quick_look; /* made from the names of files, with no text for messages to point at */
 } mv_scene;
 
 /* Reads the scene at `path` ("-" is standard input). Messages omit the path. Release the scene
  * whether or not that worked. */
 bool mv_scene_read(mv_scene *scene, const char *path, mv_error *error);
+
+/* The same from parsed text, whose files are named relative to the file `path`. */
+struct cJSON;
+bool mv_scene_from_json(mv_scene *scene, const struct cJSON *tree, const char *path,
+                        mv_error *error);
 
 /* A scene with every default and no volumes, and with room for `count` from mv_scene_add_file. */
 bool mv_scene_create(mv_scene *scene, size_t count, mv_error *error);

@@ -99,23 +99,20 @@ static const mv_key keys[] = {
     {.name = "preset"},
 };
 
-static bool make_ramp(mv_curve *curve, mv_stop start, mv_error *error) {
-    if (!mv_curve_create(curve, 2, true, error))
-        return false;
-    curve->stops[0] = start;
-    curve->stops[1].value = 1;
-    return true;
+void mv_transfer_release(mv_transfer *transfer) {
+    free(transfer->color.stops);
+    free(transfer->opacity.stops);
+    free(transfer->gradient_opacity.stops);
+    *transfer = (mv_transfer){0};
 }
 
 MV_KEY_READER(mv_read_transfer) {
-    const mv_stop black = {.color = {0, 0, 0, 1}}, clear = {.color = {1, 1, 1, 0}};
     mv_transfer *transfer = field;
     transfer->is_given = true;
+    transfer->measure = MV_IN_UNITS;
     if (cJSON_IsString(node->item))
         return mv_json_fail(node, error,
                             "mvrender " MV_VERSION " has no presets; give an object such as "
                             "{\"color\": \"viridis\", \"opacity\": [[100, 0], [500, 0.5]]}");
-    return mv_json_object(node, MV_NAMES(keys), transfer, error) &&
-           (transfer->color.count || make_ramp(&transfer->color, black, error)) &&
-           (transfer->opacity.count || make_ramp(&transfer->opacity, clear, error));
+    return mv_json_object(node, MV_NAMES(keys), transfer, error);
 }

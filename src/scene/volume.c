@@ -122,6 +122,8 @@ static const mv_key keys[] = {
 const mv_scene_volume mv_default_volume = {
     .transform.axis = {{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}},
     .is_visible = true,
+    .isovalue = NAN,
+    .labels.opacity = 1,
     .shading = {.ambient = 0.2, .diffuse = 0.8, .specular = 0.2, .shininess = 20},
 };
 

@@ -57,7 +57,7 @@ static void put_stop(FILE *out, const char *before, const mv_stop *stop, bool is
 
 /* Writes a member and its comma, or nothing for a default ramp. */
 static void put_curve(FILE *out, const mv_curve *curve, bool is_color) {
-    if (curve->is_relative && curve->count > 1 && !curve->map)
+    if (!curve->count)
         return;
     fprintf(out, "\n        \"%s\": ", is_color ? "color" : "opacity");
     if (curve->map) {
@@ -178,6 +178,7 @@ char *mv_scene_write(const mv_scene *scene, mv_error *error) {
     fprintf(out, ", \"bit_depth\": %d, \"supersample\": %d},\n", image->bit_depth,
             image->supersample);
     put_camera(out, &scene->camera);
+    mv_overlays_write(out, &scene->overlays);
     put_number(out, "  \"render\": {\"step\": ", scene->render.step);
     fprintf(out, ", \"exact\": %s},\n  \"volumes\": [", scene->render.is_exact ? "true" : "false");
     for (size_t v = 0; v < scene->volume_count; v++) {

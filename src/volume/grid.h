@@ -25,6 +25,11 @@ typedef struct {
     mv_buffer copy;
     double slope, intercept; /* true value = slope * stored + intercept */
 
+    /* In a grid of labels, a voxel is an index into these: 0, then the other labels that occur, in
+     * rising order. Else NULL. */
+    int64_t *labels;
+    size_t label_count;
+
     /* From mv_grids_survey: */
     mv_cells cells;
     mv_span finite; /* 0 to 0 if no value is */

@@ -39,7 +39,10 @@ typedef struct {
     bool is_in_mm;           /* else the file states no unit */
     double slope, intercept; /* true value = slope * stored + intercept */
     mv_payload payload;
-    const char *note; /* a remark for the user, or NULL; static */
+    const char *note;  /* a remark for the user, or NULL; static */
+    bool is_label_map; /* the file says so */
+    bool is_color;     /* it says that its channels are red, green, blue and perhaps alpha */
+    bool has_layers;   /* its channels are layers of one segmentation, to be drawn together */
 } mv_header;
 
 /* For readers: appends an axis, or a data file named relative to the header at `header_path`. */

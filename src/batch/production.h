@@ -1,0 +1,36 @@
+/* A scene with all that its pictures need, and the drawing of one. */
+#ifndef MV_BATCH_PRODUCTION_H
+#define MV_BATCH_PRODUCTION_H
+
+#include "batch/engine.h"
+#include "image/png.h"
+
+/* Start from zeros, and fill in the first four. It must not move once loaded. */
+typedef struct {
+    mv_scene scene;
+    bool skips;
+    int threads;
+    mv_note_fn *note;
+
+    mv_assets assets;
+    mv_plan plan; /* for mv_engine_prepare */
+    mv_shot shot;
+    double load_ms;
+} mv_production;
+
+/* Finds every error that drawing would. Messages omit the scene's path. */
+bool mv_production_load(mv_production *work, mv_error *error);
+
+mv_png_format mv_production_format(const mv_production *work);
+
+/* Takes a picture's rows from the top, as PNG has them. They are valid only during the call. */
+typedef bool mv_rows_fn(void *context, const uint8_t *rows, int count, mv_error *error);
+
+/* Draws with the camera `extra_azimuth` degrees further round. */
+bool mv_production_draw(mv_production *work, mv_engine *engine, double extra_azimuth,
+                        mv_rows_fn *take, void *context, mv_error *error);
+
+/* Whether or not loading worked; the scene too. */
+void mv_production_release(mv_production *work);
+
+#endif
