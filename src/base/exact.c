@@ -32,6 +32,17 @@ double mv_log(double x) {
     return 2 * s * series + exponent * M_LN2;
 }
 
+double mv_exp(double x) {
+    if (!(fabs(x) < 750))
+        return x < 0 ? 0 : x * INFINITY;
+    /* ln 2 in two parts, of which the first has few enough bits for its multiples to be exact. */
+    double doublings = round(x * M_LOG2E);
+    double rest = (x - doublings * 0x1.62e42feep-1) - doublings * 0x1.a39ef35793c76p-33, series = 1;
+    for (int n = 14; n > 0; n--)
+        series = 1 + series * rest / n;
+    return ldexp(series, (int)doublings);
+}
+
 double mv_cbrt(double x) {
     int exponent;
     frexp(x, &exponent);

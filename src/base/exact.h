@@ -11,6 +11,9 @@ double mv_cos_degrees(double degrees);
 double mv_log(double x);
 double mv_cbrt(double x);
 
+/* For any x: 0 or infinity where the result is beyond a double. */
+double mv_exp(double x);
+
 /* The largest power of two that is at most x, for finite x > 0. */
 double mv_power_of_two_below(double x);
 
