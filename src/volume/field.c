@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "volume/words.h"
+#include "base/words.h"
 
 static bool same_letters(const char *a, const char *b) {
     for (;; a++, b++) {

@@ -84,5 +84,9 @@ void mv_header_release(mv_header *header) {
     for (size_t i = 0; i < header->payload.file_count; i++)
         free(header->payload.files[i]);
     free(header->payload.files);
-    header->payload = (mv_payload){0};
+    for (size_t i = 0; i < header->segment_count; i++)
+        free(header->segments[i].name);
+    free(header->segments);
+    free(header->label_text);
+    *header = (mv_header){0};
 }

@@ -3,6 +3,7 @@
 #define MV_VOLUME_HEADER_H
 
 #include "base/buffer.h"
+#include "base/label.h"
 #include "base/linear.h"
 #include "base/voxel.h"
 
@@ -43,6 +44,10 @@ typedef struct {
     bool is_label_map; /* the file says so */
     bool is_color;     /* it says that its channels are red, green, blue and perhaps alpha */
     bool has_layers;   /* its channels are layers of one segmentation, to be drawn together */
+
+    mv_label *segments; /* of a segmentation; their names are owned */
+    size_t segment_count;
+    char *label_text; /* what may be a table of labels, as the file holds it; or NULL */
 } mv_header;
 
 /* For readers: appends an axis, or a data file named relative to the header at `header_path`. */

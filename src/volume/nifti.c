@@ -6,7 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/text.h"
+#include "volume/decompress.h"
 #include "volume/format.h"
 
 enum {
@@ -97,6 +99,8 @@ static bool read_axes(const nifti_2_header *fields, mv_header *header, mv_error 
     if (fields->dim[0] < 1 || fields->dim[0] > 7)
         return mv_fail(error, "dim[0] is %" PRId64 "; it must be 1 to 7", fields->dim[0]);
     header->type = datatypes[row].type;
+    header->is_color = datatypes[row].components > 1;
+    header->is_label_map = fields->magic[0] == 'n' && fields->intent_code == NIFTI_INTENT_LABEL;
     if (datatypes[row].components == 1 && isfinite(fields->scl_slope) && fields->scl_slope != 0) {
         header->slope = fields->scl_slope;
         header->intercept = isfinite(fields->scl_inter) ? fields->scl_inter : 0;
@@ -178,6 +182,24 @@ char *mv_nifti_partner(const char *path, const char *own, const char *other, mv_
     return partner;
 }
 
+/* MRIcron keeps the names of labels between the header and the voxels, though not as an extension,
+ * whose flag is the first of the four bytes before `start`. */
+static bool read_label_text(const mv_probe *file, size_t start, mv_header *header,
+                            mv_error *error) {
+    size_t end = header->payload.byte_skip;
+    if (end <= start || end > MV_LARGEST_TABLE || file->start[start - 4] || !file->start[start])
+        return true;
+    char *text = header->label_text = mv_alloc(end + 1, 1, error);
+    if (!text)
+        return false;
+    if (file->is_gzip)
+        mv_inflate_start(file->whole, (uint8_t *)text, end);
+    else
+        memcpy(text, file->whole.bytes, end < file->whole.size ? end : file->whole.size);
+    memmove(text, text + start, end + 1 - start);
+    return true;
+}
+
 static bool read_payload(const mv_probe *file, const nifti_2_header *fields, size_t size,
                          mv_header *header, mv_error *error) {
     mv_payload *payload = &header->payload;
@@ -188,7 +210,7 @@ static bool read_payload(const mv_probe *file, const nifti_2_header *fields, siz
         payload->encoding = file->is_gzip ? MV_DEFLATE : MV_PLAIN;
         if (payload->byte_skip < size) /* some writers leave it at 0 */
             payload->byte_skip = size + 4;
-        return true;
+        return read_label_text(file, size + 4, header, error);
     }
     char *image = mv_nifti_partner(file->path, ".hdr", ".img", error);
     bool ok = image && mv_header_add_file(header, "", image, error);

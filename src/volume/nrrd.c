@@ -1,12 +1,13 @@
 /* NRRD, attached or detached: the header's lines, and what they say about the stored bytes. */
 #include "volume/nrrd.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "volume/format.h"
-#include "volume/words.h"
 
 enum { IGNORED = NRRD_FIELD_COUNT };
 
@@ -96,15 +97,16 @@ static const mv_spelling encodings[] = {
 
 static const mv_spelling byte_orders[] = {{"little", false}, {"big", true}};
 
-static bool take_field(char *line, int number, mv_field *fields, mv_error *error) {
+static bool take_field(char *line, int number, mv_field *fields, mv_segmentation *pairs,
+                       mv_error *error) {
     char *colon = strchr(line, ':');
     bool is_pair = strstr(line, ":=") != NULL;
     if (!colon)
         return mv_fail(error, "line %d: expected 'field: value', or a blank line before the data",
                        number);
-    if (colon[1] == '=')
-        return true;
     *colon = '\0';
+    if (colon[1] == '=')
+        return mv_nrrd_take_pair(pairs, mv_trim(line), colon + 2, number, error);
     const mv_spelling *name = mv_spelling_find(MV_NAMES(field_names), line);
     if (!name && !is_pair) {
         mv_fail_unknown(error, "field", line, MV_NAMES(field_names));
@@ -121,8 +123,8 @@ static bool take_field(char *line, int number, mv_field *fields, mv_error *error
     return true;
 }
 
-static bool collect_fields(const char *path, mv_lines *lines, mv_field *fields, mv_header *header,
-                           mv_error *error) {
+static bool collect_fields(const char *path, mv_lines *lines, mv_field *fields,
+                           mv_segmentation *pairs, mv_header *header, mv_error *error) {
     char *line = mv_lines_next(lines);
     while (line && !*line)
         line = mv_lines_next(lines);
@@ -139,7 +141,7 @@ static bool collect_fields(const char *path, mv_lines *lines, mv_field *fields, 
             continue;
         if (data_file->text && mv_is_file_list(data_file->text)
                 ? !mv_header_add_file(header, path, line, error)
-                : !take_field(line, lines->number, fields, error))
+                : !take_field(line, lines->number, fields, pairs, error))
             return false;
     }
     return true;
@@ -194,15 +196,18 @@ static bool recognises(const mv_probe *file) {
 
 static bool read_header(const mv_probe *file, mv_header *header, mv_error *error) {
     mv_field fields[NRRD_FIELD_COUNT] = {{0}};
+    mv_segmentation pairs = {0};
     mv_lines lines;
     if (!mv_lines_open(&lines, file->whole, error))
         return false;
-    bool ok = collect_fields(file->path, &lines, fields, header, error) &&
-              read_storage(fields, header, error) && read_shape(fields, header, error);
+    bool ok = collect_fields(file->path, &lines, fields, &pairs, header, error) &&
+              read_storage(fields, header, error) && read_shape(fields, header, error) &&
+              mv_nrrd_read_segments(&pairs, file->path, header, error);
     if (ok && fields[NRRD_DATA_FILE].text)
         ok = mv_field_data_file(&fields[NRRD_DATA_FILE], file->path, header, error);
     else
         header->payload.start = lines.offset;
+    free(pairs.segments);
     mv_lines_close(&lines);
     return ok;
 }

@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "base/words.h"
 #include "volume/nrrd.h"
-#include "volume/words.h"
 
 static const struct {
     const char *name;
@@ -109,6 +109,11 @@ static mv_axis_role role_of(const axis_facts *facts, int a) {
     return spaced == 3 && isnan(facts->spacings[a]) ? MV_AXIS_CHANNEL : MV_AXIS_SPACE;
 }
 
+static bool is_color_axis(const char *kind, long size) {
+    static const char *const kinds[] = {"RGB-color", "RGBA-color", "3-color", "4-color"};
+    return mv_names_find(MV_NAMES(kinds), kind) >= 0 && (size == 3 || size == 4);
+}
+
 /* Lays the file's axis `a` along the world's axis `along`, by its spacing and extent. */
 static void place_aligned(const axis_facts *facts, int a, int along, mv_header *header) {
     bool is_node = strcasecmp(facts->centers[a], "node") == 0;
@@ -165,6 +170,7 @@ bool mv_nrrd_read_space(const mv_field fields[NRRD_FIELD_COUNT], const long *siz
             role = MV_AXIS_CHANNEL;
         if (!mv_header_add_axis(header, sizes[a], role, error))
             return mv_field_context(&fields[NRRD_SIZES], error);
+        header->is_color |= is_color_axis(facts.kinds[a], sizes[a]);
         if (role != MV_AXIS_SPACE)
             continue;
         if (facts.has_directions)

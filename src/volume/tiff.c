@@ -21,6 +21,11 @@ static bool recognises(const mv_probe *file) {
 
 static bool describe(const mv_tiff_file *file, size_t *pages, mv_header *header, mv_error *error) {
     const mv_tiff_shape *shape = &file->shape;
+    uint16_t photometric = PHOTOMETRIC_MINISBLACK;
+    TIFFGetField(file->tiff, TIFFTAG_PHOTOMETRIC, &photometric);
+    /* libtiff decodes the YCbCr of a JPEG page to RGB. */
+    header->is_color = (photometric == PHOTOMETRIC_RGB || photometric == PHOTOMETRIC_YCBCR) &&
+                       (shape->samples == 3 || shape->samples == 4);
     return mv_tiff_type(shape, &header->type, error) &&
            mv_header_add_axis(header, shape->is_planar ? 1 : shape->samples, MV_AXIS_CHANNEL,
                               error) &&

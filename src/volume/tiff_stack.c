@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "base/words.h"
 #include "volume/tiff.h"
-#include "volume/words.h"
 
 /* The axes that the pages run through, fastest first, each Z, C or T. */
 typedef struct {

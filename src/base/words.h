@@ -1,6 +1,6 @@
 /* The lines and words of text headers. */
-#ifndef MV_VOLUME_WORDS_H
-#define MV_VOLUME_WORDS_H
+#ifndef MV_BASE_WORDS_H
+#define MV_BASE_WORDS_H
 
 #include "base/buffer.h"
 
@@ -28,7 +28,7 @@ char *mv_next_word(char **text);
 /* Reads all of `text` as up to `most` numbers, and returns how many; -1 if it is anything else. */
 int mv_parse_numbers(const char *text, double *numbers, int most);
 
-/* Reads `text` as exactly `count` whole numbers. */
+/* Reads `text` as exactly `count` whole numbers, of which there are at most 16. */
 bool mv_parse_integers(const char *text, long *integers, int count);
 
 #endif

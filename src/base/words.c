@@ -1,12 +1,11 @@
-#include "volume/words.h"
+#include "base/words.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "volume/header.h"
-
-enum { LONGEST_HEADER = 32 << 20 };
+enum { LONGEST_HEADER = 32 << 20, MOST_INTEGERS = 16 };
 
 #define SEPARATORS " \t,;"
 
@@ -71,8 +70,8 @@ int mv_parse_numbers(const char *text, double *numbers, int most) {
 }
 
 bool mv_parse_integers(const char *text, long *integers, int count) {
-    double numbers[MV_MAX_AXES];
-    if (mv_parse_numbers(text, numbers, MV_MAX_AXES) != count)
+    double numbers[MOST_INTEGERS];
+    if (mv_parse_numbers(text, numbers, MOST_INTEGERS) != count)
         return false;
     for (int i = 0; i < count; i++) {
         if (!(fabs(numbers[i]) < 1e15) || numbers[i] != floor(numbers[i]))

@@ -1,0 +1,20 @@
+/* What a table, or a volume's own file, says about one label. */
+#ifndef MV_BASE_LABEL_H
+#define MV_BASE_LABEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* No table of labels or colours is longer, in a file of its own or inside a volume's. */
+enum { MV_LARGEST_TABLE = 64 << 20 };
+
+typedef struct {
+    int64_t number;
+    size_t layer;    /* of a segmentation; else 0 */
+    char *name;      /* in UTF-8, or NULL */
+    double color[4]; /* in 0..1; the alpha is its opacity */
+    bool has_color, is_hidden;
+} mv_label;
+
+#endif

@@ -1,0 +1,48 @@
+#include "base/unicode.h"
+
+#include <ctype.h>
+#include <iconv.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+enum { MOST_GROWTH = 3, DOS_END = 0x1a };
+
+/* Where the text ends in `out`, or NULL if it is not in this encoding. */
+static char *convert(mv_bytes bytes, const char *encoding, char *out) {
+    iconv_t decoder = iconv_open("UTF-8", encoding);
+    if ((intptr_t)decoder == -1)
+        return NULL;
+    char *in = (char *)bytes.bytes;
+    size_t room = MOST_GROWTH * bytes.size;
+    iconv(decoder, &in, &bytes.size, &out, &room);
+    iconv_close(decoder);
+    return bytes.size ? NULL : out;
+}
+
+char *mv_decode_unicode(mv_bytes bytes, mv_error *error) {
+    char *text = mv_alloc(MOST_GROWTH * bytes.size + 1, 1, error);
+    if (!text)
+        return NULL;
+    bool is_utf16 = bytes.size >= 2 && (memcmp(bytes.bytes, "\xff\xfe", 2) == 0 ||
+                                        memcmp(bytes.bytes, "\xfe\xff", 2) == 0);
+    if (bytes.size >= 3 && memcmp(bytes.bytes, "\ufeff", 3) == 0)
+        bytes = mv_bytes_after(bytes, 3);
+    char *end = convert(bytes, is_utf16 ? "UTF-16" : "UTF-8", text);
+    if (!end && !is_utf16)
+        end = convert(bytes, "WINDOWS-1252", text);
+    while (end && end > text && (end[-1] == DOS_END || !end[-1]))
+        end--;
+    for (const char *c = text; end && c < end; c++)
+        if ((unsigned char)*c < ' ' && !isspace(*c))
+            end = NULL;
+    if (end) {
+        *end = '\0';
+        return text;
+    }
+    free(text);
+    mv_error_set(error, MV_BAD_INPUT,
+                 "is binary data, or text in an unknown encoding; save text as UTF-8");
+    return NULL;
+}

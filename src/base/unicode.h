@@ -1,0 +1,11 @@
+/* Text as other programs save it. */
+#ifndef MV_BASE_UNICODE_H
+#define MV_BASE_UNICODE_H
+
+#include "base/buffer.h"
+
+/* The bytes as UTF-8 without a byte order mark, for free(). They are UTF-16 if such a mark says so,
+ * else UTF-8 if they can be, else Windows' Latin-1. Binary data is an error. */
+char *mv_decode_unicode(mv_bytes bytes, mv_error *error);
+
+#endif

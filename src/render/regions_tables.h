@@ -1,0 +1,25 @@
+/* Finding the tables that describe a label map: the scene's, or those that its file brings. */
+#ifndef MV_RENDER_REGIONS_TABLES_H
+#define MV_RENDER_REGIONS_TABLES_H
+
+#include "scene/label_table.h"
+#include "volume/dataset.h"
+
+/* Neither pointer is NULL, but a table may be empty. */
+typedef struct {
+    mv_label_table *names;   /* may have colours too */
+    mv_label_table *palette; /* its colours come first */
+    bool is_palette_given;   /* by the scene, and not just found */
+    mv_label_table own, none;
+} mv_region_tables;
+
+/* `path` is the scene's table, or NULL. Close the tables whether or not this worked, and soon:
+ * other threads wait meanwhile. They must not move. Messages start with the path. */
+bool mv_region_tables_open(mv_region_tables *tables, const char *path, const mv_dataset *dataset,
+                           mv_error *error);
+void mv_region_tables_close(mv_region_tables *tables);
+
+/* A colour that depends on nothing else, and is far from those of the numbers next to it. */
+void mv_automatic_label_color(int64_t number, size_t layer, double color[4]);
+
+#endif

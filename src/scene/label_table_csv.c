@@ -1,0 +1,147 @@
+/* Slicer's label tables in CSV, also after a spreadsheet has saved them. */
+#include <string.h>
+
+#include "base/nearest.h"
+#include "base/words.h"
+#include "scene/import_file.h"
+#include "scene/label_table.h"
+
+enum { NUMBER, NAME, RED, GREEN, BLUE, ALPHA, COLUMNS };
+
+static const char *const headings[COLUMNS] = {"LabelValue", "Name",    "Color_R",
+                                              "Color_G",    "Color_B", "Color_A"};
+
+typedef struct {
+    char *at;
+    char separator;
+    int line;               /* of `at` */
+    size_t places[COLUMNS]; /* from 1; 0 for a column that is absent */
+} sheet;
+
+/* The row of headings, which may come after a title. */
+static bool find_headings(const char *text, mv_line *line) {
+    enum { MOST_TITLE_LINES = 32 };
+    *line = (mv_line){.rest = text};
+    for (int i = 0; i < MOST_TITLE_LINES && mv_line_next_filled(line, "#"); i++) {
+        for (const char *c = line->start; c < line->end; c++)
+            if (strncasecmp(c, "LabelValue", 10) == 0 || strncasecmp(c, "Label Value", 11) == 0 ||
+                strncasecmp(c, "Label_Value", 11) == 0)
+                return true;
+    }
+    return false;
+}
+
+bool mv_is_label_csv(const char *text) {
+    mv_line line;
+    return find_headings(text, &line);
+}
+
+/* Cuts the next field out in place. Returns NULL if its quotes are not closed. */
+static char *next_field(sheet *csv, bool *ends_row) {
+    char *in = csv->at + strspn(csv->at, " "), *field = in, *out = in;
+    if (*in == '"') {
+        for (in++; *in != '"' || *++in == '"'; in++) {
+            if (!*in)
+                return NULL;
+            csv->line += *in == '\n';
+            if (*in != '\r')
+                *out++ = (char)(*in == '\n' ? ' ' : *in);
+        }
+    }
+    while (*in && *in != csv->separator && *in != '\r' && *in != '\n')
+        *out++ = *in++;
+    *ends_row = *in != csv->separator;
+    csv->line += *ends_row;
+    csv->at = in + (*in != '\0') + (in[0] == '\r' && in[1] == '\n');
+    *out = '\0';
+    return mv_trim(field);
+}
+
+static bool fail_quote(int line, mv_error *error) {
+    return mv_fail(error, "line %d: a double quote is not closed", line);
+}
+
+static bool read_headings(sheet *csv, mv_error *error) {
+    int line = csv->line;
+    bool ends_row = false;
+    for (size_t place = 1; !ends_row; place++) {
+        const char *field = next_field(csv, &ends_row);
+        if (!field)
+            return fail_quote(line, error);
+        for (int c = 0; c < COLUMNS; c++) {
+            if (mv_compare_loosely(field, headings[c]) != 0 &&
+                (c != NUMBER || mv_compare_loosely(field, "Label Value") != 0))
+                continue;
+            if (csv->places[c])
+                return mv_fail(error, "line %d: two columns are called %s", line, headings[c]);
+            csv->places[c] = place;
+        }
+    }
+    bool has_color = csv->places[RED] || csv->places[GREEN] || csv->places[BLUE];
+    for (int c = 0; c < ALPHA; c++)
+        if (!csv->places[c] && (c == NUMBER || (c == NAME) != has_color))
+            return mv_fail(error,
+                           "line %d: no column is called %s; expected LabelValue, Name, Color_R, "
+                           "Color_G and Color_B, parted by commas, semicolons or tabs",
+                           line, headings[c]);
+    return true;
+}
+
+static mv_line cell_of(const char *field, int line) {
+    return (mv_line){.start = field, .end = field + strlen(field), .number = line};
+}
+
+static bool read_color(char *const fields[COLUMNS], int line, mv_label *label, mv_error *error) {
+    double color[4] = {0, 0, 0, 255};
+    if (!*fields[RED] && !*fields[GREEN] && !*fields[BLUE])
+        return true;
+    for (int c = RED; c <= (*fields[ALPHA] ? ALPHA : BLUE); c++) {
+        mv_line cell = cell_of(fields[c], line);
+        if (!mv_line_take_numbers(&cell, &color[c - RED], 1) || cell.start < cell.end ||
+            !mv_label_set_color(label, color))
+            return mv_fail(error, "line %d: %s: expected a number from 0 to 255, found '%.40s'",
+                           line, headings[c], fields[c]);
+    }
+    return true;
+}
+
+static bool read_row(sheet *csv, mv_label_table *table, mv_error *error) {
+    char nothing[] = "", *fields[COLUMNS] = {nothing, nothing, nothing, nothing, nothing, nothing};
+    int line = csv->line;
+    bool ends_row = false, is_blank = true;
+    for (size_t place = 1; !ends_row; place++) {
+        char *field = next_field(csv, &ends_row);
+        if (!field)
+            return fail_quote(line, error);
+        for (int c = 0; c < COLUMNS; c++) {
+            fields[c] = csv->places[c] == place ? field : fields[c];
+            is_blank &= !*fields[c];
+        }
+    }
+    if (is_blank)
+        return true;
+    mv_label label = {.name = *fields[NAME] ? fields[NAME] : NULL};
+    mv_line cell = cell_of(fields[NUMBER], line);
+    if (!mv_line_take_integer(&cell, &label.number) || cell.start < cell.end)
+        return mv_fail(error, "line %d: LabelValue: expected a whole number, found '%.40s'", line,
+                       fields[NUMBER]);
+    return read_color(fields, line, &label, error) && mv_label_table_add(table, &label, error);
+}
+
+bool mv_read_label_csv(mv_label_table *table, mv_error *error) {
+    mv_line first;
+    find_headings(table->text, &first);
+    const char *start = first.start, *separator = strpbrk(start, ",;\t|");
+    while (start > table->text && start[-1] == '\t') /* columns without a heading */
+        start--;
+    sheet csv = {.at = table->text + (start - table->text),
+                 .separator = (char)(separator && separator < first.end ? *separator : ','),
+                 .line = first.number};
+    bool ok = read_headings(&csv, error);
+    while (ok && *csv.at) {
+        if (*csv.at == '#')
+            csv.at += strcspn(csv.at, "\r\n");
+        ok = read_row(&csv, table, error);
+    }
+    return ok;
+}

@@ -1,0 +1,187 @@
+/* Label tables with a line of words for each label: Slicer's, FreeSurfer's, ITK-SNAP's and
+ * MRIcron's. No ending tells them apart, so the shapes of their lines must. */
+#include <string.h>
+
+#include "scene/import_file.h"
+#include "scene/label_table.h"
+
+enum { SNAP_NUMBERS = 6, MOST_TISSUE_TYPES = 32 };
+
+/* A label whose name is not yet cut out of the text. */
+typedef struct {
+    mv_label label;
+    const char *name, *name_end;
+} entry;
+
+static void drop_quotes(entry *row, char quote) {
+    if (row->name_end - row->name >= 2 && *row->name == quote && row->name_end[-1] == quote) {
+        row->name++;
+        row->name_end--;
+    }
+}
+
+/* Takes a name, of several words if somebody typed it so, and returns how many numbers then end
+ * the line. */
+static int take_name_and_numbers(mv_line line, entry *row, double numbers[5]) {
+    row->name = line.start;
+    bool is_quoted = *line.start == '\'' || *line.start == '"';
+    const char *quote =
+        is_quoted ? memchr(line.start + 1, *line.start, (size_t)(line.end - line.start - 1)) : NULL;
+    int count = 0;
+    do {
+        row->name_end = mv_line_take_word(&line);
+        if (!quote || line.start > quote)
+            count = mv_line_take_numbers(&line, numbers, 5);
+    } while (!count && line.start < line.end);
+    if (quote)
+        drop_quotes(row, *quote);
+    return line.start == line.end || *line.start == '#' ? count : 0;
+}
+
+/* Each of these reads what follows a line's number. */
+static bool parse_slicer(mv_line line, entry *row) {
+    double numbers[5];
+    return take_name_and_numbers(line, row, numbers) == 4 &&
+           mv_label_set_color(&row->label, numbers);
+}
+
+static bool parse_freesurfer(mv_line line, entry *row) {
+    double numbers[5];
+    if (take_name_and_numbers(line, row, numbers) < 4)
+        return false;
+    numbers[3] = 255 - numbers[3];
+    return mv_label_set_color(&row->label, numbers);
+}
+
+static bool parse_snap(mv_line line, entry *row) {
+    double numbers[SNAP_NUMBERS];
+    if (mv_line_take_numbers(&line, numbers, SNAP_NUMBERS) < SNAP_NUMBERS)
+        return false;
+    row->name = line.start;
+    row->name_end = line.end;
+    drop_quotes(row, '"');
+    row->label.is_hidden = numbers[4] == 0 || numbers[5] == 0;
+    numbers[3] *= 255;
+    return mv_label_set_color(&row->label, numbers);
+}
+
+static bool parse_name(mv_line line, entry *row) {
+    row->name = line.start;
+    row->name_end = line.end;
+    drop_quotes(row, '"');
+    return true;
+}
+
+/* A name of one word, and then a code that is not the label. */
+static bool parse_coded_name(mv_line line, entry *row) {
+    int64_t code;
+    row->name = line.start;
+    row->name_end = mv_line_take_word(&line);
+    return (mv_line_take_integer(&line, &code) && line.start == line.end) || !row->label.number;
+}
+
+typedef struct {
+    bool (*parse)(mv_line line, entry *row);
+    const char *layout; /* NULL where a line that does not fit is passed over */
+    bool has_spaces_as_underscores, keeps_first;
+} dialect;
+
+static const dialect slicer = {
+    parse_slicer, "a label's number, its name, and red, green, blue and opacity in 0..255",
+    .has_spaces_as_underscores = true};
+static const dialect freesurfer = {parse_freesurfer, .keeps_first = true};
+static const dialect snap = {
+    parse_snap, .layout = "a label's number, red, green and blue in 0..255, opacity in "
+                          "0..1, two switches of 0 or 1, and its name in quotes"};
+static const dialect names = {parse_name, .layout = "a label's number, a space and its name"};
+static const dialect coded_names = {parse_coded_name,
+                                    .layout = "a label's number, its name and a code"};
+
+/* How many lines there are that start with a number, and how many of those have each trait. */
+typedef struct {
+    size_t all, snap, colored, sixth_set, with_tissue, worded, uncoded;
+} census;
+
+static void count_line(census *counts, mv_line line, entry row, entry *previous) {
+    double numbers[SNAP_NUMBERS];
+    mv_line rest = line;
+    int leading = mv_line_take_numbers(&rest, numbers, SNAP_NUMBERS);
+    counts->all++;
+    counts->worded += rest.start < rest.end;
+    counts->snap += leading >= 4 && rest.start < rest.end && *rest.start != '#';
+    int count = line.start < line.end ? take_name_and_numbers(line, &row, numbers) : 0;
+    counts->colored += count >= 3;
+    counts->sixth_set += count >= 4 && row.label.number > 0 && numbers[count - 1] != 0 &&
+                         (count == 4 || numbers[4] > MOST_TISSUE_TYPES);
+    counts->with_tissue += count == 5 && numbers[4] <= MOST_TISSUE_TYPES;
+    counts->sixth_set += count == 3;
+    /* In "Layer 1", "Layer 2" the number belongs to the name. */
+    bool is_coded = parse_coded_name(line, &row);
+    size_t length = (size_t)(row.name_end - row.name);
+    counts->uncoded +=
+        !is_coded || (previous->name && strncmp(row.name, previous->name, length + 1) == 0);
+    *previous = row;
+}
+
+/* NULL if the text is no table. */
+static const dialect *dialect_of(const char *text) {
+    census counts = {0};
+    entry row = {0}, previous = {0};
+    for (mv_line line = {.rest = text}; mv_line_next_filled(&line, "#");) {
+        mv_line rest = line;
+        if (mv_line_take_integer(&rest, &row.label.number))
+            count_line(&counts, rest, row, &previous);
+    }
+    if (counts.snap && 2 * counts.snap >= counts.all)
+        return &snap;
+    if (counts.colored && 2 * counts.colored >= counts.all && (counts.worded || counts.sixth_set)) {
+        /* The sixth column is opacity to Slicer, and transparency to FreeSurfer. */
+        bool is_freesurfer = !counts.sixth_set || counts.with_tissue == counts.colored;
+        return is_freesurfer && !mv_has_heading(text, "Color table file") ? &freesurfer : &slicer;
+    }
+    return !counts.worded ? NULL : counts.uncoded ? &names : &coded_names;
+}
+
+static char *cut_name(char *text, const entry *row, bool has_spaces_as_underscores) {
+    char *name = text + (row->name - text);
+    name[row->name_end - row->name] = '\0';
+    for (char *c = name; has_spaces_as_underscores && (c = strchr(c, '_'));)
+        *c = ' ';
+    return name[strspn(name, " ")] ? name : NULL;
+}
+
+static void reverse(mv_label_table *table) {
+    for (size_t i = 0; i < table->count / 2; i++) {
+        mv_label label = table->labels[i];
+        table->labels[i] = table->labels[table->count - 1 - i];
+        table->labels[table->count - 1 - i] = label;
+    }
+}
+
+bool mv_read_label_lines(mv_label_table *table, mv_error *error) {
+    const dialect *kind = dialect_of(table->text);
+    mv_line line = {.rest = table->text};
+    if (!kind)
+        return mv_line_next_filled(&line, "#")
+                   ? mv_line_expected(&line,
+                                      "a label table of Slicer, FreeSurfer, ITK-SNAP or MRIcron: "
+                                      "lines such as '1 liver 221 130 101 255', or CSV with the "
+                                      "columns LabelValue, Name, Color_R, Color_G and Color_B",
+                                      error)
+                   : true;
+    while (mv_line_next_filled(&line, "#")) {
+        entry row = {0};
+        mv_line rest = line;
+        if (!mv_line_take_integer(&rest, &row.label.number) || !kind->parse(rest, &row)) {
+            if (kind->layout)
+                return mv_line_expected(&line, kind->layout, error);
+            continue;
+        }
+        row.label.name = cut_name(table->text, &row, kind->has_spaces_as_underscores);
+        if (!mv_label_table_add(table, &row.label, error))
+            return false;
+    }
+    if (kind->keeps_first)
+        reverse(table);
+    return true;
+}
