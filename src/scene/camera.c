@@ -1,24 +1,17 @@
 /* A scene's `camera`. */
 #include "scene/keys.h"
 
-static const struct {
-    const char *name;
-    mv_vec side;
-} views[] = {
-    {"anterior", {{0, 1, 0}}}, {"posterior", {{0, -1, 0}}}, {"right", {{1, 0, 0}}},
-    {"left", {{-1, 0, 0}}},    {"superior", {{0, 0, 1}}},   {"inferior", {{0, 0, -1}}},
-    {"+x", {{1, 0, 0}}},       {"-x", {{-1, 0, 0}}},        {"+y", {{0, 1, 0}}},
-    {"-y", {{0, -1, 0}}},      {"+z", {{0, 0, 1}}},         {"-z", {{0, 0, -1}}},
-};
-
 static MV_KEY_READER(read_view) {
-    int row;
-    if (!mv_json_choice(node, "view", MV_NAMES(views), &row, error))
-        return false;
     mv_scene_camera *camera = field;
-    camera->views[0] = views[row].side;
     camera->view_count = 1;
-    return true;
+    return mv_read_view(node, key, camera->views, error);
+}
+
+static MV_KEY_READER(read_views) {
+    static const mv_key view = {.read = mv_read_view};
+    mv_scene_camera *camera = field;
+    return mv_json_count(node, 1, MV_MAX_VIEWS, "views", &camera->view_count, error) &&
+           mv_json_items(node, &view, camera->views, sizeof *camera->views, error);
 }
 
 static MV_KEY_READER(read_projection) {
@@ -28,7 +21,7 @@ static MV_KEY_READER(read_projection) {
 
 static MV_KEY_READER(read_fit) {
     static const char *const fits[] = {"bounds", "content"};
-    return mv_json_only_first(node, "fit", MV_NAMES(fits), error);
+    return mv_json_either(node, "fit", MV_NAMES(fits), field, error);
 }
 
 #define FIELD(member) .offset = offsetof(mv_scene_camera, member)
@@ -38,25 +31,31 @@ static const mv_key keys[] = {
     {"target", mv_read_optional_vec, FIELD(target)},
     {"up", mv_read_optional_vec, FIELD(up)},
     {"view", .read = read_view},
+    {"views", .read = read_views},
     {"azimuth", mv_read_double, FIELD(azimuth), -MV_HUGE, MV_HUGE},
     {"elevation", mv_read_double, FIELD(elevation), -MV_HUGE, MV_HUGE},
-    {"fit", .read = read_fit},
+    {"fit", read_fit, FIELD(fits_content)},
     {"zoom", mv_read_double, FIELD(zoom), 1e-6, 1e12},
     {"projection", read_projection, FIELD(is_orthographic)},
     {"fov", mv_read_double, FIELD(fov), 1e-6, 179},
     {"height", mv_read_positive, FIELD(height)},
-    {.name = "views"},
 };
 
 MV_KEY_READER(mv_read_camera) {
     mv_scene_camera *camera = field;
+    static const char *const stands[] = {"position", "view", "views"};
+    const char *given[MV_COUNT(stands)];
+    size_t count = 0;
+    for (size_t i = 0; i < MV_COUNT(stands); i++)
+        if (mv_json_member(node, stands[i]).item)
+            given[count++] = stands[i];
     /* The default orbit is only for a camera that is not told where to stand. */
-    if (mv_json_member(node, "position").item || mv_json_member(node, "view").item)
+    if (count)
         camera->azimuth = camera->elevation = 0;
     if (!mv_json_object(node, MV_NAMES(keys), camera, error))
         return false;
-    if (camera->position.is_given && camera->view_count)
-        return mv_json_fail(node, error, "give either position or view, not both");
+    if (count > 1)
+        return mv_json_fail(node, error, "give either %s or %s, not both", given[0], given[1]);
     if (camera->up.is_given && !isnormal(mv_length(camera->up.value)))
         return mv_json_fail(node, error, "up has no length");
     return true;

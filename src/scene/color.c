@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "scene/keys.h"
+#include "scene/presets.h"
 
 #include "scene/colormaps.inc"
 
@@ -17,6 +18,8 @@ static const struct {
 } maps[] = {MAP(gray),    MAP(viridis),  MAP(magma),
             MAP(inferno), MAP(plasma),   MAP(turbo),
             MAP(hot),     MAP(coolwarm), {"grey", gray, MV_COUNT(gray)}};
+
+const mv_names mv_color_maps = {maps, MV_COUNT(maps), sizeof *maps};
 
 /* As in CSS. */
 static const struct {
@@ -94,23 +97,45 @@ static bool copy_map(int row, bool is_reversed, mv_curve *curve, mv_error *error
     return true;
 }
 
+/* A map's name, parted from its ending. */
+typedef struct {
+    char stem[81];
+    bool is_reversed;
+} map_name;
+
+static map_name parse_map_name(const char *text) {
+    map_name name;
+    snprintf(name.stem, sizeof name.stem, "%s", text);
+    name.is_reversed = mv_ends_with(name.stem, "_r");
+    if (name.is_reversed)
+        name.stem[strlen(name.stem) - 2] = '\0';
+    return name;
+}
+
+bool mv_is_color_map(const char *name) {
+    map_name map = parse_map_name(name);
+    return mv_names_find(mv_color_maps, map.stem) >= 0;
+}
+
+bool mv_color_map_load(mv_curve *curve, const char *name, mv_error *error) {
+    map_name map = parse_map_name(name);
+    int row;
+    return mv_names_choose(mv_color_maps, "colour map", map.stem, &row, error) &&
+           copy_map(row, map.is_reversed, curve, error);
+}
+
+static bool means_a_map(const char *text) {
+    return *text != '#' && (mv_is_color_map(text) || mv_ends_with(text, "_r") ||
+                            !mv_names_nearest(MV_NAMES(colors), text));
+}
+
 bool mv_read_color_or_map(const mv_json *node, mv_curve *curve, mv_error *error) {
     const char *text = cJSON_GetStringValue(node->item);
-    if (text && *text != '#') {
-        char name[81];
-        snprintf(name, sizeof name, "%s", text);
-        bool is_reversed = mv_ends_with(name, "_r");
-        if (is_reversed)
-            name[strlen(name) - 2] = '\0';
-        int row = mv_names_find(MV_NAMES(maps), name);
-        if (row >= 0)
-            return copy_map(row, is_reversed, curve, error);
-        if (is_reversed || !mv_names_nearest(MV_NAMES(colors), name)) {
-            mv_fail_unknown(error, "colour map", name, MV_NAMES(maps));
-            mv_json_locate(node, error);
-            return false;
-        }
-    }
-    return mv_curve_create(curve, 1, true, error) &&
-           mv_read_color(node, NULL, curve->stops[0].color, error);
+    if (!text || !means_a_map(text))
+        return mv_curve_create(curve, 1, true, error) &&
+               mv_read_color(node, NULL, curve->stops[0].color, error);
+    if (mv_color_map_load(curve, text, error))
+        return true;
+    mv_json_locate(node, error);
+    return false;
 }

@@ -54,33 +54,94 @@ static bool fail_unsupported(const mv_json *node, mv_error *error) {
     return mv_json_fail(node, error, "this is not supported by mvrender " MV_VERSION);
 }
 
+static const mv_json_source *source_of(const mv_json *node) {
+    static const mv_json_source none = {.path = ""};
+    while (node->parent)
+        node = node->parent;
+    return node->source ? node->source : &none;
+}
+
+bool mv_json_goes_on(const mv_json *node, bool ok, bool *all_ok, mv_error *error) {
+    if (ok)
+        return true;
+    *all_ok = false;
+    const mv_json_source *source = source_of(node);
+    if (!source->report || error->fault != MV_BAD_INPUT)
+        return false;
+    if (*error->message)
+        source->report(source->context, error);
+    *error->message = '\0';
+    return true;
+}
+
+/* The rows of a table of keys, a bit each. */
+typedef struct {
+    uint64_t given, misspelt;
+} key_marks;
+
+static bool read_member(const mv_json *member, mv_names keys, key_marks *marks, void *target,
+                        mv_error *error) {
+    const mv_key *rows = keys.rows;
+    const char *name = member->item->string;
+    if (strcmp(name, "//") == 0)
+        return true;
+    int row = mv_names_find(keys, name);
+    if (row < 0 || strcmp(rows[row].name, name) != 0) {
+        const char *meant = mv_names_nearest(keys, name);
+        if (meant)
+            marks->misspelt |= (uint64_t)1 << mv_names_find(keys, meant);
+        mv_fail_unknown(error, "key", name, keys);
+        mv_json_locate(member->parent, error);
+        return false;
+    }
+    if (marks->given >> row & 1)
+        return mv_json_fail(member, error, "this key is given twice; remove one");
+    marks->given |= (uint64_t)1 << row;
+    if (!rows[row].read)
+        return fail_unsupported(member, error);
+    return rows[row].read(member, &rows[row], (char *)target + rows[row].offset, error);
+}
+
 bool mv_json_object(const mv_json *node, mv_names keys, void *target, mv_error *error) {
     if (!cJSON_IsObject(node->item))
         return mv_json_expected(node, "an object in { }", error);
     const mv_key *rows = keys.rows;
-    uint64_t seen = 0;
-    for (mv_json member = mv_json_first(node); member.item; member = mv_json_next(member)) {
-        const char *name = member.item->string;
-        if (strcmp(name, "//") == 0)
-            continue;
-        int row = mv_names_find(keys, name);
-        if (row < 0 || strcmp(rows[row].name, name) != 0) {
-            mv_fail_unknown(error, "key", name, keys);
-            mv_json_locate(node, error);
+    key_marks marks = {0};
+    bool ok = true;
+    for (mv_json member = mv_json_first(node); member.item; member = mv_json_next(member))
+        if (!mv_json_goes_on(node, read_member(&member, keys, &marks, target, error), &ok, error))
             return false;
-        }
-        if (seen >> row & 1)
-            return mv_json_fail(&member, error, "this key is given twice; remove one");
-        seen |= (uint64_t)1 << row;
-        if (!rows[row].read)
-            return fail_unsupported(&member, error);
-        if (!rows[row].read(&member, &rows[row], (char *)target + rows[row].offset, error))
+    for (size_t row = 0; row < keys.count; row++) {
+        bool is_met = !rows[row].is_required || (marks.given | marks.misspelt) >> row & 1 ||
+                      mv_json_fail(node, error, "the key '%s' is missing", rows[row].name);
+        if (!mv_json_goes_on(node, is_met, &ok, error))
             return false;
     }
-    for (size_t row = 0; row < keys.count; row++)
-        if (rows[row].is_required && !(seen >> row & 1))
-            return mv_json_fail(node, error, "the key '%s' is missing", rows[row].name);
-    return true;
+    return ok;
+}
+
+bool mv_json_count(const mv_json *node, size_t fewest, size_t most, const char *what, size_t *count,
+                   mv_error *error) {
+    size_t found = (size_t)cJSON_GetArraySize(node->item);
+    if (cJSON_IsArray(node->item) && found >= fewest && found <= most) {
+        *count = found;
+        return true;
+    }
+    char list[96];
+    snprintf(list, sizeof list, "a list of %zu to %zu %s", fewest, most, what);
+    mv_json_expected(node, list, error);
+    return false;
+}
+
+bool mv_json_items(const mv_json *node, const mv_key *key, void *array, size_t item_bytes,
+                   mv_error *error) {
+    bool ok = true;
+    for (mv_json item = mv_json_first(node); item.item; item = mv_json_next(item)) {
+        void *element = (char *)array + item.index * item_bytes;
+        if (!mv_json_goes_on(node, key->read(&item, key, element, error), &ok, error))
+            return false;
+    }
+    return ok;
 }
 
 static bool read_number(const mv_json *node, double low, double high, bool is_whole, double *number,
@@ -146,12 +207,6 @@ bool mv_json_either(const mv_json *node, const char *kind, mv_names names, bool 
     return ok;
 }
 
-bool mv_json_only_first(const mv_json *node, const char *kind, mv_names names, mv_error *error) {
-    int row;
-    return mv_json_choice(node, kind, names, &row, error) &&
-           (row == 0 || fail_unsupported(node, error));
-}
-
 MV_KEY_READER(mv_read_nothing) {
     return true;
 }
@@ -183,6 +238,13 @@ MV_KEY_READER(mv_read_string) {
     if (!cJSON_IsString(node->item) || !*node->item->valuestring)
         return mv_json_expected(node, "some text in double quotes", error);
     *(char **)field = mv_format(error, "%s", node->item->valuestring);
+    return *(char **)field != NULL;
+}
+
+MV_KEY_READER(mv_read_path) {
+    if (!cJSON_IsString(node->item) || !*node->item->valuestring)
+        return mv_json_expected(node, "a file's name in double quotes", error);
+    *(char **)field = mv_path_beside(source_of(node)->path, node->item->valuestring, error);
     return *(char **)field != NULL;
 }
 

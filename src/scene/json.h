@@ -7,11 +7,22 @@
 #include "base/linear.h"
 #include "base/text.h"
 
+/* Takes an error after which the reading goes on. */
+typedef void mv_problem_fn(void *context, const mv_error *error);
+
+/* Where a tree comes from, and where its errors go. */
+typedef struct {
+    const char *path;      /* files are named relative to this one */
+    mv_problem_fn *report; /* NULL: the first error ends the reading */
+    void *context;
+} mv_json_source;
+
 /* A value, and the way to it. */
 typedef struct mv_json {
     const cJSON *item; /* NULL after a list's last item, or for a key that is absent */
     const struct mv_json *parent;
     size_t index;
+    const mv_json_source *source; /* of the root only, and may be NULL */
 } mv_json;
 
 mv_json mv_json_first(const mv_json *parent);
@@ -23,6 +34,11 @@ void mv_json_locate(const mv_json *node, mv_error *error);
 
 #define mv_json_fail(node, error, ...)                                                             \
     (mv_error_set(error, MV_BAD_INPUT, __VA_ARGS__), mv_json_locate(node, error), false)
+
+/* Takes the result of reading one of several independent parts, and clears *all_ok if it failed.
+ * Returns whether to go on to the next. An error that went to the source's `report` is left with an
+ * empty message, so that it is reported once. */
+bool mv_json_goes_on(const mv_json *node, bool ok, bool *all_ok, mv_error *error);
 
 /* Fails with "expected WHAT, found ...". */
 bool mv_json_expected(const mv_json *node, const char *what, mv_error *error);
@@ -40,6 +56,14 @@ typedef struct mv_key {
 /* Reads an object by a table of mv_key. Unknown and repeated keys are errors. */
 bool mv_json_object(const mv_json *node, mv_names keys, void *target, mv_error *error);
 
+/* Checks that the node is a list of `fewest` to `most` of `what`. */
+bool mv_json_count(const mv_json *node, size_t fewest, size_t most, const char *what, size_t *count,
+                   mv_error *error);
+
+/* Reads each item of a list, as `key` says, into the next element of an array. */
+bool mv_json_items(const mv_json *node, const mv_key *key, void *array, size_t item_bytes,
+                   mv_error *error);
+
 bool mv_json_number(const mv_json *node, double low, double high, double *number, mv_error *error);
 bool mv_json_whole(const mv_json *node, double low, double high, size_t *number, mv_error *error);
 
@@ -55,9 +79,6 @@ bool mv_json_choice(const mv_json *node, const char *kind, mv_names names, int *
 bool mv_json_either(const mv_json *node, const char *kind, mv_names names, bool *is_second,
                     mv_error *error);
 
-/* Checks that it names the first. The others belong to the format, but not to this version. */
-bool mv_json_only_first(const mv_json *node, const char *kind, mv_names names, mv_error *error);
-
 /* The head of a key's `read`. */
 #define MV_KEY_READER(name)                                                                        \
     bool name(const mv_json *node __attribute__((unused)),                                         \
@@ -71,10 +92,14 @@ MV_KEY_READER(mv_read_int);
 MV_KEY_READER(mv_read_double);
 MV_KEY_READER(mv_read_positive); /* a double above 0 */
 MV_KEY_READER(mv_read_string);   /* a copy, for free() */
+MV_KEY_READER(mv_read_path);     /* the same, as it opens from the working directory */
 MV_KEY_READER(mv_read_vec);
 MV_KEY_READER(mv_read_optional_vec);
 
 /* No length or coordinate goes beyond this, so products of a few stay finite. */
 #define MV_HUGE 1e30
+
+/* Whole numbers stay well within those that a double holds exactly. */
+#define MV_LARGEST_WHOLE 1e15
 
 #endif

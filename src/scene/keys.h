@@ -2,6 +2,7 @@
 #ifndef MV_SCENE_KEYS_H
 #define MV_SCENE_KEYS_H
 
+#include "scene/import.h"
 #include "scene/json.h"
 #include "scene/scene.h"
 
@@ -9,12 +10,50 @@ MV_KEY_READER(mv_read_color);     /* double[4] */
 MV_KEY_READER(mv_read_camera);    /* mv_scene_camera */
 MV_KEY_READER(mv_read_volume);    /* mv_scene_volume */
 MV_KEY_READER(mv_read_transform); /* mv_affine */
-MV_KEY_READER(mv_read_transfer);  /* mv_transfer */
 MV_KEY_READER(mv_read_overlays);  /* mv_scene_overlays */
+
+MV_KEY_READER(mv_read_view);         /* mv_vec: from a view's name */
+MV_KEY_READER(mv_read_direction);    /* mv_vec of unit length: from a vector or a view's name */
+MV_KEY_READER(mv_read_slice_normal); /* the same, or from the name of an anatomical plane */
+MV_KEY_READER(mv_read_reference);    /* mv_reference, for mv_link_references to complete */
+MV_KEY_READER(mv_read_crop);         /* mv_crop */
+MV_KEY_READER(mv_read_clip);         /* mv_clip */
+MV_KEY_READER(mv_read_mask);         /* mv_scene_mask */
+MV_KEY_READER(mv_read_label_keys);   /* mv_label_keys */
+MV_KEY_READER(mv_read_labels);       /* mv_scene_labels */
+MV_KEY_READER(mv_read_slices);       /* mv_scene */
+MV_KEY_READER(mv_read_lights);       /* mv_scene_lights */
 
 extern const mv_scene_volume mv_default_volume;
 
+const char *mv_mode_name(mv_mode mode);
+
+/* Of one of the six sides that mv_read_view gives. */
+const char *mv_view_name(mv_vec side);
+
 /* One colour or a colour map, as a relative curve. */
 bool mv_read_color_or_map(const mv_json *node, mv_curve *curve, mv_error *error);
+
+/* What a transfer function is for, which decides how much of a preset or a file applies. */
+typedef enum {
+    MV_FOR_MEDIUM,
+    MV_FOR_SURFACE,
+    MV_FOR_IMAGE, /* a projection or a slice */
+} mv_transfer_use;
+
+/* Gives the transfer function, with the shading and interpolation that its preset or file states.
+ * Release it whether or not this worked. */
+bool mv_read_transfer(const mv_json *node, mv_transfer_use use, mv_import *read, mv_error *error);
+
+/* Fills in what the scene's own keys leave open, from the preset or the file that they name. */
+bool mv_transfer_inherit(mv_import *own, mv_transfer_use use, bool has_scale, mv_error *error);
+
+/* Finds the volumes that masks, `color_by` and slices name. */
+bool mv_link_references(const mv_json *root, mv_scene *scene, mv_error *error);
+
+void mv_label_keys_release(mv_label_keys *keys);
+void mv_cuts_release(mv_scene_cuts *cuts);
+void mv_volume_release(mv_scene_volume *volume);
+void mv_slice_release(mv_scene_slice *slice);
 
 #endif

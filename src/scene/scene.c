@@ -49,17 +49,16 @@ static MV_KEY_READER(read_units) {
 }
 
 static MV_KEY_READER(read_volumes) {
+    static const mv_key volume = {.read = mv_read_volume};
     mv_scene *scene = field;
-    int count = cJSON_IsArray(node->item) ? cJSON_GetArraySize(node->item) : 0;
-    if (count < 1 || count > MV_MAX_VOLUMES)
-        return mv_json_expected(node, "a list of 1 to 65536 volumes", error);
-    scene->volumes = mv_alloc((size_t)count, sizeof *scene->volumes, error);
+    size_t count;
+    if (!mv_json_count(node, 1, MV_MAX_VOLUMES, "volumes", &count, error))
+        return false;
+    scene->volumes = mv_alloc(count, sizeof *scene->volumes, error);
     if (!scene->volumes)
         return false;
-    for (mv_json item = mv_json_first(node); item.item; item = mv_json_next(item))
-        if (!mv_read_volume(&item, NULL, &scene->volumes[scene->volume_count++], error))
-            return false;
-    return true;
+    scene->volume_count = count;
+    return mv_json_items(node, &volume, scene->volumes, sizeof *scene->volumes, error);
 }
 
 #define FIELD(member) .offset = offsetof(mv_scene, member)
@@ -72,10 +71,10 @@ static const mv_key keys[] = {
     {"units", read_units, FIELD(unit_mm)},
     {"version", .read = mv_read_nothing},
     {"$schema", .read = mv_read_nothing},
-    {.name = "clip"},
+    {"clip", mv_read_clip, FIELD(clip)},
     {.name = "frames"},
-    {.name = "slices"},
-    {.name = "lights"},
+    {"slices", .read = mv_read_slices},
+    {"lights", mv_read_lights, FIELD(lights)},
     {"overlays", mv_read_overlays, FIELD(overlays)},
 };
 
@@ -91,22 +90,12 @@ static bool check_version(const mv_json *root, mv_error *error) {
                    version, MV_SCENE_VERSION);
 }
 
-static bool resolve_files(mv_scene *scene, const char *path, mv_error *error) {
-    for (size_t i = 0; i < scene->volume_count; i++) {
-        char *file = mv_path_beside(path, scene->volumes[i].file, error);
-        if (!file)
-            return false;
-        free(scene->volumes[i].file);
-        scene->volumes[i].file = file;
-    }
-    return true;
-}
-
 static const mv_scene default_scene = {
     .unit_mm = 1,
     .image = {.size = {1024, 1024}, .background = {0, 0, 0, 1}, .bit_depth = 8, .supersample = 1},
     .camera = {.azimuth = 30, .elevation = 15, .zoom = 1, .fov = 30},
     .render.step = 0.5,
+    .lights = {.headlight = 1, .resolution = 128},
 };
 
 bool mv_scene_create(mv_scene *scene, size_t count, mv_error *error) {
@@ -127,9 +116,9 @@ bool mv_scene_add_file(mv_scene *scene, const char *file, mv_selection selection
 
 bool mv_scene_from_json(mv_scene *scene, const cJSON *tree, const char *path, mv_error *error) {
     *scene = default_scene;
-    mv_json root = {.item = tree};
+    mv_json root = {.item = tree, .source = &(mv_json_source){.path = path}};
     return check_version(&root, error) && mv_json_object(&root, MV_NAMES(keys), scene, error) &&
-           resolve_files(scene, path, error);
+           mv_link_references(&root, scene, error);
 }
 
 bool mv_scene_read(mv_scene *scene, const char *path, mv_error *error) {
@@ -141,12 +130,12 @@ bool mv_scene_read(mv_scene *scene, const char *path, mv_error *error) {
 }
 
 void mv_scene_release(mv_scene *scene) {
-    for (size_t i = 0; i < scene->volume_count; i++) {
-        mv_scene_volume *volume = &scene->volumes[i];
-        free(volume->file);
-        free(volume->name);
-        mv_transfer_release(&volume->transfer);
-    }
+    for (size_t i = 0; i < scene->volume_count; i++)
+        mv_volume_release(&scene->volumes[i]);
+    for (size_t i = 0; i < scene->slice_count; i++)
+        mv_slice_release(&scene->slices[i]);
+    free(scene->slices);
+    free(scene->clip.planes);
     mv_overlays_release(&scene->overlays);
     free(scene->volumes);
     *scene = (mv_scene){0};

@@ -63,6 +63,9 @@ typedef struct {
     bool is_log;
     mv_curve gradient_opacity;  /* the factor is the alpha; without stops if there is none */
     bool is_gradient_per_voxel; /* its values are per mean voxel spacing, not per unit */
+    /* What it started from, if anything; its values are already in the fields above. */
+    const char *preset; /* static */
+    char *file, *name_in_file;
 } mv_transfer;
 
 void mv_transfer_release(mv_transfer *transfer);
@@ -122,6 +125,7 @@ typedef struct {
 } mv_label_keys;
 
 typedef struct {
+    bool is_given;
     char *table; /* as it opens from the working directory, or NULL */
     mv_label_keys show, colors;
     double opacity;
@@ -131,6 +135,7 @@ typedef struct {
 typedef struct {
     char *name; /* NULL: none */
     size_t index;
+    bool is_by_index; /* as the scene gave it; then `name` may be another volume's too */
 } mv_reference;
 
 typedef struct {
@@ -141,8 +146,8 @@ typedef struct {
 
 typedef struct {
     mv_reference volume;
-    bool
-        by_opacity; /* the other's colour covers only as far as its opacity, relative to its most */
+    /* The other's colour covers only as far as its opacity, relative to its most. */
+    bool by_opacity;
 } mv_scene_color_by;
 
 /* What hides a part of a volume or of a slice. */

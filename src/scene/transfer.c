@@ -1,9 +1,11 @@
 /* A volume's `transfer`. */
 #include <float.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "scene/keys.h"
+#include "scene/presets.h"
 
 enum { MOST_POINTS = 1 << 16 };
 
@@ -68,22 +70,51 @@ static MV_KEY_READER(read_opacity_curve) {
            read_alpha(node, NULL, curve->stops[0].color, error);
 }
 
+static MV_KEY_READER(read_gradient_curve) {
+    static const mv_key point = {.name = "a point, [gradient, factor]", .read = read_alpha};
+    if (!cJSON_IsArray(node->item))
+        return mv_json_expected(node, "a list of points, [[gradient, factor], ...]", error);
+    return read_points(node, &point, field, error);
+}
+
+static bool read_range_end(const mv_json *node, double *value, bool *is_percentile,
+                           mv_error *error) {
+    const char *text = cJSON_GetStringValue(node->item);
+    *is_percentile = text != NULL;
+    if (!text)
+        return read_value(node, value, error);
+    char *end;
+    *value = strtod(text, &end);
+    bool is_plain = end > text && end == text + strspn(text, "0123456789.");
+    return (is_plain && strcmp(end, "%") == 0 && *value <= 100) ||
+           mv_json_expected(node, "a number, or a percentile from \"0%\" to \"100%\"", error);
+}
+
 static MV_KEY_READER(read_range) {
     mv_range *range = field;
     range->is_given = true;
     if (!mv_json_list_of(node, 2, "[low, high]", error))
         return false;
     mv_json low = mv_json_first(node), high = mv_json_next(low);
-    if (!read_value(&low, &range->low, error) || !read_value(&high, &range->high, error))
+    if (!read_range_end(&low, &range->low, &range->is_percentile[0], error) ||
+        !read_range_end(&high, &range->high, &range->is_percentile[1], error))
         return false;
-    return range->low <= range->high ||
+    return range->low <= range->high || range->is_percentile[0] != range->is_percentile[1] ||
            mv_json_fail(node, error,
                         "low is above high; to reverse a colour map, end its name in _r");
 }
 
 static MV_KEY_READER(read_scale) {
     static const char *const scales[] = {"linear", "log"};
-    return mv_json_only_first(node, "scale", MV_NAMES(scales), error);
+    return mv_json_either(node, "scale", MV_NAMES(scales), field, error);
+}
+
+static MV_KEY_READER(read_preset) {
+    int row;
+    if (!mv_json_choice(node, "preset", mv_presets, &row, error))
+        return false;
+    *(const char **)field = mv_preset_at((size_t)row)->name;
+    return true;
 }
 
 #define FIELD(member) .offset = offsetof(mv_transfer, member)
@@ -93,26 +124,95 @@ static const mv_key keys[] = {
     {"opacity", read_opacity_curve, FIELD(opacity)},
     {"range", read_range, FIELD(range)},
     {"distance", mv_read_positive, FIELD(distance)},
-    {"scale", .read = read_scale},
-    {.name = "gradient_opacity"},
-    {.name = "file"},
-    {.name = "preset"},
+    {"scale", read_scale, FIELD(is_log)},
+    {"gradient_opacity", read_gradient_curve, FIELD(gradient_opacity)},
+    {"preset", read_preset, FIELD(preset)},
+    {"file", mv_read_path, FIELD(file)},
+    {"name", mv_read_string, FIELD(name_in_file)},
 };
 
 void mv_transfer_release(mv_transfer *transfer) {
     free(transfer->color.stops);
     free(transfer->opacity.stops);
     free(transfer->gradient_opacity.stops);
+    free(transfer->file);
+    free(transfer->name_in_file);
     *transfer = (mv_transfer){0};
 }
 
-MV_KEY_READER(mv_read_transfer) {
-    mv_transfer *transfer = field;
-    transfer->is_given = true;
-    transfer->measure = MV_IN_UNITS;
+/* A string is a preset's name; this catches what else people write there. */
+static bool read_preset_alone(const mv_json *node, mv_transfer *own, mv_error *error) {
+    const char *text = node->item->valuestring;
+    const char *key = mv_is_color_map(text) ? "color" : strpbrk(text, "./") ? "file" : NULL;
+    if (key)
+        return mv_json_fail(node, error, "'%.80s' is not a preset; write {\"%s\": \"%.80s\"}", text,
+                            key, text);
+    return read_preset(node, NULL, (void *)&own->preset, error);
+}
+
+static bool read_own_keys(const mv_json *node, mv_transfer_use use, mv_transfer *own,
+                          mv_error *error) {
     if (cJSON_IsString(node->item))
+        return read_preset_alone(node, own, error);
+    if (!cJSON_IsObject(node->item))
+        return mv_json_expected(node, "a preset's name or an object in { }", error);
+    if (!mv_json_object(node, MV_NAMES(keys), own, error))
+        return false;
+    mv_json name = mv_json_member(node, "name");
+    mv_json gradient = mv_json_member(node, "gradient_opacity");
+    if (own->preset && own->file)
+        return mv_json_fail(node, error, "give either preset or file, not both");
+    if (name.item && !own->file)
+        return mv_json_fail(&name, error,
+                            "this picks one of several maps in a \"file\", and there is none; a "
+                            "preset's name goes in \"preset\"");
+    return !gradient.item || use != MV_FOR_IMAGE ||
+           mv_json_fail(&gradient, error,
+                        "this does not apply to a projection or a slice, which show values only");
+}
+
+/* Checks the lowest number under `key`, which may have come from a preset or a file. */
+static bool check_above_zero(const mv_json *node, const char *key, size_t index, double value,
+                             mv_error *error) {
+    if (value > 0)
+        return true;
+    mv_json list = mv_json_member(node, key);
+    if (!list.item)
         return mv_json_fail(node, error,
-                            "mvrender " MV_VERSION " has no presets; give an object such as "
-                            "{\"color\": \"viridis\", \"opacity\": [[100, 0], [500, 0.5]]}");
-    return mv_json_object(node, MV_NAMES(keys), transfer, error);
+                            "\"scale\": \"log\" needs values above 0, but the %s of its preset or "
+                            "file has %.15g; give a \"range\" above 0",
+                            key, value);
+    mv_json item = mv_json_first(&list);
+    if (index)
+        item = mv_json_next(item);
+    return mv_json_fail(&item, error, "\"scale\": \"log\" needs values above 0, found %.15g",
+                        value);
+}
+
+static bool check_log_curve(const mv_json *node, const char *key, const mv_curve *curve,
+                            mv_error *error) {
+    return !curve->count || curve->is_relative ||
+           check_above_zero(node, key, 0, curve->stops[0].value, error);
+}
+
+static bool check_log(const mv_json *node, const mv_transfer *transfer, mv_error *error) {
+    const mv_range *range = &transfer->range;
+    for (size_t end = 0; range->is_given && end < 2; end++)
+        if (!range->is_percentile[end] &&
+            !check_above_zero(node, "range", end, end ? range->high : range->low, error))
+            return false;
+    return check_log_curve(node, "color", &transfer->color, error) &&
+           check_log_curve(node, "opacity", &transfer->opacity, error);
+}
+
+bool mv_read_transfer(const mv_json *node, mv_transfer_use use, mv_import *read, mv_error *error) {
+    *read = (mv_import){.transfer = {.is_given = true, .measure = MV_IN_UNITS}};
+    if (!read_own_keys(node, use, &read->transfer, error))
+        return false;
+    if (!mv_transfer_inherit(read, use, mv_json_member(node, "scale").item != NULL, error)) {
+        mv_json file = mv_json_member(node, "file");
+        mv_json_locate(file.item ? &file : node, error);
+        return false;
+    }
+    return !read->transfer.is_log || check_log(node, &read->transfer, error);
 }

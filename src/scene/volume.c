@@ -1,9 +1,8 @@
 /* An item of a scene's `volumes`. */
+#include <stdlib.h>
 #include <strings.h>
 
 #include "scene/keys.h"
-
-#define LARGEST_WHOLE 1e15
 
 static MV_KEY_READER(read_raw_size) {
     size_t *size = field;
@@ -31,7 +30,7 @@ static MV_KEY_READER(read_endian) {
 static MV_KEY_READER(read_offset) {
     mv_raw_layout *raw = field;
     raw->has_offset = true;
-    return mv_json_whole(node, 0, LARGEST_WHOLE, &raw->offset, error);
+    return mv_json_whole(node, 0, MV_LARGEST_WHOLE, &raw->offset, error);
 }
 
 static MV_KEY_READER(read_raw) {
@@ -57,7 +56,7 @@ static MV_KEY_READER(read_channel) {
     mv_selection *selection = field;
     selection->has_channel = true;
     if (!cJSON_IsString(node->item))
-        return mv_json_whole(node, 0, LARGEST_WHOLE, &selection->channel, error);
+        return mv_json_whole(node, 0, MV_LARGEST_WHOLE, &selection->channel, error);
     selection->is_magnitude = strcasecmp(node->item->valuestring, "magnitude") == 0;
     return selection->is_magnitude || mv_json_expected(node, "an index or \"magnitude\"", error);
 }
@@ -65,7 +64,7 @@ static MV_KEY_READER(read_channel) {
 static MV_KEY_READER(read_time) {
     mv_selection *selection = field;
     selection->has_time = true;
-    return mv_json_whole(node, 0, LARGEST_WHOLE, &selection->time, error);
+    return mv_json_whole(node, 0, MV_LARGEST_WHOLE, &selection->time, error);
 }
 
 static MV_KEY_READER(read_interpolation) {
@@ -73,10 +72,53 @@ static MV_KEY_READER(read_interpolation) {
     return mv_json_either(node, "interpolation", MV_NAMES(kinds), field, error);
 }
 
+static const char *const modes[] = {"composite",  "mip",    "minip", "average",
+                                    "isosurface", "labels", "rgb"};
+
+const char *mv_mode_name(mv_mode mode) {
+    return modes[mode];
+}
+
 static MV_KEY_READER(read_mode) {
-    static const char *const modes[] = {"composite",  "mip",    "minip", "average",
-                                        "isosurface", "labels", "rgb"};
-    return mv_json_only_first(node, "mode", MV_NAMES(modes), error);
+    int row;
+    if (!mv_json_choice(node, "mode", MV_NAMES(modes), &row, error))
+        return false;
+    *(mv_mode *)field = (mv_mode)row;
+    return true;
+}
+
+static MV_KEY_READER(read_blend) {
+    static const char *const blends[] = {"add", "over"};
+    return mv_json_either(node, "blend", MV_NAMES(blends), field, error);
+}
+
+static MV_KEY_READER(read_color_by) {
+    static const mv_key keys[] = {
+        {"volume", mv_read_reference, offsetof(mv_scene_color_by, volume), .is_required = true},
+        {"by_opacity", mv_read_bool, .offset = offsetof(mv_scene_color_by, by_opacity)},
+    };
+    return mv_json_object(node, MV_NAMES(keys), field, error);
+}
+
+/* Looks at the text, since `mode` may come after `transfer`. */
+static mv_transfer_use use_in(const mv_json *volume) {
+    const char *name = cJSON_GetStringValue(mv_json_member(volume, "mode").item);
+    int row = name ? mv_names_find(MV_NAMES(modes), name) : -1;
+    if (row == MV_MODE_ISOSURFACE)
+        return MV_FOR_SURFACE;
+    return row >= 0 && mv_mode_projects((mv_mode)row) ? MV_FOR_IMAGE : MV_FOR_MEDIUM;
+}
+
+static MV_KEY_READER(read_transfer) {
+    mv_scene_volume *volume = field;
+    mv_import read;
+    bool ok = mv_read_transfer(node, use_in(node->parent), &read, error);
+    volume->transfer = read.transfer;
+    if (read.shading.is_given && !mv_json_member(node->parent, "shading").item)
+        volume->shading = read.shading;
+    if (read.has_interpolation && !mv_json_member(node->parent, "interpolation").item)
+        volume->is_nearest = read.is_nearest;
+    return ok;
 }
 
 static MV_KEY_READER(read_shading) {
@@ -97,7 +139,7 @@ static MV_KEY_READER(read_shading) {
 #define FIELD(member) .offset = offsetof(mv_scene_volume, member)
 
 static const mv_key keys[] = {
-    {"file", mv_read_string, FIELD(file), .is_required = true},
+    {"file", mv_read_path, FIELD(file), .is_required = true},
     {"name", mv_read_string, FIELD(name)},
     {"raw", .read = read_raw},
     {"spacing", read_spacing, FIELD(spacing)},
@@ -106,17 +148,17 @@ static const mv_key keys[] = {
     {"time", read_time, FIELD(selection)},
     {"transform", mv_read_transform, FIELD(transform)},
     {"interpolation", read_interpolation, FIELD(is_nearest)},
-    {"mode", .read = read_mode},
-    {"transfer", mv_read_transfer, FIELD(transfer)},
+    {"mode", read_mode, FIELD(mode)},
+    {"transfer", .read = read_transfer},
     {"shading", read_shading, FIELD(shading)},
     {"visible", mv_read_bool, FIELD(is_visible)},
-    {.name = "isovalue"},
-    {.name = "blend"},
-    {.name = "crop"},
-    {.name = "clip"},
-    {.name = "labels"},
-    {.name = "mask"},
-    {.name = "color_by"},
+    {"isovalue", mv_read_double, FIELD(isovalue), -MV_LARGEST_VALUE, MV_LARGEST_VALUE},
+    {"blend", read_blend, FIELD(is_laid_over)},
+    {"crop", mv_read_crop, FIELD(cuts.crop)},
+    {"clip", mv_read_clip, FIELD(cuts.clip)},
+    {"labels", mv_read_labels, FIELD(labels)},
+    {"mask", mv_read_mask, FIELD(cuts.mask)},
+    {"color_by", read_color_by, FIELD(color_by)},
 };
 
 const mv_scene_volume mv_default_volume = {
@@ -127,12 +169,52 @@ const mv_scene_volume mv_default_volume = {
     .shading = {.ambient = 0.2, .diffuse = 0.8, .specular = 0.2, .shininess = 20},
 };
 
+static bool check_keys_suit_mode(const mv_json *node, const mv_scene_volume *volume,
+                                 mv_error *error) {
+    bool projects = mv_mode_projects(volume->mode), ok = true;
+    const struct {
+        const char *key;
+        bool applies;
+        const char *why_not;
+    } rules[] = {
+        {"isovalue", volume->mode == MV_MODE_ISOSURFACE, "it needs \"mode\": \"isosurface\""},
+        {"blend", projects, "it needs a projection: mip, minip or average"},
+        {"shading", !projects || !volume->shading.is_on, "a projection is never shaded"},
+        {"color_by", volume->mode != MV_MODE_AVERAGE,
+         "an average has no one place along the ray to take a colour from"},
+    };
+    for (size_t i = 0; i < MV_COUNT(rules); i++) {
+        mv_json member = mv_json_member(node, rules[i].key);
+        bool suits = !member.item || rules[i].applies ||
+                     mv_json_fail(&member, error, "this does not apply in mode %s: %s",
+                                  modes[volume->mode], rules[i].why_not);
+        if (!mv_json_goes_on(node, suits, &ok, error))
+            return false;
+    }
+    return ok;
+}
+
 MV_KEY_READER(mv_read_volume) {
     mv_scene_volume *volume = field;
     *volume = mv_default_volume;
-    if (!mv_json_object(node, MV_NAMES(keys), volume, error))
+    bool ok = true;
+    if (!mv_json_goes_on(node, mv_json_object(node, MV_NAMES(keys), volume, error), &ok, error))
         return false;
-    if (!volume->name)
+    if (volume->file && !volume->name) {
         volume->name = mv_path_stem(volume->file, error);
-    return volume->name != NULL;
+        if (!volume->name)
+            return false;
+    }
+    return ok && check_keys_suit_mode(node, volume, error);
+}
+
+void mv_volume_release(mv_scene_volume *volume) {
+    free(volume->file);
+    free(volume->name);
+    free(volume->labels.table);
+    mv_label_keys_release(&volume->labels.show);
+    mv_label_keys_release(&volume->labels.colors);
+    mv_transfer_release(&volume->transfer);
+    mv_cuts_release(&volume->cuts);
+    free(volume->color_by.volume.name);
 }

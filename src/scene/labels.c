@@ -1,0 +1,113 @@
+/* A volume's `labels`, and the lists that name labels. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/group.h"
+#include "base/memory.h"
+#include "scene/keys.h"
+
+enum { MOST_LABELS = 1 << 20, MOST_DIGITS = 15 };
+
+static bool name_label(const char *text, mv_label_key *label, mv_error *error) {
+    const char *digits = text + (*text == '-');
+    size_t length = strspn(digits, "0123456789");
+    if (length && length <= MOST_DIGITS && !digits[length]) {
+        label->number = strtoll(text, NULL, 10);
+        return true;
+    }
+    label->name = mv_format(error, "%s", text);
+    return label->name != NULL;
+}
+
+static MV_KEY_READER(read_label) {
+    mv_label_key *label = field;
+    const char *text = cJSON_GetStringValue(node->item);
+    if (text && *text)
+        return name_label(text, label, error);
+    double number = cJSON_GetNumberValue(node->item);
+    if (!(fabs(number) <= MV_LARGEST_WHOLE) || number != floor(number))
+        return mv_json_expected(node, "a label's whole number or its name", error);
+    label->number = (int64_t)number;
+    return true;
+}
+
+static bool create_keys(mv_label_keys *labels, size_t count, mv_error *error) {
+    labels->is_given = true;
+    labels->keys = mv_alloc(count, sizeof *labels->keys, error);
+    labels->count = labels->keys ? count : 0;
+    return labels->keys != NULL;
+}
+
+MV_KEY_READER(mv_read_label_keys) {
+    static const mv_key label = {.read = read_label};
+    mv_label_keys *labels = field;
+    if (!cJSON_IsArray(node->item))
+        return create_keys(labels, 1, error) && read_label(node, key, labels->keys, error);
+    size_t count;
+    return mv_json_count(node, 1, MOST_LABELS, "labels", &count, error) &&
+           create_keys(labels, count, error) &&
+           mv_json_items(node, &label, labels->keys, sizeof *labels->keys, error);
+}
+
+/* Adds one to the mv_label_keys, which has room for it. */
+static MV_KEY_READER(read_label_color) {
+    mv_label_keys *colors = field;
+    if (strcmp(node->item->string, "//") == 0)
+        return true;
+    mv_label_key *label = &colors->keys[colors->count++];
+    return name_label(node->item->string, label, error) &&
+           mv_read_color(node, key, label->color, error);
+}
+
+static int compare_labels(const void *context, size_t first, size_t second) {
+    const mv_label_key *labels = context, *a = &labels[first], *b = &labels[second];
+    if (a->name && b->name)
+        return strcmp(a->name, b->name);
+    return a->name || b->name ? MV_ORDER(!a->name, !b->name) : MV_ORDER(a->number, b->number);
+}
+
+static bool check_each_is_once(const mv_json *node, const mv_label_keys *colors, mv_error *error) {
+    size_t *first = mv_first_alike(colors->count, compare_labels, colors->keys, error);
+    bool ok = first != NULL;
+    size_t i = 0;
+    for (mv_json member = mv_json_first(node); ok && member.item; member = mv_json_next(member)) {
+        if (strcmp(member.item->string, "//") == 0)
+            continue;
+        ok = first[i] == i || mv_json_fail(&member, error, "this key is given twice; remove one");
+        i++;
+    }
+    free(first);
+    return ok;
+}
+
+static MV_KEY_READER(read_colors) {
+    static const mv_key color = {.read = read_label_color};
+    mv_label_keys *colors = field;
+    if (!cJSON_IsObject(node->item))
+        return mv_json_expected(node, "an object such as {\"37\": \"#ffcc00\"}", error);
+    if (!create_keys(colors, (size_t)cJSON_GetArraySize(node->item), error))
+        return false;
+    colors->count = 0;
+    return mv_json_items(node, &color, colors, 0, error) && check_each_is_once(node, colors, error);
+}
+
+#define FIELD(member) .offset = offsetof(mv_scene_labels, member)
+
+static const mv_key keys[] = {
+    {"table", mv_read_path, FIELD(table)},
+    {"show", mv_read_label_keys, FIELD(show)},
+    {"opacity", mv_read_double, FIELD(opacity), 0, 1},
+    {"colors", read_colors, FIELD(colors)},
+};
+
+MV_KEY_READER(mv_read_labels) {
+    mv_scene_labels *labels = field;
+    labels->is_given = true;
+    return mv_json_object(node, MV_NAMES(keys), labels, error);
+}
+
+void mv_label_keys_release(mv_label_keys *labels) {
+    for (size_t i = 0; i < labels->count; i++)
+        free(labels->keys[i].name);
+    free(labels->keys);
+}

@@ -1,0 +1,170 @@
+/* One part of a scene naming a volume. */
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/group.h"
+#include "base/memory.h"
+#include "scene/keys.h"
+
+typedef struct {
+    const char *name;
+    size_t index;
+} entry;
+
+/* The volumes in the order of their names; those that differ only in letter case are together. */
+typedef struct {
+    const mv_scene *scene;
+    entry *entries;
+    size_t count;
+    bool *is_mask; /* by a volume's index */
+} directory;
+
+typedef int name_order(const char *a, const char *b);
+
+static int order_exactly(const char *a, const char *b) {
+    int order = strcasecmp(a, b);
+    return order ? order : strcmp(a, b);
+}
+
+static int compare_entries(const void *left, const void *right) {
+    const entry *a = left, *b = right;
+    int order = order_exactly(a->name, b->name);
+    return order ? order : MV_ORDER(a->index, b->index);
+}
+
+/* The first entry that `order` finds equal to `name`, or NULL. */
+static const entry *look_up(const directory *all, const char *name, name_order *order) {
+    size_t first = 0;
+    for (size_t end = all->count; first < end;) {
+        size_t middle = (first + end) / 2;
+        if (order(all->entries[middle].name, name) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    bool is_found = first < all->count && order(all->entries[first].name, name) == 0;
+    return is_found ? &all->entries[first] : NULL;
+}
+
+static bool link_name(const directory *all, mv_reference *reference, mv_error *error) {
+    const char *name = reference->name;
+    name_order *order = look_up(all, name, order_exactly) ? order_exactly : strcasecmp;
+    const entry *found = look_up(all, name, order);
+    if (!found)
+        return mv_fail_unknown(error, "volume", name,
+                               (mv_names){all->entries, all->count, sizeof(entry)});
+    if (found + 1 < all->entries + all->count && order(found[1].name, name) == 0)
+        return mv_fail(error,
+                       "volumes[%zu] and volumes[%zu] are both called '%.80s'; give the one that "
+                       "is meant a \"name\" of its own",
+                       found->index, found[1].index, name);
+    reference->index = found->index;
+    return true;
+}
+
+static bool link_reference(const directory *all, mv_reference *reference, mv_error *error) {
+    size_t count = all->scene->volume_count;
+    if (!reference->is_by_index)
+        return !reference->name || link_name(all, reference, error);
+    if (reference->index >= count)
+        return mv_fail(error, "there is no volume %zu; the scene has 0 to %zu", reference->index,
+                       count - 1);
+    const char *name = all->scene->volumes[reference->index].name;
+    reference->name = mv_format(error, "%s", name ? name : "");
+    return reference->name != NULL;
+}
+
+/* Links the `volume` of an object, or of its member `key` if that is not NULL. */
+static bool link_at(const directory *all, const mv_json *object, const char *key,
+                    mv_reference *reference, mv_error *error) {
+    if (link_reference(all, reference, error))
+        return true;
+    mv_json holder = key ? mv_json_member(object, key) : *object;
+    mv_json node = mv_json_member(&holder, "volume");
+    mv_json_locate(node.item ? &node : &holder, error);
+    return false;
+}
+
+static bool link_mask(const directory *all, const mv_json *object, mv_scene_mask *mask,
+                      mv_error *error) {
+    if (!link_at(all, object, "mask", &mask->volume, error))
+        return false;
+    if (mask->volume.name)
+        all->is_mask[mask->volume.index] = true;
+    return true;
+}
+
+static bool link_slice(const directory *all, const mv_json *node, mv_reference *volume,
+                       mv_error *error) {
+    if (cJSON_IsObject(node->item) && !mv_json_member(node, "volume").item) {
+        if (all->scene->volume_count > 1)
+            return mv_json_fail(node, error,
+                                "the scene has several volumes; say which one this shows with "
+                                "\"volume\"");
+        volume->is_by_index = true;
+    }
+    return link_at(all, node, NULL, volume, error);
+}
+
+static bool check_labels_apply(const mv_json *node, const mv_scene_volume *volume, bool is_mask,
+                               mv_error *error) {
+    mv_json labels = mv_json_member(node, "labels");
+    return !labels.item || volume->mode == MV_MODE_LABELS || is_mask ||
+           mv_json_fail(&labels, error,
+                        "this needs \"mode\": \"labels\", or a mask that uses this volume");
+}
+
+static bool link_all(const directory *all, const mv_json *root, mv_scene *scene, mv_error *error) {
+    mv_json volumes = mv_json_member(root, "volumes"), slices = mv_json_member(root, "slices");
+    bool ok = true, masks_ok = true, goes_on = true;
+    for (mv_json at = mv_json_first(&volumes); goes_on && at.item; at = mv_json_next(at)) {
+        mv_scene_volume *volume = &scene->volumes[at.index];
+        goes_on =
+            mv_json_goes_on(root, link_mask(all, &at, &volume->cuts.mask, error), &masks_ok,
+                            error) &&
+            mv_json_goes_on(root, link_at(all, &at, "color_by", &volume->color_by.volume, error),
+                            &ok, error);
+    }
+    mv_json first_slice = scene->slice_count ? mv_json_first(&slices) : (mv_json){0};
+    for (mv_json at = first_slice; goes_on && at.item; at = mv_json_next(at)) {
+        mv_scene_slice *slice = &scene->slices[at.index];
+        goes_on =
+            mv_json_goes_on(root, link_slice(all, &at, &slice->volume, error), &ok, error) &&
+            mv_json_goes_on(root, link_mask(all, &at, &slice->cuts.mask, error), &masks_ok, error);
+    }
+    goes_on &= masks_ok;
+    for (mv_json at = mv_json_first(&volumes); goes_on && at.item; at = mv_json_next(at)) {
+        bool apply =
+            check_labels_apply(&at, &scene->volumes[at.index], all->is_mask[at.index], error);
+        goes_on = mv_json_goes_on(root, apply, &ok, error);
+    }
+    return ok && masks_ok;
+}
+
+bool mv_link_references(const mv_json *root, mv_scene *scene, mv_error *error) {
+    directory all = {.scene = scene,
+                     .entries = mv_alloc(scene->volume_count, sizeof(entry), error),
+                     .is_mask = mv_alloc(scene->volume_count, sizeof(bool), error)};
+    bool ok = all.entries && all.is_mask;
+    if (ok) {
+        for (size_t v = 0; v < scene->volume_count; v++)
+            if (scene->volumes[v].name)
+                all.entries[all.count++] = (entry){scene->volumes[v].name, v};
+        qsort(all.entries, all.count, sizeof(entry), compare_entries);
+        ok = link_all(&all, root, scene, error);
+    }
+    free(all.entries);
+    free(all.is_mask);
+    return ok;
+}
+
+MV_KEY_READER(mv_read_reference) {
+    mv_reference *reference = field;
+    if (cJSON_IsString(node->item))
+        return mv_read_string(node, key, &reference->name, error);
+    if (!cJSON_IsNumber(node->item))
+        return mv_json_expected(node, "a volume's name or its index", error);
+    reference->is_by_index = mv_json_whole(node, 0, MV_MAX_VOLUMES - 1, &reference->index, error);
+    return reference->is_by_index;
+}

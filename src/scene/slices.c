@@ -1,0 +1,50 @@
+/* A scene's `slices`. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "scene/keys.h"
+
+static MV_KEY_READER(read_transfer) {
+    mv_import read;
+    bool ok = mv_read_transfer(node, MV_FOR_IMAGE, &read, error);
+    *(mv_transfer *)field = read.transfer;
+    return ok;
+}
+
+#define FIELD(member) .offset = offsetof(mv_scene_slice, member)
+
+static const mv_key keys[] = {
+    {"volume", mv_read_reference, FIELD(volume)},
+    {"normal", mv_read_slice_normal, FIELD(plane.normal), .is_required = true},
+    {"point", mv_read_optional_vec, FIELD(plane.point)},
+    {"transfer", read_transfer, FIELD(transfer)},
+    {"opacity", mv_read_double, FIELD(opacity), 0, 1},
+    {"crop", mv_read_crop, FIELD(cuts.crop)},
+    {"clip", mv_read_clip, FIELD(cuts.clip)},
+    {"mask", mv_read_mask, FIELD(cuts.mask)},
+};
+
+static MV_KEY_READER(read_slice) {
+    mv_scene_slice *slice = field;
+    slice->opacity = 1;
+    return mv_json_object(node, MV_NAMES(keys), slice, error);
+}
+
+MV_KEY_READER(mv_read_slices) {
+    static const mv_key slice = {.read = read_slice};
+    mv_scene *scene = field;
+    size_t count;
+    if (!mv_json_count(node, 0, MV_MAX_SLICES, "slices", &count, error))
+        return false;
+    scene->slices = mv_alloc(count, sizeof *scene->slices, error);
+    if (!scene->slices)
+        return false;
+    scene->slice_count = count;
+    return mv_json_items(node, &slice, scene->slices, sizeof *scene->slices, error);
+}
+
+void mv_slice_release(mv_scene_slice *slice) {
+    free(slice->volume.name);
+    mv_transfer_release(&slice->transfer);
+    mv_cuts_release(&slice->cuts);
+}
