@@ -35,18 +35,18 @@ char *mv_printer_close(mv_printer *printer, mv_error *error) {
     return NULL;
 }
 
-static const char *name_at(mv_names names, size_t row) {
+const char *mv_name_at(mv_names names, size_t row) {
     return *(const char *const *)((const char *)names.rows + row * names.row_bytes);
 }
 
 int mv_names_find(mv_names names, const char *name) {
     for (size_t row = 0; row < names.count; row++)
-        if (strcasecmp(name_at(names, row), name) == 0)
+        if (strcasecmp(mv_name_at(names, row), name) == 0)
             return (int)row;
     return -1;
 }
 
-enum { LONGEST_NAME = 32 };
+enum { LONGEST_NAME = 48, MOST_SUGGESTED = 6, LISTED_BYTES = 512 };
 
 static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
@@ -59,7 +59,7 @@ static bool same_letter(char a, char b) {
 /* How many letters must be added, dropped, changed or swapped to turn one name into the other. */
 static size_t edit_distance(const char *a, const char *b) {
     size_t a_length = strnlen(a, LONGEST_NAME), b_length = strnlen(b, LONGEST_NAME);
-    size_t cost[LONGEST_NAME + 1][LONGEST_NAME + 1] = {{0}};
+    unsigned char cost[LONGEST_NAME + 1][LONGEST_NAME + 1] = {{0}};
     for (size_t i = 0; i <= a_length; i++) {
         for (size_t j = 0; j <= b_length; j++) {
             size_t best = i + j;
@@ -69,7 +69,7 @@ static size_t edit_distance(const char *a, const char *b) {
             if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
                 same_letter(a[i - 2], b[j - 1]))
                 best = smaller(best, cost[i - 2][j - 2] + 1);
-            cost[i][j] = best;
+            cost[i][j] = (unsigned char)best;
         }
     }
     return cost[a_length][b_length];
@@ -79,24 +79,67 @@ const char *mv_names_nearest(mv_names names, const char *name) {
     const char *nearest = NULL;
     size_t best = strnlen(name, LONGEST_NAME) * 2 / 5 + 1;
     for (size_t row = 0; row < names.count; row++) {
-        size_t distance = edit_distance(name, name_at(names, row));
+        size_t distance = edit_distance(name, mv_name_at(names, row));
         if (distance < best) {
             best = distance;
-            nearest = name_at(names, row);
+            nearest = mv_name_at(names, row);
         }
     }
     return nearest;
 }
 
-bool mv_fail_unknown(mv_error *error, const char *kind, const char *name, mv_names names) {
+/* Whether a word of `name` starts with `part`: "hippo" in "Left-Hippocampus". */
+static bool has_part(const char *name, const char *part) {
+    if (strlen(part) < 2)
+        return false;
+    for (const char *at = strcasestr(name, part); at; at = strcasestr(at + 1, part))
+        if (at == name || !isalpha((unsigned char)at[-1]))
+            return true;
+    return false;
+}
+
+/* The names that are as near as the nearest, then those that `name` is a part of. Keeps one more
+ * than is shown, to tell that there are more. */
+static size_t find_near(mv_names names, const char *name, const char *near[MOST_SUGGESTED + 1]) {
     const char *nearest = mv_names_nearest(names, name);
-    if (nearest)
-        return mv_fail(error, "unknown %s '%.80s'; did you mean '%s'?", kind, name, nearest);
-    char list[512] = "";
-    for (size_t row = 0, used = 0; row < names.count && used < sizeof list; row++)
-        used += (size_t)snprintf(list + used, sizeof list - used, "%s%s", row ? ", " : "",
-                                 name_at(names, row));
-    return mv_fail(error, "unknown %s '%.80s'; use one of: %s", kind, name, list);
+    size_t count = 0, least = nearest ? edit_distance(name, nearest) : 0;
+    for (int by_part = !nearest; by_part < 2; by_part++) {
+        for (size_t row = 0; row < names.count && count <= MOST_SUGGESTED; row++) {
+            const char *other = mv_name_at(names, row);
+            bool is_near = by_part ? has_part(other, name) : edit_distance(name, other) == least;
+            if (is_near && mv_names_find((mv_names){near, count, sizeof *near}, other) < 0)
+                near[count++] = other;
+        }
+        if (nearest && least == 0) /* only its letter case is wrong */
+            break;
+    }
+    return count;
+}
+
+static bool fail_listing_all(mv_error *error, const char *kind, const char *name, mv_names names) {
+    char list[2 * LISTED_BYTES] = "";
+    size_t row = 0;
+    for (size_t used = 0; row < names.count && used < LISTED_BYTES; row++)
+        used += (size_t)snprintf(list + used, sizeof list - used, "%s%.80s", row ? ", " : "",
+                                 mv_name_at(names, row));
+    return mv_fail(error, "unknown %s '%.80s'; use one of: %s%s", kind, name, list,
+                   row < names.count ? ", ..." : "");
+}
+
+bool mv_fail_unknown(mv_error *error, const char *kind, const char *name, mv_names names) {
+    const char *near[MOST_SUGGESTED + 1];
+    size_t count = find_near(names, name, near);
+    if (!count)
+        return fail_listing_all(error, kind, name, names);
+    char list[2 * LISTED_BYTES] = "";
+    for (size_t i = 0, used = 0; i < smaller(count, MOST_SUGGESTED); i++)
+        used += (size_t)snprintf(list + used, sizeof list - used, "%s'%.80s'",
+                                 !i               ? ""
+                                 : i + 1 == count ? " or "
+                                                  : ", ",
+                                 near[i]);
+    return mv_fail(error, "unknown %s '%.80s'; did you mean %s%s?", kind, name, list,
+                   count > MOST_SUGGESTED ? " or another like them" : "");
 }
 
 bool mv_names_choose(mv_names names, const char *kind, const char *name, int *row,

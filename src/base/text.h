@@ -27,13 +27,15 @@ typedef struct {
 
 #define MV_NAMES(table) ((mv_names){(table), MV_COUNT(table), sizeof((table)[0])})
 
+const char *mv_name_at(mv_names names, size_t row);
+
 /* The row with this name in any letter case, or -1. */
 int mv_names_find(mv_names names, const char *name);
 
 /* The name that `name` is most likely a slip for, or NULL. */
 const char *mv_names_nearest(mv_names names, const char *name);
 
-/* Fails with "unknown KIND 'NAME'", and the nearest name or else the whole list. */
+/* Fails with "unknown KIND 'NAME'", and the nearest names or else the whole list. */
 bool mv_fail_unknown(mv_error *error, const char *kind, const char *name, mv_names names);
 
 /* mv_names_find, failing as mv_fail_unknown does. */

@@ -11,7 +11,7 @@
 typedef void mv_problem_fn(void *context, const mv_error *error);
 
 /* Where a tree comes from, and where its errors go. */
-typedef struct {
+typedef struct mv_json_source {
     const char *path;      /* files are named relative to this one */
     mv_problem_fn *report; /* NULL: the first error ends the reading */
     void *context;

@@ -41,6 +41,12 @@ typedef enum {
     MV_FOR_IMAGE, /* a projection or a slice */
 } mv_transfer_use;
 
+static inline mv_transfer_use mv_use_in_mode(mv_mode mode) {
+    return mv_mode_projects(mode)       ? MV_FOR_IMAGE
+           : mode == MV_MODE_ISOSURFACE ? MV_FOR_SURFACE
+                                        : MV_FOR_MEDIUM;
+}
+
 /* Gives the transfer function, with the shading and interpolation that its preset or file states.
  * Release it whether or not this worked. */
 bool mv_read_transfer(const mv_json *node, mv_transfer_use use, mv_import *read, mv_error *error);
@@ -48,8 +54,9 @@ bool mv_read_transfer(const mv_json *node, mv_transfer_use use, mv_import *read,
 /* Fills in what the scene's own keys leave open, from the preset or the file that they name. */
 bool mv_transfer_inherit(mv_import *own, mv_transfer_use use, bool has_scale, mv_error *error);
 
-/* Finds the volumes that masks, `color_by` and slices name. */
-bool mv_link_references(const mv_json *root, mv_scene *scene, mv_error *error);
+/* Finds the volumes that masks, `color_by` and slices name. `is_sound` says that the rest was read
+ * without an error; otherwise what might merely follow from one is let pass. */
+bool mv_link_references(const mv_json *root, mv_scene *scene, bool is_sound, mv_error *error);
 
 void mv_label_keys_release(mv_label_keys *keys);
 void mv_cuts_release(mv_scene_cuts *cuts);

@@ -7,6 +7,9 @@
 #include "base/memory.h"
 #include "scene/keys.h"
 
+/* A suggestion looks at every name, which a long list of errors cannot afford each time. */
+enum { MOST_SUGGESTIONS = 20 };
+
 typedef struct {
     const char *name;
     size_t index;
@@ -18,6 +21,8 @@ typedef struct {
     entry *entries;
     size_t count;
     bool *is_mask; /* by a volume's index */
+    bool is_sound;
+    size_t unknown_count;
 } directory;
 
 typedef int name_order(const char *a, const char *b);
@@ -47,10 +52,12 @@ static const entry *look_up(const directory *all, const char *name, name_order *
     return is_found ? &all->entries[first] : NULL;
 }
 
-static bool link_name(const directory *all, mv_reference *reference, mv_error *error) {
+static bool link_name(directory *all, mv_reference *reference, mv_error *error) {
     const char *name = reference->name;
     name_order *order = look_up(all, name, order_exactly) ? order_exactly : strcasecmp;
     const entry *found = look_up(all, name, order);
+    if (!found && ++all->unknown_count > MOST_SUGGESTIONS)
+        return mv_fail(error, "unknown volume '%.80s'", name);
     if (!found)
         return mv_fail_unknown(error, "volume", name,
                                (mv_names){all->entries, all->count, sizeof(entry)});
@@ -63,7 +70,7 @@ static bool link_name(const directory *all, mv_reference *reference, mv_error *e
     return true;
 }
 
-static bool link_reference(const directory *all, mv_reference *reference, mv_error *error) {
+static bool link_reference(directory *all, mv_reference *reference, mv_error *error) {
     size_t count = all->scene->volume_count;
     if (!reference->is_by_index)
         return !reference->name || link_name(all, reference, error);
@@ -76,8 +83,8 @@ static bool link_reference(const directory *all, mv_reference *reference, mv_err
 }
 
 /* Links the `volume` of an object, or of its member `key` if that is not NULL. */
-static bool link_at(const directory *all, const mv_json *object, const char *key,
-                    mv_reference *reference, mv_error *error) {
+static bool link_at(directory *all, const mv_json *object, const char *key, mv_reference *reference,
+                    mv_error *error) {
     if (link_reference(all, reference, error))
         return true;
     mv_json holder = key ? mv_json_member(object, key) : *object;
@@ -86,8 +93,7 @@ static bool link_at(const directory *all, const mv_json *object, const char *key
     return false;
 }
 
-static bool link_mask(const directory *all, const mv_json *object, mv_scene_mask *mask,
-                      mv_error *error) {
+static bool link_mask(directory *all, const mv_json *object, mv_scene_mask *mask, mv_error *error) {
     if (!link_at(all, object, "mask", &mask->volume, error))
         return false;
     if (mask->volume.name)
@@ -95,9 +101,8 @@ static bool link_mask(const directory *all, const mv_json *object, mv_scene_mask
     return true;
 }
 
-static bool link_slice(const directory *all, const mv_json *node, mv_reference *volume,
-                       mv_error *error) {
-    if (cJSON_IsObject(node->item) && !mv_json_member(node, "volume").item) {
+static bool link_slice(directory *all, const mv_json *node, mv_reference *volume, mv_error *error) {
+    if (all->is_sound && !mv_json_member(node, "volume").item) {
         if (all->scene->volume_count > 1)
             return mv_json_fail(node, error,
                                 "the scene has several volumes; say which one this shows with "
@@ -107,52 +112,66 @@ static bool link_slice(const directory *all, const mv_json *node, mv_reference *
     return link_at(all, node, NULL, volume, error);
 }
 
-static bool check_labels_apply(const mv_json *node, const mv_scene_volume *volume, bool is_mask,
-                               mv_error *error) {
-    mv_json labels = mv_json_member(node, "labels");
-    return !labels.item || volume->mode == MV_MODE_LABELS || is_mask ||
-           mv_json_fail(&labels, error,
-                        "this needs \"mode\": \"labels\", or a mask that uses this volume");
+static bool link_volumes(directory *all, const mv_json *list, mv_error *error) {
+    bool ok = true;
+    for (mv_json item = mv_json_first(list); item.item; item = mv_json_next(item)) {
+        mv_scene_volume *volume = &all->scene->volumes[item.index];
+        mv_reference *painter = &volume->color_by.volume;
+        if (!mv_json_goes_on(list, link_mask(all, &item, &volume->cuts.mask, error), &ok, error) ||
+            !mv_json_goes_on(list, link_at(all, &item, "color_by", painter, error), &ok, error))
+            return false;
+    }
+    return ok;
 }
 
-static bool link_all(const directory *all, const mv_json *root, mv_scene *scene, mv_error *error) {
-    mv_json volumes = mv_json_member(root, "volumes"), slices = mv_json_member(root, "slices");
-    bool ok = true, masks_ok = true, goes_on = true;
-    for (mv_json at = mv_json_first(&volumes); goes_on && at.item; at = mv_json_next(at)) {
-        mv_scene_volume *volume = &scene->volumes[at.index];
-        goes_on =
-            mv_json_goes_on(root, link_mask(all, &at, &volume->cuts.mask, error), &masks_ok,
-                            error) &&
-            mv_json_goes_on(root, link_at(all, &at, "color_by", &volume->color_by.volume, error),
-                            &ok, error);
+static bool link_slices(directory *all, const mv_json *list, mv_error *error) {
+    bool ok = true;
+    if (!all->scene->slice_count)
+        return true;
+    for (mv_json item = mv_json_first(list); item.item; item = mv_json_next(item)) {
+        mv_scene_slice *slice = &all->scene->slices[item.index];
+        if (!mv_json_goes_on(list, link_slice(all, &item, &slice->volume, error), &ok, error) ||
+            !mv_json_goes_on(list, link_mask(all, &item, &slice->cuts.mask, error), &ok, error))
+            return false;
     }
-    mv_json first_slice = scene->slice_count ? mv_json_first(&slices) : (mv_json){0};
-    for (mv_json at = first_slice; goes_on && at.item; at = mv_json_next(at)) {
-        mv_scene_slice *slice = &scene->slices[at.index];
-        goes_on =
-            mv_json_goes_on(root, link_slice(all, &at, &slice->volume, error), &ok, error) &&
-            mv_json_goes_on(root, link_mask(all, &at, &slice->cuts.mask, error), &masks_ok, error);
-    }
-    goes_on &= masks_ok;
-    for (mv_json at = mv_json_first(&volumes); goes_on && at.item; at = mv_json_next(at)) {
+    return ok;
+}
+
+static bool check_labels_apply(const directory *all, const mv_json *list, mv_error *error) {
+    bool ok = true;
+    for (mv_json item = mv_json_first(list); item.item; item = mv_json_next(item)) {
+        mv_json labels = mv_json_member(&item, "labels");
         bool apply =
-            check_labels_apply(&at, &scene->volumes[at.index], all->is_mask[at.index], error);
-        goes_on = mv_json_goes_on(root, apply, &ok, error);
+            !labels.item || all->scene->volumes[item.index].mode == MV_MODE_LABELS ||
+            all->is_mask[item.index] ||
+            mv_json_fail(&labels, error,
+                         "this needs \"mode\": \"labels\", or a mask that uses this volume");
+        if (!mv_json_goes_on(list, apply, &ok, error))
+            return false;
     }
-    return ok && masks_ok;
+    return ok;
 }
 
-bool mv_link_references(const mv_json *root, mv_scene *scene, mv_error *error) {
+static bool link_all(directory *all, const mv_json *root, mv_error *error) {
+    mv_json volumes = mv_json_member(root, "volumes"), slices = mv_json_member(root, "slices");
+    bool ok = true;
+    return mv_json_goes_on(root, link_volumes(all, &volumes, error), &ok, error) &&
+           link_slices(all, &slices, error) && ok &&
+           (!all->is_sound || check_labels_apply(all, &volumes, error));
+}
+
+bool mv_link_references(const mv_json *root, mv_scene *scene, bool is_sound, mv_error *error) {
     directory all = {.scene = scene,
                      .entries = mv_alloc(scene->volume_count, sizeof(entry), error),
-                     .is_mask = mv_alloc(scene->volume_count, sizeof(bool), error)};
+                     .is_mask = mv_alloc(scene->volume_count, sizeof(bool), error),
+                     .is_sound = is_sound};
     bool ok = all.entries && all.is_mask;
     if (ok) {
         for (size_t v = 0; v < scene->volume_count; v++)
             if (scene->volumes[v].name)
                 all.entries[all.count++] = (entry){scene->volumes[v].name, v};
         qsort(all.entries, all.count, sizeof(entry), compare_entries);
-        ok = link_all(&all, root, scene, error);
+        ok = link_all(&all, root, error);
     }
     free(all.entries);
     free(all.is_mask);

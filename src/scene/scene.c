@@ -90,7 +90,7 @@ static bool check_version(const mv_json *root, mv_error *error) {
                    version, MV_SCENE_VERSION);
 }
 
-static const mv_scene default_scene = {
+const mv_scene mv_default_scene = {
     .unit_mm = 1,
     .image = {.size = {1024, 1024}, .background = {0, 0, 0, 1}, .bit_depth = 8, .supersample = 1},
     .camera = {.azimuth = 30, .elevation = 15, .zoom = 1, .fov = 30},
@@ -99,7 +99,7 @@ static const mv_scene default_scene = {
 };
 
 bool mv_scene_create(mv_scene *scene, size_t count, mv_error *error) {
-    *scene = default_scene;
+    *scene = mv_default_scene;
     scene->is_quick_look = true;
     scene->volumes = mv_alloc(count, sizeof *scene->volumes, error);
     return scene->volumes != NULL;
@@ -114,15 +114,23 @@ bool mv_scene_add_file(mv_scene *scene, const char *file, mv_selection selection
     return volume->file && volume->name;
 }
 
+bool mv_scene_from_source(mv_scene *scene, const cJSON *tree, const mv_json_source *source,
+                          mv_error *error) {
+    *scene = mv_default_scene;
+    mv_json root = {.item = tree, .source = source};
+    bool ok = true;
+    return check_version(&root, error) &&
+           mv_json_goes_on(&root, mv_json_object(&root, MV_NAMES(keys), scene, error), &ok,
+                           error) &&
+           scene->volumes && mv_link_references(&root, scene, ok, error) && ok;
+}
+
 bool mv_scene_from_json(mv_scene *scene, const cJSON *tree, const char *path, mv_error *error) {
-    *scene = default_scene;
-    mv_json root = {.item = tree, .source = &(mv_json_source){.path = path}};
-    return check_version(&root, error) && mv_json_object(&root, MV_NAMES(keys), scene, error) &&
-           mv_link_references(&root, scene, error);
+    return mv_scene_from_source(scene, tree, &(mv_json_source){.path = path}, error);
 }
 
 bool mv_scene_read(mv_scene *scene, const char *path, mv_error *error) {
-    *scene = default_scene;
+    *scene = mv_default_scene;
     cJSON *tree = mv_json_read_file(path, error);
     bool ok = tree && mv_scene_from_json(scene, tree, path, error);
     cJSON_Delete(tree);

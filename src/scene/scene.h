@@ -176,6 +176,7 @@ typedef struct {
     mv_shading shading;
     mv_scene_cuts cuts;
     mv_scene_color_by color_by;
+    bool is_unsound; /* its keys have an error; only `file` and `name` hold, unless NULL */
 } mv_scene_volume;
 
 /* An unlit plane through a volume, which may itself be hidden. */
@@ -241,6 +242,9 @@ typedef struct {
     bool is_quick_look; /* made from the names of files, with no text for messages to point at */
 } mv_scene;
 
+/* Every default, and no volumes. */
+extern const mv_scene mv_default_scene;
+
 /* Reads the scene at `path` ("-" is standard input). Messages omit the path. Release the scene
  * whether or not that worked. */
 bool mv_scene_read(mv_scene *scene, const char *path, mv_error *error);
@@ -250,11 +254,17 @@ struct cJSON;
 bool mv_scene_from_json(mv_scene *scene, const struct cJSON *tree, const char *path,
                         mv_error *error);
 
+/* The same, for a source that may take errors and let the reading go on. Then the message left in
+ * `error` is empty if the source has had it. */
+struct mv_json_source;
+bool mv_scene_from_source(mv_scene *scene, const struct cJSON *tree,
+                          const struct mv_json_source *source, mv_error *error);
+
 /* A scene with every default and no volumes, and with room for `count` from mv_scene_add_file. */
 bool mv_scene_create(mv_scene *scene, size_t count, mv_error *error);
 bool mv_scene_add_file(mv_scene *scene, const char *file, mv_selection selection, mv_error *error);
 
-/* A scene whose camera has a position, as JSON that reads back the same; for free(). */
+/* The scene as JSON that reads back the same; for free(). */
 char *mv_scene_write(const mv_scene *scene, mv_error *error);
 
 void mv_scene_release(mv_scene *scene);

@@ -85,7 +85,7 @@ static bool read_range_end(const mv_json *node, double *value, bool *is_percenti
         return read_value(node, value, error);
     char *end;
     *value = strtod(text, &end);
-    bool is_plain = end > text && end == text + strspn(text, "0123456789.");
+    bool is_plain = end > text && end == text + strspn(text, "0123456789.e-") && *text != '-';
     return (is_plain && strcmp(end, "%") == 0 && *value <= 100) ||
            mv_json_expected(node, "a number, or a percentile from \"0%\" to \"100%\"", error);
 }

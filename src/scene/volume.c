@@ -100,19 +100,18 @@ static MV_KEY_READER(read_color_by) {
     return mv_json_object(node, MV_NAMES(keys), field, error);
 }
 
-/* Looks at the text, since `mode` may come after `transfer`. */
-static mv_transfer_use use_in(const mv_json *volume) {
+/* The mode that the volume's text names, wherever it stands among the keys; else -1. */
+static int stated_mode(const mv_json *volume) {
     const char *name = cJSON_GetStringValue(mv_json_member(volume, "mode").item);
-    int row = name ? mv_names_find(MV_NAMES(modes), name) : -1;
-    if (row == MV_MODE_ISOSURFACE)
-        return MV_FOR_SURFACE;
-    return row >= 0 && mv_mode_projects((mv_mode)row) ? MV_FOR_IMAGE : MV_FOR_MEDIUM;
+    return name ? mv_names_find(MV_NAMES(modes), name) : -1;
 }
 
 static MV_KEY_READER(read_transfer) {
     mv_scene_volume *volume = field;
+    int mode = stated_mode(node->parent);
     mv_import read;
-    bool ok = mv_read_transfer(node, use_in(node->parent), &read, error);
+    bool ok = mv_read_transfer(node, mode < 0 ? MV_FOR_MEDIUM : mv_use_in_mode((mv_mode)mode),
+                               &read, error);
     volume->transfer = read.transfer;
     if (read.shading.is_given && !mv_json_member(node->parent, "shading").item)
         volume->shading = read.shading;
@@ -205,7 +204,11 @@ MV_KEY_READER(mv_read_volume) {
         if (!volume->name)
             return false;
     }
-    return ok && check_keys_suit_mode(node, volume, error);
+    /* After a slip, an absent mode may be a misspelt one. */
+    if (ok || stated_mode(node) >= 0)
+        ok = check_keys_suit_mode(node, volume, error) && ok;
+    volume->is_unsound = !ok;
+    return ok;
 }
 
 void mv_volume_release(mv_scene_volume *volume) {
