@@ -231,7 +231,7 @@ MV_KEY_READER(mv_read_double) {
 MV_KEY_READER(mv_read_positive) {
     if (!cJSON_IsNumber(node->item) || node->item->valuedouble <= 0)
         return mv_json_expected(node, "a number above 0", error);
-    return mv_json_number(node, 1 / MV_HUGE, MV_HUGE, field, error);
+    return mv_json_number(node, 1e-30, MV_HUGE, field, error);
 }
 
 MV_KEY_READER(mv_read_string) {
