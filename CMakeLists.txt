@@ -41,6 +41,19 @@ mvrender_find(cjson cjson/cJSON.h libcjson-dev)
 mvrender_find(deflate libdeflate.h libdeflate-dev)
 mvrender_find(tiff tiffio.h libtiff-dev)
 mvrender_find(nifti2 nifti2_io.h libnifti2-dev)
+
+# The overlays' rasteriser and font are compiled in, so that nothing is looked up at run time.
+find_path(STB_INCLUDE_DIR stb_truetype.h PATH_SUFFIXES stb)
+find_file(MVRENDER_FONT DejaVuSans.ttf DOC "DejaVu Sans, as a TrueType file"
+  PATHS ${CMAKE_PREFIX_PATH} ${CMAKE_SYSTEM_PREFIX_PATH} NO_DEFAULT_PATH
+  PATH_SUFFIXES share/fonts/truetype/dejavu share/fonts/dejavu-sans-fonts share/fonts/dejavu
+                share/fonts/truetype share/fonts/TTF)
+if(NOT STB_INCLUDE_DIR)
+  list(APPEND missing libstb-dev)
+endif()
+if(NOT MVRENDER_FONT)
+  list(APPEND missing fonts-dejavu-core)
+endif()
 if(missing)
   list(JOIN missing " " missing)
   message(FATAL_ERROR "Missing libraries: ${missing}. scripts/install-packages.sh installs them.")
@@ -56,6 +69,9 @@ endif()
 
 add_executable(mvrender ${sources})
 target_include_directories(mvrender PRIVATE src cuda)
+target_include_directories(mvrender SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+set_source_files_properties(src/image/font.c PROPERTIES
+  COMPILE_DEFINITIONS MV_FONT_FILE="${MVRENDER_FONT}" OBJECT_DEPENDS "${MVRENDER_FONT}")
 target_link_libraries(mvrender PRIVATE PNG::PNG bz2 cjson deflate nifti2 tiff
   Threads::Threads m)
 if(MVRENDER_SANITIZE)

@@ -3,7 +3,7 @@
 set -eu
 
 wanted="gcc libc6-dev make cmake libpng-dev libcjson-dev libdeflate-dev libnifti2-dev libbz2-dev
-libtiff-dev mricron-data $*"
+libtiff-dev libstb-dev fonts-dejavu-core mricron-data $*"
 if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian or Ubuntu; assuming that the likes of these are installed: $wanted" >&2
     exit 0

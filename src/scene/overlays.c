@@ -1,14 +1,263 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
 #include "scene/keys.h"
+#include "scene/overlays_picks.h"
+
+static MV_KEY_READER(read_position) {
+    static const struct {
+        const char *name;
+        mv_position position;
+    } positions[] = {
+        {"top-left", {-1, -1}}, {"top", {0, -1}},         {"top-right", {1, -1}},
+        {"left", {-1, 0}},      {"right", {1, 0}},        {"bottom-left", {-1, 1}},
+        {"bottom", {0, 1}},     {"bottom-right", {1, 1}},
+    };
+    int row;
+    if (!mv_json_choice(node, "position", MV_NAMES(positions), &row, error))
+        return false;
+    *(mv_position *)field = positions[row].position;
+    return true;
+}
+
+/* It may be empty. */
+static MV_KEY_READER(read_text) {
+    const char *text = cJSON_GetStringValue(node->item);
+    if (!text)
+        return mv_json_expected(node, "some text in double quotes", error);
+    if (strlen(text) > MV_MAX_TEXT_BYTES)
+        return mv_json_fail(node, error, "the text is longer than %d bytes; shorten it",
+                            MV_MAX_TEXT_BYTES);
+    *(char **)field = mv_format(error, "%s", text);
+    return *(char **)field != NULL;
+}
+
+static MV_KEY_READER(read_optional_color) {
+    mv_optional_color *color = field;
+    color->is_given = true;
+    return mv_read_color(node, key, color->value, error);
+}
+
+/* True, false or an object; anything else stands for the value of the key `brief`, if any. */
+static bool read_item(const mv_json *node, mv_names keys, const mv_key *brief, void *item,
+                      bool *is_on, mv_error *error) {
+    *is_on = !cJSON_IsFalse(node->item);
+    if (cJSON_IsBool(node->item))
+        return true;
+    if (cJSON_IsObject(node->item))
+        return mv_json_object(node, keys, item, error);
+    return brief ? brief->read(node, brief, (char *)item + brief->offset, error)
+                 : mv_json_expected(node, "true, false or an object in { }", error);
+}
+
+/* Calls `read` for each item of a list, or once for anything else. */
+static bool read_each(const mv_json *node, const mv_key *read, void *field, mv_error *error) {
+    if (!cJSON_IsArray(node->item))
+        return read->read(node, read, field, error);
+    if (cJSON_GetArraySize(node->item) > read->high)
+        return mv_json_fail(node, error, "there are more than %g %s; remove some", read->high,
+                            read->name);
+    for (mv_json item = mv_json_first(node); item.item; item = mv_json_next(item))
+        if (!read->read(&item, read, field, error))
+            return false;
+    return true;
+}
+
+static MV_KEY_READER(read_tick) {
+    mv_scene_ticks *ticks = field;
+    return mv_json_number(node, -MV_LARGEST_VALUE, MV_LARGEST_VALUE,
+                          &ticks->values[ticks->listed++], error);
+}
+
+static MV_KEY_READER(read_ticks) {
+    static const mv_key each = {"ticks", read_tick, .high = MV_MAX_TICKS};
+    mv_scene_ticks *ticks = field;
+    ticks->wanted = 0;
+    return cJSON_IsArray(node->item) ? read_each(node, &each, ticks, error)
+                                     : mv_read_int(node, key, &ticks->wanted, error);
+}
+
+#define FIELD(type, member) .offset = offsetof(mv_scene_##type, member)
+
+static MV_KEY_READER(read_colorbar) {
+    static const mv_key keys[] = {
+        {"volume", mv_read_picks, FIELD(colorbar, volumes)},
+        {"title", read_text, FIELD(colorbar, title)},
+        {"position", read_position, FIELD(colorbar, position)},
+        {"ticks", read_ticks, FIELD(colorbar, ticks), 0, 12},
+    };
+    mv_scene_overlays *overlays = field;
+    if (cJSON_IsFalse(node->item))
+        return true;
+    mv_scene_colorbar *bar = &overlays->colorbars[overlays->colorbar_count++];
+    *bar = (mv_scene_colorbar){.position = {1, 0}, .ticks.wanted = 5};
+    bool is_on;
+    return read_item(node, MV_NAMES(keys), keys, bar, &is_on, error);
+}
+
+static MV_KEY_READER(read_colorbars) {
+    static const mv_key each = {"colour bars", read_colorbar, .high = MV_MAX_COLORBARS};
+    mv_scene_overlays *overlays = field;
+    overlays->colorbars = mv_alloc(MV_MAX_COLORBARS, sizeof *overlays->colorbars, error);
+    if (!overlays->colorbars || !read_each(node, &each, overlays, error))
+        return false;
+    size_t count = 0;
+    for (size_t i = 0; i < overlays->colorbar_count; i++)
+        count += overlays->colorbars[i].volumes.count;
+    return count <= MV_MAX_COLORBARS ||
+           mv_json_fail(node, error, "there are more than %d colour bars; remove some",
+                        MV_MAX_COLORBARS);
+}
+
+static MV_KEY_READER(read_legend) {
+    static const mv_key keys[] = {
+        {"volume", mv_read_picks, FIELD(legend, volumes)},
+        {"title", read_text, FIELD(legend, title)},
+        {"position", read_position, FIELD(legend, position)},
+        {"columns", mv_read_int, FIELD(legend, columns), 1, 32},
+    };
+    mv_scene_legend *legend = field;
+    return read_item(node, MV_NAMES(keys), keys, legend, &legend->is_on, error);
+}
+
+static MV_KEY_READER(read_scale_bar) {
+    static const mv_key keys[] = {
+        {"length", mv_read_positive, FIELD(scale_bar, length)},
+        {"position", read_position, FIELD(scale_bar, position)},
+    };
+    mv_scene_scale_bar *bar = field;
+    return read_item(node, MV_NAMES(keys), keys, bar, &bar->is_on, error);
+}
+
+static MV_KEY_READER(read_letters) {
+    static const char *const letters[] = {"anatomical", "xyz"};
+    return mv_json_either(node, "set of letters", MV_NAMES(letters), field, error);
+}
+
+static MV_KEY_READER(read_orientation) {
+    static const mv_key keys[] = {
+        {"letters", read_letters, FIELD(orientation, is_xyz)},
+        {"position", read_position, FIELD(orientation, position)},
+    };
+    mv_scene_orientation *marker = field;
+    return read_item(node, MV_NAMES(keys), keys, marker, &marker->is_on, error);
+}
+
+static MV_KEY_READER(read_caption) {
+    static const mv_key keys[] = {
+        {"text", read_text, FIELD(caption, text), .is_required = true},
+        {"position", read_position, FIELD(caption, position)},
+    };
+    mv_scene_overlays *overlays = field;
+    if (cJSON_IsFalse(node->item))
+        return true;
+    mv_scene_caption *caption = &overlays->captions[overlays->caption_count++];
+    caption->position = (mv_position){-1, -1};
+    return cJSON_IsObject(node->item) ? mv_json_object(node, MV_NAMES(keys), caption, error)
+                                      : read_text(node, key, &caption->text, error);
+}
+
+static MV_KEY_READER(read_captions) {
+    static const mv_key each = {"captions", read_caption, .high = MV_MAX_CAPTIONS};
+    return read_each(node, &each, field, error);
+}
+
+static MV_KEY_READER(read_view_text) {
+    mv_scene_view_captions *captions = field;
+    return read_text(node, key, &captions->texts[captions->count++], error);
+}
+
+static MV_KEY_READER(read_view_texts) {
+    static const mv_key each = {"captions", read_view_text, .high = MV_MAX_VIEWS};
+    mv_scene_view_captions *captions = field;
+    captions->texts = (char **)mv_alloc(MV_MAX_VIEWS, sizeof *captions->texts, error);
+    return captions->texts && read_each(node, &each, captions, error);
+}
+
+static MV_KEY_READER(read_view_captions) {
+    static const mv_key keys[] = {
+        {"text", .read = read_view_texts},
+        {"position", read_position, FIELD(view_captions, position)},
+    };
+    mv_scene_view_captions *captions = field;
+    return read_item(node, MV_NAMES(keys), keys, captions, &captions->is_on, error);
+}
+
+static MV_KEY_READER(read_outlines) {
+    static const mv_key keys[] = {
+        {"volume", mv_read_picks, FIELD(outlines, volumes)},
+        {"color", read_optional_color, FIELD(outlines, color)},
+        {"width", mv_read_double, FIELD(outlines, width), 0.0001, 0.05},
+    };
+    mv_scene_outlines *outlines = field;
+    return read_item(node, MV_NAMES(keys), keys, outlines, &outlines->is_on, error);
+}
+
+static const mv_key keys[] = {
+    {"colorbar", .read = read_colorbars},
+    {"legend", read_legend, FIELD(overlays, legend)},
+    {"scale_bar", read_scale_bar, FIELD(overlays, scale_bar)},
+    {"orientation", read_orientation, FIELD(overlays, orientation)},
+    {"caption", .read = read_captions},
+    {"view_captions", read_view_captions, FIELD(overlays, view_captions)},
+    {"outlines", read_outlines, FIELD(overlays, outlines)},
+    {"color", read_optional_color, FIELD(overlays, color)},
+    {"text_size", mv_read_double, FIELD(overlays, text_size), 0.002, 0.2},
+};
+
+static const mv_scene_overlays defaults = {
+    .is_given = true,
+    .legend.position = {-1, -1},
+    .scale_bar.position = {1, 1},
+    .orientation.position = {-1, 1},
+    .view_captions.position = {0, -1},
+    .outlines.width = 0.0015,
+    .text_size = 0.028,
+};
+
+static bool keep_members(const mv_json *node, mv_scene_overlays *overlays, mv_error *error) {
+    mv_printer printer;
+    if (!mv_printer_open(&printer, error))
+        return false;
+    bool ok = true;
+    for (mv_json member = mv_json_first(node); ok && member.item; member = mv_json_next(member)) {
+        char *value = cJSON_PrintUnformatted(member.item);
+        if ((ok = value != NULL))
+            fprintf(printer.stream, "%s\n    \"%s\": %s", member.index ? "," : "",
+                    member.item->string, value);
+        cJSON_free(value);
+    }
+    overlays->members = mv_printer_close(&printer, error);
+    return overlays->members && (ok || mv_fail_memory(error, MV_MAX_TEXT_BYTES));
+}
 
 MV_KEY_READER(mv_read_overlays) {
-    return mv_json_fail(node, error, "this is not supported by mvrender " MV_VERSION);
+    if (cJSON_IsFalse(node->item))
+        return true;
+    *(mv_scene_overlays *)field = defaults;
+    return mv_json_object(node, MV_NAMES(keys), field, error) && keep_members(node, field, error);
 }
 
 void mv_overlays_write(FILE *out, const mv_scene_overlays *overlays) {
-    (void)out;
-    (void)overlays;
+    if (overlays->is_given)
+        fprintf(out, "  \"overlays\": {%s\n  },\n", overlays->members);
 }
 
 void mv_overlays_release(mv_scene_overlays *overlays) {
+    for (size_t i = 0; i < overlays->colorbar_count; i++) {
+        free(overlays->colorbars[i].volumes.all);
+        free(overlays->colorbars[i].title);
+    }
+    for (size_t i = 0; i < overlays->caption_count; i++)
+        free(overlays->captions[i].text);
+    for (size_t i = 0; i < overlays->view_captions.count; i++)
+        free(overlays->view_captions.texts[i]);
+    free(overlays->colorbars);
+    free((void *)overlays->view_captions.texts);
+    free(overlays->legend.volumes.all);
+    free(overlays->legend.title);
+    free(overlays->outlines.volumes.all);
+    free(overlays->members);
     *overlays = (mv_scene_overlays){0};
 }

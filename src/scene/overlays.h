@@ -6,8 +6,95 @@
 
 #include "base/error.h"
 
+enum {
+    MV_MAX_COLORBARS = 12,
+    MV_MAX_CAPTIONS = 16,
+    MV_MAX_TICKS = 32,
+    MV_MAX_TEXT_BYTES = 4096,
+};
+
+/* A corner, or the middle of an edge. Each is -1, 0 or 1, from the left and from the top. */
+typedef struct {
+    int x, y;
+} mv_position;
+
+/* Some of the scene's volumes, by index. */
+typedef struct {
+    size_t *all; /* NULL: those that the overlay suits */
+    size_t count;
+} mv_picks;
+
+typedef struct {
+    char *text;
+    mv_position position;
+} mv_scene_caption;
+
+typedef struct {
+    int wanted;    /* about so many round values, unless they are listed */
+    size_t listed; /* how many `values` there are */
+    double values[MV_MAX_TICKS];
+} mv_scene_ticks;
+
+/* A bar for each of its volumes. */
+typedef struct {
+    mv_picks volumes;
+    char *title; /* NULL: the volume's name */
+    mv_position position;
+    mv_scene_ticks ticks;
+} mv_scene_colorbar;
+
+typedef struct {
+    bool is_on;
+    mv_picks volumes;
+    char *title; /* or NULL */
+    mv_position position;
+    int columns; /* 0: as many as suit the picture */
+} mv_scene_legend;
+
+typedef struct {
+    bool is_on;
+    double length; /* 0: a round one */
+    mv_position position;
+} mv_scene_scale_bar;
+
+typedef struct {
+    bool is_on, is_xyz;
+    mv_position position;
+} mv_scene_orientation;
+
+typedef struct {
+    bool is_on;
+    char **texts; /* one for each view; NULL: the side that it is seen from */
+    size_t count;
+    mv_position position;
+} mv_scene_view_captions;
+
 typedef struct {
     bool is_given;
+    double value[4];
+} mv_optional_color;
+
+typedef struct {
+    bool is_on;
+    mv_picks volumes;
+    mv_optional_color color;
+    double width; /* a share of the picture's shorter side */
+} mv_scene_outlines;
+
+typedef struct {
+    bool is_given;
+    mv_scene_colorbar *colorbars;
+    size_t colorbar_count;
+    mv_scene_legend legend;
+    mv_scene_scale_bar scale_bar;
+    mv_scene_orientation orientation;
+    mv_scene_caption captions[MV_MAX_CAPTIONS];
+    size_t caption_count;
+    mv_scene_view_captions view_captions;
+    mv_scene_outlines outlines;
+    mv_optional_color color;
+    double text_size; /* the em, as a share of the picture's shorter side */
+    char *members;    /* as JSON, a line each: nothing in them depends on the scene's folder */
 } mv_scene_overlays;
 
 /* Writes the member `"overlays": {...},` and a line end, if there are any. */

@@ -1,0 +1,51 @@
+/* The one font, DejaVu Sans, which is compiled in. Lengths are in ems unless they say pixels. */
+#ifndef MV_IMAGE_FONT_H
+#define MV_IMAGE_FONT_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+#define MV_FONT_ASCENT 0.76
+#define MV_FONT_DESCENT 0.24
+#define MV_FONT_CAPITAL 0.73
+
+typedef struct mv_font mv_font;
+
+/* In pixels, with y down. */
+typedef struct {
+    double x, y;
+} mv_point;
+
+typedef struct {
+    double left, top, right, bottom;
+} mv_area;
+
+/* A glyph in its place. */
+typedef struct {
+    int index;
+    bool is_turned; /* a quarter turn, to read upwards */
+    double size;    /* pixels to the em */
+    mv_point origin;
+} mv_glyph;
+
+/* For free(). */
+mv_font *mv_font_open(mv_error *error);
+
+/* A character that the font lacks gets an empty frame. */
+int mv_font_index(const mv_font *font, uint32_t character);
+double mv_font_advance(const mv_font *font, int index);
+double mv_font_kerning(const mv_font *font, int left, int right);
+
+/* The whole pixels that it may touch; none for a space. */
+mv_area mv_glyph_area(const mv_font *font, const mv_glyph *glyph);
+
+/* How much of each pixel of that area it covers, from 0 to 255, row by row. For free(). */
+uint8_t *mv_glyph_rasterize(const mv_font *font, const mv_glyph *glyph, mv_error *error);
+
+/* Calls `take` for each of the straight pieces that follow its contours. */
+typedef void mv_piece_fn(void *context, mv_point from, mv_point to);
+bool mv_glyph_trace(const mv_font *font, const mv_glyph *glyph, mv_piece_fn *take, void *context,
+                    mv_error *error);
+
+#endif

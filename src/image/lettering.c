@@ -1,0 +1,131 @@
+#include "image/lettering.h"
+
+#include "base/linear.h"
+
+enum { REPLACEMENT = 0xfffd, ELLIPSIS = 0x2026 };
+
+#define LINE_PITCH 1.25 /* ems */
+
+/* Steps over one character, or over one byte of something else. */
+static uint32_t next_character(const char **text) {
+    static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)(*text)++;
+    if (*bytes < 0x80)
+        return *bytes < ' ' || *bytes == 0x7f ? ' ' : *bytes;
+    if (*bytes < 0xc0 || *bytes > 0xf4)
+        return REPLACEMENT;
+    int more = *bytes >= 0xf0 ? 3 : *bytes >= 0xe0 ? 2 : 1;
+    uint32_t character = *bytes & 0x3fu >> more;
+    for (int i = 1; i <= more; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return REPLACEMENT;
+        character = character << 6 | (bytes[i] & 0x3fu);
+    }
+    if (character < least[more] || character > 0x10ffff || character >> 11 == 0xd800 >> 11)
+        return REPLACEMENT;
+    *text += more;
+    return character;
+}
+
+/* Moves along a line. */
+typedef struct {
+    const mv_font *font;
+    double size;
+    int glyph;         /* the last; 0 at the start */
+    double start, end; /* of that glyph */
+} pen;
+
+static void step(pen *at, uint32_t character) {
+    int glyph = mv_font_index(at->font, character);
+    at->start = at->end + (at->glyph ? at->size * mv_font_kerning(at->font, at->glyph, glyph) : 0);
+    at->end = at->start + at->size * mv_font_advance(at->font, glyph);
+    at->glyph = glyph;
+}
+
+typedef struct {
+    const char *start, *end;
+    const char *next; /* NULL after the last line */
+    double width;
+    bool is_cut; /* it ends in an ellipsis */
+} line;
+
+/* As much as fits in `room`, and one character at least. */
+static line fill_line(pen at, const char *text, double room, bool keeps_words) {
+    line all = {.start = text, .end = text}, words = {0};
+    while (*all.end && *all.end != '\n') {
+        const char *after = all.end;
+        uint32_t character = next_character(&after);
+        if (keeps_words && character == ' ' && all.end > text)
+            words = (line){text, all.end, after, .width = at.end};
+        step(&at, character);
+        if (at.end > room && all.end > text) {
+            all.next = all.end;
+            return words.start ? words : all;
+        }
+        all.end = after;
+        all.width = at.end;
+    }
+    all.next = *all.end && all.end[1] ? all.end + 1 : NULL;
+    return all;
+}
+
+/* Line `number`, counted from 1, which starts at `text`. */
+static line line_at(const mv_font *font, const char *text, int number, const mv_lettering *style) {
+    pen start = {font, .size = style->size}, ellipsis = start;
+    double room = style->max_width > 0 ? style->max_width : INFINITY;
+    line whole = fill_line(start, text, room, true);
+    if (!whole.next || number != style->max_lines)
+        return whole;
+    step(&ellipsis, ELLIPSIS);
+    line cut = fill_line(start, text, room - ellipsis.end, false);
+    return (line){cut.start, cut.end, NULL, cut.width + ellipsis.end, true};
+}
+
+static double measure(const mv_font *font, const char *text, const mv_lettering *style,
+                      int *lines) {
+    double width = 0;
+    for (*lines = 0; text;) {
+        line one = line_at(font, text, ++*lines, style);
+        width = mv_max(width, one.width);
+        text = one.next;
+    }
+    return width;
+}
+
+double mv_text_width(const mv_font *font, const char *text, const mv_lettering *style) {
+    int lines;
+    return measure(font, text, style, &lines);
+}
+
+static void put_line(mv_canvas *canvas, line one, mv_point origin, const mv_lettering *style,
+                     const mv_ink *ink) {
+    pen at = {canvas->font, .size = style->size};
+    for (const char *text = one.start; text < one.end || one.is_cut;) {
+        one.is_cut &= text < one.end;
+        step(&at, text < one.end ? next_character(&text) : ELLIPSIS);
+        mv_point place = style->is_turned ? (mv_point){origin.x, origin.y - at.start}
+                                          : (mv_point){origin.x + at.start, origin.y};
+        mv_canvas_glyph(canvas, (mv_glyph){at.glyph, style->is_turned, style->size, place}, ink);
+    }
+    double up = MV_FONT_ASCENT * style->size, down = MV_FONT_DESCENT * style->size;
+    mv_area area =
+        style->is_turned ? (mv_area){-up, -one.width, down, 0} : (mv_area){0, -up, one.width, down};
+    mv_canvas_extend(canvas, mv_area_moved(area, origin));
+}
+
+void mv_canvas_text(mv_canvas *canvas, const char *text, mv_point at, const mv_lettering *style,
+                    const mv_ink *ink) {
+    int lines;
+    measure(canvas->font, text, style, &lines);
+    double capital = MV_FONT_CAPITAL * style->size, pitch = LINE_PITCH * style->size;
+    double first = capital - style->anchor.y * (capital + (lines - 1) * pitch);
+    for (int number = 1; text; number++) {
+        line one = line_at(canvas->font, text, number, style);
+        double along = -style->anchor.x * one.width, across = first + (number - 1) * pitch;
+        /* A baseline between two rows of pixels would blur. */
+        mv_point origin = style->is_turned ? (mv_point){round(at.x + across), at.y - along}
+                                           : (mv_point){at.x + along, round(at.y + across)};
+        put_line(canvas, one, origin, style, ink);
+        text = one.next;
+    }
+}

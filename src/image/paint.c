@@ -1,0 +1,232 @@
+/* A canvas's marks into rows of pixels: they cover a mask, through which a colour is then laid. */
+#include <stdlib.h>
+
+#include "base/linear.h"
+#include "base/memory.h"
+#include "image/canvas.h"
+
+enum { BAND_ROWS = 256 };
+
+typedef struct {
+    const mv_canvas *canvas;
+    const mv_png_format *format;
+    mv_area area;
+    uint8_t *rows;
+    uint8_t *mask;   /* a byte a pixel, 0 outside `touched` */
+    mv_area touched; /* in whole pixels */
+} band;
+
+/* The whole pixels that an area touches. */
+typedef struct {
+    int left, top, right, bottom;
+} window;
+
+static window window_of(mv_area area) {
+    if (mv_area_is_empty(area))
+        return (window){0};
+    return (window){(int)floor(area.left), (int)floor(area.top), (int)ceil(area.right),
+                    (int)ceil(area.bottom)};
+}
+
+static mv_area whole_pixels(mv_area area) {
+    return (mv_area){floor(area.left), floor(area.top), ceil(area.right), ceil(area.bottom)};
+}
+
+/* The band's pixels in the area, which are about to be covered. */
+static window touch(band *to, mv_area area) {
+    area = mv_area_shared(whole_pixels(area), to->area);
+    to->touched = mv_area_joined(to->touched, area);
+    return window_of(area);
+}
+
+static size_t pixel_at(const band *in, int x, int y) {
+    return (size_t)(y - (int)in->area.top) * (size_t)in->format->width + (size_t)x;
+}
+
+static void cover(band *to, int x, int y, double share) {
+    uint8_t *mask = &to->mask[pixel_at(to, x, y)], value = (uint8_t)lrint(share * 255);
+    *mask = value > *mask ? value : *mask;
+}
+
+/* How much of the unit interval from `start` lies between `low` and `high`. */
+static double overlap(double start, double low, double high) {
+    return mv_max(mv_min(start + 1, high) - mv_max(start, low), 0);
+}
+
+/* A halo is solid for its first third, and fades smoothly from there. */
+static double halo_at(double distance, double width) {
+    double t = mv_clamp(1.5 * (1 - distance / width), 0, 1);
+    return t * t * (3 - 2 * t);
+}
+
+/* With a `halo` above 0, these cover a mark's halo of that width instead of the mark. */
+static void cover_box(band *to, mv_area box, double halo) {
+    window in = touch(to, mv_area_grown(box, halo));
+    for (int y = in.top; y < in.bottom; y++) {
+        for (int x = in.left; x < in.right; x++) {
+            double dx = mv_max(mv_max(box.left - x - 0.5, x + 0.5 - box.right), 0);
+            double dy = mv_max(mv_max(box.top - y - 0.5, y + 0.5 - box.bottom), 0);
+            cover(to, x, y,
+                  halo > 0 ? halo_at(sqrt(dx * dx + dy * dy), halo)
+                           : overlap(x, box.left, box.right) * overlap(y, box.top, box.bottom));
+        }
+    }
+}
+
+static double distance_to(mv_stroke line, double x, double y) {
+    double dx = line.to.x - line.from.x, dy = line.to.y - line.from.y, square = dx * dx + dy * dy;
+    x -= line.from.x;
+    y -= line.from.y;
+    double t = square > 0 ? mv_clamp((x * dx + y * dy) / square, 0, 1) : 0;
+    return sqrt((x - t * dx) * (x - t * dx) + (y - t * dy) * (y - t * dy));
+}
+
+/* Narrows the columns to those where row `y` comes within `reach` of the line. */
+static window near_line(window in, mv_stroke line, int y, double reach) {
+    double dx = line.to.x - line.from.x, dy = line.to.y - line.from.y;
+    if (fabs(dy) < 1)
+        return in;
+    double a = line.from.x + dx * mv_clamp((y + 0.5 - reach - line.from.y) / dy, 0, 1);
+    double b = line.from.x + dx * mv_clamp((y + 0.5 + reach - line.from.y) / dy, 0, 1);
+    in.left = (int)mv_max(in.left, floor(mv_min(a, b) - reach));
+    in.right = (int)mv_min(in.right, ceil(mv_max(a, b) + reach));
+    return in;
+}
+
+static void cover_line(band *to, mv_stroke line, mv_area area, double halo) {
+    window in = touch(to, mv_area_grown(area, halo));
+    for (int y = in.top; y < in.bottom; y++) {
+        window row = near_line(in, line, y, line.radius + halo + 0.5);
+        for (int x = row.left; x < row.right; x++) {
+            double distance = distance_to(line, x + 0.5, y + 0.5);
+            cover(to, x, y,
+                  halo > 0 ? halo_at(distance - line.radius, halo)
+                           : overlap(distance - 0.5, -line.radius, line.radius));
+        }
+    }
+}
+
+static void cover_around_piece(void *context, mv_point from, mv_point end) {
+    band *to = context;
+    mv_area area = {mv_min(from.x, end.x), mv_min(from.y, end.y), mv_max(from.x, end.x),
+                    mv_max(from.y, end.y)};
+    cover_line(to, (mv_stroke){from, end, 0}, area, to->canvas->halo_width);
+}
+
+/* The glyph is rasterised whole, since a part of it might round differently. */
+static bool cover_glyph(band *to, const mv_mark *mark, mv_error *error) {
+    uint8_t *shares = mv_glyph_rasterize(to->canvas->font, &mark->glyph, error);
+    if (!shares)
+        return false;
+    window all = window_of(mark->area), in = touch(to, mark->area);
+    for (int y = in.top; y < in.bottom; y++) {
+        const uint8_t *row = shares + (size_t)(y - all.top) * (size_t)(all.right - all.left);
+        for (int x = in.left; x < in.right; x++)
+            cover(to, x, y, row[x - all.left] / 255.0);
+    }
+    free(shares);
+    return true;
+}
+
+static bool cover_mark(band *to, const mv_mark *mark, double halo, mv_error *error) {
+    if (mv_area_is_empty(mv_area_shared(mv_area_grown(mark->area, halo), to->area)))
+        return true;
+    if (mark->kind == MV_MARK_BOX)
+        cover_box(to, mark->area, halo);
+    else if (mark->kind == MV_MARK_LINE)
+        cover_line(to, mark->line, mark->area, halo);
+    else if (halo > 0)
+        return mv_glyph_trace(to->canvas->font, &mark->glyph, cover_around_piece, to, error);
+    else
+        return cover_glyph(to, mark, error);
+    return true;
+}
+
+static double load(const uint8_t *pixel, int channel, bool is_wide) {
+    return is_wide ? (pixel[2 * channel] << 8 | pixel[2 * channel + 1]) / 65535.0
+                   : pixel[channel] / 255.0;
+}
+
+static void store(uint8_t *pixel, int channel, bool is_wide, double value) {
+    long level = lrint(mv_clamp(value, 0, 1) * (is_wide ? 65535 : 255));
+    if (is_wide)
+        pixel[2 * channel] = (uint8_t)(level >> 8);
+    pixel[is_wide ? 2 * channel + 1 : channel] = (uint8_t)level;
+}
+
+static void blend(const mv_png_format *format, uint8_t *pixel, const double color[3],
+                  double alpha) {
+    bool is_wide = format->bit_depth == 16, has_alpha = format->channels == 4;
+    double below = (has_alpha ? load(pixel, 3, is_wide) : 1) * (1 - alpha);
+    for (int c = 0; c < 3; c++)
+        store(pixel, c, is_wide,
+              (color[c] * alpha + load(pixel, c, is_wide) * below) / (alpha + below));
+    if (has_alpha)
+        store(pixel, 3, is_wide, alpha + below);
+}
+
+static size_t pixel_bytes(const mv_png_format *format) {
+    return (size_t)(format->channels * format->bit_depth / 8);
+}
+
+/* Lays the colour through the mask, and clears that. */
+static void lay(band *to, const double color[4]) {
+    window in = window_of(to->touched);
+    for (int y = in.top; y < in.bottom; y++) {
+        for (size_t p = pixel_at(to, in.left, y), end = pixel_at(to, in.right, y); p < end; p++) {
+            if (!to->mask[p])
+                continue;
+            double alpha = color[3] * (to->mask[p] / 255.0);
+            if (alpha > 0)
+                blend(to->format, to->rows + p * pixel_bytes(to->format), color, alpha);
+            to->mask[p] = 0;
+        }
+    }
+    to->touched = (mv_area){0};
+}
+
+static bool is_same_color(const double a[4], const double b[4]) {
+    return a[0] == b[0] && a[1] == b[1] && a[2] == b[2] && a[3] == b[3];
+}
+
+static bool paint_marks(band *to, size_t first, size_t end, mv_error *error) {
+    const mv_mark *marks = to->canvas->marks;
+    for (size_t i = first; i < end; i++) {
+        if (!cover_mark(to, &marks[i], 0, error))
+            return false;
+        if (i + 1 == end || !is_same_color(marks[i].ink.color, marks[i + 1].ink.color))
+            lay(to, marks[i].ink.color);
+    }
+    return true;
+}
+
+static bool paint_band(band *to, mv_error *error) {
+    const mv_canvas *canvas = to->canvas;
+    size_t bare = 0;
+    while (bare < canvas->count && !canvas->marks[bare].ink.has_halo)
+        bare++;
+    if (!paint_marks(to, 0, bare, error))
+        return false;
+    for (size_t i = bare; i < canvas->count && canvas->halo_width > 0; i++)
+        if (canvas->marks[i].ink.has_halo &&
+            !cover_mark(to, &canvas->marks[i], canvas->halo_width, error))
+            return false;
+    lay(to, canvas->halo_color);
+    return paint_marks(to, bare, canvas->count, error);
+}
+
+bool mv_canvas_paint(const mv_canvas *canvas, const mv_png_format *format, uint8_t *rows, int top,
+                     int count, mv_error *error) {
+    if (canvas->refused_bytes)
+        return mv_fail_memory(error, canvas->refused_bytes);
+    size_t width = (size_t)format->width;
+    band to = {canvas, format, .mask = mv_alloc(BAND_ROWS, width, error)};
+    bool ok = to.mask != NULL;
+    for (int done = 0; ok && done < count; done += BAND_ROWS) {
+        to.area = (mv_area){0, top + done, format->width, top + mv_min(done + BAND_ROWS, count)};
+        to.rows = rows + (size_t)done * width * pixel_bytes(format);
+        ok = paint_band(&to, error);
+    }
+    free(to.mask);
+    return ok;
+}

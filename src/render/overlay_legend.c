@@ -1,0 +1,204 @@
+/* The legend: a swatch and a name for each region that shows, and for each volume of one hue. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "render/overlay_sheet.h"
+
+/* In ems. */
+#define TEXT 0.8
+#define SWATCH 0.7
+#define INDENT 1.1 /* of a name */
+#define PITCH 1.12
+#define GUTTER 1.0
+#define LONGEST_NAME 14.0
+
+enum { MOST_COLUMNS = 32, MOST_ROWS = 200, NAME_BYTES = 48 };
+
+typedef struct {
+    const char *name; /* NULL: its number */
+    int64_t number;
+    double color[3];
+} entry;
+
+typedef struct {
+    entry *all; /* no more are kept than could be shown */
+    size_t kept, count;
+} entry_list;
+
+static void add_entry(entry_list *list, const char *name, int64_t number, const double color[3]) {
+    if (list->kept < MOST_COLUMNS * MOST_ROWS)
+        list->all[list->kept++] = (entry){name, number, {color[0], color[1], color[2]}};
+    list->count++;
+}
+
+static double peak(const double color[3]) {
+    return mv_max(color[0], mv_max(color[1], color[2]));
+}
+
+static const double *brightest(const mv_curve *curve) {
+    const double *color = curve->stops[0].color;
+    for (size_t i = 1; i < curve->count; i++)
+        if (peak(curve->stops[i].color) >= peak(color))
+            color = curve->stops[i].color;
+    return color;
+}
+
+/* Whether all its colours are shades of one. */
+static bool has_one_hue(const mv_curve *curve) {
+    const double *full = brightest(curve);
+    for (const mv_stop *stop = curve->stops; stop < curve->stops + curve->count; stop++)
+        for (int c = 0; c < 3; c++)
+            if (fabs(stop->color[c] * peak(full) - full[c] * peak(stop->color)) > 0.02)
+                return false;
+    return true;
+}
+
+/* A ramp of grays is a scale, as for a CT under its labels, unless the scene gave one colour. */
+static bool is_known_by_color(const mv_scene_volume *volume, const mv_look *look) {
+    const double *full = brightest(&look->color);
+    bool is_gray = full[0] == full[1] && full[1] == full[2];
+    return !volume->color_by.volume.name &&
+           (look->mode == MV_MODE_ISOSURFACE ||
+            (has_one_hue(&look->color) && (!is_gray || volume->transfer.color.count == 1)));
+}
+
+static void add_regions(entry_list *list, const mv_regions *regions) {
+    for (size_t i = 0; i < regions->count; i++) {
+        const mv_region *region = &regions->all[i];
+        if (region->number != 0 && region->color[3] > 0)
+            add_entry(list, region->name, region->number, region->color);
+    }
+}
+
+static void add_volume(entry_list *list, const mv_plan *plan, size_t v, bool is_named) {
+    const mv_scene_volume *volume = &plan->scene->volumes[v];
+    const mv_look *look = &plan->looks[v];
+    /* A hidden label map has regions here only if it colours another volume. */
+    add_regions(list, &look->regions);
+    if (!volume->is_visible || !look->color.count || look->mode == MV_MODE_LABELS ||
+        look->mode == MV_MODE_RGB || !(is_named || is_known_by_color(volume, look)))
+        return;
+    double color[4];
+    memcpy(color, brightest(&look->color), sizeof color);
+    if (look->mode == MV_MODE_ISOSURFACE)
+        mv_curve_at(&look->color, look->is_log, look->isovalue, color);
+    add_entry(list, volume->name, 0, color);
+}
+
+/* Entries run down the columns. If they do not all fit, the last cell says how many are left. */
+typedef struct {
+    const entry_list *list;
+    size_t rows, columns;
+} table;
+
+static size_t shown_count(const table *grid) {
+    size_t cells = grid->rows * grid->columns;
+    return grid->list->count <= cells ? grid->list->count : cells - 1;
+}
+
+static const char *text_of(const table *grid, size_t cell, char room[NAME_BYTES]) {
+    if (cell == shown_count(grid)) {
+        snprintf(room, NAME_BYTES, "\u2026 and %zu more", grid->list->count - cell);
+        return room;
+    }
+    const entry *one = &grid->list->all[cell];
+    snprintf(room, NAME_BYTES, "%" PRId64, one->number);
+    return one->name ? one->name : room;
+}
+
+static void put_swatch(mv_sheet *sheet, const double color[3], mv_point corner) {
+    double side = mv_sheet_pixels(sheet, SWATCH);
+    mv_area area = {corner.x, corner.y, corner.x + side, corner.y + side};
+    mv_ink frame = sheet->ink, fill = {.color = {color[0], color[1], color[2], 1}};
+    frame.color[3] *= 0.5;
+    mv_canvas_box(sheet->canvas, mv_area_grown(area, 0.04 * sheet->em), &frame);
+    mv_canvas_box(sheet->canvas, area, &fill);
+}
+
+static void put_table(mv_sheet *sheet, const table *grid) {
+    mv_lettering style = {TEXT * sheet->em, {0, 0.5}, .max_width = LONGEST_NAME * sheet->em, 1};
+    size_t shown = shown_count(grid);
+    double left = 0, middle = mv_sheet_pixels(sheet, SWATCH) / 2;
+    for (size_t cell = 0; cell < shown + (shown < grid->list->count); cell++) {
+        if (cell && cell % grid->rows == 0)
+            left = round(sheet->canvas->extent.right + GUTTER * sheet->em);
+        double top = round((double)(cell % grid->rows) * PITCH * sheet->em);
+        char room[NAME_BYTES];
+        if (cell < shown)
+            put_swatch(sheet, grid->list->all[cell].color, (mv_point){left, top});
+        mv_canvas_text(sheet->canvas, text_of(grid, cell, room),
+                       (mv_point){left + INDENT * sheet->em, top + middle}, &style, &sheet->ink);
+    }
+}
+
+/* Draws the legend in place of any earlier try, and gives its size. */
+static mv_point try_table(mv_sheet *sheet, const table *grid) {
+    const mv_area *extent = &sheet->canvas->extent;
+    mv_canvas_take_back(sheet->canvas);
+    put_table(sheet, grid);
+    mv_lettering style = {
+        sheet->em, {0, 1}, .max_width = mv_max(extent->right, LONGEST_NAME * sheet->em), 3};
+    if (sheet->asked->legend.title)
+        mv_canvas_text(sheet->canvas, sheet->asked->legend.title, (mv_point){0, -0.6 * sheet->em},
+                       &style, &sheet->ink);
+    return (mv_point){extent->right - extent->left, extent->bottom - extent->top};
+}
+
+/* Tries the table of so many columns with ever fewer rows until it fits. Gives no rows if it does
+ * not, or if it takes more than `most` of the picture. */
+static table fit_rows(mv_sheet *sheet, const entry_list *list, size_t columns, mv_point most) {
+    double rows = mv_min((double)mv_divide_up(list->count, columns), most.y / (PITCH * sheet->em));
+    table grid = {list, (size_t)mv_clamp(rows, 1, MOST_ROWS), columns};
+    for (; grid.rows > 0; grid.rows -= 1 + grid.rows / 32) {
+        mv_point size = try_table(sheet, &grid);
+        if (size.x > most.x)
+            return (table){.list = list};
+        if (mv_sheet_has_room(sheet, size, sheet->picture, sheet->asked->legend.position))
+            break;
+    }
+    return grid;
+}
+
+/* At a side, it takes the fewest columns that show the most; at the top or the bottom, the fewest
+ * rows. Unless its columns are given, it leaves most of the picture free. */
+static table choose_table(mv_sheet *sheet, const entry_list *list) {
+    const mv_scene_legend *asked = &sheet->asked->legend;
+    mv_point room = mv_sheet_room(sheet, sheet->picture);
+    bool is_wide = asked->position.x == 0;
+    mv_point most = is_wide ? (mv_point){room.x, room.y / 4} : (mv_point){room.x / 3, room.y};
+    table best = fit_rows(sheet, list, asked->columns ? (size_t)asked->columns : 1,
+                          asked->columns ? room : (mv_point){room.x, most.y});
+    for (size_t columns = 2; !asked->columns && best.rows && columns <= MOST_COLUMNS; columns++) {
+        if (shown_count(&best) == list->count && (!is_wide || best.rows == 1))
+            break;
+        table grid = fit_rows(sheet, list, columns, most);
+        if (!grid.rows)
+            break;
+        if (shown_count(&grid) >= shown_count(&best))
+            best = grid;
+    }
+    return best;
+}
+
+bool mv_draw_legend(mv_sheet *sheet, mv_error *error) {
+    const mv_scene_legend *asked = &sheet->asked->legend;
+    if (!asked->is_on)
+        return true;
+    entry_list list = {.all = mv_alloc(MOST_COLUMNS * MOST_ROWS, sizeof(entry), error)};
+    if (!list.all)
+        return false;
+    for (size_t i = 0; i < mv_picked_count(&asked->volumes, sheet->plan->scene); i++)
+        add_volume(&list, sheet->plan, mv_picked(&asked->volumes, i), asked->volumes.all != NULL);
+    if (list.count) {
+        table grid = choose_table(sheet, &list);
+        /* Smaller text is better than a legend that has next to nothing in it. */
+        sheet->is_crowded |=
+            !grid.rows || (shown_count(&grid) < list.count && shown_count(&grid) < 4);
+        try_table(sheet, grid.rows ? &grid : &(table){&list, 1, 1});
+        mv_sheet_place(sheet, sheet->picture, asked->position);
+    }
+    free(list.all);
+    return true;
+}

@@ -1,0 +1,173 @@
+#include "render/overlay_numbers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/linear.h"
+
+#define MINUS "\u2212"
+
+/* The nearest double to digits × 10^exponent. */
+static double decimal(long long digits, int exponent) {
+    char text[48];
+    snprintf(text, sizeof text, "%llde%d", digits, exponent);
+    return strtod(text, NULL);
+}
+
+/* The power of ten of the first digit. */
+static int exponent_of(double x) {
+    char text[32];
+    snprintf(text, sizeof text, "%.14e", x);
+    return (int)strtol(strchr(text, 'e') + 1, NULL, 10);
+}
+
+double mv_round_below(double x) {
+    int exponent = exponent_of(x);
+    return decimal(x >= decimal(5, exponent) ? 5 : x >= decimal(2, exponent) ? 2 : 1, exponent);
+}
+
+static void append(char label[MV_LABEL_BYTES], const char *text) {
+    size_t used = strlen(label);
+    snprintf(label + used, MV_LABEL_BYTES - used, "%s", text);
+}
+
+static void write_scientific(double value, int digits, char label[MV_LABEL_BYTES]) {
+    static const char *const raised[] = {"\u2070", "\u00b9", "\u00b2", "\u00b3", "\u2074",
+                                         "\u2075", "\u2076", "\u2077", "\u2078", "\u2079"};
+    char text[40], power[16];
+    snprintf(text, sizeof text, "%.*e", digits - 1, fabs(value));
+    char *end = strchr(text, 'e');
+    snprintf(power, sizeof power, "%d", (int)strtol(end + 1, NULL, 10));
+    while (end[-1] == '0')
+        end--;
+    end[end[-1] == '.' ? -1 : 0] = '\0';
+    snprintf(label, MV_LABEL_BYTES, "%s", value < 0 ? MINUS : "");
+    if (strcmp(text, "1") != 0) {
+        append(label, text);
+        append(label, "\u00d7");
+    }
+    append(label, "10");
+    for (const char *c = power; *c; c++)
+        append(label, *c == '-' ? "\u207b" : raised[*c - '0']);
+}
+
+static void write_plain(double value, int decimals, char label[MV_LABEL_BYTES]) {
+    snprintf(label, MV_LABEL_BYTES, "%s%.*f", value < 0 ? MINUS : "", decimals, fabs(value));
+}
+
+static bool suits_plain(double value) {
+    return value == 0 || (fabs(value) >= 1e-3 && fabs(value) < 1e6);
+}
+
+static void write_number(double value, int digits, char label[MV_LABEL_BYTES]) {
+    if (suits_plain(value))
+        snprintf(label, MV_LABEL_BYTES, "%s%.*g", value < 0 ? MINUS : "", digits, fabs(value));
+    else
+        write_scientific(value, digits, label);
+}
+
+void mv_number_label(double value, char label[MV_LABEL_BYTES]) {
+    char text[32];
+    snprintf(text, sizeof text, "%.5e", value);
+    write_number(fabs(value) < 1e307 ? strtod(text, NULL) : value, 6, label);
+}
+
+/* Its label, to be filled in; NULL if the value lies outside. An end that was a float32 may be a
+ * hair short of the round value that it stands for. */
+static char *add_tick(mv_ticks *ticks, mv_span range, bool is_log, double value) {
+    double slack = 1e-6 * (is_log ? mv_min(value, range.high - range.low) : range.high - range.low);
+    if (value < range.low - slack || value > range.high + slack ||
+        ticks->count == MV_COUNT(ticks->all))
+        return NULL;
+    mv_tick *tick = &ticks->all[ticks->count++];
+    *tick = (mv_tick){.value = mv_clamp(value, range.low, range.high)};
+    return tick->label;
+}
+
+static void add_listed(mv_ticks *ticks, mv_span range, bool is_log, const double *values,
+                       size_t count, int digits) {
+    for (size_t i = 0; i < count; i++) {
+        char *label = add_tick(ticks, range, is_log, values[i]);
+        if (label)
+            write_number(values[i], digits, label);
+    }
+}
+
+/* The multiples of digit × 10^exponent, all with the same number of decimals. */
+static void add_multiples(mv_ticks *ticks, mv_span range, int digit, int exponent) {
+    double step = decimal(digit, exponent), largest = mv_max(fabs(range.low), fabs(range.high));
+    long long last = (long long)ceil(range.high / step);
+    ticks->count = 0;
+    for (long long i = (long long)floor(range.low / step); i <= last; i++) {
+        double value = decimal(i * digit, exponent);
+        char *label = add_tick(ticks, range, false, value);
+        if (label && (suits_plain(largest) || value == 0))
+            write_plain(value, exponent < 0 && suits_plain(largest) ? -exponent : 0, label);
+        else if (label)
+            write_scientific(value, 15, label);
+    }
+}
+
+/* Takes the finest round step that gives at most one more than is wanted, but two at least. */
+static void add_linear(mv_ticks *ticks, mv_span range, int wanted) {
+    static const int digits[] = {5, 2, 1};
+    double width = range.high - range.low;
+    if (width < 1e-300 || width < 1e-12 * mv_max(fabs(range.low), fabs(range.high))) {
+        add_listed(ticks, range, false, (double[]){range.low, range.high}, 2, 17);
+        return;
+    }
+    for (int i = 0, top = exponent_of(width); i < 9; i++) {
+        mv_ticks finer;
+        add_multiples(&finer, range, digits[i % 3], top - i / 3);
+        if (finer.count > (size_t)wanted + 1 && ticks->count >= 2)
+            return;
+        *ticks = finer;
+    }
+}
+
+/* Powers of ten; over a few of them, with minor ticks between. Gives the number of labels. */
+static int add_decades(mv_ticks *ticks, mv_span range, int wanted, bool labels_more) {
+    int first = exponent_of(range.low), last = exponent_of(range.high), labels = 0;
+    int stride = (last - first + wanted) / (wanted + 1);
+    bool is_plain = first >= -3 && last <= 4;
+    ticks->count = 0;
+    for (int exponent = first; exponent <= last + 1; exponent++) {
+        bool is_major = stride < 2 || exponent % stride == 0;
+        for (int digit = 1; digit <= (last - first <= 6 ? 9 : 1); digit++) {
+            bool has_label =
+                is_major && (digit == 1 || (labels_more && (digit == 2 || digit == 5)));
+            double value = decimal(digit, exponent);
+            char *label =
+                has_label || last - first <= 30 ? add_tick(ticks, range, true, value) : NULL;
+            if (!label || !has_label)
+                continue;
+            labels++;
+            if (is_plain)
+                write_number(value, 6, label);
+            else
+                write_scientific(value, 6, label);
+        }
+    }
+    return labels;
+}
+
+static void add_logarithmic(mv_ticks *ticks, mv_span range, int wanted) {
+    int enough = wanted < 4 || range.high > 1000 * range.low ? 2 : 3;
+    if (add_decades(ticks, range, wanted, false) >= enough ||
+        add_decades(ticks, range, wanted, true) >= enough)
+        return;
+    ticks->count = 0;
+    add_linear(ticks, range, wanted);
+}
+
+void mv_ticks_choose(mv_ticks *ticks, const mv_scene_ticks *asked, mv_span range, bool is_log) {
+    ticks->count = 0;
+    if (!asked->wanted)
+        add_listed(ticks, range, is_log, asked->values, asked->listed, 15);
+    else if (range.low == range.high)
+        mv_number_label(range.low, add_tick(ticks, range, false, range.low));
+    else if (is_log)
+        add_logarithmic(ticks, range, asked->wanted);
+    else
+        add_linear(ticks, range, asked->wanted);
+}

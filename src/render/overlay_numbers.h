@@ -1,0 +1,30 @@
+/* Round numbers, and how they are written. Decimal text stands in for logarithms and powers of ten,
+ * since it is the same on every machine. */
+#ifndef MV_RENDER_OVERLAY_NUMBERS_H
+#define MV_RENDER_OVERLAY_NUMBERS_H
+
+#include "scene/overlays.h"
+#include "volume/grid.h"
+
+enum { MV_LABEL_BYTES = 64 };
+
+/* The largest of 1, 2 or 5 times a power of ten that is at most x, for finite x > 0. */
+double mv_round_below(double x);
+
+/* To at most six digits: "0.25", "3×10⁻⁷". */
+void mv_number_label(double value, char label[MV_LABEL_BYTES]);
+
+typedef struct {
+    double value;
+    char label[MV_LABEL_BYTES]; /* empty for a minor tick */
+} mv_tick;
+
+typedef struct {
+    mv_tick all[96];
+    size_t count;
+} mv_ticks;
+
+/* Ticks within the range: the listed ones, or about as many round ones as are wanted. */
+void mv_ticks_choose(mv_ticks *ticks, const mv_scene_ticks *asked, mv_span range, bool is_log);
+
+#endif

@@ -1,0 +1,123 @@
+/* The edges of the volumes' boxes. */
+#include <string.h>
+
+#include "render/overlay_sheet.h"
+
+/* The share of the ink for an edge at the back of its box. */
+#define FAINT 0.4
+
+typedef struct {
+    mv_canvas *canvas;
+    const mv_camera *camera;
+    mv_area panel;
+    mv_ink ink;
+    double radius;
+} view;
+
+/* x and y along the camera's right and down; z is the width of a pixel there. */
+typedef struct {
+    double x, y, z, depth;
+} seen;
+
+static seen see(const mv_camera *camera, mv_vec point) {
+    mv_vec from = mv_sub(point, camera->position);
+    double depth = mv_dot(from, camera->forward);
+    return (seen){mv_dot(from, camera->right), mv_dot(from, camera->down),
+                  camera->pixel_size + depth * camera->spread, depth};
+}
+
+/* Narrows `span` to where what runs from `a` at 0 to `b` at 1 is not negative. */
+static void keep_positive(double a, double b, double span[2]) {
+    if (a < 0 && b < 0)
+        span[0] = INFINITY;
+    else if (a < 0)
+        span[0] = mv_max(span[0], a / (a - b));
+    else if (b < 0)
+        span[1] = mv_min(span[1], a / (a - b));
+}
+
+static mv_point project(const view *in, seen a, seen b, double t, mv_point half) {
+    double z = a.z + t * (b.z - a.z);
+    return (mv_point){(in->panel.left + in->panel.right) / 2 +
+                          mv_clamp((a.x + t * (b.x - a.x)) / z, -half.x, half.x),
+                      in->panel.bottom / 2 +
+                          mv_clamp((a.y + t * (b.y - a.y)) / z, -half.y, half.y)};
+}
+
+static void put_edge(const view *in, seen a, seen b) {
+    mv_point half = {(in->panel.right - in->panel.left) / 2 + in->radius + 1,
+                     in->panel.bottom / 2 + in->radius + 1};
+    double span[2] = {0, 1}, nearest = 1e-9 * fabs(a.depth - b.depth);
+    keep_positive(a.depth - nearest, b.depth - nearest, span);
+    for (int sign = -1; sign <= 1; sign += 2) {
+        keep_positive(half.x * a.z + sign * a.x, half.x * b.z + sign * b.x, span);
+        keep_positive(half.y * a.z + sign * a.y, half.y * b.z + sign * b.y, span);
+    }
+    if (!(span[0] < span[1]))
+        return;
+    mv_stroke line = {project(in, a, b, span[0], half), project(in, a, b, span[1], half),
+                      in->radius};
+    if (isfinite(line.from.x + line.from.y + line.to.x + line.to.y))
+        mv_canvas_line_within(in->canvas, line, in->panel, &in->ink);
+}
+
+/* Sets bit 2 * axis for the low face along that axis, and the next bit for the high one, if the
+ * camera sees it from outside. From within the box, all count. */
+static unsigned facing_faces(const mv_camera *camera, const mv_affine *box_to_world, mv_vec low,
+                             mv_vec high) {
+    mv_vec rows[3];
+    mv_inverse_rows(box_to_world, rows);
+    unsigned faces = 0;
+    for (int a = 0; a < 3; a++) {
+        double eye = mv_dot(rows[a], mv_sub(camera->position, box_to_world->origin));
+        double heading = mv_dot(rows[a], camera->forward);
+        bool is_parallel = camera->spread == 0;
+        faces |= (unsigned)(is_parallel ? heading > 0 : eye < low.at[a]) << 2 * a;
+        faces |= (unsigned)(is_parallel ? heading < 0 : eye > high.at[a]) << (2 * a + 1);
+    }
+    return faces ? faces : ~0u;
+}
+
+static void put_box(const view *in, const mv_asset *asset, const mv_crop *crop, bool is_front) {
+    mv_vec low = {{0, 0, 0}}, high = asset->size;
+    for (int a = 0; crop->is_given && a < 3; a++) {
+        low.at[a] = (double)crop->first[a];
+        high.at[a] = mv_min(high.at[a], (double)crop->end[a]);
+        if (low.at[a] >= high.at[a])
+            return;
+    }
+    unsigned faces = facing_faces(in->camera, &asset->box_to_world, low, high);
+    for (int edge = 0; edge < 12; edge++) {
+        int along = edge / 4, u = (along + 1) % 3, v = (along + 2) % 3;
+        int u_side = edge & 1, v_side = edge >> 1 & 1;
+        if (((faces >> (2 * u + u_side) | faces >> (2 * v + v_side)) & 1) != is_front)
+            continue;
+        mv_vec from = low, to = high;
+        from.at[u] = to.at[u] = u_side ? high.at[u] : low.at[u];
+        from.at[v] = to.at[v] = v_side ? high.at[v] : low.at[v];
+        put_edge(in, see(in->camera, mv_map_point(&asset->box_to_world, from)),
+                 see(in->camera, mv_map_point(&asset->box_to_world, to)));
+    }
+}
+
+static void put_boxes(const mv_sheet *sheet, size_t panel, bool is_front) {
+    const mv_scene_outlines *asked = &sheet->asked->outlines;
+    const mv_scene *scene = sheet->plan->scene;
+    view in = {sheet->canvas, &sheet->panels[panel].camera, mv_sheet_panel(sheet, panel),
+               .radius = asked->width * sheet->side / 2};
+    memcpy(in.ink.color, asked->color.is_given ? asked->color.value : sheet->ink.color,
+           sizeof in.ink.color);
+    in.ink.color[3] *= (asked->color.is_given ? 1 : 0.7) * (is_front ? 1 : FAINT);
+    for (size_t i = 0; i < mv_picked_count(&asked->volumes, scene); i++) {
+        size_t v = mv_picked(&asked->volumes, i);
+        if (asked->volumes.all || scene->volumes[v].is_visible)
+            put_box(&in, &sheet->plan->assets->volumes[v], &scene->volumes[v].cuts.crop, is_front);
+    }
+}
+
+void mv_draw_outlines(mv_sheet *sheet) {
+    for (size_t p = 0; sheet->asked->outlines.is_on && p < sheet->panel_count; p++) {
+        put_boxes(sheet, p, false);
+        put_boxes(sheet, p, true);
+    }
+}

@@ -1,0 +1,59 @@
+/* What the overlays are laid out on. Each draws itself around the origin, and is then moved to the
+ * free place that is nearest to its position. */
+#ifndef MV_RENDER_OVERLAY_SHEET_H
+#define MV_RENDER_OVERLAY_SHEET_H
+
+#include "image/lettering.h"
+#include "render/overlays.h"
+
+enum { MV_MOST_PLACED = 3 * MV_MAX_VIEWS + MV_MAX_CAPTIONS + MV_MAX_COLORBARS + 1 };
+
+typedef struct {
+    const mv_plan *plan;
+    const mv_scene_overlays *asked;
+    const mv_panel *panels;
+    size_t panel_count;
+    mv_canvas *canvas;
+    mv_ink ink;
+    mv_area picture;
+    double side; /* the picture's shorter one, in pixels */
+    double em;   /* in pixels; all but the scale bar's length and the outlines go by it */
+
+    mv_area placed[MV_MOST_PLACED];
+    size_t placed_count;
+    bool is_crowded; /* something found no free place */
+} mv_sheet;
+
+mv_area mv_sheet_panel(const mv_sheet *sheet, size_t panel);
+
+/* The size of what fits in a region, within its margins. */
+mv_point mv_sheet_room(const mv_sheet *sheet, mv_area region);
+
+/* `ems` in whole pixels, and one at least: for what should have sharp edges. */
+double mv_sheet_pixels(const mv_sheet *sheet, double ems);
+
+/* Whether there is a free place for something of this size. */
+bool mv_sheet_has_room(const mv_sheet *sheet, mv_point size, mv_area region, mv_position position);
+
+/* Moves the canvas's group by whole pixels into place, and begins the next. */
+void mv_sheet_place(mv_sheet *sheet, mv_area region, mv_position position);
+
+/* The overlays. Messages start at the key within `overlays`. */
+void mv_draw_outlines(mv_sheet *sheet);
+bool mv_draw_captions(mv_sheet *sheet, mv_error *error);
+bool mv_draw_view_captions(mv_sheet *sheet, mv_error *error);
+bool mv_draw_orientation(mv_sheet *sheet, mv_error *error);
+bool mv_draw_scale_bar(mv_sheet *sheet, mv_error *error);
+bool mv_draw_colorbars(mv_sheet *sheet, mv_error *error);
+bool mv_draw_legend(mv_sheet *sheet, mv_error *error);
+
+/* The index of the `i`th of the picked volumes, or of all if none are picked. */
+static inline size_t mv_picked(const mv_picks *picks, size_t i) {
+    return picks->all ? picks->all[i] : i;
+}
+
+static inline size_t mv_picked_count(const mv_picks *picks, const mv_scene *scene) {
+    return picks->all ? picks->count : scene->volume_count;
+}
+
+#endif

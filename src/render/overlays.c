@@ -1,0 +1,118 @@
+#include "render/overlays.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "render/overlay_sheet.h"
+
+struct mv_overlays {
+    mv_canvas canvas;
+    mv_png_format format;
+};
+
+/* In the order in which they get their pick of places. The legend can make do with what is left. */
+static bool (*const drawers[])(mv_sheet *, mv_error *) = {
+    mv_draw_captions,  mv_draw_view_captions, mv_draw_orientation,
+    mv_draw_scale_bar, mv_draw_colorbars,     mv_draw_legend,
+};
+
+/* Where they do not all fit, they are tried again at this share of the size, so many times. */
+#define SHRINKING 0.88
+enum { MOST_SHRINKINGS = 10 };
+
+static double lightness(const double color[3]) {
+    return 0.299 * color[0] + 0.587 * color[1] + 0.114 * color[2];
+}
+
+/* The background as it shows on a page of this gray. */
+static void on_page(const double background[4], double page, double shown[3]) {
+    for (int c = 0; c < 3; c++)
+        shown[c] = background[c] * background[3] + page * (1 - background[3]);
+}
+
+/* A transparent picture is taken to be for a white page. */
+static mv_ink choose_ink(const mv_scene *scene) {
+    double shown[3];
+    on_page(scene->image.background, 1, shown);
+    double gray = lightness(shown) < 0.5 ? 1 : 0;
+    mv_ink ink = {{gray, gray, gray, 1}, .has_halo = true};
+    if (scene->overlays.color.is_given)
+        memcpy(ink.color, scene->overlays.color.value, sizeof ink.color);
+    return ink;
+}
+
+/* A halo has the background's colour, so it shows only over a volume, unless the ink needs more. */
+static void choose_halo(const mv_scene *scene, const mv_ink *ink, double halo[4]) {
+    double page = lightness(ink->color) < 0.5 ? 1 : 0;
+    on_page(scene->image.background, page, halo);
+    if (fabs(lightness(halo) - lightness(ink->color)) < 0.2)
+        halo[0] = halo[1] = halo[2] = page;
+    halo[3] = 0.75 * ink->color[3];
+}
+
+static bool draw_all(mv_sheet *sheet, mv_error *error) {
+    sheet->placed_count = 0;
+    sheet->is_crowded = false;
+    sheet->canvas->halo_width = 0.16 * sheet->em;
+    mv_canvas_begin(sheet->canvas);
+    for (size_t i = 0; i < MV_COUNT(drawers); i++) {
+        if (!drawers[i](sheet, error)) {
+            mv_error cause = *error;
+            mv_error_set(error, cause.fault, "%s%s", cause.fault == MV_BAD_INPUT ? "overlays." : "",
+                         cause.message);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool lay_out(mv_sheet *sheet, mv_error *error) {
+    mv_draw_outlines(sheet);
+    size_t outline_marks = sheet->canvas->count;
+    sheet->em = sheet->asked->text_size * sheet->side;
+    for (int shrinkings = 0; draw_all(sheet, error); shrinkings++) {
+        if (!sheet->is_crowded || shrinkings == MOST_SHRINKINGS)
+            return true;
+        sheet->canvas->count = outline_marks;
+        sheet->em *= SHRINKING;
+    }
+    return false;
+}
+
+mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_panel *panels, size_t panel_count,
+                                mv_error *error) {
+    const mv_scene_image *image = &plan->scene->image;
+    mv_overlays *overlays = mv_alloc(1, sizeof *overlays, error);
+    if (!overlays)
+        return NULL;
+    overlays->format =
+        (mv_png_format){image->size[0], image->size[1], image->background[3] < 1 ? 4 : 3,
+                        .bit_depth = image->bit_depth};
+    mv_sheet sheet = {
+        .plan = plan,
+        .asked = &plan->scene->overlays,
+        .panels = panels,
+        .panel_count = panel_count,
+        .canvas = &overlays->canvas,
+        .ink = choose_ink(plan->scene),
+        .picture = {0, 0, image->size[0], image->size[1]},
+        .side = mv_min(image->size[0], image->size[1]),
+    };
+    if (mv_canvas_create(sheet.canvas, error) && lay_out(&sheet, error)) {
+        choose_halo(plan->scene, &sheet.ink, sheet.canvas->halo_color);
+        return overlays;
+    }
+    mv_overlays_destroy(overlays);
+    return NULL;
+}
+
+bool mv_overlays_paint(mv_overlays *overlays, uint8_t *rows, int top, int count, mv_error *error) {
+    return mv_canvas_paint(&overlays->canvas, &overlays->format, rows, top, count, error);
+}
+
+void mv_overlays_destroy(mv_overlays *overlays) {
+    if (overlays)
+        mv_canvas_release(&overlays->canvas);
+    free(overlays);
+}
