@@ -66,6 +66,23 @@ def test_broken_text(cpu, text, expected):
         ({"camera": {"view": "+z", "position": [1, 1, 1]}}, "either position or view"),
         ({"render": {"step": 1e-30}}, "render.step"),
         ({"units": "furlong"}, "units: unknown unit 'furlong'; use one of: nm, um"),
+        ({"camera": {"views": ["left"], "view": "left"}}, "camera: give either view or views"),
+        ({"camera": {"views": ["left", "rihgt"]}}, "camera.views[1]: unknown view 'rihgt'"),
+        ({"clip": [{"normal": "axial"}]}, "clip[0].normal: unknown view 'axial'"),
+        ({"clip": [{"all": [{"normal": "+x"}] * 33}] * 2}, "clip: this has 66 planes in all"),
+        ({"lights": {"directional": [{}]}}, "lights.directional[0]: the key 'from' is missing"),
+        (
+            {"slices": [{"normal": "saggital"}]},
+            "slices[0].normal: unknown plane or view 'saggital'; did you mean 'sagittal'?",
+        ),
+        (
+            {"slices": [{"normal": "axial"}], "volumes": [KNOT, KNOT]},
+            "slices[0]: the scene has several volumes",
+        ),
+        (
+            {"slices": [{"normal": "axial", "volume": "knit"}]},
+            "slices[0].volume: unknown volume 'knit'; did you mean 'knot'?",
+        ),
     ],
 )
 def test_a_wrong_key_is_named_by_its_path(cpu, keys, expected):
@@ -93,6 +110,44 @@ def test_a_wrong_key_is_named_by_its_path(cpu, keys, expected):
         ({"transform": {"matrix": np.ones((4, 4)).tolist()}}, ".transform.matrix[3]: the last row"),
         ({"raw": {"size": [2, 2, 2]}}, ".raw: the key 'type' is missing"),
         ({"channel": 1}, "channel is 1, but the file has only 0 to 0"),
+        ({"transfer": "ct"}, "'ct-bone', 'ct-soft-tissue', 'ct-lung' or 'ct-angio'?"),
+        ({"transfer": "angio"}, "unknown preset 'angio'; did you mean 'ct-angio' or 'mr-angio'?"),
+        (
+            {"transfer": {"preset": "ct_bone"}},
+            ".preset: unknown preset 'ct_bone'; did you mean 'ct-bone'?",
+        ),
+        ({"transfer": "hot"}, """'hot' is not a preset; write {"color": "hot"}"""),
+        ({"transfer": "a.vp"}, """'a.vp' is not a preset; write {"file": "a.vp"}"""),
+        ({"transfer": {"file": "gone.vp"}}, "gone.vp: cannot open"),
+        ({"transfer": {"file": "a.vp", "preset": "mr"}}, "give either preset or file"),
+        ({"transfer": {"name": "mr"}}, ".transfer.name: this picks one of several maps"),
+        ({"transfer": {"range": ["5%", "101%"]}}, ".range[1]: expected a number, or a percentile"),
+        ({"transfer": {"range": ["50%", "5%"]}}, ".transfer.range: low is above high"),
+        ({"transfer": {"scale": "log", "range": ["1%", 0]}}, '.range[1]: "scale": "log" needs'),
+        ({"transfer": {"color": [[0, "red"]], "scale": "log"}}, '.color[0]: "scale": "log" needs'),
+        ({"transfer": {"preset": "ct-lung", "scale": "log"}}, "the color of its preset or file"),
+        (
+            {"transfer": {"gradient_opacity": [[0, 2]]}},
+            ".gradient_opacity[0][1]: expected a number from 0 to 1",
+        ),
+        (
+            {"transfer": {"gradient_opacity": [[0, 1]]}, "mode": "mip"},
+            ".gradient_opacity: this does not apply",
+        ),
+        ({"isovalue": 3}, '.isovalue: this does not apply in mode composite: it needs "mode"'),
+        ({"blend": "add"}, ".blend: this does not apply in mode composite"),
+        ({"mode": "minip", "shading": True}, ".shading: this does not apply in mode minip"),
+        ({"mode": "average", "color_by": {"volume": 0}}, ".color_by: this does not apply"),
+        ({"labels": {"show": [1]}}, '.labels: this needs "mode": "labels", or a mask'),
+        ({"mode": "labels", "labels": {"show": [1.5]}}, ".labels.show[0]: expected a label's"),
+        (
+            {"mode": "labels", "labels": {"colors": {"7": "red", "07": "red"}}},
+            ".colors.07: this key is given twice",
+        ),
+        ({"crop": [[0, 4, 0], [9, 4, 9]]}, ".crop: no voxel has 4 <= j < 4"),
+        ({"clip": {"normal": [0, 0, 0]}}, ".clip.normal: this has no length"),
+        ({"mask": {"volume": 2}}, ".mask.volume: there is no volume 2; the scene has 0 to 1"),
+        ({"mask": {"volume": "knot"}}, "volumes[0] and volumes[1] are both called 'knot'; give"),
     ],
 )
 def test_a_wrong_volume_is_named_by_its_index(cpu, keys, expected):

@@ -38,6 +38,8 @@ ROTATION = {"axis": [0, 1, 1], "degrees": 5}
 MATRIX = [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
 LABELS = {"table": "t", "show": [1, "a"], "opacity": 0.5, "colors": {"1": "#fc0"}}
 LIGHT = {"from": [1, 1, 1], "color": [1, 1, 1, 1], "strength": 1, "shadows": False}
+PLACED = {"position": "top"}
+TITLED = {"volume": 0, "title": "a"} | PLACED
 
 # No file exists, so the parser's verdict is all that `check` has to work out.
 VOLUMES = [
@@ -67,6 +69,13 @@ TOP_LEVEL = [
     {"lights": {"directional": [LIGHT], "headlight": 1, "ambient_occlusion": True}},
     {"lights": {"ambient_occlusion": {"strength": 1, "radius": 2}, "resolution": 32}},
     {"frames": {"count": 1, "start": 1, "keys": {"$schema": [[0, 1]]}}},
+    {"overlays": {"colorbar": TITLED | {"ticks": 3}, "legend": TITLED | {"columns": 2}}},
+    {"overlays": {"colorbar": [{"ticks": [1]}, 0], "legend": ["none"], "outlines": 0}},
+    {"overlays": {"scale_bar": {"length": 2} | PLACED, "orientation": {"letters": "xyz"} | PLACED}},
+    {"overlays": {"scale_bar": 2, "orientation": "xyz", "caption": "a", "view_captions": "a"}},
+    {"overlays": {"caption": [{"text": "a"} | PLACED], "view_captions": {"text": ["a"]} | PLACED}},
+    {"overlays": {"outlines": {"volume": [0], "color": "red", "width": 0.01}}},
+    {"overlays": {"color": "red", "text_size": 0.1}},
 ]
 FULL = [{"volumes": [{"file": "none"} | keys]} for keys in VOLUMES] + [
     {"volumes": [{"file": "none"}]} | keys for keys in TOP_LEVEL
@@ -76,7 +85,7 @@ FULL = [{"volumes": [{"file": "none"} | keys]} for keys in VOLUMES] + [
 BEYOND_A_SCHEMA = re.compile(
     "cannot open|rising order|low is above high|singular|the last row must be|no voxel has"
     "|unknown volume|there is no volume|needs values above 0|or a mask that uses|planes in all"
-    "|are both called"
+    "|are both called|number from 0 to 0,"
 )
 
 
@@ -152,7 +161,12 @@ def listed(messages):
 
 
 def neighbours(bound):
-    return [bound, bound + 0.5, bound - 0.5, *(math.nextafter(bound, to * math.inf) for to in (1, -1))]
+    return [
+        bound,
+        bound + 0.5,
+        bound - 0.5,
+        *(math.nextafter(bound, to * math.inf) for to in (1, -1)),
+    ]
 
 
 def probes(value, allowed):
@@ -210,7 +224,9 @@ def test_every_object_has_the_same_keys_on_both_sides(tmp_path):
         for path, value in places(scene)
         if isinstance(value, dict) and (form := object_at(scene, path, value))
     ]
-    for (path, keys, _), said in zip(cases, complaints(tmp_path, [c[2] for c in cases]), strict=True):
+    for (path, keys, _), said in zip(
+        cases, complaints(tmp_path, [c[2] for c in cases]), strict=True
+    ):
         assert listed(said) == keys, path
 
 
