@@ -29,8 +29,8 @@ typedef struct {
     };
 } mv_mark;
 
-/* Later marks cover earlier ones, but a run of one colour merges, so its joints do not show. All
- * halos merge too, and lie just below the first mark that has one. */
+/* Later marks cover earlier ones, but a run of one colour merges by the greatest alpha, so its
+ * joints do not show. All halos merge too, and lie just below the first mark that has one. */
 typedef struct {
     mv_font *font;
     mv_mark *marks;

@@ -5,15 +5,16 @@
 #include "base/memory.h"
 #include "image/canvas.h"
 
-enum { BAND_ROWS = 256 };
+enum { BAND_ROWS = 128 };
 
 typedef struct {
     const mv_canvas *canvas;
     const mv_png_format *format;
     mv_area area;
     uint8_t *rows;
-    uint8_t *mask;   /* a byte a pixel, 0 outside `touched` */
+    uint16_t *mask;  /* each pixel's alpha; 0 outside `touched` */
     mv_area touched; /* in whole pixels */
+    double alpha;    /* of what is being covered */
 } band;
 
 /* The whole pixels that an area touches. */
@@ -44,7 +45,8 @@ static size_t pixel_at(const band *in, int x, int y) {
 }
 
 static void cover(band *to, int x, int y, double share) {
-    uint8_t *mask = &to->mask[pixel_at(to, x, y)], value = (uint8_t)lrint(share * 255);
+    uint16_t *mask = &to->mask[pixel_at(to, x, y)];
+    uint16_t value = (uint16_t)lrint(share * to->alpha * UINT16_MAX);
     *mask = value > *mask ? value : *mask;
 }
 
@@ -148,7 +150,7 @@ static double load(const uint8_t *pixel, int channel, bool is_wide) {
 }
 
 static void store(uint8_t *pixel, int channel, bool is_wide, double value) {
-    long level = lrint(mv_clamp(value, 0, 1) * (is_wide ? 65535 : 255));
+    int level = (int)floor(mv_clamp(value, 0, 1) * (is_wide ? 65535 : 255) + 0.5);
     if (is_wide)
         pixel[2 * channel] = (uint8_t)(level >> 8);
     pixel[is_wide ? 2 * channel + 1 : channel] = (uint8_t)level;
@@ -170,28 +172,28 @@ static size_t pixel_bytes(const mv_png_format *format) {
 }
 
 /* Lays the colour through the mask, and clears that. */
-static void lay(band *to, const double color[4]) {
+static void lay(band *to, const double color[3]) {
     window in = window_of(to->touched);
     for (int y = in.top; y < in.bottom; y++) {
         for (size_t p = pixel_at(to, in.left, y), end = pixel_at(to, in.right, y); p < end; p++) {
             if (!to->mask[p])
                 continue;
-            double alpha = color[3] * (to->mask[p] / 255.0);
-            if (alpha > 0)
-                blend(to->format, to->rows + p * pixel_bytes(to->format), color, alpha);
+            blend(to->format, to->rows + p * pixel_bytes(to->format), color,
+                  to->mask[p] / (double)UINT16_MAX);
             to->mask[p] = 0;
         }
     }
     to->touched = (mv_area){0};
 }
 
-static bool is_same_color(const double a[4], const double b[4]) {
-    return a[0] == b[0] && a[1] == b[1] && a[2] == b[2] && a[3] == b[3];
+static bool is_same_color(const double a[3], const double b[3]) {
+    return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
 }
 
 static bool paint_marks(band *to, size_t first, size_t end, mv_error *error) {
     const mv_mark *marks = to->canvas->marks;
     for (size_t i = first; i < end; i++) {
+        to->alpha = marks[i].ink.color[3];
         if (!cover_mark(to, &marks[i], 0, error))
             return false;
         if (i + 1 == end || !is_same_color(marks[i].ink.color, marks[i + 1].ink.color))
@@ -207,6 +209,7 @@ static bool paint_band(band *to, mv_error *error) {
         bare++;
     if (!paint_marks(to, 0, bare, error))
         return false;
+    to->alpha = canvas->halo_color[3];
     for (size_t i = bare; i < canvas->count && canvas->halo_width > 0; i++)
         if (canvas->marks[i].ink.has_halo &&
             !cover_mark(to, &canvas->marks[i], canvas->halo_width, error))
@@ -220,7 +223,7 @@ bool mv_canvas_paint(const mv_canvas *canvas, const mv_png_format *format, uint8
     if (canvas->refused_bytes)
         return mv_fail_memory(error, canvas->refused_bytes);
     size_t width = (size_t)format->width;
-    band to = {canvas, format, .mask = mv_alloc(BAND_ROWS, width, error)};
+    band to = {canvas, format, .mask = mv_alloc(BAND_ROWS * width, sizeof *to.mask, error)};
     bool ok = to.mask != NULL;
     for (int done = 0; ok && done < count; done += BAND_ROWS) {
         to.area = (mv_area){0, top + done, format->width, top + mv_min(done + BAND_ROWS, count)};

@@ -212,6 +212,14 @@ static void put_title(mv_sheet *sheet, const bar *one, const ruler *on, double a
                    &sheet->ink);
 }
 
+/* Widens the extent, so that centring it centres the bars and not their labels. */
+static void balance(mv_area *extent, bool is_upright, double length) {
+    double *low = is_upright ? &extent->top : &extent->left;
+    double *high = is_upright ? &extent->bottom : &extent->right;
+    *low = mv_min(*low, length - *high);
+    *high = length - *low;
+}
+
 /* Bars at one position stand end to end. */
 static void put_group(mv_sheet *sheet, const bar *const *group, size_t count) {
     mv_position position = group[0]->asked->position;
@@ -231,6 +239,7 @@ static void put_group(mv_sheet *sheet, const bar *const *group, size_t count) {
     double across = is_upright ? sheet->canvas->extent.right + 0.5 * sheet->em : -0.5 * sheet->em;
     for (size_t i = 0; i < count; i++)
         put_title(sheet, group[i], &rulers[i], across);
+    balance(&sheet->canvas->extent, is_upright, (double)count * (length + spacing) - spacing);
     mv_sheet_place(sheet, sheet->picture, position);
 }
 

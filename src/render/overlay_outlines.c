@@ -44,7 +44,7 @@ static mv_point project(const view *in, seen a, seen b, double t, mv_point half)
                           mv_clamp((a.y + t * (b.y - a.y)) / z, -half.y, half.y)};
 }
 
-static void put_edge(const view *in, seen a, seen b) {
+static void put_edge(const view *in, seen a, seen b, bool is_front) {
     mv_point half = {(in->panel.right - in->panel.left) / 2 + in->radius + 1,
                      in->panel.bottom / 2 + in->radius + 1};
     double span[2] = {0, 1}, nearest = 1e-9 * fabs(a.depth - b.depth);
@@ -57,8 +57,10 @@ static void put_edge(const view *in, seen a, seen b) {
         return;
     mv_stroke line = {project(in, a, b, span[0], half), project(in, a, b, span[1], half),
                       in->radius};
+    mv_ink ink = in->ink;
+    ink.color[3] *= is_front ? 1 : FAINT;
     if (isfinite(line.from.x + line.from.y + line.to.x + line.to.y))
-        mv_canvas_line_within(in->canvas, line, in->panel, &in->ink);
+        mv_canvas_line_within(in->canvas, line, in->panel, &ink);
 }
 
 /* Sets bit 2 * axis for the low face along that axis, and the next bit for the high one, if the
@@ -78,7 +80,7 @@ static unsigned facing_faces(const mv_camera *camera, const mv_affine *box_to_wo
     return faces ? faces : ~0u;
 }
 
-static void put_box(const view *in, const mv_asset *asset, const mv_crop *crop, bool is_front) {
+static void put_box(const view *in, const mv_asset *asset, const mv_crop *crop) {
     mv_vec low = {{0, 0, 0}}, high = asset->size;
     for (int a = 0; crop->is_given && a < 3; a++) {
         low.at[a] = (double)crop->first[a];
@@ -90,34 +92,31 @@ static void put_box(const view *in, const mv_asset *asset, const mv_crop *crop, 
     for (int edge = 0; edge < 12; edge++) {
         int along = edge / 4, u = (along + 1) % 3, v = (along + 2) % 3;
         int u_side = edge & 1, v_side = edge >> 1 & 1;
-        if (((faces >> (2 * u + u_side) | faces >> (2 * v + v_side)) & 1) != is_front)
-            continue;
+        bool is_front = (faces >> (2 * u + u_side) | faces >> (2 * v + v_side)) & 1;
         mv_vec from = low, to = high;
         from.at[u] = to.at[u] = u_side ? high.at[u] : low.at[u];
         from.at[v] = to.at[v] = v_side ? high.at[v] : low.at[v];
         put_edge(in, see(in->camera, mv_map_point(&asset->box_to_world, from)),
-                 see(in->camera, mv_map_point(&asset->box_to_world, to)));
+                 see(in->camera, mv_map_point(&asset->box_to_world, to)), is_front);
     }
 }
 
-static void put_boxes(const mv_sheet *sheet, size_t panel, bool is_front) {
+static void put_boxes(const mv_sheet *sheet, size_t panel) {
     const mv_scene_outlines *asked = &sheet->asked->outlines;
     const mv_scene *scene = sheet->plan->scene;
     view in = {sheet->canvas, &sheet->panels[panel].camera, mv_sheet_panel(sheet, panel),
                .radius = asked->width * sheet->side / 2};
     memcpy(in.ink.color, asked->color.is_given ? asked->color.value : sheet->ink.color,
            sizeof in.ink.color);
-    in.ink.color[3] *= (asked->color.is_given ? 1 : 0.7) * (is_front ? 1 : FAINT);
+    in.ink.color[3] *= asked->color.is_given ? 1 : 0.7;
     for (size_t i = 0; i < mv_picked_count(&asked->volumes, scene); i++) {
         size_t v = mv_picked(&asked->volumes, i);
         if (asked->volumes.all || scene->volumes[v].is_visible)
-            put_box(&in, &sheet->plan->assets->volumes[v], &scene->volumes[v].cuts.crop, is_front);
+            put_box(&in, &sheet->plan->assets->volumes[v], &scene->volumes[v].cuts.crop);
     }
 }
 
 void mv_draw_outlines(mv_sheet *sheet) {
-    for (size_t p = 0; sheet->asked->outlines.is_on && p < sheet->panel_count; p++) {
-        put_boxes(sheet, p, false);
-        put_boxes(sheet, p, true);
-    }
+    for (size_t p = 0; sheet->asked->outlines.is_on && p < sheet->panel_count; p++)
+        put_boxes(sheet, p);
 }

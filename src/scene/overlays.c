@@ -39,16 +39,16 @@ static MV_KEY_READER(read_optional_color) {
     return mv_read_color(node, key, color->value, error);
 }
 
-/* True, false or an object; anything else stands for the value of the key `brief`, if any. */
-static bool read_item(const mv_json *node, mv_names keys, const mv_key *brief, void *item,
-                      bool *is_on, mv_error *error) {
+/* True, false or an object; anything else stands for the value of the first key. */
+static bool read_item(const mv_json *node, mv_names keys, void *item, bool *is_on,
+                      mv_error *error) {
+    const mv_key *first = keys.rows;
     *is_on = !cJSON_IsFalse(node->item);
     if (cJSON_IsBool(node->item))
         return true;
     if (cJSON_IsObject(node->item))
         return mv_json_object(node, keys, item, error);
-    return brief ? brief->read(node, brief, (char *)item + brief->offset, error)
-                 : mv_json_expected(node, "true, false or an object in { }", error);
+    return first->read(node, first, (char *)item + first->offset, error);
 }
 
 /* Calls `read` for each item of a list, or once for anything else. */
@@ -91,9 +91,9 @@ static MV_KEY_READER(read_colorbar) {
     if (cJSON_IsFalse(node->item))
         return true;
     mv_scene_colorbar *bar = &overlays->colorbars[overlays->colorbar_count++];
-    *bar = (mv_scene_colorbar){.position = {1, 0}, .ticks.wanted = 5};
+    *bar = (mv_scene_colorbar){.position = {1, 0}, .ticks.wanted = 6};
     bool is_on;
-    return read_item(node, MV_NAMES(keys), keys, bar, &is_on, error);
+    return read_item(node, MV_NAMES(keys), bar, &is_on, error);
 }
 
 static MV_KEY_READER(read_colorbars) {
@@ -118,7 +118,7 @@ static MV_KEY_READER(read_legend) {
         {"columns", mv_read_int, FIELD(legend, columns), 1, 32},
     };
     mv_scene_legend *legend = field;
-    return read_item(node, MV_NAMES(keys), keys, legend, &legend->is_on, error);
+    return read_item(node, MV_NAMES(keys), legend, &legend->is_on, error);
 }
 
 static MV_KEY_READER(read_scale_bar) {
@@ -127,7 +127,7 @@ static MV_KEY_READER(read_scale_bar) {
         {"position", read_position, FIELD(scale_bar, position)},
     };
     mv_scene_scale_bar *bar = field;
-    return read_item(node, MV_NAMES(keys), keys, bar, &bar->is_on, error);
+    return read_item(node, MV_NAMES(keys), bar, &bar->is_on, error);
 }
 
 static MV_KEY_READER(read_letters) {
@@ -141,7 +141,7 @@ static MV_KEY_READER(read_orientation) {
         {"position", read_position, FIELD(orientation, position)},
     };
     mv_scene_orientation *marker = field;
-    return read_item(node, MV_NAMES(keys), keys, marker, &marker->is_on, error);
+    return read_item(node, MV_NAMES(keys), marker, &marker->is_on, error);
 }
 
 static MV_KEY_READER(read_caption) {
@@ -181,7 +181,7 @@ static MV_KEY_READER(read_view_captions) {
         {"position", read_position, FIELD(view_captions, position)},
     };
     mv_scene_view_captions *captions = field;
-    return read_item(node, MV_NAMES(keys), keys, captions, &captions->is_on, error);
+    return read_item(node, MV_NAMES(keys), captions, &captions->is_on, error);
 }
 
 static MV_KEY_READER(read_outlines) {
@@ -191,7 +191,7 @@ static MV_KEY_READER(read_outlines) {
         {"width", mv_read_double, FIELD(outlines, width), 0.0001, 0.05},
     };
     mv_scene_outlines *outlines = field;
-    return read_item(node, MV_NAMES(keys), keys, outlines, &outlines->is_on, error);
+    return read_item(node, MV_NAMES(keys), outlines, &outlines->is_on, error);
 }
 
 static const mv_key keys[] = {
