@@ -1,0 +1,189 @@
+/* One part of a scene naming a volume. */
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/group.h"
+#include "base/memory.h"
+#include "scene/keys.h"
+
+/* A suggestion looks at every name, which a long list of errors cannot afford each time. */
+enum { MOST_SUGGESTIONS = 20 };
+
+typedef struct {
+    const char *name;
+    size_t index;
+} entry;
+
+/* The volumes in the order of their names; those that differ only in letter case are together. */
+typedef struct {
+    const mv_scene *scene;
+    entry *entries;
+    size_t count;
+    bool *is_mask; /* by a volume's index */
+    bool is_sound;
+    size_t unknown_count;
+} directory;
+
+typedef int name_order(const char *a, const char *b);
+
+static int order_exactly(const char *a, const char *b) {
+    int order = strcasecmp(a, b);
+    return order ? order : strcmp(a, b);
+}
+
+static int compare_entries(const void *left, const void *right) {
+    const entry *a = left, *b = right;
+    int order = order_exactly(a->name, b->name);
+    return order ? order : MV_ORDER(a->index, b->index);
+}
+
+/* The first entry that `order` finds equal to `name`, or NULL. */
+static const entry *look_up(const directory *all, const char *name, name_order *order) {
+    size_t first = 0;
+    for (size_t end = all->count; first < end;) {
+        size_t middle = (first + end) / 2;
+        if (order(all->entries[middle].name, name) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    bool is_found = first < all->count && order(all->entries[first].name, name) == 0;
+    return is_found ? &all->entries[first] : NULL;
+}
+
+static bool link_name(directory *all, mv_reference *reference, mv_error *error) {
+    const char *name = reference->name;
+    name_order *order = look_up(all, name, order_exactly) ? order_exactly : strcasecmp;
+    const entry *found = look_up(all, name, order);
+    if (!found && ++all->unknown_count > MOST_SUGGESTIONS)
+        return mv_fail(error, "unknown volume '%.80s'", name);
+    if (!found)
+        return mv_fail_unknown(error, "volume", name,
+                               (mv_names){all->entries, all->count, sizeof(entry)});
+    if (found + 1 < all->entries + all->count && order(found[1].name, name) == 0)
+        return mv_fail(error,
+                       "volumes[%zu] and volumes[%zu] are both called '%.80s'; give the one that "
+                       "is meant a \"name\" of its own",
+                       found->index, found[1].index, name);
+    reference->index = found->index;
+    return true;
+}
+
+static bool link_reference(directory *all, mv_reference *reference, mv_error *error) {
+    size_t count = all->scene->volume_count;
+    if (!reference->is_by_index)
+        return !reference->name || link_name(all, reference, error);
+    if (reference->index >= count)
+        return mv_fail(error, "there is no volume %zu; the scene has 0 to %zu", reference->index,
+                       count - 1);
+    const char *name = all->scene->volumes[reference->index].name;
+    reference->name = mv_format(error, "%s", name ? name : "");
+    return reference->name != NULL;
+}
+
+/* Links the `volume` of an object, or of its member `key` if that is not NULL. */
+static bool link_at(directory *all, const mv_json *object, const char *key, mv_reference *reference,
+                    mv_error *error) {
+    if (link_reference(all, reference, error))
+        return true;
+    mv_json holder = key ? mv_json_member(object, key) : *object;
+    mv_json node = mv_json_member(&holder, "volume");
+    mv_json_locate(node.item ? &node : &holder, error);
+    return false;
+}
+
+static bool link_mask(directory *all, const mv_json *object, mv_scene_mask *mask, mv_error *error) {
+    if (!link_at(all, object, "mask", &mask->volume, error))
+        return false;
+    if (mask->volume.name)
+        all->is_mask[mask->volume.index] = true;
+    return true;
+}
+
+static bool link_slice(directory *all, const mv_json *node, mv_reference *volume, mv_error *error) {
+    if (all->is_sound && !mv_json_member(node, "volume").item) {
+        if (all->scene->volume_count > 1)
+            return mv_json_fail(node, error,
+                                "the scene has several volumes; say which one this shows with "
+                                "\"volume\"");
+        volume->is_by_index = true;
+    }
+    return link_at(all, node, NULL, volume, error);
+}
+
+static bool link_volumes(directory *all, const mv_json *list, mv_error *error) {
+    bool ok = true;
+    for (mv_json item = mv_json_first(list); item.item; item = mv_json_next(item)) {
+        mv_scene_volume *volume = &all->scene->volumes[item.index];
+        mv_reference *painter = &volume->color_by.volume;
+        if (!mv_json_goes_on(list, link_mask(all, &item, &volume->cuts.mask, error), &ok, error) ||
+            !mv_json_goes_on(list, link_at(all, &item, "color_by", painter, error), &ok, error))
+            return false;
+    }
+    return ok;
+}
+
+static bool link_slices(directory *all, const mv_json *list, mv_error *error) {
+    bool ok = true;
+    if (!all->scene->slice_count)
+        return true;
+    for (mv_json item = mv_json_first(list); item.item; item = mv_json_next(item)) {
+        mv_scene_slice *slice = &all->scene->slices[item.index];
+        if (!mv_json_goes_on(list, link_slice(all, &item, &slice->volume, error), &ok, error) ||
+            !mv_json_goes_on(list, link_mask(all, &item, &slice->cuts.mask, error), &ok, error))
+            return false;
+    }
+    return ok;
+}
+
+static bool check_labels_apply(const directory *all, const mv_json *list, mv_error *error) {
+    bool ok = true;
+    for (mv_json item = mv_json_first(list); item.item; item = mv_json_next(item)) {
+        mv_json labels = mv_json_member(&item, "labels");
+        bool apply =
+            !labels.item || all->scene->volumes[item.index].mode == MV_MODE_LABELS ||
+            all->is_mask[item.index] ||
+            mv_json_fail(&labels, error,
+                         "this needs \"mode\": \"labels\", or a mask that uses this volume");
+        if (!mv_json_goes_on(list, apply, &ok, error))
+            return false;
+    }
+    return ok;
+}
+
+static bool link_all(directory *all, const mv_json *root, mv_error *error) {
+    mv_json volumes = mv_json_member(root, "volumes"), slices = mv_json_member(root, "slices");
+    bool ok = true;
+    return mv_json_goes_on(root, link_volumes(all, &volumes, error), &ok, error) &&
+           link_slices(all, &slices, error) && ok &&
+           (!all->is_sound || check_labels_apply(all, &volumes, error));
+}
+
+bool mv_link_references(const mv_json *root, mv_scene *scene, bool is_sound, mv_error *error) {
+    directory all = {.scene = scene,
+                     .entries = mv_alloc(scene->volume_count, sizeof(entry), error),
+                     .is_mask = mv_alloc(scene->volume_count, sizeof(bool), error),
+                     .is_sound = is_sound};
+    bool ok = all.entries && all.is_mask;
+    if (ok) {
+        for (size_t v = 0; v < scene->volume_count; v++)
+            if (scene->volumes[v].name)
+                all.entries[all.count++] = (entry){scene->volumes[v].name, v};
+        qsort(all.entries, all.count, sizeof(entry), compare_entries);
+        ok = link_all(&all, root, error);
+    }
+    free(all.entries);
+    free(all.is_mask);
+    return ok;
+}
+
+MV_KEY_READER(mv_read_reference) {
+    mv_reference *reference = field;
+    if (cJSON_IsString(node->item))
+        return mv_read_string(node, key, &reference->name, error);
+    if (!cJSON_IsNumber(node->item))
+        return mv_json_expected(node, "a volume's name or its index", error);
+    reference->is_by_index = mv_json_whole(node, 0, MV_MAX_VOLUMES - 1, &reference->index, error);
+    return reference->is_by_index;
+}
