@@ -13,6 +13,8 @@
 #include "device/lanes.cuh"
 #include "kernel/pixel.h"
 
+#define MV_READS_TEXELS (MV_HAS_RAW_TEXTURES || (MV_POSSIBLE_FLAGS & MV_UNTEXTURED))
+
 #define MV_QUOTE(token) #token
 #define MV_REFERENCE(number) MV_QUOTE(tex##number)
 
@@ -65,9 +67,26 @@ MV_INLINE mv_point mv_in_texture(const mv_layer *layer, mv_point point) {
     return point;
 }
 
+MV_INLINE uint2 mv_read_memory(const mv_layer *layer, int i, int j, int k) {
+    const int at[3] = {i, j, k};
+    size_t index = 0;
+    MV_UNROLL
+    for (int a = 2; a >= 0; a--) {
+        int size = (int)layer->axis[a].size;
+        index = index * size + min(max(at[a], 0), size - 1);
+    }
+    if (layer->type >= MV_INT64)
+        return __ldg((const uint2 *)layer->texture + index);
+    return {layer->type >= MV_FLOAT32 ? __ldg((const unsigned *)layer->texture + index)
+            : layer->type >= MV_INT16 ? __ldg((const unsigned short *)layer->texture + index)
+                                      : __ldg((const unsigned char *)layer->texture + index)};
+}
+
 /* A texel's bits. Voxels of 64 bits are stored as two channels. A call, so that there is one copy
  * of the switch. */
 static __device__ __noinline__ uint2 mv_read_texel(const mv_layer *layer, int i, int j, int k) {
+    if (MV_HAS(layer, MV_UNTEXTURED))
+        return mv_read_memory(layer, i, j, k);
     uint2 texel = {0, 0};
 #if MV_HAS_RAW_TEXTURES
     unsigned long long handle = mv_handle_of(layer);
@@ -147,7 +166,7 @@ static __device__ __noinline__ float3 mv_slopes_of_texels(const mv_layer *layer,
 
 MV_INLINE void mv_sample_slopes(const mv_frame *, const mv_layer *layer, const mv_point *point,
                                 lane_f gradient[3]) {
-    if (!MV_HAS_RAW_TEXTURES)
+    if (!MV_READS_TEXELS)
         __builtin_unreachable();
     float3 slopes = mv_slopes_of_texels(layer, *point);
     gradient[0] = slopes.x;
@@ -155,30 +174,50 @@ MV_INLINE void mv_sample_slopes(const mv_frame *, const mv_layer *layer, const m
     gradient[2] = slopes.z;
 }
 
-MV_INLINE void mv_sample(const mv_frame *, const mv_layer *layer, int count, const mv_point *points,
-                         lane_f *levels) {
-    bool is_run = count == MV_RUN + 1;
-    bool may_filter = is_run ? MV_HAS_FILTERED_TEXTURES : MV_HAS_SHADED_TEXTURES;
-    if (MV_HAS_RAW_TEXTURES && !(may_filter && MV_HAS(layer, MV_FILTERED))) {
-        MV_UNROLL
-        for (int i = 0; i < count; i++)
-            levels[i] = mv_interpolate_texels(layer, points[i]);
-        return;
-    }
+/* Six points are a gradient's. */
+MV_INLINE void mv_filter(const mv_layer *layer, int count, const mv_point *points, lane_f *levels) {
     unsigned long long handle = mv_handle_of(layer);
     float texels[MV_RUN + 1] = {};
     mv_point places[MV_RUN + 1];
     MV_UNROLL
     for (int i = 0; i < count; i++)
         places[i] = mv_in_texture(layer, points[i]);
-    if (may_filter && is_run) {
-        MV_FILTER_AMONG(MV_FILTERED_TEXTURES);
-    } else if (may_filter) {
+    if (count == 6 && MV_HAS_SHADED_TEXTURES) {
         MV_FILTER_AMONG(MV_SHADED_TEXTURES);
+    } else if (count != 6 && MV_HAS_FILTERED_TEXTURES) {
+        MV_FILTER_AMONG(MV_FILTERED_TEXTURES);
     }
     MV_UNROLL
     for (int i = 0; i < count; i++)
         levels[i] = texels[i] * layer->level_scale - layer->level_offset;
+}
+
+/* Single points are wanted in many places. Past a few references, each would repeat a long switch.
+ */
+#if MV_REFERENCE_COUNT > 8
+static __device__ __noinline__
+#else
+MV_INLINE
+#endif
+    float
+    mv_filter_one(const mv_layer *layer, mv_point point) {
+    float level;
+    mv_filter(layer, 1, &point, &level);
+    return level;
+}
+
+MV_INLINE void mv_sample(const mv_frame *, const mv_layer *layer, int count, const mv_point *points,
+                         lane_f *levels) {
+    bool may_filter = count == 6 ? MV_HAS_SHADED_TEXTURES : MV_HAS_FILTERED_TEXTURES;
+    if (MV_READS_TEXELS && !(may_filter && MV_HAS(layer, MV_FILTERED))) {
+        MV_UNROLL
+        for (int i = 0; i < count; i++)
+            levels[i] = mv_interpolate_texels(layer, points[i]);
+    } else if (count == 1) {
+        *levels = mv_filter_one(layer, *points);
+    } else {
+        mv_filter(layer, count, points, levels);
+    }
 }
 
 MV_INLINE lane_mask mv_touch_packet(const mv_frame *frame, const mv_list *list, int first) {

@@ -6,6 +6,7 @@
 #define MV_LANES 32
 #define MV_ALL_LANES 0xffffffffU
 #define MV_INLINE static __device__ __forceinline__
+#define MV_APART MV_INLINE /* a kernel has only the code that its scene needs */
 #define MV_UNROLL _Pragma("unroll")
 #define MV_NO_UNROLL _Pragma("unroll 1")
 

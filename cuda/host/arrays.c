@@ -127,6 +127,11 @@ static bool bring(mv_arrays *arrays, size_t index, mv_error *error) {
     mv_gpu *gpu = arrays->gpu;
     const mv_texture *texture = &arrays->layout->textures[index];
     mv_array *slot = &arrays->arrays[index];
+    if (texture->home != MV_IN_ARRAY) {
+        size_t bytes = mv_texture_bytes(texture);
+        return mv_gpu_reserve(gpu, &slot->memory, bytes, texture->home == MV_ON_HOST, error) &&
+               mv_gpu_write(gpu, &slot->memory, 0, texture->grid->voxels, bytes, error);
+    }
     CUDA_ARRAY3D_DESCRIPTOR descriptor = describe(texture);
     CUarray array;
     if (!mv_gpu_account(gpu, gpu->driver.cuArray3DCreate(&array, &descriptor),
@@ -145,6 +150,7 @@ static bool bring(mv_arrays *arrays, size_t index, mv_error *error) {
 
 static void drop(mv_arrays *arrays, size_t index) {
     mv_array *slot = &arrays->arrays[index];
+    mv_gpu_free(arrays->gpu, &slot->memory);
     if (slot->object)
         arrays->gpu->driver.cuTexObjectDestroy(slot->object);
     if (slot->array) {
@@ -163,8 +169,14 @@ bool mv_arrays_create(mv_arrays *arrays, mv_gpu *gpu, const mv_layout *layout, C
     CUDA_ARRAY3D_DESCRIPTOR one_texel = {1, 1, 1, CU_AD_FORMAT_UNSIGNED_INT8, 1, 0};
     bool ok = MV_CALL(&gpu->driver, error, cuArray3DCreate, &arrays->placeholder, &one_texel);
     for (size_t i = 0; ok && i < layout->count; i++)
-        ok = bind_reference(arrays, i, arrays->placeholder, error);
+        ok = layout->textures[i].is_pinned || bind_reference(arrays, i, arrays->placeholder, error);
     return ok;
+}
+
+void mv_arrays_adapt(const mv_arrays *arrays, size_t index, mv_layer *layer) {
+    const mv_array *array = &arrays->arrays[index];
+    mv_layout_adapt(arrays->layout, index, layer);
+    layer->texture = array->array ? array->object : (uintptr_t)array->memory.address;
 }
 
 bool mv_arrays_require(mv_arrays *arrays, const bool *is_wanted, mv_error *error) {
@@ -175,14 +187,15 @@ bool mv_arrays_require(mv_arrays *arrays, const bool *is_wanted, mv_error *error
             missing += mv_texture_bytes(&layout->textures[i]);
     for (size_t i = 0; i < layout->count && arrays->gpu->used + missing > arrays->gpu->budget;
          i++) {
-        if (is_wanted[i] || !arrays->arrays[i].array)
+        if (is_wanted[i] || layout->textures[i].is_pinned || !arrays->arrays[i].array)
             continue;
         if (arrays->placeholder && !bind_reference(arrays, i, arrays->placeholder, error))
             return false;
         drop(arrays, i);
     }
     for (size_t i = 0; i < layout->count; i++)
-        if (is_wanted[i] && !arrays->arrays[i].array && !bring(arrays, i, error))
+        if ((is_wanted[i] || layout->textures[i].is_pinned) &&
+            !mv_array_is_there(&arrays->arrays[i]) && !bring(arrays, i, error))
             return false;
     return true;
 }

@@ -8,7 +8,12 @@
 typedef struct {
     CUarray array; /* NULL while it is not on the device */
     CUtexObject object;
+    mv_gpu_buffer memory; /* in place of both */
 } mv_array;
+
+static inline bool mv_array_is_there(const mv_array *array) {
+    return array->array || array->memory.address;
+}
 
 typedef struct {
     mv_gpu *gpu; /* these three are borrowed */
@@ -25,7 +30,10 @@ typedef struct {
 bool mv_arrays_create(mv_arrays *arrays, mv_gpu *gpu, const mv_layout *layout, CUmodule module,
                       int threads, mv_error *error);
 
-/* Puts the wanted textures on the device, dropping others as the budget requires. */
+/* Turns a layer or an aide into the one that reads texture `index` where it now is. */
+void mv_arrays_adapt(const mv_arrays *arrays, size_t index, mv_layer *layer);
+
+/* Puts the wanted and the pinned textures on the device, dropping others as the budget requires. */
 bool mv_arrays_require(mv_arrays *arrays, const bool *is_wanted, mv_error *error);
 
 void mv_arrays_release(mv_arrays *arrays);

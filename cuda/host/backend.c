@@ -88,6 +88,21 @@ static bool load_kernel(cuda_backend *cuda, mv_error *error) {
     return ok;
 }
 
+/* Their textures are pinned, so this holds for all passes. */
+static bool load_aides(cuda_backend *cuda, mv_error *error) {
+    size_t count = cuda->plan->aide_count;
+    mv_aide *aides = mv_alloc(count, sizeof *aides, error);
+    for (size_t i = 0; aides && i < count; i++) {
+        aides[i] = cuda->plan->aides[i];
+        mv_layer *layer = &aides[i].layer;
+        if (layer->grid >= 0)
+            mv_arrays_adapt(&cuda->arrays, cuda->layout.grid_starts[layer->grid], layer);
+    }
+    bool ok = aides && mv_launcher_load_aides(&cuda->launcher, aides, count, error);
+    free(aides);
+    return ok;
+}
+
 static bool load(cuda_backend *cuda, mv_error *error) {
     const mv_layout *layout = &cuda->layout;
     if (!mv_launcher_load_plan(&cuda->launcher, cuda->plan, error) || !lay_out(cuda, error) ||
@@ -98,7 +113,8 @@ static bool load(cuda_backend *cuda, mv_error *error) {
     cuda->base.report.binding = layout->uses_references ? "refs" : "objects";
     cuda->launcher.has_passes = layout->flags & MV_ABSENT;
     memset(cuda->passes.is_wanted, !cuda->launcher.has_passes, layout->count);
-    return mv_arrays_require(&cuda->arrays, cuda->passes.is_wanted, error);
+    return mv_arrays_require(&cuda->arrays, cuda->passes.is_wanted, error) &&
+           load_aides(cuda, error);
 }
 
 /* After a failure: true once the plan is loaded again under a smaller budget. */

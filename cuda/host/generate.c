@@ -17,7 +17,7 @@ static bool is_shaded(const mv_texture *texture) {
 }
 
 static bool is_raw(const mv_texture *texture) {
-    return !texture->is_filtered;
+    return !texture->is_filtered && texture->home == MV_IN_ARRAY;
 }
 
 static void write_list(FILE *out, const mv_layout *layout, const char *name,
@@ -50,6 +50,7 @@ bool mv_generate(const mv_layout *layout, int architecture, mv_recipe *recipe, m
                 layout->count);
     else
         fputs("#define MV_TEXTURE_OBJECTS\n", out);
+    fprintf(out, "#define MV_REFERENCE_COUNT %zu\n", recipe->reference_count);
     write_list(out, layout, "FILTERED", is_filtered);
     write_list(out, layout, "SHADED", is_shaded);
     write_list(out, layout, "RAW", is_raw);

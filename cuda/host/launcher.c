@@ -42,18 +42,40 @@ void mv_launcher_destroy(mv_launcher *launcher) {
 }
 
 bool mv_launcher_load_plan(mv_launcher *launcher, const mv_plan *plan, mv_error *error) {
+    enum { KNOTS, PIECES, CLEARANCES, CUTS, LAMPS, AIDES, POOLS };
+    const mv_bytes pools[POOLS] = {
+        {(const uint8_t *)plan->knots, plan->knot_count * sizeof *plan->knots},
+        {(const uint8_t *)plan->pieces, plan->piece_count * sizeof *plan->pieces},
+        {plan->clearances, plan->cell_count},
+        {(const uint8_t *)plan->cuts, plan->cut_count * sizeof *plan->cuts},
+        {(const uint8_t *)plan->lamps, (size_t)plan->lighting.lamp_count * sizeof *plan->lamps},
+        {NULL, plan->aide_count * sizeof *plan->aides}};
+    size_t starts[POOLS + 1] = {0};
+    for (int i = 0; i < POOLS; i++)
+        starts[i + 1] = mv_round_up(starts[i] + pools[i].size, ALIGNMENT);
     mv_gpu *gpu = launcher->gpu;
-    size_t knot_bytes = plan->knot_count * sizeof *plan->knots;
-    size_t piece_bytes = plan->piece_count * sizeof *plan->pieces;
-    launcher->pieces_offset = mv_round_up(knot_bytes, ALIGNMENT);
-    launcher->clearances_offset = launcher->pieces_offset + piece_bytes;
-    size_t bytes = launcher->clearances_offset + plan->cell_count;
-    mv_gpu_buffer *pools = &launcher->pools;
-    return mv_gpu_reserve(gpu, pools, bytes, bytes > gpu->budget / 4, error) &&
-           mv_gpu_write(gpu, pools, 0, plan->knots, knot_bytes, error) &&
-           mv_gpu_write(gpu, pools, launcher->pieces_offset, plan->pieces, piece_bytes, error) &&
-           mv_gpu_write(gpu, pools, launcher->clearances_offset, plan->clearances, plan->cell_count,
-                        error);
+    mv_gpu_buffer *buffer = &launcher->pools;
+    if (!mv_gpu_reserve(gpu, buffer, starts[POOLS], starts[POOLS] > gpu->budget / 4, error))
+        return false;
+    for (int i = 0; i < AIDES; i++)
+        if (pools[i].size &&
+            !mv_gpu_write(gpu, buffer, starts[i], pools[i].bytes, pools[i].size, error))
+            return false;
+    const uint8_t *base = buffer->address;
+    launcher->pooled = (mv_frame){.knots = (const float *)(base + starts[KNOTS]),
+                                  .pieces = (const mv_piece *)(base + starts[PIECES]),
+                                  .clearances = base + starts[CLEARANCES],
+                                  .cuts = (const mv_cut *)(base + starts[CUTS]),
+                                  .lamps = (const mv_lamp *)(base + starts[LAMPS]),
+                                  .aides = (const mv_aide *)(base + starts[AIDES])};
+    return true;
+}
+
+bool mv_launcher_load_aides(mv_launcher *launcher, const mv_aide *aides, size_t count,
+                            mv_error *error) {
+    size_t start = (size_t)((const char *)launcher->pooled.aides - (char *)launcher->pools.address);
+    return !count || mv_gpu_write(launcher->gpu, &launcher->pools, start, aides,
+                                  count * sizeof *aides, error);
 }
 
 bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_frame *frame, mv_rect strip,
@@ -94,14 +116,17 @@ static bool send_lists(mv_launcher *launcher, const mv_pass *pass, mv_frame *fra
     memcpy(packed + rects_at, pass->rects, starts_at - rects_at);
     memcpy(packed + starts_at, tiles->starts, layers_at - starts_at);
     memcpy(packed + layers_at, tiles->layers, bytes - layers_at);
-    const uint8_t *lists = launcher->lists.address, *pools = launcher->pools.address;
+    const uint8_t *lists = launcher->lists.address;
     frame->layers = (const mv_layer *)lists;
     frame->rects = (const mv_rect *)(lists + rects_at);
     frame->tile_starts = (const unsigned *)(lists + starts_at);
     frame->tile_layers = (const unsigned *)(lists + layers_at);
-    frame->knots = (const float *)pools;
-    frame->pieces = (const mv_piece *)(pools + launcher->pieces_offset);
-    frame->clearances = pools + launcher->clearances_offset;
+    frame->knots = launcher->pooled.knots;
+    frame->pieces = launcher->pooled.pieces;
+    frame->clearances = launcher->pooled.clearances;
+    frame->cuts = launcher->pooled.cuts;
+    frame->lamps = launcher->pooled.lamps;
+    frame->aides = launcher->pooled.aides;
     return mv_gpu_write(launcher->gpu, &launcher->lists, 0, packed, bytes, error);
 }
 
@@ -112,8 +137,8 @@ static double samples_through(const mv_layer *layer) {
         voxels += mv_min(layer->axis[a].size, layer->own_high[a] - layer->own_low[a]);
         per_t += fabsf(layer->axis[a].direction);
     }
-    double cost =
-        (layer->flags & MV_FILTERED ? 1 : UNFILTERED_COST) * (layer->flags & MV_SHADED ? 2 : 1);
+    double cost = (layer->flags & MV_FILTERED ? 1 : UNFILTERED_COST) *
+                  (layer->flags & (MV_SHADED | MV_DRESSED) ? 2 : 1);
     return cost * voxels / mv_max(per_t * layer->step, 1e-3);
 }
 

@@ -13,7 +13,7 @@ typedef struct {
     CUfunction kernel;
     bool has_passes; /* then textures take the whole budget, and all else is the host's */
     mv_gpu_buffer pools, lists, scratch, saved, pixels, host_pixels;
-    size_t pieces_offset, clearances_offset; /* in `pools`, after the knots */
+    mv_frame pooled; /* with only its pools, pointing into `pools` */
     mv_tiles tiles;
     mv_gpu_buffer packed; /* `lists` on its way */
     int strip_top;
@@ -34,6 +34,9 @@ void mv_launcher_destroy(mv_launcher *launcher);
 /* Gives back all its memory. */
 void mv_launcher_unload(mv_launcher *launcher);
 bool mv_launcher_load_plan(mv_launcher *launcher, const mv_plan *plan, mv_error *error);
+/* Replaces the plan's aides with ones that know where their textures are. */
+bool mv_launcher_load_aides(mv_launcher *launcher, const mv_aide *aides, size_t count,
+                            mv_error *error);
 
 /* Once passes have covered the strip, its rows are in `host_pixels`. */
 bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_frame *frame, mv_rect strip,

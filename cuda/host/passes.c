@@ -63,10 +63,11 @@ static size_t find_parts(const mv_layout *layout, const mv_shot *shot, mv_part *
     for (size_t i = 0; i < shot->layer_count; i++) {
         const size_t *start = &layout->grid_starts[shot->layers[i].grid];
         for (size_t t = start[0]; t < start[1]; t++)
-            parts[count++] = (mv_part){i, t,
-                                       layout->flags & (MV_BRICK | MV_ABSENT)
-                                           ? extent_of(shot, i, &layout->textures[t])
-                                           : (mv_extent){shot->rects[i], 0, MV_NEVER}};
+            parts[count++] =
+                (mv_part){i, t,
+                          (layout->flags & (MV_BRICK | MV_ABSENT)) && !layout->textures[t].is_pinned
+                              ? extent_of(shot, i, &layout->textures[t])
+                              : (mv_extent){shot->rects[i], 0, MV_NEVER}};
     }
     return count;
 }
@@ -84,7 +85,8 @@ static float plan_slab(const drawing *job, mv_rect region, float begin, size_t *
     *bytes = 0;
     for (size_t i = 0; i < job->part_count; i++) {
         const mv_part *part = job->passes->by_depth[i];
-        if (part->extent.last <= begin || is_wanted[part->texture] || !is_in(part, region))
+        if (part->extent.last <= begin || is_wanted[part->texture] ||
+            layout->textures[part->texture].is_pinned || !is_in(part, region))
             continue;
         size_t more = mv_texture_bytes(&layout->textures[part->texture]);
         if (*bytes + more > job->room && part->extent.first > begin)
@@ -107,12 +109,11 @@ static bool run_pass(const drawing *job, mv_rect region, float begin, float unti
         const mv_part *part = &passes->parts[i];
         const mv_array *array = &job->arrays->arrays[part->texture];
         mv_layer layer = job->shot->layers[part->layer];
-        if (!array->array || part->extent.last <= begin || part->extent.first >= until)
+        if (!mv_array_is_there(array) || part->extent.last <= begin || part->extent.first >= until)
             layer.flags |= MV_ABSENT;
         if (!is_in(part, region) || (layer.flags & (MV_ABSENT | MV_CUTS)) == MV_ABSENT)
             continue;
-        mv_layout_adapt(job->arrays->layout, part->texture, &layer);
-        layer.texture = array->object;
+        mv_arrays_adapt(job->arrays, part->texture, &layer);
         passes->layers[pass.count] = layer;
         passes->rects[pass.count++] = part->extent.rect;
     }
@@ -181,7 +182,8 @@ bool mv_passes_draw(mv_passes *passes, mv_arrays *arrays, mv_launcher *launcher,
         return false;
     if (!launcher->has_passes)
         return run_pass(&job, strip, 0, MV_NEVER, error);
-    job.room = arrays->gpu->budget - (launcher->pools.is_on_host ? 0 : launcher->pools.size);
+    job.room = arrays->gpu->budget - arrays->layout->pinned_bytes -
+               (launcher->pools.is_on_host ? 0 : launcher->pools.size);
     for (size_t i = 0; i < job.part_count; i++)
         passes->by_depth[i] = &passes->parts[i];
     qsort((void *)passes->by_depth, job.part_count, sizeof(mv_part *), compare_depths);

@@ -11,6 +11,9 @@ enum {
 
 #define ENDLESS 1e15
 
+/* The uses that bricks cannot serve. An aide's grid is marked as if it were projected. */
+#define NEEDS_WHOLE (MV_LABELS | MV_RGB | MV_SURFACE | MV_PROJECTED)
+
 /* How many bricks a grid has along each axis. */
 static void divide(const mv_grid *grid, const mv_texture_limits *limits, size_t most_bytes,
                    size_t apron, size_t counts[3]) {
@@ -58,7 +61,7 @@ static bool add_bricks(mv_layout *layout, mv_texture whole, const size_t counts[
             for (at[0] = 0; at[0] < counts[0]; at[0]++) {
                 mv_texture brick = brick_of(whole, at, counts, apron);
                 layout->textures[layout->count++] = brick;
-                layout->bytes += mv_texture_bytes(&brick);
+                layout->bytes += brick.home == MV_ON_HOST ? 0 : mv_texture_bytes(&brick);
             }
         }
     }
@@ -69,8 +72,10 @@ static bool add_bricks(mv_layout *layout, mv_texture whole, const size_t counts[
 /* `flags` are those of all the layers that read the grid. */
 static mv_texture texture_for(const mv_grid *grid, unsigned flags, bool is_exact) {
     mv_texture texture = {.grid = grid,
-                          .is_filtered = !is_exact && !(flags & (MV_GUARDED | MV_NEAREST)),
-                          .is_shaded = flags & MV_SHADED,
+                          .is_filtered =
+                              !is_exact && !(flags & (MV_GUARDED | MV_NEAREST | MV_UNFILTERED)),
+                          .is_shaded = flags & (MV_SHADED | MV_EDGED),
+                          .is_pinned = flags & NEEDS_WHOLE,
                           .gain = 1};
     if (!texture.is_filtered || grid->type >= MV_FLOAT32 || grid->type == MV_UINT8)
         return texture;
@@ -84,18 +89,34 @@ static mv_texture texture_for(const mv_grid *grid, unsigned flags, bool is_exact
     return texture;
 }
 
+/* `room` is what is left for pinned grids on the device. */
+static mv_texture house(mv_texture texture, const mv_texture_limits *limits, size_t room) {
+    const mv_grid *grid = texture.grid;
+    for (int a = 0; a < 3; a++)
+        if (grid->size[a] > limits->longest_side[a])
+            texture.home = MV_ON_DEVICE;
+    if (mv_grid_count(grid) * mv_types[grid->type].bytes > room)
+        texture.home = MV_ON_HOST;
+    texture.is_filtered &= texture.home == MV_IN_ARRAY;
+    return texture;
+}
+
 static bool lay_out_grids(mv_layout *layout, const mv_plan *plan, const mv_texture_limits *limits,
-                          const unsigned *flags, size_t most_bytes, mv_error *error) {
+                          const unsigned *flags, size_t budget, mv_error *error) {
     /* A brick's segments reach a step beyond it, and their gradients two voxels more. */
     size_t apron = (size_t)ceil(plan->scene->render.step * 1.001) + 2;
-    layout->count = layout->bytes = 0;
-    for (size_t g = 0; g < plan->assets->grid_count; g++) {
-        const mv_grid *grid = &plan->assets->grids[g];
-        size_t counts[3];
-        divide(grid, limits, most_bytes, apron, counts);
-        if (!add_bricks(layout, texture_for(grid, flags[g], layout->is_exact), counts, apron,
-                        error))
+    layout->count = layout->bytes = layout->pinned_bytes = 0;
+    for (size_t g = 0; g < plan->grid_count; g++) {
+        mv_texture whole = texture_for(plan->grids[g], flags[g], layout->is_exact);
+        size_t counts[3] = {1, 1, 1}, before = layout->bytes;
+        if (whole.is_pinned)
+            whole = house(whole, limits, budget / 2 - layout->pinned_bytes);
+        else
+            divide(whole.grid, limits, budget / BRICKS_IN_BUDGET, apron, counts);
+        if (!add_bricks(layout, whole, counts, apron, error))
             return false;
+        layout->pinned_bytes += whole.is_pinned ? layout->bytes - before : 0;
+        layout->flags |= whole.home == MV_IN_ARRAY ? 0 : MV_UNTEXTURED;
         layout->grid_starts[g + 1] = layout->count;
     }
     return true;
@@ -118,7 +139,7 @@ static bool choose_binding(mv_layout *layout, bool has_references, mv_binding bi
 
 bool mv_layout_build(mv_layout *layout, const mv_plan *plan, const mv_texture_limits *limits,
                      mv_binding binding, mv_error *error) {
-    size_t grids = plan->assets->grid_count;
+    size_t grids = plan->grid_count;
     /* These depend on the camera or on a transfer function, which must not change the kernel. */
     *layout = (mv_layout){.grid_starts = mv_alloc(grids + 1, sizeof(size_t), error),
                           .flags = MV_COLORED | MV_CUTS | MV_SKIPS | MV_FILTERED,
@@ -130,10 +151,16 @@ bool mv_layout_build(mv_layout *layout, const mv_plan *plan, const mv_texture_li
         flags[layer->grid] |= layer->flags;
         layout->flags |= layer->flags;
     }
+    for (size_t i = 0; ok && i < plan->aide_count; i++) {
+        const mv_layer *layer = &plan->aides[i].layer;
+        if (layer->grid >= 0)
+            flags[layer->grid] |= layer->flags | MV_PROJECTED;
+        layout->flags |= layer->flags;
+    }
     ok = ok && lay_out_grids(layout, plan, limits, flags, SIZE_MAX, error);
     if (ok && layout->bytes > limits->bytes) {
         layout->flags |= MV_ABSENT;
-        ok = lay_out_grids(layout, plan, limits, flags, limits->bytes / BRICKS_IN_BUDGET, error);
+        ok = lay_out_grids(layout, plan, limits, flags, limits->bytes, error);
     }
     free(flags);
     return ok && choose_binding(layout, limits->has_references, binding, error);
@@ -151,6 +178,7 @@ void mv_layout_adapt(const mv_layout *layout, size_t index, mv_layer *layer) {
     if (layout->grid_starts[layer->grid + 1] - layout->grid_starts[layer->grid] > 1)
         layer->flags |= MV_BRICK;
     layer->grid = (int)index;
+    layer->flags |= texture->home == MV_IN_ARRAY ? 0 : MV_UNTEXTURED;
     for (int a = 0; a < 3; a++) {
         layer->own_low[a] = (float)texture->own.low.at[a];
         layer->own_high[a] = (float)texture->own.high.at[a];

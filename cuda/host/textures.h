@@ -1,5 +1,8 @@
 /* How a plan's voxels are laid out in textures. Each grid is one, at its own size, unless it is too
- * long for the device or too large for the budget; then it is cut into overlapping bricks. */
+ * long for the device or too large for the budget; then it is cut into overlapping bricks.
+ *
+ * Only a plain medium can be drawn brick by brick. Any other grid must be at hand as a whole, so
+ * where it cannot be one texture it is read from plain memory: the device's, or else the host's. */
 #ifndef MV_HOST_TEXTURES_H
 #define MV_HOST_TEXTURES_H
 
@@ -7,8 +10,12 @@
 
 enum { MV_MOST_REFERENCES = 256 }; /* in one kernel, on every GPU so far */
 
+typedef enum { MV_IN_ARRAY, MV_ON_DEVICE, MV_ON_HOST } mv_texture_home;
+
 typedef struct {
     const mv_grid *grid;
+    mv_texture_home home;
+    bool is_pinned;           /* it is the whole grid, and there for every pass */
     size_t first[3], size[3]; /* the voxels that it holds */
     mv_bounds own;            /* the part of the box that it answers for; endless at the faces */
     bool is_filtered;         /* by the hardware; else the kernel reads single texels */
@@ -21,9 +28,9 @@ typedef struct {
 typedef struct {
     mv_texture *textures;
     size_t count, capacity;
-    size_t *grid_starts; /* grid g has the textures from grid_starts[g] up to the next's */
-    size_t bytes;
-    unsigned flags; /* all that its layers can have */
+    size_t *grid_starts;        /* grid g has the textures from grid_starts[g] up to the next's */
+    size_t bytes, pinned_bytes; /* on the device */
+    unsigned flags;             /* all that its layers can have */
     bool is_exact;
     bool uses_references;
 } mv_layout;

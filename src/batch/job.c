@@ -132,7 +132,7 @@ static bool finish_with_text(mv_production *work, char *text, const char *path, 
 bool mv_job_print_scene(const mv_job *job, mv_error *error) {
     mv_production work = {0};
     bool ok = read_scene(job, &work, error) && load(job, &work, error) &&
-              (mv_scene_resolve(&work.scene, &work.assets, job->options.threads, error) ||
+              (mv_scene_resolve(&work.scene, &work.plan, &work.fit, error) ||
                blame_scene(job, &work, error));
     return finish_with_text(&work, ok ? mv_scene_write(&work.scene, error) : NULL, "-", error);
 }

@@ -36,9 +36,17 @@ static bool add_channels(mv_scene *scene, const char *path, mv_error *error) {
     size_t channels = mv_header_count(&dataset.header, MV_AXIS_CHANNEL);
     /* With a time axis beside them, the note about further volumes must still be given. */
     bool is_all = channels == mv_header_channels(&dataset.header);
+    mv_mode mode = dataset.header.is_label_map                ? MV_MODE_LABELS
+                   : dataset.header.is_color && channels >= 3 ? MV_MODE_RGB
+                                                              : MV_MODE_COMPOSITE;
     mv_dataset_release(&dataset);
-    if (channels == 1 || channels > MOST_CHANNELS)
-        return ok && mv_scene_add_file(scene, path, (mv_selection){0}, error);
+    if (mode != MV_MODE_COMPOSITE || channels == 1 || channels > MOST_CHANNELS) {
+        if (!ok || !mv_scene_add_file(scene, path, (mv_selection){0}, error))
+            return false;
+        scene->volumes[scene->volume_count - 1].mode = mode;
+        scene->volumes[scene->volume_count - 1].may_be_labels = true;
+        return true;
+    }
     for (size_t c = 0; ok && c < channels; c++)
         ok = mv_scene_add_file(scene, path,
                                (mv_selection){.has_channel = c || is_all, .channel = c}, error);

@@ -13,7 +13,6 @@ typedef struct {
     mv_backend base;
     mv_isa isa;
     int threads;
-    mv_cpu_grid *grids;
     mv_frame frame;
     mv_tiles tiles;
     uint8_t *pixels;
@@ -34,20 +33,12 @@ static mv_backend *create(const mv_backend_options *options, mv_error *error) {
     return &cpu->base;
 }
 
+/* The plan is already in the memory that it draws from. */
 static bool prepare(mv_backend *backend, const mv_plan *plan, mv_error *error) {
-    cpu_backend *cpu = (cpu_backend *)backend;
-    free(cpu->grids);
-    cpu->grids = mv_alloc(plan->assets->grid_count, sizeof *cpu->grids, error);
-    for (size_t i = 0; cpu->grids && i < plan->assets->grid_count; i++) {
-        const mv_grid *grid = &plan->assets->grids[i];
-        cpu->grids[i] = (mv_cpu_grid){
-            .voxels = grid->voxels,
-            .row = grid->size[0],
-            .slice = grid->size[0] * grid->size[1],
-            .is_large = mv_grid_count(grid) * mv_types[grid->type].bytes > INT32_MAX,
-        };
-    }
-    return cpu->grids != NULL;
+    (void)backend;
+    (void)plan;
+    (void)error;
+    return true;
 }
 
 static bool draw_tile(void *context, size_t tile, int worker, mv_error *error) {
@@ -63,7 +54,6 @@ static const uint8_t *render(mv_backend *backend, const mv_shot *shot, mv_rect s
     cpu_backend *cpu = (cpu_backend *)backend;
     cpu->frame = shot->frame;
     cpu->frame.region = strip;
-    cpu->frame.grids = cpu->grids;
     if (!mv_tiles_list(&cpu->tiles, &cpu->frame, shot->rects, shot->layer_count, error))
         return NULL;
     cpu->scratch_per_worker =
@@ -79,7 +69,6 @@ static const uint8_t *render(mv_backend *backend, const mv_shot *shot, mv_rect s
 static void destroy(mv_backend *backend) {
     cpu_backend *cpu = (cpu_backend *)backend;
     mv_tiles_release(&cpu->tiles);
-    free(cpu->grids);
     free(cpu->pixels);
     free(cpu->scratch);
     free(cpu);

@@ -9,8 +9,8 @@
 
 typedef uint32_t lane_u __attribute__((vector_size(4 * MV_LANES)));
 
-MV_INLINE const mv_cpu_grid *grid_of(const mv_frame *frame, const mv_layer *layer) {
-    return (const mv_cpu_grid *)frame->grids + layer->grid;
+MV_INLINE const mv_host_grid *grid_of(const mv_frame *frame, const mv_layer *layer) {
+    return &frame->grids[layer->grid];
 }
 
 /* The integer of `bits` bits that starts at bit `first` of each word. */
@@ -47,7 +47,7 @@ typedef struct {
     bool is_large;
 } narrow_grid;
 
-MV_INLINE narrow_grid narrow_grid_of(const mv_cpu_grid *grid, mv_type type, bool is_large) {
+MV_INLINE narrow_grid narrow_grid_of(const mv_host_grid *grid, mv_type type, bool is_large) {
     size_t bytes = type >= MV_FLOAT32 ? 4 : type >= MV_INT16 ? 2 : 1;
     return (narrow_grid){grid->voxels, grid->row * bytes, grid->slice * bytes,
                          type,         (int)bytes,        is_large};
@@ -162,7 +162,7 @@ MV_INLINE void slopes_narrow(narrow_grid grid, const mv_layer *layer, const mv_p
                 place + (c & 1 ? steps[0] : 0) + (c & 2 ? steps[1] : 0) + (c & 4 ? steps[2] : 0)); \
         break;
 
-MV_INLINE void read_corners(const mv_cpu_grid *grid, int type, size_t place, const size_t steps[3],
+MV_INLINE void read_corners(const mv_host_grid *grid, int type, size_t place, const size_t steps[3],
                             int count, double *values) {
     switch (type) {
         MV_VOXEL_TYPES(READ_CORNERS)
@@ -173,7 +173,7 @@ MV_INLINE void read_corners(const mv_cpu_grid *grid, int type, size_t place, con
 
 MV_INLINE void mv_fetch_guarded(const mv_frame *frame, const mv_layer *layer, const lane_i index[3],
                                 const lane_i step[3], int count, lane_f *levels) {
-    const mv_cpu_grid *grid = grid_of(frame, layer);
+    const mv_host_grid *grid = grid_of(frame, layer);
     double values[8 * MV_LANES];
     float rounded[8 * MV_LANES];
     MV_NO_UNROLL
@@ -204,7 +204,7 @@ MV_INLINE void mv_fetch_guarded(const mv_frame *frame, const mv_layer *layer, co
 static __attribute__((noinline)) void sample(const mv_frame *frame, const mv_layer *restrict layer,
                                              int count, const mv_point *restrict points,
                                              lane_f *restrict levels) {
-    const mv_cpu_grid *grid = grid_of(frame, layer);
+    const mv_host_grid *grid = grid_of(frame, layer);
     if (MV_HAS(layer, MV_GUARDED)) {
         for (int i = 0; i < count; i++)
             levels[i] = mv_interpolate_guarded(frame, layer, points[i]);
@@ -215,7 +215,7 @@ static __attribute__((noinline)) void sample(const mv_frame *frame, const mv_lay
 #undef CALL
 }
 
-static __attribute__((noinline)) void slopes(const mv_cpu_grid *grid, const mv_layer *layer,
+static __attribute__((noinline)) void slopes(const mv_host_grid *grid, const mv_layer *layer,
                                              const mv_point *point, lane_f *restrict gradient){
 #define CALL(narrow) slopes_narrow(narrow, layer, point, gradient)
     FOR_TYPE_OF(grid, layer)

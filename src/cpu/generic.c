@@ -53,3 +53,8 @@ MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index) {
 void mv_draw_tile_generic(const mv_frame *frame, int tile, float *scratch, unsigned char *pixels) {
     draw_tile(frame, tile, scratch, pixels);
 }
+
+void mv_probe_generic(const mv_frame *frame, const mv_layer *layer, const mv_probe_row *row,
+                      float *amounts) {
+    probe_row(frame, layer, row, amounts);
+}

@@ -2,27 +2,21 @@
 #ifndef MV_CPU_ISA_H
 #define MV_CPU_ISA_H
 
-#include "base/error.h"
-#include "kernel/data.h"
+#include "render/plan.h"
 
 enum { MV_WIDEST_PACKET = 16 };
-
-/* What mv_frame.grids points to on the CPU. */
-typedef struct {
-    const unsigned char *voxels;
-    size_t row, slice; /* strides, in voxels */
-    bool is_large;     /* its byte offsets do not fit a lane */
-} mv_cpu_grid;
 
 /* Draws one tile of the frame's strip into `pixels`, the strip's rows. `scratch` has room for twice
  * the tile's list, rounded up to MV_WIDEST_PACKET. */
 typedef void mv_tile_fn(const mv_frame *frame, int tile, float *scratch, unsigned char *pixels);
 
 mv_tile_fn mv_draw_tile_generic, mv_draw_tile_avx2, mv_draw_tile_avx512;
+mv_probe_fn mv_probe_generic, mv_probe_avx2, mv_probe_avx512;
 
 typedef struct {
     const char *name;
     mv_tile_fn *draw_tile;
+    mv_probe_fn *probe;
 } mv_isa;
 
 /* The one called `name`, or the best that this processor has if `name` is NULL. */

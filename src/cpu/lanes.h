@@ -12,6 +12,7 @@
 #include "kernel/data.h"
 
 #define MV_INLINE static inline __attribute__((always_inline))
+#define MV_APART static __attribute__((noinline, unused))
 #define MV_UNROLL _Pragma("GCC unroll 9")
 #define MV_NO_UNROLL _Pragma("GCC unroll 1")
 

@@ -1,9 +1,10 @@
-/* A tile's packets, for any vector width. */
+/* A tile's packets, and a row of probes, for any vector width. */
 #ifndef MV_CPU_TILE_H
 #define MV_CPU_TILE_H
 
 #include "cpu/fetch.h"
 #include "kernel/pixel.h"
+#include "kernel/probe.h"
 
 enum {
     PACKET_WIDTH = MV_LANES == 4 ? 2 : 4,
@@ -46,6 +47,13 @@ MV_INLINE void draw_tile(const mv_frame *frame, int tile, float *scratch, unsign
     for (int y = top; y < top + MV_TILE && y < region->end[1]; y += PACKET_HEIGHT)
         for (int x = left; x < left + MV_TILE && x < region->end[0]; x += PACKET_WIDTH)
             draw_packet(frame, &list, x, y, pixels);
+}
+
+MV_INLINE void probe_row(const mv_frame *frame, const mv_layer *layer, const mv_probe_row *row,
+                         float *amounts) {
+    for (int first = 0; first < row->count; first += MV_LANES)
+        lane_store(amounts + first,
+                   mv_probe_points(frame, layer, row, lane_to_float(first + lane_index())));
 }
 
 #endif

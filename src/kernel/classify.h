@@ -100,6 +100,25 @@ MV_INLINE mv_matter mv_matter_of(const mv_layer *layer, int channels, const lane
     return matter;
 }
 
+/* One layer's part of a segment, with the place and level that the eye mostly sees of it. */
+typedef struct {
+    mv_matter matter;
+    lane_f t, level;
+} mv_segment;
+
+MV_INLINE mv_matter mv_no_matter(void) {
+    lane_f zero = lane_of(0.0f);
+    mv_matter none = {{zero, zero, zero, zero}};
+    return none;
+}
+
+MV_INLINE mv_matter mv_scale_matter(mv_matter matter, lane_f factor) {
+    MV_UNROLL
+    for (int c = 0; c < 4; c++)
+        matter.at[c] = matter.at[c] * factor;
+    return matter;
+}
+
 MV_INLINE void mv_add_matter(mv_matter *sum, mv_matter matter) {
     MV_UNROLL
     for (int c = 0; c < 4; c++)

@@ -35,24 +35,57 @@ typedef struct MV_ALIGNED {
 } mv_layer_axis;
 
 enum {
-    MV_NEAREST = 1, /* no interpolation */
-    MV_GUARDED = 2, /* each voxel becomes a level, in double precision, before interpolation */
-    MV_COLORED = 4, /* the table has four channels; else one, and `color` holds throughout */
-    MV_SHADED = 8,
-    MV_CUTS = 16,     /* its box cuts the segments of all layers, and may shorten their step */
-    MV_SKIPS = 32,    /* its clearances may be used */
-    MV_FILTERED = 64, /* a GPU's texture unit interpolates it */
-    MV_BRICK = 128,   /* it holds only some of the volume's voxels, and draws only some segments */
-    MV_ABSENT = 256,  /* it is another pass's to draw, and listed only for its box */
+    MV_NEAREST = 1 << 0, /* no interpolation */
+    MV_GUARDED = 1 << 1, /* each voxel becomes a level, in double precision, before interpolation */
+    MV_COLORED = 1 << 2, /* the table has four channels; else one, and `color` holds throughout */
+    MV_SHADED = 1 << 3,
+    MV_CUTS = 1 << 4,  /* its box cuts the segments of all layers, and may shorten their step */
+    MV_SKIPS = 1 << 5, /* its clearances may be used */
+
+    MV_FILTERED = 1 << 6,   /* a GPU's texture unit interpolates it */
+    MV_BRICK = 1 << 7,      /* it holds only some of the volume's voxels, and draws some segments */
+    MV_ABSENT = 1 << 8,     /* it is another pass's to draw, and listed only for its box */
+    MV_UNTEXTURED = 1 << 9, /* a GPU reads it from plain memory */
+
+    MV_CLIPPED = 1 << 10, /* by planes, those of a crop included */
+    MV_WEDGED = 1 << 11,  /* so that a ray may leave it and come back */
+    MV_MASKED = 1 << 12,
+    MV_PAINTED = 1 << 13, /* in another volume's colours */
+    MV_EDGED = 1 << 14,   /* its opacity depends on its gradient */
+    MV_LIT = 1 << 15,     /* by the frame's lamps */
+
+    MV_LABELS = 1 << 16,     /* levels are indices into a table with a row for each */
+    MV_RGB = 1 << 17,        /* its voxels are red; its partners' are green and blue */
+    MV_ISOSURFACE = 1 << 18, /* at level 0 */
+    MV_SLICE = 1 << 19,
+    MV_PROJECTED = 1 << 20,
+    MV_LAID_OVER = 1 << 21,
+    MV_GROUNDED = 1 << 22,   /* a projection that has a value wherever it is kept */
+    MV_UNFILTERED = 1 << 23, /* its voxels are only read one by one */
+
+    MV_SURFACE = MV_ISOSURFACE | MV_SLICE,
+    MV_DRESSED = MV_MASKED | MV_PAINTED | MV_EDGED | MV_RGB, /* more than its table says */
 };
 
 /* The flags that a back end's layers can have; the code for the rest drops out. A generated kernel
  * sets it for its scene. */
 #ifndef MV_POSSIBLE_FLAGS
-#define MV_POSSIBLE_FLAGS (MV_FILTERED - 1)
+#define MV_POSSIBLE_FLAGS (~(MV_FILTERED | MV_BRICK | MV_ABSENT | MV_UNTEXTURED))
 #endif
 #define MV_HAS_PASSES ((MV_POSSIBLE_FLAGS & MV_ABSENT) != 0)
+/* Of a layer; or of a frame, which has the flags of all its layers. */
 #define MV_HAS(layer, any_of) (((layer)->flags & MV_POSSIBLE_FLAGS & (any_of)) != 0)
+
+/* A part of one of the frame's pools. */
+typedef struct {
+    int first, count;
+} mv_share;
+
+/* In box coordinates: removes the points whose product with the unit `normal` exceeds `offset`. */
+typedef struct {
+    float normal[3], offset;
+    int joins_next; /* only where the next one removes them too */
+} mv_cut;
 
 /* A visible volume with its look, as one frame's camera sees it. */
 typedef struct MV_ALIGNED {
@@ -82,7 +115,51 @@ typedef struct MV_ALIGNED {
 
     /* A brick: the part of the box that it answers for, and the index of its first voxel. */
     float own_low[3], own_high[3], first_voxel[3];
+
+    mv_share cuts;
+    mv_share masks, painters; /* aides, one for each layer of a segmentation */
+    int is_mask_inverted;
+    int partner; /* an aide on the same grid: the normals of labels, or green, with blue after it */
+    int edges;   /* an aide whose table holds the opacity's factor over the gradient's length */
+    float opacity; /* of a surface */
+    /* The levels between which a projection's or an rgb volume's colour changes. */
+    float low, high;
+    /* The sign of the levels inside an isosurface, or of those that a projection seeks; 0 for an
+     * average. */
+    float sense;
+    int rank;            /* of a slice: where several coincide, the highest lies on top */
+    mv_layer_axis plane; /* of a slice: the height above it */
 } mv_layer;
+
+/* Voxels and a table that a layer consults. The tables of aides, slices and projections hold paint:
+ * alpha, then alpha times red, green and blue. */
+typedef struct MV_ALIGNED {
+    mv_layer layer;
+    float map[3][4]; /* from that layer's box coordinates to its own */
+} mv_aide;
+
+/* A directional light. */
+typedef struct MV_ALIGNED {
+    float from[3];
+    int shadow; /* the aide with the share of it that arrives, or -1 */
+    float color[3];
+} mv_lamp;
+
+/* The aides of shadows and occlusion share a grid of cubes along the world's axes. */
+typedef struct MV_ALIGNED {
+    mv_layer_axis axis[3];
+    int lamp_count;
+    int occlusion; /* the aide with the share of ambient light that arrives, or -1 */
+    float headlight;
+    float unshaded_gain; /* with it, what is neither shaded nor in shadow keeps its colour */
+} mv_lighting;
+
+/* Voxels as the CPU reads them. */
+typedef struct {
+    const unsigned char *voxels;
+    unsigned long long row, slice; /* strides, in voxels */
+    int is_large;                  /* its byte offsets do not fit a lane */
+} mv_host_grid;
 
 /* Pixels from the first up to the end: columns, then rows. */
 typedef struct MV_ALIGNED {
@@ -101,7 +178,10 @@ typedef struct {
     const mv_piece *pieces;
     /* For each cell, how many cells away the nearest one is that may show: 0 if it may itself. */
     const unsigned char *clearances;
-    const void *grids; /* the CPU's handles on the voxels */
+    const mv_cut *cuts;
+    const mv_aide *aides;
+    const mv_lamp *lamps;
+    const mv_host_grid *grids;
 
     int width, height;
     mv_rect region; /* tiles are counted from its corner */
@@ -112,12 +192,20 @@ typedef struct {
     float spread;        /* tangent of the angle of one pixel at the centre; 0 if orthographic */
     float longest_step;
     float opaque_below; /* the transmittance at which a ray ends */
-    int has_cuts;
+    unsigned flags;     /* of all its layers together */
+    mv_lighting lighting;
 
     /* A pass over a slab of depth: it takes the runs that end by `until`, and if that is not
      * MV_NEVER leaves each ray's progress for the next. Only where MV_ABSENT is possible. */
     int resumes;
     float until;
 } mv_frame;
+
+/* Evenly spaced points in a layer's box, each standing for a small box of its own. */
+typedef struct {
+    float first[3];
+    float sides[3][3]; /* of those boxes; the first is also the way to the next point */
+    int count;
+} mv_probe_row;
 
 #endif

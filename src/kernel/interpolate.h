@@ -80,11 +80,11 @@ MV_INLINE void mv_slopes_between(const mv_layer *layer, mv_point point, const la
     }
 }
 
-/* For any voxels. One with no weight is not read, so only a NaN that counts spreads. */
-MV_INLINE lane_f mv_interpolate_guarded(const mv_frame *frame, const mv_layer *layer,
-                                        mv_point point) {
+/* The eight voxels around a point, of any layer that is not filtered, and the weights of the higher
+ * ones. One with no weight is not read, so only a NaN that counts spreads. */
+MV_INLINE void mv_fetch_around(const mv_frame *frame, const mv_layer *layer, mv_point point,
+                               lane_f corners[8], lane_f weight[3]) {
     lane_i low[3], step[3];
-    lane_f weight[3], corners[8];
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
         lane_f held = mv_held_index(point.at[a], layer->axis[a].size);
@@ -93,6 +93,12 @@ MV_INLINE lane_f mv_interpolate_guarded(const mv_frame *frame, const mv_layer *l
         step[a] = lane_count(weight[a] > 0.0f);
     }
     mv_fetch_guarded(frame, layer, low, step, 8, corners);
+}
+
+MV_INLINE lane_f mv_interpolate_guarded(const mv_frame *frame, const mv_layer *layer,
+                                        mv_point point) {
+    lane_f weight[3], corners[8];
+    mv_fetch_around(frame, layer, point, corners, weight);
     return mv_blend(corners, weight);
 }
 
@@ -105,6 +111,54 @@ MV_INLINE lane_f mv_nearest(const mv_frame *frame, const mv_layer *layer, mv_poi
     lane_f level;
     mv_fetch_guarded(frame, layer, index, index, 1, &level);
     return level;
+}
+
+/* The levels of the layer's own voxels, with its own interpolation. */
+MV_INLINE void mv_levels_at(const mv_frame *frame, const mv_layer *layer, int count,
+                            const mv_point *points, lane_f *levels) {
+    if (!MV_HAS(layer, MV_NEAREST)) {
+        mv_sample(frame, layer, count, points, levels);
+        return;
+    }
+    MV_UNROLL
+    for (int i = 0; i < count; i++)
+        levels[i] = mv_nearest(frame, layer, points[i]);
+}
+
+MV_INLINE lane_f mv_level_at(const mv_frame *frame, const mv_layer *layer, mv_point point) {
+    lane_f level;
+    mv_levels_at(frame, layer, 1, &point, &level);
+    return level;
+}
+
+/* The layer with channel `c` of an rgb layer. */
+MV_INLINE const mv_layer *mv_channel_of(const mv_frame *frame, const mv_layer *layer, int c) {
+    return c ? &frame->aides[layer->partner + c - 1].layer : layer;
+}
+
+/* Raises the levels of an rgb layer's red to the largest of its channels. */
+MV_APART void mv_take_brightest(const mv_frame *frame, const mv_layer *layer, bool is_nearest,
+                                int count, const mv_point *points, lane_f *levels) {
+    MV_NO_UNROLL
+    for (int c = 1; c < 3; c++) {
+        lane_f others[MV_RUN + 1];
+        if (is_nearest)
+            mv_levels_at(frame, mv_channel_of(frame, layer, c), count, points, others);
+        else
+            mv_sample(frame, mv_channel_of(frame, layer, c), count, points, others);
+        MV_UNROLL
+        for (int i = 0; i < count; i++)
+            levels[i] =
+                lane_select(lane_is_nan(others[i]) | (others[i] > levels[i]), others[i], levels[i]);
+    }
+}
+
+MV_INLINE lane_mask mv_is_in_box(const mv_layer *layer, mv_point point) {
+    lane_mask is_inside = lane_of(0.0f) == 0.0f;
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        is_inside = is_inside & (point.at[a] >= 0.0f) & (point.at[a] < layer->axis[a].size);
+    return is_inside;
 }
 
 #endif

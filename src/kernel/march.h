@@ -4,11 +4,14 @@
  * samples lie at the multiples of the shortest step among the boxes that hold it, and at its ends.
  * Runs start at multiples of MV_RUN steps, and a ray ends only after a run. All of that belongs to
  * the ray alone: its neighbours in the packet, the tile's list and the clearances decide only
- * whether sums of exact zeros are worked out or left out. */
+ * whether sums of exact zeros are worked out or left out.
+ *
+ * Cuts count as faces of a box. Surfaces are sought first, and the nearest one ends the run. */
 #ifndef MV_KERNEL_MARCH_H
 #define MV_KERNEL_MARCH_H
 
 #include "kernel/run.h"
+#include "kernel/surface.h"
 
 /* Faces within this share of a step are one cut: rounding parts those of boxes that abut, and the
  * sliver between them would cost a whole run. */
@@ -57,6 +60,8 @@ MV_INLINE void mv_cut_stretch(const mv_frame *frame, const mv_list *list, int en
     }
     mv_path path = mv_path_through(layer, ray);
     lane_f ahead = progress->t + MV_SLIVER * layer->step, never = lane_of(MV_NEVER);
+    if (MV_HAS(layer, MV_CLIPPED))
+        mv_narrow_to_kept(frame, layer, ahead, &path);
     lane_mask remains = ahead < path.leave, holds = remains & (ahead >= path.enter);
     progress->step =
         lane_select(holds, lane_min(progress->step, lane_of(layer->step)), progress->step);
@@ -88,11 +93,6 @@ MV_INLINE void mv_begin_stretch(const mv_frame *frame, const mv_list *list, cons
         }
         done = horizon;
     }
-}
-
-/* Where the run that holds `t` starts. */
-MV_INLINE lane_f mv_run_start(lane_f t, lane_f step) {
-    return mv_round_down(t, step * (float)MV_RUN);
 }
 
 MV_INLINE void mv_add_segments(const mv_matter sums[MV_RUN], bool are_thin, mv_light *light) {
@@ -127,34 +127,114 @@ MV_INLINE void mv_composite(const mv_frame *frame, const mv_matter sums[MV_RUN],
         lane_select(light.transmittance < frame->opaque_below, lane_of(MV_NEVER), progress->t);
 }
 
-/* Adds one listed layer to `sums` if it shows in the run, and says whether it did. If not, it
+/* Adds the part of a layer along `path` to `sums` if it shows in the run, and says whether it did.
+ * If not, *wake is where it next may. */
+MV_INLINE bool mv_visit_part(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,
+                             mv_path *path, const mv_run *whole, lane_f *wake,
+                             mv_matter sums[MV_RUN]) {
+    if (MV_HAS(layer, MV_BRICK))
+        mv_narrow_to_brick(layer, path);
+    mv_run run = *whole;
+    run.from = lane_clamp(whole->from, path->enter, path->leave);
+    run.to = lane_clamp(whole->to, path->enter, path->leave);
+    lane_f t = lane_max(run.from, *wake);
+    if (mv_find_matter(frame, layer, path, &t, run.to)) {
+        mv_add_run(frame, layer, ray, path, &run, sums);
+        return true;
+    }
+    *wake = lane_select(t < path->leave, t, lane_of(MV_NEVER));
+    return false;
+}
+
+/* Adds one listed medium to `sums` if it shows in the run, and says whether it did. If not, it
  * notes when to look again. */
 MV_INLINE bool mv_visit(const mv_frame *frame, const mv_list *list, int entry, const mv_ray *ray,
                         const mv_run *whole, mv_matter sums[MV_RUN]) {
     const mv_layer *layer = &frame->layers[list->layers[entry]];
-    if (MV_HAS(layer, MV_ABSENT)) {
+    if (MV_HAS(layer, MV_ABSENT | MV_PROJECTED)) {
         lane_store_one(list->wake + entry, MV_NEVER);
         return false;
     }
-    mv_path path = mv_path_through(layer, ray);
-    if (MV_HAS(layer, MV_CUTS)) {
-        lane_mask remains = whole->from + MV_SLIVER * layer->step < path.leave;
-        path.enter = lane_keep(remains, path.enter);
-        path.leave = lane_keep(remains, path.leave);
+    lane_f never = lane_of(MV_NEVER), ahead = whole->from;
+    if (MV_HAS(layer, MV_CUTS))
+        ahead = ahead + MV_SLIVER * layer->step;
+    /* Only a wedge can leave more than one part in a run. */
+    for (bool found = false, is_first = true;; is_first = false) {
+        mv_path path = mv_path_through(layer, ray);
+        lane_f box_end = path.leave, wake = lane_of(list->wake[entry]);
+        if (MV_HAS(layer, MV_CLIPPED)) {
+            mv_narrow_to_kept(frame, layer, ahead, &path);
+        } else if (MV_HAS(layer, MV_CUTS)) {
+            path.enter = lane_keep(ahead < box_end, path.enter);
+            path.leave = lane_keep(ahead < box_end, path.leave);
+        }
+        bool is_wedged = MV_HAS(layer, MV_WEDGED);
+        if (is_wedged)
+            ahead = lane_select((path.leave > 0.0f) & (path.leave < box_end), path.leave, never);
+        found |= mv_visit_part(frame, layer, ray, &path, whole, &wake, sums);
+        if (!found && is_first)
+            lane_store_one(list->wake + entry,
+                           lane_least(is_wedged ? lane_min(wake, ahead) : wake));
+        if (!is_wedged || !lane_any(ahead < lane_min(whole->to, never)))
+            return found;
     }
-    if (MV_HAS(layer, MV_BRICK))
-        mv_narrow_to_brick(layer, &path);
-    mv_run run = *whole;
-    run.from = lane_clamp(whole->from, path.enter, path.leave);
-    run.to = lane_clamp(whole->to, path.enter, path.leave);
-    lane_f t = lane_max(run.from, lane_of(list->wake[entry]));
-    if (mv_find_matter(frame, layer, &path, &t, run.to)) {
-        mv_add_run(frame, layer, &path, &run, sums);
-        return true;
+}
+
+/* Sums the media in a run, and says whether there were any. With lamps, the unshaded ones come
+ * first, to be lit all together. */
+MV_INLINE bool mv_mix_media(const mv_frame *frame, const mv_list *list, const mv_ray *ray,
+                            const mv_run *run, float reach, mv_matter sums[MV_RUN]) {
+    MV_UNROLL
+    for (int j = 0; j < MV_RUN; j++)
+        sums[j] = mv_no_matter();
+    bool found = false, is_lit = MV_HAS(frame, MV_LIT);
+    MV_NO_UNROLL
+    for (int round = 0; round <= is_lit; round++) {
+        if (round && found)
+            mv_light_run(frame, ray, run, sums);
+        for (int first = 0; first < list->count; first += MV_LANES) {
+            unsigned awake = lane_ballot(lane_load(list->wake + first) < reach);
+            for (; awake; awake &= awake - 1) {
+                int entry = first + lane_lowest_bit(awake);
+                const mv_layer *layer = &frame->layers[list->layers[entry]];
+                if (!MV_HAS(layer, MV_SURFACE) && (!is_lit || MV_HAS(layer, MV_SHADED) == round))
+                    found |= mv_visit(frame, list, entry, ray, run, sums);
+            }
+        }
     }
-    lane_store_one(list->wake + entry,
-                   lane_least(lane_select(t < path.leave, t, lane_of(MV_NEVER))));
-    return false;
+    return found;
+}
+
+/* The nearest surface within the run. */
+MV_APART mv_hit mv_nearest_hit(const mv_frame *frame, const mv_list *list, const mv_ray *ray,
+                               const mv_run *run, float reach) {
+    mv_hit hit = {lane_of(MV_NEVER), lane_of(1.0f), mv_no_matter()};
+    for (int first = 0; first < list->count; first += MV_LANES) {
+        unsigned awake = lane_ballot(lane_load(list->wake + first) < reach);
+        for (; awake; awake &= awake - 1) {
+            int entry = first + lane_lowest_bit(awake);
+            const mv_layer *layer = &frame->layers[list->layers[entry]];
+            if (MV_HAS(layer, MV_SURFACE))
+                lane_store_one(list->wake + entry,
+                               lane_least(mv_meet_surface(frame, layer, ray, run, &hit)));
+        }
+    }
+    return hit;
+}
+
+/* Takes the rays that have come up to a surface through it. */
+MV_INLINE void mv_pass_hit(const mv_frame *frame, const mv_hit *hit, mv_progress *progress) {
+    mv_light *light = &progress->light;
+    lane_mask is_there = (hit->t < MV_NEVER) & (progress->t < MV_NEVER);
+    lane_f stopped = lane_keep(is_there, light->transmittance * (1.0f - hit->through));
+    lane_f weight = stopped / lane_max(hit->paint.at[0], lane_of(1e-30f));
+    MV_UNROLL
+    for (int c = 0; c < 3; c++)
+        light->color[c] = light->color[c] + weight * hit->paint.at[c + 1];
+    light->transmittance = light->transmittance - stopped;
+    lane_f next = lane_select(light->transmittance < frame->opaque_below, lane_of(MV_NEVER),
+                              mv_floats_on(hit->t, 1));
+    progress->t = lane_select(is_there, next, progress->t);
 }
 
 /* The next run of each ray. Those a whole run ahead sit out, to keep the packet together. */
@@ -167,7 +247,7 @@ MV_INLINE mv_run mv_next_run(const mv_frame *frame, const mv_progress *progress)
     run.to = lane_max(lane_min(end, progress->stretch_end), run.from);
     if (MV_HAS_PASSES)
         run.to = lane_select(run.to <= frame->until, run.to, run.from);
-    if (frame->has_cuts) {
+    if (MV_HAS(frame, MV_CUTS)) {
         float first_end = lane_least(lane_select(run.from < run.to, end, lane_of(MV_NEVER)));
         run.to = lane_select(run.from < first_end, run.to, run.from);
     }
@@ -183,35 +263,37 @@ MV_INLINE void mv_march(const mv_frame *frame, const mv_list *list, const mv_ray
         lane_store(list->wake + first, lane_select(listed, zero, never));
         lane_store(list->cuts + first, lane_select(listed, lane_of(-1.0f), never));
     }
-    mv_progress progress = {*t, lane_of(frame->longest_step), frame->has_cuts ? zero : never,
+    mv_progress progress = {*t, lane_of(frame->longest_step), MV_HAS(frame, MV_CUTS) ? zero : never,
                             *light};
     do {
         /* A sliver early, so that a ray's stretch follows from its t, whichever ray asked. */
         lane_f ahead = progress.t + MV_SLIVER * frame->longest_step;
-        if (frame->has_cuts && lane_any((ahead >= progress.stretch_end) & (progress.t < MV_NEVER)))
+        if (MV_HAS(frame, MV_CUTS) &&
+            lane_any((ahead >= progress.stretch_end) & (progress.t < MV_NEVER)))
             mv_begin_stretch(frame, list, ray, &progress);
         mv_run run = mv_next_run(frame, &progress);
         float reach = lane_greatest(lane_keep(run.from < run.to, run.to));
         if (MV_HAS_PASSES && reach == 0.0f)
             break;
 
+        mv_hit hit = {never, zero, mv_no_matter()};
+        if (MV_HAS(frame, MV_SURFACE)) {
+            hit = mv_nearest_hit(frame, list, ray, &run, reach);
+            run.to = lane_min(run.to, hit.t);
+        }
         mv_matter sums[MV_RUN];
-        MV_UNROLL
-        for (int j = 0; j < MV_RUN; j++)
-            sums[j].at[0] = sums[j].at[1] = sums[j].at[2] = sums[j].at[3] = zero;
-        bool found = false;
-        lane_f soonest = never;
-        for (int first = 0; first < list->count; first += MV_LANES) {
-            unsigned awake = lane_ballot(lane_load(list->wake + first) < reach);
-            for (; awake; awake &= awake - 1)
-                found |= mv_visit(frame, list, first + lane_lowest_bit(awake), ray, &run, sums);
-            soonest = lane_min(soonest, lane_load(list->wake + first));
-        }
+        bool found = mv_mix_media(frame, list, ray, &run, reach, sums);
         progress.t = run.to;
-        if (found) {
+        if (found)
             mv_composite(frame, sums, &progress);
+        if (MV_HAS(frame, MV_SURFACE) && lane_any(hit.t < MV_NEVER))
+            mv_pass_hit(frame, &hit, &progress);
+        if (found)
             continue;
-        }
+
+        lane_f soonest = never;
+        for (int first = 0; first < list->count; first += MV_LANES)
+            soonest = lane_min(soonest, lane_load(list->wake + first));
         float wake = lane_least(soonest);
         if (wake >= MV_NEVER)
             break;

@@ -5,6 +5,7 @@
  *   lane_f, lane_i, lane_mask   arithmetic and comparisons are the language's own operators, and
  *                               masks combine with & and |
  *   MV_LANES, MV_INLINE, MV_UNROLL, MV_NO_UNROLL
+ *   MV_APART                    as MV_INLINE, for code that should stay out of the common path
  *   lane_of, lane_of_int        a scalar in every lane
  *   lane_select, lane_min, lane_max, lane_abs, lane_sqrt, lane_not
  *   lane_truncate, lane_to_float, lane_to_bits, lane_from_bits, lane_count (a mask as 0 or 1)
@@ -41,6 +42,19 @@ MV_INLINE lane_mask lane_is_nan(lane_f x) {
 /* `x` where the mask is set, else 0. */
 MV_INLINE lane_f lane_keep(lane_mask mask, lane_f x) {
     return lane_select(mask, x, lane_of(0.0f));
+}
+
+MV_INLINE lane_f mv_dot_lanes(const lane_f a[3], const lane_f b[3]) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+MV_INLINE lane_f mv_dot_with(const float a[3], const lane_f b[3]) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+/* The float that is `count` floats above x >= 0; never so small that a GPU may flush it to 0. */
+MV_INLINE lane_f mv_floats_on(lane_f x, int count) {
+    return lane_from_bits(lane_to_bits(lane_max(x, lane_of(1e-30f))) + count);
 }
 
 #ifndef MV_FAST_MATHS

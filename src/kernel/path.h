@@ -23,17 +23,28 @@ MV_INLINE mv_ray mv_ray_at(const mv_frame *frame, lane_f x, lane_f y) {
     return ray;
 }
 
+MV_INLINE lane_f mv_origin_on(mv_layer_axis axis, const mv_ray *ray) {
+    return axis.origin + ray->x * axis.origin_x + ray->y * axis.origin_y;
+}
+
+/* A rate per unit of t that can be divided by. */
+MV_INLINE lane_f mv_slope(lane_f rate) {
+    const float least = 1e-20f;
+    return lane_select(lane_abs(rate) < least, lane_of(least), rate);
+}
+
+MV_INLINE lane_f mv_direction_on(mv_layer_axis axis, const mv_ray *ray) {
+    lane_f direction = axis.direction + ray->x * axis.direction_x + ray->y * axis.direction_y;
+    return mv_slope(direction * ray->inverse_length);
+}
+
 MV_INLINE mv_path mv_path_through(const mv_layer *layer, const mv_ray *ray) {
-    const float least_slope = 1e-20f;
     mv_path path;
     lane_f enter = lane_of(0.0f), leave = lane_of(MV_NEVER);
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
         mv_layer_axis axis = layer->axis[a];
-        lane_f origin = axis.origin + ray->x * axis.origin_x + ray->y * axis.origin_y;
-        lane_f direction = axis.direction + ray->x * axis.direction_x + ray->y * axis.direction_y;
-        direction = direction * ray->inverse_length;
-        direction = lane_select(lane_abs(direction) < least_slope, lane_of(least_slope), direction);
+        lane_f origin = mv_origin_on(axis, ray), direction = mv_direction_on(axis, ray);
         lane_f inverse = 1.0f / direction;
         lane_f at_low = (0.0f - origin) * inverse, at_high = (axis.size - origin) * inverse;
         enter = lane_max(enter, lane_min(at_low, at_high));
@@ -76,6 +87,70 @@ MV_INLINE mv_point mv_point_at(const mv_path *path, lane_f t) {
     return point;
 }
 
+/* Where the run that holds `t` starts. */
+MV_INLINE lane_f mv_run_start(lane_f t, lane_f step) {
+    return mv_round_down(t, step * (float)MV_RUN);
+}
+
+/* MV_RUN segments of a ray's lattice, cut to a part of it. */
+typedef struct {
+    lane_f start, step; /* sample j is at start + j * step... */
+    lane_f from, to;    /* ...or the nearer of these; a lane that sits out has from == to */
+} mv_run;
+
+MV_INLINE lane_f mv_sample_t(const mv_run *run, int j) {
+    return lane_clamp(run->start + (float)j * run->step, run->from, run->to);
+}
+
+MV_INLINE void mv_points_of(const mv_path *path, const mv_run *run, mv_point points[MV_RUN + 1]) {
+    MV_UNROLL
+    for (int j = 0; j <= MV_RUN; j++)
+        points[j] = mv_point_at(path, mv_sample_t(run, j));
+}
+
+/* The run at the layer's own step that holds `t`, within a path. */
+MV_INLINE mv_run mv_own_run(const mv_layer *layer, const mv_path *path, lane_f t) {
+    mv_run run;
+    run.step = lane_of(layer->step);
+    run.start = mv_run_start(lane_clamp(t, path->enter, path->leave), run.step);
+    run.from = lane_max(run.start, path->enter);
+    run.to = lane_min(run.start + run.step * (float)MV_RUN, path->leave);
+    return run;
+}
+
+/* Where a path next meets a voxel's face along each axis, held between t = `from` and `to`. */
+MV_INLINE void mv_next_faces(const mv_layer *layer, const mv_path *path, lane_f from, lane_f to,
+                             lane_f faces[3]) {
+    mv_point point = mv_point_at(path, from);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        lane_f held = lane_clamp(point.at[a], lane_of(0.0f), lane_of(layer->axis[a].size));
+        lane_mask rises = (path->inverse[a] > 0.0f) & (point.at[a] > -1.0f / 64);
+        lane_f face = lane_floor(held) + lane_keep(rises, lane_of(1.0f));
+        faces[a] = lane_clamp((face - path->origin[a]) * path->inverse[a], from, to);
+    }
+}
+
+/* The first of them after `from`, or else `to`. */
+MV_INLINE lane_f mv_first_face(const lane_f faces[3], lane_f from, lane_f to) {
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        to = lane_select(faces[a] > from, lane_min(to, faces[a]), to);
+    return to;
+}
+
+MV_INLINE lane_f mv_clearance_at(const mv_frame *frame, const mv_layer *layer, mv_point point,
+                                 lane_i cell[3]) {
+    lane_i index = lane_of_int(0);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        lane_f held = lane_clamp(point.at[a], lane_of(0.0f), lane_of(layer->axis[a].size - 1));
+        cell[a] = lane_truncate(held * layer->inverse_cell_size);
+        index = index + cell[a] * layer->axis[a].cell_stride;
+    }
+    return mv_fetch_clearance(frame->clearances + layer->first_cell, index);
+}
+
 /* Moves *t on through empty cells. True as soon as one lane stands, before its `until`, in a cell
  * that may show; false once every lane has been cleared up to there.
  *
@@ -86,15 +161,8 @@ MV_INLINE bool mv_find_matter(const mv_frame *frame, const mv_layer *layer, cons
     if (!MV_HAS(layer, MV_SKIPS))
         return lane_any(*t < until);
     do {
-        mv_point point = mv_point_at(path, *t);
-        lane_i cell[3], index = lane_of_int(0);
-        MV_UNROLL
-        for (int a = 0; a < 3; a++) {
-            lane_f held = lane_clamp(point.at[a], lane_of(0.0f), lane_of(layer->axis[a].size - 1));
-            cell[a] = lane_truncate(held * layer->inverse_cell_size);
-            index = index + cell[a] * layer->axis[a].cell_stride;
-        }
-        lane_f clearance = mv_fetch_clearance(frame->clearances + layer->first_cell, index);
+        lane_i cell[3];
+        lane_f clearance = mv_clearance_at(frame, layer, mv_point_at(path, *t), cell);
         lane_mask is_empty = clearance > 0.0f;
         if (lane_any(lane_not(is_empty) & (*t < until)))
             return true;

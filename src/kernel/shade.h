@@ -1,4 +1,4 @@
-/* The two-sided headlight. */
+/* Gradients, and the two-sided headlight. */
 #ifndef MV_KERNEL_SHADE_H
 #define MV_KERNEL_SHADE_H
 
@@ -9,7 +9,7 @@
  * one here, just as the box's edge holds its values. */
 MV_INLINE void mv_gradient(const mv_frame *frame, const mv_layer *layer, mv_point point,
                            lane_f level, lane_f gradient[3]) {
-    if (!MV_HAS(layer, MV_GUARDED | MV_FILTERED)) {
+    if (!MV_HAS(layer, MV_GUARDED | MV_FILTERED | MV_RGB)) {
         mv_sample_slopes(frame, layer, &point, gradient);
         return;
     }
@@ -21,6 +21,8 @@ MV_INLINE void mv_gradient(const mv_frame *frame, const mv_layer *layer, mv_poin
         sides[s].at[s / 2] = point.at[s / 2] + (s % 2 ? 1.0f : -1.0f);
     }
     mv_sample(frame, layer, 6, sides, levels);
+    if (MV_HAS(layer, MV_RGB))
+        mv_take_brightest(frame, layer, false, 6, sides, levels);
     if (MV_HAS(layer, MV_GUARDED)) {
         MV_UNROLL
         for (int s = 0; s < 6; s++)
@@ -31,24 +33,27 @@ MV_INLINE void mv_gradient(const mv_frame *frame, const mv_layer *layer, mv_poin
         gradient[s / 2] = levels[s + 1] - levels[s];
 }
 
-MV_INLINE lane_f mv_dot_lanes(const lane_f a[3], const lane_f b[3]) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-/* Lights `matter` as it lies at `t`, where the level is about `level`. */
-MV_INLINE void mv_shade(const mv_frame *frame, const mv_layer *layer, const mv_path *path, lane_f t,
-                        lane_f level, mv_matter *matter) {
-    const float tiny = 1e-30f;
-    lane_f gradient[3], normal[3];
-    mv_gradient(frame, layer, mv_point_at(path, t), level, gradient);
-    lane_f length = lane_sqrt(mv_dot_lanes(gradient, gradient));
-    lane_f fade = lane_min(length * layer->gradient_gain, lane_of(1.0f));
-
+/* Per step of the layer's, along the world's axes. */
+MV_INLINE void mv_gradient_in_world(const mv_layer *layer, const lane_f gradient[3],
+                                    lane_f normal[3]) {
     MV_UNROLL
     for (int a = 0; a < 3; a++)
         normal[a] = gradient[0] * layer->gradient_to_world[0][a] +
                     gradient[1] * layer->gradient_to_world[1][a] +
                     gradient[2] * layer->gradient_to_world[2][a];
+}
+
+/* From the square of the cosine. */
+MV_INLINE lane_f mv_highlight(const mv_layer *layer, lane_f squared) {
+    squared = lane_clamp(squared, lane_of(1e-30f), lane_of(1.0f));
+    return layer->specular * mv_exp2(0.5f * layer->shininess * mv_log2(squared));
+}
+
+MV_INLINE void mv_shade(const mv_layer *layer, const mv_path *path, const lane_f gradient[3],
+                        lane_f fade, mv_matter *matter) {
+    const float tiny = 1e-30f;
+    lane_f normal[3];
+    mv_gradient_in_world(layer, gradient, normal);
     /* The normal times the ray's direction in the world is the gradient times it in the box. */
     lane_f along = mv_dot_lanes(gradient, path->direction) * layer->step;
     lane_f squared = along * along / lane_max(mv_dot_lanes(normal, normal), lane_of(tiny));
@@ -56,8 +61,7 @@ MV_INLINE void mv_shade(const mv_frame *frame, const mv_layer *layer, const mv_p
     lane_f facing = lane_sqrt(squared);
 
     lane_f tint = lane_mix(lane_of(1.0f), layer->ambient + layer->diffuse * facing, fade);
-    lane_f highlight = layer->specular * mv_exp2(0.5f * layer->shininess * mv_log2(squared));
-    highlight = highlight * fade * matter->at[0];
+    lane_f highlight = mv_highlight(layer, squared) * fade * matter->at[0];
     MV_UNROLL
     for (int c = 1; c < 4; c++)
         matter->at[c] = matter->at[c] * tint + highlight;

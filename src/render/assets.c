@@ -1,98 +1,57 @@
 #include "render/assets.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 
 #include "base/group.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "base/text.h"
 
-/* What makes two of the scene's volumes the same data. Compared as bytes. */
-typedef struct {
-    /* The folder counts because a header names its data files from there. */
-    size_t file[2], folder[2], raw[6];
-    size_t pick[3];
-} identity;
+enum { HEADER_NOTE, CHANNEL_NOTE }; /* topics of news */
 
+/* What the scene wants of a volume. */
 typedef struct {
-    size_t volume; /* the first that names it */
-    bool is_shown, is_viewed, is_ambiguous;
-} dataset_use;
-
-typedef struct {
-    size_t volume;
-    mv_pick pick;
-} grid_use;
+    bool is_drawn, masks, masks_by_label;
+} demand;
 
 typedef struct {
     mv_assets *assets;
     const mv_scene *scene;
+    demand *demands;
+    size_t *order; /* of loading */
+    size_t file_count;
     int threads;
-    identity *identities;
-    dataset_use *datasets;
-    grid_use *grids;
 } loading;
 
-static bool blame(const loading *job, size_t volume, mv_error *error) {
-    if (job->scene->is_quick_look)
-        return mv_context(error, "%s", job->scene->volumes[volume].file);
-    return mv_context(error, "volumes[%zu]: %s", volume, job->scene->volumes[volume].file);
+bool mv_blame_volume(const mv_scene *scene, size_t volume, mv_error *error) {
+    if (scene->is_quick_look)
+        return mv_context(error, "%s", scene->volumes[volume].file);
+    return mv_context(error, "volumes[%zu]: %s", volume, scene->volumes[volume].file);
 }
 
-static bool identify(const mv_scene_volume *volume, size_t index, identity *id, mv_error *error) {
-    char *folder = mv_path_beside(volume->file, ".", error);
-    if (!folder)
-        return false;
-    struct stat of_file, of_folder;
-    const mv_raw_layout *raw = &volume->raw;
-    if (stat(volume->file, &of_file) != 0 || stat(folder, &of_folder) != 0)
-        *id = (identity){.file = {SIZE_MAX, index}}; /* opening it will say why */
-    else
-        *id = (identity){.file = {of_file.st_dev, of_file.st_ino},
-                         .folder = {of_folder.st_dev, of_folder.st_ino},
-                         .raw = {raw->size[0], raw->size[1], raw->size[2], raw->type,
-                                 raw->big_endian, raw->has_offset + raw->offset}};
-    free(folder);
-    return true;
+static void demand_mask(const loading *job, const mv_scene_mask *mask) {
+    if (!mask->volume.name)
+        return;
+    job->demands[mask->volume.index].masks = true;
+    job->demands[mask->volume.index].masks_by_label |= mask->labels.is_given;
 }
 
-static int compare_identities(const void *context, size_t a, size_t b) {
-    const identity *ids = context;
-    return memcmp(&ids[a], &ids[b], sizeof *ids);
-}
-
-static bool share_datasets(loading *job, mv_error *error) {
-    mv_assets *assets = job->assets;
-    size_t count = assets->volume_count;
-    for (size_t v = 0; v < count; v++)
-        if (!identify(&job->scene->volumes[v], v, &job->identities[v], error))
-            return false;
-    size_t *first = mv_first_alike(count, compare_identities, job->identities, error);
-    for (size_t v = 0; first && v < count; v++) {
-        if (first[v] == v) {
-            job->datasets[assets->dataset_count].volume = v;
-            assets->volumes[v].dataset = &assets->datasets[assets->dataset_count++];
+static void find_demands(const loading *job) {
+    const mv_scene *scene = job->scene;
+    for (size_t v = 0; v < scene->volume_count; v++) {
+        const mv_scene_volume *volume = &scene->volumes[v];
+        if (!volume->is_visible)
+            continue;
+        job->demands[v].is_drawn = true;
+        demand_mask(job, &volume->cuts.mask);
+        if (volume->color_by.volume.name) {
+            job->demands[volume->color_by.volume.index].is_drawn = true;
+            job->assets->volumes[volume->color_by.volume.index].paints = true;
         }
-        assets->volumes[v].dataset = assets->volumes[first[v]].dataset;
     }
-    free(first);
-    return first != NULL;
-}
-
-static dataset_use *use_of(const loading *job, size_t volume) {
-    return &job->datasets[job->assets->volumes[volume].dataset - job->assets->datasets];
-}
-
-static bool open_dataset(void *context, size_t index, int worker, mv_error *error) {
-    (void)worker;
-    const loading *job = context;
-    size_t v = job->datasets[index].volume;
-    const mv_scene_volume *volume = &job->scene->volumes[v];
-    return mv_dataset_open(&job->assets->datasets[index], volume->file,
-                           volume->is_raw ? &volume->raw : NULL, error) ||
-           blame(job, v, error);
+    for (size_t s = 0; s < scene->slice_count; s++) {
+        job->demands[scene->slices[s].volume.index].is_drawn = true;
+        demand_mask(job, &scene->slices[s].cuts.mask);
+    }
 }
 
 static bool place(const mv_scene_volume *volume, double unit_mm, mv_asset *asset, mv_error *error) {
@@ -120,122 +79,157 @@ static bool place(const mv_scene_volume *volume, double unit_mm, mv_asset *asset
                           "outside 1e-50 to 1e50");
 }
 
-static bool resolve_volume(loading *job, size_t v, mv_error *error) {
+static bool check_colors(const mv_asset *asset, mv_error *error) {
+    size_t channels = mv_pickable_channels(&asset->dataset->header);
+    if (asset->mode != MV_MODE_RGB ||
+        (asset->pick.channel + 3 <= channels && !asset->pick.is_magnitude))
+        return true;
+    if (channels < 3)
+        return mv_fail(error,
+                       "mode rgb needs three channels, and the file has %zu; use another mode",
+                       channels);
+    return mv_fail(error, "in mode rgb, channel is the first of three: give one from 0 to %zu",
+                   channels - 3);
+}
+
+static bool open_volume(void *context, size_t v, int worker, mv_error *error) {
+    (void)worker;
+    const loading *job = context;
     const mv_scene_volume *volume = &job->scene->volumes[v];
     mv_asset *asset = &job->assets->volumes[v];
-    mv_pick *pick = &job->grids[v].pick;
-    if (!place(volume, job->scene->unit_mm, asset, error) ||
-        !mv_resolve_pick(&asset->dataset->header, &volume->selection, pick, error))
-        return blame(job, v, error);
-    size_t key[3] = {pick->channel, pick->time, pick->is_magnitude + 2U * volume->is_visible};
-    memcpy(job->identities[v].pick, key, sizeof key);
-    dataset_use *use = use_of(job, v);
-    use->is_shown |= volume->is_visible;
-    use->is_ambiguous |=
-        volume->is_visible && !volume->selection.has_channel && !volume->selection.has_time;
+    asset->mode = volume->mode;
+    asset->dataset = mv_borrow_dataset(job->assets->loan, volume->file,
+                                       volume->is_raw ? &volume->raw : NULL, error);
+    return (asset->dataset && place(volume, job->scene->unit_mm, asset, error) &&
+            mv_resolve_pick(&asset->dataset->header, &volume->selection, &asset->pick, error) &&
+            check_colors(asset, error)) ||
+           mv_blame_volume(job->scene, v, error);
+}
+
+/* Small files share the threads. A large one among them would be left to finish alone. */
+static int threads_for(const loading *job, const mv_asset *asset) {
+    enum { LARGE = 16 << 20 };
+    size_t sharers = mv_header_bytes(&asset->dataset->header) < LARGE ? job->file_count : 1;
+    return (int)mv_divide_up((size_t)job->threads, sharers);
+}
+
+static const mv_stack *borrow(const loading *job, const mv_asset *asset, mv_form form,
+                              mv_error *error) {
+    return mv_borrow_stack(job->assets->loan, asset->dataset, asset->pick, form,
+                           threads_for(job, asset), error);
+}
+
+static bool borrow_drawn(const loading *job, const mv_scene_volume *volume, mv_asset *asset,
+                         mv_error *error) {
+    mv_form form = volume->mode == MV_MODE_LABELS ? MV_FORM_LABELS
+                   : volume->mode == MV_MODE_RGB  ? MV_FORM_COLORS
+                   : volume->may_be_labels        ? MV_FORM_GUESSED
+                                                  : MV_FORM_VALUES;
+    const mv_stack *stack = borrow(job, asset, form, error);
+    if (!stack)
+        return false;
+    asset->grid = stack->grids;
+    asset->grid_count = stack->count;
+    if (!asset->grid->labels)
+        return true;
+    asset->mode = MV_MODE_LABELS;
+    if (!volume->is_visible || (volume->shading.is_given && !volume->shading.is_on))
+        return true;
+    const mv_stack *normals =
+        mv_borrow_normals(job->assets->loan, stack, threads_for(job, asset), error);
+    asset->normals = normals ? normals->grids : NULL;
+    return normals != NULL;
+}
+
+static bool load_volume(void *context, size_t index, int worker, mv_error *error) {
+    (void)worker;
+    const loading *job = context;
+    size_t v = job->order[index];
+    demand wanted = job->demands[v];
+    mv_asset *asset = &job->assets->volumes[v];
+    bool ok = !wanted.is_drawn || borrow_drawn(job, &job->scene->volumes[v], asset, error);
+    if (ok && wanted.masks) {
+        bool by_label = wanted.masks_by_label || asset->mode == MV_MODE_LABELS;
+        asset->mask = borrow(job, asset, by_label ? MV_FORM_LABELS : MV_FORM_NONZERO, error);
+        ok = asset->mask != NULL;
+    }
+    return ok || mv_blame_volume(job->scene, v, error);
+}
+
+static int compare_datasets(const void *context, size_t a, size_t b) {
+    const mv_asset *volumes = context;
+    return MV_ORDER((uintptr_t)volumes[a].dataset, (uintptr_t)volumes[b].dataset);
+}
+
+/* Each file's first volume goes ahead of all others, which would only wait for it. */
+static bool order_loading(loading *job, mv_error *error) {
+    size_t count = job->assets->volume_count, placed = 0;
+    size_t *first = mv_first_alike(count, compare_datasets, job->assets->volumes, error);
+    if (!first)
+        return false;
+    for (size_t v = 0; v < count; v++)
+        if (first[v] == v)
+            job->order[placed++] = v;
+    job->file_count = placed;
+    for (size_t v = 0; v < count; v++)
+        if (first[v] != v)
+            job->order[placed++] = v;
+    free(first);
     return true;
 }
 
-static bool share_grids(loading *job, mv_error *error) {
-    mv_assets *assets = job->assets;
-    for (size_t v = 0; v < assets->volume_count; v++)
-        if (!resolve_volume(job, v, error))
-            return false;
-    size_t *first =
-        mv_first_alike(assets->volume_count, compare_identities, job->identities, error);
-    for (size_t v = 0; first && v < assets->volume_count; v++) {
-        if (first[v] == v && job->scene->volumes[v].is_visible) {
-            job->grids[assets->grid_count] = (grid_use){v, job->grids[v].pick};
-            assets->volumes[v].grid = &assets->grids[assets->grid_count++];
-        }
-        assets->volumes[v].grid = assets->volumes[first[v]].grid;
-    }
-    free(first);
-    return first != NULL;
-}
-
-static bool load_dataset(void *context, size_t index, int worker, mv_error *error) {
-    (void)worker;
-    const loading *job = context;
-    int threads = (int)mv_divide_up((size_t)job->threads, job->assets->dataset_count);
-    return !job->datasets[index].is_shown ||
-           mv_dataset_load(&job->assets->datasets[index], threads, error) ||
-           blame(job, job->datasets[index].volume, error);
-}
-
-static bool pick_grid(void *context, size_t index, int worker, mv_error *error) {
-    (void)worker;
-    const loading *job = context;
-    const grid_use *use = &job->grids[index];
-    return mv_grid_pick(&job->assets->grids[index], job->assets->volumes[use->volume].dataset,
-                        use->pick, error) ||
-           blame(job, use->volume, error);
-}
-
-static void drop_copied_datasets(const loading *job) {
-    mv_assets *assets = job->assets;
-    for (size_t g = 0; g < assets->grid_count; g++)
-        use_of(job, job->grids[g].volume)->is_viewed |= !assets->grids[g].copy.bytes;
-    for (size_t d = 0; d < assets->dataset_count; d++)
-        if (!job->datasets[d].is_viewed)
-            mv_buffer_release(&assets->datasets[d].voxels.buffer);
-}
-
 static void remark(const loading *job, mv_note_fn *note) {
-    for (size_t d = 0; d < job->assets->dataset_count; d++) {
-        const mv_dataset *dataset = &job->assets->datasets[d];
-        size_t volumes = mv_header_channels(&dataset->header);
-        mv_dataset_remark(dataset, note);
-        if (volumes > 1 && job->datasets[d].is_ambiguous)
+    for (size_t v = 0; v < job->assets->volume_count; v++) {
+        const mv_asset *asset = &job->assets->volumes[v];
+        const mv_selection *selection = &job->scene->volumes[v].selection;
+        size_t volumes = mv_header_channels(&asset->dataset->header);
+        size_t used = asset->grid ? asset->grid_count : asset->mask ? asset->mask->count : volumes;
+        if (asset->mode == MV_MODE_RGB)
+            used = mv_pickable_channels(&asset->dataset->header);
+        if (mv_loan_is_news(job->assets->loan, asset->dataset, HEADER_NOTE))
+            mv_dataset_remark(asset->dataset, note);
+        if (volumes > used && !selection->has_channel && !selection->has_time &&
+            mv_loan_is_news(job->assets->loan, asset->dataset, CHANNEL_NOTE))
             mv_remark(note,
                       "%s: holds %zu volumes; where a scene gives no \"channel\" or \"time\", "
                       "the first (0) is drawn",
-                      dataset->path, volumes);
+                      asset->dataset->path, volumes);
     }
 }
 
 static bool load(loading *job, mv_note_fn *note, mv_error *error) {
-    mv_assets *assets = job->assets;
-    if (!share_datasets(job, error) ||
-        !mv_parallel_for(job->threads, assets->dataset_count, open_dataset, job, error) ||
-        !share_grids(job, error) ||
-        !mv_parallel_for(job->threads, assets->dataset_count, load_dataset, job, error) ||
-        !mv_parallel_for(job->threads, assets->grid_count, pick_grid, job, error))
+    size_t count = job->assets->volume_count;
+    find_demands(job);
+    if (!mv_parallel_for(job->threads, count, open_volume, job, error) ||
+        !order_loading(job, error) ||
+        !mv_parallel_for(job->threads, count, load_volume, job, error))
         return false;
-    drop_copied_datasets(job);
-    mv_assets_fit(assets);
+    mv_loan_settle(job->assets->loan);
+    mv_assets_fit(job->assets);
     remark(job, note);
-    return mv_grids_survey(assets->grids, assets->grid_count, job->threads, error);
+    return true;
 }
 
-bool mv_assets_load(mv_assets *assets, const mv_scene *scene, int threads, mv_note_fn *note,
-                    mv_error *error) {
+bool mv_assets_load(mv_assets *assets, const mv_scene *scene, mv_shelf *shelf, int threads,
+                    mv_note_fn *note, mv_error *error) {
     size_t count = scene->volume_count;
-    *assets = (mv_assets){.volumes = mv_alloc(count, sizeof(mv_asset), error),
-                          .volume_count = count,
-                          .datasets = mv_alloc(count, sizeof(mv_dataset), error),
-                          .grids = mv_alloc(count, sizeof(mv_grid), error)};
-    loading job = {.assets = assets,
-                   .scene = scene,
-                   .threads = threads,
-                   .identities = mv_alloc(count, sizeof(identity), error),
-                   .datasets = mv_alloc(count, sizeof(dataset_use), error),
-                   .grids = mv_alloc(count, sizeof(grid_use), error)};
-    bool ok = assets->volumes && assets->datasets && assets->grids && job.identities &&
-              job.datasets && job.grids && load(&job, note, error);
-    free(job.identities);
-    free(job.datasets);
-    free(job.grids);
+    *assets =
+        (mv_assets){.volumes = mv_alloc(count, sizeof(mv_asset), error), .volume_count = count};
+    if (!shelf)
+        shelf = assets->own_shelf = mv_shelf_create(0, error);
+    assets->loan = shelf ? mv_loan_open(shelf, error) : NULL;
+    loading job = {assets, scene, mv_alloc(count, sizeof(demand), error),
+                   mv_alloc(count, sizeof(size_t), error), .threads = threads};
+    bool ok =
+        assets->volumes && assets->loan && job.demands && job.order && load(&job, note, error);
+    free(job.demands);
+    free(job.order);
     return ok;
 }
 
 void mv_assets_release(mv_assets *assets) {
-    for (size_t i = 0; i < assets->grid_count; i++)
-        mv_grid_release(&assets->grids[i]);
-    for (size_t i = 0; i < assets->dataset_count; i++)
-        mv_dataset_release(&assets->datasets[i]);
+    mv_loan_close(assets->loan);
+    mv_shelf_destroy(assets->own_shelf);
     free(assets->volumes);
-    free(assets->datasets);
-    free(assets->grids);
     *assets = (mv_assets){0};
 }

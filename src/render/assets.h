@@ -1,14 +1,22 @@
-/* The data of a scene's volumes. A file, or a channel of one, is loaded once however often it is
- * named. */
+/* The data of a scene's volumes, each in its place. */
 #ifndef MV_RENDER_ASSETS_H
 #define MV_RENDER_ASSETS_H
 
 #include "scene/scene.h"
-#include "volume/grid.h"
+#include "volume/shelf.h"
 
 typedef struct {
     const mv_dataset *dataset;
-    const mv_grid *grid; /* NULL for a hidden volume, of which only the header is read */
+    mv_pick pick;
+    mv_mode mode; /* the scene's, or the one that a quick look has chosen */
+    /* Its voxels as that mode needs them; NULL if nothing draws them. Labels may have several
+     * layers, and rgb has three channels. */
+    const mv_grid *grid;
+    size_t grid_count;
+    const mv_grid *normals; /* for each layer of shaded labels */
+    const mv_stack *mask;   /* if it masks another */
+    bool paints;            /* another takes its colours */
+
     mv_vec size;
     mv_vec spacing, origin; /* as a scene would state them */
     mv_affine box_to_world; /* box coordinates run from 0 to `size` */
@@ -17,20 +25,21 @@ typedef struct {
 typedef struct {
     mv_asset *volumes; /* one for each of the scene's */
     size_t volume_count;
-    mv_dataset *datasets;
-    size_t dataset_count;
-    mv_grid *grids;
-    size_t grid_count;
     mv_vec centre; /* of the sphere around all volumes' boxes, hidden ones too */
     double radius;
+    mv_shelf *own_shelf;
+    mv_loan *loan;
 } mv_assets;
 
-/* Release the assets whether or not this worked. */
-bool mv_assets_load(mv_assets *assets, const mv_scene *scene, int threads, mv_note_fn *note,
-                    mv_error *error);
+/* `shelf` may be NULL. Release the assets whether or not this worked. */
+bool mv_assets_load(mv_assets *assets, const mv_scene *scene, mv_shelf *shelf, int threads,
+                    mv_note_fn *note, mv_error *error);
 void mv_assets_release(mv_assets *assets);
 
 /* Sets the sphere; loading does this. */
 void mv_assets_fit(mv_assets *assets);
+
+/* Puts a volume's place in the scene, and its file, before the error's message. Returns false. */
+bool mv_blame_volume(const mv_scene *scene, size_t volume, mv_error *error);
 
 #endif

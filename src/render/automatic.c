@@ -49,7 +49,7 @@ static double *draw_sample(const mv_grid *grid, size_t *count, mv_error *error) 
         state = state * 6364136223846793005U + 1442695040888963407U;
         size_t index =
             first + (state >> 24) % (first + stretch < voxels ? stretch : voxels - first);
-        double value = grid->slope * mv_voxel_at(grid->voxels, grid->type, index) + grid->intercept;
+        double value = mv_grid_value(grid, index);
         if (fabs(value) <= MV_LARGEST_VALUE)
             values[(*count)++] = value;
     }
@@ -259,6 +259,20 @@ bool mv_design_choose(mv_design *design, const mv_grid *grid, mv_error *error) {
         *design = choose_design((sample){values, count}, grid);
     free(values);
     return values != NULL;
+}
+
+double mv_design_threshold(const mv_design *design) {
+    const mv_design_point *last = &design->points[design->count - 1], *point = last;
+    while (point > design->points && point[-1].opacity >= last->opacity / 2)
+        point--;
+    if (point == design->points)
+        return point->value;
+    double share = (last->opacity / 2 - point[-1].opacity) / (point->opacity - point[-1].opacity);
+    return point[-1].value + share * (point->value - point[-1].value);
+}
+
+const double *mv_company_tint(mv_company company) {
+    return company.automatic_count > 1 ? tints[company.rank % MV_COUNT(tints)] : NULL;
 }
 
 bool mv_look_choose(mv_look *look, const mv_asset *asset, mv_company company, mv_error *error) {

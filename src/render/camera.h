@@ -2,7 +2,7 @@
 #ifndef MV_RENDER_CAMERA_H
 #define MV_RENDER_CAMERA_H
 
-#include "render/assets.h"
+#include "render/plan.h"
 
 typedef struct {
     mv_vec position, forward, right, down; /* the last three are unit vectors */
@@ -18,8 +18,21 @@ typedef struct {
     mv_camera camera;
 } mv_panel;
 
-/* The scene's camera, `extra_azimuth` degrees further round. */
-bool mv_camera_resolve(mv_camera *camera, const mv_scene *scene, const mv_assets *assets,
-                       double extra_azimuth, mv_error *error);
+/* What the fit comes to. All views have one scale. */
+typedef struct {
+    mv_vec targets[MV_MAX_VIEWS];
+    double distance; /* from a target to its camera */
+    double height;   /* of an orthographic picture */
+} mv_fit;
+
+static inline size_t mv_panel_count(const mv_scene *scene) {
+    return scene->camera.view_count ? scene->camera.view_count : 1;
+}
+
+bool mv_fit_find(mv_fit *fit, const mv_plan *plan, mv_error *error);
+
+/* View `index` of the scene, `extra_azimuth` degrees further round. */
+bool mv_panel_resolve(mv_panel *panel, const mv_scene *scene, const mv_fit *fit, size_t index,
+                      double extra_azimuth, mv_error *error);
 
 #endif

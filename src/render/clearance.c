@@ -11,32 +11,129 @@ static uint8_t least(uint8_t a, uint8_t b) {
     return a < b ? a : b;
 }
 
-static mv_bounds mark_cells(const mv_grid *grid, const mv_table *table, uint8_t *clearances) {
-    const size_t *count = grid->cells.count;
-    size_t first[3] = {SIZE_MAX, SIZE_MAX, SIZE_MAX}, end[3] = {0}, at[3], cell = 0;
+mv_bounds mv_map_bounds(const mv_affine *map, mv_bounds bounds) {
+    mv_vec corners[8];
+    mv_bounds image = mv_no_bounds;
+    mv_box_corners(map, bounds.low, bounds.high, corners);
+    for (int c = 0; c < 8; c++)
+        mv_bounds_include(&image, corners[c]);
+    return image;
+}
+
+/* Labels have no order, so their span says little: this looks at each. */
+static bool hides_labels(const mv_grid *grid, const mv_table *table, const size_t cell[3]) {
+    size_t first[3], end[3];
+    for (int a = 0; a < 3; a++) {
+        first[a] = cell[a] ? cell[a] * grid->cells.side - 1 : 0;
+        end[a] = (cell[a] + 1) * grid->cells.side + 1;
+        end[a] = end[a] < grid->size[a] ? end[a] : grid->size[a];
+    }
+    for (size_t z = first[2]; z < end[2]; z++) {
+        for (size_t y = first[1]; y < end[1]; y++) {
+            size_t row = (z * grid->size[1] + y) * grid->size[0];
+            for (size_t x = first[0]; x < end[0]; x++)
+                if (table->pieces[(size_t)mv_voxel_at(grid->voxels, grid->type, row + x)].start > 0)
+                    return false;
+        }
+    }
+    return true;
+}
+
+static mv_span span_in(const mv_grid *grids, size_t count, size_t cell) {
+    mv_span span = mv_cell_span(grids, cell);
+    for (size_t i = 1; i < count; i++) {
+        mv_span other = mv_cell_span(&grids[i], cell);
+        span = (mv_span){mv_max(other.low, span.low), mv_max(other.high, span.high)};
+    }
+    return span;
+}
+
+/* Sets the cells that may show to 0. */
+static void mark_cells(const mv_grid *grids, size_t grid_count, const mv_table *table,
+                       uint8_t *clearances) {
+    const size_t *count = grids->cells.count;
+    size_t at[3], cell = 0;
     mv_span last = {NAN, NAN};
     bool is_hidden = true;
     for (at[2] = 0; at[2] < count[2]; at[2]++) {
         for (at[1] = 0; at[1] < count[1]; at[1]++) {
             for (at[0] = 0; at[0] < count[0]; at[0]++, cell++) {
-                mv_span span = mv_cell_span(grid, cell);
+                mv_span span = span_in(grids, grid_count, cell);
                 if (span.low != last.low || span.high != last.high)
                     is_hidden = mv_table_hides(table, span);
                 last = span;
-                clearances[cell] = is_hidden ? FAR : 0;
-                for (int a = 0; !is_hidden && a < 3; a++) {
-                    first[a] = at[a] < first[a] ? at[a] : first[a];
-                    end[a] = at[a] >= end[a] ? at[a] + 1 : end[a];
-                }
+                if (!is_hidden &&
+                    !(table->kind == MV_TABLE_OF_ROWS && hides_labels(grids, table, at)))
+                    clearances[cell] = 0;
             }
         }
     }
-    mv_bounds shown;
-    for (int a = 0; a < 3; a++) {
-        shown.low.at[a] = (double)first[a] * (double)grid->cells.side;
-        shown.high.at[a] = fmin((double)(end[a] * grid->cells.side), (double)grid->size[a]);
+}
+
+static mv_bounds bounds_of_marks(const mv_grid *grid, const uint8_t *clearances) {
+    const size_t *count = grid->cells.count;
+    mv_bounds cells = mv_no_bounds;
+    for (size_t row = 0; row < count[1] * count[2]; row++, clearances += count[0]) {
+        const uint8_t *ends[] = {memchr(clearances, 0, count[0]), memrchr(clearances, 0, count[0])};
+        size_t y = row % count[1], z = row / count[1];
+        for (int i = 0; ends[0] && i < 2; i++)
+            mv_bounds_include(&cells,
+                              mv_vec_of((double)(ends[i] - clearances), (double)y, (double)z));
     }
-    return shown;
+    for (int a = 0; a < 3; a++) {
+        cells.low.at[a] *= (double)grid->cells.side;
+        cells.high.at[a] =
+            fmin((cells.high.at[a] + 1) * (double)grid->cells.side, (double)grid->size[a]);
+    }
+    return cells;
+}
+
+/* Whether any of the mask's cells within `reach` of `centre` is marked. All are within `marked`. */
+static bool meets_mark(const mv_grid *mask, const uint8_t *marks, mv_bounds marked, mv_vec centre,
+                       mv_vec reach) {
+    size_t first[3], last[3];
+    for (int a = 0; a < 3; a++) {
+        double low = mv_max(centre.at[a] - reach.at[a], marked.low.at[a]);
+        double high = mv_min(centre.at[a] + reach.at[a], marked.high.at[a] - 0.5);
+        if (!(low <= high + 0.5))
+            return false;
+        last[a] = (size_t)mv_max(high, 0) / mask->cells.side;
+        first[a] = (size_t)mv_min(low, mv_max(high, 0)) / mask->cells.side;
+    }
+    const size_t *count = mask->cells.count;
+    for (size_t z = first[2]; z <= last[2]; z++)
+        for (size_t y = first[1]; y <= last[1]; y++)
+            if (memchr(marks + (z * count[1] + y) * count[0] + first[0], 0, last[0] - first[0] + 1))
+                return true;
+    return false;
+}
+
+static bool unmark_masked(const mv_visibility *what, uint8_t *clearances, mv_error *error) {
+    const mv_grid *mask = what->mask->grids;
+    uint8_t *marks = mv_alloc(mv_cell_count(&mask->cells), 1, error);
+    if (!marks)
+        return false;
+    memset(marks, FAR, mv_cell_count(&mask->cells));
+    for (size_t i = 0; i < what->mask->count; i++)
+        mark_cells(&mask[i], 1, &what->mask_tables[i], marks);
+    mv_bounds marked = bounds_of_marks(mask, marks);
+    const mv_cells *cells = &what->grids->cells;
+    double side = (double)cells->side, half = side / 2 + 0.5;
+    mv_bounds around = mv_map_bounds(&what->box_to_mask,
+                                     (mv_bounds){{{-half, -half, -half}}, {{half, half, half}}});
+    mv_vec reach = mv_scale(mv_sub(around.high, around.low), 0.5);
+    for (size_t row = 0; row < cells->count[1] * cells->count[2]; row++) {
+        size_t y = row % cells->count[1], z = row / cells->count[1];
+        for (size_t x = 0; x < cells->count[0]; x++, clearances++) {
+            mv_vec centre =
+                mv_scale(mv_vec_of((double)x + 0.5, (double)y + 0.5, (double)z + 0.5), side);
+            if (!*clearances &&
+                !meets_mark(mask, marks, marked, mv_map_point(&what->box_to_mask, centre), reach))
+                *clearances = FAR;
+        }
+    }
+    free(marks);
+    return true;
 }
 
 /* Lowers each cell of a row to one more than its neighbours in the four rows that the sweep has
@@ -63,13 +160,18 @@ static void relax_row(const size_t count[3], uint8_t *clearances, size_t y, size
         row[x - 1] = least(row[x - 1], (uint8_t)(row[x] + 1));
 }
 
-bool mv_find_clearances(const mv_grid *grid, const mv_table *table, uint8_t *clearances,
-                        mv_bounds *shown, mv_error *error) {
-    const size_t *count = grid->cells.count;
+bool mv_find_clearances(const mv_visibility *what, uint8_t *clearances, mv_bounds *shown,
+                        bool *is_missed, mv_error *error) {
+    const size_t *count = what->grids->cells.count;
+    memset(clearances, FAR, mv_cell_count(&what->grids->cells));
+    mark_cells(what->grids, what->grid_count, what->table, clearances);
+    *is_missed = !memchr(clearances, 0, mv_cell_count(&what->grids->cells));
     uint8_t *near = mv_alloc(count[0] + 2, 1, error);
-    if (!near)
+    if (!near || (what->mask && !unmark_masked(what, clearances, error))) {
+        free(near);
         return false;
-    *shown = mark_cells(grid, table, clearances);
+    }
+    *shown = bounds_of_marks(what->grids, clearances);
     /* One sweep each way is exact for this distance. Indices wrap below 0, and so drop out. */
     size_t rows = count[1] * count[2];
     for (size_t row = 0; row < rows; row++)

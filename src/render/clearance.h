@@ -10,8 +10,39 @@ typedef struct {
     mv_vec low, high;
 } mv_bounds;
 
-/* Fills one byte a cell, and gives the bounds of the cells that may show. */
-bool mv_find_clearances(const mv_grid *grid, const mv_table *table, uint8_t *clearances,
-                        mv_bounds *shown, mv_error *error);
+static inline bool mv_bounds_are_empty(mv_bounds bounds) {
+    return !(bounds.low.x <= bounds.high.x && bounds.low.y <= bounds.high.y &&
+             bounds.low.z <= bounds.high.z);
+}
+
+static const mv_bounds mv_no_bounds = {{{INFINITY, INFINITY, INFINITY}},
+                                       {{-INFINITY, -INFINITY, -INFINITY}}};
+
+static inline void mv_bounds_include(mv_bounds *bounds, mv_vec point) {
+    for (int a = 0; a < 3; a++) {
+        bounds->low.at[a] = mv_min(bounds->low.at[a], point.at[a]);
+        bounds->high.at[a] = mv_max(bounds->high.at[a], point.at[a]);
+    }
+}
+
+/* The bounds around the image of others. */
+mv_bounds mv_map_bounds(const mv_affine *map, mv_bounds bounds);
+
+/* Voxels and what makes them show. */
+typedef struct {
+    const mv_grid *grids;
+    size_t grid_count; /* the largest of their values counts */
+    const mv_table *table;
+
+    /* A mask, if any: nothing shows unless it does in one of these grids. */
+    const mv_stack *mask;
+    const mv_table *mask_tables;
+    mv_affine box_to_mask;
+} mv_visibility;
+
+/* Fills one byte a cell, and gives the bounds of the cells that may show. *is_missed says that none
+ * would even without the mask. */
+bool mv_find_clearances(const mv_visibility *what, uint8_t *clearances, mv_bounds *shown,
+                        bool *is_missed, mv_error *error);
 
 #endif

@@ -25,50 +25,72 @@ static int compare_members(const void *left, const void *right) {
     return mv_first_order(orders, MV_COUNT(orders));
 }
 
-typedef struct {
-    const mv_grid *grids;
-    mv_design *designs; /* one for each; those with a count are wanted */
-} designing;
-
-static bool design_grid(void *context, size_t index, int worker, mv_error *error) {
-    (void)worker;
-    const designing *job = context;
-    return !job->designs[index].count ||
-           mv_design_choose(&job->designs[index], &job->grids[index], error);
+static bool is_automatic(const mv_scene_volume *volume, const mv_asset *asset) {
+    return volume->is_visible && !volume->transfer.is_given && asset->mode < MV_MODE_LABELS;
 }
 
-static bool fill_companies(const mv_scene *scene, const mv_assets *assets, member *members,
-                           mv_company *companies, int threads, mv_error *error) {
-    designing job = {assets->grids, (mv_design *)(companies + scene->volume_count)};
+static void rank_members(const mv_scene *scene, const mv_assets *assets, member *members,
+                         mv_company *companies) {
     size_t visible = 0, automatic = 0;
     for (size_t v = 0; v < scene->volume_count; v++) {
         visible += scene->volumes[v].is_visible;
-        if (scene->volumes[v].is_visible && !scene->volumes[v].transfer.is_given)
+        if (is_automatic(&scene->volumes[v], &assets->volumes[v]))
             members[automatic++] =
                 (member){&scene->volumes[v], mv_grid_count(assets->volumes[v].grid), v};
     }
     qsort(members, automatic, sizeof *members, compare_members);
     for (size_t i = 0, rank = 0; i < automatic; i++) {
-        size_t v = members[i].index;
-        mv_design *design = &job.designs[assets->volumes[v].grid - assets->grids];
-        design->count = 1;
         rank += i && compare_members(&members[i - 1], &members[i]) != 0;
-        companies[v] = (mv_company){design, rank, automatic, visible};
+        companies[members[i].index] = (mv_company){NULL, rank, automatic, visible};
     }
-    return !automatic || mv_parallel_for(threads, assets->grid_count, design_grid, &job, error);
+}
+
+typedef struct {
+    const mv_scene *scene;
+    const mv_assets *assets;
+    size_t *first; /* of the volumes with the same grid to design for */
+    mv_company *companies;
+    mv_design *designs;
+} designing;
+
+/* NULL if the volume needs no design. */
+static const mv_grid *grid_to_design(const designing *job, size_t v) {
+    const mv_scene_volume *volume = &job->scene->volumes[v];
+    const mv_asset *asset = &job->assets->volumes[v];
+    bool needs_one = asset->mode == MV_MODE_ISOSURFACE
+                         ? isnan(volume->isovalue)
+                         : asset->mode == MV_MODE_COMPOSITE && is_automatic(volume, asset);
+    return needs_one ? asset->grid : NULL;
+}
+
+static int compare_grids(const void *context, size_t a, size_t b) {
+    return MV_ORDER((uintptr_t)grid_to_design(context, a), (uintptr_t)grid_to_design(context, b));
+}
+
+static bool design_volume(void *context, size_t v, int worker, mv_error *error) {
+    (void)worker;
+    const designing *job = context;
+    const mv_grid *grid = grid_to_design(job, v);
+    job->companies[v].design = &job->designs[job->first[v]];
+    return !grid || job->first[v] != v || mv_design_choose(&job->designs[v], grid, error);
 }
 
 mv_company *mv_companies(const mv_scene *scene, const mv_assets *assets, int threads,
                          mv_error *error) {
-    member *members = mv_alloc(scene->volume_count, sizeof *members, error);
-    mv_company *companies = mv_alloc(
-        1, scene->volume_count * sizeof(mv_company) + assets->grid_count * sizeof(mv_design),
-        error);
-    if (!members || !companies ||
-        !fill_companies(scene, assets, members, companies, threads, error)) {
-        free(companies);
-        companies = NULL;
+    size_t count = scene->volume_count;
+    member *members = mv_alloc(count, sizeof *members, error);
+    designing job = {scene, assets,
+                     .companies = mv_alloc(count, sizeof(mv_company) + sizeof(mv_design), error)};
+    job.first = mv_first_alike(count, compare_grids, &job, error);
+    bool ok = members && job.companies && job.first;
+    if (ok) {
+        job.designs = (mv_design *)(job.companies + count);
+        rank_members(scene, assets, members, job.companies);
+        ok = mv_parallel_for(threads, count, design_volume, &job, error);
     }
+    if (!ok)
+        free(job.companies);
+    free(job.first);
     free(members);
-    return companies;
+    return ok ? job.companies : NULL;
 }

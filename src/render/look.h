@@ -38,7 +38,7 @@ bool mv_design_choose(mv_design *design, const mv_grid *grid, mv_error *error);
 
 /* What a volume without a transfer function gets its look from. */
 typedef struct {
-    const mv_design *design; /* its grid's */
+    const mv_design *design; /* its grid's, where its mode needs one */
     size_t rank;             /* among the automatic volumes; not the scene's order */
     size_t automatic_count, visible_count;
 } mv_company;
@@ -47,12 +47,32 @@ typedef struct {
 mv_company *mv_companies(const mv_scene *scene, const mv_assets *assets, int threads,
                          mv_error *error);
 
-/* Release the look whether or not this worked. */
-bool mv_look_resolve(mv_look *look, const mv_scene_volume *volume, const mv_asset *asset,
-                     mv_company company, mv_error *error);
+/* All that a look depends on, beside its keys. */
+typedef struct {
+    const mv_scene_volume *volume;
+    const mv_asset *asset;
+    mv_company company;
+    /* The look that it had in the first frame, which then stands in for the data; or NULL. */
+    const mv_look *first;
+    double unit_mm;
+    int threads;
+} mv_look_source;
+
+/* Release the look whether or not these worked. Messages start at a key of the volume or slice. */
+bool mv_look_resolve(mv_look *look, const mv_look_source *source, mv_error *error);
+bool mv_look_resolve_slice(mv_look *look, const mv_scene_slice *slice, const mv_look_source *source,
+                           mv_error *error);
 void mv_look_release(mv_look *look);
 
-/* The look of a volume without a transfer function, chosen from its histogram. */
+/* The look of a medium without a transfer function, chosen from its histogram. */
 bool mv_look_choose(mv_look *look, const mv_asset *asset, mv_company company, mv_error *error);
+
+/* Where a design turns solid. */
+double mv_design_threshold(const mv_design *design);
+
+/* The colour that tells an automatic volume from its company; NULL if it needs none. */
+const double *mv_company_tint(mv_company company);
+
+mv_label_source mv_label_source_of(const mv_asset *asset, const mv_grid *grids, size_t count);
 
 #endif

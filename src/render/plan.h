@@ -5,44 +5,75 @@
 #include "render/clearance.h"
 
 /* Rises whenever the exact pixels of any scene change. */
-enum { MV_PIXEL_REVISION = 1 };
+enum { MV_PIXEL_REVISION = 2 };
 
 /* The pools end in this much padding, so that the CPU may load whole vectors. */
 enum { MV_POOL_PADDING = 32 };
 
-/* A visible volume. */
+/* A visible volume or a slice; or one layer of such, if it is a segmentation with several. */
 typedef struct {
     mv_layer layer; /* a frame adds what depends on the camera */
+    size_t volume;  /* the scene's, whose voxels it has */
+    const mv_look *look;
+    const mv_scene_slice *slice; /* or NULL */
+    mv_vec slice_point;
     mv_affine box_to_world;
     mv_vec rows[3]; /* take a direction in the world to the box */
     mv_vec size;
-    mv_bounds shown;      /* empty if its transfer function hides all of it */
-    double distance;      /* in the world; the thickness that the table's extinction is given for */
+    mv_bounds shown;      /* empty if all of it is hidden */
     double densest;       /* the largest extinction, per unit of length in the world */
+    double fineness;      /* how many times finer than its own voxels a mask's or a painter's are */
     bool is_partly_shown; /* `shown` is less than its box */
-    bool has_hard_edge;   /* something may show at the faces of its box */
+    bool has_hard_edge;   /* something may show at the faces of its box, or at a cut */
+    bool is_missed;       /* its transfer function leaves all its values clear */
 } mv_plan_layer;
 
-typedef struct {
-    const mv_scene *scene; /* both borrowed */
+/* Writes kernel/probe.h's amount for each of the row's points, and up to 15 more. */
+typedef void mv_probe_fn(const mv_frame *frame, const mv_layer *layer, const mv_probe_row *row,
+                         float *amounts);
+
+typedef struct mv_plan {
+    /* Given; all borrowed. */
+    const mv_scene *scene;
     const mv_assets *assets;
+    const struct mv_plan *first; /* of the first frame, which stands in for the data; or NULL */
+    mv_probe_fn *probe;
+    int threads;
     bool skips; /* empty space; off only to show that it changes nothing */
 
     /* One for each of the scene's volumes, then one for each slice. That of a hidden volume is all
      * zeros, unless it colours another. */
     mv_look *looks;
+    mv_vec centre; /* the fit's */
 
-    mv_plan_layer *layers; /* in the scene's order; layer.grid indexes the assets' grids */
-    size_t layer_count;
+    mv_plan_layer *layers; /* in the scene's order */
+    mv_aide *aides;
+    size_t layer_count, aide_count;
+    const mv_grid **grids; /* those that `grid` in a layer or an aide counts */
+    mv_host_grid *host_grids;
+    size_t grid_count;
     float *knots;
     mv_piece *pieces;
     uint8_t *clearances;
-    size_t knot_count, piece_count, cell_count; /* padding included */
+    mv_cut *cuts;
+    size_t knot_count, piece_count, cell_count, cut_count; /* padding included */
+
+    mv_lighting lighting;
+    mv_lamp lamps[MV_MAX_LIGHTS];
+    mv_grid light_grids[MV_MAX_LIGHTS + 1];
+    mv_vec light_origin; /* the corner of their box */
+    double light_cell;
 } mv_plan;
 
-/* Release the plan whether or not this worked. */
-bool mv_plan_build(mv_plan *plan, const mv_scene *scene, const mv_assets *assets, bool skips,
-                   int threads, mv_error *error);
+/* Start from zeros, with the given fields filled in. Release the plan whether or not this worked.
+ */
+bool mv_plan_build(mv_plan *plan, mv_error *error);
 void mv_plan_release(mv_plan *plan);
+
+/* A frame with only the pools. */
+mv_frame mv_plan_pools(const mv_plan *plan);
+
+/* Around all that may show, in the world. */
+mv_bounds mv_plan_bounds(const mv_plan *plan);
 
 #endif

@@ -1,11 +1,11 @@
-/* Putting what is automatic into the scene itself, for the user to see and edit. */
+/* Writing what was automatic back into a scene. */
 #ifndef MV_RENDER_RESOLVE_H
 #define MV_RENDER_RESOLVE_H
 
-#include "render/assets.h"
+#include "render/camera.h"
 
-/* Afterwards the scene draws the same picture without a fit or an automatic look, from any folder.
- */
-bool mv_scene_resolve(mv_scene *scene, const mv_assets *assets, int threads, mv_error *error);
+/* `scene` is the plan's own. Afterwards it draws the same picture from any folder, and the plan is
+ * good only for releasing. */
+bool mv_scene_resolve(mv_scene *scene, mv_plan *plan, const mv_fit *fit, mv_error *error);
 
 #endif

@@ -83,7 +83,7 @@ static size_t sight_layers(mv_stage *stage, mv_sighting *seen, mv_rect *rects) {
     size_t count = 0;
     for (size_t i = 0; i < stage->plan->layer_count; i++) {
         const mv_plan_layer *planned = &stage->plan->layers[i];
-        if (planned->shown.low.x > planned->shown.high.x)
+        if (mv_bounds_are_empty(planned->shown))
             continue;
         mv_vec corners[8];
         view_corners(stage, planned, (mv_bounds){.high = planned->size}, corners);
@@ -103,7 +103,7 @@ static size_t sight_layers(mv_stage *stage, mv_sighting *seen, mv_rect *rects) {
             it->furthest = mv_max(it->furthest, mv_dot(corners[c], corners[c]));
         }
         it->furthest = sqrt(it->furthest);
-        it->rate = rate_of(stage, it->planned->rows);
+        it->rate = rate_of(stage, planned->rows) * planned->fineness;
     }
     return count;
 }
@@ -165,31 +165,44 @@ static float to_float(double x) {
     return (float)mv_clamp(x, -1e25, 1e25);
 }
 
-static mv_layer aim_layer(const mv_stage *stage, const mv_sighting *it) {
+/* Aims the coordinate that is 0 at `zero` and rises by `row` in the world. */
+static void aim_axis(const mv_stage *stage, mv_vec row, mv_vec zero, mv_layer_axis *axis) {
     const mv_camera *camera = &stage->camera;
+    /* Differences first, and in double precision: the scene may be far from the world's origin. */
+    mv_vec start = mv_sub(camera->position, zero);
+    start = mv_add(mv_add(start, mv_scale(camera->forward, stage->near)), stage->nudge);
+    double right = mv_dot(row, camera->right), down = mv_dot(row, camera->down);
+    double pixel = pixel_size_at(camera, stage->near);
+    axis->origin = to_float(mv_dot(row, start));
+    axis->origin_x = to_float(right * pixel);
+    axis->origin_y = to_float(down * pixel);
+    axis->direction = to_float(mv_dot(row, camera->forward) * stage->unit);
+    axis->direction_x = to_float(right * camera->spread * stage->unit);
+    axis->direction_y = to_float(down * camera->spread * stage->unit);
+}
+
+static bool has_nan(const mv_plan *plan, const mv_plan_layer *planned) {
+    const mv_grid *grids = plan->grids[planned->layer.grid];
+    return grids[0].has_nan ||
+           ((planned->layer.flags & MV_RGB) && (grids[1].has_nan || grids[2].has_nan));
+}
+
+static mv_layer aim_layer(const mv_stage *stage, const mv_sighting *it) {
     const mv_plan_layer *planned = it->planned;
     mv_layer layer = planned->layer;
-    double step = it->step, pixel = pixel_size_at(camera, stage->near);
-    /* Differences first, and in double precision: the scene may be far from the world's origin. */
-    mv_vec start = mv_sub(camera->position, planned->box_to_world.origin);
-    start = mv_add(mv_add(start, mv_scale(camera->forward, stage->near)), stage->nudge);
+    double step = it->step;
     for (int a = 0; a < 3; a++) {
-        mv_layer_axis *axis = &layer.axis[a];
-        double right = mv_dot(it->planned->rows[a], camera->right),
-               down = mv_dot(it->planned->rows[a], camera->down);
-        axis->origin = to_float(mv_dot(it->planned->rows[a], start));
-        axis->origin_x = to_float(right * pixel);
-        axis->origin_y = to_float(down * pixel);
-        axis->direction = to_float(mv_dot(it->planned->rows[a], camera->forward) * stage->unit);
-        axis->direction_x = to_float(right * camera->spread * stage->unit);
-        axis->direction_y = to_float(down * camera->spread * stage->unit);
+        aim_axis(stage, planned->rows[a], planned->box_to_world.origin, &layer.axis[a]);
         for (int c = 0; c < 3; c++)
-            layer.gradient_to_world[a][c] = to_float(it->planned->rows[a].at[c] * step);
+            layer.gradient_to_world[a][c] = to_float(planned->rows[a].at[c] * step);
     }
+    if (planned->slice)
+        aim_axis(stage, mv_scale(planned->slice->plane.normal, 1 / stage->unit),
+                 planned->slice_point, &layer.plane);
     layer.step = (float)(step / stage->unit);
-    layer.extinction = (float)mv_min(stage->unit / planned->distance, 1e9);
+    layer.extinction = (float)mv_min(stage->unit / planned->look->distance, 1e9);
     /* A long step could sweep across a gap of NaN, between values that are each clear. */
-    bool may_bridge = stage->plan->assets->grids[layer.grid].has_nan && step * it->rate >= 1;
+    bool may_bridge = has_nan(stage->plan, planned) && step * it->rate >= 1;
     if (stage->plan->skips && !may_bridge && reach_of(stage, it) * it->rate < MOST_SKIPPED_VOXELS)
         layer.flags |= MV_SKIPS;
     return layer;
@@ -221,25 +234,21 @@ mv_extent mv_shot_extent(const mv_shot *shot, size_t layer, mv_bounds part) {
                        (float)((far * obliquity(stage, rect, true) + spare) / stage->unit)};
 }
 
-static mv_frame frame_of(const mv_plan *plan, const mv_camera *camera) {
+static mv_frame frame_of(const mv_plan *plan, const mv_panel *panel) {
     const mv_scene_image *image = &plan->scene->image;
     double alpha = image->background[3];
-    mv_frame frame = {
-        .knots = plan->knots,
-        .pieces = plan->pieces,
-        .clearances = plan->clearances,
-        .width = image->size[0],
-        .height = image->size[1],
-        .supersample = image->supersample,
-        .channels = alpha < 1 ? 4 : 3,
-        .bytes_per_channel = image->bit_depth / 8,
-        .background[3] = (float)alpha,
-        .spread = (float)camera->spread,
-        .longest_step = 1,
-        .until = MV_NEVER,
-        /* What is left cannot move the pixel by half a step. */
-        .opaque_below = image->bit_depth == 8 ? 0x1p-9f : 0x1p-17f,
-    };
+    mv_frame frame = mv_plan_pools(plan);
+    frame.width = panel->width;
+    frame.height = image->size[1];
+    frame.supersample = image->supersample;
+    frame.channels = alpha < 1 ? 4 : 3;
+    frame.bytes_per_channel = image->bit_depth / 8;
+    frame.spread = (float)panel->camera.spread;
+    frame.longest_step = 1;
+    frame.until = MV_NEVER;
+    /* What is left cannot move the pixel by half a step. */
+    frame.opaque_below = image->bit_depth == 8 ? 0x1p-9f : 0x1p-17f;
+    frame.background[3] = (float)alpha;
     for (int c = 0; c < 3; c++)
         frame.background[c] = (float)(image->background[c] * alpha);
     return frame;
@@ -264,12 +273,19 @@ static void aim_layers(mv_shot *shot) {
          * see. Any other box need be listed only where it shows. */
         double misorder = planned->densest * densest * seen[i].step * seen[i].step;
         bool has_edge = planned->has_hard_edge && misorder > shot->frame.opaque_below / 8;
-        if (shot->layer_count > 1 && (has_edge || layer->step < shot->frame.longest_step)) {
+        bool is_medium = !(layer->flags & (MV_SURFACE | MV_PROJECTED));
+        if (is_medium && shot->layer_count > 1 &&
+            (has_edge || layer->step < shot->frame.longest_step)) {
             layer->flags |= MV_CUTS;
-            shot->frame.has_cuts = true;
         } else if ((layer->flags & MV_SKIPS) && planned->is_partly_shown) {
             shot->rects[i] = mv_shot_extent(shot, i, planned->shown).rect;
         }
+        shot->frame.flags |= layer->flags;
+    }
+    for (int a = 0; (shot->frame.flags & MV_LIT) && a < 3; a++) {
+        mv_vec row = {0};
+        row.at[a] = 1 / stage->plan->light_cell;
+        aim_axis(stage, row, stage->plan->light_origin, &shot->frame.lighting.axis[a]);
     }
 }
 
@@ -281,12 +297,12 @@ bool mv_shot_create(mv_shot *shot, const mv_plan *plan, mv_error *error) {
     return shot->layers && shot->rects && shot->seen;
 }
 
-void mv_shot_aim(mv_shot *shot, const mv_camera *camera) {
+void mv_shot_aim(mv_shot *shot, const mv_panel *panel) {
     const mv_plan *plan = shot->stage.plan;
-    shot->frame = frame_of(plan, camera);
+    shot->frame = frame_of(plan, panel);
     shot->frame.layers = shot->layers;
     shot->stage = (mv_stage){.plan = plan,
-                             .camera = *camera,
+                             .camera = panel->camera,
                              .half_size = {shot->frame.width / 2.0, shot->frame.height / 2.0},
                              .near = INFINITY};
     shot->layer_count = sight_layers(&shot->stage, shot->seen, shot->rects);

@@ -26,7 +26,7 @@ typedef struct {
 } mv_stage;
 
 typedef struct {
-    mv_frame frame; /* a back end adds the region, its tiles, and `grids` */
+    mv_frame frame; /* a back end adds the region and its tiles */
     size_t layer_count;
     mv_layer *layers;
     mv_rect *rects; /* the pixels whose rays may need each */
@@ -37,7 +37,7 @@ typedef struct {
 
 /* Release the shot whether or not this worked. It may be aimed again and again. */
 bool mv_shot_create(mv_shot *shot, const mv_plan *plan, mv_error *error);
-void mv_shot_aim(mv_shot *shot, const mv_camera *camera);
+void mv_shot_aim(mv_shot *shot, const mv_panel *panel);
 void mv_shot_release(mv_shot *shot);
 
 /* Bounds on the pixels whose rays meet something, and on the t at which they do. */

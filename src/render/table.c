@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     double level[2];
     double color[2][4], opacity[2][4];
+    bool is_matter;
 } interval;
 
 typedef struct {
@@ -101,7 +102,7 @@ static table_point point_in(const interval *span, double level) {
     for (int c = 0; c < 4; c++)
         color[c] = span->color[0][c] + share * (span->color[1][c] - span->color[0][c]);
     double opacity = span->opacity[0][3] + share * (span->opacity[1][3] - span->opacity[0][3]);
-    double extinction = extinction_of(opacity * color[3]);
+    double extinction = span->is_matter ? extinction_of(opacity * color[3]) : opacity * color[3];
     return (table_point){
         level, {extinction, extinction * color[0], extinction * color[1], extinction * color[2]}};
 }
@@ -180,7 +181,8 @@ static bool add_pieces(mv_table *table, const mv_look *look, const mv_grid *grid
     double level = fmin(level_at(&color, 0), level_at(&opacity, 0));
     for (;;) {
         double next = fmin(level_at(&color, color.passed), level_at(&opacity, opacity.passed));
-        interval span = {.level = {level, isinf(next) ? level : next}};
+        interval span = {.level = {level, isinf(next) ? level : next},
+                         .is_matter = table->kind == MV_TABLE_OF_MATTER};
         for (int end = 0; end < 2; end++) {
             evaluate(&color, span.level[end], span.color[end]);
             evaluate(&opacity, span.level[end], span.opacity[end]);
@@ -242,10 +244,10 @@ static bool find_clear_spans(mv_table *table, mv_error *error) {
     return table->clear != NULL;
 }
 
-bool mv_table_build(mv_table *table, const mv_look *look, const mv_grid *grid, double tolerance,
-                    mv_error *error) {
+static bool build(mv_table *table, const mv_look *look, const mv_grid *grid, double tolerance,
+                  mv_error *error) {
     const mv_stop *colors = look->color.stops;
-    *table = (mv_table){.channels = 1};
+    table->channels = table->kind == MV_TABLE_OF_PAINT ? 4 : 1;
     for (size_t i = 1; i < look->color.count; i++)
         if (!same_color(&colors[0], &colors[i], 3))
             table->channels = 4;
@@ -258,6 +260,104 @@ bool mv_table_build(mv_table *table, const mv_look *look, const mv_grid *grid, d
     return find_clear_spans(table, error);
 }
 
+/* How many straight lines follow a curve between two stops that runs in the logarithm. One of width
+ * w in it strays by w * w / 8. */
+static size_t lines_between(const mv_stop *stop, double tolerance) {
+    double width = mv_log(stop[1].value) - mv_log(stop[0].value);
+    if (same_color(&stop[0], &stop[1], 4))
+        return 1;
+    return (size_t)mv_clamp(ceil(sqrt(width / tolerance)), 1, 4096);
+}
+
+static bool straighten(mv_curve *lines, const mv_curve *curve, double tolerance, mv_error *error) {
+    size_t count = 1, made = 0;
+    for (size_t i = 0; i + 1 < curve->count; i++)
+        count += lines_between(&curve->stops[i], tolerance);
+    if (!mv_curve_create(lines, count, false, error))
+        return false;
+    for (const mv_stop *stop = curve->stops;; stop++) {
+        lines->stops[made++] = *stop;
+        if (made == count)
+            return true;
+        size_t parts = lines_between(stop, tolerance);
+        double start = mv_log(stop[0].value), width = mv_log(stop[1].value) - start;
+        for (size_t part = 1; part < parts; part++, made++) {
+            double share = (double)part / (double)parts;
+            lines->stops[made].value = mv_exp(start + share * width);
+            for (int c = 0; c < 4; c++)
+                lines->stops[made].color[c] =
+                    stop[0].color[c] + share * (stop[1].color[c] - stop[0].color[c]);
+        }
+    }
+}
+
+bool mv_table_build(mv_table *table, mv_table_kind kind, const mv_look *look, const mv_grid *grid,
+                    double tolerance, mv_error *error) {
+    *table = (mv_table){.kind = kind};
+    if (!look->is_log)
+        return build(table, look, grid, tolerance, error);
+    mv_look linear = {0};
+    bool ok = straighten(&linear.color, &look->color, tolerance, error) &&
+              straighten(&linear.opacity, &look->opacity, tolerance, error) &&
+              build(table, &linear, grid, tolerance, error);
+    mv_look_release(&linear);
+    return ok;
+}
+
+bool mv_table_of_regions(mv_table *table, mv_table_kind kind, const mv_region *regions,
+                         size_t count, mv_error *error) {
+    *table = (mv_table){MV_TABLE_OF_ROWS, .scale = 1,
+                        .channels = 1,    .pieces = mv_alloc(count, sizeof(mv_piece), error),
+                        .count = count,   .clear = mv_alloc(count / 2 + 1, sizeof(mv_span), error)};
+    if (!table->pieces || !table->clear)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const double *color = regions[i].color;
+        double amount = kind == MV_TABLE_OF_MATTER ? extinction_of(color[3]) : color[3] > 0;
+        table->pieces[i] = (mv_piece){(float)amount, (float)(amount * color[0]),
+                                      (float)(amount * color[1]), (float)(amount * color[2])};
+        table->densest = fmax(table->densest, amount);
+        if (amount > 0)
+            continue;
+        if (!i || regions[i - 1].color[3] > 0)
+            table->clear[table->clear_count++].low = (double)i - 0.5;
+        table->clear[table->clear_count - 1].high = (double)i + 0.5;
+    }
+    return true;
+}
+
+bool mv_table_of_isovalue(mv_table *table, const mv_look *look, const mv_grid *grid, bool is_cut,
+                          mv_error *error) {
+    *table = (mv_table){.offset = stored_value(grid, look->isovalue),
+                        .clear = mv_alloc(2, sizeof(mv_span), error)};
+    double width = grid->finite.high / 2 - grid->finite.low / 2;
+    table->scale = width > 1e-300 ? 0.5 / mv_power_of_two_below(width) : 1;
+    if (!table->clear)
+        return false;
+    bool rises = grid->slope > 0;
+    if (rises || !is_cut)
+        table->clear[table->clear_count++] = (mv_span){-INFINITY, rises ? -FLT_MIN : 0};
+    if (!rises || !is_cut)
+        table->clear[table->clear_count++] = (mv_span){rises ? 0 : FLT_MIN, INFINITY};
+    return true;
+}
+
+mv_span mv_table_changes(const mv_table *table) {
+    return (mv_span){table->pieces->start, piece_at(table, table->count - 1)->start};
+}
+
+void mv_table_clear_losers(mv_table *table, int sense) {
+    mv_span changes = mv_table_changes(table);
+    bool jumps = false;
+    for (int c = 0; table->count > 1 && c < table->channels; c++)
+        jumps |= table->pieces[c].value != piece_at(table, 1)[c].value;
+    table->clear_count = sense != 0;
+    table->clear[0] =
+        sense < 0
+            ? (mv_span){changes.high, INFINITY}
+            : (mv_span){-INFINITY, jumps ? nextafterf((float)changes.low, -INFINITY) : changes.low};
+}
+
 void mv_table_release(mv_table *table) {
     free(table->pieces);
     free(table->clear);
@@ -266,7 +366,7 @@ void mv_table_release(mv_table *table) {
 
 int mv_table_depth(const mv_table *table) {
     int depth = 1;
-    while ((size_t)1 << depth < table->count)
+    while (table->kind != MV_TABLE_OF_ROWS && (size_t)1 << depth < table->count)
         depth++;
     return depth;
 }

@@ -6,7 +6,16 @@
 #include "kernel/data.h"
 #include "render/look.h"
 
+typedef enum {
+    MV_TABLE_OF_MATTER,  /* extinction, and unless the colour is one, that times red, green and blue
+                          */
+    MV_TABLE_OF_PAINT,   /* alpha, and that times red, green and blue */
+    MV_TABLE_OF_FACTORS, /* alpha alone */
+    MV_TABLE_OF_ROWS,    /* a piece for each label, whose four numbers are such channels */
+} mv_table_kind;
+
 typedef struct {
+    mv_table_kind kind;
     double offset, scale; /* level = (stored value - offset) * scale; scale is a power of two */
     int channels;         /* 1 or 4 */
     float color[3];       /* with one channel */
@@ -17,9 +26,27 @@ typedef struct {
     size_t clear_count;
 } mv_table;
 
-/* `tolerance` is relative to the extinction. Release the table whether or not this worked. */
-bool mv_table_build(mv_table *table, const mv_look *look, const mv_grid *grid, double tolerance,
-                    mv_error *error);
+/* From the look's colour and opacity. `tolerance` is relative to the first channel. Release a table
+ * whether or not making it worked. */
+bool mv_table_build(mv_table *table, mv_table_kind kind, const mv_look *look, const mv_grid *grid,
+                    double tolerance, mv_error *error);
+
+/* Of matter or paint for each region; paint is opaque wherever a region shows at all. */
+bool mv_table_of_regions(mv_table *table, mv_table_kind kind, const mv_region *regions,
+                         size_t count, mv_error *error);
+
+/* Without pieces: level 0 is the isovalue, and all that lies to one side of it is clear; the inside
+ * only if it cannot be cut open. */
+bool mv_table_of_isovalue(mv_table *table, const mv_look *look, const mv_grid *grid, bool is_cut,
+                          mv_error *error);
+
+/* The levels between which its channels change. */
+mv_span mv_table_changes(const mv_table *table);
+
+/* For a projection: only the levels on one side of those are clear, the lower for a positive
+ * `sense`; or for 0, none. */
+void mv_table_clear_losers(mv_table *table, int sense);
+
 void mv_table_release(mv_table *table);
 
 /* The level of a stored value, rounded as the marcher rounds it. */

@@ -21,6 +21,12 @@ static void effective_axes(const mv_header *header, mv_header *effective) {
         effective->axes[last].role = MV_AXIS_TIME;
 }
 
+size_t mv_pickable_channels(const mv_header *header) {
+    mv_header axes;
+    effective_axes(header, &axes);
+    return mv_header_count(&axes, MV_AXIS_CHANNEL);
+}
+
 static bool check_index(const char *key, size_t index, size_t count, mv_error *error) {
     return index < count ||
            mv_fail(error, "%s is %zu, but the file has only 0 to %zu", key, index, count - 1);
@@ -32,7 +38,8 @@ bool mv_resolve_pick(const mv_header *header, const mv_selection *selection, mv_
     effective_axes(header, &axes);
     size_t channels = mv_header_count(&axes, MV_AXIS_CHANNEL);
     size_t times = mv_header_count(&axes, MV_AXIS_TIME);
-    *pick = (mv_pick){selection->channel, selection->time, selection->is_magnitude};
+    *pick = (mv_pick){selection->channel, selection->time, selection->is_magnitude,
+                      header->has_layers && !selection->has_channel && !selection->has_time};
     if (times > 1 || !pick->time)
         return check_index("channel", pick->channel, channels, error) &&
                check_index("time", pick->time, times, error);
@@ -152,6 +159,7 @@ bool mv_grid_pick(mv_grid *grid, const mv_dataset *dataset, mv_pick pick, mv_err
 
 void mv_grid_release(mv_grid *grid) {
     mv_buffer_release(&grid->copy);
+    free(grid->labels);
     free(grid->cells.spans);
     *grid = (mv_grid){0};
 }

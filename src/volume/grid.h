@@ -29,6 +29,7 @@ typedef struct {
      * rising order. Else NULL. */
     int64_t *labels;
     size_t label_count;
+    size_t serial; /* unlike that of any other grid from the same shelf; else 0 */
 
     /* From mv_grids_survey: */
     mv_cells cells;
@@ -41,16 +42,35 @@ typedef struct {
 typedef struct {
     size_t channel, time;
     bool is_magnitude;
+    bool is_all_layers; /* of a segmentation, where no channel is named */
 } mv_pick;
 
 bool mv_resolve_pick(const mv_header *header, const mv_selection *selection, mv_pick *pick,
                      mv_error *error);
+
+/* How many channels there are to pick from. */
+size_t mv_pickable_channels(const mv_header *header);
 
 /* Copies only where the picked voxels do not lie together. */
 bool mv_grid_pick(mv_grid *grid, const mv_dataset *dataset, mv_pick pick, mv_error *error);
 
 /* Reads each grid once, for the facts above. */
 bool mv_grids_survey(mv_grid *grids, size_t count, int threads, mv_error *error);
+
+/* Makes it a grid of labels: of its true values, which must be whole numbers; or with `is_binary`,
+ * of 1 for all but 0 and NaN. On failure the grid is as it was. */
+bool mv_grid_index_labels(mv_grid *grid, bool is_binary, int threads, mv_error *error);
+
+/* Whether it seems to be a map of several regions. */
+bool mv_grid_looks_labelled(const mv_grid *grid);
+
+/* For each voxel near the surface of its region, a smooth normal, packed into 16 bits; else 0. */
+bool mv_grid_of_normals(mv_grid *normals, const mv_grid *labels, int threads, mv_error *error);
+
+/* The true values below which `percent` of the finite ones lie, interpolating between ranks. Those
+ * of 0 or less are left out if `only_positive`. NaN if there are none. */
+bool mv_grid_percentiles(const mv_grid *grid, const double percent[2], bool only_positive,
+                         double values[2], int threads, mv_error *error);
 
 void mv_grid_release(mv_grid *grid);
 
@@ -63,6 +83,10 @@ static inline size_t mv_grid_count(const mv_grid *grid) {
 static inline bool mv_grid_is_narrow(const mv_grid *grid) {
     bool is_small = grid->finite.low >= -0x1p17 && grid->finite.high <= 0x1p17;
     return grid->type <= MV_FLOAT32 || (grid->type <= MV_UINT32 && is_small);
+}
+
+static inline double mv_grid_value(const mv_grid *grid, size_t index) {
+    return grid->slope * mv_voxel_at(grid->voxels, grid->type, index) + grid->intercept;
 }
 
 /* The span of the finite true values. */

@@ -1,0 +1,73 @@
+/* A layer's cuts: the planes of its crop and its clip. */
+#ifndef MV_KERNEL_CLIP_H
+#define MV_KERNEL_CLIP_H
+
+#include "kernel/path.h"
+
+/* Narrows a path through the box to the first part that the cuts keep and that ends after `t`.
+ * Each plane or wedge removes one span of the ray. */
+MV_APART void mv_narrow_to_kept(const mv_frame *frame, const mv_layer *layer, lane_f t,
+                                mv_path *path) {
+    lane_f never = lane_of(MV_NEVER), enter = path->enter, leave, here;
+    do {
+        lane_f begins = 0.0f - never, ends = never;
+        here = lane_max(t, enter);
+        leave = path->leave;
+        MV_NO_UNROLL
+        for (int i = 0; i < layer->cuts.count; i++) {
+            const mv_cut *cut = &frame->cuts[layer->cuts.first + i];
+            lane_f rate = mv_slope(mv_dot_with(cut->normal, path->direction));
+            lane_f crossing = (cut->offset - mv_dot_with(cut->normal, path->origin)) / rate;
+            begins = lane_select(rate > 0.0f, lane_max(begins, crossing), begins);
+            ends = lane_select(rate > 0.0f, ends, lane_min(ends, crossing));
+            if (cut->joins_next)
+                continue;
+            lane_mask removes = begins < ends;
+            enter = lane_select(removes & (begins <= here), lane_max(enter, ends), enter);
+            leave = lane_select(removes & (begins > here), lane_min(leave, begins), leave);
+            begins = 0.0f - never;
+            ends = never;
+        }
+    } while (MV_HAS(layer, MV_WEDGED) && lane_any((enter > here) & (enter < path->leave)));
+    lane_mask remains = lane_max(enter, t) < leave;
+    path->enter = lane_keep(remains, enter);
+    path->leave = lane_keep(remains, leave);
+}
+
+/* The first part of the path through a layer's box that is kept and ends after `t`. */
+MV_INLINE mv_path mv_part_after(const mv_frame *frame, const mv_layer *layer, mv_path box,
+                                lane_f t) {
+    if (MV_HAS(layer, MV_CLIPPED))
+        mv_narrow_to_kept(frame, layer, t, &box);
+    box.enter = lane_keep(t < box.leave, box.enter);
+    box.leave = lane_keep(t < box.leave, box.leave);
+    return box;
+}
+
+/* How many voxels a point lies behind the nearest cut, below 0 if it is removed; and that cut's
+ * normal. */
+MV_APART lane_f mv_behind_cut(const mv_frame *frame, const mv_layer *layer, mv_point point,
+                              lane_f normal[3]) {
+    lane_f zero = lane_of(0.0f), nearest = lane_of(MV_NEVER), furthest = zero - nearest;
+    lane_f its_normal[3] = {zero, zero, zero};
+    normal[0] = normal[1] = normal[2] = zero;
+    MV_NO_UNROLL
+    for (int i = 0; i < layer->cuts.count; i++) {
+        const mv_cut *cut = &frame->cuts[layer->cuts.first + i];
+        lane_f behind = cut->offset - mv_dot_with(cut->normal, point.at);
+        MV_UNROLL
+        for (int a = 0; a < 3; a++)
+            its_normal[a] = lane_select(behind > furthest, lane_of(cut->normal[a]), its_normal[a]);
+        furthest = lane_max(furthest, behind);
+        if (cut->joins_next)
+            continue;
+        MV_UNROLL
+        for (int a = 0; a < 3; a++)
+            normal[a] = lane_select(furthest < nearest, its_normal[a], normal[a]);
+        nearest = lane_min(nearest, furthest);
+        furthest = lane_of(-MV_NEVER);
+    }
+    return nearest;
+}
+
+#endif

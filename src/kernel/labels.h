@@ -1,0 +1,141 @@
+/* Label maps. Their voxels are indices, which are compared and never interpolated. */
+#ifndef MV_KERNEL_LABELS_H
+#define MV_KERNEL_LABELS_H
+
+#include "kernel/classify.h"
+#include "kernel/path.h"
+
+enum { MV_LABEL_HALVINGS = 5 }; /* place a boundary within a segment */
+
+MV_INLINE mv_matter mv_label_row(const mv_frame *frame, const mv_layer *layer, lane_f label) {
+    mv_lane_piece row = mv_fetch_piece(frame->pieces + layer->first_piece, lane_truncate(label));
+    mv_matter channels = {{row.start, row.integral, row.value, row.half_slope}};
+    return channels;
+}
+
+MV_INLINE void mv_corner_weights(const lane_f weight[3], lane_f weights[8]) {
+    MV_UNROLL
+    for (int c = 0; c < 8; c++)
+        weights[c] =
+            (c & 1 ? weight[0] : 1.0f - weight[0]) *
+            ((c & 2 ? weight[1] : 1.0f - weight[1]) * (c & 4 ? weight[2] : 1.0f - weight[2]));
+}
+
+/* Of the neighbouring voxels' labels, the one with the largest share; the higher in a tie. */
+MV_APART lane_f mv_label_at(const mv_frame *frame, const mv_layer *layer, mv_point point) {
+    if (MV_HAS(layer, MV_NEAREST))
+        return mv_nearest(frame, layer, point);
+    lane_f corners[8], weight[3], weights[8];
+    mv_fetch_around(frame, layer, point, corners, weight);
+    lane_mask differ = corners[0] != corners[7];
+    MV_UNROLL
+    for (int c = 1; c < 7; c++)
+        differ = differ | (corners[0] != corners[c]);
+    if (!lane_any(differ))
+        return corners[0];
+    mv_corner_weights(weight, weights);
+    lane_f label = corners[0], largest = lane_of(0.0f);
+    MV_UNROLL
+    for (int c = 0; c < 8; c++) {
+        /* A label's first corner finds its whole share; its later ones can only find less. */
+        lane_f share = weights[c];
+        MV_UNROLL
+        for (int other = c + 1; other < 8; other++)
+            share = share + lane_keep(corners[other] == corners[c], weights[other]);
+        lane_mask wins = (share > largest) | ((share == largest) & (corners[c] > label));
+        label = lane_select(wins, corners[c], label);
+        largest = lane_max(largest, share);
+    }
+    return label;
+}
+
+/* From t = `from` in the label `first` to `to` in `last`, with one boundary between. */
+MV_INLINE mv_segment mv_label_segment(const mv_frame *frame, const mv_layer *layer,
+                                      const mv_path *path, lane_f first, lane_f last, lane_f from,
+                                      lane_f to) {
+    mv_matter front = mv_label_row(frame, layer, first), back = mv_label_row(frame, layer, last);
+    lane_mask changes = (first != last) & ((front.at[0] > 0.0f) | (back.at[0] > 0.0f));
+    lane_f before = lane_select(changes, from, to), after = to;
+    if (lane_any(changes)) {
+        MV_NO_UNROLL
+        for (int i = 0; i < MV_LABEL_HALVINGS; i++) {
+            lane_f middle = 0.5f * (before + after);
+            lane_f label = mv_label_at(frame, layer, mv_point_at(path, middle));
+            lane_mask is_front = (label == first) | ((front.at[0] == 0.0f) & (label != last));
+            before = lane_select(is_front, middle, before);
+            after = lane_select(is_front, after, middle);
+        }
+    }
+    lane_f boundary = 0.5f * (before + after);
+    front = mv_scale_matter(front, (boundary - from) * layer->extinction);
+    back = mv_scale_matter(back, (to - boundary) * layer->extinction);
+
+    /* Colours count as far as they are seen, so that an opaque region is not tinted from behind. */
+    lane_f depth = front.at[0] + back.at[0], escape = mv_escape(front.at[0]);
+    lane_f behind = lane_max(1.0f - escape * front.at[0], lane_of(0.0f)) * mv_escape(back.at[0]);
+    lane_mask is_front = escape * front.at[0] >= behind * back.at[0];
+    lane_f gain = 1.0f / mv_escape(depth);
+    mv_segment segment = {mv_scale_matter(front, escape * gain), from,
+                          lane_select(is_front, first, last)};
+    mv_add_matter(&segment.matter, mv_scale_matter(back, behind * gain));
+    segment.matter.at[0] = depth;
+    lane_f seen = 1.0f / (2.0f + lane_select(is_front, front.at[0], back.at[0]));
+    segment.t = lane_select(is_front, lane_mix(from, before, seen), lane_mix(after, to, seen));
+    return segment;
+}
+
+MV_APART void mv_fill_label_run(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
+                                const mv_run *run, mv_segment *segments) {
+    lane_f first = lane_of(0.0f), from = first;
+    MV_NO_UNROLL
+    for (int j = 0; j <= MV_RUN; j++) {
+        lane_f to = mv_sample_t(run, j), last = mv_label_at(frame, layer, mv_point_at(path, to));
+        if (j)
+            segments[j - 1] = mv_label_segment(frame, layer, path, first, last, from, to);
+        first = last;
+        from = to;
+    }
+}
+
+/* Undoes the packing in volume/normals.c. Its components' sizes sum to 1. */
+MV_INLINE void mv_unpack_normal(lane_f packed, lane_f normal[3]) {
+    lane_f high = lane_floor(packed * (1.0f / 256));
+    lane_f u = (packed - 256.0f * high - 128.0f) * (1.0f / 127), v = (high - 128.0f) * (1.0f / 127);
+    normal[2] = 1.0f - lane_abs(u) - lane_abs(v);
+    lane_f fold = lane_min(normal[2], lane_of(0.0f));
+    normal[0] = u + lane_select(u >= 0.0f, fold, 0.0f - fold);
+    normal[1] = v + lane_select(v >= 0.0f, fold, 0.0f - fold);
+}
+
+/* Points into the label's region: about 1 long near its surface, and 0 deep inside. Where its
+ * voxels have no smooth normal, as in a sheet one voxel thick, the slope of its share stands in. */
+MV_APART void mv_label_gradient(const mv_frame *frame, const mv_layer *layer, mv_point point,
+                                lane_f label, lane_f gradient[3]) {
+    lane_f corners[8], packed[8], weight[3], weights[8];
+    mv_fetch_around(frame, layer, point, corners, weight);
+    mv_fetch_around(frame, &frame->aides[layer->partner].layer, point, packed, weight);
+    mv_corner_weights(weight, weights);
+    lane_f zero = lane_of(0.0f), own = lane_of(1e-12f), smooth = zero, slope[3];
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        gradient[a] = slope[a] = zero;
+    MV_UNROLL
+    for (int c = 0; c < 8; c++) {
+        lane_mask is_own = corners[c] == label;
+        lane_f normal[3], share = lane_keep(is_own & (packed[c] > 0.0f), weights[c]);
+        mv_unpack_normal(packed[c], normal);
+        own = own + lane_keep(is_own, weights[c]);
+        smooth = smooth + share;
+        MV_UNROLL
+        for (int a = 0; a < 3; a++) {
+            lane_f across = lane_keep(is_own, weights[c] + weights[c ^ 1 << a]);
+            slope[a] = c >> a & 1 ? slope[a] + across : slope[a] - across;
+            gradient[a] = gradient[a] + share * normal[a];
+        }
+    }
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        gradient[a] = (gradient[a] + (own - smooth) * slope[a]) / own;
+}
+
+#endif

@@ -1,0 +1,124 @@
+/* Directional lights, their shadows, and ambient occlusion. What arrives at a point is looked up in
+ * grids that render/lights.c has built. */
+#ifndef MV_KERNEL_LAMPS_H
+#define MV_KERNEL_LAMPS_H
+
+#include "kernel/shade.h"
+
+/* In cells. A surface looks for its light this far in front of it, and towards the lamp, where the
+ * cells that it fills itself no longer count. */
+#define MV_SURFACE_CLEARANCE 1.5f
+#define MV_LAMP_CLEARANCE 0.5f
+
+MV_INLINE void mv_normalize(lane_f v[3]) {
+    lane_f gain = 1.0f / lane_sqrt(lane_max(mv_dot_lanes(v, v), lane_of(1e-36f)));
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        v[a] = v[a] * gain;
+}
+
+/* The place in the light's grid at `t`, and the ray's direction there per unit of t. */
+MV_INLINE mv_point mv_place_in_light(const mv_frame *frame, const mv_ray *ray, lane_f t,
+                                     lane_f direction[3]) {
+    mv_point place;
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        direction[a] = mv_direction_on(frame->lighting.axis[a], ray);
+        place.at[a] = mv_origin_on(frame->lighting.axis[a], ray) + t * direction[a];
+    }
+    return place;
+}
+
+MV_INLINE lane_f mv_arriving(const mv_frame *frame, int aide, mv_point place) {
+    lane_f share = lane_of(1.0f);
+    if (aide >= 0)
+        mv_sample(frame, &frame->aides[aide].layer, 1, &place, &share);
+    return share;
+}
+
+MV_INLINE lane_f mv_lamp_arriving(const mv_frame *frame, const mv_lamp *lamp, mv_point place) {
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        place.at[a] = place.at[a] + MV_LAMP_CLEARANCE * lamp->from[a];
+    return mv_arriving(frame, lamp->shadow, place);
+}
+
+/* Lights a run of unshaded matter, all as it is at the mean depth that the eye sees. */
+MV_APART void mv_light_run(const mv_frame *frame, const mv_ray *ray, const mv_run *run,
+                           mv_matter sums[MV_RUN]) {
+    lane_f through = lane_of(1.0f), seen = lane_of(1e-30f), moment = lane_of(0.0f);
+    MV_UNROLL
+    for (int j = 0; j < MV_RUN; j++) {
+        lane_f left = through / (1.0f + sums[j].at[0]), weight = left * sums[j].at[0];
+        moment = moment + weight * ((float)j + 0.5f);
+        seen = seen + weight;
+        through = left;
+    }
+    lane_f t = lane_clamp(run->start + moment / seen * run->step, run->from, run->to), direction[3];
+    mv_point place = mv_place_in_light(frame, ray, lane_keep(t < MV_NEVER, t), direction);
+    lane_f open = frame->lighting.headlight * mv_arriving(frame, frame->lighting.occlusion, place);
+    lane_f tint[3] = {open, open, open};
+    MV_NO_UNROLL
+    for (int i = 0; i < frame->lighting.lamp_count; i++) {
+        lane_f share = mv_lamp_arriving(frame, &frame->lamps[i], place);
+        MV_UNROLL
+        for (int c = 0; c < 3; c++)
+            tint[c] = tint[c] + share * frame->lamps[i].color[c];
+    }
+    MV_UNROLL
+    for (int c = 0; c < 3; c++) {
+        MV_UNROLL
+        for (int j = 0; j < MV_RUN; j++)
+            sums[j].at[c + 1] = sums[j].at[c + 1] * (tint[c] * frame->lighting.unshaded_gain);
+    }
+}
+
+/* As mv_shade, with the frame's lamps beside the headlight. */
+MV_APART void mv_shade_with_lamps(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,
+                                  lane_f t, const lane_f gradient[3], lane_f fade,
+                                  mv_matter *matter) {
+    const mv_lighting *lighting = &frame->lighting;
+    lane_f zero = lane_of(0.0f), normal[3], direction[3];
+    mv_point place = mv_place_in_light(frame, ray, t, direction);
+    mv_normalize(direction);
+    mv_gradient_in_world(layer, gradient, normal);
+    mv_normalize(normal);
+    lane_f along = mv_dot_lanes(normal, direction), facing = lane_abs(along);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        normal[a] = lane_select(along > 0.0f, 0.0f - normal[a], normal[a]);
+        place.at[a] = place.at[a] + MV_SURFACE_CLEARANCE * fade * normal[a];
+    }
+
+    lane_f unshaded = (1.0f - fade) * lighting->unshaded_gain;
+    lane_f open = mv_arriving(frame, lighting->occlusion, place);
+    lane_f head = lighting->headlight * (unshaded + fade * layer->diffuse * facing);
+    lane_f base = open * (fade * layer->ambient + head);
+    lane_f gloss = open * lighting->headlight * mv_highlight(layer, facing * facing);
+    lane_f tint[3] = {base, base, base}, highlight[3] = {gloss, gloss, gloss};
+    MV_NO_UNROLL
+    for (int i = 0; i < lighting->lamp_count; i++) {
+        const mv_lamp *lamp = &frame->lamps[i];
+        lane_f share = mv_lamp_arriving(frame, lamp, place), between[3];
+        lane_f incidence = lane_max(mv_dot_with(lamp->from, normal), zero);
+        MV_UNROLL
+        for (int a = 0; a < 3; a++)
+            between[a] = lamp->from[a] - direction[a];
+        lane_f mirrored = incidence + facing;
+        lane_f squared =
+            mirrored * mirrored / lane_max(mv_dot_lanes(between, between), lane_of(1e-12f));
+        /* A highlight fades out where the lamp sets, rather than ending in an edge. */
+        gloss = share * mv_highlight(layer, squared) * lane_min(8.0f * incidence, lane_of(1.0f));
+        share = share * (unshaded + fade * layer->diffuse * incidence);
+        MV_UNROLL
+        for (int c = 0; c < 3; c++) {
+            tint[c] = tint[c] + share * lamp->color[c];
+            highlight[c] = highlight[c] + gloss * lamp->color[c];
+        }
+    }
+    MV_UNROLL
+    for (int c = 0; c < 3; c++)
+        matter->at[c + 1] = matter->at[c + 1] * tint[c] + highlight[c] * fade * matter->at[0];
+}
+
+#endif

@@ -1,0 +1,178 @@
+/* Each layer is probed on a lattice no coarser than its voxels, inwards from both ends of each row.
+ * The first points that show go into columns along the world's x, which keep only their extremes.
+ */
+#include "render/content.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/parallel.h"
+
+enum { COLUMNS_ACROSS = 256, CHUNK = 32, MOST_PER_VOXEL = 16, SLICE_ROWS = 512 };
+
+#define FAINTEST_ALPHA (1.0 / 128) /* for a medium, if it filled the box */
+#define FAINTEST_PROJECTION (1.0 / 16)
+
+typedef struct {
+    mv_affine map; /* from a point's indices to the layer's box */
+    int count[3];
+} lattice;
+
+typedef struct {
+    const mv_plan *plan;
+    mv_bounds bounds;
+    double fine;                                         /* the longest spacing in the world */
+    size_t parts;                                        /* of each layer */
+    mv_span (*columns)[COLUMNS_ACROSS * COLUMNS_ACROSS]; /* for each worker */
+} finding;
+
+mv_probe_row mv_probe_row_of(mv_vec first, const mv_vec sides[3], int count) {
+    mv_probe_row row = {.count = count};
+    for (int a = 0; a < 3; a++) {
+        row.first[a] = (float)mv_clamp(first.at[a], -1e12, 1e12);
+        for (int s = 0; s < 3; s++)
+            row.sides[s][a] = (float)mv_clamp(sides[s].at[a], -1e12, 1e12);
+    }
+    return row;
+}
+
+static lattice lattice_in_box(const finding *job, const mv_plan_layer *layer) {
+    lattice made = {0};
+    for (int a = 0; a < 3; a++) {
+        double width = layer->shown.high.at[a] - layer->shown.low.at[a];
+        double per_voxel = ceil(mv_length(layer->box_to_world.axis[a]) / job->fine);
+        made.count[a] = (int)(width * mv_clamp(per_voxel, 1, MOST_PER_VOXEL));
+        made.map.axis[a].at[a] = width / made.count[a];
+        made.map.origin.at[a] = layer->shown.low.at[a] + made.map.axis[a].at[a] / 2;
+    }
+    return made;
+}
+
+static lattice lattice_on_slice(const mv_plan_layer *layer) {
+    mv_vec normal, point, arm = mv_sub(layer->slice_point, layer->box_to_world.origin);
+    for (int a = 0; a < 3; a++) {
+        normal.at[a] = mv_dot(layer->slice->plane.normal, layer->box_to_world.axis[a]);
+        point.at[a] = mv_dot(layer->rows[a], arm);
+    }
+    normal = mv_unit(normal);
+    mv_vec centre = mv_scale(mv_add(layer->shown.low, layer->shown.high), 0.5);
+    centre = mv_add(centre, mv_scale(normal, mv_dot(normal, mv_sub(point, centre))));
+    mv_vec across =
+        mv_unit(mv_cross(normal, mv_vec_of(fabs(normal.x) < 0.5, fabs(normal.x) >= 0.5, 0)));
+    double spacing = mv_length(mv_sub(layer->shown.high, layer->shown.low)) / SLICE_ROWS;
+    lattice made = {{{mv_scale(across, spacing), mv_scale(mv_cross(normal, across), spacing),
+                      mv_scale(normal, spacing)},
+                     centre},
+                    {SLICE_ROWS, SLICE_ROWS, 1}};
+    made.map.origin = mv_map_point(&made.map, mv_vec_of(-SLICE_ROWS / 2.0, -SLICE_ROWS / 2.0, 0));
+    return made;
+}
+
+static double faintest_in(const mv_plan_layer *layer) {
+    if (layer->layer.flags & (MV_PROJECTED | MV_SURFACE))
+        return layer->layer.flags & MV_PROJECTED ? FAINTEST_PROJECTION : FAINTEST_ALPHA;
+    return FAINTEST_ALPHA * layer->look->distance /
+           mv_length(mv_map_direction(&layer->box_to_world, layer->size));
+}
+
+typedef struct {
+    const mv_plan *plan;
+    mv_frame frame;
+    mv_layer layer;
+    lattice points;
+    double faintest;
+} probing;
+
+/* The first point of a row that shows, or with `is_backwards` the last; -1 if none does. */
+static int find_end(const probing *in, int y, int z, bool is_backwards) {
+    int length = in->points.count[0], chunks = (length + CHUNK - 1) / CHUNK;
+    for (int i = 0; i < chunks; i++) {
+        int first = CHUNK * (is_backwards ? chunks - 1 - i : i);
+        int count = length - first < CHUNK ? length - first : CHUNK;
+        float amounts[CHUNK];
+        mv_probe_row row = mv_probe_row_of(mv_map_point(&in->points.map, mv_vec_of(first, y, z)),
+                                           in->points.map.axis, count);
+        in->plan->probe(&in->frame, &in->layer, &row, amounts);
+        for (int k = 0; k < count; k++) {
+            int x = is_backwards ? count - 1 - k : k;
+            if (amounts[x] > in->faintest)
+                return first + x;
+        }
+    }
+    return -1;
+}
+
+static void note(const finding *job, int worker, mv_vec point) {
+    size_t column = 0;
+    for (int a = 2; a > 0; a--) {
+        double share = (point.at[a] - job->bounds.low.at[a]) /
+                       (job->bounds.high.at[a] - job->bounds.low.at[a]);
+        column = column * COLUMNS_ACROSS +
+                 (size_t)(share > 0 ? fmin(share * COLUMNS_ACROSS, COLUMNS_ACROSS - 1) : 0);
+    }
+    mv_span *span = &job->columns[worker][column];
+    *span = (mv_span){mv_min(span->low, point.x), mv_max(span->high, point.x)};
+}
+
+static bool probe_part(void *context, size_t index, int worker, mv_error *error) {
+    (void)error;
+    const finding *job = context;
+    const mv_plan_layer *layer = &job->plan->layers[index / job->parts];
+    if (mv_bounds_are_empty(layer->shown))
+        return true;
+    probing in = {job->plan, mv_plan_pools(job->plan), mv_probed_layer(layer),
+                  layer->slice ? lattice_on_slice(layer) : lattice_in_box(job, layer),
+                  faintest_in(layer)};
+    mv_affine to_world = mv_compose(&layer->box_to_world, &in.points.map);
+    size_t rows = (size_t)in.points.count[1] * (size_t)in.points.count[2];
+    for (size_t row = index % job->parts; row < rows; row += job->parts) {
+        int y = (int)(row % (size_t)in.points.count[1]),
+            z = (int)(row / (size_t)in.points.count[1]);
+        for (int end = 0, x = 0; end < 2 && x >= 0; end++)
+            if ((x = find_end(&in, y, z, end)) >= 0)
+                note(job, worker, mv_map_point(&to_world, mv_vec_of(x, y, z)));
+    }
+    return true;
+}
+
+static void list_points(const finding *job, int workers, mv_content *content) {
+    mv_vec pitch = mv_scale(mv_sub(job->bounds.high, job->bounds.low), 1.0 / COLUMNS_ACROSS);
+    mv_bounds found = mv_no_bounds;
+    for (size_t column = 0; column < MV_COUNT(job->columns[0]); column++) {
+        mv_span span = job->columns[0][column];
+        for (int worker = 1; worker < workers; worker++)
+            span = (mv_span){mv_min(span.low, job->columns[worker][column].low),
+                             mv_max(span.high, job->columns[worker][column].high)};
+        size_t y = column % COLUMNS_ACROSS, z = column / COLUMNS_ACROSS;
+        for (int end = 0; end < 2 && span.low <= span.high; end++) {
+            mv_vec point = mv_vec_of(end ? span.high : span.low,
+                                     job->bounds.low.y + ((double)y + 0.5) * pitch.y,
+                                     job->bounds.low.z + ((double)z + 0.5) * pitch.z);
+            mv_bounds_include(&found, content->points[content->count++] = point);
+        }
+    }
+    content->reach = job->fine;
+    content->centre = mv_scale(mv_add(found.low, found.high), 0.5);
+}
+
+bool mv_content_find(mv_content *content, const mv_plan *plan, mv_error *error) {
+    enum { MOST_WORKERS = 32 };
+    *content = (mv_content){0};
+    finding job = {plan, .bounds = mv_plan_bounds(plan)};
+    if (mv_bounds_are_empty(job.bounds))
+        return true;
+    int workers = plan->threads < MOST_WORKERS ? plan->threads : MOST_WORKERS;
+    job.fine = mv_length(mv_sub(job.bounds.high, job.bounds.low)) / COLUMNS_ACROSS;
+    job.parts = mv_divide_up(4 * (size_t)workers, plan->layer_count);
+    job.columns = mv_alloc((size_t)workers, sizeof *job.columns, error);
+    content->points = mv_alloc(2 * MV_COUNT(job.columns[0]), sizeof *content->points, error);
+    bool ok = job.columns && content->points;
+    for (int worker = 0; ok && worker < workers; worker++)
+        for (size_t column = 0; column < MV_COUNT(job.columns[0]); column++)
+            job.columns[worker][column] = (mv_span){INFINITY, -INFINITY};
+    ok = ok && mv_parallel_for(workers, plan->layer_count * job.parts, probe_part, &job, error);
+    if (ok)
+        list_points(&job, workers, content);
+    free(job.columns);
+    return ok;
+}

@@ -1,0 +1,45 @@
+/* A plan while it is made: its layers and aides, each with voxels and a table of its own. */
+#ifndef MV_RENDER_DRAFT_H
+#define MV_RENDER_DRAFT_H
+
+#include "render/plan.h"
+
+typedef struct {
+    mv_plan *plan;
+    /* One for each layer, then one for each aide. An aide that is only a table has no grid. */
+    const mv_grid **grids;
+    mv_table *tables;
+} mv_draft;
+
+static inline const mv_scene_cuts *mv_cuts_of(const mv_plan *plan, const mv_plan_layer *layer) {
+    return layer->slice ? &layer->slice->cuts : &plan->scene->volumes[layer->volume].cuts;
+}
+
+/* From one volume's box coordinates to another's. */
+mv_affine mv_box_to_box(const mv_asset *from, const mv_asset *to);
+
+/* Gives a layer whose volume, look and slice are set its places among the aides. */
+void mv_draft_count_aides(mv_plan *plan, mv_plan_layer *layer);
+
+/* Makes layer `index` and its aides, from grid `grid` of its volume. */
+bool mv_draft_layer(const mv_draft *draft, size_t index, size_t grid, mv_error *error);
+
+/* How to read a grid, in the table's levels. */
+void mv_describe_voxels(mv_layer *layer, const mv_grid *grid, const mv_table *table);
+
+/* Lists the grids, and fills the pools of tables and clearances, with what is alike once. */
+bool mv_draft_pool(const mv_draft *draft, mv_error *error);
+
+/* Adds a grid to a plan that has room for it, and returns its index. */
+int mv_plan_add_grid(mv_plan *plan, const mv_grid *grid);
+
+/* Makes room for the layers' cuts, and sets the flags that they need. */
+bool mv_reserve_cuts(mv_plan *plan, mv_error *error);
+
+/* Places the planes of the crops, and of the clips too if `clips`. */
+void mv_place_cuts(mv_plan *plan, bool clips);
+
+/* Builds the grids of shadows and occlusion, as the plan's last aides. */
+bool mv_plan_light(mv_plan *plan, mv_error *error);
+
+#endif

@@ -1,0 +1,212 @@
+/* A plan's pools. Grids, tables and clearances that are alike are kept once. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/group.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "render/draft.h"
+
+/* Beyond this in all, masked layers share their clearances and march through what is masked. */
+#define MOST_MASKED_CELLS ((size_t)1 << 28)
+
+typedef struct {
+    const mv_draft *draft;
+    size_t slots;
+    bool culls_masks;
+    size_t *same_cells;
+} pooling;
+
+static mv_layer *layer_in(const pooling *job, size_t slot) {
+    const mv_plan *plan = job->draft->plan;
+    return slot < plan->layer_count ? &plan->layers[slot].layer
+                                    : &plan->aides[slot - plan->layer_count].layer;
+}
+
+int mv_plan_add_grid(mv_plan *plan, const mv_grid *grid) {
+    plan->grids[plan->grid_count] = grid;
+    plan->host_grids[plan->grid_count] =
+        (mv_host_grid){grid->voxels, grid->size[0], grid->size[0] * grid->size[1],
+                       mv_grid_count(grid) * mv_types[grid->type].bytes > INT32_MAX};
+    return (int)plan->grid_count++;
+}
+
+static int compare_grids(const void *context, size_t a, size_t b) {
+    const mv_grid *const *grids = context;
+    return MV_ORDER((uintptr_t)grids[a], (uintptr_t)grids[b]);
+}
+
+static bool pool_grids(const pooling *job, mv_error *error) {
+    mv_plan *plan = job->draft->plan;
+    const mv_grid **grids = job->draft->grids;
+    size_t room = job->slots + MV_COUNT(plan->light_grids);
+    plan->grids = (const mv_grid **)mv_alloc(room, sizeof(mv_grid *), error);
+    plan->host_grids = mv_alloc(room, sizeof *plan->host_grids, error);
+    size_t *same = mv_first_alike(job->slots, compare_grids, (const void *)grids, error);
+    bool ok = plan->grids && plan->host_grids && same;
+    for (size_t i = 0; ok && i < job->slots; i++)
+        layer_in(job, i)->grid = !grids[i]      ? -1
+                                 : same[i] == i ? mv_plan_add_grid(plan, grids[i])
+                                                : layer_in(job, same[i])->grid;
+    free(same);
+    return ok;
+}
+
+static size_t rows_of(const mv_table *table) {
+    return table->count * (size_t)table->channels;
+}
+
+static int compare_pieces(const void *context, size_t left, size_t right) {
+    const mv_table *a = (const mv_table *)context + left, *b = (const mv_table *)context + right;
+    const int orders[] = {MV_ORDER(a->kind, b->kind), MV_ORDER(a->channels, b->channels),
+                          MV_ORDER(a->count, b->count)};
+    int order = mv_first_order(orders, MV_COUNT(orders));
+    return order || !a->count ? order
+                              : memcmp(a->pieces, b->pieces, rows_of(a) * sizeof *a->pieces);
+}
+
+static bool fill_tables(const pooling *job, const size_t *same, mv_error *error) {
+    mv_plan *plan = job->draft->plan;
+    const mv_table *tables = job->draft->tables;
+    for (size_t i = 0; i < job->slots; i++) {
+        mv_layer *layer = layer_in(job, i), *first = layer_in(job, same[i]);
+        layer->search_depth = mv_table_depth(&tables[i]);
+        if (same[i] == i) {
+            layer->first_knot = (unsigned)plan->knot_count;
+            layer->first_piece = (unsigned)plan->piece_count;
+            plan->knot_count += (size_t)1 << layer->search_depth;
+            plan->piece_count += rows_of(&tables[i]);
+        }
+        layer->first_knot = first->first_knot;
+        layer->first_piece = first->first_piece;
+    }
+    if (plan->piece_count > UINT_MAX / 2)
+        return mv_fail(error, "the transfer functions have too many points in all");
+    plan->knot_count += MV_POOL_PADDING;
+    plan->piece_count += MV_POOL_PADDING;
+    plan->knots = mv_alloc(plan->knot_count, sizeof *plan->knots, error);
+    plan->pieces = mv_alloc(plan->piece_count, sizeof *plan->pieces, error);
+    if (!plan->knots || !plan->pieces)
+        return false;
+    for (size_t i = 0; i < job->slots; i++) {
+        if (same[i] != i || !tables[i].count)
+            continue;
+        mv_table_write_knots(&tables[i], plan->knots + layer_in(job, i)->first_knot);
+        memcpy(plan->pieces + layer_in(job, i)->first_piece, tables[i].pieces,
+               rows_of(&tables[i]) * sizeof(mv_piece));
+    }
+    return true;
+}
+
+static bool pool_tables(const pooling *job, mv_error *error) {
+    size_t *same = mv_first_alike(job->slots, compare_pieces, job->draft->tables, error);
+    bool ok = same && fill_tables(job, same, error);
+    free(same);
+    return ok;
+}
+
+static bool culls_by_mask(const pooling *job, size_t layer) {
+    return job->culls_masks && (layer_in(job, layer)->flags & MV_MASKED) &&
+           !layer_in(job, layer)->is_mask_inverted;
+}
+
+static int compare_cells(const void *context, size_t left, size_t right) {
+    const pooling *job = context;
+    const mv_table *a = &job->draft->tables[left], *b = &job->draft->tables[right];
+    const int orders[] = {
+        compare_grids((const void *)job->draft->grids, left, right),
+        MV_ORDER(culls_by_mask(job, left) * (left + 1), culls_by_mask(job, right) * (right + 1)),
+        MV_ORDER(layer_in(job, left)->flags & MV_SLICE, layer_in(job, right)->flags & MV_SLICE),
+        MV_ORDER(a->offset, b->offset),
+        MV_ORDER(a->scale, b->scale),
+        MV_ORDER(a->clear_count, b->clear_count)};
+    int order = mv_first_order(orders, MV_COUNT(orders));
+    return order ? order : memcmp(a->clear, b->clear, a->clear_count * sizeof *a->clear);
+}
+
+static bool clear_layer(void *context, size_t index, int worker, mv_error *error) {
+    (void)worker;
+    const pooling *job = context;
+    const mv_plan *plan = job->draft->plan;
+    mv_plan_layer *made = &plan->layers[index];
+    if (job->same_cells[index] != index)
+        return true;
+    mv_table table = job->draft->tables[index];
+    if (made->slice && (made->layer.flags & MV_RGB))
+        table.clear_count = 0; /* it shows black too */
+    mv_visibility what = {job->draft->grids[index], made->layer.flags & MV_RGB ? 3 : 1,
+                          .table = &table};
+    if (culls_by_mask(job, index)) {
+        const mv_asset *assets = plan->assets->volumes;
+        const mv_asset *mask = &assets[mv_cuts_of(plan, made)->mask.volume.index];
+        what.mask = mask->mask;
+        what.mask_tables = &job->draft->tables[plan->layer_count + (size_t)made->layer.masks.first];
+        what.box_to_mask = mv_box_to_box(&assets[made->volume], mask);
+    }
+    return mv_find_clearances(&what, plan->clearances + made->layer.first_cell, &made->shown,
+                              &made->is_missed, error);
+}
+
+/* Whether a projection's rays that meet only losing values add to the picture. */
+static bool has_ground(const mv_layer *layer, const mv_table *table) {
+    if (!(layer->flags & MV_GROUNDED))
+        return false;
+    const mv_piece *ground = &table->pieces[layer->sense > 0 ? 0 : 4 * (table->count - 1)];
+    return layer->flags & MV_LAID_OVER
+               ? ground[0].value > 0
+               : ground[1].value > 0 || ground[2].value > 0 || ground[3].value > 0;
+}
+
+static void bound_layer(const pooling *job, size_t index) {
+    const mv_plan *plan = job->draft->plan;
+    mv_plan_layer *made = &plan->layers[index];
+    const mv_crop *crop = &mv_cuts_of(plan, made)->crop;
+    if (has_ground(&made->layer, &job->draft->tables[index]))
+        made->shown = (mv_bounds){.high = made->size};
+    for (int a = 0; crop->is_given && a < 3; a++) {
+        made->shown.low.at[a] = fmax(made->shown.low.at[a], (double)crop->first[a]);
+        made->shown.high.at[a] = fmin(made->shown.high.at[a], (double)crop->end[a]);
+        if (made->shown.low.at[a] == made->shown.high.at[a])
+            made->shown = mv_no_bounds;
+    }
+    made->is_partly_shown =
+        mv_length(mv_sub(mv_sub(made->shown.high, made->shown.low), made->size)) > 0;
+}
+
+static bool fill_clearances(pooling *job, mv_error *error) {
+    mv_plan *plan = job->draft->plan;
+    for (size_t i = 0; i < plan->layer_count; i++) {
+        plan->layers[i].layer.first_cell = plan->cell_count;
+        if (job->same_cells[i] == i)
+            plan->cell_count += mv_cell_count(&job->draft->grids[i]->cells);
+    }
+    plan->cell_count += MV_POOL_PADDING;
+    plan->clearances = mv_alloc(plan->cell_count, 1, error);
+    if (!plan->clearances ||
+        !mv_parallel_for(plan->threads, plan->layer_count, clear_layer, job, error))
+        return false;
+    for (size_t i = 0; i < plan->layer_count; i++) {
+        const mv_plan_layer *first = &plan->layers[job->same_cells[i]];
+        plan->layers[i].layer.first_cell = first->layer.first_cell;
+        plan->layers[i].shown = first->shown;
+        plan->layers[i].is_missed = first->is_missed;
+    }
+    for (size_t i = 0; i < plan->layer_count; i++)
+        bound_layer(job, i);
+    return true;
+}
+
+bool mv_draft_pool(const mv_draft *draft, mv_error *error) {
+    const mv_plan *plan = draft->plan;
+    pooling job = {draft, plan->layer_count + plan->aide_count, .culls_masks = true};
+    size_t masked_cells = 0;
+    for (size_t i = 0; i < plan->layer_count; i++)
+        masked_cells += culls_by_mask(&job, i) * mv_cell_count(&draft->grids[i]->cells);
+    job.culls_masks = masked_cells <= MOST_MASKED_CELLS;
+    job.same_cells = mv_first_alike(plan->layer_count, compare_cells, &job, error);
+    bool ok = job.same_cells && pool_grids(&job, error) && pool_tables(&job, error) &&
+              fill_clearances(&job, error);
+    free(job.same_cells);
+    return ok;
+}

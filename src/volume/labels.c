@@ -1,0 +1,202 @@
+/* Grids of labels. Numbering the labels that occur lets a float hold any of them, and a table have
+ * a row for each, however large or far apart the numbers are. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/group.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "volume/grid.h"
+
+enum { CHUNK_VOXELS = 1 << 18, MOST_LABELS = 1 << 22, RECENT = 1024, SAMPLED_ROWS = 4096 };
+
+#define WHOLE_WITHIN 0.01 /* resampling leaves labels a little off */
+
+typedef struct {
+    int64_t *labels;
+    size_t count, capacity, settled; /* as many as were distinct when last sorted */
+} label_set;
+
+typedef struct {
+    const mv_grid *grid;
+    bool is_binary;
+    label_set *sets; /* one for each worker */
+    mv_grid *indexed;
+} indexing;
+
+static bool label_at(const indexing *job, size_t index, int64_t *label) {
+    const mv_grid *grid = job->grid;
+    double value = mv_grid_value(grid, index);
+    if (job->is_binary || isnan(value)) {
+        *label = value != 0 && !isnan(value);
+        return true;
+    }
+    if ((grid->type == MV_INT64 || grid->type == MV_UINT64) && grid->slope == 1 &&
+        grid->intercept == 0) {
+        memcpy(label, grid->voxels + index * sizeof *label, sizeof *label);
+        return true;
+    }
+    *label = fabs(value) < 0x1p62 ? (int64_t)round(value) : 0;
+    return fabs(value - (double)*label) <= WHOLE_WITHIN;
+}
+
+/* The end of the run of equal voxels from `index`: labels come in long ones. */
+static size_t run_end(const mv_grid *grid, size_t index, size_t end) {
+    size_t bytes = mv_types[grid->type].bytes;
+    const uint8_t *at = grid->voxels + index * bytes, *last = grid->voxels + (end - 1) * bytes;
+    const uint8_t *start = at;
+    while (at + sizeof(uint64_t) <= last && memcmp(at, at + bytes, sizeof(uint64_t)) == 0)
+        at += sizeof(uint64_t);
+    while (at < last && at[0] == at[bytes])
+        at++;
+    return index + 1 + (size_t)(at - start) / bytes;
+}
+
+static size_t chunk_end(const mv_grid *grid, size_t chunk) {
+    size_t end = (chunk + 1) * CHUNK_VOXELS;
+    return end < mv_grid_count(grid) ? end : mv_grid_count(grid);
+}
+
+static int compare_labels(const void *a, const void *b) {
+    return MV_ORDER(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+static bool settle(label_set *set, mv_error *error) {
+    if (set->count)
+        qsort(set->labels, set->count, sizeof *set->labels, compare_labels);
+    set->settled = 0;
+    for (size_t i = 0; i < set->count; i++)
+        if (!i || set->labels[i] != set->labels[i - 1])
+            set->labels[set->settled++] = set->labels[i];
+    set->count = set->settled;
+    return set->count < MOST_LABELS ||
+           mv_fail(error, "it has more than %d different labels", MOST_LABELS);
+}
+
+static bool add_label(label_set *set, int64_t label, mv_error *error) {
+    if (!mv_reserve(&set->labels, &set->capacity, set->count + 1, sizeof label, error))
+        return false;
+    set->labels[set->count++] = label;
+    return set->count < 2 * set->settled + RECENT || settle(set, error);
+}
+
+static bool collect_chunk(void *context, size_t chunk, int worker, mv_error *error) {
+    const indexing *job = context;
+    int64_t recent[RECENT] = {0}, label;
+    for (size_t i = chunk * CHUNK_VOXELS, end = chunk_end(job->grid, chunk); i < end;
+         i = run_end(job->grid, i, end)) {
+        if (!label_at(job, i, &label))
+            return mv_fail(error, "labels must be whole numbers, but it holds %.6g",
+                           mv_grid_value(job->grid, i));
+        if (label && recent[(uint64_t)label % RECENT] != label &&
+            !add_label(&job->sets[worker], recent[(uint64_t)label % RECENT] = label, error))
+            return false;
+    }
+    return true;
+}
+
+static bool collect(indexing *job, int threads, size_t chunks, mv_error *error) {
+    label_set *all = &job->sets[0];
+    if (job->is_binary ? !add_label(all, 1, error)
+                       : !mv_parallel_for(threads, chunks, collect_chunk, job, error))
+        return false;
+    for (int worker = 1; worker < threads; worker++)
+        for (size_t i = 0; i < job->sets[worker].count; i++)
+            if (!add_label(all, job->sets[worker].labels[i], error))
+                return false;
+    mv_grid *indexed = job->indexed;
+    if (!settle(all, error) ||
+        !(indexed->labels = mv_alloc(all->count + 1, sizeof(int64_t), error)))
+        return false;
+    for (size_t i = 0; i < all->count; i++)
+        indexed->labels[i + 1] = all->labels[i];
+    indexed->label_count = all->count + 1;
+    indexed->type = all->count <= UINT8_MAX    ? MV_UINT8
+                    : all->count <= UINT16_MAX ? MV_UINT16
+                                               : MV_INT32;
+    return true;
+}
+
+static bool index_chunk(void *context, size_t chunk, int worker, mv_error *error) {
+    (void)worker;
+    (void)error;
+    const indexing *job = context;
+    const mv_grid *indexed = job->indexed;
+    for (size_t i = chunk * CHUNK_VOXELS, end = chunk_end(job->grid, chunk), next; i < end;
+         i = next) {
+        int64_t label;
+        label_at(job, i, &label);
+        next = run_end(job->grid, i, end);
+        const int64_t *found = bsearch(&label, indexed->labels + 1, indexed->label_count - 1,
+                                       sizeof label, compare_labels);
+        if (!found) /* 0, whose pages stay untouched */
+            continue;
+        int index = (int)(found - indexed->labels);
+        if (indexed->type == MV_UINT8)
+            memset(indexed->copy.bytes + i, index, next - i);
+        for (; indexed->type == MV_UINT16 && i < next; i++)
+            ((uint16_t *)indexed->copy.bytes)[i] = (uint16_t)index;
+        for (; indexed->type == MV_INT32 && i < next; i++)
+            ((int32_t *)indexed->copy.bytes)[i] = index;
+    }
+    return true;
+}
+
+bool mv_grid_index_labels(mv_grid *grid, bool is_binary, int threads, mv_error *error) {
+    mv_grid indexed = {{grid->size[0], grid->size[1], grid->size[2]}, .slope = 1};
+    indexing job = {grid, is_binary, mv_alloc((size_t)threads, sizeof(label_set), error), &indexed};
+    size_t voxels = mv_grid_count(grid), chunks = mv_divide_up(voxels, CHUNK_VOXELS);
+    bool ok = job.sets && collect(&job, threads, chunks, error) &&
+              mv_buffer_create(&indexed.copy, voxels * mv_types[indexed.type].bytes, error) &&
+              mv_parallel_for(threads, chunks, index_chunk, &job, error);
+    for (int worker = 0; job.sets && worker < threads; worker++)
+        free(job.sets[worker].labels);
+    free(job.sets);
+    mv_grid_release(ok ? grid : &indexed);
+    indexed.voxels = indexed.copy.bytes;
+    if (ok)
+        *grid = indexed;
+    return ok;
+}
+
+/* What rows of voxels are like, where they are not 0. */
+typedef struct {
+    size_t filled, empty, runs, long_runs;
+    size_t borders, gentle_borders; /* between two of them; those that differ by 1 */
+    double least, most;
+} row_tally;
+
+static bool tally_row(const mv_grid *grid, size_t first, row_tally *tally) {
+    double before = 0;
+    for (size_t i = first, end = first + grid->size[0], next; i < end; i = next) {
+        double value = mv_grid_value(grid, i);
+        if (!(value >= 0) || value != floor(value))
+            return false;
+        next = run_end(grid, i, end);
+        *(value ? &tally->filled : &tally->empty) += next - i;
+        if (value) {
+            tally->runs++;
+            tally->long_runs += next - i > 1;
+            tally->borders += before != 0;
+            tally->gentle_borders += before != 0 && fabs(value - before) == 1;
+            tally->least = fmin(tally->least, value);
+            tally->most = fmax(tally->most, value);
+        }
+        before = value;
+    }
+    return true;
+}
+
+/* Regions make long runs. So does a smooth field in few bits, but that steps through its values one
+ * by one, as only a handful of nested tissues would. */
+bool mv_grid_looks_labelled(const mv_grid *grid) {
+    enum { HANDFUL = 8 };
+    size_t rows = grid->size[1] * grid->size[2];
+    row_tally tally = {.least = INFINITY};
+    for (size_t row = 0; row < rows; row += (rows / SAMPLED_ROWS) | 1)
+        if (!tally_row(grid, row * grid->size[0], &tally))
+            return false;
+    return tally.least < tally.most && tally.empty > tally.filled / 50 &&
+           tally.filled > 3 * tally.runs && 10 * tally.long_runs > 7 * tally.runs &&
+           (tally.most <= HANDFUL || 10 * tally.gentle_borders <= 7 * tally.borders);
+}

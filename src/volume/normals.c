@@ -1,0 +1,157 @@
+/* Smooth normals for a grid of labels: at each voxel, the slope of its own label's share under a
+ * Gaussian, which is wide enough to level the stairs that voxels make of a surface. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/parallel.h"
+#include "volume/grid.h"
+
+enum { REACH = 3, SIDE = 2 * REACH + 1 };
+
+/* A row of the window, and one voxel more that has no weight. */
+typedef int16_t row_sums __attribute__((vector_size(16)));
+
+static const row_sums bell = {4, 12, 23, 28, 23, 12, 4, 0};
+static const row_sums slope = {-12, -24, -23, 0, 23, 24, 12, 0};
+
+/* Beside a flat face the slope is 59 * 106 * 106; this is a tenth of that. */
+#define FAINTEST 66000
+
+typedef struct {
+    const mv_grid *labels;
+    uint16_t *packed;
+} smoothing;
+
+/* Where the window's voxels lie along each axis, holding the edge ones outwards. */
+typedef struct {
+    size_t at[3][SIDE + 1];
+} window;
+
+static void place_window(const mv_grid *grid, int axis, size_t centre, size_t stride, window *in) {
+    for (size_t i = 0; i <= SIDE; i++) {
+        size_t index = centre + i < REACH ? 0 : centre + i - REACH;
+        in->at[axis][i] = (index < grid->size[axis] ? index : grid->size[axis] - 1) * stride;
+    }
+}
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+ALWAYS_INLINE int32_t label_in(const uint8_t *voxels, mv_type type, size_t index) {
+    return type == MV_UINT8    ? voxels[index]
+           : type == MV_UINT16 ? ((const uint16_t *)voxels)[index]
+                               : ((const int32_t *)voxels)[index];
+}
+
+/* Whether another label is within two voxels along an axis, or one along a diagonal. */
+ALWAYS_INLINE bool is_near_surface(const uint8_t *voxels, mv_type type, const window *in,
+                                   int32_t own) {
+    const size_t(*at)[SIDE + 1] = in->at;
+    size_t centre = at[0][REACH] + at[1][REACH] + at[2][REACH];
+    int32_t differs = 0;
+    for (int a = 0; a < 3; a++)
+        for (int i = REACH - 2; i <= REACH + 2; i++)
+            differs |= label_in(voxels, type, centre - at[a][REACH] + at[a][i]) ^ own;
+    for (int c = 0; c < 8; c++)
+        differs |= own ^ label_in(voxels, type,
+                                  at[0][c & 1 ? REACH + 1 : REACH - 1] +
+                                      at[1][c & 2 ? REACH + 1 : REACH - 1] +
+                                      at[2][c & 4 ? REACH + 1 : REACH - 1]);
+    return differs != 0;
+}
+
+/* -1 for each of a row's voxels that has the label. */
+ALWAYS_INLINE row_sums match_row(const uint8_t *voxels, mv_type type, const window *in, size_t row,
+                                 int32_t own) {
+    typedef uint8_t row_bytes __attribute__((vector_size(8)));
+    row_sums matches;
+    row_bytes bytes;
+    if (type == MV_INT32 || in->at[0][SIDE] - in->at[0][0] < SIDE) {
+        for (int x = 0; x <= SIDE; x++)
+            matches[x] = (int16_t) - (label_in(voxels, type, row + in->at[0][x]) == own);
+        return matches;
+    }
+    if (type == MV_UINT16) {
+        memcpy(&matches, voxels + 2 * (row + in->at[0][0]), sizeof matches);
+        return matches == (int16_t)own;
+    }
+    memcpy(&bytes, voxels + row + in->at[0][0], sizeof bytes);
+    return __builtin_convertvector(bytes, row_sums) == (int16_t)own;
+}
+
+/* On an octahedron, whose lower half is folded out; a byte from 1 to 255 for each of x and y. */
+static uint16_t pack(const int normal[3]) {
+    double sum = abs(normal[0]) + abs(normal[1]) + abs(normal[2]);
+    if (sum < FAINTEST)
+        return 0;
+    int packed = 0;
+    for (int a = 0; a < 2; a++) {
+        double share = normal[2] >= 0 ? abs(normal[a]) / sum : 1 - abs(normal[1 - a]) / sum;
+        int steps = (int)(127 * share + 0.5);
+        packed |= (128 + (normal[a] < 0 ? -steps : steps)) << 8 * a;
+    }
+    return (uint16_t)packed;
+}
+
+ALWAYS_INLINE uint16_t normal_at(const uint8_t *voxels, mv_type type, const window *in,
+                                 int32_t own) {
+    row_sums sums[3] = {{0}};
+    for (int z = 0; z < SIDE; z++) {
+        row_sums level = {0}, tilted = {0};
+        for (int y = 0; y < SIDE; y++) {
+            row_sums matches = match_row(voxels, type, in, in->at[1][y] + in->at[2][z], own);
+            level += matches & bell[y];
+            tilted += matches & slope[y];
+        }
+        sums[0] += level * bell[z];
+        sums[1] += tilted * bell[z];
+        sums[2] += level * slope[z];
+    }
+    int normal[3] = {0};
+    for (int x = 0; x < SIDE; x++)
+        for (int a = 0; a < 3; a++)
+            normal[a] += sums[a][x] * (a ? bell[x] : slope[x]);
+    return pack(normal);
+}
+
+ALWAYS_INLINE void smooth_slice_of(const smoothing *job, mv_type type, size_t z) {
+    const mv_grid *grid = job->labels;
+    size_t width = grid->size[0], index = z * width * grid->size[1];
+    window in;
+    place_window(grid, 2, z, width * grid->size[1], &in);
+    for (size_t y = 0; y < grid->size[1]; y++) {
+        place_window(grid, 1, y, width, &in);
+        for (size_t x = 0; x < width; x++, index++) {
+            int32_t own = label_in(grid->voxels, type, index);
+            if (!own)
+                continue;
+            place_window(grid, 0, x, 1, &in);
+            if (is_near_surface(grid->voxels, type, &in, own))
+                job->packed[index] = normal_at(grid->voxels, type, &in, own);
+        }
+    }
+}
+
+static bool smooth_slice(void *context, size_t z, int worker, mv_error *error) {
+    (void)worker;
+    (void)error;
+    const smoothing *job = context;
+    if (job->labels->type == MV_UINT8)
+        smooth_slice_of(job, MV_UINT8, z);
+    else if (job->labels->type == MV_UINT16)
+        smooth_slice_of(job, MV_UINT16, z);
+    else
+        smooth_slice_of(job, MV_INT32, z);
+    return true;
+}
+
+bool mv_grid_of_normals(mv_grid *normals, const mv_grid *labels, int threads, mv_error *error) {
+    *normals = (mv_grid){{labels->size[0], labels->size[1], labels->size[2]},
+                         MV_UINT16,
+                         .slope = 1,
+                         .finite = {0, UINT16_MAX}};
+    if (!mv_buffer_create(&normals->copy, mv_grid_count(labels) * sizeof(uint16_t), error))
+        return false;
+    normals->voxels = normals->copy.bytes;
+    smoothing job = {labels, (uint16_t *)normals->copy.bytes};
+    return mv_parallel_for(threads, labels->size[2], smooth_slice, &job, error);
+}

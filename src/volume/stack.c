@@ -1,0 +1,64 @@
+#include "volume/stack.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+enum { VOXELS_A_THREAD = 1 << 19 };
+
+static bool create(mv_stack *stack, size_t count, mv_error *error) {
+    stack->grids = mv_alloc(count, sizeof *stack->grids, error);
+    stack->count = stack->grids ? count : 0;
+    return stack->grids != NULL;
+}
+
+static int threads_for(const mv_grid *grid, int threads) {
+    size_t useful = mv_divide_up(mv_grid_count(grid), VOXELS_A_THREAD);
+    return useful < (size_t)threads ? (int)useful : threads;
+}
+
+static bool give_form(mv_grid *grid, mv_form form, int threads, mv_error *error) {
+    if (form == MV_FORM_LABELS || form == MV_FORM_NONZERO)
+        return mv_grid_index_labels(grid, form == MV_FORM_NONZERO, threads, error);
+    return form != MV_FORM_GUESSED || !mv_grid_looks_labelled(grid) ||
+           mv_grid_index_labels(grid, false, threads, error) || error->fault == MV_BAD_INPUT;
+}
+
+bool mv_stack_pick(mv_stack *stack, const mv_dataset *dataset, mv_pick pick, mv_form form,
+                   int threads, mv_error *error) {
+    bool is_layered = pick.is_all_layers && (form == MV_FORM_LABELS || form == MV_FORM_NONZERO);
+    size_t count = is_layered ? mv_pickable_channels(&dataset->header) : 1;
+    if (!create(stack, form == MV_FORM_COLORS ? 3 : count, error))
+        return false;
+    for (size_t i = 0; i < stack->count; i++, pick.channel++) {
+        mv_grid *grid = &stack->grids[i];
+        if (!mv_grid_pick(grid, dataset, pick, error) ||
+            !give_form(grid, form, threads_for(grid, threads), error))
+            return false;
+    }
+    return mv_grids_survey(stack->grids, stack->count, threads_for(stack->grids, threads), error);
+}
+
+bool mv_stack_normals(mv_stack *stack, const mv_stack *labels, int threads, mv_error *error) {
+    bool ok = create(stack, labels->count, error);
+    for (size_t i = 0; ok && i < stack->count; i++)
+        ok = mv_grid_of_normals(&stack->grids[i], &labels->grids[i],
+                                threads_for(labels->grids, threads), error);
+    return ok;
+}
+
+size_t mv_stack_bytes(const mv_stack *stack) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < stack->count; i++) {
+        const mv_grid *grid = &stack->grids[i];
+        bytes += grid->copy.size + 2 * mv_cell_count(&grid->cells) * mv_types[grid->type].bytes;
+    }
+    return bytes;
+}
+
+void mv_stack_release(mv_stack *stack) {
+    for (size_t i = 0; i < stack->count; i++)
+        mv_grid_release(&stack->grids[i]);
+    free(stack->grids);
+    *stack = (mv_stack){0};
+}
