@@ -184,6 +184,13 @@ def test_a_hidden_volume_is_outlined_only_by_name(cpu):
         assert line_centres(picture[200, :, 0]) == pytest.approx(expected)
 
 
+def test_a_crop_narrows_the_outline(cpu):
+    volume = cube(cpu, crop=[[1, 0, 0], [9, 3, 4]])
+    picture = cpu.draw(figure(cpu, outlined(), [volume]))[..., 0]
+    assert line_centres(picture[200]) == pytest.approx([160, 280])
+    assert line_centres(picture[:, 200]) == pytest.approx([160, 280])
+
+
 # Colour bars
 
 
@@ -248,6 +255,46 @@ def test_tick_labels_say_their_values(cpu, span, texts):
     assert [reading(cpu, label, texts + others) for label in labels] == texts
 
 
+@pytest.mark.parametrize(
+    ("span", "values"),
+    [
+        ([0.1, 1000], [0.1, 1, 10, 100, 1000]),
+        ([0.4, 6], [0.5, 1, 2, 5]),
+        ([3, 4.7], [3, 3.5, 4, 4.5]),
+    ],
+)
+def test_a_logarithmic_bar_has_its_colours_and_ticks_in_the_logarithm(cpu, span, values):
+    transfer = {"scale": "log", "color": [[span[0], "red"], [span[1], "blue"]]}
+    colors, shares, labels = upright_bar(cpu, transfer, (800, 800))
+    assert (
+        largest_difference(colors[:, 2], 255 * (np.arange(len(colors)) + 0.5) / len(colors)) < 0.01
+    )
+    assert shares == pytest.approx(np.interp(np.log(values), np.log(span), [0, 1]), abs=0.004)
+    assert len(labels) == len(values)
+
+
+@pytest.mark.parametrize("use", ["color_by", "slices"])
+def test_a_hidden_volume_has_a_bar_if_its_colours_show_elsewhere(cpu, use):
+    transfer = {"color": RED_TO_BLUE, "range": [0, 100]}
+    volumes = [cube(cpu, {"color": "viridis"}), cube(cpu, transfer, name="map", visible=False)]
+    scene = figure(cpu, {"colorbar": True}, volumes, height=400)
+    if use == "color_by":
+        volumes[0]["color_by"] = {"volume": "map"}
+    else:
+        volumes[0]["transfer"]["color"] = "lime"
+        scene["slices"] = [{"volume": "map", "normal": "+z", "transfer": {"color": RED_TO_BLUE}}]
+    picture = cpu.draw(scene)[:, 280:]
+    rows, columns = bounds(colorful(picture))
+    ends = picture[[rows.stop - 1, rows.start], columns.start]
+    assert largest_difference(ends, [[255, 0, 0], [0, 0, 255]]) <= 1
+
+
+def test_a_bar_for_labels_is_refused(cpu):
+    volume = cpu.volume(np.ones((2, 2, 2), np.uint8), name="atlas", mode="labels")
+    message = cpu.refusal(figure(cpu, {"colorbar": "atlas"}, [volume]))
+    assert "overlays.colorbar: 'atlas' has no scale of colours in mode labels" in message
+
+
 def bar_count(studio, volumes, colorbar=True, **keys):
     picture = studio.draw(figure(studio, {"colorbar": colorbar}, volumes) | keys)
     return len(runs(colorful(picture).any(1)))
@@ -261,7 +308,7 @@ def test_true_gives_a_bar_to_each_different_scale_and_to_four_at_most(cpu):
     assert bar_count(cpu, [plain, hidden]) == 0
     assert bar_count(cpu, [plain, scaled(1), scaled(1), scaled(2), hidden]) == 2
     assert bar_count(cpu, [scaled(high) for high in range(1, 9)]) == 4
-    assert bar_count(cpu, [scaled(1), scaled(2, name="b"), scaled(3)], ["b", 0]) == 2
+    assert bar_count(cpu, [scaled(1), scaled(2, name="b"), scaled(3)], ["B", 0]) == 2
 
 
 # The legend
@@ -304,6 +351,26 @@ def test_a_long_legend_takes_more_columns_but_leaves_most_of_the_picture_free(cp
     assert not picture[:, 210:].any()
 
 
+def test_a_long_legend_keeps_to_the_edge_between_other_overlays(cpu):
+    volumes = [cube(cpu, {"color": "red"}, name="channel")] * 100
+    overlays = {"legend": True, "caption": "A", "scale_bar": {"position": "bottom-left"}}
+    rows, columns = bounds(colorful(cpu.draw(figure(cpu, overlays, volumes))))
+    assert columns.start < 14
+    assert 25 < rows.start < rows.stop < 370
+
+
+def test_a_legend_lists_the_regions_that_show_by_name_or_else_by_number(cpu):
+    (cpu.folder / "organs.ctbl").write_text("1 liver 255 0 0 255\n2 spleen 0 255 0 255\n")
+    labels = {"table": "organs.ctbl", "show": ["liver", 37], "colors": {"37": "#0000ff"}}
+    voxels = np.array([0, 1, 2, 37], np.uint8).repeat(16).reshape(4, 4, 4)
+    volume = cpu.volume(voxels, mode="labels", labels=labels)
+    picture = cpu.draw(figure(cpu, {"legend": True}, [volume], (900, 900)))[:300]
+    assert swatches(picture) == [[255, 0, 0], [0, 0, 255]]
+    names = lines_of(picture[:, bounds(colorful(picture))[1].stop + 3 :])
+    texts = ["liver", "spleen", "1", "37"]
+    assert [reading(cpu, name, texts) for name in names] == ["liver", "37"]
+
+
 # The orientation marker
 
 
@@ -332,6 +399,38 @@ def test_the_letters_left_right_above_and_below_are_the_anatomical_sides(cpu, vi
     places = [(x - 92, y), (x + 92, y), (x, y - 92), (x, y + 92)]
     patches = [picture[v - 18 : v + 18, u - 18 : u + 18] for u, v in places]
     assert "".join(reading(cpu, patch, "RLAPSI") or "?" for patch in patches) == letters
+
+
+# Views
+
+
+def two_views(studio, overlays, size=(800, 400), height=100):
+    camera = {"views": ["anterior", "left"], "projection": "orthographic", "height": height}
+    volumes = [cube(studio, transform={"scale": [1, 2, 1]})]
+    return studio.draw(figure(studio, overlays, volumes, size) | {"camera": camera})
+
+
+def test_each_view_has_its_own_outlines_which_keep_to_it(cpu):
+    row = two_views(cpu, outlined())[200, :, 0]
+    assert line_centres(row) == pytest.approx([120, 280, 440, 760])
+    row = two_views(cpu, outlined(), size=(400, 400))[200, :, 0]
+    assert line_centres(row) == pytest.approx([20, 180])
+
+
+def test_each_view_has_its_own_marker_and_they_share_a_scale_bar(cpu):
+    picture = two_views(cpu, {"orientation": True})
+    red, green = (colorful(picture) & (picture.argmax(-1) == axis) for axis in (0, 1))
+    assert centre(green) - centre(red) == pytest.approx([400, 0], abs=1)
+    assert bar_length(two_views(cpu, {"scale_bar": True})) == pytest.approx(80)
+
+
+@pytest.mark.parametrize(
+    ("captions", "expected"), [(True, ["Anterior", "Left"]), (["Before", "After"],) * 2]
+)
+def test_views_are_captioned_by_their_sides_or_as_given(cpu, captions, expected):
+    halves = np.hsplit(two_views(cpu, {"view_captions": captions, "text_size": 0.06}), 2)
+    texts = ["Anterior", "Posterior", "Left", "Right", "Before", "After"]
+    assert [reading(cpu, half, texts) for half in halves] == expected
 
 
 # Text and layout

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 
+#ifndef __clang_analyzer__ /* which would report on the library's own code */
 /* The rasteriser gives up in silence when memory runs out, so note it on the way. */
 static void *allocate(size_t bytes, void *refused_bytes) {
     void *memory = malloc(bytes ? bytes : 1);
@@ -17,10 +18,7 @@ static void *allocate(size_t bytes, void *refused_bytes) {
 #define STBTT_free(memory, context) ((void)(context), free(memory))
 #define STBTT_assert(fact) ((void)0) /* some of them fail on harmless rounding */
 #define STBTT_STATIC
-#ifndef __clang_analyzer__ /* which would report on the library's code */
 #define STB_TRUETYPE_IMPLEMENTATION
-#else
-#undef STBTT_STATIC
 #endif
 #include <stb_truetype.h>
 

@@ -103,9 +103,8 @@ static bool add_named(bar_list *list, const mv_scene_colorbar *asked, const mv_p
 typedef struct {
     mv_point origin;
     double length;
-    bool is_upright;
     mv_span range;
-    bool is_log;
+    bool is_upright, is_log;
 } ruler;
 
 static mv_point point_at(const ruler *on, double along, double across) {

@@ -14,7 +14,7 @@
 #define GUTTER 1.0
 #define LONGEST_NAME 14.0
 
-enum { MOST_COLUMNS = 32, MOST_ROWS = 200, NAME_BYTES = 48 };
+enum { MOST_COLUMNS = 32, MOST_ROWS = 200, FEWEST_SHOWN = 8, NAME_BYTES = 48 };
 
 typedef struct {
     const char *name; /* NULL: its number */
@@ -146,16 +146,23 @@ static mv_point try_table(mv_sheet *sheet, const table *grid) {
     return (mv_point){extent->right - extent->left, extent->bottom - extent->top};
 }
 
-/* Tries the table of so many columns with ever fewer rows until it fits. Gives no rows if it does
- * not, or if it takes more than `most` of the picture. */
-static table fit_rows(mv_sheet *sheet, const entry_list *list, size_t columns, mv_point most) {
-    double rows = mv_min((double)mv_divide_up(list->count, columns), most.y / (PITCH * sheet->em));
+typedef struct {
+    mv_point size;
+    double detour;
+} limits;
+
+/* Tries the table of so many columns with ever fewer rows until it fits; it has none if it never
+ * does. */
+static table fit_rows(mv_sheet *sheet, const entry_list *list, size_t columns, limits most) {
+    double rows =
+        mv_min((double)mv_divide_up(list->count, columns), most.size.y / (PITCH * sheet->em));
     table grid = {list, (size_t)mv_clamp(rows, 1, MOST_ROWS), columns};
     for (; grid.rows > 0; grid.rows -= 1 + grid.rows / 32) {
         mv_point size = try_table(sheet, &grid);
-        if (size.x > most.x)
+        if (size.x > most.size.x)
             return (table){.list = list};
-        if (mv_sheet_has_room(sheet, size, sheet->picture, sheet->asked->legend.position))
+        if (mv_sheet_detour(sheet, size, sheet->picture, sheet->asked->legend.position) <=
+            most.detour)
             break;
     }
     return grid;
@@ -163,14 +170,16 @@ static table fit_rows(mv_sheet *sheet, const entry_list *list, size_t columns, m
 
 /* At a side, it takes the fewest columns that show the most; at the top or the bottom, the fewest
  * rows. Unless its columns are given, it leaves most of the picture free. */
-static table choose_table(mv_sheet *sheet, const entry_list *list) {
+static table choose_table(mv_sheet *sheet, const entry_list *list, double detour) {
     const mv_scene_legend *asked = &sheet->asked->legend;
-    mv_point room = mv_sheet_room(sheet, sheet->picture);
+    limits most = {mv_sheet_room(sheet, sheet->picture), detour};
+    if (asked->columns)
+        return fit_rows(sheet, list, (size_t)asked->columns, most);
     bool is_wide = asked->position.x == 0;
-    mv_point most = is_wide ? (mv_point){room.x, room.y / 4} : (mv_point){room.x / 3, room.y};
-    table best = fit_rows(sheet, list, asked->columns ? (size_t)asked->columns : 1,
-                          asked->columns ? room : (mv_point){room.x, most.y});
-    for (size_t columns = 2; !asked->columns && best.rows && columns <= MOST_COLUMNS; columns++) {
+    most.size.y /= is_wide ? 4 : 1;
+    table best = fit_rows(sheet, list, 1, most);
+    most.size.x /= is_wide ? 1 : 3;
+    for (size_t columns = 2; best.rows && columns <= MOST_COLUMNS; columns++) {
         if (shown_count(&best) == list->count && (!is_wide || best.rows == 1))
             break;
         table grid = fit_rows(sheet, list, columns, most);
@@ -182,7 +191,22 @@ static table choose_table(mv_sheet *sheet, const entry_list *list) {
     return best;
 }
 
-bool mv_draw_legend(mv_sheet *sheet, mv_error *error) {
+static bool shows_enough(const table *grid) {
+    return grid->rows &&
+           (shown_count(grid) == grid->list->count || shown_count(grid) >= FEWEST_SHOWN);
+}
+
+/* It keeps to the edge, unless next to nothing fits there. */
+static void put_legend(mv_sheet *sheet, const entry_list *list) {
+    table grid = choose_table(sheet, list, 0);
+    if (!shows_enough(&grid))
+        grid = choose_table(sheet, list, sheet->picture.right);
+    sheet->is_crowded |= !shows_enough(&grid);
+    try_table(sheet, grid.rows ? &grid : &(table){list, 1, 1});
+    mv_sheet_place(sheet, sheet->picture, sheet->asked->legend.position);
+}
+
+static bool draw_legend(mv_sheet *sheet, mv_error *error) {
     const mv_scene_legend *asked = &sheet->asked->legend;
     if (!asked->is_on)
         return true;
@@ -191,14 +215,16 @@ bool mv_draw_legend(mv_sheet *sheet, mv_error *error) {
         return false;
     for (size_t i = 0; i < mv_picked_count(&asked->volumes, sheet->plan->scene); i++)
         add_volume(&list, sheet->plan, mv_picked(&asked->volumes, i), asked->volumes.all != NULL);
-    if (list.count) {
-        table grid = choose_table(sheet, &list);
-        /* Smaller text is better than a legend that has next to nothing in it. */
-        sheet->is_crowded |=
-            !grid.rows || (shown_count(&grid) < list.count && shown_count(&grid) < 4);
-        try_table(sheet, grid.rows ? &grid : &(table){&list, 1, 1});
-        mv_sheet_place(sheet, sheet->picture, asked->position);
-    }
+    if (list.count)
+        put_legend(sheet, &list);
     free(list.all);
     return true;
+}
+
+bool mv_draw_wide_legend(mv_sheet *sheet, mv_error *error) {
+    return sheet->asked->legend.position.x != 0 || draw_legend(sheet, error);
+}
+
+bool mv_draw_side_legend(mv_sheet *sheet, mv_error *error) {
+    return sheet->asked->legend.position.x == 0 || draw_legend(sheet, error);
 }

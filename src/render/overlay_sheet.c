@@ -76,8 +76,9 @@ static search find_place(const mv_sheet *sheet, mv_point size, mv_area region,
     return state;
 }
 
-bool mv_sheet_has_room(const mv_sheet *sheet, mv_point size, mv_area region, mv_position position) {
-    return isfinite(find_place(sheet, size, region, position).cost);
+double mv_sheet_detour(const mv_sheet *sheet, mv_point size, mv_area region, mv_position position) {
+    search found = find_place(sheet, size, region, position);
+    return isfinite(found.cost) ? fabs(found.best.x - found.wanted.x) : INFINITY;
 }
 
 void mv_sheet_place(mv_sheet *sheet, mv_area region, mv_position position) {

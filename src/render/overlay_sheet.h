@@ -32,8 +32,8 @@ mv_point mv_sheet_room(const mv_sheet *sheet, mv_area region);
 /* `ems` in whole pixels, and one at least: for what should have sharp edges. */
 double mv_sheet_pixels(const mv_sheet *sheet, double ems);
 
-/* Whether there is a free place for something of this size. */
-bool mv_sheet_has_room(const mv_sheet *sheet, mv_point size, mv_area region, mv_position position);
+/* How far sideways from its position something of this size must go; infinite if it has no room. */
+double mv_sheet_detour(const mv_sheet *sheet, mv_point size, mv_area region, mv_position position);
 
 /* Moves the canvas's group by whole pixels into place, and begins the next. */
 void mv_sheet_place(mv_sheet *sheet, mv_area region, mv_position position);
@@ -45,7 +45,8 @@ bool mv_draw_view_captions(mv_sheet *sheet, mv_error *error);
 bool mv_draw_orientation(mv_sheet *sheet, mv_error *error);
 bool mv_draw_scale_bar(mv_sheet *sheet, mv_error *error);
 bool mv_draw_colorbars(mv_sheet *sheet, mv_error *error);
-bool mv_draw_legend(mv_sheet *sheet, mv_error *error);
+bool mv_draw_wide_legend(mv_sheet *sheet, mv_error *error); /* at the top or the bottom */
+bool mv_draw_side_legend(mv_sheet *sheet, mv_error *error);
 
 /* The index of the `i`th of the picked volumes, or of all if none are picked. */
 static inline size_t mv_picked(const mv_picks *picks, size_t i) {

@@ -11,10 +11,11 @@ struct mv_overlays {
     mv_png_format format;
 };
 
-/* In the order in which they get their pick of places. The legend can make do with what is left. */
+/* In the order in which they get their pick of places. A wide legend would be pushed into the
+ * picture by whatever stood in a corner; one at a side can make do with what is left. */
 static bool (*const drawers[])(mv_sheet *, mv_error *) = {
-    mv_draw_captions,  mv_draw_view_captions, mv_draw_orientation,
-    mv_draw_scale_bar, mv_draw_colorbars,     mv_draw_legend,
+    mv_draw_captions,  mv_draw_wide_legend, mv_draw_view_captions, mv_draw_orientation,
+    mv_draw_scale_bar, mv_draw_colorbars,   mv_draw_side_legend,
 };
 
 /* Where they do not all fit, they are tried again at this share of the size, so many times. */

@@ -58,10 +58,11 @@ static bool read_each(const mv_json *node, const mv_key *read, void *field, mv_e
     if (cJSON_GetArraySize(node->item) > read->high)
         return mv_json_fail(node, error, "there are more than %g %s; remove some", read->high,
                             read->name);
+    bool ok = true;
     for (mv_json item = mv_json_first(node); item.item; item = mv_json_next(item))
-        if (!read->read(&item, read, field, error))
+        if (!mv_json_goes_on(node, read->read(&item, read, field, error), &ok, error))
             return false;
-    return true;
+    return ok;
 }
 
 static MV_KEY_READER(read_tick) {

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/memory.h"
 #include "scene/overlays.h"
@@ -10,17 +11,23 @@
 typedef struct {
     char *name;
     size_t index;
-    bool is_shared;
 } entry;
 
-/* In the order of their names. */
+/* In the order of their names; those that differ only in letter case are together. */
 typedef struct {
     entry *entries;
     size_t count;
 } directory;
 
-static int compare_entries(const void *a, const void *b) {
-    return strcmp(((const entry *)a)->name, ((const entry *)b)->name);
+typedef int entry_order(const void *a, const void *b);
+
+static int order_loosely(const void *a, const void *b) {
+    return strcasecmp(((const entry *)a)->name, ((const entry *)b)->name);
+}
+
+static int order_exactly(const void *a, const void *b) {
+    int order = order_loosely(a, b);
+    return order ? order : strcmp(((const entry *)a)->name, ((const entry *)b)->name);
 }
 
 static char *name_of(const mv_json *volume, mv_error *error) {
@@ -45,10 +52,7 @@ static bool list_volumes(directory *list, const mv_json *node, mv_error *error) 
             return false;
         list->entries[list->count++] = (entry){name, .index = volume.index};
     }
-    qsort(list->entries, list->count, sizeof(entry), compare_entries);
-    for (entry *one = list->entries + 1; one < list->entries + list->count; one++)
-        if (compare_entries(one - 1, one) == 0)
-            one[-1].is_shared = one->is_shared = true;
+    qsort(list->entries, list->count, sizeof(entry), order_exactly);
     return true;
 }
 
@@ -58,8 +62,11 @@ static bool pick(const mv_json *node, const directory *list, size_t *index, mv_e
     entry wanted = {.name = cJSON_GetStringValue(node->item)};
     if (!wanted.name)
         return mv_json_expected(node, "a volume's name or index", error);
-    const entry *found =
-        bsearch(&wanted, list->entries, list->count, sizeof wanted, compare_entries);
+    const entry *first = list->entries, *last = first + list->count - 1;
+    entry_order *order = bsearch(&wanted, first, list->count, sizeof wanted, order_exactly)
+                             ? order_exactly
+                             : order_loosely;
+    const entry *found = bsearch(&wanted, first, list->count, sizeof wanted, order);
     if (!found) {
         mv_fail_unknown(error, "volume", wanted.name,
                         (mv_names){list->entries, list->count, sizeof wanted});
@@ -67,7 +74,9 @@ static bool pick(const mv_json *node, const directory *list, size_t *index, mv_e
         return false;
     }
     *index = found->index;
-    return !found->is_shared ||
+    bool is_shared = (found > first && order(found - 1, found) == 0) ||
+                     (found < last && order(found + 1, found) == 0);
+    return !is_shared ||
            mv_json_fail(node, error, "several volumes are called '%.80s'; give each its own name",
                         wanted.name);
 }
