@@ -295,6 +295,12 @@ def test_a_bar_for_labels_is_refused(cpu):
     assert "overlays.colorbar: 'atlas' has no scale of colours in mode labels" in message
 
 
+def test_a_logarithmic_bar_over_a_very_narrow_range_still_has_its_colours(cpu):
+    transfer = {"scale": "log", "color": [[1e15, "red"], [1e15 + 4, "blue"]]}
+    colors, _, _ = upright_bar(cpu, transfer)
+    assert largest_difference(colors[:, 2], np.linspace(0, 255, len(colors))) < 6
+
+
 def bar_count(studio, volumes, colorbar=True, **keys):
     picture = studio.draw(figure(studio, {"colorbar": colorbar}, volumes) | keys)
     return len(runs(colorful(picture).any(1)))

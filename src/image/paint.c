@@ -150,7 +150,7 @@ static double load(const uint8_t *pixel, int channel, bool is_wide) {
 }
 
 static void store(uint8_t *pixel, int channel, bool is_wide, double value) {
-    int level = (int)floor(mv_clamp(value, 0, 1) * (is_wide ? 65535 : 255) + 0.5);
+    int level = (int)floor(mv_min(mv_max(value, 0), 1) * (is_wide ? 65535 : 255) + 0.5);
     if (is_wide)
         pixel[2 * channel] = (uint8_t)(level >> 8);
     pixel[is_wide ? 2 * channel + 1 : channel] = (uint8_t)level;

@@ -197,7 +197,8 @@ static void put_bar(mv_sheet *sheet, const bar *one, ruler on) {
     on.range = (mv_span){mv_max(one->look->range.low, -MV_LARGEST_VALUE),
                          mv_min(one->look->range.high, MV_LARGEST_VALUE)};
     on.range.high = mv_max(on.range.low, on.range.high);
-    on.is_log = one->look->is_log && on.range.low > 0;
+    /* Over a very narrow range the two scales agree, and logarithms cannot tell values apart. */
+    on.is_log = one->look->is_log && on.range.low > 0 && on.range.high > on.range.low * (1 + 1e-6);
     mv_area inside = area_at(&on, (mv_span){0, on.length}, (mv_span){0, thickness});
     mv_canvas_box(sheet->canvas, mv_area_grown(inside, line), &sheet->ink);
     put_colors(sheet, &on, one->look, thickness);
