@@ -18,6 +18,19 @@ double mv_cos_degrees(double degrees) {
     return mv_sin_degrees(90 - fabs(remainder(degrees, 360)));
 }
 
+double mv_angle_degrees(double x, double y) {
+    double small = fmin(fabs(x), fabs(y)), large = fmax(fabs(x), fabs(y));
+    double tangent = large > 0 ? small / large : 0, series = 0;
+    /* Halving the angle twice makes the series short. */
+    for (int i = 0; i < 2; i++)
+        tangent /= 1 + sqrt(1 + tangent * tangent);
+    for (int n = 23; n > 0; n -= 2)
+        series = 1.0 / n - series * tangent * tangent;
+    double degrees = 4 * tangent * series * (180 / M_PI);
+    degrees = fabs(y) > fabs(x) ? 90 - degrees : degrees;
+    return copysign(x < 0 ? 180 - degrees : degrees, y);
+}
+
 double mv_log(double x) {
     int exponent;
     double mantissa = frexp(x, &exponent);

@@ -7,6 +7,9 @@
 double mv_sin_degrees(double degrees);
 double mv_cos_degrees(double degrees);
 
+/* Of the point (x, y) from the x axis, from -180 to 180; 0 for the origin. */
+double mv_angle_degrees(double x, double y);
+
 /* For finite x > 0. */
 double mv_log(double x);
 double mv_cbrt(double x);

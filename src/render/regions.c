@@ -81,7 +81,7 @@ static bool fail_name(const atlas *map, const char *name, mv_error *error) {
     if (!nearest.count)
         return mv_fail(error,
                        "unknown label '%.80s': this volume's labels have no names; give its "
-                       "number, or a `table` in the volume's `labels`",
+                       "number, or a \"table\" in the volume's \"labels\"",
                        name);
     char list[MV_NEAREST_BYTES];
     return mv_fail(error, "unknown label '%.80s'; the nearest names are %s", name,

@@ -117,6 +117,10 @@ bool mv_has_heading(const char *text, const char *heading) {
     return false;
 }
 
+bool mv_is_procedural(const mv_import_file *file) {
+    return mv_has_heading(file->text, "Color procedural file");
+}
+
 /* What an entry's first word says its colours are divided by; 0 if the line is no entry. */
 static double lut_divisor(mv_line *line) {
     const char *word = line->start;

@@ -38,6 +38,9 @@ bool mv_line_expected(const mv_line *line, const char *what, mv_error *error);
 /* Whether one of the `#` comments at the top starts so, in any letter case. */
 bool mv_has_heading(const char *text, const char *heading);
 
+/* Whether it is Slicer's continuous colour map, which looks much like its tables. */
+bool mv_is_procedural(const mv_import_file *file);
+
 /* MRIcron's .lut, binary or text, with colours in 0..1. */
 bool mv_is_lut(const mv_import_file *file);
 bool mv_read_lut(const mv_import_file *file, double colors[MV_LUT_ENTRIES][3], mv_error *error);

@@ -81,7 +81,8 @@ bool mv_transfer_inherit(mv_import *own, mv_transfer_use use, bool has_scale, mv
     if (transfer->preset)
         ok = mv_preset_load(&base, transfer->preset, use == MV_FOR_IMAGE, error);
     else if (transfer->file)
-        ok = mv_fail(error, "this is not supported by mvrender " MV_VERSION);
+        ok = mv_import_transfer(&base, transfer->file, transfer->name_in_file, error) ||
+             mv_context(error, "%s", transfer->file);
     if (ok)
         take(own, &base, use, has_scale);
     mv_transfer_release(&base.transfer);

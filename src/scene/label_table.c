@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/nearest.h"
 #include "base/unicode.h"
-#include "scene/import_file.h"
+#include "scene/import_kinds.h"
 
 bool mv_label_table_add(mv_label_table *table, const mv_label *label, mv_error *error) {
     if (table->count == MV_MOST_LABELS)
@@ -65,12 +65,21 @@ static bool read_palette(mv_label_table *table, const mv_import_file *file, mv_e
     return ok;
 }
 
+static bool read_json(mv_label_table *table, const mv_import_file *file, mv_error *error) {
+    cJSON *tree = mv_import_parse_json(file, error);
+    bool ok = tree && mv_read_paraview_labels(table, &(mv_json){.item = tree}, error);
+    cJSON_Delete(tree);
+    return ok;
+}
+
 static bool read_kind(mv_label_table *table, const mv_import_file *file, mv_error *error) {
     if (mv_is_lut(file))
         return read_palette(table, file, error);
-    if (mv_has_heading(file->text, "Color procedural file"))
+    if (mv_is_json(file))
+        return read_json(table, file, error);
+    if (mv_is_procedural(file))
         return mv_fail(error, "is a continuous colour map, not a table of labels; give it as the "
-                              "`file` of a `transfer`");
+                              "\"file\" of a \"transfer\"");
     return (mv_is_label_csv(file->text) ? mv_read_label_csv : mv_read_label_lines)(table, error);
 }
 

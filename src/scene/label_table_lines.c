@@ -99,22 +99,25 @@ static const dialect coded_names = {parse_coded_name,
 
 /* How many lines there are that start with a number, and how many of those have each trait. */
 typedef struct {
-    size_t all, snap, colored, sixth_set, with_tissue, worded, uncoded;
+    size_t all, worded, snap, colored, uncoded;
+    size_t opaque; /* of the coloured, those that are unlike FreeSurfer's */
 } census;
 
 static void count_line(census *counts, mv_line line, entry row, entry *previous) {
-    double numbers[SNAP_NUMBERS];
+    double numbers[5];
     mv_line rest = line;
-    int leading = mv_line_take_numbers(&rest, numbers, SNAP_NUMBERS);
+    int leading = 0;
+    while (mv_line_take_numbers(&rest, numbers, 1))
+        leading++;
+    bool has_word = rest.start < rest.end && *rest.start != '#';
     counts->all++;
-    counts->worded += rest.start < rest.end;
-    counts->snap += leading >= 4 && rest.start < rest.end && *rest.start != '#';
+    counts->worded += has_word;
+    counts->snap += leading >= 4 && has_word;
     int count = line.start < line.end ? take_name_and_numbers(line, &row, numbers) : 0;
+    bool has_tissue = count == 5 && numbers[4] <= MOST_TISSUE_TYPES;
     counts->colored += count >= 3;
-    counts->sixth_set += count >= 4 && row.label.number > 0 && numbers[count - 1] != 0 &&
-                         (count == 4 || numbers[4] > MOST_TISSUE_TYPES);
-    counts->with_tissue += count == 5 && numbers[4] <= MOST_TISSUE_TYPES;
-    counts->sixth_set += count == 3;
+    counts->opaque +=
+        count >= 3 && row.label.number > 0 && !has_tissue && (count != 4 || numbers[3] != 0);
     /* In "Layer 1", "Layer 2" the number belongs to the name. */
     bool is_coded = parse_coded_name(line, &row);
     size_t length = (size_t)(row.name_end - row.name);
@@ -134,11 +137,9 @@ static const dialect *dialect_of(const char *text) {
     }
     if (counts.snap && 2 * counts.snap >= counts.all)
         return &snap;
-    if (counts.colored && 2 * counts.colored >= counts.all && (counts.worded || counts.sixth_set)) {
-        /* The sixth column is opacity to Slicer, and transparency to FreeSurfer. */
-        bool is_freesurfer = !counts.sixth_set || counts.with_tissue == counts.colored;
-        return is_freesurfer && !mv_has_heading(text, "Color table file") ? &freesurfer : &slicer;
-    }
+    /* The sixth column is opacity to Slicer, and transparency to FreeSurfer. */
+    if (counts.colored && 2 * counts.colored >= counts.all)
+        return counts.opaque || mv_has_heading(text, "Color table file") ? &slicer : &freesurfer;
     return !counts.worded ? NULL : counts.uncoded ? &names : &coded_names;
 }
 
