@@ -113,7 +113,6 @@ static void search(mv_color_lattice *lattice, int start, int goal) {
     for (int node = 0; node < NODES; node++)
         lattice->distances[node] = INFINITY;
     lattice->distances[goal] = 0;
-    lattice->next[goal] = goal;
     lattice->front_count = 0;
     for (int node = goal; node != start; node = take_closest(lattice))
         leave(lattice, node);
@@ -123,16 +122,13 @@ const mv_color_path *mv_shortest_color_path(mv_color_lattice *lattice, mv_vec fr
     int start = node_near(from), goal = node_near(to);
     search(lattice, start, goal);
     mv_color_path *path = &lattice->path;
-    path->colors[0] = from;
-    path->count = 1;
-    for (int node = lattice->next[start]; node != goal; node = lattice->next[node])
-        path->colors[path->count++] = color_of(node);
-    path->colors[path->count++] = to;
-    for (size_t i = 1; i < path->count; i++)
-        path->shares[i] = path->shares[i - 1] + difference(mv_lab_of_rgb(path->colors[i - 1]),
-                                                           mv_lab_of_rgb(path->colors[i]));
-    double length = path->shares[path->count - 1];
-    for (size_t i = 1; i < path->count; i++)
-        path->shares[i] = length > 0 ? path->shares[i] / length : 1;
+    double length = lattice->distances[start];
+    path->count = 0;
+    for (int node = start; node != goal; node = lattice->next[node]) {
+        path->colors[path->count] = color_of(node);
+        path->shares[path->count++] = 1 - lattice->distances[node] / length;
+    }
+    path->colors[path->count] = color_of(goal);
+    path->shares[path->count++] = 1;
     return path;
 }

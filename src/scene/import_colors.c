@@ -80,6 +80,7 @@ mv_vec mv_blend_diverging(mv_vec from, mv_vec to, double share) {
     }
     lend_hue(&a, b);
     lend_hue(&b, a);
+    b.hue = a.hue + remainder(b.hue - a.hue, 360); /* the short way round */
     mv_vec mixed = mv_mix(mv_vec_of(a.magnitude, a.saturation, a.hue),
                           mv_vec_of(b.magnitude, b.saturation, b.hue), share);
     double chroma = mixed.x * mv_sin_degrees(mixed.y);

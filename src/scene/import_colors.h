@@ -20,17 +20,17 @@ mv_blend_fn mv_blend_lab, mv_blend_diverging, mv_blend_hsv, mv_blend_hsv_wrappin
 /* "Lab/CIEDE2000" takes the way that looks shortest, through a lattice of colours. */
 typedef struct mv_color_lattice mv_color_lattice;
 
-enum { MV_LONGEST_COLOR_PATH = 17 * 17 * 17 + 1 };
+enum { MV_LONGEST_COLOR_PATH = 17 * 17 * 17 };
 
 typedef struct {
     size_t count;
     mv_vec colors[MV_LONGEST_COLOR_PATH];
-    double shares[MV_LONGEST_COLOR_PATH]; /* from 0 to 1 */
+    double shares[MV_LONGEST_COLOR_PATH]; /* of the whole way, rising to 1 */
 } mv_color_path;
 
 mv_color_lattice *mv_color_lattice_create(mv_error *error); /* for free() */
 
-/* Valid until the next call. */
+/* Between the lattice's colours nearest to these two. Valid until the next call. */
 const mv_color_path *mv_shortest_color_path(mv_color_lattice *lattice, mv_vec from, mv_vec to);
 
 #endif

@@ -131,8 +131,8 @@ static bool add_path(tracing *trace) {
         return false;
     const mv_color_path *path =
         mv_shortest_color_path(trace->lattice, trace->from->color, trace->to->color);
-    bool ok = true;
-    for (size_t i = 1; ok && i + 1 < path->count; i++)
+    bool ok = add_between(trace, 0, path->colors[0]);
+    for (size_t i = path->count > 1; ok && i < path->count; i++)
         ok = add_between(trace, path->shares[i], path->colors[i]);
     return ok;
 }
