@@ -108,7 +108,7 @@ def test_a_blank_line_of_a_vp_keeps_the_default_and_a_backward_value_makes_a_jum
 
 @pytest.mark.parametrize("text", [VP, json.dumps([{"RGBPoints": KNOTS}], indent=1)])
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("line_end", ["\r\n", "\r", " \n\n"])
+@pytest.mark.parametrize("line_end", ["\r\n", "\r", "\u00a0\n\n"])
 def test_encodings_and_line_ends_change_nothing(cpu, text, encoding, line_end):
     saved = text.replace("\n", line_end).encode(encoding)
     assert resolved(cpu, saved)["transfer"] == resolved(cpu, text)["transfer"]

@@ -21,6 +21,23 @@ static char *convert(mv_bytes bytes, const char *encoding, char *out) {
     return bytes.size ? NULL : out;
 }
 
+/* Ends the text, makes its no-break spaces plain, and refuses control characters. */
+static bool tidy(char *text, const char *end, mv_error *error) {
+    int line = 1;
+    char *out = text;
+    for (const char *c = text; c < end; c++) {
+        if ((unsigned char)*c < ' ' && !isspace(*c))
+            return mv_fail(error, "is binary data, not text: line %d has the byte 0x%02x", line,
+                           *c);
+        line += *c == '\n';
+        bool is_space = c + 1 < end && memcmp(c, "\u00a0", 2) == 0;
+        *out++ = (char)(is_space ? ' ' : *c);
+        c += is_space;
+    }
+    *out = '\0';
+    return true;
+}
+
 char *mv_decode_unicode(mv_bytes bytes, mv_error *error) {
     char *text = mv_alloc(MOST_GROWTH * bytes.size + 1, 1, error);
     if (!text)
@@ -34,15 +51,9 @@ char *mv_decode_unicode(mv_bytes bytes, mv_error *error) {
         end = convert(bytes, "WINDOWS-1252", text);
     while (end && end > text && (end[-1] == DOS_END || !end[-1]))
         end--;
-    for (const char *c = text; end && c < end; c++)
-        if ((unsigned char)*c < ' ' && !isspace(*c))
-            end = NULL;
-    if (end) {
-        *end = '\0';
+    if (end ? tidy(text, end, error)
+            : mv_fail(error, "is binary data, or text in an unknown encoding; save text as UTF-8"))
         return text;
-    }
     free(text);
-    mv_error_set(error, MV_BAD_INPUT,
-                 "is binary data, or text in an unknown encoding; save text as UTF-8");
     return NULL;
 }

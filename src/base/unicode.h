@@ -5,7 +5,8 @@
 #include "base/buffer.h"
 
 /* The bytes as UTF-8 without a byte order mark, for free(). They are UTF-16 if such a mark says so,
- * else UTF-8 if they can be, else Windows' Latin-1. Binary data is an error. */
+ * else UTF-8 if they can be, else Windows' Latin-1. No-break spaces become plain ones. Binary data
+ * is an error. */
 char *mv_decode_unicode(mv_bytes bytes, mv_error *error);
 
 #endif

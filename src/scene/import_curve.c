@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "scene/import_colors.h"
 
-enum { PROBES = 8, MOST_HALVINGS = 12, MOST_CIEDE_KNOTS = 1024 };
+enum { PROBES = 8, TICKS = 1 << 12, MOST_CIEDE_KNOTS = 1024 };
 
 #define TOLERANCE (0.4 / 255)
 
@@ -113,15 +113,19 @@ static bool is_straight(const tracing *trace, double start, double end) {
     return true;
 }
 
-/* Adds the stops that lie strictly between two shares. */
-static bool add_bends(tracing *trace, double start, double end, int halvings) {
-    bool bends_at_midpoint = halvings == 0 && trace->from->midpoint != 0.5;
-    if (!bends_at_midpoint && (halvings == MOST_HALVINGS || is_straight(trace, start, end)))
-        return true;
-    double middle = (start + end) / 2;
-    return add_bends(trace, start, middle, halvings + 1) &&
-           add_between(trace, middle, color_at(trace, middle)) &&
-           add_bends(trace, middle, end, halvings + 1);
+/* Halves each stretch of the way until it is straight, and adds the stops between them. */
+static bool add_bends(tracing *trace) {
+    const double tick = 1.0 / TICKS;
+    unsigned start = 0, length = trace->from->midpoint == 0.5 ? TICKS : TICKS / 2;
+    for (;; length = start & -start) {
+        while (length > 1 && !is_straight(trace, start * tick, (start + length) * tick))
+            length /= 2;
+        start += length;
+        if (start == TICKS)
+            return true;
+        if (!add_between(trace, start * tick, color_at(trace, start * tick)))
+            return false;
+    }
 }
 
 static bool add_path(tracing *trace) {
@@ -147,7 +151,7 @@ static bool add_way(tracing *trace) {
         return add_path(trace);
     if (from->sharpness > 0.99)
         return add_between(trace, 0.5, from->color) && add_between(trace, 0.5, to->color);
-    return add_bends(trace, 0, 1, 0);
+    return add_bends(trace);
 }
 
 /* Knots at one value keep their order, which is that of the jump that they make. */

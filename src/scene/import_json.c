@@ -40,8 +40,10 @@ bool mv_import_number(const mv_json *object, const char *key, double low, double
 
 bool mv_import_flag(const mv_json *object, const char *key, bool *flag, mv_error *error) {
     mv_json node = mv_import_member(object, key);
+    if (!node.item)
+        return true;
     if (!cJSON_IsNumber(node.item))
-        return !node.item || mv_read_bool(&node, NULL, flag, error);
+        return mv_read_bool(&node, NULL, flag, error);
     *flag = node.item->valuedouble != 0;
     return true;
 }
