@@ -1,14 +1,38 @@
 #include "base/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/text.h"
+
+/* The only way to give a nameless file a name without privileges. */
+#define DESCRIPTORS "/proc/self/fd"
+
+struct mv_temporary {
+    char *path;
+    LIST_ENTRY(mv_temporary) links;
+};
+
+/* These belong to the process, because signals do. Names are made with the lock shared. */
+static LIST_HEAD(, mv_temporary) temporaries;
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_rwlock_t naming_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+
+void mv_output_abandon_all(void) {
+    pthread_rwlock_wrlock(&naming_lock);
+    pthread_mutex_lock(&list_lock);
+    for (struct mv_temporary *it = LIST_FIRST(&temporaries); it; it = LIST_NEXT(it, links))
+        unlink(it->path);
+}
 
 static bool make_folders(char *path, mv_error *error) {
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
@@ -26,23 +50,75 @@ static bool fail_to_write(const mv_output *output, mv_error *error) {
     return mv_fail_errno(error, errno, "cannot write %s", output->name);
 }
 
-/* `existing` describes the file to be replaced, if there is one. */
-static bool open_temporary(mv_output *output, const struct stat *existing, mv_error *error) {
-    /* A symbolic link is followed, not replaced. */
-    output->target = existing ? realpath(output->name, NULL) : strdup(output->name);
+static bool open_named(mv_output *output, const char *path) {
+    output->stream = fopen(path, "wbxe");
+    return output->stream != NULL;
+}
+
+static bool link_nameless(mv_output *output, const char *path) {
+    char self[64];
+    snprintf(self, sizeof self, DESCRIPTORS "/%d", fileno(output->stream));
+    return linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+/* Has `make` put a file beside the target, under a new name. */
+static bool add_temporary(mv_output *output, bool (*make)(mv_output *output, const char *path),
+                          mv_error *error) {
     uint64_t random;
-    if (!output->target || getentropy(&random, sizeof random) != 0)
+    if (getentropy(&random, sizeof random) != 0)
         return fail_to_write(output, error);
-    if (!make_folders(output->target, error))
-        return false;
     char name[64];
     snprintf(name, sizeof name, ".mvrender-%016" PRIx64 ".tmp", random);
-    output->temporary = mv_path_beside(output->target, name, error);
-    if (!output->temporary)
+    char *path = mv_path_beside(output->target, name, error);
+    output->temporary = path ? mv_alloc(1, sizeof *output->temporary, error) : NULL;
+    if (!output->temporary) {
+        free(path);
         return false;
-    output->stream = fopen(output->temporary, "wbxe");
-    if (!output->stream)
+    }
+    output->temporary->path = path;
+    pthread_mutex_lock(&list_lock);
+    LIST_INSERT_HEAD(&temporaries, output->temporary, links);
+    pthread_mutex_unlock(&list_lock);
+    pthread_rwlock_rdlock(&naming_lock);
+    bool ok = make(output, path) || fail_to_write(output, error);
+    pthread_rwlock_unlock(&naming_lock);
+    return ok;
+}
+
+static void forget_temporary(mv_output *output) {
+    if (!output->temporary)
+        return;
+    pthread_mutex_lock(&list_lock);
+    LIST_REMOVE(output->temporary, links);
+    pthread_mutex_unlock(&list_lock);
+    free(output->temporary->path);
+    free(output->temporary);
+    output->temporary = NULL;
+}
+
+/* Not every file system has nameless files: NFS, for one. */
+static bool open_nameless(mv_output *output) {
+    mv_error ignored;
+    char *folder = mv_path_beside(output->target, ".", &ignored);
+    int descriptor = folder && access(DESCRIPTORS, X_OK) == 0
+                         ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)
+                         : -1;
+    free(folder);
+    output->stream = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
+    if (descriptor >= 0 && !output->stream)
+        close(descriptor);
+    return output->stream != NULL;
+}
+
+/* `existing` describes the file to be replaced, if there is one. */
+static bool open_file(mv_output *output, const struct stat *existing, mv_error *error) {
+    /* A symbolic link is followed, not replaced. */
+    output->target = existing ? realpath(output->name, NULL) : strdup(output->name);
+    if (!output->target)
         return fail_to_write(output, error);
+    if (!make_folders(output->target, error) ||
+        !(open_nameless(output) || add_temporary(output, open_named, error)))
+        return false;
     if (existing)
         fchmod(fileno(output->stream), existing->st_mode & 0777);
     return true;
@@ -56,7 +132,7 @@ bool mv_output_is_stream(const char *path) {
 bool mv_output_open(mv_output *output, const char *path, mv_error *error) {
     *output = (mv_output){.name = path};
     if (strcmp(path, "-") == 0) {
-        *output = (mv_output){.stream = stdout, .name = "standard output"};
+        *output = (mv_output){.stream = stdout, .is_borrowed = true, .name = "standard output"};
         return true;
     }
     if (!*path || mv_ends_with(path, "/"))
@@ -66,7 +142,7 @@ bool mv_output_open(mv_output *output, const char *path, mv_error *error) {
         return output->stream || fail_to_write(output, error);
     }
     struct stat status;
-    if (open_temporary(output, stat(path, &status) == 0 ? &status : NULL, error))
+    if (open_file(output, stat(path, &status) == 0 ? &status : NULL, error))
         return true;
     mv_output_discard(output);
     return false;
@@ -79,27 +155,32 @@ bool mv_output_write(mv_output *output, const void *bytes, size_t size, mv_error
 static bool close_stream(mv_output *output) {
     FILE *stream = output->stream;
     output->stream = NULL;
-    return !stream || (stream == stdout ? fflush(stream) : fclose(stream)) == 0;
+    return !stream || (output->is_borrowed ? fflush(stream) : fclose(stream)) == 0;
+}
+
+/* A link cannot replace a file; that takes a temporary name after all. */
+static bool give_name(mv_output *output, mv_error *error) {
+    if (fflush(output->stream) != 0)
+        return fail_to_write(output, error);
+    return link_nameless(output, output->target) || add_temporary(output, link_nameless, error);
 }
 
 bool mv_output_commit(mv_output *output, mv_error *error) {
-    if (!close_stream(output) ||
-        (output->temporary && rename(output->temporary, output->target) != 0)) {
-        fail_to_write(output, error);
-        mv_output_discard(output);
-        return false;
-    }
-    free(output->temporary);
-    free(output->target);
-    *output = (mv_output){0};
-    return true;
+    bool ok = !output->target || output->temporary || give_name(output, error);
+    if (ok && (!close_stream(output) ||
+               (output->temporary && rename(output->temporary->path, output->target) != 0)))
+        ok = fail_to_write(output, error);
+    if (ok)
+        forget_temporary(output);
+    mv_output_discard(output);
+    return ok;
 }
 
 void mv_output_discard(mv_output *output) {
     close_stream(output);
     if (output->temporary)
-        unlink(output->temporary);
-    free(output->temporary);
+        unlink(output->temporary->path);
+    forget_temporary(output);
     free(output->target);
     *output = (mv_output){0};
 }

@@ -1,18 +1,70 @@
+/* libpng writes the chunks, but would compress on one thread. So the rows are cut into bands of a
+ * fixed height, which zlib compresses apart. Each ends on a byte, so they join into one stream. */
 #include "image/png.h"
 
+#include <libdeflate.h>
 #include <png.h>
 #include <stdlib.h>
+#include <string.h>
 #include <zlib.h>
 
 #include "base/memory.h"
 #include "base/output.h"
+#include "base/parallel.h"
+#include "base/text.h"
+
+enum {
+    BAND_BYTES = 128 << 10,
+    BANDS_AT_ONCE = 128,
+    /* What a band's chunk may hold beside its rows: zlib's header, a flush, the checksum. */
+    BAND_EXTRA_BYTES = 32,
+};
+
+typedef struct {
+    uint8_t *bytes;
+    size_t size, capacity;
+    size_t filtered_size;
+    uint32_t checksum; /* of the filtered rows */
+} packed_band;
+
+/* One thread's. */
+typedef struct {
+    z_stream deflater;
+    uint8_t *filtered, *packed;
+    size_t packed_capacity;
+} packer;
 
 struct mv_png {
     mv_output output;
     png_structp writer;
     png_infop info;
     mv_error *error; /* of the call in progress */
+
+    size_t row_bytes, band_rows, height;
+    size_t done;       /* rows written */
+    uint32_t checksum; /* of those */
+    uint8_t *above;    /* the last of them */
+    uint8_t *held;     /* rows that do not fill a band yet */
+    size_t held_count;
+
+    const uint8_t *rows; /* being packed */
+    size_t row_count;
+    packed_band bands[BANDS_AT_ONCE];
+    packer packers[BANDS_AT_ONCE];
+    int threads;
 };
+
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static size_t rows_of_band(const mv_png_format *format) {
+    return mv_divide_up(BAND_BYTES, mv_png_row_bytes(format));
+}
+
+size_t mv_png_band_count(const mv_png_format *format) {
+    return mv_divide_up((size_t)format->height, rows_of_band(format));
+}
 
 static void on_error(png_structp writer, png_const_charp message) {
     mv_png *png = png_get_error_ptr(writer);
@@ -43,60 +95,158 @@ static bool write_header(mv_png *png, const mv_png_format *format) {
                  format->bit_depth,
                  format->channels == 4 ? PNG_COLOR_TYPE_RGBA : PNG_COLOR_TYPE_RGB,
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    /* Renderings are smooth shapes on a flat ground: one cheap filter and run lengths come close to
-     * the default's size in a fraction of its time. */
-    png_set_filter(png->writer, 0, PNG_FILTER_UP);
-    png_set_compression_strategy(png->writer, Z_RLE);
-    png_set_compression_buffer_size(png->writer, 1 << 16);
     char revision[16];
     snprintf(revision, sizeof revision, "%d", format->pixel_revision);
     png_text texts[] = {
         {.compression = PNG_TEXT_COMPRESSION_NONE, .key = "Software", .text = "mvrender"},
-        {.compression = PNG_TEXT_COMPRESSION_NONE, .key = "Pixel revision", .text = revision},
+        {.compression = PNG_TEXT_COMPRESSION_NONE, .key = MV_PNG_REVISION_KEY, .text = revision},
     };
-    png_set_text(png->writer, png->info, texts, MV_COUNT(texts));
+    png_set_text(png->writer, png->info, texts, format->pixel_revision ? 2 : 1);
     png_write_info(png->writer, png->info);
     return true;
 }
 
-mv_png *mv_png_open(const char *path, const mv_png_format *format, mv_error *error) {
+static bool write_chunk(mv_png *png, const char *name, const uint8_t *bytes, size_t size) {
+    if (setjmp(png_jmpbuf(png->writer)))
+        return false;
+    png_write_chunk(png->writer, (png_const_bytep)name, bytes, size);
+    return true;
+}
+
+/* A writer that has no output yet. */
+static mv_png *create(const mv_png_format *format, int threads, mv_error *error) {
     mv_png *png = mv_alloc(1, sizeof *png, error);
     if (!png)
         return NULL;
     png->error = error;
+    png->threads = threads;
+    png->row_bytes = mv_png_row_bytes(format);
+    png->height = (size_t)format->height;
+    png->band_rows = smaller(rows_of_band(format), png->height);
+    png->checksum = 1;
+    png->above = mv_alloc(1 + png->band_rows, png->row_bytes, error);
     png->writer = png_create_write_struct(PNG_LIBPNG_VER_STRING, png, on_error, on_warning);
     png->info = png_create_info_struct(png->writer);
-    if ((png->info || mv_fail_memory(error, sizeof *png)) &&
-        mv_output_open(&png->output, path, error) && write_header(png, format))
+    if (png->above && (png->info || mv_fail_memory(error, sizeof *png))) {
+        png->held = png->above + png->row_bytes;
+        return png;
+    }
+    mv_png_discard(png);
+    return NULL;
+}
+
+mv_png *mv_png_open(const char *path, const mv_png_format *format, int threads, mv_error *error) {
+    mv_png *png = create(format, threads, error);
+    if (png && mv_output_open(&png->output, path, error) && write_header(png, format))
         return png;
     mv_png_discard(png);
     return NULL;
 }
 
-static void write_rows(mv_png *png, const uint8_t *rows, int count) {
-    size_t row_bytes = png_get_rowbytes(png->writer, png->info);
-    for (size_t row = 0; row < (size_t)count; row++)
-        png_write_row(png->writer, rows + row * row_bytes);
+/* Renderings are smooth shapes on a flat ground: one cheap filter and the fastest level come close
+ * to libpng's default size in a fraction of its time. */
+static bool equip(packer *tools, size_t filtered_bytes, mv_error *error) {
+    if (tools->deflater.state)
+        return deflateReset(&tools->deflater) == Z_OK;
+    if (deflateInit2(&tools->deflater, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, 8,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+        return mv_fail_memory(error, 1 << 18);
+    tools->packed_capacity = deflateBound(&tools->deflater, filtered_bytes) + BAND_EXTRA_BYTES;
+    tools->filtered = malloc(filtered_bytes + tools->packed_capacity);
+    if (!tools->filtered)
+        return mv_fail_memory(error, filtered_bytes + tools->packed_capacity);
+    tools->packed = tools->filtered + filtered_bytes;
+    return true;
+}
+
+static void subtract_rows(uint8_t *restrict out, const uint8_t *row, const uint8_t *above,
+                          size_t size) {
+    for (size_t i = 0; i < size; i++)
+        out[i] = (uint8_t)(row[i] - above[i]);
+}
+
+static void filter(const mv_png *png, size_t first, size_t end, uint8_t *out) {
+    for (size_t y = first; y < end; y++, out += png->row_bytes) {
+        const uint8_t *row = png->rows + y * png->row_bytes;
+        *out++ = PNG_FILTER_VALUE_UP;
+        subtract_rows(out, row, y ? row - png->row_bytes : png->above, png->row_bytes);
+    }
+}
+
+static bool pack_band(void *context, size_t index, int worker, mv_error *error) {
+    mv_png *png = context;
+    packer *tools = &png->packers[worker];
+    packed_band *band = &png->bands[index];
+    if (!equip(tools, png->band_rows * (png->row_bytes + 1), error))
+        return false;
+    size_t first = index * png->band_rows, end = smaller(first + png->band_rows, png->row_count);
+    filter(png, first, end, tools->filtered);
+    band->filtered_size = (end - first) * (png->row_bytes + 1);
+    band->checksum = libdeflate_adler32(1, tools->filtered, band->filtered_size);
+
+    static const uint8_t zlib_header[] = {0x78, 0x01};
+    size_t header_bytes = png->done + first == 0 ? sizeof zlib_header : 0;
+    memcpy(tools->packed, zlib_header, header_bytes);
+    z_stream *deflater = &tools->deflater;
+    deflater->next_in = tools->filtered;
+    deflater->avail_in = (uInt)band->filtered_size;
+    deflater->next_out = tools->packed + header_bytes;
+    deflater->avail_out = (uInt)(tools->packed_capacity - header_bytes);
+    deflate(deflater, png->done + end == png->height ? Z_FINISH : Z_SYNC_FLUSH);
+    band->size = (size_t)(deflater->next_out - tools->packed);
+    if (!mv_reserve(&band->bytes, &band->capacity, band->size + sizeof png->checksum, 1, error))
+        return false;
+    memcpy(band->bytes, tools->packed, band->size);
+    return true;
+}
+
+/* `count` rows make whole bands, or end the picture. */
+static bool write_bands(mv_png *png, const uint8_t *rows, size_t count) {
+    size_t band_count = mv_divide_up(count, png->band_rows);
+    png->rows = rows;
+    png->row_count = count;
+    if (!mv_parallel_for(png->threads, band_count, pack_band, png, png->error))
+        return false;
+    png->done += count;
+    memcpy(png->above, rows + (count - 1) * png->row_bytes, png->row_bytes);
+    for (size_t i = 0; i < band_count; i++) {
+        packed_band *band = &png->bands[i];
+        png->checksum =
+            (uint32_t)adler32_combine(png->checksum, band->checksum, (z_off_t)band->filtered_size);
+        if (png->done == png->height && i + 1 == band_count) {
+            png_save_uint_32(band->bytes + band->size, png->checksum);
+            band->size += sizeof png->checksum;
+        }
+        if (!write_chunk(png, "IDAT", band->bytes, band->size))
+            return false;
+    }
+    return true;
+}
+
+static bool hold(mv_png *png, const uint8_t *rows, size_t count) {
+    memcpy(png->held + png->held_count * png->row_bytes, rows, count * png->row_bytes);
+    size_t all = png->held_count + count;
+    bool is_band = all == png->band_rows || png->done + all == png->height;
+    png->held_count = is_band ? 0 : all;
+    return !is_band || write_bands(png, png->held, all);
 }
 
 bool mv_png_write_rows(mv_png *png, const uint8_t *rows, int count, mv_error *error) {
     png->error = error;
-    if (setjmp(png_jmpbuf(png->writer)))
-        return false;
-    write_rows(png, rows, count);
-    return true;
-}
-
-static bool write_end(mv_png *png) {
-    if (setjmp(png_jmpbuf(png->writer)))
-        return false;
-    png_write_end(png->writer, NULL);
+    for (size_t left = (size_t)count, used; left; left -= used, rows += used * png->row_bytes) {
+        bool is_direct = !png->held_count && left >= png->band_rows;
+        size_t whole = png->done + left == png->height ? left : left - left % png->band_rows;
+        used = is_direct ? smaller(whole, BANDS_AT_ONCE * png->band_rows)
+                         : smaller(left, png->band_rows - png->held_count);
+        if (!(is_direct ? write_bands(png, rows, used) : hold(png, rows, used)))
+            return false;
+    }
     return true;
 }
 
 bool mv_png_commit(mv_png *png, mv_error *error) {
     png->error = error;
-    bool ok = write_end(png) && mv_output_commit(&png->output, error);
+    bool ok = write_chunk(png, "IEND", NULL, 0) && mv_output_commit(&png->output, error);
     mv_png_discard(png);
     return ok;
 }
@@ -104,7 +254,42 @@ bool mv_png_commit(mv_png *png, mv_error *error) {
 void mv_png_discard(mv_png *png) {
     if (!png)
         return;
+    for (size_t i = 0; i < BANDS_AT_ONCE; i++) {
+        deflateEnd(&png->packers[i].deflater);
+        free(png->packers[i].filtered);
+        free(png->bands[i].bytes);
+    }
     png_destroy_write_struct(&png->writer, &png->info);
     mv_output_discard(&png->output);
+    free(png->above);
     free(png);
+}
+
+bool mv_png_write(const char *path, const mv_png_format *format, const uint8_t *rows, int threads,
+                  mv_error *error) {
+    mv_png *png = mv_png_open(path, format, threads, error);
+    if (png && mv_png_write_rows(png, rows, format->height, error))
+        return mv_png_commit(png, error);
+    mv_png_discard(png);
+    return false;
+}
+
+uint8_t *mv_png_encode(const mv_png_format *format, const uint8_t *rows, size_t *size,
+                       mv_error *error) {
+    mv_printer memory;
+    mv_png *png = create(format, 1, error);
+    if (!png || !mv_printer_open(&memory, error)) {
+        mv_png_discard(png);
+        return NULL;
+    }
+    png->output = (mv_output){.stream = memory.stream, .is_borrowed = true, .name = "a picture"};
+    bool ok = write_header(png, format) && mv_png_write_rows(png, rows, format->height, error) &&
+              write_chunk(png, "IEND", NULL, 0);
+    mv_png_discard(png);
+    char *bytes = mv_printer_close(&memory, error);
+    *size = memory.size;
+    if (ok)
+        return (uint8_t *)bytes;
+    free(bytes);
+    return NULL;
 }

@@ -1,24 +1,41 @@
-/* Writing a PNG a strip at a time. The file appears whole or not at all. */
+/* Writing a PNG a strip at a time. The file appears whole or not at all, and its bytes depend
+ * neither on the threads nor on where the strips end. */
 #ifndef MV_IMAGE_PNG_H
 #define MV_IMAGE_PNG_H
 
 #include <stdint.h>
 
-#include "base/error.h"
+#include "base/buffer.h"
+
+#define MV_PNG_REVISION_KEY "Pixel revision"
 
 typedef struct {
     int width, height;
-    int channels;  /* 3 or 4 */
-    int bit_depth; /* 8, or 16 with the high byte first */
-    int pixel_revision;
+    int channels;       /* 3 or 4 */
+    int bit_depth;      /* 8, or 16 with the high byte first */
+    int pixel_revision; /* 0: not a rendering */
 } mv_png_format;
+
+static inline size_t mv_png_row_bytes(const mv_png_format *format) {
+    return (size_t)format->width * (size_t)(format->channels * format->bit_depth / 8);
+}
+
+/* How many threads the picture can keep busy. */
+size_t mv_png_band_count(const mv_png_format *format);
 
 typedef struct mv_png mv_png;
 
-/* `path` ("-" is standard output) must outlive the writer. End with one of the last two. */
-mv_png *mv_png_open(const char *path, const mv_png_format *format, mv_error *error);
+/* `path` ("-" is standard output) must outlive the writer. End with mv_png_commit, after all rows,
+ * or with mv_png_discard, which takes NULL too. */
+mv_png *mv_png_open(const char *path, const mv_png_format *format, int threads, mv_error *error);
 bool mv_png_write_rows(mv_png *png, const uint8_t *rows, int count, mv_error *error);
 bool mv_png_commit(mv_png *png, mv_error *error);
 void mv_png_discard(mv_png *png);
+
+/* A whole picture, to a file or to memory. There the bytes are for free(). */
+bool mv_png_write(const char *path, const mv_png_format *format, const uint8_t *rows, int threads,
+                  mv_error *error);
+uint8_t *mv_png_encode(const mv_png_format *format, const uint8_t *rows, size_t *size,
+                       mv_error *error);
 
 #endif
