@@ -42,7 +42,7 @@ def test_devices_follows_the_affinity_mask():
         (["-o", "{frme}.png"], "did you mean 'frame'"),
         (["-o", "scene.json"], "the output is a PNG"),
         (["-o", "-", "--stats", "-"], "cannot both"),
-        ([KNOT], "give one scene, or else only volumes"),
+        ([KNOT], "give only scenes, or only volumes"),
     ],
 )
 def test_a_wrong_command_line(cpu, options, expected):

@@ -1,36 +1,50 @@
-/* One scene, from its file to its pictures. */
+/* One picture: a frame of a series, and the name that it goes to. */
 #ifndef MV_BATCH_JOB_H
 #define MV_BATCH_JOB_H
 
-#include "batch/engine.h"
+#include "batch/series.h"
+
+typedef enum { MV_JOB_DUE, MV_JOB_DONE, MV_JOB_SKIPPED, MV_JOB_FAILED } mv_job_status;
 
 typedef struct {
-    char *const *inputs; /* one scene ("-" is standard input), or volumes for a quick look */
-    int input_count;
-    const char *output; /* a template (batch/template.h), or "-" */
-    int size[2];        /* 0: the scene's */
-    int frames;         /* of a turntable; at least 1 */
-    bool is_exact;
-    bool skips;
-    mv_backend_choice backend;
-    mv_backend_options options;
-    mv_note_fn *note;
-} mv_job;
+    int index, frame;
+    char *input, *output; /* either may be NULL in a job that failed */
+    bool is_to_stream;    /* which takes pictures one after another */
+    mv_job_status status;
+    mv_error error;
 
-typedef struct {
+    mv_series *series;  /* a reference, until it is drawn */
+    mv_production *own; /* NULL if it draws one of the series' */
+
     const char *backend;
     mv_backend_report report;
     size_t volumes;
-    double load_ms, prepare_ms, encode_ms;
-    double *render_ms; /* one for each frame; for free() */
-} mv_job_stats;
+    mv_load_times times;
+    double render_ms, encode_ms;
+} mv_job;
 
-bool mv_job_render(const mv_job *job, mv_job_stats *stats, mv_error *error);
+/* These two fill in the job's error if they fail. Any thread may load. */
+bool mv_job_load(mv_job *job, int threads);
 
-/* Writes the scene to standard output, with all that was automatic worked out. */
-bool mv_job_print_scene(const mv_job *job, mv_error *error);
+/* An engine, and which of the command's devices it is. One thread draws on it. */
+typedef struct {
+    mv_engine engine;
+    int number;
+    int prepared_for; /* the index of the first job of the turntable that it holds; else -1 */
+} mv_device;
 
-/* Writes the CUDA source for the job's scene to `path`, or PTX if that ends in .ptx. */
-bool mv_job_emit_kernel(const mv_job *job, const char *path, mv_error *error);
+/* Readies the device, and gives what to draw on it. */
+mv_production *mv_job_prepare(mv_job *job, mv_device *device);
+double mv_job_azimuth(const mv_job *job);
+
+/* Lets go of the volumes, and then of all else. */
+void mv_job_unload(mv_job *job);
+void mv_job_release(mv_job *job);
+
+/* In place of drawing a loaded job. The first writes its CUDA source to `path`, or PTX if that ends
+ * in .ptx. The second writes its scene to standard output, with all that was automatic worked out,
+ * and leaves it fit only for release. */
+bool mv_job_emit_kernel(mv_job *job, const char *path, mv_error *error);
+bool mv_job_print_scene(mv_job *job, mv_error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "volume/dataset.h"
 
@@ -28,9 +29,16 @@ bool mv_is_scene(const char *path) {
     return is_scene;
 }
 
-static bool add_channels(mv_scene *scene, const char *path, mv_error *error) {
-    if (mv_is_scene(path))
-        return mv_fail(error, "%s: give one scene, or else only volumes", path);
+/* `channel` may be NULL. */
+static bool add_volume(cJSON *volumes, const char *path, const size_t *channel, mv_error *error) {
+    cJSON *volume = cJSON_CreateObject();
+    return (cJSON_AddItemToArray(volumes, volume) &&
+            cJSON_AddStringToObject(volume, "file", path) &&
+            (!channel || cJSON_AddNumberToObject(volume, "channel", (double)*channel))) ||
+           mv_fail_memory(error, sizeof *volume);
+}
+
+static bool add_channels(cJSON *volumes, const char *path, mv_error *error) {
     mv_dataset dataset;
     bool ok = mv_dataset_open(&dataset, path, NULL, error) || mv_context(error, "%s", path);
     size_t channels = mv_header_count(&dataset.header, MV_AXIS_CHANNEL);
@@ -38,17 +46,28 @@ static bool add_channels(mv_scene *scene, const char *path, mv_error *error) {
     bool is_all = channels == mv_header_channels(&dataset.header);
     mv_dataset_release(&dataset);
     if (channels == 1 || channels > MOST_CHANNELS)
-        return ok && mv_scene_add_file(scene, path, (mv_selection){0}, error);
+        return ok && add_volume(volumes, path, NULL, error);
     for (size_t c = 0; ok && c < channels; c++)
-        ok = mv_scene_add_file(scene, path,
-                               (mv_selection){.has_channel = c || is_all, .channel = c}, error);
+        ok = add_volume(volumes, path, c || is_all ? &c : NULL, error);
     return ok;
 }
 
-bool mv_quick_look(mv_scene *scene, char *const *paths, size_t count, mv_error *error) {
-    bool ok = mv_scene_create(scene, count * MOST_CHANNELS, error);
+cJSON *mv_quick_look(char *const *paths, size_t count, mv_error *error) {
+    cJSON *tree = cJSON_CreateObject(), *volumes = cJSON_AddArrayToObject(tree, "volumes");
+    bool ok = volumes || mv_fail_memory(error, sizeof *tree);
     for (size_t i = 0; ok && i < count; i++)
-        ok = add_channels(scene, paths[i], error);
-    return ok && (scene->volume_count <= MV_MAX_VOLUMES ||
-                  mv_fail(error, "that makes more than %d volumes", MV_MAX_VOLUMES));
+        ok = add_channels(volumes, paths[i], error);
+    if (ok && (cJSON_GetArraySize(volumes) <= MV_MAX_VOLUMES ||
+               mv_fail(error, "that makes more than %d volumes", MV_MAX_VOLUMES)))
+        return tree;
+    cJSON_Delete(tree);
+    return NULL;
+}
+
+void mv_quick_look_mark(mv_scene *scene, const cJSON *tree) {
+    scene->is_quick_look = true;
+    const cJSON *volume = cJSON_GetObjectItemCaseSensitive(tree, "volumes")->child;
+    for (size_t i = 0; volume && i < scene->volume_count; i++, volume = volume->next)
+        scene->volumes[i].may_be_labels =
+            !cJSON_HasObjectItem(volume, "mode") && !cJSON_HasObjectItem(volume, "transfer");
 }

@@ -72,3 +72,17 @@ char *mv_template_expand(const char *pattern, const mv_template_values *values, 
         mv_error_prefix(error, "%s", pattern);
     return done;
 }
+
+bool mv_template_check(const char *pattern, mv_error *error) {
+    /* Most likely the arguments are swapped, and an input is about to be lost. */
+    static const char *const inputs[] = {".json", ".jsonl", ".nrrd", ".nhdr", ".nii", ".gz",
+                                         ".raw",  ".mha",   ".mhd",  ".tif",  ".tiff"};
+    for (size_t i = 0; i < MV_COUNT(inputs); i++)
+        if (mv_ends_with(pattern, inputs[i]))
+            return mv_fail(error, "%s: the output is a PNG, so its name cannot end in %s", pattern,
+                           inputs[i]);
+    char *name = mv_template_expand(pattern, &(mv_template_values){.input = "-"}, error);
+    bool ok = name != NULL;
+    free(name);
+    return ok;
+}

@@ -12,4 +12,7 @@ typedef struct {
 /* For free(). Other text in braces is an error where it looks like a mistyped field. */
 char *mv_template_expand(const char *pattern, const mv_template_values *values, mv_error *error);
 
+/* Whether it expands, to a name that a PNG may have. */
+bool mv_template_check(const char *pattern, mv_error *error);
+
 #endif

@@ -22,3 +22,28 @@ bool mv_command_devices(mv_options *options, mv_error *error) {
         printf("cuda    not available: %s\n", why.message);
     return true;
 }
+
+static int gpu_count;
+
+static void count_gpu(const mv_gpu_info *gpu) {
+    gpu_count = gpu->index + 1;
+}
+
+bool mv_choose_devices(mv_job_options *options, mv_error *error) {
+    if (options->device_count == 1)
+        return true;
+    /* Where there is no GPU, one engine says why, or draws on the CPU. */
+    mv_error ignored;
+    if (options->backend == MV_USE_CPU || !mv_cuda_list_devices(count_gpu, &ignored)) {
+        options->device_count = 1;
+        return true;
+    }
+    if (!options->device_count)
+        for (int i = 0; i < gpu_count && i < MV_MAX_DEVICES; i++)
+            options->devices[options->device_count++] = i;
+    for (int i = 0; i < options->device_count; i++)
+        if (options->devices[i] >= gpu_count)
+            return mv_fail(error, "--device %d: the GPUs here are numbered 0 to %d",
+                           options->devices[i], gpu_count - 1);
+    return true;
+}

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/output.h"
+#include "image/report.h"
 
 bool mv_json_add_text(cJSON *object, const char *key, const char *text) {
     return text ? cJSON_AddStringToObject(object, key, text) : cJSON_AddNullToObject(object, key);
@@ -17,17 +18,33 @@ bool mv_json_add_numbers(cJSON *object, const mv_json_number_field *fields, size
 }
 
 bool mv_json_add_list(cJSON *object, const char *key, const double *numbers, int count) {
-    return cJSON_AddItemToObjectCS(object, key, cJSON_CreateDoubleArray(numbers, count));
+    cJSON *list = count ? cJSON_CreateDoubleArray(numbers, count) : cJSON_CreateArray();
+    return cJSON_AddItemToObjectCS(object, key, list);
 }
 
-bool mv_write_json(const char *path, cJSON *root, bool is_whole, mv_error *error) {
-    char *text = is_whole ? cJSON_Print(root) : NULL;
+/* File names may be any bytes, but JSON is UTF-8. */
+static void mend_text(char *text) {
+    for (size_t length; *text; text += length ? length : 1)
+        if (!(length = mv_utf8_length(text)))
+            *text = '?';
+}
+
+static bool write_text(const char *path, char *text, cJSON *root, mv_error *error) {
     cJSON_Delete(root);
     if (!text)
         return mv_fail_machine(error, "out of memory while writing JSON");
+    mend_text(text);
     size_t length = strlen(text);
     text[length] = '\n';
     bool ok = mv_write_file(path, text, length + 1, error);
     free(text);
     return ok;
+}
+
+bool mv_write_json(const char *path, cJSON *root, bool is_whole, mv_error *error) {
+    return write_text(path, is_whole ? cJSON_Print(root) : NULL, root, error);
+}
+
+bool mv_print_json_line(cJSON *root, bool is_whole, mv_error *error) {
+    return write_text("-", is_whole ? cJSON_PrintUnformatted(root) : NULL, root, error);
 }

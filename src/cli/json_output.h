@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *key;
-    double value; /* NaN is written as null */
+    double value; /* NaN and infinity are written as null */
 } mv_json_number_field;
 
 /* These are false if memory ran out. Keys must be static, and a NULL text is written as null. */
@@ -19,5 +19,8 @@ bool mv_json_add_list(cJSON *object, const char *key, const double *numbers, int
 /* Writes the tree to `path` ("-" is standard output), and deletes it. `is_whole` says that no
  * allocation failed while it was built. */
 bool mv_write_json(const char *path, cJSON *root, bool is_whole, mv_error *error);
+
+/* The same, as one line on standard output. */
+bool mv_print_json_line(cJSON *root, bool is_whole, mv_error *error);
 
 #endif

@@ -1,29 +1,23 @@
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/signals.h"
 
 static const struct {
     const char *name;
     bool (*run)(mv_options *options, mv_error *error);
+    int kind;
 } commands[] = {
-    {"info", mv_command_info},
-    {"check", mv_command_check},
-    {"devices", mv_command_devices},
-    {"presets", mv_command_presets},
+    {"batch", mv_command_batch, MV_FOR_PICTURES},
+    {"compare", mv_command_compare, MV_FOR_COMPARE},
+    {"test", mv_command_test, MV_FOR_TEST},
+    {"info", mv_command_info, MV_FOR_PICTURES},
+    {"check", mv_command_check, MV_FOR_PICTURES},
+    {"devices", mv_command_devices, MV_FOR_PICTURES},
+    {"presets", mv_command_presets, MV_FOR_PICTURES},
 };
-
-void mv_say(const char *message) {
-    /* Messages quote users' files, which must not get to drive the terminal. */
-    char shown[MV_MESSAGE_BYTES];
-    snprintf(shown, sizeof shown, "%s", message);
-    for (char *c = shown; *c; c++)
-        if (((unsigned char)*c < ' ' && *c != '\n') || *c == 0x7f)
-            *c = '?';
-    fprintf(stderr, "mvrender: %s\n", shown);
-}
 
 static bool run(mv_options *options, mv_error *error) {
     if (options->wants_help) {
@@ -34,14 +28,16 @@ static bool run(mv_options *options, mv_error *error) {
         printf("mvrender " MV_VERSION " (pixel revision %d)\n", MV_PIXEL_REVISION);
         return true;
     }
+    options->job.note = mv_say_once;
     for (size_t i = 0; options->argument_count && i < MV_COUNT(commands); i++) {
         if (strcmp(options->arguments[0], commands[i].name) == 0) {
             options->arguments++;
             options->argument_count--;
-            return commands[i].run(options, error);
+            return mv_options_suit(options, commands[i].kind, error) &&
+                   commands[i].run(options, error);
         }
     }
-    return mv_command_render(options, error);
+    return mv_options_suit(options, MV_FOR_PICTURES, error) && mv_command_render(options, error);
 }
 
 int main(int argc, char **argv) {
@@ -49,17 +45,17 @@ int main(int argc, char **argv) {
         mv_print_help(stderr);
         return MV_BAD_INPUT;
     }
-    /* A closed pipe or a limit on file size is an error to report, and to clean up after. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
     /* A context with fewer hardware queues starts sooner. */
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
+    mv_watch_signals();
 
     mv_options options;
     mv_error error;
-    if (mv_options_parse(&options, argc, argv, &error) && run(&options, &error) &&
-        (fflush(stdout) == 0 || mv_fail_errno(&error, errno, "cannot write standard output")))
-        return 0;
-    mv_say(error.message);
-    return (int)error.fault;
+    bool ok = mv_options_parse(&options, argc, argv, &error) && run(&options, &error) &&
+              (options.exit_code == MV_MACHINE_FAILED || fflush(stdout) == 0 ||
+               mv_fail_errno(&error, errno, "cannot write standard output"));
+    if (!ok)
+        mv_say(error.message);
+    mv_options_release(&options);
+    return !ok && (int)error.fault > options.exit_code ? (int)error.fault : options.exit_code;
 }

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "cpu/isa.h"
 
-enum { FIRST_LONG = 256, MOST_FRAMES = 1000000 };
+enum { FIRST_LONG = 256, MOST_SHARDS = 1000000000 };
 
 typedef struct option_row {
     const char *name;
@@ -20,6 +20,7 @@ typedef struct option_row {
     size_t offset;
     const char *help;
     int low, high;
+    int only_for; /* kinds of command; 0: any */
 } option_row;
 
 #define OPTION_READER(name)                                                                        \
@@ -92,36 +93,132 @@ OPTION_READER(read_bytes) {
     return true;
 }
 
+OPTION_READER(read_set) {
+    return mv_overrides_add(field, text, error);
+}
+
+OPTION_READER(read_shard) {
+    mv_shard *shard = field;
+    const char *end = scan_int(row, text, &shard->index);
+    end = end && *end == '/' ? scan_int(row, end + 1, &shard->count) : NULL;
+    return (end && !*end && shard->index < shard->count) ||
+           mv_fail(error, "expected I/N with I from 0 to N - 1, such as 0/8, found '%s'", text);
+}
+
+OPTION_READER(read_devices) {
+    mv_job_options *job = field;
+    job->device_count = job->devices[0] = 0;
+    if (strcasecmp(text, "all") == 0)
+        return true;
+    for (const char *at = text; at && job->device_count < MV_MAX_DEVICES;) {
+        at = scan_int(row, at, &job->devices[job->device_count++]);
+        if (at && !*at)
+            return true;
+        at = at && *at == ',' ? at + 1 : NULL;
+    }
+    return mv_fail(error, "expected all, or up to %d numbers from %d to %d such as 0,1; found '%s'",
+                   MV_MAX_DEVICES, row->low, row->high, text);
+}
+
+/* As scan_int. */
+static const char *scan_double(const option_row *row, const char *text, double *number) {
+    char *end;
+    *number = strtod(text, &end);
+    return end > text && *number >= row->low && *number <= row->high ? end : NULL;
+}
+
+OPTION_READER(read_double) {
+    const char *end = scan_double(row, text, field);
+    return (end && !*end) ||
+           mv_fail(error, "expected a number from %d to %d, found '%s'", row->low, row->high, text);
+}
+
+OPTION_READER(read_pixels) {
+    mv_tolerance *tolerance = field;
+    const char *end = scan_double(row, text, &tolerance->pixels);
+    tolerance->is_percentage = end && *end == '%';
+    return (end && !end[tolerance->is_percentage]) ||
+           mv_fail(error, "expected a count such as 20, or a share such as 0.1%%, found '%s'",
+                   text);
+}
+
+#define FOR_PICTURES .only_for = MV_FOR_PICTURES
+#define FOR_COMPARING .only_for = MV_FOR_COMPARE | MV_FOR_TEST
 #define FIELD(member) offsetof(mv_options, member)
 
 static const option_row rows[] = {
-    {"output", 'o', "FILE", read_path, FIELD(job.output),
-     .help = "the PNG to write; may hold {name}, {dir} and {frame}"},
+    {"output", 'o', "FILE", read_path, FIELD(output),
+     .help = "the PNG; may hold {name}, {dir}, {index} and {frame}", FOR_PICTURES},
+    {"set", 0, "PATH=VALUE", read_set, FIELD(job.set),
+     .help = "change the scene, as in camera.azimuth=40"},
     {"size", 0, "WxH", read_size, FIELD(job.size), "the picture's size, in place of the scene's", 1,
-     MV_MAX_PICTURE_SIDE},
-    {"turntable", 0, "N", read_int, FIELD(job.frames), "draw N frames of a full turn", 1,
-     MOST_FRAMES},
+     .high = MV_MAX_PICTURE_SIDE},
+    {"turntable", 0, "N", read_int, FIELD(job.turntable), "draw N frames of a full turn", 1,
+     .high = MV_MAX_FRAMES},
+    {"each", 0, NULL, set_true, FIELD(is_each),
+     .help = "a job for each volume, as the scene's first", FOR_PICTURES},
+    {"shard", 0, "I/N", read_shard, FIELD(shard), "take every Nth job, from job I (0-based)", 0,
+     .high = MOST_SHARDS},
+    {"skip-existing", 0, NULL, set_true, FIELD(skips_existing),
+     .help = "leave out the jobs whose PNG is there", FOR_PICTURES},
+    {"quiet", 'q', NULL, set_true, FIELD(is_quiet), .help = "show no progress"},
     {"backend", 0, "NAME", read_backend, FIELD(job.backend),
      .help = "auto (the GPU where one works), cuda or cpu"},
     {"exact", 0, NULL, set_true, FIELD(job.is_exact), .help = "the CPU's pixels on the GPU too"},
     {"threads", 0, "N", read_int, FIELD(job.options.threads),
-     "CPU threads (default: all usable cores)", 1, MV_MAX_THREADS},
-    {"device", 0, "N", read_int, FIELD(job.options.device), "which GPU (default: 0)", 0, 1023},
+     "CPU threads (default: all usable cores)", 1, .high = MV_MAX_THREADS},
+    {"device", 0, "N[,N...]|all", read_devices, FIELD(job),
+     "which GPUs share the jobs (default: 0)", 0, .high = 1023},
     {"binding", 0, "NAME", read_binding, FIELD(job.options.binding),
      .help = "auto, refs (texture references) or objects"},
     {"max-device-memory", 0, "SIZE", read_bytes, FIELD(job.options.max_device_bytes),
      .help = "such as 4G; a larger scene is drawn in passes"},
-    {"stats", 0, "FILE", read_path, FIELD(stats), .help = "write times and memory as JSON"},
+    {"stats", 0, "FILE", read_path, FIELD(stats), .help = "write times and memory as JSON",
+     FOR_PICTURES},
     {"print-scene", 0, NULL, set_true, FIELD(prints_scene),
-     .help = "print the scene with its automatic values, and stop"},
-    {"json", 0, NULL, set_true, FIELD(wants_json), .help = "for info: print JSON"},
+     .help = "print the scene with its automatic values, and stop", FOR_PICTURES},
+    {"json", 0, NULL, set_true, FIELD(wants_json),
+     .help = "print JSON; for pictures, a line for each job",
+     .only_for = MV_FOR_PICTURES | MV_FOR_COMPARE},
     {"emit-kernel", 0, "FILE", read_path, FIELD(emit_kernel),
-     .help = "write the scene's CUDA source (PTX for *.ptx) and stop"},
+     .help = "write the scene's CUDA source (PTX for *.ptx) and stop", FOR_PICTURES},
     {"no-skip", 0, NULL, set_false, FIELD(job.skips),
      .help = "march through empty space too: slower, same pixels"},
+    {"max-difference", 0, "D", read_double, FIELD(tolerance.difference),
+     "compare, test: let pixels be off by D of 255", 0, 255, FOR_COMPARING},
+    {"max-pixels", 0, "N[%]", read_pixels, FIELD(tolerance),
+     "compare, test: let so many be off by more", 0, INT32_MAX, FOR_COMPARING},
+    {"min-psnr", 0, "DB", read_double, FIELD(tolerance.psnr), "compare, test: the least PSNR", 0,
+     1000, FOR_COMPARING},
+    {"min-ssim", 0, "S", read_double, FIELD(tolerance.ssim), "compare, test: the least SSIM", -1, 1,
+     FOR_COMPARING},
+    {"diff", 0, "FILE", read_path, FIELD(diff),
+     .help = "compare: write a picture of the difference", .only_for = MV_FOR_COMPARE},
+    {"update", 0, NULL, set_true, FIELD(updates), .help = "test: rewrite the references",
+     .only_for = MV_FOR_TEST},
+    {"junit", 0, "FILE", read_path, FIELD(junit), .help = "test: write JUnit XML",
+     .only_for = MV_FOR_TEST},
+    {"html", 0, "FILE", read_path, FIELD(html), .help = "test: write a page with the pictures",
+     .only_for = MV_FOR_TEST},
     {"help", 'h', NULL, set_true, FIELD(wants_help), .help = "show this and stop"},
     {"version", 'V', NULL, set_true, FIELD(wants_version), .help = "show the version and stop"},
 };
+
+_Static_assert(MV_COUNT(rows) <= 64, "mv_options.given has a bit for each");
+
+bool mv_options_suit(const mv_options *options, int kind, mv_error *error) {
+    static const char *const users[] = {
+        [MV_FOR_PICTURES] = "not for compare or test",
+        [MV_FOR_COMPARE] = "only for mvrender compare",
+        [MV_FOR_TEST] = "only for mvrender test",
+        [MV_FOR_PICTURES | MV_FOR_COMPARE] = "not for mvrender test",
+        [MV_FOR_COMPARE | MV_FOR_TEST] = "only for mvrender compare and mvrender test",
+    };
+    for (size_t i = 0; i < MV_COUNT(rows); i++)
+        if (options->given >> i & 1 && rows[i].only_for && !(rows[i].only_for & kind))
+            return mv_fail(error, "--%s is %s", rows[i].name, users[rows[i].only_for]);
+    return true;
+}
 
 void mv_print_help(FILE *to) {
     fputs("Ray-casts overlapping volumes into a PNG.\n\n"
@@ -129,7 +226,14 @@ void mv_print_help(FILE *to) {
           "  mvrender SCENE.json -o OUT.png      - is standard input or output\n"
           "  mvrender SCENE.json --turntable 36 -o 'frames/{frame}.png'\n"
           "  mvrender A.nrrd B.nii.gz -o OUT.png a quick look at volumes together\n"
+          "  mvrender *.json -o 'out/{name}.png' many scenes in one process\n"
+          "  mvrender SCENE.json --each sub-*/T1.nii.gz -o 'qc/{dir}.png'\n"
+          "  mvrender batch JOBS.jsonl           a job a line: scene, output and set\n"
+          "  mvrender compare A.png B.png        how two pictures differ\n"
+          "  mvrender test DIR [--update]        each DIR/x.json against DIR/x.png\n"
+          "  mvrender check SCENE.json           find its errors without drawing\n"
           "  mvrender info FILE [--json]         size, type, placement and values\n"
+          "  mvrender presets                    the built-in transfer functions\n"
           "  mvrender devices                    what this machine can draw on\n\n"
           "The smallest scene is {\"volumes\": [{\"file\": \"head.nii.gz\"}]}.\n\n"
           "Options:\n",
@@ -145,8 +249,9 @@ void mv_print_help(FILE *to) {
     fputs("\nEnvironment:\n"
           "  MVRENDER_ISA    the CPU's instruction set: generic, avx2 or avx512\n"
           "  MVRENDER_CACHE  the folder for compiled kernels (default: ~/.cache/mvrender)\n\n"
-          "Exit codes: 0 done; 2 the command line, the scene or a file is wrong;\n"
-          "3 the machine failed the job (memory, device, disk).\n",
+          "Exit codes: 0 done; 1 pictures differ; 2 the command line, the scene or a file\n"
+          "is wrong; 3 the machine failed the job (memory, device, disk). Many jobs give the\n"
+          "highest of theirs.\n",
           to);
 }
 
@@ -193,8 +298,9 @@ static bool read_environment(mv_options *options, mv_error *error) {
 }
 
 bool mv_options_parse(mv_options *options, int argc, char **argv, mv_error *error) {
-    *options =
-        (mv_options){.job = {.frames = 1, .skips = true, .options.threads = mv_usable_cores()}};
+    *options = (mv_options){
+        .job = {.skips = true, .options.threads = mv_usable_cores(), .device_count = 1},
+        .tolerance = {.difference = NAN, .pixels = NAN, .psnr = NAN, .ssim = NAN}};
     struct option longs[MV_COUNT(rows) + 1] = {{0}};
     char letters[2 * MV_COUNT(rows) + 2] = ":";
     for (size_t i = 0, used = 1; i < MV_COUNT(rows); i++) {
@@ -211,8 +317,14 @@ bool mv_options_parse(mv_options *options, int argc, char **argv, mv_error *erro
             return fail_option(code, argv[optind - 1], error);
         if (!row->read(row, optarg, (char *)options + row->offset, error))
             return mv_context(error, "--%s", row->name);
+        options->given |= (uint64_t)1 << (row - rows);
     }
     options->arguments = argv + optind;
     options->argument_count = argc - optind;
     return options->wants_help || options->wants_version || read_environment(options, error);
+}
+
+void mv_options_release(mv_options *options) {
+    cJSON_Delete(options->job.set);
+    options->job.set = NULL;
 }

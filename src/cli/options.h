@@ -4,18 +4,35 @@
 
 #include <stdio.h>
 
-#include "batch/job.h"
+#include "batch/agenda.h"
+#include "image/compare.h"
 
 typedef struct {
     char **arguments; /* what is left after the options */
     int argument_count;
-    mv_job job;
-    const char *stats, *emit_kernel;
+    mv_job_options job; /* no devices stand for all */
+    const char *output, *stats, *emit_kernel;
+    mv_shard shard;
+    bool is_each, skips_existing, is_quiet;
     bool prints_scene, wants_json, wants_help, wants_version;
+
+    mv_tolerance tolerance;
+    const char *diff, *junit, *html;
+    bool updates;
+
     char cache[4096];
+    uint64_t given; /* a bit for each option */
+    int exit_code;  /* from a command that has said all there is to say */
 } mv_options;
 
+/* Release the options whether or not this worked. */
 bool mv_options_parse(mv_options *options, int argc, char **argv, mv_error *error);
+void mv_options_release(mv_options *options);
+
+/* Kinds of command, for options that would silently do nothing with another. */
+enum { MV_FOR_PICTURES = 1, MV_FOR_COMPARE = 2, MV_FOR_TEST = 4 };
+bool mv_options_suit(const mv_options *options, int kind, mv_error *error);
+
 void mv_print_help(FILE *to);
 
 #endif

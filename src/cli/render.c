@@ -1,81 +1,139 @@
-/* mvrender SCENE.json -o OUT.png */
+/* mvrender SCENE.json... -o OUT.png, and mvrender batch JOBS.jsonl */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/machine.h"
-#include "base/text.h"
+#include "batch/pipeline.h"
+#include "batch/template.h"
 #include "cli/commands.h"
-#include "cli/json_output.h"
+#include "cli/progress.h"
+#include "cli/stats.h"
 
-static double to_microseconds(double ms) {
-    return round(ms * 1000) / 1000;
+typedef struct {
+    mv_options *options;
+    mv_progress progress;
+    mv_stats stats;
+    char last_failure[MV_MESSAGE_BYTES];
+} run;
+
+static void report(run *it, const mv_error *error) {
+    /* All frames of a scene that does not load fail alike. */
+    if (strcmp(it->last_failure, error->message) != 0)
+        mv_say(error->message);
+    memcpy(it->last_failure, error->message, sizeof it->last_failure);
+    if ((int)error->fault > it->options->exit_code)
+        it->options->exit_code = (int)error->fault;
 }
 
-static bool write_stats(const mv_options *options, mv_job_stats *stats, double total_ms,
-                        mv_error *error) {
-    const mv_json_number_field numbers[] = {
-        {"threads", options->job.options.threads},
-        {"volumes", (double)stats->volumes},
-        {"load_ms", to_microseconds(stats->load_ms)},
-        {"prepare_ms", to_microseconds(stats->prepare_ms)},
-        {"compile_ms", to_microseconds(stats->report.compile_ms)},
-        {"encode_ms", to_microseconds(stats->encode_ms)},
-        {"total_ms", to_microseconds(total_ms)},
-        {"passes", (double)stats->report.passes},
-        {"peak_host_bytes", (double)mv_peak_bytes()},
-        {"peak_device_bytes", (double)stats->report.peak_device_bytes},
-    };
-    for (int frame = 0; frame < options->job.frames; frame++)
-        stats->render_ms[frame] = to_microseconds(stats->render_ms[frame]);
-    cJSON *root = cJSON_CreateObject();
-    bool ok = mv_json_add_text(root, "backend", stats->backend) &&
-              mv_json_add_text(root, "binding", stats->report.binding) &&
-              mv_json_add_text(root, "isa", stats->report.isa) &&
-              mv_json_add_numbers(root, numbers, MV_COUNT(numbers)) &&
-              mv_json_add_list(root, "render_ms", stats->render_ms, options->job.frames);
-    return mv_write_json(options->stats, root, ok, error);
+static bool finish(void *context, const mv_job *job) {
+    run *it = context;
+    if (job->status == MV_JOB_FAILED)
+        report(it, &job->error);
+    mv_progress_add(&it->progress, job);
+    mv_error error;
+    bool ok = (!it->options->stats || mv_stats_add(&it->stats, job, &error)) &&
+              (!it->options->wants_json || mv_print_job(job, &error));
+    if (!ok)
+        report(it, &error);
+    return ok;
+}
+
+static bool draw_all(mv_options *options, mv_agenda *agenda, double start_ms, mv_error *error) {
+    run it = {.options = options};
+    bool is_one = agenda->is_surveyed && agenda->total == 1;
+    mv_progress_start(&it.progress, agenda->total, !options->is_quiet && !is_one);
+    bool ok = mv_pipeline_run(agenda, &(mv_audience){finish, .context = &it}, error);
+    mv_progress_end(&it.progress);
+    if (ok && options->stats && (it.stats.count || !options->exit_code))
+        ok = mv_stats_write(&it.stats, options->job.options.threads, mv_now_ms() - start_ms,
+                            options->stats, error);
+    free(it.stats.render_ms);
+    return ok;
+}
+
+/* --emit-kernel and --print-scene. */
+static bool describe_job(const mv_options *options, mv_job *job, mv_error *error) {
+    if (job->status == MV_JOB_FAILED || !mv_job_load(job, options->job.options.threads)) {
+        *error = job->error;
+        return false;
+    }
+    if (options->prints_scene && job->series->frames.frames)
+        mv_remark(mv_say, "this is frame %d alone; --shard picks another", job->frame);
+    return (!options->emit_kernel || mv_job_emit_kernel(job, options->emit_kernel, error)) &&
+           (!options->prints_scene || mv_job_print_scene(job, error));
+}
+
+static bool describe_first(const mv_options *options, mv_agenda *agenda, mv_error *error) {
+    const char *option = options->prints_scene ? "--print-scene" : "--emit-kernel";
+    if (agenda->order_count > 1 && !options->shard.count)
+        return mv_fail(error, "%s takes one scene, not %d; pick a job with --shard I/N", option,
+                       agenda->order_count);
+    mv_job job;
+    bool ok = mv_agenda_next(agenda, &job) ? describe_job(options, &job, error)
+                                           : mv_fail(error, "%s: there is no job", option);
+    mv_job_release(&job);
+    return ok;
+}
+
+static bool only_describes(const mv_options *options) {
+    return options->prints_scene || options->emit_kernel;
 }
 
 static bool is_standard(const char *path) {
     return path && strcmp(path, "-") == 0;
 }
 
-static bool check_output(const mv_options *options, mv_error *error) {
-    const char *output = options->job.output;
-    if (!output)
-        return mv_fail(error, "no output is named; add -o OUT.png");
-    if (is_standard(output) && is_standard(options->stats))
-        return mv_fail(error, "the picture and --stats cannot both go to standard output");
-    if (is_standard(output) && isatty(STDOUT_FILENO))
+static const char *output_user(const mv_options *options) {
+    return is_standard(options->stats) ? "--stats" : options->wants_json ? "--json" : NULL;
+}
+
+static bool check_outputs(const mv_options *options, mv_error *error) {
+    if (options->prints_scene && is_standard(options->emit_kernel))
+        return mv_fail(error, "--print-scene and --emit-kernel cannot both go to standard output");
+    if (only_describes(options))
+        return true;
+    if (options->wants_json && is_standard(options->stats))
+        return mv_fail(error, "--json and --stats cannot both go to standard output");
+    if (is_standard(options->output) && output_user(options))
+        return mv_fail(error, "the picture and %s cannot both go to standard output",
+                       output_user(options));
+    if (is_standard(options->output) && isatty(STDOUT_FILENO))
         return mv_fail(error, "standard output is a terminal; redirect it, or name a file");
-    /* Most likely the arguments are swapped, and an input is about to be lost. */
-    static const char *const inputs[] = {".json", ".nrrd", ".nhdr", ".nii", ".gz",
-                                         ".raw",  ".mha",  ".mhd",  ".tif", ".tiff"};
-    for (size_t i = 0; i < MV_COUNT(inputs); i++)
-        if (mv_ends_with(output, inputs[i]))
-            return mv_fail(error, "%s: the output is a PNG, so its name cannot end in %s", output,
-                           inputs[i]);
-    return true;
+    return !options->output || mv_template_check(options->output, error);
+}
+
+/* Takes the source over; NULL is one that failed. */
+static bool run_source(mv_options *options, mv_source *source, double start_ms, mv_error *error) {
+    mv_agenda agenda = {source, &options->job, options->shard, options->skips_existing,
+                        .output_user = output_user(options)};
+    agenda.is_nameless = only_describes(options);
+    bool ok = source && mv_agenda_survey(&agenda, error) &&
+              (only_describes(options) ? describe_first(options, &agenda, error)
+                                       : mv_choose_devices(&options->job, error) &&
+                                             draw_all(options, &agenda, start_ms, error));
+    mv_agenda_release(&agenda);
+    return ok;
 }
 
 bool mv_command_render(mv_options *options, mv_error *error) {
-    double start = mv_now_ms();
+    double start_ms = mv_now_ms();
     if (!options->argument_count)
         return mv_fail(error, "no scene or volume is named; see mvrender --help");
-    options->job.inputs = options->arguments;
-    options->job.input_count = options->argument_count;
-    options->job.note = mv_say;
-    if (options->prints_scene)
-        return mv_job_print_scene(&options->job, error);
-    if (options->emit_kernel)
-        return mv_job_emit_kernel(&options->job, options->emit_kernel, error);
-    if (!check_output(options, error))
-        return false;
-    mv_job_stats stats;
-    bool ok = mv_job_render(&options->job, &stats, error) &&
-              (!options->stats || write_stats(options, &stats, mv_now_ms() - start, error));
-    free(stats.render_ms);
-    return ok;
+    if (!options->output && !only_describes(options))
+        return mv_fail(error, "no output is named; add -o OUT.png");
+    mv_arguments arguments = {options->arguments, (size_t)options->argument_count, options->is_each,
+                              .output = options->output};
+    return check_outputs(options, error) &&
+           run_source(options, mv_source_from_arguments(&arguments, error), start_ms, error);
+}
+
+bool mv_command_batch(mv_options *options, mv_error *error) {
+    double start_ms = mv_now_ms();
+    if (options->argument_count != 1 || options->is_each)
+        return mv_fail(error, "batch takes one list of jobs, or - for standard input: "
+                              "mvrender batch JOBS.jsonl");
+    const char *list = options->arguments[0];
+    return check_outputs(options, error) &&
+           run_source(options, mv_source_from_list(list, options->output, error), start_ms, error);
 }

@@ -1,12 +1,24 @@
 #include "scene/json_text.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <iconv.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
-#include "base/buffer.h"
+#include "base/memory.h"
 
 enum { LARGEST_TEXT = 64 << 20, DEEPEST_NESTING = 64, SHOWN_BEFORE = 60, SHOWN_AFTER = 30 };
+
+/* With the mark that ends a DOS file. */
+#define SPACES " \t\r\n\x1a"
+
+/* A text, and the number in its file of its first line. */
+typedef struct {
+    char *start;
+    size_t first_line;
+} passage;
 
 static bool starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
@@ -37,10 +49,10 @@ static bool starts_character(char byte) {
     return (byte & 0xc0) != 0x80;
 }
 
-static bool fail_at(const char *text, const char *at, const char *cause, mv_error *error) {
-    int line = 1, column = 1;
-    const char *start = text;
-    for (const char *c = text; c < at; c++) {
+static bool fail_at(passage text, const char *at, const char *cause, mv_error *error) {
+    size_t line = text.first_line, column = 1;
+    const char *start = text.start;
+    for (const char *c = text.start; c < at; c++) {
         column += starts_character(*c);
         if (*c == '\n' || (*c == '\r' && c[1] != '\n')) {
             line++;
@@ -58,7 +70,7 @@ static bool fail_at(const char *text, const char *at, const char *cause, mv_erro
         shown[c - start] = (char)(iscntrl((unsigned char)*c) ? ' ' : *c);
         caret += c < at && starts_character(*c);
     }
-    return mv_fail(error, "line %d, column %d: %s\n    %s\n    %*s^", line, column, cause, shown,
+    return mv_fail(error, "line %zu, column %zu: %s\n    %s\n    %*s^", line, column, cause, shown,
                    caret, "");
 }
 
@@ -73,9 +85,9 @@ static char *string_end(char *quote) {
 
 /* Turns comments into spaces, so that all else keeps its line and column. Catches on the way what
  * cJSON would report far from its cause. */
-static bool blank_comments(char *text, mv_error *error) {
+static bool blank_comments(passage text, mv_error *error) {
     int depth = 0;
-    for (char *c = text; *c; c++) {
+    for (char *c = text.start; *c; c++) {
         char *end = NULL;
         if (*c == '"') {
             char *quote = c;
@@ -100,15 +112,15 @@ static bool blank_comments(char *text, mv_error *error) {
     return true;
 }
 
-static const char *visible_before(const char *text, const char *at) {
-    while (at > text && isspace((unsigned char)*--at))
+static const char *visible_before(passage text, const char *at) {
+    while (at > text.start && isspace((unsigned char)*--at))
         continue;
     return at;
 }
 
-static bool explain_syntax(const char *text, const char *at, mv_error *error) {
+static bool explain_syntax(passage text, const char *at, mv_error *error) {
     /* Where a key should start, cJSON points one character too far. */
-    if (at > text && !isspace((unsigned char)at[-1]) && !strchr("\",:[{", at[-1]) &&
+    if (at > text.start && !isspace((unsigned char)at[-1]) && !strchr("\",:[{", at[-1]) &&
         strchr(",{", *visible_before(text, at - 1)) && !isdigit((unsigned char)at[-1]) &&
         !(at[-1] == '}' && *visible_before(text, at - 1) == '{'))
         at--;
@@ -124,48 +136,128 @@ static bool explain_syntax(const char *text, const char *at, mv_error *error) {
         cause = "strings need straight double quotes";
     else if (*at == '#')
         cause = "a colour needs double quotes, and a comment starts with //";
-    else if (at == text || strchr(",:[{", *before))
+    else if (at == text.start || strchr(",:[{", *before))
         cause = "expected a value: a string or key in double quotes, a number such as 0.5, true "
                 "or false";
     return fail_at(text, at, cause, error);
 }
 
-static cJSON *parse(char *text, size_t size, mv_error *error) {
-    if (strlen(text) < size) {
-        mv_error_set(error, MV_BAD_INPUT, "is binary data, not a JSON scene");
-        return NULL;
-    }
-    if (starts_with(text, "\ufeff"))
-        text += 3;
+/* A text with nothing but comments gives no tree. */
+static bool parse(passage text, size_t size, cJSON **root, mv_error *error) {
+    *root = NULL;
+    if (strlen(text.start) < size)
+        return mv_fail(error, "is binary data, not a JSON scene");
+    if (starts_with(text.start, "\ufeff"))
+        text.start += 3;
     if (!blank_comments(text, error))
-        return NULL;
-    if (!text[strspn(text, " \t\r\n")]) {
-        mv_error_set(error, MV_BAD_INPUT, "is empty");
-        return NULL;
-    }
-    const char *end = text;
-    cJSON *root = cJSON_ParseWithOpts(text, &end, false);
-    if (!root) {
-        explain_syntax(text, end, error);
-        return NULL;
-    }
-    end += strspn(end, " \t\r\n\x1a");
+        return false;
+    if (!text.start[strspn(text.start, SPACES)])
+        return true;
+    const char *end = text.start;
+    *root = cJSON_ParseWithOpts(text.start, &end, false);
+    if (!*root)
+        return explain_syntax(text, end, error);
+    end += strspn(end, SPACES);
     if (!*end)
-        return root;
-    fail_at(text, end, "there is more text after the last bracket", error);
-    cJSON_Delete(root);
-    return NULL;
+        return true;
+    cJSON_Delete(*root);
+    *root = NULL;
+    return fail_at(text, end, "there is more text after the last bracket", error);
+}
+
+static bool is_utf16(const char *start) {
+    return starts_with(start, "\xff\xfe") || starts_with(start, "\xfe\xff");
 }
 
 cJSON *mv_json_read_file(const char *path, mv_error *error) {
     mv_buffer text;
     if (!mv_buffer_read(&text, path, LARGEST_TEXT, error))
         return NULL;
-    const char *start = (const char *)text.bytes;
-    bool is_utf16 = starts_with(start, "\xff\xfe") || starts_with(start, "\xfe\xff");
     cJSON *root = NULL;
-    if (!is_utf16 || decode_utf16(&text, error))
-        root = parse((char *)text.bytes, text.size, error);
+    if ((!is_utf16((const char *)text.bytes) || decode_utf16(&text, error)) &&
+        parse((passage){(char *)text.bytes, 1}, text.size, &root, error) && !root)
+        mv_error_set(error, MV_BAD_INPUT, "is empty");
     mv_buffer_release(&text);
     return root;
+}
+
+/* Only a file can be looked at before its first line is due. */
+static bool decode_lines(mv_json_lines *lines, const char *path, mv_error *error) {
+    char mark[3] = "";
+    size_t size = fread(mark, 1, 2, lines->stream);
+    if (size < 2 || !is_utf16(mark)) {
+        mv_json_lines_rewind(lines);
+        return true;
+    }
+    if (!mv_buffer_read(&lines->decoded, path, LARGEST_TEXT, error) ||
+        !decode_utf16(&lines->decoded, error))
+        return false;
+    fclose(lines->stream);
+    lines->stream = fmemopen(lines->decoded.bytes, lines->decoded.size, "r");
+    return lines->stream || mv_fail_errno(error, errno, "cannot read");
+}
+
+bool mv_json_lines_open(mv_json_lines *lines, const char *path, mv_error *error) {
+    *lines = (mv_json_lines){.stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe")};
+    struct stat status;
+    if (!lines->stream || fstat(fileno(lines->stream), &status) != 0)
+        return mv_fail_errno(error, errno, "cannot open");
+    if (S_ISDIR(status.st_mode))
+        return mv_fail(error, "is a folder, not a file");
+    lines->can_rewind = S_ISREG(status.st_mode);
+    lines->start = lines->can_rewind ? ftell(lines->stream) : 0;
+    return !lines->can_rewind || lines->stream == stdin || decode_lines(lines, path, error);
+}
+
+/* getline would wait for a line feed that some files never have, and take any amount. */
+static bool read_line(mv_json_lines *lines, size_t *size, mv_error *error) {
+    int c = getc(lines->stream);
+    if (c == '\n' && lines->ended_with_return)
+        c = getc(lines->stream);
+    for (*size = 0; mv_reserve(&lines->text, &lines->capacity, *size + 1, 1, error);
+         c = getc(lines->stream)) {
+        if (c == EOF && ferror(lines->stream))
+            return mv_fail_errno(error, errno, "cannot read");
+        if (c == EOF || is_line_end((char)c)) {
+            lines->text[*size] = '\0';
+            lines->ended_with_return = c == '\r';
+            lines->is_over = c == EOF;
+            return true;
+        }
+        if (c == 0)
+            return mv_fail(error, "is binary data, or UTF-16 through a pipe; JSON Lines are UTF-8");
+        if (*size == LARGEST_TEXT)
+            return mv_fail(error, "line %zu is longer than %d MiB", lines->number,
+                           LARGEST_TEXT >> 20);
+        lines->text[(*size)++] = (char)c;
+    }
+    return false;
+}
+
+bool mv_json_lines_next(mv_json_lines *lines, cJSON **tree, mv_error *error) {
+    for (*tree = NULL; !*tree && !lines->is_over;) {
+        size_t size;
+        lines->number++;
+        if (!read_line(lines, &size, error)) {
+            lines->is_over = true;
+            return false;
+        }
+        if (!parse((passage){lines->text, lines->number}, size, tree, error))
+            return false;
+    }
+    return true;
+}
+
+void mv_json_lines_rewind(mv_json_lines *lines) {
+    fseek(lines->stream, lines->start, SEEK_SET);
+    lines->number = 0;
+    lines->is_over = lines->ended_with_return = false;
+}
+
+void mv_json_lines_close(mv_json_lines *lines) {
+    if (lines->stream && lines->stream != stdin)
+        fclose(lines->stream);
+    mv_buffer_release(&lines->decoded);
+    free(lines->text);
+    *lines = (mv_json_lines){0};
 }

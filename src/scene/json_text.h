@@ -3,11 +3,35 @@
 #define MV_SCENE_JSON_TEXT_H
 
 #include <cjson/cJSON.h>
+#include <stdio.h>
 
-#include "base/error.h"
+#include "base/buffer.h"
 
 /* The tree in the file at `path` ("-" is standard input), for cJSON_Delete. A syntax error gives
  * its line and column, the cause, and the line itself. */
 cJSON *mv_json_read_file(const char *path, mv_error *error);
+
+/* JSON Lines: a value on each line, read as it arrives. */
+typedef struct {
+    size_t number;   /* of the last line read, from 1 */
+    bool can_rewind; /* it is a file, not a pipe */
+
+    FILE *stream;
+    long start;
+    mv_buffer decoded; /* what `stream` reads, if the file is in UTF-16 */
+    char *text;
+    size_t capacity;
+    bool is_over, ended_with_return;
+} mv_json_lines;
+
+/* Messages omit the path. Close the lines whether or not this worked. */
+bool mv_json_lines_open(mv_json_lines *lines, const char *path, mv_error *error);
+
+/* The next line that is not blank, for cJSON_Delete, or NULL after the last. One that fails does
+ * not keep the rest from being read. */
+bool mv_json_lines_next(mv_json_lines *lines, cJSON **tree, mv_error *error);
+
+void mv_json_lines_rewind(mv_json_lines *lines);
+void mv_json_lines_close(mv_json_lines *lines);
 
 #endif

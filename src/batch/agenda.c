@@ -1,0 +1,138 @@
+#include "batch/agenda.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/output.h"
+#include "base/text.h"
+#include "batch/template.h"
+
+static bool blame_place(const mv_agenda *agenda, mv_error *error) {
+    if (agenda->order.place)
+        mv_error_prefix(error, "%s", agenda->order.place);
+    return false;
+}
+
+static bool name_output(const mv_agenda *agenda, mv_job *job) {
+    const mv_order *order = &agenda->order;
+    const char *pattern =
+        job->series->frames.frames && order->frames_output ? order->frames_output : order->output;
+    mv_template_values values = {job->series->input, job->index, job->frame};
+    char *name = mv_template_expand(pattern, &values, &job->error);
+    bool is_standard = strcmp(pattern, "-") == 0;
+    if (name)
+        job->output = mv_path_beside(is_standard ? "" : order->output_origin, name, &job->error);
+    free(name);
+    job->is_to_stream = job->output && mv_output_is_stream(job->output);
+    if (is_standard && agenda->output_user)
+        return mv_fail(&job->error, "the picture and %s cannot both go to standard output",
+                       agenda->output_user);
+    return job->output != NULL;
+}
+
+/* False after the last order. One that cannot be read leaves no series. */
+static bool take_order(mv_agenda *agenda, mv_error *error) {
+    mv_series_release(agenda->series);
+    agenda->series = NULL;
+    agenda->frames_done = 0;
+    if (!agenda->source->next(agenda->source, &agenda->order, error)) {
+        agenda->order.path = NULL;
+    } else if (agenda->order.path) {
+        agenda->series = mv_series_create(&agenda->order, agenda->options, error);
+    } else {
+        return false;
+    }
+    agenda->order_count += !agenda->is_surveyed;
+    return true;
+}
+
+/* The next job of any shard. An order that cannot be read makes one job. */
+static bool make_job(mv_agenda *agenda, mv_job *job) {
+    *job = (mv_job){.index = agenda->index, .status = MV_JOB_FAILED};
+    if ((!agenda->series || agenda->frames_done == agenda->series->count) &&
+        !take_order(agenda, &job->error))
+        return false;
+    agenda->index++;
+    const mv_order *order = &agenda->order;
+    if (order->path)
+        job->input = strdup(order->subject ? order->subject : order->path);
+    if (!agenda->series)
+        return true;
+    job->series = mv_series_retain(agenda->series);
+    job->frame = agenda->series->start + agenda->frames_done++;
+    if (agenda->is_nameless || name_output(agenda, job) || blame_place(agenda, &job->error))
+        job->status = MV_JOB_DUE;
+    return true;
+}
+
+static bool claim_output(mv_agenda *agenda, mv_job *job) {
+    bool is_new = true;
+    if (job->status != MV_JOB_DUE || !job->output || job->is_to_stream)
+        return true;
+    if (!mv_claim(&agenda->claims, job->output, &is_new, &job->error))
+        return false;
+    if (is_new)
+        return true;
+    const char *pattern = agenda->order.output;
+    if (job->frame > job->series->start && !strstr(pattern, "{frame"))
+        mv_error_set(&job->error, MV_BAD_INPUT,
+                     "all %d frames would be written to %s; put {frame} in the name",
+                     job->series->count, job->output);
+    else
+        mv_error_set(&job->error, MV_BAD_INPUT,
+                     "%s would be written to %s, as an earlier job is; tell them apart with "
+                     "{name}, {dir} or {index} in the name",
+                     agenda->order.place ? "it" : job->series->input, job->output);
+    return blame_place(agenda, &job->error);
+}
+
+static bool is_in_shard(const mv_agenda *agenda, const mv_job *job) {
+    return !agenda->shard.count || job->index % agenda->shard.count == agenda->shard.index;
+}
+
+bool mv_agenda_survey(mv_agenda *agenda, mv_error *error) {
+    if (!agenda->source->rewind)
+        return true;
+    for (mv_job job; make_job(agenda, &job);) {
+        bool ok = claim_output(agenda, &job);
+        agenda->total += is_in_shard(agenda, &job);
+        mv_job_release(&job);
+        if (!ok) {
+            *error = job.error;
+            return false;
+        }
+    }
+    mv_claims_release(&agenda->claims);
+    agenda->source->rewind(agenda->source);
+    agenda->index = 0;
+    agenda->is_surveyed = true;
+    return true;
+}
+
+/* An empty file is what a script's `touch`, or a power cut, leaves. */
+static bool is_done(const mv_job *job) {
+    struct stat status;
+    return job->output && !job->is_to_stream && stat(job->output, &status) == 0 && status.st_size;
+}
+
+bool mv_agenda_next(mv_agenda *agenda, mv_job *job) {
+    for (; make_job(agenda, job); mv_job_release(job)) {
+        if (!agenda->is_surveyed && !claim_output(agenda, job))
+            job->status = MV_JOB_FAILED;
+        if (!is_in_shard(agenda, job))
+            continue;
+        if (job->status == MV_JOB_DUE && agenda->skips_existing && is_done(job))
+            job->status = MV_JOB_SKIPPED;
+        return true;
+    }
+    return false;
+}
+
+void mv_agenda_release(mv_agenda *agenda) {
+    mv_series_release(agenda->series);
+    mv_claims_release(&agenda->claims);
+    if (agenda->source)
+        agenda->source->destroy(agenda->source);
+    *agenda = (mv_agenda){0};
+}

@@ -1,0 +1,129 @@
+/* The scenes that the lines of a job list ask for. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "batch/quick_look.h"
+#include "batch/source.h"
+#include "batch/template.h"
+#include "scene/json.h"
+#include "scene/json_text.h"
+
+typedef struct {
+    const cJSON *scene, *set;
+    char *output;
+} job_line;
+
+typedef struct {
+    mv_source base;
+    const char *name;   /* for messages */
+    const char *origin; /* what its paths are relative to */
+    const char *output;
+    mv_json_lines lines;
+
+    /* Of the last line. */
+    cJSON *tree;
+    job_line line;
+    char *place, *path;
+} list_source;
+
+static MV_KEY_READER(read_scene) {
+    *(const cJSON **)field = node->item;
+    return cJSON_IsObject(node->item) || (cJSON_IsString(node->item) && *node->item->valuestring) ||
+           mv_json_expected(node, "a file's name, or a scene in { }", error);
+}
+
+static MV_KEY_READER(read_set) {
+    *(const cJSON **)field = node->item;
+    return cJSON_IsObject(node->item) ||
+           mv_json_expected(node, "an object such as {\"camera.azimuth\": 40}", error);
+}
+
+static bool read_line(list_source *list, mv_error *error) {
+    static const mv_key keys[] = {
+        {"scene", read_scene, offsetof(job_line, scene), .is_required = true},
+        {"output", mv_read_string, .offset = offsetof(job_line, output)},
+        {"set", read_set, .offset = offsetof(job_line, set)},
+    };
+    if (!mv_json_object(&(mv_json){.item = list->tree}, MV_NAMES(keys), &list->line, error))
+        return false;
+    if (list->line.output)
+        return mv_template_check(list->line.output, error);
+    return list->output ||
+           mv_fail(error, "the key 'output' is missing; add it, or -o for all such lines");
+}
+
+static bool fill_order(list_source *list, mv_order *order, mv_error *error) {
+    const job_line *line = &list->line;
+    *order = (mv_order){.path = list->origin,
+                        .set = {line->set, list->origin, "set"},
+                        .place = list->place,
+                        .is_inline = cJSON_IsObject(line->scene),
+                        .output = line->output ? line->output : list->output,
+                        .output_origin = line->output ? list->origin : ""};
+    if (order->is_inline) {
+        order->tree = line->scene;
+        return true;
+    }
+    const char *file = line->scene->valuestring;
+    /* Standard input is not a line's to take. */
+    list->path = mv_path_beside(list->origin, strcmp(file, "-") == 0 ? "./-" : file, error);
+    order->path = list->path;
+    if (list->path && !mv_is_scene(list->path)) {
+        order->volumes = &list->path;
+        order->volume_count = 1;
+    }
+    return list->path != NULL;
+}
+
+static void forget_line(list_source *list) {
+    cJSON_Delete(list->tree);
+    free(list->line.output);
+    free(list->place);
+    free(list->path);
+    list->tree = NULL;
+    list->line = (job_line){0};
+    list->place = list->path = NULL;
+}
+
+static bool next(mv_source *source, mv_order *order, mv_error *error) {
+    list_source *list = (list_source *)source;
+    *order = (mv_order){0};
+    forget_line(list);
+    if (!mv_json_lines_next(&list->lines, &list->tree, error))
+        return mv_context(error, "%s", list->name);
+    if (!list->tree)
+        return true;
+    list->place = mv_format(error, "%s: line %zu", list->name, list->lines.number);
+    return list->place && (read_line(list, error) || mv_context(error, "%s", list->place)) &&
+           fill_order(list, order, error);
+}
+
+static void start_over(mv_source *source) {
+    mv_json_lines_rewind(&((list_source *)source)->lines);
+}
+
+static void destroy(mv_source *source) {
+    list_source *list = (list_source *)source;
+    forget_line(list);
+    mv_json_lines_close(&list->lines);
+    free(list);
+}
+
+mv_source *mv_source_from_list(const char *path, const char *output, mv_error *error) {
+    list_source *list = mv_alloc(1, sizeof *list, error);
+    if (!list)
+        return NULL;
+    bool is_input = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
+    *list = (list_source){.base = {.next = next, .destroy = destroy},
+                          .name = is_input ? "standard input" : path,
+                          .output = output};
+    if (!mv_json_lines_open(&list->lines, is_input ? "-" : path, error)) {
+        mv_error_prefix(error, "%s", list->name);
+        destroy(&list->base);
+        return NULL;
+    }
+    list->base.rewind = list->lines.can_rewind ? start_over : NULL;
+    list->origin = is_input || !list->lines.can_rewind ? "-" : path;
+    return &list->base;
+}

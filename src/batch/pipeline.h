@@ -1,0 +1,23 @@
+/* Runs an agenda's jobs, with the loading of some, the drawing of others and the encoding of yet
+ * others going on at once. */
+#ifndef MV_BATCH_PIPELINE_H
+#define MV_BATCH_PIPELINE_H
+
+#include "batch/agenda.h"
+
+typedef struct {
+    /* Hears of each job once it is over: in their order, one at a time, on any thread. False stops
+     * the run. */
+    bool (*finish)(void *context, const mv_job *job);
+
+    /* If given, takes each whole picture in place of its file, on several threads at once. */
+    bool (*inspect)(void *context, const mv_job *job, const mv_png_format *format,
+                    const uint8_t *rows, mv_error *error);
+    void *context;
+} mv_audience;
+
+/* A job's failure is for the audience. After one that all later jobs would share, such as a closed
+ * pipe, the rest are dropped unheard. Fails only if it cannot start. */
+bool mv_pipeline_run(mv_agenda *agenda, const mv_audience *audience, mv_error *error);
+
+#endif

@@ -1,0 +1,84 @@
+/* What the jobs of one scene share: its frames, or the turns of a turntable, or the one picture. */
+#ifndef MV_BATCH_SERIES_H
+#define MV_BATCH_SERIES_H
+
+#include <stdatomic.h>
+
+#include "batch/production.h"
+#include "scene/frames.h"
+
+enum { MV_MAX_DEVICES = 64 };
+
+/* What holds for all of a command's jobs. */
+typedef struct {
+    cJSON *set;    /* as mv_overrides has them, or NULL */
+    int size[2];   /* 0: the scene's */
+    int turntable; /* its frames; 0: none */
+    bool is_exact;
+    bool skips;
+    mv_backend_choice backend;
+    mv_backend_options options; /* but for the device */
+    int devices[MV_MAX_DEVICES], device_count;
+    mv_note_fn *note;
+} mv_job_options;
+
+/* A scene as it was asked for. All is borrowed. */
+typedef struct {
+    const char *path;     /* the scene's file ("-" is standard input), or the first volume */
+    const cJSON *tree;    /* the scene, if it is not to be read from there */
+    char *const *volumes; /* for a quick look, or NULL */
+    size_t volume_count;
+    const char *subject; /* replaces the first volume's file; or NULL */
+    mv_overrides set;
+    const char *place; /* where it was asked for, to go before messages; or NULL */
+    bool is_inline;    /* the scene itself stands there */
+
+    const char *output;        /* a template (batch/template.h) */
+    const char *frames_output; /* in its place for a scene with frames; or NULL */
+    const char *output_origin; /* the file that it is relative to; "" for the working directory */
+} mv_order;
+
+typedef struct {
+    const mv_job_options *options;
+    char *path, *input; /* as the order has it; what {name} and {dir} speak of */
+    char *title;        /* goes before messages; may be empty */
+    int start, count;   /* of its frames */
+    mv_frames frames;
+    bool is_quick_look;
+
+    atomic_int references;
+    pthread_mutex_t lock; /* guards the rest */
+    bool is_tried, is_loaded;
+    mv_error error; /* why it is not */
+    mv_production first;
+    bool is_first_taken;
+    mv_production *turned[MV_MAX_DEVICES]; /* what each device draws of a turntable */
+} mv_series;
+
+/* Reads the scene, but none of its volumes. The caller holds the one reference. */
+mv_series *mv_series_create(const mv_order *order, const mv_job_options *options, mv_error *error);
+mv_series *mv_series_retain(mv_series *series);
+void mv_series_release(mv_series *series); /* takes NULL too */
+
+/* Loads the first frame into `first`, unless another thread has, and adds the time that this took
+ * to the two sums. */
+typedef struct {
+    double load_ms, prepare_ms;
+} mv_load_times;
+
+bool mv_series_load_first(mv_series *series, mv_load_times *times, mv_error *error);
+
+/* A frame's own production, after mv_series_load_first. For mv_series_unload, before the series is
+ * released. */
+mv_production *mv_series_load(mv_series *series, int frame, int threads, mv_load_times *times,
+                              mv_error *error);
+void mv_series_unload(mv_production *work); /* takes NULL too */
+
+/* The production of a turntable that is this device's alone. It stays the series'. */
+mv_production *mv_series_for_device(mv_series *series, int device, mv_load_times *times,
+                                    mv_error *error);
+
+/* Puts the scene's name, and the frame's number if it has frames, before the message. False. */
+bool mv_series_blame(const mv_series *series, int frame, mv_error *error);
+
+#endif

@@ -1,0 +1,200 @@
+#include "batch/suite.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "batch/pipeline.h"
+#include "scene/json_text.h"
+
+enum { PICTURES_DIFFER = 1 };
+
+static int is_json(const struct dirent *entry) {
+    return entry->d_name[0] != '.' && mv_ends_with(entry->d_name, ".json");
+}
+
+/* Transfer functions and the like are JSON too. What is in doubt counts as a scene, so that a
+ * broken one fails rather than drops out. */
+static bool is_scene(const char *path) {
+    static const char *const keys[] = {"volumes", "image", "camera", "render", "frames", "slices"};
+    mv_error ignored;
+    char *reference = mv_format(&ignored, "%.*s.png", (int)(strrchr(path, '.') - path), path);
+    bool is_scene = !reference || access(reference, F_OK) == 0;
+    free(reference);
+    if (is_scene || mv_ends_with(path, ".vp.json"))
+        return is_scene;
+    cJSON *tree = mv_json_read_file(path, &ignored);
+    is_scene = !tree;
+    for (size_t i = 0; i < MV_COUNT(keys); i++)
+        is_scene = is_scene || cJSON_HasObjectItem(tree, keys[i]);
+    cJSON_Delete(tree);
+    return is_scene;
+}
+
+static bool add_scene(mv_suite *suite, const char *name, mv_error *error) {
+    char *path = mv_format(error, "%s%s%s", suite->folder,
+                           mv_ends_with(suite->folder, "/") ? "" : "/", name);
+    if (!path)
+        return false;
+    if (is_scene(path)) {
+        suite->scenes[suite->scene_count++] = path;
+    } else {
+        mv_remark(suite->options->note, "%s is not a scene, and is left out", path);
+        free(path);
+    }
+    return true;
+}
+
+static bool list_scenes(mv_suite *suite, mv_error *error) {
+    struct dirent **entries;
+    int count = scandir(suite->folder, &entries, is_json, versionsort);
+    if (count < 0)
+        return mv_fail_errno(error, errno, "%s: cannot list the folder", suite->folder);
+    suite->scenes = mv_alloc((size_t)count, sizeof *suite->scenes, error);
+    bool ok = suite->scenes != NULL;
+    for (int i = 0; i < count; i++) {
+        ok = ok && add_scene(suite, entries[i]->d_name, error);
+        free(entries[i]);
+    }
+    free(entries);
+    return ok && (suite->scene_count ||
+                  mv_fail(error, "%s: there is no scene (*.json) in this folder", suite->folder));
+}
+
+/* NULL if the scenes have grown more frames since they were counted. */
+static mv_test_case *case_of(const mv_suite *suite, const mv_job *job) {
+    size_t at = (size_t)(job->index / (suite->shard.count ? suite->shard.count : 1));
+    return at < suite->case_count ? &suite->report.cases[at] : NULL;
+}
+
+static bool keep(mv_test_case *it, int shown, const mv_picture *picture, mv_error *error) {
+    it->pngs[shown] = mv_png_encode(&picture->format, picture->rows, &it->png_sizes[shown], error);
+    return it->pngs[shown] != NULL;
+}
+
+static bool keep_all(mv_test_case *it, const mv_picture *reference, const mv_picture *result,
+                     const mv_comparison *found, mv_error *error) {
+    mv_picture difference;
+    bool ok = mv_difference_picture(reference, result, found, &difference, error) &&
+              keep(it, MV_SHOWN_DIFFERENCE, &difference, error) &&
+              keep(it, MV_SHOWN_REFERENCE, reference, error) &&
+              keep(it, MV_SHOWN_RESULT, result, error);
+    mv_picture_release(&difference);
+    return ok;
+}
+
+static bool judge(const mv_suite *suite, mv_test_case *it, const mv_picture *reference,
+                  const mv_picture *result, mv_error *error) {
+    mv_comparison found;
+    if (!mv_compare(reference, result, &suite->tolerance, 1, &found, error))
+        return false;
+    int made_with = reference->format.pixel_revision, ours = result->format.pixel_revision;
+    bool is_other = made_with && made_with != ours, is_equal = found.pixels == 0;
+    if (suite->updates)
+        it->verdict = is_equal && made_with == ours ? MV_TEST_PASSED : MV_TEST_UPDATED;
+    else if (!found.passes)
+        it->verdict = is_other ? MV_TEST_OTHER_REVISION : MV_TEST_DIFFERS;
+    if (is_equal && !is_other)
+        return true;
+    char figures[MV_COMPARISON_TEXT_BYTES] = "the pixels are the same";
+    if (!is_equal)
+        mv_comparison_describe(&found, figures);
+    it->message = is_other ? mv_format(error,
+                                       "the reference is of pixel revision %d, and this mvrender "
+                                       "draws revision %d; %s",
+                                       made_with, ours, figures)
+                           : mv_format(error, "%s", figures);
+    return it->message &&
+           (is_equal || !suite->keeps_pictures || keep_all(it, reference, result, &found, error));
+}
+
+static bool lack_reference(const mv_suite *suite, mv_test_case *it, const char *path,
+                           const mv_picture *result, mv_error *error) {
+    it->verdict = suite->updates ? MV_TEST_UPDATED : MV_TEST_MISSING;
+    it->message = suite->updates
+                      ? mv_format(error, "the reference is new")
+                      : mv_format(error, "there is no reference %s; --update writes it", path);
+    return it->message && (!suite->keeps_pictures || keep(it, MV_SHOWN_RESULT, result, error));
+}
+
+static bool inspect(void *context, const mv_job *job, const mv_png_format *format,
+                    const uint8_t *rows, mv_error *error) {
+    const mv_suite *suite = context;
+    mv_test_case *it = case_of(suite, job);
+    if (!it)
+        return mv_fail(error, "%s changed while it was being tested", suite->folder);
+    mv_picture result = {*format, .rows = rows}, reference = {0};
+    bool is_there = access(job->output, F_OK) == 0;
+    bool ok = is_there && mv_picture_read(&reference, job->output, error)
+                  ? judge(suite, it, &reference, &result, error)
+                  : (!is_there || suite->updates) &&
+                        lack_reference(suite, it, job->output, &result, error);
+    mv_picture_release(&reference);
+    return ok &&
+           (it->verdict != MV_TEST_UPDATED || mv_png_write(job->output, format, rows, 1, error));
+}
+
+static bool finish(void *context, const mv_job *job) {
+    mv_suite *suite = context;
+    mv_test_case *it = case_of(suite, job);
+    int code = job->status == MV_JOB_FAILED          ? (int)job->error.fault
+               : it && mv_verdict_fails(it->verdict) ? PICTURES_DIFFER
+                                                     : 0;
+    suite->exit_code = code > suite->exit_code ? code : suite->exit_code;
+    if (!it) {
+        suite->options->note(job->error.message);
+        return false;
+    }
+    if (job->status == MV_JOB_FAILED) {
+        free(it->message);
+        it->message = strdup(job->error.message);
+        it->verdict = MV_TEST_ERROR;
+    }
+    mv_error ignored;
+    const char *file = job->output ? job->output : job->input;
+    it->name = mv_path_stem(file ? file : "", &ignored);
+    it->seconds =
+        (job->times.load_ms + job->times.prepare_ms + job->render_ms + job->encode_ms) / 1000;
+    suite->report.count++;
+    suite->announce(it);
+    return true;
+}
+
+bool mv_suite_run(mv_suite *suite, mv_error *error) {
+    if (!list_scenes(suite, error))
+        return false;
+    mv_arguments arguments = {suite->scenes, suite->scene_count, .output = "{name}.png",
+                              .frames_output = "{name}-{frame}.png",
+                              .is_output_beside_scene = true};
+    if (suite->options->turntable)
+        arguments.output = arguments.frames_output;
+    mv_agenda agenda = {mv_source_from_arguments(&arguments, error), suite->options,
+                        .shard = suite->shard};
+    bool ok = agenda.source && mv_agenda_survey(&agenda, error);
+    suite->report.title = suite->folder;
+    suite->report.cases = ok ? mv_alloc((size_t)agenda.total, sizeof(mv_test_case), error) : NULL;
+    suite->case_count = suite->report.cases ? (size_t)agenda.total : 0;
+    ok = suite->report.cases &&
+         mv_pipeline_run(&agenda, &(mv_audience){finish, inspect, suite}, error);
+    mv_agenda_release(&agenda);
+    return ok;
+}
+
+void mv_suite_release(mv_suite *suite) {
+    for (size_t i = 0; i < suite->case_count; i++) {
+        mv_test_case *it = &suite->report.cases[i];
+        free(it->name);
+        free(it->message);
+        for (int shown = 0; shown < MV_SHOWN_COUNT; shown++)
+            free(it->pngs[shown]);
+    }
+    for (size_t i = 0; i < suite->scene_count; i++)
+        free(suite->scenes[i]);
+    free(suite->scenes);
+    free(suite->report.cases);
+    *suite = (mv_suite){0};
+}

@@ -1,0 +1,30 @@
+/* A folder of scenes, each drawn exactly and held against the PNG beside it. */
+#ifndef MV_BATCH_SUITE_H
+#define MV_BATCH_SUITE_H
+
+#include "batch/agenda.h"
+#include "image/compare.h"
+#include "image/report.h"
+
+/* Start from zeros, and fill in the first group. */
+typedef struct {
+    const char *folder;
+    const mv_job_options *options; /* with is_exact */
+    mv_shard shard;
+    mv_tolerance tolerance;
+    bool updates;
+    bool keeps_pictures;                         /* of those that differ, for the page */
+    void (*announce)(const mv_test_case *ended); /* in order, one at a time */
+
+    mv_test_report report;
+    int exit_code;
+
+    char **scenes;
+    size_t scene_count, case_count;
+} mv_suite;
+
+/* Fails only if the tests cannot be run. Release the suite whether or not they could. */
+bool mv_suite_run(mv_suite *suite, mv_error *error);
+void mv_suite_release(mv_suite *suite);
+
+#endif

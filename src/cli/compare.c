@@ -1,0 +1,64 @@
+/* mvrender compare A.png B.png */
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/json_output.h"
+
+static bool print_json(const mv_comparison *found, mv_error *error) {
+    const int(*sizes)[2] = found->sizes;
+    const mv_json_number_field figures[] = {
+        {"max_difference", found->largest},
+        {"differing_pixels", found->pixels},
+        {"psnr", found->psnr},
+        {"ssim", found->ssim},
+    };
+    cJSON *root = cJSON_CreateObject();
+    bool ok = cJSON_AddBoolToObject(root, "match", found->passes) &&
+              mv_json_add_numbers(root, figures, MV_COUNT(figures)) &&
+              mv_json_add_list(root, "size_a", (double[]){sizes[0][0], sizes[0][1]}, 2) &&
+              mv_json_add_list(root, "size_b", (double[]){sizes[1][0], sizes[1][1]}, 2);
+    return mv_write_json("-", root, ok, error);
+}
+
+static bool print_result(const mv_options *options, const mv_comparison *found, mv_error *error) {
+    if (options->wants_json)
+        return print_json(found, error);
+    char figures[MV_COMPARISON_TEXT_BYTES];
+    mv_comparison_describe(found, figures);
+    const char *verdict = found->pixels == 0 ? "same"
+                          : found->passes    ? "close enough"
+                                             : "different";
+    if (!options->is_quiet)
+        printf("%s: %s\n", verdict, figures);
+    return true;
+}
+
+static bool write_difference(const mv_options *options, const mv_picture pictures[2],
+                             const mv_comparison *found, mv_error *error) {
+    mv_picture it;
+    bool ok = mv_difference_picture(&pictures[0], &pictures[1], found, &it, error) &&
+              mv_png_write(options->diff, &it.format, it.rows, options->job.options.threads, error);
+    mv_picture_release(&it);
+    return ok;
+}
+
+bool mv_command_compare(mv_options *options, mv_error *error) {
+    if (options->argument_count != 2)
+        return mv_fail(error, "compare needs two pictures: mvrender compare A.png B.png");
+    if (options->diff && strcmp(options->diff, "-") == 0 &&
+        (options->wants_json || !options->is_quiet))
+        return mv_fail(error, "--diff and the figures cannot both go to standard output; add "
+                              "--quiet, or name a file");
+    mv_picture pictures[2] = {0};
+    mv_comparison found;
+    bool ok = mv_picture_read(&pictures[0], options->arguments[0], error) &&
+              mv_picture_read(&pictures[1], options->arguments[1], error) &&
+              mv_compare(&pictures[0], &pictures[1], &options->tolerance,
+                         options->job.options.threads, &found, error) &&
+              (!options->diff || write_difference(options, pictures, &found, error)) &&
+              print_result(options, &found, error);
+    options->exit_code = ok && !found.passes;
+    mv_picture_release(&pictures[0]);
+    mv_picture_release(&pictures[1]);
+    return ok;
+}

@@ -1,0 +1,113 @@
+#include "cli/progress.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/terminal.h"
+
+enum { REFRESH_MS = 100, BAR_WIDTH = 30, USUAL_COLUMNS = 80 };
+
+const char *const mv_job_status_names[] = {"due", "done", "skipped", "failed"};
+
+static int columns(void) {
+    struct winsize size;
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col
+                                                                       : USUAL_COLUMNS;
+}
+
+/* The first picture bears the start of the device and the loading, so it is left out if it can be.
+ */
+static double ms_a_job(const mv_progress *progress, double now) {
+    int done = progress->by_status[MV_JOB_DONE];
+    return done > 1 ? (now - progress->first_done_ms) / (done - 1) : now - progress->start_ms;
+}
+
+static void print_pace(FILE *to, const mv_progress *progress, double now) {
+    double ms = ms_a_job(progress, now);
+    fprintf(to, ms < 1000 ? "  %.1f/s" : "  %.1f s each", ms < 1000 ? 1000 / ms : ms / 1000);
+    if (progress->total <= progress->ended)
+        return;
+    long left = lround(ceil(ms * (progress->total - progress->ended) / 1000));
+    if (left >= 3600)
+        fprintf(to, "  %ld:%02ld:%02ld left", left / 3600, left / 60 % 60, left % 60);
+    else
+        fprintf(to, "  %ld:%02ld left", left / 60, left % 60);
+}
+
+static void show_bar(mv_progress *progress, double now) {
+    char line[160] = "";
+    FILE *to = fmemopen(line, sizeof line - 1, "w");
+    if (!to)
+        return;
+    int width = columns();
+    if (progress->total) {
+        int cells = width >= USUAL_COLUMNS ? BAR_WIDTH : width / 5;
+        fputc('[', to);
+        for (int cell = 1; cell <= cells; cell++)
+            fputc((long)cell * progress->total <= (long)progress->ended * cells ? '#' : '-', to);
+        fprintf(to, "] %d/%d", progress->ended, progress->total);
+    } else {
+        fprintf(to, "%d so far", progress->ended);
+    }
+    if (progress->by_status[MV_JOB_DONE])
+        print_pace(to, progress, now);
+    if (progress->by_status[MV_JOB_FAILED])
+        fprintf(to, "  %d failed", progress->by_status[MV_JOB_FAILED]);
+    fclose(to);
+    if (width < (int)sizeof line) /* a line that wraps cannot be taken back */
+        line[width - 1] = '\0';
+    mv_show_status(line);
+    progress->shown_ms = now;
+}
+
+void mv_progress_start(mv_progress *progress, int total, bool is_shown) {
+    const char *terminal = getenv("TERM");
+    *progress = (mv_progress){
+        .total = total,
+        .is_shown = is_shown,
+        .is_bar = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0),
+        .start_ms = mv_now_ms(),
+    };
+    if (is_shown && progress->is_bar)
+        show_bar(progress, 0);
+}
+
+void mv_progress_add(mv_progress *progress, const mv_job *job) {
+    double now = mv_now_ms();
+    progress->ended++;
+    if (++progress->by_status[job->status] == 1 && job->status == MV_JOB_DONE)
+        progress->first_done_ms = now;
+    if (!progress->is_shown)
+        return;
+    if (progress->is_bar) {
+        /* Behind a pipe, the next job may be long in coming. */
+        if (!progress->total || now == progress->first_done_ms ||
+            now - progress->shown_ms >= REFRESH_MS)
+            show_bar(progress, now);
+        return;
+    }
+    char total[16] = "";
+    if (progress->total)
+        snprintf(total, sizeof total, "/%d", progress->total);
+    const char *name = job->output ? job->output : job->input;
+    mv_print_line(stderr, "[%d%s] %s%s%s", progress->ended, total, mv_job_status_names[job->status],
+                  name ? " " : "", name ? name : "");
+}
+
+void mv_progress_end(const mv_progress *progress) {
+    mv_show_status("");
+    const int *count = progress->by_status;
+    int dropped = progress->total - progress->ended;
+    bool is_mixed = count[MV_JOB_FAILED] && count[MV_JOB_FAILED] < progress->ended;
+    if (!progress->is_shown && !is_mixed)
+        return;
+    char rest[48] = "";
+    if (dropped > 0)
+        snprintf(rest, sizeof rest, ", %d not tried", dropped);
+    mv_print_line(stderr, "%d done, %d skipped, %d failed%s in %.1f s", count[MV_JOB_DONE],
+                  count[MV_JOB_SKIPPED], count[MV_JOB_FAILED], rest,
+                  (mv_now_ms() - progress->start_ms) / 1000);
+}

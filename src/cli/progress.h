@@ -1,0 +1,22 @@
+/* How far a command's jobs have come: a bar on a terminal, and otherwise a line for each. */
+#ifndef MV_CLI_PROGRESS_H
+#define MV_CLI_PROGRESS_H
+
+#include "batch/job.h"
+
+extern const char *const mv_job_status_names[];
+
+typedef struct {
+    int total; /* 0: not known */
+    bool is_shown, is_bar;
+    int ended, by_status[MV_JOB_FAILED + 1];
+    double start_ms, first_done_ms, shown_ms;
+} mv_progress;
+
+void mv_progress_start(mv_progress *progress, int total, bool is_shown);
+void mv_progress_add(mv_progress *progress, const mv_job *job);
+
+/* Sums up. That jobs failed is said even where progress is not shown. */
+void mv_progress_end(const mv_progress *progress);
+
+#endif

@@ -1,0 +1,43 @@
+#include "cli/signals.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+#include "base/output.h"
+
+enum { STACK_BYTES = 256 << 10 };
+
+static void *watch(void *signals) {
+    int number = SIGTERM;
+    sigwait(signals, &number);
+    mv_output_abandon_all();
+    /* Dying of the signal, rather than with a code, is what stops a shell's loop too. */
+    pthread_sigmask(SIG_UNBLOCK, signals, NULL);
+    raise(number);
+    return NULL;
+}
+
+void mv_watch_signals(void) {
+    /* A closed pipe or a limit on file size is an error to report, and to clean up after. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
+    static sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < MV_COUNT(endings); i++) {
+        struct sigaction action;
+        if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN) /* nohup */
+            sigaddset(&signals, endings[i]);
+    }
+    sigset_t before;
+    pthread_sigmask(SIG_BLOCK, &signals, &before);
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, STACK_BYTES);
+    pthread_attr_setdetachstate(&small, PTHREAD_CREATE_DETACHED);
+    pthread_t watcher;
+    if (pthread_create(&watcher, &small, watch, &signals) != 0)
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&small);
+}

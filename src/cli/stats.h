@@ -1,0 +1,24 @@
+/* Times and memory as JSON: of a whole command for --stats, and of each job for --json. */
+#ifndef MV_CLI_STATS_H
+#define MV_CLI_STATS_H
+
+#include "batch/job.h"
+
+/* Start from zeros. */
+typedef struct {
+    const char *backend; /* of the last picture */
+    mv_backend_report report;
+    size_t volumes;
+    double load_ms, prepare_ms, encode_ms;
+    double *render_ms; /* for free() */
+    size_t count, capacity;
+} mv_stats;
+
+bool mv_stats_add(mv_stats *stats, const mv_job *job, mv_error *error);
+bool mv_stats_write(const mv_stats *stats, int threads, double total_ms, const char *path,
+                    mv_error *error);
+
+/* A line on standard output. */
+bool mv_print_job(const mv_job *job, mv_error *error);
+
+#endif

@@ -1,0 +1,21 @@
+/* Standard error, which messages from any thread share with a line of progress. */
+#ifndef MV_CLI_TERMINAL_H
+#define MV_CLI_TERMINAL_H
+
+#include <stdio.h>
+
+#include "base/error.h"
+
+/* Prints a line on standard error, after the program's name. */
+void mv_say(const char *message);
+
+/* The same, unless it was said lately: each frame of a scene makes the same remarks. */
+void mv_say_once(const char *message);
+
+/* Prints a line. It may quote users' files, which do not get to drive the terminal. */
+void mv_print_line(FILE *to, const char *format, ...) MV_PRINTF(2);
+
+/* Shows a line on the terminal, below all others, in place of the last such. "" removes it. */
+void mv_show_status(const char *line);
+
+#endif

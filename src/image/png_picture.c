@@ -1,0 +1,103 @@
+#include "image/png_picture.h"
+
+#include <errno.h>
+#include <png.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { SIGNATURE_BYTES = 8, BEST_DEFLATE_RATIO = 1032 };
+
+static void on_error(png_structp reader, png_const_charp message) {
+    bool is_short = strcmp(message, "Read Error") == 0;
+    mv_error_set(png_get_error_ptr(reader), MV_BAD_INPUT, "is a damaged PNG: %s",
+                 is_short ? "it is cut short" : message);
+    png_longjmp(reader, 1);
+}
+
+static void on_warning(png_structp reader, png_const_charp message) {
+    (void)reader;
+    (void)message;
+}
+
+static int revision_of(png_structp reader, png_infop info) {
+    png_textp texts;
+    for (int i = 0, count = png_get_text(reader, info, &texts, NULL); i < count; i++) {
+        long number = strtol(texts[i].text, NULL, 10);
+        if (strcmp(texts[i].key, MV_PNG_REVISION_KEY) == 0 && number > 0 && number <= INT32_MAX)
+            return (int)number;
+    }
+    return 0;
+}
+
+/* A header must not get memory for more than its file can hold. */
+static void check_size(png_structp reader, png_infop info, FILE *file) {
+    struct stat status;
+    size_t bytes = png_get_rowbytes(reader, info) * png_get_image_height(reader, info);
+    if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) &&
+        bytes / BEST_DEFLATE_RATIO > (size_t)status.st_size)
+        png_error(reader, "it is cut short");
+}
+
+static bool read_rows(mv_picture *picture, png_structp reader, png_infop info, mv_error *error) {
+    png_set_expand(reader);
+    png_set_gray_to_rgb(reader);
+    int passes = png_set_interlace_handling(reader);
+    png_read_update_info(reader, info);
+    size_t height = png_get_image_height(reader, info), row_bytes = png_get_rowbytes(reader, info);
+    if (!mv_buffer_create(&picture->storage, height * row_bytes, error))
+        return false;
+    for (int pass = 0; pass < passes; pass++)
+        for (size_t y = 0; y < height; y++)
+            png_read_row(reader, picture->storage.bytes + y * row_bytes, NULL);
+    png_read_end(reader, info);
+    picture->rows = picture->storage.bytes;
+    picture->format = (mv_png_format){(int)png_get_image_width(reader, info), (int)height,
+                                      png_get_channels(reader, info),
+                                      png_get_bit_depth(reader, info), revision_of(reader, info)};
+    return true;
+}
+
+static bool decode(mv_picture *picture, png_structp reader, png_infop info, FILE *file,
+                   mv_error *error) {
+    if (setjmp(png_jmpbuf(reader)))
+        return false;
+    png_init_io(reader, file);
+    png_set_sig_bytes(reader, SIGNATURE_BYTES);
+    png_read_info(reader, info);
+    check_size(reader, info, file);
+    return read_rows(picture, reader, info, error);
+}
+
+static bool read_file(mv_picture *picture, FILE *file, mv_error *error) {
+    uint8_t start[SIGNATURE_BYTES] = {0};
+    if (fread(start, 1, sizeof start, file) < sizeof start && ferror(file))
+        return mv_fail_errno(error, errno, "cannot read");
+    if (memcmp(start, "version ", sizeof start) == 0)
+        return mv_fail(error, "is a pointer of Git LFS, not a PNG; run git lfs pull");
+    if (png_sig_cmp(start, 0, sizeof start) != 0)
+        return mv_fail(error, "is not a PNG");
+    png_structp reader = png_create_read_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
+    png_infop info = png_create_info_struct(reader);
+    bool ok = info ? decode(picture, reader, info, file, error)
+                   : mv_fail_machine(error, "out of memory while reading it");
+    png_destroy_read_struct(&reader, &info, NULL);
+    return ok;
+}
+
+bool mv_picture_read(mv_picture *picture, const char *path, mv_error *error) {
+    *picture = (mv_picture){0};
+    if (strcmp(path, "-") == 0)
+        return read_file(picture, stdin, error) || mv_context(error, "standard input");
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return mv_fail_errno(error, errno, "%s: cannot open", path);
+    bool ok = read_file(picture, file, error) || mv_context(error, "%s", path);
+    fclose(file);
+    return ok;
+}
+
+void mv_picture_release(mv_picture *picture) {
+    mv_buffer_release(&picture->storage);
+    *picture = (mv_picture){0};
+}

@@ -1,0 +1,39 @@
+/* A scene's `frames`: its JSON with keyframes and {frame} worked in gives a scene for each. */
+#ifndef MV_SCENE_FRAMES_H
+#define MV_SCENE_FRAMES_H
+
+#include "scene/overrides.h"
+#include "scene/scene.h"
+
+enum { MV_MAX_FRAMES = 1000000 };
+
+typedef struct {
+    cJSON *tree;      /* without `frames` */
+    const char *path; /* borrowed */
+    cJSON *frames;    /* NULL if the scene has none; then there is one frame, number 0 */
+    int start, count;
+} mv_frames;
+
+/* Takes over the tree, which is from the file `path`, and applies the overrides in order; a key
+ * gives way to one with its path. Release the frames whether or not that worked. Messages omit the
+ * path. */
+bool mv_frames_create(mv_frames *frames, cJSON *tree, const char *path,
+                      const mv_overrides *overrides, size_t override_count, mv_error *error);
+
+/* The JSON of the frame with this number, for cJSON_Delete. */
+cJSON *mv_frames_tree(const mv_frames *frames, int frame, mv_error *error);
+
+/* Its checked scene. Release it whether or not that worked. Several
+ * threads may ask at once. */
+bool mv_frames_scene(const mv_frames *frames, int frame, mv_scene *scene, mv_error *error);
+
+void mv_frames_release(mv_frames *frames);
+
+/* Reads the file, and hands `visit` the checked scene of each frame in turn, until one fails.
+ * `visit` may take the scene over, leaving zeros. `overrides` may be NULL. Messages name the frame,
+ * and omit the path. */
+typedef bool mv_scene_fn(void *context, mv_scene *scene, mv_error *error);
+bool mv_frames_visit(const char *path, const mv_overrides *overrides, mv_scene_fn *visit,
+                     void *context, mv_error *error);
+
+#endif
