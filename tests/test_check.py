@@ -107,3 +107,26 @@ def test_without_a_scene_it_says_what_it_needs():
     result = mvrender("check")
     assert result.returncode == 2
     assert b"mvrender check SCENE.json" in result.stderr
+
+
+def test_every_frame_is_checked_and_an_error_that_they_share_is_said_once(cpu):
+    volume = cpu.volume(np.ones((2, 2, 2), np.uint8), file="v{frame:1}.raw")
+    (cpu.folder / "v2.raw").write_bytes(bytes(8))
+    frames = {"count": 4, "keys": {"camera.fov": [[0, 30], [3, 180]]}}
+    errors = errors_of(cpu, {"volumes": [volume], "frames": frames, "units": 1})
+    assert [error.split(": ")[:2] for error in errors] == [
+        ["frame 0", "units"],
+        ["frame 1", "volumes[0]"],
+        ["frame 3", "camera.fov"],
+        ["frame 3", "volumes[0]"],
+    ]
+
+
+def test_an_error_in_frames_does_not_hide_those_in_other_keys(cpu):
+    scene = {"volumes": [{"file": "v{frame}.nrrd", "time": -1}], "frames": {"count": 0}}
+    assert places_of(cpu, scene) == ["frames.count", "volumes[0].time"]
+
+
+def test_the_scene_is_checked_as_set_changes_it(cpu):
+    path = cpu.write({"volumes": [{"file": "gone.nrrd"}]})
+    assert mvrender("check", path, "--set", f"volumes.0.file={KNOT['file']}").returncode == 0

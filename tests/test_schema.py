@@ -160,13 +160,10 @@ def listed(messages):
     return {name for text in messages for name in text.partition("one of: ")[2].split(", ") if name}
 
 
-def neighbours(bound):
-    return [
-        bound,
-        bound + 0.5,
-        bound - 0.5,
-        *(math.nextafter(bound, to * math.inf) for to in (1, -1)),
-    ]
+def neighbours(bound, is_whole):
+    if is_whole:
+        return [bound, bound - 1, bound + 1, bound - 0.5, bound + 0.5]
+    return [bound, math.nextafter(bound, -math.inf), math.nextafter(bound, math.inf)]
 
 
 def probes(value, allowed):
@@ -174,7 +171,7 @@ def probes(value, allowed):
     yield from [None, True, False, "", NONSENSE, [], {}, 0, -1, 0.5, 7, 1e40, -1e40, 1e308]
     for form in allowed:
         for bound in filter(lambda key: key in form, ["minimum", "maximum"]):
-            yield from [*neighbours(form[bound]), form[bound] - 1, form[bound] + 1]
+            yield from neighbours(form[bound], form["type"] == "integer")
         for name in form.get("enum", []):
             yield from [name, name.upper(), name + "x"] if isinstance(name, str) else [name]
         if isinstance(value, list) and form.get("maxItems", math.inf) < 1000:

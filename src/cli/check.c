@@ -1,31 +1,45 @@
 /* mvrender check */
 #include <errno.h>
+#include <search.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "batch/production.h"
 #include "cli/commands.h"
+#include "scene/frames.h"
 #include "scene/json.h"
 #include "scene/json_text.h"
 
+/* One scene's. */
 typedef struct {
-    const mv_job *job;
-    const char *scene; /* the one at hand, as messages name it */
-    size_t count;
-    /* Each error is held back until the next, since the command must return the last. Its fault is
-     * the worst so far. */
-    mv_error *last;
+    mv_options *options;
+    const char *title;
+    int frame;    /* the one at hand; -1 in a scene without frames */
+    size_t count; /* repeats too */
+    void *said;   /* the messages so far, for tsearch */
 } findings;
 
+static int compare_messages(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
+/* Says an error once, however many frames have it. */
 static void report(void *context, const mv_error *error) {
     findings *found = context;
-    mv_fault worst = error->fault;
-    if (found->count++) {
-        mv_say(found->last->message);
-        worst = found->last->fault > worst ? found->last->fault : worst;
-    }
-    mv_error_set(found->last, worst, "%s", error->message);
-    mv_error_prefix(found->last, "%s", found->scene);
+    found->count++;
+    if (tfind(error->message, &found->said, compare_messages))
+        return;
+    char *copy = strdup(error->message);
+    if (copy && !tsearch(copy, &found->said, compare_messages))
+        free(copy);
+    mv_error placed = *error;
+    if (found->frame >= 0)
+        mv_error_prefix(&placed, "frame %d", found->frame);
+    mv_error_prefix(&placed, "%s", found->title);
+    mv_say(placed.message);
+    if ((int)error->fault > found->options->exit_code)
+        found->options->exit_code = (int)error->fault;
 }
 
 static void say_nothing(const char *message) {
@@ -33,7 +47,8 @@ static void say_nothing(const char *message) {
 }
 
 /* The scene stays the caller's. */
-static bool load(const mv_job *job, const mv_scene *scene, mv_note_fn *note, mv_error *error) {
+static bool load(const mv_job_options *job, const mv_scene *scene, mv_note_fn *note,
+                 mv_error *error) {
     mv_production work = {.scene = *scene, .threads = job->options.threads, .note = note};
     bool ok = mv_production_load(&work, error);
     work.scene = (mv_scene){0};
@@ -42,7 +57,8 @@ static bool load(const mv_job *job, const mv_scene *scene, mv_note_fn *note, mv_
 }
 
 /* Loads a volume as a scene of its own, so that no other's error hides its own. */
-static bool load_alone(const mv_job *job, const mv_scene *scene, size_t index, mv_error *error) {
+static bool load_alone(const mv_job_options *job, const mv_scene *scene, size_t index,
+                       mv_error *error) {
     mv_scene_volume volume = scene->volumes[index];
     if (volume.is_unsound)
         return !volume.file || access(volume.file, R_OK) == 0 ||
@@ -67,45 +83,77 @@ static bool load_alone(const mv_job *job, const mv_scene *scene, size_t index, m
 static void check_volumes(findings *found, const mv_scene *scene) {
     mv_error error;
     for (size_t v = 0; v < scene->volume_count; v++)
-        if (!load_alone(found->job, scene, v, &error))
+        if (!load_alone(&found->options->job, scene, v, &error))
             report(found, &error);
 }
 
-static void check_tree(findings *found, const cJSON *tree, const char *path) {
+static void check_data(findings *found, mv_scene *scene) {
+    const mv_job_options *job = &found->options->job;
+    if (job->size[0])
+        memcpy(scene->image.size, job->size, sizeof job->size);
+    mv_error error;
+    if (load(job, scene, job->note, &error))
+        return;
+    size_t before = found->count;
+    check_volumes(found, scene);
+    if (found->count == before) /* it is about the scene as a whole */
+        report(found, &error);
+}
+
+static void check_tree(findings *found, const cJSON *tree, const char *path, bool opens_files) {
     mv_scene scene;
     mv_error error;
-    size_t before = found->count;
-    if (!mv_scene_from_source(&scene, tree, &(mv_json_source){path, report, found}, &error)) {
-        if (*error.message)
-            report(found, &error);
+    bool ok = mv_scene_from_source(&scene, tree, &(mv_json_source){path, report, found}, &error);
+    if (!ok && *error.message)
+        report(found, &error);
+    if (opens_files && ok)
+        check_data(found, &scene);
+    else if (opens_files)
         check_volumes(found, &scene);
-    } else if (!load(found->job, &scene, mv_say, &error)) {
-        check_volumes(found, &scene);
-        if (found->count == before) /* it is about the scene as a whole */
-            report(found, &error);
-    }
     mv_scene_release(&scene);
 }
 
-static void check_scene(findings *found, const char *path) {
-    size_t before = found->count;
-    found->scene = strcmp(path, "-") == 0 ? "standard input" : path;
+static void check_frames(findings *found, const mv_frames *frames) {
+    cJSON *last = NULL;
+    for (int frame = frames->start; frame < frames->start + frames->count; frame++) {
+        found->frame = frames->frames ? frame : -1;
+        mv_error error;
+        cJSON *tree = mv_frames_tree(frames, frame, &error);
+        if (!tree) {
+            report(found, &error);
+            break;
+        }
+        if (!cJSON_Compare(tree, last, true))
+            check_tree(found, tree, frames->path, true);
+        cJSON_Delete(last);
+        last = tree;
+    }
+    cJSON_Delete(last);
+}
+
+static void check_scene(mv_options *options, const char *path) {
+    findings found = {options, strcmp(path, "-") == 0 ? "standard input" : path, .frame = -1};
+    const mv_overrides set = {options->job.set, "", "--set"};
+    mv_frames frames = {0};
     mv_error error;
     cJSON *tree = mv_json_read_file(path, &error);
-    if (tree)
-        check_tree(found, tree, path);
-    else
-        report(found, &error);
-    cJSON_Delete(tree);
-    if (found->count == before)
-        printf("%s: ok\n", found->scene);
+    if (tree && mv_frames_create(&frames, tree, path, &set, 1, &error)) {
+        check_frames(&found, &frames);
+    } else {
+        report(&found, &error);
+        if (frames.frames) /* the error is in there, so the files' names are not known */
+            check_tree(&found, frames.tree, path, false);
+    }
+    if (!found.count)
+        printf("%s: ok\n", found.title);
+    mv_frames_release(&frames);
+    tdestroy(found.said, free);
 }
 
 bool mv_command_check(mv_options *options, mv_error *error) {
     if (!options->argument_count)
         return mv_fail(error, "check needs a scene: mvrender check SCENE.json");
-    findings found = {.job = &options->job, .last = error};
     for (int i = 0; i < options->argument_count; i++)
-        check_scene(&found, options->arguments[i]);
-    return found.count == 0;
+        check_scene(options, options->arguments[i]);
+    return true;
 }
