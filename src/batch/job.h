@@ -16,7 +16,8 @@ typedef struct {
     mv_series *series;  /* a reference, until it is drawn */
     mv_production *own; /* NULL if it draws one of the series' */
 
-    const char *backend;
+    const char *backend; /* NULL if it was not drawn */
+    int engine;          /* the place of its device in the list */
     mv_backend_report report;
     size_t volumes;
     mv_load_times times;

@@ -295,6 +295,7 @@ static bool draw(pipeline *line, slot *it, mv_device *device) {
     if (!ok)
         return !sink.has_failed && mv_series_blame(job->series, job->frame, &job->error);
     job->backend = device->engine.backend->kind->name;
+    job->engine = device->number;
     job->report = mv_engine_report(&device->engine);
     job->volumes = work->scene.volume_count;
     return true;

@@ -9,7 +9,7 @@
 #include "scene/json_text.h"
 
 typedef struct {
-    const mv_job *job;
+    const mv_job_options *job;
     const char *scene; /* the one at hand, as messages name it */
     size_t count;
     /* Each error is held back until the next, since the command must return the last. Its fault is
@@ -33,7 +33,8 @@ static void say_nothing(const char *message) {
 }
 
 /* The scene stays the caller's. */
-static bool load(const mv_job *job, const mv_scene *scene, mv_note_fn *note, mv_error *error) {
+static bool load(const mv_job_options *job, const mv_scene *scene, mv_note_fn *note,
+                 mv_error *error) {
     mv_production work = {.scene = *scene, .threads = job->options.threads, .note = note};
     bool ok = mv_production_load(&work, error);
     work.scene = (mv_scene){0};
@@ -42,7 +43,8 @@ static bool load(const mv_job *job, const mv_scene *scene, mv_note_fn *note, mv_
 }
 
 /* Loads a volume as a scene of its own, so that no other's error hides its own. */
-static bool load_alone(const mv_job *job, const mv_scene *scene, size_t index, mv_error *error) {
+static bool load_alone(const mv_job_options *job, const mv_scene *scene, size_t index,
+                       mv_error *error) {
     mv_scene_volume volume = scene->volumes[index];
     if (volume.is_unsound)
         return !volume.file || access(volume.file, R_OK) == 0 ||

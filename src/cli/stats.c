@@ -60,6 +60,7 @@ bool mv_print_job(const mv_job *job, mv_error *error) {
     bool has_failed = job->status == MV_JOB_FAILED;
     const mv_json_number_field place[] = {{"index", job->index}, {"frame", job->frame}};
     const mv_json_number_field figures[] = {
+        {"engine", job->backend ? (double)job->engine : NAN},
         {"exit_code", has_failed ? job->error.fault : 0},
         {"load_ms", to_microseconds(job->times.load_ms)},
         {"render_ms", to_microseconds(job->render_ms)},

@@ -6,7 +6,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "scene/keys.h"
+#include "base/text.h"
+#include "scene/presets.h"
 
 enum { MOST_PARTS = 16 };
 
@@ -126,11 +127,7 @@ static bool names_file(const cJSON *item) {
 
 /* The key of a transfer function that a lone string stands for. */
 static const char *transfer_key(const cJSON *text) {
-    mv_curve curve = {0};
-    mv_error ignored;
-    bool is_color = mv_read_color_or_map(&(mv_json){.item = text}, &curve, &ignored);
-    free(curve.stops);
-    return is_color && curve.map ? "color" : names_file(text) ? "file" : "preset";
+    return mv_is_color_map(text->valuestring) ? "color" : names_file(text) ? "file" : "preset";
 }
 
 /* What takes the place of nothing, or of a short form such as `"shading": true`, so that `rest`
