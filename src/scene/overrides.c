@@ -6,7 +6,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "scene/keys.h"
+#include "base/text.h"
+#include "scene/presets.h"
 
 enum { MOST_PARTS = 16 };
 
