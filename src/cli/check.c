@@ -46,32 +46,39 @@ static void say_nothing(const char *message) {
     (void)message;
 }
 
-/* The scene stays the caller's. */
-static bool load(const mv_job_options *job, const mv_scene *scene, mv_note_fn *note,
-                 mv_error *error) {
+/* Takes the scene over, leaving zeros. */
+static bool load(const mv_job_options *job, mv_scene *scene, mv_note_fn *note, mv_error *error) {
     mv_production work = {.scene = *scene, .threads = job->options.threads, .note = note};
+    *scene = (mv_scene){0};
     bool ok = mv_production_load(&work, error);
-    work.scene = (mv_scene){0};
     mv_production_release(&work);
     return ok;
 }
 
-/* Loads a volume as a scene of its own, so that no other's error hides its own. */
-static bool load_alone(const mv_job_options *job, const mv_scene *scene, size_t index,
-                       mv_error *error) {
-    mv_scene_volume volume = scene->volumes[index];
-    if (volume.is_unsound)
-        return !volume.file || access(volume.file, R_OK) == 0 ||
-               mv_fail_errno(error, errno, "volumes[%zu]: %s: cannot open", index, volume.file);
-    volume.is_visible = true;
-    volume.cuts.mask = (mv_scene_mask){0};
-    volume.color_by = (mv_scene_color_by){0};
-    mv_scene alone = mv_default_scene;
-    alone.unit_mm = scene->unit_mm > 0 ? scene->unit_mm : 1;
-    alone.volumes = &volume;
-    alone.volume_count = 1;
+/* Moves a volume into a scene of its own, but for what refers to other volumes. */
+static bool isolate(mv_scene *alone, mv_scene *scene, size_t index, mv_error *error) {
+    if (!mv_scene_create(alone, 1, error))
+        return false;
+    alone->is_quick_look = false;
+    alone->unit_mm = scene->unit_mm > 0 ? scene->unit_mm : 1;
+    mv_scene_volume *from = &scene->volumes[index], *to = &alone->volumes[alone->volume_count++];
+    *to = *from;
+    *from = (mv_scene_volume){.cuts.mask = to->cuts.mask, .color_by = to->color_by};
+    to->cuts.mask = (mv_scene_mask){0};
+    to->color_by = (mv_scene_color_by){0};
+    to->is_visible = true;
+    return true;
+}
+
+/* So that no other volume's error hides this one's. */
+static bool load_alone(const mv_job_options *job, mv_scene *scene, size_t index, mv_error *error) {
+    const mv_scene_volume *volume = &scene->volumes[index];
+    if (volume->is_unsound)
+        return !volume->file || access(volume->file, R_OK) == 0 ||
+               mv_fail_errno(error, errno, "volumes[%zu]: %s: cannot open", index, volume->file);
+    mv_scene alone;
     mv_error own;
-    if (load(job, &alone, say_nothing, &own))
+    if (isolate(&alone, scene, index, &own) && load(job, &alone, say_nothing, &own))
         return true;
     static const char place[] = "volumes[0]";
     bool has_place = strncmp(own.message, place, strlen(place)) == 0;
@@ -80,36 +87,40 @@ static bool load_alone(const mv_job_options *job, const mv_scene *scene, size_t 
     return false;
 }
 
-static void check_volumes(findings *found, const mv_scene *scene) {
+/* Leaves the scene fit only for release. */
+static void check_volumes(findings *found, mv_scene *scene) {
     mv_error error;
     for (size_t v = 0; v < scene->volume_count; v++)
         if (!load_alone(&found->options->job, scene, v, &error))
             report(found, &error);
 }
 
-static void check_data(findings *found, mv_scene *scene) {
-    const mv_job_options *job = &found->options->job;
-    if (job->size[0])
-        memcpy(scene->image.size, job->size, sizeof job->size);
+/* Release the scene whether or not this worked. */
+static bool check_keys(findings *found, mv_scene *scene, const cJSON *tree, const char *path) {
     mv_error error;
-    if (load(job, scene, job->note, &error))
-        return;
-    size_t before = found->count;
-    check_volumes(found, scene);
-    if (found->count == before) /* it is about the scene as a whole */
+    if (mv_scene_from_source(scene, tree, &(mv_json_source){path, report, found}, &error))
+        return true;
+    if (*error.message)
         report(found, &error);
+    return false;
 }
 
-static void check_tree(findings *found, const cJSON *tree, const char *path, bool opens_files) {
+static void check_tree(findings *found, const cJSON *tree, const char *path) {
+    const mv_job_options *job = &found->options->job;
     mv_scene scene;
     mv_error error;
-    bool ok = mv_scene_from_source(&scene, tree, &(mv_json_source){path, report, found}, &error);
-    if (!ok && *error.message)
-        report(found, &error);
-    if (opens_files && ok)
-        check_data(found, &scene);
-    else if (opens_files)
+    bool is_sound = check_keys(found, &scene, tree, path);
+    if (job->size[0])
+        memcpy(scene.image.size, job->size, sizeof job->size);
+    if (!is_sound) {
         check_volumes(found, &scene);
+    } else if (!load(job, &scene, job->note, &error)) {
+        size_t before = found->count;
+        if (check_keys(found, &scene, tree, path))
+            check_volumes(found, &scene);
+        if (found->count == before) /* it is about the scene as a whole */
+            report(found, &error);
+    }
     mv_scene_release(&scene);
 }
 
@@ -124,7 +135,7 @@ static void check_frames(findings *found, const mv_frames *frames) {
             break;
         }
         if (!cJSON_Compare(tree, last, true))
-            check_tree(found, tree, frames->path, true);
+            check_tree(found, tree, frames->path);
         cJSON_Delete(last);
         last = tree;
     }
@@ -141,8 +152,10 @@ static void check_scene(mv_options *options, const char *path) {
         check_frames(&found, &frames);
     } else {
         report(&found, &error);
+        mv_scene scene = {0};
         if (frames.frames) /* the error is in there, so the files' names are not known */
-            check_tree(&found, frames.tree, path, false);
+            check_keys(&found, &scene, frames.tree, path);
+        mv_scene_release(&scene);
     }
     if (!found.count)
         printf("%s: ok\n", found.title);

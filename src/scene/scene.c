@@ -90,7 +90,7 @@ static bool check_version(const mv_json *root, mv_error *error) {
                    version, MV_SCENE_VERSION);
 }
 
-const mv_scene mv_default_scene = {
+static const mv_scene default_scene = {
     .unit_mm = 1,
     .image = {.size = {1024, 1024}, .background = {0, 0, 0, 1}, .bit_depth = 8, .supersample = 1},
     .camera = {.azimuth = 30, .elevation = 15, .zoom = 1, .fov = 30},
@@ -99,7 +99,7 @@ const mv_scene mv_default_scene = {
 };
 
 bool mv_scene_create(mv_scene *scene, size_t count, mv_error *error) {
-    *scene = mv_default_scene;
+    *scene = default_scene;
     scene->is_quick_look = true;
     scene->volumes = mv_alloc(count, sizeof *scene->volumes, error);
     return scene->volumes != NULL;
@@ -116,7 +116,7 @@ bool mv_scene_add_file(mv_scene *scene, const char *file, mv_selection selection
 
 bool mv_scene_from_source(mv_scene *scene, const cJSON *tree, const mv_json_source *source,
                           mv_error *error) {
-    *scene = mv_default_scene;
+    *scene = default_scene;
     mv_json root = {.item = tree, .source = source};
     bool ok = true;
     return check_version(&root, error) &&
@@ -130,7 +130,7 @@ bool mv_scene_from_json(mv_scene *scene, const cJSON *tree, const char *path, mv
 }
 
 bool mv_scene_read(mv_scene *scene, const char *path, mv_error *error) {
-    *scene = mv_default_scene;
+    *scene = default_scene;
     cJSON *tree = mv_json_read_file(path, error);
     bool ok = tree && mv_scene_from_json(scene, tree, path, error);
     cJSON_Delete(tree);

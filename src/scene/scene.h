@@ -242,9 +242,6 @@ typedef struct {
     bool is_quick_look; /* made from the names of files, with no text for messages to point at */
 } mv_scene;
 
-/* Every default, and no volumes. */
-extern const mv_scene mv_default_scene;
-
 /* Reads the scene at `path` ("-" is standard input). Messages omit the path. Release the scene
  * whether or not that worked. */
 bool mv_scene_read(mv_scene *scene, const char *path, mv_error *error);
