@@ -7,7 +7,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "scene/presets.h"
 
 enum { MOST_PARTS = 16 };
 
@@ -125,11 +124,6 @@ static bool names_file(const cJSON *item) {
            (strcmp(key, "transfer") == 0 && strpbrk(item->valuestring, "./"));
 }
 
-/* The key of a transfer function that a lone string stands for. */
-static const char *transfer_key(const cJSON *text) {
-    return mv_is_color_map(text->valuestring) ? "color" : names_file(text) ? "file" : "preset";
-}
-
 /* What takes the place of nothing, or of a short form such as `"shading": true`, so that `rest`
  * can lead into it. */
 static cJSON *open_up(const cJSON *old, const char *rest) {
@@ -137,7 +131,8 @@ static cJSON *open_up(const cJSON *old, const char *rest) {
         return cJSON_CreateArray();
     cJSON *object = cJSON_CreateObject();
     bool is_short = cJSON_IsString(old) && old->string && strcmp(old->string, "transfer") == 0;
-    if (!is_short || cJSON_AddStringToObject(object, transfer_key(old), old->valuestring))
+    if (!is_short ||
+        cJSON_AddStringToObject(object, names_file(old) ? "file" : "preset", old->valuestring))
         return object;
     cJSON_Delete(object);
     return NULL;
