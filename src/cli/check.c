@@ -59,7 +59,6 @@ static bool load(const mv_job_options *job, mv_scene *scene, mv_note_fn *note, m
 static bool isolate(mv_scene *alone, mv_scene *scene, size_t index, mv_error *error) {
     if (!mv_scene_create(alone, 1, error))
         return false;
-    alone->is_quick_look = false;
     alone->unit_mm = scene->unit_mm > 0 ? scene->unit_mm : 1;
     mv_scene_volume *from = &scene->volumes[index], *to = &alone->volumes[alone->volume_count++];
     *to = *from;

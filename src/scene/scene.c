@@ -4,7 +4,6 @@
 
 #include "base/memory.h"
 #include "base/units.h"
-#include "scene/json_text.h"
 #include "scene/keys.h"
 
 static MV_KEY_READER(read_picture_size) {
@@ -100,18 +99,8 @@ static const mv_scene default_scene = {
 
 bool mv_scene_create(mv_scene *scene, size_t count, mv_error *error) {
     *scene = default_scene;
-    scene->is_quick_look = true;
     scene->volumes = mv_alloc(count, sizeof *scene->volumes, error);
     return scene->volumes != NULL;
-}
-
-bool mv_scene_add_file(mv_scene *scene, const char *file, mv_selection selection, mv_error *error) {
-    mv_scene_volume *volume = &scene->volumes[scene->volume_count++];
-    *volume = mv_default_volume;
-    volume->selection = selection;
-    volume->file = mv_format(error, "%s", file);
-    volume->name = mv_path_stem(file, error);
-    return volume->file && volume->name;
 }
 
 bool mv_scene_from_source(mv_scene *scene, const cJSON *tree, const mv_json_source *source,
@@ -127,14 +116,6 @@ bool mv_scene_from_source(mv_scene *scene, const cJSON *tree, const mv_json_sour
 
 bool mv_scene_from_json(mv_scene *scene, const cJSON *tree, const char *path, mv_error *error) {
     return mv_scene_from_source(scene, tree, &(mv_json_source){.path = path}, error);
-}
-
-bool mv_scene_read(mv_scene *scene, const char *path, mv_error *error) {
-    *scene = default_scene;
-    cJSON *tree = mv_json_read_file(path, error);
-    bool ok = tree && mv_scene_from_json(scene, tree, path, error);
-    cJSON_Delete(tree);
-    return ok;
 }
 
 void mv_scene_release(mv_scene *scene) {

@@ -242,11 +242,8 @@ typedef struct {
     bool is_quick_look; /* made from the names of files, with no text for messages to point at */
 } mv_scene;
 
-/* Reads the scene at `path` ("-" is standard input). Messages omit the path. Release the scene
- * whether or not that worked. */
-bool mv_scene_read(mv_scene *scene, const char *path, mv_error *error);
-
-/* The same from parsed text, whose files are named relative to the file `path`. */
+/* Reads parsed text, whose files are named relative to the file `path`. Messages omit the path.
+ * Release the scene whether or not that worked. */
 struct cJSON;
 bool mv_scene_from_json(mv_scene *scene, const struct cJSON *tree, const char *path,
                         mv_error *error);
@@ -257,9 +254,8 @@ struct mv_json_source;
 bool mv_scene_from_source(mv_scene *scene, const struct cJSON *tree,
                           const struct mv_json_source *source, mv_error *error);
 
-/* A scene with every default and no volumes, and with room for `count` from mv_scene_add_file. */
+/* A scene with every default and no volumes, and with room for `count`. */
 bool mv_scene_create(mv_scene *scene, size_t count, mv_error *error);
-bool mv_scene_add_file(mv_scene *scene, const char *file, mv_selection selection, mv_error *error);
 
 /* The scene as JSON that reads back the same; for free(). */
 char *mv_scene_write(const mv_scene *scene, mv_error *error);
