@@ -1,61 +1,83 @@
 /* mvrender check */
 #include <errno.h>
+#include <search.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "batch/production.h"
 #include "cli/commands.h"
+#include "scene/frames.h"
 #include "scene/json.h"
 #include "scene/json_text.h"
 
+/* One scene's. */
 typedef struct {
-    const mv_job *job;
-    const char *scene; /* the one at hand, as messages name it */
-    size_t count;
-    /* Each error is held back until the next, since the command must return the last. Its fault is
-     * the worst so far. */
-    mv_error *last;
+    mv_options *options;
+    const char *title;
+    int frame;    /* the one at hand; -1 in a scene without frames */
+    size_t count; /* repeats too */
+    void *said;   /* the messages so far, for tsearch */
 } findings;
 
+static int compare_messages(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
+/* Says an error once, however many frames have it. */
 static void report(void *context, const mv_error *error) {
     findings *found = context;
-    mv_fault worst = error->fault;
-    if (found->count++) {
-        mv_say(found->last->message);
-        worst = found->last->fault > worst ? found->last->fault : worst;
-    }
-    mv_error_set(found->last, worst, "%s", error->message);
-    mv_error_prefix(found->last, "%s", found->scene);
+    found->count++;
+    if (tfind(error->message, &found->said, compare_messages))
+        return;
+    char *copy = strdup(error->message);
+    if (copy && !tsearch(copy, &found->said, compare_messages))
+        free(copy);
+    mv_error placed = *error;
+    if (found->frame >= 0)
+        mv_error_prefix(&placed, "frame %d", found->frame);
+    mv_error_prefix(&placed, "%s", found->title);
+    mv_say(placed.message);
+    if ((int)error->fault > found->options->exit_code)
+        found->options->exit_code = (int)error->fault;
 }
 
 static void say_nothing(const char *message) {
     (void)message;
 }
 
-/* The scene stays the caller's. */
-static bool load(const mv_job *job, const mv_scene *scene, mv_note_fn *note, mv_error *error) {
+/* Takes the scene over, leaving zeros. */
+static bool load(const mv_job_options *job, mv_scene *scene, mv_note_fn *note, mv_error *error) {
     mv_production work = {.scene = *scene, .threads = job->options.threads, .note = note};
+    *scene = (mv_scene){0};
     bool ok = mv_production_load(&work, error);
-    work.scene = (mv_scene){0};
     mv_production_release(&work);
     return ok;
 }
 
-/* Loads a volume as a scene of its own, so that no other's error hides its own. */
-static bool load_alone(const mv_job *job, const mv_scene *scene, size_t index, mv_error *error) {
-    mv_scene_volume volume = scene->volumes[index];
-    if (volume.is_unsound)
-        return !volume.file || access(volume.file, R_OK) == 0 ||
-               mv_fail_errno(error, errno, "volumes[%zu]: %s: cannot open", index, volume.file);
-    volume.is_visible = true;
-    volume.cuts.mask = (mv_scene_mask){0};
-    volume.color_by = (mv_scene_color_by){0};
-    mv_scene alone = mv_default_scene;
-    alone.unit_mm = scene->unit_mm > 0 ? scene->unit_mm : 1;
-    alone.volumes = &volume;
-    alone.volume_count = 1;
+/* Moves a volume into a scene of its own, but for what refers to other volumes. */
+static bool isolate(mv_scene *alone, mv_scene *scene, size_t index, mv_error *error) {
+    if (!mv_scene_create(alone, 1, error))
+        return false;
+    alone->unit_mm = scene->unit_mm > 0 ? scene->unit_mm : 1;
+    mv_scene_volume *from = &scene->volumes[index], *to = &alone->volumes[alone->volume_count++];
+    *to = *from;
+    *from = (mv_scene_volume){.cuts.mask = to->cuts.mask, .color_by = to->color_by};
+    to->cuts.mask = (mv_scene_mask){0};
+    to->color_by = (mv_scene_color_by){0};
+    to->is_visible = true;
+    return true;
+}
+
+/* So that no other volume's error hides this one's. */
+static bool load_alone(const mv_job_options *job, mv_scene *scene, size_t index, mv_error *error) {
+    const mv_scene_volume *volume = &scene->volumes[index];
+    if (volume->is_unsound)
+        return !volume->file || access(volume->file, R_OK) == 0 ||
+               mv_fail_errno(error, errno, "volumes[%zu]: %s: cannot open", index, volume->file);
+    mv_scene alone;
     mv_error own;
-    if (load(job, &alone, say_nothing, &own))
+    if (isolate(&alone, scene, index, &own) && load(job, &alone, say_nothing, &own))
         return true;
     static const char place[] = "volumes[0]";
     bool has_place = strncmp(own.message, place, strlen(place)) == 0;
@@ -64,48 +86,86 @@ static bool load_alone(const mv_job *job, const mv_scene *scene, size_t index, m
     return false;
 }
 
-static void check_volumes(findings *found, const mv_scene *scene) {
+/* Leaves the scene fit only for release. */
+static void check_volumes(findings *found, mv_scene *scene) {
     mv_error error;
     for (size_t v = 0; v < scene->volume_count; v++)
-        if (!load_alone(found->job, scene, v, &error))
+        if (!load_alone(&found->options->job, scene, v, &error))
             report(found, &error);
 }
 
+/* Release the scene whether or not this worked. */
+static bool check_keys(findings *found, mv_scene *scene, const cJSON *tree, const char *path) {
+    mv_error error;
+    if (mv_scene_from_source(scene, tree, &(mv_json_source){path, report, found}, &error))
+        return true;
+    if (*error.message)
+        report(found, &error);
+    return false;
+}
+
 static void check_tree(findings *found, const cJSON *tree, const char *path) {
+    const mv_job_options *job = &found->options->job;
     mv_scene scene;
     mv_error error;
-    size_t before = found->count;
-    if (!mv_scene_from_source(&scene, tree, &(mv_json_source){path, report, found}, &error)) {
-        if (*error.message)
-            report(found, &error);
+    bool is_sound = check_keys(found, &scene, tree, path);
+    if (job->size[0])
+        memcpy(scene.image.size, job->size, sizeof job->size);
+    if (!is_sound) {
         check_volumes(found, &scene);
-    } else if (!load(found->job, &scene, mv_say, &error)) {
-        check_volumes(found, &scene);
+    } else if (!load(job, &scene, job->note, &error)) {
+        size_t before = found->count;
+        if (check_keys(found, &scene, tree, path))
+            check_volumes(found, &scene);
         if (found->count == before) /* it is about the scene as a whole */
             report(found, &error);
     }
     mv_scene_release(&scene);
 }
 
-static void check_scene(findings *found, const char *path) {
-    size_t before = found->count;
-    found->scene = strcmp(path, "-") == 0 ? "standard input" : path;
+static void check_frames(findings *found, const mv_frames *frames) {
+    cJSON *last = NULL;
+    for (int frame = frames->start; frame < frames->start + frames->count; frame++) {
+        found->frame = frames->frames ? frame : -1;
+        mv_error error;
+        cJSON *tree = mv_frames_tree(frames, frame, &error);
+        if (!tree) {
+            report(found, &error);
+            break;
+        }
+        if (!cJSON_Compare(tree, last, true))
+            check_tree(found, tree, frames->path);
+        cJSON_Delete(last);
+        last = tree;
+    }
+    cJSON_Delete(last);
+}
+
+static void check_scene(mv_options *options, const char *path) {
+    findings found = {options, strcmp(path, "-") == 0 ? "standard input" : path, .frame = -1};
+    const mv_overrides set = {options->job.set, "", "--set"};
+    mv_frames frames = {0};
     mv_error error;
     cJSON *tree = mv_json_read_file(path, &error);
-    if (tree)
-        check_tree(found, tree, path);
-    else
-        report(found, &error);
-    cJSON_Delete(tree);
-    if (found->count == before)
-        printf("%s: ok\n", found->scene);
+    if (tree && mv_frames_create(&frames, tree, path, &set, 1, &error)) {
+        check_frames(&found, &frames);
+    } else {
+        report(&found, &error);
+        mv_scene scene = {0};
+        if (frames.frames) /* the error is in there, so the files' names are not known */
+            check_keys(&found, &scene, frames.tree, path);
+        mv_scene_release(&scene);
+    }
+    if (!found.count)
+        printf("%s: ok\n", found.title);
+    mv_frames_release(&frames);
+    tdestroy(found.said, free);
 }
 
 bool mv_command_check(mv_options *options, mv_error *error) {
     if (!options->argument_count)
         return mv_fail(error, "check needs a scene: mvrender check SCENE.json");
-    findings found = {.job = &options->job, .last = error};
     for (int i = 0; i < options->argument_count; i++)
-        check_scene(&found, options->arguments[i]);
-    return found.count == 0;
+        check_scene(options, options->arguments[i]);
+    return true;
 }
