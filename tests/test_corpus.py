@@ -34,4 +34,4 @@ def test_a_real_file_reads_as_listed(row, cpu):
     listed = row["affine"] if row["affine"] != "-" else row["note"].rsplit(": ", 1)[1]
     affine = np.array([*listed.split(), 0, 0, 0, 1], float).reshape(4, 4)
     assert np.allclose(info["affine"], affine, rtol=1e-6, atol=1e-6 * np.abs(affine[:3, :3]).max())
-    assert cpu.draw(path, "--size", "96x96").any()
+    assert cpu.draw(path, "--size", "96x96").any() or float(row["max"]) == 0

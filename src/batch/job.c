@@ -74,7 +74,7 @@ bool mv_job_emit_kernel(mv_job *job, const char *path, mv_error *error) {
 
 bool mv_job_print_scene(mv_job *job, mv_error *error) {
     mv_production *work = loaded(job);
-    if (!mv_scene_resolve(&work->scene, &work->assets, work->threads, error))
+    if (!mv_scene_resolve(&work->scene, &work->plan, &work->fit, error))
         return mv_series_blame(job->series, job->frame, error);
     return write_text(mv_scene_write(&work->scene, error), "-", error);
 }

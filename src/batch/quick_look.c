@@ -29,11 +29,13 @@ bool mv_is_scene(const char *path) {
     return is_scene;
 }
 
-/* `channel` may be NULL. */
-static bool add_volume(cJSON *volumes, const char *path, const size_t *channel, mv_error *error) {
+/* `mode` and `channel` may be NULL. */
+static bool add_volume(cJSON *volumes, const char *path, const char *mode, const size_t *channel,
+                       mv_error *error) {
     cJSON *volume = cJSON_CreateObject();
     return (cJSON_AddItemToArray(volumes, volume) &&
             cJSON_AddStringToObject(volume, "file", path) &&
+            (!mode || cJSON_AddStringToObject(volume, "mode", mode)) &&
             (!channel || cJSON_AddNumberToObject(volume, "channel", (double)*channel))) ||
            mv_fail_memory(error, sizeof *volume);
 }
@@ -44,11 +46,14 @@ static bool add_channels(cJSON *volumes, const char *path, mv_error *error) {
     size_t channels = mv_header_count(&dataset.header, MV_AXIS_CHANNEL);
     /* With a time axis beside them, the note about further volumes must still be given. */
     bool is_all = channels == mv_header_channels(&dataset.header);
+    const char *mode = dataset.header.is_label_map                ? "labels"
+                       : dataset.header.is_color && channels >= 3 ? "rgb"
+                                                                  : NULL;
     mv_dataset_release(&dataset);
-    if (channels == 1 || channels > MOST_CHANNELS)
-        return ok && add_volume(volumes, path, NULL, error);
+    if (mode || channels == 1 || channels > MOST_CHANNELS)
+        return ok && add_volume(volumes, path, mode, NULL, error);
     for (size_t c = 0; ok && c < channels; c++)
-        ok = add_volume(volumes, path, c || is_all ? &c : NULL, error);
+        ok = add_volume(volumes, path, NULL, c || is_all ? &c : NULL, error);
     return ok;
 }
 
