@@ -86,3 +86,80 @@ def crowd(studio, count, spread, kinds=TYPES, size=(96, 72), **keys):
     ]
     camera = random_camera(rng, 5 * spread + 25)
     return {"image": {"size": list(size)}, "camera": camera, "volumes": volumes}
+
+
+MODES = ["composite", "isosurface", "labels", "mip", "average", "rgb", "minip", "composite"]
+
+
+def random_plane(rng):
+    return {"normal": rng.normal(size=3).tolist(), "point": rng.uniform(-3, 3, 3).tolist()}
+
+
+def random_cuts(rng):
+    cuts = {}
+    if rng.random() < 0.5:
+        wedges = [{"all": [random_plane(rng) for _ in range(3)]} for _ in range(rng.integers(3))]
+        cuts["clip"] = wedges or [random_plane(rng)]
+    if rng.random() < 0.3:
+        cuts["crop"] = [rng.integers(0, 4, 3).tolist(), rng.integers(9, 24, 3).tolist()]
+    if rng.random() < 0.3:
+        chosen = {"labels": [1, 3]} if rng.random() < 0.5 else {}
+        cuts["mask"] = {"volume": "regions", "invert": bool(rng.random() < 0.3)} | chosen
+    return cuts
+
+
+def in_mode(studio, rng, mode, kind):
+    volume = random_volume(studio, rng, kind)
+    look, path = volume["transfer"], studio.folder / volume["file"]
+    shape = volume["raw"]["size"][::-1]
+    if mode == "isosurface":
+        volume["isovalue"] = look["opacity"][1][0]
+        look["opacity"] = rng.choice([0.4, 1])
+    elif mode == "labels":
+        (4.9 * blobs(rng, shape)).astype(np.uint8).tofile(path)
+        volume["raw"]["type"] = "uint8"
+        volume["labels"] = {"opacity": rng.choice([0.1, 1]), "show": [2, 3, 4]}
+        del volume["transfer"]
+    elif mode == "rgb":
+        colors = np.stack([255 * blobs(rng, shape) ** 2 for _ in range(3)]).astype(np.uint8)
+        header = "NRRD0004\ntype: uint8\ndimension: 4\nsizes: {} {} {} 3\nencoding: raw\n"
+        header += "kinds: domain domain domain list\n\n"
+        path.write_bytes(header.format(*shape[::-1]).encode() + colors.tobytes())
+        del volume["raw"]
+        volume["transfer"] = {"opacity": [[80, 0], [255, 0.4]]}
+    elif mode != "composite":
+        volume |= {"shading": False, "blend": rng.choice(["add", "over"])}
+        look["opacity"] = [[look["opacity"][0][0], 0], [look["opacity"][2][0], 0.5]]
+    elif rng.random() < 0.5:
+        width = look["opacity"][2][0] - look["opacity"][0][0]
+        look["gradient_opacity"] = [[0, 0.1], [width / 10, 1]]
+    return volume | {"mode": mode}
+
+
+def mixed_scene(studio, seed, size=(101, 67)):
+    """Any mix of modes, cuts, masks, painters, slices and lights."""
+    rng = np.random.default_rng(seed)
+    volumes = []
+    for i in range(2 + seed % 3):
+        mode = MODES[(seed + 3 * i) % len(MODES)]
+        volume = in_mode(studio, rng, mode, TYPES[(seed + i) % len(TYPES)]) | random_cuts(rng)
+        if mode != "average" and rng.random() < 0.3:
+            volume["color_by"] = {"volume": rng.choice(["regions", "map"])}
+        volumes.append(volume)
+    scene = {
+        "image": {"size": list(size), "background": [0.1, 0.1, 0.2, [1, 0][seed % 2]]},
+        "camera": random_camera(rng, [55, 45, 8][seed % 3]),
+        "volumes": [
+            *volumes,
+            in_mode(studio, rng, "labels", "uint8") | {"name": "regions", "visible": False},
+            random_volume(studio, rng, "int16") | {"name": "map", "visible": False},
+        ],
+    }
+    if seed % 4 == 1:
+        scene["slices"] = [
+            random_plane(rng) | random_cuts(rng) | {"volume": v, "opacity": 0.7} for v in (0, 1)
+        ]
+    if seed % 3 == 1:
+        lamps = [{"from": rng.normal(size=3).tolist()}]
+        scene["lights"] = {"directional": lamps, "ambient_occlusion": True, "resolution": 24}
+    return scene

@@ -24,7 +24,18 @@ def test_random_scenes_match_the_plain_integrator(studio, seed):
 
 @pytest.mark.parametrize(
     "name",
-    ["single", "overlap", "nested", "inside", "shaded", "sheared", "transparent", "wide-types"],
+    [
+        "single",
+        "overlap",
+        "nested",
+        "inside",
+        "shaded",
+        "sheared",
+        "transparent",
+        "wide-types",
+        "cuts",
+        "mip",
+    ],
 )
 def test_published_scenes_match_their_pictures(studio, name):
     scene = existing(OUTSIDE_DATA / "reference" / f"{name}.json")

@@ -5,14 +5,18 @@ import hashlib
 import numpy as np
 import pytest
 
-from random_scenes import crowd, random_scene
-from studio import ROOT, largest_difference, mvrender
+from random_scenes import blobs, crowd, mixed_scene, random_scene
+from studio import ROOT, largest_difference, mvrender, psnr
 
-SEEDS = range(20, 32)
+SEEDS = range(20, 56)
+FIRST_MIXED = 32
 
 
 def deep_scene(studio, seed):
-    scene = random_scene(studio, seed, (101, 67)) if seed % 6 else crowd(studio, 40 + seed, 12)
+    if seed >= FIRST_MIXED:
+        scene = mixed_scene(studio, seed)
+    else:
+        scene = random_scene(studio, seed, (101, 67)) if seed % 6 else crowd(studio, 40 + seed, 12)
     scene["image"] |= {"bit_depth": 16, "supersample": 1 + (seed % 7 == 0)}
     return scene | {"render": {"step": [0.5, 0.5, 0.3, 2.5][seed % 4]}}
 
@@ -71,6 +75,33 @@ def test_the_exact_gpu_draws_the_pixels_of_the_cpu(gpu, seed):
     assert (gpu.draw(scene, "--exact") == gpu.draw_on_cpu(scene)).all()
 
 
+@pytest.mark.parametrize("seed", SEEDS[FIRST_MIXED - SEEDS.start :: 2])
+def test_a_small_budget_changes_no_exact_pixel_of_any_mix(gpu, seed):
+    scene = deep_scene(gpu, seed)
+    field = (255 * blobs(np.random.default_rng(seed), (160, 160, 160))).astype(np.uint8)
+    haze = {"color": "turbo", "opacity": [[100, 0], [255, 0.02]]}
+    place = {"spacing": [0.15] * 3, "origin": [-12] * 3}
+    scene["volumes"].append(gpu.volume(field, transfer=haze, **place))
+    scene["volumes"].append(gpu.volume(field, mode="mip", transfer=haze, **place))
+    picture = gpu.draw(scene, "--exact", "--max-device-memory", "1500K")
+    assert gpu.stats["passes"] > 1 and gpu.stats["peak_device_bytes"] <= 1500 << 10
+    assert (picture == gpu.draw_on_cpu(scene)).all()
+
+
+@pytest.mark.parametrize("seed", SEEDS[FIRST_MIXED - SEEDS.start :])
+def test_the_fast_gpu_is_near_the_cpu_in_any_mix(gpu, seed):
+    scene = mixed_scene(gpu, seed, (300, 200))
+    binding = ["refs", "objects"][seed % 2]
+    assert psnr(gpu.draw(scene, "--binding", binding), gpu.draw_on_cpu(scene)) >= 45
+
+
+@pytest.mark.parametrize("seed", SEEDS[FIRST_MIXED - SEEDS.start :])
+def test_a_printed_scene_draws_the_same_pixels(cpu, seed):
+    scene = mixed_scene(cpu, seed)
+    picture = cpu.draw(scene)
+    assert largest_difference(cpu.draw(cpu.run(scene, "--print-scene").stdout), picture) <= 1
+
+
 def test_pixels_change_only_with_the_revision(studio):
     """Not a test of what is right: it holds stored pictures to their promise. When a change of pixels
     is meant, raise MV_PIXEL_REVISION, and put the new revision and digest here."""
@@ -78,7 +109,7 @@ def test_pixels_change_only_with_the_revision(studio):
     for name in ("minimal", "shapes", "transparent"):
         picture = studio.draw(ROOT / f"scenes/{name}.json", "--exact", "--size=240x180")
         digest.update(picture.astype(np.uint8).tobytes())
-    assert b"Pixel revision\x001" in studio.output.read_bytes()
+    assert b"Pixel revision\x002" in studio.output.read_bytes()
     assert digest.hexdigest()[:16] == "7370d1a4abb54277"
 
 

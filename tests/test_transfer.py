@@ -1,8 +1,12 @@
 """Transfer functions: their defaults, and pre-integration."""
 
+import json
+import math
+
 import numpy as np
 import pytest
 
+from props import assert_pixels, column, down
 from studio import TYPES, largest_difference, looking_down
 
 
@@ -109,3 +113,43 @@ def test_a_mask_of_ones_in_sixteen_bits_is_interpolated(studio, kind):
     volume = studio.volume(voxels, transfer={"opacity": 1})
     picture = studio.draw(looking_down(0.125, (8, 1), (0.5, 0.5)) | {"volumes": [volume]})
     assert largest_difference(picture[0, :, 0], 255 * (np.arange(8) + 0.5) / 8) <= 1
+
+
+@pytest.mark.parametrize("kind", ["int8", "uint16", "float32", "int32", "float64"])
+def test_percentiles_are_those_of_numpy(cpu, kind):
+    voxels = (np.random.default_rng(2).normal(40, 25, (31, 17, 23)).clip(-120, 120)).astype(
+        np.float64 if kind.startswith("float") else np.int64
+    )
+    voxels = (np.abs(voxels) if kind == "uint16" else voxels).astype(kind)
+    if kind.startswith("float"):
+        voxels[0], voxels[1, 0] = np.nan, np.inf
+    scene = {"volumes": [cpu.volume(voxels, transfer={"range": ["2.5%", "99.9%"]})]}
+    printed = json.loads(cpu.run(scene, "--print-scene").stdout)["volumes"][0]["transfer"]["range"]
+    expected = np.percentile(voxels[np.isfinite(voxels)].astype(float), [2.5, 99.9])
+    assert printed == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize("value", [2e-3, 0.3, 1.0, 47.0, 900.0])
+def test_a_logarithmic_scale_runs_in_the_logarithm(studio, value):
+    share = math.log(value / 1e-3) / math.log(1e6)
+    look = {"scale": "log", "opacity": [[1e-3, 0], [1e3, 0.8]], "distance": 2}
+    assert_pixels(studio, down(column(studio, [value] * 2, transfer=look)), [0.8 * share**2] * 3)
+
+
+def test_a_logarithmic_range_starts_at_the_least_value_above_zero(studio):
+    volume = column(studio, [-5, 0, 0.01, 1, 100], transfer={"scale": "log"}, visible=False)
+    cut = {"normal": "axial", "point": [0, 0, 3], "transfer": {"scale": "log"}}
+    assert_pixels(studio, down(volume, slices=[cut]), [0.5] * 3)
+
+
+@pytest.mark.parametrize("opacity", [0.005, 0.3, 1])
+@pytest.mark.parametrize("spacing", [0.5, 2])
+def test_gradient_opacity_multiplies_the_opacity_by_the_slope_in_the_world(
+    studio, opacity, spacing
+):
+    voxels = np.tile(3 * np.arange(40, dtype=np.float32), (2, 40, 1))
+    look = {"color": "white", "opacity": opacity, "gradient_opacity": [[1, 0], [11, 1]]}
+    look["distance"] = 2 if opacity > 0.1 else 0.02
+    place = {"spacing": [spacing, 1, 1], "origin": [-20 * spacing, -20, 0]}
+    left = (1 - opacity * (3 / spacing - 1) / 10) ** (2 / look["distance"])
+    assert_pixels(studio, down(studio.volume(voxels, transfer=look, **place)), [1 - left] * 3)

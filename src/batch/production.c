@@ -22,12 +22,16 @@ typedef struct {
     bool shows_something;
 } picture;
 
-static bool place_panels(const mv_production *work, double extra_azimuth, mv_panel *panels,
-                         mv_error *error) {
-    for (size_t i = 0; i < mv_panel_count(&work->scene); i++)
-        if (!mv_panel_resolve(&panels[i], &work->scene, &work->fit, i, extra_azimuth, error))
-            return false;
-    return true;
+static bool try_layout(const mv_production *work, mv_error *error) {
+    mv_panel panels[MV_MAX_VIEWS];
+    if (!mv_panels_resolve(panels, &work->scene, &work->fit, 0, error))
+        return false;
+    if (!work->scene.overlays.is_given)
+        return true;
+    mv_overlays *overlays =
+        mv_overlays_create(&work->plan, panels, mv_panel_count(&work->scene), error);
+    mv_overlays_destroy(overlays);
+    return overlays != NULL;
 }
 
 bool mv_production_load(mv_production *work, mv_error *error) {
@@ -41,16 +45,15 @@ bool mv_production_load(mv_production *work, mv_error *error) {
                            isa.probe,    work->threads, .skips = work->skips};
     if (work->first)
         work->fit = work->first->fit;
-    mv_panel panels[MV_MAX_VIEWS];
     return mv_plan_build(&work->plan, error) &&
            (work->first || mv_fit_find(&work->fit, &work->plan, error)) &&
-           place_panels(work, 0, panels, error) && mv_shot_create(&work->shot, &work->plan, error);
+           try_layout(work, error) && mv_shot_create(&work->shot, &work->plan, error);
 }
 
 void mv_production_review(mv_production *work) {
     mv_panel panels[MV_MAX_VIEWS];
     mv_error why;
-    if (place_panels(work, 0, panels, &why) &&
+    if (mv_panels_resolve(panels, &work->scene, &work->fit, 0, &why) &&
         mv_explain_emptiness(&work->plan, panels, mv_panel_count(&work->scene), &why))
         mv_remark(work->note, "the picture will be empty: %s", why.message);
 }
@@ -125,7 +128,7 @@ bool mv_production_draw(mv_production *work, mv_engine *engine, double extra_azi
     picture it = {work, engine, .panel_count = mv_panel_count(&work->scene),
                   .pixel_bytes = (size_t)(format.channels * format.bit_depth / 8),
                   .shows_something = work->has_explained};
-    if (!place_panels(work, extra_azimuth, it.panels, error) ||
+    if (!mv_panels_resolve(it.panels, &work->scene, &work->fit, extra_azimuth, error) ||
         (work->scene.overlays.is_given &&
          !(it.overlays = mv_overlays_create(&work->plan, it.panels, it.panel_count, error))))
         return false;

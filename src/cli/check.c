@@ -51,6 +51,8 @@ static bool load(const mv_job_options *job, mv_scene *scene, mv_note_fn *note, m
     mv_production work = {.scene = *scene, .threads = job->options.threads, .note = note};
     *scene = (mv_scene){0};
     bool ok = mv_production_load(&work, error);
+    if (ok && note != say_nothing)
+        mv_production_review(&work);
     mv_production_release(&work);
     return ok;
 }

@@ -7,7 +7,8 @@
 
 /* In cells. A surface looks for its light this far in front of it, and towards the lamp, where the
  * cells that it fills itself no longer count. */
-#define MV_SURFACE_CLEARANCE 1.5f
+#define MV_OCCLUSION_CLEARANCE 1.5f
+#define MV_SHADOW_CLEARANCE 2.25f
 #define MV_LAMP_CLEARANCE 0.5f
 
 MV_INLINE void mv_normalize(lane_f v[3]) {
@@ -87,11 +88,15 @@ MV_APART void mv_shade_with_lamps(const mv_frame *frame, const mv_layer *layer, 
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
         normal[a] = lane_select(along > 0.0f, 0.0f - normal[a], normal[a]);
-        place.at[a] = place.at[a] + MV_SURFACE_CLEARANCE * fade * normal[a];
+        place.at[a] = place.at[a] + MV_OCCLUSION_CLEARANCE * fade * normal[a];
     }
 
     lane_f unshaded = (1.0f - fade) * lighting->unshaded_gain;
     lane_f open = mv_arriving(frame, lighting->occlusion, place);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        place.at[a] =
+            place.at[a] + (MV_SHADOW_CLEARANCE - MV_OCCLUSION_CLEARANCE) * fade * normal[a];
     lane_f head = lighting->headlight * (unshaded + fade * layer->diffuse * facing);
     lane_f base = open * (fade * layer->ambient + head);
     lane_f gloss = open * lighting->headlight * mv_highlight(layer, facing * facing);

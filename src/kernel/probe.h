@@ -6,13 +6,20 @@
 #include "kernel/finish.h"
 #include "kernel/segment.h"
 
+/* An isosurface is sought within boxes twice as large, or its shell would have gaps on diagonals.
+ */
+MV_INLINE float mv_probe_reach(const mv_layer *layer) {
+    return MV_HAS(layer, MV_ISOSURFACE) ? 1.0f : 0.5f;
+}
+
 /* The levels at the centres of the faces of each point's small box, in pairs. */
 MV_INLINE void mv_probe_faces(const mv_frame *frame, const mv_layer *layer, const mv_probe_row *row,
                               mv_point point, lane_f levels[6]) {
     mv_point faces[6];
     for (int s = 0; s < 6; s++)
         for (int a = 0; a < 3; a++)
-            faces[s].at[a] = point.at[a] + (s % 2 ? 0.5f : -0.5f) * row->sides[s / 2][a];
+            faces[s].at[a] =
+                point.at[a] + (s % 2 ? 1.0f : -1.0f) * mv_probe_reach(layer) * row->sides[s / 2][a];
     mv_levels_at(frame, layer, 6, faces, levels);
     if (MV_HAS(layer, MV_RGB))
         mv_take_brightest(frame, layer, true, 6, faces, levels);
@@ -72,7 +79,8 @@ MV_INLINE lane_f mv_probe_points(const mv_frame *frame, const mv_layer *layer,
     for (int a = 0; a < 3; a++) {
         point.at[a] = row->first[a] + index * row->sides[0][a];
         for (int s = 0; s < 3; s++)
-            reach = __builtin_fmaxf(reach, 0.5f * __builtin_fabsf(row->sides[s][a]));
+            reach =
+                __builtin_fmaxf(reach, mv_probe_reach(layer) * __builtin_fabsf(row->sides[s][a]));
     }
     lane_i cell[3];
     lane_f clearance = mv_clearance_at(frame, layer, point, cell), normal[3];

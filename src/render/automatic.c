@@ -93,7 +93,7 @@ static double best_split(sample of) {
 }
 
 static mv_design constant_design(double value) {
-    return (mv_design){{{value, {0.9, 0.9, 0.9}, 0.02}}, 1, .filled = 0.01};
+    return (mv_design){{{value, {0.9, 0.9, 0.9}, 0.02}}, 1, .surface = value, .filled = 0.01};
 }
 
 /* Hounsfield units: air or lung near -1000, and soft tissue near 0. */
@@ -113,6 +113,7 @@ static mv_design ct_design(sample all) {
                         {1200, {1.00, 1.00, 0.97}, 0.97}},
                        7,
                        .is_shaded = true,
+                       .surface = 250,
                        .filled = share_between(all, 200, INFINITY)};
 }
 
@@ -131,6 +132,7 @@ static mv_design signed_design(sample all) {
                         {0.5 * peak, {1.00, 0.40, 0.10}, 0.4},
                         {peak, {1.00, 0.90, 0.40}, 0.8}},
                        6,
+                       .surface = 0.4 * peak,
                        .is_shaded = true};
 }
 
@@ -142,6 +144,7 @@ static mv_design sheet_design(sample all, mv_span range) {
     return (mv_design){
         {{range.low, {0, 0, 0}, 0}, {dim, {0.05, 0.05, 0.05}, 0.95}, {range.high, {1, 1, 1}, 0.95}},
         3,
+        .surface = range.low / 2 + range.high / 2,
         .filled = 0.02};
 }
 
@@ -154,6 +157,7 @@ static mv_design region_design(sample all, mv_span range) {
                         {range.high, {1.00, 0.98, 0.92}, 0.9}},
                        3,
                        .is_shaded = true,
+                       .surface = range.low + 0.5 * gap,
                        .filled = (double)above.count / (double)all.count};
 }
 
@@ -165,7 +169,7 @@ static mv_design glow_design(double start, double body, double peak) {
                         {body + 0.6 * (peak - body), {1.00, 0.65, 0.10}, 0.45},
                         {peak, {1.00, 1.00, 0.70}, 0.85}},
                        5,
-                       .is_shaded = false};
+                       .surface = body + 0.3 * (peak - body)};
 }
 
 /* Something bright in a dark background: MR, PET, microscopy, most simulations. */
@@ -192,6 +196,7 @@ static mv_design bright_design(sample all, mv_span range) {
                         {ceiling, {1.00, 0.98, 0.92}, 0.90}},
                        4,
                        .is_shaded = true,
+                       .surface = split,
                        .filled = share_between(all, split, INFINITY)};
 }
 
@@ -259,16 +264,6 @@ bool mv_design_choose(mv_design *design, const mv_grid *grid, mv_error *error) {
         *design = choose_design((sample){values, count}, grid);
     free(values);
     return values != NULL;
-}
-
-double mv_design_threshold(const mv_design *design) {
-    const mv_design_point *last = &design->points[design->count - 1], *point = last;
-    while (point > design->points && point[-1].opacity >= last->opacity / 2)
-        point--;
-    if (point == design->points)
-        return point->value;
-    double share = (last->opacity / 2 - point[-1].opacity) / (point->opacity - point[-1].opacity);
-    return point[-1].value + share * (point->value - point[-1].value);
 }
 
 const double *mv_company_tint(mv_company company) {

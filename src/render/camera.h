@@ -31,8 +31,11 @@ static inline size_t mv_panel_count(const mv_scene *scene) {
 
 bool mv_fit_find(mv_fit *fit, const mv_plan *plan, mv_error *error);
 
-/* View `index` of the scene, `extra_azimuth` degrees further round. */
-bool mv_panel_resolve(mv_panel *panel, const mv_scene *scene, const mv_fit *fit, size_t index,
-                      double extra_azimuth, mv_error *error);
+/* One for each of the scene's views, `extra_azimuth` degrees further round. */
+bool mv_panels_resolve(mv_panel *panels, const mv_scene *scene, const mv_fit *fit,
+                       double extra_azimuth, mv_error *error);
+
+/* Before the zoom. */
+double mv_half_view_tangent(const mv_scene_camera *camera);
 
 #endif

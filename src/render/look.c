@@ -261,7 +261,7 @@ bool mv_look_resolve(mv_look *look, const mv_look_source *source, mv_error *erro
     case MV_MODE_ISOSURFACE:
         look->isovalue = !isnan(volume->isovalue) ? volume->isovalue
                          : source->first          ? source->first->isovalue
-                                                  : mv_design_threshold(source->company.design);
+                                                  : source->company.design->surface;
         return resolve_transfer(look, transfer, isosurface_habits(source), source, error);
     case MV_MODE_LABELS:
         return resolve_regions(look, source, error);
@@ -296,10 +296,10 @@ void mv_curve_at(const mv_curve *curve, bool is_log, double value, double color[
     }
     const mv_stop *from = &curve->stops[passed ? passed - 1 : 0];
     const mv_stop *to = passed < curve->count ? &curve->stops[passed] : from;
-    double share =
-        from == to ? 0
-        : is_log ? (mv_log(value) - mv_log(from->value)) / (mv_log(to->value) - mv_log(from->value))
-                 : (value - from->value) / (to->value - from->value);
+    double share = from == to ? 0 : (value - from->value) / (to->value - from->value);
+    /* Between values this near, their logarithms may be equal. */
+    if (is_log && to->value > from->value * (1 + 1e-9))
+        share = (mv_log(value) - mv_log(from->value)) / (mv_log(to->value) - mv_log(from->value));
     for (int c = 0; c < 4; c++)
         color[c] = from->color[c] + share * (to->color[c] - from->color[c]);
 }

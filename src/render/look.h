@@ -31,7 +31,8 @@ typedef struct {
     mv_design_point points[8];
     size_t count;
     bool is_shaded;
-    double filled; /* the share of its box in which it is solid */
+    double surface; /* the value for an isosurface */
+    double filled;  /* the share of its box in which it is solid */
 } mv_design;
 
 bool mv_design_choose(mv_design *design, const mv_grid *grid, mv_error *error);
@@ -66,9 +67,6 @@ void mv_look_release(mv_look *look);
 
 /* The look of a medium without a transfer function, chosen from its histogram. */
 bool mv_look_choose(mv_look *look, const mv_asset *asset, mv_company company, mv_error *error);
-
-/* Where a design turns solid. */
-double mv_design_threshold(const mv_design *design);
 
 /* The colour that tells an automatic volume from its company; NULL if it needs none. */
 const double *mv_company_tint(mv_company company);

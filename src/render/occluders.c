@@ -11,7 +11,7 @@ enum { MARGIN = 3, PROBES = 2 }; /* cells around the bounds; probes along each s
 
 /* The most that a probe adds, as if its matter filled the cell. With no limit, a cell that opaque
  * matter merely touches would be opaque, and shadows would have steps. */
-#define DEEPEST 5.0f
+#define DEEPEST 6.0f
 
 typedef struct {
     mv_occluders *grid;
@@ -30,12 +30,12 @@ static void size_grid(mv_occluders *grid, mv_bounds bounds, int resolution) {
     }
 }
 
-/* The optical depth across a cell for what the probe finds. A surface is one probe thick. */
+/* The optical depth across a cell for what the probe finds. A surface is two probes thick. */
 static float depth_for(const mv_plan_layer *layer, double cell) {
     if (!(layer->layer.flags & MV_ISOSURFACE))
         return (float)fmin(cell / layer->look->distance, 1e12);
     double alpha = layer->layer.opacity;
-    return alpha > 0 ? (float)(-PROBES * mv_log(fmax(1 - alpha, 1e-6)) / alpha) : 0;
+    return alpha > 0 ? (float)(-PROBES / 2.0 * mv_log(fmax(1 - alpha, 1e-6)) / alpha) : 0;
 }
 
 static void measure_layer(const measuring *job, const mv_plan_layer *planned, size_t z,

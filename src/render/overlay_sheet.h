@@ -21,6 +21,7 @@ typedef struct {
 
     mv_area placed[MV_MOST_PLACED];
     size_t placed_count;
+    mv_area room;    /* that the large ones leave */
     bool is_crowded; /* something found no free place */
 } mv_sheet;
 

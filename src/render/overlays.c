@@ -9,13 +9,18 @@
 struct mv_overlays {
     mv_canvas canvas;
     mv_png_format format;
+    mv_area room;
 };
 
 /* In the order in which they get their pick of places. A wide legend would be pushed into the
  * picture by whatever stood in a corner; one at a side can make do with what is left. */
-static bool (*const drawers[])(mv_sheet *, mv_error *) = {
-    mv_draw_captions,  mv_draw_wide_legend, mv_draw_view_captions, mv_draw_orientation,
-    mv_draw_scale_bar, mv_draw_colorbars,   mv_draw_side_legend,
+static const struct {
+    bool (*draw)(mv_sheet *, mv_error *);
+    bool is_large; /* a fit to the content keeps clear of it */
+} drawers[] = {
+    {mv_draw_captions, true},     {mv_draw_wide_legend, true}, {mv_draw_view_captions, true},
+    {mv_draw_orientation, false}, {mv_draw_scale_bar, false},  {mv_draw_colorbars, true},
+    {mv_draw_side_legend, true},
 };
 
 /* Where they do not all fit, they are tried again at this share of the size, so many times. */
@@ -52,18 +57,38 @@ static void choose_halo(const mv_scene *scene, const mv_ink *ink, double halo[4]
     halo[3] = 0.75 * ink->color[3];
 }
 
+/* The largest part of `room` that lies to one side of `taken`. */
+static mv_area beside(mv_area room, mv_area taken) {
+    mv_area parts[] = {room, room, room, room}, best = {0};
+    parts[0].left = mv_max(room.left, taken.right);
+    parts[1].top = mv_max(room.top, taken.bottom);
+    parts[2].right = mv_min(room.right, taken.left);
+    parts[3].bottom = mv_min(room.bottom, taken.top);
+    double most = 0;
+    for (size_t i = 0; i < MV_COUNT(parts); i++) {
+        double area = mv_max(parts[i].right - parts[i].left, 0) * (parts[i].bottom - parts[i].top);
+        best = area > most ? parts[i] : best;
+        most = mv_max(most, area);
+    }
+    return best;
+}
+
 static bool draw_all(mv_sheet *sheet, mv_error *error) {
     sheet->placed_count = 0;
     sheet->is_crowded = false;
+    sheet->room = sheet->picture;
     sheet->canvas->halo_width = 0.16 * sheet->em;
     mv_canvas_begin(sheet->canvas);
     for (size_t i = 0; i < MV_COUNT(drawers); i++) {
-        if (!drawers[i](sheet, error)) {
+        size_t first = sheet->placed_count;
+        if (!drawers[i].draw(sheet, error)) {
             mv_error cause = *error;
             mv_error_set(error, cause.fault, "%s%s", cause.fault == MV_BAD_INPUT ? "overlays." : "",
                          cause.message);
             return false;
         }
+        for (size_t placed = first; drawers[i].is_large && placed < sheet->placed_count; placed++)
+            sheet->room = beside(sheet->room, sheet->placed[placed]);
     }
     return true;
 }
@@ -102,6 +127,7 @@ mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_panel *panels, siz
     };
     if (mv_canvas_create(sheet.canvas, error) && lay_out(&sheet, error)) {
         choose_halo(plan->scene, &sheet.ink, sheet.canvas->halo_color);
+        overlays->room = sheet.room;
         return overlays;
     }
     mv_overlays_destroy(overlays);
@@ -110,6 +136,11 @@ mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_panel *panels, siz
 
 bool mv_overlays_paint(mv_overlays *overlays, uint8_t *rows, int top, int count, mv_error *error) {
     return mv_canvas_paint(&overlays->canvas, &overlays->format, rows, top, count, error);
+}
+
+void mv_overlays_room(const mv_overlays *overlays, double room[4]) {
+    mv_area left = overlays->room;
+    memcpy(room, (double[]){left.left, left.top, left.right, left.bottom}, 4 * sizeof *room);
 }
 
 void mv_overlays_destroy(mv_overlays *overlays) {

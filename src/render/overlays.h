@@ -14,6 +14,9 @@ mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_panel *panels, siz
 /* Paints them into `count` whole rows from row `top`, which are as PNG has them. */
 bool mv_overlays_paint(mv_overlays *overlays, uint8_t *rows, int top, int count, mv_error *error);
 
+/* What captions, colour bars and legends leave free, in pixels: left, top, right and bottom. */
+void mv_overlays_room(const mv_overlays *overlays, double room[4]);
+
 /* Takes NULL too. */
 void mv_overlays_destroy(mv_overlays *overlays);
 

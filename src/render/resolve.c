@@ -11,7 +11,7 @@ static bool resolve_camera(mv_scene *scene, const mv_fit *fit, mv_error *error) 
     mv_panel panel;
     if (mv_panel_count(scene) > 1)
         return true;
-    if (!mv_panel_resolve(&panel, scene, fit, 0, 0, error))
+    if (!mv_panels_resolve(&panel, scene, fit, 0, error))
         return false;
     mv_camera placed = panel.camera;
     mv_scene_camera *camera = &scene->camera;
