@@ -291,13 +291,14 @@ static bool draw(pipeline *line, slot *it, mv_device *device) {
     bool ok = mv_production_draw(work, &device->engine, mv_job_azimuth(job), take_strip, &sink,
                                  &job->error);
     job->render_ms = mv_now_ms() - start - sink.ms;
+    job->volumes = work->scene.volume_count;
     mv_png_discard(sink.png);
+    mv_device_unload(device);
     if (!ok)
         return !sink.has_failed && mv_series_blame(job->series, job->frame, &job->error);
     job->backend = device->engine.backend->kind->name;
     job->engine = device->number;
     job->report = mv_engine_report(&device->engine);
-    job->volumes = work->scene.volume_count;
     return true;
 }
 
@@ -336,6 +337,7 @@ static void *drawer(void *argument) {
     }
     unlock(line);
     mv_engine_stop(&device->engine);
+    mv_device_unload(device);
     return NULL;
 }
 

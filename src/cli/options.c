@@ -12,6 +12,7 @@
 
 enum { FIRST_LONG = 256, MOST_SHARDS = 1000000000 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): this order suits the table
 typedef struct option_row {
     const char *name;
     char letter;

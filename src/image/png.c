@@ -146,15 +146,17 @@ mv_png *mv_png_open(const char *path, const mv_png_format *format, int threads, 
 /* Renderings are smooth shapes on a flat ground: one cheap filter and the fastest level come close
  * to libpng's default size in a fraction of its time. */
 static bool equip(packer *tools, size_t filtered_bytes, mv_error *error) {
-    if (tools->deflater.state)
+    if (tools->filtered)
         return deflateReset(&tools->deflater) == Z_OK;
     if (deflateInit2(&tools->deflater, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, 8,
                      Z_DEFAULT_STRATEGY) != Z_OK)
-        return mv_fail_memory(error, 1 << 18);
+        return mv_fail_machine(error, "out of memory while compressing a picture");
     tools->packed_capacity = deflateBound(&tools->deflater, filtered_bytes) + BAND_EXTRA_BYTES;
     tools->filtered = malloc(filtered_bytes + tools->packed_capacity);
-    if (!tools->filtered)
-        return mv_fail_memory(error, filtered_bytes + tools->packed_capacity);
+    if (!tools->filtered) {
+        mv_fail_memory(error, filtered_bytes + tools->packed_capacity);
+        return false;
+    }
     tools->packed = tools->filtered + filtered_bytes;
     return true;
 }

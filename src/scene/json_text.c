@@ -234,11 +234,20 @@ static bool read_line(mv_json_lines *lines, size_t *size, mv_error *error) {
     return false;
 }
 
+/* Ordinary JSON would fail on every line, each time for another reason. */
+static bool check_first_line(const char *text, mv_error *error) {
+    text += strspn(text, "\ufeff \t");
+    return (*text != '[' && strcmp(text, "{") != 0) ||
+           mv_fail(error, "is not JSON Lines; write one whole object on each line, with no list "
+                          "around them, as jq -c '.[]' does");
+}
+
 bool mv_json_lines_next(mv_json_lines *lines, cJSON **tree, mv_error *error) {
     for (*tree = NULL; !*tree && !lines->is_over;) {
         size_t size;
         lines->number++;
-        if (!read_line(lines, &size, error)) {
+        if (!read_line(lines, &size, error) ||
+            (lines->number == 1 && !check_first_line(lines->text, error))) {
             lines->is_over = true;
             return false;
         }

@@ -5,13 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/memory.h"
 #include "base/text.h"
 
 enum { MOST_PARTS = 16 };
 
 static bool fail_memory(mv_error *error) {
-    return mv_fail_memory(error, sizeof(cJSON));
+    return mv_fail_machine(error, "out of memory while changing the scene");
 }
 
 bool mv_overrides_add(cJSON **values, const char *assignment, mv_error *error) {
@@ -130,7 +129,8 @@ static cJSON *open_up(const cJSON *old, const char *rest) {
     if (starts_with_part(rest, "0"))
         return cJSON_CreateArray();
     cJSON *object = cJSON_CreateObject();
-    bool is_short = cJSON_IsString(old) && old->string && strcmp(old->string, "transfer") == 0;
+    bool is_short =
+        old && old->string && cJSON_IsString(old) && strcmp(old->string, "transfer") == 0;
     if (!is_short ||
         cJSON_AddStringToObject(object, names_file(old) ? "file" : "preset", old->valuestring))
         return object;
@@ -147,7 +147,7 @@ static bool descend(cJSON **parent, const char **path, step *at, mv_error *error
             return mv_fail(error, "the path has too many parts");
         const char *rest = *path + at->length + 1;
         cJSON *child = at->item;
-        if (!cJSON_IsArray(child) && !cJSON_IsObject(child)) {
+        if (!child || (!cJSON_IsArray(child) && !cJSON_IsObject(child))) {
             child = open_up(child, rest);
             if (!put(*parent, *path, *at, child, error))
                 return false;
