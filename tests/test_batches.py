@@ -400,6 +400,20 @@ def test_ten_thousand_jobs_take_no_more_memory_than_a_hundred(cpu):
     assert peaks[1] < peaks[0] + 2**20
 
 
+@pytest.mark.parametrize(("options", "is_kept"), [([], True), (["--volume-cache=1"], False)])
+def test_a_volume_is_kept_for_the_next_job_within_the_budget(cpu, options, is_kept):
+    voxels = np.random.default_rng(0).integers(0, 256, (40, 40, 40), np.uint8)
+    save("s.json", SCENE | {"volumes": [cpu.volume(voxels)]})  # so small that it is not mapped
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    bytes_read = []
+    with started("batch", "-", "--json", *options, **pipes) as process:
+        for azimuth in (1, 2):
+            process.stdin.write(json.dumps(turn(azimuth)).encode() + b"\n")
+            assert json.loads(process.stdout.readline())["status"] == "done"
+            bytes_read.append(int(existing(Path(f"/proc/{process.pid}/io")).read_text().split()[1]))
+    assert (bytes_read[1] - bytes_read[0] < voxels.size) == is_kept
+
+
 def on_fake_gpu(*arguments, **settings):
     """Runs over fake_driver.c, whose pictures are black."""
     folder = existing(Path(COMMAND[-1]).parent / "tests/fake_driver")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from random_scenes import blobs
-from studio import ROOT, mvrender, read_png
+from studio import ROOT, largest_difference, mvrender, read_png
 
 KNOT, ORBITAL = ROOT / "data/knot.nrrd", ROOT / "data/orbital.nrrd"
 LOOK = {"color": "hot", "opacity": [[20, 0], [255, 0.5]], "range": [0, 255]}
@@ -155,6 +155,25 @@ def test_a_time_series_runs_over_numbered_files(cpu):
     volumes, scene = numbered_files(cpu)
     expected = [cpu.draw(SCENE | {"volumes": [volume]}) for volume in volumes]
     assert_same(frames_of(cpu, scene | {"frames": {"count": 3}}).values(), expected)
+
+
+@pytest.mark.parametrize("options", [[], ["--shard=1/2"], ["--skip-existing"]])
+def test_the_fit_and_the_ranges_are_the_first_frames(cpu, options):
+    first = cpu.volume(steps(1)[0], transfer={"color": "hot"})
+    fainter_and_smaller = cpu.volume(steps(1)[0][:5] // 2)["file"]
+    keys = {"volumes.0.raw.size.2": [[0, 9], [1, 5]]}
+    changes = setting(
+        f"volumes.0.file={cpu.folder / fainter_and_smaller}", "volumes.0.raw.size.2=5"
+    )
+    scene = SCENE | {"volumes": [first]}
+    on_its_own = cpu.draw(scene, *changes)
+    held = cpu.draw(printed(cpu.write(scene)), *changes)
+    (cpu.folder / "f").mkdir()
+    cpu.output.rename(cpu.folder / "f/0000.png")
+    first["file"] = "v{frame:1}.raw"
+    second = frames_of(cpu, scene | {"frames": {"count": 2, "keys": keys}}, *options)["0001"]
+    assert largest_difference(second, held) <= 1
+    assert largest_difference(second, on_its_own) > 20
 
 
 def test_a_missing_frame_is_named_and_the_rest_are_drawn(cpu):

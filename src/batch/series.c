@@ -112,6 +112,8 @@ static bool load(mv_series *series, int frame, mv_production *work, mv_load_time
     double start = mv_now_ms();
     work->skips = series->options->skips;
     work->note = series->options->note;
+    work->shelf = series->options->shelf;
+    work->first = work == &series->first ? NULL : &series->first;
     bool ok = read_scene(series, frame, &work->scene, error) && mv_production_load(work, error);
     work->threads = series->options->options.threads;
     times->load_ms += work->load_ms;

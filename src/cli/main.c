@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/machine.h"
 #include "cli/commands.h"
 #include "cli/signals.h"
 
@@ -19,6 +20,14 @@ static const struct {
     {"presets", mv_command_presets, MV_FOR_PICTURES},
 };
 
+/* Most volumes of a long run are never named again, so the default is modest. */
+static bool create_shelf(mv_options *options, mv_error *error) {
+    size_t share = mv_available_bytes() / 4, most = (size_t)2 << 30;
+    size_t budget = options->shelf_bytes ? options->shelf_bytes : share < most ? share : most;
+    options->job.shelf = mv_shelf_create(budget, error);
+    return options->job.shelf != NULL;
+}
+
 static bool run(mv_options *options, mv_error *error) {
     if (options->wants_help) {
         mv_print_help(stdout);
@@ -29,6 +38,8 @@ static bool run(mv_options *options, mv_error *error) {
         return true;
     }
     options->job.note = mv_say_once;
+    if (!create_shelf(options, error))
+        return false;
     for (size_t i = 0; options->argument_count && i < MV_COUNT(commands); i++) {
         if (strcmp(options->arguments[0], commands[i].name) == 0) {
             options->arguments++;

@@ -174,6 +174,8 @@ static const option_row rows[] = {
      .help = "auto, refs (texture references) or objects"},
     {"max-device-memory", 0, "SIZE", read_bytes, FIELD(job.options.max_device_bytes),
      .help = "such as 4G; a larger scene is drawn in passes"},
+    {"volume-cache", 0, "SIZE", read_bytes, FIELD(shelf_bytes),
+     .help = "memory for volumes that later jobs may name again"},
     {"stats", 0, "FILE", read_path, FIELD(stats), .help = "write times and memory as JSON",
      FOR_PICTURES},
     {"print-scene", 0, NULL, set_true, FIELD(prints_scene),
@@ -327,5 +329,7 @@ bool mv_options_parse(mv_options *options, int argc, char **argv, mv_error *erro
 
 void mv_options_release(mv_options *options) {
     cJSON_Delete(options->job.set);
+    mv_shelf_destroy(options->job.shelf);
     options->job.set = NULL;
+    options->job.shelf = NULL;
 }

@@ -13,6 +13,7 @@ typedef struct {
     mv_job_options job; /* no devices stand for all */
     const char *output, *stats, *emit_kernel;
     mv_shard shard;
+    size_t shelf_bytes; /* 0: a share of what is available */
     bool is_each, skips_existing, is_quiet;
     bool prints_scene, wants_json, wants_help, wants_version;
 
