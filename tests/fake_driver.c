@@ -6,12 +6,13 @@
  * FAKE_ARCHITECTURE  the compute capability's major number */
 #define CUDA_ENABLE_DEPRECATED
 #include <cuda.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static long calls, live;
-static size_t used;
+static atomic_long calls, live;
+static atomic_size_t used;
 
 static long setting(const char *name, long otherwise) {
     const char *text = getenv(name);
@@ -59,7 +60,16 @@ __attribute__((destructor)) static void report(void) {
         fprintf(stderr, "fake: leaked %ld\n", live);
 }
 
-static CUcontext context;
+/* A device's primary context is shared, and counted. */
+static CUresult retain(CUcontext *made) {
+    static char context;
+    CUresult result = step();
+    if (result == CUDA_SUCCESS) {
+        *made = (CUcontext)&context;
+        live++;
+    }
+    return result;
+}
 
 CUresult cuGetErrorString(CUresult result, const char **text) {
     *text = "a fake failure";
@@ -104,8 +114,8 @@ FAKE(cuDeviceGetCount, (int *count), (*count = 1, step()))
 FAKE(cuDeviceGet, (CUdevice *device, int index), (*device = index, step()))
 FAKE(cuDeviceGetName, (char *name, int size, CUdevice device), (snprintf(name, (size_t)size, "Fake"), step()))
 FAKE(cuDeviceTotalMem, (size_t *bytes, CUdevice device), (*bytes = 1 << 30, step()))
-FAKE(cuDevicePrimaryCtxRetain, (CUcontext *made, CUdevice device), take((void *)&context, 0, 0) ? CUDA_ERROR_UNKNOWN : (*made = context, CUDA_SUCCESS))
-FAKE(cuDevicePrimaryCtxRelease, (CUdevice device), give(context))
+FAKE(cuDevicePrimaryCtxRetain, (CUcontext *made, CUdevice device), retain(made))
+FAKE(cuDevicePrimaryCtxRelease, (CUdevice device), (atomic_fetch_sub(&live, 1), CUDA_SUCCESS))
 FAKE(cuCtxSetCurrent, (CUcontext current), CUDA_SUCCESS)
 FAKE(cuModuleLoadData, (CUmodule *module, const void *image), take((void *)module, 0, 0))
 FAKE(cuModuleUnload, (CUmodule module), give(module))

@@ -460,6 +460,15 @@ def test_a_gpu_that_does_not_start_ends_a_cuda_run_at_once():
     assert (code, len(jobs), said.count("mvrender: ")) == (3, 1, 1)
 
 
+@pytest.mark.parametrize("kind", ["--turntable=300", "--set=frames.count=40"])
+def test_one_device_named_twice_shares_the_jobs_between_two_engines(kind):
+    command = ["s.json", kind, "-o", "out/{frame}.png", "--backend=cuda"]
+    code, jobs, said = on_fake_gpu(*command, "--device=0,0")
+    assert code == 0, said
+    assert [job["frame"] for job in jobs] == list(range(len(files())))
+    assert {job["engine"] for job in jobs} == {0, 1}
+
+
 def test_all_devices_are_those_that_are_there():
     command = ["s.json", "--turntable=2", "-o", "/dev/null"]
     assert [job["backend"] for job in on_fake_gpu(*command, "--device=all")[1]] == ["cuda"] * 2

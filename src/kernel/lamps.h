@@ -5,10 +5,9 @@
 
 #include "kernel/shade.h"
 
-/* In cells. A surface looks for its light this far in front of it, and towards the lamp, where the
- * cells that it fills itself no longer count. */
-#define MV_OCCLUSION_CLEARANCE 1.5f
-#define MV_SHADOW_CLEARANCE 2.25f
+/* In cells. A surface looks for its light this far in front of it, and all matter a little towards
+ * the lamp, where the cells that it fills itself no longer count. */
+#define MV_SURFACE_CLEARANCE 2.25f
 #define MV_LAMP_CLEARANCE 0.5f
 
 MV_INLINE void mv_normalize(lane_f v[3]) {
@@ -37,31 +36,41 @@ MV_INLINE lane_f mv_arriving(const mv_frame *frame, int aide, mv_point place) {
     return share;
 }
 
-MV_INLINE lane_f mv_lamp_arriving(const mv_frame *frame, const mv_lamp *lamp, mv_point place) {
+MV_INLINE lane_f mv_lamp_arriving(const mv_frame *frame, const mv_lamp *lamp, mv_point place,
+                                  lane_f clearance) {
     MV_UNROLL
     for (int a = 0; a < 3; a++)
-        place.at[a] = place.at[a] + MV_LAMP_CLEARANCE * lamp->from[a];
+        place.at[a] = place.at[a] + clearance * lamp->from[a];
     return mv_arriving(frame, lamp->shadow, place);
 }
 
 /* Lights a run of unshaded matter, all as it is at the mean depth that the eye sees. */
 MV_APART void mv_light_run(const mv_frame *frame, const mv_ray *ray, const mv_run *run,
                            mv_matter sums[MV_RUN]) {
-    lane_f through = lane_of(1.0f), seen = lane_of(1e-30f), moment = lane_of(0.0f);
+    lane_f through = lane_of(1.0f), seen = lane_of(1e-30f), moment = lane_of(0.0f), dense = moment;
     MV_UNROLL
     for (int j = 0; j < MV_RUN; j++) {
         lane_f left = through / (1.0f + sums[j].at[0]), weight = left * sums[j].at[0];
         moment = moment + weight * ((float)j + 0.5f);
+        dense = dense + weight * sums[j].at[0];
         seen = seen + weight;
         through = left;
     }
     lane_f t = lane_clamp(run->start + moment / seen * run->step, run->from, run->to), direction[3];
     mv_point place = mv_place_in_light(frame, ray, lane_keep(t < MV_NEVER, t), direction);
+    /* Where it is dense it is a surface, whose normal is unknown, but which faces the eye. */
+    lane_f cells = lane_sqrt(mv_dot_lanes(direction, direction));
+    lane_f clearance =
+        MV_SURFACE_CLEARANCE * dense / (dense + 0.25f * seen * cells * run->step + 1e-30f);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        place.at[a] = place.at[a] - clearance * direction[a] / cells;
     lane_f open = frame->lighting.headlight * mv_arriving(frame, frame->lighting.occlusion, place);
     lane_f tint[3] = {open, open, open};
     MV_NO_UNROLL
     for (int i = 0; i < frame->lighting.lamp_count; i++) {
-        lane_f share = mv_lamp_arriving(frame, &frame->lamps[i], place);
+        lane_f share =
+            mv_lamp_arriving(frame, &frame->lamps[i], place, MV_LAMP_CLEARANCE + clearance);
         MV_UNROLL
         for (int c = 0; c < 3; c++)
             tint[c] = tint[c] + share * frame->lamps[i].color[c];
@@ -88,15 +97,11 @@ MV_APART void mv_shade_with_lamps(const mv_frame *frame, const mv_layer *layer, 
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
         normal[a] = lane_select(along > 0.0f, 0.0f - normal[a], normal[a]);
-        place.at[a] = place.at[a] + MV_OCCLUSION_CLEARANCE * fade * normal[a];
+        place.at[a] = place.at[a] + MV_SURFACE_CLEARANCE * fade * normal[a];
     }
 
     lane_f unshaded = (1.0f - fade) * lighting->unshaded_gain;
     lane_f open = mv_arriving(frame, lighting->occlusion, place);
-    MV_UNROLL
-    for (int a = 0; a < 3; a++)
-        place.at[a] =
-            place.at[a] + (MV_SHADOW_CLEARANCE - MV_OCCLUSION_CLEARANCE) * fade * normal[a];
     lane_f head = lighting->headlight * (unshaded + fade * layer->diffuse * facing);
     lane_f base = open * (fade * layer->ambient + head);
     lane_f gloss = open * lighting->headlight * mv_highlight(layer, facing * facing);
@@ -104,7 +109,7 @@ MV_APART void mv_shade_with_lamps(const mv_frame *frame, const mv_layer *layer, 
     MV_NO_UNROLL
     for (int i = 0; i < lighting->lamp_count; i++) {
         const mv_lamp *lamp = &frame->lamps[i];
-        lane_f share = mv_lamp_arriving(frame, lamp, place), between[3];
+        lane_f share = mv_lamp_arriving(frame, lamp, place, lane_of(MV_LAMP_CLEARANCE)), between[3];
         lane_f incidence = lane_max(mv_dot_with(lamp->from, normal), zero);
         MV_UNROLL
         for (int a = 0; a < 3; a++)

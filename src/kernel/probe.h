@@ -78,9 +78,10 @@ MV_INLINE lane_f mv_probe_points(const mv_frame *frame, const mv_layer *layer,
     float reach = 0; /* in voxels, along any axis */
     for (int a = 0; a < 3; a++) {
         point.at[a] = row->first[a] + index * row->sides[0][a];
-        for (int s = 0; s < 3; s++)
-            reach =
-                __builtin_fmaxf(reach, mv_probe_reach(layer) * __builtin_fabsf(row->sides[s][a]));
+        for (int s = 0; s < 3; s++) {
+            float side = mv_probe_reach(layer) * __builtin_fabsf(row->sides[s][a]);
+            reach = side > reach ? side : reach;
+        }
     }
     lane_i cell[3];
     lane_f clearance = mv_clearance_at(frame, layer, point, cell), normal[3];

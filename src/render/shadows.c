@@ -92,13 +92,16 @@ bool mv_cast_shadow(const mv_occluders *grid, mv_vec from, uint8_t *shares, mv_e
     return true;
 }
 
-/* `beyond` is how much of the view in one direction is blocked by a cell and all past it. */
-static inline void block_cell(const float *depths, float *beyond, float *blocked, size_t cell,
-                              ptrdiff_t next, float length, float nearness) {
-    float seen = nearness * beyond[(ptrdiff_t)cell + next];
-    blocked[cell] += seen;
-    seen = 1 - through(depths[cell] * length) * (1 - seen);
-    beyond[cell] = seen;
+/* `beyond` is how much of the view in one direction is blocked by a cell and all past it, and
+ * `further` the same for the next cell that way. */
+static inline void block_cells(const float *depths, const float *restrict further,
+                               float *restrict beyond, float *restrict blocked, size_t count,
+                               float length, float nearness) {
+    for (size_t i = 0; i < count; i++) {
+        float seen = nearness * further[i];
+        blocked[i] += seen;
+        beyond[i] = 1 - through(depths[i] * length) * (1 - seen);
+    }
 }
 
 static void block_direction(const mv_occluders *grid, const int towards[3], double radius,
@@ -112,10 +115,13 @@ static void block_direction(const mv_occluders *grid, const int towards[3], doub
         for (size_t j = 1; j + 1 < size[1]; j++) {
             size_t row = size[0] * ((towards[1] > 0 ? size[1] - 1 - j : j) +
                                     size[1] * (towards[2] > 0 ? size[2] - 1 - k : k));
-            for (size_t i = 1; next != 1 && i + 1 < size[0]; i++)
-                block_cell(grid->depths, beyond, blocked, row + i, next, (float)length, nearness);
-            for (size_t i = size[0] - 2; next == 1 && i > 0; i--)
-                block_cell(grid->depths, beyond, blocked, row + i, next, (float)length, nearness);
+            /* Along the row itself, each cell must wait for the last. */
+            size_t together = towards[1] || towards[2] ? size[0] - 2 : 1;
+            for (size_t i = 1; i + 1 < size[0]; i += together) {
+                size_t cell = row + (next == 1 ? size[0] - 1 - i : i);
+                block_cells(grid->depths + cell, beyond + cell + next, beyond + cell,
+                            blocked + cell, together, (float)length, nearness);
+            }
         }
     }
 }
