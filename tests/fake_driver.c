@@ -3,6 +3,7 @@
  *
  * FAKE_FAIL_AT   the call that fails, counted from 1; "fake: failed" is printed if it is reached
  * FAKE_MEMORY    the bytes that it grants, though it reports a gibibyte as free
+ * FAKE_TRACE     if set, it prints a line for each context, module and array that is made
  * FAKE_ARCHITECTURE  the compute capability's major number */
 #define CUDA_ENABLE_DEPRECATED
 #include <cuda.h>
@@ -41,6 +42,12 @@ static CUresult take(void *handle, size_t bytes, size_t device_bytes) {
     return CUDA_SUCCESS; // NOLINT(clang-analyzer-unix.Malloc): the handle holds it
 }
 
+static CUresult trace(const char *what, CUresult result) {
+    if (getenv("FAKE_TRACE"))
+        fprintf(stderr, "fake: made %s\n", what);
+    return result;
+}
+
 static void *pointer(unsigned long long handle) {
     void *address;
     memcpy((void *)&address, &handle, sizeof address);
@@ -58,17 +65,6 @@ static CUresult give(void *handle) {
 __attribute__((destructor)) static void report(void) {
     if (live)
         fprintf(stderr, "fake: leaked %ld\n", live);
-}
-
-/* A device's primary context is shared, and counted. */
-static CUresult retain(CUcontext *made) {
-    static char context;
-    CUresult result = step();
-    if (result == CUDA_SUCCESS) {
-        *made = (CUcontext)&context;
-        live++;
-    }
-    return result;
 }
 
 CUresult cuGetErrorString(CUresult result, const char **text) {
@@ -89,7 +85,7 @@ CUresult cuArray3DCreate(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape) {
                    : shape->Format == CU_AD_FORMAT_UNSIGNED_INT16 ? 2
                                                                   : 4;
     bytes *= shape->Width * shape->Height * shape->Depth * shape->NumChannels;
-    return take((void *)array, bytes, bytes);
+    return trace("an array", take((void *)array, bytes, bytes));
 }
 
 CUresult cuMemcpy3D(const CUDA_MEMCPY3D *copy) {
@@ -114,10 +110,10 @@ FAKE(cuDeviceGetCount, (int *count), (*count = 1, step()))
 FAKE(cuDeviceGet, (CUdevice *device, int index), (*device = index, step()))
 FAKE(cuDeviceGetName, (char *name, int size, CUdevice device), (snprintf(name, (size_t)size, "Fake"), step()))
 FAKE(cuDeviceTotalMem, (size_t *bytes, CUdevice device), (*bytes = 1 << 30, step()))
-FAKE(cuDevicePrimaryCtxRetain, (CUcontext *made, CUdevice device), retain(made))
-FAKE(cuDevicePrimaryCtxRelease, (CUdevice device), (atomic_fetch_sub(&live, 1), CUDA_SUCCESS))
+FAKE(cuCtxCreate_v2, (CUcontext *made, unsigned flags, CUdevice device), trace("a context", take((void *)made, 0, 0)))
+FAKE(cuCtxDestroy, (CUcontext context), give(context))
 FAKE(cuCtxSetCurrent, (CUcontext current), CUDA_SUCCESS)
-FAKE(cuModuleLoadData, (CUmodule *module, const void *image), take((void *)module, 0, 0))
+FAKE(cuModuleLoadData, (CUmodule *module, const void *image), trace("a module", take((void *)module, 0, 0)))
 FAKE(cuModuleUnload, (CUmodule module), give(module))
 FAKE(cuModuleGetFunction, (CUfunction *function, CUmodule module, const char *name), step())
 FAKE(cuMemGetInfo, (size_t *free_bytes, size_t *total), (*free_bytes = *total = 1 << 30, step()))

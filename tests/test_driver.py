@@ -1,6 +1,7 @@
 """The GPU's host side over a fake driver (fake_driver.c): failures, clean-up and the cache."""
 
 import itertools
+import json
 import os
 import re
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from random_scenes import mixed_scene
 from studio import COMMAND, existing, read_png
 
 
@@ -20,7 +22,7 @@ def fake(cpu):
     ]
     scene = cpu.write({"image": {"size": [48, 36]}, "volumes": volumes})
 
-    def run(*options, driver="fake_driver", **settings):
+    def run(*options, driver="fake_driver", scene=scene, **settings):
         folder = existing(Path(COMMAND[-1]).parent / "tests" / driver)
         env = {"LD_LIBRARY_PATH": f"{folder}:{os.environ.get('LD_LIBRARY_PATH', '')}"}
         env |= {name: str(value) for name, value in settings.items()}
@@ -67,6 +69,39 @@ def test_a_gpu_that_is_not_there_too_old_or_newer_than_the_toolkit(fake):
     assert fake("--device=1")[0] == 2
     assert "compute capability 3.0" in fake(FAKE_ARCHITECTURE=3)[2]
     assert fake(FAKE_ARCHITECTURE=99)[0] == 0
+
+
+def made(said):
+    return {what: said.count(f"made {what}") for what in ("a context", "a module", "an array")}
+
+
+def test_jobs_share_the_context_the_kernel_and_the_arrays(cpu, fake):
+    scene = json.loads((cpu.folder / "scene.json").read_text())
+    scene["frames"] = {"count": 12, "keys": {"volumes.0.transfer.opacity": [[0, 0.1], [11, 0.9]]}}
+    code, _, said = fake("-o", "/dev/null", scene=scene, FAKE_TRACE=1)
+    assert (code, made(said)) == (0, {"a context": 1, "a module": 1, "an array": 2})
+
+
+def test_a_device_that_is_named_twice_gets_two_contexts(fake):
+    code, _, said = fake("-o", "/dev/null", "--turntable=8", "--device=0,0", FAKE_TRACE=1)
+    assert (code, made(said)["a context"]) == (0, 2)
+
+
+def test_a_run_over_many_volumes_keeps_few_on_the_device_and_stays_in_its_budget(cpu, fake):
+    files = [cpu.folder / cpu.volume(np.full((64, 64, 64), i, "int16"))["file"] for i in range(40)]
+    one = 2 * 64**3
+    for budget, most in (("1G", 11 * one), ("700K", 700 << 10)):
+        options = ["--each", *files, "-o", "/dev/null", "--max-device-memory", budget]
+        code, stats, _ = fake(*options)
+        assert (code, number(stats, "passes")) == (0, 0)
+        assert one < number(stats, "peak_device_bytes") <= most
+
+
+@pytest.mark.parametrize("budget", ["1G", "150K"])
+def test_every_kind_of_layer_is_loaded_and_cleaned_up(cpu, fake, budget):
+    code, stats, said = fake("--max-device-memory", budget, scene=mixed_scene(cpu, 37))
+    assert code == 0, said
+    assert number(stats, "peak_device_bytes") <= (150 << 10 if budget == "150K" else 1 << 30)
 
 
 def test_passes_stay_within_the_budget(fake):

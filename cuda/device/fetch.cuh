@@ -40,14 +40,37 @@
         MV_READ(MV_REFERENCE(number));                                                             \
         break;
 
+#define MV_READ_EIGHT(texture, ...)                                                                \
+    MV_UNROLL                                                                                      \
+    for (int c = 0; c < 8; c++)                                                                    \
+    asm("{ .reg .u32 g, b, a; tex.3d.v4.u32.f32 {%0, g, b, a}, [" texture ", {%1, %2, %3, %3}]; }" \
+        : "=r"(texels.at[c])                                                                       \
+        : "f"(centres[c & 1].at[0]), "f"(centres[c >> 1 & 1].at[1]), "f"(centres[c >> 2].at[2]),   \
+          ##__VA_ARGS__)
+
+#define MV_READ_EIGHT_CASE(number)                                                                 \
+    case number:                                                                                   \
+        MV_READ_EIGHT(MV_REFERENCE(number));                                                       \
+        break;
+
 #ifdef MV_TEXTURE_OBJECTS
 #define MV_FILTER_AMONG(textures) MV_FILTER("%4", "l"(handle))
 #define MV_READ_AMONG(textures) MV_READ("%5", "l"(handle))
+#define MV_READ_EIGHT_AMONG(textures) MV_READ_EIGHT("%4", "l"(handle))
 #else
 #define MV_SWITCH(cases)                                                                           \
     switch (layer->grid) { cases default : __builtin_unreachable(); }
 #define MV_FILTER_AMONG(textures) MV_SWITCH(textures(MV_FILTER_CASE))
 #define MV_READ_AMONG(textures) MV_SWITCH(textures(MV_READ_CASE))
+#define MV_READ_EIGHT_AMONG(textures) MV_SWITCH(textures(MV_READ_EIGHT_CASE))
+#endif
+
+/* For a function with a switch that is wanted in many places. Past a few references, repeating it
+ * would take too long to compile. */
+#if MV_REFERENCE_COUNT > 4
+#define MV_SWITCHING static __device__ __noinline__
+#else
+#define MV_SWITCHING MV_INLINE
 #endif
 
 /* The shuffle tells the compiler that all threads share the handle, which spares each fetch a loop
@@ -106,15 +129,6 @@ template <typename T> MV_INLINE T mv_texel_as(uint2 texel) {
     case constant:                                                                                 \
         return mv_texel_as<c_type>(texel);
 
-MV_INLINE float mv_narrow_texel(const mv_layer *layer, int i, int j, int k) {
-    uint2 texel = mv_read_texel(layer, i, j, k);
-    switch (layer->type) {
-        MV_NARROW_TYPES(MV_TEXEL_CASE)
-    default:
-        return 0;
-    }
-}
-
 MV_INLINE double mv_any_value(int type, uint2 texel) {
     switch (type) {
         MV_VOXEL_TYPES(MV_TEXEL_CASE)
@@ -134,44 +148,80 @@ MV_INLINE void mv_fetch_guarded(const mv_frame *, const mv_layer *layer, const l
     }
 }
 
-static __device__ __noinline__ float mv_interpolate_texels(const mv_layer *layer, mv_point point) {
-    if (MV_HAS(layer, MV_GUARDED))
-        return mv_interpolate_guarded(0, layer, point);
+typedef struct {
+    unsigned at[8];
+} mv_texels;
+
+/* The eight texels of up to 32 bits whose centres have, along each axis, one of two coordinates.
+ * The edge ones hold outwards. */
+MV_SWITCHING mv_texels mv_read_eight(const mv_layer *layer, mv_point low, mv_point high) {
+    mv_texels texels = {};
+    if (MV_HAS(layer, MV_UNTEXTURED)) {
+        MV_UNROLL
+        for (int c = 0; c < 8; c++)
+            texels.at[c] = mv_read_texel(layer, (c & 1 ? high : low).at[0],
+                                         (c & 2 ? high : low).at[1], (c & 4 ? high : low).at[2])
+                               .x;
+        return texels;
+    }
+#if MV_HAS_RAW_TEXTURES
+    unsigned long long handle = mv_handle_of(layer);
+    const mv_point centres[2] = {mv_in_texture(layer, low), mv_in_texture(layer, high)};
+    MV_READ_EIGHT_AMONG(MV_RAW_TEXTURES);
+#endif
+    return texels;
+}
+
+/* Their stored values. With `apart` on an axis, those of their outer neighbours along it. */
+MV_INLINE void mv_read_corners(const mv_layer *layer, const lane_i index[3], int apart,
+                               lane_f corners[8]) {
+    mv_point low, high;
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        low.at[a] = (float)index[a] + (a == apart ? -0.5f : 0.5f);
+        high.at[a] = (float)index[a] + (a == apart ? 2.5f : 1.5f);
+    }
+    mv_texels texels = mv_read_eight(layer, low, high);
+    /* A small integer in the mantissa of 2^23 is a float at the full rate, which converting is not.
+     */
+    unsigned sign = layer->type == MV_INT8 ? 0x80 : layer->type == MV_INT16 ? 0x8000 : 0;
+    unsigned flips = layer->type == MV_FLOAT32 ? 0 : 0x4b000000 | sign;
+    MV_UNROLL
+    for (int c = 0; c < 8; c++)
+        corners[c] = MV_HAS_INT32_TEXTURES && layer->type == MV_INT32
+                         ? (float)(int)texels.at[c]
+                         : __uint_as_float(texels.at[c] ^ flips) - __uint_as_float(flips);
+}
+
+MV_INLINE void mv_fetch_corners(const mv_frame *, const mv_layer *layer, const lane_i index[3],
+                                lane_f corners[8]) {
+    mv_read_corners(layer, index, -1, corners);
+}
+
+static __device__ __noinline__ float mv_interpolate_apart(const mv_layer *layer, mv_point point) {
+    return mv_interpolate_guarded(0, layer, point);
+}
+
+MV_INLINE float mv_interpolate_texels(const mv_layer *layer, mv_point point) {
     int index[3];
     float weight[3], corners[8];
     mv_locate(layer, point, index, weight);
-    MV_UNROLL
-    for (int c = 0; c < 8; c++)
-        corners[c] =
-            mv_narrow_texel(layer, index[0] + c % 2, index[1] + c / 2 % 2, index[2] + c / 4);
+    mv_read_corners(layer, index, -1, corners);
     return mv_level_between(layer, corners, weight);
-}
-
-static __device__ __noinline__ float3 mv_slopes_of_texels(const mv_layer *layer, mv_point point) {
-    int index[3];
-    float weight[3], corners[8], outer[3][8], gradient[3];
-    mv_locate(layer, point, index, weight);
-    MV_UNROLL
-    for (int c = 0; c < 8; c++) {
-        int i = index[0] + c % 2, j = index[1] + c / 2 % 2, k = index[2] + c / 4;
-        /* The texture's clamping holds the edge voxels. */
-        corners[c] = mv_narrow_texel(layer, i, j, k);
-        outer[0][c] = mv_narrow_texel(layer, i + (c & 1 ? 1 : -1), j, k);
-        outer[1][c] = mv_narrow_texel(layer, i, j + (c & 2 ? 1 : -1), k);
-        outer[2][c] = mv_narrow_texel(layer, i, j, k + (c & 4 ? 1 : -1));
-    }
-    mv_slopes_between(layer, point, corners, outer, weight, gradient);
-    return {gradient[0], gradient[1], gradient[2]};
 }
 
 MV_INLINE void mv_sample_slopes(const mv_frame *, const mv_layer *layer, const mv_point *point,
                                 lane_f gradient[3]) {
     if (!MV_READS_TEXELS)
         __builtin_unreachable();
-    float3 slopes = mv_slopes_of_texels(layer, *point);
-    gradient[0] = slopes.x;
-    gradient[1] = slopes.y;
-    gradient[2] = slopes.z;
+    int index[3];
+    float weight[3], corners[8], outer[3][8];
+    mv_locate(layer, *point, index, weight);
+    mv_read_corners(layer, index, -1, corners);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        mv_read_corners(layer, index, a, outer[a]);
+    mv_slopes_between(layer, *point, corners, outer, weight, gradient);
 }
 
 /* Six points are a gradient's. */
@@ -192,15 +242,7 @@ MV_INLINE void mv_filter(const mv_layer *layer, int count, const mv_point *point
         levels[i] = texels[i] * layer->level_scale - layer->level_offset;
 }
 
-/* Single points are wanted in many places. Past a few references, each would repeat a long switch.
- */
-#if MV_REFERENCE_COUNT > 8
-static __device__ __noinline__
-#else
-MV_INLINE
-#endif
-    float
-    mv_filter_one(const mv_layer *layer, mv_point point) {
+MV_SWITCHING float mv_filter_one(const mv_layer *layer, mv_point point) {
     float level;
     mv_filter(layer, 1, &point, &level);
     return level;
@@ -209,7 +251,11 @@ MV_INLINE
 MV_INLINE void mv_sample(const mv_frame *, const mv_layer *layer, int count, const mv_point *points,
                          lane_f *levels) {
     bool may_filter = count == 6 ? MV_HAS_SHADED_TEXTURES : MV_HAS_FILTERED_TEXTURES;
-    if (MV_READS_TEXELS && !(may_filter && MV_HAS(layer, MV_FILTERED))) {
+    if (MV_HAS(layer, MV_GUARDED)) {
+        MV_UNROLL
+        for (int i = 0; i < count; i++)
+            levels[i] = mv_interpolate_apart(layer, points[i]);
+    } else if (MV_READS_TEXELS && !(may_filter && MV_HAS(layer, MV_FILTERED))) {
         MV_UNROLL
         for (int i = 0; i < count; i++)
             levels[i] = mv_interpolate_texels(layer, points[i]);

@@ -123,54 +123,68 @@ static bool bind_reference(const mv_arrays *arrays, size_t index, CUarray array,
     return ok;
 }
 
-static bool bring(mv_arrays *arrays, size_t index, mv_error *error) {
+static bool bind(mv_arrays *arrays, size_t index, mv_error *error) {
+    mv_array *slot = &arrays->arrays[index];
+    if (arrays->layout->uses_references)
+        return bind_reference(arrays, index, slot->array, error);
+    CUDA_RESOURCE_DESC resource = {.resType = CU_RESOURCE_TYPE_ARRAY,
+                                   .res.array.hArray = slot->array};
+    CUDA_TEXTURE_DESC sampler = sampler_for(&arrays->layout->textures[index]);
+    return slot->object || MV_CALL(&arrays->gpu->driver, error, cuTexObjectCreate, &slot->object,
+                                   &resource, &sampler, NULL);
+}
+
+static bool fill(mv_arrays *arrays, size_t index, mv_error *error) {
     mv_gpu *gpu = arrays->gpu;
     const mv_texture *texture = &arrays->layout->textures[index];
     mv_array *slot = &arrays->arrays[index];
-    if (texture->home != MV_IN_ARRAY) {
-        size_t bytes = mv_texture_bytes(texture);
+    size_t bytes = mv_texture_bytes(texture);
+    if (texture->home != MV_IN_ARRAY)
         return mv_gpu_reserve(gpu, &slot->memory, bytes, texture->home == MV_ON_HOST, error) &&
                mv_gpu_write(gpu, &slot->memory, 0, texture->grid->voxels, bytes, error);
-    }
     CUDA_ARRAY3D_DESCRIPTOR descriptor = describe(texture);
     CUarray array;
-    if (!mv_gpu_account(gpu, gpu->driver.cuArray3DCreate(&array, &descriptor),
-                        mv_texture_bytes(texture), error))
+    if (!mv_gpu_account(gpu, gpu->driver.cuArray3DCreate(&array, &descriptor), bytes, error))
         return false;
     slot->array = array;
-    if (!upload(arrays, texture, array, error))
-        return false;
-    if (arrays->layout->uses_references)
-        return bind_reference(arrays, index, array, error);
-    CUDA_RESOURCE_DESC resource = {.resType = CU_RESOURCE_TYPE_ARRAY, .res.array.hArray = array};
-    CUDA_TEXTURE_DESC sampler = sampler_for(texture);
-    return MV_CALL(&gpu->driver, error, cuTexObjectCreate, &slot->object, &resource, &sampler,
-                   NULL);
+    slot->bytes = bytes;
+    return upload(arrays, texture, array, error) && bind(arrays, index, error);
 }
 
-static void drop(mv_arrays *arrays, size_t index) {
-    mv_array *slot = &arrays->arrays[index];
-    mv_gpu_free(arrays->gpu, &slot->memory);
-    if (slot->object)
-        arrays->gpu->driver.cuTexObjectDestroy(slot->object);
-    if (slot->array) {
-        arrays->gpu->driver.cuArrayDestroy(slot->array);
-        arrays->gpu->used -= mv_texture_bytes(&arrays->layout->textures[index]);
-    }
-    *slot = (mv_array){0};
+/* What is half filled must not become a spare. */
+static bool bring(mv_arrays *arrays, size_t index, mv_error *error) {
+    if (fill(arrays, index, error))
+        return true;
+    mv_array_drop(arrays->gpu, &arrays->arrays[index]);
+    return false;
 }
 
-bool mv_arrays_create(mv_arrays *arrays, mv_gpu *gpu, const mv_layout *layout, CUmodule module,
-                      int threads, mv_error *error) {
-    *arrays = (mv_arrays){.gpu = gpu, .layout = layout, .module = module, .threads = threads};
-    arrays->arrays = mv_alloc(layout->count, sizeof *arrays->arrays, error);
-    if (!arrays->arrays || !layout->uses_references || !(layout->flags & MV_ABSENT))
-        return arrays->arrays != NULL;
+static bool bind_placeholder(mv_arrays *arrays, mv_error *error) {
+    const mv_layout *layout = arrays->layout;
     CUDA_ARRAY3D_DESCRIPTOR one_texel = {1, 1, 1, CU_AD_FORMAT_UNSIGNED_INT8, 1, 0};
-    bool ok = MV_CALL(&gpu->driver, error, cuArray3DCreate, &arrays->placeholder, &one_texel);
+    bool ok =
+        MV_CALL(&arrays->gpu->driver, error, cuArray3DCreate, &arrays->placeholder, &one_texel);
     for (size_t i = 0; ok && i < layout->count; i++)
         ok = layout->textures[i].is_pinned || bind_reference(arrays, i, arrays->placeholder, error);
     return ok;
+}
+
+bool mv_arrays_create(mv_arrays *arrays, mv_gpu *gpu, const mv_layout *layout, CUmodule module,
+                      mv_spares *spares, int threads, mv_error *error) {
+    *arrays = (mv_arrays){.gpu = gpu, .layout = layout, .module = module, .threads = threads};
+    arrays->arrays = mv_alloc(layout->count, sizeof *arrays->arrays, error);
+    if (!arrays->arrays)
+        return false;
+    arrays->count = layout->count;
+    if (layout->flags & MV_ABSENT) /* passes want the whole budget, so none are taken or left */
+        return !layout->uses_references || bind_placeholder(arrays, error);
+    for (size_t i = 0; i < layout->count; i++) {
+        mv_array_name(&arrays->arrays[i], &layout->textures[i]);
+        mv_spares_take(spares, &arrays->arrays[i]);
+        if (arrays->arrays[i].array && !bind(arrays, i, error))
+            return false;
+    }
+    return true;
 }
 
 void mv_arrays_adapt(const mv_arrays *arrays, size_t index, mv_layer *layer) {
@@ -191,7 +205,7 @@ bool mv_arrays_require(mv_arrays *arrays, const bool *is_wanted, mv_error *error
             continue;
         if (arrays->placeholder && !bind_reference(arrays, i, arrays->placeholder, error))
             return false;
-        drop(arrays, i);
+        mv_array_drop(arrays->gpu, &arrays->arrays[i]);
     }
     for (size_t i = 0; i < layout->count; i++)
         if ((is_wanted[i] || layout->textures[i].is_pinned) &&
@@ -200,9 +214,9 @@ bool mv_arrays_require(mv_arrays *arrays, const bool *is_wanted, mv_error *error
     return true;
 }
 
-void mv_arrays_release(mv_arrays *arrays) {
-    for (size_t i = 0; arrays->arrays && i < arrays->layout->count; i++)
-        drop(arrays, i);
+void mv_arrays_release(mv_arrays *arrays, mv_spares *spares) {
+    if (arrays->arrays)
+        mv_spares_keep(spares, arrays->gpu, arrays->arrays, arrays->count);
     if (arrays->placeholder)
         arrays->gpu->driver.cuArrayDestroy(arrays->placeholder);
     free(arrays->arrays);

@@ -2,14 +2,7 @@
 #ifndef MV_HOST_ARRAYS_H
 #define MV_HOST_ARRAYS_H
 
-#include "host/context.h"
-#include "host/textures.h"
-
-typedef struct {
-    CUarray array; /* NULL while it is not on the device */
-    CUtexObject object;
-    mv_gpu_buffer memory; /* in place of both */
-} mv_array;
+#include "host/spares.h"
 
 static inline bool mv_array_is_there(const mv_array *array) {
     return array->array || array->memory.address;
@@ -20,15 +13,16 @@ typedef struct {
     const mv_layout *layout;
     CUmodule module;
     int threads;
-    mv_array *arrays;    /* one for each texture */
+    mv_array *arrays; /* one for each texture */
+    size_t count;
     CUarray placeholder; /* what a reference is bound to while its array is away */
     uint8_t *staging;
     size_t staging_capacity;
 } mv_arrays;
 
-/* Release them whether or not this worked. */
+/* Takes over the spares that suit. Release the arrays whether or not this worked. */
 bool mv_arrays_create(mv_arrays *arrays, mv_gpu *gpu, const mv_layout *layout, CUmodule module,
-                      int threads, mv_error *error);
+                      mv_spares *spares, int threads, mv_error *error);
 
 /* Turns a layer or an aide into the one that reads texture `index` where it now is. */
 void mv_arrays_adapt(const mv_arrays *arrays, size_t index, mv_layer *layer);
@@ -36,6 +30,7 @@ void mv_arrays_adapt(const mv_arrays *arrays, size_t index, mv_layer *layer);
 /* Puts the wanted and the pinned textures on the device, dropping others as the budget requires. */
 bool mv_arrays_require(mv_arrays *arrays, const bool *is_wanted, mv_error *error);
 
-void mv_arrays_release(mv_arrays *arrays);
+/* Reads neither the layout nor its grids, which may be gone. */
+void mv_arrays_release(mv_arrays *arrays, mv_spares *spares);
 
 #endif

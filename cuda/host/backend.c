@@ -3,13 +3,15 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "host/cache.h"
-#include "host/generate.h"
+#include "host/modules.h"
 #include "host/passes.h"
 
 /* Arrays are padded by amounts that only the driver knows, and others may be using the GPU. So when
  * memory runs out within the budget, the budget shrinks and the work starts over. */
 enum { MOST_SHRINKS = 6 };
+
+/* What earlier plans left stays only while this much is free beside, for pictures and lists. */
+enum { ELBOW_ROOM = 64 << 20 };
 
 typedef struct {
     mv_backend base;
@@ -18,19 +20,24 @@ typedef struct {
     mv_gpu gpu;
     mv_launcher launcher;
     mv_layout layout;
-    CUmodule module;
+    mv_modules modules;
+    mv_spares spares;
     mv_arrays arrays;
     mv_passes passes;
+    size_t whole_budget; /* 0 before the first plan */
     int shrinks;
 } cuda_backend;
 
+/* Ends a plan, whose voxels may be gone. */
 static void unload(cuda_backend *cuda) {
-    if (cuda->module)
-        cuda->gpu.driver.cuModuleUnload(cuda->module);
-    cuda->module = NULL;
     mv_passes_release(&cuda->passes);
-    mv_arrays_release(&cuda->arrays);
+    mv_arrays_release(&cuda->arrays, &cuda->spares);
     mv_layout_release(&cuda->layout);
+}
+
+/* Gives back the memory that earlier plans have left. */
+static void clear(cuda_backend *cuda) {
+    mv_spares_drop(&cuda->spares, &cuda->gpu, true);
     mv_launcher_unload(&cuda->launcher);
 }
 
@@ -39,6 +46,8 @@ static void destroy(mv_backend *backend) {
     if (cuda->gpu.context)
         cuda->gpu.driver.cuCtxSetCurrent(cuda->gpu.context);
     unload(cuda);
+    clear(cuda);
+    mv_modules_release(&cuda->modules, &cuda->gpu);
     mv_launcher_destroy(&cuda->launcher);
     mv_gpu_close(&cuda->gpu);
     free(cuda);
@@ -62,7 +71,7 @@ static bool lay_out(cuda_backend *cuda, mv_error *error) {
                                                 CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT,
                                                 CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH};
     const mv_gpu *gpu = &cuda->gpu;
-    mv_texture_limits limits = {.bytes = gpu->budget - gpu->used,
+    mv_texture_limits limits = {.bytes = gpu->budget - mv_pool_bytes_on_device(gpu, cuda->plan),
                                 .has_references = gpu->driver.has_references};
     for (int a = 0; a < 3; a++) {
         int side;
@@ -74,18 +83,21 @@ static bool lay_out(cuda_backend *cuda, mv_error *error) {
 }
 
 static bool load_kernel(cuda_backend *cuda, mv_error *error) {
-    const mv_gpu *gpu = &cuda->gpu;
-    mv_recipe recipe;
-    mv_code code = {0};
-    bool ok = mv_generate(&cuda->layout, 10 * gpu->info.major + gpu->info.minor, &recipe, error) &&
-              mv_compile_cached(&recipe, cuda->options.cache, &code, &cuda->base.report.compile_ms,
-                                error) &&
-              MV_CALL(&gpu->driver, error, cuModuleLoadData, &cuda->module, code.bytes) &&
-              MV_CALL(&gpu->driver, error, cuModuleGetFunction, &cuda->launcher.kernel,
-                      cuda->module, "mv_draw");
-    free(recipe.source);
-    free(code.bytes);
-    return ok;
+    const mv_module *module =
+        mv_modules_get(&cuda->modules, &cuda->gpu, &cuda->layout, cuda->options.cache,
+                       &cuda->base.report.compile_ms, error);
+    if (module)
+        cuda->launcher.kernel = module->kernel;
+    return module && mv_arrays_create(&cuda->arrays, &cuda->gpu, &cuda->layout, module->module,
+                                      &cuda->spares, cuda->options.threads, error);
+}
+
+static void make_room(cuda_backend *cuda) {
+    mv_gpu *gpu = &cuda->gpu;
+    size_t wanted = cuda->layout.bytes + mv_pool_bytes_on_device(gpu, cuda->plan) + ELBOW_ROOM;
+    mv_spares_drop(&cuda->spares, gpu, false);
+    if (cuda->launcher.has_passes || gpu->used + wanted > gpu->budget)
+        clear(cuda);
 }
 
 /* Their textures are pinned, so this holds for all passes. */
@@ -105,10 +117,11 @@ static bool load_aides(cuda_backend *cuda, mv_error *error) {
 
 static bool load(cuda_backend *cuda, mv_error *error) {
     const mv_layout *layout = &cuda->layout;
-    if (!mv_launcher_load_plan(&cuda->launcher, cuda->plan, error) || !lay_out(cuda, error) ||
-        !load_kernel(cuda, error) || !mv_passes_create(&cuda->passes, cuda->plan, layout, error) ||
-        !mv_arrays_create(&cuda->arrays, &cuda->gpu, layout, cuda->module, cuda->options.threads,
-                          error))
+    if (!lay_out(cuda, error) || !load_kernel(cuda, error))
+        return false;
+    make_room(cuda);
+    if (!mv_launcher_load_plan(&cuda->launcher, cuda->plan, error) ||
+        !mv_passes_create(&cuda->passes, cuda->plan, layout, error))
         return false;
     cuda->base.report.binding = layout->uses_references ? "refs" : "objects";
     cuda->launcher.has_passes = layout->flags & MV_ABSENT;
@@ -125,23 +138,31 @@ static bool recover(cuda_backend *cuda, mv_error *error) {
         size_t asked = gpu->budget < cuda->layout.bytes ? gpu->budget : cuda->layout.bytes;
         gpu->budget = (gpu->used > asked / 2 ? gpu->used : asked / 2) / 4 * 3;
         unload(cuda);
+        clear(cuda);
         if (load(cuda, error))
             return true;
     }
     return false;
 }
 
+static bool find_budget(cuda_backend *cuda, mv_error *error) {
+    size_t free_bytes, total_bytes, most = cuda->options.max_device_bytes;
+    if (!MV_CALL(&cuda->gpu.driver, error, cuMemGetInfo, &free_bytes, &total_bytes))
+        return false;
+    free_bytes -= free_bytes / 16;
+    cuda->whole_budget = most && most < free_bytes ? most : free_bytes;
+    return true;
+}
+
 static bool prepare(mv_backend *backend, const mv_plan *plan, mv_error *error) {
     cuda_backend *cuda = (cuda_backend *)backend;
     mv_gpu *gpu = &cuda->gpu;
-    size_t free_bytes, total_bytes, most = cuda->options.max_device_bytes;
-    if (!MV_CALL(&gpu->driver, error, cuCtxSetCurrent, gpu->context))
+    if (!MV_CALL(&gpu->driver, error, cuCtxSetCurrent, gpu->context) ||
+        (!cuda->whole_budget && !find_budget(cuda, error)))
         return false;
     unload(cuda);
-    if (!MV_CALL(&gpu->driver, error, cuMemGetInfo, &free_bytes, &total_bytes))
-        return false;
-    free_bytes -= free_bytes / 16;
-    gpu->budget = most && most < free_bytes ? most : free_bytes;
+    gpu->budget = cuda->whole_budget;
+    cuda->shrinks = 0;
     cuda->plan = plan;
     return load(cuda, error) || recover(cuda, error);
 }

@@ -6,13 +6,12 @@ bool mv_gpu_open(mv_gpu *gpu, int index, mv_error *error) {
     const mv_driver *driver = &gpu->driver;
     return mv_driver_open(&gpu->driver, error) &&
            mv_driver_describe(driver, index, &gpu->device, &gpu->info, error) &&
-           MV_CALL(driver, error, cuDevicePrimaryCtxRetain, &gpu->context, gpu->device) &&
-           MV_CALL(driver, error, cuCtxSetCurrent, gpu->context);
+           MV_CALL(driver, error, cuCtxCreate_v2, &gpu->context, 0, gpu->device);
 }
 
 void mv_gpu_close(mv_gpu *gpu) {
     if (gpu->context)
-        gpu->driver.cuDevicePrimaryCtxRelease(gpu->device);
+        gpu->driver.cuCtxDestroy(gpu->context);
     gpu->context = NULL;
 }
 

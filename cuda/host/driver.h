@@ -8,6 +8,9 @@
 #include "host/gpu.h"
 #include "host/library.h"
 
+/* Every driver has this one, but CUDA 13's header names only a form that older drivers lack. */
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
+
 #define MV_DRIVER_FUNCTIONS(ROW)                                                                   \
     ROW(cuInit)                                                                                    \
     ROW(cuGetErrorString)                                                                          \
@@ -17,8 +20,8 @@
     ROW(cuDeviceGetName)                                                                           \
     ROW(cuDeviceGetAttribute)                                                                      \
     ROW(cuDeviceTotalMem)                                                                          \
-    ROW(cuDevicePrimaryCtxRetain)                                                                  \
-    ROW(cuDevicePrimaryCtxRelease)                                                                 \
+    ROW(cuCtxCreate_v2)                                                                            \
+    ROW(cuCtxDestroy)                                                                              \
     ROW(cuCtxSetCurrent)                                                                           \
     ROW(cuModuleLoadData)                                                                          \
     ROW(cuModuleUnload)                                                                            \

@@ -54,6 +54,10 @@ bool mv_generate(const mv_layout *layout, int architecture, mv_recipe *recipe, m
     write_list(out, layout, "FILTERED", is_filtered);
     write_list(out, layout, "SHADED", is_shaded);
     write_list(out, layout, "RAW", is_raw);
+    bool has_int32 = false;
+    for (size_t i = 0; i < layout->count; i++)
+        has_int32 |= !layout->textures[i].is_filtered && layout->textures[i].grid->type >= MV_INT32;
+    fprintf(out, "#define MV_HAS_INT32_TEXTURES %d\n", has_int32);
     if (!layout->is_exact)
         fputs("#define MV_FAST_MATHS\n", out);
     fprintf(out, "#define MV_POSSIBLE_FLAGS %#x\n\n%s", layout->flags, mv_device_source);

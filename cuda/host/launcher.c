@@ -41,21 +41,40 @@ void mv_launcher_destroy(mv_launcher *launcher) {
     mv_tiles_release(&launcher->tiles);
 }
 
-bool mv_launcher_load_plan(mv_launcher *launcher, const mv_plan *plan, mv_error *error) {
-    enum { KNOTS, PIECES, CLEARANCES, CUTS, LAMPS, AIDES, POOLS };
-    const mv_bytes pools[POOLS] = {
+enum { KNOTS, PIECES, CLEARANCES, CUTS, LAMPS, AIDES, POOLS };
+
+/* One after the other; the last start is the end of all. */
+static void place_pools(const mv_plan *plan, mv_bytes pools[POOLS], size_t starts[POOLS + 1]) {
+    const mv_bytes all[POOLS] = {
         {(const uint8_t *)plan->knots, plan->knot_count * sizeof *plan->knots},
         {(const uint8_t *)plan->pieces, plan->piece_count * sizeof *plan->pieces},
         {plan->clearances, plan->cell_count},
         {(const uint8_t *)plan->cuts, plan->cut_count * sizeof *plan->cuts},
         {(const uint8_t *)plan->lamps, (size_t)plan->lighting.lamp_count * sizeof *plan->lamps},
         {NULL, plan->aide_count * sizeof *plan->aides}};
-    size_t starts[POOLS + 1] = {0};
-    for (int i = 0; i < POOLS; i++)
+    starts[0] = 0;
+    for (int i = 0; i < POOLS; i++) {
+        pools[i] = all[i];
         starts[i + 1] = mv_round_up(starts[i] + pools[i].size, ALIGNMENT);
+    }
+}
+
+size_t mv_pool_bytes_on_device(const mv_gpu *gpu, const mv_plan *plan) {
+    mv_bytes pools[POOLS];
+    size_t starts[POOLS + 1];
+    place_pools(plan, pools, starts);
+    return starts[POOLS] > gpu->budget / 4 ? 0 : starts[POOLS];
+}
+
+bool mv_launcher_load_plan(mv_launcher *launcher, const mv_plan *plan, mv_error *error) {
+    mv_bytes pools[POOLS];
+    size_t starts[POOLS + 1];
+    place_pools(plan, pools, starts);
     mv_gpu *gpu = launcher->gpu;
     mv_gpu_buffer *buffer = &launcher->pools;
-    if (!mv_gpu_reserve(gpu, buffer, starts[POOLS], starts[POOLS] > gpu->budget / 4, error))
+    if (buffer->is_on_host || buffer->size < starts[POOLS])
+        mv_gpu_free(gpu, buffer);
+    if (!mv_gpu_reserve(gpu, buffer, starts[POOLS], !mv_pool_bytes_on_device(gpu, plan), error))
         return false;
     for (int i = 0; i < AIDES; i++)
         if (pools[i].size &&

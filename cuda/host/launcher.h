@@ -33,6 +33,9 @@ void mv_launcher_destroy(mv_launcher *launcher);
 
 /* Gives back all its memory. */
 void mv_launcher_unload(mv_launcher *launcher);
+
+/* 0 if they would take too much of the budget, and so stay on the host. */
+size_t mv_pool_bytes_on_device(const mv_gpu *gpu, const mv_plan *plan);
 bool mv_launcher_load_plan(mv_launcher *launcher, const mv_plan *plan, mv_error *error);
 /* Replaces the plan's aides with ones that know where their textures are. */
 bool mv_launcher_load_aides(mv_launcher *launcher, const mv_aide *aides, size_t count,

@@ -23,18 +23,6 @@ static mv_production *loaded(const mv_job *job) {
     return job->own ? job->own : &job->series->first;
 }
 
-static void let_go(mv_device *device) {
-    mv_series_unload(device->own);
-    mv_series_release(device->series);
-    device->own = NULL;
-    device->series = NULL;
-}
-
-void mv_device_unload(mv_device *device) {
-    if (!device->engine.gpu)
-        let_go(device);
-}
-
 mv_production *mv_job_prepare(mv_job *job, mv_device *device) {
     bool turns = job->series->options->turntable;
     mv_production *work =
@@ -47,10 +35,6 @@ mv_production *mv_job_prepare(mv_job *job, mv_device *device) {
     bool ok =
         mv_engine_prepare(&device->engine, &work->plan, &job->error) ||
         (!device->engine.is_hopeless && mv_series_blame(job->series, job->frame, &job->error));
-    let_go(device);
-    device->series = mv_series_retain(job->series);
-    device->own = job->own;
-    job->own = NULL;
     job->times.prepare_ms += mv_now_ms() - start;
     device->prepared_for = ok ? turntable : -1;
     return ok ? work : NULL;

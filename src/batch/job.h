@@ -32,13 +32,7 @@ typedef struct {
     mv_engine engine;
     int number;
     int prepared_for; /* the index of the first job of the turntable that it holds; else -1 */
-    /* What its plan is part of. A GPU reads a plan until it has been given the next. */
-    mv_series *series;
-    mv_production *own;
 } mv_device;
-
-/* Lets go of those, unless a GPU has the plan. */
-void mv_device_unload(mv_device *device);
 
 /* Readies the device, and gives what to draw on it. */
 mv_production *mv_job_prepare(mv_job *job, mv_device *device);

@@ -293,7 +293,6 @@ static bool draw(pipeline *line, slot *it, mv_device *device) {
     job->render_ms = mv_now_ms() - start - sink.ms;
     job->volumes = work->scene.volume_count;
     mv_png_discard(sink.png);
-    mv_device_unload(device);
     if (!ok)
         return !sink.has_failed && mv_series_blame(job->series, job->frame, &job->error);
     job->backend = device->engine.backend->kind->name;
@@ -337,7 +336,6 @@ static void *drawer(void *argument) {
     }
     unlock(line);
     mv_engine_stop(&device->engine);
-    mv_device_unload(device);
     return NULL;
 }
 

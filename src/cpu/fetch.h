@@ -114,6 +114,14 @@ MV_INLINE void sample_narrow(narrow_grid grid, const mv_layer *layer, int count,
     }
 }
 
+MV_INLINE void corners_narrow(narrow_grid grid, const lane_i index[3], lane_f corners[8]) {
+    voxel_places places;
+    find_places(grid, index[0], index[1], index[2], &places);
+    MV_UNROLL
+    for (int c = 0; c < 8; c += 2)
+        fetch_row(grid, &places, row_shift(grid, c), 2, &corners[c]);
+}
+
 MV_INLINE void slopes_narrow(narrow_grid grid, const mv_layer *layer, const mv_point *point,
                              lane_f gradient[3]) {
     lane_i at[3], before[3], after[3];
@@ -216,10 +224,22 @@ static __attribute__((noinline)) void sample(const mv_frame *frame, const mv_lay
 }
 
 static __attribute__((noinline)) void slopes(const mv_host_grid *grid, const mv_layer *layer,
-                                             const mv_point *point, lane_f *restrict gradient){
+                                             const mv_point *point, lane_f *restrict gradient) {
 #define CALL(narrow) slopes_narrow(narrow, layer, point, gradient)
     FOR_TYPE_OF(grid, layer)
 #undef CALL
+}
+
+static __attribute__((noinline)) void corners_at(const mv_host_grid *grid, const mv_layer *layer,
+                                                 const lane_i index[3], lane_f *restrict corners){
+#define CALL(narrow) corners_narrow(narrow, index, corners)
+    FOR_TYPE_OF(grid, layer)
+#undef CALL
+}
+
+MV_INLINE void mv_fetch_corners(const mv_frame *frame, const mv_layer *layer, const lane_i index[3],
+                                lane_f corners[8]) {
+    corners_at(grid_of(frame, layer), layer, index, corners);
 }
 
 MV_INLINE void mv_sample(const mv_frame *frame, const mv_layer *layer, int count,

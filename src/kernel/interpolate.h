@@ -1,6 +1,8 @@
 /* From voxels to levels. The back end supplies
  *   mv_fetch_guarded  voxels of any type, through mv_guarded_level: the one at `index`, or with a
  *                     `count` of 8 the corners from there to index + step, x running fastest
+ *   mv_fetch_corners  the eight stored values from `index` on, of a layer that is neither guarded
+ *                     nor filtered
  * and, by way of the functions here,
  *   mv_sample         the levels at a number of points
  *   mv_sample_slopes  the gradient at a point of a layer that is neither guarded nor filtered. */
@@ -17,6 +19,8 @@ typedef struct {
 
 MV_INLINE void mv_fetch_guarded(const mv_frame *frame, const mv_layer *layer, const lane_i index[3],
                                 const lane_i step[3], int count, lane_f *levels);
+MV_INLINE void mv_fetch_corners(const mv_frame *frame, const mv_layer *layer, const lane_i index[3],
+                                lane_f corners[8]);
 MV_INLINE void mv_sample(const mv_frame *frame, const mv_layer *layer, int count,
                          const mv_point *points, lane_f *levels);
 

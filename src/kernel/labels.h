@@ -13,6 +13,18 @@ MV_INLINE mv_matter mv_label_row(const mv_frame *frame, const mv_layer *layer, l
     return channels;
 }
 
+/* As mv_fetch_around, for a layer whose levels are its stored values. */
+MV_INLINE void mv_indices_around(const mv_frame *frame, const mv_layer *layer, mv_point point,
+                                 lane_f corners[8], lane_f weight[3]) {
+    if (MV_HAS(layer, MV_GUARDED)) {
+        mv_fetch_around(frame, layer, point, corners, weight);
+        return;
+    }
+    lane_i index[3];
+    mv_locate(layer, point, index, weight);
+    mv_fetch_corners(frame, layer, index, corners);
+}
+
 MV_INLINE void mv_corner_weights(const lane_f weight[3], lane_f weights[8]) {
     MV_UNROLL
     for (int c = 0; c < 8; c++)
@@ -26,7 +38,7 @@ MV_APART lane_f mv_label_at(const mv_frame *frame, const mv_layer *layer, mv_poi
     if (MV_HAS(layer, MV_NEAREST))
         return mv_nearest(frame, layer, point);
     lane_f corners[8], weight[3], weights[8];
-    mv_fetch_around(frame, layer, point, corners, weight);
+    mv_indices_around(frame, layer, point, corners, weight);
     lane_mask differ = corners[0] != corners[7];
     MV_UNROLL
     for (int c = 1; c < 7; c++)
@@ -112,8 +124,8 @@ MV_INLINE void mv_unpack_normal(lane_f packed, lane_f normal[3]) {
 MV_APART void mv_label_gradient(const mv_frame *frame, const mv_layer *layer, mv_point point,
                                 lane_f label, lane_f gradient[3]) {
     lane_f corners[8], packed[8], weight[3], weights[8];
-    mv_fetch_around(frame, layer, point, corners, weight);
-    mv_fetch_around(frame, &frame->aides[layer->partner].layer, point, packed, weight);
+    mv_indices_around(frame, layer, point, corners, weight);
+    mv_indices_around(frame, &frame->aides[layer->partner].layer, point, packed, weight);
     mv_corner_weights(weight, weights);
     lane_f zero = lane_of(0.0f), own = lane_of(1e-12f), smooth = zero, slope[3];
     MV_UNROLL

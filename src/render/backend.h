@@ -33,7 +33,7 @@ typedef struct mv_backend_kind {
     const char *name;
     /* Needs no scene, and may run on another thread than the rest. */
     mv_backend *(*create)(const mv_backend_options *options, mv_error *error);
-    /* The plan must last while it is drawn. Another may follow. */
+    /* The plan must last while it is drawn. Another may follow, from the same shelf of volumes. */
     bool (*prepare)(mv_backend *backend, const mv_plan *plan, mv_error *error);
     /* The whole rows of `strip`, as PNG has them; valid until the next call. NULL on failure. */
     const uint8_t *(*render)(mv_backend *backend, const mv_shot *shot, mv_rect strip,

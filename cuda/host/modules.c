@@ -1,0 +1,54 @@
+#include "host/modules.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/cache.h"
+#include "host/generate.h"
+
+static void unload(const mv_gpu *gpu, mv_module *module) {
+    if (module->module)
+        gpu->driver.cuModuleUnload(module->module);
+    free(module->source);
+    *module = (mv_module){0};
+}
+
+static bool load(mv_module *module, const mv_gpu *gpu, const mv_recipe *recipe, const char *cache,
+                 double *compile_ms, mv_error *error) {
+    mv_code code = {0};
+    bool ok = mv_compile_cached(recipe, cache, &code, compile_ms, error) &&
+              MV_CALL(&gpu->driver, error, cuModuleLoadData, &module->module, code.bytes) &&
+              MV_CALL(&gpu->driver, error, cuModuleGetFunction, &module->kernel, module->module,
+                      "mv_draw");
+    free(code.bytes);
+    return ok;
+}
+
+const mv_module *mv_modules_get(mv_modules *modules, const mv_gpu *gpu, const mv_layout *layout,
+                                const char *cache, double *compile_ms, mv_error *error) {
+    mv_recipe recipe;
+    if (!mv_generate(layout, 10 * gpu->info.major + gpu->info.minor, &recipe, error))
+        return NULL;
+    mv_module *kept = modules->kept, wanted = {.source = recipe.source};
+    size_t place = 0;
+    while (place < MV_MODULES_KEPT - 1 && kept[place].source &&
+           strcmp(kept[place].source, recipe.source) != 0)
+        place++;
+    if (kept[place].source && strcmp(kept[place].source, recipe.source) == 0) {
+        free(recipe.source);
+        wanted = kept[place];
+    } else if (load(&wanted, gpu, &recipe, cache, compile_ms, error)) {
+        unload(gpu, &kept[place]);
+    } else {
+        unload(gpu, &wanted);
+        return NULL;
+    }
+    memmove(kept + 1, kept, place * sizeof *kept);
+    *kept = wanted;
+    return kept;
+}
+
+void mv_modules_release(mv_modules *modules, const mv_gpu *gpu) {
+    for (size_t i = 0; i < MV_MODULES_KEPT; i++)
+        unload(gpu, &modules->kept[i]);
+}

@@ -1,0 +1,26 @@
+/* The kernels that are loaded on a GPU: those of the last few layouts. */
+#ifndef MV_HOST_MODULES_H
+#define MV_HOST_MODULES_H
+
+#include "host/context.h"
+#include "host/textures.h"
+
+enum { MV_MODULES_KEPT = 16 };
+
+typedef struct {
+    char *source;
+    CUmodule module;
+    CUfunction kernel;
+} mv_module;
+
+/* Start from zeros. */
+typedef struct {
+    mv_module kept[MV_MODULES_KEPT]; /* the last used first */
+} mv_modules;
+
+/* Valid until the next call. `cache` is a folder, or NULL. */
+const mv_module *mv_modules_get(mv_modules *modules, const mv_gpu *gpu, const mv_layout *layout,
+                                const char *cache, double *compile_ms, mv_error *error);
+void mv_modules_release(mv_modules *modules, const mv_gpu *gpu);
+
+#endif
