@@ -1,33 +1,24 @@
-"""The five workloads: a frame, its quality, the whole command, and a batch."""
+"""The five workloads: a frame, its quality, and the whole command."""
 
 import gzip
 import shutil
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
-
-from measure import Bench, Json, print_heading, print_row
+from measure import MB, Bench, Json, print_heading, print_row
 
 WORKLOADS = ["surface", "translucent", "overlap4", "atlas8", "atlas116"]
-MB = 1e6
-
-
-def psnr(first: Path, second: Path) -> float:
-    a, b = (np.asarray(Image.open(path), float) for path in (first, second))
-    return float(10 * np.log10(255**2 / max(np.mean((a - b) ** 2), 1e-9)))
 
 
 def quality_db(bench: Bench, name: str, backend: str) -> float:
     fine = bench.save(f"{name}-fine", bench.scene(name) | {"render": {"step": 0.05}})
     for scene in (name, fine):
         bench.render(scene, backend)
-    return psnr(*(bench.work / f"{scene}-{backend}.png" for scene in (name, fine)))
+    return bench.psnr(*(bench.work / f"{scene}-{backend}.png" for scene in (name, fine)))
 
 
 def frame_times(bench: Bench) -> None:
     for backend in bench.backends:
-        others = ["OSPRay", "VTK", "lead"] if backend == "cpu" else ["--exact", "VTK"]
+        others = ["OSPRay", "VTK", "lead"] if backend == "cpu" else ["--exact", "ratio", "VTK"]
         print_heading(f"A frame on {backend}, in ms", ["workload", "mvrender", "dB", *others])
         for name in WORKLOADS:
             ours = bench.frame_ms(name, backend)
@@ -39,7 +30,8 @@ def frame_times(bench: Bench) -> None:
                 rest = [*peers, min((ms / ours for ms in peers if ms), default=None)]
             else:
                 exact = bench.frame_ms(name, backend, "--exact")
-                rest = [exact, bench.peer_ms(bench.vtk, name, "vtk", "--mapper", "gpu")]
+                vtk = bench.peer_ms(bench.vtk, name, "vtk", "--mapper", "gpu")
+                rest = [exact, exact / ours, vtk]
             print_row(name, ours, quality_db(bench, name, backend), *rest)
     if "cuda" in bench.backends and bench.vtk:
         print("\nA data-centre GPU runs VTK's fragment shaders slowly, which flatters mvrender.")
@@ -88,11 +80,3 @@ def command_times(bench: Bench) -> None:
             cold = cold_command(bench, scene)["wall_ms"] if backend == "cuda" else None
             peaks = [warm["peak_host_bytes"] / MB, warm["peak_device_bytes"] / MB or None]
             print_row(name, warm["wall_ms"], cold, voxels / MB, files / MB, *peaks)
-
-
-def batch_rate(bench: Bench) -> None:
-    print_heading("360 frames of surface to 360 PNGs", ["back end", "s", "frames a second"])
-    for backend in bench.backends:
-        stats = bench.render("surface", backend, "--turntable", 360, "-o", "batch/{frame}.png")
-        shutil.rmtree(bench.work / "batch")
-        print_row(backend, stats["wall_ms"] / 1000, 360e3 / stats["wall_ms"])

@@ -1,6 +1,7 @@
 """Running mvrender and its peers, and printing tables."""
 
 import json
+import math
 import os
 import re
 import shlex
@@ -16,6 +17,7 @@ import workloads
 
 Json = dict[str, Any]
 FRAMES = {"cpu": 6, "cuda": 36}  # of one turn
+MB = 1e6
 
 
 @dataclass
@@ -42,15 +44,22 @@ class Bench:
         (self.work / f"{name}.json").write_text(json.dumps(scene))
         return name
 
-    def render(self, name: str, backend: str, *options: object, cache: str = "kernels") -> Json:
+    def run(self, backend: str, *arguments: object, cache: str = "kernels") -> Json:
         """Return the statistics, with the whole process's time as `wall_ms`."""
-        command = [self.program, f"{name}.json", "-o", f"{name}-{backend}.png", "--stats", "-"]
+        command = [self.program, *arguments, "--backend", backend, "--quiet", "--stats", "-"]
         environment = os.environ | {"MVRENDER_CACHE": cache}
         start = time.perf_counter()
-        output = subprocess.check_output(
-            [*map(str, [*command, "--backend", backend, *options])], cwd=self.work, env=environment
-        )
+        output = subprocess.check_output([*map(str, command)], cwd=self.work, env=environment)
         return {"wall_ms": 1000 * (time.perf_counter() - start), **json.loads(output)}
+
+    def render(self, name: str, backend: str, *options: object, cache: str = "kernels") -> Json:
+        picture = f"{name}-{backend}.png"
+        return self.run(backend, f"{name}.json", "-o", picture, *options, cache=cache)
+
+    def psnr(self, first: Path, second: Path) -> float:
+        command = [self.program, "compare", first, second, "--json", "--min-psnr=0"]
+        figures = json.loads(subprocess.check_output([*map(str, command)]))
+        return math.inf if figures["psnr"] is None else float(figures["psnr"])
 
     def frame_ms(self, name: str, backend: str, *options: object) -> float:
         stats = self.render(

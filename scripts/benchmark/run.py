@@ -4,8 +4,10 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+import batches
 import frames
 import loading
+import looks
 import scaling
 from measure import Bench
 
@@ -13,7 +15,11 @@ ROOT = Path(__file__).resolve().parents[2]
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "frames": frames.frame_times,
     "commands": frames.command_times,
-    "batch": frames.batch_rate,
+    "batch": batches.rate,
+    "sharing": batches.sharing,
+    "memory": batches.memory,
+    "lights": looks.lights,
+    "modes": looks.modes,
     "tiles": scaling.tiles,
     "growth": scaling.growth,
     "bindings": scaling.bindings,
