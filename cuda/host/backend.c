@@ -10,6 +10,9 @@
  * memory runs out within the budget, the budget shrinks and the work starts over. */
 enum { MOST_SHRINKS = 6 };
 
+/* From this budget on, voxels are read from the host where no pass fits. Less is a mistake. */
+enum { LEAST_BUDGET = 32 << 10 };
+
 /* What earlier plans left stays only while this much is free beside, for pictures and lists. */
 enum { ELBOW_ROOM = 64 << 20 };
 
@@ -26,6 +29,7 @@ typedef struct {
     mv_passes passes;
     size_t whole_budget; /* 0 before the first plan */
     int shrinks;
+    bool forbids_bricks;
 } cuda_backend;
 
 /* Ends a plan, whose voxels may be gone. */
@@ -72,7 +76,8 @@ static bool lay_out(cuda_backend *cuda, mv_error *error) {
                                                 CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH};
     const mv_gpu *gpu = &cuda->gpu;
     mv_texture_limits limits = {.bytes = gpu->budget - mv_pool_bytes_on_device(gpu, cuda->plan),
-                                .has_references = gpu->driver.has_references};
+                                .has_references = gpu->driver.has_references,
+                                .forbids_bricks = cuda->forbids_bricks};
     for (int a = 0; a < 3; a++) {
         int side;
         if (!MV_CALL(&gpu->driver, error, cuDeviceGetAttribute, &side, sides[a], gpu->device))
@@ -130,9 +135,15 @@ static bool load(cuda_backend *cuda, mv_error *error) {
            load_aides(cuda, error);
 }
 
-/* After a failure: true once the plan is loaded again under a smaller budget. */
+/* After a failure: true once the plan is loaded again, under a smaller budget or without bricks. */
 static bool recover(cuda_backend *cuda, mv_error *error) {
     mv_gpu *gpu = &cuda->gpu;
+    if (cuda->passes.is_stuck && !cuda->forbids_bricks && gpu->budget >= LEAST_BUDGET) {
+        cuda->forbids_bricks = true;
+        unload(cuda);
+        if (load(cuda, error))
+            return true;
+    }
     while (gpu->ran_out && cuda->shrinks++ < MOST_SHRINKS) {
         gpu->ran_out = false;
         size_t asked = gpu->budget < cuda->layout.bytes ? gpu->budget : cuda->layout.bytes;
@@ -163,6 +174,7 @@ static bool prepare(mv_backend *backend, const mv_plan *plan, mv_error *error) {
     unload(cuda);
     gpu->budget = cuda->whole_budget;
     cuda->shrinks = 0;
+    cuda->forbids_bricks = false;
     cuda->plan = plan;
     return load(cuda, error) || recover(cuda, error);
 }

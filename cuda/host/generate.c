@@ -70,7 +70,7 @@ char *mv_cuda_emit(const mv_plan *plan, const mv_backend_options *options, bool 
     enum { USUAL_SIDE = 16384 }; /* there may be no GPU to ask */
     mv_texture_limits limits = {{USUAL_SIDE, USUAL_SIDE, USUAL_SIDE},
                                 options->max_device_bytes ? options->max_device_bytes : SIZE_MAX,
-                                true};
+                                .has_references = true};
     mv_layout layout;
     mv_recipe recipe = {0};
     mv_code ptx = {0};

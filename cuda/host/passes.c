@@ -43,9 +43,9 @@ void mv_passes_release(mv_passes *passes) {
 }
 
 static mv_extent extent_of(const mv_shot *shot, size_t layer, const mv_texture *texture) {
-    /* A brick's segments lie within a step of its own part of the box. */
+    /* A brick's segments lie within half a run of its own part of the box. */
     const mv_sighting *seen = &shot->seen[layer];
-    double margin = seen->step * seen->rate + 0.25;
+    double margin = MV_HALF_RUN * seen->step * seen->rate + 0.25;
     mv_bounds drawn;
     for (int a = 0; a < 3; a++) {
         drawn.low.at[a] = fmax(texture->own.low.at[a] - margin, 0);
@@ -155,7 +155,8 @@ static bool draw_regions(const drawing *job, mv_rect strip, mv_error *error) {
         }
         int axis = mv_rect_side(region, 1) > mv_rect_side(region, 0);
         size_t budget = job->arrays->gpu->budget;
-        if (mv_rect_side(region, axis) == 1)
+        job->passes->is_stuck = mv_rect_side(region, axis) == 1;
+        if (job->passes->is_stuck)
             return mv_fail_machine(
                 error,
                 "out of device memory: a pass needs %zu bytes at the least, and "

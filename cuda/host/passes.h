@@ -23,6 +23,7 @@ typedef struct {
     mv_rect *rects;
     bool *is_wanted; /* for each texture */
     size_t count;    /* of the passes so far, where the scene needs them */
+    bool is_stuck;   /* the last draw failed because no pass fits */
 } mv_passes;
 
 /* Release the passes whether or not this worked. */

@@ -103,11 +103,12 @@ static mv_texture house(mv_texture texture, const mv_texture_limits *limits, siz
 
 static bool lay_out_grids(mv_layout *layout, const mv_plan *plan, const mv_texture_limits *limits,
                           const unsigned *flags, size_t budget, mv_error *error) {
-    /* A brick's segments reach a step beyond it, and their gradients two voxels more. */
-    size_t apron = (size_t)ceil(plan->scene->render.step * 1.001) + 2;
+    /* A brick's segments reach half a run beyond it, and their gradients two voxels more. */
+    size_t apron = (size_t)ceil(plan->scene->render.step * MV_HALF_RUN * 1.001) + 2;
     layout->count = layout->bytes = layout->pinned_bytes = 0;
     for (size_t g = 0; g < plan->grid_count; g++) {
         mv_texture whole = texture_for(plan->grids[g], flags[g], layout->is_exact);
+        whole.is_pinned |= limits->forbids_bricks;
         size_t counts[3] = {1, 1, 1}, before = layout->bytes;
         if (whole.is_pinned)
             whole = house(whole, limits, budget / 2 - layout->pinned_bytes);
@@ -140,9 +141,9 @@ static bool choose_binding(mv_layout *layout, bool has_references, mv_binding bi
 bool mv_layout_build(mv_layout *layout, const mv_plan *plan, const mv_texture_limits *limits,
                      mv_binding binding, mv_error *error) {
     size_t grids = plan->grid_count;
-    /* These depend on the camera or on a transfer function, which must not change the kernel. */
+    /* These depend on the camera, which must not change the kernel. */
     *layout = (mv_layout){.grid_starts = mv_alloc(grids + 1, sizeof(size_t), error),
-                          .flags = MV_COLORED | MV_CUTS | MV_SKIPS | MV_FILTERED,
+                          .flags = MV_CUTS | MV_SKIPS | MV_FILTERED,
                           .is_exact = plan->scene->render.is_exact};
     unsigned *flags = mv_alloc(grids, sizeof *flags, error);
     bool ok = layout->grid_starts && flags;

@@ -39,6 +39,7 @@ typedef struct {
     size_t longest_side[3];
     size_t bytes; /* for all textures at a time */
     bool has_references;
+    bool forbids_bricks; /* because not even a few fit */
 } mv_texture_limits;
 
 /* Release the layout whether or not this worked. */

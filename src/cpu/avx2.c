@@ -1,5 +1,6 @@
 /* The marcher on eight lanes of AVX2. */
 #define MV_LANES 8
+#define MV_SHUFFLES_BYTES
 
 #include <immintrin.h>
 
@@ -37,6 +38,24 @@ MV_INLINE lane_i lane_gather(const void *base, const lane_offsets *offsets) {
 #define PAIR(lane) _mm256_blend_epi32(WORD(lane), WORD((lane) + 1), 0xaa)
 #define FOUR(lane) _mm256_blend_epi32(PAIR(lane), PAIR((lane) + 2), 0xcc)
     return (lane_i)_mm256_blend_epi32(FOUR(0), FOUR(4), 0xf0);
+}
+
+MV_INLINE lane_i lane_pick_bytes(lane_i bytes, lane_i control) {
+    return (lane_i)_mm256_shuffle_epi8((__m256i)bytes, (__m256i)control);
+}
+
+MV_INLINE lane_i lane_dot_halves(lane_i a, lane_i b) {
+    return (lane_i)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+}
+
+MV_INLINE lane_i lane_repeat_rows(const unsigned char *first, size_t row) {
+#define ROW(i) _mm256_set1_epi32(mv_load_word(first, (i)*row))
+    return (lane_i)_mm256_blend_epi32(_mm256_blend_epi32(ROW(0), ROW(1), 0xaa),
+                                      _mm256_blend_epi32(ROW(2), ROW(3), 0xaa), 0xcc);
+}
+
+MV_INLINE lane_i lane_max_unsigned(lane_i a, lane_i b) {
+    return (lane_i)_mm256_max_epu32((__m256i)a, (__m256i)b);
 }
 
 MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index) {

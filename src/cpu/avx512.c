@@ -1,5 +1,6 @@
-/* The marcher on sixteen lanes of AVX-512 (F and DQ). */
+/* The marcher on sixteen lanes of AVX-512 (F, BW and DQ). */
 #define MV_LANES 16
+#define MV_SHUFFLES_BYTES
 
 #include <immintrin.h>
 
@@ -32,6 +33,27 @@ MV_INLINE float lane_least(lane_f x) {
 
 MV_INLINE lane_i lane_gather(const void *base, const lane_offsets *offsets) {
     return (lane_i)_mm512_i32gather_epi32((__m512i)offsets->all, base, 1);
+}
+
+MV_INLINE lane_i lane_pick_bytes(lane_i bytes, lane_i control) {
+    return (lane_i)_mm512_shuffle_epi8((__m512i)bytes, (__m512i)control);
+}
+
+MV_INLINE lane_i lane_dot_halves(lane_i a, lane_i b) {
+    return (lane_i)_mm512_madd_epi16((__m512i)a, (__m512i)b);
+}
+
+MV_INLINE lane_i lane_repeat_rows(const unsigned char *first, size_t row) {
+    __m512i rows = _mm512_set1_epi32(mv_load_word(first, 0));
+    MV_UNROLL
+    for (int i = 1; i < 4; i++)
+        rows = _mm512_mask_set1_epi32(rows, (__mmask16)(0x1111 << i),
+                                      mv_load_word(first, (size_t)i * row));
+    return (lane_i)rows;
+}
+
+MV_INLINE lane_i lane_max_unsigned(lane_i a, lane_i b) {
+    return (lane_i)_mm512_max_epu32((__m512i)a, (__m512i)b);
 }
 
 MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index) {

@@ -2,23 +2,12 @@
 #ifndef MV_CPU_FETCH_H
 #define MV_CPU_FETCH_H
 
-#include "base/voxel.h"
-#include "cpu/isa.h"
-#include "cpu/lanes.h"
-#include "kernel/path.h"
+#include "cpu/narrow.h"
 
-typedef uint32_t lane_u __attribute__((vector_size(4 * MV_LANES)));
-
-MV_INLINE const mv_host_grid *grid_of(const mv_frame *frame, const mv_layer *layer) {
-    return &frame->grids[layer->grid];
-}
-
-/* The integer of `bits` bits that starts at bit `first` of each word. */
-MV_INLINE lane_f bit_field(lane_i words, int first, int bits, bool is_signed) {
-    if (is_signed)
-        return lane_to_float((lane_i)((lane_u)words << (32 - first - bits)) >> (32 - bits));
-    return lane_to_float((lane_i)((lane_u)words >> first) & ((1 << bits) - 1));
-}
+#ifdef MV_SHUFFLES_BYTES
+#include "cpu/bytes.h"
+#define IS_OF_BYTES(grid) ((grid).type == MV_UINT8 && !(grid).is_large)
+#endif
 
 MV_INLINE lane_f gather_floats(const float *floats, lane_i index) {
     lane_offsets offsets;
@@ -30,67 +19,6 @@ MV_INLINE lane_f mv_fetch_clearance(const unsigned char *clearances, lane_i cell
     lane_offsets offsets;
     LANE_SPILL(offsets, cell);
     return bit_field(lane_gather(clearances, &offsets), 0, 8, false);
-}
-
-/* Where each lane's voxel is: by near offsets, or in a large grid by far ones. */
-typedef struct {
-    lane_offsets near;
-    size_t far[MV_LANES];
-} voxel_places;
-
-/* How a narrow grid is read. The type and `is_large` are constants where speed matters. */
-typedef struct {
-    const unsigned char *voxels;
-    size_t row, slice; /* in bytes */
-    mv_type type;
-    int bytes;
-    bool is_large;
-} narrow_grid;
-
-MV_INLINE narrow_grid narrow_grid_of(const mv_host_grid *grid, mv_type type, bool is_large) {
-    size_t bytes = type >= MV_FLOAT32 ? 4 : type >= MV_INT16 ? 2 : 1;
-    return (narrow_grid){grid->voxels, grid->row * bytes, grid->slice * bytes,
-                         type,         (int)bytes,        is_large};
-}
-
-MV_INLINE void find_places(narrow_grid grid, lane_i x, lane_i y, lane_i z, voxel_places *places) {
-    if (!grid.is_large)
-        LANE_SPILL(places->near, x * grid.bytes + y * (int)grid.row + z * (int)grid.slice);
-    for (int lane = 0; grid.is_large && lane < MV_LANES; lane++)
-        places->far[lane] = (size_t)(x[lane] * grid.bytes) + (size_t)y[lane] * grid.row +
-                            (size_t)z[lane] * grid.slice;
-}
-
-static __attribute__((noinline)) lane_i gather_far(const unsigned char *base, const size_t *far) {
-    lane_offsets words;
-    for (int lane = 0; lane < MV_LANES; lane++)
-        words.at[lane] = (uint32_t)mv_load_word(base, far[lane]);
-    return words.all;
-}
-
-/* `count` voxels along x, from `shift` bytes past the places. One load brings as many as fit in
- * four bytes; the buffers' slack covers the excess. */
-MV_INLINE void fetch_row(narrow_grid grid, const voxel_places *places, size_t shift, int count,
-                         lane_f *values) {
-    lane_i words = {0};
-    MV_UNROLL
-    for (int i = 0; i < count; i++) {
-        int byte = i * grid.bytes;
-        const unsigned char *base = grid.voxels + shift + byte;
-        if (byte % 4 == 0)
-            words =
-                grid.is_large ? gather_far(base, places->far) : lane_gather(base, &places->near);
-        values[i] = grid.type == MV_INT32 ? lane_to_float(words)
-                    : grid.type == MV_FLOAT32
-                        ? lane_from_bits(words)
-                        : bit_field(words, 8 * (byte % 4), 8 * grid.bytes,
-                                    grid.type == MV_INT8 || grid.type == MV_INT16);
-    }
-}
-
-/* From corner 0 of a cell to corner c, but for x. */
-MV_INLINE size_t row_shift(narrow_grid grid, int c) {
-    return (c & 2 ? grid.row : 0) + (c & 4 ? grid.slice : 0);
 }
 
 /* All the addresses come first, so that the loads of many points are under way together. */
@@ -106,6 +34,12 @@ MV_INLINE void sample_narrow(narrow_grid grid, const mv_layer *layer, int count,
     }
     MV_NO_UNROLL
     for (int i = 0; i < count; i++) {
+#ifdef MV_SHUFFLES_BYTES
+        if (IS_OF_BYTES(grid)) {
+            levels[i] = sample_bytes(grid, layer, &places[i], weights[i]);
+            continue;
+        }
+#endif
         lane_f corners[8];
         MV_UNROLL
         for (int c = 0; c < 8; c += 2)
@@ -124,6 +58,10 @@ MV_INLINE void corners_narrow(narrow_grid grid, const lane_i index[3], lane_f co
 
 MV_INLINE void slopes_narrow(narrow_grid grid, const mv_layer *layer, const mv_point *point,
                              lane_f gradient[3]) {
+#ifdef MV_SHUFFLES_BYTES
+    if (IS_OF_BYTES(grid) && slopes_of_bytes(grid, layer, point, gradient))
+        return;
+#endif
     lane_i at[3], before[3], after[3];
     lane_f weight[3], corners[8], outer[3][8];
     mv_locate(layer, *point, at, weight);
@@ -246,6 +184,16 @@ MV_INLINE void mv_sample(const mv_frame *frame, const mv_layer *layer, int count
                          const mv_point *points, lane_f *levels) {
     sample(frame, layer, count, points, levels);
 }
+
+#ifdef MV_SHUFFLES_BYTES
+MV_INLINE bool mv_sample_even_run(const mv_frame *frame, const mv_layer *layer, int count,
+                                  const mv_point *points, lane_mask is_in, lane_f *levels) {
+    const mv_host_grid *grid = grid_of(frame, layer);
+    return layer->type == MV_UINT8 && !grid->is_large && !MV_HAS(layer, MV_GUARDED) &&
+           sample_run_of_bytes(narrow_grid_of(grid, MV_UINT8, false), layer, count, points, is_in,
+                               levels);
+}
+#endif
 
 MV_INLINE void mv_sample_slopes(const mv_frame *frame, const mv_layer *layer, const mv_point *point,
                                 lane_f gradient[3]) {

@@ -10,7 +10,7 @@
 
 bool mv_choose_isa(const char *name, mv_isa *isa, mv_error *error) {
     const mv_isa best_first[] = {
-        {"avx512", ON_X86("avx512dq", mv_draw_tile_avx512), ON_X86("avx512dq", mv_probe_avx512)},
+        {"avx512", ON_X86("avx512bw", mv_draw_tile_avx512), ON_X86("avx512bw", mv_probe_avx512)},
         {"avx2", ON_X86("avx2", mv_draw_tile_avx2), ON_X86("avx2", mv_probe_avx2)},
         {"generic", mv_draw_tile_generic, mv_probe_generic},
     };

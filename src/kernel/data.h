@@ -11,6 +11,7 @@
 
 enum {
     MV_RUN = 8,          /* segments that are sampled, mixed and composited together */
+    MV_HALF_RUN = 4,     /* those that are never parted: not by lumps, shared shading or bricks */
     MV_TILE = 32,        /* side of the squares of pixels that share a list of layers */
     MV_SAVED_VALUES = 5, /* what a ray keeps between passes: t, colour and transmittance */
 };
@@ -62,6 +63,13 @@ enum {
     MV_LAID_OVER = 1 << 21,
     MV_GROUNDED = 1 << 22,   /* a projection that has a value wherever it is kept */
     MV_UNFILTERED = 1 << 23, /* its voxels are only read one by one */
+
+    /* A medium that is not of labels is one of these three. */
+    MV_RAMP = 1 << 24,   /* unshaded, of one colour, with an extinction that is a gentle cubic */
+    MV_SIMPLE = 1 << 25, /* unshaded and of one colour, from a table */
+    MV_FULL = 1 << 26,
+    MV_LUMPED = 1 << 27, /* a ramp so thin that the order within half a run cannot be seen */
+    MV_THICK = 1 << 28,  /* any other medium */
 
     MV_SURFACE = MV_ISOSURFACE | MV_SLICE,
     MV_DRESSED = MV_MASKED | MV_PAINTED | MV_EDGED | MV_RGB, /* more than its table says */
@@ -115,6 +123,11 @@ typedef struct MV_ALIGNED {
 
     /* A brick: the part of the box that it answers for, and the index of its first voxel. */
     float own_low[3], own_high[3], first_voxel[3];
+
+    float ramp[4];   /* the cubic's coefficients, over 0..1 from the level `low` on... */
+    float ramp_gain; /* ...at this rate */
+    int gloss_power; /* half the shininess, if that is a small whole number; else 0 */
+    float dimmest;   /* the squared cosine whose highlight is next to nothing */
 
     mv_share cuts;
     mv_share masks, painters; /* aides, one for each layer of a segmentation */

@@ -35,8 +35,10 @@ MV_APART lane_f mv_edge_thinning(const mv_frame *frame, const mv_layer *layer, l
                        factor * (1.0f - 0.5f * (1.0f - factor) * extinction));
 }
 
+/* `next`, if not NULL, is the following segment's matter, which takes the same light. */
 MV_INLINE void mv_finish(const mv_frame *frame, const mv_layer *layer, bool is_surface,
-                         const mv_ray *ray, const mv_path *path, mv_segment *segment) {
+                         const mv_ray *ray, const mv_path *path, mv_segment *segment,
+                         mv_matter *next) {
     mv_point point = mv_point_at(path, segment->t);
     mv_matter *matter = &segment->matter;
     if (!is_surface && MV_HAS(layer, MV_RGB))
@@ -53,15 +55,13 @@ MV_INLINE void mv_finish(const mv_frame *frame, const mv_layer *layer, bool is_s
         *matter = mv_scale_matter(
             *matter, is_surface ? mv_edge_factor(frame, layer, gradient)
                                 : mv_edge_thinning(frame, layer, segment->level, gradient));
-    if (!MV_HAS(layer, MV_SHADED)) {
-        if (is_surface && MV_HAS(layer, MV_LIT))
-            mv_shade_with_lamps(frame, layer, ray, segment->t, gradient, zero, matter);
+    if (!MV_HAS(layer, is_surface ? MV_SHADED | MV_LIT : MV_SHADED))
         return;
-    }
 
     lane_f length = lane_sqrt(mv_dot_lanes(gradient, gradient));
-    lane_f fade = lane_min(length * layer->gradient_gain, lane_of(1.0f));
-    if (MV_HAS(layer, MV_CLIPPED)) {
+    lane_f fade =
+        MV_HAS(layer, MV_SHADED) ? lane_min(length * layer->gradient_gain, lane_of(1.0f)) : zero;
+    if (MV_HAS(layer, MV_CLIPPED) && MV_HAS(layer, MV_SHADED)) {
         lane_f normal[3];
         lane_mask is_face = mv_behind_cut(frame, layer, point, normal) < 1.0f;
         fade = lane_select(is_face, lane_of(1.0f), fade);
@@ -69,10 +69,12 @@ MV_INLINE void mv_finish(const mv_frame *frame, const mv_layer *layer, bool is_s
         for (int a = 0; a < 3; a++)
             gradient[a] = lane_select(is_face, normal[a], gradient[a]);
     }
-    if (MV_HAS(layer, MV_LIT))
-        mv_shade_with_lamps(frame, layer, ray, segment->t, gradient, fade, matter);
-    else
-        mv_shade(layer, path, gradient, fade, matter);
+    mv_sheen sheen = MV_HAS(layer, MV_LIT)
+                         ? mv_shade_with_lamps(frame, layer, ray, segment->t, gradient, fade)
+                         : mv_shade(layer, path, gradient, fade);
+    mv_apply_sheen(&sheen, matter);
+    if (next)
+        mv_apply_sheen(&sheen, next);
 }
 
 #endif

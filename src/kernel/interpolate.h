@@ -12,6 +12,8 @@
 #include "kernel/data.h"
 #include "kernel/maths.h"
 
+#define MV_SNAP 512.0f /* a fraction added to this keeps 14 bits */
+
 /* In box coordinates. */
 typedef struct {
     lane_f at[3];
@@ -24,6 +26,11 @@ MV_INLINE void mv_fetch_corners(const mv_frame *frame, const mv_layer *layer, co
 MV_INLINE void mv_sample(const mv_frame *frame, const mv_layer *layer, int count,
                          const mv_point *points, lane_f *levels);
 
+#ifdef MV_SHUFFLES_BYTES
+/* May decline. Points are evenly spaced along the rays; lanes outside `is_in` may get any level. */
+MV_INLINE bool mv_sample_even_run(const mv_frame *frame, const mv_layer *layer, int count,
+                                  const mv_point *points, lane_mask is_in, lane_f *levels);
+#endif
 MV_INLINE void mv_sample_slopes(const mv_frame *frame, const mv_layer *layer, const mv_point *point,
                                 lane_f gradient[3]);
 
@@ -56,6 +63,9 @@ MV_INLINE void mv_locate(const mv_layer *layer, mv_point point, lane_i index[3],
         index[a] = lane_truncate(lane_min(held, lane_of(layer->axis[a].size - 2.0f)));
         weight[a] = held - lane_to_float(index[a]);
     }
+    /* With 14 bits, blending bytes along x rounds nothing, so a CPU may do it in integers. */
+    float snap = layer->type == MV_UINT8 ? MV_SNAP : 0.0f;
+    weight[0] = (weight[0] + snap) - snap;
 }
 
 /* The level between those eight voxels, of which x runs fastest. */

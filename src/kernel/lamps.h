@@ -44,6 +44,33 @@ MV_INLINE lane_f mv_lamp_arriving(const mv_frame *frame, const mv_lamp *lamp, mv
     return mv_arriving(frame, lamp->shadow, place);
 }
 
+/* The factors on the colour of unshaded matter at `t`, whose optical depth per unit of t is
+ * `dense`.
+ */
+MV_APART void mv_light_unshaded(const mv_frame *frame, const mv_ray *ray, lane_f t, lane_f dense,
+                                lane_f tint[3]) {
+    lane_f direction[3];
+    mv_point place = mv_place_in_light(frame, ray, lane_keep(t < MV_NEVER, t), direction);
+    /* Where it is dense it is a surface, whose normal is unknown, but which faces the eye. */
+    lane_f cells = lane_sqrt(mv_dot_lanes(direction, direction));
+    lane_f clearance = MV_SURFACE_CLEARANCE * dense / (dense + 0.25f * cells),
+           back = clearance / cells;
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        place.at[a] = place.at[a] - back * direction[a];
+    float gain = frame->lighting.unshaded_gain;
+    tint[0] = tint[1] = tint[2] =
+        gain * frame->lighting.headlight * mv_arriving(frame, frame->lighting.occlusion, place);
+    MV_NO_UNROLL
+    for (int i = 0; i < frame->lighting.lamp_count; i++) {
+        lane_f share =
+            gain * mv_lamp_arriving(frame, &frame->lamps[i], place, MV_LAMP_CLEARANCE + clearance);
+        MV_UNROLL
+        for (int c = 0; c < 3; c++)
+            tint[c] = tint[c] + share * frame->lamps[i].color[c];
+    }
+}
+
 /* Lights a run of unshaded matter, all as it is at the mean depth that the eye sees. */
 MV_APART void mv_light_run(const mv_frame *frame, const mv_ray *ray, const mv_run *run,
                            mv_matter sums[MV_RUN]) {
@@ -56,37 +83,20 @@ MV_APART void mv_light_run(const mv_frame *frame, const mv_ray *ray, const mv_ru
         seen = seen + weight;
         through = left;
     }
-    lane_f t = lane_clamp(run->start + moment / seen * run->step, run->from, run->to), direction[3];
-    mv_point place = mv_place_in_light(frame, ray, lane_keep(t < MV_NEVER, t), direction);
-    /* Where it is dense it is a surface, whose normal is unknown, but which faces the eye. */
-    lane_f cells = lane_sqrt(mv_dot_lanes(direction, direction));
-    lane_f clearance =
-        MV_SURFACE_CLEARANCE * dense / (dense + 0.25f * seen * cells * run->step + 1e-30f);
-    MV_UNROLL
-    for (int a = 0; a < 3; a++)
-        place.at[a] = place.at[a] - clearance * direction[a] / cells;
-    lane_f open = frame->lighting.headlight * mv_arriving(frame, frame->lighting.occlusion, place);
-    lane_f tint[3] = {open, open, open};
-    MV_NO_UNROLL
-    for (int i = 0; i < frame->lighting.lamp_count; i++) {
-        lane_f share =
-            mv_lamp_arriving(frame, &frame->lamps[i], place, MV_LAMP_CLEARANCE + clearance);
-        MV_UNROLL
-        for (int c = 0; c < 3; c++)
-            tint[c] = tint[c] + share * frame->lamps[i].color[c];
-    }
+    lane_f t = lane_clamp(run->start + moment / seen * run->step, run->from, run->to), tint[3];
+    mv_light_unshaded(frame, ray, t, dense / (seen * run->step), tint);
     MV_UNROLL
     for (int c = 0; c < 3; c++) {
         MV_UNROLL
         for (int j = 0; j < MV_RUN; j++)
-            sums[j].at[c + 1] = sums[j].at[c + 1] * (tint[c] * frame->lighting.unshaded_gain);
+            sums[j].at[c + 1] = sums[j].at[c + 1] * tint[c];
     }
 }
 
 /* As mv_shade, with the frame's lamps beside the headlight. */
-MV_APART void mv_shade_with_lamps(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,
-                                  lane_f t, const lane_f gradient[3], lane_f fade,
-                                  mv_matter *matter) {
+MV_APART mv_sheen mv_shade_with_lamps(const mv_frame *frame, const mv_layer *layer,
+                                      const mv_ray *ray, lane_f t, const lane_f gradient[3],
+                                      lane_f fade) {
     const mv_lighting *lighting = &frame->lighting;
     lane_f zero = lane_of(0.0f), normal[3], direction[3];
     mv_point place = mv_place_in_light(frame, ray, t, direction);
@@ -105,7 +115,8 @@ MV_APART void mv_shade_with_lamps(const mv_frame *frame, const mv_layer *layer, 
     lane_f head = lighting->headlight * (unshaded + fade * layer->diffuse * facing);
     lane_f base = open * (fade * layer->ambient + head);
     lane_f gloss = open * lighting->headlight * mv_highlight(layer, facing * facing);
-    lane_f tint[3] = {base, base, base}, highlight[3] = {gloss, gloss, gloss};
+    gloss = gloss * fade;
+    mv_sheen sheen = {{base, base, base}, {gloss, gloss, gloss}};
     MV_NO_UNROLL
     for (int i = 0; i < lighting->lamp_count; i++) {
         const mv_lamp *lamp = &frame->lamps[i];
@@ -122,13 +133,11 @@ MV_APART void mv_shade_with_lamps(const mv_frame *frame, const mv_layer *layer, 
         share = share * (unshaded + fade * layer->diffuse * incidence);
         MV_UNROLL
         for (int c = 0; c < 3; c++) {
-            tint[c] = tint[c] + share * lamp->color[c];
-            highlight[c] = highlight[c] + gloss * lamp->color[c];
+            sheen.tint[c] = sheen.tint[c] + share * lamp->color[c];
+            sheen.highlight[c] = sheen.highlight[c] + gloss * fade * lamp->color[c];
         }
     }
-    MV_UNROLL
-    for (int c = 0; c < 3; c++)
-        matter->at[c + 1] = matter->at[c + 1] * tint[c] + highlight[c] * fade * matter->at[0];
+    return sheen;
 }
 
 #endif

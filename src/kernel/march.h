@@ -17,13 +17,16 @@
  * sliver between them would cost a whole run. */
 #define MV_SLIVER (1.0f / 256)
 
+/* In place of a t to wake at: the layer's last run ended in matter, so a search would be wasted. */
+#define MV_HOT (-1.0f)
+
 /* The layers that a packet may meet. Both arrays are the packet's own scratch memory, with room
  * for `count` rounded up to MV_LANES. */
 typedef struct {
     const unsigned *layers;
     int count;
     mv_rect pixels; /* the packet's */
-    float *wake;    /* no ray finds anything in the layer before this t */
+    float *wake;    /* no ray finds anything in the layer before this t; or MV_HOT */
     float *cuts;    /* nor does the layer's box cut one before this */
 } mv_list;
 
@@ -95,9 +98,9 @@ MV_INLINE void mv_begin_stretch(const mv_frame *frame, const mv_list *list, cons
     }
 }
 
-MV_INLINE void mv_add_segments(const mv_matter sums[MV_RUN], bool are_thin, mv_light *light) {
+MV_INLINE void mv_add_segments(const mv_matter *sums, int count, bool are_thin, mv_light *light) {
     MV_UNROLL
-    for (int j = 0; j < MV_RUN; j++) {
+    for (int j = 0; j < count; j++) {
         lane_f depth = sums[j].at[0];
         lane_f weight =
             light->transmittance * (are_thin ? mv_thin_escape(depth) : mv_escape(depth));
@@ -111,57 +114,58 @@ MV_INLINE void mv_add_segments(const mv_matter sums[MV_RUN], bool are_thin, mv_l
     }
 }
 
-MV_INLINE void mv_composite(const mv_frame *frame, const mv_matter sums[MV_RUN],
-                            mv_progress *progress) {
-    mv_light light = progress->light;
+MV_INLINE void mv_add_in_order(const mv_matter *sums, int count, mv_light *light) {
     lane_f deepest = sums[0].at[0];
     MV_UNROLL
-    for (int j = 1; j < MV_RUN; j++)
+    for (int j = 1; j < count; j++)
         deepest = lane_max(deepest, sums[j].at[0]);
     if (lane_any(deepest > MV_THIN))
-        mv_add_segments(sums, false, &light);
+        mv_add_segments(sums, count, false, light);
     else
-        mv_add_segments(sums, true, &light);
+        mv_add_segments(sums, count, true, light);
+}
+
+MV_INLINE void mv_composite(const mv_frame *frame, const mv_mixture *mix, mv_progress *progress) {
+    mv_light light = progress->light;
+    if (mv_has_segments(mix))
+        mv_add_in_order(mix->segments, MV_RUN, &light);
+    if (MV_HAS(frame, MV_LUMPED) && mix->has_lumps)
+        mv_add_in_order(mix->lumps, 2, &light);
     progress->light = light;
     progress->t =
         lane_select(light.transmittance < frame->opaque_below, lane_of(MV_NEVER), progress->t);
 }
 
-/* Adds the part of a layer along `path` to `sums` if it shows in the run, and says whether it did.
- * If not, *wake is where it next may. */
+/* Adds the part of a layer along `path` to the mixture if it shows in the run, and says whether it
+ * did. *wake is the list's, and becomes where the layer next may show, or MV_HOT, or 0. */
 MV_INLINE bool mv_visit_part(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,
-                             mv_path *path, const mv_run *whole, lane_f *wake,
-                             mv_matter sums[MV_RUN]) {
+                             mv_path *path, const mv_run *whole, float *wake, mv_mixture *mix) {
     if (MV_HAS(layer, MV_BRICK))
         mv_narrow_to_brick(layer, path);
     mv_run run = *whole;
     run.from = lane_clamp(whole->from, path->enter, path->leave);
     run.to = lane_clamp(whole->to, path->enter, path->leave);
-    lane_f t = lane_max(run.from, *wake);
-    if (mv_find_matter(frame, layer, path, &t, run.to)) {
-        mv_add_run(frame, layer, ray, path, &run, sums);
+    lane_f t = lane_max(run.from, lane_of(*wake));
+    if ((*wake == MV_HOT && lane_any(t < run.to)) ||
+        mv_find_matter(frame, layer, path, &t, run.to)) {
+        *wake = mv_add_run(frame, layer, ray, path, &run, mix) ? MV_HOT : 0.0f;
         return true;
     }
-    *wake = lane_select(t < path->leave, t, lane_of(MV_NEVER));
+    *wake = lane_least(lane_select(t < path->leave, t, lane_of(MV_NEVER)));
     return false;
 }
 
-/* Adds one listed medium to `sums` if it shows in the run, and says whether it did. If not, it
- * notes when to look again. */
-MV_INLINE bool mv_visit(const mv_frame *frame, const mv_list *list, int entry, const mv_ray *ray,
-                        const mv_run *whole, mv_matter sums[MV_RUN]) {
+/* Adds one listed medium to the mixture if it shows in the run, and notes when to look again. */
+MV_INLINE void mv_visit(const mv_frame *frame, const mv_list *list, int entry, const mv_ray *ray,
+                        const mv_run *whole, mv_mixture *mix) {
     const mv_layer *layer = &frame->layers[list->layers[entry]];
-    if (MV_HAS(layer, MV_ABSENT | MV_PROJECTED)) {
-        lane_store_one(list->wake + entry, MV_NEVER);
-        return false;
-    }
     lane_f never = lane_of(MV_NEVER), ahead = whole->from;
     if (MV_HAS(layer, MV_CUTS))
         ahead = ahead + MV_SLIVER * layer->step;
     /* Only a wedge can leave more than one part in a run. */
-    for (bool found = false, is_first = true;; is_first = false) {
+    for (bool is_first = true;; is_first = false) {
         mv_path path = mv_path_through(layer, ray);
-        lane_f box_end = path.leave, wake = lane_of(list->wake[entry]);
+        lane_f box_end = path.leave;
         if (MV_HAS(layer, MV_CLIPPED)) {
             mv_narrow_to_kept(frame, layer, ahead, &path);
         } else if (MV_HAS(layer, MV_CUTS)) {
@@ -171,38 +175,47 @@ MV_INLINE bool mv_visit(const mv_frame *frame, const mv_list *list, int entry, c
         bool is_wedged = MV_HAS(layer, MV_WEDGED);
         if (is_wedged)
             ahead = lane_select((path.leave > 0.0f) & (path.leave < box_end), path.leave, never);
-        found |= mv_visit_part(frame, layer, ray, &path, whole, &wake, sums);
-        if (!found && is_first)
-            lane_store_one(list->wake + entry,
-                           lane_least(is_wedged ? lane_min(wake, ahead) : wake));
+        float slept = list->wake[entry], wake = slept;
+        if (!mv_visit_part(frame, layer, ray, &path, whole, &wake, mix) && is_wedged)
+            wake = lane_least(lane_min(lane_of(wake), ahead));
+        if (is_first && wake != slept)
+            lane_store_one(list->wake + entry, wake);
         if (!is_wedged || !lane_any(ahead < lane_min(whole->to, never)))
-            return found;
+            return;
     }
 }
 
-/* Sums the media in a run, and says whether there were any. With lamps, the unshaded ones come
- * first, to be lit all together. */
-MV_INLINE bool mv_mix_media(const mv_frame *frame, const mv_list *list, const mv_ray *ray,
-                            const mv_run *run, float reach, mv_matter sums[MV_RUN]) {
-    MV_UNROLL
-    for (int j = 0; j < MV_RUN; j++)
-        sums[j] = mv_no_matter();
-    bool found = false, is_lit = MV_HAS(frame, MV_LIT);
+/* Media are mixed in rounds. With lamps, the unshaded ones are lit all together before the shaded
+ * ones come. */
+enum { MV_ROUND_UNSHADED, MV_ROUND_SHADED, MV_ROUND_LUMPED };
+
+MV_INLINE int mv_round_of(const mv_frame *frame, const mv_layer *layer) {
+    return !MV_HAS(layer, MV_THICK)                             ? MV_ROUND_LUMPED
+           : MV_HAS(frame, MV_LIT) && !MV_HAS(layer, MV_SHADED) ? MV_ROUND_UNSHADED
+                                                                : MV_ROUND_SHADED;
+}
+
+MV_INLINE void mv_mix_media(const mv_frame *frame, const mv_list *list, const mv_ray *ray,
+                            const mv_run *run, float reach, mv_mixture *mix) {
+    mix->has_segments = mix->has_lumps = false;
+    int round = !MV_HAS(frame, MV_THICK) ? MV_ROUND_LUMPED
+                : MV_HAS(frame, MV_LIT)  ? MV_ROUND_UNSHADED
+                                         : MV_ROUND_SHADED;
+    int last = MV_HAS(frame, MV_LUMPED) ? MV_ROUND_LUMPED : MV_ROUND_SHADED;
     MV_NO_UNROLL
-    for (int round = 0; round <= is_lit; round++) {
-        if (round && found)
-            mv_light_run(frame, ray, run, sums);
+    for (; round <= last; round++) {
+        if (MV_HAS(frame, MV_LIT) && round == MV_ROUND_SHADED && mv_has_segments(mix))
+            mv_light_run(frame, ray, run, mix->segments);
         for (int first = 0; first < list->count; first += MV_LANES) {
             unsigned awake = lane_ballot(lane_load(list->wake + first) < reach);
             for (; awake; awake &= awake - 1) {
                 int entry = first + lane_lowest_bit(awake);
                 const mv_layer *layer = &frame->layers[list->layers[entry]];
-                if (!MV_HAS(layer, MV_SURFACE) && (!is_lit || MV_HAS(layer, MV_SHADED) == round))
-                    found |= mv_visit(frame, list, entry, ray, run, sums);
+                if (!MV_HAS(layer, MV_SURFACE) && mv_round_of(frame, layer) == round)
+                    mv_visit(frame, list, entry, ray, run, mix);
             }
         }
     }
-    return found;
 }
 
 /* The nearest surface within the run. */
@@ -254,6 +267,18 @@ MV_INLINE mv_run mv_next_run(const mv_frame *frame, const mv_progress *progress)
     return run;
 }
 
+/* Puts to sleep for good the layers that are not this march's to draw. */
+MV_APART void mv_dismiss_others(const mv_frame *frame, const mv_list *list) {
+    for (int first = 0; first < list->count; first += MV_LANES) {
+        unsigned awake = lane_ballot(lane_load(list->wake + first) < MV_NEVER);
+        for (; awake; awake &= awake - 1) {
+            int entry = first + lane_lowest_bit(awake);
+            if (MV_HAS(&frame->layers[list->layers[entry]], MV_ABSENT | MV_PROJECTED))
+                lane_store_one(list->wake + entry, MV_NEVER);
+        }
+    }
+}
+
 /* Goes on from `*t` with `*light`, to the rays' end or the pass's. */
 MV_INLINE void mv_march(const mv_frame *frame, const mv_list *list, const mv_ray *ray, lane_f *t,
                         mv_light *light) {
@@ -263,6 +288,8 @@ MV_INLINE void mv_march(const mv_frame *frame, const mv_list *list, const mv_ray
         lane_store(list->wake + first, lane_select(listed, zero, never));
         lane_store(list->cuts + first, lane_select(listed, lane_of(-1.0f), never));
     }
+    if (MV_HAS(frame, MV_PROJECTED) || MV_HAS_PASSES)
+        mv_dismiss_others(frame, list);
     mv_progress progress = {*t, lane_of(frame->longest_step), MV_HAS(frame, MV_CUTS) ? zero : never,
                             *light};
     do {
@@ -281,11 +308,12 @@ MV_INLINE void mv_march(const mv_frame *frame, const mv_list *list, const mv_ray
             hit = mv_nearest_hit(frame, list, ray, &run, reach);
             run.to = lane_min(run.to, hit.t);
         }
-        mv_matter sums[MV_RUN];
-        bool found = mv_mix_media(frame, list, ray, &run, reach, sums);
+        mv_mixture mix;
+        mv_mix_media(frame, list, ray, &run, reach, &mix);
+        bool found = mix.has_segments || mix.has_lumps;
         progress.t = run.to;
         if (found)
-            mv_composite(frame, sums, &progress);
+            mv_composite(frame, &mix, &progress);
         if (MV_HAS(frame, MV_SURFACE) && lane_any(hit.t < MV_NEVER))
             mv_pass_hit(frame, &hit, &progress);
         if (found)

@@ -60,7 +60,7 @@ MV_INLINE mv_path mv_path_through(const mv_layer *layer, const mv_ray *ray) {
 }
 
 /* Narrows a path to the segments that a brick draws. Neighbouring bricks work out the same t for
- * the face between them, and round it to the same sample, so each segment is in exactly one. */
+ * the face between them, and round it to the same half run, so each segment is in exactly one. */
 MV_INLINE void mv_narrow_to_brick(const mv_layer *layer, mv_path *path) {
     lane_f enter = lane_of(0.0f), leave = lane_of(MV_NEVER);
     MV_UNROLL
@@ -70,9 +70,9 @@ MV_INLINE void mv_narrow_to_brick(const mv_layer *layer, mv_path *path) {
         enter = lane_max(enter, lane_min(at_low, at_high));
         leave = lane_min(leave, lane_max(at_low, at_high));
     }
-    lane_f beyond = path->leave + layer->step;
-    enter = mv_round_down(lane_min(enter, beyond), lane_of(layer->step));
-    leave = mv_round_down(lane_clamp(leave, lane_of(0.0f), beyond), lane_of(layer->step));
+    lane_f unit = lane_of(layer->step * (float)MV_HALF_RUN), beyond = path->leave + unit;
+    enter = mv_round_down(lane_min(enter, beyond), unit);
+    leave = mv_round_down(lane_clamp(leave, lane_of(0.0f), beyond), unit);
     enter = lane_max(enter, path->enter);
     leave = lane_min(leave, path->leave);
     path->enter = lane_keep(enter < leave, enter);
@@ -106,6 +106,24 @@ MV_INLINE void mv_points_of(const mv_path *path, const mv_run *run, mv_point poi
     MV_UNROLL
     for (int j = 0; j <= MV_RUN; j++)
         points[j] = mv_point_at(path, mv_sample_t(run, j));
+}
+
+/* Whether each ray has the whole of the run or none of it. */
+MV_INLINE bool mv_is_even(const mv_run *run) {
+    lane_f end = run->start + run->step * (float)MV_RUN;
+    return !lane_any((run->from < run->to) & ((run->from != run->start) | (run->to != end)));
+}
+
+/* The levels at `count` points of a run. A GPU has one way, which should be in its code once. */
+MV_INLINE void mv_sample_run(const mv_frame *frame, const mv_layer *layer, const mv_run *run,
+                             bool is_even, int count, const mv_point *points, lane_f *levels) {
+#ifdef MV_SHUFFLES_BYTES
+    if (is_even && mv_sample_even_run(frame, layer, count, points, run->from < run->to, levels))
+        return;
+#endif
+    (void)run;
+    (void)is_even;
+    mv_sample(frame, layer, count, points, levels);
 }
 
 /* The run at the layer's own step that holds `t`, within a path. */

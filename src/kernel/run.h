@@ -3,6 +3,7 @@
 #define MV_KERNEL_RUN_H
 
 #include "kernel/finish.h"
+#include "kernel/ramp.h"
 #include "kernel/segment.h"
 
 /* Any layer with a table of pieces, a segment at a time. */
@@ -53,12 +54,12 @@ MV_INLINE bool mv_classify_run(const mv_frame *frame, const mv_layer *layer, con
         for (int j = 0; j <= MV_RUN; j++)
             levels[j] = lane_of(0.0f); /* it samples between the faces instead */
     } else {
-        mv_sample(frame, layer, MV_RUN + 1, points, levels);
+        mv_sample_run(frame, layer, run, mv_is_even(run), MV_RUN + 1, points, levels);
         if (MV_HAS(layer, MV_RGB))
             mv_take_brightest(frame, layer, false, MV_RUN + 1, points, levels);
     }
     mv_find_pieces(frame, layer, MV_RUN + 1, levels, pieces);
-    if (!MV_HAS(layer, MV_NEAREST | MV_GUARDED | MV_COLORED | MV_SHADED | MV_DRESSED)) {
+    if (!(MV_POSSIBLE_FLAGS & MV_FULL) || MV_HAS(layer, MV_SIMPLE)) {
         mv_add_plain_run(frame, layer, run, levels, pieces, sums);
         return false;
     }
@@ -77,32 +78,54 @@ MV_INLINE bool mv_classify_run(const mv_frame *frame, const mv_layer *layer, con
     return true;
 }
 
+/* Where the eye mostly sees two segments. */
+MV_INLINE lane_f mv_seen_of_pair(const mv_segment pair[2]) {
+    lane_f front = pair[0].matter.at[0], back = pair[1].matter.at[0];
+    /* As e^x - 1 of the front to 1 - e^-x of the back. */
+    front = lane_min(front, lane_of(100.0f));
+    front = front * (1.0f + front * (0.5f + front * (0.1f + front * 0.1f))) * (1.0f + 0.7f * back);
+    return lane_mix(pair[0].t, pair[1].t, back / lane_max(front + back, lane_of(1e-30f)));
+}
+
+/* The gradient is smooth across two voxels, so two segments share their light, unless something
+ * else may change between them. */
 MV_INLINE void mv_finish_run(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,
                              const mv_path *path, const mv_run *run, mv_segment *segments) {
+    bool pairs = !MV_HAS(layer, MV_DRESSED | MV_CLIPPED | MV_LABELS | MV_NEAREST | MV_GUARDED);
     MV_NO_UNROLL
-    for (int j = 0; j < MV_RUN; j++) {
-        mv_matter *matter = &segments[j].matter;
+    for (int j = 0; j < MV_RUN; j += 1 + pairs) {
+        mv_matter *matter = &segments[j].matter, *next = &segments[j + pairs].matter;
         if (MV_HAS(layer, MV_MASKED) && lane_any(matter->at[0] > 0.0f))
             *matter =
                 mv_scale_matter(*matter, mv_unmasked_share(frame, layer, path, mv_sample_t(run, j),
                                                            mv_sample_t(run, j + 1)));
-        if (lane_any(matter->at[0] > 0.0f))
-            mv_finish(frame, layer, false, ray, path, &segments[j]);
+        if (!lane_any(matter->at[0] + next->at[0] > 0.0f))
+            continue;
+        if (pairs)
+            segments[j].t = mv_seen_of_pair(&segments[j]);
+        mv_finish(frame, layer, false, ray, path, &segments[j], pairs ? next : (mv_matter *)0);
     }
 }
 
-MV_INLINE void mv_add_run(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,
-                          const mv_path *path, const mv_run *run, mv_matter sums[MV_RUN]) {
+/* Returns whether the run ends in matter, so that the next is likely to have some. */
+MV_INLINE bool mv_add_run(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,
+                          const mv_path *path, const mv_run *run, mv_mixture *mix) {
+    if (!(MV_POSSIBLE_FLAGS & (MV_SIMPLE | MV_FULL | MV_LABELS)) || MV_HAS(layer, MV_RAMP))
+        return mv_add_ramp_run(frame, layer, ray, path, run, mix);
+    mv_open_segments(mix);
+    lane_f before = mix->segments[MV_RUN - 1].at[0];
     mv_segment segments[MV_RUN];
-    if (MV_HAS(layer, MV_LABELS))
+    bool is_label = MV_HAS(layer, MV_LABELS) || !(MV_POSSIBLE_FLAGS & (MV_SIMPLE | MV_FULL));
+    if (is_label)
         mv_fill_label_run(frame, layer, path, run, segments);
-    else if (!mv_classify_run(frame, layer, path, run, sums, segments))
-        return;
-    if (MV_HAS(layer, MV_SHADED | MV_DRESSED))
-        mv_finish_run(frame, layer, ray, path, run, segments);
-    MV_UNROLL
-    for (int j = 0; j < MV_RUN; j++)
-        mv_add_matter(&sums[j], segments[j].matter);
+    if (is_label || mv_classify_run(frame, layer, path, run, mix->segments, segments)) {
+        if (MV_HAS(layer, MV_SHADED | MV_DRESSED))
+            mv_finish_run(frame, layer, ray, path, run, segments);
+        MV_UNROLL
+        for (int j = 0; j < MV_RUN; j++)
+            mv_add_matter(&mix->segments[j], segments[j].matter);
+    }
+    return lane_any(mix->segments[MV_RUN - 1].at[0] > before);
 }
 
 #endif

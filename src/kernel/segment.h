@@ -20,7 +20,7 @@ MV_INLINE mv_segment mv_swept_segment(const mv_frame *frame, const mv_layer *lay
     lane_f depth = segment.matter.at[0];
     lane_mask is_thick = depth > thick;
     bool recolors = channels > 1 && lane_any(is_thick);
-    if (!recolors && !MV_HAS(layer, MV_SHADED | MV_DRESSED))
+    if (!recolors && !(MV_HAS(layer, MV_SHADED | MV_DRESSED) && lane_any(depth > 0.0f)))
         return segment;
 
     /* As fractions of the segment. `seen` is twice the mean depth that light comes from. */

@@ -43,28 +43,48 @@ MV_INLINE void mv_gradient_in_world(const mv_layer *layer, const lane_f gradient
                     gradient[2] * layer->gradient_to_world[2][a];
 }
 
+/* What light makes of matter: its colour times `tint`, plus its amount times `highlight`. */
+typedef struct {
+    lane_f tint[3], highlight[3];
+} mv_sheen;
+
+MV_INLINE void mv_apply_sheen(const mv_sheen *sheen, mv_matter *matter) {
+    MV_UNROLL
+    for (int c = 0; c < 3; c++)
+        matter->at[c + 1] =
+            matter->at[c + 1] * sheen->tint[c] + sheen->highlight[c] * matter->at[0];
+}
+
 /* From the square of the cosine. */
 MV_INLINE lane_f mv_highlight(const mv_layer *layer, lane_f squared) {
-    squared = lane_clamp(squared, lane_of(1e-30f), lane_of(1.0f));
+    squared = lane_clamp(squared, lane_of(layer->dimmest), lane_of(1.0f));
+#ifndef MV_FAST_MATHS
+    if (layer->gloss_power) {
+        lane_f highlight = lane_of(layer->specular);
+        for (int bits = layer->gloss_power; bits > 1; bits >>= 1) {
+            if (bits & 1)
+                highlight = highlight * squared;
+            squared = squared * squared;
+        }
+        return highlight * squared;
+    }
+#endif
     return layer->specular * mv_exp2(0.5f * layer->shininess * mv_log2(squared));
 }
 
-MV_INLINE void mv_shade(const mv_layer *layer, const mv_path *path, const lane_f gradient[3],
-                        lane_f fade, mv_matter *matter) {
-    const float tiny = 1e-30f;
+MV_INLINE mv_sheen mv_shade(const mv_layer *layer, const mv_path *path, const lane_f gradient[3],
+                            lane_f fade) {
     lane_f normal[3];
     mv_gradient_in_world(layer, gradient, normal);
     /* The normal times the ray's direction in the world is the gradient times it in the box. */
     lane_f along = mv_dot_lanes(gradient, path->direction) * layer->step;
-    lane_f squared = along * along / lane_max(mv_dot_lanes(normal, normal), lane_of(tiny));
-    squared = lane_clamp(squared, lane_of(tiny), lane_of(1.0f));
-    lane_f facing = lane_sqrt(squared);
+    lane_f squared = along * along / lane_max(mv_dot_lanes(normal, normal), lane_of(1e-30f));
+    lane_f facing = lane_sqrt(lane_min(squared, lane_of(1.0f)));
 
     lane_f tint = lane_mix(lane_of(1.0f), layer->ambient + layer->diffuse * facing, fade);
-    lane_f highlight = mv_highlight(layer, squared) * fade * matter->at[0];
-    MV_UNROLL
-    for (int c = 1; c < 4; c++)
-        matter->at[c] = matter->at[c] * tint + highlight;
+    lane_f highlight = mv_highlight(layer, squared) * fade;
+    mv_sheen sheen = {{tint, tint, tint}, {highlight, highlight, highlight}};
+    return sheen;
 }
 
 #endif

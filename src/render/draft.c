@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/exact.h"
 #include "base/memory.h"
+#include "render/ramp.h"
 
 /* An error of this share of the extinction moves a pixel by about a quarter of an 8-bit step. */
 #define TOLERANCE_8_BIT 2.5e-3
@@ -11,6 +13,7 @@
 #define PAINT_TOLERANCE 0.4 /* of that, since paint is seen as it is */
 #define FADE_SHARE 0.002    /* of the range: the gradient from which shading is full */
 #define MOST_FINENESS 8
+#define MOST_GLOSS_POWER 128
 
 /* Voxels to be read under a look, and the slot of the draft that they go into. */
 typedef struct {
@@ -328,6 +331,10 @@ static void describe_look(const mv_draft *draft, size_t index) {
     layer->diffuse = (float)look->shading.diffuse;
     layer->specular = (float)look->shading.specular;
     layer->shininess = (float)look->shading.shininess;
+    double power = look->shading.shininess / 2;
+    layer->gloss_power = power == floor(power) && power <= MOST_GLOSS_POWER ? (int)power : 0;
+    layer->dimmest =
+        (float)mv_exp(-40 / fmax(power, 0.6)); /* keeps clear of slow denormal numbers */
     double levels =
         (look->range.high - look->range.low) / fabs(draft->grids[index]->slope) * table->scale;
     layer->gradient_gain =
@@ -337,6 +344,8 @@ static void describe_look(const mv_draft *draft, size_t index) {
     made->densest = table->densest / look->distance;
     made->has_hard_edge = (layer->flags & (MV_CLIPPED | MV_RGB)) ||
                           !mv_table_hides(table, draft->grids[index]->faces);
+    mv_choose_way(made, draft->grids[index], table, draft->plan->scene->render.step,
+                  tolerance_for(draft, MV_TABLE_OF_MATTER));
 }
 
 static bool read_own(reading in, mv_plan_layer *made, mv_error *error) {

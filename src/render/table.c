@@ -90,7 +90,7 @@ static void evaluate(const cursor *in, double level, double color[4]) {
     }
 }
 
-static double extinction_of(double opacity) {
+double mv_extinction_of(double opacity) {
     if (opacity < 1e-6)
         return opacity;
     return -mv_log(fmax(1 - opacity, 1e-6));
@@ -102,7 +102,7 @@ static table_point point_in(const interval *span, double level) {
     for (int c = 0; c < 4; c++)
         color[c] = span->color[0][c] + share * (span->color[1][c] - span->color[0][c]);
     double opacity = span->opacity[0][3] + share * (span->opacity[1][3] - span->opacity[0][3]);
-    double extinction = span->is_matter ? extinction_of(opacity * color[3]) : opacity * color[3];
+    double extinction = span->is_matter ? mv_extinction_of(opacity * color[3]) : opacity * color[3];
     return (table_point){
         level, {extinction, extinction * color[0], extinction * color[1], extinction * color[2]}};
 }
@@ -313,7 +313,7 @@ bool mv_table_of_regions(mv_table *table, mv_table_kind kind, const mv_region *r
         return false;
     for (size_t i = 0; i < count; i++) {
         const double *color = regions[i].color;
-        double amount = kind == MV_TABLE_OF_MATTER ? extinction_of(color[3]) : color[3] > 0;
+        double amount = kind == MV_TABLE_OF_MATTER ? mv_extinction_of(color[3]) : color[3] > 0;
         table->pieces[i] = (mv_piece){(float)amount, (float)(amount * color[0]),
                                       (float)(amount * color[1]), (float)(amount * color[2])};
         table->densest = fmax(table->densest, amount);

@@ -40,6 +40,9 @@ bool mv_table_of_regions(mv_table *table, mv_table_kind kind, const mv_region *r
 bool mv_table_of_isovalue(mv_table *table, const mv_look *look, const mv_grid *grid, bool is_cut,
                           mv_error *error);
 
+/* Per `distance`. */
+double mv_extinction_of(double opacity);
+
 /* The levels between which its channels change. */
 mv_span mv_table_changes(const mv_table *table);
 

@@ -1,0 +1,102 @@
+#include "render/ramp.h"
+
+enum { CHECKS = 32 };
+
+/* Both are optical depths. The first is what one kink of the transfer function may cost a ray at
+ * worst: half an 8-bit step. The second is the most that half a run may have to be a lump; two such
+ * in the wrong order are then less than that off. */
+#define MOST_KINK_ERROR (1.0 / 512)
+#define DEEPEST_LUMP 0.11
+
+typedef struct {
+    const mv_look *look;
+    double from, to; /* the true values at 0 and 1 */
+    double cubic[4];
+} ramp;
+
+static double extinction_at(const ramp *it, double x) {
+    double value = x == 1 ? it->to : it->from + x * (it->to - it->from), color[4], opacity[4];
+    mv_curve_at(&it->look->color, it->look->is_log, value, color);
+    mv_curve_at(&it->look->opacity, it->look->is_log, value, opacity);
+    return mv_extinction_of(color[3] * opacity[3]);
+}
+
+/* Through x = 0, 1/4, 3/4 and 1, by divided differences. */
+static void fit(ramp *it) {
+    const double nodes[4] = {0, 0.25, 0.75, 1};
+    double *c = it->cubic;
+    for (int i = 0; i < 4; i++)
+        c[i] = extinction_at(it, nodes[i]);
+    for (int order = 1; order < 4; order++)
+        for (int i = 3; i >= order; i--)
+            c[i] = (c[i] - c[i - 1]) / (nodes[i] - nodes[i - order]);
+    for (int node = 2; node > 0; node--)
+        for (int i = node; i < 3; i++)
+            c[i] -= nodes[node] * c[i + 1];
+}
+
+static bool follows_at(const ramp *it, double x, double tolerance) {
+    const double *c = it->cubic;
+    double wanted = extinction_at(it, x);
+    return fabs(c[0] + x * (c[1] + x * (c[2] + x * c[3])) - wanted) <= tolerance * wanted;
+}
+
+/* The one stretch between stops over which the opacity changes, starting from its thinner end; or
+ * any point, if there is none. False if there are several, or a jump. */
+static bool find_rise(ramp *it) {
+    const mv_curve *curves[] = {&it->look->opacity, &it->look->color};
+    int rises = 0;
+    it->from = it->to = curves[0]->stops->value;
+    for (size_t c = 0; c < MV_COUNT(curves); c++) {
+        for (const mv_stop *stop = curves[c]->stops + 1; stop < curves[c]->stops + curves[c]->count;
+             stop++) {
+            if (stop[0].color[3] == stop[-1].color[3])
+                continue;
+            bool goes_up = stop[0].color[3] > stop[-1].color[3];
+            it->from = stop[-goes_up].value;
+            it->to = stop[goes_up - 1].value;
+            rises += it->from == it->to ? 2 : 1;
+        }
+    }
+    return rises <= 1;
+}
+
+static bool make_ramp(mv_plan_layer *made, const mv_grid *grid, const mv_table *table, double step,
+                      double depth, double tolerance) {
+    ramp it = {.look = made->look};
+    if (!find_rise(&it))
+        return false;
+    mv_span data = mv_grid_range(grid), levels = mv_table_changes(table);
+    double width = fabs(it.to - it.from);
+    bool has_kink =
+        width > 0 && (data.low < fmin(it.from, it.to) || data.high > fmax(it.from, it.to));
+    if ((width > 0) != (levels.high > levels.low) ||
+        (has_kink &&
+         depth * fmin(0.5, step * (data.high - data.low) / width / 8) > MOST_KINK_ERROR))
+        return false;
+    fit(&it);
+    for (int i = 0; i < CHECKS; i++)
+        if (!follows_at(&it, (i + 0.5) / CHECKS, tolerance))
+            return false;
+    mv_layer *layer = &made->layer;
+    bool rises = (it.to > it.from) == (grid->slope > 0);
+    layer->low = (float)(rises ? levels.low : levels.high);
+    layer->ramp_gain = width > 0 ? (float)((rises ? 1 : -1) / (levels.high - levels.low)) : 0;
+    for (int i = 0; i < 4; i++)
+        layer->ramp[i] = (float)it.cubic[i];
+    return isfinite(layer->ramp_gain);
+}
+
+void mv_choose_way(mv_plan_layer *made, const mv_grid *grid, const mv_table *table, double step,
+                   double tolerance) {
+    unsigned *flags = &made->layer.flags;
+    const mv_vec *axes = made->box_to_world.axis;
+    double voxel = fmax(fmax(mv_length(axes[0]), mv_length(axes[1])), mv_length(axes[2]));
+    double depth = made->densest * step * voxel; /* of one segment */
+    if (*flags & (MV_NEAREST | MV_GUARDED | MV_COLORED | MV_SHADED | MV_DRESSED | MV_LABELS))
+        *flags |= MV_THICK | (*flags & MV_LABELS ? 0 : MV_FULL);
+    else if (!make_ramp(made, grid, table, step, depth, tolerance))
+        *flags |= MV_THICK | MV_SIMPLE;
+    else
+        *flags |= MV_RAMP | (depth * MV_HALF_RUN <= DEEPEST_LUMP ? MV_LUMPED : MV_THICK);
+}
