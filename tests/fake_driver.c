@@ -12,6 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { CONSTANT_BYTES = 64 << 10 };
+
 static atomic_long calls, live;
 static atomic_size_t used;
 
@@ -98,6 +100,13 @@ CUresult cuMemcpy3D(const CUDA_MEMCPY3D *copy) {
     return step();
 }
 
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *copy, CUstream stream) {
+    for (size_t y = 0; y < copy->Height; y++)
+        memcpy((char *)copy->dstHost + y * copy->dstPitch,
+               (char *)pointer(copy->srcDevice) + y * copy->srcPitch, copy->WidthInBytes);
+    return step();
+}
+
 #define FAKE(name, parameters, result)                                                             \
     CUresult name parameters {                                                                     \
         return result;                                                                             \
@@ -113,7 +122,7 @@ FAKE(cuDeviceTotalMem, (size_t *bytes, CUdevice device), (*bytes = 1 << 30, step
 FAKE(cuCtxCreate_v2, (CUcontext *made, unsigned flags, CUdevice device), trace("a context", take((void *)made, 0, 0)))
 FAKE(cuCtxDestroy, (CUcontext context), give(context))
 FAKE(cuCtxSetCurrent, (CUcontext current), CUDA_SUCCESS)
-FAKE(cuModuleLoadData, (CUmodule *module, const void *image), trace("a module", take((void *)module, 0, 0)))
+FAKE(cuModuleLoadData, (CUmodule *module, const void *image), trace("a module", take((void *)module, CONSTANT_BYTES, 0)))
 FAKE(cuModuleUnload, (CUmodule module), give(module))
 FAKE(cuModuleGetFunction, (CUfunction *function, CUmodule module, const char *name), step())
 FAKE(cuMemGetInfo, (size_t *free_bytes, size_t *total), (*free_bytes = *total = 1 << 30, step()))
@@ -122,7 +131,8 @@ FAKE(cuMemFree, (CUdeviceptr address), give(pointer(address)))
 FAKE(cuMemAllocHost, (void **address, size_t bytes), take((void *)address, bytes, 0))
 FAKE(cuMemFreeHost, (void *address), give(address))
 FAKE(cuMemcpyHtoD, (CUdeviceptr to, const void *from, size_t bytes), (memcpy(pointer(to), from, bytes), step()))
-FAKE(cuMemcpyDtoHAsync, (void *to, CUdeviceptr from, size_t bytes, CUstream stream), (memcpy(to, pointer(from), bytes), step()))
+FAKE(cuMemcpyHtoDAsync, (CUdeviceptr to, const void *from, size_t bytes, CUstream stream), cuMemcpyHtoD(to, from, bytes))
+FAKE(cuModuleGetGlobal, (CUdeviceptr *address, size_t *bytes, CUmodule module, const char *name), (*address = (CUdeviceptr)module, step()))
 FAKE(cuArrayDestroy, (CUarray array), give(array))
 FAKE(cuTexObjectCreate, (CUtexObject *object, const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *sampler, const CUDA_RESOURCE_VIEW_DESC *view), take(object, 0, 0))
 FAKE(cuTexObjectDestroy, (CUtexObject object), give(pointer(object)))

@@ -2,8 +2,19 @@
 #include "device/fetch.cuh"
 #include "device/launch.h"
 
+/* Lumps need few registers, which leaves room for more warps. */
 #ifndef MV_RESIDENT_BLOCKS
+#ifdef MV_FAST_MATHS
+#define MV_RESIDENT_BLOCKS                                                                         \
+    (MV_POSSIBLE_FLAGS & (MV_THICK | MV_SURFACE | MV_PROJECTED | MV_LIT) ? 8 : 12)
+#else
 #define MV_RESIDENT_BLOCKS 8
+#endif
+#endif
+
+/* Where they fit, since reading them there leaves the cache to the textures. */
+#if MV_MOST_LAYERS
+__constant__ mv_layer mv_constant_layers[MV_MOST_LAYERS];
 #endif
 
 /* `layers` repeats the frame's: only as a parameter can it be marked read-only. */
@@ -11,21 +22,29 @@ extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCK
     mv_draw(const mv_launch launch, const mv_layer *__restrict__ layers) {
     extern __shared__ float shared_scratch[];
     mv_frame frame = launch.frame;
+#if MV_MOST_LAYERS
+    layers = mv_constant_layers;
+#endif
     frame.layers = layers;
 
-    int block = launch.first_block + blockIdx.x, warp = threadIdx.x / MV_WARP_THREADS;
+    int block = launch.first_block + blockIdx.x;
+    /* The shuffle tells the compiler that a warp never diverges over what follows from this. */
+    int warp = __shfl_sync(MV_ALL_LANES, threadIdx.x / MV_WARP_THREADS, 0);
     int left = block % launch.block_columns * MV_BLOCK_SIDE;
     int top = block / launch.block_columns * MV_BLOCK_SIDE;
     int tile = top / MV_TILE * frame.tile_columns + left / MV_TILE;
     float *scratch =
-        launch.scratch ? launch.scratch + (size_t)blockIdx.x * MV_BLOCK_WARPS * 2 * launch.list_room
-                       : shared_scratch;
+        !MV_HAS_SHARED_LISTS && launch.scratch
+            ? launch.scratch + (size_t)blockIdx.x * MV_BLOCK_WARPS * 2 * launch.list_room
+            : shared_scratch;
     scratch += warp * 2 * launch.list_room;
     unsigned first = frame.tile_starts[tile];
     int x = frame.region.first[0] + left, y = frame.region.first[1] + top + warp * MV_PACKET_ROWS;
     mv_rect packet = {{x, y}, {x + MV_BLOCK_SIDE, y + MV_PACKET_ROWS}};
     mv_list list = {frame.tile_layers + first, (int)(frame.tile_starts[tile + 1] - first), packet,
                     scratch, scratch + launch.list_room};
+    if (MV_MOST_LAYERS == 1) /* so that the path is worked out once */
+        list.count = list.count != 0;
 
     size_t rays = frame.supersample * frame.supersample * MV_WARP_THREADS;
     float *saved = launch.saved + ((size_t)block * MV_BLOCK_WARPS + warp) * rays * MV_SAVED_VALUES;

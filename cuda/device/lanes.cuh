@@ -40,6 +40,10 @@ MV_INLINE lane_f lane_max(lane_f a, lane_f b) {
     return fmaxf(a, b);
 }
 
+MV_INLINE lane_f lane_saturate(lane_f x) {
+    return __saturatef(x);
+}
+
 MV_INLINE lane_f lane_abs(lane_f x) {
     return fabsf(x);
 }

@@ -91,8 +91,10 @@ static bool load_kernel(cuda_backend *cuda, mv_error *error) {
     const mv_module *module =
         mv_modules_get(&cuda->modules, &cuda->gpu, &cuda->layout, cuda->options.cache,
                        &cuda->base.report.compile_ms, error);
-    if (module)
+    if (module) {
         cuda->launcher.kernel = module->kernel;
+        cuda->launcher.constant_layers = module->constant_layers;
+    }
     return module && mv_arrays_create(&cuda->arrays, &cuda->gpu, &cuda->layout, module->module,
                                       &cuda->spares, cuda->options.threads, error);
 }
@@ -126,7 +128,7 @@ static bool load(cuda_backend *cuda, mv_error *error) {
         return false;
     make_room(cuda);
     if (!mv_launcher_load_plan(&cuda->launcher, cuda->plan, error) ||
-        !mv_passes_create(&cuda->passes, cuda->plan, layout, error))
+        !mv_passes_create(&cuda->passes, layout, error))
         return false;
     cuda->base.report.binding = layout->uses_references ? "refs" : "objects";
     cuda->launcher.has_passes = layout->flags & MV_ABSENT;
@@ -182,9 +184,11 @@ static bool prepare(mv_backend *backend, const mv_plan *plan, mv_error *error) {
 static const uint8_t *render(mv_backend *backend, const mv_shot *shot, mv_rect strip,
                              mv_error *error) {
     cuda_backend *cuda = (cuda_backend *)backend;
-    while (!mv_passes_draw(&cuda->passes, &cuda->arrays, &cuda->launcher, shot, strip, error))
+    while (!mv_passes_draw(&cuda->passes, &cuda->arrays, &cuda->launcher, shot, strip, error)) {
+        cuda->launcher.cleared = (mv_frame){0};
         if (!recover(cuda, error))
             return NULL;
+    }
     backend->report.peak_device_bytes = cuda->gpu.peak;
     backend->report.passes = cuda->passes.count;
     return cuda->launcher.host_pixels.address;

@@ -26,13 +26,15 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
     ROW(cuModuleLoadData)                                                                          \
     ROW(cuModuleUnload)                                                                            \
     ROW(cuModuleGetFunction)                                                                       \
+    ROW(cuModuleGetGlobal)                                                                         \
     ROW(cuMemGetInfo)                                                                              \
     ROW(cuMemAlloc)                                                                                \
     ROW(cuMemFree)                                                                                 \
     ROW(cuMemAllocHost)                                                                            \
     ROW(cuMemFreeHost)                                                                             \
     ROW(cuMemcpyHtoD)                                                                              \
-    ROW(cuMemcpyDtoHAsync)                                                                         \
+    ROW(cuMemcpyHtoDAsync)                                                                         \
+    ROW(cuMemcpy2DAsync)                                                                           \
     ROW(cuMemcpy3D)                                                                                \
     ROW(cuArray3DCreate)                                                                           \
     ROW(cuArrayDestroy)                                                                            \

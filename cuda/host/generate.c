@@ -51,6 +51,12 @@ bool mv_generate(const mv_layout *layout, int architecture, mv_recipe *recipe, m
     else
         fputs("#define MV_TEXTURE_OBJECTS\n", out);
     fprintf(out, "#define MV_REFERENCE_COUNT %zu\n", recipe->reference_count);
+    size_t parts = layout->part_count;
+    fprintf(out, "#define MV_MOST_LAYERS %d\n#define MV_HAS_SHARED_LISTS %d\n",
+            parts == 1                        ? 1
+            : parts <= MV_MOST_CONSTANT_PARTS ? MV_MOST_CONSTANT_PARTS
+                                              : 0,
+            parts <= MV_MOST_SHARED_PARTS);
     write_list(out, layout, "FILTERED", is_filtered);
     write_list(out, layout, "SHADED", is_shaded);
     write_list(out, layout, "RAW", is_raw);

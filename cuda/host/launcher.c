@@ -4,10 +4,10 @@
 
 #include "base/memory.h"
 #include "device/launch.h"
+#include "host/textures.h"
 
 enum {
     ALIGNMENT = 256,
-    SHARED_BYTES = 16 << 10, /* a block's lists beyond this would leave few blocks resident */
     SCRATCH_BYTES = 32 << 20,
     BANDS = 4, /* each is copied back while later ones are drawn */
 };
@@ -29,6 +29,7 @@ void mv_launcher_unload(mv_launcher *launcher) {
     mv_gpu_buffer *buffers[] = {&launcher->pools,      &launcher->lists, &launcher->packed,
                                 &launcher->scratch,    &launcher->saved, &launcher->pixels,
                                 &launcher->host_pixels};
+    launcher->cleared = (mv_frame){0};
     for (size_t i = 0; i < MV_COUNT(buffers); i++)
         mv_gpu_free(launcher->gpu, buffers[i]);
 }
@@ -97,11 +98,27 @@ bool mv_launcher_load_aides(mv_launcher *launcher, const mv_aide *aides, size_t 
                                   count * sizeof *aides, error);
 }
 
-bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_frame *frame, mv_rect strip,
-                             mv_error *error) {
+static bool is_cleared(const mv_frame *cleared, const mv_frame *frame, mv_rect strip) {
+    bool is_alike = cleared->width == frame->width && cleared->channels == frame->channels &&
+                    cleared->bytes_per_channel == frame->bytes_per_channel &&
+                    memcmp(&cleared->region, &strip, sizeof strip) == 0;
+    for (int c = 0; c < 4; c++)
+        is_alike &= cleared->background[c] == frame->background[c];
+    return is_alike;
+}
+
+bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_frame *frame, mv_rect shown,
+                             mv_rect *strip, mv_error *error) {
     mv_gpu *gpu = launcher->gpu;
-    size_t bytes = mv_row_bytes(frame) * (size_t)mv_rect_side(strip, 1);
-    launcher->strip_top = strip.first[1];
+    size_t bytes = mv_row_bytes(frame) * (size_t)mv_rect_side(*strip, 1);
+    launcher->strip_top = strip->first[1];
+    mv_rect whole = *strip;
+    shown = mv_rect_within(shown, whole);
+    if (is_cleared(&launcher->cleared, frame, whole))
+        *strip = mv_rect_around(shown, launcher->stained);
+    launcher->stained = shown;
+    launcher->cleared = *frame;
+    launcher->cleared.region = whole;
     /* Without room on the device, the kernel writes straight to the host. */
     bool has_room = !launcher->has_passes && gpu->used + bytes <= gpu->budget;
     if (launcher->pixels.size < bytes)
@@ -146,7 +163,16 @@ static bool send_lists(mv_launcher *launcher, const mv_pass *pass, mv_frame *fra
     frame->cuts = launcher->pooled.cuts;
     frame->lamps = launcher->pooled.lamps;
     frame->aides = launcher->pooled.aides;
-    return mv_gpu_write(launcher->gpu, &launcher->lists, 0, packed, bytes, error);
+    /* On the default stream, which the others wait for. */
+    const mv_driver *driver = &launcher->gpu->driver;
+    size_t start = launcher->constant_layers ? rects_at : 0;
+    if (start &&
+        !MV_CALL(driver, error, cuMemcpyHtoDAsync, launcher->constant_layers, packed, start, NULL))
+        return false;
+    if (launcher->lists.is_on_host)
+        return mv_gpu_write(launcher->gpu, &launcher->lists, 0, packed, bytes, error);
+    return MV_CALL(driver, error, cuMemcpyHtoDAsync, (CUdeviceptr)lists + start, packed + start,
+                   bytes - start, NULL);
 }
 
 /* About the most samples that a ray takes in a layer. */
@@ -194,11 +220,21 @@ static bool run_band(mv_launcher *launcher, launching *job, size_t first_row, si
     }
     if (!launcher->pixels.address)
         return true;
-    size_t row_bytes = mv_row_bytes(&launch->frame), start = first_row * MV_BLOCK_SIDE * row_bytes;
-    size_t rows = (size_t)mv_rect_side(launch->frame.region, 1);
-    size_t end = (end_row * MV_BLOCK_SIDE < rows ? end_row * MV_BLOCK_SIDE : rows) * row_bytes;
-    return MV_CALL(driver, error, cuMemcpyDtoHAsync, (char *)launcher->host_pixels.address + start,
-                   (CUdeviceptr)launcher->pixels.address + start, end - start, stream);
+    const mv_frame *frame = &launch->frame;
+    size_t row_bytes = mv_row_bytes(frame), pixel_bytes = row_bytes / (size_t)frame->width;
+    size_t top = first_row * MV_BLOCK_SIDE, rows = (size_t)mv_rect_side(frame->region, 1);
+    size_t start = (top + (size_t)(frame->region.first[1] - launcher->strip_top)) * row_bytes +
+                   (size_t)frame->region.first[0] * pixel_bytes;
+    CUDA_MEMCPY2D copy = {
+        .srcMemoryType = CU_MEMORYTYPE_DEVICE,
+        .srcDevice = (CUdeviceptr)launcher->pixels.address + start,
+        .srcPitch = row_bytes,
+        .dstMemoryType = CU_MEMORYTYPE_HOST,
+        .dstHost = (char *)launcher->host_pixels.address + start,
+        .dstPitch = row_bytes,
+        .WidthInBytes = (size_t)mv_rect_side(frame->region, 0) * pixel_bytes,
+        .Height = (end_row * MV_BLOCK_SIDE < rows ? end_row * MV_BLOCK_SIDE : rows) - top};
+    return MV_CALL(driver, error, cuMemcpy2DAsync, &copy, stream);
 }
 
 static bool set_up(mv_launcher *launcher, const mv_pass *pass, launching *job, mv_error *error) {
@@ -215,7 +251,7 @@ static bool set_up(mv_launcher *launcher, const mv_pass *pass, launching *job, m
     launch->pixels += (size_t)(frame->region.first[1] - launcher->strip_top) * mv_row_bytes(frame);
     job->block_bytes = (size_t)launch->list_room * 2 * MV_BLOCK_WARPS * sizeof(float);
     job->most_blocks = blocks_a_launch(launcher, pass);
-    if (job->block_bytes > SHARED_BYTES) {
+    if (launch->list_room > MV_MOST_SHARED_PARTS) {
         size_t fitting = mv_divide_up(SCRATCH_BYTES, job->block_bytes);
         job->most_blocks = fitting < job->most_blocks ? fitting : job->most_blocks;
         if (!mv_gpu_reserve(launcher->gpu, &launcher->scratch, job->most_blocks * job->block_bytes,

@@ -11,12 +11,16 @@ typedef struct {
     mv_gpu *gpu; /* borrowed */
     CUstream streams[MV_STREAMS];
     CUfunction kernel;
+    CUdeviceptr constant_layers; /* the kernel's; or 0 */
     bool has_passes; /* then textures take the whole budget, and all else is the host's */
     mv_gpu_buffer pools, lists, scratch, saved, pixels, host_pixels;
     mv_frame pooled; /* with only its pools, pointing into `pools` */
     mv_tiles tiles;
     mv_gpu_buffer packed; /* `lists` on its way */
     int strip_top;
+    /* Outside `stained`, `host_pixels` holds the background of a strip like this frame's region. */
+    mv_frame cleared;
+    mv_rect stained;
 } mv_launcher;
 
 /* The layers of one pass, as the kernel reads them. */
@@ -41,9 +45,10 @@ bool mv_launcher_load_plan(mv_launcher *launcher, const mv_plan *plan, mv_error 
 bool mv_launcher_load_aides(mv_launcher *launcher, const mv_aide *aides, size_t count,
                             mv_error *error);
 
-/* Once passes have covered the strip, its rows are in `host_pixels`. */
-bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_frame *frame, mv_rect strip,
-                             mv_error *error);
+/* Narrows the strip to what must be drawn, given that only `shown` may differ from the background.
+ * Once passes have covered that, the whole strip's rows are in `host_pixels`. */
+bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_frame *frame, mv_rect shown,
+                             mv_rect *strip, mv_error *error);
 bool mv_launcher_run(mv_launcher *launcher, const mv_pass *pass, mv_error *error);
 
 /* What the rays of a region keep between passes. */

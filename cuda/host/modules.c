@@ -37,7 +37,10 @@ const mv_module *mv_modules_get(mv_modules *modules, const mv_gpu *gpu, const mv
     if (kept[place].source && strcmp(kept[place].source, recipe.source) == 0) {
         free(recipe.source);
         wanted = kept[place];
-    } else if (load(&wanted, gpu, &recipe, cache, compile_ms, error)) {
+    } else if (load(&wanted, gpu, &recipe, cache, compile_ms, error) &&
+               (layout->part_count > MV_MOST_CONSTANT_PARTS ||
+                MV_CALL(&gpu->driver, error, cuModuleGetGlobal, &wanted.constant_layers, NULL,
+                        wanted.module, "mv_constant_layers"))) {
         unload(gpu, &kept[place]);
     } else {
         unload(gpu, &wanted);

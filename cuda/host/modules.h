@@ -11,6 +11,7 @@ typedef struct {
     char *source;
     CUmodule module;
     CUfunction kernel;
+    CUdeviceptr constant_layers; /* or 0 */
 } mv_module;
 
 /* Start from zeros. */

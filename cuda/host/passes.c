@@ -17,13 +17,8 @@ typedef struct {
     size_t room; /* for textures */
 } drawing;
 
-bool mv_passes_create(mv_passes *passes, const mv_plan *plan, const mv_layout *layout,
-                      mv_error *error) {
-    size_t most = 0;
-    for (size_t i = 0; i < plan->layer_count; i++) {
-        const size_t *start = &layout->grid_starts[plan->layers[i].layer.grid];
-        most += start[1] - start[0];
-    }
+bool mv_passes_create(mv_passes *passes, const mv_layout *layout, mv_error *error) {
+    size_t most = layout->part_count;
     *passes = (mv_passes){.parts = mv_alloc(most, sizeof(mv_part), error),
                           .by_depth = mv_alloc(most, sizeof(mv_part *), error),
                           .layers = mv_alloc(most, sizeof(mv_layer), error),
@@ -179,8 +174,13 @@ bool mv_passes_draw(mv_passes *passes, mv_arrays *arrays, mv_launcher *launcher,
                     const mv_shot *shot, mv_rect strip, mv_error *error) {
     drawing job = {.passes = passes, .arrays = arrays, .launcher = launcher, .shot = shot};
     job.part_count = find_parts(arrays->layout, shot, passes->parts);
-    if (!mv_launcher_begin_strip(launcher, &shot->frame, strip, error))
+    mv_rect shown = {{0}, {0}};
+    for (size_t i = 0; i < shot->layer_count; i++)
+        shown = mv_rect_around(shown, shot->rects[i]);
+    if (!mv_launcher_begin_strip(launcher, &shot->frame, shown, &strip, error))
         return false;
+    if (mv_rect_is_empty(strip))
+        return true;
     if (!launcher->has_passes)
         return run_pass(&job, strip, 0, MV_NEVER, error);
     job.room = arrays->gpu->budget - arrays->layout->pinned_bytes -

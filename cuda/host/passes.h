@@ -27,8 +27,7 @@ typedef struct {
 } mv_passes;
 
 /* Release the passes whether or not this worked. */
-bool mv_passes_create(mv_passes *passes, const mv_plan *plan, const mv_layout *layout,
-                      mv_error *error);
+bool mv_passes_create(mv_passes *passes, const mv_layout *layout, mv_error *error);
 bool mv_passes_draw(mv_passes *passes, mv_arrays *arrays, mv_launcher *launcher,
                     const mv_shot *shot, mv_rect strip, mv_error *error);
 void mv_passes_release(mv_passes *passes);

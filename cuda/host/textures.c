@@ -143,7 +143,7 @@ bool mv_layout_build(mv_layout *layout, const mv_plan *plan, const mv_texture_li
     size_t grids = plan->grid_count;
     /* These depend on the camera, which must not change the kernel. */
     *layout = (mv_layout){.grid_starts = mv_alloc(grids + 1, sizeof(size_t), error),
-                          .flags = MV_CUTS | MV_SKIPS | MV_FILTERED,
+                          .flags = (plan->layer_count > 1 ? MV_CUTS : 0) | MV_SKIPS | MV_FILTERED,
                           .is_exact = plan->scene->render.is_exact};
     unsigned *flags = mv_alloc(grids, sizeof *flags, error);
     bool ok = layout->grid_starts && flags;
@@ -162,6 +162,10 @@ bool mv_layout_build(mv_layout *layout, const mv_plan *plan, const mv_texture_li
     if (ok && layout->bytes > limits->bytes) {
         layout->flags |= MV_ABSENT;
         ok = lay_out_grids(layout, plan, limits, flags, limits->bytes, error);
+    }
+    for (size_t i = 0; ok && i < plan->layer_count; i++) {
+        const size_t *start = &layout->grid_starts[plan->layers[i].layer.grid];
+        layout->part_count += start[1] - start[0];
     }
     free(flags);
     return ok && choose_binding(layout, limits->has_references, binding, error);

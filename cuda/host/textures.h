@@ -8,6 +8,10 @@
 
 #include "render/backend.h"
 
+/* Up to this many parts, the kernel has its layers in constant memory; and up to the second, its
+ * lists in shared memory. */
+enum { MV_MOST_CONSTANT_PARTS = 128, MV_MOST_SHARED_PARTS = 1024 };
+
 enum { MV_MOST_REFERENCES = 256 }; /* in one kernel, on every GPU so far */
 
 typedef enum { MV_IN_ARRAY, MV_ON_DEVICE, MV_ON_HOST } mv_texture_home;
@@ -30,6 +34,7 @@ typedef struct {
     size_t count, capacity;
     size_t *grid_starts;        /* grid g has the textures from grid_starts[g] up to the next's */
     size_t bytes, pinned_bytes; /* on the device */
+    size_t part_count;          /* each layer counts once for each of its textures */
     unsigned flags;             /* all that its layers can have */
     bool is_exact;
     bool uses_references;

@@ -74,6 +74,10 @@ MV_INLINE lane_f lane_to_float(lane_i x) {
     return __builtin_convertvector(x, lane_f);
 }
 
+MV_INLINE lane_f lane_saturate(lane_f x) {
+    return lane_min(lane_max(x, lane_of(0.0f)), lane_of(1.0f));
+}
+
 MV_INLINE lane_f lane_abs(lane_f x) {
     return lane_from_bits(lane_to_bits(x) & 0x7fffffff);
 }

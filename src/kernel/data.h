@@ -111,6 +111,8 @@ typedef struct MV_ALIGNED {
     float color[3];
     int search_depth; /* the table has up to 2^depth pieces */
 
+    float ramp[4]; /* the cubic's coefficients, over levels from 0 to 1 */
+
     unsigned first_knot, first_piece; /* in the frame's pools */
     unsigned long long first_cell;
 
@@ -124,8 +126,6 @@ typedef struct MV_ALIGNED {
     /* A brick: the part of the box that it answers for, and the index of its first voxel. */
     float own_low[3], own_high[3], first_voxel[3];
 
-    float ramp[4];   /* the cubic's coefficients, over 0..1 from the level `low` on... */
-    float ramp_gain; /* ...at this rate */
     int gloss_power; /* half the shininess, if that is a small whole number; else 0 */
     float dimmest;   /* the squared cosine whose highlight is next to nothing */
 

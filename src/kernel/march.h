@@ -41,6 +41,15 @@ typedef struct {
     mv_light light;
 } mv_progress;
 
+/* A generated kernel may know that its scene has only one. */
+#ifndef MV_MOST_LAYERS
+#define MV_MOST_LAYERS 0
+#endif
+
+MV_INLINE const mv_layer *mv_listed(const mv_frame *frame, const mv_list *list, int entry) {
+    return &frame->layers[MV_MOST_LAYERS == 1 ? 0 : list->layers[entry]];
+}
+
 /* From the back end: which of the MV_LANES entries from `first` are in the list, and may matter to
  * the packet. */
 MV_INLINE lane_mask mv_touch_packet(const mv_frame *frame, const mv_list *list, int first);
@@ -56,7 +65,7 @@ MV_INLINE bool mv_entry_touches(const mv_frame *frame, const mv_list *list, int 
 /* Lets one listed box shorten the stretches that start now, and notes when it next matters. */
 MV_INLINE void mv_cut_stretch(const mv_frame *frame, const mv_list *list, int entry,
                               const mv_ray *ray, mv_progress *progress) {
-    const mv_layer *layer = &frame->layers[list->layers[entry]];
+    const mv_layer *layer = mv_listed(frame, list, entry);
     if (!MV_HAS(layer, MV_CUTS)) {
         lane_store_one(list->cuts + entry, MV_NEVER);
         return;
@@ -88,6 +97,7 @@ MV_INLINE void mv_begin_stretch(const mv_frame *frame, const mv_list *list, cons
     for (int round = 0; round < 2; round++) {
         float horizon =
             lane_greatest(lane_keep(is_alive, round ? progress->stretch_end : progress->t));
+        MV_NO_UNROLL
         for (int first = 0; first < list->count; first += MV_LANES) {
             lane_f cuts = lane_load(list->cuts + first);
             unsigned near = lane_ballot((cuts >= done) & (cuts < horizon));
@@ -158,7 +168,7 @@ MV_INLINE bool mv_visit_part(const mv_frame *frame, const mv_layer *layer, const
 /* Adds one listed medium to the mixture if it shows in the run, and notes when to look again. */
 MV_INLINE void mv_visit(const mv_frame *frame, const mv_list *list, int entry, const mv_ray *ray,
                         const mv_run *whole, mv_mixture *mix) {
-    const mv_layer *layer = &frame->layers[list->layers[entry]];
+    const mv_layer *layer = mv_listed(frame, list, entry);
     lane_f never = lane_of(MV_NEVER), ahead = whole->from;
     if (MV_HAS(layer, MV_CUTS))
         ahead = ahead + MV_SLIVER * layer->step;
@@ -206,11 +216,12 @@ MV_INLINE void mv_mix_media(const mv_frame *frame, const mv_list *list, const mv
     for (; round <= last; round++) {
         if (MV_HAS(frame, MV_LIT) && round == MV_ROUND_SHADED && mv_has_segments(mix))
             mv_light_run(frame, ray, run, mix->segments);
+        MV_NO_UNROLL
         for (int first = 0; first < list->count; first += MV_LANES) {
             unsigned awake = lane_ballot(lane_load(list->wake + first) < reach);
             for (; awake; awake &= awake - 1) {
                 int entry = first + lane_lowest_bit(awake);
-                const mv_layer *layer = &frame->layers[list->layers[entry]];
+                const mv_layer *layer = mv_listed(frame, list, entry);
                 if (!MV_HAS(layer, MV_SURFACE) && mv_round_of(frame, layer) == round)
                     mv_visit(frame, list, entry, ray, run, mix);
             }
@@ -222,11 +233,12 @@ MV_INLINE void mv_mix_media(const mv_frame *frame, const mv_list *list, const mv
 MV_APART mv_hit mv_nearest_hit(const mv_frame *frame, const mv_list *list, const mv_ray *ray,
                                const mv_run *run, float reach) {
     mv_hit hit = {lane_of(MV_NEVER), lane_of(1.0f), mv_no_matter()};
+    MV_NO_UNROLL
     for (int first = 0; first < list->count; first += MV_LANES) {
         unsigned awake = lane_ballot(lane_load(list->wake + first) < reach);
         for (; awake; awake &= awake - 1) {
             int entry = first + lane_lowest_bit(awake);
-            const mv_layer *layer = &frame->layers[list->layers[entry]];
+            const mv_layer *layer = mv_listed(frame, list, entry);
             if (MV_HAS(layer, MV_SURFACE))
                 lane_store_one(list->wake + entry,
                                lane_least(mv_meet_surface(frame, layer, ray, run, &hit)));
@@ -269,11 +281,12 @@ MV_INLINE mv_run mv_next_run(const mv_frame *frame, const mv_progress *progress)
 
 /* Puts to sleep for good the layers that are not this march's to draw. */
 MV_APART void mv_dismiss_others(const mv_frame *frame, const mv_list *list) {
+    MV_NO_UNROLL
     for (int first = 0; first < list->count; first += MV_LANES) {
         unsigned awake = lane_ballot(lane_load(list->wake + first) < MV_NEVER);
         for (; awake; awake &= awake - 1) {
             int entry = first + lane_lowest_bit(awake);
-            if (MV_HAS(&frame->layers[list->layers[entry]], MV_ABSENT | MV_PROJECTED))
+            if (MV_HAS(mv_listed(frame, list, entry), MV_ABSENT | MV_PROJECTED))
                 lane_store_one(list->wake + entry, MV_NEVER);
         }
     }
@@ -283,6 +296,7 @@ MV_APART void mv_dismiss_others(const mv_frame *frame, const mv_list *list) {
 MV_INLINE void mv_march(const mv_frame *frame, const mv_list *list, const mv_ray *ray, lane_f *t,
                         mv_light *light) {
     lane_f zero = lane_of(0.0f), never = lane_of(MV_NEVER);
+    MV_NO_UNROLL
     for (int first = 0; first < list->count; first += MV_LANES) {
         lane_mask listed = mv_touch_packet(frame, list, first);
         lane_store(list->wake + first, lane_select(listed, zero, never));
@@ -320,6 +334,7 @@ MV_INLINE void mv_march(const mv_frame *frame, const mv_list *list, const mv_ray
             continue;
 
         lane_f soonest = never;
+        MV_NO_UNROLL
         for (int first = 0; first < list->count; first += MV_LANES)
             soonest = lane_min(soonest, lane_load(list->wake + first));
         float wake = lane_least(soonest);

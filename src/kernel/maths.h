@@ -7,7 +7,7 @@
  *   MV_LANES, MV_INLINE, MV_UNROLL, MV_NO_UNROLL
  *   MV_APART                    as MV_INLINE, for code that should stay out of the common path
  *   lane_of, lane_of_int        a scalar in every lane
- *   lane_select, lane_min, lane_max, lane_abs, lane_sqrt, lane_not
+ *   lane_select, lane_min, lane_max, lane_saturate (to 0..1), lane_abs, lane_sqrt, lane_not
  *   lane_truncate, lane_to_float, lane_to_bits, lane_from_bits, lane_count (a mask as 0 or 1)
  *   lane_any, lane_ballot, lane_lowest_bit, lane_least, lane_greatest   across the whole packet
  *   lane_load, lane_store, lane_store_one                               in the packet's own memory

@@ -12,7 +12,7 @@ MV_APART mv_light mv_add_projections(const mv_frame *frame, const mv_list *list,
     for (int first = 0; first < list->count; first += MV_LANES) {
         for (unsigned near = lane_ballot(mv_touch_packet(frame, list, first)); near;
              near &= near - 1) {
-            const mv_layer *layer = &frame->layers[list->layers[first + lane_lowest_bit(near)]];
+            const mv_layer *layer = mv_listed(frame, list, first + lane_lowest_bit(near));
             if (!MV_HAS(layer, MV_PROJECTED))
                 continue;
             mv_matter paint = mv_project(frame, layer, ray);

@@ -4,6 +4,7 @@
 #define MV_KERNEL_PROBE_H
 
 #include "kernel/finish.h"
+#include "kernel/ramp.h"
 #include "kernel/segment.h"
 
 /* An isosurface is sought within boxes twice as large, or its shell would have gaps on diagonals.
@@ -103,6 +104,8 @@ MV_INLINE lane_f mv_probe_points(const mv_frame *frame, const mv_layer *layer,
         amount = mv_probe_projection(frame, layer, point);
     else if (MV_HAS(layer, MV_LABELS))
         amount = mv_label_row(frame, layer, mv_label_at(frame, layer, point)).at[0];
+    else if (MV_HAS(layer, MV_RAMP))
+        amount = mv_ramp_at(layer, mv_level_at(frame, layer, point));
     else
         amount = mv_probe_medium(frame, layer, row, point);
     return lane_keep(counts, amount);

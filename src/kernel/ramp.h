@@ -47,6 +47,12 @@ MV_INLINE void mv_open_lumps(const mv_frame *frame, const mv_ray *ray, const mv_
                           lane_of(0.0f), mix->tint);
 }
 
+MV_INLINE lane_f mv_ramp_at(const mv_layer *layer, lane_f level) {
+    const float *cubic = layer->ramp;
+    lane_f x = lane_saturate(level);
+    return cubic[0] + x * (cubic[1] + x * (cubic[2] + x * cubic[3]));
+}
+
 /* The optical depth of each segment. */
 MV_INLINE void mv_ramp_depths(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
                               const mv_run *run, lane_f depths[MV_RUN]) {
@@ -69,13 +75,9 @@ MV_INLINE void mv_ramp_depths(const mv_frame *frame, const mv_layer *layer, cons
         }
     }
     mv_sample_run(frame, layer, run, is_even, MV_RUN, points, depths);
-    const float *cubic = layer->ramp;
     MV_UNROLL
-    for (int j = 0; j < MV_RUN; j++) {
-        lane_f x =
-            lane_clamp((depths[j] - layer->low) * layer->ramp_gain, lane_of(0.0f), lane_of(1.0f));
-        depths[j] = amounts[j] * (cubic[0] + x * (cubic[1] + x * (cubic[2] + x * cubic[3])));
-    }
+    for (int j = 0; j < MV_RUN; j++)
+        depths[j] = amounts[j] * mv_ramp_at(layer, depths[j]);
 }
 
 MV_INLINE void mv_add_colored(mv_matter *sum, lane_f depth, const lane_f color[3]) {

@@ -78,13 +78,17 @@ static bool make_ramp(mv_plan_layer *made, const mv_grid *grid, const mv_table *
     for (int i = 0; i < CHECKS; i++)
         if (!follows_at(&it, (i + 0.5) / CHECKS, tolerance))
             return false;
-    mv_layer *layer = &made->layer;
     bool rises = (it.to > it.from) == (grid->slope > 0);
-    layer->low = (float)(rises ? levels.low : levels.high);
-    layer->ramp_gain = width > 0 ? (float)((rises ? 1 : -1) / (levels.high - levels.low)) : 0;
+    double start = (float)((rises ? levels.low : levels.high) / table->scale + table->offset);
+    double scale = width > 0 ? (rises ? 1 : -1) * table->scale / (levels.high - levels.low) : 0;
+    if (!(fabs(scale) < 1e25 && fabs(start) < 1e30))
+        return false;
+    mv_layer *layer = &made->layer;
+    layer->guarded_offset = layer->level_offset = (float)start;
+    layer->guarded_scale = layer->level_scale = (float)scale;
     for (int i = 0; i < 4; i++)
         layer->ramp[i] = (float)it.cubic[i];
-    return isfinite(layer->ramp_gain);
+    return true;
 }
 
 void mv_choose_way(mv_plan_layer *made, const mv_grid *grid, const mv_table *table, double step,
