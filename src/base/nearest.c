@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LONGEST_COMPARED = 64 };
-
 static int folded(char c) {
     return c == '_' ? ' ' : tolower((unsigned char)c);
 }
@@ -20,23 +18,35 @@ static size_t least(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-/* The fewest edits that make `wanted` a part of `name`, since people leave out a "Left-" or an
- * "_L". Among equals, the name with least to spare is nearest. */
-static size_t distance(const char *wanted, const char *name) {
-    size_t length = strnlen(wanted, LONGEST_COMPARED), edits[LONGEST_COMPARED + 1], best = length;
-    size_t name_length = strnlen(name, 2 * (size_t)LONGEST_COMPARED);
+size_t mv_count_edits(const char *wanted, const char *name, bool may_be_part) {
+    size_t length = strnlen(wanted, MV_LONGEST_COMPARED);
+    size_t name_length = strnlen(name, (may_be_part ? 2 : 1) * (size_t)MV_LONGEST_COMPARED);
+    size_t rows[3][MV_LONGEST_COMPARED + 1] = {{0}}, best = length;
     for (size_t i = 0; i <= length; i++)
-        edits[i] = i;
-    for (size_t j = 0; j < name_length; j++) {
-        int letter = folded(name[j]);
-        for (size_t i = 1, diagonal = 0; i <= length; i++) {
-            size_t changed = diagonal + (folded(wanted[i - 1]) != letter);
-            diagonal = edits[i];
-            edits[i] = least(changed, least(edits[i], edits[i - 1]) + 1);
+        rows[0][i] = i;
+    for (size_t j = 1; j <= name_length; j++) {
+        size_t *edits = rows[j % 3];
+        const size_t *last = rows[(j + 2) % 3], *second_last = rows[(j + 1) % 3];
+        int letter = folded(name[j - 1]), letter_before = j > 1 ? folded(name[j - 2]) : 0;
+        edits[0] = may_be_part ? 0 : j;
+        for (size_t i = 1; i <= length; i++) {
+            int own = folded(wanted[i - 1]);
+            edits[i] = least(last[i - 1] + (own != letter), least(last[i], edits[i - 1]) + 1);
+            if (i > 1 && own == letter_before && folded(wanted[i - 2]) == letter)
+                edits[i] = least(edits[i], second_last[i - 2] + 1);
         }
-        best = least(best, edits[length]);
+        best = may_be_part ? least(best, edits[length]) : edits[length];
     }
-    return best * 4 * LONGEST_COMPARED + name_length + length - 2 * least(name_length, length);
+    return best;
+}
+
+/* A part is enough, since people leave out a "Left-" or an "_L". Among equals, the name with least
+ * to spare is nearest. */
+static size_t distance(const char *wanted, const char *name) {
+    size_t most = 2 * (size_t)MV_LONGEST_COMPARED;
+    size_t length = strnlen(wanted, most), name_length = strnlen(name, most);
+    size_t spare = name_length + length - 2 * least(name_length, length);
+    return mv_count_edits(wanted, name, true) * (most + 1) + spare;
 }
 
 void mv_nearest_offer(mv_nearest *nearest, const char *name) {

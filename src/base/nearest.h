@@ -7,6 +7,12 @@
 /* As strcmp, but in any letter case, and with `_` as a space. */
 int mv_compare_loosely(const char *a, const char *b);
 
+enum { MV_LONGEST_COMPARED = 64 };
+
+/* How many letters must be added, dropped, changed or swapped to make `wanted` into `name`, or with
+ * `may_be_part` into any part of it. Letters are compared loosely. */
+size_t mv_count_edits(const char *wanted, const char *name, bool may_be_part);
+
 enum { MV_NEAREST_COUNT = 5, MV_NEAREST_BYTES = 512 };
 
 /* Start with `wanted` and zeros. Names are borrowed. */

@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "base/nearest.h"
 
 char *mv_format(mv_error *error, const char *format, ...) {
     va_list arguments;
@@ -46,40 +47,13 @@ int mv_names_find(mv_names names, const char *name) {
     return -1;
 }
 
-enum { LONGEST_NAME = 48, MOST_SUGGESTED = 6, LISTED_BYTES = 512 };
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
-static bool same_letter(char a, char b) {
-    return tolower((unsigned char)a) == tolower((unsigned char)b);
-}
-
-/* How many letters must be added, dropped, changed or swapped to turn one name into the other. */
-static size_t edit_distance(const char *a, const char *b) {
-    size_t a_length = strnlen(a, LONGEST_NAME), b_length = strnlen(b, LONGEST_NAME);
-    unsigned char cost[LONGEST_NAME + 1][LONGEST_NAME + 1] = {{0}};
-    for (size_t i = 0; i <= a_length; i++) {
-        for (size_t j = 0; j <= b_length; j++) {
-            size_t best = i + j;
-            if (i && j)
-                best = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
-                               cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
-            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
-                same_letter(a[i - 2], b[j - 1]))
-                best = smaller(best, cost[i - 2][j - 2] + 1);
-            cost[i][j] = (unsigned char)best;
-        }
-    }
-    return cost[a_length][b_length];
-}
+enum { MOST_SUGGESTED = 6, LISTED_BYTES = 512 };
 
 const char *mv_names_nearest(mv_names names, const char *name) {
     const char *nearest = NULL;
-    size_t best = strnlen(name, LONGEST_NAME) * 2 / 5 + 1;
+    size_t best = strnlen(name, MV_LONGEST_COMPARED) * 2 / 5 + 1;
     for (size_t row = 0; row < names.count; row++) {
-        size_t distance = edit_distance(name, mv_name_at(names, row));
+        size_t distance = mv_count_edits(name, mv_name_at(names, row), false);
         if (distance < best) {
             best = distance;
             nearest = mv_name_at(names, row);
@@ -102,11 +76,12 @@ static bool has_part(const char *name, const char *part) {
  * than is shown, to tell that there are more. */
 static size_t find_near(mv_names names, const char *name, const char *near[MOST_SUGGESTED + 1]) {
     const char *nearest = mv_names_nearest(names, name);
-    size_t count = 0, least = nearest ? edit_distance(name, nearest) : 0;
+    size_t count = 0, least = nearest ? mv_count_edits(name, nearest, false) : 0;
     for (int by_part = !nearest; by_part < 2; by_part++) {
         for (size_t row = 0; row < names.count && count <= MOST_SUGGESTED; row++) {
             const char *other = mv_name_at(names, row);
-            bool is_near = by_part ? has_part(other, name) : edit_distance(name, other) == least;
+            bool is_near =
+                by_part ? has_part(other, name) : mv_count_edits(name, other, false) == least;
             if (is_near && mv_names_find((mv_names){near, count, sizeof *near}, other) < 0)
                 near[count++] = other;
         }
@@ -132,7 +107,7 @@ bool mv_fail_unknown(mv_error *error, const char *kind, const char *name, mv_nam
     if (!count)
         return fail_listing_all(error, kind, name, names);
     char list[2 * LISTED_BYTES] = "";
-    for (size_t i = 0, used = 0; i < smaller(count, MOST_SUGGESTED); i++)
+    for (size_t i = 0, used = 0; i < count && i < MOST_SUGGESTED; i++)
         used += (size_t)snprintf(list + used, sizeof list - used, "%s'%.80s'",
                                  !i               ? ""
                                  : i + 1 == count ? " or "
