@@ -21,6 +21,22 @@ static char *convert(mv_bytes bytes, const char *encoding, char *out) {
     return bytes.size ? NULL : out;
 }
 
+bool mv_is_utf16(mv_bytes bytes) {
+    return bytes.size >= 2 &&
+           (memcmp(bytes.bytes, "\xff\xfe", 2) == 0 || memcmp(bytes.bytes, "\xfe\xff", 2) == 0);
+}
+
+bool mv_decode_utf16(mv_buffer *text, mv_error *error) {
+    mv_buffer decoded;
+    if (!mv_buffer_create(&decoded, MOST_GROWTH * text->size, error))
+        return false;
+    char *end = convert((mv_bytes){text->bytes, text->size}, "UTF-16", (char *)decoded.bytes);
+    decoded.size = end ? (size_t)(end - (char *)decoded.bytes) : 0;
+    mv_buffer_release(text);
+    *text = decoded;
+    return end || mv_fail(error, "cannot be decoded as UTF-16; save it as UTF-8");
+}
+
 /* Ends the text, makes its no-break spaces plain, and refuses control characters. */
 static bool tidy(char *text, const char *end, mv_error *error) {
     int line = 1;
@@ -42,8 +58,7 @@ char *mv_decode_unicode(mv_bytes bytes, mv_error *error) {
     char *text = mv_alloc(MOST_GROWTH * bytes.size + 1, 1, error);
     if (!text)
         return NULL;
-    bool is_utf16 = bytes.size >= 2 && (memcmp(bytes.bytes, "\xff\xfe", 2) == 0 ||
-                                        memcmp(bytes.bytes, "\xfe\xff", 2) == 0);
+    bool is_utf16 = mv_is_utf16(bytes);
     if (bytes.size >= 3 && memcmp(bytes.bytes, "\ufeff", 3) == 0)
         bytes = mv_bytes_after(bytes, 3);
     char *end = convert(bytes, is_utf16 ? "UTF-16" : "UTF-8", text);

@@ -2,12 +2,12 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/memory.h"
+#include "base/unicode.h"
 
 enum { LARGEST_TEXT = 64 << 20, DEEPEST_NESTING = 64, SHOWN_BEFORE = 60, SHOWN_AFTER = 30 };
 
@@ -22,23 +22,6 @@ typedef struct {
 
 static bool starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
-}
-
-static bool decode_utf16(mv_buffer *text, mv_error *error) {
-    mv_buffer decoded;
-    if (!mv_buffer_create(&decoded, 2 * text->size, error))
-        return false;
-    char *in = (char *)text->bytes, *out = (char *)decoded.bytes;
-    size_t in_left = text->size, out_left = decoded.size;
-    iconv_t decoder = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)decoder != -1) {
-        iconv(decoder, &in, &in_left, &out, &out_left);
-        iconv_close(decoder);
-    }
-    decoded.size -= out_left;
-    mv_buffer_release(text);
-    *text = decoded;
-    return in_left == 0 || mv_fail(error, "cannot be decoded as UTF-16; save it as UTF-8");
 }
 
 static bool is_line_end(char c) {
@@ -165,16 +148,12 @@ static bool parse(passage text, size_t size, cJSON **root, mv_error *error) {
     return fail_at(text, end, "there is more text after the last bracket", error);
 }
 
-static bool is_utf16(const char *start) {
-    return starts_with(start, "\xff\xfe") || starts_with(start, "\xfe\xff");
-}
-
 cJSON *mv_json_read_file(const char *path, mv_error *error) {
     mv_buffer text;
     if (!mv_buffer_read(&text, path, LARGEST_TEXT, error))
         return NULL;
     cJSON *root = NULL;
-    if ((!is_utf16((const char *)text.bytes) || decode_utf16(&text, error)) &&
+    if ((!mv_is_utf16((mv_bytes){text.bytes, text.size}) || mv_decode_utf16(&text, error)) &&
         parse((passage){(char *)text.bytes, 1}, text.size, &root, error) && !root)
         mv_error_set(error, MV_BAD_INPUT, "is empty");
     mv_buffer_release(&text);
@@ -183,14 +162,13 @@ cJSON *mv_json_read_file(const char *path, mv_error *error) {
 
 /* Only a file can be looked at before its first line is due. */
 static bool decode_lines(mv_json_lines *lines, const char *path, mv_error *error) {
-    char mark[3] = "";
-    size_t size = fread(mark, 1, 2, lines->stream);
-    if (size < 2 || !is_utf16(mark)) {
+    uint8_t mark[2];
+    if (!mv_is_utf16((mv_bytes){mark, fread(mark, 1, sizeof mark, lines->stream)})) {
         mv_json_lines_rewind(lines);
         return true;
     }
     if (!mv_buffer_read(&lines->decoded, path, LARGEST_TEXT, error) ||
-        !decode_utf16(&lines->decoded, error))
+        !mv_decode_utf16(&lines->decoded, error))
         return false;
     fclose(lines->stream);
     lines->stream = fmemopen(lines->decoded.bytes, lines->decoded.size, "r");
