@@ -85,7 +85,7 @@ FULL = [{"volumes": [{"file": "none"} | keys]} for keys in VOLUMES] + [
 BEYOND_A_SCHEMA = re.compile(
     "cannot open|rising order|low is above high|singular|the last row must be|no voxel has"
     "|unknown volume '[^']|there is no volume|needs values above 0|or a mask that uses|planes in all"
-    r"|are both called|number from 0 to 0, found (?!65536)\d+$"
+    "|are both called"
 )
 
 

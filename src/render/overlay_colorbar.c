@@ -249,7 +249,7 @@ static bool list_bars(bar_list *list, const mv_sheet *sheet, mv_error *error) {
         if (!asked->volumes.all)
             add_automatic(list, asked, sheet->plan);
         for (size_t k = 0; asked->volumes.all && k < asked->volumes.count; k++)
-            if (!add_named(list, asked, sheet->plan, asked->volumes.all[k], error))
+            if (!add_named(list, asked, sheet->plan, asked->volumes.all[k].index, error))
                 return false;
     }
     return true;

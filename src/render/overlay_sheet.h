@@ -51,7 +51,7 @@ bool mv_draw_side_legend(mv_sheet *sheet, mv_error *error);
 
 /* The index of the `i`th of the picked volumes, or of all if none are picked. */
 static inline size_t mv_picked(const mv_picks *picks, size_t i) {
-    return picks->all ? picks->all[i] : i;
+    return picks->all ? picks->all[i].index : i;
 }
 
 static inline size_t mv_picked_count(const mv_picks *picks, const mv_scene *scene) {

@@ -3,7 +3,6 @@
 
 #include "base/memory.h"
 #include "scene/keys.h"
-#include "scene/overlays_picks.h"
 
 static MV_KEY_READER(read_position) {
     static const struct {
@@ -37,6 +36,19 @@ static MV_KEY_READER(read_optional_color) {
     mv_optional_color *color = field;
     color->is_given = true;
     return mv_read_color(node, key, color->value, error);
+}
+
+static MV_KEY_READER(read_picks) {
+    static const mv_key pick = {.read = mv_read_reference};
+    mv_picks *picks = field;
+    bool is_list = cJSON_IsArray(node->item) && node->item->child;
+    size_t count = is_list ? (size_t)cJSON_GetArraySize(node->item) : 1;
+    picks->all = mv_alloc(count, sizeof *picks->all, error);
+    if (!picks->all)
+        return false;
+    picks->count = count;
+    return is_list ? mv_json_items(node, &pick, picks->all, sizeof *picks->all, error)
+                   : mv_read_reference(node, key, picks->all, error);
 }
 
 /* True, false or an object; anything else stands for the value of the first key. */
@@ -83,7 +95,7 @@ static MV_KEY_READER(read_ticks) {
 
 static MV_KEY_READER(read_colorbar) {
     static const mv_key keys[] = {
-        {"volume", mv_read_picks, FIELD(colorbar, volumes)},
+        {"volume", read_picks, FIELD(colorbar, volumes)},
         {"title", read_text, FIELD(colorbar, title)},
         {"position", read_position, FIELD(colorbar, position)},
         {"ticks", read_ticks, FIELD(colorbar, ticks), 0, 12},
@@ -113,7 +125,7 @@ static MV_KEY_READER(read_colorbars) {
 
 static MV_KEY_READER(read_legend) {
     static const mv_key keys[] = {
-        {"volume", mv_read_picks, FIELD(legend, volumes)},
+        {"volume", read_picks, FIELD(legend, volumes)},
         {"title", read_text, FIELD(legend, title)},
         {"position", read_position, FIELD(legend, position)},
         {"columns", mv_read_int, FIELD(legend, columns), 1, 32},
@@ -187,7 +199,7 @@ static MV_KEY_READER(read_view_captions) {
 
 static MV_KEY_READER(read_outlines) {
     static const mv_key keys[] = {
-        {"volume", mv_read_picks, FIELD(outlines, volumes)},
+        {"volume", read_picks, FIELD(outlines, volumes)},
         {"color", read_optional_color, FIELD(outlines, color)},
         {"width", mv_read_double, FIELD(outlines, width), 0.0001, 0.05},
     };
@@ -245,9 +257,15 @@ void mv_overlays_write(FILE *out, const mv_scene_overlays *overlays) {
         fprintf(out, "  \"overlays\": {%s\n  },\n", overlays->members);
 }
 
+static void release_picks(mv_picks *picks) {
+    for (size_t i = 0; i < picks->count; i++)
+        free(picks->all[i].name);
+    free(picks->all);
+}
+
 void mv_overlays_release(mv_scene_overlays *overlays) {
     for (size_t i = 0; i < overlays->colorbar_count; i++) {
-        free(overlays->colorbars[i].volumes.all);
+        release_picks(&overlays->colorbars[i].volumes);
         free(overlays->colorbars[i].title);
     }
     for (size_t i = 0; i < overlays->caption_count; i++)
@@ -256,9 +274,9 @@ void mv_overlays_release(mv_scene_overlays *overlays) {
         free(overlays->view_captions.texts[i]);
     free(overlays->colorbars);
     free((void *)overlays->view_captions.texts);
-    free(overlays->legend.volumes.all);
+    release_picks(&overlays->legend.volumes);
     free(overlays->legend.title);
-    free(overlays->outlines.volumes.all);
+    release_picks(&overlays->outlines.volumes);
     free(overlays->members);
     *overlays = (mv_scene_overlays){0};
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "scene/reference.h"
 
 enum {
     MV_MAX_COLORBARS = 12,
@@ -18,9 +19,9 @@ typedef struct {
     int x, y;
 } mv_position;
 
-/* Some of the scene's volumes, by index. */
+/* Some of the scene's volumes. */
 typedef struct {
-    size_t *all; /* NULL: those that the overlay suits */
+    mv_reference *all; /* NULL: those that the overlay suits */
     size_t count;
 } mv_picks;
 

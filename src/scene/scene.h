@@ -7,6 +7,7 @@
 #include "base/linear.h"
 #include "base/voxel.h"
 #include "scene/overlays.h"
+#include "scene/reference.h"
 
 enum {
     MV_SCENE_VERSION = 1,
@@ -130,13 +131,6 @@ typedef struct {
     mv_label_keys show, colors;
     double opacity;
 } mv_scene_labels;
-
-/* Another of the scene's volumes. */
-typedef struct {
-    char *name; /* NULL: none */
-    size_t index;
-    bool is_by_index; /* as the scene gave it; then `name` may be another volume's too */
-} mv_reference;
 
 typedef struct {
     mv_reference volume;
