@@ -88,7 +88,7 @@ def small_files(bench: Bench) -> list[str]:
 
 
 def job_list(bench: Bench, count: int) -> str:
-    jobs = ({"scene": "surface.json", "set": {"camera.azimuth": n % 360}} for n in range(count))
+    jobs = ({"scene": "head.json", "set": {"camera.azimuth": n % 360}} for n in range(count))
     (bench.work / f"jobs{count}.jsonl").write_text("".join(f"{json.dumps(job)}\n" for job in jobs))
     return f"jobs{count}.jsonl"
 
@@ -97,8 +97,10 @@ def memory(bench: Bench) -> None:
     files = small_files(bench)
     look = {"color": "viridis", "opacity": [[20, 0], [255, 0.2]]}
     bench.save("subject", {"volumes": [{"file": files[0], "transfer": look}]})
+    head = bench.scene("atlas8")
+    bench.save("head", head | {"volumes": head["volumes"][:1]})
     commands = {
-        "a list, all of surface": [["batch", job_list(bench, n)] for n in (FEW, MANY)],
+        "a list, all of ch2": [["batch", job_list(bench, n)] for n in (FEW, MANY)],
         f"--each, files of {SMALL_SIDE}³": [
             ["subject.json", "--each", *files[:n]] for n in (FEW, MANY)
         ],
