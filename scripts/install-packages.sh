@@ -2,8 +2,7 @@
 # Installs those of the build's Debian or Ubuntu packages that are missing, and of any named here.
 set -eu
 
-wanted="gcc libc6-dev make cmake libpng-dev libcjson-dev libdeflate-dev libnifti2-dev libbz2-dev
-libtiff-dev libstb-dev fonts-dejavu-core mricron-data $*"
+wanted="gcc make cmake mricron-data $(xargs <"$(dirname "$0")/libraries.txt") $*"
 if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian or Ubuntu; assuming that the likes of these are installed: $wanted" >&2
     exit 0

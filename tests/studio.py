@@ -23,10 +23,10 @@ NARROW_TYPES = ["int8", "uint8", "int16", "uint16", "float32"]
 TYPES = [*NARROW_TYPES, "int32", "uint32", "int64", "uint64", "float64"]
 
 
-def mvrender(*arguments, env=None, **options):
+def mvrender(*arguments, command=COMMAND, env=None, **options):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 600} | options
     environment = os.environ | (env or {})
-    return subprocess.run([*COMMAND, *map(str, arguments)], env=environment, check=False, **options)
+    return subprocess.run([*command, *map(str, arguments)], env=environment, check=False, **options)
 
 
 def existing(path):

@@ -1,37 +1,56 @@
 """The examples of scenes/."""
 
-import json
 import re
 
 import pytest
 
-from studio import ROOT, existing, mvrender, psnr
-
-SCENES = sorted((ROOT / "scenes").glob("*.json"))
-
-
-def complete(path):
-    for volume in json.loads(path.read_text())["volumes"]:
-        existing(path.parent / volume["file"])
-    return path
+from examples import SIXTEEN_BITS, complete, each_example
+from studio import ROOT, mvrender, psnr
 
 
-@pytest.mark.parametrize("path", SCENES, ids=lambda path: path.stem)
+@each_example
 def test_an_example_shows_something_and_has_converged(studio, path):
     picture = studio.draw(complete(path), "--size=160x120")
     assert not studio.said
     assert picture.std(axis=(0, 1)).max() > 15
-    scene = json.loads(path.read_text()) | {"render": {"step": 0.1}}
-    for volume in scene["volumes"]:
-        volume["file"] = str(path.parent / volume["file"])
-    assert psnr(picture, studio.draw(scene, "--size=160x120")) >= 40
+    assert psnr(picture, studio.draw(path, "--size=160x120", "--set=render.step=0.1")) >= 40
 
 
-@pytest.mark.parametrize("path", SCENES, ids=lambda path: path.stem)
-def test_an_example_is_the_same_on_the_gpu(gpu, path):
+def file_of(studio, path, *options, **settings):
+    studio.render(complete(path), "--size=160x120", SIXTEEN_BITS, *options, **settings)
+    return studio.output.read_bytes()
+
+
+@each_example
+@pytest.mark.parametrize("isa", ["generic", "avx2", "avx512"])
+def test_an_example_is_the_same_file_with_any_instruction_set_and_threads(cpu, path, isa):
+    choice = {"MVRENDER_ISA": isa}
+    if mvrender("devices", env=choice).returncode:
+        pytest.skip(f"this processor lacks {isa}")
+    chosen = file_of(cpu, path, "--threads=7", env=choice)
+    assert cpu.stats["isa"] == isa
+    assert chosen == file_of(cpu, path, "--threads=1")
+
+
+@each_example
+@pytest.mark.parametrize("binding", ["refs", "objects"])
+def test_an_example_is_the_same_file_on_the_exact_gpu(gpu, path, binding):
+    exact = file_of(gpu, path, "--exact", "--binding", binding)
+    assert exact == file_of(gpu, path, "--backend=cpu")
+
+
+@each_example
+def test_an_example_is_the_same_file_in_less_device_memory_than_it_takes(gpu, path):
+    whole = file_of(gpu, path, "--exact")
+    budget = gpu.stats["peak_device_bytes"] * 3 // 4
+    assert file_of(gpu, path, "--exact", "--max-device-memory", budget) == whole
+    assert gpu.stats["peak_device_bytes"] <= budget
+
+
+@each_example
+def test_an_example_is_near_the_cpu_on_the_fast_gpu(gpu, path):
     expected = gpu.draw_on_cpu(complete(path), "--size=400x300")
     assert psnr(gpu.draw(path, "--size=400x300"), expected) >= 45
-    assert (gpu.draw(path, "--size=400x300", "--exact") == expected).all()
 
 
 def test_the_readme_commands_and_scene_run(cpu):

@@ -1,0 +1,37 @@
+"""Another compiler or processor writes the same files. MVRENDER_OTHER is that build's command."""
+
+import os
+import shlex
+
+import pytest
+
+from examples import SIXTEEN_BITS, complete, each_example
+from random_scenes import mixed_scene, random_scene
+from studio import largest_difference, read_png
+
+OTHER = shlex.split(os.environ.get("MVRENDER_OTHER", ""))
+pytestmark = pytest.mark.skipif(not OTHER, reason="MVRENDER_OTHER names no other build")
+
+
+def assert_same(cpu, scene, *options):
+    ours = cpu.draw(scene, SIXTEEN_BITS, *options), cpu.output.read_bytes()
+    cpu.output.unlink()
+    cpu.render(scene, SIXTEEN_BITS, *options, command=OTHER)
+    assert ours[0].std(axis=(0, 1)).max() > 1, "there is nothing to compare"
+    assert largest_difference(read_png(cpu.output), ours[0]) == 0
+    assert cpu.output.read_bytes() == ours[1]
+
+
+@each_example
+def test_an_example(cpu, path):
+    assert_same(cpu, complete(path), "--size=160x120")
+
+
+@pytest.mark.parametrize("seed", range(32, 44))
+def test_a_mix_of_modes_cuts_and_lights(cpu, seed):
+    assert_same(cpu, mixed_scene(cpu, seed))
+
+
+@pytest.mark.parametrize("seed", [23, 24, 29])
+def test_overlapping_volumes_of_every_type(cpu, seed):
+    assert_same(cpu, random_scene(cpu, seed))
