@@ -1,7 +1,8 @@
 # The tests drive the built program from Python; tests/requirements.txt lists what they need.
 find_program(MVRENDER_PYTHON python3 DOC "A Python with the tests' packages")
 
-set(environment "MVRENDER='$<TARGET_FILE:mvrender>'" PYTHONDONTWRITEBYTECODE=1)
+set(environment "MVRENDER='$<TARGET_FILE:mvrender>'" PYTHONDONTWRITEBYTECODE=1
+    OPENBLAS_NUM_THREADS=1) # whose idle threads spin
 if(MVRENDER_SANITIZE)
   list(APPEND environment MVRENDER_SANITIZED=1)
 endif()

@@ -54,13 +54,14 @@ class Medium:
         return np.where(enter < leave, enter, 0), np.where(enter < leave, leave, 0)
 
     def linear(self, index):
-        index = np.clip(index, 0, self.size - 1)
+        index = np.clip(index, 0, self.size - 1).T
         low = np.floor(index).astype(int)
+        high = np.minimum(low + 1, self.size[:, None] - 1)
+        sides = [[(low[a], 1 - part), (high[a], part)] for a, part in enumerate(index - low)]
         total = 0
-        for corner in itertools.product((0, 1), repeat=3):
-            weight = np.where(corner, index - low, 1 - (index - low)).prod(-1)
-            voxel = self.voxels[tuple(np.minimum(low + corner, self.size - 1).T)]
-            total = total + np.where(weight > 0, weight * voxel, 0)
+        for (x, wx), (y, wy), (z, wz) in itertools.product(*sides):
+            weight = wx * wy * wz
+            total = total + np.where(weight > 0, weight * self.voxels[x, y, z], 0)
         return total
 
     def lit(self, color, index, directions):

@@ -6,6 +6,7 @@ import math
 import os
 import shlex
 import subprocess
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,8 @@ IS_SANITIZED = bool(os.environ.get("MVRENDER_SANITIZED"))
 # Other people's files, which are not part of the project.
 OUTSIDE_DATA = Path(os.environ.get("MVRENDER_TEST_DATA", ROOT.parent / "shared"))
 TEMPLATES = Path("/usr/share/mricron/templates")
+
+FILTER_UP = 2
 
 NARROW_TYPES = ["int8", "uint8", "int16", "uint16", "float32"]
 TYPES = [*NARROW_TYPES, "int32", "uint32", "int64", "uint64", "float64"]
@@ -35,11 +38,25 @@ def existing(path):
     return path
 
 
+def quick_samples(data, height, info):
+    """pypng undoes filters byte by byte. This does so at once, if all rows have the filter Up."""
+    if info["interlace"] or info["bitdepth"] < 8:
+        return None
+    packed = b"".join(body for kind, body in png.Reader(bytes=data).chunks() if kind == b"IDAT")
+    rows = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(height, -1)
+    if (rows[:, 0] != FILTER_UP).any():
+        return None
+    return rows[:, 1:].cumsum(axis=0, dtype=np.uint8).view(f">u{info['bitdepth'] // 8}")
+
+
 def read_png(source):
     """Rows, columns and channels, on a scale of 0 to 255 at either depth."""
     data = source if isinstance(source, bytes) else source.read_bytes()
     width, height, rows, info = png.Reader(bytes=data).read()
-    pixels = np.array([np.asarray(row) for row in rows], float).reshape(height, width, -1)
+    samples = quick_samples(data, height, info)
+    if samples is None:
+        samples = np.array([np.asarray(row) for row in rows])
+    pixels = samples.astype(float).reshape(height, width, info["planes"])
     return pixels / 257 if info["bitdepth"] == 16 else pixels
 
 

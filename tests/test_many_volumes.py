@@ -63,9 +63,10 @@ def test_a_file_named_many_times_is_loaded_once(studio):
     one = studio.volume(voxels, transfer={"color": "white", "opacity": [[250, 0], [255, 1]]})
     names = [one["file"], f"./{one['file']}", str(studio.folder / one["file"])]
     volumes = [one | {"file": names[i % 3], "origin": [200 * i, 0, 0]} for i in range(90)]
+    view = looking_down(200, (64, 64), centre=(180, 80), distance=500)
     peaks = []
     for count in (1, 90):
-        studio.render({"image": {"size": [64, 64]}, "volumes": volumes[:count]})
+        assert studio.draw(view | {"volumes": volumes[:count]}).any()
         peaks.append(studio.stats["peak_host_bytes"] + studio.stats["peak_device_bytes"])
     assert peaks[1] - peaks[0] < 10 * voxels.nbytes
 
