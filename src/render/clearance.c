@@ -73,12 +73,13 @@ static void mark_cells(const mv_grid *grids, size_t grid_count, const mv_table *
 static mv_bounds bounds_of_marks(const mv_grid *grid, const uint8_t *clearances) {
     const size_t *count = grid->cells.count;
     mv_bounds cells = mv_no_bounds;
-    for (size_t row = 0; row < count[1] * count[2]; row++, clearances += count[0]) {
-        const uint8_t *ends[] = {memchr(clearances, 0, count[0]), memrchr(clearances, 0, count[0])};
-        size_t y = row % count[1], z = row / count[1];
-        for (int i = 0; ends[0] && i < 2; i++)
-            mv_bounds_include(&cells,
-                              mv_vec_of((double)(ends[i] - clearances), (double)y, (double)z));
+    for (size_t z = 0; z < count[2]; z++) {
+        for (size_t y = 0; y < count[1]; y++) {
+            const uint8_t *row = clearances + (z * count[1] + y) * count[0];
+            const uint8_t *ends[] = {memchr(row, 0, count[0]), memrchr(row, 0, count[0])};
+            for (int i = 0; ends[0] && i < 2; i++)
+                mv_bounds_include(&cells, mv_vec_of((double)(ends[i] - row), (double)y, (double)z));
+        }
     }
     for (int a = 0; a < 3; a++) {
         cells.low.at[a] *= (double)grid->cells.side;
@@ -122,14 +123,15 @@ static bool unmark_masked(const mv_visibility *what, uint8_t *clearances, mv_err
     mv_bounds around = mv_map_bounds(&what->box_to_mask,
                                      (mv_bounds){{{-half, -half, -half}}, {{half, half, half}}});
     mv_vec reach = mv_scale(mv_sub(around.high, around.low), 0.5);
-    for (size_t row = 0; row < cells->count[1] * cells->count[2]; row++) {
-        size_t y = row % cells->count[1], z = row / cells->count[1];
-        for (size_t x = 0; x < cells->count[0]; x++, clearances++) {
-            mv_vec centre =
-                mv_scale(mv_vec_of((double)x + 0.5, (double)y + 0.5, (double)z + 0.5), side);
-            if (!*clearances &&
-                !meets_mark(mask, marks, marked, mv_map_point(&what->box_to_mask, centre), reach))
-                *clearances = FAR;
+    for (size_t z = 0; z < cells->count[2]; z++) {
+        for (size_t y = 0; y < cells->count[1]; y++) {
+            for (size_t x = 0; x < cells->count[0]; x++, clearances++) {
+                mv_vec centre =
+                    mv_scale(mv_vec_of((double)x + 0.5, (double)y + 0.5, (double)z + 0.5), side);
+                if (!*clearances && !meets_mark(mask, marks, marked,
+                                                mv_map_point(&what->box_to_mask, centre), reach))
+                    *clearances = FAR;
+            }
         }
     }
     free(marks);
@@ -173,11 +175,12 @@ bool mv_find_clearances(const mv_visibility *what, uint8_t *clearances, mv_bound
     }
     *shown = bounds_of_marks(what->grids, clearances);
     /* One sweep each way is exact for this distance. Indices wrap below 0, and so drop out. */
-    size_t rows = count[1] * count[2];
-    for (size_t row = 0; row < rows; row++)
-        relax_row(count, clearances, row % count[1], row / count[1], SIZE_MAX, near);
-    for (size_t row = rows; row-- > 0;)
-        relax_row(count, clearances, row % count[1], row / count[1], 1, near);
+    for (size_t z = 0; z < count[2]; z++)
+        for (size_t y = 0; y < count[1]; y++)
+            relax_row(count, clearances, y, z, SIZE_MAX, near);
+    for (size_t z = count[2]; z-- > 0;)
+        for (size_t y = count[1]; y-- > 0;)
+            relax_row(count, clearances, y, z, 1, near);
     free(near);
     return true;
 }
