@@ -271,7 +271,7 @@ static bool draft_edges(const mv_draft *draft, size_t index, mv_error *error) {
     const mv_plan_layer *made = &draft->plan->layers[index];
     const mv_curve *factors = &made->look->gradient_opacity;
     mv_stop white = {factors->stops[0].value, {1, 1, 1, 1}};
-    mv_look look = {.color = {&white, 1}, .opacity = *factors};
+    mv_look look = {.color = {.stops = &white, .count = 1}, .opacity = *factors};
     mv_grid lengths = {.type = MV_FLOAT64, .slope = 1};
     size_t slot = slot_of(draft, made->layer.edges);
     mv_table *table = &draft->tables[slot];
