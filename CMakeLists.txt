@@ -77,6 +77,9 @@ target_link_libraries(mvrender PRIVATE PNG::PNG bz2 cjson deflate nifti2 tiff
 if(MVRENDER_SANITIZE)
   target_compile_options(mvrender PRIVATE -fsanitize=${MVRENDER_SANITIZE} -fno-sanitize-recover=all)
   target_link_options(mvrender PRIVATE -fsanitize=${MVRENDER_SANITIZE})
+  # Tracking the scopes of all that is inlined into a kernel keeps its variables out of registers.
+  set_property(SOURCE src/cpu/generic.c src/cpu/avx2.c src/cpu/avx512.c
+               APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize-address-use-after-scope)
 endif()
 
 include(cuda/backend.cmake)

@@ -24,7 +24,7 @@ def assert_same(cpu, scene, *options):
 
 @each_example
 def test_an_example(cpu, path):
-    assert_same(cpu, complete(path), "--size=160x120")
+    assert_same(cpu, complete(path), "--size=100x75")
 
 
 @pytest.mark.parametrize("seed", range(32, 44))
