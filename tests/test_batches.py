@@ -424,6 +424,13 @@ def on_fake_gpu(*arguments, **settings):
     return result.returncode, records(result), result.stderr.decode()
 
 
+@pytest.fixture
+def speck(cpu):
+    """Each black picture is explained by a search of its volume, so this scene's is tiny."""
+    volume = cpu.volume(np.ones((2, 2, 2), np.uint8), transfer={"color": "white", "opacity": 0.5})
+    save("s.json", SCENE | {"volumes": [volume]})
+
+
 def calls_to_the_driver(*arguments):
     low, high = 0, 1024
     while high - low > 1:
@@ -433,7 +440,7 @@ def calls_to_the_driver(*arguments):
     return low
 
 
-def test_the_gpu_is_kept_and_one_failure_costs_only_its_job():
+def test_the_gpu_is_kept_and_one_failure_costs_only_its_job(speck):
     command = ["batch", save("list", *map(turn, range(3))), "--backend=cuda"]
     one = calls_to_the_driver(*command, "--shard=0/3")
     two = calls_to_the_driver(*command, "--shard=0/2")
@@ -461,7 +468,7 @@ def test_a_gpu_that_does_not_start_ends_a_cuda_run_at_once():
 
 
 @pytest.mark.parametrize("kind", ["--turntable=300", "--set=frames.count=40"])
-def test_one_device_named_twice_shares_the_jobs_between_two_engines(kind):
+def test_one_device_named_twice_shares_the_jobs_between_two_engines(speck, kind):
     command = ["s.json", kind, "-o", "out/{frame}.png", "--backend=cuda"]
     code, jobs, said = on_fake_gpu(*command, "--device=0,0")
     assert code == 0, said
@@ -469,7 +476,7 @@ def test_one_device_named_twice_shares_the_jobs_between_two_engines(kind):
     assert {job["engine"] for job in jobs} == {0, 1}
 
 
-def test_all_devices_are_those_that_are_there():
+def test_all_devices_are_those_that_are_there(speck):
     command = ["s.json", "--turntable=2", "-o", "/dev/null"]
     assert [job["backend"] for job in on_fake_gpu(*command, "--device=all")[1]] == ["cuda"] * 2
     code, jobs, said = on_fake_gpu(*command, "--device=0,1")

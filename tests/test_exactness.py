@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from random_scenes import blobs, crowd, mixed_scene, random_scene
-from studio import largest_difference, mvrender, psnr
+from studio import IS_SANITIZED, largest_difference, mvrender, psnr
 
 SEEDS = range(20, 56)
 FIRST_MIXED = 32
@@ -100,6 +100,7 @@ def test_a_printed_scene_draws_the_same_pixels(cpu, seed):
     assert largest_difference(cpu.draw(cpu.run(scene, "--print-scene").stdout), picture) <= 1
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="too slow under sanitizers")
 def test_faces_that_graze_the_lattice_cut_a_ray_whatever_its_neighbours_do(studio):
     """Enough rays and faces that some meet within a sliver of the start of a run."""
     rng = np.random.default_rng(3)

@@ -5,9 +5,10 @@ import re
 import pytest
 
 from examples import SIXTEEN_BITS, complete, each_example
-from studio import ROOT, mvrender, psnr
+from studio import IS_SANITIZED, ROOT, mvrender, psnr
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="too slow under sanitizers")
 @each_example
 def test_an_example_shows_something_and_has_converged(studio, path):
     picture = studio.draw(complete(path), "--size=160x120")
@@ -17,19 +18,20 @@ def test_an_example_shows_something_and_has_converged(studio, path):
 
 
 def file_of(studio, path, *options, **settings):
-    studio.render(complete(path), "--size=160x120", SIXTEEN_BITS, *options, **settings)
+    size = "--size=50x37" if IS_SANITIZED else "--size=160x120"
+    studio.render(complete(path), size, SIXTEEN_BITS, *options, **settings)
     return studio.output.read_bytes()
 
 
 @each_example
-@pytest.mark.parametrize("isa", ["generic", "avx2", "avx512"])
+@pytest.mark.parametrize("isa", ["avx2", "avx512"])
 def test_an_example_is_the_same_file_with_any_instruction_set_and_threads(cpu, path, isa):
     choice = {"MVRENDER_ISA": isa}
     if mvrender("devices", env=choice).returncode:
         pytest.skip(f"this processor lacks {isa}")
     chosen = file_of(cpu, path, "--threads=7", env=choice)
     assert cpu.stats["isa"] == isa
-    assert chosen == file_of(cpu, path, "--threads=1")
+    assert chosen == file_of(cpu, path, "--threads=1", env={"MVRENDER_ISA": "generic"})
 
 
 @each_example
