@@ -178,3 +178,21 @@ def test_the_headlight_follows_the_gradient(studio, degrees):
 def test_a_flat_region_is_not_shaded(studio):
     slab = studio.box([-1] * 3, [1] * 3, "#ff8000", 1) | {"shading": True}
     assert (studio.draw(looking_down(1) | {"volumes": [slab]}) == [255, 128, 0]).all()
+
+
+@pytest.mark.parametrize("top", [0.004, 0.05, 0.25])
+@pytest.mark.parametrize("falls", [False, True])
+@pytest.mark.parametrize("kind", ["uint8", "int16", "float32"])
+def test_a_gentle_ramp_absorbs_the_integral_of_its_extinction(studio, kind, falls, top):
+    """Behind it, a solid that only some of the rays meet."""
+    voxels = np.tile((10 + 6 * np.arange(21)).astype(kind)[:, None, None], (1, 12, 12))
+    points = [[10, top * falls], [130, top * (not falls)]]
+    haze = studio.volume(
+        voxels, origin=[-5.5, -5.5, 0], transfer={"color": "red", "opacity": points}
+    )
+    wall = studio.box([0, -9, -3], [9, 9, -0.5], "blue", 1)
+    depth = 20 * (1 + (1 - top) * math.log(1 - top) / top) + sigma(top) / 2
+    expected = np.tile(through((1, (depth, RED))), (8, 8, 1))
+    expected[:, 4:] += 255 * math.exp(-depth) * BLUE
+    picture = studio.draw(looking_down(2) | {"volumes": [haze, wall]})
+    assert largest_difference(picture, expected) <= 1

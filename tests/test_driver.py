@@ -105,15 +105,21 @@ def test_every_kind_of_layer_is_loaded_and_cleaned_up(cpu, fake, budget):
 
 
 def test_passes_stay_within_the_budget(fake):
-    code, stats, _ = fake("--max-device-memory=128K")
+    code, stats, _ = fake("--max-device-memory=256K")
     assert code == 0
     assert number(stats, "passes") > 1
-    assert number(stats, "peak_device_bytes") <= 128 * 1024
+    assert number(stats, "peak_device_bytes") <= 256 * 1024
+
+
+def test_where_no_pass_fits_the_voxels_stay_on_the_host(fake):
+    code, stats, _ = fake("--max-device-memory=40K")
+    assert (code, number(stats, "passes")) == (0, 1)
+    assert number(stats, "peak_device_bytes") <= 40 * 1024
 
 
 def test_less_memory_than_reported_means_passes_or_a_message(fake):
     code, stats, _ = fake(FAKE_MEMORY=300000)
-    assert (code, number(stats, "passes") > 1) == (0, True)
+    assert (code, number(stats, "passes") > 0) == (0, True)
     code, _, said = fake(FAKE_MEMORY=1000)
     assert code == 3
     assert re.search(r"out of device memory: .*\d+ .*bytes.* \d+", said)

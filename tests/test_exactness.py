@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from random_scenes import blobs, crowd, mixed_scene, random_scene
-from studio import IS_SANITIZED, largest_difference, mvrender, psnr
+from studio import IS_SANITIZED, largest_difference, looking_down, mvrender, psnr, read_png
 
 SEEDS = range(20, 56)
 FIRST_MIXED = 32
@@ -58,6 +58,44 @@ def test_skipping_misses_neither_specks_nor_spikes_between_clear_values(
     picture = studio.draw(scene)
     assert picture.max() > 25
     assert (studio.draw(scene, "--no-skip") == picture).all()
+
+
+def hazy_scene(studio, zoom):
+    """Bytes under ramps, thin and thick, and a shaded body; near enough that rays share voxels."""
+    rng = np.random.default_rng(zoom)
+
+    def cloud(shape, color, opacity, **keys):
+        voxels = (255 * blobs(rng, shape) ** 2).astype(np.uint8)
+        turn = {"axis": rng.normal(size=3).tolist(), "degrees": 40}
+        place = {"origin": [-side / 2 for side in shape[::-1]], "transform": {"rotate": turn}}
+        return studio.volume(voxels, transfer={"color": color, "opacity": opacity}, **place, **keys)
+
+    volumes = [
+        cloud((40, 44, 37), "red", [[20, 0], [255, 0.03]]),
+        cloud((33, 30, 41), "lime", [[10, 0], [200, 0.02]]),
+        cloud((14, 12, 13), "blue", [[0, 0], [255, 0.1]]),
+        cloud((22, 25, 21), "white", [[150, 0], [220, 0.5]], shading=True),
+    ]
+    image = {"size": [120, 90], "bit_depth": 16}
+    return {"image": image, "camera": {"zoom": zoom}, "volumes": volumes}
+
+
+@pytest.mark.parametrize("zoom", [1, 2, 6])
+def test_lumps_and_shared_loads_change_no_pixel(studio, zoom):
+    scene = hazy_scene(studio, zoom)
+    plain = studio.draw(scene, "--backend=cpu", "--no-skip", env={"MVRENDER_ISA": "generic"})
+    assert (studio.draw(scene, "--exact") == plain).all()
+    assert (studio.draw(scene, "--exact", "--max-device-memory=100K") == plain).all()
+    assert (studio.draw_on_cpu(scene) == plain).all()
+
+
+def test_a_frame_keeps_nothing_of_the_one_before(studio):
+    speck = studio.box([0, 0, 0], [1, 1, 1], "red", 0.9) | {"transform": {"translate": [0, 0, 0]}}
+    keys = {"volumes.0.transform.translate.0": [[0, -4], [3, 3], [4, 90]]}
+    scene = looking_down(10, (90, 70)) | {"volumes": [speck], "frames": {"count": 5, "keys": keys}}
+    studio.render(scene, "-o", studio.folder / "{frame}.png")
+    red = [(read_png(studio.folder / f"{frame:04}.png")[..., 0] > 0).sum() for frame in range(5)]
+    assert red == [49, 49, 49, 49, 0]
 
 
 @pytest.mark.parametrize("seed", [21, 22, 24, 29])

@@ -68,7 +68,8 @@ def test_past_the_cap_there_are_objects_or_an_error(cpu):
 
 
 def test_numbers_and_text_do_not_reach_the_kernel(cpu):
-    knot = {"file": str(ROOT / "data/knot.nrrd"), "shading": True}
-    other = knot | {"name": '*/ "#error', "spacing": [1, 2, 3], "transfer": {"opacity": 0}}
-    first = emit(cpu, {"volumes": [knot]}, "a.cu")
-    assert emit(cpu, {"camera": {"azimuth": 5}, "volumes": [other, other]}, "b.cu") == first
+    knot = {"file": str(ROOT / "data/knot.nrrd"), "shading": True, "transfer": {"color": "hot"}}
+    look = {"color": "viridis", "opacity": [[3, 0], [77, 0.123]]}
+    other = knot | {"name": '*/ "#error', "spacing": [1, 2, 3], "transfer": look}
+    first = emit(cpu, {"volumes": [knot, knot]}, "a.cu")
+    assert emit(cpu, {"camera": {"azimuth": 5}, "volumes": [other] * 3}, "b.cu") == first

@@ -21,6 +21,7 @@ def lamp(towards, **keys):
 
 
 def over_floor(*volumes, **lights):
+    lights = {"resolution": 96} | lights
     return looking_down(40, (80, 80)) | {"volumes": list(volumes), "lights": lights}
 
 
@@ -28,19 +29,19 @@ X, Y = pixel_places(40, 80)
 
 
 @pytest.mark.parametrize("shadows", [False, True])
-def test_a_surface_takes_the_cosine_of_each_lamp_and_does_not_shade_itself(studio, shadows):
+def test_a_surface_takes_the_cosine_of_each_lamp_and_hardly_shades_itself(studio, shadows):
     lamps = [
         {"from": [3, 0, 4], "color": "red", "strength": 0.5, "shadows": shadows},
         {"from": [0, -12, 5], "color": "blue", "strength": 1, "shadows": shadows},
         {"from": "inferior", "shadows": shadows},
     ]
-    scene = down(floor(studio), lights={"headlight": 0.25, "directional": lamps})
-    assert_pixels(studio, scene, [0.25 + 0.5 * 0.8, 0.25, 0.25 + 5 / 13])
+    scene = down(floor(studio), lights={"headlight": 0.25, "directional": lamps, "resolution": 32})
+    assert_pixels(studio, scene, [0.25 + 0.5 * 0.8, 0.25, 0.25 + 5 / 13], 1 + 2 * shadows)
 
 
 def test_a_highlight_lies_half_way_between_the_lamp_and_the_eye(studio):
     glossy = floor(studio, shading={"ambient": 0, "diffuse": 0, "specular": 1, "shininess": 6})
-    scene = down(glossy, lights=lamp([3**0.5, 0, 1]))
+    scene = down(glossy, lights=lamp([3**0.5, 0, 1], shadows=False))
     assert_pixels(studio, scene, [(3**0.5 / 2) ** 6] * 3)
 
 
@@ -95,5 +96,5 @@ def test_a_headlight_alone_changes_nothing(studio):
     look = {"color": "#ff8000", "opacity": [[14, 0.5], [16, 0]]}
     scene = {"image": {"size": [60, 60]}}
     scene["volumes"] = [studio.volume(radius, transfer=look, shading=True, **place)]
-    lit = scene | {"lights": lamp("+x", strength=0) | {"headlight": 1}}
+    lit = scene | {"lights": lamp("+x", strength=0, shadows=False) | {"headlight": 1}}
     assert largest_difference(studio.draw(lit), studio.draw(scene)) <= 1

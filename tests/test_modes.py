@@ -205,6 +205,11 @@ def test_labels_that_are_not_whole_numbers_are_refused(cpu):
     assert "whole numbers" in message and "2.5" in message
 
 
+def test_labels_refuse_a_transfer_function_that_they_would_ignore(cpu):
+    volume = column(cpu, [0, 1], mode="labels", transfer={"opacity": 0.1})
+    assert 'under "labels"' in cpu.refusal(down(volume))
+
+
 def test_more_labels_than_sixteen_bits_hold_stay_apart(studio):
     voxels = 5 * np.arange(70000, dtype=np.int64).reshape(1, 250, 280)
     volume = labelled(studio, voxels, {5 * 69999: "red"}, labels={"show": [5 * 69999]})

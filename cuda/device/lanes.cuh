@@ -88,23 +88,17 @@ MV_INLINE int lane_lowest_bit(unsigned bits) {
     return __ffs(bits) - 1;
 }
 
-MV_INLINE int mv_least_int(int x) {
-#if __CUDA_ARCH__ >= 800
-    return __reduce_min_sync(MV_ALL_LANES, x);
-#else
-    for (int distance = MV_LANES / 2; distance; distance /= 2)
-        x = min(x, __shfl_xor_sync(MV_ALL_LANES, x, distance));
-    return x;
-#endif
-}
-
-/* The marcher reduces only times, which are not negative, and so are ordered as their bits are. */
+/* By shuffles, not redux.sync. Where that is conditional and the whole warp agrees, ptxas 13.0 may
+ * guard it by the wrong predicate, and rays then never end. */
 MV_INLINE float lane_least(lane_f x) {
-    return __int_as_float(mv_least_int(__float_as_int(x)));
+    MV_UNROLL
+    for (int distance = MV_LANES / 2; distance; distance /= 2)
+        x = fminf(x, __shfl_xor_sync(MV_ALL_LANES, x, distance));
+    return __shfl_sync(MV_ALL_LANES, x, 0); /* tells the compiler that all lanes agree */
 }
 
 MV_INLINE float lane_greatest(lane_f x) {
-    return __int_as_float(~mv_least_int(~__float_as_int(x)));
+    return -lane_least(-x);
 }
 
 MV_INLINE lane_f lane_load(const float *from) {

@@ -103,8 +103,8 @@ static mv_texture house(mv_texture texture, const mv_texture_limits *limits, siz
 
 static bool lay_out_grids(mv_layout *layout, const mv_plan *plan, const mv_texture_limits *limits,
                           const unsigned *flags, size_t budget, mv_error *error) {
-    /* A brick's segments reach half a run beyond it, and their gradients two voxels more. */
-    size_t apron = (size_t)ceil(plan->scene->render.step * MV_HALF_RUN * 1.001) + 2;
+    /* A brick's segments reach half a run beyond it, and their gradients 1.5 voxels more. */
+    size_t apron = (size_t)ceil(plan->scene->render.step * MV_HALF_RUN * 1.001 + 1.75);
     layout->count = layout->bytes = layout->pinned_bytes = 0;
     for (size_t g = 0; g < plan->grid_count; g++) {
         mv_texture whole = texture_for(plan->grids[g], flags[g], layout->is_exact);

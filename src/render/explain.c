@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/exact.h"
+#include "base/memory.h"
 #include "render/content.h"
 
 enum { MOST_NAMED = 3 };
@@ -93,10 +94,31 @@ static bool is_in_view(const mv_plan *plan, const mv_panel *panel, const mv_cont
     return !all_beyond;
 }
 
-static bool explain_absence(const mv_plan *plan, mv_error *why) {
+/* Of the ways in which layers may hide what their transfer functions show. */
+static unsigned hiding_flags(const mv_plan *plan) {
     unsigned flags = 0;
     for (size_t i = 0; i < plan->layer_count; i++)
         flags |= plan->layers[i].is_missed ? 0 : plan->layers[i].layer.flags;
+    return flags & (MV_CLIPPED | MV_MASKED | MV_SLICE | MV_EDGED);
+}
+
+/* Without those, the corners of the plan's bounds will do, and nothing need be probed. */
+static bool find_content(mv_content *content, const mv_plan *plan, mv_error *error) {
+    mv_bounds bounds = mv_plan_bounds(plan);
+    if (hiding_flags(plan) || mv_bounds_are_empty(bounds))
+        return mv_content_find(content, plan, error);
+    *content = (mv_content){mv_alloc(8, sizeof(mv_vec), error),
+                            .centre = mv_scale(mv_add(bounds.low, bounds.high), 0.5)};
+    if (!content->points)
+        return false;
+    mv_affine same = mv_scaling(mv_vec_of(1, 1, 1));
+    mv_box_corners(&same, bounds.low, bounds.high, content->points);
+    content->count = 8;
+    return true;
+}
+
+static bool explain_absence(const mv_plan *plan, mv_error *why) {
+    unsigned flags = hiding_flags(plan);
     if (flags & MV_CLIPPED)
         return SAY(why,
                    "all that would show is clipped%s; a \"clip\" removes the side that its "
@@ -131,7 +153,7 @@ bool mv_explain_emptiness(const mv_plan *plan, const mv_panel *panels, size_t pa
     if (explain_layers(plan, why) == plan->layer_count)
         return true;
     mv_content content;
-    bool is_known = mv_content_find(&content, plan, why), is_seen = false;
+    bool is_known = find_content(&content, plan, why), is_seen = false;
     for (size_t i = 0; i < panel_count; i++)
         is_seen |= is_in_view(plan, &panels[i], &content);
     free(content.points);

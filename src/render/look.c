@@ -230,7 +230,11 @@ mv_label_source mv_label_source_of(const mv_asset *asset, const mv_grid *grids, 
 
 static bool resolve_regions(mv_look *look, const mv_look_source *source, mv_error *error) {
     const mv_asset *asset = source->asset;
-    look->distance = distance_of(&source->volume->transfer, source);
+    const mv_transfer *transfer = &source->volume->transfer;
+    if (transfer->color.count || transfer->opacity.count || transfer->gradient_opacity.count)
+        return mv_fail(error, "transfer: in mode labels it gives only \"distance\"; put \"colors\" "
+                              "and \"opacity\" under \"labels\"");
+    look->distance = distance_of(transfer, source);
     return mv_regions_resolve(&look->regions, &source->volume->labels,
                               mv_label_source_of(asset, asset->grid, asset->grid_count), error) ||
            mv_context(error, "labels");
