@@ -1,5 +1,7 @@
 """What must not change a pixel. Sixteen bits make the comparison a strict one."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -156,3 +158,22 @@ def test_faces_that_graze_the_lattice_cut_a_ray_whatever_its_neighbours_do(studi
     scene["volumes"] = volumes
     narrow = studio.draw(scene, "--backend=cpu", env={"MVRENDER_ISA": "generic"})
     assert (studio.draw(scene, "--exact") == narrow).all()
+
+
+@pytest.mark.parametrize("devices", ["0", "0,0"])
+def test_what_a_gpu_keeps_from_job_to_job_changes_no_pixel(gpu, devices):
+    """Scenes come back after others, with other looks, and share volumes in other uses."""
+    scenes = [hazy_scene(gpu, zoom) for zoom in (1, 2)]
+    first = scenes[0]["volumes"][0]
+    scenes += [
+        scenes[0] | {"volumes": [first | keys]}
+        for keys in ({"interpolation": "nearest"}, {"mode": "mip"}, {"shading": True})
+    ]
+    order = [0, 1, 2, 0, 3, 4, 1, 2, 4, 0, 3, 1]
+    jobs = gpu.folder / "jobs.jsonl"
+    jobs.write_text("".join(json.dumps({"scene": scenes[i]}) + "\n" for i in order))
+    pattern = gpu.folder / "{index}.png"
+    mvrender("batch", jobs, "-o", pattern, "--backend=cuda", "--device", devices).check_returncode()
+    alone = [gpu.draw(scene) for scene in scenes]
+    for index, i in enumerate(order):
+        assert (read_png(gpu.folder / f"{index}.png") == alone[i]).all(), index

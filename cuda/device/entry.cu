@@ -2,14 +2,15 @@
 #include "device/fetch.cuh"
 #include "device/launch.h"
 
-/* Lumps need few registers, which leaves room for more warps. */
-#ifndef MV_RESIDENT_BLOCKS
-#ifdef MV_FAST_MATHS
-#define MV_RESIDENT_BLOCKS                                                                         \
-    (MV_POSSIBLE_FLAGS & (MV_THICK | MV_SURFACE | MV_PROJECTED | MV_LIT) ? 8 : 12)
-#else
+/* The fewer registers a scene's code needs, the more warps there is room for. */
+#if !defined(MV_FAST_MATHS)
 #define MV_RESIDENT_BLOCKS 8
-#endif
+#else
+#define MV_RESIDENT_BLOCKS                                                                         \
+    (MV_POSSIBLE_FLAGS & (MV_SURFACE | MV_PROJECTED | MV_LIT | MV_DRESSED | MV_LABELS) ? 8         \
+     : !(MV_POSSIBLE_FLAGS & MV_THICK)                                                 ? 12        \
+     : MV_MOST_LAYERS == 1                                                             ? 10        \
+                                                                                       : 8)
 #endif
 
 /* Where they fit, since reading them there leaves the cache to the textures. */

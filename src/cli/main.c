@@ -56,15 +56,17 @@ int main(int argc, char **argv) {
         mv_print_help(stderr);
         return MV_BAD_INPUT;
     }
-    /* A context with fewer hardware queues starts sooner. */
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
-    mv_watch_signals();
-
     mv_options options;
     mv_error error;
-    bool ok = mv_options_parse(&options, argc, argv, &error) && run(&options, &error) &&
-              (options.exit_code == MV_MACHINE_FAILED || fflush(stdout) == 0 ||
-               mv_fail_errno(&error, errno, "cannot write standard output"));
+    bool ok = mv_options_parse(&options, argc, argv, &error);
+    /* A context with fewer hardware queues starts sooner. Only many pictures repay a second. */
+    bool is_lone = options.argument_count == 1 && !options.job.turntable;
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", is_lone ? "1" : "2", 0);
+    mv_watch_signals();
+
+    ok = ok && run(&options, &error) &&
+         (options.exit_code == MV_MACHINE_FAILED || fflush(stdout) == 0 ||
+          mv_fail_errno(&error, errno, "cannot write standard output"));
     if (!ok)
         mv_say(error.message);
     mv_options_release(&options);
