@@ -39,6 +39,7 @@ endfunction()
 mvrender_find(bz2 bzlib.h libbz2-dev)
 mvrender_find(cjson cjson/cJSON.h libcjson-dev)
 mvrender_find(deflate libdeflate.h libdeflate-dev)
+mvrender_find(isal isa-l/igzip_lib.h libisal-dev)
 mvrender_find(tiff tiffio.h libtiff-dev)
 mvrender_find(nifti2 nifti2_io.h libnifti2-dev)
 
@@ -72,7 +73,7 @@ target_include_directories(mvrender PRIVATE src cuda)
 target_include_directories(mvrender SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 set_source_files_properties(src/image/font.c PROPERTIES
   COMPILE_DEFINITIONS MV_FONT_FILE="${MVRENDER_FONT}" OBJECT_DEPENDS "${MVRENDER_FONT}")
-target_link_libraries(mvrender PRIVATE PNG::PNG bz2 cjson deflate nifti2 tiff
+target_link_libraries(mvrender PRIVATE PNG::PNG bz2 cjson deflate isal nifti2 tiff
   Threads::Threads m)
 if(MVRENDER_SANITIZE)
   target_compile_options(mvrender PRIVATE -fsanitize=${MVRENDER_SANITIZE} -fno-sanitize-recover=all)

@@ -66,7 +66,8 @@ def test_a_file_named_many_times_is_loaded_once(studio):
     view = looking_down(200, (64, 64), centre=(180, 80), distance=500)
     peaks = []
     for count in (1, 90):
-        assert studio.draw(view | {"volumes": volumes[:count]}).any()
+        for _ in range(2):  # the first may compile, which takes more memory than all else
+            assert studio.draw(view | {"volumes": volumes[:count]}).any()
         peaks.append(studio.stats["peak_host_bytes"] + studio.stats["peak_device_bytes"])
     assert peaks[1] - peaks[0] < 10 * voxels.nbytes
 

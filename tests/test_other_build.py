@@ -1,4 +1,4 @@
-"""Another compiler or processor writes the same files. MVRENDER_OTHER is that build's command."""
+"""Another compiler or processor draws the same pixels. MVRENDER_OTHER is that build's command."""
 
 import os
 import shlex
@@ -14,12 +14,11 @@ pytestmark = pytest.mark.skipif(not OTHER, reason="MVRENDER_OTHER names no other
 
 
 def assert_same(cpu, scene, *options):
-    ours = cpu.draw(scene, SIXTEEN_BITS, *options), cpu.output.read_bytes()
+    ours = cpu.draw(scene, SIXTEEN_BITS, *options)
     cpu.output.unlink()
     cpu.render(scene, SIXTEEN_BITS, *options, command=OTHER)
-    assert ours[0].std(axis=(0, 1)).max() > 1, "there is nothing to compare"
-    assert largest_difference(read_png(cpu.output), ours[0]) == 0
-    assert cpu.output.read_bytes() == ours[1]
+    assert ours.std(axis=(0, 1)).max() > 1, "there is nothing to compare"
+    assert largest_difference(read_png(cpu.output), ours) == 0
 
 
 @each_example

@@ -8,9 +8,9 @@
 
 #include "render/backend.h"
 
-/* Up to this many parts, the kernel has its layers in constant memory; and up to the second, its
- * lists in shared memory. */
-enum { MV_MOST_CONSTANT_PARTS = 128, MV_MOST_SHARED_PARTS = 1024 };
+/* Up to this many parts, the kernel has its layers in constant memory, whose cache holds no more;
+ * and up to the second, its lists in shared memory. */
+enum { MV_MOST_CONSTANT_PARTS = 4, MV_MOST_SHARED_PARTS = 1024 };
 
 enum { MV_MOST_REFERENCES = 256 }; /* in one kernel, on every GPU so far */
 

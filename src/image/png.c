@@ -1,7 +1,9 @@
 /* libpng writes the chunks, but would compress on one thread. So the rows are cut into bands of a
- * fixed height, which zlib compresses apart. Each ends on a byte, so they join into one stream. */
+ * fixed height, which ISA-L deflates apart, several times as fast as zlib or libdeflate. Each ends
+ * on a byte, so they join into one stream. */
 #include "image/png.h"
 
+#include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 #include <png.h>
 #include <stdlib.h>
@@ -16,8 +18,8 @@
 enum {
     BAND_BYTES = 128 << 10,
     BANDS_AT_ONCE = 128,
-    /* What a band's chunk may hold beside its rows: zlib's header, a flush, the checksum. */
-    BAND_EXTRA_BYTES = 32,
+    /* What a band may grow by: zlib's header, those of stored blocks, and a flush. */
+    BAND_EXTRA_BYTES = 1024,
 };
 
 typedef struct {
@@ -29,7 +31,7 @@ typedef struct {
 
 /* One thread's. */
 typedef struct {
-    z_stream deflater;
+    struct isal_zstream *deflater; /* followed by its working memory */
     uint8_t *filtered, *packed;
     size_t packed_capacity;
 } packer;
@@ -147,11 +149,11 @@ mv_png *mv_png_open(const char *path, const mv_png_format *format, int threads, 
  * to libpng's default size in a fraction of its time. */
 static bool equip(packer *tools, size_t filtered_bytes, mv_error *error) {
     if (tools->filtered)
-        return deflateReset(&tools->deflater) == Z_OK;
-    if (deflateInit2(&tools->deflater, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, 8,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
-        return mv_fail_machine(error, "out of memory while compressing a picture");
-    tools->packed_capacity = deflateBound(&tools->deflater, filtered_bytes) + BAND_EXTRA_BYTES;
+        return true;
+    tools->deflater = mv_alloc(1, sizeof *tools->deflater + ISAL_DEF_LVL1_SMALL, error);
+    if (!tools->deflater)
+        return false;
+    tools->packed_capacity = filtered_bytes + BAND_EXTRA_BYTES;
     tools->filtered = malloc(filtered_bytes + tools->packed_capacity);
     if (!tools->filtered) {
         mv_fail_memory(error, filtered_bytes + tools->packed_capacity);
@@ -189,12 +191,19 @@ static bool pack_band(void *context, size_t index, int worker, mv_error *error) 
     static const uint8_t zlib_header[] = {0x78, 0x01};
     size_t header_bytes = png->done + first == 0 ? sizeof zlib_header : 0;
     memcpy(tools->packed, zlib_header, header_bytes);
-    z_stream *deflater = &tools->deflater;
+    struct isal_zstream *deflater = tools->deflater;
+    isal_deflate_stateless_init(deflater);
+    deflater->level = 1;
+    deflater->level_buf = (uint8_t *)(deflater + 1);
+    deflater->level_buf_size = ISAL_DEF_LVL1_SMALL;
+    deflater->end_of_stream = png->done + end == png->height;
+    deflater->flush = deflater->end_of_stream ? NO_FLUSH : FULL_FLUSH;
     deflater->next_in = tools->filtered;
-    deflater->avail_in = (uInt)band->filtered_size;
+    deflater->avail_in = (uint32_t)band->filtered_size;
     deflater->next_out = tools->packed + header_bytes;
-    deflater->avail_out = (uInt)(tools->packed_capacity - header_bytes);
-    deflate(deflater, png->done + end == png->height ? Z_FINISH : Z_SYNC_FLUSH);
+    deflater->avail_out = (uint32_t)(tools->packed_capacity - header_bytes);
+    if (isal_deflate_stateless(deflater) != COMP_OK)
+        return mv_fail_machine(error, "cannot compress the picture");
     band->size = (size_t)(deflater->next_out - tools->packed);
     if (!mv_reserve(&band->bytes, &band->capacity, band->size + sizeof png->checksum, 1, error))
         return false;
@@ -257,7 +266,7 @@ void mv_png_discard(mv_png *png) {
     if (!png)
         return;
     for (size_t i = 0; i < BANDS_AT_ONCE; i++) {
-        deflateEnd(&png->packers[i].deflater);
+        free(png->packers[i].deflater);
         free(png->packers[i].filtered);
         free(png->bands[i].bytes);
     }
