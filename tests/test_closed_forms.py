@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from studio import TYPES, largest_difference, looking_down
+from studio import TYPES, largest_difference, looking_down, psnr
 
 RED, BLUE, ORANGE = np.array([1.0, 0, 0]), np.array([0, 0, 1.0]), np.array([1, 128 / 255, 0])
 
@@ -196,3 +196,14 @@ def test_a_gentle_ramp_absorbs_the_integral_of_its_extinction(studio, kind, fall
     expected[:, 4:] += 255 * math.exp(-depth) * BLUE
     picture = studio.draw(looking_down(2) | {"volumes": [haze, wall]})
     assert largest_difference(picture, expected) <= 1
+
+
+def test_a_thin_shaded_skin_has_no_rings(studio):
+    """Across a bright shell the gradient turns round, so light shared along a ray would vary with
+    where the samples fall."""
+    x, y, z = np.mgrid[-24:25, -24:25, -24:25]
+    shell = 150 * np.exp(-((np.sqrt(x * x + y * y + z * z) - 18) ** 2) / 3) + 3.0 * (x + 24)
+    look = {"color": "white", "opacity": [[120, 0], [220, 0.5]]}
+    skin = studio.volume(shell.astype(np.float32), origin=[-24] * 3, transfer=look, shading=True)
+    scene = looking_down(20, (80, 80)) | {"volumes": [skin]}
+    assert psnr(studio.draw(scene), studio.draw(scene | {"render": {"step": 0.02}})) > 40

@@ -11,7 +11,7 @@
 
 enum {
     MV_RUN = 8,          /* segments that are sampled, mixed and composited together */
-    MV_HALF_RUN = 4,     /* those that are never parted: not by lumps, shared shading or bricks */
+    MV_HALF_RUN = 4,     /* those that are never parted: not by lumps, nor by bricks */
     MV_TILE = 32,        /* side of the squares of pixels that share a list of layers */
     MV_SAVED_VALUES = 5, /* what a ray keeps between passes: t, colour and transmittance */
 };

@@ -35,10 +35,8 @@ MV_APART lane_f mv_edge_thinning(const mv_frame *frame, const mv_layer *layer, l
                        factor * (1.0f - 0.5f * (1.0f - factor) * extinction));
 }
 
-/* `next`, if not NULL, is the following segment's matter, which takes the same light. */
 MV_INLINE void mv_finish(const mv_frame *frame, const mv_layer *layer, bool is_surface,
-                         const mv_ray *ray, const mv_path *path, mv_segment *segment,
-                         mv_matter *next) {
+                         const mv_ray *ray, const mv_path *path, mv_segment *segment) {
     mv_point point = mv_point_at(path, segment->t);
     mv_matter *matter = &segment->matter;
     if (!is_surface && MV_HAS(layer, MV_RGB))
@@ -73,8 +71,6 @@ MV_INLINE void mv_finish(const mv_frame *frame, const mv_layer *layer, bool is_s
                          ? mv_shade_with_lamps(frame, layer, ray, segment->t, gradient, fade)
                          : mv_shade(layer, path, gradient, fade);
     mv_apply_sheen(&sheen, matter);
-    if (next)
-        mv_apply_sheen(&sheen, next);
 }
 
 #endif

@@ -78,32 +78,19 @@ MV_INLINE bool mv_classify_run(const mv_frame *frame, const mv_layer *layer, con
     return true;
 }
 
-/* Where the eye mostly sees two segments. */
-MV_INLINE lane_f mv_seen_of_pair(const mv_segment pair[2]) {
-    lane_f front = pair[0].matter.at[0], back = pair[1].matter.at[0];
-    /* As e^x - 1 of the front to 1 - e^-x of the back. */
-    front = lane_min(front, lane_of(100.0f));
-    front = front * (1.0f + front * (0.5f + front * (0.1f + front * 0.1f))) * (1.0f + 0.7f * back);
-    return lane_mix(pair[0].t, pair[1].t, back / lane_max(front + back, lane_of(1e-30f)));
-}
-
-/* The gradient is smooth across two voxels, so two segments share their light, unless something
- * else may change between them. */
+/* Each segment has its own light: shared between two, it draws rings on thin layers such as skin.
+ */
 MV_INLINE void mv_finish_run(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,
                              const mv_path *path, const mv_run *run, mv_segment *segments) {
-    bool pairs = !MV_HAS(layer, MV_DRESSED | MV_CLIPPED | MV_LABELS | MV_NEAREST | MV_GUARDED);
     MV_NO_UNROLL
-    for (int j = 0; j < MV_RUN; j += 1 + pairs) {
-        mv_matter *matter = &segments[j].matter, *next = &segments[j + pairs].matter;
+    for (int j = 0; j < MV_RUN; j++) {
+        mv_matter *matter = &segments[j].matter;
         if (MV_HAS(layer, MV_MASKED) && lane_any(matter->at[0] > 0.0f))
             *matter =
                 mv_scale_matter(*matter, mv_unmasked_share(frame, layer, path, mv_sample_t(run, j),
                                                            mv_sample_t(run, j + 1)));
-        if (!lane_any(matter->at[0] + next->at[0] > 0.0f))
-            continue;
-        if (pairs)
-            segments[j].t = mv_seen_of_pair(&segments[j]);
-        mv_finish(frame, layer, false, ray, path, &segments[j], pairs ? next : (mv_matter *)0);
+        if (lane_any(matter->at[0] > 0.0f))
+            mv_finish(frame, layer, false, ray, path, &segments[j]);
     }
 }
 

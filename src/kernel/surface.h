@@ -160,7 +160,7 @@ MV_INLINE lane_f mv_meet_surface(const mv_frame *frame, const mv_layer *layer, c
         MV_UNROLL
         for (int c = 0; c < 3; c++)
             surface.matter.at[c + 1] = lane_of(layer->color[c]);
-        mv_finish(frame, layer, true, ray, &box, &surface, (mv_matter *)0);
+        mv_finish(frame, layer, true, ray, &box, &surface);
     }
     lane_mask shows =
         MV_HAS(layer, MV_MASKED) ? counts & mv_is_unmasked(frame, layer, point) : counts;

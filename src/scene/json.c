@@ -50,10 +50,6 @@ bool mv_json_expected(const mv_json *node, const char *what, mv_error *error) {
     return mv_json_fail(node, error, "expected %s, found %s", what, found);
 }
 
-static bool fail_unsupported(const mv_json *node, mv_error *error) {
-    return mv_json_fail(node, error, "this is not supported by mvrender " MV_VERSION);
-}
-
 static const mv_json_source *source_of(const mv_json *node) {
     static const mv_json_source none = {.path = ""};
     while (node->parent)
@@ -97,8 +93,6 @@ static bool read_member(const mv_json *member, mv_names keys, key_marks *marks, 
     if (marks->given >> row & 1)
         return mv_json_fail(member, error, "this key is given twice; remove one");
     marks->given |= (uint64_t)1 << row;
-    if (!rows[row].read)
-        return fail_unsupported(member, error);
     return rows[row].read(member, &rows[row], (char *)target + rows[row].offset, error);
 }
 

@@ -43,8 +43,7 @@ bool mv_json_goes_on(const mv_json *node, bool ok, bool *all_ok, mv_error *error
 /* Fails with "expected WHAT, found ...". */
 bool mv_json_expected(const mv_json *node, const char *what, mv_error *error);
 
-/* A key of an object. `read` gets the address `offset` bytes into the object's struct. A key
- * without one belongs to the scene format, but to a feature that this version lacks. */
+/* A key of an object. `read` gets the address `offset` bytes into the object's struct. */
 typedef struct mv_key {
     const char *name;
     bool (*read)(const mv_json *node, const struct mv_key *key, void *field, mv_error *error);

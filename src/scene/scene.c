@@ -71,7 +71,7 @@ static const mv_key keys[] = {
     {"version", .read = mv_read_nothing},
     {"$schema", .read = mv_read_nothing},
     {"clip", mv_read_clip, FIELD(clip)},
-    {.name = "frames"},
+    {"frames", .read = mv_read_nothing}, /* scene/frames.c has taken it out; here for suggestions */
     {"slices", .read = mv_read_slices},
     {"lights", mv_read_lights, FIELD(lights)},
     {"overlays", mv_read_overlays, FIELD(overlays)},
