@@ -8,7 +8,7 @@ import pytest
 from random_scenes import blobs, crowd, mixed_scene, random_scene
 from studio import IS_SANITIZED, largest_difference, looking_down, mvrender, psnr, read_png
 
-SEEDS = range(20, 56)
+SEEDS = range(20, 40 if IS_SANITIZED else 56)  # eight mixed scenes still have every mode
 FIRST_MIXED = 32
 
 
