@@ -29,3 +29,10 @@ if(MVRENDER_HAS_CUDA)
   endforeach()
   target_compile_definitions(fake_driver_without_references PRIVATE WITHOUT_REFERENCES)
 endif()
+
+if(MVRENDER_FUZZ)
+  # With a section each, a target links only the functions that it reaches, and so no kernel.
+  target_compile_options(mvrender_parts PRIVATE -fsanitize=fuzzer-no-link -ffunction-sections -fdata-sections)
+  target_link_options(mvrender_parts INTERFACE LINKER:--gc-sections)
+  add_subdirectory(fuzz)
+endif()
