@@ -1,13 +1,12 @@
 #include "base/buffer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/input.h"
 #include "base/machine.h"
 #include "base/memory.h"
 
@@ -48,14 +47,7 @@ void mv_buffer_populate(const mv_buffer *buffer, size_t size) {
     madvise(buffer->bytes, size < buffer->size ? size : buffer->size, POPULATE_WRITE);
 }
 
-static bool map_descriptor(mv_buffer *buffer, int descriptor, mv_error *error) {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
-        return mv_fail_errno(error, errno, "cannot read");
-    if (!S_ISREG(status.st_mode))
-        return mv_fail(error, "is a %s, not a file",
-                       S_ISDIR(status.st_mode) ? "folder" : "pipe or a device");
-    size_t size = (size_t)status.st_size;
+static bool map_descriptor(mv_buffer *buffer, int descriptor, size_t size, mv_error *error) {
     bool is_small = size < WORTH_MAPPING;
     /* A large file goes over anonymous pages, which supply the slack when it ends on a page. */
     if (!reserve(buffer, size, is_small ? PROT_READ | PROT_WRITE : PROT_READ, error))
@@ -72,37 +64,40 @@ static bool map_descriptor(mv_buffer *buffer, int descriptor, mv_error *error) {
 }
 
 bool mv_buffer_map(mv_buffer *buffer, const char *path, mv_error *error) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    size_t size;
+    int descriptor = mv_input_file(path, &size, error);
     if (descriptor < 0)
-        return mv_fail_errno(error, errno, "cannot open");
-    bool ok = map_descriptor(buffer, descriptor, error);
+        return false;
+    bool ok = map_descriptor(buffer, descriptor, size, error);
     close(descriptor);
     return ok;
 }
 
+static bool fail_size(size_t limit, mv_error *error) {
+    return mv_fail(error, "is larger than the limit of %zu MiB", limit >> 20);
+}
+
 static bool read_stream(mv_buffer *buffer, FILE *stream, size_t limit, mv_error *error) {
+    struct stat status;
+    bool has_size = fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode);
+    if (has_size && (size_t)status.st_size > limit)
+        return fail_size(limit, error);
     /* Pages that are never written cost nothing. */
-    if (!reserve(buffer, limit + 1, PROT_READ | PROT_WRITE, error))
+    size_t room = has_size ? (size_t)status.st_size : limit + 1;
+    if (!reserve(buffer, room, PROT_READ | PROT_WRITE, error))
         return false;
-    buffer->size = fread(buffer->bytes, 1, limit + 1, stream);
-    if (ferror(stream))
-        mv_error_set_errno(error, errno, "cannot read");
-    else if (buffer->size > limit)
-        mv_error_set(error, MV_BAD_INPUT, "is larger than the limit of %zu MiB", limit >> 20);
-    else
+    buffer->size = fread(buffer->bytes, 1, room, stream);
+    if (ferror(stream) ? mv_fail_errno(error, errno, "cannot read")
+                       : buffer->size <= limit || fail_size(limit, error))
         return true;
     mv_buffer_release(buffer);
     return false;
 }
 
 bool mv_buffer_read(mv_buffer *buffer, const char *path, size_t limit, mv_error *error) {
-    if (strcmp(path, "-") == 0)
-        return read_stream(buffer, stdin, limit, error);
-    FILE *stream = fopen(path, "rbe");
-    if (!stream)
-        return mv_fail_errno(error, errno, "cannot open");
-    bool ok = read_stream(buffer, stream, limit, error);
-    fclose(stream);
+    FILE *stream = mv_input_stream(path, error);
+    bool ok = stream && read_stream(buffer, stream, limit, error);
+    mv_input_close(stream);
     return ok;
 }
 

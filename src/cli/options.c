@@ -7,6 +7,7 @@
 
 #include "base/machine.h"
 #include "base/parallel.h"
+#include "base/root.h"
 #include "base/text.h"
 #include "cpu/isa.h"
 
@@ -162,6 +163,8 @@ static const option_row rows[] = {
      .high = MOST_SHARDS},
     {"skip-existing", 0, NULL, set_true, FIELD(skips_existing),
      .help = "leave out the jobs whose PNG is there", FOR_PICTURES},
+    {"root", 0, "DIR", read_path, FIELD(root),
+     .help = "let scenes, job lists and headers name only files in DIR"},
     {"quiet", 'q', NULL, set_true, FIELD(is_quiet), .help = "show no progress"},
     {"backend", 0, "NAME", read_backend, FIELD(job.backend),
      .help = "auto (the GPU where one works), cuda or cpu"},
@@ -300,6 +303,12 @@ static bool read_environment(mv_options *options, mv_error *error) {
            mv_context(error, "MVRENDER_ISA");
 }
 
+static bool set_root(const mv_options *options, mv_error *error) {
+    return !options->root ||
+           mv_root_set(options->root, options->arguments, (size_t)options->argument_count, error) ||
+           mv_context(error, "--root %s", options->root);
+}
+
 bool mv_options_parse(mv_options *options, int argc, char **argv, mv_error *error) {
     *options = (mv_options){
         .job = {.skips = true, .options.threads = mv_usable_cores(), .device_count = 1},
@@ -324,7 +333,8 @@ bool mv_options_parse(mv_options *options, int argc, char **argv, mv_error *erro
     }
     options->arguments = argv + optind;
     options->argument_count = argc - optind;
-    return options->wants_help || options->wants_version || read_environment(options, error);
+    return options->wants_help || options->wants_version ||
+           (read_environment(options, error) && set_root(options, error));
 }
 
 void mv_options_release(mv_options *options) {

@@ -11,7 +11,7 @@ typedef struct {
     char **arguments; /* what is left after the options */
     int argument_count;
     mv_job_options job; /* no devices stand for all */
-    const char *output, *stats, *emit_kernel;
+    const char *output, *stats, *emit_kernel, *root;
     mv_shard shard;
     size_t shelf_bytes; /* 0: a share of what is available */
     bool is_each, skips_existing, is_quiet;
@@ -26,7 +26,7 @@ typedef struct {
     int exit_code;  /* from a command that has said all there is to say */
 } mv_options;
 
-/* Release the options whether or not this worked. */
+/* Also sets the root (base/root.h). Release the options whether or not this worked. */
 bool mv_options_parse(mv_options *options, int argc, char **argv, mv_error *error);
 void mv_options_release(mv_options *options);
 

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/input.h"
 #include "base/memory.h"
 #include "base/unicode.h"
 
@@ -176,9 +177,11 @@ static bool decode_lines(mv_json_lines *lines, const char *path, mv_error *error
 }
 
 bool mv_json_lines_open(mv_json_lines *lines, const char *path, mv_error *error) {
-    *lines = (mv_json_lines){.stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe")};
+    *lines = (mv_json_lines){.stream = mv_input_stream(path, error)};
+    if (!lines->stream)
+        return false;
     struct stat status;
-    if (!lines->stream || fstat(fileno(lines->stream), &status) != 0)
+    if (fstat(fileno(lines->stream), &status) != 0)
         return mv_fail_errno(error, errno, "cannot open");
     if (S_ISDIR(status.st_mode))
         return mv_fail(error, "is a folder, not a file");
@@ -242,8 +245,7 @@ void mv_json_lines_rewind(mv_json_lines *lines) {
 }
 
 void mv_json_lines_close(mv_json_lines *lines) {
-    if (lines->stream && lines->stream != stdin)
-        fclose(lines->stream);
+    mv_input_close(lines->stream);
     mv_buffer_release(&lines->decoded);
     free(lines->text);
     *lines = (mv_json_lines){0};

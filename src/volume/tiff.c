@@ -1,11 +1,10 @@
 /* TIFF stacks: the pages of one file, or a folder of slices in natural order. */
 #include "volume/tiff.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/input.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -134,9 +133,9 @@ static int natural_order(const struct dirent **left, const struct dirent **right
 /* Lists the folder's TIFF files in the header, and gives the first of its other files. */
 static bool list_slices(const char *folder, mv_header *header, char **other, mv_error *error) {
     struct dirent **entries;
-    int count = scandir(folder, &entries, is_shown, natural_order);
+    int count = mv_input_folder(folder, &entries, is_shown, natural_order, error);
     if (count < 0)
-        return mv_fail_errno(error, errno, "cannot list");
+        return false;
     bool ok = true;
     for (int i = 0; i < count; i++) {
         char *path = ok ? mv_format(error, "%s%s%s", folder, mv_ends_with(folder, "/") ? "" : "/",

@@ -2,7 +2,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/input.h"
 #include "base/memory.h"
 #include "volume/tiff.h"
 
@@ -154,8 +156,14 @@ bool mv_tiff_open(mv_tiff_file *file, const char *path, bool lists_pages, mv_err
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install_handlers);
     *complaint = '\0';
-    /* "c" leaves large strips whole. */
-    *file = (mv_tiff_file){.tiff = TIFFOpen(path, "rc")};
+    *file = (mv_tiff_file){0};
+    size_t size;
+    int descriptor = mv_input_file(path, &size, error);
+    if (descriptor < 0)
+        return false;
+    file->tiff = TIFFFdOpen(descriptor, path, "rc"); /* "c" leaves large strips whole */
+    if (!file->tiff)
+        close(descriptor);
     return file->tiff ? !lists_pages || list_pages(file, error) : fail_tiff(error);
 }
 

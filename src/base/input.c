@@ -1,0 +1,59 @@
+#include "base/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/root.h"
+
+/* Only a stream takes "-" for standard input. */
+static const char *as_file(const char *path) {
+    return strcmp(path, "-") == 0 ? "./-" : path;
+}
+
+int mv_input_file(const char *path, size_t *size, mv_error *error) {
+    if (!mv_root_lets_read(as_file(path), error))
+        return -1;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status;
+    if (descriptor < 0 || fstat(descriptor, &status) != 0) {
+        mv_error_set_errno(error, errno, "cannot open");
+    } else if (!S_ISREG(status.st_mode)) {
+        mv_error_set(error, MV_BAD_INPUT, "is a %s, not a file",
+                     S_ISDIR(status.st_mode) ? "folder" : "pipe or a device");
+    } else {
+        *size = (size_t)status.st_size;
+        return descriptor;
+    }
+    if (descriptor >= 0)
+        close(descriptor);
+    return -1;
+}
+
+FILE *mv_input_stream(const char *path, mv_error *error) {
+    if (!mv_root_lets_read(path, error))
+        return NULL;
+    FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
+    if (!stream)
+        mv_error_set_errno(error, errno, "cannot open");
+    return stream;
+}
+
+void mv_input_close(FILE *stream) {
+    if (stream && stream != stdin)
+        fclose(stream);
+}
+
+int mv_input_folder(const char *path, struct dirent ***entries,
+                    int (*is_wanted)(const struct dirent *entry),
+                    int (*order)(const struct dirent **a, const struct dirent **b),
+                    mv_error *error) {
+    if (!mv_root_lets_read(as_file(path), error))
+        return -1;
+    int count = scandir(path, entries, is_wanted, order);
+    if (count < 0)
+        mv_error_set_errno(error, errno, "cannot list the folder");
+    return count;
+}
