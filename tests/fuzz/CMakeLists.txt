@@ -1,0 +1,18 @@
+# libFuzzer targets, which scripts/fuzz.sh builds and runs.
+add_custom_target(fuzzers)
+
+function(add_fuzzer name source)
+  add_executable(fuzz_${name} ${source} bench.c)
+  target_compile_definitions(fuzz_${name} PRIVATE ${ARGN})
+  target_link_libraries(fuzz_${name} PRIVATE mvrender_parts)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer
+                      LINKER:--wrap=mmap,--wrap=munmap,--wrap=mv_available_bytes)
+  add_dependencies(fuzzers fuzz_${name})
+endfunction()
+
+foreach(name scene jobs tables png)
+  add_fuzzer(${name} ${name}.c)
+endforeach()
+foreach(format nrrd nifti metaimage tiff)
+  add_fuzzer(${format} volume.c READER=mv_${format}_reader)
+endforeach()

@@ -1,0 +1,193 @@
+"""Writes the first inputs of each fuzz target, and a dictionary: seeds.py FOLDER."""
+
+import bz2
+import gzip
+import io
+import json
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import nibabel
+import numpy as np
+import png
+import tifffile
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "tests"))
+
+from test_import_transfer import FROM_VTK, KNOTS, MAPS, SHAPED, VP, points, vp_json  # noqa: E402
+from test_label_tables import TABLES, lut  # noqa: E402
+
+VOXELS = np.arange(24, dtype="<i2").reshape(2, 3, 4) % 7
+DATA = VOXELS.tobytes()
+NEXT = b"\n--next--\n"
+
+Seeds = Iterator[bytes]
+
+
+def joined(*parts: str | bytes) -> bytes:
+    return NEXT.join(part.encode() if isinstance(part, str) else part for part in parts)
+
+
+def scene() -> Seeds:
+    for path in [*ROOT.glob("scenes/*.json"), *ROOT.glob("docs/gallery/*.json")]:
+        yield path.read_bytes()
+    small = '{"volumes": [{"file": "a{frame:2}.nii", "transfer": "a.vp"}, {"file": "b.c.raw"}],\n'
+    for page in ROOT.glob("docs/*.md"):
+        for text in re.findall(r"```json\n(.*?)```", page.read_text(), re.DOTALL):
+            yield (text if text.startswith("{") else small + text + "}").encode()
+    keys = {
+        "camera.azimuth": [[0, 0], [9, 90]],
+        "volumes.b.c.origin": [[0, [1, 2, 3]], [4, [0] * 3]],
+    }
+    frames = json.dumps({"count": 3, "start": 1, "keys": keys})
+    for change in (
+        'volumes.0.transfer.range=["1%", 90]\nimage.size.0=9\nvolumes.1=null',
+        'volumes.1.mask={"volume": 0, "labels": [1, "a"]}\nvolumes.0.mode=labels',
+        'volumes.1.transfer={"preset": "ct-bone", "gradient_opacity": [[0, 0], [9, 1]]}',
+        'lights={"directional": [{"from": "left", "shadows": true}], "occlusion": true}',
+    ):
+        yield joined(f'{small} /* a */ "frames": {frames}}} // b', change, VP)
+    yield (small + '"units": "um"}').encode("utf-16")
+
+
+def jobs() -> Seeds:
+    small = {"volumes": [{"file": "a.nii", "name": "head"}], "frames": {"count": 2}}
+    lines = [
+        {"scene": "a.json", "output": "out/{name}-{frame:3}.png", "set": {"volumes.head.time": 2}},
+        {"scene": small, "output": "{dir}/../{index:2}{other}.png"},
+        {"scene": "sub/b.nii.gz", "set": {"volumes.0.transfer": "../c.vp", "camera": None}},
+    ]
+    for encoding, line_end in (("utf-8", "\n"), ("utf-8-sig", " // a\r\n"), ("utf-16", "\r")):
+        yield joined(line_end.join(map(json.dumps, lines)).encode(encoding), json.dumps(small))
+
+
+def tables() -> Seeds:
+    yield from (text.encode() for text in [VP, *TABLES.values(), "1 a 2001\n2\tb c\n"])
+    yield from (lut(), VP.encode("utf-16"), TABLES["csv"].replace(",", ";").encode("latin-1"))
+    yield (ROOT / "data/cell-parts.txt").read_bytes()
+    yield b"* a\nS 0 1 2 3\nL 255 65535 0 256\n"
+    yield b"# Color procedural file x\n0 0 0 0\n40 1 0.5 0\n"
+    yield joined(json.dumps(MAPS), "jet")
+    for space in FROM_VTK:
+        preset = {"RGBPoints": KNOTS, "Points": SHAPED, "ColorSpace": space.removesuffix("Wrap")}
+        yield json.dumps([preset | {"UseLogScale": space == "HSV"}]).encode()
+    colors = {"points": [{"x": 0, "color": [0, 0, 0]}, {"x": 9, "color": [1, 0.5, 0]}]}
+    curve = points((0, 0), (9, 1), midpoint=0.3, sharpness=0.5)
+    component = {"scalarOpacity": curve, "gradientOpacity": curve, "rgbTransferFunction": colors}
+    yield json.dumps(vp_json(shade=True, lighting={"ambient": 0.2}, **component)).encode()
+
+
+def nrrd() -> Seeds:
+    start = "NRRD0005\ntype: short\nendian: big\ndimension: 3\nsizes: 4 3 2\n"
+    numbers = " ".join(map(str, VOXELS.ravel())).encode()
+    stored = {"raw": DATA, "gz": gzip.compress(DATA), "bz2": bz2.compress(DATA), "text": numbers}
+    for encoding, data in (stored | {"hex": DATA.hex().encode()}).items():
+        yield f"{start}encoding: {encoding}\n\n".encode() + data
+    start += "encoding: raw\n"
+    for fields in (
+        'space: LPS\nspace directions: (1,0,0) (0,2,0) (0,0,3)\nspace units: "mm" "um" "m"\n'
+        "space origin: (1,2,3)\ndata file: a1.raw",
+        "kinds: RGBA-color space space\nspacings: nan 1 2\nbyte skip: -1\ndata file: a1.raw",
+        "axis mins: 0 0 0\naxis maxs: 1 2 3\ncenters: cell node ???\ndata file: a%d.raw 1 1 1",
+        'units: "cm" "" "m"\nline skip: 0\ndata file: LIST\na1.raw\n',
+        "kinds: list domain domain\nSegment0_Name:=a\nSegment0_Color:=1 0 0\nSegment1_Layer:=1\n"
+        "Segment1_LabelValue:=2\nSegmentation_MasterRepresentation:=Binary labelmap\n"
+        "data file: a1.raw",
+    ):
+        yield joined(start + fields, DATA)
+
+
+def metaimage() -> Seeds:
+    start = "ObjectType = Image\nNDims = 3\nDimSize = 4 3 2\nElementType = MET_SHORT\n"
+    for fields, data in (
+        ("ElementSpacing = 1 2 3\nOffset = 1 2 3\nTransformMatrix = 0 1 0 1 0 0 0 0 1", DATA),
+        ("CompressedData = True\nElementByteOrderMSB = True", zlib.compress(DATA)),
+        ("BinaryData = False", " ".join(map(str, VOXELS.ravel())).encode()),
+        ("ElementNumberOfChannels = 2\nHeaderSize = -1", DATA * 2),
+    ):
+        yield f"{start}{fields}\nElementDataFile = LOCAL\n".encode() + data
+        for name in ("a1.raw", "a%1d.raw 1 1 1", "LIST 3D\na1.raw"):
+            yield joined(f"{start}{fields}\nElementDataFile = {name}\n", data)
+
+
+def nifti() -> Seeds:
+    colors = np.zeros((2, 2, 2), [(name, "u1") for name in "RGB"])
+    for kind in (nibabel.Nifti1Image, nibabel.Nifti2Image):
+        for voxels in (VOXELS, VOXELS.astype("f4").reshape(2, 1, 2, 3, 2), colors):
+            image = kind(voxels, np.diag([1, -2, 3, 1]), kind.header_class(endianness=">"))
+            image.set_data_dtype(voxels.dtype)
+            image.set_qform(np.eye(4), 1)
+            yield from (image.to_bytes(), gzip.compress(image.to_bytes()))
+    for pair in (nibabel.Nifti1Pair, nibabel.AnalyzeImage):
+        yield joined(pair(VOXELS, np.eye(4)).header.binaryblock, DATA)
+    image = nibabel.Nifti1Image(VOXELS, np.eye(4))
+    image.header.set_intent("label")
+    data = image.to_bytes()
+    yield data[:108] + np.float32(368).tobytes() + data[112:352] + b"1\tone\n2\ttwo too\n" + DATA
+
+
+def tiff() -> Seeds:
+    stack = np.zeros((2, 2, 2, 3, 5), np.uint8)
+    colors = np.ones((2, 3, 4, 3), np.uint8)
+    plain: dict[str, object] = {"photometric": "minisblack"}
+    for voxels, options in (
+        (VOXELS, plain),
+        (VOXELS > 3, plain),
+        (VOXELS.astype("f4"), plain | {"bigtiff": True, "byteorder": ">"}),
+        (VOXELS, plain | {"compression": "zlib", "predictor": True, "rowsperstrip": 2}),
+        (VOXELS[0], {"compression": "zlib", "tile": (16, 16)}),
+        (colors, {"photometric": "rgb"}),
+        (colors, {"photometric": "rgb", "planarconfig": "separate", "compression": "lzma"}),
+        (stack, plain | {"metadata": {"axes": "TZCYX"}}),
+        (stack, {"imagej": True, "truncate": True, "metadata": {"unit": "um", "cf": 0, "c1": 2}}),
+        (stack[0], plain | {"ome": True, "metadata": {"axes": "ZCYX", "PhysicalSizeX": 2}}),
+    ):
+        file = io.BytesIO()
+        tifffile.imwrite(file, voxels, **options)
+        yield from (file.getvalue(), joined(file.getvalue(), file.getvalue()))
+
+
+def pictures() -> Seeds:
+    for values, options in (
+        (12, {"greyscale": False, "bitdepth": 16}),
+        (8, {"greyscale": True, "alpha": True, "interlace": True}),
+        (4, {"palette": [(1, 2, 3, 4), (5, 6, 7, 8)], "bitdepth": 1}),
+    ):
+        plain, marked = io.BytesIO(), io.BytesIO()
+        png.Writer(4, 3, **options).write(plain, [[1] * values] * 3)
+        head, *rest = png.Reader(bytes=plain.getvalue()).chunks()
+        png.write_chunks(marked, [head, (b"tEXt", b"Pixel revision\x003"), *rest])
+        yield marked.getvalue()
+
+
+# Each target's seeds, and the sources whose short strings make its dictionary.
+TARGETS = {
+    "scene": (scene, "scene/*.c"),
+    "jobs": (jobs, "scene/[fo]*.c"),
+    "tables": (tables, "scene/[il][ma][pb]*.c"),
+    "nrrd": (nrrd, "volume/nrrd*.c"),
+    "metaimage": (metaimage, "volume/metaimage.c"),
+    "nifti": (nifti, "volume/nifti.c"),
+    "tiff": (tiff, "volume/tiff*.c"),
+    "png": (pictures, "image/png.h"),
+}
+EXTREMES = ["1e308", "-1e308", "1e-320", "1e999", "nan", "2147483648", "9223372036854775807"]
+
+
+def main() -> None:
+    for name, (seeds, sources) in TARGETS.items():
+        folder = Path(sys.argv[1], name)
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, seed in enumerate(seeds()):
+            (folder / f"seed-{number}").write_bytes(seed)
+        code = "".join(path.read_text() for path in ROOT.glob(f"src/{sources}"))
+        words = {*re.findall(r'"([\w .=/-]{2,32})"', code), *EXTREMES}
+        folder.with_suffix(".dict").write_text("".join(f'"{word}"\n' for word in sorted(words)))
+
+
+if __name__ == "__main__":
+    main()

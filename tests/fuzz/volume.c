@@ -1,0 +1,58 @@
+/* A volume of the format READER, from its header to surveyed grids. The input's second part is the
+ * data file that the header may name, or the second slice of a folder. */
+#include <stdlib.h>
+
+#include "bench.h"
+#include "scene/label_table.h"
+#include "volume/stack.h"
+#include "volume/summary.h"
+
+enum { MOST_BYTES_SURVEYED = 1 << 18, MOST_LAYERS_SURVEYED = 64 };
+
+static void read_labels(const mv_header *header) {
+    mv_error error = {0};
+    mv_label_table table = {0};
+    if (header->segment_count)
+        checked(mv_label_table_of_segments(&table, header->segments, header->segment_count, &error),
+                &error);
+    else if (header->label_text)
+        checked(mv_label_table_parse(&table, header->label_text, &error), &error);
+    mv_label_table_release(&table);
+}
+
+static void survey(const mv_dataset *dataset) {
+    mv_error error = {0};
+    mv_summary summary;
+    checked(mv_summarise(dataset, 1, &summary, &error), &error);
+    mv_pick pick;
+    if (!checked(mv_resolve_pick(&dataset->header, &(mv_selection){0}, &pick, &error), &error))
+        return;
+    mv_stack stack = {0};
+    mv_form form = dataset->header.is_label_map ? MV_FORM_LABELS : MV_FORM_GUESSED;
+    checked(mv_stack_pick(&stack, dataset, pick, form, 1, &error), &error);
+    mv_stack_release(&stack);
+}
+
+static void read_volume(const char *path) {
+    mv_error error = {0};
+    mv_dataset dataset;
+    if (checked(mv_dataset_open(&dataset, path, NULL, &error), &error) &&
+        dataset.reader == &READER) {
+        read_labels(&dataset.header);
+        if (checked(mv_dataset_load(&dataset, 1, &error), &error) &&
+            mv_header_bytes(&dataset.header) <= MOST_BYTES_SURVEYED &&
+            mv_header_channels(&dataset.header) <= MOST_LAYERS_SURVEYED)
+            survey(&dataset);
+    }
+    mv_dataset_release(&dataset);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    mv_bytes input = {bytes, size};
+    bool is_tiff = &READER == &mv_tiff_reader;
+    const char *name = is_tiff ? "a1.tif" : "a.hdr";
+    put_file(name, take_part(&input));
+    put_file(is_tiff ? "a2.tif" : &READER == &mv_nifti_reader ? "a.img" : "a1.raw", input);
+    read_volume(is_tiff && input.size ? "." : name);
+    return 0;
+}
