@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/root.h"
 #include "base/text.h"
 
 /* The only way to give a nameless file a name without privileges. */
@@ -137,6 +138,8 @@ bool mv_output_open(mv_output *output, const char *path, mv_error *error) {
     }
     if (!*path || mv_ends_with(path, "/"))
         return mv_fail(error, "cannot write '%s': it needs a file name", path);
+    if (!mv_root_lets_write(path, error))
+        return mv_context(error, "cannot write %s", path);
     if (mv_output_is_stream(path)) {
         output->stream = fopen(path, "wbe");
         return output->stream || fail_to_write(output, error);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/output.h"
+#include "base/root.h"
 #include "base/text.h"
 #include "batch/template.h"
 
@@ -24,6 +25,9 @@ static bool name_output(const mv_agenda *agenda, mv_job *job) {
     if (name)
         job->output = mv_path_beside(is_standard ? "" : order->output_origin, name, &job->error);
     free(name);
+    if (job->output && order->is_output_listed &&
+        !mv_root_lets_name_output(job->output, &job->error))
+        return mv_context(&job->error, "output %s", job->output);
     job->is_to_stream = job->output && mv_output_is_stream(job->output);
     if (is_standard && agenda->output_user)
         return mv_fail(&job->error, "the picture and %s cannot both go to standard output",

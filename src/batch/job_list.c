@@ -60,7 +60,8 @@ static bool fill_order(list_source *list, mv_order *order, mv_error *error) {
                         .place = list->place,
                         .is_inline = cJSON_IsObject(line->scene),
                         .output = line->output ? line->output : list->output,
-                        .output_origin = line->output ? list->origin : ""};
+                        .output_origin = line->output ? list->origin : "",
+                        .is_output_listed = line->output != NULL};
     if (order->is_inline) {
         order->tree = line->scene;
         return true;

@@ -37,6 +37,7 @@ typedef struct {
     const char *output;        /* a template (batch/template.h) */
     const char *frames_output; /* in its place for a scene with frames; or NULL */
     const char *output_origin; /* the file that it is relative to; "" for the working directory */
+    bool is_output_listed;     /* a job list names it, not the user */
 } mv_order;
 
 typedef struct {

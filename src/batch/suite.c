@@ -1,11 +1,10 @@
 #include "batch/suite.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/input.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "batch/pipeline.h"
@@ -51,9 +50,9 @@ static bool add_scene(mv_suite *suite, const char *name, mv_error *error) {
 
 static bool list_scenes(mv_suite *suite, mv_error *error) {
     struct dirent **entries;
-    int count = scandir(suite->folder, &entries, is_json, versionsort);
+    int count = mv_input_folder(suite->folder, &entries, is_json, versionsort, error);
     if (count < 0)
-        return mv_fail_errno(error, errno, "%s: cannot list the folder", suite->folder);
+        return mv_context(error, "%s", suite->folder);
     suite->scenes = mv_alloc((size_t)count, sizeof *suite->scenes, error);
     bool ok = suite->scenes != NULL;
     for (int i = 0; i < count; i++) {

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/root.h"
 #include "batch/production.h"
 #include "cli/commands.h"
 #include "scene/frames.h"
@@ -71,12 +72,17 @@ static bool isolate(mv_scene *alone, mv_scene *scene, size_t index, mv_error *er
     return true;
 }
 
+static bool is_readable(const char *path, mv_error *error) {
+    return mv_root_lets_read(path, error) &&
+           (access(path, R_OK) == 0 || mv_fail_errno(error, errno, "cannot open"));
+}
+
 /* So that no other volume's error hides this one's. */
 static bool load_alone(const mv_job_options *job, mv_scene *scene, size_t index, mv_error *error) {
     const mv_scene_volume *volume = &scene->volumes[index];
     if (volume->is_unsound)
-        return !volume->file || access(volume->file, R_OK) == 0 ||
-               mv_fail_errno(error, errno, "volumes[%zu]: %s: cannot open", index, volume->file);
+        return !volume->file || is_readable(volume->file, error) ||
+               mv_context(error, "volumes[%zu]: %s", index, volume->file);
     mv_scene alone;
     mv_error own;
     if (isolate(&alone, scene, index, &own) && load(job, &alone, say_nothing, &own))

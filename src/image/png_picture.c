@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/input.h"
+
 enum { SIGNATURE_BYTES = 8, BEST_DEFLATE_RATIO = 1032 };
 
 static void on_error(png_structp reader, png_const_charp message) {
@@ -87,14 +89,10 @@ static bool read_file(mv_picture *picture, FILE *file, mv_error *error) {
 
 bool mv_picture_read(mv_picture *picture, const char *path, mv_error *error) {
     *picture = (mv_picture){0};
-    if (strcmp(path, "-") == 0)
-        return read_file(picture, stdin, error) || mv_context(error, "standard input");
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return mv_fail_errno(error, errno, "%s: cannot open", path);
-    bool ok = read_file(picture, file, error) || mv_context(error, "%s", path);
-    fclose(file);
-    return ok;
+    FILE *file = mv_input_stream(path, error);
+    bool ok = file && read_file(picture, file, error);
+    mv_input_close(file);
+    return ok || mv_context(error, "%s", strcmp(path, "-") == 0 ? "standard input" : path);
 }
 
 void mv_picture_release(mv_picture *picture) {
