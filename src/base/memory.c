@@ -6,6 +6,8 @@
 #include "base/machine.h"
 
 bool mv_fail_memory(mv_error *error, size_t bytes) {
+    if (!bytes)
+        return mv_fail_machine(error, "out of memory");
     return mv_fail_machine(error,
                            "out of memory: %zu more bytes were needed, and %zu were available",
                            bytes, mv_available_bytes());
