@@ -5,18 +5,19 @@ if(MVRENDER_CUDA)
                PATHS /usr/local/cuda /opt/cuda PATH_SUFFIXES bin)
   get_filename_component(toolkit "${NVCC}" REALPATH)
   get_filename_component(toolkit "${toolkit}/../.." ABSOLUTE)
-  set(toolkit_hints HINTS ${CUDAToolkit_ROOT} ${toolkit} ENV CUDA_HOME ENV CUDA_PATH)
-  # nvJitLink came with CUDA 12.
-  find_path(CUDA_INCLUDE_DIR nvJitLink.h ${toolkit_hints} PATH_SUFFIXES include)
-  find_library(NVRTC_LIBRARY nvrtc ${toolkit_hints} PATH_SUFFIXES lib64 lib)
+  # NVIDIA's wheels for CUDA 12 have a folder each. nvJitLink came with CUDA 12.
+  foreach(header cuda nvrtc nvJitLink)
+    find_path(${header}_INCLUDE_DIR ${header}.h HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH ${toolkit}
+              PATH_SUFFIXES include cuda_runtime/include cuda_nvrtc/include nvjitlink/include)
+  endforeach()
 endif()
 
-if(NOT (MVRENDER_CUDA AND CUDA_INCLUDE_DIR AND NVRTC_LIBRARY))
+if(NOT (MVRENDER_CUDA AND cuda_INCLUDE_DIR AND nvrtc_INCLUDE_DIR AND nvJitLink_INCLUDE_DIR))
   message(STATUS "No CUDA Toolkit (12 or later) is used: building for the CPU only")
   target_sources(mvrender_parts PRIVATE cuda/host/absent.c)
   return()
 endif()
-message(STATUS "Building the GPU back end with ${CUDA_INCLUDE_DIR}")
+message(STATUS "Building the GPU back end with ${cuda_INCLUDE_DIR}")
 set(MVRENDER_HAS_CUDA TRUE)
 
 file(GLOB device_sources CONFIGURE_DEPENDS cuda/device/* src/kernel/*)
@@ -29,8 +30,15 @@ add_custom_command(
 
 file(GLOB host_sources CONFIGURE_DEPENDS cuda/host/*.c)
 list(FILTER host_sources EXCLUDE REGEX "/absent\\.c$")
-get_filename_component(toolkit_libraries "${NVRTC_LIBRARY}" DIRECTORY)
 target_sources(mvrender_parts PRIVATE ${host_sources} device_source.c)
-target_include_directories(mvrender_parts SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
-target_compile_definitions(mvrender_parts PRIVATE MV_TOOLKIT_LIBRARIES="${toolkit_libraries}")
+target_include_directories(mvrender_parts SYSTEM PRIVATE
+  ${cuda_INCLUDE_DIR} ${nvrtc_INCLUDE_DIR} ${nvJitLink_INCLUDE_DIR})
 target_link_libraries(mvrender_parts PRIVATE ${CMAKE_DL_LIBS})
+
+# Where NVRTC is sought at run time: where the system looks, beside the headers, and in the usual place.
+file(GLOB folders ${nvrtc_INCLUDE_DIR}/../lib*/libnvrtc.so.1? ${nvJitLink_INCLUDE_DIR}/../lib*/libnvJitLink.so.1?)
+list(TRANSFORM folders REPLACE "/include/\\.\\.(/[^/]*)/[^/]*$" "\\1")
+list(APPEND folders /usr/local/cuda/lib64)
+list(REMOVE_DUPLICATES folders)
+list(JOIN folders ":" folders)
+set_source_files_properties(cuda/host/toolkit.c PROPERTIES COMPILE_DEFINITIONS MV_TOOLKIT_FOLDERS=":${folders}")

@@ -19,15 +19,26 @@ foreach(file IN LISTS files)
 endforeach()
 add_pytest(test_on_gpu ${CMAKE_CURRENT_SOURCE_DIR} gpu LABELS gpu)
 
+add_library(scarcity MODULE scarcity.c)
+target_link_libraries(scarcity PRIVATE ${CMAKE_DL_LIBS})
+
+# A stand-in for the library `file`, in a folder of its own.
+function(add_fake name source file)
+  add_library(${name} MODULE ${source})
+  target_include_directories(${name} SYSTEM PRIVATE ${cuda_INCLUDE_DIR})
+  target_compile_options(${name} PRIVATE -Wno-unused-parameter)
+  target_compile_definitions(${name} PRIVATE ${ARGN})
+  set_target_properties(${name} PROPERTIES PREFIX "" OUTPUT_NAME ${file} SUFFIX ""
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name})
+endfunction()
+
 if(MVRENDER_HAS_CUDA)
-  foreach(name fake_driver fake_driver_without_references)
-    add_library(${name} MODULE fake_driver.c)
-    target_include_directories(${name} SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
-    target_compile_options(${name} PRIVATE -Wno-unused-parameter)
-    set_target_properties(${name} PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
-                          LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  add_fake(fake_driver fake_driver.c libcuda.so.1)
+  add_fake(fake_driver_without_references fake_driver.c libcuda.so.1 WITHOUT_REFERENCES)
+  foreach(major 12 13)
+    add_fake(fake_nvrtc_${major} fake_toolkit.c libnvrtc.so.${major} MAJOR=${major})
+    add_fake(fake_linker_${major} fake_toolkit.c libnvJitLink.so.${major} MAJOR=${major})
   endforeach()
-  target_compile_definitions(fake_driver_without_references PRIVATE WITHOUT_REFERENCES)
 endif()
 
 if(MVRENDER_FUZZ)

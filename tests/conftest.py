@@ -2,10 +2,12 @@
 
 import functools
 import os
+import shlex
 
 import pytest
 
-from studio import Studio, mvrender
+from fake_gpu import FakeGpu
+from studio import COMMAND, Studio, mvrender
 
 SKIPPED = 77  # what CTest is told to take as a skip
 
@@ -34,6 +36,23 @@ def kernel_cache(tmp_path_factory):
 @pytest.fixture
 def cpu(tmp_path):
     return Studio(tmp_path, "cpu")
+
+
+@pytest.fixture
+def on_path(tmp_path, monkeypatch):
+    """Works in a scratch folder, with the program on the PATH as it is when installed."""
+    script = tmp_path / "bin/mvrender"
+    script.parent.mkdir()
+    script.write_text(f'#!/bin/sh\nexec {shlex.join(COMMAND)} "$@"\n')
+    script.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{script.parent}:{os.environ['PATH']}")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def fake(cpu):
+    return FakeGpu(cpu)
 
 
 @pytest.fixture(params=[pytest.param("cuda", marks=pytest.mark.gpu)])

@@ -1,12 +1,19 @@
 /* Stands in for libcuda.so.1, to test the host's clean-up and messages without a GPU. It draws
  * nothing. Every handle is an allocation, so what is leaked or freed twice shows.
  *
- * FAKE_FAIL_AT   the call that fails, counted from 1; "fake: failed" is printed if it is reached
+ * FAKE_FAIL_AT   the call that fails, counted from 1; "fake: failed" is printed if it is reached.
+ *                Calls that clean up are not counted
+ * FAKE_STICKY    if set, all later calls fail too, as after a fault in a kernel
+ * FAKE_FAIL      a function that always fails
+ * FAKE_ERROR     the number that they fail with
  * FAKE_MEMORY    the bytes that it grants, though it reports a gibibyte as free
- * FAKE_TRACE     if set, it prints a line for each context, module and array that is made
- * FAKE_ARCHITECTURE  the compute capability's major number */
+ * FAKE_TRACE     if set, it prints a line for each call
+ * FAKE_IMAGE     a file for the text, or the first bytes, of what is loaded as a module
+ * FAKE_DRIVER    its version: 12040 is CUDA 12.4
+ * FAKE_ARCHITECTURE  the compute capability: 86 is 8.6 */
 #define CUDA_ENABLE_DEPRECATED
 #include <cuda.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,16 +29,23 @@ static long setting(const char *name, long otherwise) {
     return text ? strtol(text, NULL, 10) : otherwise;
 }
 
-static CUresult step(void) {
-    if (++calls != setting("FAKE_FAIL_AT", 0))
+static CUresult answer(const char *name, long call) {
+    if (getenv("FAKE_TRACE"))
+        fprintf(stderr, "fake: call %ld %s\n", call, name);
+    long at = setting("FAKE_FAIL_AT", LONG_MAX);
+    const char *failing = getenv("FAKE_FAIL");
+    if (call != at && !(calls >= at && getenv("FAKE_STICKY")) &&
+        !(failing && strcmp(failing, name) == 0))
         return CUDA_SUCCESS;
-    fputs("fake: failed\n", stderr);
-    return CUDA_ERROR_UNKNOWN;
+    fprintf(stderr, "fake: failed %s\n", name);
+    return (CUresult)setting("FAKE_ERROR", CUDA_ERROR_UNKNOWN);
 }
 
+#define step() answer(__func__, ++calls)
+#define uncounted() answer(__func__, 0)
+
 /* `handle` is the address of a pointer, or of an integer as wide. */
-static CUresult take(void *handle, size_t bytes, size_t device_bytes) {
-    CUresult result = step();
+static CUresult take(CUresult result, void *handle, size_t bytes, size_t device_bytes) {
     if (result != CUDA_SUCCESS)
         return result;
     if (used + device_bytes > (size_t)setting("FAKE_MEMORY", 1L << 30))
@@ -44,24 +58,18 @@ static CUresult take(void *handle, size_t bytes, size_t device_bytes) {
     return CUDA_SUCCESS; // NOLINT(clang-analyzer-unix.Malloc): the handle holds it
 }
 
-static CUresult trace(const char *what, CUresult result) {
-    if (getenv("FAKE_TRACE"))
-        fprintf(stderr, "fake: made %s\n", what);
-    return result;
-}
-
 static void *pointer(unsigned long long handle) {
     void *address;
     memcpy((void *)&address, &handle, sizeof address);
     return address;
 }
 
-static CUresult give(void *handle) {
+static CUresult give(CUresult result, void *handle) {
     size_t *block = (size_t *)handle - 1;
     used -= *block;
     live--;
     free(block);
-    return CUDA_SUCCESS;
+    return result;
 }
 
 __attribute__((destructor)) static void report(void) {
@@ -75,9 +83,9 @@ CUresult cuGetErrorString(CUresult result, const char **text) {
 }
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
-    *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
-                 ? (int)setting("FAKE_ARCHITECTURE", 9)
-             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? 0
+    int architecture = (int)setting("FAKE_ARCHITECTURE", 90);
+    *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR   ? architecture / 10
+             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? architecture % 10
                                                                          : 16384;
     return step();
 }
@@ -87,7 +95,7 @@ CUresult cuArray3DCreate(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape) {
                    : shape->Format == CU_AD_FORMAT_UNSIGNED_INT16 ? 2
                                                                   : 4;
     bytes *= shape->Width * shape->Height * shape->Depth * shape->NumChannels;
-    return trace("an array", take((void *)array, bytes, bytes));
+    return take(step(), (void *)array, bytes, bytes);
 }
 
 CUresult cuMemcpy3D(const CUDA_MEMCPY3D *copy) {
@@ -107,6 +115,16 @@ CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *copy, CUstream stream) {
     return step();
 }
 
+CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+    const char *path = getenv("FAKE_IMAGE");
+    FILE *file = path ? fopen(path, "w") : NULL;
+    if (file) {
+        fputs(image, file);
+        fclose(file);
+    }
+    return take(step(), (void *)module, CONSTANT_BYTES, 0);
+}
+
 #define FAKE(name, parameters, result)                                                             \
     CUresult name parameters {                                                                     \
         return result;                                                                             \
@@ -114,30 +132,29 @@ CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *copy, CUstream stream) {
 
 /* clang-format off */
 FAKE(cuInit, (unsigned flags), step())
-FAKE(cuDriverGetVersion, (int *version), (*version = CUDA_VERSION, step()))
+FAKE(cuDriverGetVersion, (int *version), (*version = (int)setting("FAKE_DRIVER", 13000), step()))
 FAKE(cuDeviceGetCount, (int *count), (*count = 1, step()))
 FAKE(cuDeviceGet, (CUdevice *device, int index), (*device = index, step()))
 FAKE(cuDeviceGetName, (char *name, int size, CUdevice device), (snprintf(name, (size_t)size, "Fake"), step()))
 FAKE(cuDeviceTotalMem, (size_t *bytes, CUdevice device), (*bytes = 1 << 30, step()))
-FAKE(cuCtxCreate_v2, (CUcontext *made, unsigned flags, CUdevice device), trace("a context", take((void *)made, 0, 0)))
-FAKE(cuCtxDestroy, (CUcontext context), give(context))
-FAKE(cuCtxSetCurrent, (CUcontext current), CUDA_SUCCESS)
-FAKE(cuModuleLoadData, (CUmodule *module, const void *image), trace("a module", take((void *)module, CONSTANT_BYTES, 0)))
-FAKE(cuModuleUnload, (CUmodule module), give(module))
+FAKE(cuCtxCreate_v2, (CUcontext *made, unsigned flags, CUdevice device), take(step(), (void *)made, 0, 0))
+FAKE(cuCtxDestroy, (CUcontext context), give(uncounted(), context))
+FAKE(cuCtxSetCurrent, (CUcontext current), uncounted())
+FAKE(cuModuleUnload, (CUmodule module), give(uncounted(), module))
 FAKE(cuModuleGetFunction, (CUfunction *function, CUmodule module, const char *name), step())
 FAKE(cuMemGetInfo, (size_t *free_bytes, size_t *total), (*free_bytes = *total = 1 << 30, step()))
-FAKE(cuMemAlloc, (CUdeviceptr *address, size_t bytes), take(address, bytes, bytes))
-FAKE(cuMemFree, (CUdeviceptr address), give(pointer(address)))
-FAKE(cuMemAllocHost, (void **address, size_t bytes), take((void *)address, bytes, 0))
-FAKE(cuMemFreeHost, (void *address), give(address))
+FAKE(cuMemAlloc, (CUdeviceptr *address, size_t bytes), take(step(), address, bytes, bytes))
+FAKE(cuMemFree, (CUdeviceptr address), give(uncounted(), pointer(address)))
+FAKE(cuMemAllocHost, (void **address, size_t bytes), take(step(), (void *)address, bytes, 0))
+FAKE(cuMemFreeHost, (void *address), give(uncounted(), address))
 FAKE(cuMemcpyHtoD, (CUdeviceptr to, const void *from, size_t bytes), (memcpy(pointer(to), from, bytes), step()))
-FAKE(cuMemcpyHtoDAsync, (CUdeviceptr to, const void *from, size_t bytes, CUstream stream), cuMemcpyHtoD(to, from, bytes))
+FAKE(cuMemcpyHtoDAsync, (CUdeviceptr to, const void *from, size_t bytes, CUstream stream), (memcpy(pointer(to), from, bytes), step()))
 FAKE(cuModuleGetGlobal, (CUdeviceptr *address, size_t *bytes, CUmodule module, const char *name), (*address = (CUdeviceptr)module, step()))
-FAKE(cuArrayDestroy, (CUarray array), give(array))
-FAKE(cuTexObjectCreate, (CUtexObject *object, const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *sampler, const CUDA_RESOURCE_VIEW_DESC *view), take(object, 0, 0))
-FAKE(cuTexObjectDestroy, (CUtexObject object), give(pointer(object)))
-FAKE(cuStreamCreate, (CUstream *stream, unsigned flags), take((void *)stream, 0, 0))
-FAKE(cuStreamDestroy, (CUstream stream), give(stream))
+FAKE(cuArrayDestroy, (CUarray array), give(uncounted(), array))
+FAKE(cuTexObjectCreate, (CUtexObject *object, const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *sampler, const CUDA_RESOURCE_VIEW_DESC *view), take(step(), object, 0, 0))
+FAKE(cuTexObjectDestroy, (CUtexObject object), give(uncounted(), pointer(object)))
+FAKE(cuStreamCreate, (CUstream *stream, unsigned flags), take(step(), (void *)stream, 0, 0))
+FAKE(cuStreamDestroy, (CUstream stream), give(uncounted(), stream))
 FAKE(cuStreamSynchronize, (CUstream stream), step())
 FAKE(cuLaunchKernel, (CUfunction function, unsigned x, unsigned y, unsigned z, unsigned i, unsigned j, unsigned k, unsigned shared, CUstream stream, void **parameters, void **extra), step())
 #ifndef WITHOUT_REFERENCES

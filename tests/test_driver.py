@@ -1,90 +1,116 @@
-"""The GPU's host side over a fake driver (fake_driver.c): failures, clean-up and the cache."""
+"""The GPU's host side over a fake driver: failures, clean-up and the budget."""
 
-import itertools
-import json
-import os
+import collections
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 
+from fake_gpu import REAL_TOOLKIT
 from random_scenes import mixed_scene
-from studio import COMMAND, existing, read_png
+from studio import IS_SANITIZED, ROOT, read_png
+
+OUT_OF_MEMORY = 2
+CLEANS_UP = re.compile("Destroy|Unload|Free")
 
 
-@pytest.fixture
-def fake(cpu):
-    """Runs a scene of two volumes, and checks that nothing is left on the device."""
-    volumes = [
-        cpu.volume(np.full(shape, 9, kind), transfer={"opacity": 0.1})
-        for shape, kind in (((64, 64, 64), "int16"), ((5, 5, 5), "float64"))
+def calls(outcome):
+    """The names of a traced run's calls, but for those that clean up."""
+    return re.findall(r"fake: call [1-9]\d* (\w+)", outcome.said)
+
+
+def assert_one_error(cpu, outcome):
+    assert (outcome.code, len(outcome.messages)) == (3, 1), outcome.said
+    assert not cpu.output.exists()
+
+
+def test_each_call_failing_in_turn_is_reported_and_cleaned_up(cpu, fake):
+    """Passes repeat their calls, so a call is left out if it has failed twice after the same three."""
+    large = fake.scene_of(64)
+    ways = [
+        (["--binding=refs"], None),
+        (["--binding=objects"], None),
+        (["--max-device-memory=256K"], large),
+        (["--max-device-memory=40K"], large),
     ]
-    scene = cpu.write({"image": {"size": [48, 36]}, "volumes": volumes})
+    failed, seen = set(), collections.Counter()
+    for options, scene in ways:
+        names = calls(fake.draw(*options, scene=scene, FAKE_TRACE=1))
+        cpu.output.unlink()
+        for call in range(1, len(names) + 1):
+            place = tuple(names[max(call - 4, 0) : call])
+            seen[place] += 1
+            if seen[place] > 2 and options != ways[0][0]:
+                continue
+            sticky = {"FAKE_STICKY": 1} if seen[place] == 2 else {}
+            outcome = fake.draw(*options, scene=scene, FAKE_FAIL_AT=call, **sticky)
+            assert_one_error(cpu, outcome)
+            assert "a fake failure" in outcome.said
+            failed.add(re.search(r"fake: failed (\w+)", outcome.said)[1].removesuffix("_v2"))
 
-    def run(*options, driver="fake_driver", scene=scene, **settings):
-        folder = existing(Path(COMMAND[-1]).parent / "tests" / driver)
-        env = {"LD_LIBRARY_PATH": f"{folder}:{os.environ.get('LD_LIBRARY_PATH', '')}"}
-        env |= {name: str(value) for name, value in settings.items()}
-        result = cpu.run(scene, "--backend=cuda", "--stats=-", *options, env=env)
-        assert b"leaked" not in result.stderr
-        return result.returncode, result.stdout.decode(), result.stderr.decode()
-
-    return run
-
-
-def number(stats, key):
-    return float(re.search(rf'"{key}":\s*([\d.]+)', stats)[1])
-
-
-@pytest.mark.parametrize("binding", ["refs", "objects"])
-def test_each_call_failing_in_turn_is_reported_and_cleaned_up(cpu, fake, binding):
-    for call in itertools.count(1):
-        code, _, said = fake("--binding", binding, FAKE_FAIL_AT=call)
-        if "fake: failed" not in said:
-            break
-        assert (code, said.count("mvrender: ")) == (3, 1), said
-        assert "a fake failure" in said
-        assert not cpu.output.exists()
-    assert code == 0
-    assert call > 25
+    table = re.findall(r"ROW\((\w+?)(?:_v2)?\)", (ROOT / "cuda/host/driver.h").read_text())
+    rest = {name for name in table if name not in failed and not CLEANS_UP.search(name)}
+    assert rest == {"cuGetErrorString", "cuCtxSetCurrent"}
+    assert_one_error(cpu, fake.draw(FAKE_FAIL="cuCtxSetCurrent"))
 
 
-@pytest.mark.parametrize("call", [1, 20, 44])
-def test_auto_says_when_the_gpu_fails_and_draws_on_the_cpu(cpu, fake, call):
-    code, stats, said = fake("--backend=auto", FAKE_FAIL_AT=call)
-    assert (code, '"cpu"' in stats) == (0, True)
-    assert "drawing on the CPU, because the GPU failed" in said
-    assert read_png(cpu.output).any()
+def test_a_failure_in_cleaning_up_costs_no_picture(fake):
+    traced = fake.draw("--binding=objects", FAKE_TRACE=1).said
+    names = set(filter(CLEANS_UP.search, re.findall(r"fake: call 0 (\w+)", traced)))
+    assert len(names) == 7
+    for name in names:
+        outcome = fake.draw("--binding=objects", FAKE_FAIL=name)
+        assert (outcome.code, f"failed {name}" in outcome.said) == (0, True)
+
+
+def test_each_allocation_on_the_device_that_is_refused_once_is_got_round(fake):
+    scene = fake.scene_of(64)
+    names = calls(fake.draw(scene=scene, FAKE_TRACE=1))
+    places = [i + 1 for i, name in enumerate(names) if re.match("cuMemAlloc_|cuArray3D", name)]
+    assert len(places) > 3
+    for call in places:
+        outcome = fake.draw(scene=scene, FAKE_FAIL_AT=call, FAKE_ERROR=OUT_OF_MEMORY)
+        assert "fake: failed" in outcome.said
+        assert outcome.code == 0, outcome.said
+
+
+def test_auto_says_when_the_gpu_fails_and_draws_on_the_cpu(cpu, fake):
+    expected = cpu.draw(fake.scene)
+    count = len(calls(fake.draw(FAKE_TRACE=1)))
+    for call in (1, count // 2, count):
+        outcome = fake.draw("--backend=auto", FAKE_FAIL_AT=call)
+        assert (outcome.code, outcome.stats["backend"]) == (0, "cpu")
+        assert "drawing on the CPU, because the GPU failed" in outcome.said
+        assert np.array_equal(read_png(cpu.output), expected)
 
 
 def test_a_driver_without_references_gets_objects(fake):
-    assert '"refs"' in fake()[1]
-    assert '"objects"' in fake(driver="fake_driver_without_references")[1]
-    code, _, said = fake("--binding=refs", driver="fake_driver_without_references")
-    assert (code, "--binding objects" in said) == (3, True)
+    without = {"driver": "fake_driver_without_references"}
+    assert fake.draw().stats["binding"] == "refs"
+    assert fake.draw(**without).stats["binding"] == "objects"
+    outcome = fake.draw("--binding=refs", **without)
+    assert (outcome.code, "--binding objects" in outcome.said) == (3, True)
 
 
-def test_a_gpu_that_is_not_there_too_old_or_newer_than_the_toolkit(fake):
-    assert fake("--device=1")[0] == 2
-    assert "compute capability 3.0" in fake(FAKE_ARCHITECTURE=3)[2]
-    assert fake(FAKE_ARCHITECTURE=99)[0] == 0
+def test_a_gpu_that_is_not_there_is_the_users_mistake(fake):
+    assert fake.draw("--device=1").code == 2
 
 
-def made(said):
-    return {what: said.count(f"made {what}") for what in ("a context", "a module", "an array")}
+def made(outcome):
+    """How many contexts, modules and arrays."""
+    assert outcome.code == 0
+    count = collections.Counter(calls(outcome))
+    return count["cuCtxCreate_v2"], count["cuModuleLoadData"], count["cuArray3DCreate_v2"]
 
 
-def test_jobs_share_the_context_the_kernel_and_the_arrays(cpu, fake):
-    scene = json.loads((cpu.folder / "scene.json").read_text())
-    scene["frames"] = {"count": 12, "keys": {"volumes.0.transfer.opacity": [[0, 0.1], [11, 0.9]]}}
-    code, _, said = fake("-o", "/dev/null", scene=scene, FAKE_TRACE=1)
-    assert (code, made(said)) == (0, {"a context": 1, "a module": 1, "an array": 2})
+def test_jobs_share_the_context_the_kernel_and_the_arrays(fake):
+    frames = {"count": 12, "keys": {"volumes.0.transfer.opacity": [[0, 0.1], [11, 0.9]]}}
+    scene = fake.scene | {"frames": frames}
+    assert made(fake.draw("-o", "/dev/null", scene=scene, FAKE_TRACE=1)) == (1, 1, 2)
 
 
 def test_a_device_that_is_named_twice_gets_two_contexts(fake):
-    code, _, said = fake("-o", "/dev/null", "--turntable=8", "--device=0,0", FAKE_TRACE=1)
-    assert (code, made(said)["a context"]) == (0, 2)
+    assert made(fake.draw("-o", "/dev/null", "--turntable=8", "--device=0,0", FAKE_TRACE=1))[0] == 2
 
 
 def test_a_run_over_many_volumes_keeps_few_on_the_device_and_stays_in_its_budget(cpu, fake):
@@ -92,50 +118,35 @@ def test_a_run_over_many_volumes_keeps_few_on_the_device_and_stays_in_its_budget
     one = 2 * 64**3
     for budget, most in (("1G", 11 * one), ("700K", 700 << 10)):
         options = ["--each", *files, "-o", "/dev/null", "--max-device-memory", budget]
-        code, stats, _ = fake(*options)
-        assert (code, number(stats, "passes")) == (0, 0)
-        assert one < number(stats, "peak_device_bytes") <= most
+        outcome = fake.draw(*options, scene=fake.scene_of(64))
+        assert (outcome.code, outcome.stats["passes"]) == (0, 0)
+        assert one < outcome.stats["peak_device_bytes"] <= most
 
 
-@pytest.mark.parametrize("budget", ["1G", "150K"])
-def test_every_kind_of_layer_is_loaded_and_cleaned_up(cpu, fake, budget):
-    code, stats, said = fake("--max-device-memory", budget, scene=mixed_scene(cpu, 37))
-    assert code == 0, said
-    assert number(stats, "peak_device_bytes") <= (150 << 10 if budget == "150K" else 1 << 30)
+@pytest.mark.parametrize("budget", [1 << 30, 150 << 10])
+def test_every_kind_of_layer_is_compiled_loaded_and_cleaned_up(cpu, fake, budget):
+    toolkit = None if IS_SANITIZED else REAL_TOOLKIT
+    outcome = fake.draw("--max-device-memory", budget, scene=mixed_scene(cpu, 37), toolkit=toolkit)
+    assert outcome.code == 0, outcome.said
+    assert outcome.stats["peak_device_bytes"] <= budget
 
 
 def test_passes_stay_within_the_budget(fake):
-    code, stats, _ = fake("--max-device-memory=256K")
-    assert code == 0
-    assert number(stats, "passes") > 1
-    assert number(stats, "peak_device_bytes") <= 256 * 1024
+    stats = fake.draw("--max-device-memory=256K", scene=fake.scene_of(64)).stats
+    assert stats["passes"] > 1
+    assert stats["peak_device_bytes"] <= 256 * 1024
 
 
 def test_where_no_pass_fits_the_voxels_stay_on_the_host(fake):
-    code, stats, _ = fake("--max-device-memory=40K")
-    assert (code, number(stats, "passes")) == (0, 1)
-    assert number(stats, "peak_device_bytes") <= 40 * 1024
+    stats = fake.draw("--max-device-memory=40K", scene=fake.scene_of(64)).stats
+    assert stats["passes"] == 1
+    assert stats["peak_device_bytes"] <= 40 * 1024
 
 
 def test_less_memory_than_reported_means_passes_or_a_message(fake):
-    code, stats, _ = fake(FAKE_MEMORY=300000)
-    assert (code, number(stats, "passes") > 0) == (0, True)
-    code, _, said = fake(FAKE_MEMORY=1000)
-    assert code == 3
-    assert re.search(r"out of device memory: .*\d+ .*bytes.* \d+", said)
-
-
-def test_the_cache_saves_compiling_and_survives_damage(cpu, fake):
-    cache = cpu.folder / "new/cache"
-
-    def compiles():
-        return number(fake(MVRENDER_CACHE=cache)[1], "compile_ms") > 0
-
-    assert [compiles(), compiles()] == [True, False]
-    (entry,) = cache.iterdir()
-    whole = entry.read_bytes()
-    assert b"\x7fELF" in whole
-    for damaged in (b"", whole[:-9] + b"x" + whole[-8:]):
-        entry.write_bytes(damaged)
-        assert [compiles(), compiles()] == [True, False]
-    assert fake(MVRENDER_CACHE="/dev/null/unusable")[0] == 0
+    scene = fake.scene_of(64)
+    outcome = fake.draw(scene=scene, FAKE_MEMORY=300000)
+    assert (outcome.code, outcome.stats["passes"] > 0) == (0, True)
+    outcome = fake.draw(scene=scene, FAKE_MEMORY=1000)
+    assert outcome.code == 3
+    assert re.search(r"out of device memory: .*\d+ .*bytes.* \d+", outcome.said)

@@ -21,6 +21,12 @@ bool mv_cuda_list_devices(void (*found)(const mv_gpu_info *gpu), mv_error *error
     return fail(error);
 }
 
+bool mv_cuda_find_compiler(const mv_gpu_info *gpu, mv_compiler_info *compiler, mv_error *error) {
+    (void)gpu;
+    (void)compiler;
+    return fail(error);
+}
+
 bool mv_cuda_has_device(void) {
     return access("/dev/nvidiactl", F_OK) == 0;
 }

@@ -1,88 +1,16 @@
 #include "host/compiler.h"
 
-#include <cuda.h>
-#include <nvJitLink.h>
-#include <nvrtc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "host/library.h"
+#include "host/toolkit.h"
 
-enum { TOOLKIT_MAJOR = CUDA_VERSION / 1000 };
-
-#define NVRTC_FUNCTIONS(ROW)                                                                       \
-    ROW(nvrtcGetErrorString)                                                                       \
-    ROW(nvrtcGetNumSupportedArchs)                                                                 \
-    ROW(nvrtcGetSupportedArchs)                                                                    \
-    ROW(nvrtcCreateProgram)                                                                        \
-    ROW(nvrtcDestroyProgram)                                                                       \
-    ROW(nvrtcCompileProgram)                                                                       \
-    ROW(nvrtcGetProgramLogSize)                                                                    \
-    ROW(nvrtcGetProgramLog)                                                                        \
-    ROW(nvrtcGetPTXSize)                                                                           \
-    ROW(nvrtcGetPTX)
-
-#define LINKER_FUNCTIONS(ROW)                                                                      \
-    ROW(nvJitLinkCreate)                                                                           \
-    ROW(nvJitLinkDestroy)                                                                          \
-    ROW(nvJitLinkAddData)                                                                          \
-    ROW(nvJitLinkComplete)                                                                         \
-    ROW(nvJitLinkGetErrorLogSize)                                                                  \
-    ROW(nvJitLinkGetErrorLog)                                                                      \
-    ROW(nvJitLinkGetLinkedCubinSize)                                                               \
-    ROW(nvJitLinkGetLinkedCubin)
-
-typedef struct {
-    NVRTC_FUNCTIONS(MV_FUNCTION_POINTER)
-    LINKER_FUNCTIONS(MV_FUNCTION_POINTER)
-} toolkit;
-
-/* Early releases of nvJitLink export only names with a version, and every release has these. */
-#if CUDA_VERSION < 13000
-#define LINKER_SYMBOL(name) {"__" #name "_12_0", offsetof(toolkit, name)},
-#else
-#define LINKER_SYMBOL MV_SYMBOL
-#endif
-
-/* Later toolkits would start the driver, to keep a second cache of their own; and they can make the
- * switch over textures one jump, in place of a tree of comparisons. */
-#if CUDA_VERSION < 13000
-#define UNCACHED
-#define JUMP_TABLES
-#else
-#define UNCACHED "-no-cache",
-#define JUMP_TABLES "--jump-table-density=10",
-#endif
-
-#define MV_TABLE toolkit
-static const mv_symbol nvrtc_symbols[] = {NVRTC_FUNCTIONS(MV_SYMBOL)};
-static const mv_symbol linker_symbols[] = {LINKER_FUNCTIONS(LINKER_SYMBOL)};
-
-static bool load(const char *stem, const mv_symbol *symbols, size_t count, toolkit *tools,
-                 mv_error *error) {
-    char name[64];
-    snprintf(name, sizeof name, "lib%s.so.%d", stem, TOOLKIT_MAJOR);
-    void *library = mv_library_open(name, error);
-    return (library && mv_library_bind(library, symbols, count, tools, error)) ||
-           mv_context(error, "compiling the kernel needs the libraries of CUDA Toolkit %d",
-                      TOOLKIT_MAJOR);
-}
-
-static bool load_nvrtc(toolkit *tools, mv_error *error) {
-    return load("nvrtc", nvrtc_symbols, MV_COUNT(nvrtc_symbols), tools, error);
-}
-
-static bool load_linker(toolkit *tools, mv_error *error) {
-    return load("nvJitLink", linker_symbols, MV_COUNT(linker_symbols), tools, error);
-}
-
-bool mv_compiler_is_present(mv_error *error) {
-    toolkit tools;
-    return load_nvrtc(&tools, error) && load_linker(&tools, error);
-}
+/* From these versions on, NVRTC can make the switch over textures one jump in place of a tree of
+ * comparisons; and the toolkit would start the driver, to keep a second cache of its own. */
+enum { HAS_JUMP_TABLES = 12040, HAS_OWN_CACHE = 12090 };
 
 /* Exact code keeps NVRTC's defaults: denormals, and correctly rounded division and roots. */
 static const char *maths_option(const mv_recipe *recipe) {
@@ -90,22 +18,9 @@ static const char *maths_option(const mv_recipe *recipe) {
 }
 
 char *mv_recipe_key(const mv_recipe *recipe, mv_error *error) {
-    return mv_format(error, "mvrender " MV_VERSION " CUDA %d sm_%d %s\n%s", CUDA_VERSION,
-                     recipe->architecture, maths_option(recipe), recipe->source);
-}
-
-/* The newest architecture that NVRTC knows and the GPU runs. */
-static bool choose_architecture(const toolkit *tools, int wanted, int *chosen, mv_error *error) {
-    int count = 0, known[256] = {0};
-    if (tools->nvrtcGetNumSupportedArchs(&count) != NVRTC_SUCCESS || count > (int)MV_COUNT(known) ||
-        tools->nvrtcGetSupportedArchs(known) != NVRTC_SUCCESS)
-        return mv_fail_machine(error, "NVRTC does not list its architectures");
-    *chosen = known[0];
-    for (int i = 0; i < count && known[i] <= wanted; i++)
-        *chosen = known[i];
-    return !wanted || *chosen <= wanted ||
-           mv_fail_machine(error, "CUDA %d has dropped GPUs of compute capability %d.%d",
-                           TOOLKIT_MAJOR, wanted / 10, wanted % 10);
+    return mv_format(error, "mvrender " MV_VERSION " driver %d sm_%d %s toolkit %s\n%s",
+                     recipe->driver_version, recipe->architecture, maths_option(recipe),
+                     mv_toolkit_folders(), recipe->source);
 }
 
 static bool create_code(mv_code *code, size_t size, mv_error *error) {
@@ -113,7 +28,7 @@ static bool create_code(mv_code *code, size_t size, mv_error *error) {
     return code->bytes != NULL;
 }
 
-static bool fail_nvrtc(const toolkit *tools, nvrtcProgram program, nvrtcResult result,
+static bool fail_nvrtc(const mv_toolkit *tools, nvrtcProgram program, nvrtcResult result,
                        mv_error *error) {
     size_t size = 0;
     mv_code log;
@@ -123,22 +38,25 @@ static bool fail_nvrtc(const toolkit *tools, nvrtcProgram program, nvrtcResult r
         return false;
     if (size)
         tools->nvrtcGetProgramLog(program, log.bytes);
-    mv_error_set(error, MV_MACHINE_FAILED, "%s %s", tools->nvrtcGetErrorString(result), log.bytes);
+    mv_error_set(error, MV_MACHINE_FAILED, "NVRTC: %s %s", tools->nvrtcGetErrorString(result),
+                 log.bytes);
     free(log.bytes);
     return false;
 }
 
-static bool run_nvrtc(const toolkit *tools, const mv_recipe *recipe, int architecture, mv_code *ptx,
+static bool run_nvrtc(const mv_toolkit *tools, const mv_recipe *recipe, mv_code *ptx,
                       mv_error *error) {
     char target[32];
-    snprintf(target, sizeof target, "-arch=compute_%d", architecture);
-    const char *options[] = {target, maths_option(recipe), UNCACHED JUMP_TABLES "-w"};
+    snprintf(target, sizeof target, "-arch=compute_%d", tools->architecture);
+    const char *options[] = {target, maths_option(recipe), "-w", "--jump-table-density=10",
+                             "-no-cache"};
+    int count = 3 + (tools->version >= HAS_JUMP_TABLES) + (tools->version >= HAS_OWN_CACHE);
     nvrtcProgram program = NULL;
     size_t size = 0;
     nvrtcResult result =
         tools->nvrtcCreateProgram(&program, recipe->source, "mvrender.cu", 0, NULL, NULL);
     if (result == NVRTC_SUCCESS)
-        result = tools->nvrtcCompileProgram(program, MV_COUNT(options), options);
+        result = tools->nvrtcCompileProgram(program, count, options);
     if (result == NVRTC_SUCCESS)
         result = tools->nvrtcGetPTXSize(program, &size);
     if (result == NVRTC_SUCCESS && create_code(ptx, size, error))
@@ -169,23 +87,43 @@ static bool declare_references(const char *bare, size_t count, mv_code *ptx, mv_
     return true;
 }
 
-static bool make_ptx(const mv_recipe *recipe, int *architecture, mv_code *ptx, mv_error *error) {
-    toolkit tools;
+static bool make_ptx(mv_toolkit *tools, const mv_recipe *recipe, mv_code *ptx, mv_error *error) {
     mv_code bare = {0};
-    bool ok = load_nvrtc(&tools, error) &&
-              choose_architecture(&tools, recipe->architecture, architecture, error) &&
-              run_nvrtc(&tools, recipe, *architecture, &bare, error) &&
-              declare_references(bare.bytes, recipe->reference_count, ptx, error);
+    bool ok =
+        mv_toolkit_open(tools, (mv_target){recipe->architecture, recipe->driver_version}, error) &&
+        run_nvrtc(tools, recipe, &bare, error) &&
+        declare_references(bare.bytes, recipe->reference_count, ptx, error);
     free(bare.bytes);
     return ok;
 }
 
 bool mv_compile_to_ptx(const mv_recipe *recipe, mv_code *ptx, mv_error *error) {
-    int architecture;
-    return make_ptx(recipe, &architecture, ptx, error);
+    mv_toolkit tools;
+    return make_ptx(&tools, recipe, ptx, error);
 }
 
-static bool fail_linker(const toolkit *tools, nvJitLinkHandle linker, nvJitLinkResult result,
+/* A driver refuses PTX that states a version newer than its own, though the kernel uses nothing
+ * new. It still checks each instruction against the version that is stated. */
+static bool restate_version(mv_code *ptx, int driver_version, mv_error *error) {
+    static const char anchor[] = "\n.version ";
+    char *stated = strstr(ptx->bytes, anchor);
+    if (!stated)
+        return mv_fail_machine(error, "NVRTC's PTX has no .version line");
+    stated += strlen(anchor);
+    /* CUDA 12.0 has PTX 8.0, and so on; but 12.6 brought no new version. */
+    int major = driver_version / 1000 - 4, minor = driver_version % 1000 / 10;
+    minor -= major == 8 && minor >= 6;
+    char known[32];
+    size_t length = (size_t)snprintf(known, sizeof known, "%d.%d", major, minor);
+    size_t room = strcspn(stated, "\n");
+    if (length <= room) {
+        memset(stated, ' ', room);
+        memcpy(stated, known, length);
+    }
+    return true;
+}
+
+static bool fail_linker(const mv_toolkit *tools, nvJitLinkHandle linker, nvJitLinkResult result,
                         mv_error *error) {
     size_t size = 0;
     mv_code log;
@@ -200,42 +138,40 @@ static bool fail_linker(const toolkit *tools, nvJitLinkHandle linker, nvJitLinkR
     return false;
 }
 
-/* Done here because a driver refuses PTX from a toolkit newer than itself. */
-static bool assemble(const mv_code *ptx, int architecture, mv_code *cubin, mv_error *error) {
-    toolkit tools;
-    if (!load_linker(&tools, error))
-        return false;
+static bool assemble(const mv_toolkit *tools, const mv_code *ptx, mv_code *cubin, mv_error *error) {
     char target[32];
-    snprintf(target, sizeof target, "-arch=sm_%d", architecture);
-    const char *options[] = {UNCACHED target};
+    snprintf(target, sizeof target, "-arch=sm_%d", tools->architecture);
+    const char *options[] = {target, "-no-cache"};
     nvJitLinkHandle linker = NULL;
     size_t size = 0;
-    nvJitLinkResult result = tools.nvJitLinkCreate(&linker, MV_COUNT(options), options);
+    nvJitLinkResult result =
+        tools->nvJitLinkCreate(&linker, 1 + (tools->version >= HAS_OWN_CACHE), options);
     if (result == NVJITLINK_SUCCESS)
-        result = tools.nvJitLinkAddData(linker, NVJITLINK_INPUT_PTX, ptx->bytes, ptx->size + 1,
-                                        "mvrender.ptx");
+        result = tools->nvJitLinkAddData(linker, NVJITLINK_INPUT_PTX, ptx->bytes, ptx->size + 1,
+                                         "mvrender.ptx");
     if (result == NVJITLINK_SUCCESS)
-        result = tools.nvJitLinkComplete(linker);
+        result = tools->nvJitLinkComplete(linker);
     if (result == NVJITLINK_SUCCESS)
-        result = tools.nvJitLinkGetLinkedCubinSize(linker, &size);
+        result = tools->nvJitLinkGetLinkedCubinSize(linker, &size);
     if (result == NVJITLINK_SUCCESS && create_code(cubin, size, error))
-        result = tools.nvJitLinkGetLinkedCubin(linker, cubin->bytes);
+        result = tools->nvJitLinkGetLinkedCubin(linker, cubin->bytes);
     bool ok = result == NVJITLINK_SUCCESS ? cubin->bytes != NULL
-                                          : fail_linker(&tools, linker, result, error);
+                                          : fail_linker(tools, linker, result, error);
     if (linker)
-        tools.nvJitLinkDestroy(&linker);
+        tools->nvJitLinkDestroy(&linker);
     return ok;
 }
 
 bool mv_compile(const mv_recipe *recipe, mv_code *code, mv_error *error) {
-    int architecture;
-    if (!make_ptx(recipe, &architecture, code, error))
+    mv_toolkit tools;
+    if (!make_ptx(&tools, recipe, code, error))
         return false;
-    if (architecture != recipe->architecture)
-        return true;
+    if (tools.why_not_linked)
+        return tools.version <= recipe->driver_version ||
+               restate_version(code, recipe->driver_version, error);
     mv_code ptx = *code;
     *code = (mv_code){0};
-    bool ok = assemble(&ptx, architecture, code, error);
+    bool ok = assemble(&tools, &ptx, code, error);
     free(ptx.bytes);
     return ok;
 }

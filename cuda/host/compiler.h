@@ -1,4 +1,4 @@
-/* From generated source to code for a GPU, with NVRTC and nvJitLink, loaded at run time. */
+/* From generated source to code for a GPU. */
 #ifndef MV_HOST_COMPILER_H
 #define MV_HOST_COMPILER_H
 
@@ -7,6 +7,7 @@
 typedef struct {
     char *source;
     int architecture;       /* 90 for compute capability 9.0; 0 for the oldest that NVRTC knows */
+    int driver_version;     /* 12040 is CUDA 12.4; 0 for any */
     size_t reference_count; /* tex0 and so on, to be declared */
     bool is_exact;
 } mv_recipe;
@@ -17,14 +18,12 @@ typedef struct {
     size_t size;
 } mv_code;
 
-bool mv_compiler_is_present(mv_error *error);
-
 bool mv_compile_to_ptx(const mv_recipe *recipe, mv_code *ptx, mv_error *error);
 
-/* A cubin; or PTX for the driver to finish, if the GPU is newer than the toolkit. */
+/* A cubin; or PTX for the driver to finish, where nvJitLink cannot make one that it would run. */
 bool mv_compile(const mv_recipe *recipe, mv_code *code, mv_error *error);
 
-/* A text that differs whenever the code would, for free(). Needs no compiler. */
+/* A text that differs whenever the code must, for free(). Needs no compiler. */
 char *mv_recipe_key(const mv_recipe *recipe, mv_error *error);
 
 #endif

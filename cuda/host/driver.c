@@ -2,7 +2,8 @@
 
 #include <unistd.h>
 
-#include "host/compiler.h"
+enum { OLDEST_DRIVER = 12000 };
+#define GET_A_DRIVER "install NVIDIA's driver, version 525 or later"
 
 #define MV_TABLE mv_driver
 static const mv_symbol required[] = {MV_DRIVER_FUNCTIONS(MV_SYMBOL)};
@@ -18,18 +19,44 @@ bool mv_driver_check(const mv_driver *driver, CUresult result, const char *call,
 }
 
 static bool load(mv_driver *driver, mv_error *error) {
-    void *library = mv_library_open("libcuda.so.1", error);
+    mv_error why;
+    void *library = mv_library_open("", "libcuda.so.1", &why);
     if (!library)
-        return mv_context(error, "no NVIDIA driver is installed");
-    mv_error ignored;
+        return mv_fail_machine(
+            error,
+            "no NVIDIA driver is installed (%s); " GET_A_DRIVER
+            ", or start this container with its GPUs, as by docker run --gpus all",
+            why.message);
     driver->has_references =
-        mv_library_bind(library, for_references, MV_COUNT(for_references), driver, &ignored);
-    return mv_library_bind(library, required, MV_COUNT(required), driver, error) ||
-           mv_context(error, "the NVIDIA driver is too old");
+        mv_library_bind(library, for_references, MV_COUNT(for_references), driver, &why);
+    return mv_library_bind(library, required, MV_COUNT(required), driver, &why) ||
+           mv_fail_machine(error, "the NVIDIA driver is too old (%s); " GET_A_DRIVER, why.message);
+}
+
+static bool check_version(mv_driver *driver, mv_error *error) {
+    return MV_CALL(driver, error, cuDriverGetVersion, &driver->version) &&
+           (driver->version >= OLDEST_DRIVER ||
+            mv_fail_machine(error,
+                            "the NVIDIA driver is too old (it is for CUDA %d.%d); " GET_A_DRIVER,
+                            driver->version / 1000, driver->version % 1000 / 10));
+}
+
+static bool start(const mv_driver *driver, mv_error *error) {
+    CUresult result = driver->cuInit(0);
+    const char *advice =
+        result == CUDA_ERROR_NO_DEVICE ? "the driver finds no GPU; see what nvidia-smi lists, and "
+                                         "whether CUDA_VISIBLE_DEVICES hides it"
+        : result == CUDA_ERROR_STUB_LIBRARY ? "libcuda.so.1 is the toolkit's stub; take its folder "
+                                              "out of LD_LIBRARY_PATH, and " GET_A_DRIVER
+        : result == CUDA_ERROR_SYSTEM_DRIVER_MISMATCH
+            ? "the driver's library and its kernel module differ; after an update, reboot"
+            : NULL;
+    return advice ? mv_fail_machine(error, "%s (CUDA error %d)", advice, (int)result)
+                  : mv_driver_check(driver, result, "cuInit", error);
 }
 
 bool mv_driver_open(mv_driver *driver, mv_error *error) {
-    return load(driver, error) && MV_CALL(driver, error, cuInit, 0) &&
+    return load(driver, error) && start(driver, error) && check_version(driver, error) &&
            MV_CALL(driver, error, cuDeviceGetCount, &driver->device_count) &&
            (driver->device_count > 0 || mv_fail_machine(error, "the driver finds no GPU"));
 }
@@ -49,8 +76,8 @@ bool mv_driver_describe(const mv_driver *driver, int index, CUdevice *device, mv
         return mv_fail(error, "--device %d: the GPUs here are numbered 0 to %d", index,
                        driver->device_count - 1);
     gpu->index = index;
-    return MV_CALL(driver, error, cuDriverGetVersion, &gpu->driver_version) &&
-           MV_CALL(driver, error, cuDeviceGet, device, index) &&
+    gpu->driver_version = driver->version;
+    return MV_CALL(driver, error, cuDeviceGet, device, index) &&
            MV_CALL(driver, error, cuDeviceGetName, gpu->name, sizeof gpu->name, *device) &&
            MV_CALL(driver, error, cuDeviceTotalMem, &gpu->bytes, *device) &&
            MV_CALL(driver, error, cuDeviceGetAttribute, &gpu->major,
@@ -70,5 +97,5 @@ bool mv_cuda_list_devices(void (*found)(const mv_gpu_info *gpu), mv_error *error
             return false;
         found(&gpu);
     }
-    return mv_compiler_is_present(error);
+    return true;
 }

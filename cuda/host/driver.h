@@ -57,7 +57,7 @@ typedef struct {
     MV_DRIVER_FUNCTIONS(MV_FUNCTION_POINTER)
     MV_REFERENCE_FUNCTIONS(MV_FUNCTION_POINTER)
     bool has_references;
-    int device_count;
+    int version, device_count;
 } mv_driver;
 
 /* Loads and starts the driver. Fails if there is no GPU. */

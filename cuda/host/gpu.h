@@ -15,8 +15,16 @@ typedef struct {
     int driver_version; /* 12040 is CUDA 12.4 */
 } mv_gpu_info;
 
-/* Calls `found` for each GPU. Fails with what is missing if none can be drawn on. */
+/* Calls `found` for each GPU. Fails with what is missing if the driver shows none. */
 bool mv_cuda_list_devices(void (*found)(const mv_gpu_info *gpu), mv_error *error);
+
+typedef struct {
+    int version;                /* NVRTC's, numbered as a driver's */
+    const char *why_not_linked; /* NULL if nvJitLink assembles the kernels, and not the driver */
+} mv_compiler_info;
+
+/* What would compile kernels for a GPU. Fails with what to install. */
+bool mv_cuda_find_compiler(const mv_gpu_info *gpu, mv_compiler_info *compiler, mv_error *error);
 
 /* Whether this machine seems to have a GPU at all, working or not. */
 bool mv_cuda_has_device(void);

@@ -5,14 +5,20 @@
 #include <stdio.h>
 #include <string.h>
 
-void *mv_library_open(const char *name, mv_error *error) {
-    void *library = dlopen(name, RTLD_LAZY);
-    if (library)
-        return library;
-    mv_error_set(error, MV_MACHINE_FAILED, "%s", dlerror());
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", MV_TOOLKIT_LIBRARIES, name);
-    return dlopen(path, RTLD_LAZY);
+void *mv_library_open(const char *folders, const char *name, mv_error *error) {
+    for (const char *folder = folders;; folder++) {
+        int length = (int)strcspn(folder, ":");
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*s%s%s", length, folder, length ? "/" : "", name);
+        void *library = dlopen(path, RTLD_LAZY);
+        if (library)
+            return library;
+        if (folder == folders)
+            mv_error_set(error, MV_MACHINE_FAILED, "%s", dlerror());
+        folder += length;
+        if (!*folder)
+            return NULL;
+    }
 }
 
 bool mv_library_bind(void *library, const mv_symbol *symbols, size_t count, void *table,

@@ -15,8 +15,9 @@ typedef struct {
 #define MV_FUNCTION_POINTER(name) __typeof__(name) *name;
 #define MV_SYMBOL(name) {MV_STRING(name), offsetof(MV_TABLE, name)},
 
-/* Looks where the system does, then in the toolkit of the build. The library is never unloaded. */
-void *mv_library_open(const char *name, mv_error *error);
+/* The library from the first of `folders` that has it. Colons part them, and an empty one stands
+ * for where the system looks. The library is never unloaded. */
+void *mv_library_open(const char *folders, const char *name, mv_error *error);
 
 bool mv_library_bind(void *library, const mv_symbol *symbols, size_t count, void *table,
                      mv_error *error);

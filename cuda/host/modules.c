@@ -29,6 +29,7 @@ const mv_module *mv_modules_get(mv_modules *modules, const mv_gpu *gpu, const mv
     mv_recipe recipe;
     if (!mv_generate(layout, 10 * gpu->info.major + gpu->info.minor, &recipe, error))
         return NULL;
+    recipe.driver_version = gpu->info.driver_version;
     mv_module *kept = modules->kept, wanted = {.source = recipe.source};
     size_t place = 0;
     while (place < MV_MODULES_KEPT - 1 && kept[place].source &&

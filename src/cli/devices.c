@@ -3,10 +3,24 @@
 #include "cpu/isa.h"
 #include "host/gpu.h"
 
+static void print_compiler(const mv_gpu_info *gpu) {
+    mv_compiler_info compiler;
+    mv_error why;
+    if (!mv_cuda_find_compiler(gpu, &compiler, &why)) {
+        printf("cuda    not available: %s\n", why.message);
+        return;
+    }
+    printf("        compiled by NVRTC %d.%d, assembled by %s%s\n", compiler.version / 1000,
+           compiler.version % 1000 / 10,
+           compiler.why_not_linked ? "the driver, since " : "nvJitLink",
+           compiler.why_not_linked ? compiler.why_not_linked : "");
+}
+
 static void print_gpu(const mv_gpu_info *gpu) {
     printf("cuda %d  %s, %.1f GiB, compute capability %d.%d, driver for CUDA %d.%d\n", gpu->index,
            gpu->name, (double)gpu->bytes / (1 << 30), gpu->major, gpu->minor,
            gpu->driver_version / 1000, gpu->driver_version % 1000 / 10);
+    print_compiler(gpu);
 }
 
 bool mv_command_devices(mv_options *options, mv_error *error) {
