@@ -52,5 +52,7 @@ if(MVRENDER_SANITIZE)
   target_compile_options(mvrender_kernels PRIVATE ${sanitize} -fno-sanitize-address-use-after-scope)
 endif()
 
+include(scripts/package/install.cmake)
+
 enable_testing()
 add_subdirectory(tests)

@@ -1,11 +1,9 @@
 """The examples of scenes/."""
 
-import re
-
 import pytest
 
 from examples import SIXTEEN_BITS, complete, each_example
-from studio import IS_SANITIZED, ROOT, mvrender, psnr
+from studio import IS_SANITIZED, mvrender, psnr
 
 
 @pytest.mark.skipif(IS_SANITIZED, reason="too slow under sanitizers")
@@ -53,14 +51,3 @@ def test_an_example_is_the_same_file_in_less_device_memory_than_it_takes(gpu, pa
 def test_an_example_is_near_the_cpu_on_the_fast_gpu(gpu, path):
     expected = gpu.draw_on_cpu(complete(path), "--size=400x300")
     assert psnr(gpu.draw(path, "--size=400x300"), expected) >= 45
-
-
-def test_the_readme_commands_and_scene_run(cpu):
-    readme = (ROOT / "README.md").read_text()
-    for name in ("data", "scenes"):
-        (cpu.folder / name).symlink_to(ROOT / name)
-    lines = re.findall(r"^build/mvrender ([^#>\n]*)", readme, re.M)
-    assert len(lines) >= 4
-    for line in lines:
-        assert mvrender(*line.split(), "--size=32x24", cwd=cpu.folder).returncode == 0, line
-    assert cpu.draw(re.search(r"```json(.*?)```", readme, re.S)[1], "--size=32x24").max() > 100

@@ -1,0 +1,48 @@
+# What `cmake --install` and `cpack` deliver.
+include(GNUInstallDirs)
+set(here ${CMAKE_CURRENT_LIST_DIR})
+set(shared ${CMAKE_INSTALL_DATADIR}/mvrender)
+
+set_target_properties(mvrender PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS mvrender)
+install(FILES ${here}/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+        RENAME mvrender)
+install(FILES docs/scene.schema.json DESTINATION ${shared})
+
+# The two scenes that are left out draw files of another package.
+install(DIRECTORY scenes data DESTINATION ${shared} REGEX "/(atlas|head)\\.json$" EXCLUDE)
+
+install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR} FILES_MATCHING REGEX "\\.(md|txt)$"
+        REGEX "/gallery(\\.md)?$" EXCLUDE)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+
+# Debian's zsh looks in site-functions only under /usr/local.
+foreach(folder site-functions vendor-completions)
+  install(FILES ${here}/completion.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder} RENAME _mvrender)
+endforeach()
+
+if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
+  message(STATUS "No man page: it is made from --help, which takes CMAKE_CROSSCOMPILING_EMULATOR")
+else()
+  add_custom_command(
+    OUTPUT mvrender.1.gz BYPRODUCTS help.txt mvrender.1
+    COMMAND mvrender --help > help.txt
+    COMMAND ${CMAKE_COMMAND} -DVERSION=${PROJECT_VERSION} -P ${here}/manual.cmake
+    DEPENDS mvrender ${here}/manual.cmake ${here}/mvrender.1.in
+    VERBATIM)
+  add_custom_target(manual ALL DEPENDS mvrender.1.gz)
+  install(FILES ${PROJECT_BINARY_DIR}/mvrender.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_FILE_NAME mvrender-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_CONTACT "The mvrender authors" CACHE STRING "The maintainer of the .deb")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "ray-caster of overlapping volumes into PNG pictures")
+set(CPACK_PACKAGE_DESCRIPTION "mvrender draws CT, MR, PET, masks, microscopy and simulations from NRRD,
+NIfTI, MetaImage, TIFF and raw files. It uses an NVIDIA GPU where there is
+one, and draws the same picture on the CPU where there is not.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)

@@ -1,0 +1,105 @@
+"""The commands, code and links of README.md and docs/. scripts/test-install.sh runs install.md's."""
+
+import json
+import re
+import runpy
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+from studio import ROOT, looking_down, mvrender, read_png
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.S | re.M)
+    return [text for kind, text in found if kind == language]
+
+
+def commands(page):
+    """Without the remarks beside them, and with all that is optional. Pipelines have own tests."""
+    text = "".join(blocks(page, "") + blocks(page, "sh"))
+    lines = re.findall(r"^(?:build/)?(mvrender .*?)(?:  .*)?$", text, re.M)
+    return [re.sub(r"[][…]", "", line) for line in lines if not line.endswith("|")]
+
+
+def provide(name, folder):
+    """Makes a file or folder of the kind that a command means by `name`."""
+    path = folder / name.replace("*", "any")
+    scene = json.dumps({"volumes": [{"file": "volume.nrrd"}]})
+    if path.exists() or not re.search(r"\.(nrrd|nii.gz|jsonl?|png)$|^FILE$|^DIR$|pictures$", name):
+        return
+    if name.endswith(("DIR", "pictures")):
+        provide("scene.json", path)
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if name.endswith(".json"):
+        path.write_text(scene)
+        provide("volume.nrrd", path.parent)
+    elif name.endswith(".jsonl"):
+        path.write_text(f'{{"scene": {scene}, "output": "job.png"}}\n')
+        provide("volume.nrrd", path.parent)
+    elif name.endswith(".png"):
+        shutil.copy(ROOT / "tests/pictures/minimal.png", path)
+    else:
+        path.write_bytes(
+            b"NRRD0004\ntype: uint8\ndimension: 3\nsizes: 2 2 2\nencoding: raw\n\n01234567"
+        )
+
+
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
+def test_the_commands_of_a_page_run(on_path, page):
+    for name in ("data", "scenes"):
+        (on_path / name).symlink_to(ROOT / name)
+    for line in commands(page):
+        for name in re.sub(r"(-o|>|--diff) \S+", "", line).split():
+            provide(name, on_path)
+        small = line.replace("mvrender", "mvrender --size=16x12", 1)
+        result = subprocess.run(["bash", "-c", small], capture_output=True)
+        assert result.returncode == 0, (line, result.stderr)
+
+
+def test_the_readmes_scene_draws(cpu):
+    (cpu.folder / "data").symlink_to(ROOT / "data")
+    assert cpu.draw(blocks(PAGES[0], "json")[0], "--size=32x24").max() > 100
+
+
+def test_an_array_from_python_lies_where_its_axes_and_spacing_say(on_path):
+    (on_path / "example.py").write_text(blocks(ROOT / "docs/python.md", "python")[0])
+    render = runpy.run_path("example.py")["render"]
+    assert read_png(on_path / "blob.png").std() > 5
+
+    # One voxel is lit, of an array that is big-endian and not contiguous. It is 3 mm deep.
+    voxels = np.zeros((7, 5, 4), ">i2").T
+    voxels[2, 1, 5] = 1
+    view = looking_down(20, (20, 20), centre=(9.5, 9))
+    options = [f"--set={key}={json.dumps(value)}" for key, value in view.items()]
+    transfer = {"color": "white", "opacity": [[0, 0], [1, 0.5]], "distance": 3}
+    options += ["--set=image.background=transparent", "--set=render.step=0.02"]
+    png = render(voxels, np.array([3, 2, 1]), *options, transfer=transfer, interpolation="nearest")
+    expected = np.zeros((20, 20))
+    expected[16:18, 5] = 255 / 2
+    assert np.abs(read_png(png)[..., 3] - expected).max() < 2
+
+
+def test_the_manual_has_every_option_and_variable_and_no_other():
+    pages = (ROOT / "docs/command-line.md").read_text() + (ROOT / "docs/regression.md").read_text()
+    name = r"(--[a-z][a-z-]+|MVRENDER_[A-Z]+)\b"
+    known = set(re.findall(name, mvrender("--help").stdout.decode()))
+    assert known - set(re.findall(name, pages)) == set()
+    first_cells = " ".join(re.findall(r"^\| (`.*?) \|", pages, re.M))
+    assert set(re.findall("--[a-z-]+", first_cells)) - known == set()
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), (page, file)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+                anchors = [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+                assert anchor in anchors, (page, file, anchor)
