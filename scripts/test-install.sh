@@ -16,6 +16,7 @@ cd "$home"
 # shellcheck disable=SC2016 # the backquotes are Markdown's
 sed -n '/^```sh$/,/^```$/{/^```/!p}' "$root/docs/install.md" >commands.sh
 HOME=$home URL="file://$root" CC=clang CFLAGS=-Werror CUDA_HOME="$home/wheels/nvidia" sh -ex commands.sh
+grep "^cuda_INCLUDE_DIR.*=$home/wheels/" mvrender/build/CMakeCache.txt
 mv mvrender/build/*.deb .
 mkdir archive
 tar -xf mvrender/build/*.tar.gz -C archive

@@ -71,6 +71,14 @@ def test_either_build_makes_a_cubin_with_either_toolkit(fake, command, toolkit):
     assert fake.module(command=command, toolkit=toolkit).startswith("\x7fELF")
 
 
+def test_the_nvrtc_of_cuda_12_compiles_every_kind_of_layer(cpu):
+    ptx = cpu.folder / "k.ptx"
+    settings = {"command": INSTALLED, "env": {"MVRENDER_TOOLKIT": CUDA_12}}
+    result = cpu.run(mixed_scene(cpu, 37), "--emit-kernel", ptx, **settings)
+    assert result.returncode == 0, result.stderr
+    assert "release 12.0" in ptx.read_text()
+
+
 def assemble_with_cuda_12(ptx):
     """The errors of the assembler that a driver for CUDA 12.0 holds too."""
     (path,) = HERE.glob("wheels/nvidia/nvjitlink/lib/libnvJitLink.so.12")

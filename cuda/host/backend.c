@@ -88,9 +88,8 @@ static bool lay_out(cuda_backend *cuda, mv_error *error) {
 }
 
 static bool load_kernel(cuda_backend *cuda, mv_error *error) {
-    const mv_module *module =
-        mv_modules_get(&cuda->modules, &cuda->gpu, &cuda->layout, cuda->options.cache,
-                       &cuda->base.report.compile_ms, error);
+    const mv_module *module = mv_modules_get(&cuda->modules, &cuda->gpu, &cuda->layout,
+                                             &cuda->options, &cuda->base.report.compile_ms, error);
     if (module) {
         cuda->launcher.kernel = module->kernel;
         cuda->launcher.constant_layers = module->constant_layers;

@@ -5,6 +5,7 @@
 #include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/clock.h"
@@ -30,31 +31,47 @@ static bool fetch(const char *path, const char *key, mv_code *code) {
     return code->bytes != NULL;
 }
 
-static void store(const char *path, const char *key, const mv_code *code) {
+static bool store(const char *path, const char *key, const mv_code *code, mv_error *error) {
+    if (mv_output_is_stream(path)) /* a pipe would wait for a reader */
+        return true;
     uint32_t checksum = libdeflate_crc32(0, code->bytes, code->size);
     mv_output output;
-    mv_error ignored;
-    if (mv_output_open(&output, path, &ignored) &&
-        mv_output_write(&output, &checksum, sizeof checksum, &ignored) &&
-        mv_output_write(&output, key, strlen(key) + 1, &ignored) &&
-        mv_output_write(&output, code->bytes, code->size, &ignored))
-        mv_output_commit(&output, &ignored);
+    bool ok = mv_output_open(&output, path, error) &&
+              mv_output_write(&output, &checksum, sizeof checksum, error) &&
+              mv_output_write(&output, key, strlen(key) + 1, error) &&
+              mv_output_write(&output, code->bytes, code->size, error) &&
+              mv_output_commit(&output, error);
     mv_output_discard(&output);
+    return ok;
 }
 
-bool mv_compile_cached(const mv_recipe *recipe, const char *folder, mv_code *code,
+/* Names only the folder and the system's reason, so that all kernels give the same note. */
+static void note_unwritable(const mv_backend_options *options, const mv_error *why) {
+    const char *reason = strrchr(why->message, ':');
+    mv_remark(options->note,
+              "cannot write to the kernel cache %s%s; each run compiles anew until MVRENDER_CACHE "
+              "names a folder that can be written",
+              options->cache, reason ? reason : "");
+}
+
+bool mv_compile_cached(const mv_recipe *recipe, const mv_backend_options *options, mv_code *code,
                        double *compile_ms, mv_error *error) {
     char *key = mv_recipe_key(recipe, error), *path = NULL;
-    if (key && folder)
-        path = mv_format(error, "%s/%08x%08x.kernel", folder, libdeflate_crc32(0, key, strlen(key)),
+    if (key && options->cache)
+        path = mv_format(error, "%s/%08x%08x.kernel", options->cache,
+                         libdeflate_crc32(0, key, strlen(key)),
                          libdeflate_adler32(1, key, strlen(key)));
-    bool ok = path && fetch(path, key, code);
+    bool is_there = path && access(path, F_OK) == 0, ok = is_there && fetch(path, key, code);
+    if (is_there && !ok)
+        mv_remark(options->note,
+                  "compiling again, because the cached kernel %s is damaged or unreadable", path);
     if (key && !ok) {
         double start = mv_now_ms();
         ok = mv_compile(recipe, code, error);
         *compile_ms += mv_now_ms() - start;
-        if (ok && path)
-            store(path, key, code);
+        mv_error why;
+        if (ok && path && !store(path, key, code, &why))
+            note_unwritable(options, &why);
     }
     free(key);
     free(path);

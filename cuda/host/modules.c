@@ -13,10 +13,10 @@ static void unload(const mv_gpu *gpu, mv_module *module) {
     *module = (mv_module){0};
 }
 
-static bool load(mv_module *module, const mv_gpu *gpu, const mv_recipe *recipe, const char *cache,
-                 double *compile_ms, mv_error *error) {
+static bool load(mv_module *module, const mv_gpu *gpu, const mv_recipe *recipe,
+                 const mv_backend_options *options, double *compile_ms, mv_error *error) {
     mv_code code = {0};
-    bool ok = mv_compile_cached(recipe, cache, &code, compile_ms, error) &&
+    bool ok = mv_compile_cached(recipe, options, &code, compile_ms, error) &&
               MV_CALL(&gpu->driver, error, cuModuleLoadData, &module->module, code.bytes) &&
               MV_CALL(&gpu->driver, error, cuModuleGetFunction, &module->kernel, module->module,
                       "mv_draw");
@@ -25,7 +25,8 @@ static bool load(mv_module *module, const mv_gpu *gpu, const mv_recipe *recipe, 
 }
 
 const mv_module *mv_modules_get(mv_modules *modules, const mv_gpu *gpu, const mv_layout *layout,
-                                const char *cache, double *compile_ms, mv_error *error) {
+                                const mv_backend_options *options, double *compile_ms,
+                                mv_error *error) {
     mv_recipe recipe;
     if (!mv_generate(layout, 10 * gpu->info.major + gpu->info.minor, &recipe, error))
         return NULL;
@@ -38,7 +39,7 @@ const mv_module *mv_modules_get(mv_modules *modules, const mv_gpu *gpu, const mv
     if (kept[place].source && strcmp(kept[place].source, recipe.source) == 0) {
         free(recipe.source);
         wanted = kept[place];
-    } else if (load(&wanted, gpu, &recipe, cache, compile_ms, error) &&
+    } else if (load(&wanted, gpu, &recipe, options, compile_ms, error) &&
                (layout->part_count > MV_MOST_CONSTANT_PARTS ||
                 MV_CALL(&gpu->driver, error, cuModuleGetGlobal, &wanted.constant_layers, NULL,
                         wanted.module, "mv_constant_layers"))) {

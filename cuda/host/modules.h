@@ -19,9 +19,10 @@ typedef struct {
     mv_module kept[MV_MODULES_KEPT]; /* the last used first */
 } mv_modules;
 
-/* Valid until the next call. `cache` is a folder, or NULL. */
+/* Valid until the next call. */
 const mv_module *mv_modules_get(mv_modules *modules, const mv_gpu *gpu, const mv_layout *layout,
-                                const char *cache, double *compile_ms, mv_error *error);
+                                const mv_backend_options *options, double *compile_ms,
+                                mv_error *error);
 void mv_modules_release(mv_modules *modules, const mv_gpu *gpu);
 
 #endif

@@ -16,6 +16,7 @@ static void *start_gpu(void *argument) {
 void mv_engine_start(mv_engine *engine, mv_backend_choice choice, const mv_backend_options *options,
                      mv_note_fn *note) {
     *engine = (mv_engine){.choice = choice, .options = *options, .note = note};
+    engine->options.note = note;
     if (choice == MV_USE_CPU)
         return;
     engine->is_starting = pthread_create(&engine->starter, NULL, start_gpu, engine) == 0;

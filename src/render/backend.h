@@ -13,6 +13,7 @@ typedef struct {
     mv_binding binding;
     size_t max_device_bytes; /* 0: what is free */
     const char *cache;       /* the folder for compiled kernels; NULL: none */
+    mv_note_fn *note;
 } mv_backend_options;
 
 /* What a back end has to say for the statistics. Strings are static, or NULL. */
