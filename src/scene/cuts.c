@@ -5,13 +5,7 @@
 #include "scene/keys.h"
 
 static MV_KEY_READER(read_corner) {
-    size_t *corner = field;
-    if (!mv_json_list_of(node, 3, "[i, j, k] in voxels", error))
-        return false;
-    for (mv_json index = mv_json_first(node); index.item; index = mv_json_next(index))
-        if (!mv_json_whole(&index, 0, MV_LARGEST_WHOLE, &corner[index.index], error))
-            return false;
-    return true;
+    return mv_json_three_wholes(node, "[i, j, k] in voxels", 0, MV_LARGEST_WHOLE, field, error);
 }
 
 MV_KEY_READER(mv_read_crop) {

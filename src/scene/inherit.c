@@ -7,12 +7,16 @@ static bool has_span(const mv_curve *curve) {
     return !curve->is_relative && curve->count > 1;
 }
 
+mv_range mv_range_of_points(const mv_transfer *transfer) {
+    const mv_curve *curve = has_span(&transfer->opacity) ? &transfer->opacity : &transfer->color;
+    if (!has_span(curve))
+        return (mv_range){0};
+    return (mv_range){true, curve->stops[0].value, .high = curve->stops[curve->count - 1].value};
+}
+
 /* The range that it has without a look at the data, if any. */
 static mv_range range_of(const mv_transfer *transfer) {
-    const mv_curve *curve = has_span(&transfer->opacity) ? &transfer->opacity : &transfer->color;
-    if (transfer->range.is_given || !has_span(curve))
-        return transfer->range;
-    return (mv_range){true, curve->stops[0].value, .high = curve->stops[curve->count - 1].value};
+    return transfer->range.is_given ? transfer->range : mv_range_of_points(transfer);
 }
 
 static void make_relative(mv_curve *curve, mv_range range, bool is_log) {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "scene/scene.h"
 
 mv_json mv_json_first(const mv_json *parent) {
@@ -138,6 +139,16 @@ bool mv_json_items(const mv_json *node, const mv_key *key, void *array, size_t i
     return ok;
 }
 
+void *mv_json_new_array(const mv_json *node, size_t fewest, size_t most, const char *what,
+                        size_t item_bytes, size_t *count, mv_error *error) {
+    size_t found;
+    if (!mv_json_count(node, fewest, most, what, &found, error))
+        return NULL;
+    void *array = mv_alloc(found, item_bytes, error);
+    *count = array ? found : 0;
+    return array;
+}
+
 static bool read_number(const mv_json *node, double low, double high, bool is_whole, double *number,
                         mv_error *error) {
     *number = node->item->valuedouble;
@@ -177,6 +188,16 @@ bool mv_json_numbers(const mv_json *node, int count, double *numbers, mv_error *
         return false;
     for (mv_json item = mv_json_first(node); item.item; item = mv_json_next(item))
         if (!mv_json_number(&item, -MV_HUGE, MV_HUGE, &numbers[item.index], error))
+            return false;
+    return true;
+}
+
+bool mv_json_three_wholes(const mv_json *node, const char *what, double low, double high,
+                          size_t numbers[3], mv_error *error) {
+    if (!mv_json_list_of(node, 3, what, error))
+        return false;
+    for (mv_json item = mv_json_first(node); item.item; item = mv_json_next(item))
+        if (!mv_json_whole(&item, low, high, &numbers[item.index], error))
             return false;
     return true;
 }

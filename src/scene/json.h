@@ -63,12 +63,18 @@ bool mv_json_count(const mv_json *node, size_t fewest, size_t most, const char *
 bool mv_json_items(const mv_json *node, const mv_key *key, void *array, size_t item_bytes,
                    mv_error *error);
 
+/* Makes such an array, for free(), after mv_json_count. *count is set once there is one. */
+void *mv_json_new_array(const mv_json *node, size_t fewest, size_t most, const char *what,
+                        size_t item_bytes, size_t *count, mv_error *error);
+
 bool mv_json_number(const mv_json *node, double low, double high, double *number, mv_error *error);
 bool mv_json_whole(const mv_json *node, double low, double high, size_t *number, mv_error *error);
 
 /* Checks that the node is a list of `count` items, which `what` describes. */
 bool mv_json_list_of(const mv_json *node, int count, const char *what, mv_error *error);
 bool mv_json_numbers(const mv_json *node, int count, double *numbers, mv_error *error);
+bool mv_json_three_wholes(const mv_json *node, const char *what, double low, double high,
+                          size_t numbers[3], mv_error *error);
 
 /* The row of `names` that the node's string names. */
 bool mv_json_choice(const mv_json *node, const char *kind, mv_names names, int *row,

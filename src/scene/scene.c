@@ -50,14 +50,10 @@ static MV_KEY_READER(read_units) {
 static MV_KEY_READER(read_volumes) {
     static const mv_key volume = {.read = mv_read_volume};
     mv_scene *scene = field;
-    size_t count;
-    if (!mv_json_count(node, 1, MV_MAX_VOLUMES, "volumes", &count, error))
-        return false;
-    scene->volumes = mv_alloc(count, sizeof *scene->volumes, error);
-    if (!scene->volumes)
-        return false;
-    scene->volume_count = count;
-    return mv_json_items(node, &volume, scene->volumes, sizeof *scene->volumes, error);
+    size_t bytes = sizeof *scene->volumes;
+    scene->volumes =
+        mv_json_new_array(node, 1, MV_MAX_VOLUMES, "volumes", bytes, &scene->volume_count, error);
+    return scene->volumes && mv_json_items(node, &volume, scene->volumes, bytes, error);
 }
 
 #define FIELD(member) .offset = offsetof(mv_scene, member)

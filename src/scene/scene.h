@@ -69,6 +69,9 @@ typedef struct {
     char *file, *name_in_file;
 } mv_transfer;
 
+/* The span of the opacity's points, else of the colour's; not given if neither has one. */
+mv_range mv_range_of_points(const mv_transfer *transfer);
+
 void mv_transfer_release(mv_transfer *transfer);
 
 typedef struct {

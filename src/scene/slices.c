@@ -1,7 +1,6 @@
 /* A scene's `slices`. */
 #include <stdlib.h>
 
-#include "base/memory.h"
 #include "scene/keys.h"
 
 static MV_KEY_READER(read_transfer) {
@@ -33,14 +32,10 @@ static MV_KEY_READER(read_slice) {
 MV_KEY_READER(mv_read_slices) {
     static const mv_key slice = {.read = read_slice};
     mv_scene *scene = field;
-    size_t count;
-    if (!mv_json_count(node, 0, MV_MAX_SLICES, "slices", &count, error))
-        return false;
-    scene->slices = mv_alloc(count, sizeof *scene->slices, error);
-    if (!scene->slices)
-        return false;
-    scene->slice_count = count;
-    return mv_json_items(node, &slice, scene->slices, sizeof *scene->slices, error);
+    size_t bytes = sizeof *scene->slices;
+    scene->slices =
+        mv_json_new_array(node, 0, MV_MAX_SLICES, "slices", bytes, &scene->slice_count, error);
+    return scene->slices && mv_json_items(node, &slice, scene->slices, bytes, error);
 }
 
 void mv_slice_release(mv_scene_slice *slice) {

@@ -5,13 +5,7 @@
 #include "scene/keys.h"
 
 static MV_KEY_READER(read_raw_size) {
-    size_t *size = field;
-    if (!mv_json_list_of(node, 3, "[x, y, z] in voxels", error))
-        return false;
-    for (mv_json side = mv_json_first(node); side.item; side = mv_json_next(side))
-        if (!mv_json_whole(&side, 1, MV_MAX_SIDE, &size[side.index], error))
-            return false;
-    return true;
+    return mv_json_three_wholes(node, "[x, y, z] in voxels", 1, MV_MAX_SIDE, field, error);
 }
 
 static MV_KEY_READER(read_type) {
