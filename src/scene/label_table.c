@@ -58,8 +58,9 @@ static bool read_palette(mv_label_table *table, const mv_import_file *file, mv_e
     bool ok = mv_read_lut(file, colors, error);
     table->is_palette = true;
     for (int i = 0; ok && i < MV_LUT_ENTRIES; i++) {
-        mv_label label = {
-            .number = i, .color = {colors[i][0], colors[i][1], colors[i][2], 1}, .has_color = true};
+        /* Black is what the file has where it gives no colour. */
+        mv_label label = {.number = i, .color = {colors[i][0], colors[i][1], colors[i][2], 1}};
+        label.has_color = colors[i][0] + colors[i][1] + colors[i][2] > 0;
         ok = mv_label_table_add(table, &label, error);
     }
     return ok;
