@@ -253,8 +253,9 @@ void mv_print_help(FILE *to) {
             fprintf(to, "      %-26s%s\n", usage, rows[i].help);
     }
     fputs("\nEnvironment:\n"
-          "  MVRENDER_ISA    the CPU's instruction set: generic, avx2 or avx512\n"
-          "  MVRENDER_CACHE  the folder for compiled kernels (default: ~/.cache/mvrender)\n\n"
+          "  MVRENDER_ISA      the CPU's instruction set: generic, avx2 or avx512\n"
+          "  MVRENDER_CACHE    the folder for compiled kernels (default: ~/.cache/mvrender)\n"
+          "  MVRENDER_TOOLKIT  the folders with CUDA's libnvrtc, in place of the usual ones\n\n"
           "Exit codes: 0 done; 1 pictures differ; 2 the command line, the scene or a file\n"
           "is wrong; 3 the machine failed the job (memory, device, disk). Many jobs give the\n"
           "highest of theirs.\n",
