@@ -229,6 +229,22 @@ def test_headers_as_editors_save_them(check, change):
         check(save(name, change(load(name).decode())))
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(("encoding", "pack"), [("raw", bytes), ("gzip", gzip.compress)])
+def test_blank_lines_amid_and_after_an_attached_header(check, line_end, encoding, pack):
+    header = nrrd_header(f"encoding: {encoding}", "", "# a", "", "spacings: 1 1.5 2.5", "", "")
+    data = pack(VOXELS.tobytes())
+    check(save("a.nrrd", header.replace("\n", line_end).encode() + data), ALIGNED)
+
+
+@pytest.mark.parametrize("after", [b"", b"\n", b"\r\n"])
+def test_voxels_that_look_like_line_ends_are_kept(check, after):
+    voxels = VOXELS.astype(np.uint8) // 16 * 16
+    voxels[0, 0, :2] = [13, 10]
+    header = nrrd_header("encoding: raw", "").replace("short", "uchar")
+    check(save("a.nrrd", header.encode() + voxels.tobytes() + after), np.eye(4), voxels)
+
+
 def test_a_2d_image_gets_its_normal_as_third_axis(check):
     nrrd.write(
         "a.nrrd", VOXELS[3].T, {"space directions": [[1.0, 0, 0], [0, 0, 1.5]], "space": "RAS"}

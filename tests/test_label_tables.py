@@ -92,6 +92,18 @@ def test_csv_may_come_from_a_spreadsheet(cpu, separator):
     assert pixels(cpu, scene) == [NOTHING, RED, GREEN, BLUE]
 
 
+def test_a_number_may_be_written_as_a_script_prints_floats(cpu):
+    text = TABLES["csv"].replace(",7,", f",{7:.18e},").replace(",2,,", ",2.0,,")
+    assert pixels(cpu, with_table(cpu, text)) == [NOTHING, RED, GREEN, BLUE]
+    assert "a whole number" in cpu.refusal(with_table(cpu, text.replace("2.0", "25e-1")))
+
+
+def test_a_label_that_a_lut_leaves_black_gets_its_automatic_colour(cpu):
+    automatic = pixels(cpu, row_scene(cpu.volume(ROW.reshape(1, 1, -1))))
+    scene = with_table(cpu, "S 1 200 10 20\nS 2 0 0 0\n")
+    assert pixels(cpu, scene) == [NOTHING, RED, *automatic[2:]]
+
+
 def test_a_text_of_a_binary_luts_size_is_still_a_text(cpu):
     scene = with_table(cpu, TABLES["slicer"].encode().ljust(768))
     assert pixels(cpu, scene) == [NOTHING, RED, GREEN, BLUE]

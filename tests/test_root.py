@@ -168,6 +168,12 @@ def test_a_reference_is_neither_read_nor_updated_through_a_link(root):
     assert (root / "away/a.png").read_bytes() == before
 
 
+def test_a_scenes_name_does_not_lead_an_output_upwards(root):
+    write(root / "jobs", {"scene": write(root / "...json", scene())})
+    assert run(root, "batch", "jobs", "-o", "out/{name}/a.png", "--root=.")[0] == 0
+    assert (root / "out/a.png").exists()
+
+
 def test_the_root_must_be_a_folder(root):
     assert run(root, "check", "a.json", "--root=a.txt") == (
         2,

@@ -21,16 +21,27 @@ char *mv_format(mv_error *error, const char *format, ...) {
     return text;
 }
 
+static ssize_t collect(void *context, const char *bytes, size_t size) {
+    mv_printer *printer = context;
+    mv_error ignored;
+    if (!mv_reserve(&printer->text, &printer->capacity, printer->size + size + 1, 1, &ignored))
+        return 0;
+    memcpy(printer->text + printer->size, bytes, size);
+    printer->text[printer->size += size] = '\0';
+    return (ssize_t)size;
+}
+
+/* open_memstream would drop text in silence when memory runs out. */
 bool mv_printer_open(mv_printer *printer, mv_error *error) {
     *printer = (mv_printer){0};
-    printer->stream = open_memstream(&printer->text, &printer->size);
-    return printer->stream || mv_fail_memory(error, BUFSIZ);
+    printer->stream = fopencookie(printer, "w", (cookie_io_functions_t){.write = collect});
+    return printer->stream || mv_fail_memory(error, 0);
 }
 
 char *mv_printer_close(mv_printer *printer, mv_error *error) {
     bool failed = ferror(printer->stream);
-    if (fclose(printer->stream) == 0 && !failed && printer->text)
-        return printer->text;
+    if (fclose(printer->stream) == 0 && !failed)
+        return printer->text ? printer->text : mv_alloc(1, 1, error);
     free(printer->text);
     mv_fail_memory(error, printer->size);
     return NULL;
@@ -150,5 +161,7 @@ char *mv_path_stem(const char *path, mv_error *error) {
             break;
         *dot = '\0';
     }
+    if (stem && strcmp(stem, "..") == 0) /* as part of an output's name, it would lead upwards */
+        stem[1] = '\0';
     return stem;
 }

@@ -12,7 +12,7 @@ char *mv_format(mv_error *error, const char *format, ...) MV_PRINTF(2);
 typedef struct {
     FILE *stream;
     char *text;
-    size_t size;
+    size_t size, capacity;
 } mv_printer;
 
 /* The printer must not move until it is closed, which gives the text, or NULL. */

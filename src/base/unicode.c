@@ -9,16 +9,18 @@
 
 enum { MOST_GROWTH = 3, DOS_END = 0x1a };
 
-/* Where the text ends in `out`, or NULL if it is not in this encoding. */
-static char *convert(mv_bytes bytes, const char *encoding, char *out) {
+/* *end is where the text ends in `out`, or NULL if it is not in this encoding. */
+static bool convert(mv_bytes bytes, const char *encoding, char *out, char **end, mv_error *error) {
     iconv_t decoder = iconv_open("UTF-8", encoding);
     if ((intptr_t)decoder == -1)
-        return NULL;
+        return mv_fail_machine(error, "cannot decode %s: out of memory, or iconv lacks it",
+                               encoding);
     char *in = (char *)bytes.bytes;
     size_t room = MOST_GROWTH * bytes.size;
     iconv(decoder, &in, &bytes.size, &out, &room);
     iconv_close(decoder);
-    return bytes.size ? NULL : out;
+    *end = bytes.size ? NULL : out;
+    return true;
 }
 
 bool mv_is_utf16(mv_bytes bytes) {
@@ -30,11 +32,13 @@ bool mv_decode_utf16(mv_buffer *text, mv_error *error) {
     mv_buffer decoded;
     if (!mv_buffer_create(&decoded, MOST_GROWTH * text->size, error))
         return false;
-    char *end = convert((mv_bytes){text->bytes, text->size}, "UTF-16", (char *)decoded.bytes);
+    char *end = NULL;
+    bool ok =
+        convert((mv_bytes){text->bytes, text->size}, "UTF-16", (char *)decoded.bytes, &end, error);
     decoded.size = end ? (size_t)(end - (char *)decoded.bytes) : 0;
     mv_buffer_release(text);
     *text = decoded;
-    return end || mv_fail(error, "cannot be decoded as UTF-16; save it as UTF-8");
+    return ok && (end || mv_fail(error, "cannot be decoded as UTF-16; save it as UTF-8"));
 }
 
 /* Ends the text, makes its no-break spaces plain, and refuses control characters. */
@@ -61,9 +65,12 @@ char *mv_decode_unicode(mv_bytes bytes, mv_error *error) {
     bool is_utf16 = mv_is_utf16(bytes);
     if (bytes.size >= 3 && memcmp(bytes.bytes, "\ufeff", 3) == 0)
         bytes = mv_bytes_after(bytes, 3);
-    char *end = convert(bytes, is_utf16 ? "UTF-16" : "UTF-8", text);
-    if (!end && !is_utf16)
-        end = convert(bytes, "WINDOWS-1252", text);
+    char *end = NULL;
+    if (!convert(bytes, is_utf16 ? "UTF-16" : "UTF-8", text, &end, error) ||
+        (!end && !is_utf16 && !convert(bytes, "WINDOWS-1252", text, &end, error))) {
+        free(text);
+        return NULL;
+    }
     while (end && end > text && (end[-1] == DOS_END || !end[-1]))
         end--;
     if (end ? tidy(text, end, error)

@@ -5,24 +5,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_HEADER = 32 << 20, MOST_INTEGERS = 16 };
+enum { LONGEST_HEADER = 32 << 20, MOST_LINES = 1 << 21, MOST_INTEGERS = 16 };
 
 #define SEPARATORS " \t,;"
 
 bool mv_lines_open(mv_lines *lines, mv_bytes file, mv_error *error) {
-    file.size = file.size < LONGEST_HEADER ? file.size : LONGEST_HEADER;
     *lines = (mv_lines){.file = file};
     if (file.size >= 3 && memcmp(file.bytes, "\ufeff", 3) == 0)
         lines->offset = 3;
-    return mv_buffer_create(&lines->copy, file.size + 1, error);
+    return mv_buffer_create(&lines->copy,
+                            (file.size < LONGEST_HEADER ? file.size : LONGEST_HEADER) + 1, error);
 }
 
 char *mv_lines_next(mv_lines *lines) {
     mv_bytes rest = mv_bytes_after(lines->file, lines->offset);
     size_t length = 0;
-    while (length < rest.size && rest.bytes[length] != '\n' && rest.bytes[length] != '\r')
+    while (length < rest.size && length <= LONGEST_HEADER && rest.bytes[length] &&
+           rest.bytes[length] != '\n' && rest.bytes[length] != '\r')
         length++;
-    if (!rest.size || memchr(rest.bytes, 0, length))
+    if (!rest.size || (length < rest.size && !rest.bytes[length]))
+        return NULL;
+    lines->is_too_long = lines->offset + length > LONGEST_HEADER || lines->number == MOST_LINES;
+    if (lines->is_too_long)
         return NULL;
     char *line = memcpy(lines->copy.bytes + lines->offset, rest.bytes, length);
     bool is_crlf = length + 1 < rest.size && memcmp(rest.bytes + length, "\r\n", 2) == 0;
@@ -31,8 +35,11 @@ char *mv_lines_next(mv_lines *lines) {
     return mv_trim(line);
 }
 
-void mv_lines_close(mv_lines *lines) {
+bool mv_lines_close(mv_lines *lines, mv_error *error) {
     mv_buffer_release(&lines->copy);
+    return !lines->is_too_long ||
+           mv_fail(error, "the header is longer than the limit of %d MiB or %d lines",
+                   LONGEST_HEADER >> 20, MOST_LINES);
 }
 
 char *mv_trim(char *text) {

@@ -10,6 +10,7 @@ typedef struct {
     mv_buffer copy;
     size_t offset; /* of the next line in the file */
     int number;    /* of the last line read, from 1 */
+    bool is_too_long;
 } mv_lines;
 
 bool mv_lines_open(mv_lines *lines, mv_bytes file, mv_error *error);
@@ -17,7 +18,9 @@ bool mv_lines_open(mv_lines *lines, mv_bytes file, mv_error *error);
 /* The next line without the space around it, valid until mv_lines_close; NULL at the end of the
  * file, at binary data, or past the longest header. */
 char *mv_lines_next(mv_lines *lines);
-void mv_lines_close(mv_lines *lines);
+
+/* Fails if the lines ended because of that limit, in place of any error that followed from it. */
+bool mv_lines_close(mv_lines *lines, mv_error *error);
 
 char *mv_trim(char *text);
 

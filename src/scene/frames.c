@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/group.h"
+#include "base/memory.h"
 #include "scene/json.h"
 #include "scene/json_text.h"
 
@@ -37,19 +39,38 @@ static bool is_comment(const cJSON *item) {
     return strcmp(item->string, "//") == 0;
 }
 
+static int compare_paths(const void *paths, size_t a, size_t b) {
+    return strcmp(((const mv_json *)paths)[a].item->string,
+                  ((const mv_json *)paths)[b].item->string);
+}
+
+static bool check_each_is_once(const mv_json *node, mv_error *error) {
+    size_t count = (size_t)cJSON_GetArraySize(node->item);
+    mv_json *paths = mv_alloc(count, sizeof *paths, error);
+    for (mv_json path = mv_json_first(node); paths && path.item; path = mv_json_next(path))
+        paths[path.index] = path;
+    size_t *first = paths ? mv_first_alike(count, compare_paths, paths, error) : NULL;
+    bool ok = first != NULL;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = first[i] == i || is_comment(paths[i].item) ||
+             mv_json_fail(&paths[i], error, "this key is given twice; remove one");
+    free(first);
+    free(paths);
+    return ok;
+}
+
 static MV_KEY_READER(check_keys) {
     if (!cJSON_IsObject(node->item))
         return mv_json_expected(node, "an object such as {\"camera.zoom\": [[0, 1], [9, 2]]}",
                                 error);
-    for (mv_json path = mv_json_first(node); path.item; path = mv_json_next(path)) {
-        if (is_comment(path.item))
-            continue;
-        if (mv_json_member(node, path.item->string).item != path.item)
-            return mv_json_fail(&path, error, "this key is given twice; remove one");
-        if (!check_points(&path, error))
-            return false;
+    if (!mv_check_path_count(node->item, error)) {
+        mv_json_locate(node, error);
+        return false;
     }
-    return true;
+    for (mv_json path = mv_json_first(node); path.item; path = mv_json_next(path))
+        if (!is_comment(path.item) && !check_points(&path, error))
+            return false;
+    return check_each_is_once(node, error);
 }
 
 static cJSON *keys_of(const mv_frames *frames) {

@@ -17,7 +17,7 @@ static bool is_binary_lut(size_t size, const char *text) {
 }
 
 bool mv_import_file_read(mv_import_file *file, const char *path, mv_error *error) {
-    *file = (mv_import_file){.path = path};
+    *file = (mv_import_file){0};
     mv_buffer buffer;
     if (!mv_buffer_read(&buffer, path, MV_LARGEST_TABLE, error))
         return false;
@@ -78,8 +78,12 @@ bool mv_line_take_integer(mv_line *line, int64_t *integer) {
     char *end;
     errno = 0;
     *integer = strtoll(line->start, &end, 10);
-    if (end > line->start && *end == '.') /* as a script that holds it in a float writes it */
-        end += 1 + strspn(end + 1, "0");
+    if (end > line->start && *end && strchr(".eE", *end)) { /* as a script writes a float */
+        double number = strtod(line->start, &end);
+        if (!(fabs(number) < 0x1p63) || number != floor(number))
+            return false;
+        *integer = (int64_t)number;
+    }
     return !errno && take_until(line, end);
 }
 

@@ -7,7 +7,6 @@
 enum { MV_LUT_ENTRIES = 256 };
 
 typedef struct {
-    const char *path;
     char *text;                        /* in UTF-8; NULL for MRIcron's binary .lut */
     uint8_t planes[3][MV_LUT_ENTRIES]; /* of that: red, green, blue */
 } mv_import_file;

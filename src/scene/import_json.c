@@ -21,9 +21,7 @@ cJSON *mv_import_parse_json(const mv_import_file *file, mv_error *error) {
     char *before = visible_before(file->text, last);
     if (*last == ']' && *before == ',')
         *before = ' ';
-    cJSON *root = cJSON_ParseWithOpts(file->text, NULL, true);
-    /* The reader of scenes allows comments, and says what is wrong with anything else. */
-    return root ? root : mv_json_read_file(file->path, error);
+    return mv_json_parse(file->text, strlen(file->text), error);
 }
 
 mv_json mv_import_member(const mv_json *object, const char *key) {

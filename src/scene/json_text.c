@@ -12,6 +12,9 @@
 
 enum { LARGEST_TEXT = 64 << 20, DEEPEST_NESTING = 64, SHOWN_BEFORE = 60, SHOWN_AFTER = 30 };
 
+/* A parsed value takes forty times the room of the shortest text for one. */
+enum { MOST_VALUES = 1 << 23, MOST_LISTED_OBJECTS = 1 << 16 };
+
 /* With the mark that ends a DOS file. */
 #define SPACES " \t\r\n\x1a"
 
@@ -67,31 +70,59 @@ static char *string_end(char *quote) {
     return c;
 }
 
-/* Turns comments into spaces, so that all else keeps its line and column. Catches on the way what
- * cJSON would report far from its cause. */
-static bool blank_comments(passage text, mv_error *error) {
-    int depth = 0;
-    for (char *c = text.start; *c; c++) {
-        char *end = NULL;
+/* How large the tree will be, as far as the text has been scanned. */
+typedef struct {
+    int depth;
+    size_t values, objects[DEEPEST_NESTING + 1]; /* in the list that is open at each depth */
+} tally;
+
+/* Counts a bracket or a comma, and says which limit that breaks, if any. */
+static const char *count_mark(tally *tree, char mark) {
+    if (mark == ']' || mark == '}') {
+        tree->depth -= tree->depth > 0;
+        return NULL;
+    }
+    if (++tree->values > MOST_VALUES)
+        return "the text has more than the limit of 8388608 values";
+    if (mark == ',')
+        return NULL;
+    if (mark == '{' && ++tree->objects[tree->depth] > MOST_LISTED_OBJECTS)
+        return "a list has more than the limit of 65536 volumes or other objects";
+    if (tree->depth == DEEPEST_NESTING)
+        return "lists and objects are nested too deeply: the limit is 64";
+    tree->objects[++tree->depth] = 0;
+    return NULL;
+}
+
+/* Turns the comment at `start`, if that is one, into spaces, so that all else keeps its line and
+ * column. False if it is not closed. */
+static bool blank_comment(char *start) {
+    char *end = start[1] == '/'   ? start + strcspn(start, "\r\n")
+                : start[1] == '*' ? strstr(start + 2, "*/")
+                                  : start;
+    if (!end)
+        return false;
+    for (end += start[1] == '*' ? 2 : 0; start < end; start++)
+        *start = (char)(is_line_end(*start) ? *start : ' ');
+    return true;
+}
+
+/* Blanks the comments. Catches on the way what cJSON would report far from its cause, or only
+ * after it has taken the memory. */
+static bool scan(passage text, mv_error *error) {
+    tally tree = {0};
+    for (char *c = text.start; (c = strpbrk(c, "\"/,[]{}")); c++) {
+        const char *start = c, *cause;
         if (*c == '"') {
-            char *quote = c;
-            c = string_end(quote);
-            if (*c != '"')
-                return fail_at(text, quote, "this string is not closed on its line", error);
-        } else if (starts_with(c, "//")) {
-            end = c + strcspn(c, "\r\n");
-        } else if (starts_with(c, "/*")) {
-            end = strstr(c + 2, "*/");
-            if (!end)
-                return fail_at(text, c, "this comment is not closed", error);
-            end += 2;
-        } else if (strchr("[{", *c) && ++depth > DEEPEST_NESTING) {
-            return fail_at(text, c, "lists and objects are nested too deeply", error);
-        } else if (strchr("]}", *c)) {
-            depth--;
+            c = string_end(c);
+            cause = *c == '"' ? NULL : "this string is not closed on its line";
+        } else if (*c == '/') {
+            cause = blank_comment(c) ? NULL : "this comment is not closed";
+        } else {
+            cause = count_mark(&tree, *c);
         }
-        for (char *blank = c; end && blank < end; blank++)
-            *blank = (char)(is_line_end(*blank) ? *blank : ' ');
+        if (cause)
+            return fail_at(text, start, cause, error);
     }
     return true;
 }
@@ -118,6 +149,8 @@ static bool explain_syntax(passage text, const char *at, mv_error *error) {
         cause = "a backslash in a string must be doubled; paths can use / instead";
     else if (*at == '\'' || starts_with(at, "\u201c") || starts_with(at, "\u201d"))
         cause = "strings need straight double quotes";
+    else if (starts_with(at, "\u00a0"))
+        cause = "this is a no-break space, as from a web page; type a plain one";
     else if (*at == '#')
         cause = "a colour needs double quotes, and a comment starts with //";
     else if (at == text.start || strchr(",:[{", *before))
@@ -133,14 +166,15 @@ static bool parse(passage text, size_t size, cJSON **root, mv_error *error) {
         return mv_fail(error, "is binary data, not a JSON scene");
     if (starts_with(text.start, "\ufeff"))
         text.start += 3;
-    if (!blank_comments(text, error))
+    if (!scan(text, error))
         return false;
     if (!text.start[strspn(text.start, SPACES)])
         return true;
     const char *end = text.start;
+    errno = 0; /* cJSON has no other way to tell memory from syntax */
     *root = cJSON_ParseWithOpts(text.start, &end, false);
     if (!*root)
-        return explain_syntax(text, end, error);
+        return errno == ENOMEM ? mv_fail_memory(error, 0) : explain_syntax(text, end, error);
     end += strspn(end, SPACES);
     if (!*end)
         return true;
@@ -149,14 +183,19 @@ static bool parse(passage text, size_t size, cJSON **root, mv_error *error) {
     return fail_at(text, end, "there is more text after the last bracket", error);
 }
 
+cJSON *mv_json_parse(char *text, size_t size, mv_error *error) {
+    cJSON *root;
+    if (parse((passage){text, 1}, size, &root, error) && !root)
+        mv_error_set(error, MV_BAD_INPUT, "is empty");
+    return root;
+}
+
 cJSON *mv_json_read_file(const char *path, mv_error *error) {
     mv_buffer text;
     if (!mv_buffer_read(&text, path, LARGEST_TEXT, error))
         return NULL;
-    cJSON *root = NULL;
-    if ((!mv_is_utf16((mv_bytes){text.bytes, text.size}) || mv_decode_utf16(&text, error)) &&
-        parse((passage){(char *)text.bytes, 1}, text.size, &root, error) && !root)
-        mv_error_set(error, MV_BAD_INPUT, "is empty");
+    bool ok = !mv_is_utf16((mv_bytes){text.bytes, text.size}) || mv_decode_utf16(&text, error);
+    cJSON *root = ok ? mv_json_parse((char *)text.bytes, text.size, error) : NULL;
     mv_buffer_release(&text);
     return root;
 }

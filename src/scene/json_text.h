@@ -11,6 +11,9 @@
  * its line and column, the cause, and the line itself. */
 cJSON *mv_json_read_file(const char *path, mv_error *error);
 
+/* The same for UTF-8 in memory, followed by a NUL. Its comments are overwritten. */
+cJSON *mv_json_parse(char *text, size_t size, mv_error *error);
+
 /* JSON Lines: a value on each line, read as it arrives. */
 typedef struct {
     size_t number;   /* of the last line read, from 1 */

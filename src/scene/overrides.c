@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-enum { MOST_PARTS = 16 };
+enum { MOST_PARTS = 16, MOST_PATHS = 1 << 16 };
 
 static bool fail_memory(mv_error *error) {
     return mv_fail_machine(error, "out of memory while changing the scene");
@@ -20,8 +20,9 @@ bool mv_overrides_add(cJSON **values, const char *assignment, mv_error *error) {
                        assignment);
     if (!*values)
         *values = cJSON_CreateObject();
+    errno = 0;
     cJSON *value = cJSON_ParseWithOpts(sign + 1, NULL, true);
-    if (!value)
+    if (!value && errno != ENOMEM)
         value = cJSON_CreateString(sign + 1);
     char *path = mv_format(error, "%.*s", (int)(sign - assignment), assignment);
     bool ok = cJSON_AddItemToObject(*values, path, value) || fail_memory(error);
@@ -86,12 +87,12 @@ static bool find(const cJSON *parent, const char *path, step *found, mv_error *e
         return find_by_name(parent, path, found, error);
     found->length = strcspn(path, ".");
     if (cJSON_IsArray(parent)) {
-        long index = strtol(path, NULL, 10), count = cJSON_GetArraySize(parent);
-        if (index > count)
-            return mv_fail(error, "there is no item %.*s in a list of %ld; they count from 0",
-                           (int)found->length, path, count);
-        found->item = cJSON_GetArrayItem(parent, (int)index);
-        return true;
+        long index = strtol(path, NULL, 10), passed = 0;
+        for (found->item = parent->child; found->item && passed < index; passed++)
+            found->item = found->item->next;
+        return passed == index ||
+               mv_fail(error, "there is no item %.*s in a list of %ld; they count from 0",
+                       (int)found->length, path, passed);
     }
     for (cJSON *item = parent->child; item && !found->item; item = item->next)
         if (strlen(item->string) == found->length && starts_with_part(path, item->string))
@@ -207,11 +208,18 @@ static bool share_folder(const char *a, const char *b) {
     return folder_length(a) == folder_length(b) && strncmp(a, b, folder_length(a)) == 0;
 }
 
+bool mv_check_path_count(const cJSON *paths, mv_error *error) {
+    return cJSON_GetArraySize(paths) <= MOST_PATHS ||
+           mv_fail(error, "this has more than the limit of %d paths", MOST_PATHS);
+}
+
 bool mv_overrides_apply(const mv_overrides *overrides, cJSON *tree, const char *path,
                         mv_error *error) {
     /* Reading it will say what is wrong with anything else. */
     if (!overrides->values || !cJSON_IsObject(tree))
         return true;
+    if (!mv_check_path_count(overrides->values, error))
+        return mv_context(error, "%s", overrides->label);
     for (const cJSON *item = overrides->values->child; item; item = item->next) {
         cJSON *value = cJSON_Duplicate(item, true);
         if (value && !share_folder(overrides->origin, path) &&

@@ -22,6 +22,9 @@ bool mv_overrides_add(cJSON **values, const char *assignment, mv_error *error);
 bool mv_overrides_apply(const mv_overrides *overrides, cJSON *tree, const char *path,
                         mv_error *error);
 
+/* Each path of an object of them is sought in the tree, so there is a limit. */
+bool mv_check_path_count(const cJSON *paths, mv_error *error);
+
 /* One change. It takes `value` over, even if it fails; NULL is an allocation that failed. */
 bool mv_override(cJSON *tree, const char *path, cJSON *value, mv_error *error);
 

@@ -12,9 +12,12 @@
 
 enum {
     DEFLATE_BEST_RATIO = 1032,
+    BZIP2_BEST_RATIO = 1 << 21, /* a block holds 46 MB at the most, in over 22 bytes */
     USUAL_BEST_RATIO = 16,
     WORTH_A_THREAD = 4 << 20,
     MOST_EXTRA_BYTES = 64 << 20, /* beyond twice what the header accounts for */
+    MOST_INFLATED_IN_VAIN = 64 << 20,
+    MOST_UNZIPPED_IN_VAIN = 4 << 20, /* by bzip2, which is slower */
     ANY_ZLIB_HEADER = 32 + MAX_WBITS,
 };
 
@@ -32,15 +35,35 @@ static bool is_bzip2(mv_bytes stream) {
     return stream.size >= 3 && memcmp(stream.bytes, "BZh", 3) == 0;
 }
 
+/* Room for zlib's window of 32 KiB and its state, so that it cannot run out of memory. */
+typedef struct {
+    _Alignas(64) uint8_t bytes[64 << 10];
+    size_t used;
+} workspace;
+
+static void *take_room(void *context, unsigned count, unsigned item_bytes) {
+    workspace *room = context;
+    size_t start = room->used;
+    room->used += mv_round_up((size_t)count * item_bytes, 64);
+    return room->used <= sizeof room->bytes ? room->bytes + start : NULL;
+}
+
+static void leave_room(void *context, void *bytes) {
+    (void)context;
+    (void)bytes;
+}
+
 /* libdeflate is the faster, but needs room for a whole member and tells nothing about a broken
- * one. So zlib reads the start of a stream, or with `goes_on` counts what all of it holds. */
-static size_t inflate_slowly(mv_bytes stream, uint8_t *out, size_t capacity, bool goes_on,
+ * one. So zlib reads about `most` bytes of a stream, going round `out` if that is smaller. */
+static size_t inflate_slowly(mv_bytes stream, uint8_t *out, size_t capacity, size_t most,
                              const char **fault) {
-    z_stream z = {.next_in = stream.bytes};
+    workspace room;
+    room.used = 0;
+    z_stream z = {.next_in = stream.bytes, .zalloc = take_room, .zfree = leave_room, &room};
     size_t total = 0;
     int status = inflateInit2(&z, ANY_ZLIB_HEADER);
-    while (status == Z_OK && (goes_on || total < capacity)) {
-        size_t filled = goes_on ? 0 : total;
+    while (status == Z_OK && total < most) {
+        size_t filled = total % capacity;
         z.next_out = out + filled;
         z.avail_out = (unsigned)(capacity - filled);
         z.avail_in = at_most_uint(stream.size);
@@ -50,7 +73,7 @@ static size_t inflate_slowly(mv_bytes stream, uint8_t *out, size_t capacity, boo
         if (status == Z_STREAM_END && mv_is_gzip(stream))
             status = inflateReset(&z);
     }
-    *fault = status == Z_STREAM_END                             ? NULL
+    *fault = status == Z_STREAM_END || status == Z_OK           ? NULL
              : status == Z_BUF_ERROR                            ? "is cut short"
              : z.msg && strstr(z.msg, "incorrect header check") ? "is neither gzip nor zlib"
              : z.msg && strstr(z.msg, "check")                  ? "fails its checksum"
@@ -61,7 +84,7 @@ static size_t inflate_slowly(mv_bytes stream, uint8_t *out, size_t capacity, boo
 
 size_t mv_inflate_start(mv_bytes stream, uint8_t *out, size_t capacity) {
     const char *fault;
-    return inflate_slowly(stream, out, capacity, false, &fault);
+    return inflate_slowly(stream, out, capacity, capacity, &fault);
 }
 
 static outcome decode_deflate(mv_bytes stream, mv_buffer *out, size_t *total) {
@@ -130,55 +153,73 @@ static bool share_attempt(void *context, size_t task, int worker, mv_error *erro
     return true;
 }
 
+/* Leaves *out empty unless the stream is decoded and holds enough. */
+static bool try_room(attempt *job, size_t room, int threads, mv_error *error) {
+    if (!mv_buffer_create(job->out, room, error))
+        return false;
+    job->total = 0;
+    mv_parallel_for(threads, threads > 1 && job->needed > WORTH_A_THREAD ? 2 : 1, share_attempt,
+                    job, error);
+    job->out->size = job->total;
+    if (job->result != DECODED || job->total < job->needed)
+        mv_buffer_release(job->out);
+    return true;
+}
+
 static bool fail_stream(const char *fault, size_t needed, size_t found, mv_error *error) {
     return mv_fail(error, "the compressed data %s: expected %zu bytes, found %zu", fault, needed,
                    found);
 }
 
-/* Always false. It leaves the error as it is if the stream is whole and holds enough. */
-static bool explain_deflate(mv_bytes stream, size_t needed, mv_error *error) {
+/* Always false. It leaves the error as it is if nothing is wrong within `most` bytes. */
+static bool explain_deflate(const attempt *job, size_t most, mv_error *error) {
     uint8_t discarded[1 << 15];
     const char *fault;
-    size_t found = inflate_slowly(stream, discarded, sizeof discarded, true, &fault);
-    if (fault || found < needed)
-        fail_stream(fault ? fault : "holds too little", needed, found, error);
+    size_t found = inflate_slowly(job->stream, discarded, sizeof discarded, most, &fault);
+    if (fault || (found < most && found < job->needed))
+        fail_stream(fault ? fault : "holds too little", job->needed, found, error);
+    return false;
+}
+
+static bool explain_result(const attempt *job, mv_error *error) {
+    if (job->result == NO_MEMORY)
+        return mv_fail_memory(error, 1 << 20);
+    if (job->result == NO_ROOM)
+        return mv_fail(error, "the compressed data holds far more than the %zu bytes expected",
+                       job->needed);
+    if (job->result == DECODED)
+        return fail_stream("holds too little", job->needed, job->total, error);
+    fail_stream("is cut short or damaged", job->needed, job->total, error);
+    return job->encoding == MV_DEFLATE && explain_deflate(job, SIZE_MAX, error);
+}
+
+/* The header asks for what cannot be had. A short look may find that it, or the stream, is at
+ * fault; otherwise the error stays. Always false. */
+static bool explain_refusal(attempt *job, mv_error *error) {
+    if (job->encoding == MV_DEFLATE)
+        return explain_deflate(job, MOST_INFLATED_IN_VAIN, error);
+    mv_error ignored;
+    if (job->needed > MOST_UNZIPPED_IN_VAIN && try_room(job, MOST_UNZIPPED_IN_VAIN, 1, &ignored) &&
+        job->result != NO_ROOM)
+        explain_result(job, error);
     return false;
 }
 
 bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, int threads,
                    mv_buffer *out, mv_error *error) {
-    bool is_deflate = encoding == MV_DEFLATE;
-    if (is_deflate && needed / DEFLATE_BEST_RATIO > stream.size + 1)
-        return explain_deflate(stream, needed, error);
-    /* Room that is not written costs nothing. bzip2 has no useful best ratio to check a header
-     * against, so there the room grows only as the stream fills it. */
-    size_t most = 2 * needed + MOST_EXTRA_BYTES;
-    size_t room = is_deflate ? needed + (1 << 16) : 256 * stream.size + (1 << 16), total;
-    outcome result;
-    for (;; room *= 8) {
-        room = room < most ? room : most;
-        /* Data seldom shrinks that well: the header, not the memory, may be at fault. */
-        if (!mv_buffer_create(out, room, error))
-            return is_deflate && needed / USUAL_BEST_RATIO > stream.size &&
-                   explain_deflate(stream, needed, error);
-        attempt job = {encoding, stream, out, .needed = needed};
-        mv_parallel_for(threads, threads > 1 && needed > WORTH_A_THREAD ? 2 : 1, share_attempt,
-                        &job, error);
-        result = job.result;
-        out->size = total = job.total;
-        if (result == DECODED && total >= needed)
-            return true;
-        mv_buffer_release(out);
-        if (result != NO_ROOM || room == most)
-            break;
+    attempt job = {encoding, stream, out, .needed = needed};
+    size_t best_ratio = encoding == MV_DEFLATE ? DEFLATE_BEST_RATIO : BZIP2_BEST_RATIO;
+    if (needed / best_ratio > stream.size + 1) {
+        mv_error_set(error, MV_BAD_INPUT,
+                     "the compressed data holds too little: expected %zu bytes, which its %zu "
+                     "cannot hold",
+                     needed, stream.size);
+        return explain_refusal(&job, error);
     }
-    if (result == NO_MEMORY)
-        return mv_fail_memory(error, 1 << 20);
-    if (result == NO_ROOM)
-        return mv_fail(error, "the compressed data holds far more than the %zu bytes expected",
-                       needed);
-    if (result == DECODED)
-        return fail_stream("holds too little", needed, total, error);
-    fail_stream("is cut short or damaged", needed, total, error);
-    return is_deflate && explain_deflate(stream, needed, error);
+    /* Room that is not written costs nothing. */
+    if (!try_room(&job, needed + (1 << 16), threads, error))
+        return explain_refusal(&job, error);
+    if (job.result == NO_ROOM && !try_room(&job, 2 * needed + MOST_EXTRA_BYTES, threads, error))
+        return false;
+    return out->reserved || explain_result(&job, error);
 }

@@ -9,8 +9,10 @@
 
 static bool same_letters(const char *a, const char *b) {
     for (;; a++, b++) {
-        a += strspn(a, " \t");
-        b += strspn(b, " \t");
+        while (isblank((unsigned char)*a))
+            a++;
+        while (isblank((unsigned char)*b))
+            b++;
         if (!*a || tolower((unsigned char)*a) != tolower((unsigned char)*b))
             return *a == *b;
     }

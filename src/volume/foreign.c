@@ -6,6 +6,7 @@
 
 #define MAGIC(text) text, sizeof(text) - 1
 #define BIO_FORMATS "bfconvert IN OUT.ome.tif"
+#define TO_UTF8 "iconv -f UTF-16 -t UTF-8 IN > OUT"
 #define SIMPLE_ITK                                                                                 \
     "python3 -c \"import SimpleITK as s; s.WriteImage(s.ReadImage('IN'), 'OUT.nrrd')\""
 #define FROM_ARRAY(load)                                                                           \
@@ -43,6 +44,8 @@ static const struct {
     {"Nikon ND2", 0, MAGIC("\xda\xce\xbe\x0a"), ".nd2", BIO_FORMATS},
     {"PNG", 0, MAGIC("\x89PNG"), NULL, "convert SLICES*.png OUT.tif"},
     {"JPEG", 0, MAGIC("\xff\xd8\xff"), NULL, "convert SLICES*.jpg OUT.tif"},
+    {"a header in UTF-16", 0, MAGIC("\xff\xfeN\0"), NULL, TO_UTF8}, /* NRRD, NDims */
+    {"a header in UTF-16", 0, MAGIC("\xff\xfeO\0"), NULL, TO_UTF8}, /* ObjectType */
     {"a zip archive", 0, MAGIC("PK\3\4"), NULL, "unzip IN"},
     {"a Git LFS pointer", 0, MAGIC("version https://git-lfs"), NULL, "git lfs pull"},
 };

@@ -2,11 +2,15 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
 
 #define MOST_BYTES 0x1p56
+
+/* A short pattern can stand for many long names. */
+enum { MOST_NAME_BYTES = 64 << 20 };
 
 bool mv_header_add_axis(mv_header *header, int64_t size, mv_axis_role role, mv_error *error) {
     if (size < 1 || (role == MV_AXIS_SPACE && size > MV_MAX_SIDE))
@@ -21,13 +25,19 @@ bool mv_header_add_axis(mv_header *header, int64_t size, mv_axis_role role, mv_e
 bool mv_header_add_file(mv_header *header, const char *header_path, const char *name,
                         mv_error *error) {
     mv_payload *payload = &header->payload;
+    if (payload->file_count == MV_MAX_SIDE || payload->name_bytes > MOST_NAME_BYTES)
+        return mv_fail(error,
+                       "it names more than the limit of %d data files, or of %d MiB of paths",
+                       MV_MAX_SIDE, MOST_NAME_BYTES >> 20);
     if (!mv_reserve(&payload->files, &payload->file_capacity, payload->file_count + 1,
                     sizeof *payload->files, error))
         return false;
     char *path = mv_path_beside(header_path, name, error);
-    if (path)
-        payload->files[payload->file_count++] = path;
-    return path != NULL;
+    if (!path)
+        return false;
+    payload->files[payload->file_count++] = path;
+    payload->name_bytes += strlen(path);
+    return true;
 }
 
 void mv_header_scale_world(mv_header *header, mv_vec factors) {
@@ -84,6 +94,7 @@ void mv_header_release(mv_header *header) {
     for (size_t i = 0; i < header->payload.file_count; i++)
         free(header->payload.files[i]);
     free(header->payload.files);
+    free(header->payload.pages);
     for (size_t i = 0; i < header->segment_count; i++)
         free(header->segments[i].name);
     free(header->segments);

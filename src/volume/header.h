@@ -21,13 +21,15 @@ typedef enum { MV_PLAIN, MV_DEFLATE, MV_BZIP2, MV_ASCII, MV_HEX } mv_encoding;
 /* Where the voxels are, in the order in which the steps apply. */
 typedef struct {
     char **files; /* each holds an equal share; with none, the header's own file holds all */
-    size_t file_count, file_capacity;
+    size_t file_count, file_capacity, name_bytes;
     size_t start; /* bytes to pass over first in each file */
     size_t line_skip;
     mv_encoding encoding;
     size_t byte_skip; /* after decompression */
     bool is_excerpt;  /* the header means to pick a part of what is there */
     bool is_at_end;   /* instead of byte_skip: the voxels are the last bytes */
+    uint64_t *pages;  /* of a TIFF, or a series' first: the offsets of its directories */
+    size_t page_count;
 } mv_payload;
 
 typedef struct {

@@ -165,8 +165,7 @@ static bool read_header(const mv_probe *file, mv_header *header, mv_error *error
               read_placement(fields, (int)count, header, error) &&
               read_storage(fields, header, error) &&
               read_data_file(file->path, &fields[DATA_FILE], &lines, header, error);
-    mv_lines_close(&lines);
-    return ok;
+    return mv_lines_close(&lines, error) && ok;
 }
 
 const mv_format_reader mv_metaimage_reader = {"MetaImage", recognises, read_header,

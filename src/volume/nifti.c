@@ -192,11 +192,12 @@ static bool read_label_text(const mv_probe *file, size_t start, mv_header *heade
     char *text = header->label_text = mv_alloc(end + 1, 1, error);
     if (!text)
         return false;
+    size_t found = end < file->whole.size ? end : file->whole.size;
     if (file->is_gzip)
-        mv_inflate_start(file->whole, (uint8_t *)text, end);
+        found = mv_inflate_start(file->whole, (uint8_t *)text, end);
     else
-        memcpy(text, file->whole.bytes, end < file->whole.size ? end : file->whole.size);
-    memmove(text, text + start, end + 1 - start);
+        memcpy(text, file->whole.bytes, found);
+    memmove(text, text + start, found > start ? found + 1 - start : 1);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* NRRD, attached or detached: the header's lines, and what they say about the stored bytes. */
 #include "volume/nrrd.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -123,6 +124,24 @@ static bool take_field(char *line, int number, mv_field *fields, mv_segmentation
     return true;
 }
 
+/* Somebody may have typed a blank line amid the header, and no data starts as a field does. */
+static bool is_field_ahead(const mv_lines *lines) {
+    enum { FURTHEST = 512 };
+    char ahead[FURTHEST] = "", *at = ahead;
+    mv_bytes rest = mv_bytes_after(lines->file, lines->offset);
+    memcpy(ahead, rest.bytes, rest.size < FURTHEST ? rest.size : FURTHEST - 1);
+    while (*(at += strspn(at, " \t\r\n")) == '#')
+        at += strcspn(at, "\r\n");
+    char *colon = at;
+    while (isalnum((unsigned char)*colon) || *colon == ' ' || *colon == '_')
+        colon++;
+    if (*colon != ':')
+        return false;
+    *colon = '\0';
+    return mv_spelling_find(MV_NAMES(field_names), at) ||
+           (colon[1] == '=' && strncasecmp(at, "Segment", strlen("Segment")) == 0);
+}
+
 static bool collect_fields(const char *path, mv_lines *lines, mv_field *fields,
                            mv_segmentation *pairs, mv_header *header, mv_error *error) {
     char *line = mv_lines_next(lines);
@@ -135,7 +154,9 @@ static bool collect_fields(const char *path, mv_lines *lines, mv_field *fields,
     const mv_field *data_file = &fields[NRRD_DATA_FILE];
     while ((line = mv_lines_next(lines))) {
         /* A blank line ends the header only where the data can follow it. */
-        if (!*line && !data_file->text && !mv_ends_with(path, ".nhdr"))
+        bool has_skip = fields[NRRD_LINE_SKIP].text || fields[NRRD_BYTE_SKIP].text;
+        if (!*line && !data_file->text && !mv_ends_with(path, ".nhdr") &&
+            (has_skip || !is_field_ahead(lines)))
             break;
         if (!*line || *line == '#')
             continue;
@@ -208,8 +229,7 @@ static bool read_header(const mv_probe *file, mv_header *header, mv_error *error
     else
         header->payload.start = lines.offset;
     free(pairs.segments);
-    mv_lines_close(&lines);
-    return ok;
+    return mv_lines_close(&lines, error) && ok;
 }
 
 const mv_format_reader mv_nrrd_reader = {"NRRD", recognises, read_header, mv_payload_load};

@@ -30,11 +30,37 @@ static bool check_surplus(const mv_header *header, size_t bytes, size_t surplus,
     return true;
 }
 
+/* Whether each line feed has a return before it, and those returns are just what is too much. A
+ * line end after the last voxel would make that a matter of chance. */
+static bool has_converted_line_ends(mv_bytes stored, size_t bytes) {
+    const uint8_t *end = stored.bytes + stored.size;
+    size_t count = 0;
+    for (const uint8_t *at = stored.bytes; (at = memchr(at, '\n', (size_t)(end - at)));
+         at++, count++)
+        if (at == stored.bytes || at[-1] != '\r')
+            return false;
+    return count == stored.size - bytes && end[-1] != '\n';
+}
+
+/* Passes over blank lines between a text header and its data, where they cannot be voxels. */
+static mv_bytes after_blank_lines(const mv_payload *payload, mv_bytes rest, size_t bytes) {
+    if (!payload->start || payload->is_excerpt || payload->line_skip || !rest.size)
+        return rest;
+    size_t blank = strspn((const char *)rest.bytes, "\r\n");
+    if (payload->encoding != MV_PLAIN)
+        return mv_bytes_after(rest, blank);
+    bool fills_the_gap = rest.size > bytes && rest.size - bytes <= blank;
+    return fills_the_gap && rest.bytes[rest.size - 1] != '\n'
+               ? mv_bytes_after(rest, rest.size - bytes)
+               : rest;
+}
+
 /* Finds `bytes` of voxels in a mapped file, in place or in `decoded`. */
 static bool decode(const mv_header *header, const mv_buffer *file, size_t bytes, int threads,
                    mv_buffer *decoded, const uint8_t **first, mv_error *error) {
     const mv_payload *payload = &header->payload;
     mv_bytes rest = mv_bytes_after((mv_bytes){file->bytes, file->size}, payload->start);
+    rest = after_blank_lines(payload, rest, bytes);
     if (!skip_lines(&rest, payload->line_skip, error))
         return false;
     if (payload->encoding == MV_ASCII || payload->encoding == MV_HEX) {
@@ -54,6 +80,10 @@ static bool decode(const mv_header *header, const mv_buffer *file, size_t bytes,
             return mv_fail(error, "too short: expected %zu bytes, found %zu", bytes, file->size);
         return mv_fail(error, "too short: expected %zu bytes (%zu of voxels after %zu), found %zu",
                        before + bytes, bytes, before, file->size);
+    } else if (rest.size > needed && !payload->is_excerpt && !payload->byte_skip &&
+               has_converted_line_ends(rest, bytes)) {
+        return mv_fail(error, "an editor or Git has turned each byte 10 among its voxels into "
+                              "Windows' line end; get the file again, as binary");
     }
     *first = rest.bytes + (payload->is_at_end ? rest.size - bytes : payload->byte_skip);
     if (check_surplus(header, bytes, rest.size - needed, error))

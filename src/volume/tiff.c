@@ -18,7 +18,11 @@ static bool recognises(const mv_probe *file) {
     return false;
 }
 
-static bool describe(const mv_tiff_file *file, size_t *pages, mv_header *header, mv_error *error) {
+/* The header takes the list of pages over. */
+static bool describe(mv_tiff_file *file, mv_header *header, mv_error *error) {
+    header->payload.pages = file->pages;
+    header->payload.page_count = file->page_count;
+    file->pages = NULL;
     const mv_tiff_shape *shape = &file->shape;
     uint16_t photometric = PHOTOMETRIC_MINISBLACK;
     TIFFGetField(file->tiff, TIFFTAG_PHOTOMETRIC, &photometric);
@@ -32,14 +36,12 @@ static bool describe(const mv_tiff_file *file, size_t *pages, mv_header *header,
            mv_header_add_axis(header, shape->height, MV_AXIS_SPACE, error) &&
            mv_header_add_axis(header, shape->is_planar ? shape->samples : 1, MV_AXIS_CHANNEL,
                               error) &&
-           mv_tiff_read_stack(file, pages, header, error);
+           mv_tiff_read_stack(file, header, error);
 }
 
 static bool read_header(const mv_probe *probe, mv_header *header, mv_error *error) {
     mv_tiff_file file;
-    bool ok = mv_tiff_open(&file, probe->path, true, error);
-    size_t pages = file.page_count;
-    ok = ok && describe(&file, &pages, header, error);
+    bool ok = mv_tiff_open(&file, probe->path, true, error) && describe(&file, header, error);
     header->big_endian = ok && TIFFIsBigEndian(file.tiff);
     header->payload.is_excerpt = true;
     header->payload.byte_skip = file.plain_start;
@@ -50,17 +52,17 @@ static bool read_header(const mv_probe *probe, mv_header *header, mv_error *erro
 typedef struct {
     const mv_header *header;
     const char *path;
-    const mv_tiff_file *first;
+    mv_tiff_shape shape;
     mv_tiff_file *handles; /* one for each worker, since libtiff's are not to be shared */
     uint8_t *out;
 } decoding;
 
 static bool decode_page(void *context, size_t page, int worker, mv_error *error) {
     const decoding *job = context;
-    const mv_tiff_shape *shape = &job->first->shape;
+    const mv_tiff_shape *shape = &job->shape;
     mv_tiff_file *own = &job->handles[worker];
     return ((own->tiff || mv_tiff_open(own, job->path, false, error)) &&
-            mv_tiff_read_page(own->tiff, job->first->pages[page], shape,
+            mv_tiff_read_page(own, job->header->payload.pages[page], shape,
                               job->out + page * mv_tiff_page_bytes(shape), error)) ||
            mv_context(error, "page %zu", page + 1);
 }
@@ -69,14 +71,14 @@ static bool decode_slice(void *context, size_t index, int worker, mv_error *erro
     (void)worker;
     const decoding *job = context;
     const char *path = job->header->payload.files[index];
-    size_t pages = job->first->page_count, page_bytes = mv_tiff_page_bytes(&job->first->shape);
+    size_t pages = job->header->payload.page_count, page_bytes = mv_tiff_page_bytes(&job->shape);
     mv_tiff_file file;
     bool ok = mv_tiff_open(&file, path, true, error) &&
-              mv_tiff_same_shape(&job->first->shape, &file.shape, error) &&
+              mv_tiff_same_shape(&job->shape, &file.shape, error) &&
               (file.page_count == pages ||
                mv_fail(error, "it has %zu pages, and the first has %zu", file.page_count, pages));
     for (size_t page = 0; ok && page < pages; page++)
-        ok = mv_tiff_read_page(file.tiff, file.pages[page], &file.shape,
+        ok = mv_tiff_read_page(&file, file.pages[page], &file.shape,
                                job->out + (index * pages + page) * page_bytes, error);
     mv_tiff_close(&file);
     return ok || mv_context(error, "%s", path);
@@ -86,21 +88,23 @@ static bool load(const mv_header *header, const char *path, int threads, mv_voxe
                  mv_error *error) {
     if (header->payload.byte_skip)
         return mv_payload_load(header, path, threads, voxels, error);
-    size_t files = header->payload.file_count, bytes = mv_header_bytes(header);
-    mv_tiff_file first = {0};
-    decoding job = {header, path, &first, mv_alloc((size_t)threads, sizeof first, error), NULL};
-    bool ok = job.handles &&
-              mv_tiff_open(&first, files ? header->payload.files[0] : path, true, error) &&
-              (mv_tiff_page_bytes(&first.shape) * first.page_count * (files ? files : 1) == bytes ||
-               mv_fail(error, "its pages do not add up to the size that its description gives")) &&
-              mv_buffer_create(&voxels->buffer, bytes, error);
+    size_t files = header->payload.file_count, pages = header->payload.page_count;
+    size_t bytes = mv_header_bytes(header);
+    decoding job = {header, path, .handles = mv_alloc((size_t)threads, sizeof *job.handles, error)};
+    if (!job.handles)
+        return false;
+    bool ok = mv_tiff_open(job.handles, files ? header->payload.files[0] : path, false, error);
+    job.shape = job.handles->shape;
+    ok = ok &&
+         (mv_tiff_page_bytes(&job.shape) * pages * (files ? files : 1) == bytes ||
+          mv_fail(error, "its pages do not add up to the size that its description gives")) &&
+         mv_buffer_create(&voxels->buffer, bytes, error);
     voxels->first = job.out = voxels->buffer.bytes;
-    ok = ok && mv_parallel_for(threads, files ? files : first.page_count,
-                               files ? decode_slice : decode_page, &job, error);
-    for (int i = 0; job.handles && i < threads; i++)
+    ok = ok && mv_parallel_for(threads, files ? files : pages, files ? decode_slice : decode_page,
+                               &job, error);
+    for (int i = 0; i < threads; i++)
         mv_tiff_close(&job.handles[i]);
     free(job.handles);
-    mv_tiff_close(&first);
     return ok;
 }
 
@@ -163,9 +167,8 @@ bool mv_tiff_series_header(const char *folder, mv_header *header, char **other, 
     if (!files)
         return mv_fail(error, "a folder is read as a series of slices, but has no .tif files");
     mv_tiff_file first;
-    bool ok = mv_tiff_open(&first, header->payload.files[0], true, error);
-    size_t pages = first.page_count;
-    ok = ok && describe(&first, &pages, header, error);
+    bool ok = mv_tiff_open(&first, header->payload.files[0], true, error) &&
+              describe(&first, header, error);
     mv_tiff_close(&first);
     if (!ok)
         return mv_context(error, "%s", header->payload.files[0]);

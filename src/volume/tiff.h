@@ -34,12 +34,11 @@ size_t mv_tiff_page_bytes(const mv_tiff_shape *shape);
 bool mv_tiff_same_shape(const mv_tiff_shape *a, const mv_tiff_shape *b, mv_error *error);
 
 /* Decodes the page whose directory is at `offset`, which must have this shape. */
-bool mv_tiff_read_page(TIFF *tiff, uint64_t offset, const mv_tiff_shape *shape, uint8_t *out,
-                       mv_error *error);
+bool mv_tiff_read_page(mv_tiff_file *file, uint64_t offset, const mv_tiff_shape *shape,
+                       uint8_t *out, mv_error *error);
 
 /* Appends the axes that the pages run through, and sets the placement and the values' scale, from
- * the first page's description. *pages rises if that tells of planes without a directory. */
-bool mv_tiff_read_stack(const mv_tiff_file *file, size_t *pages, mv_header *header,
-                        mv_error *error);
+ * the first page's description, which may tell of planes without a directory. */
+bool mv_tiff_read_stack(const mv_tiff_file *file, mv_header *header, mv_error *error);
 
 #endif

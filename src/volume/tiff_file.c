@@ -1,5 +1,7 @@
 /* One TIFF file's pages, through libtiff. */
+#include <errno.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,18 +15,33 @@
 /* libtiff before 4.5 reports only through one handler for the whole process. */
 static _Thread_local char complaint[256];
 
-static void keep_complaint(const char *module, const char *format, va_list arguments) {
+/* When memory runs out in a directory, libtiff drops tags or corrupts its handle, and goes on. So
+ * its handlers leave through this, and the handle is abandoned. */
+static _Thread_local jmp_buf *way_out;
+
+static void leave_if_starved(const char *module, const char *format, va_list arguments) {
     (void)module;
+    (void)arguments;
+    static const char *const signs[] = {"memory", "alloc", "no space", "insertion"};
+    for (size_t i = 0; way_out && errno == ENOMEM && i < MV_COUNT(signs); i++)
+        if (strcasestr(format, signs[i]))
+            longjmp(*way_out, 1);
+}
+
+static void keep_complaint(const char *module, const char *format, va_list arguments) {
+    leave_if_starved(module, format, arguments);
     if (!*complaint)
         vsnprintf(complaint, sizeof complaint, format, arguments);
 }
 
 static void install_handlers(void) {
     TIFFSetErrorHandler(keep_complaint);
-    TIFFSetWarningHandler(NULL);
+    TIFFSetWarningHandler(leave_if_starved);
 }
 
 static bool fail_tiff(mv_error *error) {
+    if (errno == ENOMEM)
+        return mv_fail_memory(error, 0);
     return mv_fail(error, "the TIFF is cut short or damaged: %s",
                    *complaint ? complaint : "no data");
 }
@@ -123,8 +140,6 @@ static bool add_page(mv_tiff_file *file, mv_error *error) {
     if (file->page_count && (kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)))
         return true;
     mv_tiff_shape shape = shape_of(file->tiff);
-    if (!file->page_count)
-        file->shape = shape;
     if (depth > 1)
         return mv_fail(error, "volumetric pages are not read; save a page for each slice");
     if (!shape.bits ||
@@ -152,6 +167,13 @@ static bool list_pages(mv_tiff_file *file, mv_error *error) {
     return TIFFSetDirectory(file->tiff, 0) || fail_tiff(error);
 }
 
+static bool abandon(mv_tiff_file *file, int descriptor, mv_error *error) {
+    way_out = NULL;
+    file->tiff = NULL;
+    close(descriptor);
+    return mv_fail_memory(error, 0);
+}
+
 bool mv_tiff_open(mv_tiff_file *file, const char *path, bool lists_pages, mv_error *error) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install_handlers);
@@ -161,10 +183,31 @@ bool mv_tiff_open(mv_tiff_file *file, const char *path, bool lists_pages, mv_err
     int descriptor = mv_input_file(path, &size, error);
     if (descriptor < 0)
         return false;
+    jmp_buf here;
+    if (setjmp(here))
+        return abandon(file, descriptor, error);
+    way_out = &here;
+    errno = 0;
     file->tiff = TIFFFdOpen(descriptor, path, "rc"); /* "c" leaves large strips whole */
-    if (!file->tiff)
+    if (file->tiff)
+        file->shape = shape_of(file->tiff);
+    else
         close(descriptor);
-    return file->tiff ? !lists_pages || list_pages(file, error) : fail_tiff(error);
+    bool ok = file->tiff ? !lists_pages || list_pages(file, error) : fail_tiff(error);
+    way_out = NULL;
+    return ok;
+}
+
+static bool turn_to(mv_tiff_file *file, uint64_t offset, mv_error *error) {
+    jmp_buf here;
+    if (setjmp(here))
+        return abandon(file, TIFFFileno(file->tiff), error);
+    way_out = &here;
+    *complaint = '\0';
+    errno = 0;
+    bool ok = TIFFCurrentDirOffset(file->tiff) == offset || TIFFSetSubDirectory(file->tiff, offset);
+    way_out = NULL;
+    return ok || fail_tiff(error);
 }
 
 void mv_tiff_close(mv_tiff_file *file) {
@@ -217,11 +260,11 @@ static bool read_tile(const tiling *tiles, uint32_t index, uint32_t left, uint32
     return true;
 }
 
-bool mv_tiff_read_page(TIFF *tiff, uint64_t offset, const mv_tiff_shape *shape, uint8_t *out,
-                       mv_error *error) {
-    *complaint = '\0';
-    if (TIFFCurrentDirOffset(tiff) != offset && !TIFFSetSubDirectory(tiff, offset))
-        return fail_tiff(error);
+bool mv_tiff_read_page(mv_tiff_file *file, uint64_t offset, const mv_tiff_shape *shape,
+                       uint8_t *out, mv_error *error) {
+    if (!turn_to(file, offset, error))
+        return false;
+    TIFF *tiff = file->tiff;
     uint16_t compression = COMPRESSION_NONE;
     TIFFGetField(tiff, TIFFTAG_COMPRESSION, &compression);
     if (compression == COMPRESSION_JPEG)

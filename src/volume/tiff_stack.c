@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/words.h"
@@ -110,29 +111,31 @@ static double pages_of(const page_order *order) {
     return strchr(order->letters, 'Z') == strrchr(order->letters, 'Z') ? pages : 0;
 }
 
-bool mv_tiff_read_stack(const mv_tiff_file *file, size_t *pages, mv_header *header,
-                        mv_error *error) {
+bool mv_tiff_read_stack(const mv_tiff_file *file, mv_header *header, mv_error *error) {
+    double pages = (double)file->page_count;
     const char *text = "";
     TIFFGetField(file->tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
+    if (!text) /* the only sign that libtiff could not copy it */
+        return mv_fail_memory(error, 0);
     page_order order = {"", {0}};
     if (strncmp(text, "ImageJ=", 7) == 0) {
         order = read_imagej(file, text, header);
         /* Past 4 GB, ImageJ writes one directory, and the other planes straight after the first. */
         double images = number_after(text, "\nimages=", 1);
-        if (*pages == 1 && file->plain_start && images > 1 && images < 1e12)
-            *pages = (size_t)images;
-        else if (images > (double)*pages)
-            return mv_fail(error, "too short: expected %.0f pages, found %zu", images, *pages);
+        if (pages == 1 && file->plain_start && images > 1 && images < 1e12)
+            pages = floor(images);
+        else if (images > pages)
+            return mv_fail(error, "too short: expected %.0f pages, found %.0f", images, pages);
     } else if (strstr(text, "<OME")) {
         order = read_ome(file, text, header);
     } else if (strncmp(text, "{\"shape\"", 8) == 0) {
         order = read_shaped(file, text);
     }
-    if (pages_of(&order) != (double)*pages) {
-        if (pages_of(&order) > 1 && *pages > 1 && strlen(order.letters) > 1)
+    if (pages_of(&order) != pages) {
+        if (pages_of(&order) > 1 && pages > 1 && strlen(order.letters) > 1)
             header->note = "its description does not fit its number of pages, so they are taken as "
                            "plain slices";
-        order = (page_order){"Z", {(double)*pages}};
+        order = (page_order){"Z", {pages}};
     }
     for (int a = 0; order.letters[a]; a++)
         if (!mv_header_add_axis(header, (int64_t)order.sizes[a],
