@@ -9,7 +9,7 @@ LAYERS = [
     {"base", "device"},
     {"scene", "volume", "image"},
     {"render"},
-    {"cpu", "host"},
+    {"overlay", "cpu", "host"},
     {"batch"},
     {"cli"},
 ]

@@ -9,6 +9,8 @@
 #include "host/gpu.h"
 #include "render/resolve.h"
 
+const char *const mv_job_status_names[] = {"due", "done", "skipped", "failed"};
+
 bool mv_job_load(mv_job *job, int threads) {
     mv_series *series = job->series;
     if (!mv_series_load_first(series, &job->times, &job->error))

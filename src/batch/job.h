@@ -6,6 +6,8 @@
 
 typedef enum { MV_JOB_DUE, MV_JOB_DONE, MV_JOB_SKIPPED, MV_JOB_FAILED } mv_job_status;
 
+extern const char *const mv_job_status_names[];
+
 typedef struct {
     int index, frame;
     char *input, *output; /* either may be NULL in a job that failed */

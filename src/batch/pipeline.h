@@ -4,6 +4,10 @@
 #define MV_BATCH_PIPELINE_H
 
 #include "batch/agenda.h"
+#include "image/png.h"
+
+/* No job starts before the one that came so many earlier has been heard of. */
+enum { MV_JOBS_AT_ONCE = 128 };
 
 typedef struct {
     /* Hears of each job once it is over: in their order, one at a time, on any thread. False stops

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "cpu/isa.h"
 #include "render/explain.h"
-#include "render/overlays.h"
+#include "render/rendering.h"
 
 enum { STRIP_BYTES = 16 << 20 };
 
@@ -15,23 +15,22 @@ enum { STRIP_BYTES = 16 << 20 };
 typedef struct {
     mv_production *work;
     mv_engine *engine;
-    mv_panel panels[MV_MAX_VIEWS];
     size_t panel_count;
-    mv_overlays *overlays;
     size_t pixel_bytes;
     bool shows_something;
 } picture;
 
-static bool try_layout(const mv_production *work, mv_error *error) {
-    mv_panel panels[MV_MAX_VIEWS];
-    if (!mv_panels_resolve(panels, &work->scene, &work->fit, 0, error))
-        return false;
-    if (!work->scene.overlays.is_given)
+/* Places the cameras and the overlays, unless they are in place for this azimuth. */
+static bool lay_out(mv_production *work, double extra_azimuth, mv_error *error) {
+    if (work->extra_azimuth == extra_azimuth)
         return true;
-    mv_overlays *overlays =
-        mv_overlays_create(&work->plan, panels, mv_panel_count(&work->scene), error);
-    mv_overlays_destroy(overlays);
-    return overlays != NULL;
+    mv_overlays_destroy(work->overlays);
+    work->overlays = NULL;
+    bool ok = mv_panels_resolve(work->panels, &work->scene, &work->fit, extra_azimuth, error) &&
+              (!work->scene.overlays.is_given ||
+               (work->overlays = mv_overlays_create(&work->plan, work->panels, error)));
+    work->extra_azimuth = ok ? extra_azimuth : NAN;
+    return ok;
 }
 
 bool mv_production_load(mv_production *work, mv_error *error) {
@@ -45,29 +44,22 @@ bool mv_production_load(mv_production *work, mv_error *error) {
                            isa.probe,    work->threads, .skips = work->skips};
     if (work->first)
         work->fit = work->first->fit;
+    work->extra_azimuth = NAN;
     return mv_plan_build(&work->plan, error) &&
-           (work->first || mv_fit_find(&work->fit, &work->plan, error)) &&
-           try_layout(work, error) && mv_shot_create(&work->shot, &work->plan, error);
+           (work->first || mv_framing_find(&work->fit, &work->plan, mv_overlays_room, error)) &&
+           lay_out(work, 0, error) && mv_shot_create(&work->shot, &work->plan, error);
 }
 
-void mv_production_review(mv_production *work) {
-    mv_panel panels[MV_MAX_VIEWS];
+void mv_production_review(const mv_production *work) {
     mv_error why;
-    if (mv_panels_resolve(panels, &work->scene, &work->fit, 0, &why) &&
-        mv_explain_emptiness(&work->plan, panels, mv_panel_count(&work->scene), &why))
+    if (mv_explain_emptiness(&work->plan, work->panels, mv_panel_count(&work->scene), &why))
         mv_remark(work->note, "the picture will be empty: %s", why.message);
-}
-
-mv_png_format mv_production_format(const mv_production *work) {
-    const mv_scene_image *image = &work->scene.image;
-    return (mv_png_format){image->size[0], image->size[1], image->background[3] < 1 ? 4 : 3,
-                           image->bit_depth, MV_PIXEL_REVISION};
 }
 
 /* Whether any pixel is more than an 8-bit step from the background. It starts in the middle, where
  * most pictures answer at once. */
 static bool has_content(const mv_production *work, const uint8_t *rows, int count) {
-    mv_png_format format = mv_production_format(work);
+    mv_png_format format = mv_rendering_format(&work->scene);
     const double *background = work->scene.image.background;
     size_t bytes = (size_t)format.bit_depth / 8, pixels = (size_t)count * (size_t)format.width;
     int ground[4], first = background[3] > 0 ? 0 : 3;
@@ -88,12 +80,12 @@ static const uint8_t *draw_views(picture *it, int top, int end, mv_error *error)
     size_t row_bytes = it->pixel_bytes * (size_t)work->scene.image.size[0],
            rows = (size_t)(end - top);
     for (size_t i = 0; i < it->panel_count; i++) {
-        const mv_panel *panel = &it->panels[i];
+        const mv_panel *panel = &work->panels[i];
         if (!top || it->panel_count > 1)
             mv_shot_aim(&work->shot, panel);
         const uint8_t *pixels = mv_engine_render(it->engine, &work->shot,
                                                  (mv_rect){{0, top}, {panel->width, end}}, error);
-        if (!pixels || (it->panel_count == 1 && !it->overlays))
+        if (!pixels || (it->panel_count == 1 && !work->overlays))
             return pixels;
         if (!mv_reserve(&work->strip, &work->strip_capacity, rows * row_bytes, 1, error))
             return NULL;
@@ -106,16 +98,17 @@ static const uint8_t *draw_views(picture *it, int top, int end, mv_error *error)
 }
 
 static bool draw_strips(picture *it, mv_rows_fn *take, void *context, mv_error *error) {
-    const int *size = it->work->scene.image.size;
+    mv_production *work = it->work;
+    const int *size = work->scene.image.size;
     int rows = (int)mv_round_up(STRIP_BYTES / (it->pixel_bytes * (size_t)size[0]), MV_TILE);
     for (int top = 0; top < size[1]; top += rows) {
         int count = top + rows < size[1] ? rows : size[1] - top;
         const uint8_t *pixels = draw_views(it, top, top + count, error);
         if (!pixels)
             return false;
-        it->shows_something = it->shows_something || has_content(it->work, pixels, count);
-        if ((it->overlays &&
-             !mv_overlays_paint(it->overlays, it->work->strip, top, count, error)) ||
+        it->shows_something = it->shows_something || has_content(work, pixels, count);
+        if ((work->overlays &&
+             !mv_overlays_paint(work->overlays, work->strip, top, count, error)) ||
             !take(context, pixels, count, error))
             return false;
     }
@@ -124,19 +117,14 @@ static bool draw_strips(picture *it, mv_rows_fn *take, void *context, mv_error *
 
 bool mv_production_draw(mv_production *work, mv_engine *engine, double extra_azimuth,
                         mv_rows_fn *take, void *context, mv_error *error) {
-    mv_png_format format = mv_production_format(work);
+    mv_png_format format = mv_rendering_format(&work->scene);
     picture it = {work, engine, .panel_count = mv_panel_count(&work->scene),
-                  .pixel_bytes = (size_t)(format.channels * format.bit_depth / 8),
+                  .pixel_bytes = mv_png_pixel_bytes(&format),
                   .shows_something = work->has_explained};
-    if (!mv_panels_resolve(it.panels, &work->scene, &work->fit, extra_azimuth, error) ||
-        (work->scene.overlays.is_given &&
-         !(it.overlays = mv_overlays_create(&work->plan, it.panels, it.panel_count, error))))
-        return false;
-    bool ok = draw_strips(&it, take, context, error);
-    mv_overlays_destroy(it.overlays);
+    bool ok = lay_out(work, extra_azimuth, error) && draw_strips(&it, take, context, error);
     if (ok && !it.shows_something) {
         mv_error why;
-        mv_explain_emptiness(&work->plan, it.panels, it.panel_count, &why);
+        mv_explain_emptiness(&work->plan, work->panels, it.panel_count, &why);
         mv_remark(work->note, "the picture is empty: %s", why.message);
         work->has_explained = true;
     }
@@ -145,6 +133,7 @@ bool mv_production_draw(mv_production *work, mv_engine *engine, double extra_azi
 
 void mv_production_release(mv_production *work) {
     free(work->strip);
+    mv_overlays_destroy(work->overlays);
     mv_shot_release(&work->shot);
     mv_plan_release(&work->plan);
     mv_assets_release(&work->assets);

@@ -3,7 +3,7 @@
 #define MV_BATCH_PRODUCTION_H
 
 #include "batch/engine.h"
-#include "image/png.h"
+#include "overlay/overlays.h"
 
 /* Start from zeros, and fill in the first part. It must not move once loaded. */
 typedef struct mv_production {
@@ -20,6 +20,9 @@ typedef struct mv_production {
     mv_plan plan; /* for mv_engine_prepare */
     mv_fit fit;
     mv_shot shot;
+    double extra_azimuth; /* for which the next two are laid out; NaN if for none */
+    mv_panel panels[MV_MAX_VIEWS];
+    mv_overlays *overlays; /* NULL if the scene has none */
     double load_ms;
     uint8_t *strip; /* where views and overlays are put together */
     size_t strip_capacity;
@@ -30,9 +33,7 @@ typedef struct mv_production {
 bool mv_production_load(mv_production *work, mv_error *error);
 
 /* Remarks on it if the picture is sure to be empty. */
-void mv_production_review(mv_production *work);
-
-mv_png_format mv_production_format(const mv_production *work);
+void mv_production_review(const mv_production *work);
 
 /* Takes a picture's rows from the top, as PNG has them. They are valid only during the call. */
 typedef bool mv_rows_fn(void *context, const uint8_t *rows, int count, mv_error *error);

@@ -3,8 +3,8 @@
 #define MV_BATCH_SUITE_H
 
 #include "batch/agenda.h"
+#include "batch/report.h"
 #include "image/compare.h"
-#include "image/report.h"
 
 /* Start from zeros, and fill in the first group. */
 typedef struct {

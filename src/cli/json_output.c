@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/output.h"
-#include "image/report.h"
+#include "base/utf8.h"
 
 bool mv_json_add_text(cJSON *object, const char *key, const char *text) {
     return text ? cJSON_AddStringToObject(object, key, text) : cJSON_AddNullToObject(object, key);
@@ -24,9 +24,9 @@ bool mv_json_add_list(cJSON *object, const char *key, const double *numbers, int
 
 /* File names may be any bytes, but JSON is UTF-8. */
 static void mend_text(char *text) {
-    for (size_t length; *text; text += length ? length : 1)
-        if (!(length = mv_utf8_length(text)))
-            *text = '?';
+    for (const char *at = text; *at;)
+        if (mv_utf8_next(&at) == MV_NOT_UTF8)
+            text[at - 1 - text] = '?';
 }
 
 static bool write_text(const char *path, char *text, cJSON *root, mv_error *error) {

@@ -10,8 +10,6 @@
 
 enum { REFRESH_MS = 100, BAR_WIDTH = 30, USUAL_COLUMNS = 80 };
 
-const char *const mv_job_status_names[] = {"due", "done", "skipped", "failed"};
-
 static int columns(void) {
     struct winsize size;
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col

@@ -4,8 +4,6 @@
 
 #include "batch/job.h"
 
-extern const char *const mv_job_status_names[];
-
 typedef struct {
     int total; /* 0: not known */
     bool is_shown, is_bar;

@@ -3,7 +3,6 @@
 #include "base/machine.h"
 #include "base/memory.h"
 #include "cli/json_output.h"
-#include "cli/progress.h"
 
 static double to_microseconds(double ms) {
     return round(ms * 1000) / 1000;

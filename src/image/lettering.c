@@ -1,30 +1,17 @@
 #include "image/lettering.h"
 
 #include "base/linear.h"
+#include "base/utf8.h"
 
 enum { REPLACEMENT = 0xfffd, ELLIPSIS = 0x2026 };
 
 #define LINE_PITCH 1.25 /* ems */
 
-/* Steps over one character, or over one byte of something else. */
 static uint32_t next_character(const char **text) {
-    static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)(*text)++;
-    if (*bytes < 0x80)
-        return *bytes < ' ' || *bytes == 0x7f ? ' ' : *bytes;
-    if (*bytes < 0xc0 || *bytes > 0xf4)
+    uint32_t character = mv_utf8_next(text);
+    if (character == MV_NOT_UTF8)
         return REPLACEMENT;
-    int more = *bytes >= 0xf0 ? 3 : *bytes >= 0xe0 ? 2 : 1;
-    uint32_t character = *bytes & 0x3fu >> more;
-    for (int i = 1; i <= more; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return REPLACEMENT;
-        character = character << 6 | (bytes[i] & 0x3fu);
-    }
-    if (character < least[more] || character > 0x10ffff || character >> 11 == 0xd800 >> 11)
-        return REPLACEMENT;
-    *text += more;
-    return character;
+    return character < ' ' || character == 0x7f ? ' ' : character;
 }
 
 /* Moves along a line. */

@@ -167,10 +167,6 @@ static void blend(const mv_png_format *format, uint8_t *pixel, const double colo
         store(pixel, 3, is_wide, alpha + below);
 }
 
-static size_t pixel_bytes(const mv_png_format *format) {
-    return (size_t)(format->channels * format->bit_depth / 8);
-}
-
 /* Lays the colour through the mask, and clears that. */
 static void lay(band *to, const double color[3]) {
     window in = window_of(to->touched);
@@ -178,7 +174,7 @@ static void lay(band *to, const double color[3]) {
         for (size_t p = pixel_at(to, in.left, y), end = pixel_at(to, in.right, y); p < end; p++) {
             if (!to->mask[p])
                 continue;
-            blend(to->format, to->rows + p * pixel_bytes(to->format), color,
+            blend(to->format, to->rows + p * mv_png_pixel_bytes(to->format), color,
                   to->mask[p] / (double)UINT16_MAX);
             to->mask[p] = 0;
         }
@@ -227,7 +223,7 @@ bool mv_canvas_paint(const mv_canvas *canvas, const mv_png_format *format, uint8
     bool ok = to.mask != NULL;
     for (int done = 0; ok && done < count; done += BAND_ROWS) {
         to.area = (mv_area){0, top + done, format->width, top + mv_min(done + BAND_ROWS, count)};
-        to.rows = rows + (size_t)done * width * pixel_bytes(format);
+        to.rows = rows + (size_t)done * width * mv_png_pixel_bytes(format);
         ok = paint_band(&to, error);
     }
     free(to.mask);

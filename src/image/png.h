@@ -16,8 +16,12 @@ typedef struct {
     int pixel_revision; /* 0: not a rendering */
 } mv_png_format;
 
+static inline size_t mv_png_pixel_bytes(const mv_png_format *format) {
+    return (size_t)(format->channels * format->bit_depth / 8);
+}
+
 static inline size_t mv_png_row_bytes(const mv_png_format *format) {
-    return (size_t)format->width * (size_t)(format->channels * format->bit_depth / 8);
+    return (size_t)format->width * mv_png_pixel_bytes(format);
 }
 
 /* How many threads the picture can keep busy. */

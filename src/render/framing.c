@@ -1,13 +1,14 @@
-/* The fit: of the sphere around all boxes, or of what shows. */
+#include "render/framing.h"
+
 #include <stdlib.h>
 
 #include "render/content.h"
-#include "render/overlays.h"
 
-#define CONTENT_FILLS 0.94 /* of the width or the height that it has */
-#define LEAST_ROOM                                                                                 \
-    0.5 /* of a panel's side; overlays that leave less are drawn over the content                  \
-         */
+/* Of the width or the height that it has. */
+#define CONTENT_FILLS 0.94
+
+/* Of a panel's side. Overlays that leave less are drawn over the content. */
+#define LEAST_ROOM 0.5
 
 /* Of the narrowest panel, as a share of the height. */
 static double aspect_of(const mv_scene *scene) {
@@ -57,18 +58,9 @@ static edges edges_for(const mv_scene *scene, const mv_content *content, const m
     return made;
 }
 
-static bool find_room(const mv_plan *plan, const mv_panel *panels, double room[4],
-                      mv_error *error) {
-    mv_overlays *overlays = mv_overlays_create(plan, panels, mv_panel_count(plan->scene), error);
-    if (overlays)
-        mv_overlays_room(overlays, room);
-    mv_overlays_destroy(overlays);
-    return overlays != NULL;
-}
-
 /* Where the scene leaves it free, each view's target moves across the line of sight. */
 static bool fit_content(mv_fit *fit, const mv_plan *plan, const mv_content *content,
-                        mv_error *error) {
+                        mv_room_fn *find_room, mv_error *error) {
     const mv_scene *scene = plan->scene;
     bool is_free = !scene->camera.target.is_given && !scene->camera.position.is_given;
     double room[4] = {0, 0, scene->image.size[0], scene->image.size[1]}, scale = 0;
@@ -96,7 +88,7 @@ static bool fit_content(mv_fit *fit, const mv_plan *plan, const mv_content *cont
     return true;
 }
 
-bool mv_fit_find(mv_fit *fit, const mv_plan *plan, mv_error *error) {
+bool mv_framing_find(mv_fit *fit, const mv_plan *plan, mv_room_fn *find_room, mv_error *error) {
     const mv_scene *scene = plan->scene;
     if ((size_t)scene->image.size[0] < mv_panel_count(scene))
         return mv_fail(error, "camera.views: %zu views do not fit a width of %d; widen the picture",
@@ -105,7 +97,7 @@ bool mv_fit_find(mv_fit *fit, const mv_plan *plan, mv_error *error) {
     mv_content content = {0};
     bool ok = !scene->camera.fits_content ||
               (mv_content_find(&content, plan, error) &&
-               (!content.count || fit_content(fit, plan, &content, error)));
+               (!content.count || fit_content(fit, plan, &content, find_room, error)));
     free(content.points);
     return ok;
 }

@@ -1,9 +1,10 @@
-#include "image/report.h"
+#include "batch/report.h"
 
 #include <errno.h>
 #include <string.h>
 
 #include "base/output.h"
+#include "base/utf8.h"
 
 const char *const mv_verdict_names[] = {
     "passed", "updated", "different", "missing", "other revision", "error",
@@ -25,34 +26,18 @@ void mv_report_summarise(const mv_test_report *report, char text[MV_SUMMARY_BYTE
                              mv_report_count(report, verdict), mv_verdict_names[verdict]);
 }
 
-size_t mv_utf8_length(const char *text) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const uint8_t *bytes = (const uint8_t *)text;
-    if (*bytes < 0xc0 || *bytes >= 0xf8)
-        return *bytes < 0x80;
-    size_t length = *bytes < 0xe0 ? 2 : *bytes < 0xf0 ? 3 : 4;
-    uint32_t code = *bytes & 0x7fU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3fU);
-    }
-    bool is_character =
-        (code < 0xd800 || code > 0xdfff) && code <= 0x10ffff && (code | 1) != 0xffff;
-    return code >= least[length] && is_character ? length : 0;
-}
-
 /* For an element or an attribute, of XML or HTML. XML has no way to write most control characters,
- * or bytes that are not UTF-8. */
+ * U+FFFE and U+FFFF, or bytes that are not UTF-8. */
 static void put_text(FILE *to, const char *text) {
-    for (size_t length; text && *text; text += length ? length : 1) {
-        length = mv_utf8_length(text);
-        if (strchr("<>&\"'\n\t", *text))
-            fprintf(to, "&#%d;", *text);
-        else if (!length || (uint8_t)*text < ' ')
+    while (text && *text) {
+        const char *start = text;
+        uint32_t character = mv_utf8_next(&text);
+        if (strchr("<>&\"'\n\t", *start))
+            fprintf(to, "&#%d;", *start);
+        else if (character == MV_NOT_UTF8 || character < ' ' || (character | 1) == 0xffff)
             fputs("\ufffd", to);
         else
-            fwrite(text, 1, length, to);
+            fwrite(start, 1, (size_t)(text - start), to);
     }
 }
 

@@ -1,6 +1,6 @@
 /* The scale bar. In perspective it is true at the depth of the camera's target. */
-#include "render/overlay_numbers.h"
-#include "render/overlay_sheet.h"
+#include "overlay/numbers.h"
+#include "overlay/sheet.h"
 
 static const struct {
     const char *name;

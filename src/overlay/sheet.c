@@ -1,4 +1,4 @@
-#include "render/overlay_sheet.h"
+#include "overlay/sheet.h"
 
 /* In ems: to a region's edges, and between two overlays. */
 #define MARGIN 1.0

@@ -1,4 +1,4 @@
-#include "render/overlay_numbers.h"
+#include "overlay/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>

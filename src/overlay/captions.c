@@ -1,5 +1,5 @@
 /* Captions of the picture, and of each view. */
-#include "render/overlay_sheet.h"
+#include "overlay/sheet.h"
 
 static void put_caption(mv_sheet *sheet, const char *text, double ems, mv_area region,
                         mv_position position) {

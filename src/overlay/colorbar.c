@@ -1,7 +1,7 @@
 /* Colour bars: upright at the picture's sides, and level at its top and bottom. */
 #include "base/exact.h"
-#include "render/overlay_numbers.h"
-#include "render/overlay_sheet.h"
+#include "overlay/numbers.h"
+#include "overlay/sheet.h"
 
 enum { MOST_AUTOMATIC = 4 };
 

@@ -1,7 +1,7 @@
 /* Round numbers, and how they are written. Decimal text stands in for logarithms and powers of ten,
  * since it is the same on every machine. */
-#ifndef MV_RENDER_OVERLAY_NUMBERS_H
-#define MV_RENDER_OVERLAY_NUMBERS_H
+#ifndef MV_OVERLAY_NUMBERS_H
+#define MV_OVERLAY_NUMBERS_H
 
 #include "scene/overlays.h"
 #include "volume/grid.h"

@@ -1,10 +1,10 @@
 /* What the overlays are laid out on. Each draws itself around the origin, and is then moved to the
  * free place that is nearest to its position. */
-#ifndef MV_RENDER_OVERLAY_SHEET_H
-#define MV_RENDER_OVERLAY_SHEET_H
+#ifndef MV_OVERLAY_SHEET_H
+#define MV_OVERLAY_SHEET_H
 
 #include "image/lettering.h"
-#include "render/overlays.h"
+#include "overlay/overlays.h"
 
 enum { MV_MOST_PLACED = 3 * MV_MAX_VIEWS + MV_MAX_CAPTIONS + MV_MAX_COLORBARS + 1 };
 

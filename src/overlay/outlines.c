@@ -1,7 +1,7 @@
 /* The edges of the volumes' boxes. */
 #include <string.h>
 
-#include "render/overlay_sheet.h"
+#include "overlay/sheet.h"
 
 /* The share of the ink for an edge at the back of its box. */
 #define FAINT 0.4

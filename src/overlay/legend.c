@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "render/overlay_sheet.h"
+#include "overlay/sheet.h"
 
 /* In ems. */
 #define TEXT 0.8

@@ -1,10 +1,11 @@
-#include "render/overlays.h"
+#include "overlay/overlays.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "render/overlay_sheet.h"
+#include "overlay/sheet.h"
+#include "render/rendering.h"
 
 struct mv_overlays {
     mv_canvas canvas;
@@ -106,20 +107,17 @@ static bool lay_out(mv_sheet *sheet, mv_error *error) {
     return false;
 }
 
-mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_panel *panels, size_t panel_count,
-                                mv_error *error) {
+mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_panel *panels, mv_error *error) {
     const mv_scene_image *image = &plan->scene->image;
     mv_overlays *overlays = mv_alloc(1, sizeof *overlays, error);
     if (!overlays)
         return NULL;
-    overlays->format =
-        (mv_png_format){image->size[0], image->size[1], image->background[3] < 1 ? 4 : 3,
-                        .bit_depth = image->bit_depth};
+    overlays->format = mv_rendering_format(plan->scene);
     mv_sheet sheet = {
         .plan = plan,
         .asked = &plan->scene->overlays,
         .panels = panels,
-        .panel_count = panel_count,
+        .panel_count = mv_panel_count(plan->scene),
         .canvas = &overlays->canvas,
         .ink = choose_ink(plan->scene),
         .picture = {0, 0, image->size[0], image->size[1]},
@@ -134,13 +132,20 @@ mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_panel *panels, siz
     return NULL;
 }
 
-bool mv_overlays_paint(mv_overlays *overlays, uint8_t *rows, int top, int count, mv_error *error) {
+bool mv_overlays_paint(const mv_overlays *overlays, uint8_t *rows, int top, int count,
+                       mv_error *error) {
     return mv_canvas_paint(&overlays->canvas, &overlays->format, rows, top, count, error);
 }
 
-void mv_overlays_room(const mv_overlays *overlays, double room[4]) {
+bool mv_overlays_room(const mv_plan *plan, const mv_panel *panels, double room[4],
+                      mv_error *error) {
+    mv_overlays *overlays = mv_overlays_create(plan, panels, error);
+    if (!overlays)
+        return false;
     mv_area left = overlays->room;
     memcpy(room, (double[]){left.left, left.top, left.right, left.bottom}, 4 * sizeof *room);
+    mv_overlays_destroy(overlays);
+    return true;
 }
 
 void mv_overlays_destroy(mv_overlays *overlays) {

@@ -1,6 +1,6 @@
 /* The results of picture tests, as JUnit XML and as one HTML page that needs no other file. */
-#ifndef MV_IMAGE_REPORT_H
-#define MV_IMAGE_REPORT_H
+#ifndef MV_BATCH_REPORT_H
+#define MV_BATCH_REPORT_H
 
 #include "base/buffer.h"
 
@@ -44,8 +44,5 @@ void mv_report_summarise(const mv_test_report *report, char text[MV_SUMMARY_BYTE
 
 bool mv_report_write_junit(const mv_test_report *report, const char *path, mv_error *error);
 bool mv_report_write_html(const mv_test_report *report, const char *path, mv_error *error);
-
-/* The length of the UTF-8 character at `text`; 0 if those bytes are none. */
-size_t mv_utf8_length(const char *text);
 
 #endif

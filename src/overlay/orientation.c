@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/group.h"
-#include "render/overlay_sheet.h"
+#include "overlay/sheet.h"
 
 /* In ems. */
 #define ARM 1.7

@@ -1,0 +1,152 @@
+/* The drawers, one for each device. */
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "batch/pipeline_ring.h"
+#include "cpu/backend.h"
+#include "render/rendering.h"
+
+/* A larger picture is encoded as its strips come. */
+enum { LARGEST_COPY = 36 << 20 };
+
+/* Where the strips of a picture go: into a copy for an encoder, or straight into the file. */
+typedef struct {
+    mv_ring *ring;
+    mv_slot *it;
+    bool copies;
+    mv_png *png;
+    size_t rows_taken;
+    bool has_failed;
+    double ms; /* spent here, which is not drawing */
+} strip_sink;
+
+static mv_picture_copy *free_copy(mv_ring *ring) {
+    for (int i = 0; i < ring->copy_count; i++)
+        if (!ring->copies[i].is_taken)
+            return &ring->copies[i];
+    return NULL;
+}
+
+/* A stream takes its pictures in order. The wait for that comes before the wait for a copy, or
+ * later pictures could hold all the copies that an earlier one needs. */
+static bool await_turn(strip_sink *sink) {
+    mv_ring *ring = sink->ring;
+    mv_slot *it = sink->it;
+    mv_ring_lock(ring);
+    while ((it->job.is_to_stream && ring->reported < it->number) ||
+           (sink->copies && !(it->copy = free_copy(ring))))
+        pthread_cond_wait(&ring->drawers.wake, &ring->lock);
+    if (it->copy)
+        it->copy->is_taken = true;
+    bool goes_on = !ring->is_stopped;
+    mv_ring_unlock(ring);
+    return goes_on;
+}
+
+static bool copy_strip(strip_sink *sink, const uint8_t *rows, int count, mv_error *error) {
+    mv_picture_copy *copy = sink->it->copy;
+    size_t row_bytes = mv_png_row_bytes(&sink->it->format);
+    if (!mv_reserve(&copy->rows, &copy->capacity, row_bytes * (size_t)sink->it->format.height, 1,
+                    error))
+        return false;
+    memcpy(copy->rows + sink->rows_taken * row_bytes, rows, (size_t)count * row_bytes);
+    return true;
+}
+
+static bool encode_strip(strip_sink *sink, const uint8_t *rows, int count, mv_error *error) {
+    mv_slot *it = sink->it;
+    double start = mv_now_ms();
+    if (!sink->png) /* no file until there are pixels for it */
+        sink->png = mv_png_open(it->job.output, &it->format, sink->ring->threads, error);
+    bool ok = sink->png && mv_png_write_rows(sink->png, rows, count, error);
+    if (ok && sink->rows_taken + (size_t)count == (size_t)it->format.height) {
+        ok = mv_png_commit(sink->png, error);
+        sink->png = NULL;
+    }
+    it->ends_run = !ok && mv_has_broken_stream(&it->job);
+    it->job.encode_ms += mv_now_ms() - start;
+    return ok;
+}
+
+static bool take_strip(void *context, const uint8_t *rows, int count, mv_error *error) {
+    strip_sink *sink = context;
+    double start = mv_now_ms();
+    bool ok = (sink->rows_taken || await_turn(sink) || mv_fail_machine(error, "stopped")) &&
+              (sink->copies ? copy_strip : encode_strip)(sink, rows, count, error);
+    sink->rows_taken += (size_t)count;
+    sink->has_failed = !ok;
+    sink->ms += mv_now_ms() - start;
+    return ok;
+}
+
+/* A picture's bands are encoded on all cores. A copy gains only where the drawer has other work
+ * meanwhile, and that work or those bands leave cores free. */
+static bool is_worth_copying(const mv_ring *ring, const mv_slot *it, const mv_engine *engine) {
+    if (ring->audience->inspect)
+        return true;
+    bool fills_cores = engine->backend->kind == &mv_cpu_backend &&
+                       mv_png_band_count(&it->format) >= (size_t)ring->threads;
+    return ring->agenda->total != 1 && !fills_cores &&
+           mv_png_row_bytes(&it->format) * (size_t)it->format.height <= LARGEST_COPY;
+}
+
+static bool draw(mv_ring *ring, mv_slot *it, mv_device *device) {
+    mv_job *job = &it->job;
+    mv_production *work = mv_job_prepare(job, device);
+    it->ends_run = device->engine.is_hopeless;
+    if (!work)
+        return false;
+    it->format = mv_rendering_format(&work->scene);
+    strip_sink sink = {ring, it, .copies = is_worth_copying(ring, it, &device->engine)};
+    double start = mv_now_ms();
+    bool ok = mv_production_draw(work, &device->engine, mv_job_azimuth(job), take_strip, &sink,
+                                 &job->error);
+    job->render_ms = mv_now_ms() - start - sink.ms;
+    job->volumes = work->scene.volume_count;
+    mv_png_discard(sink.png);
+    if (!ok)
+        return !sink.has_failed && mv_series_blame(job->series, job->frame, &job->error);
+    job->backend = device->engine.backend->kind->name;
+    job->engine = device->number;
+    job->report = mv_engine_report(&device->engine);
+    return true;
+}
+
+/* With the lock held. NULL once the drawers are dismissed. */
+static mv_slot *await_loaded(mv_ring *ring) {
+    while (!ring->drawers.is_dismissed) {
+        bool is_next_here = ring->next_to_draw < ring->filled;
+        if (is_next_here && mv_ring_slot(ring, ring->next_to_draw)->stage == MV_LOADED)
+            return mv_ring_slot(ring, ring->next_to_draw++);
+        ring->is_starved |= is_next_here;
+        mv_crew_rest(&ring->drawers);
+    }
+    return NULL;
+}
+
+void *mv_drawer(void *context) {
+    mv_ring *ring = context;
+    mv_ring_lock(ring);
+    mv_device *device = &ring->devices[ring->next_device++];
+    for (mv_slot *it; (it = await_loaded(ring));) {
+        bool is_due = it->job.status == MV_JOB_DUE && !ring->is_stopped;
+        mv_ring_unlock(ring);
+        bool is_drawn = is_due && draw(ring, it, device);
+        if (is_due)
+            it->job.status = is_drawn ? MV_JOB_DONE : MV_JOB_FAILED;
+        mv_job_unload(&it->job);
+        mv_ring_lock(ring);
+        ring->drawn++;
+        mv_call_loader(ring);
+        if (is_drawn && it->copy) {
+            it->stage = MV_DRAWN;
+            mv_call_encoder(ring);
+        } else {
+            mv_ring_end_job(ring, it);
+        }
+    }
+    mv_ring_unlock(ring);
+    mv_engine_stop(&device->engine);
+    return NULL;
+}

@@ -1,0 +1,13 @@
+/* The fit: of the sphere around all boxes, or of what shows. */
+#ifndef MV_RENDER_FRAMING_H
+#define MV_RENDER_FRAMING_H
+
+#include "render/camera.h"
+
+/* What a scene's overlays leave free, in pixels: left, top, right and bottom. */
+typedef bool mv_room_fn(const mv_plan *plan, const mv_panel *panels, double room[4],
+                        mv_error *error);
+
+bool mv_framing_find(mv_fit *fit, const mv_plan *plan, mv_room_fn *find_room, mv_error *error);
+
+#endif

@@ -1,0 +1,14 @@
+/* How a scene's picture is stored. */
+#ifndef MV_RENDER_RENDERING_H
+#define MV_RENDER_RENDERING_H
+
+#include "image/png.h"
+#include "render/plan.h"
+
+static inline mv_png_format mv_rendering_format(const mv_scene *scene) {
+    const mv_scene_image *image = &scene->image;
+    return (mv_png_format){image->size[0], image->size[1], image->background[3] < 1 ? 4 : 3,
+                           image->bit_depth, MV_PIXEL_REVISION};
+}
+
+#endif
