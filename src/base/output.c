@@ -130,10 +130,15 @@ bool mv_output_is_stream(const char *path) {
     return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
+const char *mv_output_name(const char *path) {
+    return strcmp(path, "-") == 0 ? "standard output" : path;
+}
+
 bool mv_output_open(mv_output *output, const char *path, mv_error *error) {
-    *output = (mv_output){.name = path};
+    *output = (mv_output){.name = mv_output_name(path)};
     if (strcmp(path, "-") == 0) {
-        *output = (mv_output){.stream = stdout, .is_borrowed = true, .name = "standard output"};
+        output->stream = stdout;
+        output->is_borrowed = true;
         return true;
     }
     if (!*path || mv_ends_with(path, "/"))
@@ -169,7 +174,8 @@ static bool give_name(mv_output *output, mv_error *error) {
 }
 
 bool mv_output_commit(mv_output *output, mv_error *error) {
-    bool ok = !output->target || output->temporary || give_name(output, error);
+    bool ok = (!ferror(output->stream) || fail_to_write(output, error)) &&
+              (!output->target || output->temporary || give_name(output, error));
     if (ok && (!close_stream(output) ||
                (output->temporary && rename(output->temporary->path, output->target) != 0)))
         ok = fail_to_write(output, error);
@@ -186,6 +192,17 @@ void mv_output_discard(mv_output *output) {
     forget_temporary(output);
     free(output->target);
     *output = (mv_output){0};
+}
+
+bool mv_flush_standard_output(mv_error *error) {
+    mv_output output;
+    return mv_output_open(&output, "-", error) && mv_output_commit(&output, error);
+}
+
+void mv_hold_standard_descriptors(void) {
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
 bool mv_write_file(const char *path, const void *bytes, size_t size, mv_error *error) {

@@ -16,7 +16,11 @@ typedef struct {
     struct mv_temporary *temporary; /* the name that it has meanwhile, if any */
 } mv_output;
 
-/* Creates missing folders on the way. End with mv_output_commit or mv_output_discard. */
+/* What messages call the path. */
+const char *mv_output_name(const char *path);
+
+/* Creates missing folders on the way. End with mv_output_discard, or with mv_output_commit, which
+ * also answers for what was printed straight to the stream. */
 bool mv_output_open(mv_output *output, const char *path, mv_error *error);
 bool mv_output_write(mv_output *output, const void *bytes, size_t size, mv_error *error);
 bool mv_output_commit(mv_output *output, mv_error *error);
@@ -27,6 +31,13 @@ bool mv_output_is_stream(const char *path);
 
 /* Opens, writes and commits. */
 bool mv_write_file(const char *path, const void *bytes, size_t size, mv_error *error);
+
+/* Fails if anything that was printed there has been lost. */
+bool mv_flush_standard_output(mv_error *error);
+
+/* Keeps a closed standard descriptor from going to the next file that is opened, where messages
+ * would end up. Using it still fails. */
+void mv_hold_standard_descriptors(void);
 
 /* For a process about to die: removes all temporary files, and holds up any thread that wants
  * another. */

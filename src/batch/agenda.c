@@ -9,6 +9,9 @@
 #include "base/text.h"
 #include "batch/template.h"
 
+/* Naming a job takes some system calls, which must not delay the refusal of too many. */
+enum { NAMED_BEFORE_COUNTING = 10000 };
+
 static bool blame_place(const mv_agenda *agenda, mv_error *error) {
     if (agenda->order.place)
         mv_error_prefix(error, "%s", agenda->order.place);
@@ -35,37 +38,54 @@ static bool name_output(const mv_agenda *agenda, mv_job *job) {
     return job->output != NULL;
 }
 
+/* The first order's series is kept from the survey, so that a lone scene is read once. */
+static mv_series *series_of_order(mv_agenda *agenda, mv_error *error) {
+    agenda->order.is_first = agenda->index == 0;
+    if (!agenda->order.is_first)
+        return mv_series_create(&agenda->order, agenda->options, error);
+    mv_series *series = agenda->first;
+    agenda->first = NULL;
+    if (!series)
+        series = mv_series_create(&agenda->order, agenda->options, error);
+    if (series && agenda->is_surveying)
+        agenda->first = mv_series_retain(series);
+    return series;
+}
+
 /* False after the last order. One that cannot be read leaves no series. */
 static bool take_order(mv_agenda *agenda, mv_error *error) {
     mv_series_release(agenda->series);
     agenda->series = NULL;
     agenda->frames_done = 0;
-    if (!agenda->source->next(agenda->source, &agenda->order, error)) {
+    if (!agenda->source->next(agenda->source, &agenda->order, error))
         agenda->order.path = NULL;
-    } else if (agenda->order.path) {
-        agenda->series = mv_series_create(&agenda->order, agenda->options, error);
-    } else {
+    else if (agenda->order.path)
+        agenda->series = series_of_order(agenda, error);
+    else
         return false;
-    }
-    agenda->order_count += !agenda->is_surveyed;
+    agenda->order_count += agenda->is_surveying;
     return true;
+}
+
+static int frames_left(const mv_agenda *agenda) {
+    return agenda->series ? agenda->series->count - agenda->frames_done : 0;
 }
 
 /* The next job of any shard. An order that cannot be read makes one job. */
 static bool make_job(mv_agenda *agenda, mv_job *job) {
     *job = (mv_job){.index = agenda->index, .status = MV_JOB_FAILED};
-    if ((!agenda->series || agenda->frames_done == agenda->series->count) &&
-        !take_order(agenda, &job->error))
+    if (!frames_left(agenda) && !take_order(agenda, &job->error))
         return false;
     agenda->index++;
     const mv_order *order = &agenda->order;
     if (order->path)
-        job->input = strdup(order->subject ? order->subject : order->path);
+        job->input = mv_format(&job->error, "%s", order->subject ? order->subject : order->path);
     if (!agenda->series)
         return true;
     job->series = mv_series_retain(agenda->series);
     job->frame = agenda->series->start + agenda->frames_done++;
-    if (agenda->is_nameless || name_output(agenda, job) || blame_place(agenda, &job->error))
+    if (job->input &&
+        (agenda->is_nameless || name_output(agenda, job) || blame_place(agenda, &job->error)))
         job->status = MV_JOB_DUE;
     return true;
 }
@@ -95,9 +115,11 @@ static bool is_in_shard(const mv_agenda *agenda, const mv_job *job) {
     return !agenda->shard.count || job->index % agenda->shard.count == agenda->shard.index;
 }
 
-bool mv_agenda_survey(mv_agenda *agenda, mv_error *error) {
-    if (!agenda->source->rewind)
-        return true;
+/* Goes through the orders once, and back to the first. After `most_named` jobs it only counts each
+ * order's further frames, and then *is_whole is false. */
+static bool survey(mv_agenda *agenda, int most_named, bool *is_whole, mv_error *error) {
+    agenda->total = agenda->order_count = 0;
+    *is_whole = true;
     for (mv_job job; make_job(agenda, &job);) {
         bool ok = claim_output(agenda, &job);
         agenda->total += is_in_shard(agenda, &job);
@@ -106,12 +128,30 @@ bool mv_agenda_survey(mv_agenda *agenda, mv_error *error) {
             *error = job.error;
             return false;
         }
+        if (agenda->index > most_named && frames_left(agenda)) {
+            agenda->index += frames_left(agenda);
+            agenda->frames_done = agenda->series->count;
+            *is_whole = false;
+        }
+        if (agenda->index > MV_MOST_JOBS)
+            return mv_fail(error, "that makes more than %d pictures, the limit for one command",
+                           MV_MOST_JOBS);
     }
     mv_claims_release(&agenda->claims);
     agenda->source->rewind(agenda->source);
     agenda->index = 0;
-    agenda->is_surveyed = true;
     return true;
+}
+
+bool mv_agenda_survey(mv_agenda *agenda, mv_error *error) {
+    if (!agenda->source->rewind)
+        return true;
+    agenda->is_surveying = true;
+    bool is_whole;
+    agenda->is_surveyed = survey(agenda, NAMED_BEFORE_COUNTING, &is_whole, error) &&
+                          (is_whole || survey(agenda, MV_MOST_JOBS, &is_whole, error));
+    agenda->is_surveying = false;
+    return agenda->is_surveyed;
 }
 
 /* An empty file is what a script's `touch`, or a power cut, leaves. */
@@ -122,7 +162,8 @@ static bool is_done(const mv_job *job) {
 
 bool mv_agenda_next(mv_agenda *agenda, mv_job *job) {
     for (; make_job(agenda, job); mv_job_release(job)) {
-        if (!agenda->is_surveyed && !claim_output(agenda, job))
+        /* Also after a survey, which may have been unable to read a scene. */
+        if (!claim_output(agenda, job))
             job->status = MV_JOB_FAILED;
         if (!is_in_shard(agenda, job))
             continue;
@@ -135,6 +176,7 @@ bool mv_agenda_next(mv_agenda *agenda, mv_job *job) {
 
 void mv_agenda_release(mv_agenda *agenda) {
     mv_series_release(agenda->series);
+    mv_series_release(agenda->first);
     mv_claims_release(&agenda->claims);
     if (agenda->source)
         agenda->source->destroy(agenda->source);

@@ -24,14 +24,15 @@ typedef struct {
     int total;       /* jobs in the shard */
     int order_count; /* in all shards */
 
+    bool is_surveying;
     mv_order order;
-    mv_series *series;
+    mv_series *series, *first;
     int index, frames_done;
     mv_claims claims;
 } mv_agenda;
 
 /* Goes through all jobs ahead of time, unless they come through a pipe, to count them and to refuse
- * two with one output. */
+ * too many, or two with one output. A scene that can be read only later upsets the count. */
 bool mv_agenda_survey(mv_agenda *agenda, mv_error *error);
 
 /* False after the last. The job is due, skipped or failed; release it in any case. */

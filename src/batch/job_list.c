@@ -111,6 +111,25 @@ static void destroy(mv_source *source) {
     free(list);
 }
 
+/* Far sooner than reading the lines would. Binary data is left for that to refuse. */
+static bool check_length(mv_json_lines *lines, mv_error *error) {
+    char block[1 << 16];
+    size_t feeds = 0, returns = 0, size;
+    while (feeds <= MV_MOST_JOBS && returns <= MV_MOST_JOBS &&
+           (size = fread(block, 1, sizeof block, lines->stream)) && !memchr(block, 0, size)) {
+        unsigned more_feeds = 0, more_returns = 0; /* narrow, so that the loop is vectorised */
+        for (size_t i = 0; i < size; i++) {
+            more_feeds += block[i] == '\n';
+            more_returns += block[i] == '\r';
+        }
+        feeds += more_feeds;
+        returns += more_returns;
+    }
+    mv_json_lines_rewind(lines);
+    return (feeds <= MV_MOST_JOBS && returns <= MV_MOST_JOBS) ||
+           mv_fail(error, "has more than the limit of %d lines; split it", MV_MOST_JOBS);
+}
+
 mv_source *mv_source_from_list(const char *path, const char *output, mv_error *error) {
     list_source *list = mv_alloc(1, sizeof *list, error);
     if (!list)
@@ -119,7 +138,8 @@ mv_source *mv_source_from_list(const char *path, const char *output, mv_error *e
     *list = (list_source){.base = {.next = next, .destroy = destroy},
                           .name = is_input ? "standard input" : path,
                           .output = output};
-    if (!mv_json_lines_open(&list->lines, is_input ? "-" : path, error)) {
+    if (!mv_json_lines_open(&list->lines, is_input ? "-" : path, error) ||
+        (list->lines.can_rewind && !check_length(&list->lines, error))) {
         mv_error_prefix(error, "%s", list->name);
         destroy(&list->base);
         return NULL;

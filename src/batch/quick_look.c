@@ -2,10 +2,11 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/input.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "volume/dataset.h"
 
 /* More than this are samples of one thing, such as directions of diffusion, and have no colours. */
 enum { MOST_CHANNELS = 8 };
@@ -16,17 +17,17 @@ bool mv_is_scene(const char *path) {
         return true;
     if (stat(path, &status) != 0 || S_ISDIR(status.st_mode))
         return false;
-    mv_buffer file;
     mv_error ignored;
-    if (!mv_buffer_map(&file, path, &ignored))
+    size_t size;
+    int file = mv_input_file(path, &size, &ignored);
+    if (file < 0)
         return true; /* a pipe, which only a scene can come through */
-    const char *text = (const char *)file.bytes;
-    text += strspn(text, "\ufeff\xff\xfe \t\r\n");
-    bool is_text =
-        !memchr(file.bytes, 0, file.size < 64 ? file.size : 64) || text > (char *)file.bytes;
-    bool is_scene = is_text && (*text == '{' || *text == '/');
-    mv_buffer_release(&file);
-    return is_scene;
+    char start[4096] = "";
+    size = (size_t)mv_max((double)read(file, start, sizeof start - 1), 0);
+    close(file);
+    const char *text = start + strspn(start, "\ufeff\xff\xfe \t\r\n");
+    bool is_text = !memchr(start, 0, size < 64 ? size : 64) || text > start;
+    return is_text && (*text == '{' || *text == '/' || text == start + sizeof start - 1);
 }
 
 /* `mode` and `channel` may be NULL. */
@@ -40,30 +41,43 @@ static bool add_volume(cJSON *volumes, const char *path, const char *mode, const
            mv_fail_memory(error, sizeof *volume);
 }
 
-static bool add_channels(cJSON *volumes, const char *path, mv_error *error) {
-    mv_dataset dataset;
-    bool ok = mv_dataset_open(&dataset, path, NULL, error) || mv_context(error, "%s", path);
-    size_t channels = mv_header_count(&dataset.header, MV_AXIS_CHANNEL);
+static bool add_channels(cJSON *volumes, const char *path, const mv_header *header,
+                         mv_error *error) {
+    size_t channels = mv_header_count(header, MV_AXIS_CHANNEL);
     /* With a time axis beside them, the note about further volumes must still be given. */
-    bool is_all = channels == mv_header_channels(&dataset.header);
-    const char *mode = dataset.header.is_label_map                ? "labels"
-                       : dataset.header.is_color && channels >= 3 ? "rgb"
-                                                                  : NULL;
-    mv_dataset_release(&dataset);
+    bool is_all = channels == mv_header_channels(header), ok = true;
+    const char *mode = header->is_label_map                ? "labels"
+                       : header->is_color && channels >= 3 ? "rgb"
+                                                           : NULL;
     if (mode || channels == 1 || channels > MOST_CHANNELS)
-        return ok && add_volume(volumes, path, mode, NULL, error);
+        return add_volume(volumes, path, mode, NULL, error);
     for (size_t c = 0; ok && c < channels; c++)
         ok = add_volume(volumes, path, NULL, c || is_all ? &c : NULL, error);
     return ok;
 }
 
-cJSON *mv_quick_look(char *const *paths, size_t count, mv_error *error) {
+static bool add_files(cJSON *volumes, char *const *paths, size_t count, mv_shelf *shelf,
+                      mv_error *error) {
+    mv_loan *loan = mv_loan_open(shelf, error);
+    bool ok = loan != NULL;
+    for (size_t i = 0; ok && i < count; i++) {
+        const mv_dataset *dataset = mv_borrow_dataset(loan, paths[i], NULL, error);
+        ok = dataset ? add_channels(volumes, paths[i], &dataset->header, error)
+                     : mv_context(error, "%s", paths[i]);
+    }
+    mv_loan_close(loan);
+    return ok && (cJSON_GetArraySize(volumes) <= MV_MAX_VOLUMES ||
+                  mv_fail(error, "that makes more than %d volumes", MV_MAX_VOLUMES));
+}
+
+cJSON *mv_quick_look(char *const *paths, size_t count, mv_shelf *shelf, mv_error *error) {
     cJSON *tree = cJSON_CreateObject(), *volumes = cJSON_AddArrayToObject(tree, "volumes");
-    bool ok = volumes || mv_fail_memory(error, sizeof *tree);
-    for (size_t i = 0; ok && i < count; i++)
-        ok = add_channels(volumes, paths[i], error);
-    if (ok && (cJSON_GetArraySize(volumes) <= MV_MAX_VOLUMES ||
-               mv_fail(error, "that makes more than %d volumes", MV_MAX_VOLUMES)))
+    mv_shelf *own = shelf ? NULL : mv_shelf_create(0, error);
+    bool ok = volumes && (shelf || own)
+                  ? add_files(volumes, paths, count, shelf ? shelf : own, error)
+                  : mv_fail_memory(error, 0);
+    mv_shelf_destroy(own);
+    if (ok)
         return tree;
     cJSON_Delete(tree);
     return NULL;

@@ -5,13 +5,14 @@
 #include <cjson/cJSON.h>
 
 #include "scene/scene.h"
+#include "volume/shelf.h"
 
 /* Whether an argument is meant as a scene rather than a volume. */
 bool mv_is_scene(const char *path);
 
 /* The JSON of a scene with each file in it, or each channel of a file that has a few; for
- * cJSON_Delete. */
-cJSON *mv_quick_look(char *const *paths, size_t count, mv_error *error);
+ * cJSON_Delete. The headers stay on the shelf for loading, if one is given. */
+cJSON *mv_quick_look(char *const *paths, size_t count, mv_shelf *shelf, mv_error *error);
 
 /* Tells a scene that was read from such a tree what JSON cannot say. */
 void mv_quick_look_mark(mv_scene *scene, const cJSON *tree);

@@ -1,6 +1,5 @@
 #include "batch/report.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "base/output.h"
@@ -163,11 +162,7 @@ static bool write_report(const mv_test_report *report, void put(FILE *, const mv
     if (!mv_output_open(&output, path, error))
         return false;
     put(output.stream, report);
-    if (!ferror(output.stream))
-        return mv_output_commit(&output, error);
-    mv_error_set_errno(error, errno, "cannot write %s", output.name);
-    mv_output_discard(&output);
-    return false;
+    return mv_output_commit(&output, error);
 }
 
 bool mv_report_write_junit(const mv_test_report *report, const char *path, mv_error *error) {

@@ -26,9 +26,11 @@ bool mv_series_blame(const mv_series *series, int frame, mv_error *error) {
     return false;
 }
 
-static cJSON *read_tree(const mv_order *order, mv_error *error) {
+static cJSON *read_tree(const mv_order *order, mv_shelf *shelf, mv_error *error) {
+    /* The shelf would take a header that is borrowed twice for one that jobs share, and keep it. */
     if (order->volumes)
-        return mv_quick_look(order->volumes, order->volume_count, error);
+        return mv_quick_look(order->volumes, order->volume_count, order->is_first ? shelf : NULL,
+                             error);
     if (!order->tree)
         return mv_json_read_file(order->path, error);
     cJSON *tree = cJSON_Duplicate(order->tree, true);
@@ -44,7 +46,7 @@ static bool read_frames(mv_series *series, const mv_order *order, mv_error *erro
     bool ok = !order->subject ||
               cJSON_AddStringToObject(subject, "volumes.0.file", order->subject) ||
               mv_fail_memory(error, sizeof *subject);
-    cJSON *tree = ok ? read_tree(order, error) : NULL;
+    cJSON *tree = ok ? read_tree(order, series->options->shelf, error) : NULL;
     ok = tree && mv_frames_create(&series->frames, tree, order->volumes ? "" : series->path,
                                   overrides, MV_COUNT(overrides), error);
     cJSON_Delete(subject);

@@ -33,6 +33,7 @@ typedef struct {
     mv_overrides set;
     const char *place; /* where it was asked for, to go before messages; or NULL */
     bool is_inline;    /* the scene itself stands there */
+    bool is_first;     /* of its command */
 
     const char *output;        /* a template (batch/template.h) */
     const char *frames_output; /* in its place for a scene with frames; or NULL */

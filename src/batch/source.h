@@ -4,6 +4,9 @@
 
 #include "batch/series.h"
 
+/* Of one command, and the lines of a job list; a pipe may bring any number. */
+enum { MV_MOST_JOBS = 10000000 };
+
 /* A kind of source starts its own state with this. */
 typedef struct mv_source {
     /* The order is valid until the next call, and has no path after the last. One that fails does

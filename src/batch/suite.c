@@ -1,5 +1,6 @@
 #include "batch/suite.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,7 +8,6 @@
 #include "base/input.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "batch/pipeline.h"
 #include "scene/json_text.h"
 
 enum { PICTURES_DIFFER = 1 };
@@ -18,34 +18,35 @@ static int is_json(const struct dirent *entry) {
 
 /* Transfer functions and the like are JSON too. What is in doubt counts as a scene, so that a
  * broken one fails rather than drops out. */
-static bool is_scene(const char *path) {
+static bool find_if_scene(const char *path, bool *is_scene, mv_error *error) {
     static const char *const keys[] = {"volumes", "image", "camera", "render", "frames", "slices"};
-    mv_error ignored;
-    char *reference = mv_format(&ignored, "%.*s.png", (int)(strrchr(path, '.') - path), path);
-    bool is_scene = !reference || access(reference, F_OK) == 0;
-    free(reference);
-    if (is_scene || mv_ends_with(path, ".vp.json"))
-        return is_scene;
-    cJSON *tree = mv_json_read_file(path, &ignored);
-    is_scene = !tree;
+    char reference[PATH_MAX];
+    snprintf(reference, sizeof reference, "%.*s.png", (int)(strrchr(path, '.') - path), path);
+    *is_scene = access(reference, F_OK) == 0;
+    if (*is_scene || mv_ends_with(path, ".vp.json"))
+        return true;
+    cJSON *tree = mv_json_read_file(path, error);
+    if (!tree && error->fault != MV_BAD_INPUT)
+        return mv_context(error, "%s", path);
+    *is_scene = !tree;
     for (size_t i = 0; i < MV_COUNT(keys); i++)
-        is_scene = is_scene || cJSON_HasObjectItem(tree, keys[i]);
+        *is_scene |= cJSON_HasObjectItem(tree, keys[i]);
     cJSON_Delete(tree);
-    return is_scene;
+    return true;
 }
 
 static bool add_scene(mv_suite *suite, const char *name, mv_error *error) {
     char *path = mv_format(error, "%s%s%s", suite->folder,
                            mv_ends_with(suite->folder, "/") ? "" : "/", name);
-    if (!path)
-        return false;
-    if (is_scene(path)) {
+    bool is_scene, ok = path && find_if_scene(path, &is_scene, error);
+    if (ok && is_scene) {
         suite->scenes[suite->scene_count++] = path;
-    } else {
-        mv_remark(suite->options->note, "%s is not a scene, and is left out", path);
-        free(path);
+        return true;
     }
-    return true;
+    if (ok)
+        mv_remark(suite->options->note, "%s is not a scene, and is left out", path);
+    free(path);
+    return ok;
 }
 
 static bool list_scenes(mv_suite *suite, mv_error *error) {
@@ -64,10 +65,9 @@ static bool list_scenes(mv_suite *suite, mv_error *error) {
                   mv_fail(error, "%s: there is no scene (*.json) in this folder", suite->folder));
 }
 
-/* NULL if the scenes have grown more frames since they were counted. */
-static mv_test_case *case_of(const mv_suite *suite, const mv_job *job) {
-    size_t at = (size_t)(job->index / (suite->shard.count ? suite->shard.count : 1));
-    return at < suite->case_count ? &suite->report.cases[at] : NULL;
+static mv_test_case *case_of(mv_suite *suite, const mv_job *job) {
+    return &suite->pending[job->index / (suite->shard.count ? suite->shard.count : 1) %
+                           MV_JOBS_AT_ONCE];
 }
 
 static bool keep(mv_test_case *it, int shown, const mv_picture *picture, mv_error *error) {
@@ -122,43 +122,50 @@ static bool lack_reference(const mv_suite *suite, mv_test_case *it, const char *
 
 static bool inspect(void *context, const mv_job *job, const mv_png_format *format,
                     const uint8_t *rows, mv_error *error) {
-    const mv_suite *suite = context;
+    mv_suite *suite = context;
     mv_test_case *it = case_of(suite, job);
-    if (!it)
-        return mv_fail(error, "%s changed while it was being tested", suite->folder);
     mv_picture result = {*format, .rows = rows}, reference = {0};
     bool is_there = access(job->output, F_OK) == 0;
     bool ok = is_there && mv_picture_read(&reference, job->output, error)
                   ? judge(suite, it, &reference, &result, error)
-                  : (!is_there || suite->updates) &&
+                  : (!is_there || (suite->updates && error->fault == MV_BAD_INPUT)) &&
                         lack_reference(suite, it, job->output, &result, error);
     mv_picture_release(&reference);
     return ok &&
            (it->verdict != MV_TEST_UPDATED || mv_png_write(job->output, format, rows, 1, error));
 }
 
-static bool finish(void *context, const mv_job *job) {
-    mv_suite *suite = context;
+/* Completes the job's case, and moves it to the report. */
+static bool add_case(mv_suite *suite, const mv_job *job, mv_error *error) {
+    mv_test_report *report = &suite->report;
     mv_test_case *it = case_of(suite, job);
-    int code = job->status == MV_JOB_FAILED          ? (int)job->error.fault
-               : it && mv_verdict_fails(it->verdict) ? PICTURES_DIFFER
-                                                     : 0;
-    suite->exit_code = code > suite->exit_code ? code : suite->exit_code;
-    if (!it) {
-        suite->options->note(job->error.message);
-        return false;
-    }
     if (job->status == MV_JOB_FAILED) {
         free(it->message);
-        it->message = strdup(job->error.message);
         it->verdict = MV_TEST_ERROR;
+        if (!(it->message = mv_format(error, "%s", job->error.message)))
+            return false;
     }
-    mv_error ignored;
-    const char *file = job->output ? job->output : job->input;
-    it->name = mv_path_stem(file ? file : "", &ignored);
+    it->name = mv_path_stem(job->output ? job->output : job->input ? job->input : "", error);
     it->seconds =
         (job->times.load_ms + job->times.prepare_ms + job->render_ms + job->encode_ms) / 1000;
-    suite->report.count++;
+    if (!it->name ||
+        !mv_reserve(&report->cases, &suite->case_capacity, report->count + 1, sizeof *it, error))
+        return false;
+    report->cases[report->count++] = *it;
+    *it = (mv_test_case){0};
+    return true;
+}
+
+static bool finish(void *context, const mv_job *job) {
+    mv_suite *suite = context;
+    suite->is_cut_short = !add_case(suite, job, &suite->error);
+    if (suite->is_cut_short)
+        return false;
+    const mv_test_case *it = &suite->report.cases[suite->report.count - 1];
+    int code = job->status == MV_JOB_FAILED    ? (int)job->error.fault
+               : mv_verdict_fails(it->verdict) ? PICTURES_DIFFER
+                                               : 0;
+    suite->exit_code = code > suite->exit_code ? code : suite->exit_code;
     suite->announce(it);
     return true;
 }
@@ -173,24 +180,27 @@ bool mv_suite_run(mv_suite *suite, mv_error *error) {
         arguments.output = arguments.frames_output;
     mv_agenda agenda = {mv_source_from_arguments(&arguments, error), suite->options,
                         .shard = suite->shard};
-    bool ok = agenda.source && mv_agenda_survey(&agenda, error);
     suite->report.title = suite->folder;
-    suite->report.cases = ok ? mv_alloc((size_t)agenda.total, sizeof(mv_test_case), error) : NULL;
-    suite->case_count = suite->report.cases ? (size_t)agenda.total : 0;
-    ok = suite->report.cases &&
-         mv_pipeline_run(&agenda, &(mv_audience){finish, inspect, suite}, error);
+    bool ok = agenda.source && mv_agenda_survey(&agenda, error) &&
+              mv_pipeline_run(&agenda, &(mv_audience){finish, inspect, suite}, error);
     mv_agenda_release(&agenda);
-    return ok;
+    if (suite->is_cut_short)
+        *error = suite->error;
+    return ok && !suite->is_cut_short;
+}
+
+static void release_cases(mv_test_case *cases, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        free(cases[i].name);
+        free(cases[i].message);
+        for (int shown = 0; shown < MV_SHOWN_COUNT; shown++)
+            free(cases[i].pngs[shown]);
+    }
 }
 
 void mv_suite_release(mv_suite *suite) {
-    for (size_t i = 0; i < suite->case_count; i++) {
-        mv_test_case *it = &suite->report.cases[i];
-        free(it->name);
-        free(it->message);
-        for (int shown = 0; shown < MV_SHOWN_COUNT; shown++)
-            free(it->pngs[shown]);
-    }
+    release_cases(suite->report.cases, suite->report.count);
+    release_cases(suite->pending, MV_COUNT(suite->pending));
     for (size_t i = 0; i < suite->scene_count; i++)
         free(suite->scenes[i]);
     free(suite->scenes);

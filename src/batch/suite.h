@@ -2,7 +2,7 @@
 #ifndef MV_BATCH_SUITE_H
 #define MV_BATCH_SUITE_H
 
-#include "batch/agenda.h"
+#include "batch/pipeline.h"
 #include "batch/report.h"
 #include "image/compare.h"
 
@@ -20,7 +20,10 @@ typedef struct {
     int exit_code;
 
     char **scenes;
-    size_t scene_count, case_count;
+    size_t scene_count, case_capacity;
+    mv_test_case pending[MV_JOBS_AT_ONCE]; /* of the jobs under way */
+    bool is_cut_short;
+    mv_error error; /* why */
 } mv_suite;
 
 /* Fails only if the tests cannot be run. Release the suite whether or not they could. */

@@ -1,5 +1,6 @@
 #include "batch/template.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,13 +10,14 @@
 enum { FRAME, INDEX, NAME, DIR };
 static const char *const fields[] = {"frame", "index", "name", "dir"};
 
+/* Empty if there is no such folder: loading will say so. */
 static char *folder_name(const char *path, mv_error *error) {
-    char *folder = mv_path_beside(path, ".", error);
-    char *real = folder ? realpath(folder, NULL) : NULL;
-    char *name = folder ? mv_format(error, "%s", real ? strrchr(real, '/') + 1 : "") : NULL;
-    free(real);
+    char *folder = mv_path_beside(path, ".", error), real[PATH_MAX];
+    if (!folder)
+        return NULL;
+    const char *name = realpath(folder, real) ? strrchr(real, '/') + 1 : "";
     free(folder);
-    return name;
+    return mv_format(error, "%s", name);
 }
 
 /* `field` is the text between the braces. */
@@ -49,28 +51,43 @@ static size_t field_length(const char *text) {
     return text[inside + 1] == '}' && mv_names_nearest(MV_NAMES(fields), word) ? inside + 2 : 0;
 }
 
-char *mv_template_expand(const char *pattern, const mv_template_values *values, mv_error *error) {
-    char *done = mv_format(error, "%s", "");
-    for (const char *at = pattern; done && *at;) {
-        size_t length = field_length(at);
-        char *part;
-        if (length) {
-            char *field = mv_format(error, "%.*s", (int)length - 2, at + 1);
-            part = field ? expand_field(field, values, error) : NULL;
-            free(field);
+static bool fail_too_long(mv_error *error) {
+    return mv_fail(error, "the name is longer than the limit of %d bytes", PATH_MAX - 1);
+}
+
+static bool expand(char name[PATH_MAX], const char *pattern, const mv_template_values *values,
+                   mv_error *error) {
+    char text[PATH_MAX];
+    if (snprintf(text, sizeof text, "%.*s", PATH_MAX, pattern) >= PATH_MAX)
+        return fail_too_long(error);
+    *name = '\0';
+    for (size_t at = 0, used = 0, length; text[at]; at += length) {
+        char *value = NULL;
+        if ((length = field_length(text + at))) {
+            text[at + length - 1] = '\0';
+            if (!(value = expand_field(text + at + 1, values, error)))
+                return false;
         } else {
-            length = 1 + strcspn(at + 1, "{");
-            part = mv_format(error, "%.*s", (int)length, at);
+            length = 1 + strcspn(text + at + 1, "{");
         }
-        char *longer = part ? mv_format(error, "%s%s", done, part) : NULL;
-        free(part);
-        free(done);
-        done = longer;
-        at += length;
+        used += (size_t)snprintf(name + used, PATH_MAX - used, "%.*s",
+                                 (int)(value ? strlen(value) : length), value ? value : text + at);
+        free(value);
+        if (used >= PATH_MAX)
+            return fail_too_long(error);
     }
-    if (!done)
-        mv_error_prefix(error, "%s", pattern);
-    return done;
+    return true;
+}
+
+char *mv_template_expand(const char *pattern, const mv_template_values *values, mv_error *error) {
+    char name[PATH_MAX];
+    if (!expand(name, pattern, values, error)) {
+        mv_error_prefix(error, "%.200s", pattern);
+        return NULL;
+    }
+    /* An input's name must not turn a file into standard output. */
+    bool is_dash = strcmp(name, "-") == 0 && strcmp(pattern, "-") != 0;
+    return mv_format(error, "%s%s", is_dash ? "./" : "", name);
 }
 
 bool mv_template_check(const char *pattern, mv_error *error) {

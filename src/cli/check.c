@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/memory.h"
+#include "base/output.h"
 #include "base/root.h"
 #include "batch/production.h"
 #include "cli/commands.h"
@@ -102,13 +104,17 @@ static void check_volumes(findings *found, mv_scene *scene) {
             report(found, &error);
 }
 
-/* Release the scene whether or not this worked. */
+/* Release the scene whether or not this worked. It has no volumes if its reading was cut short. */
 static bool check_keys(findings *found, mv_scene *scene, const cJSON *tree, const char *path) {
     mv_error error;
     if (mv_scene_from_source(scene, tree, &(mv_json_source){path, report, found}, &error))
         return true;
     if (*error.message)
         report(found, &error);
+    if (error.fault != MV_BAD_INPUT) {
+        mv_scene_release(scene);
+        *scene = (mv_scene){0};
+    }
     return false;
 }
 
@@ -123,7 +129,7 @@ static void check_tree(findings *found, const cJSON *tree, const char *path) {
         check_volumes(found, &scene);
     } else if (!load(job, &scene, job->note, &error)) {
         size_t before = found->count;
-        if (check_keys(found, &scene, tree, path))
+        if (error.fault == MV_BAD_INPUT && check_keys(found, &scene, tree, path))
             check_volumes(found, &scene);
         if (found->count == before) /* it is about the scene as a whole */
             report(found, &error);
@@ -131,22 +137,27 @@ static void check_tree(findings *found, const cJSON *tree, const char *path) {
     mv_scene_release(&scene);
 }
 
+/* A frame whose text is the last one's is passed over. cJSON_Compare would take exponential time.
+ */
 static void check_frames(findings *found, const mv_frames *frames) {
-    cJSON *last = NULL;
+    char *last = NULL;
     for (int frame = frames->start; frame < frames->start + frames->count; frame++) {
         found->frame = frames->frames ? frame : -1;
         mv_error error;
         cJSON *tree = mv_frames_tree(frames, frame, &error);
-        if (!tree) {
+        char *text = tree ? cJSON_PrintUnformatted(tree) : NULL;
+        if (tree && !text)
+            mv_fail_memory(&error, 0);
+        if (!text)
             report(found, &error);
-            break;
-        }
-        if (!cJSON_Compare(tree, last, true))
+        else if (!last || strcmp(text, last) != 0)
             check_tree(found, tree, frames->path);
-        cJSON_Delete(last);
-        last = tree;
+        cJSON_Delete(tree);
+        free(last);
+        if (!(last = text))
+            break;
     }
-    cJSON_Delete(last);
+    free(last);
 }
 
 static void check_scene(mv_options *options, const char *path) {
@@ -165,7 +176,7 @@ static void check_scene(mv_options *options, const char *path) {
         mv_scene_release(&scene);
     }
     if (!found.count)
-        printf("%s: ok\n", found.title);
+        mv_print_line(stdout, "%s: ok", found.title);
     mv_frames_release(&frames);
     tdestroy(found.said, free);
 }
@@ -173,7 +184,10 @@ static void check_scene(mv_options *options, const char *path) {
 bool mv_command_check(mv_options *options, mv_error *error) {
     if (!options->argument_count)
         return mv_fail(error, "check needs a scene: mvrender check SCENE.json");
-    for (int i = 0; i < options->argument_count; i++)
+    for (int i = 0; i < options->argument_count; i++) {
         check_scene(options, options->arguments[i]);
+        if (!mv_flush_standard_output(error))
+            return false;
+    }
     return true;
 }

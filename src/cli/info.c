@@ -1,4 +1,5 @@
 /* mvrender info FILE... [--json] */
+#include "base/output.h"
 #include "cli/commands.h"
 #include "cli/json_output.h"
 #include "volume/summary.h"
@@ -49,8 +50,9 @@ static void print_histogram(const mv_summary *values) {
 static void print_text(const description *it) {
     const mv_header *header = it->header;
     const mv_summary *values = &it->values;
-    printf("%s\n  format     %s\n  size       %zu x %zu x %zu\n", it->path, header->format,
-           it->size[0], it->size[1], it->size[2]);
+    mv_print_line(stdout, "%s", it->path);
+    printf("  format     %s\n  size       %zu x %zu x %zu\n", header->format, it->size[0],
+           it->size[1], it->size[2]);
     if (mv_header_count(header, MV_AXIS_CHANNEL) > 1)
         printf("  channels   %zu\n", mv_header_count(header, MV_AXIS_CHANNEL));
     if (mv_header_count(header, MV_AXIS_TIME) > 1)
@@ -128,6 +130,6 @@ static bool print_file(const char *path, const mv_options *options, mv_error *er
 bool mv_command_info(mv_options *options, mv_error *error) {
     bool ok = options->argument_count || mv_fail(error, "info needs a volume: mvrender info FILE");
     for (int i = 0; ok && i < options->argument_count; i++)
-        ok = print_file(options->arguments[i], options, error);
+        ok = print_file(options->arguments[i], options, error) && mv_flush_standard_output(error);
     return ok;
 }

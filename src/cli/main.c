@@ -1,8 +1,8 @@
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/machine.h"
+#include "base/output.h"
 #include "cli/commands.h"
 #include "cli/signals.h"
 
@@ -56,6 +56,7 @@ int main(int argc, char **argv) {
         mv_print_help(stderr);
         return MV_BAD_INPUT;
     }
+    mv_hold_standard_descriptors();
     mv_options options;
     mv_error error;
     bool ok = mv_options_parse(&options, argc, argv, &error);
@@ -65,8 +66,7 @@ int main(int argc, char **argv) {
     mv_watch_signals();
 
     ok = ok && run(&options, &error) &&
-         (options.exit_code == MV_MACHINE_FAILED || fflush(stdout) == 0 ||
-          mv_fail_errno(&error, errno, "cannot write standard output"));
+         (options.exit_code == MV_MACHINE_FAILED || mv_flush_standard_output(&error));
     if (!ok)
         mv_say(error.message);
     mv_options_release(&options);

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "base/output.h"
 
@@ -17,10 +18,21 @@ static void *watch(void *signals) {
     return NULL;
 }
 
+/* It comes from reading voxels, so this thread holds none of the locks of base/output.c. */
+static void lose_mapped_file(int number) {
+    (void)number;
+    static const char message[] =
+        "mvrender: a volume's file was cut short, or its disk failed, while it was in use\n";
+    mv_output_abandon_all(); // NOLINT(bugprone-signal-handler)
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(MV_MACHINE_FAILED);
+}
+
 void mv_watch_signals(void) {
     /* A closed pipe or a limit on file size is an error to report, and to clean up after. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGBUS, lose_mapped_file);
 
     static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
     static sigset_t signals;

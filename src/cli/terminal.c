@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "base/utf8.h"
+
 #define CLEAR_LINE "\r\033[K"
 
 enum { REMEMBERED = 256 };
@@ -14,20 +16,35 @@ static char status[256];
 static uint64_t said[REMEMBERED];
 static size_t said_count;
 
+/* Control characters become question marks. Further lines are indented, so that none can pass for a
+ * message of its own. `to` has room for thrice the text. */
+static void disarm(char *to, const char *text) {
+    while (*text) {
+        const char *start = text;
+        uint32_t character = mv_utf8_next(&text);
+        if (character == MV_NOT_UTF8) /* a terminal may take it for Latin-1 */
+            character = (uint8_t)*start;
+        if (character == '\n')
+            to = stpcpy(to, *text == ' ' ? "\n" : "\n  ");
+        else if (character < ' ' || (character >= 0x7f && character < 0xa0))
+            *to++ = '?';
+        else
+            to = mempcpy(to, start, (size_t)(text - start));
+    }
+    *to = '\0';
+}
+
 void mv_print_line(FILE *to, const char *format, ...) {
-    char line[2 * MV_MESSAGE_BYTES];
+    char text[2 * MV_MESSAGE_BYTES], line[3 * sizeof text];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    for (char *c = line; *c; c++)
-        if (((unsigned char)*c < ' ' && *c != '\n') || *c == 0x7f)
-            *c = '?';
+    disarm(line, text);
     pthread_mutex_lock(&lock);
     if (*status)
         fputs(CLEAR_LINE, stderr);
     fprintf(to, "%s\n", line);
-    fflush(to);
     fputs(status, stderr);
     pthread_mutex_unlock(&lock);
 }

@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 
 static void announce(const mv_test_case *it) {
-    mv_print_line(stderr, "%-9s %s%s%s", mv_verdict_names[it->verdict], it->name ? it->name : "",
+    mv_print_line(stderr, "%-9s %s%s%s", mv_verdict_names[it->verdict], it->name,
                   it->message ? ": " : "", it->message ? it->message : "");
 }
 

@@ -202,6 +202,8 @@ bool mv_difference_picture(const mv_picture *a, const mv_picture *b, const mv_co
     int width = a->format.width > b->format.width ? a->format.width : b->format.width;
     int height = a->format.height > b->format.height ? a->format.height : b->format.height;
     *difference = (mv_picture){.format = {width, height, 3, .bit_depth = 8}};
+    if (!mv_picture_may_have((size_t)width, (size_t)height, error))
+        return mv_context(error, "the picture of the difference");
     if (!mv_buffer_create(&difference->storage, 3 * pixel_count(difference), error))
         return false;
     uint8_t *out = difference->storage.bytes;

@@ -3,6 +3,7 @@
  * on a byte, so they join into one stream. */
 #include "image/png.h"
 
+#include <errno.h>
 #include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 #include <png.h>
@@ -18,7 +19,7 @@
 enum {
     BAND_BYTES = 128 << 10,
     BANDS_AT_ONCE = 128,
-    /* What a band may grow by: zlib's header, those of stored blocks, and a flush. */
+    /* What a band may grow by, beyond an eighth: zlib's header, those of blocks, and flushes. */
     BAND_EXTRA_BYTES = 1024,
 };
 
@@ -70,7 +71,8 @@ size_t mv_png_band_count(const mv_png_format *format) {
 
 static void on_error(png_structp writer, png_const_charp message) {
     mv_png *png = png_get_error_ptr(writer);
-    mv_error_set(png->error, MV_MACHINE_FAILED, "cannot write %s: %s", png->output.name, message);
+    mv_error_set(png->error, MV_MACHINE_FAILED, "cannot write %s: %s", png->output.name,
+                 errno == ENOMEM ? "out of memory" : message);
     png_longjmp(writer, 1);
 }
 
@@ -139,7 +141,9 @@ static mv_png *create(const mv_png_format *format, int threads, mv_error *error)
 
 mv_png *mv_png_open(const char *path, const mv_png_format *format, int threads, mv_error *error) {
     mv_png *png = create(format, threads, error);
-    if (png && mv_output_open(&png->output, path, error) && write_header(png, format))
+    if (!png)
+        mv_error_prefix(error, "cannot write %s", mv_output_name(path));
+    else if (mv_output_open(&png->output, path, error) && write_header(png, format))
         return png;
     mv_png_discard(png);
     return NULL;
@@ -153,7 +157,7 @@ static bool equip(packer *tools, size_t filtered_bytes, mv_error *error) {
     tools->deflater = mv_alloc(1, sizeof *tools->deflater + ISAL_DEF_LVL1_SMALL, error);
     if (!tools->deflater)
         return false;
-    tools->packed_capacity = filtered_bytes + BAND_EXTRA_BYTES;
+    tools->packed_capacity = filtered_bytes + filtered_bytes / 8 + BAND_EXTRA_BYTES;
     tools->filtered = malloc(filtered_bytes + tools->packed_capacity);
     if (!tools->filtered) {
         mv_fail_memory(error, filtered_bytes + tools->packed_capacity);
@@ -177,6 +181,27 @@ static void filter(const mv_png *png, size_t first, size_t end, uint8_t *out) {
     }
 }
 
+/* The first byte goes in alone. Otherwise ISA-L 2.30 mixes its own address into the hash of the
+ * third, and about one band in a thousand comes out as other, equally valid bytes. */
+static bool deflate_band(packer *tools, size_t size, size_t header_bytes, bool is_last) {
+    struct isal_zstream *deflater = tools->deflater;
+    isal_deflate_init(deflater);
+    deflater->level = 1;
+    deflater->level_buf = (uint8_t *)(deflater + 1);
+    deflater->level_buf_size = ISAL_DEF_LVL1_SMALL;
+    deflater->next_in = tools->filtered;
+    deflater->next_out = tools->packed + header_bytes;
+    deflater->avail_out = (uint32_t)(tools->packed_capacity - header_bytes);
+    deflater->avail_in = 1;
+    deflater->flush = SYNC_FLUSH;
+    if (isal_deflate(deflater) != COMP_OK)
+        return false;
+    deflater->avail_in = (uint32_t)size - 1;
+    deflater->end_of_stream = is_last;
+    deflater->flush = is_last ? NO_FLUSH : FULL_FLUSH;
+    return isal_deflate(deflater) == COMP_OK && !deflater->avail_in && deflater->avail_out;
+}
+
 static bool pack_band(void *context, size_t index, int worker, mv_error *error) {
     mv_png *png = context;
     packer *tools = &png->packers[worker];
@@ -191,20 +216,9 @@ static bool pack_band(void *context, size_t index, int worker, mv_error *error) 
     static const uint8_t zlib_header[] = {0x78, 0x01};
     size_t header_bytes = png->done + first == 0 ? sizeof zlib_header : 0;
     memcpy(tools->packed, zlib_header, header_bytes);
-    struct isal_zstream *deflater = tools->deflater;
-    isal_deflate_stateless_init(deflater);
-    deflater->level = 1;
-    deflater->level_buf = (uint8_t *)(deflater + 1);
-    deflater->level_buf_size = ISAL_DEF_LVL1_SMALL;
-    deflater->end_of_stream = png->done + end == png->height;
-    deflater->flush = deflater->end_of_stream ? NO_FLUSH : FULL_FLUSH;
-    deflater->next_in = tools->filtered;
-    deflater->avail_in = (uint32_t)band->filtered_size;
-    deflater->next_out = tools->packed + header_bytes;
-    deflater->avail_out = (uint32_t)(tools->packed_capacity - header_bytes);
-    if (isal_deflate_stateless(deflater) != COMP_OK)
-        return mv_fail_machine(error, "cannot compress the picture");
-    band->size = (size_t)(deflater->next_out - tools->packed);
+    if (!deflate_band(tools, band->filtered_size, header_bytes, png->done + end == png->height))
+        return mv_fail_machine(error, "it cannot be compressed");
+    band->size = (size_t)(tools->deflater->next_out - tools->packed);
     if (!mv_reserve(&band->bytes, &band->capacity, band->size + sizeof png->checksum, 1, error))
         return false;
     memcpy(band->bytes, tools->packed, band->size);
@@ -217,7 +231,7 @@ static bool write_bands(mv_png *png, const uint8_t *rows, size_t count) {
     png->rows = rows;
     png->row_count = count;
     if (!mv_parallel_for(png->threads, band_count, pack_band, png, png->error))
-        return false;
+        return mv_context(png->error, "cannot write %s", png->output.name);
     png->done += count;
     memcpy(png->above, rows + (count - 1) * png->row_bytes, png->row_bytes);
     for (size_t i = 0; i < band_count; i++) {

@@ -7,8 +7,17 @@
 #include <sys/stat.h>
 
 #include "base/input.h"
+#include "base/memory.h"
 
-enum { SIGNATURE_BYTES = 8, BEST_DEFLATE_RATIO = 1032 };
+enum { SIGNATURE_BYTES = 8, BEST_DEFLATE_RATIO = 1032, LONGEST_SIDE = 1000000 };
+
+#define MOST_PIXELS ((size_t)1 << 32)
+
+bool mv_picture_may_have(size_t width, size_t height, mv_error *error) {
+    return (width <= LONGEST_SIDE && height <= LONGEST_SIDE && width * height <= MOST_PIXELS) ||
+           mv_fail(error, "%zu x %zu pixels are past the limit of %d on a side and %zu in all",
+                   width, height, LONGEST_SIDE, MOST_PIXELS);
+}
 
 static void on_error(png_structp reader, png_const_charp message) {
     bool is_short = strcmp(message, "Read Error") == 0;
@@ -17,16 +26,33 @@ static void on_error(png_structp reader, png_const_charp message) {
     png_longjmp(reader, 1);
 }
 
+/* libpng does without some of what it is refused, and takes the lack of the rest for damage. */
+static void *allocate(png_structp reader, png_alloc_size_t bytes) {
+    void *memory = malloc(bytes);
+    if (!memory)
+        *(size_t *)png_get_mem_ptr(reader) = bytes;
+    return memory;
+}
+
 static void on_warning(png_structp reader, png_const_charp message) {
     (void)reader;
     (void)message;
 }
 
+/* libpng would take as much memory as any other chunk claims, or inflates to. */
+static void keep_only_plain_texts(png_structp reader) {
+    png_set_keep_unknown_chunks(reader, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    png_set_keep_unknown_chunks(reader, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep) "tEXt", 1);
+}
+
 static int revision_of(png_structp reader, png_infop info) {
-    png_textp texts;
-    for (int i = 0, count = png_get_text(reader, info, &texts, NULL); i < count; i++) {
-        long number = strtol(texts[i].text, NULL, 10);
-        if (strcmp(texts[i].key, MV_PNG_REVISION_KEY) == 0 && number > 0 && number <= INT32_MAX)
+    png_unknown_chunkp texts;
+    for (int i = 0, count = png_get_unknown_chunks(reader, info, &texts); i < count; i++) {
+        char text[64] = ""; /* a key, a NUL and a value */
+        if (texts[i].size && texts[i].size < sizeof text)
+            memcpy(text, texts[i].data, texts[i].size);
+        long number = strtol(text + sizeof MV_PNG_REVISION_KEY, NULL, 10);
+        if (strcmp(text, MV_PNG_REVISION_KEY) == 0 && number > 0 && number <= INT32_MAX)
             return (int)number;
     }
     return 0;
@@ -66,9 +92,13 @@ static bool decode(mv_picture *picture, png_structp reader, png_infop info, FILE
         return false;
     png_init_io(reader, file);
     png_set_sig_bytes(reader, SIGNATURE_BYTES);
+    png_set_user_limits(reader, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* ours have a clearer message */
+    keep_only_plain_texts(reader);
     png_read_info(reader, info);
     check_size(reader, info, file);
-    return read_rows(picture, reader, info, error);
+    return mv_picture_may_have(png_get_image_width(reader, info),
+                               png_get_image_height(reader, info), error) &&
+           read_rows(picture, reader, info, error);
 }
 
 static bool read_file(mv_picture *picture, FILE *file, mv_error *error) {
@@ -79,12 +109,14 @@ static bool read_file(mv_picture *picture, FILE *file, mv_error *error) {
         return mv_fail(error, "is a pointer of Git LFS, not a PNG; run git lfs pull");
     if (png_sig_cmp(start, 0, sizeof start) != 0)
         return mv_fail(error, "is not a PNG");
-    png_structp reader = png_create_read_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
+    size_t refused_bytes = 0;
+    png_structp reader = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, error, on_error,
+                                                  on_warning, &refused_bytes, allocate, NULL);
     png_infop info = png_create_info_struct(reader);
-    bool ok = info ? decode(picture, reader, info, file, error)
-                   : mv_fail_machine(error, "out of memory while reading it");
+    bool ok = info && decode(picture, reader, info, file, error);
+    bool is_starved = !info || refused_bytes;
     png_destroy_read_struct(&reader, &info, NULL);
-    return ok;
+    return is_starved ? mv_fail_memory(error, refused_bytes) : ok;
 }
 
 bool mv_picture_read(mv_picture *picture, const char *path, mv_error *error) {

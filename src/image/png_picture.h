@@ -12,6 +12,9 @@ typedef struct {
     mv_buffer storage; /* none, if the rows are borrowed */
 } mv_picture;
 
+/* Holds a size against the limits. */
+bool mv_picture_may_have(size_t width, size_t height, mv_error *error);
+
 /* `path` may be "-". Release the picture whether or not this worked. */
 bool mv_picture_read(mv_picture *picture, const char *path, mv_error *error);
 void mv_picture_release(mv_picture *picture);
