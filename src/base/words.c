@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_HEADER = 32 << 20, MOST_LINES = 1 << 21, MOST_INTEGERS = 16 };
+enum { LONGEST_HEADER = 32 << 20, MOST_LINES = 1 << 20, MOST_INTEGERS = 16 };
 
 #define SEPARATORS " \t,;"
 

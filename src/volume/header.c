@@ -3,14 +3,17 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/input.h"
 #include "base/memory.h"
 #include "base/text.h"
 
 #define MOST_BYTES 0x1p56
 
-/* A short pattern can stand for many long names. */
-enum { MOST_NAME_BYTES = 64 << 20 };
+/* A short pattern can stand for many long names, of files that are not there. So their bytes are
+ * limited, and one in so many is tried at once. */
+enum { MOST_NAME_BYTES = 64 << 20, FILES_A_TRIAL = 1024 };
 
 bool mv_header_add_axis(mv_header *header, int64_t size, mv_axis_role role, mv_error *error) {
     if (size < 1 || (role == MV_AXIS_SPACE && size > MV_MAX_SIDE))
@@ -22,13 +25,18 @@ bool mv_header_add_axis(mv_header *header, int64_t size, mv_axis_role role, mv_e
     return true;
 }
 
+static bool try_file(const char *path, mv_error *error) {
+    size_t size;
+    int descriptor = mv_input_file(path, &size, error);
+    if (descriptor < 0)
+        return mv_context(error, "data file %s", path);
+    close(descriptor);
+    return true;
+}
+
 bool mv_header_add_file(mv_header *header, const char *header_path, const char *name,
                         mv_error *error) {
     mv_payload *payload = &header->payload;
-    if (payload->file_count == MV_MAX_SIDE || payload->name_bytes > MOST_NAME_BYTES)
-        return mv_fail(error,
-                       "it names more than the limit of %d data files, or of %d MiB of paths",
-                       MV_MAX_SIDE, MOST_NAME_BYTES >> 20);
     if (!mv_reserve(&payload->files, &payload->file_capacity, payload->file_count + 1,
                     sizeof *payload->files, error))
         return false;
@@ -37,7 +45,10 @@ bool mv_header_add_file(mv_header *header, const char *header_path, const char *
         return false;
     payload->files[payload->file_count++] = path;
     payload->name_bytes += strlen(path);
-    return true;
+    if (payload->name_bytes > MOST_NAME_BYTES)
+        return mv_fail(error, "the paths of its data files exceed the limit of %d MiB",
+                       MOST_NAME_BYTES >> 20);
+    return payload->file_count % FILES_A_TRIAL || try_file(path, error);
 }
 
 void mv_header_scale_world(mv_header *header, mv_vec factors) {
