@@ -7,12 +7,18 @@
 
 #include "base/buffer.h"
 
+enum { MV_LARGEST_JSON = 64 << 20 };
+
 /* The tree in the file at `path` ("-" is standard input), for cJSON_Delete. A syntax error gives
  * its line and column, the cause, and the line itself. */
 cJSON *mv_json_read_file(const char *path, mv_error *error);
 
 /* The same for UTF-8 in memory, followed by a NUL. Its comments are overwritten. */
 cJSON *mv_json_parse(char *text, size_t size, mv_error *error);
+
+/* The same for a text that starts on this line of its file. With nothing but comments it gives no
+ * tree, and no error. */
+bool mv_json_parse_from(size_t line, char *start, size_t size, cJSON **root, mv_error *error);
 
 /* JSON Lines: a value on each line, read as it arrives. */
 typedef struct {

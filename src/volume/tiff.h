@@ -1,5 +1,5 @@
-/* What the files of the TIFF reader share: tiff_file.c talks to libtiff, tiff_stack.c makes sense
- * of the pages, and tiff.c puts files and folders together. */
+/* What the files of the TIFF reader share: tiff_file.c walks the directories, tiff_pixels.c decodes
+ * a page, tiff_stack.c makes sense of the pages, and tiff.c puts files and folders together. */
 #ifndef MV_VOLUME_TIFF_H
 #define MV_VOLUME_TIFF_H
 
@@ -29,7 +29,14 @@ typedef struct {
 bool mv_tiff_open(mv_tiff_file *file, const char *path, bool lists_pages, mv_error *error);
 void mv_tiff_close(mv_tiff_file *file);
 
+/* Makes the directory at `offset` libtiff's current one. */
+bool mv_tiff_turn_to(mv_tiff_file *file, uint64_t offset, mv_error *error);
+
+/* Fails with what libtiff has last complained of in this thread. */
+bool mv_tiff_fail(mv_error *error);
+
 bool mv_tiff_type(const mv_tiff_shape *shape, mv_type *type, mv_error *error);
+size_t mv_tiff_sample_bytes(const mv_tiff_shape *shape); /* once packed bits are widened */
 size_t mv_tiff_page_bytes(const mv_tiff_shape *shape);
 bool mv_tiff_same_shape(const mv_tiff_shape *a, const mv_tiff_shape *b, mv_error *error);
 

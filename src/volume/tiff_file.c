@@ -1,4 +1,4 @@
-/* One TIFF file's pages, through libtiff. */
+/* One TIFF file's directories, through libtiff. */
 #include <errno.h>
 #include <pthread.h>
 #include <setjmp.h>
@@ -39,7 +39,7 @@ static void install_handlers(void) {
     TIFFSetWarningHandler(leave_if_starved);
 }
 
-static bool fail_tiff(mv_error *error) {
+bool mv_tiff_fail(mv_error *error) {
     if (errno == ENOMEM)
         return mv_fail_memory(error, 0);
     return mv_fail(error, "the TIFF is cut short or damaged: %s",
@@ -59,13 +59,12 @@ static mv_tiff_shape shape_of(TIFF *tiff) {
     return shape;
 }
 
-/* Integers of up to 16 bits may be packed, and are widened. */
-static size_t sample_bytes(const mv_tiff_shape *shape) {
+size_t mv_tiff_sample_bytes(const mv_tiff_shape *shape) {
     return mv_divide_up(shape->bits, 8);
 }
 
 size_t mv_tiff_page_bytes(const mv_tiff_shape *shape) {
-    return (size_t)shape->width * shape->height * shape->samples * sample_bytes(shape);
+    return (size_t)shape->width * shape->height * shape->samples * mv_tiff_sample_bytes(shape);
 }
 
 bool mv_tiff_type(const mv_tiff_shape *shape, mv_type *type, mv_error *error) {
@@ -77,7 +76,7 @@ bool mv_tiff_type(const mv_tiff_shape *shape, mv_type *type, mv_error *error) {
              : shape->sample_format == SAMPLEFORMAT_INT    ? "int"
              : shape->sample_format == SAMPLEFORMAT_IEEEFP ? "float"
                                                            : "complex",
-             is_unsigned && shape->bits < 16 ? 8 * (int)sample_bytes(shape) : shape->bits);
+             is_unsigned && shape->bits < 16 ? 8 * (int)mv_tiff_sample_bytes(shape) : shape->bits);
     for (*type = 0; *type < MV_TYPE_COUNT; (*type)++)
         if (strcmp(mv_types[*type].name, name) == 0)
             return true;
@@ -162,9 +161,9 @@ static bool list_pages(mv_tiff_file *file, mv_error *error) {
             break;
         *complaint = '\0';
         if (!TIFFReadDirectory(file->tiff))
-            return fail_tiff(error);
+            return mv_tiff_fail(error);
     }
-    return TIFFSetDirectory(file->tiff, 0) || fail_tiff(error);
+    return TIFFSetDirectory(file->tiff, 0) || mv_tiff_fail(error);
 }
 
 static bool abandon(mv_tiff_file *file, int descriptor, mv_error *error) {
@@ -193,12 +192,12 @@ bool mv_tiff_open(mv_tiff_file *file, const char *path, bool lists_pages, mv_err
         file->shape = shape_of(file->tiff);
     else
         close(descriptor);
-    bool ok = file->tiff ? !lists_pages || list_pages(file, error) : fail_tiff(error);
+    bool ok = file->tiff ? !lists_pages || list_pages(file, error) : mv_tiff_fail(error);
     way_out = NULL;
     return ok;
 }
 
-static bool turn_to(mv_tiff_file *file, uint64_t offset, mv_error *error) {
+bool mv_tiff_turn_to(mv_tiff_file *file, uint64_t offset, mv_error *error) {
     jmp_buf here;
     if (setjmp(here))
         return abandon(file, TIFFFileno(file->tiff), error);
@@ -207,7 +206,7 @@ static bool turn_to(mv_tiff_file *file, uint64_t offset, mv_error *error) {
     errno = 0;
     bool ok = TIFFCurrentDirOffset(file->tiff) == offset || TIFFSetSubDirectory(file->tiff, offset);
     way_out = NULL;
-    return ok || fail_tiff(error);
+    return ok || mv_tiff_fail(error);
 }
 
 void mv_tiff_close(mv_tiff_file *file) {
@@ -215,77 +214,4 @@ void mv_tiff_close(mv_tiff_file *file) {
         TIFFClose(file->tiff);
     free(file->pages);
     *file = (mv_tiff_file){0};
-}
-
-static void unpack(const uint8_t *from, size_t count, unsigned bits, uint8_t *to) {
-    if (bits % 8 == 0) {
-        memcpy(to, from, count * bits / 8);
-        return;
-    }
-    for (size_t i = 0, bit = 0; i < count; i++) {
-        unsigned value = 0;
-        for (unsigned b = 0; b < bits; b++, bit++)
-            value = value << 1 | (from[bit / 8] >> (7 - bit % 8) & 1);
-        if (bits < 8)
-            to[i] = (uint8_t)value;
-        else
-            memcpy(to + 2 * i, &(uint16_t){(uint16_t)value}, 2);
-    }
-}
-
-/* A strip is a tile as wide as the page. */
-typedef struct {
-    TIFF *tiff;
-    const mv_tiff_shape *shape;
-    uint32_t width, height;
-    size_t samples, row_bytes; /* of a pixel, and of a row as decoded */
-    mv_buffer decoded;         /* absent where strips go straight to their place */
-} tiling;
-
-static bool read_tile(const tiling *tiles, uint32_t index, uint32_t left, uint32_t top,
-                      uint8_t *plane, mv_error *error) {
-    const mv_tiff_shape *shape = tiles->shape;
-    size_t rows = shape->height - top < tiles->height ? shape->height - top : tiles->height;
-    size_t columns = shape->width - left < tiles->width ? shape->width - left : tiles->width;
-    size_t pixel_bytes = tiles->samples * sample_bytes(shape);
-    uint8_t *place = plane + ((size_t)top * shape->width + left) * pixel_bytes;
-    tmsize_t wanted = (tmsize_t)(rows * tiles->row_bytes);
-    if ((TIFFIsTiled(tiles->tiff) ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
-            tiles->tiff, index, tiles->decoded.bytes ? tiles->decoded.bytes : place, wanted) !=
-        wanted)
-        return fail_tiff(error);
-    for (size_t row = 0; tiles->decoded.bytes && row < rows; row++)
-        unpack(tiles->decoded.bytes + row * tiles->row_bytes, columns * tiles->samples, shape->bits,
-               place + row * shape->width * pixel_bytes);
-    return true;
-}
-
-bool mv_tiff_read_page(mv_tiff_file *file, uint64_t offset, const mv_tiff_shape *shape,
-                       uint8_t *out, mv_error *error) {
-    if (!turn_to(file, offset, error))
-        return false;
-    TIFF *tiff = file->tiff;
-    uint16_t compression = COMPRESSION_NONE;
-    TIFFGetField(tiff, TIFFTAG_COMPRESSION, &compression);
-    if (compression == COMPRESSION_JPEG)
-        TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
-    tiling tiles = {tiff, shape, shape->width, .samples = shape->is_planar ? 1 : shape->samples};
-    TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &tiles.width);
-    TIFFGetFieldDefaulted(tiff, TIFFIsTiled(tiff) ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP,
-                          &tiles.height);
-    tiles.height = tiles.height < shape->height ? tiles.height : shape->height;
-    if (!tiles.width || !tiles.height || tiles.width > MV_MAX_SIDE)
-        return mv_fail(error, "its strips or tiles have no possible size");
-    tiles.row_bytes = mv_divide_up(tiles.width * tiles.samples * shape->bits, 8);
-    bool ok = (!TIFFIsTiled(tiff) && shape->bits % 8 == 0) ||
-              mv_buffer_create(&tiles.decoded, tiles.height * tiles.row_bytes, error);
-    size_t planes = shape->samples / tiles.samples;
-    uint32_t index = 0;
-    for (size_t plane = 0; plane < planes; plane++)
-        for (uint32_t top = 0; top < shape->height; top += tiles.height)
-            for (uint32_t left = 0; ok && left < shape->width; left += tiles.width)
-                ok = read_tile(&tiles, index++, left, top,
-                               out + plane * (mv_tiff_page_bytes(shape) / planes), error);
-    mv_buffer_release(&tiles.decoded);
-    return ok;
 }
