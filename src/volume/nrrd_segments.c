@@ -105,6 +105,9 @@ bool mv_nrrd_read_segments(const mv_segmentation *pairs, const char *path, mv_he
                        "labels, make Binary labelmap its source representation in Slicer";
         return true;
     }
+    if (mv_header_count(header, MV_AXIS_CHANNEL) > MOST_SEGMENTS)
+        return mv_fail(error, "this segmentation has more than the limit of %d layers",
+                       MOST_SEGMENTS);
     header->is_label_map = true;
     header->is_color = false;
     header->has_layers = mv_header_count(header, MV_AXIS_CHANNEL) > 1;
