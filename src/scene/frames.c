@@ -6,7 +6,6 @@
 #include "base/group.h"
 #include "base/memory.h"
 #include "scene/json.h"
-#include "scene/json_text.h"
 
 enum { LAST_START = 1000000000 };
 
@@ -218,20 +217,4 @@ void mv_frames_release(mv_frames *frames) {
     cJSON_Delete(frames->tree);
     cJSON_Delete(frames->frames);
     *frames = (mv_frames){0};
-}
-
-bool mv_frames_visit(const char *path, const mv_overrides *overrides, mv_scene_fn *visit,
-                     void *context, mv_error *error) {
-    cJSON *tree = mv_json_read_file(path, error);
-    mv_frames frames = {0};
-    bool ok = tree && mv_frames_create(&frames, tree, path, overrides, overrides ? 1 : 0, error);
-    for (int frame = frames.start; ok && frame < frames.start + frames.count; frame++) {
-        mv_scene scene;
-        ok = mv_frames_scene(&frames, frame, &scene, error) && visit(context, &scene, error);
-        mv_scene_release(&scene);
-        if (!ok && frames.frames)
-            mv_error_prefix(error, "frame %d", frame);
-    }
-    mv_frames_release(&frames);
-    return ok;
 }

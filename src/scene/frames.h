@@ -29,11 +29,4 @@ bool mv_frames_scene(const mv_frames *frames, int frame, mv_scene *scene, mv_err
 
 void mv_frames_release(mv_frames *frames);
 
-/* Reads the file, and hands `visit` the checked scene of each frame in turn, until one fails.
- * `visit` may take the scene over, leaving zeros. `overrides` may be NULL. Messages name the frame,
- * and omit the path. */
-typedef bool mv_scene_fn(void *context, mv_scene *scene, mv_error *error);
-bool mv_frames_visit(const char *path, const mv_overrides *overrides, mv_scene_fn *visit,
-                     void *context, mv_error *error);
-
 #endif

@@ -20,6 +20,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 
 from test_import_transfer import FROM_VTK, KNOTS, MAPS, SHAPED, VP, points, vp_json  # noqa: E402
 from test_label_tables import TABLES, lut  # noqa: E402
+from test_schema import FULL  # noqa: E402
 
 VOXELS = np.arange(24, dtype="<i2").reshape(2, 3, 4) % 7
 DATA = VOXELS.tobytes()
@@ -35,6 +36,7 @@ def joined(*parts: str | bytes) -> bytes:
 def scene() -> Seeds:
     for path in [*ROOT.glob("scenes/*.json"), *ROOT.glob("docs/gallery/*.json")]:
         yield path.read_bytes()
+    yield from (json.dumps(scene).encode() for scene in FULL)
     small = '{"volumes": [{"file": "a{frame:2}.nii", "transfer": "a.vp"}, {"file": "b.c.raw"}],\n'
     for page in ROOT.glob("docs/*.md"):
         for text in re.findall(r"```json\n(.*?)```", page.read_text(), re.DOTALL):
@@ -48,7 +50,7 @@ def scene() -> Seeds:
         'volumes.0.transfer.range=["1%", 90]\nimage.size.0=9\nvolumes.1=null',
         'volumes.1.mask={"volume": 0, "labels": [1, "a"]}\nvolumes.0.mode=labels',
         'volumes.1.transfer={"preset": "ct-bone", "gradient_opacity": [[0, 0], [9, 1]]}',
-        'lights={"directional": [{"from": "left", "shadows": true}], "occlusion": true}',
+        'lights={"directional": [{"from": "left", "shadows": true}], "ambient_occlusion": true}',
     ):
         yield joined(f'{small} /* a */ "frames": {frames}}} // b', change, VP)
     yield (small + '"units": "um"}').encode("utf-16")
@@ -74,7 +76,9 @@ def tables() -> Seeds:
     yield joined(json.dumps(MAPS), "jet")
     for space in FROM_VTK:
         preset = {"RGBPoints": KNOTS, "Points": SHAPED, "ColorSpace": space.removesuffix("Wrap")}
-        yield json.dumps([preset | {"UseLogScale": space == "HSV"}]).encode()
+        yield json.dumps(
+            [preset | {"UseLogScale": space == "HSV", "HSVWrap": "Wrap" in space}]
+        ).encode()
     colors = {"points": [{"x": 0, "color": [0, 0, 0]}, {"x": 9, "color": [1, 0.5, 0]}]}
     curve = points((0, 0), (9, 1), midpoint=0.3, sharpness=0.5)
     component = {"scalarOpacity": curve, "gradientOpacity": curve, "rgbTransferFunction": colors}
@@ -87,6 +91,9 @@ def nrrd() -> Seeds:
     stored = {"raw": DATA, "gz": gzip.compress(DATA), "bz2": bz2.compress(DATA), "text": numbers}
     for encoding, data in (stored | {"hex": DATA.hex().encode()}).items():
         yield f"{start}encoding: {encoding}\n\n".encode() + data
+    huge = start.replace("4 3 2", "400 300 2000")
+    for encoding in ("gz", "bz2"):
+        yield f"{huge}encoding: {encoding}\n\n".encode() + stored[encoding]
     start += "encoding: raw\n"
     for fields in (
         'space: LPS\nspace directions: (1,0,0) (0,2,0) (0,0,3)\nspace units: "mm" "um" "m"\n'
