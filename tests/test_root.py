@@ -174,11 +174,9 @@ def test_a_scenes_name_does_not_lead_an_output_upwards(root):
     assert (root / "out/a.png").exists()
 
 
-def test_the_root_must_be_a_folder(root):
-    assert run(root, "check", "a.json", "--root=a.txt") == (
-        2,
-        "mvrender: --root a.txt: is not a folder\n",
-    )
+def test_the_root_is_one_folder(root):
+    assert "--root a.txt: is not a folder" in run(root, "check", "a.json", "--root=a.txt")[1]
+    assert "--root: it is given twice" in refusal(root, "check", "a.json", "--root=..")
 
 
 def test_files_are_opened_nowhere_but_where_the_root_is_checked():

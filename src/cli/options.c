@@ -45,6 +45,12 @@ OPTION_READER(read_path) {
     return *text || mv_fail(error, "the name is empty");
 }
 
+/* A second might be a file's name that a wildcard brought in. */
+OPTION_READER(read_root) {
+    return *(const char **)field ? mv_fail(error, "it is given twice")
+                                 : read_path(row, text, field, error);
+}
+
 /* Reads a number within the row's bounds, and returns what follows it; else NULL. */
 static const char *scan_int(const option_row *row, const char *text, int *number) {
     char *end;
@@ -163,7 +169,7 @@ static const option_row rows[] = {
      .high = MOST_SHARDS},
     {"skip-existing", 0, NULL, set_true, FIELD(skips_existing),
      .help = "leave out the jobs whose PNG is there", FOR_PICTURES},
-    {"root", 0, "DIR", read_path, FIELD(root),
+    {"root", 0, "DIR", read_root, FIELD(root),
      .help = "let scenes, job lists and headers name only files in DIR"},
     {"quiet", 'q', NULL, set_true, FIELD(is_quiet), .help = "show no progress"},
     {"backend", 0, "NAME", read_backend, FIELD(job.backend),

@@ -4,7 +4,7 @@
 #include "scene/presets.h"
 
 static bool has_span(const mv_curve *curve) {
-    return !curve->is_relative && curve->count > 1;
+    return curve->stops && curve->count > 1 && !curve->is_relative;
 }
 
 mv_range mv_range_of_points(const mv_transfer *transfer) {
