@@ -3,15 +3,15 @@
 #include "scene/keys.h"
 #include "scene/presets.h"
 
-static bool has_span(const mv_curve *curve) {
-    return curve->stops && curve->count > 1 && !curve->is_relative;
-}
-
 mv_range mv_range_of_points(const mv_transfer *transfer) {
-    const mv_curve *curve = has_span(&transfer->opacity) ? &transfer->opacity : &transfer->color;
-    if (!has_span(curve))
-        return (mv_range){0};
-    return (mv_range){true, curve->stops[0].value, .high = curve->stops[curve->count - 1].value};
+    const mv_curve *curves[] = {&transfer->opacity, &transfer->color};
+    for (size_t i = 0; i < MV_COUNT(curves); i++) {
+        const mv_curve *curve = curves[i];
+        if (!curve->is_relative && curve->count > 1)
+            return (mv_range){true, curve->stops[0].value,
+                              .high = curve->stops[curve->count - 1].value};
+    }
+    return (mv_range){0};
 }
 
 /* The range that it has without a look at the data, if any. */
