@@ -7,6 +7,7 @@
 #include "base/input.h"
 #include "base/memory.h"
 #include "base/unicode.h"
+#include "base/words.h"
 #include "scene/json_text.h"
 
 /* Only a file can be looked at before its first line is due. */
@@ -40,11 +41,11 @@ bool mv_json_lines_open(mv_json_lines *lines, const char *path, mv_error *error)
 
 /* getline would wait for a line feed that some files never have, and take any amount. */
 static bool read_line(mv_json_lines *lines, size_t *size, mv_error *error) {
-    int c = getc(lines->stream);
+    int c = getc_unlocked(lines->stream);
     if (c == '\n' && lines->ended_with_return)
-        c = getc(lines->stream);
+        c = getc_unlocked(lines->stream);
     for (*size = 0; mv_reserve(&lines->text, &lines->capacity, *size + 1, 1, error);
-         c = getc(lines->stream)) {
+         c = getc_unlocked(lines->stream)) {
         if (c == EOF && ferror(lines->stream))
             return mv_fail_errno(error, errno, "cannot read");
         if (c == EOF || c == '\n' || c == '\r') {
@@ -63,33 +64,46 @@ static bool read_line(mv_json_lines *lines, size_t *size, mv_error *error) {
     return false;
 }
 
-/* Ordinary JSON would fail on every line, each time for another reason. */
-static bool check_first_line(const char *text, mv_error *error) {
-    text += strspn(text, "\ufeff \t");
-    return (*text != '[' && strcmp(text, "{") != 0) ||
-           mv_fail(error, "is not JSON Lines; write one whole object on each line, with no list "
-                          "around them, as jq -c '.[]' does");
+/* After a line's syntax error. Ordinary JSON, a table or a list of names would fail on every line,
+ * each time for another reason. So they end the reading, unless there has been a good line. */
+static bool explain_line(mv_json_lines *lines, mv_error *error) {
+    const char *text = mv_trim(lines->text + strspn(lines->text, "\ufeff"));
+    bool is_ordinary = *text == '[' || strcmp(text, "{") == 0;
+    if (lines->has_value || error->fault != MV_BAD_INPUT || (!is_ordinary && strchr("{#", *text)))
+        return false;
+    if (is_ordinary) {
+        lines->is_over = true;
+        return mv_fail(error, "is not JSON Lines; write one whole object on each line, with no "
+                              "list around them, as jq -c '.[]' does");
+    }
+    if (!lines->has_stray_line) { /* a title, perhaps */
+        lines->has_stray_line = true;
+        return mv_fail(error, "line %zu: '%.40s' is not a JSON object", lines->number, text);
+    }
+    lines->is_over = true;
+    return mv_fail(error, "is a table or a list of names, not JSON Lines; write each line as "
+                          "{\"scene\": \"a.json\", \"output\": \"a.png\"}");
 }
 
 bool mv_json_lines_next(mv_json_lines *lines, cJSON **tree, mv_error *error) {
     for (*tree = NULL; !*tree && !lines->is_over;) {
         size_t size;
         lines->number++;
-        if (!read_line(lines, &size, error) ||
-            (lines->number == 1 && !check_first_line(lines->text, error))) {
+        if (!read_line(lines, &size, error)) {
             lines->is_over = true;
             return false;
         }
         if (!mv_json_parse_from(lines->number, lines->text, size, tree, error))
-            return false;
+            return explain_line(lines, error);
     }
+    lines->has_value = true;
     return true;
 }
 
 void mv_json_lines_rewind(mv_json_lines *lines) {
     fseek(lines->stream, lines->start, SEEK_SET);
     lines->number = 0;
-    lines->is_over = lines->ended_with_return = false;
+    lines->is_over = lines->ended_with_return = lines->has_value = lines->has_stray_line = false;
 }
 
 void mv_json_lines_close(mv_json_lines *lines) {

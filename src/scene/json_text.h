@@ -30,7 +30,7 @@ typedef struct {
     mv_buffer decoded; /* what `stream` reads, if the file is in UTF-16 */
     char *text;
     size_t capacity;
-    bool is_over, ended_with_return;
+    bool is_over, ended_with_return, has_value, has_stray_line;
 } mv_json_lines;
 
 /* Messages omit the path. Close the lines whether or not this worked. */
