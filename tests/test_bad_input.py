@@ -28,6 +28,7 @@ SMALL = {"image": {"size": [24, 24]}, "volumes": [KNOT]}
         ('{"é": True}', "line 1, column 7: expected a value"),
         ('{"a": "b}\n', "line 1, column 7: this string is not closed"),
         ('{"a": "C:\\data"}', "line 1, column 10: a backslash"),
+        ('{"a": "b\\\\u0000", "c": "\\u0000"}', "line 1, column 24: this string holds \\u0000"),
         ('{"volumes": [', "line 1, column 14: the text ends"),
         ("{} {}", "line 1, column 4: there is more text"),
         ("{ /* ", "line 1, column 3: this comment is not closed"),

@@ -58,12 +58,15 @@ static bool fail_at(passage text, const char *at, const char *cause, mv_error *e
                    caret, "");
 }
 
-/* The closing quote of the string that opens at `quote`, or the end of its line. */
+/* The closing quote of the string that opens at `quote`; or the end of its line, or an escaped NUL,
+ * at which cJSON would cut it in silence. */
 static char *string_end(char *quote) {
     char *c = quote + 1;
-    for (; *c && *c != '"' && !is_line_end(*c); c++)
-        if (*c == '\\' && c[1])
-            c++;
+    for (; *c && *c != '"' && !is_line_end(*c); c++) {
+        if (*c == '\\' && starts_with(c, "\\u0000"))
+            break;
+        c += *c == '\\' && c[1];
+    }
     return c;
 }
 
@@ -112,7 +115,9 @@ static bool scan(passage text, mv_error *error) {
         const char *start = c, *cause;
         if (*c == '"') {
             c = string_end(c);
-            cause = *c == '"' ? NULL : "this string is not closed on its line";
+            cause = *c == '"'    ? NULL
+                    : *c == '\\' ? "this string holds \\u0000; remove that"
+                                 : "this string is not closed on its line";
         } else if (*c == '/') {
             cause = blank_comment(c) ? NULL : "this comment is not closed";
         } else {
