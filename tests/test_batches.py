@@ -17,10 +17,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from fake_gpu import fake_gpu_env
 from studio import COMMAND, IS_SANITIZED, ROOT, existing, mvrender, read_png
+from test_limits import capped
 
 KNOT, ORBITAL = ROOT / "data/knot.nrrd", ROOT / "data/orbital.nrrd"
 SCENE = {"image": {"size": [32, 24]}, "volumes": [{"file": str(KNOT)}]}
+LONGEST_FILM = '{"scene": "s.json", "output": "{index}.png", "set": {"frames.count": 1000000}}'
 PATIENCE = 300  # seconds after which a wait counts as a hang
 
 
@@ -143,10 +146,45 @@ def test_a_job_list_may_be_saved_on_any_system(encoding, ending):
     assert list(files()) == ["2.png", "é.png"]
 
 
-@pytest.mark.parametrize("jobs", [[turn(1), turn(2)], turn(1)])
-def test_ordinary_json_for_a_job_list_gets_one_message(jobs):
-    said = run("batch", save("list", json.dumps(jobs, indent=1)), code=2).stderr
-    assert re.fullmatch(rb"mvrender: list: is not JSON Lines.*\n", said)
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (["", "// all", json.dumps([turn(1), turn(2)], indent=1)], "is not JSON Lines"),
+        ([json.dumps(turn(1), indent=1).replace("\n", " \n")], "is not JSON Lines"),
+        (["scene;output", *["s.json;out/1.png"] * 9], "line 1: .*\n.*: is a table or a list"),
+        (["/a/s.json"] * 9, "line 1: '/a/s.json' is not a JSON object\n.*: is a table or a list"),
+        ([{"Scene": "s.json"}], "line 1: unknown key 'Scene'; did you mean 'scene'"),
+    ],
+)
+def test_what_is_no_job_list_is_called_what_it_is(lines, expected):
+    said = run("batch", save("list", *lines), "-q", code=2).stderr.decode()
+    assert re.fullmatch(f"mvrender: list: {expected}.*\n", said)
+
+
+def test_an_empty_job_list_is_remarked_on():
+    assert run("batch", save("list", "", "// none"), "-q").stderr.endswith(b"has no jobs\n")
+
+
+@pytest.mark.parametrize(
+    ("make", "expected"),
+    [
+        (lambda: "7\r\n" * (10**7 + 1), "list: has more than the limit of 10000000 lines"),
+        (lambda: " " * 2**26 + "{}", "list: line 1 is longer than 64 MiB"),
+        (lambda: turn(1, "{" * 2**20), "longer than the limit of 4095 bytes"),
+        (lambda: turn(1, "{index:20}" * 300), "longer than the limit of 4095 bytes"),
+        (lambda: "\n".join([LONGEST_FILM] * 11), "more than 10000000 pictures"),
+    ],
+)
+def test_a_job_list_past_a_limit(make, expected):
+    code, said = capped("batch", save("list", make()), "--backend=cpu", "-q")
+    Path("list").unlink()
+    assert (code, said.count("mvrender: "), expected in said) == (2, 1, True), said
+
+
+def test_frames_that_are_first_only_counted_are_still_checked():
+    jobs = [turn(0, "out/{frame}.png") | {"set": {"frames.count": 10100}}, turn(0, "out/10099.png")]
+    assert b"line 2: it would be written to" in run("batch", save("list", *jobs), code=2).stderr
+    assert not Path("out").exists()
 
 
 def test_jobs_from_a_pipe_are_done_as_their_lines_arrive():
@@ -415,11 +453,7 @@ def test_a_volume_is_kept_for_the_next_job_within_the_budget(cpu, options, is_ke
 
 
 def on_fake_gpu(*arguments, **settings):
-    """Runs over fake_driver.c, whose pictures are black."""
-    folder = existing(Path(COMMAND[-1]).parent / "tests/fake_driver")
-    env = {"LD_LIBRARY_PATH": f"{folder}:{os.environ.get('LD_LIBRARY_PATH', '')}"}
-    env |= {name: str(value) for name, value in settings.items()}
-    result = mvrender(*arguments, "-q", "--json", env=env)
+    result = mvrender(*arguments, "-q", "--json", env=fake_gpu_env(**settings))
     assert b"leaked" not in result.stderr
     return result.returncode, records(result), result.stderr.decode()
 
@@ -432,12 +466,8 @@ def speck(cpu):
 
 
 def calls_to_the_driver(*arguments):
-    low, high = 0, 1024
-    while high - low > 1:
-        middle = (low + high) // 2
-        is_reached = "fake: failed" in on_fake_gpu(*arguments, FAKE_FAIL_AT=middle)[2]
-        low, high = (middle, high) if is_reached else (low, middle)
-    return low
+    said = on_fake_gpu(*arguments, FAKE_TRACE=1)[2]
+    return max(map(int, re.findall(r"fake: call (\d+)", said)))
 
 
 def test_the_gpu_is_kept_and_one_failure_costs_only_its_job(speck):

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import resource
 
 import numpy as np
 import pytest
@@ -80,17 +79,6 @@ def test_a_turntable_steps_the_azimuth_into_new_folders(studio):
     for frame in range(3):
         turned = studio.draw(SCENE | {"camera": {"azimuth": 30 + 120 * frame}})
         assert (read_png(studio.folder / f"a/b/scene%s-{frame:02}.png") == turned).all()
-
-
-def test_a_full_disk_leaves_the_old_picture(cpu):
-    message = cpu.refusal(
-        SCENE,
-        "--size=600x600",
-        code=3,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
-    )
-    assert "cannot write" in message
-    assert cpu.run(SCENE, "-o", "/dev/full").returncode == 3
 
 
 def test_a_link_is_written_through(cpu):

@@ -16,6 +16,7 @@ import png
 import pytest
 
 from studio import COMMAND, ROOT, mvrender, psnr, read_png
+from test_limits import capped
 
 SCENE = {"image": {"size": [32, 24]}, "volumes": [{"file": str(ROOT / "data/knot.nrrd")}]}
 RANDOM = np.random.default_rng(0)
@@ -169,6 +170,27 @@ def test_a_damaged_png_is_an_error_not_a_difference(damage, expected):
     Path("b").write_bytes(damage(Path(save("a", PICTURE)).read_bytes()))
     result = mvrender("compare", "a", "b")
     assert (result.returncode, expected in result.stderr.decode()) == (2, True)
+
+
+def bilevel(name, width, height, rows):
+    header = chunk(b"IHDR", struct.pack(">IIB4x", width, height, 1))
+    data = chunk(b"IDAT", zlib.compress(bytes(rows * (1 + (width + 7) // 8)), 1))
+    Path(name).write_bytes(b"\x89PNG\r\n\x1a\n" + header + data + chunk(b"IEND", b""))
+    return name
+
+
+@pytest.mark.parametrize(("width", "height"), [(2**31 - 1, 1), (1, 10**6 + 1), (65537, 65536)])
+def test_a_png_past_the_limits_gets_no_memory(width, height):
+    with open(bilevel("a", width, height, 0), "ab") as file:
+        file.truncate(2**20)  # enough to hold the claim, were it well compressed
+    code, said = capped("compare", "a", "a")
+    assert (code, f"a: {width} x {height} pixels are past the limit" in said) == (2, True), said
+
+
+def test_a_picture_of_the_difference_has_the_same_limits():
+    pictures = bilevel("a", 10**5, 1, 1), bilevel("b", 1, 10**5, 10**5)
+    code, said = capped("compare", *pictures, "--diff=d.png")
+    assert (code, "difference: 100000 x 100000 pixels are past" in said) == (2, True), said
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,8 @@ static bool finish(void *context, const mv_job *job) {
 
 static bool draw_all(mv_options *options, mv_agenda *agenda, double start_ms, mv_error *error) {
     run it = {.options = options};
+    if (agenda->is_surveyed && !agenda->order_count)
+        mv_say("the list has no jobs");
     bool is_one = agenda->is_surveyed && agenda->total == 1;
     mv_progress_start(&it.progress, agenda->total, !options->is_quiet && !is_one);
     bool ok = mv_pipeline_run(agenda, &(mv_audience){finish, .context = &it}, error);
