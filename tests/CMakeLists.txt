@@ -20,6 +20,7 @@ endforeach()
 add_pytest(test_on_gpu ${CMAKE_CURRENT_SOURCE_DIR} gpu LABELS gpu)
 
 add_library(scarcity MODULE scarcity.c)
+target_compile_options(scarcity PRIVATE -fno-omit-frame-pointer) # so that a leak shows its maker
 target_link_libraries(scarcity PRIVATE ${CMAKE_DL_LIBS})
 
 # A stand-in for the library `file`, in a folder of its own.

@@ -51,6 +51,8 @@ static CUresult take(CUresult result, void *handle, size_t bytes, size_t device_
     if (used + device_bytes > (size_t)setting("FAKE_MEMORY", 1L << 30))
         return CUDA_ERROR_OUT_OF_MEMORY;
     size_t *block = calloc(1, sizeof *block + bytes);
+    if (!block)
+        return CUDA_ERROR_OUT_OF_MEMORY;
     used += *block = device_bytes;
     live++;
     block++;

@@ -20,7 +20,7 @@ static int step(const char *name) {
 
 static int create(char **text, int result) {
     *text = result ? NULL : calloc(1, TEXT_BYTES);
-    return result;
+    return *text ? 0 : FAILURE;
 }
 
 static void append(char *text, const char *more) {
@@ -64,14 +64,14 @@ static const int architectures[] = {MAJOR == 12 ? 50 : 75, MAJOR == 12 ? 70 : 80
 NVRTC(nvrtcVersion, (int *major, int *minor), (*major = MAJOR, *minor = MAJOR == 12 ? 4 : 0))
 NVRTC(nvrtcGetNumSupportedArchs, (int *count), *count = sizeof architectures / sizeof(int))
 NVRTC(nvrtcGetSupportedArchs, (int *known), memcpy(known, architectures, sizeof architectures))
-NVRTC(nvrtcCreateProgram, (char **ptx, const char *source, const char *name, int count, void *headers, void *names), create(ptx, result))
+NVRTC(nvrtcCreateProgram, (char **ptx, const char *source, const char *name, int count, void *headers, void *names), result = create(ptx, result))
 NVRTC(nvrtcDestroyProgram, (char **ptx), free(*ptx))
 NVRTC(nvrtcCompileProgram, (char *ptx, int count, const char *const *options), compile(ptx, count, options))
 NVRTC(nvrtcGetProgramLogSize, (char *ptx, size_t *size), *size = sizeof complaint)
 NVRTC(nvrtcGetProgramLog, (char *ptx, char *log), copy(log, complaint))
 NVRTC(nvrtcGetPTXSize, (char *ptx, size_t *size), *size = strlen(ptx) + 1)
 NVRTC(nvrtcGetPTX, (char *ptx, char *to), copy(to, ptx))
-LINKER(nvJitLinkCreate, (char **cubin, unsigned count, const char **options), create(cubin, result))
+LINKER(nvJitLinkCreate, (char **cubin, unsigned count, const char **options), result = create(cubin, result))
 LINKER(nvJitLinkDestroy, (char **cubin), free(*cubin))
 LINKER(nvJitLinkAddData, (char *cubin, int kind, const char *ptx, size_t size, const char *name), (append(cubin, "cubin"), append(cubin, ptx)))
 LINKER(nvJitLinkComplete, (char *cubin), )
