@@ -54,8 +54,13 @@ bool mv_tiff_read_page(mv_tiff_file *file, uint64_t offset, const mv_tiff_shape 
     TIFF *tiff = file->tiff;
     uint16_t compression = COMPRESSION_NONE;
     TIFFGetField(tiff, TIFFTAG_COMPRESSION, &compression);
-    if (compression == COMPRESSION_JPEG)
+    if (compression == COMPRESSION_JPEG) {
+        uint32_t size;
+        void *tables; /* libtiff goes on without them if it could not copy them, and crashes */
+        if (TIFFGetField(tiff, TIFFTAG_JPEGTABLES, &size, &tables) && !tables)
+            return mv_fail_memory(error, size);
         TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    }
     tiling tiles = {tiff, shape, shape->width, .samples = shape->is_planar ? 1 : shape->samples};
     TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &tiles.width);
     TIFFGetFieldDefaulted(tiff, TIFFIsTiled(tiff) ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP,
