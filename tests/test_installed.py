@@ -5,6 +5,7 @@ import ctypes
 import gzip
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import pytest
 from examples import EXAMPLES, files_of
 from fake_gpu import REAL_TOOLKIT
 from random_scenes import mixed_scene
-from studio import COMMAND, ROOT, mvrender
+from studio import COMMAND, ROOT, existing, mvrender
 
 HERE = Path(os.environ.get("MVRENDER_INSTALLED", ""))
 pytestmark = pytest.mark.skipif(not HERE.name, reason="scripts/test-install.sh runs these")
@@ -99,12 +100,17 @@ def assemble_with_cuda_12(ptx):
     return failed and f"error {failed}: {log.value.decode()}"
 
 
-def test_a_driver_for_cuda_12_can_assemble_what_a_newer_nvrtc_makes(cpu, fake):
+@pytest.mark.parametrize("is_mixed", [False, True])
+def test_an_older_driver_can_assemble_what_a_newer_nvrtc_makes(cpu, fake, is_mixed):
+    """A later ptxas also knows which features the stated version of PTX lacks."""
     machine = {"toolkit": REAL_TOOLKIT, "FAKE_DRIVER": 12000}
     if "it is older than NVRTC" not in fake.run("devices", **machine).printed:
         pytest.skip("this machine has the NVRTC of CUDA 12")
-    ptx = fake.module(scene=mixed_scene(cpu, 37), **machine)
+    scene = mixed_scene(cpu, 37) if is_mixed else ROOT / "scenes/shapes.json"
+    ptx = fake.module("--size=8x8", scene=scene, **machine)
     assert not assemble_with_cuda_12(ptx)
-    assert "Unsupported .version" in assemble_with_cuda_12(
-        ptx.replace(".version 8.0", ".version 9.0")
-    )
+    newer = ptx.replace(".version 8.0", ".version 9.0")
+    assert "Unsupported .version" in assemble_with_cuda_12(newer)
+    ptxas = shutil.which("ptxas") or existing(Path("/usr/local/cuda/bin/ptxas"))
+    (cpu.folder / "k.ptx").write_text(ptx)
+    subprocess.run([ptxas, "-arch=sm_90", "-O0", "k.ptx"], cwd=cpu.folder, check=True)

@@ -102,8 +102,16 @@ bool mv_compile_to_ptx(const mv_recipe *recipe, mv_code *ptx, mv_error *error) {
     return make_ptx(&tools, recipe, ptx, error);
 }
 
-/* A driver refuses PTX that states a version newer than its own, though the kernel uses nothing
- * new. It still checks each instruction against the version that is stated. */
+/* Pragmas are only hints, and all but "nounroll" are younger than some driver. */
+static void drop_new_pragmas(char *ptx) {
+    static const char kept[] = ".pragma \"nounroll\"";
+    for (char *at = strstr(ptx, ".pragma "); at; at = strstr(at + 1, ".pragma "))
+        if (strncmp(at, kept, strlen(kept)) != 0)
+            memset(at, ' ', strcspn(at, "\n"));
+}
+
+/* A driver refuses PTX that states a version newer than its own, though the kernel needs no new
+ * instruction. It still checks each against the version that is stated. */
 static bool restate_version(mv_code *ptx, int driver_version, mv_error *error) {
     static const char anchor[] = "\n.version ";
     char *stated = strstr(ptx->bytes, anchor);
@@ -120,6 +128,7 @@ static bool restate_version(mv_code *ptx, int driver_version, mv_error *error) {
         memset(stated, ' ', room);
         memcpy(stated, known, length);
     }
+    drop_new_pragmas(ptx->bytes);
     return true;
 }
 
