@@ -2,12 +2,8 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
-#include "base/parallel.h"
-
-enum { STAGING_BYTES = 16 << 20, BYTES_A_THREAD = 1 << 20 };
 
 /* Unfiltered texels are only bits to the kernel, which knows their type. */
 static CUDA_ARRAY3D_DESCRIPTOR describe(const mv_texture *texture) {
@@ -22,81 +18,6 @@ static CUDA_ARRAY3D_DESCRIPTOR describe(const mv_texture *texture) {
                                          : CU_AD_FORMAT_SIGNED_INT32,
         .NumChannels = bytes == 8 ? 2 : 1,
     };
-}
-
-static const uint8_t *row_of(const mv_texture *texture, size_t y, size_t z) {
-    const mv_grid *grid = texture->grid;
-    size_t row = (texture->first[2] + z) * grid->size[1] + texture->first[1] + y;
-    return grid->voxels + (row * grid->size[0] + texture->first[0]) * mv_types[grid->type].bytes;
-}
-
-typedef struct {
-    const mv_texture *texture;
-    size_t first_slice;
-    uint8_t *staging;
-} restating;
-
-/* Wrapping arithmetic gives the same bits for signed and unsigned voxels. */
-static bool restate_slice(void *context, size_t slice, int worker, mv_error *error) {
-    (void)worker;
-    (void)error;
-    typedef uint16_t unaligned __attribute__((aligned(1), may_alias));
-    const restating *job = context;
-    const mv_texture *texture = job->texture;
-    size_t width = texture->size[0];
-    unsigned lowest = (unsigned)texture->lowest, gain = (unsigned)texture->gain;
-    for (size_t y = 0; y < texture->size[1]; y++) {
-        const uint8_t *from = row_of(texture, y, job->first_slice + slice);
-        size_t start = (slice * texture->size[1] + y) * width;
-        uint8_t *bytes = job->staging;
-        unaligned *words = (unaligned *)job->staging;
-        if (texture->grid->type == MV_INT8)
-            for (size_t x = 0; x < width; x++)
-                bytes[start + x] = (uint8_t)(from[x] - lowest);
-        else if (texture->grid->type >= MV_INT32)
-            for (size_t x = 0; x < width; x++)
-                ((float *)job->staging)[start + x] = (float)mv_voxel_at(from, MV_INT32, x);
-        else
-            for (size_t x = 0; x < width; x++)
-                words[start + x] = (uint16_t)((((const unaligned *)from)[x] - lowest) * gain);
-    }
-    return true;
-}
-
-static bool upload(mv_arrays *arrays, const mv_texture *texture, CUarray array, mv_error *error) {
-    const mv_driver *driver = &arrays->gpu->driver;
-    size_t bytes = mv_types[texture->grid->type].bytes;
-    CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_HOST,
-                          .srcHost = row_of(texture, 0, 0),
-                          .srcPitch = texture->grid->size[0] * bytes,
-                          .srcHeight = texture->grid->size[1],
-                          .dstMemoryType = CU_MEMORYTYPE_ARRAY,
-                          .dstArray = array,
-                          .WidthInBytes = texture->size[0] * bytes,
-                          .Height = texture->size[1],
-                          .Depth = texture->size[2]};
-    if (!texture->is_filtered ||
-        (texture->lowest == 0 && texture->gain == 1 && texture->grid->type < MV_INT32))
-        return MV_CALL(driver, error, cuMemcpy3D, &copy);
-
-    size_t slice_bytes = copy.WidthInBytes * copy.Height;
-    size_t slices = mv_divide_up(STAGING_BYTES, slice_bytes);
-    copy.srcPitch = copy.WidthInBytes;
-    copy.srcHeight = copy.Height;
-    for (; copy.dstZ < texture->size[2]; copy.dstZ += copy.Depth) {
-        copy.Depth = slices < texture->size[2] - copy.dstZ ? slices : texture->size[2] - copy.dstZ;
-        if (!mv_reserve(&arrays->staging, &arrays->staging_capacity, copy.Depth * slice_bytes, 1,
-                        error))
-            return false;
-        copy.srcHost = arrays->staging;
-        size_t useful = mv_divide_up(copy.Depth * slice_bytes, BYTES_A_THREAD);
-        int threads = useful < (size_t)arrays->threads ? (int)useful : arrays->threads;
-        restating job = {texture, copy.dstZ, arrays->staging};
-        if (!mv_parallel_for(threads, copy.Depth, restate_slice, &job, error) ||
-            !MV_CALL(driver, error, cuMemcpy3D, &copy))
-            return false;
-    }
-    return true;
 }
 
 static CUDA_TEXTURE_DESC sampler_for(const mv_texture *texture) {
@@ -148,7 +69,7 @@ static bool fill(mv_arrays *arrays, size_t index, mv_error *error) {
         return false;
     slot->array = array;
     slot->bytes = bytes;
-    return upload(arrays, texture, array, error) && bind(arrays, index, error);
+    return mv_upload(arrays->uploader, texture, array, error) && bind(arrays, index, error);
 }
 
 /* What is half filled must not become a spare. */
@@ -169,9 +90,10 @@ static bool bind_placeholder(mv_arrays *arrays, mv_error *error) {
     return ok;
 }
 
-bool mv_arrays_create(mv_arrays *arrays, mv_gpu *gpu, const mv_layout *layout, CUmodule module,
-                      mv_spares *spares, int threads, mv_error *error) {
-    *arrays = (mv_arrays){.gpu = gpu, .layout = layout, .module = module, .threads = threads};
+bool mv_arrays_create(mv_arrays *arrays, mv_uploader *uploader, const mv_layout *layout,
+                      CUmodule module, mv_spares *spares, mv_error *error) {
+    *arrays =
+        (mv_arrays){.gpu = uploader->gpu, .uploader = uploader, .layout = layout, .module = module};
     arrays->arrays = mv_alloc(layout->count, sizeof *arrays->arrays, error);
     if (!arrays->arrays)
         return false;
@@ -220,6 +142,5 @@ void mv_arrays_release(mv_arrays *arrays, mv_spares *spares) {
     if (arrays->placeholder)
         arrays->gpu->driver.cuArrayDestroy(arrays->placeholder);
     free(arrays->arrays);
-    free(arrays->staging);
     *arrays = (mv_arrays){0};
 }

@@ -3,26 +3,25 @@
 #define MV_HOST_ARRAYS_H
 
 #include "host/spares.h"
+#include "host/upload.h"
 
 static inline bool mv_array_is_there(const mv_array *array) {
     return array->array || array->memory.address;
 }
 
 typedef struct {
-    mv_gpu *gpu; /* these three are borrowed */
+    mv_gpu *gpu; /* these four are borrowed */
+    mv_uploader *uploader;
     const mv_layout *layout;
     CUmodule module;
-    int threads;
     mv_array *arrays; /* one for each texture */
     size_t count;
     CUarray placeholder; /* what a reference is bound to while its array is away */
-    uint8_t *staging;
-    size_t staging_capacity;
 } mv_arrays;
 
 /* Takes over the spares that suit. Release the arrays whether or not this worked. */
-bool mv_arrays_create(mv_arrays *arrays, mv_gpu *gpu, const mv_layout *layout, CUmodule module,
-                      mv_spares *spares, int threads, mv_error *error);
+bool mv_arrays_create(mv_arrays *arrays, mv_uploader *uploader, const mv_layout *layout,
+                      CUmodule module, mv_spares *spares, mv_error *error);
 
 /* Turns a layer or an aide into the one that reads texture `index` where it now is. */
 void mv_arrays_adapt(const mv_arrays *arrays, size_t index, mv_layer *layer);

@@ -25,6 +25,7 @@ typedef struct {
     mv_layout layout;
     mv_modules modules;
     mv_spares spares;
+    mv_uploader uploader;
     mv_arrays arrays;
     mv_passes passes;
     size_t whole_budget; /* 0 before the first plan */
@@ -52,6 +53,7 @@ static void destroy(mv_backend *backend) {
     unload(cuda);
     clear(cuda);
     mv_modules_release(&cuda->modules, &cuda->gpu);
+    mv_gpu_free(&cuda->gpu, &cuda->uploader.staging);
     mv_launcher_destroy(&cuda->launcher);
     mv_gpu_close(&cuda->gpu);
     free(cuda);
@@ -63,6 +65,7 @@ static mv_backend *create(const mv_backend_options *options, mv_error *error) {
         return NULL;
     cuda->base.kind = &mv_cuda_backend;
     cuda->options = *options;
+    cuda->uploader = (mv_uploader){&cuda->gpu, .threads = options->threads};
     if (mv_gpu_open(&cuda->gpu, options->device, error) &&
         mv_launcher_create(&cuda->launcher, &cuda->gpu, error))
         return &cuda->base;
@@ -94,8 +97,8 @@ static bool load_kernel(cuda_backend *cuda, mv_error *error) {
         cuda->launcher.kernel = module->kernel;
         cuda->launcher.constant_layers = module->constant_layers;
     }
-    return module && mv_arrays_create(&cuda->arrays, &cuda->gpu, &cuda->layout, module->module,
-                                      &cuda->spares, cuda->options.threads, error);
+    return module && mv_arrays_create(&cuda->arrays, &cuda->uploader, &cuda->layout, module->module,
+                                      &cuda->spares, error);
 }
 
 static void make_room(cuda_backend *cuda) {

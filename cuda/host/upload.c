@@ -1,0 +1,94 @@
+/* From pageable memory the driver copies rows of odd lengths at a small part of the bus's rate, so
+ * all go through a pinned buffer. */
+#include "host/upload.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/parallel.h"
+
+/* Pinning takes several times as long as filling, so the buffer is a small part of the texture. */
+enum { LEAST_STAGING = 2 << 20, MOST_STAGING = 32 << 20, FILLINGS = 16 };
+enum { BYTES_A_TASK = 256 << 10, TASKS_A_THREAD = 2 };
+
+/* Some rows of a texture, counted through all its slices. */
+typedef struct {
+    const mv_texture *texture;
+    size_t first, count;
+    size_t rows_a_task, pitch;
+    uint8_t *staging;
+} filling;
+
+/* Wrapping arithmetic gives the same bits for signed and unsigned voxels. */
+static void restate_row(const mv_texture *texture, const uint8_t *restrict from,
+                        uint8_t *restrict to) {
+    typedef uint16_t unaligned __attribute__((aligned(1), may_alias));
+    size_t width = texture->size[0];
+    mv_type type = texture->grid->type;
+    unsigned lowest = (unsigned)texture->lowest, gain = (unsigned)texture->gain;
+    if (!texture->is_filtered || (lowest == 0 && gain == 1 && type < MV_INT32))
+        memcpy(to, from, width * mv_types[type].bytes);
+    else if (type == MV_INT8)
+        for (size_t x = 0; x < width; x++)
+            to[x] = (uint8_t)(from[x] - lowest);
+    else if (type >= MV_INT32)
+        for (size_t x = 0; x < width; x++)
+            ((float *)to)[x] = (float)mv_voxel_at(from, MV_INT32, x);
+    else
+        for (size_t x = 0; x < width; x++)
+            ((uint16_t *)to)[x] = (uint16_t)((((const unaligned *)from)[x] - lowest) * gain);
+}
+
+static const uint8_t *row_of(const mv_texture *texture, size_t number) {
+    const mv_grid *grid = texture->grid;
+    size_t y = number % texture->size[1], z = number / texture->size[1];
+    size_t row = (texture->first[2] + z) * grid->size[1] + texture->first[1] + y;
+    return grid->voxels + (row * grid->size[0] + texture->first[0]) * mv_types[grid->type].bytes;
+}
+
+static bool stage_rows(void *context, size_t task, int worker, mv_error *error) {
+    (void)worker;
+    (void)error;
+    const filling *job = context;
+    for (size_t i = task * job->rows_a_task; i < (task + 1) * job->rows_a_task && i < job->count;
+         i++)
+        restate_row(job->texture, row_of(job->texture, job->first + i),
+                    job->staging + i * job->pitch);
+    return true;
+}
+
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+bool mv_upload(mv_uploader *uploader, const mv_texture *texture, CUarray array, mv_error *error) {
+    size_t pitch = texture->size[0] * mv_types[texture->grid->type].bytes;
+    size_t height = texture->size[1], rows = height * texture->size[2];
+    size_t wanted = mv_round_up(smaller(rows * pitch / FILLINGS + 1, MOST_STAGING), LEAST_STAGING);
+    if (!mv_gpu_reserve(uploader->gpu, &uploader->staging, wanted > pitch ? wanted : pitch, true,
+                        error))
+        return false;
+    size_t room = uploader->staging.size / pitch;
+    filling job = {texture, .rows_a_task = mv_divide_up(BYTES_A_TASK, pitch), .pitch = pitch,
+                   .staging = uploader->staging.address};
+    for (; job.first < rows; job.first += job.count) {
+        /* Whole slices, or else a part of one. */
+        CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_HOST,
+                              .srcHost = job.staging,
+                              .srcPitch = pitch,
+                              .dstMemoryType = CU_MEMORYTYPE_ARRAY,
+                              .dstArray = array,
+                              .dstY = job.first % height,
+                              .dstZ = job.first / height,
+                              .WidthInBytes = pitch};
+        copy.srcHeight = copy.Height = smaller(room, height - copy.dstY);
+        copy.Depth = room < height ? 1 : smaller(room, rows - job.first) / height;
+        job.count = copy.Height * copy.Depth;
+        size_t tasks = mv_divide_up(job.count, job.rows_a_task);
+        int threads = (int)smaller(mv_divide_up(tasks, TASKS_A_THREAD), (size_t)uploader->threads);
+        if (!mv_parallel_for(threads, tasks, stage_rows, &job, error) ||
+            !MV_CALL(&uploader->gpu->driver, error, cuMemcpy3D, &copy))
+            return false;
+    }
+    return true;
+}
