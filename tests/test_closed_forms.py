@@ -207,3 +207,22 @@ def test_a_thin_shaded_skin_has_no_rings(studio):
     skin = studio.volume(shell.astype(np.float32), origin=[-24] * 3, transfer=look, shading=True)
     scene = looking_down(20, (80, 80)) | {"volumes": [skin]}
     assert psnr(studio.draw(scene), studio.draw(scene | {"render": {"step": 0.02}})) > 40
+
+
+@pytest.mark.parametrize(
+    "points",
+    [
+        [[0, 0], [2, 0.8]],
+        [[0, 0.8], [2, 0]],
+        [[5, 0.4], [6, 0]],
+        [[-2, 0], [-1, 0.4]],
+        [[0, 0], [1, 0.4], [2, 0]],
+    ],
+)
+def test_a_dense_face_parts_a_segment_wherever_its_value_lies_on_the_curve(studio, points):
+    """All give the value 1 an opacity of 0.4. The boxes meet between two samples."""
+    front = studio.box([-3, -3, 0], [3, 3, 1.3], "red", points, shape=(1, 1, 1))
+    back = studio.box([-3, -3, -2], [3, 3, 0], "lime", points, shape=(1, 1, 1))
+    picture = studio.draw(looking_down(2) | {"volumes": [front, back], "render": {"step": 0.8}})
+    through = 0.6**1.3
+    assert largest_difference(picture, [255 * (1 - through), 255 * through * (1 - 0.6**2), 0]) <= 1

@@ -91,6 +91,62 @@ def test_lumps_and_shared_loads_change_no_pixel(studio, zoom):
     assert (studio.draw_on_cpu(scene) == plain).all()
 
 
+@pytest.mark.parametrize("camera", [{"projection": "orthographic"}, {"position": [3, 9, 2]}])
+def test_many_dense_layers_in_one_packet_change_no_pixel(studio, camera):
+    """More than a packet remembers, with rays that end within a run while their neighbours go on."""
+    rng = np.random.default_rng(8)
+    kinds = [
+        {"shading": True},
+        {"clip": {"all": [{"normal": [1, 0, 0]}, {"normal": [0, 1, 0]}]}},
+        {"transfer": {"color": "turbo", "gradient_opacity": [[0, 0.1], [40, 1]]}},
+        {},
+    ]
+    volumes = []
+    for i in range(20):
+        keys = kinds[i % 4]
+        look = {
+            "color": rng.random(3).tolist(),
+            "opacity": [[90, 0], [255, 0.99 if i < 3 else 0.02]],
+        }
+        voxels = (255 * blobs(rng, (18, 20, 19))).astype(np.uint8)
+        volumes.append(studio.volume(voxels, origin=rng.uniform(-12, -7, 3).tolist()) | keys)
+        volumes[-1]["transfer"] = look | keys.get("transfer", {})
+    scene = {"image": {"size": [36, 28], "bit_depth": 16}, "volumes": volumes}
+    scene |= {
+        "camera": camera | {"zoom": 4},
+        "lights": {"directional": [{"from": [1, 1, 2], "shadows": False}]},
+    }
+    plain = studio.draw(scene, "--backend=cpu", "--no-skip", env={"MVRENDER_ISA": "generic"})
+    assert plain.std() > 10
+    assert (studio.draw(scene, "--exact") == plain).all()
+
+
+def test_a_turntable_draws_the_single_pictures_while_layers_come_into_view(studio):
+    boxes = [
+        studio.box([x, y, -1], [x + 2, y + 2, 1], color, 0.5, shape=(3 + i,) * 3)
+        for i, (x, y, color) in enumerate([(8, 0, "red"), (0, 8, "lime"), (-1, -1, "blue")])
+    ]
+    camera = {"projection": "orthographic", "height": 6, "target": [0, 0, 0], "azimuth": 0}
+    scene = {"image": {"size": [24, 24]}, "camera": camera, "volumes": boxes}
+    studio.render(scene, "--exact", "--turntable=4", "-o", studio.folder / "{frame}.png")
+    for frame in range(4):
+        alone = studio.draw(scene, "--exact", f"--set=camera.azimuth={90 * frame}")
+        assert [alone[..., 0].any(), alone[..., 1].any()] == [frame % 2 == 1, frame % 2 == 0]
+        assert (read_png(studio.folder / f"{frame:04}.png") == alone).all()
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.int16])
+def test_slices_larger_than_the_way_to_the_gpu_arrive_whole(gpu, kind):
+    y, x = np.ogrid[:1501, :1703]
+    voxels = np.stack([(x // 9 + y // 7) % 200, (x // 5 + 3 * (y // 11)) % 200]).astype(kind)
+    look = {"color": "turbo", "opacity": 0.5, "range": [0, 200]}
+    scene = looking_down(1600, (120, 110), (851, 750))
+    scene["volumes"] = [gpu.volume(voxels, transfer=look)]
+    expected = gpu.draw_on_cpu(scene)
+    assert psnr(gpu.draw(scene), expected) >= 45
+    assert (gpu.draw(scene, "--exact") == expected).all()
+
+
 def test_a_frame_keeps_nothing_of_the_one_before(studio):
     speck = studio.box([0, 0, 0], [1, 1, 1], "red", 0.9) | {"transform": {"translate": [0, 0, 0]}}
     keys = {"volumes.0.transform.translate.0": [[0, -4], [3, 3], [4, 90]]}

@@ -42,9 +42,14 @@ extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCK
     unsigned first = frame.tile_starts[tile];
     int x = frame.region.first[0] + left, y = frame.region.first[1] + top + warp * MV_PACKET_ROWS;
     mv_rect packet = {{x, y}, {x + MV_BLOCK_SIDE, y + MV_PACKET_ROWS}};
-    mv_list list = {frame.tile_layers + first, (int)(frame.tile_starts[tile + 1] - first), packet,
-                    scratch, scratch + launch.list_room};
-    if (MV_MOST_LAYERS == 1) /* so that the path is worked out once */
+    mv_memos memos;
+    mv_list list = {frame.tile_layers + first,
+                    (int)(frame.tile_starts[tile + 1] - first),
+                    packet,
+                    scratch,
+                    scratch + launch.list_room,
+                    &memos};
+    if (MV_MOST_LAYERS == 1) /* so that the compiler knows it */
         list.count = list.count != 0;
 
     size_t rays = frame.supersample * frame.supersample * MV_WARP_THREADS;

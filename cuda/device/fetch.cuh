@@ -211,7 +211,7 @@ MV_INLINE float mv_interpolate_texels(const mv_layer *layer, mv_point point) {
 }
 
 MV_INLINE void mv_sample_slopes(const mv_frame *, const mv_layer *layer, const mv_point *point,
-                                lane_f gradient[3]) {
+                                lane_mask, lane_f gradient[3]) {
     if (!MV_READS_TEXELS)
         __builtin_unreachable();
     int index[3];
@@ -268,6 +268,31 @@ MV_INLINE void mv_sample(const mv_frame *, const mv_layer *layer, int count, con
 
 MV_INLINE lane_mask mv_touch_packet(const mv_frame *frame, const mv_list *list, int first) {
     return mv_entry_touches(frame, list, first + lane_index());
+}
+
+/* There are registers for only one path. */
+struct mv_memos {
+    mv_path only;
+};
+
+MV_INLINE void mv_begin_ray(const mv_frame *frame, const mv_list *list, const mv_ray *ray) {
+    if (MV_MOST_LAYERS == 1)
+        list->memos->only = mv_path_through(frame->layers, ray);
+}
+
+MV_INLINE mv_path *mv_listed_path(const mv_list *list, int, const mv_layer *layer,
+                                  const mv_ray *ray, mv_path *room) {
+    *room = MV_MOST_LAYERS == 1 ? list->memos->only : mv_path_through(layer, ray);
+    return room;
+}
+
+MV_INLINE bool mv_sample_in_beat(const mv_frame *, const mv_layer *, const mv_path *, mv_beat,
+                                 float, int, lane_f *) {
+    return false;
+}
+
+MV_INLINE bool mv_pick_piece(const float *, int, lane_i, mv_lane_piece *) {
+    return false;
 }
 
 /* One instruction. Left to itself, the compiler adds the table's offset to each index in 64 bits.

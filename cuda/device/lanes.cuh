@@ -101,6 +101,10 @@ MV_INLINE float lane_greatest(lane_f x) {
     return -lane_least(-x);
 }
 
+MV_INLINE lane_f lane_pick(lane_f x, lane_i lanes) {
+    return __shfl_sync(MV_ALL_LANES, x, lanes);
+}
+
 MV_INLINE lane_f lane_load(const float *from) {
     return from[lane_index()];
 }

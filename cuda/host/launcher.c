@@ -26,9 +26,10 @@ bool mv_launcher_create(mv_launcher *launcher, mv_gpu *gpu, mv_error *error) {
 }
 
 void mv_launcher_unload(mv_launcher *launcher) {
-    mv_gpu_buffer *buffers[] = {&launcher->pools,      &launcher->lists, &launcher->packed,
-                                &launcher->scratch,    &launcher->saved, &launcher->pixels,
-                                &launcher->host_pixels};
+    mv_gpu_buffer *buffers[] = {
+        &launcher->pools,       &launcher->lists,  &launcher->packed,
+        &launcher->scratch,     &launcher->saved,  &launcher->pixels,
+        &launcher->host_pixels, &launcher->layers, &launcher->packed_layers};
     launcher->cleared = (mv_frame){0};
     for (size_t i = 0; i < MV_COUNT(buffers); i++)
         mv_gpu_free(launcher->gpu, buffers[i]);
@@ -136,25 +137,51 @@ size_t mv_saved_bytes(const mv_frame *frame, mv_rect region) {
            (size_t)(frame->supersample * frame->supersample) * MV_SAVED_VALUES * sizeof(float);
 }
 
-/* Sends the layers and the tiles' lists in one copy, and points the frame at device memory. */
+mv_layer *mv_launcher_room(mv_launcher *launcher, size_t count, mv_error *error) {
+    mv_gpu_buffer *room = &launcher->packed_layers;
+    return mv_gpu_reserve(launcher->gpu, room, (count + 1) * sizeof(mv_layer), true, error)
+               ? room->address
+               : NULL;
+}
+
+/* Returns where the kernel finds a copy of some pinned memory, or NULL. The copy is made on the
+ * default stream, which the others wait for. */
+static const void *send(mv_launcher *launcher, mv_gpu_buffer *to, const void *from, size_t bytes,
+                        mv_error *error) {
+    bool ok = mv_gpu_reserve(launcher->gpu, to, bytes + 1, launcher->has_passes, error) &&
+              (to->is_on_host ? mv_gpu_write(launcher->gpu, to, 0, from, bytes, error)
+                              : MV_CALL(&launcher->gpu->driver, error, cuMemcpyHtoDAsync,
+                                        (CUdeviceptr)to->address, from, bytes, NULL));
+    return ok ? to->address : NULL;
+}
+
+static bool send_layers(mv_launcher *launcher, const mv_pass *pass, mv_frame *frame,
+                        mv_error *error) {
+    size_t bytes = pass->count * sizeof *pass->layers;
+    if (launcher->constant_layers)
+        return MV_CALL(&launcher->gpu->driver, error, cuMemcpyHtoDAsync, launcher->constant_layers,
+                       pass->layers, bytes, NULL);
+    frame->layers = send(launcher, &launcher->layers, pass->layers, bytes, error);
+    return frame->layers != NULL;
+}
+
+/* Sends the rectangles and the tiles' lists in one copy, and points the frame at device memory. */
 static bool send_lists(mv_launcher *launcher, const mv_pass *pass, mv_frame *frame,
                        mv_error *error) {
     const mv_tiles *tiles = &launcher->tiles;
-    size_t rects_at = pass->count * sizeof *pass->layers;
-    size_t starts_at = rects_at + pass->count * sizeof *pass->rects;
+    size_t starts_at = pass->count * sizeof *pass->rects;
     size_t layers_at = starts_at + (tiles->count + 1) * sizeof *tiles->starts;
     size_t bytes = layers_at + tiles->listed_count * sizeof *tiles->layers;
-    if (!mv_gpu_reserve(launcher->gpu, &launcher->packed, bytes, true, error) ||
-        !mv_gpu_reserve(launcher->gpu, &launcher->lists, bytes, launcher->has_passes, error))
+    if (!mv_gpu_reserve(launcher->gpu, &launcher->packed, bytes, true, error))
         return false;
     uint8_t *packed = launcher->packed.address;
-    memcpy(packed, pass->layers, rects_at);
-    memcpy(packed + rects_at, pass->rects, starts_at - rects_at);
+    memcpy(packed, pass->rects, starts_at);
     memcpy(packed + starts_at, tiles->starts, layers_at - starts_at);
     memcpy(packed + layers_at, tiles->layers, bytes - layers_at);
-    const uint8_t *lists = launcher->lists.address;
-    frame->layers = (const mv_layer *)lists;
-    frame->rects = (const mv_rect *)(lists + rects_at);
+    const uint8_t *lists = send(launcher, &launcher->lists, packed, bytes, error);
+    if (!lists)
+        return false;
+    frame->rects = (const mv_rect *)lists;
     frame->tile_starts = (const unsigned *)(lists + starts_at);
     frame->tile_layers = (const unsigned *)(lists + layers_at);
     frame->knots = launcher->pooled.knots;
@@ -163,16 +190,7 @@ static bool send_lists(mv_launcher *launcher, const mv_pass *pass, mv_frame *fra
     frame->cuts = launcher->pooled.cuts;
     frame->lamps = launcher->pooled.lamps;
     frame->aides = launcher->pooled.aides;
-    /* On the default stream, which the others wait for. */
-    const mv_driver *driver = &launcher->gpu->driver;
-    size_t start = launcher->constant_layers ? rects_at : 0;
-    if (start &&
-        !MV_CALL(driver, error, cuMemcpyHtoDAsync, launcher->constant_layers, packed, start, NULL))
-        return false;
-    if (launcher->lists.is_on_host)
-        return mv_gpu_write(launcher->gpu, &launcher->lists, 0, packed, bytes, error);
-    return MV_CALL(driver, error, cuMemcpyHtoDAsync, (CUdeviceptr)lists + start, packed + start,
-                   bytes - start, NULL);
+    return true;
 }
 
 /* About the most samples that a ray takes in a layer. */
@@ -188,9 +206,10 @@ static double samples_through(const mv_layer *layer) {
 }
 
 static size_t blocks_a_launch(const mv_launcher *launcher, const mv_pass *pass) {
-    double mean = 1;
+    double sum = 0;
     for (size_t i = 0; i < pass->count; i++)
-        mean += samples_through(&pass->layers[i]) / (double)pass->count;
+        sum += samples_through(&pass->layers[i]);
+    double mean = 1 + sum / mv_max((double)pass->count, 1);
     double rays = MV_BLOCK_THREADS * pass->frame.supersample * pass->frame.supersample;
     double samples = rays * mean * (double)(launcher->tiles.longest_list + 1);
     /* Fewer blocks than a GPU runs at once would not finish any sooner. */
@@ -241,7 +260,9 @@ static bool set_up(mv_launcher *launcher, const mv_pass *pass, launching *job, m
     mv_launch *launch = &job->arguments;
     mv_frame *frame = &launch->frame;
     *frame = pass->frame;
-    if (!mv_tiles_list(&launcher->tiles, frame, pass->rects, pass->count, error) ||
+    /* First, so that they travel while the lists are made. */
+    if (!send_layers(launcher, pass, frame, error) ||
+        !mv_tiles_list(&launcher->tiles, frame, pass->rects, pass->count, error) ||
         !send_lists(launcher, pass, frame, error))
         return false;
     launch->block_columns = (int)blocks_along(frame->region, 0);

@@ -16,7 +16,8 @@ typedef struct {
     mv_gpu_buffer pools, lists, scratch, saved, pixels, host_pixels;
     mv_frame pooled; /* with only its pools, pointing into `pools` */
     mv_tiles tiles;
-    mv_gpu_buffer packed; /* `lists` on its way */
+    mv_gpu_buffer layers;
+    mv_gpu_buffer packed_layers, packed; /* `layers` and `lists` on their way */
     int strip_top;
     /* Outside `stained`, `host_pixels` holds the background of a strip like this frame's region. */
     mv_frame cleared;
@@ -25,8 +26,8 @@ typedef struct {
 
 /* The layers of one pass, as the kernel reads them. */
 typedef struct {
-    mv_frame frame; /* with the region and the slab */
-    const mv_layer *layers;
+    mv_frame frame;   /* with the region and the slab */
+    mv_layer *layers; /* from mv_launcher_room */
     const mv_rect *rects;
     size_t count;
 } mv_pass;
@@ -49,6 +50,8 @@ bool mv_launcher_load_aides(mv_launcher *launcher, const mv_aide *aides, size_t 
  * Once passes have covered that, the whole strip's rows are in `host_pixels`. */
 bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_frame *frame, mv_rect shown,
                              mv_rect *strip, mv_error *error);
+/* Where the layers of the next pass must be written; or NULL. */
+mv_layer *mv_launcher_room(mv_launcher *launcher, size_t count, mv_error *error);
 bool mv_launcher_run(mv_launcher *launcher, const mv_pass *pass, mv_error *error);
 
 /* What the rays of a region keep between passes. */

@@ -21,17 +21,14 @@ bool mv_passes_create(mv_passes *passes, const mv_layout *layout, mv_error *erro
     size_t most = layout->part_count;
     *passes = (mv_passes){.parts = mv_alloc(most, sizeof(mv_part), error),
                           .by_depth = mv_alloc(most, sizeof(mv_part *), error),
-                          .layers = mv_alloc(most, sizeof(mv_layer), error),
                           .rects = mv_alloc(most, sizeof(mv_rect), error),
                           .is_wanted = mv_alloc(layout->count, sizeof(bool), error)};
-    return passes->parts && passes->by_depth && passes->layers && passes->rects &&
-           passes->is_wanted;
+    return passes->parts && passes->by_depth && passes->rects && passes->is_wanted;
 }
 
 void mv_passes_release(mv_passes *passes) {
     free(passes->parts);
     free((void *)passes->by_depth);
-    free(passes->layers);
     free(passes->rects);
     free(passes->is_wanted);
     *passes = (mv_passes){0};
@@ -46,7 +43,7 @@ static mv_extent extent_of(const mv_shot *shot, size_t layer, const mv_texture *
         drawn.low.at[a] = fmax(texture->own.low.at[a] - margin, 0);
         drawn.high.at[a] = fmin(texture->own.high.at[a] + margin, seen->planned->size.at[a]);
     }
-    mv_extent extent = mv_shot_extent(shot, layer, drawn);
+    mv_extent extent = mv_stage_extent(&shot->stage, seen, drawn);
     extent.rect = mv_rect_within(extent.rect, shot->rects[layer]);
     /* The run that leaves it may end this much later, and so belong to a later pass. */
     extent.last += MV_RUN * shot->layers[layer].step;
@@ -96,20 +93,24 @@ static float plan_slab(const drawing *job, mv_rect region, float begin, size_t *
 static bool run_pass(const drawing *job, mv_rect region, float begin, float until,
                      mv_error *error) {
     mv_passes *passes = job->passes;
-    mv_pass pass = {.frame = job->shot->frame, .layers = passes->layers, .rects = passes->rects};
+    mv_pass pass = {.frame = job->shot->frame,
+                    .layers = mv_launcher_room(job->launcher, job->part_count, error),
+                    .rects = passes->rects};
+    if (!pass.layers)
+        return false;
     pass.frame.region = region;
     pass.frame.resumes = begin > 0;
     pass.frame.until = until;
     for (size_t i = 0; i < job->part_count; i++) {
         const mv_part *part = &passes->parts[i];
         const mv_array *array = &job->arrays->arrays[part->texture];
-        mv_layer layer = job->shot->layers[part->layer];
+        mv_layer *layer = &pass.layers[pass.count];
+        *layer = job->shot->layers[part->layer];
         if (!mv_array_is_there(array) || part->extent.last <= begin || part->extent.first >= until)
-            layer.flags |= MV_ABSENT;
-        if (!is_in(part, region) || (layer.flags & (MV_ABSENT | MV_CUTS)) == MV_ABSENT)
+            layer->flags |= MV_ABSENT;
+        if (!is_in(part, region) || (layer->flags & (MV_ABSENT | MV_CUTS)) == MV_ABSENT)
             continue;
-        mv_arrays_adapt(job->arrays, part->texture, &layer);
-        passes->layers[pass.count] = layer;
+        mv_arrays_adapt(job->arrays, part->texture, layer);
         passes->rects[pass.count++] = part->extent.rect;
     }
     return mv_launcher_run(job->launcher, &pass, error);

@@ -19,7 +19,6 @@ typedef struct {
 typedef struct {
     mv_part *parts; /* in the layers' order */
     const mv_part **by_depth;
-    mv_layer *layers;
     mv_rect *rects;
     bool *is_wanted; /* for each texture */
     size_t count;    /* of the passes so far, where the scene needs them */

@@ -11,8 +11,10 @@ enum {
 
 #define ENDLESS 1e15
 
-/* The uses that bricks cannot serve. An aide's grid is marked as if it were projected. */
-#define NEEDS_WHOLE (MV_LABELS | MV_RGB | MV_SURFACE | MV_PROJECTED)
+/* Beside the layers' own flags: a grid is an aide's. */
+#define IS_AIDE (1U << 31)
+/* The uses that bricks cannot serve. */
+#define NEEDS_WHOLE (MV_LABELS | MV_RGB | MV_SURFACE | MV_PROJECTED | IS_AIDE)
 
 /* How many bricks a grid has along each axis. */
 static void divide(const mv_grid *grid, const mv_texture_limits *limits, size_t most_bytes,
@@ -76,16 +78,21 @@ static mv_texture texture_for(const mv_grid *grid, unsigned flags, bool is_exact
                               !is_exact && !(flags & (MV_GUARDED | MV_NEAREST | MV_UNFILTERED)),
                           .is_shaded = flags & (MV_SHADED | MV_EDGED),
                           .is_pinned = flags & NEEDS_WHOLE,
-                          .gain = 1};
-    if (!texture.is_filtered || grid->type >= MV_FLOAT32 || grid->type == MV_UINT8)
+                          .gain = 1,
+                          .per_texel = 1};
+    if (!texture.is_filtered || grid->type >= MV_FLOAT32)
         return texture;
     /* A signed texel cannot tell its lowest value from the next. And the hardware rounds what it
      * interpolates to 16 bits, so data that uses few of them is stretched over all. */
     int span = (int)(grid->finite.high - grid->finite.low);
-    if (grid->type != MV_INT8 && span > 0)
+    bool is_byte = mv_types[grid->type].bytes == 1;
+    if (!is_byte && span > 0)
         texture.gain = UINT16_MAX / span;
-    if (texture.gain > 1 || grid->type != MV_UINT16)
+    if (texture.gain > 1 || grid->type == MV_INT8 || grid->type == MV_INT16)
         texture.lowest = (int)grid->finite.low;
+    /* Integers come back as fractions of the largest. Erring upwards keeps a voxel that is exactly
+     * at a jump of the transfer function on its upper side. */
+    texture.per_texel = (is_byte ? UINT8_MAX : UINT16_MAX) / (double)texture.gain * (1 + 0x1p-21);
     return texture;
 }
 
@@ -155,7 +162,7 @@ bool mv_layout_build(mv_layout *layout, const mv_plan *plan, const mv_texture_li
     for (size_t i = 0; ok && i < plan->aide_count; i++) {
         const mv_layer *layer = &plan->aides[i].layer;
         if (layer->grid >= 0)
-            flags[layer->grid] |= layer->flags | MV_PROJECTED;
+            flags[layer->grid] |= layer->flags | IS_AIDE;
         layout->flags |= layer->flags;
     }
     ok = ok && lay_out_grids(layout, plan, limits, flags, SIZE_MAX, error);
@@ -179,7 +186,6 @@ void mv_layout_release(mv_layout *layout) {
 
 void mv_layout_adapt(const mv_layout *layout, size_t index, mv_layer *layer) {
     const mv_texture *texture = &layout->textures[index];
-    const mv_grid *grid = texture->grid;
     if (layout->grid_starts[layer->grid + 1] - layout->grid_starts[layer->grid] > 1)
         layer->flags |= MV_BRICK;
     layer->grid = (int)index;
@@ -191,11 +197,7 @@ void mv_layout_adapt(const mv_layout *layout, size_t index, mv_layer *layer) {
     }
     if (!texture->is_filtered)
         return;
-    /* Integers come back as fractions of the largest. Erring upwards keeps a voxel that is exactly
-     * at a jump of the transfer function on its upper side. */
-    double largest = mv_types[grid->type].bytes == 1 ? UINT8_MAX : UINT16_MAX;
-    double per_texel = grid->type >= MV_FLOAT32 ? 1 : largest / texture->gain * (1 + 0x1p-21);
     layer->flags |= MV_FILTERED;
-    layer->level_scale = (float)(per_texel * layer->guarded_scale);
+    layer->level_scale = (float)(texture->per_texel * layer->guarded_scale);
     layer->level_offset = (float)((layer->guarded_offset - texture->lowest) * layer->guarded_scale);
 }

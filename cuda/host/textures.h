@@ -27,6 +27,7 @@ typedef struct {
     /* If filtered, an integer of 8 or 16 bits is stored unsigned, as (value - lowest) * gain, and a
      * wider one as a float. */
     int lowest, gain;
+    double per_texel; /* the stored value that a filtered 1 stands for, above `lowest` */
 } mv_texture;
 
 typedef struct {

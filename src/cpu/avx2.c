@@ -32,6 +32,10 @@ MV_INLINE float lane_least(lane_f x) {
     return _mm_cvtss_f32(_mm_min_ss(two, _mm_movehdup_ps(two)));
 }
 
+MV_INLINE lane_f lane_pick(lane_f x, lane_i lanes) {
+    return _mm256_permutevar8x32_ps(x, (__m256i)lanes);
+}
+
 /* Scalar loads: the gather instruction is slower on AMD, and on Intel with its microcode fixes. */
 MV_INLINE lane_i lane_gather(const void *base, const lane_offsets *offsets) {
 #define WORD(lane) _mm256_set1_epi32(mv_load_word(base, offsets->at[lane]))
@@ -54,18 +58,15 @@ MV_INLINE lane_i lane_repeat_rows(const unsigned char *first, size_t row) {
                                       _mm256_blend_epi32(ROW(2), ROW(3), 0xaa), 0xcc);
 }
 
-MV_INLINE lane_i lane_max_unsigned(lane_i a, lane_i b) {
-    return (lane_i)_mm256_max_epu32((__m256i)a, (__m256i)b);
+MV_INLINE lane_f lane_fraction(lane_f x) {
+    return x - lane_floor(x);
 }
 
 MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index) {
     if (count > 16)
         return gather_floats(knots, index);
-    lane_f low = _mm256_permutevar8x32_ps(lane_load(knots), (__m256i)index);
-    if (count <= 8)
-        return low;
-    lane_f high = _mm256_permutevar8x32_ps(lane_load(knots + 8), (__m256i)index);
-    return lane_select(index > 7, high, low);
+    return lane_select(index > 7, lane_pick(lane_load(knots + 8), index),
+                       lane_pick(lane_load(knots), index));
 }
 
 MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index) {

@@ -31,6 +31,10 @@ MV_INLINE float lane_least(lane_f x) {
     return _mm512_reduce_min_ps(x);
 }
 
+MV_INLINE lane_f lane_pick(lane_f x, lane_i lanes) {
+    return _mm512_permutexvar_ps((__m512i)lanes, x);
+}
+
 MV_INLINE lane_i lane_gather(const void *base, const lane_offsets *offsets) {
     return (lane_i)_mm512_i32gather_epi32((__m512i)offsets->all, base, 1);
 }
@@ -52,14 +56,23 @@ MV_INLINE lane_i lane_repeat_rows(const unsigned char *first, size_t row) {
     return (lane_i)rows;
 }
 
-MV_INLINE lane_i lane_max_unsigned(lane_i a, lane_i b) {
-    return (lane_i)_mm512_max_epu32((__m512i)a, (__m512i)b);
+MV_INLINE lane_f lane_fraction(lane_f x) {
+    return _mm512_reduce_ps(x, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
+}
+
+/* Among 32. */
+MV_INLINE lane_f pick(const float *floats, lane_i index) {
+    return _mm512_permutex2var_ps(lane_load(floats), (__m512i)index, lane_load(floats + 16));
 }
 
 MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index) {
-    if (count > 32)
-        return gather_floats(knots, index);
-    return _mm512_permutex2var_ps(lane_load(knots), (__m512i)index, lane_load(knots + 16));
+    return count > 32 ? gather_floats(knots, index) : pick(knots, index);
+}
+
+MV_INLINE bool mv_pick_piece(const float *columns, int height, lane_i index, mv_lane_piece *piece) {
+    *piece = (mv_lane_piece){pick(columns, index), pick(columns + height, index),
+                             pick(columns + 2 * height, index), pick(columns + 3 * height, index)};
+    return true;
 }
 
 MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index) {

@@ -2,11 +2,16 @@
 #ifndef MV_CPU_FETCH_H
 #define MV_CPU_FETCH_H
 
+#include "cpu/memos.h"
 #include "cpu/narrow.h"
+#include "kernel/classify.h"
 
 #ifdef MV_SHUFFLES_BYTES
-#include "cpu/bytes.h"
-#define IS_OF_BYTES(grid) ((grid).type == MV_UINT8 && !(grid).is_large)
+#include "cpu/beam.h"
+
+MV_INLINE bool has_bytes(const mv_host_grid *grid, const mv_layer *layer) {
+    return layer->type == MV_UINT8 && !grid->is_large && !MV_HAS(layer, MV_GUARDED);
+}
 #endif
 
 MV_INLINE lane_f gather_floats(const float *floats, lane_i index) {
@@ -20,6 +25,13 @@ MV_INLINE lane_f mv_fetch_clearance(const unsigned char *clearances, lane_i cell
     LANE_SPILL(offsets, cell);
     return bit_field(lane_gather(clearances, &offsets), 0, 8, false);
 }
+
+#if MV_LANES < 16 /* it would take too many registers to gain */
+MV_INLINE bool mv_pick_piece(const float *columns, int height, lane_i index, mv_lane_piece *piece) {
+    (void)columns, (void)height, (void)index, (void)piece;
+    return false;
+}
+#endif
 
 /* All the addresses come first, so that the loads of many points are under way together. */
 MV_INLINE void sample_narrow(narrow_grid grid, const mv_layer *layer, int count,
@@ -35,7 +47,7 @@ MV_INLINE void sample_narrow(narrow_grid grid, const mv_layer *layer, int count,
     MV_NO_UNROLL
     for (int i = 0; i < count; i++) {
 #ifdef MV_SHUFFLES_BYTES
-        if (IS_OF_BYTES(grid)) {
+        if (grid.type == MV_UINT8 && !grid.is_large) {
             levels[i] = sample_bytes(grid, layer, &places[i], weights[i]);
             continue;
         }
@@ -58,10 +70,6 @@ MV_INLINE void corners_narrow(narrow_grid grid, const lane_i index[3], lane_f co
 
 MV_INLINE void slopes_narrow(narrow_grid grid, const mv_layer *layer, const mv_point *point,
                              lane_f gradient[3]) {
-#ifdef MV_SHUFFLES_BYTES
-    if (IS_OF_BYTES(grid) && slopes_of_bytes(grid, layer, point, gradient))
-        return;
-#endif
     lane_i at[3], before[3], after[3];
     lane_f weight[3], corners[8], outer[3][8];
     mv_locate(layer, *point, at, weight);
@@ -185,19 +193,35 @@ MV_INLINE void mv_sample(const mv_frame *frame, const mv_layer *layer, int count
     sample(frame, layer, count, points, levels);
 }
 
+MV_INLINE bool mv_sample_in_beat(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
+                                 mv_beat beat, float phase, int count, lane_f *levels) {
 #ifdef MV_SHUFFLES_BYTES
-MV_INLINE bool mv_sample_even_run(const mv_frame *frame, const mv_layer *layer, int count,
-                                  const mv_point *points, lane_mask is_in, lane_f *levels) {
     const mv_host_grid *grid = grid_of(frame, layer);
-    return layer->type == MV_UINT8 && !grid->is_large && !MV_HAS(layer, MV_GUARDED) &&
-           sample_run_of_bytes(narrow_grid_of(grid, MV_UINT8, false), layer, count, points, is_in,
-                               levels);
-}
+    return beat.step > 0.0f && has_bytes(grid, layer) &&
+           sample_beam(narrow_grid_of(grid, MV_UINT8, false), layer, path, beat, phase, count,
+                       levels);
+#else
+    (void)frame, (void)layer, (void)path, (void)beat, (void)phase, (void)count, (void)levels;
+    return false;
 #endif
+}
 
 MV_INLINE void mv_sample_slopes(const mv_frame *frame, const mv_layer *layer, const mv_point *point,
-                                lane_f gradient[3]) {
-    slopes(grid_of(frame, layer), layer, point, gradient);
+                                lane_mask counts, lane_f gradient[3]) {
+    const mv_host_grid *grid = grid_of(frame, layer);
+#ifdef MV_SHUFFLES_BYTES
+    if (has_bytes(grid, layer) &&
+        slopes_of_bytes(narrow_grid_of(grid, MV_UINT8, false), layer, point, counts, gradient))
+        return;
+#endif
+    (void)counts;
+    /* Copies, so that the caller's may stay in registers. */
+    mv_point place = *point;
+    lane_f found[3];
+    slopes(grid, layer, &place, found);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        gradient[a] = found[a];
 }
 
 #endif

@@ -31,6 +31,10 @@ MV_INLINE float lane_least(lane_f x) {
     return x[0] < x[1] ? x[0] : x[1];
 }
 
+MV_INLINE lane_f lane_pick(lane_f x, lane_i lanes) {
+    return (lane_f){x[lanes[0]], x[lanes[1]], x[lanes[2]], x[lanes[3]]};
+}
+
 MV_INLINE lane_i lane_gather(const void *base, const lane_offsets *offsets) {
     return (lane_i){mv_load_word(base, offsets->at[0]), mv_load_word(base, offsets->at[1]),
                     mv_load_word(base, offsets->at[2]), mv_load_word(base, offsets->at[3])};

@@ -40,6 +40,7 @@ MV_INLINE lane_f lane_select(lane_mask mask, lane_f a, lane_f b);
 MV_INLINE lane_f lane_sqrt(lane_f x);
 MV_INLINE unsigned lane_ballot(lane_mask mask);
 MV_INLINE float lane_least(lane_f x);
+MV_INLINE lane_f lane_pick(lane_f x, lane_i lanes);
 /* The four bytes at base + offset, which need not be aligned. */
 MV_INLINE lane_i lane_gather(const void *base, const lane_offsets *offsets);
 

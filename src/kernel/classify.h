@@ -4,7 +4,8 @@
  * The table is piecewise linear and keeps every control point. Channel 0 is extinction; channels
  * 1 to 3, where colour varies, are extinction times red, green and blue. The back end supplies
  *   mv_fetch_knot   knots[index], of `count` knots
- *   mv_fetch_piece  pieces[index]. */
+ *   mv_fetch_piece  pieces[index]
+ *   mv_pick_piece   the same from a table's columns, which it may decline. */
 #ifndef MV_KERNEL_CLASSIFY_H
 #define MV_KERNEL_CLASSIFY_H
 
@@ -30,6 +31,7 @@ typedef struct {
 
 MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index);
 MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index);
+MV_INLINE bool mv_pick_piece(const float *columns, int height, lane_i index, mv_lane_piece *piece);
 
 MV_INLINE void mv_find_pieces(const mv_frame *frame, const mv_layer *layer, int count,
                               const lane_f *levels, lane_i *pieces) {
@@ -37,9 +39,16 @@ MV_INLINE void mv_find_pieces(const mv_frame *frame, const mv_layer *layer, int 
     MV_UNROLL
     for (int i = 0; i < count; i++)
         pieces[i] = lane_count(levels[i] >= knots[1]);
-    int leaves = 1 << layer->search_depth;
+    int leaves = 1 << layer->search_depth, width = 2;
     MV_NO_UNROLL
-    for (int width = 2; width < leaves; width *= 2) {
+    for (; width < leaves && width <= MV_LANES; width *= 2) {
+        lane_f row = lane_load(knots + width);
+        MV_UNROLL
+        for (int i = 0; i < count; i++)
+            pieces[i] = pieces[i] + pieces[i] + lane_count(levels[i] >= lane_pick(row, pieces[i]));
+    }
+    MV_NO_UNROLL
+    for (; width < leaves; width *= 2) {
         MV_UNROLL
         for (int i = 0; i < count; i++) {
             lane_f knot = mv_fetch_knot(knots + width, width, pieces[i]);
@@ -53,10 +62,14 @@ MV_INLINE mv_entry mv_entry_in(const mv_frame *frame, const mv_layer *layer, int
     mv_entry entry;
     entry.level = level;
     entry.piece = piece;
+    int height = 1 << layer->search_depth;
+    const float *columns = frame->knots + layer->first_knot + height;
     MV_UNROLL
     for (int c = 0; c < channels; c++) {
-        mv_lane_piece row =
-            mv_fetch_piece(frame->pieces + layer->first_piece + c, piece * channels);
+        mv_lane_piece row;
+        if (layer->search_depth > MV_COLUMN_DEPTH ||
+            !mv_pick_piece(columns + 4 * c * height, height, piece, &row))
+            row = mv_fetch_piece(frame->pieces + layer->first_piece + c, piece * channels);
         lane_f x = level - row.start, half_rise = row.half_slope * x, mean = row.value + half_rise;
         entry.value[c] = mean + half_rise;
         entry.before[c] = row.integral;
@@ -94,9 +107,11 @@ MV_INLINE mv_matter mv_matter_of(const mv_layer *layer, int channels, const lane
     lane_f amount = length * layer->extinction;
     mv_matter matter;
     matter.at[0] = mean[0] * amount;
+    /* Rounding must leave no colour where there is no matter, since that is not lit. */
     MV_UNROLL
     for (int c = 1; c < 4; c++)
-        matter.at[c] = channels == 1 ? matter.at[0] * layer->color[c - 1] : mean[c] * amount;
+        matter.at[c] = channels == 1 ? matter.at[0] * layer->color[c - 1]
+                                     : lane_min(mean[c], mean[0]) * amount;
     return matter;
 }
 

@@ -13,6 +13,7 @@ enum {
     MV_RUN = 8,          /* segments that are sampled, mixed and composited together */
     MV_HALF_RUN = 4,     /* those that are never parted: not by lumps, nor by bricks */
     MV_TILE = 32,        /* side of the squares of pixels that share a list of layers */
+    MV_COLUMN_DEPTH = 5, /* of the tables that a CPU can hold in registers */
     MV_SAVED_VALUES = 5, /* what a ray keeps between passes: t, colour and transmittance */
 };
 
@@ -25,6 +26,10 @@ enum {
 typedef struct MV_ALIGNED {
     float start, integral, value, half_slope;
 } mv_piece;
+
+typedef struct MV_ALIGNED {
+    float at[4]; /* coefficients, from the constant up */
+} mv_cubic;
 
 /* One axis of a layer's box. The ray at picture position (x, y) starts at
  * origin + x * origin_x + y * origin_y on it, and heads likewise before it is normalised. */
@@ -111,7 +116,7 @@ typedef struct MV_ALIGNED {
     float color[3];
     int search_depth; /* the table has up to 2^depth pieces */
 
-    float ramp[4]; /* the cubic's coefficients, over levels from 0 to 1 */
+    mv_cubic ramp; /* over levels from 0 to 1 */
 
     unsigned first_knot, first_piece; /* in the frame's pools */
     unsigned long long first_cell;
@@ -125,6 +130,8 @@ typedef struct MV_ALIGNED {
 
     /* A brick: the part of the box that it answers for, and the index of its first voxel. */
     float own_low[3], own_high[3], first_voxel[3];
+
+    float clear_below; /* no lower level adds any matter */
 
     int gloss_power; /* half the shininess, if that is a small whole number; else 0 */
     float dimmest;   /* the squared cosine whose highlight is next to nothing */
@@ -186,7 +193,9 @@ typedef struct {
      * in rising order, so that sums over layers do not depend on the tile. */
     const unsigned *tile_starts, *tile_layers;
     const mv_rect *rects; /* for each layer, the pixels that may need it */
-    /* Each table's piece boundaries as a search tree: depth d is the 2^d knots from index 2^d. */
+    /* Each table's piece boundaries as a search tree: depth d is the 2^d knots from index 2^d. Up
+     * to MV_COLUMN_DEPTH, its pieces follow again, as a column of 2^depth for each of their numbers
+     * in each channel. */
     const float *knots;
     const mv_piece *pieces;
     /* For each cell, how many cells away the nearest one is that may show: 0 if it may itself. */

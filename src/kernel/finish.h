@@ -48,7 +48,7 @@ MV_INLINE void mv_finish(const mv_frame *frame, const mv_layer *layer, bool is_s
     if (!is_surface && MV_HAS(layer, MV_LABELS) && MV_HAS(layer, MV_SHADED))
         mv_label_gradient(frame, layer, point, segment->level, gradient);
     else if (MV_HAS(layer, MV_SHADED | MV_EDGED))
-        mv_gradient(frame, layer, point, segment->level, gradient);
+        mv_gradient(frame, layer, point, segment->level, matter->at[0] > 0.0f, gradient);
     if (MV_HAS(layer, MV_EDGED))
         *matter = mv_scale_matter(
             *matter, is_surface ? mv_edge_factor(frame, layer, gradient)
@@ -67,10 +67,10 @@ MV_INLINE void mv_finish(const mv_frame *frame, const mv_layer *layer, bool is_s
         for (int a = 0; a < 3; a++)
             gradient[a] = lane_select(is_face, normal[a], gradient[a]);
     }
-    mv_sheen sheen = MV_HAS(layer, MV_LIT)
-                         ? mv_shade_with_lamps(frame, layer, ray, segment->t, gradient, fade)
-                         : mv_shade(layer, path, gradient, fade);
-    mv_apply_sheen(&sheen, matter);
+    if (MV_HAS(layer, MV_LIT))
+        mv_shade_with_lamps(frame, layer, ray, segment->t, gradient, fade, matter);
+    else
+        mv_shade(layer, path, gradient, fade, matter);
 }
 
 #endif

@@ -5,7 +5,8 @@
  *                     nor filtered
  * and, by way of the functions here,
  *   mv_sample         the levels at a number of points
- *   mv_sample_slopes  the gradient at a point of a layer that is neither guarded nor filtered. */
+ *   mv_sample_slopes  the gradient at a point of a layer that is neither guarded nor filtered; any
+ * finite one for the lanes outside `counts`. */
 #ifndef MV_KERNEL_INTERPOLATE_H
 #define MV_KERNEL_INTERPOLATE_H
 
@@ -25,14 +26,8 @@ MV_INLINE void mv_fetch_corners(const mv_frame *frame, const mv_layer *layer, co
                                 lane_f corners[8]);
 MV_INLINE void mv_sample(const mv_frame *frame, const mv_layer *layer, int count,
                          const mv_point *points, lane_f *levels);
-
-#ifdef MV_SHUFFLES_BYTES
-/* May decline. Points are evenly spaced along the rays; lanes outside `is_in` may get any level. */
-MV_INLINE bool mv_sample_even_run(const mv_frame *frame, const mv_layer *layer, int count,
-                                  const mv_point *points, lane_mask is_in, lane_f *levels);
-#endif
 MV_INLINE void mv_sample_slopes(const mv_frame *frame, const mv_layer *layer, const mv_point *point,
-                                lane_f gradient[3]);
+                                lane_mask counts, lane_f gradient[3]);
 
 /* Keeps what a float could not: small differences between large values. NaN stays NaN. */
 MV_INLINE float mv_guarded_level(const mv_layer *layer, double value) {

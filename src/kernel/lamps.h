@@ -94,9 +94,9 @@ MV_APART void mv_light_run(const mv_frame *frame, const mv_ray *ray, const mv_ru
 }
 
 /* As mv_shade, with the frame's lamps beside the headlight. */
-MV_APART mv_sheen mv_shade_with_lamps(const mv_frame *frame, const mv_layer *layer,
-                                      const mv_ray *ray, lane_f t, const lane_f gradient[3],
-                                      lane_f fade) {
+MV_APART void mv_shade_with_lamps(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,
+                                  lane_f t, const lane_f gradient[3], lane_f fade,
+                                  mv_matter *matter) {
     const mv_lighting *lighting = &frame->lighting;
     lane_f zero = lane_of(0.0f), normal[3], direction[3];
     mv_point place = mv_place_in_light(frame, ray, t, direction);
@@ -116,7 +116,7 @@ MV_APART mv_sheen mv_shade_with_lamps(const mv_frame *frame, const mv_layer *lay
     lane_f base = open * (fade * layer->ambient + head);
     lane_f gloss = open * lighting->headlight * mv_highlight(layer, facing * facing);
     gloss = gloss * fade;
-    mv_sheen sheen = {{base, base, base}, {gloss, gloss, gloss}};
+    lane_f tint[3] = {base, base, base}, highlight[3] = {gloss, gloss, gloss};
     MV_NO_UNROLL
     for (int i = 0; i < lighting->lamp_count; i++) {
         const mv_lamp *lamp = &frame->lamps[i];
@@ -133,11 +133,13 @@ MV_APART mv_sheen mv_shade_with_lamps(const mv_frame *frame, const mv_layer *lay
         share = share * (unshaded + fade * layer->diffuse * incidence);
         MV_UNROLL
         for (int c = 0; c < 3; c++) {
-            sheen.tint[c] = sheen.tint[c] + share * lamp->color[c];
-            sheen.highlight[c] = sheen.highlight[c] + gloss * fade * lamp->color[c];
+            tint[c] = tint[c] + share * lamp->color[c];
+            highlight[c] = highlight[c] + gloss * fade * lamp->color[c];
         }
     }
-    return sheen;
+    MV_UNROLL
+    for (int c = 0; c < 3; c++)
+        matter->at[c + 1] = matter->at[c + 1] * tint[c] + highlight[c] * matter->at[0];
 }
 
 #endif

@@ -10,6 +10,7 @@
  *   lane_select, lane_min, lane_max, lane_saturate (to 0..1), lane_abs, lane_sqrt, lane_not
  *   lane_truncate, lane_to_float, lane_to_bits, lane_from_bits, lane_count (a mask as 0 or 1)
  *   lane_any, lane_ballot, lane_lowest_bit, lane_least, lane_greatest   across the whole packet
+ *   lane_pick                   for each lane, the value of the lane that it names
  *   lane_load, lane_store, lane_store_one                               in the packet's own memory
  * With MV_FAST_MATHS it also supplies mv_exp2 and mv_log2. */
 #ifndef MV_KERNEL_MATHS_H

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     lane_f origin[3], direction[3], inverse[3]; /* in box coordinates, per unit of t */
     lane_f enter, leave;                        /* both 0 for a miss */
+    struct mv_beam *beam;                       /* a back end's notes on it, if any */
 } mv_path;
 
 MV_INLINE lane_f mv_fetch_clearance(const unsigned char *clearances, lane_i cell);
@@ -56,6 +57,7 @@ MV_INLINE mv_path mv_path_through(const mv_layer *layer, const mv_ray *ray) {
     lane_mask hits = enter < leave;
     path.enter = lane_keep(hits, enter);
     path.leave = lane_keep(hits, leave);
+    path.beam = 0;
     return path;
 }
 
@@ -92,10 +94,16 @@ MV_INLINE lane_f mv_run_start(lane_f t, lane_f step) {
     return mv_round_down(t, step * (float)MV_RUN);
 }
 
+/* The start and the step of a run, where all the rays that take it agree. Else the step is 0. */
+typedef struct {
+    float start, step;
+} mv_beat;
+
 /* MV_RUN segments of a ray's lattice, cut to a part of it. */
 typedef struct {
     lane_f start, step; /* sample j is at start + j * step... */
     lane_f from, to;    /* ...or the nearer of these; a lane that sits out has from == to */
+    mv_beat beat;
 } mv_run;
 
 MV_INLINE lane_f mv_sample_t(const mv_run *run, int j) {
@@ -114,17 +122,9 @@ MV_INLINE bool mv_is_even(const mv_run *run) {
     return !lane_any((run->from < run->to) & ((run->from != run->start) | (run->to != end)));
 }
 
-/* The levels at `count` points of a run. A GPU has one way, which should be in its code once. */
-MV_INLINE void mv_sample_run(const mv_frame *frame, const mv_layer *layer, const mv_run *run,
-                             bool is_even, int count, const mv_point *points, lane_f *levels) {
-#ifdef MV_SHUFFLES_BYTES
-    if (is_even && mv_sample_even_run(frame, layer, count, points, run->from < run->to, levels))
-        return;
-#endif
-    (void)run;
-    (void)is_even;
-    mv_sample(frame, layer, count, points, levels);
-}
+/* A back end's short cut, which may decline: the levels at t = start + (phase + j) * step. */
+MV_INLINE bool mv_sample_in_beat(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
+                                 mv_beat beat, float phase, int count, lane_f *levels);
 
 /* The run at the layer's own step that holds `t`, within a path. */
 MV_INLINE mv_run mv_own_run(const mv_layer *layer, const mv_path *path, lane_f t) {
@@ -133,6 +133,7 @@ MV_INLINE mv_run mv_own_run(const mv_layer *layer, const mv_path *path, lane_f t
     run.start = mv_run_start(lane_clamp(t, path->enter, path->leave), run.step);
     run.from = lane_max(run.start, path->enter);
     run.to = lane_min(run.start + run.step * (float)MV_RUN, path->leave);
+    run.beat.start = run.beat.step = 0.0f;
     return run;
 }
 
@@ -170,20 +171,24 @@ MV_INLINE lane_f mv_clearance_at(const mv_frame *frame, const mv_layer *layer, m
 }
 
 /* Moves *t on through empty cells. True as soon as one lane stands, before its `until`, in a cell
- * that may show; false once every lane has been cleared up to there.
+ * that may show; false once every lane has been cleared up to there. While no lane has met such a
+ * cell, it goes on to `horizon`.
  *
  * A cell's emptiness holds for half a voxel around it. Leaps use half of that margin to be sure
  * of leaving the cell, and the rest absorbs rounding. */
 MV_INLINE bool mv_find_matter(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
-                              lane_f *t, lane_f until) {
+                              lane_f *t, lane_f until, lane_f horizon) {
     if (!MV_HAS(layer, MV_SKIPS))
         return lane_any(*t < until);
     do {
         lane_i cell[3];
         lane_f clearance = mv_clearance_at(frame, layer, mv_point_at(path, *t), cell);
         lane_mask is_empty = clearance > 0.0f;
-        if (lane_any(lane_not(is_empty) & (*t < until)))
-            return true;
+        if (lane_any(lane_not(is_empty) & (*t < horizon))) {
+            if (lane_any(lane_not(is_empty) & (*t < until)))
+                return true;
+            horizon = until;
+        }
 
         lane_f radius = (clearance - 0.5f) * layer->cell_size + 0.25f, exit = lane_of(MV_NEVER);
         MV_UNROLL
@@ -193,7 +198,7 @@ MV_INLINE bool mv_find_matter(const mv_frame *frame, const mv_layer *layer, cons
             exit = lane_min(exit, (face - path->origin[a]) * path->inverse[a]);
         }
         *t = lane_select(is_empty, lane_max(exit, *t), *t);
-    } while (lane_any(*t < until));
+    } while (lane_any(*t < horizon));
     return false;
 }
 

@@ -44,7 +44,7 @@ MV_INLINE lane_f mv_probe_medium(const mv_frame *frame, const mv_layer *layer,
     if (!MV_HAS(layer, MV_EDGED) || !lane_any(sum > 0.0f))
         return sum;
     lane_f gradient[3];
-    mv_gradient(frame, layer, point, level, gradient);
+    mv_gradient(frame, layer, point, level, sum > 0.0f, gradient);
     return sum * mv_edge_thinning(frame, layer, level, gradient);
 }
 
@@ -105,7 +105,7 @@ MV_INLINE lane_f mv_probe_points(const mv_frame *frame, const mv_layer *layer,
     else if (MV_HAS(layer, MV_LABELS))
         amount = mv_label_row(frame, layer, mv_label_at(frame, layer, point)).at[0];
     else if (MV_HAS(layer, MV_RAMP))
-        amount = mv_ramp_at(layer, mv_level_at(frame, layer, point));
+        amount = mv_ramp_at(layer->ramp, mv_level_at(frame, layer, point));
     else
         amount = mv_probe_medium(frame, layer, row, point);
     return lane_keep(counts, amount);

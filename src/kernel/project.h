@@ -96,7 +96,7 @@ MV_INLINE mv_matter mv_project(const mv_frame *frame, const mv_layer *layer, con
         t = lane_select(part.leave > 0.0f, lane_max(t, part.enter), lane_of(MV_NEVER));
         if (MV_HAS(layer, MV_GROUNDED))
             so_far.length = lane_select(part.leave > 0.0f, lane_of(1.0f), so_far.length);
-        bool found = mv_find_matter(frame, layer, &part, &t, part.leave);
+        bool found = mv_find_matter(frame, layer, &part, &t, part.leave, part.leave);
         mv_run run = mv_own_run(layer, &part, t);
         if (found)
             mv_reduce_run(frame, layer, &part, &run, t < part.leave, &so_far);

@@ -12,6 +12,7 @@ typedef struct {
     bool has_segments, has_lumps; /* else they hold nothing, not even zeros */
     lane_mask is_thick;           /* with both */
     lane_f tint[3];               /* of the lumped media, under lamps */
+    lane_f deepest_seen;          /* nothing behind this optical depth within the run shows */
 } mv_mixture;
 
 MV_INLINE void mv_open_segments(mv_mixture *mix) {
@@ -47,18 +48,25 @@ MV_INLINE void mv_open_lumps(const mv_frame *frame, const mv_ray *ray, const mv_
                           lane_of(0.0f), mix->tint);
 }
 
-MV_INLINE lane_f mv_ramp_at(const mv_layer *layer, lane_f level) {
-    const float *cubic = layer->ramp;
+MV_INLINE lane_f mv_ramp_at(mv_cubic cubic, lane_f level) {
     lane_f x = lane_saturate(level);
-    return cubic[0] + x * (cubic[1] + x * (cubic[2] + x * cubic[3]));
+    return cubic.at[0] + x * (cubic.at[1] + x * (cubic.at[2] + x * cubic.at[3]));
 }
 
 /* The optical depth of each segment. */
 MV_INLINE void mv_ramp_depths(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
                               const mv_run *run, lane_f depths[MV_RUN]) {
+    mv_cubic cubic = layer->ramp;
+    bool is_even = mv_is_even(run);
+    lane_f step = lane_keep(run->from < run->to, run->step), amount = step * layer->extinction;
+    if (is_even && mv_sample_in_beat(frame, layer, path, run->beat, 0.5f, MV_RUN, depths)) {
+        MV_UNROLL
+        for (int j = 0; j < MV_RUN; j++)
+            depths[j] = amount * mv_ramp_at(cubic, depths[j]);
+        return;
+    }
     mv_point points[MV_RUN];
     lane_f amounts[MV_RUN];
-    bool is_even = mv_is_even(run);
     if (!is_even) {
         MV_UNROLL
         for (int j = 0; j < MV_RUN; j++) {
@@ -67,17 +75,16 @@ MV_INLINE void mv_ramp_depths(const mv_frame *frame, const mv_layer *layer, cons
             amounts[j] = (to - from) * layer->extinction;
         }
     } else { /* the same numbers */
-        lane_f step = lane_keep(run->from < run->to, run->step);
         MV_UNROLL
         for (int j = 0; j < MV_RUN; j++) {
             points[j] = mv_point_at(path, run->from + ((float)j + 0.5f) * step);
-            amounts[j] = step * layer->extinction;
+            amounts[j] = amount;
         }
     }
-    mv_sample_run(frame, layer, run, is_even, MV_RUN, points, depths);
+    mv_sample(frame, layer, MV_RUN, points, depths);
     MV_UNROLL
     for (int j = 0; j < MV_RUN; j++)
-        depths[j] = amounts[j] * mv_ramp_at(layer, depths[j]);
+        depths[j] = amounts[j] * mv_ramp_at(cubic, depths[j]);
 }
 
 MV_INLINE void mv_add_colored(mv_matter *sum, lane_f depth, const lane_f color[3]) {

@@ -42,22 +42,36 @@ MV_INLINE void mv_add_plain_run(const mv_frame *frame, const mv_layer *layer, co
     }
 }
 
-/* Adds a plain layer's run to `sums` and returns false; or else fills `segments`. */
-MV_INLINE bool mv_classify_run(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
-                               const mv_run *run, mv_matter *sums, mv_segment *segments) {
-    mv_point points[MV_RUN + 1];
-    lane_f levels[MV_RUN + 1];
-    lane_i pieces[MV_RUN + 1];
-    mv_points_of(path, run, points);
+/* The levels at the ends of a run's segments. False if they are sure to add nothing. */
+MV_INLINE bool mv_sample_run(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
+                             const mv_run *run, lane_f levels[MV_RUN + 1]) {
     if (MV_HAS(layer, MV_NEAREST)) {
         MV_UNROLL
         for (int j = 0; j <= MV_RUN; j++)
             levels[j] = lane_of(0.0f); /* it samples between the faces instead */
-    } else {
-        mv_sample_run(frame, layer, run, mv_is_even(run), MV_RUN + 1, points, levels);
+        return true;
+    }
+    if (MV_HAS(layer, MV_RGB) || !mv_is_even(run) ||
+        !mv_sample_in_beat(frame, layer, path, run->beat, 0.0f, MV_RUN + 1, levels)) {
+        mv_point points[MV_RUN + 1];
+        mv_points_of(path, run, points);
+        mv_sample(frame, layer, MV_RUN + 1, points, levels);
         if (MV_HAS(layer, MV_RGB))
             mv_take_brightest(frame, layer, false, MV_RUN + 1, points, levels);
     }
+    lane_f highest = levels[0];
+    MV_UNROLL
+    for (int j = 1; j <= MV_RUN; j++)
+        highest = lane_max(highest, levels[j]);
+    return MV_HAS(layer, MV_GUARDED) ||
+           lane_any((highest >= layer->clear_below) & (run->from < run->to));
+}
+
+/* Adds a plain layer's run to `sums` and returns false; or else fills `segments`. */
+MV_INLINE bool mv_classify_run(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
+                               const mv_run *run, const lane_f *levels, mv_matter *sums,
+                               mv_segment *segments) {
+    lane_i pieces[MV_RUN + 1];
     mv_find_pieces(frame, layer, MV_RUN + 1, levels, pieces);
     if (!(MV_POSSIBLE_FLAGS & MV_FULL) || MV_HAS(layer, MV_SIMPLE)) {
         mv_add_plain_run(frame, layer, run, levels, pieces, sums);
@@ -81,7 +95,8 @@ MV_INLINE bool mv_classify_run(const mv_frame *frame, const mv_layer *layer, con
 /* Each segment has its own light: shared between two, it draws rings on thin layers such as skin.
  */
 MV_INLINE void mv_finish_run(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,
-                             const mv_path *path, const mv_run *run, mv_segment *segments) {
+                             const mv_path *path, const mv_run *run, lane_f deepest_seen,
+                             mv_segment *segments) {
     MV_NO_UNROLL
     for (int j = 0; j < MV_RUN; j++) {
         mv_matter *matter = &segments[j].matter;
@@ -89,8 +104,11 @@ MV_INLINE void mv_finish_run(const mv_frame *frame, const mv_layer *layer, const
             *matter =
                 mv_scale_matter(*matter, mv_unmasked_share(frame, layer, path, mv_sample_t(run, j),
                                                            mv_sample_t(run, j + 1)));
-        if (lane_any(matter->at[0] > 0.0f))
+        if (lane_any(lane_min(matter->at[0], deepest_seen) > 0.0f))
             mv_finish(frame, layer, false, ray, path, &segments[j]);
+        /* What no ray sees may stay unfinished, unless that would change its depth. */
+        if (!MV_HAS(layer, MV_EDGED))
+            deepest_seen = deepest_seen - matter->at[0];
     }
 }
 
@@ -99,15 +117,18 @@ MV_INLINE bool mv_add_run(const mv_frame *frame, const mv_layer *layer, const mv
                           const mv_path *path, const mv_run *run, mv_mixture *mix) {
     if (!(MV_POSSIBLE_FLAGS & (MV_SIMPLE | MV_FULL | MV_LABELS)) || MV_HAS(layer, MV_RAMP))
         return mv_add_ramp_run(frame, layer, ray, path, run, mix);
+    bool is_label = MV_HAS(layer, MV_LABELS) || !(MV_POSSIBLE_FLAGS & (MV_SIMPLE | MV_FULL));
+    lane_f levels[MV_RUN + 1];
+    if (!is_label && !mv_sample_run(frame, layer, path, run, levels))
+        return false;
     mv_open_segments(mix);
     lane_f before = mix->segments[MV_RUN - 1].at[0];
     mv_segment segments[MV_RUN];
-    bool is_label = MV_HAS(layer, MV_LABELS) || !(MV_POSSIBLE_FLAGS & (MV_SIMPLE | MV_FULL));
     if (is_label)
         mv_fill_label_run(frame, layer, path, run, segments);
-    if (is_label || mv_classify_run(frame, layer, path, run, mix->segments, segments)) {
+    if (is_label || mv_classify_run(frame, layer, path, run, levels, mix->segments, segments)) {
         if (MV_HAS(layer, MV_SHADED | MV_DRESSED))
-            mv_finish_run(frame, layer, ray, path, run, segments);
+            mv_finish_run(frame, layer, ray, path, run, mix->deepest_seen, segments);
         MV_UNROLL
         for (int j = 0; j < MV_RUN; j++)
             mv_add_matter(&mix->segments[j], segments[j].matter);

@@ -8,9 +8,9 @@
 /* The differences across two voxels along each axis. A side that is NaN counts as `level`, the
  * one here, just as the box's edge holds its values. */
 MV_INLINE void mv_gradient(const mv_frame *frame, const mv_layer *layer, mv_point point,
-                           lane_f level, lane_f gradient[3]) {
+                           lane_f level, lane_mask counts, lane_f gradient[3]) {
     if (!MV_HAS(layer, MV_GUARDED | MV_FILTERED | MV_RGB)) {
-        mv_sample_slopes(frame, layer, &point, gradient);
+        mv_sample_slopes(frame, layer, &point, counts, gradient);
         return;
     }
     mv_point sides[6];
@@ -43,18 +43,6 @@ MV_INLINE void mv_gradient_in_world(const mv_layer *layer, const lane_f gradient
                     gradient[2] * layer->gradient_to_world[2][a];
 }
 
-/* What light makes of matter: its colour times `tint`, plus its amount times `highlight`. */
-typedef struct {
-    lane_f tint[3], highlight[3];
-} mv_sheen;
-
-MV_INLINE void mv_apply_sheen(const mv_sheen *sheen, mv_matter *matter) {
-    MV_UNROLL
-    for (int c = 0; c < 3; c++)
-        matter->at[c + 1] =
-            matter->at[c + 1] * sheen->tint[c] + sheen->highlight[c] * matter->at[0];
-}
-
 /* From the square of the cosine. */
 MV_INLINE lane_f mv_highlight(const mv_layer *layer, lane_f squared) {
     squared = lane_clamp(squared, lane_of(layer->dimmest), lane_of(1.0f));
@@ -72,8 +60,8 @@ MV_INLINE lane_f mv_highlight(const mv_layer *layer, lane_f squared) {
     return layer->specular * mv_exp2(0.5f * layer->shininess * mv_log2(squared));
 }
 
-MV_INLINE mv_sheen mv_shade(const mv_layer *layer, const mv_path *path, const lane_f gradient[3],
-                            lane_f fade) {
+MV_INLINE void mv_shade(const mv_layer *layer, const mv_path *path, const lane_f gradient[3],
+                        lane_f fade, mv_matter *matter) {
     lane_f normal[3];
     mv_gradient_in_world(layer, gradient, normal);
     /* The normal times the ray's direction in the world is the gradient times it in the box. */
@@ -83,8 +71,9 @@ MV_INLINE mv_sheen mv_shade(const mv_layer *layer, const mv_path *path, const la
 
     lane_f tint = lane_mix(lane_of(1.0f), layer->ambient + layer->diffuse * facing, fade);
     lane_f highlight = mv_highlight(layer, squared) * fade;
-    mv_sheen sheen = {{tint, tint, tint}, {highlight, highlight, highlight}};
-    return sheen;
+    MV_UNROLL
+    for (int c = 1; c < 4; c++)
+        matter->at[c] = matter->at[c] * tint + highlight * matter->at[0];
 }
 
 #endif

@@ -113,8 +113,8 @@ MV_INLINE lane_f mv_seek_isosurface(const mv_frame *frame, const mv_layer *layer
         if (!lane_any(seeks))
             return lane_min(found, t);
         mv_run run = mv_own_run(layer, &part, t);
-        lane_f cleared = run.from;
-        if (mv_find_matter(frame, layer, &part, &cleared, lane_keep(seeks, run.to))) {
+        lane_f cleared = run.from, until = lane_keep(seeks, run.to);
+        if (mv_find_matter(frame, layer, &part, &cleared, until, until)) {
             lane_f first =
                 mv_first_in_run(frame, layer, box, &part, &run, lane_select(seeks, t, never));
             found = lane_min(found, first);
@@ -156,7 +156,7 @@ MV_INLINE lane_f mv_meet_surface(const mv_frame *frame, const mv_layer *layer, c
     if (MV_HAS(layer, MV_SLICE)) {
         surface.matter = mv_paint_at(frame, layer, point);
     } else if (MV_HAS(layer, MV_ISOSURFACE)) {
-        surface.matter.at[0] = lane_of(1.0f);
+        surface.matter.at[0] = lane_keep(counts, lane_of(1.0f));
         MV_UNROLL
         for (int c = 0; c < 3; c++)
             surface.matter.at[c + 1] = lane_of(layer->color[c]);

@@ -29,8 +29,6 @@ static inline size_t mv_panel_count(const mv_scene *scene) {
     return scene->camera.view_count ? scene->camera.view_count : 1;
 }
 
-bool mv_fit_find(mv_fit *fit, const mv_plan *plan, mv_error *error);
-
 /* One for each of the scene's views, `extra_azimuth` degrees further round. */
 bool mv_panels_resolve(mv_panel *panels, const mv_scene *scene, const mv_fit *fit,
                        double extra_azimuth, mv_error *error);

@@ -11,6 +11,19 @@ typedef struct {
     mv_table *tables;
 } mv_draft;
 
+static inline mv_aide *mv_aide_in(const mv_draft *draft, size_t slot) {
+    return &draft->plan->aides[slot - draft->plan->layer_count];
+}
+
+static inline mv_layer *mv_layer_in(const mv_draft *draft, size_t slot) {
+    return slot < draft->plan->layer_count ? &draft->plan->layers[slot].layer
+                                           : &mv_aide_in(draft, slot)->layer;
+}
+
+static inline size_t mv_slot_of(const mv_draft *draft, int aide) {
+    return draft->plan->layer_count + (size_t)aide;
+}
+
 static inline const mv_scene_cuts *mv_cuts_of(const mv_plan *plan, const mv_plan_layer *layer) {
     return layer->slice ? &layer->slice->cuts : &plan->scene->volumes[layer->volume].cuts;
 }
@@ -23,6 +36,9 @@ void mv_draft_count_aides(mv_plan *plan, mv_plan_layer *layer);
 
 /* Makes layer `index` and its aides, from grid `grid` of its volume. */
 bool mv_draft_layer(const mv_draft *draft, size_t index, size_t grid, mv_error *error);
+
+/* Makes only the aides of a layer that has been made. */
+bool mv_draft_aides(const mv_draft *draft, size_t index, mv_error *error);
 
 /* How to read a grid, in the table's levels. */
 void mv_describe_voxels(mv_layer *layer, const mv_grid *grid, const mv_table *table);

@@ -19,10 +19,6 @@ typedef struct {
 
 static const mv_stop rising[] = {{0, {1, 1, 1, 0}}, {1, {1, 1, 1, 1}}};
 
-static bool has_span(const mv_curve *curve) {
-    return !curve->is_relative && curve->count > 1;
-}
-
 static mv_span data_range(const mv_asset *asset) {
     mv_span data = {INFINITY, -INFINITY};
     for (size_t i = 0; i < asset->grid_count; i++) {
@@ -58,10 +54,8 @@ static bool measure(const mv_look_source *source, const double percent[2], bool 
 static bool resolve_range(mv_look *look, const mv_transfer *transfer, const habits *usual,
                           const mv_look_source *source, mv_error *error) {
     mv_range range = transfer->range.is_given ? transfer->range : usual->range;
-    const mv_curve *curve = has_span(&transfer->opacity) ? &transfer->opacity : &transfer->color;
-    if (!range.is_given && has_span(curve))
-        range =
-            (mv_range){true, curve->stops[0].value, .high = curve->stops[curve->count - 1].value};
+    if (!range.is_given)
+        range = mv_range_of_points(transfer);
     if (!range.is_given)
         range = (mv_range){true, 0, 100, {true, true}};
     mv_span measured = source->first ? source->first->range : (mv_span){0};

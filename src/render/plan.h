@@ -5,7 +5,7 @@
 #include "render/clearance.h"
 
 /* Rises whenever the exact pixels of any scene change. */
-enum { MV_PIXEL_REVISION = 2 };
+enum { MV_PIXEL_REVISION = 3 };
 
 /* The pools end in this much padding, so that the CPU may load whole vectors. */
 enum { MV_POOL_PADDING = 32 };
@@ -22,9 +22,9 @@ typedef struct {
     mv_vec size;
     mv_bounds shown;      /* empty if all of it is hidden */
     double densest;       /* the largest extinction, per unit of length in the world */
+    double densest_edge;  /* the same at the faces of its box, or at a cut */
     double fineness;      /* how many times finer than its own voxels a mask's or a painter's are */
     bool is_partly_shown; /* `shown` is less than its box */
-    bool has_hard_edge;   /* something may show at the faces of its box, or at a cut */
     bool is_missed;       /* its transfer function leaves all its values clear */
 } mv_plan_layer;
 

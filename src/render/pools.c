@@ -18,12 +18,6 @@ typedef struct {
     size_t *same_cells;
 } pooling;
 
-static mv_layer *layer_in(const pooling *job, size_t slot) {
-    const mv_plan *plan = job->draft->plan;
-    return slot < plan->layer_count ? &plan->layers[slot].layer
-                                    : &plan->aides[slot - plan->layer_count].layer;
-}
-
 int mv_plan_add_grid(mv_plan *plan, const mv_grid *grid) {
     plan->grids[plan->grid_count] = grid;
     plan->host_grids[plan->grid_count] =
@@ -46,9 +40,9 @@ static bool pool_grids(const pooling *job, mv_error *error) {
     size_t *same = mv_first_alike(job->slots, compare_grids, (const void *)grids, error);
     bool ok = plan->grids && plan->host_grids && same;
     for (size_t i = 0; ok && i < job->slots; i++)
-        layer_in(job, i)->grid = !grids[i]      ? -1
-                                 : same[i] == i ? mv_plan_add_grid(plan, grids[i])
-                                                : layer_in(job, same[i])->grid;
+        mv_layer_in(job->draft, i)->grid = !grids[i]      ? -1
+                                           : same[i] == i ? mv_plan_add_grid(plan, grids[i])
+                                                          : mv_layer_in(job->draft, same[i])->grid;
     free(same);
     return ok;
 }
@@ -70,12 +64,12 @@ static bool fill_tables(const pooling *job, const size_t *same, mv_error *error)
     mv_plan *plan = job->draft->plan;
     const mv_table *tables = job->draft->tables;
     for (size_t i = 0; i < job->slots; i++) {
-        mv_layer *layer = layer_in(job, i), *first = layer_in(job, same[i]);
+        mv_layer *layer = mv_layer_in(job->draft, i), *first = mv_layer_in(job->draft, same[i]);
         layer->search_depth = mv_table_depth(&tables[i]);
         if (same[i] == i) {
             layer->first_knot = (unsigned)plan->knot_count;
             layer->first_piece = (unsigned)plan->piece_count;
-            plan->knot_count += (size_t)1 << layer->search_depth;
+            plan->knot_count += mv_table_knot_count(&tables[i]);
             plan->piece_count += rows_of(&tables[i]);
         }
         layer->first_knot = first->first_knot;
@@ -92,8 +86,8 @@ static bool fill_tables(const pooling *job, const size_t *same, mv_error *error)
     for (size_t i = 0; i < job->slots; i++) {
         if (same[i] != i || !tables[i].count)
             continue;
-        mv_table_write_knots(&tables[i], plan->knots + layer_in(job, i)->first_knot);
-        memcpy(plan->pieces + layer_in(job, i)->first_piece, tables[i].pieces,
+        mv_table_write_knots(&tables[i], plan->knots + mv_layer_in(job->draft, i)->first_knot);
+        memcpy(plan->pieces + mv_layer_in(job->draft, i)->first_piece, tables[i].pieces,
                rows_of(&tables[i]) * sizeof(mv_piece));
     }
     return true;
@@ -107,8 +101,8 @@ static bool pool_tables(const pooling *job, mv_error *error) {
 }
 
 static bool culls_by_mask(const pooling *job, size_t layer) {
-    return job->culls_masks && (layer_in(job, layer)->flags & MV_MASKED) &&
-           !layer_in(job, layer)->is_mask_inverted;
+    return job->culls_masks && (mv_layer_in(job->draft, layer)->flags & MV_MASKED) &&
+           !mv_layer_in(job->draft, layer)->is_mask_inverted;
 }
 
 static int compare_cells(const void *context, size_t left, size_t right) {
@@ -117,7 +111,8 @@ static int compare_cells(const void *context, size_t left, size_t right) {
     const int orders[] = {
         compare_grids((const void *)job->draft->grids, left, right),
         MV_ORDER(culls_by_mask(job, left) * (left + 1), culls_by_mask(job, right) * (right + 1)),
-        MV_ORDER(layer_in(job, left)->flags & MV_SLICE, layer_in(job, right)->flags & MV_SLICE),
+        MV_ORDER(mv_layer_in(job->draft, left)->flags & MV_SLICE,
+                 mv_layer_in(job->draft, right)->flags & MV_SLICE),
         MV_ORDER(a->offset, b->offset),
         MV_ORDER(a->scale, b->scale),
         MV_ORDER(a->clear_count, b->clear_count)};

@@ -87,7 +87,7 @@ static bool make_ramp(mv_plan_layer *made, const mv_grid *grid, const mv_table *
     layer->guarded_offset = layer->level_offset = (float)start;
     layer->guarded_scale = layer->level_scale = (float)scale;
     for (int i = 0; i < 4; i++)
-        layer->ramp[i] = (float)it.cubic[i];
+        layer->ramp.at[i] = (float)it.cubic[i];
     return true;
 }
 

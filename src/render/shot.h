@@ -3,27 +3,7 @@
 #ifndef MV_RENDER_SHOT_H
 #define MV_RENDER_SHOT_H
 
-#include "render/camera.h"
-#include "render/plan.h"
-
-/* A layer in view. */
-typedef struct {
-    const mv_plan_layer *planned;
-    double rate;          /* the most voxels that any ray passes per unit of length */
-    double far, furthest; /* its greatest depth, and its greatest distance from the camera */
-    double step;
-} mv_sighting;
-
-/* What all the layers in view share, in the world's units. */
-typedef struct {
-    const mv_plan *plan;
-    mv_camera camera;
-    double half_size[2]; /* of the picture, in pixels */
-    double near;         /* the depth at which rays start */
-    double breadth;      /* of all boxes together, across the line of sight */
-    double unit;         /* of t */
-    mv_vec nudge;
-} mv_stage;
+#include "render/stage.h"
 
 typedef struct {
     mv_frame frame; /* a back end adds the region and its tiles */
@@ -39,14 +19,6 @@ typedef struct {
 bool mv_shot_create(mv_shot *shot, const mv_plan *plan, mv_error *error);
 void mv_shot_aim(mv_shot *shot, const mv_panel *panel);
 void mv_shot_release(mv_shot *shot);
-
-/* Bounds on the pixels whose rays meet something, and on the t at which they do. */
-typedef struct {
-    mv_rect rect;
-    float first, last;
-} mv_extent;
-
-mv_extent mv_shot_extent(const mv_shot *shot, size_t layer, mv_bounds part);
 
 static inline size_t mv_row_bytes(const mv_frame *frame) {
     return (size_t)frame->width * (size_t)frame->channels * (size_t)frame->bytes_per_channel;

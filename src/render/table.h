@@ -7,8 +7,7 @@
 #include "render/look.h"
 
 typedef enum {
-    MV_TABLE_OF_MATTER,  /* extinction, and unless the colour is one, that times red, green and blue
-                          */
+    MV_TABLE_OF_MATTER,  /* extinction; if the colour varies, also that times red, green and blue */
     MV_TABLE_OF_PAINT,   /* alpha, and that times red, green and blue */
     MV_TABLE_OF_FACTORS, /* alpha alone */
     MV_TABLE_OF_ROWS,    /* a piece for each label, whose four numbers are such channels */
@@ -40,11 +39,22 @@ bool mv_table_of_regions(mv_table *table, mv_table_kind kind, const mv_region *r
 bool mv_table_of_isovalue(mv_table *table, const mv_look *look, const mv_grid *grid, bool is_cut,
                           mv_error *error);
 
+/* Rounded like the voxels, so that a control point at a voxel's value stays on it. */
+double mv_stored_value(const mv_grid *grid, double value);
+
+/* Its first channel; the others follow. */
+static inline mv_piece *mv_table_piece(const mv_table *table, size_t index) {
+    return &table->pieces[index * (size_t)table->channels];
+}
+
 /* Per `distance`. */
 double mv_extinction_of(double opacity);
 
 /* The levels between which its channels change. */
 mv_span mv_table_changes(const mv_table *table);
+
+/* The most extinction of anything that can be interpolated from these stored values. */
+double mv_table_densest_in(const mv_table *table, mv_span values);
 
 /* For a projection: only the levels on one side of those are clear, the lower for a positive
  * `sense`; or for 0, none. */
@@ -81,6 +91,8 @@ static inline bool mv_table_hides(const mv_table *table, mv_span values) {
 
 /* The search tree over the pieces has 2^depth knots, of which the first is unused. */
 int mv_table_depth(const mv_table *table);
+/* With the columns that follow it. */
+size_t mv_table_knot_count(const mv_table *table);
 void mv_table_write_knots(const mv_table *table, float *knots);
 
 #endif

@@ -6,24 +6,46 @@
 
 #include "base/memory.h"
 
-/* Advances `places[tile]` once for each of the tile's layers, noting them in `listed` if given. */
-static void deal_layers(const mv_frame *frame, const mv_rect *rects, size_t count, unsigned *places,
-                        unsigned *listed) {
+/* The tiles that hold any of these pixels. */
+static mv_rect tiles_of(const mv_frame *frame, mv_rect pixels) {
+    mv_rect tiles = mv_rect_within(pixels, frame->region);
+    if (mv_rect_is_empty(tiles))
+        return (mv_rect){{0}, {0}};
+    for (int a = 0; a < 2; a++) {
+        tiles.first[a] = (tiles.first[a] - frame->region.first[a]) / MV_TILE;
+        tiles.end[a] = (tiles.end[a] - frame->region.first[a] + MV_TILE - 1) / MV_TILE;
+    }
+    return tiles;
+}
+
+/* Marks each layer's four corners, and sums along the rows and then down them. `lengths` starts as
+ * zeros, and has room for a row and a tile more. */
+static void count_layers(const mv_frame *frame, const mv_rect *rects, size_t count,
+                         size_t tile_count, unsigned *lengths) {
+    size_t columns = (size_t)frame->tile_columns;
     for (size_t layer = 0; layer < count; layer++) {
-        mv_rect tiles = mv_rect_within(rects[layer], frame->region);
-        if (mv_rect_is_empty(tiles))
-            continue;
-        for (int a = 0; a < 2; a++) {
-            tiles.first[a] = (tiles.first[a] - frame->region.first[a]) / MV_TILE;
-            tiles.end[a] = (tiles.end[a] - frame->region.first[a] + MV_TILE - 1) / MV_TILE;
-        }
-        for (int y = tiles.first[1]; y < tiles.end[1]; y++) {
-            for (int x = tiles.first[0]; x < tiles.end[0]; x++) {
-                unsigned place = places[y * frame->tile_columns + x]++;
-                if (listed)
-                    listed[place] = (unsigned)layer;
-            }
-        }
+        mv_rect tiles = tiles_of(frame, rects[layer]);
+        unsigned *top = lengths + (size_t)tiles.first[1] * columns;
+        unsigned *bottom = lengths + (size_t)tiles.end[1] * columns;
+        top[tiles.first[0]]++;
+        top[tiles.end[0]]--;
+        bottom[tiles.first[0]]--;
+        bottom[tiles.end[0]]++;
+    }
+    for (size_t tile = 1; tile < tile_count; tile++)
+        lengths[tile] += lengths[tile - 1];
+    for (size_t tile = columns; tile < tile_count; tile++)
+        lengths[tile] += lengths[tile - columns];
+}
+
+/* Notes each layer at `places[tile]` for each of its tiles, and advances those. */
+static void deal_layers(const mv_frame *frame, const mv_rect *rects, size_t count,
+                        unsigned *restrict places, unsigned *restrict listed) {
+    for (size_t layer = 0; layer < count; layer++) {
+        mv_rect tiles = tiles_of(frame, rects[layer]);
+        for (int y = tiles.first[1]; y < tiles.end[1]; y++)
+            for (int x = tiles.first[0]; x < tiles.end[0]; x++)
+                listed[places[y * frame->tile_columns + x]++] = (unsigned)layer;
     }
 }
 
@@ -32,13 +54,13 @@ bool mv_tiles_list(mv_tiles *tiles, mv_frame *frame, const mv_rect *rects, size_
     frame->tile_columns = (mv_rect_side(frame->region, 0) + MV_TILE - 1) / MV_TILE;
     tiles->count =
         (size_t)frame->tile_columns * mv_divide_up((size_t)mv_rect_side(frame->region, 1), MV_TILE);
-    if (!mv_reserve(&tiles->starts, &tiles->starts_capacity, tiles->count + 1,
-                    sizeof *tiles->starts, error))
+    size_t room = tiles->count + (size_t)frame->tile_columns + 2;
+    if (!mv_reserve(&tiles->starts, &tiles->starts_capacity, room, sizeof *tiles->starts, error))
         return false;
     /* Each tile's place is kept one further on: once dealt, it is the next tile's start. */
     unsigned *places = tiles->starts + 1;
-    memset(tiles->starts, 0, (tiles->count + 1) * sizeof *places);
-    deal_layers(frame, rects, count, places, NULL);
+    memset(tiles->starts, 0, room * sizeof *places);
+    count_layers(frame, rects, count, tiles->count, places);
     tiles->listed_count = tiles->longest_list = 0;
     for (size_t tile = 0; tile < tiles->count; tile++) {
         size_t length = places[tile];

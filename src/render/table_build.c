@@ -1,0 +1,287 @@
+/* Following a look's curves with straight pieces. */
+#include "render/table.h"
+
+#include <float.h>
+#include <string.h>
+
+#include "base/exact.h"
+#include "base/memory.h"
+
+/* A curve read in the order of stored values, which a negative slope reverses. */
+typedef struct {
+    const mv_curve *curve;
+    const mv_grid *grid;
+    const mv_table *table;
+    size_t passed; /* stops at or before the current level */
+} cursor;
+
+/* The colour and opacity at both ends of an interval without control points. */
+typedef struct {
+    double level[2];
+    double color[2][4], opacity[2][4];
+    bool is_matter;
+} interval;
+
+typedef struct {
+    double level;
+    double at[4]; /* the table's channels */
+} table_point;
+
+static const mv_stop *stop_at(const cursor *in, size_t i) {
+    return &in->curve->stops[in->grid->slope < 0 ? in->curve->count - 1 - i : i];
+}
+
+static double level_at(const cursor *in, size_t i) {
+    if (i == in->curve->count)
+        return INFINITY;
+    return mv_table_level(in->table, mv_stored_value(in->grid, stop_at(in, i)->value));
+}
+
+static bool same_color(const mv_stop *a, const mv_stop *b, int components) {
+    for (int c = 0; c < components; c++)
+        if (a->color[c] != b->color[c])
+            return false;
+    return true;
+}
+
+static void include_changes(const mv_curve *curve, const mv_grid *grid, mv_span *span) {
+    for (size_t i = 1; i < curve->count; i++) {
+        if (same_color(&curve->stops[i - 1], &curve->stops[i], 4))
+            continue;
+        double a = mv_stored_value(grid, curve->stops[i - 1].value);
+        double b = mv_stored_value(grid, curve->stops[i].value);
+        *span = (mv_span){fmin(span->low, fmin(a, b)), fmax(span->high, fmax(a, b))};
+    }
+}
+
+/* Puts level 0 as near to value 0 as the part where the look changes allows, and makes that part,
+ * or the data if it is narrower, about 1 wide. Floats then resolve it wherever it lies. */
+static void choose_levels(mv_table *table, const mv_look *look, const mv_grid *grid) {
+    mv_span changes = {INFINITY, -INFINITY};
+    include_changes(&look->color, grid, &changes);
+    include_changes(&look->opacity, grid, &changes);
+    if (changes.low > changes.high)
+        changes = grid->finite;
+    double width = changes.high / 2 - changes.low / 2;
+    double data_width = grid->finite.high / 2 - grid->finite.low / 2;
+    if (data_width > 0 && (width == 0 || data_width < width))
+        width = fmax(data_width, width * 0x1p-30);
+    table->scale = width > 1e-300 ? 0.5 / mv_power_of_two_below(width) : 1;
+    table->offset = mv_clamp(0, changes.low, changes.high);
+}
+
+/* The curve's straight stretch after `passed` stops, at a level on it or at its end. */
+static void evaluate(const cursor *in, double level, double color[4]) {
+    size_t before = in->passed ? in->passed - 1 : 0;
+    size_t after = in->passed < in->curve->count ? in->passed : before;
+    double start = level_at(in, before);
+    double share = after == before ? 0 : (level - start) / (level_at(in, after) - start);
+    for (int c = 0; c < 4; c++) {
+        double from = stop_at(in, before)->color[c], to = stop_at(in, after)->color[c];
+        color[c] = share == 1 ? to : from + share * (to - from);
+    }
+}
+
+static table_point point_in(const interval *span, double level) {
+    double width = span->level[1] - span->level[0];
+    double share = width > 0 ? (level - span->level[0]) / width : 0, color[4];
+    for (int c = 0; c < 4; c++)
+        color[c] = span->color[0][c] + share * (span->color[1][c] - span->color[0][c]);
+    double opacity = span->opacity[0][3] + share * (span->opacity[1][3] - span->opacity[0][3]);
+    double extinction = span->is_matter ? mv_extinction_of(opacity * color[3]) : opacity * color[3];
+    return (table_point){
+        level, {extinction, extinction * color[0], extinction * color[1], extinction * color[2]}};
+}
+
+static bool is_straight(const interval *span, table_point from, table_point to, double tolerance,
+                        double faintest) {
+    for (int quarter = 1; quarter < 4; quarter++) {
+        double share = quarter / 4.0;
+        table_point point = point_in(span, from.level + share * (to.level - from.level));
+        for (int c = 0; c < 4; c++)
+            if (fabs(from.at[c] + share * (to.at[c] - from.at[c]) - point.at[c]) >
+                tolerance * fmax(point.at[0], faintest))
+                return false;
+    }
+    return true;
+}
+
+static bool is_clear(const mv_piece *piece) {
+    return piece->value == 0 && piece->half_slope == 0;
+}
+
+static bool add_piece(mv_table *table, table_point from, table_point to, mv_error *error) {
+    mv_piece rows[4] = {{0}};
+    bool continues = table->count > 0;
+    table->densest = fmax(table->densest, fmax(from.at[0], to.at[0]));
+    for (int c = 0; c < table->channels; c++) {
+        double slope =
+            to.level > from.level ? (to.at[c] - from.at[c]) / (to.level - from.level) : 0;
+        rows[c] = (mv_piece){.start = (float)from.level,
+                             .value = (float)from.at[c],
+                             .half_slope = (float)mv_clamp(slope / 2, -FLT_MAX, FLT_MAX)};
+        const mv_piece *last = continues ? mv_table_piece(table, table->count - 1) + c : NULL;
+        continues = last && slope == 0 && last->half_slope == 0 && last->value == rows[c].value;
+    }
+    if (continues)
+        return true;
+    size_t bytes = (size_t)table->channels * sizeof *rows;
+    if (!mv_reserve(&table->pieces, &table->capacity, table->count + 1, bytes, error))
+        return false;
+    memcpy(mv_table_piece(table, table->count++), rows, bytes);
+    return true;
+}
+
+/* Covers an interval with pieces, each as long as the tolerance allows. */
+static bool add_interval(mv_table *table, const interval *span, double tolerance, mv_error *error) {
+    table_point from = point_in(span, span->level[0]), end = point_in(span, span->level[1]);
+    double length = end.level - from.level, shortest = length * 0x1p-20;
+    double middle = point_in(span, from.level + length / 2).at[0];
+    double faintest = fmax(fmax(from.at[0], end.at[0]), middle) / 1024;
+    do {
+        table_point to = end;
+        for (length = fmin(2 * length, end.level - from.level);; length *= 0.8) {
+            double level = fmin((float)(from.level + length), end.level);
+            if (level == from.level)
+                break;
+            to = point_in(span, level);
+            if (length < shortest || is_straight(span, from, to, tolerance, faintest))
+                break;
+        }
+        if (!add_piece(table, from, to, error))
+            return false;
+        length = to.level - from.level;
+        from = to;
+    } while (from.level < end.level);
+    return true;
+}
+
+static bool add_pieces(mv_table *table, const mv_look *look, const mv_grid *grid, double tolerance,
+                       mv_error *error) {
+    cursor color = {&look->color, grid, table, 0}, opacity = {&look->opacity, grid, table, 0};
+    /* The stretches before the first stop and after the last are flat, and given no width. */
+    double level = fmin(level_at(&color, 0), level_at(&opacity, 0));
+    for (;;) {
+        double next = fmin(level_at(&color, color.passed), level_at(&opacity, opacity.passed));
+        interval span = {.level = {level, isinf(next) ? level : next},
+                         .is_matter = table->kind == MV_TABLE_OF_MATTER};
+        for (int end = 0; end < 2; end++) {
+            evaluate(&color, span.level[end], span.color[end]);
+            evaluate(&opacity, span.level[end], span.opacity[end]);
+        }
+        if (!add_interval(table, &span, tolerance, error))
+            return false;
+        if (isinf(next))
+            return true;
+        level = next;
+        while (level_at(&color, color.passed) <= level)
+            color.passed++;
+        while (level_at(&opacity, opacity.passed) <= level)
+            opacity.passed++;
+    }
+}
+
+/* The integral of one channel of a piece from its start to `level`. */
+static double area_of(const mv_piece *piece, double level) {
+    double x = level - piece->start;
+    return x * (piece->value + piece->half_slope * x);
+}
+
+/* Sums outwards from level 0, so that far-off pieces cost the near ones no precision. */
+static void integrate(mv_table *table) {
+    /* The first piece is flat, so may start anywhere: where it ends is the most precise. */
+    for (int c = 0; c < table->channels; c++)
+        table->pieces[c].start = table->count > 1 ? mv_table_piece(table, 1)->start : 0;
+    size_t home = 0;
+    while (home + 1 < table->count && mv_table_piece(table, home + 1)->start <= 0)
+        home++;
+    for (int c = 0; c < table->channels; c++) {
+        double at_home = -area_of(mv_table_piece(table, home) + c, 0), sum = at_home;
+        for (size_t i = home; i < table->count; i++) {
+            mv_table_piece(table, i)[c].integral = (float)sum;
+            if (i + 1 < table->count)
+                sum += area_of(mv_table_piece(table, i) + c, mv_table_piece(table, i + 1)->start);
+        }
+        sum = at_home;
+        for (size_t i = home; i-- > 0;) {
+            sum -= area_of(mv_table_piece(table, i) + c, mv_table_piece(table, i + 1)->start);
+            mv_table_piece(table, i)[c].integral = (float)sum;
+        }
+    }
+}
+
+static bool find_clear_spans(mv_table *table, mv_error *error) {
+    table->clear = mv_alloc(table->count, sizeof *table->clear, error);
+    for (size_t i = 0; table->clear && i < table->count; i++) {
+        if (!is_clear(mv_table_piece(table, i)))
+            continue;
+        mv_span *span = &table->clear[table->clear_count++];
+        *span = (mv_span){i ? mv_table_piece(table, i)->start : -INFINITY, INFINITY};
+        if (i + 1 < table->count) {
+            /* A ramp is still clear where it starts; a jump is not. */
+            const mv_piece *next = mv_table_piece(table, i + 1);
+            span->high = next->value == 0 ? next->start : nextafterf(next->start, -INFINITY);
+        }
+    }
+    return table->clear != NULL;
+}
+
+static bool build(mv_table *table, const mv_look *look, const mv_grid *grid, double tolerance,
+                  mv_error *error) {
+    const mv_stop *colors = look->color.stops;
+    table->channels = table->kind == MV_TABLE_OF_PAINT ? 4 : 1;
+    for (size_t i = 1; i < look->color.count; i++)
+        if (!same_color(&colors[0], &colors[i], 3))
+            table->channels = 4;
+    for (int c = 0; c < 3; c++)
+        table->color[c] = (float)colors[0].color[c];
+    choose_levels(table, look, grid);
+    if (!add_pieces(table, look, grid, tolerance, error))
+        return false;
+    integrate(table);
+    return find_clear_spans(table, error);
+}
+
+/* How many straight lines follow a curve between two stops that runs in the logarithm. One of width
+ * w in it strays by w * w / 8. */
+static size_t lines_between(const mv_stop *stop, double tolerance) {
+    double width = mv_log(stop[1].value) - mv_log(stop[0].value);
+    if (same_color(&stop[0], &stop[1], 4))
+        return 1;
+    return (size_t)mv_clamp(ceil(sqrt(width / tolerance)), 1, 4096);
+}
+
+static bool straighten(mv_curve *lines, const mv_curve *curve, double tolerance, mv_error *error) {
+    size_t count = 1, made = 0;
+    for (size_t i = 0; i + 1 < curve->count; i++)
+        count += lines_between(&curve->stops[i], tolerance);
+    if (!mv_curve_create(lines, count, false, error))
+        return false;
+    for (const mv_stop *stop = curve->stops;; stop++) {
+        lines->stops[made++] = *stop;
+        if (made == count)
+            return true;
+        size_t parts = lines_between(stop, tolerance);
+        double start = mv_log(stop[0].value), width = mv_log(stop[1].value) - start;
+        for (size_t part = 1; part < parts; part++, made++) {
+            double share = (double)part / (double)parts;
+            lines->stops[made].value = mv_exp(start + share * width);
+            for (int c = 0; c < 4; c++)
+                lines->stops[made].color[c] =
+                    stop[0].color[c] + share * (stop[1].color[c] - stop[0].color[c]);
+        }
+    }
+}
+
+bool mv_table_build(mv_table *table, mv_table_kind kind, const mv_look *look, const mv_grid *grid,
+                    double tolerance, mv_error *error) {
+    *table = (mv_table){.kind = kind};
+    if (!look->is_log)
+        return build(table, look, grid, tolerance, error);
+    mv_look linear = {0};
+    bool ok = straighten(&linear.color, &look->color, tolerance, error) &&
+              straighten(&linear.opacity, &look->opacity, tolerance, error) &&
+              build(table, &linear, grid, tolerance, error);
+    mv_look_release(&linear);
+    return ok;
+}
