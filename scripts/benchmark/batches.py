@@ -6,7 +6,7 @@ import statistics
 
 import numpy as np
 
-import frames
+import commands
 from measure import MB, Bench, Json, print_heading, print_row
 
 TURN, SCENES, SAMPLE = 360, 200, 20
@@ -46,7 +46,7 @@ def rate(bench: Bench) -> None:
 
 def scenes_of_one_volume(bench: Bench) -> list[str]:
     """Write `surface`, from its compressed file, each time with another view and threshold."""
-    scene = bench.scene(frames.from_compressed_files(bench, "surface")[0])
+    scene = bench.scene(commands.from_compressed_files(bench, "surface")[0])
     names = []
     for number in range(SCENES):
         scene["camera"]["azimuth"] = 360 * number / SCENES
@@ -99,7 +99,7 @@ def memory(bench: Bench) -> None:
     bench.save("subject", {"volumes": [{"file": files[0], "transfer": look}]})
     head = bench.scene("atlas8")
     bench.save("head", head | {"volumes": head["volumes"][:1]})
-    commands = {
+    ways = {
         "a list, all of ch2": [["batch", job_list(bench, n)] for n in (FEW, MANY)],
         f"--each, files of {SMALL_SIDE}³": [
             ["subject.json", "--each", *files[:n]] for n in (FEW, MANY)
@@ -110,7 +110,7 @@ def memory(bench: Bench) -> None:
         ["back end", "jobs", "host: few", "many", "ratio", "device: few", "many", "many, s"],
     )
     for backend in bench.backends:
-        for title, (short, long) in commands.items():
+        for title, (short, long) in ways.items():
             # The first run fills the kernel cache: compiling takes more memory than the jobs do.
             _, few, many = (
                 draw_all(bench, backend, count, *arguments, "--size=64x64")

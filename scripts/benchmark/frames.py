@@ -1,12 +1,18 @@
-"""The five workloads: a frame, its quality, and the whole command."""
+"""A frame of each workload, its quality, and the GPU's rate of samples."""
 
-import gzip
-import shutil
-from pathlib import Path
+import statistics
 
-from measure import MB, Bench, Json, print_heading, print_row
+import numpy as np
 
-WORKLOADS = ["surface", "translucent", "overlap4", "atlas8", "atlas116"]
+import peer
+import workloads
+from measure import FRAMES, Bench, print_heading, print_row
+
+COMPARED = ["surface", "translucent", "overlap4", "atlas8", "atlas116"]  # with the peers
+
+
+def all_workloads(bench: Bench) -> list[str]:
+    return [*COMPARED, workloads.write_swarm(bench.work, 1000), workloads.write_dense(bench.work)]
 
 
 def quality_db(bench: Bench, name: str, backend: str) -> float:
@@ -17,66 +23,49 @@ def quality_db(bench: Bench, name: str, backend: str) -> float:
 
 
 def frame_times(bench: Bench) -> None:
+    names = all_workloads(bench)
     for backend in bench.backends:
-        others = ["OSPRay", "VTK", "lead"] if backend == "cpu" else ["--exact", "ratio", "VTK"]
-        print_heading(f"A frame on {backend}, in ms", ["workload", "mvrender", "dB", *others])
-        for name in WORKLOADS:
-            ours = bench.frame_ms(name, backend)
-            if backend == "cpu":
-                peers = [
-                    bench.peer_ms(bench.ospray, name, "ospray"),
-                    bench.peer_ms(bench.vtk, name, "vtk", "--mapper", "cpu"),
-                ]
-                rest = [*peers, min((ms / ours for ms in peers if ms), default=None)]
-            else:
-                exact = bench.frame_ms(name, backend, "--exact")
-                vtk = bench.peer_ms(bench.vtk, name, "vtk", "--mapper", "gpu")
-                rest = [exact, exact / ours, vtk]
-            print_row(name, ours, quality_db(bench, name, backend), *rest)
-    if "cuda" in bench.backends and bench.vtk:
-        print("\nA data-centre GPU runs VTK's fragment shaders slowly, which flatters mvrender.")
-
-
-def from_compressed_files(bench: Bench, name: str) -> tuple[str, int, int]:
-    """Return the scene as users have it, its voxels' bytes and its files' bytes."""
-    scene = bench.scene(name)
-    sizes: dict[Path, int] = {}
-    for volume in scene["volumes"]:
-        raw = bench.work / volume["file"]
-        packed = bench.data / f"{raw.stem}.nii.gz"
-        if packed.exists():
-            del volume["raw"]
-        else:
-            packed = raw.with_suffix(".raw.gz")
-            packed.write_bytes(gzip.compress(raw.read_bytes()))
-        volume["file"] = str(packed.resolve())
-        sizes[packed] = raw.stat().st_size
-    files = sum(path.stat().st_size for path in sizes)
-    return bench.save(f"{name}-gz", scene), sum(sizes.values()), files
-
-
-def cold_command(bench: Bench, name: str) -> Json:
-    shutil.rmtree(bench.work / "cold", ignore_errors=True)
-    return bench.render(name, "cuda", cache="cold")
-
-
-def command_times(bench: Bench) -> None:
-    for backend in bench.backends:
+        is_gpu = backend == "cuda"
+        peers = ["VTK"] if is_gpu else ["OSPRay", "VTK"]
         print_heading(
-            f"The whole command on {backend}, from compressed files",
-            [
-                "workload",
-                "ms",
-                "cold cache, ms",
-                "voxels, MB",
-                "files, MB",
-                "host, MB",
-                "device, MB",
-            ],
+            f"On the {'GPU' if is_gpu else 'CPU'}, in ms",
+            ["workload", "mvrender", "dB", *(["--exact"] if is_gpu else []), *peers, "lead"],
         )
-        for name in WORKLOADS:
-            scene, voxels, files = from_compressed_files(bench, name)
-            warm = bench.command(scene, backend)
-            cold = cold_command(bench, scene)["wall_ms"] if backend == "cuda" else None
-            peaks = [warm["peak_host_bytes"] / MB, warm["peak_device_bytes"] / MB or None]
-            print_row(name, warm["wall_ms"], cold, voxels / MB, files / MB, *peaks)
+        for name in names:
+            cases = [[name], [name, "--exact"]] if is_gpu else [[name]]
+            ours, *exact = bench.compare_frames(backend, *cases)
+            theirs = [
+                bench.peer_ms(it, name, backend) if name in COMPARED else None for it in peers
+            ]
+            lead = min((ms / ours for ms in theirs if ms), default=None)
+            print_row(name, ours, quality_db(bench, name, backend), *exact, *theirs, lead)
+    bench.print_versions()
+
+
+def samples_in_cube(scene: peer.Scene, side: int, degrees: float) -> float:
+    """The lengths of a frame's rays within a cube of unit voxels, in steps."""
+    position = scene.orbit(degrees)
+    forward = (scene.target - position) / np.linalg.norm(scene.target - position)
+    right = np.cross(forward, scene.up)
+    right /= np.linalg.norm(right)
+    pixel = 2 * np.tan(np.radians(scene.fov / 2)) / scene.height
+    stride = 4  # each ray stands for this many pixels squared
+    x, y = (pixel * (np.arange(stride / 2, n, stride) - n / 2) for n in (scene.width, scene.height))
+    rays = forward + x[:, None, None] * right + y[:, None] * np.cross(forward, right)
+    rays /= np.linalg.norm(rays, axis=-1, keepdims=True)
+    faces = np.array([(-0.5 - position) / rays, (side - 0.5 - position) / rays])
+    lengths = faces.max(axis=0).min(axis=-1) - faces.min(axis=0).max(axis=-1)
+    return float(lengths.clip(0).sum()) * stride**2 / scene.step_voxels
+
+
+def fetch_rate(bench: Bench) -> None:
+    if "cuda" not in bench.backends:
+        return
+    name = workloads.write_dense(bench.work)
+    text = bench.scene(name)
+    scene, side = peer.scene_of(text, []), text["volumes"][0]["raw"]["size"][0]
+    turn = (360 * frame / FRAMES["cuda"] for frame in range(FRAMES["cuda"]))
+    samples = statistics.median(samples_in_cube(scene, side, degrees) for degrees in turn)
+    (ms,) = bench.compare_frames("cuda", [name])
+    print(f"`dense` is {samples / 1e6:.0f} million samples in {ms:.3g} ms,", end=" ")
+    print(f"or {samples / ms / 1e6:.0f} × 10⁹ a second.")

@@ -1,6 +1,7 @@
 """Reading one volume in each format, beside SimpleITK, nibabel and Teem."""
 
 import functools
+import os
 import shutil
 import statistics
 import subprocess
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 
 import workloads
-from measure import Bench, print_heading, print_row
+from measure import Bench, print_heading, print_row, processor
 
 REPEATS = 7
 FILES = {  # and whether each is compressed
@@ -58,7 +59,10 @@ def load_times(bench: Bench) -> None:
         "nibabel": (".nii", read_with_nibabel),
         "teem-unu": (".nrrd" if shutil.which("teem-unu") else "none", read_with_teem),
     }
-    print_heading("Loading ch2better, in ms", ["file", "mvrender", *readers, "lead"])
+    print_heading(
+        f"In ms, on {len(os.sched_getaffinity(0))} cores of an {processor()}",
+        ["file", "mvrender", *readers, "lead"],
+    )
     for name, is_compressed in FILES.items():
         path = bench.work / name
         itk.WriteImage(itk.GetImageFromArray(brain), str(path), is_compressed)
@@ -71,3 +75,4 @@ def load_times(bench: Bench) -> None:
             for ending, read in readers.values()
         ]
         print_row(name, ours, *theirs, min(ms for ms in theirs if ms) / ours)
+    print(f"\nThe peers are SimpleITK {itk.__version__}, nibabel {nibabel.__version__} and Teem.")

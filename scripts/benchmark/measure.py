@@ -20,6 +20,11 @@ FRAMES = {"cpu": 6, "cuda": 36}  # of one turn
 MB = 1e6
 
 
+def processor() -> str:
+    found = re.search(r"model\s*: (.*)\nmodel name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"{found[2]}, model {found[1]}" if found else "unknown processor"
+
+
 @dataclass
 class Bench:
     program: Path
@@ -27,14 +32,21 @@ class Bench:
     data: Path
     ospray: str | None
     vtk: str | None
+    page: Path | None
     backends: list[str] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)  # of the peers that have run
 
     def start(self, backends: list[str] | None) -> None:
-        devices = subprocess.check_output([self.program, "devices"], text=True)
-        self.backends = backends or (["cpu"] if "not available" in devices else ["cuda", "cpu"])
-        processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-        print(f"{processor[1] if processor else 'unknown processor'}\n{devices}")
+        has_gpu = "not available" not in self.ask("devices")
+        self.backends = backends or (["cuda", "cpu"] if has_gpu else ["cpu"])
         workloads.write_workloads(self.data, self.work)
+
+    def describe(self) -> None:
+        said = [self.ask("--version"), processor(), self.ask("devices")]
+        print("```text", *said, "```", sep="\n")
+
+    def ask(self, *arguments: str) -> str:
+        return subprocess.check_output([self.program, *arguments], text=True).strip()
 
     def scene(self, name: str) -> Json:
         scene: Json = json.loads((self.work / f"{name}.json").read_text())
@@ -79,22 +91,36 @@ class Bench:
         runs = [self.render(name, backend) for _ in range(repeats + 1)][1:]
         return sorted(runs, key=lambda stats: stats["wall_ms"])[repeats // 2]
 
-    def peer_ms(self, python: str | None, name: str, peer: str, *options: str) -> float | None:
-        """Return a peer's median frame; None if it is not installed or cannot draw the scene."""
+    def peer(self, peer: str, name: str, backend: str, frames: int) -> Json | None:
+        """Run "OSPRay" or "VTK"; None if it is not installed or cannot draw the scene."""
+        python = self.vtk if peer == "VTK" else self.ospray
         if not python:
             return None
-        picture = self.work / f"{name}-{peer}{''.join(options[-1:])}.png"
-        script = Path(__file__).with_name(f"{peer}_peer.py")
-        frames = FRAMES["cpu"] + 1  # the first is left out of the median
-        command = [*shlex.split(python), script, self.work / f"{name}.json", picture, *options]
-        result = subprocess.run(
-            [*map(str, command), f"--frames={frames}"], capture_output=True, text=True, check=False
-        )
+        mapper = ["--mapper", "gpu" if backend == "cuda" else "cpu"] if peer == "VTK" else []
+        script = Path(__file__).with_name(f"{peer.lower()}_peer.py")
+        files = [self.work / f"{name}.json", self.work / f"{name}-{peer}-{backend}.png"]
+        command = [*shlex.split(python), script, *files, *mapper, f"--frames={frames}"]
+        start = time.perf_counter()
+        result = subprocess.run([*map(str, command)], capture_output=True, text=True, check=False)
+        wall_ms = 1000 * (time.perf_counter() - start)
         if "mapper takes" in result.stderr:
             return None
         if result.returncode:
             raise SystemExit(f"{peer} failed on {name}:\n{result.stderr}")
-        return float(json.loads(result.stdout.splitlines()[-1])["median_frame_ms"])
+        figures: Json = json.loads(result.stdout.splitlines()[-1])
+        self.versions[peer] = " ".join(figures["peer"].split()[:2])
+        return figures | {"wall_ms": wall_ms}
+
+    def peer_ms(
+        self, peer: str, name: str, backend: str, frames: int = FRAMES["cpu"]
+    ) -> float | None:
+        """Return its median frame, but for the first."""
+        figures = self.peer(peer, name, backend, frames + 1)
+        return float(figures["median_frame_ms"]) if figures else None
+
+    def print_versions(self) -> None:
+        if self.versions:
+            print(f"\nThe peers are {' and '.join(sorted(self.versions.values()))}.")
 
 
 def cell(value: object) -> str:
@@ -108,6 +134,6 @@ def print_row(*cells: object) -> None:
 
 
 def print_heading(title: str, columns: Sequence[str]) -> None:
-    print(f"\n{title}\n")
+    print(f"\n{title}:\n")
     print_row(*columns)
     print("|---" * len(columns) + "|")

@@ -1,6 +1,7 @@
 """What the peers share: the subset of the scene format that workloads.py writes, and the timing."""
 
 import argparse
+import gzip
 import json
 import math
 import statistics
@@ -14,6 +15,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+import workloads
 
 Floats = NDArray[np.float64]
 Bytes = NDArray[np.uint8]
@@ -67,12 +70,19 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def read_voxels(entry: dict[str, Any], path: Path) -> Bytes:
+    if "raw" not in entry:
+        return np.asarray(workloads.read_nifti(path).voxels, np.uint8)
+    if entry["raw"]["type"] != "uint8":
+        raise SystemExit(f"{path}: the peers read only uint8")
+    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    return np.frombuffer(data, np.uint8).reshape(entry["raw"]["size"][::-1])
+
+
 def read_volume(entry: dict[str, Any], folder: Path) -> Volume:
-    raw, transfer = entry["raw"], entry["transfer"]
-    if raw["type"] != "uint8":
-        raise SystemExit(f"{entry['file']}: the peers read only uint8")
+    transfer = entry["transfer"]
     return Volume(
-        voxels=np.fromfile(folder / entry["file"], np.uint8).reshape(raw["size"][::-1]),
+        voxels=read_voxels(entry, folder / entry["file"]),
         spacing=np.array(entry["spacing"], float),
         origin=np.array(entry["origin"], float),
         matrix=np.array(entry["transform"]["matrix"], float) if "transform" in entry else np.eye(4),
@@ -82,20 +92,27 @@ def read_volume(entry: dict[str, Any], folder: Path) -> Volume:
     )
 
 
-def read_scene(args: argparse.Namespace) -> Scene:
-    scene = json.loads(args.scene.read_text())
+def scene_of(scene: dict[str, Any], volumes: list[Volume]) -> Scene:
     camera = scene["camera"]
-    width, height = map(int, args.size.split("x")) if args.size else scene["image"]["size"]
     return Scene(
-        width=width,
-        height=height,
+        width=scene["image"]["size"][0],
+        height=scene["image"]["size"][1],
         position=np.array(camera["position"], float),
         target=np.array(camera["target"], float),
         up=np.array(camera["up"], float),
         fov=camera["fov"],
-        step_voxels=args.step or scene["render"]["step"],
-        volumes=[read_volume(entry, args.scene.parent) for entry in scene["volumes"]],
+        step_voxels=scene["render"]["step"],
+        volumes=volumes,
     )
+
+
+def read_scene(args: argparse.Namespace) -> Scene:
+    scene = json.loads(args.scene.read_text())
+    if args.size:
+        scene["image"]["size"] = [int(side) for side in args.size.split("x")]
+    if args.step:
+        scene["render"]["step"] = args.step
+    return scene_of(scene, [read_volume(entry, args.scene.parent) for entry in scene["volumes"]])
 
 
 def write_png(path: Path, rgb: Bytes) -> None:

@@ -1,20 +1,28 @@
-"""Measure mvrender, and its peers beside it, and print the tables of docs/performance.md."""
+"""Measure mvrender, and its peers beside it, for the tables of docs/performance.md."""
 
 import argparse
+import functools
 from collections.abc import Callable
 from pathlib import Path
 
 import batches
+import commands
 import frames
 import loading
 import looks
+import page
 import scaling
 from measure import Bench
 
 ROOT = Path(__file__).resolve().parents[2]
 SECTIONS: dict[str, Callable[[Bench], None]] = {
+    "machine": Bench.describe,
     "frames": frames.frame_times,
-    "commands": frames.command_times,
+    "fetches": frames.fetch_rate,
+    "volumes": scaling.volumes,
+    "threads": scaling.threads,
+    "commands": commands.times,
+    "peaks": commands.peaks,
     "batch": batches.rate,
     "sharing": batches.sharing,
     "memory": batches.memory,
@@ -36,13 +44,16 @@ def main() -> None:
     parser.add_argument("--backend", action="append", choices=["cpu", "cuda"], help="default: all")
     parser.add_argument("--ospray", metavar="PYTHON", help="a command that can load OSPRay")
     parser.add_argument("--vtk", metavar="PYTHON", help="a command that can import VTK")
+    parser.add_argument("--page", type=Path, help="write the tables and the plot into this page")
     args = parser.parse_args()
     if unknown := set(args.sections) - set(SECTIONS):
         parser.error(f"unknown section {unknown.pop()}")
-    bench = Bench(args.mvrender.resolve(), args.work.resolve(), args.data, args.ospray, args.vtk)
+    bench = Bench(
+        args.mvrender.resolve(), args.work.resolve(), args.data, args.ospray, args.vtk, args.page
+    )
     bench.start(args.backend)
     for name in args.sections or SECTIONS:
-        SECTIONS[name](bench)
+        page.record(args.page, name, functools.partial(SECTIONS[name], bench))
 
 
 if __name__ == "__main__":

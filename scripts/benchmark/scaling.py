@@ -1,14 +1,14 @@
-"""How the cost follows the number of volumes and of voxels."""
+"""How the cost follows the number of volumes, of voxels and of threads."""
 
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+import page
 import workloads
 from measure import Bench, print_heading, print_row
-from workloads import Grid
-
-UNIT = np.ones(3)
+from workloads import UNIT, Grid
 
 
 def tiled(bench: Bench, parts: int) -> str:
@@ -37,22 +37,6 @@ def tiles(bench: Bench) -> None:
         print_row(backend, whole, *(ms / whole for ms in cut))
 
 
-def swarm(bench: Bench, count: int) -> str:
-    """Distinct Gaussians of 32^3 voxels, jittered about a cubic grid of pitch 24."""
-    rng = np.random.default_rng(count)
-    side = int(np.ceil(count ** (1 / 3) - 1e-9))
-    squares = ((np.indices((32, 32, 32)) - 15.5) ** 2).sum(axis=0)
-    volumes = []
-    for number, place in zip(range(count), np.ndindex(side, side, side), strict=False):
-        voxels = (255 * np.exp(-squares / (2 * rng.uniform(4, 7) ** 2))).astype(np.uint8)
-        blob = Grid(voxels, UNIT, 24 * np.array(place) + rng.uniform(-4, 4, 3))
-        look = workloads.transfer(workloads.region_color(number), [[20, 0], [255, 0.05]])
-        volumes.append(workloads.write_raw(bench.work, f"blob{count}-{number}", blob) | look)
-    whole = Grid(np.broadcast_to(np.uint8(0), (24 * side + 8,) * 3), UNIT, 0 * UNIT)
-    workloads.write_scene(bench.work / f"swarm{count}.json", whole, volumes)
-    return f"swarm{count}"
-
-
 def noise(bench: Bench, side: int) -> str:
     """No empty space and no early exit."""
     voxels = np.random.default_rng(side).integers(0, 256, (side,) * 3, np.uint8)
@@ -64,7 +48,7 @@ def noise(bench: Bench, side: int) -> str:
 
 
 def growth(bench: Bench) -> None:
-    swarms = [swarm(bench, count) for count in (100, 1000, 10000)]
+    swarms = [workloads.write_swarm(bench.work, count) for count in (100, 1000, 10000)]
     cubes = [noise(bench, side) for side in (200, 431, 928)]
     print_heading(
         "Ten times the volumes or voxels: the whole command",
@@ -83,11 +67,48 @@ def growth(bench: Bench) -> None:
 def bindings(bench: Bench) -> None:
     if "cuda" not in bench.backends:
         return
-    print_heading("A frame of a swarm, in ms", ["volumes", "references", "objects", "ratio"])
+    print_heading("A swarm by either binding, in ms", ["volumes", "references", "objects", "ratio"])
     for count in (1, 16, 64, 256):
-        name = swarm(bench, count)
+        name = workloads.write_swarm(bench.work, count)
         refs, objects = bench.compare_frames(
             "cuda", [name, "--binding=refs"], [name, "--binding=objects"]
         )
         print_row(count, refs, objects, refs / objects)
-    print_row(1000, None, bench.frame_ms(swarm(bench, 1000), "cuda"), None)
+
+
+def volumes(bench: Bench) -> None:
+    names = {side**3: workloads.write_swarm(bench.work, side**3) for side in (1, 2, 4, 7, 10, 16)}
+    curves: dict[str, page.Curve] = {}
+    for backend in bench.backends:
+        unit = "GPU" if backend == "cuda" else "CPU"
+        curves[f"mvrender, {unit}"] = {
+            n: bench.frame_ms(name, backend) for n, name in names.items()
+        }
+        peer = "VTK" if backend == "cuda" else "OSPRay"
+        most = 10 if backend == "cuda" else 1000  # it takes no more, or takes minutes
+        times = {n: bench.peer_ms(peer, name, backend, 3) for n, name in names.items() if n <= most}
+        if drawn := {n: ms for n, ms in times.items() if ms}:
+            curves[f"{peer}, {unit}"] = drawn
+    print_heading("A frame of a swarm, in ms", ["volumes", *curves])
+    for count in names:
+        print_row(count, *(curve.get(count) for curve in curves.values()))
+    if bench.page:
+        page.plot(bench.page.with_suffix(".png"), curves)
+
+
+def threads(bench: Bench) -> None:
+    if "cpu" not in bench.backends:
+        return
+    most = bench.render("surface", "cpu", "--size=8x8")["threads"]
+    counts = sorted({most} | {2**power for power in range(1, most.bit_length())})
+    print_heading(
+        "The share of a linear gain over one thread, in per cent",
+        ["workload", "1 thread, ms", *map(str, counts), f"{most} processes"],
+    )
+    for name in ("surface", "translucent"):
+        one, *times = bench.compare_frames("cpu", *([name, f"--threads={n}"] for n in (1, *counts)))
+        with ThreadPoolExecutor(most) as pool:
+            runs = [pool.submit(bench.frame_ms, name, "cpu", "--threads=1") for _ in range(most)]
+        crowded = sum(run.result() for run in runs) / most
+        shares = (100 * one / (n * ms) for n, ms in zip(counts, times, strict=True))
+        print_row(name, one, *shares, 100 * one / crowded)
