@@ -1,10 +1,10 @@
 /* Where a ray's samples lie.
  *
- * The boxes of the layers marked MV_CUTS cut a ray into stretches. In each, the
- * samples lie at the multiples of the shortest step among the boxes that hold it, and at its ends.
- * Runs start at multiples of MV_RUN steps. All of that belongs to the ray alone: its neighbours in
- * the packet, the tile's list and the clearances decide only whether sums of exact zeros are worked
- * out or left out. Cuts count as faces of a box. */
+ * The boxes of the layers marked MV_CUTS cut a ray into stretches. In each, the samples lie at the
+ * multiples of the shortest step among the boxes that hold it, and at its ends. Runs start at
+ * multiples of MV_RUN steps. All of that belongs to the ray alone: its neighbours in the packet,
+ * the tile's list and the clearances decide only whether sums of exact zeros are worked out or left
+ * out. Cuts count as faces of a box. */
 #ifndef MV_KERNEL_LATTICE_H
 #define MV_KERNEL_LATTICE_H
 
@@ -16,10 +16,14 @@
  * sliver between them would cost a whole run. */
 #define MV_SLIVER (1.0f / 256)
 
+#define MV_BEAT_LOST (-1.0f)
+
 typedef struct {
     lane_f t; /* all before it is in `light`; MV_NEVER once the ray has ended */
     lane_f step, stretch_end;
     mv_light light;
+    mv_beat beat;     /* of the next run, if that ends by... */
+    float beat_lasts; /* ...this t */
 } mv_progress;
 
 /* Lets one listed box shorten the stretches that start now, and notes when it next matters. */
@@ -68,8 +72,8 @@ MV_INLINE void mv_begin_stretch(const mv_frame *frame, const mv_list *list, cons
     }
 }
 
-/* The next run of each ray. Those a whole run ahead sit out, to keep the packet together. */
-MV_INLINE mv_run mv_next_run(const mv_frame *frame, const mv_progress *progress) {
+/* The run that each ray is in. Those a whole run ahead sit out, to keep the packet together. */
+MV_INLINE mv_run mv_run_from(const mv_frame *frame, const mv_progress *progress) {
     mv_run run;
     run.step = progress->step;
     run.start = mv_run_start(progress->t, run.step);
@@ -88,7 +92,7 @@ MV_INLINE mv_run mv_next_run(const mv_frame *frame, const mv_progress *progress)
     run.beat.start = first_end - run.beat.step * (float)MV_RUN;
     if (first_end >= MV_NEVER || lane_any((run.from < run.to) & ((run.start != run.beat.start) |
                                                                  (run.step != run.beat.step))))
-        run.beat.step = 0.0f;
+        run.beat.start = run.beat.step = 0.0f;
     return run;
 }
 
@@ -96,13 +100,12 @@ MV_INLINE float mv_beat_end(mv_beat beat) {
     return beat.start + beat.step * (float)MV_RUN;
 }
 
-/* The t up to which the runs after this one keep its beat, unless a ray leaps or meets a surface.
- */
+/* The t up to which later runs keep this one's beat, unless a ray leaps or meets a surface. */
 MV_INLINE float mv_beat_lasts(const mv_frame *frame, const mv_progress *progress,
                               const mv_run *run) {
     lane_mask is_alive = progress->t < MV_NEVER;
     if (run->beat.step == 0.0f || lane_any(is_alive & (run->from >= run->to)))
-        return -1.0f;
+        return MV_BEAT_LOST;
     float end = MV_NEVER;
     if (MV_HAS(frame, MV_CUTS))
         end = lane_least(lane_select(is_alive, progress->stretch_end, lane_of(MV_NEVER))) -
@@ -110,10 +113,30 @@ MV_INLINE float mv_beat_lasts(const mv_frame *frame, const mv_progress *progress
     return MV_HAS_PASSES && frame->until < end ? frame->until : end;
 }
 
-/* What mv_next_run would give, without the wait for the lanes to confer. */
-MV_INLINE mv_run mv_run_in_beat(const mv_progress *progress, mv_beat beat) {
-    mv_run run = {lane_of(beat.start), lane_of(beat.step), progress->t,
-                  lane_max(lane_of(mv_beat_end(beat)), progress->t), beat};
+MV_INLINE bool mv_keeps_beat(const mv_progress *progress) {
+    return mv_beat_end(progress->beat) <= progress->beat_lasts;
+}
+
+MV_INLINE mv_run mv_next_run(const mv_frame *frame, const mv_list *list, const mv_ray *ray,
+                             mv_progress *progress) {
+    mv_run run;
+    if (mv_keeps_beat(progress)) { /* the same, without the wait for the lanes to confer */
+        run.beat = progress->beat;
+        run.start = lane_of(run.beat.start);
+        run.step = lane_of(run.beat.step);
+        run.from = progress->t;
+        run.to = lane_max(lane_of(mv_beat_end(run.beat)), run.from);
+    } else {
+        /* A sliver early, so that a ray's stretch follows from its t, whichever ray asked. */
+        lane_f ahead = progress->t + MV_SLIVER * frame->longest_step;
+        if (MV_HAS(frame, MV_CUTS) &&
+            lane_any((ahead >= progress->stretch_end) & (progress->t < MV_NEVER)))
+            mv_begin_stretch(frame, list, ray, progress);
+        run = mv_run_from(frame, progress);
+        progress->beat_lasts = mv_beat_lasts(frame, progress, &run);
+    }
+    progress->beat.start = mv_beat_end(run.beat);
+    progress->beat.step = run.beat.step;
     return run;
 }
 

@@ -7,8 +7,7 @@
 /* In place of a t to wake at: the layer's last run ended in matter, so a search would be wasted. */
 #define MV_HOT (-1.0f)
 
-/* Both arrays are the packet's own scratch memory, with room
- * for `count` rounded up to MV_LANES. */
+/* Both arrays are the packet's own scratch memory, with room for `count` rounded up to MV_LANES. */
 typedef struct {
     const unsigned *layers;
     int count;
@@ -31,7 +30,7 @@ MV_INLINE const mv_layer *mv_listed(const mv_frame *frame, const mv_list *list, 
  * the packet. */
 MV_INLINE lane_mask mv_touch_packet(const mv_frame *frame, const mv_list *list, int first);
 
-/* Also from the back end, which may remember paths from one new ray to the next: the path through a
+/* Also from the back end, which may remember paths until a new ray begins: the path through a
  * listed layer's box, perhaps in `room`. The caller may narrow it. */
 MV_INLINE void mv_begin_ray(const mv_frame *frame, const mv_list *list, const mv_ray *ray);
 MV_INLINE mv_path *mv_listed_path(const mv_list *list, int entry, const mv_layer *layer,

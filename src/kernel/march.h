@@ -34,6 +34,7 @@ MV_INLINE void mv_pass_hit(const mv_frame *frame, const mv_hit *hit, mv_progress
     lane_f next = lane_select(light->transmittance < frame->opaque_below, lane_of(MV_NEVER),
                               mv_floats_on(hit->t, 1));
     progress->t = lane_select(is_there, next, progress->t);
+    progress->beat_lasts = MV_BEAT_LOST;
 }
 
 /* Puts to sleep for good the layers that are not this march's to draw. */
@@ -44,40 +45,53 @@ MV_APART void mv_dismiss_others(const mv_frame *frame, const mv_list *list) {
     }
 }
 
-/* Goes on from `*t` with `*light`, to the rays' end or the pass's. */
-MV_INLINE void mv_march(const mv_frame *frame, const mv_list *list, const mv_ray *ray, lane_f *t,
-                        mv_light *light) {
-    lane_f zero = lane_of(0.0f), never = lane_of(MV_NEVER);
+MV_INLINE void mv_open_list(const mv_frame *frame, const mv_list *list, const mv_ray *ray) {
+    lane_f never = lane_of(MV_NEVER);
     MV_NO_UNROLL
     for (int first = 0; first < list->count; first += MV_LANES) {
         lane_mask listed = mv_touch_packet(frame, list, first);
-        lane_store(list->wake + first, lane_select(listed, zero, never));
+        lane_store(list->wake + first, lane_select(listed, lane_of(0.0f), never));
         lane_store(list->cuts + first, lane_select(listed, lane_of(-1.0f), never));
     }
     if (MV_HAS(frame, MV_PROJECTED) || MV_HAS_PASSES)
         mv_dismiss_others(frame, list);
-    mv_progress progress = {*t, lane_of(frame->longest_step), MV_HAS(frame, MV_CUTS) ? zero : never,
-                            *light};
     mv_begin_ray(frame, list, ray);
-    mv_beat beat = {0.0f, 0.0f};
-    float beat_lasts = -1.0f;
+}
+
+/* Moves the rays on to the run in which a layer next wakes. False if none ever does. */
+MV_INLINE bool mv_leap(const mv_frame *frame, const mv_list *list, mv_progress *progress) {
+    lane_f soonest = lane_of(MV_NEVER);
+    MV_NO_UNROLL
+    for (int first = 0; first < list->count; first += MV_LANES)
+        soonest = lane_min(soonest, lane_load(list->wake + first));
+    if (mv_keeps_beat(progress) && lane_any(soonest < mv_beat_end(progress->beat)))
+        return true;
+    progress->beat_lasts = MV_BEAT_LOST;
+    float wake = lane_least(soonest);
+    if (wake >= MV_NEVER)
+        return false;
+    if (MV_HAS_PASSES && wake > frame->until)
+        wake = frame->until;
+    lane_f resume = lane_min(mv_run_start(lane_of(wake), progress->step), progress->stretch_end);
+    progress->t = lane_max(progress->t, resume);
+    return true;
+}
+
+/* Goes on from `*t` with `*light`, to the rays' end or the pass's. */
+MV_INLINE void mv_march(const mv_frame *frame, const mv_list *list, const mv_ray *ray, lane_f *t,
+                        mv_light *light) {
+    lane_f zero = lane_of(0.0f), never = lane_of(MV_NEVER);
+    mv_open_list(frame, list, ray);
+    mv_progress progress = {*t,
+                            lane_of(frame->longest_step),
+                            MV_HAS(frame, MV_CUTS) ? zero : never,
+                            *light,
+                            {0.0f, 0.0f},
+                            MV_BEAT_LOST};
     do {
-        mv_run run;
-        if (mv_beat_end(beat) <= beat_lasts) {
-            run = mv_run_in_beat(&progress, beat);
-        } else {
-            /* A sliver early, so that a ray's stretch follows from its t, whichever ray asked. */
-            lane_f ahead = progress.t + MV_SLIVER * frame->longest_step;
-            if (MV_HAS(frame, MV_CUTS) &&
-                lane_any((ahead >= progress.stretch_end) & (progress.t < MV_NEVER)))
-                mv_begin_stretch(frame, list, ray, &progress);
-            run = mv_next_run(frame, &progress);
-            beat_lasts = mv_beat_lasts(frame, &progress, &run);
-        }
+        mv_run run = mv_next_run(frame, list, ray, &progress);
         float reach = run.beat.step > 0.0f ? mv_beat_end(run.beat)
                                            : lane_greatest(lane_keep(run.from < run.to, run.to));
-        beat.start = reach;
-        beat.step = run.beat.step;
         if (MV_HAS_PASSES && reach == 0.0f)
             break;
 
@@ -96,27 +110,10 @@ MV_INLINE void mv_march(const mv_frame *frame, const mv_list *list, const mv_ray
             progress.t =
                 lane_select(progress.light.transmittance < frame->opaque_below, never, run.to);
         }
-        if (MV_HAS(frame, MV_SURFACE) && lane_any(hit.t < MV_NEVER)) {
+        if (MV_HAS(frame, MV_SURFACE) && lane_any(hit.t < MV_NEVER))
             mv_pass_hit(frame, &hit, &progress);
-            beat_lasts = -1.0f;
-        }
-        if (found)
-            continue;
-
-        lane_f soonest = never;
-        MV_NO_UNROLL
-        for (int first = 0; first < list->count; first += MV_LANES)
-            soonest = lane_min(soonest, lane_load(list->wake + first));
-        if (mv_beat_end(beat) <= beat_lasts && lane_any(soonest < mv_beat_end(beat)))
-            continue;
-        beat_lasts = -1.0f;
-        float wake = lane_least(soonest);
-        if (wake >= MV_NEVER)
+        if (!found && !mv_leap(frame, list, &progress))
             break;
-        if (MV_HAS_PASSES && wake > frame->until)
-            wake = frame->until;
-        lane_f resume = lane_min(mv_run_start(lane_of(wake), run.step), progress.stretch_end);
-        progress.t = lane_max(progress.t, resume);
     } while (lane_any(progress.t < MV_NEVER));
     *t = progress.t;
     *light = progress.light;
