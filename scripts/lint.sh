@@ -7,7 +7,7 @@ scripts/install-packages.sh clang-format clang-tidy shellcheck git
 scripts/install-python.sh scripts/requirements.txt
 
 git ls-files '*.c' '*.h' '*.cu' '*.cuh' | xargs clang-format --dry-run --Werror
-git ls-files '*.sh' .ci/run | xargs shellcheck
+git ls-files '*.sh' '*.bash' .ci/run | xargs shellcheck
 build/venv/bin/ruff format --check -q .
 build/venv/bin/ruff check -q .
 build/venv/bin/mypy --no-error-summary scripts/*.py

@@ -2,16 +2,21 @@
 
 #include "base/text.h"
 
-#ifdef __x86_64__
-#define ON_X86(feature, function) (__builtin_cpu_supports(feature) ? (function) : NULL)
+#ifdef MV_WITH_AVX2
+#define IF_AVX2(function) (__builtin_cpu_supports("avx2") ? (function) : NULL)
 #else
-#define ON_X86(feature, function) NULL
+#define IF_AVX2(function) NULL
+#endif
+#ifdef MV_WITH_AVX512
+#define IF_AVX512(function) (__builtin_cpu_supports("avx512bw") ? (function) : NULL)
+#else
+#define IF_AVX512(function) NULL
 #endif
 
 bool mv_choose_isa(const char *name, mv_isa *isa, mv_error *error) {
     const mv_isa best_first[] = {
-        {"avx512", ON_X86("avx512bw", mv_draw_tile_avx512), ON_X86("avx512bw", mv_probe_avx512)},
-        {"avx2", ON_X86("avx2", mv_draw_tile_avx2), ON_X86("avx2", mv_probe_avx2)},
+        {"avx512", IF_AVX512(mv_draw_tile_avx512), IF_AVX512(mv_probe_avx512)},
+        {"avx2", IF_AVX2(mv_draw_tile_avx2), IF_AVX2(mv_probe_avx2)},
         {"generic", mv_draw_tile_generic, mv_probe_generic},
     };
     int row = 0;

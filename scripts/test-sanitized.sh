@@ -1,0 +1,36 @@
+#!/bin/sh
+# test-sanitized.sh [build|test] builds the checked programs, or tests them, or does both:
+#   build-sanitize  ASan and UBSan, for all tests
+#   build-threads   ThreadSanitizer, for tests/test_threads.py
+#   build-fuzz      the fuzz targets, for some seconds each
+# It installs nothing. It needs clang and libclang-rt-dev; and to test, scripts/test.sh's Python.
+set -eu
+cd "$(dirname "$0")/.."
+python=$PWD/build/venv/bin/python
+memory=address,undefined,float-cast-overflow
+
+# Each kernel takes long to compile with checks, so only those are built that can run.
+isas=$(grep -qw avx512bw /proc/cpuinfo && echo "avx2;avx512" || echo avx2)
+
+checked() {
+    folder=$1 target=$2
+    shift 2
+    cmake -B "$folder" -DCMAKE_BUILD_TYPE=None -DMVRENDER_PYTHON="$python" "$@"
+    cmake --build "$folder" --target "$target" -j "$(nproc)"
+}
+
+if [ "${1:-build}" = build ]; then
+    # The tests start the program some thousand times, and so linked it starts sooner.
+    checked build-sanitize all -DMVRENDER_SANITIZE=$memory -DMVRENDER_ISAS="$isas" \
+        -DCMAKE_C_FLAGS="-O1 -g1 -fno-pie" \
+        -DCMAKE_EXE_LINKER_FLAGS="-no-pie -static-libasan -static-libubsan"
+    checked build-threads all -DMVRENDER_SANITIZE=thread -DMVRENDER_ISAS= -DCMAKE_C_FLAGS="-Og -g1"
+    checked build-fuzz fuzzers -DMVRENDER_SANITIZE=$memory -DCMAKE_C_FLAGS="-O1 -g1" \
+        -DCMAKE_C_COMPILER=clang -DMVRENDER_CUDA=OFF -DMVRENDER_FUZZ=ON
+fi
+
+if [ "${1:-test}" = test ]; then
+    (cd build-threads && ctest --output-on-failure --no-tests=error -R test_threads)
+    scripts/fuzz.sh build-fuzz 3
+    (cd build-sanitize && ctest --output-on-failure -j "$(nproc)" -LE gpu)
+fi
