@@ -1,6 +1,7 @@
 /* The marcher on sixteen lanes of AVX-512 (F, BW and DQ). */
 #define MV_LANES 16
 #define MV_SHUFFLES_BYTES
+#define MV_HAS_GATHER
 
 #include <immintrin.h>
 

@@ -16,13 +16,13 @@ MV_INLINE bool has_bytes(const mv_host_grid *grid, const mv_layer *layer) {
 
 MV_INLINE lane_f gather_floats(const float *floats, lane_i index) {
     lane_offsets offsets;
-    LANE_SPILL(offsets, index * (int)sizeof *floats);
+    LANE_OFFSETS(offsets, index * (int)sizeof *floats);
     return lane_from_bits(lane_gather(floats, &offsets));
 }
 
 MV_INLINE lane_f mv_fetch_clearance(const unsigned char *clearances, lane_i cell) {
     lane_offsets offsets;
-    LANE_SPILL(offsets, cell);
+    LANE_OFFSETS(offsets, cell);
     return bit_field(lane_gather(clearances, &offsets), 0, 8, false);
 }
 

@@ -33,6 +33,13 @@ typedef union {
         __asm__("" : "+m"(offsets));                                                               \
     } while (0)
 
+/* For lane_gather. One that is an instruction takes them from a register. */
+#ifdef MV_HAS_GATHER
+#define LANE_OFFSETS(offsets, values) ((offsets).all = (values))
+#else
+#define LANE_OFFSETS LANE_SPILL
+#endif
+
 /* a < b ? a : b and a > b ? a : b, so `b` wins a tie between zeros and whenever one is NaN. */
 MV_INLINE lane_f lane_min(lane_f a, lane_f b);
 MV_INLINE lane_f lane_max(lane_f a, lane_f b);
@@ -52,11 +59,15 @@ MV_INLINE lane_f lane_of(float x) {
     return x - (lane_f){0};
 }
 
+/* A literal, so that what is made of it is worked out while compiling. */
 MV_INLINE lane_i lane_index(void) {
-    static const int32_t counting[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    lane_i index;
-    memcpy(&index, counting, sizeof index);
-    return index;
+#if MV_LANES == 4
+    return (lane_i){0, 1, 2, 3};
+#elif MV_LANES == 8
+    return (lane_i){0, 1, 2, 3, 4, 5, 6, 7};
+#else
+    return (lane_i){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+#endif
 }
 
 MV_INLINE lane_i lane_to_bits(lane_f x) {

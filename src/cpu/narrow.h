@@ -43,7 +43,7 @@ MV_INLINE narrow_grid narrow_grid_of(const mv_host_grid *grid, mv_type type, boo
 
 MV_INLINE void find_places(narrow_grid grid, lane_i x, lane_i y, lane_i z, voxel_places *places) {
     if (!grid.is_large)
-        LANE_SPILL(places->near, x * grid.bytes + y * (int)grid.row + z * (int)grid.slice);
+        LANE_OFFSETS(places->near, x * grid.bytes + y * (int)grid.row + z * (int)grid.slice);
     for (int lane = 0; grid.is_large && lane < MV_LANES; lane++)
         places->far[lane] = (size_t)(x[lane] * grid.bytes) + (size_t)y[lane] * grid.row +
                             (size_t)z[lane] * grid.slice;
