@@ -32,5 +32,6 @@ fi
 if [ "${1:-test}" = test ]; then
     (cd build-threads && ctest --output-on-failure --no-tests=error -R test_threads)
     scripts/fuzz.sh build-fuzz 3
-    (cd build-sanitize && ctest --output-on-failure -j "$(nproc)" -LE gpu)
+    # test_kernel spends its time in NVRTC; test_toolkit takes the same paths over a fake one.
+    (cd build-sanitize && ctest --output-on-failure -j "$(nproc)" -LE gpu -E '^test_kernel$')
 fi

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from fake_gpu import REAL_TOOLKIT, fake_toolkit
+from random_scenes import crowd
 from studio import ROOT, read_png
 
 BOTH = ["nvrtc_12", "linker_12", "nvrtc_13", "linker_13"]
@@ -79,6 +80,16 @@ def test_each_call_of_the_compiler_failing_is_reported_and_not_cached(cpu, fake)
         assert re.search("NVRTC|nvJitLink", outcome.messages[0])
         assert "a fake complaint" in outcome.said or re.search("Version|Archs|Create", name)
     assert not list(cpu.folder.glob("cache/*"))
+
+
+@pytest.mark.parametrize(("count", "references"), [(1, 1), (256, 256), (257, 0)])
+def test_a_kernel_is_emitted_with_a_reference_for_each_volume(cpu, fake, count, references):
+    scene = crowd(cpu, count, 10)
+    for name in ("k.cu", "k.ptx"):
+        assert fake.draw("--emit-kernel", cpu.folder / name, scene=scene).code == 0
+    assert f"#define MV_REFERENCE_COUNT {references}\n" in (cpu.folder / "k.cu").read_text()
+    declared = re.findall(r"\.texref tex(\d+);", (cpu.folder / "k.ptx").read_text())
+    assert declared == list(map(str, range(references)))
 
 
 def test_the_real_toolkit_makes_a_cubin_or_ptx_for_a_gpu_newer_than_itself(fake):
