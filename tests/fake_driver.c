@@ -21,6 +21,8 @@
 
 enum { CONSTANT_BYTES = 64 << 10 };
 
+enum { HEADER_WORDS = 2 }; /* before each block, which stays aligned to 16 bytes */
+
 static atomic_long calls, live;
 static atomic_size_t used;
 
@@ -50,12 +52,12 @@ static CUresult take(CUresult result, void *handle, size_t bytes, size_t device_
         return result;
     if (used + device_bytes > (size_t)setting("FAKE_MEMORY", 1L << 30))
         return CUDA_ERROR_OUT_OF_MEMORY;
-    size_t *block = calloc(1, sizeof *block + bytes);
+    size_t *block = calloc(1, HEADER_WORDS * sizeof *block + bytes);
     if (!block)
         return CUDA_ERROR_OUT_OF_MEMORY;
     used += *block = device_bytes;
     live++;
-    block++;
+    block += HEADER_WORDS;
     memcpy(handle, (void *)&block, sizeof block);
     return CUDA_SUCCESS; // NOLINT(clang-analyzer-unix.Malloc): the handle holds it
 }
@@ -67,7 +69,7 @@ static void *pointer(unsigned long long handle) {
 }
 
 static CUresult give(CUresult result, void *handle) {
-    size_t *block = (size_t *)handle - 1;
+    size_t *block = (size_t *)handle - HEADER_WORDS;
     used -= *block;
     live--;
     free(block);
