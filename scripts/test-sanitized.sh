@@ -20,10 +20,10 @@ checked() {
 }
 
 if [ "${1:-build}" = build ]; then
-    # The tests start the program some thousand times, and so linked it starts sooner.
+    # At a fixed address the program starts sooner. The runtime stays a shared library, or
+    # tests/scarcity.c could not come between the program and malloc.
     checked build-sanitize all -DMVRENDER_SANITIZE=$memory -DMVRENDER_ISAS="$isas" \
-        -DCMAKE_C_FLAGS="-O1 -g1 -fno-pie" \
-        -DCMAKE_EXE_LINKER_FLAGS="-no-pie -static-libasan -static-libubsan"
+        -DCMAKE_C_FLAGS="-O1 -g1 -fno-pie" -DCMAKE_EXE_LINKER_FLAGS=-no-pie
     checked build-threads all -DMVRENDER_SANITIZE=thread -DMVRENDER_ISAS= -DCMAKE_C_FLAGS="-Og -g1"
     checked build-fuzz fuzzers -DMVRENDER_SANITIZE=$memory -DCMAKE_C_FLAGS="-O1 -g1" \
         -DCMAKE_C_COMPILER=clang -DMVRENDER_CUDA=OFF -DMVRENDER_FUZZ=ON
