@@ -1,7 +1,8 @@
 """Requests for memory, threads and room on the disk, refused in turn by scarcity.c.
 
 A seeded few are tried, each from another chain of callers. MVRENDER_SWEEP=chains tries one from
-every chain, and MVRENDER_SWEEP=all every request, which takes some minutes.
+every chain, and MVRENDER_SWEEP=all every request, which takes half an hour. A sanitizer that is
+linked statically keeps malloc and its kin to itself, and leaves only the other requests.
 """
 
 import os
@@ -83,6 +84,11 @@ class Trials:
             return not is_right and f"another result: {said}"
         if result.returncode != 3 or not re.search(CAUSES, said):
             return f"exit code {result.returncode}: {said}"
+        if (
+            not settings.get("SCARCE_ONWARD")
+            and len(re.findall(f"mvrender: .*({CAUSES})", said)) > 1
+        ):
+            return f"several messages: {said}"
         wrong = [
             path.name
             for path, data in files.items()
@@ -97,10 +103,12 @@ def test_a_refused_request_gives_the_right_result_or_says_so(furnished, tmp_path
     trials = Trials(name, furnished, tmp_path)
     requests = range(1, trials.requests + 1)
     cases = [(at, onward) for at in requests for onward in (0, 1)]
+    random.Random(name).shuffle(cases)
     complaints = [
         f"request {at}{' onward' * onward}: {complaint}\n{trials.log.read_text()}"
-        for at, onward in (cases if SWEEP else random.Random(name).sample(cases, SAMPLE))
+        for at, onward in (cases if SWEEP else cases[:SAMPLE])
         if (complaint := trials.complaint(SCARCE_AT=at, SCARCE_ONWARD=onward))
     ]
     assert not complaints, "\n".join(complaints)
-    assert trials.run(SCARCE_AT=1, SCARCE_ONWARD=1)[0].returncode == 3
+    if len(requests) > 1:  # more than the thread for signals, which it can do without
+        assert trials.run(SCARCE_AT=1, SCARCE_ONWARD=1)[0].returncode == 3
