@@ -426,11 +426,11 @@ def test_a_killed_batch_resumes_to_the_same_files():
 
 
 @pytest.mark.skipif(IS_SANITIZED, reason="the sanitizer holds on to freed memory")
-def test_ten_thousand_jobs_take_no_more_memory_than_a_hundred(cpu):
+def test_ten_thousand_jobs_take_no_more_memory_than_five_hundred(cpu):
     volume = cpu.volume(np.arange(8, dtype=np.uint8).reshape(2, 2, 2), transfer={"opacity": 0.1})
     save("s.json", {"image": {"size": [8, 8]}, "volumes": [volume]})
     peaks = []
-    for count in (100, 10000):
+    for count in (500, 10000):  # both fill the pipeline
         run("batch", save("list", *map(turn, range(count))), "--threads=2", "--stats=stats", "-q")
         stats = json.loads(Path("stats").read_text())
         assert len(stats["render_ms"]) == count

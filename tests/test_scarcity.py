@@ -1,8 +1,8 @@
 """Requests for memory, threads and room on the disk, refused in turn by scarcity.c.
 
 A seeded few are tried, each from another chain of callers. MVRENDER_SWEEP=chains tries one from
-every chain, and MVRENDER_SWEEP=all every request, which takes half an hour. A sanitizer that is
-linked statically keeps malloc and its kin to itself, and leaves only the other requests.
+every chain, and MVRENDER_SWEEP=all every request, which takes half an hour. A sanitizer must not
+be linked statically, or it keeps malloc and its kin to itself.
 """
 
 import os

@@ -45,7 +45,8 @@ bool mv_production_load(mv_production *work, mv_error *error) {
     if (work->first)
         work->fit = work->first->fit;
     work->extra_azimuth = NAN;
-    return mv_plan_build(&work->plan, error) &&
+    work->panels = mv_alloc(mv_panel_count(&work->scene), sizeof *work->panels, error);
+    return work->panels && mv_plan_build(&work->plan, error) &&
            (work->first || mv_framing_find(&work->fit, &work->plan, mv_overlays_room, error)) &&
            lay_out(work, 0, error) && mv_shot_create(&work->shot, &work->plan, error);
 }
@@ -133,6 +134,7 @@ bool mv_production_draw(mv_production *work, mv_engine *engine, double extra_azi
 
 void mv_production_release(mv_production *work) {
     free(work->strip);
+    free(work->panels);
     mv_overlays_destroy(work->overlays);
     mv_shot_release(&work->shot);
     mv_plan_release(&work->plan);

@@ -21,7 +21,7 @@ typedef struct mv_production {
     mv_fit fit;
     mv_shot shot;
     double extra_azimuth; /* for which the next two are laid out; NaN if for none */
-    mv_panel panels[MV_MAX_VIEWS];
+    mv_panel *panels;
     mv_overlays *overlays; /* NULL if the scene has none */
     double load_ms;
     uint8_t *strip; /* where views and overlays are put together */
