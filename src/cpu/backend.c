@@ -13,6 +13,7 @@ typedef struct {
     mv_backend base;
     mv_isa isa;
     int threads;
+    mv_team team;
     mv_frame frame;
     mv_tiles tiles;
     uint8_t *pixels;
@@ -30,6 +31,7 @@ static mv_backend *create(const mv_backend_options *options, mv_error *error) {
     *cpu = (cpu_backend){.base = {.kind = &mv_cpu_backend, .report.isa = isa.name},
                          .isa = isa,
                          .threads = options->threads};
+    mv_team_create(&cpu->team);
     return &cpu->base;
 }
 
@@ -62,12 +64,13 @@ static const uint8_t *render(mv_backend *backend, const mv_shot *shot, mv_rect s
                          mv_row_bytes(&shot->frame) * (size_t)mv_rect_side(strip, 1), 1, error) &&
               mv_reserve(&cpu->scratch, &cpu->scratch_capacity,
                          (size_t)cpu->threads * cpu->scratch_per_worker, sizeof(float), error) &&
-              mv_parallel_for(cpu->threads, cpu->tiles.count, draw_tile, cpu, error);
+              mv_team_run(&cpu->team, cpu->threads, cpu->tiles.count, draw_tile, cpu, error);
     return ok ? cpu->pixels : NULL;
 }
 
 static void destroy(mv_backend *backend) {
     cpu_backend *cpu = (cpu_backend *)backend;
+    mv_team_destroy(&cpu->team);
     mv_tiles_release(&cpu->tiles);
     free(cpu->pixels);
     free(cpu->scratch);
