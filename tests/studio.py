@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 import os
+import resource
 import shlex
 import subprocess
 import zlib
@@ -47,6 +48,18 @@ def quick_samples(data, height, info):
     if (rows[:, 0] != FILTER_UP).any():
         return None
     return rows[:, 1:].cumsum(axis=0, dtype=np.uint8).view(f">u{info['bitdepth'] // 8}")
+
+
+def cap():
+    """For `preexec_fn`: little memory and little time."""
+    if not IS_SANITIZED:
+        resource.setrlimit(resource.RLIMIT_AS, (2**28, 2**28))
+        resource.setrlimit(resource.RLIMIT_CPU, (3, 3))
+
+
+def capped(*arguments):
+    result = mvrender(*arguments, "--threads=1", preexec_fn=cap)
+    return result.returncode, result.stderr.decode()
 
 
 def read_png(source):

@@ -4,7 +4,6 @@ import bz2
 import gzip
 import json
 import os
-import resource
 import struct
 import subprocess
 import zlib
@@ -12,20 +11,9 @@ import zlib
 import numpy as np
 import pytest
 
-from studio import COMMAND, IS_SANITIZED, largest_difference, looking_down, mvrender
+from studio import COMMAND, IS_SANITIZED, cap, capped, largest_difference, looking_down
 
 TERABYTE, GIGABYTE = "10000 10000 10000", "1000 1000 1000"
-
-
-def cap():
-    if not IS_SANITIZED:
-        resource.setrlimit(resource.RLIMIT_AS, (2**28, 2**28))
-        resource.setrlimit(resource.RLIMIT_CPU, (3, 3))
-
-
-def capped(*arguments):
-    result = mvrender(*arguments, "--threads=1", preexec_fn=cap)
-    return result.returncode, result.stderr.decode()
 
 
 def scene(**keys):

@@ -59,7 +59,8 @@ def the_message(result):
 @pytest.mark.parametrize("line", TO_FILES)
 def test_a_file_that_does_not_fit_leaves_all_as_it_was(folder, line):
     mvrender(*line.replace("OUT", "whole").split(), cwd=folder)
-    size, before = len(contents(folder)[folder / "whole"]), contents(folder)
+    before = contents(folder)
+    size = len(before[folder / "whole"])
     assert "/dev/full: No space left" in the_message(
         mvrender(*line.replace("OUT", "/dev/full").split(), cwd=folder)
     )

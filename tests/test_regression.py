@@ -15,8 +15,7 @@ import numpy as np
 import png
 import pytest
 
-from studio import COMMAND, ROOT, mvrender, psnr, read_png
-from test_limits import capped
+from studio import COMMAND, ROOT, capped, mvrender, psnr, read_png
 
 SCENE = {"image": {"size": [32, 24]}, "volumes": [{"file": str(ROOT / "data/knot.nrrd")}]}
 RANDOM = np.random.default_rng(0)

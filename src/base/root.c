@@ -125,6 +125,12 @@ static bool check_plain(const route *way, mv_error *error) {
            mv_fail(error, "is a pipe or a device, which --root does not allow");
 }
 
+static bool check_writable(const route *way, mv_error *error) {
+    if (way->has_inner_link)
+        return mv_fail(error, "--root does not allow writing through a link");
+    return !is_inside(way->real) || check_plain(way, error);
+}
+
 bool mv_root_lets_read(const char *path, mv_error *error) {
     if (!*root)
         return true;
@@ -139,18 +145,14 @@ bool mv_root_lets_write(const char *path, mv_error *error) {
     if (!*root)
         return true;
     route way;
-    return trace(&way, path, error) &&
-           (!way.has_inner_link ||
-            mv_fail(error, "--root does not allow writing through a link")) &&
-           (!is_inside(way.real) || check_plain(&way, error));
+    return trace(&way, path, error) && check_writable(&way, error);
 }
 
 bool mv_root_lets_name_output(const char *path, mv_error *error) {
     if (!*root)
         return true;
     route way;
-    return trace(&way, path, error) && check_inside(&way, error) &&
-           mv_root_lets_write(path, error) &&
+    return trace(&way, path, error) && check_inside(&way, error) && check_writable(&way, error) &&
            (mv_ends_with(path, ".png") ||
             mv_fail(error, "with --root, an output must end in .png"));
 }

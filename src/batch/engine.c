@@ -13,10 +13,9 @@ static void *start_gpu(void *argument) {
     return NULL;
 }
 
-void mv_engine_start(mv_engine *engine, mv_backend_choice choice, const mv_backend_options *options,
-                     mv_note_fn *note) {
-    *engine = (mv_engine){.choice = choice, .options = *options, .note = note};
-    engine->options.note = note;
+void mv_engine_start(mv_engine *engine, mv_backend_choice choice,
+                     const mv_backend_options *options) {
+    *engine = (mv_engine){.choice = choice, .options = *options};
     if (choice == MV_USE_CPU)
         return;
     engine->is_starting = pthread_create(&engine->starter, NULL, start_gpu, engine) == 0;
@@ -66,10 +65,11 @@ static bool fall_back(mv_engine *engine, mv_error *error) {
         return false;
     }
     if (engine->has_gpu)
-        mv_remark(engine->note, "drawing on the CPU, because the GPU failed: %s", error->message);
+        mv_remark(engine->options.note, "drawing on the CPU, because the GPU failed: %s",
+                  error->message);
     if (engine->gpu_failures == MOST_GPU_FAILURES)
-        mv_remark(engine->note, "the GPU failed %d jobs in a row, so the CPU draws the rest",
-                  MOST_GPU_FAILURES);
+        mv_remark(engine->options.note,
+                  "the GPU failed %d jobs in a row, so the CPU draws the rest", MOST_GPU_FAILURES);
     if (!has_started || engine->gpu_failures == MOST_GPU_FAILURES)
         engine->choice = MV_USE_CPU;
     return use_cpu(engine, error);

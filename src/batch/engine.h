@@ -12,7 +12,6 @@ typedef enum { MV_USE_AUTO, MV_USE_CUDA, MV_USE_CPU } mv_backend_choice;
 typedef struct {
     mv_backend_choice choice;
     mv_backend_options options;
-    mv_note_fn *note;
     const mv_plan *plan;
     mv_backend *backend; /* one of the two below; NULL until prepared */
     mv_backend *gpu, *cpu;
@@ -25,8 +24,8 @@ typedef struct {
 } mv_engine;
 
 /* The engine must not move until mv_engine_stop. */
-void mv_engine_start(mv_engine *engine, mv_backend_choice choice, const mv_backend_options *options,
-                     mv_note_fn *note);
+void mv_engine_start(mv_engine *engine, mv_backend_choice choice,
+                     const mv_backend_options *options);
 
 /* The plan must last while it is drawn. Another may follow, also after a failure. */
 bool mv_engine_prepare(mv_engine *engine, const mv_plan *plan, mv_error *error);

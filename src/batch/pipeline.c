@@ -37,7 +37,7 @@ static void start_engines(mv_ring *ring) {
         own.device = options->devices[ring->engine_count];
         mv_device *device = &ring->devices[ring->engine_count];
         *device = (mv_device){.number = ring->engine_count, .prepared_for = -1};
-        mv_engine_start(&device->engine, options->backend, &own, options->note);
+        mv_engine_start(&device->engine, options->backend, &own);
     }
 }
 

@@ -113,7 +113,7 @@ static bool load(mv_series *series, int frame, mv_production *work, mv_load_time
                  mv_error *error) {
     double start = mv_now_ms();
     work->skips = series->options->skips;
-    work->note = series->options->note;
+    work->note = series->options->options.note;
     work->shelf = series->options->shelf;
     work->first = work == &series->first ? NULL : &series->first;
     bool ok = read_scene(series, frame, &work->scene, error) && mv_production_load(work, error);

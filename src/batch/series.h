@@ -19,7 +19,6 @@ typedef struct {
     mv_backend_choice backend;
     mv_backend_options options; /* but for the device */
     int devices[MV_MAX_DEVICES], device_count;
-    mv_note_fn *note;
     mv_shelf *shelf; /* outlives the jobs; may be NULL */
 } mv_job_options;
 

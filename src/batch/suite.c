@@ -44,7 +44,7 @@ static bool add_scene(mv_suite *suite, const char *name, mv_error *error) {
         return true;
     }
     if (ok)
-        mv_remark(suite->options->note, "%s is not a scene, and is left out", path);
+        mv_remark(suite->options->options.note, "%s is not a scene, and is left out", path);
     free(path);
     return ok;
 }

@@ -127,7 +127,7 @@ static void check_tree(findings *found, const cJSON *tree, const char *path) {
         memcpy(scene.image.size, job->size, sizeof job->size);
     if (!is_sound) {
         check_volumes(found, &scene);
-    } else if (!load(job, &scene, job->note, &error)) {
+    } else if (!load(job, &scene, job->options.note, &error)) {
         size_t before = found->count;
         if (error.fault == MV_BAD_INPUT && check_keys(found, &scene, tree, path))
             check_volumes(found, &scene);

@@ -37,7 +37,7 @@ static bool run(mv_options *options, mv_error *error) {
         printf("mvrender " MV_VERSION " (pixel revision %d)\n", MV_PIXEL_REVISION);
         return true;
     }
-    options->job.note = mv_say_once;
+    options->job.options.note = mv_say_once;
     if (!create_shelf(options, error))
         return false;
     for (size_t i = 0; options->argument_count && i < MV_COUNT(commands); i++) {

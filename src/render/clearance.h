@@ -25,6 +25,16 @@ static inline void mv_bounds_include(mv_bounds *bounds, mv_vec point) {
     }
 }
 
+/* `other` is not empty. */
+static inline void mv_bounds_join(mv_bounds *bounds, mv_bounds other) {
+    mv_bounds_include(bounds, other.low);
+    mv_bounds_include(bounds, other.high);
+}
+
+static inline mv_vec mv_bounds_centre(mv_bounds bounds) {
+    return mv_scale(mv_add(bounds.low, bounds.high), 0.5);
+}
+
 /* The bounds around the image of others. */
 mv_bounds mv_map_bounds(const mv_affine *map, mv_bounds bounds);
 

@@ -55,7 +55,7 @@ static lattice lattice_on_slice(const mv_plan_layer *layer) {
         point.at[a] = mv_dot(layer->rows[a], arm);
     }
     normal = mv_unit(normal);
-    mv_vec centre = mv_scale(mv_add(layer->shown.low, layer->shown.high), 0.5);
+    mv_vec centre = mv_bounds_centre(layer->shown);
     centre = mv_add(centre, mv_scale(normal, mv_dot(normal, mv_sub(point, centre))));
     mv_vec across =
         mv_unit(mv_cross(normal, mv_vec_of(fabs(normal.x) < 0.5, fabs(normal.x) >= 0.5, 0)));
@@ -152,7 +152,7 @@ static void list_points(const finding *job, int workers, mv_content *content) {
         }
     }
     content->reach = job->fine;
-    content->centre = mv_scale(mv_add(found.low, found.high), 0.5);
+    content->centre = mv_bounds_centre(found);
 }
 
 bool mv_content_find(mv_content *content, const mv_plan *plan, mv_error *error) {

@@ -107,8 +107,7 @@ static bool find_content(mv_content *content, const mv_plan *plan, mv_error *err
     mv_bounds bounds = mv_plan_bounds(plan);
     if (hiding_flags(plan) || mv_bounds_are_empty(bounds))
         return mv_content_find(content, plan, error);
-    *content = (mv_content){mv_alloc(8, sizeof(mv_vec), error),
-                            .centre = mv_scale(mv_add(bounds.low, bounds.high), 0.5)};
+    *content = (mv_content){mv_alloc(8, sizeof(mv_vec), error), .centre = mv_bounds_centre(bounds)};
     if (!content->points)
         return false;
     mv_affine same = mv_scaling(mv_vec_of(1, 1, 1));

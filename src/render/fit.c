@@ -6,11 +6,9 @@ static mv_vec centre_of_boxes(const mv_assets *assets) {
     mv_bounds all = mv_no_bounds;
     for (size_t v = 0; v < assets->volume_count; v++) {
         const mv_asset *asset = &assets->volumes[v];
-        mv_bounds own = mv_map_bounds(&asset->box_to_world, (mv_bounds){.high = asset->size});
-        mv_bounds_include(&all, own.low);
-        mv_bounds_include(&all, own.high);
+        mv_bounds_join(&all, mv_map_bounds(&asset->box_to_world, (mv_bounds){.high = asset->size}));
     }
-    return mv_scale(mv_add(all.low, all.high), 0.5);
+    return mv_bounds_centre(all);
 }
 
 static double radius_of_boxes(const mv_assets *assets, mv_vec centre) {

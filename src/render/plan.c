@@ -188,9 +188,7 @@ mv_bounds mv_plan_bounds(const mv_plan *plan) {
         const mv_plan_layer *layer = &plan->layers[i];
         if (mv_bounds_are_empty(layer->shown))
             continue;
-        mv_bounds own = mv_map_bounds(&layer->box_to_world, layer->shown);
-        mv_bounds_include(&all, own.low);
-        mv_bounds_include(&all, own.high);
+        mv_bounds_join(&all, mv_map_bounds(&layer->box_to_world, layer->shown));
     }
     return all;
 }

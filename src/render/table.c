@@ -104,10 +104,12 @@ int mv_table_depth(const mv_table *table) {
     return depth;
 }
 
+static bool has_columns(const mv_table *table) {
+    return table->kind != MV_TABLE_OF_ROWS && mv_table_depth(table) <= MV_COLUMN_DEPTH;
+}
+
 size_t mv_table_knot_count(const mv_table *table) {
-    int depth = mv_table_depth(table);
-    bool has_columns = table->kind != MV_TABLE_OF_ROWS && depth <= MV_COLUMN_DEPTH;
-    return (size_t)(has_columns ? 1 + 4 * table->channels : 1) << depth;
+    return (size_t)(has_columns(table) ? 1 + 4 * table->channels : 1) << mv_table_depth(table);
 }
 
 void mv_table_write_knots(const mv_table *table, float *knots) {
@@ -119,7 +121,9 @@ void mv_table_write_knots(const mv_table *table, float *knots) {
                 piece < table->count ? mv_table_piece(table, piece)->start : INFINITY;
         }
     }
-    for (size_t i = 0; mv_table_knot_count(table) > leaves && i < table->count; i++) {
+    if (!has_columns(table))
+        return;
+    for (size_t i = 0; i < table->count; i++) {
         for (size_t c = 0; c < (size_t)table->channels; c++) {
             const mv_piece *piece = mv_table_piece(table, i) + c;
             const float numbers[] = {piece->start, piece->integral, piece->value,
