@@ -20,9 +20,11 @@ endfunction()
 mvrender_find(bz2 bzlib.h libbz2-dev)
 mvrender_find(cjson cjson/cJSON.h libcjson-dev)
 mvrender_find(deflate libdeflate.h libdeflate-dev)
+mvrender_find(expat expat.h libexpat1-dev)
 mvrender_find(isal isa-l/igzip_lib.h libisal-dev)
 mvrender_find(tiff tiffio.h libtiff-dev)
 mvrender_find(nifti2 nifti2_io.h libnifti2-dev)
+mvrender_find(utf8proc utf8proc.h libutf8proc-dev)
 
 # The overlays' rasteriser and font are compiled in, so that nothing is looked up at run time.
 find_path(STB_INCLUDE_DIR stb_truetype.h PATH_SUFFIXES stb)

@@ -41,9 +41,10 @@ static bool draft_masks(const mv_draft *draft, mv_plan_layer *made, mv_error *er
     mv_region *regions = mv_alloc(count, sizeof *regions, error);
     bool ok = is_chosen && regions &&
               (!mask->labels.is_given ||
-               mv_regions_select(&draft->plan->scene->volumes[mask->volume.index].labels,
-                                 mv_label_source_of(asset, stack->grids, stack->count),
-                                 &mask->labels, is_chosen, error) ||
+               mv_regions_select(
+                   &draft->plan->scene->volumes[mask->volume.index].labels,
+                   mv_label_source_of(asset, stack->grids, stack->count, draft->plan->assets->note),
+                   &mask->labels, is_chosen, error) ||
                mv_context(error, "mask"));
     for (size_t g = 0, first = 0; ok && g < stack->count; first += stack->grids[g++].label_count) {
         const mv_grid *grid = &stack->grids[g];

@@ -97,6 +97,7 @@ static bool open_volume(void *context, size_t v, int worker, mv_error *error) {
     const loading *job = context;
     const mv_scene_volume *volume = &job->scene->volumes[v];
     mv_asset *asset = &job->assets->volumes[v];
+    asset->path = volume->file;
     asset->mode = volume->mode;
     asset->dataset = mv_borrow_dataset(job->assets->loan, volume->file,
                                        volume->is_raw ? &volume->raw : NULL, error);
@@ -213,8 +214,7 @@ static bool load(loading *job, mv_note_fn *note, mv_error *error) {
 bool mv_assets_load(mv_assets *assets, const mv_scene *scene, mv_shelf *shelf, int threads,
                     mv_note_fn *note, mv_error *error) {
     size_t count = scene->volume_count;
-    *assets =
-        (mv_assets){.volumes = mv_alloc(count, sizeof(mv_asset), error), .volume_count = count};
+    *assets = (mv_assets){mv_alloc(count, sizeof(mv_asset), error), count, .note = note};
     if (!shelf)
         shelf = assets->own_shelf = mv_shelf_create(0, error);
     assets->loan = shelf ? mv_loan_open(shelf, error) : NULL;

@@ -6,6 +6,7 @@
 #include "volume/shelf.h"
 
 typedef struct {
+    const char *path; /* as the scene names the file; the dataset's may be that of another link */
     const mv_dataset *dataset;
     mv_pick pick;
     mv_mode mode; /* the scene's, or the one that a quick look has chosen */
@@ -27,6 +28,7 @@ typedef struct {
     size_t volume_count;
     mv_vec centre; /* of the sphere around all volumes' boxes, hidden ones too */
     double radius;
+    mv_note_fn *note;
     mv_shelf *own_shelf;
     mv_loan *loan;
 } mv_assets;

@@ -218,8 +218,9 @@ static habits rgb_habits(const mv_look_source *source) {
         .range = {true, source->volume->transfer.is_log ? white / 1000 : 0, .high = white}};
 }
 
-mv_label_source mv_label_source_of(const mv_asset *asset, const mv_grid *grids, size_t count) {
-    return (mv_label_source){asset->dataset, grids, count, asset->pick.channel};
+mv_label_source mv_label_source_of(const mv_asset *asset, const mv_grid *grids, size_t count,
+                                   mv_note_fn *note) {
+    return (mv_label_source){asset->dataset, grids, count, asset->pick.channel, asset->path, note};
 }
 
 static bool resolve_regions(mv_look *look, const mv_look_source *source, mv_error *error) {
@@ -229,8 +230,9 @@ static bool resolve_regions(mv_look *look, const mv_look_source *source, mv_erro
         return mv_fail(error, "transfer: in mode labels it gives only \"distance\"; put \"colors\" "
                               "and \"opacity\" under \"labels\"");
     look->distance = distance_of(transfer, source);
-    return mv_regions_resolve(&look->regions, &source->volume->labels,
-                              mv_label_source_of(asset, asset->grid, asset->grid_count), error) ||
+    return mv_regions_resolve(
+               &look->regions, &source->volume->labels,
+               mv_label_source_of(asset, asset->grid, asset->grid_count, source->note), error) ||
            mv_context(error, "labels");
 }
 

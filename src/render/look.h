@@ -57,6 +57,7 @@ typedef struct {
     const mv_look *first;
     double unit_mm;
     int threads;
+    mv_note_fn *note;
 } mv_look_source;
 
 /* Release the look whether or not these worked. Messages start at a key of the volume or slice. */
@@ -71,6 +72,7 @@ bool mv_look_choose(mv_look *look, const mv_asset *asset, mv_company company, mv
 /* The colour that tells an automatic volume from its company; NULL if it needs none. */
 const double *mv_company_tint(mv_company company);
 
-mv_label_source mv_label_source_of(const mv_asset *asset, const mv_grid *grids, size_t count);
+mv_label_source mv_label_source_of(const mv_asset *asset, const mv_grid *grids, size_t count,
+                                   mv_note_fn *note);
 
 #endif

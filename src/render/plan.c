@@ -50,7 +50,8 @@ static bool resolve_look(void *context, size_t index, int worker, mv_error *erro
     size_t v = volume_of(plan, index);
     mv_look_source source = {&plan->scene->volumes[v], &plan->assets->volumes[v],
                              job->companies[v],        first_look(plan, index),
-                             plan->scene->unit_mm,     look_count(plan) > 8 ? 1 : plan->threads};
+                             plan->scene->unit_mm,     look_count(plan) > 8 ? 1 : plan->threads,
+                             plan->assets->note};
     bool ok = slice_of(plan, index) ? mv_look_resolve_slice(&plan->looks[index],
                                                             slice_of(plan, index), &source, error)
                                     : !(source.volume->is_visible || source.asset->paints) ||

@@ -42,10 +42,12 @@ typedef struct {
     bool is_in_mm;           /* else the file states no unit */
     double slope, intercept; /* true value = slope * stored + intercept */
     mv_payload payload;
-    const char *note;  /* a remark for the user, or NULL; static */
-    bool is_label_map; /* the file says so */
-    bool is_color;     /* it says that its channels are red, green, blue and perhaps alpha */
-    bool has_layers;   /* its channels are layers of one segmentation, to be drawn together */
+    const char *note;      /* a remark for the user, or NULL; static */
+    bool is_label_map;     /* the file says so */
+    bool is_color;         /* it says that its channels are red, green, blue and perhaps alpha */
+    bool has_alpha;        /* it says that the fourth of those is alpha */
+    bool is_premultiplied; /* and that the first three are multiplied by it */
+    bool has_layers;       /* its channels are layers of one segmentation, to be drawn together */
 
     mv_label *segments; /* of a segmentation; their names are owned */
     size_t segment_count;
