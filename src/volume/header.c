@@ -51,6 +51,11 @@ bool mv_header_add_file(mv_header *header, const char *header_path, const char *
     return payload->file_count % FILES_A_TRIAL || try_file(path, error);
 }
 
+void mv_header_mark_color(mv_header *header, size_t components) {
+    header->is_color = components == 3 || components == 4;
+    header->has_alpha = components == 4;
+}
+
 void mv_header_scale_world(mv_header *header, mv_vec factors) {
     mv_affine scaling = mv_scaling(factors);
     header->placement = mv_compose(&scaling, &header->placement);

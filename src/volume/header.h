@@ -59,6 +59,10 @@ bool mv_header_add_axis(mv_header *header, int64_t size, mv_axis_role role, mv_e
 bool mv_header_add_file(mv_header *header, const char *header_path, const char *name,
                         mv_error *error);
 
+/* For readers: says that three components are red, green and blue, and four those and alpha. Any
+ * other number is no colour. */
+void mv_header_mark_color(mv_header *header, size_t components);
+
 /* For readers: multiplies each world coordinate, as from LPS to RAS or into millimetres. */
 void mv_header_scale_world(mv_header *header, mv_vec factors);
 

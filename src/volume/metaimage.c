@@ -125,8 +125,8 @@ static bool read_storage(const mv_field *fields, mv_header *header, mv_error *er
         !mv_field_integer(&fields[HEADER_SIZE], -1, MV_LARGEST_SKIP, &skip, error))
         return false;
     header->type = (mv_type)type;
-    size_t channels = mv_header_count(header, MV_AXIS_CHANNEL);
-    header->is_color = type == MV_UINT8 && (channels == 3 || channels == 4);
+    if (type == MV_UINT8)
+        mv_header_mark_color(header, mv_header_count(header, MV_AXIS_CHANNEL));
     header->big_endian = big_endian;
     header->payload.encoding = !is_binary ? MV_ASCII : is_compressed ? MV_DEFLATE : MV_PLAIN;
     header->payload.start = skip > 0 ? (size_t)skip : 0;

@@ -86,6 +86,18 @@ static nifti_2_header fields_of(const mv_probe *file, size_t size, bool is_swapp
     return size == NIFTI1_BYTES ? widen(&stored.one) : stored.two;
 }
 
+/* The components belong on the fifth axis, but some programs put them on the fourth. */
+static void read_color_intent(int intent, mv_header *header) {
+    if (intent != NIFTI_INTENT_RGB_VECTOR && intent != NIFTI_INTENT_RGBA_VECTOR)
+        return;
+    size_t components = intent == NIFTI_INTENT_RGB_VECTOR ? 3 : 4;
+    if (mv_header_count(header, MV_AXIS_CHANNEL) == 1 &&
+        mv_header_count(header, MV_AXIS_TIME) == components)
+        header->axes[4].role = MV_AXIS_CHANNEL;
+    if (mv_header_count(header, MV_AXIS_CHANNEL) == components)
+        mv_header_mark_color(header, components);
+}
+
 static bool read_axes(const nifti_2_header *fields, mv_header *header, mv_error *error) {
     if (fields->intent_code >= FIRST_CIFTI_INTENT && fields->intent_code <= LAST_CIFTI_INTENT)
         return mv_fail(error, "this is a CIFTI matrix, not a volume; take its volume out with: "
@@ -99,7 +111,7 @@ static bool read_axes(const nifti_2_header *fields, mv_header *header, mv_error 
     if (fields->dim[0] < 1 || fields->dim[0] > 7)
         return mv_fail(error, "dim[0] is %" PRId64 "; it must be 1 to 7", fields->dim[0]);
     header->type = datatypes[row].type;
-    header->is_color = datatypes[row].components > 1;
+    mv_header_mark_color(header, (size_t)datatypes[row].components);
     header->is_label_map = fields->magic[0] == 'n' && fields->intent_code == NIFTI_INTENT_LABEL;
     if (datatypes[row].components == 1 && isfinite(fields->scl_slope) && fields->scl_slope != 0) {
         header->slope = fields->scl_slope;
@@ -112,6 +124,8 @@ static bool read_axes(const nifti_2_header *fields, mv_header *header, mv_error 
                                 : d == 4 ? MV_AXIS_TIME
                                          : MV_AXIS_CHANNEL,
                                 error);
+    if (ok && fields->magic[0] == 'n')
+        read_color_intent(fields->intent_code, header);
     return ok;
 }
 

@@ -109,7 +109,7 @@ bool mv_nrrd_read_segments(const mv_segmentation *pairs, const char *path, mv_he
         return mv_fail(error, "this segmentation has more than the limit of %d layers",
                        MOST_SEGMENTS);
     header->is_label_map = true;
-    header->is_color = false;
+    header->is_color = header->has_alpha = false;
     header->has_layers = mv_header_count(header, MV_AXIS_CHANNEL) > 1;
     header->segments = mv_alloc(pairs->count, sizeof *header->segments, error);
     bool ok = header->segments != NULL;

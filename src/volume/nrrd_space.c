@@ -170,7 +170,8 @@ bool mv_nrrd_read_space(const mv_field fields[NRRD_FIELD_COUNT], const long *siz
             role = MV_AXIS_CHANNEL;
         if (!mv_header_add_axis(header, sizes[a], role, error))
             return mv_field_context(&fields[NRRD_SIZES], error);
-        header->is_color |= is_color_axis(facts.kinds[a], sizes[a]);
+        if (is_color_axis(facts.kinds[a], sizes[a]))
+            mv_header_mark_color(header, (size_t)sizes[a]);
         if (role != MV_AXIS_SPACE)
             continue;
         if (facts.has_directions)

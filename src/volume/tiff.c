@@ -18,17 +18,24 @@ static bool recognises(const mv_probe *file) {
     return false;
 }
 
+static void read_color(const mv_tiff_file *file, mv_header *header) {
+    uint16_t photometric = PHOTOMETRIC_MINISBLACK, extra_count = 0, *extras = NULL;
+    TIFFGetField(file->tiff, TIFFTAG_PHOTOMETRIC, &photometric);
+    TIFFGetField(file->tiff, TIFFTAG_EXTRASAMPLES, &extra_count, &extras);
+    /* libtiff decodes the YCbCr of a JPEG page to RGB. */
+    if (photometric == PHOTOMETRIC_RGB || photometric == PHOTOMETRIC_YCBCR)
+        mv_header_mark_color(header, file->shape.samples);
+    header->has_alpha &= extra_count && extras && extras[0] != EXTRASAMPLE_UNSPECIFIED;
+    header->is_premultiplied = header->has_alpha && extras[0] == EXTRASAMPLE_ASSOCALPHA;
+}
+
 /* The header takes the list of pages over. */
 static bool describe(mv_tiff_file *file, mv_header *header, mv_error *error) {
     header->payload.pages = file->pages;
     header->payload.page_count = file->page_count;
     file->pages = NULL;
     const mv_tiff_shape *shape = &file->shape;
-    uint16_t photometric = PHOTOMETRIC_MINISBLACK;
-    TIFFGetField(file->tiff, TIFFTAG_PHOTOMETRIC, &photometric);
-    /* libtiff decodes the YCbCr of a JPEG page to RGB. */
-    header->is_color = (photometric == PHOTOMETRIC_RGB || photometric == PHOTOMETRIC_YCBCR) &&
-                       (shape->samples == 3 || shape->samples == 4);
+    read_color(file, header);
     return mv_tiff_type(shape, &header->type, error) &&
            mv_header_add_axis(header, shape->is_planar ? 1 : shape->samples, MV_AXIS_CHANNEL,
                               error) &&
