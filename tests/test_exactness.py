@@ -83,7 +83,7 @@ def hazy_scene(studio, zoom):
 
 
 @pytest.mark.parametrize("zoom", [1, 2, 6])
-def test_lumps_and_shared_loads_change_no_pixel(studio, zoom):
+def test_a_haze_has_the_same_pixels_on_every_instruction_set_and_back_end(studio, zoom):
     scene = hazy_scene(studio, zoom)
     plain = studio.draw(scene, "--backend=cpu", "--no-skip", env={"MVRENDER_ISA": "generic"})
     assert (studio.draw(scene, "--exact") == plain).all()
