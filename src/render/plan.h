@@ -5,7 +5,7 @@
 #include "render/clearance.h"
 
 /* Rises whenever the exact pixels of any scene change. */
-enum { MV_PIXEL_REVISION = 3 };
+enum { MV_PIXEL_REVISION = 4 };
 
 /* The pools end in this much padding, so that the CPU may load whole vectors. */
 enum { MV_POOL_PADDING = 32 };
