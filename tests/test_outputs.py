@@ -58,6 +58,7 @@ def the_message(result):
 
 @pytest.mark.parametrize("line", TO_FILES)
 def test_a_file_that_does_not_fit_leaves_all_as_it_was(folder, line):
+    (folder / "whole").unlink(missing_ok=True)
     mvrender(*line.replace("OUT", "whole").split(), cwd=folder)
     before = contents(folder)
     size = len(before[folder / "whole"])
@@ -65,7 +66,7 @@ def test_a_file_that_does_not_fit_leaves_all_as_it_was(folder, line):
         mvrender(*line.replace("OUT", "/dev/full").split(), cwd=folder)
     )
     # The lengths of times vary, so the most room is some way short of the whole.
-    for name, room in (("old.png", 0), ("old.png", size - 60), ("fresh", size // 2)):
+    for name, room in (("whole", 0), ("whole", size - 60), ("fresh", size // 2)):
         arguments = line.replace("OUT", name).split()
         result = mvrender(*arguments, cwd=folder, preexec_fn=with_room_for(room))
         assert f"cannot write {name}: File too large" in the_message(result)

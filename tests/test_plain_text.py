@@ -58,9 +58,11 @@ def test_they_come_back_whole_from_json_and_in_file_names(cpu):
 
 
 def test_an_input_named_like_standard_output_is_still_written_to_a_file(cpu):
-    result = mvrender(scene_named(cpu, "-"), "--backend=cpu", "-o", "{name}", cwd=cpu.folder)
+    folder = cpu.folder / "pictures"
+    folder.mkdir()
+    result = mvrender(scene_named(cpu, "-"), "--backend=cpu", "-o", "{name}", cwd=folder)
     assert (result.returncode, result.stdout) == (0, b"")
-    assert (cpu.folder / "-").read_bytes().startswith(b"\x89PNG")
+    assert (folder / "-").read_bytes().startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ static bool store(const char *path, const char *key, const mv_code *code, mv_err
         return true;
     uint32_t checksum = libdeflate_crc32(0, code->bytes, code->size);
     mv_output output;
-    bool ok = mv_output_open(&output, path, error) &&
+    bool ok = mv_output_open(&output, path, NULL, error) &&
               mv_output_write(&output, &checksum, sizeof checksum, error) &&
               mv_output_write(&output, key, strlen(key) + 1, error) &&
               mv_output_write(&output, code->bytes, code->size, error) &&

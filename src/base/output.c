@@ -3,14 +3,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/input.h"
 #include "base/memory.h"
 #include "base/root.h"
 #include "base/text.h"
@@ -125,17 +126,102 @@ static bool open_file(mv_output *output, const struct stat *existing, mv_error *
     return true;
 }
 
+/* The descriptor that the path stands for, or -1. */
+static int descriptor_of(const char *path) {
+    static const char *const folders[] = {"/dev/fd/", DESCRIPTORS "/"};
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    for (size_t i = 0; i < MV_COUNT(folders); i++) {
+        size_t length = strlen(folders[i]);
+        if (strncmp(path, folders[i], length) != 0)
+            continue;
+        char *end;
+        long number = strtol(path + length, &end, 10);
+        return end > path + length && !*end && number >= 0 && number <= INT_MAX ? (int)number : -1;
+    }
+    return -1;
+}
+
+bool mv_output_status(const char *path, struct stat *status) {
+    int descriptor = descriptor_of(path);
+    return (descriptor < 0 ? stat(path, status) : fstat(descriptor, status)) == 0;
+}
+
 bool mv_output_is_stream(const char *path) {
     struct stat status;
-    return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+    return descriptor_of(path) >= 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
 const char *mv_output_name(const char *path) {
     return strcmp(path, "-") == 0 ? "standard output" : path;
 }
 
-bool mv_output_open(mv_output *output, const char *path, mv_error *error) {
+static bool holds_other(const char *path, const mv_output_kind *kind) {
+    uint8_t start[MV_TELLING_BYTES];
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return errno != ENOENT;
+    ssize_t size = read(descriptor, start, sizeof start);
+    close(descriptor);
+    return size < 0 || (size > 0 && !mv_kind_has_content(kind, (mv_bytes){start, (size_t)size}));
+}
+
+bool mv_output_holds_other(const char *path, const mv_output_kind *kind) {
+    struct stat status;
+    return stat(path, &status) == 0 && !mv_output_is_stream(path) && holds_other(path, kind);
+}
+
+/* A rename asks only the folder for permission, and the superuser is never refused. */
+static bool is_protected(const char *path, const struct stat *file) {
+    return !(file->st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) ||
+           (access(path, W_OK) != 0 && errno == EACCES);
+}
+
+static bool check_existing(const char *path, const struct stat *file, const mv_output_kind *kind,
+                           mv_error *error) {
+    if (S_ISBLK(file->st_mode))
+        return mv_fail(error, "it is a disk; name a file");
+    if (!S_ISREG(file->st_mode))
+        return true;
+    if (file->st_size && mv_is_input(file))
+        return mv_fail(error, "it is an input of this command; name another file");
+    if (descriptor_of(path) >= 0)
+        return true;
+    if (is_protected(path, file))
+        return mv_fail(error, "it is write-protected; name another file, or allow writing to it");
+    char real[PATH_MAX]; /* what a link leads to is what would be lost */
+    if (!realpath(path, real))
+        return mv_fail_errno(error, errno, "cannot follow its path");
+    return mv_kind_has_name(kind, real) || !holds_other(path, kind) ||
+           mv_fail(error, "a file that is not %s is there; name another file, or remove that one",
+                   kind->name);
+}
+
+bool mv_output_check(const char *path, const mv_output_kind *kind, mv_error *error) {
+    struct stat status;
+    bool ok =
+        (strcmp(path, "-") == 0 || mv_root_lets_write(path, error)) &&
+        (!kind || !mv_output_status(path, &status) || check_existing(path, &status, kind, error));
+    return ok || mv_context(error, "cannot write %s", mv_output_name(path));
+}
+
+/* Opening a descriptor's path again would empty the file that it appends to. */
+static bool open_stream(mv_output *output, const char *path, mv_error *error) {
+    int given = descriptor_of(path), copy = given < 0 ? -1 : fcntl(given, F_DUPFD_CLOEXEC, 0);
+    output->stream = given < 0 ? fopen(path, "wbe") : copy < 0 ? NULL : fdopen(copy, "wb");
+    bool ok = output->stream || fail_to_write(output, error);
+    if (!ok && copy >= 0)
+        close(copy);
+    return ok;
+}
+
+bool mv_output_open(mv_output *output, const char *path, const mv_output_kind *kind,
+                    mv_error *error) {
     *output = (mv_output){.name = mv_output_name(path)};
+    if (!mv_output_check(path, kind, error))
+        return false;
     if (strcmp(path, "-") == 0) {
         output->stream = stdout;
         output->is_borrowed = true;
@@ -143,12 +229,8 @@ bool mv_output_open(mv_output *output, const char *path, mv_error *error) {
     }
     if (!*path || mv_ends_with(path, "/"))
         return mv_fail(error, "cannot write '%s': it needs a file name", path);
-    if (!mv_root_lets_write(path, error))
-        return mv_context(error, "cannot write %s", path);
-    if (mv_output_is_stream(path)) {
-        output->stream = fopen(path, "wbe");
-        return output->stream || fail_to_write(output, error);
-    }
+    if (mv_output_is_stream(path))
+        return open_stream(output, path, error);
     struct stat status;
     if (open_file(output, stat(path, &status) == 0 ? &status : NULL, error))
         return true;
@@ -196,7 +278,7 @@ void mv_output_discard(mv_output *output) {
 
 bool mv_flush_standard_output(mv_error *error) {
     mv_output output;
-    return mv_output_open(&output, "-", error) && mv_output_commit(&output, error);
+    return mv_output_open(&output, "-", NULL, error) && mv_output_commit(&output, error);
 }
 
 void mv_hold_standard_descriptors(void) {
@@ -205,9 +287,10 @@ void mv_hold_standard_descriptors(void) {
             open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
-bool mv_write_file(const char *path, const void *bytes, size_t size, mv_error *error) {
+bool mv_write_file(const char *path, const mv_output_kind *kind, const void *bytes, size_t size,
+                   mv_error *error) {
     mv_output output;
-    if (!mv_output_open(&output, path, error))
+    if (!mv_output_open(&output, path, kind, error))
         return false;
     if (mv_output_write(&output, bytes, size, error))
         return mv_output_commit(&output, error);

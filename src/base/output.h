@@ -1,12 +1,13 @@
-/* Output files that appear whole or not at all. A file has no name until it is complete; where the
- * file system cannot do that, a temporary one. Standard output ("-"), pipes and devices are written
- * directly. */
+/* Output files that appear whole or not at all, and destroy no data. A file has no name until it is
+ * complete; where the file system cannot do that, a temporary one. Standard output ("-"), other
+ * open descriptors (/dev/fd/3), pipes and devices are written directly. */
 #ifndef MV_BASE_OUTPUT_H
 #define MV_BASE_OUTPUT_H
 
 #include <stdio.h>
+#include <sys/stat.h>
 
-#include "base/error.h"
+#include "base/output_kind.h"
 
 typedef struct {
     FILE *stream;
@@ -19,18 +20,31 @@ typedef struct {
 /* What messages call the path. */
 const char *mv_output_name(const char *path);
 
-/* Creates missing folders on the way. End with mv_output_discard, or with mv_output_commit, which
- * also answers for what was printed straight to the stream. */
-bool mv_output_open(mv_output *output, const char *path, mv_error *error);
+/* As stat, for what the path leads to as an output. False if nothing is there. */
+bool mv_output_status(const char *path, struct stat *status);
+
+/* Refuses a path that the root forbids, or that leads to an input (base/input.h), a write-protected
+ * file, a disk, or a file that has neither the name nor the content of this kind. For a path that
+ * no user named, `kind` is NULL, and only the root counts. */
+bool mv_output_check(const char *path, const mv_output_kind *kind, mv_error *error);
+
+/* Whether writing would replace a file whose content is not of this kind, whatever its name. */
+bool mv_output_holds_other(const char *path, const mv_output_kind *kind);
+
+/* Makes that check, and creates missing folders on the way. End with mv_output_discard, or with
+ * mv_output_commit, which also answers for what was printed straight to the stream. */
+bool mv_output_open(mv_output *output, const char *path, const mv_output_kind *kind,
+                    mv_error *error);
 bool mv_output_write(mv_output *output, const void *bytes, size_t size, mv_error *error);
 bool mv_output_commit(mv_output *output, mv_error *error);
 void mv_output_discard(mv_output *output);
 
-/* Whether the path takes one output after another: standard output, a pipe or a device. */
+/* Whether the path takes one output after another: an open descriptor, a pipe or a device. */
 bool mv_output_is_stream(const char *path);
 
 /* Opens, writes and commits. */
-bool mv_write_file(const char *path, const void *bytes, size_t size, mv_error *error);
+bool mv_write_file(const char *path, const mv_output_kind *kind, const void *bytes, size_t size,
+                   mv_error *error);
 
 /* Fails if anything that was printed there has been lost. */
 bool mv_flush_standard_output(mv_error *error);

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
-
 /* realpath for a file whose folders may not be there yet. */
 static void resolve(const char *path, char real[PATH_MAX]) {
     if (!realpath(*path == '/' ? "/" : ".", real))
@@ -24,47 +22,48 @@ static void resolve(const char *path, char real[PATH_MAX]) {
     }
 }
 
-/* FNV-1a. Among a million names, two share a hash once in 30 million runs. */
-static uint64_t hash_of(const char *text) {
-    uint64_t hash = 0xcbf29ce484222325;
-    for (; *text; text++)
-        hash = (hash ^ (uint8_t)*text) * 0x100000001b3;
-    return hash ? hash : 1;
+mv_destination mv_destination_of(const char *path) {
+    mv_destination it = {0};
+    struct stat status;
+    if (mv_output_status(path, &status) && S_ISREG(status.st_mode))
+        it.file = mv_hash_file(&status);
+    if (!mv_output_is_stream(path)) {
+        char real[PATH_MAX];
+        resolve(path, real);
+        it.path = mv_hash_text(real);
+    }
+    return it;
 }
 
-static uint64_t *place_of(const mv_claims *claims, uint64_t hash) {
-    size_t at = (hash ^ hash >> 32) % claims->capacity;
-    while (claims->hashes[at] && claims->hashes[at] != hash)
-        at = (at + 1) % claims->capacity;
-    return &claims->hashes[at];
+bool mv_claim(mv_hashes *claims, mv_destination wanted, bool *is_new, mv_error *error) {
+    *is_new = !mv_hashes_hold(claims, wanted.path) &&
+              !(wanted.file && mv_hashes_hold(claims, wanted.file));
+    return mv_hashes_add(claims, wanted.path, error) &&
+           (!wanted.file || mv_hashes_add(claims, wanted.file, error));
 }
 
-static bool grow(mv_claims *claims, mv_error *error) {
-    mv_claims grown = {.count = claims->count, .capacity = 2 * claims->capacity + 63};
-    grown.hashes = mv_alloc(grown.capacity, sizeof *grown.hashes, error);
-    if (!grown.hashes)
-        return false;
-    for (size_t i = 0; i < claims->capacity; i++)
-        if (claims->hashes[i])
-            *place_of(&grown, claims->hashes[i]) = claims->hashes[i];
-    free(claims->hashes);
-    *claims = grown;
+/* Two streams follow one another, even into one file. */
+static bool collide(mv_destination a, mv_destination b) {
+    return (a.path || b.path) && (a.path == b.path || (a.file && a.file == b.file));
+}
+
+const mv_side_output *mv_side_output_at(const mv_side_outputs *sides, mv_destination destination) {
+    for (size_t i = 0; i < MV_MOST_SIDE_OUTPUTS; i++)
+        if (collide(sides->all[i].destination, destination))
+            return &sides->all[i];
+    return NULL;
+}
+
+bool mv_side_outputs_claim(mv_side_outputs *sides, mv_error *error) {
+    for (mv_side_output *it = sides->all; it < sides->all + MV_MOST_SIDE_OUTPUTS; it++) {
+        if (!it->path)
+            continue;
+        mv_destination wanted = mv_destination_of(it->path);
+        const mv_side_output *other = mv_side_output_at(sides, wanted);
+        if (other)
+            return mv_fail(error, "%s and %s would both be written to %s; give each its own file",
+                           other->option, it->option, wanted.path ? it->path : other->path);
+        it->destination = wanted;
+    }
     return true;
-}
-
-bool mv_claim(mv_claims *claims, const char *path, bool *is_new, mv_error *error) {
-    if (4 * claims->count >= 3 * claims->capacity && !grow(claims, error))
-        return false;
-    char real[PATH_MAX];
-    resolve(path, real);
-    uint64_t hash = hash_of(real), *place = place_of(claims, hash);
-    *is_new = !*place;
-    claims->count += *is_new;
-    *place = hash;
-    return true;
-}
-
-void mv_claims_release(mv_claims *claims) {
-    free(claims->hashes);
-    *claims = (mv_claims){0};
 }

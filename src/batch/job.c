@@ -62,8 +62,8 @@ void mv_job_release(mv_job *job) {
 }
 
 /* Writes `text`, if there is one, and releases it. */
-static bool write_text(char *text, const char *path, mv_error *error) {
-    bool ok = text && mv_write_file(path, text, strlen(text), error);
+static bool write_text(char *text, const char *path, const mv_output_kind *kind, mv_error *error) {
+    bool ok = text && mv_write_file(path, kind, text, strlen(text), error);
     free(text);
     return ok;
 }
@@ -71,12 +71,12 @@ static bool write_text(char *text, const char *path, mv_error *error) {
 bool mv_job_emit_kernel(mv_job *job, const char *path, mv_error *error) {
     const mv_backend_options *options = &job->series->options->options;
     char *text = mv_cuda_emit(&loaded(job)->plan, options, mv_ends_with(path, ".ptx"), error);
-    return write_text(text, path, error);
+    return write_text(text, path, &mv_kernel_output, error);
 }
 
 bool mv_job_print_scene(mv_job *job, mv_error *error) {
     mv_production *work = loaded(job);
     if (!mv_scene_resolve(&work->scene, &work->plan, &work->fit, error))
         return mv_series_blame(job->series, job->frame, error);
-    return write_text(mv_scene_write(&work->scene, error), "-", error);
+    return write_text(mv_scene_write(&work->scene, error), "-", NULL, error);
 }

@@ -157,18 +157,18 @@ static void put_html(FILE *to, const mv_test_report *report) {
 }
 
 static bool write_report(const mv_test_report *report, void put(FILE *, const mv_test_report *),
-                         const char *path, mv_error *error) {
+                         const char *path, const mv_output_kind *kind, mv_error *error) {
     mv_output output;
-    if (!mv_output_open(&output, path, error))
+    if (!mv_output_open(&output, path, kind, error))
         return false;
     put(output.stream, report);
     return mv_output_commit(&output, error);
 }
 
 bool mv_report_write_junit(const mv_test_report *report, const char *path, mv_error *error) {
-    return write_report(report, put_junit, path, error);
+    return write_report(report, put_junit, path, &mv_junit_output, error);
 }
 
 bool mv_report_write_html(const mv_test_report *report, const char *path, mv_error *error) {
-    return write_report(report, put_html, path, error);
+    return write_report(report, put_html, path, &mv_html_output, error);
 }

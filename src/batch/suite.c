@@ -179,7 +179,8 @@ bool mv_suite_run(mv_suite *suite, mv_error *error) {
     if (suite->options->turntable)
         arguments.output = arguments.frames_output;
     mv_agenda agenda = {mv_source_from_arguments(&arguments, error), suite->options,
-                        .shard = suite->shard};
+                        .shard = suite->shard, .sides = suite->reports,
+                        .use = suite->updates ? MV_OUTPUTS_UPDATED : MV_OUTPUTS_COMPARED};
     suite->report.title = suite->folder;
     bool ok = agenda.source && mv_agenda_survey(&agenda, error) &&
               mv_pipeline_run(&agenda, &(mv_audience){finish, inspect, suite}, error);

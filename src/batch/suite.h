@@ -13,6 +13,7 @@ typedef struct {
     mv_shard shard;
     mv_tolerance tolerance;
     bool updates;
+    mv_side_outputs reports;                     /* the caller writes them afterwards */
     bool keeps_pictures;                         /* of those that differ, for the page */
     void (*announce)(const mv_test_case *ended); /* in order, one at a time */
 

@@ -91,9 +91,9 @@ char *mv_template_expand(const char *pattern, const mv_template_values *values, 
 }
 
 bool mv_template_check(const char *pattern, mv_error *error) {
-    /* Most likely the arguments are swapped, and an input is about to be lost. */
-    static const char *const inputs[] = {".json", ".jsonl", ".nrrd", ".nhdr", ".nii", ".gz",
-                                         ".raw",  ".mha",   ".mhd",  ".tif",  ".tiff"};
+    /* Most likely the arguments are swapped, since no picture has such a name. */
+    static const char *const inputs[] = {".json", ".jsonl", ".nrrd", ".nhdr", ".nii",
+                                         ".gz",   ".raw",   ".mha",  ".mhd"};
     for (size_t i = 0; i < MV_COUNT(inputs); i++)
         if (mv_ends_with(pattern, inputs[i]))
             return mv_fail(error, "%s: the output is a PNG, so its name cannot end in %s", pattern,

@@ -39,6 +39,8 @@ static bool write_difference(const mv_options *options, const mv_picture picture
     bool ok = mv_difference_picture(&pictures[0], &pictures[1], found, &it, error) &&
               mv_png_write(options->diff, &it.format, it.rows, options->job.options.threads, error);
     mv_picture_release(&it);
+    if (ok)
+        mv_remark_on_ending(options->diff, mv_say);
     return ok;
 }
 

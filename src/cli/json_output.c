@@ -36,7 +36,8 @@ static bool write_text(const char *path, char *text, cJSON *root, mv_error *erro
     mend_text(text);
     size_t length = strlen(text);
     text[length] = '\n';
-    bool ok = mv_write_file(path, text, length + 1, error);
+    bool ok = mv_write_file(path, strcmp(path, "-") == 0 ? NULL : &mv_stats_output, text,
+                            length + 1, error);
     free(text);
     return ok;
 }

@@ -16,8 +16,8 @@ bool mv_json_add_text(cJSON *object, const char *key, const char *text);
 bool mv_json_add_numbers(cJSON *object, const mv_json_number_field *fields, size_t count);
 bool mv_json_add_list(cJSON *object, const char *key, const double *numbers, int count);
 
-/* Writes the tree to `path` ("-" is standard output), and deletes it. `is_whole` says that no
- * allocation failed while it was built. */
+/* Writes the tree to the file of --stats, or to "-" for standard output, and deletes it. `is_whole`
+ * says that no allocation failed while it was built. */
 bool mv_write_json(const char *path, cJSON *root, bool is_whole, mv_error *error);
 
 /* The same, as one line on standard output. */

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/input.h"
 #include "base/machine.h"
 #include "base/output.h"
 #include "cli/commands.h"
@@ -28,6 +29,13 @@ static bool create_shelf(mv_options *options, mv_error *error) {
     return options->job.shelf != NULL;
 }
 
+static bool expect_arguments(const mv_options *options, mv_error *error) {
+    for (int i = 0; i < options->argument_count; i++)
+        if (!mv_input_expect(options->arguments[i], error))
+            return false;
+    return true;
+}
+
 static bool run(mv_options *options, mv_error *error) {
     if (options->wants_help) {
         mv_print_help(stdout);
@@ -45,10 +53,11 @@ static bool run(mv_options *options, mv_error *error) {
             options->arguments++;
             options->argument_count--;
             return mv_options_suit(options, commands[i].kind, error) &&
-                   commands[i].run(options, error);
+                   expect_arguments(options, error) && commands[i].run(options, error);
         }
     }
-    return mv_options_suit(options, MV_FOR_PICTURES, error) && mv_command_render(options, error);
+    return mv_options_suit(options, MV_FOR_PICTURES, error) && expect_arguments(options, error) &&
+           mv_command_render(options, error);
 }
 
 int main(int argc, char **argv) {

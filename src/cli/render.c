@@ -14,6 +14,7 @@ typedef struct {
     mv_options *options;
     mv_progress progress;
     mv_stats stats;
+    bool has_remarked_on_ending;
     char last_failure[MV_MESSAGE_BYTES];
 } run;
 
@@ -30,6 +31,8 @@ static bool finish(void *context, const mv_job *job) {
     run *it = context;
     if (job->status == MV_JOB_FAILED)
         report(it, &job->error);
+    if (job->status == MV_JOB_DONE && !job->is_to_stream && !it->has_remarked_on_ending)
+        it->has_remarked_on_ending = mv_remark_on_ending(job->output, mv_say);
     mv_progress_add(&it->progress, job);
     mv_error error;
     bool ok = (!it->options->stats || mv_stats_add(&it->stats, job, &error)) &&
@@ -105,11 +108,21 @@ static bool check_outputs(const mv_options *options, mv_error *error) {
     return !options->output || mv_template_check(options->output, error);
 }
 
+static mv_side_outputs side_outputs(const mv_options *options) {
+    if (only_describes(options))
+        return (mv_side_outputs){
+            {{"--emit-kernel", options->emit_kernel, .kind = &mv_kernel_output},
+             {"--print-scene", .path = options->prints_scene ? "-" : NULL}}};
+    return (mv_side_outputs){{{"--stats", options->stats, .kind = &mv_stats_output},
+                              {"--json", .path = options->wants_json ? "-" : NULL}}};
+}
+
 /* Takes the source over; NULL is one that failed. */
 static bool run_source(mv_options *options, mv_source *source, double start_ms, mv_error *error) {
     mv_agenda agenda = {source, &options->job, options->shard, options->skips_existing,
                         .output_user = output_user(options)};
-    agenda.is_nameless = only_describes(options);
+    agenda.use = only_describes(options) ? MV_OUTPUTS_UNUSED : MV_OUTPUTS_WRITTEN;
+    agenda.sides = side_outputs(options);
     bool ok = source && mv_agenda_survey(&agenda, error) &&
               (only_describes(options) ? describe_first(options, &agenda, error)
                                        : mv_choose_devices(&options->job, error) &&

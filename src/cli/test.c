@@ -31,6 +31,8 @@ bool mv_command_test(mv_options *options, mv_error *error) {
                       .tolerance = options->tolerance,
                       .updates = options->updates,
                       .keeps_pictures = options->html != NULL,
+                      .reports = {{{"--junit", options->junit, .kind = &mv_junit_output},
+                                   {"--html", options->html, .kind = &mv_html_output}}},
                       .announce = options->is_quiet ? announce_failure : announce};
     bool ok = mv_choose_devices(&options->job, error) && mv_suite_run(&suite, error);
     if (ok && (suite.exit_code || !options->is_quiet))

@@ -143,7 +143,7 @@ mv_png *mv_png_open(const char *path, const mv_png_format *format, int threads, 
     mv_png *png = create(format, threads, error);
     if (!png)
         mv_error_prefix(error, "cannot write %s", mv_output_name(path));
-    else if (mv_output_open(&png->output, path, error) && write_header(png, format))
+    else if (mv_output_open(&png->output, path, &mv_png_output, error) && write_header(png, format))
         return png;
     mv_png_discard(png);
     return NULL;

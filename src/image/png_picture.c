@@ -121,7 +121,7 @@ static bool read_file(mv_picture *picture, FILE *file, mv_error *error) {
 
 bool mv_picture_read(mv_picture *picture, const char *path, mv_error *error) {
     *picture = (mv_picture){0};
-    FILE *file = mv_input_stream(path, error);
+    FILE *file = mv_input_replaceable(path, error);
     bool ok = file && read_file(picture, file, error);
     mv_input_close(file);
     return ok || mv_context(error, "%s", strcmp(path, "-") == 0 ? "standard input" : path);

@@ -116,7 +116,7 @@ static bool put(cJSON *parent, const char *path, step at, cJSON *value, mv_error
     return fail_memory(error);
 }
 
-static bool names_file(const cJSON *item) {
+bool mv_names_file(const cJSON *item) {
     if (!cJSON_IsString(item) || !*item->valuestring || !item->string)
         return false;
     const char *dot = strrchr(item->string, '.'), *key = dot ? dot + 1 : item->string;
@@ -133,7 +133,7 @@ static cJSON *open_up(const cJSON *old, const char *rest) {
     bool is_short =
         old && old->string && cJSON_IsString(old) && strcmp(old->string, "transfer") == 0;
     if (!is_short ||
-        cJSON_AddStringToObject(object, names_file(old) ? "file" : "preset", old->valuestring))
+        cJSON_AddStringToObject(object, mv_names_file(old) ? "file" : "preset", old->valuestring))
         return object;
     cJSON_Delete(object);
     return NULL;
@@ -172,7 +172,7 @@ bool mv_override(cJSON *tree, const char *path, cJSON *value, mv_error *error) {
 
 // NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
 bool mv_rename_files(cJSON *tree, mv_rename_fn *rename, const void *context, mv_error *error) {
-    if (names_file(tree)) {
+    if (mv_names_file(tree)) {
         char *name = rename(tree->valuestring, context, error);
         if (!name)
             return false;

@@ -28,6 +28,9 @@ bool mv_check_path_count(const cJSON *paths, mv_error *error);
 /* One change. It takes `value` over, even if it fails; NULL is an allocation that failed. */
 bool mv_override(cJSON *tree, const char *path, cJSON *value, mv_error *error);
 
+/* Whether this item of a scene is a file's name. */
+bool mv_names_file(const cJSON *item);
+
 /* Replaces each name of a file in the tree by what `rename` makes of it, which is for free(). */
 typedef char *mv_rename_fn(const char *file, const void *context, mv_error *error);
 bool mv_rename_files(cJSON *tree, mv_rename_fn *rename, const void *context, mv_error *error);

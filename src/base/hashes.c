@@ -1,0 +1,63 @@
+#include "base/hashes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+/* FNV-1a. */
+static uint64_t hash_of(const void *bytes, size_t size) {
+    uint64_t hash = 0xcbf29ce484222325;
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
+    return hash ? hash : 1;
+}
+
+uint64_t mv_hash_text(const char *text) {
+    return hash_of(text, strlen(text));
+}
+
+uint64_t mv_hash_file(const struct stat *file) {
+    const uint64_t facts[] = {file->st_dev, file->st_ino, (uint64_t)file->st_size,
+                              (uint64_t)file->st_mtim.tv_sec, (uint64_t)file->st_mtim.tv_nsec};
+    return hash_of(facts, sizeof facts);
+}
+
+static uint64_t *slot_of(const mv_hashes *set, uint64_t hash) {
+    size_t at = (hash ^ hash >> 32) % set->capacity;
+    while (set->slots[at] && set->slots[at] != hash)
+        at = (at + 1) % set->capacity;
+    return &set->slots[at];
+}
+
+static bool grow(mv_hashes *set, mv_error *error) {
+    mv_hashes grown = {.count = set->count, .capacity = 2 * set->capacity + 511};
+    grown.slots = mv_alloc(grown.capacity, sizeof *grown.slots, error);
+    if (!grown.slots)
+        return false;
+    for (size_t i = 0; i < set->capacity; i++)
+        if (set->slots[i])
+            *slot_of(&grown, set->slots[i]) = set->slots[i];
+    free(set->slots);
+    *set = grown;
+    return true;
+}
+
+bool mv_hashes_hold(const mv_hashes *set, uint64_t hash) {
+    return set->count && *slot_of(set, hash);
+}
+
+bool mv_hashes_add(mv_hashes *set, uint64_t hash, mv_error *error) {
+    if (mv_hashes_hold(set, hash))
+        return true;
+    if (4 * set->count >= 3 * set->capacity && !grow(set, error))
+        return false;
+    *slot_of(set, hash) = hash;
+    set->count++;
+    return true;
+}
+
+void mv_hashes_release(mv_hashes *set) {
+    free(set->slots);
+    *set = (mv_hashes){0};
+}

@@ -1,0 +1,27 @@
+/* Sets of paths and files, of which only a hash is kept. Among a million members, two share a hash
+ * once in 30 million runs. */
+#ifndef MV_BASE_HASHES_H
+#define MV_BASE_HASHES_H
+
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+
+/* No hash is 0. */
+uint64_t mv_hash_text(const char *text);
+
+/* The same for every name of one file. A new file that gets a deleted one's inode differs. */
+uint64_t mv_hash_file(const struct stat *file);
+
+/* Start from zeros. */
+typedef struct {
+    uint64_t *slots; /* 0: free */
+    size_t count, capacity;
+} mv_hashes;
+
+bool mv_hashes_hold(const mv_hashes *set, uint64_t hash);
+bool mv_hashes_add(mv_hashes *set, uint64_t hash, mv_error *error);
+void mv_hashes_release(mv_hashes *set);
+
+#endif

@@ -1,0 +1,27 @@
+/* The kinds of file that commands write, and how an existing file of each is recognised. */
+#ifndef MV_BASE_OUTPUT_KIND_H
+#define MV_BASE_OUTPUT_KIND_H
+
+#include "base/buffer.h"
+
+typedef struct {
+    const char *name;       /* for messages, with its article */
+    const char *endings[3]; /* NULL after the last */
+    const char *start;      /* its first bytes */
+    const char *marks[2];   /* if there are any, one of them follows soon after */
+} mv_output_kind;
+
+extern const mv_output_kind mv_png_output, mv_stats_output, mv_kernel_output, mv_junit_output,
+    mv_html_output;
+
+/* So much of a file tells its kind. */
+enum { MV_TELLING_BYTES = 256 };
+
+bool mv_kind_has_name(const mv_output_kind *kind, const char *path);
+bool mv_kind_has_content(const mv_output_kind *kind, mv_bytes start);
+
+/* If a PNG has been given the ending of another picture format, says how to convert it, and is
+ * true. */
+bool mv_remark_on_ending(const char *path, mv_note_fn *note);
+
+#endif
