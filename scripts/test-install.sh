@@ -8,7 +8,7 @@ root=$PWD
 home=$(mktemp -d)
 trap 'rm -rf "$home"' EXIT
 
-scripts/install-packages.sh clang git
+scripts/install-packages.sh clang git lintian
 build/venv/bin/pip install -q --disable-pip-version-check --no-deps --target "$home/wheels" \
     'nvidia-cuda-runtime-cu12==12.0.*' 'nvidia-cuda-nvrtc-cu12==12.0.*' 'nvidia-nvjitlink-cu12==12.0.*'
 
@@ -18,6 +18,7 @@ sed -n '/^```sh$/,/^```$/{/^```/!p}' "$root/docs/install.md" >commands.sh
 HOME=$home URL="file://$root" CC=clang CFLAGS=-Werror CUDA_HOME="$home/wheels/nvidia" sh -ex commands.sh
 grep "^cuda_INCLUDE_DIR.*=$home/wheels/" mvrender/build/CMakeCache.txt
 mv mvrender/build/*.deb .
+lintian --allow-root --fail-on error ./*.deb
 mkdir archive
 tar -xf mvrender/build/*.tar.gz -C archive
 rm -rf mvrender

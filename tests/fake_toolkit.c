@@ -1,7 +1,8 @@
 /* Stands in for libnvrtc and libnvJitLink of CUDA version MAJOR, and takes no time. Its PTX is a
  * head and the options; its cubin is the word "cubin" and that PTX.
  *
- * FAKE_FAIL   a function that always fails */
+ * FAKE_FAIL          a function that always fails
+ * FAKE_OLDER_LINKER  if set, nvJitLink 12 is a minor version behind NVRTC */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,6 +72,7 @@ NVRTC(nvrtcGetProgramLogSize, (char *ptx, size_t *size), *size = sizeof complain
 NVRTC(nvrtcGetProgramLog, (char *ptx, char *log), copy(log, complaint))
 NVRTC(nvrtcGetPTXSize, (char *ptx, size_t *size), *size = strlen(ptx) + 1)
 NVRTC(nvrtcGetPTX, (char *ptx, char *to), copy(to, ptx))
+NVRTC(nvJitLinkVersion, (unsigned *major, unsigned *minor), (*major = MAJOR, *minor = MAJOR == 12 ? 4 - !!getenv("FAKE_OLDER_LINKER") : 0))
 LINKER(nvJitLinkCreate, (char **cubin, unsigned count, const char **options), result = create(cubin, result))
 LINKER(nvJitLinkDestroy, (char **cubin), free(*cubin))
 LINKER(nvJitLinkAddData, (char *cubin, int kind, const char *ptx, size_t size, const char *name), (append(cubin, "cubin"), append(cubin, ptx)))

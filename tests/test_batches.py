@@ -483,6 +483,18 @@ def test_the_gpu_is_kept_and_one_failure_costs_only_its_job(speck):
     assert files()["1.png"] == alone("s.json", "--set=camera.azimuth=1")
 
 
+@pytest.mark.parametrize("fault", [700, 702, 719])
+def test_cuda_is_left_alone_after_an_error_that_sticks_to_the_process(speck, fault):
+    command = ["batch", save("list", *map(turn, range(4))), "--backend=cuda"]
+    sticky = {"FAKE_FAIL_AT": calls_to_the_driver(*command, "--shard=0/2"), "FAKE_ERROR": fault}
+    code, jobs, said = on_fake_gpu(*command, **sticky)
+    assert (code, [job["backend"] for job in jobs]) == (3, ["cuda", None])
+    assert "only a new process can use CUDA again" in said
+    code, jobs, said = on_fake_gpu(*command, "--backend=auto", FAKE_TRACE=1, **sticky)
+    assert (code, [job["backend"] for job in jobs]) == (0, ["cuda", "cpu", "cpu", "cpu"])
+    assert (said.count("drawing the rest on the CPU"), said.count("cuCtxCreate")) == (1, 1)
+
+
 def test_a_gpu_that_keeps_failing_is_given_up():
     jobs = save("list", *map(turn, range(6)))
     code, jobs, said = on_fake_gpu("batch", jobs, FAKE_MEMORY=1000)

@@ -66,7 +66,11 @@ def test_a_failure_in_cleaning_up_costs_no_picture(fake):
 def test_each_allocation_on_the_device_that_is_refused_once_is_got_round(fake):
     scene = fake.scene_of(64)
     names = calls(fake.draw(scene=scene, FAKE_TRACE=1))
-    places = [i + 1 for i, name in enumerate(names) if re.match("cuMemAlloc_|cuArray3D", name)]
+    places = [
+        i + 1
+        for i, name in enumerate(names)
+        if re.match("cuMemAlloc_|cuArray3D|cuModule(Load|GetFunction)", name)
+    ]
     assert len(places) > 3
     for call in places:
         outcome = fake.draw(scene=scene, FAKE_FAIL_AT=call, FAKE_ERROR=OUT_OF_MEMORY)

@@ -32,6 +32,12 @@ def test_the_driver_gets_code_that_it_can_run(fake, installed, driver, gpu, modu
     assert listed in fake.run("devices", **machine).printed
 
 
+def test_a_linker_older_than_the_compiler_leaves_the_ptx_to_the_driver(fake):
+    machine = {"toolkit": fake_toolkit(*BOTH[:2]), "FAKE_DRIVER": 12020, "FAKE_OLDER_LINKER": 1}
+    assert re.match("//.* 8.2\n", fake.module(**machine), re.S)
+    assert "since nvJitLink is older than NVRTC" in fake.run("devices", **machine).printed
+
+
 @pytest.mark.parametrize(
     ("machine", "advice"),
     [

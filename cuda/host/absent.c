@@ -31,6 +31,10 @@ bool mv_cuda_has_device(void) {
     return access("/dev/nvidiactl", F_OK) == 0;
 }
 
+bool mv_cuda_is_lost(void) {
+    return false;
+}
+
 char *mv_cuda_emit(const mv_plan *plan, const mv_backend_options *options, bool as_ptx,
                    mv_error *error) {
     (void)plan;

@@ -154,6 +154,7 @@ static bool recover(cuda_backend *cuda, mv_error *error) {
         gpu->budget = (gpu->used > asked / 2 ? gpu->used : asked / 2) / 4 * 3;
         unload(cuda);
         clear(cuda);
+        mv_modules_release(&cuda->modules, gpu);
         if (load(cuda, error))
             return true;
     }

@@ -15,6 +15,11 @@ void mv_gpu_close(mv_gpu *gpu) {
     gpu->context = NULL;
 }
 
+bool mv_gpu_check(mv_gpu *gpu, CUresult result, const char *call, mv_error *error) {
+    gpu->ran_out |= result == CUDA_ERROR_OUT_OF_MEMORY;
+    return mv_driver_check(&gpu->driver, result, call, error);
+}
+
 bool mv_gpu_account(mv_gpu *gpu, CUresult result, size_t bytes, mv_error *error) {
     if (result == CUDA_ERROR_OUT_OF_MEMORY) {
         size_t free_bytes = 0, total_bytes;

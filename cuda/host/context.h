@@ -27,6 +27,11 @@ void mv_gpu_close(mv_gpu *gpu);
 /* Books an allocation of the device's memory that ended with `result`. */
 bool mv_gpu_account(mv_gpu *gpu, CUresult result, size_t bytes, mv_error *error);
 
+/* As MV_CALL, for a function that takes device memory of which the caller knows no size. */
+bool mv_gpu_check(mv_gpu *gpu, CUresult result, const char *call, mv_error *error);
+#define MV_ALLOCATING_CALL(gpu, error, function, ...)                                              \
+    mv_gpu_check(gpu, (gpu)->driver.function(__VA_ARGS__), #function, error)
+
 /* Makes the buffer at least `size` long, without keeping its contents. */
 bool mv_gpu_reserve(mv_gpu *gpu, mv_gpu_buffer *buffer, size_t size, bool on_host, mv_error *error);
 bool mv_gpu_write(mv_gpu *gpu, const mv_gpu_buffer *buffer, size_t offset, const void *bytes,

@@ -1,5 +1,6 @@
 #include "host/driver.h"
 
+#include <stdatomic.h>
 #include <unistd.h>
 
 enum { OLDEST_DRIVER = 12000 };
@@ -9,13 +10,32 @@ enum { OLDEST_DRIVER = 12000 };
 static const mv_symbol required[] = {MV_DRIVER_FUNCTIONS(MV_SYMBOL)};
 static const mv_symbol for_references[] = {MV_REFERENCE_FUNCTIONS(MV_SYMBOL)};
 
+static atomic_bool is_lost;
+
+/* After these, says cuda.h, the process must be relaunched before it uses CUDA again. They are
+ * given by number, since older headers lack some of the names. */
+static bool is_sticky(CUresult result) {
+    static const int sticky[] = {226, 700, 702, 714, 715, 716, 717, 718, 719, 721, 810, 911};
+    for (size_t i = 0; i < MV_COUNT(sticky); i++)
+        if ((int)result == sticky[i])
+            return true;
+    return false;
+}
+
+bool mv_cuda_is_lost(void) {
+    return is_lost;
+}
+
 bool mv_driver_check(const mv_driver *driver, CUresult result, const char *call, mv_error *error) {
     if (result == CUDA_SUCCESS)
         return true;
     const char *reason = NULL;
     driver->cuGetErrorString(result, &reason);
-    return mv_fail_machine(error, "%s: %s (CUDA error %d)", call, reason ? reason : "failed",
-                           (int)result);
+    if (is_sticky(result))
+        is_lost = true;
+    return mv_fail_machine(error, "%s: %s (CUDA error %d)%s", call, reason ? reason : "failed",
+                           (int)result,
+                           is_sticky(result) ? "; only a new process can use CUDA again" : "");
 }
 
 static bool load(mv_driver *driver, mv_error *error) {

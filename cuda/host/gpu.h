@@ -29,6 +29,9 @@ bool mv_cuda_find_compiler(const mv_gpu_info *gpu, mv_compiler_info *compiler, m
 /* Whether this machine seems to have a GPU at all, working or not. */
 bool mv_cuda_has_device(void);
 
+/* Whether an error has left CUDA unusable, on every GPU, for the rest of this process. */
+bool mv_cuda_is_lost(void);
+
 /* The kernel for a plan, as CUDA source or as PTX, for free(). Needs no GPU. */
 char *mv_cuda_emit(const mv_plan *plan, const mv_backend_options *options, bool as_ptx,
                    mv_error *error);

@@ -13,18 +13,19 @@ static void unload(const mv_gpu *gpu, mv_module *module) {
     *module = (mv_module){0};
 }
 
-static bool load(mv_module *module, const mv_gpu *gpu, const mv_recipe *recipe,
+/* A driver that loads lazily takes the memory only when the function is asked for. */
+static bool load(mv_module *module, mv_gpu *gpu, const mv_recipe *recipe,
                  const mv_backend_options *options, double *compile_ms, mv_error *error) {
     mv_code code = {0};
     bool ok = mv_compile_cached(recipe, options, &code, compile_ms, error) &&
-              MV_CALL(&gpu->driver, error, cuModuleLoadData, &module->module, code.bytes) &&
-              MV_CALL(&gpu->driver, error, cuModuleGetFunction, &module->kernel, module->module,
-                      "mv_draw");
+              MV_ALLOCATING_CALL(gpu, error, cuModuleLoadData, &module->module, code.bytes) &&
+              MV_ALLOCATING_CALL(gpu, error, cuModuleGetFunction, &module->kernel, module->module,
+                                 "mv_draw");
     free(code.bytes);
     return ok;
 }
 
-const mv_module *mv_modules_get(mv_modules *modules, const mv_gpu *gpu, const mv_layout *layout,
+const mv_module *mv_modules_get(mv_modules *modules, mv_gpu *gpu, const mv_layout *layout,
                                 const mv_backend_options *options, double *compile_ms,
                                 mv_error *error) {
     mv_recipe recipe;
@@ -41,8 +42,8 @@ const mv_module *mv_modules_get(mv_modules *modules, const mv_gpu *gpu, const mv
         wanted = kept[place];
     } else if (load(&wanted, gpu, &recipe, options, compile_ms, error) &&
                (layout->part_count > MV_MOST_CONSTANT_PARTS ||
-                MV_CALL(&gpu->driver, error, cuModuleGetGlobal, &wanted.constant_layers, NULL,
-                        wanted.module, "mv_constant_layers"))) {
+                MV_ALLOCATING_CALL(gpu, error, cuModuleGetGlobal, &wanted.constant_layers, NULL,
+                                   wanted.module, "mv_constant_layers"))) {
         unload(gpu, &kept[place]);
     } else {
         unload(gpu, &wanted);

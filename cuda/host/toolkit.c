@@ -71,7 +71,20 @@ static bool choose_architecture(mv_toolkit *toolkit, int wanted, mv_error *error
     return true;
 }
 
-/* Returns mv_toolkit's why_not_linked. A driver runs cubins of its own major version or older. */
+/* Releases before 12.3 cannot tell, and count as the first of their major version. */
+static int linker_version(void *library, const release *cuda) {
+    static const mv_symbol symbol = {"nvJitLinkVersion", 0};
+    nvJitLinkResult (*tell)(unsigned *major, unsigned *minor);
+    unsigned major, minor;
+    mv_error ignored;
+    return mv_library_bind(library, &symbol, 1, (void *)&tell, &ignored) &&
+                   tell(&major, &minor) == NVJITLINK_SUCCESS
+               ? (int)(1000 * major + 10 * minor)
+               : 1000 * cuda->major;
+}
+
+/* Returns mv_toolkit's why_not_linked. A driver runs cubins of its own major version or older, and
+ * nvJitLink reads no PTX that is newer than itself. */
 static const char *load_linker(mv_toolkit *toolkit, const release *cuda, mv_target target) {
     if (toolkit->architecture != target.architecture)
         return "the GPU is newer than NVRTC";
@@ -79,10 +92,11 @@ static const char *load_linker(mv_toolkit *toolkit, const release *cuda, mv_targ
         return "it is older than NVRTC";
     mv_error ignored;
     void *library = mv_library_open(mv_toolkit_folders(), cuda->linker, &ignored);
-    return library && mv_library_bind(library, cuda->linker_symbols, MV_COUNT(linker_symbols_12),
-                                      toolkit, &ignored)
-               ? NULL
-               : "nvJitLink is not installed";
+    if (!library || !mv_library_bind(library, cuda->linker_symbols, MV_COUNT(linker_symbols_12),
+                                     toolkit, &ignored))
+        return "nvJitLink is not installed";
+    return linker_version(library, cuda) < toolkit->version ? "nvJitLink is older than NVRTC"
+                                                            : NULL;
 }
 
 /* The first release that the driver is ready for, and that still has the GPU. */

@@ -16,6 +16,12 @@ install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR} FILES_MATCHING REGEX
         REGEX "/gallery(\\.md)?$" EXCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 
+# Debian's policy asks for a compressed changelog of this name.
+file(ARCHIVE_CREATE OUTPUT ${PROJECT_BINARY_DIR}/changelog.gz PATHS ${PROJECT_SOURCE_DIR}/docs/changelog.md
+     FORMAT raw COMPRESSION GZip)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS docs/changelog.md)
+install(FILES ${PROJECT_BINARY_DIR}/changelog.gz DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
 # Debian's zsh looks in site-functions only under /usr/local.
 foreach(folder site-functions vendor-completions)
   install(FILES ${here}/completion.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder} RENAME _mvrender)
@@ -36,7 +42,8 @@ endif()
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_FILE_NAME mvrender-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
-set(CPACK_PACKAGE_CONTACT "The mvrender authors" CACHE STRING "The maintainer of the .deb")
+set(CPACK_PACKAGE_CONTACT "The mvrender authors <maintainers@mvrender.invalid>" CACHE STRING
+    "The maintainer of the .deb; Debian wants an address, and this one reaches nobody")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "ray-caster of overlapping volumes into PNG pictures")
 set(CPACK_PACKAGE_DESCRIPTION "mvrender draws CT, MR, PET, masks, microscopy and simulations from NRRD,
 NIfTI, MetaImage, TIFF and raw files. It uses an NVIDIA GPU where there is

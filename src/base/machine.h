@@ -1,4 +1,5 @@
-/* What this process may use of the machine, within a container's limits too. */
+/* What this process may use of the machine, within the limits of its cgroup, such as a container's
+ * or a batch job's. */
 #ifndef MV_BASE_MACHINE_H
 #define MV_BASE_MACHINE_H
 

@@ -60,17 +60,18 @@ static bool fall_back(mv_engine *engine, mv_error *error) {
     /* Some errors stick to a context, so the next plan gets a new one. */
     destroy(&engine->gpu);
     engine->gpu_failures++;
+    bool is_lost = mv_cuda_is_lost();
     if (engine->choice == MV_USE_CUDA) {
-        engine->is_hopeless = !has_started;
+        engine->is_hopeless = !has_started || is_lost;
         return false;
     }
     if (engine->has_gpu)
-        mv_remark(engine->options.note, "drawing on the CPU, because the GPU failed: %s",
-                  error->message);
+        mv_remark(engine->options.note, "drawing %son the CPU, because the GPU failed: %s",
+                  is_lost ? "the rest " : "", error->message);
     if (engine->gpu_failures == MOST_GPU_FAILURES)
         mv_remark(engine->options.note,
                   "the GPU failed %d jobs in a row, so the CPU draws the rest", MOST_GPU_FAILURES);
-    if (!has_started || engine->gpu_failures == MOST_GPU_FAILURES)
+    if (!has_started || is_lost || engine->gpu_failures == MOST_GPU_FAILURES)
         engine->choice = MV_USE_CPU;
     return use_cpu(engine, error);
 }

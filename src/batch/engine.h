@@ -16,7 +16,7 @@ typedef struct {
     mv_backend *backend; /* one of the two below; NULL until prepared */
     mv_backend *gpu, *cpu;
     int gpu_failures; /* plans in a row */
-    bool is_hopeless; /* the back end that was asked for does not start */
+    bool is_hopeless; /* the back end that was asked for does not start, or is lost */
 
     pthread_t starter;
     bool is_starting, has_gpu;

@@ -105,6 +105,7 @@ static bool draw(mv_ring *ring, mv_slot *it, mv_device *device) {
     job->render_ms = mv_now_ms() - start - sink.ms;
     job->volumes = work->scene.volume_count;
     mv_png_discard(sink.png);
+    it->ends_run = device->engine.is_hopeless;
     if (!ok)
         return !sink.has_failed && mv_series_blame(job->series, job->frame, &job->error);
     job->backend = device->engine.backend->kind->name;
