@@ -7,6 +7,7 @@ import shlex
 import pytest
 
 from fake_gpu import FakeGpu
+from specimen import make_check
 from studio import COMMAND, Studio, mvrender
 
 SKIPPED = 77  # what CTest is told to take as a skip
@@ -64,3 +65,10 @@ def gpu(tmp_path, request):
 def studio(tmp_path, request):
     """Each back end in turn."""
     return Studio(tmp_path, request.param)
+
+
+@pytest.fixture
+def check(cpu, monkeypatch):
+    """Moves into the studio's folder, and gives the specimen's check."""
+    monkeypatch.chdir(cpu.folder)
+    return make_check(cpu)

@@ -126,12 +126,26 @@ def test_in_perspective_a_scale_bar_is_true_at_the_depth_of_the_target(cpu):
         ("mm", 0.2, True, "50 µm"),
         ("um", 2, True, "500 nm"),
         ("m", 9000, True, "2 km"),
+        ("angstrom", 30, True, "5 Å"),
     ],
 )
 def test_a_scale_bar_is_labelled_in_a_fitting_unit(cpu, units, height, bar, label):
     scene = figure(cpu, {"scale_bar": bar}, size=(800, 800), height=height) | {"units": units}
     texts = ["2 cm", "20 mm", "25 mm", "2.5 cm", "50 µm", "0.05 mm", "500 nm", "2 km", "2000 m"]
-    assert reading(cpu, lines_of(cpu.draw(scene))[0], texts) == label
+    assert reading(cpu, lines_of(cpu.draw(scene))[0], [*texts, "5 Å", "0.5 nm"]) == label
+
+
+@pytest.mark.parametrize(
+    ("scene_keys", "keys", "label"),
+    [({}, {}, "20 voxels"), ({"units": "mm"}, {}, "2 cm"), ({}, {"spacing": [1, 1, 1]}, "2 cm")],
+)
+def test_a_scale_bar_invents_no_unit(cpu, scene_keys, keys, label):
+    volume = cpu.volume(np.ones((4, 4, 4), np.uint8), transfer=CLEAR, **keys)
+    scene = figure(cpu, {"scale_bar": True}, [volume], size=(800, 800)) | scene_keys
+    picture = cpu.draw(scene)
+    assert reading(cpu, lines_of(picture)[0], ["20 voxels", "2 cm", "20 mm"]) == label
+    printed = mvrender(cpu.write(scene), "--print-scene").stdout
+    assert (cpu.draw(printed) == picture).all()
 
 
 # Outlines

@@ -44,7 +44,8 @@ TITLED = {"volume": 0, "title": "a"} | PLACED
 # No file exists, so the parser's verdict is all that `check` has to work out.
 VOLUMES = [
     {"name": "a", "spacing": [1, 1, 2], "origin": [1, 2, 3], "time": 1, "visible": True},
-    {"raw": {"size": [2, 2, 2], "type": "int8", "endian": "big", "offset": 4}},
+    {"raw": {"size": [2, 2, 2], "type": "int8", "endian": "big", "offset": 4, "channels": 2}},
+    {"series": 0},
     {"channel": 1, "transform": {"scale": 2, "rotate": ROTATION, "translate": [1, 2, 3]}},
     {"channel": "magnitude", "transform": {"scale": [1, 2, 3]}, "interpolation": "nearest"},
     {"transform": {"matrix": MATRIX}},

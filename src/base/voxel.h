@@ -34,12 +34,20 @@ static inline double mv_voxel_at(const void *voxels, mv_type type, size_t index)
 }
 
 typedef struct {
-    size_t size[3]; /* x runs fastest */
+    size_t size[3];  /* x runs fastest */
+    size_t channels; /* values of one voxel, side by side */
     mv_type type;
     bool big_endian;
     bool has_offset;
     size_t offset; /* bytes before the first voxel */
 } mv_raw_layout;
+
+/* What a scene says about how to read a file. */
+typedef struct {
+    bool is_raw, has_series;
+    mv_raw_layout raw;
+    size_t series; /* which of its images */
+} mv_read_options;
 
 /* Which volume of a file with further axes is meant. */
 typedef struct {

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { LONGEST_HEADER = 32 << 20, MOST_LINES = 1 << 20, MOST_INTEGERS = 16 };
 
@@ -57,9 +58,23 @@ char *mv_next_word(char **text) {
     const char *ends = *word == '"' ? "\"" : *word == '(' ? ")" : NULL;
     word += ends != NULL;
     char *end = word + strcspn(word, ends ? ends : SEPARATORS);
+    while (ends && *end == '"' && end[-1] == '\\')
+        end += 1 + strcspn(end + 1, ends);
     *text = end + (*end != '\0');
     *end = '\0';
     return word;
+}
+
+double mv_parse_number(const char *text, char **end) {
+    double number = strtod(text, end);
+    if (*end == text || **end != '#')
+        return number;
+    number = strncasecmp(*end, "#INF", 4) == 0 ? number * INFINITY : NAN;
+    if (strncasecmp(*end, "#IN", 3) == 0 || strncasecmp(*end + 1, "QNAN", 4) == 0 ||
+        strncasecmp(*end + 1, "SNAN", 4) == 0)
+        for (++*end; isalnum((unsigned char)**end);)
+            ++*end;
+    return number;
 }
 
 int mv_parse_numbers(const char *text, double *numbers, int most) {
@@ -68,7 +83,7 @@ int mv_parse_numbers(const char *text, double *numbers, int most) {
         if (!*text)
             return count;
         char *end;
-        double number = strtod(text, &end);
+        double number = mv_parse_number(text, &end);
         if (end == text || count == most || !strchr(SEPARATORS, *end))
             return -1;
         numbers[count] = number;

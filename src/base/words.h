@@ -25,8 +25,12 @@ bool mv_lines_close(mv_lines *lines, mv_error *error);
 char *mv_trim(char *text);
 
 /* Cuts the next word off *text, or returns NULL. Spaces and commas separate words; one in double
- * quotes or round brackets may hold them, and comes without its ends. */
+ * quotes or round brackets may hold them, and comes without its ends. A backslash keeps a quote
+ * from ending it. */
 char *mv_next_word(char **text);
+
+/* As strtod, but also reads what Windows prints for infinity and NaN, such as 1.#INF. */
+double mv_parse_number(const char *text, char **end);
 
 /* Reads all of `text` as up to `most` numbers, and returns how many; -1 if it is anything else. */
 int mv_parse_numbers(const char *text, double *numbers, int most);

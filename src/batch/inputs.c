@@ -13,7 +13,8 @@ static bool expect_data_files(const char *path, mv_hashes *opened, mv_error *err
     if (mv_hashes_hold(opened, hash) || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
         return true;
     mv_dataset dataset;
-    bool ok = mv_dataset_open(&dataset, path, NULL, error) || error->fault == MV_BAD_INPUT;
+    bool ok = mv_dataset_open(&dataset, path, &(mv_read_options){0}, error) ||
+              error->fault == MV_BAD_INPUT;
     const mv_payload *payload = &dataset.header.payload;
     for (size_t i = 0; ok && i < payload->file_count; i++)
         ok = mv_input_expect(payload->files[i], error);

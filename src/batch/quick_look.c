@@ -43,7 +43,8 @@ static bool add_volume(cJSON *volumes, const char *path, const char *mode, const
 
 static bool add_channels(cJSON *volumes, const char *path, const mv_header *header,
                          mv_error *error) {
-    size_t channels = mv_header_count(header, MV_AXIS_CHANNEL);
+    size_t channels =
+        mv_header_count(header, MV_AXIS_CHANNEL) > 1 ? mv_pickable_channels(header) : 1;
     /* With a time axis beside them, the note about further volumes must still be given. */
     bool is_all = channels == mv_header_channels(header), ok = true;
     const char *mode = header->is_label_map                ? "labels"
@@ -61,7 +62,7 @@ static bool add_files(cJSON *volumes, char *const *paths, size_t count, mv_shelf
     mv_loan *loan = mv_loan_open(shelf, error);
     bool ok = loan != NULL;
     for (size_t i = 0; ok && i < count; i++) {
-        const mv_dataset *dataset = mv_borrow_dataset(loan, paths[i], NULL, error);
+        const mv_dataset *dataset = mv_borrow_dataset(loan, paths[i], &(mv_read_options){0}, error);
         ok = dataset ? add_channels(volumes, paths[i], &dataset->header, error)
                      : mv_context(error, "%s", paths[i]);
     }

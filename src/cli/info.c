@@ -1,5 +1,6 @@
 /* mvrender info FILE... [--json] */
 #include "base/output.h"
+#include "base/units.h"
 #include "cli/commands.h"
 #include "cli/json_output.h"
 #include "volume/summary.h"
@@ -11,7 +12,8 @@ typedef struct {
     const mv_header *header;
     size_t size[3];
     double spacing[3], affine[4][4];
-    char axes[4]; /* where each points, such as "LPS" */
+    char axes[4];     /* where each points, such as "LPS" */
+    bool is_in_mm[3]; /* each axis of the file */
     mv_summary values;
 } description;
 
@@ -27,6 +29,7 @@ static void describe_placement(description *it) {
         }
         it->affine[a][3] = map->origin.at[a] + 0.0;
         it->spacing[a] = mv_length(map->axis[a]);
+        it->is_in_mm[a] = it->header->is_in_mm[along];
         it->axes[a] = (map->axis[a].at[along] > 0 ? "RAS" : "LPI")[along];
     }
 }
@@ -47,12 +50,57 @@ static void print_histogram(const mv_summary *values) {
     }
 }
 
+/* The largest unit in which the finest spacing is a tenth or more; but a metre must be whole. */
+static double suitable_unit(const description *it) {
+    static const double units[] = {1e-7, 1e-6, 1e-3, 1, 1e3, 1e6};
+    double finest = INFINITY, unit = units[0];
+    for (int a = 0; a < 3; a++)
+        if (it->is_in_mm[a] && (it->size[a] > 1 || isinf(finest)))
+            finest = fmin(finest, it->spacing[a]);
+    for (size_t i = 0; i < MV_COUNT(units); i++)
+        if (finest >= units[i] * (units[i] > 1 || units[i] == 1e-6 ? 1 : 0.1) * (1 - 1e-6))
+            unit = units[i];
+    return unit;
+}
+
+static void print_placement(const description *it) {
+    double unit = suitable_unit(it);
+    bool is_mixed = it->is_in_mm[0] != it->is_in_mm[1] || it->is_in_mm[1] != it->is_in_mm[2];
+    printf("  spacing    ");
+    for (int a = 0; a < 3; a++) {
+        printf("%s%g", a ? " x " : "", it->spacing[a] / (it->is_in_mm[a] ? unit : 1));
+        if (is_mixed || a == 2)
+            printf(" %s", it->is_in_mm[a] ? mv_unit_symbol(unit) : "(no unit stated)");
+    }
+    printf("\n  axes       towards %s\n", it->axes);
+    for (int row = 0; row < 3; row++) {
+        printf("  %-8s", row ? "" : "to RAS");
+        for (int column = 0; column < 4; column++)
+            printf(" %12.6g", it->affine[row][column] / (it->header->is_in_mm[row] ? unit : 1));
+        putchar('\n');
+    }
+}
+
+static void print_series(const mv_header *header) {
+    for (size_t i = 0; header->entry_count > 1 && i < header->entry_count; i++) {
+        const mv_series_entry *entry = &header->entries[i];
+        char volumes[48] = "";
+        if (entry->channels > 1)
+            snprintf(volumes, sizeof volumes, ", %zu volumes", entry->channels);
+        mv_print_line(stdout, "  %-11s%zu: %zu x %zu x %zu%s%s%s%s", i ? "" : "series", i,
+                      entry->size[0], entry->size[1], entry->size[2], volumes,
+                      entry->name ? ", " : "", entry->name ? entry->name : "",
+                      i == header->series ? " (described below)" : "");
+    }
+}
+
 static void print_text(const description *it) {
     const mv_header *header = it->header;
     const mv_summary *values = &it->values;
     mv_print_line(stdout, "%s", it->path);
-    printf("  format     %s\n  size       %zu x %zu x %zu\n", header->format, it->size[0],
-           it->size[1], it->size[2]);
+    printf("  format     %s\n", header->format);
+    print_series(header);
+    printf("  size       %zu x %zu x %zu\n", it->size[0], it->size[1], it->size[2]);
     if (mv_header_count(header, MV_AXIS_CHANNEL) > 1)
         printf("  channels   %zu\n", mv_header_count(header, MV_AXIS_CHANNEL));
     if (mv_header_count(header, MV_AXIS_TIME) > 1)
@@ -60,18 +108,30 @@ static void print_text(const description *it) {
     printf("  type       %s", mv_types[header->type].name);
     if (header->slope != 1 || header->intercept != 0)
         printf(", times %g plus %g", header->slope, header->intercept);
-    printf("\n  spacing    %g x %g x %g%s\n  axes       towards %s\n", it->spacing[0],
-           it->spacing[1], it->spacing[2], header->is_in_mm ? " mm" : " (no unit stated)",
-           it->axes);
-    for (int row = 0; row < 3; row++)
-        printf("  %-9s%12.6g %12.6g %12.6g %12.6g\n", row ? "" : "to RAS", it->affine[row][0],
-               it->affine[row][1], it->affine[row][2], it->affine[row][3]);
+    putchar('\n');
+    print_placement(it);
     if (values->finite_count)
         printf("  values     %.9g to %.9g, mean %.9g\n", values->min, values->max, values->mean);
     if (values->other_count)
         printf("  not finite %zu voxels\n", values->other_count);
     if (values->max > values->min)
         print_histogram(values);
+}
+
+static bool add_series(cJSON *root, const mv_header *header) {
+    cJSON *list = cJSON_AddNumberToObject(root, "series", (double)header->series)
+                      ? cJSON_AddArrayToObject(root, "images")
+                      : NULL;
+    bool ok = list != NULL;
+    for (size_t i = 0; ok && i < header->entry_count; i++) {
+        const mv_series_entry *entry = &header->entries[i];
+        double size[3] = {(double)entry->size[0], (double)entry->size[1], (double)entry->size[2]};
+        cJSON *item = cJSON_CreateObject();
+        ok = cJSON_AddItemToArray(list, item) && mv_json_add_text(item, "name", entry->name) &&
+             mv_json_add_list(item, "size", size, 3) &&
+             cJSON_AddNumberToObject(item, "channels", (double)entry->channels);
+    }
+    return ok;
 }
 
 static bool print_json(const description *it, mv_error *error) {
@@ -95,10 +155,11 @@ static bool print_json(const description *it, mv_error *error) {
               mv_json_add_text(root, "format", header->format) &&
               mv_json_add_list(root, "size", size, 3) &&
               mv_json_add_text(root, "type", mv_types[header->type].name) &&
-              mv_json_add_text(root, "unit", header->is_in_mm ? "mm" : NULL) &&
+              mv_json_add_text(root, "unit", mv_header_has_unit(header) ? "mm" : NULL) &&
               mv_json_add_list(root, "spacing", it->spacing, 3) &&
               mv_json_add_numbers(root, numbers, MV_COUNT(numbers)) &&
-              mv_json_add_list(root, "histogram", histogram, MV_HISTOGRAM_BINS);
+              mv_json_add_list(root, "histogram", histogram, MV_HISTOGRAM_BINS) &&
+              (header->entry_count <= 1 || add_series(root, header));
     if (ok)
         affine = cJSON_AddArrayToObject(root, "affine");
     for (int row = 0; row < 4; row++)
@@ -111,7 +172,7 @@ static bool print_file(const char *path, const mv_options *options, mv_error *er
     int threads = options->job.options.threads;
     mv_dataset dataset;
     description it = {.path = path, .header = &dataset.header};
-    bool ok = (mv_dataset_open(&dataset, path, NULL, error) &&
+    bool ok = (mv_dataset_open(&dataset, path, &(mv_read_options){0}, error) &&
                mv_dataset_load(&dataset, threads, error) &&
                mv_summarise(&dataset, threads, &it.values, error)) ||
               mv_context(error, "%s", path);

@@ -1,23 +1,20 @@
 /* The scale bar. In perspective it is true at the depth of the camera's target. */
+#include "base/units.h"
 #include "overlay/numbers.h"
 #include "overlay/sheet.h"
 
-static const struct {
-    const char *name;
-    double mm;
-} units[] = {{"nm", 1e-6}, {"\u00b5m", 1e-3}, {"mm", 1}, {"cm", 10}, {"m", 1e3}, {"km", 1e6}};
-
 /* The largest unit that gives 1 or more; but a stated length keeps the scene's, if that suits it.
- */
-static size_t unit_for(double length, double unit_mm, bool is_stated) {
-    size_t best = 0;
-    for (size_t i = 0; i < MV_COUNT(units); i++) {
-        if (is_stated && units[i].mm == unit_mm && length >= 1 && length < 1000)
-            return i;
-        if (length * unit_mm >= units[i].mm * (1 - 1e-9))
+ * Only a scene that is in ångströms gets those. */
+static double unit_for(double length, double unit_mm, bool is_stated) {
+    static const double units[] = {1e-7, 1e-6, 1e-3, 1, 10, 1e3, 1e6};
+    size_t best = unit_mm > units[0];
+    for (size_t i = best; i < MV_COUNT(units); i++) {
+        if (is_stated && units[i] == unit_mm && length >= 1 && length < 1000)
+            return unit_mm;
+        if (length * unit_mm >= units[i] * (1 - 1e-9))
             best = i;
     }
-    return best;
+    return units[best];
 }
 
 static double pixel_width(const mv_camera *camera) {
@@ -38,10 +35,14 @@ static bool put_bar(mv_sheet *sheet, size_t panel, mv_error *error) {
                        "scale_bar: a length of %g does not fit in a view %g wide; shorten it",
                        length, width * pixel);
 
-    size_t unit = unit_for(length, unit_mm, asked->length > 0);
+    bool counts_voxels = sheet->plan->assets->counts_voxels;
+    double unit = counts_voxels ? unit_mm : unit_for(length, unit_mm, asked->length > 0);
     char number[MV_LABEL_BYTES], label[2 * MV_LABEL_BYTES];
-    mv_number_label(length * unit_mm / units[unit].mm, number);
-    snprintf(label, sizeof label, "%s %s", number, units[unit].name);
+    mv_number_label(length * unit_mm / unit, number);
+    snprintf(label, sizeof label, "%s %s", number,
+             !counts_voxels ? mv_unit_symbol(unit)
+             : length == 1  ? "voxel"
+                            : "voxels");
     mv_lettering style = {sheet->em, .anchor = {0.5, 1}};
     mv_area bar = {0, 0, length / pixel, mv_sheet_pixels(sheet, 0.22)};
     mv_canvas_box(sheet->canvas, bar, &sheet->ink);

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 
-enum { HEADER_NOTE, CHANNEL_NOTE }; /* topics of news */
+enum { HEADER_NOTE, CHANNEL_NOTE, MAGNITUDE_NOTE }; /* topics of news */
 
 /* What the scene wants of a volume. */
 typedef struct {
@@ -58,15 +58,15 @@ static bool place(const mv_scene_volume *volume, double unit_mm, mv_asset *asset
     const mv_header *header = &asset->dataset->header;
     size_t size[3];
     mv_header_size(header, size);
-    double to_units = header->is_in_mm ? 1 / unit_mm : 1;
-    mv_affine map = {.origin = volume->origin.is_given
-                                   ? volume->origin.value
-                                   : mv_scale(header->placement.origin, to_units)};
+    mv_vec factors;
+    for (int a = 0; a < 3; a++)
+        factors.at[a] = header->is_in_mm[a] ? 1 / unit_mm : 1;
+    mv_affine to_units = mv_scaling(factors), map = mv_compose(&to_units, &header->placement);
+    if (volume->origin.is_given)
+        map.origin = volume->origin.value;
     for (int a = 0; a < 3; a++) {
-        mv_vec axis = header->placement.axis[a];
-        map.axis[a] = volume->spacing.is_given
-                          ? mv_scale(mv_unit(axis), volume->spacing.value.at[a])
-                          : mv_scale(axis, to_units);
+        if (volume->spacing.is_given)
+            map.axis[a] = mv_scale(mv_unit(header->placement.axis[a]), volume->spacing.value.at[a]);
         asset->size.at[a] = (double)size[a];
         asset->spacing.at[a] = mv_length(map.axis[a]);
     }
@@ -99,8 +99,7 @@ static bool open_volume(void *context, size_t v, int worker, mv_error *error) {
     mv_asset *asset = &job->assets->volumes[v];
     asset->path = volume->file;
     asset->mode = volume->mode;
-    asset->dataset = mv_borrow_dataset(job->assets->loan, volume->file,
-                                       volume->is_raw ? &volume->raw : NULL, error);
+    asset->dataset = mv_borrow_dataset(job->assets->loan, volume->file, &volume->reading, error);
     return (asset->dataset && place(volume, job->scene->unit_mm, asset, error) &&
             mv_resolve_pick(&asset->dataset->header, &volume->selection, &asset->pick, error) &&
             check_colors(asset, error)) ||
@@ -179,6 +178,18 @@ static bool order_loading(loading *job, mv_error *error) {
     return true;
 }
 
+static bool counts_voxels(const loading *job) {
+    bool has_length = job->scene->has_units;
+    for (size_t v = 0; v < job->assets->volume_count; v++) {
+        const mv_scene_volume *volume = &job->scene->volumes[v];
+        const mv_header *header = &job->assets->volumes[v].dataset->header;
+        has_length |= volume->spacing.is_given || header->has_spacing || mv_header_has_unit(header);
+        for (int a = 0; a < 3; a++)
+            has_length |= fabs(mv_length(volume->transform.axis[a]) - 1) > 1e-6;
+    }
+    return !has_length;
+}
+
 static void remark(const loading *job, mv_note_fn *note) {
     for (size_t v = 0; v < job->assets->volume_count; v++) {
         const mv_asset *asset = &job->assets->volumes[v];
@@ -195,6 +206,17 @@ static void remark(const loading *job, mv_note_fn *note) {
                       "%s: holds %zu volumes; where a scene gives no \"channel\" or \"time\", "
                       "the first (0) is drawn",
                       asset->dataset->path, volumes);
+        if (asset->pick.is_magnitude && !selection->has_time &&
+            mv_header_count(&asset->dataset->header, MV_AXIS_TIME) == volumes && volumes > 1 &&
+            mv_loan_is_news(job->assets->loan, asset->dataset, MAGNITUDE_NOTE))
+            mv_remark(
+                note,
+                mv_has_vector_for_time(&asset->dataset->header)
+                    ? "%s: its %zu volumes are taken as the components of a vector; if they "
+                      "are times, give \"time\" in place of \"channel\""
+                    : "%s: its %zu volumes are times, not the components of a vector; where a "
+                      "scene gives no \"time\", the magnitude of the first (0) is drawn",
+                asset->dataset->path, volumes);
     }
 }
 
@@ -207,6 +229,7 @@ static bool load(loading *job, mv_note_fn *note, mv_error *error) {
         return false;
     mv_loan_settle(job->assets->loan);
     mv_assets_fit(job->assets);
+    job->assets->counts_voxels = counts_voxels(job);
     remark(job, note);
     return true;
 }

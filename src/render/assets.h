@@ -28,6 +28,7 @@ typedef struct {
     size_t volume_count;
     mv_vec centre; /* of the sphere around all volumes' boxes, hidden ones too */
     double radius;
+    bool counts_voxels; /* neither a file nor the scene gives a unit or a spacing */
     mv_note_fn *note;
     mv_shelf *own_shelf;
     mv_loan *loan;

@@ -65,9 +65,14 @@ static bool make_absolute(char **path, const char *folder, mv_error *error) {
     return absolute != NULL;
 }
 
-static void resolve_volume(mv_scene_volume *volume, const mv_asset *asset, mv_look *look) {
-    if (!volume->spacing.is_given)
+static void resolve_volume(mv_scene_volume *volume, const mv_assets *assets, const mv_asset *asset,
+                           mv_look *look) {
+    if (!volume->spacing.is_given && !assets->counts_voxels)
         volume->spacing = (mv_optional_vec){true, asset->spacing};
+    if (asset->dataset->header.entry_count > 1) {
+        volume->reading.has_series = true;
+        volume->reading.series = asset->dataset->header.series;
+    }
     volume->origin = (mv_optional_vec){true, asset->origin};
     volume->selection.has_channel |= !volume->selection.has_time && !asset->pick.is_all_layers &&
                                      mv_header_channels(&asset->dataset->header) > 1;
@@ -86,10 +91,11 @@ bool mv_scene_resolve(mv_scene *scene, mv_plan *plan, const mv_fit *fit, mv_erro
     if (!folder)
         return mv_fail_errno(error, errno, "cannot find the working directory");
     bool ok = resolve_camera(scene, fit, error);
+    scene->has_units = !plan->assets->counts_voxels;
     resolve_clip(&scene->clip, plan->centre);
     for (size_t v = 0; ok && v < scene->volume_count; v++) {
         mv_scene_volume *volume = &scene->volumes[v];
-        resolve_volume(volume, &plan->assets->volumes[v], &plan->looks[v]);
+        resolve_volume(volume, plan->assets, &plan->assets->volumes[v], &plan->looks[v]);
         resolve_clip(&volume->cuts.clip, plan->centre);
         ok = make_absolute(&volume->file, folder, error) &&
              make_absolute(&volume->labels.table, folder, error) &&

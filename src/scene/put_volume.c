@@ -4,19 +4,23 @@
 #include "scene/put.h"
 
 static void put_source(FILE *out, const mv_scene_volume *volume) {
-    const mv_raw_layout *raw = &volume->raw;
+    const mv_raw_layout *raw = &volume->reading.raw;
     mv_put_string(out, "\n      \"file\": ", volume->file);
     if (*volume->name)
         mv_put_string(out, MV_MEMBER("name"), volume->name);
-    if (volume->is_raw) {
+    if (volume->reading.is_raw) {
         fprintf(out,
                 MV_MEMBER("raw") "{\"size\": [%zu, %zu, %zu], \"type\": \"%s\", \"endian\": \"%s\"",
                 raw->size[0], raw->size[1], raw->size[2], mv_types[raw->type].name,
                 raw->big_endian ? "big" : "little");
         if (raw->has_offset)
             fprintf(out, ", \"offset\": %zu", raw->offset);
+        if (raw->channels > 1)
+            fprintf(out, ", \"channels\": %zu", raw->channels);
         fputc('}', out);
     }
+    if (volume->reading.has_series)
+        fprintf(out, MV_MEMBER("series") "%zu", volume->reading.series);
     if (volume->selection.is_magnitude)
         mv_put_string(out, MV_MEMBER("channel"), "magnitude");
     else if (volume->selection.has_channel)

@@ -40,8 +40,10 @@ static MV_KEY_READER(read_render) {
 }
 
 static MV_KEY_READER(read_units) {
-    static const char *const units[] = {"nm", "um", "mm", "m", "km"};
-    double *mm = field;
+    static const char *const units[] = {"nm", "um", "mm", "m", "km", "angstrom"};
+    mv_scene *scene = field;
+    double *mm = &scene->unit_mm;
+    scene->has_units = true;
     *mm = cJSON_IsString(node->item) ? mv_unit_in_mm(node->item->valuestring) : 0;
     int row;
     return *mm > 0 || mv_json_choice(node, "unit", MV_NAMES(units), &row, error);
@@ -63,7 +65,7 @@ static const mv_key keys[] = {
     {"image", read_image, FIELD(image)},
     {"camera", mv_read_camera, FIELD(camera)},
     {"render", read_render, FIELD(render)},
-    {"units", read_units, FIELD(unit_mm)},
+    {"units", .read = read_units},
     {"version", .read = mv_read_nothing},
     {"$schema", .read = mv_read_nothing},
     {"clip", mv_read_clip, FIELD(clip)},

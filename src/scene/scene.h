@@ -157,8 +157,7 @@ typedef struct {
 typedef struct {
     char *file; /* as it opens from the working directory */
     char *name;
-    bool is_raw;
-    mv_raw_layout raw;
+    mv_read_options reading;
     mv_selection selection;
     mv_optional_vec spacing, origin;
     mv_affine transform;
@@ -226,6 +225,7 @@ typedef struct {
 
 typedef struct {
     double unit_mm;
+    bool has_units; /* else they are millimetres only for want of others */
     mv_scene_image image;
     mv_scene_camera camera;
     mv_scene_render render;

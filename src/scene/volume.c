@@ -27,16 +27,28 @@ static MV_KEY_READER(read_offset) {
     return mv_json_whole(node, 0, MV_LARGEST_WHOLE, &raw->offset, error);
 }
 
+static MV_KEY_READER(read_raw_channels) {
+    return mv_json_whole(node, 1, MV_MAX_SIDE, field, error);
+}
+
 static MV_KEY_READER(read_raw) {
     static const mv_key keys[] = {
         {"size", read_raw_size, offsetof(mv_raw_layout, size), .is_required = true},
         {"type", read_type, offsetof(mv_raw_layout, type), .is_required = true},
         {"endian", read_endian, .offset = offsetof(mv_raw_layout, big_endian)},
         {"offset", .read = read_offset},
+        {"channels", read_raw_channels, .offset = offsetof(mv_raw_layout, channels)},
     };
-    mv_scene_volume *volume = field;
-    volume->is_raw = true;
-    return mv_json_object(node, MV_NAMES(keys), &volume->raw, error);
+    mv_read_options *reading = field;
+    reading->is_raw = true;
+    reading->raw.channels = 1;
+    return mv_json_object(node, MV_NAMES(keys), &reading->raw, error);
+}
+
+static MV_KEY_READER(read_series) {
+    mv_read_options *reading = field;
+    reading->has_series = true;
+    return mv_json_whole(node, 0, MV_LARGEST_WHOLE, &reading->series, error);
 }
 
 static MV_KEY_READER(read_spacing) {
@@ -134,7 +146,8 @@ static MV_KEY_READER(read_shading) {
 static const mv_key keys[] = {
     {"file", mv_read_path, FIELD(file), .is_required = true},
     {"name", mv_read_string, FIELD(name)},
-    {"raw", .read = read_raw},
+    {"raw", read_raw, FIELD(reading)},
+    {"series", read_series, FIELD(reading)},
     {"spacing", read_spacing, FIELD(spacing)},
     {"origin", mv_read_optional_vec, FIELD(origin)},
     {"channel", read_channel, FIELD(selection)},

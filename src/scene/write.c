@@ -65,8 +65,9 @@ char *mv_scene_write(const mv_scene *scene, mv_error *error) {
     if (!mv_printer_open(&printer, error))
         return NULL;
     FILE *out = printer.stream;
-    fprintf(out, "{\n  \"version\": %d,\n  \"units\": \"%s\"", MV_SCENE_VERSION,
-            mv_unit_name(scene->unit_mm));
+    fprintf(out, "{\n  \"version\": %d", MV_SCENE_VERSION);
+    if (scene->has_units)
+        fprintf(out, ",\n  \"units\": \"%s\"", mv_unit_name(scene->unit_mm));
     put_image(out, &scene->image);
     put_camera(out, &scene->camera);
     put_lights(out, &scene->lights);

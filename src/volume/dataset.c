@@ -21,6 +21,28 @@ static void start_probe(mv_probe *probe, const char *path, const mv_buffer *file
     }
 }
 
+bool mv_choose_series(mv_header *header, const mv_read_options *options, size_t usual,
+                      mv_error *error) {
+    size_t count = header->entry_count ? header->entry_count : 1;
+    header->series = options->has_series ? options->series : usual;
+    return header->series < count || mv_fail(error, "series is %zu, but the file has only 0 to %zu",
+                                             header->series, count - 1);
+}
+
+static bool check_series(mv_header *header, const mv_read_options *options, mv_error *error) {
+    if (header->entry_count <= 1)
+        return mv_choose_series(header, options, 0, error);
+    if (options->has_series)
+        return true;
+    const mv_series_entry *entry = &header->entries[header->series];
+    const char *name = entry->name ? entry->name : "";
+    return mv_header_add_note(header, error,
+                              "holds %zu images; where a scene gives no \"series\", number %zu "
+                              "(%.80s%s%zu x %zu x %zu) is drawn",
+                              header->entry_count, header->series, name, *name ? ", " : "",
+                              entry->size[0], entry->size[1], entry->size[2]);
+}
+
 static bool read_header(mv_dataset *dataset, const mv_probe *probe, mv_error *error) {
     for (size_t i = 0; i < MV_COUNT(readers); i++) {
         if (readers[i]->recognises(probe)) {
@@ -40,10 +62,10 @@ static bool read_header(mv_dataset *dataset, const mv_probe *probe, mv_error *er
                "\"raw\": {\"size\": [x, y, z], \"type\": \"uint8\"}");
 }
 
-static bool open_folder(mv_dataset *dataset, mv_error *error) {
+static bool open_folder(mv_dataset *dataset, const mv_read_options *options, mv_error *error) {
     char *other = NULL;
     dataset->reader = &mv_tiff_reader;
-    bool ok = mv_tiff_series_header(dataset->path, &dataset->header, &other, error) &&
+    bool ok = mv_tiff_folder_header(dataset->path, options, &dataset->header, &other, error) &&
               mv_header_check(&dataset->header, error);
     /* A folder without slices may be a DICOM series, say, and deserves a better message. */
     mv_buffer file = {0};
@@ -59,9 +81,9 @@ static bool open_folder(mv_dataset *dataset, mv_error *error) {
     return ok;
 }
 
-bool mv_dataset_open(mv_dataset *dataset, const char *path, const mv_raw_layout *raw,
-                     mv_error *error) {
-    *dataset = (mv_dataset){.header = {.placement = mv_scaling(mv_vec_of(1, 1, 1)), .slope = 1}};
+static bool open_path(mv_dataset *dataset, const char *path, const mv_read_options *options,
+                      mv_error *error) {
+    const mv_raw_layout *raw = options->is_raw ? &options->raw : NULL;
     bool is_image_half = !raw && (mv_ends_with(path, ".img") || mv_ends_with(path, ".img.gz"));
     dataset->path = is_image_half ? mv_nifti_partner(path, ".img", ".hdr", error)
                                   : mv_format(error, "%s", path);
@@ -69,22 +91,30 @@ bool mv_dataset_open(mv_dataset *dataset, const char *path, const mv_raw_layout 
         return false;
     struct stat status;
     if (!raw && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-        return open_folder(dataset, error);
+        return open_folder(dataset, options, error);
     mv_buffer file;
     if (!mv_buffer_map(&file, dataset->path, error)) {
         if (raw)
             mv_error_prefix(error, "%.0f bytes expected",
                             (double)(raw->size[0] * raw->size[1] * raw->size[2]) *
-                                    (double)mv_types[raw->type].bytes +
+                                    (double)raw->channels * (double)mv_types[raw->type].bytes +
                                 (double)raw->offset);
         return is_image_half ? mv_context(error, "its header %s", dataset->path) : false;
     }
     mv_probe probe;
     start_probe(&probe, dataset->path, &file);
-    bool ok = raw ? mv_raw_header(&probe, raw, &dataset->header, error)
-                  : read_header(dataset, &probe, error);
+    probe.options = options;
+    bool ok =
+        raw ? mv_raw_header(&probe, &dataset->header, error) : read_header(dataset, &probe, error);
     mv_buffer_release(&file);
     return ok;
+}
+
+bool mv_dataset_open(mv_dataset *dataset, const char *path, const mv_read_options *options,
+                     mv_error *error) {
+    *dataset = (mv_dataset){.header = {.placement = mv_scaling(mv_vec_of(1, 1, 1)), .slope = 1}};
+    return open_path(dataset, path, options, error) &&
+           check_series(&dataset->header, options, error);
 }
 
 bool mv_dataset_load(mv_dataset *dataset, int threads, mv_error *error) {
@@ -93,8 +123,8 @@ bool mv_dataset_load(mv_dataset *dataset, int threads, mv_error *error) {
 }
 
 void mv_dataset_remark(const mv_dataset *dataset, mv_note_fn *note) {
-    if (dataset->header.note)
-        mv_remark(note, "%s: %s", dataset->path, dataset->header.note);
+    for (size_t i = 0; i < dataset->header.note_count; i++)
+        mv_remark(note, "%s: %s", dataset->path, dataset->header.notes[i]);
 }
 
 void mv_dataset_release(mv_dataset *dataset) {

@@ -12,9 +12,9 @@ typedef struct {
     mv_voxels voxels;               /* once loaded */
 } mv_dataset;
 
-/* Reads the header, recognising the format by content, or takes the file as `raw` if that is not
- * NULL. Release the dataset whether or not that worked. */
-bool mv_dataset_open(mv_dataset *dataset, const char *path, const mv_raw_layout *raw,
+/* Reads the header, recognising the format by content, unless the file is said to be raw.
+ * Release the dataset whether or not that worked. */
+bool mv_dataset_open(mv_dataset *dataset, const char *path, const mv_read_options *options,
                      mv_error *error);
 bool mv_dataset_load(mv_dataset *dataset, int threads, mv_error *error);
 

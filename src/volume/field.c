@@ -81,17 +81,38 @@ static bool add_numbered_files(const char *pattern, const long first_last_step[3
     return ok;
 }
 
-bool mv_field_data_file(const mv_field *field, const char *header_path, mv_header *header,
-                        mv_error *error) {
+/* A pattern is followed by first, last, step, and perhaps the dimension of each file. Where MetaIO
+ * finds no step, it spreads the files over the range. */
+static bool read_numbering(const char *text, long usual_count, long numbers[4]) {
+    if (mv_parse_integers(text, numbers, 3) || mv_parse_integers(text, numbers, 4))
+        return true;
+    if (!usual_count)
+        return false;
+    if (mv_parse_integers(text, numbers, 2)) {
+        long step = (numbers[1] - numbers[0]) / usual_count;
+        numbers[2] = step ? step : 1;
+    } else {
+        numbers[0] = numbers[2] = 1;
+        if (*text && !mv_parse_integers(text, numbers, 1))
+            return false;
+    }
+    numbers[1] = numbers[0] + (usual_count - 1) * numbers[2];
+    return true;
+}
+
+bool mv_field_data_file(const mv_field *field, const char *header_path, size_t usual_count,
+                        mv_header *header, mv_error *error) {
     if (!*field->text || mv_is_file_list(field->text))
         return header->payload.file_count || mv_field_fail(field, error, "no file is named");
-    /* A pattern is followed by first, last, step, and perhaps the dimension of each file. */
     char *percent = strchr(field->text, '%');
-    char *space = percent ? strpbrk(percent, " \t") : NULL;
+    char *end = percent ? percent + strcspn(percent, " \t") : NULL;
+    /* Without numbers after it, a per cent sign may be a plain part of a name. */
+    bool is_pattern =
+        percent && (*end || strspn(percent + 1 + strspn(percent + 1, ".0123456789"), "diu"));
     long numbers[4];
-    if (!space || !(mv_parse_integers(space, numbers, 3) || mv_parse_integers(space, numbers, 4)))
+    if (!is_pattern || !read_numbering(end, (long)usual_count, numbers))
         return mv_header_add_file(header, header_path, field->text, error);
-    *space = '\0';
+    *end = '\0';
     return add_numbered_files(field->text, numbers, header_path, header, error) ||
            mv_field_context(field, error);
 }

@@ -36,8 +36,9 @@ bool mv_field_numbers(const mv_field *field, int count, double *numbers, mv_erro
 /* Whether a data file's name says that the header's remaining lines list the files. */
 bool mv_is_file_list(const char *name);
 
-/* Adds the file or the numbered files that the field names. Those of a list must be added first. */
-bool mv_field_data_file(const mv_field *field, const char *header_path, mv_header *header,
-                        mv_error *error);
+/* Adds the file or the numbered files that the field names. Those of a list must be added first.
+ * Unless `usual_count` is 0, a pattern may leave out its last numbers, and has that many files. */
+bool mv_field_data_file(const mv_field *field, const char *header_path, size_t usual_count,
+                        mv_header *header, mv_error *error);
 
 #endif

@@ -11,6 +11,8 @@
     "python3 -c \"import SimpleITK as s; s.WriteImage(s.ReadImage('IN'), 'OUT.nrrd')\""
 #define FROM_ARRAY(load)                                                                           \
     "python3 -c \"import nrrd, " load "; nrrd.write('OUT.nrrd', a, index_order='C')\""
+#define FROM_HDF5 FROM_ARRAY("h5py; a = h5py.File('IN')['NAME'][:]")
+#define FROM_NETCDF FROM_ARRAY("xarray; a = xarray.open_dataset('IN')['NAME'].values")
 
 static const struct {
     const char *name;
@@ -22,10 +24,18 @@ static const struct {
     {"DICOM", 128, MAGIC("DICM"), ".dcm", "dcm2niix -z y -o . FOLDER"},
     {"DICOM", 0, MAGIC("\x08\x00\x05\x00"), ".ima", "dcm2niix -z y -o . FOLDER"},
     {"FreeSurfer MGH", 0, MAGIC("\0\0\0\1\0\0"), ".mgz", "mri_convert IN OUT.nii.gz"},
-    {"MINC 1", 0, MAGIC("CDF\1"), NULL, "mnc2nii IN OUT.nii"},
+    /* These are kinds of NetCDF or of HDF5, and only their names tell them apart. */
     {"MINC", .ending = ".mnc", "mnc2nii IN OUT.nii"},
+    {"MINC", .ending = ".mnc.gz", "mnc2nii IN OUT.nii"},
+    {"NetCDF", 0, MAGIC("CDF\1"), ".nc", FROM_NETCDF},
+    {"NetCDF", 0, MAGIC("CDF\2"), ".nc4", FROM_NETCDF},
+    {"NetCDF", 0, MAGIC("CDF\5"), NULL, FROM_NETCDF},
+    {"MATLAB", 0, MAGIC("MATLAB 5"), NULL,
+     FROM_ARRAY("scipy.io; a = scipy.io.loadmat('IN')['NAME'].T")},
+    {"MATLAB 7.3", 0, MAGIC("MATLAB 7.3"), NULL, FROM_HDF5},
     {"Imaris", .ending = ".ims", BIO_FORMATS},
-    {"HDF5", 0, MAGIC("\x89HDF"), NULL, FROM_ARRAY("h5py; a = h5py.File('IN')['NAME'][:]")},
+    {"HDF5", 0, MAGIC("\x89HDF"), NULL, FROM_HDF5},
+    {"FITS", 0, MAGIC("SIMPLE  ="), NULL, FROM_ARRAY("astropy.io.fits as f; a = f.getdata('IN')")},
     {"NumPy", 0, MAGIC("\x93NUMPY"), NULL, FROM_ARRAY("numpy; a = numpy.load('IN')")},
     {"NumPy", .ending = ".npz", FROM_ARRAY("numpy; a = numpy.load('IN')['NAME']")},
     {"Zarr", .ending = ".zarr", FROM_ARRAY("zarr; a = zarr.open('IN')[:]")},

@@ -9,6 +9,7 @@ enum { MV_PROBE_BYTES = 1024 };
 /* A file to be recognised. */
 typedef struct {
     const char *path;
+    const mv_read_options *options;
     mv_bytes whole;
     bool is_gzip;
     uint8_t start[MV_PROBE_BYTES + 1]; /* inflated if it is gzip; padded with zeros */
@@ -26,15 +27,19 @@ typedef struct {
 extern const mv_format_reader mv_nrrd_reader, mv_nifti_reader, mv_metaimage_reader, mv_tiff_reader;
 
 /* The header of a file that has none. */
-bool mv_raw_header(const mv_probe *file, const mv_raw_layout *layout, mv_header *header,
-                   mv_error *error);
+bool mv_raw_header(const mv_probe *file, mv_header *header, mv_error *error);
 
 /* The header of a folder of TIFF slices, which mv_tiff_reader loads. *other, for free(), is the
  * first of the folder's other files, if it has any. */
-bool mv_tiff_series_header(const char *folder, mv_header *header, char **other, mv_error *error);
+bool mv_tiff_folder_header(const char *folder, const mv_read_options *options, mv_header *header,
+                           char **other, mv_error *error);
 
 /* Fails, with a command that converts it, for a file of a format that is known but not read. */
 bool mv_check_not_foreign(const mv_probe *file, mv_error *error);
+
+/* Takes the image that the options name from the header's entries, or else `usual`. */
+bool mv_choose_series(mv_header *header, const mv_read_options *options, size_t usual,
+                      mv_error *error);
 
 /* The name of the other half of a NIfTI pair: `path` with the ending `other` for `own`, and .gz if
  * that is how it is there. */

@@ -4,9 +4,14 @@
 
 #include "base/memory.h"
 
+bool mv_has_vector_for_time(const mv_header *header) {
+    return header->may_be_vector && mv_header_channels(header) == 3;
+}
+
 /* The header's axes with the roles that `channel` and `time` see. A single further axis is of
- * channels; of several with none marked as time, the last is time. */
-static void effective_axes(const mv_header *header, mv_header *effective) {
+ * channels, except that no magnitude is taken over time. Of several with none marked as time, the
+ * last is time. */
+static void effective_axes(const mv_header *header, bool is_magnitude, mv_header *effective) {
     *effective = *header;
     int further = 0, last = 0;
     for (int a = 0; a < header->axis_count; a++) {
@@ -15,7 +20,7 @@ static void effective_axes(const mv_header *header, mv_header *effective) {
             last = a;
         }
     }
-    if (further == 1)
+    if (further == 1 && (!is_magnitude || mv_has_vector_for_time(header)))
         effective->axes[last].role = MV_AXIS_CHANNEL;
     else if (further > 1 && mv_header_count(header, MV_AXIS_TIME) == 1)
         effective->axes[last].role = MV_AXIS_TIME;
@@ -23,7 +28,7 @@ static void effective_axes(const mv_header *header, mv_header *effective) {
 
 size_t mv_pickable_channels(const mv_header *header) {
     mv_header axes;
-    effective_axes(header, &axes);
+    effective_axes(header, false, &axes);
     return mv_header_count(&axes, MV_AXIS_CHANNEL);
 }
 
@@ -35,7 +40,7 @@ static bool check_index(const char *key, size_t index, size_t count, mv_error *e
 bool mv_resolve_pick(const mv_header *header, const mv_selection *selection, mv_pick *pick,
                      mv_error *error) {
     mv_header axes;
-    effective_axes(header, &axes);
+    effective_axes(header, selection->is_magnitude, &axes);
     size_t channels = mv_header_count(&axes, MV_AXIS_CHANNEL);
     size_t times = mv_header_count(&axes, MV_AXIS_TIME);
     *pick = (mv_pick){selection->channel, selection->time, selection->is_magnitude,
@@ -141,7 +146,7 @@ static bool pick_magnitude(mv_grid *grid, const mv_dataset *dataset, const mv_he
 
 bool mv_grid_pick(mv_grid *grid, const mv_dataset *dataset, mv_pick pick, mv_error *error) {
     mv_header axes;
-    effective_axes(&dataset->header, &axes);
+    effective_axes(&dataset->header, pick.is_magnitude, &axes);
     *grid = (mv_grid){.type = axes.type, .slope = axes.slope, .intercept = axes.intercept};
     mv_header_size(&axes, grid->size);
     if (pick.is_magnitude)

@@ -48,6 +48,9 @@ typedef struct {
 bool mv_resolve_pick(const mv_header *header, const mv_selection *selection, mv_pick *pick,
                      mv_error *error);
 
+/* Whether a magnitude takes the fourth axis for a vector's components, as FSL stores them. */
+bool mv_has_vector_for_time(const mv_header *header);
+
 /* How many channels there are to pick from. */
 size_t mv_pickable_channels(const mv_header *header);
 

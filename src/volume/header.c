@@ -1,6 +1,7 @@
 #include "volume/header.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -49,6 +50,26 @@ bool mv_header_add_file(mv_header *header, const char *header_path, const char *
         return mv_fail(error, "the paths of its data files exceed the limit of %d MiB",
                        MOST_NAME_BYTES >> 20);
     return payload->file_count % FILES_A_TRIAL || try_file(path, error);
+}
+
+bool mv_header_add_note(mv_header *header, mv_error *error, const char *format, ...) {
+    char text[MV_MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return mv_reserve((void *)&header->notes, &header->note_capacity, header->note_count + 1,
+                      sizeof *header->notes, error) &&
+           (header->notes[header->note_count++] = mv_format(error, "%s", text));
+}
+
+bool mv_header_add_entry(mv_header *header, mv_series_entry entry, mv_error *error) {
+    if (!mv_reserve(&header->entries, &header->entry_capacity, header->entry_count + 1,
+                    sizeof entry, error) ||
+        (entry.name && !(entry.name = mv_format(error, "%s", entry.name))))
+        return false;
+    header->entries[header->entry_count++] = entry;
+    return true;
 }
 
 void mv_header_mark_color(mv_header *header, size_t components) {
@@ -110,7 +131,13 @@ void mv_header_release(mv_header *header) {
     for (size_t i = 0; i < header->payload.file_count; i++)
         free(header->payload.files[i]);
     free(header->payload.files);
-    free(header->payload.pages);
+    free(header->payload.layout);
+    for (size_t i = 0; i < header->entry_count; i++)
+        free(header->entries[i].name);
+    free(header->entries);
+    for (size_t i = 0; i < header->note_count; i++)
+        free(header->notes[i]);
+    free((void *)header->notes);
     for (size_t i = 0; i < header->segment_count; i++)
         free(header->segments[i].name);
     free(header->segments);

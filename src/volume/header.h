@@ -28,9 +28,15 @@ typedef struct {
     size_t byte_skip; /* after decompression */
     bool is_excerpt;  /* the header means to pick a part of what is there */
     bool is_at_end;   /* instead of byte_skip: the voxels are the last bytes */
-    uint64_t *pages;  /* of a TIFF, or a series' first: the offsets of its directories */
-    size_t page_count;
+    void *layout;     /* what else the format's reader needs to find them; for free() */
 } mv_payload;
+
+/* One of the images of a file that holds several. */
+typedef struct {
+    char *name; /* or NULL */
+    size_t size[3];
+    size_t channels; /* over all further axes */
+} mv_series_entry;
 
 typedef struct {
     const char *format;
@@ -39,10 +45,11 @@ typedef struct {
     mv_axis axes[MV_MAX_AXES]; /* fastest first; up to three are of space */
     int axis_count;
     mv_affine placement;     /* from voxel index to RAS */
-    bool is_in_mm;           /* else the file states no unit */
+    bool is_in_mm[3];        /* for x, y and z; else the file states no unit of length for it */
+    bool has_spacing;        /* else the file does not say how large a voxel is */
+    bool may_be_vector;      /* its format has only a fourth axis, for time and for all else */
     double slope, intercept; /* true value = slope * stored + intercept */
     mv_payload payload;
-    const char *note;      /* a remark for the user, or NULL; static */
     bool is_label_map;     /* the file says so */
     bool is_color;         /* it says that its channels are red, green, blue and perhaps alpha */
     bool has_alpha;        /* it says that the fourth of those is alpha */
@@ -52,12 +59,23 @@ typedef struct {
     mv_label *segments; /* of a segmentation; their names are owned */
     size_t segment_count;
     char *label_text; /* what may be a table of labels, as the file holds it; or NULL */
+
+    mv_series_entry *entries; /* none where the format has no place for a second image */
+    size_t entry_count, entry_capacity;
+    size_t series; /* the one that all the above describes */
+
+    char **notes; /* remarks for the user */
+    size_t note_count, note_capacity;
 } mv_header;
 
 /* For readers: appends an axis, or a data file named relative to the header at `header_path`. */
 bool mv_header_add_axis(mv_header *header, int64_t size, mv_axis_role role, mv_error *error);
 bool mv_header_add_file(mv_header *header, const char *header_path, const char *name,
                         mv_error *error);
+
+/* For readers: appends a remark, or an image of the file, whose name is copied. */
+bool mv_header_add_note(mv_header *header, mv_error *error, const char *format, ...) MV_PRINTF(3);
+bool mv_header_add_entry(mv_header *header, mv_series_entry entry, mv_error *error);
 
 /* For readers: says that three components are red, green and blue, and four those and alpha. Any
  * other number is no colour. */
@@ -71,6 +89,10 @@ void mv_header_complete_axes(mv_header *header, int given);
 
 /* Checks what no format allows: a singular placement, or more voxels than can be addressed. */
 bool mv_header_check(const mv_header *header, mv_error *error);
+
+static inline bool mv_header_has_unit(const mv_header *header) {
+    return header->is_in_mm[0] || header->is_in_mm[1] || header->is_in_mm[2];
+}
 
 /* The product of the sizes of the axes with this role. */
 size_t mv_header_count(const mv_header *header, mv_axis_role role);

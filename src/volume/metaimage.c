@@ -18,6 +18,8 @@ typedef enum {
     ELEMENT_SIZE,
     OFFSET,
     MATRIX,
+    ELEMENT_ORIGIN,
+    ELEMENT_DIRECTION,
     BIG_ENDIAN_ORDER,
     BINARY,
     COMPRESSED,
@@ -36,6 +38,8 @@ static const mv_spelling keys[] = {
     {"ElementSize", ELEMENT_SIZE},
     {"Offset", OFFSET},
     {"TransformMatrix", MATRIX},
+    {"ElementOrigin", ELEMENT_ORIGIN},
+    {"ElementDirection", ELEMENT_DIRECTION},
     {"BinaryDataByteOrderMSB", BIG_ENDIAN_ORDER},
     {"BinaryData", BINARY},
     {"CompressedData", COMPRESSED},
@@ -89,27 +93,43 @@ static bool read_axes(const mv_field *fields, long *count, mv_header *header, mv
     for (int a = 0; a < *count; a++)
         if (!mv_header_add_axis(header, sizes[a], a < 3 ? MV_AXIS_SPACE : MV_AXIS_TIME, error))
             return mv_field_context(&fields[SIZES], error);
+    header->may_be_vector = true;
     return true;
 }
 
-static bool read_placement(const mv_field *fields, int count, mv_header *header, mv_error *error) {
-    double spacing[MOST_DIMENSIONS], offset[MOST_DIMENSIONS] = {0};
-    double matrix[MOST_DIMENSIONS * MOST_DIMENSIONS] = {0};
+static bool read_frame(const mv_field *origin, const mv_field *directions, int count,
+                       mv_affine *frame, mv_error *error) {
+    double offset[MOST_DIMENSIONS] = {0}, matrix[MOST_DIMENSIONS * MOST_DIMENSIONS] = {0};
     for (int a = 0; a < count; a++)
-        spacing[a] = matrix[a * count + a] = 1;
-    if (!mv_field_numbers(&fields[fields[SPACING].text ? SPACING : ELEMENT_SIZE], count, spacing,
-                          error) ||
-        !mv_field_numbers(&fields[OFFSET], count, offset, error) ||
-        !mv_field_numbers(&fields[MATRIX], count * count, matrix, error))
+        matrix[a * count + a] = 1;
+    if (!mv_field_numbers(origin, count, offset, error) ||
+        !mv_field_numbers(directions, count * count, matrix, error))
         return false;
-    int spatial = count < 3 ? count : 3;
-    for (int a = 0; a < spatial; a++) {
-        header->placement.origin.at[a] = offset[a];
-        for (int c = 0; c < spatial; c++)
-            header->placement.axis[a].at[c] = matrix[a * count + c] * spacing[a];
+    *frame = mv_scaling(mv_vec_of(1, 1, 1));
+    for (int a = 0; a < count && a < 3; a++) {
+        frame->origin.at[a] = offset[a];
+        for (int c = 0; c < count && c < 3; c++)
+            frame->axis[a].at[c] = matrix[a * count + c];
     }
+    return true;
+}
+
+/* Version 1 of the format places the voxels in their object, and the object in the world. Version 0
+ * has only the second step. */
+static bool read_placement(const mv_field *fields, int count, mv_header *header, mv_error *error) {
+    const mv_field *sizes = &fields[fields[SPACING].text ? SPACING : ELEMENT_SIZE];
+    double spacing[MOST_DIMENSIONS] = {1, 1, 1};
+    mv_affine in_object, in_world;
+    if (!mv_field_numbers(sizes, count, spacing, error) ||
+        !read_frame(&fields[OFFSET], &fields[MATRIX], count, &in_world, error) ||
+        !read_frame(&fields[ELEMENT_ORIGIN], &fields[ELEMENT_DIRECTION], count, &in_object, error))
+        return false;
+    for (int a = 0; a < 3; a++)
+        in_object.axis[a] = mv_scale(in_object.axis[a], spacing[a]);
+    header->placement = mv_compose(&in_world, &in_object);
+    header->has_spacing = sizes->text != NULL;
     mv_header_scale_world(header, mv_vec_of(-1, -1, 1));
-    mv_header_complete_axes(header, spatial);
+    mv_header_complete_axes(header, count < 3 ? count : 3);
     return true;
 }
 
@@ -145,7 +165,9 @@ static bool read_data_file(const char *path, const mv_field *field, mv_lines *li
     for (char *line; mv_is_file_list(field->text) && (line = mv_lines_next(lines));)
         if (*line && !mv_header_add_file(header, path, line, error))
             return false;
-    return mv_field_data_file(field, path, header, error);
+    /* A pattern that names no last file has one for each step of the last axis. */
+    return mv_field_data_file(field, path, header->axes[header->axis_count - 1].size, header,
+                              error);
 }
 
 static bool recognises(const mv_probe *file) {

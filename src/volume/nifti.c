@@ -1,15 +1,13 @@
 /* NIfTI-1 and NIfTI-2, as one file or a .hdr and .img pair, plain or gzipped. nifti_clib gives the
  * headers' layout and the quaternion's maths; its own reader would turn NaN into 0. */
+#include "volume/nifti.h"
+
 #include <ctype.h>
 #include <inttypes.h>
-#include <nifti2_io.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/memory.h"
 #include "base/text.h"
-#include "volume/decompress.h"
-#include "volume/format.h"
 
 enum {
     NIFTI1_BYTES = 348,
@@ -75,26 +73,16 @@ static nifti_2_header widen(const nifti_1_header *old) {
     return wide;
 }
 
-static nifti_2_header fields_of(const mv_probe *file, size_t size, bool is_swapped) {
-    union {
-        nifti_1_header one;
-        nifti_2_header two;
-    } stored;
-    memcpy(&stored, file->start, sizeof stored);
-    if (is_swapped)
-        swap_nifti_header(&stored, size == NIFTI1_BYTES ? 1 : 2);
-    return size == NIFTI1_BYTES ? widen(&stored.one) : stored.two;
-}
-
 /* The components belong on the fifth axis, but some programs put them on the fourth. */
-static void read_color_intent(int intent, mv_header *header) {
-    if (intent != NIFTI_INTENT_RGB_VECTOR && intent != NIFTI_INTENT_RGBA_VECTOR)
+static void read_intent(int intent, mv_header *header) {
+    bool is_color = intent == NIFTI_INTENT_RGB_VECTOR || intent == NIFTI_INTENT_RGBA_VECTOR;
+    if (!is_color && intent != NIFTI_INTENT_VECTOR && intent != NIFTI_INTENT_DISPVECT)
         return;
-    size_t components = intent == NIFTI_INTENT_RGB_VECTOR ? 3 : 4;
+    size_t components = intent == NIFTI_INTENT_RGBA_VECTOR ? 4 : 3;
     if (mv_header_count(header, MV_AXIS_CHANNEL) == 1 &&
         mv_header_count(header, MV_AXIS_TIME) == components)
         header->axes[4].role = MV_AXIS_CHANNEL;
-    if (mv_header_count(header, MV_AXIS_CHANNEL) == components)
+    if (is_color && mv_header_count(header, MV_AXIS_CHANNEL) == components)
         mv_header_mark_color(header, components);
 }
 
@@ -125,57 +113,9 @@ static bool read_axes(const nifti_2_header *fields, mv_header *header, mv_error 
                                          : MV_AXIS_CHANNEL,
                                 error);
     if (ok && fields->magic[0] == 'n')
-        read_color_intent(fields->intent_code, header);
+        read_intent(fields->intent_code, header);
+    header->may_be_vector = true;
     return ok;
-}
-
-static mv_affine from_rows(const double *x, const double *y, const double *z) {
-    mv_affine map = {.origin = mv_vec_of(x[3], y[3], z[3])};
-    for (int a = 0; a < 3; a++)
-        map.axis[a] = mv_vec_of(x[a], y[a], z[a]);
-    return map;
-}
-
-static bool differ_by_a_voxel(const mv_affine *a, const mv_affine *b, const mv_header *header) {
-    size_t size[3];
-    mv_header_size(header, size);
-    mv_vec last = mv_vec_of((double)size[0] - 1, (double)size[1] - 1, (double)size[2] - 1);
-    mv_vec here[8], there[8], to_index[3];
-    mv_box_corners(a, mv_vec_of(0, 0, 0), last, here);
-    mv_box_corners(b, mv_vec_of(0, 0, 0), last, there);
-    mv_inverse_rows(a, to_index);
-    for (int c = 0; c < 8; c++)
-        for (int axis = 0; axis < 3; axis++)
-            if (fabs(mv_dot(to_index[axis], mv_sub(here[c], there[c]))) > 1)
-                return true;
-    return false;
-}
-
-static void read_placement(const nifti_2_header *fields, mv_header *header) {
-    mv_vec spacing;
-    for (int a = 0; a < 3; a++)
-        spacing.at[a] = isnormal(fields->pixdim[a + 1]) ? fabs(fields->pixdim[a + 1]) : 1;
-    nifti_dmat44 q = nifti_quatern_to_dmat44(
-        fields->quatern_b, fields->quatern_c, fields->quatern_d, fields->qoffset_x,
-        fields->qoffset_y, fields->qoffset_z, spacing.x, spacing.y, spacing.z, fields->pixdim[0]);
-    mv_affine qform = from_rows(q.m[0], q.m[1], q.m[2]);
-    double rows[3][4]; /* the header is packed */
-    memcpy(rows, (const char *)fields + offsetof(nifti_2_header, srow_x), sizeof rows);
-    mv_affine sform = from_rows(rows[0], rows[1], rows[2]);
-
-    header->placement = fields->sform_code > 0   ? sform
-                        : fields->qform_code > 0 ? qform
-                                                 : mv_scaling(spacing);
-    if (fields->sform_code > 0 && fields->qform_code > 0 &&
-        differ_by_a_voxel(&sform, &qform, header))
-        header->note = "its sform and qform differ by more than a voxel; the sform is used";
-    if (fields->dim[0] < 3 && mv_length(header->placement.axis[2]) == 0)
-        mv_header_complete_axes(header, 2);
-
-    int unit = XYZT_TO_SPACE(fields->xyzt_units);
-    double mm = unit == NIFTI_UNITS_METER ? 1e3 : unit == NIFTI_UNITS_MICRON ? 1e-3 : 1;
-    header->is_in_mm = unit >= NIFTI_UNITS_METER && unit <= NIFTI_UNITS_MICRON;
-    mv_header_scale_world(header, mv_vec_of(mm, mm, mm));
 }
 
 char *mv_nifti_partner(const char *path, const char *own, const char *other, mv_error *error) {
@@ -196,25 +136,6 @@ char *mv_nifti_partner(const char *path, const char *own, const char *other, mv_
     return partner;
 }
 
-/* MRIcron keeps the names of labels between the header and the voxels, though not as an extension,
- * whose flag is the first of the four bytes before `start`. */
-static bool read_label_text(const mv_probe *file, size_t start, mv_header *header,
-                            mv_error *error) {
-    size_t end = header->payload.byte_skip;
-    if (end <= start || end > MV_LARGEST_TABLE || file->start[start - 4] || !file->start[start])
-        return true;
-    char *text = header->label_text = mv_alloc(end + 1, 1, error);
-    if (!text)
-        return false;
-    size_t found = end < file->whole.size ? end : file->whole.size;
-    if (file->is_gzip)
-        found = mv_inflate_start(file->whole, (uint8_t *)text, end);
-    else
-        memcpy(text, file->whole.bytes, found);
-    memmove(text, text + start, found > start ? found + 1 - start : 1);
-    return true;
-}
-
 static bool read_payload(const mv_probe *file, const nifti_2_header *fields, size_t size,
                          mv_header *header, mv_error *error) {
     mv_payload *payload = &header->payload;
@@ -225,7 +146,7 @@ static bool read_payload(const mv_probe *file, const nifti_2_header *fields, siz
         payload->encoding = file->is_gzip ? MV_DEFLATE : MV_PLAIN;
         if (payload->byte_skip < size) /* some writers leave it at 0 */
             payload->byte_skip = size + 4;
-        return read_label_text(file, size + 4, header, error);
+        return mv_nifti_read_labels(file, size, payload->byte_skip, header, error);
     }
     char *image = mv_nifti_partner(file->path, ".hdr", ".img", error);
     bool ok = image && mv_header_add_file(header, "", image, error);
@@ -240,15 +161,21 @@ static bool read_header(const mv_probe *file, mv_header *header, mv_error *error
     if (file->start_size < size)
         return mv_fail(error, "the header is cut short: expected %zu bytes, found %zu", size,
                        file->start_size);
-    nifti_2_header fields = fields_of(file, size, is_swapped);
-    header->format = size == NIFTI2_BYTES     ? "NIfTI-2"
-                     : fields.magic[0] == 'n' ? "NIfTI-1"
-                                              : "Analyze 7.5";
+    union {
+        nifti_1_header one;
+        nifti_2_header two;
+    } stored;
+    memcpy(&stored, file->start, sizeof stored);
+    if (is_swapped)
+        swap_nifti_header(&stored, size == NIFTI1_BYTES ? 1 : 2);
+    nifti_2_header fields = size == NIFTI1_BYTES ? widen(&stored.one) : stored.two;
+    bool is_analyze = size == NIFTI1_BYTES && !NIFTI_VERSION(stored.one);
+    header->format = size == NIFTI2_BYTES ? "NIfTI-2" : is_analyze ? "Analyze 7.5" : "NIfTI-1";
     header->big_endian = file->start[0] == 0;
-    if (!read_axes(&fields, header, error))
-        return false;
-    read_placement(&fields, header);
-    return read_payload(file, &fields, size, header, error);
+    return read_axes(&fields, header, error) &&
+           (is_analyze ? mv_analyze_read_placement(file, &stored.one, header, error)
+                       : mv_nifti_read_placement(&fields, header, error)) &&
+           read_payload(file, &fields, size, header, error);
 }
 
 const mv_format_reader mv_nifti_reader = {"NIfTI", recognises, read_header, mv_payload_load};

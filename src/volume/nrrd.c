@@ -32,12 +32,12 @@ static const mv_spelling field_names[] = {
     {"centerings", NRRD_CENTERS},
     {"kinds", NRRD_KINDS},
     {"units", NRRD_UNITS},
-    {"space dimension", IGNORED},
+    {"labels", NRRD_LABELS},
+    {"space dimension", NRRD_SPACE_DIMENSION},
     {"content", IGNORED},
     {"number", IGNORED},
     {"block size", IGNORED},
     {"thicknesses", IGNORED},
-    {"labels", IGNORED},
     {"min", IGNORED},
     {"max", IGNORED},
     {"old min", IGNORED},
@@ -101,13 +101,20 @@ static const mv_spelling byte_orders[] = {{"little", false}, {"big", true}};
 static bool take_field(char *line, int number, mv_field *fields, mv_segmentation *pairs,
                        mv_error *error) {
     char *colon = strchr(line, ':');
-    bool is_pair = strstr(line, ":=") != NULL;
+    char *sign = strstr(line, ":=");
+    bool is_pair = sign != NULL;
     if (!colon)
         return mv_fail(error, "line %d: expected 'field: value', or a blank line before the data",
                        number);
+    /* A field's colon has a space after it, so one without belongs to the key of a pair. */
+    if (is_pair && colon[1] != ' ') {
+        *sign = '\0';
+        char *key = mv_trim(line);
+        if (strncasecmp(key, "axis ", 5) == 0 && mv_ends_with(key, " index type"))
+            fields[NRRD_SEQUENCE] = (mv_field){key, key, number};
+        return mv_nrrd_take_pair(pairs, key, sign + 2, number, error);
+    }
     *colon = '\0';
-    if (colon[1] == '=')
-        return mv_nrrd_take_pair(pairs, mv_trim(line), colon + 2, number, error);
     const mv_spelling *name = mv_spelling_find(MV_NAMES(field_names), line);
     if (!name && !is_pair) {
         mv_fail_unknown(error, "field", line, MV_NAMES(field_names));
@@ -147,13 +154,17 @@ static bool collect_fields(const char *path, mv_lines *lines, mv_field *fields,
     char *line = mv_lines_next(lines);
     while (line && !*line)
         line = mv_lines_next(lines);
-    if (!line || strlen(line) != 8 || strncasecmp(line, "NRRD000", 7) != 0 ||
-        !strchr("12345", line[7]))
+    static const char *const versions[] = {"NRRD00.01", "NRRD0001", "NRRD0002",
+                                           "NRRD0003",  "NRRD0004", "NRRD0005"};
+    if (!line || mv_names_find(MV_NAMES(versions), line) < 0)
         return mv_fail(error, "unknown version '%.12s'; NRRD0001 to NRRD0005 are read",
                        line ? line : "");
     const mv_field *data_file = &fields[NRRD_DATA_FILE];
     while ((line = mv_lines_next(lines))) {
-        /* A blank line ends the header only where the data can follow it. */
+        /* A blank line ends the header only where the data, or notes, can follow it. */
+        if (!*line && data_file->text && !mv_is_file_list(data_file->text) &&
+            !is_field_ahead(lines))
+            break;
         bool has_skip = fields[NRRD_LINE_SKIP].text || fields[NRRD_BYTE_SKIP].text;
         if (!*line && !data_file->text && !mv_ends_with(path, ".nhdr") &&
             (has_skip || !is_field_ahead(lines)))
@@ -225,7 +236,7 @@ static bool read_header(const mv_probe *file, mv_header *header, mv_error *error
               read_storage(fields, header, error) && read_shape(fields, header, error) &&
               mv_nrrd_read_segments(&pairs, file->path, header, error);
     if (ok && fields[NRRD_DATA_FILE].text)
-        ok = mv_field_data_file(&fields[NRRD_DATA_FILE], file->path, header, error);
+        ok = mv_field_data_file(&fields[NRRD_DATA_FILE], file->path, 0, header, error);
     else
         header->payload.start = lines.offset;
     free(pairs.segments);

@@ -24,6 +24,9 @@ typedef enum {
     NRRD_CENTERS,
     NRRD_KINDS,
     NRRD_UNITS,
+    NRRD_LABELS,
+    NRRD_SPACE_DIMENSION,
+    NRRD_SEQUENCE, /* the key of the pair with which 3D Slicer marks an axis of frames */
     NRRD_FIELD_COUNT,
 } mv_nrrd_field_id;
 

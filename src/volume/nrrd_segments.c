@@ -101,9 +101,10 @@ bool mv_nrrd_read_segments(const mv_segmentation *pairs, const char *path, mv_he
         return mv_fail(error, "this segmentation is empty: Slicer then saves one voxel, which has "
                               "no place in space; leave the file out");
     if (pairs->is_fractional) {
-        header->note = "it is a fractional labelmap, whose voxels are shares and not labels; for "
-                       "labels, make Binary labelmap its source representation in Slicer";
-        return true;
+        return mv_header_add_note(header, error,
+                                  "it is a fractional labelmap, whose voxels are shares and not "
+                                  "labels; for labels, make Binary labelmap its source "
+                                  "representation in Slicer");
     }
     if (mv_header_count(header, MV_AXIS_CHANNEL) > MOST_SEGMENTS)
         return mv_fail(error, "this segmentation has more than the limit of %d layers",

@@ -1,4 +1,5 @@
 /* NRRD: which axes are of space, and where they lie. */
+#include <stdlib.h>
 #include <strings.h>
 
 #include "base/text.h"
@@ -39,6 +40,7 @@ typedef struct {
     double spacings[MV_MAX_AXES], mins[MV_MAX_AXES], maxs[MV_MAX_AXES];
     mv_vec directions[MV_MAX_AXES];
     bool has_direction[MV_MAX_AXES], has_directions;
+    bool is_time[MV_MAX_AXES]; /* by any sign but its kind */
 } axis_facts;
 
 static bool read_words(const mv_field *field, int count, const char **words, mv_error *error) {
@@ -59,12 +61,14 @@ static bool read_numbers(const mv_field *field, int count, double *numbers, mv_e
 }
 
 /* A fourth component is time. */
-static bool parse_vector(const mv_field *field, const char *word, mv_vec *vector, mv_error *error) {
+static bool parse_vector(const mv_field *field, const char *word, mv_vec *vector, double *time,
+                         mv_error *error) {
     double numbers[4] = {0};
     if (!word || mv_parse_numbers(word, numbers, 4) < 1)
         return mv_field_fail(field, error, "expected a vector such as (1,0,0), found '%.60s'",
                              word ? word : "");
     *vector = mv_vec_of(numbers[0], numbers[1], numbers[2]);
+    *time = numbers[3];
     return true;
 }
 
@@ -75,13 +79,32 @@ static bool read_directions(const mv_field *field, axis_facts *facts, mv_error *
     for (int a = 0; field->text && a < facts->count; a++) {
         if (strcasecmp(words[a], "none") == 0)
             continue;
-        if (!parse_vector(field, words[a], &facts->directions[a], error))
+        double time;
+        if (!parse_vector(field, words[a], &facts->directions[a], &time, error))
             return false;
         double length = mv_length(facts->directions[a]);
-        facts->has_direction[a] = !isnan(length) && (length > 0 || facts->count <= 3);
+        facts->has_direction[a] =
+            !isnan(length) && (length > 0 || (facts->count <= 3 && time == 0));
+        facts->is_time[a] = length == 0 && time != 0;
         facts->has_directions |= facts->has_direction[a];
     }
     return true;
+}
+
+/* In a file of three axes, one that counts seconds is still a side of the volume, as in seismics.
+ */
+static void find_times(const mv_field *fields, axis_facts *facts) {
+    static const char *const labels[] = {"time", "t", "frame", "frames"};
+    static const char *const units[] = {"s", "sec", "second", "seconds", "ms", "msec", "min", "h"};
+    const char *sequence = fields[NRRD_SEQUENCE].text;
+    char *rest = fields[NRRD_LABELS].text;
+    for (int a = 0; facts->count > 3 && a < facts->count; a++) {
+        const char *label = rest ? mv_next_word(&rest) : NULL;
+        facts->is_time[a] |= !facts->has_direction[a] &&
+                             ((label && mv_names_find(MV_NAMES(labels), label) >= 0) ||
+                              mv_names_find(MV_NAMES(units), facts->units[a]) >= 0 ||
+                              (sequence && strtol(sequence + strlen("axis"), NULL, 10) == a));
+    }
 }
 
 static bool read_facts(const mv_field *fields, axis_facts *facts, mv_error *error) {
@@ -97,7 +120,7 @@ static bool read_facts(const mv_field *fields, axis_facts *facts, mv_error *erro
 
 static mv_axis_role role_of(const axis_facts *facts, int a) {
     static const char *const open_kinds[] = {"", "???", "none", "domain", "space"};
-    if (strcasecmp(facts->kinds[a], "time") == 0)
+    if (strcasecmp(facts->kinds[a], "time") == 0 || facts->is_time[a])
         return MV_AXIS_TIME;
     if (mv_names_find(MV_NAMES(open_kinds), facts->kinds[a]) < 0)
         return MV_AXIS_CHANNEL;
@@ -120,12 +143,21 @@ static void place_aligned(const axis_facts *facts, int a, int along, mv_header *
     double spacing = facts->spacings[a], mm = mv_unit_in_mm(facts->units[a]);
     if (isnan(spacing))
         spacing = (facts->maxs[a] - facts->mins[a]) / ((double)header->axes[a].size - is_node);
+    header->has_spacing |= isfinite(spacing);
     if (!isfinite(spacing))
         spacing = 1;
     double first = isnan(facts->mins[a]) ? 0 : facts->mins[a] + (is_node ? 0 : spacing / 2);
-    header->is_in_mm |= mm > 0;
+    header->is_in_mm[along] = mm > 0;
     header->placement.axis[along].at[along] = spacing * (mm > 0 ? mm : 1);
     header->placement.origin.at[along] = first * (mm > 0 ? mm : 1);
+}
+
+/* ITK's world is LPS, but it names that only where the space has three dimensions. */
+static bool is_itk_series(const mv_field *fields) {
+    const char *text = fields[NRRD_SPACE_DIMENSION].text;
+    long dimension;
+    return text && mv_parse_integers(text, &dimension, 1) && dimension > 3 &&
+           fields[NRRD_SPACE_DIRECTIONS].text;
 }
 
 static bool read_world(const mv_field *fields, mv_header *header, mv_error *error) {
@@ -133,7 +165,8 @@ static bool read_world(const mv_field *fields, mv_header *header, mv_error *erro
     char *rest = origin->text;
     if (rest && strcasecmp(rest, "none") != 0) {
         mv_vec point;
-        if (!parse_vector(origin, *rest == '(' ? mv_next_word(&rest) : rest, &point, error))
+        double time;
+        if (!parse_vector(origin, *rest == '(' ? mv_next_word(&rest) : rest, &point, &time, error))
             return false;
         if (!isnan(mv_length(point)))
             header->placement.origin = point;
@@ -146,12 +179,14 @@ static bool read_world(const mv_field *fields, mv_header *header, mv_error *erro
         if (!mv_names_choose(MV_NAMES(spaces), "space", space->text, &row, error))
             return mv_field_context(space, error);
         factors = spaces[row].to_ras;
+    } else if (is_itk_series(fields)) {
+        factors = mv_vec_of(-1, -1, 1);
     }
-    rest = header->is_in_mm ? NULL : fields[NRRD_SPACE_UNITS].text;
+    rest = mv_header_has_unit(header) ? NULL : fields[NRRD_SPACE_UNITS].text;
     for (int a = 0; rest && a < 3; a++) {
         const char *unit = mv_next_word(&rest);
         double mm = unit ? mv_unit_in_mm(unit) : 0;
-        header->is_in_mm |= mm > 0;
+        header->is_in_mm[a] = mm > 0;
         factors.at[a] *= mm > 0 ? mm : 1;
     }
     mv_header_scale_world(header, factors);
@@ -163,11 +198,13 @@ bool mv_nrrd_read_space(const mv_field fields[NRRD_FIELD_COUNT], const long *siz
     axis_facts facts = {.count = count};
     if (!read_facts(fields, &facts, error))
         return false;
+    find_times(fields, &facts);
+    header->has_spacing = facts.has_directions;
     int placed = 0;
     for (int a = 0; a < count; a++) {
         mv_axis_role role = role_of(&facts, a);
         if (role == MV_AXIS_SPACE && placed == 3)
-            role = MV_AXIS_CHANNEL;
+            role = strcasecmp(facts.kinds[a], "domain") == 0 ? MV_AXIS_TIME : MV_AXIS_CHANNEL;
         if (!mv_header_add_axis(header, sizes[a], role, error))
             return mv_field_context(&fields[NRRD_SIZES], error);
         if (is_color_axis(facts.kinds[a], sizes[a]))
@@ -183,5 +220,7 @@ bool mv_nrrd_read_space(const mv_field fields[NRRD_FIELD_COUNT], const long *siz
     if (!read_world(fields, header, error))
         return false;
     mv_header_complete_axes(header, placed);
+    for (int a = placed; a > 0 && a < 3; a++)
+        header->is_in_mm[a] |= header->is_in_mm[0];
     return true;
 }

@@ -18,9 +18,9 @@ typedef enum { HEADER, VOXELS, STACK, NORMALS } item_kind;
 /* Compared as bytes. */
 typedef struct {
     size_t kind, parent; /* the parent's serial */
-    /* Of a header: the file; its folder, from which it names its data files; the raw layout. Of a
+    /* Of a header: the file; its folder, from which it names its data files; how it is read. Of a
      * stack: the pick and the form. */
-    size_t words[10];
+    size_t words[12];
 } item_key;
 
 typedef struct item {
@@ -176,25 +176,27 @@ static uint64_t stamp_of(const mv_dataset *dataset) {
     return stamp;
 }
 
-static bool identify(const char *path, const mv_raw_layout *raw, item_key *key, mv_error *error) {
+static bool identify(const char *path, const mv_read_options *options, item_key *key,
+                     mv_error *error) {
     char *folder = mv_path_beside(path, ".", error);
     struct stat of_file = {0}, of_folder = {0};
     /* Files that are not there share a key, but never get made. */
     if (folder && stat(path, &of_file) == 0)
         stat(folder, &of_folder);
-    mv_raw_layout layout = raw ? *raw : (mv_raw_layout){0};
+    mv_raw_layout layout = options->raw;
     *key = (item_key){HEADER,
                       .words = {of_file.st_dev, of_file.st_ino, of_folder.st_dev, of_folder.st_ino,
                                 layout.size[0], layout.size[1], layout.size[2], layout.type,
-                                layout.big_endian, layout.has_offset + layout.offset}};
+                                layout.big_endian, layout.has_offset + layout.offset,
+                                layout.channels, options->has_series + options->series}};
     free(folder);
     return folder != NULL;
 }
 
-const mv_dataset *mv_borrow_dataset(mv_loan *loan, const char *path, const mv_raw_layout *raw,
+const mv_dataset *mv_borrow_dataset(mv_loan *loan, const char *path, const mv_read_options *options,
                                     mv_error *error) {
     item_key key;
-    if (!identify(path, raw, &key, error))
+    if (!identify(path, options, &key, error))
         return NULL;
     bool is_first;
     item *it = take(loan, key, NULL, &is_first, error);
@@ -211,7 +213,7 @@ const mv_dataset *mv_borrow_dataset(mv_loan *loan, const char *path, const mv_ra
     bool ok = it->is_made;
     if (!ok) {
         mv_dataset_release(&it->dataset);
-        ok = mv_dataset_open(&it->dataset, path, raw, error);
+        ok = mv_dataset_open(&it->dataset, path, options, error);
         it->stamp = ok ? stamp_of(&it->dataset) : 0;
     }
     return put_back(loan->shelf, it, ok, 0) ? &it->dataset : NULL;

@@ -19,7 +19,7 @@ typedef struct mv_loan mv_loan;
 mv_loan *mv_loan_open(mv_shelf *shelf, mv_error *error);
 
 /* Only its header is read. A file that has changed since it was last borrowed is read again. */
-const mv_dataset *mv_borrow_dataset(mv_loan *loan, const char *path, const mv_raw_layout *raw,
+const mv_dataset *mv_borrow_dataset(mv_loan *loan, const char *path, const mv_read_options *options,
                                     mv_error *error);
 const mv_stack *mv_borrow_stack(mv_loan *loan, const mv_dataset *dataset, mv_pick pick,
                                 mv_form form, int threads, mv_error *error);

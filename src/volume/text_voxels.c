@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/words.h"
+
 static bool is_separator(char c) {
     return c == ' ' || (c >= '\t' && c <= '\r') || c == ',' || c == ';';
 }
@@ -20,7 +22,7 @@ static long double parse_number(const char *text, mv_type type, char **end) {
         *end = (char *)digit;
         return *text == '-' ? -whole : whole;
     }
-    return type == MV_INT64 || type == MV_UINT64 ? strtold(text, end) : strtod(text, end);
+    return type == MV_INT64 || type == MV_UINT64 ? strtold(text, end) : mv_parse_number(text, end);
 }
 
 static bool fits(mv_type type, long double number) {

@@ -1,14 +1,10 @@
-/* TIFF stacks: the pages of one file, or a folder of slices in natural order. */
+/* TIFF: a file's image, and the header that it makes. */
 #include "volume/tiff.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/input.h"
 #include "base/memory.h"
-#include "base/parallel.h"
-#include "base/text.h"
-#include "volume/format.h"
 
 static bool recognises(const mv_probe *file) {
     static const char *const magics[] = {"II*\0", "MM\0*", "II+\0", "MM\0+"};
@@ -18,173 +14,145 @@ static bool recognises(const mv_probe *file) {
     return false;
 }
 
-static void read_color(const mv_tiff_file *file, mv_header *header) {
+mv_tiff_layout *mv_tiff_layout_create(const mv_tiff_shape *shape, size_t count, mv_error *error) {
+    mv_tiff_layout *layout = mv_alloc(1, sizeof *layout + count * sizeof *layout->planes, error);
+    if (layout)
+        *layout = (mv_tiff_layout){*shape, .run = 1, .count = count};
+    return layout;
+}
+
+void mv_tiff_append_axis(mv_tiff_axes *axes, char letter, double size) {
+    size_t count = strlen(axes->letters);
+    if (size == 1 && letter != 'X' && letter != 'Y')
+        return;
+    if (count == MV_MAX_AXES) {
+        axes->sizes[0] = 0;
+        return;
+    }
+    axes->letters[count] = letter;
+    axes->sizes[count] = size;
+}
+
+mv_tiff_axes mv_tiff_page_axes(const mv_tiff_shape *shape) {
+    mv_tiff_axes axes = {"", {0}};
+    mv_tiff_append_axis(&axes, 'C', shape->is_planar ? 1 : shape->samples);
+    mv_tiff_append_axis(&axes, 'X', shape->width);
+    mv_tiff_append_axis(&axes, 'Y', shape->height);
+    mv_tiff_append_axis(&axes, 'C', shape->is_planar ? shape->samples : 1);
+    return axes;
+}
+
+double mv_tiff_count_planes(const mv_tiff_axes *axes, const mv_tiff_shape *shape) {
+    double values = *axes->letters != '\0';
+    for (int a = 0; axes->letters[a]; a++) {
+        char letter = axes->letters[a];
+        bool is_repeated = letter >= 'X' && strchr(axes->letters + a + 1, letter);
+        values *= axes->sizes[a] >= 1 && axes->sizes[a] == floor(axes->sizes[a]) && !is_repeated
+                      ? axes->sizes[a]
+                      : 0;
+    }
+    double planes = values / ((double)shape->width * shape->height * shape->samples);
+    return planes == floor(planes) && planes < 1e12 ? planes : 0;
+}
+
+bool mv_tiff_add_entry(mv_header *header, const mv_tiff_axes *axes, const char *name,
+                       mv_error *error) {
+    mv_series_entry entry = {(char *)name, {1, 1, 1}, 1};
+    for (int a = 0; axes->letters[a]; a++)
+        *(axes->letters[a] >= 'X' ? &entry.size[axes->letters[a] - 'X'] : &entry.channels) *=
+            (size_t)fmin(fmax(axes->sizes[a], 0), 1e12);
+    return mv_header_add_entry(header, entry, error);
+}
+
+void mv_tiff_place_axis(mv_header *header, int axis, double spacing, double mm) {
+    spacing = isnormal(spacing) ? fabs(spacing) : 1;
+    header->has_spacing |= spacing != 1;
+    header->is_in_mm[axis] = mm > 0;
+    header->placement.axis[axis].at[axis] = spacing * (mm > 0 ? mm : 1);
+}
+
+bool mv_tiff_find_image(mv_tiff_file *file, const mv_read_options *options, mv_tiff_image *image,
+                        mv_header *header, mv_error *error) {
+    return mv_tiff_find_ome(file, options, image, header, error) &&
+           (image->layout || mv_tiff_find_stack(file, options, image, header, error));
+}
+
+static bool read_color(mv_tiff_file *file, const mv_tiff_layout *layout, mv_header *header,
+                       mv_error *error) {
+    size_t page = 0;
+    while (page + 1 < file->page_count &&
+           !mv_tiff_is_alike(&file->pages[page].shape, &layout->shape))
+        page++;
+    if (!mv_tiff_turn_to(file, file->pages[page].offset, error))
+        return false;
     uint16_t photometric = PHOTOMETRIC_MINISBLACK, extra_count = 0, *extras = NULL;
     TIFFGetField(file->tiff, TIFFTAG_PHOTOMETRIC, &photometric);
     TIFFGetField(file->tiff, TIFFTAG_EXTRASAMPLES, &extra_count, &extras);
     /* libtiff decodes the YCbCr of a JPEG page to RGB. */
     if (photometric == PHOTOMETRIC_RGB || photometric == PHOTOMETRIC_YCBCR)
-        mv_header_mark_color(header, file->shape.samples);
+        mv_header_mark_color(header, layout->shape.samples);
     header->has_alpha &= extra_count && extras && extras[0] != EXTRASAMPLE_UNSPECIFIED;
     header->is_premultiplied = header->has_alpha && extras[0] == EXTRASAMPLE_ASSOCALPHA;
+    return true;
 }
 
-/* The header takes the list of pages over. */
-static bool describe(mv_tiff_file *file, mv_header *header, mv_error *error) {
-    header->payload.pages = file->pages;
-    header->payload.page_count = file->page_count;
-    file->pages = NULL;
-    const mv_tiff_shape *shape = &file->shape;
-    read_color(file, header);
-    return mv_tiff_type(shape, &header->type, error) &&
-           mv_header_add_axis(header, shape->is_planar ? 1 : shape->samples, MV_AXIS_CHANNEL,
-                              error) &&
-           mv_header_add_axis(header, shape->width, MV_AXIS_SPACE, error) &&
-           mv_header_add_axis(header, shape->height, MV_AXIS_SPACE, error) &&
-           mv_header_add_axis(header, shape->is_planar ? shape->samples : 1, MV_AXIS_CHANNEL,
-                              error) &&
-           mv_tiff_read_stack(file, header, error);
+bool mv_tiff_adopt(mv_tiff_file *file, mv_tiff_image *image, mv_header *header, mv_error *error) {
+    const mv_tiff_layout *layout = header->payload.layout = image->layout;
+    image->layout = NULL;
+    if (!mv_tiff_type(&layout->shape, &header->type, error) ||
+        !read_color(file, layout, header, error))
+        return false;
+    const mv_affine upright = header->placement;
+    int placed = 0;
+    for (int a = 0; image->axes.letters[a]; a++) {
+        char letter = image->axes.letters[a];
+        mv_axis_role role = letter >= 'X'   ? MV_AXIS_SPACE
+                            : letter == 'T' ? MV_AXIS_TIME
+                                            : MV_AXIS_CHANNEL;
+        if (!mv_header_add_axis(header, (int64_t)image->axes.sizes[a], role, error))
+            return false;
+        if (role == MV_AXIS_SPACE)
+            header->placement.axis[placed++] = upright.axis[letter - 'X'];
+    }
+    return true;
+}
+
+static bool check_described(const mv_tiff_image *image, mv_header *header, mv_error *error) {
+    if (!*image->described.letters)
+        return true;
+    double planes = mv_tiff_count_planes(&image->described, &image->layout->shape);
+    if (image->must_be_whole)
+        return mv_fail(error, "too short: expected %.0f pages, found %zu", planes,
+                       image->layout->count);
+    return mv_header_add_note(header, error,
+                              "its description does not fit its number of pages, so they are taken "
+                              "as plain slices");
+}
+
+/* Where the voxels start if they can be used as they lie in the file; else 0. */
+static size_t plain_start(const mv_tiff_file *file, const mv_tiff_layout *layout) {
+    uint64_t start = file->pages[layout->planes[0].page].plain_start;
+    for (size_t i = 0; i < layout->count; i++)
+        if (file->pages[layout->planes[i].page].plain_start !=
+            start + layout->planes[i].place * mv_tiff_page_bytes(&layout->shape))
+            return 0;
+    return mv_tiff_is_widened(&layout->shape) ? 0 : start;
 }
 
 static bool read_header(const mv_probe *probe, mv_header *header, mv_error *error) {
     mv_tiff_file file;
-    bool ok = mv_tiff_open(&file, probe->path, true, error) && describe(&file, header, error);
-    header->big_endian = ok && TIFFIsBigEndian(file.tiff);
-    header->payload.is_excerpt = true;
-    header->payload.byte_skip = file.plain_start;
+    mv_tiff_image image = {0};
+    bool ok = mv_tiff_open(&file, probe->path, true, error) &&
+              mv_tiff_find_image(&file, probe->options, &image, header, error) &&
+              check_described(&image, header, error) && mv_tiff_adopt(&file, &image, header, error);
+    if (ok && !image.spans_files) {
+        header->big_endian = TIFFIsBigEndian(file.tiff);
+        header->payload.is_excerpt = true;
+        header->payload.byte_skip = plain_start(&file, header->payload.layout);
+    }
+    free(image.layout);
     mv_tiff_close(&file);
     return ok;
 }
 
-typedef struct {
-    const mv_header *header;
-    const char *path;
-    mv_tiff_shape shape;
-    mv_tiff_file *handles; /* one for each worker, since libtiff's are not to be shared */
-    uint8_t *out;
-} decoding;
-
-static bool decode_page(void *context, size_t page, int worker, mv_error *error) {
-    const decoding *job = context;
-    const mv_tiff_shape *shape = &job->shape;
-    mv_tiff_file *own = &job->handles[worker];
-    return ((own->tiff || mv_tiff_open(own, job->path, false, error)) &&
-            mv_tiff_read_page(own, job->header->payload.pages[page], shape,
-                              job->out + page * mv_tiff_page_bytes(shape), error)) ||
-           mv_context(error, "page %zu", page + 1);
-}
-
-static bool decode_slice(void *context, size_t index, int worker, mv_error *error) {
-    (void)worker;
-    const decoding *job = context;
-    const char *path = job->header->payload.files[index];
-    size_t pages = job->header->payload.page_count, page_bytes = mv_tiff_page_bytes(&job->shape);
-    mv_tiff_file file;
-    bool ok = mv_tiff_open(&file, path, true, error) &&
-              mv_tiff_same_shape(&job->shape, &file.shape, error) &&
-              (file.page_count == pages ||
-               mv_fail(error, "it has %zu pages, and the first has %zu", file.page_count, pages));
-    for (size_t page = 0; ok && page < pages; page++)
-        ok = mv_tiff_read_page(&file, file.pages[page], &file.shape,
-                               job->out + (index * pages + page) * page_bytes, error);
-    mv_tiff_close(&file);
-    return ok || mv_context(error, "%s", path);
-}
-
-static bool load(const mv_header *header, const char *path, int threads, mv_voxels *voxels,
-                 mv_error *error) {
-    if (header->payload.byte_skip)
-        return mv_payload_load(header, path, threads, voxels, error);
-    size_t files = header->payload.file_count, pages = header->payload.page_count;
-    size_t bytes = mv_header_bytes(header);
-    decoding job = {header, path, .handles = mv_alloc((size_t)threads, sizeof *job.handles, error)};
-    if (!job.handles)
-        return false;
-    bool ok = mv_tiff_open(job.handles, files ? header->payload.files[0] : path, false, error);
-    job.shape = job.handles->shape;
-    ok = ok &&
-         (mv_tiff_page_bytes(&job.shape) * pages * (files ? files : 1) == bytes ||
-          mv_fail(error, "its pages do not add up to the size that its description gives")) &&
-         mv_buffer_create(&voxels->buffer, bytes, error);
-    voxels->first = job.out = voxels->buffer.bytes;
-    ok = ok && mv_parallel_for(threads, files ? files : pages, files ? decode_slice : decode_page,
-                               &job, error);
-    for (int i = 0; i < threads; i++)
-        mv_tiff_close(&job.handles[i]);
-    free(job.handles);
-    return ok;
-}
-
-const mv_format_reader mv_tiff_reader = {"TIFF", recognises, read_header, load};
-
-static int is_shown(const struct dirent *entry) {
-    return entry->d_name[0] != '.' && entry->d_type != DT_DIR;
-}
-
-/* Runs of digits compare as numbers, whatever zeros they start with, and letters in any case. */
-static int natural_order(const struct dirent **left, const struct dirent **right) {
-    for (const char *a = (*left)->d_name, *b = (*right)->d_name; *a || *b;) {
-        size_t length = 1;
-        if (strspn(a, "0123456789") && strspn(b, "0123456789")) {
-            a += strspn(a, "0");
-            b += strspn(b, "0");
-            length = strspn(a, "0123456789");
-            if (length != strspn(b, "0123456789"))
-                return length < strspn(b, "0123456789") ? -1 : 1;
-        }
-        int order = strncasecmp(a, b, length);
-        if (order)
-            return order;
-        a += length;
-        b += length;
-    }
-    return strcmp((*left)->d_name, (*right)->d_name);
-}
-
-/* Lists the folder's TIFF files in the header, and gives the first of its other files. */
-static bool list_slices(const char *folder, mv_header *header, char **other, mv_error *error) {
-    struct dirent **entries;
-    int count = mv_input_folder(folder, &entries, is_shown, natural_order, error);
-    if (count < 0)
-        return false;
-    bool ok = true;
-    for (int i = 0; i < count; i++) {
-        char *path = ok ? mv_format(error, "%s%s%s", folder, mv_ends_with(folder, "/") ? "" : "/",
-                                    entries[i]->d_name)
-                        : NULL;
-        ok = path != NULL;
-        if (ok && (mv_ends_with(path, ".tif") || mv_ends_with(path, ".tiff"))) {
-            ok = mv_header_add_file(header, "", path, error);
-        } else if (!*other) {
-            *other = path;
-            path = NULL;
-        }
-        free(path);
-        free(entries[i]);
-    }
-    free((void *)entries);
-    return ok;
-}
-
-bool mv_tiff_series_header(const char *folder, mv_header *header, char **other, mv_error *error) {
-    header->format = "TIFF series";
-    if (!list_slices(folder, header, other, error))
-        return false;
-    size_t files = header->payload.file_count;
-    if (!files)
-        return mv_fail(error, "a folder is read as a series of slices, but has no .tif files");
-    mv_tiff_file first;
-    bool ok = mv_tiff_open(&first, header->payload.files[0], true, error) &&
-              describe(&first, header, error);
-    mv_tiff_close(&first);
-    if (!ok)
-        return mv_context(error, "%s", header->payload.files[0]);
-    /* Files that are each a whole stack make a series in time. */
-    bool is_stack =
-        mv_header_count(header, MV_AXIS_SPACE) > header->axes[1].size * header->axes[2].size;
-    for (int a = 3; !is_stack && a < header->axis_count; a++)
-        if (header->axes[a].role == MV_AXIS_SPACE)
-            header->axes[a].role = MV_AXIS_CHANNEL;
-    return mv_header_add_axis(header, (int64_t)files, is_stack ? MV_AXIS_TIME : MV_AXIS_SPACE,
-                              error);
-}
+const mv_format_reader mv_tiff_reader = {"TIFF", recognises, read_header, mv_tiff_load};

@@ -59,8 +59,20 @@ static mv_tiff_shape shape_of(TIFF *tiff) {
     return shape;
 }
 
+static bool is_half(const mv_tiff_shape *shape) {
+    return shape->sample_format == SAMPLEFORMAT_IEEEFP && shape->bits == 16;
+}
+
+bool mv_tiff_is_widened(const mv_tiff_shape *shape) {
+    return shape->bits % 8 || is_half(shape);
+}
+
 size_t mv_tiff_sample_bytes(const mv_tiff_shape *shape) {
-    return mv_divide_up(shape->bits, 8);
+    return is_half(shape) ? sizeof(float) : mv_divide_up(shape->bits, 8);
+}
+
+size_t mv_tiff_stored_bytes(const mv_tiff_shape *shape) {
+    return (size_t)shape->width * shape->height * shape->samples * (shape->bits / 8);
 }
 
 size_t mv_tiff_page_bytes(const mv_tiff_shape *shape) {
@@ -76,15 +88,17 @@ bool mv_tiff_type(const mv_tiff_shape *shape, mv_type *type, mv_error *error) {
              : shape->sample_format == SAMPLEFORMAT_INT    ? "int"
              : shape->sample_format == SAMPLEFORMAT_IEEEFP ? "float"
                                                            : "complex",
-             is_unsigned && shape->bits < 16 ? 8 * (int)mv_tiff_sample_bytes(shape) : shape->bits);
+             (is_unsigned && shape->bits < 16) || is_half(shape)
+                 ? 8 * (int)mv_tiff_sample_bytes(shape)
+                 : shape->bits);
     for (*type = 0; *type < MV_TYPE_COUNT; (*type)++)
         if (strcmp(mv_types[*type].name, name) == 0)
             return true;
     return mv_fail(error, "pixels of type %s are not read; save them as float32", name);
 }
 
-bool mv_tiff_same_shape(const mv_tiff_shape *a, const mv_tiff_shape *b, mv_error *error) {
-    return memcmp(a, b, sizeof *a) == 0 ||
+static bool check_shape(const mv_tiff_shape *a, const mv_tiff_shape *b, mv_error *error) {
+    return mv_tiff_is_alike(a, b) ||
            mv_fail(error,
                    "its size or type differs from the first's: %u x %u with %u samples of %u bits, "
                    "after %u x %u with %u of %u",
@@ -92,8 +106,8 @@ bool mv_tiff_same_shape(const mv_tiff_shape *a, const mv_tiff_shape *b, mv_error
                    a->bits);
 }
 
-/* Checks that the page's data is within the file, and follows whether all is plain so far. */
-static bool check_extent(mv_tiff_file *file, mv_error *error) {
+/* Checks that the current page's data is within the file, and finds out whether it is plain. */
+static bool check_extent(const mv_tiff_file *file, mv_tiff_page *page, mv_error *error) {
     TIFF *tiff = file->tiff;
     uint16_t compression = COMPRESSION_NONE, photometric = 0;
     TIFFGetFieldDefaulted(tiff, TIFFTAG_COMPRESSION, &compression);
@@ -103,12 +117,9 @@ static bool check_extent(mv_tiff_file *file, mv_error *error) {
                        compression);
     if (photometric == PHOTOMETRIC_YCBCR && compression != COMPRESSION_JPEG)
         return mv_fail(error, "YCbCr pixels are not read; convert it with: tiff2rgba IN OUT.tif");
-    file->is_compressed |= compression != COMPRESSION_NONE;
-    if (!file->page_count)
-        file->plain_start = TIFFGetStrileOffset(tiff, 0);
-    uint64_t length = TIFFGetSizeProc(tiff)(TIFFClientdata(tiff)), stored = 0;
-    uint64_t page_start = file->plain_start + file->page_count * mv_tiff_page_bytes(&file->shape);
-    bool is_plain = !file->is_compressed && !TIFFIsTiled(tiff) && file->shape.bits % 8 == 0;
+    uint64_t length = file->size, stored = 0, page_start = TIFFGetStrileOffset(tiff, 0);
+    bool is_plain =
+        compression == COMPRESSION_NONE && !TIFFIsTiled(tiff) && page->shape.bits % 8 == 0;
     uint32_t count = TIFFIsTiled(tiff) ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
     for (uint32_t i = 0; i < count; i++) {
         uint64_t offset = TIFFGetStrileOffset(tiff, i), bytes = TIFFGetStrileByteCount(tiff, i);
@@ -124,46 +135,55 @@ static bool check_extent(mv_tiff_file *file, mv_error *error) {
     double best_ratio = compression == COMPRESSION_NONE   ? 8
                         : compression == COMPRESSION_ZSTD ? 1e5
                                                           : 2e4;
-    if ((double)mv_tiff_page_bytes(&file->shape) > best_ratio * (double)stored)
+    if ((double)mv_tiff_page_bytes(&page->shape) > best_ratio * (double)stored)
         return mv_fail(error, "too short: expected %zu bytes of pixels, found %zu",
-                       mv_tiff_page_bytes(&file->shape), (size_t)stored);
-    if (!is_plain || stored != mv_tiff_page_bytes(&file->shape))
-        file->plain_start = 0;
+                       mv_tiff_page_bytes(&page->shape), (size_t)stored);
+    if (is_plain && stored == mv_tiff_stored_bytes(&page->shape))
+        page->plain_start = page_start;
     return true;
 }
 
-static bool add_page(mv_tiff_file *file, mv_error *error) {
-    uint32_t kind = 0, depth = 1;
-    TIFFGetField(file->tiff, TIFFTAG_SUBFILETYPE, &kind);
+static bool examine(const mv_tiff_file *file, mv_tiff_page *page, mv_error *error) {
+    uint32_t depth = 1;
     TIFFGetField(file->tiff, TIFFTAG_IMAGEDEPTH, &depth);
-    if (file->page_count && (kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)))
-        return true;
-    mv_tiff_shape shape = shape_of(file->tiff);
+    const mv_tiff_shape *shape = &page->shape;
     if (depth > 1)
         return mv_fail(error, "volumetric pages are not read; save a page for each slice");
-    if (!shape.bits ||
-        (double)shape.width * shape.height * shape.samples * shape.bits > LARGEST_PAGE)
-        return mv_fail(error, "%u x %u pixels of %u bits is no possible size", shape.width,
-                       shape.height, shape.bits);
-    if (!mv_tiff_same_shape(&file->shape, &shape, error) || !check_extent(file, error) ||
-        !mv_reserve(&file->pages, &file->page_capacity, file->page_count + 1, sizeof *file->pages,
+    if (!shape->bits || !shape->samples || !shape->width || !shape->height ||
+        (double)shape->width * shape->height * shape->samples * shape->bits > LARGEST_PAGE)
+        return mv_fail(error, "%u x %u pixels of %u bits is no possible size", shape->width,
+                       shape->height, shape->bits);
+    return check_extent(file, page, error);
+}
+
+/* A fault in a page counts only once that page is wanted. */
+static bool add_page(mv_tiff_file *file, mv_error *error) {
+    if (!mv_reserve(&file->pages, &file->page_capacity, file->page_count + 1, sizeof *file->pages,
                     error))
         return false;
-    file->pages[file->page_count++] = TIFFCurrentDirOffset(file->tiff);
+    uint32_t kind = 0;
+    TIFFGetField(file->tiff, TIFFTAG_SUBFILETYPE, &kind);
+    mv_tiff_page *page = &file->pages[file->page_count++];
+    *page = (mv_tiff_page){TIFFCurrentDirOffset(file->tiff), .shape = shape_of(file->tiff),
+                           .is_reduced = kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)};
+    mv_error ignored;
+    page->is_sound = examine(file, page, &ignored);
     return true;
 }
 
 static bool list_pages(mv_tiff_file *file, mv_error *error) {
-    for (;;) {
-        if (!add_page(file, error))
-            return mv_context(error, "page %zu", file->page_count + 1);
-        if (TIFFLastDirectory(file->tiff))
-            break;
+    while (add_page(file, error)) {
+        if (TIFFLastDirectory(file->tiff)) {
+            /* Where even the first page is marked, the marks tell nothing. */
+            for (size_t i = file->page_count; i-- > 0;)
+                file->pages[i].is_reduced &= !file->pages[0].is_reduced;
+            return true;
+        }
         *complaint = '\0';
         if (!TIFFReadDirectory(file->tiff))
             return mv_tiff_fail(error);
     }
-    return TIFFSetDirectory(file->tiff, 0) || mv_tiff_fail(error);
+    return false;
 }
 
 static bool abandon(mv_tiff_file *file, int descriptor, mv_error *error) {
@@ -177,9 +197,8 @@ bool mv_tiff_open(mv_tiff_file *file, const char *path, bool lists_pages, mv_err
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install_handlers);
     *complaint = '\0';
-    *file = (mv_tiff_file){0};
-    size_t size;
-    int descriptor = mv_input_file(path, &size, error);
+    *file = (mv_tiff_file){.path = path};
+    int descriptor = mv_input_file(path, &file->size, error);
     if (descriptor < 0)
         return false;
     jmp_buf here;
@@ -188,9 +207,7 @@ bool mv_tiff_open(mv_tiff_file *file, const char *path, bool lists_pages, mv_err
     way_out = &here;
     errno = 0;
     file->tiff = TIFFFdOpen(descriptor, path, "rc"); /* "c" leaves large strips whole */
-    if (file->tiff)
-        file->shape = shape_of(file->tiff);
-    else
+    if (!file->tiff)
         close(descriptor);
     bool ok = file->tiff ? !lists_pages || list_pages(file, error) : mv_tiff_fail(error);
     way_out = NULL;
@@ -207,6 +224,28 @@ bool mv_tiff_turn_to(mv_tiff_file *file, uint64_t offset, mv_error *error) {
     bool ok = TIFFCurrentDirOffset(file->tiff) == offset || TIFFSetSubDirectory(file->tiff, offset);
     way_out = NULL;
     return ok || mv_tiff_fail(error);
+}
+
+const char *mv_tiff_description(mv_tiff_file *file, size_t page, mv_error *error) {
+    const char *text = "";
+    if (!mv_tiff_turn_to(file, file->pages[page].offset, error))
+        return NULL;
+    TIFFGetField(file->tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
+    if (!text) /* the only sign that libtiff could not copy it */
+        mv_fail_memory(error, 0);
+    return text;
+}
+
+bool mv_tiff_check_page(mv_tiff_file *file, size_t page, const mv_tiff_shape *shape,
+                        mv_error *error) {
+    if (page >= file->page_count)
+        return mv_fail(error, "too short: expected %zu pages, found %zu", page + 1,
+                       file->page_count);
+    mv_tiff_page *it = &file->pages[page];
+    return ((it->is_sound ||
+             (mv_tiff_turn_to(file, it->offset, error) && examine(file, it, error))) &&
+            check_shape(shape, &it->shape, error)) ||
+           (file->page_count > 1 && mv_context(error, "page %zu", page + 1));
 }
 
 void mv_tiff_close(mv_tiff_file *file) {

@@ -4,9 +4,24 @@
 #include "base/memory.h"
 #include "volume/tiff.h"
 
-static void unpack(const uint8_t *from, size_t count, unsigned bits, uint8_t *to) {
-    if (bits % 8 == 0) {
+static float widen_half(uint16_t half) {
+    int exponent = half >> 10 & 31, fraction = half & 1023;
+    float size = exponent == 31 ? fraction ? NAN : INFINITY
+                 : exponent     ? (float)(1024 + fraction) * (float)(1 << exponent) * 0x1p-25f
+                                : (float)fraction * 0x1p-24f;
+    return half >> 15 ? -size : size;
+}
+
+static void unpack(const uint8_t *from, size_t count, const mv_tiff_shape *shape, uint8_t *to) {
+    unsigned bits = shape->bits;
+    if (!mv_tiff_is_widened(shape)) {
         memcpy(to, from, count * bits / 8);
+        return;
+    }
+    if (bits == 16) {
+        for (size_t i = 0; i < count; i++)
+            memcpy(to + sizeof(float) * i,
+                   &(float){widen_half((uint16_t)mv_voxel_at(from, MV_UINT16, i))}, sizeof(float));
         return;
     }
     for (size_t i = 0, bit = 0; i < count; i++) {
@@ -42,7 +57,7 @@ static bool read_tile(const tiling *tiles, uint32_t index, uint32_t left, uint32
         wanted)
         return mv_tiff_fail(error);
     for (size_t row = 0; tiles->decoded.bytes && row < rows; row++)
-        unpack(tiles->decoded.bytes + row * tiles->row_bytes, columns * tiles->samples, shape->bits,
+        unpack(tiles->decoded.bytes + row * tiles->row_bytes, columns * tiles->samples, shape,
                place + row * shape->width * pixel_bytes);
     return true;
 }
@@ -69,7 +84,7 @@ bool mv_tiff_read_page(mv_tiff_file *file, uint64_t offset, const mv_tiff_shape 
     if (!tiles.width || !tiles.height || tiles.width > MV_MAX_SIDE)
         return mv_fail(error, "its strips or tiles have no possible size");
     tiles.row_bytes = mv_divide_up(tiles.width * tiles.samples * shape->bits, 8);
-    bool ok = (!TIFFIsTiled(tiff) && shape->bits % 8 == 0) ||
+    bool ok = (!TIFFIsTiled(tiff) && !mv_tiff_is_widened(shape)) ||
               mv_buffer_create(&tiles.decoded, tiles.height * tiles.row_bytes, error);
     size_t planes = shape->samples / tiles.samples;
     uint32_t index = 0;
@@ -79,5 +94,27 @@ bool mv_tiff_read_page(mv_tiff_file *file, uint64_t offset, const mv_tiff_shape 
                 ok = read_tile(&tiles, index++, left, top,
                                out + plane * (mv_tiff_page_bytes(shape) / planes), error);
     mv_buffer_release(&tiles.decoded);
+    return ok;
+}
+
+bool mv_tiff_read_run(const mv_tiff_file *file, const mv_tiff_page *page, size_t count,
+                      uint8_t *out, mv_error *error) {
+    size_t width = page->shape.bits / 8, bytes = mv_tiff_stored_bytes(&page->shape);
+    mv_buffer whole, plane = {0};
+    if (!mv_buffer_map(&whole, file->path, error))
+        return false;
+    bool ok = ((page->plain_start && page->plain_start + count * bytes <= whole.size) ||
+               mv_fail(error, "too short: expected %zu plain planes behind its page", count)) &&
+              mv_buffer_create(&plane, bytes, error);
+    size_t swap = TIFFIsByteSwapped(file->tiff) ? width - 1 : 0;
+    for (size_t p = 0; ok && p < count; p++) {
+        const uint8_t *from = whole.bytes + page->plain_start + p * bytes;
+        for (size_t i = 0; i < bytes; i++)
+            plane.bytes[i] = from[i ^ swap];
+        unpack(plane.bytes, bytes / width, &page->shape,
+               out + p * mv_tiff_page_bytes(&page->shape));
+    }
+    mv_buffer_release(&plane);
+    mv_buffer_release(&whole);
     return ok;
 }

@@ -1,148 +1,240 @@
-/* What a TIFF's pages are, by the description that ImageJ, OME or tifffile puts on the first. */
+/* TIFF: the images of a file without OME's XML, by its pages' shapes and by the descriptions that
+ * ImageJ, tifffile and MetaMorph put on the first page of each. */
+#include <cjson/cJSON.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/text.h"
-#include "base/units.h"
-#include "base/words.h"
 #include "volume/tiff.h"
 
-/* The axes that the pages run through, fastest first, each Z, C or T. */
+enum { MOST_SHAPES = 64, METAMORPH_PLANES_TAG = 33629 };
+
+/* The pages from `first` up to `end` that have the shape of the first. */
 typedef struct {
-    char letters[MV_MAX_AXES + 1];
-    double sizes[MV_MAX_AXES];
-} page_order;
+    size_t first, end, count;
+} stack;
 
 typedef struct {
-    char text[64];
-} short_text;
+    stack *stacks;
+    size_t count, capacity;
+} stack_list;
 
-/* What follows `before` in the description, up to one of `ends`; "" if it is not there. */
-static short_text text_after(const char *description, const char *before, const char *ends) {
-    short_text found = {""};
-    const char *at = strstr(description, before);
-    if (at) {
-        at += strlen(before);
-        snprintf(found.text, sizeof found.text, "%.*s", (int)strcspn(at, ends), at);
-    }
-    return found;
+static bool belongs(const mv_tiff_file *file, const stack *it, size_t page) {
+    return !file->pages[page].is_reduced &&
+           mv_tiff_is_alike(&file->pages[page].shape, &file->pages[it->first].shape);
 }
 
-static double number_after(const char *description, const char *before, double otherwise) {
-    double number;
-    short_text found = text_after(description, before, "\r\n\"");
-    return mv_parse_numbers(found.text, &number, 1) == 1 && isfinite(number) ? number : otherwise;
-}
-
-static void place_axis(mv_header *header, int a, double spacing, double mm, double first_pixel) {
-    spacing = (isnormal(spacing) ? fabs(spacing) : 1) * (mm > 0 ? mm : 1);
-    header->is_in_mm |= mm > 0;
-    header->placement.axis[a].at[a] = spacing;
-    header->placement.origin.at[a] = 0 - first_pixel * spacing;
-}
-
-static page_order read_imagej(const mv_tiff_file *file, const char *text, mv_header *header) {
-    static const char *const units[] = {"\nunit=", "\nyunit=", "\nzunit="};
-    static const char *const origins[] = {"\nxorigin=", "\nyorigin=", "\nzorigin="};
-    short_text common = text_after(text, units[0], "\r\n");
-    float resolution[2] = {1, 1};
-    TIFFGetField(file->tiff, TIFFTAG_XRESOLUTION, &resolution[0]);
-    TIFFGetField(file->tiff, TIFFTAG_YRESOLUTION, &resolution[1]);
-    for (int a = 0; *common.text && a < 3; a++) {
-        short_text own = text_after(text, units[a], "\r\n");
-        place_axis(header, a, a < 2 ? 1.0 / resolution[a] : number_after(text, "\nspacing=", 1),
-                   mv_unit_in_mm(*own.text ? own.text : common.text),
-                   number_after(text, origins[a], 0));
-    }
-    if (number_after(text, "\ncf=", -1) == 0 && number_after(text, "\nc1=", 0) != 0) {
-        header->slope = number_after(text, "\nc1=", 1);
-        header->intercept = number_after(text, "\nc0=", 0);
-    }
-    page_order order = {"CZT",
-                        {number_after(text, "\nchannels=", 1), number_after(text, "\nslices=", 1),
-                         number_after(text, "\nframes=", 1)}};
-    return order;
-}
-
-static page_order read_ome(const mv_tiff_file *file, const char *text, mv_header *header) {
-    page_order order = {"", {0}};
-    short_text letters = text_after(text, " DimensionOrder=\"XY", "\"");
-    for (int a = 0; a < 3; a++) {
-        char size[16], spacing[32], unit[32];
-        snprintf(size, sizeof size, " Size%c=\"", letters.text[a]);
-        snprintf(spacing, sizeof spacing, " PhysicalSize%c=\"", "XYZ"[a]);
-        snprintf(unit, sizeof unit, " PhysicalSize%cUnit=\"", "XYZ"[a]);
-        order.letters[a] = letters.text[a];
-        order.sizes[a] =
-            number_after(text, size, 1) / (letters.text[a] == 'C' ? file->shape.samples : 1);
-        /* Micrometres are the default, and the one unit that XML may spell with an entity. */
-        double mm = mv_unit_in_mm(text_after(text, unit, "\"").text);
-        if (strstr(text, " PhysicalSizeX=\""))
-            place_axis(header, a, number_after(text, spacing, 1), mm > 0 ? mm : 1e-3, 0);
-    }
-    return order;
-}
-
-/* tifffile notes an array's shape, slowest axis first. Without names, the pages' fastest is z. */
-static page_order read_shaped(const mv_tiff_file *file, const char *text) {
-    page_order order = {"", {0}};
-    double shape[MV_MAX_AXES];
-    int count = mv_parse_numbers(text_after(text, "\"shape\": [", "]").text, shape, MV_MAX_AXES);
-    short_text names = text_after(text, "\"axes\": \"", "\"");
-    bool has_z = strchr(names.text, 'Z') != NULL;
-    for (int a = count - 3 - (file->shape.samples > 1), used = 0; a >= 0; a--, used++) {
-        char name = names.text[a];
-        if (name != 'Z' && name != 'C' && name != 'T')
-            name = has_z ? 'C' : 'Z';
-        has_z |= name == 'Z';
-        order.letters[used] = name;
-        order.sizes[used] = shape[a];
-    }
-    return order;
-}
-
-/* How many pages the order accounts for; 0 if it makes no sense. */
-static double pages_of(const page_order *order) {
-    double pages = 1;
-    for (int a = 0; order->letters[a]; a++)
-        pages *=
-            order->sizes[a] >= 1 && order->sizes[a] == floor(order->sizes[a]) ? order->sizes[a] : 0;
-    return strchr(order->letters, 'Z') == strrchr(order->letters, 'Z') ? pages : 0;
-}
-
-bool mv_tiff_read_stack(const mv_tiff_file *file, mv_header *header, mv_error *error) {
-    double pages = (double)file->page_count;
-    const char *text = "";
-    TIFFGetField(file->tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
-    if (!text) /* the only sign that libtiff could not copy it */
-        return mv_fail_memory(error, 0);
-    page_order order = {"", {0}};
-    if (strncmp(text, "ImageJ=", 7) == 0) {
-        order = read_imagej(file, text, header);
-        /* Past 4 GB, ImageJ writes one directory, and the other planes straight after the first. */
-        double images = number_after(text, "\nimages=", 1);
-        if (pages == 1 && file->plain_start && images > 1 && images < 1e12)
-            pages = floor(images);
-        else if (images > pages)
-            return mv_fail(error, "too short: expected %.0f pages, found %.0f", images, pages);
-    } else if (strstr(text, "<OME")) {
-        order = read_ome(file, text, header);
-    } else if (strncmp(text, "{\"shape\"", 8) == 0) {
-        order = read_shaped(file, text);
-    }
-    if (pages_of(&order) != pages) {
-        if (pages_of(&order) > 1 && pages > 1 && strlen(order.letters) > 1)
-            header->note = "its description does not fit its number of pages, so they are taken as "
-                           "plain slices";
-        order = (page_order){"Z", {pages}};
-    }
-    for (int a = 0; order.letters[a]; a++)
-        if (!mv_header_add_axis(header, (int64_t)order.sizes[a],
-                                order.letters[a] == 'Z'   ? MV_AXIS_SPACE
-                                : order.letters[a] == 'T' ? MV_AXIS_TIME
-                                                          : MV_AXIS_CHANNEL,
-                                error))
-            return false;
+static bool add_stack(stack_list *list, stack it, mv_error *error) {
+    if (!mv_reserve(&list->stacks, &list->capacity, list->count + 1, sizeof it, error))
+        return false;
+    list->stacks[list->count++] = it;
     return true;
+}
+
+/* Without names for X and Y, the array's fastest axes are those of a page. Of the others without a
+ * known name, the fastest is z. */
+static mv_tiff_axes axes_of_array(const cJSON *sizes, const char *names,
+                                  const mv_tiff_shape *shape) {
+    int count = cJSON_GetArraySize(sizes), a = count;
+    if (!names || strlen(names) != (size_t)count)
+        names = NULL;
+    mv_tiff_axes axes = {"", {0}};
+    if (count > MV_MAX_AXES)
+        return axes;
+    if (!names || !strchr(names, 'X') || !strchr(names, 'Y')) {
+        axes = mv_tiff_page_axes(shape);
+        double left = (double)shape->width * shape->height * shape->samples;
+        while (a > 0 && left > 1)
+            left /= cJSON_GetNumberValue(cJSON_GetArrayItem(sizes, --a));
+        if (left != 1)
+            return (mv_tiff_axes){"", {0}};
+    }
+    bool has_z = names && memchr(names, 'Z', (size_t)a);
+    while (a-- > 0) {
+        char name = (char)(!names ? 'Q' : names[a] == 'S' ? 'C' : names[a]);
+        if (!strchr("XYZCT", name))
+            name = has_z ? 'C' : 'Z';
+        double size = cJSON_GetNumberValue(cJSON_GetArrayItem(sizes, a));
+        has_z |= name == 'Z' && size > 1;
+        mv_tiff_append_axis(&axes, name, size);
+    }
+    return axes;
+}
+
+/* tifffile notes an array's shape, slowest axis first. No letters if this is no such note. */
+static mv_tiff_axes read_tifffile(const char *text, const mv_tiff_shape *shape) {
+    cJSON *note = *text == '{' ? cJSON_Parse(text) : NULL;
+    const cJSON *sizes = cJSON_GetObjectItemCaseSensitive(note, "shape");
+    const char *names = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(note, "axes"));
+    mv_tiff_axes axes =
+        cJSON_IsArray(sizes) ? axes_of_array(sizes, names, shape) : (mv_tiff_axes){"", {0}};
+    cJSON_Delete(note);
+    return axes;
+}
+
+/* Whether a page has the further planes behind its own, with no directories for them. */
+static bool has_run(const mv_tiff_file *file, size_t index, double planes) {
+    const mv_tiff_page *page = &file->pages[index];
+    double end = (double)page->plain_start + planes * (double)mv_tiff_stored_bytes(&page->shape);
+    uint64_t next = page->offset;
+    if (next < page->plain_start && index + 1 < file->page_count)
+        next = file->pages[index + 1].offset;
+    return planes > 1 && page->plain_start &&
+           end <= (double)(next > page->plain_start ? next : file->size);
+}
+
+/* tifffile writes one array after another. *page is left at the first that it does not describe as
+ * a stack; arrays of one plane are slices, written one by one. */
+static bool list_arrays(mv_tiff_file *file, stack_list *list, size_t *page, mv_error *error) {
+    while (*page < file->page_count) {
+        const char *text = mv_tiff_description(file, *page, error);
+        if (!text)
+            return false;
+        const mv_tiff_shape *shape = &file->pages[*page].shape;
+        mv_tiff_axes axes = read_tifffile(text, shape);
+        double planes = mv_tiff_count_planes(&axes, shape);
+        if (planes < 2)
+            return true;
+        size_t wanted = strstr(text, "\"truncated\"") ? 1 : (size_t)planes;
+        stack it = {*page, *page, 0};
+        for (; it.end < file->page_count && it.count < wanted; it.end++)
+            it.count += belongs(file, &it, it.end);
+        if (!it.count)
+            return true;
+        if (!add_stack(list, it, error))
+            return false;
+        *page = it.end;
+    }
+    return true;
+}
+
+static double area_of(const mv_tiff_file *file, const stack *it) {
+    return (double)file->pages[it->first].shape.width * file->pages[it->first].shape.height;
+}
+
+/* Makes a stack of the pages of each shape. One that is only the thumbnail of another goes after
+ * it. */
+static bool list_shapes(mv_tiff_file *file, stack_list *list, size_t page, mv_error *error) {
+    size_t start = list->count;
+    for (; page < file->page_count; page++) {
+        if (file->pages[page].is_reduced)
+            continue;
+        size_t s = start;
+        while (s < list->count && !belongs(file, &list->stacks[s], page))
+            s++;
+        if (s - start == MOST_SHAPES)
+            return mv_fail(error, "its pages have more than %d different sizes or types",
+                           MOST_SHAPES);
+        if (s == list->count && !add_stack(list, (stack){.first = page}, error))
+            return false;
+        list->stacks[s].end = page + 1;
+        list->stacks[s].count++;
+    }
+    for (size_t s = 1; !start && s < list->count; s++) {
+        stack first = list->stacks[0], other = list->stacks[s];
+        if (other.count >= first.count && area_of(file, &other) > area_of(file, &first)) {
+            list->stacks[0] = other;
+            list->stacks[s] = first;
+        }
+    }
+    return true;
+}
+
+static double metamorph_planes(TIFF *tiff) {
+    const TIFFField *field = TIFFFindField(tiff, METAMORPH_PLANES_TAG, TIFF_ANY);
+    uint32_t count = 0;
+    void *values;
+    if (field && TIFFFieldPassCount(field) && TIFFFieldReadCount(field) == TIFF_VARIABLE2)
+        TIFFGetField(tiff, METAMORPH_PLANES_TAG, &count, &values);
+    return count;
+}
+
+/* What the first page of a stack says of it, or else what `image` was described as before. */
+static bool read_description(mv_tiff_file *file, const stack *it, mv_tiff_image *image,
+                             mv_header *header, mv_error *error) {
+    const mv_tiff_shape *shape = &file->pages[it->first].shape;
+    const char *text = mv_tiff_description(file, it->first, error);
+    if (!text)
+        return false;
+    mv_tiff_axes axes = mv_tiff_page_axes(shape);
+    bool ok = true;
+    if (strncmp(text, "ImageJ=", strlen("ImageJ=")) == 0)
+        ok = mv_tiff_read_imagej(file, text, &axes, header, error);
+    else if (metamorph_planes(file->tiff) > 1)
+        mv_tiff_append_axis(&axes, 'Z', metamorph_planes(file->tiff));
+    else
+        axes = read_tifffile(text, shape);
+    if (*axes.letters)
+        image->described = axes;
+    image->must_be_whole = *axes.letters && (*text != '{' || it->count == 1);
+    return ok;
+}
+
+/* Settles the image's axes, and gives the number of planes behind each page. */
+static size_t fit_description(const mv_tiff_file *file, const stack *it, mv_tiff_image *image) {
+    const mv_tiff_shape *shape = &file->pages[it->first].shape;
+    double planes = mv_tiff_count_planes(&image->described, shape);
+    bool is_run = it->count == 1 && image->must_be_whole && has_run(file, it->first, planes);
+    bool fits = is_run || planes == (double)it->count;
+    image->axes = fits ? image->described : mv_tiff_page_axes(shape);
+    if (!fits)
+        mv_tiff_append_axis(&image->axes, 'Z', (double)it->count);
+    if (fits || planes == 1)
+        *image->described.letters = '\0';
+    image->must_be_whole &= planes > (double)it->count;
+    return is_run ? (size_t)planes : 1;
+}
+
+static bool list_entries(mv_tiff_file *file, const stack_list *list, mv_header *header,
+                         mv_error *error) {
+    for (size_t s = 0; list->count > 1 && s < list->count; s++) {
+        mv_tiff_image image = {0};
+        mv_header ignored = {0};
+        bool ok = read_description(file, &list->stacks[s], &image, &ignored, error);
+        mv_header_release(&ignored);
+        if (!ok)
+            return false;
+        fit_description(file, &list->stacks[s], &image);
+        if (!mv_tiff_add_entry(header, &image.axes, NULL, error))
+            return false;
+    }
+    return true;
+}
+
+/* A page amid the stack that is neither like the others nor a thumbnail is a fault. */
+static bool take_stack(mv_tiff_file *file, const stack_list *list, size_t which,
+                       mv_tiff_image *image, mv_header *header, mv_error *error) {
+    const stack *it = &list->stacks[which];
+    const mv_tiff_shape *shape = &file->pages[it->first].shape;
+    if (!(image->layout = mv_tiff_layout_create(shape, it->count, error)))
+        return false;
+    for (size_t p = it->first, place = 0; p < it->end; p++) {
+        const mv_tiff_page *page = &file->pages[p];
+        if (!belongs(file, it, p) && (which || mv_tiff_is_thumbnail(page, shape)))
+            continue;
+        if (!mv_tiff_check_page(file, p, shape, error))
+            return false;
+        image->layout->planes[place] = (mv_tiff_plane){0, p, place, page->offset};
+        place++;
+    }
+    bool has_only_thumbnails = !which;
+    for (size_t s = 1; s < list->count; s++)
+        has_only_thumbnails &= mv_tiff_is_thumbnail(&file->pages[list->stacks[s].first], shape);
+    image->layout->pages_a_file = has_only_thumbnails ? it->count : 0;
+    if (!read_description(file, it, image, header, error))
+        return false;
+    image->layout->run = fit_description(file, it, image);
+    return true;
+}
+
+bool mv_tiff_find_stack(mv_tiff_file *file, const mv_read_options *options, mv_tiff_image *image,
+                        mv_header *header, mv_error *error) {
+    stack_list list = {0};
+    size_t page = 0;
+    bool ok = list_arrays(file, &list, &page, error) && list_shapes(file, &list, page, error) &&
+              list_entries(file, &list, header, error) &&
+              mv_choose_series(header, options, 0, error) &&
+              take_stack(file, &list, header->series, image, header, error);
+    free(list.stacks);
+    return ok;
 }

@@ -1,0 +1,25 @@
+/* XML, through Expat. */
+#ifndef MV_BASE_XML_H
+#define MV_BASE_XML_H
+
+#include "base/buffer.h"
+
+/* What to call at the start and at the end of each element. Names come without their prefixes.
+ * `text` is what stands between the last tag and the end, and may be changed. */
+typedef struct {
+    bool (*start)(void *context, const char *name, const char **attributes, mv_error *error);
+    bool (*end)(void *context, const char *name, char *text, mv_error *error);
+    void *context;
+} mv_xml_visitor;
+
+/* Stops without failing where the document is not well formed, and says so in *is_whole. */
+bool mv_xml_visit(mv_bytes document, const mv_xml_visitor *visitor, bool *is_whole,
+                  mv_error *error);
+
+/* An attribute's value, or NULL. */
+const char *mv_xml_attribute(const char **attributes, const char *name);
+
+/* An attribute's value if that is a finite number. */
+double mv_xml_number(const char **attributes, const char *name, double otherwise);
+
+#endif
