@@ -237,3 +237,12 @@ def test_slicers_own_files_are_read(cpu):
     assert resolved(cpu, tables / "example.vp.json")["transfer"]["opacity"][1] == [120, 0.3]
     preset = resolved(cpu, tables / "MedicalColorPresets.json", name="ct-aaa")
     assert preset["transfer"]["opacity"][2] == [166.222, 0.686275]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_of_two_maps_with_one_name_the_continuous_one_is_taken(cpu, order):
+    maps = [
+        {"Name": "Blues", "RGBPoints": [0, 0, 0, 0, 7, 0, 0, 1]},
+        {"Name": "Blues", "IndexedColors": [0, 0, 1, 0, 1, 1]},
+    ]
+    assert resolved(cpu, maps[::order], name="Blues")["transfer"]["color"][-1][0] == 7

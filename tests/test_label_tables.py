@@ -260,3 +260,96 @@ def test_a_real_atlas_suggests_its_own_names(cpu):
     volume = {"file": str(existing(TEMPLATES / "aal.nii.gz"))}
     message = cpu.refusal(row_scene(volume, show=["hipocampus"]))
     assert "'Hippocampus_L', 'Hippocampus_R'" in message
+
+
+@pytest.mark.parametrize("scale", [1, 255])
+@pytest.mark.parametrize("is_named", [True, False])
+def test_fsls_table_has_the_colour_before_the_name(cpu, scale, is_named):
+    rows = {1: (RED, "17Networks A"), 2: (GREEN, "b"), 7: (BLUE, "Left c")}
+    text = "".join(
+        f"{number} {' '.join(str(c * scale / 255) for c in color[:3])} {name}\n"
+        for number, (color, name) in rows.items()
+    )
+    (cpu.folder / "atlas.lut").write_text(text)
+    keys = {"table": "atlas.lut"} if is_named else {}
+    scene = row_scene(nifti(cpu), show=["17Networks A", "left c"], **keys)
+    assert pixels(cpu, scene) == [NOTHING, RED, NOTHING, BLUE]
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_totalsegmentators_extension_names_the_labels(cpu, order):
+    labels = "".join(
+        f'<Label Key="{key}" Red="{c[0] / 255}" Green="{c[1] / 255}" Blue="{c[2] / 255}" Alpha="1">'
+        f"<![CDATA[{name}]]></Label>\n"
+        for key, c, name in [(1, RED, "spleen"), (2, GREEN, "kidney_right"), (7, BLUE, "a<b")]
+    )
+    xml = f'<?xml version="1.0" encoding="UTF-8"?> <CaretExtension><VolumeInformation Index="0"><LabelTable>{labels}</LabelTable></VolumeInformation></CaretExtension>\n   '
+    image = nibabel.Nifti1Image(
+        ROW.reshape(-1, 1, 1), np.eye(4), nibabel.Nifti1Header(endianness=order)
+    )
+    image.header.extensions.append(nibabel.nifti1.Nifti1Extension(6, b"a comment"))
+    image.header.extensions.append(nibabel.nifti1.Nifti1Extension(0, xml.encode()))
+    nibabel.save(image, cpu.folder / "total.nii.gz")
+    scene = row_scene({"file": "total.nii.gz"}, show=["kidney right", "a<b"])
+    assert pixels(cpu, scene) == [NOTHING, NOTHING, GREEN, BLUE]
+
+
+@pytest.mark.parametrize(
+    ("written", "asked"), [("H\u00e9mi", "He\u0301mi"), ("E\u0301CORCE", "\u00e9corce")]
+)
+def test_an_accent_may_be_composed_or_not(cpu, written, asked):
+    scene = with_table(cpu, f"1 Hemi 1 1 1 255\n2 {written} 30 180 40 255\n", show=[asked])
+    assert pixels(cpu, scene) == [NOTHING, NOTHING, GREEN, NOTHING]
+
+
+GOOD_LINES = {
+    "slicer": ["2 b 30 180 40 255", "7 c 50 60 220 255"],
+    "freesurfer": ["2 b 30 180 40 0", "7 c 50 60 220 0"],
+    "snap": ['2 30 180 40 1 1 1 "b"', '7 50 60 220 1 1 1 "c"'],
+    "fsl": ["2 30 180 40 b", "7 50 60 220 c"],
+}
+
+
+@pytest.mark.parametrize("kind", GOOD_LINES)
+@pytest.mark.parametrize("at", [0, 2])
+@pytest.mark.parametrize(
+    "bad", ["l liver 1 2 3 0", "1 liver 1 2555 3 0", "1 liver 1 2", "1 liver 1 2 3"]
+)
+def test_a_bad_line_is_named_wherever_it_is(cpu, kind, at, bad):
+    text = "\n".join([*GOOD_LINES[kind][:at], bad, *GOOD_LINES[kind][at:]])
+    result = cpu.run(with_table(cpu, text))
+    assert result.returncode == (0 if kind == "freesurfer" else 2)
+    assert f"line {at + 1}: " in result.stderr.decode()
+    (cpu.folder / "atlas.txt").write_text(text)
+    assert pixels(cpu, row_scene(nifti(cpu)))[2:] == [GREEN, BLUE]
+    assert f"atlas.txt: line {at + 1}: " in cpu.said
+
+
+def test_a_row_of_a_csv_that_starts_as_a_comment_is_named(cpu):
+    text = (
+        "LabelValue,Name,Color_R,Color_G,Color_B\n# a note, or two\n#REF!,a,1,2,3\n2,b,30,180,40\n"
+    )
+    assert pixels(cpu, with_table(cpu, text))[2] == GREEN
+    assert cpu.said.count("line ") == 2
+    assert "line 3: " in cpu.said
+
+
+def test_each_link_to_a_volume_has_its_own_table(cpu):
+    (cpu.folder / "link.nii.gz").symlink_to(nifti(cpu)["file"])
+    (cpu.folder / "atlas.txt").write_text("1 a 200 10 20 255\n")
+    (cpu.folder / "link.txt").write_text("2 b 30 180 40 255\n")
+    scene = row_scene({"file": "atlas.nii.gz"}, show=["a"])
+    scene["volumes"] += row_scene({"file": "link.nii.gz"}, show=["b"])["volumes"]
+    assert pixels(cpu, scene) == [NOTHING, RED, GREEN, NOTHING]
+
+
+def test_labels_that_went_through_eight_bits_are_whole_again(cpu):
+    expected = pixels(cpu, row_scene(cpu.volume(np.array([[[0, 1, 2, 116]]], np.uint8))))
+    stored, slope = np.array([0, 2, 4, 255], np.uint8), 116 / 255
+    image = nibabel.Nifti1Image(stored.reshape(-1, 1, 1), np.eye(4))
+    image.header.set_slope_inter(slope, 0)
+    nibabel.save(image, cpu.folder / "scaled.nii")
+    assert pixels(cpu, row_scene({"file": "scaled.nii"})) == expected
+    assert pixels(cpu, row_scene(cpu.volume((stored * slope).reshape(1, 1, -1)))) == expected
+    for values in ([0, 0.1, 0.2, 0], [0, 1, 1.5, 2]):
+        assert "whole numbers" in cpu.refusal(row_scene(cpu.volume(np.array([[values]]))))

@@ -635,3 +635,11 @@ def test_a_volume_goes_by_its_file_name_wherever_overlays_stand_in_the_scene(cpu
     volume = cube(cpu, {"color": RED_TO_BLUE})
     scene = {"overlays": {"colorbar": volume["file"].removesuffix(".raw")}, "volumes": [volume]}
     assert colorful(cpu.draw(scene, "--size", "200x200")).any()
+
+
+def test_an_accent_is_drawn_alike_composed_or_not(cpu):
+    pictures = [
+        cpu.draw(figure(cpu, {"caption": text})) for text in ("H\u00e9mi", "He\u0301mi", "Hemi")
+    ]
+    assert (pictures[0] == pictures[1]).all()
+    assert (pictures[0] != pictures[2]).any()

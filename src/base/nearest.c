@@ -3,15 +3,39 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
+#include <utf8proc.h>
+
+#include "base/utf8.h"
 
 static int folded(char c) {
     return c == '_' ? ' ' : tolower((unsigned char)c);
 }
 
+/* Gives a text's letters in lower case, and each accent after its letter. */
+typedef struct {
+    const char *rest;
+    utf8proc_int32_t parts[8];
+    utf8proc_ssize_t next, count;
+} speller;
+
+static int next_part(speller *it) {
+    if (it->next < it->count)
+        return it->parts[it->next++];
+    uint32_t letter = mv_utf8_next(&it->rest);
+    if (letter < 0x80 || letter == MV_NOT_UTF8)
+        return folded(it->rest[-1]);
+    it->count = utf8proc_decompose_char((utf8proc_int32_t)letter, it->parts, MV_COUNT(it->parts),
+                                        UTF8PROC_DECOMPOSE | UTF8PROC_CASEFOLD, NULL);
+    it->next = 1;
+    return it->parts[0];
+}
+
 int mv_compare_loosely(const char *a, const char *b) {
-    for (; *a && folded(*a) == folded(*b); a++)
-        b++;
-    return folded(*a) - folded(*b);
+    for (speller left = {.rest = a}, right = {.rest = b};;) {
+        int own = next_part(&left), other = next_part(&right);
+        if (!own || own != other)
+            return own - other;
+    }
 }
 
 static size_t least(size_t a, size_t b) {

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-/* As strcmp, but in any letter case, and with `_` as a space. */
+/* As strcmp, but in any letter case, with accents composed or not, and with `_` as a space. */
 int mv_compare_loosely(const char *a, const char *b);
 
 enum { MV_LONGEST_COMPARED = 64 };

@@ -1,21 +1,28 @@
 #include "base/utf8.h"
 
+#include <string.h>
+#include <utf8proc.h>
+
 uint32_t mv_utf8_next(const char **text) {
-    static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)(*text)++;
-    if (*bytes < 0x80)
-        return *bytes;
-    if (*bytes < 0xc0 || *bytes > 0xf4)
-        return MV_NOT_UTF8;
-    int more = *bytes >= 0xf0 ? 3 : *bytes >= 0xe0 ? 2 : 1;
-    uint32_t character = *bytes & 0x3fu >> more;
-    for (int i = 1; i <= more; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return MV_NOT_UTF8;
-        character = character << 6 | (bytes[i] & 0x3fu);
+    utf8proc_int32_t character;
+    size_t most = **text ? strnlen(*text, 4) : 1;
+    utf8proc_ssize_t bytes =
+        utf8proc_iterate((const utf8proc_uint8_t *)*text, (utf8proc_ssize_t)most, &character);
+    *text += bytes > 0 ? bytes : 1;
+    return bytes > 0 ? (uint32_t)character : MV_NOT_UTF8;
+}
+
+uint32_t mv_utf8_next_composed(const char **text) {
+    uint32_t character = mv_utf8_next(text);
+    while (character && character != MV_NOT_UTF8 && (unsigned char)**text >= 0x80) {
+        const char *after = *text;
+        utf8proc_int32_t pair[2] = {(utf8proc_int32_t)character,
+                                    (utf8proc_int32_t)mv_utf8_next(&after)};
+        if (pair[1] < 0 ||
+            utf8proc_normalize_utf32(pair, 2, UTF8PROC_COMPOSE | UTF8PROC_STABLE) != 1)
+            break;
+        character = (uint32_t)pair[0];
+        *text = after;
     }
-    if (character < least[more] || character > 0x10ffff || character >> 11 == 0xd800 >> 11)
-        return MV_NOT_UTF8;
-    *text += more;
     return character;
 }

@@ -8,7 +8,7 @@ enum { REPLACEMENT = 0xfffd, ELLIPSIS = 0x2026 };
 #define LINE_PITCH 1.25 /* ems */
 
 static uint32_t next_character(const char **text) {
-    uint32_t character = mv_utf8_next(text);
+    uint32_t character = mv_utf8_next_composed(text);
     if (character == MV_NOT_UTF8)
         return REPLACEMENT;
     return character < ' ' || character == 0x7f ? ' ' : character;

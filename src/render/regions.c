@@ -121,7 +121,7 @@ static bool open_atlas(atlas *map, const mv_scene_labels *labels, mv_label_sourc
     *map = (atlas){.source = source};
     for (size_t g = 0; g < source.grid_count; g++)
         map->count += source.grids[g].label_count;
-    if (!mv_region_tables_open(&map->tables, labels->table, source.dataset, error))
+    if (!mv_region_tables_open(&map->tables, labels->table, &source, error))
         return mv_context(error, "table");
     map->naming = (const mv_label_key **)mv_alloc(map->count, sizeof(mv_label_key *), error);
     return map->naming != NULL;

@@ -2,8 +2,8 @@
 #ifndef MV_RENDER_REGIONS_TABLES_H
 #define MV_RENDER_REGIONS_TABLES_H
 
+#include "render/regions.h"
 #include "scene/label_table.h"
-#include "volume/dataset.h"
 
 /* Neither pointer is NULL, but a table may be empty. */
 typedef struct {
@@ -15,8 +15,8 @@ typedef struct {
 
 /* `path` is the scene's table, or NULL. Close the tables whether or not this worked, and soon:
  * other threads wait meanwhile. They must not move. Messages start with the path. */
-bool mv_region_tables_open(mv_region_tables *tables, const char *path, const mv_dataset *dataset,
-                           mv_error *error);
+bool mv_region_tables_open(mv_region_tables *tables, const char *path,
+                           const mv_label_source *source, mv_error *error);
 void mv_region_tables_close(mv_region_tables *tables);
 
 /* A colour that depends on nothing else, and is far from those of the numbers next to it. */

@@ -63,7 +63,8 @@ static bool fail_foreign(const mv_import_file *file, mv_error *error) {
         return mv_fail(error, "is XML, which is not read; load it in Slicer or ParaView, and save "
                               "the preset as .vp.json or as .json");
     mv_label_table table = {0};
-    bool is_table = mv_is_label_csv(file->text) || mv_label_table_parse(&table, file->text, error);
+    bool is_table = mv_is_label_csv(file->text) ||
+                    (mv_label_table_parse(&table, file->text, error) && !table.is_faulty);
     mv_label_table_release(&table);
     if (is_table)
         return mv_fail(error, "is a table of labels; with \"mode\": \"labels\", give it as the "

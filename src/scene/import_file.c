@@ -133,8 +133,13 @@ static double lut_divisor(mv_line *line) {
 }
 
 bool mv_is_lut(const mv_import_file *file) {
-    mv_line line = {.rest = file->text};
-    return !file->text || (mv_line_next_filled(&line, "*#") && lut_divisor(&line) > 0);
+    size_t lines = 0, entries = 0;
+    for (mv_line line = {.rest = file->text}; file->text && mv_line_next_filled(&line, "*#");
+         lines++) {
+        mv_line words = line;
+        entries += lut_divisor(&words) > 0;
+    }
+    return !file->text || (entries && 2 * entries >= lines);
 }
 
 bool mv_read_lut(const mv_import_file *file, double colors[MV_LUT_ENTRIES][3], mv_error *error) {

@@ -29,17 +29,28 @@ static bool has(const mv_json *map, const char *key) {
     return mv_import_member(map, key).item != NULL;
 }
 
+static bool is_continuous(const mv_json *map) {
+    return has(map, "RGBPoints") || has(map, "Points");
+}
+
 static bool choose_map(const mv_json *root, const char *name, mv_json *chosen, mv_error *error) {
     mv_nearest nearest = {.wanted = name ? name : ""};
     size_t count = 0;
+    int best = 1;
     *chosen = (mv_json){0};
     for (mv_json map = first_map(root); map.item; map = mv_json_next(map), count++) {
         const char *own = cJSON_GetStringValue(mv_import_member(&map, "Name").item);
         if (!own)
             continue;
-        /* ParaView ships both "Jet" and "jet". */
-        if (name && (strcmp(own, name) == 0 || (!chosen->item && !mv_compare_loosely(own, name))))
+        /* ParaView ships both "Jet" and "jet", and vtk.js a categorical "Blues" beside the other.
+         */
+        bool is_exact = name && strcmp(own, name) == 0;
+        int fit =
+            name && !mv_compare_loosely(own, name) ? 2 + is_exact + 2 * is_continuous(&map) : 0;
+        if (fit + is_exact > best) {
             *chosen = map;
+            best = fit;
+        }
         mv_nearest_offer(&nearest, own);
     }
     if (!name && count == 1)
@@ -150,7 +161,7 @@ bool mv_read_paraview(mv_import *import, const mv_json *root, const char *name, 
     mv_json map;
     if (!choose_map(root, name, &map, error))
         return false;
-    if (has(&map, rgb_points.key) || has(&map, shaped_points.key))
+    if (is_continuous(&map))
         return read_map(&map, &import->transfer, error);
     if (has(&map, "IndexedColors"))
         return mv_json_fail(&map, error,

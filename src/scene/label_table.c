@@ -6,6 +6,7 @@
 #include "base/group.h"
 #include "base/memory.h"
 #include "base/nearest.h"
+#include "base/text.h"
 #include "base/unicode.h"
 #include "scene/import_kinds.h"
 
@@ -17,6 +18,18 @@ bool mv_label_table_add(mv_label_table *table, const mv_label *label, mv_error *
     table->labels[table->count++] = *label;
     table->has_colors |= label->has_color;
     return true;
+}
+
+bool mv_label_table_pass_over(mv_label_table *table, bool is_fault, mv_error *error) {
+    if (error->fault != MV_BAD_INPUT)
+        return false;
+    table->bad_count++;
+    if (table->bad_line && (table->is_faulty || !is_fault))
+        return true;
+    free(table->bad_line);
+    table->is_faulty = is_fault;
+    table->bad_line = mv_format(error, "%s", error->message);
+    return table->bad_line != NULL;
 }
 
 bool mv_label_set_color(mv_label *label, const double bytes[4]) {
@@ -40,7 +53,7 @@ static int latest_first(const void *context, size_t a, size_t b) {
 
 static bool put_in_order(mv_label_table *table, mv_error *error) {
     if (!table->count)
-        return mv_fail(error, "has no labels");
+        return mv_fail(error, "%s", table->bad_line ? table->bad_line : "has no labels");
     size_t *latest = mv_first_alike(table->count, latest_first, table, error), kept = 0;
     if (!latest)
         return false;
@@ -56,7 +69,7 @@ static bool put_in_order(mv_label_table *table, mv_error *error) {
 static bool read_palette(mv_label_table *table, const mv_import_file *file, mv_error *error) {
     double colors[MV_LUT_ENTRIES][3];
     bool ok = mv_read_lut(file, colors, error);
-    table->is_palette = true;
+    table->is_palette = table->is_recognised = true;
     for (int i = 0; ok && i < MV_LUT_ENTRIES; i++) {
         /* Black is what the file has where it gives no colour. */
         mv_label label = {.number = i, .color = {colors[i][0], colors[i][1], colors[i][2], 1}};
@@ -98,8 +111,8 @@ bool mv_label_table_parse(mv_label_table *table, const char *text, mv_error *err
 }
 
 bool mv_label_table_of_segments(mv_label_table *table, const mv_label *segments, size_t count,
-                                mv_error *error) {
-    table->has_layers = true;
+                                bool has_layers, mv_error *error) {
+    table->has_layers = has_layers;
     for (size_t i = 0; i < count; i++)
         if (!mv_label_table_add(table, &segments[i], error))
             return false;
@@ -161,6 +174,7 @@ bool mv_label_table_named(mv_label_table *table, const char *name, size_t *first
 void mv_label_table_release(mv_label_table *table) {
     free(table->labels);
     free(table->text);
+    free(table->bad_line);
     free((void *)table->by_name);
     *table = (mv_label_table){0};
 }

@@ -16,14 +16,19 @@ typedef struct {
     bool has_layers; /* else a label stands for its number in every layer */
     bool has_colors;
     bool is_palette; /* it has a colour for each byte, whether that is a label or not */
+
+    bool is_recognised; /* as a table, even if it then could not be read */
+    size_t bad_count;   /* of the lines that were passed over */
+    char *bad_line;     /* what is wrong with the first of them */
+    bool is_faulty;     /* its kind allows no such line */
 } mv_label_table;
 
 /* These three fill a table of zeros. Release it whether or not that worked. Messages omit the
- * path, and the kind of file is told from its content. */
+ * path, and the kind of file is told from its content. A bad line is passed over and counted. */
 bool mv_label_table_read(mv_label_table *table, const char *path, mv_error *error);
 bool mv_label_table_parse(mv_label_table *table, const char *text, mv_error *error);
 bool mv_label_table_of_segments(mv_label_table *table, const mv_label *segments, size_t count,
-                                mv_error *error); /* borrows the names */
+                                bool has_layers, mv_error *error); /* borrows the names */
 
 /* NULL if it has none. */
 const mv_label *mv_label_table_find(const mv_label_table *table, int64_t number, size_t layer);
@@ -38,6 +43,8 @@ void mv_label_table_release(mv_label_table *table);
 /* For the readers of each kind, which cut their names out of the table's `text`. Of two labels
  * with one number, the one added last counts. */
 bool mv_label_table_add(mv_label_table *table, const mv_label *label, mv_error *error);
+/* Counts the bad line that `error` tells of. False if that is not the input's fault. */
+bool mv_label_table_pass_over(mv_label_table *table, bool is_fault, mv_error *error);
 bool mv_label_set_color(mv_label *label, const double bytes[4]); /* false unless all in 0..255 */
 bool mv_is_label_csv(const char *text);
 bool mv_read_label_csv(mv_label_table *table, mv_error *error);

@@ -14,7 +14,8 @@ static const char *const headings[COLUMNS] = {"LabelValue", "Name",    "Color_R"
 typedef struct {
     char *at;
     char separator;
-    int line;               /* of `at` */
+    int line; /* of `at` */
+    size_t column_count;
     size_t places[COLUMNS]; /* from 1; 0 for a column that is absent */
 } sheet;
 
@@ -68,6 +69,7 @@ static bool read_headings(sheet *csv, mv_error *error) {
         const char *field = next_field(csv, &ends_row);
         if (!field)
             return fail_quote(line, error);
+        csv->column_count = place;
         for (int c = 0; c < COLUMNS; c++) {
             if (mv_compare_loosely(field, headings[c]) != 0 &&
                 (c != NUMBER || mv_compare_loosely(field, "Label Value") != 0))
@@ -122,10 +124,25 @@ static bool read_row(sheet *csv, mv_label_table *table, mv_error *error) {
         return true;
     mv_label label = {.name = *fields[NAME] ? fields[NAME] : NULL};
     mv_line cell = cell_of(fields[NUMBER], line);
-    if (!mv_line_take_integer(&cell, &label.number) || cell.start < cell.end)
-        return mv_fail(error, "line %d: LabelValue: expected a whole number, found '%.40s'", line,
-                       fields[NUMBER]);
-    return read_color(fields, line, &label, error) && mv_label_table_add(table, &label, error);
+    bool is_good = ((mv_line_take_integer(&cell, &label.number) && cell.start == cell.end) ||
+                    mv_fail(error, "line %d: LabelValue: expected a whole number, found '%.40s'",
+                            line, fields[NUMBER])) &&
+                   read_color(fields, line, &label, error);
+    return is_good ? mv_label_table_add(table, &label, error)
+                   : mv_label_table_pass_over(table, true, error);
+}
+
+/* One with all the columns may be a row, such as a spreadsheet's #REF!. */
+static bool skip_comment(sheet *csv, mv_label_table *table, mv_error *error) {
+    mv_line line = {.start = csv->at, .number = csv->line};
+    size_t columns = 1;
+    for (; *csv->at && *csv->at != '\r' && *csv->at != '\n'; csv->at++)
+        columns += *csv->at == csv->separator;
+    line.end = csv->at;
+    if (columns < csv->column_count)
+        return true;
+    mv_line_expected(&line, "a row that does not start with #, which marks a comment", error);
+    return mv_label_table_pass_over(table, false, error);
 }
 
 bool mv_read_label_csv(mv_label_table *table, mv_error *error) {
@@ -138,10 +155,8 @@ bool mv_read_label_csv(mv_label_table *table, mv_error *error) {
                  .separator = (char)(separator && separator < first.end ? *separator : ','),
                  .line = first.number};
     bool ok = read_headings(&csv, error);
-    while (ok && *csv.at) {
-        if (*csv.at == '#')
-            csv.at += strcspn(csv.at, "\r\n");
-        ok = read_row(&csv, table, error);
-    }
+    table->is_recognised = true;
+    while (ok && *csv.at)
+        ok = (*csv.at != '#' || skip_comment(&csv, table, error)) && read_row(&csv, table, error);
     return ok;
 }

@@ -1,5 +1,5 @@
-/* Label tables with a line of words for each label: Slicer's, FreeSurfer's, ITK-SNAP's and
- * MRIcron's. No ending tells them apart, so the shapes of their lines must. */
+/* Label tables with a line of words for each label: Slicer's, FreeSurfer's, ITK-SNAP's,
+ * FSL's and MRIcron's. No ending tells them apart, so the shapes of their lines must. */
 #include <string.h>
 
 #include "scene/import_file.h"
@@ -72,6 +72,23 @@ static bool parse_name(mv_line line, entry *row) {
     return true;
 }
 
+static bool parse_color_and_name(mv_line line, entry *row, double scale) {
+    double numbers[4] = {[3] = 255};
+    if (mv_line_take_numbers(&line, numbers, 3) < 3)
+        return false;
+    for (int c = 0; c < 3; c++)
+        numbers[c] *= scale;
+    return parse_name(line, row) && mv_label_set_color(&row->label, numbers);
+}
+
+static bool parse_fsl(mv_line line, entry *row) {
+    return parse_color_and_name(line, row, 255);
+}
+
+static bool parse_fsl_bytes(mv_line line, entry *row) {
+    return parse_color_and_name(line, row, 1);
+}
+
 /* A name of one word, and then a code that is not the label. */
 static bool parse_coded_name(mv_line line, entry *row) {
     int64_t code;
@@ -82,14 +99,20 @@ static bool parse_coded_name(mv_line line, entry *row) {
 
 typedef struct {
     bool (*parse)(mv_line line, entry *row);
-    const char *layout; /* NULL where a line that does not fit is passed over */
-    bool has_spaces_as_underscores, keeps_first;
+    const char *layout;
+    bool has_spaces_as_underscores, keeps_first, allows_other_lines;
 } dialect;
 
 static const dialect slicer = {
     parse_slicer, "a label's number, its name, and red, green, blue and opacity in 0..255",
     .has_spaces_as_underscores = true};
-static const dialect freesurfer = {parse_freesurfer, .keeps_first = true};
+static const dialect freesurfer = {
+    parse_freesurfer, "a label's number, its name, and red, green, blue and transparency in 0..255",
+    .keeps_first = true, .allows_other_lines = true};
+static const dialect fsl = {
+    parse_fsl, .layout = "a label's number, red, green and blue in 0..1, and its name"};
+static const dialect fsl_bytes = {
+    parse_fsl_bytes, .layout = "a label's number, red, green and blue in 0..255, and its name"};
 static const dialect snap = {
     parse_snap, .layout = "a label's number, red, green and blue in 0..255, opacity in "
                           "0..1, two switches of 0 or 1, and its name in quotes"};
@@ -99,7 +122,8 @@ static const dialect coded_names = {parse_coded_name,
 
 /* How many lines there are that start with a number, and how many of those have each trait. */
 typedef struct {
-    size_t all, worded, snap, colored, uncoded;
+    size_t all, worded, snap, fsl, colored, short_colored, uncoded;
+    size_t bytes;  /* of FSL's, those with a number above 1 */
     size_t opaque; /* of the coloured, those that are unlike FreeSurfer's */
 } census;
 
@@ -107,17 +131,21 @@ static void count_line(census *counts, mv_line line, entry row, entry *previous)
     double numbers[5];
     mv_line rest = line;
     int leading = 0;
-    while (mv_line_take_numbers(&rest, numbers, 1))
-        leading++;
+    bool is_above_one = false;
+    for (; mv_line_take_numbers(&rest, numbers, 1); leading++)
+        is_above_one |= numbers[0] > 1;
     bool has_word = rest.start < rest.end && *rest.start != '#';
     counts->all++;
     counts->worded += has_word;
     counts->snap += leading >= 4 && has_word;
+    counts->fsl += leading == 3 && has_word;
+    counts->bytes += leading == 3 && has_word && is_above_one;
     int count = line.start < line.end ? take_name_and_numbers(line, &row, numbers) : 0;
     bool has_tissue = count == 5 && numbers[4] <= MOST_TISSUE_TYPES;
     counts->colored += count >= 3;
     counts->opaque +=
-        count >= 3 && row.label.number > 0 && !has_tissue && (count != 4 || numbers[3] != 0);
+        count >= 4 && row.label.number > 0 && !has_tissue && (count != 4 || numbers[3] != 0);
+    counts->short_colored += count == 3;
     /* In "Layer 1", "Layer 2" the number belongs to the name. */
     bool is_coded = parse_coded_name(line, &row);
     size_t length = (size_t)(row.name_end - row.name);
@@ -137,9 +165,14 @@ static const dialect *dialect_of(const char *text) {
     }
     if (counts.snap && 2 * counts.snap >= counts.all)
         return &snap;
+    if (counts.fsl && 2 * counts.fsl >= counts.all)
+        return 2 * counts.bytes > counts.fsl ? &fsl_bytes : &fsl;
     /* The sixth column is opacity to Slicer, and transparency to FreeSurfer. */
     if (counts.colored && 2 * counts.colored >= counts.all)
-        return counts.opaque || mv_has_heading(text, "Color table file") ? &slicer : &freesurfer;
+        return counts.opaque || counts.short_colored == counts.colored ||
+                       mv_has_heading(text, "Color table file")
+                   ? &slicer
+                   : &freesurfer;
     return !counts.worded ? NULL : counts.uncoded ? &names : &coded_names;
 }
 
@@ -164,24 +197,29 @@ bool mv_read_label_lines(mv_label_table *table, mv_error *error) {
     mv_line line = {.rest = table->text};
     if (!kind)
         return mv_line_next_filled(&line, "#")
-                   ? mv_line_expected(&line,
-                                      "a label table of Slicer, FreeSurfer, ITK-SNAP or MRIcron: "
-                                      "lines such as '1 liver 221 130 101 255', or CSV with the "
-                                      "columns LabelValue, Name, Color_R, Color_G and Color_B",
-                                      error)
+                   ? mv_line_expected(
+                         &line,
+                         "a label table of Slicer, FreeSurfer, ITK-SNAP, FSL or MRIcron: "
+                         "lines such as '1 liver 221 130 101 255', or CSV with the "
+                         "columns LabelValue, Name, Color_R, Color_G and Color_B",
+                         error)
                    : true;
     while (mv_line_next_filled(&line, "#")) {
         entry row = {0};
         mv_line rest = line;
         if (!mv_line_take_integer(&rest, &row.label.number) || !kind->parse(rest, &row)) {
-            if (kind->layout)
-                return mv_line_expected(&line, kind->layout, error);
+            mv_line_expected(&line, kind->layout, error);
+            if (!mv_label_table_pass_over(table, !kind->allows_other_lines, error))
+                return false;
             continue;
         }
         row.label.name = cut_name(table->text, &row, kind->has_spaces_as_underscores);
         if (!mv_label_table_add(table, &row.label, error))
             return false;
     }
+    /* Notes have a line or two that start with a number, but none that end in a colour. */
+    table->is_recognised =
+        (kind != &names && kind != &coded_names) || table->count > table->bad_count;
     if (kind->keeps_first)
         reverse(table);
     return true;

@@ -10,8 +10,6 @@
 
 enum { CHUNK_VOXELS = 1 << 18, MOST_LABELS = 1 << 22, RECENT = 1024, SAMPLED_ROWS = 4096 };
 
-#define WHOLE_WITHIN 0.01 /* resampling leaves labels a little off */
-
 typedef struct {
     int64_t *labels;
     size_t count, capacity, settled; /* as many as were distinct when last sorted */
@@ -23,6 +21,13 @@ typedef struct {
     label_set *sets; /* one for each worker */
     mv_grid *indexed;
 } indexing;
+
+/* Resampling leaves labels a little off, and a trip through 8 bits and a slope up to half a step.
+ * But small values are a probability rather than the background. */
+static double tolerance_of(const mv_grid *grid, int64_t label) {
+    bool is_stepped = grid->type != MV_FLOAT32 && grid->type != MV_FLOAT64 && fabs(grid->slope) < 1;
+    return fmax(label ? 0.25 : 0.01, is_stepped ? 0.501 * fabs(grid->slope) : 0);
+}
 
 static bool label_at(const indexing *job, size_t index, int64_t *label) {
     const mv_grid *grid = job->grid;
@@ -37,7 +42,7 @@ static bool label_at(const indexing *job, size_t index, int64_t *label) {
         return true;
     }
     *label = fabs(value) < 0x1p62 ? (int64_t)round(value) : 0;
-    return fabs(value - (double)*label) <= WHOLE_WITHIN;
+    return value == (double)*label || fabs(value - (double)*label) <= tolerance_of(grid, *label);
 }
 
 /* The end of the run of equal voxels from `index`: labels come in long ones. */
