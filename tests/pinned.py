@@ -148,6 +148,11 @@ def isosurface(studio, dice, kind):
     return [volume | {"mode": "isosurface", "isovalue": value(kind, dice.between(0.2, 0.6))}]
 
 
+def glassy(studio, dice, kind):
+    volumes = [isosurface(studio, dice, kind)[0] for _ in range(8)]
+    return [volume | {"transfer": volume["transfer"] | {"opacity": 0.2}} for volume in volumes]
+
+
 def labels(studio, dice, kind):
     volume = placed(studio, dice, (bumps(dice, dice.shape()) // 210).astype(kind))
     return [volume | {"mode": "labels", "labels": {"opacity": dice.pick([0.1, 1])}}]
@@ -238,7 +243,7 @@ def automatic(name, mode="composite"):
 
 EVERY_TYPE = [plain, ramp, haze, shaded, nearest, isosurface, labels, projection]
 EVERY_TYPE += [clipped, cropped, masked, colored_by, overlapping, sliced]
-SOME_TYPES = [shaded_to_the_box, edges, with_nan, rgb, lit]
+SOME_TYPES = [shaded_to_the_box, edges, with_nan, rgb, lit, glassy]
 RECIPES = {
     **{f"{make.__name__}-{kind}": (make, kind) for make in EVERY_TYPE for kind in TYPES},
     **{f"{make.__name__}-{kind}": (make, kind) for make in SOME_TYPES for kind in TYPES[::2]},

@@ -58,11 +58,14 @@ class Medium:
         low = np.floor(index).astype(int)
         high = np.minimum(low + 1, self.size[:, None] - 1)
         sides = [[(low[a], 1 - part), (high[a], part)] for a, part in enumerate(index - low)]
-        total = 0
+        total, known = 0, 0
         for (x, wx), (y, wy), (z, wz) in itertools.product(*sides):
             weight = wx * wy * wz
-            total = total + np.where(weight > 0, weight * self.voxels[x, y, z], 0)
-        return total
+            is_number = ~np.isnan(self.voxels[x, y, z])
+            total = total + np.where(is_number, weight * self.voxels[x, y, z], 0)
+            known = known + weight * is_number
+        own = self.voxels[tuple(np.floor(index + 0.5).astype(int))]
+        return np.where(np.isnan(own), np.nan, total / np.maximum(known, 1e-300))
 
     def lit(self, color, index, directions):
         light = SHADING | (self.entry["shading"] if self.entry["shading"] is not True else {})

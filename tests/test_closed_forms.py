@@ -176,8 +176,8 @@ def test_the_headlight_follows_the_gradient(studio, degrees):
 
 
 def test_a_flat_region_is_not_shaded(studio):
-    slab = studio.box([-1] * 3, [1] * 3, "#ff8000", 1) | {"shading": True}
-    assert (studio.draw(looking_down(1) | {"volumes": [slab]}) == [255, 128, 0]).all()
+    slab = studio.box([-1] * 3, [1] * 3, "#ff8000", 1, distance=0.1) | {"shading": True}
+    assert (studio.draw(looking_down(1, distance=0.5) | {"volumes": [slab]}) == [255, 128, 0]).all()
 
 
 @pytest.mark.parametrize("top", [0.004, 0.05, 0.25])

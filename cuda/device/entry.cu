@@ -34,11 +34,11 @@ extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCK
     int left = block % launch.block_columns * MV_BLOCK_SIDE;
     int top = block / launch.block_columns * MV_BLOCK_SIDE;
     int tile = top / MV_TILE * frame.tile_columns + left / MV_TILE;
-    float *scratch =
-        !MV_HAS_SHARED_LISTS && launch.scratch
-            ? launch.scratch + (size_t)blockIdx.x * MV_BLOCK_WARPS * 2 * launch.list_room
-            : shared_scratch;
-    scratch += warp * 2 * launch.list_room;
+    int room = MV_SCRATCH_AN_ENTRY(frame.flags & MV_POSSIBLE_FLAGS, MV_LANES) * launch.list_room;
+    float *scratch = !MV_HAS_SHARED_LISTS && launch.scratch
+                         ? launch.scratch + (size_t)blockIdx.x * MV_BLOCK_WARPS * room
+                         : shared_scratch;
+    scratch += warp * room;
     unsigned first = frame.tile_starts[tile];
     int x = frame.region.first[0] + left, y = frame.region.first[1] + top + warp * MV_PACKET_ROWS;
     mv_rect packet = {{x, y}, {x + MV_BLOCK_SIDE, y + MV_PACKET_ROWS}};
@@ -48,6 +48,8 @@ extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCK
                     packet,
                     scratch,
                     scratch + launch.list_room,
+                    scratch + 2 * launch.list_room,
+                    scratch + 3 * launch.list_room,
                     &memos};
     if (MV_MOST_LAYERS == 1) /* so that the compiler knows it */
         list.count = list.count != 0;

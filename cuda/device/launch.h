@@ -19,7 +19,7 @@ typedef struct {
     int first_block;       /* of this launch, counted row by row through the region */
     int block_columns;
     int list_room; /* the longest list, rounded up to whole warps */
-    /* Two arrays of list_room for each warp of the launch; NULL if they fit in shared memory. */
+    /* The list's arrays for each warp of the launch; NULL if they fit in shared memory. */
     float *scratch;
     float *saved; /* between passes, for each ray of each of the region's blocks */
 } mv_launch;

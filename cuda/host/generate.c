@@ -56,7 +56,7 @@ bool mv_generate(const mv_layout *layout, int architecture, mv_recipe *recipe, m
             parts == 1                        ? 1
             : parts <= MV_MOST_CONSTANT_PARTS ? MV_MOST_CONSTANT_PARTS
                                               : 0,
-            parts <= MV_MOST_SHARED_PARTS);
+            parts <= MV_MOST_SHARED_PARTS && !(layout->flags & MV_REMEMBERED));
     write_list(out, layout, "FILTERED", is_filtered);
     write_list(out, layout, "SHADED", is_shaded);
     write_list(out, layout, "RAW", is_raw);

@@ -270,9 +270,10 @@ static bool set_up(mv_launcher *launcher, const mv_pass *pass, launching *job, m
     launch->pixels =
         launcher->pixels.address ? launcher->pixels.address : launcher->host_pixels.address;
     launch->pixels += (size_t)(frame->region.first[1] - launcher->strip_top) * mv_row_bytes(frame);
-    job->block_bytes = (size_t)launch->list_room * 2 * MV_BLOCK_WARPS * sizeof(float);
+    size_t floats = (size_t)launch->list_room * MV_SCRATCH_AN_ENTRY(frame->flags, MV_WARP_THREADS);
+    job->block_bytes = floats * MV_BLOCK_WARPS * sizeof(float);
     job->most_blocks = blocks_a_launch(launcher, pass);
-    if (launch->list_room > MV_MOST_SHARED_PARTS) {
+    if (floats > 2 * (size_t)MV_MOST_SHARED_PARTS) {
         size_t fitting = mv_divide_up(SCRATCH_BYTES, job->block_bytes);
         job->most_blocks = fitting < job->most_blocks ? fitting : job->most_blocks;
         if (!mv_gpu_reserve(launcher->gpu, &launcher->scratch, job->most_blocks * job->block_bytes,

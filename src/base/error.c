@@ -59,5 +59,6 @@ void mv_remark(mv_note_fn *note, const char *format, ...) {
     char message[MV_MESSAGE_BYTES];
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    note(message);
+    if (note)
+        note(message);
 }

@@ -22,7 +22,7 @@ typedef struct {
     char message[MV_MESSAGE_BYTES];
 } mv_error;
 
-/* Where remarks go that do not stop the work. */
+/* Where remarks go that do not stop the work. With NULL they go nowhere. */
 typedef void mv_note_fn(const char *message);
 
 void mv_remark(mv_note_fn *note, const char *format, ...) MV_PRINTF(2);

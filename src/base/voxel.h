@@ -33,6 +33,20 @@ static inline double mv_voxel_at(const void *voxels, mv_type type, size_t index)
     }
 }
 
+#define MV_WRITE_VOXEL(constant, name, c_type)                                                     \
+    case constant:                                                                                 \
+        ((c_type *)voxels)[index] = (c_type)value;                                                 \
+        break;
+
+/* Of an aligned array whose type holds the value. */
+static inline void mv_set_voxel(void *voxels, mv_type type, size_t index, double value) {
+    switch (type) {
+        MV_VOXEL_TYPES(MV_WRITE_VOXEL)
+    default:
+        break;
+    }
+}
+
 typedef struct {
     size_t size[3];  /* x runs fastest */
     size_t channels; /* values of one voxel, side by side */

@@ -40,8 +40,14 @@ bool mv_production_load(mv_production *work, mv_error *error) {
         !mv_assets_load(&work->assets, &work->scene, work->shelf, work->threads, work->note, error))
         return false;
     work->load_ms = mv_now_ms() - start;
-    work->plan = (mv_plan){&work->scene, &work->assets, work->first ? &work->first->plan : NULL,
-                           isa.probe,    work->threads, .skips = work->skips};
+    work->plan =
+        (mv_plan){&work->scene,
+                  &work->assets,
+                  work->first ? &work->first->plan : NULL,
+                  isa.probe,
+                  work->threads,
+                  .skips = work->skips,
+                  .film = work->first ? mv_plan_film_looks(&work->first->plan) : work->film};
     if (work->first)
         work->fit = work->first->fit;
     work->extra_azimuth = NAN;

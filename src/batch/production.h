@@ -15,6 +15,7 @@ typedef struct mv_production {
     /* The loaded first frame, whose fit and automatic ranges it keeps; or NULL. It is only read,
      * and only while this one loads. */
     const struct mv_production *first;
+    mv_film_looks film; /* for the first frame itself, likewise; or zeros */
 
     mv_assets assets;
     mv_plan plan; /* for mv_engine_prepare */

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "batch/film.h"
 #include "batch/quick_look.h"
 #include "scene/json_text.h"
 
@@ -96,7 +97,7 @@ void mv_series_release(mv_series *series) {
     free(series);
 }
 
-static bool read_scene(const mv_series *series, int frame, mv_scene *scene, mv_error *error) {
+bool mv_series_read_scene(const mv_series *series, int frame, mv_scene *scene, mv_error *error) {
     const mv_job_options *options = series->options;
     if (!mv_frames_scene(&series->frames, frame, scene, error))
         return false;
@@ -116,7 +117,8 @@ static bool load(mv_series *series, int frame, mv_production *work, mv_load_time
     work->note = series->options->options.note;
     work->shelf = series->options->shelf;
     work->first = work == &series->first ? NULL : &series->first;
-    bool ok = read_scene(series, frame, &work->scene, error) && mv_production_load(work, error);
+    bool ok =
+        mv_series_read_scene(series, frame, &work->scene, error) && mv_production_load(work, error);
     work->threads = series->options->options.threads;
     times->load_ms += work->load_ms;
     times->prepare_ms += mv_now_ms() - start - work->load_ms;
@@ -128,7 +130,13 @@ bool mv_series_load_first(mv_series *series, mv_load_times *times, mv_error *err
     if (!series->is_tried) {
         series->is_tried = true;
         series->first.threads = series->options->options.threads;
-        series->is_loaded = load(series, series->start, &series->first, times, &series->error);
+        double start = mv_now_ms();
+        bool ok = mv_film_sample(&series->first.film, series, &series->error) ||
+                  mv_series_blame(series, -1, &series->error);
+        times->load_ms += mv_now_ms() - start;
+        series->is_loaded =
+            ok && load(series, series->start, &series->first, times, &series->error);
+        mv_film_release(&series->first.film);
     }
     pthread_mutex_unlock(&series->lock);
     if (!series->is_loaded)

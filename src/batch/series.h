@@ -62,6 +62,9 @@ mv_series *mv_series_create(const mv_order *order, const mv_job_options *options
 mv_series *mv_series_retain(mv_series *series);
 void mv_series_release(mv_series *series); /* takes NULL too */
 
+/* A frame's scene, with the command's options applied. Release it whether or not this worked. */
+bool mv_series_read_scene(const mv_series *series, int frame, mv_scene *scene, mv_error *error);
+
 /* Loads the first frame into `first`, unless another thread has, and adds the time that this took
  * to the two sums. */
 typedef struct {

@@ -58,8 +58,9 @@ static const uint8_t *render(mv_backend *backend, const mv_shot *shot, mv_rect s
     cpu->frame.region = strip;
     if (!mv_tiles_list(&cpu->tiles, &cpu->frame, shot->rects, shot->layer_count, error))
         return NULL;
-    cpu->scratch_per_worker =
-        2 * mv_round_up(cpu->tiles.longest_list, MV_WIDEST_PACKET) + CACHE_LINE_FLOATS;
+    cpu->scratch_per_worker = MV_SCRATCH_AN_ENTRY(shot->frame.flags, MV_WIDEST_PACKET) *
+                                  mv_round_up(cpu->tiles.longest_list, MV_WIDEST_PACKET) +
+                              CACHE_LINE_FLOATS;
     bool ok = mv_reserve(&cpu->pixels, &cpu->pixel_capacity,
                          mv_row_bytes(&shot->frame) * (size_t)mv_rect_side(strip, 1), 1, error) &&
               mv_reserve(&cpu->scratch, &cpu->scratch_capacity,

@@ -85,8 +85,13 @@ MV_INLINE void draw_tile(const mv_frame *frame, int tile, float *scratch, unsign
     unsigned first = frame->tile_starts[tile], count = frame->tile_starts[tile + 1] - first;
     unsigned padded = (count + MV_LANES - 1) / MV_LANES * MV_LANES;
     mv_memos memos;
-    mv_list list = {frame->tile_layers + first, (int)count, .wake = scratch,
-                    .cuts = scratch + padded, .memos = &memos};
+    mv_list list = {frame->tile_layers + first,
+                    (int)count,
+                    .wake = scratch,
+                    .cuts = scratch + padded,
+                    .group_notes = scratch + 2 * (size_t)padded,
+                    .notes = scratch + 3 * (size_t)padded,
+                    .memos = &memos};
     int left = frame->region.first[0] + tile % frame->tile_columns * MV_TILE;
     int top = frame->region.first[1] + tile / frame->tile_columns * MV_TILE;
     mv_rect area =

@@ -76,6 +76,9 @@ enum {
     MV_LUMPED = 1 << 27, /* a ramp so thin that the order within half a run cannot be seen */
     MV_THICK = 1 << 28,  /* any other medium */
 
+    MV_FACED = 1 << 29,      /* a shaded medium that has matter at the faces of its box */
+    MV_REMEMBERED = 1 << 30, /* one of many see-through isosurfaces: rays note its next crossing */
+
     MV_SURFACE = MV_ISOSURFACE | MV_SLICE,
     MV_DRESSED = MV_MASKED | MV_PAINTED | MV_EDGED | MV_RGB, /* more than its table says */
 };
@@ -88,6 +91,18 @@ enum {
 #define MV_HAS_PASSES ((MV_POSSIBLE_FLAGS & MV_ABSENT) != 0)
 /* Of a layer; or of a frame, which has the flags of all its layers. */
 #define MV_HAS(layer, any_of) (((layer)->flags & MV_POSSIBLE_FLAGS & (any_of)) != 0)
+
+/* Where a layer takes its painters' colours from, near its edge. */
+enum {
+    MV_PAINT_ANYWHERE,
+    MV_PAINT_IN_LABEL, /* the voxels of the label that is drawn */
+    MV_PAINT_IN_HIGH,  /* of a grid with two values, the voxels above `divide`... */
+    MV_PAINT_IN_LOW,   /* ...or below it */
+    MV_PAINT_IN_MASK,  /* the mask's voxels that let it show */
+};
+
+/* How many floats of scratch memory a packet needs for each entry of its list. */
+#define MV_SCRATCH_AN_ENTRY(flags, lanes) (((flags)&MV_REMEMBERED) != 0 ? 3 + (lanes) : 2)
 
 /* A part of one of the frame's pools. */
 typedef struct {
@@ -139,8 +154,13 @@ typedef struct MV_ALIGNED {
     mv_share cuts;
     mv_share masks, painters; /* aides, one for each layer of a segmentation */
     int is_mask_inverted;
-    int partner; /* an aide on the same grid: the normals of labels, or green, with blue after it */
-    int edges;   /* an aide whose table holds the opacity's factor over the gradient's length */
+    int partner; /* an aide on the same grid: the normals of labels, or green, then blue */
+    int alpha;   /* the aide with an rgb layer's alpha, as levels from 0 to 1; or 0 for none */
+    int paints_in;
+    float divide;
+    float nan_level; /* of an isosurface: MV_NEVER or its negative, for the side that NaN is on */
+    float first_kept[3], last_kept[3]; /* the indices of the outermost voxels within its crop */
+    int edges;     /* an aide whose table holds the opacity's factor over the gradient's length */
     float opacity; /* of a surface */
     /* The levels between which a projection's or an rgb volume's colour changes. */
     float low, high;
@@ -155,7 +175,8 @@ typedef struct MV_ALIGNED {
  * alpha, then alpha times red, green and blue. */
 typedef struct MV_ALIGNED {
     mv_layer layer;
-    float map[3][4]; /* from that layer's box coordinates to its own */
+    float map[3][4];  /* from that layer's box coordinates to its own */
+    float back[3][4]; /* and the other way, for a mask */
 } mv_aide;
 
 /* A directional light. */

@@ -5,7 +5,7 @@
 
 #include "kernel/clip.h"
 #include "kernel/lamps.h"
-#include "kernel/paint.h"
+#include "kernel/painters.h"
 
 /* The factor on the opacity for a gradient. */
 MV_INLINE lane_f mv_edge_factor(const mv_frame *frame, const mv_layer *layer,
@@ -21,28 +21,96 @@ MV_INLINE lane_f mv_edge_factor(const mv_frame *frame, const mv_layer *layer,
                       lane_of(1.0f));
 }
 
-/* The factor on a medium's extinction that this comes to: they differ where it is dense. */
+MV_INLINE lane_f mv_extinction_at(const mv_frame *frame, const mv_layer *layer, lane_f level) {
+    return MV_HAS(layer, MV_COLORED) ? mv_entry_at(frame, layer, 4, level).value[0]
+                                     : mv_entry_at(frame, layer, 1, level).value[0];
+}
+
+/* The factor on a medium's extinction that this comes to. */
 MV_APART lane_f mv_edge_thinning(const mv_frame *frame, const mv_layer *layer, lane_f level,
                                  const lane_f gradient[3]) {
-    const float thin = 1.0f / 64;
-    lane_f factor = mv_edge_factor(frame, layer, gradient);
-    lane_f extinction = MV_HAS(layer, MV_COLORED) ? mv_entry_at(frame, layer, 4, level).value[0]
-                                                  : mv_entry_at(frame, layer, 1, level).value[0];
-    lane_f dense = lane_max(extinction, lane_of(thin));
-    lane_f through = (1.0f - factor) + factor * mv_exp2(dense * -1.44269504f);
-    lane_f thinning = mv_log2(lane_max(through, lane_of(1e-6f))) * -0.69314718f / dense;
-    return lane_select(extinction > thin, lane_max(thinning, lane_of(0.0f)),
-                       factor * (1.0f - 0.5f * (1.0f - factor) * extinction));
+    return mv_thinning(mv_edge_factor(frame, layer, gradient),
+                       mv_extinction_at(frame, layer, level));
+}
+
+/* Whether a medium at `point` is at least a quarter as dense as at `level`. */
+MV_APART lane_mask mv_is_about_as_dense(const mv_frame *frame, const mv_layer *layer,
+                                        mv_point point, lane_f level) {
+    if (MV_HAS(layer, MV_LABELS))
+        return mv_label_at(frame, layer, point) == level;
+    lane_f there = mv_level_at(frame, layer, point);
+    if (MV_HAS(layer, MV_RGB))
+        mv_take_brightest(frame, layer, true, 1, &point, &there);
+    lane_mask is_number = lane_not(lane_is_nan(there));
+    return is_number & (4.0f * mv_extinction_at(frame, layer, lane_keep(is_number, there)) >
+                        mv_extinction_at(frame, layer, level));
+}
+
+/* Gives the normal of the box's face to the matter within a voxel of where the ray came in through
+ * it. A surface that the ray meets in the open, just behind the face, keeps its own. */
+MV_INLINE void mv_face_box(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
+                           const mv_segment *segment, mv_point point, lane_f gradient[3],
+                           lane_f *fade) {
+    lane_f behind[3], since[3], least = lane_of(MV_NEVER), depth = least;
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        behind[a] =
+            lane_select(path->direction[a] > 0.0f, point.at[a], layer->axis[a].size - point.at[a]);
+        since[a] = behind[a] * lane_abs(path->inverse[a]);
+        depth = lane_select(since[a] < least, behind[a], depth);
+        least = lane_min(least, since[a]);
+    }
+    lane_mask is_face =
+        (depth < 1.0f) & (least < segment->t + layer->step) & (segment->matter.at[0] > 0.0f);
+    if (!lane_any(is_face))
+        return;
+    lane_f voxel = 1.0f / lane_sqrt(mv_dot_lanes(path->direction, path->direction));
+    mv_point before = mv_point_at(path, segment->t - lane_min(least, voxel));
+    is_face = is_face & mv_is_about_as_dense(frame, layer, before, segment->level);
+    *fade = lane_select(is_face, lane_of(1.0f), *fade);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        lane_f outward = lane_select(path->direction[a] > 0.0f, lane_of(-1.0f), lane_of(1.0f));
+        gradient[a] = lane_select(is_face, lane_keep(since[a] == least, outward), gradient[a]);
+    }
+}
+
+/* Where an isosurface closes against NaN, its normal is that of the voxels that are numbers. */
+MV_APART void mv_face_nan(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
+                          lane_f t, lane_f gradient[3], lane_f *fade) {
+    lane_f near = lane_of(layer->step / 128);
+    lane_mask is_wall = lane_is_nan(mv_level_at(frame, layer, mv_point_at(path, t - near)) +
+                                    mv_level_at(frame, layer, mv_point_at(path, t + near)));
+    if (!lane_any(is_wall))
+        return;
+    lane_f slope[3] = {near, near, near};
+    MV_NO_UNROLL
+    for (int side = 0; side < 6; side++) {
+        mv_point point = mv_beside(mv_point_at(path, t), side, 0.75f);
+        lane_f corners[8], weight[3], shares[8];
+        mv_fetch_around(frame, layer, point, corners, weight);
+        mv_number_shares(corners, shares);
+        lane_f share = mv_blend(shares, weight);
+        MV_UNROLL
+        for (int a = 0; a < 3; a++)
+            slope[a] = a != side / 2 ? slope[a] : side % 2 ? share - slope[a] : share;
+    }
+    *fade = lane_select(is_wall, lane_of(1.0f), *fade);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        gradient[a] = lane_select(is_wall, slope[a], gradient[a]);
 }
 
 MV_INLINE void mv_finish(const mv_frame *frame, const mv_layer *layer, bool is_surface,
                          const mv_ray *ray, const mv_path *path, mv_segment *segment) {
     mv_point point = mv_point_at(path, segment->t);
     mv_matter *matter = &segment->matter;
-    if (!is_surface && MV_HAS(layer, MV_RGB))
-        mv_recolor(mv_rgb_at(frame, layer, point), matter);
+    if (!is_surface && MV_HAS(layer, MV_RGB) && !MV_HAS(layer, MV_NEAREST))
+        mv_take_rgb(frame, layer, point,
+                    layer->alpha ? mv_extinction_at(frame, layer, segment->level) : segment->level,
+                    matter);
     if (MV_HAS(layer, MV_PAINTED))
-        mv_apply_painters(frame, layer, point, matter);
+        mv_apply_painters(frame, layer, point, segment->level, matter);
 
     lane_f zero = lane_of(0.0f), gradient[3] = {zero, zero, zero};
     if (!is_surface && MV_HAS(layer, MV_LABELS) && MV_HAS(layer, MV_SHADED))
@@ -59,6 +127,11 @@ MV_INLINE void mv_finish(const mv_frame *frame, const mv_layer *layer, bool is_s
     lane_f length = lane_sqrt(mv_dot_lanes(gradient, gradient));
     lane_f fade =
         MV_HAS(layer, MV_SHADED) ? lane_min(length * layer->gradient_gain, lane_of(1.0f)) : zero;
+    if (!is_surface && MV_HAS(layer, MV_FACED))
+        mv_face_box(frame, layer, path, segment, point, gradient, &fade);
+    if (is_surface && MV_HAS(layer, MV_GUARDED) && MV_HAS(layer, MV_SHADED) &&
+        layer->nan_level != 0.0f)
+        mv_face_nan(frame, layer, path, segment->t, gradient, &fade);
     if (MV_HAS(layer, MV_CLIPPED) && MV_HAS(layer, MV_SHADED)) {
         lane_f normal[3];
         lane_mask is_face = mv_behind_cut(frame, layer, point, normal) < 1.0f;

@@ -90,7 +90,7 @@ MV_INLINE void mv_slopes_between(const mv_layer *layer, mv_point point, const la
 }
 
 /* The eight voxels around a point, of any layer that is not filtered, and the weights of the higher
- * ones. One with no weight is not read, so only a NaN that counts spreads. */
+ * ones. One with no weight is not read, so a NaN there does not count. */
 MV_INLINE void mv_fetch_around(const mv_frame *frame, const mv_layer *layer, mv_point point,
                                lane_f corners[8], lane_f weight[3]) {
     lane_i low[3], step[3];
@@ -104,11 +104,31 @@ MV_INLINE void mv_fetch_around(const mv_frame *frame, const mv_layer *layer, mv_
     mv_fetch_guarded(frame, layer, low, step, 8, corners);
 }
 
+/* 1 for each corner that is a number, and 0 for NaN. */
+MV_INLINE void mv_number_shares(const lane_f corners[8], lane_f shares[8]) {
+    MV_UNROLL
+    for (int c = 0; c < 8; c++)
+        shares[c] = lane_keep(lane_not(lane_is_nan(corners[c])), lane_of(1.0f));
+}
+
 MV_INLINE lane_f mv_interpolate_guarded(const mv_frame *frame, const mv_layer *layer,
                                         mv_point point) {
     lane_f weight[3], corners[8];
     mv_fetch_around(frame, layer, point, corners, weight);
-    return mv_blend(corners, weight);
+    lane_f level = mv_blend(corners, weight);
+    if (!lane_any(lane_is_nan(level)))
+        return level;
+    /* A voxel that is NaN empties its own cell, and has no weight in those next to it. */
+    lane_f shares[8], own[3];
+    mv_number_shares(corners, shares);
+    MV_UNROLL
+    for (int c = 0; c < 8; c++)
+        corners[c] = lane_keep(shares[c] > 0.0f, corners[c]);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        own[a] = lane_keep(weight[a] >= 0.5f, lane_of(1.0f));
+    lane_f rest = mv_blend(corners, weight) / lane_max(mv_blend(shares, weight), lane_of(1e-30f));
+    return lane_select(lane_is_nan(level) & (mv_blend(shares, own) > 0.0f), rest, level);
 }
 
 MV_INLINE lane_f mv_nearest(const mv_frame *frame, const mv_layer *layer, mv_point point) {
@@ -116,7 +136,7 @@ MV_INLINE lane_f mv_nearest(const mv_frame *frame, const mv_layer *layer, mv_poi
     MV_UNROLL
     for (int a = 0; a < 3; a++)
         index[a] = lane_truncate(
-            lane_clamp(point.at[a], lane_of(0.0f), lane_of(layer->axis[a].size - 1.0f)));
+            lane_clamp(point.at[a], lane_of(layer->first_kept[a]), lane_of(layer->last_kept[a])));
     lane_f level;
     mv_fetch_guarded(frame, layer, index, index, 1, &level);
     return level;

@@ -33,12 +33,23 @@ MV_INLINE void mv_corner_weights(const lane_f weight[3], lane_f weights[8]) {
             ((c & 2 ? weight[1] : 1.0f - weight[1]) * (c & 4 ? weight[2] : 1.0f - weight[2]));
 }
 
+/* Holds the outermost voxels of the crop outwards, so that no label shows from beyond it. */
+MV_INLINE mv_point mv_within_crop(const mv_layer *layer, mv_point point) {
+    if (!MV_HAS(layer, MV_CLIPPED))
+        return point;
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        point.at[a] = lane_clamp(point.at[a], lane_of(layer->first_kept[a] + 0.5f),
+                                 lane_of(layer->last_kept[a] + 0.5f));
+    return point;
+}
+
 /* Of the neighbouring voxels' labels, the one with the largest share; the higher in a tie. */
 MV_APART lane_f mv_label_at(const mv_frame *frame, const mv_layer *layer, mv_point point) {
     if (MV_HAS(layer, MV_NEAREST))
         return mv_nearest(frame, layer, point);
     lane_f corners[8], weight[3], weights[8];
-    mv_indices_around(frame, layer, point, corners, weight);
+    mv_indices_around(frame, layer, mv_within_crop(layer, point), corners, weight);
     lane_mask differ = corners[0] != corners[7];
     MV_UNROLL
     for (int c = 1; c < 7; c++)

@@ -7,13 +7,15 @@
 /* In place of a t to wake at: the layer's last run ended in matter, so a search would be wasted. */
 #define MV_HOT (-1.0f)
 
-/* Both arrays are the packet's own scratch memory, with room for `count` rounded up to MV_LANES. */
+/* The arrays are the packet's own scratch memory, with room for `count` rounded up to MV_LANES. */
 typedef struct {
     const unsigned *layers;
     int count;
-    mv_rect pixels;         /* the packet's */
-    float *wake;            /* no ray finds anything in the layer before this t; or MV_HOT */
-    float *cuts;            /* nor does the layer's box cut one before this */
+    mv_rect pixels; /* the packet's */
+    float *wake;    /* no ray finds anything in the layer before this t; or MV_HOT */
+    float *cuts;    /* nor does the layer's box cut one before this */
+    float *group_notes,
+        *notes; /* of kernel/notes.h, if the frame has MV_REMEMBERED; MV_LANES notes an entry */
     struct mv_memos *memos; /* the back end's, of paths */
 } mv_list;
 

@@ -6,12 +6,14 @@
 #define MV_KERNEL_MARCH_H
 
 #include "kernel/mix.h"
-#include "kernel/surface.h"
+#include "kernel/notes.h"
 
 /* The nearest surface within the run. */
 MV_APART mv_hit mv_nearest_hit(const mv_frame *frame, const mv_list *list, const mv_ray *ray,
                                const mv_run *run, float reach) {
     mv_hit hit = {lane_of(MV_NEVER), lane_of(1.0f), mv_no_matter()};
+    if (MV_HAS(frame, MV_REMEMBERED))
+        mv_meet_remembered(frame, list, ray, run, &hit);
     MV_FOR_EACH_AWAKE(entry, list, reach) {
         const mv_layer *layer = mv_listed(frame, list, entry);
         if (MV_HAS(layer, MV_SURFACE))
@@ -55,12 +57,15 @@ MV_INLINE void mv_open_list(const mv_frame *frame, const mv_list *list, const mv
     }
     if (MV_HAS(frame, MV_PROJECTED) || MV_HAS_PASSES)
         mv_dismiss_others(frame, list);
+    if (MV_HAS(frame, MV_REMEMBERED))
+        mv_open_notes(frame, list);
     mv_begin_ray(frame, list, ray);
 }
 
 /* Moves the rays on to the run in which a layer next wakes. False if none ever does. */
 MV_INLINE bool mv_leap(const mv_frame *frame, const mv_list *list, mv_progress *progress) {
-    lane_f soonest = lane_of(MV_NEVER);
+    lane_f soonest =
+        MV_HAS(frame, MV_REMEMBERED) ? mv_soonest_remembered(list, progress->t) : lane_of(MV_NEVER);
     MV_NO_UNROLL
     for (int first = 0; first < list->count; first += MV_LANES)
         soonest = lane_min(soonest, lane_load(list->wake + first));

@@ -5,12 +5,16 @@
 
 #include "kernel/labels.h"
 
-MV_INLINE mv_point mv_point_in(const mv_aide *aide, mv_point point) {
+MV_INLINE mv_point mv_map(const float map[3][4], mv_point point) {
     mv_point mapped;
     MV_UNROLL
     for (int a = 0; a < 3; a++)
-        mapped.at[a] = mv_dot_with(aide->map[a], point.at) + aide->map[a][3];
+        mapped.at[a] = mv_dot_with(map[a], point.at) + map[a][3];
     return mapped;
+}
+
+MV_INLINE mv_point mv_point_in(const mv_aide *aide, mv_point point) {
+    return mv_map(aide->map, point);
 }
 
 /* Whether the layer shows at a point of its box. */

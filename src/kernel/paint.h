@@ -37,12 +37,18 @@ MV_APART mv_matter mv_rgb_at(const mv_frame *frame, const mv_layer *layer, mv_po
     return mv_scale_matter(paint, paint.at[0]);
 }
 
+MV_INLINE lane_f mv_alpha_at(const mv_frame *frame, const mv_layer *layer, mv_point point) {
+    lane_f level = mv_level_at(frame, &frame->aides[layer->alpha].layer, point);
+    return lane_clamp(lane_keep(level > 0.0f, level), lane_of(0.0f), lane_of(1.0f));
+}
+
 /* Of a slice or a painter. */
 MV_APART mv_matter mv_paint_at(const mv_frame *frame, const mv_layer *layer, mv_point point) {
     if (MV_HAS(layer, MV_LABELS))
         return mv_label_row(frame, layer, mv_label_at(frame, layer, point));
     if (MV_HAS(layer, MV_RGB))
-        return mv_rgb_at(frame, layer, point);
+        return mv_scale_matter(mv_rgb_at(frame, layer, point),
+                               layer->alpha ? mv_alpha_at(frame, layer, point) : lane_of(1.0f));
     return mv_paint_of(frame, layer, mv_level_at(frame, layer, point));
 }
 
@@ -54,16 +60,24 @@ MV_INLINE void mv_recolor(mv_matter paint, mv_matter *matter) {
         matter->at[c] = matter->at[0] * paint.at[c] + bare * matter->at[c];
 }
 
-/* Where the painters have no value or no colour, the layer's own stays. */
-MV_APART void mv_apply_painters(const mv_frame *frame, const mv_layer *layer, mv_point point,
-                                mv_matter *matter) {
-    const mv_aide *painters = &frame->aides[layer->painters.first];
-    point = mv_point_in(painters, point);
-    lane_f is_there = lane_keep(mv_is_in_box(&painters->layer, point), lane_of(1.0f));
-    MV_NO_UNROLL
-    for (int i = 0; i < layer->painters.count; i++)
-        mv_recolor(mv_scale_matter(mv_paint_at(frame, &painters[i].layer, point), is_there),
-                   matter);
+/* The factor on an extinction that a factor on its opacity comes to: they differ where it is dense.
+ */
+MV_INLINE lane_f mv_thinning(lane_f factor, lane_f extinction) {
+    const float thin = 1.0f / 64;
+    lane_f dense = lane_max(extinction, lane_of(thin));
+    lane_f through = (1.0f - factor) + factor * mv_exp2(dense * -1.44269504f);
+    lane_f thinning = mv_log2(lane_max(through, lane_of(1e-6f))) * -0.69314718f / dense;
+    return lane_select(extinction > thin, lane_max(thinning, lane_of(0.0f)),
+                       factor * (1.0f - 0.5f * (1.0f - factor) * extinction));
+}
+
+/* Gives an rgb layer's matter, which has this extinction in its table, its colour and its alpha. */
+MV_INLINE void mv_take_rgb(const mv_frame *frame, const mv_layer *layer, mv_point point,
+                           lane_f extinction, mv_matter *matter) {
+    mv_recolor(mv_rgb_at(frame, layer, point), matter);
+    if (layer->alpha)
+        *matter =
+            mv_scale_matter(*matter, mv_thinning(mv_alpha_at(frame, layer, point), extinction));
 }
 
 #endif

@@ -137,6 +137,18 @@ MV_INLINE mv_run mv_own_run(const mv_layer *layer, const mv_path *path, lane_f t
     return run;
 }
 
+/* The point so far to one of six sides: down and up x, then y, then z. */
+MV_INLINE mv_point mv_beside(mv_point point, int side, float distance) {
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        point.at[a] = point.at[a] + (a != side / 2 ? 0.0f : side % 2 ? distance : -distance);
+    return point;
+}
+
+/* In steps. A ray that is in a voxel for less than this may owe that to rounding, as at a cut that
+ * lies on the voxel's face. */
+#define MV_GRAZE (1.0f / 512)
+
 /* Where a path next meets a voxel's face along each axis, held between t = `from` and `to`. */
 MV_INLINE void mv_next_faces(const mv_layer *layer, const mv_path *path, lane_f from, lane_f to,
                              lane_f faces[3]) {

@@ -3,6 +3,7 @@
 #ifndef MV_KERNEL_PROBE_H
 #define MV_KERNEL_PROBE_H
 
+#include "kernel/crossing.h"
 #include "kernel/finish.h"
 #include "kernel/ramp.h"
 #include "kernel/segment.h"
@@ -41,6 +42,9 @@ MV_INLINE lane_f mv_probe_medium(const mv_frame *frame, const mv_layer *layer,
         level = lane_select(segment.matter.at[0] > most, segment.level, level);
         most = lane_max(most, segment.matter.at[0]);
     }
+    if (MV_HAS(layer, MV_RGB) && layer->alpha)
+        sum = sum *
+              mv_thinning(mv_alpha_at(frame, layer, point), mv_extinction_at(frame, layer, level));
     if (!MV_HAS(layer, MV_EDGED) || !lane_any(sum > 0.0f))
         return sum;
     lane_f gradient[3];
@@ -52,10 +56,10 @@ MV_INLINE lane_f mv_probe_isosurface(const mv_frame *frame, const mv_layer *laye
                                      const mv_probe_row *row, mv_point point, lane_mask is_at_cut) {
     lane_f levels[6];
     mv_probe_faces(frame, layer, row, point, levels);
-    lane_mask has_inside = layer->sense * levels[0] >= 0.0f, has_outside = is_at_cut;
+    lane_mask has_inside = mv_inwards(layer, levels[0]) >= 0.0f, has_outside = is_at_cut;
     for (int s = 0; s < 6; s++) {
-        has_inside = has_inside | (layer->sense * levels[s] >= 0.0f);
-        has_outside = has_outside | (layer->sense * levels[s] < 0.0f);
+        has_inside = has_inside | (mv_inwards(layer, levels[s]) >= 0.0f);
+        has_outside = has_outside | (mv_inwards(layer, levels[s]) < 0.0f);
     }
     return lane_keep(has_inside & has_outside, lane_of(layer->opacity));
 }

@@ -6,7 +6,7 @@
 #define MV_KERNEL_PROJECT_H
 
 #include "kernel/clip.h"
-#include "kernel/paint.h"
+#include "kernel/painters.h"
 
 enum { MV_PEAK_HALVINGS = 3 };
 
@@ -58,6 +58,33 @@ MV_INLINE void mv_reduce_run(const mv_frame *frame, const mv_layer *layer, const
     so_far->t = t;
 }
 
+/* Without interpolation, every voxel that the ray meets counts, for as long as the ray is in it. */
+MV_APART void mv_reduce_voxels(const mv_frame *frame, const mv_layer *layer, const mv_path *part,
+                               const mv_run *run, lane_mask counts, mv_reduction *so_far) {
+    MV_NO_UNROLL
+    for (int j = 0; j < MV_RUN; j++) {
+        lane_f from = mv_sample_t(run, j), to = mv_sample_t(run, j + 1), faces[3];
+        mv_next_faces(layer, part, from, to, faces);
+        while (lane_any(from < to)) {
+            lane_f end = mv_first_face(faces, from, to), middle = 0.5f * (from + end), level;
+            mv_point point = mv_point_at(part, middle);
+            mv_projected_levels(frame, layer, 1, &point, &level);
+            lane_mask is_value = counts & lane_not(lane_is_nan(level));
+            if (layer->sense == 0.0f) {
+                so_far->best = so_far->best + lane_keep(is_value, level * (end - from));
+                so_far->length = so_far->length + lane_keep(is_value, end - from);
+            } else {
+                lane_mask is_better = is_value & (end - from > MV_GRAZE * layer->step) &
+                                      (layer->sense * level > so_far->best);
+                so_far->best = lane_select(is_better, layer->sense * level, so_far->best);
+                so_far->t = lane_select(is_better, middle, so_far->t);
+                so_far->length = lane_select(is_better, lane_of(1.0f), so_far->length);
+            }
+            from = end;
+        }
+    }
+}
+
 /* A peak seldom lies on a sample, and thin vessels would flicker from ray to ray. */
 MV_INLINE void mv_climb_peak(const mv_frame *frame, const mv_layer *layer, const mv_path *box,
                              lane_mask climbs, mv_reduction *peak) {
@@ -98,7 +125,9 @@ MV_INLINE mv_matter mv_project(const mv_frame *frame, const mv_layer *layer, con
             so_far.length = lane_select(part.leave > 0.0f, lane_of(1.0f), so_far.length);
         bool found = mv_find_matter(frame, layer, &part, &t, part.leave, part.leave);
         mv_run run = mv_own_run(layer, &part, t);
-        if (found)
+        if (found && MV_HAS(layer, MV_NEAREST))
+            mv_reduce_voxels(frame, layer, &part, &run, t < part.leave, &so_far);
+        else if (found)
             mv_reduce_run(frame, layer, &part, &run, t < part.leave, &so_far);
         t = lane_select((part.leave > 0.0f) & (so_far.best <= winning), run.to, lane_of(MV_NEVER));
     }
@@ -113,7 +142,7 @@ MV_INLINE mv_matter mv_project(const mv_frame *frame, const mv_layer *layer, con
     if (is_painted) { /* its own brightness, in the other's colour */
         lane_f alpha = paint.at[0];
         paint.at[0] = lane_max(lane_max(paint.at[1], paint.at[2]), paint.at[3]);
-        mv_apply_painters(frame, layer, mv_point_at(&box, so_far.t), &paint);
+        mv_apply_painters(frame, layer, mv_point_at(&box, so_far.t), zero, &paint);
         paint.at[0] = alpha;
     }
     return paint;

@@ -107,7 +107,7 @@ MV_INLINE void mv_finish_run(const mv_frame *frame, const mv_layer *layer, const
         if (lane_any(lane_min(matter->at[0], deepest_seen) > 0.0f))
             mv_finish(frame, layer, false, ray, path, &segments[j]);
         /* What no ray sees may stay unfinished, unless that would change its depth. */
-        if (!MV_HAS(layer, MV_EDGED))
+        if (!MV_HAS(layer, MV_EDGED) && !(MV_HAS(layer, MV_RGB) && layer->alpha))
             deepest_seen = deepest_seen - matter->at[0];
     }
 }
@@ -124,8 +124,14 @@ MV_INLINE bool mv_add_run(const mv_frame *frame, const mv_layer *layer, const mv
     mv_open_segments(mix);
     lane_f before = mix->segments[MV_RUN - 1].at[0];
     mv_segment segments[MV_RUN];
-    if (is_label)
+    if (is_label && MV_HAS(layer, MV_NEAREST)) {
+        MV_NO_UNROLL
+        for (int j = 0; j < MV_RUN; j++)
+            segments[j] = mv_stepped_segment(frame, layer, 1, path, mv_sample_t(run, j),
+                                             mv_sample_t(run, j + 1));
+    } else if (is_label) {
         mv_fill_label_run(frame, layer, path, run, segments);
+    }
     if (is_label || mv_classify_run(frame, layer, path, run, levels, mix->segments, segments)) {
         if (MV_HAS(layer, MV_SHADED | MV_DRESSED))
             mv_finish_run(frame, layer, ray, path, run, mix->deepest_seen, segments);

@@ -2,8 +2,7 @@
 #ifndef MV_KERNEL_SEGMENT_H
 #define MV_KERNEL_SEGMENT_H
 
-#include "kernel/classify.h"
-#include "kernel/path.h"
+#include "kernel/paint.h"
 
 /* The matter between two entries, `length` apart from `t`.
  *
@@ -58,34 +57,52 @@ MV_INLINE mv_segment mv_guarded_segment(const mv_frame *frame, const mv_layer *l
     return mv_swept_segment(frame, layer, channels, &first, &last, t, length);
 }
 
+/* The matter of one voxel, over a length, and its level. */
+MV_INLINE mv_matter mv_voxel_matter(const mv_frame *frame, const mv_layer *layer, int channels,
+                                    mv_point point, lane_f length, lane_f *level) {
+    *level = mv_nearest(frame, layer, point);
+    if (MV_HAS(layer, MV_LABELS))
+        return mv_scale_matter(mv_label_row(frame, layer, *level), length * layer->extinction);
+    if (MV_HAS(layer, MV_RGB))
+        mv_take_brightest(frame, layer, true, 1, &point, level);
+    lane_mask is_number = lane_not(lane_is_nan(*level));
+    mv_entry entry = mv_entry_at(frame, layer, channels, lane_keep(is_number, *level));
+    mv_matter matter = mv_matter_of(layer, channels, entry.value, lane_keep(is_number, length));
+    matter.at[0] = lane_max(matter.at[0], lane_of(0.0f));
+    if (MV_HAS(layer, MV_RGB))
+        mv_take_rgb(frame, layer, point, entry.value[0], &matter);
+    return matter;
+}
+
 /* The matter from t = `from` to `to` without interpolation. Values jump at voxel faces, so the
- * segment is cut at the first face along each axis: exact for steps of up to one voxel. */
-MV_INLINE mv_segment mv_stepped_segment(const mv_frame *frame, const mv_layer *layer, int channels,
-                                        const mv_path *path, lane_f from, lane_f to) {
+ * segment is cut at the first face along each axis: exact for steps of up to one voxel. Colours
+ * count as far as they are seen, so that an opaque voxel is not tinted from behind. */
+MV_APART mv_segment mv_stepped_segment(const mv_frame *frame, const mv_layer *layer, int channels,
+                                       const mv_path *path, lane_f from, lane_f to) {
     lane_f faces[3];
     mv_next_faces(layer, path, from, to, faces);
-    lane_f zero = lane_of(0.0f);
+    lane_f zero = lane_of(0.0f), through = lane_of(1.0f), depth = zero, most_seen = zero;
     mv_segment segment = {mv_no_matter(), from, zero};
     MV_NO_UNROLL
     for (int part = 0; part < 4; part++) {
         if (!lane_any(from < to))
             break;
-        lane_f end = mv_first_face(faces, from, to), middle = 0.5f * (from + end);
-        mv_point point = mv_point_at(path, middle);
-        lane_f level = mv_nearest(frame, layer, point);
-        if (MV_HAS(layer, MV_RGB))
-            mv_take_brightest(frame, layer, true, 1, &point, &level);
-        lane_mask is_number = lane_not(lane_is_nan(level));
-        mv_entry entry = mv_entry_at(frame, layer, channels, lane_keep(is_number, level));
-        mv_matter matter =
-            mv_matter_of(layer, channels, entry.value, lane_keep(is_number, end - from));
-        lane_mask dominates = matter.at[0] > segment.matter.at[0];
-        segment.t = lane_select(dominates, middle, segment.t);
+        lane_f end = mv_first_face(faces, from, to), level;
+        mv_matter matter = mv_voxel_matter(
+            frame, layer, channels, mv_point_at(path, 0.5f * (from + end)), end - from, &level);
+        lane_f own = matter.at[0];
+        matter = mv_scale_matter(matter, through * mv_escape(own));
+        lane_mask dominates = matter.at[0] > most_seen;
+        segment.t = lane_select(dominates, lane_mix(from, end, 1.0f / (2.0f + own)), segment.t);
         segment.level = lane_select(dominates, level, segment.level);
-        matter.at[0] = lane_max(matter.at[0], zero);
+        most_seen = lane_max(most_seen, matter.at[0]);
         mv_add_matter(&segment.matter, matter);
+        through = lane_max(through - matter.at[0], zero);
+        depth = depth + own;
         from = end;
     }
+    segment.matter = mv_scale_matter(segment.matter, 1.0f / mv_escape(depth));
+    segment.matter.at[0] = depth;
     return segment;
 }
 

@@ -18,16 +18,21 @@ mv_affine mv_box_to_box(const mv_asset *from, const mv_asset *to) {
     return map;
 }
 
+static void write_map(mv_affine map, float rows[3][4]) {
+    for (int r = 0; r < 3; r++)
+        for (int c = 0; c < 4; c++)
+            rows[r][c] = (float)mv_clamp(c < 3 ? map.axis[c].at[r] : map.origin.at[r], -1e12, 1e12);
+}
+
 static void link_aide(const mv_draft *draft, mv_plan_layer *made, size_t slot, size_t other) {
     const mv_asset *assets = draft->plan->assets->volumes;
     mv_affine map = mv_box_to_box(&assets[made->volume], &assets[other]);
     for (int r = 0; r < 3; r++) {
         mv_vec row = mv_vec_of(map.axis[0].at[r], map.axis[1].at[r], map.axis[2].at[r]);
         made->fineness = mv_clamp(mv_length(row), made->fineness, MOST_FINENESS);
-        for (int c = 0; c < 4; c++)
-            mv_aide_in(draft, slot)->map[r][c] =
-                (float)mv_clamp(c < 3 ? row.at[c] : map.origin.at[r], -1e12, 1e12);
     }
+    write_map(map, mv_aide_in(draft, slot)->map);
+    write_map(mv_box_to_box(&assets[other], &assets[made->volume]), mv_aide_in(draft, slot)->back);
 }
 
 static bool draft_masks(const mv_draft *draft, mv_plan_layer *made, mv_error *error) {
@@ -81,10 +86,30 @@ static bool look_to_paint_with(mv_look *paint, const mv_look *look, bool by_opac
     return true;
 }
 
-static bool draft_painters(const mv_draft *draft, mv_plan_layer *made, mv_error *error) {
+/* A grid with two values is a mask, whose inside is the higher. Under another volume's mask, only a
+ * painter with a flat background or flat regions has an edge that could follow the mask's. */
+static void choose_inside(const mv_draft *draft, size_t index, const mv_grid *painter) {
+    mv_layer *layer = mv_layer_in(draft, index);
+    const mv_grid *grid = draft->grids[index];
+    if (layer->flags & MV_LABELS) {
+        layer->paints_in = MV_PAINT_IN_LABEL;
+    } else if (!(layer->flags & MV_RGB) && mv_grid_is_binary(grid)) {
+        layer->paints_in = grid->slope > 0 ? MV_PAINT_IN_HIGH : MV_PAINT_IN_LOW;
+        layer->divide = (float)mv_table_level(&draft->tables[index],
+                                              grid->finite.low / 2 + grid->finite.high / 2);
+    } else if ((layer->flags & MV_MASKED) && mv_grid_has_flat_parts(painter)) {
+        layer->paints_in = MV_PAINT_IN_MASK;
+    }
+    if (layer->paints_in != MV_PAINT_IN_MASK && layer->paints_in != MV_PAINT_ANYWHERE)
+        layer->flags |= MV_UNFILTERED;
+}
+
+static bool draft_painters(const mv_draft *draft, size_t index, mv_error *error) {
+    mv_plan_layer *made = &draft->plan->layers[index];
     const mv_plan *plan = draft->plan;
     const mv_scene_color_by *by = &plan->scene->volumes[made->volume].color_by;
     size_t other = by->volume.index;
+    choose_inside(draft, index, plan->assets->volumes[other].grid);
     mv_look paint;
     bool ok = look_to_paint_with(&paint, &plan->looks[other], by->by_opacity, error);
     for (int g = 0; ok && g < made->layer.painters.count; g++) {
@@ -139,7 +164,7 @@ void mv_draft_count_aides(mv_plan *plan, mv_plan_layer *made) {
     if (painter->name && !made->slice) {
         const mv_asset *other = &assets[painter->index];
         layer->flags |= MV_PAINTED;
-        layer->painters = other->mode == MV_MODE_RGB ? take_aides(plan, 1, 2)
+        layer->painters = other->mode == MV_MODE_RGB ? take_aides(plan, 1, other->alpha ? 3 : 2)
                                                      : take_aides(plan, other->grid_count, 0);
     }
     if (made->look->gradient_opacity.count) {
@@ -148,13 +173,18 @@ void mv_draft_count_aides(mv_plan *plan, mv_plan_layer *made) {
     }
     layer->flags |= made->look->shading.is_on ? MV_SHADED : 0;
     if (own->mode == MV_MODE_RGB || (own->normals && !made->slice))
-        layer->partner = take_aides(plan, own->mode == MV_MODE_RGB ? 2 : 1, 0).first;
+        layer->partner = take_aides(plan,
+                                    own->alpha                 ? 3
+                                    : own->mode == MV_MODE_RGB ? 2
+                                                               : 1,
+                                    0)
+                             .first;
 }
 
 bool mv_draft_aides(const mv_draft *draft, size_t index, mv_error *error) {
     mv_plan_layer *made = &draft->plan->layers[index];
     unsigned flags = made->layer.flags;
     return (!(flags & MV_MASKED) || draft_masks(draft, made, error)) &&
-           (!(flags & MV_PAINTED) || draft_painters(draft, made, error)) &&
+           (!(flags & MV_PAINTED) || draft_painters(draft, index, error)) &&
            (!(flags & MV_EDGED) || draft_edges(draft, index, error));
 }

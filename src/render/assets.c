@@ -6,11 +6,10 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 
-enum { HEADER_NOTE, CHANNEL_NOTE, MAGNITUDE_NOTE }; /* topics of news */
-
 /* What the scene wants of a volume. */
 typedef struct {
     bool is_drawn, masks, masks_by_label;
+    bool is_measured; /* a range or an isovalue is left to its values */
 } demand;
 
 typedef struct {
@@ -28,11 +27,33 @@ bool mv_blame_volume(const mv_scene *scene, size_t volume, mv_error *error) {
     return mv_context(error, "volumes[%zu]: %s", volume, scene->volumes[volume].file);
 }
 
+bool mv_asset_is_blank(const mv_asset *asset) {
+    const mv_grid *grids = asset->grid ? asset->grid : asset->mask ? asset->mask->grids : NULL;
+    size_t count = asset->grid ? asset->grid_count : asset->mask ? asset->mask->count : 0;
+    bool is_blank = count > 0;
+    for (size_t i = 0; i < count; i++)
+        is_blank &= mv_grid_is_blank(&grids[i]);
+    return is_blank;
+}
+
 static void demand_mask(const loading *job, const mv_scene_mask *mask) {
     if (!mask->volume.name)
         return;
     job->demands[mask->volume.index].masks = true;
     job->demands[mask->volume.index].masks_by_label |= mask->labels.is_given;
+}
+
+static bool leaves_range(const mv_transfer *transfer) {
+    mv_range range = transfer->range.is_given ? transfer->range : mv_range_of_points(transfer);
+    return !range.is_given || range.is_percentile[0] || range.is_percentile[1];
+}
+
+static void demand_drawing(const loading *job, size_t v) {
+    const mv_scene_volume *volume = &job->scene->volumes[v];
+    job->demands[v].is_drawn = true;
+    job->demands[v].is_measured |= volume->mode == MV_MODE_ISOSURFACE
+                                       ? isnan(volume->isovalue)
+                                       : leaves_range(&volume->transfer);
 }
 
 static void find_demands(const loading *job) {
@@ -41,15 +62,17 @@ static void find_demands(const loading *job) {
         const mv_scene_volume *volume = &scene->volumes[v];
         if (!volume->is_visible)
             continue;
-        job->demands[v].is_drawn = true;
+        demand_drawing(job, v);
         demand_mask(job, &volume->cuts.mask);
         if (volume->color_by.volume.name) {
-            job->demands[volume->color_by.volume.index].is_drawn = true;
+            demand_drawing(job, volume->color_by.volume.index);
             job->assets->volumes[volume->color_by.volume.index].paints = true;
         }
     }
     for (size_t s = 0; s < scene->slice_count; s++) {
         job->demands[scene->slices[s].volume.index].is_drawn = true;
+        job->demands[scene->slices[s].volume.index].is_measured |=
+            leaves_range(&scene->slices[s].transfer);
         demand_mask(job, &scene->slices[s].cuts.mask);
     }
 }
@@ -119,8 +142,19 @@ static const mv_stack *borrow(const loading *job, const mv_asset *asset, mv_form
                            threads_for(job, asset), error);
 }
 
-static bool borrow_drawn(const loading *job, const mv_scene_volume *volume, mv_asset *asset,
-                         mv_error *error) {
+/* Padding below a dark background, as below a CT's air, is as good as that background, and is much
+ * quicker to draw than NaN. A huge one would overflow the kernel's floats. */
+static bool padding_would_show(const mv_grid *grid, mv_mode mode) {
+    mv_span all = mv_grid_range(grid), rest = mv_grid_unpadded_range(grid);
+    bool is_dark =
+        rest.low < rest.high && (rest.low >= 0 || (rest.low >= -1100 && rest.low < -900));
+    return all.high > rest.high ||
+           (all.low < rest.low &&
+            (!is_dark || all.low <= -1e19 || mode == MV_MODE_MINIP || mode == MV_MODE_AVERAGE));
+}
+
+static bool borrow_drawn(const loading *job, const mv_scene_volume *volume, bool is_measured,
+                         mv_asset *asset, mv_error *error) {
     mv_form form = volume->mode == MV_MODE_LABELS ? MV_FORM_LABELS
                    : volume->mode == MV_MODE_RGB  ? MV_FORM_COLORS
                    : volume->may_be_labels        ? MV_FORM_GUESSED
@@ -128,15 +162,23 @@ static bool borrow_drawn(const loading *job, const mv_scene_volume *volume, mv_a
     const mv_stack *stack = borrow(job, asset, form, error);
     if (!stack)
         return false;
+    asset->padded = mv_grid_range(stack->grids);
+    if (is_measured && stack->count == 1 && !stack->grids->labels &&
+        padding_would_show(stack->grids, volume->mode) &&
+        !(stack = mv_borrow_derived(job->assets->loan, stack, MV_UNPADDED, threads_for(job, asset),
+                                    error)))
+        return false;
     asset->grid = stack->grids;
-    asset->grid_count = stack->count;
+    asset->grid_count = form == MV_FORM_COLORS ? 3 : stack->count;
+    asset->alpha = form == MV_FORM_COLORS && stack->count > 3 ? &stack->grids[3] : NULL;
+    asset->has_unused_alpha = stack->has_unused_alpha;
     if (!asset->grid->labels)
         return true;
     asset->mode = MV_MODE_LABELS;
     if (!volume->is_visible || (volume->shading.is_given && !volume->shading.is_on))
         return true;
     const mv_stack *normals =
-        mv_borrow_normals(job->assets->loan, stack, threads_for(job, asset), error);
+        mv_borrow_derived(job->assets->loan, stack, MV_NORMALS, threads_for(job, asset), error);
     asset->normals = normals ? normals->grids : NULL;
     return normals != NULL;
 }
@@ -147,7 +189,8 @@ static bool load_volume(void *context, size_t index, int worker, mv_error *error
     size_t v = job->order[index];
     demand wanted = job->demands[v];
     mv_asset *asset = &job->assets->volumes[v];
-    bool ok = !wanted.is_drawn || borrow_drawn(job, &job->scene->volumes[v], asset, error);
+    bool ok = !wanted.is_drawn ||
+              borrow_drawn(job, &job->scene->volumes[v], wanted.is_measured, asset, error);
     if (ok && wanted.masks) {
         bool by_label = wanted.masks_by_label || asset->mode == MV_MODE_LABELS;
         asset->mask = borrow(job, asset, by_label ? MV_FORM_LABELS : MV_FORM_NONZERO, error);
@@ -190,36 +233,6 @@ static bool counts_voxels(const loading *job) {
     return !has_length;
 }
 
-static void remark(const loading *job, mv_note_fn *note) {
-    for (size_t v = 0; v < job->assets->volume_count; v++) {
-        const mv_asset *asset = &job->assets->volumes[v];
-        const mv_selection *selection = &job->scene->volumes[v].selection;
-        size_t volumes = mv_header_channels(&asset->dataset->header);
-        size_t used = asset->grid ? asset->grid_count : asset->mask ? asset->mask->count : volumes;
-        if (asset->mode == MV_MODE_RGB)
-            used = mv_pickable_channels(&asset->dataset->header);
-        if (mv_loan_is_news(job->assets->loan, asset->dataset, HEADER_NOTE))
-            mv_dataset_remark(asset->dataset, note);
-        if (volumes > used && !selection->has_channel && !selection->has_time &&
-            mv_loan_is_news(job->assets->loan, asset->dataset, CHANNEL_NOTE))
-            mv_remark(note,
-                      "%s: holds %zu volumes; where a scene gives no \"channel\" or \"time\", "
-                      "the first (0) is drawn",
-                      asset->dataset->path, volumes);
-        if (asset->pick.is_magnitude && !selection->has_time &&
-            mv_header_count(&asset->dataset->header, MV_AXIS_TIME) == volumes && volumes > 1 &&
-            mv_loan_is_news(job->assets->loan, asset->dataset, MAGNITUDE_NOTE))
-            mv_remark(
-                note,
-                mv_has_vector_for_time(&asset->dataset->header)
-                    ? "%s: its %zu volumes are taken as the components of a vector; if they "
-                      "are times, give \"time\" in place of \"channel\""
-                    : "%s: its %zu volumes are times, not the components of a vector; where a "
-                      "scene gives no \"time\", the magnitude of the first (0) is drawn",
-                asset->dataset->path, volumes);
-    }
-}
-
 static bool load(loading *job, mv_note_fn *note, mv_error *error) {
     size_t count = job->assets->volume_count;
     find_demands(job);
@@ -230,8 +243,7 @@ static bool load(loading *job, mv_note_fn *note, mv_error *error) {
     mv_loan_settle(job->assets->loan);
     mv_assets_fit(job->assets);
     job->assets->counts_voxels = counts_voxels(job);
-    remark(job, note);
-    return true;
+    return !note || mv_assets_remark(job->assets, job->scene, error);
 }
 
 bool mv_assets_load(mv_assets *assets, const mv_scene *scene, mv_shelf *shelf, int threads,

@@ -17,11 +17,17 @@ typedef struct {
     const mv_grid *normals; /* for each layer of shaded labels */
     const mv_stack *mask;   /* if it masks another */
     bool paints;            /* another takes its colours */
+    const mv_grid *alpha;   /* in mode rgb, if it has one that varies; else NULL */
+    bool has_unused_alpha;
+    mv_span padded; /* the span of its values, before any padding was made NaN */
 
     mv_vec size;
     mv_vec spacing, origin; /* as a scene would state them */
     mv_affine box_to_world; /* box coordinates run from 0 to `size` */
 } mv_asset;
+
+/* Whether what is drawn of it is nothing but zeros and NaN. */
+bool mv_asset_is_blank(const mv_asset *asset);
 
 typedef struct {
     mv_asset *volumes; /* one for each of the scene's */
@@ -37,6 +43,9 @@ typedef struct {
 /* `shelf` may be NULL. Release the assets whether or not this worked. */
 bool mv_assets_load(mv_assets *assets, const mv_scene *scene, mv_shelf *shelf, int threads,
                     mv_note_fn *note, mv_error *error);
+/* For mv_assets_load: passes on all that there is to remark. */
+bool mv_assets_remark(const mv_assets *assets, const mv_scene *scene, mv_error *error);
+
 void mv_assets_release(mv_assets *assets);
 
 /* Sets the sphere; loading does this. */

@@ -7,7 +7,7 @@
 #include "base/exact.h"
 #include "base/group.h"
 #include "base/memory.h"
-#include "render/look.h"
+#include "render/range.h"
 
 enum {
     FEWEST_SAMPLES = 1 << 11,
@@ -35,7 +35,7 @@ static int compare_doubles(const void *a, const void *b) {
 }
 
 /* One voxel from each of equal stretches, at a scrambled place so as not to follow the rows. */
-static double *draw_sample(const mv_grid *grid, size_t *count, mv_error *error) {
+static double *draw_sample(const mv_grid *grid, mv_span range, size_t *count, mv_error *error) {
     size_t voxels = mv_grid_count(grid);
     size_t wanted =
         (size_t)mv_clamp((double)voxels / VOXELS_A_SAMPLE, FEWEST_SAMPLES, MOST_SAMPLES);
@@ -50,7 +50,7 @@ static double *draw_sample(const mv_grid *grid, size_t *count, mv_error *error) 
         size_t index =
             first + (state >> 24) % (first + stretch < voxels ? stretch : voxels - first);
         double value = mv_grid_value(grid, index);
-        if (fabs(value) <= MV_LARGEST_VALUE)
+        if (fabs(value) <= MV_LARGEST_VALUE && value >= range.low && value <= range.high)
             values[(*count)++] = value;
     }
     qsort(values, *count, sizeof *values, compare_doubles);
@@ -93,6 +93,8 @@ static double best_split(sample of) {
 }
 
 static mv_design constant_design(double value) {
+    if (value == 0)
+        return (mv_design){{{0, {0.9, 0.9, 0.9}, 0}}, 1, .surface = 0.5};
     return (mv_design){{{value, {0.9, 0.9, 0.9}, 0.02}}, 1, .surface = value, .filled = 0.01};
 }
 
@@ -201,12 +203,12 @@ static mv_design bright_design(sample all, mv_span range) {
 }
 
 /* Whether nearly all voxels above the lowest value equal their neighbours. */
-static bool has_regions(const mv_grid *grid) {
+static bool has_regions(const mv_grid *grid, double lowest) {
     size_t voxels = mv_grid_count(grid), above = 0, equal = 0;
     for (size_t i = 0; i + 1 < voxels; i += (voxels / MOST_SAMPLES) | 1) {
-        double value = mv_voxel_at(grid->voxels, grid->type, i);
-        above += value > grid->finite.low;
-        equal += value > grid->finite.low && value == mv_voxel_at(grid->voxels, grid->type, i + 1);
+        double value = mv_grid_value(grid, i);
+        above += value > lowest;
+        equal += value > lowest && value == mv_grid_value(grid, i + 1);
     }
     return grid->slope > 0 && (double)equal > 0.7 * (double)above;
 }
@@ -220,8 +222,7 @@ static sample without_padding(sample all) {
     return width > 0 && above.values[0] - all.values[0] > 100 * width ? above : all;
 }
 
-static mv_design choose_design(sample all, const mv_grid *grid) {
-    mv_span range = mv_grid_range(grid);
+static mv_design choose_design(sample all, const mv_grid *grid, mv_span range) {
     if (!all.count)
         all = (sample){&range.low, 1};
     if (range.low == range.high)
@@ -235,8 +236,8 @@ static mv_design choose_design(sample all, const mv_grid *grid) {
         return ct_design(all);
     if (is_signed(all))
         return signed_design(all);
-    return range.low == 0 && has_regions(grid) ? region_design(all, range)
-                                               : bright_design(all, range);
+    return range.low == 0 && has_regions(grid, 0) ? region_design(all, range)
+                                                  : bright_design(all, range);
 }
 
 /* Among others, a volume must let them show through, the more so the more it fills its box; and it
@@ -259,11 +260,14 @@ static void fit_company(mv_design *plan, mv_company company) {
 
 bool mv_design_choose(mv_design *design, const mv_grid *grid, mv_error *error) {
     size_t count;
-    double *values = draw_sample(grid, &count, error);
-    if (values)
-        *design = choose_design((sample){values, count}, grid);
+    mv_span range = mv_grid_unpadded_range(grid);
+    double *values = draw_sample(grid, range, &count, error);
+    if (!values)
+        return false;
+    *design = choose_design((sample){values, count}, grid, range);
+    design->data = range;
     free(values);
-    return values != NULL;
+    return true;
 }
 
 const double *mv_company_tint(mv_company company) {
@@ -283,6 +287,10 @@ bool mv_look_choose(mv_look *look, const mv_asset *asset, mv_company company, mv
         look->opacity.stops[i].color[3] = plan.points[i].opacity;
     }
     look->range = (mv_span){plan.points[0].value, plan.points[plan.count - 1].value};
+    look->data = plan.data;
+    look->is_blank = mv_asset_is_blank(asset);
+    if (!mv_hide_padding(look, asset, error))
+        return false;
     /* A thin slab or a single slice is measured by its thickness, or it would hardly show. */
     double thinnest = INFINITY;
     for (int a = 0; a < 3; a++)

@@ -18,8 +18,10 @@ typedef struct {
 static int compare_members(const void *left, const void *right) {
     const member *a = left, *b = right;
     const mv_selection *first = &a->volume->selection, *second = &b->volume->selection;
-    const int orders[] = {MV_ORDER(b->voxels, a->voxels), strcmp(a->volume->name, b->volume->name),
+    const int orders[] = {MV_ORDER(b->voxels, a->voxels),
+                          strcmp(a->volume->name, b->volume->name),
                           strcmp(a->volume->file, b->volume->file),
+                          MV_ORDER(a->volume->reading.series, b->volume->reading.series),
                           MV_ORDER(first->channel, second->channel),
                           MV_ORDER(first->time, second->time)};
     return mv_first_order(orders, MV_COUNT(orders));
@@ -29,10 +31,13 @@ static bool is_automatic(const mv_scene_volume *volume, const mv_asset *asset) {
     return volume->is_visible && !volume->transfer.is_given && asset->mode < MV_MODE_LABELS;
 }
 
-static void rank_members(const mv_scene *scene, const mv_assets *assets, member *members,
-                         mv_company *companies) {
+static void rank_members(const mv_scene *scene, const mv_assets *assets, bool data_changes,
+                         member *members, mv_company *companies) {
     size_t visible = 0, automatic = 0;
     for (size_t v = 0; v < scene->volume_count; v++) {
+        companies[v].visible_count = 1;
+        if (!data_changes && mv_asset_is_blank(&assets->volumes[v]))
+            continue;
         visible += scene->volumes[v].is_visible;
         if (is_automatic(&scene->volumes[v], &assets->volumes[v]))
             members[automatic++] =
@@ -75,8 +80,8 @@ static bool design_volume(void *context, size_t v, int worker, mv_error *error) 
     return !grid || job->first[v] != v || mv_design_choose(&job->designs[v], grid, error);
 }
 
-mv_company *mv_companies(const mv_scene *scene, const mv_assets *assets, int threads,
-                         mv_error *error) {
+mv_company *mv_companies(const mv_scene *scene, const mv_assets *assets, bool data_changes,
+                         int threads, mv_error *error) {
     size_t count = scene->volume_count;
     member *members = mv_alloc(count, sizeof *members, error);
     designing job = {scene, assets,
@@ -85,7 +90,7 @@ mv_company *mv_companies(const mv_scene *scene, const mv_assets *assets, int thr
     bool ok = members && job.companies && job.first;
     if (ok) {
         job.designs = (mv_design *)(job.companies + count);
-        rank_members(scene, assets, members, job.companies);
+        rank_members(scene, assets, data_changes, members, job.companies);
         ok = mv_parallel_for(threads, count, design_volume, &job, error);
     }
     if (!ok)

@@ -19,6 +19,65 @@ static int crop_planes(const mv_plan_layer *layer, const mv_crop *crop, mv_cut *
     return count;
 }
 
+/* A part of space: the points whose product with `normal` is at least `offset`. */
+typedef struct {
+    mv_vec normal;
+    double offset;
+} half_space;
+
+static bool holds(const half_space *halves, size_t count, mv_vec point) {
+    for (size_t i = 0; i < count; i++)
+        if (mv_dot(halves[i].normal, point) < halves[i].offset - 1e-6)
+            return false;
+    return true;
+}
+
+/* What a wedge removes of a box is a polyhedron, which has a corner unless it is empty. */
+static bool removes_anything(const mv_cut *wedge, size_t planes, mv_vec size) {
+    const double thinnest = 1e-4; /* in voxels */
+    half_space halves[6 + MV_MAX_CLIP_PLANES] = {{{{0}}, 0}};
+    size_t count = 0;
+    for (; count < 6; count++) {
+        halves[count].normal.at[count / 2] = count % 2 ? -1 : 1;
+        halves[count].offset = count % 2 ? -size.at[count / 2] : 0;
+    }
+    for (const mv_cut *cut = wedge; cut < wedge + planes; cut++)
+        halves[count++] = (half_space){mv_vec_of(cut->normal[0], cut->normal[1], cut->normal[2]),
+                                       cut->offset + thinnest};
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < i; j++) {
+            for (size_t k = 0; k < j; k++) {
+                mv_affine normals = {
+                    .axis = {halves[i].normal, halves[j].normal, halves[k].normal}};
+                if (!mv_is_invertible(&normals))
+                    continue;
+                mv_vec rows[3];
+                mv_inverse_rows(&normals, rows);
+                mv_vec corner = mv_add(mv_add(mv_scale(rows[0], halves[i].offset),
+                                              mv_scale(rows[1], halves[j].offset)),
+                                       mv_scale(rows[2], halves[k].offset));
+                if (holds(halves, count, corner))
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* A wedge that removes nothing has no face to be lit. Returns how many cuts are left. */
+static int drop_empty_wedges(mv_cut *cuts, size_t count, mv_vec size) {
+    size_t kept = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (cuts[end++].joins_next)
+            continue;
+        if (end - first > 1 && !removes_anything(cuts + first, end - first, size))
+            continue;
+        for (size_t i = first; i < end; i++)
+            cuts[kept++] = cuts[i];
+    }
+    return (int)kept;
+}
+
 static int clip_planes(const mv_plan *plan, const mv_plan_layer *layer, const mv_clip *clip,
                        mv_cut *cuts) {
     const mv_affine *box = &layer->box_to_world;
@@ -34,7 +93,7 @@ static int clip_planes(const mv_plan *plan, const mv_plan_layer *layer, const mv
         for (int a = 0; a < 3; a++)
             cuts[i].normal[a] = (float)(normal.at[a] / length);
     }
-    return (int)clip->count;
+    return drop_empty_wedges(cuts, clip->count, layer->size);
 }
 
 /* The scene's clip is for volumes: a slice may be there to show what it has cut through. */

@@ -9,6 +9,24 @@
 #define FADE_SHARE 0.002 /* of the range: the gradient from which shading is full */
 #define MOST_GLOSS_POWER 128
 
+static bool reaches_faces(const mv_grid *grids, size_t count, const mv_table *table) {
+    mv_span faces = grids->faces;
+    for (size_t i = 1; i < count; i++)
+        faces.high = fmax(faces.high, grids[i].faces.high);
+    return !mv_table_hides(table, faces);
+}
+
+/* The aides with an rgb layer's other channels have its crop too. */
+static void describe_crop(const mv_draft *draft, const mv_plan_layer *made, size_t slot) {
+    const mv_crop *crop = &mv_cuts_of(draft->plan, made)->crop;
+    mv_layer *layer = mv_layer_in(draft, slot);
+    for (int a = 0; crop->is_given && a < 3; a++) {
+        layer->first_kept[a] = fminf((float)crop->first[a], layer->last_kept[a]);
+        layer->last_kept[a] =
+            (float)mv_clamp((double)crop->end[a] - 1, layer->first_kept[a], layer->last_kept[a]);
+    }
+}
+
 static void describe_look(const mv_draft *draft, size_t index) {
     mv_plan_layer *made = &draft->plan->layers[index];
     mv_layer *layer = &made->layer;
@@ -37,6 +55,9 @@ static void describe_look(const mv_draft *draft, size_t index) {
         layer->flags & (MV_CLIPPED | MV_RGB)
             ? made->densest
             : mv_table_densest_in(table, draft->grids[index]->faces) / look->distance;
+    if ((layer->flags & MV_SHADED) &&
+        reaches_faces(draft->grids[index], layer->flags & MV_RGB ? 3 : 1, table))
+        layer->flags |= MV_FACED;
     mv_choose_way(made, draft->grids[index], table, draft->plan->scene->render.step,
                   mv_tolerance_for(draft, MV_TABLE_OF_MATTER));
 }
@@ -50,5 +71,8 @@ bool mv_draft_layer(const mv_draft *draft, size_t index, size_t grid, mv_error *
     if (!mv_read_own(in, made, error))
         return false;
     describe_look(draft, index);
+    describe_crop(draft, made, index);
+    for (int c = 0; (made->layer.flags & MV_RGB) && c < (made->layer.alpha ? 3 : 2); c++)
+        describe_crop(draft, made, mv_slot_of(draft, made->layer.partner + c));
     return mv_draft_aides(draft, index, error);
 }

@@ -29,6 +29,8 @@ static mv_span opaque_span(const mv_look *look) {
 static bool say_missed(const mv_plan_layer *layer, const mv_asset *asset, mv_error *why) {
     const mv_look *look = layer->look;
     mv_span data = mv_grid_range(asset->grid), opaque = opaque_span(look);
+    if (look->is_blank)
+        return SAY(why, "it holds no value but 0");
     if (look->mode == MV_MODE_LABELS)
         return SAY(why, "%s",
                    asset->grid->label_count > 1 ? "none of its labels shows; see its \"labels\""

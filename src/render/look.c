@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/exact.h"
+#include "render/range.h"
 #include "scene/presets.h"
 
 /* What a use of a transfer function has where the scene is silent. */
@@ -13,66 +14,10 @@ typedef struct {
     const mv_stop *opacity; /* relative; NULL for 1 throughout */
     size_t opacity_count;
     mv_range range;        /* else the span of the points, else of the data */
-    bool is_symmetric;     /* that of the data reaches as far below 0 as above */
     bool ramps_from_black; /* one colour does */
 } habits;
 
 static const mv_stop rising[] = {{0, {1, 1, 1, 0}}, {1, {1, 1, 1, 1}}};
-
-static mv_span data_range(const mv_asset *asset) {
-    mv_span data = {INFINITY, -INFINITY};
-    for (size_t i = 0; i < asset->grid_count; i++) {
-        mv_span own = mv_grid_range(&asset->grid[i]);
-        data = (mv_span){fmin(data.low, own.low), fmax(data.high, own.high)};
-    }
-    return (mv_span){fmax(data.low, -MV_LARGEST_VALUE), fmin(data.high, MV_LARGEST_VALUE)};
-}
-
-/* In a logarithmic scale, of the values above 0. */
-static bool measure(const mv_look_source *source, const double percent[2], bool is_log,
-                    mv_span *span, mv_error *error) {
-    *span = data_range(source->asset);
-    if (percent[0] == 0 && percent[1] == 100 && (!is_log || span->low > 0))
-        return true;
-    mv_span found = {NAN, NAN};
-    for (size_t i = 0; i < source->asset->grid_count; i++) {
-        double values[2];
-        if (!mv_grid_percentiles(&source->asset->grid[i], percent, is_log, values, source->threads,
-                                 error))
-            return false;
-        found = (mv_span){fmin(found.low, values[0]), fmax(found.high, values[1])};
-    }
-    /* In sparse data both may fall on the background, and all that is not would look alike. */
-    if (found.high == found.low && percent[0] < percent[1])
-        found.high = span->high;
-    *span = isnan(found.low)
-                ? (mv_span){1, 1}
-                : (mv_span){fmax(found.low, -MV_LARGEST_VALUE), fmin(found.high, MV_LARGEST_VALUE)};
-    return true;
-}
-
-static bool resolve_range(mv_look *look, const mv_transfer *transfer, const habits *usual,
-                          const mv_look_source *source, mv_error *error) {
-    mv_range range = transfer->range.is_given ? transfer->range : usual->range;
-    if (!range.is_given)
-        range = mv_range_of_points(transfer);
-    if (!range.is_given)
-        range = (mv_range){true, 0, 100, {true, true}};
-    mv_span measured = source->first ? source->first->range : (mv_span){0};
-    double percent[2] = {range.is_percentile[0] ? range.low : range.high,
-                         range.is_percentile[1] ? range.high : range.low};
-    if (!source->first && (range.is_percentile[0] || range.is_percentile[1]) &&
-        !measure(source, percent, transfer->is_log, &measured, error))
-        return false;
-    if (usual->is_symmetric)
-        measured.low = -(measured.high = fmax(-measured.low, measured.high));
-    look->range = (mv_span){range.is_percentile[0] ? measured.low : range.low,
-                            range.is_percentile[1] ? measured.high : range.high};
-    if (range.is_percentile[1] && look->range.high <= look->range.low)
-        look->range.high = fmax(look->range.low, data_range(source->asset).high);
-    look->range.low = fmin(look->range.low, look->range.high);
-    return true;
-}
 
 static double value_at(const mv_look *look, double share) {
     mv_span range = look->range;
@@ -98,33 +43,43 @@ static bool spread(const mv_look *look, mv_curve *to, const mv_curve *from, bool
     return true;
 }
 
+/* Zeros are nothing, unless the scene says what they look like. */
+static bool hides_zeros(const mv_look *look, const mv_transfer *transfer, const habits *usual) {
+    bool is_uniform =
+        !usual->ramps_from_black && transfer->color.count == 1 && transfer->opacity.count == 1;
+    bool has_points = false;
+    for (size_t i = 0; !transfer->opacity.is_relative && i < transfer->opacity.count; i++)
+        has_points |= transfer->opacity.stops[i].color[3] > 0;
+    return !is_uniform && !has_points &&
+           (look->is_measured ? look->is_log || look->range.low == look->range.high
+                              : look->range.low == 0 && look->range.high == 0);
+}
+
 static bool spread_curves(mv_look *look, const mv_transfer *transfer, const habits *usual,
-                          const mv_asset *asset, mv_error *error) {
-    mv_span data = data_range(asset);
+                          mv_curve color, const mv_asset *asset, mv_error *error) {
+    mv_span data = look->is_measured ? look->data : mv_grid_range(asset->grid);
     bool is_constant =
         data.low == data.high && look->range.low == data.low && look->range.high == data.high;
     mv_stop ramp[2] = {{0, {0, 0, 0, 1}}, {1, {1, 1, 1, 1}}}, opaque = {0, {1, 1, 1, 1}};
-    mv_curve map = {0}, color = transfer->color, opacity = transfer->opacity;
-    if (!color.count && usual->color) {
-        memcpy(ramp[1].color, usual->color, 3 * sizeof *usual->color);
-        color = (mv_curve){&ramp[1], 1, .is_relative = true};
-    } else if (!color.count) {
-        if (!mv_color_map_load(&map, usual->map, error))
-            return false;
-        color = map;
-    }
+    mv_curve opacity = transfer->opacity;
     if (color.count == 1 && usual->ramps_from_black) {
-        memmove(ramp[1].color, color.stops->color, sizeof ramp[1].color);
+        memcpy(ramp[1].color, color.stops->color, sizeof ramp[1].color);
         ramp[0].color[3] = ramp[1].color[3];
         color = (mv_curve){ramp, 2, .is_relative = true};
     }
     if (!opacity.count)
         opacity = (mv_curve){usual->opacity ? (mv_stop *)usual->opacity : &opaque,
                              usual->opacity ? usual->opacity_count : 1, .is_relative = true};
-    bool ok = spread(look, &look->color, &color, is_constant, error) &&
-              spread(look, &look->opacity, &opacity, is_constant, error);
-    free(map.stops);
-    return ok;
+    if (!spread(look, &look->color, &color, is_constant, error) ||
+        !spread(look, &look->opacity, &opacity, is_constant, error))
+        return false;
+    look->is_blank = mv_asset_is_blank(asset) && hides_zeros(look, transfer, usual);
+    for (size_t i = 0; look->is_blank && i < look->color.count; i++)
+        look->color.stops[i].color[3] = 0;
+    for (size_t i = 0; look->is_blank && i < look->opacity.count; i++)
+        look->opacity.stops[i].color[3] = 0;
+    return !look->is_measured || !opacity.is_relative || opacity.count == 1 ||
+           asset->grid_count > 1 || mv_hide_padding(look, asset, error);
 }
 
 static double distance_of(const mv_transfer *transfer, const mv_look_source *source) {
@@ -162,13 +117,32 @@ static bool resolve_transfer(mv_look *look, const mv_transfer *transfer, habits 
                              const mv_look_source *source, mv_error *error) {
     look->is_log = transfer->is_log;
     look->distance = distance_of(transfer, source);
-    return resolve_range(look, transfer, &usual, source, error) &&
-           spread_curves(look, transfer, &usual, source->asset, error) &&
-           copy_gradient_opacity(look, transfer, source->asset, error);
+    mv_stop plain = {1, {1, 1, 1, 1}};
+    mv_curve map = {0}, color = transfer->color;
+    if (!color.count && usual.color) {
+        memcpy(plain.color, usual.color, 3 * sizeof *usual.color);
+        color = (mv_curve){&plain, 1, .is_relative = true};
+    } else if (!color.count) {
+        if (!mv_color_map_load(&map, usual.map, error))
+            return false;
+        color = map;
+    }
+    if (!usual.range.is_given)
+        usual.range = mv_range_of_points(transfer);
+    bool ok = mv_resolve_range(look, transfer, usual.range, &color, source, error) &&
+              spread_curves(look, transfer, &usual, color, source->asset, error) &&
+              copy_gradient_opacity(look, transfer, source->asset, error);
+    free(map.stops);
+    return ok;
 }
 
-static mv_range percentiles(double low, double high) {
-    return (mv_range){true, low, high, {true, true}};
+/* The window of a slice or a projection. Only points of colour, which have their own, replace it.
+ */
+static mv_range window(const mv_transfer *transfer, double low, double high) {
+    if (transfer->color.count > 1 && !transfer->color.is_relative)
+        return (mv_range){0};
+    return (mv_range){
+        true, transfer->is_log ? 0 : low, transfer->is_log ? 100 : high, {true, true}};
 }
 
 static habits medium_habits(const mv_look_source *source) {
@@ -176,18 +150,18 @@ static habits medium_habits(const mv_look_source *source) {
     if (source->volume->transfer.is_given)
         return usual;
     /* It is hidden, and there only for its colours. */
-    mv_span data = source->first ? source->first->range : data_range(source->asset);
-    usual.is_symmetric = -data.low > data.high / 4 && data.high > 0;
-    usual.map = usual.is_symmetric ? "coolwarm" : "viridis";
+    mv_span data = source->first ? source->first->range : mv_data_range(source->asset);
+    usual.map = -data.low > data.high / 4 && data.high > 0 ? "coolwarm" : "viridis";
     return usual;
 }
 
 static habits projection_habits(const mv_look_source *source) {
-    habits usual = {"gray", .ramps_from_black = true};
+    mv_mode mode = source->asset->mode;
+    habits usual = {"gray", .ramps_from_black = true,
+                    .range = window(&source->volume->transfer, mode == MV_MODE_MINIP ? 0.01 : 1,
+                                    mode == MV_MODE_MIP ? 99.99 : 95)};
     if (source->volume->transfer.is_given)
         return usual;
-    mv_mode mode = source->asset->mode;
-    usual.range = percentiles(mode == MV_MODE_MINIP ? 0.01 : 1, mode == MV_MODE_MIP ? 99.99 : 95);
     if (source->volume->is_laid_over)
         usual.map = "gray_r";
     else
@@ -207,7 +181,8 @@ static habits isosurface_habits(const mv_look_source *source) {
 static habits rgb_habits(const mv_look_source *source) {
     static const mv_stop past_noise[] = {{0.06, {1, 1, 1, 0}}, {0.5, {1, 1, 1, 1}}};
     const mv_grid *grid = source->asset->grid;
-    double most = source->first ? source->first->range.high : data_range(source->asset).high;
+    double most = source->first ? source->first->range.high
+                                : fmin(mv_data_range(source->asset).high, MV_LARGEST_VALUE);
     double white =
         grid->type == MV_UINT8 ? grid->slope * UINT8_MAX + grid->intercept : fmax(most, 1);
     bool is_given = source->volume->transfer.is_given;
@@ -238,6 +213,7 @@ static bool resolve_regions(mv_look *look, const mv_look_source *source, mv_erro
 
 static bool choose_medium(mv_look *look, const mv_look_source *source, mv_error *error) {
     const mv_look *first = source->first;
+    look->is_measured = look->is_designed = true;
     if (!first)
         return mv_look_choose(look, source->asset, source->company, error);
     look->range = first->range;
@@ -259,6 +235,8 @@ bool mv_look_resolve(mv_look *look, const mv_look_source *source, mv_error *erro
                    ? resolve_transfer(look, transfer, medium_habits(source), source, error)
                    : choose_medium(look, source, error);
     case MV_MODE_ISOSURFACE:
+        look->is_measured = isnan(volume->isovalue);
+        look->data = mv_grid_range(source->asset->grid);
         look->isovalue = !isnan(volume->isovalue) ? volume->isovalue
                          : source->first          ? source->first->isovalue
                                                   : source->company.design->surface;
@@ -266,6 +244,7 @@ bool mv_look_resolve(mv_look *look, const mv_look_source *source, mv_error *erro
     case MV_MODE_LABELS:
         return resolve_regions(look, source, error);
     case MV_MODE_RGB:
+        look->is_measured = !transfer->range.is_given && source->asset->grid->type != MV_UINT8;
         return resolve_transfer(look, transfer, rgb_habits(source), source, error);
     default:
         return resolve_transfer(look, transfer, projection_habits(source), source, error);
@@ -280,9 +259,45 @@ bool mv_look_resolve_slice(mv_look *look, const mv_scene_slice *slice, const mv_
         return resolve_regions(look, source, error);
     habits usual =
         mode == MV_MODE_RGB ? rgb_habits(source) : (habits){"gray", .ramps_from_black = true};
-    if (mode != MV_MODE_RGB && !slice->transfer.is_given)
-        usual.range = percentiles(0.5, 99.5);
+    if (mode != MV_MODE_RGB)
+        usual.range = window(&slice->transfer, 0.5, 99.5);
     return resolve_transfer(look, &slice->transfer, usual, source, error);
+}
+
+static double width_of(mv_span span) {
+    return span.high - span.low;
+}
+
+static void stretch(mv_curve *curve, mv_span from, mv_span to) {
+    for (size_t i = 0; i < curve->count; i++)
+        curve->stops[i].value =
+            to.low + (curve->stops[i].value - from.low) / width_of(from) * width_of(to);
+}
+
+void mv_look_pool(mv_look *const *looks, size_t count) {
+    mv_look *first = looks[0], *widest = NULL;
+    mv_span all = {INFINITY, -INFINITY};
+    for (size_t i = 0; i < count; i++) {
+        mv_look *look = looks[i];
+        if (!look->is_measured || look->is_blank || look->mode != first->mode ||
+            look->is_designed != first->is_designed)
+            continue;
+        all = (mv_span){fmin(all.low, look->range.low), fmax(all.high, look->range.high)};
+        widest = widest && width_of(widest->range) >= width_of(look->range) ? widest : look;
+    }
+    bool suits = first->is_log ? all.high / all.low <= 1.5 * first->range.high / first->range.low
+                               : width_of(all) <= 1.1 * width_of(first->range);
+    if (!first->is_measured || !widest || (suits && !first->is_blank))
+        return;
+    mv_look former = *first;
+    *first = *widest;
+    if (widest != first)
+        *widest = former;
+    if (first->is_designed && width_of(first->range) > 0) {
+        stretch(&first->color, first->range, all);
+        stretch(&first->opacity, first->range, all);
+    }
+    first->range = all;
 }
 
 void mv_curve_at(const mv_curve *curve, bool is_log, double value, double color[4]) {

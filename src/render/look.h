@@ -10,6 +10,10 @@ typedef struct {
     mv_curve gradient_opacity; /* over the gradient's length per unit; without stops if none */
     bool is_log;
     mv_span range;
+    bool is_measured; /* the data has a say in its range or its isovalue */
+    bool is_designed; /* and in all else: it is a medium without a transfer function */
+    bool is_blank;    /* it shows nothing, since the data is all zeros */
+    mv_span data;     /* without padding, if the range is measured */
     double distance;
     mv_shading shading;
     mv_mode mode;       /* the scene's, or the one that a quick look has chosen */
@@ -31,6 +35,7 @@ typedef struct {
     mv_design_point points[8];
     size_t count;
     bool is_shaded;
+    mv_span data;   /* without padding */
     double surface; /* the value for an isosurface */
     double filled;  /* the share of its box in which it is solid */
 } mv_design;
@@ -44,16 +49,17 @@ typedef struct {
     size_t automatic_count, visible_count;
 } mv_company;
 
-/* One for each of the scene's volumes; a single free() releases them and their designs. */
-mv_company *mv_companies(const mv_scene *scene, const mv_assets *assets, int threads,
-                         mv_error *error);
+/* One for each of the scene's volumes; a single free() releases them and their designs. A volume of
+ * zeros is no company, unless the data changes from frame to frame. */
+mv_company *mv_companies(const mv_scene *scene, const mv_assets *assets, bool data_changes,
+                         int threads, mv_error *error);
 
 /* All that a look depends on, beside its keys. */
 typedef struct {
     const mv_scene_volume *volume;
     const mv_asset *asset;
     mv_company company;
-    /* The look that it had in the first frame, which then stands in for the data; or NULL. */
+    /* The look that it has throughout a film, which then stands in for the data; or NULL. */
     const mv_look *first;
     double unit_mm;
     int threads;
@@ -65,6 +71,10 @@ bool mv_look_resolve(mv_look *look, const mv_look_source *source, mv_error *erro
 bool mv_look_resolve_slice(mv_look *look, const mv_scene_slice *slice, const mv_look_source *source,
                            mv_error *error);
 void mv_look_release(mv_look *look);
+
+/* Makes the first of the looks that something has in several frames suit them all. It may be
+ * swapped with another, and is then good only as a `first`. */
+void mv_look_pool(mv_look *const *looks, size_t count);
 
 /* The look of a medium without a transfer function, chosen from its histogram. */
 bool mv_look_choose(mv_look *look, const mv_asset *asset, mv_company company, mv_error *error);

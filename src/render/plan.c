@@ -27,15 +27,21 @@ static bool blame_look(const mv_plan *plan, size_t look, mv_error *error) {
     return mv_context(error, "slices[%zu]", look - plan->scene->volume_count);
 }
 
-/* The look that the first frame has in its place, if that is of the same kind. */
-static const mv_look *first_look(const mv_plan *plan, size_t look) {
-    const mv_plan *first = plan->first;
-    if (!first || first->scene->volume_count != plan->scene->volume_count ||
-        look >= look_count(first) || !first->looks[look].color.count)
+/* The look that the film has in its place, if that is of the same kind. */
+static const mv_look *film_look(const mv_plan *plan, size_t index) {
+    const mv_film_looks *film = &plan->film;
+    if (film->volume_count != plan->scene->volume_count || index >= film->count)
         return NULL;
-    size_t v = volume_of(plan, look);
-    return first->assets->volumes[v].mode == plan->assets->volumes[v].mode ? &first->looks[look]
-                                                                           : NULL;
+    const mv_look *look = &film->looks[index];
+    mv_mode mode = plan->assets->volumes[volume_of(plan, index)].mode;
+    bool is_alike = slice_of(plan, index) ? (look->mode == MV_MODE_RGB) == (mode == MV_MODE_RGB)
+                                          : look->mode == mode;
+    return is_alike && look->color.count && !look->is_blank ? look : NULL;
+}
+
+mv_film_looks mv_plan_film_looks(const mv_plan *plan) {
+    return (mv_film_looks){plan->looks, plan->scene->volume_count, look_count(plan),
+                           plan->film.data_changes};
 }
 
 typedef struct {
@@ -49,7 +55,7 @@ static bool resolve_look(void *context, size_t index, int worker, mv_error *erro
     const mv_plan *plan = job->plan;
     size_t v = volume_of(plan, index);
     mv_look_source source = {&plan->scene->volumes[v], &plan->assets->volumes[v],
-                             job->companies[v],        first_look(plan, index),
+                             job->companies[v],        film_look(plan, index),
                              plan->scene->unit_mm,     look_count(plan) > 8 ? 1 : plan->threads,
                              plan->assets->note};
     bool ok = slice_of(plan, index) ? mv_look_resolve_slice(&plan->looks[index],
@@ -59,9 +65,10 @@ static bool resolve_look(void *context, size_t index, int worker, mv_error *erro
     return ok || blame_look(plan, index, error);
 }
 
-static bool resolve_looks(mv_plan *plan, mv_error *error) {
+bool mv_plan_resolve_looks(mv_plan *plan, mv_error *error) {
     plan->looks = mv_alloc(look_count(plan), sizeof *plan->looks, error);
-    mv_company *companies = mv_companies(plan->scene, plan->assets, plan->threads, error);
+    mv_company *companies =
+        mv_companies(plan->scene, plan->assets, plan->film.data_changes, plan->threads, error);
     bool ok = plan->looks && companies &&
               mv_parallel_for(plan->threads, look_count(plan), resolve_look,
                               &(looking){plan, companies}, error);
@@ -164,10 +171,22 @@ static bool find_centre(mv_plan *plan, mv_error *error) {
     return ok;
 }
 
+/* A ray stops at each see-through surface. With many, it pays not to seek them all again then. */
+static void choose_to_remember(mv_plan *plan) {
+    enum { FEWEST_WORTH_IT = 6 };
+    size_t count = 0;
+    for (size_t i = 0; i < plan->layer_count; i++)
+        count += (plan->layers[i].layer.flags & MV_ISOSURFACE) && plan->layers[i].layer.opacity < 1;
+    for (size_t i = 0; count >= FEWEST_WORTH_IT && i < plan->layer_count; i++)
+        if (plan->layers[i].layer.flags & MV_ISOSURFACE)
+            plan->layers[i].layer.flags |= MV_REMEMBERED;
+}
+
 bool mv_plan_build(mv_plan *plan, mv_error *error) {
-    if (!resolve_looks(plan, error) || !list_layers(plan, error) || !make_layers(plan, error) ||
-        !find_centre(plan, error))
+    if (!mv_plan_resolve_looks(plan, error) || !list_layers(plan, error) ||
+        !make_layers(plan, error) || !find_centre(plan, error))
         return false;
+    choose_to_remember(plan);
     mv_place_cuts(plan, true);
     return mv_plan_light(plan, error);
 }

@@ -32,14 +32,22 @@ typedef struct {
 typedef void mv_probe_fn(const mv_frame *frame, const mv_layer *layer, const mv_probe_row *row,
                          float *amounts);
 
+/* The looks that all frames of a film keep, as mv_plan has them. They stand in for the data. */
+typedef struct {
+    mv_look *looks;
+    size_t volume_count, count;
+    bool data_changes;
+} mv_film_looks;
+
 typedef struct mv_plan {
     /* Given; all borrowed. */
     const mv_scene *scene;
     const mv_assets *assets;
-    const struct mv_plan *first; /* of the first frame, which stands in for the data; or NULL */
+    const struct mv_plan *first; /* of the first frame, whose centre it keeps; or NULL */
     mv_probe_fn *probe;
     int threads;
-    bool skips; /* empty space; off only to show that it changes nothing */
+    bool skips;         /* empty space; off only to show that it changes nothing */
+    mv_film_looks film; /* zeros where the data decides */
 
     /* One for each of the scene's volumes, then one for each slice. That of a hidden volume is all
      * zeros, unless it colours another. */
@@ -69,6 +77,12 @@ typedef struct mv_plan {
  */
 bool mv_plan_build(mv_plan *plan, mv_error *error);
 void mv_plan_release(mv_plan *plan);
+
+/* Only the first step of that, which makes `looks`. */
+bool mv_plan_resolve_looks(mv_plan *plan, mv_error *error);
+
+/* Its looks, for later frames to borrow. */
+mv_film_looks mv_plan_film_looks(const mv_plan *plan);
 
 /* A frame with only the pools. */
 mv_frame mv_plan_pools(const mv_plan *plan);

@@ -33,8 +33,10 @@ void mv_describe_voxels(mv_layer *layer, const mv_grid *grid, const mv_table *ta
     }
     layer->cell_size = (float)grid->cells.side;
     layer->inverse_cell_size = grid->cells.side ? 1 / layer->cell_size : 0;
-    for (int a = 0, stride = 1; a < 3; stride *= (int)grid->cells.count[a++])
+    for (int a = 0, stride = 1; a < 3; stride *= (int)grid->cells.count[a++]) {
         layer->axis[a] = (mv_layer_axis){.size = (float)grid->size[a], .cell_stride = stride};
+        layer->last_kept[a] = (float)(grid->size[a] - 1);
+    }
 }
 
 void mv_put_voxels(const mv_draft *draft, size_t slot, const mv_grid *grid, const mv_table *table,
@@ -82,6 +84,12 @@ static bool read_colors(mv_reading in, mv_error *error) {
         mv_layer_in(in.draft, slot)->flags &= MV_NEAREST | MV_GUARDED | MV_SHADED | MV_EDGED;
         in.draft->grids[slot] = &grids[c];
     }
+    if (in.asset->alpha) {
+        layer->alpha = layer->partner + 2;
+        mv_put_voxels(in.draft, mv_slot_of(in.draft, layer->alpha), in.asset->alpha,
+                      &(mv_table){.scale = 1 / mv_grid_opaque_value(in.asset->alpha)},
+                      layer->flags & MV_NEAREST);
+    }
     in.draft->grids[in.slot] = grids;
     layer->flags |= MV_RGB;
     layer->low = level_of(table, grids, in.look->range.low);
@@ -105,10 +113,23 @@ bool mv_read_voxels(mv_reading in, mv_table_kind kind, mv_error *error) {
     return true;
 }
 
+/* NaN is outside an isosurface. But in a map that was cut off around 0 it stands for those values,
+ * and so lies above an isovalue that is negative. */
+static int side_of_nan(const mv_grid *grid, double isovalue) {
+    if (!grid->has_nan)
+        return 0;
+    return isovalue < 0 && !mv_grid_has_value_within(grid, (mv_span){isovalue / 10, -isovalue / 10})
+               ? 1
+               : -1;
+}
+
 static bool read_isosurface(mv_reading in, mv_error *error) {
     mv_layer *layer = mv_layer_in(in.draft, in.slot);
     mv_table *table = &in.draft->tables[in.slot];
-    if (!mv_table_of_isovalue(table, in.look, in.asset->grid, layer->flags & MV_CLIPPED, error))
+    int nan_side = side_of_nan(in.asset->grid, in.look->isovalue);
+    layer->nan_level = (float)nan_side * MV_NEVER;
+    if (!mv_table_of_isovalue(table, in.look, in.asset->grid,
+                              (layer->flags & MV_CLIPPED) || nan_side<0, nan_side> 0, error))
         return false;
     mv_put_voxels(in.draft, in.slot, in.asset->grid, table,
                   MV_ISOSURFACE | (in.volume->is_nearest ? MV_NEAREST : 0));

@@ -62,7 +62,7 @@ static void remark_on_lines(const mv_label_table *table, const char *path, mv_no
 static mv_label_table *use(struct kept_table *one, const char *path, mv_note_fn *note) {
     if (!one->is_told)
         remark_on_lines(&one->table, path, note);
-    one->is_told = true;
+    one->is_told |= note != NULL;
     return &one->table;
 }
 

@@ -41,8 +41,8 @@ bool mv_table_of_regions(mv_table *table, mv_table_kind kind, const mv_region *r
     return true;
 }
 
-bool mv_table_of_isovalue(mv_table *table, const mv_look *look, const mv_grid *grid, bool is_cut,
-                          mv_error *error) {
+bool mv_table_of_isovalue(mv_table *table, const mv_look *look, const mv_grid *grid,
+                          bool closes_inside, bool closes_outside, mv_error *error) {
     *table = (mv_table){.offset = mv_stored_value(grid, look->isovalue),
                         .clear = mv_alloc(2, sizeof(mv_span), error)};
     double width = grid->finite.high / 2 - grid->finite.low / 2;
@@ -50,9 +50,9 @@ bool mv_table_of_isovalue(mv_table *table, const mv_look *look, const mv_grid *g
     if (!table->clear)
         return false;
     bool rises = grid->slope > 0;
-    if (rises || !is_cut)
+    if (rises ? !closes_outside : !closes_inside)
         table->clear[table->clear_count++] = (mv_span){-INFINITY, rises ? -FLT_MIN : 0};
-    if (!rises || !is_cut)
+    if (rises ? !closes_inside : !closes_outside)
         table->clear[table->clear_count++] = (mv_span){rises ? 0 : FLT_MIN, INFINITY};
     return true;
 }

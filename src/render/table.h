@@ -34,10 +34,10 @@ bool mv_table_build(mv_table *table, mv_table_kind kind, const mv_look *look, co
 bool mv_table_of_regions(mv_table *table, mv_table_kind kind, const mv_region *regions,
                          size_t count, mv_error *error);
 
-/* Without pieces: level 0 is the isovalue, and all that lies to one side of it is clear; the inside
- * only if it cannot be cut open. */
-bool mv_table_of_isovalue(mv_table *table, const mv_look *look, const mv_grid *grid, bool is_cut,
-                          mv_error *error);
+/* Without pieces: level 0 is the isovalue, and all that lies to one side of it is clear, unless the
+ * surface may close on that side, at a cut or against NaN. */
+bool mv_table_of_isovalue(mv_table *table, const mv_look *look, const mv_grid *grid,
+                          bool closes_inside, bool closes_outside, mv_error *error);
 
 /* Rounded like the voxels, so that a control point at a voxel's value stays on it. */
 double mv_stored_value(const mv_grid *grid, double value);

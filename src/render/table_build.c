@@ -31,10 +31,32 @@ static const mv_stop *stop_at(const cursor *in, size_t i) {
     return &in->curve->stops[in->grid->slope < 0 ? in->curve->count - 1 - i : i];
 }
 
+static double rounded_level(const cursor *in, size_t i) {
+    return mv_table_level(in->table, mv_stored_value(in->grid, stop_at(in, i)->value));
+}
+
+/* Whether stop i and the next make a step so narrow that rounding would put the voxels that are at
+ * its foot on its top. Slicer writes a threshold so, with two points one double apart. */
+static bool starts_narrow_step(const cursor *in, size_t i) {
+    if (i + 1 >= in->curve->count || rounded_level(in, i) != rounded_level(in, i + 1))
+        return false;
+    double foot = stop_at(in, i)->value, top = stop_at(in, i + 1)->value;
+    return foot != top && ((float)foot == foot || (float)top != top);
+}
+
+/* Such a step is moved up, by more than a GPU errs on a whole number. */
 static double level_at(const cursor *in, size_t i) {
     if (i == in->curve->count)
         return INFINITY;
-    return mv_table_level(in->table, mv_stored_value(in->grid, stop_at(in, i)->value));
+    double level = rounded_level(in, i);
+    if (!starts_narrow_step(in, i) && !(i && starts_narrow_step(in, i - 1)))
+        return level;
+    const mv_grid *grid = in->grid;
+    double stored = mv_stored_value(grid, stop_at(in, i)->value);
+    bool is_whole = grid->type < MV_FLOAT32 && stored == floor(stored);
+    double margin = is_whole ? 0x1p-10 + 0x1p-20 * (fabs(stored) + fabs(grid->finite.low)) : 0;
+    return fmax(nextafterf((float)level, INFINITY),
+                (float)(level + fmax(margin * in->table->scale, 1e-30)));
 }
 
 static bool same_color(const mv_stop *a, const mv_stop *b, int components) {

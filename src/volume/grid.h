@@ -70,9 +70,33 @@ bool mv_grid_looks_labelled(const mv_grid *grid);
 /* For each voxel near the surface of its region, a smooth normal, packed into 16 bits; else 0. */
 bool mv_grid_of_normals(mv_grid *normals, const mv_grid *labels, int threads, mv_error *error);
 
-/* The true values below which `percent` of the finite ones lie, interpolating between ranks. Those
- * of 0 or less are left out if `only_positive`. NaN if there are none. */
-bool mv_grid_percentiles(const mv_grid *grid, const double percent[2], bool only_positive,
+/* The span of the finite true values, without one at either end that only fills what was not
+ * measured. */
+mv_span mv_grid_unpadded_range(const mv_grid *grid);
+
+/* A copy in floating point, with NaN for that padding. */
+bool mv_grid_without_padding(mv_grid *copy, const mv_grid *grid, mv_error *error);
+
+/* Whether it has just two values. */
+bool mv_grid_is_binary(const mv_grid *grid);
+
+/* Whether a good part of it is flat, as a background or the regions of a map are. */
+bool mv_grid_has_flat_parts(const mv_grid *grid);
+
+/* Whether any true value lies strictly within the span. */
+bool mv_grid_has_value_within(const mv_grid *grid, mv_span span);
+
+/* The stored value of an alpha that is fully opaque. */
+double mv_grid_opaque_value(const mv_grid *alpha);
+
+/* Makes three channels fit to be interpolated beside their alpha: not multiplied by it, and where
+ * it is 0, in the colour of the voxels next to there. */
+bool mv_grids_straighten_colors(mv_grid colors[3], const mv_grid *alpha, bool is_premultiplied,
+                                int threads, mv_error *error);
+
+/* The true values below which `percent` of those within the finite span `counted` lie,
+ * interpolating between ranks. NaN if there are none. */
+bool mv_grid_percentiles(const mv_grid *grid, const double percent[2], mv_span counted,
                          double values[2], int threads, mv_error *error);
 
 void mv_grid_release(mv_grid *grid);
@@ -97,6 +121,12 @@ static inline mv_span mv_grid_range(const mv_grid *grid) {
     double a = grid->slope * grid->finite.low + grid->intercept;
     double b = grid->slope * grid->finite.high + grid->intercept;
     return (mv_span){fmin(a, b), fmax(a, b)};
+}
+
+/* Whether it holds nothing but zeros and NaN. */
+static inline bool mv_grid_is_blank(const mv_grid *grid) {
+    mv_span range = mv_grid_range(grid);
+    return !grid->has_infinity && range.low == 0 && range.high == 0;
 }
 
 static inline size_t mv_cell_count(const mv_cells *cells) {

@@ -11,7 +11,8 @@ enum { DIGIT_BITS = 16, DIGITS = 1 << DIGIT_BITS, RANKS = 4, CHUNK_VOXELS = 1 <<
 
 typedef struct {
     const mv_grid *grid;
-    bool only_positive;
+    mv_span counted;
+    bool counts_all; /* that are finite */
     int key_bits, known_bits;
     uint64_t known[RANKS]; /* the keys' leading bits */
     size_t (
@@ -55,6 +56,11 @@ static int first_alike(const selection *job, int rank) {
     return first;
 }
 
+static inline bool is_counted(const selection *job, double stored) {
+    double value = job->grid->slope * stored + job->grid->intercept;
+    return value >= job->counted.low && value <= job->counted.high;
+}
+
 static inline __attribute__((always_inline)) void count_voxels(const selection *job, mv_type type,
                                                                size_t first, size_t end,
                                                                size_t (*counts)[DIGITS]) {
@@ -63,7 +69,7 @@ static inline __attribute__((always_inline)) void count_voxels(const selection *
     for (size_t i = first; i < end; i++) {
         double stored = mv_voxel_at(grid->voxels, type, i);
         if ((type >= MV_FLOAT32 && !isfinite(stored)) ||
-            (job->only_positive && grid->slope * stored + grid->intercept <= 0))
+            (!job->counts_all && !is_counted(job, stored)))
             continue;
         uint64_t key = key_of(type, stored);
         int rank = 0;
@@ -117,9 +123,10 @@ static void settle_digits(selection *job, size_t ranks[RANKS]) {
     job->known_bits += DIGIT_BITS;
 }
 
-bool mv_grid_percentiles(const mv_grid *grid, const double percent[2], bool only_positive,
+bool mv_grid_percentiles(const mv_grid *grid, const double percent[2], mv_span counted,
                          double values[2], int threads, mv_error *error) {
-    selection job = {grid, only_positive,
+    mv_span all = mv_grid_range(grid);
+    selection job = {grid, counted, counted.low <= all.low && counted.high >= all.high,
                      .key_bits = grid->type < MV_FLOAT32    ? 16
                                  : grid->type == MV_FLOAT32 ? 32
                                                             : 64};

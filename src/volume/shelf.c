@@ -13,7 +13,7 @@
  * takes no more memory than one over a few. */
 enum { LOANS_TO_PROVE = 8 };
 
-typedef enum { HEADER, VOXELS, STACK, NORMALS } item_kind;
+typedef enum { HEADER, VOXELS, STACK, DERIVED } item_kind;
 
 /* Compared as bytes. */
 typedef struct {
@@ -264,14 +264,15 @@ const mv_stack *mv_borrow_stack(mv_loan *loan, const mv_dataset *dataset, mv_pic
                         voxels && mv_stack_pick(&it->stack, dataset, pick, form, threads, error));
 }
 
-const mv_stack *mv_borrow_normals(mv_loan *loan, const mv_stack *labels, int threads,
-                                  mv_error *error) {
+const mv_stack *mv_borrow_derived(mv_loan *loan, const mv_stack *source, mv_derivation derivation,
+                                  int threads, mv_error *error) {
     bool is_first;
-    item *it = take(loan, (item_key){.kind = NORMALS}, ITEM_OF(labels, stack), &is_first, error);
+    item *it = take(loan, (item_key){DERIVED, .words = {derivation}}, ITEM_OF(source, stack),
+                    &is_first, error);
     if (!it || it->is_made)
         return it && put_back(loan->shelf, it, true, 0) ? &it->stack : NULL;
     return shelve_stack(loan->shelf, it, NULL,
-                        mv_stack_normals(&it->stack, labels, threads, error));
+                        mv_stack_derive(&it->stack, source, derivation, threads, error));
 }
 
 bool mv_loan_is_news(mv_loan *loan, const mv_dataset *dataset, int topic) {

@@ -23,11 +23,11 @@ const mv_dataset *mv_borrow_dataset(mv_loan *loan, const char *path, const mv_re
                                     mv_error *error);
 const mv_stack *mv_borrow_stack(mv_loan *loan, const mv_dataset *dataset, mv_pick pick,
                                 mv_form form, int threads, mv_error *error);
-/* For each grid of a stack of labels. */
-const mv_stack *mv_borrow_normals(mv_loan *loan, const mv_stack *labels, int threads,
-                                  mv_error *error);
+/* What is worked out from a stack that is on loan. */
+const mv_stack *mv_borrow_derived(mv_loan *loan, const mv_stack *source, mv_derivation derivation,
+                                  int threads, mv_error *error);
 
-/* True the first time that anyone asks about this dataset with this `topic`, from 0 to 7. */
+/* True the first time that anyone asks about this dataset with this `topic`, from 0 to 31. */
 bool mv_loan_is_news(mv_loan *loan, const mv_dataset *dataset, int topic);
 
 /* When all is borrowed: gives back the voxels that were only copied from. */

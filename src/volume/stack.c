@@ -24,11 +24,23 @@ static bool give_form(mv_grid *grid, mv_form form, int threads, mv_error *error)
            mv_grid_index_labels(grid, false, threads, error) || error->fault == MV_BAD_INPUT;
 }
 
+/* An alpha that is opaque throughout, or that its writer has left at 0, is dropped. */
+static bool settle_alpha(mv_stack *stack, bool is_premultiplied, int threads, mv_error *error) {
+    mv_grid *alpha = &stack->grids[3];
+    stack->has_unused_alpha = mv_grid_is_blank(alpha);
+    if (!stack->has_unused_alpha && alpha->finite.low < mv_grid_opaque_value(alpha))
+        return mv_grids_straighten_colors(stack->grids, alpha, is_premultiplied, threads, error);
+    mv_grid_release(alpha);
+    stack->count--;
+    return true;
+}
+
 bool mv_stack_pick(mv_stack *stack, const mv_dataset *dataset, mv_pick pick, mv_form form,
                    int threads, mv_error *error) {
     bool is_layered = pick.is_all_layers && (form == MV_FORM_LABELS || form == MV_FORM_NONZERO);
     size_t count = is_layered ? mv_pickable_channels(&dataset->header) : 1;
-    if (!create(stack, form == MV_FORM_COLORS ? 3 : count, error))
+    bool has_alpha = form == MV_FORM_COLORS && dataset->header.has_alpha && !pick.channel;
+    if (!create(stack, form == MV_FORM_COLORS ? 3U + has_alpha : count, error))
         return false;
     for (size_t i = 0; i < stack->count; i++, pick.channel++) {
         mv_grid *grid = &stack->grids[i];
@@ -36,15 +48,24 @@ bool mv_stack_pick(mv_stack *stack, const mv_dataset *dataset, mv_pick pick, mv_
             !give_form(grid, form, threads_for(grid, threads), error))
             return false;
     }
-    return mv_grids_survey(stack->grids, stack->count, threads_for(stack->grids, threads), error);
+    threads = threads_for(stack->grids, threads);
+    if (!has_alpha)
+        return mv_grids_survey(stack->grids, stack->count, threads, error);
+    return mv_grids_survey(&stack->grids[3], 1, threads, error) &&
+           settle_alpha(stack, dataset->header.is_premultiplied, threads, error) &&
+           mv_grids_survey(stack->grids, 3, threads, error);
 }
 
-bool mv_stack_normals(mv_stack *stack, const mv_stack *labels, int threads, mv_error *error) {
-    bool ok = create(stack, labels->count, error);
+bool mv_stack_derive(mv_stack *stack, const mv_stack *source, mv_derivation derivation, int threads,
+                     mv_error *error) {
+    threads = threads_for(source->grids, threads);
+    bool ok = create(stack, source->count, error);
     for (size_t i = 0; ok && i < stack->count; i++)
-        ok = mv_grid_of_normals(&stack->grids[i], &labels->grids[i],
-                                threads_for(labels->grids, threads), error);
-    return ok;
+        ok = derivation == MV_NORMALS
+                 ? mv_grid_of_normals(&stack->grids[i], &source->grids[i], threads, error)
+                 : mv_grid_without_padding(&stack->grids[i], &source->grids[i], error);
+    return ok && (derivation == MV_NORMALS ||
+                  mv_grids_survey(stack->grids, stack->count, threads, error));
 }
 
 size_t mv_stack_bytes(const mv_stack *stack) {

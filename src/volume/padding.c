@@ -1,0 +1,121 @@
+/* Padding: a value that fills what was not measured, such as the corners of a CT. It is a grid's
+ * lowest or highest, and stands apart from all the others. */
+#include "volume/grid.h"
+
+/* One end of a grid's values, turned so that it lies below the rest. */
+typedef struct {
+    double value;      /* the true one, as it is */
+    double gap, width; /* from it to the rest, and of the rest */
+    bool is_low, is_on_face;
+} extreme;
+
+/* The lowest int16, and -999, 9999.9 and their like. */
+static bool is_marker(double value) {
+    double size = fabs(value), power = 1000;
+    while (power < size && power < 1e9)
+        power *= 10;
+    return (size < power && size >= power - 1) || value == -32768 || value == -32767;
+}
+
+/* Once false, this stays so as more of the rest is seen. 0 is a background, and no padding. */
+static bool may_be_padding(extreme end) {
+    enum { BELOW_AIR = -1500, LOWEST_AIR = -1100 };
+    if (end.value == 0)
+        return false;
+    if (is_marker(end.value))
+        return end.gap > 0.2 * end.width;
+    if (fabs(end.value) >= 1e19 || (end.is_on_face && !(end.is_low && end.value <= BELOW_AIR)))
+        return end.gap > 100 * end.width;
+    return end.is_on_face && (end.gap > 2 * end.width || end.value + end.gap >= LOWEST_AIR);
+}
+
+/* CT's scale starts at the air, so any value well below that is padding. A mask has two values, of
+ * which neither is. */
+static bool is_padding(extreme end) {
+    if (!may_be_padding(end))
+        return false;
+    if (end.width == 0)
+        return end.is_low ? is_marker(end.value) || end.value <= -1e19 : end.value >= 1e19;
+    return is_marker(end.value) || end.gap > 2 * end.width || end.value + end.gap < -900;
+}
+
+static double true_value(const mv_grid *grid, double stored) {
+    return grid->slope * stored + grid->intercept;
+}
+
+static extreme extreme_of(const mv_grid *grid, bool is_stored_low, mv_span rest) {
+    double stored = is_stored_low ? grid->finite.low : grid->finite.high;
+    double scale = fabs(grid->slope);
+    return (extreme){true_value(grid, stored),
+                     scale * (is_stored_low ? rest.low - stored : stored - rest.high),
+                     scale * fmax(rest.high - rest.low, 0), is_stored_low == (grid->slope > 0),
+                     stored == (is_stored_low ? grid->faces.low : grid->faces.high)};
+}
+
+static void include(mv_span *span, mv_span within, double value) {
+    if (value > within.low && value < within.high)
+        *span = (mv_span){fmin(span->low, value), fmax(span->high, value)};
+}
+
+static void include_voxels(const mv_grid *grid, size_t cell, mv_span within, mv_span *span) {
+    const size_t *size = grid->size, *count = grid->cells.count, side = grid->cells.side;
+    size_t first[3] = {cell % count[0] * side, cell / count[0] % count[1] * side,
+                       cell / count[0] / count[1] * side};
+    for (size_t z = first[2]; z < first[2] + side && z < size[2]; z++)
+        for (size_t y = first[1]; y < first[1] + side && y < size[1]; y++)
+            for (size_t x = first[0]; x < first[0] + side && x < size[0]; x++)
+                include(span, within,
+                        mv_voxel_at(grid->voxels, grid->type, (z * size[1] + y) * size[0] + x));
+}
+
+/* Finds the span of the stored values between the two extremes. It gives up, with false, as soon as
+ * that shows that neither is padding. */
+static bool find_inner_span(const mv_grid *grid, mv_span *inner) {
+    const mv_span all = grid->finite;
+    *inner = (mv_span){INFINITY, -INFINITY};
+    for (size_t cell = 0; cell < mv_cell_count(&grid->cells); cell++) {
+        mv_span own = mv_cell_span(grid, cell), before = *inner;
+        include(inner, all, own.low);
+        include(inner, all, own.high);
+        if (own.low < own.high && (own.low <= all.low || own.high >= all.high))
+            include_voxels(grid, cell, all, inner);
+        if ((!cell || inner->low != before.low || inner->high != before.high) &&
+            !may_be_padding(extreme_of(grid, true, *inner)) &&
+            !may_be_padding(extreme_of(grid, false, *inner)))
+            return false;
+    }
+    return true;
+}
+
+mv_span mv_grid_unpadded_range(const mv_grid *grid) {
+    mv_span all = grid->finite, inner;
+    if (all.low == all.high || !find_inner_span(grid, &inner))
+        return mv_grid_range(grid);
+    mv_span upper = {fmin(inner.low, all.high), all.high},
+            lower = {all.low, fmax(inner.high, all.low)};
+    bool has_both = inner.low <= inner.high && is_padding(extreme_of(grid, true, inner)) &&
+                    is_padding(extreme_of(grid, false, inner));
+    mv_span rest = has_both                                     ? inner
+                   : is_padding(extreme_of(grid, true, upper))  ? upper
+                   : is_padding(extreme_of(grid, false, lower)) ? lower
+                                                                : all;
+    double a = true_value(grid, rest.low), b = true_value(grid, rest.high);
+    return (mv_span){fmin(a, b), fmax(a, b)};
+}
+
+bool mv_grid_without_padding(mv_grid *copy, const mv_grid *grid, mv_error *error) {
+    *copy = (mv_grid){{grid->size[0], grid->size[1], grid->size[2]},
+                      mv_grid_is_narrow(grid) ? MV_FLOAT32 : MV_FLOAT64,
+                      .slope = grid->slope,
+                      .intercept = grid->intercept};
+    if (!mv_buffer_create(&copy->copy, mv_grid_count(grid) * mv_types[copy->type].bytes, error))
+        return false;
+    copy->voxels = copy->copy.bytes;
+    mv_span rest = mv_grid_unpadded_range(grid);
+    for (size_t i = 0; i < mv_grid_count(grid); i++) {
+        double stored = mv_voxel_at(grid->voxels, grid->type, i), value = true_value(grid, stored);
+        bool is_padding = isfinite(value) && (value < rest.low || value > rest.high);
+        mv_set_voxel(copy->copy.bytes, copy->type, i, is_padding ? NAN : stored);
+    }
+    return true;
+}

@@ -1,0 +1,36 @@
+/* What kind of values a surveyed grid has. */
+#include "volume/grid.h"
+
+enum { SAMPLES = 1 << 12 };
+
+bool mv_grid_has_value_within(const mv_grid *grid, mv_span span) {
+    /* A coarse pass first, since most grids answer at once somewhere away from their first voxels.
+     */
+    size_t count = mv_grid_count(grid);
+    for (size_t stride = (count / SAMPLES) | 1;; stride = 1) {
+        for (size_t i = 0; i < count; i += stride) {
+            double value = mv_grid_value(grid, i);
+            if (value > span.low && value < span.high)
+                return true;
+        }
+        if (stride == 1)
+            return false;
+    }
+}
+
+bool mv_grid_is_binary(const mv_grid *grid) {
+    return grid->finite.low < grid->finite.high &&
+           !mv_grid_has_value_within(grid, mv_grid_range(grid));
+}
+
+bool mv_grid_has_flat_parts(const mv_grid *grid) {
+    size_t count = mv_grid_count(grid), flat = 0, tried = 0;
+    const size_t strides[] = {1, grid->size[0], grid->size[0] * grid->size[1]};
+    for (size_t i = 0; i < count; i += (count / SAMPLES) | 1, tried++) {
+        bool is_flat = true;
+        for (int a = 0; a < 3; a++)
+            is_flat &= mv_grid_value(grid, i) == mv_grid_value(grid, (i + strides[a]) % count);
+        flat += is_flat;
+    }
+    return 5 * flat > tried;
+}
