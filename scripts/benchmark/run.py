@@ -30,6 +30,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "modes": looks.modes,
     "tiles": scaling.tiles,
     "growth": scaling.growth,
+    "shells": scaling.shells,
     "bindings": scaling.bindings,
     "loading": loading.load_times,
 }

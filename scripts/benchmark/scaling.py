@@ -64,6 +64,29 @@ def growth(bench: Bench) -> None:
             last = now
 
 
+def overlapping_shells(bench: Bench, count: int) -> str:
+    """See-through spheres, each a little further along x, that every ray passes through."""
+    axis = (np.arange(16) - 7.5) ** 2
+    squares = axis[:, None, None] + axis[:, None] + axis
+    cube = Grid(np.maximum(240 - 3 * squares, 0).astype(np.uint8), UNIT, 0 * UNIT)
+    look = {"mode": "isosurface", "isovalue": 100, "transfer": {"opacity": 1 / count}}
+    shell = workloads.write_raw(bench.work, "shell", cube) | look
+    moved = [shell | {"origin": [i / count, 0, 0]} for i in range(count)]
+    workloads.write_scene(bench.work / f"shells{count}.json", cube, moved)
+    return f"shells{count}"
+
+
+def shells(bench: Bench) -> None:
+    names = [overlapping_shells(bench, count) for count in (30, 300)]
+    print_heading(
+        "Overlapping see-through isosurfaces: a frame of 480 × 270 pixels, in ms",
+        ["back end", "30", "300", "ratio"],
+    )
+    for backend in bench.backends:
+        few, many = bench.compare_frames(backend, *([name, "--size=480x270"] for name in names))
+        print_row(backend, few, many, many / few)
+
+
 def bindings(bench: Bench) -> None:
     if "cuda" not in bench.backends:
         return

@@ -158,7 +158,8 @@ typedef struct MV_ALIGNED {
     int alpha;   /* the aide with an rgb layer's alpha, as levels from 0 to 1; or 0 for none */
     int paints_in;
     float divide;
-    float nan_level; /* of an isosurface: MV_NEVER or its negative, for the side that NaN is on */
+    /* 0 without NaN. Else MV_NEVER if NaN is inside its isosurface, or the negative of that. */
+    float nan_level;
     float first_kept[3], last_kept[3]; /* the indices of the outermost voxels within its crop */
     int edges;     /* an aide whose table holds the opacity's factor over the gradient's length */
     float opacity; /* of a surface */

@@ -46,6 +46,11 @@ MV_APART lane_mask mv_is_about_as_dense(const mv_frame *frame, const mv_layer *l
                         mv_extinction_at(frame, layer, level));
 }
 
+/* How much t it takes to go as far as a voxel is wide. */
+MV_INLINE lane_f mv_voxel_length(const mv_path *path) {
+    return 1.0f / lane_sqrt(mv_dot_lanes(path->direction, path->direction));
+}
+
 /* Gives the normal of the box's face to the matter within a voxel of where the ray came in through
  * it. A surface that the ray meets in the open, just behind the face, keeps its own. */
 MV_INLINE void mv_face_box(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
@@ -64,8 +69,7 @@ MV_INLINE void mv_face_box(const mv_frame *frame, const mv_layer *layer, const m
         (depth < 1.0f) & (least < segment->t + layer->step) & (segment->matter.at[0] > 0.0f);
     if (!lane_any(is_face))
         return;
-    lane_f voxel = 1.0f / lane_sqrt(mv_dot_lanes(path->direction, path->direction));
-    mv_point before = mv_point_at(path, segment->t - lane_min(least, voxel));
+    mv_point before = mv_point_at(path, segment->t - lane_min(least, mv_voxel_length(path)));
     is_face = is_face & mv_is_about_as_dense(frame, layer, before, segment->level);
     *fade = lane_select(is_face, lane_of(1.0f), *fade);
     MV_UNROLL
@@ -75,22 +79,31 @@ MV_INLINE void mv_face_box(const mv_frame *frame, const mv_layer *layer, const m
     }
 }
 
-/* Where an isosurface closes against NaN, its normal is that of the voxels that are numbers. */
-MV_APART void mv_face_nan(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
-                          lane_f t, lane_f gradient[3], lane_f *fade) {
+/* The weight of the voxels around a point that are not NaN. */
+MV_APART lane_f mv_number_share_at(const mv_frame *frame, const mv_layer *layer, mv_point point) {
+    lane_f corners[8], weight[3], shares[8];
+    mv_fetch_around(frame, layer, point, corners, weight);
+    mv_number_shares(corners, shares);
+    return mv_blend(shares, weight);
+}
+
+/* Matter that ends at NaN has the normal of the voxels that are numbers: an isosurface where it
+ * closes there, and a medium for a voxel's depth behind where the ray came out of NaN. */
+MV_APART void mv_face_nan(const mv_frame *frame, const mv_layer *layer, bool is_surface,
+                          const mv_path *path, lane_f t, lane_f gradient[3], lane_f *fade) {
     lane_f near = lane_of(layer->step / 128);
-    lane_mask is_wall = lane_is_nan(mv_level_at(frame, layer, mv_point_at(path, t - near)) +
-                                    mv_level_at(frame, layer, mv_point_at(path, t + near)));
+    lane_mask is_wall =
+        is_surface ? lane_is_nan(mv_level_at(frame, layer, mv_point_at(path, t - near)) +
+                                 mv_level_at(frame, layer, mv_point_at(path, t + near)))
+                   : mv_number_share_at(
+                         frame, layer, mv_point_at(path, t - 0.5f * mv_voxel_length(path))) < 0.99f;
     if (!lane_any(is_wall))
         return;
     lane_f slope[3] = {near, near, near};
     MV_NO_UNROLL
     for (int side = 0; side < 6; side++) {
-        mv_point point = mv_beside(mv_point_at(path, t), side, 0.75f);
-        lane_f corners[8], weight[3], shares[8];
-        mv_fetch_around(frame, layer, point, corners, weight);
-        mv_number_shares(corners, shares);
-        lane_f share = mv_blend(shares, weight);
+        lane_f share =
+            mv_number_share_at(frame, layer, mv_beside(mv_point_at(path, t), side, 0.75f));
         MV_UNROLL
         for (int a = 0; a < 3; a++)
             slope[a] = a != side / 2 ? slope[a] : side % 2 ? share - slope[a] : share;
@@ -129,9 +142,8 @@ MV_INLINE void mv_finish(const mv_frame *frame, const mv_layer *layer, bool is_s
         MV_HAS(layer, MV_SHADED) ? lane_min(length * layer->gradient_gain, lane_of(1.0f)) : zero;
     if (!is_surface && MV_HAS(layer, MV_FACED))
         mv_face_box(frame, layer, path, segment, point, gradient, &fade);
-    if (is_surface && MV_HAS(layer, MV_GUARDED) && MV_HAS(layer, MV_SHADED) &&
-        layer->nan_level != 0.0f)
-        mv_face_nan(frame, layer, path, segment->t, gradient, &fade);
+    if (MV_HAS(layer, MV_GUARDED) && MV_HAS(layer, MV_SHADED) && layer->nan_level != 0.0f)
+        mv_face_nan(frame, layer, is_surface, path, segment->t, gradient, &fade);
     if (MV_HAS(layer, MV_CLIPPED) && MV_HAS(layer, MV_SHADED)) {
         lane_f normal[3];
         lane_mask is_face = mv_behind_cut(frame, layer, point, normal) < 1.0f;

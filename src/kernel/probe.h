@@ -36,8 +36,9 @@ MV_INLINE lane_f mv_probe_medium(const mv_frame *frame, const mv_layer *layer,
     MV_NO_UNROLL
     for (int s = 0; s < 6; s += 2) {
         lane_f last = levels[s + !MV_HAS(layer, MV_NEAREST)];
-        mv_segment segment = mv_guarded_segment(frame, layer, channels, levels[s], last,
-                                                lane_of(0.0f), lane_of(1.0f / 3));
+        mv_segment segment =
+            mv_guarded_segment(frame, layer, channels, levels[s], last, lane_of(0.0f),
+                               lane_of(1.0f / 3), lane_of(1.0f / 6));
         sum = sum + segment.matter.at[0];
         level = lane_select(segment.matter.at[0] > most, segment.level, level);
         most = lane_max(most, segment.matter.at[0]);

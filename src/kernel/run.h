@@ -17,8 +17,11 @@ MV_INLINE void mv_fill_run(const mv_frame *frame, const mv_layer *layer, int cha
         if (MV_HAS(layer, MV_NEAREST)) {
             segments[j] = mv_stepped_segment(frame, layer, channels, path, t, end);
         } else if (MV_HAS(layer, MV_GUARDED)) {
-            segments[j] =
-                mv_guarded_segment(frame, layer, channels, levels[j], levels[j + 1], t, end - t);
+            lane_f filled = end - t;
+            if (lane_any(lane_is_nan(levels[j]) ^ lane_is_nan(levels[j + 1])))
+                filled = mv_length_in_numbers(frame, layer, path, t, end);
+            segments[j] = mv_guarded_segment(frame, layer, channels, levels[j], levels[j + 1], t,
+                                             end - t, filled);
         } else {
             mv_entry next = mv_entry_in(frame, layer, channels, levels[j + 1], pieces[j + 1]);
             segments[j] = mv_swept_segment(frame, layer, channels, &last, &next, t, end - t);

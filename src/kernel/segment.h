@@ -43,13 +43,28 @@ MV_INLINE mv_segment mv_swept_segment(const mv_frame *frame, const mv_layer *lay
     return segment;
 }
 
-/* Sweeps between two guarded levels. With one end NaN, the other fills half of the segment. */
+/* For how long, from t = `from` to `to`, a path is in voxels that are not NaN. */
+MV_APART lane_f mv_length_in_numbers(const mv_frame *frame, const mv_layer *layer,
+                                     const mv_path *path, lane_f from, lane_f to) {
+    lane_f faces[3], length = lane_of(0.0f);
+    mv_next_faces(layer, path, from, to, faces);
+    while (lane_any(from < to)) {
+        lane_f end = mv_first_face(faces, from, to);
+        lane_f level = mv_nearest(frame, layer, mv_point_at(path, 0.5f * (from + end)));
+        length = length + lane_keep(lane_not(lane_is_nan(level)), end - from);
+        from = end;
+    }
+    return length;
+}
+
+/* Sweeps between two guarded levels. With one end NaN, the other fills the length `filled`. */
 MV_INLINE mv_segment mv_guarded_segment(const mv_frame *frame, const mv_layer *layer, int channels,
-                                        lane_f from, lane_f to, lane_f t, lane_f length) {
+                                        lane_f from, lane_f to, lane_f t, lane_f length,
+                                        lane_f filled) {
     lane_mask from_nan = lane_is_nan(from), to_nan = lane_is_nan(to);
     lane_mask both_nan = from_nan & to_nan;
-    length = lane_keep(lane_not(both_nan), lane_select(from_nan | to_nan, 0.5f * length, length));
-    t = t + lane_keep(from_nan, length);
+    t = t + lane_keep(from_nan & lane_not(to_nan), length - filled);
+    length = lane_keep(lane_not(both_nan), lane_select(from_nan | to_nan, filled, length));
     from = lane_keep(lane_not(both_nan), lane_select(from_nan, to, from));
     to = lane_select(to_nan, from, to);
     mv_entry first = mv_entry_at(frame, layer, channels, from);

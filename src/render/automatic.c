@@ -35,7 +35,8 @@ static int compare_doubles(const void *a, const void *b) {
 }
 
 /* One voxel from each of equal stretches, at a scrambled place so as not to follow the rows. */
-static double *draw_sample(const mv_grid *grid, mv_span range, size_t *count, mv_error *error) {
+static double *draw_sample(const mv_grid *grid, mv_span range, size_t *count, size_t *nan_count,
+                           mv_error *error) {
     size_t voxels = mv_grid_count(grid);
     size_t wanted =
         (size_t)mv_clamp((double)voxels / VOXELS_A_SAMPLE, FEWEST_SAMPLES, MOST_SAMPLES);
@@ -43,13 +44,14 @@ static double *draw_sample(const mv_grid *grid, mv_span range, size_t *count, mv
     double *values = mv_alloc(wanted + 1, sizeof *values, error);
     if (!values)
         return NULL;
-    *count = 0;
+    *count = *nan_count = 0;
     uint64_t state = 1;
     for (size_t first = 0; first < voxels; first += stretch) {
         state = state * 6364136223846793005U + 1442695040888963407U;
         size_t index =
             first + (state >> 24) % (first + stretch < voxels ? stretch : voxels - first);
         double value = mv_grid_value(grid, index);
+        *nan_count += isnan(value) != 0;
         if (fabs(value) <= MV_LARGEST_VALUE && value >= range.low && value <= range.high)
             values[(*count)++] = value;
     }
@@ -163,6 +165,39 @@ static mv_design region_design(sample all, mv_span range) {
                        .filled = (double)above.count / (double)all.count};
 }
 
+/* Whether the values lack a background: none are near 0, and they do not crowd at the low end. */
+static bool is_all_foreground(sample all) {
+    double low = quantile(all, 0.01), high = quantile(all, 0.99), near = 0.1 * fmax(-low, high);
+    return near > 0 && share_between(all, -near, near) < 0.01 &&
+           (low < 0 || quantile(all, 0.5) - low >= 0.08 * (high - low));
+}
+
+/* Such values amid NaN, as in a thresholded statistical map: all of them show. */
+static mv_design foreground_design(mv_span range, double filled) {
+    if (range.low < 0 && range.high > 0)
+        return (mv_design){{{range.low, {0.55, 0.90, 1.00}, 0.8},
+                            {0.05 * range.low, {0.15, 0.25, 0.85}, 0.6},
+                            {0.05 * range.high, {0.85, 0.15, 0.10}, 0.6},
+                            {range.high, {1.00, 0.90, 0.40}, 0.8}},
+                           4,
+                           .is_shaded = true,
+                           .surface = 0.05 * range.high,
+                           .filled = filled};
+    double surface = (range.low > 0 ? range.low : range.high) / 2;
+    if (range.low == range.high)
+        return (mv_design){{{range.low, {0.98, 0.86, 0.74}, 0.9}},
+                           1,
+                           .is_shaded = true,
+                           .surface = surface,
+                           .filled = filled};
+    return (mv_design){
+        {{range.low, {0.88, 0.62, 0.48}, 0.6}, {range.high, {1.00, 0.98, 0.92}, 0.9}},
+        2,
+        .is_shaded = true,
+        .surface = surface,
+        .filled = filled};
+}
+
 /* A dim body with spots many times brighter, as in PET: a haze that they shine through. */
 static mv_design glow_design(double start, double body, double peak) {
     return (mv_design){{{start, {0.25, 0.10, 0.45}, 0},
@@ -222,11 +257,13 @@ static sample without_padding(sample all) {
     return width > 0 && above.values[0] - all.values[0] > 100 * width ? above : all;
 }
 
-static mv_design choose_design(sample all, const mv_grid *grid, mv_span range) {
+static mv_design choose_design(sample all, size_t nan_count, const mv_grid *grid, mv_span range) {
     if (!all.count)
         all = (sample){&range.low, 1};
+    bool is_in_nan = nan_count > all.count && is_all_foreground(all);
+    double filled = (double)all.count / (double)(all.count + nan_count);
     if (range.low == range.high)
-        return constant_design(range.low);
+        return is_in_nan ? foreground_design(range, filled) : constant_design(range.low);
     all = without_padding(all);
     for (int a = 0; a < 3; a++)
         if (grid->size[a] <= MOST_SHEET_SLICES && grid->size[(a + 1) % 3] > 4 * grid->size[a] &&
@@ -234,6 +271,8 @@ static mv_design choose_design(sample all, const mv_grid *grid, mv_span range) {
             return sheet_design(all, range);
     if (is_ct(all))
         return ct_design(all);
+    if (is_in_nan)
+        return foreground_design(range, filled);
     if (is_signed(all))
         return signed_design(all);
     return range.low == 0 && has_regions(grid, 0) ? region_design(all, range)
@@ -246,7 +285,7 @@ static void fit_company(mv_design *plan, mv_company company) {
     if (company.visible_count == 1)
         return;
     double thinning = mv_clamp(0.008 / fmax(plan->filled, 1e-9), 0.025, 1);
-    bool has_two_sides = plan->points[0].opacity > 0 && plan->count > 1;
+    bool has_two_sides = plan->points[0].opacity > 0 && plan->points[plan->count - 1].value > 0;
     for (size_t i = 0; i < plan->count; i++) {
         mv_design_point *point = &plan->points[i];
         point->opacity *= thinning;
@@ -259,12 +298,12 @@ static void fit_company(mv_design *plan, mv_company company) {
 }
 
 bool mv_design_choose(mv_design *design, const mv_grid *grid, mv_error *error) {
-    size_t count;
+    size_t count, nan_count;
     mv_span range = mv_grid_unpadded_range(grid);
-    double *values = draw_sample(grid, range, &count, error);
+    double *values = draw_sample(grid, range, &count, &nan_count, error);
     if (!values)
         return false;
-    *design = choose_design((sample){values, count}, grid, range);
+    *design = choose_design((sample){values, count}, nan_count, grid, range);
     design->data = range;
     free(values);
     return true;

@@ -31,6 +31,7 @@ void mv_describe_voxels(mv_layer *layer, const mv_grid *grid, const mv_table *ta
     } else {
         layer->flags |= MV_GUARDED;
     }
+    layer->nan_level = grid->has_nan ? -MV_NEVER : 0;
     layer->cell_size = (float)grid->cells.side;
     layer->inverse_cell_size = grid->cells.side ? 1 / layer->cell_size : 0;
     for (int a = 0, stride = 1; a < 3; stride *= (int)grid->cells.count[a++]) {
@@ -127,12 +128,12 @@ static bool read_isosurface(mv_reading in, mv_error *error) {
     mv_layer *layer = mv_layer_in(in.draft, in.slot);
     mv_table *table = &in.draft->tables[in.slot];
     int nan_side = side_of_nan(in.asset->grid, in.look->isovalue);
-    layer->nan_level = (float)nan_side * MV_NEVER;
     if (!mv_table_of_isovalue(table, in.look, in.asset->grid,
                               (layer->flags & MV_CLIPPED) || nan_side<0, nan_side> 0, error))
         return false;
     mv_put_voxels(in.draft, in.slot, in.asset->grid, table,
                   MV_ISOSURFACE | (in.volume->is_nearest ? MV_NEAREST : 0));
+    layer->nan_level = (float)nan_side * MV_NEVER;
     double color[4], opacity[4];
     mv_curve_at(&in.look->color, in.look->is_log, in.look->isovalue, color);
     mv_curve_at(&in.look->opacity, in.look->is_log, in.look->isovalue, opacity);
