@@ -51,6 +51,23 @@ MV_INLINE lane_f mv_voxel_length(const mv_path *path) {
     return 1.0f / lane_sqrt(mv_dot_lanes(path->direction, path->direction));
 }
 
+/* How far a point lies behind the box's face that a path meets first along an axis, in voxels. */
+MV_INLINE lane_f mv_behind_face(const mv_layer *layer, const mv_path *path, mv_point point, int a) {
+    return lane_select(path->direction[a] > 0.0f, point.at[a], layer->axis[a].size - point.at[a]);
+}
+
+/* False if mv_face_box would change nothing in a run. */
+MV_INLINE bool mv_starts_near_face(const mv_layer *layer, const mv_path *path, const mv_run *run) {
+    if (!MV_HAS(layer, MV_FACED))
+        return false;
+    mv_point point = mv_point_at(path, run->from);
+    lane_f least = lane_of(MV_NEVER);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        least = lane_min(least, mv_behind_face(layer, path, point, a));
+    return lane_any((least < 1.125f) & (run->from < run->to));
+}
+
 /* Gives the normal of the box's face to the matter within a voxel of where the ray came in through
  * it. A surface that the ray meets in the open, just behind the face, keeps its own. */
 MV_INLINE void mv_face_box(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
@@ -59,8 +76,7 @@ MV_INLINE void mv_face_box(const mv_frame *frame, const mv_layer *layer, const m
     lane_f behind[3], since[3], least = lane_of(MV_NEVER), depth = least;
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        behind[a] =
-            lane_select(path->direction[a] > 0.0f, point.at[a], layer->axis[a].size - point.at[a]);
+        behind[a] = mv_behind_face(layer, path, point, a);
         since[a] = behind[a] * lane_abs(path->inverse[a]);
         depth = lane_select(since[a] < least, behind[a], depth);
         least = lane_min(least, since[a]);
@@ -115,7 +131,8 @@ MV_APART void mv_face_nan(const mv_frame *frame, const mv_layer *layer, bool is_
 }
 
 MV_INLINE void mv_finish(const mv_frame *frame, const mv_layer *layer, bool is_surface,
-                         const mv_ray *ray, const mv_path *path, mv_segment *segment) {
+                         bool may_be_face, const mv_ray *ray, const mv_path *path,
+                         mv_segment *segment) {
     mv_point point = mv_point_at(path, segment->t);
     mv_matter *matter = &segment->matter;
     if (!is_surface && MV_HAS(layer, MV_RGB) && !MV_HAS(layer, MV_NEAREST))
@@ -140,7 +157,7 @@ MV_INLINE void mv_finish(const mv_frame *frame, const mv_layer *layer, bool is_s
     lane_f length = lane_sqrt(mv_dot_lanes(gradient, gradient));
     lane_f fade =
         MV_HAS(layer, MV_SHADED) ? lane_min(length * layer->gradient_gain, lane_of(1.0f)) : zero;
-    if (!is_surface && MV_HAS(layer, MV_FACED))
+    if (may_be_face)
         mv_face_box(frame, layer, path, segment, point, gradient, &fade);
     if (MV_HAS(layer, MV_GUARDED) && MV_HAS(layer, MV_SHADED) && layer->nan_level != 0.0f)
         mv_face_nan(frame, layer, is_surface, path, segment->t, gradient, &fade);

@@ -31,14 +31,32 @@ MV_INLINE mv_point mv_place_of(const mv_frame *frame, const mv_layer *layer,
     return mv_paints_in_mask(layer) ? mv_map(frame->aides[layer->masks.first].back, place) : place;
 }
 
-MV_INLINE lane_mask mv_is_inside(const mv_frame *frame, const mv_layer *layer, lane_f label,
-                                 mv_point centre) {
-    if (mv_paints_in_mask(layer))
-        return mv_is_unmasked(frame, layer, centre);
-    lane_f level = mv_nearest(frame, layer, centre);
-    if (layer->paints_in == MV_PAINT_IN_LABEL)
-        return level == label;
-    return layer->paints_in == MV_PAINT_IN_HIGH ? level > layer->divide : level < layer->divide;
+/* A bit for each of the voxels around a point that is inside. */
+MV_INLINE lane_i mv_inside_bits(const mv_frame *frame, const mv_layer *layer, lane_f label,
+                                mv_point point, const mv_voxels_around *around) {
+    lane_i bits = lane_of_int(0);
+    lane_f levels[8], weight[3];
+    if (mv_paints_in_mask(layer)) {
+        MV_NO_UNROLL
+        for (int corner = 0; corner < 8; corner++) {
+            mv_point centre = mv_place_of(frame, layer, around, corner, weight);
+            bits = bits + (lane_count(mv_is_unmasked(frame, layer, centre)) << corner);
+        }
+        return bits;
+    }
+    bool is_label = layer->paints_in == MV_PAINT_IN_LABEL;
+    if (is_label)
+        mv_indices_around(frame, layer, point, levels, weight);
+    else
+        mv_fetch_around(frame, layer, point, levels, weight);
+    float sense = layer->paints_in == MV_PAINT_IN_LOW ? -1.0f : 1.0f;
+    MV_UNROLL
+    for (int corner = 0; corner < 8; corner++) {
+        lane_mask is_inside =
+            is_label ? levels[corner] == label : sense * (levels[corner] - layer->divide) > 0.0f;
+        bits = bits + (lane_count(is_inside) << corner);
+    }
+    return bits;
 }
 
 /* Their places are their centres, except along an axis that the edge does not cross. There the
@@ -58,14 +76,7 @@ MV_INLINE mv_voxels_around mv_find_voxels_around(const mv_frame *frame, const mv
         around.places[a][0] = index + 0.5f;
         around.places[a][1] = lane_min(index + 1.5f, lane_of(grid->axis[a].size - 0.5f));
     }
-    around.inside = lane_of_int(0);
-    MV_NO_UNROLL
-    for (int corner = 0; corner < 8; corner++) {
-        lane_f weight;
-        mv_point centre = mv_place_of(frame, layer, &around, corner, &weight);
-        around.inside =
-            around.inside + (lane_count(mv_is_inside(frame, layer, label, centre)) << corner);
-    }
+    around.inside = mv_inside_bits(frame, layer, label, point, &around);
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
         int lower = a == 0 ? 0x55 : a == 1 ? 0x33 : 0x0f;

@@ -100,6 +100,7 @@ MV_INLINE bool mv_classify_run(const mv_frame *frame, const mv_layer *layer, con
 MV_INLINE void mv_finish_run(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,
                              const mv_path *path, const mv_run *run, lane_f deepest_seen,
                              mv_segment *segments) {
+    bool may_be_face = mv_starts_near_face(layer, path, run);
     MV_NO_UNROLL
     for (int j = 0; j < MV_RUN; j++) {
         mv_matter *matter = &segments[j].matter;
@@ -108,7 +109,7 @@ MV_INLINE void mv_finish_run(const mv_frame *frame, const mv_layer *layer, const
                 mv_scale_matter(*matter, mv_unmasked_share(frame, layer, path, mv_sample_t(run, j),
                                                            mv_sample_t(run, j + 1)));
         if (lane_any(lane_min(matter->at[0], deepest_seen) > 0.0f))
-            mv_finish(frame, layer, false, ray, path, &segments[j]);
+            mv_finish(frame, layer, false, may_be_face, ray, path, &segments[j]);
         /* What no ray sees may stay unfinished, unless that would change its depth. */
         if (!MV_HAS(layer, MV_EDGED) && !(MV_HAS(layer, MV_RGB) && layer->alpha))
             deepest_seen = deepest_seen - matter->at[0];

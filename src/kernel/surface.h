@@ -37,7 +37,7 @@ MV_INLINE void mv_add_surface(const mv_frame *frame, const mv_layer *layer, cons
         MV_UNROLL
         for (int c = 0; c < 3; c++)
             surface.matter.at[c + 1] = lane_of(layer->color[c]);
-        mv_finish(frame, layer, true, ray, box, &surface);
+        mv_finish(frame, layer, true, false, ray, box, &surface);
     }
     lane_mask shows =
         MV_HAS(layer, MV_MASKED) ? counts & mv_is_unmasked(frame, layer, point) : counts;
