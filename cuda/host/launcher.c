@@ -8,7 +8,8 @@
 
 enum {
     ALIGNMENT = 256,
-    SCRATCH_BYTES = 32 << 20,
+    LEAST_SCRATCH_BYTES = 32 << 20,
+    MOST_SCRATCH_BYTES = 256 << 20,
     BANDS = 4, /* each is copied back while later ones are drawn */
 };
 
@@ -216,6 +217,17 @@ static size_t blocks_a_launch(const mv_launcher *launcher, const mv_pass *pass) 
     return (size_t)mv_clamp(SAMPLES_A_LAUNCH / samples, 512, 1 << 20);
 }
 
+/* The more blocks have scratch memory at once, the busier the GPU is kept. */
+static size_t blocks_with_scratch(const mv_launcher *launcher, const mv_frame *frame,
+                                  size_t block_bytes) {
+    const mv_gpu *gpu = launcher->gpu;
+    double spare = launcher->has_passes ? 0 : (double)gpu->budget - (double)gpu->used;
+    size_t bytes = (size_t)mv_clamp(spare / 8, LEAST_SCRATCH_BYTES, MOST_SCRATCH_BYTES);
+    size_t fitting = mv_divide_up(bytes, block_bytes),
+           all = blocks_along(frame->region, 0) * blocks_along(frame->region, 1);
+    return fitting < all ? fitting : all;
+}
+
 typedef struct {
     mv_launch arguments;
     size_t block_bytes; /* of scratch */
@@ -274,7 +286,7 @@ static bool set_up(mv_launcher *launcher, const mv_pass *pass, launching *job, m
     job->block_bytes = floats * MV_BLOCK_WARPS * sizeof(float);
     job->most_blocks = blocks_a_launch(launcher, pass);
     if (floats > 2 * (size_t)MV_MOST_SHARED_PARTS) {
-        size_t fitting = mv_divide_up(SCRATCH_BYTES, job->block_bytes);
+        size_t fitting = blocks_with_scratch(launcher, frame, job->block_bytes);
         job->most_blocks = fitting < job->most_blocks ? fitting : job->most_blocks;
         if (!mv_gpu_reserve(launcher->gpu, &launcher->scratch, job->most_blocks * job->block_bytes,
                             launcher->has_passes, error))
@@ -296,7 +308,7 @@ bool mv_launcher_run(mv_launcher *launcher, const mv_pass *pass, mv_error *error
     /* Launches that share the scratch memory must not overlap. */
     size_t streams = job.arguments.scratch ? 1 : MV_STREAMS;
     size_t rows = blocks_along(pass->frame.region, 1);
-    size_t band = launcher->pixels.address ? mv_divide_up(rows, BANDS) : rows;
+    size_t band = launcher->pixels.address && streams > 1 ? mv_divide_up(rows, BANDS) : rows;
     bool ok = true;
     for (size_t row = 0; ok && row < rows; row += band)
         ok = run_band(launcher, &job, row, row + band < rows ? row + band : rows,
