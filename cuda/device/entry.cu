@@ -5,11 +5,15 @@
 /* The fewer registers a scene's code needs, the more warps there is room for. */
 #if !defined(MV_FAST_MATHS)
 #define MV_RESIDENT_BLOCKS 8
+#elif MV_MOST_LAYERS == 1
+#define MV_RESIDENT_BLOCKS                                                                         \
+    (MV_POSSIBLE_FLAGS & (MV_PROJECTED | MV_LIT | MV_DRESSED | MV_LABELS) ? 8                      \
+     : MV_POSSIBLE_FLAGS & MV_SURFACE || !(MV_POSSIBLE_FLAGS & MV_THICK)  ? 12                     \
+                                                                          : 10)
 #else
 #define MV_RESIDENT_BLOCKS                                                                         \
     (MV_POSSIBLE_FLAGS & (MV_SURFACE | MV_PROJECTED | MV_LIT | MV_DRESSED | MV_LABELS) ? 8         \
      : !(MV_POSSIBLE_FLAGS & MV_THICK)                                                 ? 12        \
-     : MV_MOST_LAYERS == 1                                                             ? 10        \
                                                                                        : 8)
 #endif
 
