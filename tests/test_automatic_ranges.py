@@ -104,7 +104,7 @@ def test_any_value_well_below_air_pads_a_ct(cpu, padding):
         np.where(BALL > 0, 1000 + BALL / 100, 0),
         np.where(BALL > 0, BALL, -1000),
         np.where(CORNERS, 999, 0),
-        np.where(BALL == BALL.max(), 50000, BALL),
+        np.where(BALL.max() == BALL, 50000, BALL),
         -3000 * X,
     ],
 )

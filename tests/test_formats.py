@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from specimen import ALIGNED, OBLIQUE, OTHER, TO_LPS, VOXELS, load, save
-from studio import TYPES, largest_difference, mvrender
+from studio import TYPES, mvrender
 
 nibabel = pytest.importorskip("nibabel")
 nrrd = pytest.importorskip("nrrd")

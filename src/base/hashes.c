@@ -20,7 +20,9 @@ uint64_t mv_hash_text(const char *text) {
 uint64_t mv_hash_file(const struct stat *file) {
     const uint64_t facts[] = {file->st_dev, file->st_ino, (uint64_t)file->st_size,
                               (uint64_t)file->st_mtim.tv_sec, (uint64_t)file->st_mtim.tv_nsec};
-    return hash_of(facts, sizeof facts);
+    uint8_t bytes[sizeof facts];
+    memcpy(bytes, facts, sizeof facts);
+    return hash_of(bytes, sizeof bytes);
 }
 
 static uint64_t *slot_of(const mv_hashes *set, uint64_t hash) {

@@ -55,8 +55,8 @@ static double level_at(const cursor *in, size_t i) {
     double stored = mv_stored_value(grid, stop_at(in, i)->value);
     bool is_whole = grid->type < MV_FLOAT32 && stored == floor(stored);
     double margin = is_whole ? 0x1p-10 + 0x1p-20 * (fabs(stored) + fabs(grid->finite.low)) : 0;
-    return fmax(nextafterf((float)level, INFINITY),
-                (float)(level + fmax(margin * in->table->scale, 1e-30)));
+    return fmaxf(nextafterf((float)level, INFINITY),
+                 (float)(level + fmax(margin * in->table->scale, 1e-30)));
 }
 
 static bool same_color(const mv_stop *a, const mv_stop *b, int components) {

@@ -161,9 +161,10 @@ static bool find_shape(reading *it, mv_error *error) {
     if (r == count)
         return true;
     const mv_ome_run *run = &it->ome.runs[it->image.first_run + r];
-    mv_tiff_file other = {0}, *file = run->file ? &other : it->file;
+    bool is_elsewhere = run->file && it->files;
+    mv_tiff_file other = {0}, *file = is_elsewhere ? &other : it->file;
     bool ok =
-        !run->file || mv_tiff_open(&other, it->header->payload.files[it->files[r]], true, error);
+        !is_elsewhere || mv_tiff_open(&other, it->header->payload.files[it->files[r]], true, error);
     if (ok && is_index(run->page, (double)file->page_count)) {
         it->shape = file->pages[(size_t)run->page].shape;
         ok = mv_tiff_check_page(file, (size_t)run->page, &it->shape, error);

@@ -232,6 +232,7 @@ bool mv_tiff_find_stack(mv_tiff_file *file, const mv_read_options *options, mv_t
     stack_list list = {0};
     size_t page = 0;
     bool ok = list_arrays(file, &list, &page, error) && list_shapes(file, &list, page, error) &&
+              (list.stacks || mv_fail(error, "it has no pages")) &&
               list_entries(file, &list, header, error) &&
               mv_choose_series(header, options, 0, error) &&
               take_stack(file, &list, header->series, image, header, error);
