@@ -13,7 +13,8 @@ static void read_labels(const mv_header *header) {
     mv_error error = {0};
     mv_label_table table = {0};
     if (header->segment_count)
-        checked(mv_label_table_of_segments(&table, header->segments, header->segment_count, &error),
+        checked(mv_label_table_of_segments(&table, header->segments, header->segment_count,
+                                           header->has_layers, &error),
                 &error);
     else if (header->label_text)
         checked(mv_label_table_parse(&table, header->label_text, &error), &error);
