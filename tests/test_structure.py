@@ -10,6 +10,7 @@ LAYERS = [
     {"scene", "volume", "image"},
     {"render"},
     {"overlay", "cpu", "host"},
+    {"renderer"},
     {"batch"},
     {"cli"},
 ]

@@ -16,41 +16,73 @@ enum { LEAST_BUDGET = 32 << 10 };
 /* What earlier plans left stays only while this much is free beside, for pictures and lists. */
 enum { ELBOW_ROOM = 64 << 20 };
 
+/* A loaded plan. Only the active one has its textures bound; those of the others wait in the cache.
+ */
+typedef struct cuda_plan {
+    const mv_plan *plan;
+    size_t budget; /* of device memory, while it is active */
+    int shrinks;
+    bool forbids_bricks;
+    mv_layout layout; /* zeros until it is laid out */
+    mv_passes passes;
+    mv_gpu_pools pools; /* without memory until they are uploaded */
+    struct cuda_plan *next;
+} cuda_plan;
+
 typedef struct {
     mv_backend base;
     mv_backend_options options;
-    const mv_plan *plan;
     mv_gpu gpu;
     mv_launcher launcher;
-    mv_layout layout;
     mv_modules modules;
     mv_spares spares;
     mv_uploader uploader;
-    mv_arrays arrays;
-    mv_passes passes;
     size_t whole_budget; /* 0 before the first plan */
-    int shrinks;
-    bool forbids_bricks;
+    cuda_plan *plans, *active;
+    mv_arrays arrays;          /* the active plan's */
+    mv_gpu_buffer spare_pools; /* an unloaded plan's memory, for the next */
 } cuda_backend;
 
-/* Ends a plan, whose voxels may be gone. */
-static void unload(cuda_backend *cuda) {
-    mv_passes_release(&cuda->passes);
+static void deactivate(cuda_backend *cuda) {
     mv_arrays_release(&cuda->arrays, &cuda->spares);
-    mv_layout_release(&cuda->layout);
+    cuda->active = NULL;
 }
 
-/* Gives back the memory that earlier plans have left. */
+static void forget_layout(cuda_backend *cuda, cuda_plan *loaded) {
+    if (cuda->active == loaded)
+        deactivate(cuda);
+    mv_passes_release(&loaded->passes);
+    mv_layout_release(&loaded->layout);
+}
+
+/* Gives back all memory but the active plan's textures. */
 static void clear(cuda_backend *cuda) {
     mv_spares_drop(&cuda->spares, &cuda->gpu, true);
     mv_launcher_unload(&cuda->launcher);
+    mv_gpu_free(&cuda->gpu, &cuda->spare_pools);
+    for (cuda_plan *loaded = cuda->plans; loaded; loaded = loaded->next)
+        mv_gpu_free(&cuda->gpu, &loaded->pools.memory);
+}
+
+static void unload(mv_backend *backend, mv_backend_plan *handle) {
+    cuda_backend *cuda = (cuda_backend *)backend;
+    cuda_plan *loaded = handle, **link = &cuda->plans;
+    cuda->gpu.driver.cuCtxSetCurrent(cuda->gpu.context);
+    forget_layout(cuda, loaded);
+    mv_gpu_free(&cuda->gpu, &cuda->spare_pools);
+    cuda->spare_pools = loaded->pools.memory;
+    while (*link != loaded)
+        link = &(*link)->next;
+    *link = loaded->next;
+    free(loaded);
 }
 
 static void destroy(mv_backend *backend) {
     cuda_backend *cuda = (cuda_backend *)backend;
     if (cuda->gpu.context)
         cuda->gpu.driver.cuCtxSetCurrent(cuda->gpu.context);
-    unload(cuda);
+    while (cuda->plans)
+        unload(backend, cuda->plans);
     clear(cuda);
     mv_modules_release(&cuda->modules, &cuda->gpu);
     mv_gpu_free(&cuda->gpu, &cuda->uploader.staging);
@@ -65,7 +97,7 @@ static mv_backend *create(const mv_backend_options *options, mv_error *error) {
         return NULL;
     cuda->base.kind = &mv_cuda_backend;
     cuda->options = *options;
-    cuda->uploader = (mv_uploader){&cuda->gpu, .threads = options->threads};
+    cuda->uploader = (mv_uploader){&cuda->gpu, .context = options->context};
     if (mv_gpu_open(&cuda->gpu, options->device, error) &&
         mv_launcher_create(&cuda->launcher, &cuda->gpu, error))
         return &cuda->base;
@@ -78,32 +110,36 @@ static bool lay_out(cuda_backend *cuda, mv_error *error) {
                                                 CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT,
                                                 CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH};
     const mv_gpu *gpu = &cuda->gpu;
-    mv_texture_limits limits = {.bytes = gpu->budget - mv_pool_bytes_on_device(gpu, cuda->plan),
+    mv_texture_limits limits = {.bytes =
+                                    gpu->budget - mv_pool_bytes_on_device(gpu, cuda->active->plan),
                                 .has_references = gpu->driver.has_references,
-                                .forbids_bricks = cuda->forbids_bricks};
+                                .forbids_bricks = cuda->active->forbids_bricks};
     for (int a = 0; a < 3; a++) {
         int side;
         if (!MV_CALL(&gpu->driver, error, cuDeviceGetAttribute, &side, sides[a], gpu->device))
             return false;
         limits.longest_side[a] = (size_t)side;
     }
-    return mv_layout_build(&cuda->layout, cuda->plan, &limits, cuda->options.binding, error);
+    return mv_layout_build(&cuda->active->layout, cuda->active->plan, &limits,
+                           cuda->options.binding, error) &&
+           mv_passes_create(&cuda->active->passes, &cuda->active->layout, error);
 }
 
 static bool load_kernel(cuda_backend *cuda, mv_error *error) {
-    const mv_module *module = mv_modules_get(&cuda->modules, &cuda->gpu, &cuda->layout,
+    const mv_module *module = mv_modules_get(&cuda->modules, &cuda->gpu, &cuda->active->layout,
                                              &cuda->options, &cuda->base.report.compile_ms, error);
     if (module) {
         cuda->launcher.kernel = module->kernel;
         cuda->launcher.constant_layers = module->constant_layers;
     }
-    return module && mv_arrays_create(&cuda->arrays, &cuda->uploader, &cuda->layout, module->module,
-                                      &cuda->spares, error);
+    return module && mv_arrays_create(&cuda->arrays, &cuda->uploader, &cuda->active->layout,
+                                      module->module, &cuda->spares, error);
 }
 
 static void make_room(cuda_backend *cuda) {
     mv_gpu *gpu = &cuda->gpu;
-    size_t wanted = cuda->layout.bytes + mv_pool_bytes_on_device(gpu, cuda->plan) + ELBOW_ROOM;
+    size_t wanted =
+        cuda->active->layout.bytes + mv_pool_bytes_on_device(gpu, cuda->active->plan) + ELBOW_ROOM;
     mv_spares_drop(&cuda->spares, gpu, false);
     if (cuda->launcher.has_passes || gpu->used + wanted > gpu->budget)
         clear(cuda);
@@ -111,53 +147,69 @@ static void make_room(cuda_backend *cuda) {
 
 /* Their textures are pinned, so this holds for all passes. */
 static bool load_aides(cuda_backend *cuda, mv_error *error) {
-    size_t count = cuda->plan->aide_count;
+    size_t count = cuda->active->plan->counts.aides;
     mv_aide *aides = mv_alloc(count, sizeof *aides, error);
     for (size_t i = 0; aides && i < count; i++) {
-        aides[i] = cuda->plan->aides[i];
+        aides[i] = cuda->active->plan->pools.aides[i];
         mv_layer *layer = &aides[i].layer;
         if (layer->grid >= 0)
-            mv_arrays_adapt(&cuda->arrays, cuda->layout.grid_starts[layer->grid], layer);
+            mv_arrays_adapt(&cuda->arrays, cuda->active->layout.grid_starts[layer->grid], layer);
     }
-    bool ok = aides && mv_launcher_load_aides(&cuda->launcher, aides, count, error);
+    bool ok =
+        aides && mv_gpu_pools_write_aides(&cuda->active->pools, &cuda->gpu, aides, count, error);
     free(aides);
     return ok;
 }
 
-static bool load(cuda_backend *cuda, mv_error *error) {
-    const mv_layout *layout = &cuda->layout;
-    if (!lay_out(cuda, error) || !load_kernel(cuda, error))
+static bool upload_pools(cuda_backend *cuda, mv_error *error) {
+    mv_gpu_pools *pools = &cuda->active->pools;
+    cuda->launcher.pools = pools;
+    if (pools->memory.address)
+        return true;
+    pools->memory = cuda->spare_pools;
+    cuda->spare_pools = (mv_gpu_buffer){0};
+    return mv_gpu_pools_upload(pools, &cuda->gpu, cuda->active->plan, error);
+}
+
+/* Makes a plan the one that is drawn. For one that was active before, this only binds its textures
+ * again. */
+static bool activate(cuda_backend *cuda, cuda_plan *loaded, mv_error *error) {
+    const mv_layout *layout = &loaded->layout;
+    deactivate(cuda);
+    cuda->active = loaded;
+    cuda->gpu.budget = loaded->budget;
+    if ((!layout->grid_starts && !lay_out(cuda, error)) || !load_kernel(cuda, error))
         return false;
     make_room(cuda);
-    if (!mv_launcher_load_plan(&cuda->launcher, cuda->plan, error) ||
-        !mv_passes_create(&cuda->passes, layout, error))
-        return false;
-    cuda->base.report.binding = layout->uses_references ? "refs" : "objects";
     cuda->launcher.has_passes = layout->flags & MV_ABSENT;
-    memset(cuda->passes.is_wanted, !cuda->launcher.has_passes, layout->count);
-    return mv_arrays_require(&cuda->arrays, cuda->passes.is_wanted, error) &&
+    memset(loaded->passes.is_wanted, !cuda->launcher.has_passes, layout->count);
+    return upload_pools(cuda, error) &&
+           mv_arrays_require(&cuda->arrays, loaded->passes.is_wanted, error) &&
            load_aides(cuda, error);
 }
 
-/* After a failure: true once the plan is loaded again, under a smaller budget or without bricks. */
-static bool recover(cuda_backend *cuda, mv_error *error) {
+/* After a failure: true once the plan is active again, under a smaller budget or without bricks. */
+static bool recover(cuda_backend *cuda, cuda_plan *loaded, mv_error *error) {
     mv_gpu *gpu = &cuda->gpu;
-    if (cuda->passes.is_stuck && !cuda->forbids_bricks && gpu->budget >= LEAST_BUDGET) {
-        cuda->forbids_bricks = true;
-        unload(cuda);
-        if (load(cuda, error))
+    if (loaded->passes.is_stuck && !loaded->forbids_bricks && gpu->budget >= LEAST_BUDGET) {
+        loaded->forbids_bricks = true;
+        forget_layout(cuda, loaded);
+        if (activate(cuda, loaded, error))
             return true;
     }
-    while (gpu->ran_out && cuda->shrinks++ < MOST_SHRINKS) {
+    while (gpu->ran_out && loaded->shrinks++ < MOST_SHRINKS) {
         gpu->ran_out = false;
-        size_t asked = gpu->budget < cuda->layout.bytes ? gpu->budget : cuda->layout.bytes;
-        gpu->budget = (gpu->used > asked / 2 ? gpu->used : asked / 2) / 4 * 3;
-        unload(cuda);
+        size_t asked = gpu->budget < loaded->layout.bytes ? gpu->budget : loaded->layout.bytes;
+        loaded->budget = (gpu->used > asked / 2 ? gpu->used : asked / 2) / 4 * 3;
+        forget_layout(cuda, loaded);
         clear(cuda);
         mv_modules_release(&cuda->modules, gpu);
-        if (load(cuda, error))
+        if (activate(cuda, loaded, error))
             return true;
     }
+    /* A later call starts afresh. */
+    forget_layout(cuda, loaded);
+    mv_gpu_free(gpu, &loaded->pools.memory);
     return false;
 }
 
@@ -170,31 +222,42 @@ static bool find_budget(cuda_backend *cuda, mv_error *error) {
     return true;
 }
 
-static bool prepare(mv_backend *backend, const mv_plan *plan, mv_error *error) {
+static mv_backend_plan *load(mv_backend *backend, const mv_plan *plan, mv_error *error) {
     cuda_backend *cuda = (cuda_backend *)backend;
     mv_gpu *gpu = &cuda->gpu;
     if (!MV_CALL(&gpu->driver, error, cuCtxSetCurrent, gpu->context) ||
         (!cuda->whole_budget && !find_budget(cuda, error)))
-        return false;
-    unload(cuda);
-    gpu->budget = cuda->whole_budget;
-    cuda->shrinks = 0;
-    cuda->forbids_bricks = false;
-    cuda->plan = plan;
-    return load(cuda, error) || recover(cuda, error);
+        return NULL;
+    cuda_plan *loaded = mv_alloc(1, sizeof *loaded, error);
+    if (!loaded)
+        return NULL;
+    *loaded = (cuda_plan){plan, cuda->whole_budget, .next = cuda->plans};
+    cuda->plans = loaded;
+    deactivate(cuda);
+    cuda->spares.plans++;
+    if (activate(cuda, loaded, error) || recover(cuda, loaded, error))
+        return loaded;
+    unload(backend, loaded);
+    return NULL;
 }
 
-static const uint8_t *render(mv_backend *backend, const mv_shot *shot, mv_rect strip,
-                             mv_error *error) {
+static const uint8_t *render(mv_backend *backend, mv_backend_plan *handle, const mv_shot *shot,
+                             mv_rect strip, mv_error *error) {
     cuda_backend *cuda = (cuda_backend *)backend;
-    while (!mv_passes_draw(&cuda->passes, &cuda->arrays, &cuda->launcher, shot, strip, error)) {
+    cuda_plan *loaded = handle;
+    /* The thread may have drawn on another GPU since. */
+    if (!MV_CALL(&cuda->gpu.driver, error, cuCtxSetCurrent, cuda->gpu.context) ||
+        (cuda->active != loaded && !activate(cuda, loaded, error) && !recover(cuda, loaded, error)))
+        return NULL;
+    while (!mv_passes_draw(&loaded->passes, &cuda->arrays, &cuda->launcher, shot, strip, error)) {
         cuda->launcher.cleared = (mv_frame){0};
-        if (!recover(cuda, error))
+        if (!recover(cuda, loaded, error))
             return NULL;
     }
+    backend->report.binding = loaded->layout.uses_references ? "refs" : "objects";
     backend->report.peak_device_bytes = cuda->gpu.peak;
-    backend->report.passes = cuda->passes.count;
+    backend->report.passes = loaded->passes.count;
     return cuda->launcher.host_pixels.address;
 }
 
-const mv_backend_kind mv_cuda_backend = {"cuda", create, prepare, render, destroy};
+const mv_backend_kind mv_cuda_backend = {"cuda", create, load, render, unload, destroy};

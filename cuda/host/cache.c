@@ -13,10 +13,11 @@
 #include "base/output.h"
 #include "base/text.h"
 
-static bool fetch(const char *path, const char *key, mv_code *code) {
+static bool fetch(const mv_backend_options *options, const char *path, const char *key,
+                  mv_code *code) {
     mv_buffer file;
     mv_error ignored;
-    if (!mv_buffer_map(&file, path, &ignored))
+    if (!mv_buffer_map(options->context.shared.guard, &file, path, &ignored))
         return false;
     uint32_t checksum;
     size_t key_size = strlen(key) + 1;
@@ -31,12 +32,13 @@ static bool fetch(const char *path, const char *key, mv_code *code) {
     return code->bytes != NULL;
 }
 
-static bool store(const char *path, const char *key, const mv_code *code, mv_error *error) {
+static bool store(const mv_backend_options *options, const char *path, const char *key,
+                  const mv_code *code, mv_error *error) {
     if (mv_output_is_stream(path)) /* a pipe would wait for a reader */
         return true;
     uint32_t checksum = libdeflate_crc32(0, code->bytes, code->size);
     mv_output output;
-    bool ok = mv_output_open(&output, path, NULL, error) &&
+    bool ok = mv_output_open(options->context.shared.guard, &output, path, NULL, error) &&
               mv_output_write(&output, &checksum, sizeof checksum, error) &&
               mv_output_write(&output, key, strlen(key) + 1, error) &&
               mv_output_write(&output, code->bytes, code->size, error) &&
@@ -48,10 +50,10 @@ static bool store(const char *path, const char *key, const mv_code *code, mv_err
 /* Names only the folder and the system's reason, so that all kernels give the same note. */
 static void note_unwritable(const mv_backend_options *options, const mv_error *why) {
     const char *reason = strrchr(why->message, ':');
-    mv_remark(options->note,
-              "cannot write to the kernel cache %s%s; each run compiles anew until MVRENDER_CACHE "
-              "names a folder that can be written",
-              options->cache, reason ? reason : "");
+    mv_warn(&options->context,
+            "cannot write to the kernel cache %s%s; each run compiles anew until MVRENDER_CACHE "
+            "names a folder that can be written",
+            options->cache, reason ? reason : "");
 }
 
 bool mv_compile_cached(const mv_recipe *recipe, const mv_backend_options *options, mv_code *code,
@@ -61,16 +63,17 @@ bool mv_compile_cached(const mv_recipe *recipe, const mv_backend_options *option
         path = mv_format(error, "%s/%08x%08x.kernel", options->cache,
                          libdeflate_crc32(0, key, strlen(key)),
                          libdeflate_adler32(1, key, strlen(key)));
-    bool is_there = path && access(path, F_OK) == 0, ok = is_there && fetch(path, key, code);
+    bool is_there = path && access(path, F_OK) == 0,
+         ok = is_there && fetch(options, path, key, code);
     if (is_there && !ok)
-        mv_remark(options->note,
-                  "compiling again, because the cached kernel %s is damaged or unreadable", path);
+        mv_warn(&options->context,
+                "compiling again, because the cached kernel %s is damaged or unreadable", path);
     if (key && !ok) {
         double start = mv_now_ms();
         ok = mv_compile(recipe, code, error);
         *compile_ms += mv_now_ms() - start;
         mv_error why;
-        if (ok && path && !store(path, key, code, &why))
+        if (ok && path && !store(options, path, key, code, &why))
             note_unwritable(options, &why);
     }
     free(key);

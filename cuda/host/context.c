@@ -46,7 +46,7 @@ bool mv_gpu_reserve(mv_gpu *gpu, mv_gpu_buffer *buffer, size_t size, bool on_hos
     mv_gpu_buffer made = {.size = size, .is_on_host = on_host || gpu->used + size > gpu->budget};
     CUdeviceptr address = 0;
     if (made.is_on_host && !MV_CALL(&gpu->driver, error, cuMemAllocHost, &made.address, size))
-        return mv_context(error, "%zu bytes of pinned memory were needed", size);
+        return mv_error_context(error, "%zu bytes of pinned memory were needed", size);
     if (!made.is_on_host) {
         if (!mv_gpu_account(gpu, gpu->driver.cuMemAlloc(&address, size), size, error))
             return false;

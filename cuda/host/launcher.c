@@ -7,7 +7,7 @@
 #include "host/textures.h"
 
 enum {
-    ALIGNMENT = 256,
+
     LEAST_SCRATCH_BYTES = 32 << 20,
     MOST_SCRATCH_BYTES = 256 << 20,
     BANDS = 4, /* each is copied back while later ones are drawn */
@@ -27,10 +27,9 @@ bool mv_launcher_create(mv_launcher *launcher, mv_gpu *gpu, mv_error *error) {
 }
 
 void mv_launcher_unload(mv_launcher *launcher) {
-    mv_gpu_buffer *buffers[] = {
-        &launcher->pools,       &launcher->lists,  &launcher->packed,
-        &launcher->scratch,     &launcher->saved,  &launcher->pixels,
-        &launcher->host_pixels, &launcher->layers, &launcher->packed_layers};
+    mv_gpu_buffer *buffers[] = {&launcher->lists,  &launcher->packed,       &launcher->scratch,
+                                &launcher->saved,  &launcher->pixels,       &launcher->host_pixels,
+                                &launcher->layers, &launcher->packed_layers};
     launcher->cleared = (mv_frame){0};
     for (size_t i = 0; i < MV_COUNT(buffers); i++)
         mv_gpu_free(launcher->gpu, buffers[i]);
@@ -42,62 +41,6 @@ void mv_launcher_destroy(mv_launcher *launcher) {
         if (launcher->streams[i])
             launcher->gpu->driver.cuStreamDestroy(launcher->streams[i]);
     mv_tiles_release(&launcher->tiles);
-}
-
-enum { KNOTS, PIECES, CLEARANCES, CUTS, LAMPS, AIDES, POOLS };
-
-/* One after the other; the last start is the end of all. */
-static void place_pools(const mv_plan *plan, mv_bytes pools[POOLS], size_t starts[POOLS + 1]) {
-    const mv_bytes all[POOLS] = {
-        {(const uint8_t *)plan->knots, plan->knot_count * sizeof *plan->knots},
-        {(const uint8_t *)plan->pieces, plan->piece_count * sizeof *plan->pieces},
-        {plan->clearances, plan->cell_count},
-        {(const uint8_t *)plan->cuts, plan->cut_count * sizeof *plan->cuts},
-        {(const uint8_t *)plan->lamps, (size_t)plan->lighting.lamp_count * sizeof *plan->lamps},
-        {NULL, plan->aide_count * sizeof *plan->aides}};
-    starts[0] = 0;
-    for (int i = 0; i < POOLS; i++) {
-        pools[i] = all[i];
-        starts[i + 1] = mv_round_up(starts[i] + pools[i].size, ALIGNMENT);
-    }
-}
-
-size_t mv_pool_bytes_on_device(const mv_gpu *gpu, const mv_plan *plan) {
-    mv_bytes pools[POOLS];
-    size_t starts[POOLS + 1];
-    place_pools(plan, pools, starts);
-    return starts[POOLS] > gpu->budget / 4 ? 0 : starts[POOLS];
-}
-
-bool mv_launcher_load_plan(mv_launcher *launcher, const mv_plan *plan, mv_error *error) {
-    mv_bytes pools[POOLS];
-    size_t starts[POOLS + 1];
-    place_pools(plan, pools, starts);
-    mv_gpu *gpu = launcher->gpu;
-    mv_gpu_buffer *buffer = &launcher->pools;
-    if (buffer->is_on_host || buffer->size < starts[POOLS])
-        mv_gpu_free(gpu, buffer);
-    if (!mv_gpu_reserve(gpu, buffer, starts[POOLS], !mv_pool_bytes_on_device(gpu, plan), error))
-        return false;
-    for (int i = 0; i < AIDES; i++)
-        if (pools[i].size &&
-            !mv_gpu_write(gpu, buffer, starts[i], pools[i].bytes, pools[i].size, error))
-            return false;
-    const uint8_t *base = buffer->address;
-    launcher->pooled = (mv_frame){.knots = (const float *)(base + starts[KNOTS]),
-                                  .pieces = (const mv_piece *)(base + starts[PIECES]),
-                                  .clearances = base + starts[CLEARANCES],
-                                  .cuts = (const mv_cut *)(base + starts[CUTS]),
-                                  .lamps = (const mv_lamp *)(base + starts[LAMPS]),
-                                  .aides = (const mv_aide *)(base + starts[AIDES])};
-    return true;
-}
-
-bool mv_launcher_load_aides(mv_launcher *launcher, const mv_aide *aides, size_t count,
-                            mv_error *error) {
-    size_t start = (size_t)((const char *)launcher->pooled.aides - (char *)launcher->pools.address);
-    return !count || mv_gpu_write(launcher->gpu, &launcher->pools, start, aides,
-                                  count * sizeof *aides, error);
 }
 
 static bool is_cleared(const mv_frame *cleared, const mv_frame *frame, mv_rect strip) {
@@ -185,12 +128,7 @@ static bool send_lists(mv_launcher *launcher, const mv_pass *pass, mv_frame *fra
     frame->rects = (const mv_rect *)lists;
     frame->tile_starts = (const unsigned *)(lists + starts_at);
     frame->tile_layers = (const unsigned *)(lists + layers_at);
-    frame->knots = launcher->pooled.knots;
-    frame->pieces = launcher->pooled.pieces;
-    frame->clearances = launcher->pooled.clearances;
-    frame->cuts = launcher->pooled.cuts;
-    frame->lamps = launcher->pooled.lamps;
-    frame->aides = launcher->pooled.aides;
+    frame->pools = launcher->pools->pointers;
     return true;
 }
 

@@ -2,7 +2,7 @@
 #ifndef MV_HOST_LAUNCHER_H
 #define MV_HOST_LAUNCHER_H
 
-#include "host/context.h"
+#include "host/pools.h"
 #include "render/tiles.h"
 
 enum { MV_STREAMS = 3 };
@@ -13,8 +13,8 @@ typedef struct {
     CUfunction kernel;
     CUdeviceptr constant_layers; /* the kernel's; or 0 */
     bool has_passes; /* then textures take the whole budget, and all else is the host's */
-    mv_gpu_buffer pools, lists, scratch, saved, pixels, host_pixels;
-    mv_frame pooled; /* with only its pools, pointing into `pools` */
+    mv_gpu_buffer lists, scratch, saved, pixels, host_pixels;
+    const mv_gpu_pools *pools; /* borrowed from the plan that is drawn */
     mv_tiles tiles;
     mv_gpu_buffer layers;
     mv_gpu_buffer packed_layers, packed; /* `layers` and `lists` on their way */
@@ -38,13 +38,6 @@ void mv_launcher_destroy(mv_launcher *launcher);
 
 /* Gives back all its memory. */
 void mv_launcher_unload(mv_launcher *launcher);
-
-/* 0 if they would take too much of the budget, and so stay on the host. */
-size_t mv_pool_bytes_on_device(const mv_gpu *gpu, const mv_plan *plan);
-bool mv_launcher_load_plan(mv_launcher *launcher, const mv_plan *plan, mv_error *error);
-/* Replaces the plan's aides with ones that know where their textures are. */
-bool mv_launcher_load_aides(mv_launcher *launcher, const mv_aide *aides, size_t count,
-                            mv_error *error);
 
 /* Narrows the strip to what must be drawn, given that only `shown` may differ from the background.
  * Once passes have covered that, the whole strip's rows are in `host_pixels`. */

@@ -185,7 +185,7 @@ bool mv_passes_draw(mv_passes *passes, mv_arrays *arrays, mv_launcher *launcher,
     if (!launcher->has_passes)
         return run_pass(&job, strip, 0, MV_NEVER, error);
     job.room = arrays->gpu->budget - arrays->layout->pinned_bytes -
-               (launcher->pools.is_on_host ? 0 : launcher->pools.size);
+               (launcher->pools->memory.is_on_host ? 0 : launcher->pools->memory.size);
     for (size_t i = 0; i < job.part_count; i++)
         passes->by_depth[i] = &passes->parts[i];
     qsort((void *)passes->by_depth, job.part_count, sizeof(mv_part *), compare_depths);

@@ -46,7 +46,7 @@ void mv_spares_keep(mv_spares *spares, mv_gpu *gpu, mv_array *arrays, size_t cou
     mv_error ignored; /* what cannot be kept is only uploaded again */
     bool has_room = mv_reserve(&spares->all, &spares->capacity, spares->count + count + 1,
                                sizeof *spares->all, &ignored);
-    spares->plans++;
+
     for (size_t i = 0; i < count; i++) {
         if (has_room && arrays[i].key[0] && (arrays[i].array || arrays[i].memory.address))
             spares->all[spares->count++] = (struct mv_spare){arrays[i], spares->plans};
@@ -73,7 +73,7 @@ void mv_spares_drop(mv_spares *spares, mv_gpu *gpu, bool all) {
     size_t kept = 0;
     for (size_t i = 0; i < spares->count; i++) {
         struct mv_spare *spare = &spares->all[i];
-        if (all || !spare->plan || spare->plan + PLANS_KEPT <= spares->plans)
+        if (all || !spare->plan || spare->plan + PLANS_KEPT < spares->plans)
             mv_array_drop(gpu, &spare->array);
         else
             spares->all[kept++] = *spare;
@@ -81,6 +81,6 @@ void mv_spares_drop(mv_spares *spares, mv_gpu *gpu, bool all) {
     spares->count = kept;
     if (all) {
         free(spares->all);
-        *spares = (mv_spares){0};
+        *spares = (mv_spares){.plans = spares->plans};
     }
 }

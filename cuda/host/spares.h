@@ -21,7 +21,7 @@ void mv_array_drop(mv_gpu *gpu, mv_array *array);
 typedef struct {
     struct mv_spare *all;
     size_t count, capacity;
-    size_t plans; /* so far */
+    size_t plans; /* how many have been loaded; the back end counts them */
 } mv_spares;
 
 /* Takes over the arrays of a plan, leaving zeros. */

@@ -159,8 +159,8 @@ bool mv_layout_build(mv_layout *layout, const mv_plan *plan, const mv_texture_li
         flags[layer->grid] |= layer->flags;
         layout->flags |= layer->flags;
     }
-    for (size_t i = 0; ok && i < plan->aide_count; i++) {
-        const mv_layer *layer = &plan->aides[i].layer;
+    for (size_t i = 0; ok && i < plan->counts.aides; i++) {
+        const mv_layer *layer = &plan->pools.aides[i].layer;
         if (layer->grid >= 0)
             flags[layer->grid] |= layer->flags | IS_AIDE;
         layout->flags |= layer->flags;

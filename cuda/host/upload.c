@@ -46,10 +46,10 @@ static const uint8_t *row_of(const mv_texture *texture, size_t number) {
     return grid->voxels + (row * grid->size[0] + texture->first[0]) * mv_types[grid->type].bytes;
 }
 
-static bool stage_rows(void *context, size_t task, int worker, mv_error *error) {
+static bool stage_rows(void *user, size_t task, int worker, mv_error *error) {
     (void)worker;
     (void)error;
-    const filling *job = context;
+    const filling *job = user;
     for (size_t i = task * job->rows_a_task; i < (task + 1) * job->rows_a_task && i < job->count;
          i++)
         restate_row(job->texture, row_of(job->texture, job->first + i),
@@ -85,8 +85,10 @@ bool mv_upload(mv_uploader *uploader, const mv_texture *texture, CUarray array, 
         copy.Depth = room < height ? 1 : smaller(room, rows - job.first) / height;
         job.count = copy.Height * copy.Depth;
         size_t tasks = mv_divide_up(job.count, job.rows_a_task);
-        int threads = (int)smaller(mv_divide_up(tasks, TASKS_A_THREAD), (size_t)uploader->threads);
-        if (!mv_parallel_for(threads, tasks, stage_rows, &job, error) ||
+        int threads =
+            (int)smaller(mv_divide_up(tasks, TASKS_A_THREAD), (size_t)uploader->context.threads);
+        if (!mv_parallel_for(MV_WITH_THREADS(&uploader->context, threads), tasks, stage_rows, &job,
+                             error) ||
             !MV_CALL(&uploader->gpu->driver, error, cuMemcpy3D, &copy))
             return false;
     }

@@ -8,7 +8,7 @@
 /* Free `staging` when done. */
 typedef struct {
     mv_gpu *gpu; /* borrowed */
-    int threads;
+    mv_context context;
     mv_gpu_buffer staging;
 } mv_uploader;
 

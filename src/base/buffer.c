@@ -63,9 +63,9 @@ static bool map_descriptor(mv_buffer *buffer, int descriptor, size_t size, mv_er
     return true;
 }
 
-bool mv_buffer_map(mv_buffer *buffer, const char *path, mv_error *error) {
+bool mv_buffer_map(mv_file_guard *guard, mv_buffer *buffer, const char *path, mv_error *error) {
     size_t size;
-    int descriptor = mv_input_file(path, &size, error);
+    int descriptor = mv_input_file(guard, path, &size, error);
     if (descriptor < 0)
         return false;
     bool ok = map_descriptor(buffer, descriptor, size, error);
@@ -94,8 +94,9 @@ static bool read_stream(mv_buffer *buffer, FILE *stream, size_t limit, mv_error 
     return false;
 }
 
-bool mv_buffer_read(mv_buffer *buffer, const char *path, size_t limit, mv_error *error) {
-    FILE *stream = mv_input_stream(path, error);
+bool mv_buffer_read(mv_file_guard *guard, mv_buffer *buffer, const char *path, size_t limit,
+                    mv_error *error) {
+    FILE *stream = mv_input_stream(guard, path, error);
     bool ok = stream && read_stream(buffer, stream, limit, error);
     mv_input_close(stream);
     return ok;

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "base/error.h"
+#include "base/guard.h"
 
 /* This many bytes after a buffer's end may be read, so a wide load needs no bounds check.
  * After a file they are zeros. */
@@ -35,11 +35,12 @@ bool mv_buffer_create(mv_buffer *buffer, size_t size, mv_error *error);
 void mv_buffer_populate(const mv_buffer *buffer, size_t size);
 
 /* A read-only view of a whole file. No descriptor stays open. The message omits the path. */
-bool mv_buffer_map(mv_buffer *buffer, const char *path, mv_error *error);
+bool mv_buffer_map(mv_file_guard *guard, mv_buffer *buffer, const char *path, mv_error *error);
 
 /* All that a file or pipe holds ("-" is standard input), followed by a NUL. Refuses more than
  * `limit` bytes. The message omits the path. */
-bool mv_buffer_read(mv_buffer *buffer, const char *path, size_t limit, mv_error *error);
+bool mv_buffer_read(mv_file_guard *guard, mv_buffer *buffer, const char *path, size_t limit,
+                    mv_error *error);
 
 void mv_buffer_release(mv_buffer *buffer);
 

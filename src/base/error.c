@@ -16,9 +16,9 @@ void mv_error_set(mv_error *error, mv_fault fault, const char *format, ...) {
 /* Replaces the message by the formatted text, a colon and `cause`. */
 static void explain(mv_error *error, const char *cause, const char *format, va_list arguments) {
     /* The context gets half the room, so that a very long path cannot push the cause out. */
-    char context[sizeof error->message / 2];
-    vsnprintf(context, sizeof context, format, arguments);
-    mv_error_set(error, error->fault, "%s: %s", context, cause);
+    char user[sizeof error->message / 2];
+    vsnprintf(user, sizeof user, format, arguments);
+    mv_error_set(error, error->fault, "%s: %s", user, cause);
 }
 
 static mv_fault fault_of_errno(int number) {
@@ -51,14 +51,4 @@ void mv_error_prefix(mv_error *error, const char *format, ...) {
     mv_error inner = *error;
     explain(error, inner.message, format, arguments);
     va_end(arguments);
-}
-
-void mv_remark(mv_note_fn *note, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char message[MV_MESSAGE_BYTES];
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    if (note)
-        note(message);
 }

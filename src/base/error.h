@@ -22,11 +22,6 @@ typedef struct {
     char message[MV_MESSAGE_BYTES];
 } mv_error;
 
-/* Where remarks go that do not stop the work. With NULL they go nowhere. */
-typedef void mv_note_fn(const char *message);
-
-void mv_remark(mv_note_fn *note, const char *format, ...) MV_PRINTF(2);
-
 void mv_error_set(mv_error *error, mv_fault fault, const char *format, ...) MV_PRINTF(3);
 void mv_error_set_errno(mv_error *error, int number, const char *format, ...) MV_PRINTF(3);
 void mv_error_prefix(mv_error *error, const char *format, ...) MV_PRINTF(2);
@@ -35,6 +30,6 @@ void mv_error_prefix(mv_error *error, const char *format, ...) MV_PRINTF(2);
 #define mv_fail(error, ...) (mv_error_set(error, MV_BAD_INPUT, __VA_ARGS__), false)
 #define mv_fail_machine(error, ...) (mv_error_set(error, MV_MACHINE_FAILED, __VA_ARGS__), false)
 #define mv_fail_errno(error, number, ...) (mv_error_set_errno(error, number, __VA_ARGS__), false)
-#define mv_context(error, ...) (mv_error_prefix(error, __VA_ARGS__), false)
+#define mv_error_context(error, ...) (mv_error_prefix(error, __VA_ARGS__), false)
 
 #endif

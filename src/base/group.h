@@ -5,10 +5,10 @@
 #include "base/error.h"
 
 /* Orders two items, given by index; 0 if they are alike. */
-typedef int mv_compare_fn(const void *context, size_t a, size_t b);
+typedef int mv_compare_fn(const void *user, size_t a, size_t b);
 
 /* For each of `count` items, the lowest index of one that is alike. For free(). */
-size_t *mv_first_alike(size_t count, mv_compare_fn *compare, const void *context, mv_error *error);
+size_t *mv_first_alike(size_t count, mv_compare_fn *compare, const void *user, mv_error *error);
 
 #define MV_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -1,28 +1,24 @@
 #include "base/hashes.h"
 
+#include <isa-l/crc64.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 
-/* FNV-1a. */
-static uint64_t hash_of(const void *bytes, size_t size) {
-    uint64_t hash = 0xcbf29ce484222325;
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
+uint64_t mv_hash_bytes(uint64_t before, const void *bytes, size_t size) {
+    uint64_t hash = crc64_ecma_refl(before, bytes, size);
     return hash ? hash : 1;
 }
 
 uint64_t mv_hash_text(const char *text) {
-    return hash_of(text, strlen(text));
+    return mv_hash_bytes(0, text, strlen(text));
 }
 
 uint64_t mv_hash_file(const struct stat *file) {
     const uint64_t facts[] = {file->st_dev, file->st_ino, (uint64_t)file->st_size,
                               (uint64_t)file->st_mtim.tv_sec, (uint64_t)file->st_mtim.tv_nsec};
-    uint8_t bytes[sizeof facts];
-    memcpy(bytes, facts, sizeof facts);
-    return hash_of(bytes, sizeof bytes);
+    return MV_HASH(0, facts);
 }
 
 static uint64_t *slot_of(const mv_hashes *set, uint64_t hash) {

@@ -8,7 +8,11 @@
 
 #include "base/error.h"
 
-/* No hash is 0. */
+/* The hash of what gave the hash `before` (0 for nothing), followed by these bytes. No hash is 0.
+ */
+uint64_t mv_hash_bytes(uint64_t before, const void *bytes, size_t size);
+#define MV_HASH(before, object) mv_hash_bytes(before, &(object), sizeof(object))
+
 uint64_t mv_hash_text(const char *text);
 
 /* The same for every name of one file. A new file that gets a deleted one's inode differs. */

@@ -1,5 +1,5 @@
-/* The only ways in which users' files are opened, so that base/root.h holds for all of them, and no
- * output replaces one. Messages omit the path. */
+/* The only ways in which users' files are opened, so that base/guard.h holds for all of them, and
+ * no output replaces one. Messages omit the path. */
 #ifndef MV_BASE_INPUT_H
 #define MV_BASE_INPUT_H
 
@@ -7,26 +7,23 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "base/error.h"
+#include "base/guard.h"
 
 /* A descriptor of a regular file, and its size; or -1. Never waits for a pipe. */
-int mv_input_file(const char *path, size_t *size, mv_error *error);
+int mv_input_file(mv_file_guard *guard, const char *path, size_t *size, mv_error *error);
 
 /* A file or a pipe, where "-" is standard input; or NULL. */
-FILE *mv_input_stream(const char *path, mv_error *error);
+FILE *mv_input_stream(mv_file_guard *guard, const char *path, mv_error *error);
 void mv_input_close(FILE *stream); /* takes NULL too */
 
 /* As mv_input_stream, for a picture that the command may go on to replace, as `test` does. */
-FILE *mv_input_replaceable(const char *path, mv_error *error);
+FILE *mv_input_replaceable(mv_file_guard *guard, const char *path, mv_error *error);
 
 /* Counts a file among the command's inputs before it is opened. It need not exist. */
-bool mv_input_expect(const char *path, mv_error *error);
-
-/* Whether the file has been opened or is expected, under any of its names. */
-bool mv_is_input(const struct stat *file);
+bool mv_input_expect(mv_file_guard *guard, const char *path, mv_error *error);
 
 /* As scandir. */
-int mv_input_folder(const char *path, struct dirent ***entries,
+int mv_input_folder(mv_file_guard *guard, const char *path, struct dirent ***entries,
                     int (*is_wanted)(const struct dirent *entry),
                     int (*order)(const struct dirent **a, const struct dirent **b),
                     mv_error *error);

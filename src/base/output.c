@@ -11,9 +11,9 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "base/guard.h"
 #include "base/input.h"
 #include "base/memory.h"
-#include "base/root.h"
 #include "base/text.h"
 
 /* The only way to give a nameless file a name without privileges. */
@@ -179,13 +179,13 @@ static bool is_protected(const char *path, const struct stat *file) {
            (access(path, W_OK) != 0 && errno == EACCES);
 }
 
-static bool check_existing(const char *path, const struct stat *file, const mv_output_kind *kind,
-                           mv_error *error) {
+static bool check_existing(mv_file_guard *guard, const char *path, const struct stat *file,
+                           const mv_output_kind *kind, mv_error *error) {
     if (S_ISBLK(file->st_mode))
         return mv_fail(error, "it is a disk; name a file");
     if (!S_ISREG(file->st_mode))
         return true;
-    if (file->st_size && mv_is_input(file))
+    if (file->st_size && mv_guard_is_input(guard, file))
         return mv_fail(error, "it is an input of this command; name another file");
     if (descriptor_of(path) >= 0)
         return true;
@@ -199,12 +199,13 @@ static bool check_existing(const char *path, const struct stat *file, const mv_o
                    kind->name);
 }
 
-bool mv_output_check(const char *path, const mv_output_kind *kind, mv_error *error) {
+bool mv_output_check(mv_file_guard *guard, const char *path, const mv_output_kind *kind,
+                     mv_error *error) {
     struct stat status;
-    bool ok =
-        (strcmp(path, "-") == 0 || mv_root_lets_write(path, error)) &&
-        (!kind || !mv_output_status(path, &status) || check_existing(path, &status, kind, error));
-    return ok || mv_context(error, "cannot write %s", mv_output_name(path));
+    bool ok = (strcmp(path, "-") == 0 || mv_guard_lets_write(guard, path, error)) &&
+              (!kind || !mv_output_status(path, &status) ||
+               check_existing(guard, path, &status, kind, error));
+    return ok || mv_error_context(error, "cannot write %s", mv_output_name(path));
 }
 
 /* Opening a descriptor's path again would empty the file that it appends to. */
@@ -217,10 +218,10 @@ static bool open_stream(mv_output *output, const char *path, mv_error *error) {
     return ok;
 }
 
-bool mv_output_open(mv_output *output, const char *path, const mv_output_kind *kind,
-                    mv_error *error) {
+bool mv_output_open(mv_file_guard *guard, mv_output *output, const char *path,
+                    const mv_output_kind *kind, mv_error *error) {
     *output = (mv_output){.name = mv_output_name(path)};
-    if (!mv_output_check(path, kind, error))
+    if (!mv_output_check(guard, path, kind, error))
         return false;
     if (strcmp(path, "-") == 0) {
         output->stream = stdout;
@@ -278,7 +279,7 @@ void mv_output_discard(mv_output *output) {
 
 bool mv_flush_standard_output(mv_error *error) {
     mv_output output;
-    return mv_output_open(&output, "-", NULL, error) && mv_output_commit(&output, error);
+    return mv_output_open(NULL, &output, "-", NULL, error) && mv_output_commit(&output, error);
 }
 
 void mv_hold_standard_descriptors(void) {
@@ -287,10 +288,10 @@ void mv_hold_standard_descriptors(void) {
             open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
-bool mv_write_file(const char *path, const mv_output_kind *kind, const void *bytes, size_t size,
-                   mv_error *error) {
+bool mv_write_file(mv_file_guard *guard, const char *path, const mv_output_kind *kind,
+                   const void *bytes, size_t size, mv_error *error) {
     mv_output output;
-    if (!mv_output_open(&output, path, kind, error))
+    if (!mv_output_open(guard, &output, path, kind, error))
         return false;
     if (mv_output_write(&output, bytes, size, error))
         return mv_output_commit(&output, error);

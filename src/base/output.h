@@ -25,16 +25,18 @@ bool mv_output_status(const char *path, struct stat *status);
 
 /* Refuses a path that the root forbids, or that leads to an input (base/input.h), a write-protected
  * file, a disk, or a file that has neither the name nor the content of this kind. For a path that
- * no user named, `kind` is NULL, and only the root counts. */
-bool mv_output_check(const char *path, const mv_output_kind *kind, mv_error *error);
+ * no user named, `kind` is NULL, and only the root counts; for "-" the guard may then be NULL too.
+ */
+bool mv_output_check(mv_file_guard *guard, const char *path, const mv_output_kind *kind,
+                     mv_error *error);
 
 /* Whether writing would replace a file whose content is not of this kind, whatever its name. */
 bool mv_output_holds_other(const char *path, const mv_output_kind *kind);
 
 /* Makes that check, and creates missing folders on the way. End with mv_output_discard, or with
  * mv_output_commit, which also answers for what was printed straight to the stream. */
-bool mv_output_open(mv_output *output, const char *path, const mv_output_kind *kind,
-                    mv_error *error);
+bool mv_output_open(mv_file_guard *guard, mv_output *output, const char *path,
+                    const mv_output_kind *kind, mv_error *error);
 bool mv_output_write(mv_output *output, const void *bytes, size_t size, mv_error *error);
 bool mv_output_commit(mv_output *output, mv_error *error);
 void mv_output_discard(mv_output *output);
@@ -43,8 +45,8 @@ void mv_output_discard(mv_output *output);
 bool mv_output_is_stream(const char *path);
 
 /* Opens, writes and commits. */
-bool mv_write_file(const char *path, const mv_output_kind *kind, const void *bytes, size_t size,
-                   mv_error *error);
+bool mv_write_file(mv_file_guard *guard, const char *path, const mv_output_kind *kind,
+                   const void *bytes, size_t size, mv_error *error);
 
 /* Fails if anything that was printed there has been lost. */
 bool mv_flush_standard_output(mv_error *error);

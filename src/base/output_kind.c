@@ -29,7 +29,7 @@ bool mv_kind_has_content(const mv_output_kind *kind, mv_bytes start) {
     return !kind->marks[0];
 }
 
-bool mv_remark_on_ending(const char *path, mv_note_fn *note) {
+bool mv_remark_on_ending(const char *path, const mv_context *context) {
     static const char *const stills[] = {
         ".jpg", ".jpeg", ".jp2", ".jxl", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".avif", ".heic",
         ".exr", ".tga",  ".ppm", ".pgm", ".pnm", ".ico",  ".pdf", ".eps", ".ps",   ".svg"};
@@ -37,15 +37,15 @@ bool mv_remark_on_ending(const char *path, mv_note_fn *note) {
                                         ".webm", ".mpg", ".mpeg", ".ogv", ".wmv"};
     const char *ending = strrchr(path, '.');
     if (ending && mv_names_find(MV_NAMES(stills), ending) >= 0)
-        mv_remark(note,
-                  "%s holds a PNG, whatever its ending; write OUT.png, and convert it with "
-                  "ImageMagick: convert OUT.png OUT%s",
-                  path, ending);
+        mv_warn(context,
+                "%s holds a PNG, whatever its ending; write OUT.png, and convert it with "
+                "ImageMagick: convert OUT.png OUT%s",
+                path, ending);
     else if (ending && mv_names_find(MV_NAMES(films), ending) >= 0)
-        mv_remark(note,
-                  "%s holds a PNG, whatever its ending; to convert frames to a film, end the "
-                  "command with: -o - | ffmpeg -f image2pipe -i - -pix_fmt yuv420p OUT%s",
-                  path, ending);
+        mv_warn(context,
+                "%s holds a PNG, whatever its ending; to convert frames to a film, end the "
+                "command with: -o - | ffmpeg -f image2pipe -i - -pix_fmt yuv420p OUT%s",
+                path, ending);
     else
         return false;
     return true;

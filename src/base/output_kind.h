@@ -3,6 +3,7 @@
 #define MV_BASE_OUTPUT_KIND_H
 
 #include "base/buffer.h"
+#include "base/context.h"
 
 typedef struct {
     const char *name;       /* for messages, with its article */
@@ -22,6 +23,6 @@ bool mv_kind_has_content(const mv_output_kind *kind, mv_bytes start);
 
 /* If a PNG has been given the ending of another picture format, says how to convert it, and is
  * true. */
-bool mv_remark_on_ending(const char *path, mv_note_fn *note);
+bool mv_remark_on_ending(const char *path, const mv_context *context);
 
 #endif

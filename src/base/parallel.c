@@ -1,104 +1,158 @@
 #include "base/parallel.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
-/* The C library keeps some 40 MB of stacks for later threads. Of its usual size that is only four,
- * and mapping the others anew would take longer than many a loop. */
+#include "base/memory.h"
+
+/* The usual 8 MiB for each thread would count against a limit on the address space. */
 enum { STACK_BYTES = 1 << 20 };
 
-typedef struct mv_loop {
+typedef struct parallel_loop {
     mv_task *task;
-    void *context;
+    void *user;
     size_t count;
-    atomic_size_t next;
-    atomic_int workers;
-    pthread_mutex_t lock; /* guards the two below */
+    atomic_size_t next_index;
+    atomic_int next_worker;
+
+    pthread_mutex_t error_lock; /* guards the next two */
     size_t first_failure;
     mv_error *error;
-} mv_loop;
 
-static void take_turns(mv_loop *loop) {
-    int worker = atomic_fetch_add(&loop->workers, 1);
+    /* The pool's lock guards the rest. */
+    int wanted, working; /* how many more of the pool's threads may join, and how many are in it */
+    struct parallel_loop *next;
+} parallel_loop;
+
+struct mv_thread_pool {
+    pthread_mutex_t lock;
+    pthread_cond_t has_loop, has_left_loop;
+    parallel_loop *loops;
+    int wanted; /* by all loops together */
+    int count, idle;
+    bool is_closing;
+    pthread_t threads[MV_MAX_THREADS];
+};
+
+static void run_iterations(parallel_loop *loop) {
+    int worker = atomic_fetch_add(&loop->next_worker, 1);
     mv_error error;
-    for (size_t index; (index = atomic_fetch_add(&loop->next, 1)) < loop->count;) {
-        if (loop->task(loop->context, index, worker, &error))
+    for (size_t index; (index = atomic_fetch_add(&loop->next_index, 1)) < loop->count;) {
+        if (loop->task(loop->user, index, worker, &error))
             continue;
-        atomic_store(&loop->next, loop->count);
-        pthread_mutex_lock(&loop->lock);
+        atomic_store(&loop->next_index, loop->count);
+        pthread_mutex_lock(&loop->error_lock);
         if (index < loop->first_failure) {
             loop->first_failure = index;
             *loop->error = error;
         }
-        pthread_mutex_unlock(&loop->lock);
+        pthread_mutex_unlock(&loop->error_lock);
     }
 }
 
-static void await(sem_t *semaphore) {
-    while (sem_wait(semaphore) != 0) /* a signal came */
-        continue;
-}
-
-/* Any helper may answer any call, so one that is slow to wake holds up nothing. */
-static void *help(void *argument) {
-    mv_team *team = argument;
-    for (await(&team->calls); team->loop; await(&team->calls)) {
-        take_turns(team->loop);
-        sem_post(&team->answers);
+static void *serve(void *argument) {
+    MV_USE_C_LOCALE();
+    mv_thread_pool *pool = argument;
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->is_closing) {
+        parallel_loop *loop = pool->loops;
+        while (loop && !loop->wanted)
+            loop = loop->next;
+        if (!loop) {
+            pthread_cond_wait(&pool->has_loop, &pool->lock);
+            continue;
+        }
+        loop->wanted--;
+        loop->working++;
+        pool->wanted--;
+        pool->idle--;
+        pthread_mutex_unlock(&pool->lock);
+        run_iterations(loop);
+        pthread_mutex_lock(&pool->lock);
+        pool->idle++;
+        if (!--loop->working)
+            pthread_cond_broadcast(&pool->has_left_loop);
     }
+    pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
 
-static bool hire(mv_team *team) {
+/* Starts a thread if loops want more than are idle. One that cannot start only leaves more work for
+ * the others. */
+static bool spawn_if_wanted(mv_thread_pool *pool) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    bool ok = pthread_create(&team->helpers[team->count], &attributes, help, team) == 0;
+    pthread_mutex_lock(&pool->lock);
+    bool has_spawned = pool->idle < pool->wanted && pool->count < MV_MAX_THREADS &&
+                       pthread_create(&pool->threads[pool->count], &attributes, serve, pool) == 0;
+    pool->count += has_spawned;
+    pool->idle += has_spawned;
+    pthread_mutex_unlock(&pool->lock);
     pthread_attr_destroy(&attributes);
-    team->count += ok;
-    return ok;
+    return has_spawned;
 }
 
-void mv_team_create(mv_team *team) {
-    team->count = 0;
-    sem_init(&team->calls, 0, 0);
-    sem_init(&team->answers, 0, 0);
+static void offer(mv_thread_pool *pool, parallel_loop *loop, int threads) {
+    pthread_mutex_lock(&pool->lock);
+    loop->next = pool->loops;
+    pool->loops = loop;
+    pool->wanted += loop->wanted = threads;
+    bool wants_all = threads >= pool->idle;
+    pthread_mutex_unlock(&pool->lock);
+    if (wants_all)
+        pthread_cond_broadcast(&pool->has_loop);
+    for (int i = 0; !wants_all && i < threads; i++)
+        pthread_cond_signal(&pool->has_loop);
+    while (atomic_load(&loop->next_index) < loop->count && spawn_if_wanted(pool))
+        continue;
 }
 
-bool mv_team_run(mv_team *team, int threads, size_t count, mv_task *task, void *context,
-                 mv_error *error) {
-    mv_loop loop = {.task = task,
-                    .context = context,
-                    .count = count,
-                    .lock = PTHREAD_MUTEX_INITIALIZER,
-                    .first_failure = count,
-                    .error = error};
-    team->loop = &loop;
-    int called = 0;
-    /* A thread that cannot start only leaves more for the others. */
-    for (; called + 1 < threads && (size_t)called + 1 < count && atomic_load(&loop.next) < count &&
-           (called < team->count || hire(team));
-         called++)
-        sem_post(&team->calls);
-    take_turns(&loop);
-    while (called--)
-        await(&team->answers);
-    team->loop = NULL;
+/* This waits only for the threads that have joined, so one that is slow to wake holds up nothing.
+ */
+static void withdraw(mv_thread_pool *pool, parallel_loop *loop) {
+    pthread_mutex_lock(&pool->lock);
+    parallel_loop **link = &pool->loops;
+    while (*link != loop)
+        link = &(*link)->next;
+    *link = loop->next;
+    pool->wanted -= loop->wanted;
+    while (loop->working)
+        pthread_cond_wait(&pool->has_left_loop, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+bool mv_parallel_for(const mv_context *context, size_t count, mv_task *task, void *user,
+                     mv_error *error) {
+    parallel_loop loop = {
+        task,          user, count, .error_lock = PTHREAD_MUTEX_INITIALIZER, .first_failure = count,
+        .error = error};
+    int threads = count < (size_t)context->threads ? (int)count : context->threads;
+    if (threads > 1)
+        offer(context->shared.pool, &loop, threads - 1);
+    run_iterations(&loop);
+    if (threads > 1)
+        withdraw(context->shared.pool, &loop);
     return loop.first_failure == count;
 }
 
-void mv_team_destroy(mv_team *team) {
-    for (int i = 0; i < team->count; i++)
-        sem_post(&team->calls);
-    for (int i = 0; i < team->count; i++)
-        pthread_join(team->helpers[i], NULL);
-    sem_destroy(&team->calls);
-    sem_destroy(&team->answers);
+mv_thread_pool *mv_thread_pool_create(mv_error *error) {
+    mv_thread_pool *pool = mv_alloc(1, sizeof *pool, error);
+    if (pool)
+        *pool = (mv_thread_pool){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                                 .has_left_loop = PTHREAD_COND_INITIALIZER};
+    return pool;
 }
 
-bool mv_parallel_for(int threads, size_t count, mv_task *task, void *context, mv_error *error) {
-    mv_team team;
-    mv_team_create(&team);
-    bool ok = mv_team_run(&team, threads, count, task, context, error);
-    mv_team_destroy(&team);
-    return ok;
+void mv_thread_pool_destroy(mv_thread_pool *pool) {
+    if (!pool)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    pool->is_closing = true;
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->has_loop);
+    for (int i = 0; i < pool->count; i++)
+        pthread_join(pool->threads[i], NULL);
+    free(pool);
 }

@@ -1,33 +1,29 @@
-/* Loops on several threads. */
+/* Parallel loops, on a pool of threads that stay from one loop to the next. */
 #ifndef MV_BASE_PARALLEL_H
 #define MV_BASE_PARALLEL_H
 
-#include <pthread.h>
-#include <semaphore.h>
+#include <stddef.h>
 
-#include "base/error.h"
+#include "base/context.h"
 
 enum { MV_MAX_THREADS = 1024 };
 
-/* One turn of a loop. `worker` is below the thread count, and no two running turns share it. */
-typedef bool mv_task(void *context, size_t index, int worker, mv_error *error);
+/* One iteration of a loop. `worker` is below the loop's thread count, and no two iterations that
+ * run at the same time have the same, so it can index scratch memory. */
+typedef bool mv_task(void *user, size_t index, int worker, mv_error *error);
 
-/* Runs `task` for each index below `count`, in rising order as threads come free. After a failure
- * no further turn starts, and the error is that of the lowest index that failed. */
-bool mv_parallel_for(int threads, size_t count, mv_task *task, void *context, mv_error *error);
+/* Runs `task` for each index below `count`, on up to the context's number of threads, of which the
+ * caller's is one. Indices start in rising order. After a failure no further one starts, and the
+ * error is that of the lowest index that failed. Loops may be nested, and several threads may run
+ * loops at once. */
+bool mv_parallel_for(const mv_context *context, size_t count, mv_task *task, void *user,
+                     mv_error *error);
 
-/* Threads that stay from one such loop to the next. They wake on the cores that they had, where new
- * ones may have to share a core until the scheduler notices. */
-typedef struct {
-    pthread_t helpers[MV_MAX_THREADS];
-    int count;
-    sem_t calls, answers;
-    struct mv_loop *loop; /* NULL between loops, when a call dismisses a helper */
-} mv_team;
+/* A pool starts threads as loops need them, and keeps them until it is destroyed. */
+typedef struct mv_thread_pool mv_thread_pool;
+mv_thread_pool *mv_thread_pool_create(mv_error *error);
 
-void mv_team_create(mv_team *team);
-bool mv_team_run(mv_team *team, int threads, size_t count, mv_task *task, void *context,
-                 mv_error *error);
-void mv_team_destroy(mv_team *team);
+/* No loop may be running. Takes NULL too. */
+void mv_thread_pool_destroy(mv_thread_pool *pool);
 
 #endif

@@ -21,8 +21,8 @@ char *mv_format(mv_error *error, const char *format, ...) {
     return text;
 }
 
-static ssize_t collect(void *context, const char *bytes, size_t size) {
-    mv_printer *printer = context;
+static ssize_t collect(void *user, const char *bytes, size_t size) {
+    mv_printer *printer = user;
     mv_error ignored;
     if (!mv_reserve(&printer->text, &printer->capacity, printer->size + size + 1, 1, &ignored))
         return 0;

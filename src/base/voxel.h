@@ -56,11 +56,21 @@ typedef struct {
     size_t offset; /* bytes before the first voxel */
 } mv_raw_layout;
 
+/* Voxels in the caller's memory, in place of a file. They are borrowed while a scene uses them. */
+typedef struct {
+    const void *voxels;
+    size_t size; /* the bytes that may be read */
+    /* Results are cached by the address and this number, so it must differ whenever the contents
+     * do. */
+    size_t version;
+} mv_memory_voxels;
+
 /* What a scene says about how to read a file. */
 typedef struct {
     bool is_raw, has_series;
     mv_raw_layout raw;
-    size_t series; /* which of its images */
+    size_t series;           /* which of its images */
+    mv_memory_voxels memory; /* laid out as `raw` says; no scene key sets it */
 } mv_read_options;
 
 /* Which volume of a file with further axes is meant. */

@@ -28,8 +28,8 @@ static void go_on_if(visit *it, bool ok) {
         XML_StopParser(it->parser, XML_FALSE);
 }
 
-static void on_text(void *context, const char *text, int length) {
-    visit *it = context;
+static void on_text(void *user, const char *text, int length) {
+    visit *it = user;
     go_on_if(it, it->ok && mv_reserve(&it->text, &it->capacity, it->size + (size_t)length + 1, 1,
                                       it->error));
     if (!it->ok)
@@ -39,18 +39,18 @@ static void on_text(void *context, const char *text, int length) {
     it->text[it->size] = '\0';
 }
 
-static void on_start(void *context, const char *name, const char **attributes) {
-    visit *it = context;
+static void on_start(void *user, const char *name, const char **attributes) {
+    visit *it = user;
     it->size = 0;
-    go_on_if(it, it->ok && it->visitor->start(it->visitor->context, local_name(name), attributes,
+    go_on_if(it, it->ok && it->visitor->start(it->visitor->user, local_name(name), attributes,
                                               it->error));
 }
 
-static void on_end(void *context, const char *name) {
-    visit *it = context;
+static void on_end(void *user, const char *name) {
+    visit *it = user;
     on_text(it, "", 0);
-    go_on_if(it, it->ok &&
-                     it->visitor->end(it->visitor->context, local_name(name), it->text, it->error));
+    go_on_if(it,
+             it->ok && it->visitor->end(it->visitor->user, local_name(name), it->text, it->error));
     it->size = 0;
 }
 

@@ -7,9 +7,9 @@
 /* What to call at the start and at the end of each element. Names come without their prefixes.
  * `text` is what stands between the last tag and the end, and may be changed. */
 typedef struct {
-    bool (*start)(void *context, const char *name, const char **attributes, mv_error *error);
-    bool (*end)(void *context, const char *name, char *text, mv_error *error);
-    void *context;
+    bool (*start)(void *user, const char *name, const char **attributes, mv_error *error);
+    bool (*end)(void *user, const char *name, char *text, mv_error *error);
+    void *user;
 } mv_xml_visitor;
 
 /* Stops without failing where the document is not well formed, and says so in *is_whole. */

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/guard.h"
 #include "base/output.h"
-#include "base/root.h"
 #include "base/text.h"
 #include "batch/inputs.h"
 #include "batch/template.h"
@@ -34,8 +34,9 @@ static bool name_output(const mv_agenda *agenda, mv_job *job) {
         job->output = mv_path_beside(is_standard ? "" : order->output_origin, name, &job->error);
     free(name);
     if (job->output && order->is_output_listed &&
-        !mv_root_lets_name_output(job->output, &job->error))
-        return mv_context(&job->error, "output %s", job->output);
+        !mv_guard_lets_name_output(agenda->options->options.context.shared.guard, job->output,
+                                   &job->error))
+        return mv_error_context(&job->error, "output %s", job->output);
     job->is_to_stream = job->output && mv_output_is_stream(job->output);
     if (is_standard && agenda->output_user)
         return mv_fail(&job->error, "the picture and %s cannot both go to standard output",
@@ -153,8 +154,10 @@ static bool learn_inputs(mv_agenda *agenda, mv_job *job) {
         return true;
     bool is_first = job->frame == series->start;
     if (agenda->opens_headers && (is_first || series->frames.frames))
-        return mv_expect_all_files(&series->frames, job->frame, &agenda->opened, &job->error);
-    return !is_first || mv_expect_named_files(&series->frames, &job->error);
+        return mv_expect_all_files(agenda->options->options.context.shared.guard, &series->frames,
+                                   job->frame, &agenda->opened, &job->error);
+    return !is_first || mv_expect_named_files(agenda->options->options.context.shared.guard,
+                                              &series->frames, &job->error);
 }
 
 /* Goes through the orders once, and back to the first. After `most_named` jobs it only counts each
@@ -223,8 +226,9 @@ bool mv_agenda_survey(mv_agenda *agenda, mv_error *error) {
     }
     for (size_t i = 0; i < MV_MOST_SIDE_OUTPUTS; i++) {
         const mv_side_output *side = &agenda->sides.all[i];
-        if (side->path && !mv_output_check(side->path, side->kind, error))
-            return mv_context(error, "%s", side->option);
+        if (side->path && !mv_output_check(agenda->options->options.context.shared.guard,
+                                           side->path, side->kind, error))
+            return mv_error_context(error, "%s", side->option);
     }
     return true;
 }
@@ -240,7 +244,8 @@ bool mv_agenda_next(mv_agenda *agenda, mv_job *job) {
             return true;
         if (is_skipped(agenda, job)) {
             job->status = MV_JOB_SKIPPED;
-        } else if (!mv_output_check(job->output, &mv_png_output, &job->error)) {
+        } else if (!mv_output_check(agenda->options->options.context.shared.guard, job->output,
+                                    &mv_png_output, &job->error)) {
             blame_place(agenda, &job->error);
             job->status = MV_JOB_FAILED;
         }

@@ -5,12 +5,13 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "batch/quick_look.h"
 #include "batch/source.h"
+#include "renderer/quick_look.h"
 #include "scene/json_text.h"
 
 typedef struct {
     mv_source base;
+    mv_file_guard *guard;
     mv_arguments given;
     size_t scene_count; /* they come first */
     cJSON **trees;      /* of those that are read only once; else NULL */
@@ -54,7 +55,7 @@ static void destroy(mv_source *source) {
 
 static bool count_scenes(argument_source *it, mv_error *error) {
     const mv_arguments *given = &it->given;
-    bool starts_with_scene = mv_is_scene(given->paths[0]);
+    bool starts_with_scene = mv_is_scene(it->guard, given->paths[0]);
     it->scene_count = !starts_with_scene ? 0 : given->is_each ? 1 : given->count;
     if (given->is_each && it->scene_count == given->count)
         return mv_fail(error, "--each needs volumes after the scene");
@@ -63,7 +64,7 @@ static bool count_scenes(argument_source *it, mv_error *error) {
         /* Thousands of subjects are not opened just to see what they are. */
         if (given->is_each && mv_ends_with(path, ".json"))
             return mv_fail(error, "%s: --each takes one scene, and then only volumes", path);
-        if (!given->is_each && mv_is_scene(path) != starts_with_scene)
+        if (!given->is_each && mv_is_scene(it->guard, path) != starts_with_scene)
             return mv_fail(error,
                            "%s: give only scenes, or only volumes; to put each volume into a "
                            "scene, add --each",
@@ -83,18 +84,19 @@ static bool keep_trees(argument_source *it, mv_error *error) {
             stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
         if (!is_input && !is_pipe && !it->given.is_each)
             continue;
-        it->trees[i] = mv_json_read_file(path, error);
+        it->trees[i] = mv_json_read_file(it->guard, path, error);
         if (!it->trees[i])
-            return mv_context(error, "%s", is_input ? "standard input" : path);
+            return mv_error_context(error, "%s", is_input ? "standard input" : path);
     }
     return it->trees != NULL;
 }
 
-mv_source *mv_source_from_arguments(const mv_arguments *arguments, mv_error *error) {
+mv_source *mv_source_from_arguments(mv_file_guard *guard, const mv_arguments *arguments,
+                                    mv_error *error) {
     argument_source *it = mv_alloc(1, sizeof *it, error);
     if (!it)
         return NULL;
-    *it = (argument_source){{next, start_over, destroy}, .given = *arguments};
+    *it = (argument_source){{next, start_over, destroy}, .guard = guard, .given = *arguments};
     if (count_scenes(it, error) && keep_trees(it, error))
         return &it->base;
     destroy(&it->base);

@@ -2,7 +2,7 @@
 
 bool mv_crew_hire(mv_crew *crew) {
     if (crew->count == crew->most ||
-        pthread_create(&crew->threads[crew->count], NULL, crew->work, crew->context))
+        pthread_create(&crew->threads[crew->count], NULL, crew->work, crew->user))
         return false;
     crew->count++;
     return true;

@@ -8,8 +8,8 @@
 enum { MV_MOST_HANDS = 64 };
 
 typedef struct {
-    void *(*work)(void *context);
-    void *context;
+    void *(*work)(void *user);
+    void *user;
     pthread_mutex_t *lock; /* guards the rest; all calls are made with it held */
     int most;
     pthread_cond_t wake;

@@ -21,9 +21,10 @@ static bool has_same_data(const mv_scene *a, const mv_scene *b) {
 static bool find_looks(mv_film_looks *found, const mv_scene *scene, const mv_job_options *options,
                        mv_error *error) {
     mv_assets assets;
-    mv_plan plan = {scene, &assets, .threads = options->options.threads, .film.data_changes = true};
-    bool ok = mv_assets_load(&assets, scene, options->shelf, plan.threads, NULL, error) &&
-              mv_plan_resolve_looks(&plan, error);
+    mv_plan plan = {scene, &assets, .context = options->options.context, .film.data_changes = true};
+    plan.context.log_fn = NULL;
+    bool ok =
+        mv_assets_load(&assets, scene, &plan.context, error) && mv_plan_resolve_looks(&plan, error);
     if (ok) {
         *found = mv_plan_film_looks(&plan);
         plan.looks = NULL;
@@ -54,6 +55,8 @@ static void pool(mv_film_looks *samples, size_t count) {
 /* The first sample is of the first frame, and is taken once another is known to differ. */
 static bool sample_frame(const mv_series *series, const mv_scene *first, int frame,
                          mv_film_looks *samples, size_t *count, mv_error *error) {
+    if (mv_series_shares_first_world(series, frame))
+        return true;
     mv_scene scene = {0};
     bool ok = mv_series_read_scene(series, frame, &scene, error);
     if (ok && !has_same_data(first, &scene)) {

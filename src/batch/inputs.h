@@ -3,14 +3,16 @@
 #ifndef MV_BATCH_INPUTS_H
 #define MV_BATCH_INPUTS_H
 
+#include "base/guard.h"
 #include "base/hashes.h"
 #include "scene/frames.h"
 
 /* The files that the scene's text names. This opens none. */
-bool mv_expect_named_files(const mv_frames *frames, mv_error *error);
+bool mv_expect_named_files(mv_file_guard *guard, const mv_frames *frames, mv_error *error);
 
 /* Those of one frame, and the data files that its volumes' headers name. `opened` holds the headers
  * that need not be read again. */
-bool mv_expect_all_files(const mv_frames *frames, int frame, mv_hashes *opened, mv_error *error);
+bool mv_expect_all_files(mv_file_guard *guard, const mv_frames *frames, int frame,
+                         mv_hashes *opened, mv_error *error);
 
 #endif

@@ -15,30 +15,19 @@ typedef struct {
     mv_job_status status;
     mv_error error;
 
-    mv_series *series;  /* a reference, until it is drawn */
-    mv_production *own; /* NULL if it draws one of the series' */
+    mv_series *series; /* a reference, until it is drawn */
+    mv_figure *figure; /* once it is loaded, until it is drawn */
 
     const char *backend; /* NULL if it was not drawn */
-    int engine;          /* the place of its device in the list */
+    int device;          /* the place of its device in the list */
     mv_backend_report report;
     size_t volumes;
     mv_load_times times;
     double render_ms, encode_ms;
 } mv_job;
 
-/* These two fill in the job's error if they fail. Any thread may load. */
+/* Makes its figure, or fills in its error. Any thread may load. */
 bool mv_job_load(mv_job *job, int threads);
-
-/* An engine, and which of the command's devices it is. One thread draws on it. */
-typedef struct {
-    mv_engine engine;
-    int number;
-    int prepared_for; /* the index of the first job of the turntable that it holds; else -1 */
-} mv_device;
-
-/* Readies the device, and gives what to draw on it. */
-mv_production *mv_job_prepare(mv_job *job, mv_device *device);
-double mv_job_azimuth(const mv_job *job);
 
 /* Lets go of the volumes, and then of all else. */
 void mv_job_unload(mv_job *job);

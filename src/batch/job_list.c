@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "batch/quick_look.h"
 #include "batch/source.h"
 #include "batch/template.h"
+#include "renderer/quick_look.h"
 #include "scene/json.h"
 #include "scene/json_text.h"
 
@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     mv_source base;
+    mv_file_guard *guard;
     const char *name;   /* for messages */
     const char *origin; /* what its paths are relative to */
     const char *output;
@@ -70,7 +71,7 @@ static bool fill_order(list_source *list, mv_order *order, mv_error *error) {
     /* Standard input is not a line's to take. */
     list->path = mv_path_beside(list->origin, strcmp(file, "-") == 0 ? "./-" : file, error);
     order->path = list->path;
-    if (list->path && !mv_is_scene(list->path)) {
+    if (list->path && !mv_is_scene(list->guard, list->path)) {
         order->volumes = &list->path;
         order->volume_count = 1;
     }
@@ -92,11 +93,11 @@ static bool next(mv_source *source, mv_order *order, mv_error *error) {
     *order = (mv_order){0};
     forget_line(list);
     if (!mv_json_lines_next(&list->lines, &list->tree, error))
-        return mv_context(error, "%s", list->name);
+        return mv_error_context(error, "%s", list->name);
     if (!list->tree)
         return true;
     list->place = mv_format(error, "%s: line %zu", list->name, list->lines.number);
-    return list->place && (read_line(list, error) || mv_context(error, "%s", list->place)) &&
+    return list->place && (read_line(list, error) || mv_error_context(error, "%s", list->place)) &&
            fill_order(list, order, error);
 }
 
@@ -130,15 +131,17 @@ static bool check_length(mv_json_lines *lines, mv_error *error) {
            mv_fail(error, "has more than the limit of %d lines; split it", MV_MOST_JOBS);
 }
 
-mv_source *mv_source_from_list(const char *path, const char *output, mv_error *error) {
+mv_source *mv_source_from_list(mv_file_guard *guard, const char *path, const char *output,
+                               mv_error *error) {
     list_source *list = mv_alloc(1, sizeof *list, error);
     if (!list)
         return NULL;
     bool is_input = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
     *list = (list_source){.base = {.next = next, .destroy = destroy},
+                          .guard = guard,
                           .name = is_input ? "standard input" : path,
                           .output = output};
-    if (!mv_json_lines_open(&list->lines, is_input ? "-" : path, error) ||
+    if (!mv_json_lines_open(list->guard, &list->lines, is_input ? "-" : path, error) ||
         (list->lines.can_rewind && !check_length(&list->lines, error))) {
         mv_error_prefix(error, "%s", list->name);
         destroy(&list->base);

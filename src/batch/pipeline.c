@@ -18,7 +18,7 @@ void mv_ring_end_job(mv_ring *ring, mv_slot *ended) {
         mv_slot *it = mv_ring_slot(ring, ring->reported);
         bool goes_on = !ring->is_stopped;
         mv_ring_unlock(ring);
-        goes_on = goes_on && ring->audience->finish(ring->audience->context, &it->job);
+        goes_on = goes_on && ring->audience->finish(ring->audience->user, &it->job);
         mv_job_release(&it->job);
         mv_ring_lock(ring);
         ring->is_stopped = !goes_on || it->ends_run;
@@ -29,15 +29,14 @@ void mv_ring_end_job(mv_ring *ring, mv_slot *ended) {
     ring->is_reporting = false;
 }
 
-/* Not before a job needs them: starting a GPU takes a while. */
-static void start_engines(mv_ring *ring) {
+/* Not before a job needs them: starting a GPU takes a while. Jobs that share a world follow each
+ * other, so a renderer need keep only one. */
+static void start_renderers(mv_ring *ring) {
     const mv_job_options *options = ring->agenda->options;
-    for (; ring->engine_count < ring->drawers.count; ring->engine_count++) {
+    for (; ring->renderer_count < ring->drawers.count; ring->renderer_count++) {
         mv_backend_options own = options->options;
-        own.device = options->devices[ring->engine_count];
-        mv_device *device = &ring->devices[ring->engine_count];
-        *device = (mv_device){.number = ring->engine_count, .prepared_for = -1};
-        mv_engine_start(&device->engine, options->backend, &own);
+        own.device = options->devices[ring->renderer_count];
+        mv_renderer_start(&ring->renderers[ring->renderer_count], options->backend, &own, 1);
     }
 }
 
@@ -47,7 +46,7 @@ static void fill(mv_ring *ring) {
         if (!mv_agenda_next(ring->agenda, &job))
             return;
         if (job.status == MV_JOB_DUE)
-            start_engines(ring);
+            start_renderers(ring);
         mv_ring_lock(ring);
         while (ring->filled - ring->reported == MV_JOBS_AT_ONCE)
             pthread_cond_wait(&ring->has_room, &ring->lock);
@@ -99,7 +98,7 @@ bool mv_pipeline_run(mv_agenda *agenda, const mv_audience *audience, mv_error *e
         return false;
     ring->agenda = agenda;
     ring->audience = audience;
-    ring->threads = agenda->options->options.threads;
+    ring->threads = agenda->options->options.context.threads;
     ring->lead = 1;
     ring->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     ring->has_room = (pthread_cond_t)PTHREAD_COND_INITIALIZER;

@@ -12,12 +12,12 @@ enum { MV_JOBS_AT_ONCE = 128 };
 typedef struct {
     /* Hears of each job once it is over: in their order, one at a time, on any thread. False stops
      * the run. */
-    bool (*finish)(void *context, const mv_job *job);
+    bool (*finish)(void *user, const mv_job *job);
 
     /* If given, takes each whole picture in place of its file, on several threads at once. */
-    bool (*inspect)(void *context, const mv_job *job, const mv_png_format *format,
-                    const uint8_t *rows, mv_error *error);
-    void *context;
+    bool (*inspect)(void *user, const mv_job *job, const mv_png_format *format, const uint8_t *rows,
+                    mv_error *error);
+    void *user;
 } mv_audience;
 
 /* A job's failure is for the audience. After one that all later jobs would share, such as a closed

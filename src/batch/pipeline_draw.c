@@ -58,7 +58,8 @@ static bool encode_strip(strip_sink *sink, const uint8_t *rows, int count, mv_er
     mv_slot *it = sink->it;
     double start = mv_now_ms();
     if (!sink->png) /* no file until there are pixels for it */
-        sink->png = mv_png_open(it->job.output, &it->format, sink->ring->threads, error);
+        sink->png = mv_png_open(it->job.output, &it->format,
+                                &sink->ring->agenda->options->options.context, error);
     bool ok = sink->png && mv_png_write_rows(sink->png, rows, count, error);
     if (ok && sink->rows_taken + (size_t)count == (size_t)it->format.height) {
         ok = mv_png_commit(sink->png, error);
@@ -69,8 +70,8 @@ static bool encode_strip(strip_sink *sink, const uint8_t *rows, int count, mv_er
     return ok;
 }
 
-static bool take_strip(void *context, const uint8_t *rows, int count, mv_error *error) {
-    strip_sink *sink = context;
+static bool take_strip(void *user, const uint8_t *rows, int count, mv_error *error) {
+    strip_sink *sink = user;
     double start = mv_now_ms();
     bool ok = (sink->rows_taken || await_turn(sink) || mv_fail_machine(error, "stopped")) &&
               (sink->copies ? copy_strip : encode_strip)(sink, rows, count, error);
@@ -82,35 +83,38 @@ static bool take_strip(void *context, const uint8_t *rows, int count, mv_error *
 
 /* A picture's bands are encoded on all cores. A copy gains only where the drawer has other work
  * meanwhile, and that work or those bands leave cores free. */
-static bool is_worth_copying(const mv_ring *ring, const mv_slot *it, const mv_engine *engine) {
+static bool is_worth_copying(const mv_ring *ring, const mv_slot *it, const mv_device *device) {
     if (ring->audience->inspect)
         return true;
-    bool fills_cores = engine->backend->kind == &mv_cpu_backend &&
+    bool fills_cores = device->backend->kind == &mv_cpu_backend &&
                        mv_png_band_count(&it->format) >= (size_t)ring->threads;
     return ring->agenda->total != 1 && !fills_cores &&
            mv_png_row_bytes(&it->format) * (size_t)it->format.height <= LARGEST_COPY;
 }
 
-static bool draw(mv_ring *ring, mv_slot *it, mv_device *device) {
+static bool draw(mv_ring *ring, mv_slot *it, mv_renderer *renderer) {
     mv_job *job = &it->job;
-    mv_production *work = mv_job_prepare(job, device);
-    it->ends_run = device->engine.is_hopeless;
-    if (!work)
-        return false;
-    it->format = mv_rendering_format(&work->scene);
-    strip_sink sink = {ring, it, .copies = is_worth_copying(ring, it, &device->engine)};
+    mv_device *device = &renderer->device;
     double start = mv_now_ms();
-    bool ok = mv_production_draw(work, &device->engine, mv_job_azimuth(job), take_strip, &sink,
-                                 &job->error);
+    bool ok = mv_renderer_prepare(renderer, job->figure->world, &job->error);
+    job->times.prepare_ms += mv_now_ms() - start;
+    it->ends_run = device->is_hopeless;
+    if (!ok)
+        return !device->is_hopeless && mv_series_blame(job->series, job->frame, &job->error);
+
+    it->format = mv_rendering_format(&job->figure->view);
+    strip_sink sink = {ring, it, .copies = is_worth_copying(ring, it, device)};
+    start = mv_now_ms();
+    ok = mv_renderer_draw(renderer, job->figure, take_strip, &sink, &job->error);
     job->render_ms = mv_now_ms() - start - sink.ms;
-    job->volumes = work->scene.volume_count;
+    job->volumes = job->figure->world->scene.volume_count;
     mv_png_discard(sink.png);
-    it->ends_run = device->engine.is_hopeless;
+    it->ends_run |= device->is_hopeless;
     if (!ok)
         return !sink.has_failed && mv_series_blame(job->series, job->frame, &job->error);
-    job->backend = device->engine.backend->kind->name;
-    job->engine = device->number;
-    job->report = mv_engine_report(&device->engine);
+    job->backend = device->backend->kind->name;
+    job->device = (int)(renderer - ring->renderers);
+    job->report = mv_device_report(device);
     return true;
 }
 
@@ -126,14 +130,14 @@ static mv_slot *await_loaded(mv_ring *ring) {
     return NULL;
 }
 
-void *mv_drawer(void *context) {
-    mv_ring *ring = context;
+void *mv_drawer(void *user) {
+    mv_ring *ring = user;
     mv_ring_lock(ring);
-    mv_device *device = &ring->devices[ring->next_device++];
+    mv_renderer *renderer = &ring->renderers[ring->next_renderer++];
     for (mv_slot *it; (it = await_loaded(ring));) {
         bool is_due = it->job.status == MV_JOB_DUE && !ring->is_stopped;
         mv_ring_unlock(ring);
-        bool is_drawn = is_due && draw(ring, it, device);
+        bool is_drawn = is_due && draw(ring, it, renderer);
         if (is_due)
             it->job.status = is_drawn ? MV_JOB_DONE : MV_JOB_FAILED;
         mv_job_unload(&it->job);
@@ -148,6 +152,6 @@ void *mv_drawer(void *context) {
         }
     }
     mv_ring_unlock(ring);
-    mv_engine_stop(&device->engine);
+    mv_renderer_stop(renderer);
     return NULL;
 }

@@ -21,16 +21,18 @@ static void encode(const mv_ring *ring, mv_slot *it) {
     /* Files are encoded side by side, and a stream's pictures one at a time. */
     int threads = job->is_to_stream ? ring->threads : 1;
     if (audience->inspect
-            ? !audience->inspect(audience->context, job, &it->format, it->copy->rows, &job->error)
-            : !mv_png_write(job->output, &it->format, it->copy->rows, threads, &job->error)) {
+            ? !audience->inspect(audience->user, job, &it->format, it->copy->rows, &job->error)
+            : !mv_png_write(job->output, &it->format, it->copy->rows,
+                            MV_WITH_THREADS(&ring->agenda->options->options.context, threads),
+                            &job->error)) {
         job->status = MV_JOB_FAILED;
         it->ends_run = mv_has_broken_stream(job);
     }
     job->encode_ms = mv_now_ms() - start;
 }
 
-void *mv_encoder(void *context) {
-    mv_ring *ring = context;
+void *mv_encoder(void *user) {
+    mv_ring *ring = user;
     mv_ring_lock(ring);
     while (!ring->encoders.is_dismissed) {
         mv_slot *it = next_drawn(ring);

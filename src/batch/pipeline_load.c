@@ -26,9 +26,10 @@ static void adjust_lead(mv_ring *ring, size_t before, size_t after) {
 static void load(mv_ring *ring, mv_job *job) {
     /* Loads that run side by side share the cores. */
     int threads = ring->threads / (ring->loaders.count - ring->loaders.idle);
-    bool is_new = !job->series->options->turntable || ring->lead <= (size_t)ring->drawers.count ||
-                  job->frame == 0;
+    bool is_new = ring->lead <= (size_t)ring->drawers.count || job->frame == job->series->start;
     mv_ring_unlock(ring);
+    /* Asking for the free memory takes longer than making one more figure of a world. */
+    is_new = is_new || !mv_series_shares_first_world(job->series, job->frame);
     size_t before = is_new ? mv_available_bytes() : 0;
     if (!mv_job_load(job, threads))
         job->status = MV_JOB_FAILED;
@@ -38,8 +39,8 @@ static void load(mv_ring *ring, mv_job *job) {
         adjust_lead(ring, before, after);
 }
 
-void *mv_loader(void *context) {
-    mv_ring *ring = context;
+void *mv_loader(void *user) {
+    mv_ring *ring = user;
     mv_ring_lock(ring);
     while (!ring->loaders.is_dismissed) {
         if (!may_load(ring)) {

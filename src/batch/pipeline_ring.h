@@ -38,8 +38,8 @@ typedef struct {
     pthread_cond_t has_room;
     mv_crew loaders, drawers, encoders;
 
-    mv_device devices[MV_MAX_DEVICES];
-    int engine_count, next_device;
+    mv_renderer renderers[MV_MAX_DEVICES]; /* one for each drawer */
+    int renderer_count, next_renderer;
     mv_picture_copy copies[MV_MOST_ENCODERS + MV_MAX_DEVICES];
     int copy_count;
 
@@ -68,9 +68,9 @@ static inline bool mv_has_broken_stream(const mv_job *job) {
 }
 
 /* The crews' work. */
-void *mv_loader(void *context);
-void *mv_drawer(void *context);
-void *mv_encoder(void *context);
+void *mv_loader(void *user);
+void *mv_drawer(void *user);
+void *mv_encoder(void *user);
 
 /* These three are called with the lock held. The first two do nothing unless there is work. */
 void mv_call_loader(mv_ring *ring);

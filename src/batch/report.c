@@ -156,19 +156,22 @@ static void put_html(FILE *to, const mv_test_report *report) {
     fputs("</html>\n", to);
 }
 
-static bool write_report(const mv_test_report *report, void put(FILE *, const mv_test_report *),
-                         const char *path, const mv_output_kind *kind, mv_error *error) {
+static bool write_report(mv_file_guard *guard, const mv_test_report *report,
+                         void put(FILE *, const mv_test_report *), const char *path,
+                         const mv_output_kind *kind, mv_error *error) {
     mv_output output;
-    if (!mv_output_open(&output, path, kind, error))
+    if (!mv_output_open(guard, &output, path, kind, error))
         return false;
     put(output.stream, report);
     return mv_output_commit(&output, error);
 }
 
-bool mv_report_write_junit(const mv_test_report *report, const char *path, mv_error *error) {
-    return write_report(report, put_junit, path, &mv_junit_output, error);
+bool mv_report_write_junit(mv_file_guard *guard, const mv_test_report *report, const char *path,
+                           mv_error *error) {
+    return write_report(guard, report, put_junit, path, &mv_junit_output, error);
 }
 
-bool mv_report_write_html(const mv_test_report *report, const char *path, mv_error *error) {
-    return write_report(report, put_html, path, &mv_html_output, error);
+bool mv_report_write_html(mv_file_guard *guard, const mv_test_report *report, const char *path,
+                          mv_error *error) {
+    return write_report(guard, report, put_html, path, &mv_html_output, error);
 }

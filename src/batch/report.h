@@ -3,6 +3,7 @@
 #define MV_BATCH_REPORT_H
 
 #include "base/buffer.h"
+#include "base/guard.h"
 
 typedef enum {
     MV_TEST_PASSED,
@@ -42,7 +43,9 @@ size_t mv_report_count(const mv_test_report *report, mv_verdict verdict);
 enum { MV_SUMMARY_BYTES = 256 };
 void mv_report_summarise(const mv_test_report *report, char text[MV_SUMMARY_BYTES]);
 
-bool mv_report_write_junit(const mv_test_report *report, const char *path, mv_error *error);
-bool mv_report_write_html(const mv_test_report *report, const char *path, mv_error *error);
+bool mv_report_write_junit(mv_file_guard *guard, const mv_test_report *report, const char *path,
+                           mv_error *error);
+bool mv_report_write_html(mv_file_guard *guard, const mv_test_report *report, const char *path,
+                          mv_error *error);
 
 #endif

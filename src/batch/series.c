@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "batch/film.h"
-#include "batch/quick_look.h"
+#include "renderer/quick_look.h"
 #include "scene/json_text.h"
 
 static char *title_of(const mv_order *order, mv_error *error) {
@@ -27,13 +27,13 @@ bool mv_series_blame(const mv_series *series, int frame, mv_error *error) {
     return false;
 }
 
-static cJSON *read_tree(const mv_order *order, mv_shelf *shelf, mv_error *error) {
-    /* The shelf would take a header that is borrowed twice for one that jobs share, and keep it. */
+static cJSON *read_tree(const mv_order *order, const mv_job_options *options, mv_error *error) {
+    /* The cache would take a header that is acquired twice for one that jobs share, and keep it. */
     if (order->volumes)
-        return mv_quick_look(order->volumes, order->volume_count, order->is_first ? shelf : NULL,
-                             error);
+        return mv_quick_look(order->volumes, order->volume_count, &options->options.context,
+                             order->is_first, error);
     if (!order->tree)
-        return mv_json_read_file(order->path, error);
+        return mv_json_read_file(options->options.context.shared.guard, order->path, error);
     cJSON *tree = cJSON_Duplicate(order->tree, true);
     if (!tree)
         mv_fail_memory(error, sizeof *tree);
@@ -47,7 +47,7 @@ static bool read_frames(mv_series *series, const mv_order *order, mv_error *erro
     bool ok = !order->subject ||
               cJSON_AddStringToObject(subject, "volumes.0.file", order->subject) ||
               mv_fail_memory(error, sizeof *subject);
-    cJSON *tree = ok ? read_tree(order, series->options->shelf, error) : NULL;
+    cJSON *tree = ok ? read_tree(order, series->options, error) : NULL;
     ok = tree && mv_frames_create(&series->frames, tree, order->volumes ? "" : series->path,
                                   overrides, MV_COUNT(overrides), error);
     cJSON_Delete(subject);
@@ -85,10 +85,8 @@ mv_series *mv_series_retain(mv_series *series) {
 void mv_series_release(mv_series *series) {
     if (!series || atomic_fetch_sub(&series->references, 1) > 1)
         return;
-    for (size_t device = 0; device < MV_MAX_DEVICES; device++)
-        if (series->turned[device] != &series->first)
-            mv_series_unload(series->turned[device]);
-    mv_production_release(&series->first);
+    mv_world_release(series->first);
+    mv_world_release(series->recent);
     mv_frames_release(&series->frames);
     pthread_mutex_destroy(&series->lock);
     free(series->path);
@@ -97,81 +95,122 @@ void mv_series_release(mv_series *series) {
     free(series);
 }
 
+static void apply_size(const mv_job_options *options, mv_view_params *view) {
+    if (options->size[0])
+        memcpy(view->image.size, options->size, sizeof options->size);
+}
+
 bool mv_series_read_scene(const mv_series *series, int frame, mv_scene *scene, mv_error *error) {
     const mv_job_options *options = series->options;
-    if (!mv_frames_scene(&series->frames, frame, scene, error))
+    if (!mv_frames_scene(options->options.context.shared.guard, &series->frames, frame, scene,
+                         error))
         return false;
     if (series->is_quick_look)
         mv_quick_look_mark(scene, series->frames.tree);
-    if (options->size[0])
-        memcpy(scene->image.size, options->size, sizeof options->size);
+    apply_size(options, &scene->view);
     scene->render.is_exact |= options->is_exact;
     return true;
 }
 
-/* Every production is loaded here. Unless `work` is the series' first, that one is loaded. */
-static bool load(mv_series *series, int frame, mv_production *work, mv_load_times *times,
-                 mv_error *error) {
-    double start = mv_now_ms();
-    work->skips = series->options->skips;
-    work->note = series->options->options.note;
-    work->shelf = series->options->shelf;
-    work->first = work == &series->first ? NULL : &series->first;
-    bool ok =
-        mv_series_read_scene(series, frame, &work->scene, error) && mv_production_load(work, error);
-    work->threads = series->options->options.threads;
-    times->load_ms += work->load_ms;
-    times->prepare_ms += mv_now_ms() - start - work->load_ms;
-    return ok || mv_series_blame(series, frame, error);
+static mv_world *load_world(const mv_series *series, int frame, int threads,
+                            mv_world_options *options, mv_load_times *times, mv_error *error) {
+    mv_scene scene = {0};
+    options->never_skips = series->options->never_skips;
+    mv_world *world =
+        mv_series_read_scene(series, frame, &scene, error)
+            ? mv_world_create(MV_WITH_THREADS(&series->options->options.context, threads), &scene,
+                              options, error)
+            : NULL;
+    mv_scene_release(&scene);
+    times->load_ms += world ? world->load_ms : 0;
+    return world;
 }
 
-bool mv_series_load_first(mv_series *series, mv_load_times *times, mv_error *error) {
+/* Loads the first frame, which sets the automatic ranges and the fit for all, and returns its
+ * figure. */
+static mv_figure *load_first(mv_series *series, mv_load_times *times, mv_error *error) {
+    mv_world_options options = {0};
+    double start = mv_now_ms();
+    bool is_sampled = mv_film_sample(&options.film, series, error);
+    times->load_ms += mv_now_ms() - start;
+    if (is_sampled)
+        series->first = load_world(series, series->start, series->options->options.context.threads,
+                                   &options, times, error);
+    mv_film_release(&options.film);
+    mv_figure *figure =
+        series->first ? mv_figure_create(series->first, &series->first->scene.view, NULL, error)
+                      : NULL;
+    if (figure)
+        series->fit = figure->fit;
+    else
+        mv_series_blame(series, is_sampled ? series->start : -1, error);
+    return figure;
+}
+
+bool mv_series_shares_first_world(const mv_series *series, int frame) {
+    return mv_frames_differ_only_in_view(&series->frames, series->start, frame);
+}
+
+/* A reference to a world that suits the frame. It is a new one only if more than the view has
+ * changed. */
+static mv_world *world_for(mv_series *series, int frame, int threads, mv_load_times *times,
+                           mv_error *error) {
+    if (mv_series_shares_first_world(series, frame))
+        return mv_world_retain(series->first);
     pthread_mutex_lock(&series->lock);
+    bool suits = series->recent &&
+                 mv_frames_differ_only_in_view(&series->frames, series->recent_frame, frame);
+    mv_world *world = suits ? mv_world_retain(series->recent) : NULL;
+    pthread_mutex_unlock(&series->lock);
+    if (suits)
+        return world;
+
+    world = load_world(series, frame, threads, &(mv_world_options){.first = series->first}, times,
+                       error);
+    bool suits_next = world && mv_frames_differ_only_in_view(&series->frames, frame, frame + 1);
+    pthread_mutex_lock(&series->lock);
+    mv_world *former = series->recent;
+    series->recent = suits_next ? mv_world_retain(world) : NULL;
+    series->recent_frame = frame;
+    pthread_mutex_unlock(&series->lock);
+    mv_world_release(former);
+    return world;
+}
+
+static mv_figure *later_figure(mv_series *series, int frame, int threads, mv_load_times *times,
+                               mv_error *error) {
+    mv_world *world = world_for(series, frame, threads, times, error);
+    mv_view_params view;
+    mv_figure *figure = NULL;
+    if (world && mv_frames_view(&series->frames, frame, &view, error)) {
+        apply_size(series->options, &view);
+        if (series->options->turntable)
+            view.camera.azimuth += 360.0 * frame / series->options->turntable;
+        figure = mv_figure_create(world, &view, &series->fit, error);
+    }
+    mv_world_release(world);
+    if (!figure)
+        mv_series_blame(series, frame, error);
+    return figure;
+}
+
+mv_figure *mv_series_figure(mv_series *series, int frame, int threads, mv_load_times *times,
+                            mv_error *error) {
+    mv_figure *figure = NULL;
+    pthread_mutex_lock(&series->lock);
+    double start = mv_now_ms(), loaded_before_ms = times->load_ms;
     if (!series->is_tried) {
         series->is_tried = true;
-        series->first.threads = series->options->options.threads;
-        double start = mv_now_ms();
-        bool ok = mv_film_sample(&series->first.film, series, &series->error) ||
-                  mv_series_blame(series, -1, &series->error);
-        times->load_ms += mv_now_ms() - start;
-        series->is_loaded =
-            ok && load(series, series->start, &series->first, times, &series->error);
-        mv_film_release(&series->first.film);
+        figure = load_first(series, times, &series->error);
+        series->is_loaded = figure != NULL;
     }
     pthread_mutex_unlock(&series->lock);
-    if (!series->is_loaded)
+    if (!series->is_loaded) {
         *error = series->error;
-    return series->is_loaded;
-}
-
-mv_production *mv_series_load(mv_series *series, int frame, int threads, mv_load_times *times,
-                              mv_error *error) {
-    mv_production *work = mv_alloc(1, sizeof *work, error);
-    if (!work)
-        return NULL;
-    work->threads = threads;
-    if (load(series, frame, work, times, error))
-        return work;
-    mv_series_unload(work);
-    return NULL;
-}
-
-void mv_series_unload(mv_production *work) {
-    if (work)
-        mv_production_release(work);
-    free(work);
-}
-
-mv_production *mv_series_for_device(mv_series *series, int device, mv_load_times *times,
-                                    mv_error *error) {
-    mv_production **own = &series->turned[device];
-    if (*own)
-        return *own;
-    pthread_mutex_lock(&series->lock);
-    bool is_taken = series->is_first_taken;
-    series->is_first_taken = true;
-    pthread_mutex_unlock(&series->lock);
-    int threads = series->options->options.threads;
-    *own = is_taken ? mv_series_load(series, series->start, threads, times, error) : &series->first;
-    return *own;
+    } else if (!figure || frame != series->start) {
+        mv_figure_destroy(figure);
+        figure = later_figure(series, frame, threads, times, error);
+    }
+    times->prepare_ms += mv_now_ms() - start - (times->load_ms - loaded_before_ms);
+    return figure;
 }

@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "batch/production.h"
+#include "renderer/renderer.h"
 #include "scene/frames.h"
 
 enum { MV_MAX_DEVICES = 64 };
@@ -15,11 +15,11 @@ typedef struct {
     int size[2];   /* 0: the scene's */
     int turntable; /* its frames; 0: none */
     bool is_exact;
-    bool skips;
+    bool never_skips;
     mv_backend_choice backend;
     mv_backend_options options; /* but for the device */
     int devices[MV_MAX_DEVICES], device_count;
-    mv_shelf *shelf; /* outlives the jobs; may be NULL */
+
 } mv_job_options;
 
 /* A scene as it was asked for. All is borrowed. */
@@ -51,10 +51,11 @@ typedef struct {
     atomic_int references;
     pthread_mutex_t lock; /* guards the rest */
     bool is_tried, is_loaded;
-    mv_error error; /* why it is not */
-    mv_production first;
-    bool is_first_taken;
-    mv_production *turned[MV_MAX_DEVICES]; /* what each device draws of a turntable */
+    mv_error error;  /* why it is not */
+    mv_world *first; /* the first frame's; it and the fit do not change once it is loaded */
+    mv_fit fit;
+    mv_world *recent; /* a later frame's, kept while the next frame can share it; or NULL */
+    int recent_frame;
 } mv_series;
 
 /* Reads the scene, but none of its volumes. The caller holds the one reference. */
@@ -65,23 +66,17 @@ void mv_series_release(mv_series *series); /* takes NULL too */
 /* A frame's scene, with the command's options applied. Release it whether or not this worked. */
 bool mv_series_read_scene(const mv_series *series, int frame, mv_scene *scene, mv_error *error);
 
-/* Loads the first frame into `first`, unless another thread has, and adds the time that this took
- * to the two sums. */
 typedef struct {
     double load_ms, prepare_ms;
 } mv_load_times;
 
-bool mv_series_load_first(mv_series *series, mv_load_times *times, mv_error *error);
+/* Whether the frame can be drawn from the first frame's world. */
+bool mv_series_shares_first_world(const mv_series *series, int frame);
 
-/* A frame's own production, after mv_series_load_first. For mv_series_unload, before the series is
- * released. */
-mv_production *mv_series_load(mv_series *series, int frame, int threads, mv_load_times *times,
-                              mv_error *error);
-void mv_series_unload(mv_production *work); /* takes NULL too */
-
-/* The production of a turntable that is this device's alone. It stays the series'. */
-mv_production *mv_series_for_device(mv_series *series, int device, mv_load_times *times,
-                                    mv_error *error);
+/* A frame's figure. The times that it took are added to the two sums. Several threads may ask at
+ * once. */
+mv_figure *mv_series_figure(mv_series *series, int frame, int threads, mv_load_times *times,
+                            mv_error *error);
 
 /* Puts the scene's name, and the frame's number if it has frames, before the message. False. */
 bool mv_series_blame(const mv_series *series, int frame, mv_error *error);

@@ -26,9 +26,11 @@ typedef struct {
 } mv_arguments;
 
 /* Both borrow all that they are given. */
-mv_source *mv_source_from_arguments(const mv_arguments *arguments, mv_error *error);
+mv_source *mv_source_from_arguments(mv_file_guard *guard, const mv_arguments *arguments,
+                                    mv_error *error);
 
 /* `path` may be "-". `output` is for the lines that name none, and may be NULL. */
-mv_source *mv_source_from_list(const char *path, const char *output, mv_error *error);
+mv_source *mv_source_from_list(mv_file_guard *guard, const char *path, const char *output,
+                               mv_error *error);
 
 #endif

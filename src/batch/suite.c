@@ -18,16 +18,17 @@ static int is_json(const struct dirent *entry) {
 
 /* Transfer functions and the like are JSON too. What is in doubt counts as a scene, so that a
  * broken one fails rather than drops out. */
-static bool find_if_scene(const char *path, bool *is_scene, mv_error *error) {
+static bool find_if_scene(const mv_suite *suite, const char *path, bool *is_scene,
+                          mv_error *error) {
     static const char *const keys[] = {"volumes", "image", "camera", "render", "frames", "slices"};
     char reference[PATH_MAX];
     snprintf(reference, sizeof reference, "%.*s.png", (int)(strrchr(path, '.') - path), path);
     *is_scene = access(reference, F_OK) == 0;
     if (*is_scene || mv_ends_with(path, ".vp.json"))
         return true;
-    cJSON *tree = mv_json_read_file(path, error);
+    cJSON *tree = mv_json_read_file(suite->options->options.context.shared.guard, path, error);
     if (!tree && error->fault != MV_BAD_INPUT)
-        return mv_context(error, "%s", path);
+        return mv_error_context(error, "%s", path);
     *is_scene = !tree;
     for (size_t i = 0; i < MV_COUNT(keys); i++)
         *is_scene |= cJSON_HasObjectItem(tree, keys[i]);
@@ -38,22 +39,23 @@ static bool find_if_scene(const char *path, bool *is_scene, mv_error *error) {
 static bool add_scene(mv_suite *suite, const char *name, mv_error *error) {
     char *path = mv_format(error, "%s%s%s", suite->folder,
                            mv_ends_with(suite->folder, "/") ? "" : "/", name);
-    bool is_scene, ok = path && find_if_scene(path, &is_scene, error);
+    bool is_scene, ok = path && find_if_scene(suite, path, &is_scene, error);
     if (ok && is_scene) {
         suite->scenes[suite->scene_count++] = path;
         return true;
     }
     if (ok)
-        mv_remark(suite->options->options.note, "%s is not a scene, and is left out", path);
+        mv_warn(&suite->options->options.context, "%s is not a scene, and is left out", path);
     free(path);
     return ok;
 }
 
 static bool list_scenes(mv_suite *suite, mv_error *error) {
     struct dirent **entries;
-    int count = mv_input_folder(suite->folder, &entries, is_json, versionsort, error);
+    int count = mv_input_folder(suite->options->options.context.shared.guard, suite->folder,
+                                &entries, is_json, versionsort, error);
     if (count < 0)
-        return mv_context(error, "%s", suite->folder);
+        return mv_error_context(error, "%s", suite->folder);
     suite->scenes = mv_alloc((size_t)count, sizeof *suite->scenes, error);
     bool ok = suite->scenes != NULL;
     for (int i = 0; i < count; i++) {
@@ -89,7 +91,8 @@ static bool keep_all(mv_test_case *it, const mv_picture *reference, const mv_pic
 static bool judge(const mv_suite *suite, mv_test_case *it, const mv_picture *reference,
                   const mv_picture *result, mv_error *error) {
     mv_comparison found;
-    if (!mv_compare(reference, result, &suite->tolerance, 1, &found, error))
+    if (!mv_compare(reference, result, &suite->tolerance,
+                    MV_WITH_THREADS(&suite->options->options.context, 1), &found, error))
         return false;
     int made_with = reference->format.pixel_revision, ours = result->format.pixel_revision;
     bool is_other = made_with && made_with != ours, is_equal = found.pixels == 0;
@@ -120,19 +123,21 @@ static bool lack_reference(const mv_suite *suite, mv_test_case *it, const char *
     return it->message && (!suite->keeps_pictures || keep(it, MV_SHOWN_RESULT, result, error));
 }
 
-static bool inspect(void *context, const mv_job *job, const mv_png_format *format,
-                    const uint8_t *rows, mv_error *error) {
-    mv_suite *suite = context;
+static bool inspect(void *user, const mv_job *job, const mv_png_format *format, const uint8_t *rows,
+                    mv_error *error) {
+    mv_suite *suite = user;
     mv_test_case *it = case_of(suite, job);
     mv_picture result = {*format, .rows = rows}, reference = {0};
     bool is_there = access(job->output, F_OK) == 0;
-    bool ok = is_there && mv_picture_read(&reference, job->output, error)
+    bool ok = is_there && mv_picture_read(suite->options->options.context.shared.guard, &reference,
+                                          job->output, error)
                   ? judge(suite, it, &reference, &result, error)
                   : (!is_there || (suite->updates && error->fault == MV_BAD_INPUT)) &&
                         lack_reference(suite, it, job->output, &result, error);
     mv_picture_release(&reference);
-    return ok &&
-           (it->verdict != MV_TEST_UPDATED || mv_png_write(job->output, format, rows, 1, error));
+    return ok && (it->verdict != MV_TEST_UPDATED ||
+                  mv_png_write(job->output, format, rows,
+                               MV_WITH_THREADS(&suite->options->options.context, 1), error));
 }
 
 /* Completes the job's case, and moves it to the report. */
@@ -156,8 +161,8 @@ static bool add_case(mv_suite *suite, const mv_job *job, mv_error *error) {
     return true;
 }
 
-static bool finish(void *context, const mv_job *job) {
-    mv_suite *suite = context;
+static bool finish(void *user, const mv_job *job) {
+    mv_suite *suite = user;
     suite->is_cut_short = !add_case(suite, job, &suite->error);
     if (suite->is_cut_short)
         return false;
@@ -178,9 +183,10 @@ bool mv_suite_run(mv_suite *suite, mv_error *error) {
                               .is_output_beside_scene = true};
     if (suite->options->turntable)
         arguments.output = arguments.frames_output;
-    mv_agenda agenda = {mv_source_from_arguments(&arguments, error), suite->options,
-                        .shard = suite->shard, .sides = suite->reports,
-                        .use = suite->updates ? MV_OUTPUTS_UPDATED : MV_OUTPUTS_COMPARED};
+    mv_agenda agenda = {
+        mv_source_from_arguments(suite->options->options.context.shared.guard, &arguments, error),
+        suite->options, .shard = suite->shard, .sides = suite->reports,
+        .use = suite->updates ? MV_OUTPUTS_UPDATED : MV_OUTPUTS_COMPARED};
     suite->report.title = suite->folder;
     bool ok = agenda.source && mv_agenda_survey(&agenda, error) &&
               mv_pipeline_run(&agenda, &(mv_audience){finish, inspect, suite}, error);

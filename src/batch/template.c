@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/braces.h"
 #include "base/text.h"
 
 enum { FRAME, INDEX, NAME, DIR };
@@ -20,74 +21,45 @@ static char *folder_name(const char *path, mv_error *error) {
     return mv_format(error, "%s", name);
 }
 
-/* `field` is the text between the braces. */
-static char *expand_field(char *field, const mv_template_values *values, mv_error *error) {
-    char *colon = strchr(field, ':');
-    if (colon)
-        *colon = '\0';
+/* A name that is like none of the fields' is just text. */
+static bool value_of(const void *user, const char *name, int digits, char **value,
+                     mv_error *error) {
+    const mv_template_values *values = user;
     int row;
-    if (!mv_names_choose(MV_NAMES(fields), "field", field, &row, error))
-        return NULL;
-    char *end = NULL;
-    long digits = colon ? strtol(colon + 1, &end, 10) : row == FRAME ? 4 : 1;
-    if (digits < 1 || digits > 20 || (end && (*end || row > INDEX))) {
-        mv_error_set(error, MV_BAD_INPUT, "only a number takes a count of digits, as in {frame:3}");
-        return NULL;
-    }
-    if (row <= INDEX)
-        return mv_format(error, "%0*d", (int)digits, row == FRAME ? values->frame : values->index);
-    if (row == DIR)
-        return folder_name(values->input, error);
-    return mv_path_stem(strcmp(values->input, "-") == 0 ? "stdin" : values->input, error);
+    if (!mv_names_nearest(MV_NAMES(fields), name))
+        return true;
+    if (!mv_names_choose(MV_NAMES(fields), "field", name, &row, error))
+        return false;
+    if (digits == MV_BAD_DIGITS || (digits && row > INDEX))
+        return mv_fail(error, "only a number takes a count of digits, as in {frame:3}");
+    if (row == FRAME)
+        *value = mv_format(error, "%0*d", digits ? digits : MV_FRAME_DIGITS, values->frame);
+    else if (row == INDEX)
+        *value = mv_format(error, "%0*d", digits, values->index);
+    else if (row == DIR)
+        *value = folder_name(values->input, error);
+    else
+        *value = mv_path_stem(strcmp(values->input, "-") == 0 ? "stdin" : values->input, error);
+    return *value != NULL;
 }
 
-/* The length of the field that starts at `text`, with its braces; 0 if none does. */
-static size_t field_length(const char *text) {
-    if (*text != '{')
-        return 0;
-    size_t inside = strcspn(text + 1, "{}/");
-    char word[32];
-    snprintf(word, sizeof word, "%.*s", (int)strcspn(text + 1, ":}"), text + 1);
-    return text[inside + 1] == '}' && mv_names_nearest(MV_NAMES(fields), word) ? inside + 2 : 0;
-}
-
-static bool fail_too_long(mv_error *error) {
-    return mv_fail(error, "the name is longer than the limit of %d bytes", PATH_MAX - 1);
-}
-
-static bool expand(char name[PATH_MAX], const char *pattern, const mv_template_values *values,
-                   mv_error *error) {
-    char text[PATH_MAX];
-    if (snprintf(text, sizeof text, "%.*s", PATH_MAX, pattern) >= PATH_MAX)
-        return fail_too_long(error);
-    *name = '\0';
-    for (size_t at = 0, used = 0, length; text[at]; at += length) {
-        char *value = NULL;
-        if ((length = field_length(text + at))) {
-            text[at + length - 1] = '\0';
-            if (!(value = expand_field(text + at + 1, values, error)))
-                return false;
-        } else {
-            length = 1 + strcspn(text + at + 1, "{");
-        }
-        used += (size_t)snprintf(name + used, PATH_MAX - used, "%.*s",
-                                 (int)(value ? strlen(value) : length), value ? value : text + at);
-        free(value);
-        if (used >= PATH_MAX)
-            return fail_too_long(error);
-    }
-    return true;
+static bool check_length(const char *name, mv_error *error) {
+    return strnlen(name, PATH_MAX) < PATH_MAX ||
+           mv_fail(error, "the name is longer than the limit of %d bytes", PATH_MAX - 1);
 }
 
 char *mv_template_expand(const char *pattern, const mv_template_values *values, mv_error *error) {
-    char name[PATH_MAX];
-    if (!expand(name, pattern, values, error)) {
+    char *name =
+        check_length(pattern, error) ? mv_expand_braces(pattern, value_of, values, error) : NULL;
+    if (!name || !check_length(name, error)) {
+        free(name);
         mv_error_prefix(error, "%.200s", pattern);
         return NULL;
     }
-    /* An input's name must not turn a file into standard output. */
-    bool is_dash = strcmp(name, "-") == 0 && strcmp(pattern, "-") != 0;
-    return mv_format(error, "%s%s", is_dash ? "./" : "", name);
+    if (strcmp(name, "-") != 0 || strcmp(pattern, "-") == 0)
+        return name;
+    free(name);
+    return mv_format(error, "./-"); /* an input's name must not turn a file into standard output */
 }
 
 bool mv_template_check(const char *pattern, mv_error *error) {

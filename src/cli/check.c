@@ -5,11 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/guard.h"
 #include "base/memory.h"
 #include "base/output.h"
-#include "base/root.h"
-#include "batch/production.h"
 #include "cli/commands.h"
+#include "renderer/figure.h"
 #include "scene/frames.h"
 #include "scene/json.h"
 #include "scene/json_text.h"
@@ -28,8 +28,8 @@ static int compare_messages(const void *a, const void *b) {
 }
 
 /* Says an error once, however many frames have it. */
-static void report(void *context, const mv_error *error) {
-    findings *found = context;
+static void report(void *user, const mv_error *error) {
+    findings *found = user;
     found->count++;
     if (tfind(error->message, &found->said, compare_messages))
         return;
@@ -45,18 +45,15 @@ static void report(void *context, const mv_error *error) {
         found->options->exit_code = (int)error->fault;
 }
 
-static void say_nothing(const char *message) {
-    (void)message;
-}
-
 /* Takes the scene over, leaving zeros. */
-static bool load(const mv_job_options *job, mv_scene *scene, mv_note_fn *note, mv_error *error) {
-    mv_production work = {.scene = *scene, .threads = job->options.threads, .note = note};
-    *scene = (mv_scene){0};
-    bool ok = mv_production_load(&work, error);
-    if (ok && note != say_nothing)
-        mv_production_review(&work);
-    mv_production_release(&work);
+static bool load(const mv_context *context, mv_scene *scene, mv_error *error) {
+    mv_world *world = mv_world_create(context, scene, &(mv_world_options){0}, error);
+    mv_figure *figure = world ? mv_figure_create(world, &world->scene.view, NULL, error) : NULL;
+    bool ok = figure != NULL;
+    if (ok && context->log_fn)
+        mv_figure_explain_emptiness(figure, false);
+    mv_figure_destroy(figure);
+    mv_world_release(world);
     return ok;
 }
 
@@ -74,8 +71,8 @@ static bool isolate(mv_scene *alone, mv_scene *scene, size_t index, mv_error *er
     return true;
 }
 
-static bool is_readable(const char *path, mv_error *error) {
-    return mv_root_lets_read(path, error) &&
+static bool is_readable(const mv_file_guard *guard, const char *path, mv_error *error) {
+    return mv_guard_lets_read(guard, path, error) &&
            (access(path, R_OK) == 0 || mv_fail_errno(error, errno, "cannot open"));
 }
 
@@ -83,11 +80,14 @@ static bool is_readable(const char *path, mv_error *error) {
 static bool load_alone(const mv_job_options *job, mv_scene *scene, size_t index, mv_error *error) {
     const mv_scene_volume *volume = &scene->volumes[index];
     if (volume->is_unsound)
-        return !volume->file || is_readable(volume->file, error) ||
-               mv_context(error, "volumes[%zu]: %s", index, volume->file);
+        return !volume->file ||
+               is_readable(job->options.context.shared.guard, volume->file, error) ||
+               mv_error_context(error, "volumes[%zu]: %s", index, volume->file);
     mv_scene alone;
     mv_error own;
-    if (isolate(&alone, scene, index, &own) && load(job, &alone, say_nothing, &own))
+    mv_context silent = job->options.context;
+    silent.log_fn = NULL;
+    if (isolate(&alone, scene, index, &own) && load(&silent, &alone, &own))
         return true;
     static const char place[] = "volumes[0]";
     bool has_place = strncmp(own.message, place, strlen(place)) == 0;
@@ -107,7 +107,10 @@ static void check_volumes(findings *found, mv_scene *scene) {
 /* Release the scene whether or not this worked. It has no volumes if its reading was cut short. */
 static bool check_keys(findings *found, mv_scene *scene, const cJSON *tree, const char *path) {
     mv_error error;
-    if (mv_scene_from_source(scene, tree, &(mv_json_source){path, report, found}, &error))
+    if (mv_scene_from_json(scene, tree,
+                           &(mv_json_source){found->options->job.options.context.shared.guard, path,
+                                             report, .user = found},
+                           &error))
         return true;
     if (*error.message)
         report(found, &error);
@@ -124,10 +127,10 @@ static void check_tree(findings *found, const cJSON *tree, const char *path) {
     mv_error error;
     bool is_sound = check_keys(found, &scene, tree, path);
     if (job->size[0])
-        memcpy(scene.image.size, job->size, sizeof job->size);
+        memcpy(scene.view.image.size, job->size, sizeof job->size);
     if (!is_sound) {
         check_volumes(found, &scene);
-    } else if (!load(job, &scene, job->options.note, &error)) {
+    } else if (!load(&job->options.context, &scene, &error)) {
         size_t before = found->count;
         if (error.fault == MV_BAD_INPUT && check_keys(found, &scene, tree, path))
             check_volumes(found, &scene);
@@ -165,7 +168,7 @@ static void check_scene(mv_options *options, const char *path) {
     const mv_overrides set = {options->job.set, "", "--set"};
     mv_frames frames = {0};
     mv_error error;
-    cJSON *tree = mv_json_read_file(path, &error);
+    cJSON *tree = mv_json_read_file(options->job.options.context.shared.guard, path, &error);
     if (tree && mv_frames_create(&frames, tree, path, &set, 1, &error)) {
         check_frames(&found, &frames);
     } else {

@@ -17,7 +17,7 @@ static bool print_json(const mv_comparison *found, mv_error *error) {
               mv_json_add_numbers(root, figures, MV_COUNT(figures)) &&
               mv_json_add_list(root, "size_a", (double[]){sizes[0][0], sizes[0][1]}, 2) &&
               mv_json_add_list(root, "size_b", (double[]){sizes[1][0], sizes[1][1]}, 2);
-    return mv_write_json("-", root, ok, error);
+    return mv_write_json(NULL, "-", root, ok, error);
 }
 
 static bool print_result(const mv_options *options, const mv_comparison *found, mv_error *error) {
@@ -36,11 +36,12 @@ static bool print_result(const mv_options *options, const mv_comparison *found, 
 static bool write_difference(const mv_options *options, const mv_picture pictures[2],
                              const mv_comparison *found, mv_error *error) {
     mv_picture it;
-    bool ok = mv_difference_picture(&pictures[0], &pictures[1], found, &it, error) &&
-              mv_png_write(options->diff, &it.format, it.rows, options->job.options.threads, error);
+    bool ok =
+        mv_difference_picture(&pictures[0], &pictures[1], found, &it, error) &&
+        mv_png_write(options->diff, &it.format, it.rows, &options->job.options.context, error);
     mv_picture_release(&it);
     if (ok)
-        mv_remark_on_ending(options->diff, mv_say);
+        mv_remark_on_ending(options->diff, &options->job.options.context);
     return ok;
 }
 
@@ -53,10 +54,12 @@ bool mv_command_compare(mv_options *options, mv_error *error) {
                               "--quiet, or name a file");
     mv_picture pictures[2] = {0};
     mv_comparison found;
-    bool ok = mv_picture_read(&pictures[0], options->arguments[0], error) &&
-              mv_picture_read(&pictures[1], options->arguments[1], error) &&
+    bool ok = mv_picture_read(options->job.options.context.shared.guard, &pictures[0],
+                              options->arguments[0], error) &&
+              mv_picture_read(options->job.options.context.shared.guard, &pictures[1],
+                              options->arguments[1], error) &&
               mv_compare(&pictures[0], &pictures[1], &options->tolerance,
-                         options->job.options.threads, &found, error) &&
+                         &options->job.options.context, &found, error) &&
               (!options->diff || write_difference(options, pictures, &found, error)) &&
               print_result(options, &found, error);
     options->exit_code = ok && !found.passes;

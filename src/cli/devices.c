@@ -29,7 +29,7 @@ bool mv_command_devices(mv_options *options, mv_error *error) {
     mv_isa isa;
     if (!mv_choose_isa(options->job.options.isa, &isa, error))
         return false;
-    int threads = options->job.options.threads;
+    int threads = options->job.options.context.threads;
     printf("cpu     %d thread%s, %s\n", threads, threads == 1 ? "" : "s", isa.name);
     mv_error why;
     if (!mv_cuda_list_devices(print_gpu, &why))

@@ -165,19 +165,20 @@ static bool print_json(const description *it, mv_error *error) {
     for (int row = 0; row < 4; row++)
         ok = ok && affine &&
              cJSON_AddItemToArray(affine, cJSON_CreateDoubleArray(it->affine[row], 4));
-    return mv_write_json("-", root, ok, error);
+    return mv_write_json(NULL, "-", root, ok, error);
 }
 
 static bool print_file(const char *path, const mv_options *options, mv_error *error) {
-    int threads = options->job.options.threads;
+    const mv_context *context = &options->job.options.context;
     mv_dataset dataset;
     description it = {.path = path, .header = &dataset.header};
-    bool ok = (mv_dataset_open(&dataset, path, &(mv_read_options){0}, error) &&
-               mv_dataset_load(&dataset, threads, error) &&
-               mv_summarise(&dataset, threads, &it.values, error)) ||
-              mv_context(error, "%s", path);
+    bool ok =
+        (mv_dataset_open(context->shared.guard, &dataset, path, &(mv_read_options){0}, error) &&
+         mv_dataset_load(&dataset, context, error) &&
+         mv_summarise(&dataset, context, &it.values, error)) ||
+        mv_error_context(error, "%s", path);
     if (ok) {
-        mv_dataset_remark(&dataset, mv_say);
+        mv_dataset_remark(&dataset, context);
         describe_placement(&it);
         if (options->wants_json)
             ok = print_json(&it, error);

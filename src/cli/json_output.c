@@ -29,23 +29,25 @@ static void mend_text(char *text) {
             text[at - 1 - text] = '?';
 }
 
-static bool write_text(const char *path, char *text, cJSON *root, mv_error *error) {
+static bool write_text(mv_file_guard *guard, const char *path, char *text, cJSON *root,
+                       mv_error *error) {
     cJSON_Delete(root);
     if (!text)
         return mv_fail_machine(error, "out of memory while writing JSON");
     mend_text(text);
     size_t length = strlen(text);
     text[length] = '\n';
-    bool ok = mv_write_file(path, strcmp(path, "-") == 0 ? NULL : &mv_stats_output, text,
+    bool ok = mv_write_file(guard, path, strcmp(path, "-") == 0 ? NULL : &mv_stats_output, text,
                             length + 1, error);
     free(text);
     return ok;
 }
 
-bool mv_write_json(const char *path, cJSON *root, bool is_whole, mv_error *error) {
-    return write_text(path, is_whole ? cJSON_Print(root) : NULL, root, error);
+bool mv_write_json(mv_file_guard *guard, const char *path, cJSON *root, bool is_whole,
+                   mv_error *error) {
+    return write_text(guard, path, is_whole ? cJSON_Print(root) : NULL, root, error);
 }
 
 bool mv_print_json_line(cJSON *root, bool is_whole, mv_error *error) {
-    return write_text("-", is_whole ? cJSON_PrintUnformatted(root) : NULL, root, error);
+    return write_text(NULL, "-", is_whole ? cJSON_PrintUnformatted(root) : NULL, root, error);
 }

@@ -5,6 +5,7 @@
 #include <cjson/cJSON.h>
 
 #include "base/error.h"
+#include "base/guard.h"
 
 typedef struct {
     const char *key;
@@ -18,7 +19,8 @@ bool mv_json_add_list(cJSON *object, const char *key, const double *numbers, int
 
 /* Writes the tree to the file of --stats, or to "-" for standard output, and deletes it. `is_whole`
  * says that no allocation failed while it was built. */
-bool mv_write_json(const char *path, cJSON *root, bool is_whole, mv_error *error);
+bool mv_write_json(mv_file_guard *guard, const char *path, cJSON *root, bool is_whole,
+                   mv_error *error);
 
 /* The same, as one line on standard output. */
 bool mv_print_json_line(cJSON *root, bool is_whole, mv_error *error);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/input.h"
-#include "base/machine.h"
+
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/signals.h"
@@ -21,17 +21,10 @@ static const struct {
     {"presets", mv_command_presets, MV_FOR_PICTURES},
 };
 
-/* Most volumes of a long run are never named again, so the default is modest. */
-static bool create_shelf(mv_options *options, mv_error *error) {
-    size_t share = mv_available_bytes() / 4, most = (size_t)2 << 30;
-    size_t budget = options->shelf_bytes ? options->shelf_bytes : share < most ? share : most;
-    options->job.shelf = mv_shelf_create(budget, error);
-    return options->job.shelf != NULL;
-}
-
 static bool expect_arguments(const mv_options *options, mv_error *error) {
     for (int i = 0; i < options->argument_count; i++)
-        if (!mv_input_expect(options->arguments[i], error))
+        if (!mv_input_expect(options->job.options.context.shared.guard, options->arguments[i],
+                             error))
             return false;
     return true;
 }
@@ -45,9 +38,6 @@ static bool run(mv_options *options, mv_error *error) {
         printf("mvrender " MV_VERSION " (pixel revision %d)\n", MV_PIXEL_REVISION);
         return true;
     }
-    options->job.options.note = mv_say_once;
-    if (!create_shelf(options, error))
-        return false;
     for (size_t i = 0; options->argument_count && i < MV_COUNT(commands); i++) {
         if (strcmp(options->arguments[0], commands[i].name) == 0) {
             options->arguments++;

@@ -5,11 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/guard.h"
 #include "base/machine.h"
 #include "base/parallel.h"
-#include "base/root.h"
 #include "base/text.h"
+#include "cli/terminal.h"
 #include "cpu/isa.h"
+#include "renderer/context.h"
 
 enum { FIRST_LONG = 256, MOST_SHARDS = 1000000000 };
 
@@ -32,11 +34,6 @@ typedef struct option_row {
 
 OPTION_READER(set_true) {
     *(bool *)field = true;
-    return true;
-}
-
-OPTION_READER(set_false) {
-    *(bool *)field = false;
     return true;
 }
 
@@ -175,8 +172,8 @@ static const option_row rows[] = {
     {"backend", 0, "NAME", read_backend, FIELD(job.backend),
      .help = "auto (the GPU where one works), cuda or cpu"},
     {"exact", 0, NULL, set_true, FIELD(job.is_exact), .help = "the CPU's pixels on the GPU too"},
-    {"threads", 0, "N", read_int, FIELD(job.options.threads),
-     "CPU threads (default: all usable cores)", 1, .high = MV_MAX_THREADS},
+    {"threads", 0, "N", read_int, FIELD(threads), "CPU threads (default: all usable cores)", 1,
+     .high = MV_MAX_THREADS},
     {"device", 0, "N[,N...]|all", read_devices, FIELD(job),
      "which GPUs share the jobs (default: 0)", 0, .high = 1023},
     {"binding", 0, "NAME", read_binding, FIELD(job.options.binding),
@@ -194,7 +191,7 @@ static const option_row rows[] = {
      .only_for = MV_FOR_PICTURES | MV_FOR_COMPARE},
     {"emit-kernel", 0, "FILE", read_path, FIELD(emit_kernel),
      .help = "write the scene's CUDA source (PTX for *.ptx) and stop", FOR_PICTURES},
-    {"no-skip", 0, NULL, set_false, FIELD(job.skips),
+    {"no-skip", 0, NULL, set_true, FIELD(job.never_skips),
      .help = "march through empty space too: slower, same pixels"},
     {"max-difference", 0, "D", read_double, FIELD(tolerance.difference),
      "compare, test: let pixels be off by D of 255", 0, 255, FOR_COMPARING},
@@ -307,19 +304,29 @@ static bool read_environment(mv_options *options, mv_error *error) {
     mv_isa isa;
     options->job.options.isa = from_environment("MVRENDER_ISA");
     return mv_choose_isa(options->job.options.isa, &isa, error) ||
-           mv_context(error, "MVRENDER_ISA");
+           mv_error_context(error, "MVRENDER_ISA");
 }
 
-static bool set_root(const mv_options *options, mv_error *error) {
+/* Most volumes of a long run are never named again, so the cache's default size is modest. */
+static bool create_context(mv_options *options, mv_error *error) {
+    size_t share = mv_available_bytes() / 4, most = (size_t)2 << 30;
+    size_t cache_bytes = options->shelf_bytes ? options->shelf_bytes : share < most ? share : most;
+    mv_context *context = &options->job.options.context;
+    if (!mv_context_create(context, cache_bytes, error))
+        return false;
+    context->threads = options->threads;
+    context->log_fn = mv_say_once;
     return !options->root ||
-           mv_root_set(options->root, options->arguments, (size_t)options->argument_count, error) ||
-           mv_context(error, "--root %s", options->root);
+           mv_guard_set_root(context->shared.guard, options->root, options->arguments,
+                             (size_t)options->argument_count, error) ||
+           mv_error_context(error, "--root %s", options->root);
 }
 
 bool mv_options_parse(mv_options *options, int argc, char **argv, mv_error *error) {
-    *options = (mv_options){
-        .job = {.skips = true, .options.threads = mv_usable_cores(), .device_count = 1},
-        .tolerance = {.difference = NAN, .pixels = NAN, .psnr = NAN, .ssim = NAN}};
+    *options =
+        (mv_options){.job.device_count = 1,
+                     .threads = mv_usable_cores(),
+                     .tolerance = {.difference = NAN, .pixels = NAN, .psnr = NAN, .ssim = NAN}};
     struct option longs[MV_COUNT(rows) + 1] = {{0}};
     char letters[2 * MV_COUNT(rows) + 2] = ":";
     for (size_t i = 0, used = 1; i < MV_COUNT(rows); i++) {
@@ -335,18 +342,17 @@ bool mv_options_parse(mv_options *options, int argc, char **argv, mv_error *erro
         if (!row)
             return fail_option(code, argv[optind - 1], error);
         if (!row->read(row, optarg, (char *)options + row->offset, error))
-            return mv_context(error, "--%s", row->name);
+            return mv_error_context(error, "--%s", row->name);
         options->given |= (uint64_t)1 << (row - rows);
     }
     options->arguments = argv + optind;
     options->argument_count = argc - optind;
     return options->wants_help || options->wants_version ||
-           (read_environment(options, error) && set_root(options, error));
+           (read_environment(options, error) && create_context(options, error));
 }
 
 void mv_options_release(mv_options *options) {
     cJSON_Delete(options->job.set);
-    mv_shelf_destroy(options->job.shelf);
+    mv_context_release(&options->job.options.context);
     options->job.set = NULL;
-    options->job.shelf = NULL;
 }

@@ -13,6 +13,7 @@ typedef struct {
     mv_job_options job; /* no devices stand for all */
     const char *output, *stats, *emit_kernel, *root;
     mv_shard shard;
+    int threads;
     size_t shelf_bytes; /* 0: a share of what is available */
     bool is_each, skips_existing, is_quiet;
     bool prints_scene, wants_json, wants_help, wants_version;
@@ -26,7 +27,8 @@ typedef struct {
     int exit_code;  /* from a command that has said all there is to say */
 } mv_options;
 
-/* Also sets the root (base/root.h). Release the options whether or not this worked. */
+/* Also creates the context, unless only the help or the version is wanted. Release the options
+ * whether or not this worked. */
 bool mv_options_parse(mv_options *options, int argc, char **argv, mv_error *error);
 void mv_options_release(mv_options *options);
 

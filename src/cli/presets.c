@@ -26,7 +26,7 @@ static bool print_json(mv_error *error) {
     cJSON *root = cJSON_CreateObject();
     cJSON *presets = cJSON_AddArrayToObject(root, "presets");
     cJSON *maps = cJSON_AddArrayToObject(root, "color_maps");
-    return mv_write_json("-", root, presets && maps && add_presets(presets) && add_maps(maps),
+    return mv_write_json(NULL, "-", root, presets && maps && add_presets(presets) && add_maps(maps),
                          error);
 }
 

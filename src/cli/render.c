@@ -27,12 +27,13 @@ static void report(run *it, const mv_error *error) {
         it->options->exit_code = (int)error->fault;
 }
 
-static bool finish(void *context, const mv_job *job) {
-    run *it = context;
+static bool finish(void *user, const mv_job *job) {
+    run *it = user;
     if (job->status == MV_JOB_FAILED)
         report(it, &job->error);
     if (job->status == MV_JOB_DONE && !job->is_to_stream && !it->has_remarked_on_ending)
-        it->has_remarked_on_ending = mv_remark_on_ending(job->output, mv_say);
+        it->has_remarked_on_ending =
+            mv_remark_on_ending(job->output, &it->options->job.options.context);
     mv_progress_add(&it->progress, job);
     mv_error error;
     bool ok = (!it->options->stats || mv_stats_add(&it->stats, job, &error)) &&
@@ -48,10 +49,11 @@ static bool draw_all(mv_options *options, mv_agenda *agenda, double start_ms, mv
         mv_say("the list has no jobs");
     bool is_one = agenda->is_surveyed && agenda->total == 1;
     mv_progress_start(&it.progress, agenda->total, !options->is_quiet && !is_one);
-    bool ok = mv_pipeline_run(agenda, &(mv_audience){finish, .context = &it}, error);
+    bool ok = mv_pipeline_run(agenda, &(mv_audience){finish, .user = &it}, error);
     mv_progress_end(&it.progress);
     if (ok && options->stats && (it.stats.count || !options->exit_code))
-        ok = mv_stats_write(&it.stats, options->job.options.threads, mv_now_ms() - start_ms,
+        ok = mv_stats_write(options->job.options.context.shared.guard, &it.stats,
+                            options->job.options.context.threads, mv_now_ms() - start_ms,
                             options->stats, error);
     free(it.stats.render_ms);
     return ok;
@@ -59,12 +61,13 @@ static bool draw_all(mv_options *options, mv_agenda *agenda, double start_ms, mv
 
 /* --emit-kernel and --print-scene. */
 static bool describe_job(const mv_options *options, mv_job *job, mv_error *error) {
-    if (job->status == MV_JOB_FAILED || !mv_job_load(job, options->job.options.threads)) {
+    if (job->status == MV_JOB_FAILED || !mv_job_load(job, options->job.options.context.threads)) {
         *error = job->error;
         return false;
     }
     if (options->prints_scene && job->series->frames.frames)
-        mv_remark(mv_say, "this is frame %d alone; --shard picks another", job->frame);
+        mv_warn(&options->job.options.context, "this is frame %d alone; --shard picks another",
+                job->frame);
     return (!options->emit_kernel || mv_job_emit_kernel(job, options->emit_kernel, error)) &&
            (!options->prints_scene || mv_job_print_scene(job, error));
 }
@@ -140,7 +143,10 @@ bool mv_command_render(mv_options *options, mv_error *error) {
     mv_arguments arguments = {options->arguments, (size_t)options->argument_count, options->is_each,
                               .output = options->output};
     return check_outputs(options, error) &&
-           run_source(options, mv_source_from_arguments(&arguments, error), start_ms, error);
+           run_source(options,
+                      mv_source_from_arguments(options->job.options.context.shared.guard,
+                                               &arguments, error),
+                      start_ms, error);
 }
 
 bool mv_command_batch(mv_options *options, mv_error *error) {
@@ -150,5 +156,8 @@ bool mv_command_batch(mv_options *options, mv_error *error) {
                               "mvrender batch JOBS.jsonl");
     const char *list = options->arguments[0];
     return check_outputs(options, error) &&
-           run_source(options, mv_source_from_list(list, options->output, error), start_ms, error);
+           run_source(options,
+                      mv_source_from_list(options->job.options.context.shared.guard, list,
+                                          options->output, error),
+                      start_ms, error);
 }

@@ -32,8 +32,8 @@ bool mv_stats_add(mv_stats *stats, const mv_job *job, mv_error *error) {
     return true;
 }
 
-bool mv_stats_write(const mv_stats *stats, int threads, double total_ms, const char *path,
-                    mv_error *error) {
+bool mv_stats_write(mv_file_guard *guard, const mv_stats *stats, int threads, double total_ms,
+                    const char *path, mv_error *error) {
     const mv_json_number_field numbers[] = {
         {"threads", threads},
         {"volumes", (double)stats->volumes},
@@ -52,14 +52,14 @@ bool mv_stats_write(const mv_stats *stats, int threads, double total_ms, const c
               mv_json_add_text(root, "isa", stats->report.isa) &&
               mv_json_add_numbers(root, numbers, MV_COUNT(numbers)) &&
               mv_json_add_list(root, "render_ms", stats->render_ms, (int)stats->count);
-    return mv_write_json(path, root, ok, error);
+    return mv_write_json(guard, path, root, ok, error);
 }
 
 bool mv_print_job(const mv_job *job, mv_error *error) {
     bool has_failed = job->status == MV_JOB_FAILED;
     const mv_json_number_field place[] = {{"index", job->index}, {"frame", job->frame}};
     const mv_json_number_field figures[] = {
-        {"engine", job->backend ? (double)job->engine : NAN},
+        {"engine", job->backend ? (double)job->device : NAN},
         {"exit_code", has_failed ? job->error.fault : 0},
         {"load_ms", to_microseconds(job->times.load_ms)},
         {"render_ms", to_microseconds(job->render_ms)},

@@ -15,8 +15,8 @@ typedef struct {
 } mv_stats;
 
 bool mv_stats_add(mv_stats *stats, const mv_job *job, mv_error *error);
-bool mv_stats_write(const mv_stats *stats, int threads, double total_ms, const char *path,
-                    mv_error *error);
+bool mv_stats_write(mv_file_guard *guard, const mv_stats *stats, int threads, double total_ms,
+                    const char *path, mv_error *error);
 
 /* A line on standard output. */
 bool mv_print_job(const mv_job *job, mv_error *error);

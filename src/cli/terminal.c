@@ -53,7 +53,8 @@ void mv_say(const char *message) {
     mv_print_line(stderr, "mvrender: %s", message);
 }
 
-void mv_say_once(const char *message) {
+void mv_say_once(void *user, const char *message) {
+    (void)user;
     size_t length = strlen(message);
     uint64_t hash = (uint64_t)libdeflate_crc32(0, message, length) << 32 |
                     libdeflate_adler32(1, message, length);

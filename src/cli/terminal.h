@@ -4,13 +4,14 @@
 
 #include <stdio.h>
 
-#include "base/error.h"
+#include "base/context.h"
 
 /* Prints a line on standard error, after the program's name. */
 void mv_say(const char *message);
 
-/* The same, unless it was said lately: each frame of a scene makes the same remarks. */
-void mv_say_once(const char *message);
+/* The same, as a context's log. A warning that was printed lately is dropped, since each frame of a
+ * scene gives the same ones. */
+mv_log_fn mv_say_once;
 
 /* Prints a line. It may quote users' files, which do not get to drive the terminal. */
 void mv_print_line(FILE *to, const char *format, ...) MV_PRINTF(2);

@@ -37,8 +37,11 @@ bool mv_command_test(mv_options *options, mv_error *error) {
     bool ok = mv_choose_devices(&options->job, error) && mv_suite_run(&suite, error);
     if (ok && (suite.exit_code || !options->is_quiet))
         sum_up(&suite.report);
-    ok = ok && (!options->junit || mv_report_write_junit(&suite.report, options->junit, error)) &&
-         (!options->html || mv_report_write_html(&suite.report, options->html, error));
+    ok = ok &&
+         (!options->junit || mv_report_write_junit(options->job.options.context.shared.guard,
+                                                   &suite.report, options->junit, error)) &&
+         (!options->html || mv_report_write_html(options->job.options.context.shared.guard,
+                                                 &suite.report, options->html, error));
     options->exit_code = suite.exit_code;
     mv_suite_release(&suite);
     return ok;

@@ -12,8 +12,7 @@ enum { CACHE_LINE_FLOATS = 32 };
 typedef struct {
     mv_backend base;
     mv_isa isa;
-    int threads;
-    mv_team team;
+    mv_context context;
     mv_frame frame;
     mv_tiles tiles;
     uint8_t *pixels;
@@ -30,29 +29,31 @@ static mv_backend *create(const mv_backend_options *options, mv_error *error) {
         return NULL;
     *cpu = (cpu_backend){.base = {.kind = &mv_cpu_backend, .report.isa = isa.name},
                          .isa = isa,
-                         .threads = options->threads};
-    mv_team_create(&cpu->team);
+                         .context = options->context};
     return &cpu->base;
 }
 
-/* The plan is already in the memory that it draws from. */
-static bool prepare(mv_backend *backend, const mv_plan *plan, mv_error *error) {
-    (void)backend;
-    (void)plan;
-    (void)error;
-    return true;
+/* A plan is already in the memory that the CPU draws from, so it serves as its own handle. */
+static mv_backend_plan *load(mv_backend *backend, const mv_plan *plan, mv_error *error) {
+    (void)backend, (void)error;
+    return (mv_backend_plan *)plan;
 }
 
-static bool draw_tile(void *context, size_t tile, int worker, mv_error *error) {
+static void unload(mv_backend *backend, mv_backend_plan *loaded) {
+    (void)backend, (void)loaded;
+}
+
+static bool draw_tile(void *user, size_t tile, int worker, mv_error *error) {
     (void)error;
-    const cpu_backend *cpu = context;
+    const cpu_backend *cpu = user;
     cpu->isa.draw_tile(&cpu->frame, (int)tile,
                        cpu->scratch + (size_t)worker * cpu->scratch_per_worker, cpu->pixels);
     return true;
 }
 
-static const uint8_t *render(mv_backend *backend, const mv_shot *shot, mv_rect strip,
-                             mv_error *error) {
+static const uint8_t *render(mv_backend *backend, mv_backend_plan *loaded, const mv_shot *shot,
+                             mv_rect strip, mv_error *error) {
+    (void)loaded;
     cpu_backend *cpu = (cpu_backend *)backend;
     cpu->frame = shot->frame;
     cpu->frame.region = strip;
@@ -61,21 +62,22 @@ static const uint8_t *render(mv_backend *backend, const mv_shot *shot, mv_rect s
     cpu->scratch_per_worker = MV_SCRATCH_AN_ENTRY(shot->frame.flags, MV_WIDEST_PACKET) *
                                   mv_round_up(cpu->tiles.longest_list, MV_WIDEST_PACKET) +
                               CACHE_LINE_FLOATS;
-    bool ok = mv_reserve(&cpu->pixels, &cpu->pixel_capacity,
-                         mv_row_bytes(&shot->frame) * (size_t)mv_rect_side(strip, 1), 1, error) &&
-              mv_reserve(&cpu->scratch, &cpu->scratch_capacity,
-                         (size_t)cpu->threads * cpu->scratch_per_worker, sizeof(float), error) &&
-              mv_team_run(&cpu->team, cpu->threads, cpu->tiles.count, draw_tile, cpu, error);
+    bool ok =
+        mv_reserve(&cpu->pixels, &cpu->pixel_capacity,
+                   mv_row_bytes(&shot->frame) * (size_t)mv_rect_side(strip, 1), 1, error) &&
+        mv_reserve(&cpu->scratch, &cpu->scratch_capacity,
+                   (size_t)cpu->context.threads * cpu->scratch_per_worker, sizeof(float), error) &&
+        mv_parallel_for(&cpu->context, cpu->tiles.count, draw_tile, cpu, error);
     return ok ? cpu->pixels : NULL;
 }
 
 static void destroy(mv_backend *backend) {
     cpu_backend *cpu = (cpu_backend *)backend;
-    mv_team_destroy(&cpu->team);
+
     mv_tiles_release(&cpu->tiles);
     free(cpu->pixels);
     free(cpu->scratch);
     free(cpu);
 }
 
-const mv_backend_kind mv_cpu_backend = {"cpu", create, prepare, render, destroy};
+const mv_backend_kind mv_cpu_backend = {"cpu", create, load, render, unload, destroy};

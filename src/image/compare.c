@@ -97,9 +97,9 @@ static double row_ssim(const moments *columns, size_t width, size_t across, size
     return sum / (double)(width + 1 - across);
 }
 
-static bool channel_ssim(void *context, size_t channel, int worker, mv_error *error) {
+static bool channel_ssim(void *user, size_t channel, int worker, mv_error *error) {
     (void)worker;
-    similarity *job = context;
+    similarity *job = user;
     size_t width = (size_t)job->a->format.width, height = (size_t)job->a->format.height;
     size_t across = width < WINDOW ? width : WINDOW, down = height < WINDOW ? height : WINDOW;
     moments *columns = mv_alloc(width, sizeof *columns, error);
@@ -118,10 +118,10 @@ static bool channel_ssim(void *context, size_t channel, int worker, mv_error *er
     return true;
 }
 
-static bool measure_ssim(const mv_picture *a, const mv_picture *b, size_t channels, int threads,
-                         double *ssim, mv_error *error) {
+static bool measure_ssim(const mv_picture *a, const mv_picture *b, size_t channels,
+                         const mv_context *context, double *ssim, mv_error *error) {
     similarity job = {.a = a, .b = b};
-    if (!mv_parallel_for(threads, channels, channel_ssim, &job, error))
+    if (!mv_parallel_for(context, channels, channel_ssim, &job, error))
         return false;
     *ssim = 0;
     for (size_t channel = 0; channel < channels; channel++)
@@ -140,7 +140,7 @@ static bool is_tolerated(const mv_comparison *result, const mv_tolerance *tolera
 }
 
 bool mv_compare(const mv_picture *a, const mv_picture *b, const mv_tolerance *tolerance,
-                int threads, mv_comparison *result, mv_error *error) {
+                const mv_context *context, mv_comparison *result, mv_error *error) {
     const mv_png_format *first = &a->format, *second = &b->format;
     *result = (mv_comparison){{{first->width, first->height}, {second->width, second->height}},
                               first->width == second->width && first->height == second->height,
@@ -167,7 +167,7 @@ bool mv_compare(const mv_picture *a, const mv_picture *b, const mv_tolerance *to
     if (differing) {
         size_t channels = ALPHA + (uses_alpha(a) || uses_alpha(b));
         result->psnr = 10 * mv_log((double)(count * channels) * FULL * FULL / squares) / M_LN10;
-        if (!measure_ssim(a, b, channels, threads, &result->ssim, error))
+        if (!measure_ssim(a, b, channels, context, &result->ssim, error))
             return false;
     }
     result->passes = is_tolerated(result, tolerance, (double)beyond, (double)count);
@@ -203,7 +203,7 @@ bool mv_difference_picture(const mv_picture *a, const mv_picture *b, const mv_co
     int height = a->format.height > b->format.height ? a->format.height : b->format.height;
     *difference = (mv_picture){.format = {width, height, 3, .bit_depth = 8}};
     if (!mv_picture_may_have((size_t)width, (size_t)height, error))
-        return mv_context(error, "the picture of the difference");
+        return mv_error_context(error, "the picture of the difference");
     if (!mv_buffer_create(&difference->storage, 3 * pixel_count(difference), error))
         return false;
     uint8_t *out = difference->storage.bytes;

@@ -23,7 +23,7 @@ typedef struct {
 } mv_comparison;
 
 bool mv_compare(const mv_picture *a, const mv_picture *b, const mv_tolerance *tolerance,
-                int threads, mv_comparison *result, mv_error *error);
+                const mv_context *context, mv_comparison *result, mv_error *error);
 
 /* The figures, as a sentence without its full stop. */
 enum { MV_COMPARISON_TEXT_BYTES = 192 };

@@ -14,8 +14,8 @@ static void *allocate(size_t bytes, void *refused_bytes) {
     return memory;
 }
 
-#define STBTT_malloc(bytes, context) allocate(bytes, context)
-#define STBTT_free(memory, context) ((void)(context), free(memory))
+#define STBTT_malloc(bytes, user) allocate(bytes, user)
+#define STBTT_free(memory, user) ((void)(user), free(memory))
 #define STBTT_assert(fact) ((void)0) /* some of them fail on harmless rounding */
 #define STBTT_STATIC
 #define STB_TRUETYPE_IMPLEMENTATION
@@ -116,7 +116,7 @@ uint8_t *mv_glyph_rasterize(const mv_font *font, const mv_glyph *glyph, mv_error
     return NULL;
 }
 
-bool mv_glyph_trace(const mv_font *font, const mv_glyph *glyph, mv_piece_fn *take, void *context,
+bool mv_glyph_trace(const mv_font *font, const mv_glyph *glyph, mv_piece_fn *take, void *user,
                     mv_error *error) {
     int count;
     size_t refused_bytes = 0;
@@ -129,7 +129,7 @@ bool mv_glyph_trace(const mv_font *font, const mv_glyph *glyph, mv_piece_fn *tak
             double t = (double)piece / pieces, s = 1 - t;
             mv_point to = placed(font, glyph, s * s * a->x + 2 * s * t * b->cx + t * t * b->x,
                                  s * s * a->y + 2 * s * t * b->cy + t * t * b->y);
-            take(context, from, to);
+            take(user, from, to);
             from = to;
         }
     }

@@ -44,8 +44,8 @@ mv_area mv_glyph_area(const mv_font *font, const mv_glyph *glyph);
 uint8_t *mv_glyph_rasterize(const mv_font *font, const mv_glyph *glyph, mv_error *error);
 
 /* Calls `take` for each of the straight pieces that follow its contours. */
-typedef void mv_piece_fn(void *context, mv_point from, mv_point to);
-bool mv_glyph_trace(const mv_font *font, const mv_glyph *glyph, mv_piece_fn *take, void *context,
+typedef void mv_piece_fn(void *user, mv_point from, mv_point to);
+bool mv_glyph_trace(const mv_font *font, const mv_glyph *glyph, mv_piece_fn *take, void *user,
                     mv_error *error);
 
 #endif

@@ -108,8 +108,8 @@ static void cover_line(band *to, mv_stroke line, mv_area area, double halo) {
     }
 }
 
-static void cover_around_piece(void *context, mv_point from, mv_point end) {
-    band *to = context;
+static void cover_around_piece(void *user, mv_point from, mv_point end) {
+    band *to = user;
     mv_area area = {mv_min(from.x, end.x), mv_min(from.y, end.y), mv_max(from.x, end.x),
                     mv_max(from.y, end.y)};
     cover_line(to, (mv_stroke){from, end, 0}, area, to->canvas->halo_width);

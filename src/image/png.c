@@ -54,7 +54,7 @@ struct mv_png {
     size_t row_count;
     packed_band bands[BANDS_AT_ONCE];
     packer packers[BANDS_AT_ONCE];
-    int threads;
+    mv_context context;
 };
 
 static size_t smaller(size_t a, size_t b) {
@@ -118,12 +118,12 @@ static bool write_chunk(mv_png *png, const char *name, const uint8_t *bytes, siz
 }
 
 /* A writer that has no output yet. */
-static mv_png *create(const mv_png_format *format, int threads, mv_error *error) {
+static mv_png *create(const mv_png_format *format, const mv_context *context, mv_error *error) {
     mv_png *png = mv_alloc(1, sizeof *png, error);
     if (!png)
         return NULL;
     png->error = error;
-    png->threads = threads;
+    png->context = *context;
     png->row_bytes = mv_png_row_bytes(format);
     png->height = (size_t)format->height;
     png->band_rows = smaller(rows_of_band(format), png->height);
@@ -139,11 +139,13 @@ static mv_png *create(const mv_png_format *format, int threads, mv_error *error)
     return NULL;
 }
 
-mv_png *mv_png_open(const char *path, const mv_png_format *format, int threads, mv_error *error) {
-    mv_png *png = create(format, threads, error);
+mv_png *mv_png_open(const char *path, const mv_png_format *format, const mv_context *context,
+                    mv_error *error) {
+    mv_png *png = create(format, context, error);
     if (!png)
         mv_error_prefix(error, "cannot write %s", mv_output_name(path));
-    else if (mv_output_open(&png->output, path, &mv_png_output, error) && write_header(png, format))
+    else if (mv_output_open(context->shared.guard, &png->output, path, &mv_png_output, error) &&
+             write_header(png, format))
         return png;
     mv_png_discard(png);
     return NULL;
@@ -202,8 +204,8 @@ static bool deflate_band(packer *tools, size_t size, size_t header_bytes, bool i
     return isal_deflate(deflater) == COMP_OK && !deflater->avail_in && deflater->avail_out;
 }
 
-static bool pack_band(void *context, size_t index, int worker, mv_error *error) {
-    mv_png *png = context;
+static bool pack_band(void *user, size_t index, int worker, mv_error *error) {
+    mv_png *png = user;
     packer *tools = &png->packers[worker];
     packed_band *band = &png->bands[index];
     if (!equip(tools, png->band_rows * (png->row_bytes + 1), error))
@@ -230,8 +232,8 @@ static bool write_bands(mv_png *png, const uint8_t *rows, size_t count) {
     size_t band_count = mv_divide_up(count, png->band_rows);
     png->rows = rows;
     png->row_count = count;
-    if (!mv_parallel_for(png->threads, band_count, pack_band, png, png->error))
-        return mv_context(png->error, "cannot write %s", png->output.name);
+    if (!mv_parallel_for(&png->context, band_count, pack_band, png, png->error))
+        return mv_error_context(png->error, "cannot write %s", png->output.name);
     png->done += count;
     memcpy(png->above, rows + (count - 1) * png->row_bytes, png->row_bytes);
     for (size_t i = 0; i < band_count; i++) {
@@ -290,9 +292,9 @@ void mv_png_discard(mv_png *png) {
     free(png);
 }
 
-bool mv_png_write(const char *path, const mv_png_format *format, const uint8_t *rows, int threads,
-                  mv_error *error) {
-    mv_png *png = mv_png_open(path, format, threads, error);
+bool mv_png_write(const char *path, const mv_png_format *format, const uint8_t *rows,
+                  const mv_context *context, mv_error *error) {
+    mv_png *png = mv_png_open(path, format, context, error);
     if (png && mv_png_write_rows(png, rows, format->height, error))
         return mv_png_commit(png, error);
     mv_png_discard(png);
@@ -302,7 +304,7 @@ bool mv_png_write(const char *path, const mv_png_format *format, const uint8_t *
 uint8_t *mv_png_encode(const mv_png_format *format, const uint8_t *rows, size_t *size,
                        mv_error *error) {
     mv_printer memory;
-    mv_png *png = create(format, 1, error);
+    mv_png *png = create(format, &(mv_context){.threads = 1}, error);
     if (!png || !mv_printer_open(&memory, error)) {
         mv_png_discard(png);
         return NULL;

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/buffer.h"
+#include "base/context.h"
 
 #define MV_PNG_REVISION_KEY "Pixel revision"
 
@@ -31,14 +32,15 @@ typedef struct mv_png mv_png;
 
 /* `path` ("-" is standard output) must outlive the writer. End with mv_png_commit, after all rows,
  * or with mv_png_discard, which takes NULL too. */
-mv_png *mv_png_open(const char *path, const mv_png_format *format, int threads, mv_error *error);
+mv_png *mv_png_open(const char *path, const mv_png_format *format, const mv_context *context,
+                    mv_error *error);
 bool mv_png_write_rows(mv_png *png, const uint8_t *rows, int count, mv_error *error);
 bool mv_png_commit(mv_png *png, mv_error *error);
 void mv_png_discard(mv_png *png);
 
 /* A whole picture, to a file or to memory. There the bytes are for free(). */
-bool mv_png_write(const char *path, const mv_png_format *format, const uint8_t *rows, int threads,
-                  mv_error *error);
+bool mv_png_write(const char *path, const mv_png_format *format, const uint8_t *rows,
+                  const mv_context *context, mv_error *error);
 uint8_t *mv_png_encode(const mv_png_format *format, const uint8_t *rows, size_t *size,
                        mv_error *error);
 

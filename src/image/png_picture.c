@@ -119,12 +119,12 @@ static bool read_file(mv_picture *picture, FILE *file, mv_error *error) {
     return is_starved ? mv_fail_memory(error, refused_bytes) : ok;
 }
 
-bool mv_picture_read(mv_picture *picture, const char *path, mv_error *error) {
+bool mv_picture_read(mv_file_guard *guard, mv_picture *picture, const char *path, mv_error *error) {
     *picture = (mv_picture){0};
-    FILE *file = mv_input_replaceable(path, error);
+    FILE *file = mv_input_replaceable(guard, path, error);
     bool ok = file && read_file(picture, file, error);
     mv_input_close(file);
-    return ok || mv_context(error, "%s", strcmp(path, "-") == 0 ? "standard input" : path);
+    return ok || mv_error_context(error, "%s", strcmp(path, "-") == 0 ? "standard input" : path);
 }
 
 void mv_picture_release(mv_picture *picture) {

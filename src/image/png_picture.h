@@ -16,7 +16,7 @@ typedef struct {
 bool mv_picture_may_have(size_t width, size_t height, mv_error *error);
 
 /* `path` may be "-". Release the picture whether or not this worked. */
-bool mv_picture_read(mv_picture *picture, const char *path, mv_error *error);
+bool mv_picture_read(mv_file_guard *guard, mv_picture *picture, const char *path, mv_error *error);
 void mv_picture_release(mv_picture *picture);
 
 #endif

@@ -35,7 +35,7 @@ MV_INLINE bool mv_pick_piece(const float *columns, int height, lane_i index, mv_
 
 MV_INLINE void mv_find_pieces(const mv_frame *frame, const mv_layer *layer, int count,
                               const lane_f *levels, lane_i *pieces) {
-    const float *knots = frame->knots + layer->first_knot;
+    const float *knots = frame->pools.knots + layer->first_knot;
     MV_UNROLL
     for (int i = 0; i < count; i++)
         pieces[i] = lane_count(levels[i] >= knots[1]);
@@ -63,13 +63,13 @@ MV_INLINE mv_entry mv_entry_in(const mv_frame *frame, const mv_layer *layer, int
     entry.level = level;
     entry.piece = piece;
     int height = 1 << layer->search_depth;
-    const float *columns = frame->knots + layer->first_knot + height;
+    const float *columns = frame->pools.knots + layer->first_knot + height;
     MV_UNROLL
     for (int c = 0; c < channels; c++) {
         mv_lane_piece row;
         if (layer->search_depth > MV_COLUMN_DEPTH ||
             !mv_pick_piece(columns + 4 * c * height, height, piece, &row))
-            row = mv_fetch_piece(frame->pieces + layer->first_piece + c, piece * channels);
+            row = mv_fetch_piece(frame->pools.pieces + layer->first_piece + c, piece * channels);
         lane_f x = level - row.start, half_rise = row.half_slope * x, mean = row.value + half_rise;
         entry.value[c] = mean + half_rise;
         entry.before[c] = row.integral;

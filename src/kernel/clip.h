@@ -15,7 +15,7 @@ MV_APART void mv_narrow_to_kept(const mv_frame *frame, const mv_layer *layer, la
         leave = path->leave;
         MV_NO_UNROLL
         for (int i = 0; i < layer->cuts.count; i++) {
-            const mv_cut *cut = &frame->cuts[layer->cuts.first + i];
+            const mv_cut *cut = &frame->pools.cuts[layer->cuts.first + i];
             lane_f rate = mv_slope(mv_dot_with(cut->normal, path->direction));
             lane_f crossing = (cut->offset - mv_dot_with(cut->normal, path->origin)) / rate;
             begins = lane_select(rate > 0.0f, lane_max(begins, crossing), begins);
@@ -53,7 +53,7 @@ MV_APART lane_f mv_behind_cut(const mv_frame *frame, const mv_layer *layer, mv_p
     normal[0] = normal[1] = normal[2] = zero;
     MV_NO_UNROLL
     for (int i = 0; i < layer->cuts.count; i++) {
-        const mv_cut *cut = &frame->cuts[layer->cuts.first + i];
+        const mv_cut *cut = &frame->pools.cuts[layer->cuts.first + i];
         lane_f behind = cut->offset - mv_dot_with(cut->normal, point.at);
         MV_UNROLL
         for (int a = 0; a < 3; a++)

@@ -208,6 +208,25 @@ typedef struct MV_ALIGNED {
     int first[2], end[2];
 } mv_rect;
 
+/* The arrays that layers refer to by index. A plan fills them, and a back end may copy them
+ * elsewhere. Each row has an item's type and the array's name. */
+#define MV_POOLS(ROW)                                                                              \
+    /* For each table, the boundaries of its pieces as a search tree, in which depth d is the 2^d  \
+     * knots from index 2^d. Up to MV_COLUMN_DEPTH, the pieces follow again, as a column of        \
+     * 2^depth for each of their numbers in each channel. */                                       \
+    ROW(float, knots)                                                                              \
+    ROW(mv_piece, pieces)                                                                          \
+    /* For each macrocell, how many macrocells away the nearest one is that may show. */           \
+    ROW(unsigned char, clearances)                                                                 \
+    ROW(mv_cut, cuts)                                                                              \
+    ROW(mv_lamp, lamps)                                                                            \
+    ROW(mv_aide, aides)
+
+#define MV_POOL_POINTER(type, name) type *name; // NOLINT(bugprone-macro-parentheses)
+typedef struct {
+    MV_POOLS(MV_POOL_POINTER)
+} mv_pools;
+
 /* A region of one picture. */
 typedef struct {
     const mv_layer *layers;
@@ -215,16 +234,7 @@ typedef struct {
      * in rising order, so that sums over layers do not depend on the tile. */
     const unsigned *tile_starts, *tile_layers;
     const mv_rect *rects; /* for each layer, the pixels that may need it */
-    /* Each table's piece boundaries as a search tree: depth d is the 2^d knots from index 2^d. Up
-     * to MV_COLUMN_DEPTH, its pieces follow again, as a column of 2^depth for each of their numbers
-     * in each channel. */
-    const float *knots;
-    const mv_piece *pieces;
-    /* For each cell, how many cells away the nearest one is that may show: 0 if it may itself. */
-    const unsigned char *clearances;
-    const mv_cut *cuts;
-    const mv_aide *aides;
-    const mv_lamp *lamps;
+    mv_pools pools;
     const mv_host_grid *grids;
 
     int width, height;

@@ -10,7 +10,7 @@
 /* The factor on the opacity for a gradient. */
 MV_INLINE lane_f mv_edge_factor(const mv_frame *frame, const mv_layer *layer,
                                 const lane_f gradient[3]) {
-    const mv_aide *edges = &frame->aides[layer->edges];
+    const mv_aide *edges = &frame->pools.aides[layer->edges];
     lane_f world[3];
     MV_UNROLL
     for (int a = 0; a < 3; a++)

@@ -162,7 +162,7 @@ MV_INLINE lane_f mv_level_at(const mv_frame *frame, const mv_layer *layer, mv_po
 
 /* The layer with channel `c` of an rgb layer. */
 MV_INLINE const mv_layer *mv_channel_of(const mv_frame *frame, const mv_layer *layer, int c) {
-    return c ? &frame->aides[layer->partner + c - 1].layer : layer;
+    return c ? &frame->pools.aides[layer->partner + c - 1].layer : layer;
 }
 
 /* Raises the levels of an rgb layer's red to the largest of its channels. */

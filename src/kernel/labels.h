@@ -8,7 +8,8 @@
 enum { MV_LABEL_HALVINGS = 5 }; /* place a boundary within a segment */
 
 MV_INLINE mv_matter mv_label_row(const mv_frame *frame, const mv_layer *layer, lane_f label) {
-    mv_lane_piece row = mv_fetch_piece(frame->pieces + layer->first_piece, lane_truncate(label));
+    mv_lane_piece row =
+        mv_fetch_piece(frame->pools.pieces + layer->first_piece, lane_truncate(label));
     mv_matter channels = {{row.start, row.integral, row.value, row.half_slope}};
     return channels;
 }
@@ -136,7 +137,7 @@ MV_APART void mv_label_gradient(const mv_frame *frame, const mv_layer *layer, mv
                                 lane_f label, lane_f gradient[3]) {
     lane_f corners[8], packed[8], weight[3], weights[8];
     mv_indices_around(frame, layer, point, corners, weight);
-    mv_indices_around(frame, &frame->aides[layer->partner].layer, point, packed, weight);
+    mv_indices_around(frame, &frame->pools.aides[layer->partner].layer, point, packed, weight);
     mv_corner_weights(weight, weights);
     lane_f zero = lane_of(0.0f), own = lane_of(1e-12f), smooth = zero, slope[3];
     MV_UNROLL

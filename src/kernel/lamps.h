@@ -32,7 +32,7 @@ MV_INLINE mv_point mv_place_in_light(const mv_frame *frame, const mv_ray *ray, l
 MV_INLINE lane_f mv_arriving(const mv_frame *frame, int aide, mv_point place) {
     lane_f share = lane_of(1.0f);
     if (aide >= 0)
-        mv_sample(frame, &frame->aides[aide].layer, 1, &place, &share);
+        mv_sample(frame, &frame->pools.aides[aide].layer, 1, &place, &share);
     return share;
 }
 
@@ -63,11 +63,11 @@ MV_APART void mv_light_unshaded(const mv_frame *frame, const mv_ray *ray, lane_f
         gain * frame->lighting.headlight * mv_arriving(frame, frame->lighting.occlusion, place);
     MV_NO_UNROLL
     for (int i = 0; i < frame->lighting.lamp_count; i++) {
-        lane_f share =
-            gain * mv_lamp_arriving(frame, &frame->lamps[i], place, MV_LAMP_CLEARANCE + clearance);
+        lane_f share = gain * mv_lamp_arriving(frame, &frame->pools.lamps[i], place,
+                                               MV_LAMP_CLEARANCE + clearance);
         MV_UNROLL
         for (int c = 0; c < 3; c++)
-            tint[c] = tint[c] + share * frame->lamps[i].color[c];
+            tint[c] = tint[c] + share * frame->pools.lamps[i].color[c];
     }
 }
 
@@ -119,7 +119,7 @@ MV_APART void mv_shade_with_lamps(const mv_frame *frame, const mv_layer *layer, 
     lane_f tint[3] = {base, base, base}, highlight[3] = {gloss, gloss, gloss};
     MV_NO_UNROLL
     for (int i = 0; i < lighting->lamp_count; i++) {
-        const mv_lamp *lamp = &frame->lamps[i];
+        const mv_lamp *lamp = &frame->pools.lamps[i];
         lane_f share = mv_lamp_arriving(frame, lamp, place, lane_of(MV_LAMP_CLEARANCE)), between[3];
         lane_f incidence = lane_max(mv_dot_with(lamp->from, normal), zero);
         MV_UNROLL

@@ -19,7 +19,7 @@ MV_INLINE mv_point mv_point_in(const mv_aide *aide, mv_point point) {
 
 /* Whether the layer shows at a point of its box. */
 MV_APART lane_mask mv_is_unmasked(const mv_frame *frame, const mv_layer *layer, mv_point point) {
-    const mv_aide *masks = &frame->aides[layer->masks.first];
+    const mv_aide *masks = &frame->pools.aides[layer->masks.first];
     point = mv_point_in(masks, point);
     lane_f chosen = lane_of(0.0f);
     MV_NO_UNROLL
@@ -34,7 +34,7 @@ MV_APART lane_mask mv_is_unmasked(const mv_frame *frame, const mv_layer *layer, 
 /* The share of a segment that shows, cut at the faces of the mask's voxels. */
 MV_APART lane_f mv_unmasked_share(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
                                   lane_f from, lane_f to) {
-    const mv_aide *mask = &frame->aides[layer->masks.first];
+    const mv_aide *mask = &frame->pools.aides[layer->masks.first];
     mv_path across = *path;
     MV_UNROLL
     for (int a = 0; a < 3; a++) {

@@ -38,7 +38,7 @@ MV_APART mv_matter mv_rgb_at(const mv_frame *frame, const mv_layer *layer, mv_po
 }
 
 MV_INLINE lane_f mv_alpha_at(const mv_frame *frame, const mv_layer *layer, mv_point point) {
-    lane_f level = mv_level_at(frame, &frame->aides[layer->alpha].layer, point);
+    lane_f level = mv_level_at(frame, &frame->pools.aides[layer->alpha].layer, point);
     return lane_clamp(lane_keep(level > 0.0f, level), lane_of(0.0f), lane_of(1.0f));
 }
 

@@ -28,7 +28,8 @@ MV_INLINE mv_point mv_place_of(const mv_frame *frame, const mv_layer *layer,
         place.at[a] = corner >> a & 1 ? around->places[a][1] : around->places[a][0];
         *weight = *weight * (corner >> a & 1 ? around->weight[a] : 1.0f - around->weight[a]);
     }
-    return mv_paints_in_mask(layer) ? mv_map(frame->aides[layer->masks.first].back, place) : place;
+    return mv_paints_in_mask(layer) ? mv_map(frame->pools.aides[layer->masks.first].back, place)
+                                    : place;
 }
 
 /* A bit for each of the voxels around a point that is inside. */
@@ -65,8 +66,8 @@ MV_INLINE mv_voxels_around mv_find_voxels_around(const mv_frame *frame, const mv
                                                  lane_f label, mv_point point) {
     const mv_layer *grid = layer;
     if (mv_paints_in_mask(layer)) {
-        point = mv_point_in(&frame->aides[layer->masks.first], point);
-        grid = &frame->aides[layer->masks.first].layer;
+        point = mv_point_in(&frame->pools.aides[layer->masks.first], point);
+        grid = &frame->pools.aides[layer->masks.first].layer;
     }
     mv_voxels_around around;
     MV_UNROLL
@@ -134,7 +135,7 @@ MV_INLINE lane_f mv_level_inside(const mv_frame *frame, const mv_layer *layer,
  * layer of labels has at the point. */
 MV_APART void mv_apply_painters(const mv_frame *frame, const mv_layer *layer, mv_point point,
                                 lane_f label, mv_matter *matter) {
-    const mv_aide *painters = &frame->aides[layer->painters.first];
+    const mv_aide *painters = &frame->pools.aides[layer->painters.first];
     const mv_layer *first = &painters->layer;
     mv_voxels_around around = {};
     lane_mask is_at_edge = point.at[0] < -MV_NEVER;

@@ -179,7 +179,7 @@ MV_INLINE lane_f mv_clearance_at(const mv_frame *frame, const mv_layer *layer, m
         cell[a] = lane_truncate(held * layer->inverse_cell_size);
         index = index + cell[a] * layer->axis[a].cell_stride;
     }
-    return mv_fetch_clearance(frame->clearances + layer->first_cell, index);
+    return mv_fetch_clearance(frame->pools.clearances + layer->first_cell, index);
 }
 
 /* Moves *t on through empty cells. True as soon as one lane stands, before its `until`, in a cell

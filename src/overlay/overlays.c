@@ -39,9 +39,9 @@ static void on_page(const double background[4], double page, double shown[3]) {
 }
 
 /* A transparent picture is taken to be for a white page. */
-static mv_ink choose_ink(const mv_scene *scene) {
+static mv_ink choose_ink(const mv_scene *scene, const double background[4]) {
     double shown[3];
-    on_page(scene->image.background, 1, shown);
+    on_page(background, 1, shown);
     double gray = lightness(shown) < 0.5 ? 1 : 0;
     mv_ink ink = {{gray, gray, gray, 1}, .has_halo = true};
     if (scene->overlays.color.is_given)
@@ -50,9 +50,9 @@ static mv_ink choose_ink(const mv_scene *scene) {
 }
 
 /* A halo has the background's colour, so it shows only over a volume, unless the ink needs more. */
-static void choose_halo(const mv_scene *scene, const mv_ink *ink, double halo[4]) {
+static void choose_halo(const double background[4], const mv_ink *ink, double halo[4]) {
     double page = lightness(ink->color) < 0.5 ? 1 : 0;
-    on_page(scene->image.background, page, halo);
+    on_page(background, page, halo);
     if (fabs(lightness(halo) - lightness(ink->color)) < 0.2)
         halo[0] = halo[1] = halo[2] = page;
     halo[3] = 0.75 * ink->color[3];
@@ -107,24 +107,25 @@ static bool lay_out(mv_sheet *sheet, mv_error *error) {
     return false;
 }
 
-mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_panel *panels, mv_error *error) {
-    const mv_scene_image *image = &plan->scene->image;
+mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_view_params *view,
+                                const mv_panel *panels, mv_error *error) {
+    const mv_scene_image *image = &view->image;
     mv_overlays *overlays = mv_alloc(1, sizeof *overlays, error);
     if (!overlays)
         return NULL;
-    overlays->format = mv_rendering_format(plan->scene);
+    overlays->format = mv_rendering_format(view);
     mv_sheet sheet = {
         .plan = plan,
         .asked = &plan->scene->overlays,
         .panels = panels,
-        .panel_count = mv_panel_count(plan->scene),
+        .panel_count = mv_panel_count(view),
         .canvas = &overlays->canvas,
-        .ink = choose_ink(plan->scene),
+        .ink = choose_ink(plan->scene, image->background),
         .picture = {0, 0, image->size[0], image->size[1]},
         .side = mv_min(image->size[0], image->size[1]),
     };
     if (mv_canvas_create(sheet.canvas, error) && lay_out(&sheet, error)) {
-        choose_halo(plan->scene, &sheet.ink, sheet.canvas->halo_color);
+        choose_halo(image->background, &sheet.ink, sheet.canvas->halo_color);
         overlays->room = sheet.room;
         return overlays;
     }
@@ -137,9 +138,9 @@ bool mv_overlays_paint(const mv_overlays *overlays, uint8_t *rows, int top, int 
     return mv_canvas_paint(&overlays->canvas, &overlays->format, rows, top, count, error);
 }
 
-bool mv_overlays_room(const mv_plan *plan, const mv_panel *panels, double room[4],
-                      mv_error *error) {
-    mv_overlays *overlays = mv_overlays_create(plan, panels, error);
+bool mv_overlays_room(const mv_plan *plan, const mv_view_params *view, const mv_panel *panels,
+                      double room[4], mv_error *error) {
+    mv_overlays *overlays = mv_overlays_create(plan, view, panels, error);
     if (!overlays)
         return false;
     mv_area left = overlays->room;

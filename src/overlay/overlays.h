@@ -7,7 +7,8 @@
 typedef struct mv_overlays mv_overlays;
 
 /* Lays out the overlays of the plan's scene, for one frame with a panel for each view. */
-mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_panel *panels, mv_error *error);
+mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_view_params *view,
+                                const mv_panel *panels, mv_error *error);
 
 /* Paints them into `count` whole rows from row `top`, which are as PNG has them. */
 bool mv_overlays_paint(const mv_overlays *overlays, uint8_t *rows, int top, int count,

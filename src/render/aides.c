@@ -48,9 +48,9 @@ static bool draft_masks(const mv_draft *draft, mv_plan_layer *made, mv_error *er
               (!mask->labels.is_given ||
                mv_regions_select(
                    &draft->plan->scene->volumes[mask->volume.index].labels,
-                   mv_label_source_of(asset, stack->grids, stack->count, draft->plan->assets->note),
+                   mv_label_source_of(asset, stack->grids, stack->count, &draft->plan->context),
                    &mask->labels, is_chosen, error) ||
-               mv_context(error, "mask"));
+               mv_error_context(error, "mask"));
     for (size_t g = 0, first = 0; ok && g < stack->count; first += stack->grids[g++].label_count) {
         const mv_grid *grid = &stack->grids[g];
         size_t slot = mv_slot_of(draft, made->layer.masks.first) + g;
@@ -147,8 +147,8 @@ static bool draft_edges(const mv_draft *draft, size_t index, mv_error *error) {
 }
 
 static mv_share take_aides(mv_plan *plan, size_t count, size_t spare) {
-    mv_share share = {(int)plan->aide_count, (int)count};
-    plan->aide_count += count + spare;
+    mv_share share = {(int)plan->counts.aides, (int)count};
+    plan->counts.aides += count + spare;
     return share;
 }
 

@@ -18,13 +18,13 @@ typedef struct {
     demand *demands;
     size_t *order; /* of loading */
     size_t file_count;
-    int threads;
+    const mv_context *context;
 } loading;
 
 bool mv_blame_volume(const mv_scene *scene, size_t volume, mv_error *error) {
     if (scene->is_quick_look)
-        return mv_context(error, "%s", scene->volumes[volume].file);
-    return mv_context(error, "volumes[%zu]: %s", volume, scene->volumes[volume].file);
+        return mv_error_context(error, "%s", scene->volumes[volume].file);
+    return mv_error_context(error, "volumes[%zu]: %s", volume, scene->volumes[volume].file);
 }
 
 bool mv_asset_is_blank(const mv_asset *asset) {
@@ -115,9 +115,9 @@ static bool check_colors(const mv_asset *asset, mv_error *error) {
                    channels - 3);
 }
 
-static bool open_volume(void *context, size_t v, int worker, mv_error *error) {
+static bool open_volume(void *user, size_t v, int worker, mv_error *error) {
     (void)worker;
-    const loading *job = context;
+    const loading *job = user;
     const mv_scene_volume *volume = &job->scene->volumes[v];
     mv_asset *asset = &job->assets->volumes[v];
     asset->path = volume->file;
@@ -133,13 +133,13 @@ static bool open_volume(void *context, size_t v, int worker, mv_error *error) {
 static int threads_for(const loading *job, const mv_asset *asset) {
     enum { LARGE = 16 << 20 };
     size_t sharers = mv_header_bytes(&asset->dataset->header) < LARGE ? job->file_count : 1;
-    return (int)mv_divide_up((size_t)job->threads, sharers);
+    return (int)mv_divide_up((size_t)job->context->threads, sharers);
 }
 
 static const mv_stack *borrow(const loading *job, const mv_asset *asset, mv_form form,
                               mv_error *error) {
     return mv_borrow_stack(job->assets->loan, asset->dataset, asset->pick, form,
-                           threads_for(job, asset), error);
+                           MV_WITH_THREADS(job->context, threads_for(job, asset)), error);
 }
 
 /* Padding below a dark background, as below a CT's air, is as good as that background, and is much
@@ -165,8 +165,8 @@ static bool borrow_drawn(const loading *job, const mv_scene_volume *volume, bool
     asset->padded = mv_grid_range(stack->grids);
     if (is_measured && stack->count == 1 && !stack->grids->labels &&
         padding_would_show(stack->grids, volume->mode) &&
-        !(stack = mv_borrow_derived(job->assets->loan, stack, MV_UNPADDED, threads_for(job, asset),
-                                    error)))
+        !(stack = mv_borrow_derived(job->assets->loan, stack, MV_UNPADDED,
+                                    MV_WITH_THREADS(job->context, threads_for(job, asset)), error)))
         return false;
     asset->grid = stack->grids;
     asset->grid_count = form == MV_FORM_COLORS ? 3 : stack->count;
@@ -178,14 +178,15 @@ static bool borrow_drawn(const loading *job, const mv_scene_volume *volume, bool
     if (!volume->is_visible || (volume->shading.is_given && !volume->shading.is_on))
         return true;
     const mv_stack *normals =
-        mv_borrow_derived(job->assets->loan, stack, MV_NORMALS, threads_for(job, asset), error);
+        mv_borrow_derived(job->assets->loan, stack, MV_NORMALS,
+                          MV_WITH_THREADS(job->context, threads_for(job, asset)), error);
     asset->normals = normals ? normals->grids : NULL;
     return normals != NULL;
 }
 
-static bool load_volume(void *context, size_t index, int worker, mv_error *error) {
+static bool load_volume(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
-    const loading *job = context;
+    const loading *job = user;
     size_t v = job->order[index];
     demand wanted = job->demands[v];
     mv_asset *asset = &job->assets->volumes[v];
@@ -199,8 +200,8 @@ static bool load_volume(void *context, size_t index, int worker, mv_error *error
     return ok || mv_blame_volume(job->scene, v, error);
 }
 
-static int compare_datasets(const void *context, size_t a, size_t b) {
-    const mv_asset *volumes = context;
+static int compare_datasets(const void *user, size_t a, size_t b) {
+    const mv_asset *volumes = user;
     return MV_ORDER((uintptr_t)volumes[a].dataset, (uintptr_t)volumes[b].dataset);
 }
 
@@ -233,30 +234,27 @@ static bool counts_voxels(const loading *job) {
     return !has_length;
 }
 
-static bool load(loading *job, mv_note_fn *note, mv_error *error) {
+static bool load(loading *job, mv_error *error) {
     size_t count = job->assets->volume_count;
     find_demands(job);
-    if (!mv_parallel_for(job->threads, count, open_volume, job, error) ||
+    if (!mv_parallel_for(job->context, count, open_volume, job, error) ||
         !order_loading(job, error) ||
-        !mv_parallel_for(job->threads, count, load_volume, job, error))
+        !mv_parallel_for(job->context, count, load_volume, job, error))
         return false;
     mv_loan_settle(job->assets->loan);
     mv_assets_fit(job->assets);
     job->assets->counts_voxels = counts_voxels(job);
-    return !note || mv_assets_remark(job->assets, job->scene, error);
+    return !job->context->log_fn || mv_assets_remark(job->assets, job->scene, job->context, error);
 }
 
-bool mv_assets_load(mv_assets *assets, const mv_scene *scene, mv_shelf *shelf, int threads,
-                    mv_note_fn *note, mv_error *error) {
+bool mv_assets_load(mv_assets *assets, const mv_scene *scene, const mv_context *context,
+                    mv_error *error) {
     size_t count = scene->volume_count;
-    *assets = (mv_assets){mv_alloc(count, sizeof(mv_asset), error), count, .note = note};
-    if (!shelf)
-        shelf = assets->own_shelf = mv_shelf_create(0, error);
-    assets->loan = shelf ? mv_loan_open(shelf, error) : NULL;
+    *assets = (mv_assets){mv_alloc(count, sizeof(mv_asset), error), .volume_count = count};
+    assets->loan = mv_loan_open(context, error);
     loading job = {assets, scene, mv_alloc(count, sizeof(demand), error),
-                   mv_alloc(count, sizeof(size_t), error), .threads = threads};
-    bool ok =
-        assets->volumes && assets->loan && job.demands && job.order && load(&job, note, error);
+                   mv_alloc(count, sizeof(size_t), error), .context = context};
+    bool ok = assets->volumes && assets->loan && job.demands && job.order && load(&job, error);
     free(job.demands);
     free(job.order);
     return ok;
@@ -264,7 +262,14 @@ bool mv_assets_load(mv_assets *assets, const mv_scene *scene, mv_shelf *shelf, i
 
 void mv_assets_release(mv_assets *assets) {
     mv_loan_close(assets->loan);
-    mv_shelf_destroy(assets->own_shelf);
+
     free(assets->volumes);
     *assets = (mv_assets){0};
+}
+
+mv_vec mv_slice_point(const mv_scene_slice *slice, const mv_assets *assets) {
+    const mv_asset *asset = &assets->volumes[slice->volume.index];
+    return slice->plane.point.is_given
+               ? slice->plane.point.value
+               : mv_map_point(&asset->box_to_world, mv_scale(asset->size, 0.5));
 }

@@ -35,18 +35,21 @@ typedef struct {
     mv_vec centre; /* of the sphere around all volumes' boxes, hidden ones too */
     double radius;
     bool counts_voxels; /* neither a file nor the scene gives a unit or a spacing */
-    mv_note_fn *note;
-    mv_shelf *own_shelf;
-    mv_loan *loan;
+
+    mv_cache_lease *loan;
 } mv_assets;
 
-/* `shelf` may be NULL. Release the assets whether or not this worked. */
-bool mv_assets_load(mv_assets *assets, const mv_scene *scene, mv_shelf *shelf, int threads,
-                    mv_note_fn *note, mv_error *error);
+/* Release the assets whether or not this worked. */
+bool mv_assets_load(mv_assets *assets, const mv_scene *scene, const mv_context *context,
+                    mv_error *error);
 /* For mv_assets_load: passes on all that there is to remark. */
-bool mv_assets_remark(const mv_assets *assets, const mv_scene *scene, mv_error *error);
+bool mv_assets_remark(const mv_assets *assets, const mv_scene *scene, const mv_context *context,
+                      mv_error *error);
 
 void mv_assets_release(mv_assets *assets);
+
+/* The point that a slice goes through: its own, or else the centre of its volume's box. */
+mv_vec mv_slice_point(const mv_scene_slice *slice, const mv_assets *assets);
 
 /* Sets the sphere; loading does this. */
 void mv_assets_fit(mv_assets *assets);

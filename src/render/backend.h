@@ -7,13 +7,13 @@
 typedef enum { MV_BIND_AUTO, MV_BIND_REFERENCES, MV_BIND_OBJECTS } mv_binding;
 
 typedef struct {
-    int threads;
+    mv_context context;
     const char *isa; /* NULL: the best */
     int device;
     mv_binding binding;
     size_t max_device_bytes; /* 0: what is free */
     const char *cache;       /* the folder for compiled kernels; NULL: none */
-    mv_note_fn *note;
+
 } mv_backend_options;
 
 /* What a back end has to say for the statistics. Strings are static, or NULL. */
@@ -30,15 +30,22 @@ typedef struct mv_backend {
     mv_backend_report report;
 } mv_backend;
 
+/* A back end's handle for a plan that it has loaded. */
+typedef void mv_backend_plan;
+
 typedef struct mv_backend_kind {
     const char *name;
     /* Needs no scene, and may run on another thread than the rest. */
     mv_backend *(*create)(const mv_backend_options *options, mv_error *error);
-    /* The plan must last while it is drawn. Another may follow, from the same shelf of volumes. */
-    bool (*prepare)(mv_backend *backend, const mv_plan *plan, mv_error *error);
-    /* The whole rows of `strip`, as PNG has them; valid until the next call. NULL on failure. */
-    const uint8_t *(*render)(mv_backend *backend, const mv_shot *shot, mv_rect strip,
-                             mv_error *error);
+    /* Several plans may be loaded at once, all from the same context. NULL on failure. */
+    mv_backend_plan *(*load)(mv_backend *backend, const mv_plan *plan, mv_error *error);
+    /* Draws the whole rows of `strip`, laid out as in a PNG. They are valid until the next call.
+     * NULL on failure. */
+    const uint8_t *(*render)(mv_backend *backend, mv_backend_plan *loaded, const mv_shot *shot,
+                             mv_rect strip, mv_error *error);
+    /* Neither of these reads a plan, which may be gone. Destroying unloads all that is still
+     * loaded. */
+    void (*unload)(mv_backend *backend, mv_backend_plan *loaded);
     void (*destroy)(mv_backend *backend);
 } mv_backend_kind;
 

@@ -10,12 +10,13 @@ double mv_half_view_tangent(const mv_scene_camera *camera) {
     return mv_sin_degrees(camera->fov / 2) / mv_cos_degrees(camera->fov / 2);
 }
 
-static bool resolve_panel(mv_panel *panel, const mv_scene *scene, const mv_fit *fit, size_t index,
-                          double extra_azimuth, mv_error *error) {
-    const mv_scene_camera *given = &scene->camera;
-    int width = scene->image.size[0], count = (int)mv_panel_count(scene);
+static bool resolve_panel(mv_panel *panel, const mv_view_params *view, const mv_fit *fit,
+                          size_t index, mv_error *error) {
+    const mv_scene_camera *given = &view->camera;
+    int width = view->image.size[0], count = (int)mv_panel_count(view);
     panel->left = width * (int)index / count;
     panel->width = width * ((int)index + 1) / count - panel->left;
+    panel->height = view->image.size[1];
 
     mv_vec target = given->target.is_given ? given->target.value : fit->targets[index];
     mv_vec back = given->view_count ? given->views[index] : mv_vec_of(0, 1, 0);
@@ -40,7 +41,7 @@ static bool resolve_panel(mv_panel *panel, const mv_scene *scene, const mv_fit *
         return mv_fail(error, "camera: up lies along the line of sight; give another up");
 
     mv_camera *camera = &panel->camera;
-    back = mv_rotate(back, up, given->azimuth + extra_azimuth);
+    back = mv_rotate(back, up, given->azimuth);
     camera->right = mv_unit(mv_cross(up, back));
     back = mv_unit(mv_rotate(back, camera->right, -given->elevation));
     camera->forward = mv_scale(back, -1);
@@ -49,17 +50,17 @@ static bool resolve_panel(mv_panel *panel, const mv_scene *scene, const mv_fit *
     camera->up = up;
     camera->position = mv_add(target, mv_scale(back, distance));
 
-    double rows = scene->image.size[1], height = given->height > 0 ? given->height : fit->height;
+    double rows = view->image.size[1], height = given->height > 0 ? given->height : fit->height;
     camera->pixel_size = given->is_orthographic ? height / given->zoom / rows : 0;
     camera->spread =
         given->is_orthographic ? 0 : 2 * mv_half_view_tangent(given) / given->zoom / rows;
     return true;
 }
 
-bool mv_panels_resolve(mv_panel *panels, const mv_scene *scene, const mv_fit *fit,
-                       double extra_azimuth, mv_error *error) {
-    for (size_t i = 0; i < mv_panel_count(scene); i++)
-        if (!resolve_panel(&panels[i], scene, fit, i, extra_azimuth, error))
+bool mv_panels_resolve(mv_panel *panels, const mv_view_params *view, const mv_fit *fit,
+                       mv_error *error) {
+    for (size_t i = 0; i < mv_panel_count(view); i++)
+        if (!resolve_panel(&panels[i], view, fit, i, error))
             return false;
     return true;
 }

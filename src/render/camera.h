@@ -14,7 +14,7 @@ typedef struct {
 /* One view's share of the picture: all rows of `width` columns, with the camera's axis at their
  * centre. */
 typedef struct {
-    int left, width;
+    int left, width, height;
     mv_camera camera;
 } mv_panel;
 
@@ -25,13 +25,13 @@ typedef struct {
     double height;   /* of an orthographic picture */
 } mv_fit;
 
-static inline size_t mv_panel_count(const mv_scene *scene) {
-    return scene->camera.view_count ? scene->camera.view_count : 1;
+static inline size_t mv_panel_count(const mv_view_params *view) {
+    return view->camera.view_count ? view->camera.view_count : 1;
 }
 
-/* One for each of the scene's views, `extra_azimuth` degrees further round. */
-bool mv_panels_resolve(mv_panel *panels, const mv_scene *scene, const mv_fit *fit,
-                       double extra_azimuth, mv_error *error);
+/* One for each of the scene's views. */
+bool mv_panels_resolve(mv_panel *panels, const mv_view_params *view, const mv_fit *fit,
+                       mv_error *error);
 
 /* Before the zoom. */
 double mv_half_view_tangent(const mv_scene_camera *camera);

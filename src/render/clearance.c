@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hashes.h"
 #include "base/memory.h"
 
 enum { FAR = 254 }; /* one more still fits a byte */
@@ -162,18 +163,20 @@ static void relax_row(const size_t count[3], uint8_t *clearances, size_t y, size
         row[x - 1] = least(row[x - 1], (uint8_t)(row[x] + 1));
 }
 
-bool mv_find_clearances(const mv_visibility *what, uint8_t *clearances, mv_bounds *shown,
-                        bool *is_missed, mv_error *error) {
+static bool compute_map(const void *user, void *result, mv_error *error) {
+    const mv_visibility *what = user;
+    mv_skip_map *map = result;
+    uint8_t *clearances = map->distances;
     const size_t *count = what->grids->cells.count;
     memset(clearances, FAR, mv_cell_count(&what->grids->cells));
     mark_cells(what->grids, what->grid_count, what->table, clearances);
-    *is_missed = !memchr(clearances, 0, mv_cell_count(&what->grids->cells));
+    map->is_missed = !memchr(clearances, 0, mv_cell_count(&what->grids->cells));
     uint8_t *near = mv_alloc(count[0] + 2, 1, error);
     if (!near || (what->mask && !unmark_masked(what, clearances, error))) {
         free(near);
         return false;
     }
-    *shown = bounds_of_marks(what->grids, clearances);
+    map->shown = bounds_of_marks(what->grids, clearances);
     /* One sweep each way is exact for this distance. Indices wrap below 0, and so drop out. */
     for (size_t z = 0; z < count[2]; z++)
         for (size_t y = 0; y < count[1]; y++)
@@ -183,4 +186,21 @@ bool mv_find_clearances(const mv_visibility *what, uint8_t *clearances, mv_bound
             relax_row(count, clearances, y, z, 1, near);
     free(near);
     return true;
+}
+
+/* Only the ranges in which a table is clear count, so a change of colour keeps the map. */
+static uint64_t hash_visibility(uint64_t hash, const mv_grid *grid, const mv_table *table) {
+    hash = MV_HASH(MV_HASH(MV_HASH(hash, grid->serial), table->offset), table->scale);
+    return mv_hash_bytes(MV_HASH(hash, table->clear_count), table->clear,
+                         table->clear_count * sizeof *table->clear);
+}
+
+const mv_skip_map *mv_skip_map_of(const mv_visibility *what, mv_cache_lease *lease,
+                                  mv_error *error) {
+    uint64_t hash = hash_visibility(MV_HASH(MV_HASH(0, what->grid_count), what->box_to_mask),
+                                    what->grids, what->table);
+    for (size_t i = 0; what->mask && i < what->mask->count; i++)
+        hash = hash_visibility(hash, &what->mask->grids[i], &what->mask_tables[i]);
+    size_t size = sizeof(mv_skip_map) + mv_cell_count(&what->grids->cells);
+    return mv_cache_compute(lease, &(mv_computation){compute_map, what, size, hash}, NULL, error);
 }

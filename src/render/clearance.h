@@ -50,9 +50,14 @@ typedef struct {
     mv_affine box_to_mask;
 } mv_visibility;
 
-/* Fills one byte a cell, and gives the bounds of the cells that may show. *is_missed says that none
- * would even without the mask. */
-bool mv_find_clearances(const mv_visibility *what, uint8_t *clearances, mv_bounds *shown,
-                        bool *is_missed, mv_error *error);
+typedef struct {
+    mv_bounds shown;     /* of the macrocells that may show */
+    bool is_missed;      /* none would show, even without the mask */
+    uint8_t distances[]; /* one for each macrocell */
+} mv_skip_map;
+
+/* The map lasts as long as the lease. */
+const mv_skip_map *mv_skip_map_of(const mv_visibility *what, mv_cache_lease *lease,
+                                  mv_error *error);
 
 #endif

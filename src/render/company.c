@@ -53,9 +53,9 @@ static void rank_members(const mv_scene *scene, const mv_assets *assets, bool da
 typedef struct {
     const mv_scene *scene;
     const mv_assets *assets;
-    size_t *first; /* of the volumes with the same grid to design for */
+
     mv_company *companies;
-    mv_design *designs;
+
 } designing;
 
 /* NULL if the volume needs no design. */
@@ -68,34 +68,35 @@ static const mv_grid *grid_to_design(const designing *job, size_t v) {
     return needs_one ? asset->grid : NULL;
 }
 
-static int compare_grids(const void *context, size_t a, size_t b) {
-    return MV_ORDER((uintptr_t)grid_to_design(context, a), (uintptr_t)grid_to_design(context, b));
+static bool choose_design(const void *grid, void *design, mv_error *error) {
+    return mv_design_choose(design, grid, error);
 }
 
-static bool design_volume(void *context, size_t v, int worker, mv_error *error) {
+static bool design_volume(void *user, size_t v, int worker, mv_error *error) {
     (void)worker;
-    const designing *job = context;
+    const designing *job = user;
     const mv_grid *grid = grid_to_design(job, v);
-    job->companies[v].design = &job->designs[job->first[v]];
-    return !grid || job->first[v] != v || mv_design_choose(&job->designs[v], grid, error);
+
+    mv_computation wanted = {choose_design, grid, sizeof(mv_design), grid ? grid->serial : 0};
+    return !grid ||
+           (job->companies[v].design = mv_cache_compute(job->assets->loan, &wanted, NULL, error));
 }
 
 mv_company *mv_companies(const mv_scene *scene, const mv_assets *assets, bool data_changes,
-                         int threads, mv_error *error) {
+                         const mv_context *context, mv_error *error) {
     size_t count = scene->volume_count;
     member *members = mv_alloc(count, sizeof *members, error);
-    designing job = {scene, assets,
-                     .companies = mv_alloc(count, sizeof(mv_company) + sizeof(mv_design), error)};
-    job.first = mv_first_alike(count, compare_grids, &job, error);
-    bool ok = members && job.companies && job.first;
+    designing job = {scene, assets, .companies = mv_alloc(count, sizeof(mv_company), error)};
+
+    bool ok = members && job.companies;
     if (ok) {
-        job.designs = (mv_design *)(job.companies + count);
+
         rank_members(scene, assets, data_changes, members, job.companies);
-        ok = mv_parallel_for(threads, count, design_volume, &job, error);
+        ok = mv_parallel_for(context, count, design_volume, &job, error);
     }
     if (!ok)
         free(job.companies);
-    free(job.first);
+
     free(members);
     return ok ? job.companies : NULL;
 }

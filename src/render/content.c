@@ -114,9 +114,9 @@ static void note(const finding *job, int worker, mv_vec point) {
     *span = (mv_span){mv_min(span->low, point.x), mv_max(span->high, point.x)};
 }
 
-static bool probe_part(void *context, size_t index, int worker, mv_error *error) {
+static bool probe_part(void *user, size_t index, int worker, mv_error *error) {
     (void)error;
-    const finding *job = context;
+    const finding *job = user;
     const mv_plan_layer *layer = &job->plan->layers[index / job->parts];
     if (mv_bounds_are_empty(layer->shown))
         return true;
@@ -135,7 +135,14 @@ static bool probe_part(void *context, size_t index, int worker, mv_error *error)
     return true;
 }
 
-static void list_points(const finding *job, int workers, mv_content *content) {
+typedef struct {
+    mv_content content;
+    mv_vec points[2 * COLUMNS_ACROSS * COLUMNS_ACROSS];
+} stored_content;
+
+static void list_points(const finding *job, int workers, stored_content *stored) {
+    mv_content *content = &stored->content;
+    content->points = stored->points;
     mv_vec pitch = mv_scale(mv_sub(job->bounds.high, job->bounds.low), 1.0 / COLUMNS_ACROSS);
     mv_bounds found = mv_no_bounds;
     for (size_t column = 0; column < MV_COUNT(job->columns[0]); column++) {
@@ -148,31 +155,39 @@ static void list_points(const finding *job, int workers, mv_content *content) {
             mv_vec point = mv_vec_of(end ? span.high : span.low,
                                      job->bounds.low.y + ((double)y + 0.5) * pitch.y,
                                      job->bounds.low.z + ((double)z + 0.5) * pitch.z);
-            mv_bounds_include(&found, content->points[content->count++] = point);
+            mv_bounds_include(&found, stored->points[content->count++] = point);
         }
     }
     content->reach = job->fine;
     content->centre = mv_bounds_centre(found);
 }
 
-bool mv_content_find(mv_content *content, const mv_plan *plan, mv_error *error) {
+static bool compute_content(const void *user, void *stored, mv_error *error) {
     enum { MOST_WORKERS = 32 };
-    *content = (mv_content){0};
+    const mv_plan *plan = user;
     finding job = {plan, .bounds = mv_plan_bounds(plan)};
     if (mv_bounds_are_empty(job.bounds))
         return true;
-    int workers = plan->threads < MOST_WORKERS ? plan->threads : MOST_WORKERS;
+    int workers = plan->context.threads < MOST_WORKERS ? plan->context.threads : MOST_WORKERS;
     job.fine = mv_length(mv_sub(job.bounds.high, job.bounds.low)) / COLUMNS_ACROSS;
     job.parts = mv_divide_up(4 * (size_t)workers, plan->layer_count);
     job.columns = mv_alloc((size_t)workers, sizeof *job.columns, error);
-    content->points = mv_alloc(2 * MV_COUNT(job.columns[0]), sizeof *content->points, error);
-    bool ok = job.columns && content->points;
+    bool ok = job.columns != NULL;
     for (int worker = 0; ok && worker < workers; worker++)
         for (size_t column = 0; column < MV_COUNT(job.columns[0]); column++)
             job.columns[worker][column] = (mv_span){INFINITY, -INFINITY};
-    ok = ok && mv_parallel_for(workers, plan->layer_count * job.parts, probe_part, &job, error);
+    ok = ok && mv_parallel_for(MV_WITH_THREADS(&plan->context, workers),
+                               plan->layer_count * job.parts, probe_part, &job, error);
     if (ok)
-        list_points(&job, workers, content);
+        list_points(&job, workers, stored);
     free(job.columns);
     return ok;
+}
+
+bool mv_content_find(mv_content *content, const mv_plan *plan, mv_error *error) {
+    mv_computation wanted = {compute_content, plan, sizeof(stored_content),
+                             mv_plan_opacity_hash(plan, 0)};
+    const stored_content *stored = mv_cache_compute(plan->assets->loan, &wanted, NULL, error);
+    *content = stored ? stored->content : (mv_content){0};
+    return stored != NULL;
 }

@@ -6,7 +6,7 @@
 
 /* All that shows is within about `reach` of the hull of the points. */
 typedef struct {
-    mv_vec *points; /* for free(), whether or not finding them worked */
+    const mv_vec *points; /* they last as long as the plan */
     size_t count;
     double reach;
     mv_vec centre; /* of their bounds */

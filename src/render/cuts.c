@@ -116,20 +116,20 @@ bool mv_reserve_cuts(mv_plan *plan, mv_error *error) {
         const mv_clip *common = common_clip(plan, layer);
         size_t count =
             (size_t)crop_planes(layer, &own->crop, NULL) + own->clip.count + common->count;
-        layer->layer.cuts.first = (int)plan->cut_count;
+        layer->layer.cuts.first = (int)plan->counts.cuts;
         layer->layer.flags |=
             (count ? MV_CLIPPED : 0) | (has_wedge(&own->clip) || has_wedge(common) ? MV_WEDGED : 0);
-        plan->cut_count += count;
+        plan->counts.cuts += count;
     }
-    plan->cuts = mv_alloc(plan->cut_count, sizeof *plan->cuts, error);
-    return plan->cuts != NULL;
+    plan->pools.cuts = mv_alloc(plan->counts.cuts, sizeof *plan->pools.cuts, error);
+    return plan->pools.cuts != NULL;
 }
 
 void mv_place_cuts(mv_plan *plan, bool clips) {
     for (size_t i = 0; i < plan->layer_count; i++) {
         mv_plan_layer *layer = &plan->layers[i];
         const mv_scene_cuts *own = mv_cuts_of(plan, layer);
-        mv_cut *cuts = plan->cuts + layer->layer.cuts.first;
+        mv_cut *cuts = plan->pools.cuts + layer->layer.cuts.first;
         int count = crop_planes(layer, &own->crop, cuts);
         if (clips) {
             count += clip_planes(plan, layer, &own->clip, cuts + count);

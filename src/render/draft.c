@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/exact.h"
+#include "base/hashes.h"
 #include "render/ramp.h"
 #include "render/reading.h"
 
@@ -62,6 +63,31 @@ static void describe_look(const mv_draft *draft, size_t index) {
                   mv_tolerance_for(draft, MV_TABLE_OF_MATTER));
 }
 
+/* Adds a slot's voxels, parameters and table to a hash. */
+static uint64_t hash_slot(uint64_t hash, const mv_draft *draft, size_t slot) {
+    const mv_table *table = &draft->tables[slot];
+    if (draft->grids[slot])
+        hash = MV_HASH(hash, draft->grids[slot]->serial);
+    if (slot >= draft->plan->layer_count)
+        hash = MV_HASH(hash, *mv_aide_in(draft, slot));
+    return mv_hash_bytes(hash, table->pieces,
+                         table->count * (size_t)table->channels * sizeof *table->pieces);
+}
+
+static uint64_t hash_opacity(const mv_draft *draft, size_t index) {
+    const mv_plan_layer *made = &draft->plan->layers[index];
+    mv_layer layer;
+    memcpy(&layer, &made->layer, sizeof layer);
+    memset(layer.color, 0, sizeof layer.color);
+    uint64_t hash = hash_slot(MV_HASH(0, layer), draft, index);
+    hash = MV_HASH(MV_HASH(hash, made->box_to_world), made->look->distance);
+    if (made->slice)
+        hash = MV_HASH(MV_HASH(hash, made->slice_point), made->slice->plane.normal);
+    for (int i = 0; i < layer.masks.count; i++)
+        hash = hash_slot(hash, draft, mv_slot_of(draft, layer.masks.first + i));
+    return layer.flags & MV_EDGED ? hash_slot(hash, draft, mv_slot_of(draft, layer.edges)) : hash;
+}
+
 bool mv_draft_layer(const mv_draft *draft, size_t index, size_t grid, mv_error *error) {
     const mv_plan *plan = draft->plan;
     mv_plan_layer *made = &plan->layers[index];
@@ -74,5 +100,8 @@ bool mv_draft_layer(const mv_draft *draft, size_t index, size_t grid, mv_error *
     describe_crop(draft, made, index);
     for (int c = 0; (made->layer.flags & MV_RGB) && c < (made->layer.alpha ? 3 : 2); c++)
         describe_crop(draft, made, mv_slot_of(draft, made->layer.partner + c));
-    return mv_draft_aides(draft, index, error);
+    if (!mv_draft_aides(draft, index, error))
+        return false;
+    made->opacity_hash = hash_opacity(draft, index);
+    return true;
 }

@@ -12,7 +12,7 @@ typedef struct {
 } mv_draft;
 
 static inline mv_aide *mv_aide_in(const mv_draft *draft, size_t slot) {
-    return &draft->plan->aides[slot - draft->plan->layer_count];
+    return &draft->plan->pools.aides[slot - draft->plan->layer_count];
 }
 
 static inline mv_layer *mv_layer_in(const mv_draft *draft, size_t slot) {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/exact.h"
-#include "base/memory.h"
+
 #include "render/content.h"
 
 enum { MOST_NAMED = 3 };
@@ -80,7 +80,7 @@ static size_t explain_layers(const mv_plan *plan, mv_error *why) {
     return count;
 }
 
-static bool is_in_view(const mv_plan *plan, const mv_panel *panel, const mv_content *content) {
+static bool is_in_view(const mv_panel *panel, const mv_content *content) {
     const mv_camera *camera = &panel->camera;
     unsigned all_beyond = ~0U; /* the edges of the view that all points are beyond */
     for (size_t i = 0; i < content->count && all_beyond; i++) {
@@ -88,8 +88,7 @@ static bool is_in_view(const mv_plan *plan, const mv_panel *panel, const mv_cont
         double depth = mv_dot(arm, camera->forward);
         double half = (camera->pixel_size + depth * camera->spread) / 2;
         double x = mv_dot(arm, camera->right), most_x = half * panel->width + content->reach;
-        double y = mv_dot(arm, camera->down),
-               most_y = half * plan->scene->image.size[1] + content->reach;
+        double y = mv_dot(arm, camera->down), most_y = half * panel->height + content->reach;
         all_beyond &= (depth < -content->reach) | (x > most_x) << 1 | (x < -most_x) << 2 |
                       (y > most_y) << 3 | (y < -most_y) << 4;
     }
@@ -105,16 +104,14 @@ static unsigned hiding_flags(const mv_plan *plan) {
 }
 
 /* Without those, the corners of the plan's bounds will do, and nothing need be probed. */
-static bool find_content(mv_content *content, const mv_plan *plan, mv_error *error) {
+static bool find_content(mv_content *content, mv_vec corners[8], const mv_plan *plan,
+                         mv_error *error) {
     mv_bounds bounds = mv_plan_bounds(plan);
     if (hiding_flags(plan) || mv_bounds_are_empty(bounds))
         return mv_content_find(content, plan, error);
-    *content = (mv_content){mv_alloc(8, sizeof(mv_vec), error), .centre = mv_bounds_centre(bounds)};
-    if (!content->points)
-        return false;
     mv_affine same = mv_scaling(mv_vec_of(1, 1, 1));
-    mv_box_corners(&same, bounds.low, bounds.high, content->points);
-    content->count = 8;
+    mv_box_corners(&same, bounds.low, bounds.high, corners);
+    *content = (mv_content){corners, 8, .centre = mv_bounds_centre(bounds)};
     return true;
 }
 
@@ -135,10 +132,10 @@ static bool explain_absence(const mv_plan *plan, mv_error *why) {
     return false;
 }
 
-static void guess(const mv_plan *plan, mv_error *why) {
+static void guess(const mv_plan *plan, const mv_view_params *view, mv_error *why) {
     for (size_t i = 0; i < plan->layer_count; i++) {
         if ((plan->layers[i].layer.flags & (MV_PROJECTED | MV_LAID_OVER)) == MV_PROJECTED &&
-            plan->scene->image.background[1] > 0.5) {
+            view->image.background[1] > 0.5) {
             NOTE(why, "a projection adds light, which does not show on white; give it \"blend\": "
                       "\"over\" and a colour such as gray_r");
             return;
@@ -147,17 +144,18 @@ static void guess(const mv_plan *plan, mv_error *why) {
     NOTE(why, "what is in view has the background's colour, or is too faint or too small to see");
 }
 
-bool mv_explain_emptiness(const mv_plan *plan, const mv_panel *panels, size_t panel_count,
+bool mv_explain_emptiness(const mv_plan *plan, const mv_view_params *view, const mv_panel *panels,
                           mv_error *why) {
     if (!plan->layer_count)
         return SAY(why, "every volume has \"visible\": false");
     if (explain_layers(plan, why) == plan->layer_count)
         return true;
     mv_content content;
-    bool is_known = find_content(&content, plan, why), is_seen = false;
-    for (size_t i = 0; i < panel_count; i++)
-        is_seen |= is_in_view(plan, &panels[i], &content);
-    free(content.points);
+    mv_vec corners[8];
+    bool is_known = find_content(&content, corners, plan, why), is_seen = false;
+    for (size_t i = 0; i < mv_panel_count(view); i++)
+        is_seen |= is_in_view(&panels[i], &content);
+
     if (is_known && !content.count)
         return explain_absence(plan, why);
     if (is_known && !is_seen)
@@ -165,6 +163,6 @@ bool mv_explain_emptiness(const mv_plan *plan, const mv_panel *panels, size_t pa
                    "the camera looks away: what shows is around [%.6g, %.6g, %.6g]; make that the "
                    "\"target\", or leave \"position\" and \"target\" out",
                    content.centre.x, content.centre.y, content.centre.z);
-    guess(plan, why);
+    guess(plan, view, why);
     return false;
 }

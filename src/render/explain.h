@@ -6,7 +6,7 @@
 
 /* Writes into `why` the reason that nothing would show, and returns true. If there is none to be
  * found without drawing, it returns false, and `why` has the likeliest that is left. */
-bool mv_explain_emptiness(const mv_plan *plan, const mv_panel *panels, size_t panel_count,
+bool mv_explain_emptiness(const mv_plan *plan, const mv_view_params *view, const mv_panel *panels,
                           mv_error *why);
 
 #endif

@@ -11,14 +11,14 @@
 #define LEAST_ROOM 0.5
 
 /* Of the narrowest panel, as a share of the height. */
-static double aspect_of(const mv_scene *scene) {
-    int width = scene->image.size[0] / (int)mv_panel_count(scene);
-    return width / (double)scene->image.size[1];
+static double aspect_of(const mv_view_params *view) {
+    int width = view->image.size[0] / (int)mv_panel_count(view);
+    return width / (double)view->image.size[1];
 }
 
 /* From its distance, the sphere just touches the picture's nearer edges. */
-static void fit_sphere(mv_fit *fit, const mv_scene *scene, mv_vec centre, double radius) {
-    double narrower = mv_min(aspect_of(scene), 1), tangent = mv_half_view_tangent(&scene->camera);
+static void fit_sphere(mv_fit *fit, const mv_view_params *view, mv_vec centre, double radius) {
+    double narrower = mv_min(aspect_of(view), 1), tangent = mv_half_view_tangent(&view->camera);
     for (size_t i = 0; i < MV_COUNT(fit->targets); i++)
         fit->targets[i] = centre;
     fit->distance = radius * sqrt(1 + 1 / (tangent * narrower * tangent * narrower));
@@ -32,19 +32,19 @@ typedef struct {
     double slope[2], beyond[2];
 } edges;
 
-static edges edges_for(const mv_scene *scene, const mv_content *content, const mv_panel *panel,
+static edges edges_for(const mv_view_params *view, const mv_content *content, const mv_panel *panel,
                        const double room[4], int axis) {
     const mv_camera *camera = &panel->camera;
-    double rows = scene->image.size[1], side = axis ? rows : panel->width;
+    double rows = view->image.size[1], side = axis ? rows : panel->width;
     double first = axis ? 0 : panel->left, centre = first + side / 2;
     double low = mv_max(room[axis], first), high = mv_min(room[2 + axis], first + side);
     if (high - low < LEAST_ROOM * side) {
         low = first;
         high = first + side;
     }
-    bool is_flat = scene->camera.is_orthographic;
+    bool is_flat = view->camera.is_orthographic;
     double spare = (1 - CONTENT_FILLS) / 2 * (high - low);
-    double per_pixel = 2 / rows * (is_flat ? 1 : mv_half_view_tangent(&scene->camera));
+    double per_pixel = 2 / rows * (is_flat ? 1 : mv_half_view_tangent(&view->camera));
     edges made = {{(centre - low - spare) * per_pixel, (high - centre - spare) * per_pixel},
                   {-INFINITY, -INFINITY}};
     for (size_t i = 0; i < content->count; i++) {
@@ -59,45 +59,43 @@ static edges edges_for(const mv_scene *scene, const mv_content *content, const m
 }
 
 /* Where the scene leaves it free, each view's target moves across the line of sight. */
-static bool fit_content(mv_fit *fit, const mv_plan *plan, const mv_content *content,
-                        mv_room_fn *find_room, mv_error *error) {
-    const mv_scene *scene = plan->scene;
-    bool is_free = !scene->camera.target.is_given && !scene->camera.position.is_given;
-    double room[4] = {0, 0, scene->image.size[0], scene->image.size[1]}, scale = 0;
+static bool fit_content(mv_fit *fit, const mv_plan *plan, const mv_view_params *view,
+                        const mv_content *content, mv_room_fn *find_room, mv_error *error) {
+    bool is_free = !view->camera.target.is_given && !view->camera.position.is_given;
+    double room[4] = {0, 0, view->image.size[0], view->image.size[1]}, scale = 0;
     mv_panel panels[MV_MAX_VIEWS];
     edges all[MV_MAX_VIEWS][2];
-    fit_sphere(fit, scene, content->centre, 2 * plan->assets->radius);
-    if (!mv_panels_resolve(panels, scene, fit, 0, error) ||
-        (is_free && scene->overlays.is_given && !find_room(plan, panels, room, error)))
+    fit_sphere(fit, view, content->centre, 2 * plan->assets->radius);
+    if (!mv_panels_resolve(panels, view, fit, error) ||
+        (is_free && plan->scene->overlays.is_given && !find_room(plan, view, panels, room, error)))
         return false;
-    for (size_t i = 0; i < 2 * mv_panel_count(scene); i++) {
-        edges it = all[i / 2][i % 2] = edges_for(scene, content, &panels[i / 2], room, (int)i % 2);
+    for (size_t i = 0; i < 2 * mv_panel_count(view); i++) {
+        edges it = all[i / 2][i % 2] = edges_for(view, content, &panels[i / 2], room, (int)i % 2);
         scale = mv_max(scale, is_free ? (it.beyond[0] + it.beyond[1]) / (it.slope[0] + it.slope[1])
                                       : mv_max(it.beyond[0], it.beyond[1]) / it.slope[0]);
     }
-    for (size_t i = 0; is_free && i < 2 * mv_panel_count(scene); i++) {
+    for (size_t i = 0; is_free && i < 2 * mv_panel_count(view); i++) {
         edges it = all[i / 2][i % 2];
         double shift = (it.beyond[1] - it.beyond[0] - scale * (it.slope[1] - it.slope[0])) / 2;
         mv_vec side = i % 2 ? panels[i / 2].camera.down : panels[i / 2].camera.right;
         fit->targets[i / 2] = mv_add(fit->targets[i / 2], mv_scale(side, shift));
     }
-    if (scene->camera.is_orthographic)
+    if (view->camera.is_orthographic)
         fit->height = 2 * scale;
     else
         fit->distance = scale;
     return true;
 }
 
-bool mv_framing_find(mv_fit *fit, const mv_plan *plan, mv_room_fn *find_room, mv_error *error) {
-    const mv_scene *scene = plan->scene;
-    if ((size_t)scene->image.size[0] < mv_panel_count(scene))
+bool mv_framing_find(mv_fit *fit, const mv_plan *plan, const mv_view_params *view,
+                     mv_room_fn *find_room, mv_error *error) {
+    if ((size_t)view->image.size[0] < mv_panel_count(view))
         return mv_fail(error, "camera.views: %zu views do not fit a width of %d; widen the picture",
-                       mv_panel_count(scene), scene->image.size[0]);
-    fit_sphere(fit, scene, plan->assets->centre, plan->assets->radius);
+                       mv_panel_count(view), view->image.size[0]);
+    fit_sphere(fit, view, plan->assets->centre, plan->assets->radius);
     mv_content content = {0};
-    bool ok = !scene->camera.fits_content ||
+    bool ok = !view->camera.fits_content ||
               (mv_content_find(&content, plan, error) &&
-               (!content.count || fit_content(fit, plan, &content, find_room, error)));
-    free(content.points);
+               (!content.count || fit_content(fit, plan, view, &content, find_room, error)));
     return ok;
 }

@@ -2,6 +2,8 @@
 #include <stdlib.h>
 
 #include "base/exact.h"
+#include "base/hashes.h"
+#include "base/memory.h"
 #include "base/parallel.h"
 #include "render/draft.h"
 #include "render/occluders.h"
@@ -18,10 +20,29 @@ static bool is_wanted(const mv_scene_lights *lights, size_t grid) {
                                 : grid == lights->count && lights->occlusion > 0;
 }
 
+/* What one grid of light depends on. A grid of shadows has a direction, and one of occlusion the
+ * rest. */
+typedef struct {
+    struct {
+        size_t occluders_serial;
+        mv_vec from;
+        double radius, strength;
+    } inputs;
+    const mv_occluders *occluders;
+} light_query;
+
+static bool compute_light(const void *user, void *voxels, mv_error *error) {
+    const light_query *query = user;
+    return query->inputs.strength > 0
+               ? mv_occlude(query->occluders, query->inputs.radius, query->inputs.strength, voxels,
+                            error)
+               : mv_cast_shadow(query->occluders, query->inputs.from, voxels, error);
+}
+
 /* One for each lamp, then that of occlusion. */
-static bool fill_grid(void *context, size_t index, int worker, mv_error *error) {
+static bool fill_grid(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
-    const lighting *job = context;
+    const lighting *job = user;
     const mv_scene_lights *lights = &job->plan->scene->lights;
     const mv_occluders *matter = &job->occluders;
     mv_grid *grid = &job->plan->light_grids[index];
@@ -31,15 +52,19 @@ static bool fill_grid(void *context, size_t index, int worker, mv_error *error) 
                       MV_UINT8,
                       .slope = 1,
                       .finite = {0, UINT8_MAX}};
-    if (!mv_buffer_create(&grid->copy, mv_grid_count(grid), error))
-        return false;
-    grid->voxels = grid->copy.bytes;
-    if (index < lights->count)
-        return mv_cast_shadow(matter, lights->directional[index].from, grid->copy.bytes, error);
-    double radius = lights->occlusion_radius > 0
-                        ? lights->occlusion_radius
-                        : USUAL_RADIUS * matter->cell * mv_cbrt((double)mv_grid_count(grid));
-    return mv_occlude(matter, radius, lights->occlusion, grid->copy.bytes, error);
+    light_query query = {{.occluders_serial = matter->serial}, matter};
+    if (index < lights->count) {
+        query.inputs.from = lights->directional[index].from;
+    } else {
+        query.inputs.strength = lights->occlusion;
+        query.inputs.radius =
+            lights->occlusion_radius > 0
+                ? lights->occlusion_radius
+                : USUAL_RADIUS * matter->cell * mv_cbrt((double)mv_grid_count(grid));
+    }
+    mv_computation wanted = {compute_light, &query, mv_grid_count(grid), MV_HASH(0, query.inputs)};
+    grid->voxels = mv_cache_compute(job->plan->assets->loan, &wanted, &grid->serial, error);
+    return grid->voxels != NULL;
 }
 
 static bool fill_grids(mv_plan *plan, mv_error *error) {
@@ -55,20 +80,20 @@ static bool fill_grids(mv_plan *plan, mv_error *error) {
         return true;
     lighting job = {.plan = plan};
     bool ok = mv_occluders_measure(&job.occluders, plan, bounds, lights->resolution, error) &&
-              mv_parallel_for(plan->threads, lights->count + 1, fill_grid, &job, error);
+              mv_parallel_for(&plan->context, lights->count + 1, fill_grid, &job, error);
     plan->light_origin = job.occluders.origin;
     plan->light_cell = job.occluders.cell;
-    free(job.occluders.depths);
+
     return ok;
 }
 
 static int add_aide(mv_plan *plan, const mv_grid *grid) {
     if (!grid->voxels)
         return -1;
-    mv_layer *layer = &plan->aides[plan->aide_count].layer;
+    mv_layer *layer = &plan->pools.aides[plan->counts.aides].layer;
     mv_describe_voxels(layer, grid, &(mv_table){.scale = 1.0 / UINT8_MAX});
     layer->grid = mv_plan_add_grid(plan, grid);
-    return (int)plan->aide_count++;
+    return (int)plan->counts.aides++;
 }
 
 bool mv_plan_light(mv_plan *plan, mv_error *error) {
@@ -80,13 +105,17 @@ bool mv_plan_light(mv_plan *plan, mv_error *error) {
             plan->layers[i].layer.flags |= MV_LIT;
     if (!fill_grids(plan, error))
         return false;
+    plan->counts.lamps = lights->count;
+    plan->pools.lamps = mv_alloc(lights->count, sizeof *plan->pools.lamps, error);
+    if (!plan->pools.lamps)
+        return false;
     double total = lights->headlight;
     for (size_t i = 0; i < lights->count; i++) {
         const mv_scene_light *light = &lights->directional[i];
-        plan->lamps[i].shadow = add_aide(plan, &plan->light_grids[i]);
+        plan->pools.lamps[i].shadow = add_aide(plan, &plan->light_grids[i]);
         for (int c = 0; c < 3; c++) {
-            plan->lamps[i].from[c] = (float)light->from.at[c];
-            plan->lamps[i].color[c] = (float)(light->color[c] * light->strength);
+            plan->pools.lamps[i].from[c] = (float)light->from.at[c];
+            plan->pools.lamps[i].color[c] = (float)(light->color[c] * light->strength);
         }
         total += light->strength;
     }

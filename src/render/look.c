@@ -194,8 +194,9 @@ static habits rgb_habits(const mv_look_source *source) {
 }
 
 mv_label_source mv_label_source_of(const mv_asset *asset, const mv_grid *grids, size_t count,
-                                   mv_note_fn *note) {
-    return (mv_label_source){asset->dataset, grids, count, asset->pick.channel, asset->path, note};
+                                   const mv_context *context) {
+    return (mv_label_source){asset->dataset,      grids,       count,
+                             asset->pick.channel, asset->path, context};
 }
 
 static bool resolve_regions(mv_look *look, const mv_look_source *source, mv_error *error) {
@@ -207,8 +208,8 @@ static bool resolve_regions(mv_look *look, const mv_look_source *source, mv_erro
     look->distance = distance_of(transfer, source);
     return mv_regions_resolve(
                &look->regions, &source->volume->labels,
-               mv_label_source_of(asset, asset->grid, asset->grid_count, source->note), error) ||
-           mv_context(error, "labels");
+               mv_label_source_of(asset, asset->grid, asset->grid_count, source->context), error) ||
+           mv_error_context(error, "labels");
 }
 
 static bool choose_medium(mv_look *look, const mv_look_source *source, mv_error *error) {

@@ -49,10 +49,10 @@ typedef struct {
     size_t automatic_count, visible_count;
 } mv_company;
 
-/* One for each of the scene's volumes; a single free() releases them and their designs. A volume of
+/* One for each of the scene's volumes; for free(). A volume of
  * zeros is no company, unless the data changes from frame to frame. */
 mv_company *mv_companies(const mv_scene *scene, const mv_assets *assets, bool data_changes,
-                         int threads, mv_error *error);
+                         const mv_context *context, mv_error *error);
 
 /* All that a look depends on, beside its keys. */
 typedef struct {
@@ -62,8 +62,8 @@ typedef struct {
     /* The look that it has throughout a film, which then stands in for the data; or NULL. */
     const mv_look *first;
     double unit_mm;
-    int threads;
-    mv_note_fn *note;
+    const mv_context *context;
+    mv_cache_lease *lease; /* for results that take a pass over the voxels */
 } mv_look_source;
 
 /* Release the look whether or not these worked. Messages start at a key of the volume or slice. */
@@ -83,6 +83,6 @@ bool mv_look_choose(mv_look *look, const mv_asset *asset, mv_company company, mv
 const double *mv_company_tint(mv_company company);
 
 mv_label_source mv_label_source_of(const mv_asset *asset, const mv_grid *grids, size_t count,
-                                   mv_note_fn *note);
+                                   const mv_context *context);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/exact.h"
+#include "base/hashes.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "render/content.h"
@@ -14,8 +15,9 @@ enum { MARGIN = 3, PROBES = 2 }; /* cells around the bounds; probes along each s
 #define DEEPEST 6.0f
 
 typedef struct {
-    mv_occluders *grid;
+    const mv_occluders *grid;
     const mv_plan *plan;
+    float *depths;
 } measuring;
 
 static void size_grid(mv_occluders *grid, mv_bounds bounds, int resolution) {
@@ -69,7 +71,7 @@ static void measure_layer(const measuring *job, const mv_plan_layer *planned, si
                                                (int)(PROBES * (end[0] - first[0])));
             job->plan->probe(&frame, &layer, &row, amounts);
             float *depths =
-                grid->depths + (z * grid->size[1] + j / PROBES) * grid->size[0] + first[0];
+                job->depths + (z * grid->size[1] + j / PROBES) * grid->size[0] + first[0];
             for (int i = 0; i < row.count; i++) {
                 float depth = amounts[i] * gain;
                 depths[i / PROBES] +=
@@ -79,9 +81,9 @@ static void measure_layer(const measuring *job, const mv_plan_layer *planned, si
     }
 }
 
-static bool measure_slab(void *context, size_t z, int worker, mv_error *error) {
+static bool measure_slab(void *user, size_t z, int worker, mv_error *error) {
     (void)worker;
-    const measuring *job = context;
+    const measuring *job = user;
     float *amounts =
         mv_alloc(PROBES * job->grid->size[0] + MV_POOL_PADDING, sizeof *amounts, error);
     for (size_t i = 0; amounts && i < job->plan->layer_count; i++) {
@@ -93,10 +95,18 @@ static bool measure_slab(void *context, size_t z, int worker, mv_error *error) {
     return amounts != NULL;
 }
 
+static bool compute_depths(const void *user, void *depths, mv_error *error) {
+    measuring job = *(const measuring *)user;
+    job.depths = depths;
+    return mv_parallel_for(&job.plan->context, job.grid->size[2], measure_slab, &job, error);
+}
+
 bool mv_occluders_measure(mv_occluders *grid, const mv_plan *plan, mv_bounds bounds, int resolution,
                           mv_error *error) {
     size_grid(grid, bounds, resolution);
-    grid->depths = mv_alloc(grid->size[0] * grid->size[1] * grid->size[2], sizeof(float), error);
-    return grid->depths && mv_parallel_for(plan->threads, grid->size[2], measure_slab,
-                                           &(measuring){grid, plan}, error);
+    uint64_t hash = MV_HASH(MV_HASH(mv_plan_opacity_hash(plan, MV_LIT), bounds), resolution);
+    mv_computation wanted = {compute_depths, &(measuring){grid, .plan = plan},
+                             grid->size[0] * grid->size[1] * grid->size[2] * sizeof(float), hash};
+    grid->depths = mv_cache_compute(plan->assets->loan, &wanted, &grid->serial, error);
+    return grid->depths != NULL;
 }

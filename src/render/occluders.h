@@ -9,7 +9,9 @@ typedef struct {
     mv_vec origin; /* the grid's corner */
     double cell;
     size_t size[3];
-    float *depths; /* optical, across each cell; those near the border are 0. For free() */
+    /* The optical depth across each cell; 0 near the border. They last as long as the plan. */
+    const float *depths;
+    size_t serial; /* the same for the same contents */
 } mv_occluders;
 
 /* With up to `resolution` cubed cells within `bounds`, and a few around them. */

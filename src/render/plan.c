@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "base/hashes.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "render/content.h"
@@ -24,7 +25,7 @@ static size_t volume_of(const mv_plan *plan, size_t look) {
 static bool blame_look(const mv_plan *plan, size_t look, mv_error *error) {
     if (!slice_of(plan, look))
         return mv_blame_volume(plan->scene, look, error);
-    return mv_context(error, "slices[%zu]", look - plan->scene->volume_count);
+    return mv_error_context(error, "slices[%zu]", look - plan->scene->volume_count);
 }
 
 /* The look that the film has in its place, if that is of the same kind. */
@@ -49,15 +50,19 @@ typedef struct {
     const mv_company *companies;
 } looking;
 
-static bool resolve_look(void *context, size_t index, int worker, mv_error *error) {
+static bool resolve_look(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
-    const looking *job = context;
+    const looking *job = user;
     const mv_plan *plan = job->plan;
     size_t v = volume_of(plan, index);
-    mv_look_source source = {&plan->scene->volumes[v], &plan->assets->volumes[v],
-                             job->companies[v],        film_look(plan, index),
-                             plan->scene->unit_mm,     look_count(plan) > 8 ? 1 : plan->threads,
-                             plan->assets->note};
+    mv_look_source source = {
+        &plan->scene->volumes[v],
+        &plan->assets->volumes[v],
+        job->companies[v],
+        film_look(plan, index),
+        plan->scene->unit_mm,
+        MV_WITH_THREADS(&plan->context, look_count(plan) > 8 ? 1 : plan->context.threads),
+        plan->assets->loan};
     bool ok = slice_of(plan, index) ? mv_look_resolve_slice(&plan->looks[index],
                                                             slice_of(plan, index), &source, error)
                                     : !(source.volume->is_visible || source.asset->paints) ||
@@ -68,9 +73,9 @@ static bool resolve_look(void *context, size_t index, int worker, mv_error *erro
 bool mv_plan_resolve_looks(mv_plan *plan, mv_error *error) {
     plan->looks = mv_alloc(look_count(plan), sizeof *plan->looks, error);
     mv_company *companies =
-        mv_companies(plan->scene, plan->assets, plan->film.data_changes, plan->threads, error);
+        mv_companies(plan->scene, plan->assets, plan->film.data_changes, &plan->context, error);
     bool ok = plan->looks && companies &&
-              mv_parallel_for(plan->threads, look_count(plan), resolve_look,
+              mv_parallel_for(&plan->context, look_count(plan), resolve_look,
                               &(looking){plan, companies}, error);
     free(companies);
     return ok;
@@ -93,9 +98,7 @@ static mv_plan_layer place_layer(const mv_plan *plan, size_t look) {
                           .fineness = 1};
     mv_inverse_rows(&made.box_to_world, made.rows);
     if (made.slice)
-        made.slice_point = made.slice->plane.point.is_given
-                               ? made.slice->plane.point.value
-                               : mv_map_point(&made.box_to_world, mv_scale(made.size, 0.5));
+        made.slice_point = mv_slice_point(made.slice, plan->assets);
     return made;
 }
 
@@ -115,16 +118,16 @@ static bool list_layers(mv_plan *plan, mv_error *error) {
             mv_draft_count_aides(plan, made);
         }
     }
-    if (plan->aide_count > INT_MAX / 2)
+    if (plan->counts.aides > INT_MAX / 2)
         return mv_fail(error, "the scene's masks have too many layers in all");
-    plan->aides =
-        mv_alloc(plan->aide_count + MV_COUNT(plan->light_grids), sizeof *plan->aides, error);
-    return plan->aides && mv_reserve_cuts(plan, error);
+    plan->pools.aides = mv_alloc(plan->counts.aides + MV_COUNT(plan->light_grids),
+                                 sizeof *plan->pools.aides, error);
+    return plan->pools.aides && mv_reserve_cuts(plan, error);
 }
 
-static bool draft_layer(void *context, size_t index, int worker, mv_error *error) {
+static bool draft_layer(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
-    const mv_draft *draft = context;
+    const mv_draft *draft = user;
     const mv_plan_layer *layers = draft->plan->layers;
     size_t first = index;
     while (first && layers[first - 1].look == layers[index].look)
@@ -134,11 +137,11 @@ static bool draft_layer(void *context, size_t index, int worker, mv_error *error
 }
 
 static bool make_layers(mv_plan *plan, mv_error *error) {
-    size_t slots = plan->layer_count + plan->aide_count;
+    size_t slots = plan->layer_count + plan->counts.aides;
     mv_draft draft = {plan, (const mv_grid **)mv_alloc(slots, sizeof(mv_grid *), error),
                       mv_alloc(slots, sizeof(mv_table), error)};
     bool ok = draft.grids && draft.tables &&
-              mv_parallel_for(plan->threads, plan->layer_count, draft_layer, &draft, error) &&
+              mv_parallel_for(&plan->context, plan->layer_count, draft_layer, &draft, error) &&
               mv_draft_pool(&draft, error);
     for (size_t i = 0; draft.tables && i < slots; i++)
         mv_table_release(&draft.tables[i]);
@@ -160,14 +163,14 @@ static bool find_centre(mv_plan *plan, mv_error *error) {
     bool is_needed = lacks_point(&plan->scene->clip);
     for (size_t i = 0; i < plan->layer_count; i++)
         is_needed |= lacks_point(&mv_cuts_of(plan, &plan->layers[i])->clip);
-    if (plan->first || !is_needed || !plan->scene->camera.fits_content)
+    if (plan->first || !is_needed || !plan->scene->view.camera.fits_content)
         return true;
     mv_place_cuts(plan, false);
     mv_content content;
     bool ok = mv_content_find(&content, plan, error);
     if (content.count)
         plan->centre = content.centre;
-    free(content.points);
+
     return ok;
 }
 
@@ -192,14 +195,21 @@ bool mv_plan_build(mv_plan *plan, mv_error *error) {
 }
 
 mv_frame mv_plan_pools(const mv_plan *plan) {
-    return (mv_frame){.knots = plan->knots,
-                      .pieces = plan->pieces,
-                      .clearances = plan->clearances,
-                      .cuts = plan->cuts,
-                      .aides = plan->aides,
-                      .lamps = plan->lamps,
-                      .grids = plan->host_grids,
-                      .lighting = plan->lighting};
+    return (mv_frame){.pools = plan->pools, .grids = plan->host_grids, .lighting = plan->lighting};
+}
+
+uint64_t mv_plan_opacity_hash(const mv_plan *plan, unsigned only) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < plan->layer_count; i++) {
+        const mv_plan_layer *planned = &plan->layers[i];
+        mv_share cuts = planned->layer.cuts;
+        if (only && !(planned->layer.flags & only))
+            continue;
+        hash = MV_HASH(MV_HASH(hash, planned->opacity_hash), planned->shown);
+        hash =
+            mv_hash_bytes(hash, plan->pools.cuts + cuts.first, (size_t)cuts.count * sizeof(mv_cut));
+    }
+    return hash;
 }
 
 mv_bounds mv_plan_bounds(const mv_plan *plan) {
@@ -216,12 +226,11 @@ mv_bounds mv_plan_bounds(const mv_plan *plan) {
 void mv_plan_release(mv_plan *plan) {
     for (size_t i = 0; plan->looks && i < look_count(plan); i++)
         mv_look_release(&plan->looks[i]);
-    for (size_t i = 0; i < MV_COUNT(plan->light_grids); i++)
-        mv_grid_release(&plan->light_grids[i]);
-    void *owned[] = {plan->looks,         plan->layers,     plan->aides,
-                     (void *)plan->grids, plan->host_grids, plan->knots,
-                     plan->pieces,        plan->clearances, plan->cuts};
-    for (size_t i = 0; i < MV_COUNT(owned); i++)
-        free(owned[i]);
+    free(plan->looks);
+    free(plan->layers);
+    free((void *)plan->grids);
+    free(plan->host_grids);
+#define FREE_POOL(type, name) free(plan->pools.name);
+    MV_POOLS(FREE_POOL)
     *plan = (mv_plan){0};
 }

@@ -26,6 +26,8 @@ typedef struct {
     double fineness;      /* how many times finer than its own voxels a mask's or a painter's are */
     bool is_partly_shown; /* `shown` is less than its box */
     bool is_missed;       /* its transfer function leaves all its values clear */
+    uint64_t
+        opacity_hash; /* of its voxels, masks and tables, as far as they decide where it shows */
 } mv_plan_layer;
 
 /* Writes kernel/probe.h's amount for each of the row's points, and up to 15 more. */
@@ -39,13 +41,18 @@ typedef struct {
     bool data_changes;
 } mv_film_looks;
 
+#define MV_POOL_COUNT(type, name) size_t name;
+typedef struct {
+    MV_POOLS(MV_POOL_COUNT)
+} mv_pool_counts;
+
 typedef struct mv_plan {
     /* Given; all borrowed. */
     const mv_scene *scene;
     const mv_assets *assets;
     const struct mv_plan *first; /* of the first frame, whose centre it keeps; or NULL */
     mv_probe_fn *probe;
-    int threads;
+    mv_context context;
     bool skips;         /* empty space; off only to show that it changes nothing */
     mv_film_looks film; /* zeros where the data decides */
 
@@ -55,19 +62,15 @@ typedef struct mv_plan {
     mv_vec centre; /* the fit's */
 
     mv_plan_layer *layers; /* in the scene's order */
-    mv_aide *aides;
-    size_t layer_count, aide_count;
+    size_t layer_count;
     const mv_grid **grids; /* those that `grid` in a layer or an aide counts */
     mv_host_grid *host_grids;
     size_t grid_count;
-    float *knots;
-    mv_piece *pieces;
-    uint8_t *clearances;
-    mv_cut *cuts;
-    size_t knot_count, piece_count, cell_count, cut_count; /* padding included */
+    mv_pools pools;
+    mv_pool_counts counts; /* of their items, padding included */
 
     mv_lighting lighting;
-    mv_lamp lamps[MV_MAX_LIGHTS];
+
     mv_grid light_grids[MV_MAX_LIGHTS + 1];
     mv_vec light_origin; /* the corner of their box */
     double light_cell;
@@ -86,6 +89,10 @@ mv_film_looks mv_plan_film_looks(const mv_plan *plan);
 
 /* A frame with only the pools. */
 mv_frame mv_plan_pools(const mv_plan *plan);
+
+/* A hash of all that decides where the layers show: of those with the flag `only`, or with 0 of
+ * all. */
+uint64_t mv_plan_opacity_hash(const mv_plan *plan, unsigned only);
 
 /* Around all that may show, in the world. */
 mv_bounds mv_plan_bounds(const mv_plan *plan);

@@ -26,8 +26,8 @@ int mv_plan_add_grid(mv_plan *plan, const mv_grid *grid) {
     return (int)plan->grid_count++;
 }
 
-static int compare_grids(const void *context, size_t a, size_t b) {
-    const mv_grid *const *grids = context;
+static int compare_grids(const void *user, size_t a, size_t b) {
+    const mv_grid *const *grids = user;
     return MV_ORDER((uintptr_t)grids[a], (uintptr_t)grids[b]);
 }
 
@@ -51,8 +51,8 @@ static size_t rows_of(const mv_table *table) {
     return table->count * (size_t)table->channels;
 }
 
-static int compare_pieces(const void *context, size_t left, size_t right) {
-    const mv_table *a = (const mv_table *)context + left, *b = (const mv_table *)context + right;
+static int compare_pieces(const void *user, size_t left, size_t right) {
+    const mv_table *a = (const mv_table *)user + left, *b = (const mv_table *)user + right;
     const int orders[] = {MV_ORDER(a->kind, b->kind), MV_ORDER(a->channels, b->channels),
                           MV_ORDER(a->count, b->count)};
     int order = mv_first_order(orders, MV_COUNT(orders));
@@ -67,27 +67,28 @@ static bool fill_tables(const pooling *job, const size_t *same, mv_error *error)
         mv_layer *layer = mv_layer_in(job->draft, i), *first = mv_layer_in(job->draft, same[i]);
         layer->search_depth = mv_table_depth(&tables[i]);
         if (same[i] == i) {
-            layer->first_knot = (unsigned)plan->knot_count;
-            layer->first_piece = (unsigned)plan->piece_count;
-            plan->knot_count += mv_table_knot_count(&tables[i]);
-            plan->piece_count += rows_of(&tables[i]);
+            layer->first_knot = (unsigned)plan->counts.knots;
+            layer->first_piece = (unsigned)plan->counts.pieces;
+            plan->counts.knots += mv_table_knot_count(&tables[i]);
+            plan->counts.pieces += rows_of(&tables[i]);
         }
         layer->first_knot = first->first_knot;
         layer->first_piece = first->first_piece;
     }
-    if (plan->piece_count > UINT_MAX / 2)
+    if (plan->counts.pieces > UINT_MAX / 2)
         return mv_fail(error, "the transfer functions have too many points in all");
-    plan->knot_count += MV_POOL_PADDING;
-    plan->piece_count += MV_POOL_PADDING;
-    plan->knots = mv_alloc(plan->knot_count, sizeof *plan->knots, error);
-    plan->pieces = mv_alloc(plan->piece_count, sizeof *plan->pieces, error);
-    if (!plan->knots || !plan->pieces)
+    plan->counts.knots += MV_POOL_PADDING;
+    plan->counts.pieces += MV_POOL_PADDING;
+    plan->pools.knots = mv_alloc(plan->counts.knots, sizeof *plan->pools.knots, error);
+    plan->pools.pieces = mv_alloc(plan->counts.pieces, sizeof *plan->pools.pieces, error);
+    if (!plan->pools.knots || !plan->pools.pieces)
         return false;
     for (size_t i = 0; i < job->slots; i++) {
         if (same[i] != i || !tables[i].count)
             continue;
-        mv_table_write_knots(&tables[i], plan->knots + mv_layer_in(job->draft, i)->first_knot);
-        memcpy(plan->pieces + mv_layer_in(job->draft, i)->first_piece, tables[i].pieces,
+        mv_table_write_knots(&tables[i],
+                             plan->pools.knots + mv_layer_in(job->draft, i)->first_knot);
+        memcpy(plan->pools.pieces + mv_layer_in(job->draft, i)->first_piece, tables[i].pieces,
                rows_of(&tables[i]) * sizeof(mv_piece));
     }
     return true;
@@ -105,8 +106,8 @@ static bool culls_by_mask(const pooling *job, size_t layer) {
            !mv_layer_in(job->draft, layer)->is_mask_inverted;
 }
 
-static int compare_cells(const void *context, size_t left, size_t right) {
-    const pooling *job = context;
+static int compare_cells(const void *user, size_t left, size_t right) {
+    const pooling *job = user;
     const mv_table *a = &job->draft->tables[left], *b = &job->draft->tables[right];
     const int orders[] = {
         compare_grids((const void *)job->draft->grids, left, right),
@@ -120,9 +121,9 @@ static int compare_cells(const void *context, size_t left, size_t right) {
     return order ? order : memcmp(a->clear, b->clear, a->clear_count * sizeof *a->clear);
 }
 
-static bool clear_layer(void *context, size_t index, int worker, mv_error *error) {
+static bool clear_layer(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
-    const pooling *job = context;
+    const pooling *job = user;
     const mv_plan *plan = job->draft->plan;
     mv_plan_layer *made = &plan->layers[index];
     if (job->same_cells[index] != index)
@@ -139,8 +140,14 @@ static bool clear_layer(void *context, size_t index, int worker, mv_error *error
         what.mask_tables = &job->draft->tables[plan->layer_count + (size_t)made->layer.masks.first];
         what.box_to_mask = mv_box_to_box(&assets[made->volume], mask);
     }
-    return mv_find_clearances(&what, plan->clearances + made->layer.first_cell, &made->shown,
-                              &made->is_missed, error);
+    const mv_skip_map *map = mv_skip_map_of(&what, plan->assets->loan, error);
+    if (!map)
+        return false;
+    memcpy(plan->pools.clearances + made->layer.first_cell, map->distances,
+           mv_cell_count(&what.grids->cells));
+    made->shown = map->shown;
+    made->is_missed = map->is_missed;
+    return true;
 }
 
 /* Whether a projection's rays that meet only losing values add to the picture. */
@@ -172,14 +179,14 @@ static void bound_layer(const pooling *job, size_t index) {
 static bool fill_clearances(pooling *job, mv_error *error) {
     mv_plan *plan = job->draft->plan;
     for (size_t i = 0; i < plan->layer_count; i++) {
-        plan->layers[i].layer.first_cell = plan->cell_count;
+        plan->layers[i].layer.first_cell = plan->counts.clearances;
         if (job->same_cells[i] == i)
-            plan->cell_count += mv_cell_count(&job->draft->grids[i]->cells);
+            plan->counts.clearances += mv_cell_count(&job->draft->grids[i]->cells);
     }
-    plan->cell_count += MV_POOL_PADDING;
-    plan->clearances = mv_alloc(plan->cell_count, 1, error);
-    if (!plan->clearances ||
-        !mv_parallel_for(plan->threads, plan->layer_count, clear_layer, job, error))
+    plan->counts.clearances += MV_POOL_PADDING;
+    plan->pools.clearances = mv_alloc(plan->counts.clearances, 1, error);
+    if (!plan->pools.clearances ||
+        !mv_parallel_for(&plan->context, plan->layer_count, clear_layer, job, error))
         return false;
     for (size_t i = 0; i < plan->layer_count; i++) {
         const mv_plan_layer *first = &plan->layers[job->same_cells[i]];
@@ -194,7 +201,7 @@ static bool fill_clearances(pooling *job, mv_error *error) {
 
 bool mv_draft_pool(const mv_draft *draft, mv_error *error) {
     const mv_plan *plan = draft->plan;
-    pooling job = {draft, plan->layer_count + plan->aide_count, .culls_masks = true};
+    pooling job = {draft, plan->layer_count + plan->counts.aides, .culls_masks = true};
     size_t masked_cells = 0;
     for (size_t i = 0; i < plan->layer_count; i++)
         masked_cells += culls_by_mask(&job, i) * mv_cell_count(&draft->grids[i]->cells);

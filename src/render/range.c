@@ -1,5 +1,6 @@
 #include "render/range.h"
 
+#include "base/hashes.h"
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,22 @@ mv_span mv_data_range(const mv_asset *asset) {
     return data;
 }
 
+typedef struct {
+    struct {
+        size_t grid_serial;
+        double percent[2];
+        mv_span counted;
+    } inputs;
+    const mv_grid *grid;
+    const mv_context *context;
+} percentile_query;
+
+static bool find_percentiles(const void *user, void *values, mv_error *error) {
+    const percentile_query *query = user;
+    return mv_grid_percentiles(query->grid, query->inputs.percent, query->inputs.counted, values,
+                               query->context, error);
+}
+
 /* In a logarithmic scale, of the values above 0. */
 static bool measure(const mv_look *look, const mv_look_source *source, const double percent[2],
                     mv_span *span, mv_error *error) {
@@ -27,9 +44,13 @@ static bool measure(const mv_look *look, const mv_look_source *source, const dou
     if (look->is_log)
         counted.low = fmax(counted.low, DBL_TRUE_MIN);
     for (size_t i = 0; i < source->asset->grid_count; i++) {
-        double values[2];
-        if (!mv_grid_percentiles(&source->asset->grid[i], percent, counted, values, source->threads,
-                                 error))
+        const mv_grid *grid = &source->asset->grid[i];
+        percentile_query query = {
+            {grid->serial, {percent[0], percent[1]}, counted}, grid, source->context};
+        mv_computation wanted = {find_percentiles, &query, 2 * sizeof(double),
+                                 MV_HASH(0, query.inputs)};
+        const double *values = mv_cache_compute(source->lease, &wanted, NULL, error);
+        if (!values)
             return false;
         found = (mv_span){fmin(found.low, values[0]), fmax(found.high, values[1])};
     }

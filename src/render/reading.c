@@ -6,7 +6,7 @@
 #define PAINT_TOLERANCE 0.4 /* of that, since paint is seen as it is */
 
 double mv_tolerance_for(const mv_draft *draft, mv_table_kind kind) {
-    return (draft->plan->scene->image.bit_depth == 8 ? TOLERANCE_8_BIT : TOLERANCE_16_BIT) *
+    return (draft->plan->scene->view.image.bit_depth == 8 ? TOLERANCE_8_BIT : TOLERANCE_16_BIT) *
            (kind == MV_TABLE_OF_MATTER ? 1 : PAINT_TOLERANCE);
 }
 
@@ -102,7 +102,8 @@ static bool read_colors(mv_reading in, mv_error *error) {
 
 bool mv_read_voxels(mv_reading in, mv_table_kind kind, mv_error *error) {
     mv_table *table = &in.draft->tables[in.slot];
-    mv_layer_in(in.draft, in.slot)->flags |= in.volume->is_nearest ? MV_NEAREST : 0;
+    mv_layer_in(in.draft, in.slot)->flags |=
+        in.volume->interpolation == MV_INTERPOLATE_NEAREST ? MV_NEAREST : 0;
     if (in.asset->mode == MV_MODE_LABELS)
         return read_labels(in, kind, error);
     if (in.asset->mode == MV_MODE_RGB)
@@ -132,7 +133,8 @@ static bool read_isosurface(mv_reading in, mv_error *error) {
                               (layer->flags & MV_CLIPPED) || nan_side<0, nan_side> 0, error))
         return false;
     mv_put_voxels(in.draft, in.slot, in.asset->grid, table,
-                  MV_ISOSURFACE | (in.volume->is_nearest ? MV_NEAREST : 0));
+                  MV_ISOSURFACE |
+                      (in.volume->interpolation == MV_INTERPOLATE_NEAREST ? MV_NEAREST : 0));
     layer->nan_level = (float)nan_side * MV_NEVER;
     double color[4], opacity[4];
     mv_curve_at(&in.look->color, in.look->is_log, in.look->isovalue, color);

@@ -111,7 +111,7 @@ static bool mark_keys(atlas *map, const mv_label_keys *keys, const char *list, m
         map->naming[i] = NULL;
     for (size_t i = 0; i < keys->count; i++)
         if (!mark_key(map, &keys->keys[i], error))
-            return mv_context(error, "%s", list);
+            return mv_error_context(error, "%s", list);
     return true;
 }
 
@@ -122,7 +122,7 @@ static bool open_atlas(atlas *map, const mv_scene_labels *labels, mv_label_sourc
     for (size_t g = 0; g < source.grid_count; g++)
         map->count += source.grids[g].label_count;
     if (!mv_region_tables_open(&map->tables, labels->table, &source, error))
-        return mv_context(error, "table");
+        return mv_error_context(error, "table");
     map->naming = (const mv_label_key **)mv_alloc(map->count, sizeof(mv_label_key *), error);
     return map->naming != NULL;
 }

@@ -22,9 +22,9 @@ typedef struct {
     const mv_dataset *dataset;
     const mv_grid *grids;
     size_t grid_count;
-    size_t first_layer; /* the channel that the first grid is */
-    const char *path;   /* as the scene names the file */
-    mv_note_fn *note;   /* may be called from any thread */
+    size_t first_layer;        /* the channel that the first grid is */
+    const char *path;          /* as the scene names the file */
+    const mv_context *context; /* may be called from any thread */
 } mv_label_source;
 
 /* Release the regions whether or not this worked. Messages start at the key within `labels`. */

@@ -1,68 +1,33 @@
 #include "render/regions_tables.h"
 
 #include <limits.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
 
-enum { KEPT_TABLES = 8 };
-
-/* Thousands of volumes, or of jobs, may name one long table, so the latest few stay parsed. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static uint64_t uses;
-static struct kept_table {
-    mv_label_table table;
-    struct stat file;
-    uint64_t last_use;
-    bool is_told; /* of its bad lines */
-} kept[KEPT_TABLES];
-
-static bool is_unchanged(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
-           a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+static mv_cached_label_table *table_at(const mv_context *context, const char *path,
+                                       mv_error *error) {
+    return mv_label_table_cache_get(context->shared.label_tables, context->shared.guard, path,
+                                    error);
 }
 
-/* A file that cannot be read is kept too, with the reason as its bad line. */
-static struct kept_table *table_at(const char *path, mv_error *error) {
-    struct stat file = {0};
-    bool exists = stat(path, &file) == 0;
-    struct kept_table *oldest = kept;
-    for (struct kept_table *one = kept; one < kept + KEPT_TABLES; one++) {
-        if (exists && one->last_use && is_unchanged(&one->file, &file)) {
-            one->last_use = ++uses;
-            return one;
-        }
-        oldest = one->last_use < oldest->last_use ? one : oldest;
-    }
-    mv_label_table table = {0};
-    if (!mv_label_table_read(&table, path, error)) {
-        bool is_recognised = table.is_recognised;
-        mv_label_table_release(&table);
-        table.is_recognised = is_recognised;
-        if (!mv_label_table_pass_over(&table, true, error))
-            return NULL;
-    }
-    mv_label_table_release(&oldest->table);
-    *oldest = (struct kept_table){table, file, .last_use = ++uses};
-    return oldest;
-}
-
-static void remark_on_lines(const mv_label_table *table, const char *path, mv_note_fn *note) {
+static void remark_on_lines(const mv_label_table *table, const char *path,
+                            const mv_context *context) {
     if (!table->count)
-        mv_remark(note, "%s: %s; the table is not used", path, table->bad_line);
+        mv_warn(context, "%s: %s; the table is not used", path, table->bad_line);
     else if (table->bad_count == 1)
-        mv_remark(note, "%s: %s; the line is passed over", path, table->bad_line);
+        mv_warn(context, "%s: %s; the line is passed over", path, table->bad_line);
     else if (table->bad_count)
-        mv_remark(note, "%s: %s; it and %zu more lines are passed over", path, table->bad_line,
-                  table->bad_count - 1);
+        mv_warn(context, "%s: %s; it and %zu more lines are passed over", path, table->bad_line,
+                table->bad_count - 1);
 }
 
-static mv_label_table *use(struct kept_table *one, const char *path, mv_note_fn *note) {
-    if (!one->is_told)
-        remark_on_lines(&one->table, path, note);
-    one->is_told |= note != NULL;
+static mv_label_table *use(mv_cached_label_table *one, const char *path,
+                           const mv_context *context) {
+    if (!one->is_reported)
+        remark_on_lines(&one->table, path, context);
+    one->is_reported |= context->log_fn != NULL;
     return &one->table;
 }
 
@@ -75,7 +40,7 @@ static size_t without_ending(const char *path, size_t length) {
 /* As MRIcron looks: after "X.nii", the first `length` bytes, and then after "X". Nobody asked for
  * these files, so one that is something else is passed over. */
 static bool look_beside(const char *path, size_t length, const char *ending, bool is_palette,
-                        mv_note_fn *note, mv_label_table **found, mv_error *error) {
+                        const mv_context *context, mv_label_table **found, mv_error *error) {
     const size_t lengths[] = {length, without_ending(path, length)};
     for (size_t i = 0; i < MV_COUNT(lengths) && !(*found)->count; i++) {
         char beside[PATH_MAX + sizeof ".txt"];
@@ -83,14 +48,14 @@ static bool look_beside(const char *path, size_t length, const char *ending, boo
         struct stat file;
         if (stat(beside, &file) != 0 || !S_ISREG(file.st_mode))
             continue;
-        struct kept_table *one = table_at(beside, error);
+        mv_cached_label_table *one = table_at(context, beside, error);
         if (!one)
-            return mv_context(error, "%s", beside);
+            return mv_error_context(error, "%s", beside);
         if (one->table.is_recognised && !one->table.count)
-            use(one, beside, note);
+            use(one, beside, context);
         else if ((one->table.is_recognised || (one->table.count && !one->table.bad_count)) &&
                  one->table.is_palette == is_palette)
-            *found = use(one, beside, note);
+            *found = use(one, beside, context);
     }
     return true;
 }
@@ -105,28 +70,32 @@ static bool open_brought(mv_region_tables *tables, const mv_label_source *source
     mv_error ignored;
     if (header->label_text && mv_label_table_parse(&tables->own, header->label_text, &ignored) &&
         tables->own.is_recognised)
-        remark_on_lines(&tables->own, path, source->note);
+        remark_on_lines(&tables->own, path, source->context);
     else
         mv_label_table_release(&tables->own);
+    if (source->dataset->memory.bytes)
+        return true;
     size_t length = strlen(path) - (mv_ends_with(path, ".gz") ? 3 : 0);
-    return look_beside(path, length, ".txt", false, source->note, &tables->names, error) &&
-           look_beside(path, length, ".lut", false, source->note, &tables->names, error) &&
+    return look_beside(path, length, ".txt", false, source->context, &tables->names, error) &&
+           look_beside(path, length, ".lut", false, source->context, &tables->names, error) &&
            (tables->names->has_colors ||
-            look_beside(path, length, ".lut", true, source->note, &tables->palette, error));
+            look_beside(path, length, ".lut", true, source->context, &tables->palette, error));
 }
 
 bool mv_region_tables_open(mv_region_tables *tables, const char *path,
                            const mv_label_source *source, mv_error *error) {
-    *tables = (mv_region_tables){.names = &tables->none, .palette = &tables->none};
-    pthread_mutex_lock(&lock);
+    *tables = (mv_region_tables){.names = &tables->none,
+                                 .palette = &tables->none,
+                                 .cache = source->context->shared.label_tables};
+    mv_label_table_cache_lock(tables->cache);
     if (!path)
         return open_brought(tables, source, error);
-    struct kept_table *one = table_at(path, error);
+    mv_cached_label_table *one = table_at(source->context, path, error);
     if (!one)
-        return mv_context(error, "%s", path);
+        return mv_error_context(error, "%s", path);
     if (one->table.is_faulty)
         return mv_fail(error, "%s: %s", path, one->table.bad_line);
-    mv_label_table *given = use(one, path, source->note);
+    mv_label_table *given = use(one, path, source->context);
     if (given->is_palette) {
         tables->palette = given;
         tables->is_palette_given = true;
@@ -134,10 +103,10 @@ bool mv_region_tables_open(mv_region_tables *tables, const char *path,
     }
     tables->names = given;
     return given->has_colors || look_beside(path, without_ending(path, strlen(path)), ".lut", true,
-                                            source->note, &tables->palette, error);
+                                            source->context, &tables->palette, error);
 }
 
 void mv_region_tables_close(mv_region_tables *tables) {
     mv_label_table_release(&tables->own);
-    pthread_mutex_unlock(&lock);
+    mv_label_table_cache_unlock(tables->cache);
 }

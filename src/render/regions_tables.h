@@ -3,7 +3,7 @@
 #define MV_RENDER_REGIONS_TABLES_H
 
 #include "render/regions.h"
-#include "scene/label_table.h"
+#include "scene/label_table_cache.h"
 
 /* Neither pointer is NULL, but a table may be empty. */
 typedef struct {
@@ -11,6 +11,7 @@ typedef struct {
     mv_label_table *palette; /* its colours come first */
     bool is_palette_given;   /* by the scene, and not just found */
     mv_label_table own, none;
+    mv_label_table_cache *cache;
 } mv_region_tables;
 
 /* `path` is the scene's table, or NULL. Close the tables whether or not this worked, and soon:

@@ -11,8 +11,8 @@ enum { HEADER, CHANNELS, MAGNITUDE, ALPHA, PLACE, ZEROS, MOST_TOPICS = 32 };
 
 enum { FAR_IN_SIZES = 5, UNLIKE_IN_SIZE = 500 };
 
-static void remark_on_pick(const mv_assets *assets, const mv_asset *asset,
-                           const mv_selection *selection) {
+static void remark_on_pick(const mv_context *context, const mv_assets *assets,
+                           const mv_asset *asset, const mv_selection *selection) {
     const mv_dataset *dataset = asset->dataset;
     size_t volumes = mv_header_channels(&dataset->header);
     size_t used = asset->grid ? asset->grid_count : asset->mask ? asset->mask->count : volumes;
@@ -20,26 +20,27 @@ static void remark_on_pick(const mv_assets *assets, const mv_asset *asset,
         used = mv_pickable_channels(&dataset->header);
     if (volumes > used && !selection->has_channel && !selection->has_time &&
         mv_loan_is_news(assets->loan, dataset, CHANNELS))
-        mv_remark(assets->note,
-                  "%s: holds %zu volumes; where a scene gives no \"channel\" or \"time\", the "
-                  "first (0) is drawn",
-                  dataset->path, volumes);
+        mv_warn(context,
+                "%s: holds %zu volumes; where a scene gives no \"channel\" or \"time\", the "
+                "first (0) is drawn",
+                dataset->path, volumes);
     if (asset->has_unused_alpha && mv_loan_is_news(assets->loan, dataset, ALPHA))
-        mv_remark(assets->note, "%s: its alpha is 0 throughout, and so is taken to be unused",
-                  dataset->path);
+        mv_warn(context, "%s: its alpha is 0 throughout, and so is taken to be unused",
+                dataset->path);
     if (asset->pick.is_magnitude && !selection->has_time && volumes > 1 &&
         mv_header_count(&dataset->header, MV_AXIS_TIME) == volumes &&
         mv_loan_is_news(assets->loan, dataset, MAGNITUDE))
-        mv_remark(assets->note,
-                  mv_has_vector_for_time(&dataset->header)
-                      ? "%s: its %zu volumes are taken as the components of a vector; if they are "
-                        "times, give \"time\" in place of \"channel\""
-                      : "%s: its %zu volumes are times, not the components of a vector; where a "
-                        "scene gives no \"time\", the magnitude of the first (0) is drawn",
-                  dataset->path, volumes);
+        mv_warn(context,
+                mv_has_vector_for_time(&dataset->header)
+                    ? "%s: its %zu volumes are taken as the components of a vector; if they are "
+                      "times, give \"time\" in place of \"channel\""
+                    : "%s: its %zu volumes are times, not the components of a vector; where a "
+                      "scene gives no \"time\", the magnitude of the first (0) is drawn",
+                dataset->path, volumes);
 }
 
-static void remark_on_zeros(const mv_assets *assets, const mv_asset *asset) {
+static void remark_on_zeros(const mv_context *context, const mv_assets *assets,
+                            const mv_asset *asset) {
     const mv_header *header = &asset->dataset->header;
     bool is_time = mv_header_count(header, MV_AXIS_CHANNEL) == 1;
     size_t topic = ZEROS + (is_time ? 0 : asset->pick.channel % (MOST_TOPICS - ZEROS));
@@ -48,8 +49,8 @@ static void remark_on_zeros(const mv_assets *assets, const mv_asset *asset) {
     char part[48] = "";
     if (mv_header_channels(header) > 1 && asset->grid_count <= 1 && !asset->pick.is_magnitude)
         snprintf(part, sizeof part, "%s %zu ", is_time ? "time" : "channel", asset->pick.channel);
-    mv_remark(assets->note, "%s: %sis empty: it holds nothing but %s", asset->path, part,
-              asset->grid && asset->grid->has_nan ? "NaN or zeros" : "zeros");
+    mv_warn(context, "%s: %sis empty: it holds nothing but %s", asset->path, part,
+            asset->grid && asset->grid->has_nan ? "NaN or zeros" : "zeros");
 }
 
 /* Where some volumes are, and how large the smallest and the largest of them is. */
@@ -77,7 +78,8 @@ static double gap_between(mv_bounds a, mv_bounds b) {
     return mv_length(gap);
 }
 
-static void remark_on_place(const mv_assets *assets, size_t v, extent others) {
+static void remark_on_place(const mv_context *context, const mv_assets *assets, size_t v,
+                            extent others) {
     const mv_asset *asset = &assets->volumes[v];
     extent own = extent_of(asset);
     double gap = gap_between(own.bounds, others.bounds);
@@ -89,18 +91,19 @@ static void remark_on_place(const mv_assets *assets, size_t v, extent others) {
     if (!(is_large || is_small || is_far) || !mv_loan_is_news(assets->loan, asset->dataset, PLACE))
         return;
     if (is_large || is_small)
-        mv_remark(assets->note,
-                  "%s: is %.0f times %s than any other volume; check the units and \"spacing\"",
-                  asset->path, is_large ? own.most / others.most : others.least / own.most,
-                  is_large ? "larger" : "smaller");
+        mv_warn(context,
+                "%s: is %.0f times %s than any other volume; check the units and \"spacing\"",
+                asset->path, is_large ? own.most / others.most : others.least / own.most,
+                is_large ? "larger" : "smaller");
     else
-        mv_remark(assets->note,
-                  "%s: lies far from all other volumes: it is %.3g across, and %.3g away; check "
-                  "\"origin\" and \"transform\"",
-                  asset->path, own.most, gap);
+        mv_warn(context,
+                "%s: lies far from all other volumes: it is %.3g across, and %.3g away; check "
+                "\"origin\" and \"transform\"",
+                asset->path, own.most, gap);
 }
 
-bool mv_assets_remark(const mv_assets *assets, const mv_scene *scene, mv_error *error) {
+bool mv_assets_remark(const mv_assets *assets, const mv_scene *scene, const mv_context *context,
+                      mv_error *error) {
     size_t count = assets->volume_count;
     extent *later = mv_alloc(count + 1, sizeof *later, error); /* the volumes from each on */
     if (!later)
@@ -111,11 +114,11 @@ bool mv_assets_remark(const mv_assets *assets, const mv_scene *scene, mv_error *
     for (size_t v = 0; v < count; v++) {
         const mv_asset *asset = &assets->volumes[v];
         if (mv_loan_is_news(assets->loan, asset->dataset, HEADER))
-            mv_dataset_remark(asset->dataset, assets->note);
-        remark_on_pick(assets, asset, &scene->volumes[v].selection);
-        remark_on_zeros(assets, asset);
+            mv_dataset_remark(asset->dataset, context);
+        remark_on_pick(context, assets, asset, &scene->volumes[v].selection);
+        remark_on_zeros(context, assets, asset);
         if (count > 1)
-            remark_on_place(assets, v, joined(earlier, later[v + 1]));
+            remark_on_place(context, assets, v, joined(earlier, later[v + 1]));
         earlier = joined(earlier, extent_of(asset));
     }
     free(later);

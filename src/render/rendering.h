@@ -5,8 +5,8 @@
 #include "image/png.h"
 #include "render/plan.h"
 
-static inline mv_png_format mv_rendering_format(const mv_scene *scene) {
-    const mv_scene_image *image = &scene->image;
+static inline mv_png_format mv_rendering_format(const mv_view_params *view) {
+    const mv_scene_image *image = &view->image;
     return (mv_png_format){image->size[0], image->size[1], image->background[3] < 1 ? 4 : 3,
                            image->bit_depth, MV_PIXEL_REVISION};
 }

@@ -107,14 +107,14 @@ static void aim_layer(const mv_stage *stage, const mv_sighting *it, mv_layer *la
         layer->flags |= MV_SKIPS;
 }
 
-static mv_frame frame_of(const mv_plan *plan, const mv_panel *panel) {
-    const mv_scene_image *image = &plan->scene->image;
+static mv_frame frame_of(const mv_plan *plan, const mv_view_params *view, const mv_panel *panel) {
+    const mv_scene_image *image = &view->image;
     double alpha = image->background[3];
     mv_frame frame = mv_plan_pools(plan);
     frame.width = panel->width;
     frame.height = image->size[1];
     frame.supersample = image->supersample;
-    frame.channels = mv_rendering_format(plan->scene).channels;
+    frame.channels = mv_rendering_format(view).channels;
     frame.bytes_per_channel = image->bit_depth / 8;
     frame.spread = (float)panel->camera.spread;
     frame.longest_step = 1;
@@ -167,9 +167,9 @@ bool mv_shot_create(mv_shot *shot, const mv_plan *plan, mv_error *error) {
     return shot->layers && shot->rects && shot->seen;
 }
 
-void mv_shot_aim(mv_shot *shot, const mv_panel *panel) {
+void mv_shot_aim(mv_shot *shot, const mv_view_params *view, const mv_panel *panel) {
     const mv_plan *plan = shot->stage.plan;
-    shot->frame = frame_of(plan, panel);
+    shot->frame = frame_of(plan, view, panel);
     shot->frame.layers = shot->layers;
     shot->layer_count = mv_stage_set(&shot->stage, panel, shot->seen, shot->rects);
     if (shot->layer_count)

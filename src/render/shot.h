@@ -17,7 +17,7 @@ typedef struct {
 
 /* Release the shot whether or not this worked. It may be aimed again and again. */
 bool mv_shot_create(mv_shot *shot, const mv_plan *plan, mv_error *error);
-void mv_shot_aim(mv_shot *shot, const mv_panel *panel);
+void mv_shot_aim(mv_shot *shot, const mv_view_params *view, const mv_panel *panel);
 void mv_shot_release(mv_shot *shot);
 
 static inline size_t mv_row_bytes(const mv_frame *frame) {

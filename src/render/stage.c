@@ -150,7 +150,7 @@ static double obliquity(const mv_stage *stage, mv_rect rect, bool most) {
 
 size_t mv_stage_set(mv_stage *stage, const mv_panel *panel, mv_sighting *seen, mv_rect *rects) {
     const mv_plan *plan = stage->plan;
-    mv_rect picture = {{0, 0}, {panel->width, plan->scene->image.size[1]}};
+    mv_rect picture = {{0, 0}, {panel->width, panel->height}};
     *stage = (mv_stage){.plan = plan,
                         .camera = panel->camera,
                         .half_size = {picture.end[0] / 2.0, picture.end[1] / 2.0},

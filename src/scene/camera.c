@@ -14,15 +14,9 @@ static MV_KEY_READER(read_views) {
            mv_json_items(node, &view, camera->views, sizeof *camera->views, error);
 }
 
-static MV_KEY_READER(read_projection) {
-    static const char *const projections[] = {"perspective", "orthographic"};
-    return mv_json_either(node, "projection", MV_NAMES(projections), field, error);
-}
+static const mv_choices projections = {"projection", {"perspective", "orthographic"}};
 
-static MV_KEY_READER(read_fit) {
-    static const char *const fits[] = {"bounds", "content"};
-    return mv_json_either(node, "fit", MV_NAMES(fits), field, error);
-}
+static const mv_choices fits = {"fit", {"bounds", "content"}};
 
 #define FIELD(member) .offset = offsetof(mv_scene_camera, member)
 
@@ -34,9 +28,9 @@ static const mv_key keys[] = {
     {"views", .read = read_views},
     {"azimuth", mv_read_double, FIELD(azimuth), -MV_HUGE, MV_HUGE},
     {"elevation", mv_read_double, FIELD(elevation), -MV_HUGE, MV_HUGE},
-    {"fit", read_fit, FIELD(fits_content)},
+    {"fit", mv_read_either, FIELD(fits_content), .choices = &fits},
     {"zoom", mv_read_double, FIELD(zoom), 1e-6, 1e12},
-    {"projection", read_projection, FIELD(is_orthographic)},
+    {"projection", mv_read_either, FIELD(is_orthographic), .choices = &projections},
     {"fov", mv_read_double, FIELD(fov), 1e-6, 179},
     {"height", mv_read_positive, FIELD(height)},
 };

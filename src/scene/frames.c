@@ -3,17 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/braces.h"
 #include "base/group.h"
 #include "base/memory.h"
 #include "scene/json.h"
 
 enum { LAST_START = 1000000000 };
-
-/* Paths that end so, but for indices, take whole numbers only. */
-static const char *const whole_keys[] = {
-    ".time",       ".channel", ".crop",      ".show",    ".mask.labels",
-    ".resolution", ".offset",  "image.size", "raw.size", ".supersample",
-};
 
 static bool check_points(const mv_json *points, mv_error *error) {
     if (!cJSON_IsArray(points->item) || !points->item->child)
@@ -92,6 +87,14 @@ static bool detach_frames(mv_frames *frames, mv_error *error) {
     return !node.item || mv_json_object(&node, MV_NAMES(keys), frames, error);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
+static bool has_frame_field(const cJSON *tree) {
+    bool has_one = cJSON_IsString(tree) && strstr(tree->valuestring, "{frame");
+    for (const cJSON *item = tree->child; item && !has_one; item = item->next)
+        has_one = has_frame_field(item);
+    return has_one;
+}
+
 bool mv_frames_create(mv_frames *frames, cJSON *tree, const char *path,
                       const mv_overrides *overrides, size_t override_count, mv_error *error) {
     *frames = (mv_frames){.tree = tree, .path = path, .count = 1};
@@ -105,24 +108,13 @@ bool mv_frames_create(mv_frames *frames, cJSON *tree, const char *path,
         for (const cJSON *item = values ? values->child : NULL; item; item = item->next)
             cJSON_DeleteItemFromObjectCaseSensitive(keys_of(frames), item->string);
     }
+    frames->has_frame_field =
+        frames->frames && (has_frame_field(tree) || has_frame_field(frames->frames));
     return true;
-}
-
-static bool takes_whole_numbers(const char *path) {
-    size_t length = strlen(path);
-    while (length && strchr(".0123456789", path[length - 1]))
-        length--;
-    for (size_t i = 0; i < MV_COUNT(whole_keys); i++) {
-        size_t ending = strlen(whole_keys[i]);
-        if (length >= ending && strncmp(path + length - ending, whole_keys[i], ending) == 0)
-            return true;
-    }
-    return false;
 }
 
 typedef struct {
     double gone, span; /* in frames; apart, so that a whole step a frame comes out exact */
-    bool is_whole;
 } progress;
 
 /* Moves the numbers in `value` towards those at the same places in `goal`. */
@@ -131,7 +123,8 @@ static void blend(cJSON *value, const cJSON *goal, progress by) {
     if (cJSON_IsNumber(value) && cJSON_IsNumber(goal)) {
         double number =
             value->valuedouble + (goal->valuedouble - value->valuedouble) * by.gone / by.span;
-        cJSON_SetNumberHelper(value, by.is_whole ? floor(number + 0.5) : number);
+        cJSON_SetNumberHelper(value, number);
+        value->type |= MV_JSON_INTERPOLATED;
     } else if (cJSON_IsArray(value) && cJSON_IsArray(goal) &&
                cJSON_GetArraySize(value) == cJSON_GetArraySize(goal)) {
         for (value = value->child, goal = goal->child; value && goal;
@@ -150,7 +143,7 @@ static cJSON *value_at(const cJSON *key, int frame) {
         point = point->next;
     cJSON *value = cJSON_Duplicate(point->child->next, true);
     const cJSON *goal = point;
-    progress by = {0, 1, takes_whole_numbers(key->string)};
+    progress by = {0, 1};
     if (point->next && frame > frame_of(point)) {
         goal = point->next;
         by.gone = frame - frame_of(point);
@@ -160,55 +153,95 @@ static cJSON *value_at(const cJSON *key, int frame) {
     return value;
 }
 
-/* The length of the {frame} or {frame:N} that starts at `text`, or 0. */
-static size_t frame_field(const char *text, int *digits) {
-    *digits = 4;
-    if (strncmp(text, "{frame", 6) != 0)
-        return 0;
-    char *end = (char *)text + 6;
-    long given = *end == ':' ? strtol(end + 1, &end, 10) : *digits;
-    *digits = (int)given;
-    return *end == '}' && given >= 1 && given <= 20 ? (size_t)(end + 1 - text) : 0;
+static bool frame_number(const void *frame, const char *name, int digits, char **value,
+                         mv_error *error) {
+    if (strcmp(name, "frame") != 0 || digits == MV_BAD_DIGITS)
+        return true;
+    *value = mv_format(error, "%0*d", digits ? digits : MV_FRAME_DIGITS, *(const int *)frame);
+    return *value != NULL;
 }
 
 static char *number_file(const char *file, const void *frame, mv_error *error) {
-    mv_printer name;
-    if (!mv_printer_open(&name, error))
-        return NULL;
-    while (*file) {
-        int digits;
-        size_t length = frame_field(file, &digits);
-        if (length)
-            fprintf(name.stream, "%0*d", digits, *(const int *)frame);
-        else
-            fputc(*file, name.stream);
-        file += length ? length : 1;
-    }
-    return mv_printer_close(&name, error);
+    return mv_expand_braces(file, frame_number, frame, error);
 }
 
-static bool pose(cJSON *tree, const cJSON *keys, int frame, mv_error *error) {
-    for (const cJSON *key = keys ? keys->child : NULL; key; key = key->next)
-        if (!is_comment(key) && !mv_override(tree, key->string, value_at(key, frame), error))
-            return mv_context(error, "frames.keys: %s", key->string);
-    return mv_rename_files(tree, number_file, &frame, error);
+static bool leads_into(const char *path, const char *key) {
+    size_t length = strlen(key);
+    return strncmp(path, key, length) == 0 && (!path[length] || path[length] == '.');
+}
+
+static bool is_in_view(const char *path) {
+    return leads_into(path, "camera") || leads_into(path, "image");
+}
+
+/* Sets the keyed values in the tree: all of them, or only the view's. */
+static bool apply_keys(cJSON *tree, const mv_frames *frames, int frame, bool only_view,
+                       mv_error *error) {
+    const cJSON *key;
+    cJSON_ArrayForEach(key, keys_of(frames)) {
+        if (!is_comment(key) && (!only_view || is_in_view(key->string)) &&
+            !mv_override(tree, key->string, value_at(key, frame), error))
+            return mv_error_context(error, "frames.keys: %s", key->string);
+    }
+    return true;
+}
+
+static char *text_at(const cJSON *key, int frame) {
+    cJSON *value = value_at(key, frame);
+    char *text = cJSON_PrintUnformatted(value);
+    cJSON_Delete(value);
+    return text;
+}
+
+bool mv_frames_differ_only_in_view(const mv_frames *frames, int a, int b) {
+    if (frames->has_frame_field)
+        return a == b;
+    const cJSON *key;
+    cJSON_ArrayForEach(key, keys_of(frames)) {
+        const char *path = key->string;
+        if (is_comment(key) || (is_in_view(path) && strcmp(path, "image") != 0 &&
+                                !leads_into(path, "image.bit_depth")))
+            continue;
+        /* As text, since cJSON_Compare would take exponential time. */
+        char *first = text_at(key, a), *second = text_at(key, b);
+        bool is_same = first && second && strcmp(first, second) == 0;
+        cJSON_free(first);
+        cJSON_free(second);
+        if (!is_same)
+            return false;
+    }
+    return true;
+}
+
+bool mv_frames_view(const mv_frames *frames, int frame, mv_view_params *view, mv_error *error) {
+    cJSON *tree = cJSON_CreateObject();
+    bool ok = tree || mv_fail_memory(error, sizeof *tree);
+    for (const cJSON *item = frames->tree->child; ok && item; item = item->next)
+        ok = !is_in_view(item->string) ||
+             mv_override(tree, item->string, cJSON_Duplicate(item, true), error);
+    ok = ok && apply_keys(tree, frames, frame, true, error) && mv_view_from_json(view, tree, error);
+    cJSON_Delete(tree);
+    return ok;
 }
 
 cJSON *mv_frames_tree(const mv_frames *frames, int frame, mv_error *error) {
     cJSON *tree = cJSON_Duplicate(frames->tree, true);
     if ((tree || mv_fail_machine(error, "out of memory while reading the scene")) &&
-        (!frames->frames || pose(tree, keys_of(frames), frame, error)))
+        (!frames->frames || (apply_keys(tree, frames, frame, false, error) &&
+                             mv_rename_files(tree, number_file, &frame, error))))
         return tree;
     cJSON_Delete(tree);
     return NULL;
 }
 
-bool mv_frames_scene(const mv_frames *frames, int frame, mv_scene *scene, mv_error *error) {
+bool mv_frames_scene(mv_file_guard *guard, const mv_frames *frames, int frame, mv_scene *scene,
+                     mv_error *error) {
+    mv_json_source source = {guard, .path = frames->path};
     if (!frames->frames)
-        return mv_scene_from_json(scene, frames->tree, frames->path, error);
+        return mv_scene_from_json(scene, frames->tree, &source, error);
     *scene = (mv_scene){0};
     cJSON *tree = mv_frames_tree(frames, frame, error);
-    bool ok = tree && mv_scene_from_json(scene, tree, frames->path, error);
+    bool ok = tree && mv_scene_from_json(scene, tree, &source, error);
     cJSON_Delete(tree);
     return ok;
 }

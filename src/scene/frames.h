@@ -2,6 +2,7 @@
 #ifndef MV_SCENE_FRAMES_H
 #define MV_SCENE_FRAMES_H
 
+#include "base/guard.h"
 #include "scene/overrides.h"
 #include "scene/scene.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     const char *path; /* borrowed */
     cJSON *frames;    /* NULL if the scene has none; then there is one frame, number 0 */
     int start, count;
+    bool has_frame_field; /* some text in it holds "{frame" */
 } mv_frames;
 
 /* Takes over the tree, which is from the file `path`, and applies the overrides in order; a key
@@ -25,7 +27,14 @@ cJSON *mv_frames_tree(const mv_frames *frames, int frame, mv_error *error);
 
 /* Its checked scene. Release it whether or not that worked. Several
  * threads may ask at once. */
-bool mv_frames_scene(const mv_frames *frames, int frame, mv_scene *scene, mv_error *error);
+bool mv_frames_scene(mv_file_guard *guard, const mv_frames *frames, int frame, mv_scene *scene,
+                     mv_error *error);
+
+/* Whether two frames can be drawn from one plan. In doubt, this says no. */
+bool mv_frames_differ_only_in_view(const mv_frames *frames, int a, int b);
+
+/* A frame's camera and image alone, for a scene that has been read without an error. */
+bool mv_frames_view(const mv_frames *frames, int frame, mv_view_params *view, mv_error *error);
 
 void mv_frames_release(mv_frames *frames);
 

@@ -26,7 +26,7 @@ static bool read_procedural(mv_import *import, const mv_import_file *file, mv_er
         double numbers[4];
         ok = mv_line_take_numbers(&rest, numbers, 4) == 4 && rest.start == rest.end
                  ? mv_knots_add(&knots, numbers, 0.5, 0, error) ||
-                       mv_context(error, "line %d", line.number)
+                       mv_error_context(error, "line %d", line.number)
                  : mv_line_expected(&line, "a value, and red, green and blue in 0..1", error);
     }
     if (!mv_knots_finish(&knots, ok, &import->transfer.color, error))
@@ -85,10 +85,11 @@ static bool read_kind(mv_import *import, const mv_import_file *file, const char 
     return fail_foreign(file, error);
 }
 
-bool mv_import_transfer(mv_import *import, const char *path, const char *name, mv_error *error) {
+bool mv_import_transfer(mv_file_guard *guard, mv_import *import, const char *path, const char *name,
+                        mv_error *error) {
     *import = (mv_import){.transfer.is_given = true};
     mv_import_file file;
-    if (!mv_import_file_read(&file, path, error))
+    if (!mv_import_file_read(guard, &file, path, error))
         return false;
     bool ok = read_kind(import, &file, name, error);
     free(file.text);

@@ -16,10 +16,11 @@ static bool is_binary_lut(size_t size, const char *text) {
     return (size == 768 || size == 800 || size == 970) && !is_text;
 }
 
-bool mv_import_file_read(mv_import_file *file, const char *path, mv_error *error) {
+bool mv_import_file_read(mv_file_guard *guard, mv_import_file *file, const char *path,
+                         mv_error *error) {
     *file = (mv_import_file){0};
     mv_buffer buffer;
-    if (!mv_buffer_read(&buffer, path, MV_LARGEST_TABLE, error))
+    if (!mv_buffer_read(guard, &buffer, path, MV_LARGEST_TABLE, error))
         return false;
     file->text = mv_decode_unicode((mv_bytes){buffer.bytes, buffer.size}, error);
     bool is_binary = is_binary_lut(buffer.size, file->text);

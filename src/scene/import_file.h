@@ -12,7 +12,8 @@ typedef struct {
 } mv_import_file;
 
 /* Free the text afterwards. */
-bool mv_import_file_read(mv_import_file *file, const char *path, mv_error *error);
+bool mv_import_file_read(mv_file_guard *guard, mv_import_file *file, const char *path,
+                         mv_error *error);
 
 /* A walk over a text's lines, which leaves it as it is. Start with `rest` and zeros. */
 typedef struct {

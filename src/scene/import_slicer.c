@@ -58,7 +58,7 @@ static bool read_knots(mv_line line, mv_knots *knots, mv_error *error) {
         if (knots->count) /* as Slicer does */
             numbers[0] = mv_max(numbers[0], knots->all[knots->count - 1].value);
         if (!mv_knots_add(knots, numbers, 0.5, 0, error))
-            return mv_context(error, "line %d, point %zu", line.number, knots->count + 1);
+            return mv_error_context(error, "line %d, point %zu", line.number, knots->count + 1);
     }
     if (line.start < line.end)
         return mv_line_expected(&line, "a number", error);
@@ -113,7 +113,7 @@ bool mv_read_vp(mv_import *import, const mv_import_file *file, mv_error *error) 
         if (!read_number(lines[i], rows[i].what, rows[i].most, rows[i].number, error))
             return false;
     import->has_interpolation = lines[0].start < lines[0].end;
-    import->is_nearest = interpolation == 0;
+    import->interpolation = interpolation == 0 ? MV_INTERPOLATE_NEAREST : MV_INTERPOLATE_LINEAR;
     shading->is_on = shade != 0;
     return read_curve(lines[6], MV_SPACE_OPACITY, &transfer->opacity, error) &&
            read_curve(lines[7], MV_SPACE_OPACITY, &transfer->gradient_opacity, error) &&
@@ -182,7 +182,7 @@ static bool read_interpolation(const mv_json *property, mv_import *import, mv_er
     if (node.item && !mv_json_choice(&node, "interpolation", MV_NAMES(kinds), &row, error))
         return false;
     import->has_interpolation = node.item != NULL;
-    import->is_nearest = row == 0;
+    import->interpolation = row == 0 ? MV_INTERPOLATE_NEAREST : MV_INTERPOLATE_LINEAR;
     return true;
 }
 

@@ -75,18 +75,19 @@ static void take(mv_import *read, mv_import *import, mv_transfer_use use, bool h
     if (use == MV_FOR_MEDIUM)
         take_medium(read, import);
     read->has_interpolation = import->has_interpolation;
-    read->is_nearest = import->is_nearest;
+    read->interpolation = import->interpolation;
 }
 
-bool mv_transfer_inherit(mv_import *own, mv_transfer_use use, bool has_scale, mv_error *error) {
+bool mv_transfer_inherit(mv_file_guard *guard, mv_import *own, mv_transfer_use use, bool has_scale,
+                         mv_error *error) {
     const mv_transfer *transfer = &own->transfer;
     mv_import base = {0};
     bool ok = true;
     if (transfer->preset)
         ok = mv_preset_load(&base, transfer->preset, use == MV_FOR_IMAGE, error);
     else if (transfer->file)
-        ok = mv_import_transfer(&base, transfer->file, transfer->name_in_file, error) ||
-             mv_context(error, "%s", transfer->file);
+        ok = mv_import_transfer(guard, &base, transfer->file, transfer->name_in_file, error) ||
+             mv_error_context(error, "%s", transfer->file);
     if (ok)
         take(own, &base, use, has_scale);
     mv_transfer_release(&base.transfer);

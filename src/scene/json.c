@@ -51,7 +51,7 @@ bool mv_json_expected(const mv_json *node, const char *what, mv_error *error) {
     return mv_json_fail(node, error, "expected %s, found %s", what, found);
 }
 
-static const mv_json_source *source_of(const mv_json *node) {
+const mv_json_source *mv_json_source_of(const mv_json *node) {
     static const mv_json_source none = {.path = ""};
     while (node->parent)
         node = node->parent;
@@ -62,11 +62,11 @@ bool mv_json_goes_on(const mv_json *node, bool ok, bool *all_ok, mv_error *error
     if (ok)
         return true;
     *all_ok = false;
-    const mv_json_source *source = source_of(node);
+    const mv_json_source *source = mv_json_source_of(node);
     if (!source->report || error->fault != MV_BAD_INPUT)
         return false;
     if (*error->message)
-        source->report(source->context, error);
+        source->report(source->user, error);
     *error->message = '\0';
     return true;
 }
@@ -112,6 +112,9 @@ bool mv_json_object(const mv_json *node, mv_names keys, void *target, mv_error *
         if (!mv_json_goes_on(node, is_met, &ok, error))
             return false;
     }
+    const mv_json_source *source = mv_json_source_of(node);
+    for (size_t row = 0; ok && source->visit && row < keys.count; row++)
+        ok = source->visit(node->item, &rows[row], (char *)target + rows[row].offset, error);
     return ok;
 }
 
@@ -168,7 +171,13 @@ bool mv_json_number(const mv_json *node, double low, double high, double *number
     return read_number(node, low, high, false, number, error);
 }
 
+void mv_json_round_if_interpolated(const mv_json *node) {
+    if (node->item->type & MV_JSON_INTERPOLATED)
+        cJSON_SetNumberHelper((cJSON *)node->item, floor(node->item->valuedouble + 0.5));
+}
+
 bool mv_json_whole(const mv_json *node, double low, double high, size_t *number, mv_error *error) {
+    mv_json_round_if_interpolated(node);
     double value;
     if (!read_number(node, low, high, true, &value, error))
         return false;
@@ -214,11 +223,21 @@ bool mv_json_choice(const mv_json *node, const char *kind, mv_names names, int *
     return false;
 }
 
-bool mv_json_either(const mv_json *node, const char *kind, mv_names names, bool *is_second,
-                    mv_error *error) {
+mv_names mv_choice_names(const mv_choices *choices) {
+    size_t count = 0;
+    while (choices->names[count])
+        count++;
+    return (mv_names){choices->names, count, sizeof *choices->names};
+}
+
+MV_KEY_READER(mv_read_choice) {
+    return mv_json_choice(node, key->choices->kind, mv_choice_names(key->choices), field, error);
+}
+
+MV_KEY_READER(mv_read_either) {
     int row = 0;
-    bool ok = mv_json_choice(node, kind, names, &row, error);
-    *is_second = row == 1;
+    bool ok = mv_read_choice(node, key, &row, error);
+    *(bool *)field = row == 1;
     return ok;
 }
 
@@ -259,7 +278,7 @@ MV_KEY_READER(mv_read_string) {
 MV_KEY_READER(mv_read_path) {
     if (!cJSON_IsString(node->item) || !*node->item->valuestring)
         return mv_json_expected(node, "a file's name in double quotes", error);
-    *(char **)field = mv_path_beside(source_of(node)->path, node->item->valuestring, error);
+    *(char **)field = mv_path_beside(mv_json_source_of(node)->path, node->item->valuestring, error);
     return *(char **)field != NULL;
 }
 

@@ -4,17 +4,23 @@
 
 #include <cjson/cJSON.h>
 
+#include "base/guard.h"
 #include "base/linear.h"
 #include "base/text.h"
 
 /* Takes an error after which the reading goes on. */
-typedef void mv_problem_fn(void *context, const mv_error *error);
+typedef void mv_problem_fn(void *user, const mv_error *error);
 
 /* Where a tree comes from, and where its errors go. */
+struct mv_key;
 typedef struct mv_json_source {
+    mv_file_guard *guard;  /* through which the files that it names are opened */
     const char *path;      /* files are named relative to this one */
     mv_problem_fn *report; /* NULL: the first error ends the reading */
-    void *context;
+    /* Unless NULL, this is called for each key of an object that has been read, given or not. */
+    bool (*visit)(const cJSON *object, const struct mv_key *key, const void *field,
+                  mv_error *error);
+    void *user;
 } mv_json_source;
 
 /* A value, and the way to it. */
@@ -24,6 +30,13 @@ typedef struct mv_json {
     size_t index;
     const mv_json_source *source; /* of the root only, and may be NULL */
 } mv_json;
+
+const mv_json_source *mv_json_source_of(const mv_json *node);
+
+/* A bit in a cJSON number's `type`: it was interpolated between keyframes. Where a whole number is
+ * wanted, such a one is rounded, in the tree itself. */
+enum { MV_JSON_INTERPOLATED = 1 << 12 };
+void mv_json_round_if_interpolated(const mv_json *node);
 
 mv_json mv_json_first(const mv_json *parent);
 mv_json mv_json_next(mv_json node);
@@ -43,6 +56,14 @@ bool mv_json_goes_on(const mv_json *node, bool ok, bool *all_ok, mv_error *error
 /* Fails with "expected WHAT, found ...". */
 bool mv_json_expected(const mv_json *node, const char *what, mv_error *error);
 
+/* The names that a key may have as its value, and what messages call such a name. */
+typedef struct {
+    const char *kind;
+    const char *names[8]; /* NULL after the last */
+} mv_choices;
+
+mv_names mv_choice_names(const mv_choices *choices);
+
 /* A key of an object. `read` gets the address `offset` bytes into the object's struct. */
 typedef struct mv_key {
     const char *name;
@@ -50,6 +71,8 @@ typedef struct mv_key {
     size_t offset;
     double low, high; /* the bounds of a number, inclusive */
     bool is_required;
+    bool has_no_default;       /* its field means nothing unless the key is given */
+    const mv_choices *choices; /* for mv_read_choice and mv_read_either */
 } mv_key;
 
 /* Reads an object by a table of mv_key. Unknown and repeated keys are errors. */
@@ -80,10 +103,6 @@ bool mv_json_three_wholes(const mv_json *node, const char *what, double low, dou
 bool mv_json_choice(const mv_json *node, const char *kind, mv_names names, int *row,
                     mv_error *error);
 
-/* Whether it names the second of two. */
-bool mv_json_either(const mv_json *node, const char *kind, mv_names names, bool *is_second,
-                    mv_error *error);
-
 /* The head of a key's `read`. */
 #define MV_KEY_READER(name)                                                                        \
     bool name(const mv_json *node __attribute__((unused)),                                         \
@@ -94,6 +113,8 @@ bool mv_json_either(const mv_json *node, const char *kind, mv_names names, bool 
 MV_KEY_READER(mv_read_nothing);
 MV_KEY_READER(mv_read_bool);
 MV_KEY_READER(mv_read_int);
+MV_KEY_READER(mv_read_choice); /* an enum: the index of one of the key's choices */
+MV_KEY_READER(mv_read_either); /* a bool: whether it is the second of two choices */
 MV_KEY_READER(mv_read_double);
 MV_KEY_READER(mv_read_positive); /* a double above 0 */
 MV_KEY_READER(mv_read_string);   /* a copy, for free() */

@@ -11,13 +11,14 @@
 #include "scene/json_text.h"
 
 /* Only a file can be looked at before its first line is due. */
-static bool decode_lines(mv_json_lines *lines, const char *path, mv_error *error) {
+static bool decode_lines(mv_file_guard *guard, mv_json_lines *lines, const char *path,
+                         mv_error *error) {
     uint8_t mark[2];
     if (!mv_is_utf16((mv_bytes){mark, fread(mark, 1, sizeof mark, lines->stream)})) {
         mv_json_lines_rewind(lines);
         return true;
     }
-    if (!mv_buffer_read(&lines->decoded, path, MV_LARGEST_JSON, error) ||
+    if (!mv_buffer_read(guard, &lines->decoded, path, MV_LARGEST_JSON, error) ||
         !mv_decode_utf16(&lines->decoded, error))
         return false;
     fclose(lines->stream);
@@ -25,8 +26,9 @@ static bool decode_lines(mv_json_lines *lines, const char *path, mv_error *error
     return lines->stream || mv_fail_errno(error, errno, "cannot read");
 }
 
-bool mv_json_lines_open(mv_json_lines *lines, const char *path, mv_error *error) {
-    *lines = (mv_json_lines){.stream = mv_input_stream(path, error)};
+bool mv_json_lines_open(mv_file_guard *guard, mv_json_lines *lines, const char *path,
+                        mv_error *error) {
+    *lines = (mv_json_lines){.stream = mv_input_stream(guard, path, error)};
     if (!lines->stream)
         return false;
     struct stat status;
@@ -36,7 +38,7 @@ bool mv_json_lines_open(mv_json_lines *lines, const char *path, mv_error *error)
         return mv_fail(error, "is a folder, not a file");
     lines->can_rewind = S_ISREG(status.st_mode);
     lines->start = lines->can_rewind ? ftell(lines->stream) : 0;
-    return !lines->can_rewind || lines->stream == stdin || decode_lines(lines, path, error);
+    return !lines->can_rewind || lines->stream == stdin || decode_lines(guard, lines, path, error);
 }
 
 /* getline would wait for a line feed that some files never have, and take any amount. */

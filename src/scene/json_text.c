@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/context.h"
 #include "base/memory.h"
 #include "base/unicode.h"
 
@@ -162,6 +163,7 @@ static bool explain_syntax(passage text, const char *at, mv_error *error) {
 }
 
 bool mv_json_parse_from(size_t line, char *start, size_t size, cJSON **root, mv_error *error) {
+    MV_USE_C_LOCALE();
     passage text = {start, line};
     *root = NULL;
     if (strlen(text.start) < size)
@@ -192,9 +194,9 @@ cJSON *mv_json_parse(char *text, size_t size, mv_error *error) {
     return root;
 }
 
-cJSON *mv_json_read_file(const char *path, mv_error *error) {
+cJSON *mv_json_read_file(mv_file_guard *guard, const char *path, mv_error *error) {
     mv_buffer text;
-    if (!mv_buffer_read(&text, path, MV_LARGEST_JSON, error))
+    if (!mv_buffer_read(guard, &text, path, MV_LARGEST_JSON, error))
         return NULL;
     bool ok = !mv_is_utf16((mv_bytes){text.bytes, text.size}) || mv_decode_utf16(&text, error);
     cJSON *root = ok ? mv_json_parse((char *)text.bytes, text.size, error) : NULL;

@@ -11,7 +11,7 @@ enum { MV_LARGEST_JSON = 64 << 20 };
 
 /* The tree in the file at `path` ("-" is standard input), for cJSON_Delete. A syntax error gives
  * its line and column, the cause, and the line itself. */
-cJSON *mv_json_read_file(const char *path, mv_error *error);
+cJSON *mv_json_read_file(mv_file_guard *guard, const char *path, mv_error *error);
 
 /* The same for UTF-8 in memory, followed by a NUL. Its comments are overwritten. */
 cJSON *mv_json_parse(char *text, size_t size, mv_error *error);
@@ -34,7 +34,8 @@ typedef struct {
 } mv_json_lines;
 
 /* Messages omit the path. Close the lines whether or not this worked. */
-bool mv_json_lines_open(mv_json_lines *lines, const char *path, mv_error *error);
+bool mv_json_lines_open(mv_file_guard *guard, mv_json_lines *lines, const char *path,
+                        mv_error *error);
 
 /* The next line that is not blank, for cJSON_Delete, or NULL after the last. One that fails does
  * not keep the rest from being read. */

@@ -20,6 +20,7 @@ MV_KEY_READER(mv_read_crop);         /* mv_crop */
 MV_KEY_READER(mv_read_clip);         /* mv_clip */
 MV_KEY_READER(mv_read_mask);         /* mv_scene_mask */
 MV_KEY_READER(mv_read_label_keys);   /* mv_label_keys */
+MV_KEY_READER(mv_read_label_colors); /* mv_label_keys, with their colours */
 MV_KEY_READER(mv_read_labels);       /* mv_scene_labels */
 MV_KEY_READER(mv_read_slices);       /* mv_scene */
 MV_KEY_READER(mv_read_lights);       /* mv_scene_lights */
@@ -52,7 +53,8 @@ static inline mv_transfer_use mv_use_in_mode(mv_mode mode) {
 bool mv_read_transfer(const mv_json *node, mv_transfer_use use, mv_import *read, mv_error *error);
 
 /* Fills in what the scene's own keys leave open, from the preset or the file that they name. */
-bool mv_transfer_inherit(mv_import *own, mv_transfer_use use, bool has_scale, mv_error *error);
+bool mv_transfer_inherit(mv_file_guard *guard, mv_import *own, mv_transfer_use use, bool has_scale,
+                         mv_error *error);
 
 /* Finds the volumes that masks, `color_by` and slices name. `is_sound` says that the rest was read
  * without an error; otherwise what might merely follow from one is let pass. */

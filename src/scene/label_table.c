@@ -46,8 +46,8 @@ static int by_number(const void *left, const void *right) {
     return a->number != b->number ? MV_ORDER(a->number, b->number) : MV_ORDER(a->layer, b->layer);
 }
 
-static int latest_first(const void *context, size_t a, size_t b) {
-    const mv_label_table *table = context;
+static int latest_first(const void *user, size_t a, size_t b) {
+    const mv_label_table *table = user;
     return by_number(&table->labels[table->count - 1 - a], &table->labels[table->count - 1 - b]);
 }
 
@@ -97,9 +97,10 @@ static bool read_kind(mv_label_table *table, const mv_import_file *file, mv_erro
     return (mv_is_label_csv(file->text) ? mv_read_label_csv : mv_read_label_lines)(table, error);
 }
 
-bool mv_label_table_read(mv_label_table *table, const char *path, mv_error *error) {
+bool mv_label_table_read(mv_file_guard *guard, mv_label_table *table, const char *path,
+                         mv_error *error) {
     mv_import_file file;
-    if (!mv_import_file_read(&file, path, error))
+    if (!mv_import_file_read(guard, &file, path, error))
         return false;
     table->text = file.text;
     return read_kind(table, &file, error) && put_in_order(table, error);

@@ -3,6 +3,7 @@
 #define MV_SCENE_LABEL_TABLE_H
 
 #include "base/error.h"
+#include "base/guard.h"
 #include "base/label.h"
 
 enum { MV_MOST_LABELS = 1 << 21 };
@@ -25,7 +26,8 @@ typedef struct {
 
 /* These three fill a table of zeros. Release it whether or not that worked. Messages omit the
  * path, and the kind of file is told from its content. A bad line is passed over and counted. */
-bool mv_label_table_read(mv_label_table *table, const char *path, mv_error *error);
+bool mv_label_table_read(mv_file_guard *guard, mv_label_table *table, const char *path,
+                         mv_error *error);
 bool mv_label_table_parse(mv_label_table *table, const char *text, mv_error *error);
 bool mv_label_table_of_segments(mv_label_table *table, const mv_label *segments, size_t count,
                                 bool has_layers, mv_error *error); /* borrows the names */

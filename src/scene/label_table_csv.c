@@ -1,8 +1,9 @@
 /* Slicer's label tables in CSV, also after a spreadsheet has saved them. */
 #include <string.h>
 
+#include "base/csv.h"
 #include "base/nearest.h"
-#include "base/words.h"
+
 #include "scene/import_file.h"
 #include "scene/label_table.h"
 
@@ -12,9 +13,7 @@ static const char *const headings[COLUMNS] = {"LabelValue", "Name",    "Color_R"
                                               "Color_G",    "Color_B", "Color_A"};
 
 typedef struct {
-    char *at;
-    char separator;
-    int line; /* of `at` */
+    mv_csv text;
     size_t column_count;
     size_t places[COLUMNS]; /* from 1; 0 for a column that is absent */
 } sheet;
@@ -37,36 +36,15 @@ bool mv_is_label_csv(const char *text) {
     return find_headings(text, &line);
 }
 
-/* Cuts the next field out in place. Returns NULL if its quotes are not closed. */
-static char *next_field(sheet *csv, bool *ends_row) {
-    char *in = csv->at + strspn(csv->at, " "), *field = in, *out = in;
-    if (*in == '"') {
-        for (in++; *in != '"' || *++in == '"'; in++) {
-            if (!*in)
-                return NULL;
-            csv->line += *in == '\n';
-            if (*in != '\r')
-                *out++ = (char)(*in == '\n' ? ' ' : *in);
-        }
-    }
-    while (*in && *in != csv->separator && *in != '\r' && *in != '\n')
-        *out++ = *in++;
-    *ends_row = *in != csv->separator;
-    csv->line += *ends_row;
-    csv->at = in + (*in != '\0') + (in[0] == '\r' && in[1] == '\n');
-    *out = '\0';
-    return mv_trim(field);
-}
-
 static bool fail_quote(int line, mv_error *error) {
     return mv_fail(error, "line %d: a double quote is not closed", line);
 }
 
 static bool read_headings(sheet *csv, mv_error *error) {
-    int line = csv->line;
+    int line = csv->text.line;
     bool ends_row = false;
     for (size_t place = 1; !ends_row; place++) {
-        const char *field = next_field(csv, &ends_row);
+        const char *field = mv_csv_next_field(&csv->text, &ends_row);
         if (!field)
             return fail_quote(line, error);
         csv->column_count = place;
@@ -109,10 +87,10 @@ static bool read_color(char *const fields[COLUMNS], int line, mv_label *label, m
 
 static bool read_row(sheet *csv, mv_label_table *table, mv_error *error) {
     char nothing[] = "", *fields[COLUMNS] = {nothing, nothing, nothing, nothing, nothing, nothing};
-    int line = csv->line;
+    int line = csv->text.line;
     bool ends_row = false, is_blank = true;
     for (size_t place = 1; !ends_row; place++) {
-        char *field = next_field(csv, &ends_row);
+        char *field = mv_csv_next_field(&csv->text, &ends_row);
         if (!field)
             return fail_quote(line, error);
         for (int c = 0; c < COLUMNS; c++) {
@@ -134,11 +112,11 @@ static bool read_row(sheet *csv, mv_label_table *table, mv_error *error) {
 
 /* One with all the columns may be a row, such as a spreadsheet's #REF!. */
 static bool skip_comment(sheet *csv, mv_label_table *table, mv_error *error) {
-    mv_line line = {.start = csv->at, .number = csv->line};
+    mv_line line = {.start = csv->text.at, .number = csv->text.line};
     size_t columns = 1;
-    for (; *csv->at && *csv->at != '\r' && *csv->at != '\n'; csv->at++)
-        columns += *csv->at == csv->separator;
-    line.end = csv->at;
+    for (; *csv->text.at && *csv->text.at != '\r' && *csv->text.at != '\n'; csv->text.at++)
+        columns += *csv->text.at == csv->text.separator;
+    line.end = csv->text.at;
     if (columns < csv->column_count)
         return true;
     mv_line_expected(&line, "a row that does not start with #, which marks a comment", error);
@@ -151,12 +129,13 @@ bool mv_read_label_csv(mv_label_table *table, mv_error *error) {
     const char *start = first.start, *separator = strpbrk(start, ",;\t|");
     while (start > table->text && start[-1] == '\t') /* columns without a heading */
         start--;
-    sheet csv = {.at = table->text + (start - table->text),
-                 .separator = (char)(separator && separator < first.end ? *separator : ','),
-                 .line = first.number};
+    sheet csv = {.text.at = table->text + (start - table->text),
+                 .text.separator = (char)(separator && separator < first.end ? *separator : ','),
+                 .text.line = first.number};
     bool ok = read_headings(&csv, error);
     table->is_recognised = true;
-    while (ok && *csv.at)
-        ok = (*csv.at != '#' || skip_comment(&csv, table, error)) && read_row(&csv, table, error);
+    while (ok && *csv.text.at)
+        ok = (*csv.text.at != '#' || skip_comment(&csv, table, error)) &&
+             read_row(&csv, table, error);
     return ok;
 }

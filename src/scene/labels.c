@@ -24,6 +24,7 @@ static MV_KEY_READER(read_label) {
     const char *text = cJSON_GetStringValue(node->item);
     if (text && *text)
         return name_label(text, label, error);
+    mv_json_round_if_interpolated(node);
     double number = cJSON_GetNumberValue(node->item);
     if (!(fabs(number) <= MV_LARGEST_WHOLE) || number != floor(number))
         return mv_json_expected(node, "a label's whole number or its name", error);
@@ -59,8 +60,8 @@ static MV_KEY_READER(read_label_color) {
            mv_read_color(node, key, label->color, error);
 }
 
-static int compare_labels(const void *context, size_t first, size_t second) {
-    const mv_label_key *labels = context, *a = &labels[first], *b = &labels[second];
+static int compare_labels(const void *user, size_t first, size_t second) {
+    const mv_label_key *labels = user, *a = &labels[first], *b = &labels[second];
     if (a->name && b->name)
         return strcmp(a->name, b->name);
     return a->name || b->name ? MV_ORDER(!a->name, !b->name) : MV_ORDER(a->number, b->number);
@@ -80,7 +81,7 @@ static bool check_each_is_once(const mv_json *node, const mv_label_keys *colors,
     return ok;
 }
 
-static MV_KEY_READER(read_colors) {
+MV_KEY_READER(mv_read_label_colors) {
     static const mv_key color = {.read = read_label_color};
     mv_label_keys *colors = field;
     if (!cJSON_IsObject(node->item))
@@ -97,7 +98,7 @@ static const mv_key keys[] = {
     {"table", mv_read_path, FIELD(table)},
     {"show", mv_read_label_keys, FIELD(show)},
     {"opacity", mv_read_double, FIELD(opacity), 0, 1},
-    {"colors", read_colors, FIELD(colors)},
+    {"colors", mv_read_label_colors, FIELD(colors)},
 };
 
 MV_KEY_READER(mv_read_labels) {

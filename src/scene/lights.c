@@ -46,9 +46,7 @@ static const mv_key keys[] = {
 MV_KEY_READER(mv_read_lights) {
     mv_scene_lights *lights = field;
     lights->is_given = true;
-    if (!mv_json_object(node, MV_NAMES(keys), lights, error))
-        return false;
-    if (lights->count && !mv_json_member(node, "headlight").item)
+    if (cJSON_GetArraySize(mv_json_member(node, "directional").item))
         lights->headlight = HEADLIGHT_AMONG_OTHERS;
-    return true;
+    return mv_json_object(node, MV_NAMES(keys), lights, error);
 }

@@ -143,14 +143,11 @@ static MV_KEY_READER(read_scale_bar) {
     return read_item(node, MV_NAMES(keys), bar, &bar->is_on, error);
 }
 
-static MV_KEY_READER(read_letters) {
-    static const char *const letters[] = {"anatomical", "xyz"};
-    return mv_json_either(node, "set of letters", MV_NAMES(letters), field, error);
-}
+static const mv_choices letters = {"set of letters", {"anatomical", "xyz"}};
 
 static MV_KEY_READER(read_orientation) {
     static const mv_key keys[] = {
-        {"letters", read_letters, FIELD(orientation, is_xyz)},
+        {"letters", mv_read_either, FIELD(orientation, is_xyz), .choices = &letters},
         {"position", read_position, FIELD(orientation, position)},
     };
     mv_scene_orientation *marker = field;
@@ -229,32 +226,11 @@ static const mv_scene_overlays defaults = {
     .text_size = 0.028,
 };
 
-static bool keep_members(const mv_json *node, mv_scene_overlays *overlays, mv_error *error) {
-    mv_printer printer;
-    if (!mv_printer_open(&printer, error))
-        return false;
-    bool ok = true;
-    for (mv_json member = mv_json_first(node); ok && member.item; member = mv_json_next(member)) {
-        char *value = cJSON_PrintUnformatted(member.item);
-        if ((ok = value != NULL))
-            fprintf(printer.stream, "%s\n    \"%s\": %s", member.index ? "," : "",
-                    member.item->string, value);
-        cJSON_free(value);
-    }
-    overlays->members = mv_printer_close(&printer, error);
-    return overlays->members && (ok || mv_fail_memory(error, MV_MAX_TEXT_BYTES));
-}
-
 MV_KEY_READER(mv_read_overlays) {
     if (cJSON_IsFalse(node->item))
         return true;
     *(mv_scene_overlays *)field = defaults;
-    return mv_json_object(node, MV_NAMES(keys), field, error) && keep_members(node, field, error);
-}
-
-void mv_overlays_write(FILE *out, const mv_scene_overlays *overlays) {
-    if (overlays->is_given)
-        fprintf(out, "  \"overlays\": {%s\n  },\n", overlays->members);
+    return mv_json_object(node, MV_NAMES(keys), field, error);
 }
 
 static void release_picks(mv_picks *picks) {
@@ -277,6 +253,6 @@ void mv_overlays_release(mv_scene_overlays *overlays) {
     release_picks(&overlays->legend.volumes);
     free(overlays->legend.title);
     release_picks(&overlays->outlines.volumes);
-    free(overlays->members);
+
     *overlays = (mv_scene_overlays){0};
 }

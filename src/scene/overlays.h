@@ -95,11 +95,8 @@ typedef struct {
     mv_scene_outlines outlines;
     mv_optional_color color;
     double text_size; /* the em, as a share of the picture's shorter side */
-    char *members;    /* as JSON, a line each: nothing in them depends on the scene's folder */
 } mv_scene_overlays;
 
-/* Writes the member `"overlays": {...},` and a line end, if there are any. */
-void mv_overlays_write(FILE *out, const mv_scene_overlays *overlays);
 void mv_overlays_release(mv_scene_overlays *overlays);
 
 #endif

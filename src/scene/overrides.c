@@ -171,22 +171,21 @@ bool mv_override(cJSON *tree, const char *path, cJSON *value, mv_error *error) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
-bool mv_rename_files(cJSON *tree, mv_rename_fn *rename, const void *context, mv_error *error) {
+bool mv_rename_files(cJSON *tree, mv_rename_fn *rename, const void *user, mv_error *error) {
     if (mv_names_file(tree)) {
-        char *name = rename(tree->valuestring, context, error);
+        char *name = rename(tree->valuestring, user, error);
         if (!name)
             return false;
         cJSON_free(tree->valuestring);
         tree->valuestring = name;
     }
     for (cJSON *item = tree->child; item; item = item->next)
-        if (!mv_rename_files(item, rename, context, error))
+        if (!mv_rename_files(item, rename, user, error))
             return false;
     return true;
 }
 
-/* A name that means the same in any file. */
-static char *anchor(const char *file, const void *origin, mv_error *error) {
+char *mv_absolute_path(const char *file, const void *origin, mv_error *error) {
     char *path = mv_path_beside(origin, file, error);
     if (!path || *path == '/')
         return path;
@@ -219,16 +218,16 @@ bool mv_overrides_apply(const mv_overrides *overrides, cJSON *tree, const char *
     if (!overrides->values || !cJSON_IsObject(tree))
         return true;
     if (!mv_check_path_count(overrides->values, error))
-        return mv_context(error, "%s", overrides->label);
+        return mv_error_context(error, "%s", overrides->label);
     for (const cJSON *item = overrides->values->child; item; item = item->next) {
         cJSON *value = cJSON_Duplicate(item, true);
         if (value && !share_folder(overrides->origin, path) &&
-            !mv_rename_files(value, anchor, overrides->origin, error)) {
+            !mv_rename_files(value, mv_absolute_path, overrides->origin, error)) {
             cJSON_Delete(value);
             return false;
         }
         if (!mv_override(tree, item->string, value, error))
-            return mv_context(error, "%s %s", overrides->label, item->string);
+            return mv_error_context(error, "%s %s", overrides->label, item->string);
     }
     return true;
 }

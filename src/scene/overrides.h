@@ -32,7 +32,8 @@ bool mv_override(cJSON *tree, const char *path, cJSON *value, mv_error *error);
 bool mv_names_file(const cJSON *item);
 
 /* Replaces each name of a file in the tree by what `rename` makes of it, which is for free(). */
-typedef char *mv_rename_fn(const char *file, const void *context, mv_error *error);
-bool mv_rename_files(cJSON *tree, mv_rename_fn *rename, const void *context, mv_error *error);
+typedef char *mv_rename_fn(const char *file, const void *user, mv_error *error);
+mv_rename_fn mv_absolute_path; /* its `user` is the path of the file that the name stands in */
+bool mv_rename_files(cJSON *tree, mv_rename_fn *rename, const void *user, mv_error *error);
 
 #endif

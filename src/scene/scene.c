@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/context.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "scene/keys.h"
@@ -62,8 +63,8 @@ static MV_KEY_READER(read_volumes) {
 
 static const mv_key keys[] = {
     {"volumes", read_volumes, .is_required = true},
-    {"image", read_image, FIELD(image)},
-    {"camera", mv_read_camera, FIELD(camera)},
+    {"image", read_image, FIELD(view.image)}, /* this row and the next are the view's */
+    {"camera", mv_read_camera, FIELD(view.camera)},
     {"render", read_render, FIELD(render)},
     {"units", .read = read_units},
     {"version", .read = mv_read_nothing},
@@ -89,8 +90,11 @@ static bool check_version(const mv_json *root, mv_error *error) {
 
 static const mv_scene default_scene = {
     .unit_mm = 1,
-    .image = {.size = {1024, 1024}, .background = {0, 0, 0, 1}, .bit_depth = 8, .supersample = 1},
-    .camera = {.azimuth = 30, .elevation = 15, .zoom = 1, .fov = 30},
+    .view.image = {.size = {1024, 1024},
+                   .background = {0, 0, 0, 1},
+                   .bit_depth = 8,
+                   .supersample = 1},
+    .view.camera = {.azimuth = 30, .elevation = 15, .zoom = 1, .fov = 30},
     .render.step = 0.5,
     .lights = {.headlight = 1, .resolution = 128},
 };
@@ -101,8 +105,9 @@ bool mv_scene_create(mv_scene *scene, size_t count, mv_error *error) {
     return scene->volumes != NULL;
 }
 
-bool mv_scene_from_source(mv_scene *scene, const cJSON *tree, const mv_json_source *source,
-                          mv_error *error) {
+bool mv_scene_from_json(mv_scene *scene, const cJSON *tree, const mv_json_source *source,
+                        mv_error *error) {
+    MV_USE_C_LOCALE();
     *scene = default_scene;
     mv_json root = {.item = tree, .source = source};
     bool ok = true;
@@ -112,8 +117,13 @@ bool mv_scene_from_source(mv_scene *scene, const cJSON *tree, const mv_json_sour
            scene->volumes && mv_link_references(&root, scene, ok, error) && ok;
 }
 
-bool mv_scene_from_json(mv_scene *scene, const cJSON *tree, const char *path, mv_error *error) {
-    return mv_scene_from_source(scene, tree, &(mv_json_source){.path = path}, error);
+bool mv_view_from_json(mv_view_params *view, const cJSON *tree, mv_error *error) {
+    MV_USE_C_LOCALE();
+    mv_scene scene = default_scene;
+    bool ok = mv_json_object(&(mv_json){.item = tree}, (mv_names){keys + 1, 2, sizeof *keys},
+                             &scene, error);
+    *view = scene.view;
+    return ok;
 }
 
 void mv_scene_release(mv_scene *scene) {

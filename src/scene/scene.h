@@ -84,6 +84,8 @@ typedef struct {
     mv_vec value;
 } mv_optional_vec;
 
+typedef enum { MV_INTERPOLATE_LINEAR, MV_INTERPOLATE_NEAREST } mv_interpolation;
+
 typedef enum {
     MV_MODE_COMPOSITE,
     MV_MODE_MIP,
@@ -161,7 +163,7 @@ typedef struct {
     mv_selection selection;
     mv_optional_vec spacing, origin;
     mv_affine transform;
-    bool is_nearest;
+    mv_interpolation interpolation;
     bool is_visible;
     mv_mode mode;
     bool may_be_labels; /* in a quick look: the mode is `labels` if the data looks like them */
@@ -218,6 +220,13 @@ typedef struct {
     bool is_orthographic;
 } mv_scene_camera;
 
+/* The part of a scene that can change without a new plan. The exception is the image's bit depth,
+ * which sets how closely a plan's tables follow their curves. */
+typedef struct {
+    mv_scene_camera camera;
+    mv_scene_image image;
+} mv_view_params;
+
 typedef struct {
     double step;
     bool is_exact;
@@ -226,8 +235,7 @@ typedef struct {
 typedef struct {
     double unit_mm;
     bool has_units; /* else they are millimetres only for want of others */
-    mv_scene_image image;
-    mv_scene_camera camera;
+    mv_view_params view;
     mv_scene_render render;
     mv_scene_volume *volumes;
     size_t volume_count;
@@ -239,23 +247,19 @@ typedef struct {
     bool is_quick_look; /* made from the names of files, with no text for messages to point at */
 } mv_scene;
 
-/* Reads parsed text, whose files are named relative to the file `path`. Messages omit the path.
- * Release the scene whether or not that worked. */
+/* Reads a scene from its JSON. Release the scene whether or not that worked. Messages omit the
+ * scene's path. If the source takes errors and lets the reading go on, the message that is left in
+ * `error` is empty once the source has had it. */
 struct cJSON;
-bool mv_scene_from_json(mv_scene *scene, const struct cJSON *tree, const char *path,
-                        mv_error *error);
-
-/* The same, for a source that may take errors and let the reading go on. Then the message left in
- * `error` is empty if the source has had it. */
 struct mv_json_source;
-bool mv_scene_from_source(mv_scene *scene, const struct cJSON *tree,
-                          const struct mv_json_source *source, mv_error *error);
+bool mv_scene_from_json(mv_scene *scene, const struct cJSON *tree,
+                        const struct mv_json_source *source, mv_error *error);
+
+/* Reads a tree that has only the keys `camera` and `image`. */
+bool mv_view_from_json(mv_view_params *view, const struct cJSON *tree, mv_error *error);
 
 /* A scene with every default and no volumes, and with room for `count`. */
 bool mv_scene_create(mv_scene *scene, size_t count, mv_error *error);
-
-/* The scene as JSON that reads back the same; for free(). */
-char *mv_scene_write(const mv_scene *scene, mv_error *error);
 
 void mv_scene_release(mv_scene *scene);
 

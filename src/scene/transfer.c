@@ -104,10 +104,7 @@ static MV_KEY_READER(read_range) {
                         "low is above high; to reverse a colour map, end its name in _r");
 }
 
-static MV_KEY_READER(read_scale) {
-    static const char *const scales[] = {"linear", "log"};
-    return mv_json_either(node, "scale", MV_NAMES(scales), field, error);
-}
+static const mv_choices scales = {"scale", {"linear", "log"}};
 
 static MV_KEY_READER(read_preset) {
     int row;
@@ -124,7 +121,7 @@ static const mv_key keys[] = {
     {"opacity", read_opacity_curve, FIELD(opacity)},
     {"range", read_range, FIELD(range)},
     {"distance", mv_read_positive, FIELD(distance)},
-    {"scale", read_scale, FIELD(is_log)},
+    {"scale", mv_read_either, FIELD(is_log), .choices = &scales, .has_no_default = true},
     {"gradient_opacity", read_gradient_curve, FIELD(gradient_opacity)},
     {"preset", read_preset, FIELD(preset)},
     {"file", mv_read_path, FIELD(file)},
@@ -209,7 +206,8 @@ bool mv_read_transfer(const mv_json *node, mv_transfer_use use, mv_import *read,
     *read = (mv_import){.transfer = {.is_given = true, .measure = MV_IN_UNITS}};
     if (!read_own_keys(node, use, &read->transfer, error))
         return false;
-    if (!mv_transfer_inherit(read, use, mv_json_member(node, "scale").item != NULL, error)) {
+    if (!mv_transfer_inherit(mv_json_source_of(node)->guard, read, use,
+                             mv_json_member(node, "scale").item != NULL, error)) {
         mv_json file = mv_json_member(node, "file");
         mv_json_locate(file.item ? &file : node, error);
         return false;

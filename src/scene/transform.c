@@ -25,7 +25,8 @@ static MV_KEY_READER(read_scale) {
 static MV_KEY_READER(read_rotation) {
     static const mv_key keys[] = {
         {"axis", mv_read_vec, .offset = offsetof(rotation, axis)},
-        {"degrees", mv_read_double, offsetof(rotation, degrees), -MV_HUGE, MV_HUGE, true},
+        {"degrees", mv_read_double, offsetof(rotation, degrees), -MV_HUGE, MV_HUGE,
+         .is_required = true},
     };
     rotation *turn = field;
     return mv_json_object(node, MV_NAMES(keys), turn, error) &&

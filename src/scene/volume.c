@@ -16,10 +16,7 @@ static MV_KEY_READER(read_type) {
     return true;
 }
 
-static MV_KEY_READER(read_endian) {
-    static const char *const orders[] = {"little", "big"};
-    return mv_json_either(node, "byte order", MV_NAMES(orders), field, error);
-}
+static const mv_choices byte_orders = {"byte order", {"little", "big"}};
 
 static MV_KEY_READER(read_offset) {
     mv_raw_layout *raw = field;
@@ -35,7 +32,8 @@ static MV_KEY_READER(read_raw) {
     static const mv_key keys[] = {
         {"size", read_raw_size, offsetof(mv_raw_layout, size), .is_required = true},
         {"type", read_type, offsetof(mv_raw_layout, type), .is_required = true},
-        {"endian", read_endian, .offset = offsetof(mv_raw_layout, big_endian)},
+        {"endian", mv_read_either, .offset = offsetof(mv_raw_layout, big_endian),
+         .choices = &byte_orders},
         {"offset", .read = read_offset},
         {"channels", read_raw_channels, .offset = offsetof(mv_raw_layout, channels)},
     };
@@ -73,30 +71,16 @@ static MV_KEY_READER(read_time) {
     return mv_json_whole(node, 0, MV_LARGEST_WHOLE, &selection->time, error);
 }
 
-static MV_KEY_READER(read_interpolation) {
-    static const char *const kinds[] = {"linear", "nearest"};
-    return mv_json_either(node, "interpolation", MV_NAMES(kinds), field, error);
-}
+static const mv_choices interpolations = {"interpolation", {"linear", "nearest"}};
 
-static const char *const modes[] = {"composite",  "mip",    "minip", "average",
-                                    "isosurface", "labels", "rgb"};
+static const mv_choices modes = {
+    "mode", {"composite", "mip", "minip", "average", "isosurface", "labels", "rgb"}};
 
 const char *mv_mode_name(mv_mode mode) {
-    return modes[mode];
+    return modes.names[mode];
 }
 
-static MV_KEY_READER(read_mode) {
-    int row;
-    if (!mv_json_choice(node, "mode", MV_NAMES(modes), &row, error))
-        return false;
-    *(mv_mode *)field = (mv_mode)row;
-    return true;
-}
-
-static MV_KEY_READER(read_blend) {
-    static const char *const blends[] = {"add", "over"};
-    return mv_json_either(node, "blend", MV_NAMES(blends), field, error);
-}
+static const mv_choices blends = {"blend", {"add", "over"}};
 
 static MV_KEY_READER(read_color_by) {
     static const mv_key keys[] = {
@@ -109,7 +93,7 @@ static MV_KEY_READER(read_color_by) {
 /* The mode that the volume's text names, wherever it stands among the keys; else -1. */
 static int stated_mode(const mv_json *volume) {
     const char *name = cJSON_GetStringValue(mv_json_member(volume, "mode").item);
-    return name ? mv_names_find(MV_NAMES(modes), name) : -1;
+    return name ? mv_names_find(mv_choice_names(&modes), name) : -1;
 }
 
 static MV_KEY_READER(read_transfer) {
@@ -122,7 +106,7 @@ static MV_KEY_READER(read_transfer) {
     if (read.shading.is_given && !mv_json_member(node->parent, "shading").item)
         volume->shading = read.shading;
     if (read.has_interpolation && !mv_json_member(node->parent, "interpolation").item)
-        volume->is_nearest = read.is_nearest;
+        volume->interpolation = read.interpolation;
     return ok;
 }
 
@@ -153,13 +137,14 @@ static const mv_key keys[] = {
     {"channel", read_channel, FIELD(selection)},
     {"time", read_time, FIELD(selection)},
     {"transform", mv_read_transform, FIELD(transform)},
-    {"interpolation", read_interpolation, FIELD(is_nearest)},
-    {"mode", read_mode, FIELD(mode)},
+    {"interpolation", mv_read_choice, FIELD(interpolation), .choices = &interpolations},
+    {"mode", mv_read_choice, FIELD(mode), .choices = &modes},
     {"transfer", .read = read_transfer},
     {"shading", read_shading, FIELD(shading)},
     {"visible", mv_read_bool, FIELD(is_visible)},
-    {"isovalue", mv_read_double, FIELD(isovalue), -MV_LARGEST_VALUE, MV_LARGEST_VALUE},
-    {"blend", read_blend, FIELD(is_laid_over)},
+    {"isovalue", mv_read_double, FIELD(isovalue), -MV_LARGEST_VALUE, MV_LARGEST_VALUE,
+     .has_no_default = true},
+    {"blend", mv_read_either, FIELD(is_laid_over), .choices = &blends, .has_no_default = true},
     {"crop", mv_read_crop, FIELD(cuts.crop)},
     {"clip", mv_read_clip, FIELD(cuts.clip)},
     {"labels", mv_read_labels, FIELD(labels)},
@@ -193,7 +178,7 @@ static bool check_keys_suit_mode(const mv_json *node, const mv_scene_volume *vol
         mv_json member = mv_json_member(node, rules[i].key);
         bool suits = !member.item || rules[i].applies ||
                      mv_json_fail(&member, error, "this does not apply in mode %s: %s",
-                                  modes[volume->mode], rules[i].why_not);
+                                  modes.names[volume->mode], rules[i].why_not);
         if (!mv_json_goes_on(node, suits, &ok, error))
             return false;
     }

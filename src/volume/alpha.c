@@ -38,10 +38,10 @@ static double gather(const straightening *job, const size_t at[3], size_t reach,
     return weight;
 }
 
-static bool straighten_slice(void *context, size_t z, int worker, mv_error *error) {
+static bool straighten_slice(void *user, size_t z, int worker, mv_error *error) {
     (void)worker;
     (void)error;
-    const straightening *job = context;
+    const straightening *job = user;
     const mv_grid *alpha = job->alpha;
     const size_t *size = alpha->size, *cells = alpha->cells.count, side = alpha->cells.side;
     bool is_real = alpha->type == MV_FLOAT32 || alpha->type == MV_FLOAT64;
@@ -63,13 +63,13 @@ static bool straighten_slice(void *context, size_t z, int worker, mv_error *erro
 }
 
 bool mv_grids_straighten_colors(mv_grid colors[3], const mv_grid *alpha, bool is_premultiplied,
-                                int threads, mv_error *error) {
+                                const mv_context *context, mv_error *error) {
     straightening job = {colors, alpha, .is_premultiplied = is_premultiplied};
     bool ok = true;
     for (int c = 0; ok && c < 3; c++)
         ok = mv_buffer_create(&job.made[c], mv_grid_count(alpha) * mv_types[alpha->type].bytes,
                               error);
-    ok = ok && mv_parallel_for(threads, alpha->size[2], straighten_slice, &job, error);
+    ok = ok && mv_parallel_for(context, alpha->size[2], straighten_slice, &job, error);
     for (int c = 0; c < 3; c++) {
         mv_buffer_release(&colors[c].copy);
         colors[c].copy = job.made[c];

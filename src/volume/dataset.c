@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/context.h"
 #include "base/text.h"
 #include "volume/decompress.h"
 
@@ -62,17 +63,24 @@ static bool read_header(mv_dataset *dataset, const mv_probe *probe, mv_error *er
                "\"raw\": {\"size\": [x, y, z], \"type\": \"uint8\"}");
 }
 
+/* The first reader that finds files of its own in the folder takes it. */
 static bool open_folder(mv_dataset *dataset, const mv_read_options *options, mv_error *error) {
+    mv_header *header = &dataset->header;
     char *other = NULL;
-    dataset->reader = &mv_tiff_reader;
-    bool ok = mv_tiff_folder_header(dataset->path, options, &dataset->header, &other, error) &&
-              mv_header_check(&dataset->header, error);
+    bool ok = false;
+    for (size_t i = 0; i < MV_COUNT(readers) && !header->payload.file_count; i++) {
+        if (!readers[i]->read_folder)
+            continue;
+        dataset->reader = readers[i];
+        ok = readers[i]->read_folder(dataset->path, options, header, &other, error) &&
+             mv_header_check(header, error);
+    }
     /* A folder without slices may be a DICOM series, say, and deserves a better message. */
     mv_buffer file = {0};
     mv_probe probe = {.path = dataset->path};
     mv_error ignored;
-    if (!dataset->header.payload.file_count && mv_check_not_foreign(&probe, error) && other &&
-        mv_buffer_map(&file, other, &ignored)) {
+    if (!header->payload.file_count && mv_check_not_foreign(&probe, error) && other &&
+        mv_buffer_map(header->payload.guard, &file, other, &ignored)) {
         start_probe(&probe, other, &file);
         mv_check_not_foreign(&probe, error);
     }
@@ -81,25 +89,29 @@ static bool open_folder(mv_dataset *dataset, const mv_read_options *options, mv_
     return ok;
 }
 
-static bool open_path(mv_dataset *dataset, const char *path, const mv_read_options *options,
-                      mv_error *error) {
+static bool open_path(mv_file_guard *guard, mv_dataset *dataset, const char *path,
+                      const mv_read_options *options, mv_error *error) {
     const mv_raw_layout *raw = options->is_raw ? &options->raw : NULL;
     bool is_image_half = !raw && (mv_ends_with(path, ".img") || mv_ends_with(path, ".img.gz"));
     dataset->path = is_image_half ? mv_nifti_partner(path, ".img", ".hdr", error)
                                   : mv_format(error, "%s", path);
     if (!dataset->path)
         return false;
+    if (options->memory.voxels) {
+        dataset->memory = (mv_bytes){options->memory.voxels, options->memory.size};
+        return mv_memory_header(options, &dataset->header, error);
+    }
     struct stat status;
     if (!raw && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
         return open_folder(dataset, options, error);
     mv_buffer file;
-    if (!mv_buffer_map(&file, dataset->path, error)) {
+    if (!mv_buffer_map(guard, &file, dataset->path, error)) {
         if (raw)
             mv_error_prefix(error, "%.0f bytes expected",
                             (double)(raw->size[0] * raw->size[1] * raw->size[2]) *
                                     (double)raw->channels * (double)mv_types[raw->type].bytes +
                                 (double)raw->offset);
-        return is_image_half ? mv_context(error, "its header %s", dataset->path) : false;
+        return is_image_half ? mv_error_context(error, "its header %s", dataset->path) : false;
     }
     mv_probe probe;
     start_probe(&probe, dataset->path, &file);
@@ -110,21 +122,26 @@ static bool open_path(mv_dataset *dataset, const char *path, const mv_read_optio
     return ok;
 }
 
-bool mv_dataset_open(mv_dataset *dataset, const char *path, const mv_read_options *options,
-                     mv_error *error) {
-    *dataset = (mv_dataset){.header = {.placement = mv_scaling(mv_vec_of(1, 1, 1)), .slope = 1}};
-    return open_path(dataset, path, options, error) &&
+bool mv_dataset_open(mv_file_guard *guard, mv_dataset *dataset, const char *path,
+                     const mv_read_options *options, mv_error *error) {
+    MV_USE_C_LOCALE();
+    *dataset = (mv_dataset){.header = {.placement = mv_scaling(mv_vec_of(1, 1, 1)),
+                                       .slope = 1,
+                                       .payload.guard = guard}};
+    return open_path(guard, dataset, path, options, error) &&
            check_series(&dataset->header, options, error);
 }
 
-bool mv_dataset_load(mv_dataset *dataset, int threads, mv_error *error) {
+bool mv_dataset_load(mv_dataset *dataset, const mv_context *context, mv_error *error) {
+    if (dataset->memory.bytes)
+        return mv_memory_load(&dataset->header, dataset->memory, &dataset->voxels, error);
     return (dataset->reader ? dataset->reader->load : mv_payload_load)(
-        &dataset->header, dataset->path, threads, &dataset->voxels, error);
+        &dataset->header, dataset->path, context, &dataset->voxels, error);
 }
 
-void mv_dataset_remark(const mv_dataset *dataset, mv_note_fn *note) {
+void mv_dataset_remark(const mv_dataset *dataset, const mv_context *context) {
     for (size_t i = 0; i < dataset->header.note_count; i++)
-        mv_remark(note, "%s: %s", dataset->path, dataset->header.notes[i]);
+        mv_warn(context, "%s: %s", dataset->path, dataset->header.notes[i]);
 }
 
 void mv_dataset_release(mv_dataset *dataset) {

@@ -41,15 +41,15 @@ typedef struct {
     size_t used;
 } workspace;
 
-static void *take_room(void *context, unsigned count, unsigned item_bytes) {
-    workspace *room = context;
+static void *take_room(void *user, unsigned count, unsigned item_bytes) {
+    workspace *room = user;
     size_t start = room->used;
     room->used += mv_round_up((size_t)count * item_bytes, 64);
     return room->used <= sizeof room->bytes ? room->bytes + start : NULL;
 }
 
-static void leave_room(void *context, void *bytes) {
-    (void)context;
+static void leave_room(void *user, void *bytes) {
+    (void)user;
     (void)bytes;
 }
 
@@ -140,10 +140,10 @@ typedef struct {
 
 /* Decoding cannot be shared, but a second thread can have the system clear the pages ahead of it.
  * It goes no further than data usually shrinks, so a header's claim alone takes no memory. */
-static bool share_attempt(void *context, size_t task, int worker, mv_error *error) {
+static bool share_attempt(void *user, size_t task, int worker, mv_error *error) {
     (void)worker;
     (void)error;
-    attempt *job = context;
+    attempt *job = user;
     size_t likely = USUAL_BEST_RATIO * job->stream.size;
     if (task == 0)
         job->result = (job->encoding == MV_DEFLATE ? decode_deflate : decode_bzip2)(
@@ -154,12 +154,12 @@ static bool share_attempt(void *context, size_t task, int worker, mv_error *erro
 }
 
 /* Leaves *out empty unless the stream is decoded and holds enough. */
-static bool try_room(attempt *job, size_t room, int threads, mv_error *error) {
+static bool try_room(attempt *job, size_t room, const mv_context *context, mv_error *error) {
     if (!mv_buffer_create(job->out, room, error))
         return false;
     job->total = 0;
-    mv_parallel_for(threads, threads > 1 && job->needed > WORTH_A_THREAD ? 2 : 1, share_attempt,
-                    job, error);
+    mv_parallel_for(context, context->threads > 1 && job->needed > WORTH_A_THREAD ? 2 : 1,
+                    share_attempt, job, error);
     job->out->size = job->total;
     if (job->result != DECODED || job->total < job->needed)
         mv_buffer_release(job->out);
@@ -199,13 +199,14 @@ static bool explain_refusal(attempt *job, mv_error *error) {
     if (job->encoding == MV_DEFLATE)
         return explain_deflate(job, MOST_INFLATED_IN_VAIN, error);
     mv_error ignored;
-    if (job->needed > MOST_UNZIPPED_IN_VAIN && try_room(job, MOST_UNZIPPED_IN_VAIN, 1, &ignored) &&
+    if (job->needed > MOST_UNZIPPED_IN_VAIN &&
+        try_room(job, MOST_UNZIPPED_IN_VAIN, &(mv_context){.threads = 1}, &ignored) &&
         job->result != NO_ROOM)
         explain_result(job, error);
     return false;
 }
 
-bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, int threads,
+bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, const mv_context *context,
                    mv_buffer *out, mv_error *error) {
     attempt job = {encoding, stream, out, .needed = needed};
     size_t best_ratio = encoding == MV_DEFLATE ? DEFLATE_BEST_RATIO : BZIP2_BEST_RATIO;
@@ -217,9 +218,9 @@ bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, int thr
         return explain_refusal(&job, error);
     }
     /* Room that is not written costs nothing. */
-    if (!try_room(&job, needed + (1 << 16), threads, error))
+    if (!try_room(&job, needed + (1 << 16), context, error))
         return explain_refusal(&job, error);
-    if (job.result == NO_ROOM && !try_room(&job, 2 * needed + MOST_EXTRA_BYTES, threads, error))
+    if (job.result == NO_ROOM && !try_room(&job, 2 * needed + MOST_EXTRA_BYTES, context, error))
         return false;
     return out->reserved || explain_result(&job, error);
 }

@@ -10,7 +10,7 @@ bool mv_is_gzip(mv_bytes stream);
 size_t mv_inflate_start(mv_bytes stream, uint8_t *out, size_t capacity);
 
 /* Decodes a whole stream that must hold at least `needed` bytes, and checks its checksums. */
-bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, int threads,
+bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, const mv_context *context,
                    mv_buffer *out, mv_error *error);
 
 #endif

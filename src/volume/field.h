@@ -15,7 +15,7 @@ typedef struct {
 
 /* Puts the field's line and name before the error's message. */
 #define mv_field_context(field, error)                                                             \
-    mv_context(error, "line %d: %s", (field)->line, (field)->name)
+    mv_error_context(error, "line %d: %s", (field)->line, (field)->name)
 #define mv_field_fail(field, error, ...)                                                           \
     (mv_error_set(error, MV_BAD_INPUT, __VA_ARGS__), mv_field_context(field, error))
 

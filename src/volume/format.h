@@ -20,8 +20,12 @@ typedef struct {
     const char *name;
     bool (*recognises)(const mv_probe *file);
     bool (*read_header)(const mv_probe *file, mv_header *header, mv_error *error);
-    bool (*load)(const mv_header *header, const char *path, int threads, mv_voxels *voxels,
-                 mv_error *error);
+    bool (*load)(const mv_header *header, const char *path, const mv_context *context,
+                 mv_voxels *voxels, mv_error *error);
+    /* NULL, unless the format can be a folder of files. It adds its own to the header's payload.
+     * *other, for free(), is the first of the folder's other files, unless it is set already. */
+    bool (*read_folder)(const char *folder, const mv_read_options *options, mv_header *header,
+                        char **other, mv_error *error);
 } mv_format_reader;
 
 extern const mv_format_reader mv_nrrd_reader, mv_nifti_reader, mv_metaimage_reader, mv_tiff_reader;
@@ -29,10 +33,10 @@ extern const mv_format_reader mv_nrrd_reader, mv_nifti_reader, mv_metaimage_read
 /* The header of a file that has none. */
 bool mv_raw_header(const mv_probe *file, mv_header *header, mv_error *error);
 
-/* The header of a folder of TIFF slices, which mv_tiff_reader loads. *other, for free(), is the
- * first of the folder's other files, if it has any. */
-bool mv_tiff_folder_header(const char *folder, const mv_read_options *options, mv_header *header,
-                           char **other, mv_error *error);
+/* The same for voxels in the caller's memory. Loading copies them only if they lack the slack that
+ * base/buffer.h asks for after them. */
+bool mv_memory_header(const mv_read_options *options, mv_header *header, mv_error *error);
+bool mv_memory_load(const mv_header *header, mv_bytes memory, mv_voxels *voxels, mv_error *error);
 
 /* Fails, with a command that converts it, for a file of a format that is known but not read. */
 bool mv_check_not_foreign(const mv_probe *file, mv_error *error);

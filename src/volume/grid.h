@@ -58,17 +58,19 @@ size_t mv_pickable_channels(const mv_header *header);
 bool mv_grid_pick(mv_grid *grid, const mv_dataset *dataset, mv_pick pick, mv_error *error);
 
 /* Reads each grid once, for the facts above. */
-bool mv_grids_survey(mv_grid *grids, size_t count, int threads, mv_error *error);
+bool mv_grids_survey(mv_grid *grids, size_t count, const mv_context *context, mv_error *error);
 
 /* Makes it a grid of labels: of its true values, which must be whole numbers; or with `is_binary`,
  * of 1 for all but 0 and NaN. On failure the grid is as it was. */
-bool mv_grid_index_labels(mv_grid *grid, bool is_binary, int threads, mv_error *error);
+bool mv_grid_index_labels(mv_grid *grid, bool is_binary, const mv_context *context,
+                          mv_error *error);
 
 /* Whether it seems to be a map of several regions. */
 bool mv_grid_looks_labelled(const mv_grid *grid);
 
 /* For each voxel near the surface of its region, a smooth normal, packed into 16 bits; else 0. */
-bool mv_grid_of_normals(mv_grid *normals, const mv_grid *labels, int threads, mv_error *error);
+bool mv_grid_of_normals(mv_grid *normals, const mv_grid *labels, const mv_context *context,
+                        mv_error *error);
 
 /* The span of the finite true values, without one at either end that only fills what was not
  * measured. */
@@ -92,12 +94,12 @@ double mv_grid_opaque_value(const mv_grid *alpha);
 /* Makes three channels fit to be interpolated beside their alpha: not multiplied by it, and where
  * it is 0, in the colour of the voxels next to there. */
 bool mv_grids_straighten_colors(mv_grid colors[3], const mv_grid *alpha, bool is_premultiplied,
-                                int threads, mv_error *error);
+                                const mv_context *context, mv_error *error);
 
 /* The true values below which `percent` of those within the finite span `counted` lie,
  * interpolating between ranks. NaN if there are none. */
 bool mv_grid_percentiles(const mv_grid *grid, const double percent[2], mv_span counted,
-                         double values[2], int threads, mv_error *error);
+                         double values[2], const mv_context *context, mv_error *error);
 
 void mv_grid_release(mv_grid *grid);
 

@@ -26,11 +26,11 @@ bool mv_header_add_axis(mv_header *header, int64_t size, mv_axis_role role, mv_e
     return true;
 }
 
-static bool try_file(const char *path, mv_error *error) {
+static bool try_file(mv_file_guard *guard, const char *path, mv_error *error) {
     size_t size;
-    int descriptor = mv_input_file(path, &size, error);
+    int descriptor = mv_input_file(guard, path, &size, error);
     if (descriptor < 0)
-        return mv_context(error, "data file %s", path);
+        return mv_error_context(error, "data file %s", path);
     close(descriptor);
     return true;
 }
@@ -49,7 +49,7 @@ bool mv_header_add_file(mv_header *header, const char *header_path, const char *
     if (payload->name_bytes > MOST_NAME_BYTES)
         return mv_fail(error, "the paths of its data files exceed the limit of %d MiB",
                        MOST_NAME_BYTES >> 20);
-    return payload->file_count % FILES_A_TRIAL || try_file(path, error);
+    return payload->file_count % FILES_A_TRIAL || try_file(payload->guard, path, error);
 }
 
 bool mv_header_add_note(mv_header *header, mv_error *error, const char *format, ...) {

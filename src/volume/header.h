@@ -3,6 +3,8 @@
 #define MV_VOLUME_HEADER_H
 
 #include "base/buffer.h"
+#include "base/context.h"
+#include "base/guard.h"
 #include "base/label.h"
 #include "base/linear.h"
 #include "base/voxel.h"
@@ -20,6 +22,7 @@ typedef enum { MV_PLAIN, MV_DEFLATE, MV_BZIP2, MV_ASCII, MV_HEX } mv_encoding;
 
 /* Where the voxels are, in the order in which the steps apply. */
 typedef struct {
+    mv_file_guard *guard; /* through which its files are opened */
     char **files; /* each holds an equal share; with none, the header's own file holds all */
     size_t file_count, file_capacity, name_bytes;
     size_t start; /* bytes to pass over first in each file */

@@ -85,8 +85,8 @@ static bool add_label(label_set *set, int64_t label, mv_error *error) {
     return set->count < 2 * set->settled + RECENT || settle(set, error);
 }
 
-static bool collect_chunk(void *context, size_t chunk, int worker, mv_error *error) {
-    const indexing *job = context;
+static bool collect_chunk(void *user, size_t chunk, int worker, mv_error *error) {
+    const indexing *job = user;
     int64_t recent[RECENT] = {0}, label;
     for (size_t i = chunk * CHUNK_VOXELS, end = chunk_end(job->grid, chunk); i < end;
          i = run_end(job->grid, i, end)) {
@@ -100,12 +100,12 @@ static bool collect_chunk(void *context, size_t chunk, int worker, mv_error *err
     return true;
 }
 
-static bool collect(indexing *job, int threads, size_t chunks, mv_error *error) {
+static bool collect(indexing *job, const mv_context *context, size_t chunks, mv_error *error) {
     label_set *all = &job->sets[0];
     if (job->is_binary ? !add_label(all, 1, error)
-                       : !mv_parallel_for(threads, chunks, collect_chunk, job, error))
+                       : !mv_parallel_for(context, chunks, collect_chunk, job, error))
         return false;
-    for (int worker = 1; worker < threads; worker++)
+    for (int worker = 1; worker < context->threads; worker++)
         for (size_t i = 0; i < job->sets[worker].count; i++)
             if (!add_label(all, job->sets[worker].labels[i], error))
                 return false;
@@ -122,10 +122,10 @@ static bool collect(indexing *job, int threads, size_t chunks, mv_error *error) 
     return true;
 }
 
-static bool index_chunk(void *context, size_t chunk, int worker, mv_error *error) {
+static bool index_chunk(void *user, size_t chunk, int worker, mv_error *error) {
     (void)worker;
     (void)error;
-    const indexing *job = context;
+    const indexing *job = user;
     const mv_grid *indexed = job->indexed;
     for (size_t i = chunk * CHUNK_VOXELS, end = chunk_end(job->grid, chunk), next; i < end;
          i = next) {
@@ -147,14 +147,16 @@ static bool index_chunk(void *context, size_t chunk, int worker, mv_error *error
     return true;
 }
 
-bool mv_grid_index_labels(mv_grid *grid, bool is_binary, int threads, mv_error *error) {
+bool mv_grid_index_labels(mv_grid *grid, bool is_binary, const mv_context *context,
+                          mv_error *error) {
     mv_grid indexed = {{grid->size[0], grid->size[1], grid->size[2]}, .slope = 1};
-    indexing job = {grid, is_binary, mv_alloc((size_t)threads, sizeof(label_set), error), &indexed};
+    indexing job = {grid, is_binary, mv_alloc((size_t)context->threads, sizeof(label_set), error),
+                    &indexed};
     size_t voxels = mv_grid_count(grid), chunks = mv_divide_up(voxels, CHUNK_VOXELS);
-    bool ok = job.sets && collect(&job, threads, chunks, error) &&
+    bool ok = job.sets && collect(&job, context, chunks, error) &&
               mv_buffer_create(&indexed.copy, voxels * mv_types[indexed.type].bytes, error) &&
-              mv_parallel_for(threads, chunks, index_chunk, &job, error);
-    for (int worker = 0; job.sets && worker < threads; worker++)
+              mv_parallel_for(context, chunks, index_chunk, &job, error);
+    for (int worker = 0; job.sets && worker < context->threads; worker++)
         free(job.sets[worker].labels);
     free(job.sets);
     mv_grid_release(ok ? grid : &indexed);

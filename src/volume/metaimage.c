@@ -191,4 +191,4 @@ static bool read_header(const mv_probe *file, mv_header *header, mv_error *error
 }
 
 const mv_format_reader mv_metaimage_reader = {"MetaImage", recognises, read_header,
-                                              mv_payload_load};
+                                              .load = mv_payload_load};

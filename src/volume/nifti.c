@@ -178,4 +178,5 @@ static bool read_header(const mv_probe *file, mv_header *header, mv_error *error
            read_payload(file, &fields, size, header, error);
 }
 
-const mv_format_reader mv_nifti_reader = {"NIfTI", recognises, read_header, mv_payload_load};
+const mv_format_reader mv_nifti_reader = {"NIfTI", recognises, read_header,
+                                          .load = mv_payload_load};

@@ -18,10 +18,10 @@ typedef struct {
     bool has_key, is_past_table;
 } table_reading;
 
-static bool start_label(void *context, const char *name, const char **attributes, mv_error *error) {
+static bool start_label(void *user, const char *name, const char **attributes, mv_error *error) {
     (void)error;
     static const char *const components[] = {"Red", "Green", "Blue", "Alpha"};
-    table_reading *table = context;
+    table_reading *table = user;
     double key = mv_xml_number(attributes, "Key", 0);
     table->has_key = strcmp(name, "Label") == 0 && key != 0 && fabs(key) < 1e15;
     table->label = (mv_label){table->has_key ? (int64_t)key : 0, .has_color = true};
@@ -34,8 +34,8 @@ static bool start_label(void *context, const char *name, const char **attributes
 }
 
 /* A file with several volumes has a table for each, and the first is taken. */
-static bool end_label(void *context, const char *name, char *text, mv_error *error) {
-    table_reading *table = context;
+static bool end_label(void *user, const char *name, char *text, mv_error *error) {
+    table_reading *table = user;
     mv_header *header = table->header;
     table->is_past_table |= strcmp(name, "LabelTable") == 0;
     if (strcmp(name, "Label") != 0 || !table->has_key || table->is_past_table)

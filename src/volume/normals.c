@@ -131,10 +131,10 @@ ALWAYS_INLINE void smooth_slice_of(const smoothing *job, mv_type type, size_t z)
     }
 }
 
-static bool smooth_slice(void *context, size_t z, int worker, mv_error *error) {
+static bool smooth_slice(void *user, size_t z, int worker, mv_error *error) {
     (void)worker;
     (void)error;
-    const smoothing *job = context;
+    const smoothing *job = user;
     if (job->labels->type == MV_UINT8)
         smooth_slice_of(job, MV_UINT8, z);
     else if (job->labels->type == MV_UINT16)
@@ -144,7 +144,8 @@ static bool smooth_slice(void *context, size_t z, int worker, mv_error *error) {
     return true;
 }
 
-bool mv_grid_of_normals(mv_grid *normals, const mv_grid *labels, int threads, mv_error *error) {
+bool mv_grid_of_normals(mv_grid *normals, const mv_grid *labels, const mv_context *context,
+                        mv_error *error) {
     *normals = (mv_grid){{labels->size[0], labels->size[1], labels->size[2]},
                          MV_UINT16,
                          .slope = 1,
@@ -153,5 +154,5 @@ bool mv_grid_of_normals(mv_grid *normals, const mv_grid *labels, int threads, mv
         return false;
     normals->voxels = normals->copy.bytes;
     smoothing job = {labels, (uint16_t *)normals->copy.bytes};
-    return mv_parallel_for(threads, labels->size[2], smooth_slice, &job, error);
+    return mv_parallel_for(context, labels->size[2], smooth_slice, &job, error);
 }

@@ -118,7 +118,7 @@ static bool take_field(char *line, int number, mv_field *fields, mv_segmentation
     const mv_spelling *name = mv_spelling_find(MV_NAMES(field_names), line);
     if (!name && !is_pair) {
         mv_fail_unknown(error, "field", line, MV_NAMES(field_names));
-        return mv_context(error, "line %d", number);
+        return mv_error_context(error, "line %d", number);
     }
     if (!name || name->meaning == IGNORED)
         return true;
@@ -243,4 +243,4 @@ static bool read_header(const mv_probe *file, mv_header *header, mv_error *error
     return mv_lines_close(&lines, error) && ok;
 }
 
-const mv_format_reader mv_nrrd_reader = {"NRRD", recognises, read_header, mv_payload_load};
+const mv_format_reader mv_nrrd_reader = {"NRRD", recognises, read_header, .load = mv_payload_load};

@@ -61,9 +61,8 @@ static bool start_run(mv_ome *ome, const char **attributes, mv_error *error) {
     return true;
 }
 
-static bool start_element(void *context, const char *name, const char **attributes,
-                          mv_error *error) {
-    mv_ome *ome = context;
+static bool start_element(void *user, const char *name, const char **attributes, mv_error *error) {
+    mv_ome *ome = user;
     if (strcmp(name, "OME") == 0)
         return keep(&ome->uuid, mv_xml_attribute(attributes, "UUID"), error);
     if (strcmp(name, "BinaryOnly") == 0)
@@ -84,9 +83,9 @@ static bool start_element(void *context, const char *name, const char **attribut
 }
 
 /* A file keeps its UUID when it is renamed. */
-static bool end_element(void *context, const char *name, char *text, mv_error *error) {
+static bool end_element(void *user, const char *name, char *text, mv_error *error) {
     (void)error;
-    mv_ome *ome = context;
+    mv_ome *ome = user;
     if (strcmp(name, "UUID") == 0 && ome->run_count && ome->uuid &&
         strcmp(mv_trim(text), ome->uuid) == 0) {
         free(ome->runs[ome->run_count - 1].file);

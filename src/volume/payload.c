@@ -56,8 +56,9 @@ static mv_bytes after_blank_lines(const mv_payload *payload, mv_bytes rest, size
 }
 
 /* Finds `bytes` of voxels in a mapped file, in place or in `decoded`. */
-static bool decode(const mv_header *header, const mv_buffer *file, size_t bytes, int threads,
-                   mv_buffer *decoded, const uint8_t **first, mv_error *error) {
+static bool decode(const mv_header *header, const mv_buffer *file, size_t bytes,
+                   const mv_context *context, mv_buffer *decoded, const uint8_t **first,
+                   mv_error *error) {
     const mv_payload *payload = &header->payload;
     mv_bytes rest = mv_bytes_after((mv_bytes){file->bytes, file->size}, payload->start);
     rest = after_blank_lines(payload, rest, bytes);
@@ -71,7 +72,7 @@ static bool decode(const mv_header *header, const mv_buffer *file, size_t bytes,
     }
     size_t needed = payload->byte_skip + bytes;
     if (payload->encoding != MV_PLAIN) {
-        if (!mv_decompress(payload->encoding, rest, needed, threads, decoded, error))
+        if (!mv_decompress(payload->encoding, rest, needed, context, decoded, error))
             return false;
         rest = (mv_bytes){decoded->bytes, decoded->size};
     } else if (rest.size < needed) {
@@ -94,14 +95,14 @@ static bool decode(const mv_header *header, const mv_buffer *file, size_t bytes,
 
 /* Loads the `bytes` that data file `index` holds, or those of the header's own file. */
 static bool load_part(const mv_header *header, const char *path, size_t index, size_t bytes,
-                      int threads, mv_voxels *part, mv_error *error) {
+                      const mv_context *context, mv_voxels *part, mv_error *error) {
     const mv_payload *payload = &header->payload;
     if (payload->file_count)
         path = payload->files[index];
     mv_buffer file, decoded = {0};
-    if (!mv_buffer_map(&file, path, error))
-        return mv_context(error, "data file %s (%zu bytes expected)", path, bytes);
-    bool ok = decode(header, &file, bytes, threads, &decoded, &part->first, error);
+    if (!mv_buffer_map(context->shared.guard, &file, path, error))
+        return mv_error_context(error, "data file %s (%zu bytes expected)", path, bytes);
+    bool ok = decode(header, &file, bytes, context, &decoded, &part->first, error);
     bool is_in_place = ok && !decoded.reserved;
     part->buffer = is_in_place ? file : decoded;
     if (!is_in_place)
@@ -141,15 +142,17 @@ static void copy_swapping(uint8_t *to, const uint8_t *from, size_t bytes, size_t
 typedef struct {
     const mv_header *header;
     const char *path;
+    const mv_context *context;
     size_t part_bytes;
     uint8_t *whole;
 } assembly;
 
-static bool copy_later_part(void *context, size_t index, int worker, mv_error *error) {
+static bool copy_later_part(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
-    const assembly *job = context;
+    const assembly *job = user;
     mv_voxels part;
-    if (!load_part(job->header, job->path, index + 1, job->part_bytes, 1, &part, error))
+    if (!load_part(job->header, job->path, index + 1, job->part_bytes,
+                   MV_WITH_THREADS(job->context, 1), &part, error))
         return false;
     copy_swapping(job->whole + (index + 1) * job->part_bytes, part.first, job->part_bytes,
                   swap_width(job->header));
@@ -157,15 +160,16 @@ static bool copy_later_part(void *context, size_t index, int worker, mv_error *e
     return true;
 }
 
-bool mv_payload_load(const mv_header *header, const char *path, int threads, mv_voxels *voxels,
-                     mv_error *error) {
+bool mv_payload_load(const mv_header *header, const char *path, const mv_context *context,
+                     mv_voxels *voxels, mv_error *error) {
     size_t parts = header->payload.file_count ? header->payload.file_count : 1;
     size_t bytes = mv_header_bytes(header), width = swap_width(header);
-    assembly job = {.header = header, .path = path, .part_bytes = bytes / parts};
+    assembly job = {
+        .header = header, .path = path, .context = context, .part_bytes = bytes / parts};
     if (bytes / mv_types[header->type].bytes % parts)
         return mv_fail(error, "its voxels do not divide evenly among %zu data files", parts);
     mv_voxels part;
-    if (!load_part(header, path, 0, job.part_bytes, threads, &part, error))
+    if (!load_part(header, path, 0, job.part_bytes, context, &part, error))
         return false;
     if (parts == 1 && (width == 1 || header->payload.encoding != MV_PLAIN)) {
         if (width > 1)
@@ -179,5 +183,5 @@ bool mv_payload_load(const mv_header *header, const char *path, int threads, mv_
         copy_swapping(job.whole, part.first, job.part_bytes, width);
     }
     mv_buffer_release(&part.buffer);
-    return ok && mv_parallel_for(threads, parts - 1, copy_later_part, &job, error);
+    return ok && mv_parallel_for(context, parts - 1, copy_later_part, &job, error);
 }

@@ -12,7 +12,7 @@ typedef struct {
 
 /* All the voxels of the header at `path`, in this machine's byte order. Where they are stored just
  * so, the file is mapped and nothing is copied. */
-bool mv_payload_load(const mv_header *header, const char *path, int threads, mv_voxels *voxels,
-                     mv_error *error);
+bool mv_payload_load(const mv_header *header, const char *path, const mv_context *context,
+                     mv_voxels *voxels, mv_error *error);
 
 #endif

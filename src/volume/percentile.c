@@ -85,9 +85,9 @@ static inline __attribute__((always_inline)) void count_voxels(const selection *
         count_voxels(job, constant, first, end, job->counts[worker]);                              \
         break;
 
-static bool count_chunk(void *context, size_t chunk, int worker, mv_error *error) {
+static bool count_chunk(void *user, size_t chunk, int worker, mv_error *error) {
     (void)error;
-    const selection *job = context;
+    const selection *job = user;
     size_t first = chunk * CHUNK_VOXELS, voxels = mv_grid_count(job->grid);
     size_t end = first + CHUNK_VOXELS < voxels ? first + CHUNK_VOXELS : voxels;
     switch (job->grid->type) {
@@ -99,10 +99,11 @@ static bool count_chunk(void *context, size_t chunk, int worker, mv_error *error
 }
 
 /* Leaves the sums with the first worker. */
-static bool count_digits(selection *job, int workers, size_t chunks, mv_error *error) {
+static bool count_digits(selection *job, const mv_context *context, int workers, size_t chunks,
+                         mv_error *error) {
     free(job->counts);
     job->counts = mv_alloc((size_t)workers, sizeof *job->counts, error);
-    if (!job->counts || !mv_parallel_for(workers, chunks, count_chunk, job, error))
+    if (!job->counts || !mv_parallel_for(context, chunks, count_chunk, job, error))
         return false;
     for (int rank = 0; rank < RANKS; rank++)
         for (int worker = 1; worker < workers && first_alike(job, rank) == rank; worker++)
@@ -124,15 +125,15 @@ static void settle_digits(selection *job, size_t ranks[RANKS]) {
 }
 
 bool mv_grid_percentiles(const mv_grid *grid, const double percent[2], mv_span counted,
-                         double values[2], int threads, mv_error *error) {
+                         double values[2], const mv_context *context, mv_error *error) {
     mv_span all = mv_grid_range(grid);
     selection job = {grid, counted, counted.low <= all.low && counted.high >= all.high,
                      .key_bits = grid->type < MV_FLOAT32    ? 16
                                  : grid->type == MV_FLOAT32 ? 32
                                                             : 64};
     size_t chunks = mv_divide_up(mv_grid_count(grid), CHUNK_VOXELS), total = 0, ranks[RANKS];
-    int workers = chunks < (size_t)threads ? (int)chunks : threads;
-    bool ok = count_digits(&job, workers, chunks, error);
+    int workers = chunks < (size_t)context->threads ? (int)chunks : context->threads;
+    bool ok = count_digits(&job, context, workers, chunks, error);
     for (size_t digit = 0; ok && digit < DIGITS; digit++)
         total += job.counts[0][0][digit];
     double places[2];
@@ -146,7 +147,7 @@ bool mv_grid_percentiles(const mv_grid *grid, const double percent[2], mv_span c
         settle_digits(&job, ranks);
         if (job.known_bits == job.key_bits)
             break;
-        ok = count_digits(&job, workers, chunks, error);
+        ok = count_digits(&job, context, workers, chunks, error);
     }
     for (size_t end = 0; end < 2; end++) {
         double below = value_of(grid, job.known[2 * end]), share = places[end] - floor(places[end]);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/hashes.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -13,7 +14,7 @@
  * takes no more memory than one over a few. */
 enum { LOANS_TO_PROVE = 8 };
 
-typedef enum { HEADER, VOXELS, STACK, DERIVED } item_kind;
+typedef enum { HEADER, VOXELS, STACK, DERIVED, COMPUTED } item_kind;
 
 /* Compared as bytes. */
 typedef struct {
@@ -38,17 +39,19 @@ typedef struct item {
     uint64_t stamp; /* of a header's files */
     mv_dataset dataset;
     mv_stack stack;
+    void *computed;
 } item;
 
-struct mv_shelf {
+struct mv_volume_cache {
     pthread_mutex_t lock;
     void *tree;
     item *newest;
     size_t budget, bytes, serials, loans;
 };
 
-struct mv_loan {
-    mv_shelf *shelf;
+struct mv_cache_lease {
+    mv_volume_cache *shelf;
+    mv_file_guard *guard;
     size_t number;
     item **items;
     size_t count, capacity;
@@ -60,13 +63,13 @@ static int compare_keys(const void *a, const void *b) {
     return memcmp(a, b, sizeof(item_key));
 }
 
-static void unlist(mv_shelf *shelf, item *it) {
+static void unlist(mv_volume_cache *shelf, item *it) {
     if (it->is_listed)
         tdelete(it, &shelf->tree, compare_keys);
     it->is_listed = false;
 }
 
-static void discard(mv_shelf *shelf, item *it) {
+static void discard(mv_volume_cache *shelf, item *it) {
     unlist(shelf, it);
     if (it->key.kind == VOXELS)
         mv_buffer_release(&it->holds[0]->dataset.voxels.buffer);
@@ -74,6 +77,7 @@ static void discard(mv_shelf *shelf, item *it) {
         if (it->holds[i])
             it->holds[i]->users--;
     shelf->bytes -= it->bytes;
+    free(it->computed);
     mv_stack_release(&it->stack);
     mv_dataset_release(&it->dataset);
     pthread_mutex_destroy(&it->making);
@@ -81,7 +85,7 @@ static void discard(mv_shelf *shelf, item *it) {
 }
 
 /* An item that goes may leave those that it held unused, so this sweeps until none does. */
-static void discard_unused(mv_shelf *shelf, size_t before_loan, bool spares_reused) {
+static void discard_unused(mv_volume_cache *shelf, size_t before_loan, bool spares_reused) {
     for (bool goes_on = true; goes_on;) {
         goes_on = false;
         for (item **link = &shelf->newest; *link;) {
@@ -99,7 +103,7 @@ static void discard_unused(mv_shelf *shelf, size_t before_loan, bool spares_reus
 }
 
 /* Under the lock. Leaves room for `wanted` bytes more, the longest unused going first. */
-static void tidy(mv_shelf *shelf, size_t wanted) {
+static void tidy(mv_volume_cache *shelf, size_t wanted) {
     if (shelf->loans > LOANS_TO_PROVE)
         discard_unused(shelf, shelf->loans - LOANS_TO_PROVE, true);
     for (size_t age = shelf->loans; shelf->bytes + wanted > shelf->budget; age /= 2) {
@@ -109,7 +113,7 @@ static void tidy(mv_shelf *shelf, size_t wanted) {
     }
 }
 
-static item *add_item(mv_shelf *shelf, const item_key *key, item *parent, mv_error *error) {
+static item *add_item(mv_volume_cache *shelf, const item_key *key, item *parent, mv_error *error) {
     item *it = mv_alloc(1, sizeof *it, error);
     if (!it)
         return NULL;
@@ -127,8 +131,9 @@ static item *add_item(mv_shelf *shelf, const item_key *key, item *parent, mv_err
 
 /* The item, made or not, with its `making` locked. *is_first says whether this loan is new to it.
  */
-static item *take(mv_loan *loan, item_key key, item *parent, bool *is_first, mv_error *error) {
-    mv_shelf *shelf = loan->shelf;
+static item *take(mv_cache_lease *loan, item_key key, item *parent, bool *is_first,
+                  mv_error *error) {
+    mv_volume_cache *shelf = loan->shelf;
     key.parent = parent ? parent->serial : 0;
     pthread_mutex_lock(&shelf->lock);
     item *const *found = tfind(&key, &shelf->tree, compare_keys), *it = NULL;
@@ -148,7 +153,7 @@ static item *take(mv_loan *loan, item_key key, item *parent, bool *is_first, mv_
 }
 
 /* Ends the making of an item, which may have failed. */
-static bool put_back(mv_shelf *shelf, item *it, bool is_made, size_t bytes) {
+static bool put_back(mv_volume_cache *shelf, item *it, bool is_made, size_t bytes) {
     pthread_mutex_lock(&shelf->lock);
     if (is_made && !it->is_made) {
         it->is_made = true;
@@ -164,9 +169,7 @@ static uint64_t stamp_with(uint64_t stamp, const char *path) {
     stat(path, &status);
     const uint64_t facts[] = {status.st_ino, (uint64_t)status.st_size,
                               (uint64_t)status.st_ctim.tv_sec, (uint64_t)status.st_ctim.tv_nsec};
-    for (size_t i = 0; i < MV_COUNT(facts); i++)
-        stamp = (stamp ^ facts[i]) * 0x9e3779b97f4a7c15U + (stamp >> 29);
-    return stamp;
+    return MV_HASH(stamp, facts);
 }
 
 static uint64_t stamp_of(const mv_dataset *dataset) {
@@ -189,12 +192,17 @@ static bool identify(const char *path, const mv_read_options *options, item_key 
                                 layout.size[0], layout.size[1], layout.size[2], layout.type,
                                 layout.big_endian, layout.has_offset + layout.offset,
                                 layout.channels, options->has_series + options->series}};
+    if (options->memory.voxels) {
+        const size_t words[4] = {SIZE_MAX, (size_t)options->memory.voxels, options->memory.size,
+                                 options->memory.version};
+        memcpy(key->words, words, sizeof words);
+    }
     free(folder);
     return folder != NULL;
 }
 
-const mv_dataset *mv_borrow_dataset(mv_loan *loan, const char *path, const mv_read_options *options,
-                                    mv_error *error) {
+const mv_dataset *mv_borrow_dataset(mv_cache_lease *loan, const char *path,
+                                    const mv_read_options *options, mv_error *error) {
     item_key key;
     if (!identify(path, options, &key, error))
         return NULL;
@@ -213,13 +221,14 @@ const mv_dataset *mv_borrow_dataset(mv_loan *loan, const char *path, const mv_re
     bool ok = it->is_made;
     if (!ok) {
         mv_dataset_release(&it->dataset);
-        ok = mv_dataset_open(&it->dataset, path, options, error);
+        ok = mv_dataset_open(loan->guard, &it->dataset, path, options, error);
         it->stamp = ok ? stamp_of(&it->dataset) : 0;
     }
     return put_back(loan->shelf, it, ok, 0) ? &it->dataset : NULL;
 }
 
-static item *borrow_voxels(mv_loan *loan, item *header, int threads, mv_error *error) {
+static item *borrow_voxels(mv_cache_lease *loan, item *header, const mv_context *context,
+                           mv_error *error) {
     bool is_first;
     item *it = take(loan, (item_key){.kind = VOXELS}, header, &is_first, error);
     if (!it)
@@ -232,13 +241,13 @@ static item *borrow_voxels(mv_loan *loan, item *header, int threads, mv_error *e
             tidy(loan->shelf, bytes);
         pthread_mutex_unlock(&loan->shelf->lock);
         mv_buffer_release(&header->dataset.voxels.buffer);
-        ok = mv_dataset_load(&header->dataset, threads, error);
+        ok = mv_dataset_load(&header->dataset, context, error);
     }
     return put_back(loan->shelf, it, ok, bytes) ? it : NULL;
 }
 
 /* Ends the making of a stack from `voxels`, which may be NULL. */
-static const mv_stack *shelve_stack(mv_shelf *shelf, item *it, item *voxels, bool ok) {
+static const mv_stack *shelve_stack(mv_volume_cache *shelf, item *it, item *voxels, bool ok) {
     pthread_mutex_lock(&shelf->lock);
     for (size_t i = 0; ok && i < it->stack.count; i++) {
         it->stack.grids[i].serial = ++shelf->serials;
@@ -251,31 +260,54 @@ static const mv_stack *shelve_stack(mv_shelf *shelf, item *it, item *voxels, boo
     return put_back(shelf, it, ok, mv_stack_bytes(&it->stack)) ? &it->stack : NULL;
 }
 
-const mv_stack *mv_borrow_stack(mv_loan *loan, const mv_dataset *dataset, mv_pick pick,
-                                mv_form form, int threads, mv_error *error) {
+const mv_stack *mv_borrow_stack(mv_cache_lease *loan, const mv_dataset *dataset, mv_pick pick,
+                                mv_form form, const mv_context *context, mv_error *error) {
     item_key key = {
         STACK, .words = {pick.channel, pick.time, pick.is_magnitude, pick.is_all_layers, form}};
     bool is_first;
     item *header = ITEM_OF(dataset, dataset), *it = take(loan, key, header, &is_first, error);
     if (!it || it->is_made)
         return it && put_back(loan->shelf, it, true, 0) ? &it->stack : NULL;
-    item *voxels = borrow_voxels(loan, header, threads, error);
+    item *voxels = borrow_voxels(loan, header, context, error);
     return shelve_stack(loan->shelf, it, voxels,
-                        voxels && mv_stack_pick(&it->stack, dataset, pick, form, threads, error));
+                        voxels && mv_stack_pick(&it->stack, dataset, pick, form, context, error));
 }
 
-const mv_stack *mv_borrow_derived(mv_loan *loan, const mv_stack *source, mv_derivation derivation,
-                                  int threads, mv_error *error) {
+const mv_stack *mv_borrow_derived(mv_cache_lease *loan, const mv_stack *source,
+                                  mv_derivation derivation, const mv_context *context,
+                                  mv_error *error) {
     bool is_first;
     item *it = take(loan, (item_key){DERIVED, .words = {derivation}}, ITEM_OF(source, stack),
                     &is_first, error);
     if (!it || it->is_made)
         return it && put_back(loan->shelf, it, true, 0) ? &it->stack : NULL;
     return shelve_stack(loan->shelf, it, NULL,
-                        mv_stack_derive(&it->stack, source, derivation, threads, error));
+                        mv_stack_derive(&it->stack, source, derivation, context, error));
 }
 
-bool mv_loan_is_news(mv_loan *loan, const mv_dataset *dataset, int topic) {
+const void *mv_cache_compute(mv_cache_lease *loan, const mv_computation *wanted, size_t *serial,
+                             mv_error *error) {
+    item_key key = {COMPUTED, .words = {(size_t)wanted->compute, wanted->size, wanted->input_hash}};
+    bool is_first;
+    item *it = take(loan, key, NULL, &is_first, error);
+    if (!it)
+        return NULL;
+    bool ok = it->is_made;
+    if (!ok) {
+        free(it->computed);
+        it->computed = mv_alloc(wanted->size + MV_BUFFER_SLACK, 1, error);
+        ok = it->computed && wanted->compute(wanted->user, it->computed, error);
+    }
+    if (serial)
+        *serial = it->serial;
+    return put_back(loan->shelf, it, ok, wanted->size) ? it->computed : NULL;
+}
+
+size_t mv_lease_serial(const mv_cache_lease *loan) {
+    return loan->number;
+}
+
+bool mv_loan_is_news(mv_cache_lease *loan, const mv_dataset *dataset, int topic) {
     item *it = ITEM_OF(dataset, dataset);
     pthread_mutex_lock(&loan->shelf->lock);
     bool is_news = !(it->told >> topic & 1);
@@ -284,16 +316,17 @@ bool mv_loan_is_news(mv_loan *loan, const mv_dataset *dataset, int topic) {
     return is_news;
 }
 
-mv_loan *mv_loan_open(mv_shelf *shelf, mv_error *error) {
-    mv_loan *loan = mv_alloc(1, sizeof *loan, error);
+mv_cache_lease *mv_loan_open(const mv_context *context, mv_error *error) {
+    mv_volume_cache *shelf = context->shared.cache;
+    mv_cache_lease *loan = mv_alloc(1, sizeof *loan, error);
     pthread_mutex_lock(&shelf->lock);
     if (loan)
-        *loan = (mv_loan){shelf, .number = ++shelf->loans};
+        *loan = (mv_cache_lease){shelf, context->shared.guard, .number = ++shelf->loans};
     pthread_mutex_unlock(&shelf->lock);
     return loan;
 }
 
-static void give_back(mv_loan *loan, bool only_voxels) {
+static void give_back(mv_cache_lease *loan, bool only_voxels) {
     pthread_mutex_lock(&loan->shelf->lock);
     size_t kept = 0;
     for (size_t i = 0; i < loan->count; i++) {
@@ -307,11 +340,11 @@ static void give_back(mv_loan *loan, bool only_voxels) {
     pthread_mutex_unlock(&loan->shelf->lock);
 }
 
-void mv_loan_settle(mv_loan *loan) {
+void mv_loan_settle(mv_cache_lease *loan) {
     give_back(loan, true);
 }
 
-void mv_loan_close(mv_loan *loan) {
+void mv_loan_close(mv_cache_lease *loan) {
     if (!loan)
         return;
     give_back(loan, false);
@@ -319,14 +352,14 @@ void mv_loan_close(mv_loan *loan) {
     free(loan);
 }
 
-mv_shelf *mv_shelf_create(size_t budget, mv_error *error) {
-    mv_shelf *shelf = mv_alloc(1, sizeof *shelf, error);
+mv_volume_cache *mv_volume_cache_create(size_t budget, mv_error *error) {
+    mv_volume_cache *shelf = mv_alloc(1, sizeof *shelf, error);
     if (shelf)
-        *shelf = (mv_shelf){PTHREAD_MUTEX_INITIALIZER, .budget = budget};
+        *shelf = (mv_volume_cache){PTHREAD_MUTEX_INITIALIZER, .budget = budget};
     return shelf;
 }
 
-void mv_shelf_destroy(mv_shelf *shelf) {
+void mv_volume_cache_destroy(mv_volume_cache *shelf) {
     if (shelf)
         discard_unused(shelf, SIZE_MAX, false);
     free(shelf);

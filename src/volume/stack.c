@@ -12,31 +12,32 @@ static bool create(mv_stack *stack, size_t count, mv_error *error) {
     return stack->grids != NULL;
 }
 
-static int threads_for(const mv_grid *grid, int threads) {
+static int threads_for(const mv_grid *grid, const mv_context *context) {
     size_t useful = mv_divide_up(mv_grid_count(grid), VOXELS_A_THREAD);
-    return useful < (size_t)threads ? (int)useful : threads;
+    return useful < (size_t)context->threads ? (int)useful : context->threads;
 }
 
-static bool give_form(mv_grid *grid, mv_form form, int threads, mv_error *error) {
+static bool give_form(mv_grid *grid, mv_form form, const mv_context *context, mv_error *error) {
     if (form == MV_FORM_LABELS || form == MV_FORM_NONZERO)
-        return mv_grid_index_labels(grid, form == MV_FORM_NONZERO, threads, error);
+        return mv_grid_index_labels(grid, form == MV_FORM_NONZERO, context, error);
     return form != MV_FORM_GUESSED || !mv_grid_looks_labelled(grid) ||
-           mv_grid_index_labels(grid, false, threads, error) || error->fault == MV_BAD_INPUT;
+           mv_grid_index_labels(grid, false, context, error) || error->fault == MV_BAD_INPUT;
 }
 
 /* An alpha that is opaque throughout, or that its writer has left at 0, is dropped. */
-static bool settle_alpha(mv_stack *stack, bool is_premultiplied, int threads, mv_error *error) {
+static bool settle_alpha(mv_stack *stack, bool is_premultiplied, const mv_context *context,
+                         mv_error *error) {
     mv_grid *alpha = &stack->grids[3];
     stack->has_unused_alpha = mv_grid_is_blank(alpha);
     if (!stack->has_unused_alpha && alpha->finite.low < mv_grid_opaque_value(alpha))
-        return mv_grids_straighten_colors(stack->grids, alpha, is_premultiplied, threads, error);
+        return mv_grids_straighten_colors(stack->grids, alpha, is_premultiplied, context, error);
     mv_grid_release(alpha);
     stack->count--;
     return true;
 }
 
 bool mv_stack_pick(mv_stack *stack, const mv_dataset *dataset, mv_pick pick, mv_form form,
-                   int threads, mv_error *error) {
+                   const mv_context *context, mv_error *error) {
     bool is_layered = pick.is_all_layers && (form == MV_FORM_LABELS || form == MV_FORM_NONZERO);
     size_t count = is_layered ? mv_pickable_channels(&dataset->header) : 1;
     bool has_alpha = form == MV_FORM_COLORS && dataset->header.has_alpha && !pick.channel;
@@ -45,27 +46,27 @@ bool mv_stack_pick(mv_stack *stack, const mv_dataset *dataset, mv_pick pick, mv_
     for (size_t i = 0; i < stack->count; i++, pick.channel++) {
         mv_grid *grid = &stack->grids[i];
         if (!mv_grid_pick(grid, dataset, pick, error) ||
-            !give_form(grid, form, threads_for(grid, threads), error))
+            !give_form(grid, form, MV_WITH_THREADS(context, threads_for(grid, context)), error))
             return false;
     }
-    threads = threads_for(stack->grids, threads);
+    context = MV_WITH_THREADS(context, threads_for(stack->grids, context));
     if (!has_alpha)
-        return mv_grids_survey(stack->grids, stack->count, threads, error);
-    return mv_grids_survey(&stack->grids[3], 1, threads, error) &&
-           settle_alpha(stack, dataset->header.is_premultiplied, threads, error) &&
-           mv_grids_survey(stack->grids, 3, threads, error);
+        return mv_grids_survey(stack->grids, stack->count, context, error);
+    return mv_grids_survey(&stack->grids[3], 1, context, error) &&
+           settle_alpha(stack, dataset->header.is_premultiplied, context, error) &&
+           mv_grids_survey(stack->grids, 3, context, error);
 }
 
-bool mv_stack_derive(mv_stack *stack, const mv_stack *source, mv_derivation derivation, int threads,
-                     mv_error *error) {
-    threads = threads_for(source->grids, threads);
+bool mv_stack_derive(mv_stack *stack, const mv_stack *source, mv_derivation derivation,
+                     const mv_context *context, mv_error *error) {
+    context = MV_WITH_THREADS(context, threads_for(source->grids, context));
     bool ok = create(stack, source->count, error);
     for (size_t i = 0; ok && i < stack->count; i++)
         ok = derivation == MV_NORMALS
-                 ? mv_grid_of_normals(&stack->grids[i], &source->grids[i], threads, error)
+                 ? mv_grid_of_normals(&stack->grids[i], &source->grids[i], context, error)
                  : mv_grid_without_padding(&stack->grids[i], &source->grids[i], error);
     return ok && (derivation == MV_NORMALS ||
-                  mv_grids_survey(stack->grids, stack->count, threads, error));
+                  mv_grids_survey(stack->grids, stack->count, context, error));
 }
 
 size_t mv_stack_bytes(const mv_stack *stack) {

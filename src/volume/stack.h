@@ -25,9 +25,9 @@ typedef struct {
 
 /* From a loaded dataset. Release the stack whether or not these worked. */
 bool mv_stack_pick(mv_stack *stack, const mv_dataset *dataset, mv_pick pick, mv_form form,
-                   int threads, mv_error *error);
-bool mv_stack_derive(mv_stack *stack, const mv_stack *source, mv_derivation derivation, int threads,
-                     mv_error *error);
+                   const mv_context *context, mv_error *error);
+bool mv_stack_derive(mv_stack *stack, const mv_stack *source, mv_derivation derivation,
+                     const mv_context *context, mv_error *error);
 
 /* The memory that it owns. */
 size_t mv_stack_bytes(const mv_stack *stack);

@@ -75,10 +75,10 @@ MV_VOXEL_TYPES(DEFINE_TALLY)
 static void (*const tallies[])(const void *, size_t, const tally *,
                                tally *) = {MV_VOXEL_TYPES(NAME_TALLY)};
 
-static bool tally_part(void *context, size_t index, int worker, mv_error *error) {
+static bool tally_part(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
     (void)error;
-    const summing *job = context;
+    const summing *job = user;
     mv_type type = job->dataset->header.type;
     size_t first = index * PART, count = job->count - first < PART ? job->count - first : PART;
     tallies[type](job->dataset->voxels.first + first * mv_types[type].bytes, count, job->whole,
@@ -103,7 +103,8 @@ static tally add_up(const tally *parts, size_t count) {
     return whole;
 }
 
-bool mv_summarise(const mv_dataset *dataset, int threads, mv_summary *summary, mv_error *error) {
+bool mv_summarise(const mv_dataset *dataset, const mv_context *context, mv_summary *summary,
+                  mv_error *error) {
     const mv_header *header = &dataset->header;
     summing job = {dataset, .count = mv_header_bytes(header) / mv_types[header->type].bytes};
     size_t parts = mv_divide_up(job.count, PART);
@@ -111,7 +112,7 @@ bool mv_summarise(const mv_dataset *dataset, int threads, mv_summary *summary, m
     tally whole = {0};
     bool ok = job.parts != NULL;
     for (int pass = 0; ok && pass < 2; pass++) {
-        ok = mv_parallel_for(threads, parts, tally_part, &job, error);
+        ok = mv_parallel_for(context, parts, tally_part, &job, error);
         whole = add_up(job.parts, parts);
         job.whole = &whole;
     }

@@ -12,6 +12,7 @@ typedef struct {
     size_t histogram[MV_HISTOGRAM_BINS]; /* equal bins from min to max */
 } mv_summary;
 
-bool mv_summarise(const mv_dataset *dataset, int threads, mv_summary *summary, mv_error *error);
+bool mv_summarise(const mv_dataset *dataset, const mv_context *context, mv_summary *summary,
+                  mv_error *error);
 
 #endif

@@ -132,9 +132,9 @@ static mv_span walk(const slab *part, bool every) {
     return span;
 }
 
-static bool survey_slab(void *context, size_t index, int worker, mv_error *error) {
+static bool survey_slab(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
-    slab *part = (slab *)context + index;
+    slab *part = (slab *)user + index;
     const mv_grid *grid = part->grid;
     void *scratch =
         mv_alloc(2 * (grid->size[0] + grid->cells.side + 1), mv_types[grid->type].bytes, error);
@@ -176,7 +176,7 @@ static const slab *merge_slabs(mv_grid *grid, const slab *part) {
     return part;
 }
 
-bool mv_grids_survey(mv_grid *grids, size_t count, int threads, mv_error *error) {
+bool mv_grids_survey(mv_grid *grids, size_t count, const mv_context *context, mv_error *error) {
     size_t slab_count = 0;
     for (size_t i = 0; i < count; i++) {
         if (!make_cells(&grids[i], error))
@@ -189,7 +189,7 @@ bool mv_grids_survey(mv_grid *grids, size_t count, int threads, mv_error *error)
     for (size_t i = 0, next = 0; i < count; i++)
         for (size_t z = 0; z < grids[i].cells.count[2]; z++)
             slabs[next++] = (slab){.grid = &grids[i], .z = z, .finite = no_span};
-    bool ok = mv_parallel_for(threads, slab_count, survey_slab, slabs, error);
+    bool ok = mv_parallel_for(context, slab_count, survey_slab, slabs, error);
     const slab *part = slabs;
     for (size_t i = 0; ok && i < count; i++)
         part = merge_slabs(&grids[i], part);

@@ -142,7 +142,7 @@ static size_t plain_start(const mv_tiff_file *file, const mv_tiff_layout *layout
 static bool read_header(const mv_probe *probe, mv_header *header, mv_error *error) {
     mv_tiff_file file;
     mv_tiff_image image = {0};
-    bool ok = mv_tiff_open(&file, probe->path, true, error) &&
+    bool ok = mv_tiff_open(header->payload.guard, &file, probe->path, true, error) &&
               mv_tiff_find_image(&file, probe->options, &image, header, error) &&
               check_described(&image, header, error) && mv_tiff_adopt(&file, &image, header, error);
     if (ok && !image.spans_files) {
@@ -155,4 +155,5 @@ static bool read_header(const mv_probe *probe, mv_header *header, mv_error *erro
     return ok;
 }
 
-const mv_format_reader mv_tiff_reader = {"TIFF", recognises, read_header, mv_tiff_load};
+const mv_format_reader mv_tiff_reader = {"TIFF", recognises, read_header, .load = mv_tiff_load,
+                                         .read_folder = mv_tiff_folder_header};

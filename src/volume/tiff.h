@@ -26,6 +26,9 @@ typedef struct {
 
 typedef struct {
     TIFF *tiff;
+    mv_file_guard *guard;
+    void *open_options; /* libtiff's; kept here, so that they are freed even if opening is abandoned
+                         */
     const char *path;
     size_t size;
     mv_tiff_page *pages;
@@ -33,7 +36,8 @@ typedef struct {
 } mv_tiff_file;
 
 /* With `lists_pages`, also walks the directories. Close the file whether or not this worked. */
-bool mv_tiff_open(mv_tiff_file *file, const char *path, bool lists_pages, mv_error *error);
+bool mv_tiff_open(mv_file_guard *guard, mv_tiff_file *file, const char *path, bool lists_pages,
+                  mv_error *error);
 void mv_tiff_close(mv_tiff_file *file);
 
 /* Makes the directory at `offset` libtiff's current one. */
@@ -141,7 +145,11 @@ bool mv_tiff_read_imagej(const mv_tiff_file *file, const char *text, mv_tiff_axe
 /* Gives the header the image's type and axes, and its layout to keep. */
 bool mv_tiff_adopt(mv_tiff_file *file, mv_tiff_image *image, mv_header *header, mv_error *error);
 
-bool mv_tiff_load(const mv_header *header, const char *path, int threads, mv_voxels *voxels,
-                  mv_error *error);
+/* The header of a folder of slices, for mv_format_reader's `read_folder`. */
+bool mv_tiff_folder_header(const char *folder, const mv_read_options *options, mv_header *header,
+                           char **other, mv_error *error);
+
+bool mv_tiff_load(const mv_header *header, const char *path, const mv_context *context,
+                  mv_voxels *voxels, mv_error *error);
 
 #endif

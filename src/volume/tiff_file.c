@@ -1,6 +1,6 @@
 /* One TIFF file's directories, through libtiff. */
 #include <errno.h>
-#include <pthread.h>
+
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +12,7 @@
 
 #define LARGEST_PAGE 0x1p40
 
-/* libtiff before 4.5 reports only through one handler for the whole process. */
+/* The first error that libtiff has reported during this thread's current call to it. */
 static _Thread_local char complaint[256];
 
 /* When memory runs out in a directory, libtiff drops tags or corrupts its handle, and goes on. So
@@ -34,10 +34,39 @@ static void keep_complaint(const char *module, const char *format, va_list argum
         vsnprintf(complaint, sizeof complaint, format, arguments);
 }
 
-static void install_handlers(void) {
+/* Opens a file with the handlers above. Before libtiff 4.5, handlers belong to the whole process.
+ */
+#if TIFFLIB_VERSION >= 20221213
+static int on_error(TIFF *tiff, void *user, const char *module, const char *format,
+                    va_list arguments) {
+    (void)tiff, (void)user;
+    keep_complaint(module, format, arguments);
+    return 1;
+}
+
+static int on_warning(TIFF *tiff, void *user, const char *module, const char *format,
+                      va_list arguments) {
+    (void)tiff, (void)user;
+    leave_if_starved(module, format, arguments);
+    return 1;
+}
+
+static TIFF *open_descriptor(int descriptor, const char *path, const char *mode, void **to_free) {
+    TIFFOpenOptions *options = *to_free = TIFFOpenOptionsAlloc();
+    if (!options)
+        return NULL;
+    TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, NULL);
+    TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, NULL);
+    return TIFFFdOpenExt(descriptor, path, mode, options);
+}
+#else
+static TIFF *open_descriptor(int descriptor, const char *path, const char *mode, void **to_free) {
+    *to_free = NULL;
     TIFFSetErrorHandler(keep_complaint);
     TIFFSetWarningHandler(leave_if_starved);
+    return TIFFFdOpen(descriptor, path, mode);
 }
+#endif
 
 bool mv_tiff_fail(mv_error *error) {
     if (errno == ENOMEM)
@@ -193,12 +222,12 @@ static bool abandon(mv_tiff_file *file, int descriptor, mv_error *error) {
     return mv_fail_memory(error, 0);
 }
 
-bool mv_tiff_open(mv_tiff_file *file, const char *path, bool lists_pages, mv_error *error) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, install_handlers);
+bool mv_tiff_open(mv_file_guard *guard, mv_tiff_file *file, const char *path, bool lists_pages,
+                  mv_error *error) {
+
     *complaint = '\0';
-    *file = (mv_tiff_file){.path = path};
-    int descriptor = mv_input_file(path, &file->size, error);
+    *file = (mv_tiff_file){.guard = guard, .path = path};
+    int descriptor = mv_input_file(guard, path, &file->size, error);
     if (descriptor < 0)
         return false;
     jmp_buf here;
@@ -206,7 +235,8 @@ bool mv_tiff_open(mv_tiff_file *file, const char *path, bool lists_pages, mv_err
         return abandon(file, descriptor, error);
     way_out = &here;
     errno = 0;
-    file->tiff = TIFFFdOpen(descriptor, path, "rc"); /* "c" leaves large strips whole */
+    file->tiff = open_descriptor(descriptor, path, "rc",
+                                 &file->open_options); /* "c" leaves large strips whole */
     if (!file->tiff)
         close(descriptor);
     bool ok = file->tiff ? !lists_pages || list_pages(file, error) : mv_tiff_fail(error);
@@ -245,12 +275,13 @@ bool mv_tiff_check_page(mv_tiff_file *file, size_t page, const mv_tiff_shape *sh
     return ((it->is_sound ||
              (mv_tiff_turn_to(file, it->offset, error) && examine(file, it, error))) &&
             check_shape(shape, &it->shape, error)) ||
-           (file->page_count > 1 && mv_context(error, "page %zu", page + 1));
+           (file->page_count > 1 && mv_error_context(error, "page %zu", page + 1));
 }
 
 void mv_tiff_close(mv_tiff_file *file) {
     if (file->tiff)
         TIFFClose(file->tiff);
     free(file->pages);
+    _TIFFfree(file->open_options);
     *file = (mv_tiff_file){0};
 }

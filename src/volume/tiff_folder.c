@@ -39,7 +39,8 @@ static bool is_slice(const char *path) {
 /* Lists the folder's TIFF files in the header, and gives the first of its other files. */
 static bool list_slices(const char *folder, mv_header *header, char **other, mv_error *error) {
     struct dirent **entries;
-    int count = mv_input_folder(folder, &entries, is_shown, natural_order, error);
+    int count =
+        mv_input_folder(header->payload.guard, folder, &entries, is_shown, natural_order, error);
     if (count < 0)
         return false;
     bool ok = true;
@@ -166,12 +167,12 @@ bool mv_tiff_folder_header(const char *folder, const mv_read_options *options, m
         return mv_fail(error, "a folder is read as a series of slices, but has no .tif files");
     mv_tiff_file first;
     mv_tiff_image image = {0};
-    bool ok = (mv_tiff_open(&first, header->payload.files[0], true, error) &&
+    bool ok = (mv_tiff_open(header->payload.guard, &first, header->payload.files[0], true, error) &&
                mv_tiff_find_image(&first, options, &image, header, error) &&
                (image.spans_files ? remark_on_rest(image.layout, listed, header, error)
                                   : join_files(&image, header, error)) &&
                mv_tiff_adopt(&first, &image, header, error)) ||
-              mv_context(error, "%s", header->payload.files[0]);
+              mv_error_context(error, "%s", header->payload.files[0]);
     free(image.layout);
     mv_tiff_close(&first);
     return ok;

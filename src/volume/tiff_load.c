@@ -17,14 +17,14 @@ static uint8_t *place_of(const decoding *job, const mv_tiff_plane *plane) {
     return job->out + plane->place * job->layout->run * mv_tiff_page_bytes(&job->layout->shape);
 }
 
-static bool decode_plane(void *context, size_t index, int worker, mv_error *error) {
-    const decoding *job = context;
+static bool decode_plane(void *user, size_t index, int worker, mv_error *error) {
+    const decoding *job = user;
     const mv_tiff_plane *plane = &job->layout->planes[index];
     mv_tiff_file *own = &job->handles[worker];
-    return ((own->tiff || mv_tiff_open(own, job->path, false, error)) &&
+    return ((own->tiff || mv_tiff_open(job->header->payload.guard, own, job->path, false, error)) &&
             mv_tiff_read_page(own, plane->offset, &job->layout->shape, place_of(job, plane),
                               error)) ||
-           mv_context(error, "page %zu", plane->page + 1);
+           mv_error_context(error, "page %zu", plane->page + 1);
 }
 
 /* Leaves only the pages that count in a folder's file. */
@@ -54,18 +54,18 @@ static size_t first_plane_in(const mv_tiff_layout *layout, size_t file) {
     return low;
 }
 
-static bool decode_file(void *context, size_t index, int worker, mv_error *error) {
+static bool decode_file(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
-    const decoding *job = context;
+    const decoding *job = user;
     const mv_tiff_layout *layout = job->layout;
     const mv_payload *payload = &job->header->payload;
     size_t first = first_plane_in(layout, index), end = first_plane_in(layout, index + 1);
     if (first == end)
         return true;
     mv_tiff_file file;
-    bool ok =
-        mv_tiff_open(&file, payload->file_count ? payload->files[index] : job->path, true, error) &&
-        (!layout->pages_a_file || drop_thumbnails(&file, layout, error));
+    bool ok = mv_tiff_open(job->header->payload.guard, &file,
+                           payload->file_count ? payload->files[index] : job->path, true, error) &&
+              (!layout->pages_a_file || drop_thumbnails(&file, layout, error));
     for (const mv_tiff_plane *plane = layout->planes + first; ok && plane < layout->planes + end;
          plane++)
         ok = mv_tiff_check_page(&file, plane->page, &layout->shape, error) &&
@@ -74,25 +74,25 @@ static bool decode_file(void *context, size_t index, int worker, mv_error *error
                               : mv_tiff_read_page(&file, file.pages[plane->page].offset,
                                                   &layout->shape, place_of(job, plane), error));
     mv_tiff_close(&file);
-    return ok || (payload->file_count && mv_context(error, "%s", payload->files[index]));
+    return ok || (payload->file_count && mv_error_context(error, "%s", payload->files[index]));
 }
 
-bool mv_tiff_load(const mv_header *header, const char *path, int threads, mv_voxels *voxels,
-                  mv_error *error) {
+bool mv_tiff_load(const mv_header *header, const char *path, const mv_context *context,
+                  mv_voxels *voxels, mv_error *error) {
     if (header->payload.byte_skip)
-        return mv_payload_load(header, path, threads, voxels, error);
+        return mv_payload_load(header, path, context, voxels, error);
     const mv_tiff_layout *layout = header->payload.layout;
     size_t files = header->payload.file_count;
     decoding job = {header, path, layout,
-                    .handles = mv_alloc((size_t)threads, sizeof *job.handles, error)};
+                    .handles = mv_alloc((size_t)context->threads, sizeof *job.handles, error)};
     if (!job.handles)
         return false;
     bool ok = mv_buffer_create(&voxels->buffer, mv_header_bytes(header), error);
     voxels->first = job.out = voxels->buffer.bytes;
     ok = ok && (files || layout->run > 1
-                    ? mv_parallel_for(threads, files ? files : 1, decode_file, &job, error)
-                    : mv_parallel_for(threads, layout->count, decode_plane, &job, error));
-    for (int i = 0; i < threads; i++)
+                    ? mv_parallel_for(context, files ? files : 1, decode_file, &job, error)
+                    : mv_parallel_for(context, layout->count, decode_plane, &job, error));
+    for (int i = 0; i < context->threads; i++)
         mv_tiff_close(&job.handles[i]);
     free(job.handles);
     return ok;

@@ -38,9 +38,9 @@ static bool follow_pointer(reading *it, mv_error *error) {
     mv_tiff_file other = {0};
     bool ok =
         path && (mv_ends_with(path, ".ome") || mv_ends_with(path, ".xml")
-                     ? mv_buffer_map(&xml, path, error) &&
+                     ? mv_buffer_map(it->file->guard, &xml, path, error) &&
                            mv_ome_parse(&real, (mv_bytes){xml.bytes, xml.size}, uuid, error)
-                     : mv_tiff_open(&other, path, true, error) &&
+                     : mv_tiff_open(it->file->guard, &other, path, true, error) &&
                            parse_text(&real, mv_tiff_description(&other, 0, error), uuid, error));
     if (!ok && path && error->fault == MV_BAD_INPUT)
         ok = mv_header_add_note(it->header, error,
@@ -55,8 +55,8 @@ static bool follow_pointer(reading *it, mv_error *error) {
     return ok;
 }
 
-static int compare_names(const void *context, size_t a, size_t b) {
-    const mv_ome_run *runs = context;
+static int compare_names(const void *user, size_t a, size_t b) {
+    const mv_ome_run *runs = user;
     return strcmp(runs[a].file ? runs[a].file : "", runs[b].file ? runs[b].file : "");
 }
 
@@ -116,7 +116,7 @@ static bool add_file(reading *it, const char *name, size_t *index, size_t *missi
     char *path =
         name ? mv_path_beside(it->file->path, name, error) : mv_format(error, "%s", it->file->path);
     size_t size;
-    int descriptor = path ? mv_input_file(path, &size, error) : -1;
+    int descriptor = path ? mv_input_file(it->file->guard, path, &size, error) : -1;
     *index = descriptor < 0 ? NOWHERE : header->payload.file_count;
     bool ok =
         descriptor >= 0
@@ -163,14 +163,14 @@ static bool find_shape(reading *it, mv_error *error) {
     const mv_ome_run *run = &it->ome.runs[it->image.first_run + r];
     bool is_elsewhere = run->file && it->files;
     mv_tiff_file other = {0}, *file = is_elsewhere ? &other : it->file;
-    bool ok =
-        !is_elsewhere || mv_tiff_open(&other, it->header->payload.files[it->files[r]], true, error);
+    bool ok = !is_elsewhere || mv_tiff_open(it->file->guard, &other,
+                                            it->header->payload.files[it->files[r]], true, error);
     if (ok && is_index(run->page, (double)file->page_count)) {
         it->shape = file->pages[(size_t)run->page].shape;
         ok = mv_tiff_check_page(file, (size_t)run->page, &it->shape, error);
     }
     mv_tiff_close(&other);
-    return ok || (run->file && mv_context(error, "%s", run->file));
+    return ok || (run->file && mv_error_context(error, "%s", run->file));
 }
 
 static mv_tiff_axes axes_of(const reading *it) {

@@ -101,7 +101,7 @@ bool mv_tiff_read_run(const mv_tiff_file *file, const mv_tiff_page *page, size_t
                       uint8_t *out, mv_error *error) {
     size_t width = page->shape.bits / 8, bytes = mv_tiff_stored_bytes(&page->shape);
     mv_buffer whole, plane = {0};
-    if (!mv_buffer_map(&whole, file->path, error))
+    if (!mv_buffer_map(file->guard, &whole, file->path, error))
         return false;
     bool ok = ((page->plain_start && page->plain_start + count * bytes <= whole.size) ||
                mv_fail(error, "too short: expected %zu plain planes behind its page", count)) &&

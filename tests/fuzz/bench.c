@@ -9,9 +9,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/root.h"
+#include "base/guard.h"
 
 static char folder[PATH_MAX];
+mv_file_guard *guard;
 
 void expect(bool holds, const char *fact, const char *detail) {
     if (holds)
@@ -42,8 +43,9 @@ static void enter_folder(void) {
     const char *scratch = getenv("TMPDIR");
     snprintf(folder, sizeof folder, "%s/mvrender-fuzz-XXXXXX", scratch ? scratch : "/tmp");
     mv_error error;
-    expect(mkdtemp(folder) && atexit(remove_folder) == 0 && chdir(folder) == 0 &&
-               mv_root_set(".", NULL, 0, &error),
+    guard = mv_guard_create(&error);
+    expect(guard && mkdtemp(folder) && atexit(remove_folder) == 0 && chdir(folder) == 0 &&
+               mv_guard_set_root(guard, ".", NULL, 0, &error),
            "there is a scratch folder", folder);
 }
 

@@ -14,6 +14,8 @@ mv_bytes take_part(mv_bytes *input);
 void put_file(const char *name, mv_bytes content);
 
 /* Aborts, which the fuzzer reports, unless the fact holds. */
+extern mv_file_guard *guard; /* its root is the scratch folder, once a file has been put there */
+
 void expect(bool holds, const char *fact, const char *detail);
 
 /* Gives `ok` back. A failure must have left a message and an exit code in `error`. */

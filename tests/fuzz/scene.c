@@ -4,26 +4,33 @@
 #include <string.h>
 
 #include "bench.h"
+#include "scene/complete.h"
 #include "scene/frames.h"
-#include "scene/json.h"
+#include "scene/json_print.h"
 #include "scene/json_text.h"
 
-static void go_on(void *context, const mv_error *error) {
-    (void)context;
+static void go_on(void *user, const mv_error *error) {
+    (void)user;
     expect(*error->message, "an error has a message", "");
 }
 
 static void read_frame(const mv_frames *frames, int frame) {
     mv_error error = {0};
     mv_scene scene;
-    if (checked(mv_frames_scene(frames, frame, &scene, &error), &error)) {
-        char *text = mv_scene_write(&scene, &error);
+    if (checked(mv_frames_scene(guard, frames, frame, &scene, &error), &error)) {
+        mv_view_params view;
+        expect(mv_frames_view(frames, frame, &view, &error), "a sound scene's view reads alone",
+               error.message);
+        cJSON *tree = mv_frames_tree(frames, frame, &error);
+        char *text =
+            tree && mv_scene_complete(guard, tree, &error) ? mv_json_print(tree, &error) : NULL;
         checked(text != NULL, &error);
+        cJSON_Delete(tree);
         free(text);
     } else {
         mv_scene_release(&scene);
-        mv_scene_from_source(&scene, frames->tree, &(mv_json_source){frames->path, go_on, NULL},
-                             &error);
+        mv_scene_from_json(&scene, frames->tree,
+                           &(mv_json_source){guard, frames->path, .report = go_on}, &error);
     }
     mv_scene_release(&scene);
 }
@@ -45,7 +52,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     put_file("a.vp", input);
     mv_error error = {0};
     mv_frames frames = {0};
-    cJSON *tree = mv_json_read_file("scene.json", &error);
+    cJSON *tree = mv_json_read_file(guard, "scene.json", &error);
     if (checked(tree && mv_frames_create(&frames, tree, "./scene.json",
                                          &(mv_overrides){values, "", "--set"}, 1, &error),
                 &error)) {

@@ -20,7 +20,7 @@ static void expect_sound(const mv_curve *curve) {
 static void read_transfer(const char *name) {
     mv_error error = {0};
     mv_import import;
-    if (checked(mv_import_transfer(&import, "saved", *name ? name : NULL, &error), &error)) {
+    if (checked(mv_import_transfer(guard, &import, "saved", *name ? name : NULL, &error), &error)) {
         expect_sound(&import.transfer.color);
         expect_sound(&import.transfer.opacity);
         expect_sound(&import.transfer.gradient_opacity);
@@ -32,7 +32,7 @@ static void read_labels(const char *name) {
     mv_error error = {0};
     mv_label_table table = {0};
     size_t first, count;
-    if (checked(mv_label_table_read(&table, "saved", &error), &error)) {
+    if (checked(mv_label_table_read(guard, &table, "saved", &error), &error)) {
         for (const mv_label *label = table.labels; label < table.labels + table.count; label++)
             expect(mv_label_table_find(&table, label->number, label->layer) == label,
                    "each label is found by its number", "");

@@ -9,6 +9,12 @@
 
 enum { MOST_BYTES_SURVEYED = 1 << 18, MOST_LAYERS_SURVEYED = 64 };
 
+static const mv_context *context(void) {
+    static mv_context one_thread = {.threads = 1};
+    one_thread.shared.guard = guard;
+    return &one_thread;
+}
+
 static void read_labels(const mv_header *header) {
     mv_error error = {0};
     mv_label_table table = {0};
@@ -24,23 +30,23 @@ static void read_labels(const mv_header *header) {
 static void survey(const mv_dataset *dataset) {
     mv_error error = {0};
     mv_summary summary;
-    checked(mv_summarise(dataset, 1, &summary, &error), &error);
+    checked(mv_summarise(dataset, context(), &summary, &error), &error);
     mv_pick pick;
     if (!checked(mv_resolve_pick(&dataset->header, &(mv_selection){0}, &pick, &error), &error))
         return;
     mv_stack stack = {0};
     mv_form form = dataset->header.is_label_map ? MV_FORM_LABELS : MV_FORM_GUESSED;
-    checked(mv_stack_pick(&stack, dataset, pick, form, 1, &error), &error);
+    checked(mv_stack_pick(&stack, dataset, pick, form, context(), &error), &error);
     mv_stack_release(&stack);
 }
 
 static void read_volume(const char *path) {
     mv_error error = {0};
     mv_dataset dataset;
-    if (checked(mv_dataset_open(&dataset, path, &(mv_read_options){0}, &error), &error) &&
+    if (checked(mv_dataset_open(guard, &dataset, path, &(mv_read_options){0}, &error), &error) &&
         dataset.reader == &READER) {
         read_labels(&dataset.header);
-        if (checked(mv_dataset_load(&dataset, 1, &error), &error) &&
+        if (checked(mv_dataset_load(&dataset, context(), &error), &error) &&
             mv_header_bytes(&dataset.header) <= MOST_BYTES_SURVEYED &&
             mv_header_channels(&dataset.header) <= MOST_LAYERS_SURVEYED)
             survey(&dataset);

@@ -1,4 +1,4 @@
-#include "batch/quick_look.h"
+#include "renderer/quick_look.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -11,7 +11,7 @@
 /* More than this are samples of one thing, such as directions of diffusion, and have no colours. */
 enum { MOST_CHANNELS = 8 };
 
-bool mv_is_scene(const char *path) {
+bool mv_is_scene(mv_file_guard *guard, const char *path) {
     struct stat status;
     if (strcmp(path, "-") == 0 || mv_ends_with(path, ".json"))
         return true;
@@ -19,7 +19,7 @@ bool mv_is_scene(const char *path) {
         return false;
     mv_error ignored;
     size_t size;
-    int file = mv_input_file(path, &size, &ignored);
+    int file = mv_input_file(guard, path, &size, &ignored);
     if (file < 0)
         return true; /* a pipe, which only a scene can come through */
     char start[4096] = "";
@@ -57,27 +57,30 @@ static bool add_channels(cJSON *volumes, const char *path, const mv_header *head
     return ok;
 }
 
-static bool add_files(cJSON *volumes, char *const *paths, size_t count, mv_shelf *shelf,
+static bool add_files(cJSON *volumes, char *const *paths, size_t count, const mv_context *context,
                       mv_error *error) {
-    mv_loan *loan = mv_loan_open(shelf, error);
+    mv_cache_lease *loan = mv_loan_open(context, error);
     bool ok = loan != NULL;
     for (size_t i = 0; ok && i < count; i++) {
         const mv_dataset *dataset = mv_borrow_dataset(loan, paths[i], &(mv_read_options){0}, error);
         ok = dataset ? add_channels(volumes, paths[i], &dataset->header, error)
-                     : mv_context(error, "%s", paths[i]);
+                     : mv_error_context(error, "%s", paths[i]);
     }
     mv_loan_close(loan);
     return ok && (cJSON_GetArraySize(volumes) <= MV_MAX_VOLUMES ||
                   mv_fail(error, "that makes more than %d volumes", MV_MAX_VOLUMES));
 }
 
-cJSON *mv_quick_look(char *const *paths, size_t count, mv_shelf *shelf, mv_error *error) {
+cJSON *mv_quick_look(char *const *paths, size_t count, const mv_context *context,
+                     bool keeps_headers, mv_error *error) {
     cJSON *tree = cJSON_CreateObject(), *volumes = cJSON_AddArrayToObject(tree, "volumes");
-    mv_shelf *own = shelf ? NULL : mv_shelf_create(0, error);
-    bool ok = volumes && (shelf || own)
-                  ? add_files(volumes, paths, count, shelf ? shelf : own, error)
-                  : mv_fail_memory(error, 0);
-    mv_shelf_destroy(own);
+    mv_context used = *context;
+    if (!keeps_headers)
+        used.shared.cache = mv_volume_cache_create(0, error);
+    bool ok = volumes && used.shared.cache ? add_files(volumes, paths, count, &used, error)
+                                           : mv_fail_memory(error, 0);
+    if (!keeps_headers)
+        mv_volume_cache_destroy(used.shared.cache);
     if (ok)
         return tree;
     cJSON_Delete(tree);

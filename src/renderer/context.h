@@ -1,0 +1,14 @@
+/* Creating a context (base/context.h), with the thread pool and the caches that it owns. */
+#ifndef MV_RENDERER_CONTEXT_H
+#define MV_RENDERER_CONTEXT_H
+
+#include <stddef.h>
+
+#include "base/context.h"
+
+/* `cache_bytes` is how much the volume cache may keep for later scenes. The context starts with one
+ * thread and no log. Release it whether or not this worked, after all that was made with it. */
+bool mv_context_create(mv_context *context, size_t cache_bytes, mv_error *error);
+void mv_context_release(mv_context *context);
+
+#endif

@@ -1,0 +1,130 @@
+#include "renderer/device.h"
+
+#include "cpu/backend.h"
+#include "host/gpu.h"
+
+/* After so many plans in a row, the fault is the GPU's rather than a scene's. */
+enum { MOST_GPU_FAILURES = 3 };
+
+static void *start_gpu(void *argument) {
+    mv_device *device = argument;
+    device->gpu = mv_cuda_backend.create(&device->options, &device->start_error);
+    device->has_gpu = device->gpu || mv_cuda_has_device();
+    return NULL;
+}
+
+void mv_device_start(mv_device *device, mv_backend_choice choice,
+                     const mv_backend_options *options) {
+    *device = (mv_device){.choice = choice, .options = *options};
+    if (choice == MV_USE_CPU)
+        return;
+    device->is_starting = pthread_create(&device->starter, NULL, start_gpu, device) == 0;
+    if (!device->is_starting)
+        start_gpu(device);
+}
+
+static void await_start(mv_device *device) {
+    if (device->is_starting)
+        pthread_join(device->starter, NULL);
+    device->is_starting = false;
+}
+
+static void destroy(mv_backend **backend) {
+    if (*backend)
+        (*backend)->kind->destroy(*backend);
+    *backend = NULL;
+}
+
+void mv_device_stop(mv_device *device) {
+    await_start(device);
+    destroy(&device->gpu);
+    destroy(&device->cpu);
+    device->backend = NULL;
+}
+
+static bool use_cpu(mv_device *device, mv_device_plan *loaded, mv_error *error) {
+    if (!device->cpu)
+        device->cpu = mv_cpu_backend.create(&device->options, error);
+    device->backend = device->cpu;
+    loaded->handle = device->cpu ? mv_cpu_backend.load(device->cpu, loaded->plan, error) : NULL;
+    loaded->place = loaded->handle ? MV_LOADED_ON_CPU : MV_NOT_LOADED;
+    return loaded->handle != NULL;
+}
+
+/* After the GPU's failure in `error`. A mistake of the user's is not the CPU's to get round. */
+static bool fall_back(mv_device *device, mv_device_plan *loaded, mv_error *error) {
+    bool has_started = device->gpu != NULL;
+    device->backend = NULL;
+    if (error->fault == MV_BAD_INPUT) {
+        device->is_hopeless = !has_started;
+        return false;
+    }
+    /* Some errors stick to a context, so the next plan gets a new one. */
+    destroy(&device->gpu);
+    device->gpu_generation++;
+    device->gpu_failures++;
+    bool is_lost = mv_cuda_is_lost();
+    if (device->choice == MV_USE_CUDA) {
+        device->is_hopeless = !has_started || is_lost;
+        return false;
+    }
+    if (device->has_gpu)
+        mv_warn(&device->options.context, "drawing %son the CPU, because the GPU failed: %s",
+                is_lost ? "the rest " : "", error->message);
+    if (device->gpu_failures == MOST_GPU_FAILURES)
+        mv_warn(&device->options.context,
+                "the GPU failed %d jobs in a row, so the CPU draws the rest", MOST_GPU_FAILURES);
+    if (!has_started || is_lost || device->gpu_failures == MOST_GPU_FAILURES)
+        device->choice = MV_USE_CPU;
+    return use_cpu(device, loaded, error);
+}
+
+/* The back end that holds the plan, or NULL. */
+static mv_backend *holder_of(const mv_device *device, const mv_device_plan *loaded) {
+    if (loaded->place == MV_LOADED_ON_GPU && loaded->gpu_generation == device->gpu_generation)
+        return device->gpu;
+    return loaded->place == MV_LOADED_ON_CPU ? device->cpu : NULL;
+}
+
+bool mv_device_load(mv_device *device, mv_device_plan *loaded, mv_error *error) {
+    if (holder_of(device, loaded)) {
+        device->backend = holder_of(device, loaded);
+        return true;
+    }
+    if (device->choice == MV_USE_CPU)
+        return use_cpu(device, loaded, error);
+    await_start(device);
+    if (device->gpu && device->backend == device->gpu)
+        device->gpu_failures = 0;
+    else if (!device->gpu && device->gpu_failures && !device->is_hopeless)
+        start_gpu(device);
+    device->backend = device->gpu;
+    if (!device->gpu)
+        *error = device->start_error;
+    loaded->handle = device->gpu ? mv_cuda_backend.load(device->gpu, loaded->plan, error) : NULL;
+    loaded->place = loaded->handle ? MV_LOADED_ON_GPU : MV_NOT_LOADED;
+    loaded->gpu_generation = device->gpu_generation;
+    return loaded->handle || fall_back(device, loaded, error);
+}
+
+void mv_device_unload(mv_device *device, mv_device_plan *loaded) {
+    mv_backend *holder = holder_of(device, loaded);
+    if (holder)
+        holder->kind->unload(holder, loaded->handle);
+    loaded->place = MV_NOT_LOADED;
+}
+
+const uint8_t *mv_device_render(mv_device *device, mv_device_plan *loaded, const mv_shot *shot,
+                                mv_rect strip, mv_error *error) {
+    const uint8_t *pixels =
+        device->backend->kind->render(device->backend, loaded->handle, shot, strip, error);
+    if (!pixels && device->backend == device->gpu && fall_back(device, loaded, error))
+        pixels = device->backend->kind->render(device->backend, loaded->handle, shot, strip, error);
+    return pixels;
+}
+
+mv_backend_report mv_device_report(mv_device *device) {
+    mv_backend_report report = device->backend->report;
+    device->backend->report.compile_ms = 0;
+    return report;
+}

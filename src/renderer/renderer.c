@@ -1,0 +1,143 @@
+#include "renderer/renderer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "render/rendering.h"
+
+enum { STRIP_BYTES = 16 << 20 };
+
+void mv_renderer_start(mv_renderer *renderer, mv_backend_choice choice,
+                       const mv_backend_options *options, int most_worlds) {
+    *renderer = (mv_renderer){.most_worlds = most_worlds};
+    mv_device_start(&renderer->device, choice, options);
+}
+
+static void unload(mv_renderer *renderer, mv_loaded_world *loaded) {
+    mv_device_unload(&renderer->device, &loaded->on_device);
+    mv_shot_release(&loaded->shot);
+    *loaded = (mv_loaded_world){0};
+}
+
+void mv_renderer_stop(mv_renderer *renderer) {
+    for (int i = 0; i < renderer->most_worlds; i++)
+        unload(renderer, &renderer->worlds[i]);
+    mv_device_stop(&renderer->device);
+    free(renderer->strip);
+}
+
+/* Leaves the world first in the list. */
+bool mv_renderer_prepare(mv_renderer *renderer, const mv_world *world, mv_error *error) {
+    mv_loaded_world *worlds = renderer->worlds;
+    size_t place = 0;
+    while ((int)place + 1 < renderer->most_worlds && worlds[place].serial != world->serial)
+        place++;
+    mv_loaded_world found = worlds[place];
+    memmove(worlds + 1, worlds, place * sizeof *worlds);
+    *worlds = found;
+    if (worlds->serial != world->serial) {
+        unload(renderer, worlds);
+        if (!mv_shot_create(&worlds->shot, &world->plan, error))
+            return false;
+        worlds->serial = world->serial;
+        worlds->on_device.plan = &world->plan;
+    }
+    return mv_device_load(&renderer->device, &worlds->on_device, error);
+}
+
+/* Whether any pixel is more than an 8-bit step from the background. It starts in the middle, where
+ * most pictures answer at once. */
+static bool has_content(const mv_view_params *view, const uint8_t *rows, int count) {
+    mv_png_format format = mv_rendering_format(view);
+    const double *background = view->image.background;
+    size_t bytes = (size_t)format.bit_depth / 8, pixels = (size_t)count * (size_t)format.width;
+    int plain[4], first = background[3] > 0 ? 0 : 3;
+    for (int c = 0; c < 4; c++)
+        plain[c] = (int)(background[c] * 255 + 0.5);
+    for (size_t left = pixels, at = (size_t)count / 2 * (size_t)format.width; left; left--, at++) {
+        at = at < pixels ? at : 0;
+        for (int c = first; c < format.channels; c++)
+            if (abs(rows[(at * (size_t)format.channels + (size_t)c) * bytes] - plain[c]) > 1)
+                return true;
+    }
+    return false;
+}
+
+static void copy_rows(uint8_t *to, size_t stride, const uint8_t *from, size_t row_bytes,
+                      int count) {
+    for (size_t row = 0; row < (size_t)count; row++)
+        memcpy(to + row * stride, from + row * row_bytes, row_bytes);
+}
+
+/* Draws `count` rows of all panels, from row `top`. A lone panel without overlays is not copied. */
+static const uint8_t *draw_panels(mv_renderer *renderer, const mv_figure *figure, int top,
+                                  int count, mv_error *error) {
+    mv_loaded_world *loaded = renderer->worlds;
+    mv_png_format format = mv_rendering_format(&figure->view);
+    size_t pixel_bytes = mv_png_pixel_bytes(&format), row_bytes = mv_png_row_bytes(&format),
+           panels = mv_panel_count(&figure->view);
+    for (const mv_panel *panel = figure->panels; panel < figure->panels + panels; panel++) {
+        if (!top || panels > 1)
+            mv_shot_aim(&loaded->shot, &figure->view, panel);
+        const uint8_t *pixels =
+            mv_device_render(&renderer->device, &loaded->on_device, &loaded->shot,
+                             (mv_rect){{0, top}, {panel->width, top + count}}, error);
+        if (!pixels || (panels == 1 && !figure->overlays))
+            return pixels;
+        if (!mv_reserve(&renderer->strip, &renderer->strip_capacity, (size_t)count * row_bytes, 1,
+                        error))
+            return NULL;
+        copy_rows(renderer->strip + pixel_bytes * (size_t)panel->left, row_bytes, pixels,
+                  pixel_bytes * (size_t)panel->width, count);
+    }
+    return renderer->strip;
+}
+
+bool mv_renderer_draw(mv_renderer *renderer, const mv_figure *figure, mv_rows_fn *take, void *user,
+                      mv_error *error) {
+    if (!mv_renderer_prepare(renderer, figure->world, error))
+        return false;
+    mv_png_format format = mv_rendering_format(&figure->view);
+    int rows = (int)mv_round_up(STRIP_BYTES / mv_png_row_bytes(&format), MV_TILE);
+    bool may_be_empty = !renderer->worlds->has_explained;
+    for (int top = 0; top < format.height; top += rows) {
+        int count = top + rows < format.height ? rows : format.height - top;
+        const uint8_t *pixels = draw_panels(renderer, figure, top, count, error);
+        if (!pixels)
+            return false;
+        may_be_empty = may_be_empty && !has_content(&figure->view, pixels, count);
+        if ((figure->overlays &&
+             !mv_overlays_paint(figure->overlays, renderer->strip, top, count, error)) ||
+            !take(user, pixels, count, error))
+            return false;
+    }
+    if (may_be_empty)
+        mv_figure_explain_emptiness(figure, true);
+    renderer->worlds->has_explained |= may_be_empty;
+    return true;
+}
+
+typedef struct {
+    uint8_t *next_row;
+    size_t stride, row_bytes;
+} buffer_sink;
+
+static bool take_into_buffer(void *user, const uint8_t *rows, int count, mv_error *error) {
+    (void)error;
+    buffer_sink *sink = user;
+    copy_rows(sink->next_row, sink->stride, rows, sink->row_bytes, count);
+    sink->next_row += (size_t)count * sink->stride;
+    return true;
+}
+
+bool mv_renderer_draw_into(mv_renderer *renderer, const mv_figure *figure, uint8_t *pixels,
+                           size_t stride, mv_error *error) {
+    mv_png_format format = mv_rendering_format(&figure->view);
+    buffer_sink sink = {.stride = stride, .row_bytes = mv_png_row_bytes(&format)};
+    sink.next_row = pixels;
+    if (stride < sink.row_bytes)
+        return mv_fail(error, "a stride of %zu bytes is too short for rows of %zu", stride,
+                       sink.row_bytes);
+    return mv_renderer_draw(renderer, figure, take_into_buffer, &sink, error);
+}

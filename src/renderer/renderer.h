@@ -1,0 +1,49 @@
+/* A renderer draws figures on one device, for one thread at a time. It keeps the plans of the last
+ * few worlds loaded there, so that a further figure of one of them costs only its rays. */
+#ifndef MV_RENDERER_RENDERER_H
+#define MV_RENDERER_RENDERER_H
+
+#include "renderer/device.h"
+#include "renderer/figure.h"
+
+enum { MV_MOST_LOADED_WORLDS = 16 };
+
+/* What a renderer keeps of a world. It holds no reference, so the world may be gone. */
+typedef struct {
+    size_t serial; /* the world's; 0 for none */
+    mv_device_plan on_device;
+    mv_shot shot;
+    bool has_explained; /* a warning has said why a picture of it was empty */
+} mv_loaded_world;
+
+typedef struct {
+    mv_device device;
+    mv_loaded_world worlds[MV_MOST_LOADED_WORLDS]; /* the last used first */
+    int most_worlds;
+    uint8_t *strip; /* where panels and overlays are put together */
+    size_t strip_capacity;
+} mv_renderer;
+
+/* The device starts in the background. The renderer must not move until it is stopped.
+ * `most_worlds` is from 1 to MV_MOST_LOADED_WORLDS. All its worlds must be of the context in the
+ * options. */
+void mv_renderer_start(mv_renderer *renderer, mv_backend_choice choice,
+                       const mv_backend_options *options, int most_worlds);
+void mv_renderer_stop(mv_renderer *renderer);
+
+/* Loads a world's plan onto the device, unless it is there. Drawing does this too. */
+bool mv_renderer_prepare(mv_renderer *renderer, const mv_world *world, mv_error *error);
+
+/* Takes a picture's next rows, from the top, laid out as in a PNG. They are valid only during the
+ * call. */
+typedef bool mv_rows_fn(void *user, const uint8_t *rows, int count, mv_error *error);
+
+/* Draws a strip of rows at a time, so that a huge picture needs little memory. */
+bool mv_renderer_draw(mv_renderer *renderer, const mv_figure *figure, mv_rows_fn *take, void *user,
+                      mv_error *error);
+
+/* Draws into the caller's buffer, whose rows start `stride` bytes apart. */
+bool mv_renderer_draw_into(mv_renderer *renderer, const mv_figure *figure, uint8_t *pixels,
+                           size_t stride, mv_error *error);
+
+#endif

@@ -1,0 +1,240 @@
+#include "renderer/resolved_scene.h"
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "scene/complete.h"
+#include "scene/json_print.h"
+#include "scene/keys.h"
+#include "scene/overrides.h"
+
+/* Changes a tree. After a failure, further changes are dropped, so only the end need check. */
+typedef struct {
+    bool ok;
+    mv_error *error;
+} editor;
+
+static cJSON *member(const cJSON *object, const char *key) {
+    return cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
+/* Takes `value` over, and returns it. A NULL value is an allocation that failed. */
+static cJSON *set(editor *edit, cJSON *object, const char *path, cJSON *value) {
+    if (!edit->ok)
+        cJSON_Delete(value);
+    edit->ok = edit->ok && mv_override(object, path, value, edit->error);
+    return edit->ok ? value : NULL;
+}
+
+static cJSON *append(editor *edit, cJSON *list, cJSON *item) {
+    edit->ok = edit->ok && (cJSON_AddItemToArray(list, item) || mv_fail_memory(edit->error, 0));
+    if (!edit->ok)
+        cJSON_Delete(item);
+    return edit->ok ? item : NULL;
+}
+
+static void set_number(editor *edit, cJSON *object, const char *path, double number) {
+    set(edit, object, path, cJSON_CreateNumber(number));
+}
+
+static void set_text(editor *edit, cJSON *object, const char *path, const char *text) {
+    set(edit, object, path, cJSON_CreateString(text));
+}
+
+static void set_vec(editor *edit, cJSON *object, const char *path, mv_vec vec) {
+    set(edit, object, path, cJSON_CreateDoubleArray(vec.at, 3));
+}
+
+static cJSON *object_at(editor *edit, cJSON *object, const char *key) {
+    return member(object, key) ? member(object, key) : set(edit, object, key, cJSON_CreateObject());
+}
+
+/* Several views have no one position, so theirs stay automatic. */
+static void resolve_camera(editor *edit, cJSON *camera, const mv_figure *figure) {
+    if (mv_panel_count(&figure->view) > 1) {
+        const char *names[MV_MAX_VIEWS];
+        for (size_t i = 0; i < figure->view.camera.view_count; i++)
+            names[i] = mv_view_name(figure->view.camera.views[i]);
+        set(edit, camera, "views",
+            cJSON_CreateStringArray(names, (int)figure->view.camera.view_count));
+        return;
+    }
+    const mv_camera *placed = &figure->panels->camera;
+    static const char *const replaced[] = {"view",    "views",     "fit",
+                                           "azimuth", "elevation", "height"};
+    for (size_t i = 0; i < MV_COUNT(replaced); i++)
+        cJSON_DeleteItemFromObjectCaseSensitive(camera, replaced[i]);
+    /* The orbit's own up is the better one to edit, unless the camera has gone over the top. */
+    bool is_upright = mv_dot(placed->up, placed->down) < -1e-6;
+    set_vec(edit, camera, "position", placed->position);
+    set_vec(edit, camera, "target", placed->target);
+    set_vec(edit, camera, "up", is_upright ? placed->up : mv_scale(placed->down, -1));
+    if (placed->pixel_size > 0)
+        set_number(edit, camera, "height",
+                   placed->pixel_size * figure->panels->height * figure->view.camera.zoom);
+}
+
+/* Gives a point to each plane of a `clip` that has none. */
+// NOLINTNEXTLINE(misc-no-recursion): a wedge holds only planes
+static void resolve_clip(editor *edit, cJSON *clip, mv_vec centre) {
+    if (cJSON_IsArray(clip))
+        for (cJSON *item = clip->child; item; item = item->next)
+            resolve_clip(edit, item, centre);
+    else if (member(clip, "all"))
+        resolve_clip(edit, member(clip, "all"), centre);
+    else if (clip && !member(clip, "point"))
+        set_vec(edit, clip, "point", centre);
+}
+
+/* A lone plane or wedge becomes a list of one. */
+static void resolve_clip_in(editor *edit, cJSON *owner, mv_vec centre) {
+    if (cJSON_IsObject(member(owner, "clip"))) {
+        cJSON *lone = cJSON_DetachItemFromObjectCaseSensitive(owner, "clip");
+        set(edit, owner, "clip.0", lone);
+    }
+    resolve_clip(edit, member(owner, "clip"), centre);
+}
+
+static cJSON *stop_to_json(const mv_stop *stop, bool is_color) {
+    return is_color ? mv_color_to_json(stop->color) : cJSON_CreateNumber(stop->color[3]);
+}
+
+/* One colour, one opacity and a colour map are clearer as the scene `stated` them than as points.
+ */
+static void set_curve(editor *edit, cJSON *transfer, const char *key, const mv_curve *stated,
+                      const mv_curve *resolved, bool is_color) {
+    if (stated->map) {
+        char name[32];
+        snprintf(name, sizeof name, "%s%s", stated->map, stated->is_reversed ? "_r" : "");
+        set_text(edit, transfer, key, name);
+    } else if (stated->count == 1 && stated->is_relative) {
+        set(edit, transfer, key, stop_to_json(stated->stops, is_color));
+    } else if (resolved->count) {
+        cJSON *points = set(edit, transfer, key, cJSON_CreateArray());
+        for (size_t i = 0; edit->ok && i < resolved->count; i++) {
+            cJSON *point =
+                append(edit, points, cJSON_CreateDoubleArray(&resolved->stops[i].value, 1));
+            append(edit, point, stop_to_json(&resolved->stops[i], is_color));
+        }
+    }
+}
+
+static void resolve_transfer(editor *edit, cJSON *owner, const mv_transfer *stated,
+                             const mv_look *look, bool is_image) {
+    cJSON *transfer = set(edit, owner, "transfer", cJSON_CreateObject());
+    set_text(edit, transfer, "scale", stated->is_log ? "log" : "linear");
+    if (look->mode != MV_MODE_LABELS) {
+        set_curve(edit, transfer, "color", &stated->color,
+                  look->mode == MV_MODE_RGB ? &stated->color : &look->color, true);
+        set_curve(edit, transfer, "opacity", &stated->opacity, &look->opacity, false);
+        set_curve(edit, transfer, "gradient_opacity", &stated->gradient_opacity,
+                  &look->gradient_opacity, false);
+        set(edit, transfer, "range",
+            cJSON_CreateDoubleArray((double[]){look->range.low, look->range.high}, 2));
+    }
+    if (!is_image)
+        set_number(edit, transfer, "distance", look->distance);
+}
+
+static void resolve_shading(editor *edit, cJSON *item, const mv_shading *shading) {
+    set(edit, item, "shading", cJSON_CreateFalse());
+    if (!shading->is_on)
+        return;
+    set_number(edit, item, "shading.ambient", shading->ambient);
+    set_number(edit, item, "shading.diffuse", shading->diffuse);
+    set_number(edit, item, "shading.specular", shading->specular);
+    set_number(edit, item, "shading.shininess", shading->shininess);
+}
+
+/* Which voxels the volume is, and where they lie. */
+static void resolve_source(editor *edit, cJSON *item, const mv_world *world, size_t v) {
+    const mv_scene_volume *volume = &world->scene.volumes[v];
+    const mv_asset *asset = &world->assets.volumes[v];
+    const mv_header *header = &asset->dataset->header;
+    if (*volume->name)
+        set_text(edit, item, "name", volume->name);
+    if (header->entry_count > 1)
+        set_number(edit, item, "series", (double)header->series);
+    if (!volume->selection.has_channel && !volume->selection.has_time &&
+        !asset->pick.is_all_layers && mv_header_channels(header) > 1)
+        set_number(edit, item, "channel", 0);
+    if (!volume->spacing.is_given && !world->assets.counts_voxels)
+        set_vec(edit, item, "spacing", asset->spacing);
+    set_vec(edit, item, "origin", asset->origin);
+    if (!member(item, "transform"))
+        return;
+    const mv_affine *map = &volume->transform;
+    cJSON *rows = set(edit, set(edit, item, "transform", cJSON_CreateObject()), "matrix",
+                      cJSON_CreateArray());
+    for (int r = 0; r < 3; r++) {
+        const double row[4] = {map->axis[0].at[r], map->axis[1].at[r], map->axis[2].at[r],
+                               map->origin.at[r]};
+        append(edit, rows, cJSON_CreateDoubleArray(row, 4));
+    }
+    append(edit, rows, cJSON_CreateDoubleArray((double[]){0, 0, 0, 1}, 4));
+}
+
+static void resolve_volume(editor *edit, cJSON *item, const mv_world *world, size_t v) {
+    const mv_scene_volume *volume = &world->scene.volumes[v];
+    const mv_asset *asset = &world->assets.volumes[v];
+    const mv_look *look = &world->plan.looks[v];
+    bool projects = mv_mode_projects(asset->mode);
+    resolve_source(edit, item, world, v);
+    resolve_clip_in(edit, item, world->plan.centre);
+    set_text(edit, item, "mode", mv_mode_name(asset->mode));
+    if (projects && !member(item, "blend"))
+        set_text(edit, item, "blend", "add");
+    if (asset->mode == MV_MODE_LABELS)
+        object_at(edit, item, "labels");
+    if (!volume->is_visible && !asset->paints)
+        return;
+    if (asset->mode == MV_MODE_ISOSURFACE)
+        set_number(edit, item, "isovalue", look->isovalue);
+    if (volume->interpolation ==
+        MV_INTERPOLATE_NEAREST) /* it may have come with the transfer function */
+        set_text(edit, item, "interpolation", "nearest");
+    resolve_transfer(edit, item, &volume->transfer, look, projects);
+    if (!projects)
+        resolve_shading(edit, item, &look->shading);
+}
+
+static void resolve_slice(editor *edit, cJSON *item, const mv_world *world, size_t s) {
+    const mv_scene_slice *slice = &world->scene.slices[s];
+    const mv_look *look = &world->plan.looks[world->scene.volume_count + s];
+    if (!member(item, "volume"))
+        set_number(edit, item, "volume", (double)slice->volume.index);
+    set_vec(edit, item, "point", mv_slice_point(slice, &world->assets));
+    resolve_clip_in(edit, item, world->plan.centre);
+    if (look->mode != MV_MODE_LABELS)
+        resolve_transfer(edit, item, &slice->transfer, look, true);
+}
+
+static void resolve_settings(editor *edit, cJSON *tree, const mv_figure *figure) {
+    const mv_world *world = figure->world;
+    cJSON_DeleteItemFromObjectCaseSensitive(tree, "$schema"); /* its path may be relative */
+    set_number(edit, tree, "version", MV_SCENE_VERSION);
+    if (!world->assets.counts_voxels)
+        set_text(edit, tree, "units", mv_unit_name(world->scene.unit_mm));
+    set(edit, tree, "image.size", cJSON_CreateIntArray(figure->view.image.size, 2));
+    set_number(edit, tree, "image.bit_depth", figure->view.image.bit_depth);
+    resolve_camera(edit, object_at(edit, tree, "camera"), figure);
+    set(edit, tree, "render.exact", cJSON_CreateBool(world->scene.render.is_exact));
+    resolve_clip_in(edit, tree, world->plan.centre);
+}
+
+char *mv_resolve_scene(cJSON *tree, const char *path, const mv_figure *figure, mv_error *error) {
+    MV_USE_C_LOCALE();
+    const mv_world *world = figure->world;
+    editor edit = {true, error};
+    resolve_settings(&edit, tree, figure);
+    size_t v = 0, s = 0;
+    cJSON *item;
+    cJSON_ArrayForEach(item, member(tree, "volumes")) {
+        resolve_volume(&edit, item, world, v++);
+    }
+    cJSON_ArrayForEach(item, member(tree, "slices")) {
+        resolve_slice(&edit, item, world, s++);
+    }
+    bool ok = edit.ok && mv_rename_files(tree, mv_absolute_path, path, error) &&
+              mv_scene_complete(world->plan.context.shared.guard, tree, error);
+    return ok ? mv_json_print(tree, error) : NULL;
+}

@@ -1,0 +1,58 @@
+#include "renderer/world.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "cpu/isa.h"
+
+static bool build(mv_world *world, const mv_context *context, const mv_world_options *options,
+                  mv_error *error) {
+    double start = mv_now_ms();
+    mv_isa isa;
+    if (!mv_choose_isa(NULL, &isa, error) ||
+        !mv_assets_load(&world->assets, &world->scene, context, error))
+        return false;
+    world->load_ms = mv_now_ms() - start;
+    world->serial = mv_lease_serial(world->assets.loan);
+    const mv_plan *first = options->first ? &options->first->plan : NULL;
+    world->plan = (mv_plan){&world->scene,
+                            &world->assets,
+                            first,
+                            isa.probe,
+                            *context,
+                            !options->never_skips,
+                            .film = first ? mv_plan_film_looks(first) : options->film};
+    return mv_plan_build(&world->plan, error);
+}
+
+mv_world *mv_world_create(const mv_context *context, mv_scene *scene,
+                          const mv_world_options *options, mv_error *error) {
+    MV_USE_C_LOCALE();
+    mv_world *world = mv_alloc(1, sizeof *world, error);
+    if (!world) {
+        mv_scene_release(scene);
+        return NULL;
+    }
+    world->scene = *scene;
+    *scene = (mv_scene){0};
+    atomic_init(&world->references, 1);
+    if (build(world, context, options, error))
+        return world;
+    mv_world_release(world);
+    return NULL;
+}
+
+mv_world *mv_world_retain(mv_world *world) {
+    atomic_fetch_add(&world->references, 1);
+    return world;
+}
+
+void mv_world_release(mv_world *world) {
+    if (!world || atomic_fetch_sub(&world->references, 1) > 1)
+        return;
+    mv_plan_release(&world->plan);
+    mv_assets_release(&world->assets);
+    mv_scene_release(&world->scene);
+    free(world);
+}

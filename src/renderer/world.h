@@ -1,0 +1,37 @@
+/* A world is a scene with its data loaded and its plan built: all that does not depend on the
+ * camera or the picture's size. It never changes, so any number of figures, threads and devices may
+ * share it. To change a scene, make a new world. The context's cache then supplies the voxels, and
+ * whatever was computed from them that the change does not affect. */
+#ifndef MV_RENDERER_WORLD_H
+#define MV_RENDERER_WORLD_H
+
+#include <stdatomic.h>
+
+#include "render/plan.h"
+
+typedef struct {
+    mv_scene scene;
+    mv_assets assets;
+    mv_plan plan;
+    size_t serial;  /* no other world of the same context has it */
+    double load_ms; /* the time that the data took */
+    atomic_int references;
+} mv_world;
+
+/* Zeros suit a single picture. The pointers are read only while the world is made. */
+typedef struct {
+    bool never_skips; /* marches through empty space too, to show that no pixel changes */
+    /* For a later frame of a film, the first frame's world. Automatic ranges and the centre are
+     * copied from it, so that they do not flicker. */
+    const mv_world *first;
+    mv_film_looks film; /* for the first frame itself, the ranges that suit the whole film */
+} mv_world_options;
+
+/* Takes the scene over, leaving zeros, even if it fails. The caller holds the one reference.
+ * Messages omit the scene's path. */
+mv_world *mv_world_create(const mv_context *context, mv_scene *scene,
+                          const mv_world_options *options, mv_error *error);
+mv_world *mv_world_retain(mv_world *world);
+void mv_world_release(mv_world *world); /* takes NULL too */
+
+#endif

@@ -1,0 +1,15 @@
+/* Spelling out a scene's fixed defaults in its JSON, from the same tables of keys that read it. */
+#ifndef MV_SCENE_COMPLETE_H
+#define MV_SCENE_COMPLETE_H
+
+#include "scene/json.h"
+
+/* Reads the tree as a scene, and adds to each of its objects the keys that were left to their
+ * defaults. Names and colours get their standard spelling. */
+bool mv_scene_complete(mv_file_guard *guard, cJSON *tree, mv_error *error);
+
+/* "#rrggbb" or "#rrggbbaa" where that is exact, and else a list of numbers. NULL if memory runs
+ * out. */
+cJSON *mv_color_to_json(const double color[4]);
+
+#endif
