@@ -59,7 +59,7 @@
 #define MV_READ_EIGHT_AMONG(textures) MV_READ_EIGHT("%4", "l"(handle))
 #else
 #define MV_SWITCH(cases)                                                                           \
-    switch (layer->grid) { cases default : __builtin_unreachable(); }
+    switch (sampler->grid) { cases default : __builtin_unreachable(); }
 #define MV_FILTER_AMONG(textures) MV_SWITCH(textures(MV_FILTER_CASE))
 #define MV_READ_AMONG(textures) MV_SWITCH(textures(MV_READ_CASE))
 #define MV_READ_EIGHT_AMONG(textures) MV_SWITCH(textures(MV_READ_EIGHT_CASE))
@@ -75,45 +75,45 @@
 
 /* The shuffle tells the compiler that all threads share the handle, which spares each fetch a loop
  * over different ones. */
-MV_INLINE unsigned long long mv_handle_of(const mv_layer *layer) {
+MV_INLINE unsigned long long mv_handle_of(const mv_sampler *sampler) {
 #ifdef MV_TEXTURE_OBJECTS
-    return __shfl_sync(MV_ALL_LANES, layer->texture, 0);
+    return __shfl_sync(MV_ALL_LANES, sampler->texture, 0);
 #else
     return 0;
 #endif
 }
 
-MV_INLINE mv_point mv_in_texture(const mv_layer *layer, mv_point point) {
+MV_INLINE mv_point mv_in_texture(const mv_sampler *sampler, mv_point point) {
     MV_UNROLL
     for (int a = 0; (MV_POSSIBLE_FLAGS & MV_BRICK) && a < 3; a++)
-        point.at[a] -= layer->first_voxel[a];
+        point.at[a] -= sampler->first_voxel[a];
     return point;
 }
 
-MV_INLINE uint2 mv_read_memory(const mv_layer *layer, int i, int j, int k) {
+MV_INLINE uint2 mv_read_memory(const mv_sampler *sampler, int i, int j, int k) {
     const int at[3] = {i, j, k};
     size_t index = 0;
     MV_UNROLL
     for (int a = 2; a >= 0; a--) {
-        int size = (int)layer->axis[a].size;
+        int size = (int)sampler->size[a];
         index = index * size + min(max(at[a], 0), size - 1);
     }
-    if (layer->type >= MV_INT64)
-        return __ldg((const uint2 *)layer->texture + index);
-    return {layer->type >= MV_FLOAT32 ? __ldg((const unsigned *)layer->texture + index)
-            : layer->type >= MV_INT16 ? __ldg((const unsigned short *)layer->texture + index)
-                                      : __ldg((const unsigned char *)layer->texture + index)};
+    if (sampler->type >= MV_INT64)
+        return __ldg((const uint2 *)sampler->texture + index);
+    return {sampler->type >= MV_FLOAT32 ? __ldg((const unsigned *)sampler->texture + index)
+            : sampler->type >= MV_INT16 ? __ldg((const unsigned short *)sampler->texture + index)
+                                      : __ldg((const unsigned char *)sampler->texture + index)};
 }
 
 /* A texel's bits. Voxels of 64 bits are stored as two channels. A call, so that there is one copy
  * of the switch. */
-static __device__ __noinline__ uint2 mv_read_texel(const mv_layer *layer, int i, int j, int k) {
-    if (MV_HAS(layer, MV_UNTEXTURED))
-        return mv_read_memory(layer, i, j, k);
+static __device__ __noinline__ uint2 mv_read_texel(const mv_sampler *sampler, int i, int j, int k) {
+    if (MV_HAS(sampler, MV_UNTEXTURED))
+        return mv_read_memory(sampler, i, j, k);
     uint2 texel = {0, 0};
 #if MV_HAS_RAW_TEXTURES
-    unsigned long long handle = mv_handle_of(layer);
-    mv_point centre = mv_in_texture(layer, {{i + 0.5f, j + 0.5f, k + 0.5f}});
+    unsigned long long handle = mv_handle_of(sampler);
+    mv_point centre = mv_in_texture(sampler, {{i + 0.5f, j + 0.5f, k + 0.5f}});
     MV_READ_AMONG(MV_RAW_TEXTURES);
 #endif
     return texel;
@@ -137,14 +137,14 @@ MV_INLINE double mv_any_value(int type, uint2 texel) {
     }
 }
 
-MV_INLINE void mv_fetch_guarded(const mv_frame *, const mv_layer *layer, const lane_i index[3],
+MV_INLINE void mv_fetch_guarded(const mv_frame *, const mv_sampler *sampler, const lane_i index[3],
                                 const lane_i step[3], int count, lane_f *levels) {
     MV_NO_UNROLL
     for (int c = 0; c < count; c++) {
         uint2 texel =
-            mv_read_texel(layer, index[0] + (c & 1 ? step[0] : 0), index[1] + (c & 2 ? step[1] : 0),
+            mv_read_texel(sampler, index[0] + (c & 1 ? step[0] : 0), index[1] + (c & 2 ? step[1] : 0),
                           index[2] + (c & 4 ? step[2] : 0));
-        levels[c] = mv_guarded_level(layer, mv_any_value(layer->type, texel));
+        levels[c] = mv_guarded_level(sampler, mv_any_value(sampler->type, texel));
     }
 }
 
@@ -154,26 +154,26 @@ typedef struct {
 
 /* The eight texels of up to 32 bits whose centres have, along each axis, one of two coordinates.
  * The edge ones hold outwards. */
-MV_SWITCHING mv_texels mv_read_eight(const mv_layer *layer, mv_point low, mv_point high) {
+MV_SWITCHING mv_texels mv_read_eight(const mv_sampler *sampler, mv_point low, mv_point high) {
     mv_texels texels = {};
-    if (MV_HAS(layer, MV_UNTEXTURED)) {
+    if (MV_HAS(sampler, MV_UNTEXTURED)) {
         MV_UNROLL
         for (int c = 0; c < 8; c++)
-            texels.at[c] = mv_read_texel(layer, (c & 1 ? high : low).at[0],
+            texels.at[c] = mv_read_texel(sampler, (c & 1 ? high : low).at[0],
                                          (c & 2 ? high : low).at[1], (c & 4 ? high : low).at[2])
                                .x;
         return texels;
     }
 #if MV_HAS_RAW_TEXTURES
-    unsigned long long handle = mv_handle_of(layer);
-    const mv_point centres[2] = {mv_in_texture(layer, low), mv_in_texture(layer, high)};
+    unsigned long long handle = mv_handle_of(sampler);
+    const mv_point centres[2] = {mv_in_texture(sampler, low), mv_in_texture(sampler, high)};
     MV_READ_EIGHT_AMONG(MV_RAW_TEXTURES);
 #endif
     return texels;
 }
 
 /* Their stored values. With `apart` on an axis, those of their outer neighbours along it. */
-MV_INLINE void mv_read_corners(const mv_layer *layer, const lane_i index[3], int apart,
+MV_INLINE void mv_read_corners(const mv_sampler *sampler, const lane_i index[3], int apart,
                                lane_f corners[8]) {
     mv_point low, high;
     MV_UNROLL
@@ -181,89 +181,97 @@ MV_INLINE void mv_read_corners(const mv_layer *layer, const lane_i index[3], int
         low.at[a] = (float)index[a] + (a == apart ? -0.5f : 0.5f);
         high.at[a] = (float)index[a] + (a == apart ? 2.5f : 1.5f);
     }
-    mv_texels texels = mv_read_eight(layer, low, high);
+    mv_texels texels = mv_read_eight(sampler, low, high);
     /* A small integer in the mantissa of 2^23 is a float at the full rate, which converting is not.
      */
-    unsigned sign = layer->type == MV_INT8 ? 0x80 : layer->type == MV_INT16 ? 0x8000 : 0;
-    unsigned flips = layer->type == MV_FLOAT32 ? 0 : 0x4b000000 | sign;
+    unsigned sign = sampler->type == MV_INT8 ? 0x80 : sampler->type == MV_INT16 ? 0x8000 : 0;
+    unsigned flips = sampler->type == MV_FLOAT32 ? 0 : 0x4b000000 | sign;
     MV_UNROLL
     for (int c = 0; c < 8; c++)
-        corners[c] = MV_HAS_INT32_TEXTURES && layer->type == MV_INT32
+        corners[c] = MV_HAS_INT32_TEXTURES && sampler->type == MV_INT32
                          ? (float)(int)texels.at[c]
                          : __uint_as_float(texels.at[c] ^ flips) - __uint_as_float(flips);
 }
 
-MV_INLINE void mv_fetch_corners(const mv_frame *, const mv_layer *layer, const lane_i index[3],
+MV_INLINE void mv_fetch_corners(const mv_frame *, const mv_sampler *sampler, const lane_i index[3],
                                 lane_f corners[8]) {
-    mv_read_corners(layer, index, -1, corners);
+    mv_read_corners(sampler, index, -1, corners);
 }
 
-static __device__ __noinline__ float mv_interpolate_apart(const mv_layer *layer, mv_point point) {
-    return mv_interpolate_guarded(0, layer, point);
+static __device__ __noinline__ float mv_interpolate_apart(const mv_sampler *sampler, mv_point point) {
+    return mv_interpolate_guarded(0, sampler, point);
 }
 
-MV_INLINE float mv_interpolate_texels(const mv_layer *layer, mv_point point) {
+MV_INLINE float mv_interpolate_texels(const mv_sampler *sampler, mv_point point) {
     int index[3];
     float weight[3], corners[8];
-    mv_locate(layer, point, index, weight);
-    mv_read_corners(layer, index, -1, corners);
-    return mv_level_between(layer, corners, weight);
+    mv_locate(sampler, point, index, weight);
+    mv_read_corners(sampler, index, -1, corners);
+    return mv_level_between(sampler, corners, weight);
 }
 
-MV_INLINE void mv_sample_slopes(const mv_frame *, const mv_layer *layer, const mv_point *point,
+MV_INLINE void mv_sample_slopes(const mv_frame *, const mv_sampler *sampler, const mv_point *point,
                                 lane_mask, lane_f gradient[3]) {
     if (!MV_READS_TEXELS)
         __builtin_unreachable();
     int index[3];
     float weight[3], corners[8], outer[3][8];
-    mv_locate(layer, *point, index, weight);
-    mv_read_corners(layer, index, -1, corners);
+    mv_locate(sampler, *point, index, weight);
+    mv_read_corners(sampler, index, -1, corners);
     MV_UNROLL
     for (int a = 0; a < 3; a++)
-        mv_read_corners(layer, index, a, outer[a]);
-    mv_slopes_between(layer, *point, corners, outer, weight, gradient);
+        mv_read_corners(sampler, index, a, outer[a]);
+    mv_slopes_between(sampler, *point, corners, outer, weight, gradient);
 }
 
-/* Six points are a gradient's. */
-MV_INLINE void mv_filter(const mv_layer *layer, int count, const mv_point *points, lane_f *levels) {
-    unsigned long long handle = mv_handle_of(layer);
+/* Interpolates in the texture unit. The switch for a gradient has only the textures that need one. */
+MV_INLINE void mv_filter(const mv_sampler *sampler, bool is_gradient, int count, const mv_point *points, lane_f *levels) {
+    unsigned long long handle = mv_handle_of(sampler);
     float texels[MV_RUN + 1] = {};
     mv_point places[MV_RUN + 1];
     MV_UNROLL
     for (int i = 0; i < count; i++)
-        places[i] = mv_in_texture(layer, points[i]);
-    if (count == 6 && MV_HAS_SHADED_TEXTURES) {
+        places[i] = mv_in_texture(sampler, points[i]);
+    if (is_gradient && MV_HAS_SHADED_TEXTURES) {
         MV_FILTER_AMONG(MV_SHADED_TEXTURES);
-    } else if (count != 6 && MV_HAS_FILTERED_TEXTURES) {
+    } else if (!is_gradient && MV_HAS_FILTERED_TEXTURES) {
         MV_FILTER_AMONG(MV_FILTERED_TEXTURES);
     }
     MV_UNROLL
     for (int i = 0; i < count; i++)
-        levels[i] = texels[i] * layer->level_scale - layer->level_offset;
+        levels[i] = texels[i] * sampler->texel_scale - sampler->texel_offset;
 }
 
-MV_SWITCHING float mv_filter_one(const mv_layer *layer, mv_point point) {
+MV_SWITCHING float mv_filter_one(const mv_sampler *sampler, mv_point point) {
     float level;
-    mv_filter(layer, 1, &point, &level);
+    mv_filter(sampler, false, 1, &point, &level);
     return level;
 }
 
-MV_INLINE void mv_sample(const mv_frame *, const mv_layer *layer, int count, const mv_point *points,
+MV_INLINE void mv_sample_points(const mv_sampler *sampler, bool is_gradient, int count, const mv_point *points,
                          lane_f *levels) {
-    bool may_filter = count == 6 ? MV_HAS_SHADED_TEXTURES : MV_HAS_FILTERED_TEXTURES;
-    if (MV_HAS(layer, MV_GUARDED)) {
+    bool may_filter = is_gradient ? MV_HAS_SHADED_TEXTURES : MV_HAS_FILTERED_TEXTURES;
+    if (MV_HAS(sampler, MV_GUARDED)) {
         MV_UNROLL
         for (int i = 0; i < count; i++)
-            levels[i] = mv_interpolate_apart(layer, points[i]);
-    } else if (MV_READS_TEXELS && !(may_filter && MV_HAS(layer, MV_FILTERED))) {
+            levels[i] = mv_interpolate_apart(sampler, points[i]);
+    } else if (MV_READS_TEXELS && !(may_filter && MV_HAS(sampler, MV_FILTERED))) {
         MV_UNROLL
         for (int i = 0; i < count; i++)
-            levels[i] = mv_interpolate_texels(layer, points[i]);
+            levels[i] = mv_interpolate_texels(sampler, points[i]);
     } else if (count == 1) {
-        *levels = mv_filter_one(layer, *points);
+        *levels = mv_filter_one(sampler, *points);
     } else {
-        mv_filter(layer, count, points, levels);
+        mv_filter(sampler, is_gradient, count, points, levels);
     }
+}
+
+MV_INLINE void mv_sample(const mv_frame *, const mv_sampler *sampler, int count, const mv_point *points, lane_f *levels) {
+    mv_sample_points(sampler, false, count, points, levels);
+}
+
+MV_INLINE void mv_sample_for_gradient(const mv_frame *, const mv_sampler *sampler, const mv_point points[6], lane_f levels[6]) {
+    mv_sample_points(sampler, true, 6, points, levels);
 }
 
 MV_INLINE lane_mask mv_touch_packet(const mv_frame *frame, const mv_list *list, int first) {
@@ -286,7 +294,7 @@ MV_INLINE mv_path *mv_listed_path(const mv_list *list, int, const mv_layer *laye
     return room;
 }
 
-MV_INLINE bool mv_sample_in_beat(const mv_frame *, const mv_layer *, const mv_path *, mv_beat,
+MV_INLINE bool mv_sample_in_beat(const mv_frame *, const mv_sampler *, const mv_path *, mv_beat,
                                  float, int, lane_f *) {
     return false;
 }

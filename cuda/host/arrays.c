@@ -109,10 +109,10 @@ bool mv_arrays_create(mv_arrays *arrays, mv_uploader *uploader, const mv_layout 
     return true;
 }
 
-void mv_arrays_adapt(const mv_arrays *arrays, size_t index, mv_layer *layer) {
+void mv_arrays_adapt(const mv_arrays *arrays, size_t index, mv_sampler *sampler) {
     const mv_array *array = &arrays->arrays[index];
-    mv_layout_adapt(arrays->layout, index, layer);
-    layer->texture = array->array ? array->object : (uintptr_t)array->memory.address;
+    mv_layout_adapt(arrays->layout, index, sampler);
+    sampler->texture = array->array ? array->object : (uintptr_t)array->memory.address;
 }
 
 bool mv_arrays_require(mv_arrays *arrays, const bool *is_wanted, mv_error *error) {

@@ -24,7 +24,7 @@ bool mv_arrays_create(mv_arrays *arrays, mv_uploader *uploader, const mv_layout 
                       CUmodule module, mv_spares *spares, mv_error *error);
 
 /* Turns a layer or an aide into the one that reads texture `index` where it now is. */
-void mv_arrays_adapt(const mv_arrays *arrays, size_t index, mv_layer *layer);
+void mv_arrays_adapt(const mv_arrays *arrays, size_t index, mv_sampler *sampler);
 
 /* Puts the wanted and the pinned textures on the device, dropping others as the budget requires. */
 bool mv_arrays_require(mv_arrays *arrays, const bool *is_wanted, mv_error *error);

@@ -151,9 +151,10 @@ static bool load_aides(cuda_backend *cuda, mv_error *error) {
     mv_aide *aides = mv_alloc(count, sizeof *aides, error);
     for (size_t i = 0; aides && i < count; i++) {
         aides[i] = cuda->active->plan->pools.aides[i];
-        mv_layer *layer = &aides[i].layer;
-        if (layer->grid >= 0)
-            mv_arrays_adapt(&cuda->arrays, cuda->active->layout.grid_starts[layer->grid], layer);
+        mv_sampler *sampler = &aides[i].sampler;
+        if (sampler->grid >= 0)
+            mv_arrays_adapt(&cuda->arrays, cuda->active->layout.grid_starts[sampler->grid],
+                            sampler);
     }
     bool ok =
         aides && mv_gpu_pools_write_aides(&cuda->active->pools, &cuda->gpu, aides, count, error);

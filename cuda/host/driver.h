@@ -9,7 +9,7 @@
 #include "host/library.h"
 
 /* Every driver has this one, but CUDA 13's header names only a form that older drivers lack. */
-CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
+CUresult cuCtxCreate_v2(CUcontext *context, mv_flags flags, CUdevice device);
 
 #define MV_DRIVER_FUNCTIONS(ROW)                                                                   \
     ROW(cuInit)                                                                                    \

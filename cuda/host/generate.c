@@ -66,7 +66,7 @@ bool mv_generate(const mv_layout *layout, int architecture, mv_recipe *recipe, m
     fprintf(out, "#define MV_HAS_INT32_TEXTURES %d\n", has_int32);
     if (!layout->is_exact)
         fputs("#define MV_FAST_MATHS\n", out);
-    fprintf(out, "#define MV_POSSIBLE_FLAGS %#x\n\n%s", layout->flags, mv_device_source);
+    fprintf(out, "#define MV_POSSIBLE_FLAGS %#llx\n\n%s", layout->flags, mv_device_source);
     recipe->source = mv_printer_close(&printer, error);
     return recipe->source != NULL;
 }

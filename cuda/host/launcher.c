@@ -136,12 +136,13 @@ static bool send_lists(mv_launcher *launcher, const mv_pass *pass, mv_frame *fra
 static double samples_through(const mv_layer *layer) {
     double voxels = 0, per_t = 0;
     for (int a = 0; a < 3; a++) {
-        voxels += mv_min(layer->axis[a].size, layer->own_high[a] - layer->own_low[a]);
-        per_t += fabsf(layer->axis[a].direction);
+        voxels += mv_min(layer->view.axis[a].size,
+                         layer->sampler.own_high[a] - layer->sampler.own_low[a]);
+        per_t += fabsf(layer->view.axis[a].direction);
     }
     double cost = (layer->flags & MV_FILTERED ? 1 : UNFILTERED_COST) *
                   (layer->flags & (MV_SHADED | MV_DRESSED) ? 2 : 1);
-    return cost * voxels / mv_max(per_t * layer->step, 1e-3);
+    return cost * voxels / mv_max(per_t * layer->view.step, 1e-3);
 }
 
 static size_t blocks_a_launch(const mv_launcher *launcher, const mv_pass *pass) {

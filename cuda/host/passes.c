@@ -46,14 +46,14 @@ static mv_extent extent_of(const mv_shot *shot, size_t layer, const mv_texture *
     mv_extent extent = mv_stage_extent(&shot->stage, seen, drawn);
     extent.rect = mv_rect_within(extent.rect, shot->rects[layer]);
     /* The run that leaves it may end this much later, and so belong to a later pass. */
-    extent.last += MV_RUN * shot->layers[layer].step;
+    extent.last += MV_RUN * shot->layers[layer].view.step;
     return extent;
 }
 
 static size_t find_parts(const mv_layout *layout, const mv_shot *shot, mv_part *parts) {
     size_t count = 0;
     for (size_t i = 0; i < shot->layer_count; i++) {
-        const size_t *start = &layout->grid_starts[shot->layers[i].grid];
+        const size_t *start = &layout->grid_starts[shot->layers[i].sampler.grid];
         for (size_t t = start[0]; t < start[1]; t++)
             parts[count++] =
                 (mv_part){i, t,
@@ -110,7 +110,7 @@ static bool run_pass(const drawing *job, mv_rect region, float begin, float unti
             layer->flags |= MV_ABSENT;
         if (!is_in(part, region) || (layer->flags & (MV_ABSENT | MV_CUTS)) == MV_ABSENT)
             continue;
-        mv_arrays_adapt(job->arrays, part->texture, layer);
+        mv_arrays_adapt(job->arrays, part->texture, &layer->sampler);
         passes->rects[pass.count++] = part->extent.rect;
     }
     return mv_launcher_run(job->launcher, &pass, error);

@@ -12,7 +12,7 @@ enum {
 #define ENDLESS 1e15
 
 /* Beside the layers' own flags: a grid is an aide's. */
-#define IS_AIDE (1U << 31)
+#define IS_AIDE (1ULL << 63)
 /* The uses that bricks cannot serve. */
 #define NEEDS_WHOLE (MV_LABELS | MV_RGB | MV_SURFACE | MV_PROJECTED | IS_AIDE)
 
@@ -72,7 +72,7 @@ static bool add_bricks(mv_layout *layout, mv_texture whole, const size_t counts[
 }
 
 /* `flags` are those of all the layers that read the grid. */
-static mv_texture texture_for(const mv_grid *grid, unsigned flags, bool is_exact) {
+static mv_texture texture_for(const mv_grid *grid, mv_flags flags, bool is_exact) {
     mv_texture texture = {.grid = grid,
                           .is_filtered =
                               !is_exact && !(flags & (MV_GUARDED | MV_NEAREST | MV_UNFILTERED)),
@@ -109,7 +109,7 @@ static mv_texture house(mv_texture texture, const mv_texture_limits *limits, siz
 }
 
 static bool lay_out_grids(mv_layout *layout, const mv_plan *plan, const mv_texture_limits *limits,
-                          const unsigned *flags, size_t budget, mv_error *error) {
+                          const mv_flags *flags, size_t budget, mv_error *error) {
     /* A brick's segments reach half a run beyond it, and their gradients 1.5 voxels more. */
     size_t apron = (size_t)ceil(plan->scene->render.step * MV_HALF_RUN * 1.001 + 1.75);
     layout->count = layout->bytes = layout->pinned_bytes = 0;
@@ -152,18 +152,18 @@ bool mv_layout_build(mv_layout *layout, const mv_plan *plan, const mv_texture_li
     *layout = (mv_layout){.grid_starts = mv_alloc(grids + 1, sizeof(size_t), error),
                           .flags = (plan->layer_count > 1 ? MV_CUTS : 0) | MV_SKIPS | MV_FILTERED,
                           .is_exact = plan->scene->render.is_exact};
-    unsigned *flags = mv_alloc(grids, sizeof *flags, error);
+    mv_flags *flags = mv_alloc(grids, sizeof *flags, error);
     bool ok = layout->grid_starts && flags;
     for (size_t i = 0; ok && i < plan->layer_count; i++) {
         const mv_layer *layer = &plan->layers[i].layer;
-        flags[layer->grid] |= layer->flags;
+        flags[layer->sampler.grid] |= layer->flags;
         layout->flags |= layer->flags;
     }
     for (size_t i = 0; ok && i < plan->counts.aides; i++) {
-        const mv_layer *layer = &plan->pools.aides[i].layer;
-        if (layer->grid >= 0)
-            flags[layer->grid] |= layer->flags | IS_AIDE;
-        layout->flags |= layer->flags;
+        const mv_sampler *sampler = &plan->pools.aides[i].sampler;
+        if (sampler->grid >= 0)
+            flags[sampler->grid] |= sampler->flags | IS_AIDE;
+        layout->flags |= sampler->flags;
     }
     ok = ok && lay_out_grids(layout, plan, limits, flags, SIZE_MAX, error);
     if (ok && layout->bytes > limits->bytes) {
@@ -171,7 +171,7 @@ bool mv_layout_build(mv_layout *layout, const mv_plan *plan, const mv_texture_li
         ok = lay_out_grids(layout, plan, limits, flags, limits->bytes, error);
     }
     for (size_t i = 0; ok && i < plan->layer_count; i++) {
-        const size_t *start = &layout->grid_starts[plan->layers[i].layer.grid];
+        const size_t *start = &layout->grid_starts[plan->layers[i].layer.sampler.grid];
         layout->part_count += start[1] - start[0];
     }
     free(flags);
@@ -184,20 +184,21 @@ void mv_layout_release(mv_layout *layout) {
     *layout = (mv_layout){0};
 }
 
-void mv_layout_adapt(const mv_layout *layout, size_t index, mv_layer *layer) {
+void mv_layout_adapt(const mv_layout *layout, size_t index, mv_sampler *sampler) {
     const mv_texture *texture = &layout->textures[index];
-    if (layout->grid_starts[layer->grid + 1] - layout->grid_starts[layer->grid] > 1)
-        layer->flags |= MV_BRICK;
-    layer->grid = (int)index;
-    layer->flags |= texture->home == MV_IN_ARRAY ? 0 : MV_UNTEXTURED;
+    if (layout->grid_starts[sampler->grid + 1] - layout->grid_starts[sampler->grid] > 1)
+        sampler->flags |= MV_BRICK;
+    sampler->grid = (int)index;
+    sampler->flags |= texture->home == MV_IN_ARRAY ? 0 : MV_UNTEXTURED;
     for (int a = 0; a < 3; a++) {
-        layer->own_low[a] = (float)texture->own.low.at[a];
-        layer->own_high[a] = (float)texture->own.high.at[a];
-        layer->first_voxel[a] = (float)texture->first[a];
+        sampler->own_low[a] = (float)texture->own.low.at[a];
+        sampler->own_high[a] = (float)texture->own.high.at[a];
+        sampler->first_voxel[a] = (float)texture->first[a];
     }
     if (!texture->is_filtered)
         return;
-    layer->flags |= MV_FILTERED;
-    layer->level_scale = (float)(texture->per_texel * layer->guarded_scale);
-    layer->level_offset = (float)((layer->guarded_offset - texture->lowest) * layer->guarded_scale);
+    sampler->flags |= MV_FILTERED;
+    sampler->texel_scale = (float)(texture->per_texel * sampler->guarded_scale);
+    sampler->texel_offset =
+        (float)((sampler->guarded_offset - texture->lowest) * sampler->guarded_scale);
 }

@@ -36,7 +36,7 @@ typedef struct {
     size_t *grid_starts;        /* grid g has the textures from grid_starts[g] up to the next's */
     size_t bytes, pinned_bytes; /* on the device */
     size_t part_count;          /* each layer counts once for each of its textures */
-    unsigned flags;             /* all that its layers can have */
+    mv_flags flags;             /* all that its layers can have */
     bool is_exact;
     bool uses_references;
 } mv_layout;
@@ -59,6 +59,6 @@ static inline size_t mv_texture_bytes(const mv_texture *texture) {
 }
 
 /* Turns a shot's layer into the one that reads texture `index`. */
-void mv_layout_adapt(const mv_layout *layout, size_t index, mv_layer *layer);
+void mv_layout_adapt(const mv_layout *layout, size_t index, mv_sampler *sampler);
 
 #endif

@@ -7,10 +7,10 @@
 #include "kernel/classify.h"
 
 #ifdef MV_SHUFFLES_BYTES
-#include "cpu/beam.h"
+#include "cpu/fast_beam.h"
 
-MV_INLINE bool has_bytes(const mv_host_grid *grid, const mv_layer *layer) {
-    return layer->type == MV_UINT8 && !grid->is_large && !MV_HAS(layer, MV_GUARDED);
+MV_INLINE bool has_bytes(const mv_host_grid *grid, const mv_sampler *sampler) {
+    return sampler->type == MV_UINT8 && !grid->is_large && !MV_HAS(sampler, MV_GUARDED);
 }
 #endif
 
@@ -34,21 +34,21 @@ MV_INLINE bool mv_pick_piece(const float *columns, int height, lane_i index, mv_
 #endif
 
 /* All the addresses come first, so that the loads of many points are under way together. */
-MV_INLINE void sample_narrow(narrow_grid grid, const mv_layer *layer, int count,
+MV_INLINE void sample_narrow(narrow_grid grid, const mv_sampler *sampler, int count,
                              const mv_point *points, lane_f *levels) {
     voxel_places places[MV_RUN + 1];
     lane_f weights[MV_RUN + 1][3];
     MV_NO_UNROLL
     for (int i = 0; i < count; i++) {
         lane_i index[3];
-        mv_locate(layer, points[i], index, weights[i]);
+        mv_locate(sampler, points[i], index, weights[i]);
         find_places(grid, index[0], index[1], index[2], &places[i]);
     }
     MV_NO_UNROLL
     for (int i = 0; i < count; i++) {
 #ifdef MV_SHUFFLES_BYTES
         if (grid.type == MV_UINT8 && !grid.is_large) {
-            levels[i] = sample_bytes(grid, layer, &places[i], weights[i]);
+            levels[i] = sample_bytes(grid, sampler, &places[i], weights[i]);
             continue;
         }
 #endif
@@ -56,7 +56,7 @@ MV_INLINE void sample_narrow(narrow_grid grid, const mv_layer *layer, int count,
         MV_UNROLL
         for (int c = 0; c < 8; c += 2)
             fetch_row(grid, &places[i], row_shift(grid, c), 2, &corners[c]);
-        levels[i] = mv_level_between(layer, corners, weights[i]);
+        levels[i] = mv_level_between(sampler, corners, weights[i]);
     }
 }
 
@@ -68,15 +68,15 @@ MV_INLINE void corners_narrow(narrow_grid grid, const lane_i index[3], lane_f co
         fetch_row(grid, &places, row_shift(grid, c), 2, &corners[c]);
 }
 
-MV_INLINE void slopes_narrow(narrow_grid grid, const mv_layer *layer, const mv_point *point,
+MV_INLINE void slopes_narrow(narrow_grid grid, const mv_sampler *sampler, const mv_point *point,
                              lane_f gradient[3]) {
     lane_i at[3], before[3], after[3];
     lane_f weight[3], corners[8], outer[3][8];
-    mv_locate(layer, *point, at, weight);
+    mv_locate(sampler, *point, at, weight);
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
         before[a] = at[a] - lane_count(at[a] > 0);
-        after[a] = at[a] + 1 + lane_count(at[a] < (int)layer->axis[a].size - 2);
+        after[a] = at[a] + 1 + lane_count(at[a] < (int)sampler->size[a] - 2);
     }
     voxel_places rows, beside[2], above[2];
     find_places(grid, before[0], at[1], at[2], &rows);
@@ -103,7 +103,7 @@ MV_INLINE void slopes_narrow(narrow_grid grid, const mv_layer *layer, const mv_p
         fetch_row(grid, &beside[c >> 1 & 1], row_shift(grid, c & 4), 2, &outer[1][c]);
         fetch_row(grid, &above[c >> 2], row_shift(grid, c & 2), 2, &outer[2][c]);
     }
-    mv_slopes_between(layer, *point, corners, outer, weight, gradient);
+    mv_slopes_between(sampler, *point, corners, outer, weight, gradient);
 }
 
 /* Reads one lane's voxels, `steps` apart along each axis, into every MV_LANES-th of `values`. */
@@ -125,9 +125,10 @@ MV_INLINE void read_corners(const mv_host_grid *grid, int type, size_t place, co
     }
 }
 
-MV_INLINE void mv_fetch_guarded(const mv_frame *frame, const mv_layer *layer, const lane_i index[3],
-                                const lane_i step[3], int count, lane_f *levels) {
-    const mv_host_grid *grid = grid_of(frame, layer);
+MV_INLINE void mv_fetch_guarded(const mv_frame *frame, const mv_sampler *sampler,
+                                const lane_i index[3], const lane_i step[3], int count,
+                                lane_f *levels) {
+    const mv_host_grid *grid = grid_of(frame, sampler);
     double values[8 * MV_LANES];
     float rounded[8 * MV_LANES];
     MV_NO_UNROLL
@@ -136,10 +137,10 @@ MV_INLINE void mv_fetch_guarded(const mv_frame *frame, const mv_layer *layer, co
                        (size_t)index[2][lane] * grid->slice;
         size_t steps[3] = {(size_t)step[0][lane], (size_t)step[1][lane] * grid->row,
                            (size_t)step[2][lane] * grid->slice};
-        read_corners(grid, layer->type, place, steps, count, values + lane);
+        read_corners(grid, sampler->type, place, steps, count, values + lane);
     }
     for (int i = 0; i < count * MV_LANES; i++)
-        rounded[i] = mv_guarded_level(layer, values[i]);
+        rounded[i] = mv_guarded_level(sampler, values[i]);
     memcpy(levels, rounded, (size_t)count * sizeof *levels);
 }
 
@@ -148,77 +149,85 @@ MV_INLINE void mv_fetch_guarded(const mv_frame *frame, const mv_layer *layer, co
     case constant:                                                                                 \
         CALL(narrow_grid_of(grid, constant, false));                                               \
         break;
-#define FOR_TYPE_OF(grid, layer)                                                                   \
-    switch ((grid)->is_large ? MV_TYPE_COUNT : (layer)->type) {                                    \
+#define FOR_TYPE_OF(grid, sampler)                                                                 \
+    switch ((grid)->is_large ? MV_TYPE_COUNT : (sampler)->type) {                                  \
         MV_NARROW_TYPES(NARROW_CASE)                                                               \
     default:                                                                                       \
-        CALL(narrow_grid_of(grid, (mv_type)(layer)->type, true));                                  \
+        CALL(narrow_grid_of(grid, (mv_type)(sampler)->type, true));                                \
     }
 
-static __attribute__((noinline)) void sample(const mv_frame *frame, const mv_layer *restrict layer,
-                                             int count, const mv_point *restrict points,
+static __attribute__((noinline)) void sample(const mv_frame *frame,
+                                             const mv_sampler *restrict sampler, int count,
+                                             const mv_point *restrict points,
                                              lane_f *restrict levels) {
-    const mv_host_grid *grid = grid_of(frame, layer);
-    if (MV_HAS(layer, MV_GUARDED)) {
+    const mv_host_grid *grid = grid_of(frame, sampler);
+    if (MV_HAS(sampler, MV_GUARDED)) {
         for (int i = 0; i < count; i++)
-            levels[i] = mv_interpolate_guarded(frame, layer, points[i]);
+            levels[i] = mv_interpolate_guarded(frame, sampler, points[i]);
         return;
     }
-#define CALL(narrow) sample_narrow(narrow, layer, count, points, levels)
-    FOR_TYPE_OF(grid, layer)
+#define CALL(narrow) sample_narrow(narrow, sampler, count, points, levels)
+    FOR_TYPE_OF(grid, sampler)
 #undef CALL
 }
 
-static __attribute__((noinline)) void slopes(const mv_host_grid *grid, const mv_layer *layer,
+static __attribute__((noinline)) void slopes(const mv_host_grid *grid, const mv_sampler *sampler,
                                              const mv_point *point, lane_f *restrict gradient) {
-#define CALL(narrow) slopes_narrow(narrow, layer, point, gradient)
-    FOR_TYPE_OF(grid, layer)
+#define CALL(narrow) slopes_narrow(narrow, sampler, point, gradient)
+    FOR_TYPE_OF(grid, sampler)
 #undef CALL
 }
 
-static __attribute__((noinline)) void corners_at(const mv_host_grid *grid, const mv_layer *layer,
-                                                 const lane_i index[3], lane_f *restrict corners){
+static __attribute__((noinline)) void corners_at(const mv_host_grid *grid,
+                                                 const mv_sampler *sampler, const lane_i index[3],
+                                                 lane_f *restrict corners){
 #define CALL(narrow) corners_narrow(narrow, index, corners)
-    FOR_TYPE_OF(grid, layer)
+    FOR_TYPE_OF(grid, sampler)
 #undef CALL
 }
 
-MV_INLINE void mv_fetch_corners(const mv_frame *frame, const mv_layer *layer, const lane_i index[3],
-                                lane_f corners[8]) {
-    corners_at(grid_of(frame, layer), layer, index, corners);
+MV_INLINE void mv_fetch_corners(const mv_frame *frame, const mv_sampler *sampler,
+                                const lane_i index[3], lane_f corners[8]) {
+    corners_at(grid_of(frame, sampler), sampler, index, corners);
 }
 
-MV_INLINE void mv_sample(const mv_frame *frame, const mv_layer *layer, int count,
+MV_INLINE void mv_sample(const mv_frame *frame, const mv_sampler *sampler, int count,
                          const mv_point *points, lane_f *levels) {
-    sample(frame, layer, count, points, levels);
+    sample(frame, sampler, count, points, levels);
 }
 
-MV_INLINE bool mv_sample_in_beat(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
-                                 mv_beat beat, float phase, int count, lane_f *levels) {
+MV_INLINE void mv_sample_for_gradient(const mv_frame *frame, const mv_sampler *sampler,
+                                      const mv_point points[6], lane_f levels[6]) {
+    sample(frame, sampler, 6, points, levels);
+}
+
+MV_INLINE bool mv_sample_in_beat(const mv_frame *frame, const mv_sampler *sampler,
+                                 const mv_path *path, mv_beat beat, float phase, int count,
+                                 lane_f *levels) {
 #ifdef MV_SHUFFLES_BYTES
-    const mv_host_grid *grid = grid_of(frame, layer);
-    return beat.step > 0.0f && has_bytes(grid, layer) &&
-           sample_beam(narrow_grid_of(grid, MV_UINT8, false), layer, path, beat, phase, count,
+    const mv_host_grid *grid = grid_of(frame, sampler);
+    return beat.step > 0.0f && has_bytes(grid, sampler) &&
+           sample_beam(narrow_grid_of(grid, MV_UINT8, false), sampler, path, beat, phase, count,
                        levels);
 #else
-    (void)frame, (void)layer, (void)path, (void)beat, (void)phase, (void)count, (void)levels;
+    (void)frame, (void)sampler, (void)path, (void)beat, (void)phase, (void)count, (void)levels;
     return false;
 #endif
 }
 
-MV_INLINE void mv_sample_slopes(const mv_frame *frame, const mv_layer *layer, const mv_point *point,
-                                lane_mask counts, lane_f gradient[3]) {
-    const mv_host_grid *grid = grid_of(frame, layer);
+MV_INLINE void mv_sample_slopes(const mv_frame *frame, const mv_sampler *sampler,
+                                const mv_point *point, lane_mask counts, lane_f gradient[3]) {
+    const mv_host_grid *grid = grid_of(frame, sampler);
 #ifdef MV_SHUFFLES_BYTES
-    if (has_bytes(grid, layer) &&
-        slopes_of_bytes(narrow_grid_of(grid, MV_UINT8, false), layer, point, counts, gradient))
+    if (has_bytes(grid, sampler) &&
+        slopes_of_bytes(narrow_grid_of(grid, MV_UINT8, false), sampler, point, counts, gradient))
         return;
 #endif
     (void)counts;
     /* Copies, so that the caller's may stay in registers. */
     mv_point place = *point;
     lane_f found[3];
-    slopes(grid, layer, &place, found);
+    slopes(grid, sampler, &place, found);
     MV_UNROLL
     for (int a = 0; a < 3; a++)
         gradient[a] = found[a];

@@ -5,12 +5,12 @@
 #include "base/voxel.h"
 #include "cpu/isa.h"
 #include "cpu/lanes.h"
-#include "kernel/path.h"
+#include "kernel/box_ray.h"
 
 typedef uint32_t lane_u __attribute__((vector_size(4 * MV_LANES)));
 
-MV_INLINE const mv_host_grid *grid_of(const mv_frame *frame, const mv_layer *layer) {
-    return &frame->grids[layer->grid];
+MV_INLINE const mv_host_grid *grid_of(const mv_frame *frame, const mv_sampler *sampler) {
+    return &frame->grids[sampler->grid];
 }
 
 /* The integer of `bits` bits that starts at bit `first` of each word. */

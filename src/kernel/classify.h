@@ -2,24 +2,18 @@
  * all the levels between its ends, so no jump or spike falls between two samples.
  *
  * The table is piecewise linear and keeps every control point. Channel 0 is extinction; channels
- * 1 to 3, where colour varies, are extinction times red, green and blue. The back end supplies
- *   mv_fetch_knot   knots[index], of `count` knots
- *   mv_fetch_piece  pieces[index]
- *   mv_pick_piece   the same from a table's columns, which it may decline. */
+ * 1 to 3, where colour varies, are extinction times red, green and blue. */
 #ifndef MV_KERNEL_CLASSIFY_H
 #define MV_KERNEL_CLASSIFY_H
 
-#include "kernel/data.h"
+#include "kernel/backend.h"
 #include "kernel/maths.h"
 
-/* Optical depth, then optical depth times red, green and blue. Overlapping matter adds. */
+/* The optical depth of a stretch of a medium, and its colour multiplied by that depth. Where media
+ * overlap, these add. */
 typedef struct {
-    lane_f at[4];
+    lane_f depth, color[3];
 } mv_matter;
-
-typedef struct {
-    lane_f start, integral, value, half_slope;
-} mv_lane_piece;
 
 /* The table at one level. Its integral from level 0 is before + within: kept apart, the large
  * part cancels exactly between neighbouring samples. */
@@ -29,17 +23,13 @@ typedef struct {
     lane_f value[4], before[4], within[4];
 } mv_entry;
 
-MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index);
-MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index);
-MV_INLINE bool mv_pick_piece(const float *columns, int height, lane_i index, mv_lane_piece *piece);
-
-MV_INLINE void mv_find_pieces(const mv_frame *frame, const mv_layer *layer, int count,
+MV_INLINE void mv_find_pieces(const mv_frame *frame, const mv_tf *tf, int count,
                               const lane_f *levels, lane_i *pieces) {
-    const float *knots = frame->pools.knots + layer->first_knot;
+    const float *knots = frame->pools.knots + tf->first_knot;
     MV_UNROLL
     for (int i = 0; i < count; i++)
         pieces[i] = lane_count(levels[i] >= knots[1]);
-    int leaves = 1 << layer->search_depth, width = 2;
+    int leaves = 1 << tf->search_depth, width = 2;
     MV_NO_UNROLL
     for (; width < leaves && width <= MV_LANES; width *= 2) {
         lane_f row = lane_load(knots + width);
@@ -57,19 +47,19 @@ MV_INLINE void mv_find_pieces(const mv_frame *frame, const mv_layer *layer, int 
     }
 }
 
-MV_INLINE mv_entry mv_entry_in(const mv_frame *frame, const mv_layer *layer, int channels,
-                               lane_f level, lane_i piece) {
+MV_INLINE mv_entry mv_entry_in(const mv_frame *frame, const mv_tf *tf, int channels, lane_f level,
+                               lane_i piece) {
     mv_entry entry;
     entry.level = level;
     entry.piece = piece;
-    int height = 1 << layer->search_depth;
-    const float *columns = frame->pools.knots + layer->first_knot + height;
+    int height = 1 << tf->search_depth;
+    const float *columns = frame->pools.knots + tf->first_knot + height;
     MV_UNROLL
     for (int c = 0; c < channels; c++) {
         mv_lane_piece row;
-        if (layer->search_depth > MV_COLUMN_DEPTH ||
+        if (tf->search_depth > MV_COLUMN_DEPTH ||
             !mv_pick_piece(columns + 4 * c * height, height, piece, &row))
-            row = mv_fetch_piece(frame->pools.pieces + layer->first_piece + c, piece * channels);
+            row = mv_fetch_piece(frame->pools.pieces + tf->first_piece + c, piece * channels);
         lane_f x = level - row.start, half_rise = row.half_slope * x, mean = row.value + half_rise;
         entry.value[c] = mean + half_rise;
         entry.before[c] = row.integral;
@@ -78,11 +68,10 @@ MV_INLINE mv_entry mv_entry_in(const mv_frame *frame, const mv_layer *layer, int
     return entry;
 }
 
-MV_INLINE mv_entry mv_entry_at(const mv_frame *frame, const mv_layer *layer, int channels,
-                               lane_f level) {
+MV_INLINE mv_entry mv_entry_at(const mv_frame *frame, const mv_tf *tf, int channels, lane_f level) {
     lane_i piece;
-    mv_find_pieces(frame, layer, 1, &level, &piece);
-    return mv_entry_in(frame, layer, channels, level, piece);
+    mv_find_pieces(frame, tf, 1, &level, &piece);
+    return mv_entry_in(frame, tf, channels, level, piece);
 }
 
 /* The mean of each channel over the levels from one entry to another. */
@@ -104,14 +93,14 @@ MV_INLINE void mv_sweep(int channels, const mv_entry *from, const mv_entry *to, 
 /* `length` units of t of the table's channels `mean`. */
 MV_INLINE mv_matter mv_matter_of(const mv_layer *layer, int channels, const lane_f mean[4],
                                  lane_f length) {
-    lane_f amount = length * layer->extinction;
+    lane_f amount = length * layer->view.extinction;
     mv_matter matter;
-    matter.at[0] = mean[0] * amount;
+    matter.depth = mean[0] * amount;
     /* Rounding must leave no colour where there is no matter, since that is not lit. */
     MV_UNROLL
-    for (int c = 1; c < 4; c++)
-        matter.at[c] = channels == 1 ? matter.at[0] * layer->color[c - 1]
-                                     : lane_min(mean[c], mean[0]) * amount;
+    for (int c = 0; c < 3; c++)
+        matter.color[c] = channels == 1 ? matter.depth * layer->color[c]
+                                        : lane_min(mean[c + 1], mean[0]) * amount;
     return matter;
 }
 
@@ -123,21 +112,23 @@ typedef struct {
 
 MV_INLINE mv_matter mv_no_matter(void) {
     lane_f zero = lane_of(0.0f);
-    mv_matter none = {{zero, zero, zero, zero}};
+    mv_matter none = {zero, {zero, zero, zero}};
     return none;
 }
 
 MV_INLINE mv_matter mv_scale_matter(mv_matter matter, lane_f factor) {
+    matter.depth = matter.depth * factor;
     MV_UNROLL
-    for (int c = 0; c < 4; c++)
-        matter.at[c] = matter.at[c] * factor;
+    for (int c = 0; c < 3; c++)
+        matter.color[c] = matter.color[c] * factor;
     return matter;
 }
 
 MV_INLINE void mv_add_matter(mv_matter *sum, mv_matter matter) {
+    sum->depth = sum->depth + matter.depth;
     MV_UNROLL
-    for (int c = 0; c < 4; c++)
-        sum->at[c] = sum->at[c] + matter.at[c];
+    for (int c = 0; c < 3; c++)
+        sum->color[c] = sum->color[c] + matter.color[c];
 }
 
 #endif

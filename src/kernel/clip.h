@@ -2,7 +2,7 @@
 #ifndef MV_KERNEL_CLIP_H
 #define MV_KERNEL_CLIP_H
 
-#include "kernel/path.h"
+#include "kernel/box_ray.h"
 
 /* Narrows a path through the box to the first part that the cuts keep and that ends after `t`.
  * Each plane or wedge removes one span of the ray. */

@@ -2,7 +2,7 @@
 #ifndef MV_KERNEL_COMPOSITE_H
 #define MV_KERNEL_COMPOSITE_H
 
-#include "kernel/ramp.h"
+#include "kernel/mixture.h"
 
 typedef struct {
     lane_f color[3]; /* premultiplied */
@@ -13,13 +13,13 @@ MV_INLINE void mv_add_segments(const mv_frame *frame, const mv_matter *sums, int
                                bool are_thin, mv_light *light) {
     MV_UNROLL
     for (int j = 0; j < count; j++) {
-        lane_f depth = sums[j].at[0];
+        lane_f depth = sums[j].depth;
         lane_f weight =
             light->transmittance * (are_thin ? mv_thin_escape(depth) : mv_escape(depth));
         weight = lane_keep(light->transmittance >= frame->opaque_below, weight);
         MV_UNROLL
         for (int c = 0; c < 3; c++)
-            light->color[c] = light->color[c] + weight * sums[j].at[c + 1];
+            light->color[c] = light->color[c] + weight * sums[j].color[c];
         light->transmittance = light->transmittance - weight * depth;
         /* Rounding must not leave less than nothing, or a tail of slow denormal numbers. */
         if (!are_thin)
@@ -29,10 +29,10 @@ MV_INLINE void mv_add_segments(const mv_frame *frame, const mv_matter *sums, int
 
 MV_INLINE void mv_add_in_order(const mv_frame *frame, const mv_matter *sums, int count,
                                mv_light *light) {
-    lane_f deepest = sums[0].at[0];
+    lane_f deepest = sums[0].depth;
     MV_UNROLL
     for (int j = 1; j < count; j++)
-        deepest = lane_max(deepest, sums[j].at[0]);
+        deepest = lane_max(deepest, sums[j].depth);
     if (lane_any(deepest > MV_THIN))
         mv_add_segments(frame, sums, count, false, light);
     else

@@ -6,6 +6,7 @@
 #define MV_KERNEL_CROSSING_H
 
 #include "kernel/clip.h"
+#include "kernel/skip.h"
 
 enum { MV_REFINEMENTS = 3, MV_HALVINGS_AT_NAN = 10 };
 
@@ -13,12 +14,12 @@ enum { MV_REFINEMENTS = 3, MV_HALVINGS_AT_NAN = 10 };
 MV_INLINE lane_f mv_inwards(const mv_layer *layer, lane_f level) {
     if (!MV_HAS(layer, MV_GUARDED))
         return layer->sense * level;
-    return lane_select(lane_is_nan(level), lane_of(layer->nan_level), layer->sense * level);
+    return lane_select(lane_is_nan(level), lane_of(layer->sampler.nan_level), layer->sense * level);
 }
 
 MV_INLINE lane_f mv_inwards_at(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
                                lane_f t) {
-    return mv_inwards(layer, mv_level_at(frame, layer, mv_point_at(path, t)));
+    return mv_inwards(layer, mv_level_at(frame, &layer->sampler, mv_point_at(path, t)));
 }
 
 MV_INLINE lane_mask mv_sides_differ(lane_f a, lane_f b) {
@@ -102,8 +103,9 @@ MV_INLINE lane_mask mv_only_grazes(const mv_frame *frame, const mv_layer *layer,
     MV_NO_UNROLL
     for (int side = 0; side < 6; side++) {
         mv_point point = mv_beside(mv_point_at(path, t), side, 1.0f);
-        deeper = lane_max(deeper,
-                          towards * (mv_inwards(layer, mv_level_at(frame, layer, point)) - level));
+        deeper = lane_max(
+            deeper,
+            towards * (mv_inwards(layer, mv_level_at(frame, &layer->sampler, point)) - level));
     }
     return lane_abs(level - 0.5f * (around->level[0] + around->level[1])) < 0.25f * deeper;
 }
@@ -119,7 +121,7 @@ MV_APART lane_mask mv_split_at_dip(const mv_frame *frame, const mv_layer *layer,
     mv_point point = mv_point_at(path, middle);
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        lane_f held = lane_clamp(point.at[a], lane_of(0.0f), lane_of(layer->axis[a].size));
+        lane_f held = lane_clamp(point.at[a], lane_of(0.0f), lane_of(layer->view.axis[a].size));
         lane_f bend = (lane_floor(held) + 0.5f - path->origin[a]) * path->inverse[a];
         bends[a] = lane_select((bend > around->t[0]) & (bend < around->t[1]), bend, middle);
     }
@@ -181,11 +183,11 @@ MV_APART lane_f mv_first_stepped_crossing(const mv_frame *frame, const mv_layer 
     MV_NO_UNROLL
     for (int j = 0; j < MV_RUN; j++) {
         lane_f start = mv_sample_t(run, j), to = mv_sample_t(run, j + 1), faces[3];
-        mv_next_faces(layer, path, start, to, faces);
+        mv_next_faces(&layer->sampler, path, start, to, faces);
         while (lane_any(start < to)) {
             lane_f end = mv_first_face(faces, start, to), t = lane_max(start, first);
             lane_f next =
-                lane_select(end - start > MV_GRAZE * layer->step,
+                lane_select(end - start > MV_GRAZE * layer->view.step,
                             mv_inwards_at(frame, layer, path, 0.5f * (start + end)), level);
             found =
                 lane_select(mv_sides_differ(level, next) & (t >= from), lane_min(found, t), found);
@@ -204,14 +206,14 @@ MV_INLINE lane_f mv_first_in_run(const mv_frame *frame, const mv_layer *layer, c
     lane_f levels[MV_RUN + 1], t;
     if (MV_HAS(layer, MV_NEAREST)) {
         lane_f graze =
-            lane_min(lane_of(MV_GRAZE * layer->step), 0.5f * (part->leave - part->enter));
+            lane_min(lane_of(MV_GRAZE * layer->view.step), 0.5f * (part->leave - part->enter));
         lane_f low = part->enter + graze, high = part->leave - graze;
         levels[0] = mv_inwards_at(frame, layer, part, lane_clamp(run->from, low, high));
         levels[MV_RUN] = mv_inwards_at(frame, layer, part, lane_clamp(run->to, low, high));
         t = mv_first_stepped_crossing(frame, layer, part, run, levels[0], levels[MV_RUN], from);
     } else {
         mv_points_of(part, run, points);
-        mv_sample(frame, layer, MV_RUN + 1, points, levels);
+        mv_sample(frame, &layer->sampler, MV_RUN + 1, points, levels);
         MV_UNROLL
         for (int j = 0; j <= MV_RUN; j++)
             levels[j] = mv_inwards(layer, levels[j]);

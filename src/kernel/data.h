@@ -27,6 +27,12 @@ typedef struct MV_ALIGNED {
     float start, integral, value, half_slope;
 } mv_piece;
 
+/* One label's entry in a table, where it takes the place of a piece. The amount is an extinction
+ * for a medium, and else an alpha. The colour is multiplied by it. */
+typedef struct MV_ALIGNED {
+    float amount, color[3];
+} mv_label_entry;
+
 typedef struct MV_ALIGNED {
     float at[4]; /* coefficients, from the constant up */
 } mv_cubic;
@@ -39,6 +45,9 @@ typedef struct MV_ALIGNED {
     float direction, direction_x, direction_y;
     int cell_stride; /* in the grid of clearances */
 } mv_layer_axis;
+
+/* Flags beyond bit 30 must be macros, since the constants of an enum are ints. */
+typedef unsigned long long mv_flags;
 
 enum {
     MV_NEAREST = 1 << 0, /* no interpolation */
@@ -115,69 +124,96 @@ typedef struct {
     int joins_next; /* only where the next one removes them too */
 } mv_cut;
 
-/* A visible volume with its look, as one frame's camera sees it. */
+/* How to read one grid of voxels as tf coordinates. */
+typedef struct MV_ALIGNED {
+    mv_flags flags;
+    int grid; /* the index of its voxels in the plan, which samplers may share; -1 for none */
+    int type; /* an mv_type */
+    /* tf coordinate = (stored value - level_offset) * level_scale */
+    float level_offset, level_scale;
+    /* The same for what a GPU's texture unit returns: texel * texel_scale - texel_offset. */
+    float texel_scale, texel_offset;
+    float size[3]; /* in voxels */
+    /* 0 if the grid has no NaN. Else MV_NEVER if NaN counts as inside an isosurface, and its
+     * negative if not. */
+    float nan_level;
+    double guarded_offset, guarded_scale; /* the first pair again, for MV_GUARDED */
+    unsigned long long texture;           /* a GPU's texture object, or its plain memory */
+    /* With MV_RGB: the auxiliary layer with green, after which comes that with blue; and the one
+     * with alpha, or 0. */
+    int first_channel_aux, alpha_aux;
+    float first_kept[3], last_kept[3]; /* the indices of the outermost voxels within the crop */
+    /* With MV_BRICK: the part of the box that the brick draws, and the index of its first voxel. */
+    float own_low[3], own_high[3], first_voxel[3];
+} mv_sampler;
+
+/* A transfer function: where its table is in the pools, and what goes with it. */
+typedef struct MV_ALIGNED {
+    unsigned first_knot, first_piece;
+    int search_depth;  /* the table has up to 2^depth pieces */
+    float clear_below; /* no lower tf coordinate has any opacity */
+    float low, high;   /* the tf coordinates between which a projection's or an rgb volume's colour
+                          changes */
+} mv_tf;
+
+/* The parameters of Blinn-Phong shading. */
+typedef struct MV_ALIGNED {
+    float ambient, diffuse, specular, shininess;
+    float gradient_gain; /* shading is at full strength from a gradient of length 1 / this */
+    int gloss_power;     /* half the shininess, if that is a small whole number; else 0 */
+    float dimmest;       /* the squared cosine below which the highlight is too dim to matter */
+} mv_material;
+
+/* The part of a layer that depends on the camera. */
 typedef struct MV_ALIGNED {
     mv_layer_axis axis[3];
-
-    unsigned flags;
-    int grid;         /* which voxels; layers may share them */
-    float step;       /* a power of two */
-    float extinction; /* optical depth per unit of t where the table says 1 */
-
-    /* level = (value - offset) * scale; or texel * scale - offset, if it is filtered */
-    float level_offset, level_scale;
-    float cell_size, inverse_cell_size;
-
-    float color[3];
-    int search_depth; /* the table has up to 2^depth pieces */
-
-    mv_cubic ramp; /* over levels from 0 to 1 */
-
-    unsigned first_knot, first_piece; /* in the frame's pools */
-    unsigned long long first_cell;
-
-    float ambient, diffuse, specular, shininess;
+    float step;                    /* in units of t; a power of two */
+    float extinction;              /* the optical depth per unit of t where the table says 1 */
     float gradient_to_world[3][3]; /* a row for each voxel axis, in voxels per step */
-    float gradient_gain;           /* shading is full from a gradient of length 1 / this */
-    double guarded_offset, guarded_scale;
-    unsigned long long texture; /* a GPU's texture object */
-    int type;                   /* an mv_type */
+    mv_layer_axis plane;           /* of a slice: the height above it */
+} mv_layer_view;
 
-    /* A brick: the part of the box that it answers for, and the index of its first voxel. */
-    float own_low[3], own_high[3], first_voxel[3];
+/* A visible volume or a slice. */
+typedef struct MV_ALIGNED {
+    union { /* the layer and its sampler have one set of flags */
+        mv_flags flags;
+        mv_sampler sampler;
+    };
+    mv_tf tf;
+    mv_material material;
+    mv_layer_view view;
 
-    float clear_below; /* no lower level adds any matter */
+    float color[3]; /* of an isosurface, or of a medium without MV_COLORED */
+    float opacity;  /* of an isosurface or a slice */
+    mv_cubic ramp;  /* with MV_RAMP: the extinction over tf coordinates from 0 to 1 */
 
-    int gloss_power; /* half the shininess, if that is a small whole number; else 0 */
-    float dimmest;   /* the squared cosine whose highlight is next to nothing */
+    unsigned long long first_cell;      /* of its skip distances in their pool */
+    float cell_size, inverse_cell_size; /* of a macrocell, in voxels */
 
     mv_share cuts;
-    mv_share masks, painters; /* aides, one for each layer of a segmentation */
+    mv_share masks, painters; /* auxiliary layers, one for each layer of a segmentation */
     int is_mask_inverted;
-    int partner; /* an aide on the same grid: the normals of labels, or green, then blue */
-    int alpha;   /* the aide with an rgb layer's alpha, as levels from 0 to 1; or 0 for none */
+    int normals_aux; /* with the smoothed normals of labels */
+    int edges;       /* with the table of the opacity's factor over the gradient's length */
     int paints_in;
-    float divide;
-    /* 0 without NaN. Else MV_NEVER if NaN is inside its isosurface, or the negative of that. */
-    float nan_level;
-    float first_kept[3], last_kept[3]; /* the indices of the outermost voxels within its crop */
-    int edges;     /* an aide whose table holds the opacity's factor over the gradient's length */
-    float opacity; /* of a surface */
-    /* The levels between which a projection's or an rgb volume's colour changes. */
-    float low, high;
-    /* The sign of the levels inside an isosurface, or of those that a projection seeks; 0 for an
-     * average. */
+    float divide; /* the tf coordinate between the two values of a grid that has only two */
+    /* The sign of the tf coordinates inside an isosurface. For a projection: 1 if it seeks the
+     * highest, -1 if the lowest, and 0 for an average. */
     float sense;
-    int rank;            /* of a slice: where several coincide, the highest lies on top */
-    mv_layer_axis plane; /* of a slice: the height above it */
+    int rank; /* of a slice: where several coincide, the highest lies on top */
 } mv_layer;
 
-/* Voxels and a table that a layer consults. The tables of aides, slices and projections hold paint:
- * alpha, then alpha times red, green and blue. */
+/* An auxiliary layer: a further grid or table that a layer consults, such as its mask. Its table,
+ * like that of a slice or a projection, holds colours: alpha, then alpha times red, green and blue.
+ */
 typedef struct MV_ALIGNED {
-    mv_layer layer;
-    float map[3][4];  /* from that layer's box coordinates to its own */
-    float back[3][4]; /* and the other way, for a mask */
+    mv_sampler sampler;
+    mv_tf tf;
+    /* From the box coordinates of the layer that consults it to its own. For gradient opacity, the
+     * first three columns take a gradient to the world, and [0][3] is the offset of the table's tf
+     * coordinates. */
+    float map[3][4];
+    float back[3][4]; /* the inverse, for a mask */
 } mv_aide;
 
 /* A directional light. */
@@ -246,7 +282,7 @@ typedef struct {
     float spread;        /* tangent of the angle of one pixel at the centre; 0 if orthographic */
     float longest_step;
     float opaque_below; /* the transmittance at which a ray ends */
-    unsigned flags;     /* of all its layers together */
+    mv_flags flags;     /* of all its layers together */
     mv_lighting lighting;
 
     /* A pass over a slab of depth: it takes the runs that end by `until`, and if that is not

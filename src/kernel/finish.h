@@ -16,14 +16,14 @@ MV_INLINE lane_f mv_edge_factor(const mv_frame *frame, const mv_layer *layer,
     for (int a = 0; a < 3; a++)
         world[a] = mv_dot_with(edges->map[a], gradient);
     lane_f length = lane_min(lane_sqrt(mv_dot_lanes(world, world)), lane_of((float)MV_LEVEL_LIMIT));
-    lane_f level = length - edges->layer.level_offset;
-    return lane_clamp(mv_entry_at(frame, &edges->layer, 1, level).value[0], lane_of(0.0f),
+    lane_f level = length - edges->map[0][3];
+    return lane_clamp(mv_entry_at(frame, &edges->tf, 1, level).value[0], lane_of(0.0f),
                       lane_of(1.0f));
 }
 
 MV_INLINE lane_f mv_extinction_at(const mv_frame *frame, const mv_layer *layer, lane_f level) {
-    return MV_HAS(layer, MV_COLORED) ? mv_entry_at(frame, layer, 4, level).value[0]
-                                     : mv_entry_at(frame, layer, 1, level).value[0];
+    return MV_HAS(layer, MV_COLORED) ? mv_entry_at(frame, &layer->tf, 4, level).value[0]
+                                     : mv_entry_at(frame, &layer->tf, 1, level).value[0];
 }
 
 /* The factor on a medium's extinction that this comes to. */
@@ -37,10 +37,10 @@ MV_APART lane_f mv_edge_thinning(const mv_frame *frame, const mv_layer *layer, l
 MV_APART lane_mask mv_is_about_as_dense(const mv_frame *frame, const mv_layer *layer,
                                         mv_point point, lane_f level) {
     if (MV_HAS(layer, MV_LABELS))
-        return mv_label_at(frame, layer, point) == level;
-    lane_f there = mv_level_at(frame, layer, point);
+        return mv_label_at(frame, &layer->sampler, point) == level;
+    lane_f there = mv_level_at(frame, &layer->sampler, point);
     if (MV_HAS(layer, MV_RGB))
-        mv_take_brightest(frame, layer, true, 1, &point, &there);
+        mv_take_brightest(frame, &layer->sampler, true, 1, &point, &there);
     lane_mask is_number = lane_not(lane_is_nan(there));
     return is_number & (4.0f * mv_extinction_at(frame, layer, lane_keep(is_number, there)) >
                         mv_extinction_at(frame, layer, level));
@@ -53,7 +53,8 @@ MV_INLINE lane_f mv_voxel_length(const mv_path *path) {
 
 /* How far a point lies behind the box's face that a path meets first along an axis, in voxels. */
 MV_INLINE lane_f mv_behind_face(const mv_layer *layer, const mv_path *path, mv_point point, int a) {
-    return lane_select(path->direction[a] > 0.0f, point.at[a], layer->axis[a].size - point.at[a]);
+    return lane_select(path->direction[a] > 0.0f, point.at[a],
+                       layer->view.axis[a].size - point.at[a]);
 }
 
 /* False if mv_face_box would change nothing in a run. */
@@ -82,7 +83,7 @@ MV_INLINE void mv_face_box(const mv_frame *frame, const mv_layer *layer, const m
         least = lane_min(least, since[a]);
     }
     lane_mask is_face =
-        (depth < 1.0f) & (least < segment->t + layer->step) & (segment->matter.at[0] > 0.0f);
+        (depth < 1.0f) & (least < segment->t + layer->view.step) & (segment->matter.depth > 0.0f);
     if (!lane_any(is_face))
         return;
     mv_point before = mv_point_at(path, segment->t - lane_min(least, mv_voxel_length(path)));
@@ -96,9 +97,10 @@ MV_INLINE void mv_face_box(const mv_frame *frame, const mv_layer *layer, const m
 }
 
 /* The weight of the voxels around a point that are not NaN. */
-MV_APART lane_f mv_number_share_at(const mv_frame *frame, const mv_layer *layer, mv_point point) {
+MV_APART lane_f mv_number_share_at(const mv_frame *frame, const mv_sampler *sampler,
+                                   mv_point point) {
     lane_f corners[8], weight[3], shares[8];
-    mv_fetch_around(frame, layer, point, corners, weight);
+    mv_fetch_around(frame, sampler, point, corners, weight);
     mv_number_shares(corners, shares);
     return mv_blend(shares, weight);
 }
@@ -107,19 +109,20 @@ MV_APART lane_f mv_number_share_at(const mv_frame *frame, const mv_layer *layer,
  * closes there, and a medium for a voxel's depth behind where the ray came out of NaN. */
 MV_APART void mv_face_nan(const mv_frame *frame, const mv_layer *layer, bool is_surface,
                           const mv_path *path, lane_f t, lane_f gradient[3], lane_f *fade) {
-    lane_f near = lane_of(layer->step / 128);
+    lane_f near = lane_of(layer->view.step / 128);
     lane_mask is_wall =
-        is_surface ? lane_is_nan(mv_level_at(frame, layer, mv_point_at(path, t - near)) +
-                                 mv_level_at(frame, layer, mv_point_at(path, t + near)))
-                   : mv_number_share_at(
-                         frame, layer, mv_point_at(path, t - 0.5f * mv_voxel_length(path))) < 0.99f;
+        is_surface
+            ? lane_is_nan(mv_level_at(frame, &layer->sampler, mv_point_at(path, t - near)) +
+                          mv_level_at(frame, &layer->sampler, mv_point_at(path, t + near)))
+            : mv_number_share_at(frame, &layer->sampler,
+                                 mv_point_at(path, t - 0.5f * mv_voxel_length(path))) < 0.99f;
     if (!lane_any(is_wall))
         return;
     lane_f slope[3] = {near, near, near};
     MV_NO_UNROLL
     for (int side = 0; side < 6; side++) {
-        lane_f share =
-            mv_number_share_at(frame, layer, mv_beside(mv_point_at(path, t), side, 0.75f));
+        lane_f share = mv_number_share_at(frame, &layer->sampler,
+                                          mv_beside(mv_point_at(path, t), side, 0.75f));
         MV_UNROLL
         for (int a = 0; a < 3; a++)
             slope[a] = a != side / 2 ? slope[a] : side % 2 ? share - slope[a] : share;
@@ -131,22 +134,23 @@ MV_APART void mv_face_nan(const mv_frame *frame, const mv_layer *layer, bool is_
 }
 
 MV_INLINE void mv_finish(const mv_frame *frame, const mv_layer *layer, bool is_surface,
-                         bool may_be_face, const mv_ray *ray, const mv_path *path,
+                         bool may_be_face, const mv_light_ray *ray, const mv_path *path,
                          mv_segment *segment) {
     mv_point point = mv_point_at(path, segment->t);
     mv_matter *matter = &segment->matter;
     if (!is_surface && MV_HAS(layer, MV_RGB) && !MV_HAS(layer, MV_NEAREST))
         mv_take_rgb(frame, layer, point,
-                    layer->alpha ? mv_extinction_at(frame, layer, segment->level) : segment->level,
+                    layer->sampler.alpha_aux ? mv_extinction_at(frame, layer, segment->level)
+                                             : segment->level,
                     matter);
     if (MV_HAS(layer, MV_PAINTED))
-        mv_apply_painters(frame, layer, point, segment->level, matter);
+        mv_apply_painters(frame, layer, point, segment->level, matter->depth, matter->color);
 
     lane_f zero = lane_of(0.0f), gradient[3] = {zero, zero, zero};
     if (!is_surface && MV_HAS(layer, MV_LABELS) && MV_HAS(layer, MV_SHADED))
         mv_label_gradient(frame, layer, point, segment->level, gradient);
     else if (MV_HAS(layer, MV_SHADED | MV_EDGED))
-        mv_gradient(frame, layer, point, segment->level, matter->at[0] > 0.0f, gradient);
+        mv_gradient(frame, &layer->sampler, point, segment->level, matter->depth > 0.0f, gradient);
     if (MV_HAS(layer, MV_EDGED))
         *matter = mv_scale_matter(
             *matter, is_surface ? mv_edge_factor(frame, layer, gradient)
@@ -155,11 +159,12 @@ MV_INLINE void mv_finish(const mv_frame *frame, const mv_layer *layer, bool is_s
         return;
 
     lane_f length = lane_sqrt(mv_dot_lanes(gradient, gradient));
-    lane_f fade =
-        MV_HAS(layer, MV_SHADED) ? lane_min(length * layer->gradient_gain, lane_of(1.0f)) : zero;
+    lane_f fade = MV_HAS(layer, MV_SHADED)
+                      ? lane_min(length * layer->material.gradient_gain, lane_of(1.0f))
+                      : zero;
     if (may_be_face)
         mv_face_box(frame, layer, path, segment, point, gradient, &fade);
-    if (MV_HAS(layer, MV_GUARDED) && MV_HAS(layer, MV_SHADED) && layer->nan_level != 0.0f)
+    if (MV_HAS(layer, MV_GUARDED) && MV_HAS(layer, MV_SHADED) && layer->sampler.nan_level != 0.0f)
         mv_face_nan(frame, layer, is_surface, path, segment->t, gradient, &fade);
     if (MV_HAS(layer, MV_CLIPPED) && MV_HAS(layer, MV_SHADED)) {
         lane_f normal[3];

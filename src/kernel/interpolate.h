@@ -1,37 +1,16 @@
-/* From voxels to levels. The back end supplies
- *   mv_fetch_guarded  voxels of any type, through mv_guarded_level: the one at `index`, or with a
- *                     `count` of 8 the corners from there to index + step, x running fastest
- *   mv_fetch_corners  the eight stored values from `index` on, of a layer that is neither guarded
- *                     nor filtered
- * and, by way of the functions here,
- *   mv_sample         the levels at a number of points
- *   mv_sample_slopes  the gradient at a point of a layer that is neither guarded nor filtered; any
- * finite one for the lanes outside `counts`. */
+/* From voxels to tf coordinates: nearest-neighbour and trilinear interpolation, and central
+ * differences. */
 #ifndef MV_KERNEL_INTERPOLATE_H
 #define MV_KERNEL_INTERPOLATE_H
 
-#include "kernel/data.h"
+#include "kernel/backend.h"
 #include "kernel/maths.h"
 
 #define MV_SNAP 512.0f /* a fraction added to this keeps 14 bits */
 
-/* In box coordinates. */
-typedef struct {
-    lane_f at[3];
-} mv_point;
-
-MV_INLINE void mv_fetch_guarded(const mv_frame *frame, const mv_layer *layer, const lane_i index[3],
-                                const lane_i step[3], int count, lane_f *levels);
-MV_INLINE void mv_fetch_corners(const mv_frame *frame, const mv_layer *layer, const lane_i index[3],
-                                lane_f corners[8]);
-MV_INLINE void mv_sample(const mv_frame *frame, const mv_layer *layer, int count,
-                         const mv_point *points, lane_f *levels);
-MV_INLINE void mv_sample_slopes(const mv_frame *frame, const mv_layer *layer, const mv_point *point,
-                                lane_mask counts, lane_f gradient[3]);
-
 /* Keeps what a float could not: small differences between large values. NaN stays NaN. */
-MV_INLINE float mv_guarded_level(const mv_layer *layer, double value) {
-    double level = (value - layer->guarded_offset) * layer->guarded_scale;
+MV_INLINE float mv_guarded_level(const mv_sampler *sampler, double value) {
+    double level = (value - sampler->guarded_offset) * sampler->guarded_scale;
     level = level > MV_LEVEL_LIMIT ? MV_LEVEL_LIMIT : level;
     return (float)(level < -MV_LEVEL_LIMIT ? -MV_LEVEL_LIMIT : level);
 }
@@ -51,28 +30,29 @@ MV_INLINE lane_f mv_held_index(lane_f coordinate, float size) {
 
 /* For a layer that is not guarded: the lowest of the eight voxels around a point, and the weights
  * of the higher ones. */
-MV_INLINE void mv_locate(const mv_layer *layer, mv_point point, lane_i index[3], lane_f weight[3]) {
+MV_INLINE void mv_locate(const mv_sampler *sampler, mv_point point, lane_i index[3],
+                         lane_f weight[3]) {
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        lane_f held = mv_held_index(point.at[a], layer->axis[a].size);
-        index[a] = lane_truncate(lane_min(held, lane_of(layer->axis[a].size - 2.0f)));
+        lane_f held = mv_held_index(point.at[a], sampler->size[a]);
+        index[a] = lane_truncate(lane_min(held, lane_of(sampler->size[a] - 2.0f)));
         weight[a] = held - lane_to_float(index[a]);
     }
     /* With 14 bits, blending bytes along x rounds nothing, so a CPU may do it in integers. */
-    float snap = layer->type == MV_UINT8 ? MV_SNAP : 0.0f;
+    float snap = sampler->type == MV_UINT8 ? MV_SNAP : 0.0f;
     weight[0] = (weight[0] + snap) - snap;
 }
 
 /* The level between those eight voxels, of which x runs fastest. */
-MV_INLINE lane_f mv_level_between(const mv_layer *layer, const lane_f corners[8],
+MV_INLINE lane_f mv_level_between(const mv_sampler *sampler, const lane_f corners[8],
                                   const lane_f weight[3]) {
-    return (mv_blend(corners, weight) - layer->level_offset) * layer->level_scale;
+    return (mv_blend(corners, weight) - sampler->level_offset) * sampler->level_scale;
 }
 
 /* The differences between the levels one voxel ahead of a point and one behind, along each axis,
  * from 32 voxels in place of six times eight. outer[a][c] is the neighbour of corner c that lies
  * outwards along axis a, or at the box's edge that corner itself. */
-MV_INLINE void mv_slopes_between(const mv_layer *layer, mv_point point, const lane_f corners[8],
+MV_INLINE void mv_slopes_between(const mv_sampler *sampler, mv_point point, const lane_f corners[8],
                                  lane_f outer[3][8], const lane_f weight[3], lane_f gradient[3]) {
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
@@ -83,25 +63,25 @@ MV_INLINE void mv_slopes_between(const mv_layer *layer, mv_point point, const la
             rises[c] = c >> a & 1 ? outer[a][c] - inner : inner - outer[a][c];
         }
         /* Beyond the outer voxels' centres, the two levels are that much closer together. */
-        lane_f beyond = point.at[a] - 0.5f - mv_held_index(point.at[a], layer->axis[a].size);
+        lane_f beyond = point.at[a] - 0.5f - mv_held_index(point.at[a], sampler->size[a]);
         lane_f share = lane_max(1.0f - lane_abs(beyond), lane_of(0.0f));
-        gradient[a] = mv_blend(rises, weight) * (share * layer->level_scale);
+        gradient[a] = mv_blend(rises, weight) * (share * sampler->level_scale);
     }
 }
 
 /* The eight voxels around a point, of any layer that is not filtered, and the weights of the higher
  * ones. One with no weight is not read, so a NaN there does not count. */
-MV_INLINE void mv_fetch_around(const mv_frame *frame, const mv_layer *layer, mv_point point,
+MV_INLINE void mv_fetch_around(const mv_frame *frame, const mv_sampler *sampler, mv_point point,
                                lane_f corners[8], lane_f weight[3]) {
     lane_i low[3], step[3];
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        lane_f held = mv_held_index(point.at[a], layer->axis[a].size);
+        lane_f held = mv_held_index(point.at[a], sampler->size[a]);
         low[a] = lane_truncate(held);
         weight[a] = held - lane_to_float(low[a]);
         step[a] = lane_count(weight[a] > 0.0f);
     }
-    mv_fetch_guarded(frame, layer, low, step, 8, corners);
+    mv_fetch_guarded(frame, sampler, low, step, 8, corners);
 }
 
 /* 1 for each corner that is a number, and 0 for NaN. */
@@ -111,10 +91,10 @@ MV_INLINE void mv_number_shares(const lane_f corners[8], lane_f shares[8]) {
         shares[c] = lane_keep(lane_not(lane_is_nan(corners[c])), lane_of(1.0f));
 }
 
-MV_INLINE lane_f mv_interpolate_guarded(const mv_frame *frame, const mv_layer *layer,
+MV_INLINE lane_f mv_interpolate_guarded(const mv_frame *frame, const mv_sampler *sampler,
                                         mv_point point) {
     lane_f weight[3], corners[8];
-    mv_fetch_around(frame, layer, point, corners, weight);
+    mv_fetch_around(frame, sampler, point, corners, weight);
     lane_f level = mv_blend(corners, weight);
     if (!lane_any(lane_is_nan(level)))
         return level;
@@ -131,50 +111,50 @@ MV_INLINE lane_f mv_interpolate_guarded(const mv_frame *frame, const mv_layer *l
     return lane_select(lane_is_nan(level) & (mv_blend(shares, own) > 0.0f), rest, level);
 }
 
-MV_INLINE lane_f mv_nearest(const mv_frame *frame, const mv_layer *layer, mv_point point) {
+MV_INLINE lane_f mv_nearest(const mv_frame *frame, const mv_sampler *sampler, mv_point point) {
     lane_i index[3];
     MV_UNROLL
     for (int a = 0; a < 3; a++)
-        index[a] = lane_truncate(
-            lane_clamp(point.at[a], lane_of(layer->first_kept[a]), lane_of(layer->last_kept[a])));
+        index[a] = lane_truncate(lane_clamp(point.at[a], lane_of(sampler->first_kept[a]),
+                                            lane_of(sampler->last_kept[a])));
     lane_f level;
-    mv_fetch_guarded(frame, layer, index, index, 1, &level);
+    mv_fetch_guarded(frame, sampler, index, index, 1, &level);
     return level;
 }
 
 /* The levels of the layer's own voxels, with its own interpolation. */
-MV_INLINE void mv_levels_at(const mv_frame *frame, const mv_layer *layer, int count,
+MV_INLINE void mv_levels_at(const mv_frame *frame, const mv_sampler *sampler, int count,
                             const mv_point *points, lane_f *levels) {
-    if (!MV_HAS(layer, MV_NEAREST)) {
-        mv_sample(frame, layer, count, points, levels);
+    if (!MV_HAS(sampler, MV_NEAREST)) {
+        mv_sample(frame, sampler, count, points, levels);
         return;
     }
     MV_UNROLL
     for (int i = 0; i < count; i++)
-        levels[i] = mv_nearest(frame, layer, points[i]);
+        levels[i] = mv_nearest(frame, sampler, points[i]);
 }
 
-MV_INLINE lane_f mv_level_at(const mv_frame *frame, const mv_layer *layer, mv_point point) {
+MV_INLINE lane_f mv_level_at(const mv_frame *frame, const mv_sampler *sampler, mv_point point) {
     lane_f level;
-    mv_levels_at(frame, layer, 1, &point, &level);
+    mv_levels_at(frame, sampler, 1, &point, &level);
     return level;
 }
 
 /* The layer with channel `c` of an rgb layer. */
-MV_INLINE const mv_layer *mv_channel_of(const mv_frame *frame, const mv_layer *layer, int c) {
-    return c ? &frame->pools.aides[layer->partner + c - 1].layer : layer;
+MV_INLINE const mv_sampler *mv_channel_of(const mv_frame *frame, const mv_sampler *sampler, int c) {
+    return c ? &frame->pools.aides[sampler->first_channel_aux + c - 1].sampler : sampler;
 }
 
 /* Raises the levels of an rgb layer's red to the largest of its channels. */
-MV_APART void mv_take_brightest(const mv_frame *frame, const mv_layer *layer, bool is_nearest,
+MV_APART void mv_take_brightest(const mv_frame *frame, const mv_sampler *sampler, bool is_nearest,
                                 int count, const mv_point *points, lane_f *levels) {
     MV_NO_UNROLL
     for (int c = 1; c < 3; c++) {
         lane_f others[MV_RUN + 1];
         if (is_nearest)
-            mv_levels_at(frame, mv_channel_of(frame, layer, c), count, points, others);
+            mv_levels_at(frame, mv_channel_of(frame, sampler, c), count, points, others);
         else
-            mv_sample(frame, mv_channel_of(frame, layer, c), count, points, others);
+            mv_sample(frame, mv_channel_of(frame, sampler, c), count, points, others);
         MV_UNROLL
         for (int i = 0; i < count; i++)
             levels[i] =
@@ -182,11 +162,11 @@ MV_APART void mv_take_brightest(const mv_frame *frame, const mv_layer *layer, bo
     }
 }
 
-MV_INLINE lane_mask mv_is_in_box(const mv_layer *layer, mv_point point) {
+MV_INLINE lane_mask mv_is_in_box(const mv_sampler *sampler, mv_point point) {
     lane_mask is_inside = lane_of(0.0f) == 0.0f;
     MV_UNROLL
     for (int a = 0; a < 3; a++)
-        is_inside = is_inside & (point.at[a] >= 0.0f) & (point.at[a] < layer->axis[a].size);
+        is_inside = is_inside & (point.at[a] >= 0.0f) & (point.at[a] < sampler->size[a]);
     return is_inside;
 }
 

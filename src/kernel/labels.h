@@ -2,28 +2,37 @@
 #ifndef MV_KERNEL_LABELS_H
 #define MV_KERNEL_LABELS_H
 
+#include "kernel/box_ray.h"
 #include "kernel/classify.h"
-#include "kernel/path.h"
+#include "kernel/rgba.h"
 
 enum { MV_LABEL_HALVINGS = 5 }; /* place a boundary within a segment */
 
-MV_INLINE mv_matter mv_label_row(const mv_frame *frame, const mv_layer *layer, lane_f label) {
-    mv_lane_piece row =
-        mv_fetch_piece(frame->pools.pieces + layer->first_piece, lane_truncate(label));
-    mv_matter channels = {{row.start, row.integral, row.value, row.half_slope}};
-    return channels;
+/* A label's mv_label_entry, from a table of colours. */
+MV_INLINE mv_rgba mv_label_rgba(const mv_frame *frame, const mv_tf *tf, lane_f label) {
+    mv_lane_piece entry =
+        mv_fetch_piece(frame->pools.pieces + tf->first_piece, lane_truncate(label));
+    mv_rgba rgba = {entry.start, {entry.integral, entry.value, entry.half_slope}};
+    return rgba;
+}
+
+/* The same from a medium's table, for a length of its `distance`. */
+MV_INLINE mv_matter mv_label_row(const mv_frame *frame, const mv_tf *tf, lane_f label) {
+    mv_rgba entry = mv_label_rgba(frame, tf, label);
+    mv_matter matter = {entry.alpha, {entry.color[0], entry.color[1], entry.color[2]}};
+    return matter;
 }
 
 /* As mv_fetch_around, for a layer whose levels are its stored values. */
-MV_INLINE void mv_indices_around(const mv_frame *frame, const mv_layer *layer, mv_point point,
+MV_INLINE void mv_indices_around(const mv_frame *frame, const mv_sampler *sampler, mv_point point,
                                  lane_f corners[8], lane_f weight[3]) {
-    if (MV_HAS(layer, MV_GUARDED)) {
-        mv_fetch_around(frame, layer, point, corners, weight);
+    if (MV_HAS(sampler, MV_GUARDED)) {
+        mv_fetch_around(frame, sampler, point, corners, weight);
         return;
     }
     lane_i index[3];
-    mv_locate(layer, point, index, weight);
-    mv_fetch_corners(frame, layer, index, corners);
+    mv_locate(sampler, point, index, weight);
+    mv_fetch_corners(frame, sampler, index, corners);
 }
 
 MV_INLINE void mv_corner_weights(const lane_f weight[3], lane_f weights[8]) {
@@ -35,22 +44,22 @@ MV_INLINE void mv_corner_weights(const lane_f weight[3], lane_f weights[8]) {
 }
 
 /* Holds the outermost voxels of the crop outwards, so that no label shows from beyond it. */
-MV_INLINE mv_point mv_within_crop(const mv_layer *layer, mv_point point) {
-    if (!MV_HAS(layer, MV_CLIPPED))
+MV_INLINE mv_point mv_within_crop(const mv_sampler *sampler, mv_point point) {
+    if (!MV_HAS(sampler, MV_CLIPPED))
         return point;
     MV_UNROLL
     for (int a = 0; a < 3; a++)
-        point.at[a] = lane_clamp(point.at[a], lane_of(layer->first_kept[a] + 0.5f),
-                                 lane_of(layer->last_kept[a] + 0.5f));
+        point.at[a] = lane_clamp(point.at[a], lane_of(sampler->first_kept[a] + 0.5f),
+                                 lane_of(sampler->last_kept[a] + 0.5f));
     return point;
 }
 
 /* Of the neighbouring voxels' labels, the one with the largest share; the higher in a tie. */
-MV_APART lane_f mv_label_at(const mv_frame *frame, const mv_layer *layer, mv_point point) {
-    if (MV_HAS(layer, MV_NEAREST))
-        return mv_nearest(frame, layer, point);
+MV_APART lane_f mv_label_at(const mv_frame *frame, const mv_sampler *sampler, mv_point point) {
+    if (MV_HAS(sampler, MV_NEAREST))
+        return mv_nearest(frame, sampler, point);
     lane_f corners[8], weight[3], weights[8];
-    mv_indices_around(frame, layer, mv_within_crop(layer, point), corners, weight);
+    mv_indices_around(frame, sampler, mv_within_crop(sampler, point), corners, weight);
     lane_mask differ = corners[0] != corners[7];
     MV_UNROLL
     for (int c = 1; c < 7; c++)
@@ -77,33 +86,34 @@ MV_APART lane_f mv_label_at(const mv_frame *frame, const mv_layer *layer, mv_poi
 MV_INLINE mv_segment mv_label_segment(const mv_frame *frame, const mv_layer *layer,
                                       const mv_path *path, lane_f first, lane_f last, lane_f from,
                                       lane_f to) {
-    mv_matter front = mv_label_row(frame, layer, first), back = mv_label_row(frame, layer, last);
-    lane_mask changes = (first != last) & ((front.at[0] > 0.0f) | (back.at[0] > 0.0f));
+    mv_matter front = mv_label_row(frame, &layer->tf, first),
+              back = mv_label_row(frame, &layer->tf, last);
+    lane_mask changes = (first != last) & ((front.depth > 0.0f) | (back.depth > 0.0f));
     lane_f before = lane_select(changes, from, to), after = to;
     if (lane_any(changes)) {
         MV_NO_UNROLL
         for (int i = 0; i < MV_LABEL_HALVINGS; i++) {
             lane_f middle = 0.5f * (before + after);
-            lane_f label = mv_label_at(frame, layer, mv_point_at(path, middle));
-            lane_mask is_front = (label == first) | ((front.at[0] == 0.0f) & (label != last));
+            lane_f label = mv_label_at(frame, &layer->sampler, mv_point_at(path, middle));
+            lane_mask is_front = (label == first) | ((front.depth == 0.0f) & (label != last));
             before = lane_select(is_front, middle, before);
             after = lane_select(is_front, after, middle);
         }
     }
     lane_f boundary = 0.5f * (before + after);
-    front = mv_scale_matter(front, (boundary - from) * layer->extinction);
-    back = mv_scale_matter(back, (to - boundary) * layer->extinction);
+    front = mv_scale_matter(front, (boundary - from) * layer->view.extinction);
+    back = mv_scale_matter(back, (to - boundary) * layer->view.extinction);
 
     /* Colours count as far as they are seen, so that an opaque region is not tinted from behind. */
-    lane_f depth = front.at[0] + back.at[0], escape = mv_escape(front.at[0]);
-    lane_f behind = lane_max(1.0f - escape * front.at[0], lane_of(0.0f)) * mv_escape(back.at[0]);
-    lane_mask is_front = escape * front.at[0] >= behind * back.at[0];
+    lane_f depth = front.depth + back.depth, escape = mv_escape(front.depth);
+    lane_f behind = lane_max(1.0f - escape * front.depth, lane_of(0.0f)) * mv_escape(back.depth);
+    lane_mask is_front = escape * front.depth >= behind * back.depth;
     lane_f gain = 1.0f / mv_escape(depth);
     mv_segment segment = {mv_scale_matter(front, escape * gain), from,
                           lane_select(is_front, first, last)};
     mv_add_matter(&segment.matter, mv_scale_matter(back, behind * gain));
-    segment.matter.at[0] = depth;
-    lane_f seen = 1.0f / (2.0f + lane_select(is_front, front.at[0], back.at[0]));
+    segment.matter.depth = depth;
+    lane_f seen = 1.0f / (2.0f + lane_select(is_front, front.depth, back.depth));
     segment.t = lane_select(is_front, lane_mix(from, before, seen), lane_mix(after, to, seen));
     return segment;
 }
@@ -113,7 +123,8 @@ MV_APART void mv_fill_label_run(const mv_frame *frame, const mv_layer *layer, co
     lane_f first = lane_of(0.0f), from = first;
     MV_NO_UNROLL
     for (int j = 0; j <= MV_RUN; j++) {
-        lane_f to = mv_sample_t(run, j), last = mv_label_at(frame, layer, mv_point_at(path, to));
+        lane_f to = mv_sample_t(run, j),
+               last = mv_label_at(frame, &layer->sampler, mv_point_at(path, to));
         if (j)
             segments[j - 1] = mv_label_segment(frame, layer, path, first, last, from, to);
         first = last;
@@ -136,8 +147,9 @@ MV_INLINE void mv_unpack_normal(lane_f packed, lane_f normal[3]) {
 MV_APART void mv_label_gradient(const mv_frame *frame, const mv_layer *layer, mv_point point,
                                 lane_f label, lane_f gradient[3]) {
     lane_f corners[8], packed[8], weight[3], weights[8];
-    mv_indices_around(frame, layer, point, corners, weight);
-    mv_indices_around(frame, &frame->pools.aides[layer->partner].layer, point, packed, weight);
+    mv_indices_around(frame, &layer->sampler, point, corners, weight);
+    mv_indices_around(frame, &frame->pools.aides[layer->normals_aux].sampler, point, packed,
+                      weight);
     mv_corner_weights(weight, weights);
     lane_f zero = lane_of(0.0f), own = lane_of(1e-12f), smooth = zero, slope[3];
     MV_UNROLL

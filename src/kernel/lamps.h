@@ -17,14 +17,13 @@ MV_INLINE void mv_normalize(lane_f v[3]) {
         v[a] = v[a] * gain;
 }
 
-/* The place in the light's grid at `t`, and the ray's direction there per unit of t. */
-MV_INLINE mv_point mv_place_in_light(const mv_frame *frame, const mv_ray *ray, lane_f t,
-                                     lane_f direction[3]) {
+/* The point at `t` in the grid of light, and the ray's direction there per unit of t. */
+MV_INLINE mv_point mv_place_in_light(const mv_light_ray *ray, lane_f t, lane_f direction[3]) {
     mv_point place;
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        direction[a] = mv_direction_on(frame->lighting.axis[a], ray);
-        place.at[a] = mv_origin_on(frame->lighting.axis[a], ray) + t * direction[a];
+        direction[a] = ray->direction[a];
+        place.at[a] = ray->origin[a] + t * direction[a];
     }
     return place;
 }
@@ -32,7 +31,7 @@ MV_INLINE mv_point mv_place_in_light(const mv_frame *frame, const mv_ray *ray, l
 MV_INLINE lane_f mv_arriving(const mv_frame *frame, int aide, mv_point place) {
     lane_f share = lane_of(1.0f);
     if (aide >= 0)
-        mv_sample(frame, &frame->pools.aides[aide].layer, 1, &place, &share);
+        mv_sample(frame, &frame->pools.aides[aide].sampler, 1, &place, &share);
     return share;
 }
 
@@ -47,10 +46,10 @@ MV_INLINE lane_f mv_lamp_arriving(const mv_frame *frame, const mv_lamp *lamp, mv
 /* The factors on the colour of unshaded matter at `t`, whose optical depth per unit of t is
  * `dense`.
  */
-MV_APART void mv_light_unshaded(const mv_frame *frame, const mv_ray *ray, lane_f t, lane_f dense,
-                                lane_f tint[3]) {
+MV_APART void mv_light_unshaded(const mv_frame *frame, const mv_light_ray *ray, lane_f t,
+                                lane_f dense, lane_f tint[3]) {
     lane_f direction[3];
-    mv_point place = mv_place_in_light(frame, ray, lane_keep(t < MV_NEVER, t), direction);
+    mv_point place = mv_place_in_light(ray, lane_keep(t < MV_NEVER, t), direction);
     /* Where it is dense it is a surface, whose normal is unknown, but which faces the eye. */
     lane_f cells = lane_sqrt(mv_dot_lanes(direction, direction));
     lane_f clearance = MV_SURFACE_CLEARANCE * dense / (dense + 0.25f * cells),
@@ -72,14 +71,14 @@ MV_APART void mv_light_unshaded(const mv_frame *frame, const mv_ray *ray, lane_f
 }
 
 /* Lights a run of unshaded matter, all as it is at the mean depth that the eye sees. */
-MV_APART void mv_light_run(const mv_frame *frame, const mv_ray *ray, const mv_run *run,
+MV_APART void mv_light_run(const mv_frame *frame, const mv_light_ray *ray, const mv_run *run,
                            mv_matter sums[MV_RUN]) {
     lane_f through = lane_of(1.0f), seen = lane_of(1e-30f), moment = lane_of(0.0f), dense = moment;
     MV_UNROLL
     for (int j = 0; j < MV_RUN; j++) {
-        lane_f left = through / (1.0f + sums[j].at[0]), weight = left * sums[j].at[0];
+        lane_f left = through / (1.0f + sums[j].depth), weight = left * sums[j].depth;
         moment = moment + weight * ((float)j + 0.5f);
-        dense = dense + weight * sums[j].at[0];
+        dense = dense + weight * sums[j].depth;
         seen = seen + weight;
         through = left;
     }
@@ -89,17 +88,17 @@ MV_APART void mv_light_run(const mv_frame *frame, const mv_ray *ray, const mv_ru
     for (int c = 0; c < 3; c++) {
         MV_UNROLL
         for (int j = 0; j < MV_RUN; j++)
-            sums[j].at[c + 1] = sums[j].at[c + 1] * tint[c];
+            sums[j].color[c] = sums[j].color[c] * tint[c];
     }
 }
 
 /* As mv_shade, with the frame's lamps beside the headlight. */
-MV_APART void mv_shade_with_lamps(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,
-                                  lane_f t, const lane_f gradient[3], lane_f fade,
-                                  mv_matter *matter) {
+MV_APART void mv_shade_with_lamps(const mv_frame *frame, const mv_layer *layer,
+                                  const mv_light_ray *ray, lane_f t, const lane_f gradient[3],
+                                  lane_f fade, mv_matter *matter) {
     const mv_lighting *lighting = &frame->lighting;
     lane_f zero = lane_of(0.0f), normal[3], direction[3];
-    mv_point place = mv_place_in_light(frame, ray, t, direction);
+    mv_point place = mv_place_in_light(ray, t, direction);
     mv_normalize(direction);
     mv_gradient_in_world(layer, gradient, normal);
     mv_normalize(normal);
@@ -112,8 +111,8 @@ MV_APART void mv_shade_with_lamps(const mv_frame *frame, const mv_layer *layer, 
 
     lane_f unshaded = (1.0f - fade) * lighting->unshaded_gain;
     lane_f open = mv_arriving(frame, lighting->occlusion, place);
-    lane_f head = lighting->headlight * (unshaded + fade * layer->diffuse * facing);
-    lane_f base = open * (fade * layer->ambient + head);
+    lane_f head = lighting->headlight * (unshaded + fade * layer->material.diffuse * facing);
+    lane_f base = open * (fade * layer->material.ambient + head);
     lane_f gloss = open * lighting->headlight * mv_highlight(layer, facing * facing);
     gloss = gloss * fade;
     lane_f tint[3] = {base, base, base}, highlight[3] = {gloss, gloss, gloss};
@@ -130,7 +129,7 @@ MV_APART void mv_shade_with_lamps(const mv_frame *frame, const mv_layer *layer, 
             mirrored * mirrored / lane_max(mv_dot_lanes(between, between), lane_of(1e-12f));
         /* A highlight fades out where the lamp sets, rather than ending in an edge. */
         gloss = share * mv_highlight(layer, squared) * lane_min(8.0f * incidence, lane_of(1.0f));
-        share = share * (unshaded + fade * layer->diffuse * incidence);
+        share = share * (unshaded + fade * layer->material.diffuse * incidence);
         MV_UNROLL
         for (int c = 0; c < 3; c++) {
             tint[c] = tint[c] + share * lamp->color[c];
@@ -139,7 +138,7 @@ MV_APART void mv_shade_with_lamps(const mv_frame *frame, const mv_layer *layer, 
     }
     MV_UNROLL
     for (int c = 0; c < 3; c++)
-        matter->at[c + 1] = matter->at[c + 1] * tint[c] + highlight[c] * matter->at[0];
+        matter->color[c] = matter->color[c] * tint[c] + highlight[c] * matter->depth;
 }
 
 #endif

@@ -35,16 +35,16 @@ MV_INLINE void mv_cut_stretch(const mv_frame *frame, const mv_list *list, int en
         return;
     }
     mv_path room, *path = mv_listed_path(list, entry, layer, ray, &room);
-    lane_f ahead = progress->t + MV_SLIVER * layer->step, never = lane_of(MV_NEVER);
+    lane_f ahead = progress->t + MV_SLIVER * layer->view.step, never = lane_of(MV_NEVER);
     if (MV_HAS(layer, MV_CLIPPED))
         mv_narrow_to_kept(frame, layer, ahead, path);
     lane_mask remains = ahead < path->leave, holds = remains & (ahead >= path->enter);
     progress->step =
-        lane_select(holds, lane_min(progress->step, lane_of(layer->step)), progress->step);
+        lane_select(holds, lane_min(progress->step, lane_of(layer->view.step)), progress->step);
     lane_f face = lane_select(holds, path->leave, lane_select(remains, path->enter, never));
     progress->stretch_end = lane_min(progress->stretch_end, face);
     float first = lane_least(lane_select(remains, path->enter, never));
-    lane_store_one(list->cuts + entry, first < MV_NEVER ? first - layer->step : first);
+    lane_store_one(list->cuts + entry, first < MV_NEVER ? first - layer->view.step : first);
     if (first > list->wake[entry])
         lane_store_one(list->wake + entry, first);
 }

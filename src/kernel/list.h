@@ -2,13 +2,13 @@
 #ifndef MV_KERNEL_LIST_H
 #define MV_KERNEL_LIST_H
 
-#include "kernel/path.h"
+#include "kernel/camera_ray.h"
 
 /* In place of a t to wake at: the layer's last run ended in matter, so a search would be wasted. */
 #define MV_HOT (-1.0f)
 
 /* The arrays are the packet's own scratch memory, with room for `count` rounded up to MV_LANES. */
-typedef struct {
+typedef struct mv_list {
     const unsigned *layers;
     int count;
     mv_rect pixels; /* the packet's */
@@ -27,16 +27,6 @@ typedef struct {
 MV_INLINE const mv_layer *mv_listed(const mv_frame *frame, const mv_list *list, int entry) {
     return &frame->layers[MV_MOST_LAYERS == 1 ? 0 : list->layers[entry]];
 }
-
-/* From the back end: which of the MV_LANES entries from `first` are in the list, and may matter to
- * the packet. */
-MV_INLINE lane_mask mv_touch_packet(const mv_frame *frame, const mv_list *list, int first);
-
-/* Also from the back end, which may remember paths until a new ray begins: the path through a
- * listed layer's box, perhaps in `room`. The caller may narrow it. */
-MV_INLINE void mv_begin_ray(const mv_frame *frame, const mv_list *list, const mv_ray *ray);
-MV_INLINE mv_path *mv_listed_path(const mv_list *list, int entry, const mv_layer *layer,
-                                  const mv_ray *ray, mv_path *room);
 
 /* Runs the statement that follows for each entry that wakes before `t`. */
 #define MV_FOR_EACH_AWAKE(entry, list, t)                                                          \

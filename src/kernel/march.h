@@ -11,7 +11,7 @@
 /* The nearest surface within the run. */
 MV_APART mv_hit mv_nearest_hit(const mv_frame *frame, const mv_list *list, const mv_ray *ray,
                                const mv_run *run, float reach) {
-    mv_hit hit = {lane_of(MV_NEVER), lane_of(1.0f), mv_no_matter()};
+    mv_hit hit = {lane_of(MV_NEVER), lane_of(1.0f), mv_transparent()};
     if (MV_HAS(frame, MV_REMEMBERED))
         mv_meet_remembered(frame, list, ray, run, &hit);
     MV_FOR_EACH_AWAKE(entry, list, reach) {
@@ -28,10 +28,10 @@ MV_INLINE void mv_pass_hit(const mv_frame *frame, const mv_hit *hit, mv_progress
     mv_light *light = &progress->light;
     lane_mask is_there = (hit->t < MV_NEVER) & (progress->t < MV_NEVER);
     lane_f stopped = lane_keep(is_there, light->transmittance * (1.0f - hit->through));
-    lane_f weight = stopped / lane_max(hit->paint.at[0], lane_of(1e-30f));
+    lane_f weight = stopped / lane_max(hit->paint.alpha, lane_of(1e-30f));
     MV_UNROLL
     for (int c = 0; c < 3; c++)
-        light->color[c] = light->color[c] + weight * hit->paint.at[c + 1];
+        light->color[c] = light->color[c] + weight * hit->paint.color[c];
     light->transmittance = light->transmittance - stopped;
     lane_f next = lane_select(light->transmittance < frame->opaque_below, lane_of(MV_NEVER),
                               mv_floats_on(hit->t, 1));
@@ -100,7 +100,7 @@ MV_INLINE void mv_march(const mv_frame *frame, const mv_list *list, const mv_ray
         if (MV_HAS_PASSES && reach == 0.0f)
             break;
 
-        mv_hit hit = {never, zero, mv_no_matter()};
+        mv_hit hit = {never, zero, mv_transparent()};
         if (MV_HAS(frame, MV_SURFACE)) {
             hit = mv_nearest_hit(frame, list, ray, &run, reach);
             run.to = lane_min(run.to, hit.t);

@@ -24,10 +24,10 @@ MV_APART lane_mask mv_is_unmasked(const mv_frame *frame, const mv_layer *layer, 
     lane_f chosen = lane_of(0.0f);
     MV_NO_UNROLL
     for (int i = 0; i < layer->masks.count; i++) {
-        const mv_layer *mask = &masks[i].layer;
-        chosen = chosen + mv_label_row(frame, mask, mv_nearest(frame, mask, point)).at[0];
+        lane_f label = mv_nearest(frame, &masks[i].sampler, point);
+        chosen = chosen + mv_label_rgba(frame, &masks[i].tf, label).alpha;
     }
-    lane_mask is_chosen = (chosen > 0.0f) & mv_is_in_box(&masks->layer, point);
+    lane_mask is_chosen = (chosen > 0.0f) & mv_is_in_box(&masks->sampler, point);
     return layer->is_mask_inverted ? lane_not(is_chosen) : is_chosen;
 }
 
@@ -43,7 +43,7 @@ MV_APART lane_f mv_unmasked_share(const mv_frame *frame, const mv_layer *layer, 
         across.inverse[a] = 1.0f / across.direction[a];
     }
     lane_f faces[3], shown = lane_of(0.0f), length = lane_max(to - from, lane_of(1e-30f));
-    mv_next_faces(&mask->layer, &across, from, to, faces);
+    mv_next_faces(&mask->sampler, &across, from, to, faces);
     MV_NO_UNROLL
     for (int part = 0; part < 4; part++) {
         if (!lane_any(from < to))

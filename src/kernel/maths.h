@@ -1,18 +1,4 @@
-/* Small functions over lanes, the same to the bit on every back end.
- *
- * The marcher is written over a lane type: a vector of rays on the CPU, one thread's float in CUDA.
- * A back end includes its lane header first, which defines
- *   lane_f, lane_i, lane_mask   arithmetic and comparisons are the language's own operators, and
- *                               masks combine with & and |
- *   MV_LANES, MV_INLINE, MV_UNROLL, MV_NO_UNROLL
- *   MV_APART                    as MV_INLINE, for code that should stay out of the common path
- *   lane_of, lane_of_int        a scalar in every lane
- *   lane_select, lane_min, lane_max, lane_saturate (to 0..1), lane_abs, lane_sqrt, lane_not
- *   lane_truncate, lane_to_float, lane_to_bits, lane_from_bits, lane_count (a mask as 0 or 1)
- *   lane_any, lane_ballot, lane_lowest_bit, lane_least, lane_greatest   across the whole packet
- *   lane_pick                   for each lane, the value of the lane that it names
- *   lane_load, lane_store, lane_store_one                               in the packet's own memory
- * With MV_FAST_MATHS it also supplies mv_exp2 and mv_log2. */
+/* Small functions over lanes (kernel/backend.h), which give the same bits on every back end. */
 #ifndef MV_KERNEL_MATHS_H
 #define MV_KERNEL_MATHS_H
 

@@ -4,6 +4,7 @@
 
 #include "kernel/lattice.h"
 #include "kernel/run.h"
+#include "kernel/skip.h"
 
 /* Adds the part of a layer along `path` to the mixture if it shows in the run, and says whether it
  * did. *wake is the list's, and becomes where the layer next may show, or MV_HOT, or 0. */
@@ -30,7 +31,7 @@ MV_INLINE void mv_visit(const mv_frame *frame, const mv_list *list, int entry, c
     const mv_layer *layer = mv_listed(frame, list, entry);
     lane_f never = lane_of(MV_NEVER), ahead = whole->from;
     if (MV_HAS(layer, MV_CUTS))
-        ahead = ahead + MV_SLIVER * layer->step;
+        ahead = ahead + MV_SLIVER * layer->view.step;
     /* Only a wedge can leave more than one part in a run. */
     for (bool is_first = true;; is_first = false) {
         mv_path room, *path = mv_listed_path(list, entry, layer, ray, &room);
@@ -73,8 +74,10 @@ MV_INLINE void mv_mix_media(const mv_frame *frame, const mv_list *list, const mv
     int last = MV_HAS(frame, MV_LUMPED) ? MV_ROUND_LUMPED : MV_ROUND_SHADED;
     MV_NO_UNROLL
     for (; round <= last; round++) {
-        if (MV_HAS(frame, MV_LIT) && round == MV_ROUND_SHADED && mv_has_segments(mix))
-            mv_light_run(frame, ray, run, mix->segments);
+        if (MV_HAS(frame, MV_LIT) && round == MV_ROUND_SHADED && mv_has_segments(mix)) {
+            mv_light_ray in_light = mv_light_ray_of(frame, ray);
+            mv_light_run(frame, &in_light, run, mix->segments);
+        }
         MV_FOR_EACH_AWAKE(entry, list, reach) {
             const mv_layer *layer = mv_listed(frame, list, entry);
             if (!MV_HAS(layer, MV_SURFACE) && mv_round_of(frame, layer) == round)

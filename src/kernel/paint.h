@@ -4,60 +4,52 @@
 
 #include "kernel/mask.h"
 
-MV_INLINE mv_matter mv_paint_over(mv_matter top, mv_matter below) {
-    mv_add_matter(&top, mv_scale_matter(below, lane_max(1.0f - top.at[0], lane_of(0.0f))));
-    return top;
-}
-
-/* NaN has none. */
-MV_INLINE mv_matter mv_paint_of(const mv_frame *frame, const mv_layer *layer, lane_f level) {
+/* The colour that a table of colours gives a tf coordinate. NaN is transparent. */
+MV_INLINE mv_rgba mv_paint_of(const mv_frame *frame, const mv_tf *tf, lane_f level) {
     lane_mask is_number = lane_not(lane_is_nan(level));
-    mv_entry entry = mv_entry_at(frame, layer, 4, lane_keep(is_number, level));
-    mv_matter paint;
+    mv_entry entry = mv_entry_at(frame, tf, 4, lane_keep(is_number, level));
+    lane_f channels[4];
     MV_UNROLL
     for (int c = 0; c < 4; c++)
-        paint.at[c] =
+        channels[c] =
             lane_keep(is_number, lane_clamp(entry.value[c], lane_of(0.0f), lane_of(1.0f)));
-    return paint;
+    mv_rgba rgba = {channels[0], {channels[1], channels[2], channels[3]}};
+    return rgba;
 }
 
-MV_APART mv_matter mv_rgb_at(const mv_frame *frame, const mv_layer *layer, mv_point point) {
+/* An rgb volume's own colour at a point, without its alpha channel. */
+MV_APART mv_rgba mv_rgb_at(const mv_frame *frame, const mv_sampler *sampler, const mv_tf *tf,
+                           mv_point point) {
     lane_f one = lane_of(1.0f);
-    mv_matter paint = {{one, one, one, one}};
+    mv_rgba rgba = {one, {one, one, one}};
     MV_NO_UNROLL
     for (int c = 0; c < 3; c++) {
-        lane_f level = mv_level_at(frame, mv_channel_of(frame, layer, c), point);
+        lane_f level = mv_level_at(frame, mv_channel_of(frame, sampler, c), point);
         lane_mask is_number = lane_not(lane_is_nan(level));
-        lane_f share = lane_keep(is_number, level - layer->low) / (layer->high - layer->low);
-        paint.at[0] = lane_keep(is_number, paint.at[0]);
-        paint.at[1] = paint.at[2]; /* shifted through, so that no index varies */
-        paint.at[2] = paint.at[3];
-        paint.at[3] = lane_clamp(share, lane_of(0.0f), one);
+        lane_f share = lane_keep(is_number, level - tf->low) / (tf->high - tf->low);
+        rgba.alpha = lane_keep(is_number, rgba.alpha);
+        rgba.color[0] = rgba.color[1]; /* shifted through, so that no index varies */
+        rgba.color[1] = rgba.color[2];
+        rgba.color[2] = lane_clamp(share, lane_of(0.0f), one);
     }
-    return mv_scale_matter(paint, paint.at[0]);
+    return mv_scale_rgba(rgba, rgba.alpha);
 }
 
-MV_INLINE lane_f mv_alpha_at(const mv_frame *frame, const mv_layer *layer, mv_point point) {
-    lane_f level = mv_level_at(frame, &frame->pools.aides[layer->alpha].layer, point);
+MV_INLINE lane_f mv_alpha_at(const mv_frame *frame, const mv_sampler *sampler, mv_point point) {
+    lane_f level = mv_level_at(frame, &frame->pools.aides[sampler->alpha_aux].sampler, point);
     return lane_clamp(lane_keep(level > 0.0f, level), lane_of(0.0f), lane_of(1.0f));
 }
 
-/* Of a slice or a painter. */
-MV_APART mv_matter mv_paint_at(const mv_frame *frame, const mv_layer *layer, mv_point point) {
-    if (MV_HAS(layer, MV_LABELS))
-        return mv_label_row(frame, layer, mv_label_at(frame, layer, point));
-    if (MV_HAS(layer, MV_RGB))
-        return mv_scale_matter(mv_rgb_at(frame, layer, point),
-                               layer->alpha ? mv_alpha_at(frame, layer, point) : lane_of(1.0f));
-    return mv_paint_of(frame, layer, mv_level_at(frame, layer, point));
-}
-
-/* Lays paint over the colour of matter, whose amount stays. */
-MV_INLINE void mv_recolor(mv_matter paint, mv_matter *matter) {
-    lane_f bare = lane_max(1.0f - paint.at[0], lane_of(0.0f));
-    MV_UNROLL
-    for (int c = 1; c < 4; c++)
-        matter->at[c] = matter->at[0] * paint.at[c] + bare * matter->at[c];
+/* The colour at a point, for a slice or for `color_by`. */
+MV_APART mv_rgba mv_paint_at(const mv_frame *frame, const mv_sampler *sampler, const mv_tf *tf,
+                             mv_point point) {
+    if (MV_HAS(sampler, MV_LABELS))
+        return mv_label_rgba(frame, tf, mv_label_at(frame, sampler, point));
+    if (MV_HAS(sampler, MV_RGB))
+        return mv_scale_rgba(mv_rgb_at(frame, sampler, tf, point),
+                             sampler->alpha_aux ? mv_alpha_at(frame, sampler, point)
+                                                : lane_of(1.0f));
+    return mv_paint_of(frame, tf, mv_level_at(frame, sampler, point));
 }
 
 /* The factor on an extinction that a factor on its opacity comes to: they differ where it is dense.
@@ -74,10 +66,10 @@ MV_INLINE lane_f mv_thinning(lane_f factor, lane_f extinction) {
 /* Gives an rgb layer's matter, which has this extinction in its table, its colour and its alpha. */
 MV_INLINE void mv_take_rgb(const mv_frame *frame, const mv_layer *layer, mv_point point,
                            lane_f extinction, mv_matter *matter) {
-    mv_recolor(mv_rgb_at(frame, layer, point), matter);
-    if (layer->alpha)
-        *matter =
-            mv_scale_matter(*matter, mv_thinning(mv_alpha_at(frame, layer, point), extinction));
+    mv_recolor(mv_rgb_at(frame, &layer->sampler, &layer->tf, point), matter->depth, matter->color);
+    if (layer->sampler.alpha_aux)
+        *matter = mv_scale_matter(
+            *matter, mv_thinning(mv_alpha_at(frame, &layer->sampler, point), extinction));
 }
 
 #endif

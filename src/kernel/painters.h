@@ -47,9 +47,9 @@ MV_INLINE lane_i mv_inside_bits(const mv_frame *frame, const mv_layer *layer, la
     }
     bool is_label = layer->paints_in == MV_PAINT_IN_LABEL;
     if (is_label)
-        mv_indices_around(frame, layer, point, levels, weight);
+        mv_indices_around(frame, &layer->sampler, point, levels, weight);
     else
-        mv_fetch_around(frame, layer, point, levels, weight);
+        mv_fetch_around(frame, &layer->sampler, point, levels, weight);
     float sense = layer->paints_in == MV_PAINT_IN_LOW ? -1.0f : 1.0f;
     MV_UNROLL
     for (int corner = 0; corner < 8; corner++) {
@@ -64,18 +64,18 @@ MV_INLINE lane_i mv_inside_bits(const mv_frame *frame, const mv_layer *layer, la
  * point keeps its own, so a painter with finer voxels keeps its detail. */
 MV_INLINE mv_voxels_around mv_find_voxels_around(const mv_frame *frame, const mv_layer *layer,
                                                  lane_f label, mv_point point) {
-    const mv_layer *grid = layer;
+    const mv_sampler *grid = &layer->sampler;
     if (mv_paints_in_mask(layer)) {
         point = mv_point_in(&frame->pools.aides[layer->masks.first], point);
-        grid = &frame->pools.aides[layer->masks.first].layer;
+        grid = &frame->pools.aides[layer->masks.first].sampler;
     }
     mv_voxels_around around;
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        lane_f held = mv_held_index(point.at[a], grid->axis[a].size), index = lane_floor(held);
+        lane_f held = mv_held_index(point.at[a], grid->size[a]), index = lane_floor(held);
         around.weight[a] = held - index;
         around.places[a][0] = index + 0.5f;
-        around.places[a][1] = lane_min(index + 1.5f, lane_of(grid->axis[a].size - 0.5f));
+        around.places[a][1] = lane_min(index + 1.5f, lane_of(grid->size[a] - 0.5f));
     }
     around.inside = mv_inside_bits(frame, layer, label, point, &around);
     MV_UNROLL
@@ -123,7 +123,7 @@ MV_INLINE lane_f mv_level_inside(const mv_frame *frame, const mv_layer *layer,
     for (int corner = 0; corner < 8; corner++) {
         lane_f weight;
         mv_point place = mv_place_of(frame, layer, around, corner, &weight);
-        lane_f rise = mv_level_at(frame, &painter->layer, mv_point_in(painter, place)) - nearest;
+        lane_f rise = mv_level_at(frame, &painter->sampler, mv_point_in(painter, place)) - nearest;
         lane_mask counts = ((around->inside & (1 << corner)) != 0) & lane_not(lane_is_nan(rise));
         sum = sum + lane_keep(counts, weight * rise);
         total = total + lane_keep(counts, weight);
@@ -134,9 +134,9 @@ MV_INLINE lane_f mv_level_inside(const mv_frame *frame, const mv_layer *layer,
 /* Where the painters have no value or no colour, the layer's own stays. `label` is the one that a
  * layer of labels has at the point. */
 MV_APART void mv_apply_painters(const mv_frame *frame, const mv_layer *layer, mv_point point,
-                                lane_f label, mv_matter *matter) {
+                                lane_f label, lane_f amount, lane_f color[3]) {
     const mv_aide *painters = &frame->pools.aides[layer->painters.first];
-    const mv_layer *first = &painters->layer;
+    const mv_sampler *first = &painters->sampler;
     mv_voxels_around around = {};
     lane_mask is_at_edge = point.at[0] < -MV_NEVER;
     if (layer->paints_in != MV_PAINT_ANYWHERE) {
@@ -153,13 +153,15 @@ MV_APART void mv_apply_painters(const mv_frame *frame, const mv_layer *layer, mv
         if (lane_any(is_at_edge))
             level = lane_select(is_at_edge, mv_level_inside(frame, layer, &around, painters, level),
                                 level);
-        mv_recolor(mv_scale_matter(mv_paint_of(frame, first, level), is_there), matter);
+        mv_recolor(mv_scale_rgba(mv_paint_of(frame, &painters->tf, level), is_there), amount,
+                   color);
         return;
     }
     MV_NO_UNROLL
     for (int i = 0; i < layer->painters.count; i++)
-        mv_recolor(mv_scale_matter(mv_paint_at(frame, &painters[i].layer, point), is_there),
-                   matter);
+        mv_recolor(mv_scale_rgba(mv_paint_at(frame, &painters[i].sampler, &painters[i].tf, point),
+                                 is_there),
+                   amount, color);
 }
 
 #endif

@@ -8,31 +8,31 @@
 /* Lays the listed projections over what the march has found. */
 MV_APART mv_light mv_add_projections(const mv_frame *frame, const mv_list *list, const mv_ray *ray,
                                      mv_light light) {
-    mv_matter added = mv_no_matter(), over = mv_no_matter();
+    mv_rgba added = mv_transparent(), over = mv_transparent();
     for (int first = 0; first < list->count; first += MV_LANES) {
         for (unsigned near = lane_ballot(mv_touch_packet(frame, list, first)); near;
              near &= near - 1) {
             const mv_layer *layer = mv_listed(frame, list, first + lane_lowest_bit(near));
             if (!MV_HAS(layer, MV_PROJECTED))
                 continue;
-            mv_matter paint = mv_project(frame, layer, ray);
+            mv_rgba paint = mv_project(frame, layer, ray);
             if (MV_HAS(layer, MV_LAID_OVER))
-                over = mv_paint_over(paint, over);
+                over = mv_rgba_over(paint, over);
             else
-                mv_add_matter(&added, paint);
+                added = mv_add_rgba(added, paint);
         }
     }
-    added.at[0] = lane_of(0.0f);
+    added.alpha = lane_of(0.0f);
     MV_UNROLL
-    for (int c = 1; c < 4; c++) {
-        added.at[c] = lane_min(added.at[c], lane_of(1.0f));
-        added.at[0] = lane_max(added.at[0], added.at[c]);
+    for (int c = 0; c < 3; c++) {
+        added.color[c] = lane_min(added.color[c], lane_of(1.0f));
+        added.alpha = lane_max(added.alpha, added.color[c]);
     }
-    mv_matter top = mv_paint_over(over, added);
-    lane_f through = lane_max(1.0f - top.at[0], lane_of(0.0f));
+    mv_rgba top = mv_rgba_over(over, added);
+    lane_f through = lane_max(1.0f - top.alpha, lane_of(0.0f));
     MV_UNROLL
     for (int c = 0; c < 3; c++)
-        light.color[c] = top.at[c + 1] + through * light.color[c];
+        light.color[c] = top.color[c] + through * light.color[c];
     light.transmittance = through * light.transmittance;
     return light;
 }

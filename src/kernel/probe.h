@@ -4,9 +4,10 @@
 #define MV_KERNEL_PROBE_H
 
 #include "kernel/crossing.h"
+#include "kernel/fast_ramp.h"
 #include "kernel/finish.h"
-#include "kernel/ramp.h"
 #include "kernel/segment.h"
+#include "kernel/skip.h"
 
 /* An isosurface is sought within boxes twice as large, or its shell would have gaps on diagonals.
  */
@@ -22,9 +23,9 @@ MV_INLINE void mv_probe_faces(const mv_frame *frame, const mv_layer *layer, cons
         for (int a = 0; a < 3; a++)
             faces[s].at[a] =
                 point.at[a] + (s % 2 ? 1.0f : -1.0f) * mv_probe_reach(layer) * row->sides[s / 2][a];
-    mv_levels_at(frame, layer, 6, faces, levels);
+    mv_levels_at(frame, &layer->sampler, 6, faces, levels);
     if (MV_HAS(layer, MV_RGB))
-        mv_take_brightest(frame, layer, true, 6, faces, levels);
+        mv_take_brightest(frame, &layer->sampler, true, 6, faces, levels);
 }
 
 /* Sweeps across the box find a shell that is thinner than it. */
@@ -39,17 +40,17 @@ MV_INLINE lane_f mv_probe_medium(const mv_frame *frame, const mv_layer *layer,
         mv_segment segment =
             mv_guarded_segment(frame, layer, channels, levels[s], last, lane_of(0.0f),
                                lane_of(1.0f / 3), lane_of(1.0f / 6));
-        sum = sum + segment.matter.at[0];
-        level = lane_select(segment.matter.at[0] > most, segment.level, level);
-        most = lane_max(most, segment.matter.at[0]);
+        sum = sum + segment.matter.depth;
+        level = lane_select(segment.matter.depth > most, segment.level, level);
+        most = lane_max(most, segment.matter.depth);
     }
-    if (MV_HAS(layer, MV_RGB) && layer->alpha)
-        sum = sum *
-              mv_thinning(mv_alpha_at(frame, layer, point), mv_extinction_at(frame, layer, level));
+    if (MV_HAS(layer, MV_RGB) && layer->sampler.alpha_aux)
+        sum = sum * mv_thinning(mv_alpha_at(frame, &layer->sampler, point),
+                                mv_extinction_at(frame, layer, level));
     if (!MV_HAS(layer, MV_EDGED) || !lane_any(sum > 0.0f))
         return sum;
     lane_f gradient[3];
-    mv_gradient(frame, layer, point, level, sum > 0.0f, gradient);
+    mv_gradient(frame, &layer->sampler, point, level, sum > 0.0f, gradient);
     return sum * mv_edge_thinning(frame, layer, level, gradient);
 }
 
@@ -67,12 +68,15 @@ MV_INLINE lane_f mv_probe_isosurface(const mv_frame *frame, const mv_layer *laye
 
 /* How far its paint is from that of the values that lose, which make the ground. */
 MV_INLINE lane_f mv_probe_projection(const mv_frame *frame, const mv_layer *layer, mv_point point) {
-    lane_f level = mv_level_at(frame, layer, point), most = lane_of(0.0f);
-    mv_matter paint = mv_paint_of(frame, layer, level), ground = mv_no_matter();
+    lane_f level = mv_level_at(frame, &layer->sampler, point);
+    mv_rgba paint = mv_paint_of(frame, &layer->tf, level), ground = mv_transparent();
     if (MV_HAS(layer, MV_LAID_OVER) || layer->sense < 0.0f)
-        ground = mv_paint_of(frame, layer, lane_of(layer->sense < 0.0f ? MV_NEVER : -MV_NEVER));
-    for (int c = !MV_HAS(layer, MV_LAID_OVER); c < 4; c++)
-        most = lane_max(most, lane_abs(paint.at[c] - ground.at[c]));
+        ground =
+            mv_paint_of(frame, &layer->tf, lane_of(layer->sense < 0.0f ? MV_NEVER : -MV_NEVER));
+    lane_f most =
+        MV_HAS(layer, MV_LAID_OVER) ? lane_abs(paint.alpha - ground.alpha) : lane_of(0.0f);
+    for (int c = 0; c < 3; c++)
+        most = lane_max(most, lane_abs(paint.color[c] - ground.color[c]));
     return lane_keep(lane_not(lane_is_nan(level)), most);
 }
 
@@ -92,7 +96,7 @@ MV_INLINE lane_f mv_probe_points(const mv_frame *frame, const mv_layer *layer,
     lane_i cell[3];
     lane_f clearance = mv_clearance_at(frame, layer, point, cell), normal[3];
     lane_mask is_clear = (clearance - 1.0f) * layer->cell_size + 0.5f >= reach;
-    lane_mask counts = mv_is_in_box(layer, point) & lane_not(is_clear);
+    lane_mask counts = mv_is_in_box(&layer->sampler, point) & lane_not(is_clear);
     if (!lane_any(counts))
         return lane_of(0.0f);
     lane_f behind = mv_behind_cut(frame, layer, point, normal), amount;
@@ -102,15 +106,15 @@ MV_INLINE lane_f mv_probe_points(const mv_frame *frame, const mv_layer *layer,
     if (!lane_any(counts))
         return lane_of(0.0f);
     if (MV_HAS(layer, MV_SLICE))
-        amount = mv_paint_at(frame, layer, point).at[0] * layer->opacity;
+        amount = mv_paint_at(frame, &layer->sampler, &layer->tf, point).alpha * layer->opacity;
     else if (MV_HAS(layer, MV_ISOSURFACE))
         amount = mv_probe_isosurface(frame, layer, row, point, behind < 2.0f * reach);
     else if (MV_HAS(layer, MV_PROJECTED))
         amount = mv_probe_projection(frame, layer, point);
     else if (MV_HAS(layer, MV_LABELS))
-        amount = mv_label_row(frame, layer, mv_label_at(frame, layer, point)).at[0];
+        amount = mv_label_row(frame, &layer->tf, mv_label_at(frame, &layer->sampler, point)).depth;
     else if (MV_HAS(layer, MV_RAMP))
-        amount = mv_ramp_at(layer->ramp, mv_level_at(frame, layer, point));
+        amount = mv_ramp_at(layer->ramp, mv_level_at(frame, &layer->sampler, point));
     else
         amount = mv_probe_medium(frame, layer, row, point);
     return lane_keep(counts, amount);

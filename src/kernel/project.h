@@ -5,8 +5,10 @@
 #ifndef MV_KERNEL_PROJECT_H
 #define MV_KERNEL_PROJECT_H
 
+#include "kernel/camera_ray.h"
 #include "kernel/clip.h"
 #include "kernel/painters.h"
+#include "kernel/skip.h"
 
 enum { MV_PEAK_HALVINGS = 3 };
 
@@ -19,7 +21,7 @@ typedef struct {
 /* With NaN where it is masked. */
 MV_INLINE void mv_projected_levels(const mv_frame *frame, const mv_layer *layer, int count,
                                    const mv_point *points, lane_f *levels) {
-    mv_levels_at(frame, layer, count, points, levels);
+    mv_levels_at(frame, &layer->sampler, count, points, levels);
     if (!MV_HAS(layer, MV_MASKED))
         return;
     MV_UNROLL
@@ -64,7 +66,7 @@ MV_APART void mv_reduce_voxels(const mv_frame *frame, const mv_layer *layer, con
     MV_NO_UNROLL
     for (int j = 0; j < MV_RUN; j++) {
         lane_f from = mv_sample_t(run, j), to = mv_sample_t(run, j + 1), faces[3];
-        mv_next_faces(layer, part, from, to, faces);
+        mv_next_faces(&layer->sampler, part, from, to, faces);
         while (lane_any(from < to)) {
             lane_f end = mv_first_face(faces, from, to), middle = 0.5f * (from + end), level;
             mv_point point = mv_point_at(part, middle);
@@ -74,7 +76,7 @@ MV_APART void mv_reduce_voxels(const mv_frame *frame, const mv_layer *layer, con
                 so_far->best = so_far->best + lane_keep(is_value, level * (end - from));
                 so_far->length = so_far->length + lane_keep(is_value, end - from);
             } else {
-                lane_mask is_better = is_value & (end - from > MV_GRAZE * layer->step) &
+                lane_mask is_better = is_value & (end - from > MV_GRAZE * layer->view.step) &
                                       (layer->sense * level > so_far->best);
                 so_far->best = lane_select(is_better, layer->sense * level, so_far->best);
                 so_far->t = lane_select(is_better, middle, so_far->t);
@@ -89,7 +91,7 @@ MV_APART void mv_reduce_voxels(const mv_frame *frame, const mv_layer *layer, con
 MV_INLINE void mv_climb_peak(const mv_frame *frame, const mv_layer *layer, const mv_path *box,
                              lane_mask climbs, mv_reduction *peak) {
     lane_f centre = peak->t;
-    float reach = layer->step;
+    float reach = layer->view.step;
     MV_NO_UNROLL
     for (int i = 0; i < 2 * MV_PEAK_HALVINGS; i++) {
         if (i % 2 == 0)
@@ -104,14 +106,14 @@ MV_INLINE void mv_climb_peak(const mv_frame *frame, const mv_layer *layer, const
     }
 }
 
-MV_INLINE mv_matter mv_project(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray) {
+MV_INLINE mv_rgba mv_project(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray) {
     bool is_average = layer->sense == 0.0f;
     /* A painter needs the very place of the best. */
     bool is_painted = MV_HAS(layer, MV_PAINTED);
-    float losing = is_painted ? -MV_NEVER : layer->sense > 0.0f ? layer->low : -layer->high;
+    float losing = is_painted ? -MV_NEVER : layer->sense > 0.0f ? layer->tf.low : -layer->tf.high;
     float winning = is_painted || is_average ? MV_NEVER
-                    : layer->sense > 0.0f    ? layer->high
-                                             : -layer->low;
+                    : layer->sense > 0.0f    ? layer->tf.high
+                                             : -layer->tf.low;
     lane_f zero = lane_of(0.0f), t = zero;
     mv_reduction so_far = {lane_of(is_average ? 0.0f : -2 * (float)MV_LEVEL_LIMIT), zero, zero,
                            zero, zero};
@@ -137,13 +139,11 @@ MV_INLINE mv_matter mv_project(const mv_frame *frame, const mv_layer *layer, con
 
     lane_f level = is_average ? so_far.best / lane_max(so_far.length, lane_of(1e-30f))
                               : layer->sense * so_far.best;
-    mv_matter paint = mv_scale_matter(mv_paint_of(frame, layer, level),
-                                      lane_keep(so_far.length > 0.0f, lane_of(1.0f)));
+    mv_rgba paint = mv_scale_rgba(mv_paint_of(frame, &layer->tf, level),
+                                  lane_keep(so_far.length > 0.0f, lane_of(1.0f)));
     if (is_painted) { /* its own brightness, in the other's colour */
-        lane_f alpha = paint.at[0];
-        paint.at[0] = lane_max(lane_max(paint.at[1], paint.at[2]), paint.at[3]);
-        mv_apply_painters(frame, layer, mv_point_at(&box, so_far.t), zero, &paint);
-        paint.at[0] = alpha;
+        lane_f brightness = lane_max(lane_max(paint.color[0], paint.color[1]), paint.color[2]);
+        mv_apply_painters(frame, layer, mv_point_at(&box, so_far.t), zero, brightness, paint.color);
     }
     return paint;
 }

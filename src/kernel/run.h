@@ -2,15 +2,15 @@
 #ifndef MV_KERNEL_RUN_H
 #define MV_KERNEL_RUN_H
 
+#include "kernel/fast_ramp.h"
 #include "kernel/finish.h"
-#include "kernel/ramp.h"
 #include "kernel/segment.h"
 
 /* Any layer with a table of pieces, a segment at a time. */
 MV_INLINE void mv_fill_run(const mv_frame *frame, const mv_layer *layer, int channels,
                            const mv_path *path, const mv_run *run, const lane_f *levels,
                            const lane_i *pieces, mv_segment *segments) {
-    mv_entry last = mv_entry_in(frame, layer, channels, levels[0], pieces[0]);
+    mv_entry last = mv_entry_in(frame, &layer->tf, channels, levels[0], pieces[0]);
     MV_NO_UNROLL
     for (int j = 0; j < MV_RUN; j++) {
         lane_f t = mv_sample_t(run, j), end = mv_sample_t(run, j + 1);
@@ -19,11 +19,11 @@ MV_INLINE void mv_fill_run(const mv_frame *frame, const mv_layer *layer, int cha
         } else if (MV_HAS(layer, MV_GUARDED)) {
             lane_f filled = end - t;
             if (lane_any(lane_is_nan(levels[j]) ^ lane_is_nan(levels[j + 1])))
-                filled = mv_length_in_numbers(frame, layer, path, t, end);
+                filled = mv_length_in_numbers(frame, &layer->sampler, path, t, end);
             segments[j] = mv_guarded_segment(frame, layer, channels, levels[j], levels[j + 1], t,
                                              end - t, filled);
         } else {
-            mv_entry next = mv_entry_in(frame, layer, channels, levels[j + 1], pieces[j + 1]);
+            mv_entry next = mv_entry_in(frame, &layer->tf, channels, levels[j + 1], pieces[j + 1]);
             segments[j] = mv_swept_segment(frame, layer, channels, &last, &next, t, end - t);
             last = next;
         }
@@ -33,10 +33,10 @@ MV_INLINE void mv_fill_run(const mv_frame *frame, const mv_layer *layer, int cha
 /* An interpolated, unshaded layer of one colour: the same numbers as above, in straight code. */
 MV_INLINE void mv_add_plain_run(const mv_frame *frame, const mv_layer *layer, const mv_run *run,
                                 const lane_f *levels, const lane_i *pieces, mv_matter *sums) {
-    mv_entry last = mv_entry_in(frame, layer, 1, levels[0], pieces[0]);
+    mv_entry last = mv_entry_in(frame, &layer->tf, 1, levels[0], pieces[0]);
     MV_UNROLL
     for (int j = 0; j < MV_RUN; j++) {
-        mv_entry next = mv_entry_in(frame, layer, 1, levels[j + 1], pieces[j + 1]);
+        mv_entry next = mv_entry_in(frame, &layer->tf, 1, levels[j + 1], pieces[j + 1]);
         lane_f mean[4];
         mv_sweep(1, &last, &next, mean);
         lane_f length = mv_sample_t(run, j + 1) - mv_sample_t(run, j);
@@ -55,19 +55,19 @@ MV_INLINE bool mv_sample_run(const mv_frame *frame, const mv_layer *layer, const
         return true;
     }
     if (MV_HAS(layer, MV_RGB) || !mv_is_even(run) ||
-        !mv_sample_in_beat(frame, layer, path, run->beat, 0.0f, MV_RUN + 1, levels)) {
+        !mv_sample_in_beat(frame, &layer->sampler, path, run->beat, 0.0f, MV_RUN + 1, levels)) {
         mv_point points[MV_RUN + 1];
         mv_points_of(path, run, points);
-        mv_sample(frame, layer, MV_RUN + 1, points, levels);
+        mv_sample(frame, &layer->sampler, MV_RUN + 1, points, levels);
         if (MV_HAS(layer, MV_RGB))
-            mv_take_brightest(frame, layer, false, MV_RUN + 1, points, levels);
+            mv_take_brightest(frame, &layer->sampler, false, MV_RUN + 1, points, levels);
     }
     lane_f highest = levels[0];
     MV_UNROLL
     for (int j = 1; j <= MV_RUN; j++)
         highest = lane_max(highest, levels[j]);
     return MV_HAS(layer, MV_GUARDED) ||
-           lane_any((highest >= layer->clear_below) & (run->from < run->to));
+           lane_any((highest >= layer->tf.clear_below) & (run->from < run->to));
 }
 
 /* Adds a plain layer's run to `sums` and returns false; or else fills `segments`. */
@@ -75,7 +75,7 @@ MV_INLINE bool mv_classify_run(const mv_frame *frame, const mv_layer *layer, con
                                const mv_run *run, const lane_f *levels, mv_matter *sums,
                                mv_segment *segments) {
     lane_i pieces[MV_RUN + 1];
-    mv_find_pieces(frame, layer, MV_RUN + 1, levels, pieces);
+    mv_find_pieces(frame, &layer->tf, MV_RUN + 1, levels, pieces);
     if (!(MV_POSSIBLE_FLAGS & MV_FULL) || MV_HAS(layer, MV_SIMPLE)) {
         mv_add_plain_run(frame, layer, run, levels, pieces, sums);
         return false;
@@ -101,18 +101,21 @@ MV_INLINE void mv_finish_run(const mv_frame *frame, const mv_layer *layer, const
                              const mv_path *path, const mv_run *run, lane_f deepest_seen,
                              mv_segment *segments) {
     bool may_be_face = mv_starts_near_face(layer, path, run);
+    mv_light_ray in_light;
+    if (MV_HAS(layer, MV_LIT))
+        in_light = mv_light_ray_of(frame, ray);
     MV_NO_UNROLL
     for (int j = 0; j < MV_RUN; j++) {
         mv_matter *matter = &segments[j].matter;
-        if (MV_HAS(layer, MV_MASKED) && lane_any(matter->at[0] > 0.0f))
+        if (MV_HAS(layer, MV_MASKED) && lane_any(matter->depth > 0.0f))
             *matter =
                 mv_scale_matter(*matter, mv_unmasked_share(frame, layer, path, mv_sample_t(run, j),
                                                            mv_sample_t(run, j + 1)));
-        if (lane_any(lane_min(matter->at[0], deepest_seen) > 0.0f))
-            mv_finish(frame, layer, false, may_be_face, ray, path, &segments[j]);
+        if (lane_any(lane_min(matter->depth, deepest_seen) > 0.0f))
+            mv_finish(frame, layer, false, may_be_face, &in_light, path, &segments[j]);
         /* What no ray sees may stay unfinished, unless that would change its depth. */
-        if (!MV_HAS(layer, MV_EDGED) && !(MV_HAS(layer, MV_RGB) && layer->alpha))
-            deepest_seen = deepest_seen - matter->at[0];
+        if (!MV_HAS(layer, MV_EDGED) && !(MV_HAS(layer, MV_RGB) && layer->sampler.alpha_aux))
+            deepest_seen = deepest_seen - matter->depth;
     }
 }
 
@@ -126,7 +129,7 @@ MV_INLINE bool mv_add_run(const mv_frame *frame, const mv_layer *layer, const mv
     if (!is_label && !mv_sample_run(frame, layer, path, run, levels))
         return false;
     mv_open_segments(mix);
-    lane_f before = mix->segments[MV_RUN - 1].at[0];
+    lane_f before = mix->segments[MV_RUN - 1].depth;
     mv_segment segments[MV_RUN];
     if (is_label && MV_HAS(layer, MV_NEAREST)) {
         MV_NO_UNROLL
@@ -143,7 +146,7 @@ MV_INLINE bool mv_add_run(const mv_frame *frame, const mv_layer *layer, const mv
         for (int j = 0; j < MV_RUN; j++)
             mv_add_matter(&mix->segments[j], segments[j].matter);
     }
-    return lane_any(mix->segments[MV_RUN - 1].at[0] > before);
+    return lane_any(mix->segments[MV_RUN - 1].depth > before);
 }
 
 #endif

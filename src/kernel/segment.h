@@ -16,7 +16,7 @@ MV_INLINE mv_segment mv_swept_segment(const mv_frame *frame, const mv_layer *lay
     lane_f mean[4];
     mv_sweep(channels, from, to, mean);
     mv_segment segment = {mv_matter_of(layer, channels, mean, length), t, from->level};
-    lane_f depth = segment.matter.at[0];
+    lane_f depth = segment.matter.depth;
     lane_mask is_thick = depth > thick;
     bool recolors = channels > 1 && lane_any(is_thick);
     if (!recolors && !(MV_HAS(layer, MV_SHADED | MV_DRESSED) && lane_any(depth > 0.0f)))
@@ -32,25 +32,26 @@ MV_INLINE mv_segment mv_swept_segment(const mv_frame *frame, const mv_layer *lay
     segment.level = lane_mix(from->level, to->level, middle);
     if (recolors) {
         lane_f last_seen = lane_mix(from->level, to->level, front + seen);
-        mv_entry end = mv_entry_at(frame, layer, channels, last_seen);
+        mv_entry end = mv_entry_at(frame, &layer->tf, channels, last_seen);
         mv_sweep(channels, from, &end, mean);
         lane_mask applies = is_thick & (mean[0] > 1e-12f);
         lane_f amount = depth / lane_max(mean[0], lane_of(1e-12f));
         MV_UNROLL
         for (int c = 1; c < channels; c++)
-            segment.matter.at[c] = lane_select(applies, mean[c] * amount, segment.matter.at[c]);
+            segment.matter.color[c - 1] =
+                lane_select(applies, mean[c] * amount, segment.matter.color[c - 1]);
     }
     return segment;
 }
 
 /* For how long, from t = `from` to `to`, a path is in voxels that are not NaN. */
-MV_APART lane_f mv_length_in_numbers(const mv_frame *frame, const mv_layer *layer,
+MV_APART lane_f mv_length_in_numbers(const mv_frame *frame, const mv_sampler *sampler,
                                      const mv_path *path, lane_f from, lane_f to) {
     lane_f faces[3], length = lane_of(0.0f);
-    mv_next_faces(layer, path, from, to, faces);
+    mv_next_faces(sampler, path, from, to, faces);
     while (lane_any(from < to)) {
         lane_f end = mv_first_face(faces, from, to);
-        lane_f level = mv_nearest(frame, layer, mv_point_at(path, 0.5f * (from + end)));
+        lane_f level = mv_nearest(frame, sampler, mv_point_at(path, 0.5f * (from + end)));
         length = length + lane_keep(lane_not(lane_is_nan(level)), end - from);
         from = end;
     }
@@ -67,23 +68,24 @@ MV_INLINE mv_segment mv_guarded_segment(const mv_frame *frame, const mv_layer *l
     length = lane_keep(lane_not(both_nan), lane_select(from_nan | to_nan, filled, length));
     from = lane_keep(lane_not(both_nan), lane_select(from_nan, to, from));
     to = lane_select(to_nan, from, to);
-    mv_entry first = mv_entry_at(frame, layer, channels, from);
-    mv_entry last = mv_entry_at(frame, layer, channels, to);
+    mv_entry first = mv_entry_at(frame, &layer->tf, channels, from);
+    mv_entry last = mv_entry_at(frame, &layer->tf, channels, to);
     return mv_swept_segment(frame, layer, channels, &first, &last, t, length);
 }
 
 /* The matter of one voxel, over a length, and its level. */
 MV_INLINE mv_matter mv_voxel_matter(const mv_frame *frame, const mv_layer *layer, int channels,
                                     mv_point point, lane_f length, lane_f *level) {
-    *level = mv_nearest(frame, layer, point);
+    *level = mv_nearest(frame, &layer->sampler, point);
     if (MV_HAS(layer, MV_LABELS))
-        return mv_scale_matter(mv_label_row(frame, layer, *level), length * layer->extinction);
+        return mv_scale_matter(mv_label_row(frame, &layer->tf, *level),
+                               length * layer->view.extinction);
     if (MV_HAS(layer, MV_RGB))
-        mv_take_brightest(frame, layer, true, 1, &point, level);
+        mv_take_brightest(frame, &layer->sampler, true, 1, &point, level);
     lane_mask is_number = lane_not(lane_is_nan(*level));
-    mv_entry entry = mv_entry_at(frame, layer, channels, lane_keep(is_number, *level));
+    mv_entry entry = mv_entry_at(frame, &layer->tf, channels, lane_keep(is_number, *level));
     mv_matter matter = mv_matter_of(layer, channels, entry.value, lane_keep(is_number, length));
-    matter.at[0] = lane_max(matter.at[0], lane_of(0.0f));
+    matter.depth = lane_max(matter.depth, lane_of(0.0f));
     if (MV_HAS(layer, MV_RGB))
         mv_take_rgb(frame, layer, point, entry.value[0], &matter);
     return matter;
@@ -95,7 +97,7 @@ MV_INLINE mv_matter mv_voxel_matter(const mv_frame *frame, const mv_layer *layer
 MV_APART mv_segment mv_stepped_segment(const mv_frame *frame, const mv_layer *layer, int channels,
                                        const mv_path *path, lane_f from, lane_f to) {
     lane_f faces[3];
-    mv_next_faces(layer, path, from, to, faces);
+    mv_next_faces(&layer->sampler, path, from, to, faces);
     lane_f zero = lane_of(0.0f), through = lane_of(1.0f), depth = zero, most_seen = zero;
     mv_segment segment = {mv_no_matter(), from, zero};
     MV_NO_UNROLL
@@ -105,19 +107,19 @@ MV_APART mv_segment mv_stepped_segment(const mv_frame *frame, const mv_layer *la
         lane_f end = mv_first_face(faces, from, to), level;
         mv_matter matter = mv_voxel_matter(
             frame, layer, channels, mv_point_at(path, 0.5f * (from + end)), end - from, &level);
-        lane_f own = matter.at[0];
+        lane_f own = matter.depth;
         matter = mv_scale_matter(matter, through * mv_escape(own));
-        lane_mask dominates = matter.at[0] > most_seen;
+        lane_mask dominates = matter.depth > most_seen;
         segment.t = lane_select(dominates, lane_mix(from, end, 1.0f / (2.0f + own)), segment.t);
         segment.level = lane_select(dominates, level, segment.level);
-        most_seen = lane_max(most_seen, matter.at[0]);
+        most_seen = lane_max(most_seen, matter.depth);
         mv_add_matter(&segment.matter, matter);
-        through = lane_max(through - matter.at[0], zero);
+        through = lane_max(through - matter.depth, zero);
         depth = depth + own;
         from = end;
     }
     segment.matter = mv_scale_matter(segment.matter, 1.0f / mv_escape(depth));
-    segment.matter.at[0] = depth;
+    segment.matter.depth = depth;
     return segment;
 }
 

@@ -2,15 +2,15 @@
 #ifndef MV_KERNEL_SHADE_H
 #define MV_KERNEL_SHADE_H
 
+#include "kernel/box_ray.h"
 #include "kernel/classify.h"
-#include "kernel/path.h"
 
 /* The differences across two voxels along each axis. A side that is NaN counts as `level`, the
  * one here, just as the box's edge holds its values. */
-MV_INLINE void mv_gradient(const mv_frame *frame, const mv_layer *layer, mv_point point,
+MV_INLINE void mv_gradient(const mv_frame *frame, const mv_sampler *sampler, mv_point point,
                            lane_f level, lane_mask counts, lane_f gradient[3]) {
-    if (!MV_HAS(layer, MV_GUARDED | MV_FILTERED | MV_RGB)) {
-        mv_sample_slopes(frame, layer, &point, counts, gradient);
+    if (!MV_HAS(sampler, MV_GUARDED | MV_FILTERED | MV_RGB)) {
+        mv_sample_slopes(frame, sampler, &point, counts, gradient);
         return;
     }
     mv_point sides[6];
@@ -20,10 +20,10 @@ MV_INLINE void mv_gradient(const mv_frame *frame, const mv_layer *layer, mv_poin
         sides[s] = point;
         sides[s].at[s / 2] = point.at[s / 2] + (s % 2 ? 1.0f : -1.0f);
     }
-    mv_sample(frame, layer, 6, sides, levels);
-    if (MV_HAS(layer, MV_RGB))
-        mv_take_brightest(frame, layer, false, 6, sides, levels);
-    if (MV_HAS(layer, MV_GUARDED)) {
+    mv_sample_for_gradient(frame, sampler, sides, levels);
+    if (MV_HAS(sampler, MV_RGB))
+        mv_take_brightest(frame, sampler, false, 6, sides, levels);
+    if (MV_HAS(sampler, MV_GUARDED)) {
         MV_UNROLL
         for (int s = 0; s < 6; s++)
             levels[s] = lane_select(lane_is_nan(levels[s]), level, levels[s]);
@@ -38,18 +38,18 @@ MV_INLINE void mv_gradient_in_world(const mv_layer *layer, const lane_f gradient
                                     lane_f normal[3]) {
     MV_UNROLL
     for (int a = 0; a < 3; a++)
-        normal[a] = gradient[0] * layer->gradient_to_world[0][a] +
-                    gradient[1] * layer->gradient_to_world[1][a] +
-                    gradient[2] * layer->gradient_to_world[2][a];
+        normal[a] = gradient[0] * layer->view.gradient_to_world[0][a] +
+                    gradient[1] * layer->view.gradient_to_world[1][a] +
+                    gradient[2] * layer->view.gradient_to_world[2][a];
 }
 
 /* From the square of the cosine. */
 MV_INLINE lane_f mv_highlight(const mv_layer *layer, lane_f squared) {
-    squared = lane_clamp(squared, lane_of(layer->dimmest), lane_of(1.0f));
+    squared = lane_clamp(squared, lane_of(layer->material.dimmest), lane_of(1.0f));
 #ifndef MV_FAST_MATHS
-    if (layer->gloss_power) {
-        lane_f highlight = lane_of(layer->specular);
-        for (int bits = layer->gloss_power; bits > 1; bits >>= 1) {
+    if (layer->material.gloss_power) {
+        lane_f highlight = lane_of(layer->material.specular);
+        for (int bits = layer->material.gloss_power; bits > 1; bits >>= 1) {
             if (bits & 1)
                 highlight = highlight * squared;
             squared = squared * squared;
@@ -57,7 +57,7 @@ MV_INLINE lane_f mv_highlight(const mv_layer *layer, lane_f squared) {
         return highlight * squared;
     }
 #endif
-    return layer->specular * mv_exp2(0.5f * layer->shininess * mv_log2(squared));
+    return layer->material.specular * mv_exp2(0.5f * layer->material.shininess * mv_log2(squared));
 }
 
 MV_INLINE void mv_shade(const mv_layer *layer, const mv_path *path, const lane_f gradient[3],
@@ -65,15 +65,16 @@ MV_INLINE void mv_shade(const mv_layer *layer, const mv_path *path, const lane_f
     lane_f normal[3];
     mv_gradient_in_world(layer, gradient, normal);
     /* The normal times the ray's direction in the world is the gradient times it in the box. */
-    lane_f along = mv_dot_lanes(gradient, path->direction) * layer->step;
+    lane_f along = mv_dot_lanes(gradient, path->direction) * layer->view.step;
     lane_f squared = along * along / lane_max(mv_dot_lanes(normal, normal), lane_of(1e-30f));
     lane_f facing = lane_sqrt(lane_min(squared, lane_of(1.0f)));
 
-    lane_f tint = lane_mix(lane_of(1.0f), layer->ambient + layer->diffuse * facing, fade);
+    lane_f tint =
+        lane_mix(lane_of(1.0f), layer->material.ambient + layer->material.diffuse * facing, fade);
     lane_f highlight = mv_highlight(layer, squared) * fade;
     MV_UNROLL
-    for (int c = 1; c < 4; c++)
-        matter->at[c] = matter->at[c] * tint + highlight * matter->at[0];
+    for (int c = 0; c < 3; c++)
+        matter->color[c] = matter->color[c] * tint + highlight * matter->depth;
 }
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef MV_KERNEL_SURFACE_H
 #define MV_KERNEL_SURFACE_H
 
+#include "kernel/camera_ray.h"
 #include "kernel/crossing.h"
 #include "kernel/finish.h"
 
@@ -12,15 +13,35 @@
 typedef struct {
     lane_f t;
     lane_f through;
-    mv_matter paint; /* summed */
+    mv_rgba paint; /* summed */
 } mv_hit;
 
 /* Where a ray crosses a slice's plane within what is kept of its box, or MV_NEVER. */
 MV_INLINE lane_f mv_cross_slice(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,
                                 const mv_path *box) {
-    lane_f t = (0.0f - mv_origin_on(layer->plane, ray)) / mv_direction_on(layer->plane, ray);
+    lane_f t =
+        (0.0f - mv_origin_on(layer->view.plane, ray)) / mv_direction_on(layer->view.plane, ray);
     mv_path part = mv_part_after(frame, layer, *box, t);
     return lane_select((t >= part.enter) & (t < part.leave), t, lane_of(MV_NEVER));
+}
+
+/* The shaded colour of an isosurface at `t`, before its opacity. */
+MV_INLINE mv_rgba mv_isosurface_rgba(const mv_frame *frame, const mv_layer *layer,
+                                     const mv_ray *ray, const mv_path *box, lane_mask counts,
+                                     lane_f t) {
+    /* It is shaded as a segment with an optical depth of 1, which then serves as its alpha. */
+    mv_segment surface = {mv_no_matter(), t, lane_of(0.0f)};
+    surface.matter.depth = lane_keep(counts, lane_of(1.0f));
+    MV_UNROLL
+    for (int c = 0; c < 3; c++)
+        surface.matter.color[c] = lane_of(layer->color[c]);
+    mv_light_ray in_light;
+    if (MV_HAS(layer, MV_LIT))
+        in_light = mv_light_ray_of(frame, ray);
+    mv_finish(frame, layer, true, false, &in_light, box, &surface);
+    const lane_f *color = surface.matter.color;
+    mv_rgba rgba = {surface.matter.depth, {color[0], color[1], color[2]}};
+    return rgba;
 }
 
 /* Adds a layer's surface, which lies at `place` and takes its turn at `t`, for the rays for which
@@ -28,25 +49,22 @@ MV_INLINE lane_f mv_cross_slice(const mv_frame *frame, const mv_layer *layer, co
 MV_INLINE void mv_add_surface(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,
                               const mv_path *box, lane_mask counts, lane_f place, lane_f t,
                               mv_hit *hit) {
-    mv_segment surface = {mv_no_matter(), lane_keep(counts, place), lane_of(0.0f)};
-    mv_point point = mv_point_at(box, surface.t);
-    if (MV_HAS(layer, MV_SLICE)) {
-        surface.matter = mv_paint_at(frame, layer, point);
-    } else if (MV_HAS(layer, MV_ISOSURFACE)) {
-        surface.matter.at[0] = lane_keep(counts, lane_of(1.0f));
-        MV_UNROLL
-        for (int c = 0; c < 3; c++)
-            surface.matter.at[c + 1] = lane_of(layer->color[c]);
-        mv_finish(frame, layer, true, false, ray, box, &surface);
-    }
+    place = lane_keep(counts, place);
+    mv_point point = mv_point_at(box, place);
+    mv_rgba paint = mv_transparent();
+    if (MV_HAS(layer, MV_SLICE))
+        paint = mv_paint_at(frame, &layer->sampler, &layer->tf, point);
+    else if (MV_HAS(layer, MV_ISOSURFACE))
+        paint = mv_isosurface_rgba(frame, layer, ray, box, counts, place);
     lane_mask shows =
         MV_HAS(layer, MV_MASKED) ? counts & mv_is_unmasked(frame, layer, point) : counts;
-    mv_matter paint = mv_scale_matter(surface.matter, lane_keep(shows, lane_of(layer->opacity)));
+    paint = mv_scale_rgba(paint, lane_keep(shows, lane_of(layer->opacity)));
     lane_mask stays = lane_not(counts & (t < hit->t));
-    hit->through = lane_select(stays, hit->through, lane_of(1.0f)) * (1.0f - paint.at[0]);
+    hit->through = lane_select(stays, hit->through, lane_of(1.0f)) * (1.0f - paint.alpha);
+    hit->paint.alpha = lane_keep(stays, hit->paint.alpha) + paint.alpha;
     MV_UNROLL
-    for (int c = 0; c < 4; c++)
-        hit->paint.at[c] = lane_keep(stays, hit->paint.at[c]) + paint.at[c];
+    for (int c = 0; c < 3; c++)
+        hit->paint.color[c] = lane_keep(stays, hit->paint.color[c]) + paint.color[c];
     hit->t = lane_select(counts, t, hit->t);
 }
 

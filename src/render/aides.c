@@ -114,7 +114,7 @@ static bool draft_painters(const mv_draft *draft, size_t index, mv_error *error)
     bool ok = look_to_paint_with(&paint, &plan->looks[other], by->by_opacity, error);
     for (int g = 0; ok && g < made->layer.painters.count; g++) {
         size_t slot = mv_slot_of(draft, made->layer.painters.first + g);
-        mv_layer_in(draft, slot)->partner = made->layer.painters.first + 1;
+        mv_sampler_in(draft, slot)->first_channel_aux = made->layer.painters.first + 1;
         ok = mv_read_voxels((mv_reading){draft, slot, &plan->scene->volumes[other],
                                          &plan->assets->volumes[other], (size_t)g, &paint},
                             MV_TABLE_OF_PAINT, error);
@@ -139,7 +139,7 @@ static bool draft_edges(const mv_draft *draft, size_t index, mv_error *error) {
     mv_aide *aide = mv_aide_in(draft, slot);
     double gain =
         0.5 * fabs(draft->grids[index]->slope) / draft->tables[index].scale * table->scale;
-    aide->layer.level_offset = (float)mv_clamp(table->offset * table->scale, -1e12, 1e12);
+    aide->map[0][3] = (float)mv_clamp(table->offset * table->scale, -1e12, 1e12);
     for (int r = 0; r < 3; r++)
         for (int a = 0; a < 3; a++)
             aide->map[r][a] = (float)mv_clamp(made->rows[a].at[r] * gain, -1e6, 1e6);
@@ -172,18 +172,15 @@ void mv_draft_count_aides(mv_plan *plan, mv_plan_layer *made) {
         layer->edges = take_aides(plan, 1, 0).first;
     }
     layer->flags |= made->look->shading.is_on ? MV_SHADED : 0;
-    if (own->mode == MV_MODE_RGB || (own->normals && !made->slice))
-        layer->partner = take_aides(plan,
-                                    own->alpha                 ? 3
-                                    : own->mode == MV_MODE_RGB ? 2
-                                                               : 1,
-                                    0)
-                             .first;
+    if (own->mode == MV_MODE_RGB)
+        layer->sampler.first_channel_aux = take_aides(plan, own->alpha ? 3 : 2, 0).first;
+    else if (own->normals && !made->slice)
+        layer->normals_aux = take_aides(plan, 1, 0).first;
 }
 
 bool mv_draft_aides(const mv_draft *draft, size_t index, mv_error *error) {
     mv_plan_layer *made = &draft->plan->layers[index];
-    unsigned flags = made->layer.flags;
+    mv_flags flags = made->layer.flags;
     return (!(flags & MV_MASKED) || draft_masks(draft, made, error)) &&
            (!(flags & MV_PAINTED) || draft_painters(draft, index, error)) &&
            (!(flags & MV_EDGED) || draft_edges(draft, index, error));

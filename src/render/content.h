@@ -20,7 +20,7 @@ mv_probe_row mv_probe_row_of(mv_vec first, const mv_vec sides[3], int count);
 /* The layer as the probe takes it. */
 static inline mv_layer mv_probed_layer(const mv_plan_layer *planned) {
     mv_layer layer = planned->layer;
-    layer.extinction = 1;
+    layer.view.extinction = 1;
     return layer;
 }
 

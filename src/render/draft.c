@@ -20,12 +20,19 @@ static bool reaches_faces(const mv_grid *grids, size_t count, const mv_table *ta
 /* The aides with an rgb layer's other channels have its crop too. */
 static void describe_crop(const mv_draft *draft, const mv_plan_layer *made, size_t slot) {
     const mv_crop *crop = &mv_cuts_of(draft->plan, made)->crop;
-    mv_layer *layer = mv_layer_in(draft, slot);
+    mv_sampler *sampler = mv_sampler_in(draft, slot);
     for (int a = 0; crop->is_given && a < 3; a++) {
-        layer->first_kept[a] = fminf((float)crop->first[a], layer->last_kept[a]);
-        layer->last_kept[a] =
-            (float)mv_clamp((double)crop->end[a] - 1, layer->first_kept[a], layer->last_kept[a]);
+        sampler->first_kept[a] = fminf((float)crop->first[a], sampler->last_kept[a]);
+        sampler->last_kept[a] = (float)mv_clamp((double)crop->end[a] - 1, sampler->first_kept[a],
+                                                sampler->last_kept[a]);
     }
+}
+
+static void describe_cells(mv_layer *layer, const mv_grid *grid) {
+    layer->cell_size = (float)grid->cells.side;
+    layer->inverse_cell_size = 1 / layer->cell_size;
+    for (int a = 0, stride = 1; a < 3; stride *= (int)grid->cells.count[a++])
+        layer->view.axis[a] = (mv_layer_axis){.size = (float)grid->size[a], .cell_stride = stride};
 }
 
 static void describe_look(const mv_draft *draft, size_t index) {
@@ -35,22 +42,23 @@ static void describe_look(const mv_draft *draft, size_t index) {
     const mv_table *table = &draft->tables[index];
     layer->flags |= table->channels > 1 ? MV_COLORED : 0;
     memcpy(layer->color, table->color, sizeof layer->color);
-    layer->ambient = (float)look->shading.ambient;
-    layer->diffuse = (float)look->shading.diffuse;
-    layer->specular = (float)look->shading.specular;
-    layer->shininess = (float)look->shading.shininess;
+    layer->material.ambient = (float)look->shading.ambient;
+    layer->material.diffuse = (float)look->shading.diffuse;
+    layer->material.specular = (float)look->shading.specular;
+    layer->material.shininess = (float)look->shading.shininess;
     double power = look->shading.shininess / 2;
-    layer->gloss_power = power == floor(power) && power <= MOST_GLOSS_POWER ? (int)power : 0;
-    layer->dimmest =
+    layer->material.gloss_power =
+        power == floor(power) && power <= MOST_GLOSS_POWER ? (int)power : 0;
+    layer->material.dimmest =
         (float)mv_exp(-40 / fmax(power, 0.6)); /* keeps clear of slow denormal numbers */
     double levels =
         (look->range.high - look->range.low) / fabs(draft->grids[index]->slope) * table->scale;
-    layer->gradient_gain =
+    layer->material.gradient_gain =
         layer->flags & MV_LABELS ? 2 : (float)(1 / fmax(FADE_SHARE * levels, 1e-12));
     if (layer->flags & (MV_SURFACE | MV_PROJECTED))
         return;
     bool starts_clear = table->clear_count && table->clear->low == -INFINITY;
-    layer->clear_below = starts_clear ? (float)table->clear->high : -INFINITY;
+    layer->tf.clear_below = starts_clear ? (float)table->clear->high : -INFINITY;
     made->densest = table->densest / look->distance;
     made->densest_edge =
         layer->flags & (MV_CLIPPED | MV_RGB)
@@ -79,6 +87,7 @@ static uint64_t hash_opacity(const mv_draft *draft, size_t index) {
     mv_layer layer;
     memcpy(&layer, &made->layer, sizeof layer);
     memset(layer.color, 0, sizeof layer.color);
+    memset(&layer.material, 0, sizeof layer.material);
     uint64_t hash = hash_slot(MV_HASH(0, layer), draft, index);
     hash = MV_HASH(MV_HASH(hash, made->box_to_world), made->look->distance);
     if (made->slice)
@@ -96,10 +105,12 @@ bool mv_draft_layer(const mv_draft *draft, size_t index, size_t grid, mv_error *
         grid,  made->look};
     if (!mv_read_own(in, made, error))
         return false;
+    describe_cells(&made->layer, draft->grids[index]);
     describe_look(draft, index);
     describe_crop(draft, made, index);
-    for (int c = 0; (made->layer.flags & MV_RGB) && c < (made->layer.alpha ? 3 : 2); c++)
-        describe_crop(draft, made, mv_slot_of(draft, made->layer.partner + c));
+    for (int c = 0; (made->layer.flags & MV_RGB) && c < (made->layer.sampler.alpha_aux ? 3 : 2);
+         c++)
+        describe_crop(draft, made, mv_slot_of(draft, made->layer.sampler.first_channel_aux + c));
     if (!mv_draft_aides(draft, index, error))
         return false;
     made->opacity_hash = hash_opacity(draft, index);

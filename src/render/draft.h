@@ -15,9 +15,19 @@ static inline mv_aide *mv_aide_in(const mv_draft *draft, size_t slot) {
     return &draft->plan->pools.aides[slot - draft->plan->layer_count];
 }
 
+/* Of a slot that is a layer's. */
 static inline mv_layer *mv_layer_in(const mv_draft *draft, size_t slot) {
-    return slot < draft->plan->layer_count ? &draft->plan->layers[slot].layer
-                                           : &mv_aide_in(draft, slot)->layer;
+    return &draft->plan->layers[slot].layer;
+}
+
+static inline mv_sampler *mv_sampler_in(const mv_draft *draft, size_t slot) {
+    return slot < draft->plan->layer_count ? &mv_layer_in(draft, slot)->sampler
+                                           : &mv_aide_in(draft, slot)->sampler;
+}
+
+static inline mv_tf *mv_tf_in(const mv_draft *draft, size_t slot) {
+    return slot < draft->plan->layer_count ? &mv_layer_in(draft, slot)->tf
+                                           : &mv_aide_in(draft, slot)->tf;
 }
 
 static inline size_t mv_slot_of(const mv_draft *draft, int aide) {
@@ -41,7 +51,7 @@ bool mv_draft_layer(const mv_draft *draft, size_t index, size_t grid, mv_error *
 bool mv_draft_aides(const mv_draft *draft, size_t index, mv_error *error);
 
 /* How to read a grid, in the table's levels. */
-void mv_describe_voxels(mv_layer *layer, const mv_grid *grid, const mv_table *table);
+void mv_describe_voxels(mv_sampler *sampler, const mv_grid *grid, const mv_table *table);
 
 /* Lists the grids, and fills the pools of tables and clearances, with what is alike once. */
 bool mv_draft_pool(const mv_draft *draft, mv_error *error);

@@ -96,8 +96,8 @@ static bool is_in_view(const mv_panel *panel, const mv_content *content) {
 }
 
 /* Of the ways in which layers may hide what their transfer functions show. */
-static unsigned hiding_flags(const mv_plan *plan) {
-    unsigned flags = 0;
+static mv_flags hiding_flags(const mv_plan *plan) {
+    mv_flags flags = 0;
     for (size_t i = 0; i < plan->layer_count; i++)
         flags |= plan->layers[i].is_missed ? 0 : plan->layers[i].layer.flags;
     return flags & (MV_CLIPPED | MV_MASKED | MV_SLICE | MV_EDGED);
@@ -116,7 +116,7 @@ static bool find_content(mv_content *content, mv_vec corners[8], const mv_plan *
 }
 
 static bool explain_absence(const mv_plan *plan, mv_error *why) {
-    unsigned flags = hiding_flags(plan);
+    mv_flags flags = hiding_flags(plan);
     if (flags & MV_CLIPPED)
         return SAY(why,
                    "all that would show is clipped%s; a \"clip\" removes the side that its "

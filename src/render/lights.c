@@ -90,9 +90,9 @@ static bool fill_grids(mv_plan *plan, mv_error *error) {
 static int add_aide(mv_plan *plan, const mv_grid *grid) {
     if (!grid->voxels)
         return -1;
-    mv_layer *layer = &plan->pools.aides[plan->counts.aides].layer;
-    mv_describe_voxels(layer, grid, &(mv_table){.scale = 1.0 / UINT8_MAX});
-    layer->grid = mv_plan_add_grid(plan, grid);
+    mv_sampler *sampler = &plan->pools.aides[plan->counts.aides].sampler;
+    mv_describe_voxels(sampler, grid, &(mv_table){.scale = 1.0 / UINT8_MAX});
+    sampler->grid = mv_plan_add_grid(plan, grid);
     return (int)plan->counts.aides++;
 }
 

@@ -198,7 +198,7 @@ mv_frame mv_plan_pools(const mv_plan *plan) {
     return (mv_frame){.pools = plan->pools, .grids = plan->host_grids, .lighting = plan->lighting};
 }
 
-uint64_t mv_plan_opacity_hash(const mv_plan *plan, unsigned only) {
+uint64_t mv_plan_opacity_hash(const mv_plan *plan, mv_flags only) {
     uint64_t hash = 0;
     for (size_t i = 0; i < plan->layer_count; i++) {
         const mv_plan_layer *planned = &plan->layers[i];

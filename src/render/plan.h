@@ -92,7 +92,7 @@ mv_frame mv_plan_pools(const mv_plan *plan);
 
 /* A hash of all that decides where the layers show: of those with the flag `only`, or with 0 of
  * all. */
-uint64_t mv_plan_opacity_hash(const mv_plan *plan, unsigned only);
+uint64_t mv_plan_opacity_hash(const mv_plan *plan, mv_flags only);
 
 /* Around all that may show, in the world. */
 mv_bounds mv_plan_bounds(const mv_plan *plan);

@@ -40,9 +40,10 @@ static bool pool_grids(const pooling *job, mv_error *error) {
     size_t *same = mv_first_alike(job->slots, compare_grids, (const void *)grids, error);
     bool ok = plan->grids && plan->host_grids && same;
     for (size_t i = 0; ok && i < job->slots; i++)
-        mv_layer_in(job->draft, i)->grid = !grids[i]      ? -1
-                                           : same[i] == i ? mv_plan_add_grid(plan, grids[i])
-                                                          : mv_layer_in(job->draft, same[i])->grid;
+        mv_sampler_in(job->draft, i)->grid = !grids[i] ? -1
+                                             : same[i] == i
+                                                 ? mv_plan_add_grid(plan, grids[i])
+                                                 : mv_sampler_in(job->draft, same[i])->grid;
     free(same);
     return ok;
 }
@@ -64,16 +65,16 @@ static bool fill_tables(const pooling *job, const size_t *same, mv_error *error)
     mv_plan *plan = job->draft->plan;
     const mv_table *tables = job->draft->tables;
     for (size_t i = 0; i < job->slots; i++) {
-        mv_layer *layer = mv_layer_in(job->draft, i), *first = mv_layer_in(job->draft, same[i]);
-        layer->search_depth = mv_table_depth(&tables[i]);
+        mv_tf *tf = mv_tf_in(job->draft, i), *first = mv_tf_in(job->draft, same[i]);
+        tf->search_depth = mv_table_depth(&tables[i]);
         if (same[i] == i) {
-            layer->first_knot = (unsigned)plan->counts.knots;
-            layer->first_piece = (unsigned)plan->counts.pieces;
+            tf->first_knot = (unsigned)plan->counts.knots;
+            tf->first_piece = (unsigned)plan->counts.pieces;
             plan->counts.knots += mv_table_knot_count(&tables[i]);
             plan->counts.pieces += rows_of(&tables[i]);
         }
-        layer->first_knot = first->first_knot;
-        layer->first_piece = first->first_piece;
+        tf->first_knot = first->first_knot;
+        tf->first_piece = first->first_piece;
     }
     if (plan->counts.pieces > UINT_MAX / 2)
         return mv_fail(error, "the transfer functions have too many points in all");
@@ -86,9 +87,8 @@ static bool fill_tables(const pooling *job, const size_t *same, mv_error *error)
     for (size_t i = 0; i < job->slots; i++) {
         if (same[i] != i || !tables[i].count)
             continue;
-        mv_table_write_knots(&tables[i],
-                             plan->pools.knots + mv_layer_in(job->draft, i)->first_knot);
-        memcpy(plan->pools.pieces + mv_layer_in(job->draft, i)->first_piece, tables[i].pieces,
+        mv_table_write_knots(&tables[i], plan->pools.knots + mv_tf_in(job->draft, i)->first_knot);
+        memcpy(plan->pools.pieces + mv_tf_in(job->draft, i)->first_piece, tables[i].pieces,
                rows_of(&tables[i]) * sizeof(mv_piece));
     }
     return true;

@@ -84,8 +84,8 @@ static bool make_ramp(mv_plan_layer *made, const mv_grid *grid, const mv_table *
     if (!(fabs(scale) < 1e25 && fabs(start) < 1e30))
         return false;
     mv_layer *layer = &made->layer;
-    layer->guarded_offset = layer->level_offset = (float)start;
-    layer->guarded_scale = layer->level_scale = (float)scale;
+    layer->sampler.guarded_offset = layer->sampler.level_offset = (float)start;
+    layer->sampler.guarded_scale = layer->sampler.level_scale = (float)scale;
     for (int i = 0; i < 4; i++)
         layer->ramp.at[i] = (float)it.cubic[i];
     return true;
@@ -93,7 +93,7 @@ static bool make_ramp(mv_plan_layer *made, const mv_grid *grid, const mv_table *
 
 void mv_choose_way(mv_plan_layer *made, const mv_grid *grid, const mv_table *table, double step,
                    double tolerance) {
-    unsigned *flags = &made->layer.flags;
+    mv_flags *flags = &made->layer.flags;
     const mv_vec *axes = made->box_to_world.axis;
     double voxel = fmax(fmax(mv_length(axes[0]), mv_length(axes[1])), mv_length(axes[2]));
     double depth = made->densest * step * voxel; /* of one segment */

@@ -19,32 +19,30 @@ static bool is_plain(const mv_grid *grid, const mv_table *table) {
            (largest + fabs(table->offset)) * table->scale < MV_LEVEL_LIMIT;
 }
 
-void mv_describe_voxels(mv_layer *layer, const mv_grid *grid, const mv_table *table) {
-    layer->type = (int)grid->type;
-    layer->guarded_offset = table->offset;
-    layer->guarded_scale = table->scale;
+void mv_describe_voxels(mv_sampler *sampler, const mv_grid *grid, const mv_table *table) {
+    sampler->type = (int)grid->type;
+    sampler->guarded_offset = table->offset;
+    sampler->guarded_scale = table->scale;
     if (is_plain(grid, table)) {
         if (grid->type == MV_UINT32)
-            layer->type = MV_INT32; /* the same bits */
-        layer->level_offset = (float)table->offset;
-        layer->level_scale = (float)table->scale;
+            sampler->type = MV_INT32; /* the same bits */
+        sampler->level_offset = (float)table->offset;
+        sampler->level_scale = (float)table->scale;
     } else {
-        layer->flags |= MV_GUARDED;
+        sampler->flags |= MV_GUARDED;
     }
-    layer->nan_level = grid->has_nan ? -MV_NEVER : 0;
-    layer->cell_size = (float)grid->cells.side;
-    layer->inverse_cell_size = grid->cells.side ? 1 / layer->cell_size : 0;
-    for (int a = 0, stride = 1; a < 3; stride *= (int)grid->cells.count[a++]) {
-        layer->axis[a] = (mv_layer_axis){.size = (float)grid->size[a], .cell_stride = stride};
-        layer->last_kept[a] = (float)(grid->size[a] - 1);
+    sampler->nan_level = grid->has_nan ? -MV_NEVER : 0;
+    for (int a = 0; a < 3; a++) {
+        sampler->size[a] = (float)grid->size[a];
+        sampler->last_kept[a] = (float)(grid->size[a] - 1);
     }
 }
 
 void mv_put_voxels(const mv_draft *draft, size_t slot, const mv_grid *grid, const mv_table *table,
-                   unsigned flags) {
+                   mv_flags flags) {
     draft->grids[slot] = grid;
-    mv_layer_in(draft, slot)->flags |= flags;
-    mv_describe_voxels(mv_layer_in(draft, slot), grid, table);
+    mv_sampler_in(draft, slot)->flags |= flags;
+    mv_describe_voxels(mv_sampler_in(draft, slot), grid, table);
 }
 
 static bool read_labels(mv_reading in, mv_table_kind kind, mv_error *error) {
@@ -77,32 +75,33 @@ static bool read_colors(mv_reading in, mv_error *error) {
     if (!mv_table_build(table, MV_TABLE_OF_MATTER, in.look, &all,
                         mv_tolerance_for(in.draft, MV_TABLE_OF_MATTER), error))
         return false;
-    mv_layer *layer = mv_layer_in(in.draft, in.slot);
-    mv_describe_voxels(layer, &all, table);
+    mv_tf *tf = mv_tf_in(in.draft, in.slot);
+    mv_sampler *sampler = mv_sampler_in(in.draft, in.slot);
+    mv_describe_voxels(sampler, &all, table);
     for (int c = 1; c < 3; c++) {
-        size_t slot = mv_slot_of(in.draft, layer->partner + c - 1);
-        *mv_layer_in(in.draft, slot) = *layer;
-        mv_layer_in(in.draft, slot)->flags &= MV_NEAREST | MV_GUARDED | MV_SHADED | MV_EDGED;
+        size_t slot = mv_slot_of(in.draft, sampler->first_channel_aux + c - 1);
+        *mv_sampler_in(in.draft, slot) = *sampler;
+        mv_sampler_in(in.draft, slot)->flags &= MV_NEAREST | MV_GUARDED | MV_SHADED | MV_EDGED;
         in.draft->grids[slot] = &grids[c];
     }
     if (in.asset->alpha) {
-        layer->alpha = layer->partner + 2;
-        mv_put_voxels(in.draft, mv_slot_of(in.draft, layer->alpha), in.asset->alpha,
+        sampler->alpha_aux = sampler->first_channel_aux + 2;
+        mv_put_voxels(in.draft, mv_slot_of(in.draft, sampler->alpha_aux), in.asset->alpha,
                       &(mv_table){.scale = 1 / mv_grid_opaque_value(in.asset->alpha)},
-                      layer->flags & MV_NEAREST);
+                      sampler->flags & MV_NEAREST);
     }
     in.draft->grids[in.slot] = grids;
-    layer->flags |= MV_RGB;
-    layer->low = level_of(table, grids, in.look->range.low);
-    layer->high = level_of(table, grids, in.look->range.high);
-    if (layer->high == layer->low)
-        layer->low -= fmaxf(1, fabsf(layer->low));
+    sampler->flags |= MV_RGB;
+    tf->low = level_of(table, grids, in.look->range.low);
+    tf->high = level_of(table, grids, in.look->range.high);
+    if (tf->high == tf->low)
+        tf->low -= fmaxf(1, fabsf(tf->low));
     return true;
 }
 
 bool mv_read_voxels(mv_reading in, mv_table_kind kind, mv_error *error) {
     mv_table *table = &in.draft->tables[in.slot];
-    mv_layer_in(in.draft, in.slot)->flags |=
+    mv_sampler_in(in.draft, in.slot)->flags |=
         in.volume->interpolation == MV_INTERPOLATE_NEAREST ? MV_NEAREST : 0;
     if (in.asset->mode == MV_MODE_LABELS)
         return read_labels(in, kind, error);
@@ -135,7 +134,7 @@ static bool read_isosurface(mv_reading in, mv_error *error) {
     mv_put_voxels(in.draft, in.slot, in.asset->grid, table,
                   MV_ISOSURFACE |
                       (in.volume->interpolation == MV_INTERPOLATE_NEAREST ? MV_NEAREST : 0));
-    layer->nan_level = (float)nan_side * MV_NEVER;
+    layer->sampler.nan_level = (float)nan_side * MV_NEVER;
     double color[4], opacity[4];
     mv_curve_at(&in.look->color, in.look->is_log, in.look->isovalue, color);
     mv_curve_at(&in.look->opacity, in.look->is_log, in.look->isovalue, opacity);
@@ -161,8 +160,8 @@ static bool read_projection(mv_reading in, mv_error *error) {
     layer->flags |= MV_PROJECTED | (is_grounded ? MV_GROUNDED : 0) |
                     (in.volume->is_laid_over ? MV_LAID_OVER : 0);
     layer->sense = (float)sense;
-    layer->low = (float)changes.low;
-    layer->high = (float)changes.high;
+    layer->tf.low = (float)changes.low;
+    layer->tf.high = (float)changes.high;
     return true;
 }
 
@@ -173,7 +172,7 @@ bool mv_read_own(mv_reading in, mv_plan_layer *made, mv_error *error) {
         return mv_read_voxels(in, MV_TABLE_OF_PAINT, error);
     }
     if (in.asset->normals)
-        mv_put_voxels(in.draft, mv_slot_of(in.draft, made->layer.partner),
+        mv_put_voxels(in.draft, mv_slot_of(in.draft, made->layer.normals_aux),
                       &in.asset->normals[in.grid], &(mv_table){.scale = 1}, MV_UNFILTERED);
     return in.look->mode == MV_MODE_ISOSURFACE ? read_isosurface(in, error)
            : mv_mode_projects(in.look->mode)   ? read_projection(in, error)

@@ -19,7 +19,7 @@ double mv_tolerance_for(const mv_draft *draft, mv_table_kind kind);
 
 /* Fills a slot with a grid, in the levels of `table`, which may be the slot's own. */
 void mv_put_voxels(const mv_draft *draft, size_t slot, const mv_grid *grid, const mv_table *table,
-                   unsigned flags);
+                   mv_flags flags);
 
 /* As matter or as paint. */
 bool mv_read_voxels(mv_reading in, mv_table_kind kind, mv_error *error);

@@ -80,7 +80,7 @@ static inline void aim_axis(const mv_stage *stage, mv_vec row, mv_vec zero, mv_l
 }
 
 static bool has_nan(const mv_plan *plan, const mv_plan_layer *planned) {
-    const mv_grid *grids = plan->grids[planned->layer.grid];
+    const mv_grid *grids = plan->grids[planned->layer.sampler.grid];
     return grids[0].has_nan ||
            ((planned->layer.flags & MV_RGB) && (grids[1].has_nan || grids[2].has_nan));
 }
@@ -92,15 +92,15 @@ static void aim_layer(const mv_stage *stage, const mv_sighting *it, mv_layer *la
     layer->flags = planned->layer.flags;
     double step = it->step;
     for (int a = 0; a < 3; a++) {
-        aim_axis(stage, planned->rows[a], planned->box_to_world.origin, &layer->axis[a]);
+        aim_axis(stage, planned->rows[a], planned->box_to_world.origin, &layer->view.axis[a]);
         for (int c = 0; (layer->flags & (MV_SHADED | MV_LIT)) && c < 3; c++)
-            layer->gradient_to_world[a][c] = to_float(planned->rows[a].at[c] * step);
+            layer->view.gradient_to_world[a][c] = to_float(planned->rows[a].at[c] * step);
     }
     if (planned->slice)
         aim_axis(stage, mv_scale(planned->slice->plane.normal, 1 / stage->unit),
-                 planned->slice_point, &layer->plane);
-    layer->step = (float)(step / stage->unit);
-    layer->extinction = (float)mv_min(stage->unit / planned->look->distance, 1e9);
+                 planned->slice_point, &layer->view.plane);
+    layer->view.step = (float)(step / stage->unit);
+    layer->view.extinction = (float)mv_min(stage->unit / planned->look->distance, 1e9);
     /* A long step could sweep across a gap of NaN, between values that are each clear. */
     bool may_bridge = step * it->rate >= 1 && has_nan(stage->plan, planned);
     if (stage->plan->skips && !may_bridge && reach_of(stage, it) * it->rate < MOST_SKIPPED_VOXELS)
@@ -145,7 +145,7 @@ static void aim_layers(mv_shot *shot) {
         bool has_edge = misorder > shot->frame.opaque_below / 8;
         bool is_medium = !(layer->flags & (MV_SURFACE | MV_PROJECTED));
         if (is_medium && shot->layer_count > 1 &&
-            (has_edge || layer->step < shot->frame.longest_step)) {
+            (has_edge || layer->view.step < shot->frame.longest_step)) {
             layer->flags |= MV_CUTS;
         } else if ((layer->flags & MV_SKIPS) && planned->is_partly_shown) {
             shot->rects[i] = mv_stage_rect(stage, &seen[i], planned->shown);

@@ -29,8 +29,11 @@ bool mv_table_of_regions(mv_table *table, mv_table_kind kind, const mv_region *r
     for (size_t i = 0; i < count; i++) {
         const double *color = regions[i].color;
         double amount = kind == MV_TABLE_OF_MATTER ? mv_extinction_of(color[3]) : color[3] > 0;
-        table->pieces[i] = (mv_piece){(float)amount, (float)(amount * color[0]),
-                                      (float)(amount * color[1]), (float)(amount * color[2])};
+        mv_label_entry entry = {
+            (float)amount,
+            {(float)(amount * color[0]), (float)(amount * color[1]), (float)(amount * color[2])}};
+        _Static_assert(sizeof entry == sizeof(mv_piece), "labels share the pool of pieces");
+        memcpy(&table->pieces[i], &entry, sizeof entry);
         table->densest = fmax(table->densest, amount);
         if (amount > 0)
             continue;

@@ -67,7 +67,8 @@ static void recognise_own_name(reading *it) {
     bool is_alone = true;
     for (size_t r = 1; r < ome->run_count; r++)
         is_alone &= compare_names(ome->runs, 0, r) == 0;
-    for (mv_ome_run *run = ome->runs; run < ome->runs + ome->run_count; run++) {
+    for (size_t r = 0; r < ome->run_count; r++) {
+        mv_ome_run *run = &ome->runs[r];
         if (is_alone || (run->file && strcmp(run->file, own) == 0)) {
             free(run->file);
             run->file = NULL;
@@ -132,7 +133,7 @@ static bool add_file(reading *it, const char *name, size_t *index, size_t *missi
 }
 
 static bool find_files(reading *it, mv_error *error) {
-    const mv_ome_run *runs = it->ome.runs + it->image.first_run;
+    const mv_ome_run *runs = it->ome.runs ? it->ome.runs + it->image.first_run : NULL;
     size_t count = it->image.end_run - it->image.first_run, missing = 0;
     bool has_others = false;
     for (size_t r = 0; r < count; r++)

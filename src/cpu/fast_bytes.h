@@ -1,5 +1,9 @@
-/* Short cuts for unsigned bytes, on instruction sets that can shuffle and multiply them. They give
- * the bits of the plain way: blends along x are exact in both, and here 2^14 times as large. */
+/* A fast path for unsigned bytes, on instruction sets that can shuffle and multiply them. It gives
+ * the same bits as the general path: blends along x are exact in both, and here 2^14 times as
+ * large.
+ *
+ * Without it and cpu/fast_beam.h, the benchmarks `translucent` and `overlap4` take 1.15 and 1.2
+ * times as long on one AVX2 core. */
 #ifndef MV_CPU_BYTES_H
 #define MV_CPU_BYTES_H
 
@@ -34,24 +38,24 @@ MV_INLINE lane_f blend_rows(const lane_i rows[4], const lane_f weight[3]) {
                     lane_mix(lane_to_float(rows[2]), lane_to_float(rows[3]), weight[1]), weight[2]);
 }
 
-MV_INLINE lane_f level_of_rows(const mv_layer *layer, const lane_i rows[4],
+MV_INLINE lane_f level_of_rows(const mv_sampler *sampler, const lane_i rows[4],
                                const lane_f weight[3]) {
-    return (blend_rows(rows, weight) - layer->level_offset * WEIGHT_SCALE) *
-           (layer->level_scale * (1.0f / WEIGHT_SCALE));
+    return (blend_rows(rows, weight) - sampler->level_offset * WEIGHT_SCALE) *
+           (sampler->level_scale * (1.0f / WEIGHT_SCALE));
 }
 
-MV_INLINE lane_f sample_bytes(narrow_grid grid, const mv_layer *layer, const voxel_places *places,
-                              const lane_f weight[3]) {
+MV_INLINE lane_f sample_bytes(narrow_grid grid, const mv_sampler *sampler,
+                              const voxel_places *places, const lane_f weight[3]) {
     lane_i weights = pair_weights(weight[0]), rows[4];
     MV_UNROLL
     for (int r = 0; r < 4; r++)
         rows[r] = blend_bytes(lane_gather(grid.voxels + row_shift(grid, 2 * r), &places->near), 0,
                               weights);
-    return level_of_rows(layer, rows, weight);
+    return level_of_rows(sampler, rows, weight);
 }
 
 /* As mv_slopes_between, unless a point that counts is within two voxels of the box's faces. */
-MV_INLINE bool slopes_of_bytes(narrow_grid grid, const mv_layer *layer, const mv_point *point,
+MV_INLINE bool slopes_of_bytes(narrow_grid grid, const mv_sampler *sampler, const mv_point *point,
                                lane_mask counts, lane_f gradient[3]) {
     lane_i at[3];
     lane_f weight[3];
@@ -59,7 +63,7 @@ MV_INLINE bool slopes_of_bytes(narrow_grid grid, const mv_layer *layer, const mv
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
         lane_f held = lane_select(counts, point->at[a] - 0.5f, lane_of(1.0f));
-        is_outer |= (held < 1.0f) | (held >= layer->axis[a].size - 2.0f);
+        is_outer |= (held < 1.0f) | (held >= sampler->size[a] - 2.0f);
         at[a] = lane_truncate(held);
         weight[a] = held - lane_to_float(at[a]);
     }
@@ -90,7 +94,7 @@ MV_INLINE bool slopes_of_bytes(narrow_grid grid, const mv_layer *layer, const mv
     }
     MV_UNROLL
     for (int a = 0; a < 3; a++)
-        gradient[a] = blend_rows(rises[a], weight) * (layer->level_scale * (1.0f / WEIGHT_SCALE));
+        gradient[a] = blend_rows(rises[a], weight) * (sampler->level_scale * (1.0f / WEIGHT_SCALE));
     return true;
 }
 

@@ -1,32 +1,16 @@
-/* Ramps: media with an extinction so gentle that the middle of a segment stands for it, and that a
- * cubic gives. They need no table. */
+/* A fast path for ramps: unshaded media of one colour whose extinction rises so gently that its
+ * value at a segment's middle will do, and that a cubic gives. They need no table. If they are also
+ * thin, the segments of half a run are merged, and composited as one.
+ *
+ * On one AVX2 core, the benchmarks `translucent` and `overlap4` take 1.4 and 1.7 times as long
+ * without ramps, and under 1.1 times as long without merging. A new feature need not support
+ * either: mv_choose_way sends a layer with any other flag down the general path. */
 #ifndef MV_KERNEL_RAMP_H
 #define MV_KERNEL_RAMP_H
 
+#include "kernel/camera_ray.h"
 #include "kernel/lamps.h"
-
-/* The media of one run. A ray that meets only lumped ones has its matter in `lumps`, a half of the
- * run each; any other has it all in `segments`. Lumped media come last, so that this is known. */
-typedef struct {
-    mv_matter segments[MV_RUN], lumps[2];
-    bool has_segments, has_lumps; /* else they hold nothing, not even zeros */
-    lane_mask is_thick;           /* with both */
-    lane_f tint[3];               /* of the lumped media, under lamps */
-    lane_f deepest_seen;          /* nothing behind this optical depth within the run shows */
-} mv_mixture;
-
-MV_INLINE void mv_open_segments(mv_mixture *mix) {
-    if (mix->has_segments)
-        return;
-    MV_UNROLL
-    for (int j = 0; j < MV_RUN; j++)
-        mix->segments[j] = mv_no_matter();
-    mix->has_segments = true;
-}
-
-MV_INLINE bool mv_has_segments(const mv_mixture *mix) {
-    return (MV_POSSIBLE_FLAGS & MV_THICK) && mix->has_segments;
-}
+#include "kernel/mixture.h"
 
 MV_INLINE void mv_open_lumps(const mv_frame *frame, const mv_ray *ray, const mv_run *run,
                              mv_mixture *mix) {
@@ -38,14 +22,16 @@ MV_INLINE void mv_open_lumps(const mv_frame *frame, const mv_ray *ray, const mv_
     if (mv_has_segments(mix)) {
         MV_UNROLL
         for (int j = 0; j < MV_RUN; j++)
-            thick = thick + mix->segments[j].at[0];
+            thick = thick + mix->segments[j].depth;
     }
     mix->is_thick = thick > 0.0f;
     /* The middle of the run may be inside something opaque, and dark. */
-    if (MV_HAS(frame, MV_LIT))
-        mv_light_unshaded(frame, ray,
-                          run->start + lane_keep(thick == 0.0f, run->step * (float)MV_HALF_RUN),
-                          lane_of(0.0f), mix->tint);
+    if (!MV_HAS(frame, MV_LIT))
+        return;
+    mv_light_ray in_light = mv_light_ray_of(frame, ray);
+    mv_light_unshaded(frame, &in_light,
+                      run->start + lane_keep(thick == 0.0f, run->step * (float)MV_HALF_RUN),
+                      lane_of(0.0f), mix->tint);
 }
 
 MV_INLINE lane_f mv_ramp_at(mv_cubic cubic, lane_f level) {
@@ -58,8 +44,9 @@ MV_INLINE void mv_ramp_depths(const mv_frame *frame, const mv_layer *layer, cons
                               const mv_run *run, lane_f depths[MV_RUN]) {
     mv_cubic cubic = layer->ramp;
     bool is_even = mv_is_even(run);
-    lane_f step = lane_keep(run->from < run->to, run->step), amount = step * layer->extinction;
-    if (is_even && mv_sample_in_beat(frame, layer, path, run->beat, 0.5f, MV_RUN, depths)) {
+    lane_f step = lane_keep(run->from < run->to, run->step), amount = step * layer->view.extinction;
+    if (is_even &&
+        mv_sample_in_beat(frame, &layer->sampler, path, run->beat, 0.5f, MV_RUN, depths)) {
         MV_UNROLL
         for (int j = 0; j < MV_RUN; j++)
             depths[j] = amount * mv_ramp_at(cubic, depths[j]);
@@ -72,7 +59,7 @@ MV_INLINE void mv_ramp_depths(const mv_frame *frame, const mv_layer *layer, cons
         for (int j = 0; j < MV_RUN; j++) {
             lane_f from = mv_sample_t(run, j), to = mv_sample_t(run, j + 1);
             points[j] = mv_point_at(path, 0.5f * (from + to));
-            amounts[j] = (to - from) * layer->extinction;
+            amounts[j] = (to - from) * layer->view.extinction;
         }
     } else { /* the same numbers */
         MV_UNROLL
@@ -81,17 +68,17 @@ MV_INLINE void mv_ramp_depths(const mv_frame *frame, const mv_layer *layer, cons
             amounts[j] = amount;
         }
     }
-    mv_sample(frame, layer, MV_RUN, points, depths);
+    mv_sample(frame, &layer->sampler, MV_RUN, points, depths);
     MV_UNROLL
     for (int j = 0; j < MV_RUN; j++)
         depths[j] = amounts[j] * mv_ramp_at(cubic, depths[j]);
 }
 
 MV_INLINE void mv_add_colored(mv_matter *sum, lane_f depth, const lane_f color[3]) {
-    sum->at[0] = sum->at[0] + depth;
+    sum->depth = sum->depth + depth;
     MV_UNROLL
     for (int c = 0; c < 3; c++)
-        sum->at[c + 1] = sum->at[c + 1] + depth * color[c];
+        sum->color[c] = sum->color[c] + depth * color[c];
 }
 
 MV_INLINE bool mv_add_ramp_run(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,

@@ -1,10 +1,11 @@
-/* Sampling bytes by the block. Where voxels are larger than pixels, a packet's points lie in one
- * block of 4 x 4 voxels by 3 or 4 planes. Loading that and shuffling it costs less than four loads
- * for each ray, and gives the same bits. */
+/* A fast path that samples bytes a block at a time. The beam of a packet is the bundle of its rays.
+ * Where voxels are larger than pixels, it passes through one block of 4 x 4 voxels by 3 or 4 planes
+ * at each sample. Loading that block and shuffling it costs less than four loads for each ray, and
+ * gives the same bits. cpu/fast_bytes.h has the measured gain. */
 #ifndef MV_CPU_BEAM_H
 #define MV_CPU_BEAM_H
 
-#include "cpu/bytes.h"
+#include "cpu/fast_bytes.h"
 #include "cpu/memos.h"
 
 /* In voxels: the room left for rounding, and the coordinates up to which that is enough. */
@@ -50,7 +51,7 @@ typedef struct {
 } run_blocks;
 
 /* False if a block would reach beyond the box. */
-MV_INLINE bool place_blocks(narrow_grid grid, const mv_layer *layer, const mv_beam *beam,
+MV_INLINE bool place_blocks(narrow_grid grid, const mv_sampler *sampler, const mv_beam *beam,
                             mv_beat beat, float phase, int count, run_blocks *blocks) {
     lane_mask is_outside = {0};
     MV_UNROLL
@@ -63,7 +64,7 @@ MV_INLINE bool place_blocks(narrow_grid grid, const mv_layer *layer, const mv_be
         MV_UNROLL
         for (int a = 0; a < 3; a++) {
             lane_f low = beam->low[a] + (t - beam->first) * beam->drift[a];
-            is_outside |= (low < 0.0f) | (low >= layer->axis[a].size - 3.0f);
+            is_outside |= (low < 0.0f) | (low >= sampler->size[a] - 3.0f);
             lane_i corner = lane_truncate(low);
             lane_store(blocks->centres[a] + i, lane_to_float(corner) + 0.5f);
             offsets += (lane_u)corner * (uint32_t)strides[a];
@@ -73,7 +74,7 @@ MV_INLINE bool place_blocks(narrow_grid grid, const mv_layer *layer, const mv_be
     return !lane_any(is_outside);
 }
 
-MV_INLINE void sample_blocks(narrow_grid grid, const mv_layer *layer, const mv_path *path,
+MV_INLINE void sample_blocks(narrow_grid grid, const mv_sampler *sampler, const mv_path *path,
                              const run_blocks *blocks, int planes, int count,
                              lane_f *restrict levels) {
     MV_NO_UNROLL
@@ -102,12 +103,12 @@ MV_INLINE void sample_blocks(narrow_grid grid, const mv_layer *layer, const mv_p
             rows[2 * side] = blend_bytes(lane_to_bits(quad), 0, weights);
             rows[2 * side + 1] = blend_bytes(lane_to_bits(quad), 2, weights);
         }
-        levels[i] = level_of_rows(layer, rows, weight);
+        levels[i] = level_of_rows(sampler, rows, weight);
     }
 }
 
 /* False if the rays are too far apart, or too near the box's faces. */
-MV_INLINE bool sample_beam(narrow_grid grid, const mv_layer *layer, const mv_path *path,
+MV_INLINE bool sample_beam(narrow_grid grid, const mv_sampler *sampler, const mv_path *path,
                            mv_beat beat, float phase, int count, lane_f *levels) {
     mv_beam *beam = path->beam;
     float end = beat.start + beat.step * (float)MV_RUN;
@@ -117,12 +118,12 @@ MV_INLINE bool sample_beam(narrow_grid grid, const mv_layer *layer, const mv_pat
     float up = beam->width[1] + (end - beam->first) * beam->widening[1];
     run_blocks blocks;
     if (!(across < 2.0f && up < 2.0f && end <= beam->last) ||
-        !place_blocks(grid, layer, beam, beat, phase, count, &blocks))
+        !place_blocks(grid, sampler, beam, beat, phase, count, &blocks))
         return false;
     if (up < 1.0f)
-        sample_blocks(grid, layer, path, &blocks, 3, count, levels);
+        sample_blocks(grid, sampler, path, &blocks, 3, count, levels);
     else
-        sample_blocks(grid, layer, path, &blocks, 4, count, levels);
+        sample_blocks(grid, sampler, path, &blocks, 4, count, levels);
     return true;
 }
 

@@ -1,0 +1,52 @@
+/* Empty-space skipping, by the distances that each macrocell has to the nearest one that may show.
+ */
+#ifndef MV_KERNEL_SKIP_H
+#define MV_KERNEL_SKIP_H
+
+#include "kernel/box_ray.h"
+
+MV_INLINE lane_f mv_clearance_at(const mv_frame *frame, const mv_layer *layer, mv_point point,
+                                 lane_i cell[3]) {
+    lane_i index = lane_of_int(0);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        lane_f held = lane_clamp(point.at[a], lane_of(0.0f), lane_of(layer->view.axis[a].size - 1));
+        cell[a] = lane_truncate(held * layer->inverse_cell_size);
+        index = index + cell[a] * layer->view.axis[a].cell_stride;
+    }
+    return mv_fetch_clearance(frame->pools.clearances + layer->first_cell, index);
+}
+
+/* Moves *t on through empty cells. True as soon as one lane stands, before its `until`, in a cell
+ * that may show; false once every lane has been cleared up to there. While no lane has met such a
+ * cell, it goes on to `horizon`.
+ *
+ * A cell's emptiness holds for half a voxel around it. Leaps use half of that margin to be sure
+ * of leaving the cell, and the rest absorbs rounding. */
+MV_INLINE bool mv_find_matter(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
+                              lane_f *t, lane_f until, lane_f horizon) {
+    if (!MV_HAS(layer, MV_SKIPS))
+        return lane_any(*t < until);
+    do {
+        lane_i cell[3];
+        lane_f clearance = mv_clearance_at(frame, layer, mv_point_at(path, *t), cell);
+        lane_mask is_empty = clearance > 0.0f;
+        if (lane_any(lane_not(is_empty) & (*t < horizon))) {
+            if (lane_any(lane_not(is_empty) & (*t < until)))
+                return true;
+            horizon = until;
+        }
+
+        lane_f radius = (clearance - 0.5f) * layer->cell_size + 0.25f, exit = lane_of(MV_NEVER);
+        MV_UNROLL
+        for (int a = 0; a < 3; a++) {
+            lane_f centre = (lane_to_float(cell[a]) + 0.5f) * layer->cell_size;
+            lane_f face = centre + lane_select(path->inverse[a] > 0.0f, radius, 0.0f - radius);
+            exit = lane_min(exit, (face - path->origin[a]) * path->inverse[a]);
+        }
+        *t = lane_select(is_empty, lane_max(exit, *t), *t);
+    } while (lane_any(*t < horizon));
+    return false;
+}
+
+#endif
