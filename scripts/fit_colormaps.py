@@ -1,4 +1,4 @@
-"""Write src/scene/colormaps.inc: the fewest points that follow each of Matplotlib's maps."""
+"""Write src/transfer/colormaps.inc: the fewest points that follow each of Matplotlib's maps."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 NAMES = ["gray", "viridis", "magma", "inferno", "plasma", "turbo", "hot", "coolwarm"]
 TOLERANCE = 0.4 / 255
-TARGET = Path(__file__).resolve().parent.parent / "src/scene/colormaps.inc"
+TARGET = Path(__file__).resolve().parent.parent / "src/transfer/colormaps.inc"
 
 
 def is_straight(colors: NDArray[np.float64]) -> bool:

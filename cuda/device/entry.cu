@@ -7,14 +7,14 @@
 #define MV_RESIDENT_BLOCKS 8
 #elif MV_MOST_LAYERS == 1
 #define MV_RESIDENT_BLOCKS                                                                         \
-    (MV_POSSIBLE_FLAGS & (MV_PROJECTED | MV_LIT | MV_DRESSED | MV_LABELS) ? 8                      \
-     : MV_POSSIBLE_FLAGS & MV_SURFACE || !(MV_POSSIBLE_FLAGS & MV_THICK)  ? 12                     \
-                                                                          : 10)
+    (MV_POSSIBLE_FLAGS & (MV_PROJECTED | MV_LIT | MV_POST_CLASSIFY | MV_LABELS) ? 8                \
+     : MV_POSSIBLE_FLAGS & MV_SURFACE || !(MV_POSSIBLE_FLAGS & MV_UNMERGED)     ? 12               \
+                                                                                : 10)
 #else
 #define MV_RESIDENT_BLOCKS                                                                         \
-    (MV_POSSIBLE_FLAGS & (MV_SURFACE | MV_PROJECTED | MV_LIT | MV_DRESSED | MV_LABELS) ? 8         \
-     : !(MV_POSSIBLE_FLAGS & MV_THICK)                                                 ? 12        \
-                                                                                       : 8)
+    (MV_POSSIBLE_FLAGS & (MV_SURFACE | MV_PROJECTED | MV_LIT | MV_POST_CLASSIFY | MV_LABELS) ? 8   \
+     : !(MV_POSSIBLE_FLAGS & MV_UNMERGED)                                                    ? 12  \
+                                                                                             : 8)
 #endif
 
 /* Where they fit, since reading them there leaves the cache to the textures. */
@@ -26,55 +26,56 @@ __constant__ mv_layer mv_constant_layers[MV_MOST_LAYERS];
 extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCKS)
     mv_draw(const mv_launch launch, const mv_layer *__restrict__ layers) {
     extern __shared__ float shared_scratch[];
-    mv_frame frame = launch.frame;
+    mv_kernel_params params = launch.params;
 #if MV_MOST_LAYERS
     layers = mv_constant_layers;
 #endif
-    frame.layers = layers;
+    params.layers = layers;
 
     int block = launch.first_block + blockIdx.x;
     /* The shuffle tells the compiler that a warp never diverges over what follows from this. */
     int warp = __shfl_sync(MV_ALL_LANES, threadIdx.x / MV_WARP_THREADS, 0);
     int left = block % launch.block_columns * MV_BLOCK_SIDE;
     int top = block / launch.block_columns * MV_BLOCK_SIDE;
-    int tile = top / MV_TILE * frame.tile_columns + left / MV_TILE;
-    int room = MV_SCRATCH_AN_ENTRY(frame.flags & MV_POSSIBLE_FLAGS, MV_LANES) * launch.list_room;
+    int tile = top / MV_TILE * params.tile_columns + left / MV_TILE;
+    int room = MV_SCRATCH_PER_ENTRY(params.flags & MV_POSSIBLE_FLAGS, MV_LANES) * launch.list_room;
     float *scratch = !MV_HAS_SHARED_LISTS && launch.scratch
                          ? launch.scratch + (size_t)blockIdx.x * MV_BLOCK_WARPS * room
                          : shared_scratch;
     scratch += warp * room;
-    unsigned first = frame.tile_starts[tile];
-    int x = frame.region.first[0] + left, y = frame.region.first[1] + top + warp * MV_PACKET_ROWS;
+    unsigned first = params.tile_starts[tile];
+    int x = params.region.first[0] + left, y = params.region.first[1] + top + warp * MV_PACKET_ROWS;
     mv_rect packet = {{x, y}, {x + MV_BLOCK_SIDE, y + MV_PACKET_ROWS}};
-    mv_memos memos;
-    mv_list list = {frame.tile_layers + first,
-                    (int)(frame.tile_starts[tile + 1] - first),
-                    packet,
-                    scratch,
-                    scratch + launch.list_room,
-                    scratch + 2 * launch.list_room,
-                    scratch + 3 * launch.list_room,
-                    &memos};
+    mv_ray_cache ray_cache;
+    mv_layer_list list = {params.tile_layers + first,
+                          (int)(params.tile_starts[tile + 1] - first),
+                          packet,
+                          scratch,
+                          scratch + launch.list_room,
+                          scratch + 2 * launch.list_room,
+                          scratch + 3 * launch.list_room,
+                          &ray_cache};
     if (MV_MOST_LAYERS == 1) /* so that the compiler knows it */
         list.count = list.count != 0;
 
-    size_t rays = frame.supersample * frame.supersample * MV_WARP_THREADS;
+    size_t rays = params.supersample * params.supersample * MV_WARP_THREADS;
     float *saved = launch.saved + ((size_t)block * MV_BLOCK_WARPS + warp) * rays * MV_SAVED_VALUES;
 
     /* Each four threads are a square, which is how the texture unit works on them. */
     int thread = threadIdx.x;
     int column = x + ((thread >> 1 & 6) | (thread & 1));
     int row = top + ((thread >> 3 & 6) | (thread >> 1 & 1));
-    mv_light light = mv_pixel_light(&frame, &list, column, frame.region.first[1] + row, saved);
-    if (column >= frame.region.end[0] || frame.region.first[1] + row >= frame.region.end[1] ||
-        (MV_HAS_PASSES && frame.until < MV_NEVER))
+    mv_ray_color gathered =
+        mv_trace_pixel(&params, &list, column, params.region.first[1] + row, saved);
+    if (column >= params.region.end[0] || params.region.first[1] + row >= params.region.end[1] ||
+        (MV_HAS_PASSES && params.until < MV_NEVER))
         return;
     int channels[4];
-    mv_resolve(&frame, light, channels);
-    unsigned char *out = launch.pixels + ((size_t)row * frame.width + column) *
-                                             (frame.channels * frame.bytes_per_channel);
+    mv_quantize_pixel(&params, gathered, channels);
+    unsigned char *out = launch.pixels + ((size_t)row * params.width + column) *
+                                             (params.channels * params.bytes_per_channel);
     MV_UNROLL
     for (int c = 0; c < 4; c++)
-        if (c < frame.channels)
-            out = mv_put_channel(&frame, out, channels[c]);
+        if (c < params.channels)
+            out = mv_put_channel(&params, out, channels[c]);
 }

@@ -137,14 +137,14 @@ MV_INLINE double mv_any_value(int type, uint2 texel) {
     }
 }
 
-MV_INLINE void mv_fetch_guarded(const mv_frame *, const mv_sampler *sampler, const lane_i index[3],
-                                const lane_i step[3], int count, lane_f *levels) {
+MV_INLINE void mv_fetch_wide(const mv_kernel_params *, const mv_sampler *sampler, const lane_i index[3],
+                                const lane_i step[3], int count, lane_f *tf_coords) {
     MV_NO_UNROLL
     for (int c = 0; c < count; c++) {
         uint2 texel =
             mv_read_texel(sampler, index[0] + (c & 1 ? step[0] : 0), index[1] + (c & 2 ? step[1] : 0),
                           index[2] + (c & 4 ? step[2] : 0));
-        levels[c] = mv_guarded_level(sampler, mv_any_value(sampler->type, texel));
+        tf_coords[c] = mv_wide_tf_coord(sampler, mv_any_value(sampler->type, texel));
     }
 }
 
@@ -193,13 +193,13 @@ MV_INLINE void mv_read_corners(const mv_sampler *sampler, const lane_i index[3],
                          : __uint_as_float(texels.at[c] ^ flips) - __uint_as_float(flips);
 }
 
-MV_INLINE void mv_fetch_corners(const mv_frame *, const mv_sampler *sampler, const lane_i index[3],
+MV_INLINE void mv_fetch_corners(const mv_kernel_params *, const mv_sampler *sampler, const lane_i index[3],
                                 lane_f corners[8]) {
     mv_read_corners(sampler, index, -1, corners);
 }
 
-static __device__ __noinline__ float mv_interpolate_apart(const mv_sampler *sampler, mv_point point) {
-    return mv_interpolate_guarded(0, sampler, point);
+static __device__ __noinline__ float mv_interpolate_out_of_line(const mv_sampler *sampler, mv_point point) {
+    return mv_interpolate_wide(0, sampler, point);
 }
 
 MV_INLINE float mv_interpolate_texels(const mv_sampler *sampler, mv_point point) {
@@ -207,10 +207,10 @@ MV_INLINE float mv_interpolate_texels(const mv_sampler *sampler, mv_point point)
     float weight[3], corners[8];
     mv_locate(sampler, point, index, weight);
     mv_read_corners(sampler, index, -1, corners);
-    return mv_level_between(sampler, corners, weight);
+    return mv_tf_coord_between(sampler, corners, weight);
 }
 
-MV_INLINE void mv_sample_slopes(const mv_frame *, const mv_sampler *sampler, const mv_point *point,
+MV_INLINE void mv_sample_gradient(const mv_kernel_params *, const mv_sampler *sampler, const mv_point *point,
                                 lane_mask, lane_f gradient[3]) {
     if (!MV_READS_TEXELS)
         __builtin_unreachable();
@@ -221,11 +221,11 @@ MV_INLINE void mv_sample_slopes(const mv_frame *, const mv_sampler *sampler, con
     MV_UNROLL
     for (int a = 0; a < 3; a++)
         mv_read_corners(sampler, index, a, outer[a]);
-    mv_slopes_between(sampler, *point, corners, outer, weight, gradient);
+    mv_central_differences(sampler, *point, corners, outer, weight, gradient);
 }
 
 /* Interpolates in the texture unit. The switch for a gradient has only the textures that need one. */
-MV_INLINE void mv_filter(const mv_sampler *sampler, bool is_gradient, int count, const mv_point *points, lane_f *levels) {
+MV_INLINE void mv_filter(const mv_sampler *sampler, bool is_gradient, int count, const mv_point *points, lane_f *tf_coords) {
     unsigned long long handle = mv_handle_of(sampler);
     float texels[MV_RUN + 1] = {};
     mv_point places[MV_RUN + 1];
@@ -239,67 +239,67 @@ MV_INLINE void mv_filter(const mv_sampler *sampler, bool is_gradient, int count,
     }
     MV_UNROLL
     for (int i = 0; i < count; i++)
-        levels[i] = texels[i] * sampler->texel_scale - sampler->texel_offset;
+        tf_coords[i] = texels[i] * sampler->texel_scale - sampler->texel_offset;
 }
 
 MV_SWITCHING float mv_filter_one(const mv_sampler *sampler, mv_point point) {
-    float level;
-    mv_filter(sampler, false, 1, &point, &level);
-    return level;
+    float tf_coord;
+    mv_filter(sampler, false, 1, &point, &tf_coord);
+    return tf_coord;
 }
 
 MV_INLINE void mv_sample_points(const mv_sampler *sampler, bool is_gradient, int count, const mv_point *points,
-                         lane_f *levels) {
+                         lane_f *tf_coords) {
     bool may_filter = is_gradient ? MV_HAS_SHADED_TEXTURES : MV_HAS_FILTERED_TEXTURES;
-    if (MV_HAS(sampler, MV_GUARDED)) {
+    if (MV_HAS(sampler, MV_WIDE_SAMPLING)) {
         MV_UNROLL
         for (int i = 0; i < count; i++)
-            levels[i] = mv_interpolate_apart(sampler, points[i]);
+            tf_coords[i] = mv_interpolate_out_of_line(sampler, points[i]);
     } else if (MV_READS_TEXELS && !(may_filter && MV_HAS(sampler, MV_FILTERED))) {
         MV_UNROLL
         for (int i = 0; i < count; i++)
-            levels[i] = mv_interpolate_texels(sampler, points[i]);
+            tf_coords[i] = mv_interpolate_texels(sampler, points[i]);
     } else if (count == 1) {
-        *levels = mv_filter_one(sampler, *points);
+        *tf_coords = mv_filter_one(sampler, *points);
     } else {
-        mv_filter(sampler, is_gradient, count, points, levels);
+        mv_filter(sampler, is_gradient, count, points, tf_coords);
     }
 }
 
-MV_INLINE void mv_sample(const mv_frame *, const mv_sampler *sampler, int count, const mv_point *points, lane_f *levels) {
-    mv_sample_points(sampler, false, count, points, levels);
+MV_INLINE void mv_sample(const mv_kernel_params *, const mv_sampler *sampler, int count, const mv_point *points, lane_f *tf_coords) {
+    mv_sample_points(sampler, false, count, points, tf_coords);
 }
 
-MV_INLINE void mv_sample_for_gradient(const mv_frame *, const mv_sampler *sampler, const mv_point points[6], lane_f levels[6]) {
-    mv_sample_points(sampler, true, 6, points, levels);
+MV_INLINE void mv_sample_for_gradient(const mv_kernel_params *, const mv_sampler *sampler, const mv_point points[6], lane_f tf_coords[6]) {
+    mv_sample_points(sampler, true, 6, points, tf_coords);
 }
 
-MV_INLINE lane_mask mv_touch_packet(const mv_frame *frame, const mv_list *list, int first) {
-    return mv_entry_touches(frame, list, first + lane_index());
+MV_INLINE lane_mask mv_entries_in_packet(const mv_kernel_params *params, const mv_layer_list *list, int first) {
+    return mv_entry_overlaps_packet(params, list, first + lane_index());
 }
 
 /* There are registers for only one path. */
-struct mv_memos {
-    mv_path only;
+struct mv_ray_cache {
+    mv_box_ray only;
 };
 
-MV_INLINE void mv_begin_ray(const mv_frame *frame, const mv_list *list, const mv_ray *ray) {
+MV_INLINE void mv_begin_ray(const mv_kernel_params *params, const mv_layer_list *list, const mv_camera_ray *ray) {
     if (MV_MOST_LAYERS == 1)
-        list->memos->only = mv_path_through(frame->layers, ray);
+        list->ray_cache->only = mv_ray_in_box(params->layers, ray);
 }
 
-MV_INLINE mv_path *mv_listed_path(const mv_list *list, int, const mv_layer *layer,
-                                  const mv_ray *ray, mv_path *room) {
-    *room = MV_MOST_LAYERS == 1 ? list->memos->only : mv_path_through(layer, ray);
+MV_INLINE mv_box_ray *mv_listed_box_ray(const mv_layer_list *list, int, const mv_layer *layer,
+                                  const mv_camera_ray *ray, mv_box_ray *room) {
+    *room = MV_MOST_LAYERS == 1 ? list->ray_cache->only : mv_ray_in_box(layer, ray);
     return room;
 }
 
-MV_INLINE bool mv_sample_in_beat(const mv_frame *, const mv_sampler *, const mv_path *, mv_beat,
+MV_INLINE bool mv_sample_uniform_run(const mv_kernel_params *, const mv_sampler *, const mv_box_ray *, mv_uniform_run,
                                  float, int, lane_f *) {
     return false;
 }
 
-MV_INLINE bool mv_pick_piece(const float *, int, lane_i, mv_lane_piece *) {
+MV_INLINE bool mv_shuffle_piece(const float *, int, lane_i, mv_lane_piece *) {
     return false;
 }
 
@@ -311,8 +311,8 @@ template <typename T> MV_INLINE const T *mv_element(const T *table, unsigned ind
     return element;
 }
 
-MV_INLINE lane_f mv_fetch_clearance(const unsigned char *clearances, lane_i cell) {
-    return __ldg(mv_element(clearances, cell));
+MV_INLINE lane_f mv_fetch_skip_distance(const unsigned char *skip_distances, lane_i cell) {
+    return __ldg(mv_element(skip_distances, cell));
 }
 
 MV_INLINE lane_f mv_fetch_knot(const float *knots, int, lane_i index) {

@@ -6,7 +6,7 @@
 #define MV_LANES 32
 #define MV_ALL_LANES 0xffffffffU
 #define MV_INLINE static __device__ __forceinline__
-#define MV_APART MV_INLINE /* a kernel has only the code that its scene needs */
+#define MV_NOINLINE MV_INLINE /* a kernel has only the code that its scene needs */
 #define MV_UNROLL _Pragma("unroll")
 #define MV_NO_UNROLL _Pragma("unroll 1")
 
@@ -90,18 +90,18 @@ MV_INLINE int lane_lowest_bit(unsigned bits) {
 
 /* By shuffles, not redux.sync. Where that is conditional and the whole warp agrees, ptxas 13.0 may
  * guard it by the wrong predicate, and rays then never end. */
-MV_INLINE float lane_least(lane_f x) {
+MV_INLINE float lane_reduce_min(lane_f x) {
     MV_UNROLL
     for (int distance = MV_LANES / 2; distance; distance /= 2)
         x = fminf(x, __shfl_xor_sync(MV_ALL_LANES, x, distance));
     return __shfl_sync(MV_ALL_LANES, x, 0); /* tells the compiler that all lanes agree */
 }
 
-MV_INLINE float lane_greatest(lane_f x) {
-    return -lane_least(-x);
+MV_INLINE float lane_reduce_max(lane_f x) {
+    return -lane_reduce_min(-x);
 }
 
-MV_INLINE lane_f lane_pick(lane_f x, lane_i lanes) {
+MV_INLINE lane_f lane_shuffle(lane_f x, lane_i lanes) {
     return __shfl_sync(MV_ALL_LANES, x, lanes);
 }
 

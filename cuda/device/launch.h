@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct {
-    mv_frame frame;
+    mv_kernel_params params;
     unsigned char *pixels; /* the first of the picture's rows that the region is in */
     int first_block;       /* of this launch, counted row by row through the region */
     int block_columns;

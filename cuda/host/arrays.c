@@ -60,8 +60,8 @@ static bool fill(mv_arrays *arrays, size_t index, mv_error *error) {
     const mv_texture *texture = &arrays->layout->textures[index];
     mv_array *slot = &arrays->arrays[index];
     size_t bytes = mv_texture_bytes(texture);
-    if (texture->home != MV_IN_ARRAY)
-        return mv_gpu_reserve(gpu, &slot->memory, bytes, texture->home == MV_ON_HOST, error) &&
+    if (texture->memory != MV_IN_ARRAY)
+        return mv_gpu_reserve(gpu, &slot->memory, bytes, texture->memory == MV_ON_HOST, error) &&
                mv_gpu_write(gpu, &slot->memory, 0, texture->grid->voxels, bytes, error);
     CUDA_ARRAY3D_DESCRIPTOR descriptor = describe(texture);
     CUarray array;
@@ -81,7 +81,7 @@ static bool bring(mv_arrays *arrays, size_t index, mv_error *error) {
 }
 
 static bool bind_placeholder(mv_arrays *arrays, mv_error *error) {
-    const mv_layout *layout = arrays->layout;
+    const mv_texture_layout *layout = arrays->layout;
     CUDA_ARRAY3D_DESCRIPTOR one_texel = {1, 1, 1, CU_AD_FORMAT_UNSIGNED_INT8, 1, 0};
     bool ok =
         MV_CALL(&arrays->gpu->driver, error, cuArray3DCreate, &arrays->placeholder, &one_texel);
@@ -90,8 +90,8 @@ static bool bind_placeholder(mv_arrays *arrays, mv_error *error) {
     return ok;
 }
 
-bool mv_arrays_create(mv_arrays *arrays, mv_uploader *uploader, const mv_layout *layout,
-                      CUmodule module, mv_spares *spares, mv_error *error) {
+bool mv_arrays_create(mv_arrays *arrays, mv_uploader *uploader, const mv_texture_layout *layout,
+                      CUmodule module, mv_texture_cache *texture_cache, mv_error *error) {
     *arrays =
         (mv_arrays){.gpu = uploader->gpu, .uploader = uploader, .layout = layout, .module = module};
     arrays->arrays = mv_alloc(layout->count, sizeof *arrays->arrays, error);
@@ -101,8 +101,8 @@ bool mv_arrays_create(mv_arrays *arrays, mv_uploader *uploader, const mv_layout 
     if (layout->flags & MV_ABSENT) /* passes want the whole budget, so none are taken or left */
         return !layout->uses_references || bind_placeholder(arrays, error);
     for (size_t i = 0; i < layout->count; i++) {
-        mv_array_name(&arrays->arrays[i], &layout->textures[i]);
-        mv_spares_take(spares, &arrays->arrays[i]);
+        mv_array_set_key(&arrays->arrays[i], &layout->textures[i]);
+        mv_texture_cache_take(texture_cache, &arrays->arrays[i]);
         if (arrays->arrays[i].array && !bind(arrays, i, error))
             return false;
     }
@@ -116,7 +116,7 @@ void mv_arrays_adapt(const mv_arrays *arrays, size_t index, mv_sampler *sampler)
 }
 
 bool mv_arrays_require(mv_arrays *arrays, const bool *is_wanted, mv_error *error) {
-    const mv_layout *layout = arrays->layout;
+    const mv_texture_layout *layout = arrays->layout;
     size_t missing = 0;
     for (size_t i = 0; i < layout->count; i++)
         if (is_wanted[i] && !arrays->arrays[i].array)
@@ -136,9 +136,9 @@ bool mv_arrays_require(mv_arrays *arrays, const bool *is_wanted, mv_error *error
     return true;
 }
 
-void mv_arrays_release(mv_arrays *arrays, mv_spares *spares) {
+void mv_arrays_release(mv_arrays *arrays, mv_texture_cache *texture_cache) {
     if (arrays->arrays)
-        mv_spares_keep(spares, arrays->gpu, arrays->arrays, arrays->count);
+        mv_texture_cache_keep(texture_cache, arrays->gpu, arrays->arrays, arrays->count);
     if (arrays->placeholder)
         arrays->gpu->driver.cuArrayDestroy(arrays->placeholder);
     free(arrays->arrays);

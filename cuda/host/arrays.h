@@ -2,7 +2,7 @@
 #ifndef MV_HOST_ARRAYS_H
 #define MV_HOST_ARRAYS_H
 
-#include "host/spares.h"
+#include "host/texture_cache.h"
 #include "host/upload.h"
 
 static inline bool mv_array_is_there(const mv_array *array) {
@@ -12,7 +12,7 @@ static inline bool mv_array_is_there(const mv_array *array) {
 typedef struct {
     mv_gpu *gpu; /* these four are borrowed */
     mv_uploader *uploader;
-    const mv_layout *layout;
+    const mv_texture_layout *layout;
     CUmodule module;
     mv_array *arrays; /* one for each texture */
     size_t count;
@@ -20,8 +20,8 @@ typedef struct {
 } mv_arrays;
 
 /* Takes over the spares that suit. Release the arrays whether or not this worked. */
-bool mv_arrays_create(mv_arrays *arrays, mv_uploader *uploader, const mv_layout *layout,
-                      CUmodule module, mv_spares *spares, mv_error *error);
+bool mv_arrays_create(mv_arrays *arrays, mv_uploader *uploader, const mv_texture_layout *layout,
+                      CUmodule module, mv_texture_cache *texture_cache, mv_error *error);
 
 /* Turns a layer or an aide into the one that reads texture `index` where it now is. */
 void mv_arrays_adapt(const mv_arrays *arrays, size_t index, mv_sampler *sampler);
@@ -30,6 +30,6 @@ void mv_arrays_adapt(const mv_arrays *arrays, size_t index, mv_sampler *sampler)
 bool mv_arrays_require(mv_arrays *arrays, const bool *is_wanted, mv_error *error);
 
 /* Reads neither the layout nor its grids, which may be gone. */
-void mv_arrays_release(mv_arrays *arrays, mv_spares *spares);
+void mv_arrays_release(mv_arrays *arrays, mv_texture_cache *texture_cache);
 
 #endif

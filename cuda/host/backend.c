@@ -14,7 +14,7 @@ enum { MOST_SHRINKS = 6 };
 enum { LEAST_BUDGET = 32 << 10 };
 
 /* What earlier plans left stays only while this much is free beside, for pictures and lists. */
-enum { ELBOW_ROOM = 64 << 20 };
+enum { HEADROOM_BYTES = 64 << 20 };
 
 /* A loaded plan. Only the active one has its textures bound; those of the others wait in the cache.
  */
@@ -23,7 +23,7 @@ typedef struct cuda_plan {
     size_t budget; /* of device memory, while it is active */
     int shrinks;
     bool forbids_bricks;
-    mv_layout layout; /* zeros until it is laid out */
+    mv_texture_layout layout; /* zeros until it is laid out */
     mv_passes passes;
     mv_gpu_pools pools; /* without memory until they are uploaded */
     struct cuda_plan *next;
@@ -35,7 +35,7 @@ typedef struct {
     mv_gpu gpu;
     mv_launcher launcher;
     mv_modules modules;
-    mv_spares spares;
+    mv_texture_cache texture_cache;
     mv_uploader uploader;
     size_t whole_budget; /* 0 before the first plan */
     cuda_plan *plans, *active;
@@ -44,7 +44,7 @@ typedef struct {
 } cuda_backend;
 
 static void deactivate(cuda_backend *cuda) {
-    mv_arrays_release(&cuda->arrays, &cuda->spares);
+    mv_arrays_release(&cuda->arrays, &cuda->texture_cache);
     cuda->active = NULL;
 }
 
@@ -57,7 +57,7 @@ static void forget_layout(cuda_backend *cuda, cuda_plan *loaded) {
 
 /* Gives back all memory but the active plan's textures. */
 static void clear(cuda_backend *cuda) {
-    mv_spares_drop(&cuda->spares, &cuda->gpu, true);
+    mv_texture_cache_drop(&cuda->texture_cache, &cuda->gpu, true);
     mv_launcher_unload(&cuda->launcher);
     mv_gpu_free(&cuda->gpu, &cuda->spare_pools);
     for (cuda_plan *loaded = cuda->plans; loaded; loaded = loaded->next)
@@ -133,32 +133,32 @@ static bool load_kernel(cuda_backend *cuda, mv_error *error) {
         cuda->launcher.constant_layers = module->constant_layers;
     }
     return module && mv_arrays_create(&cuda->arrays, &cuda->uploader, &cuda->active->layout,
-                                      module->module, &cuda->spares, error);
+                                      module->module, &cuda->texture_cache, error);
 }
 
 static void make_room(cuda_backend *cuda) {
     mv_gpu *gpu = &cuda->gpu;
-    size_t wanted =
-        cuda->active->layout.bytes + mv_pool_bytes_on_device(gpu, cuda->active->plan) + ELBOW_ROOM;
-    mv_spares_drop(&cuda->spares, gpu, false);
+    size_t wanted = cuda->active->layout.bytes + mv_pool_bytes_on_device(gpu, cuda->active->plan) +
+                    HEADROOM_BYTES;
+    mv_texture_cache_drop(&cuda->texture_cache, gpu, false);
     if (cuda->launcher.has_passes || gpu->used + wanted > gpu->budget)
         clear(cuda);
 }
 
 /* Their textures are pinned, so this holds for all passes. */
-static bool load_aides(cuda_backend *cuda, mv_error *error) {
-    size_t count = cuda->active->plan->counts.aides;
-    mv_aide *aides = mv_alloc(count, sizeof *aides, error);
-    for (size_t i = 0; aides && i < count; i++) {
-        aides[i] = cuda->active->plan->pools.aides[i];
-        mv_sampler *sampler = &aides[i].sampler;
+static bool load_aux_layers(cuda_backend *cuda, mv_error *error) {
+    size_t count = cuda->active->plan->counts.aux_layers;
+    mv_aux_layer *aux_layers = mv_alloc(count, sizeof *aux_layers, error);
+    for (size_t i = 0; aux_layers && i < count; i++) {
+        aux_layers[i] = cuda->active->plan->pools.aux_layers[i];
+        mv_sampler *sampler = &aux_layers[i].sampler;
         if (sampler->grid >= 0)
             mv_arrays_adapt(&cuda->arrays, cuda->active->layout.grid_starts[sampler->grid],
                             sampler);
     }
-    bool ok =
-        aides && mv_gpu_pools_write_aides(&cuda->active->pools, &cuda->gpu, aides, count, error);
-    free(aides);
+    bool ok = aux_layers && mv_gpu_pools_write_aux_layers(&cuda->active->pools, &cuda->gpu,
+                                                          aux_layers, count, error);
+    free(aux_layers);
     return ok;
 }
 
@@ -175,7 +175,7 @@ static bool upload_pools(cuda_backend *cuda, mv_error *error) {
 /* Makes a plan the one that is drawn. For one that was active before, this only binds its textures
  * again. */
 static bool activate(cuda_backend *cuda, cuda_plan *loaded, mv_error *error) {
-    const mv_layout *layout = &loaded->layout;
+    const mv_texture_layout *layout = &loaded->layout;
     deactivate(cuda);
     cuda->active = loaded;
     cuda->gpu.budget = loaded->budget;
@@ -186,7 +186,7 @@ static bool activate(cuda_backend *cuda, cuda_plan *loaded, mv_error *error) {
     memset(loaded->passes.is_wanted, !cuda->launcher.has_passes, layout->count);
     return upload_pools(cuda, error) &&
            mv_arrays_require(&cuda->arrays, loaded->passes.is_wanted, error) &&
-           load_aides(cuda, error);
+           load_aux_layers(cuda, error);
 }
 
 /* After a failure: true once the plan is active again, under a smaller budget or without bricks. */
@@ -235,23 +235,24 @@ static mv_backend_plan *load(mv_backend *backend, const mv_plan *plan, mv_error 
     *loaded = (cuda_plan){plan, cuda->whole_budget, .next = cuda->plans};
     cuda->plans = loaded;
     deactivate(cuda);
-    cuda->spares.plans++;
+    cuda->texture_cache.plans++;
     if (activate(cuda, loaded, error) || recover(cuda, loaded, error))
         return loaded;
     unload(backend, loaded);
     return NULL;
 }
 
-static const uint8_t *render(mv_backend *backend, mv_backend_plan *handle, const mv_shot *shot,
-                             mv_rect strip, mv_error *error) {
+static const uint8_t *render(mv_backend *backend, mv_backend_plan *handle,
+                             const mv_viewport *viewport, mv_rect strip, mv_error *error) {
     cuda_backend *cuda = (cuda_backend *)backend;
     cuda_plan *loaded = handle;
     /* The thread may have drawn on another GPU since. */
     if (!MV_CALL(&cuda->gpu.driver, error, cuCtxSetCurrent, cuda->gpu.context) ||
         (cuda->active != loaded && !activate(cuda, loaded, error) && !recover(cuda, loaded, error)))
         return NULL;
-    while (!mv_passes_draw(&loaded->passes, &cuda->arrays, &cuda->launcher, shot, strip, error)) {
-        cuda->launcher.cleared = (mv_frame){0};
+    while (
+        !mv_passes_draw(&loaded->passes, &cuda->arrays, &cuda->launcher, viewport, strip, error)) {
+        cuda->launcher.cleared = (mv_kernel_params){0};
         if (!recover(cuda, loaded, error))
             return NULL;
     }

@@ -13,25 +13,25 @@
 enum { HAS_JUMP_TABLES = 12040, HAS_OWN_CACHE = 12090 };
 
 /* Exact code keeps NVRTC's defaults: denormals, and correctly rounded division and roots. */
-static const char *maths_option(const mv_recipe *recipe) {
-    return recipe->is_exact ? "--fmad=false" : "--use_fast_math";
+static const char *maths_option(const mv_kernel_spec *spec) {
+    return spec->is_exact ? "--fmad=false" : "--use_fast_math";
 }
 
-char *mv_recipe_key(const mv_recipe *recipe, mv_error *error) {
+char *mv_kernel_spec_key(const mv_kernel_spec *spec, mv_error *error) {
     return mv_format(error, "mvrender " MV_VERSION " driver %d sm_%d %s toolkit %s\n%s",
-                     recipe->driver_version, recipe->architecture, maths_option(recipe),
-                     mv_toolkit_folders(), recipe->source);
+                     spec->driver_version, spec->architecture, maths_option(spec),
+                     mv_toolkit_folders(), spec->source);
 }
 
-static bool create_code(mv_code *code, size_t size, mv_error *error) {
-    *code = (mv_code){mv_alloc(size + 1, 1, error), size};
+static bool create_code(mv_kernel_image *code, size_t size, mv_error *error) {
+    *code = (mv_kernel_image){mv_alloc(size + 1, 1, error), size};
     return code->bytes != NULL;
 }
 
 static bool fail_nvrtc(const mv_toolkit *tools, nvrtcProgram program, nvrtcResult result,
                        mv_error *error) {
     size_t size = 0;
-    mv_code log;
+    mv_kernel_image log;
     if (program)
         tools->nvrtcGetProgramLogSize(program, &size);
     if (!create_code(&log, size, error))
@@ -44,17 +44,17 @@ static bool fail_nvrtc(const mv_toolkit *tools, nvrtcProgram program, nvrtcResul
     return false;
 }
 
-static bool run_nvrtc(const mv_toolkit *tools, const mv_recipe *recipe, mv_code *ptx,
+static bool run_nvrtc(const mv_toolkit *tools, const mv_kernel_spec *spec, mv_kernel_image *ptx,
                       mv_error *error) {
     char target[32];
     snprintf(target, sizeof target, "-arch=compute_%d", tools->architecture);
-    const char *options[] = {target, maths_option(recipe), "-w", "--jump-table-density=10",
+    const char *options[] = {target, maths_option(spec), "-w", "--jump-table-density=10",
                              "-no-cache"};
     int count = 3 + (tools->version >= HAS_JUMP_TABLES) + (tools->version >= HAS_OWN_CACHE);
     nvrtcProgram program = NULL;
     size_t size = 0;
     nvrtcResult result =
-        tools->nvrtcCreateProgram(&program, recipe->source, "mvrender.cu", 0, NULL, NULL);
+        tools->nvrtcCreateProgram(&program, spec->source, "mvrender.cu", 0, NULL, NULL);
     if (result == NVRTC_SUCCESS)
         result = tools->nvrtcCompileProgram(program, count, options);
     if (result == NVRTC_SUCCESS)
@@ -70,7 +70,8 @@ static bool run_nvrtc(const mv_toolkit *tools, const mv_recipe *recipe, mv_code 
 
 /* CUDA C++ can no longer declare a texture reference, and NVRTC drops assembly at file scope. PTX
  * still has them, so they go in here. */
-static bool declare_references(const char *bare, size_t count, mv_code *ptx, mv_error *error) {
+static bool declare_references(const char *bare, size_t count, mv_kernel_image *ptx,
+                               mv_error *error) {
     static const char anchor[] = ".address_size 64\n";
     const char *place = strstr(bare, anchor);
     if (!place)
@@ -87,19 +88,20 @@ static bool declare_references(const char *bare, size_t count, mv_code *ptx, mv_
     return true;
 }
 
-static bool make_ptx(mv_toolkit *tools, const mv_recipe *recipe, mv_code *ptx, mv_error *error) {
-    mv_code bare = {0};
+static bool make_ptx(mv_toolkit *tools, const mv_kernel_spec *spec, mv_kernel_image *ptx,
+                     mv_error *error) {
+    mv_kernel_image bare = {0};
     bool ok =
-        mv_toolkit_open(tools, (mv_target){recipe->architecture, recipe->driver_version}, error) &&
-        run_nvrtc(tools, recipe, &bare, error) &&
-        declare_references(bare.bytes, recipe->reference_count, ptx, error);
+        mv_toolkit_open(tools, (mv_target){spec->architecture, spec->driver_version}, error) &&
+        run_nvrtc(tools, spec, &bare, error) &&
+        declare_references(bare.bytes, spec->reference_count, ptx, error);
     free(bare.bytes);
     return ok;
 }
 
-bool mv_compile_to_ptx(const mv_recipe *recipe, mv_code *ptx, mv_error *error) {
+bool mv_compile_to_ptx(const mv_kernel_spec *spec, mv_kernel_image *ptx, mv_error *error) {
     mv_toolkit tools;
-    return make_ptx(&tools, recipe, ptx, error);
+    return make_ptx(&tools, spec, ptx, error);
 }
 
 /* Pragmas are only hints, and all but "nounroll" are younger than some driver. */
@@ -112,7 +114,7 @@ static void drop_new_pragmas(char *ptx) {
 
 /* A driver refuses PTX that states a version newer than its own, though the kernel needs no new
  * instruction. It still checks each against the version that is stated. */
-static bool restate_version(mv_code *ptx, int driver_version, mv_error *error) {
+static bool restate_version(mv_kernel_image *ptx, int driver_version, mv_error *error) {
     static const char anchor[] = "\n.version ";
     char *stated = strstr(ptx->bytes, anchor);
     if (!stated)
@@ -135,7 +137,7 @@ static bool restate_version(mv_code *ptx, int driver_version, mv_error *error) {
 static bool fail_linker(const mv_toolkit *tools, nvJitLinkHandle linker, nvJitLinkResult result,
                         mv_error *error) {
     size_t size = 0;
-    mv_code log;
+    mv_kernel_image log;
     if (linker)
         tools->nvJitLinkGetErrorLogSize(linker, &size);
     if (!create_code(&log, size, error))
@@ -147,7 +149,8 @@ static bool fail_linker(const mv_toolkit *tools, nvJitLinkHandle linker, nvJitLi
     return false;
 }
 
-static bool assemble(const mv_toolkit *tools, const mv_code *ptx, mv_code *cubin, mv_error *error) {
+static bool assemble(const mv_toolkit *tools, const mv_kernel_image *ptx, mv_kernel_image *cubin,
+                     mv_error *error) {
     char target[32];
     snprintf(target, sizeof target, "-arch=sm_%d", tools->architecture);
     const char *options[] = {target, "-no-cache"};
@@ -171,15 +174,15 @@ static bool assemble(const mv_toolkit *tools, const mv_code *ptx, mv_code *cubin
     return ok;
 }
 
-bool mv_compile(const mv_recipe *recipe, mv_code *code, mv_error *error) {
+bool mv_compile(const mv_kernel_spec *spec, mv_kernel_image *code, mv_error *error) {
     mv_toolkit tools;
-    if (!make_ptx(&tools, recipe, code, error))
+    if (!make_ptx(&tools, spec, code, error))
         return false;
     if (tools.why_not_linked)
-        return tools.version <= recipe->driver_version ||
-               restate_version(code, recipe->driver_version, error);
-    mv_code ptx = *code;
-    *code = (mv_code){0};
+        return tools.version <= spec->driver_version ||
+               restate_version(code, spec->driver_version, error);
+    mv_kernel_image ptx = *code;
+    *code = (mv_kernel_image){0};
     bool ok = assemble(&tools, &ptx, code, error);
     free(ptx.bytes);
     return ok;

@@ -6,7 +6,7 @@
 enum { OLDEST_DRIVER = 12000 };
 #define GET_A_DRIVER "install NVIDIA's driver, version 525 or later"
 
-#define MV_TABLE mv_driver
+#define MV_TF_TABLE mv_driver
 static const mv_symbol required[] = {MV_DRIVER_FUNCTIONS(MV_SYMBOL)};
 static const mv_symbol for_references[] = {MV_REFERENCE_FUNCTIONS(MV_SYMBOL)};
 

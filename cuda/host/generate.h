@@ -7,6 +7,7 @@
 #include "host/textures.h"
 
 /* Fills the recipe. Its source is for free(). */
-bool mv_generate(const mv_layout *layout, int architecture, mv_recipe *recipe, mv_error *error);
+bool mv_generate(const mv_texture_layout *layout, int architecture, mv_kernel_spec *spec,
+                 mv_error *error);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef MV_HOST_GPU_H
 #define MV_HOST_GPU_H
 
-#include "render/backend.h"
+#include "view/backend.h"
 
 extern const mv_backend_kind mv_cuda_backend;
 

@@ -30,7 +30,7 @@ void mv_launcher_unload(mv_launcher *launcher) {
     mv_gpu_buffer *buffers[] = {&launcher->lists,  &launcher->packed,       &launcher->scratch,
                                 &launcher->saved,  &launcher->pixels,       &launcher->host_pixels,
                                 &launcher->layers, &launcher->packed_layers};
-    launcher->cleared = (mv_frame){0};
+    launcher->cleared = (mv_kernel_params){0};
     for (size_t i = 0; i < MV_COUNT(buffers); i++)
         mv_gpu_free(launcher->gpu, buffers[i]);
 }
@@ -43,26 +43,27 @@ void mv_launcher_destroy(mv_launcher *launcher) {
     mv_tiles_release(&launcher->tiles);
 }
 
-static bool is_cleared(const mv_frame *cleared, const mv_frame *frame, mv_rect strip) {
-    bool is_alike = cleared->width == frame->width && cleared->channels == frame->channels &&
-                    cleared->bytes_per_channel == frame->bytes_per_channel &&
+static bool is_cleared(const mv_kernel_params *cleared, const mv_kernel_params *params,
+                       mv_rect strip) {
+    bool is_alike = cleared->width == params->width && cleared->channels == params->channels &&
+                    cleared->bytes_per_channel == params->bytes_per_channel &&
                     memcmp(&cleared->region, &strip, sizeof strip) == 0;
     for (int c = 0; c < 4; c++)
-        is_alike &= cleared->background[c] == frame->background[c];
+        is_alike &= cleared->background[c] == params->background[c];
     return is_alike;
 }
 
-bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_frame *frame, mv_rect shown,
+bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_kernel_params *params, mv_rect shown,
                              mv_rect *strip, mv_error *error) {
     mv_gpu *gpu = launcher->gpu;
-    size_t bytes = mv_row_bytes(frame) * (size_t)mv_rect_side(*strip, 1);
+    size_t bytes = mv_row_bytes(params) * (size_t)mv_rect_side(*strip, 1);
     launcher->strip_top = strip->first[1];
     mv_rect whole = *strip;
     shown = mv_rect_within(shown, whole);
-    if (is_cleared(&launcher->cleared, frame, whole))
-        *strip = mv_rect_around(shown, launcher->stained);
-    launcher->stained = shown;
-    launcher->cleared = *frame;
+    if (is_cleared(&launcher->cleared, params, whole))
+        *strip = mv_rect_around(shown, launcher->dirty_rect);
+    launcher->dirty_rect = shown;
+    launcher->cleared = *params;
     launcher->cleared.region = whole;
     /* Without room on the device, the kernel writes straight to the host. */
     bool has_room = !launcher->has_passes && gpu->used + bytes <= gpu->budget;
@@ -76,12 +77,12 @@ static size_t blocks_along(mv_rect region, int axis) {
     return mv_divide_up((size_t)mv_rect_side(region, axis), MV_BLOCK_SIDE);
 }
 
-size_t mv_saved_bytes(const mv_frame *frame, mv_rect region) {
+size_t mv_saved_bytes(const mv_kernel_params *params, mv_rect region) {
     return blocks_along(region, 0) * blocks_along(region, 1) * MV_BLOCK_THREADS *
-           (size_t)(frame->supersample * frame->supersample) * MV_SAVED_VALUES * sizeof(float);
+           (size_t)(params->supersample * params->supersample) * MV_SAVED_VALUES * sizeof(float);
 }
 
-mv_layer *mv_launcher_room(mv_launcher *launcher, size_t count, mv_error *error) {
+mv_layer *mv_launcher_layer_buffer(mv_launcher *launcher, size_t count, mv_error *error) {
     mv_gpu_buffer *room = &launcher->packed_layers;
     return mv_gpu_reserve(launcher->gpu, room, (count + 1) * sizeof(mv_layer), true, error)
                ? room->address
@@ -99,18 +100,18 @@ static const void *send(mv_launcher *launcher, mv_gpu_buffer *to, const void *fr
     return ok ? to->address : NULL;
 }
 
-static bool send_layers(mv_launcher *launcher, const mv_pass *pass, mv_frame *frame,
+static bool send_layers(mv_launcher *launcher, const mv_pass *pass, mv_kernel_params *params,
                         mv_error *error) {
     size_t bytes = pass->count * sizeof *pass->layers;
     if (launcher->constant_layers)
         return MV_CALL(&launcher->gpu->driver, error, cuMemcpyHtoDAsync, launcher->constant_layers,
                        pass->layers, bytes, NULL);
-    frame->layers = send(launcher, &launcher->layers, pass->layers, bytes, error);
-    return frame->layers != NULL;
+    params->layers = send(launcher, &launcher->layers, pass->layers, bytes, error);
+    return params->layers != NULL;
 }
 
 /* Sends the rectangles and the tiles' lists in one copy, and points the frame at device memory. */
-static bool send_lists(mv_launcher *launcher, const mv_pass *pass, mv_frame *frame,
+static bool send_lists(mv_launcher *launcher, const mv_pass *pass, mv_kernel_params *params,
                        mv_error *error) {
     const mv_tiles *tiles = &launcher->tiles;
     size_t starts_at = pass->count * sizeof *pass->rects;
@@ -125,10 +126,10 @@ static bool send_lists(mv_launcher *launcher, const mv_pass *pass, mv_frame *fra
     const uint8_t *lists = send(launcher, &launcher->lists, packed, bytes, error);
     if (!lists)
         return false;
-    frame->rects = (const mv_rect *)lists;
-    frame->tile_starts = (const unsigned *)(lists + starts_at);
-    frame->tile_layers = (const unsigned *)(lists + layers_at);
-    frame->pools = launcher->pools->pointers;
+    params->rects = (const mv_rect *)lists;
+    params->tile_starts = (const unsigned *)(lists + starts_at);
+    params->tile_layers = (const unsigned *)(lists + layers_at);
+    params->pools = launcher->pools->pointers;
     return true;
 }
 
@@ -141,7 +142,7 @@ static double samples_through(const mv_layer *layer) {
         per_t += fabsf(layer->view.axis[a].direction);
     }
     double cost = (layer->flags & MV_FILTERED ? 1 : UNFILTERED_COST) *
-                  (layer->flags & (MV_SHADED | MV_DRESSED) ? 2 : 1);
+                  (layer->flags & (MV_SHADED | MV_POST_CLASSIFY) ? 2 : 1);
     return cost * voxels / mv_max(per_t * layer->view.step, 1e-3);
 }
 
@@ -150,20 +151,20 @@ static size_t blocks_a_launch(const mv_launcher *launcher, const mv_pass *pass) 
     for (size_t i = 0; i < pass->count; i++)
         sum += samples_through(&pass->layers[i]);
     double mean = 1 + sum / mv_max((double)pass->count, 1);
-    double rays = MV_BLOCK_THREADS * pass->frame.supersample * pass->frame.supersample;
+    double rays = MV_BLOCK_THREADS * pass->params.supersample * pass->params.supersample;
     double samples = rays * mean * (double)(launcher->tiles.longest_list + 1);
     /* Fewer blocks than a GPU runs at once would not finish any sooner. */
     return (size_t)mv_clamp(SAMPLES_A_LAUNCH / samples, 512, 1 << 20);
 }
 
 /* The more blocks have scratch memory at once, the busier the GPU is kept. */
-static size_t blocks_with_scratch(const mv_launcher *launcher, const mv_frame *frame,
+static size_t blocks_with_scratch(const mv_launcher *launcher, const mv_kernel_params *params,
                                   size_t block_bytes) {
     const mv_gpu *gpu = launcher->gpu;
     double spare = launcher->has_passes ? 0 : (double)gpu->budget - (double)gpu->used;
     size_t bytes = (size_t)mv_clamp(spare / 8, LEAST_SCRATCH_BYTES, MOST_SCRATCH_BYTES);
     size_t fitting = mv_divide_up(bytes, block_bytes),
-           all = blocks_along(frame->region, 0) * blocks_along(frame->region, 1);
+           all = blocks_along(params->region, 0) * blocks_along(params->region, 1);
     return fitting < all ? fitting : all;
 }
 
@@ -177,7 +178,7 @@ static bool run_band(mv_launcher *launcher, launching *job, size_t first_row, si
                      CUstream stream, mv_error *error) {
     const mv_driver *driver = &launcher->gpu->driver;
     mv_launch *launch = &job->arguments;
-    void *parameters[] = {launch, (void *)&launch->frame.layers};
+    void *parameters[] = {launch, (void *)&launch->params.layers};
     size_t columns = (size_t)launch->block_columns;
     for (size_t block = first_row * columns; block < end_row * columns; block += job->most_blocks) {
         size_t left = end_row * columns - block;
@@ -190,11 +191,11 @@ static bool run_band(mv_launcher *launcher, launching *job, size_t first_row, si
     }
     if (!launcher->pixels.address)
         return true;
-    const mv_frame *frame = &launch->frame;
-    size_t row_bytes = mv_row_bytes(frame), pixel_bytes = row_bytes / (size_t)frame->width;
-    size_t top = first_row * MV_BLOCK_SIDE, rows = (size_t)mv_rect_side(frame->region, 1);
-    size_t start = (top + (size_t)(frame->region.first[1] - launcher->strip_top)) * row_bytes +
-                   (size_t)frame->region.first[0] * pixel_bytes;
+    const mv_kernel_params *params = &launch->params;
+    size_t row_bytes = mv_row_bytes(params), pixel_bytes = row_bytes / (size_t)params->width;
+    size_t top = first_row * MV_BLOCK_SIDE, rows = (size_t)mv_rect_side(params->region, 1);
+    size_t start = (top + (size_t)(params->region.first[1] - launcher->strip_top)) * row_bytes +
+                   (size_t)params->region.first[0] * pixel_bytes;
     CUDA_MEMCPY2D copy = {
         .srcMemoryType = CU_MEMORYTYPE_DEVICE,
         .srcDevice = (CUdeviceptr)launcher->pixels.address + start,
@@ -202,39 +203,41 @@ static bool run_band(mv_launcher *launcher, launching *job, size_t first_row, si
         .dstMemoryType = CU_MEMORYTYPE_HOST,
         .dstHost = (char *)launcher->host_pixels.address + start,
         .dstPitch = row_bytes,
-        .WidthInBytes = (size_t)mv_rect_side(frame->region, 0) * pixel_bytes,
+        .WidthInBytes = (size_t)mv_rect_side(params->region, 0) * pixel_bytes,
         .Height = (end_row * MV_BLOCK_SIDE < rows ? end_row * MV_BLOCK_SIDE : rows) - top};
     return MV_CALL(driver, error, cuMemcpy2DAsync, &copy, stream);
 }
 
 static bool set_up(mv_launcher *launcher, const mv_pass *pass, launching *job, mv_error *error) {
     mv_launch *launch = &job->arguments;
-    mv_frame *frame = &launch->frame;
-    *frame = pass->frame;
+    mv_kernel_params *params = &launch->params;
+    *params = pass->params;
     /* First, so that they travel while the lists are made. */
-    if (!send_layers(launcher, pass, frame, error) ||
-        !mv_tiles_list(&launcher->tiles, frame, pass->rects, pass->count, error) ||
-        !send_lists(launcher, pass, frame, error))
+    if (!send_layers(launcher, pass, params, error) ||
+        !mv_tiles_list(&launcher->tiles, params, pass->rects, pass->count, error) ||
+        !send_lists(launcher, pass, params, error))
         return false;
-    launch->block_columns = (int)blocks_along(frame->region, 0);
+    launch->block_columns = (int)blocks_along(params->region, 0);
     launch->list_room = (int)mv_round_up(launcher->tiles.longest_list, MV_WARP_THREADS);
     launch->pixels =
         launcher->pixels.address ? launcher->pixels.address : launcher->host_pixels.address;
-    launch->pixels += (size_t)(frame->region.first[1] - launcher->strip_top) * mv_row_bytes(frame);
-    size_t floats = (size_t)launch->list_room * MV_SCRATCH_AN_ENTRY(frame->flags, MV_WARP_THREADS);
+    launch->pixels +=
+        (size_t)(params->region.first[1] - launcher->strip_top) * mv_row_bytes(params);
+    size_t floats =
+        (size_t)launch->list_room * MV_SCRATCH_PER_ENTRY(params->flags, MV_WARP_THREADS);
     job->block_bytes = floats * MV_BLOCK_WARPS * sizeof(float);
     job->most_blocks = blocks_a_launch(launcher, pass);
     if (floats > 2 * (size_t)MV_MOST_SHARED_PARTS) {
-        size_t fitting = blocks_with_scratch(launcher, frame, job->block_bytes);
+        size_t fitting = blocks_with_scratch(launcher, params, job->block_bytes);
         job->most_blocks = fitting < job->most_blocks ? fitting : job->most_blocks;
         if (!mv_gpu_reserve(launcher->gpu, &launcher->scratch, job->most_blocks * job->block_bytes,
                             launcher->has_passes, error))
             return false;
         launch->scratch = launcher->scratch.address;
     }
-    if (frame->until < MV_NEVER &&
-        !mv_gpu_reserve(launcher->gpu, &launcher->saved, mv_saved_bytes(frame, frame->region), true,
-                        error))
+    if (params->until < MV_NEVER &&
+        !mv_gpu_reserve(launcher->gpu, &launcher->saved, mv_saved_bytes(params, params->region),
+                        true, error))
         return false;
     launch->saved = launcher->saved.address;
     return true;
@@ -246,7 +249,7 @@ bool mv_launcher_run(mv_launcher *launcher, const mv_pass *pass, mv_error *error
         return false;
     /* Launches that share the scratch memory must not overlap. */
     size_t streams = job.arguments.scratch ? 1 : MV_STREAMS;
-    size_t rows = blocks_along(pass->frame.region, 1);
+    size_t rows = blocks_along(pass->params.region, 1);
     size_t band = launcher->pixels.address && streams > 1 ? mv_divide_up(rows, BANDS) : rows;
     bool ok = true;
     for (size_t row = 0; ok && row < rows; row += band)

@@ -10,10 +10,10 @@ typedef struct {
 } mv_symbol;
 
 /* Rows for an X macro of functions. NVIDIA's headers rename many, as cuMemAlloc to cuMemAlloc_v2,
- * so a name is expanded before it is quoted. MV_TABLE is the table's type. */
+ * so a name is expanded before it is quoted. MV_TF_TABLE is the table's type. */
 #define MV_STRING(text) #text
 #define MV_FUNCTION_POINTER(name) __typeof__(name) *name;
-#define MV_SYMBOL(name) {MV_STRING(name), offsetof(MV_TABLE, name)},
+#define MV_SYMBOL(name) {MV_STRING(name), offsetof(MV_TF_TABLE, name)},
 
 /* The library from the first of `folders` that has it. Colons part them, and an empty one stands
  * for where the system looks. The library is never unloaded. */

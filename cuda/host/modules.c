@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/cache.h"
 #include "host/generate.h"
+#include "host/kernel_cache.h"
 
 static void unload(const mv_gpu *gpu, mv_module *module) {
     if (module->module)
@@ -14,10 +14,10 @@ static void unload(const mv_gpu *gpu, mv_module *module) {
 }
 
 /* A driver that loads lazily takes the memory only when the function is asked for. */
-static bool load(mv_module *module, mv_gpu *gpu, const mv_recipe *recipe,
+static bool load(mv_module *module, mv_gpu *gpu, const mv_kernel_spec *spec,
                  const mv_backend_options *options, double *compile_ms, mv_error *error) {
-    mv_code code = {0};
-    bool ok = mv_compile_cached(recipe, options, &code, compile_ms, error) &&
+    mv_kernel_image code = {0};
+    bool ok = mv_compile_cached(spec, options, &code, compile_ms, error) &&
               MV_ALLOCATING_CALL(gpu, error, cuModuleLoadData, &module->module, code.bytes) &&
               MV_ALLOCATING_CALL(gpu, error, cuModuleGetFunction, &module->kernel, module->module,
                                  "mv_draw");
@@ -25,22 +25,22 @@ static bool load(mv_module *module, mv_gpu *gpu, const mv_recipe *recipe,
     return ok;
 }
 
-const mv_module *mv_modules_get(mv_modules *modules, mv_gpu *gpu, const mv_layout *layout,
+const mv_module *mv_modules_get(mv_modules *modules, mv_gpu *gpu, const mv_texture_layout *layout,
                                 const mv_backend_options *options, double *compile_ms,
                                 mv_error *error) {
-    mv_recipe recipe;
-    if (!mv_generate(layout, 10 * gpu->info.major + gpu->info.minor, &recipe, error))
+    mv_kernel_spec spec;
+    if (!mv_generate(layout, 10 * gpu->info.major + gpu->info.minor, &spec, error))
         return NULL;
-    recipe.driver_version = gpu->info.driver_version;
-    mv_module *kept = modules->kept, wanted = {.source = recipe.source};
+    spec.driver_version = gpu->info.driver_version;
+    mv_module *kept = modules->kept, wanted = {.source = spec.source};
     size_t place = 0;
     while (place < MV_MODULES_KEPT - 1 && kept[place].source &&
-           strcmp(kept[place].source, recipe.source) != 0)
+           strcmp(kept[place].source, spec.source) != 0)
         place++;
-    if (kept[place].source && strcmp(kept[place].source, recipe.source) == 0) {
-        free(recipe.source);
+    if (kept[place].source && strcmp(kept[place].source, spec.source) == 0) {
+        free(spec.source);
         wanted = kept[place];
-    } else if (load(&wanted, gpu, &recipe, options, compile_ms, error) &&
+    } else if (load(&wanted, gpu, &spec, options, compile_ms, error) &&
                (layout->part_count > MV_MOST_CONSTANT_PARTS ||
                 MV_ALLOCATING_CALL(gpu, error, cuModuleGetGlobal, &wanted.constant_layers, NULL,
                                    wanted.module, "mv_constant_layers"))) {

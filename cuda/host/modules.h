@@ -20,7 +20,7 @@ typedef struct {
 } mv_modules;
 
 /* Valid until the next call. */
-const mv_module *mv_modules_get(mv_modules *modules, mv_gpu *gpu, const mv_layout *layout,
+const mv_module *mv_modules_get(mv_modules *modules, mv_gpu *gpu, const mv_texture_layout *layout,
                                 const mv_backend_options *options, double *compile_ms,
                                 mv_error *error);
 void mv_modules_release(mv_modules *modules, const mv_gpu *gpu);

@@ -12,15 +12,15 @@ typedef struct {
     mv_passes *passes;
     mv_arrays *arrays;
     mv_launcher *launcher;
-    const mv_shot *shot;
+    const mv_viewport *viewport;
     size_t part_count;
     size_t room; /* for textures */
 } drawing;
 
-bool mv_passes_create(mv_passes *passes, const mv_layout *layout, mv_error *error) {
+bool mv_passes_create(mv_passes *passes, const mv_texture_layout *layout, mv_error *error) {
     size_t most = layout->part_count;
-    *passes = (mv_passes){.parts = mv_alloc(most, sizeof(mv_part), error),
-                          .by_depth = mv_alloc(most, sizeof(mv_part *), error),
+    *passes = (mv_passes){.parts = mv_alloc(most, sizeof(mv_pass_item), error),
+                          .by_depth = mv_alloc(most, sizeof(mv_pass_item *), error),
                           .rects = mv_alloc(most, sizeof(mv_rect), error),
                           .is_wanted = mv_alloc(layout->count, sizeof(bool), error)};
     return passes->parts && passes->by_depth && passes->rects && passes->is_wanted;
@@ -34,49 +34,50 @@ void mv_passes_release(mv_passes *passes) {
     *passes = (mv_passes){0};
 }
 
-static mv_extent extent_of(const mv_shot *shot, size_t layer, const mv_texture *texture) {
+static mv_extent extent_of(const mv_viewport *viewport, size_t layer, const mv_texture *texture) {
     /* A brick's segments lie within half a run of its own part of the box. */
-    const mv_sighting *seen = &shot->seen[layer];
-    double margin = MV_HALF_RUN * seen->step * seen->rate + 0.25;
+    const mv_visible_layer *visible = &viewport->visible[layer];
+    double margin = MV_HALF_RUN * visible->step * visible->rate + 0.25;
     mv_bounds drawn;
     for (int a = 0; a < 3; a++) {
         drawn.low.at[a] = fmax(texture->own.low.at[a] - margin, 0);
-        drawn.high.at[a] = fmin(texture->own.high.at[a] + margin, seen->planned->size.at[a]);
+        drawn.high.at[a] = fmin(texture->own.high.at[a] + margin, visible->planned->size.at[a]);
     }
-    mv_extent extent = mv_stage_extent(&shot->stage, seen, drawn);
-    extent.rect = mv_rect_within(extent.rect, shot->rects[layer]);
+    mv_extent extent = mv_screen_extent(&viewport->bounds, visible, drawn);
+    extent.rect = mv_rect_within(extent.rect, viewport->rects[layer]);
     /* The run that leaves it may end this much later, and so belong to a later pass. */
-    extent.last += MV_RUN * shot->layers[layer].view.step;
+    extent.last += MV_RUN * viewport->layers[layer].view.step;
     return extent;
 }
 
-static size_t find_parts(const mv_layout *layout, const mv_shot *shot, mv_part *parts) {
+static size_t find_parts(const mv_texture_layout *layout, const mv_viewport *viewport,
+                         mv_pass_item *parts) {
     size_t count = 0;
-    for (size_t i = 0; i < shot->layer_count; i++) {
-        const size_t *start = &layout->grid_starts[shot->layers[i].sampler.grid];
+    for (size_t i = 0; i < viewport->layer_count; i++) {
+        const size_t *start = &layout->grid_starts[viewport->layers[i].sampler.grid];
         for (size_t t = start[0]; t < start[1]; t++)
-            parts[count++] =
-                (mv_part){i, t,
-                          (layout->flags & (MV_BRICK | MV_ABSENT)) && !layout->textures[t].is_pinned
-                              ? extent_of(shot, i, &layout->textures[t])
-                              : (mv_extent){shot->rects[i], 0, MV_NEVER}};
+            parts[count++] = (mv_pass_item){i, t,
+                                            (layout->flags & (MV_BRICK | MV_ABSENT)) &&
+                                                    !layout->textures[t].is_pinned
+                                                ? extent_of(viewport, i, &layout->textures[t])
+                                                : (mv_extent){viewport->rects[i], 0, MV_NEVER}};
     }
     return count;
 }
 
-static bool is_in(const mv_part *part, mv_rect region) {
+static bool is_in(const mv_pass_item *part, mv_rect region) {
     return !mv_rect_is_empty(mv_rect_within(part->extent.rect, region));
 }
 
 /* The slab after t = `begin`: where it ends, with its textures marked as wanted. If that is no
  * later than it begins, *bytes is the least that would have got further. */
 static float plan_slab(const drawing *job, mv_rect region, float begin, size_t *bytes) {
-    const mv_layout *layout = job->arrays->layout;
+    const mv_texture_layout *layout = job->arrays->layout;
     bool *is_wanted = job->passes->is_wanted;
     memset(is_wanted, 0, layout->count * sizeof *is_wanted);
     *bytes = 0;
     for (size_t i = 0; i < job->part_count; i++) {
-        const mv_part *part = job->passes->by_depth[i];
+        const mv_pass_item *part = job->passes->by_depth[i];
         if (part->extent.last <= begin || is_wanted[part->texture] ||
             layout->textures[part->texture].is_pinned || !is_in(part, region))
             continue;
@@ -93,22 +94,22 @@ static float plan_slab(const drawing *job, mv_rect region, float begin, size_t *
 static bool run_pass(const drawing *job, mv_rect region, float begin, float until,
                      mv_error *error) {
     mv_passes *passes = job->passes;
-    mv_pass pass = {.frame = job->shot->frame,
-                    .layers = mv_launcher_room(job->launcher, job->part_count, error),
+    mv_pass pass = {.params = job->viewport->params,
+                    .layers = mv_launcher_layer_buffer(job->launcher, job->part_count, error),
                     .rects = passes->rects};
     if (!pass.layers)
         return false;
-    pass.frame.region = region;
-    pass.frame.resumes = begin > 0;
-    pass.frame.until = until;
+    pass.params.region = region;
+    pass.params.resumes = begin > 0;
+    pass.params.until = until;
     for (size_t i = 0; i < job->part_count; i++) {
-        const mv_part *part = &passes->parts[i];
+        const mv_pass_item *part = &passes->parts[i];
         const mv_array *array = &job->arrays->arrays[part->texture];
         mv_layer *layer = &pass.layers[pass.count];
-        *layer = job->shot->layers[part->layer];
+        *layer = job->viewport->layers[part->layer];
         if (!mv_array_is_there(array) || part->extent.last <= begin || part->extent.first >= until)
             layer->flags |= MV_ABSENT;
-        if (!is_in(part, region) || (layer->flags & (MV_ABSENT | MV_CUTS)) == MV_ABSENT)
+        if (!is_in(part, region) || (layer->flags & (MV_ABSENT | MV_SPLITS_RAY)) == MV_ABSENT)
             continue;
         mv_arrays_adapt(job->arrays, part->texture, &layer->sampler);
         passes->rects[pass.count++] = part->extent.rect;
@@ -121,7 +122,7 @@ static bool is_feasible(const drawing *job, mv_rect region, size_t *bytes) {
     for (float begin = 0; begin < MV_NEVER;) {
         float until = plan_slab(job, region, begin, bytes);
         if (until <= begin ||
-            (until < MV_NEVER && mv_saved_bytes(&job->shot->frame, region) > MOST_SAVED_BYTES))
+            (until < MV_NEVER && mv_saved_bytes(&job->viewport->params, region) > MOST_SAVED_BYTES))
             return false;
         begin = until;
     }
@@ -167,18 +168,18 @@ static bool draw_regions(const drawing *job, mv_rect strip, mv_error *error) {
 }
 
 static int compare_depths(const void *a, const void *b) {
-    return MV_ORDER((*(const mv_part *const *)a)->extent.first,
-                    (*(const mv_part *const *)b)->extent.first);
+    return MV_ORDER((*(const mv_pass_item *const *)a)->extent.first,
+                    (*(const mv_pass_item *const *)b)->extent.first);
 }
 
 bool mv_passes_draw(mv_passes *passes, mv_arrays *arrays, mv_launcher *launcher,
-                    const mv_shot *shot, mv_rect strip, mv_error *error) {
-    drawing job = {.passes = passes, .arrays = arrays, .launcher = launcher, .shot = shot};
-    job.part_count = find_parts(arrays->layout, shot, passes->parts);
+                    const mv_viewport *viewport, mv_rect strip, mv_error *error) {
+    drawing job = {.passes = passes, .arrays = arrays, .launcher = launcher, .viewport = viewport};
+    job.part_count = find_parts(arrays->layout, viewport, passes->parts);
     mv_rect shown = {{0}, {0}};
-    for (size_t i = 0; i < shot->layer_count; i++)
-        shown = mv_rect_around(shown, shot->rects[i]);
-    if (!mv_launcher_begin_strip(launcher, &shot->frame, shown, &strip, error))
+    for (size_t i = 0; i < viewport->layer_count; i++)
+        shown = mv_rect_around(shown, viewport->rects[i]);
+    if (!mv_launcher_begin_strip(launcher, &viewport->params, shown, &strip, error))
         return false;
     if (mv_rect_is_empty(strip))
         return true;
@@ -188,6 +189,6 @@ bool mv_passes_draw(mv_passes *passes, mv_arrays *arrays, mv_launcher *launcher,
                (launcher->pools->memory.is_on_host ? 0 : launcher->pools->memory.size);
     for (size_t i = 0; i < job.part_count; i++)
         passes->by_depth[i] = &passes->parts[i];
-    qsort((void *)passes->by_depth, job.part_count, sizeof(mv_part *), compare_depths);
+    qsort((void *)passes->by_depth, job.part_count, sizeof(mv_pass_item *), compare_depths);
     return draw_regions(&job, strip, error);
 }

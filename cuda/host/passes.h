@@ -13,12 +13,12 @@
 typedef struct {
     size_t layer, texture;
     mv_extent extent;
-} mv_part;
+} mv_pass_item;
 
 /* Working memory; start from zeros. */
 typedef struct {
-    mv_part *parts; /* in the layers' order */
-    const mv_part **by_depth;
+    mv_pass_item *parts; /* in the layers' order */
+    const mv_pass_item **by_depth;
     mv_rect *rects;
     bool *is_wanted; /* for each texture */
     size_t count;    /* of the passes so far, where the scene needs them */
@@ -26,9 +26,9 @@ typedef struct {
 } mv_passes;
 
 /* Release the passes whether or not this worked. */
-bool mv_passes_create(mv_passes *passes, const mv_layout *layout, mv_error *error);
+bool mv_passes_create(mv_passes *passes, const mv_texture_layout *layout, mv_error *error);
 bool mv_passes_draw(mv_passes *passes, mv_arrays *arrays, mv_launcher *launcher,
-                    const mv_shot *shot, mv_rect strip, mv_error *error);
+                    const mv_viewport *viewport, mv_rect strip, mv_error *error);
 void mv_passes_release(mv_passes *passes);
 
 #endif

@@ -39,8 +39,8 @@ bool mv_gpu_pools_upload(mv_gpu_pools *pools, mv_gpu *gpu, const mv_plan *plan, 
     return ok;
 }
 
-bool mv_gpu_pools_write_aides(const mv_gpu_pools *pools, mv_gpu *gpu, const mv_aide *aides,
-                              size_t count, mv_error *error) {
-    size_t offset = (size_t)((char *)pools->pointers.aides - (char *)pools->memory.address);
-    return append(gpu, &pools->memory, &offset, aides, count * sizeof *aides, error);
+bool mv_gpu_pools_write_aux_layers(const mv_gpu_pools *pools, mv_gpu *gpu,
+                                   const mv_aux_layer *aux_layers, size_t count, mv_error *error) {
+    size_t offset = (size_t)((char *)pools->pointers.aux_layers - (char *)pools->memory.address);
+    return append(gpu, &pools->memory, &offset, aux_layers, count * sizeof *aux_layers, error);
 }

@@ -16,7 +16,7 @@ size_t mv_pool_bytes_on_device(const mv_gpu *gpu, const mv_plan *plan);
 bool mv_gpu_pools_upload(mv_gpu_pools *pools, mv_gpu *gpu, const mv_plan *plan, mv_error *error);
 
 /* Replaces the auxiliary layers with ones that know where their textures are. */
-bool mv_gpu_pools_write_aides(const mv_gpu_pools *pools, mv_gpu *gpu, const mv_aide *aides,
-                              size_t count, mv_error *error);
+bool mv_gpu_pools_write_aux_layers(const mv_gpu_pools *pools, mv_gpu *gpu,
+                                   const mv_aux_layer *aux_layers, size_t count, mv_error *error);
 
 #endif

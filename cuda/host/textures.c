@@ -12,9 +12,9 @@ enum {
 #define ENDLESS 1e15
 
 /* Beside the layers' own flags: a grid is an aide's. */
-#define IS_AIDE (1ULL << 63)
+#define IS_AUX (1ULL << 63)
 /* The uses that bricks cannot serve. */
-#define NEEDS_WHOLE (MV_LABELS | MV_RGB | MV_SURFACE | MV_PROJECTED | IS_AIDE)
+#define NEEDS_WHOLE (MV_LABELS | MV_RGB | MV_SURFACE | MV_PROJECTED | IS_AUX)
 
 /* How many bricks a grid has along each axis. */
 static void divide(const mv_grid *grid, const mv_texture_limits *limits, size_t most_bytes,
@@ -51,8 +51,8 @@ static mv_texture brick_of(mv_texture whole, const size_t at[3], const size_t co
     return brick;
 }
 
-static bool add_bricks(mv_layout *layout, mv_texture whole, const size_t counts[3], size_t apron,
-                       mv_error *error) {
+static bool add_bricks(mv_texture_layout *layout, mv_texture whole, const size_t counts[3],
+                       size_t apron, mv_error *error) {
     size_t total = counts[0] * counts[1] * counts[2];
     if (!mv_reserve(&layout->textures, &layout->capacity, layout->count + total, sizeof whole,
                     error))
@@ -63,7 +63,7 @@ static bool add_bricks(mv_layout *layout, mv_texture whole, const size_t counts[
             for (at[0] = 0; at[0] < counts[0]; at[0]++) {
                 mv_texture brick = brick_of(whole, at, counts, apron);
                 layout->textures[layout->count++] = brick;
-                layout->bytes += brick.home == MV_ON_HOST ? 0 : mv_texture_bytes(&brick);
+                layout->bytes += brick.memory == MV_ON_HOST ? 0 : mv_texture_bytes(&brick);
             }
         }
     }
@@ -74,9 +74,9 @@ static bool add_bricks(mv_layout *layout, mv_texture whole, const size_t counts[
 /* `flags` are those of all the layers that read the grid. */
 static mv_texture texture_for(const mv_grid *grid, mv_flags flags, bool is_exact) {
     mv_texture texture = {.grid = grid,
-                          .is_filtered =
-                              !is_exact && !(flags & (MV_GUARDED | MV_NEAREST | MV_UNFILTERED)),
-                          .is_shaded = flags & (MV_SHADED | MV_EDGED),
+                          .is_filtered = !is_exact &&
+                                         !(flags & (MV_WIDE_SAMPLING | MV_NEAREST | MV_UNFILTERED)),
+                          .is_shaded = flags & (MV_SHADED | MV_GRADIENT_OPACITY),
                           .is_pinned = flags & NEEDS_WHOLE,
                           .gain = 1,
                           .per_texel = 1};
@@ -97,19 +97,20 @@ static mv_texture texture_for(const mv_grid *grid, mv_flags flags, bool is_exact
 }
 
 /* `room` is what is left for pinned grids on the device. */
-static mv_texture house(mv_texture texture, const mv_texture_limits *limits, size_t room) {
+static mv_texture choose_memory(mv_texture texture, const mv_texture_limits *limits, size_t room) {
     const mv_grid *grid = texture.grid;
     for (int a = 0; a < 3; a++)
         if (grid->size[a] > limits->longest_side[a])
-            texture.home = MV_ON_DEVICE;
+            texture.memory = MV_ON_DEVICE;
     if (mv_grid_count(grid) * mv_types[grid->type].bytes > room)
-        texture.home = MV_ON_HOST;
-    texture.is_filtered &= texture.home == MV_IN_ARRAY;
+        texture.memory = MV_ON_HOST;
+    texture.is_filtered &= texture.memory == MV_IN_ARRAY;
     return texture;
 }
 
-static bool lay_out_grids(mv_layout *layout, const mv_plan *plan, const mv_texture_limits *limits,
-                          const mv_flags *flags, size_t budget, mv_error *error) {
+static bool lay_out_grids(mv_texture_layout *layout, const mv_plan *plan,
+                          const mv_texture_limits *limits, const mv_flags *flags, size_t budget,
+                          mv_error *error) {
     /* A brick's segments reach half a run beyond it, and their gradients 1.5 voxels more. */
     size_t apron = (size_t)ceil(plan->scene->render.step * MV_HALF_RUN * 1.001 + 1.75);
     layout->count = layout->bytes = layout->pinned_bytes = 0;
@@ -118,19 +119,19 @@ static bool lay_out_grids(mv_layout *layout, const mv_plan *plan, const mv_textu
         whole.is_pinned |= limits->forbids_bricks;
         size_t counts[3] = {1, 1, 1}, before = layout->bytes;
         if (whole.is_pinned)
-            whole = house(whole, limits, budget / 2 - layout->pinned_bytes);
+            whole = choose_memory(whole, limits, budget / 2 - layout->pinned_bytes);
         else
             divide(whole.grid, limits, budget / BRICKS_IN_BUDGET, apron, counts);
         if (!add_bricks(layout, whole, counts, apron, error))
             return false;
         layout->pinned_bytes += whole.is_pinned ? layout->bytes - before : 0;
-        layout->flags |= whole.home == MV_IN_ARRAY ? 0 : MV_UNTEXTURED;
+        layout->flags |= whole.memory == MV_IN_ARRAY ? 0 : MV_UNTEXTURED;
         layout->grid_starts[g + 1] = layout->count;
     }
     return true;
 }
 
-static bool choose_binding(mv_layout *layout, bool has_references, mv_binding binding,
+static bool choose_binding(mv_texture_layout *layout, bool has_references, mv_binding binding,
                            mv_error *error) {
     layout->uses_references =
         binding != MV_BIND_OBJECTS && has_references && layout->count <= MV_MOST_REFERENCES;
@@ -145,13 +146,14 @@ static bool choose_binding(mv_layout *layout, bool has_references, mv_binding bi
                    layout->count, MV_MOST_REFERENCES);
 }
 
-bool mv_layout_build(mv_layout *layout, const mv_plan *plan, const mv_texture_limits *limits,
-                     mv_binding binding, mv_error *error) {
+bool mv_layout_build(mv_texture_layout *layout, const mv_plan *plan,
+                     const mv_texture_limits *limits, mv_binding binding, mv_error *error) {
     size_t grids = plan->grid_count;
     /* These depend on the camera, which must not change the kernel. */
-    *layout = (mv_layout){.grid_starts = mv_alloc(grids + 1, sizeof(size_t), error),
-                          .flags = (plan->layer_count > 1 ? MV_CUTS : 0) | MV_SKIPS | MV_FILTERED,
-                          .is_exact = plan->scene->render.is_exact};
+    *layout = (mv_texture_layout){.grid_starts = mv_alloc(grids + 1, sizeof(size_t), error),
+                                  .flags = (plan->layer_count > 1 ? MV_SPLITS_RAY : 0) | MV_SKIPS |
+                                           MV_FILTERED,
+                                  .is_exact = plan->scene->render.is_exact};
     mv_flags *flags = mv_alloc(grids, sizeof *flags, error);
     bool ok = layout->grid_starts && flags;
     for (size_t i = 0; ok && i < plan->layer_count; i++) {
@@ -159,10 +161,10 @@ bool mv_layout_build(mv_layout *layout, const mv_plan *plan, const mv_texture_li
         flags[layer->sampler.grid] |= layer->flags;
         layout->flags |= layer->flags;
     }
-    for (size_t i = 0; ok && i < plan->counts.aides; i++) {
-        const mv_sampler *sampler = &plan->pools.aides[i].sampler;
+    for (size_t i = 0; ok && i < plan->counts.aux_layers; i++) {
+        const mv_sampler *sampler = &plan->pools.aux_layers[i].sampler;
         if (sampler->grid >= 0)
-            flags[sampler->grid] |= sampler->flags | IS_AIDE;
+            flags[sampler->grid] |= sampler->flags | IS_AUX;
         layout->flags |= sampler->flags;
     }
     ok = ok && lay_out_grids(layout, plan, limits, flags, SIZE_MAX, error);
@@ -178,18 +180,18 @@ bool mv_layout_build(mv_layout *layout, const mv_plan *plan, const mv_texture_li
     return ok && choose_binding(layout, limits->has_references, binding, error);
 }
 
-void mv_layout_release(mv_layout *layout) {
+void mv_layout_release(mv_texture_layout *layout) {
     free(layout->textures);
     free(layout->grid_starts);
-    *layout = (mv_layout){0};
+    *layout = (mv_texture_layout){0};
 }
 
-void mv_layout_adapt(const mv_layout *layout, size_t index, mv_sampler *sampler) {
+void mv_layout_adapt(const mv_texture_layout *layout, size_t index, mv_sampler *sampler) {
     const mv_texture *texture = &layout->textures[index];
     if (layout->grid_starts[sampler->grid + 1] - layout->grid_starts[sampler->grid] > 1)
         sampler->flags |= MV_BRICK;
     sampler->grid = (int)index;
-    sampler->flags |= texture->home == MV_IN_ARRAY ? 0 : MV_UNTEXTURED;
+    sampler->flags |= texture->memory == MV_IN_ARRAY ? 0 : MV_UNTEXTURED;
     for (int a = 0; a < 3; a++) {
         sampler->own_low[a] = (float)texture->own.low.at[a];
         sampler->own_high[a] = (float)texture->own.high.at[a];
@@ -198,7 +200,6 @@ void mv_layout_adapt(const mv_layout *layout, size_t index, mv_sampler *sampler)
     if (!texture->is_filtered)
         return;
     sampler->flags |= MV_FILTERED;
-    sampler->texel_scale = (float)(texture->per_texel * sampler->guarded_scale);
-    sampler->texel_offset =
-        (float)((sampler->guarded_offset - texture->lowest) * sampler->guarded_scale);
+    sampler->texel_scale = (float)(texture->per_texel * sampler->wide_scale);
+    sampler->texel_offset = (float)((sampler->wide_offset - texture->lowest) * sampler->wide_scale);
 }

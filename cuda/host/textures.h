@@ -6,7 +6,7 @@
 #ifndef MV_HOST_TEXTURES_H
 #define MV_HOST_TEXTURES_H
 
-#include "render/backend.h"
+#include "view/backend.h"
 
 /* Up to this many parts, the kernel has its layers in constant memory, whose cache holds no more;
  * and up to the second, its lists in shared memory. */
@@ -14,11 +14,11 @@ enum { MV_MOST_CONSTANT_PARTS = 4, MV_MOST_SHARED_PARTS = 1024 };
 
 enum { MV_MOST_REFERENCES = 256 }; /* in one kernel, on every GPU so far */
 
-typedef enum { MV_IN_ARRAY, MV_ON_DEVICE, MV_ON_HOST } mv_texture_home;
+typedef enum { MV_IN_ARRAY, MV_ON_DEVICE, MV_ON_HOST } mv_texture_memory;
 
 typedef struct {
     const mv_grid *grid;
-    mv_texture_home home;
+    mv_texture_memory memory;
     bool is_pinned;           /* it is the whole grid, and there for every pass */
     size_t first[3], size[3]; /* the voxels that it holds */
     mv_bounds own;            /* the part of the box that it answers for; endless at the faces */
@@ -39,7 +39,7 @@ typedef struct {
     mv_flags flags;             /* all that its layers can have */
     bool is_exact;
     bool uses_references;
-} mv_layout;
+} mv_texture_layout;
 
 typedef struct {
     size_t longest_side[3];
@@ -49,9 +49,9 @@ typedef struct {
 } mv_texture_limits;
 
 /* Release the layout whether or not this worked. */
-bool mv_layout_build(mv_layout *layout, const mv_plan *plan, const mv_texture_limits *limits,
-                     mv_binding binding, mv_error *error);
-void mv_layout_release(mv_layout *layout);
+bool mv_layout_build(mv_texture_layout *layout, const mv_plan *plan,
+                     const mv_texture_limits *limits, mv_binding binding, mv_error *error);
+void mv_layout_release(mv_texture_layout *layout);
 
 static inline size_t mv_texture_bytes(const mv_texture *texture) {
     return texture->size[0] * texture->size[1] * texture->size[2] *
@@ -59,6 +59,6 @@ static inline size_t mv_texture_bytes(const mv_texture *texture) {
 }
 
 /* Turns a shot's layer into the one that reads texture `index`. */
-void mv_layout_adapt(const mv_layout *layout, size_t index, mv_sampler *sampler);
+void mv_layout_adapt(const mv_texture_layout *layout, size_t index, mv_sampler *sampler);
 
 #endif

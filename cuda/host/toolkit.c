@@ -9,7 +9,7 @@
 #define LINKER_SYMBOL_12(name) {"__" #name "_12_0", offsetof(mv_toolkit, name)},
 #define LINKER_SYMBOL_13(name) {"__" #name "_13_0", offsetof(mv_toolkit, name)},
 
-#define MV_TABLE mv_toolkit
+#define MV_TF_TABLE mv_toolkit
 static const mv_symbol nvrtc_symbols[] = {MV_NVRTC_FUNCTIONS(MV_SYMBOL)};
 static const mv_symbol linker_symbols_12[] = {MV_LINKER_FUNCTIONS(LINKER_SYMBOL_12)};
 static const mv_symbol linker_symbols_13[] = {MV_LINKER_FUNCTIONS(LINKER_SYMBOL_13)};

@@ -18,8 +18,8 @@ static bool find_value(const char *field, size_t length, mv_brace_fn *value_of, 
 }
 
 char *mv_expand_braces(const char *text, mv_brace_fn *value_of, const void *user, mv_error *error) {
-    mv_printer printer;
-    if (!mv_printer_open(&printer, error))
+    mv_string_builder printer;
+    if (!mv_string_builder_open(&printer, error))
         return NULL;
     bool ok = true;
     while (ok && *text) {
@@ -35,7 +35,7 @@ char *mv_expand_braces(const char *text, mv_brace_fn *value_of, const void *user
         free(value);
     }
     mv_error ignored;
-    char *expanded = mv_printer_close(&printer, ok ? error : &ignored);
+    char *expanded = mv_string_builder_close(&printer, ok ? error : &ignored);
     if (ok)
         return expanded;
     free(expanded);

@@ -31,7 +31,7 @@ double mv_angle_degrees(double x, double y) {
     return copysign(x < 0 ? 180 - degrees : degrees, y);
 }
 
-double mv_log(double x) {
+double mv_ln(double x) {
     int exponent;
     double mantissa = frexp(x, &exponent);
     if (mantissa < M_SQRT1_2) {

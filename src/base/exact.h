@@ -11,7 +11,7 @@ double mv_cos_degrees(double degrees);
 double mv_angle_degrees(double x, double y);
 
 /* For finite x > 0. */
-double mv_log(double x);
+double mv_ln(double x);
 double mv_cbrt(double x);
 
 /* For any x: 0 or infinity where the result is beyond a double. */

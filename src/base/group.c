@@ -16,7 +16,7 @@ static int compare_then_by_index(const void *left, const void *right, void *user
     return order ? order : MV_ORDER(a, b);
 }
 
-size_t *mv_first_alike(size_t count, mv_compare_fn *compare, const void *user, mv_error *error) {
+size_t *mv_first_equal(size_t count, mv_compare_fn *compare, const void *user, mv_error *error) {
     size_t *first = mv_alloc(2 * count, sizeof *first, error);
     if (!first)
         return NULL;

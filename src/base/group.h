@@ -8,7 +8,7 @@
 typedef int mv_compare_fn(const void *user, size_t a, size_t b);
 
 /* For each of `count` items, the lowest index of one that is alike. For free(). */
-size_t *mv_first_alike(size_t count, mv_compare_fn *compare, const void *user, mv_error *error);
+size_t *mv_first_equal(size_t count, mv_compare_fn *compare, const void *user, mv_error *error);
 
 #define MV_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 

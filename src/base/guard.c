@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/hashes.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -19,7 +19,7 @@ struct mv_file_guard {
     char root[PATH_MAX];  /* its real path; empty if there is none */
     void *admitted;       /* the real paths of the arguments, for tsearch */
     pthread_mutex_t lock; /* guards the inputs */
-    mv_hashes inputs;
+    mv_hash_set inputs;
 };
 
 /* Where a path leads. realpath would not tell how, nor for a file that is not there. */
@@ -169,14 +169,14 @@ bool mv_guard_lets_name_output(const mv_file_guard *guard, const char *path, mv_
 
 bool mv_guard_add_input(mv_file_guard *guard, const struct stat *file, mv_error *error) {
     pthread_mutex_lock(&guard->lock);
-    bool ok = !S_ISREG(file->st_mode) || mv_hashes_add(&guard->inputs, mv_hash_file(file), error);
+    bool ok = !S_ISREG(file->st_mode) || mv_hash_set_add(&guard->inputs, mv_hash_file(file), error);
     pthread_mutex_unlock(&guard->lock);
     return ok;
 }
 
 bool mv_guard_is_input(mv_file_guard *guard, const struct stat *file) {
     pthread_mutex_lock(&guard->lock);
-    bool is_input = mv_hashes_hold(&guard->inputs, mv_hash_file(file));
+    bool is_input = mv_hash_set_has(&guard->inputs, mv_hash_file(file));
     pthread_mutex_unlock(&guard->lock);
     return is_input;
 }
@@ -192,6 +192,6 @@ void mv_guard_destroy(mv_file_guard *guard) {
     if (!guard)
         return;
     tdestroy(guard->admitted, free);
-    mv_hashes_release(&guard->inputs);
+    mv_hash_set_release(&guard->inputs);
     free(guard);
 }

@@ -159,7 +159,7 @@ const char *mv_output_name(const char *path) {
 }
 
 static bool holds_other(const char *path, const mv_output_kind *kind) {
-    uint8_t start[MV_TELLING_BYTES];
+    uint8_t start[MV_SIGNATURE_BYTES];
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return errno != ENOENT;

@@ -29,7 +29,7 @@ bool mv_kind_has_content(const mv_output_kind *kind, mv_bytes start) {
     return !kind->marks[0];
 }
 
-bool mv_remark_on_ending(const char *path, const mv_context *context) {
+bool mv_warn_of_ending(const char *path, const mv_context *context) {
     static const char *const stills[] = {
         ".jpg", ".jpeg", ".jp2", ".jxl", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".avif", ".heic",
         ".exr", ".tga",  ".ppm", ".pgm", ".pnm", ".ico",  ".pdf", ".eps", ".ps",   ".svg"};

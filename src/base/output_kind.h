@@ -16,13 +16,13 @@ extern const mv_output_kind mv_png_output, mv_stats_output, mv_kernel_output, mv
     mv_html_output;
 
 /* So much of a file tells its kind. */
-enum { MV_TELLING_BYTES = 256 };
+enum { MV_SIGNATURE_BYTES = 256 };
 
 bool mv_kind_has_name(const mv_output_kind *kind, const char *path);
 bool mv_kind_has_content(const mv_output_kind *kind, mv_bytes start);
 
 /* If a PNG has been given the ending of another picture format, says how to convert it, and is
  * true. */
-bool mv_remark_on_ending(const char *path, const mv_context *context);
+bool mv_warn_of_ending(const char *path, const mv_context *context);
 
 #endif

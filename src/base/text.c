@@ -7,7 +7,7 @@
 #include <strings.h>
 
 #include "base/memory.h"
-#include "base/nearest.h"
+#include "base/suggestions.h"
 
 char *mv_format(mv_error *error, const char *format, ...) {
     va_list arguments;
@@ -22,7 +22,7 @@ char *mv_format(mv_error *error, const char *format, ...) {
 }
 
 static ssize_t collect(void *user, const char *bytes, size_t size) {
-    mv_printer *printer = user;
+    mv_string_builder *printer = user;
     mv_error ignored;
     if (!mv_reserve(&printer->text, &printer->capacity, printer->size + size + 1, 1, &ignored))
         return 0;
@@ -32,13 +32,13 @@ static ssize_t collect(void *user, const char *bytes, size_t size) {
 }
 
 /* open_memstream would drop text in silence when memory runs out. */
-bool mv_printer_open(mv_printer *printer, mv_error *error) {
-    *printer = (mv_printer){0};
+bool mv_string_builder_open(mv_string_builder *printer, mv_error *error) {
+    *printer = (mv_string_builder){0};
     printer->stream = fopencookie(printer, "w", (cookie_io_functions_t){.write = collect});
     return printer->stream || mv_fail_memory(error, 0);
 }
 
-char *mv_printer_close(mv_printer *printer, mv_error *error) {
+char *mv_string_builder_close(mv_string_builder *printer, mv_error *error) {
     bool failed = ferror(printer->stream);
     if (fclose(printer->stream) == 0 && !failed)
         return printer->text ? printer->text : mv_alloc(1, 1, error);

@@ -13,11 +13,11 @@ typedef struct {
     FILE *stream;
     char *text;
     size_t size, capacity;
-} mv_printer;
+} mv_string_builder;
 
 /* The printer must not move until it is closed, which gives the text, or NULL. */
-bool mv_printer_open(mv_printer *printer, mv_error *error);
-char *mv_printer_close(mv_printer *printer, mv_error *error);
+bool mv_string_builder_open(mv_string_builder *printer, mv_error *error);
+char *mv_string_builder_close(mv_string_builder *printer, mv_error *error);
 
 /* A table whose rows each start with a `const char *` name. */
 typedef struct {

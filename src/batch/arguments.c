@@ -5,12 +5,12 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "batch/source.h"
+#include "batch/request_source.h"
 #include "renderer/quick_look.h"
-#include "scene/json_text.h"
+#include "json/text.h"
 
 typedef struct {
-    mv_source base;
+    mv_request_source base;
     mv_file_guard *guard;
     mv_arguments given;
     size_t scene_count; /* they come first */
@@ -18,34 +18,34 @@ typedef struct {
     size_t done;
 } argument_source;
 
-static bool next(mv_source *source, mv_order *order, mv_error *error) {
+static bool next(mv_request_source *source, mv_request *request, mv_error *error) {
     (void)error;
     argument_source *it = (argument_source *)source;
     const mv_arguments *given = &it->given;
     size_t at = it->done + (given->is_each ? it->scene_count : 0);
-    *order = (mv_order){.output = given->output, .frames_output = given->frames_output};
+    *request = (mv_request){.output = given->output, .frames_output = given->frames_output};
     if (at >= given->count)
         return true;
     if (it->scene_count) {
         size_t scene = given->is_each ? 0 : at;
-        order->path = given->paths[scene];
-        order->tree = it->trees[scene];
-        order->subject = given->is_each ? given->paths[at] : NULL;
+        request->path = given->paths[scene];
+        request->tree = it->trees[scene];
+        request->subject = given->is_each ? given->paths[at] : NULL;
     } else {
-        order->path = given->paths[at];
-        order->volumes = &given->paths[at];
-        order->volume_count = given->is_each ? 1 : given->count;
+        request->path = given->paths[at];
+        request->volumes = &given->paths[at];
+        request->volume_count = given->is_each ? 1 : given->count;
     }
-    order->output_origin = given->is_output_beside_scene ? order->path : "";
-    it->done += order->volumes ? order->volume_count : 1;
+    request->output_origin = given->is_output_beside_scene ? request->path : "";
+    it->done += request->volumes ? request->volume_count : 1;
     return true;
 }
 
-static void start_over(mv_source *source) {
+static void start_over(mv_request_source *source) {
     ((argument_source *)source)->done = 0;
 }
 
-static void destroy(mv_source *source) {
+static void destroy(mv_request_source *source) {
     argument_source *it = (argument_source *)source;
     for (size_t i = 0; it->trees && i < it->scene_count; i++)
         cJSON_Delete(it->trees[i]);
@@ -91,8 +91,8 @@ static bool keep_trees(argument_source *it, mv_error *error) {
     return it->trees != NULL;
 }
 
-mv_source *mv_source_from_arguments(mv_file_guard *guard, const mv_arguments *arguments,
-                                    mv_error *error) {
+mv_request_source *mv_source_from_arguments(mv_file_guard *guard, const mv_arguments *arguments,
+                                            mv_error *error) {
     argument_source *it = mv_alloc(1, sizeof *it, error);
     if (!it)
         return NULL;

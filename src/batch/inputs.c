@@ -4,14 +4,14 @@
 
 #include "base/input.h"
 #include "base/text.h"
-#include "volume/dataset.h"
+#include "format/dataset.h"
 
-static bool expect_data_files(mv_file_guard *guard, const char *path, mv_hashes *opened,
+static bool expect_data_files(mv_file_guard *guard, const char *path, mv_hash_set *opened,
                               mv_error *error) {
     uint64_t hash = mv_hash_text(path);
     struct stat status;
     /* A table may come through a named pipe, whose writer must not see it opened and closed. */
-    if (mv_hashes_hold(opened, hash) || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
+    if (mv_hash_set_has(opened, hash) || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
         return true;
     mv_dataset dataset;
     bool ok = mv_dataset_open(guard, &dataset, path, &(mv_read_options){0}, error) ||
@@ -20,13 +20,13 @@ static bool expect_data_files(mv_file_guard *guard, const char *path, mv_hashes 
     for (size_t i = 0; ok && i < payload->file_count; i++)
         ok = mv_input_expect(guard, payload->files[i], error);
     mv_dataset_release(&dataset);
-    return ok && mv_hashes_add(opened, hash, error);
+    return ok && mv_hash_set_add(opened, hash, error);
 }
 
 /* With `opened`, each file is also tried as a volume. */
 // NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
 static bool expect_files(mv_file_guard *guard, const cJSON *tree, const char *scene,
-                         mv_hashes *opened, mv_error *error) {
+                         mv_hash_set *opened, mv_error *error) {
     if (mv_names_file(tree)) {
         char *path = mv_path_beside(scene, tree->valuestring, error);
         bool ok = path && mv_input_expect(guard, path, error) &&
@@ -45,7 +45,7 @@ bool mv_expect_named_files(mv_file_guard *guard, const mv_frames *frames, mv_err
 }
 
 bool mv_expect_all_files(mv_file_guard *guard, const mv_frames *frames, int frame,
-                         mv_hashes *opened, mv_error *error) {
+                         mv_hash_set *opened, mv_error *error) {
     cJSON *tree = mv_frames_tree(frames, frame, error);
     bool ok = tree ? expect_files(guard, tree, frames->path, opened, error)
                    : error->fault == MV_BAD_INPUT;

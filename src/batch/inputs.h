@@ -4,7 +4,7 @@
 #define MV_BATCH_INPUTS_H
 
 #include "base/guard.h"
-#include "base/hashes.h"
+#include "base/hash.h"
 #include "scene/frames.h"
 
 /* The files that the scene's text names. This opens none. */
@@ -13,6 +13,6 @@ bool mv_expect_named_files(mv_file_guard *guard, const mv_frames *frames, mv_err
 /* Those of one frame, and the data files that its volumes' headers name. `opened` holds the headers
  * that need not be read again. */
 bool mv_expect_all_files(mv_file_guard *guard, const mv_frames *frames, int frame,
-                         mv_hashes *opened, mv_error *error);
+                         mv_hash_set *opened, mv_error *error);
 
 #endif

@@ -11,15 +11,15 @@
 const char *const mv_job_status_names[] = {"due", "done", "skipped", "failed"};
 
 bool mv_job_load(mv_job *job, int threads) {
-    job->figure = mv_series_figure(job->series, job->frame, threads, &job->times, &job->error);
+    job->figure = mv_sequence_figure(job->sequence, job->frame, threads, &job->times, &job->error);
     return job->figure != NULL;
 }
 
 void mv_job_unload(mv_job *job) {
     mv_figure_destroy(job->figure);
-    mv_series_release(job->series);
+    mv_sequence_release(job->sequence);
     job->figure = NULL;
-    job->series = NULL;
+    job->sequence = NULL;
 }
 
 void mv_job_release(mv_job *job) {
@@ -32,24 +32,24 @@ void mv_job_release(mv_job *job) {
 /* Writes `text`, if there is one, and releases it. */
 static bool write_text(const mv_job *job, char *text, const char *path, const mv_output_kind *kind,
                        mv_error *error) {
-    bool ok = text && mv_write_file(job->series->options->options.context.shared.guard, path, kind,
-                                    text, strlen(text), error);
+    bool ok = text && mv_write_file(job->sequence->options->options.context.shared.guard, path,
+                                    kind, text, strlen(text), error);
     free(text);
     return ok;
 }
 
 bool mv_job_emit_kernel(mv_job *job, const char *path, mv_error *error) {
-    const mv_backend_options *options = &job->series->options->options;
+    const mv_backend_options *options = &job->sequence->options->options;
     char *text =
         mv_cuda_emit(&job->figure->world->plan, options, mv_ends_with(path, ".ptx"), error);
     return write_text(job, text, path, &mv_kernel_output, error);
 }
 
 bool mv_job_print_scene(mv_job *job, mv_error *error) {
-    const mv_frames *frames = &job->series->frames;
+    const mv_frames *frames = &job->sequence->frames;
     cJSON *tree = mv_frames_tree(frames, job->frame, error);
     char *text = tree ? mv_resolve_scene(tree, frames->path, job->figure, error) : NULL;
     cJSON_Delete(tree);
     return text ? write_text(job, text, "-", NULL, error)
-                : mv_series_blame(job->series, job->frame, error);
+                : mv_sequence_error_context(job->sequence, job->frame, error);
 }

@@ -2,7 +2,7 @@
 #ifndef MV_BATCH_JOB_H
 #define MV_BATCH_JOB_H
 
-#include "batch/series.h"
+#include "batch/sequence.h"
 
 typedef enum { MV_JOB_DUE, MV_JOB_DONE, MV_JOB_SKIPPED, MV_JOB_FAILED } mv_job_status;
 
@@ -15,8 +15,8 @@ typedef struct {
     mv_job_status status;
     mv_error error;
 
-    mv_series *series; /* a reference, until it is drawn */
-    mv_figure *figure; /* once it is loaded, until it is drawn */
+    mv_sequence *sequence; /* a reference, until it is drawn */
+    mv_figure *figure;     /* once it is loaded, until it is drawn */
 
     const char *backend; /* NULL if it was not drawn */
     int device;          /* the place of its device in the list */

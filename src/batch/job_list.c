@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "batch/source.h"
+#include "batch/request_source.h"
 #include "batch/template.h"
 #include "renderer/quick_look.h"
-#include "scene/json.h"
-#include "scene/json_text.h"
+#include "json/json.h"
+#include "json/text.h"
 
 typedef struct {
     const cJSON *scene, *set;
@@ -15,7 +15,7 @@ typedef struct {
 } job_line;
 
 typedef struct {
-    mv_source base;
+    mv_request_source base;
     mv_file_guard *guard;
     const char *name;   /* for messages */
     const char *origin; /* what its paths are relative to */
@@ -54,26 +54,26 @@ static bool read_line(list_source *list, mv_error *error) {
            mv_fail(error, "the key 'output' is missing; add it, or -o for all such lines");
 }
 
-static bool fill_order(list_source *list, mv_order *order, mv_error *error) {
+static bool fill_request(list_source *list, mv_request *request, mv_error *error) {
     const job_line *line = &list->line;
-    *order = (mv_order){.path = list->origin,
-                        .set = {line->set, list->origin, "set"},
-                        .place = list->place,
-                        .is_inline = cJSON_IsObject(line->scene),
-                        .output = line->output ? line->output : list->output,
-                        .output_origin = line->output ? list->origin : "",
-                        .is_output_listed = line->output != NULL};
-    if (order->is_inline) {
-        order->tree = line->scene;
+    *request = (mv_request){.path = list->origin,
+                            .set = {line->set, list->origin, "set"},
+                            .place = list->place,
+                            .is_inline = cJSON_IsObject(line->scene),
+                            .output = line->output ? line->output : list->output,
+                            .output_origin = line->output ? list->origin : "",
+                            .is_output_listed = line->output != NULL};
+    if (request->is_inline) {
+        request->tree = line->scene;
         return true;
     }
     const char *file = line->scene->valuestring;
     /* Standard input is not a line's to take. */
     list->path = mv_path_beside(list->origin, strcmp(file, "-") == 0 ? "./-" : file, error);
-    order->path = list->path;
+    request->path = list->path;
     if (list->path && !mv_is_scene(list->guard, list->path)) {
-        order->volumes = &list->path;
-        order->volume_count = 1;
+        request->volumes = &list->path;
+        request->volume_count = 1;
     }
     return list->path != NULL;
 }
@@ -88,9 +88,9 @@ static void forget_line(list_source *list) {
     list->place = list->path = NULL;
 }
 
-static bool next(mv_source *source, mv_order *order, mv_error *error) {
+static bool next(mv_request_source *source, mv_request *request, mv_error *error) {
     list_source *list = (list_source *)source;
-    *order = (mv_order){0};
+    *request = (mv_request){0};
     forget_line(list);
     if (!mv_json_lines_next(&list->lines, &list->tree, error))
         return mv_error_context(error, "%s", list->name);
@@ -98,14 +98,14 @@ static bool next(mv_source *source, mv_order *order, mv_error *error) {
         return true;
     list->place = mv_format(error, "%s: line %zu", list->name, list->lines.number);
     return list->place && (read_line(list, error) || mv_error_context(error, "%s", list->place)) &&
-           fill_order(list, order, error);
+           fill_request(list, request, error);
 }
 
-static void start_over(mv_source *source) {
+static void start_over(mv_request_source *source) {
     mv_json_lines_rewind(&((list_source *)source)->lines);
 }
 
-static void destroy(mv_source *source) {
+static void destroy(mv_request_source *source) {
     list_source *list = (list_source *)source;
     forget_line(list);
     mv_json_lines_close(&list->lines);
@@ -131,8 +131,8 @@ static bool check_length(mv_json_lines *lines, mv_error *error) {
            mv_fail(error, "has more than the limit of %d lines; split it", MV_MOST_JOBS);
 }
 
-mv_source *mv_source_from_list(mv_file_guard *guard, const char *path, const char *output,
-                               mv_error *error) {
+mv_request_source *mv_source_from_list(mv_file_guard *guard, const char *path, const char *output,
+                                       mv_error *error) {
     list_source *list = mv_alloc(1, sizeof *list, error);
     if (!list)
         return NULL;

@@ -3,7 +3,7 @@
 #ifndef MV_BATCH_PIPELINE_H
 #define MV_BATCH_PIPELINE_H
 
-#include "batch/agenda.h"
+#include "batch/job_queue.h"
 #include "image/png.h"
 
 /* No job starts before the one that came so many earlier has been heard of. */
@@ -18,10 +18,10 @@ typedef struct {
     bool (*inspect)(void *user, const mv_job *job, const mv_png_format *format, const uint8_t *rows,
                     mv_error *error);
     void *user;
-} mv_audience;
+} mv_job_callbacks;
 
 /* A job's failure is for the audience. After one that all later jobs would share, such as a closed
  * pipe, the rest are dropped unheard. Fails only if it cannot start. */
-bool mv_pipeline_run(mv_agenda *agenda, const mv_audience *audience, mv_error *error);
+bool mv_pipeline_run(mv_job_queue *queue, const mv_job_callbacks *callbacks, mv_error *error);
 
 #endif

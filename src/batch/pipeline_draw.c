@@ -3,17 +3,17 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "batch/pipeline_ring.h"
+#include "batch/pipeline_state.h"
 #include "cpu/backend.h"
-#include "render/rendering.h"
+#include "view/picture_format.h"
 
 /* A larger picture is encoded as its strips come. */
 enum { LARGEST_COPY = 36 << 20 };
 
 /* Where the strips of a picture go: into a copy for an encoder, or straight into the file. */
 typedef struct {
-    mv_ring *ring;
-    mv_slot *it;
+    mv_pipeline *pipeline;
+    mv_job_slot *it;
     bool copies;
     mv_png *png;
     size_t rows_taken;
@@ -21,26 +21,26 @@ typedef struct {
     double ms; /* spent here, which is not drawing */
 } strip_sink;
 
-static mv_picture_copy *free_copy(mv_ring *ring) {
-    for (int i = 0; i < ring->copy_count; i++)
-        if (!ring->copies[i].is_taken)
-            return &ring->copies[i];
+static mv_picture_copy *free_copy(mv_pipeline *pipeline) {
+    for (int i = 0; i < pipeline->copy_count; i++)
+        if (!pipeline->copies[i].is_taken)
+            return &pipeline->copies[i];
     return NULL;
 }
 
 /* A stream takes its pictures in order. The wait for that comes before the wait for a copy, or
  * later pictures could hold all the copies that an earlier one needs. */
 static bool await_turn(strip_sink *sink) {
-    mv_ring *ring = sink->ring;
-    mv_slot *it = sink->it;
-    mv_ring_lock(ring);
-    while ((it->job.is_to_stream && ring->reported < it->number) ||
-           (sink->copies && !(it->copy = free_copy(ring))))
-        pthread_cond_wait(&ring->drawers.wake, &ring->lock);
+    mv_pipeline *pipeline = sink->pipeline;
+    mv_job_slot *it = sink->it;
+    mv_pipeline_lock(pipeline);
+    while ((it->job.is_to_stream && pipeline->reported < it->number) ||
+           (sink->copies && !(it->copy = free_copy(pipeline))))
+        pthread_cond_wait(&pipeline->drawers.wake, &pipeline->lock);
     if (it->copy)
         it->copy->is_taken = true;
-    bool goes_on = !ring->is_stopped;
-    mv_ring_unlock(ring);
+    bool goes_on = !pipeline->is_stopped;
+    mv_pipeline_unlock(pipeline);
     return goes_on;
 }
 
@@ -55,11 +55,11 @@ static bool copy_strip(strip_sink *sink, const uint8_t *rows, int count, mv_erro
 }
 
 static bool encode_strip(strip_sink *sink, const uint8_t *rows, int count, mv_error *error) {
-    mv_slot *it = sink->it;
+    mv_job_slot *it = sink->it;
     double start = mv_now_ms();
     if (!sink->png) /* no file until there are pixels for it */
         sink->png = mv_png_open(it->job.output, &it->format,
-                                &sink->ring->agenda->options->options.context, error);
+                                &sink->pipeline->queue->options->options.context, error);
     bool ok = sink->png && mv_png_write_rows(sink->png, rows, count, error);
     if (ok && sink->rows_taken + (size_t)count == (size_t)it->format.height) {
         ok = mv_png_commit(sink->png, error);
@@ -83,16 +83,17 @@ static bool take_strip(void *user, const uint8_t *rows, int count, mv_error *err
 
 /* A picture's bands are encoded on all cores. A copy gains only where the drawer has other work
  * meanwhile, and that work or those bands leave cores free. */
-static bool is_worth_copying(const mv_ring *ring, const mv_slot *it, const mv_device *device) {
-    if (ring->audience->inspect)
+static bool is_worth_copying(const mv_pipeline *pipeline, const mv_job_slot *it,
+                             const mv_device *device) {
+    if (pipeline->callbacks->inspect)
         return true;
     bool fills_cores = device->backend->kind == &mv_cpu_backend &&
-                       mv_png_band_count(&it->format) >= (size_t)ring->threads;
-    return ring->agenda->total != 1 && !fills_cores &&
+                       mv_png_band_count(&it->format) >= (size_t)pipeline->threads;
+    return pipeline->queue->total != 1 && !fills_cores &&
            mv_png_row_bytes(&it->format) * (size_t)it->format.height <= LARGEST_COPY;
 }
 
-static bool draw(mv_ring *ring, mv_slot *it, mv_renderer *renderer) {
+static bool draw(mv_pipeline *pipeline, mv_job_slot *it, mv_renderer *renderer) {
     mv_job *job = &it->job;
     mv_device *device = &renderer->device;
     double start = mv_now_ms();
@@ -100,10 +101,11 @@ static bool draw(mv_ring *ring, mv_slot *it, mv_renderer *renderer) {
     job->times.prepare_ms += mv_now_ms() - start;
     it->ends_run = device->is_hopeless;
     if (!ok)
-        return !device->is_hopeless && mv_series_blame(job->series, job->frame, &job->error);
+        return !device->is_hopeless &&
+               mv_sequence_error_context(job->sequence, job->frame, &job->error);
 
-    it->format = mv_rendering_format(&job->figure->view);
-    strip_sink sink = {ring, it, .copies = is_worth_copying(ring, it, device)};
+    it->format = mv_picture_format(&job->figure->view);
+    strip_sink sink = {pipeline, it, .copies = is_worth_copying(pipeline, it, device)};
     start = mv_now_ms();
     ok = mv_renderer_draw(renderer, job->figure, take_strip, &sink, &job->error);
     job->render_ms = mv_now_ms() - start - sink.ms;
@@ -111,47 +113,48 @@ static bool draw(mv_ring *ring, mv_slot *it, mv_renderer *renderer) {
     mv_png_discard(sink.png);
     it->ends_run |= device->is_hopeless;
     if (!ok)
-        return !sink.has_failed && mv_series_blame(job->series, job->frame, &job->error);
+        return !sink.has_failed &&
+               mv_sequence_error_context(job->sequence, job->frame, &job->error);
     job->backend = device->backend->kind->name;
-    job->device = (int)(renderer - ring->renderers);
+    job->device = (int)(renderer - pipeline->renderers);
     job->report = mv_device_report(device);
     return true;
 }
 
 /* With the lock held. NULL once the drawers are dismissed. */
-static mv_slot *await_loaded(mv_ring *ring) {
-    while (!ring->drawers.is_dismissed) {
-        bool is_next_here = ring->next_to_draw < ring->filled;
-        if (is_next_here && mv_ring_slot(ring, ring->next_to_draw)->stage == MV_LOADED)
-            return mv_ring_slot(ring, ring->next_to_draw++);
-        ring->is_starved |= is_next_here;
-        mv_crew_rest(&ring->drawers);
+static mv_job_slot *await_loaded(mv_pipeline *pipeline) {
+    while (!pipeline->drawers.is_joining) {
+        bool is_next_here = pipeline->next_to_draw < pipeline->filled;
+        if (is_next_here && mv_pipeline_slot(pipeline, pipeline->next_to_draw)->stage == MV_LOADED)
+            return mv_pipeline_slot(pipeline, pipeline->next_to_draw++);
+        pipeline->is_starved |= is_next_here;
+        mv_stage_wait(&pipeline->drawers);
     }
     return NULL;
 }
 
 void *mv_drawer(void *user) {
-    mv_ring *ring = user;
-    mv_ring_lock(ring);
-    mv_renderer *renderer = &ring->renderers[ring->next_renderer++];
-    for (mv_slot *it; (it = await_loaded(ring));) {
-        bool is_due = it->job.status == MV_JOB_DUE && !ring->is_stopped;
-        mv_ring_unlock(ring);
-        bool is_drawn = is_due && draw(ring, it, renderer);
+    mv_pipeline *pipeline = user;
+    mv_pipeline_lock(pipeline);
+    mv_renderer *renderer = &pipeline->renderers[pipeline->next_renderer++];
+    for (mv_job_slot *it; (it = await_loaded(pipeline));) {
+        bool is_due = it->job.status == MV_JOB_DUE && !pipeline->is_stopped;
+        mv_pipeline_unlock(pipeline);
+        bool is_drawn = is_due && draw(pipeline, it, renderer);
         if (is_due)
             it->job.status = is_drawn ? MV_JOB_DONE : MV_JOB_FAILED;
         mv_job_unload(&it->job);
-        mv_ring_lock(ring);
-        ring->drawn++;
-        mv_call_loader(ring);
+        mv_pipeline_lock(pipeline);
+        pipeline->drawn++;
+        mv_wake_loader(pipeline);
         if (is_drawn && it->copy) {
             it->stage = MV_DRAWN;
-            mv_call_encoder(ring);
+            mv_wake_encoder(pipeline);
         } else {
-            mv_ring_end_job(ring, it);
+            mv_pipeline_end_job(pipeline, it);
         }
     }
-    mv_ring_unlock(ring);
+    mv_pipeline_unlock(pipeline);
     mv_renderer_stop(renderer);
     return NULL;
 }

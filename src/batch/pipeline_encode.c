@@ -1,29 +1,29 @@
 /* The encoders, which take the pictures that drawers have copied. */
 #include "base/clock.h"
-#include "batch/pipeline_ring.h"
+#include "batch/pipeline_state.h"
 
-static mv_slot *next_drawn(mv_ring *ring) {
-    for (size_t number = ring->reported; number < ring->next_to_draw; number++)
-        if (mv_ring_slot(ring, number)->stage == MV_DRAWN)
-            return mv_ring_slot(ring, number);
+static mv_job_slot *next_drawn(mv_pipeline *pipeline) {
+    for (size_t number = pipeline->reported; number < pipeline->next_to_draw; number++)
+        if (mv_pipeline_slot(pipeline, number)->stage == MV_DRAWN)
+            return mv_pipeline_slot(pipeline, number);
     return NULL;
 }
 
-void mv_call_encoder(mv_ring *ring) {
-    if (next_drawn(ring))
-        mv_crew_call(&ring->encoders);
+void mv_wake_encoder(mv_pipeline *pipeline) {
+    if (next_drawn(pipeline))
+        mv_stage_wake(&pipeline->encoders);
 }
 
-static void encode(const mv_ring *ring, mv_slot *it) {
-    const mv_audience *audience = ring->audience;
+static void encode(const mv_pipeline *pipeline, mv_job_slot *it) {
+    const mv_job_callbacks *callbacks = pipeline->callbacks;
     mv_job *job = &it->job;
     double start = mv_now_ms();
     /* Files are encoded side by side, and a stream's pictures one at a time. */
-    int threads = job->is_to_stream ? ring->threads : 1;
-    if (audience->inspect
-            ? !audience->inspect(audience->user, job, &it->format, it->copy->rows, &job->error)
+    int threads = job->is_to_stream ? pipeline->threads : 1;
+    if (callbacks->inspect
+            ? !callbacks->inspect(callbacks->user, job, &it->format, it->copy->rows, &job->error)
             : !mv_png_write(job->output, &it->format, it->copy->rows,
-                            MV_WITH_THREADS(&ring->agenda->options->options.context, threads),
+                            MV_WITH_THREADS(&pipeline->queue->options->options.context, threads),
                             &job->error)) {
         job->status = MV_JOB_FAILED;
         it->ends_run = mv_has_broken_stream(job);
@@ -32,21 +32,21 @@ static void encode(const mv_ring *ring, mv_slot *it) {
 }
 
 void *mv_encoder(void *user) {
-    mv_ring *ring = user;
-    mv_ring_lock(ring);
-    while (!ring->encoders.is_dismissed) {
-        mv_slot *it = next_drawn(ring);
+    mv_pipeline *pipeline = user;
+    mv_pipeline_lock(pipeline);
+    while (!pipeline->encoders.is_joining) {
+        mv_job_slot *it = next_drawn(pipeline);
         if (!it) {
-            mv_crew_rest(&ring->encoders);
+            mv_stage_wait(&pipeline->encoders);
             continue;
         }
         it->stage = MV_ENCODING;
-        mv_call_encoder(ring);
-        mv_ring_unlock(ring);
-        encode(ring, it);
-        mv_ring_lock(ring);
-        mv_ring_end_job(ring, it);
+        mv_wake_encoder(pipeline);
+        mv_pipeline_unlock(pipeline);
+        encode(pipeline, it);
+        mv_pipeline_lock(pipeline);
+        mv_pipeline_end_job(pipeline, it);
     }
-    mv_ring_unlock(ring);
+    mv_pipeline_unlock(pipeline);
     return NULL;
 }

@@ -1,59 +1,61 @@
 /* The loaders, which run ahead of the drawers as far as memory allows. */
 #include "base/machine.h"
-#include "batch/pipeline_ring.h"
+#include "batch/pipeline_state.h"
 
-static bool may_load(const mv_ring *ring) {
-    return ring->next_to_load < ring->filled && ring->next_to_load - ring->drawn < ring->lead;
+static bool may_load(const mv_pipeline *pipeline) {
+    return pipeline->next_to_load < pipeline->filled &&
+           pipeline->next_to_load - pipeline->drawn < pipeline->load_ahead;
 }
 
-void mv_call_loader(mv_ring *ring) {
-    if (may_load(ring))
-        mv_crew_call(&ring->loaders);
+void mv_wake_loader(mv_pipeline *pipeline) {
+    if (may_load(pipeline))
+        mv_stage_wake(&pipeline->loaders);
 }
 
 /* After a load, with the memory that was available before and after it. */
-static void adjust_lead(mv_ring *ring, size_t before, size_t after) {
-    if (before > after && before - after > ring->largest_load)
-        ring->largest_load = before - after;
-    size_t devices = (size_t)ring->drawers.count;
-    if (after / 2 < ring->largest_load * ring->lead)
-        ring->lead -= ring->lead > 1;
-    else if (ring->lead <= devices || ring->is_starved)
-        ring->lead += ring->lead < devices + (size_t)ring->loaders.most;
-    ring->is_starved = false;
+static void adjust_load_ahead(mv_pipeline *pipeline, size_t before, size_t after) {
+    if (before > after && before - after > pipeline->largest_load)
+        pipeline->largest_load = before - after;
+    size_t devices = (size_t)pipeline->drawers.count;
+    if (after / 2 < pipeline->largest_load * pipeline->load_ahead)
+        pipeline->load_ahead -= pipeline->load_ahead > 1;
+    else if (pipeline->load_ahead <= devices || pipeline->is_starved)
+        pipeline->load_ahead += pipeline->load_ahead < devices + (size_t)pipeline->loaders.most;
+    pipeline->is_starved = false;
 }
 
-static void load(mv_ring *ring, mv_job *job) {
+static void load(mv_pipeline *pipeline, mv_job *job) {
     /* Loads that run side by side share the cores. */
-    int threads = ring->threads / (ring->loaders.count - ring->loaders.idle);
-    bool is_new = ring->lead <= (size_t)ring->drawers.count || job->frame == job->series->start;
-    mv_ring_unlock(ring);
+    int threads = pipeline->threads / (pipeline->loaders.count - pipeline->loaders.idle);
+    bool is_new = pipeline->load_ahead <= (size_t)pipeline->drawers.count ||
+                  job->frame == job->sequence->start;
+    mv_pipeline_unlock(pipeline);
     /* Asking for the free memory takes longer than making one more figure of a world. */
-    is_new = is_new || !mv_series_shares_first_world(job->series, job->frame);
+    is_new = is_new || !mv_sequence_shares_first_world(job->sequence, job->frame);
     size_t before = is_new ? mv_available_bytes() : 0;
     if (!mv_job_load(job, threads))
         job->status = MV_JOB_FAILED;
     size_t after = is_new ? mv_available_bytes() : 0;
-    mv_ring_lock(ring);
+    mv_pipeline_lock(pipeline);
     if (is_new)
-        adjust_lead(ring, before, after);
+        adjust_load_ahead(pipeline, before, after);
 }
 
 void *mv_loader(void *user) {
-    mv_ring *ring = user;
-    mv_ring_lock(ring);
-    while (!ring->loaders.is_dismissed) {
-        if (!may_load(ring)) {
-            mv_crew_rest(&ring->loaders);
+    mv_pipeline *pipeline = user;
+    mv_pipeline_lock(pipeline);
+    while (!pipeline->loaders.is_joining) {
+        if (!may_load(pipeline)) {
+            mv_stage_wait(&pipeline->loaders);
             continue;
         }
-        mv_slot *it = mv_ring_slot(ring, ring->next_to_load++);
-        mv_call_loader(ring);
-        if (it->job.status == MV_JOB_DUE && !ring->is_stopped)
-            load(ring, &it->job);
+        mv_job_slot *it = mv_pipeline_slot(pipeline, pipeline->next_to_load++);
+        mv_wake_loader(pipeline);
+        if (it->job.status == MV_JOB_DUE && !pipeline->is_stopped)
+            load(pipeline, &it->job);
         it->stage = MV_LOADED;
-        pthread_cond_broadcast(&ring->drawers.wake);
+        pthread_cond_broadcast(&pipeline->drawers.wake);
     }
-    mv_ring_unlock(ring);
+    mv_pipeline_unlock(pipeline);
     return NULL;
 }

@@ -11,8 +11,8 @@
 #include "cli/commands.h"
 #include "renderer/figure.h"
 #include "scene/frames.h"
-#include "scene/json.h"
-#include "scene/json_text.h"
+#include "json/json.h"
+#include "json/text.h"
 
 /* One scene's. */
 typedef struct {
@@ -40,7 +40,7 @@ static void report(void *user, const mv_error *error) {
     if (found->frame >= 0)
         mv_error_prefix(&placed, "frame %d", found->frame);
     mv_error_prefix(&placed, "%s", found->title);
-    mv_say(placed.message);
+    mv_print_message(placed.message);
     if ((int)error->fault > found->options->exit_code)
         found->options->exit_code = (int)error->fault;
 }
@@ -64,8 +64,8 @@ static bool isolate(mv_scene *alone, mv_scene *scene, size_t index, mv_error *er
     alone->unit_mm = scene->unit_mm > 0 ? scene->unit_mm : 1;
     mv_scene_volume *from = &scene->volumes[index], *to = &alone->volumes[alone->volume_count++];
     *to = *from;
-    *from = (mv_scene_volume){.cuts.mask = to->cuts.mask, .color_by = to->color_by};
-    to->cuts.mask = (mv_scene_mask){0};
+    *from = (mv_scene_volume){.clipping.mask = to->clipping.mask, .color_by = to->color_by};
+    to->clipping.mask = (mv_scene_mask){0};
     to->color_by = (mv_scene_color_by){0};
     to->is_visible = true;
     return true;
@@ -79,7 +79,7 @@ static bool is_readable(const mv_file_guard *guard, const char *path, mv_error *
 /* So that no other volume's error hides this one's. */
 static bool load_alone(const mv_job_options *job, mv_scene *scene, size_t index, mv_error *error) {
     const mv_scene_volume *volume = &scene->volumes[index];
-    if (volume->is_unsound)
+    if (volume->has_error)
         return !volume->file ||
                is_readable(job->options.context.shared.guard, volume->file, error) ||
                mv_error_context(error, "volumes[%zu]: %s", index, volume->file);

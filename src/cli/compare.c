@@ -41,7 +41,7 @@ static bool write_difference(const mv_options *options, const mv_picture picture
         mv_png_write(options->diff, &it.format, it.rows, &options->job.options.context, error);
     mv_picture_release(&it);
     if (ok)
-        mv_remark_on_ending(options->diff, &options->job.options.context);
+        mv_warn_of_ending(options->diff, &options->job.options.context);
     return ok;
 }
 

@@ -178,7 +178,7 @@ static bool print_file(const char *path, const mv_options *options, mv_error *er
          mv_summarise(&dataset, context, &it.values, error)) ||
         mv_error_context(error, "%s", path);
     if (ok) {
-        mv_dataset_remark(&dataset, context);
+        mv_dataset_warn(&dataset, context);
         describe_placement(&it);
         if (options->wants_json)
             ok = print_json(&it, error);

@@ -67,7 +67,7 @@ int main(int argc, char **argv) {
     ok = ok && run(&options, &error) &&
          (options.exit_code == MV_MACHINE_FAILED || mv_flush_standard_output(&error));
     if (!ok)
-        mv_say(error.message);
+        mv_print_message(error.message);
     mv_options_release(&options);
     return !ok && (int)error.fault > options.exit_code ? (int)error.fault : options.exit_code;
 }

@@ -180,7 +180,7 @@ static const option_row rows[] = {
      .help = "auto, refs (texture references) or objects"},
     {"max-device-memory", 0, "SIZE", read_bytes, FIELD(job.options.max_device_bytes),
      .help = "such as 4G; a larger scene is drawn in passes"},
-    {"volume-cache", 0, "SIZE", read_bytes, FIELD(shelf_bytes),
+    {"volume-cache", 0, "SIZE", read_bytes, FIELD(cache_bytes),
      .help = "memory for volumes that later jobs may name again"},
     {"stats", 0, "FILE", read_path, FIELD(stats), .help = "write times and memory as JSON",
      FOR_PICTURES},
@@ -310,12 +310,12 @@ static bool read_environment(mv_options *options, mv_error *error) {
 /* Most volumes of a long run are never named again, so the cache's default size is modest. */
 static bool create_context(mv_options *options, mv_error *error) {
     size_t share = mv_available_bytes() / 4, most = (size_t)2 << 30;
-    size_t cache_bytes = options->shelf_bytes ? options->shelf_bytes : share < most ? share : most;
+    size_t cache_bytes = options->cache_bytes ? options->cache_bytes : share < most ? share : most;
     mv_context *context = &options->job.options.context;
     if (!mv_context_create(context, cache_bytes, error))
         return false;
     context->threads = options->threads;
-    context->log_fn = mv_say_once;
+    context->log_fn = mv_print_warning_once;
     return !options->root ||
            mv_guard_set_root(context->shared.guard, options->root, options->arguments,
                              (size_t)options->argument_count, error) ||

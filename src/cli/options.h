@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "batch/agenda.h"
+#include "batch/job_queue.h"
 #include "image/compare.h"
 
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
     const char *output, *stats, *emit_kernel, *root;
     mv_shard shard;
     int threads;
-    size_t shelf_bytes; /* 0: a share of what is available */
+    size_t cache_bytes; /* 0: a share of what is available */
     bool is_each, skips_existing, is_quiet;
     bool prints_scene, wants_json, wants_help, wants_version;
 

@@ -1,5 +1,5 @@
 /* mvrender presets */
-#include "scene/presets.h"
+#include "transfer/presets.h"
 
 #include "cli/commands.h"
 #include "cli/json_output.h"

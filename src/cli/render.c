@@ -14,14 +14,14 @@ typedef struct {
     mv_options *options;
     mv_progress progress;
     mv_stats stats;
-    bool has_remarked_on_ending;
+    bool has_warned_of_ending;
     char last_failure[MV_MESSAGE_BYTES];
 } run;
 
 static void report(run *it, const mv_error *error) {
     /* All frames of a scene that does not load fail alike. */
     if (strcmp(it->last_failure, error->message) != 0)
-        mv_say(error->message);
+        mv_print_message(error->message);
     memcpy(it->last_failure, error->message, sizeof it->last_failure);
     if ((int)error->fault > it->options->exit_code)
         it->options->exit_code = (int)error->fault;
@@ -31,9 +31,9 @@ static bool finish(void *user, const mv_job *job) {
     run *it = user;
     if (job->status == MV_JOB_FAILED)
         report(it, &job->error);
-    if (job->status == MV_JOB_DONE && !job->is_to_stream && !it->has_remarked_on_ending)
-        it->has_remarked_on_ending =
-            mv_remark_on_ending(job->output, &it->options->job.options.context);
+    if (job->status == MV_JOB_DONE && !job->is_to_stream && !it->has_warned_of_ending)
+        it->has_warned_of_ending =
+            mv_warn_of_ending(job->output, &it->options->job.options.context);
     mv_progress_add(&it->progress, job);
     mv_error error;
     bool ok = (!it->options->stats || mv_stats_add(&it->stats, job, &error)) &&
@@ -43,13 +43,13 @@ static bool finish(void *user, const mv_job *job) {
     return ok;
 }
 
-static bool draw_all(mv_options *options, mv_agenda *agenda, double start_ms, mv_error *error) {
+static bool draw_all(mv_options *options, mv_job_queue *queue, double start_ms, mv_error *error) {
     run it = {.options = options};
-    if (agenda->is_surveyed && !agenda->order_count)
-        mv_say("the list has no jobs");
-    bool is_one = agenda->is_surveyed && agenda->total == 1;
-    mv_progress_start(&it.progress, agenda->total, !options->is_quiet && !is_one);
-    bool ok = mv_pipeline_run(agenda, &(mv_audience){finish, .user = &it}, error);
+    if (queue->is_preflighted && !queue->request_count)
+        mv_print_message("the list has no jobs");
+    bool is_one = queue->is_preflighted && queue->total == 1;
+    mv_progress_start(&it.progress, queue->total, !options->is_quiet && !is_one);
+    bool ok = mv_pipeline_run(queue, &(mv_job_callbacks){finish, .user = &it}, error);
     mv_progress_end(&it.progress);
     if (ok && options->stats && (it.stats.count || !options->exit_code))
         ok = mv_stats_write(options->job.options.context.shared.guard, &it.stats,
@@ -65,21 +65,21 @@ static bool describe_job(const mv_options *options, mv_job *job, mv_error *error
         *error = job->error;
         return false;
     }
-    if (options->prints_scene && job->series->frames.frames)
+    if (options->prints_scene && job->sequence->frames.frames)
         mv_warn(&options->job.options.context, "this is frame %d alone; --shard picks another",
                 job->frame);
     return (!options->emit_kernel || mv_job_emit_kernel(job, options->emit_kernel, error)) &&
            (!options->prints_scene || mv_job_print_scene(job, error));
 }
 
-static bool describe_first(const mv_options *options, mv_agenda *agenda, mv_error *error) {
+static bool describe_first(const mv_options *options, mv_job_queue *queue, mv_error *error) {
     const char *option = options->prints_scene ? "--print-scene" : "--emit-kernel";
-    if (agenda->order_count > 1 && !options->shard.count)
+    if (queue->request_count > 1 && !options->shard.count)
         return mv_fail(error, "%s takes one scene, not %d; pick a job with --shard I/N", option,
-                       agenda->order_count);
+                       queue->request_count);
     mv_job job;
-    bool ok = mv_agenda_next(agenda, &job) ? describe_job(options, &job, error)
-                                           : mv_fail(error, "%s: there is no job", option);
+    bool ok = mv_job_queue_next(queue, &job) ? describe_job(options, &job, error)
+                                             : mv_fail(error, "%s: there is no job", option);
     mv_job_release(&job);
     return ok;
 }
@@ -121,16 +121,17 @@ static mv_side_outputs side_outputs(const mv_options *options) {
 }
 
 /* Takes the source over; NULL is one that failed. */
-static bool run_source(mv_options *options, mv_source *source, double start_ms, mv_error *error) {
-    mv_agenda agenda = {source, &options->job, options->shard, options->skips_existing,
-                        .output_user = output_user(options)};
-    agenda.use = only_describes(options) ? MV_OUTPUTS_UNUSED : MV_OUTPUTS_WRITTEN;
-    agenda.sides = side_outputs(options);
-    bool ok = source && mv_agenda_survey(&agenda, error) &&
-              (only_describes(options) ? describe_first(options, &agenda, error)
+static bool run_source(mv_options *options, mv_request_source *source, double start_ms,
+                       mv_error *error) {
+    mv_job_queue queue = {source, &options->job, options->shard, options->skips_existing,
+                          .output_user = output_user(options)};
+    queue.use = only_describes(options) ? MV_OUTPUTS_UNUSED : MV_OUTPUTS_WRITTEN;
+    queue.sides = side_outputs(options);
+    bool ok = source && mv_job_queue_preflight(&queue, error) &&
+              (only_describes(options) ? describe_first(options, &queue, error)
                                        : mv_choose_devices(&options->job, error) &&
-                                             draw_all(options, &agenda, start_ms, error));
-    mv_agenda_release(&agenda);
+                                             draw_all(options, &queue, start_ms, error));
+    mv_job_queue_release(&queue);
     return ok;
 }
 

@@ -49,11 +49,11 @@ void mv_print_line(FILE *to, const char *format, ...) {
     pthread_mutex_unlock(&lock);
 }
 
-void mv_say(const char *message) {
+void mv_print_message(const char *message) {
     mv_print_line(stderr, "mvrender: %s", message);
 }
 
-void mv_say_once(void *user, const char *message) {
+void mv_print_warning_once(void *user, const char *message) {
     (void)user;
     size_t length = strlen(message);
     uint64_t hash = (uint64_t)libdeflate_crc32(0, message, length) << 32 |
@@ -66,7 +66,7 @@ void mv_say_once(void *user, const char *message) {
         said[said_count++ % REMEMBERED] = hash;
     pthread_mutex_unlock(&lock);
     if (is_new)
-        mv_say(message);
+        mv_print_message(message);
 }
 
 void mv_show_status(const char *line) {

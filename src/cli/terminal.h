@@ -7,11 +7,11 @@
 #include "base/context.h"
 
 /* Prints a line on standard error, after the program's name. */
-void mv_say(const char *message);
+void mv_print_message(const char *message);
 
 /* The same, as a context's log. A warning that was printed lately is dropped, since each frame of a
  * scene gives the same ones. */
-mv_log_fn mv_say_once;
+mv_log_fn mv_print_warning_once;
 
 /* Prints a line. It may quote users' files, which do not get to drive the terminal. */
 void mv_print_line(FILE *to, const char *format, ...) MV_PRINTF(2);

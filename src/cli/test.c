@@ -1,5 +1,5 @@
 /* mvrender test DIR */
-#include "batch/suite.h"
+#include "batch/regress_suite.h"
 #include "cli/commands.h"
 
 static void announce(const mv_test_case *it) {
@@ -17,8 +17,9 @@ static void sum_up(const mv_test_report *report) {
     mv_report_summarise(report, summary);
     mv_print_line(stderr, "%s", summary);
     if (mv_report_count(report, MV_TEST_OTHER_REVISION))
-        mv_say("pixels may change from one revision to the next; look at the pictures (--html), "
-               "then run again with --update");
+        mv_print_message(
+            "pixels may change from one revision to the next; look at the pictures (--html), "
+            "then run again with --update");
 }
 
 bool mv_command_test(mv_options *options, mv_error *error) {

@@ -26,13 +26,13 @@ MV_INLINE unsigned lane_ballot(lane_mask mask) {
     return (unsigned)_mm256_movemask_ps(lane_from_bits(mask));
 }
 
-MV_INLINE float lane_least(lane_f x) {
+MV_INLINE float lane_reduce_min(lane_f x) {
     __m128 four = _mm_min_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
     __m128 two = _mm_min_ps(four, _mm_movehl_ps(four, four));
     return _mm_cvtss_f32(_mm_min_ss(two, _mm_movehdup_ps(two)));
 }
 
-MV_INLINE lane_f lane_pick(lane_f x, lane_i lanes) {
+MV_INLINE lane_f lane_shuffle(lane_f x, lane_i lanes) {
     return _mm256_permutevar8x32_ps(x, (__m256i)lanes);
 }
 
@@ -44,7 +44,7 @@ MV_INLINE lane_i lane_gather(const void *base, const lane_offsets *offsets) {
     return (lane_i)_mm256_blend_epi32(FOUR(0), FOUR(4), 0xf0);
 }
 
-MV_INLINE lane_i lane_pick_bytes(lane_i bytes, lane_i control) {
+MV_INLINE lane_i lane_shuffle_bytes(lane_i bytes, lane_i control) {
     return (lane_i)_mm256_shuffle_epi8((__m256i)bytes, (__m256i)control);
 }
 
@@ -65,8 +65,8 @@ MV_INLINE lane_f lane_fraction(lane_f x) {
 MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index) {
     if (count > 16)
         return gather_floats(knots, index);
-    return lane_select(index > 7, lane_pick(lane_load(knots + 8), index),
-                       lane_pick(lane_load(knots), index));
+    return lane_select(index > 7, lane_shuffle(lane_load(knots + 8), index),
+                       lane_shuffle(lane_load(knots), index));
 }
 
 MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index) {
@@ -83,11 +83,12 @@ MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index) {
                            _mm256_shuffle_ps(c, d, 0x44), _mm256_shuffle_ps(c, d, 0xee)};
 }
 
-void mv_draw_tile_avx2(const mv_frame *frame, int tile, float *scratch, unsigned char *pixels) {
-    draw_tile(frame, tile, scratch, pixels);
+void mv_draw_tile_avx2(const mv_kernel_params *params, int tile, float *scratch,
+                       unsigned char *pixels) {
+    draw_tile(params, tile, scratch, pixels);
 }
 
-void mv_probe_avx2(const mv_frame *frame, const mv_layer *layer, const mv_probe_row *row,
-                   float *amounts) {
-    probe_row(frame, layer, row, amounts);
+void mv_sample_opacity_avx2(const mv_kernel_params *params, const mv_layer *layer,
+                            const mv_opacity_query *row, float *amounts) {
+    sample_opacity_row(params, layer, row, amounts);
 }

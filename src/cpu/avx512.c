@@ -28,11 +28,11 @@ MV_INLINE lane_f lane_sqrt(lane_f x) {
     return _mm512_sqrt_ps(x);
 }
 
-MV_INLINE float lane_least(lane_f x) {
+MV_INLINE float lane_reduce_min(lane_f x) {
     return _mm512_reduce_min_ps(x);
 }
 
-MV_INLINE lane_f lane_pick(lane_f x, lane_i lanes) {
+MV_INLINE lane_f lane_shuffle(lane_f x, lane_i lanes) {
     return _mm512_permutexvar_ps((__m512i)lanes, x);
 }
 
@@ -40,7 +40,7 @@ MV_INLINE lane_i lane_gather(const void *base, const lane_offsets *offsets) {
     return (lane_i)_mm512_i32gather_epi32((__m512i)offsets->all, base, 1);
 }
 
-MV_INLINE lane_i lane_pick_bytes(lane_i bytes, lane_i control) {
+MV_INLINE lane_i lane_shuffle_bytes(lane_i bytes, lane_i control) {
     return (lane_i)_mm512_shuffle_epi8((__m512i)bytes, (__m512i)control);
 }
 
@@ -70,7 +70,8 @@ MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index) {
     return count > 32 ? gather_floats(knots, index) : pick(knots, index);
 }
 
-MV_INLINE bool mv_pick_piece(const float *columns, int height, lane_i index, mv_lane_piece *piece) {
+MV_INLINE bool mv_shuffle_piece(const float *columns, int height, lane_i index,
+                                mv_lane_piece *piece) {
     *piece = (mv_lane_piece){pick(columns, index), pick(columns + height, index),
                              pick(columns + 2 * height, index), pick(columns + 3 * height, index)};
     return true;
@@ -94,11 +95,12 @@ MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index) {
                            _mm512_shuffle_ps(c, d, 0x44), _mm512_shuffle_ps(c, d, 0xee)};
 }
 
-void mv_draw_tile_avx512(const mv_frame *frame, int tile, float *scratch, unsigned char *pixels) {
-    draw_tile(frame, tile, scratch, pixels);
+void mv_draw_tile_avx512(const mv_kernel_params *params, int tile, float *scratch,
+                         unsigned char *pixels) {
+    draw_tile(params, tile, scratch, pixels);
 }
 
-void mv_probe_avx512(const mv_frame *frame, const mv_layer *layer, const mv_probe_row *row,
-                     float *amounts) {
-    probe_row(frame, layer, row, amounts);
+void mv_sample_opacity_avx512(const mv_kernel_params *params, const mv_layer *layer,
+                              const mv_opacity_query *row, float *amounts) {
+    sample_opacity_row(params, layer, row, amounts);
 }

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "cpu/isa.h"
-#include "render/tiles.h"
+#include "view/tiles.h"
 
 enum { CACHE_LINE_FLOATS = 32 };
 
@@ -13,7 +13,7 @@ typedef struct {
     mv_backend base;
     mv_isa isa;
     mv_context context;
-    mv_frame frame;
+    mv_kernel_params params;
     mv_tiles tiles;
     uint8_t *pixels;
     float *scratch;
@@ -46,25 +46,25 @@ static void unload(mv_backend *backend, mv_backend_plan *loaded) {
 static bool draw_tile(void *user, size_t tile, int worker, mv_error *error) {
     (void)error;
     const cpu_backend *cpu = user;
-    cpu->isa.draw_tile(&cpu->frame, (int)tile,
+    cpu->isa.draw_tile(&cpu->params, (int)tile,
                        cpu->scratch + (size_t)worker * cpu->scratch_per_worker, cpu->pixels);
     return true;
 }
 
-static const uint8_t *render(mv_backend *backend, mv_backend_plan *loaded, const mv_shot *shot,
-                             mv_rect strip, mv_error *error) {
+static const uint8_t *render(mv_backend *backend, mv_backend_plan *loaded,
+                             const mv_viewport *viewport, mv_rect strip, mv_error *error) {
     (void)loaded;
     cpu_backend *cpu = (cpu_backend *)backend;
-    cpu->frame = shot->frame;
-    cpu->frame.region = strip;
-    if (!mv_tiles_list(&cpu->tiles, &cpu->frame, shot->rects, shot->layer_count, error))
+    cpu->params = viewport->params;
+    cpu->params.region = strip;
+    if (!mv_tiles_list(&cpu->tiles, &cpu->params, viewport->rects, viewport->layer_count, error))
         return NULL;
-    cpu->scratch_per_worker = MV_SCRATCH_AN_ENTRY(shot->frame.flags, MV_WIDEST_PACKET) *
+    cpu->scratch_per_worker = MV_SCRATCH_PER_ENTRY(viewport->params.flags, MV_WIDEST_PACKET) *
                                   mv_round_up(cpu->tiles.longest_list, MV_WIDEST_PACKET) +
                               CACHE_LINE_FLOATS;
     bool ok =
         mv_reserve(&cpu->pixels, &cpu->pixel_capacity,
-                   mv_row_bytes(&shot->frame) * (size_t)mv_rect_side(strip, 1), 1, error) &&
+                   mv_row_bytes(&viewport->params) * (size_t)mv_rect_side(strip, 1), 1, error) &&
         mv_reserve(&cpu->scratch, &cpu->scratch_capacity,
                    (size_t)cpu->context.threads * cpu->scratch_per_worker, sizeof(float), error) &&
         mv_parallel_for(&cpu->context, cpu->tiles.count, draw_tile, cpu, error);

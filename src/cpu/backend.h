@@ -2,7 +2,7 @@
 #ifndef MV_CPU_BACKEND_H
 #define MV_CPU_BACKEND_H
 
-#include "render/backend.h"
+#include "view/backend.h"
 
 extern const mv_backend_kind mv_cpu_backend;
 

@@ -2,11 +2,11 @@
  * Where voxels are larger than pixels, it passes through one block of 4 x 4 voxels by 3 or 4 planes
  * at each sample. Loading that block and shuffling it costs less than four loads for each ray, and
  * gives the same bits. cpu/fast_bytes.h has the measured gain. */
-#ifndef MV_CPU_BEAM_H
-#define MV_CPU_BEAM_H
+#ifndef MV_CPU_FAST_BEAM_H
+#define MV_CPU_FAST_BEAM_H
 
 #include "cpu/fast_bytes.h"
-#include "cpu/memos.h"
+#include "cpu/ray_cache.h"
 
 /* In voxels: the room left for rounding, and the coordinates up to which that is enough. */
 #define BEAM_SPARE (1.0f / 64)
@@ -14,9 +14,10 @@
 
 /* Each ray is straight. So from `t` to where the last one leaves, their least coordinate lies above
  * its chord, and their greatest below its own. */
-static __attribute__((noinline)) void measure_beam(const mv_path *path, float t, mv_beam *beam) {
+static __attribute__((noinline)) void measure_beam(const mv_box_ray *box_ray, float t,
+                                                   mv_beam *beam) {
     beam->first = t;
-    beam->last = lane_greatest(path->leave);
+    beam->last = lane_reduce_max(box_ray->leave);
     float per_t = 1.0f / (beam->last - t);
     lane_f ends[2] = {lane_of(t), lane_of(beam->last)}, furthest = lane_of(0.0f);
     lane_f widths[2][2] = {{furthest, furthest}, {furthest, furthest}};
@@ -25,17 +26,17 @@ static __attribute__((noinline)) void measure_beam(const mv_path *path, float t,
         float low[2];
         MV_UNROLL
         for (int end = 0; end < 2; end++) {
-            lane_f at = path->origin[a] + ends[end] * path->direction[a];
-            low[end] = lane_least(at);
+            lane_f at = box_ray->origin[a] + ends[end] * box_ray->direction[a];
+            low[end] = lane_reduce_min(at);
             widths[a / 2][end] = lane_max(widths[a / 2][end], at - low[end]);
-            furthest = lane_max(furthest, lane_max(lane_abs(at), lane_abs(path->origin[a])));
+            furthest = lane_max(furthest, lane_max(lane_abs(at), lane_abs(box_ray->origin[a])));
         }
         beam->low[a] = low[0] - (0.5f + BEAM_SPARE);
         beam->drift[a] = (low[1] - low[0]) * per_t;
     }
     MV_UNROLL
     for (int i = 0; i < 2; i++) {
-        float near = lane_greatest(widths[i][0]), far = lane_greatest(widths[i][1]);
+        float near = lane_reduce_max(widths[i][0]), far = lane_reduce_max(widths[i][1]);
         beam->width[i] = near + 2 * BEAM_SPARE;
         beam->widening[i] = far > near ? (far - near) * per_t : 0.0f;
     }
@@ -51,13 +52,13 @@ typedef struct {
 } run_blocks;
 
 /* False if a block would reach beyond the box. */
-MV_INLINE bool place_blocks(narrow_grid grid, const mv_sampler *sampler, const mv_beam *beam,
-                            mv_beat beat, float phase, int count, run_blocks *blocks) {
+MV_INLINE bool place_blocks(direct_grid grid, const mv_sampler *sampler, const mv_beam *beam,
+                            mv_uniform_run uniform, float phase, int count, run_blocks *blocks) {
     lane_mask is_outside = {0};
     MV_UNROLL
     for (int i = 0; i < count; i += MV_LANES) {
         lane_f j = lane_min(lane_to_float(lane_index() + i), lane_of((float)count - 1));
-        lane_f t = beat.start + (j + phase) * beat.step;
+        lane_f t = uniform.start + (j + phase) * uniform.step;
         lane_store(blocks->t + i, t);
         lane_u offsets = {0};
         const size_t strides[3] = {1, grid.row, grid.slice};
@@ -74,12 +75,12 @@ MV_INLINE bool place_blocks(narrow_grid grid, const mv_sampler *sampler, const m
     return !lane_any(is_outside);
 }
 
-MV_INLINE void sample_blocks(narrow_grid grid, const mv_sampler *sampler, const mv_path *path,
+MV_INLINE void sample_blocks(direct_grid grid, const mv_sampler *sampler, const mv_box_ray *box_ray,
                              const run_blocks *blocks, int planes, int count,
-                             lane_f *restrict levels) {
+                             lane_f *restrict tf_coords) {
     MV_NO_UNROLL
     for (int i = 0; i < count; i++) {
-        mv_point point = mv_point_at(path, lane_of(blocks->t[i]));
+        mv_point point = mv_point_at(box_ray, lane_of(blocks->t[i]));
         lane_f within[3], weight[3];
         MV_UNROLL
         for (int a = 0; a < 3; a++) {
@@ -87,12 +88,12 @@ MV_INLINE void sample_blocks(narrow_grid grid, const mv_sampler *sampler, const 
             weight[a] = lane_fraction(within[a]);
         }
         lane_i corner = lane_truncate(within[0]) + (lane_truncate(within[1]) << 2), quads[4];
-        lane_i square = lane_pick_bytes(corner, (lane_index() & 3) * 0x04040404) + 0x05040100;
+        lane_i square = lane_shuffle_bytes(corner, (lane_index() & 3) * 0x04040404) + 0x05040100;
         const unsigned char *block = grid.voxels + blocks->offsets[i];
         MV_UNROLL
         for (int z = 0; z < planes; z++)
-            quads[z] =
-                lane_pick_bytes(lane_repeat_rows(block + (size_t)z * grid.slice, grid.row), square);
+            quads[z] = lane_shuffle_bytes(
+                lane_repeat_rows(block + (size_t)z * grid.slice, grid.row), square);
         lane_i weights = pair_weights(weight[0]), rows[4];
         MV_UNROLL
         for (int side = 0; side < 2; side++) {
@@ -103,27 +104,27 @@ MV_INLINE void sample_blocks(narrow_grid grid, const mv_sampler *sampler, const 
             rows[2 * side] = blend_bytes(lane_to_bits(quad), 0, weights);
             rows[2 * side + 1] = blend_bytes(lane_to_bits(quad), 2, weights);
         }
-        levels[i] = level_of_rows(sampler, rows, weight);
+        tf_coords[i] = tf_coord_of_rows(sampler, rows, weight);
     }
 }
 
 /* False if the rays are too far apart, or too near the box's faces. */
-MV_INLINE bool sample_beam(narrow_grid grid, const mv_sampler *sampler, const mv_path *path,
-                           mv_beat beat, float phase, int count, lane_f *levels) {
-    mv_beam *beam = path->beam;
-    float end = beat.start + beat.step * (float)MV_RUN;
-    if (beat.start < beam->first || end > beam->last)
-        measure_beam(path, beat.start, beam);
+MV_INLINE bool sample_beam(direct_grid grid, const mv_sampler *sampler, const mv_box_ray *box_ray,
+                           mv_uniform_run uniform, float phase, int count, lane_f *tf_coords) {
+    mv_beam *beam = box_ray->beam;
+    float end = uniform.start + uniform.step * (float)MV_RUN;
+    if (uniform.start < beam->first || end > beam->last)
+        measure_beam(box_ray, uniform.start, beam);
     float across = beam->width[0] + (end - beam->first) * beam->widening[0];
     float up = beam->width[1] + (end - beam->first) * beam->widening[1];
     run_blocks blocks;
     if (!(across < 2.0f && up < 2.0f && end <= beam->last) ||
-        !place_blocks(grid, sampler, beam, beat, phase, count, &blocks))
+        !place_blocks(grid, sampler, beam, uniform, phase, count, &blocks))
         return false;
     if (up < 1.0f)
-        sample_blocks(grid, sampler, path, &blocks, 3, count, levels);
+        sample_blocks(grid, sampler, box_ray, &blocks, 3, count, tf_coords);
     else
-        sample_blocks(grid, sampler, path, &blocks, 4, count, levels);
+        sample_blocks(grid, sampler, box_ray, &blocks, 4, count, tf_coords);
     return true;
 }
 

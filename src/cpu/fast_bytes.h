@@ -4,13 +4,13 @@
  *
  * Without it and cpu/fast_beam.h, the benchmarks `translucent` and `overlap4` take 1.15 and 1.2
  * times as long on one AVX2 core. */
-#ifndef MV_CPU_BYTES_H
-#define MV_CPU_BYTES_H
+#ifndef MV_CPU_FAST_BYTES_H
+#define MV_CPU_FAST_BYTES_H
 
-#include "cpu/narrow.h"
+#include "cpu/direct.h"
 
 /* Each byte of `control` picks one of the 16 bytes around it in `bytes`, or with its top bit 0. */
-MV_INLINE lane_i lane_pick_bytes(lane_i bytes, lane_i control);
+MV_INLINE lane_i lane_shuffle_bytes(lane_i bytes, lane_i control);
 /* For each lane, the sum of the products of its two signed halves. */
 MV_INLINE lane_i lane_dot_halves(lane_i a, lane_i b);
 /* The four bytes at each of four rows, repeated over all lanes. */
@@ -22,14 +22,15 @@ MV_INLINE lane_f lane_fraction(lane_f x);
 
 /* 1 - w and w, in the halves of a lane. */
 MV_INLINE lane_i pair_weights(lane_f weight) {
-    lane_u bits = (lane_u)(weight + MV_SNAP); /* those of MV_SNAP, plus the weight */
-    return (lane_i)(((bits << 16) - bits) + ((lane_u)lane_of(MV_SNAP) + WEIGHT_SCALE));
+    lane_u bits =
+        (lane_u)(weight + MV_WEIGHT_ROUNDER); /* those of MV_WEIGHT_ROUNDER, plus the weight */
+    return (lane_i)(((bits << 16) - bits) + ((lane_u)lane_of(MV_WEIGHT_ROUNDER) + WEIGHT_SCALE));
 }
 
 /* Blends bytes `first` and `first` + 1 of each word. */
 MV_INLINE lane_i blend_bytes(lane_i words, int first, lane_i weights) {
     lane_i byte = (lane_index() & 3) * 4 + first;
-    return lane_dot_halves(lane_pick_bytes(words, byte * 0x10001 + (int)0x80018000), weights);
+    return lane_dot_halves(lane_shuffle_bytes(words, byte * 0x10001 + (int)0x80018000), weights);
 }
 
 /* From rows along x, of which y runs fastest. */
@@ -38,34 +39,34 @@ MV_INLINE lane_f blend_rows(const lane_i rows[4], const lane_f weight[3]) {
                     lane_mix(lane_to_float(rows[2]), lane_to_float(rows[3]), weight[1]), weight[2]);
 }
 
-MV_INLINE lane_f level_of_rows(const mv_sampler *sampler, const lane_i rows[4],
-                               const lane_f weight[3]) {
-    return (blend_rows(rows, weight) - sampler->level_offset * WEIGHT_SCALE) *
-           (sampler->level_scale * (1.0f / WEIGHT_SCALE));
+MV_INLINE lane_f tf_coord_of_rows(const mv_sampler *sampler, const lane_i rows[4],
+                                  const lane_f weight[3]) {
+    return (blend_rows(rows, weight) - sampler->tf_coord_offset * WEIGHT_SCALE) *
+           (sampler->tf_coord_scale * (1.0f / WEIGHT_SCALE));
 }
 
-MV_INLINE lane_f sample_bytes(narrow_grid grid, const mv_sampler *sampler,
+MV_INLINE lane_f sample_bytes(direct_grid grid, const mv_sampler *sampler,
                               const voxel_places *places, const lane_f weight[3]) {
     lane_i weights = pair_weights(weight[0]), rows[4];
     MV_UNROLL
     for (int r = 0; r < 4; r++)
         rows[r] = blend_bytes(lane_gather(grid.voxels + row_shift(grid, 2 * r), &places->near), 0,
                               weights);
-    return level_of_rows(sampler, rows, weight);
+    return tf_coord_of_rows(sampler, rows, weight);
 }
 
-/* As mv_slopes_between, unless a point that counts is within two voxels of the box's faces. */
-MV_INLINE bool slopes_of_bytes(narrow_grid grid, const mv_sampler *sampler, const mv_point *point,
-                               lane_mask counts, lane_f gradient[3]) {
+/* As mv_central_differences, unless a point that counts is within two voxels of the box's faces. */
+MV_INLINE bool gradient_of_bytes(direct_grid grid, const mv_sampler *sampler, const mv_point *point,
+                                 lane_mask counts, lane_f gradient[3]) {
     lane_i at[3];
     lane_f weight[3];
     lane_mask is_outer = {0};
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        lane_f held = lane_select(counts, point->at[a] - 0.5f, lane_of(1.0f));
-        is_outer |= (held < 1.0f) | (held >= sampler->size[a] - 2.0f);
-        at[a] = lane_truncate(held);
-        weight[a] = held - lane_to_float(at[a]);
+        lane_f clamped = lane_select(counts, point->at[a] - 0.5f, lane_of(1.0f));
+        is_outer |= (clamped < 1.0f) | (clamped >= sampler->size[a] - 2.0f);
+        at[a] = lane_truncate(clamped);
+        weight[a] = clamped - lane_to_float(at[a]);
     }
     if (lane_any(is_outer))
         return false;
@@ -94,7 +95,8 @@ MV_INLINE bool slopes_of_bytes(narrow_grid grid, const mv_sampler *sampler, cons
     }
     MV_UNROLL
     for (int a = 0; a < 3; a++)
-        gradient[a] = blend_rows(rises[a], weight) * (sampler->level_scale * (1.0f / WEIGHT_SCALE));
+        gradient[a] =
+            blend_rows(rises[a], weight) * (sampler->tf_coord_scale * (1.0f / WEIGHT_SCALE));
     return true;
 }
 

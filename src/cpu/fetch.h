@@ -2,15 +2,15 @@
 #ifndef MV_CPU_FETCH_H
 #define MV_CPU_FETCH_H
 
-#include "cpu/memos.h"
-#include "cpu/narrow.h"
+#include "cpu/direct.h"
+#include "cpu/ray_cache.h"
 #include "kernel/classify.h"
 
 #ifdef MV_SHUFFLES_BYTES
 #include "cpu/fast_beam.h"
 
 MV_INLINE bool has_bytes(const mv_host_grid *grid, const mv_sampler *sampler) {
-    return sampler->type == MV_UINT8 && !grid->is_large && !MV_HAS(sampler, MV_GUARDED);
+    return sampler->type == MV_UINT8 && !grid->is_large && !MV_HAS(sampler, MV_WIDE_SAMPLING);
 }
 #endif
 
@@ -20,22 +20,23 @@ MV_INLINE lane_f gather_floats(const float *floats, lane_i index) {
     return lane_from_bits(lane_gather(floats, &offsets));
 }
 
-MV_INLINE lane_f mv_fetch_clearance(const unsigned char *clearances, lane_i cell) {
+MV_INLINE lane_f mv_fetch_skip_distance(const unsigned char *skip_distances, lane_i cell) {
     lane_offsets offsets;
     LANE_OFFSETS(offsets, cell);
-    return bit_field(lane_gather(clearances, &offsets), 0, 8, false);
+    return bit_field(lane_gather(skip_distances, &offsets), 0, 8, false);
 }
 
 #if MV_LANES < 16 /* it would take too many registers to gain */
-MV_INLINE bool mv_pick_piece(const float *columns, int height, lane_i index, mv_lane_piece *piece) {
+MV_INLINE bool mv_shuffle_piece(const float *columns, int height, lane_i index,
+                                mv_lane_piece *piece) {
     (void)columns, (void)height, (void)index, (void)piece;
     return false;
 }
 #endif
 
 /* All the addresses come first, so that the loads of many points are under way together. */
-MV_INLINE void sample_narrow(narrow_grid grid, const mv_sampler *sampler, int count,
-                             const mv_point *points, lane_f *levels) {
+MV_INLINE void sample_direct(direct_grid grid, const mv_sampler *sampler, int count,
+                             const mv_point *points, lane_f *tf_coords) {
     voxel_places places[MV_RUN + 1];
     lane_f weights[MV_RUN + 1][3];
     MV_NO_UNROLL
@@ -48,7 +49,7 @@ MV_INLINE void sample_narrow(narrow_grid grid, const mv_sampler *sampler, int co
     for (int i = 0; i < count; i++) {
 #ifdef MV_SHUFFLES_BYTES
         if (grid.type == MV_UINT8 && !grid.is_large) {
-            levels[i] = sample_bytes(grid, sampler, &places[i], weights[i]);
+            tf_coords[i] = sample_bytes(grid, sampler, &places[i], weights[i]);
             continue;
         }
 #endif
@@ -56,11 +57,11 @@ MV_INLINE void sample_narrow(narrow_grid grid, const mv_sampler *sampler, int co
         MV_UNROLL
         for (int c = 0; c < 8; c += 2)
             fetch_row(grid, &places[i], row_shift(grid, c), 2, &corners[c]);
-        levels[i] = mv_level_between(sampler, corners, weights[i]);
+        tf_coords[i] = mv_tf_coord_between(sampler, corners, weights[i]);
     }
 }
 
-MV_INLINE void corners_narrow(narrow_grid grid, const lane_i index[3], lane_f corners[8]) {
+MV_INLINE void corners_direct(direct_grid grid, const lane_i index[3], lane_f corners[8]) {
     voxel_places places;
     find_places(grid, index[0], index[1], index[2], &places);
     MV_UNROLL
@@ -68,8 +69,8 @@ MV_INLINE void corners_narrow(narrow_grid grid, const lane_i index[3], lane_f co
         fetch_row(grid, &places, row_shift(grid, c), 2, &corners[c]);
 }
 
-MV_INLINE void slopes_narrow(narrow_grid grid, const mv_sampler *sampler, const mv_point *point,
-                             lane_f gradient[3]) {
+MV_INLINE void gradient_direct(direct_grid grid, const mv_sampler *sampler, const mv_point *point,
+                               lane_f gradient[3]) {
     lane_i at[3], before[3], after[3];
     lane_f weight[3], corners[8], outer[3][8];
     mv_locate(sampler, *point, at, weight);
@@ -103,7 +104,7 @@ MV_INLINE void slopes_narrow(narrow_grid grid, const mv_sampler *sampler, const 
         fetch_row(grid, &beside[c >> 1 & 1], row_shift(grid, c & 4), 2, &outer[1][c]);
         fetch_row(grid, &above[c >> 2], row_shift(grid, c & 2), 2, &outer[2][c]);
     }
-    mv_slopes_between(sampler, *point, corners, outer, weight, gradient);
+    mv_central_differences(sampler, *point, corners, outer, weight, gradient);
 }
 
 /* Reads one lane's voxels, `steps` apart along each axis, into every MV_LANES-th of `values`. */
@@ -125,10 +126,10 @@ MV_INLINE void read_corners(const mv_host_grid *grid, int type, size_t place, co
     }
 }
 
-MV_INLINE void mv_fetch_guarded(const mv_frame *frame, const mv_sampler *sampler,
-                                const lane_i index[3], const lane_i step[3], int count,
-                                lane_f *levels) {
-    const mv_host_grid *grid = grid_of(frame, sampler);
+MV_INLINE void mv_fetch_wide(const mv_kernel_params *params, const mv_sampler *sampler,
+                             const lane_i index[3], const lane_i step[3], int count,
+                             lane_f *tf_coords) {
+    const mv_host_grid *grid = grid_of(params, sampler);
     double values[8 * MV_LANES];
     float rounded[8 * MV_LANES];
     MV_NO_UNROLL
@@ -140,40 +141,42 @@ MV_INLINE void mv_fetch_guarded(const mv_frame *frame, const mv_sampler *sampler
         read_corners(grid, sampler->type, place, steps, count, values + lane);
     }
     for (int i = 0; i < count * MV_LANES; i++)
-        rounded[i] = mv_guarded_level(sampler, values[i]);
-    memcpy(levels, rounded, (size_t)count * sizeof *levels);
+        rounded[i] = mv_wide_tf_coord(sampler, values[i]);
+    memcpy(tf_coords, rounded, (size_t)count * sizeof *tf_coords);
 }
 
-/* Expands CALL with the layer's narrow_grid, in a copy of its own for each type. */
-#define NARROW_CASE(constant, name, c_type)                                                        \
+/* Expands CALL with the layer's direct_grid, in a copy of its own for each type. */
+#define DIRECT_CASE(constant, name, c_type)                                                        \
     case constant:                                                                                 \
-        CALL(narrow_grid_of(grid, constant, false));                                               \
+        CALL(direct_grid_of(grid, constant, false));                                               \
         break;
 #define FOR_TYPE_OF(grid, sampler)                                                                 \
     switch ((grid)->is_large ? MV_TYPE_COUNT : (sampler)->type) {                                  \
-        MV_NARROW_TYPES(NARROW_CASE)                                                               \
+        MV_FLOAT_EXACT_TYPES(DIRECT_CASE)                                                          \
     default:                                                                                       \
-        CALL(narrow_grid_of(grid, (mv_type)(sampler)->type, true));                                \
+        CALL(direct_grid_of(grid, (mv_type)(sampler)->type, true));                                \
     }
 
-static __attribute__((noinline)) void sample(const mv_frame *frame,
+static __attribute__((noinline)) void sample(const mv_kernel_params *params,
                                              const mv_sampler *restrict sampler, int count,
                                              const mv_point *restrict points,
-                                             lane_f *restrict levels) {
-    const mv_host_grid *grid = grid_of(frame, sampler);
-    if (MV_HAS(sampler, MV_GUARDED)) {
+                                             lane_f *restrict tf_coords) {
+    const mv_host_grid *grid = grid_of(params, sampler);
+    if (MV_HAS(sampler, MV_WIDE_SAMPLING)) {
         for (int i = 0; i < count; i++)
-            levels[i] = mv_interpolate_guarded(frame, sampler, points[i]);
+            tf_coords[i] = mv_interpolate_wide(params, sampler, points[i]);
         return;
     }
-#define CALL(narrow) sample_narrow(narrow, sampler, count, points, levels)
+#define CALL(direct) sample_direct(direct, sampler, count, points, tf_coords)
     FOR_TYPE_OF(grid, sampler)
 #undef CALL
 }
 
-static __attribute__((noinline)) void slopes(const mv_host_grid *grid, const mv_sampler *sampler,
-                                             const mv_point *point, lane_f *restrict gradient) {
-#define CALL(narrow) slopes_narrow(narrow, sampler, point, gradient)
+static __attribute__((noinline)) void sample_gradient(const mv_host_grid *grid,
+                                                      const mv_sampler *sampler,
+                                                      const mv_point *point,
+                                                      lane_f *restrict gradient) {
+#define CALL(direct) gradient_direct(direct, sampler, point, gradient)
     FOR_TYPE_OF(grid, sampler)
 #undef CALL
 }
@@ -181,53 +184,54 @@ static __attribute__((noinline)) void slopes(const mv_host_grid *grid, const mv_
 static __attribute__((noinline)) void corners_at(const mv_host_grid *grid,
                                                  const mv_sampler *sampler, const lane_i index[3],
                                                  lane_f *restrict corners){
-#define CALL(narrow) corners_narrow(narrow, index, corners)
+#define CALL(direct) corners_direct(direct, index, corners)
     FOR_TYPE_OF(grid, sampler)
 #undef CALL
 }
 
-MV_INLINE void mv_fetch_corners(const mv_frame *frame, const mv_sampler *sampler,
+MV_INLINE void mv_fetch_corners(const mv_kernel_params *params, const mv_sampler *sampler,
                                 const lane_i index[3], lane_f corners[8]) {
-    corners_at(grid_of(frame, sampler), sampler, index, corners);
+    corners_at(grid_of(params, sampler), sampler, index, corners);
 }
 
-MV_INLINE void mv_sample(const mv_frame *frame, const mv_sampler *sampler, int count,
-                         const mv_point *points, lane_f *levels) {
-    sample(frame, sampler, count, points, levels);
+MV_INLINE void mv_sample(const mv_kernel_params *params, const mv_sampler *sampler, int count,
+                         const mv_point *points, lane_f *tf_coords) {
+    sample(params, sampler, count, points, tf_coords);
 }
 
-MV_INLINE void mv_sample_for_gradient(const mv_frame *frame, const mv_sampler *sampler,
-                                      const mv_point points[6], lane_f levels[6]) {
-    sample(frame, sampler, 6, points, levels);
+MV_INLINE void mv_sample_for_gradient(const mv_kernel_params *params, const mv_sampler *sampler,
+                                      const mv_point points[6], lane_f tf_coords[6]) {
+    sample(params, sampler, 6, points, tf_coords);
 }
 
-MV_INLINE bool mv_sample_in_beat(const mv_frame *frame, const mv_sampler *sampler,
-                                 const mv_path *path, mv_beat beat, float phase, int count,
-                                 lane_f *levels) {
+MV_INLINE bool mv_sample_uniform_run(const mv_kernel_params *params, const mv_sampler *sampler,
+                                     const mv_box_ray *box_ray, mv_uniform_run uniform, float phase,
+                                     int count, lane_f *tf_coords) {
 #ifdef MV_SHUFFLES_BYTES
-    const mv_host_grid *grid = grid_of(frame, sampler);
-    return beat.step > 0.0f && has_bytes(grid, sampler) &&
-           sample_beam(narrow_grid_of(grid, MV_UINT8, false), sampler, path, beat, phase, count,
-                       levels);
+    const mv_host_grid *grid = grid_of(params, sampler);
+    return uniform.step > 0.0f && has_bytes(grid, sampler) &&
+           sample_beam(direct_grid_of(grid, MV_UINT8, false), sampler, box_ray, uniform, phase,
+                       count, tf_coords);
 #else
-    (void)frame, (void)sampler, (void)path, (void)beat, (void)phase, (void)count, (void)levels;
+    (void)params, (void)sampler, (void)box_ray, (void)uniform, (void)phase, (void)count,
+        (void)tf_coords;
     return false;
 #endif
 }
 
-MV_INLINE void mv_sample_slopes(const mv_frame *frame, const mv_sampler *sampler,
-                                const mv_point *point, lane_mask counts, lane_f gradient[3]) {
-    const mv_host_grid *grid = grid_of(frame, sampler);
+MV_INLINE void mv_sample_gradient(const mv_kernel_params *params, const mv_sampler *sampler,
+                                  const mv_point *point, lane_mask counts, lane_f gradient[3]) {
+    const mv_host_grid *grid = grid_of(params, sampler);
 #ifdef MV_SHUFFLES_BYTES
     if (has_bytes(grid, sampler) &&
-        slopes_of_bytes(narrow_grid_of(grid, MV_UINT8, false), sampler, point, counts, gradient))
+        gradient_of_bytes(direct_grid_of(grid, MV_UINT8, false), sampler, point, counts, gradient))
         return;
 #endif
     (void)counts;
     /* Copies, so that the caller's may stay in registers. */
     mv_point place = *point;
     lane_f found[3];
-    slopes(grid, sampler, &place, found);
+    sample_gradient(grid, sampler, &place, found);
     MV_UNROLL
     for (int a = 0; a < 3; a++)
         gradient[a] = found[a];

@@ -26,12 +26,12 @@ MV_INLINE unsigned lane_ballot(lane_mask mask) {
     return (unsigned)(bits[0] | bits[1] | bits[2] | bits[3]);
 }
 
-MV_INLINE float lane_least(lane_f x) {
+MV_INLINE float lane_reduce_min(lane_f x) {
     x = lane_min(x, (lane_f){x[2], x[3], x[0], x[1]});
     return x[0] < x[1] ? x[0] : x[1];
 }
 
-MV_INLINE lane_f lane_pick(lane_f x, lane_i lanes) {
+MV_INLINE lane_f lane_shuffle(lane_f x, lane_i lanes) {
     return (lane_f){x[lanes[0]], x[lanes[1]], x[lanes[2]], x[lanes[3]]};
 }
 
@@ -54,11 +54,12 @@ MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index) {
     return (mv_lane_piece){COLUMN(start), COLUMN(integral), COLUMN(value), COLUMN(half_slope)};
 }
 
-void mv_draw_tile_generic(const mv_frame *frame, int tile, float *scratch, unsigned char *pixels) {
-    draw_tile(frame, tile, scratch, pixels);
+void mv_draw_tile_generic(const mv_kernel_params *params, int tile, float *scratch,
+                          unsigned char *pixels) {
+    draw_tile(params, tile, scratch, pixels);
 }
 
-void mv_probe_generic(const mv_frame *frame, const mv_layer *layer, const mv_probe_row *row,
-                      float *amounts) {
-    probe_row(frame, layer, row, amounts);
+void mv_sample_opacity_generic(const mv_kernel_params *params, const mv_layer *layer,
+                               const mv_opacity_query *row, float *amounts) {
+    sample_opacity_row(params, layer, row, amounts);
 }

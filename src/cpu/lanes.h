@@ -12,7 +12,7 @@
 #include "kernel/data.h"
 
 #define MV_INLINE static inline __attribute__((always_inline))
-#define MV_APART static __attribute__((noinline, unused))
+#define MV_NOINLINE static __attribute__((noinline, unused))
 #define MV_UNROLL _Pragma("GCC unroll 9")
 #define MV_NO_UNROLL _Pragma("GCC unroll 1")
 
@@ -46,8 +46,8 @@ MV_INLINE lane_f lane_max(lane_f a, lane_f b);
 MV_INLINE lane_f lane_select(lane_mask mask, lane_f a, lane_f b);
 MV_INLINE lane_f lane_sqrt(lane_f x);
 MV_INLINE unsigned lane_ballot(lane_mask mask);
-MV_INLINE float lane_least(lane_f x);
-MV_INLINE lane_f lane_pick(lane_f x, lane_i lanes);
+MV_INLINE float lane_reduce_min(lane_f x);
+MV_INLINE lane_f lane_shuffle(lane_f x, lane_i lanes);
 /* The four bytes at base + offset, which need not be aligned. */
 MV_INLINE lane_i lane_gather(const void *base, const lane_offsets *offsets);
 
@@ -110,8 +110,8 @@ MV_INLINE int lane_lowest_bit(unsigned bits) {
     return __builtin_ctz(bits);
 }
 
-MV_INLINE float lane_greatest(lane_f x) {
-    return -lane_least(-x);
+MV_INLINE float lane_reduce_max(lane_f x) {
+    return -lane_reduce_min(-x);
 }
 
 MV_INLINE lane_f lane_load(const float *from) {

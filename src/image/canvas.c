@@ -38,8 +38,8 @@ static void add(mv_canvas *canvas, mv_mark mark) {
         canvas->refused_bytes = (2 * canvas->count + 1) * sizeof mark;
 }
 
-void mv_canvas_box(mv_canvas *canvas, mv_area area, const mv_ink *ink) {
-    add(canvas, (mv_mark){MV_MARK_BOX, *ink, .area = area});
+void mv_canvas_box(mv_canvas *canvas, mv_area area, const mv_paint *paint) {
+    add(canvas, (mv_mark){MV_MARK_BOX, *paint, .area = area});
     mv_canvas_extend(canvas, area);
 }
 
@@ -49,18 +49,20 @@ static mv_area area_of(mv_stroke line) {
     return mv_area_grown(ends, line.radius);
 }
 
-void mv_canvas_line(mv_canvas *canvas, mv_stroke line, const mv_ink *ink) {
-    add(canvas, (mv_mark){MV_MARK_LINE, *ink, area_of(line), .line = line});
+void mv_canvas_line(mv_canvas *canvas, mv_stroke line, const mv_paint *paint) {
+    add(canvas, (mv_mark){MV_MARK_LINE, *paint, area_of(line), .line = line});
     mv_canvas_extend(canvas, area_of(line));
 }
 
-void mv_canvas_line_within(mv_canvas *canvas, mv_stroke line, mv_area limit, const mv_ink *ink) {
-    add(canvas, (mv_mark){MV_MARK_LINE, *ink, mv_area_shared(area_of(line), limit), .line = line});
+void mv_canvas_line_within(mv_canvas *canvas, mv_stroke line, mv_area limit,
+                           const mv_paint *paint) {
+    add(canvas,
+        (mv_mark){MV_MARK_LINE, *paint, mv_area_shared(area_of(line), limit), .line = line});
 }
 
-void mv_canvas_glyph(mv_canvas *canvas, mv_glyph glyph, const mv_ink *ink) {
+void mv_canvas_glyph(mv_canvas *canvas, mv_glyph glyph, const mv_paint *paint) {
     add(canvas,
-        (mv_mark){MV_MARK_GLYPH, *ink, mv_glyph_area(canvas->font, &glyph), .glyph = glyph});
+        (mv_mark){MV_MARK_GLYPH, *paint, mv_glyph_area(canvas->font, &glyph), .glyph = glyph});
 }
 
 void mv_canvas_begin(mv_canvas *canvas) {
@@ -72,12 +74,12 @@ void mv_canvas_extend(mv_canvas *canvas, mv_area area) {
     canvas->extent = mv_area_joined(canvas->extent, area);
 }
 
-static void shift(mv_point *point, mv_point by) {
+static void shift(mv_point2 *point, mv_point2 by) {
     point->x += by.x;
     point->y += by.y;
 }
 
-void mv_canvas_move(mv_canvas *canvas, mv_point by) {
+void mv_canvas_move(mv_canvas *canvas, mv_point2 by) {
     canvas->extent = mv_area_moved(canvas->extent, by);
     for (size_t i = canvas->first; i < canvas->count; i++) {
         mv_mark *mark = &canvas->marks[i];

@@ -10,18 +10,18 @@
 typedef struct {
     double color[4]; /* not premultiplied */
     bool has_halo;
-} mv_ink;
+} mv_paint;
 
 typedef enum { MV_MARK_BOX, MV_MARK_LINE, MV_MARK_GLYPH } mv_mark_kind;
 
 typedef struct {
-    mv_point from, to; /* the ends are round */
+    mv_point2 from, to; /* the ends are round */
     double radius;
 } mv_stroke;
 
 typedef struct {
     mv_mark_kind kind;
-    mv_ink ink;
+    mv_paint paint;
     mv_area area; /* all of a box; for the others, a bound and the limit of what is painted */
     union {
         mv_stroke line;
@@ -45,17 +45,17 @@ typedef struct {
 bool mv_canvas_create(mv_canvas *canvas, mv_error *error);
 void mv_canvas_release(mv_canvas *canvas);
 
-void mv_canvas_box(mv_canvas *canvas, mv_area area, const mv_ink *ink);
-void mv_canvas_line(mv_canvas *canvas, mv_stroke line, const mv_ink *ink);
-void mv_canvas_line_within(mv_canvas *canvas, mv_stroke line, mv_area limit, const mv_ink *ink);
+void mv_canvas_box(mv_canvas *canvas, mv_area area, const mv_paint *paint);
+void mv_canvas_line(mv_canvas *canvas, mv_stroke line, const mv_paint *paint);
+void mv_canvas_line_within(mv_canvas *canvas, mv_stroke line, mv_area limit, const mv_paint *paint);
 
 /* Leaves the extent alone, which for text is that of its lines, whatever their letters. */
-void mv_canvas_glyph(mv_canvas *canvas, mv_glyph glyph, const mv_ink *ink);
+void mv_canvas_glyph(mv_canvas *canvas, mv_glyph glyph, const mv_paint *paint);
 
 /* Starts a group of marks, which can be drawn anywhere, measured, and then moved or taken back. */
 void mv_canvas_begin(mv_canvas *canvas);
 void mv_canvas_extend(mv_canvas *canvas, mv_area area);
-void mv_canvas_move(mv_canvas *canvas, mv_point by);
+void mv_canvas_move(mv_canvas *canvas, mv_point2 by);
 void mv_canvas_take_back(mv_canvas *canvas);
 
 /* Paints `count` whole rows from row `top`. A pixel does not depend on which others are painted. */
@@ -66,7 +66,7 @@ static inline mv_area mv_area_grown(mv_area area, double by) {
     return (mv_area){area.left - by, area.top - by, area.right + by, area.bottom + by};
 }
 
-static inline mv_area mv_area_moved(mv_area area, mv_point by) {
+static inline mv_area mv_area_moved(mv_area area, mv_point2 by) {
     return (mv_area){area.left + by.x, area.top + by.y, area.right + by.x, area.bottom + by.y};
 }
 

@@ -166,7 +166,7 @@ bool mv_compare(const mv_picture *a, const mv_picture *b, const mv_tolerance *to
     result->ssim = 1;
     if (differing) {
         size_t channels = ALPHA + (uses_alpha(a) || uses_alpha(b));
-        result->psnr = 10 * mv_log((double)(count * channels) * FULL * FULL / squares) / M_LN10;
+        result->psnr = 10 * mv_ln((double)(count * channels) * FULL * FULL / squares) / M_LN10;
         if (!measure_ssim(a, b, channels, context, &result->ssim, error))
             return false;
     }

@@ -62,17 +62,17 @@ double mv_font_kerning(const mv_font *font, int left, int right) {
     return stbtt_GetGlyphKernAdvance(&font->info, left, right) * font->unit;
 }
 
-static mv_point placed(const mv_font *font, const mv_glyph *glyph, double x, double y) {
+static mv_point2 placed(const mv_font *font, const mv_glyph *glyph, double x, double y) {
     double scale = glyph->size * font->unit;
-    return (mv_point){glyph->origin.x + scale * (glyph->is_turned ? -y : x),
-                      glyph->origin.y - scale * (glyph->is_turned ? x : y)};
+    return (mv_point2){glyph->origin.x + scale * (glyph->is_turned ? -y : x),
+                       glyph->origin.y - scale * (glyph->is_turned ? x : y)};
 }
 
 mv_area mv_glyph_area(const mv_font *font, const mv_glyph *glyph) {
     int x0, y0, x1, y1;
     if (!stbtt_GetGlyphBox(&font->info, glyph->index, &x0, &y0, &x1, &y1))
         return (mv_area){0};
-    mv_point a = placed(font, glyph, x0, y0), b = placed(font, glyph, x1, y1);
+    mv_point2 a = placed(font, glyph, x0, y0), b = placed(font, glyph, x1, y1);
     return (mv_area){floor(fmin(a.x, b.x)) - 1, floor(fmin(a.y, b.y)) - 1, ceil(fmax(a.x, b.x)) + 1,
                      ceil(fmax(a.y, b.y)) + 1};
 }
@@ -116,7 +116,7 @@ uint8_t *mv_glyph_rasterize(const mv_font *font, const mv_glyph *glyph, mv_error
     return NULL;
 }
 
-bool mv_glyph_trace(const mv_font *font, const mv_glyph *glyph, mv_piece_fn *take, void *user,
+bool mv_glyph_trace(const mv_font *font, const mv_glyph *glyph, mv_outline_fn *take, void *user,
                     mv_error *error) {
     int count;
     size_t refused_bytes = 0;
@@ -124,11 +124,11 @@ bool mv_glyph_trace(const mv_font *font, const mv_glyph *glyph, mv_piece_fn *tak
     for (int i = 1; i < count; i++) {
         const stbtt_vertex *a = &vertices[i - 1], *b = &vertices[i];
         int pieces = b->type == STBTT_vmove ? 0 : b->type == STBTT_vcurve ? 4 : 1;
-        mv_point from = placed(font, glyph, a->x, a->y);
+        mv_point2 from = placed(font, glyph, a->x, a->y);
         for (int piece = 1; piece <= pieces; piece++) {
             double t = (double)piece / pieces, s = 1 - t;
-            mv_point to = placed(font, glyph, s * s * a->x + 2 * s * t * b->cx + t * t * b->x,
-                                 s * s * a->y + 2 * s * t * b->cy + t * t * b->y);
+            mv_point2 to = placed(font, glyph, s * s * a->x + 2 * s * t * b->cx + t * t * b->x,
+                                  s * s * a->y + 2 * s * t * b->cy + t * t * b->y);
             take(user, from, to);
             from = to;
         }

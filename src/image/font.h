@@ -15,7 +15,7 @@ typedef struct mv_font mv_font;
 /* In pixels, with y down. */
 typedef struct {
     double x, y;
-} mv_point;
+} mv_point2;
 
 typedef struct {
     double left, top, right, bottom;
@@ -26,7 +26,7 @@ typedef struct {
     int index;
     bool is_turned; /* a quarter turn, to read upwards */
     double size;    /* pixels to the em */
-    mv_point origin;
+    mv_point2 origin;
 } mv_glyph;
 
 /* For free(). */
@@ -44,8 +44,8 @@ mv_area mv_glyph_area(const mv_font *font, const mv_glyph *glyph);
 uint8_t *mv_glyph_rasterize(const mv_font *font, const mv_glyph *glyph, mv_error *error);
 
 /* Calls `take` for each of the straight pieces that follow its contours. */
-typedef void mv_piece_fn(void *user, mv_point from, mv_point to);
-bool mv_glyph_trace(const mv_font *font, const mv_glyph *glyph, mv_piece_fn *take, void *user,
+typedef void mv_outline_fn(void *user, mv_point2 from, mv_point2 to);
+bool mv_glyph_trace(const mv_font *font, const mv_glyph *glyph, mv_outline_fn *take, void *user,
                     mv_error *error);
 
 #endif

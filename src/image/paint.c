@@ -108,7 +108,7 @@ static void cover_line(band *to, mv_stroke line, mv_area area, double halo) {
     }
 }
 
-static void cover_around_piece(void *user, mv_point from, mv_point end) {
+static void cover_around_piece(void *user, mv_point2 from, mv_point2 end) {
     band *to = user;
     mv_area area = {mv_min(from.x, end.x), mv_min(from.y, end.y), mv_max(from.x, end.x),
                     mv_max(from.y, end.y)};
@@ -189,11 +189,11 @@ static bool is_same_color(const double a[3], const double b[3]) {
 static bool paint_marks(band *to, size_t first, size_t end, mv_error *error) {
     const mv_mark *marks = to->canvas->marks;
     for (size_t i = first; i < end; i++) {
-        to->alpha = marks[i].ink.color[3];
+        to->alpha = marks[i].paint.color[3];
         if (!cover_mark(to, &marks[i], 0, error))
             return false;
-        if (i + 1 == end || !is_same_color(marks[i].ink.color, marks[i + 1].ink.color))
-            lay(to, marks[i].ink.color);
+        if (i + 1 == end || !is_same_color(marks[i].paint.color, marks[i + 1].paint.color))
+            lay(to, marks[i].paint.color);
     }
     return true;
 }
@@ -201,13 +201,13 @@ static bool paint_marks(band *to, size_t first, size_t end, mv_error *error) {
 static bool paint_band(band *to, mv_error *error) {
     const mv_canvas *canvas = to->canvas;
     size_t bare = 0;
-    while (bare < canvas->count && !canvas->marks[bare].ink.has_halo)
+    while (bare < canvas->count && !canvas->marks[bare].paint.has_halo)
         bare++;
     if (!paint_marks(to, 0, bare, error))
         return false;
     to->alpha = canvas->halo_color[3];
     for (size_t i = bare; i < canvas->count && canvas->halo_width > 0; i++)
-        if (canvas->marks[i].ink.has_halo &&
+        if (canvas->marks[i].paint.has_halo &&
             !cover_mark(to, &canvas->marks[i], canvas->halo_width, error))
             return false;
     lay(to, canvas->halo_color);

@@ -303,9 +303,9 @@ bool mv_png_write(const char *path, const mv_png_format *format, const uint8_t *
 
 uint8_t *mv_png_encode(const mv_png_format *format, const uint8_t *rows, size_t *size,
                        mv_error *error) {
-    mv_printer memory;
+    mv_string_builder memory;
     mv_png *png = create(format, &(mv_context){.threads = 1}, error);
-    if (!png || !mv_printer_open(&memory, error)) {
+    if (!png || !mv_string_builder_open(&memory, error)) {
         mv_png_discard(png);
         return NULL;
     }
@@ -313,7 +313,7 @@ uint8_t *mv_png_encode(const mv_png_format *format, const uint8_t *rows, size_t 
     bool ok = write_header(png, format) && mv_png_write_rows(png, rows, format->height, error) &&
               write_chunk(png, "IEND", NULL, 0);
     mv_png_discard(png);
-    char *bytes = mv_printer_close(&memory, error);
+    char *bytes = mv_string_builder_close(&memory, error);
     *size = memory.size;
     if (ok)
         return (uint8_t *)bytes;

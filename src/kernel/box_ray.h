@@ -1,41 +1,41 @@
 /* A ray in one layer's box: its points, its runs of segments, and the voxel faces that it crosses.
  */
-#ifndef MV_KERNEL_PATH_H
-#define MV_KERNEL_PATH_H
+#ifndef MV_KERNEL_BOX_RAY_H
+#define MV_KERNEL_BOX_RAY_H
 
 #include "kernel/interpolate.h"
 
 /* A rate per unit of t that can be divided by. */
-MV_INLINE lane_f mv_slope(lane_f rate) {
+MV_INLINE lane_f mv_nonzero(lane_f rate) {
     const float least = 1e-20f;
     return lane_select(lane_abs(rate) < least, lane_of(least), rate);
 }
 
 /* Narrows a path to the segments that a brick draws. Neighbouring bricks work out the same t for
  * the face between them, and round it to the same half run, so each segment is in exactly one. */
-MV_INLINE void mv_narrow_to_brick(const mv_layer *layer, mv_path *path) {
+MV_INLINE void mv_clip_to_brick(const mv_layer *layer, mv_box_ray *box_ray) {
     lane_f enter = lane_of(0.0f), leave = lane_of(MV_NEVER);
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        lane_f at_low = (layer->sampler.own_low[a] - path->origin[a]) * path->inverse[a];
-        lane_f at_high = (layer->sampler.own_high[a] - path->origin[a]) * path->inverse[a];
+        lane_f at_low = (layer->sampler.own_low[a] - box_ray->origin[a]) * box_ray->inverse[a];
+        lane_f at_high = (layer->sampler.own_high[a] - box_ray->origin[a]) * box_ray->inverse[a];
         enter = lane_max(enter, lane_min(at_low, at_high));
         leave = lane_min(leave, lane_max(at_low, at_high));
     }
-    lane_f unit = lane_of(layer->view.step * (float)MV_HALF_RUN), beyond = path->leave + unit;
+    lane_f unit = lane_of(layer->view.step * (float)MV_HALF_RUN), beyond = box_ray->leave + unit;
     enter = mv_round_down(lane_min(enter, beyond), unit);
     leave = mv_round_down(lane_clamp(leave, lane_of(0.0f), beyond), unit);
-    enter = lane_max(enter, path->enter);
-    leave = lane_min(leave, path->leave);
-    path->enter = lane_keep(enter < leave, enter);
-    path->leave = lane_keep(enter < leave, leave);
+    enter = lane_max(enter, box_ray->enter);
+    leave = lane_min(leave, box_ray->leave);
+    box_ray->enter = lane_keep(enter < leave, enter);
+    box_ray->leave = lane_keep(enter < leave, leave);
 }
 
-MV_INLINE mv_point mv_point_at(const mv_path *path, lane_f t) {
+MV_INLINE mv_point mv_point_at(const mv_box_ray *box_ray, lane_f t) {
     mv_point point;
     MV_UNROLL
     for (int a = 0; a < 3; a++)
-        point.at[a] = path->origin[a] + t * path->direction[a];
+        point.at[a] = box_ray->origin[a] + t * box_ray->direction[a];
     return point;
 }
 
@@ -48,38 +48,39 @@ MV_INLINE lane_f mv_run_start(lane_f t, lane_f step) {
 typedef struct {
     lane_f start, step; /* sample j is at start + j * step... */
     lane_f from, to;    /* ...or the nearer of these; a lane that sits out has from == to */
-    mv_beat beat;
+    mv_uniform_run uniform;
 } mv_run;
 
 MV_INLINE lane_f mv_sample_t(const mv_run *run, int j) {
     return lane_clamp(run->start + (float)j * run->step, run->from, run->to);
 }
 
-MV_INLINE void mv_points_of(const mv_path *path, const mv_run *run, mv_point points[MV_RUN + 1]) {
+MV_INLINE void mv_points_of(const mv_box_ray *box_ray, const mv_run *run,
+                            mv_point points[MV_RUN + 1]) {
     MV_UNROLL
     for (int j = 0; j <= MV_RUN; j++)
-        points[j] = mv_point_at(path, mv_sample_t(run, j));
+        points[j] = mv_point_at(box_ray, mv_sample_t(run, j));
 }
 
 /* Whether each ray has the whole of the run or none of it. */
-MV_INLINE bool mv_is_even(const mv_run *run) {
+MV_INLINE bool mv_is_whole_run(const mv_run *run) {
     lane_f end = run->start + run->step * (float)MV_RUN;
     return !lane_any((run->from < run->to) & ((run->from != run->start) | (run->to != end)));
 }
 
 /* The run at the layer's own step that holds `t`, within a path. */
-MV_INLINE mv_run mv_own_run(const mv_layer *layer, const mv_path *path, lane_f t) {
+MV_INLINE mv_run mv_run_at_own_step(const mv_layer *layer, const mv_box_ray *box_ray, lane_f t) {
     mv_run run;
     run.step = lane_of(layer->view.step);
-    run.start = mv_run_start(lane_clamp(t, path->enter, path->leave), run.step);
-    run.from = lane_max(run.start, path->enter);
-    run.to = lane_min(run.start + run.step * (float)MV_RUN, path->leave);
-    run.beat.start = run.beat.step = 0.0f;
+    run.start = mv_run_start(lane_clamp(t, box_ray->enter, box_ray->leave), run.step);
+    run.from = lane_max(run.start, box_ray->enter);
+    run.to = lane_min(run.start + run.step * (float)MV_RUN, box_ray->leave);
+    run.uniform.start = run.uniform.step = 0.0f;
     return run;
 }
 
 /* The point so far to one of six sides: down and up x, then y, then z. */
-MV_INLINE mv_point mv_beside(mv_point point, int side, float distance) {
+MV_INLINE mv_point mv_offset_point(mv_point point, int side, float distance) {
     MV_UNROLL
     for (int a = 0; a < 3; a++)
         point.at[a] = point.at[a] + (a != side / 2 ? 0.0f : side % 2 ? distance : -distance);
@@ -88,18 +89,18 @@ MV_INLINE mv_point mv_beside(mv_point point, int side, float distance) {
 
 /* In steps. A ray that is in a voxel for less than this may owe that to rounding, as at a cut that
  * lies on the voxel's face. */
-#define MV_GRAZE (1.0f / 512)
+#define MV_VOXEL_EPSILON (1.0f / 512)
 
 /* Where a path next meets a voxel's face along each axis, held between t = `from` and `to`. */
-MV_INLINE void mv_next_faces(const mv_sampler *sampler, const mv_path *path, lane_f from, lane_f to,
-                             lane_f faces[3]) {
-    mv_point point = mv_point_at(path, from);
+MV_INLINE void mv_next_faces(const mv_sampler *sampler, const mv_box_ray *box_ray, lane_f from,
+                             lane_f to, lane_f faces[3]) {
+    mv_point point = mv_point_at(box_ray, from);
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        lane_f held = lane_clamp(point.at[a], lane_of(0.0f), lane_of(sampler->size[a]));
-        lane_mask rises = (path->inverse[a] > 0.0f) & (point.at[a] > -1.0f / 64);
-        lane_f face = lane_floor(held) + lane_keep(rises, lane_of(1.0f));
-        faces[a] = lane_clamp((face - path->origin[a]) * path->inverse[a], from, to);
+        lane_f clamped = lane_clamp(point.at[a], lane_of(0.0f), lane_of(sampler->size[a]));
+        lane_mask rises = (box_ray->inverse[a] > 0.0f) & (point.at[a] > -1.0f / 64);
+        lane_f face = lane_floor(clamped) + lane_keep(rises, lane_of(1.0f));
+        faces[a] = lane_clamp((face - box_ray->origin[a]) * box_ray->inverse[a], from, to);
     }
 }
 

@@ -5,23 +5,23 @@
 
 #include "kernel/box_ray.h"
 
-MV_INLINE mv_ray mv_ray_at(const mv_frame *frame, lane_f x, lane_f y) {
-    lane_f across = x * frame->spread, down = y * frame->spread;
-    mv_ray ray = {x, y, 1.0f / lane_sqrt(1.0f + (across * across + down * down))};
+MV_INLINE mv_camera_ray mv_camera_ray_at(const mv_kernel_params *params, lane_f x, lane_f y) {
+    lane_f across = x * params->spread, down = y * params->spread;
+    mv_camera_ray ray = {x, y, 1.0f / lane_sqrt(1.0f + (across * across + down * down))};
     return ray;
 }
 
-MV_INLINE lane_f mv_origin_on(mv_layer_axis axis, const mv_ray *ray) {
+MV_INLINE lane_f mv_origin_on(mv_layer_axis axis, const mv_camera_ray *ray) {
     return axis.origin + ray->x * axis.origin_x + ray->y * axis.origin_y;
 }
 
-MV_INLINE lane_f mv_direction_on(mv_layer_axis axis, const mv_ray *ray) {
+MV_INLINE lane_f mv_direction_on(mv_layer_axis axis, const mv_camera_ray *ray) {
     lane_f direction = axis.direction + ray->x * axis.direction_x + ray->y * axis.direction_y;
-    return mv_slope(direction * ray->inverse_length);
+    return mv_nonzero(direction * ray->inverse_length);
 }
 
-MV_INLINE mv_path mv_path_through(const mv_layer *layer, const mv_ray *ray) {
-    mv_path path;
+MV_INLINE mv_box_ray mv_ray_in_box(const mv_layer *layer, const mv_camera_ray *ray) {
+    mv_box_ray box_ray;
     lane_f enter = lane_of(0.0f), leave = lane_of(MV_NEVER);
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
@@ -31,24 +31,25 @@ MV_INLINE mv_path mv_path_through(const mv_layer *layer, const mv_ray *ray) {
         lane_f at_low = (0.0f - origin) * inverse, at_high = (axis.size - origin) * inverse;
         enter = lane_max(enter, lane_min(at_low, at_high));
         leave = lane_min(leave, lane_max(at_low, at_high));
-        path.origin[a] = origin;
-        path.direction[a] = direction;
-        path.inverse[a] = inverse;
+        box_ray.origin[a] = origin;
+        box_ray.direction[a] = direction;
+        box_ray.inverse[a] = inverse;
     }
     lane_mask hits = enter < leave;
-    path.enter = lane_keep(hits, enter);
-    path.leave = lane_keep(hits, leave);
-    path.beam = 0;
-    return path;
+    box_ray.enter = lane_keep(hits, enter);
+    box_ray.leave = lane_keep(hits, leave);
+    box_ray.beam = 0;
+    return box_ray;
 }
 
 /* The ray in the grid of shadows and occlusion, for layers with MV_LIT. */
-MV_INLINE mv_light_ray mv_light_ray_of(const mv_frame *frame, const mv_ray *ray) {
-    mv_light_ray in_light;
+MV_INLINE mv_light_grid_ray mv_light_grid_ray_of(const mv_kernel_params *params,
+                                                 const mv_camera_ray *ray) {
+    mv_light_grid_ray in_light;
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        in_light.direction[a] = mv_direction_on(frame->lighting.axis[a], ray);
-        in_light.origin[a] = mv_origin_on(frame->lighting.axis[a], ray);
+        in_light.direction[a] = mv_direction_on(params->lighting.axis[a], ray);
+        in_light.origin[a] = mv_origin_on(params->lighting.axis[a], ray);
     }
     return in_light;
 }

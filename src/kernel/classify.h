@@ -13,54 +13,56 @@
  * overlap, these add. */
 typedef struct {
     lane_f depth, color[3];
-} mv_matter;
+} mv_optical;
 
 /* The table at one level. Its integral from level 0 is before + within: kept apart, the large
  * part cancels exactly between neighbouring samples. */
 typedef struct {
-    lane_f level;
+    lane_f tf_coord;
     lane_i piece;
     lane_f value[4], before[4], within[4];
-} mv_entry;
+} mv_tf_sample;
 
-MV_INLINE void mv_find_pieces(const mv_frame *frame, const mv_tf *tf, int count,
-                              const lane_f *levels, lane_i *pieces) {
-    const float *knots = frame->pools.knots + tf->first_knot;
+MV_INLINE void mv_find_pieces(const mv_kernel_params *params, const mv_tf *tf, int count,
+                              const lane_f *tf_coords, lane_i *pieces) {
+    const float *knots = params->pools.knots + tf->first_knot;
     MV_UNROLL
     for (int i = 0; i < count; i++)
-        pieces[i] = lane_count(levels[i] >= knots[1]);
+        pieces[i] = lane_count(tf_coords[i] >= knots[1]);
     int leaves = 1 << tf->search_depth, width = 2;
     MV_NO_UNROLL
     for (; width < leaves && width <= MV_LANES; width *= 2) {
         lane_f row = lane_load(knots + width);
         MV_UNROLL
         for (int i = 0; i < count; i++)
-            pieces[i] = pieces[i] + pieces[i] + lane_count(levels[i] >= lane_pick(row, pieces[i]));
+            pieces[i] =
+                pieces[i] + pieces[i] + lane_count(tf_coords[i] >= lane_shuffle(row, pieces[i]));
     }
     MV_NO_UNROLL
     for (; width < leaves; width *= 2) {
         MV_UNROLL
         for (int i = 0; i < count; i++) {
             lane_f knot = mv_fetch_knot(knots + width, width, pieces[i]);
-            pieces[i] = pieces[i] + pieces[i] + lane_count(levels[i] >= knot);
+            pieces[i] = pieces[i] + pieces[i] + lane_count(tf_coords[i] >= knot);
         }
     }
 }
 
-MV_INLINE mv_entry mv_entry_in(const mv_frame *frame, const mv_tf *tf, int channels, lane_f level,
-                               lane_i piece) {
-    mv_entry entry;
-    entry.level = level;
+MV_INLINE mv_tf_sample mv_tf_sample_in(const mv_kernel_params *params, const mv_tf *tf,
+                                       int channels, lane_f tf_coord, lane_i piece) {
+    mv_tf_sample entry;
+    entry.tf_coord = tf_coord;
     entry.piece = piece;
     int height = 1 << tf->search_depth;
-    const float *columns = frame->pools.knots + tf->first_knot + height;
+    const float *columns = params->pools.knots + tf->first_knot + height;
     MV_UNROLL
     for (int c = 0; c < channels; c++) {
         mv_lane_piece row;
         if (tf->search_depth > MV_COLUMN_DEPTH ||
-            !mv_pick_piece(columns + 4 * c * height, height, piece, &row))
-            row = mv_fetch_piece(frame->pools.pieces + tf->first_piece + c, piece * channels);
-        lane_f x = level - row.start, half_rise = row.half_slope * x, mean = row.value + half_rise;
+            !mv_shuffle_piece(columns + 4 * c * height, height, piece, &row))
+            row = mv_fetch_piece(params->pools.pieces + tf->first_piece + c, piece * channels);
+        lane_f x = tf_coord - row.start, half_rise = row.half_slope * x,
+               mean = row.value + half_rise;
         entry.value[c] = mean + half_rise;
         entry.before[c] = row.integral;
         entry.within[c] = mean * x;
@@ -68,19 +70,21 @@ MV_INLINE mv_entry mv_entry_in(const mv_frame *frame, const mv_tf *tf, int chann
     return entry;
 }
 
-MV_INLINE mv_entry mv_entry_at(const mv_frame *frame, const mv_tf *tf, int channels, lane_f level) {
+MV_INLINE mv_tf_sample mv_tf_sample_at(const mv_kernel_params *params, const mv_tf *tf,
+                                       int channels, lane_f tf_coord) {
     lane_i piece;
-    mv_find_pieces(frame, tf, 1, &level, &piece);
-    return mv_entry_in(frame, tf, channels, level, piece);
+    mv_find_pieces(params, tf, 1, &tf_coord, &piece);
+    return mv_tf_sample_in(params, tf, channels, tf_coord, piece);
 }
 
 /* The mean of each channel over the levels from one entry to another. */
-MV_INLINE void mv_sweep(int channels, const mv_entry *from, const mv_entry *to, lane_f mean[4]) {
+MV_INLINE void mv_preintegrate(int channels, const mv_tf_sample *from, const mv_tf_sample *to,
+                               lane_f mean[4]) {
     /* Within one piece the ends' average is exact. Across pieces it also stands in where the ends
      * are so close that the difference of the integrals would be mostly rounding. */
-    lane_f span = to->level - from->level;
+    lane_f span = to->tf_coord - from->tf_coord;
     lane_mask crosses =
-        (from->piece != to->piece) & (lane_abs(span) > lane_abs(to->level) * (1.0f / 65536));
+        (from->piece != to->piece) & (lane_abs(span) > lane_abs(to->tf_coord) * (1.0f / 65536));
     lane_f inverse_span = 1.0f / lane_select(crosses, span, lane_of(1.0f));
     MV_UNROLL
     for (int c = 0; c < channels; c++) {
@@ -91,44 +95,44 @@ MV_INLINE void mv_sweep(int channels, const mv_entry *from, const mv_entry *to, 
 }
 
 /* `length` units of t of the table's channels `mean`. */
-MV_INLINE mv_matter mv_matter_of(const mv_layer *layer, int channels, const lane_f mean[4],
-                                 lane_f length) {
+MV_INLINE mv_optical mv_optical_of(const mv_layer *layer, int channels, const lane_f mean[4],
+                                   lane_f length) {
     lane_f amount = length * layer->view.extinction;
-    mv_matter matter;
-    matter.depth = mean[0] * amount;
+    mv_optical optical;
+    optical.depth = mean[0] * amount;
     /* Rounding must leave no colour where there is no matter, since that is not lit. */
     MV_UNROLL
     for (int c = 0; c < 3; c++)
-        matter.color[c] = channels == 1 ? matter.depth * layer->color[c]
-                                        : lane_min(mean[c + 1], mean[0]) * amount;
-    return matter;
+        optical.color[c] = channels == 1 ? optical.depth * layer->color[c]
+                                         : lane_min(mean[c + 1], mean[0]) * amount;
+    return optical;
 }
 
 /* One layer's part of a segment, with the place and level that the eye mostly sees of it. */
 typedef struct {
-    mv_matter matter;
-    lane_f t, level;
+    mv_optical optical;
+    lane_f t, tf_coord;
 } mv_segment;
 
-MV_INLINE mv_matter mv_no_matter(void) {
+MV_INLINE mv_optical mv_vacuum(void) {
     lane_f zero = lane_of(0.0f);
-    mv_matter none = {zero, {zero, zero, zero}};
+    mv_optical none = {zero, {zero, zero, zero}};
     return none;
 }
 
-MV_INLINE mv_matter mv_scale_matter(mv_matter matter, lane_f factor) {
-    matter.depth = matter.depth * factor;
+MV_INLINE mv_optical mv_scale_optical(mv_optical optical, lane_f factor) {
+    optical.depth = optical.depth * factor;
     MV_UNROLL
     for (int c = 0; c < 3; c++)
-        matter.color[c] = matter.color[c] * factor;
-    return matter;
+        optical.color[c] = optical.color[c] * factor;
+    return optical;
 }
 
-MV_INLINE void mv_add_matter(mv_matter *sum, mv_matter matter) {
-    sum->depth = sum->depth + matter.depth;
+MV_INLINE void mv_add_optical(mv_optical *sum, mv_optical optical) {
+    sum->depth = sum->depth + optical.depth;
     MV_UNROLL
     for (int c = 0; c < 3; c++)
-        sum->color[c] = sum->color[c] + matter.color[c];
+        sum->color[c] = sum->color[c] + optical.color[c];
 }
 
 #endif

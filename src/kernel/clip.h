@@ -6,18 +6,18 @@
 
 /* Narrows a path through the box to the first part that the cuts keep and that ends after `t`.
  * Each plane or wedge removes one span of the ray. */
-MV_APART void mv_narrow_to_kept(const mv_frame *frame, const mv_layer *layer, lane_f t,
-                                mv_path *path) {
-    lane_f never = lane_of(MV_NEVER), enter = path->enter, leave, here;
+MV_NOINLINE void mv_clip_box_ray(const mv_kernel_params *params, const mv_layer *layer, lane_f t,
+                                 mv_box_ray *box_ray) {
+    lane_f never = lane_of(MV_NEVER), enter = box_ray->enter, leave, here;
     do {
         lane_f begins = 0.0f - never, ends = never;
         here = lane_max(t, enter);
-        leave = path->leave;
+        leave = box_ray->leave;
         MV_NO_UNROLL
-        for (int i = 0; i < layer->cuts.count; i++) {
-            const mv_cut *cut = &frame->pools.cuts[layer->cuts.first + i];
-            lane_f rate = mv_slope(mv_dot_with(cut->normal, path->direction));
-            lane_f crossing = (cut->offset - mv_dot_with(cut->normal, path->origin)) / rate;
+        for (int i = 0; i < layer->clip_planes.count; i++) {
+            const mv_clip_plane *cut = &params->pools.clip_planes[layer->clip_planes.first + i];
+            lane_f rate = mv_nonzero(mv_dot_with(cut->normal, box_ray->direction));
+            lane_f crossing = (cut->offset - mv_dot_with(cut->normal, box_ray->origin)) / rate;
             begins = lane_select(rate > 0.0f, lane_max(begins, crossing), begins);
             ends = lane_select(rate > 0.0f, ends, lane_min(ends, crossing));
             if (cut->joins_next)
@@ -28,17 +28,17 @@ MV_APART void mv_narrow_to_kept(const mv_frame *frame, const mv_layer *layer, la
             begins = 0.0f - never;
             ends = never;
         }
-    } while (MV_HAS(layer, MV_WEDGED) && lane_any((enter > here) & (enter < path->leave)));
+    } while (MV_HAS(layer, MV_WEDGED) && lane_any((enter > here) & (enter < box_ray->leave)));
     lane_mask remains = lane_max(enter, t) < leave;
-    path->enter = lane_keep(remains, enter);
-    path->leave = lane_keep(remains, leave);
+    box_ray->enter = lane_keep(remains, enter);
+    box_ray->leave = lane_keep(remains, leave);
 }
 
 /* The first part of the path through a layer's box that is kept and ends after `t`. */
-MV_INLINE mv_path mv_part_after(const mv_frame *frame, const mv_layer *layer, mv_path box,
-                                lane_f t) {
+MV_INLINE mv_box_ray mv_unclipped_interval_after(const mv_kernel_params *params,
+                                                 const mv_layer *layer, mv_box_ray box, lane_f t) {
     if (MV_HAS(layer, MV_CLIPPED))
-        mv_narrow_to_kept(frame, layer, t, &box);
+        mv_clip_box_ray(params, layer, t, &box);
     box.enter = lane_keep(t < box.leave, box.enter);
     box.leave = lane_keep(t < box.leave, box.leave);
     return box;
@@ -46,14 +46,14 @@ MV_INLINE mv_path mv_part_after(const mv_frame *frame, const mv_layer *layer, mv
 
 /* How many voxels a point lies behind the nearest cut, below 0 if it is removed; and that cut's
  * normal. */
-MV_APART lane_f mv_behind_cut(const mv_frame *frame, const mv_layer *layer, mv_point point,
-                              lane_f normal[3]) {
+MV_NOINLINE lane_f mv_depth_behind_clip(const mv_kernel_params *params, const mv_layer *layer,
+                                        mv_point point, lane_f normal[3]) {
     lane_f zero = lane_of(0.0f), nearest = lane_of(MV_NEVER), furthest = zero - nearest;
     lane_f its_normal[3] = {zero, zero, zero};
     normal[0] = normal[1] = normal[2] = zero;
     MV_NO_UNROLL
-    for (int i = 0; i < layer->cuts.count; i++) {
-        const mv_cut *cut = &frame->pools.cuts[layer->cuts.first + i];
+    for (int i = 0; i < layer->clip_planes.count; i++) {
+        const mv_clip_plane *cut = &params->pools.clip_planes[layer->clip_planes.first + i];
         lane_f behind = cut->offset - mv_dot_with(cut->normal, point.at);
         MV_UNROLL
         for (int a = 0; a < 3; a++)

@@ -17,8 +17,8 @@ enum {
     MV_SAVED_VALUES = 5, /* what a ray keeps between passes: t, colour and transmittance */
 };
 
-#define MV_NEVER 1e30f      /* a t beyond everything */
-#define MV_LEVEL_LIMIT 1e12 /* infinities act as this; its square still fits a float */
+#define MV_NEVER 1e30f         /* a t beyond everything */
+#define MV_TF_COORD_LIMIT 1e12 /* infinities act as this; its square still fits a float */
 #define MV_ALIGNED __attribute__((aligned(16)))
 
 /* One channel of one piece of a transfer function. With x = level - start, the channel is
@@ -51,10 +51,12 @@ typedef unsigned long long mv_flags;
 
 enum {
     MV_NEAREST = 1 << 0, /* no interpolation */
-    MV_GUARDED = 1 << 1, /* each voxel becomes a level, in double precision, before interpolation */
+    MV_WIDE_SAMPLING =
+        1 << 1,          /* each voxel becomes a level, in double precision, before interpolation */
     MV_COLORED = 1 << 2, /* the table has four channels; else one, and `color` holds throughout */
     MV_SHADED = 1 << 3,
-    MV_CUTS = 1 << 4,  /* its box cuts the segments of all layers, and may shorten their step */
+    MV_SPLITS_RAY =
+        1 << 4,        /* its box cuts the segments of all layers, and may shorten their step */
     MV_SKIPS = 1 << 5, /* its clearances may be used */
 
     MV_FILTERED = 1 << 6,   /* a GPU's texture unit interpolates it */
@@ -65,31 +67,33 @@ enum {
     MV_CLIPPED = 1 << 10, /* by planes, those of a crop included */
     MV_WEDGED = 1 << 11,  /* so that a ray may leave it and come back */
     MV_MASKED = 1 << 12,
-    MV_PAINTED = 1 << 13, /* in another volume's colours */
-    MV_EDGED = 1 << 14,   /* its opacity depends on its gradient */
-    MV_LIT = 1 << 15,     /* by the frame's lamps */
+    MV_COLOR_BY = 1 << 13,         /* in another volume's colours */
+    MV_GRADIENT_OPACITY = 1 << 14, /* its opacity depends on its gradient */
+    MV_LIT = 1 << 15,              /* by the frame's lamps */
 
     MV_LABELS = 1 << 16,     /* levels are indices into a table with a row for each */
     MV_RGB = 1 << 17,        /* its voxels are red; its partners' are green and blue */
     MV_ISOSURFACE = 1 << 18, /* at level 0 */
     MV_SLICE = 1 << 19,
     MV_PROJECTED = 1 << 20,
-    MV_LAID_OVER = 1 << 21,
-    MV_GROUNDED = 1 << 22,   /* a projection that has a value wherever it is kept */
+    MV_BLEND_OVER = 1 << 21,
+    MV_HAS_FLOOR = 1 << 22,  /* a projection that has a value wherever it is kept */
     MV_UNFILTERED = 1 << 23, /* its voxels are only read one by one */
 
     /* A medium that is not of labels is one of these three. */
-    MV_RAMP = 1 << 24,   /* unshaded, of one colour, with an extinction that is a gentle cubic */
-    MV_SIMPLE = 1 << 25, /* unshaded and of one colour, from a table */
-    MV_FULL = 1 << 26,
-    MV_LUMPED = 1 << 27, /* a ramp so thin that the order within half a run cannot be seen */
-    MV_THICK = 1 << 28,  /* any other medium */
+    MV_RAMP = 1 << 24, /* unshaded, of one colour, with an extinction that is a gentle cubic */
+    MV_PLAIN_TABLE = 1 << 25, /* unshaded and of one colour, from a table */
+    MV_GENERAL_TABLE = 1 << 26,
+    MV_MERGED = 1 << 27,   /* a ramp so thin that the order within half a run cannot be seen */
+    MV_UNMERGED = 1 << 28, /* any other medium */
 
-    MV_FACED = 1 << 29,      /* a shaded medium that has matter at the faces of its box */
-    MV_REMEMBERED = 1 << 30, /* one of many see-through isosurfaces: rays note its next crossing */
+    MV_LIT_BOX_FACES = 1 << 29, /* a shaded medium that has matter at the faces of its box */
+    MV_CACHES_CROSSINGS =
+        1 << 30, /* one of many see-through isosurfaces: rays note its next crossing */
 
     MV_SURFACE = MV_ISOSURFACE | MV_SLICE,
-    MV_DRESSED = MV_MASKED | MV_PAINTED | MV_EDGED | MV_RGB, /* more than its table says */
+    MV_POST_CLASSIFY =
+        MV_MASKED | MV_COLOR_BY | MV_GRADIENT_OPACITY | MV_RGB, /* more than its table says */
 };
 
 /* The flags that a back end's layers can have; the code for the rest drops out. A generated kernel
@@ -103,42 +107,42 @@ enum {
 
 /* Where a layer takes its painters' colours from, near its edge. */
 enum {
-    MV_PAINT_ANYWHERE,
-    MV_PAINT_IN_LABEL, /* the voxels of the label that is drawn */
-    MV_PAINT_IN_HIGH,  /* of a grid with two values, the voxels above `divide`... */
-    MV_PAINT_IN_LOW,   /* ...or below it */
-    MV_PAINT_IN_MASK,  /* the mask's voxels that let it show */
+    MV_COLOR_ANYWHERE,
+    MV_COLOR_IN_LABEL, /* the voxels of the label that is drawn */
+    MV_COLOR_IN_HIGH,  /* of a grid with two values, the voxels above `divide`... */
+    MV_COLOR_IN_LOW,   /* ...or below it */
+    MV_COLOR_IN_MASK,  /* the mask's voxels that let it show */
 };
 
 /* How many floats of scratch memory a packet needs for each entry of its list. */
-#define MV_SCRATCH_AN_ENTRY(flags, lanes) (((flags)&MV_REMEMBERED) != 0 ? 3 + (lanes) : 2)
+#define MV_SCRATCH_PER_ENTRY(flags, lanes) (((flags)&MV_CACHES_CROSSINGS) != 0 ? 3 + (lanes) : 2)
 
 /* A part of one of the frame's pools. */
 typedef struct {
     int first, count;
-} mv_share;
+} mv_index_range;
 
 /* In box coordinates: removes the points whose product with the unit `normal` exceeds `offset`. */
 typedef struct {
     float normal[3], offset;
     int joins_next; /* only where the next one removes them too */
-} mv_cut;
+} mv_clip_plane;
 
 /* How to read one grid of voxels as tf coordinates. */
 typedef struct MV_ALIGNED {
     mv_flags flags;
     int grid; /* the index of its voxels in the plan, which samplers may share; -1 for none */
     int type; /* an mv_type */
-    /* tf coordinate = (stored value - level_offset) * level_scale */
-    float level_offset, level_scale;
+    /* tf coordinate = (stored value - tf_coord_offset) * tf_coord_scale */
+    float tf_coord_offset, tf_coord_scale;
     /* The same for what a GPU's texture unit returns: texel * texel_scale - texel_offset. */
     float texel_scale, texel_offset;
     float size[3]; /* in voxels */
     /* 0 if the grid has no NaN. Else MV_NEVER if NaN counts as inside an isosurface, and its
      * negative if not. */
-    float nan_level;
-    double guarded_offset, guarded_scale; /* the first pair again, for MV_GUARDED */
-    unsigned long long texture;           /* a GPU's texture object, or its plain memory */
+    float nan_tf_coord;
+    double wide_offset, wide_scale; /* the first pair again, for MV_WIDE_SAMPLING */
+    unsigned long long texture;     /* a GPU's texture object, or its plain memory */
     /* With MV_RGB: the auxiliary layer with green, after which comes that with blue; and the one
      * with alpha, or 0. */
     int first_channel_aux, alpha_aux;
@@ -159,9 +163,9 @@ typedef struct MV_ALIGNED {
 /* The parameters of Blinn-Phong shading. */
 typedef struct MV_ALIGNED {
     float ambient, diffuse, specular, shininess;
-    float gradient_gain; /* shading is at full strength from a gradient of length 1 / this */
-    int gloss_power;     /* half the shininess, if that is a small whole number; else 0 */
-    float dimmest;       /* the squared cosine below which the highlight is too dim to matter */
+    float gradient_gain;     /* shading is at full strength from a gradient of length 1 / this */
+    int gloss_power;         /* half the shininess, if that is a small whole number; else 0 */
+    float min_specular_cos2; /* the squared cosine below which the highlight is too dim to matter */
 } mv_material;
 
 /* The part of a layer that depends on the camera. */
@@ -190,16 +194,18 @@ typedef struct MV_ALIGNED {
     unsigned long long first_cell;      /* of its skip distances in their pool */
     float cell_size, inverse_cell_size; /* of a macrocell, in voxels */
 
-    mv_share cuts;
-    mv_share masks, painters; /* auxiliary layers, one for each layer of a segmentation */
+    mv_index_range clip_planes;
+    mv_index_range masks, color_by; /* auxiliary layers, one for each layer of a segmentation */
     int is_mask_inverted;
-    int normals_aux; /* with the smoothed normals of labels */
-    int edges;       /* with the table of the opacity's factor over the gradient's length */
-    int paints_in;
-    float divide; /* the tf coordinate between the two values of a grid that has only two */
+    int normals_aux;          /* with the smoothed normals of labels */
+    int gradient_opacity_aux; /* with the table of the opacity's factor over the gradient's length
+                               */
+    int color_by_region;
+    float
+        binary_threshold; /* the tf coordinate between the two values of a grid that has only two */
     /* The sign of the tf coordinates inside an isosurface. For a projection: 1 if it seeks the
      * highest, -1 if the lowest, and 0 for an average. */
-    float sense;
+    float sign;
     int rank; /* of a slice: where several coincide, the highest lies on top */
 } mv_layer;
 
@@ -212,21 +218,21 @@ typedef struct MV_ALIGNED {
     /* From the box coordinates of the layer that consults it to its own. For gradient opacity, the
      * first three columns take a gradient to the world, and [0][3] is the offset of the table's tf
      * coordinates. */
-    float map[3][4];
-    float back[3][4]; /* the inverse, for a mask */
-} mv_aide;
+    float box_to_aux[3][4];
+    float aux_to_box[3][4]; /* the inverse, for a mask */
+} mv_aux_layer;
 
 /* A directional light. */
 typedef struct MV_ALIGNED {
     float from[3];
     int shadow; /* the aide with the share of it that arrives, or -1 */
     float color[3];
-} mv_lamp;
+} mv_distant_light;
 
 /* The aides of shadows and occlusion share a grid of cubes along the world's axes. */
 typedef struct MV_ALIGNED {
     mv_layer_axis axis[3];
-    int lamp_count;
+    int light_count;
     int occlusion; /* the aide with the share of ambient light that arrives, or -1 */
     float headlight;
     float unshaded_gain; /* with it, what is neither shaded nor in shadow keeps its colour */
@@ -253,10 +259,10 @@ typedef struct MV_ALIGNED {
     ROW(float, knots)                                                                              \
     ROW(mv_piece, pieces)                                                                          \
     /* For each macrocell, how many macrocells away the nearest one is that may show. */           \
-    ROW(unsigned char, clearances)                                                                 \
-    ROW(mv_cut, cuts)                                                                              \
-    ROW(mv_lamp, lamps)                                                                            \
-    ROW(mv_aide, aides)
+    ROW(unsigned char, skip_distances)                                                             \
+    ROW(mv_clip_plane, clip_planes)                                                                \
+    ROW(mv_distant_light, lights)                                                                  \
+    ROW(mv_aux_layer, aux_layers)
 
 #define MV_POOL_POINTER(type, name) type *name; // NOLINT(bugprone-macro-parentheses)
 typedef struct {
@@ -289,13 +295,13 @@ typedef struct {
      * MV_NEVER leaves each ray's progress for the next. Only where MV_ABSENT is possible. */
     int resumes;
     float until;
-} mv_frame;
+} mv_kernel_params;
 
 /* Evenly spaced points in a layer's box, each standing for a small box of its own. */
 typedef struct {
     float first[3];
     float sides[3][3]; /* of those boxes; the first is also the way to the next point */
     int count;
-} mv_probe_row;
+} mv_opacity_query;
 
 #endif

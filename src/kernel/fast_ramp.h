@@ -4,20 +4,20 @@
  *
  * On one AVX2 core, the benchmarks `translucent` and `overlap4` take 1.4 and 1.7 times as long
  * without ramps, and under 1.1 times as long without merging. A new feature need not support
- * either: mv_choose_way sends a layer with any other flag down the general path. */
-#ifndef MV_KERNEL_RAMP_H
-#define MV_KERNEL_RAMP_H
+ * either: mv_choose_medium_path sends a layer with any other flag down the general path. */
+#ifndef MV_KERNEL_FAST_RAMP_H
+#define MV_KERNEL_FAST_RAMP_H
 
 #include "kernel/camera_ray.h"
-#include "kernel/lamps.h"
+#include "kernel/lighting.h"
 #include "kernel/mixture.h"
 
-MV_INLINE void mv_open_lumps(const mv_frame *frame, const mv_ray *ray, const mv_run *run,
-                             mv_mixture *mix) {
-    if (mix->has_lumps)
+MV_INLINE void mv_init_merged_segments(const mv_kernel_params *params, const mv_camera_ray *ray,
+                                       const mv_run *run, mv_mixture *mix) {
+    if (mix->has_merged_segments)
         return;
-    mix->lumps[0] = mix->lumps[1] = mv_no_matter();
-    mix->has_lumps = true;
+    mix->merged_segments[0] = mix->merged_segments[1] = mv_vacuum();
+    mix->has_merged_segments = true;
     lane_f thick = lane_of(0.0f);
     if (mv_has_segments(mix)) {
         MV_UNROLL
@@ -26,27 +26,27 @@ MV_INLINE void mv_open_lumps(const mv_frame *frame, const mv_ray *ray, const mv_
     }
     mix->is_thick = thick > 0.0f;
     /* The middle of the run may be inside something opaque, and dark. */
-    if (!MV_HAS(frame, MV_LIT))
+    if (!MV_HAS(params, MV_LIT))
         return;
-    mv_light_ray in_light = mv_light_ray_of(frame, ray);
-    mv_light_unshaded(frame, &in_light,
+    mv_light_grid_ray in_light = mv_light_grid_ray_of(params, ray);
+    mv_light_unshaded(params, &in_light,
                       run->start + lane_keep(thick == 0.0f, run->step * (float)MV_HALF_RUN),
                       lane_of(0.0f), mix->tint);
 }
 
-MV_INLINE lane_f mv_ramp_at(mv_cubic cubic, lane_f level) {
-    lane_f x = lane_saturate(level);
+MV_INLINE lane_f mv_ramp_at(mv_cubic cubic, lane_f tf_coord) {
+    lane_f x = lane_saturate(tf_coord);
     return cubic.at[0] + x * (cubic.at[1] + x * (cubic.at[2] + x * cubic.at[3]));
 }
 
 /* The optical depth of each segment. */
-MV_INLINE void mv_ramp_depths(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
-                              const mv_run *run, lane_f depths[MV_RUN]) {
+MV_INLINE void mv_ramp_depths(const mv_kernel_params *params, const mv_layer *layer,
+                              const mv_box_ray *box_ray, const mv_run *run, lane_f depths[MV_RUN]) {
     mv_cubic cubic = layer->ramp;
-    bool is_even = mv_is_even(run);
+    bool is_whole = mv_is_whole_run(run);
     lane_f step = lane_keep(run->from < run->to, run->step), amount = step * layer->view.extinction;
-    if (is_even &&
-        mv_sample_in_beat(frame, &layer->sampler, path, run->beat, 0.5f, MV_RUN, depths)) {
+    if (is_whole && mv_sample_uniform_run(params, &layer->sampler, box_ray, run->uniform, 0.5f,
+                                          MV_RUN, depths)) {
         MV_UNROLL
         for (int j = 0; j < MV_RUN; j++)
             depths[j] = amount * mv_ramp_at(cubic, depths[j]);
@@ -54,58 +54,59 @@ MV_INLINE void mv_ramp_depths(const mv_frame *frame, const mv_layer *layer, cons
     }
     mv_point points[MV_RUN];
     lane_f amounts[MV_RUN];
-    if (!is_even) {
+    if (!is_whole) {
         MV_UNROLL
         for (int j = 0; j < MV_RUN; j++) {
             lane_f from = mv_sample_t(run, j), to = mv_sample_t(run, j + 1);
-            points[j] = mv_point_at(path, 0.5f * (from + to));
+            points[j] = mv_point_at(box_ray, 0.5f * (from + to));
             amounts[j] = (to - from) * layer->view.extinction;
         }
     } else { /* the same numbers */
         MV_UNROLL
         for (int j = 0; j < MV_RUN; j++) {
-            points[j] = mv_point_at(path, run->from + ((float)j + 0.5f) * step);
+            points[j] = mv_point_at(box_ray, run->from + ((float)j + 0.5f) * step);
             amounts[j] = amount;
         }
     }
-    mv_sample(frame, &layer->sampler, MV_RUN, points, depths);
+    mv_sample(params, &layer->sampler, MV_RUN, points, depths);
     MV_UNROLL
     for (int j = 0; j < MV_RUN; j++)
         depths[j] = amounts[j] * mv_ramp_at(cubic, depths[j]);
 }
 
-MV_INLINE void mv_add_colored(mv_matter *sum, lane_f depth, const lane_f color[3]) {
+MV_INLINE void mv_add_colored(mv_optical *sum, lane_f depth, const lane_f color[3]) {
     sum->depth = sum->depth + depth;
     MV_UNROLL
     for (int c = 0; c < 3; c++)
         sum->color[c] = sum->color[c] + depth * color[c];
 }
 
-MV_INLINE bool mv_add_ramp_run(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,
-                               const mv_path *path, const mv_run *run, mv_mixture *mix) {
+MV_INLINE bool mv_add_ramp_run(const mv_kernel_params *params, const mv_layer *layer,
+                               const mv_camera_ray *ray, const mv_box_ray *box_ray,
+                               const mv_run *run, mv_mixture *mix) {
     lane_f depths[MV_RUN], color[3];
-    mv_ramp_depths(frame, layer, path, run, depths);
-    bool is_lumped = !MV_HAS(layer, MV_THICK);
-    if (is_lumped)
-        mv_open_lumps(frame, ray, run, mix);
+    mv_ramp_depths(params, layer, box_ray, run, depths);
+    bool is_merged = !MV_HAS(layer, MV_UNMERGED);
+    if (is_merged)
+        mv_init_merged_segments(params, ray, run, mix);
     else
-        mv_open_segments(mix);
+        mv_init_segments(mix);
     MV_UNROLL
     for (int c = 0; c < 3; c++)
-        color[c] = is_lumped && MV_HAS(frame, MV_LIT) ? mix->tint[c] * layer->color[c]
-                                                      : lane_of(layer->color[c]);
+        color[c] = is_merged && MV_HAS(params, MV_LIT) ? mix->tint[c] * layer->color[c]
+                                                       : lane_of(layer->color[c]);
     if (mv_has_segments(mix)) {
-        lane_f share = is_lumped ? lane_keep(mix->is_thick, lane_of(1.0f)) : lane_of(1.0f);
+        lane_f fraction = is_merged ? lane_keep(mix->is_thick, lane_of(1.0f)) : lane_of(1.0f);
         MV_UNROLL
         for (int j = 0; j < MV_RUN; j++)
-            mv_add_colored(&mix->segments[j], share * depths[j], color);
+            mv_add_colored(&mix->segments[j], fraction * depths[j], color);
     }
-    if (is_lumped) {
+    if (is_merged) {
         MV_UNROLL
         for (int half = 0; half < 2; half++) {
             const lane_f *four = depths + half * MV_HALF_RUN;
             lane_f depth = (four[0] + four[1]) + (four[2] + four[3]);
-            mv_add_colored(&mix->lumps[half],
+            mv_add_colored(&mix->merged_segments[half],
                            mv_has_segments(mix) ? lane_keep(lane_not(mix->is_thick), depth) : depth,
                            color);
         }

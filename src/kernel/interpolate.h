@@ -6,16 +6,16 @@
 #include "kernel/backend.h"
 #include "kernel/maths.h"
 
-#define MV_SNAP 512.0f /* a fraction added to this keeps 14 bits */
+#define MV_WEIGHT_ROUNDER 512.0f /* a fraction added to this keeps 14 bits */
 
 /* Keeps what a float could not: small differences between large values. NaN stays NaN. */
-MV_INLINE float mv_guarded_level(const mv_sampler *sampler, double value) {
-    double level = (value - sampler->guarded_offset) * sampler->guarded_scale;
-    level = level > MV_LEVEL_LIMIT ? MV_LEVEL_LIMIT : level;
-    return (float)(level < -MV_LEVEL_LIMIT ? -MV_LEVEL_LIMIT : level);
+MV_INLINE float mv_wide_tf_coord(const mv_sampler *sampler, double value) {
+    double tf_coord = (value - sampler->wide_offset) * sampler->wide_scale;
+    tf_coord = tf_coord > MV_TF_COORD_LIMIT ? MV_TF_COORD_LIMIT : tf_coord;
+    return (float)(tf_coord < -MV_TF_COORD_LIMIT ? -MV_TF_COORD_LIMIT : tf_coord);
 }
 
-MV_INLINE lane_f mv_blend(const lane_f corners[8], const lane_f weight[3]) {
+MV_INLINE lane_f mv_trilerp(const lane_f corners[8], const lane_f weight[3]) {
     lane_f near = lane_mix(lane_mix(corners[0], corners[1], weight[0]),
                            lane_mix(corners[2], corners[3], weight[0]), weight[1]);
     lane_f far = lane_mix(lane_mix(corners[4], corners[5], weight[0]),
@@ -24,7 +24,7 @@ MV_INLINE lane_f mv_blend(const lane_f corners[8], const lane_f weight[3]) {
 }
 
 /* A box coordinate as a voxel index with a fraction, holding the edge voxels outwards. */
-MV_INLINE lane_f mv_held_index(lane_f coordinate, float size) {
+MV_INLINE lane_f mv_clamped_index(lane_f coordinate, float size) {
     return lane_clamp(coordinate - 0.5f, lane_of(0.0f), lane_of(size - 1.0f));
 }
 
@@ -34,26 +34,27 @@ MV_INLINE void mv_locate(const mv_sampler *sampler, mv_point point, lane_i index
                          lane_f weight[3]) {
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        lane_f held = mv_held_index(point.at[a], sampler->size[a]);
-        index[a] = lane_truncate(lane_min(held, lane_of(sampler->size[a] - 2.0f)));
-        weight[a] = held - lane_to_float(index[a]);
+        lane_f clamped = mv_clamped_index(point.at[a], sampler->size[a]);
+        index[a] = lane_truncate(lane_min(clamped, lane_of(sampler->size[a] - 2.0f)));
+        weight[a] = clamped - lane_to_float(index[a]);
     }
     /* With 14 bits, blending bytes along x rounds nothing, so a CPU may do it in integers. */
-    float snap = sampler->type == MV_UINT8 ? MV_SNAP : 0.0f;
+    float snap = sampler->type == MV_UINT8 ? MV_WEIGHT_ROUNDER : 0.0f;
     weight[0] = (weight[0] + snap) - snap;
 }
 
 /* The level between those eight voxels, of which x runs fastest. */
-MV_INLINE lane_f mv_level_between(const mv_sampler *sampler, const lane_f corners[8],
-                                  const lane_f weight[3]) {
-    return (mv_blend(corners, weight) - sampler->level_offset) * sampler->level_scale;
+MV_INLINE lane_f mv_tf_coord_between(const mv_sampler *sampler, const lane_f corners[8],
+                                     const lane_f weight[3]) {
+    return (mv_trilerp(corners, weight) - sampler->tf_coord_offset) * sampler->tf_coord_scale;
 }
 
 /* The differences between the levels one voxel ahead of a point and one behind, along each axis,
  * from 32 voxels in place of six times eight. outer[a][c] is the neighbour of corner c that lies
  * outwards along axis a, or at the box's edge that corner itself. */
-MV_INLINE void mv_slopes_between(const mv_sampler *sampler, mv_point point, const lane_f corners[8],
-                                 lane_f outer[3][8], const lane_f weight[3], lane_f gradient[3]) {
+MV_INLINE void mv_central_differences(const mv_sampler *sampler, mv_point point,
+                                      const lane_f corners[8], lane_f outer[3][8],
+                                      const lane_f weight[3], lane_f gradient[3]) {
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
         lane_f rises[8];
@@ -63,102 +64,107 @@ MV_INLINE void mv_slopes_between(const mv_sampler *sampler, mv_point point, cons
             rises[c] = c >> a & 1 ? outer[a][c] - inner : inner - outer[a][c];
         }
         /* Beyond the outer voxels' centres, the two levels are that much closer together. */
-        lane_f beyond = point.at[a] - 0.5f - mv_held_index(point.at[a], sampler->size[a]);
-        lane_f share = lane_max(1.0f - lane_abs(beyond), lane_of(0.0f));
-        gradient[a] = mv_blend(rises, weight) * (share * sampler->level_scale);
+        lane_f beyond = point.at[a] - 0.5f - mv_clamped_index(point.at[a], sampler->size[a]);
+        lane_f fraction = lane_max(1.0f - lane_abs(beyond), lane_of(0.0f));
+        gradient[a] = mv_trilerp(rises, weight) * (fraction * sampler->tf_coord_scale);
     }
 }
 
 /* The eight voxels around a point, of any layer that is not filtered, and the weights of the higher
  * ones. One with no weight is not read, so a NaN there does not count. */
-MV_INLINE void mv_fetch_around(const mv_frame *frame, const mv_sampler *sampler, mv_point point,
-                               lane_f corners[8], lane_f weight[3]) {
+MV_INLINE void mv_fetch_around(const mv_kernel_params *params, const mv_sampler *sampler,
+                               mv_point point, lane_f corners[8], lane_f weight[3]) {
     lane_i low[3], step[3];
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        lane_f held = mv_held_index(point.at[a], sampler->size[a]);
-        low[a] = lane_truncate(held);
-        weight[a] = held - lane_to_float(low[a]);
+        lane_f clamped = mv_clamped_index(point.at[a], sampler->size[a]);
+        low[a] = lane_truncate(clamped);
+        weight[a] = clamped - lane_to_float(low[a]);
         step[a] = lane_count(weight[a] > 0.0f);
     }
-    mv_fetch_guarded(frame, sampler, low, step, 8, corners);
+    mv_fetch_wide(params, sampler, low, step, 8, corners);
 }
 
 /* 1 for each corner that is a number, and 0 for NaN. */
-MV_INLINE void mv_number_shares(const lane_f corners[8], lane_f shares[8]) {
+MV_INLINE void mv_non_nan_weights(const lane_f corners[8], lane_f fractions[8]) {
     MV_UNROLL
     for (int c = 0; c < 8; c++)
-        shares[c] = lane_keep(lane_not(lane_is_nan(corners[c])), lane_of(1.0f));
+        fractions[c] = lane_keep(lane_not(lane_is_nan(corners[c])), lane_of(1.0f));
 }
 
-MV_INLINE lane_f mv_interpolate_guarded(const mv_frame *frame, const mv_sampler *sampler,
-                                        mv_point point) {
+MV_INLINE lane_f mv_interpolate_wide(const mv_kernel_params *params, const mv_sampler *sampler,
+                                     mv_point point) {
     lane_f weight[3], corners[8];
-    mv_fetch_around(frame, sampler, point, corners, weight);
-    lane_f level = mv_blend(corners, weight);
-    if (!lane_any(lane_is_nan(level)))
-        return level;
+    mv_fetch_around(params, sampler, point, corners, weight);
+    lane_f tf_coord = mv_trilerp(corners, weight);
+    if (!lane_any(lane_is_nan(tf_coord)))
+        return tf_coord;
     /* A voxel that is NaN empties its own cell, and has no weight in those next to it. */
-    lane_f shares[8], own[3];
-    mv_number_shares(corners, shares);
+    lane_f fractions[8], own[3];
+    mv_non_nan_weights(corners, fractions);
     MV_UNROLL
     for (int c = 0; c < 8; c++)
-        corners[c] = lane_keep(shares[c] > 0.0f, corners[c]);
+        corners[c] = lane_keep(fractions[c] > 0.0f, corners[c]);
     MV_UNROLL
     for (int a = 0; a < 3; a++)
         own[a] = lane_keep(weight[a] >= 0.5f, lane_of(1.0f));
-    lane_f rest = mv_blend(corners, weight) / lane_max(mv_blend(shares, weight), lane_of(1e-30f));
-    return lane_select(lane_is_nan(level) & (mv_blend(shares, own) > 0.0f), rest, level);
+    lane_f rest =
+        mv_trilerp(corners, weight) / lane_max(mv_trilerp(fractions, weight), lane_of(1e-30f));
+    return lane_select(lane_is_nan(tf_coord) & (mv_trilerp(fractions, own) > 0.0f), rest, tf_coord);
 }
 
-MV_INLINE lane_f mv_nearest(const mv_frame *frame, const mv_sampler *sampler, mv_point point) {
+MV_INLINE lane_f mv_sample_nearest(const mv_kernel_params *params, const mv_sampler *sampler,
+                                   mv_point point) {
     lane_i index[3];
     MV_UNROLL
     for (int a = 0; a < 3; a++)
         index[a] = lane_truncate(lane_clamp(point.at[a], lane_of(sampler->first_kept[a]),
                                             lane_of(sampler->last_kept[a])));
-    lane_f level;
-    mv_fetch_guarded(frame, sampler, index, index, 1, &level);
-    return level;
+    lane_f tf_coord;
+    mv_fetch_wide(params, sampler, index, index, 1, &tf_coord);
+    return tf_coord;
 }
 
 /* The levels of the layer's own voxels, with its own interpolation. */
-MV_INLINE void mv_levels_at(const mv_frame *frame, const mv_sampler *sampler, int count,
-                            const mv_point *points, lane_f *levels) {
+MV_INLINE void mv_tf_coords_at(const mv_kernel_params *params, const mv_sampler *sampler, int count,
+                               const mv_point *points, lane_f *tf_coords) {
     if (!MV_HAS(sampler, MV_NEAREST)) {
-        mv_sample(frame, sampler, count, points, levels);
+        mv_sample(params, sampler, count, points, tf_coords);
         return;
     }
     MV_UNROLL
     for (int i = 0; i < count; i++)
-        levels[i] = mv_nearest(frame, sampler, points[i]);
+        tf_coords[i] = mv_sample_nearest(params, sampler, points[i]);
 }
 
-MV_INLINE lane_f mv_level_at(const mv_frame *frame, const mv_sampler *sampler, mv_point point) {
-    lane_f level;
-    mv_levels_at(frame, sampler, 1, &point, &level);
-    return level;
+MV_INLINE lane_f mv_tf_coord_at(const mv_kernel_params *params, const mv_sampler *sampler,
+                                mv_point point) {
+    lane_f tf_coord;
+    mv_tf_coords_at(params, sampler, 1, &point, &tf_coord);
+    return tf_coord;
 }
 
 /* The layer with channel `c` of an rgb layer. */
-MV_INLINE const mv_sampler *mv_channel_of(const mv_frame *frame, const mv_sampler *sampler, int c) {
-    return c ? &frame->pools.aides[sampler->first_channel_aux + c - 1].sampler : sampler;
+MV_INLINE const mv_sampler *mv_channel_of(const mv_kernel_params *params, const mv_sampler *sampler,
+                                          int c) {
+    return c ? &params->pools.aux_layers[sampler->first_channel_aux + c - 1].sampler : sampler;
 }
 
 /* Raises the levels of an rgb layer's red to the largest of its channels. */
-MV_APART void mv_take_brightest(const mv_frame *frame, const mv_sampler *sampler, bool is_nearest,
-                                int count, const mv_point *points, lane_f *levels) {
+MV_NOINLINE void mv_max_of_channels(const mv_kernel_params *params, const mv_sampler *sampler,
+                                    bool is_nearest, int count, const mv_point *points,
+                                    lane_f *tf_coords) {
     MV_NO_UNROLL
     for (int c = 1; c < 3; c++) {
         lane_f others[MV_RUN + 1];
         if (is_nearest)
-            mv_levels_at(frame, mv_channel_of(frame, sampler, c), count, points, others);
+            mv_tf_coords_at(params, mv_channel_of(params, sampler, c), count, points, others);
         else
-            mv_sample(frame, mv_channel_of(frame, sampler, c), count, points, others);
+            mv_sample(params, mv_channel_of(params, sampler, c), count, points, others);
         MV_UNROLL
         for (int i = 0; i < count; i++)
-            levels[i] =
-                lane_select(lane_is_nan(others[i]) | (others[i] > levels[i]), others[i], levels[i]);
+            tf_coords[i] = lane_select(lane_is_nan(others[i]) | (others[i] > tf_coords[i]),
+                                       others[i], tf_coords[i]);
     }
 }
 

@@ -9,30 +9,31 @@
 enum { MV_LABEL_HALVINGS = 5 }; /* place a boundary within a segment */
 
 /* A label's mv_label_entry, from a table of colours. */
-MV_INLINE mv_rgba mv_label_rgba(const mv_frame *frame, const mv_tf *tf, lane_f label) {
+MV_INLINE mv_rgba mv_label_rgba(const mv_kernel_params *params, const mv_tf *tf, lane_f label) {
     mv_lane_piece entry =
-        mv_fetch_piece(frame->pools.pieces + tf->first_piece, lane_truncate(label));
+        mv_fetch_piece(params->pools.pieces + tf->first_piece, lane_truncate(label));
     mv_rgba rgba = {entry.start, {entry.integral, entry.value, entry.half_slope}};
     return rgba;
 }
 
 /* The same from a medium's table, for a length of its `distance`. */
-MV_INLINE mv_matter mv_label_row(const mv_frame *frame, const mv_tf *tf, lane_f label) {
-    mv_rgba entry = mv_label_rgba(frame, tf, label);
-    mv_matter matter = {entry.alpha, {entry.color[0], entry.color[1], entry.color[2]}};
-    return matter;
+MV_INLINE mv_optical mv_label_optical(const mv_kernel_params *params, const mv_tf *tf,
+                                      lane_f label) {
+    mv_rgba entry = mv_label_rgba(params, tf, label);
+    mv_optical optical = {entry.alpha, {entry.color[0], entry.color[1], entry.color[2]}};
+    return optical;
 }
 
 /* As mv_fetch_around, for a layer whose levels are its stored values. */
-MV_INLINE void mv_indices_around(const mv_frame *frame, const mv_sampler *sampler, mv_point point,
-                                 lane_f corners[8], lane_f weight[3]) {
-    if (MV_HAS(sampler, MV_GUARDED)) {
-        mv_fetch_around(frame, sampler, point, corners, weight);
+MV_INLINE void mv_indices_around(const mv_kernel_params *params, const mv_sampler *sampler,
+                                 mv_point point, lane_f corners[8], lane_f weight[3]) {
+    if (MV_HAS(sampler, MV_WIDE_SAMPLING)) {
+        mv_fetch_around(params, sampler, point, corners, weight);
         return;
     }
     lane_i index[3];
     mv_locate(sampler, point, index, weight);
-    mv_fetch_corners(frame, sampler, index, corners);
+    mv_fetch_corners(params, sampler, index, corners);
 }
 
 MV_INLINE void mv_corner_weights(const lane_f weight[3], lane_f weights[8]) {
@@ -55,11 +56,12 @@ MV_INLINE mv_point mv_within_crop(const mv_sampler *sampler, mv_point point) {
 }
 
 /* Of the neighbouring voxels' labels, the one with the largest share; the higher in a tie. */
-MV_APART lane_f mv_label_at(const mv_frame *frame, const mv_sampler *sampler, mv_point point) {
+MV_NOINLINE lane_f mv_label_at(const mv_kernel_params *params, const mv_sampler *sampler,
+                               mv_point point) {
     if (MV_HAS(sampler, MV_NEAREST))
-        return mv_nearest(frame, sampler, point);
+        return mv_sample_nearest(params, sampler, point);
     lane_f corners[8], weight[3], weights[8];
-    mv_indices_around(frame, sampler, mv_within_crop(sampler, point), corners, weight);
+    mv_indices_around(params, sampler, mv_within_crop(sampler, point), corners, weight);
     lane_mask differ = corners[0] != corners[7];
     MV_UNROLL
     for (int c = 1; c < 7; c++)
@@ -71,62 +73,65 @@ MV_APART lane_f mv_label_at(const mv_frame *frame, const mv_sampler *sampler, mv
     MV_UNROLL
     for (int c = 0; c < 8; c++) {
         /* A label's first corner finds its whole share; its later ones can only find less. */
-        lane_f share = weights[c];
+        lane_f fraction = weights[c];
         MV_UNROLL
         for (int other = c + 1; other < 8; other++)
-            share = share + lane_keep(corners[other] == corners[c], weights[other]);
-        lane_mask wins = (share > largest) | ((share == largest) & (corners[c] > label));
+            fraction = fraction + lane_keep(corners[other] == corners[c], weights[other]);
+        lane_mask wins = (fraction > largest) | ((fraction == largest) & (corners[c] > label));
         label = lane_select(wins, corners[c], label);
-        largest = lane_max(largest, share);
+        largest = lane_max(largest, fraction);
     }
     return label;
 }
 
 /* From t = `from` in the label `first` to `to` in `last`, with one boundary between. */
-MV_INLINE mv_segment mv_label_segment(const mv_frame *frame, const mv_layer *layer,
-                                      const mv_path *path, lane_f first, lane_f last, lane_f from,
-                                      lane_f to) {
-    mv_matter front = mv_label_row(frame, &layer->tf, first),
-              back = mv_label_row(frame, &layer->tf, last);
+MV_INLINE mv_segment mv_label_segment(const mv_kernel_params *params, const mv_layer *layer,
+                                      const mv_box_ray *box_ray, lane_f first, lane_f last,
+                                      lane_f from, lane_f to) {
+    mv_optical front = mv_label_optical(params, &layer->tf, first),
+               back = mv_label_optical(params, &layer->tf, last);
     lane_mask changes = (first != last) & ((front.depth > 0.0f) | (back.depth > 0.0f));
     lane_f before = lane_select(changes, from, to), after = to;
     if (lane_any(changes)) {
         MV_NO_UNROLL
         for (int i = 0; i < MV_LABEL_HALVINGS; i++) {
             lane_f middle = 0.5f * (before + after);
-            lane_f label = mv_label_at(frame, &layer->sampler, mv_point_at(path, middle));
+            lane_f label = mv_label_at(params, &layer->sampler, mv_point_at(box_ray, middle));
             lane_mask is_front = (label == first) | ((front.depth == 0.0f) & (label != last));
             before = lane_select(is_front, middle, before);
             after = lane_select(is_front, after, middle);
         }
     }
     lane_f boundary = 0.5f * (before + after);
-    front = mv_scale_matter(front, (boundary - from) * layer->view.extinction);
-    back = mv_scale_matter(back, (to - boundary) * layer->view.extinction);
+    front = mv_scale_optical(front, (boundary - from) * layer->view.extinction);
+    back = mv_scale_optical(back, (to - boundary) * layer->view.extinction);
 
     /* Colours count as far as they are seen, so that an opaque region is not tinted from behind. */
-    lane_f depth = front.depth + back.depth, escape = mv_escape(front.depth);
-    lane_f behind = lane_max(1.0f - escape * front.depth, lane_of(0.0f)) * mv_escape(back.depth);
-    lane_mask is_front = escape * front.depth >= behind * back.depth;
-    lane_f gain = 1.0f / mv_escape(depth);
-    mv_segment segment = {mv_scale_matter(front, escape * gain), from,
+    lane_f depth = front.depth + back.depth,
+           mean_transmittance = mv_mean_transmittance(front.depth);
+    lane_f behind = lane_max(1.0f - mean_transmittance * front.depth, lane_of(0.0f)) *
+                    mv_mean_transmittance(back.depth);
+    lane_mask is_front = mean_transmittance * front.depth >= behind * back.depth;
+    lane_f gain = 1.0f / mv_mean_transmittance(depth);
+    mv_segment segment = {mv_scale_optical(front, mean_transmittance * gain), from,
                           lane_select(is_front, first, last)};
-    mv_add_matter(&segment.matter, mv_scale_matter(back, behind * gain));
-    segment.matter.depth = depth;
+    mv_add_optical(&segment.optical, mv_scale_optical(back, behind * gain));
+    segment.optical.depth = depth;
     lane_f seen = 1.0f / (2.0f + lane_select(is_front, front.depth, back.depth));
     segment.t = lane_select(is_front, lane_mix(from, before, seen), lane_mix(after, to, seen));
     return segment;
 }
 
-MV_APART void mv_fill_label_run(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
-                                const mv_run *run, mv_segment *segments) {
+MV_NOINLINE void mv_fill_label_run(const mv_kernel_params *params, const mv_layer *layer,
+                                   const mv_box_ray *box_ray, const mv_run *run,
+                                   mv_segment *segments) {
     lane_f first = lane_of(0.0f), from = first;
     MV_NO_UNROLL
     for (int j = 0; j <= MV_RUN; j++) {
         lane_f to = mv_sample_t(run, j),
-               last = mv_label_at(frame, &layer->sampler, mv_point_at(path, to));
+               last = mv_label_at(params, &layer->sampler, mv_point_at(box_ray, to));
         if (j)
-            segments[j - 1] = mv_label_segment(frame, layer, path, first, last, from, to);
+            segments[j - 1] = mv_label_segment(params, layer, box_ray, first, last, from, to);
         first = last;
         from = to;
     }
@@ -144,11 +149,11 @@ MV_INLINE void mv_unpack_normal(lane_f packed, lane_f normal[3]) {
 
 /* Points into the label's region: about 1 long near its surface, and 0 deep inside. Where its
  * voxels have no smooth normal, as in a sheet one voxel thick, the slope of its share stands in. */
-MV_APART void mv_label_gradient(const mv_frame *frame, const mv_layer *layer, mv_point point,
-                                lane_f label, lane_f gradient[3]) {
+MV_NOINLINE void mv_label_gradient(const mv_kernel_params *params, const mv_layer *layer,
+                                   mv_point point, lane_f label, lane_f gradient[3]) {
     lane_f corners[8], packed[8], weight[3], weights[8];
-    mv_indices_around(frame, &layer->sampler, point, corners, weight);
-    mv_indices_around(frame, &frame->pools.aides[layer->normals_aux].sampler, point, packed,
+    mv_indices_around(params, &layer->sampler, point, corners, weight);
+    mv_indices_around(params, &params->pools.aux_layers[layer->normals_aux].sampler, point, packed,
                       weight);
     mv_corner_weights(weight, weights);
     lane_f zero = lane_of(0.0f), own = lane_of(1e-12f), smooth = zero, slope[3];
@@ -158,15 +163,15 @@ MV_APART void mv_label_gradient(const mv_frame *frame, const mv_layer *layer, mv
     MV_UNROLL
     for (int c = 0; c < 8; c++) {
         lane_mask is_own = corners[c] == label;
-        lane_f normal[3], share = lane_keep(is_own & (packed[c] > 0.0f), weights[c]);
+        lane_f normal[3], fraction = lane_keep(is_own & (packed[c] > 0.0f), weights[c]);
         mv_unpack_normal(packed[c], normal);
         own = own + lane_keep(is_own, weights[c]);
-        smooth = smooth + share;
+        smooth = smooth + fraction;
         MV_UNROLL
         for (int a = 0; a < 3; a++) {
             lane_f across = lane_keep(is_own, weights[c] + weights[c ^ 1 << a]);
             slope[a] = c >> a & 1 ? slope[a] + across : slope[a] - across;
-            gradient[a] = gradient[a] + share * normal[a];
+            gradient[a] = gradient[a] + fraction * normal[a];
         }
     }
     MV_UNROLL

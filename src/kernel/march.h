@@ -5,123 +5,128 @@
 #ifndef MV_KERNEL_MARCH_H
 #define MV_KERNEL_MARCH_H
 
+#include "kernel/crossing_cache.h"
 #include "kernel/mix.h"
-#include "kernel/notes.h"
 
 /* The nearest surface within the run. */
-MV_APART mv_hit mv_nearest_hit(const mv_frame *frame, const mv_list *list, const mv_ray *ray,
-                               const mv_run *run, float reach) {
+MV_NOINLINE mv_hit mv_nearest_hit(const mv_kernel_params *params, const mv_layer_list *list,
+                                  const mv_camera_ray *ray, const mv_run *run, float reach) {
     mv_hit hit = {lane_of(MV_NEVER), lane_of(1.0f), mv_transparent()};
-    if (MV_HAS(frame, MV_REMEMBERED))
-        mv_meet_remembered(frame, list, ray, run, &hit);
-    MV_FOR_EACH_AWAKE(entry, list, reach) {
-        const mv_layer *layer = mv_listed(frame, list, entry);
+    if (MV_HAS(params, MV_CACHES_CROSSINGS))
+        mv_intersect_cached(params, list, ray, run, &hit);
+    MV_FOR_EACH_DUE(entry, list, reach) {
+        const mv_layer *layer = mv_listed_layer(params, list, entry);
         if (MV_HAS(layer, MV_SURFACE))
-            lane_store_one(list->wake + entry,
-                           lane_least(mv_meet_surface(frame, layer, ray, run, &hit)));
+            lane_store_one(list->next_t + entry,
+                           lane_reduce_min(mv_intersect_surface(params, layer, ray, run, &hit)));
     }
     return hit;
 }
 
 /* Takes the rays that have come up to a surface through it. */
-MV_INLINE void mv_pass_hit(const mv_frame *frame, const mv_hit *hit, mv_progress *progress) {
-    mv_light *light = &progress->light;
-    lane_mask is_there = (hit->t < MV_NEVER) & (progress->t < MV_NEVER);
-    lane_f stopped = lane_keep(is_there, light->transmittance * (1.0f - hit->through));
-    lane_f weight = stopped / lane_max(hit->paint.alpha, lane_of(1e-30f));
+MV_INLINE void mv_composite_hit(const mv_kernel_params *params, const mv_hit *hit,
+                                mv_march_state *state) {
+    mv_ray_color *gathered = &state->gathered;
+    lane_mask is_there = (hit->t < MV_NEVER) & (state->t < MV_NEVER);
+    lane_f stopped = lane_keep(is_there, gathered->transmittance * (1.0f - hit->through));
+    lane_f weight = stopped / lane_max(hit->rgba.alpha, lane_of(1e-30f));
     MV_UNROLL
     for (int c = 0; c < 3; c++)
-        light->color[c] = light->color[c] + weight * hit->paint.color[c];
-    light->transmittance = light->transmittance - stopped;
-    lane_f next = lane_select(light->transmittance < frame->opaque_below, lane_of(MV_NEVER),
-                              mv_floats_on(hit->t, 1));
-    progress->t = lane_select(is_there, next, progress->t);
-    progress->beat_lasts = MV_BEAT_LOST;
+        gathered->color[c] = gathered->color[c] + weight * hit->rgba.color[c];
+    gathered->transmittance = gathered->transmittance - stopped;
+    lane_f next = lane_select(gathered->transmittance < params->opaque_below, lane_of(MV_NEVER),
+                              mv_add_ulps(hit->t, 1));
+    state->t = lane_select(is_there, next, state->t);
+    state->uniform_until = MV_NOT_UNIFORM;
 }
 
 /* Puts to sleep for good the layers that are not this march's to draw. */
-MV_APART void mv_dismiss_others(const mv_frame *frame, const mv_list *list) {
-    MV_FOR_EACH_AWAKE(entry, list, MV_NEVER) {
-        if (MV_HAS(mv_listed(frame, list, entry), MV_ABSENT | MV_PROJECTED))
-            lane_store_one(list->wake + entry, MV_NEVER);
+MV_NOINLINE void mv_drop_unmarched_layers(const mv_kernel_params *params,
+                                          const mv_layer_list *list) {
+    MV_FOR_EACH_DUE(entry, list, MV_NEVER) {
+        if (MV_HAS(mv_listed_layer(params, list, entry), MV_ABSENT | MV_PROJECTED))
+            lane_store_one(list->next_t + entry, MV_NEVER);
     }
 }
 
-MV_INLINE void mv_open_list(const mv_frame *frame, const mv_list *list, const mv_ray *ray) {
+MV_INLINE void mv_init_list(const mv_kernel_params *params, const mv_layer_list *list,
+                            const mv_camera_ray *ray) {
     lane_f never = lane_of(MV_NEVER);
     MV_NO_UNROLL
     for (int first = 0; first < list->count; first += MV_LANES) {
-        lane_mask listed = mv_touch_packet(frame, list, first);
-        lane_store(list->wake + first, lane_select(listed, lane_of(0.0f), never));
-        lane_store(list->cuts + first, lane_select(listed, lane_of(-1.0f), never));
+        lane_mask listed = mv_entries_in_packet(params, list, first);
+        lane_store(list->next_t + first, lane_select(listed, lane_of(0.0f), never));
+        lane_store(list->next_split + first, lane_select(listed, lane_of(-1.0f), never));
     }
-    if (MV_HAS(frame, MV_PROJECTED) || MV_HAS_PASSES)
-        mv_dismiss_others(frame, list);
-    if (MV_HAS(frame, MV_REMEMBERED))
-        mv_open_notes(frame, list);
-    mv_begin_ray(frame, list, ray);
+    if (MV_HAS(params, MV_PROJECTED) || MV_HAS_PASSES)
+        mv_drop_unmarched_layers(params, list);
+    if (MV_HAS(params, MV_CACHES_CROSSINGS))
+        mv_init_crossing_cache(params, list);
+    mv_begin_ray(params, list, ray);
 }
 
 /* Moves the rays on to the run in which a layer next wakes. False if none ever does. */
-MV_INLINE bool mv_leap(const mv_frame *frame, const mv_list *list, mv_progress *progress) {
-    lane_f soonest =
-        MV_HAS(frame, MV_REMEMBERED) ? mv_soonest_remembered(list, progress->t) : lane_of(MV_NEVER);
+MV_INLINE bool mv_skip_to_next_layer(const mv_kernel_params *params, const mv_layer_list *list,
+                                     mv_march_state *state) {
+    lane_f soonest = MV_HAS(params, MV_CACHES_CROSSINGS) ? mv_next_cached_crossing(list, state->t)
+                                                         : lane_of(MV_NEVER);
     MV_NO_UNROLL
     for (int first = 0; first < list->count; first += MV_LANES)
-        soonest = lane_min(soonest, lane_load(list->wake + first));
-    if (mv_keeps_beat(progress) && lane_any(soonest < mv_beat_end(progress->beat)))
+        soonest = lane_min(soonest, lane_load(list->next_t + first));
+    if (mv_stays_uniform(state) && lane_any(soonest < mv_uniform_run_end(state->uniform)))
         return true;
-    progress->beat_lasts = MV_BEAT_LOST;
-    float wake = lane_least(soonest);
-    if (wake >= MV_NEVER)
+    state->uniform_until = MV_NOT_UNIFORM;
+    float next_t = lane_reduce_min(soonest);
+    if (next_t >= MV_NEVER)
         return false;
-    if (MV_HAS_PASSES && wake > frame->until)
-        wake = frame->until;
-    lane_f resume = lane_min(mv_run_start(lane_of(wake), progress->step), progress->stretch_end);
-    progress->t = lane_max(progress->t, resume);
+    if (MV_HAS_PASSES && next_t > params->until)
+        next_t = params->until;
+    lane_f resume = lane_min(mv_run_start(lane_of(next_t), state->step), state->interval_end);
+    state->t = lane_max(state->t, resume);
     return true;
 }
 
 /* Goes on from `*t` with `*light`, to the rays' end or the pass's. */
-MV_INLINE void mv_march(const mv_frame *frame, const mv_list *list, const mv_ray *ray, lane_f *t,
-                        mv_light *light) {
+MV_INLINE void mv_march(const mv_kernel_params *params, const mv_layer_list *list,
+                        const mv_camera_ray *ray, lane_f *t, mv_ray_color *gathered) {
     lane_f zero = lane_of(0.0f), never = lane_of(MV_NEVER);
-    mv_open_list(frame, list, ray);
-    mv_progress progress = {*t,
-                            lane_of(frame->longest_step),
-                            MV_HAS(frame, MV_CUTS) ? zero : never,
-                            *light,
+    mv_init_list(params, list, ray);
+    mv_march_state state = {*t,
+                            lane_of(params->longest_step),
+                            MV_HAS(params, MV_SPLITS_RAY) ? zero : never,
+                            *gathered,
                             {0.0f, 0.0f},
-                            MV_BEAT_LOST};
+                            MV_NOT_UNIFORM};
     do {
-        mv_run run = mv_next_run(frame, list, ray, &progress);
-        float reach = run.beat.step > 0.0f ? mv_beat_end(run.beat)
-                                           : lane_greatest(lane_keep(run.from < run.to, run.to));
+        mv_run run = mv_next_run(params, list, ray, &state);
+        float reach = run.uniform.step > 0.0f
+                          ? mv_uniform_run_end(run.uniform)
+                          : lane_reduce_max(lane_keep(run.from < run.to, run.to));
         if (MV_HAS_PASSES && reach == 0.0f)
             break;
 
         mv_hit hit = {never, zero, mv_transparent()};
-        if (MV_HAS(frame, MV_SURFACE)) {
-            hit = mv_nearest_hit(frame, list, ray, &run, reach);
+        if (MV_HAS(params, MV_SURFACE)) {
+            hit = mv_nearest_hit(params, list, ray, &run, reach);
             run.to = lane_min(run.to, hit.t);
         }
         mv_mixture mix;
-        mix.deepest_seen = mv_deepest_seen(frame, progress.light.transmittance);
-        mv_mix_media(frame, list, ray, &run, reach, &mix);
-        bool found = mix.has_segments || mix.has_lumps;
-        progress.t = run.to;
+        mix.opaque_depth = mv_opaque_depth(params, state.gathered.transmittance);
+        mv_mix_media(params, list, ray, &run, reach, &mix);
+        bool found = mix.has_segments || mix.has_merged_segments;
+        state.t = run.to;
         if (found) {
-            mv_composite(frame, &mix, &progress.light);
-            progress.t =
-                lane_select(progress.light.transmittance < frame->opaque_below, never, run.to);
+            mv_composite(params, &mix, &state.gathered);
+            state.t =
+                lane_select(state.gathered.transmittance < params->opaque_below, never, run.to);
         }
-        if (MV_HAS(frame, MV_SURFACE) && lane_any(hit.t < MV_NEVER))
-            mv_pass_hit(frame, &hit, &progress);
-        if (!found && !mv_leap(frame, list, &progress))
+        if (MV_HAS(params, MV_SURFACE) && lane_any(hit.t < MV_NEVER))
+            mv_composite_hit(params, &hit, &state);
+        if (!found && !mv_skip_to_next_layer(params, list, &state))
             break;
-    } while (lane_any(progress.t < MV_NEVER));
-    *t = progress.t;
-    *light = progress.light;
+    } while (lane_any(state.t < MV_NEVER));
+    *t = state.t;
+    *gathered = state.gathered;
 }
 
 #endif

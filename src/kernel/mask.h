@@ -5,7 +5,7 @@
 
 #include "kernel/labels.h"
 
-MV_INLINE mv_point mv_map(const float map[3][4], mv_point point) {
+MV_INLINE mv_point mv_transform_point(const float map[3][4], mv_point point) {
     mv_point mapped;
     MV_UNROLL
     for (int a = 0; a < 3; a++)
@@ -13,33 +13,35 @@ MV_INLINE mv_point mv_map(const float map[3][4], mv_point point) {
     return mapped;
 }
 
-MV_INLINE mv_point mv_point_in(const mv_aide *aide, mv_point point) {
-    return mv_map(aide->map, point);
+MV_INLINE mv_point mv_point_in(const mv_aux_layer *aux, mv_point point) {
+    return mv_transform_point(aux->box_to_aux, point);
 }
 
 /* Whether the layer shows at a point of its box. */
-MV_APART lane_mask mv_is_unmasked(const mv_frame *frame, const mv_layer *layer, mv_point point) {
-    const mv_aide *masks = &frame->pools.aides[layer->masks.first];
+MV_NOINLINE lane_mask mv_is_unmasked(const mv_kernel_params *params, const mv_layer *layer,
+                                     mv_point point) {
+    const mv_aux_layer *masks = &params->pools.aux_layers[layer->masks.first];
     point = mv_point_in(masks, point);
     lane_f chosen = lane_of(0.0f);
     MV_NO_UNROLL
     for (int i = 0; i < layer->masks.count; i++) {
-        lane_f label = mv_nearest(frame, &masks[i].sampler, point);
-        chosen = chosen + mv_label_rgba(frame, &masks[i].tf, label).alpha;
+        lane_f label = mv_sample_nearest(params, &masks[i].sampler, point);
+        chosen = chosen + mv_label_rgba(params, &masks[i].tf, label).alpha;
     }
     lane_mask is_chosen = (chosen > 0.0f) & mv_is_in_box(&masks->sampler, point);
     return layer->is_mask_inverted ? lane_not(is_chosen) : is_chosen;
 }
 
 /* The share of a segment that shows, cut at the faces of the mask's voxels. */
-MV_APART lane_f mv_unmasked_share(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
-                                  lane_f from, lane_f to) {
-    const mv_aide *mask = &frame->pools.aides[layer->masks.first];
-    mv_path across = *path;
+MV_NOINLINE lane_f mv_unmasked_fraction(const mv_kernel_params *params, const mv_layer *layer,
+                                        const mv_box_ray *box_ray, lane_f from, lane_f to) {
+    const mv_aux_layer *mask = &params->pools.aux_layers[layer->masks.first];
+    mv_box_ray across = *box_ray;
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        across.origin[a] = mv_dot_with(mask->map[a], path->origin) + mask->map[a][3];
-        across.direction[a] = mv_slope(mv_dot_with(mask->map[a], path->direction));
+        across.origin[a] =
+            mv_dot_with(mask->box_to_aux[a], box_ray->origin) + mask->box_to_aux[a][3];
+        across.direction[a] = mv_nonzero(mv_dot_with(mask->box_to_aux[a], box_ray->direction));
         across.inverse[a] = 1.0f / across.direction[a];
     }
     lane_f faces[3], shown = lane_of(0.0f), length = lane_max(to - from, lane_of(1e-30f));
@@ -49,8 +51,8 @@ MV_APART lane_f mv_unmasked_share(const mv_frame *frame, const mv_layer *layer, 
         if (!lane_any(from < to))
             break;
         lane_f end = mv_first_face(faces, from, to);
-        mv_point middle = mv_point_at(path, 0.5f * (from + end));
-        shown = shown + lane_keep(mv_is_unmasked(frame, layer, middle), end - from);
+        mv_point middle = mv_point_at(box_ray, 0.5f * (from + end));
+        shown = shown + lane_keep(mv_is_unmasked(params, layer, middle), end - from);
         from = end;
     }
     return shown / length;

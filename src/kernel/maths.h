@@ -40,7 +40,7 @@ MV_INLINE lane_f mv_dot_with(const float a[3], const lane_f b[3]) {
 }
 
 /* The float that is `count` floats above x >= 0; never so small that a GPU may flush it to 0. */
-MV_INLINE lane_f mv_floats_on(lane_f x, int count) {
+MV_INLINE lane_f mv_add_ulps(lane_f x, int count) {
     return lane_from_bits(lane_to_bits(lane_max(x, lane_of(1e-30f))) + count);
 }
 
@@ -71,14 +71,14 @@ MV_INLINE lane_f mv_log2(lane_f x) {
 /* (1 - e^-depth) / depth, the share of a segment's light that gets out of it, for a depth up to
  * MV_THIN: within 4e-6, and free of the cancellation that the formula has near 0. */
 #define MV_THIN 0.5f
-MV_INLINE lane_f mv_thin_escape(lane_f depth) {
+MV_INLINE lane_f mv_thin_mean_transmittance(lane_f depth) {
     return 1.0f + depth * (-0.49984021f + depth * (0.16467963f + depth * -0.03452005f));
 }
 
 /* The same for any depth. */
-MV_INLINE lane_f mv_escape(lane_f depth) {
+MV_INLINE lane_f mv_mean_transmittance(lane_f depth) {
     lane_f thick = (1.0f - mv_exp2(depth * -1.44269504f)) / lane_max(depth, lane_of(MV_THIN));
-    return lane_select(depth > MV_THIN, thick, mv_thin_escape(depth));
+    return lane_select(depth > MV_THIN, thick, mv_thin_mean_transmittance(depth));
 }
 
 #endif

@@ -6,50 +6,53 @@
 #include "kernel/run.h"
 #include "kernel/skip.h"
 
-/* Adds the part of a layer along `path` to the mixture if it shows in the run, and says whether it
- * did. *wake is the list's, and becomes where the layer next may show, or MV_HOT, or 0. */
-MV_INLINE bool mv_visit_part(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,
-                             mv_path *path, const mv_run *whole, float *wake, mv_mixture *mix) {
+/* Adds the part of a layer along `box_ray` to the mixture if it shows in the run, and says whether
+ * it did. *wake is the list's, and becomes where the layer next may show, or MV_NO_SKIP, or 0. */
+MV_INLINE bool mv_add_medium_interval(const mv_kernel_params *params, const mv_layer *layer,
+                                      const mv_camera_ray *ray, mv_box_ray *box_ray,
+                                      const mv_run *whole, float *next_t, mv_mixture *mix) {
     if (MV_HAS(layer, MV_BRICK))
-        mv_narrow_to_brick(layer, path);
+        mv_clip_to_brick(layer, box_ray);
     mv_run run = *whole;
-    run.from = lane_clamp(whole->from, path->enter, path->leave);
-    run.to = lane_clamp(whole->to, path->enter, path->leave);
-    lane_f t = lane_max(run.from, lane_of(*wake));
-    if ((*wake == MV_HOT && lane_any(t < run.to)) ||
-        mv_find_matter(frame, layer, path, &t, run.to, path->leave)) {
-        *wake = mv_add_run(frame, layer, ray, path, &run, mix) ? MV_HOT : 0.0f;
+    run.from = lane_clamp(whole->from, box_ray->enter, box_ray->leave);
+    run.to = lane_clamp(whole->to, box_ray->enter, box_ray->leave);
+    lane_f t = lane_max(run.from, lane_of(*next_t));
+    if ((*next_t == MV_NO_SKIP && lane_any(t < run.to)) ||
+        mv_skip_empty(params, layer, box_ray, &t, run.to, box_ray->leave)) {
+        *next_t = mv_add_run(params, layer, ray, box_ray, &run, mix) ? MV_NO_SKIP : 0.0f;
         return true;
     }
-    *wake = lane_least(lane_select(t < path->leave, t, lane_of(MV_NEVER)));
+    *next_t = lane_reduce_min(lane_select(t < box_ray->leave, t, lane_of(MV_NEVER)));
     return false;
 }
 
 /* Adds one listed medium to the mixture if it shows in the run, and notes when to look again. */
-MV_INLINE void mv_visit(const mv_frame *frame, const mv_list *list, int entry, const mv_ray *ray,
-                        const mv_run *whole, mv_mixture *mix) {
-    const mv_layer *layer = mv_listed(frame, list, entry);
+MV_INLINE void mv_add_listed_medium(const mv_kernel_params *params, const mv_layer_list *list,
+                                    int entry, const mv_camera_ray *ray, const mv_run *whole,
+                                    mv_mixture *mix) {
+    const mv_layer *layer = mv_listed_layer(params, list, entry);
     lane_f never = lane_of(MV_NEVER), ahead = whole->from;
-    if (MV_HAS(layer, MV_CUTS))
-        ahead = ahead + MV_SLIVER * layer->view.step;
+    if (MV_HAS(layer, MV_SPLITS_RAY))
+        ahead = ahead + MV_SPLIT_EPSILON * layer->view.step;
     /* Only a wedge can leave more than one part in a run. */
     for (bool is_first = true;; is_first = false) {
-        mv_path room, *path = mv_listed_path(list, entry, layer, ray, &room);
-        lane_f box_end = path->leave;
+        mv_box_ray room, *box_ray = mv_listed_box_ray(list, entry, layer, ray, &room);
+        lane_f box_end = box_ray->leave;
         if (MV_HAS(layer, MV_CLIPPED)) {
-            mv_narrow_to_kept(frame, layer, ahead, path);
-        } else if (MV_HAS(layer, MV_CUTS)) {
-            path->enter = lane_keep(ahead < box_end, path->enter);
-            path->leave = lane_keep(ahead < box_end, path->leave);
+            mv_clip_box_ray(params, layer, ahead, box_ray);
+        } else if (MV_HAS(layer, MV_SPLITS_RAY)) {
+            box_ray->enter = lane_keep(ahead < box_end, box_ray->enter);
+            box_ray->leave = lane_keep(ahead < box_end, box_ray->leave);
         }
         bool is_wedged = MV_HAS(layer, MV_WEDGED);
         if (is_wedged)
-            ahead = lane_select((path->leave > 0.0f) & (path->leave < box_end), path->leave, never);
-        float slept = list->wake[entry], wake = slept;
-        if (!mv_visit_part(frame, layer, ray, path, whole, &wake, mix) && is_wedged)
-            wake = lane_least(lane_min(lane_of(wake), ahead));
-        if (is_first && wake != slept)
-            lane_store_one(list->wake + entry, wake);
+            ahead = lane_select((box_ray->leave > 0.0f) & (box_ray->leave < box_end),
+                                box_ray->leave, never);
+        float old_next_t = list->next_t[entry], next_t = old_next_t;
+        if (!mv_add_medium_interval(params, layer, ray, box_ray, whole, &next_t, mix) && is_wedged)
+            next_t = lane_reduce_min(lane_min(lane_of(next_t), ahead));
+        if (is_first && next_t != old_next_t)
+            lane_store_one(list->next_t + entry, next_t);
         if (!is_wedged || !lane_any(ahead < lane_min(whole->to, never)))
             return;
     }
@@ -57,31 +60,32 @@ MV_INLINE void mv_visit(const mv_frame *frame, const mv_list *list, int entry, c
 
 /* Media are mixed in rounds. With lamps, the unshaded ones are lit all together before the shaded
  * ones come. */
-enum { MV_ROUND_UNSHADED, MV_ROUND_SHADED, MV_ROUND_LUMPED };
+enum { MV_MIX_UNSHADED, MV_MIX_SHADED, MV_MIX_MERGED };
 
-MV_INLINE int mv_round_of(const mv_frame *frame, const mv_layer *layer) {
-    return !MV_HAS(layer, MV_THICK)                             ? MV_ROUND_LUMPED
-           : MV_HAS(frame, MV_LIT) && !MV_HAS(layer, MV_SHADED) ? MV_ROUND_UNSHADED
-                                                                : MV_ROUND_SHADED;
+MV_INLINE int mv_mixing_order_of(const mv_kernel_params *params, const mv_layer *layer) {
+    return !MV_HAS(layer, MV_UNMERGED)                           ? MV_MIX_MERGED
+           : MV_HAS(params, MV_LIT) && !MV_HAS(layer, MV_SHADED) ? MV_MIX_UNSHADED
+                                                                 : MV_MIX_SHADED;
 }
 
-MV_INLINE void mv_mix_media(const mv_frame *frame, const mv_list *list, const mv_ray *ray,
-                            const mv_run *run, float reach, mv_mixture *mix) {
-    mix->has_segments = mix->has_lumps = false;
-    int round = !MV_HAS(frame, MV_THICK) ? MV_ROUND_LUMPED
-                : MV_HAS(frame, MV_LIT)  ? MV_ROUND_UNSHADED
-                                         : MV_ROUND_SHADED;
-    int last = MV_HAS(frame, MV_LUMPED) ? MV_ROUND_LUMPED : MV_ROUND_SHADED;
+MV_INLINE void mv_mix_media(const mv_kernel_params *params, const mv_layer_list *list,
+                            const mv_camera_ray *ray, const mv_run *run, float reach,
+                            mv_mixture *mix) {
+    mix->has_segments = mix->has_merged_segments = false;
+    int round = !MV_HAS(params, MV_UNMERGED) ? MV_MIX_MERGED
+                : MV_HAS(params, MV_LIT)     ? MV_MIX_UNSHADED
+                                             : MV_MIX_SHADED;
+    int last = MV_HAS(params, MV_MERGED) ? MV_MIX_MERGED : MV_MIX_SHADED;
     MV_NO_UNROLL
     for (; round <= last; round++) {
-        if (MV_HAS(frame, MV_LIT) && round == MV_ROUND_SHADED && mv_has_segments(mix)) {
-            mv_light_ray in_light = mv_light_ray_of(frame, ray);
-            mv_light_run(frame, &in_light, run, mix->segments);
+        if (MV_HAS(params, MV_LIT) && round == MV_MIX_SHADED && mv_has_segments(mix)) {
+            mv_light_grid_ray in_light = mv_light_grid_ray_of(params, ray);
+            mv_light_run(params, &in_light, run, mix->segments);
         }
-        MV_FOR_EACH_AWAKE(entry, list, reach) {
-            const mv_layer *layer = mv_listed(frame, list, entry);
-            if (!MV_HAS(layer, MV_SURFACE) && mv_round_of(frame, layer) == round)
-                mv_visit(frame, list, entry, ray, run, mix);
+        MV_FOR_EACH_DUE(entry, list, reach) {
+            const mv_layer *layer = mv_listed_layer(params, list, entry);
+            if (!MV_HAS(layer, MV_SURFACE) && mv_mixing_order_of(params, layer) == round)
+                mv_add_listed_medium(params, list, entry, ray, run, mix);
         }
     }
 }

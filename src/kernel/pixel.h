@@ -6,20 +6,21 @@
 #include "kernel/project.h"
 
 /* Lays the listed projections over what the march has found. */
-MV_APART mv_light mv_add_projections(const mv_frame *frame, const mv_list *list, const mv_ray *ray,
-                                     mv_light light) {
+MV_NOINLINE mv_ray_color mv_add_projections(const mv_kernel_params *params,
+                                            const mv_layer_list *list, const mv_camera_ray *ray,
+                                            mv_ray_color gathered) {
     mv_rgba added = mv_transparent(), over = mv_transparent();
     for (int first = 0; first < list->count; first += MV_LANES) {
-        for (unsigned near = lane_ballot(mv_touch_packet(frame, list, first)); near;
+        for (unsigned near = lane_ballot(mv_entries_in_packet(params, list, first)); near;
              near &= near - 1) {
-            const mv_layer *layer = mv_listed(frame, list, first + lane_lowest_bit(near));
+            const mv_layer *layer = mv_listed_layer(params, list, first + lane_lowest_bit(near));
             if (!MV_HAS(layer, MV_PROJECTED))
                 continue;
-            mv_rgba paint = mv_project(frame, layer, ray);
-            if (MV_HAS(layer, MV_LAID_OVER))
-                over = mv_rgba_over(paint, over);
+            mv_rgba rgba = mv_project(params, layer, ray);
+            if (MV_HAS(layer, MV_BLEND_OVER))
+                over = mv_rgba_over(rgba, over);
             else
-                added = mv_add_rgba(added, paint);
+                added = mv_add_rgba(added, rgba);
         }
     }
     added.alpha = lane_of(0.0f);
@@ -32,69 +33,69 @@ MV_APART mv_light mv_add_projections(const mv_frame *frame, const mv_list *list,
     lane_f through = lane_max(1.0f - top.alpha, lane_of(0.0f));
     MV_UNROLL
     for (int c = 0; c < 3; c++)
-        light.color[c] = top.color[c] + through * light.color[c];
-    light.transmittance = through * light.transmittance;
-    return light;
+        gathered.color[c] = top.color[c] + through * gathered.color[c];
+    gathered.transmittance = through * gathered.transmittance;
+    return gathered;
 }
 
 /* `saved` is the ray's place between passes. */
-MV_INLINE mv_light mv_ray_light(const mv_frame *frame, const mv_list *list, const mv_ray *ray,
-                                float *saved) {
+MV_INLINE mv_ray_color mv_trace_ray(const mv_kernel_params *params, const mv_layer_list *list,
+                                    const mv_camera_ray *ray, float *saved) {
     lane_f zero = lane_of(0.0f), t = zero;
-    mv_light light = {{zero, zero, zero}, lane_of(1.0f)};
-    if (MV_HAS_PASSES && frame->resumes) {
+    mv_ray_color gathered = {{zero, zero, zero}, lane_of(1.0f)};
+    if (MV_HAS_PASSES && params->resumes) {
         t = lane_load(saved);
-        light.transmittance = lane_load(saved + MV_LANES);
+        gathered.transmittance = lane_load(saved + MV_LANES);
         MV_UNROLL
         for (int c = 0; c < 3; c++)
-            light.color[c] = lane_load(saved + (2 + c) * MV_LANES);
+            gathered.color[c] = lane_load(saved + (2 + c) * MV_LANES);
     }
-    mv_march(frame, list, ray, &t, &light);
-    if (MV_HAS_PASSES && frame->until < MV_NEVER) {
+    mv_march(params, list, ray, &t, &gathered);
+    if (MV_HAS_PASSES && params->until < MV_NEVER) {
         lane_store(saved, t);
-        lane_store(saved + MV_LANES, light.transmittance);
+        lane_store(saved + MV_LANES, gathered.transmittance);
         MV_UNROLL
         for (int c = 0; c < 3; c++)
-            lane_store(saved + (2 + c) * MV_LANES, light.color[c]);
+            lane_store(saved + (2 + c) * MV_LANES, gathered.color[c]);
     }
     /* What an ended ray would still have met is taken to look like what it has met. */
-    lane_mask ended = light.transmittance < frame->opaque_below;
-    lane_f gain = 1.0f / (1.0f - lane_keep(ended, light.transmittance));
+    lane_mask ended = gathered.transmittance < params->opaque_below;
+    lane_f gain = 1.0f / (1.0f - lane_keep(ended, gathered.transmittance));
     MV_UNROLL
     for (int c = 0; c < 3; c++)
-        light.color[c] = light.color[c] * gain;
-    light.transmittance = lane_keep(lane_not(ended), light.transmittance);
-    if (MV_HAS(frame, MV_PROJECTED) && !(MV_HAS_PASSES && frame->until < MV_NEVER))
-        light = mv_add_projections(frame, list, ray, light);
-    return light;
+        gathered.color[c] = gathered.color[c] * gain;
+    gathered.transmittance = lane_keep(lane_not(ended), gathered.transmittance);
+    if (MV_HAS(params, MV_PROJECTED) && !(MV_HAS_PASSES && params->until < MV_NEVER))
+        gathered = mv_add_projections(params, list, ray, gathered);
+    return gathered;
 }
 
 /* The mean light of the rays of each pixel. A lane beyond the region repeats its edge. With passes,
  * `saved` has room for all the packet's rays. */
-MV_INLINE mv_light mv_pixel_light(const mv_frame *frame, const mv_list *list, lane_i column,
-                                  lane_i row, float *saved) {
+MV_INLINE mv_ray_color mv_trace_pixel(const mv_kernel_params *params, const mv_layer_list *list,
+                                      lane_i column, lane_i row, float *saved) {
     lane_f zero = lane_of(0.0f);
     bool is_empty = !list->count && !MV_HAS_PASSES;
-    mv_light sum = {{zero, zero, zero}, lane_of(is_empty ? 1.0f : 0.0f)};
+    mv_ray_color sum = {{zero, zero, zero}, lane_of(is_empty ? 1.0f : 0.0f)};
     if (is_empty)
         return sum;
-    lane_f left = lane_min(lane_to_float(column), lane_of((float)(frame->region.end[0] - 1)));
-    lane_f top = lane_min(lane_to_float(row), lane_of((float)(frame->region.end[1] - 1)));
-    left = left - 0.5f * (float)frame->width;
-    top = top - 0.5f * (float)frame->height;
-    int side = frame->supersample;
+    lane_f left = lane_min(lane_to_float(column), lane_of((float)(params->region.end[0] - 1)));
+    lane_f top = lane_min(lane_to_float(row), lane_of((float)(params->region.end[1] - 1)));
+    left = left - 0.5f * (float)params->width;
+    top = top - 0.5f * (float)params->height;
+    int side = params->supersample;
     MV_NO_UNROLL
     for (int i = 0; i < side * side; i++) {
         int across = i % side, down = i / side;
-        mv_ray ray = mv_ray_at(frame, left + ((float)across + 0.5f) / (float)side,
-                               top + ((float)down + 0.5f) / (float)side);
-        mv_light light = mv_ray_light(frame, list, &ray, saved);
+        mv_camera_ray ray = mv_camera_ray_at(params, left + ((float)across + 0.5f) / (float)side,
+                                             top + ((float)down + 0.5f) / (float)side);
+        mv_ray_color gathered = mv_trace_ray(params, list, &ray, saved);
         if (MV_HAS_PASSES)
             saved += MV_SAVED_VALUES * MV_LANES;
         MV_UNROLL
         for (int c = 0; c < 3; c++)
-            sum.color[c] = sum.color[c] + light.color[c];
-        sum.transmittance = sum.transmittance + light.transmittance;
+            sum.color[c] = sum.color[c] + gathered.color[c];
+        sum.transmittance = sum.transmittance + gathered.transmittance;
     }
     MV_UNROLL
     for (int c = 0; c < 3; c++)
@@ -104,21 +105,23 @@ MV_INLINE mv_light mv_pixel_light(const mv_frame *frame, const mv_list *list, la
 }
 
 /* Red, green, blue and alpha over the background, not premultiplied, as integers. */
-MV_INLINE void mv_resolve(const mv_frame *frame, mv_light light, lane_i channels[4]) {
-    float top = frame->bytes_per_channel == 1 ? 255.0f : 65535.0f;
-    lane_f alpha = 1.0f - light.transmittance * (1.0f - frame->background[3]);
+MV_INLINE void mv_quantize_pixel(const mv_kernel_params *params, mv_ray_color gathered,
+                                 lane_i channels[4]) {
+    float top = params->bytes_per_channel == 1 ? 255.0f : 65535.0f;
+    lane_f alpha = 1.0f - gathered.transmittance * (1.0f - params->background[3]);
     lane_f gain = lane_keep(alpha > 0.0f, top / lane_max(alpha, lane_of(1e-30f)));
     MV_UNROLL
     for (int c = 0; c < 3; c++) {
-        lane_f color = (light.color[c] + light.transmittance * frame->background[c]) * gain;
+        lane_f color = (gathered.color[c] + gathered.transmittance * params->background[c]) * gain;
         channels[c] = lane_truncate(lane_clamp(color, lane_of(0.0f), lane_of(top)) + 0.5f);
     }
     channels[3] = lane_truncate(alpha * top + 0.5f);
 }
 
 /* Writes one channel in PNG's byte order, and returns the place of the next. */
-MV_INLINE unsigned char *mv_put_channel(const mv_frame *frame, unsigned char *out, int value) {
-    if (frame->bytes_per_channel == 2)
+MV_INLINE unsigned char *mv_put_channel(const mv_kernel_params *params, unsigned char *out,
+                                        int value) {
+    if (params->bytes_per_channel == 2)
         *out++ = (unsigned char)(value >> 8);
     *out++ = (unsigned char)value;
     return out;

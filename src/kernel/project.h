@@ -7,7 +7,7 @@
 
 #include "kernel/camera_ray.h"
 #include "kernel/clip.h"
-#include "kernel/painters.h"
+#include "kernel/color_by.h"
 #include "kernel/skip.h"
 
 enum { MV_PEAK_HALVINGS = 3 };
@@ -19,29 +19,30 @@ typedef struct {
 } mv_reduction;
 
 /* With NaN where it is masked. */
-MV_INLINE void mv_projected_levels(const mv_frame *frame, const mv_layer *layer, int count,
-                                   const mv_point *points, lane_f *levels) {
-    mv_levels_at(frame, &layer->sampler, count, points, levels);
+MV_INLINE void mv_projected_tf_coords(const mv_kernel_params *params, const mv_layer *layer,
+                                      int count, const mv_point *points, lane_f *tf_coords) {
+    mv_tf_coords_at(params, &layer->sampler, count, points, tf_coords);
     if (!MV_HAS(layer, MV_MASKED))
         return;
     MV_UNROLL
     for (int i = 0; i < count; i++)
-        levels[i] = lane_select(mv_is_unmasked(frame, layer, points[i]), levels[i],
-                                lane_from_bits(lane_of_int(0x7fc00000)));
+        tf_coords[i] = lane_select(mv_is_unmasked(params, layer, points[i]), tf_coords[i],
+                                   lane_from_bits(lane_of_int(0x7fc00000)));
 }
 
-MV_INLINE void mv_reduce_run(const mv_frame *frame, const mv_layer *layer, const mv_path *part,
-                             const mv_run *run, lane_mask counts, mv_reduction *so_far) {
+MV_INLINE void mv_reduce_run(const mv_kernel_params *params, const mv_layer *layer,
+                             const mv_box_ray *part, const mv_run *run, lane_mask counts,
+                             mv_reduction *so_far) {
     mv_point points[MV_RUN + 1];
-    lane_f levels[MV_RUN + 1];
+    lane_f tf_coords[MV_RUN + 1];
     mv_points_of(part, run, points);
-    mv_projected_levels(frame, layer, MV_RUN + 1, points, levels);
-    if (layer->sense == 0.0f) {
+    mv_projected_tf_coords(params, layer, MV_RUN + 1, points, tf_coords);
+    if (layer->sign == 0.0f) {
         MV_UNROLL
         for (int j = 0; j <= MV_RUN; j++) {
-            lane_mask is_value = counts & lane_not(lane_is_nan(levels[j]));
+            lane_mask is_value = counts & lane_not(lane_is_nan(tf_coords[j]));
             lane_f length = 0.5f * (mv_sample_t(run, j + 1) - mv_sample_t(run, j - 1));
-            so_far->best = so_far->best + lane_keep(is_value, levels[j] * length);
+            so_far->best = so_far->best + lane_keep(is_value, tf_coords[j] * length);
             so_far->length = so_far->length + lane_keep(is_value, length);
         }
         return;
@@ -49,8 +50,8 @@ MV_INLINE void mv_reduce_run(const mv_frame *frame, const mv_layer *layer, const
     lane_f best = so_far->best, t = so_far->t;
     MV_UNROLL
     for (int j = 0; j <= MV_RUN; j++) {
-        lane_mask is_better = counts & (layer->sense * levels[j] > best);
-        best = lane_select(is_better, layer->sense * levels[j], best);
+        lane_mask is_better = counts & (layer->sign * tf_coords[j] > best);
+        best = lane_select(is_better, layer->sign * tf_coords[j], best);
         t = lane_select(is_better, mv_sample_t(run, j), t);
     }
     so_far->low = lane_select(best > so_far->best, part->enter, so_far->low);
@@ -61,24 +62,26 @@ MV_INLINE void mv_reduce_run(const mv_frame *frame, const mv_layer *layer, const
 }
 
 /* Without interpolation, every voxel that the ray meets counts, for as long as the ray is in it. */
-MV_APART void mv_reduce_voxels(const mv_frame *frame, const mv_layer *layer, const mv_path *part,
-                               const mv_run *run, lane_mask counts, mv_reduction *so_far) {
+MV_NOINLINE void mv_reduce_voxels(const mv_kernel_params *params, const mv_layer *layer,
+                                  const mv_box_ray *part, const mv_run *run, lane_mask counts,
+                                  mv_reduction *so_far) {
     MV_NO_UNROLL
     for (int j = 0; j < MV_RUN; j++) {
         lane_f from = mv_sample_t(run, j), to = mv_sample_t(run, j + 1), faces[3];
         mv_next_faces(&layer->sampler, part, from, to, faces);
         while (lane_any(from < to)) {
-            lane_f end = mv_first_face(faces, from, to), middle = 0.5f * (from + end), level;
+            lane_f end = mv_first_face(faces, from, to), middle = 0.5f * (from + end), tf_coord;
             mv_point point = mv_point_at(part, middle);
-            mv_projected_levels(frame, layer, 1, &point, &level);
-            lane_mask is_value = counts & lane_not(lane_is_nan(level));
-            if (layer->sense == 0.0f) {
-                so_far->best = so_far->best + lane_keep(is_value, level * (end - from));
+            mv_projected_tf_coords(params, layer, 1, &point, &tf_coord);
+            lane_mask is_value = counts & lane_not(lane_is_nan(tf_coord));
+            if (layer->sign == 0.0f) {
+                so_far->best = so_far->best + lane_keep(is_value, tf_coord * (end - from));
                 so_far->length = so_far->length + lane_keep(is_value, end - from);
             } else {
-                lane_mask is_better = is_value & (end - from > MV_GRAZE * layer->view.step) &
-                                      (layer->sense * level > so_far->best);
-                so_far->best = lane_select(is_better, layer->sense * level, so_far->best);
+                lane_mask is_better = is_value &
+                                      (end - from > MV_VOXEL_EPSILON * layer->view.step) &
+                                      (layer->sign * tf_coord > so_far->best);
+                so_far->best = lane_select(is_better, layer->sign * tf_coord, so_far->best);
                 so_far->t = lane_select(is_better, middle, so_far->t);
                 so_far->length = lane_select(is_better, lane_of(1.0f), so_far->length);
             }
@@ -88,8 +91,8 @@ MV_APART void mv_reduce_voxels(const mv_frame *frame, const mv_layer *layer, con
 }
 
 /* A peak seldom lies on a sample, and thin vessels would flicker from ray to ray. */
-MV_INLINE void mv_climb_peak(const mv_frame *frame, const mv_layer *layer, const mv_path *box,
-                             lane_mask climbs, mv_reduction *peak) {
+MV_INLINE void mv_refine_peak(const mv_kernel_params *params, const mv_layer *layer,
+                              const mv_box_ray *box, lane_mask climbs, mv_reduction *peak) {
     lane_f centre = peak->t;
     float reach = layer->view.step;
     MV_NO_UNROLL
@@ -97,55 +100,56 @@ MV_INLINE void mv_climb_peak(const mv_frame *frame, const mv_layer *layer, const
         if (i % 2 == 0)
             centre = peak->t;
         reach *= i % 2 ? -1.0f : 0.5f;
-        lane_f t = lane_clamp(centre + reach, peak->low, peak->high), level;
+        lane_f t = lane_clamp(centre + reach, peak->low, peak->high), tf_coord;
         mv_point point = mv_point_at(box, t);
-        mv_projected_levels(frame, layer, 1, &point, &level);
-        lane_mask is_better = climbs & (layer->sense * level > peak->best);
-        peak->best = lane_select(is_better, layer->sense * level, peak->best);
+        mv_projected_tf_coords(params, layer, 1, &point, &tf_coord);
+        lane_mask is_better = climbs & (layer->sign * tf_coord > peak->best);
+        peak->best = lane_select(is_better, layer->sign * tf_coord, peak->best);
         peak->t = lane_select(is_better, t, peak->t);
     }
 }
 
-MV_INLINE mv_rgba mv_project(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray) {
-    bool is_average = layer->sense == 0.0f;
+MV_INLINE mv_rgba mv_project(const mv_kernel_params *params, const mv_layer *layer,
+                             const mv_camera_ray *ray) {
+    bool is_average = layer->sign == 0.0f;
     /* A painter needs the very place of the best. */
-    bool is_painted = MV_HAS(layer, MV_PAINTED);
-    float losing = is_painted ? -MV_NEVER : layer->sense > 0.0f ? layer->tf.low : -layer->tf.high;
-    float winning = is_painted || is_average ? MV_NEVER
-                    : layer->sense > 0.0f    ? layer->tf.high
-                                             : -layer->tf.low;
+    bool has_color_by = MV_HAS(layer, MV_COLOR_BY);
+    float losing = has_color_by ? -MV_NEVER : layer->sign > 0.0f ? layer->tf.low : -layer->tf.high;
+    float winning = has_color_by || is_average ? MV_NEVER
+                    : layer->sign > 0.0f       ? layer->tf.high
+                                               : -layer->tf.low;
     lane_f zero = lane_of(0.0f), t = zero;
-    mv_reduction so_far = {lane_of(is_average ? 0.0f : -2 * (float)MV_LEVEL_LIMIT), zero, zero,
+    mv_reduction so_far = {lane_of(is_average ? 0.0f : -2 * (float)MV_TF_COORD_LIMIT), zero, zero,
                            zero, zero};
-    mv_path box = mv_path_through(layer, ray);
+    mv_box_ray box = mv_ray_in_box(layer, ray);
     for (;;) {
-        mv_path part = mv_part_after(frame, layer, box, t);
+        mv_box_ray part = mv_unclipped_interval_after(params, layer, box, t);
         if (!lane_any(part.leave > 0.0f))
             break;
         t = lane_select(part.leave > 0.0f, lane_max(t, part.enter), lane_of(MV_NEVER));
-        if (MV_HAS(layer, MV_GROUNDED))
+        if (MV_HAS(layer, MV_HAS_FLOOR))
             so_far.length = lane_select(part.leave > 0.0f, lane_of(1.0f), so_far.length);
-        bool found = mv_find_matter(frame, layer, &part, &t, part.leave, part.leave);
-        mv_run run = mv_own_run(layer, &part, t);
+        bool found = mv_skip_empty(params, layer, &part, &t, part.leave, part.leave);
+        mv_run run = mv_run_at_own_step(layer, &part, t);
         if (found && MV_HAS(layer, MV_NEAREST))
-            mv_reduce_voxels(frame, layer, &part, &run, t < part.leave, &so_far);
+            mv_reduce_voxels(params, layer, &part, &run, t < part.leave, &so_far);
         else if (found)
-            mv_reduce_run(frame, layer, &part, &run, t < part.leave, &so_far);
+            mv_reduce_run(params, layer, &part, &run, t < part.leave, &so_far);
         t = lane_select((part.leave > 0.0f) & (so_far.best <= winning), run.to, lane_of(MV_NEVER));
     }
     lane_mask climbs = (so_far.best > losing) & (so_far.best <= winning);
     if (!is_average && !MV_HAS(layer, MV_NEAREST) && lane_any(climbs & (so_far.length > 0.0f)))
-        mv_climb_peak(frame, layer, &box, climbs & (so_far.length > 0.0f), &so_far);
+        mv_refine_peak(params, layer, &box, climbs & (so_far.length > 0.0f), &so_far);
 
-    lane_f level = is_average ? so_far.best / lane_max(so_far.length, lane_of(1e-30f))
-                              : layer->sense * so_far.best;
-    mv_rgba paint = mv_scale_rgba(mv_paint_of(frame, &layer->tf, level),
-                                  lane_keep(so_far.length > 0.0f, lane_of(1.0f)));
-    if (is_painted) { /* its own brightness, in the other's colour */
-        lane_f brightness = lane_max(lane_max(paint.color[0], paint.color[1]), paint.color[2]);
-        mv_apply_painters(frame, layer, mv_point_at(&box, so_far.t), zero, brightness, paint.color);
+    lane_f tf_coord = is_average ? so_far.best / lane_max(so_far.length, lane_of(1e-30f))
+                                 : layer->sign * so_far.best;
+    mv_rgba rgba = mv_scale_rgba(mv_rgba_of(params, &layer->tf, tf_coord),
+                                 lane_keep(so_far.length > 0.0f, lane_of(1.0f)));
+    if (has_color_by) { /* its own brightness, in the other's colour */
+        lane_f brightness = lane_max(lane_max(rgba.color[0], rgba.color[1]), rgba.color[2]);
+        mv_apply_color_by(params, layer, mv_point_at(&box, so_far.t), zero, brightness, rgba.color);
     }
-    return paint;
+    return rgba;
 }
 
 #endif

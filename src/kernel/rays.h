@@ -13,24 +13,24 @@ typedef struct {
 typedef struct {
     lane_f x, y;           /* in pixels, rightwards and down from the picture's centre */
     lane_f inverse_length; /* normalises the ray's direction */
-} mv_ray;
+} mv_camera_ray;
 
 /* A ray in one layer's box coordinates, with the interval of t in which it is inside. */
 typedef struct {
     lane_f origin[3], direction[3], inverse[3]; /* per unit of t; `inverse` is 1 / direction */
     lane_f enter, leave;                        /* both 0 for a miss */
     struct mv_beam *beam;                       /* the CPU's bounds on the packet's rays, or NULL */
-} mv_path;
+} mv_box_ray;
 
 /* A ray in the cells of the grid of shadows and occlusion. */
 typedef struct {
     lane_f origin[3], direction[3];
-} mv_light_ray;
+} mv_light_grid_ray;
 
 /* The start and the step of a run, if all rays of a packet that take it agree on them. Else the
  * step is 0. */
 typedef struct {
     float start, step;
-} mv_beat;
+} mv_uniform_run;
 
 #endif

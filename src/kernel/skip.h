@@ -5,16 +5,17 @@
 
 #include "kernel/box_ray.h"
 
-MV_INLINE lane_f mv_clearance_at(const mv_frame *frame, const mv_layer *layer, mv_point point,
-                                 lane_i cell[3]) {
+MV_INLINE lane_f mv_skip_distance_at(const mv_kernel_params *params, const mv_layer *layer,
+                                     mv_point point, lane_i cell[3]) {
     lane_i index = lane_of_int(0);
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        lane_f held = lane_clamp(point.at[a], lane_of(0.0f), lane_of(layer->view.axis[a].size - 1));
-        cell[a] = lane_truncate(held * layer->inverse_cell_size);
+        lane_f clamped =
+            lane_clamp(point.at[a], lane_of(0.0f), lane_of(layer->view.axis[a].size - 1));
+        cell[a] = lane_truncate(clamped * layer->inverse_cell_size);
         index = index + cell[a] * layer->view.axis[a].cell_stride;
     }
-    return mv_fetch_clearance(frame->pools.clearances + layer->first_cell, index);
+    return mv_fetch_skip_distance(params->pools.skip_distances + layer->first_cell, index);
 }
 
 /* Moves *t on through empty cells. True as soon as one lane stands, before its `until`, in a cell
@@ -23,26 +24,26 @@ MV_INLINE lane_f mv_clearance_at(const mv_frame *frame, const mv_layer *layer, m
  *
  * A cell's emptiness holds for half a voxel around it. Leaps use half of that margin to be sure
  * of leaving the cell, and the rest absorbs rounding. */
-MV_INLINE bool mv_find_matter(const mv_frame *frame, const mv_layer *layer, const mv_path *path,
-                              lane_f *t, lane_f until, lane_f horizon) {
+MV_INLINE bool mv_skip_empty(const mv_kernel_params *params, const mv_layer *layer,
+                             const mv_box_ray *box_ray, lane_f *t, lane_f until, lane_f horizon) {
     if (!MV_HAS(layer, MV_SKIPS))
         return lane_any(*t < until);
     do {
         lane_i cell[3];
-        lane_f clearance = mv_clearance_at(frame, layer, mv_point_at(path, *t), cell);
-        lane_mask is_empty = clearance > 0.0f;
+        lane_f skip_distance = mv_skip_distance_at(params, layer, mv_point_at(box_ray, *t), cell);
+        lane_mask is_empty = skip_distance > 0.0f;
         if (lane_any(lane_not(is_empty) & (*t < horizon))) {
             if (lane_any(lane_not(is_empty) & (*t < until)))
                 return true;
             horizon = until;
         }
 
-        lane_f radius = (clearance - 0.5f) * layer->cell_size + 0.25f, exit = lane_of(MV_NEVER);
+        lane_f radius = (skip_distance - 0.5f) * layer->cell_size + 0.25f, exit = lane_of(MV_NEVER);
         MV_UNROLL
         for (int a = 0; a < 3; a++) {
             lane_f centre = (lane_to_float(cell[a]) + 0.5f) * layer->cell_size;
-            lane_f face = centre + lane_select(path->inverse[a] > 0.0f, radius, 0.0f - radius);
-            exit = lane_min(exit, (face - path->origin[a]) * path->inverse[a]);
+            lane_f face = centre + lane_select(box_ray->inverse[a] > 0.0f, radius, 0.0f - radius);
+            exit = lane_min(exit, (face - box_ray->origin[a]) * box_ray->inverse[a]);
         }
         *t = lane_select(is_empty, lane_max(exit, *t), *t);
     } while (lane_any(*t < horizon));

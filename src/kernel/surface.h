@@ -4,86 +4,86 @@
 
 #include "kernel/camera_ray.h"
 #include "kernel/crossing.h"
-#include "kernel/finish.h"
+#include "kernel/shade_segment.h"
 
 /* In steps. A slice comes this much early, to cover a cut face that it lies on. */
-#define MV_SLICE_LEAD (1.0f / 64)
+#define MV_SLICE_BIAS (1.0f / 64)
 
 /* All the surfaces at one t. Their colours mix by their alphas, in no order. */
 typedef struct {
     lane_f t;
     lane_f through;
-    mv_rgba paint; /* summed */
+    mv_rgba rgba; /* summed */
 } mv_hit;
 
 /* Where a ray crosses a slice's plane within what is kept of its box, or MV_NEVER. */
-MV_INLINE lane_f mv_cross_slice(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,
-                                const mv_path *box) {
+MV_INLINE lane_f mv_intersect_slice(const mv_kernel_params *params, const mv_layer *layer,
+                                    const mv_camera_ray *ray, const mv_box_ray *box) {
     lane_f t =
         (0.0f - mv_origin_on(layer->view.plane, ray)) / mv_direction_on(layer->view.plane, ray);
-    mv_path part = mv_part_after(frame, layer, *box, t);
+    mv_box_ray part = mv_unclipped_interval_after(params, layer, *box, t);
     return lane_select((t >= part.enter) & (t < part.leave), t, lane_of(MV_NEVER));
 }
 
 /* The shaded colour of an isosurface at `t`, before its opacity. */
-MV_INLINE mv_rgba mv_isosurface_rgba(const mv_frame *frame, const mv_layer *layer,
-                                     const mv_ray *ray, const mv_path *box, lane_mask counts,
-                                     lane_f t) {
+MV_INLINE mv_rgba mv_isosurface_rgba(const mv_kernel_params *params, const mv_layer *layer,
+                                     const mv_camera_ray *ray, const mv_box_ray *box,
+                                     lane_mask counts, lane_f t) {
     /* It is shaded as a segment with an optical depth of 1, which then serves as its alpha. */
-    mv_segment surface = {mv_no_matter(), t, lane_of(0.0f)};
-    surface.matter.depth = lane_keep(counts, lane_of(1.0f));
+    mv_segment surface = {mv_vacuum(), t, lane_of(0.0f)};
+    surface.optical.depth = lane_keep(counts, lane_of(1.0f));
     MV_UNROLL
     for (int c = 0; c < 3; c++)
-        surface.matter.color[c] = lane_of(layer->color[c]);
-    mv_light_ray in_light;
+        surface.optical.color[c] = lane_of(layer->color[c]);
+    mv_light_grid_ray in_light;
     if (MV_HAS(layer, MV_LIT))
-        in_light = mv_light_ray_of(frame, ray);
-    mv_finish(frame, layer, true, false, &in_light, box, &surface);
-    const lane_f *color = surface.matter.color;
-    mv_rgba rgba = {surface.matter.depth, {color[0], color[1], color[2]}};
+        in_light = mv_light_grid_ray_of(params, ray);
+    mv_shade_segment(params, layer, true, false, &in_light, box, &surface);
+    const lane_f *color = surface.optical.color;
+    mv_rgba rgba = {surface.optical.depth, {color[0], color[1], color[2]}};
     return rgba;
 }
 
 /* Adds a layer's surface, which lies at `place` and takes its turn at `t`, for the rays for which
  * it `counts`. It comes no later than `hit` for those. */
-MV_INLINE void mv_add_surface(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,
-                              const mv_path *box, lane_mask counts, lane_f place, lane_f t,
-                              mv_hit *hit) {
+MV_INLINE void mv_add_surface(const mv_kernel_params *params, const mv_layer *layer,
+                              const mv_camera_ray *ray, const mv_box_ray *box, lane_mask counts,
+                              lane_f place, lane_f t, mv_hit *hit) {
     place = lane_keep(counts, place);
     mv_point point = mv_point_at(box, place);
-    mv_rgba paint = mv_transparent();
+    mv_rgba rgba = mv_transparent();
     if (MV_HAS(layer, MV_SLICE))
-        paint = mv_paint_at(frame, &layer->sampler, &layer->tf, point);
+        rgba = mv_rgba_at(params, &layer->sampler, &layer->tf, point);
     else if (MV_HAS(layer, MV_ISOSURFACE))
-        paint = mv_isosurface_rgba(frame, layer, ray, box, counts, place);
+        rgba = mv_isosurface_rgba(params, layer, ray, box, counts, place);
     lane_mask shows =
-        MV_HAS(layer, MV_MASKED) ? counts & mv_is_unmasked(frame, layer, point) : counts;
-    paint = mv_scale_rgba(paint, lane_keep(shows, lane_of(layer->opacity)));
+        MV_HAS(layer, MV_MASKED) ? counts & mv_is_unmasked(params, layer, point) : counts;
+    rgba = mv_scale_rgba(rgba, lane_keep(shows, lane_of(layer->opacity)));
     lane_mask stays = lane_not(counts & (t < hit->t));
-    hit->through = lane_select(stays, hit->through, lane_of(1.0f)) * (1.0f - paint.alpha);
-    hit->paint.alpha = lane_keep(stays, hit->paint.alpha) + paint.alpha;
+    hit->through = lane_select(stays, hit->through, lane_of(1.0f)) * (1.0f - rgba.alpha);
+    hit->rgba.alpha = lane_keep(stays, hit->rgba.alpha) + rgba.alpha;
     MV_UNROLL
     for (int c = 0; c < 3; c++)
-        hit->paint.color[c] = lane_keep(stays, hit->paint.color[c]) + paint.color[c];
+        hit->rgba.color[c] = lane_keep(stays, hit->rgba.color[c]) + rgba.color[c];
     hit->t = lane_select(counts, t, hit->t);
 }
 
 /* Adds the layer's surface to `hit` where it comes no later, within the run. Returns a t before
  * which it has none, from the run's start on. */
-MV_INLINE lane_f mv_meet_surface(const mv_frame *frame, const mv_layer *layer, const mv_ray *ray,
-                                 const mv_run *run, mv_hit *hit) {
-    mv_path box = mv_path_through(layer, ray);
+MV_INLINE lane_f mv_intersect_surface(const mv_kernel_params *params, const mv_layer *layer,
+                                      const mv_camera_ray *ray, const mv_run *run, mv_hit *hit) {
+    mv_box_ray box = mv_ray_in_box(layer, ray);
     lane_f never = lane_of(MV_NEVER), t = never, place = never;
     if (MV_HAS(layer, MV_SLICE)) {
-        place = mv_cross_slice(frame, layer, ray, &box);
-        t = mv_floats_on(place - MV_SLICE_LEAD, -layer->rank);
+        place = mv_intersect_slice(params, layer, ray, &box);
+        t = mv_add_ulps(place - MV_SLICE_BIAS, -layer->rank);
         t = lane_select((place < MV_NEVER) & (t >= run->from), t, never);
     } else if (MV_HAS(layer, MV_ISOSURFACE)) {
-        t = place = mv_seek_isosurface(frame, layer, &box, run->from, run->to);
+        t = place = mv_intersect_isosurface(params, layer, &box, run->from, run->to);
     }
     lane_mask counts = (t < run->to) & (t <= hit->t);
     if (lane_any(counts))
-        mv_add_surface(frame, layer, ray, &box, counts, place, t, hit);
+        mv_add_surface(params, layer, ray, &box, counts, place, t, hit);
     return t;
 }
 

@@ -3,7 +3,7 @@
 #define MV_KERNEL_VOXEL_TYPES_H
 
 /* The types that can be interpolated as floats; int32 only where its values are small. */
-#define MV_NARROW_TYPES(ROW)                                                                       \
+#define MV_FLOAT_EXACT_TYPES(ROW)                                                                  \
     ROW(MV_INT8, int8, signed char)                                                                \
     ROW(MV_UINT8, uint8, unsigned char)                                                            \
     ROW(MV_INT16, int16, short)                                                                    \
@@ -12,7 +12,7 @@
     ROW(MV_INT32, int32, int)
 
 #define MV_VOXEL_TYPES(ROW)                                                                        \
-    MV_NARROW_TYPES(ROW)                                                                           \
+    MV_FLOAT_EXACT_TYPES(ROW)                                                                      \
     ROW(MV_UINT32, uint32, unsigned)                                                               \
     ROW(MV_INT64, int64, long long)                                                                \
     ROW(MV_UINT64, uint64, unsigned long long)                                                     \

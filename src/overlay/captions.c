@@ -1,20 +1,20 @@
 /* Captions of the picture, and of each view. */
-#include "overlay/sheet.h"
+#include "overlay/layout.h"
 
-static void put_caption(mv_sheet *sheet, const char *text, double ems, mv_area region,
+static void put_caption(mv_overlay_layout *layout, const char *text, double ems, mv_area region,
                         mv_position position) {
-    mv_lettering style = {.size = ems * sheet->em,
-                          .anchor = {(position.x + 1) / 2.0, 0},
-                          .max_width = mv_sheet_room(sheet, region).x};
-    mv_canvas_text(sheet->canvas, text, (mv_point){0, 0}, &style, &sheet->ink);
-    mv_sheet_place(sheet, region, position);
+    mv_text_style style = {.size = ems * layout->em,
+                           .anchor = {(position.x + 1) / 2.0, 0},
+                           .max_width = mv_layout_room(layout, region).x};
+    mv_canvas_text(layout->canvas, text, (mv_point2){0, 0}, &style, &layout->paint);
+    mv_layout_place(layout, region, position);
 }
 
-bool mv_draw_captions(mv_sheet *sheet, mv_error *error) {
+bool mv_draw_captions(mv_overlay_layout *layout, mv_error *error) {
     (void)error;
-    for (size_t i = 0; i < sheet->asked->caption_count; i++) {
-        const mv_scene_caption *caption = &sheet->asked->captions[i];
-        put_caption(sheet, caption->text, 1.2, sheet->picture, caption->position);
+    for (size_t i = 0; i < layout->asked->caption_count; i++) {
+        const mv_scene_caption *caption = &layout->asked->captions[i];
+        put_caption(layout, caption->text, 1.2, layout->picture, caption->position);
     }
     return true;
 }
@@ -32,14 +32,14 @@ static const char *side_of(const mv_camera *camera, bool is_xyz) {
     return sides[is_xyz][axis][forward[axis] > 0];
 }
 
-bool mv_draw_view_captions(mv_sheet *sheet, mv_error *error) {
-    const mv_scene_view_captions *asked = &sheet->asked->view_captions;
-    if (asked->texts && asked->count != sheet->panel_count)
+bool mv_draw_view_captions(mv_overlay_layout *layout, mv_error *error) {
+    const mv_scene_view_captions *asked = &layout->asked->view_captions;
+    if (asked->texts && asked->count != layout->panel_count)
         return mv_fail(error, "view_captions: expected one text for each view (%zu), found %zu",
-                       sheet->panel_count, asked->count);
-    for (size_t p = 0; asked->is_on && p < sheet->panel_count; p++) {
-        const char *side = side_of(&sheet->panels[p].camera, sheet->asked->orientation.is_xyz);
-        put_caption(sheet, asked->texts ? asked->texts[p] : side, 1, mv_sheet_panel(sheet, p),
+                       layout->panel_count, asked->count);
+    for (size_t p = 0; asked->is_on && p < layout->panel_count; p++) {
+        const char *side = side_of(&layout->panels[p].camera, layout->asked->orientation.is_xyz);
+        put_caption(layout, asked->texts ? asked->texts[p] : side, 1, mv_layout_panel(layout, p),
                     asked->position);
     }
     return true;

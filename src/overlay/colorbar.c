@@ -1,7 +1,7 @@
 /* Colour bars: upright at the picture's sides, and level at its top and bottom. */
 #include "base/exact.h"
+#include "overlay/layout.h"
 #include "overlay/numbers.h"
-#include "overlay/sheet.h"
 
 enum { MOST_AUTOMATIC = 4 };
 
@@ -12,7 +12,7 @@ enum { MOST_AUTOMATIC = 4 };
 
 typedef struct {
     const mv_scene_colorbar *asked;
-    const mv_look *look;
+    const mv_appearance *appearance;
     const char *title;
 } bar;
 
@@ -21,8 +21,9 @@ typedef struct {
     size_t count;
 } bar_list;
 
-static bool has_scale(const mv_look *look) {
-    return look->color.count && look->mode != MV_MODE_LABELS && look->mode != MV_MODE_RGB;
+static bool has_scale(const mv_appearance *appearance) {
+    return appearance->color.count && appearance->mode != MV_MODE_LABELS &&
+           appearance->mode != MV_MODE_RGB;
 }
 
 static bool varies(const mv_curve *curve) {
@@ -33,7 +34,7 @@ static bool varies(const mv_curve *curve) {
     return false;
 }
 
-static bool is_alike(const mv_look *a, const mv_look *b) {
+static bool is_alike(const mv_appearance *a, const mv_appearance *b) {
     bool same = a->color.count == b->color.count && a->is_log == b->is_log &&
                 a->range.low == b->range.low && a->range.high == b->range.high;
     for (size_t i = 0; same && i < a->color.count; i++) {
@@ -44,10 +45,11 @@ static bool is_alike(const mv_look *a, const mv_look *b) {
     return same;
 }
 
-static void add_bar(bar_list *list, const mv_scene_colorbar *asked, const mv_look *look,
+static void add_bar(bar_list *list, const mv_scene_colorbar *asked, const mv_appearance *appearance,
                     const mv_scene_volume *volume) {
     if (list->count < MV_COUNT(list->all))
-        list->all[list->count++] = (bar){asked, look, asked->title ? asked->title : volume->name};
+        list->all[list->count++] =
+            (bar){asked, appearance, asked->title ? asked->title : volume->name};
 }
 
 /* The volume that gives this one its colours. */
@@ -56,13 +58,13 @@ static size_t painter_of(const mv_scene *scene, size_t v) {
     return other->name ? other->index : v;
 }
 
-static void offer(bar_list *list, const mv_scene_colorbar *asked, const mv_look *look,
+static void offer(bar_list *list, const mv_scene_colorbar *asked, const mv_appearance *appearance,
                   const mv_scene_volume *volume) {
     for (size_t i = 0; i < list->count; i++)
-        if (is_alike(list->all[i].look, look))
+        if (is_alike(list->all[i].appearance, appearance))
             return;
-    if (has_scale(look) && varies(&look->color))
-        add_bar(list, asked, look, volume);
+    if (has_scale(appearance) && varies(&appearance->color))
+        add_bar(list, asked, appearance, volume);
 }
 
 /* The colours that carry meaning, each once. */
@@ -72,11 +74,11 @@ static void add_automatic(bar_list *list, const mv_scene_colorbar *asked, const 
     for (size_t v = 0; v < scene->volume_count && list->count < most; v++) {
         size_t painter = painter_of(scene, v);
         if (scene->volumes[v].is_visible &&
-            (painter != v || plan->looks[v].mode != MV_MODE_ISOSURFACE))
-            offer(list, asked, &plan->looks[painter], &scene->volumes[painter]);
+            (painter != v || plan->appearances[v].mode != MV_MODE_ISOSURFACE))
+            offer(list, asked, &plan->appearances[painter], &scene->volumes[painter]);
     }
     for (size_t s = 0; s < scene->slice_count && list->count < most; s++)
-        offer(list, asked, &plan->looks[scene->volume_count + s],
+        offer(list, asked, &plan->appearances[scene->volume_count + s],
               &scene->volumes[scene->slices[s].volume.index]);
 }
 
@@ -85,13 +87,13 @@ static bool add_named(bar_list *list, const mv_scene_colorbar *asked, const mv_p
                       mv_error *error) {
     const mv_scene *scene = plan->scene;
     v = scene->volumes[v].is_visible ? painter_of(scene, v) : v;
-    const mv_look *look = &plan->looks[v];
-    for (size_t s = 0; !has_scale(look) && s < scene->slice_count; s++)
+    const mv_appearance *appearance = &plan->appearances[v];
+    for (size_t s = 0; !has_scale(appearance) && s < scene->slice_count; s++)
         if (scene->slices[s].volume.index == v)
-            look = &plan->looks[scene->volume_count + s];
+            appearance = &plan->appearances[scene->volume_count + s];
     mv_mode mode = scene->volumes[v].mode;
-    if (has_scale(look))
-        add_bar(list, asked, look, &scene->volumes[v]);
+    if (has_scale(appearance))
+        add_bar(list, asked, appearance, &scene->volumes[v]);
     else if (mode == MV_MODE_LABELS || mode == MV_MODE_RGB)
         return mv_fail(error, "colorbar: '%.80s' has no scale of colours in mode %s",
                        scene->volumes[v].name,
@@ -101,26 +103,26 @@ static bool add_named(bar_list *list, const mv_scene_colorbar *asked, const mv_p
 
 /* A bar on the canvas. Along it, 0 is its low end; across it, 0 is the edge without ticks. */
 typedef struct {
-    mv_point origin;
+    mv_point2 origin;
     double length;
     mv_span range;
     bool is_upright, is_log;
 } ruler;
 
-static mv_point point_at(const ruler *on, double along, double across) {
-    return on->is_upright ? (mv_point){on->origin.x + across, on->origin.y + on->length - along}
-                          : (mv_point){on->origin.x + along, on->origin.y + across};
+static mv_point2 point_at(const ruler *on, double along, double across) {
+    return on->is_upright ? (mv_point2){on->origin.x + across, on->origin.y + on->length - along}
+                          : (mv_point2){on->origin.x + along, on->origin.y + across};
 }
 
 static mv_area area_at(const ruler *on, mv_span along, mv_span across) {
-    mv_point a = point_at(on, along.low, across.low), b = point_at(on, along.high, across.high);
+    mv_point2 a = point_at(on, along.low, across.low), b = point_at(on, along.high, across.high);
     return (mv_area){a.x, mv_min(a.y, b.y), b.x, mv_max(a.y, b.y)};
 }
 
 static double along_of(const ruler *on, double value) {
     mv_span range = on->range;
-    double offset = on->is_log ? mv_log(value) - mv_log(range.low) : value - range.low;
-    double width = on->is_log ? mv_log(range.high) - mv_log(range.low) : range.high - range.low;
+    double offset = on->is_log ? mv_ln(value) - mv_ln(range.low) : value - range.low;
+    double width = on->is_log ? mv_ln(range.high) - mv_ln(range.low) : range.high - range.low;
     return on->length * (width > 0 ? offset / width : 0.5);
 }
 
@@ -139,25 +141,26 @@ static double value_at(const ruler *on, double along) {
     return span.low;
 }
 
-static void put_colors(mv_sheet *sheet, const ruler *on, const mv_look *look, double thickness) {
+static void put_colors(mv_overlay_layout *layout, const ruler *on, const mv_appearance *appearance,
+                       double thickness) {
     for (int i = 0; i < (int)on->length; i++) {
-        mv_ink ink = {0};
-        mv_curve_at(&look->color, on->is_log, value_at(on, i + 0.5), ink.color);
-        ink.color[3] = 1;
-        mv_canvas_box(sheet->canvas, area_at(on, (mv_span){i, i + 1}, (mv_span){0, thickness}),
-                      &ink);
+        mv_paint paint = {0};
+        mv_curve_at(&appearance->color, on->is_log, value_at(on, i + 0.5), paint.color);
+        paint.color[3] = 1;
+        mv_canvas_box(layout->canvas, area_at(on, (mv_span){i, i + 1}, (mv_span){0, thickness}),
+                      &paint);
     }
 }
 
 /* Empties each label that would touch an earlier one. Gives whether there was none. */
-static bool thin_out(const mv_sheet *sheet, const ruler *on, mv_ticks *ticks) {
-    mv_lettering style = {.size = LABEL * sheet->em};
+static bool thin_out(const mv_overlay_layout *layout, const ruler *on, mv_ticks *ticks) {
+    mv_text_style style = {.size = LABEL * layout->em};
     double centres[MV_COUNT(ticks->all)], halves[MV_COUNT(ticks->all)];
     bool is_whole = true;
     for (size_t i = 0; i < ticks->count; i++) {
         char *label = ticks->all[i].label;
         double width =
-            on->is_upright ? 0.5 * style.size : mv_text_width(sheet->canvas->font, label, &style);
+            on->is_upright ? 0.5 * style.size : mv_text_width(layout->canvas->font, label, &style);
         centres[i] = along_of(on, ticks->all[i].value);
         halves[i] = (width + 0.6 * style.size) / 2;
         for (size_t j = 0; *label && j < i; j++) {
@@ -170,46 +173,47 @@ static bool thin_out(const mv_sheet *sheet, const ruler *on, mv_ticks *ticks) {
     return is_whole;
 }
 
-static void put_ticks(mv_sheet *sheet, const ruler *on, mv_scene_ticks asked, double edge,
+static void put_ticks(mv_overlay_layout *layout, const ruler *on, mv_scene_ticks asked, double edge,
                       double line) {
     mv_ticks ticks;
     do
         mv_ticks_choose(&ticks, &asked, on->range, on->is_log);
-    while (!thin_out(sheet, on, &ticks) && --asked.wanted > 0);
-    mv_lettering style = {LABEL * sheet->em,
-                          .anchor = on->is_upright ? (mv_point){0, 0.5} : (mv_point){0.5, 0}};
+    while (!thin_out(layout, on, &ticks) && --asked.wanted > 0);
+    mv_text_style style = {LABEL * layout->em,
+                           .anchor = on->is_upright ? (mv_point2){0, 0.5} : (mv_point2){0.5, 0}};
     for (const mv_tick *tick = ticks.all; tick < ticks.all + ticks.count; tick++) {
         /* At the ends, a tick continues the frame. */
         double along = along_of(on, tick->value);
         double start = round(along * (on->length + line) / on->length - line);
-        mv_span across = {edge, edge + mv_sheet_pixels(sheet, *tick->label ? 0.28 : 0.15)};
-        mv_canvas_box(sheet->canvas, area_at(on, (mv_span){start, start + line}, across),
-                      &sheet->ink);
-        mv_canvas_text(sheet->canvas, tick->label,
-                       point_at(on, start + line / 2, edge + 0.55 * sheet->em), &style,
-                       &sheet->ink);
+        mv_span across = {edge, edge + mv_layout_pixels(layout, *tick->label ? 0.28 : 0.15)};
+        mv_canvas_box(layout->canvas, area_at(on, (mv_span){start, start + line}, across),
+                      &layout->paint);
+        mv_canvas_text(layout->canvas, tick->label,
+                       point_at(on, start + line / 2, edge + 0.55 * layout->em), &style,
+                       &layout->paint);
     }
 }
 
 /* Draws all but the title of an upright bar, which goes beyond the widest label of its group. */
-static void put_bar(mv_sheet *sheet, const bar *one, ruler on) {
-    double thickness = mv_sheet_pixels(sheet, THICKNESS), line = mv_sheet_pixels(sheet, 0.045);
-    on.range = (mv_span){mv_max(one->look->range.low, -MV_LARGEST_VALUE),
-                         mv_min(one->look->range.high, MV_LARGEST_VALUE)};
+static void put_bar(mv_overlay_layout *layout, const bar *one, ruler on) {
+    double thickness = mv_layout_pixels(layout, THICKNESS), line = mv_layout_pixels(layout, 0.045);
+    on.range = (mv_span){mv_max(one->appearance->range.low, -MV_LARGEST_VALUE),
+                         mv_min(one->appearance->range.high, MV_LARGEST_VALUE)};
     on.range.high = mv_max(on.range.low, on.range.high);
     /* Over a very narrow range the two scales agree, and logarithms cannot tell values apart. */
-    on.is_log = one->look->is_log && on.range.low > 0 && on.range.high > on.range.low * (1 + 1e-6);
+    on.is_log =
+        one->appearance->is_log && on.range.low > 0 && on.range.high > on.range.low * (1 + 1e-6);
     mv_area inside = area_at(&on, (mv_span){0, on.length}, (mv_span){0, thickness});
-    mv_canvas_box(sheet->canvas, mv_area_grown(inside, line), &sheet->ink);
-    put_colors(sheet, &on, one->look, thickness);
-    put_ticks(sheet, &on, one->asked->ticks, thickness + line, line);
+    mv_canvas_box(layout->canvas, mv_area_grown(inside, line), &layout->paint);
+    put_colors(layout, &on, one->appearance, thickness);
+    put_ticks(layout, &on, one->asked->ticks, thickness + line, line);
 }
 
-static void put_title(mv_sheet *sheet, const bar *one, const ruler *on, double across) {
-    mv_lettering style = {
-        sheet->em, {0.5, !on->is_upright}, on->is_upright, on->length + sheet->em, 3};
-    mv_canvas_text(sheet->canvas, one->title, point_at(on, on->length / 2, across), &style,
-                   &sheet->ink);
+static void put_title(mv_overlay_layout *layout, const bar *one, const ruler *on, double across) {
+    mv_text_style style = {
+        layout->em, {0.5, !on->is_upright}, on->is_upright, on->length + layout->em, 3};
+    mv_canvas_text(layout->canvas, one->title, point_at(on, on->length / 2, across), &style,
+                   &layout->paint);
 }
 
 /* Widens the extent, so that centring it centres the bars and not their labels. */
@@ -221,43 +225,44 @@ static void balance(mv_area *extent, bool is_upright, double length) {
 }
 
 /* Bars at one position stand end to end. */
-static void put_group(mv_sheet *sheet, const bar *const *group, size_t count) {
+static void put_group(mv_overlay_layout *layout, const bar *const *group, size_t count) {
     mv_position position = group[0]->asked->position;
     bool is_upright = position.x != 0;
-    double span = is_upright ? sheet->picture.bottom : sheet->picture.right;
-    double spacing = mv_sheet_pixels(sheet, is_upright ? SPACING : 2 * SPACING);
-    double shrunk = mv_min(sheet->em / (sheet->asked->text_size * sheet->side), 1);
+    double span = is_upright ? layout->picture.bottom : layout->picture.right;
+    double spacing = mv_layout_pixels(layout, is_upright ? SPACING : 2 * SPACING);
+    double shrunk = mv_min(layout->em / (layout->asked->text_size * layout->side), 1);
     double share = (0.76 * shrunk * span + spacing) / (double)count - spacing;
-    double length = round(mv_max(mv_min(14 * sheet->em, share), mv_max(3 * sheet->em, 1)));
+    double length = round(mv_max(mv_min(14 * layout->em, share), mv_max(3 * layout->em, 1)));
     ruler rulers[MV_MAX_COLORBARS];
     for (size_t i = 0; i < count; i++) {
         double start = (double)i * (length + spacing);
         rulers[i] = (ruler){
             {is_upright ? 0 : start, is_upright ? start : 0}, length, .is_upright = is_upright};
-        put_bar(sheet, group[i], rulers[i]);
+        put_bar(layout, group[i], rulers[i]);
     }
-    double across = is_upright ? sheet->canvas->extent.right + 0.5 * sheet->em : -0.5 * sheet->em;
+    double across =
+        is_upright ? layout->canvas->extent.right + 0.5 * layout->em : -0.5 * layout->em;
     for (size_t i = 0; i < count; i++)
-        put_title(sheet, group[i], &rulers[i], across);
-    balance(&sheet->canvas->extent, is_upright, (double)count * (length + spacing) - spacing);
-    mv_sheet_place(sheet, sheet->picture, position);
+        put_title(layout, group[i], &rulers[i], across);
+    balance(&layout->canvas->extent, is_upright, (double)count * (length + spacing) - spacing);
+    mv_layout_place(layout, layout->picture, position);
 }
 
-static bool list_bars(bar_list *list, const mv_sheet *sheet, mv_error *error) {
-    for (size_t i = 0; i < sheet->asked->colorbar_count; i++) {
-        const mv_scene_colorbar *asked = &sheet->asked->colorbars[i];
+static bool list_bars(bar_list *list, const mv_overlay_layout *layout, mv_error *error) {
+    for (size_t i = 0; i < layout->asked->colorbar_count; i++) {
+        const mv_scene_colorbar *asked = &layout->asked->colorbars[i];
         if (!asked->volumes.all)
-            add_automatic(list, asked, sheet->plan);
+            add_automatic(list, asked, layout->plan);
         for (size_t k = 0; asked->volumes.all && k < asked->volumes.count; k++)
-            if (!add_named(list, asked, sheet->plan, asked->volumes.all[k].index, error))
+            if (!add_named(list, asked, layout->plan, asked->volumes.all[k].index, error))
                 return false;
     }
     return true;
 }
 
-bool mv_draw_colorbars(mv_sheet *sheet, mv_error *error) {
+bool mv_draw_colorbars(mv_overlay_layout *layout, mv_error *error) {
     bar_list list = {0};
-    if (!list_bars(&list, sheet, error))
+    if (!list_bars(&list, layout, error))
         return false;
     for (int place = 0; place < 9; place++) {
         const bar *group[MV_MAX_COLORBARS];
@@ -266,7 +271,7 @@ bool mv_draw_colorbars(mv_sheet *sheet, mv_error *error) {
             if (one->asked->position.x == place % 3 - 1 && one->asked->position.y == place / 3 - 1)
                 group[count++] = one;
         if (count)
-            put_group(sheet, group, count);
+            put_group(layout, group, count);
     }
     return true;
 }

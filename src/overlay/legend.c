@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "overlay/sheet.h"
+#include "overlay/layout.h"
 
 /* In ems. */
 #define TEXT 0.8
@@ -56,17 +56,17 @@ static bool has_one_hue(const mv_curve *curve) {
 }
 
 /* A ramp of grays is a scale, as for a CT under its labels, unless the scene gave one colour. */
-static bool is_known_by_color(const mv_scene_volume *volume, const mv_look *look) {
-    const double *full = brightest(&look->color);
+static bool is_known_by_color(const mv_scene_volume *volume, const mv_appearance *appearance) {
+    const double *full = brightest(&appearance->color);
     bool is_gray = full[0] == full[1] && full[1] == full[2];
     return !volume->color_by.volume.name &&
-           (look->mode == MV_MODE_ISOSURFACE ||
-            (has_one_hue(&look->color) && (!is_gray || volume->transfer.color.count == 1)));
+           (appearance->mode == MV_MODE_ISOSURFACE ||
+            (has_one_hue(&appearance->color) && (!is_gray || volume->transfer.color.count == 1)));
 }
 
-static void add_regions(entry_list *list, const mv_regions *regions) {
-    for (size_t i = 0; i < regions->count; i++) {
-        const mv_region *region = &regions->all[i];
+static void add_regions(entry_list *list, const mv_label_styles *styles) {
+    for (size_t i = 0; i < styles->count; i++) {
+        const mv_label_style *region = &styles->all[i];
         if (region->number != 0 && region->color[3] > 0)
             add_entry(list, region->name, region->number, region->color);
     }
@@ -74,16 +74,16 @@ static void add_regions(entry_list *list, const mv_regions *regions) {
 
 static void add_volume(entry_list *list, const mv_plan *plan, size_t v, bool is_named) {
     const mv_scene_volume *volume = &plan->scene->volumes[v];
-    const mv_look *look = &plan->looks[v];
+    const mv_appearance *appearance = &plan->appearances[v];
     /* A hidden label map has regions here only if it colours another volume. */
-    add_regions(list, &look->regions);
-    if (!volume->is_visible || !look->color.count || look->mode == MV_MODE_LABELS ||
-        look->mode == MV_MODE_RGB || !(is_named || is_known_by_color(volume, look)))
+    add_regions(list, &appearance->styles);
+    if (!volume->is_visible || !appearance->color.count || appearance->mode == MV_MODE_LABELS ||
+        appearance->mode == MV_MODE_RGB || !(is_named || is_known_by_color(volume, appearance)))
         return;
     double color[4];
-    memcpy(color, brightest(&look->color), sizeof color);
-    if (look->mode == MV_MODE_ISOSURFACE)
-        mv_curve_at(&look->color, look->is_log, look->isovalue, color);
+    memcpy(color, brightest(&appearance->color), sizeof color);
+    if (appearance->mode == MV_MODE_ISOSURFACE)
+        mv_curve_at(&appearance->color, appearance->is_log, appearance->isovalue, color);
     add_entry(list, volume->name, 0, color);
 }
 
@@ -108,60 +108,62 @@ static const char *text_of(const table *grid, size_t cell, char room[NAME_BYTES]
     return one->name ? one->name : room;
 }
 
-static void put_swatch(mv_sheet *sheet, const double color[3], mv_point corner) {
-    double side = mv_sheet_pixels(sheet, SWATCH);
+static void put_swatch(mv_overlay_layout *layout, const double color[3], mv_point2 corner) {
+    double side = mv_layout_pixels(layout, SWATCH);
     mv_area area = {corner.x, corner.y, corner.x + side, corner.y + side};
-    mv_ink frame = sheet->ink, fill = {.color = {color[0], color[1], color[2], 1}};
+    mv_paint frame = layout->paint, fill = {.color = {color[0], color[1], color[2], 1}};
     frame.color[3] *= 0.5;
-    mv_canvas_box(sheet->canvas, mv_area_grown(area, 0.04 * sheet->em), &frame);
-    mv_canvas_box(sheet->canvas, area, &fill);
+    mv_canvas_box(layout->canvas, mv_area_grown(area, 0.04 * layout->em), &frame);
+    mv_canvas_box(layout->canvas, area, &fill);
 }
 
-static void put_table(mv_sheet *sheet, const table *grid) {
-    mv_lettering style = {TEXT * sheet->em, {0, 0.5}, .max_width = LONGEST_NAME * sheet->em, 1};
+static void put_table(mv_overlay_layout *layout, const table *grid) {
+    mv_text_style style = {TEXT * layout->em, {0, 0.5}, .max_width = LONGEST_NAME * layout->em, 1};
     size_t shown = shown_count(grid);
-    double left = 0, middle = mv_sheet_pixels(sheet, SWATCH) / 2;
+    double left = 0, middle = mv_layout_pixels(layout, SWATCH) / 2;
     for (size_t cell = 0; cell < shown + (shown < grid->list->count); cell++) {
         if (cell && cell % grid->rows == 0)
-            left = round(sheet->canvas->extent.right + GUTTER * sheet->em);
-        double top = round((double)(cell % grid->rows) * PITCH * sheet->em);
+            left = round(layout->canvas->extent.right + GUTTER * layout->em);
+        double top = round((double)(cell % grid->rows) * PITCH * layout->em);
         char room[NAME_BYTES];
         if (cell < shown)
-            put_swatch(sheet, grid->list->all[cell].color, (mv_point){left, top});
-        mv_canvas_text(sheet->canvas, text_of(grid, cell, room),
-                       (mv_point){left + INDENT * sheet->em, top + middle}, &style, &sheet->ink);
+            put_swatch(layout, grid->list->all[cell].color, (mv_point2){left, top});
+        mv_canvas_text(layout->canvas, text_of(grid, cell, room),
+                       (mv_point2){left + INDENT * layout->em, top + middle}, &style,
+                       &layout->paint);
     }
 }
 
 /* Draws the legend in place of any earlier try, and gives its size. */
-static mv_point try_table(mv_sheet *sheet, const table *grid) {
-    const mv_area *extent = &sheet->canvas->extent;
-    mv_canvas_take_back(sheet->canvas);
-    put_table(sheet, grid);
-    mv_lettering style = {
-        sheet->em, {0, 1}, .max_width = mv_max(extent->right, LONGEST_NAME * sheet->em), 3};
-    if (sheet->asked->legend.title)
-        mv_canvas_text(sheet->canvas, sheet->asked->legend.title, (mv_point){0, -0.6 * sheet->em},
-                       &style, &sheet->ink);
-    return (mv_point){extent->right - extent->left, extent->bottom - extent->top};
+static mv_point2 try_table(mv_overlay_layout *layout, const table *grid) {
+    const mv_area *extent = &layout->canvas->extent;
+    mv_canvas_take_back(layout->canvas);
+    put_table(layout, grid);
+    mv_text_style style = {
+        layout->em, {0, 1}, .max_width = mv_max(extent->right, LONGEST_NAME * layout->em), 3};
+    if (layout->asked->legend.title)
+        mv_canvas_text(layout->canvas, layout->asked->legend.title,
+                       (mv_point2){0, -0.6 * layout->em}, &style, &layout->paint);
+    return (mv_point2){extent->right - extent->left, extent->bottom - extent->top};
 }
 
 typedef struct {
-    mv_point size;
+    mv_point2 size;
     double detour;
 } limits;
 
 /* Tries the table of so many columns with ever fewer rows until it fits; it has none if it never
  * does. */
-static table fit_rows(mv_sheet *sheet, const entry_list *list, size_t columns, limits most) {
+static table fit_rows(mv_overlay_layout *layout, const entry_list *list, size_t columns,
+                      limits most) {
     double rows =
-        mv_min((double)mv_divide_up(list->count, columns), most.size.y / (PITCH * sheet->em));
+        mv_min((double)mv_divide_up(list->count, columns), most.size.y / (PITCH * layout->em));
     table grid = {list, (size_t)mv_clamp(rows, 1, MOST_ROWS), columns};
     for (; grid.rows > 0; grid.rows -= 1 + grid.rows / 32) {
-        mv_point size = try_table(sheet, &grid);
+        mv_point2 size = try_table(layout, &grid);
         if (size.x > most.size.x)
             return (table){.list = list};
-        if (mv_sheet_detour(sheet, size, sheet->picture, sheet->asked->legend.position) <=
+        if (mv_layout_detour(layout, size, layout->picture, layout->asked->legend.position) <=
             most.detour)
             break;
     }
@@ -170,19 +172,19 @@ static table fit_rows(mv_sheet *sheet, const entry_list *list, size_t columns, l
 
 /* At a side, it takes the fewest columns that show the most; at the top or the bottom, the fewest
  * rows. Unless its columns are given, it leaves most of the picture free. */
-static table choose_table(mv_sheet *sheet, const entry_list *list, double detour) {
-    const mv_scene_legend *asked = &sheet->asked->legend;
-    limits most = {mv_sheet_room(sheet, sheet->picture), detour};
+static table choose_table(mv_overlay_layout *layout, const entry_list *list, double detour) {
+    const mv_scene_legend *asked = &layout->asked->legend;
+    limits most = {mv_layout_room(layout, layout->picture), detour};
     if (asked->columns)
-        return fit_rows(sheet, list, (size_t)asked->columns, most);
+        return fit_rows(layout, list, (size_t)asked->columns, most);
     bool is_wide = asked->position.x == 0;
     most.size.y /= is_wide ? 4 : 1;
-    table best = fit_rows(sheet, list, 1, most);
+    table best = fit_rows(layout, list, 1, most);
     most.size.x /= is_wide ? 1 : 3;
     for (size_t columns = 2; best.rows && columns <= MOST_COLUMNS; columns++) {
         if (shown_count(&best) == list->count && (!is_wide || best.rows == 1))
             break;
-        table grid = fit_rows(sheet, list, columns, most);
+        table grid = fit_rows(layout, list, columns, most);
         if (!grid.rows)
             break;
         if (shown_count(&grid) >= shown_count(&best))
@@ -197,34 +199,35 @@ static bool shows_enough(const table *grid) {
 }
 
 /* It keeps to the edge, unless next to nothing fits there. */
-static void put_legend(mv_sheet *sheet, const entry_list *list) {
-    table grid = choose_table(sheet, list, 0);
+static void put_legend(mv_overlay_layout *layout, const entry_list *list) {
+    table grid = choose_table(layout, list, 0);
     if (!shows_enough(&grid))
-        grid = choose_table(sheet, list, sheet->picture.right);
-    sheet->is_crowded |= !shows_enough(&grid);
-    try_table(sheet, grid.rows ? &grid : &(table){list, 1, 1});
-    mv_sheet_place(sheet, sheet->picture, sheet->asked->legend.position);
+        grid = choose_table(layout, list, layout->picture.right);
+    layout->is_crowded |= !shows_enough(&grid);
+    try_table(layout, grid.rows ? &grid : &(table){list, 1, 1});
+    mv_layout_place(layout, layout->picture, layout->asked->legend.position);
 }
 
-static bool draw_legend(mv_sheet *sheet, mv_error *error) {
-    const mv_scene_legend *asked = &sheet->asked->legend;
+static bool draw_legend(mv_overlay_layout *layout, mv_error *error) {
+    const mv_scene_legend *asked = &layout->asked->legend;
     if (!asked->is_on)
         return true;
     entry_list list = {.all = mv_alloc(MOST_COLUMNS * MOST_ROWS, sizeof(entry), error)};
     if (!list.all)
         return false;
-    for (size_t i = 0; i < mv_picked_count(&asked->volumes, sheet->plan->scene); i++)
-        add_volume(&list, sheet->plan, mv_picked(&asked->volumes, i), asked->volumes.all != NULL);
+    for (size_t i = 0; i < mv_volume_ref_count(&asked->volumes, layout->plan->scene); i++)
+        add_volume(&list, layout->plan, mv_volume_ref_at(&asked->volumes, i),
+                   asked->volumes.all != NULL);
     if (list.count)
-        put_legend(sheet, &list);
+        put_legend(layout, &list);
     free(list.all);
     return true;
 }
 
-bool mv_draw_wide_legend(mv_sheet *sheet, mv_error *error) {
-    return sheet->asked->legend.position.x != 0 || draw_legend(sheet, error);
+bool mv_draw_wide_legend(mv_overlay_layout *layout, mv_error *error) {
+    return layout->asked->legend.position.x != 0 || draw_legend(layout, error);
 }
 
-bool mv_draw_side_legend(mv_sheet *sheet, mv_error *error) {
-    return sheet->asked->legend.position.x == 0 || draw_legend(sheet, error);
+bool mv_draw_side_legend(mv_overlay_layout *layout, mv_error *error) {
+    return layout->asked->legend.position.x == 0 || draw_legend(layout, error);
 }

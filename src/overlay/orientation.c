@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/group.h"
-#include "overlay/sheet.h"
+#include "overlay/layout.h"
 
 /* In ems. */
 #define ARM 1.7
@@ -15,7 +15,7 @@
 typedef struct {
     int axis;
     bool is_negative;
-    mv_point along; /* on the screen, for an axis of length 1 */
+    mv_point2 along; /* on the screen, for an axis of length 1 */
     double length, depth;
 } arm;
 
@@ -30,7 +30,7 @@ static size_t list_arms(const mv_camera *camera, bool is_xyz, arm arms[6]) {
     size_t count = 0;
     for (int i = 0; i < (is_xyz ? 3 : 6); i++) {
         int axis = i % 3, sign = i < 3 ? 1 : -1;
-        mv_point along = {sign * camera->right.at[axis], sign * camera->down.at[axis]};
+        mv_point2 along = {sign * camera->right.at[axis], sign * camera->down.at[axis]};
         double length = sqrt(along.x * along.x + along.y * along.y);
         if (length >= SHORTEST)
             arms[count++] = (arm){axis, sign < 0, along, length, sign * camera->forward.at[axis]};
@@ -39,26 +39,27 @@ static size_t list_arms(const mv_camera *camera, bool is_xyz, arm arms[6]) {
     return count;
 }
 
-static mv_point point_on(const arm *one, double distance) {
-    return (mv_point){one->along.x / one->length * distance, one->along.y / one->length * distance};
+static mv_point2 point_on(const arm *one, double distance) {
+    return (mv_point2){one->along.x / one->length * distance,
+                       one->along.y / one->length * distance};
 }
 
 /* An arm that points away is fainter, which tells a view from its mirror image in depth. */
-static mv_ink ink_for(const arm *one, mv_ink ink) {
-    ink.color[3] *= one->depth > 0.3 ? 0.55 : 1;
-    return ink;
+static mv_paint paint_for(const arm *one, mv_paint paint) {
+    paint.color[3] *= one->depth > 0.3 ? 0.55 : 1;
+    return paint;
 }
 
-static void put_arm(mv_sheet *sheet, const arm *one) {
+static void put_arm(mv_overlay_layout *layout, const arm *one) {
     static const double colors[3][3] = {{0.90, 0.30, 0.27}, {0.30, 0.70, 0.33}, {0.29, 0.53, 0.96}};
-    mv_ink ink = ink_for(one, sheet->ink);
-    for (int c = 0; !sheet->asked->color.is_given && c < 3; c++)
-        ink.color[c] = colors[one->axis][c];
-    mv_stroke line = {{0, 0}, point_on(one, ARM * one->length * sheet->em), 0.055 * sheet->em};
-    mv_canvas_line(sheet->canvas, line, &ink);
+    mv_paint paint = paint_for(one, layout->paint);
+    for (int c = 0; !layout->asked->color.is_given && c < 3; c++)
+        paint.color[c] = colors[one->axis][c];
+    mv_stroke line = {{0, 0}, point_on(one, ARM * one->length * layout->em), 0.055 * layout->em};
+    mv_canvas_line(layout->canvas, line, &paint);
 }
 
-static bool is_clear(mv_point place, const mv_point *others, size_t count, double em) {
+static bool is_clear(mv_point2 place, const mv_point2 *others, size_t count, double em) {
     for (size_t i = 0; i < count; i++)
         if (fabs(place.x - others[i].x) < 0.75 * em && fabs(place.y - others[i].y) < 0.85 * em)
             return false;
@@ -66,34 +67,34 @@ static bool is_clear(mv_point place, const mv_point *others, size_t count, doubl
 }
 
 /* The nearest come first; one that would cover another moves out along its arm. */
-static void put_letters(mv_sheet *sheet, const arm *arms, size_t count) {
+static void put_letters(mv_overlay_layout *layout, const arm *arms, size_t count) {
     static const char *const letters[3][3] = {{"R", "L", "x"}, {"A", "P", "y"}, {"S", "I", "z"}};
-    mv_lettering style = {LETTER * sheet->em, .anchor = {0.5, 0.5}};
-    mv_point places[6];
+    mv_text_style style = {LETTER * layout->em, .anchor = {0.5, 0.5}};
+    mv_point2 places[6];
     for (size_t done = 0; done < count; done++) {
         const arm *one = &arms[count - 1 - done];
         double ems = ARM * one->length + 0.6;
-        while (!is_clear(point_on(one, ems * sheet->em), places, done, sheet->em))
+        while (!is_clear(point_on(one, ems * layout->em), places, done, layout->em))
             ems += 0.1;
-        places[done] = point_on(one, ems * sheet->em);
-        mv_ink ink = ink_for(one, sheet->ink);
-        int column = sheet->asked->orientation.is_xyz ? 2 : one->is_negative;
-        mv_canvas_text(sheet->canvas, letters[one->axis][column], places[done], &style, &ink);
+        places[done] = point_on(one, ems * layout->em);
+        mv_paint paint = paint_for(one, layout->paint);
+        int column = layout->asked->orientation.is_xyz ? 2 : one->is_negative;
+        mv_canvas_text(layout->canvas, letters[one->axis][column], places[done], &style, &paint);
     }
 }
 
-bool mv_draw_orientation(mv_sheet *sheet, mv_error *error) {
+bool mv_draw_orientation(mv_overlay_layout *layout, mv_error *error) {
     (void)error;
-    const mv_scene_orientation *asked = &sheet->asked->orientation;
-    for (size_t p = 0; asked->is_on && p < sheet->panel_count; p++) {
+    const mv_scene_orientation *asked = &layout->asked->orientation;
+    for (size_t p = 0; asked->is_on && p < layout->panel_count; p++) {
         arm arms[6];
-        size_t count = list_arms(&sheet->panels[p].camera, asked->is_xyz, arms);
+        size_t count = list_arms(&layout->panels[p].camera, asked->is_xyz, arms);
         for (size_t i = 0; i < count; i++)
-            put_arm(sheet, &arms[i]);
-        put_letters(sheet, arms, count);
+            put_arm(layout, &arms[i]);
+        put_letters(layout, arms, count);
         /* The same for any camera, so that it holds still in a turntable. */
-        sheet->canvas->extent = mv_area_grown((mv_area){0}, REACH * sheet->em);
-        mv_sheet_place(sheet, mv_sheet_panel(sheet, p), asked->position);
+        layout->canvas->extent = mv_area_grown((mv_area){0}, REACH * layout->em);
+        mv_layout_place(layout, mv_layout_panel(layout, p), asked->position);
     }
     return true;
 }

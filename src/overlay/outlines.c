@@ -1,7 +1,7 @@
 /* The edges of the volumes' boxes. */
 #include <string.h>
 
-#include "overlay/sheet.h"
+#include "overlay/layout.h"
 
 /* The share of the ink for an edge at the back of its box. */
 #define FAINT 0.4
@@ -10,7 +10,7 @@ typedef struct {
     mv_canvas *canvas;
     const mv_camera *camera;
     mv_area panel;
-    mv_ink ink;
+    mv_paint paint;
     double radius;
 } view;
 
@@ -36,17 +36,17 @@ static void keep_positive(double a, double b, double span[2]) {
         span[1] = mv_min(span[1], a / (a - b));
 }
 
-static mv_point project(const view *in, seen a, seen b, double t, mv_point half) {
+static mv_point2 project(const view *in, seen a, seen b, double t, mv_point2 half) {
     double z = a.z + t * (b.z - a.z);
-    return (mv_point){(in->panel.left + in->panel.right) / 2 +
-                          mv_clamp((a.x + t * (b.x - a.x)) / z, -half.x, half.x),
-                      in->panel.bottom / 2 +
-                          mv_clamp((a.y + t * (b.y - a.y)) / z, -half.y, half.y)};
+    return (mv_point2){(in->panel.left + in->panel.right) / 2 +
+                           mv_clamp((a.x + t * (b.x - a.x)) / z, -half.x, half.x),
+                       in->panel.bottom / 2 +
+                           mv_clamp((a.y + t * (b.y - a.y)) / z, -half.y, half.y)};
 }
 
 static void put_edge(const view *in, seen a, seen b, bool is_front) {
-    mv_point half = {(in->panel.right - in->panel.left) / 2 + in->radius + 1,
-                     in->panel.bottom / 2 + in->radius + 1};
+    mv_point2 half = {(in->panel.right - in->panel.left) / 2 + in->radius + 1,
+                      in->panel.bottom / 2 + in->radius + 1};
     double span[2] = {0, 1}, nearest = 1e-9 * fabs(a.depth - b.depth);
     keep_positive(a.depth - nearest, b.depth - nearest, span);
     for (int sign = -1; sign <= 1; sign += 2) {
@@ -57,10 +57,10 @@ static void put_edge(const view *in, seen a, seen b, bool is_front) {
         return;
     mv_stroke line = {project(in, a, b, span[0], half), project(in, a, b, span[1], half),
                       in->radius};
-    mv_ink ink = in->ink;
-    ink.color[3] *= is_front ? 1 : FAINT;
+    mv_paint paint = in->paint;
+    paint.color[3] *= is_front ? 1 : FAINT;
     if (isfinite(line.from.x + line.from.y + line.to.x + line.to.y))
-        mv_canvas_line_within(in->canvas, line, in->panel, &ink);
+        mv_canvas_line_within(in->canvas, line, in->panel, &paint);
 }
 
 /* Sets bit 2 * axis for the low face along that axis, and the next bit for the high one, if the
@@ -101,22 +101,22 @@ static void put_box(const view *in, const mv_asset *asset, const mv_crop *crop) 
     }
 }
 
-static void put_boxes(const mv_sheet *sheet, size_t panel) {
-    const mv_scene_outlines *asked = &sheet->asked->outlines;
-    const mv_scene *scene = sheet->plan->scene;
-    view in = {sheet->canvas, &sheet->panels[panel].camera, mv_sheet_panel(sheet, panel),
-               .radius = asked->width * sheet->side / 2};
-    memcpy(in.ink.color, asked->color.is_given ? asked->color.value : sheet->ink.color,
-           sizeof in.ink.color);
-    in.ink.color[3] *= asked->color.is_given ? 1 : 0.7;
-    for (size_t i = 0; i < mv_picked_count(&asked->volumes, scene); i++) {
-        size_t v = mv_picked(&asked->volumes, i);
+static void put_boxes(const mv_overlay_layout *layout, size_t panel) {
+    const mv_scene_outlines *asked = &layout->asked->outlines;
+    const mv_scene *scene = layout->plan->scene;
+    view in = {layout->canvas, &layout->panels[panel].camera, mv_layout_panel(layout, panel),
+               .radius = asked->width * layout->side / 2};
+    memcpy(in.paint.color, asked->color.is_given ? asked->color.value : layout->paint.color,
+           sizeof in.paint.color);
+    in.paint.color[3] *= asked->color.is_given ? 1 : 0.7;
+    for (size_t i = 0; i < mv_volume_ref_count(&asked->volumes, scene); i++) {
+        size_t v = mv_volume_ref_at(&asked->volumes, i);
         if (asked->volumes.all || scene->volumes[v].is_visible)
-            put_box(&in, &sheet->plan->assets->volumes[v], &scene->volumes[v].cuts.crop);
+            put_box(&in, &layout->plan->assets->volumes[v], &scene->volumes[v].clipping.crop);
     }
 }
 
-void mv_draw_outlines(mv_sheet *sheet) {
-    for (size_t p = 0; sheet->asked->outlines.is_on && p < sheet->panel_count; p++)
-        put_boxes(sheet, p);
+void mv_draw_outlines(mv_overlay_layout *layout) {
+    for (size_t p = 0; layout->asked->outlines.is_on && p < layout->panel_count; p++)
+        put_boxes(layout, p);
 }

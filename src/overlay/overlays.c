@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "overlay/sheet.h"
-#include "render/rendering.h"
+#include "overlay/layout.h"
+#include "view/picture_format.h"
 
 struct mv_overlays {
     mv_canvas canvas;
@@ -16,7 +16,7 @@ struct mv_overlays {
 /* In the order in which they get their pick of places. A wide legend would be pushed into the
  * picture by whatever stood in a corner; one at a side can make do with what is left. */
 static const struct {
-    bool (*draw)(mv_sheet *, mv_error *);
+    bool (*draw)(mv_overlay_layout *, mv_error *);
     bool is_large; /* a fit to the content keeps clear of it */
 } drawers[] = {
     {mv_draw_captions, true},     {mv_draw_wide_legend, true}, {mv_draw_view_captions, true},
@@ -39,23 +39,23 @@ static void on_page(const double background[4], double page, double shown[3]) {
 }
 
 /* A transparent picture is taken to be for a white page. */
-static mv_ink choose_ink(const mv_scene *scene, const double background[4]) {
+static mv_paint choose_paint(const mv_scene *scene, const double background[4]) {
     double shown[3];
     on_page(background, 1, shown);
     double gray = lightness(shown) < 0.5 ? 1 : 0;
-    mv_ink ink = {{gray, gray, gray, 1}, .has_halo = true};
+    mv_paint paint = {{gray, gray, gray, 1}, .has_halo = true};
     if (scene->overlays.color.is_given)
-        memcpy(ink.color, scene->overlays.color.value, sizeof ink.color);
-    return ink;
+        memcpy(paint.color, scene->overlays.color.value, sizeof paint.color);
+    return paint;
 }
 
 /* A halo has the background's colour, so it shows only over a volume, unless the ink needs more. */
-static void choose_halo(const double background[4], const mv_ink *ink, double halo[4]) {
-    double page = lightness(ink->color) < 0.5 ? 1 : 0;
+static void choose_halo(const double background[4], const mv_paint *paint, double halo[4]) {
+    double page = lightness(paint->color) < 0.5 ? 1 : 0;
     on_page(background, page, halo);
-    if (fabs(lightness(halo) - lightness(ink->color)) < 0.2)
+    if (fabs(lightness(halo) - lightness(paint->color)) < 0.2)
         halo[0] = halo[1] = halo[2] = page;
-    halo[3] = 0.75 * ink->color[3];
+    halo[3] = 0.75 * paint->color[3];
 }
 
 /* The largest part of `room` that lies to one side of `taken`. */
@@ -74,35 +74,35 @@ static mv_area beside(mv_area room, mv_area taken) {
     return best;
 }
 
-static bool draw_all(mv_sheet *sheet, mv_error *error) {
-    sheet->placed_count = 0;
-    sheet->is_crowded = false;
-    sheet->room = sheet->picture;
-    sheet->canvas->halo_width = 0.16 * sheet->em;
-    mv_canvas_begin(sheet->canvas);
+static bool draw_all(mv_overlay_layout *layout, mv_error *error) {
+    layout->placed_count = 0;
+    layout->is_crowded = false;
+    layout->room = layout->picture;
+    layout->canvas->halo_width = 0.16 * layout->em;
+    mv_canvas_begin(layout->canvas);
     for (size_t i = 0; i < MV_COUNT(drawers); i++) {
-        size_t first = sheet->placed_count;
-        if (!drawers[i].draw(sheet, error)) {
+        size_t first = layout->placed_count;
+        if (!drawers[i].draw(layout, error)) {
             mv_error cause = *error;
             mv_error_set(error, cause.fault, "%s%s", cause.fault == MV_BAD_INPUT ? "overlays." : "",
                          cause.message);
             return false;
         }
-        for (size_t placed = first; drawers[i].is_large && placed < sheet->placed_count; placed++)
-            sheet->room = beside(sheet->room, sheet->placed[placed]);
+        for (size_t placed = first; drawers[i].is_large && placed < layout->placed_count; placed++)
+            layout->room = beside(layout->room, layout->placed[placed]);
     }
     return true;
 }
 
-static bool lay_out(mv_sheet *sheet, mv_error *error) {
-    mv_draw_outlines(sheet);
-    size_t outline_marks = sheet->canvas->count;
-    sheet->em = sheet->asked->text_size * sheet->side;
-    for (int shrinkings = 0; draw_all(sheet, error); shrinkings++) {
-        if (!sheet->is_crowded || shrinkings == MOST_SHRINKINGS)
+static bool lay_out(mv_overlay_layout *layout, mv_error *error) {
+    mv_draw_outlines(layout);
+    size_t outline_marks = layout->canvas->count;
+    layout->em = layout->asked->text_size * layout->side;
+    for (int shrinkings = 0; draw_all(layout, error); shrinkings++) {
+        if (!layout->is_crowded || shrinkings == MOST_SHRINKINGS)
             return true;
-        sheet->canvas->count = outline_marks;
-        sheet->em *= SHRINKING;
+        layout->canvas->count = outline_marks;
+        layout->em *= SHRINKING;
     }
     return false;
 }
@@ -113,20 +113,20 @@ mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_view_params *view,
     mv_overlays *overlays = mv_alloc(1, sizeof *overlays, error);
     if (!overlays)
         return NULL;
-    overlays->format = mv_rendering_format(view);
-    mv_sheet sheet = {
+    overlays->format = mv_picture_format(view);
+    mv_overlay_layout layout = {
         .plan = plan,
         .asked = &plan->scene->overlays,
         .panels = panels,
         .panel_count = mv_panel_count(view),
         .canvas = &overlays->canvas,
-        .ink = choose_ink(plan->scene, image->background),
+        .paint = choose_paint(plan->scene, image->background),
         .picture = {0, 0, image->size[0], image->size[1]},
         .side = mv_min(image->size[0], image->size[1]),
     };
-    if (mv_canvas_create(sheet.canvas, error) && lay_out(&sheet, error)) {
-        choose_halo(image->background, &sheet.ink, sheet.canvas->halo_color);
-        overlays->room = sheet.room;
+    if (mv_canvas_create(layout.canvas, error) && lay_out(&layout, error)) {
+        choose_halo(image->background, &layout.paint, layout.canvas->halo_color);
+        overlays->room = layout.room;
         return overlays;
     }
     mv_overlays_destroy(overlays);

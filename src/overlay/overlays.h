@@ -2,7 +2,7 @@
 #ifndef MV_OVERLAY_OVERLAYS_H
 #define MV_OVERLAY_OVERLAYS_H
 
-#include "render/framing.h"
+#include "view/framing.h"
 
 typedef struct mv_overlays mv_overlays;
 

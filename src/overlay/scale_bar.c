@@ -1,7 +1,7 @@
 /* The scale bar. In perspective it is true at the depth of the camera's target. */
 #include "base/units.h"
+#include "overlay/layout.h"
 #include "overlay/numbers.h"
-#include "overlay/sheet.h"
 
 /* The largest unit that gives 1 or more; but a stated length keeps the scene's, if that suits it.
  * Only a scene that is in ångströms gets those. */
@@ -22,11 +22,11 @@ static double pixel_width(const mv_camera *camera) {
     return camera->pixel_size + depth * camera->spread;
 }
 
-static bool put_bar(mv_sheet *sheet, size_t panel, mv_error *error) {
-    const mv_scene_scale_bar *asked = &sheet->asked->scale_bar;
-    double pixel = pixel_width(&sheet->panels[panel].camera), width = sheet->panels[panel].width;
-    double unit_mm = sheet->plan->scene->unit_mm;
-    double most_mm = 0.27 * mv_min(width, sheet->side) * pixel * unit_mm;
+static bool put_bar(mv_overlay_layout *layout, size_t panel, mv_error *error) {
+    const mv_scene_scale_bar *asked = &layout->asked->scale_bar;
+    double pixel = pixel_width(&layout->panels[panel].camera), width = layout->panels[panel].width;
+    double unit_mm = layout->plan->scene->unit_mm;
+    double most_mm = 0.27 * mv_min(width, layout->side) * pixel * unit_mm;
     if (!isnormal(most_mm) || most_mm < 0)
         return true;
     double length = asked->length > 0 ? asked->length : mv_round_below(most_mm) / unit_mm;
@@ -35,7 +35,7 @@ static bool put_bar(mv_sheet *sheet, size_t panel, mv_error *error) {
                        "scale_bar: a length of %g does not fit in a view %g wide; shorten it",
                        length, width * pixel);
 
-    bool counts_voxels = sheet->plan->assets->counts_voxels;
+    bool counts_voxels = layout->plan->assets->counts_voxels;
     double unit = counts_voxels ? unit_mm : unit_for(length, unit_mm, asked->length > 0);
     char number[MV_LABEL_BYTES], label[2 * MV_LABEL_BYTES];
     mv_number_label(length * unit_mm / unit, number);
@@ -43,30 +43,30 @@ static bool put_bar(mv_sheet *sheet, size_t panel, mv_error *error) {
              !counts_voxels ? mv_unit_symbol(unit)
              : length == 1  ? "voxel"
                             : "voxels");
-    mv_lettering style = {sheet->em, .anchor = {0.5, 1}};
-    mv_area bar = {0, 0, length / pixel, mv_sheet_pixels(sheet, 0.22)};
-    mv_canvas_box(sheet->canvas, bar, &sheet->ink);
-    mv_canvas_text(sheet->canvas, label, (mv_point){bar.right / 2, -0.45 * sheet->em}, &style,
-                   &sheet->ink);
-    mv_sheet_place(sheet, mv_sheet_panel(sheet, panel), asked->position);
+    mv_text_style style = {layout->em, .anchor = {0.5, 1}};
+    mv_area bar = {0, 0, length / pixel, mv_layout_pixels(layout, 0.22)};
+    mv_canvas_box(layout->canvas, bar, &layout->paint);
+    mv_canvas_text(layout->canvas, label, (mv_point2){bar.right / 2, -0.45 * layout->em}, &style,
+                   &layout->paint);
+    mv_layout_place(layout, mv_layout_panel(layout, panel), asked->position);
     return true;
 }
 
 /* Views at one scale share a bar. */
-bool mv_draw_scale_bar(mv_sheet *sheet, mv_error *error) {
-    const mv_scene_scale_bar *asked = &sheet->asked->scale_bar;
+bool mv_draw_scale_bar(mv_overlay_layout *layout, mv_error *error) {
+    const mv_scene_scale_bar *asked = &layout->asked->scale_bar;
     if (!asked->is_on)
         return true;
     bool is_shared = true;
-    for (size_t p = 1; p < sheet->panel_count; p++)
+    for (size_t p = 1; p < layout->panel_count; p++)
         is_shared &=
-            fabs(pixel_width(&sheet->panels[p].camera) / pixel_width(&sheet->panels[0].camera) -
+            fabs(pixel_width(&layout->panels[p].camera) / pixel_width(&layout->panels[0].camera) -
                  1) < 0.005;
     if (is_shared)
-        return put_bar(sheet, (sheet->panel_count - 1) * (size_t)(asked->position.x + 1) / 2,
+        return put_bar(layout, (layout->panel_count - 1) * (size_t)(asked->position.x + 1) / 2,
                        error);
-    for (size_t p = 0; p < sheet->panel_count; p++)
-        if (!put_bar(sheet, p, error))
+    for (size_t p = 0; p < layout->panel_count; p++)
+        if (!put_bar(layout, p, error))
             return false;
     return true;
 }

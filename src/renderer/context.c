@@ -1,8 +1,8 @@
 #include "renderer/context.h"
 
 #include "base/parallel.h"
-#include "scene/label_table_cache.h"
-#include "volume/shelf.h"
+#include "transfer/label_table_cache.h"
+#include "volume/cache.h"
 
 bool mv_context_create(mv_context *context, size_t cache_bytes, mv_error *error) {
     mv_context_resources shared = {mv_thread_pool_create(error), mv_guard_create(error),

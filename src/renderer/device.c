@@ -114,12 +114,13 @@ void mv_device_unload(mv_device *device, mv_device_plan *loaded) {
     loaded->place = MV_NOT_LOADED;
 }
 
-const uint8_t *mv_device_render(mv_device *device, mv_device_plan *loaded, const mv_shot *shot,
-                                mv_rect strip, mv_error *error) {
+const uint8_t *mv_device_render(mv_device *device, mv_device_plan *loaded,
+                                const mv_viewport *viewport, mv_rect strip, mv_error *error) {
     const uint8_t *pixels =
-        device->backend->kind->render(device->backend, loaded->handle, shot, strip, error);
+        device->backend->kind->render(device->backend, loaded->handle, viewport, strip, error);
     if (!pixels && device->backend == device->gpu && fall_back(device, loaded, error))
-        pixels = device->backend->kind->render(device->backend, loaded->handle, shot, strip, error);
+        pixels =
+            device->backend->kind->render(device->backend, loaded->handle, viewport, strip, error);
     return pixels;
 }
 

@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-#include "render/backend.h"
+#include "view/backend.h"
 
 typedef enum { MV_USE_AUTO, MV_USE_CUDA, MV_USE_CPU } mv_backend_choice;
 
@@ -42,8 +42,8 @@ bool mv_device_load(mv_device *device, mv_device_plan *loaded, mv_error *error);
 void mv_device_unload(mv_device *device, mv_device_plan *loaded);
 
 /* As a back end's `render`, for the plan that was last given to mv_device_load. */
-const uint8_t *mv_device_render(mv_device *device, mv_device_plan *loaded, const mv_shot *shot,
-                                mv_rect strip, mv_error *error);
+const uint8_t *mv_device_render(mv_device *device, mv_device_plan *loaded,
+                                const mv_viewport *viewport, mv_rect strip, mv_error *error);
 
 /* The report of the back end that was used last. Its `compile_ms` counts from the last call. */
 mv_backend_report mv_device_report(mv_device *device);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "render/explain.h"
+#include "view/explain.h"
 
 static bool lay_out(mv_figure *figure, const mv_fit *fit, mv_error *error) {
     const mv_plan *plan = &figure->world->plan;

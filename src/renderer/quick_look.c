@@ -59,14 +59,15 @@ static bool add_channels(cJSON *volumes, const char *path, const mv_header *head
 
 static bool add_files(cJSON *volumes, char *const *paths, size_t count, const mv_context *context,
                       mv_error *error) {
-    mv_cache_lease *loan = mv_loan_open(context, error);
-    bool ok = loan != NULL;
+    mv_cache_lease *lease = mv_lease_open(context, error);
+    bool ok = lease != NULL;
     for (size_t i = 0; ok && i < count; i++) {
-        const mv_dataset *dataset = mv_borrow_dataset(loan, paths[i], &(mv_read_options){0}, error);
+        const mv_dataset *dataset =
+            mv_cache_acquire_dataset(lease, paths[i], &(mv_read_options){0}, error);
         ok = dataset ? add_channels(volumes, paths[i], &dataset->header, error)
                      : mv_error_context(error, "%s", paths[i]);
     }
-    mv_loan_close(loan);
+    mv_lease_close(lease);
     return ok && (cJSON_GetArraySize(volumes) <= MV_MAX_VOLUMES ||
                   mv_fail(error, "that makes more than %d volumes", MV_MAX_VOLUMES));
 }

@@ -5,7 +5,7 @@
 #include <cjson/cJSON.h>
 
 #include "scene/scene.h"
-#include "volume/shelf.h"
+#include "volume/cache.h"
 
 /* Whether an argument is meant as a scene rather than a volume. */
 bool mv_is_scene(mv_file_guard *guard, const char *path);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "render/rendering.h"
+#include "view/picture_format.h"
 
 enum { STRIP_BYTES = 16 << 20 };
 
@@ -16,7 +16,7 @@ void mv_renderer_start(mv_renderer *renderer, mv_backend_choice choice,
 
 static void unload(mv_renderer *renderer, mv_loaded_world *loaded) {
     mv_device_unload(&renderer->device, &loaded->on_device);
-    mv_shot_release(&loaded->shot);
+    mv_viewport_release(&loaded->viewport);
     *loaded = (mv_loaded_world){0};
 }
 
@@ -38,7 +38,7 @@ bool mv_renderer_prepare(mv_renderer *renderer, const mv_world *world, mv_error 
     *worlds = found;
     if (worlds->serial != world->serial) {
         unload(renderer, worlds);
-        if (!mv_shot_create(&worlds->shot, &world->plan, error))
+        if (!mv_viewport_create(&worlds->viewport, &world->plan, error))
             return false;
         worlds->serial = world->serial;
         worlds->on_device.plan = &world->plan;
@@ -49,7 +49,7 @@ bool mv_renderer_prepare(mv_renderer *renderer, const mv_world *world, mv_error 
 /* Whether any pixel is more than an 8-bit step from the background. It starts in the middle, where
  * most pictures answer at once. */
 static bool has_content(const mv_view_params *view, const uint8_t *rows, int count) {
-    mv_png_format format = mv_rendering_format(view);
+    mv_png_format format = mv_picture_format(view);
     const double *background = view->image.background;
     size_t bytes = (size_t)format.bit_depth / 8, pixels = (size_t)count * (size_t)format.width;
     int plain[4], first = background[3] > 0 ? 0 : 3;
@@ -74,14 +74,14 @@ static void copy_rows(uint8_t *to, size_t stride, const uint8_t *from, size_t ro
 static const uint8_t *draw_panels(mv_renderer *renderer, const mv_figure *figure, int top,
                                   int count, mv_error *error) {
     mv_loaded_world *loaded = renderer->worlds;
-    mv_png_format format = mv_rendering_format(&figure->view);
+    mv_png_format format = mv_picture_format(&figure->view);
     size_t pixel_bytes = mv_png_pixel_bytes(&format), row_bytes = mv_png_row_bytes(&format),
            panels = mv_panel_count(&figure->view);
     for (const mv_panel *panel = figure->panels; panel < figure->panels + panels; panel++) {
         if (!top || panels > 1)
-            mv_shot_aim(&loaded->shot, &figure->view, panel);
+            mv_viewport_set_camera(&loaded->viewport, &figure->view, panel);
         const uint8_t *pixels =
-            mv_device_render(&renderer->device, &loaded->on_device, &loaded->shot,
+            mv_device_render(&renderer->device, &loaded->on_device, &loaded->viewport,
                              (mv_rect){{0, top}, {panel->width, top + count}}, error);
         if (!pixels || (panels == 1 && !figure->overlays))
             return pixels;
@@ -98,7 +98,7 @@ bool mv_renderer_draw(mv_renderer *renderer, const mv_figure *figure, mv_rows_fn
                       mv_error *error) {
     if (!mv_renderer_prepare(renderer, figure->world, error))
         return false;
-    mv_png_format format = mv_rendering_format(&figure->view);
+    mv_png_format format = mv_picture_format(&figure->view);
     int rows = (int)mv_round_up(STRIP_BYTES / mv_png_row_bytes(&format), MV_TILE);
     bool may_be_empty = !renderer->worlds->has_explained;
     for (int top = 0; top < format.height; top += rows) {
@@ -133,7 +133,7 @@ static bool take_into_buffer(void *user, const uint8_t *rows, int count, mv_erro
 
 bool mv_renderer_draw_into(mv_renderer *renderer, const mv_figure *figure, uint8_t *pixels,
                            size_t stride, mv_error *error) {
-    mv_png_format format = mv_rendering_format(&figure->view);
+    mv_png_format format = mv_picture_format(&figure->view);
     buffer_sink sink = {.stride = stride, .row_bytes = mv_png_row_bytes(&format)};
     sink.next_row = pixels;
     if (stride < sink.row_bytes)

@@ -12,7 +12,7 @@ enum { MV_MOST_LOADED_WORLDS = 16 };
 typedef struct {
     size_t serial; /* the world's; 0 for none */
     mv_device_plan on_device;
-    mv_shot shot;
+    mv_viewport viewport;
     bool has_explained; /* a warning has said why a picture of it was empty */
 } mv_loaded_world;
 

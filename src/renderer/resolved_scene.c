@@ -3,9 +3,9 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "scene/complete.h"
-#include "scene/json_print.h"
 #include "scene/keys.h"
 #include "scene/overrides.h"
+#include "json/print.h"
 
 /* Changes a tree. After a failure, further changes are dropped, so only the end need check. */
 typedef struct {
@@ -119,20 +119,20 @@ static void set_curve(editor *edit, cJSON *transfer, const char *key, const mv_c
 }
 
 static void resolve_transfer(editor *edit, cJSON *owner, const mv_transfer *stated,
-                             const mv_look *look, bool is_image) {
+                             const mv_appearance *appearance, bool is_image) {
     cJSON *transfer = set(edit, owner, "transfer", cJSON_CreateObject());
     set_text(edit, transfer, "scale", stated->is_log ? "log" : "linear");
-    if (look->mode != MV_MODE_LABELS) {
+    if (appearance->mode != MV_MODE_LABELS) {
         set_curve(edit, transfer, "color", &stated->color,
-                  look->mode == MV_MODE_RGB ? &stated->color : &look->color, true);
-        set_curve(edit, transfer, "opacity", &stated->opacity, &look->opacity, false);
+                  appearance->mode == MV_MODE_RGB ? &stated->color : &appearance->color, true);
+        set_curve(edit, transfer, "opacity", &stated->opacity, &appearance->opacity, false);
         set_curve(edit, transfer, "gradient_opacity", &stated->gradient_opacity,
-                  &look->gradient_opacity, false);
+                  &appearance->gradient_opacity, false);
         set(edit, transfer, "range",
-            cJSON_CreateDoubleArray((double[]){look->range.low, look->range.high}, 2));
+            cJSON_CreateDoubleArray((double[]){appearance->range.low, appearance->range.high}, 2));
     }
     if (!is_image)
-        set_number(edit, transfer, "distance", look->distance);
+        set_number(edit, transfer, "distance", appearance->distance);
 }
 
 static void resolve_shading(editor *edit, cJSON *item, const mv_shading *shading) {
@@ -176,7 +176,7 @@ static void resolve_source(editor *edit, cJSON *item, const mv_world *world, siz
 static void resolve_volume(editor *edit, cJSON *item, const mv_world *world, size_t v) {
     const mv_scene_volume *volume = &world->scene.volumes[v];
     const mv_asset *asset = &world->assets.volumes[v];
-    const mv_look *look = &world->plan.looks[v];
+    const mv_appearance *appearance = &world->plan.appearances[v];
     bool projects = mv_mode_projects(asset->mode);
     resolve_source(edit, item, world, v);
     resolve_clip_in(edit, item, world->plan.centre);
@@ -185,27 +185,27 @@ static void resolve_volume(editor *edit, cJSON *item, const mv_world *world, siz
         set_text(edit, item, "blend", "add");
     if (asset->mode == MV_MODE_LABELS)
         object_at(edit, item, "labels");
-    if (!volume->is_visible && !asset->paints)
+    if (!volume->is_visible && !asset->is_color_source)
         return;
     if (asset->mode == MV_MODE_ISOSURFACE)
-        set_number(edit, item, "isovalue", look->isovalue);
+        set_number(edit, item, "isovalue", appearance->isovalue);
     if (volume->interpolation ==
         MV_INTERPOLATE_NEAREST) /* it may have come with the transfer function */
         set_text(edit, item, "interpolation", "nearest");
-    resolve_transfer(edit, item, &volume->transfer, look, projects);
+    resolve_transfer(edit, item, &volume->transfer, appearance, projects);
     if (!projects)
-        resolve_shading(edit, item, &look->shading);
+        resolve_shading(edit, item, &appearance->shading);
 }
 
 static void resolve_slice(editor *edit, cJSON *item, const mv_world *world, size_t s) {
     const mv_scene_slice *slice = &world->scene.slices[s];
-    const mv_look *look = &world->plan.looks[world->scene.volume_count + s];
+    const mv_appearance *appearance = &world->plan.appearances[world->scene.volume_count + s];
     if (!member(item, "volume"))
         set_number(edit, item, "volume", (double)slice->volume.index);
     set_vec(edit, item, "point", mv_slice_point(slice, &world->assets));
     resolve_clip_in(edit, item, world->plan.centre);
-    if (look->mode != MV_MODE_LABELS)
-        resolve_transfer(edit, item, &slice->transfer, look, true);
+    if (appearance->mode != MV_MODE_LABELS)
+        resolve_transfer(edit, item, &slice->transfer, appearance, true);
 }
 
 static void resolve_settings(editor *edit, cJSON *tree, const mv_figure *figure) {

@@ -14,15 +14,15 @@ static bool build(mv_world *world, const mv_context *context, const mv_world_opt
         !mv_assets_load(&world->assets, &world->scene, context, error))
         return false;
     world->load_ms = mv_now_ms() - start;
-    world->serial = mv_lease_serial(world->assets.loan);
+    world->serial = mv_lease_serial(world->assets.lease);
     const mv_plan *first = options->first ? &options->first->plan : NULL;
     world->plan = (mv_plan){&world->scene,
                             &world->assets,
                             first,
-                            isa.probe,
+                            isa.sample_opacity,
                             *context,
                             !options->never_skips,
-                            .film = first ? mv_plan_film_looks(first) : options->film};
+                            .animation = first ? mv_plan_appearances(first) : options->animation};
     return mv_plan_build(&world->plan, error);
 }
 

@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-#include "render/plan.h"
+#include "plan/plan.h"
 
 typedef struct {
     mv_scene scene;
@@ -24,7 +24,8 @@ typedef struct {
     /* For a later frame of a film, the first frame's world. Automatic ranges and the centre are
      * copied from it, so that they do not flicker. */
     const mv_world *first;
-    mv_film_looks film; /* for the first frame itself, the ranges that suit the whole film */
+    mv_animation_appearances
+        animation; /* for the first frame itself, the ranges that suit the whole film */
 } mv_world_options;
 
 /* Takes the scene over, leaving zeros, even if it fails. The caller holds the one reference.

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "scene/keys.h"
-#include "scene/presets.h"
+#include "transfer/presets.h"
 
-#include "scene/colormaps.inc"
+#include "transfer/colormaps.inc"
 
 #define MAP(name)                                                                                  \
     { #name, name, MV_COUNT(name) }

@@ -2,7 +2,7 @@
 #ifndef MV_SCENE_COMPLETE_H
 #define MV_SCENE_COMPLETE_H
 
-#include "scene/json.h"
+#include "json/json.h"
 
 /* Reads the tree as a scene, and adds to each of its objects the keys that were left to their
  * defaults. Names and colours get their standard spelling. */

@@ -6,7 +6,7 @@
 #include "base/braces.h"
 #include "base/group.h"
 #include "base/memory.h"
-#include "scene/json.h"
+#include "json/json.h"
 
 enum { LAST_START = 1000000000 };
 
@@ -43,7 +43,7 @@ static bool check_each_is_once(const mv_json *node, mv_error *error) {
     mv_json *paths = mv_alloc(count, sizeof *paths, error);
     for (mv_json path = mv_json_first(node); paths && path.item; path = mv_json_next(path))
         paths[path.index] = path;
-    size_t *first = paths ? mv_first_alike(count, compare_paths, paths, error) : NULL;
+    size_t *first = paths ? mv_first_equal(count, compare_paths, paths, error) : NULL;
     bool ok = first != NULL;
     for (size_t i = 0; ok && i < count; i++)
         ok = first[i] == i || is_comment(paths[i].item) ||

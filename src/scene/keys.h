@@ -2,9 +2,9 @@
 #ifndef MV_SCENE_KEYS_H
 #define MV_SCENE_KEYS_H
 
-#include "scene/import.h"
-#include "scene/json.h"
 #include "scene/scene.h"
+#include "transfer/import.h"
+#include "json/json.h"
 
 MV_KEY_READER(mv_read_color);     /* double[4] */
 MV_KEY_READER(mv_read_camera);    /* mv_scene_camera */
@@ -61,7 +61,7 @@ bool mv_transfer_inherit(mv_file_guard *guard, mv_import *own, mv_transfer_use u
 bool mv_link_references(const mv_json *root, mv_scene *scene, bool is_sound, mv_error *error);
 
 void mv_label_keys_release(mv_label_keys *keys);
-void mv_cuts_release(mv_scene_cuts *cuts);
+void mv_clipping_release(mv_scene_clipping *clipping);
 void mv_volume_release(mv_scene_volume *volume);
 void mv_slice_release(mv_scene_slice *slice);
 

@@ -68,7 +68,7 @@ static int compare_labels(const void *user, size_t first, size_t second) {
 }
 
 static bool check_each_is_once(const mv_json *node, const mv_label_keys *colors, mv_error *error) {
-    size_t *first = mv_first_alike(colors->count, compare_labels, colors->keys, error);
+    size_t *first = mv_first_equal(colors->count, compare_labels, colors->keys, error);
     bool ok = first != NULL;
     size_t i = 0;
     for (mv_json member = mv_json_first(node); ok && member.item; member = mv_json_next(member)) {

@@ -40,7 +40,7 @@ static MV_KEY_READER(read_optional_color) {
 
 static MV_KEY_READER(read_picks) {
     static const mv_key pick = {.read = mv_read_reference};
-    mv_picks *picks = field;
+    mv_volume_refs *picks = field;
     bool is_list = cJSON_IsArray(node->item) && node->item->child;
     size_t count = is_list ? (size_t)cJSON_GetArraySize(node->item) : 1;
     picks->all = mv_alloc(count, sizeof *picks->all, error);
@@ -72,7 +72,7 @@ static bool read_each(const mv_json *node, const mv_key *read, void *field, mv_e
                             read->name);
     bool ok = true;
     for (mv_json item = mv_json_first(node); item.item; item = mv_json_next(item))
-        if (!mv_json_goes_on(node, read->read(&item, read, field, error), &ok, error))
+        if (!mv_json_should_continue(node, read->read(&item, read, field, error), &ok, error))
             return false;
     return ok;
 }
@@ -233,7 +233,7 @@ MV_KEY_READER(mv_read_overlays) {
     return mv_json_object(node, MV_NAMES(keys), field, error);
 }
 
-static void release_picks(mv_picks *picks) {
+static void release_picks(mv_volume_refs *picks) {
     for (size_t i = 0; i < picks->count; i++)
         free(picks->all[i].name);
     free(picks->all);

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     mv_reference *all; /* NULL: those that the overlay suits */
     size_t count;
-} mv_picks;
+} mv_volume_refs;
 
 typedef struct {
     char *text;
@@ -38,7 +38,7 @@ typedef struct {
 
 /* A bar for each of its volumes. */
 typedef struct {
-    mv_picks volumes;
+    mv_volume_refs volumes;
     char *title; /* NULL: the volume's name */
     mv_position position;
     mv_scene_ticks ticks;
@@ -46,7 +46,7 @@ typedef struct {
 
 typedef struct {
     bool is_on;
-    mv_picks volumes;
+    mv_volume_refs volumes;
     char *title; /* or NULL */
     mv_position position;
     int columns; /* 0: as many as suit the picture */
@@ -77,7 +77,7 @@ typedef struct {
 
 typedef struct {
     bool is_on;
-    mv_picks volumes;
+    mv_volume_refs volumes;
     mv_optional_color color;
     double width; /* a share of the picture's shorter side */
 } mv_scene_outlines;

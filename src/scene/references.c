@@ -117,8 +117,10 @@ static bool link_volumes(directory *all, const mv_json *list, mv_error *error) {
     for (mv_json item = mv_json_first(list); item.item; item = mv_json_next(item)) {
         mv_scene_volume *volume = &all->scene->volumes[item.index];
         mv_reference *painter = &volume->color_by.volume;
-        if (!mv_json_goes_on(list, link_mask(all, &item, &volume->cuts.mask, error), &ok, error) ||
-            !mv_json_goes_on(list, link_at(all, &item, "color_by", painter, error), &ok, error))
+        if (!mv_json_should_continue(list, link_mask(all, &item, &volume->clipping.mask, error),
+                                     &ok, error) ||
+            !mv_json_should_continue(list, link_at(all, &item, "color_by", painter, error), &ok,
+                                     error))
             return false;
     }
     return ok;
@@ -130,21 +132,24 @@ static bool link_slices(directory *all, const mv_json *list, mv_error *error) {
         return true;
     for (mv_json item = mv_json_first(list); item.item; item = mv_json_next(item)) {
         mv_scene_slice *slice = &all->scene->slices[item.index];
-        if (!mv_json_goes_on(list, link_slice(all, &item, &slice->volume, error), &ok, error) ||
-            !mv_json_goes_on(list, link_mask(all, &item, &slice->cuts.mask, error), &ok, error))
+        if (!mv_json_should_continue(list, link_slice(all, &item, &slice->volume, error), &ok,
+                                     error) ||
+            !mv_json_should_continue(list, link_mask(all, &item, &slice->clipping.mask, error), &ok,
+                                     error))
             return false;
     }
     return ok;
 }
 
 /* An overlay is an object with a `volume`, or stands for that key's value: one volume or a list. */
-static bool link_picks(directory *all, const mv_json *overlay, const mv_picks *picks,
+static bool link_picks(directory *all, const mv_json *overlay, const mv_volume_refs *picks,
                        mv_error *error) {
     mv_json node = cJSON_IsObject(overlay->item) ? mv_json_member(overlay, "volume") : *overlay;
     mv_json item = cJSON_IsArray(node.item) ? mv_json_first(&node) : node;
     bool ok = true;
     for (size_t i = 0; i < picks->count && item.item; i++, item = mv_json_next(item))
-        if (!mv_json_goes_on(overlay, link_at(all, &item, NULL, &picks->all[i], error), &ok, error))
+        if (!mv_json_should_continue(overlay, link_at(all, &item, NULL, &picks->all[i], error), &ok,
+                                     error))
             return false;
     return ok;
 }
@@ -156,7 +161,7 @@ static bool link_colorbars(directory *all, const mv_json *node, mv_error *error)
     for (size_t i = 0; i < overlays->colorbar_count && item.item; item = mv_json_next(item)) {
         bool is_linked = cJSON_IsFalse(item.item) ||
                          link_picks(all, &item, &overlays->colorbars[i++].volumes, error);
-        if (!mv_json_goes_on(node, is_linked, &ok, error))
+        if (!mv_json_should_continue(node, is_linked, &ok, error))
             return false;
     }
     return ok;
@@ -167,9 +172,9 @@ static bool link_overlays(directory *all, const mv_json *node, mv_error *error) 
     mv_json bars = mv_json_member(node, "colorbar"), legend = mv_json_member(node, "legend");
     mv_json outlines = mv_json_member(node, "outlines");
     bool ok = true;
-    return mv_json_goes_on(node, link_colorbars(all, &bars, error), &ok, error) &&
-           mv_json_goes_on(node, link_picks(all, &legend, &overlays->legend.volumes, error), &ok,
-                           error) &&
+    return mv_json_should_continue(node, link_colorbars(all, &bars, error), &ok, error) &&
+           mv_json_should_continue(node, link_picks(all, &legend, &overlays->legend.volumes, error),
+                                   &ok, error) &&
            link_picks(all, &outlines, &overlays->outlines.volumes, error) && ok;
 }
 
@@ -182,7 +187,7 @@ static bool check_labels_apply(const directory *all, const mv_json *list, mv_err
             all->is_mask[item.index] ||
             mv_json_fail(&labels, error,
                          "this needs \"mode\": \"labels\", or a mask that uses this volume");
-        if (!mv_json_goes_on(list, apply, &ok, error))
+        if (!mv_json_should_continue(list, apply, &ok, error))
             return false;
     }
     return ok;
@@ -192,8 +197,8 @@ static bool link_all(directory *all, const mv_json *root, mv_error *error) {
     mv_json volumes = mv_json_member(root, "volumes"), slices = mv_json_member(root, "slices");
     mv_json overlays = mv_json_member(root, "overlays");
     bool ok = true;
-    return mv_json_goes_on(root, link_volumes(all, &volumes, error), &ok, error) &&
-           mv_json_goes_on(root, link_slices(all, &slices, error), &ok, error) &&
+    return mv_json_should_continue(root, link_volumes(all, &volumes, error), &ok, error) &&
+           mv_json_should_continue(root, link_slices(all, &slices, error), &ok, error) &&
            link_overlays(all, &overlays, error) && ok &&
            (!all->is_sound || check_labels_apply(all, &volumes, error));
 }

@@ -112,8 +112,8 @@ bool mv_scene_from_json(mv_scene *scene, const cJSON *tree, const mv_json_source
     mv_json root = {.item = tree, .source = source};
     bool ok = true;
     return check_version(&root, error) &&
-           mv_json_goes_on(&root, mv_json_object(&root, MV_NAMES(keys), scene, error), &ok,
-                           error) &&
+           mv_json_should_continue(&root, mv_json_object(&root, MV_NAMES(keys), scene, error), &ok,
+                                   error) &&
            scene->volumes && mv_link_references(&root, scene, ok, error) && ok;
 }
 

@@ -53,14 +53,14 @@ typedef enum {
     MV_IN_MM,       /* for presets and files made for real bodies */
     MV_IN_SIDES,    /* the cube root of the box's volume, for presets that suit any size */
     MV_IN_DIAGONALS /* the box's diagonal over the cube root of its number of cells: ParaView's */
-} mv_measure;
+} mv_distance_unit;
 
 typedef struct {
     bool is_given;
     mv_curve color, opacity; /* without stops where the mode's default applies */
     mv_range range;
     double distance; /* 0: one voxel */
-    mv_measure measure;
+    mv_distance_unit measure;
     bool is_log;
     mv_curve gradient_opacity;  /* the factor is the alpha; without stops if there is none */
     bool is_gradient_per_voxel; /* its values are per mean voxel spacing, not per unit */
@@ -154,7 +154,7 @@ typedef struct {
     mv_crop crop;
     mv_clip clip;
     mv_scene_mask mask;
-} mv_scene_cuts;
+} mv_scene_clipping;
 
 typedef struct {
     char *file; /* as it opens from the working directory */
@@ -168,13 +168,13 @@ typedef struct {
     mv_mode mode;
     bool may_be_labels; /* in a quick look: the mode is `labels` if the data looks like them */
     double isovalue;    /* NaN: from the histogram */
-    bool is_laid_over;  /* of a projection: "blend": "over" */
+    bool blends_over;   /* of a projection: "blend": "over" */
     mv_scene_labels labels;
     mv_transfer transfer;
     mv_shading shading;
-    mv_scene_cuts cuts;
+    mv_scene_clipping clipping;
     mv_scene_color_by color_by;
-    bool is_unsound; /* its keys have an error; only `file` and `name` hold, unless NULL */
+    bool has_error; /* its keys have an error; only `file` and `name` hold, unless NULL */
 } mv_scene_volume;
 
 /* An unlit plane through a volume, which may itself be hidden. */
@@ -183,7 +183,7 @@ typedef struct {
     mv_plane plane; /* without a point, through the centre of that volume's box */
     mv_transfer transfer;
     double opacity;
-    mv_scene_cuts cuts;
+    mv_scene_clipping clipping;
 } mv_scene_slice;
 
 typedef struct {

@@ -18,9 +18,9 @@ static const mv_key keys[] = {
     {"point", mv_read_optional_vec, FIELD(plane.point)},
     {"transfer", read_transfer, FIELD(transfer)},
     {"opacity", mv_read_double, FIELD(opacity), 0, 1},
-    {"crop", mv_read_crop, FIELD(cuts.crop)},
-    {"clip", mv_read_clip, FIELD(cuts.clip)},
-    {"mask", mv_read_mask, FIELD(cuts.mask)},
+    {"crop", mv_read_crop, FIELD(clipping.crop)},
+    {"clip", mv_read_clip, FIELD(clipping.clip)},
+    {"mask", mv_read_mask, FIELD(clipping.mask)},
 };
 
 static MV_KEY_READER(read_slice) {
@@ -41,5 +41,5 @@ MV_KEY_READER(mv_read_slices) {
 void mv_slice_release(mv_scene_slice *slice) {
     free(slice->volume.name);
     mv_transfer_release(&slice->transfer);
-    mv_cuts_release(&slice->cuts);
+    mv_clipping_release(&slice->clipping);
 }

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "scene/keys.h"
-#include "scene/presets.h"
+#include "transfer/presets.h"
 
 enum { MOST_POINTS = 1 << 16 };
 

@@ -144,11 +144,11 @@ static const mv_key keys[] = {
     {"visible", mv_read_bool, FIELD(is_visible)},
     {"isovalue", mv_read_double, FIELD(isovalue), -MV_LARGEST_VALUE, MV_LARGEST_VALUE,
      .has_no_default = true},
-    {"blend", mv_read_either, FIELD(is_laid_over), .choices = &blends, .has_no_default = true},
-    {"crop", mv_read_crop, FIELD(cuts.crop)},
-    {"clip", mv_read_clip, FIELD(cuts.clip)},
+    {"blend", mv_read_either, FIELD(blends_over), .choices = &blends, .has_no_default = true},
+    {"crop", mv_read_crop, FIELD(clipping.crop)},
+    {"clip", mv_read_clip, FIELD(clipping.clip)},
     {"labels", mv_read_labels, FIELD(labels)},
-    {"mask", mv_read_mask, FIELD(cuts.mask)},
+    {"mask", mv_read_mask, FIELD(clipping.mask)},
     {"color_by", read_color_by, FIELD(color_by)},
 };
 
@@ -179,7 +179,7 @@ static bool check_keys_suit_mode(const mv_json *node, const mv_scene_volume *vol
         bool suits = !member.item || rules[i].applies ||
                      mv_json_fail(&member, error, "this does not apply in mode %s: %s",
                                   modes.names[volume->mode], rules[i].why_not);
-        if (!mv_json_goes_on(node, suits, &ok, error))
+        if (!mv_json_should_continue(node, suits, &ok, error))
             return false;
     }
     return ok;
@@ -189,7 +189,8 @@ MV_KEY_READER(mv_read_volume) {
     mv_scene_volume *volume = field;
     *volume = mv_default_volume;
     bool ok = true;
-    if (!mv_json_goes_on(node, mv_json_object(node, MV_NAMES(keys), volume, error), &ok, error))
+    if (!mv_json_should_continue(node, mv_json_object(node, MV_NAMES(keys), volume, error), &ok,
+                                 error))
         return false;
     if (volume->file && !volume->name) {
         volume->name = mv_path_stem(volume->file, error);
@@ -199,7 +200,7 @@ MV_KEY_READER(mv_read_volume) {
     /* After a slip, an absent mode may be a misspelt one. */
     if (ok || stated_mode(node) >= 0)
         ok = check_keys_suit_mode(node, volume, error) && ok;
-    volume->is_unsound = !ok;
+    volume->has_error = !ok;
     return ok;
 }
 
@@ -210,6 +211,6 @@ void mv_volume_release(mv_scene_volume *volume) {
     mv_label_keys_release(&volume->labels.show);
     mv_label_keys_release(&volume->labels.colors);
     mv_transfer_release(&volume->transfer);
-    mv_cuts_release(&volume->cuts);
+    mv_clipping_release(&volume->clipping);
     free(volume->color_by.volume.name);
 }

@@ -43,12 +43,13 @@ static bool straighten_slice(void *user, size_t z, int worker, mv_error *error) 
     (void)error;
     const straightening *job = user;
     const mv_grid *alpha = job->alpha;
-    const size_t *size = alpha->size, *cells = alpha->cells.count, side = alpha->cells.side;
+    const size_t *size = alpha->size, *cells = alpha->macrocells.count,
+                 side = alpha->macrocells.side;
     bool is_real = alpha->type == MV_FLOAT32 || alpha->type == MV_FLOAT64;
     for (size_t at[3] = {0, 0, z}; at[1] < size[1]; at[1]++) {
         for (at[0] = 0; at[0] < size[0]; at[0]++) {
             size_t cell = (z / side * cells[1] + at[1] / side) * cells[0] + at[0] / side;
-            if (!(mv_cell_span(alpha, cell).high > 0))
+            if (!(mv_macrocell_range(alpha, cell).high > 0))
                 continue;
             double sums[3] = {0}, weight = gather(job, at, 0, sums);
             if (weight == 0)

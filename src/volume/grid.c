@@ -165,6 +165,6 @@ bool mv_grid_pick(mv_grid *grid, const mv_dataset *dataset, mv_pick pick, mv_err
 void mv_grid_release(mv_grid *grid) {
     mv_buffer_release(&grid->copy);
     free(grid->labels);
-    free(grid->cells.spans);
+    free(grid->macrocells.value_ranges);
     *grid = (mv_grid){0};
 }

@@ -2,7 +2,7 @@
 #ifndef MV_VOLUME_GRID_H
 #define MV_VOLUME_GRID_H
 
-#include "volume/dataset.h"
+#include "format/dataset.h"
 
 /* Stored values from low to high. Empty unless low <= high. */
 typedef struct {
@@ -14,8 +14,8 @@ typedef struct {
 typedef struct {
     size_t side; /* in voxels; a power of two */
     size_t count[3];
-    void *spans; /* a low and a high for each cell, in the grid's type */
-} mv_cells;
+    void *value_ranges; /* a low and a high for each cell, in the grid's type */
+} mv_macrocells;
 
 typedef struct {
     size_t size[3];
@@ -31,8 +31,8 @@ typedef struct {
     size_t label_count;
     size_t serial; /* unlike that of any other grid from the same shelf; else 0 */
 
-    /* From mv_grids_survey: */
-    mv_cells cells;
+    /* From mv_grid_scan: */
+    mv_macrocells macrocells;
     mv_span finite; /* 0 to 0 if no value is */
     mv_span faces;  /* of the outermost voxels */
     bool has_nan, has_infinity;
@@ -58,7 +58,7 @@ size_t mv_pickable_channels(const mv_header *header);
 bool mv_grid_pick(mv_grid *grid, const mv_dataset *dataset, mv_pick pick, mv_error *error);
 
 /* Reads each grid once, for the facts above. */
-bool mv_grids_survey(mv_grid *grids, size_t count, const mv_context *context, mv_error *error);
+bool mv_grid_scan(mv_grid *grids, size_t count, const mv_context *context, mv_error *error);
 
 /* Makes it a grid of labels: of its true values, which must be whole numbers; or with `is_binary`,
  * of 1 for all but 0 and NaN. On failure the grid is as it was. */
@@ -109,7 +109,7 @@ static inline size_t mv_grid_count(const mv_grid *grid) {
 
 /* Whether floats hold all its values, with bits to spare for what lies between them. CT often comes
  * in 32-bit integers that it does not need. */
-static inline bool mv_grid_is_narrow(const mv_grid *grid) {
+static inline bool mv_grid_fits_float(const mv_grid *grid) {
     bool is_small = grid->finite.low >= -0x1p17 && grid->finite.high <= 0x1p17;
     return grid->type <= MV_FLOAT32 || (grid->type <= MV_UINT32 && is_small);
 }
@@ -131,13 +131,13 @@ static inline bool mv_grid_is_blank(const mv_grid *grid) {
     return !grid->has_infinity && range.low == 0 && range.high == 0;
 }
 
-static inline size_t mv_cell_count(const mv_cells *cells) {
+static inline size_t mv_macrocell_count(const mv_macrocells *cells) {
     return cells->count[0] * cells->count[1] * cells->count[2];
 }
 
-static inline mv_span mv_cell_span(const mv_grid *grid, size_t cell) {
-    return (mv_span){mv_voxel_at(grid->cells.spans, grid->type, 2 * cell),
-                     mv_voxel_at(grid->cells.spans, grid->type, 2 * cell + 1)};
+static inline mv_span mv_macrocell_range(const mv_grid *grid, size_t cell) {
+    return (mv_span){mv_voxel_at(grid->macrocells.value_ranges, grid->type, 2 * cell),
+                     mv_voxel_at(grid->macrocells.value_ranges, grid->type, 2 * cell + 1)};
 }
 
 #endif

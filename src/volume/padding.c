@@ -58,7 +58,7 @@ static void include(mv_span *span, mv_span within, double value) {
 }
 
 static void include_voxels(const mv_grid *grid, size_t cell, mv_span within, mv_span *span) {
-    const size_t *size = grid->size, *count = grid->cells.count, side = grid->cells.side;
+    const size_t *size = grid->size, *count = grid->macrocells.count, side = grid->macrocells.side;
     size_t first[3] = {cell % count[0] * side, cell / count[0] % count[1] * side,
                        cell / count[0] / count[1] * side};
     for (size_t z = first[2]; z < first[2] + side && z < size[2]; z++)
@@ -73,8 +73,8 @@ static void include_voxels(const mv_grid *grid, size_t cell, mv_span within, mv_
 static bool find_inner_span(const mv_grid *grid, mv_span *inner) {
     const mv_span all = grid->finite;
     *inner = (mv_span){INFINITY, -INFINITY};
-    for (size_t cell = 0; cell < mv_cell_count(&grid->cells); cell++) {
-        mv_span own = mv_cell_span(grid, cell), before = *inner;
+    for (size_t cell = 0; cell < mv_macrocell_count(&grid->macrocells); cell++) {
+        mv_span own = mv_macrocell_range(grid, cell), before = *inner;
         include(inner, all, own.low);
         include(inner, all, own.high);
         if (own.low < own.high && (own.low <= all.low || own.high >= all.high))
@@ -105,7 +105,7 @@ mv_span mv_grid_unpadded_range(const mv_grid *grid) {
 
 bool mv_grid_without_padding(mv_grid *copy, const mv_grid *grid, mv_error *error) {
     *copy = (mv_grid){{grid->size[0], grid->size[1], grid->size[2]},
-                      mv_grid_is_narrow(grid) ? MV_FLOAT32 : MV_FLOAT64,
+                      mv_grid_fits_float(grid) ? MV_FLOAT32 : MV_FLOAT64,
                       .slope = grid->slope,
                       .intercept = grid->intercept};
     if (!mv_buffer_create(&copy->copy, mv_grid_count(grid) * mv_types[copy->type].bytes, error))

@@ -2,7 +2,7 @@
 #ifndef MV_VOLUME_SUMMARY_H
 #define MV_VOLUME_SUMMARY_H
 
-#include "volume/dataset.h"
+#include "format/dataset.h"
 
 enum { MV_HISTOGRAM_BINS = 16 };
 

@@ -6,8 +6,8 @@
 #include "bench.h"
 #include "scene/complete.h"
 #include "scene/frames.h"
-#include "scene/json_print.h"
-#include "scene/json_text.h"
+#include "json/print.h"
+#include "json/text.h"
 
 static void go_on(void *user, const mv_error *error) {
     (void)user;

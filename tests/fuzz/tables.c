@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "bench.h"
-#include "scene/import.h"
-#include "scene/label_table.h"
+#include "transfer/import.h"
+#include "transfer/label_table.h"
 
 static void expect_sound(const mv_curve *curve) {
     for (size_t i = 0; i < curve->count; i++) {

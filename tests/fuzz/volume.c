@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "bench.h"
-#include "scene/label_table.h"
-#include "volume/stack.h"
+#include "transfer/label_table.h"
+#include "volume/grid_set.h"
 #include "volume/summary.h"
 
 enum { MOST_BYTES_SURVEYED = 1 << 18, MOST_LAYERS_SURVEYED = 64 };
@@ -34,10 +34,10 @@ static void survey(const mv_dataset *dataset) {
     mv_pick pick;
     if (!checked(mv_resolve_pick(&dataset->header, &(mv_selection){0}, &pick, &error), &error))
         return;
-    mv_stack stack = {0};
-    mv_form form = dataset->header.is_label_map ? MV_FORM_LABELS : MV_FORM_GUESSED;
-    checked(mv_stack_pick(&stack, dataset, pick, form, context(), &error), &error);
-    mv_stack_release(&stack);
+    mv_grid_set set = {0};
+    mv_grid_form form = dataset->header.is_label_map ? MV_FORM_LABELS : MV_FORM_GUESSED;
+    checked(mv_grid_set_pick(&set, dataset, pick, form, context(), &error), &error);
+    mv_grid_set_release(&set);
 }
 
 static void read_volume(const char *path) {

@@ -1,0 +1,100 @@
+#include "base/suggestions.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+#include <utf8proc.h>
+
+#include "base/utf8.h"
+
+static int folded(char c) {
+    return c == '_' ? ' ' : tolower((unsigned char)c);
+}
+
+/* Gives a text's letters in lower case, and each accent after its letter. */
+typedef struct {
+    const char *rest;
+    utf8proc_int32_t parts[8];
+    utf8proc_ssize_t next, count;
+} speller;
+
+static int next_part(speller *it) {
+    if (it->next < it->count)
+        return it->parts[it->next++];
+    uint32_t letter = mv_utf8_next(&it->rest);
+    if (letter < 0x80 || letter == MV_NOT_UTF8)
+        return folded(it->rest[-1]);
+    it->count = utf8proc_decompose_char((utf8proc_int32_t)letter, it->parts, MV_COUNT(it->parts),
+                                        UTF8PROC_DECOMPOSE | UTF8PROC_CASEFOLD, NULL);
+    it->next = 1;
+    return it->parts[0];
+}
+
+int mv_compare_loosely(const char *a, const char *b) {
+    for (speller left = {.rest = a}, right = {.rest = b};;) {
+        int own = next_part(&left), other = next_part(&right);
+        if (!own || own != other)
+            return own - other;
+    }
+}
+
+static size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+size_t mv_count_edits(const char *wanted, const char *name, bool may_be_part) {
+    size_t length = strnlen(wanted, MV_LONGEST_COMPARED);
+    size_t name_length = strnlen(name, (may_be_part ? 2 : 1) * (size_t)MV_LONGEST_COMPARED);
+    size_t rows[3][MV_LONGEST_COMPARED + 1] = {{0}}, best = length;
+    for (size_t i = 0; i <= length; i++)
+        rows[0][i] = i;
+    for (size_t j = 1; j <= name_length; j++) {
+        size_t *edits = rows[j % 3];
+        const size_t *last = rows[(j + 2) % 3], *second_last = rows[(j + 1) % 3];
+        int letter = folded(name[j - 1]), letter_before = j > 1 ? folded(name[j - 2]) : 0;
+        edits[0] = may_be_part ? 0 : j;
+        for (size_t i = 1; i <= length; i++) {
+            int own = folded(wanted[i - 1]);
+            edits[i] = least(last[i - 1] + (own != letter), least(last[i], edits[i - 1]) + 1);
+            if (i > 1 && own == letter_before && folded(wanted[i - 2]) == letter)
+                edits[i] = least(edits[i], second_last[i - 2] + 1);
+        }
+        best = may_be_part ? least(best, edits[length]) : edits[length];
+    }
+    return best;
+}
+
+/* A part is enough, since people leave out a "Left-" or an "_L". Among equals, the name with least
+ * to spare is nearest. */
+static size_t distance(const char *wanted, const char *name) {
+    size_t most = 2 * (size_t)MV_LONGEST_COMPARED;
+    size_t length = strnlen(wanted, most), name_length = strnlen(name, most);
+    size_t spare = name_length + length - 2 * least(name_length, length);
+    return mv_count_edits(wanted, name, true) * (most + 1) + spare;
+}
+
+void mv_suggestions_offer(mv_suggestions *nearest, const char *name) {
+    for (size_t i = 0; i < nearest->count; i++)
+        if (strcmp(nearest->names[i], name) == 0)
+            return;
+    size_t own = *nearest->wanted ? distance(nearest->wanted, name) : 0, at = nearest->count;
+    nearest->count = least(nearest->count + 1, MV_SUGGESTION_COUNT);
+    for (; at && nearest->distances[at - 1] > own; at--) {
+        if (at < MV_SUGGESTION_COUNT) {
+            nearest->names[at] = nearest->names[at - 1];
+            nearest->distances[at] = nearest->distances[at - 1];
+        }
+    }
+    if (at < MV_SUGGESTION_COUNT) {
+        nearest->names[at] = name;
+        nearest->distances[at] = own;
+    }
+}
+
+const char *mv_suggestions_list(const mv_suggestions *nearest, char list[MV_SUGGESTION_BYTES]) {
+    *list = '\0';
+    for (size_t i = 0, used = 0; i < nearest->count; i++)
+        used += (size_t)snprintf(list + used, MV_SUGGESTION_BYTES - used, "%s'%.80s'",
+                                 i ? ", " : "", nearest->names[i]);
+    return list;
+}

@@ -1,0 +1,267 @@
+#include "batch/job_queue.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/guard.h"
+#include "base/output.h"
+#include "base/text.h"
+#include "batch/inputs.h"
+#include "batch/template.h"
+
+/* Naming a job takes some system calls, which must not delay the refusal of too many. */
+enum { NAMED_BEFORE_COUNTING = 10000 };
+
+static bool add_place_context(const mv_job_queue *queue, mv_error *error) {
+    if (queue->request.place)
+        mv_error_prefix(error, "%s", queue->request.place);
+    return false;
+}
+
+static const char *pattern_of(const mv_request *request, const mv_job *job) {
+    return job->sequence->frames.frames && request->frames_output ? request->frames_output
+                                                                  : request->output;
+}
+
+static bool name_output(const mv_job_queue *queue, mv_job *job) {
+    const mv_request *request = &queue->request;
+    const char *pattern = pattern_of(request, job);
+    mv_template_values values = {job->sequence->input, job->index, job->frame};
+    char *name = mv_template_expand(pattern, &values, &job->error);
+    bool is_standard = strcmp(pattern, "-") == 0;
+    if (name)
+        job->output = mv_path_beside(is_standard ? "" : request->output_origin, name, &job->error);
+    free(name);
+    if (job->output && request->is_output_listed &&
+        !mv_guard_lets_name_output(queue->options->options.context.shared.guard, job->output,
+                                   &job->error))
+        return mv_error_context(&job->error, "output %s", job->output);
+    job->is_to_stream = job->output && mv_output_is_stream(job->output);
+    if (is_standard && queue->output_user)
+        return mv_fail(&job->error, "the picture and %s cannot both go to standard output",
+                       queue->output_user);
+    return job->output != NULL;
+}
+
+/* The first order's series is kept from the survey, so that a lone scene is read once. */
+static mv_sequence *sequence_of_request(mv_job_queue *queue, mv_error *error) {
+    queue->request.is_first = queue->index == 0;
+    if (!queue->request.is_first)
+        return mv_sequence_create(&queue->request, queue->options, error);
+    mv_sequence *sequence = queue->first;
+    queue->first = NULL;
+    if (!sequence)
+        sequence = mv_sequence_create(&queue->request, queue->options, error);
+    if (sequence && queue->is_in_preflight)
+        queue->first = mv_sequence_retain(sequence);
+    return sequence;
+}
+
+/* False after the last order. One that cannot be read leaves no series. */
+static bool take_request(mv_job_queue *queue, mv_error *error) {
+    mv_sequence_release(queue->sequence);
+    queue->sequence = NULL;
+    queue->frames_done = 0;
+    if (!queue->source->next(queue->source, &queue->request, error))
+        queue->request.path = NULL;
+    else if (queue->request.path)
+        queue->sequence = sequence_of_request(queue, error);
+    else
+        return false;
+    queue->request_count += queue->is_in_preflight;
+    return true;
+}
+
+static int frames_left(const mv_job_queue *queue) {
+    return queue->sequence ? queue->sequence->count - queue->frames_done : 0;
+}
+
+/* The next job of any shard. An order that cannot be read makes one job. */
+static bool make_job(mv_job_queue *queue, mv_job *job) {
+    *job = (mv_job){.index = queue->index, .status = MV_JOB_FAILED};
+    if (!frames_left(queue) && !take_request(queue, &job->error))
+        return false;
+    queue->index++;
+    const mv_request *request = &queue->request;
+    if (request->path)
+        job->input =
+            mv_format(&job->error, "%s", request->subject ? request->subject : request->path);
+    if (!queue->sequence)
+        return true;
+    job->sequence = mv_sequence_retain(queue->sequence);
+    job->frame = queue->sequence->start + queue->frames_done++;
+    if (job->input && (queue->use == MV_OUTPUTS_UNUSED || name_output(queue, job) ||
+                       add_place_context(queue, &job->error)))
+        job->status = MV_JOB_DUE;
+    return true;
+}
+
+static bool is_in_shard(const mv_job_queue *queue, const mv_job *job) {
+    return !queue->shard.count || job->index % queue->shard.count == queue->shard.index;
+}
+
+/* An empty file is what a script's `touch`, or a power cut, leaves. */
+static bool is_skipped(const mv_job_queue *queue, const mv_job *job) {
+    struct stat status;
+    return queue->skips_existing && !job->is_to_stream && stat(job->output, &status) == 0 &&
+           status.st_size;
+}
+
+static bool has_references(const mv_job_queue *queue) {
+    return queue->use == MV_OUTPUTS_COMPARED || queue->use == MV_OUTPUTS_UPDATED;
+}
+
+static bool fail_repeated(const mv_job_queue *queue, const mv_job *job, mv_error *error) {
+    if (has_references(queue))
+        return mv_fail(error,
+                       "%s and an earlier scene would both have the reference %s; rename one",
+                       job->sequence->input, job->output);
+    if (job->frame > job->sequence->start && !strstr(pattern_of(&queue->request, job), "{frame"))
+        return mv_fail(error, "all %d frames would be written to %s; put {frame} in the name",
+                       job->sequence->count, job->output);
+    return mv_fail(error,
+                   "%s would be written to %s, as an earlier job is; tell them apart with "
+                   "{name}, {dir} or {index} in the name",
+                   queue->request.place ? "it" : job->sequence->input, job->output);
+}
+
+static bool reserve_output(mv_job_queue *queue, mv_job *job) {
+    if (job->status != MV_JOB_DUE || !job->output)
+        return true;
+    mv_destination wanted = mv_destination_of(job->output);
+    const mv_side_output *side = mv_side_output_at(&queue->sides, wanted);
+    if (side) {
+        mv_error_set(&job->error, MV_BAD_INPUT, "%s would be written to %s, %s; name another file",
+                     side->option, wanted.path ? job->output : side->path,
+                     has_references(queue) ? "which is a reference" : "as a picture is");
+        return add_place_context(queue, &job->error);
+    }
+    if (job->is_to_stream)
+        return true;
+    bool is_kept = queue->use == MV_OUTPUTS_COMPARED || is_skipped(queue, job), is_new;
+    if (wanted.file && !is_kept && queue->is_in_preflight && is_in_shard(queue, job))
+        queue->doubts_picture |= mv_output_holds_other(job->output, &mv_png_output);
+    /* Equal pictures that are done may have been made hard links, to save room. */
+    if (is_kept || has_references(queue))
+        wanted.file = 0;
+    return mv_output_set_add(&queue->output_set, wanted, &is_new, &job->error) &&
+           (is_new || fail_repeated(queue, job, &job->error) ||
+            add_place_context(queue, &job->error));
+}
+
+static bool learn_inputs(mv_job_queue *queue, mv_job *job) {
+    const mv_sequence *sequence = job->sequence;
+    if (!sequence || queue->is_preflighted)
+        return true;
+    bool is_first = job->frame == sequence->start;
+    if (queue->opens_headers && (is_first || sequence->frames.frames))
+        return mv_expect_all_files(queue->options->options.context.shared.guard, &sequence->frames,
+                                   job->frame, &queue->opened, &job->error);
+    return !is_first || mv_expect_named_files(queue->options->options.context.shared.guard,
+                                              &sequence->frames, &job->error);
+}
+
+/* Goes through the orders once, and back to the first. After `most_named` jobs it only counts each
+ * order's further frames, and then *is_whole is false. */
+static bool preflight(mv_job_queue *queue, int most_named, bool *is_whole, mv_error *error) {
+    queue->total = queue->request_count = 0;
+    *is_whole = true;
+    for (mv_job job; make_job(queue, &job);) {
+        bool ok = reserve_output(queue, &job) && learn_inputs(queue, &job);
+        queue->total += is_in_shard(queue, &job);
+        mv_job_release(&job);
+        if (!ok) {
+            *error = job.error;
+            return false;
+        }
+        if (queue->index > most_named && frames_left(queue)) {
+            queue->index += frames_left(queue);
+            queue->frames_done = queue->sequence->count;
+            *is_whole = false;
+        }
+        if (queue->index > MV_MOST_JOBS)
+            return mv_fail(error, "that makes more than %d pictures, the limit for one command",
+                           MV_MOST_JOBS);
+    }
+    mv_hash_set_release(&queue->output_set);
+    queue->source->rewind(queue->source);
+    queue->index = 0;
+    return true;
+}
+
+static bool doubts_side_output(const mv_job_queue *queue) {
+    for (size_t i = 0; i < MV_MOST_SIDE_OUTPUTS; i++) {
+        const mv_side_output *side = &queue->sides.all[i];
+        if (side->path && side->kind && mv_output_holds_other(side->path, side->kind))
+            return true;
+    }
+    return false;
+}
+
+/* Reading every header ahead of time would delay each long run. It is done only if an output would
+ * replace a file with other content, which some header may name as its data. A lone picture is
+ * written after its job has read them anyway. */
+static bool preflight_all(mv_job_queue *queue, mv_error *error) {
+    bool is_whole;
+    if (!preflight(queue, NAMED_BEFORE_COUNTING, &is_whole, error) ||
+        (!is_whole && !preflight(queue, MV_MOST_JOBS, &is_whole, error)))
+        return false;
+    bool is_lone = queue->total == 1 && !queue->shard.count;
+    queue->opens_headers = (queue->doubts_picture && !is_lone) || doubts_side_output(queue);
+    bool ok = !queue->opens_headers || preflight(queue, MV_MOST_JOBS, &is_whole, error);
+    queue->opens_headers = false;
+    return ok;
+}
+
+bool mv_job_queue_preflight(mv_job_queue *queue, mv_error *error) {
+    if (!mv_side_outputs_reserve(&queue->sides, error))
+        return false;
+    if (queue->source->rewind) {
+        queue->is_in_preflight = true;
+        queue->is_preflighted = preflight_all(queue, error);
+        queue->is_in_preflight = false;
+        if (!queue->is_preflighted)
+            return false;
+    } else {
+        queue->opens_headers = doubts_side_output(queue);
+    }
+    for (size_t i = 0; i < MV_MOST_SIDE_OUTPUTS; i++) {
+        const mv_side_output *side = &queue->sides.all[i];
+        if (side->path && !mv_output_check(queue->options->options.context.shared.guard, side->path,
+                                           side->kind, error))
+            return mv_error_context(error, "%s", side->option);
+    }
+    return true;
+}
+
+bool mv_job_queue_next(mv_job_queue *queue, mv_job *job) {
+    for (; make_job(queue, job); mv_job_release(job)) {
+        /* Also after a survey, which may have been unable to read a scene. */
+        if (!reserve_output(queue, job) || !learn_inputs(queue, job))
+            job->status = MV_JOB_FAILED;
+        if (!is_in_shard(queue, job))
+            continue;
+        if (job->status != MV_JOB_DUE || queue->use != MV_OUTPUTS_WRITTEN)
+            return true;
+        if (is_skipped(queue, job)) {
+            job->status = MV_JOB_SKIPPED;
+        } else if (!mv_output_check(queue->options->options.context.shared.guard, job->output,
+                                    &mv_png_output, &job->error)) {
+            add_place_context(queue, &job->error);
+            job->status = MV_JOB_FAILED;
+        }
+        return true;
+    }
+    return false;
+}
+
+void mv_job_queue_release(mv_job_queue *queue) {
+    mv_sequence_release(queue->sequence);
+    mv_sequence_release(queue->first);
+    mv_hash_set_release(&queue->output_set);
+    mv_hash_set_release(&queue->opened);
+    if (queue->source)
+        queue->source->destroy(queue->source);
+    *queue = (mv_job_queue){0};
+}

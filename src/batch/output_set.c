@@ -1,0 +1,70 @@
+#include "batch/output_set.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* realpath for a file whose folders may not be there yet. */
+static void resolve(const char *path, char real[PATH_MAX]) {
+    if (!realpath(*path == '/' ? "/" : ".", real))
+        *real = '\0';
+    for (size_t length; *path; path += length + (path[length] == '/')) {
+        length = strcspn(path, "/");
+        if (length == 0 || (length == 1 && *path == '.'))
+            continue;
+        char longer[2 * PATH_MAX], *slash = strrchr(real, '/');
+        snprintf(longer, sizeof longer, "%s/%.*s", real, (int)length, path);
+        if (slash && length == 2 && strncmp(path, "..", 2) == 0)
+            slash[slash == real] = '\0';
+        else if (!realpath(longer, real))
+            snprintf(real, PATH_MAX, "%.*s", PATH_MAX - 1, longer + (longer[1] == '/'));
+    }
+}
+
+mv_destination mv_destination_of(const char *path) {
+    mv_destination it = {0};
+    struct stat status;
+    if (mv_output_status(path, &status) && S_ISREG(status.st_mode))
+        it.file = mv_hash_file(&status);
+    if (!mv_output_is_stream(path)) {
+        char real[PATH_MAX];
+        resolve(path, real);
+        it.path = mv_hash_text(real);
+    }
+    return it;
+}
+
+bool mv_output_set_add(mv_hash_set *output_set, mv_destination wanted, bool *is_new,
+                       mv_error *error) {
+    *is_new = !mv_hash_set_has(output_set, wanted.path) &&
+              !(wanted.file && mv_hash_set_has(output_set, wanted.file));
+    return mv_hash_set_add(output_set, wanted.path, error) &&
+           (!wanted.file || mv_hash_set_add(output_set, wanted.file, error));
+}
+
+/* Two streams follow one another, even into one file. */
+static bool collide(mv_destination a, mv_destination b) {
+    return (a.path || b.path) && (a.path == b.path || (a.file && a.file == b.file));
+}
+
+const mv_side_output *mv_side_output_at(const mv_side_outputs *sides, mv_destination destination) {
+    for (size_t i = 0; i < MV_MOST_SIDE_OUTPUTS; i++)
+        if (collide(sides->all[i].destination, destination))
+            return &sides->all[i];
+    return NULL;
+}
+
+bool mv_side_outputs_reserve(mv_side_outputs *sides, mv_error *error) {
+    for (mv_side_output *it = sides->all; it < sides->all + MV_MOST_SIDE_OUTPUTS; it++) {
+        if (!it->path)
+            continue;
+        mv_destination wanted = mv_destination_of(it->path);
+        const mv_side_output *other = mv_side_output_at(sides, wanted);
+        if (other)
+            return mv_fail(error, "%s and %s would both be written to %s; give each its own file",
+                           other->option, it->option, wanted.path ? it->path : other->path);
+        it->destination = wanted;
+    }
+    return true;
+}

@@ -1,0 +1,177 @@
+#include "batch/regress_report.h"
+
+#include <string.h>
+
+#include "base/output.h"
+#include "base/utf8.h"
+
+const char *const mv_verdict_names[] = {
+    "passed", "updated", "different", "missing", "other revision", "error",
+};
+
+size_t mv_report_count(const mv_test_report *report, mv_verdict verdict) {
+    size_t count = 0;
+    for (size_t i = 0; i < report->count; i++)
+        count += report->cases[i].verdict == verdict;
+    return count;
+}
+
+void mv_report_summarise(const mv_test_report *report, char text[MV_SUMMARY_BYTES]) {
+    int used =
+        snprintf(text, MV_SUMMARY_BYTES, "%zu passed", mv_report_count(report, MV_TEST_PASSED));
+    for (mv_verdict verdict = MV_TEST_PASSED + 1; verdict < MV_VERDICT_COUNT; verdict++)
+        if (mv_report_count(report, verdict))
+            used += snprintf(text + used, (size_t)(MV_SUMMARY_BYTES - used), ", %zu %s",
+                             mv_report_count(report, verdict), mv_verdict_names[verdict]);
+}
+
+/* For an element or an attribute, of XML or HTML. XML has no way to write most control characters,
+ * U+FFFE and U+FFFF, or bytes that are not UTF-8. */
+static void put_text(FILE *to, const char *text) {
+    while (text && *text) {
+        const char *start = text;
+        uint32_t character = mv_utf8_next(&text);
+        if (strchr("<>&\"'\n\t", *start))
+            fprintf(to, "&#%d;", *start);
+        else if (character == MV_NOT_UTF8 || character < ' ' || (character | 1) == 0xffff)
+            fputs("\ufffd", to);
+        else
+            fwrite(start, 1, (size_t)(text - start), to);
+    }
+}
+
+static void put_attribute(FILE *to, const char *name, const char *text) {
+    fprintf(to, " %s=\"", name);
+    put_text(to, text);
+    fputc('"', to);
+}
+
+static void put_junit_case(FILE *to, const mv_test_report *report, const mv_test_case *it) {
+    fputs("    <testcase", to);
+    put_attribute(to, "classname", report->title);
+    put_attribute(to, "name", it->name);
+    fprintf(to, " time=\"%.3f\">", it->seconds);
+    bool fails = mv_verdict_fails(it->verdict);
+    const char *element = it->verdict == MV_TEST_ERROR ? "error" : fails ? "failure" : "system-out";
+    if (fails || it->message) {
+        fprintf(to, "<%s", element);
+        if (fails) {
+            put_attribute(to, "type", mv_verdict_names[it->verdict]);
+            put_attribute(to, "message", it->message);
+        }
+        fputc('>', to);
+        put_text(to, it->message);
+        fprintf(to, "</%s>", element);
+    }
+    fputs("</testcase>\n", to);
+}
+
+static void put_junit(FILE *to, const mv_test_report *report) {
+    size_t errors = mv_report_count(report, MV_TEST_ERROR), failed = 0;
+    double seconds = 0;
+    for (size_t i = 0; i < report->count; i++) {
+        failed += mv_verdict_fails(report->cases[i].verdict);
+        seconds += report->cases[i].seconds;
+    }
+    fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite", to);
+    put_attribute(to, "name", report->title);
+    fprintf(to, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"0\" time=\"%.3f\">\n",
+            report->count, failed - errors, errors, seconds);
+    for (size_t i = 0; i < report->count; i++)
+        put_junit_case(to, report, &report->cases[i]);
+    fputs("  </testsuite>\n</testsuites>\n", to);
+}
+
+static void put_base64(FILE *to, const uint8_t *bytes, size_t size) {
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (size_t at = 0; at < size; at += 3) {
+        uint32_t group = 0;
+        for (size_t i = 0; i < 3; i++)
+            group = group << 8 | (at + i < size ? bytes[at + i] : 0);
+        for (size_t i = 0; i < 4; i++)
+            putc_unlocked(at + i <= size ? digits[group >> (18 - 6 * i) & 63] : '=', to);
+    }
+}
+
+static const char page_start[] =
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width\">\n"
+    "<style>\n"
+    ":root { color-scheme: light dark; font: 15px/1.4 system-ui, sans-serif }\n"
+    "body { margin: 1.5em auto; padding: 0 1em; max-width: 110em; overflow-wrap: anywhere }\n"
+    "section { border-top: 1px solid #8886; padding: .6em 0 }\n"
+    "h2 { font-size: 1em; margin: 0 }\n"
+    "h2 span { color: #fff; background: #2a7a3b; border-radius: .3em; padding: .1em .5em }\n"
+    ".failed h2 span { background: #b3261e }\n"
+    "pre { white-space: pre-wrap; margin: .5em 0 }\n"
+    ".pictures { display: grid; grid-template-columns: repeat(3, 1fr); gap: .8em }\n"
+    "figure { margin: 0; min-width: 0 }\n"
+    "img { width: 100%; image-rendering: pixelated;\n"
+    "  background: repeating-conic-gradient(#999 0 25%, #ccc 0 50%) 0 0 / 16px 16px }\n"
+    "</style>\n";
+
+static void put_pictures(FILE *to, const mv_test_case *it) {
+    static const char *const captions[] = {"Reference", "Result", "Difference"};
+    fputs("<div class=\"pictures\">\n", to);
+    for (int shown = 0; shown < MV_SHOWN_COUNT; shown++) {
+        fprintf(to, "<figure><figcaption>%s%s</figcaption>", captions[shown],
+                !it->pngs[shown]               ? ": none"
+                : shown == MV_SHOWN_DIFFERENCE ? ", from red (least) to yellow (most)"
+                                               : "");
+        if (it->pngs[shown]) {
+            fprintf(to, "<img alt=\"%s\" src=\"data:image/png;base64,", captions[shown]);
+            put_base64(to, it->pngs[shown], it->png_sizes[shown]);
+            fputs("\">", to);
+        }
+        fputs("</figure>\n", to);
+    }
+    fputs("</div>\n", to);
+}
+
+static void put_html_case(FILE *to, const mv_test_case *it) {
+    fprintf(to, "<section class=\"%s\">\n<h2><span>%s</span> ",
+            mv_verdict_fails(it->verdict) ? "failed" : "passed", mv_verdict_names[it->verdict]);
+    put_text(to, it->name);
+    fputs("</h2>\n", to);
+    if (it->message) {
+        fputs("<pre>", to);
+        put_text(to, it->message);
+        fputs("</pre>\n", to);
+    }
+    if (it->pngs[MV_SHOWN_RESULT])
+        put_pictures(to, it);
+    fputs("</section>\n", to);
+}
+
+static void put_html(FILE *to, const mv_test_report *report) {
+    char summary[MV_SUMMARY_BYTES];
+    mv_report_summarise(report, summary);
+    fprintf(to, "%s<title>mvrender test: %s</title>\n<h1>", page_start, summary);
+    put_text(to, report->title);
+    fprintf(to, "</h1>\n<p>%s</p>\n", summary);
+    for (int fails = 1; fails >= 0; fails--)
+        for (size_t i = 0; i < report->count; i++)
+            if (mv_verdict_fails(report->cases[i].verdict) == fails)
+                put_html_case(to, &report->cases[i]);
+    fputs("</html>\n", to);
+}
+
+static bool write_report(mv_file_guard *guard, const mv_test_report *report,
+                         void put(FILE *, const mv_test_report *), const char *path,
+                         const mv_output_kind *kind, mv_error *error) {
+    mv_output output;
+    if (!mv_output_open(guard, &output, path, kind, error))
+        return false;
+    put(output.stream, report);
+    return mv_output_commit(&output, error);
+}
+
+bool mv_report_write_junit(mv_file_guard *guard, const mv_test_report *report, const char *path,
+                           mv_error *error) {
+    return write_report(guard, report, put_junit, path, &mv_junit_output, error);
+}
+
+bool mv_report_write_html(mv_file_guard *guard, const mv_test_report *report, const char *path,
+                          mv_error *error) {
+    return write_report(guard, report, put_html, path, &mv_html_output, error);
+}

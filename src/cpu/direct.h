@@ -1,0 +1,84 @@
+/* Finding and loading the voxels of grids whose values fit a float, for any vector width. */
+#ifndef MV_CPU_DIRECT_H
+#define MV_CPU_DIRECT_H
+
+#include "base/voxel.h"
+#include "cpu/isa.h"
+#include "cpu/lanes.h"
+#include "kernel/box_ray.h"
+
+typedef uint32_t lane_u __attribute__((vector_size(4 * MV_LANES)));
+
+MV_INLINE const mv_host_grid *grid_of(const mv_kernel_params *params, const mv_sampler *sampler) {
+    return &params->grids[sampler->grid];
+}
+
+/* The integer of `bits` bits that starts at bit `first` of each word. */
+MV_INLINE lane_f bit_field(lane_i words, int first, int bits, bool is_signed) {
+    if (is_signed)
+        return lane_to_float((lane_i)((lane_u)words << (32 - first - bits)) >> (32 - bits));
+    return lane_to_float((lane_i)((lane_u)words >> first) & ((1 << bits) - 1));
+}
+
+/* Where each lane's voxel is: by near offsets, or in a large grid by far ones. */
+typedef struct {
+    lane_offsets near;
+    size_t far[MV_LANES];
+} voxel_places;
+
+/* How a narrow grid is read. The type and `is_large` are constants where speed matters. */
+typedef struct {
+    const unsigned char *voxels;
+    size_t row, slice; /* in bytes */
+    mv_type type;
+    int bytes;
+    bool is_large;
+} direct_grid;
+
+MV_INLINE direct_grid direct_grid_of(const mv_host_grid *grid, mv_type type, bool is_large) {
+    size_t bytes = type >= MV_FLOAT32 ? 4 : type >= MV_INT16 ? 2 : 1;
+    return (direct_grid){grid->voxels, grid->row * bytes, grid->slice * bytes,
+                         type,         (int)bytes,        is_large};
+}
+
+MV_INLINE void find_places(direct_grid grid, lane_i x, lane_i y, lane_i z, voxel_places *places) {
+    if (!grid.is_large)
+        LANE_OFFSETS(places->near, x * grid.bytes + y * (int)grid.row + z * (int)grid.slice);
+    for (int lane = 0; grid.is_large && lane < MV_LANES; lane++)
+        places->far[lane] = (size_t)(x[lane] * grid.bytes) + (size_t)y[lane] * grid.row +
+                            (size_t)z[lane] * grid.slice;
+}
+
+static __attribute__((noinline)) lane_i gather_far(const unsigned char *base, const size_t *far) {
+    lane_offsets words;
+    for (int lane = 0; lane < MV_LANES; lane++)
+        words.at[lane] = (uint32_t)mv_load_word(base, far[lane]);
+    return words.all;
+}
+
+/* `count` voxels along x, from `shift` bytes past the places. One load brings as many as fit in
+ * four bytes; the buffers' slack covers the excess. */
+MV_INLINE void fetch_row(direct_grid grid, const voxel_places *places, size_t shift, int count,
+                         lane_f *values) {
+    lane_i words = {0};
+    MV_UNROLL
+    for (int i = 0; i < count; i++) {
+        int byte = i * grid.bytes;
+        const unsigned char *base = grid.voxels + shift + byte;
+        if (byte % 4 == 0)
+            words =
+                grid.is_large ? gather_far(base, places->far) : lane_gather(base, &places->near);
+        values[i] = grid.type == MV_INT32 ? lane_to_float(words)
+                    : grid.type == MV_FLOAT32
+                        ? lane_from_bits(words)
+                        : bit_field(words, 8 * (byte % 4), 8 * grid.bytes,
+                                    grid.type == MV_INT8 || grid.type == MV_INT16);
+    }
+}
+
+/* From corner 0 of a cell to corner c, but for x. */
+MV_INLINE size_t row_shift(direct_grid grid, int c) {
+    return (c & 2 ? grid.row : 0) + (c & 4 ? grid.slice : 0);
+}
+
+#endif

@@ -1,0 +1,58 @@
+/* The paths that a packet remembers, so that it need not work them out again for each run. */
+#ifndef MV_CPU_RAY_CACHE_H
+#define MV_CPU_RAY_CACHE_H
+
+#include "cpu/lanes.h"
+#include "kernel/list.h"
+
+enum { CACHED_RAYS = 16 };
+
+/* Bounds on where a packet's rays are in a box, from t = `first` to `last`. */
+typedef struct mv_beam {
+    float first, last;
+    float low[3], drift[3];      /* below them all, as a voxel index, and its change with t */
+    float width[2], widening[2]; /* from there, along x or y, and along z */
+} mv_beam;
+
+typedef struct {
+    mv_box_ray box_ray;
+    lane_f enter, leave; /* before the path was narrowed */
+    mv_beam beam;
+} cached_ray;
+
+/* An entry of the list has one place, which it shares with every MEMOS-th. */
+typedef struct mv_ray_cache {
+    int entries[CACHED_RAYS];
+    cached_ray kept[CACHED_RAYS];
+} mv_ray_cache;
+
+MV_INLINE void mv_begin_ray(const mv_kernel_params *params, const mv_layer_list *list,
+                            const mv_camera_ray *ray) {
+    (void)params;
+    (void)ray;
+    memset(list->ray_cache->entries, -1, sizeof list->ray_cache->entries);
+}
+
+static __attribute__((noinline)) void cache_ray(const mv_layer *layer, const mv_camera_ray *ray,
+                                                cached_ray *it) {
+    it->box_ray = mv_ray_in_box(layer, ray);
+    it->box_ray.beam = &it->beam;
+    it->enter = it->box_ray.enter;
+    it->leave = it->box_ray.leave;
+    it->beam.first = MV_NEVER;
+}
+
+MV_INLINE mv_box_ray *mv_listed_box_ray(const mv_layer_list *list, int entry, const mv_layer *layer,
+                                        const mv_camera_ray *ray, mv_box_ray *room) {
+    (void)room;
+    unsigned place = (unsigned)entry % CACHED_RAYS;
+    cached_ray *it = &list->ray_cache->kept[place];
+    if (list->ray_cache->entries[place] != entry)
+        cache_ray(layer, ray, it);
+    list->ray_cache->entries[place] = entry;
+    it->box_ray.enter = it->enter;
+    it->box_ray.leave = it->leave;
+    return &it->box_ray;
+}
+
+#endif

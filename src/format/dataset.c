@@ -1,0 +1,155 @@
+#include "format/dataset.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/context.h"
+#include "base/text.h"
+#include "format/decompress.h"
+
+static const mv_format_reader *const readers[] = {&mv_nrrd_reader, &mv_nifti_reader,
+                                                  &mv_tiff_reader, &mv_metaimage_reader};
+
+static void read_file_start(mv_file_start *file_start, const char *path, const mv_buffer *file) {
+    *file_start = (mv_file_start){.path = path, .whole = {file->bytes, file->size}};
+    file_start->is_gzip = mv_is_gzip(file_start->whole);
+    if (file_start->is_gzip) {
+        file_start->start_size =
+            mv_inflate_start(file_start->whole, file_start->start, MV_FILE_START_BYTES);
+    } else {
+        file_start->start_size =
+            file->size < MV_FILE_START_BYTES ? file->size : MV_FILE_START_BYTES;
+        memcpy(file_start->start, file->bytes, file_start->start_size);
+    }
+}
+
+bool mv_choose_series(mv_header *header, const mv_read_options *options, size_t usual,
+                      mv_error *error) {
+    size_t count = header->entry_count ? header->entry_count : 1;
+    header->series = options->has_series ? options->series : usual;
+    return header->series < count || mv_fail(error, "series is %zu, but the file has only 0 to %zu",
+                                             header->series, count - 1);
+}
+
+static bool check_series(mv_header *header, const mv_read_options *options, mv_error *error) {
+    if (header->entry_count <= 1)
+        return mv_choose_series(header, options, 0, error);
+    if (options->has_series)
+        return true;
+    const mv_series_entry *entry = &header->entries[header->series];
+    const char *name = entry->name ? entry->name : "";
+    return mv_header_add_warning(header, error,
+                                 "holds %zu images; where a scene gives no \"series\", number %zu "
+                                 "(%.80s%s%zu x %zu x %zu) is drawn",
+                                 header->entry_count, header->series, name, *name ? ", " : "",
+                                 entry->size[0], entry->size[1], entry->size[2]);
+}
+
+static bool read_header(mv_dataset *dataset, const mv_file_start *file_start, mv_error *error) {
+    for (size_t i = 0; i < MV_COUNT(readers); i++) {
+        if (readers[i]->recognises(file_start)) {
+            dataset->reader = readers[i];
+            dataset->header.format = readers[i]->name;
+            return readers[i]->read_header(file_start, &dataset->header, error) &&
+                   mv_header_check(&dataset->header, error);
+        }
+    }
+    if (!mv_check_not_foreign(file_start, error))
+        return false;
+    if (!file_start->start_size)
+        return mv_fail(error, file_start->is_gzip
+                                  ? "the compressed data is empty, cut short or damaged"
+                                  : "the file is empty");
+    return mv_fail(
+        error, "not a NRRD, NIfTI, MetaImage or TIFF file; for headerless data, a scene must give "
+               "\"raw\": {\"size\": [x, y, z], \"type\": \"uint8\"}");
+}
+
+/* The first reader that finds files of its own in the folder takes it. */
+static bool open_folder(mv_dataset *dataset, const mv_read_options *options, mv_error *error) {
+    mv_header *header = &dataset->header;
+    char *other = NULL;
+    bool ok = false;
+    for (size_t i = 0; i < MV_COUNT(readers) && !header->payload.file_count; i++) {
+        if (!readers[i]->read_folder)
+            continue;
+        dataset->reader = readers[i];
+        ok = readers[i]->read_folder(dataset->path, options, header, &other, error) &&
+             mv_header_check(header, error);
+    }
+    /* A folder without slices may be a DICOM series, say, and deserves a better message. */
+    mv_buffer file = {0};
+    mv_file_start file_start = {.path = dataset->path};
+    mv_error ignored;
+    if (!header->payload.file_count && mv_check_not_foreign(&file_start, error) && other &&
+        mv_buffer_map(header->payload.guard, &file, other, &ignored)) {
+        read_file_start(&file_start, other, &file);
+        mv_check_not_foreign(&file_start, error);
+    }
+    mv_buffer_release(&file);
+    free(other);
+    return ok;
+}
+
+static bool open_path(mv_file_guard *guard, mv_dataset *dataset, const char *path,
+                      const mv_read_options *options, mv_error *error) {
+    const mv_raw_layout *raw = options->is_raw ? &options->raw : NULL;
+    bool is_image_half = !raw && (mv_ends_with(path, ".img") || mv_ends_with(path, ".img.gz"));
+    dataset->path = is_image_half ? mv_nifti_partner(path, ".img", ".hdr", error)
+                                  : mv_format(error, "%s", path);
+    if (!dataset->path)
+        return false;
+    if (options->memory.voxels) {
+        dataset->memory = (mv_bytes){options->memory.voxels, options->memory.size};
+        return mv_memory_header(options, &dataset->header, error);
+    }
+    struct stat status;
+    if (!raw && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return open_folder(dataset, options, error);
+    mv_buffer file;
+    if (!mv_buffer_map(guard, &file, dataset->path, error)) {
+        if (raw)
+            mv_error_prefix(error, "%.0f bytes expected",
+                            (double)(raw->size[0] * raw->size[1] * raw->size[2]) *
+                                    (double)raw->channels * (double)mv_types[raw->type].bytes +
+                                (double)raw->offset);
+        return is_image_half ? mv_error_context(error, "its header %s", dataset->path) : false;
+    }
+    mv_file_start file_start;
+    read_file_start(&file_start, dataset->path, &file);
+    file_start.options = options;
+    bool ok = raw ? mv_raw_header(&file_start, &dataset->header, error)
+                  : read_header(dataset, &file_start, error);
+    mv_buffer_release(&file);
+    return ok;
+}
+
+bool mv_dataset_open(mv_file_guard *guard, mv_dataset *dataset, const char *path,
+                     const mv_read_options *options, mv_error *error) {
+    MV_USE_C_LOCALE();
+    *dataset = (mv_dataset){.header = {.placement = mv_scaling(mv_vec_of(1, 1, 1)),
+                                       .slope = 1,
+                                       .payload.guard = guard}};
+    return open_path(guard, dataset, path, options, error) &&
+           check_series(&dataset->header, options, error);
+}
+
+bool mv_dataset_load(mv_dataset *dataset, const mv_context *context, mv_error *error) {
+    if (dataset->memory.bytes)
+        return mv_memory_load(&dataset->header, dataset->memory, &dataset->voxels, error);
+    return (dataset->reader ? dataset->reader->load : mv_payload_load)(
+        &dataset->header, dataset->path, context, &dataset->voxels, error);
+}
+
+void mv_dataset_warn(const mv_dataset *dataset, const mv_context *context) {
+    for (size_t i = 0; i < dataset->header.note_count; i++)
+        mv_warn(context, "%s: %s", dataset->path, dataset->header.notes[i]);
+}
+
+void mv_dataset_release(mv_dataset *dataset) {
+    free(dataset->path);
+    mv_header_release(&dataset->header);
+    mv_buffer_release(&dataset->voxels.buffer);
+    *dataset = (mv_dataset){0};
+}

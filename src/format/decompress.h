@@ -1,0 +1,16 @@
+/* Compressed streams: gzip (of any number of members), zlib and bzip2. */
+#ifndef MV_FORMAT_DECOMPRESS_H
+#define MV_FORMAT_DECOMPRESS_H
+
+#include "format/header.h"
+
+bool mv_is_gzip(mv_bytes stream);
+
+/* Inflates just the start of a gzip stream, and returns how many bytes that gave. */
+size_t mv_inflate_start(mv_bytes stream, uint8_t *out, size_t capacity);
+
+/* Decodes a whole stream that must hold at least `needed` bytes, and checks its checksums. */
+bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, const mv_context *context,
+                   mv_buffer *out, mv_error *error);
+
+#endif

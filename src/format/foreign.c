@@ -1,0 +1,73 @@
+/* Formats that are recognised only to say how to convert them. */
+#include <string.h>
+
+#include "base/text.h"
+#include "format/format.h"
+
+#define MAGIC(text) text, sizeof(text) - 1
+#define BIO_FORMATS "bfconvert IN OUT.ome.tif"
+#define TO_UTF8 "iconv -f UTF-16 -t UTF-8 IN > OUT"
+#define SIMPLE_ITK                                                                                 \
+    "python3 -c \"import SimpleITK as s; s.WriteImage(s.ReadImage('IN'), 'OUT.nrrd')\""
+#define FROM_ARRAY(load)                                                                           \
+    "python3 -c \"import nrrd, " load "; nrrd.write('OUT.nrrd', a, index_order='C')\""
+#define FROM_HDF5 FROM_ARRAY("h5py; a = h5py.File('IN')['NAME'][:]")
+#define FROM_NETCDF FROM_ARRAY("xarray; a = xarray.open_dataset('IN')['NAME'].values")
+
+static const struct {
+    const char *name;
+    size_t offset;
+    const char *magic;
+    size_t magic_size;
+    const char *ending, *command;
+} formats[] = {
+    {"DICOM", 128, MAGIC("DICM"), ".dcm", "dcm2niix -z y -o . FOLDER"},
+    {"DICOM", 0, MAGIC("\x08\x00\x05\x00"), ".ima", "dcm2niix -z y -o . FOLDER"},
+    {"FreeSurfer MGH", 0, MAGIC("\0\0\0\1\0\0"), ".mgz", "mri_convert IN OUT.nii.gz"},
+    /* These are kinds of NetCDF or of HDF5, and only their names tell them apart. */
+    {"MINC", .ending = ".mnc", "mnc2nii IN OUT.nii"},
+    {"MINC", .ending = ".mnc.gz", "mnc2nii IN OUT.nii"},
+    {"NetCDF", 0, MAGIC("CDF\1"), ".nc", FROM_NETCDF},
+    {"NetCDF", 0, MAGIC("CDF\2"), ".nc4", FROM_NETCDF},
+    {"NetCDF", 0, MAGIC("CDF\5"), NULL, FROM_NETCDF},
+    {"MATLAB", 0, MAGIC("MATLAB 5"), NULL,
+     FROM_ARRAY("scipy.io; a = scipy.io.loadmat('IN')['NAME'].T")},
+    {"MATLAB 7.3", 0, MAGIC("MATLAB 7.3"), NULL, FROM_HDF5},
+    {"Imaris", .ending = ".ims", BIO_FORMATS},
+    {"HDF5", 0, MAGIC("\x89HDF"), NULL, FROM_HDF5},
+    {"FITS", 0, MAGIC("SIMPLE  ="), NULL, FROM_ARRAY("astropy.io.fits as f; a = f.getdata('IN')")},
+    {"NumPy", 0, MAGIC("\x93NUMPY"), NULL, FROM_ARRAY("numpy; a = numpy.load('IN')")},
+    {"NumPy", .ending = ".npz", FROM_ARRAY("numpy; a = numpy.load('IN')['NAME']")},
+    {"Zarr", .ending = ".zarr", FROM_ARRAY("zarr; a = zarr.open('IN')[:]")},
+    {"VTK", 0, MAGIC("# vtk DataFile"), NULL, SIMPLE_ITK},
+    {"VTK XML", 0, MAGIC("<VTKFile"), ".vti",
+     "python3 -c \"import vtk; r = vtk.vtkXMLImageDataReader(file_name='IN'); "
+     "(r >> vtk.vtkMetaImageWriter(file_name='OUT.mha')).last.Write()\""},
+    {"MRC", 208, MAGIC("MAP "), ".mrc", SIMPLE_ITK},
+    {"GIPL", .ending = ".gipl", SIMPLE_ITK},
+    {"AFNI", .ending = ".head", "3dAFNItoNIFTI IN"},
+    {"AFNI", .ending = ".brik", "3dAFNItoNIFTI IN"},
+    {"Philips PAR/REC", .ending = ".par", "dcm2niix -z y -o . IN"},
+    {"Amira", 0, MAGIC("# AmiraMesh"), NULL, BIO_FORMATS},
+    {"Zeiss CZI", 0, MAGIC("ZISRAWFILE"), NULL, BIO_FORMATS},
+    {"Leica LIF", .ending = ".lif", BIO_FORMATS},
+    {"Nikon ND2", 0, MAGIC("\xda\xce\xbe\x0a"), ".nd2", BIO_FORMATS},
+    {"PNG", 0, MAGIC("\x89PNG"), NULL, "convert SLICES*.png OUT.tif"},
+    {"JPEG", 0, MAGIC("\xff\xd8\xff"), NULL, "convert SLICES*.jpg OUT.tif"},
+    {"a header in UTF-16", 0, MAGIC("\xff\xfeN\0"), NULL, TO_UTF8}, /* NRRD, NDims */
+    {"a header in UTF-16", 0, MAGIC("\xff\xfeO\0"), NULL, TO_UTF8}, /* ObjectType */
+    {"a zip archive", 0, MAGIC("PK\3\4"), NULL, "unzip IN"},
+    {"a Git LFS pointer", 0, MAGIC("version https://git-lfs"), NULL, "git lfs pull"},
+};
+
+bool mv_check_not_foreign(const mv_file_start *file, mv_error *error) {
+    for (size_t i = 0; i < MV_COUNT(formats); i++)
+        if ((formats[i].magic &&
+             memcmp(file->start + formats[i].offset, formats[i].magic, formats[i].magic_size) ==
+                 0 &&
+             file->start_size >= formats[i].magic_size) ||
+            (formats[i].ending && mv_ends_with(file->path, formats[i].ending)))
+            return mv_fail(error, "this is %s, which mvrender does not read; convert it with: %s",
+                           formats[i].name, formats[i].command);
+    return true;
+}

@@ -1,0 +1,114 @@
+#include "format/ome.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "base/words.h"
+#include "base/xml.h"
+
+static bool keep(char **copy, const char *text, mv_error *error) {
+    return *copy || !text || !*text || (*copy = mv_format(error, "%s", text));
+}
+
+static bool start_image(mv_ome *ome, const char **attributes, mv_error *error) {
+    if (!mv_reserve(&ome->images, &ome->image_capacity, ome->image_count + 1, sizeof *ome->images,
+                    error))
+        return false;
+    mv_ome_image *image = &ome->images[ome->image_count++];
+    *image = (mv_ome_image){.order = {OME_Z, OME_C, OME_T},
+                            .spacing = {NAN, NAN, NAN},
+                            .first_run = ome->run_count,
+                            .end_run = ome->run_count};
+    return keep(&image->name, mv_xml_attribute(attributes, "Name"), error);
+}
+
+static void read_pixels(mv_ome_image *image, const char **attributes) {
+    static const char *const orders[] = {"XYZCT", "XYZTC", "XYCZT", "XYCTZ", "XYTZC", "XYTCZ"};
+    const char *order = mv_xml_attribute(attributes, "DimensionOrder");
+    int row = order ? mv_names_find(MV_NAMES(orders), order) : -1;
+    for (int a = 0; row >= 0 && a < 3; a++)
+        image->order[a] = (int)(strchr(MV_OME_LETTERS, orders[row][2 + a]) - MV_OME_LETTERS);
+    for (int a = 0; a < OME_AXIS_COUNT; a++) {
+        char name[32];
+        snprintf(name, sizeof name, "Size%c", MV_OME_LETTERS[a]);
+        image->size[a] = mv_xml_number(attributes, name, 1);
+        if (a > OME_Z)
+            continue;
+        snprintf(name, sizeof name, "PhysicalSize%c", MV_OME_LETTERS[a]);
+        image->spacing[a] = mv_xml_number(attributes, name, NAN);
+        snprintf(name, sizeof name, "PhysicalSize%cUnit", MV_OME_LETTERS[a]);
+        const char *unit = mv_xml_attribute(attributes, name);
+        image->mm[a] = unit ? mv_unit_symbol_in_mm(unit) : 1e-3;
+    }
+}
+
+static bool start_run(mv_ome *ome, const char **attributes, mv_error *error) {
+    if (!mv_reserve(&ome->runs, &ome->run_capacity, ome->run_count + 1, sizeof *ome->runs, error))
+        return false;
+    double usual = mv_xml_attribute(attributes, "IFD") ? 1 : INFINITY;
+    ome->runs[ome->run_count++] = (mv_ome_run){
+        {0, 0, mv_xml_number(attributes, "FirstZ", 0), mv_xml_number(attributes, "FirstC", 0),
+         mv_xml_number(attributes, "FirstT", 0)},
+        .page = mv_xml_number(attributes, "IFD", 0),
+        .count =
+            mv_xml_number(attributes, "PlaneCount", mv_xml_number(attributes, "NumPlanes", usual)),
+    };
+    ome->images[ome->image_count - 1].end_run = ome->run_count;
+    return true;
+}
+
+static bool start_element(void *user, const char *name, const char **attributes, mv_error *error) {
+    mv_ome *ome = user;
+    if (strcmp(name, "OME") == 0)
+        return keep(&ome->uuid, mv_xml_attribute(attributes, "UUID"), error);
+    if (strcmp(name, "BinaryOnly") == 0)
+        return keep(&ome->metadata_file, mv_xml_attribute(attributes, "MetadataFile"), error);
+    if (strcmp(name, "Image") == 0 && mv_xml_attribute(attributes, "ID"))
+        return start_image(ome, attributes, error);
+    if (strcmp(name, "Pixels") == 0) {
+        bool has_image = ome->image_count && ome->images[ome->image_count - 1].size[OME_X] == 0;
+        if (!has_image && !start_image(ome, attributes, error))
+            return false;
+        read_pixels(&ome->images[ome->image_count - 1], attributes);
+    }
+    if (strcmp(name, "TiffData") == 0 && ome->image_count)
+        return start_run(ome, attributes, error);
+    return strcmp(name, "UUID") != 0 || !ome->run_count ||
+           keep(&ome->runs[ome->run_count - 1].file, mv_xml_attribute(attributes, "FileName"),
+                error);
+}
+
+/* A file keeps its UUID when it is renamed. */
+static bool end_element(void *user, const char *name, char *text, mv_error *error) {
+    (void)error;
+    mv_ome *ome = user;
+    if (strcmp(name, "UUID") == 0 && ome->run_count && ome->uuid &&
+        strcmp(mv_trim(text), ome->uuid) == 0) {
+        free(ome->runs[ome->run_count - 1].file);
+        ome->runs[ome->run_count - 1].file = NULL;
+    }
+    return true;
+}
+
+bool mv_ome_parse(mv_ome *ome, mv_bytes xml, const char *own_uuid, mv_error *error) {
+    *ome = (mv_ome){0};
+    return (!own_uuid || (ome->uuid = mv_format(error, "%s", own_uuid))) &&
+           mv_xml_visit(xml, &(mv_xml_visitor){start_element, end_element, ome}, &ome->is_whole,
+                        error);
+}
+
+void mv_ome_release(mv_ome *ome) {
+    for (size_t i = 0; i < ome->image_count; i++)
+        free(ome->images[i].name);
+    for (size_t i = 0; i < ome->run_count; i++)
+        free(ome->runs[i].file);
+    free(ome->images);
+    free(ome->runs);
+    free(ome->uuid);
+    free(ome->metadata_file);
+    *ome = (mv_ome){0};
+}

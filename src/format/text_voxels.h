@@ -1,0 +1,11 @@
+/* Voxels written as text: decimal numbers, or pairs of hexadecimal digits. */
+#ifndef MV_FORMAT_TEXT_VOXELS_H
+#define MV_FORMAT_TEXT_VOXELS_H
+
+#include "format/header.h"
+
+/* Decodes `bytes` of voxels from the end of a mapped file. */
+bool mv_decode_text(mv_encoding encoding, mv_bytes text, mv_type type, size_t bytes, mv_buffer *out,
+                    mv_error *error);
+
+#endif

@@ -1,0 +1,205 @@
+#include "json/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+
+#include "base/context.h"
+#include "base/memory.h"
+#include "base/unicode.h"
+
+enum { DEEPEST_NESTING = 64, SHOWN_BEFORE = 60, SHOWN_AFTER = 30 };
+
+/* A parsed value takes forty times the room of the shortest text for one. */
+enum { MOST_VALUES = 1 << 23, MOST_LISTED_OBJECTS = 1 << 16 };
+
+/* With the mark that ends a DOS file. */
+#define SPACES " \t\r\n\x1a"
+
+/* A text, and the number in its file of its first line. */
+typedef struct {
+    char *start;
+    size_t first_line;
+} passage;
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static bool is_line_end(char c) {
+    return c == '\n' || c == '\r';
+}
+
+static bool starts_character(char byte) {
+    return (byte & 0xc0) != 0x80;
+}
+
+static bool fail_at(passage text, const char *at, const char *cause, mv_error *error) {
+    size_t line = text.first_line, column = 1;
+    const char *start = text.start;
+    for (const char *c = text.start; c < at; c++) {
+        column += starts_character(*c);
+        if (*c == '\n' || (*c == '\r' && c[1] != '\n')) {
+            line++;
+            column = 1;
+            start = c + 1;
+        }
+    }
+    if (at - start > SHOWN_BEFORE)
+        start = at - SHOWN_BEFORE;
+    while (start < at && !starts_character(*start))
+        start++;
+    char shown[SHOWN_BEFORE + SHOWN_AFTER + 1] = "";
+    int caret = 0;
+    for (const char *c = start; *c && !is_line_end(*c) && c < at + SHOWN_AFTER; c++) {
+        shown[c - start] = (char)(iscntrl((unsigned char)*c) ? ' ' : *c);
+        caret += c < at && starts_character(*c);
+    }
+    return mv_fail(error, "line %zu, column %zu: %s\n    %s\n    %*s^", line, column, cause, shown,
+                   caret, "");
+}
+
+/* The closing quote of the string that opens at `quote`; or the end of its line, or an escaped NUL,
+ * at which cJSON would cut it in silence. */
+static char *string_end(char *quote) {
+    char *c = quote + 1;
+    for (; *c && *c != '"' && !is_line_end(*c); c++) {
+        if (*c == '\\' && starts_with(c, "\\u0000"))
+            break;
+        c += *c == '\\' && c[1];
+    }
+    return c;
+}
+
+/* How large the tree will be, as far as the text has been scanned. */
+typedef struct {
+    int depth;
+    size_t values, objects[DEEPEST_NESTING + 1]; /* in the list that is open at each depth */
+} tally;
+
+/* Counts a bracket or a comma, and says which limit that breaks, if any. */
+static const char *count_mark(tally *tree, char mark) {
+    if (mark == ']' || mark == '}') {
+        tree->depth -= tree->depth > 0;
+        return NULL;
+    }
+    if (++tree->values > MOST_VALUES)
+        return "the text has more than the limit of 8388608 values";
+    if (mark == ',')
+        return NULL;
+    if (mark == '{' && ++tree->objects[tree->depth] > MOST_LISTED_OBJECTS)
+        return "a list has more than the limit of 65536 volumes or other objects";
+    if (tree->depth == DEEPEST_NESTING)
+        return "lists and objects are nested too deeply: the limit is 64";
+    tree->objects[++tree->depth] = 0;
+    return NULL;
+}
+
+/* Turns the comment at `start`, if that is one, into spaces, so that all else keeps its line and
+ * column. False if it is not closed. */
+static bool blank_comment(char *start) {
+    char *end = start[1] == '/'   ? start + strcspn(start, "\r\n")
+                : start[1] == '*' ? strstr(start + 2, "*/")
+                                  : start;
+    if (!end)
+        return false;
+    for (end += start[1] == '*' ? 2 : 0; start < end; start++)
+        *start = (char)(is_line_end(*start) ? *start : ' ');
+    return true;
+}
+
+/* Blanks the comments. Catches on the way what cJSON would report far from its cause, or only
+ * after it has taken the memory. */
+static bool scan(passage text, mv_error *error) {
+    tally tree = {0};
+    for (char *c = text.start; (c = strpbrk(c, "\"/,[]{}")); c++) {
+        const char *start = c, *cause;
+        if (*c == '"') {
+            c = string_end(c);
+            cause = *c == '"'    ? NULL
+                    : *c == '\\' ? "this string holds \\u0000; remove that"
+                                 : "this string is not closed on its line";
+        } else if (*c == '/') {
+            cause = blank_comment(c) ? NULL : "this comment is not closed";
+        } else {
+            cause = count_mark(&tree, *c);
+        }
+        if (cause)
+            return fail_at(text, start, cause, error);
+    }
+    return true;
+}
+
+static const char *visible_before(passage text, const char *at) {
+    while (at > text.start && isspace((unsigned char)*--at))
+        continue;
+    return at;
+}
+
+static bool explain_syntax(passage text, const char *at, mv_error *error) {
+    /* Where a key should start, cJSON points one character too far. */
+    if (at > text.start && !isspace((unsigned char)at[-1]) && !strchr("\",:[{", at[-1]) &&
+        strchr(",{", *visible_before(text, at - 1)) && !isdigit((unsigned char)at[-1]) &&
+        !(at[-1] == '}' && *visible_before(text, at - 1) == '{'))
+        at--;
+    const char *before = visible_before(text, at);
+    if (!*at)
+        return fail_at(text, before + 1, "the text ends before all brackets are closed", error);
+    if (*before == ',' && strchr("]}", *at))
+        return fail_at(text, before, "a comma must not follow the last item; remove it", error);
+    const char *cause = "expected a comma, a colon or the matching bracket";
+    if (*at == '\\')
+        cause = "a backslash in a string must be doubled; paths can use / instead";
+    else if (*at == '\'' || starts_with(at, "\u201c") || starts_with(at, "\u201d"))
+        cause = "strings need straight double quotes";
+    else if (starts_with(at, "\u00a0"))
+        cause = "this is a no-break space, as from a web page; type a plain one";
+    else if (*at == '#')
+        cause = "a colour needs double quotes, and a comment starts with //";
+    else if (at == text.start || strchr(",:[{", *before))
+        cause = "expected a value: a string or key in double quotes, a number such as 0.5, true "
+                "or false";
+    return fail_at(text, at, cause, error);
+}
+
+bool mv_json_parse_from(size_t line, char *start, size_t size, cJSON **root, mv_error *error) {
+    MV_USE_C_LOCALE();
+    passage text = {start, line};
+    *root = NULL;
+    if (strlen(text.start) < size)
+        return mv_fail(error, "is binary data, not a JSON scene");
+    if (starts_with(text.start, "\ufeff"))
+        text.start += 3;
+    if (!scan(text, error))
+        return false;
+    if (!text.start[strspn(text.start, SPACES)])
+        return true;
+    const char *end = text.start;
+    errno = 0; /* cJSON has no other way to tell memory from syntax */
+    *root = cJSON_ParseWithOpts(text.start, &end, false);
+    if (!*root)
+        return errno == ENOMEM ? mv_fail_memory(error, 0) : explain_syntax(text, end, error);
+    end += strspn(end, SPACES);
+    if (!*end)
+        return true;
+    cJSON_Delete(*root);
+    *root = NULL;
+    return fail_at(text, end, "there is more text after the last bracket", error);
+}
+
+cJSON *mv_json_parse(char *text, size_t size, mv_error *error) {
+    cJSON *root;
+    if (mv_json_parse_from(1, text, size, &root, error) && !root)
+        mv_error_set(error, MV_BAD_INPUT, "is empty");
+    return root;
+}
+
+cJSON *mv_json_read_file(mv_file_guard *guard, const char *path, mv_error *error) {
+    mv_buffer text;
+    if (!mv_buffer_read(guard, &text, path, MV_LARGEST_JSON, error))
+        return NULL;
+    bool ok = !mv_is_utf16((mv_bytes){text.bytes, text.size}) || mv_decode_utf16(&text, error);
+    cJSON *root = ok ? mv_json_parse((char *)text.bytes, text.size, error) : NULL;
+    mv_buffer_release(&text);
+    return root;
+}

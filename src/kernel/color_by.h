@@ -1,0 +1,172 @@
+/* One volume's colours on another.
+ *
+ * The edge of a label or a mask lies half way between a voxel inside and one outside, and so would
+ * a painter's value there. So near that edge, only the voxels inside count. */
+#ifndef MV_KERNEL_COLOR_BY_H
+#define MV_KERNEL_COLOR_BY_H
+
+#include "kernel/colors.h"
+
+/* The eight voxels around a point, of the layer or of its mask, in that one's box. */
+typedef struct {
+    lane_f weight[3];
+    lane_i inside;       /* a bit for each */
+    lane_f places[3][2]; /* along each axis, where to read for the lower and for the higher ones */
+} mv_voxels_around;
+
+MV_INLINE bool mv_colors_inside_mask(const mv_layer *layer) {
+    return layer->color_by_region == MV_COLOR_IN_MASK && MV_HAS(layer, MV_MASKED);
+}
+
+/* The place for one of them, in the layer's box, and its weight. */
+MV_INLINE mv_point mv_place_of(const mv_kernel_params *params, const mv_layer *layer,
+                               const mv_voxels_around *around, int corner, lane_f *weight) {
+    mv_point place;
+    *weight = lane_of(1.0f);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        place.at[a] = corner >> a & 1 ? around->places[a][1] : around->places[a][0];
+        *weight = *weight * (corner >> a & 1 ? around->weight[a] : 1.0f - around->weight[a]);
+    }
+    return mv_colors_inside_mask(layer)
+               ? mv_transform_point(params->pools.aux_layers[layer->masks.first].aux_to_box, place)
+               : place;
+}
+
+/* A bit for each of the voxels around a point that is inside. */
+MV_INLINE lane_i mv_inside_bits(const mv_kernel_params *params, const mv_layer *layer, lane_f label,
+                                mv_point point, const mv_voxels_around *around) {
+    lane_i bits = lane_of_int(0);
+    lane_f tf_coords[8], weight[3];
+    if (mv_colors_inside_mask(layer)) {
+        MV_NO_UNROLL
+        for (int corner = 0; corner < 8; corner++) {
+            mv_point centre = mv_place_of(params, layer, around, corner, weight);
+            bits = bits + (lane_count(mv_is_unmasked(params, layer, centre)) << corner);
+        }
+        return bits;
+    }
+    bool is_label = layer->color_by_region == MV_COLOR_IN_LABEL;
+    if (is_label)
+        mv_indices_around(params, &layer->sampler, point, tf_coords, weight);
+    else
+        mv_fetch_around(params, &layer->sampler, point, tf_coords, weight);
+    float sign = layer->color_by_region == MV_COLOR_IN_LOW ? -1.0f : 1.0f;
+    MV_UNROLL
+    for (int corner = 0; corner < 8; corner++) {
+        lane_mask is_inside = is_label
+                                  ? tf_coords[corner] == label
+                                  : sign * (tf_coords[corner] - layer->binary_threshold) > 0.0f;
+        bits = bits + (lane_count(is_inside) << corner);
+    }
+    return bits;
+}
+
+/* Their places are their centres, except along an axis that the edge does not cross. There the
+ * point keeps its own, so a painter with finer voxels keeps its detail. */
+MV_INLINE mv_voxels_around mv_find_voxels_around(const mv_kernel_params *params,
+                                                 const mv_layer *layer, lane_f label,
+                                                 mv_point point) {
+    const mv_sampler *grid = &layer->sampler;
+    if (mv_colors_inside_mask(layer)) {
+        point = mv_point_in(&params->pools.aux_layers[layer->masks.first], point);
+        grid = &params->pools.aux_layers[layer->masks.first].sampler;
+    }
+    mv_voxels_around around;
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        lane_f clamped = mv_clamped_index(point.at[a], grid->size[a]), index = lane_floor(clamped);
+        around.weight[a] = clamped - index;
+        around.places[a][0] = index + 0.5f;
+        around.places[a][1] = lane_min(index + 1.5f, lane_of(grid->size[a] - 0.5f));
+    }
+    around.inside = mv_inside_bits(params, layer, label, point, &around);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        int lower = a == 0 ? 0x55 : a == 1 ? 0x33 : 0x0f;
+        lane_mask is_crossed = (around.inside & lower) != (around.inside >> (1 << a) & lower);
+        MV_UNROLL
+        for (int side = 0; side < 2; side++)
+            around.places[a][side] = lane_select(is_crossed, around.places[a][side], point.at[a]);
+    }
+    return around;
+}
+
+/* Moves a point near the edge to the place of the nearest voxel inside, and says which it moved.
+ * With `only_strays`, those in the cell of such a voxel stay. */
+MV_INLINE lane_mask mv_move_inside(const mv_kernel_params *params, const mv_layer *layer,
+                                   const mv_voxels_around *around, bool only_strays,
+                                   mv_point *point) {
+    lane_f inner = lane_of(0.0f), outer = inner;
+    mv_point best = *point;
+    MV_NO_UNROLL
+    for (int corner = 0; corner < 8; corner++) {
+        lane_f weight;
+        mv_point place = mv_place_of(params, layer, around, corner, &weight);
+        lane_mask is_inside = (around->inside & (1 << corner)) != 0;
+        MV_UNROLL
+        for (int a = 0; a < 3; a++)
+            best.at[a] = lane_select(is_inside & (weight > inner), place.at[a], best.at[a]);
+        inner = lane_max(inner, lane_keep(is_inside, weight));
+        outer = lane_max(outer, lane_keep(lane_not(is_inside), weight));
+    }
+    lane_mask moves = (inner > 0.0f) & (outer > (only_strays ? 0.99f * inner : lane_of(0.0f)));
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        point->at[a] = lane_select(moves, best.at[a], point->at[a]);
+    return moves;
+}
+
+/* A painter's level, interpolated between only the voxels inside. */
+MV_INLINE lane_f mv_tf_coord_inside(const mv_kernel_params *params, const mv_layer *layer,
+                                    const mv_voxels_around *around, const mv_aux_layer *source,
+                                    lane_f nearest) {
+    lane_f sum = lane_of(0.0f), total = lane_of(1e-30f);
+    MV_NO_UNROLL
+    for (int corner = 0; corner < 8; corner++) {
+        lane_f weight;
+        mv_point place = mv_place_of(params, layer, around, corner, &weight);
+        lane_f rise =
+            mv_tf_coord_at(params, &source->sampler, mv_point_in(source, place)) - nearest;
+        lane_mask counts = ((around->inside & (1 << corner)) != 0) & lane_not(lane_is_nan(rise));
+        sum = sum + lane_keep(counts, weight * rise);
+        total = total + lane_keep(counts, weight);
+    }
+    return nearest + sum / total;
+}
+
+/* Where the painters have no value or no colour, the layer's own stays. `label` is the one that a
+ * layer of labels has at the point. */
+MV_NOINLINE void mv_apply_color_by(const mv_kernel_params *params, const mv_layer *layer,
+                                   mv_point point, lane_f label, lane_f amount, lane_f color[3]) {
+    const mv_aux_layer *color_by = &params->pools.aux_layers[layer->color_by.first];
+    const mv_sampler *first = &color_by->sampler;
+    mv_voxels_around around = {};
+    lane_mask is_at_edge = point.at[0] < -MV_NEVER;
+    if (layer->color_by_region != MV_COLOR_ANYWHERE) {
+        around = mv_find_voxels_around(params, layer, label, point);
+        is_at_edge = (around.inside != 0) & (around.inside != 0xff);
+    }
+    if (lane_any(is_at_edge))
+        is_at_edge =
+            mv_move_inside(params, layer, &around, MV_HAS(first, MV_LABELS | MV_NEAREST), &point);
+    point = mv_point_in(color_by, point);
+    lane_f is_there = lane_keep(mv_is_in_box(first, point), lane_of(1.0f));
+    if (!MV_HAS(first, MV_LABELS | MV_NEAREST | MV_RGB)) {
+        lane_f tf_coord = mv_tf_coord_at(params, first, point);
+        if (lane_any(is_at_edge))
+            tf_coord = lane_select(is_at_edge,
+                                   mv_tf_coord_inside(params, layer, &around, color_by, tf_coord),
+                                   tf_coord);
+        mv_recolor(mv_scale_rgba(mv_rgba_of(params, &color_by->tf, tf_coord), is_there), amount,
+                   color);
+        return;
+    }
+    MV_NO_UNROLL
+    for (int i = 0; i < layer->color_by.count; i++)
+        mv_recolor(mv_scale_rgba(mv_rgba_at(params, &color_by[i].sampler, &color_by[i].tf, point),
+                                 is_there),
+                   amount, color);
+}
+
+#endif

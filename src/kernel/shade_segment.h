@@ -1,0 +1,193 @@
+/* What happens to a segment's matter, or a surface's paint, after the table: colour from elsewhere,
+ * opacity by the gradient, and light. */
+#ifndef MV_KERNEL_SHADE_SEGMENT_H
+#define MV_KERNEL_SHADE_SEGMENT_H
+
+#include "kernel/clip.h"
+#include "kernel/color_by.h"
+#include "kernel/lighting.h"
+
+/* The factor on the opacity for a gradient. */
+MV_INLINE lane_f mv_gradient_opacity(const mv_kernel_params *params, const mv_layer *layer,
+                                     const lane_f gradient[3]) {
+    const mv_aux_layer *edges = &params->pools.aux_layers[layer->gradient_opacity_aux];
+    lane_f world[3];
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        world[a] = mv_dot_with(edges->box_to_aux[a], gradient);
+    lane_f length =
+        lane_min(lane_sqrt(mv_dot_lanes(world, world)), lane_of((float)MV_TF_COORD_LIMIT));
+    lane_f tf_coord = length - edges->box_to_aux[0][3];
+    return lane_clamp(mv_tf_sample_at(params, &edges->tf, 1, tf_coord).value[0], lane_of(0.0f),
+                      lane_of(1.0f));
+}
+
+MV_INLINE lane_f mv_extinction_at(const mv_kernel_params *params, const mv_layer *layer,
+                                  lane_f tf_coord) {
+    return MV_HAS(layer, MV_COLORED) ? mv_tf_sample_at(params, &layer->tf, 4, tf_coord).value[0]
+                                     : mv_tf_sample_at(params, &layer->tf, 1, tf_coord).value[0];
+}
+
+/* The factor on a medium's extinction that this comes to. */
+MV_NOINLINE lane_f mv_gradient_extinction_factor(const mv_kernel_params *params,
+                                                 const mv_layer *layer, lane_f tf_coord,
+                                                 const lane_f gradient[3]) {
+    return mv_extinction_factor(mv_gradient_opacity(params, layer, gradient),
+                                mv_extinction_at(params, layer, tf_coord));
+}
+
+/* Whether a medium at `point` is at least a quarter as dense as at `tf_coord`. */
+MV_NOINLINE lane_mask mv_is_about_as_dense(const mv_kernel_params *params, const mv_layer *layer,
+                                           mv_point point, lane_f tf_coord) {
+    if (MV_HAS(layer, MV_LABELS))
+        return mv_label_at(params, &layer->sampler, point) == tf_coord;
+    lane_f there = mv_tf_coord_at(params, &layer->sampler, point);
+    if (MV_HAS(layer, MV_RGB))
+        mv_max_of_channels(params, &layer->sampler, true, 1, &point, &there);
+    lane_mask is_number = lane_not(lane_is_nan(there));
+    return is_number & (4.0f * mv_extinction_at(params, layer, lane_keep(is_number, there)) >
+                        mv_extinction_at(params, layer, tf_coord));
+}
+
+/* How much t it takes to go as far as a voxel is wide. */
+MV_INLINE lane_f mv_voxel_length(const mv_box_ray *box_ray) {
+    return 1.0f / lane_sqrt(mv_dot_lanes(box_ray->direction, box_ray->direction));
+}
+
+/* How far a point lies behind the box's face that a path meets first along an axis, in voxels. */
+MV_INLINE lane_f mv_behind_face(const mv_layer *layer, const mv_box_ray *box_ray, mv_point point,
+                                int a) {
+    return lane_select(box_ray->direction[a] > 0.0f, point.at[a],
+                       layer->view.axis[a].size - point.at[a]);
+}
+
+/* False if mv_box_face_normal would change nothing in a run. */
+MV_INLINE bool mv_starts_near_face(const mv_layer *layer, const mv_box_ray *box_ray,
+                                   const mv_run *run) {
+    if (!MV_HAS(layer, MV_LIT_BOX_FACES))
+        return false;
+    mv_point point = mv_point_at(box_ray, run->from);
+    lane_f least = lane_of(MV_NEVER);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        least = lane_min(least, mv_behind_face(layer, box_ray, point, a));
+    return lane_any((least < 1.125f) & (run->from < run->to));
+}
+
+/* Gives the normal of the box's face to the matter within a voxel of where the ray came in through
+ * it. A surface that the ray meets in the open, just behind the face, keeps its own. */
+MV_INLINE void mv_box_face_normal(const mv_kernel_params *params, const mv_layer *layer,
+                                  const mv_box_ray *box_ray, const mv_segment *segment,
+                                  mv_point point, lane_f gradient[3], lane_f *fade) {
+    lane_f behind[3], since[3], least = lane_of(MV_NEVER), depth = least;
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        behind[a] = mv_behind_face(layer, box_ray, point, a);
+        since[a] = behind[a] * lane_abs(box_ray->inverse[a]);
+        depth = lane_select(since[a] < least, behind[a], depth);
+        least = lane_min(least, since[a]);
+    }
+    lane_mask is_face =
+        (depth < 1.0f) & (least < segment->t + layer->view.step) & (segment->optical.depth > 0.0f);
+    if (!lane_any(is_face))
+        return;
+    mv_point before = mv_point_at(box_ray, segment->t - lane_min(least, mv_voxel_length(box_ray)));
+    is_face = is_face & mv_is_about_as_dense(params, layer, before, segment->tf_coord);
+    *fade = lane_select(is_face, lane_of(1.0f), *fade);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        lane_f outward = lane_select(box_ray->direction[a] > 0.0f, lane_of(-1.0f), lane_of(1.0f));
+        gradient[a] = lane_select(is_face, lane_keep(since[a] == least, outward), gradient[a]);
+    }
+}
+
+/* The weight of the voxels around a point that are not NaN. */
+MV_NOINLINE lane_f mv_non_nan_weight_at(const mv_kernel_params *params, const mv_sampler *sampler,
+                                        mv_point point) {
+    lane_f corners[8], weight[3], fractions[8];
+    mv_fetch_around(params, sampler, point, corners, weight);
+    mv_non_nan_weights(corners, fractions);
+    return mv_trilerp(fractions, weight);
+}
+
+/* Matter that ends at NaN has the normal of the voxels that are numbers: an isosurface where it
+ * closes there, and a medium for a voxel's depth behind where the ray came out of NaN. */
+MV_NOINLINE void mv_nan_boundary_normal(const mv_kernel_params *params, const mv_layer *layer,
+                                        bool is_surface, const mv_box_ray *box_ray, lane_f t,
+                                        lane_f gradient[3], lane_f *fade) {
+    lane_f near = lane_of(layer->view.step / 128);
+    lane_mask is_wall =
+        is_surface
+            ? lane_is_nan(mv_tf_coord_at(params, &layer->sampler, mv_point_at(box_ray, t - near)) +
+                          mv_tf_coord_at(params, &layer->sampler, mv_point_at(box_ray, t + near)))
+            : mv_non_nan_weight_at(params, &layer->sampler,
+                                   mv_point_at(box_ray, t - 0.5f * mv_voxel_length(box_ray))) <
+                  0.99f;
+    if (!lane_any(is_wall))
+        return;
+    lane_f slope[3] = {near, near, near};
+    MV_NO_UNROLL
+    for (int side = 0; side < 6; side++) {
+        lane_f fraction = mv_non_nan_weight_at(
+            params, &layer->sampler, mv_offset_point(mv_point_at(box_ray, t), side, 0.75f));
+        MV_UNROLL
+        for (int a = 0; a < 3; a++)
+            slope[a] = a != side / 2 ? slope[a] : side % 2 ? fraction - slope[a] : fraction;
+    }
+    *fade = lane_select(is_wall, lane_of(1.0f), *fade);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        gradient[a] = lane_select(is_wall, slope[a], gradient[a]);
+}
+
+MV_INLINE void mv_shade_segment(const mv_kernel_params *params, const mv_layer *layer,
+                                bool is_surface, bool may_be_face, const mv_light_grid_ray *ray,
+                                const mv_box_ray *box_ray, mv_segment *segment) {
+    mv_point point = mv_point_at(box_ray, segment->t);
+    mv_optical *optical = &segment->optical;
+    if (!is_surface && MV_HAS(layer, MV_RGB) && !MV_HAS(layer, MV_NEAREST))
+        mv_apply_rgb(params, layer, point,
+                     layer->sampler.alpha_aux ? mv_extinction_at(params, layer, segment->tf_coord)
+                                              : segment->tf_coord,
+                     optical);
+    if (MV_HAS(layer, MV_COLOR_BY))
+        mv_apply_color_by(params, layer, point, segment->tf_coord, optical->depth, optical->color);
+
+    lane_f zero = lane_of(0.0f), gradient[3] = {zero, zero, zero};
+    if (!is_surface && MV_HAS(layer, MV_LABELS) && MV_HAS(layer, MV_SHADED))
+        mv_label_gradient(params, layer, point, segment->tf_coord, gradient);
+    else if (MV_HAS(layer, MV_SHADED | MV_GRADIENT_OPACITY))
+        mv_gradient(params, &layer->sampler, point, segment->tf_coord, optical->depth > 0.0f,
+                    gradient);
+    if (MV_HAS(layer, MV_GRADIENT_OPACITY))
+        *optical = mv_scale_optical(
+            *optical,
+            is_surface ? mv_gradient_opacity(params, layer, gradient)
+                       : mv_gradient_extinction_factor(params, layer, segment->tf_coord, gradient));
+    if (!MV_HAS(layer, is_surface ? MV_SHADED | MV_LIT : MV_SHADED))
+        return;
+
+    lane_f length = lane_sqrt(mv_dot_lanes(gradient, gradient));
+    lane_f fade = MV_HAS(layer, MV_SHADED)
+                      ? lane_min(length * layer->material.gradient_gain, lane_of(1.0f))
+                      : zero;
+    if (may_be_face)
+        mv_box_face_normal(params, layer, box_ray, segment, point, gradient, &fade);
+    if (MV_HAS(layer, MV_WIDE_SAMPLING) && MV_HAS(layer, MV_SHADED) &&
+        layer->sampler.nan_tf_coord != 0.0f)
+        mv_nan_boundary_normal(params, layer, is_surface, box_ray, segment->t, gradient, &fade);
+    if (MV_HAS(layer, MV_CLIPPED) && MV_HAS(layer, MV_SHADED)) {
+        lane_f normal[3];
+        lane_mask is_face = mv_depth_behind_clip(params, layer, point, normal) < 1.0f;
+        fade = lane_select(is_face, lane_of(1.0f), fade);
+        MV_UNROLL
+        for (int a = 0; a < 3; a++)
+            gradient[a] = lane_select(is_face, normal[a], gradient[a]);
+    }
+    if (MV_HAS(layer, MV_LIT))
+        mv_shade_with_lights(params, layer, ray, segment->t, gradient, fade, optical);
+    else
+        mv_shade_with_headlight(layer, box_ray, gradient, fade, optical);
+}
+
+#endif

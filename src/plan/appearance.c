@@ -1,0 +1,344 @@
+#include "plan/appearance.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/exact.h"
+#include "plan/range.h"
+#include "transfer/presets.h"
+
+/* What a use of a transfer function has where the scene is silent. */
+typedef struct {
+    const char *map;        /* for the colours... */
+    const double *color;    /* ...unless there is this one */
+    const mv_stop *opacity; /* relative; NULL for 1 throughout */
+    size_t opacity_count;
+    mv_range range;        /* else the span of the points, else of the data */
+    bool ramps_from_black; /* one colour does */
+} mode_defaults;
+
+static const mv_stop rising[] = {{0, {1, 1, 1, 0}}, {1, {1, 1, 1, 1}}};
+
+static double value_at(const mv_appearance *appearance, double share) {
+    mv_span range = appearance->range;
+    if (share == 0 || share == 1)
+        return share ? range.high : range.low;
+    if (appearance->is_log)
+        return mv_exp(mv_ln(range.low) + share * (mv_ln(range.high) - mv_ln(range.low)));
+    return range.low + share * (range.high - range.low);
+}
+
+/* With `is_constant`, a relative curve is reduced to its high end. */
+static bool spread(const mv_appearance *appearance, mv_curve *to, const mv_curve *from,
+                   bool is_constant, mv_error *error) {
+    size_t skipped = from->is_relative && is_constant ? from->count - 1 : 0;
+    if (!mv_curve_create(to, from->count - skipped, false, error))
+        return false;
+    for (size_t i = 0; i < to->count; i++) {
+        to->stops[i] = from->stops[skipped + i];
+        if (from->is_relative)
+            to->stops[i].value = fmax(value_at(appearance, to->stops[i].value),
+                                      i ? to->stops[i - 1].value : -INFINITY);
+    }
+    return true;
+}
+
+/* Zeros are nothing, unless the scene says what they look like. */
+static bool hides_zeros(const mv_appearance *appearance, const mv_transfer *transfer,
+                        const mode_defaults *defaults) {
+    bool is_uniform =
+        !defaults->ramps_from_black && transfer->color.count == 1 && transfer->opacity.count == 1;
+    bool has_points = false;
+    for (size_t i = 0; !transfer->opacity.is_relative && i < transfer->opacity.count; i++)
+        has_points |= transfer->opacity.stops[i].color[3] > 0;
+    return !is_uniform && !has_points &&
+           (appearance->is_measured
+                ? appearance->is_log || appearance->range.low == appearance->range.high
+                : appearance->range.low == 0 && appearance->range.high == 0);
+}
+
+static bool spread_curves(mv_appearance *appearance, const mv_transfer *transfer,
+                          const mode_defaults *defaults, mv_curve color, const mv_asset *asset,
+                          mv_error *error) {
+    mv_span data = appearance->is_measured ? appearance->data : mv_grid_range(asset->grid);
+    bool is_constant = data.low == data.high && appearance->range.low == data.low &&
+                       appearance->range.high == data.high;
+    mv_stop ramp[2] = {{0, {0, 0, 0, 1}}, {1, {1, 1, 1, 1}}}, opaque = {0, {1, 1, 1, 1}};
+    mv_curve opacity = transfer->opacity;
+    if (color.count == 1 && defaults->ramps_from_black) {
+        memcpy(ramp[1].color, color.stops->color, sizeof ramp[1].color);
+        ramp[0].color[3] = ramp[1].color[3];
+        color = (mv_curve){ramp, 2, .is_relative = true};
+    }
+    if (!opacity.count)
+        opacity = (mv_curve){defaults->opacity ? (mv_stop *)defaults->opacity : &opaque,
+                             defaults->opacity ? defaults->opacity_count : 1, .is_relative = true};
+    if (!spread(appearance, &appearance->color, &color, is_constant, error) ||
+        !spread(appearance, &appearance->opacity, &opacity, is_constant, error))
+        return false;
+    appearance->is_blank = mv_asset_is_blank(asset) && hides_zeros(appearance, transfer, defaults);
+    for (size_t i = 0; appearance->is_blank && i < appearance->color.count; i++)
+        appearance->color.stops[i].color[3] = 0;
+    for (size_t i = 0; appearance->is_blank && i < appearance->opacity.count; i++)
+        appearance->opacity.stops[i].color[3] = 0;
+    return !appearance->is_measured || !opacity.is_relative || opacity.count == 1 ||
+           asset->grid_count > 1 || mv_hide_padding(appearance, asset, error);
+}
+
+static double distance_of(const mv_transfer *transfer, const mv_appearance_source *source) {
+    const mv_asset *asset = source->asset;
+    double voxel = mv_cbrt(fabs(mv_determinant(&asset->box_to_world)));
+    if (transfer->distance == 0)
+        return voxel;
+    mv_vec size = asset->size,
+           cells = {{fmax(size.x - 1, 1), fmax(size.y - 1, 1), fmax(size.z - 1, 1)}};
+    const double units[] = {
+        [MV_IN_VOXELS] = voxel,
+        [MV_IN_UNITS] = 1,
+        [MV_IN_MM] = 1 / source->unit_mm,
+        [MV_IN_SIDES] = voxel * mv_cbrt(size.x * size.y * size.z),
+        [MV_IN_DIAGONALS] = mv_length(mv_map_direction(&asset->box_to_world, cells)) /
+                            mv_cbrt(cells.x * cells.y * cells.z),
+    };
+    return transfer->distance * units[transfer->measure];
+}
+
+static bool copy_gradient_opacity(mv_appearance *appearance, const mv_transfer *transfer,
+                                  const mv_asset *asset, mv_error *error) {
+    if (!transfer->gradient_opacity.count)
+        return true;
+    if (!spread(appearance, &appearance->gradient_opacity, &transfer->gradient_opacity, false,
+                error))
+        return false;
+    const mv_vec *axes = asset->box_to_world.axis;
+    double spacing = (mv_length(axes[0]) + mv_length(axes[1]) + mv_length(axes[2])) / 3;
+    for (size_t i = 0; transfer->is_gradient_per_voxel && i < appearance->gradient_opacity.count;
+         i++)
+        appearance->gradient_opacity.stops[i].value /= spacing;
+    return true;
+}
+
+static bool resolve_transfer(mv_appearance *appearance, const mv_transfer *transfer,
+                             mode_defaults defaults, const mv_appearance_source *source,
+                             mv_error *error) {
+    appearance->is_log = transfer->is_log;
+    appearance->distance = distance_of(transfer, source);
+    mv_stop plain = {1, {1, 1, 1, 1}};
+    mv_curve map = {0}, color = transfer->color;
+    if (!color.count && defaults.color) {
+        memcpy(plain.color, defaults.color, 3 * sizeof *defaults.color);
+        color = (mv_curve){&plain, 1, .is_relative = true};
+    } else if (!color.count) {
+        if (!mv_color_map_load(&map, defaults.map, error))
+            return false;
+        color = map;
+    }
+    if (!defaults.range.is_given)
+        defaults.range = mv_range_of_points(transfer);
+    bool ok = mv_resolve_range(appearance, transfer, defaults.range, &color, source, error) &&
+              spread_curves(appearance, transfer, &defaults, color, source->asset, error) &&
+              copy_gradient_opacity(appearance, transfer, source->asset, error);
+    free(map.stops);
+    return ok;
+}
+
+/* The window of a slice or a projection. Only points of colour, which have their own, replace it.
+ */
+static mv_range window(const mv_transfer *transfer, double low, double high) {
+    if (transfer->color.count > 1 && !transfer->color.is_relative)
+        return (mv_range){0};
+    return (mv_range){
+        true, transfer->is_log ? 0 : low, transfer->is_log ? 100 : high, {true, true}};
+}
+
+static mode_defaults medium_defaults(const mv_appearance_source *source) {
+    mode_defaults defaults = {"gray", .opacity = rising, .opacity_count = MV_COUNT(rising)};
+    if (source->volume->transfer.is_given)
+        return defaults;
+    /* It is hidden, and there only for its colours. */
+    mv_span data = source->first ? source->first->range : mv_data_range(source->asset);
+    defaults.map = -data.low > data.high / 4 && data.high > 0 ? "coolwarm" : "viridis";
+    return defaults;
+}
+
+static mode_defaults projection_defaults(const mv_appearance_source *source) {
+    mv_mode mode = source->asset->mode;
+    mode_defaults defaults = {"gray", .ramps_from_black = true,
+                              .range = window(&source->volume->transfer,
+                                              mode == MV_MODE_MINIP ? 0.01 : 1,
+                                              mode == MV_MODE_MIP ? 99.99 : 95)};
+    if (source->volume->transfer.is_given)
+        return defaults;
+    if (source->volume->blends_over)
+        defaults.map = "gray_r";
+    else
+        defaults.color = mv_auto_tint(source->auto_rank);
+    return defaults;
+}
+
+static mode_defaults isosurface_defaults(const mv_appearance_source *source) {
+    static const double ivory[3] = {0.96, 0.90, 0.80};
+    const double *tint = mv_auto_tint(source->auto_rank);
+    return (mode_defaults){"gray", .color = source->volume->transfer.is_given ? NULL
+                                            : tint                            ? tint
+                                                                              : ivory};
+}
+
+/* The range is what black and white are. */
+static mode_defaults rgb_defaults(const mv_appearance_source *source) {
+    static const mv_stop past_noise[] = {{0.06, {1, 1, 1, 0}}, {0.5, {1, 1, 1, 1}}};
+    const mv_grid *grid = source->asset->grid;
+    double most = source->first ? source->first->range.high
+                                : fmin(mv_data_range(source->asset).high, MV_LARGEST_VALUE);
+    double white =
+        grid->type == MV_UINT8 ? grid->slope * UINT8_MAX + grid->intercept : fmax(most, 1);
+    bool is_given = source->volume->transfer.is_given;
+    return (mode_defaults){
+        .color = rising[1].color,
+        .opacity = is_given ? rising : past_noise,
+        .opacity_count = 2,
+        .range = {true, source->volume->transfer.is_log ? white / 1000 : 0, .high = white}};
+}
+
+mv_label_source mv_label_source_of(const mv_asset *asset, const mv_grid *grids, size_t count,
+                                   const mv_context *context) {
+    return (mv_label_source){asset->dataset,      grids,       count,
+                             asset->pick.channel, asset->path, context};
+}
+
+static bool resolve_label_styles(mv_appearance *appearance, const mv_appearance_source *source,
+                                 mv_error *error) {
+    const mv_asset *asset = source->asset;
+    const mv_transfer *transfer = &source->volume->transfer;
+    if (transfer->color.count || transfer->opacity.count || transfer->gradient_opacity.count)
+        return mv_fail(error, "transfer: in mode labels it gives only \"distance\"; put \"colors\" "
+                              "and \"opacity\" under \"labels\"");
+    appearance->distance = distance_of(transfer, source);
+    return mv_label_styles_resolve(
+               &appearance->styles, &source->volume->labels,
+               mv_label_source_of(asset, asset->grid, asset->grid_count, source->context), error) ||
+           mv_error_context(error, "labels");
+}
+
+static bool choose_medium(mv_appearance *appearance, const mv_appearance_source *source,
+                          mv_error *error) {
+    const mv_appearance *first = source->first;
+    appearance->is_measured = appearance->is_automatic = true;
+    if (!first)
+        return mv_appearance_from_auto_transfer(appearance, source->asset, source->auto_rank,
+                                                error);
+    appearance->range = first->range;
+    appearance->distance = first->distance;
+    appearance->shading = appearance->shading.is_given ? appearance->shading : first->shading;
+    return spread(appearance, &appearance->color, &first->color, false, error) &&
+           spread(appearance, &appearance->opacity, &first->opacity, false, error);
+}
+
+bool mv_appearance_resolve(mv_appearance *appearance, const mv_appearance_source *source,
+                           mv_error *error) {
+    const mv_scene_volume *volume = source->volume;
+    const mv_transfer *transfer = &volume->transfer;
+    *appearance = (mv_appearance){.shading = volume->shading, .mode = source->asset->mode};
+    if (appearance->mode == MV_MODE_ISOSURFACE || appearance->mode == MV_MODE_LABELS)
+        appearance->shading.is_on |= !volume->shading.is_given;
+    switch (appearance->mode) {
+    case MV_MODE_COMPOSITE:
+        return transfer->is_given || !volume->is_visible
+                   ? resolve_transfer(appearance, transfer, medium_defaults(source), source, error)
+                   : choose_medium(appearance, source, error);
+    case MV_MODE_ISOSURFACE:
+        appearance->is_measured = isnan(volume->isovalue);
+        appearance->data = mv_grid_range(source->asset->grid);
+        appearance->isovalue = !isnan(volume->isovalue) ? volume->isovalue
+                               : source->first          ? source->first->isovalue
+                                                        : source->auto_rank.auto_transfer->surface;
+        return resolve_transfer(appearance, transfer, isosurface_defaults(source), source, error);
+    case MV_MODE_LABELS:
+        return resolve_label_styles(appearance, source, error);
+    case MV_MODE_RGB:
+        appearance->is_measured =
+            !transfer->range.is_given && source->asset->grid->type != MV_UINT8;
+        return resolve_transfer(appearance, transfer, rgb_defaults(source), source, error);
+    default:
+        return resolve_transfer(appearance, transfer, projection_defaults(source), source, error);
+    }
+}
+
+bool mv_appearance_resolve_slice(mv_appearance *appearance, const mv_scene_slice *slice,
+                                 const mv_appearance_source *source, mv_error *error) {
+    mv_mode mode = source->asset->mode;
+    *appearance = (mv_appearance){.mode = mode >= MV_MODE_LABELS ? mode : MV_MODE_COMPOSITE};
+    if (mode == MV_MODE_LABELS)
+        return resolve_label_styles(appearance, source, error);
+    mode_defaults defaults = mode == MV_MODE_RGB
+                                 ? rgb_defaults(source)
+                                 : (mode_defaults){"gray", .ramps_from_black = true};
+    if (mode != MV_MODE_RGB)
+        defaults.range = window(&slice->transfer, 0.5, 99.5);
+    return resolve_transfer(appearance, &slice->transfer, defaults, source, error);
+}
+
+static double width_of(mv_span span) {
+    return span.high - span.low;
+}
+
+static void stretch(mv_curve *curve, mv_span from, mv_span to) {
+    for (size_t i = 0; i < curve->count; i++)
+        curve->stops[i].value =
+            to.low + (curve->stops[i].value - from.low) / width_of(from) * width_of(to);
+}
+
+void mv_appearance_merge_ranges(mv_appearance *const *appearances, size_t count) {
+    mv_appearance *first = appearances[0], *widest = NULL;
+    mv_span all = {INFINITY, -INFINITY};
+    for (size_t i = 0; i < count; i++) {
+        mv_appearance *appearance = appearances[i];
+        if (!appearance->is_measured || appearance->is_blank || appearance->mode != first->mode ||
+            appearance->is_automatic != first->is_automatic)
+            continue;
+        all =
+            (mv_span){fmin(all.low, appearance->range.low), fmax(all.high, appearance->range.high)};
+        widest =
+            widest && width_of(widest->range) >= width_of(appearance->range) ? widest : appearance;
+    }
+    bool suits = first->is_log ? all.high / all.low <= 1.5 * first->range.high / first->range.low
+                               : width_of(all) <= 1.1 * width_of(first->range);
+    if (!first->is_measured || !widest || (suits && !first->is_blank))
+        return;
+    mv_appearance former = *first;
+    *first = *widest;
+    if (widest != first)
+        *widest = former;
+    if (first->is_automatic && width_of(first->range) > 0) {
+        stretch(&first->color, first->range, all);
+        stretch(&first->opacity, first->range, all);
+    }
+    first->range = all;
+}
+
+void mv_curve_at(const mv_curve *curve, bool is_log, double value, double color[4]) {
+    size_t passed = 0;
+    for (size_t end = curve->count; passed < end;) {
+        size_t middle = (passed + end) / 2;
+        if (curve->stops[middle].value <= value)
+            passed = middle + 1;
+        else
+            end = middle;
+    }
+    const mv_stop *from = &curve->stops[passed ? passed - 1 : 0];
+    const mv_stop *to = passed < curve->count ? &curve->stops[passed] : from;
+    double share = from == to ? 0 : (value - from->value) / (to->value - from->value);
+    /* Between values this near, their logarithms may be equal. */
+    if (is_log && to->value > from->value * (1 + 1e-9))
+        share = (mv_ln(value) - mv_ln(from->value)) / (mv_ln(to->value) - mv_ln(from->value));
+    for (int c = 0; c < 4; c++)
+        color[c] = from->color[c] + share * (to->color[c] - from->color[c]);
+}
+
+void mv_appearance_release(mv_appearance *appearance) {
+    free(appearance->color.stops);
+    free(appearance->opacity.stops);
+    free(appearance->gradient_opacity.stops);
+    mv_label_styles_release(&appearance->styles);
+    *appearance = (mv_appearance){0};
+}

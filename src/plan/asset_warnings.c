@@ -1,0 +1,128 @@
+/* What a user should know about a scene's volumes, though they can be drawn. Each is said once for
+ * a file. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "plan/assets.h"
+#include "plan/skip_distances.h"
+
+/* Topics of news. Each of a file's first channels has one for its zeros. */
+enum { HEADER, CHANNELS, MAGNITUDE, ALPHA, PLACE, ZEROS, MOST_TOPICS = 32 };
+
+enum { FAR_IN_SIZES = 5, UNLIKE_IN_SIZE = 500 };
+
+static void warn_of_pick(const mv_context *context, const mv_assets *assets, const mv_asset *asset,
+                         const mv_selection *selection) {
+    const mv_dataset *dataset = asset->dataset;
+    size_t volumes = mv_header_channels(&dataset->header);
+    size_t used = asset->grid ? asset->grid_count : asset->mask ? asset->mask->count : volumes;
+    if (asset->mode == MV_MODE_RGB)
+        used = mv_pickable_channels(&dataset->header);
+    if (volumes > used && !selection->has_channel && !selection->has_time &&
+        mv_lease_first_report(assets->lease, dataset, CHANNELS))
+        mv_warn(context,
+                "%s: holds %zu volumes; where a scene gives no \"channel\" or \"time\", the "
+                "first (0) is drawn",
+                dataset->path, volumes);
+    if (asset->has_unused_alpha && mv_lease_first_report(assets->lease, dataset, ALPHA))
+        mv_warn(context, "%s: its alpha is 0 throughout, and so is taken to be unused",
+                dataset->path);
+    if (asset->pick.is_magnitude && !selection->has_time && volumes > 1 &&
+        mv_header_count(&dataset->header, MV_AXIS_TIME) == volumes &&
+        mv_lease_first_report(assets->lease, dataset, MAGNITUDE))
+        mv_warn(context,
+                mv_has_vector_for_time(&dataset->header)
+                    ? "%s: its %zu volumes are taken as the components of a vector; if they are "
+                      "times, give \"time\" in place of \"channel\""
+                    : "%s: its %zu volumes are times, not the components of a vector; where a "
+                      "scene gives no \"time\", the magnitude of the first (0) is drawn",
+                dataset->path, volumes);
+}
+
+static void warn_of_zeros(const mv_context *context, const mv_assets *assets,
+                          const mv_asset *asset) {
+    const mv_header *header = &asset->dataset->header;
+    bool is_time = mv_header_count(header, MV_AXIS_CHANNEL) == 1;
+    size_t topic = ZEROS + (is_time ? 0 : asset->pick.channel % (MOST_TOPICS - ZEROS));
+    if (!mv_asset_is_blank(asset) ||
+        !mv_lease_first_report(assets->lease, asset->dataset, (int)topic))
+        return;
+    char part[48] = "";
+    if (mv_header_channels(header) > 1 && asset->grid_count <= 1 && !asset->pick.is_magnitude)
+        snprintf(part, sizeof part, "%s %zu ", is_time ? "time" : "channel", asset->pick.channel);
+    mv_warn(context, "%s: %sis empty: it holds nothing but %s", asset->path, part,
+            asset->grid && asset->grid->has_nan ? "NaN or zeros" : "zeros");
+}
+
+/* Where some volumes are, and how large the smallest and the largest of them is. */
+typedef struct {
+    mv_bounds bounds;
+    double least, most;
+} extent;
+
+static extent extent_of(const mv_asset *asset) {
+    mv_bounds bounds = mv_map_bounds(&asset->box_to_world, (mv_bounds){.high = asset->size});
+    double size = mv_length(mv_sub(bounds.high, bounds.low));
+    return (extent){bounds, size, size};
+}
+
+static extent joined(extent a, extent b) {
+    if (!mv_bounds_are_empty(b.bounds))
+        mv_bounds_join(&a.bounds, b.bounds);
+    return (extent){a.bounds, fmin(a.least, b.least), fmax(a.most, b.most)};
+}
+
+static double gap_between(mv_bounds a, mv_bounds b) {
+    mv_vec gap;
+    for (int i = 0; i < 3; i++)
+        gap.at[i] = fmax(0, fmax(a.low.at[i] - b.high.at[i], b.low.at[i] - a.high.at[i]));
+    return mv_length(gap);
+}
+
+static void warn_of_place(const mv_context *context, const mv_assets *assets, size_t v,
+                          extent others) {
+    const mv_asset *asset = &assets->volumes[v];
+    extent own = extent_of(asset);
+    double gap = gap_between(own.bounds, others.bounds);
+    double reach = fmax(own.most, mv_length(mv_sub(others.bounds.high, others.bounds.low)));
+    /* Of two volumes, only the larger or the later is named. */
+    bool is_pair = assets->volume_count == 2, is_large = own.most > UNLIKE_IN_SIZE * others.most;
+    bool is_small = !is_pair && UNLIKE_IN_SIZE * own.most < others.least;
+    bool is_far = gap > FAR_IN_SIZES * reach && (!is_pair || v == 1);
+    if (!(is_large || is_small || is_far) ||
+        !mv_lease_first_report(assets->lease, asset->dataset, PLACE))
+        return;
+    if (is_large || is_small)
+        mv_warn(context,
+                "%s: is %.0f times %s than any other volume; check the units and \"spacing\"",
+                asset->path, is_large ? own.most / others.most : others.least / own.most,
+                is_large ? "larger" : "smaller");
+    else
+        mv_warn(context,
+                "%s: lies far from all other volumes: it is %.3g across, and %.3g away; check "
+                "\"origin\" and \"transform\"",
+                asset->path, own.most, gap);
+}
+
+bool mv_assets_warn(const mv_assets *assets, const mv_scene *scene, const mv_context *context,
+                    mv_error *error) {
+    size_t count = assets->volume_count;
+    extent *later = mv_alloc(count + 1, sizeof *later, error); /* the volumes from each on */
+    if (!later)
+        return false;
+    extent earlier = later[count] = (extent){mv_no_bounds, INFINITY, 0};
+    for (size_t v = count; v-- > 0;)
+        later[v] = joined(later[v + 1], extent_of(&assets->volumes[v]));
+    for (size_t v = 0; v < count; v++) {
+        const mv_asset *asset = &assets->volumes[v];
+        if (mv_lease_first_report(assets->lease, asset->dataset, HEADER))
+            mv_dataset_warn(asset->dataset, context);
+        warn_of_pick(context, assets, asset, &scene->volumes[v].selection);
+        warn_of_zeros(context, assets, asset);
+        if (count > 1)
+            warn_of_place(context, assets, v, joined(earlier, later[v + 1]));
+        earlier = joined(earlier, extent_of(asset));
+    }
+    free(later);
+    return true;
+}

@@ -1,0 +1,277 @@
+#include "plan/assets.h"
+
+#include <stdlib.h>
+
+#include "base/group.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+
+/* What the scene wants of a volume. */
+typedef struct {
+    bool is_drawn, masks, masks_by_label;
+    bool is_measured; /* a range or an isovalue is left to its values */
+} demand;
+
+typedef struct {
+    mv_assets *assets;
+    const mv_scene *scene;
+    demand *demands;
+    size_t *order; /* of loading */
+    size_t file_count;
+    const mv_context *context;
+} loading;
+
+bool mv_volume_error_context(const mv_scene *scene, size_t volume, mv_error *error) {
+    if (scene->is_quick_look)
+        return mv_error_context(error, "%s", scene->volumes[volume].file);
+    return mv_error_context(error, "volumes[%zu]: %s", volume, scene->volumes[volume].file);
+}
+
+bool mv_asset_is_blank(const mv_asset *asset) {
+    const mv_grid *grids = asset->grid ? asset->grid : asset->mask ? asset->mask->grids : NULL;
+    size_t count = asset->grid ? asset->grid_count : asset->mask ? asset->mask->count : 0;
+    bool is_blank = count > 0;
+    for (size_t i = 0; i < count; i++)
+        is_blank &= mv_grid_is_blank(&grids[i]);
+    return is_blank;
+}
+
+static void demand_mask(const loading *job, const mv_scene_mask *mask) {
+    if (!mask->volume.name)
+        return;
+    job->demands[mask->volume.index].masks = true;
+    job->demands[mask->volume.index].masks_by_label |= mask->labels.is_given;
+}
+
+static bool leaves_range(const mv_transfer *transfer) {
+    mv_range range = transfer->range.is_given ? transfer->range : mv_range_of_points(transfer);
+    return !range.is_given || range.is_percentile[0] || range.is_percentile[1];
+}
+
+static void demand_drawing(const loading *job, size_t v) {
+    const mv_scene_volume *volume = &job->scene->volumes[v];
+    job->demands[v].is_drawn = true;
+    job->demands[v].is_measured |= volume->mode == MV_MODE_ISOSURFACE
+                                       ? isnan(volume->isovalue)
+                                       : leaves_range(&volume->transfer);
+}
+
+static void find_demands(const loading *job) {
+    const mv_scene *scene = job->scene;
+    for (size_t v = 0; v < scene->volume_count; v++) {
+        const mv_scene_volume *volume = &scene->volumes[v];
+        if (!volume->is_visible)
+            continue;
+        demand_drawing(job, v);
+        demand_mask(job, &volume->clipping.mask);
+        if (volume->color_by.volume.name) {
+            demand_drawing(job, volume->color_by.volume.index);
+            job->assets->volumes[volume->color_by.volume.index].is_color_source = true;
+        }
+    }
+    for (size_t s = 0; s < scene->slice_count; s++) {
+        job->demands[scene->slices[s].volume.index].is_drawn = true;
+        job->demands[scene->slices[s].volume.index].is_measured |=
+            leaves_range(&scene->slices[s].transfer);
+        demand_mask(job, &scene->slices[s].clipping.mask);
+    }
+}
+
+static bool place(const mv_scene_volume *volume, double unit_mm, mv_asset *asset, mv_error *error) {
+    const mv_header *header = &asset->dataset->header;
+    size_t size[3];
+    mv_header_size(header, size);
+    mv_vec factors;
+    for (int a = 0; a < 3; a++)
+        factors.at[a] = header->is_in_mm[a] ? 1 / unit_mm : 1;
+    mv_affine to_units = mv_scaling(factors), map = mv_compose(&to_units, &header->placement);
+    if (volume->origin.is_given)
+        map.origin = volume->origin.value;
+    for (int a = 0; a < 3; a++) {
+        if (volume->spacing.is_given)
+            map.axis[a] = mv_scale(mv_unit(header->placement.axis[a]), volume->spacing.value.at[a]);
+        asset->size.at[a] = (double)size[a];
+        asset->spacing.at[a] = mv_length(map.axis[a]);
+    }
+    asset->origin = map.origin;
+    map.origin = mv_map_point(&map, mv_vec_of(-0.5, -0.5, -0.5));
+    asset->box_to_world = mv_compose(&volume->transform, &map);
+    double voxel = fabs(mv_determinant(&asset->box_to_world));
+    return (mv_is_invertible(&asset->box_to_world) && voxel > 1e-150 && voxel < 1e150) ||
+           mv_fail(error, "with this spacing and transform its voxels are flat, or of a size "
+                          "outside 1e-50 to 1e50");
+}
+
+static bool check_colors(const mv_asset *asset, mv_error *error) {
+    size_t channels = mv_pickable_channels(&asset->dataset->header);
+    if (asset->mode != MV_MODE_RGB ||
+        (asset->pick.channel + 3 <= channels && !asset->pick.is_magnitude))
+        return true;
+    if (channels < 3)
+        return mv_fail(error,
+                       "mode rgb needs three channels, and the file has %zu; use another mode",
+                       channels);
+    return mv_fail(error, "in mode rgb, channel is the first of three: give one from 0 to %zu",
+                   channels - 3);
+}
+
+static bool open_volume(void *user, size_t v, int worker, mv_error *error) {
+    (void)worker;
+    const loading *job = user;
+    const mv_scene_volume *volume = &job->scene->volumes[v];
+    mv_asset *asset = &job->assets->volumes[v];
+    asset->path = volume->file;
+    asset->mode = volume->mode;
+    asset->dataset =
+        mv_cache_acquire_dataset(job->assets->lease, volume->file, &volume->reading, error);
+    return (asset->dataset && place(volume, job->scene->unit_mm, asset, error) &&
+            mv_resolve_pick(&asset->dataset->header, &volume->selection, &asset->pick, error) &&
+            check_colors(asset, error)) ||
+           mv_volume_error_context(job->scene, v, error);
+}
+
+/* Small files share the threads. A large one among them would be left to finish alone. */
+static int threads_for(const loading *job, const mv_asset *asset) {
+    enum { LARGE = 16 << 20 };
+    size_t sharers = mv_header_bytes(&asset->dataset->header) < LARGE ? job->file_count : 1;
+    return (int)mv_divide_up((size_t)job->context->threads, sharers);
+}
+
+static const mv_grid_set *acquire(const loading *job, const mv_asset *asset, mv_grid_form form,
+                                  mv_error *error) {
+    return mv_cache_acquire_grids(job->assets->lease, asset->dataset, asset->pick, form,
+                                  MV_WITH_THREADS(job->context, threads_for(job, asset)), error);
+}
+
+/* Padding below a dark background, as below a CT's air, is as good as that background, and is much
+ * quicker to draw than NaN. A huge one would overflow the kernel's floats. */
+static bool padding_would_show(const mv_grid *grid, mv_mode mode) {
+    mv_span all = mv_grid_range(grid), rest = mv_grid_unpadded_range(grid);
+    bool is_dark =
+        rest.low < rest.high && (rest.low >= 0 || (rest.low >= -1100 && rest.low < -900));
+    return all.high > rest.high ||
+           (all.low < rest.low &&
+            (!is_dark || all.low <= -1e19 || mode == MV_MODE_MINIP || mode == MV_MODE_AVERAGE));
+}
+
+static bool acquire_drawn(const loading *job, const mv_scene_volume *volume, bool is_measured,
+                          mv_asset *asset, mv_error *error) {
+    mv_grid_form form = volume->mode == MV_MODE_LABELS ? MV_FORM_LABELS
+                        : volume->mode == MV_MODE_RGB  ? MV_FORM_COLORS
+                        : volume->may_be_labels        ? MV_FORM_GUESSED
+                                                       : MV_FORM_VALUES;
+    const mv_grid_set *set = acquire(job, asset, form, error);
+    if (!set)
+        return false;
+    asset->padded = mv_grid_range(set->grids);
+    if (is_measured && set->count == 1 && !set->grids->labels &&
+        padding_would_show(set->grids, volume->mode) &&
+        !(set = mv_cache_acquire_derived(job->assets->lease, set, MV_UNPADDED,
+                                         MV_WITH_THREADS(job->context, threads_for(job, asset)),
+                                         error)))
+        return false;
+    asset->grid = set->grids;
+    asset->grid_count = form == MV_FORM_COLORS ? 3 : set->count;
+    asset->alpha = form == MV_FORM_COLORS && set->count > 3 ? &set->grids[3] : NULL;
+    asset->has_unused_alpha = set->has_unused_alpha;
+    if (!asset->grid->labels)
+        return true;
+    asset->mode = MV_MODE_LABELS;
+    if (!volume->is_visible || (volume->shading.is_given && !volume->shading.is_on))
+        return true;
+    const mv_grid_set *normals =
+        mv_cache_acquire_derived(job->assets->lease, set, MV_NORMALS,
+                                 MV_WITH_THREADS(job->context, threads_for(job, asset)), error);
+    asset->normals = normals ? normals->grids : NULL;
+    return normals != NULL;
+}
+
+static bool load_volume(void *user, size_t index, int worker, mv_error *error) {
+    (void)worker;
+    const loading *job = user;
+    size_t v = job->order[index];
+    demand wanted = job->demands[v];
+    mv_asset *asset = &job->assets->volumes[v];
+    bool ok = !wanted.is_drawn ||
+              acquire_drawn(job, &job->scene->volumes[v], wanted.is_measured, asset, error);
+    if (ok && wanted.masks) {
+        bool by_label = wanted.masks_by_label || asset->mode == MV_MODE_LABELS;
+        asset->mask = acquire(job, asset, by_label ? MV_FORM_LABELS : MV_FORM_NONZERO, error);
+        ok = asset->mask != NULL;
+    }
+    return ok || mv_volume_error_context(job->scene, v, error);
+}
+
+static int compare_datasets(const void *user, size_t a, size_t b) {
+    const mv_asset *volumes = user;
+    return MV_ORDER((uintptr_t)volumes[a].dataset, (uintptr_t)volumes[b].dataset);
+}
+
+/* Each file's first volume goes ahead of all others, which would only wait for it. */
+static bool order_loading(loading *job, mv_error *error) {
+    size_t count = job->assets->volume_count, placed = 0;
+    size_t *first = mv_first_equal(count, compare_datasets, job->assets->volumes, error);
+    if (!first)
+        return false;
+    for (size_t v = 0; v < count; v++)
+        if (first[v] == v)
+            job->order[placed++] = v;
+    job->file_count = placed;
+    for (size_t v = 0; v < count; v++)
+        if (first[v] != v)
+            job->order[placed++] = v;
+    free(first);
+    return true;
+}
+
+static bool counts_voxels(const loading *job) {
+    bool has_length = job->scene->has_units;
+    for (size_t v = 0; v < job->assets->volume_count; v++) {
+        const mv_scene_volume *volume = &job->scene->volumes[v];
+        const mv_header *header = &job->assets->volumes[v].dataset->header;
+        has_length |= volume->spacing.is_given || header->has_spacing || mv_header_has_unit(header);
+        for (int a = 0; a < 3; a++)
+            has_length |= fabs(mv_length(volume->transform.axis[a]) - 1) > 1e-6;
+    }
+    return !has_length;
+}
+
+static bool load(loading *job, mv_error *error) {
+    size_t count = job->assets->volume_count;
+    find_demands(job);
+    if (!mv_parallel_for(job->context, count, open_volume, job, error) ||
+        !order_loading(job, error) ||
+        !mv_parallel_for(job->context, count, load_volume, job, error))
+        return false;
+    mv_lease_release_sources(job->assets->lease);
+    mv_assets_fit(job->assets);
+    job->assets->counts_voxels = counts_voxels(job);
+    return !job->context->log_fn || mv_assets_warn(job->assets, job->scene, job->context, error);
+}
+
+bool mv_assets_load(mv_assets *assets, const mv_scene *scene, const mv_context *context,
+                    mv_error *error) {
+    size_t count = scene->volume_count;
+    *assets = (mv_assets){mv_alloc(count, sizeof(mv_asset), error), .volume_count = count};
+    assets->lease = mv_lease_open(context, error);
+    loading job = {assets, scene, mv_alloc(count, sizeof(demand), error),
+                   mv_alloc(count, sizeof(size_t), error), .context = context};
+    bool ok = assets->volumes && assets->lease && job.demands && job.order && load(&job, error);
+    free(job.demands);
+    free(job.order);
+    return ok;
+}
+
+void mv_assets_release(mv_assets *assets) {
+    mv_lease_close(assets->lease);
+
+    free(assets->volumes);
+    *assets = (mv_assets){0};
+}
+
+mv_vec mv_slice_point(const mv_scene_slice *slice, const mv_assets *assets) {
+    const mv_asset *asset = &assets->volumes[slice->volume.index];
+    return slice->plane.point.is_given
+               ? slice->plane.point.value
+               : mv_map_point(&asset->box_to_world, mv_scale(asset->size, 0.5));
+}

@@ -1,0 +1,31 @@
+/* The sphere that a fitted camera frames. */
+#include "plan/assets.h"
+#include "plan/skip_distances.h"
+
+static mv_vec centre_of_boxes(const mv_assets *assets) {
+    mv_bounds all = mv_no_bounds;
+    for (size_t v = 0; v < assets->volume_count; v++) {
+        const mv_asset *asset = &assets->volumes[v];
+        mv_bounds_join(&all, mv_map_bounds(&asset->box_to_world, (mv_bounds){.high = asset->size}));
+    }
+    return mv_bounds_centre(all);
+}
+
+static double radius_of_boxes(const mv_assets *assets, mv_vec centre) {
+    double squared = 0;
+    mv_vec corners[8];
+    for (size_t v = 0; v < assets->volume_count; v++) {
+        const mv_asset *asset = &assets->volumes[v];
+        mv_box_corners(&asset->box_to_world, mv_vec_of(0, 0, 0), asset->size, corners);
+        for (int c = 0; c < 8; c++) {
+            mv_vec arm = mv_sub(corners[c], centre);
+            squared = mv_max(squared, mv_dot(arm, arm));
+        }
+    }
+    return sqrt(squared);
+}
+
+void mv_assets_fit(mv_assets *assets) {
+    assets->centre = centre_of_boxes(assets);
+    assets->radius = radius_of_boxes(assets, assets->centre);
+}

@@ -1,0 +1,112 @@
+#include "plan/occluders.h"
+
+#include <stdlib.h>
+
+#include "base/exact.h"
+#include "base/hash.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "plan/content.h"
+
+enum { MARGIN = 3, SUBSAMPLES = 2 }; /* cells around the bounds; probes along each side of a cell */
+
+/* The most that a probe adds, as if its matter filled the cell. With no limit, a cell that opaque
+ * matter merely touches would be opaque, and shadows would have steps. */
+#define DEEPEST 6.0f
+
+typedef struct {
+    const mv_occluders *grid;
+    const mv_plan *plan;
+    float *depths;
+} measuring;
+
+static void size_grid(mv_occluders *grid, mv_bounds bounds, int resolution) {
+    mv_vec sides = mv_sub(bounds.high, bounds.low);
+    double longest = fmax(fmax(sides.x, sides.y), sides.z);
+    mv_vec shares = mv_scale(sides, 1 / longest);
+    grid->cell =
+        longest * fmax(mv_cbrt(fmax(shares.x * shares.y * shares.z, 1e-9)), 0.25) / resolution;
+    for (int a = 0; a < 3; a++) {
+        grid->size[a] = (size_t)ceil(sides.at[a] / grid->cell) + 2 * (size_t)MARGIN;
+        grid->origin.at[a] = bounds.low.at[a] - MARGIN * grid->cell;
+    }
+}
+
+/* The optical depth across a cell for what the probe finds. A surface is two probes thick. */
+static float depth_for(const mv_plan_layer *layer, double cell) {
+    if (!(layer->layer.flags & MV_ISOSURFACE))
+        return (float)fmin(cell / layer->appearance->distance, 1e12);
+    double alpha = layer->layer.opacity;
+    return alpha > 0 ? (float)(-SUBSAMPLES / 2.0 * mv_ln(fmax(1 - alpha, 1e-6)) / alpha) : 0;
+}
+
+static void measure_layer(const measuring *job, const mv_plan_layer *planned, size_t z,
+                          float *amounts) {
+    const mv_occluders *grid = job->grid;
+    mv_bounds bounds = mv_map_bounds(&planned->box_to_world, planned->visible_bounds);
+    size_t first[3], end[3];
+    for (int a = 0; a < 3; a++) {
+        double last = (double)grid->size[a] - 1;
+        first[a] = (size_t)mv_clamp((bounds.low.at[a] - grid->origin.at[a]) / grid->cell, 1, last);
+        end[a] =
+            (size_t)mv_clamp((bounds.high.at[a] - grid->origin.at[a]) / grid->cell + 1, 1, last);
+    }
+    if (z < first[2] || z >= end[2])
+        return;
+    mv_affine map; /* from a probe's indices to the layer's box */
+    for (int r = 0; r < 3; r++) {
+        for (int a = 0; a < 3; a++)
+            map.axis[a].at[r] = planned->world_to_box[r].at[a] * grid->cell / SUBSAMPLES;
+        map.origin.at[r] =
+            mv_dot(planned->world_to_box[r], mv_sub(grid->origin, planned->box_to_world.origin));
+    }
+    mv_kernel_params params = mv_plan_kernel_params(job->plan);
+    mv_layer layer = mv_layer_for_queries(planned);
+    float gain = depth_for(planned, grid->cell);
+    for (size_t k = SUBSAMPLES * z; k < SUBSAMPLES * (z + 1); k++) {
+        for (size_t j = SUBSAMPLES * first[1]; j < SUBSAMPLES * end[1]; j++) {
+            mv_vec start =
+                mv_vec_of((double)(SUBSAMPLES * first[0]) + 0.5, (double)j + 0.5, (double)k + 0.5);
+            mv_opacity_query row = mv_opacity_query_of(mv_map_point(&map, start), map.axis,
+                                                       (int)(SUBSAMPLES * (end[0] - first[0])));
+            job->plan->sample_opacity(&params, &layer, &row, amounts);
+            float *depths =
+                job->depths + (z * grid->size[1] + j / SUBSAMPLES) * grid->size[0] + first[0];
+            for (int i = 0; i < row.count; i++) {
+                float depth = amounts[i] * gain;
+                depths[i / SUBSAMPLES] +=
+                    (depth < DEEPEST ? depth : DEEPEST) / (SUBSAMPLES * SUBSAMPLES * SUBSAMPLES);
+            }
+        }
+    }
+}
+
+static bool measure_slab(void *user, size_t z, int worker, mv_error *error) {
+    (void)worker;
+    const measuring *job = user;
+    float *amounts =
+        mv_alloc(SUBSAMPLES * job->grid->size[0] + MV_POOL_PADDING, sizeof *amounts, error);
+    for (size_t i = 0; amounts && i < job->plan->layer_count; i++) {
+        const mv_plan_layer *layer = &job->plan->layers[i];
+        if ((layer->layer.flags & MV_LIT) && !mv_bounds_are_empty(layer->visible_bounds))
+            measure_layer(job, layer, z, amounts);
+    }
+    free(amounts);
+    return amounts != NULL;
+}
+
+static bool compute_depths(const void *user, void *depths, mv_error *error) {
+    measuring job = *(const measuring *)user;
+    job.depths = depths;
+    return mv_parallel_for(&job.plan->context, job.grid->size[2], measure_slab, &job, error);
+}
+
+bool mv_occluders_measure(mv_occluders *grid, const mv_plan *plan, mv_bounds bounds, int resolution,
+                          mv_error *error) {
+    size_grid(grid, bounds, resolution);
+    uint64_t hash = MV_HASH(MV_HASH(mv_plan_opacity_hash(plan, MV_LIT), bounds), resolution);
+    mv_computation wanted = {compute_depths, &(measuring){grid, .plan = plan},
+                             grid->size[0] * grid->size[1] * grid->size[2] * sizeof(float), hash};
+    grid->depths = mv_cache_compute(plan->assets->lease, &wanted, &grid->serial, error);
+    return grid->depths != NULL;
+}

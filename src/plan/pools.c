@@ -1,0 +1,219 @@
+/* A plan's pools. Grids, tables and clearances that are alike are kept once. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/group.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "plan/builder.h"
+
+/* Beyond this in all, masked layers share their clearances and march through what is masked. */
+#define MOST_MASKED_CELLS ((size_t)1 << 28)
+
+typedef struct {
+    const mv_plan_builder *builder;
+    size_t slots;
+    bool culls_masks;
+    size_t *same_cells;
+} pooling;
+
+int mv_plan_add_grid(mv_plan *plan, const mv_grid *grid) {
+    plan->grids[plan->grid_count] = grid;
+    plan->host_grids[plan->grid_count] =
+        (mv_host_grid){grid->voxels, grid->size[0], grid->size[0] * grid->size[1],
+                       mv_grid_count(grid) * mv_types[grid->type].bytes > INT32_MAX};
+    return (int)plan->grid_count++;
+}
+
+static int compare_grids(const void *user, size_t a, size_t b) {
+    const mv_grid *const *grids = user;
+    return MV_ORDER((uintptr_t)grids[a], (uintptr_t)grids[b]);
+}
+
+static bool pool_grids(const pooling *job, mv_error *error) {
+    mv_plan *plan = job->builder->plan;
+    const mv_grid **grids = job->builder->grids;
+    size_t room = job->slots + MV_COUNT(plan->light_grids);
+    plan->grids = (const mv_grid **)mv_alloc(room, sizeof(mv_grid *), error);
+    plan->host_grids = mv_alloc(room, sizeof *plan->host_grids, error);
+    size_t *same = mv_first_equal(job->slots, compare_grids, (const void *)grids, error);
+    bool ok = plan->grids && plan->host_grids && same;
+    for (size_t i = 0; ok && i < job->slots; i++)
+        mv_sampler_in(job->builder, i)->grid = !grids[i] ? -1
+                                               : same[i] == i
+                                                   ? mv_plan_add_grid(plan, grids[i])
+                                                   : mv_sampler_in(job->builder, same[i])->grid;
+    free(same);
+    return ok;
+}
+
+static size_t rows_of(const mv_tf_table *table) {
+    return table->count * (size_t)table->channels;
+}
+
+static int compare_pieces(const void *user, size_t left, size_t right) {
+    const mv_tf_table *a = (const mv_tf_table *)user + left, *b = (const mv_tf_table *)user + right;
+    const int orders[] = {MV_ORDER(a->kind, b->kind), MV_ORDER(a->channels, b->channels),
+                          MV_ORDER(a->count, b->count)};
+    int order = mv_first_order(orders, MV_COUNT(orders));
+    return order || !a->count ? order
+                              : memcmp(a->pieces, b->pieces, rows_of(a) * sizeof *a->pieces);
+}
+
+static bool fill_tables(const pooling *job, const size_t *same, mv_error *error) {
+    mv_plan *plan = job->builder->plan;
+    const mv_tf_table *tables = job->builder->tables;
+    for (size_t i = 0; i < job->slots; i++) {
+        mv_tf *tf = mv_tf_in(job->builder, i), *first = mv_tf_in(job->builder, same[i]);
+        tf->search_depth = mv_tf_table_depth(&tables[i]);
+        if (same[i] == i) {
+            tf->first_knot = (unsigned)plan->counts.knots;
+            tf->first_piece = (unsigned)plan->counts.pieces;
+            plan->counts.knots += mv_tf_table_knot_count(&tables[i]);
+            plan->counts.pieces += rows_of(&tables[i]);
+        }
+        tf->first_knot = first->first_knot;
+        tf->first_piece = first->first_piece;
+    }
+    if (plan->counts.pieces > UINT_MAX / 2)
+        return mv_fail(error, "the transfer functions have too many points in all");
+    plan->counts.knots += MV_POOL_PADDING;
+    plan->counts.pieces += MV_POOL_PADDING;
+    plan->pools.knots = mv_alloc(plan->counts.knots, sizeof *plan->pools.knots, error);
+    plan->pools.pieces = mv_alloc(plan->counts.pieces, sizeof *plan->pools.pieces, error);
+    if (!plan->pools.knots || !plan->pools.pieces)
+        return false;
+    for (size_t i = 0; i < job->slots; i++) {
+        if (same[i] != i || !tables[i].count)
+            continue;
+        mv_tf_table_write_knots(&tables[i],
+                                plan->pools.knots + mv_tf_in(job->builder, i)->first_knot);
+        memcpy(plan->pools.pieces + mv_tf_in(job->builder, i)->first_piece, tables[i].pieces,
+               rows_of(&tables[i]) * sizeof(mv_piece));
+    }
+    return true;
+}
+
+static bool pool_tables(const pooling *job, mv_error *error) {
+    size_t *same = mv_first_equal(job->slots, compare_pieces, job->builder->tables, error);
+    bool ok = same && fill_tables(job, same, error);
+    free(same);
+    return ok;
+}
+
+static bool culls_by_mask(const pooling *job, size_t layer) {
+    return job->culls_masks && (mv_layer_in(job->builder, layer)->flags & MV_MASKED) &&
+           !mv_layer_in(job->builder, layer)->is_mask_inverted;
+}
+
+static int compare_cells(const void *user, size_t left, size_t right) {
+    const pooling *job = user;
+    const mv_tf_table *a = &job->builder->tables[left], *b = &job->builder->tables[right];
+    const int orders[] = {
+        compare_grids((const void *)job->builder->grids, left, right),
+        MV_ORDER(culls_by_mask(job, left) * (left + 1), culls_by_mask(job, right) * (right + 1)),
+        MV_ORDER(mv_layer_in(job->builder, left)->flags & MV_SLICE,
+                 mv_layer_in(job->builder, right)->flags & MV_SLICE),
+        MV_ORDER(a->offset, b->offset),
+        MV_ORDER(a->scale, b->scale),
+        MV_ORDER(a->clear_count, b->clear_count)};
+    int order = mv_first_order(orders, MV_COUNT(orders));
+    return order ? order : memcmp(a->clear, b->clear, a->clear_count * sizeof *a->clear);
+}
+
+static bool fill_skip_distances_of(void *user, size_t index, int worker, mv_error *error) {
+    (void)worker;
+    const pooling *job = user;
+    const mv_plan *plan = job->builder->plan;
+    mv_plan_layer *made = &plan->layers[index];
+    if (job->same_cells[index] != index)
+        return true;
+    mv_tf_table table = job->builder->tables[index];
+    if (made->slice && (made->layer.flags & MV_RGB))
+        table.clear_count = 0; /* it shows black too */
+    mv_visibility what = {job->builder->grids[index], made->layer.flags & MV_RGB ? 3 : 1,
+                          .table = &table};
+    if (culls_by_mask(job, index)) {
+        const mv_asset *assets = plan->assets->volumes;
+        const mv_asset *mask = &assets[mv_clipping_of(plan, made)->mask.volume.index];
+        what.mask = mask->mask;
+        what.mask_tables =
+            &job->builder->tables[plan->layer_count + (size_t)made->layer.masks.first];
+        what.box_to_mask = mv_box_to_box(&assets[made->volume], mask);
+    }
+    const mv_skip_map *map = mv_skip_map_of(&what, plan->assets->lease, error);
+    if (!map)
+        return false;
+    memcpy(plan->pools.skip_distances + made->layer.first_cell, map->distances,
+           mv_macrocell_count(&what.grids->macrocells));
+    made->visible_bounds = map->visible_bounds;
+    made->is_missed = map->is_missed;
+    return true;
+}
+
+/* Whether a projection's rays that meet only losing values add to the picture. */
+static bool has_visible_floor(const mv_layer *layer, const mv_tf_table *table) {
+    if (!(layer->flags & MV_HAS_FLOOR))
+        return false;
+    const mv_piece *floor_color = &table->pieces[layer->sign > 0 ? 0 : 4 * (table->count - 1)];
+    return layer->flags & MV_BLEND_OVER
+               ? floor_color[0].value > 0
+               : floor_color[1].value > 0 || floor_color[2].value > 0 || floor_color[3].value > 0;
+}
+
+static void bound_layer(const pooling *job, size_t index) {
+    const mv_plan *plan = job->builder->plan;
+    mv_plan_layer *made = &plan->layers[index];
+    const mv_crop *crop = &mv_clipping_of(plan, made)->crop;
+    if (has_visible_floor(&made->layer, &job->builder->tables[index]))
+        made->visible_bounds = (mv_bounds){.high = made->size};
+    for (int a = 0; crop->is_given && a < 3; a++) {
+        made->visible_bounds.low.at[a] =
+            fmax(made->visible_bounds.low.at[a], (double)crop->first[a]);
+        made->visible_bounds.high.at[a] =
+            fmin(made->visible_bounds.high.at[a], (double)crop->end[a]);
+        if (made->visible_bounds.low.at[a] == made->visible_bounds.high.at[a])
+            made->visible_bounds = mv_no_bounds;
+    }
+    made->is_partly_shown =
+        mv_length(mv_sub(mv_sub(made->visible_bounds.high, made->visible_bounds.low), made->size)) >
+        0;
+}
+
+static bool fill_skip_distances(pooling *job, mv_error *error) {
+    mv_plan *plan = job->builder->plan;
+    for (size_t i = 0; i < plan->layer_count; i++) {
+        plan->layers[i].layer.first_cell = plan->counts.skip_distances;
+        if (job->same_cells[i] == i)
+            plan->counts.skip_distances += mv_macrocell_count(&job->builder->grids[i]->macrocells);
+    }
+    plan->counts.skip_distances += MV_POOL_PADDING;
+    plan->pools.skip_distances = mv_alloc(plan->counts.skip_distances, 1, error);
+    if (!plan->pools.skip_distances ||
+        !mv_parallel_for(&plan->context, plan->layer_count, fill_skip_distances_of, job, error))
+        return false;
+    for (size_t i = 0; i < plan->layer_count; i++) {
+        const mv_plan_layer *first = &plan->layers[job->same_cells[i]];
+        plan->layers[i].layer.first_cell = first->layer.first_cell;
+        plan->layers[i].visible_bounds = first->visible_bounds;
+        plan->layers[i].is_missed = first->is_missed;
+    }
+    for (size_t i = 0; i < plan->layer_count; i++)
+        bound_layer(job, i);
+    return true;
+}
+
+bool mv_fill_pools(const mv_plan_builder *builder, mv_error *error) {
+    const mv_plan *plan = builder->plan;
+    pooling job = {builder, plan->layer_count + plan->counts.aux_layers, .culls_masks = true};
+    size_t masked_cells = 0;
+    for (size_t i = 0; i < plan->layer_count; i++)
+        masked_cells += culls_by_mask(&job, i) * mv_macrocell_count(&builder->grids[i]->macrocells);
+    job.culls_masks = masked_cells <= MOST_MASKED_CELLS;
+    job.same_cells = mv_first_equal(plan->layer_count, compare_cells, &job, error);
+    bool ok = job.same_cells && pool_grids(&job, error) && pool_tables(&job, error) &&
+              fill_skip_distances(&job, error);
+    free(job.same_cells);
+    return ok;
+}

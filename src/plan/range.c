@@ -1,0 +1,145 @@
+#include "plan/range.h"
+
+#include "base/hash.h"
+#include <float.h>
+#include <stdlib.h>
+#include <string.h>
+
+static mv_span limited(mv_span span) {
+    return (mv_span){fmax(span.low, -MV_LARGEST_VALUE), fmin(span.high, MV_LARGEST_VALUE)};
+}
+
+mv_span mv_data_range(const mv_asset *asset) {
+    mv_span data = {INFINITY, -INFINITY};
+    for (size_t i = 0; i < asset->grid_count; i++) {
+        mv_span own = mv_grid_unpadded_range(&asset->grid[i]);
+        data = (mv_span){fmin(data.low, own.low), fmax(data.high, own.high)};
+    }
+    return data;
+}
+
+typedef struct {
+    struct {
+        size_t grid_serial;
+        double percent[2];
+        mv_span counted;
+    } inputs;
+    const mv_grid *grid;
+    const mv_context *context;
+} percentile_query;
+
+static bool find_percentiles(const void *user, void *values, mv_error *error) {
+    const percentile_query *query = user;
+    return mv_grid_percentiles(query->grid, query->inputs.percent, query->inputs.counted, values,
+                               query->context, error);
+}
+
+/* In a logarithmic scale, of the values above 0. */
+static bool measure(const mv_appearance *appearance, const mv_appearance_source *source,
+                    const double percent[2], mv_span *span, mv_error *error) {
+    *span = limited(appearance->data);
+    if (percent[0] == 0 && percent[1] == 100 && (!appearance->is_log || span->low > 0))
+        return true;
+    mv_span found = {NAN, NAN}, counted = appearance->data;
+    if (appearance->is_log)
+        counted.low = fmax(counted.low, DBL_TRUE_MIN);
+    for (size_t i = 0; i < source->asset->grid_count; i++) {
+        const mv_grid *grid = &source->asset->grid[i];
+        percentile_query query = {
+            {grid->serial, {percent[0], percent[1]}, counted}, grid, source->context};
+        mv_computation wanted = {find_percentiles, &query, 2 * sizeof(double),
+                                 MV_HASH(0, query.inputs)};
+        const double *values = mv_cache_compute(source->lease, &wanted, NULL, error);
+        if (!values)
+            return false;
+        found = (mv_span){fmin(found.low, values[0]), fmax(found.high, values[1])};
+    }
+    /* In sparse data both may fall on the background, and all that is not would look alike. */
+    if (found.high == found.low && percent[0] < percent[1])
+        found.high = span->high;
+    *span = isnan(found.low) ? (mv_span){1, 1} : limited(found);
+    return true;
+}
+
+static double chroma_of(const double color[3]) {
+    return fmax(color[0], fmax(color[1], color[2])) - fmin(color[0], fmin(color[1], color[2]));
+}
+
+/* Whether a colour map runs from one hue to another through a gray that is lighter than both, or
+ * darker. */
+static bool is_diverging(const mv_curve *curve) {
+    if (!curve->is_relative || curve->count < 3)
+        return false;
+    double colors[3][4], sums[3], apart = 0;
+    for (int i = 0; i < 3; i++) {
+        mv_curve_at(curve, false, i / 2.0, colors[i]);
+        sums[i] = colors[i][0] + colors[i][1] + colors[i][2];
+    }
+    for (int c = 0; c < 3; c++)
+        apart = fmax(apart, fabs(colors[0][c] - colors[2][c]));
+    return chroma_of(colors[1]) < 0.25 && chroma_of(colors[0]) > 0.15 &&
+           chroma_of(colors[2]) > 0.15 && apart > 0.15 &&
+           (sums[1] - sums[0]) * (sums[1] - sums[2]) > 0;
+}
+
+bool mv_resolve_range(mv_appearance *appearance, const mv_transfer *transfer, mv_range defaults,
+                      const mv_curve *color, const mv_appearance_source *source, mv_error *error) {
+    mv_range range = transfer->range.is_given ? transfer->range : defaults;
+    if (!range.is_given)
+        range = (mv_range){true, 0, 100, {true, true}};
+    appearance->range = (mv_span){range.low, range.high};
+    if (!range.is_percentile[0] && !range.is_percentile[1])
+        return true;
+    appearance->is_measured = true;
+    appearance->data = mv_data_range(source->asset);
+    mv_span measured = source->first ? source->first->range : (mv_span){0};
+    double percent[2] = {range.is_percentile[0] ? range.low : range.high,
+                         range.is_percentile[1] ? range.high : range.low};
+    if (!source->first && !measure(appearance, source, percent, &measured, error))
+        return false;
+    if (!transfer->range.is_given && measured.low < 0 && measured.high > 0 && is_diverging(color))
+        measured.low = -(measured.high = fmax(-measured.low, measured.high));
+    appearance->range = (mv_span){range.is_percentile[0] ? measured.low : range.low,
+                                  range.is_percentile[1] ? measured.high : range.high};
+    if (range.is_percentile[1] && appearance->range.high <= appearance->range.low)
+        appearance->range.high = fmax(appearance->range.low, limited(appearance->data).high);
+    appearance->range.low = fmin(appearance->range.low, appearance->range.high);
+    return true;
+}
+
+/* The two stops that fade a curve out from `stop`, or from the data's `end` if that is further on
+ * the way to `padding`. */
+static void fade_out(const mv_appearance *appearance, const mv_stop *stop, double end,
+                     double padding, mv_stop *near, mv_stop *far) {
+    *near = *far = *stop;
+    near->value = padding > end ? fmax(stop->value, end) : fmin(stop->value, end);
+    double width = appearance->data.high > appearance->data.low
+                       ? appearance->data.high - appearance->data.low
+                       : fmax(fabs(end), 1);
+    far->value =
+        near->value + copysign(fmin(width / 20, fabs(padding - near->value) / 2), padding - end);
+    far->color[3] = 0;
+}
+
+bool mv_hide_padding(mv_appearance *appearance, const mv_asset *asset, mv_error *error) {
+    mv_span all = asset->padded;
+    const mv_curve old = appearance->opacity;
+    const mv_stop *first = old.stops, *last = old.stops + old.count - 1;
+    size_t before =
+        all.low < appearance->data.low && first->color[3] > 0 && !appearance->is_log ? 2 : 0;
+    size_t after = all.high > appearance->data.high && last->color[3] > 0 ? 2 : 0;
+    if (!before && !after)
+        return true;
+    mv_curve made = {0};
+    if (!mv_curve_create(&made, before + old.count + after, false, error))
+        return false;
+    memcpy(made.stops + before, old.stops, old.count * sizeof *old.stops);
+    if (before)
+        fade_out(appearance, first, appearance->data.low, all.low, &made.stops[1], &made.stops[0]);
+    if (after)
+        fade_out(appearance, last, appearance->data.high, all.high, &made.stops[made.count - 2],
+                 &made.stops[made.count - 1]);
+    free(old.stops);
+    appearance->opacity = made;
+    return true;
+}

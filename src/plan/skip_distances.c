@@ -1,0 +1,207 @@
+#include "plan/skip_distances.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+enum { FAR = 254 }; /* one more still fits a byte */
+
+static uint8_t least(uint8_t a, uint8_t b) {
+    return a < b ? a : b;
+}
+
+mv_bounds mv_map_bounds(const mv_affine *map, mv_bounds bounds) {
+    mv_vec corners[8];
+    mv_bounds image = mv_no_bounds;
+    mv_box_corners(map, bounds.low, bounds.high, corners);
+    for (int c = 0; c < 8; c++)
+        mv_bounds_include(&image, corners[c]);
+    return image;
+}
+
+/* Labels have no order, so their span says little: this looks at each. */
+static bool hides_labels(const mv_grid *grid, const mv_tf_table *table, const size_t cell[3]) {
+    size_t first[3], end[3];
+    for (int a = 0; a < 3; a++) {
+        first[a] = cell[a] ? cell[a] * grid->macrocells.side - 1 : 0;
+        end[a] = (cell[a] + 1) * grid->macrocells.side + 1;
+        end[a] = end[a] < grid->size[a] ? end[a] : grid->size[a];
+    }
+    for (size_t z = first[2]; z < end[2]; z++) {
+        for (size_t y = first[1]; y < end[1]; y++) {
+            size_t row = (z * grid->size[1] + y) * grid->size[0];
+            for (size_t x = first[0]; x < end[0]; x++)
+                if (table->pieces[(size_t)mv_voxel_at(grid->voxels, grid->type, row + x)].start > 0)
+                    return false;
+        }
+    }
+    return true;
+}
+
+static mv_span span_in(const mv_grid *grids, size_t count, size_t cell) {
+    mv_span span = mv_macrocell_range(grids, cell);
+    for (size_t i = 1; i < count; i++) {
+        mv_span other = mv_macrocell_range(&grids[i], cell);
+        span = (mv_span){mv_max(other.low, span.low), mv_max(other.high, span.high)};
+    }
+    return span;
+}
+
+/* Sets the cells that may show to 0. */
+static void mark_cells(const mv_grid *grids, size_t grid_count, const mv_tf_table *table,
+                       uint8_t *skip_distances) {
+    const size_t *count = grids->macrocells.count;
+    size_t at[3], cell = 0;
+    mv_span last = {NAN, NAN};
+    bool is_hidden = true;
+    for (at[2] = 0; at[2] < count[2]; at[2]++) {
+        for (at[1] = 0; at[1] < count[1]; at[1]++) {
+            for (at[0] = 0; at[0] < count[0]; at[0]++, cell++) {
+                mv_span span = span_in(grids, grid_count, cell);
+                if (span.low != last.low || span.high != last.high)
+                    is_hidden = mv_tf_table_hides(table, span);
+                last = span;
+                if (!is_hidden &&
+                    !(table->kind == MV_TABLE_OF_LABELS && hides_labels(grids, table, at)))
+                    skip_distances[cell] = 0;
+            }
+        }
+    }
+}
+
+static mv_bounds bounds_of_marks(const mv_grid *grid, const uint8_t *skip_distances) {
+    const size_t *count = grid->macrocells.count;
+    mv_bounds cells = mv_no_bounds;
+    for (size_t z = 0; z < count[2]; z++) {
+        for (size_t y = 0; y < count[1]; y++) {
+            const uint8_t *row = skip_distances + (z * count[1] + y) * count[0];
+            const uint8_t *ends[] = {memchr(row, 0, count[0]), memrchr(row, 0, count[0])};
+            for (int i = 0; ends[0] && i < 2; i++)
+                mv_bounds_include(&cells, mv_vec_of((double)(ends[i] - row), (double)y, (double)z));
+        }
+    }
+    for (int a = 0; a < 3; a++) {
+        cells.low.at[a] *= (double)grid->macrocells.side;
+        cells.high.at[a] =
+            fmin((cells.high.at[a] + 1) * (double)grid->macrocells.side, (double)grid->size[a]);
+    }
+    return cells;
+}
+
+/* Whether any of the mask's cells within `reach` of `centre` is marked. All are within `marked`. */
+static bool meets_mark(const mv_grid *mask, const uint8_t *marks, mv_bounds marked, mv_vec centre,
+                       mv_vec reach) {
+    size_t first[3], last[3];
+    for (int a = 0; a < 3; a++) {
+        double low = mv_max(centre.at[a] - reach.at[a], marked.low.at[a]);
+        double high = mv_min(centre.at[a] + reach.at[a], marked.high.at[a] - 0.5);
+        if (!(low <= high + 0.5))
+            return false;
+        last[a] = (size_t)mv_max(high, 0) / mask->macrocells.side;
+        first[a] = (size_t)mv_min(low, mv_max(high, 0)) / mask->macrocells.side;
+    }
+    const size_t *count = mask->macrocells.count;
+    for (size_t z = first[2]; z <= last[2]; z++)
+        for (size_t y = first[1]; y <= last[1]; y++)
+            if (memchr(marks + (z * count[1] + y) * count[0] + first[0], 0, last[0] - first[0] + 1))
+                return true;
+    return false;
+}
+
+static bool unmark_masked(const mv_visibility *what, uint8_t *skip_distances, mv_error *error) {
+    const mv_grid *mask = what->mask->grids;
+    uint8_t *marks = mv_alloc(mv_macrocell_count(&mask->macrocells), 1, error);
+    if (!marks)
+        return false;
+    memset(marks, FAR, mv_macrocell_count(&mask->macrocells));
+    for (size_t i = 0; i < what->mask->count; i++)
+        mark_cells(&mask[i], 1, &what->mask_tables[i], marks);
+    mv_bounds marked = bounds_of_marks(mask, marks);
+    const mv_macrocells *cells = &what->grids->macrocells;
+    double side = (double)cells->side, half = side / 2 + 0.5;
+    mv_bounds around = mv_map_bounds(&what->box_to_mask,
+                                     (mv_bounds){{{-half, -half, -half}}, {{half, half, half}}});
+    mv_vec reach = mv_scale(mv_sub(around.high, around.low), 0.5);
+    for (size_t z = 0; z < cells->count[2]; z++) {
+        for (size_t y = 0; y < cells->count[1]; y++) {
+            for (size_t x = 0; x < cells->count[0]; x++, skip_distances++) {
+                mv_vec centre =
+                    mv_scale(mv_vec_of((double)x + 0.5, (double)y + 0.5, (double)z + 0.5), side);
+                if (!*skip_distances &&
+                    !meets_mark(mask, marks, marked, mv_map_point(&what->box_to_mask, centre),
+                                reach))
+                    *skip_distances = FAR;
+            }
+        }
+    }
+    free(marks);
+    return true;
+}
+
+/* Lowers each cell of a row to one more than its neighbours in the four rows that the sweep has
+ * passed, then than its neighbours within the row. `near` has room for a cell more at each end. */
+static void relax_row(const size_t count[3], uint8_t *skip_distances, size_t y, size_t z,
+                      size_t back, uint8_t *near) {
+    size_t width = count[0];
+    const size_t passed[4][2] = {
+        {y + back, z}, {y - 1, z + back}, {y, z + back}, {y + 1, z + back}};
+    memset(near, FAR, width + 2);
+    for (int i = 0; i < 4; i++) {
+        if (passed[i][0] >= count[1] || passed[i][1] >= count[2])
+            continue;
+        const uint8_t *other = skip_distances + (passed[i][1] * count[1] + passed[i][0]) * width;
+        for (size_t x = 0; x < width; x++)
+            near[x + 1] = least(near[x + 1], other[x]);
+    }
+    uint8_t *row = skip_distances + (z * count[1] + y) * width;
+    for (size_t x = 0; x < width; x++)
+        row[x] = least(row[x], (uint8_t)(least(least(near[x], near[x + 1]), near[x + 2]) + 1));
+    for (size_t x = 1; x < width; x++)
+        row[x] = least(row[x], (uint8_t)(row[x - 1] + 1));
+    for (size_t x = width - 1; x > 0; x--)
+        row[x - 1] = least(row[x - 1], (uint8_t)(row[x] + 1));
+}
+
+static bool compute_map(const void *user, void *result, mv_error *error) {
+    const mv_visibility *what = user;
+    mv_skip_map *map = result;
+    uint8_t *skip_distances = map->distances;
+    const size_t *count = what->grids->macrocells.count;
+    memset(skip_distances, FAR, mv_macrocell_count(&what->grids->macrocells));
+    mark_cells(what->grids, what->grid_count, what->table, skip_distances);
+    map->is_missed = !memchr(skip_distances, 0, mv_macrocell_count(&what->grids->macrocells));
+    uint8_t *near = mv_alloc(count[0] + 2, 1, error);
+    if (!near || (what->mask && !unmark_masked(what, skip_distances, error))) {
+        free(near);
+        return false;
+    }
+    map->visible_bounds = bounds_of_marks(what->grids, skip_distances);
+    /* One sweep each way is exact for this distance. Indices wrap below 0, and so drop out. */
+    for (size_t z = 0; z < count[2]; z++)
+        for (size_t y = 0; y < count[1]; y++)
+            relax_row(count, skip_distances, y, z, SIZE_MAX, near);
+    for (size_t z = count[2]; z-- > 0;)
+        for (size_t y = count[1]; y-- > 0;)
+            relax_row(count, skip_distances, y, z, 1, near);
+    free(near);
+    return true;
+}
+
+/* Only the ranges in which a table is clear count, so a change of colour keeps the map. */
+static uint64_t hash_visibility(uint64_t hash, const mv_grid *grid, const mv_tf_table *table) {
+    hash = MV_HASH(MV_HASH(MV_HASH(hash, grid->serial), table->offset), table->scale);
+    return mv_hash_bytes(MV_HASH(hash, table->clear_count), table->clear,
+                         table->clear_count * sizeof *table->clear);
+}
+
+const mv_skip_map *mv_skip_map_of(const mv_visibility *what, mv_cache_lease *lease,
+                                  mv_error *error) {
+    uint64_t hash = hash_visibility(MV_HASH(MV_HASH(0, what->grid_count), what->box_to_mask),
+                                    what->grids, what->table);
+    for (size_t i = 0; what->mask && i < what->mask->count; i++)
+        hash = hash_visibility(hash, &what->mask->grids[i], &what->mask_tables[i]);
+    size_t size = sizeof(mv_skip_map) + mv_macrocell_count(&what->grids->macrocells);
+    return mv_cache_compute(lease, &(mv_computation){compute_map, what, size, hash}, NULL, error);
+}

@@ -1,0 +1,316 @@
+/* Following a look's curves with straight pieces. */
+#include "plan/tf_table.h"
+
+#include <float.h>
+#include <string.h>
+
+#include "base/exact.h"
+#include "base/memory.h"
+
+/* A curve read in the order of stored values, which a negative slope reverses. */
+typedef struct {
+    const mv_curve *curve;
+    const mv_grid *grid;
+    const mv_tf_table *table;
+    size_t passed; /* stops at or before the current level */
+} cursor;
+
+/* The colour and opacity at both ends of an interval without control points. */
+typedef struct {
+    double tf_coord[2];
+    double color[2][4], opacity[2][4];
+    bool is_matter;
+} interval;
+
+typedef struct {
+    double tf_coord;
+    double at[4]; /* the table's channels */
+} table_point;
+
+static const mv_stop *stop_at(const cursor *in, size_t i) {
+    return &in->curve->stops[in->grid->slope < 0 ? in->curve->count - 1 - i : i];
+}
+
+static double rounded_tf_coord(const cursor *in, size_t i) {
+    return mv_tf_table_tf_coord(in->table, mv_stored_value(in->grid, stop_at(in, i)->value));
+}
+
+/* Whether stop i and the next make a step so narrow that rounding would put the voxels that are at
+ * its foot on its top. Slicer writes a threshold so, with two points one double apart. */
+static bool starts_narrow_step(const cursor *in, size_t i) {
+    if (i + 1 >= in->curve->count || rounded_tf_coord(in, i) != rounded_tf_coord(in, i + 1))
+        return false;
+    double foot = stop_at(in, i)->value, top = stop_at(in, i + 1)->value;
+    return foot != top && ((float)foot == foot || (float)top != top);
+}
+
+/* Such a step is moved up, by more than a GPU errs on a whole number. */
+static double tf_coord_at(const cursor *in, size_t i) {
+    if (i == in->curve->count)
+        return INFINITY;
+    double tf_coord = rounded_tf_coord(in, i);
+    if (!starts_narrow_step(in, i) && !(i && starts_narrow_step(in, i - 1)))
+        return tf_coord;
+    const mv_grid *grid = in->grid;
+    double stored = mv_stored_value(grid, stop_at(in, i)->value);
+    bool is_whole = grid->type < MV_FLOAT32 && stored == floor(stored);
+    double margin = is_whole ? 0x1p-10 + 0x1p-20 * (fabs(stored) + fabs(grid->finite.low)) : 0;
+    return fmaxf(nextafterf((float)tf_coord, INFINITY),
+                 (float)(tf_coord + fmax(margin * in->table->scale, 1e-30)));
+}
+
+static bool same_color(const mv_stop *a, const mv_stop *b, int components) {
+    for (int c = 0; c < components; c++)
+        if (a->color[c] != b->color[c])
+            return false;
+    return true;
+}
+
+static void include_changes(const mv_curve *curve, const mv_grid *grid, mv_span *span) {
+    for (size_t i = 1; i < curve->count; i++) {
+        if (same_color(&curve->stops[i - 1], &curve->stops[i], 4))
+            continue;
+        double a = mv_stored_value(grid, curve->stops[i - 1].value);
+        double b = mv_stored_value(grid, curve->stops[i].value);
+        *span = (mv_span){fmin(span->low, fmin(a, b)), fmax(span->high, fmax(a, b))};
+    }
+}
+
+/* Puts level 0 as near to value 0 as the part where the look changes allows, and makes that part,
+ * or the data if it is narrower, about 1 wide. Floats then resolve it wherever it lies. */
+static void choose_tf_coords(mv_tf_table *table, const mv_appearance *appearance,
+                             const mv_grid *grid) {
+    mv_span changes = {INFINITY, -INFINITY};
+    include_changes(&appearance->color, grid, &changes);
+    include_changes(&appearance->opacity, grid, &changes);
+    if (changes.low > changes.high)
+        changes = grid->finite;
+    double width = changes.high / 2 - changes.low / 2;
+    double data_width = grid->finite.high / 2 - grid->finite.low / 2;
+    if (data_width > 0 && (width == 0 || data_width < width))
+        width = fmax(data_width, width * 0x1p-30);
+    table->scale = width > 1e-300 ? 0.5 / mv_power_of_two_below(width) : 1;
+    table->offset = mv_clamp(0, changes.low, changes.high);
+}
+
+/* The curve's straight stretch after `passed` stops, at a level on it or at its end. */
+static void evaluate(const cursor *in, double tf_coord, double color[4]) {
+    size_t before = in->passed ? in->passed - 1 : 0;
+    size_t after = in->passed < in->curve->count ? in->passed : before;
+    double start = tf_coord_at(in, before);
+    double share = after == before ? 0 : (tf_coord - start) / (tf_coord_at(in, after) - start);
+    for (int c = 0; c < 4; c++) {
+        double from = stop_at(in, before)->color[c], to = stop_at(in, after)->color[c];
+        color[c] = share == 1 ? to : from + share * (to - from);
+    }
+}
+
+static table_point point_in(const interval *span, double tf_coord) {
+    double width = span->tf_coord[1] - span->tf_coord[0];
+    double share = width > 0 ? (tf_coord - span->tf_coord[0]) / width : 0, color[4];
+    for (int c = 0; c < 4; c++)
+        color[c] = span->color[0][c] + share * (span->color[1][c] - span->color[0][c]);
+    double opacity = span->opacity[0][3] + share * (span->opacity[1][3] - span->opacity[0][3]);
+    double extinction = span->is_matter ? mv_extinction_of(opacity * color[3]) : opacity * color[3];
+    return (table_point){
+        tf_coord,
+        {extinction, extinction * color[0], extinction * color[1], extinction * color[2]}};
+}
+
+static bool is_straight(const interval *span, table_point from, table_point to, double tolerance,
+                        double faintest) {
+    for (int quarter = 1; quarter < 4; quarter++) {
+        double share = quarter / 4.0;
+        table_point point = point_in(span, from.tf_coord + share * (to.tf_coord - from.tf_coord));
+        for (int c = 0; c < 4; c++)
+            if (fabs(from.at[c] + share * (to.at[c] - from.at[c]) - point.at[c]) >
+                tolerance * fmax(point.at[0], faintest))
+                return false;
+    }
+    return true;
+}
+
+static bool is_clear(const mv_piece *piece) {
+    return piece->value == 0 && piece->half_slope == 0;
+}
+
+static bool add_piece(mv_tf_table *table, table_point from, table_point to, mv_error *error) {
+    mv_piece rows[4] = {{0}};
+    bool continues = table->count > 0;
+    table->max_extinction = fmax(table->max_extinction, fmax(from.at[0], to.at[0]));
+    for (int c = 0; c < table->channels; c++) {
+        double slope = to.tf_coord > from.tf_coord
+                           ? (to.at[c] - from.at[c]) / (to.tf_coord - from.tf_coord)
+                           : 0;
+        rows[c] = (mv_piece){.start = (float)from.tf_coord,
+                             .value = (float)from.at[c],
+                             .half_slope = (float)mv_clamp(slope / 2, -FLT_MAX, FLT_MAX)};
+        const mv_piece *last = continues ? mv_tf_table_piece(table, table->count - 1) + c : NULL;
+        continues = last && slope == 0 && last->half_slope == 0 && last->value == rows[c].value;
+    }
+    if (continues)
+        return true;
+    size_t bytes = (size_t)table->channels * sizeof *rows;
+    if (!mv_reserve(&table->pieces, &table->capacity, table->count + 1, bytes, error))
+        return false;
+    memcpy(mv_tf_table_piece(table, table->count++), rows, bytes);
+    return true;
+}
+
+/* Covers an interval with pieces, each as long as the tolerance allows. */
+static bool add_interval(mv_tf_table *table, const interval *span, double tolerance,
+                         mv_error *error) {
+    table_point from = point_in(span, span->tf_coord[0]), end = point_in(span, span->tf_coord[1]);
+    double length = end.tf_coord - from.tf_coord, shortest = length * 0x1p-20;
+    double middle = point_in(span, from.tf_coord + length / 2).at[0];
+    double faintest = fmax(fmax(from.at[0], end.at[0]), middle) / 1024;
+    do {
+        table_point to = end;
+        for (length = fmin(2 * length, end.tf_coord - from.tf_coord);; length *= 0.8) {
+            double tf_coord = fmin((float)(from.tf_coord + length), end.tf_coord);
+            if (tf_coord == from.tf_coord)
+                break;
+            to = point_in(span, tf_coord);
+            if (length < shortest || is_straight(span, from, to, tolerance, faintest))
+                break;
+        }
+        if (!add_piece(table, from, to, error))
+            return false;
+        length = to.tf_coord - from.tf_coord;
+        from = to;
+    } while (from.tf_coord < end.tf_coord);
+    return true;
+}
+
+static bool add_pieces(mv_tf_table *table, const mv_appearance *appearance, const mv_grid *grid,
+                       double tolerance, mv_error *error) {
+    cursor color = {&appearance->color, grid, table, 0},
+           opacity = {&appearance->opacity, grid, table, 0};
+    /* The stretches before the first stop and after the last are flat, and given no width. */
+    double tf_coord = fmin(tf_coord_at(&color, 0), tf_coord_at(&opacity, 0));
+    for (;;) {
+        double next =
+            fmin(tf_coord_at(&color, color.passed), tf_coord_at(&opacity, opacity.passed));
+        interval span = {.tf_coord = {tf_coord, isinf(next) ? tf_coord : next},
+                         .is_matter = table->kind == MV_TABLE_OF_EXTINCTION};
+        for (int end = 0; end < 2; end++) {
+            evaluate(&color, span.tf_coord[end], span.color[end]);
+            evaluate(&opacity, span.tf_coord[end], span.opacity[end]);
+        }
+        if (!add_interval(table, &span, tolerance, error))
+            return false;
+        if (isinf(next))
+            return true;
+        tf_coord = next;
+        while (tf_coord_at(&color, color.passed) <= tf_coord)
+            color.passed++;
+        while (tf_coord_at(&opacity, opacity.passed) <= tf_coord)
+            opacity.passed++;
+    }
+}
+
+/* The integral of one channel of a piece from its start to `tf_coord`. */
+static double area_of(const mv_piece *piece, double tf_coord) {
+    double x = tf_coord - piece->start;
+    return x * (piece->value + piece->half_slope * x);
+}
+
+/* Sums outwards from level 0, so that far-off pieces cost the near ones no precision. */
+static void integrate(mv_tf_table *table) {
+    /* The first piece is flat, so may start anywhere: where it ends is the most precise. */
+    for (int c = 0; c < table->channels; c++)
+        table->pieces[c].start = table->count > 1 ? mv_tf_table_piece(table, 1)->start : 0;
+    size_t memory = 0;
+    while (memory + 1 < table->count && mv_tf_table_piece(table, memory + 1)->start <= 0)
+        memory++;
+    for (int c = 0; c < table->channels; c++) {
+        double at_home = -area_of(mv_tf_table_piece(table, memory) + c, 0), sum = at_home;
+        for (size_t i = memory; i < table->count; i++) {
+            mv_tf_table_piece(table, i)[c].integral = (float)sum;
+            if (i + 1 < table->count)
+                sum += area_of(mv_tf_table_piece(table, i) + c,
+                               mv_tf_table_piece(table, i + 1)->start);
+        }
+        sum = at_home;
+        for (size_t i = memory; i-- > 0;) {
+            sum -= area_of(mv_tf_table_piece(table, i) + c, mv_tf_table_piece(table, i + 1)->start);
+            mv_tf_table_piece(table, i)[c].integral = (float)sum;
+        }
+    }
+}
+
+static bool find_clear_spans(mv_tf_table *table, mv_error *error) {
+    table->clear = mv_alloc(table->count, sizeof *table->clear, error);
+    for (size_t i = 0; table->clear && i < table->count; i++) {
+        if (!is_clear(mv_tf_table_piece(table, i)))
+            continue;
+        mv_span *span = &table->clear[table->clear_count++];
+        *span = (mv_span){i ? mv_tf_table_piece(table, i)->start : -INFINITY, INFINITY};
+        if (i + 1 < table->count) {
+            /* A ramp is still clear where it starts; a jump is not. */
+            const mv_piece *next = mv_tf_table_piece(table, i + 1);
+            span->high = next->value == 0 ? next->start : nextafterf(next->start, -INFINITY);
+        }
+    }
+    return table->clear != NULL;
+}
+
+static bool build(mv_tf_table *table, const mv_appearance *appearance, const mv_grid *grid,
+                  double tolerance, mv_error *error) {
+    const mv_stop *colors = appearance->color.stops;
+    table->channels = table->kind == MV_TABLE_OF_RGBA ? 4 : 1;
+    for (size_t i = 1; i < appearance->color.count; i++)
+        if (!same_color(&colors[0], &colors[i], 3))
+            table->channels = 4;
+    for (int c = 0; c < 3; c++)
+        table->color[c] = (float)colors[0].color[c];
+    choose_tf_coords(table, appearance, grid);
+    if (!add_pieces(table, appearance, grid, tolerance, error))
+        return false;
+    integrate(table);
+    return find_clear_spans(table, error);
+}
+
+/* How many straight lines follow a curve between two stops that runs in the logarithm. One of width
+ * w in it strays by w * w / 8. */
+static size_t lines_between(const mv_stop *stop, double tolerance) {
+    double width = mv_ln(stop[1].value) - mv_ln(stop[0].value);
+    if (same_color(&stop[0], &stop[1], 4))
+        return 1;
+    return (size_t)mv_clamp(ceil(sqrt(width / tolerance)), 1, 4096);
+}
+
+static bool straighten(mv_curve *lines, const mv_curve *curve, double tolerance, mv_error *error) {
+    size_t count = 1, made = 0;
+    for (size_t i = 0; i + 1 < curve->count; i++)
+        count += lines_between(&curve->stops[i], tolerance);
+    if (!mv_curve_create(lines, count, false, error))
+        return false;
+    for (const mv_stop *stop = curve->stops;; stop++) {
+        lines->stops[made++] = *stop;
+        if (made == count)
+            return true;
+        size_t parts = lines_between(stop, tolerance);
+        double start = mv_ln(stop[0].value), width = mv_ln(stop[1].value) - start;
+        for (size_t part = 1; part < parts; part++, made++) {
+            double share = (double)part / (double)parts;
+            lines->stops[made].value = mv_exp(start + share * width);
+            for (int c = 0; c < 4; c++)
+                lines->stops[made].color[c] =
+                    stop[0].color[c] + share * (stop[1].color[c] - stop[0].color[c]);
+        }
+    }
+}
+
+bool mv_tf_table_build(mv_tf_table *table, mv_tf_table_kind kind, const mv_appearance *appearance,
+                       const mv_grid *grid, double tolerance, mv_error *error) {
+    *table = (mv_tf_table){.kind = kind};
+    if (!appearance->is_log)
+        return build(table, appearance, grid, tolerance, error);
+    mv_appearance linear = {0};
+    bool ok = straighten(&linear.color, &appearance->color, tolerance, error) &&
+              straighten(&linear.opacity, &appearance->opacity, tolerance, error) &&
+              build(table, &linear, grid, tolerance, error);
+    mv_appearance_release(&linear);
+    return ok;
+}

@@ -1,0 +1,22 @@
+/* Transfer functions that were saved by other programs. */
+#ifndef MV_TRANSFER_IMPORT_H
+#define MV_TRANSFER_IMPORT_H
+
+#include "base/guard.h"
+#include "scene/scene.h"
+
+/* What a file states; the rest is zeros. */
+typedef struct {
+    mv_transfer transfer;
+    mv_shading shading;
+    bool has_interpolation;
+    mv_interpolation interpolation;
+} mv_import;
+
+/* Reads the file at `path`, recognised by its content. `name`, which may be NULL, picks one of
+ * several that it holds. Release the transfer function whether or not this worked. Messages omit
+ * the path. */
+bool mv_import_transfer(mv_file_guard *guard, mv_import *import, const char *path, const char *name,
+                        mv_error *error);
+
+#endif

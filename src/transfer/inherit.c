@@ -1,0 +1,95 @@
+/* A transfer function that starts from a preset or from another program's file. */
+#include "base/exact.h"
+#include "scene/keys.h"
+#include "transfer/presets.h"
+
+mv_range mv_range_of_points(const mv_transfer *transfer) {
+    const mv_curve *curves[] = {&transfer->opacity, &transfer->color};
+    for (size_t i = 0; i < MV_COUNT(curves); i++) {
+        const mv_curve *curve = curves[i];
+        if (!curve->is_relative && curve->count > 1)
+            return (mv_range){true, curve->stops[0].value,
+                              .high = curve->stops[curve->count - 1].value};
+    }
+    return (mv_range){0};
+}
+
+/* The range that it has without a look at the data, if any. */
+static mv_range range_of(const mv_transfer *transfer) {
+    return transfer->range.is_given ? transfer->range : mv_range_of_points(transfer);
+}
+
+static void make_relative(mv_curve *curve, mv_range range, bool is_log) {
+    if (!curve->count || curve->is_relative)
+        return;
+    is_log = is_log && range.low > 0 && curve->stops[0].value > 0;
+    double low = is_log ? mv_ln(range.low) : range.low;
+    double width = (is_log ? mv_ln(range.high) : range.high) - low;
+    for (size_t i = 0; i < curve->count; i++) {
+        double *value = &curve->stops[i].value;
+        *value =
+            width > 0 ? ((is_log ? mv_ln(*value) : *value) - low) / width : *value >= range.high;
+    }
+    curve->is_relative = true;
+}
+
+/* Frees the points from their values, so that they stretch over another range. */
+static void loosen(mv_transfer *base) {
+    mv_range range = range_of(base);
+    if (!range.is_given || range.is_percentile[0] || range.is_percentile[1])
+        return;
+    make_relative(&base->color, range, base->is_log);
+    make_relative(&base->opacity, range, base->is_log);
+}
+
+static void take_curve(mv_curve *own, mv_curve *base) {
+    if (own->count)
+        return;
+    *own = *base;
+    *base = (mv_curve){0};
+}
+
+/* Opacity by thickness and shading, which mean nothing to a surface or to an image. */
+static void take_medium(mv_import *read, mv_import *import) {
+    mv_transfer *own = &read->transfer, *base = &import->transfer;
+    take_curve(&own->opacity, &base->opacity);
+    if (!own->gradient_opacity.count)
+        own->is_gradient_per_voxel = base->is_gradient_per_voxel;
+    take_curve(&own->gradient_opacity, &base->gradient_opacity);
+    if (own->distance == 0 && base->distance > 0) {
+        own->distance = base->distance;
+        own->measure = base->measure;
+    }
+    read->shading = import->shading;
+}
+
+static void take(mv_import *read, mv_import *import, mv_transfer_use use, bool has_scale) {
+    mv_transfer *own = &read->transfer, *base = &import->transfer;
+    if (own->range.is_given)
+        loosen(base);
+    else
+        own->range = use == MV_FOR_MEDIUM ? base->range : range_of(base);
+    if (!has_scale)
+        own->is_log = base->is_log;
+    take_curve(&own->color, &base->color);
+    if (use == MV_FOR_MEDIUM)
+        take_medium(read, import);
+    read->has_interpolation = import->has_interpolation;
+    read->interpolation = import->interpolation;
+}
+
+bool mv_transfer_inherit(mv_file_guard *guard, mv_import *own, mv_transfer_use use, bool has_scale,
+                         mv_error *error) {
+    const mv_transfer *transfer = &own->transfer;
+    mv_import base = {0};
+    bool ok = true;
+    if (transfer->preset)
+        ok = mv_preset_load(&base, transfer->preset, use == MV_FOR_IMAGE, error);
+    else if (transfer->file)
+        ok = mv_import_transfer(guard, &base, transfer->file, transfer->name_in_file, error) ||
+             mv_error_context(error, "%s", transfer->file);
+    if (ok)
+        take(own, &base, use, has_scale);
+    mv_transfer_release(&base.transfer);
+    return ok;
+}

@@ -1,0 +1,181 @@
+#include "transfer/label_table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/group.h"
+#include "base/memory.h"
+#include "base/suggestions.h"
+#include "base/text.h"
+#include "base/unicode.h"
+#include "transfer/import_kinds.h"
+
+bool mv_label_table_add(mv_label_table *table, const mv_label *label, mv_error *error) {
+    if (table->count == MV_MOST_LABELS)
+        return mv_fail(error, "has more than the limit of %d labels", MV_MOST_LABELS);
+    if (!mv_reserve(&table->labels, &table->capacity, table->count + 1, sizeof *label, error))
+        return false;
+    table->labels[table->count++] = *label;
+    table->has_colors |= label->has_color;
+    return true;
+}
+
+bool mv_label_table_pass_over(mv_label_table *table, bool is_fault, mv_error *error) {
+    if (error->fault != MV_BAD_INPUT)
+        return false;
+    table->bad_count++;
+    if (table->bad_line && (table->is_faulty || !is_fault))
+        return true;
+    free(table->bad_line);
+    table->is_faulty = is_fault;
+    table->bad_line = mv_format(error, "%s", error->message);
+    return table->bad_line != NULL;
+}
+
+bool mv_label_set_color(mv_label *label, const double bytes[4]) {
+    label->has_color = true;
+    for (int c = 0; c < 4; c++) {
+        label->color[c] = bytes[c] / 255;
+        label->has_color &= bytes[c] >= 0 && bytes[c] <= 255;
+    }
+    return label->has_color;
+}
+
+static int by_number(const void *left, const void *right) {
+    const mv_label *a = left, *b = right;
+    return a->number != b->number ? MV_ORDER(a->number, b->number) : MV_ORDER(a->layer, b->layer);
+}
+
+static int latest_first(const void *user, size_t a, size_t b) {
+    const mv_label_table *table = user;
+    return by_number(&table->labels[table->count - 1 - a], &table->labels[table->count - 1 - b]);
+}
+
+static bool put_in_order(mv_label_table *table, mv_error *error) {
+    if (!table->count)
+        return mv_fail(error, "%s", table->bad_line ? table->bad_line : "has no labels");
+    size_t *latest = mv_first_equal(table->count, latest_first, table, error), kept = 0;
+    if (!latest)
+        return false;
+    for (size_t i = 0, back = table->count - 1; i < table->count; i++, back--)
+        if (latest[back] == back)
+            table->labels[kept++] = table->labels[i];
+    free(latest);
+    table->count = kept;
+    qsort(table->labels, kept, sizeof *table->labels, by_number);
+    return true;
+}
+
+static bool read_palette(mv_label_table *table, const mv_import_file *file, mv_error *error) {
+    double colors[MV_LUT_ENTRIES][3];
+    bool ok = mv_read_lut(file, colors, error);
+    table->is_palette = table->is_recognised = true;
+    for (int i = 0; ok && i < MV_LUT_ENTRIES; i++) {
+        /* Black is what the file has where it gives no colour. */
+        mv_label label = {.number = i, .color = {colors[i][0], colors[i][1], colors[i][2], 1}};
+        label.has_color = colors[i][0] + colors[i][1] + colors[i][2] > 0;
+        ok = mv_label_table_add(table, &label, error);
+    }
+    return ok;
+}
+
+static bool read_json(mv_label_table *table, const mv_import_file *file, mv_error *error) {
+    cJSON *tree = mv_import_parse_json(file, error);
+    bool ok = tree && mv_read_paraview_labels(table, &(mv_json){.item = tree}, error);
+    cJSON_Delete(tree);
+    return ok;
+}
+
+static bool read_kind(mv_label_table *table, const mv_import_file *file, mv_error *error) {
+    if (mv_is_lut(file))
+        return read_palette(table, file, error);
+    if (mv_is_json(file))
+        return read_json(table, file, error);
+    if (mv_is_procedural(file))
+        return mv_fail(error, "is a continuous colour map, not a table of labels; give it as the "
+                              "\"file\" of a \"transfer\"");
+    return (mv_is_label_csv(file->text) ? mv_read_label_csv : mv_read_label_lines)(table, error);
+}
+
+bool mv_label_table_read(mv_file_guard *guard, mv_label_table *table, const char *path,
+                         mv_error *error) {
+    mv_import_file file;
+    if (!mv_import_file_read(guard, &file, path, error))
+        return false;
+    table->text = file.text;
+    return read_kind(table, &file, error) && put_in_order(table, error);
+}
+
+bool mv_label_table_parse(mv_label_table *table, const char *text, mv_error *error) {
+    table->text = mv_decode_unicode((mv_bytes){(const uint8_t *)text, strlen(text)}, error);
+    return table->text && mv_read_label_lines(table, error) && put_in_order(table, error);
+}
+
+bool mv_label_table_of_segments(mv_label_table *table, const mv_label *segments, size_t count,
+                                bool has_layers, mv_error *error) {
+    table->has_layers = has_layers;
+    for (size_t i = 0; i < count; i++)
+        if (!mv_label_table_add(table, &segments[i], error))
+            return false;
+    return put_in_order(table, error);
+}
+
+static const mv_label *search(const mv_label_table *table, mv_label key,
+                              int (*compare)(const void *, const void *)) {
+    return table->count ? bsearch(&key, table->labels, table->count, sizeof key, compare) : NULL;
+}
+
+const mv_label *mv_label_table_find(const mv_label_table *table, int64_t number, size_t layer) {
+    return search(table, (mv_label){.number = number, .layer = table->has_layers ? layer : 0},
+                  by_number);
+}
+
+static int by_number_alone(const void *left, const void *right) {
+    return MV_ORDER(((const mv_label *)left)->number, ((const mv_label *)right)->number);
+}
+
+bool mv_label_table_knows(const mv_label_table *table, int64_t number) {
+    return search(table, (mv_label){.number = number}, by_number_alone) != NULL;
+}
+
+static int by_name(const void *left, const void *right) {
+    return mv_compare_loosely((*(mv_label *const *)left)->name, (*(mv_label *const *)right)->name);
+}
+
+static bool index_names(mv_label_table *table, mv_error *error) {
+    table->by_name = (mv_label **)mv_alloc(table->count, sizeof(mv_label *), error);
+    if (!table->by_name)
+        return false;
+    for (size_t i = 0; i < table->count; i++)
+        if (table->labels[i].name)
+            table->by_name[table->name_count++] = &table->labels[i];
+    qsort((void *)table->by_name, table->name_count, sizeof(mv_label *), by_name);
+    return true;
+}
+
+bool mv_label_table_named(mv_label_table *table, const char *name, size_t *first, size_t *count,
+                          mv_error *error) {
+    if (!table->by_name && !index_names(table, error))
+        return false;
+    size_t low = 0, end = table->name_count;
+    while (low < end) {
+        size_t middle = (low + end) / 2;
+        if (mv_compare_loosely(table->by_name[middle]->name, name) < 0)
+            low = middle + 1;
+        else
+            end = middle;
+    }
+    while (end < table->name_count && mv_compare_loosely(table->by_name[end]->name, name) == 0)
+        end++;
+    *first = low;
+    *count = end - low;
+    return true;
+}
+
+void mv_label_table_release(mv_label_table *table) {
+    free(table->labels);
+    free(table->text);
+    free(table->bad_line);
+    free((void *)table->by_name);
+    *table = (mv_label_table){0};
+}

@@ -1,0 +1,30 @@
+/* The label tables that were read last. Thousands of volumes, or of jobs, may name one long table,
+ * which is then parsed only once. */
+#ifndef MV_TRANSFER_LABEL_TABLE_CACHE_H
+#define MV_TRANSFER_LABEL_TABLE_CACHE_H
+
+#include <sys/stat.h>
+
+#include "transfer/label_table.h"
+
+typedef struct mv_label_table_cache mv_label_table_cache;
+mv_label_table_cache *mv_label_table_cache_create(mv_error *error);
+void mv_label_table_cache_destroy(mv_label_table_cache *cache); /* takes NULL too */
+
+/* Tables may be used only while the cache is locked. */
+void mv_label_table_cache_lock(mv_label_table_cache *cache);
+void mv_label_table_cache_unlock(mv_label_table_cache *cache);
+
+typedef struct {
+    mv_label_table table;
+    bool is_reported; /* a warning has named its bad lines */
+    struct stat file;
+    uint64_t last_use;
+} mv_cached_label_table;
+
+/* The table in a file, which stays valid for the next seven calls. A file that cannot be read gives
+ * an empty table, with the reason as its bad line. */
+mv_cached_label_table *mv_label_table_cache_get(mv_label_table_cache *cache, mv_file_guard *guard,
+                                                const char *path, mv_error *error);
+
+#endif

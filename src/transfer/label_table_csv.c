@@ -1,0 +1,141 @@
+/* Slicer's label tables in CSV, also after a spreadsheet has saved them. */
+#include <string.h>
+
+#include "base/csv.h"
+#include "base/suggestions.h"
+
+#include "transfer/import_file.h"
+#include "transfer/label_table.h"
+
+enum { NUMBER, NAME, RED, GREEN, BLUE, ALPHA, COLUMNS };
+
+static const char *const headings[COLUMNS] = {"LabelValue", "Name",    "Color_R",
+                                              "Color_G",    "Color_B", "Color_A"};
+
+typedef struct {
+    mv_csv text;
+    size_t column_count;
+    size_t places[COLUMNS]; /* from 1; 0 for a column that is absent */
+} sheet;
+
+/* The row of headings, which may come after a title. */
+static bool find_headings(const char *text, mv_line_cursor *line) {
+    enum { MOST_TITLE_LINES = 32 };
+    *line = (mv_line_cursor){.rest = text};
+    for (int i = 0; i < MOST_TITLE_LINES && mv_line_next_filled(line, "#"); i++) {
+        for (const char *c = line->start; c < line->end; c++)
+            if (strncasecmp(c, "LabelValue", 10) == 0 || strncasecmp(c, "Label Value", 11) == 0 ||
+                strncasecmp(c, "Label_Value", 11) == 0)
+                return true;
+    }
+    return false;
+}
+
+bool mv_is_label_csv(const char *text) {
+    mv_line_cursor line;
+    return find_headings(text, &line);
+}
+
+static bool fail_quote(int line, mv_error *error) {
+    return mv_fail(error, "line %d: a double quote is not closed", line);
+}
+
+static bool read_headings(sheet *csv, mv_error *error) {
+    int line = csv->text.line;
+    bool ends_row = false;
+    for (size_t place = 1; !ends_row; place++) {
+        const char *field = mv_csv_next_field(&csv->text, &ends_row);
+        if (!field)
+            return fail_quote(line, error);
+        csv->column_count = place;
+        for (int c = 0; c < COLUMNS; c++) {
+            if (mv_compare_loosely(field, headings[c]) != 0 &&
+                (c != NUMBER || mv_compare_loosely(field, "Label Value") != 0))
+                continue;
+            if (csv->places[c])
+                return mv_fail(error, "line %d: two columns are called %s", line, headings[c]);
+            csv->places[c] = place;
+        }
+    }
+    bool has_color = csv->places[RED] || csv->places[GREEN] || csv->places[BLUE];
+    for (int c = 0; c < ALPHA; c++)
+        if (!csv->places[c] && (c == NUMBER || (c == NAME) != has_color))
+            return mv_fail(error,
+                           "line %d: no column is called %s; expected LabelValue, Name, Color_R, "
+                           "Color_G and Color_B, parted by commas, semicolons or tabs",
+                           line, headings[c]);
+    return true;
+}
+
+static mv_line_cursor cell_of(const char *field, int line) {
+    return (mv_line_cursor){.start = field, .end = field + strlen(field), .number = line};
+}
+
+static bool read_color(char *const fields[COLUMNS], int line, mv_label *label, mv_error *error) {
+    double color[4] = {0, 0, 0, 255};
+    if (!*fields[RED] && !*fields[GREEN] && !*fields[BLUE])
+        return true;
+    for (int c = RED; c <= (*fields[ALPHA] ? ALPHA : BLUE); c++) {
+        mv_line_cursor cell = cell_of(fields[c], line);
+        if (!mv_line_take_numbers(&cell, &color[c - RED], 1) || cell.start < cell.end ||
+            !mv_label_set_color(label, color))
+            return mv_fail(error, "line %d: %s: expected a number from 0 to 255, found '%.40s'",
+                           line, headings[c], fields[c]);
+    }
+    return true;
+}
+
+static bool read_row(sheet *csv, mv_label_table *table, mv_error *error) {
+    char nothing[] = "", *fields[COLUMNS] = {nothing, nothing, nothing, nothing, nothing, nothing};
+    int line = csv->text.line;
+    bool ends_row = false, is_blank = true;
+    for (size_t place = 1; !ends_row; place++) {
+        char *field = mv_csv_next_field(&csv->text, &ends_row);
+        if (!field)
+            return fail_quote(line, error);
+        for (int c = 0; c < COLUMNS; c++) {
+            fields[c] = csv->places[c] == place ? field : fields[c];
+            is_blank &= !*fields[c];
+        }
+    }
+    if (is_blank)
+        return true;
+    mv_label label = {.name = *fields[NAME] ? fields[NAME] : NULL};
+    mv_line_cursor cell = cell_of(fields[NUMBER], line);
+    bool is_good = ((mv_line_take_integer(&cell, &label.number) && cell.start == cell.end) ||
+                    mv_fail(error, "line %d: LabelValue: expected a whole number, found '%.40s'",
+                            line, fields[NUMBER])) &&
+                   read_color(fields, line, &label, error);
+    return is_good ? mv_label_table_add(table, &label, error)
+                   : mv_label_table_pass_over(table, true, error);
+}
+
+/* One with all the columns may be a row, such as a spreadsheet's #REF!. */
+static bool skip_comment(sheet *csv, mv_label_table *table, mv_error *error) {
+    mv_line_cursor line = {.start = csv->text.at, .number = csv->text.line};
+    size_t columns = 1;
+    for (; *csv->text.at && *csv->text.at != '\r' && *csv->text.at != '\n'; csv->text.at++)
+        columns += *csv->text.at == csv->text.separator;
+    line.end = csv->text.at;
+    if (columns < csv->column_count)
+        return true;
+    mv_line_expected(&line, "a row that does not start with #, which marks a comment", error);
+    return mv_label_table_pass_over(table, false, error);
+}
+
+bool mv_read_label_csv(mv_label_table *table, mv_error *error) {
+    mv_line_cursor first;
+    find_headings(table->text, &first);
+    const char *start = first.start, *separator = strpbrk(start, ",;\t|");
+    while (start > table->text && start[-1] == '\t') /* columns without a heading */
+        start--;
+    sheet csv = {.text.at = table->text + (start - table->text),
+                 .text.separator = (char)(separator && separator < first.end ? *separator : ','),
+                 .text.line = first.number};
+    bool ok = read_headings(&csv, error);
+    table->is_recognised = true;
+    while (ok && *csv.text.at)
+        ok = (*csv.text.at != '#' || skip_comment(&csv, table, error)) &&
+             read_row(&csv, table, error);
+    return ok;
+}

@@ -1,0 +1,101 @@
+#include "view/framing.h"
+
+#include <stdlib.h>
+
+#include "plan/content.h"
+
+/* Of the width or the height that it has. */
+#define CONTENT_FILLS 0.94
+
+/* Of a panel's side. Overlays that leave less are drawn over the content. */
+#define LEAST_ROOM 0.5
+
+/* Of the narrowest panel, as a share of the height. */
+static double aspect_of(const mv_view_params *view) {
+    int width = view->image.size[0] / (int)mv_panel_count(view);
+    return width / (double)view->image.size[1];
+}
+
+/* From its distance, the sphere just touches the picture's nearer edges. */
+static void fit_sphere(mv_fit *fit, const mv_view_params *view, mv_vec centre, double radius) {
+    double narrower = mv_min(aspect_of(view), 1), tangent = mv_half_view_tangent(&view->camera);
+    for (size_t i = 0; i < MV_COUNT(fit->targets); i++)
+        fit->targets[i] = centre;
+    fit->distance = radius * sqrt(1 + 1 / (tangent * narrower * tangent * narrower));
+    fit->height = 2 * radius / narrower;
+}
+
+/* Two opposite edges of a view. They lie `slope` times the scale from the line of sight, where the
+ * scale is the camera's distance or half an orthographic height. At a scale of 0, the content is
+ * `beyond` them. */
+typedef struct {
+    double slope[2], beyond[2];
+} edges;
+
+static edges edges_for(const mv_view_params *view, const mv_content_hull *content,
+                       const mv_panel *panel, const double room[4], int axis) {
+    const mv_camera *camera = &panel->camera;
+    double rows = view->image.size[1], side = axis ? rows : panel->width;
+    double first = axis ? 0 : panel->left, centre = first + side / 2;
+    double low = mv_max(room[axis], first), high = mv_min(room[2 + axis], first + side);
+    if (high - low < LEAST_ROOM * side) {
+        low = first;
+        high = first + side;
+    }
+    bool is_flat = view->camera.is_orthographic;
+    double spare = (1 - CONTENT_FILLS) / 2 * (high - low);
+    double per_pixel = 2 / rows * (is_flat ? 1 : mv_half_view_tangent(&view->camera));
+    edges made = {{(centre - low - spare) * per_pixel, (high - centre - spare) * per_pixel},
+                  {-INFINITY, -INFINITY}};
+    for (size_t i = 0; i < content->count; i++) {
+        mv_vec arm = mv_sub(content->points[i], camera->target);
+        double across = mv_dot(arm, axis ? camera->down : camera->right);
+        double depth = is_flat ? 0 : mv_dot(arm, camera->forward);
+        for (int e = 0; e < 2; e++)
+            made.beyond[e] = mv_max(made.beyond[e], (e ? across : -across) + content->reach -
+                                                        made.slope[e] * depth);
+    }
+    return made;
+}
+
+/* Where the scene leaves it free, each view's target moves across the line of sight. */
+static bool fit_content(mv_fit *fit, const mv_plan *plan, const mv_view_params *view,
+                        const mv_content_hull *content, mv_room_fn *find_room, mv_error *error) {
+    bool is_free = !view->camera.target.is_given && !view->camera.position.is_given;
+    double room[4] = {0, 0, view->image.size[0], view->image.size[1]}, scale = 0;
+    mv_panel panels[MV_MAX_VIEWS];
+    edges all[MV_MAX_VIEWS][2];
+    fit_sphere(fit, view, content->centre, 2 * plan->assets->radius);
+    if (!mv_panels_resolve(panels, view, fit, error) ||
+        (is_free && plan->scene->overlays.is_given && !find_room(plan, view, panels, room, error)))
+        return false;
+    for (size_t i = 0; i < 2 * mv_panel_count(view); i++) {
+        edges it = all[i / 2][i % 2] = edges_for(view, content, &panels[i / 2], room, (int)i % 2);
+        scale = mv_max(scale, is_free ? (it.beyond[0] + it.beyond[1]) / (it.slope[0] + it.slope[1])
+                                      : mv_max(it.beyond[0], it.beyond[1]) / it.slope[0]);
+    }
+    for (size_t i = 0; is_free && i < 2 * mv_panel_count(view); i++) {
+        edges it = all[i / 2][i % 2];
+        double shift = (it.beyond[1] - it.beyond[0] - scale * (it.slope[1] - it.slope[0])) / 2;
+        mv_vec side = i % 2 ? panels[i / 2].camera.down : panels[i / 2].camera.right;
+        fit->targets[i / 2] = mv_add(fit->targets[i / 2], mv_scale(side, shift));
+    }
+    if (view->camera.is_orthographic)
+        fit->height = 2 * scale;
+    else
+        fit->distance = scale;
+    return true;
+}
+
+bool mv_framing_find(mv_fit *fit, const mv_plan *plan, const mv_view_params *view,
+                     mv_room_fn *find_room, mv_error *error) {
+    if ((size_t)view->image.size[0] < mv_panel_count(view))
+        return mv_fail(error, "camera.views: %zu views do not fit a width of %d; widen the picture",
+                       mv_panel_count(view), view->image.size[0]);
+    fit_sphere(fit, view, plan->assets->centre, plan->assets->radius);
+    mv_content_hull content = {0};
+    bool ok = !view->camera.fits_content ||
+              (mv_content_find(&content, plan, error) &&
+               (!content.count || fit_content(fit, plan, view, &content, find_room, error)));
+    return ok;
+}

@@ -1,0 +1,200 @@
+/* The one pass over a grid's voxels: the span of each cell, and of the whole. */
+#include <float.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "volume/grid.h"
+
+/* Cells are as small as this allows; beyond it, finer ones cost more to build than they save. */
+enum { SMALLEST_CELL = 4, MOST_CELLS = 1 << 21 };
+
+enum { CHUNK_BYTES = 16 };
+
+static const mv_span no_span = {INFINITY, -INFINITY};
+
+/* One layer of cells of one grid, and what was found there. */
+typedef struct {
+    mv_grid *grid;
+    size_t z;
+    mv_span finite, faces;
+    bool has_nan, has_infinity;
+} slab;
+
+/* The voxels from `first` to before `end`. */
+typedef struct {
+    size_t first, end;
+} reach;
+
+static reach reach_of(const mv_grid *grid, int axis, size_t cell) {
+    size_t first = cell * grid->macrocells.side, end = first + grid->macrocells.side + 1;
+    return (reach){first ? first - 1 : 0, end < grid->size[axis] ? end : grid->size[axis]};
+}
+
+static void widen(mv_span *span, double low, double high) {
+    span->low = low < span->low ? low : span->low;
+    span->high = high > span->high ? high : span->high;
+}
+
+#define IS_NAN(v) _Generic((v), float : isnan((float)(v)), double : isnan((double)(v)), default : 0)
+/* A NaN gives way to any number. */
+#define LOWER(v, best) ((value)(((v) < (best)) | IS_NAN(best) ? (v) : (best)))
+#define HIGHER(v, best) ((value)(((v) > (best)) | IS_NAN(best) ? (v) : (best)))
+
+/* scan_TYPE fills one row of cells. It first reduces their rows of voxels to one, in chunks that
+ * stay in registers, and then reduces that along x. */
+#define DEFINE_SCAN(constant, name, c_type)                                                        \
+    static inline __attribute__((always_inline)) bool reduce_##name(                               \
+        const mv_grid *grid, reach ys, reach zs, size_t x, size_t count, c_type *lows,             \
+        c_type *highs) {                                                                           \
+        typedef c_type value;                                                                      \
+        value low[CHUNK_BYTES / sizeof(value)], high[MV_COUNT(low)], next[MV_COUNT(low)];          \
+        size_t row_bytes = grid->size[0] * sizeof(value), bytes = count * sizeof(value);           \
+        const uint8_t *column = grid->voxels + x * sizeof(value);                                  \
+        memcpy(low, column + (zs.first * grid->size[1] + ys.first) * row_bytes, bytes);            \
+        memcpy(high, low, bytes);                                                                  \
+        int has_nan = 0;                                                                           \
+        for (size_t z = zs.first; z < zs.end; z++) {                                               \
+            for (size_t y = ys.first; y < ys.end; y++) {                                           \
+                memcpy(next, column + (z * grid->size[1] + y) * row_bytes, bytes);                 \
+                _Pragma("GCC unroll 1") for (size_t i = 0; i < count; i++) {                       \
+                    low[i] = LOWER(next[i], low[i]);                                               \
+                    high[i] = HIGHER(next[i], high[i]);                                            \
+                    has_nan |= IS_NAN(next[i]);                                                    \
+                }                                                                                  \
+            }                                                                                      \
+        }                                                                                          \
+        memcpy(lows + x, low, bytes);                                                              \
+        memcpy(highs + x, high, bytes);                                                            \
+        return has_nan;                                                                            \
+    }                                                                                              \
+                                                                                                   \
+    static void scan_##name(slab *part, size_t cell_y, void *scratch) {                            \
+        typedef c_type value;                                                                      \
+        const mv_grid *grid = part->grid;                                                          \
+        size_t width = grid->size[0], chunk = CHUNK_BYTES / sizeof(value),                         \
+               side = grid->macrocells.side;                                                       \
+        /* With the edge values repeated on both sides, every cell has as many. */                 \
+        value *lows = (value *)scratch + 1, *highs = lows + width + side + 1;                      \
+        reach ys = reach_of(grid, 1, cell_y), zs = reach_of(grid, 2, part->z);                     \
+        if (width < chunk)                                                                         \
+            part->has_nan |= reduce_##name(grid, ys, zs, 0, width, lows, highs);                   \
+        for (size_t x = 0; width >= chunk && x < width; x += chunk)                                \
+            part->has_nan |= reduce_##name(grid, ys, zs, x + chunk < width ? x : width - chunk,    \
+                                           chunk, lows, highs);                                    \
+        lows[-1] = lows[0];                                                                        \
+        highs[-1] = highs[0];                                                                      \
+        for (size_t x = width; x < width + side; x++) {                                            \
+            lows[x] = lows[x - 1];                                                                 \
+            highs[x] = highs[x - 1];                                                               \
+        }                                                                                          \
+        value *out =                                                                               \
+            (value *)grid->macrocells.value_ranges +                                               \
+            2 * (part->z * grid->macrocells.count[1] + cell_y) * grid->macrocells.count[0];        \
+        value lowest = lows[0], highest = highs[0];                                                \
+        for (const value *end = lows + width; lows < end; lows += side, highs += side) {           \
+            value low = LOWER(lows[-1], lows[side]), high = HIGHER(highs[-1], highs[side]);        \
+            for (size_t x = 0; x < side; x += SMALLEST_CELL) {                                     \
+                for (size_t i = 0; i < SMALLEST_CELL; i++) {                                       \
+                    low = LOWER(lows[x + i], low);                                                 \
+                    high = HIGHER(highs[x + i], high);                                             \
+                }                                                                                  \
+            }                                                                                      \
+            *out++ = low;                                                                          \
+            *out++ = high;                                                                         \
+            lowest = LOWER(low, lowest);                                                           \
+            highest = HIGHER(high, highest);                                                       \
+        }                                                                                          \
+        widen(&part->finite, (double)lowest, (double)highest);                                     \
+    }
+MV_VOXEL_TYPES(DEFINE_SCAN)
+
+#define NAME_SCAN(constant, name, c_type) [constant] = scan_##name,
+static void (*const scans[])(slab *, size_t, void *) = {MV_VOXEL_TYPES(NAME_SCAN)};
+
+/* Walks the slab's own voxels one by one: those on the faces, or with `every` all, for the finite
+ * span that infinities hide from the cells. */
+static mv_span walk(const slab *part, bool every) {
+    const mv_grid *grid = part->grid;
+    const size_t *size = grid->size, side = grid->macrocells.side;
+    mv_span span = no_span;
+    for (size_t z = part->z * side; z < (part->z + 1) * side && z < size[2]; z++) {
+        for (size_t y = 0; y < size[1]; y++) {
+            bool is_face = z == 0 || z == size[2] - 1 || y == 0 || y == size[1] - 1;
+            size_t stride = every || is_face || size[0] == 1 ? 1 : size[0] - 1;
+            for (size_t x = 0; x < size[0]; x += stride) {
+                double v = mv_voxel_at(grid->voxels, grid->type, (z * size[1] + y) * size[0] + x);
+                if (!every || isfinite(v))
+                    widen(&span, v, v);
+            }
+        }
+    }
+    return span;
+}
+
+static bool survey_slab(void *user, size_t index, int worker, mv_error *error) {
+    (void)worker;
+    slab *part = (slab *)user + index;
+    const mv_grid *grid = part->grid;
+    void *scratch = mv_alloc(2 * (grid->size[0] + grid->macrocells.side + 1),
+                             mv_types[grid->type].bytes, error);
+    if (!scratch)
+        return false;
+    for (size_t y = 0; y < grid->macrocells.count[1]; y++)
+        scans[grid->type](part, y, scratch);
+    free(scratch);
+
+    part->has_infinity = part->finite.low < -DBL_MAX || part->finite.high > DBL_MAX;
+    if (part->has_infinity)
+        part->finite = walk(part, true);
+    part->faces = walk(part, false);
+    return true;
+}
+
+static bool make_cells(mv_grid *grid, mv_error *error) {
+    mv_macrocells *cells = &grid->macrocells;
+    for (cells->side = SMALLEST_CELL;; cells->side *= 2) {
+        for (int a = 0; a < 3; a++)
+            cells->count[a] = mv_divide_up(grid->size[a], cells->side);
+        if (mv_macrocell_count(cells) <= MOST_CELLS)
+            break;
+    }
+    cells->value_ranges =
+        mv_alloc(2 * mv_macrocell_count(cells), mv_types[grid->type].bytes, error);
+    return cells->value_ranges != NULL;
+}
+
+static const slab *merge_slabs(mv_grid *grid, const slab *part) {
+    grid->finite = grid->faces = no_span;
+    for (size_t z = 0; z < grid->macrocells.count[2]; z++, part++) {
+        widen(&grid->finite, part->finite.low, part->finite.high);
+        widen(&grid->faces, part->faces.low, part->faces.high);
+        grid->has_nan |= part->has_nan;
+        grid->has_infinity |= part->has_infinity;
+    }
+    if (grid->finite.low > grid->finite.high)
+        grid->finite = (mv_span){0, 0};
+    return part;
+}
+
+bool mv_grid_scan(mv_grid *grids, size_t count, const mv_context *context, mv_error *error) {
+    size_t slab_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!make_cells(&grids[i], error))
+            return false;
+        slab_count += grids[i].macrocells.count[2];
+    }
+    slab *slabs = mv_alloc(slab_count, sizeof *slabs, error);
+    if (!slabs)
+        return false;
+    for (size_t i = 0, next = 0; i < count; i++)
+        for (size_t z = 0; z < grids[i].macrocells.count[2]; z++)
+            slabs[next++] = (slab){.grid = &grids[i], .z = z, .finite = no_span};
+    bool ok = mv_parallel_for(context, slab_count, survey_slab, slabs, error);
+    const slab *part = slabs;
+    for (size_t i = 0; ok && i < count; i++)
+        part = merge_slabs(&grids[i], part);
+    free(slabs);
+    return ok;
+}
