@@ -1,7 +1,7 @@
 #!/bin/sh
 # test-sanitized.sh [build|test] builds the checked programs, or tests them, or does both:
 #   build-sanitize  ASan and UBSan, for all tests
-#   build-threads   ThreadSanitizer, for tests/test_threads.py
+#   build-threads   ThreadSanitizer, for tests/test_threads.py and tests/test_embedding.py
 #   build-fuzz      the fuzz targets, for some seconds each
 # It installs nothing. It needs clang and libclang-rt-dev; and to test, scripts/test.sh's Python.
 set -eu
@@ -21,7 +21,7 @@ checked() {
 
 if [ "${1:-build}" = build ]; then
     # At a fixed address the program starts sooner. The runtime stays a shared library, or
-    # tests/scarcity.c could not come between the program and malloc.
+    # tests/fault_injection.c could not come between the program and malloc.
     checked build-sanitize all -DMVRENDER_SANITIZE=$memory -DMVRENDER_ISAS="$isas" \
         -DCMAKE_C_FLAGS="-O1 -g1 -fno-pie" -DCMAKE_EXE_LINKER_FLAGS=-no-pie
     checked build-threads all -DMVRENDER_SANITIZE=thread -DMVRENDER_ISAS= -DCMAKE_C_FLAGS="-Og -g1"
@@ -30,7 +30,7 @@ if [ "${1:-build}" = build ]; then
 fi
 
 if [ "${1:-test}" = test ]; then
-    (cd build-threads && ctest --output-on-failure --no-tests=error -R test_threads)
+    (cd build-threads && ctest --output-on-failure --no-tests=error -R 'test_(threads|embedding)')
     scripts/fuzz.sh build-fuzz 3
     # test_kernel spends its time in NVRTC; test_toolkit takes the same paths over a fake one.
     (cd build-sanitize && ctest --output-on-failure -j "$(nproc)" -LE gpu -E '^test_kernel$')

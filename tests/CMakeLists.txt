@@ -19,9 +19,12 @@ foreach(file IN LISTS files)
 endforeach()
 add_pytest(test_on_gpu ${CMAKE_CURRENT_SOURCE_DIR} gpu LABELS gpu)
 
-add_library(scarcity MODULE scarcity.c)
-target_compile_options(scarcity PRIVATE -fno-omit-frame-pointer) # so that a leak shows its maker
-target_link_libraries(scarcity PRIVATE ${CMAKE_DL_LIBS})
+add_executable(embedding embedding.c)
+target_link_libraries(embedding PRIVATE mvrender_parts mvrender_kernels)
+
+add_library(fault_injection MODULE fault_injection.c)
+target_compile_options(fault_injection PRIVATE -fno-omit-frame-pointer) # so that a leak shows its maker
+target_link_libraries(fault_injection PRIVATE ${CMAKE_DL_LIBS})
 
 # A stand-in for the library `file`, in a folder of its own.
 function(add_fake name source file)

@@ -7,8 +7,8 @@ import shlex
 import pytest
 
 from fake_gpu import FakeGpu
+from harness import COMMAND, Harness, mvrender
 from specimen import make_check
-from studio import COMMAND, Studio, mvrender
 
 SKIPPED = 77  # what CTest is told to take as a skip
 
@@ -36,7 +36,7 @@ def kernel_cache(tmp_path_factory):
 
 @pytest.fixture
 def cpu(tmp_path):
-    return Studio(tmp_path, "cpu")
+    return Harness(tmp_path, "cpu")
 
 
 @pytest.fixture
@@ -58,17 +58,17 @@ def fake(cpu):
 
 @pytest.fixture(params=[pytest.param("cuda", marks=pytest.mark.gpu)])
 def gpu(tmp_path, request):
-    return Studio(tmp_path, request.param)
+    return Harness(tmp_path, request.param)
 
 
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
-def studio(tmp_path, request):
+def harness(tmp_path, request):
     """Each back end in turn."""
-    return Studio(tmp_path, request.param)
+    return Harness(tmp_path, request.param)
 
 
 @pytest.fixture
 def check(cpu, monkeypatch):
-    """Moves into the studio's folder, and gives the specimen's check."""
+    """Moves into the harness's folder, and gives the specimen's check."""
     monkeypatch.chdir(cpu.folder)
     return make_check(cpu)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from studio import ROOT, existing
+from harness import ROOT, existing
 
 EXAMPLES = sorted((ROOT / "scenes").glob("*.json"))
 each_example = pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)

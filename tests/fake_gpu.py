@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from studio import COMMAND, existing, mvrender
+from harness import COMMAND, existing, mvrender
 
 FAKES = Path(COMMAND[-1]).parent / "tests"
 REAL_TOOLKIT = ""
@@ -43,14 +43,14 @@ class Outcome:
 
 
 class FakeGpu:
-    def __init__(self, studio):
-        self.studio = studio
+    def __init__(self, harness):
+        self.harness = harness
         self.scene = self.scene_of(6)
 
     def scene_of(self, side):
         """Two volumes, of which the first is `side` voxels long, wide and high."""
         volumes = [
-            self.studio.volume(np.full([length] * 3, 9, kind), transfer={"opacity": 0.1})
+            self.harness.volume(np.full([length] * 3, 9, kind), transfer={"opacity": 0.1})
             for length, kind in ((side, "int16"), (5, "float64"))
         ]
         return {"image": {"size": [48, 36]}, "volumes": volumes}
@@ -63,16 +63,16 @@ class FakeGpu:
 
     def arguments(self, scene=None):
         scene = scene or self.scene
-        path = scene if isinstance(scene, Path) else self.studio.write(scene)
-        return [path, "-o", self.studio.output, "--backend=cuda", "--stats=-"]
+        path = scene if isinstance(scene, Path) else self.harness.write(scene)
+        return [path, "-o", self.harness.output, "--backend=cuda", "--stats=-"]
 
     def draw(self, *options, scene=None, **settings):
         return self.run(*self.arguments(scene), *options, **settings)
 
     def module(self, *options, **settings):
         """What the driver is given when the cache is empty."""
-        image = self.studio.folder / "image"
-        cache = self.studio.folder / f"cache{next(self.studio.numbers)}"
+        image = self.harness.folder / "image"
+        cache = self.harness.folder / f"cache{next(self.harness.numbers)}"
         outcome = self.draw(*options, FAKE_IMAGE=image, MVRENDER_CACHE=cache, **settings)
         assert outcome.code == 0, outcome.said
         return image.read_text("latin-1")

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from examples import EXAMPLES, SIXTEEN_BITS, files_of
-from studio import COMMAND, ROOT, mvrender, read_png
+from harness import COMMAND, ROOT, mvrender, read_png
 
 FOLDER = ROOT / "tests/pictures"
 LEDGER = FOLDER / "ledger.json"

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
+from harness import ROOT, TYPES, Harness
 from pictures import digest
-from studio import ROOT, TYPES, Studio
 
 DIGESTS = ROOT / "tests/pinned.json"
 DEPTHS = (8, 16)
@@ -71,10 +71,10 @@ def stored(field, kind):
     return (low + (high - low) * field // PEAK).astype(kind)
 
 
-def placed(studio, dice, voxels):
+def placed(harness, dice, voxels):
     sizes = voxels.shape[::-1]
     spacing = [dice.between(22, 30) / n for n in sizes]
-    return studio.volume(
+    return harness.volume(
         voxels,
         spacing=spacing,
         origin=[-step * (n - 1) / 2 for step, n in zip(spacing, sizes, strict=True)],
@@ -90,88 +90,88 @@ def value(kind, share):
     return low + (high - low) * share
 
 
-def medium(studio, dice, kind, reach=30, densest=0.5, shape=None):
+def medium(harness, dice, kind, reach=30, densest=0.5, shape=None):
     voxels = stored(bumps(dice, shape or dice.shape(), reach), kind)
     at = [value(kind, share) for share in (dice.between(0.1, 0.3), dice.between(0.4, 0.6), 0.95)]
     transfer = {
         "color": [[v, dice.triple(0.1, 1)] for v in at],
         "opacity": [[at[0], 0], [at[1], dice.between(0, densest / 2)], [at[2], densest]],
     }
-    return placed(studio, dice, voxels) | {"transfer": transfer}
+    return placed(harness, dice, voxels) | {"transfer": transfer}
 
 
-def plain(studio, dice, kind):
-    volume = medium(studio, dice, kind, 60)
+def plain(harness, dice, kind):
+    volume = medium(harness, dice, kind, 60)
     volume["transfer"]["color"] = dice.triple(0.2, 1)
     return [volume]
 
 
-def ramp(studio, dice, kind, densest=0.3):
-    volume = medium(studio, dice, kind, 60, shape=dice.shape(24, 40))
+def ramp(harness, dice, kind, densest=0.3):
+    volume = medium(harness, dice, kind, 60, shape=dice.shape(24, 40))
     rise = [[value(kind, 0.05), 0], [value(kind, 1), densest]]
     return [volume | {"transfer": {"color": dice.triple(0.2, 1), "opacity": rise}}]
 
 
-def haze(studio, dice, kind):
-    return ramp(studio, dice, kind, 0.03) + ramp(studio, dice, "uint8", 0.02)
+def haze(harness, dice, kind):
+    return ramp(harness, dice, kind, 0.03) + ramp(harness, dice, "uint8", 0.02)
 
 
-def shaded(studio, dice, kind):
-    return [medium(studio, dice, kind) | {"shading": True}]
+def shaded(harness, dice, kind):
+    return [medium(harness, dice, kind) | {"shading": True}]
 
 
-def shaded_to_the_box(studio, dice, kind):
-    return [medium(studio, dice, kind, 80) | {"shading": True}]
+def shaded_to_the_box(harness, dice, kind):
+    return [medium(harness, dice, kind, 80) | {"shading": True}]
 
 
-def nearest(studio, dice, kind):
-    return [medium(studio, dice, kind, 60) | {"interpolation": "nearest"}]
+def nearest(harness, dice, kind):
+    return [medium(harness, dice, kind, 60) | {"interpolation": "nearest"}]
 
 
-def edges(studio, dice, kind):
-    volume = medium(studio, dice, kind)
+def edges(harness, dice, kind):
+    volume = medium(harness, dice, kind)
     steep = (value(kind, 1) - value(kind, 0)) / 10
     volume["transfer"]["gradient_opacity"] = [[0, 0.1], [steep, 1]]
     return [volume]
 
 
-def with_nan(studio, dice, kind):
+def with_nan(harness, dice, kind):
     field = bumps(dice, dice.shape(), 60)
     voxels = np.where(field % 7 == 3, np.nan, field).astype(np.float32)
     transfer = {"color": "viridis", "opacity": 0.1, "range": [0, PEAK]}
-    return [placed(studio, dice, voxels) | {"transfer": transfer}]
+    return [placed(harness, dice, voxels) | {"transfer": transfer}]
 
 
-def isosurface(studio, dice, kind):
-    volume = medium(studio, dice, kind)
+def isosurface(harness, dice, kind):
+    volume = medium(harness, dice, kind)
     volume["transfer"]["opacity"] = dice.pick([0.4, 1])
     return [volume | {"mode": "isosurface", "isovalue": value(kind, dice.between(0.2, 0.6))}]
 
 
-def glassy(studio, dice, kind):
-    volumes = [isosurface(studio, dice, kind)[0] for _ in range(8)]
+def glassy(harness, dice, kind):
+    volumes = [isosurface(harness, dice, kind)[0] for _ in range(8)]
     return [volume | {"transfer": volume["transfer"] | {"opacity": 0.2}} for volume in volumes]
 
 
-def labels(studio, dice, kind):
-    volume = placed(studio, dice, (bumps(dice, dice.shape()) // 210).astype(kind))
+def labels(harness, dice, kind):
+    volume = placed(harness, dice, (bumps(dice, dice.shape()) // 210).astype(kind))
     return [volume | {"mode": "labels", "labels": {"opacity": dice.pick([0.1, 1])}}]
 
 
-def rgb(studio, dice, kind):
+def rgb(harness, dice, kind):
     shape = dice.shape()
     colors = np.stack([bumps(dice, shape, 45) // 4 for _ in range(3)]).astype(np.uint8)
-    volume = placed(studio, dice, colors[0])
+    volume = placed(harness, dice, colors[0])
     header = "NRRD0004\ntype: uint8\ndimension: 4\nsizes: {} {} {} 3\nencoding: raw\n"
     header += "kinds: domain domain domain list\n\n"
-    path = studio.folder / volume["file"]
+    path = harness.folder / volume["file"]
     path.write_bytes(header.format(*shape[::-1]).encode() + colors.tobytes())
     del volume["raw"]
     return [volume | {"mode": "rgb", "transfer": {"opacity": [[80, 0], [255, 0.4]]}}]
 
 
-def projection(studio, dice, kind):
-    volume = medium(studio, dice, kind, 60)
+def projection(harness, dice, kind):
+    volume = medium(harness, dice, kind, 60)
     transfer = {"color": "magma", "range": [value(kind, 0), value(kind, 0.8)], "opacity": 0.8}
     keys = {"mode": dice.pick(["mip", "minip", "average"]), "blend": dice.pick(["add", "over"])}
     return [volume | keys | {"transfer": transfer}]
@@ -181,43 +181,43 @@ def plane(dice):
     return {"normal": dice.triple(-1, 1), "point": dice.triple(-2, 2)}
 
 
-def any_volume(studio, dice, kind):
-    return dice.pick([plain, shaded, isosurface, labels, rgb, projection])(studio, dice, kind)[0]
+def any_volume(harness, dice, kind):
+    return dice.pick([plain, shaded, isosurface, labels, rgb, projection])(harness, dice, kind)[0]
 
 
-def clipped(studio, dice, kind):
+def clipped(harness, dice, kind):
     wedge = {"all": [plane(dice) for _ in range(3)]}
-    return [any_volume(studio, dice, kind) | {"clip": [dice.pick([plane(dice), wedge])]}]
+    return [any_volume(harness, dice, kind) | {"clip": [dice.pick([plane(dice), wedge])]}]
 
 
-def cropped(studio, dice, kind):
-    return [any_volume(studio, dice, kind) | {"crop": [[0, 5, 2], [9, 12, 11]]}]
+def cropped(harness, dice, kind):
+    return [any_volume(harness, dice, kind) | {"crop": [[0, 5, 2], [9, 12, 11]]}]
 
 
-def masked(studio, dice, kind):
-    mask = labels(studio, dice, "uint8")[0] | {"name": "mask", "visible": False}
+def masked(harness, dice, kind):
+    mask = labels(harness, dice, "uint8")[0] | {"name": "mask", "visible": False}
     keys = {"volume": "mask", "invert": dice.share() < 0.3} | dice.pick([{}, {"labels": [1, 3]}])
-    return [any_volume(studio, dice, kind) | {"mask": keys}, mask]
+    return [any_volume(harness, dice, kind) | {"mask": keys}, mask]
 
 
-def colored_by(studio, dice, kind):
-    source = dice.pick([labels, shaded])(studio, dice, "int16")[0]
-    volume = dice.pick([plain, shaded, isosurface])(studio, dice, kind)[0]
+def colored_by(harness, dice, kind):
+    source = dice.pick([labels, shaded])(harness, dice, "int16")[0]
+    volume = dice.pick([plain, shaded, isosurface])(harness, dice, kind)[0]
     return [volume | {"color_by": {"volume": "map"}}, source | {"name": "map", "visible": False}]
 
 
-def overlapping(studio, dice, kind):
-    return [any_volume(studio, dice, other) for other in (kind, "uint8", dice.pick(TYPES))]
+def overlapping(harness, dice, kind):
+    return [any_volume(harness, dice, other) for other in (kind, "uint8", dice.pick(TYPES))]
 
 
-def sliced(studio, dice, kind):
-    volume = any_volume(studio, dice, kind) | {"visible": dice.share() < 0.5}
+def sliced(harness, dice, kind):
+    volume = any_volume(harness, dice, kind) | {"visible": dice.share() < 0.5}
     return {"volumes": [volume], "slices": [plane(dice), plane(dice) | {"opacity": 0.6}]}
 
 
-def lit(studio, dice, kind):
+def lit(harness, dice, kind):
     lights = {"directional": [{"from": dice.triple(-1, 1)}], "ambient_occlusion": True}
-    volumes = isosurface(studio, dice, kind) + shaded(studio, dice, "uint8")
+    volumes = isosurface(harness, dice, kind) + shaded(harness, dice, "uint8")
     return {"volumes": volumes, "lights": lights | {"resolution": 16}}
 
 
@@ -234,9 +234,9 @@ AUTOMATIC = {
 
 
 def automatic(name, mode="composite"):
-    def make(studio, dice, kind):
+    def make(harness, dice, kind):
         voxels = AUTOMATIC[name](bumps(dice, dice.shape(24, 32), 38))
-        return [placed(studio, dice, voxels.astype(kind)) | {"mode": mode}]
+        return [placed(harness, dice, voxels.astype(kind)) | {"mode": mode}]
 
     return make
 
@@ -261,10 +261,10 @@ RECIPES = {
 }
 
 
-def scene_of(studio, name):
+def scene_of(harness, name):
     make, kind = RECIPES[name]
     dice = Dice(name)
-    made = make(studio, dice, kind)
+    made = make(harness, dice, kind)
     camera = {"azimuth": dice.between(0, 360), "elevation": dice.between(-70, 70)}
     camera |= {
         "zoom": dice.between(1.6, 3),
@@ -276,9 +276,9 @@ def scene_of(studio, name):
     )
 
 
-def digests_of(studio, name):
-    scene = scene_of(studio, name)
-    pictures = (studio.draw(scene, "--exact", f"--set=image.bit_depth={n}") for n in DEPTHS)
+def digests_of(harness, name):
+    scene = scene_of(harness, name)
+    pictures = (harness.draw(scene, "--exact", f"--set=image.bit_depth={n}") for n in DEPTHS)
     return [digest([(257 * picture).round().astype("<u2").tobytes()]) for picture in pictures]
 
 
@@ -286,7 +286,7 @@ def main():
     old, new = json.loads(DIGESTS.read_text()), {}
     for name in RECIPES:
         with tempfile.TemporaryDirectory() as scratch:
-            new[name] = digests_of(Studio(Path(scratch), "cpu"), name)
+            new[name] = digests_of(Harness(Path(scratch), "cpu"), name)
     lines = (f"  {json.dumps(name)}: {json.dumps(digests)}" for name, digests in new.items())
     DIGESTS.write_text("{\n" + ",\n".join(lines) + "\n}\n")
     print("Changed:", ", ".join(name for name in new if new[name] != old.get(name)) or "nothing")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from studio import TYPES
+from harness import TYPES
 
 SPANS = {
     "int8": (-128, 127),
@@ -28,7 +28,7 @@ def blobs(rng, shape, count=4):
     return (field - field.min()) / np.ptp(field)
 
 
-def random_volume(studio, rng, kind, extent=20.0, spread=6.0, sides=(10, 26), plain=False):
+def random_volume(harness, rng, kind, extent=20.0, spread=6.0, sides=(10, 26), plain=False):
     """With `plain`, unshaded and interpolated."""
     shape = rng.integers(*sides, 3)
     low, high = SPANS[kind]
@@ -36,7 +36,7 @@ def random_volume(studio, rng, kind, extent=20.0, spread=6.0, sides=(10, 26), pl
     at = low + (high - low) * np.array([rng.uniform(0.1, 0.3), rng.uniform(0.4, 0.6), 0.95])
     colors = rng.uniform(0.1, 1, (3, 3)) if rng.random() < 0.5 else [rng.uniform(0.2, 1, 3)] * 3
     spacing = extent * rng.uniform(0.6, 1.2) / shape[::-1]
-    return studio.volume(
+    return harness.volume(
         voxels,
         spacing=spacing.tolist(),
         origin=(-spacing * (shape[::-1] - 1) / 2).tolist(),
@@ -60,7 +60,7 @@ def random_camera(rng, distance):
     return {"position": position.tolist(), "target": [0, 0, 0], "up": rng.normal(size=3).tolist()}
 
 
-def random_scene(studio, seed, size=(45, 34)):
+def random_scene(harness, seed, size=(45, 34)):
     """One to five overlapping volumes of mixed types, resolutions and looks."""
     rng = np.random.default_rng(seed)
     camera = [
@@ -69,7 +69,7 @@ def random_scene(studio, seed, size=(45, 34)):
         random_camera(rng, 5) | {"fov": 90},
     ][seed % 3]
     volumes = [
-        random_volume(studio, rng, TYPES[(3 * seed + i) % len(TYPES)], rng.choice([9, 20, 20]))
+        random_volume(harness, rng, TYPES[(3 * seed + i) % len(TYPES)], rng.choice([9, 20, 20]))
         for i in range(1 + seed % 5)
     ]
     background = [*rng.uniform(0, 0.4, 3), [1, 1, 0.5, 0][seed % 4]]
@@ -77,11 +77,11 @@ def random_scene(studio, seed, size=(45, 34)):
     return {"image": image, "camera": camera, "volumes": volumes}
 
 
-def crowd(studio, count, spread, kinds=TYPES, size=(96, 72), **keys):
+def crowd(harness, count, spread, kinds=TYPES, size=(96, 72), **keys):
     """Many small, distinct volumes."""
     rng = np.random.default_rng(count)
     volumes = [
-        random_volume(studio, rng, kinds[i % len(kinds)], 10, spread, (5, 14), **keys)
+        random_volume(harness, rng, kinds[i % len(kinds)], 10, spread, (5, 14), **keys)
         for i in range(count)
     ]
     camera = random_camera(rng, 5 * spread + 25)
@@ -108,9 +108,9 @@ def random_cuts(rng):
     return cuts
 
 
-def in_mode(studio, rng, mode, kind):
-    volume = random_volume(studio, rng, kind)
-    look, path = volume["transfer"], studio.folder / volume["file"]
+def in_mode(harness, rng, mode, kind):
+    volume = random_volume(harness, rng, kind)
+    look, path = volume["transfer"], harness.folder / volume["file"]
     shape = volume["raw"]["size"][::-1]
     if mode == "isosurface":
         volume["isovalue"] = look["opacity"][1][0]
@@ -136,13 +136,13 @@ def in_mode(studio, rng, mode, kind):
     return volume | {"mode": mode}
 
 
-def mixed_scene(studio, seed, size=(101, 67)):
+def mixed_scene(harness, seed, size=(101, 67)):
     """Any mix of modes, cuts, masks, painters, slices and lights."""
     rng = np.random.default_rng(seed)
     volumes = []
     for i in range(2 + seed % 3):
         mode = MODES[(seed + 3 * i) % len(MODES)]
-        volume = in_mode(studio, rng, mode, TYPES[(seed + i) % len(TYPES)]) | random_cuts(rng)
+        volume = in_mode(harness, rng, mode, TYPES[(seed + i) % len(TYPES)]) | random_cuts(rng)
         if mode != "average" and rng.random() < 0.3:
             volume["color_by"] = {"volume": rng.choice(["regions", "map"])}
         volumes.append(volume)
@@ -151,8 +151,8 @@ def mixed_scene(studio, seed, size=(101, 67)):
         "camera": random_camera(rng, [55, 45, 8][seed % 3]),
         "volumes": [
             *volumes,
-            in_mode(studio, rng, "labels", "uint8") | {"name": "regions", "visible": False},
-            random_volume(studio, rng, "int16") | {"name": "map", "visible": False},
+            in_mode(harness, rng, "labels", "uint8") | {"name": "regions", "visible": False},
+            random_volume(harness, rng, "int16") | {"name": "map", "visible": False},
         ],
     }
     if seed % 4 == 1:

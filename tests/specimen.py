@@ -4,8 +4,8 @@ import json
 
 import numpy as np
 
+from harness import largest_difference, mvrender
 from random_scenes import blobs
-from studio import largest_difference, mvrender
 
 VOXELS = np.round(120 * blobs(np.random.default_rng(11), (6, 9, 11))).astype(np.int16)  # [z, y, x]
 OTHER = VOXELS[::-1, ::-1].copy()

@@ -3,14 +3,14 @@
 import pytest
 
 import reference
+from harness import OUTSIDE_DATA, existing, premultiplied, psnr, read_png
 from random_scenes import random_scene
-from studio import OUTSIDE_DATA, existing, premultiplied, psnr, read_png
 
 LEAST_DB = {"cpu": 48, "cuda": 45}
 
 
-def psnr_against(studio, scene):
-    picture, expected = premultiplied(studio.draw(scene)), reference.render(scene, studio.folder)
+def psnr_against(harness, scene):
+    picture, expected = premultiplied(harness.draw(scene)), reference.render(scene, harness.folder)
     assert expected[..., :3].std(axis=(0, 1)).max() > 3, "the scene shows nothing"
     return min(
         psnr(picture[..., first:][..., :3], expected[..., first:][..., :3]) for first in (0, -3)
@@ -18,8 +18,8 @@ def psnr_against(studio, scene):
 
 
 @pytest.mark.parametrize("seed", range(15))
-def test_random_scenes_match_the_plain_integrator(studio, seed):
-    assert psnr_against(studio, random_scene(studio, seed)) >= LEAST_DB[studio.backend]
+def test_random_scenes_match_the_plain_integrator(harness, seed):
+    assert psnr_against(harness, random_scene(harness, seed)) >= LEAST_DB[harness.backend]
 
 
 @pytest.mark.parametrize(
@@ -37,6 +37,8 @@ def test_random_scenes_match_the_plain_integrator(studio, seed):
         "mip",
     ],
 )
-def test_published_scenes_match_their_pictures(studio, name):
+def test_published_scenes_match_their_pictures(harness, name):
     scene = existing(OUTSIDE_DATA / "reference" / f"{name}.json")
-    assert psnr(studio.draw(scene), read_png(scene.with_suffix(".png"))) >= LEAST_DB[studio.backend]
+    assert (
+        psnr(harness.draw(scene), read_png(scene.with_suffix(".png"))) >= LEAST_DB[harness.backend]
+    )

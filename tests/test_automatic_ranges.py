@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from studio import largest_difference, mvrender, read_png
+from harness import largest_difference, mvrender, read_png
 
 Z, Y, X = np.mgrid[-1:1:20j, -1:1:20j, -1:1:20j]
 BALL = np.round(np.maximum(0, 900 - 1800 * (X * X + Y * Y + Z * Z))).astype(np.float32)

@@ -10,7 +10,7 @@ import struct
 import numpy as np
 import pytest
 
-from studio import IS_SANITIZED, ROOT
+from harness import IS_SANITIZED, ROOT
 
 KNOT = {"file": str(ROOT / "data/knot.nrrd")}
 SMALL = {"image": {"size": [24, 24]}, "volumes": [KNOT]}

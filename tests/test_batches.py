@@ -18,7 +18,7 @@ import numpy as np
 import pytest
 
 from fake_gpu import fake_gpu_env
-from studio import COMMAND, IS_SANITIZED, ROOT, capped, existing, mvrender, read_png
+from harness import COMMAND, IS_SANITIZED, ROOT, capped, existing, mvrender, read_png
 
 KNOT, ORBITAL = ROOT / "data/knot.nrrd", ROOT / "data/orbital.nrrd"
 SCENE = {"image": {"size": [32, 24]}, "volumes": [{"file": str(KNOT)}]}

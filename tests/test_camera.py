@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
+from harness import largest_difference
 from random_scenes import blobs
-from studio import largest_difference
 
 LOOK = {"color": "viridis", "opacity": [[0.2, 0], [1, 0.6]]}
 

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from errands import nrrd
-from studio import COMMAND, mvrender
+from harness import COMMAND, mvrender
+from smoke_commands import nrrd
 
 PRIVATE = ["unshare", "--user", "--map-root-user", "--mount"]
 SHOW = 'mount --bind "$1/tree" /sys/fs/cgroup && mount --bind "$1/own" /proc/$$/cgroup && shift && exec "$@"'

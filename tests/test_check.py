@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from studio import ROOT, mvrender
+from harness import ROOT, mvrender
 
 KNOT = {"file": str(ROOT / "data/knot.nrrd")}
 

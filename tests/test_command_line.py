@@ -7,8 +7,8 @@ import re
 import numpy as np
 import pytest
 
+from harness import ROOT, largest_difference, mvrender, read_png
 from random_scenes import blobs, random_scene
-from studio import ROOT, largest_difference, mvrender, read_png
 
 KNOT, ORBITAL = ROOT / "data/knot.nrrd", ROOT / "data/orbital.nrrd"
 SCENE = {"image": {"size": [32, 24]}, "volumes": [{"file": str(KNOT)}]}
@@ -63,22 +63,22 @@ def test_pipes_with_paths_from_the_working_directory(cpu):
     assert result.stdout == cpu.output.read_bytes()
 
 
-def test_size_and_stats(studio):
-    assert studio.draw(SCENE, "--size", "50x20").shape == (20, 50, 3)
-    stats = studio.stats
-    assert (stats["backend"], stats["volumes"], len(stats["render_ms"])) == (studio.backend, 1, 1)
+def test_size_and_stats(harness):
+    assert harness.draw(SCENE, "--size", "50x20").shape == (20, 50, 3)
+    stats = harness.stats
+    assert (stats["backend"], stats["volumes"], len(stats["render_ms"])) == (harness.backend, 1, 1)
     assert stats["total_ms"] > stats["load_ms"] + stats["compile_ms"] + stats["encode_ms"] > 0
     assert stats["peak_host_bytes"] > 81**3
-    assert (stats["peak_device_bytes"] > 81**3) == (studio.backend == "cuda")
+    assert (stats["peak_device_bytes"] > 81**3) == (harness.backend == "cuda")
     assert (stats["binding"] is None, stats["isa"] is None).count(True) == 1
 
 
-def test_a_turntable_steps_the_azimuth_into_new_folders(studio):
-    studio.render(SCENE, "--turntable", 3, "-o", studio.folder / "a/b/{name}%s-{frame:2}.png")
-    assert len(studio.stats["render_ms"]) == 3
+def test_a_turntable_steps_the_azimuth_into_new_folders(harness):
+    harness.render(SCENE, "--turntable", 3, "-o", harness.folder / "a/b/{name}%s-{frame:2}.png")
+    assert len(harness.stats["render_ms"]) == 3
     for frame in range(3):
-        turned = studio.draw(SCENE | {"camera": {"azimuth": 30 + 120 * frame}})
-        assert (read_png(studio.folder / f"a/b/scene%s-{frame:02}.png") == turned).all()
+        turned = harness.draw(SCENE | {"camera": {"azimuth": 30 + 120 * frame}})
+        assert (read_png(harness.folder / f"a/b/scene%s-{frame:02}.png") == turned).all()
 
 
 def test_a_link_is_written_through(cpu):

@@ -7,7 +7,7 @@ import re
 import numpy as np
 import pytest
 
-from studio import OUTSIDE_DATA, mvrender
+from harness import OUTSIDE_DATA, mvrender
 
 TABLE = OUTSIDE_DATA / "corpus/expected.tsv"
 ROWS = (

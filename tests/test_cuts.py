@@ -5,13 +5,13 @@ import math
 import numpy as np
 import pytest
 
-from props import BLUE, GREEN, RED, assert_pixels, ball, column, down, pixel_places
-from studio import largest_difference, looking_down
+from analytic_scenes import BLUE, GREEN, RED, assert_pixels, ball, column, down, pixel_places
+from harness import largest_difference, looking_down
 
 
-def fog(studio, **keys):
+def fog(harness, **keys):
     """From z = 0 to 8, in voxels of 1 along z."""
-    return studio.box([-4, -4, 0], [4, 4, 8], "white", 0.2, shape=(8, 8, 8)) | keys
+    return harness.box([-4, -4, 0], [4, 4, 8], "white", 0.2, shape=(8, 8, 8)) | keys
 
 
 def thickness_seen(picture):
@@ -55,36 +55,36 @@ def slab(low, high):
     ],
 )
 @pytest.mark.parametrize("company", [0, 1])
-def test_a_cut_leaves_the_thickness_that_it_should(studio, keys, thickness, company):
-    faint = studio.box([-4, -4, 0], [4, 4, 8], "white", 1e-7, shape=(5, 5, 5))
-    picture = studio.draw(deep_view(fog(studio, **keys), *[faint] * company))
+def test_a_cut_leaves_the_thickness_that_it_should(harness, keys, thickness, company):
+    faint = harness.box([-4, -4, 0], [4, 4, 8], "white", 1e-7, shape=(5, 5, 5))
+    picture = harness.draw(deep_view(fog(harness, **keys), *[faint] * company))
     assert largest_difference(thickness_seen(picture), thickness) < 0.005
 
 
-def test_the_scenes_clip_cuts_every_volume_beside_its_own(studio):
-    scene = deep_view(fog(studio), fog(studio, clip=[plane("-z", [0, 0, 2])]))
-    picture = studio.draw(scene | {"clip": [plane("+z", [0, 0, 5])]})
+def test_the_scenes_clip_cuts_every_volume_beside_its_own(harness):
+    scene = deep_view(fog(harness), fog(harness, clip=[plane("-z", [0, 0, 2])]))
+    picture = harness.draw(scene | {"clip": [plane("+z", [0, 0, 5])]})
     assert largest_difference(thickness_seen(picture), 5 + 3) < 0.005
 
 
-def test_a_crop_still_interpolates_with_the_voxels_beyond_it(studio):
+def test_a_crop_still_interpolates_with_the_voxels_beyond_it(harness):
     look = {"range": [0, 100]}
-    volume = column(studio, [0, 20, 100], mode="mip", transfer=look, crop=[[0, 0, 0], [3, 3, 2]])
-    assert_pixels(studio, down(volume), [0.6] * 3)
+    volume = column(harness, [0, 20, 100], mode="mip", transfer=look, crop=[[0, 0, 0], [3, 3, 2]])
+    assert_pixels(harness, down(volume), [0.6] * 3)
 
 
-def test_matter_keeps_its_order_across_a_cut(studio):
+def test_matter_keeps_its_order_across_a_cut(harness):
     def solid(color, **keys):
-        return studio.box([-9, -9, 0], [9, 9, 8], color, 1, shape=(8, 8, 8)) | keys
+        return harness.box([-9, -9, 0], [9, 9, 8], color, 1, shape=(8, 8, 8)) | keys
 
     red, blue = (solid(c, clip=[plane("+z", [0, 0, z])]) for c, z in (("red", 4.4), ("blue", 4.1)))
     behind = 1e-6**0.3
-    assert_pixels(studio, down(red, blue), (1 - behind / 2) * RED + behind / 2 * BLUE)
+    assert_pixels(harness, down(red, blue), (1 - behind / 2) * RED + behind / 2 * BLUE)
 
 
 @pytest.mark.parametrize("mode", ["composite", "isosurface", "labels"])
 @pytest.mark.parametrize("is_wedge", [False, True])
-def test_a_cut_face_is_lit_by_its_own_normal(studio, mode, is_wedge):
+def test_a_cut_face_is_lit_by_its_own_normal(harness, mode, is_wedge):
     noise = np.random.default_rng(0).integers(100, 200, (24, 24, 24), np.uint8)
     keys = {
         "composite": {"transfer": {"color": "red", "opacity": 1}, "shading": True},
@@ -93,68 +93,70 @@ def test_a_cut_face_is_lit_by_its_own_normal(studio, mode, is_wedge):
     }[mode]
     cuts = [{"normal": [3, 0, 4]}, {"normal": [-3, 0, 4]}]
     clip = [{"all": cuts}] if is_wedge else cuts[:1]
-    volume = studio.volume(noise, origin=[-11.5] * 3, mode=mode, clip=clip, **keys)
-    assert_pixels(studio, down(volume), (0.2 + 0.8 * 0.8) * RED + 0.2 * 0.8**20)
+    volume = harness.volume(noise, origin=[-11.5] * 3, mode=mode, clip=clip, **keys)
+    assert_pixels(harness, down(volume), (0.2 + 0.8 * 0.8) * RED + 0.2 * 0.8**20)
 
 
-def test_an_isosurface_is_capped_where_a_ray_enters_and_leaves_but_only_inside(studio):
+def test_an_isosurface_is_capped_where_a_ray_enters_and_leaves_but_only_inside(harness):
     radius, place = ball()
     keys = {"mode": "isosurface", "isovalue": -10, "shading": False}
     look = {"color": "white", "opacity": 0.3}
-    volume = studio.volume(-radius, transfer=look, clip=[slab(-1, 1)], **place, **keys)
-    picture = studio.draw(looking_down(40, (40, 40)) | {"volumes": [volume]})[..., 0]
+    volume = harness.volume(-radius, transfer=look, clip=[slab(-1, 1)], **place, **keys)
+    picture = harness.draw(looking_down(40, (40, 40)) | {"volumes": [volume]})[..., 0]
     across = np.hypot(*pixel_places(40, 40))
     assert largest_difference(picture[across < 9.5], 255 * (1 - 0.7**4)) <= 1
     assert not picture[across > 10.2].any()
 
 
-def ramp(studio, **keys):
+def ramp(harness, **keys):
     """Its value is x + 2 z + 10."""
     z, _, x = np.mgrid[0:9, 0:11, -5:6]
-    return studio.volume((x + 2 * z + 10).astype(np.float32), origin=[-5, -5, 0], **keys)
+    return harness.volume((x + 2 * z + 10).astype(np.float32), origin=[-5, -5, 0], **keys)
 
 
-def test_a_slice_shows_the_values_in_its_plane(studio):
+def test_a_slice_shows_the_values_in_its_plane(harness):
     cut = plane([0, -0.5, 1], [0, 0, 4]) | {"transfer": {"range": [0, 40]}}
-    picture = studio.draw(deep_view(ramp(studio, visible=False), slices=[cut]))
+    picture = harness.draw(deep_view(ramp(harness, visible=False), slices=[cut]))
     assert largest_difference(picture[..., 1], 255 * (X + 2 * (4 + Y / 2) + 10) / 40) <= 0.1
 
 
-def test_a_slice_hides_what_is_behind_it_and_is_veiled_by_what_is_before(studio):
+def test_a_slice_hides_what_is_behind_it_and_is_veiled_by_what_is_before(harness):
     white = {"color": [[0, "red"], [1, "red"]]}
     cut = plane("axial", [0, 0, 5.3]) | {"volume": 1, "transfer": white}
     left = 0.8**2.7
-    scene = down(fog(studio), ramp(studio, visible=False), slices=[cut])
-    assert_pixels(studio, scene, left * RED + 1 - left)
+    scene = down(fog(harness), ramp(harness, visible=False), slices=[cut])
+    assert_pixels(harness, scene, left * RED + 1 - left)
 
 
-def test_a_slice_covers_the_cut_face_that_it_lies_on_and_a_later_slice_covers_it(studio):
+def test_a_slice_covers_the_cut_face_that_it_lies_on_and_a_later_slice_covers_it(harness):
     def flat(color, **keys):
         return (
             plane([1, 2, 5], [0, 0, 4]) | {"transfer": {"color": [[0, color], [1, color]]}} | keys
         )
 
-    body = ramp(studio, mode="isosurface", isovalue=0, transfer={"color": "lime"})
+    body = ramp(harness, mode="isosurface", isovalue=0, transfer={"color": "lime"})
     slices = [flat("red", volume=0), flat("blue", volume=1, opacity=0.25)]
-    scene = down(body, fog(studio, visible=False), slices=slices)
-    assert_pixels(studio, scene | {"clip": [plane([1, 2, 5], [0, 0, 4])]}, 0.75 * RED + 0.25 * BLUE)
+    scene = down(body, fog(harness, visible=False), slices=slices)
+    assert_pixels(
+        harness, scene | {"clip": [plane([1, 2, 5], [0, 0, 4])]}, 0.75 * RED + 0.25 * BLUE
+    )
 
 
-def test_a_slice_of_labels_shows_their_colours_and_has_its_own_cuts(studio):
+def test_a_slice_of_labels_shows_their_colours_and_has_its_own_cuts(harness):
     voxels = np.tile(np.array([0, 5, 5, 8], np.uint8), (2, 4, 1))
     labels = {"opacity": 0.01, "colors": {"5": "red", "8": "blue"}}
-    volume = studio.volume(voxels, origin=[-1.5, -1.5, 0], mode="labels", labels=labels)
+    volume = harness.volume(voxels, origin=[-1.5, -1.5, 0], mode="labels", labels=labels)
     cut = {"normal": "axial", "clip": [plane("+y", [0, 1, 0])]}
     expected = np.tile([0 * RED, RED, RED, BLUE], (4, 1, 1))
     expected[0] = 0
-    assert_pixels(studio, down(volume | {"visible": False}, slices=[cut]), expected)
+    assert_pixels(harness, down(volume | {"visible": False}, slices=[cut]), expected)
 
 
-def stencil(studio, kind=np.uint8, **keys):
+def stencil(harness, kind=np.uint8, **keys):
     """Labels 0, 1, 2 and 0 over z from 0.3, each 1.7 thick; only where x is above 0."""
     voxels = np.array([0, 1, 2, 0], kind)[:, None, None]
     place = {"spacing": [4, 20, 1.7], "origin": [2, 0, 0.3 + 0.85]}
-    return studio.volume(voxels, name="stencil", visible=False, **place, **keys)
+    return harness.volume(voxels, name="stencil", visible=False, **place, **keys)
 
 
 @pytest.mark.parametrize("kind", [np.uint8, np.float64])
@@ -167,56 +169,56 @@ def stencil(studio, kind=np.uint8, **keys):
         ({"labels": [1], "invert": True}, 6.3, 8),
     ],
 )
-def test_a_mask_on_its_own_grid_leaves_its_voxels(studio, keys, inside, outside, kind):
-    scene = deep_view(fog(studio, mask={"volume": "stencil"} | keys), stencil(studio, kind))
-    thickness = thickness_seen(studio.draw(scene))
+def test_a_mask_on_its_own_grid_leaves_its_voxels(harness, keys, inside, outside, kind):
+    scene = deep_view(fog(harness, mask={"volume": "stencil"} | keys), stencil(harness, kind))
+    thickness = thickness_seen(harness.draw(scene))
     assert largest_difference(thickness, np.where(X > 0, inside, outside)) < 0.005
 
 
-def test_a_mask_limits_a_projection_and_a_surface(studio):
+def test_a_mask_limits_a_projection_and_a_surface(harness):
     mask = {"volume": "stencil", "labels": [1]}
     keys = {"mode": "mip", "transfer": {"range": [0, 10]}, "mask": mask}
-    scene = deep_view(column(studio, range(9), **keys), stencil(studio), render={"step": 0.02})
-    assert largest_difference(studio.draw(scene)[..., 0], 255 * 0.37 * (X > 0)) <= 1
+    scene = deep_view(column(harness, range(9), **keys), stencil(harness), render={"step": 0.02})
+    assert largest_difference(harness.draw(scene)[..., 0], 255 * 0.37 * (X > 0)) <= 1
     keys = {"mode": "isosurface", "isovalue": 5, "shading": False, "mask": mask}
     look = {"color": "white", "opacity": 0.4}
-    scene = deep_view(column(studio, [0, 9] * 4, transfer=look, **keys), stencil(studio))
-    assert largest_difference(studio.draw(scene)[..., 0], 255 * (1 - 0.6**2) * (X > 0)) <= 1
+    scene = deep_view(column(harness, [0, 9] * 4, transfer=look, **keys), stencil(harness))
+    assert largest_difference(harness.draw(scene)[..., 0], 255 * (1 - 0.6**2) * (X > 0)) <= 1
 
 
-def test_a_volume_may_mask_itself(studio):
+def test_a_volume_may_mask_itself(harness):
     look = {"color": "white", "opacity": 0.2, "distance": 1}
-    volume = column(studio, [0, 0.01, 0, -3, math.nan], transfer=look, interpolation="nearest")
-    assert_pixels(studio, down(volume | {"mask": {"volume": 0}}), [1 - 0.8**2] * 3)
+    volume = column(harness, [0, 0.01, 0, -3, math.nan], transfer=look, interpolation="nearest")
+    assert_pixels(harness, down(volume | {"mask": {"volume": 0}}), [1 - 0.8**2] * 3)
 
 
-def painter(studio, **look):
+def painter(harness, **look):
     """Its value is x, from -2 to 2; it covers only the upper half of the picture."""
     voxels = np.tile(np.array([-2.0, 2.0], np.float32), (2, 2, 1))
     place = {"spacing": [4, 4, 20], "origin": [-2, 2, 0]}
     transfer = {"color": [[-2, "blue"], [2, "red"]]} | look
-    return studio.volume(voxels, name="map", visible=False, transfer=transfer, **place)
+    return harness.volume(voxels, name="map", visible=False, transfer=transfer, **place)
 
 
 @pytest.mark.parametrize("mode", ["composite", "isosurface", "mip"])
 @pytest.mark.parametrize("by_opacity", [False, True])
-def test_color_by_takes_the_others_colour_and_keeps_its_own_opacity(studio, mode, by_opacity):
+def test_color_by_takes_the_others_colour_and_keeps_its_own_opacity(harness, mode, by_opacity):
     look = {"color": "lime", "opacity": 0.6, "distance": 4}
     keys = {"isovalue": 0.5, "shading": False} if mode == "isosurface" else {}
-    volume = column(studio, [0, 0, 1, 1], mode=mode, transfer=look, **keys)
+    volume = column(harness, [0, 0, 1, 1], mode=mode, transfer=look, **keys)
     volume["color_by"] = {"volume": "map", "by_opacity": by_opacity}
     x, y = (place[..., None] for place in pixel_places(4, 4))
     share = (x + 2) / 4
     cover = (share if by_opacity else 1) * (y > 0)
     color = cover * (share * RED + (1 - share) * BLUE) + (1 - cover) * GREEN
-    assert_pixels(studio, down(volume, painter(studio, opacity=[[-2, 0], [2, 0.1]])), 0.6 * color)
+    assert_pixels(harness, down(volume, painter(harness, opacity=[[-2, 0], [2, 0.1]])), 0.6 * color)
 
 
-def test_color_by_labels_paints_their_regions(studio):
+def test_color_by_labels_paints_their_regions(harness):
     labels = {"show": [2], "colors": {"2": "red"}}
-    atlas = stencil(studio, mode="labels", labels=labels)
+    atlas = stencil(harness, mode="labels", labels=labels)
     keys = {"mode": "isosurface", "shading": False, "color_by": {"volume": "stencil"}}
     for height, color in ((4.5, RED), (3, BLUE)):
-        surface = column(studio, range(9), isovalue=height, transfer={"color": "blue"}, **keys)
+        surface = column(harness, range(9), isovalue=height, transfer={"color": "blue"}, **keys)
         expected = np.where(X[..., None] > 0, color, BLUE)
-        assert_pixels(studio, deep_view(surface, atlas), expected)
+        assert_pixels(harness, deep_view(surface, atlas), expected)

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from fake_gpu import REAL_TOOLKIT
+from harness import IS_SANITIZED, ROOT, read_png
 from random_scenes import mixed_scene
-from studio import IS_SANITIZED, ROOT, read_png
 
 OUT_OF_MEMORY = 2
 CLEANS_UP = re.compile("Destroy|Unload|Free")

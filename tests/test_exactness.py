@@ -5,18 +5,20 @@ import json
 import numpy as np
 import pytest
 
+from harness import IS_SANITIZED, largest_difference, looking_down, mvrender, psnr, read_png
 from random_scenes import blobs, crowd, mixed_scene, random_scene
-from studio import IS_SANITIZED, largest_difference, looking_down, mvrender, psnr, read_png
 
 SEEDS = range(20, 40 if IS_SANITIZED else 56)  # eight mixed scenes still have every mode
 FIRST_MIXED = 32
 
 
-def deep_scene(studio, seed):
+def deep_scene(harness, seed):
     if seed >= FIRST_MIXED:
-        scene = mixed_scene(studio, seed)
+        scene = mixed_scene(harness, seed)
     else:
-        scene = random_scene(studio, seed, (101, 67)) if seed % 6 else crowd(studio, 40 + seed, 12)
+        scene = (
+            random_scene(harness, seed, (101, 67)) if seed % 6 else crowd(harness, 40 + seed, 12)
+        )
     scene["image"] |= {"bit_depth": 16, "supersample": 1 + (seed % 7 == 0)}
     return scene | {"render": {"step": [0.5, 0.5, 0.3, 2.5][seed % 4]}}
 
@@ -45,7 +47,7 @@ def test_threads_and_skipping_change_no_byte(cpu, seed):
 @pytest.mark.parametrize("interpolation", ["linear", "nearest"])
 @pytest.mark.parametrize("step", [0.5, 7])
 def test_skipping_misses_neither_specks_nor_spikes_between_clear_values(
-    studio, interpolation, step
+    harness, interpolation, step
 ):
     rng = np.random.default_rng(5)
     voxels = np.zeros((37, 41, 50), np.uint8)
@@ -55,14 +57,14 @@ def test_skipping_misses_neither_specks_nor_spikes_between_clear_values(
     scene = {
         "image": {"size": [150, 120], "bit_depth": 16},
         "render": {"step": step, "exact": True},
-        "volumes": [studio.volume(voxels, transfer=look, interpolation=interpolation)],
+        "volumes": [harness.volume(voxels, transfer=look, interpolation=interpolation)],
     }
-    picture = studio.draw(scene)
+    picture = harness.draw(scene)
     assert picture.max() > 25
-    assert (studio.draw(scene, "--no-skip") == picture).all()
+    assert (harness.draw(scene, "--no-skip") == picture).all()
 
 
-def hazy_scene(studio, zoom):
+def hazy_scene(harness, zoom):
     """Bytes under ramps, thin and thick, and a shaded body; near enough that rays share voxels."""
     rng = np.random.default_rng(zoom)
 
@@ -70,7 +72,9 @@ def hazy_scene(studio, zoom):
         voxels = (255 * blobs(rng, shape) ** 2).astype(np.uint8)
         turn = {"axis": rng.normal(size=3).tolist(), "degrees": 40}
         place = {"origin": [-side / 2 for side in shape[::-1]], "transform": {"rotate": turn}}
-        return studio.volume(voxels, transfer={"color": color, "opacity": opacity}, **place, **keys)
+        return harness.volume(
+            voxels, transfer={"color": color, "opacity": opacity}, **place, **keys
+        )
 
     volumes = [
         cloud((40, 44, 37), "red", [[20, 0], [255, 0.03]]),
@@ -83,16 +87,16 @@ def hazy_scene(studio, zoom):
 
 
 @pytest.mark.parametrize("zoom", [1, 2, 6])
-def test_a_haze_has_the_same_pixels_on_every_instruction_set_and_back_end(studio, zoom):
-    scene = hazy_scene(studio, zoom)
-    plain = studio.draw(scene, "--backend=cpu", "--no-skip", env={"MVRENDER_ISA": "generic"})
-    assert (studio.draw(scene, "--exact") == plain).all()
-    assert (studio.draw(scene, "--exact", "--max-device-memory=100K") == plain).all()
-    assert (studio.draw_on_cpu(scene) == plain).all()
+def test_a_haze_has_the_same_pixels_on_every_instruction_set_and_back_end(harness, zoom):
+    scene = hazy_scene(harness, zoom)
+    plain = harness.draw(scene, "--backend=cpu", "--no-skip", env={"MVRENDER_ISA": "generic"})
+    assert (harness.draw(scene, "--exact") == plain).all()
+    assert (harness.draw(scene, "--exact", "--max-device-memory=100K") == plain).all()
+    assert (harness.draw_on_cpu(scene) == plain).all()
 
 
 @pytest.mark.parametrize("camera", [{"projection": "orthographic"}, {"position": [3, 9, 2]}])
-def test_many_dense_layers_in_one_packet_change_no_pixel(studio, camera):
+def test_many_dense_layers_in_one_packet_change_no_pixel(harness, camera):
     """More than a packet remembers, with rays that end within a run while their neighbours go on."""
     rng = np.random.default_rng(8)
     kinds = [
@@ -109,30 +113,30 @@ def test_many_dense_layers_in_one_packet_change_no_pixel(studio, camera):
             "opacity": [[90, 0], [255, 0.99 if i < 3 else 0.02]],
         }
         voxels = (255 * blobs(rng, (18, 20, 19))).astype(np.uint8)
-        volumes.append(studio.volume(voxels, origin=rng.uniform(-12, -7, 3).tolist()) | keys)
+        volumes.append(harness.volume(voxels, origin=rng.uniform(-12, -7, 3).tolist()) | keys)
         volumes[-1]["transfer"] = look | keys.get("transfer", {})
     scene = {"image": {"size": [36, 28], "bit_depth": 16}, "volumes": volumes}
     scene |= {
         "camera": camera | {"zoom": 4},
         "lights": {"directional": [{"from": [1, 1, 2], "shadows": False}]},
     }
-    plain = studio.draw(scene, "--backend=cpu", "--no-skip", env={"MVRENDER_ISA": "generic"})
+    plain = harness.draw(scene, "--backend=cpu", "--no-skip", env={"MVRENDER_ISA": "generic"})
     assert plain.std() > 10
-    assert (studio.draw(scene, "--exact") == plain).all()
+    assert (harness.draw(scene, "--exact") == plain).all()
 
 
-def test_a_turntable_draws_the_single_pictures_while_layers_come_into_view(studio):
+def test_a_turntable_draws_the_single_pictures_while_layers_come_into_view(harness):
     boxes = [
-        studio.box([x, y, -1], [x + 2, y + 2, 1], color, 0.5, shape=(3 + i,) * 3)
+        harness.box([x, y, -1], [x + 2, y + 2, 1], color, 0.5, shape=(3 + i,) * 3)
         for i, (x, y, color) in enumerate([(8, 0, "red"), (0, 8, "lime"), (-1, -1, "blue")])
     ]
     camera = {"projection": "orthographic", "height": 6, "target": [0, 0, 0], "azimuth": 0}
     scene = {"image": {"size": [24, 24]}, "camera": camera, "volumes": boxes}
-    studio.render(scene, "--exact", "--turntable=4", "-o", studio.folder / "{frame}.png")
+    harness.render(scene, "--exact", "--turntable=4", "-o", harness.folder / "{frame}.png")
     for frame in range(4):
-        alone = studio.draw(scene, "--exact", f"--set=camera.azimuth={90 * frame}")
+        alone = harness.draw(scene, "--exact", f"--set=camera.azimuth={90 * frame}")
         assert [alone[..., 0].any(), alone[..., 1].any()] == [frame % 2 == 1, frame % 2 == 0]
-        assert (read_png(studio.folder / f"{frame:04}.png") == alone).all()
+        assert (read_png(harness.folder / f"{frame:04}.png") == alone).all()
 
 
 @pytest.mark.parametrize("kind", [np.uint8, np.int16])
@@ -147,20 +151,20 @@ def test_slices_larger_than_the_way_to_the_gpu_arrive_whole(gpu, kind):
     assert (gpu.draw(scene, "--exact") == expected).all()
 
 
-def test_a_frame_keeps_nothing_of_the_one_before(studio):
-    speck = studio.box([0, 0, 0], [1, 1, 1], "red", 0.9) | {"transform": {"translate": [0, 0, 0]}}
+def test_a_frame_keeps_nothing_of_the_one_before(harness):
+    speck = harness.box([0, 0, 0], [1, 1, 1], "red", 0.9) | {"transform": {"translate": [0, 0, 0]}}
     keys = {"volumes.0.transform.translate.0": [[0, -4], [3, 3], [4, 90]]}
     scene = looking_down(10, (90, 70)) | {"volumes": [speck], "frames": {"count": 5, "keys": keys}}
-    studio.render(scene, "-o", studio.folder / "{frame}.png")
-    red = [(read_png(studio.folder / f"{frame:04}.png")[..., 0] > 0).sum() for frame in range(5)]
+    harness.render(scene, "-o", harness.folder / "{frame}.png")
+    red = [(read_png(harness.folder / f"{frame:04}.png")[..., 0] > 0).sum() for frame in range(5)]
     assert red == [49, 49, 49, 49, 0]
 
 
 @pytest.mark.parametrize("seed", [21, 22, 24, 29])
-def test_the_order_of_volumes_changes_no_pixel_by_more_than_one(studio, seed):
-    scene = deep_scene(studio, seed)
+def test_the_order_of_volumes_changes_no_pixel_by_more_than_one(harness, seed):
+    scene = deep_scene(harness, seed)
     reverse = scene | {"volumes": scene["volumes"][::-1]}
-    assert largest_difference(studio.draw(scene), studio.draw(reverse)) <= 1
+    assert largest_difference(harness.draw(scene), harness.draw(reverse)) <= 1
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -197,12 +201,12 @@ def test_a_printed_scene_draws_the_same_pixels(cpu, seed):
 
 
 @pytest.mark.skipif(IS_SANITIZED, reason="too slow under sanitizers")
-def test_faces_that_graze_the_lattice_cut_a_ray_whatever_its_neighbours_do(studio):
+def test_faces_that_graze_the_lattice_cut_a_ray_whatever_its_neighbours_do(harness):
     """Enough rays and faces that some meet within a sliver of the start of a run."""
     rng = np.random.default_rng(3)
     look = {"color": "turbo", "opacity": [[0, 0.01], [255, 0.1]]}
     volumes = [
-        studio.volume(
+        harness.volume(
             rng.integers(0, 256, (9, 9, 9), np.uint8),
             transform={"rotate": {"axis": rng.normal(size=3).tolist(), "degrees": 50}},
             origin=rng.uniform(-6, -2, 3).tolist(),
@@ -212,8 +216,8 @@ def test_faces_that_graze_the_lattice_cut_a_ray_whatever_its_neighbours_do(studi
     ]
     scene = {"image": {"size": [400, 400], "bit_depth": 16}, "camera": {"zoom": 2}}
     scene["volumes"] = volumes
-    narrow = studio.draw(scene, "--backend=cpu", env={"MVRENDER_ISA": "generic"})
-    assert (studio.draw(scene, "--exact") == narrow).all()
+    narrow = harness.draw(scene, "--backend=cpu", env={"MVRENDER_ISA": "generic"})
+    assert (harness.draw(scene, "--exact") == narrow).all()
 
 
 @pytest.mark.parametrize("devices", ["0", "0,0"])

@@ -3,22 +3,22 @@
 import pytest
 
 from examples import SIXTEEN_BITS, complete, each_example
-from studio import IS_SANITIZED, mvrender, psnr
+from harness import IS_SANITIZED, mvrender, psnr
 
 
 @pytest.mark.skipif(IS_SANITIZED, reason="too slow under sanitizers")
 @each_example
-def test_an_example_shows_something_and_has_converged(studio, path):
-    picture = studio.draw(complete(path), "--size=160x120")
-    assert not studio.said
+def test_an_example_shows_something_and_has_converged(harness, path):
+    picture = harness.draw(complete(path), "--size=160x120")
+    assert not harness.said
     assert picture.std(axis=(0, 1)).max() > 15
-    assert psnr(picture, studio.draw(path, "--size=160x120", "--set=render.step=0.1")) >= 40
+    assert psnr(picture, harness.draw(path, "--size=160x120", "--set=render.step=0.1")) >= 40
 
 
-def file_of(studio, path, *options, **settings):
+def file_of(harness, path, *options, **settings):
     size = "--size=50x37" if IS_SANITIZED else "--size=160x120"
-    studio.render(complete(path), size, SIXTEEN_BITS, *options, **settings)
-    return studio.output.read_bytes()
+    harness.render(complete(path), size, SIXTEEN_BITS, *options, **settings)
+    return harness.output.read_bytes()
 
 
 @each_example

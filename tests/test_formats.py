@@ -12,8 +12,8 @@ import zlib
 import numpy as np
 import pytest
 
+from harness import TYPES, mvrender
 from specimen import ALIGNED, OBLIQUE, OTHER, TO_LPS, VOXELS, load, save
-from studio import TYPES, mvrender
 
 nibabel = pytest.importorskip("nibabel")
 nrrd = pytest.importorskip("nrrd")

@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 
+from harness import ROOT, largest_difference, mvrender, read_png
 from random_scenes import blobs
-from studio import ROOT, largest_difference, mvrender, read_png
 
 KNOT, ORBITAL = ROOT / "data/knot.nrrd", ROOT / "data/orbital.nrrd"
 LOOK = {"color": "hot", "opacity": [[20, 0], [255, 0.5]], "range": [0, 255]}
@@ -23,9 +23,9 @@ def setting(*assignments):
     return [f"--set={assignment}" for assignment in assignments]
 
 
-def frames_of(studio, scene, *options):
-    studio.render(scene, "-o", studio.folder / "f/{frame}.png", *options)
-    return {path.stem: read_png(path) for path in sorted(studio.folder.glob("f/*"))}
+def frames_of(harness, scene, *options):
+    harness.render(scene, "-o", harness.folder / "f/{frame}.png", *options)
+    return {path.stem: read_png(path) for path in sorted(harness.folder.glob("f/*"))}
 
 
 def assert_same(pictures, expected):
@@ -99,14 +99,14 @@ def test_a_wrong_set(cpu, change, expected):
     assert expected in cpu.refusal(SCENE | {"volumes": SCENE["volumes"] * 2}, "--set", change)
 
 
-def test_keys_run_straight_between_points_and_hold_their_ends(studio):
+def test_keys_run_straight_between_points_and_hold_their_ends(harness):
     keys = {"camera.azimuth": [[11, 0], [13, 90]], "camera.target.2": [[10, 0], [14, 8]]}
     scene = SCENE | {"camera": {"target": [0, 0, 0]}}
-    found = frames_of(studio, scene | {"frames": {"count": 5, "start": 10, "keys": keys}})
+    found = frames_of(harness, scene | {"frames": {"count": 5, "start": 10, "keys": keys}})
     assert list(found) == ["0010", "0011", "0012", "0013", "0014"]
-    assert len(studio.stats["render_ms"]) == 5
+    assert len(harness.stats["render_ms"]) == 5
     expected = [
-        studio.draw(scene | {"camera": {"azimuth": azimuth, "target": [0, 0, 2 * frame]}})
+        harness.draw(scene | {"camera": {"azimuth": azimuth, "target": [0, 0, 2 * frame]}})
         for frame, azimuth in enumerate([0, 0, 45, 90, 90])
     ]
     assert_same(found.values(), expected)
@@ -146,8 +146,8 @@ def test_a_time_series_runs_along_the_fourth_axis(cpu):
     assert_same(frames_of(cpu, scene | {"frames": frames}).values(), expected)
 
 
-def numbered_files(studio):
-    volumes = [studio.volume(step, transfer=LOOK) for step in steps(3)]
+def numbered_files(harness):
+    volumes = [harness.volume(step, transfer=LOOK) for step in steps(3)]
     return volumes, SCENE | {"volumes": [volumes[0] | {"file": "v{frame:1}.raw"}]}
 
 

@@ -5,17 +5,17 @@ import json
 import numpy as np
 import pytest
 
-from props import column, down
-from studio import ROOT, largest_difference, mvrender
+from analytic_scenes import column, down
+from harness import ROOT, largest_difference, mvrender
 
 SOLID = {"color": "white", "opacity": [[0, 0], [1, 0.9]]}
 
 
-def specks(studio, **keys):
+def specks(harness, **keys):
     """A rod and a single voxel, in a corner of a large, empty box."""
     voxels = np.zeros((90, 100, 110), np.uint8)
     voxels[10:40, 12:16, 20:24] = voxels[30, 33, 41] = 1
-    return studio.volume(voxels, **{"transfer": SOLID, "spacing": [1, 1.5, 0.8]} | keys)
+    return harness.volume(voxels, **{"transfer": SOLID, "spacing": [1, 1.5, 0.8]} | keys)
 
 
 def margins(picture):
@@ -70,13 +70,13 @@ def test_a_fit_to_the_content_leaves_room_for_a_colour_bar(cpu):
 
 
 @pytest.mark.parametrize("depth", [8, 16])
-def test_views_are_the_single_views_side_by_side(studio, depth):
+def test_views_are_the_single_views_side_by_side(harness, depth):
     views = ["anterior", "left", "superior"]
     scene = {"volumes": [{"file": str(ROOT / "data/knot.nrrd")}]}
     image = {"bit_depth": depth, "background": "transparent"}
-    sheet = studio.draw(scene | {"image": image | {"size": [150, 70]}, "camera": {"views": views}})
+    sheet = harness.draw(scene | {"image": image | {"size": [150, 70]}, "camera": {"views": views}})
     singles = [
-        studio.draw(scene | {"image": image | {"size": [50, 70]}, "camera": {"view": view}})
+        harness.draw(scene | {"image": image | {"size": [50, 70]}, "camera": {"view": view}})
         for view in views
     ]
     assert largest_difference(sheet, np.concatenate(singles, 1)) == 0
@@ -114,12 +114,12 @@ WHITE = {"color": "white", "opacity": 0.5}
         ({}, {"camera": {"position": [0, 50, 0], "target": [99, 0, 0]}}, ["looks away"]),
     ],
 )
-def test_an_empty_picture_says_why_and_so_does_check(studio, volume, scene, words):
-    scene = down(column(studio, [10, 20], **{"transfer": WHITE} | volume)) | scene
-    assert studio.draw(scene).max() <= 1
-    checked = mvrender("check", studio.write(scene))
+def test_an_empty_picture_says_why_and_so_does_check(harness, volume, scene, words):
+    scene = down(column(harness, [10, 20], **{"transfer": WHITE} | volume)) | scene
+    assert harness.draw(scene).max() <= 1
+    checked = mvrender("check", harness.write(scene))
     assert checked.returncode == 0
-    for said in (studio.said, checked.stderr.decode()):
+    for said in (harness.said, checked.stderr.decode()):
         assert said.count(" empty: ") == 1 and all(word in said for word in words), said
 
 

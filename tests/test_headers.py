@@ -7,8 +7,8 @@ import struct
 import numpy as np
 import pytest
 
+from harness import mvrender
 from specimen import ALIGNED, OBLIQUE, OTHER, TO_LPS, VOXELS, info, load, save
-from studio import mvrender
 
 nibabel = pytest.importorskip("nibabel")
 sitk = pytest.importorskip("SimpleITK")

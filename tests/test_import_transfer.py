@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from studio import OUTSIDE_DATA, existing, largest_difference, looking_down, mvrender
+from harness import OUTSIDE_DATA, existing, largest_difference, looking_down, mvrender
 
 VP = """0
 1

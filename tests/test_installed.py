@@ -13,8 +13,8 @@ import pytest
 
 from examples import EXAMPLES, files_of
 from fake_gpu import REAL_TOOLKIT
+from harness import COMMAND, ROOT, existing, mvrender
 from random_scenes import mixed_scene
-from studio import COMMAND, ROOT, existing, mvrender
 
 HERE = Path(os.environ.get("MVRENDER_INSTALLED", ""))
 pytestmark = pytest.mark.skipif(not HERE.name, reason="scripts/test-install.sh runs these")

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
+from harness import NARROW_TYPES, ROOT, TYPES, mvrender
 from random_scenes import crowd
-from studio import NARROW_TYPES, ROOT, TYPES, mvrender
 
 
 @pytest.fixture(autouse=True)

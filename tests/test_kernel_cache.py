@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from fake_gpu import fake_gpu_env, fake_toolkit
-from studio import COMMAND
+from harness import COMMAND
 
 
 @pytest.fixture

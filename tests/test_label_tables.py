@@ -8,7 +8,7 @@ import nrrd
 import numpy as np
 import pytest
 
-from studio import OUTSIDE_DATA, TEMPLATES, existing, largest_difference, looking_down
+from harness import OUTSIDE_DATA, TEMPLATES, existing, largest_difference, looking_down
 
 ROW = np.array([0, 1, 2, 7], np.uint8)
 NOTHING, RED, GREEN, BLUE = [0] * 4, [200, 10, 20, 255], [30, 180, 40, 255], [50, 60, 220, 255]

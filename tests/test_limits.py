@@ -11,7 +11,7 @@ import zlib
 import numpy as np
 import pytest
 
-from studio import COMMAND, IS_SANITIZED, cap, capped, largest_difference, looking_down
+from harness import COMMAND, IS_SANITIZED, cap, capped, largest_difference, looking_down
 
 TERABYTE, GIGABYTE = "10000 10000 10000", "1000 1000 1000"
 

@@ -9,7 +9,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from studio import ROOT, looking_down, mvrender, read_png
+from harness import ROOT, looking_down, mvrender, read_png
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 

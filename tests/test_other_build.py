@@ -6,8 +6,8 @@ import shlex
 import pytest
 
 from examples import SIXTEEN_BITS, complete, each_example
+from harness import largest_difference, read_png
 from random_scenes import mixed_scene, random_scene
-from studio import largest_difference, read_png
 
 OTHER = shlex.split(os.environ.get("MVRENDER_OTHER", ""))
 pytestmark = pytest.mark.skipif(not OTHER, reason="MVRENDER_OTHER names no other build")

@@ -7,8 +7,8 @@ import subprocess
 import numpy as np
 import pytest
 
-from errands import contents, furnish
-from studio import COMMAND, mvrender
+from harness import COMMAND, mvrender
+from smoke_commands import contents, furnish
 
 SMALL = "suite/same.json --backend cpu -q"
 TEST = "test suite --backend cpu -q --max-pixels 100%"

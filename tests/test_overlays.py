@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from studio import largest_difference, looking_down, mvrender
+from harness import largest_difference, looking_down, mvrender
 
 CLEAR = {"color": "gray", "opacity": 0}
 RED_TO_BLUE = [[0, "#ff0000"], [100, "#0000ff"]]
@@ -30,25 +30,25 @@ EVERYTHING = {
 }
 
 
-def cube(studio, transfer=None, **keys):
+def cube(harness, transfer=None, **keys):
     """From -20 to 20 on each axis, and not to be seen unless it is given an opacity."""
     voxels = np.arange(1, 65, dtype=np.uint8).reshape(4, 4, 4)
     place = {"spacing": [10] * 3, "origin": [-15] * 3}
-    return studio.volume(voxels, transfer=CLEAR | (transfer or {}), **place | keys)
+    return harness.volume(voxels, transfer=CLEAR | (transfer or {}), **place | keys)
 
 
-def figure(studio, overlays, volumes=None, size=(400, 400), height=100, **image):
+def figure(harness, overlays, volumes=None, size=(400, 400), height=100, **image):
     scene = looking_down(height, size)
     scene["image"] |= image
-    return scene | {"volumes": volumes or [cube(studio)], "overlays": overlays}
+    return scene | {"volumes": volumes or [cube(harness)], "overlays": overlays}
 
 
-def full_figure(studio, size=(400, 300), **image):
+def full_figure(harness, size=(400, 300), **image):
     volumes = [
-        cube(studio, {"color": RED_TO_BLUE}, name="heat"),
-        cube(studio, {"color": "lime"}, name="actin"),
+        cube(harness, {"color": RED_TO_BLUE}, name="heat"),
+        cube(harness, {"color": "lime"}, name="actin"),
     ]
-    scene = figure(studio, dict(EVERYTHING), volumes, size, **image)
+    scene = figure(harness, dict(EVERYTHING), volumes, size, **image)
     return scene | {"camera": {"azimuth": 30, "elevation": 15}}
 
 
@@ -84,10 +84,10 @@ def shape_of(patch):
     return np.append(grid / np.linalg.norm(grid), 0.5 * np.log(columns / rows))
 
 
-def reading(studio, patch, texts):
+def reading(harness, patch, texts):
     """Which of the texts the patch shows, going by how they look as captions."""
-    scene = figure(studio, {"caption": "\n\n".join(texts), "text_size": 0.02}, size=(1000, 1000))
-    sheet = studio.draw(scene)
+    scene = figure(harness, {"caption": "\n\n".join(texts), "text_size": 0.02}, size=(1000, 1000))
+    sheet = harness.draw(scene)
     lines = [sheet[12 + 60 * i : 62 + 60 * i] for i in range(len(texts))]
     misfits = [np.linalg.norm(shape_of(line) - shape_of(patch)) for line in lines]
     return texts[np.argmin(misfits)] if min(misfits) < 0.4 else None
@@ -208,11 +208,11 @@ def test_a_crop_narrows_the_outline(cpu):
 # Colour bars
 
 
-def upright_bar(studio, transfer, size=(400, 400), **keys):
+def upright_bar(harness, transfer, size=(400, 400), **keys):
     """The bar's colours from its low end, the shares of it where ticks are, and the labels."""
     overlays = {"colorbar": {"title": ""} | keys}
-    volumes = [cube(studio, {"color": RED_TO_BLUE} | transfer)]
-    picture = studio.draw(figure(studio, overlays, volumes, size, bit_depth=16))
+    volumes = [cube(harness, {"color": RED_TO_BLUE} | transfer)]
+    picture = harness.draw(figure(harness, overlays, volumes, size, bit_depth=16))
     rows, columns = bounds(colorful(picture))
     em = 0.028 * min(size)
     ticks = line_centres(picture[:, columns.stop + round(0.25 * em), 1])
@@ -315,8 +315,8 @@ def test_a_logarithmic_bar_over_a_very_narrow_range_still_has_its_colours(cpu):
     assert largest_difference(colors[:, 2], np.linspace(0, 255, len(colors))) < 6
 
 
-def bar_count(studio, volumes, colorbar=True, **keys):
-    picture = studio.draw(figure(studio, {"colorbar": colorbar}, volumes) | keys)
+def bar_count(harness, volumes, colorbar=True, **keys):
+    picture = harness.draw(figure(harness, {"colorbar": colorbar}, volumes) | keys)
     return len(runs(colorful(picture).any(1)))
 
 
@@ -394,9 +394,9 @@ def test_a_legend_lists_the_regions_that_show_by_name_or_else_by_number(cpu):
 # The orientation marker
 
 
-def marker(studio, camera, letters):
+def marker(harness, camera, letters):
     overlays = {"orientation": {"letters": letters}, "text_size": 0.1}
-    picture = studio.draw(figure(studio, overlays) | {"camera": camera})
+    picture = harness.draw(figure(harness, overlays) | {"camera": camera})
     return picture, np.array([40 + 112, 400 - 40 - 112])
 
 
@@ -424,10 +424,10 @@ def test_the_letters_left_right_above_and_below_are_the_anatomical_sides(cpu, vi
 # Views
 
 
-def two_views(studio, overlays, size=(800, 400), height=100):
+def two_views(harness, overlays, size=(800, 400), height=100):
     camera = {"views": ["anterior", "left"], "projection": "orthographic", "height": height}
-    volumes = [cube(studio, transform={"scale": [1, 2, 1]})]
-    return studio.draw(figure(studio, overlays, volumes, size) | {"camera": camera})
+    volumes = [cube(harness, transform={"scale": [1, 2, 1]})]
+    return harness.draw(figure(harness, overlays, volumes, size) | {"camera": camera})
 
 
 def test_each_view_has_its_own_outlines_which_keep_to_it(cpu):
@@ -573,12 +573,12 @@ def test_a_picture_cut_into_other_strips_has_the_same_overlays(cpu):
     assert (narrow == wide).all()
 
 
-def test_overlays_are_the_same_on_every_back_end(studio):
-    scene = full_figure(studio)
-    picture = studio.draw(scene, "--exact")
+def test_overlays_are_the_same_on_every_back_end(harness):
+    scene = full_figure(harness)
+    picture = harness.draw(scene, "--exact")
     assert picture.any()
     assert (
-        picture == studio.draw(scene, "--backend", "cpu", env={"MVRENDER_ISA": "generic"})
+        picture == harness.draw(scene, "--backend", "cpu", env={"MVRENDER_ISA": "generic"})
     ).all()
 
 

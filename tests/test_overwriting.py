@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from errands import contents, nrrd
-from studio import mvrender
+from harness import mvrender
+from smoke_commands import contents, nrrd
 
 # OUT stands for the output's name, and each has the ending of its own kind.
 WRITERS = {

@@ -16,9 +16,9 @@ def picture(request):
     return picture
 
 
-def test_an_example_matches_its_reference(studio, picture):
-    page = studio.folder / "report.html"
-    result, _ = picture.run_test(studio.folder, "--backend", studio.backend, "--html", page)
+def test_an_example_matches_its_reference(harness, picture):
+    page = harness.folder / "report.html"
+    result, _ = picture.run_test(harness.folder, "--backend", harness.backend, "--html", page)
     assert result.returncode == 0, f"{result.stderr.decode()}Look at {page}, then run {UPDATE}"
 
 

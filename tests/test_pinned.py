@@ -5,8 +5,8 @@ import re
 
 import pytest
 
+from harness import ROOT, TYPES, mvrender
 from pinned import AUTOMATIC, DIGESTS, RECIPES, digests_of, scene_of
-from studio import ROOT, TYPES, mvrender
 
 GPU_ONLY = {"MV_FILTERED", "MV_BRICK", "MV_ABSENT", "MV_UNTEXTURED"}
 # What tells the automatic transfer functions apart: the number of points, and the first opacity.
@@ -26,10 +26,10 @@ def family(name):
 
 
 @pytest.mark.parametrize("chosen", sorted({family(name) for name in RECIPES}))
-def test_the_pixels_have_their_stored_digests(studio, chosen):
+def test_the_pixels_have_their_stored_digests(harness, chosen):
     stored = json.loads(DIGESTS.read_text())
     names = [name for name in RECIPES if family(name) == chosen]
-    moved = [name for name in names if digests_of(studio, name) != stored.get(name)]
+    moved = [name for name in names if digests_of(harness, name) != stored.get(name)]
     assert not moved, "if that is meant, run tests/pinned.py, and say why in the commit"
 
 

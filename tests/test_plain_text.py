@@ -7,8 +7,8 @@ import re
 import numpy as np
 import pytest
 
-from errands import nrrd
-from studio import mvrender
+from harness import mvrender
+from smoke_commands import nrrd
 
 TRICKY = "%s%n%99999d\"'\\*\\`id`$(id)<a>\x1b]0;t\x07\x9b2J\x7f\r\nmvrender: #error {index}"
 

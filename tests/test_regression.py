@@ -15,7 +15,7 @@ import numpy as np
 import png
 import pytest
 
-from studio import COMMAND, ROOT, capped, mvrender, psnr, read_png
+from harness import COMMAND, ROOT, capped, mvrender, psnr, read_png
 
 SCENE = {"image": {"size": [32, 24]}, "volumes": [{"file": str(ROOT / "data/knot.nrrd")}]}
 RANDOM = np.random.default_rng(0)
@@ -229,14 +229,14 @@ def run_tests(*options, code, backend="cpu"):
     return result.stderr.decode(errors="replace"), verdicts
 
 
-def test_a_missing_reference_fails_until_it_is_updated(studio):
+def test_a_missing_reference_fails_until_it_is_updated(harness):
     reference = add_scene("a")
     assert run_tests(code=1)[1] == {"a": "missing"}
     assert not reference.exists()
-    assert "1 updated" in run_tests("--update", code=0, backend=studio.backend)[0]
-    studio.render(SCENE, "--backend=cpu")
-    assert reference.read_bytes() == studio.output.read_bytes()
-    assert run_tests(code=0, backend=studio.backend)[1] == {"a": "passed"}
+    assert "1 updated" in run_tests("--update", code=0, backend=harness.backend)[0]
+    harness.render(SCENE, "--backend=cpu")
+    assert reference.read_bytes() == harness.output.read_bytes()
+    assert run_tests(code=0, backend=harness.backend)[1] == {"a": "passed"}
     assert run_tests("--quiet", code=0)[0] == ""
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import tifffile
 
-from studio import ROOT, mvrender
+from harness import ROOT, mvrender
 
 VOXELS = np.arange(8, dtype=np.uint8).reshape(2, 2, 2)
 NHDR = "NRRD0005\ntype: uchar\ndimension: 3\nsizes: 2 2 2\nencoding: raw\ndata file: "

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from studio import mvrender
+from harness import mvrender
 
 RAMP = np.arange(1, 1001, dtype=np.int16).reshape(10, 10, 10)
 REGIONS = (RAMP // 400).astype(np.uint8)

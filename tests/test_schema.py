@@ -13,7 +13,7 @@ import re
 import jsonschema
 import pytest
 
-from studio import ROOT, mvrender
+from harness import ROOT, mvrender
 
 SCHEMA = json.loads((ROOT / "docs/scene.schema.json").read_text())
 VALIDATOR = jsonschema.Draft7Validator(SCHEMA)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from studio import COMMAND, IS_SANITIZED, ROOT, existing, mvrender
+from harness import COMMAND, IS_SANITIZED, ROOT, existing, mvrender
 
 pytestmark = pytest.mark.skipif(IS_SANITIZED, reason="only --help is the program's part in this")
 

@@ -1,14 +1,23 @@
 """Rules about the source that docs/architecture.md states."""
 
+import functools
+import graphlib
 import re
+import subprocess
+from pathlib import Path
 
-from studio import ROOT
+import pytest
+
+from harness import COMMAND, IS_SANITIZED, ROOT, existing
 
 LAYERS = [
     {"kernel"},
     {"base", "device"},
+    {"json"},
+    {"transfer", "format"},
     {"scene", "volume", "image"},
-    {"render"},
+    {"plan"},
+    {"view"},
     {"overlay", "cpu", "host"},
     {"renderer"},
     {"batch"},
@@ -31,3 +40,60 @@ def test_no_transcendental_of_libm_is_on_the_way_to_a_pixel():
     )
     for path in SOURCES:
         assert path.parent.name in ("cli", "device") or not call.search(path.read_text()), path
+
+
+@functools.cache
+def symbols():
+    """For each .c file of the build: its symbols' names, with nm's letter and the section of each."""
+    build = existing(Path(COMMAND[-1]).parent / "CMakeFiles")
+    found = {}
+    for source in SOURCES:
+        for compiled in build.glob(f"*/{source.relative_to(ROOT)}.o"):
+            listing = subprocess.check_output(["nm", "--format=sysv", compiled], text=True)
+            rows = [[cell.strip() for cell in line.split("|")] for line in listing.splitlines()]
+            found[f"{source.parent.name}/{source.name}"] = [
+                (r[0], r[2], r[6]) for r in rows if len(r) == 7
+            ]
+    assert len(found) > 100
+    return found
+
+
+def test_no_files_call_each_other_in_a_circle():
+    homes = {
+        name: file for file, rows in symbols().items() for name, kind, _ in rows if kind in "TDRB"
+    }
+    calls = {
+        file: {homes[name] for name, kind, _ in rows if kind == "U" and name in homes}
+        for file, rows in symbols().items()
+    }
+    assert "plan/plan_build.c" in calls["renderer/world.c"]
+    graphlib.TopologicalSorter(calls).prepare()  # raises CycleError, which names the files
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="the sanitizers add variables of their own")
+def test_only_what_belongs_to_the_process_is_a_static_variable():
+    writable = {
+        (file, name.split(".")[0])
+        for file, rows in symbols().items()
+        for name, _, section in rows
+        if re.match(r"\.t?(data|bss)", section)
+        and ".rel.ro" not in section
+        and not file.startswith("cli/")
+    }
+    assert writable - {("host/driver.c", "is_lost")} == {  # as CUDA is after a sticky error
+        # The temporary files that a signal handler must remove.
+        ("base/output.c", "temporaries"),
+        ("base/output.c", "list_lock"),
+        ("base/output.c", "naming_lock"),
+        # Each thread's own, and used only within one call to libtiff.
+        ("format/tiff_file.c", "complaint"),
+        ("format/tiff_file.c", "way_out"),
+    }
+
+
+def test_only_the_view_reads_the_camera_or_the_size_of_a_picture():
+    """A plan keeps the scene that it was built from, whose view may be another frame's."""
+    for path in SOURCES:
+        if path.parent.name in ("plan", "view", "overlay", "cpu", "host"):
+            used = set(re.findall(r"scene->view\.([\w.]+)", path.read_text()))
+            assert used <= {"image.bit_depth", "camera.fits_content"}, path

@@ -6,9 +6,9 @@ import shutil
 import numpy as np
 import pytest
 
-from errands import COMMANDS, contents, furnish, nrrd
 from fake_gpu import fake_gpu_env
-from studio import mvrender
+from harness import mvrender
+from smoke_commands import COMMANDS, contents, furnish, nrrd
 
 pytestmark = pytest.mark.threads
 

@@ -6,8 +6,8 @@ import struct
 import numpy as np
 import pytest
 
+from harness import mvrender
 from specimen import ALIGNED, OTHER, VOXELS, info, load, save
-from studio import mvrender
 
 tifffile = pytest.importorskip("tifffile")
 

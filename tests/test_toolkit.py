@@ -5,8 +5,8 @@ import re
 import pytest
 
 from fake_gpu import REAL_TOOLKIT, fake_toolkit
+from harness import ROOT, read_png
 from random_scenes import crowd
-from studio import ROOT, read_png
 
 BOTH = ["nvrtc_12", "linker_12", "nvrtc_13", "linker_13"]
 NO_DEVICE, STUB_LIBRARY, MISMATCH = 100, 34, 803

@@ -6,17 +6,17 @@ import math
 import numpy as np
 import pytest
 
-from props import assert_pixels, column, down
-from studio import TYPES, largest_difference, looking_down
+from analytic_scenes import assert_pixels, column, down
+from harness import TYPES, largest_difference, looking_down
 
 
-def columns(studio, values, transfer, kind="float32"):
+def columns(harness, values, transfer, kind="float32"):
     """The pixel through one voxel's thickness of each value."""
     voxels = np.broadcast_to(np.array(values, kind).repeat(4), (2, 2, 4 * len(values)))
-    volume = studio.volume(voxels, spacing=[0.25, 2, 0.5], origin=[0.125, -1, 0])
+    volume = harness.volume(voxels, spacing=[0.25, 2, 0.5], origin=[0.125, -1, 0])
     volume["transfer"] = {"distance": 1} | transfer
     view = looking_down(1, (len(values), 1), (len(values) / 2, 0))
-    return studio.draw(view | {"volumes": [volume]})[0]
+    return harness.draw(view | {"volumes": [volume]})[0]
 
 
 @pytest.mark.parametrize(
@@ -32,19 +32,19 @@ def columns(studio, values, transfer, kind="float32"):
         ({"color": "white", "opacity": 0.75, "distance": 2}, [0.5] * 4),
     ],
 )
-def test_defaults_and_ranges(studio, transfer, grays):
-    picture = columns(studio, [10, 20, 30, 50], transfer)
+def test_defaults_and_ranges(harness, transfer, grays):
+    picture = columns(harness, [10, 20, 30, 50], transfer)
     assert largest_difference(picture, 255 * np.array(grays)[:, None]) <= 1
 
 
-def test_a_constant_volume_takes_the_high_end(studio):
-    assert (columns(studio, [7], {"color": "viridis"}) == [253, 231, 37]).all()
+def test_a_constant_volume_takes_the_high_end(harness):
+    assert (columns(harness, [7], {"color": "viridis"}) == [253, 231, 37]).all()
 
 
-def test_the_default_distance_is_the_cube_root_of_a_voxel(studio):
+def test_the_default_distance_is_the_cube_root_of_a_voxel(harness):
     look = {"color": "white", "opacity": 0.5}
-    voxel = studio.volume(np.ones((1, 1, 1), np.uint8), spacing=[2, 4, 1], transfer=look)
-    picture = studio.draw(looking_down(1) | {"volumes": [voxel]})
+    voxel = harness.volume(np.ones((1, 1, 1), np.uint8), spacing=[2, 4, 1], transfer=look)
+    picture = harness.draw(looking_down(1) | {"volumes": [voxel]})
     assert largest_difference(picture, 255 * (1 - 0.5**0.5)) <= 1
 
 
@@ -67,51 +67,51 @@ def test_colour_maps_have_their_published_colours(cpu, name, low, middle, high):
 
 
 @pytest.mark.parametrize("kind", TYPES)
-def test_a_value_on_a_jump_takes_its_upper_side(studio, kind):
+def test_a_value_on_a_jump_takes_its_upper_side(harness, kind):
     steps = [[v, (v + side) / 10] for v in range(1, 8) for side in (-1, 0)]
-    picture = columns(studio, [*range(8), 121], {"color": "white", "opacity": steps}, kind)
+    picture = columns(harness, [*range(8), 121], {"color": "white", "opacity": steps}, kind)
     assert largest_difference(picture[:, 0], 25.5 * np.array([*range(8), 7])) <= 1
 
 
 @pytest.mark.parametrize("kind", ["int8", "int16"])
-def test_the_lowest_integer_differs_from_the_next(studio, kind):
+def test_the_lowest_integer_differs_from_the_next(harness, kind):
     low = int(np.iinfo(kind).min)
     look = {"color": "white", "opacity": [[low, 0], [low + 1, 0.6]]}
-    picture = columns(studio, [low, low + 1, -low - 1], look, kind)
+    picture = columns(harness, [low, low + 1, -low - 1], look, kind)
     assert largest_difference(picture[:, 0], [0, 153, 153]) <= 1
 
 
-def tilted_ramp(studio, transfer, kind="float32"):
+def tilted_ramp(harness, transfer, kind="float32"):
     """Values rise by 10 a voxel along the rays, and each ray meets them at another phase."""
     z, y, x = np.mgrid[:16, :4, :12]
-    volume = studio.volume((10 * (15 - z) + x + 0 * y).astype(kind), transfer=transfer)
-    return studio.draw(looking_down(0.5, (64, 4), (5.5, 1.5)) | {"volumes": [volume]})
+    volume = harness.volume((10 * (15 - z) + x + 0 * y).astype(kind), transfer=transfer)
+    return harness.draw(looking_down(0.5, (64, 4), (5.5, 1.5)) | {"volumes": [volume]})
 
 
 @pytest.mark.parametrize("kind", ["uint8", "uint16", "float32", "float64"])
 @pytest.mark.parametrize("width", [2, 0.1, 0.002])
-def test_a_spike_far_thinner_than_a_step_is_never_missed(studio, width, kind):
+def test_a_spike_far_thinner_than_a_step_is_never_missed(harness, width, kind):
     spike = [[80, 0], [80, 0.5], [80 + width, 0.5], [80 + width, 0]]
     look = {"color": "white", "opacity": spike, "distance": width / 10}
-    assert largest_difference(tilted_ramp(studio, look, kind), 127.5) <= 1
+    assert largest_difference(tilted_ramp(harness, look, kind), 127.5) <= 1
 
 
-def test_a_jump_draws_no_rings(studio):
+def test_a_jump_draws_no_rings(harness):
     look = {"color": "white", "opacity": [[60, 0], [60, 0.3], [93, 0.3], [93, 0]]}
-    assert largest_difference(tilted_ramp(studio, look), 255 * (1 - 0.7**3.3)) <= 1
+    assert largest_difference(tilted_ramp(harness, look), 255 * (1 - 0.7**3.3)) <= 1
 
 
-def test_an_opaque_surface_has_the_colour_of_its_front(studio):
+def test_an_opaque_surface_has_the_colour_of_its_front(harness):
     look = {"color": [[80, "black"], [100, "white"]], "opacity": [[80, 0], [80, 1]]}
     mean_depth = 1 / -np.log(1e-6)  # in voxels, each half of the ramp of colour
-    assert largest_difference(tilted_ramp(studio, look), 255 * mean_depth / 2) <= 2
+    assert largest_difference(tilted_ramp(harness, look), 255 * mean_depth / 2) <= 2
 
 
 @pytest.mark.parametrize("kind", ["uint16", "int16"])
-def test_a_mask_of_ones_in_sixteen_bits_is_interpolated(studio, kind):
+def test_a_mask_of_ones_in_sixteen_bits_is_interpolated(harness, kind):
     voxels = np.broadcast_to(np.array([0, 1], kind), (2, 2, 2))
-    volume = studio.volume(voxels, transfer={"opacity": 1})
-    picture = studio.draw(looking_down(0.125, (8, 1), (0.5, 0.5)) | {"volumes": [volume]})
+    volume = harness.volume(voxels, transfer={"opacity": 1})
+    picture = harness.draw(looking_down(0.125, (8, 1), (0.5, 0.5)) | {"volumes": [volume]})
     assert largest_difference(picture[0, :, 0], 255 * (np.arange(8) + 0.5) / 8) <= 1
 
 
@@ -130,26 +130,26 @@ def test_percentiles_are_those_of_numpy(cpu, kind):
 
 
 @pytest.mark.parametrize("value", [2e-3, 0.3, 1.0, 47.0, 900.0])
-def test_a_logarithmic_scale_runs_in_the_logarithm(studio, value):
+def test_a_logarithmic_scale_runs_in_the_logarithm(harness, value):
     share = math.log(value / 1e-3) / math.log(1e6)
     look = {"scale": "log", "opacity": [[1e-3, 0], [1e3, 0.8]], "distance": 2}
-    assert_pixels(studio, down(column(studio, [value] * 2, transfer=look)), [0.8 * share**2] * 3)
+    assert_pixels(harness, down(column(harness, [value] * 2, transfer=look)), [0.8 * share**2] * 3)
 
 
-def test_a_logarithmic_range_starts_at_the_least_value_above_zero(studio):
-    volume = column(studio, [-5, 0, 0.01, 1, 100], transfer={"scale": "log"}, visible=False)
+def test_a_logarithmic_range_starts_at_the_least_value_above_zero(harness):
+    volume = column(harness, [-5, 0, 0.01, 1, 100], transfer={"scale": "log"}, visible=False)
     cut = {"normal": "axial", "point": [0, 0, 3], "transfer": {"scale": "log"}}
-    assert_pixels(studio, down(volume, slices=[cut]), [0.5] * 3)
+    assert_pixels(harness, down(volume, slices=[cut]), [0.5] * 3)
 
 
 @pytest.mark.parametrize("opacity", [0.005, 0.3, 1])
 @pytest.mark.parametrize("spacing", [0.5, 2])
 def test_gradient_opacity_multiplies_the_opacity_by_the_slope_in_the_world(
-    studio, opacity, spacing
+    harness, opacity, spacing
 ):
     voxels = np.tile(3 * np.arange(40, dtype=np.float32), (2, 40, 1))
     look = {"color": "white", "opacity": opacity, "gradient_opacity": [[1, 0], [11, 1]]}
     look["distance"] = 2 if opacity > 0.1 else 0.02
     place = {"spacing": [spacing, 1, 1], "origin": [-20 * spacing, -20, 0]}
     left = (1 - opacity * (3 / spacing - 1) / 10) ** (2 / look["distance"])
-    assert_pixels(studio, down(studio.volume(voxels, transfer=look, **place)), [1 - left] * 3)
+    assert_pixels(harness, down(harness.volume(voxels, transfer=look, **place)), [1 - left] * 3)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import tifffile
 
-from studio import mvrender
+from harness import mvrender
 
 # Too many values, too mixed, to pass for labels or colours unless the file says so.
 NOISE = np.random.default_rng(1).integers(0, 256, (8, 8, 8, 3), np.uint8)

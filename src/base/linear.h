@@ -12,6 +12,11 @@ typedef union {
     double at[3];
 } mv_vec;
 
+typedef struct {
+    bool is_given;
+    mv_vec value;
+} mv_optional_vec;
+
 /* Takes p to p.x * axis[0] + p.y * axis[1] + p.z * axis[2] + origin. */
 typedef struct {
     mv_vec axis[3], origin;

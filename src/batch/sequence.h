@@ -6,6 +6,7 @@
 
 #include "renderer/renderer.h"
 #include "scene/frames.h"
+#include <string.h>
 
 enum { MV_MAX_DEVICES = 64 };
 
@@ -63,6 +64,12 @@ mv_sequence *mv_sequence_create(const mv_request *request, const mv_job_options 
                                 mv_error *error);
 mv_sequence *mv_sequence_retain(mv_sequence *sequence);
 void mv_sequence_release(mv_sequence *sequence); /* takes NULL too */
+
+/* Applies --size. */
+static inline void mv_apply_size(const mv_job_options *options, mv_view_params *view) {
+    if (options->size[0])
+        memcpy(view->image.size, options->size, sizeof options->size);
+}
 
 /* A frame's scene, with the command's options applied. Release it whether or not this worked. */
 bool mv_sequence_read_scene(const mv_sequence *sequence, int frame, mv_scene *scene,

@@ -24,14 +24,6 @@ static void read_file_start(mv_file_start *file_start, const char *path, const m
     }
 }
 
-bool mv_choose_series(mv_header *header, const mv_read_options *options, size_t usual,
-                      mv_error *error) {
-    size_t count = header->entry_count ? header->entry_count : 1;
-    header->series = options->has_series ? options->series : usual;
-    return header->series < count || mv_fail(error, "series is %zu, but the file has only 0 to %zu",
-                                             header->series, count - 1);
-}
-
 static bool check_series(mv_header *header, const mv_read_options *options, mv_error *error) {
     if (header->entry_count <= 1)
         return mv_choose_series(header, options, 0, error);

@@ -41,10 +41,6 @@ bool mv_memory_load(const mv_header *header, mv_bytes memory, mv_voxels *voxels,
 /* Fails, with a command that converts it, for a file of a format that is known but not read. */
 bool mv_check_not_foreign(const mv_file_start *file, mv_error *error);
 
-/* Takes the image that the options name from the header's entries, or else `usual`. */
-bool mv_choose_series(mv_header *header, const mv_read_options *options, size_t usual,
-                      mv_error *error);
-
 /* The name of the other half of a NIfTI pair: `path` with the ending `other` for `own`, and .gz if
  * that is how it is there. */
 char *mv_nifti_partner(const char *path, const char *own, const char *other, mv_error *error);

@@ -144,3 +144,11 @@ void mv_header_release(mv_header *header) {
     free(header->label_text);
     *header = (mv_header){0};
 }
+
+bool mv_choose_series(mv_header *header, const mv_read_options *options, size_t usual,
+                      mv_error *error) {
+    size_t count = header->entry_count ? header->entry_count : 1;
+    header->series = options->has_series ? options->series : usual;
+    return header->series < count || mv_fail(error, "series is %zu, but the file has only 0 to %zu",
+                                             header->series, count - 1);
+}

@@ -91,6 +91,10 @@ void mv_header_scale_world(mv_header *header, mv_vec factors);
 /* For readers of images: gives the axes from `given` on the unit normals of those before. */
 void mv_header_complete_axes(mv_header *header, int given);
 
+/* Takes the image that the options name from the header's entries, or else `usual`. */
+bool mv_choose_series(mv_header *header, const mv_read_options *options, size_t usual,
+                      mv_error *error);
+
 /* Checks what no format allows: a singular placement, or more voxels than can be addressed. */
 bool mv_header_check(const mv_header *header, mv_error *error);
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "scene/scene.h"
+#include <stdint.h>
 
 mv_json mv_json_first(const mv_json *parent) {
     return (mv_json){.item = parent->item->child, .parent = parent};

@@ -316,25 +316,6 @@ void mv_appearance_merge_ranges(mv_appearance *const *appearances, size_t count)
     first->range = all;
 }
 
-void mv_curve_at(const mv_curve *curve, bool is_log, double value, double color[4]) {
-    size_t passed = 0;
-    for (size_t end = curve->count; passed < end;) {
-        size_t middle = (passed + end) / 2;
-        if (curve->stops[middle].value <= value)
-            passed = middle + 1;
-        else
-            end = middle;
-    }
-    const mv_stop *from = &curve->stops[passed ? passed - 1 : 0];
-    const mv_stop *to = passed < curve->count ? &curve->stops[passed] : from;
-    double share = from == to ? 0 : (value - from->value) / (to->value - from->value);
-    /* Between values this near, their logarithms may be equal. */
-    if (is_log && to->value > from->value * (1 + 1e-9))
-        share = (mv_ln(value) - mv_ln(from->value)) / (mv_ln(to->value) - mv_ln(from->value));
-    for (int c = 0; c < 4; c++)
-        color[c] = from->color[c] + share * (to->color[c] - from->color[c]);
-}
-
 void mv_appearance_release(mv_appearance *appearance) {
     free(appearance->color.stops);
     free(appearance->opacity.stops);

@@ -21,9 +21,6 @@ typedef struct {
     mv_label_styles styles; /* in mode labels, which has no curves */
 } mv_appearance;
 
-/* The colour of one of a look's curves at a true value. */
-void mv_curve_at(const mv_curve *curve, bool is_log, double value, double color[4]);
-
 /* One point of a design: a value, its colour, and the opacity of a hundredth of the volume's side.
  */
 typedef struct {

@@ -2,9 +2,9 @@
  * a file. */
 #include <stdlib.h>
 
+#include "base/bounds.h"
 #include "base/memory.h"
 #include "plan/assets.h"
-#include "plan/skip_distances.h"
 
 /* Topics of news. Each of a file's first channels has one for its zeros. */
 enum { HEADER, CHANNELS, MAGNITUDE, ALPHA, PLACE, ZEROS, MOST_TOPICS = 32 };

@@ -246,7 +246,7 @@ static bool load(loading *job, mv_error *error) {
     mv_lease_release_sources(job->assets->lease);
     mv_assets_fit(job->assets);
     job->assets->counts_voxels = counts_voxels(job);
-    return !job->context->log_fn || mv_assets_warn(job->assets, job->scene, job->context, error);
+    return true;
 }
 
 bool mv_assets_load(mv_assets *assets, const mv_scene *scene, const mv_context *context,

@@ -42,7 +42,7 @@ typedef struct {
 /* Release the assets whether or not this worked. */
 bool mv_assets_load(mv_assets *assets, const mv_scene *scene, const mv_context *context,
                     mv_error *error);
-/* For mv_assets_load: passes on all that there is to remark. */
+/* Warns of all that is doubtful about the loaded volumes, once for each file. */
 bool mv_assets_warn(const mv_assets *assets, const mv_scene *scene, const mv_context *context,
                     mv_error *error);
 

@@ -1,6 +1,6 @@
 /* The sphere that a fitted camera frames. */
+#include "base/bounds.h"
 #include "plan/assets.h"
-#include "plan/skip_distances.h"
 
 static mv_vec centre_of_boxes(const mv_assets *assets) {
     mv_bounds all = mv_no_bounds;

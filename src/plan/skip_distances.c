@@ -12,15 +12,6 @@ static uint8_t least(uint8_t a, uint8_t b) {
     return a < b ? a : b;
 }
 
-mv_bounds mv_map_bounds(const mv_affine *map, mv_bounds bounds) {
-    mv_vec corners[8];
-    mv_bounds image = mv_no_bounds;
-    mv_box_corners(map, bounds.low, bounds.high, corners);
-    for (int c = 0; c < 8; c++)
-        mv_bounds_include(&image, corners[c]);
-    return image;
-}
-
 /* Labels have no order, so their span says little: this looks at each. */
 static bool hides_labels(const mv_grid *grid, const mv_tf_table *table, const size_t cell[3]) {
     size_t first[3], end[3];

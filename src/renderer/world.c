@@ -11,7 +11,8 @@ static bool build(mv_world *world, const mv_context *context, const mv_world_opt
     double start = mv_now_ms();
     mv_isa isa;
     if (!mv_choose_isa(NULL, &isa, error) ||
-        !mv_assets_load(&world->assets, &world->scene, context, error))
+        !mv_assets_load(&world->assets, &world->scene, context, error) ||
+        (context->log_fn && !mv_assets_warn(&world->assets, &world->scene, context, error)))
         return false;
     world->load_ms = mv_now_ms() - start;
     world->serial = mv_lease_serial(world->assets.lease);

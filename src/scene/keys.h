@@ -35,13 +35,6 @@ const char *mv_view_name(mv_vec side);
 /* One colour or a colour map, as a relative curve. */
 bool mv_read_color_or_map(const mv_json *node, mv_curve *curve, mv_error *error);
 
-/* What a transfer function is for, which decides how much of a preset or a file applies. */
-typedef enum {
-    MV_FOR_MEDIUM,
-    MV_FOR_SURFACE,
-    MV_FOR_IMAGE, /* a projection or a slice */
-} mv_transfer_use;
-
 static inline mv_transfer_use mv_use_in_mode(mv_mode mode) {
     return mv_mode_projects(mode)       ? MV_FOR_IMAGE
            : mode == MV_MODE_ISOSURFACE ? MV_FOR_SURFACE
@@ -51,10 +44,6 @@ static inline mv_transfer_use mv_use_in_mode(mv_mode mode) {
 /* Gives the transfer function, with the shading and interpolation that its preset or file states.
  * Release it whether or not this worked. */
 bool mv_read_transfer(const mv_json *node, mv_transfer_use use, mv_import *read, mv_error *error);
-
-/* Fills in what the scene's own keys leave open, from the preset or the file that they name. */
-bool mv_transfer_inherit(mv_file_guard *guard, mv_import *own, mv_transfer_use use, bool has_scale,
-                         mv_error *error);
 
 /* Finds the volumes that masks, `color_by` and slices name. `is_sound` says that the rest was read
  * without an error; otherwise what might merely follow from one is let pass. */

@@ -1,5 +1,5 @@
 /* A scene as its file states it, checked, with the fixed defaults filled in. What depends on the
- * data (the fit, ranges, automatic transfer functions) is left to src/render. */
+ * data (the fit, ranges, automatic transfer functions) is left to src/plan. */
 #ifndef MV_SCENE_SCENE_H
 #define MV_SCENE_SCENE_H
 
@@ -8,6 +8,7 @@
 #include "base/voxel.h"
 #include "scene/overlays.h"
 #include "scene/reference.h"
+#include "transfer/transfer.h"
 
 enum {
     MV_SCENE_VERSION = 1,
@@ -18,73 +19,6 @@ enum {
     MV_MAX_SLICES = 256,
     MV_MAX_LIGHTS = 8,
 };
-
-/* A transfer function's values are held within this, so that differences stay finite. */
-#define MV_LARGEST_VALUE 1e307
-
-/* A colour is red, green, blue and alpha in 0..1. An opacity is white with that alpha. */
-typedef struct {
-    double value;
-    double color[4];
-} mv_stop;
-
-/* Stops in rising order, joined by straight lines. Two at one value make a jump. */
-typedef struct {
-    mv_stop *stops;
-    size_t count;
-    bool is_relative; /* values are fractions of the transfer function's range */
-    const char *map;  /* the colour map that it is, if any; static */
-    bool is_reversed; /* of a map */
-} mv_curve;
-
-/* Gives the curve `count` white, opaque stops, in place of any that it has. */
-bool mv_curve_create(mv_curve *curve, size_t count, bool is_relative, mv_error *error);
-
-typedef struct {
-    bool is_given;
-    double low, high;
-    bool is_percentile[2]; /* low, high: then it runs from 0 to 100 */
-} mv_range;
-
-/* What a transfer function's `distance` counts. */
-typedef enum {
-    MV_IN_VOXELS,   /* the cube root of a voxel's volume */
-    MV_IN_UNITS,    /* the scene's */
-    MV_IN_MM,       /* for presets and files made for real bodies */
-    MV_IN_SIDES,    /* the cube root of the box's volume, for presets that suit any size */
-    MV_IN_DIAGONALS /* the box's diagonal over the cube root of its number of cells: ParaView's */
-} mv_distance_unit;
-
-typedef struct {
-    bool is_given;
-    mv_curve color, opacity; /* without stops where the mode's default applies */
-    mv_range range;
-    double distance; /* 0: one voxel */
-    mv_distance_unit measure;
-    bool is_log;
-    mv_curve gradient_opacity;  /* the factor is the alpha; without stops if there is none */
-    bool is_gradient_per_voxel; /* its values are per mean voxel spacing, not per unit */
-    /* What it started from, if anything; its values are already in the fields above. */
-    const char *preset; /* static */
-    char *file, *name_in_file;
-} mv_transfer;
-
-/* The span of the opacity's points, else of the colour's; not given if neither has one. */
-mv_range mv_range_of_points(const mv_transfer *transfer);
-
-void mv_transfer_release(mv_transfer *transfer);
-
-typedef struct {
-    bool is_given, is_on;
-    double ambient, diffuse, specular, shininess;
-} mv_shading;
-
-typedef struct {
-    bool is_given;
-    mv_vec value;
-} mv_optional_vec;
-
-typedef enum { MV_INTERPOLATE_LINEAR, MV_INTERPOLATE_NEAREST } mv_interpolation;
 
 typedef enum {
     MV_MODE_COMPOSITE,

@@ -5,19 +5,10 @@
 
 #include "base/memory.h"
 #include "scene/keys.h"
+#include "transfer/inherit.h"
 #include "transfer/presets.h"
 
 enum { MOST_POINTS = 1 << 16 };
-
-bool mv_curve_create(mv_curve *curve, size_t count, bool is_relative, mv_error *error) {
-    free(curve->stops);
-    *curve = (mv_curve){.stops = mv_alloc(count, sizeof(mv_stop), error),
-                        .count = count,
-                        .is_relative = is_relative};
-    for (size_t i = 0; curve->stops && i < count; i++)
-        curve->stops[i] = (mv_stop){.color = {1, 1, 1, 1}};
-    return curve->stops != NULL;
-}
 
 static MV_KEY_READER(read_alpha) {
     return mv_json_number(node, 0, 1, (double *)field + 3, error);
@@ -127,15 +118,6 @@ static const mv_key keys[] = {
     {"file", mv_read_path, FIELD(file)},
     {"name", mv_read_string, FIELD(name_in_file)},
 };
-
-void mv_transfer_release(mv_transfer *transfer) {
-    free(transfer->color.stops);
-    free(transfer->opacity.stops);
-    free(transfer->gradient_opacity.stops);
-    free(transfer->file);
-    free(transfer->name_in_file);
-    *transfer = (mv_transfer){0};
-}
 
 /* A string is a preset's name; this catches what else people write there. */
 static bool read_preset_alone(const mv_json *node, mv_transfer *own, mv_error *error) {

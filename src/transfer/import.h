@@ -3,7 +3,7 @@
 #define MV_TRANSFER_IMPORT_H
 
 #include "base/guard.h"
-#include "scene/scene.h"
+#include "transfer/transfer.h"
 
 /* What a file states; the rest is zeros. */
 typedef struct {

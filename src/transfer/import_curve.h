@@ -2,7 +2,8 @@
 #ifndef MV_TRANSFER_IMPORT_CURVE_H
 #define MV_TRANSFER_IMPORT_CURVE_H
 
-#include "scene/scene.h"
+#include "base/linear.h"
+#include "transfer/curve.h"
 
 enum { MV_MOST_VTK_NODES = 1 << 16 };
 

@@ -1,18 +1,8 @@
-/* A transfer function that starts from a preset or from another program's file. */
-#include "base/exact.h"
-#include "scene/keys.h"
-#include "transfer/presets.h"
+#include "transfer/inherit.h"
 
-mv_range mv_range_of_points(const mv_transfer *transfer) {
-    const mv_curve *curves[] = {&transfer->opacity, &transfer->color};
-    for (size_t i = 0; i < MV_COUNT(curves); i++) {
-        const mv_curve *curve = curves[i];
-        if (!curve->is_relative && curve->count > 1)
-            return (mv_range){true, curve->stops[0].value,
-                              .high = curve->stops[curve->count - 1].value};
-    }
-    return (mv_range){0};
-}
+#include "base/exact.h"
+
+#include "transfer/presets.h"
 
 /* The range that it has without a look at the data, if any. */
 static mv_range range_of(const mv_transfer *transfer) {

@@ -1,9 +1,11 @@
-/* The transfer functions and colour maps that have names. */
+/* The transfer functions that have names. */
 #ifndef MV_TRANSFER_PRESETS_H
 #define MV_TRANSFER_PRESETS_H
 
 #include "base/text.h"
+#include "transfer/color_maps.h"
 #include "transfer/import.h"
+#include <stdint.h>
 
 enum { MV_MOST_PRESET_POINTS = 10 };
 
@@ -31,11 +33,5 @@ const mv_preset *mv_preset_at(size_t row);
 
 /* `name` is one of mv_presets. Release the transfer function whether or not this worked. */
 bool mv_preset_load(mv_import *import, const char *name, bool is_for_image, mv_error *error);
-
-extern const mv_names mv_color_maps;
-
-/* Both take a name that ends in _r as the reverse of a map. */
-bool mv_is_color_map(const char *name);
-bool mv_color_map_load(mv_curve *curve, const char *name, mv_error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef MV_VIEW_VIEWPORT_H
 #define MV_VIEW_VIEWPORT_H
 
+#include "base/rect.h"
 #include "view/viewport_bounds.h"
 
 typedef struct {
@@ -23,32 +24,6 @@ void mv_viewport_release(mv_viewport *viewport);
 
 static inline size_t mv_row_bytes(const mv_kernel_params *params) {
     return (size_t)params->width * (size_t)params->channels * (size_t)params->bytes_per_channel;
-}
-
-static inline int mv_rect_side(mv_rect rect, int axis) {
-    return rect.end[axis] - rect.first[axis];
-}
-
-static inline bool mv_rect_is_empty(mv_rect rect) {
-    return mv_rect_side(rect, 0) <= 0 || mv_rect_side(rect, 1) <= 0;
-}
-
-static inline mv_rect mv_rect_around(mv_rect a, mv_rect b) {
-    if (mv_rect_is_empty(a) || mv_rect_is_empty(b))
-        return mv_rect_is_empty(a) ? b : a;
-    for (int i = 0; i < 2; i++) {
-        a.first[i] = a.first[i] < b.first[i] ? a.first[i] : b.first[i];
-        a.end[i] = a.end[i] > b.end[i] ? a.end[i] : b.end[i];
-    }
-    return a;
-}
-
-static inline mv_rect mv_rect_within(mv_rect rect, mv_rect outer) {
-    for (int a = 0; a < 2; a++) {
-        rect.first[a] = rect.first[a] > outer.first[a] ? rect.first[a] : outer.first[a];
-        rect.end[a] = rect.end[a] < outer.end[a] ? rect.end[a] : outer.end[a];
-    }
-    return rect;
 }
 
 #endif

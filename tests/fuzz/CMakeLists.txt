@@ -2,7 +2,7 @@
 add_custom_target(fuzzers)
 
 function(add_fuzzer name source)
-  add_executable(fuzz_${name} ${source} bench.c)
+  add_executable(fuzz_${name} ${source} sandbox.c)
   target_compile_definitions(fuzz_${name} PRIVATE ${ARGN})
   target_link_libraries(fuzz_${name} PRIVATE mvrender_parts)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer

@@ -5,7 +5,7 @@
 #include "base/guard.h"
 #include "batch/request_source.h"
 #include "batch/template.h"
-#include "bench.h"
+#include "sandbox.h"
 #include "json/text.h"
 
 static void read_request(const mv_request *request, int index) {

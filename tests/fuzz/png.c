@@ -1,6 +1,6 @@
 /* A reference picture. libpng parses it; its sizes, its rows and its revision are our work. */
-#include "bench.h"
 #include "image/png_picture.h"
+#include "sandbox.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     put_file("a.png", (mv_bytes){bytes, size});

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench.h"
+#include "sandbox.h"
 #include "scene/complete.h"
 #include "scene/frames.h"
 #include "json/print.h"

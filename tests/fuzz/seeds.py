@@ -175,11 +175,11 @@ def pictures() -> Seeds:
 TARGETS = {
     "scene": (scene, "scene/*.c"),
     "jobs": (jobs, "scene/[fo]*.c"),
-    "tables": (tables, "scene/[il][ma][pb]*.c"),
-    "nrrd": (nrrd, "volume/nrrd*.c"),
-    "metaimage": (metaimage, "volume/metaimage.c"),
-    "nifti": (nifti, "volume/nifti.c"),
-    "tiff": (tiff, "volume/tiff*.c"),
+    "tables": (tables, "transfer/*.c"),
+    "nrrd": (nrrd, "format/nrrd*.c"),
+    "metaimage": (metaimage, "format/metaimage.c"),
+    "nifti": (nifti, "format/nifti.c"),
+    "tiff": (tiff, "format/tiff*.c"),
     "png": (pictures, "image/png.h"),
 }
 EXTREMES = ["1e308", "-1e308", "1e-320", "1e999", "nan", "2147483648", "9223372036854775807"]

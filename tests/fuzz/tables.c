@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench.h"
+#include "sandbox.h"
 #include "transfer/import.h"
 #include "transfer/label_table.h"
 

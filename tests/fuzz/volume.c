@@ -2,7 +2,7 @@
  * data file that the header may name, or the second slice of a folder. */
 #include <stdlib.h>
 
-#include "bench.h"
+#include "sandbox.h"
 #include "transfer/label_table.h"
 #include "volume/grid_set.h"
 #include "volume/summary.h"

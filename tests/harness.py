@@ -102,7 +102,7 @@ def looking_down(height, size=(8, 8), centre=(0, 0), distance=100.0):
     }
 
 
-class Studio:
+class Harness:
     def __init__(self, folder, backend):
         self.folder, self.backend = folder, backend
         self.numbers = itertools.count()

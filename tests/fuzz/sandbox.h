@@ -1,7 +1,7 @@
 /* What the fuzz targets share: a scratch folder that is the working directory and the root, so that
  * a fuzzed file can name nothing outside it. */
-#ifndef MV_FUZZ_BENCH_H
-#define MV_FUZZ_BENCH_H
+#ifndef MV_FUZZ_SANDBOX_H
+#define MV_FUZZ_SANDBOX_H
 
 #include "base/buffer.h"
 

@@ -1,4 +1,4 @@
-#include "bench.h"
+#include "sandbox.h"
 
 #include <fcntl.h>
 #include <ftw.h>

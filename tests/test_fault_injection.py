@@ -1,4 +1,4 @@
-"""Requests for memory, threads and room on the disk, refused in turn by scarcity.c.
+"""Requests for memory, threads and room on the disk, refused in turn by fault_injection.c.
 
 A seeded few are tried, each from another chain of callers. MVRENDER_SWEEP=chains tries one from
 every chain, and MVRENDER_SWEEP=all every request, which takes half an hour. A sanitizer must not
@@ -13,9 +13,9 @@ from pathlib import Path
 
 import pytest
 
-from errands import COMMANDS, contents, furnish
 from fake_gpu import fake_gpu_env
-from studio import COMMAND, IS_SANITIZED, existing, mvrender
+from harness import COMMAND, IS_SANITIZED, existing, mvrender
+from smoke_commands import COMMANDS, contents, furnish
 
 SWEEP = os.environ.get("MVRENDER_SWEEP")
 SAMPLE = 4 if IS_SANITIZED else 24
@@ -46,7 +46,7 @@ class Trials:
         # is no leak, but is recognised only if nothing stands between it and malloc.
         (scratch / "leaks").write_text("leak:libtiff\nleak:ld-linux")
         self.env = (fake_gpu_env() if "cuda" in line else {}) | {
-            "LD_PRELOAD": str(existing(Path(COMMAND[-1]).parent / "tests/libscarcity.so")),
+            "LD_PRELOAD": str(existing(Path(COMMAND[-1]).parent / "tests/libfault_injection.so")),
             "ASAN_OPTIONS": "verify_asan_link_order=0:symbolize=0",
             "LSAN_OPTIONS": f"suppressions={scratch}/leaks",
             "MVRENDER_CACHE": str(self.cache),

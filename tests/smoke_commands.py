@@ -9,8 +9,8 @@ import nibabel
 import numpy as np
 import tifffile
 
+from harness import mvrender
 from random_scenes import blobs
-from studio import mvrender
 
 VOXELS = np.round(120 * blobs(np.random.default_rng(3), (4, 5, 6))).astype("<i2")
 LABELS = (VOXELS // 40).astype(np.uint8)

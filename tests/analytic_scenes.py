@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from studio import largest_difference, looking_down
+from harness import largest_difference, looking_down
 
 RED, GREEN, BLUE = np.eye(3)
 
 
-def column(studio, values, kind=np.float32, **keys):
+def column(harness, values, kind=np.float32, **keys):
     """A volume that fills the picture of `down`, with these values from the bottom up."""
     voxels = np.tile(np.array(values, kind)[:, None, None], (1, 3, 3))
-    return studio.volume(voxels, **{"spacing": [4, 4, 1], "origin": [-4, -4, 0]} | keys)
+    return harness.volume(voxels, **{"spacing": [4, 4, 1], "origin": [-4, -4, 0]} | keys)
 
 
 def down(*volumes, background="black", **keys):
@@ -19,8 +19,8 @@ def down(*volumes, background="black", **keys):
     return scene
 
 
-def assert_pixels(studio, scene, expected, within=1):
-    assert largest_difference(studio.draw(scene), 255 * np.array(expected, float)) <= within
+def assert_pixels(harness, scene, expected, within=1):
+    assert largest_difference(harness.draw(scene), 255 * np.array(expected, float)) <= within
 
 
 def ball(side=41):

@@ -1,0 +1,211 @@
+/* The steps that build a plan, in their order. */
+#include <limits.h>
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "plan/builder.h"
+#include "plan/content.h"
+
+static size_t appearance_count(const mv_plan *plan) {
+    return plan->scene->volume_count + plan->scene->slice_count;
+}
+
+static const mv_scene_slice *slice_of(const mv_plan *plan, size_t appearance) {
+    const mv_scene *scene = plan->scene;
+    return appearance < scene->volume_count ? NULL
+                                            : &scene->slices[appearance - scene->volume_count];
+}
+
+static size_t volume_of(const mv_plan *plan, size_t appearance) {
+    return slice_of(plan, appearance) ? slice_of(plan, appearance)->volume.index : appearance;
+}
+
+static bool add_appearance_context(const mv_plan *plan, size_t appearance, mv_error *error) {
+    if (!slice_of(plan, appearance))
+        return mv_volume_error_context(plan->scene, appearance, error);
+    return mv_error_context(error, "slices[%zu]", appearance - plan->scene->volume_count);
+}
+
+/* The look that the film has in its place, if that is of the same kind. */
+static const mv_appearance *animation_appearance(const mv_plan *plan, size_t index) {
+    const mv_animation_appearances *animation = &plan->animation;
+    if (animation->volume_count != plan->scene->volume_count || index >= animation->count)
+        return NULL;
+    const mv_appearance *appearance = &animation->appearances[index];
+    mv_mode mode = plan->assets->volumes[volume_of(plan, index)].mode;
+    bool is_alike = slice_of(plan, index)
+                        ? (appearance->mode == MV_MODE_RGB) == (mode == MV_MODE_RGB)
+                        : appearance->mode == mode;
+    return is_alike && appearance->color.count && !appearance->is_blank ? appearance : NULL;
+}
+
+mv_animation_appearances mv_plan_appearances(const mv_plan *plan) {
+    return (mv_animation_appearances){plan->appearances, plan->scene->volume_count,
+                                      appearance_count(plan), plan->animation.data_changes};
+}
+
+typedef struct {
+    const mv_plan *plan;
+    const mv_auto_rank *auto_ranks;
+} appearance_job;
+
+static bool resolve_appearance(void *user, size_t index, int worker, mv_error *error) {
+    (void)worker;
+    const appearance_job *job = user;
+    const mv_plan *plan = job->plan;
+    size_t v = volume_of(plan, index);
+    mv_appearance_source source = {
+        &plan->scene->volumes[v],
+        &plan->assets->volumes[v],
+        job->auto_ranks[v],
+        animation_appearance(plan, index),
+        plan->scene->unit_mm,
+        MV_WITH_THREADS(&plan->context, appearance_count(plan) > 8 ? 1 : plan->context.threads),
+        plan->assets->lease};
+    bool ok = slice_of(plan, index)
+                  ? mv_appearance_resolve_slice(&plan->appearances[index], slice_of(plan, index),
+                                                &source, error)
+                  : !(source.volume->is_visible || source.asset->is_color_source) ||
+                        mv_appearance_resolve(&plan->appearances[index], &source, error);
+    return ok || add_appearance_context(plan, index, error);
+}
+
+bool mv_plan_resolve_appearances(mv_plan *plan, mv_error *error) {
+    plan->appearances = mv_alloc(appearance_count(plan), sizeof *plan->appearances, error);
+    mv_auto_rank *auto_ranks = mv_rank_auto_volumes(
+        plan->scene, plan->assets, plan->animation.data_changes, &plan->context, error);
+    bool ok = plan->appearances && auto_ranks &&
+              mv_parallel_for(&plan->context, appearance_count(plan), resolve_appearance,
+                              &(appearance_job){plan, auto_ranks}, error);
+    free(auto_ranks);
+    return ok;
+}
+
+static size_t layers_for(const mv_plan *plan, size_t appearance) {
+    const mv_asset *asset = &plan->assets->volumes[volume_of(plan, appearance)];
+    if (!slice_of(plan, appearance) && !plan->scene->volumes[appearance].is_visible)
+        return 0;
+    return asset->mode == MV_MODE_LABELS ? asset->grid_count : 1;
+}
+
+static mv_plan_layer place_layer(const mv_plan *plan, size_t appearance) {
+    const mv_asset *asset = &plan->assets->volumes[volume_of(plan, appearance)];
+    mv_plan_layer made = {.volume = volume_of(plan, appearance),
+                          .appearance = &plan->appearances[appearance],
+                          .slice = slice_of(plan, appearance),
+                          .box_to_world = asset->box_to_world,
+                          .size = asset->size,
+                          .fineness = 1};
+    mv_inverse_rows(&made.box_to_world, made.world_to_box);
+    if (made.slice)
+        made.slice_point = mv_slice_point(made.slice, plan->assets);
+    return made;
+}
+
+static bool list_layers(mv_plan *plan, mv_error *error) {
+    size_t count = 0;
+    for (size_t appearance = 0; appearance < appearance_count(plan); appearance++)
+        count += layers_for(plan, appearance);
+    plan->layers = mv_alloc(count, sizeof *plan->layers, error);
+    if (!plan->layers)
+        return false;
+    int slices = 0;
+    for (size_t appearance = 0; appearance < appearance_count(plan); appearance++) {
+        for (size_t g = 0; g < layers_for(plan, appearance); g++) {
+            mv_plan_layer *made = &plan->layers[plan->layer_count++];
+            *made = place_layer(plan, appearance);
+            made->layer.rank = made->slice ? slices++ : 0;
+            mv_reserve_aux_layers(plan, made);
+        }
+    }
+    if (plan->counts.aux_layers > INT_MAX / 2)
+        return mv_fail(error, "the scene's masks have too many layers in all");
+    plan->pools.aux_layers = mv_alloc(plan->counts.aux_layers + MV_COUNT(plan->light_grids),
+                                      sizeof *plan->pools.aux_layers, error);
+    return plan->pools.aux_layers && mv_reserve_clip_planes(plan, error);
+}
+
+static bool build_layer(void *user, size_t index, int worker, mv_error *error) {
+    (void)worker;
+    const mv_plan_builder *builder = user;
+    const mv_plan_layer *layers = builder->plan->layers;
+    size_t first = index;
+    while (first && layers[first - 1].appearance == layers[index].appearance)
+        first--;
+    return mv_build_layer(builder, index, index - first, error) ||
+           add_appearance_context(builder->plan,
+                                  (size_t)(layers[index].appearance - builder->plan->appearances),
+                                  error);
+}
+
+static bool make_layers(mv_plan *plan, mv_error *error) {
+    size_t slots = plan->layer_count + plan->counts.aux_layers;
+    mv_plan_builder builder = {plan, (const mv_grid **)mv_alloc(slots, sizeof(mv_grid *), error),
+                               mv_alloc(slots, sizeof(mv_tf_table), error)};
+    bool ok = builder.grids && builder.tables &&
+              mv_parallel_for(&plan->context, plan->layer_count, build_layer, &builder, error) &&
+              mv_fill_pools(&builder, error);
+    for (size_t i = 0; builder.tables && i < slots; i++)
+        mv_tf_table_release(&builder.tables[i]);
+    free((void *)builder.grids);
+    free(builder.tables);
+    return ok;
+}
+
+static bool lacks_point(const mv_clip *clip) {
+    for (size_t i = 0; i < clip->count; i++)
+        if (!clip->planes[i].point.is_given)
+            return true;
+    return false;
+}
+
+/* Clips go through it, so with a fit to the content it is that of what shows without them. */
+static bool find_centre(mv_plan *plan, mv_error *error) {
+    plan->centre = plan->first ? plan->first->centre : plan->assets->centre;
+    bool is_needed = lacks_point(&plan->scene->clip);
+    for (size_t i = 0; i < plan->layer_count; i++)
+        is_needed |= lacks_point(&mv_clipping_of(plan, &plan->layers[i])->clip);
+    if (plan->first || !is_needed || !plan->scene->view.camera.fits_content)
+        return true;
+    mv_place_clip_planes(plan, false);
+    mv_content_hull content;
+    bool ok = mv_content_find(&content, plan, error);
+    if (content.count)
+        plan->centre = content.centre;
+
+    return ok;
+}
+
+/* A ray stops at each see-through surface. With many, it pays not to seek them all again then. */
+static void choose_crossing_cache(mv_plan *plan) {
+    enum { FEWEST_WORTH_IT = 6 };
+    size_t count = 0;
+    for (size_t i = 0; i < plan->layer_count; i++)
+        count += (plan->layers[i].layer.flags & MV_ISOSURFACE) && plan->layers[i].layer.opacity < 1;
+    for (size_t i = 0; count >= FEWEST_WORTH_IT && i < plan->layer_count; i++)
+        if (plan->layers[i].layer.flags & MV_ISOSURFACE)
+            plan->layers[i].layer.flags |= MV_CACHES_CROSSINGS;
+}
+
+bool mv_plan_build(mv_plan *plan, mv_error *error) {
+    if (!mv_plan_resolve_appearances(plan, error) || !list_layers(plan, error) ||
+        !make_layers(plan, error) || !find_centre(plan, error))
+        return false;
+    choose_crossing_cache(plan);
+    mv_place_clip_planes(plan, true);
+    return mv_build_lighting(plan, error);
+}
+
+void mv_plan_release(mv_plan *plan) {
+    for (size_t i = 0; plan->appearances && i < appearance_count(plan); i++)
+        mv_appearance_release(&plan->appearances[i]);
+    free(plan->appearances);
+    free(plan->layers);
+    free((void *)plan->grids);
+    free(plan->host_grids);
+#define FREE_POOL(type, name) free(plan->pools.name);
+    MV_POOLS(FREE_POOL)
+    *plan = (mv_plan){0};
+}
