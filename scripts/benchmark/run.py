@@ -24,6 +24,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "commands": commands.times,
     "peaks": commands.peaks,
     "batch": batches.rate,
+    "keyed": batches.keyed_film,
     "sharing": batches.sharing,
     "memory": batches.memory,
     "lights": looks.lights,

@@ -1,7 +1,5 @@
 /* The last stage of the pipeline, which reports jobs in their order, whichever ends first. */
-#include <stdlib.h>
 
-#include "base/memory.h"
 #include "batch/pipeline_state.h"
 
 void mv_pipeline_end_job(mv_pipeline *pipeline, mv_job_slot *ended) {

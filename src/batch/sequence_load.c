@@ -1,13 +1,8 @@
 /* Making the figure for each of a sequence's frames, from as few worlds as possible. */
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "batch/animation.h"
 #include "batch/sequence.h"
-#include "renderer/quick_look.h"
 #include "json/text.h"
 
 static mv_world *load_world(const mv_sequence *sequence, int frame, int threads,

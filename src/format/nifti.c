@@ -2,10 +2,8 @@
  * headers' layout and the quaternion's maths; its own reader would turn NaN into 0. */
 #include "format/nifti.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/text.h"
 

@@ -1,7 +1,6 @@
 #include "format/text_voxels.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 

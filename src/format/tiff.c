@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
-
 static bool recognises(const mv_file_start *file) {
     static const char *const magics[] = {"II*\0", "MM\0*", "II+\0", "MM\0+"};
     for (size_t i = 0; i < MV_COUNT(magics); i++)

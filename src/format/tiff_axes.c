@@ -1,5 +1,4 @@
 /* The axes and planes of a TIFF image, as the readers of its descriptions build them up. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"

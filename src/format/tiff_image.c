@@ -1,8 +1,5 @@
 /* Finding an image in a TIFF file, and describing it in a header. */
-#include <stdlib.h>
-#include <string.h>
 
-#include "base/memory.h"
 #include "format/tiff.h"
 
 bool mv_tiff_find_image(mv_tiff_file *file, const mv_read_options *options, mv_tiff_image *image,

@@ -5,7 +5,6 @@
 
 #include "base/group.h"
 #include "base/input.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "format/ome.h"
 #include "format/tiff.h"

@@ -1,5 +1,4 @@
 /* A scene's lights, as lamps and as grids of the light that arrives. */
-#include <stdlib.h>
 
 #include "base/exact.h"
 #include "base/hash.h"

@@ -1,5 +1,4 @@
 /* The values that stand for a colour, or for a colour map. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

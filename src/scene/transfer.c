@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "scene/keys.h"
 #include "transfer/inherit.h"
 #include "transfer/presets.h"

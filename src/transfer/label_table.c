@@ -1,14 +1,11 @@
 #include "transfer/label_table.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/group.h"
 #include "base/memory.h"
 #include "base/suggestions.h"
 #include "base/text.h"
-#include "base/unicode.h"
-#include "transfer/import_kinds.h"
 
 bool mv_label_table_add(mv_label_table *table, const mv_label *label, mv_error *error) {
     if (table->count == MV_MOST_LABELS)

@@ -3,9 +3,6 @@
 #include <string.h>
 
 #include "base/group.h"
-#include "base/memory.h"
-#include "base/suggestions.h"
-#include "base/text.h"
 #include "base/unicode.h"
 #include "transfer/import_kinds.h"
 #include "transfer/label_table.h"

@@ -1,7 +1,5 @@
 #include "view/explain.h"
 
-#include <stdlib.h>
-
 #include "base/exact.h"
 
 #include "plan/content.h"

@@ -1,7 +1,5 @@
 #include "view/framing.h"
 
-#include <stdlib.h>
-
 #include "plan/content.h"
 
 /* Of the width or the height that it has. */
