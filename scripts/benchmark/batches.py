@@ -1,12 +1,14 @@
 """Many pictures from one command: their rate, the gain over a command each, and the memory."""
 
 import json
+import os
 import shutil
 import statistics
 
 import numpy as np
 
 import commands
+import looks
 from measure import MB, Bench, Json, print_heading, print_row
 
 TURN, SCENES, SAMPLE = 360, 200, 20
@@ -42,6 +44,32 @@ def rate(bench: Bench) -> None:
         rates = [1000 * TURN / stats["wall_ms"] for stats in (median, runs[-1], runs[0])]
         each = [statistics.median(median["render_ms"]), median["encode_ms"] / TURN]
         print_row(backend, len(runs), median["wall_ms"] / 1000, *rates, *each)
+
+
+def keyed_film(bench: Bench) -> None:
+    lit = bench.scene("surface") | {"lights": looks.LIGHTS}
+    turntable = bench.save("surface-lit", lit)
+    print_heading(
+        "One turn of surface with lights, to PNGs: the whole command, in s",
+        ["back end", "frames", "--turntable", "keyed azimuth", "ratio", "keyed colour"],
+    )
+    for backend in bench.backends:
+        count = TURN if backend == "cuda" else TURN // 10
+        orbit: Json = {"camera.azimuth": [[0, 0], [count, 360]]}
+        tint: Json = {"volumes.0.transfer.color": [[0, [1, 0, 0]], [count, [0, 0, 1]]]}
+        commands: list[list[object]] = [[f"{turntable}.json", "--turntable", count]]
+        for name, keys in (("orbit", orbit), ("tint", orbit | tint)):
+            commands.append(
+                [bench.save(name, lit | {"frames": {"count": count, "keys": keys}}) + ".json"]
+            )
+        for name in (turntable, "tint"):  # fills the kernel cache
+            bench.render(name, backend, "-o", os.devnull, "--set=frames.count=1")
+        rounds = [
+            [draw_all(bench, backend, count, *words)["wall_ms"] / 1000 for words in commands]
+            for _ in range(3)
+        ]
+        turned, keyed, tinted = (statistics.median(times) for times in zip(*rounds, strict=True))
+        print_row(backend, count, turned, keyed, keyed / turned, tinted)
 
 
 def scenes_of_one_volume(bench: Bench) -> list[str]:
