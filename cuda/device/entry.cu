@@ -38,11 +38,12 @@ extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCK
     int left = block % launch.block_columns * MV_BLOCK_SIDE;
     int top = block / launch.block_columns * MV_BLOCK_SIDE;
     int tile = top / MV_TILE * params.tile_columns + left / MV_TILE;
-    int room = MV_SCRATCH_PER_ENTRY(params.flags & MV_POSSIBLE_FLAGS, MV_LANES) * launch.list_room;
+    int scratch_per_warp =
+        MV_SCRATCH_PER_ENTRY(params.flags & MV_POSSIBLE_FLAGS, MV_LANES) * launch.list_room;
     float *scratch = !MV_HAS_SHARED_LISTS && launch.scratch
-                         ? launch.scratch + (size_t)blockIdx.x * MV_BLOCK_WARPS * room
+                         ? launch.scratch + (size_t)blockIdx.x * MV_BLOCK_WARPS * scratch_per_warp
                          : shared_scratch;
-    scratch += warp * room;
+    scratch += warp * scratch_per_warp;
     unsigned first = params.tile_starts[tile];
     int x = params.region.first[0] + left, y = params.region.first[1] + top + warp * MV_PACKET_ROWS;
     mv_rect packet = {{x, y}, {x + MV_BLOCK_SIDE, y + MV_PACKET_ROWS}};

@@ -23,7 +23,8 @@
     for (int i = 0; i < count; i++)                                                                \
     asm("{ .reg .f32 g, b, a; tex.3d.v4.f32.f32 {%0, g, b, a}, [" texture ", {%1, %2, %3, %3}]; }" \
         : "=f"(texels[i])                                                                          \
-        : "f"(places[i].at[0]), "f"(places[i].at[1]), "f"(places[i].at[2]), ##__VA_ARGS__)
+        : "f"(positions[i].at[0]), "f"(positions[i].at[1]), "f"(positions[i].at[2]),               \
+          ##__VA_ARGS__)
 
 #define MV_FILTER_CASE(number)                                                                     \
     case number:                                                                                   \
@@ -68,9 +69,9 @@
 /* For a function with a switch that is wanted in many places. Past a few references, repeating it
  * would take too long to compile. */
 #if MV_REFERENCE_COUNT > 4
-#define MV_SWITCHING static __device__ __noinline__
+#define MV_SWITCH_FUNCTION static __device__ __noinline__
 #else
-#define MV_SWITCHING MV_INLINE
+#define MV_SWITCH_FUNCTION MV_INLINE
 #endif
 
 /* The shuffle tells the compiler that all threads share the handle, which spares each fetch a loop
@@ -102,7 +103,7 @@ MV_INLINE uint2 mv_read_memory(const mv_sampler *sampler, int i, int j, int k) {
         return __ldg((const uint2 *)sampler->texture + index);
     return {sampler->type >= MV_FLOAT32 ? __ldg((const unsigned *)sampler->texture + index)
             : sampler->type >= MV_INT16 ? __ldg((const unsigned short *)sampler->texture + index)
-                                      : __ldg((const unsigned char *)sampler->texture + index)};
+                                        : __ldg((const unsigned char *)sampler->texture + index)};
 }
 
 /* A texel's bits. Voxels of 64 bits are stored as two channels. A call, so that there is one copy
@@ -129,7 +130,7 @@ template <typename T> MV_INLINE T mv_texel_as(uint2 texel) {
     case constant:                                                                                 \
         return mv_texel_as<c_type>(texel);
 
-MV_INLINE double mv_any_value(int type, uint2 texel) {
+MV_INLINE double mv_texel_value(int type, uint2 texel) {
     switch (type) {
         MV_VOXEL_TYPES(MV_TEXEL_CASE)
     default:
@@ -137,14 +138,15 @@ MV_INLINE double mv_any_value(int type, uint2 texel) {
     }
 }
 
-MV_INLINE void mv_fetch_wide(const mv_kernel_params *, const mv_sampler *sampler, const lane_i index[3],
-                                const lane_i step[3], int count, lane_f *tf_coords) {
+MV_INLINE void mv_fetch_wide(const mv_kernel_params *, const mv_sampler *sampler,
+                             const lane_i index[3], const lane_i step[3], int count,
+                             lane_f *tf_coords) {
     MV_NO_UNROLL
     for (int c = 0; c < count; c++) {
         uint2 texel =
-            mv_read_texel(sampler, index[0] + (c & 1 ? step[0] : 0), index[1] + (c & 2 ? step[1] : 0),
-                          index[2] + (c & 4 ? step[2] : 0));
-        tf_coords[c] = mv_wide_tf_coord(sampler, mv_any_value(sampler->type, texel));
+            mv_read_texel(sampler, index[0] + (c & 1 ? step[0] : 0),
+                          index[1] + (c & 2 ? step[1] : 0), index[2] + (c & 4 ? step[2] : 0));
+        tf_coords[c] = mv_wide_tf_coord(sampler, mv_texel_value(sampler->type, texel));
     }
 }
 
@@ -154,7 +156,7 @@ typedef struct {
 
 /* The eight texels of up to 32 bits whose centres have, along each axis, one of two coordinates.
  * The edge ones hold outwards. */
-MV_SWITCHING mv_texels mv_read_eight(const mv_sampler *sampler, mv_point low, mv_point high) {
+MV_SWITCH_FUNCTION mv_texels mv_read_eight(const mv_sampler *sampler, mv_point low, mv_point high) {
     mv_texels texels = {};
     if (MV_HAS(sampler, MV_UNTEXTURED)) {
         MV_UNROLL
@@ -173,13 +175,13 @@ MV_SWITCHING mv_texels mv_read_eight(const mv_sampler *sampler, mv_point low, mv
 }
 
 /* Their stored values. With `apart` on an axis, those of their outer neighbours along it. */
-MV_INLINE void mv_read_corners(const mv_sampler *sampler, const lane_i index[3], int apart,
+MV_INLINE void mv_read_corners(const mv_sampler *sampler, const lane_i index[3], int outer_axis,
                                lane_f corners[8]) {
     mv_point low, high;
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        low.at[a] = (float)index[a] + (a == apart ? -0.5f : 0.5f);
-        high.at[a] = (float)index[a] + (a == apart ? 2.5f : 1.5f);
+        low.at[a] = (float)index[a] + (a == outer_axis ? -0.5f : 0.5f);
+        high.at[a] = (float)index[a] + (a == outer_axis ? 2.5f : 1.5f);
     }
     mv_texels texels = mv_read_eight(sampler, low, high);
     /* A small integer in the mantissa of 2^23 is a float at the full rate, which converting is not.
@@ -193,12 +195,13 @@ MV_INLINE void mv_read_corners(const mv_sampler *sampler, const lane_i index[3],
                          : __uint_as_float(texels.at[c] ^ flips) - __uint_as_float(flips);
 }
 
-MV_INLINE void mv_fetch_corners(const mv_kernel_params *, const mv_sampler *sampler, const lane_i index[3],
-                                lane_f corners[8]) {
+MV_INLINE void mv_fetch_corners(const mv_kernel_params *, const mv_sampler *sampler,
+                                const lane_i index[3], lane_f corners[8]) {
     mv_read_corners(sampler, index, -1, corners);
 }
 
-static __device__ __noinline__ float mv_interpolate_out_of_line(const mv_sampler *sampler, mv_point point) {
+static __device__ __noinline__ float mv_interpolate_out_of_line(const mv_sampler *sampler,
+                                                                mv_point point) {
     return mv_interpolate_wide(0, sampler, point);
 }
 
@@ -210,8 +213,8 @@ MV_INLINE float mv_interpolate_texels(const mv_sampler *sampler, mv_point point)
     return mv_tf_coord_between(sampler, corners, weight);
 }
 
-MV_INLINE void mv_sample_gradient(const mv_kernel_params *, const mv_sampler *sampler, const mv_point *point,
-                                lane_mask, lane_f gradient[3]) {
+MV_INLINE void mv_sample_gradient(const mv_kernel_params *, const mv_sampler *sampler,
+                                  const mv_point *point, lane_mask, lane_f gradient[3]) {
     if (!MV_READS_TEXELS)
         __builtin_unreachable();
     int index[3];
@@ -224,14 +227,16 @@ MV_INLINE void mv_sample_gradient(const mv_kernel_params *, const mv_sampler *sa
     mv_central_differences(sampler, *point, corners, outer, weight, gradient);
 }
 
-/* Interpolates in the texture unit. The switch for a gradient has only the textures that need one. */
-MV_INLINE void mv_filter(const mv_sampler *sampler, bool is_gradient, int count, const mv_point *points, lane_f *tf_coords) {
+/* Interpolates in the texture unit. The switch for a gradient has only the textures that need one.
+ */
+MV_INLINE void mv_filter(const mv_sampler *sampler, bool is_gradient, int count,
+                         const mv_point *points, lane_f *tf_coords) {
     unsigned long long handle = mv_handle_of(sampler);
     float texels[MV_RUN + 1] = {};
-    mv_point places[MV_RUN + 1];
+    mv_point positions[MV_RUN + 1];
     MV_UNROLL
     for (int i = 0; i < count; i++)
-        places[i] = mv_in_texture(sampler, points[i]);
+        positions[i] = mv_in_texture(sampler, points[i]);
     if (is_gradient && MV_HAS_SHADED_TEXTURES) {
         MV_FILTER_AMONG(MV_SHADED_TEXTURES);
     } else if (!is_gradient && MV_HAS_FILTERED_TEXTURES) {
@@ -242,14 +247,14 @@ MV_INLINE void mv_filter(const mv_sampler *sampler, bool is_gradient, int count,
         tf_coords[i] = texels[i] * sampler->texel_scale - sampler->texel_offset;
 }
 
-MV_SWITCHING float mv_filter_one(const mv_sampler *sampler, mv_point point) {
+MV_SWITCH_FUNCTION float mv_filter_one(const mv_sampler *sampler, mv_point point) {
     float tf_coord;
     mv_filter(sampler, false, 1, &point, &tf_coord);
     return tf_coord;
 }
 
-MV_INLINE void mv_sample_points(const mv_sampler *sampler, bool is_gradient, int count, const mv_point *points,
-                         lane_f *tf_coords) {
+MV_INLINE void mv_sample_points(const mv_sampler *sampler, bool is_gradient, int count,
+                                const mv_point *points, lane_f *tf_coords) {
     bool may_filter = is_gradient ? MV_HAS_SHADED_TEXTURES : MV_HAS_FILTERED_TEXTURES;
     if (MV_HAS(sampler, MV_WIDE_SAMPLING)) {
         MV_UNROLL
@@ -266,15 +271,18 @@ MV_INLINE void mv_sample_points(const mv_sampler *sampler, bool is_gradient, int
     }
 }
 
-MV_INLINE void mv_sample(const mv_kernel_params *, const mv_sampler *sampler, int count, const mv_point *points, lane_f *tf_coords) {
+MV_INLINE void mv_sample(const mv_kernel_params *, const mv_sampler *sampler, int count,
+                         const mv_point *points, lane_f *tf_coords) {
     mv_sample_points(sampler, false, count, points, tf_coords);
 }
 
-MV_INLINE void mv_sample_for_gradient(const mv_kernel_params *, const mv_sampler *sampler, const mv_point points[6], lane_f tf_coords[6]) {
+MV_INLINE void mv_sample_for_gradient(const mv_kernel_params *, const mv_sampler *sampler,
+                                      const mv_point points[6], lane_f tf_coords[6]) {
     mv_sample_points(sampler, true, 6, points, tf_coords);
 }
 
-MV_INLINE lane_mask mv_entries_in_packet(const mv_kernel_params *params, const mv_layer_list *list, int first) {
+MV_INLINE lane_mask mv_entries_in_packet(const mv_kernel_params *params, const mv_layer_list *list,
+                                         int first) {
     return mv_entry_overlaps_packet(params, list, first + lane_index());
 }
 
@@ -283,19 +291,20 @@ struct mv_ray_cache {
     mv_box_ray only;
 };
 
-MV_INLINE void mv_begin_ray(const mv_kernel_params *params, const mv_layer_list *list, const mv_camera_ray *ray) {
+MV_INLINE void mv_begin_ray(const mv_kernel_params *params, const mv_layer_list *list,
+                            const mv_camera_ray *ray) {
     if (MV_MOST_LAYERS == 1)
         list->ray_cache->only = mv_ray_in_box(params->layers, ray);
 }
 
 MV_INLINE mv_box_ray *mv_listed_box_ray(const mv_layer_list *list, int, const mv_layer *layer,
-                                  const mv_camera_ray *ray, mv_box_ray *room) {
-    *room = MV_MOST_LAYERS == 1 ? list->ray_cache->only : mv_ray_in_box(layer, ray);
-    return room;
+                                        const mv_camera_ray *ray, mv_box_ray *storage) {
+    *storage = MV_MOST_LAYERS == 1 ? list->ray_cache->only : mv_ray_in_box(layer, ray);
+    return storage;
 }
 
-MV_INLINE bool mv_sample_uniform_run(const mv_kernel_params *, const mv_sampler *, const mv_box_ray *, mv_uniform_run,
-                                 float, int, lane_f *) {
+MV_INLINE bool mv_sample_uniform_run(const mv_kernel_params *, const mv_sampler *,
+                                     const mv_box_ray *, mv_uniform_run, float, int, lane_f *) {
     return false;
 }
 
@@ -311,8 +320,8 @@ template <typename T> MV_INLINE const T *mv_element(const T *table, unsigned ind
     return element;
 }
 
-MV_INLINE lane_f mv_fetch_skip_distance(const unsigned char *skip_distances, lane_i cell) {
-    return __ldg(mv_element(skip_distances, cell));
+MV_INLINE lane_f mv_fetch_skip_distance(const unsigned char *skip_distances, lane_i macrocell) {
+    return __ldg(mv_element(skip_distances, macrocell));
 }
 
 MV_INLINE lane_f mv_fetch_knot(const float *knots, int, lane_i index) {

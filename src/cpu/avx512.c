@@ -62,18 +62,19 @@ MV_INLINE lane_f lane_fraction(lane_f x) {
 }
 
 /* Among 32. */
-MV_INLINE lane_f pick(const float *floats, lane_i index) {
+MV_INLINE lane_f shuffle_32(const float *floats, lane_i index) {
     return _mm512_permutex2var_ps(lane_load(floats), (__m512i)index, lane_load(floats + 16));
 }
 
 MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index) {
-    return count > 32 ? gather_floats(knots, index) : pick(knots, index);
+    return count > 32 ? gather_floats(knots, index) : shuffle_32(knots, index);
 }
 
 MV_INLINE bool mv_shuffle_piece(const float *columns, int height, lane_i index,
                                 mv_lane_piece *piece) {
-    *piece = (mv_lane_piece){pick(columns, index), pick(columns + height, index),
-                             pick(columns + 2 * height, index), pick(columns + 3 * height, index)};
+    *piece = (mv_lane_piece){shuffle_32(columns, index), shuffle_32(columns + height, index),
+                             shuffle_32(columns + 2 * height, index),
+                             shuffle_32(columns + 3 * height, index)};
     return true;
 }
 
@@ -101,6 +102,6 @@ void mv_draw_tile_avx512(const mv_kernel_params *params, int tile, float *scratc
 }
 
 void mv_sample_opacity_avx512(const mv_kernel_params *params, const mv_layer *layer,
-                              const mv_opacity_query *row, float *amounts) {
-    sample_opacity_row(params, layer, row, amounts);
+                              const mv_opacity_query *query, float *amounts) {
+    sample_opacity_row(params, layer, query, amounts);
 }

@@ -24,7 +24,7 @@ MV_INLINE lane_f bit_field(lane_i words, int first, int bits, bool is_signed) {
 typedef struct {
     lane_offsets near;
     size_t far[MV_LANES];
-} voxel_places;
+} voxel_addresses;
 
 /* How a narrow grid is read. The type and `is_large` are constants where speed matters. */
 typedef struct {
@@ -41,12 +41,13 @@ MV_INLINE direct_grid direct_grid_of(const mv_host_grid *grid, mv_type type, boo
                          type,         (int)bytes,        is_large};
 }
 
-MV_INLINE void find_places(direct_grid grid, lane_i x, lane_i y, lane_i z, voxel_places *places) {
+MV_INLINE void find_addresses(direct_grid grid, lane_i x, lane_i y, lane_i z,
+                              voxel_addresses *addresses) {
     if (!grid.is_large)
-        LANE_OFFSETS(places->near, x * grid.bytes + y * (int)grid.row + z * (int)grid.slice);
+        LANE_OFFSETS(addresses->near, x * grid.bytes + y * (int)grid.row + z * (int)grid.slice);
     for (int lane = 0; grid.is_large && lane < MV_LANES; lane++)
-        places->far[lane] = (size_t)(x[lane] * grid.bytes) + (size_t)y[lane] * grid.row +
-                            (size_t)z[lane] * grid.slice;
+        addresses->far[lane] = (size_t)(x[lane] * grid.bytes) + (size_t)y[lane] * grid.row +
+                               (size_t)z[lane] * grid.slice;
 }
 
 static __attribute__((noinline)) lane_i gather_far(const unsigned char *base, const size_t *far) {
@@ -58,16 +59,16 @@ static __attribute__((noinline)) lane_i gather_far(const unsigned char *base, co
 
 /* `count` voxels along x, from `shift` bytes past the places. One load brings as many as fit in
  * four bytes; the buffers' slack covers the excess. */
-MV_INLINE void fetch_row(direct_grid grid, const voxel_places *places, size_t shift, int count,
-                         lane_f *values) {
+MV_INLINE void fetch_row(direct_grid grid, const voxel_addresses *addresses, size_t shift,
+                         int count, lane_f *values) {
     lane_i words = {0};
     MV_UNROLL
     for (int i = 0; i < count; i++) {
         int byte = i * grid.bytes;
         const unsigned char *base = grid.voxels + shift + byte;
         if (byte % 4 == 0)
-            words =
-                grid.is_large ? gather_far(base, places->far) : lane_gather(base, &places->near);
+            words = grid.is_large ? gather_far(base, addresses->far)
+                                  : lane_gather(base, &addresses->near);
         values[i] = grid.type == MV_INT32 ? lane_to_float(words)
                     : grid.type == MV_FLOAT32
                         ? lane_from_bits(words)

@@ -9,8 +9,8 @@
 #include "cpu/ray_cache.h"
 
 /* In voxels: the room left for rounding, and the coordinates up to which that is enough. */
-#define BEAM_SPARE (1.0f / 64)
-#define BEAM_RANGE 16384.0f
+#define BEAM_MARGIN (1.0f / 64)
+#define BEAM_MAX_COORDINATE 16384.0f
 
 /* Each ray is straight. So from `t` to where the last one leaves, their least coordinate lies above
  * its chord, and their greatest below its own. */
@@ -31,16 +31,16 @@ static __attribute__((noinline)) void measure_beam(const mv_box_ray *box_ray, fl
             widths[a / 2][end] = lane_max(widths[a / 2][end], at - low[end]);
             furthest = lane_max(furthest, lane_max(lane_abs(at), lane_abs(box_ray->origin[a])));
         }
-        beam->low[a] = low[0] - (0.5f + BEAM_SPARE);
+        beam->low[a] = low[0] - (0.5f + BEAM_MARGIN);
         beam->drift[a] = (low[1] - low[0]) * per_t;
     }
     MV_UNROLL
     for (int i = 0; i < 2; i++) {
         float near = lane_reduce_max(widths[i][0]), far = lane_reduce_max(widths[i][1]);
-        beam->width[i] = near + 2 * BEAM_SPARE;
+        beam->width[i] = near + 2 * BEAM_MARGIN;
         beam->widening[i] = far > near ? (far - near) * per_t : 0.0f;
     }
-    if (lane_any(furthest > BEAM_RANGE))
+    if (lane_any(furthest > BEAM_MAX_COORDINATE))
         beam->width[0] = MV_NEVER;
 }
 
@@ -115,13 +115,13 @@ MV_INLINE bool sample_beam(direct_grid grid, const mv_sampler *sampler, const mv
     float end = uniform.start + uniform.step * (float)MV_RUN;
     if (uniform.start < beam->first || end > beam->last)
         measure_beam(box_ray, uniform.start, beam);
-    float across = beam->width[0] + (end - beam->first) * beam->widening[0];
-    float up = beam->width[1] + (end - beam->first) * beam->widening[1];
+    float width_xy = beam->width[0] + (end - beam->first) * beam->widening[0];
+    float width_z = beam->width[1] + (end - beam->first) * beam->widening[1];
     run_blocks blocks;
-    if (!(across < 2.0f && up < 2.0f && end <= beam->last) ||
+    if (!(width_xy < 2.0f && width_z < 2.0f && end <= beam->last) ||
         !place_blocks(grid, sampler, beam, uniform, phase, count, &blocks))
         return false;
-    if (up < 1.0f)
+    if (width_z < 1.0f)
         sample_blocks(grid, sampler, box_ray, &blocks, 3, count, tf_coords);
     else
         sample_blocks(grid, sampler, box_ray, &blocks, 4, count, tf_coords);

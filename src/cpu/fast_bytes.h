@@ -46,33 +46,33 @@ MV_INLINE lane_f tf_coord_of_rows(const mv_sampler *sampler, const lane_i rows[4
 }
 
 MV_INLINE lane_f sample_bytes(direct_grid grid, const mv_sampler *sampler,
-                              const voxel_places *places, const lane_f weight[3]) {
+                              const voxel_addresses *addresses, const lane_f weight[3]) {
     lane_i weights = pair_weights(weight[0]), rows[4];
     MV_UNROLL
     for (int r = 0; r < 4; r++)
-        rows[r] = blend_bytes(lane_gather(grid.voxels + row_shift(grid, 2 * r), &places->near), 0,
-                              weights);
+        rows[r] = blend_bytes(lane_gather(grid.voxels + row_shift(grid, 2 * r), &addresses->near),
+                              0, weights);
     return tf_coord_of_rows(sampler, rows, weight);
 }
 
 /* As mv_central_differences, unless a point that counts is within two voxels of the box's faces. */
 MV_INLINE bool gradient_of_bytes(direct_grid grid, const mv_sampler *sampler, const mv_point *point,
-                                 lane_mask counts, lane_f gradient[3]) {
+                                 lane_mask active, lane_f gradient[3]) {
     lane_i at[3];
     lane_f weight[3];
     lane_mask is_outer = {0};
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        lane_f clamped = lane_select(counts, point->at[a] - 0.5f, lane_of(1.0f));
+        lane_f clamped = lane_select(active, point->at[a] - 0.5f, lane_of(1.0f));
         is_outer |= (clamped < 1.0f) | (clamped >= sampler->size[a] - 2.0f);
         at[a] = lane_truncate(clamped);
         weight[a] = clamped - lane_to_float(at[a]);
     }
     if (lane_any(is_outer))
         return false;
-    voxel_places places;
-    find_places(grid, at[0] - 1, at[1] - 1, at[2] - 1, &places);
-    lane_i weights = pair_weights(weight[0]), rows[4][4], rises[3][4];
+    voxel_addresses addresses;
+    find_addresses(grid, at[0] - 1, at[1] - 1, at[2] - 1, &addresses);
+    lane_i weights = pair_weights(weight[0]), rows[4][4], differences[3][4];
     MV_UNROLL
     for (int z = 0; z < 4; z++) {
         MV_UNROLL
@@ -81,22 +81,22 @@ MV_INLINE bool gradient_of_bytes(direct_grid grid, const mv_sampler *sampler, co
             if (!is_inner[0] && !is_inner[1])
                 continue;
             lane_i words = lane_gather(grid.voxels + (size_t)y * grid.row + (size_t)z * grid.slice,
-                                       &places.near);
+                                       &addresses.near);
             rows[z][y] = blend_bytes(words, 1, weights);
             if (is_inner[0] && is_inner[1])
-                rises[0][y + 2 * z - 3] =
+                differences[0][y + 2 * z - 3] =
                     blend_bytes(words, 2, weights) - blend_bytes(words, 0, weights);
         }
     }
     MV_UNROLL
     for (int r = 0; r < 4; r++) {
-        rises[1][r] = rows[1 + r / 2][2 + r % 2] - rows[1 + r / 2][r % 2];
-        rises[2][r] = rows[2 + r / 2][1 + r % 2] - rows[r / 2][1 + r % 2];
+        differences[1][r] = rows[1 + r / 2][2 + r % 2] - rows[1 + r / 2][r % 2];
+        differences[2][r] = rows[2 + r / 2][1 + r % 2] - rows[r / 2][1 + r % 2];
     }
     MV_UNROLL
     for (int a = 0; a < 3; a++)
         gradient[a] =
-            blend_rows(rises[a], weight) * (sampler->tf_coord_scale * (1.0f / WEIGHT_SCALE));
+            blend_rows(differences[a], weight) * (sampler->tf_coord_scale * (1.0f / WEIGHT_SCALE));
     return true;
 }
 

@@ -20,9 +20,9 @@ MV_INLINE lane_f gather_floats(const float *floats, lane_i index) {
     return lane_from_bits(lane_gather(floats, &offsets));
 }
 
-MV_INLINE lane_f mv_fetch_skip_distance(const unsigned char *skip_distances, lane_i cell) {
+MV_INLINE lane_f mv_fetch_skip_distance(const unsigned char *skip_distances, lane_i macrocell) {
     lane_offsets offsets;
-    LANE_OFFSETS(offsets, cell);
+    LANE_OFFSETS(offsets, macrocell);
     return bit_field(lane_gather(skip_distances, &offsets), 0, 8, false);
 }
 
@@ -37,36 +37,36 @@ MV_INLINE bool mv_shuffle_piece(const float *columns, int height, lane_i index,
 /* All the addresses come first, so that the loads of many points are under way together. */
 MV_INLINE void sample_direct(direct_grid grid, const mv_sampler *sampler, int count,
                              const mv_point *points, lane_f *tf_coords) {
-    voxel_places places[MV_RUN + 1];
+    voxel_addresses addresses[MV_RUN + 1];
     lane_f weights[MV_RUN + 1][3];
     MV_NO_UNROLL
     for (int i = 0; i < count; i++) {
         lane_i index[3];
         mv_locate(sampler, points[i], index, weights[i]);
-        find_places(grid, index[0], index[1], index[2], &places[i]);
+        find_addresses(grid, index[0], index[1], index[2], &addresses[i]);
     }
     MV_NO_UNROLL
     for (int i = 0; i < count; i++) {
 #ifdef MV_SHUFFLES_BYTES
         if (grid.type == MV_UINT8 && !grid.is_large) {
-            tf_coords[i] = sample_bytes(grid, sampler, &places[i], weights[i]);
+            tf_coords[i] = sample_bytes(grid, sampler, &addresses[i], weights[i]);
             continue;
         }
 #endif
         lane_f corners[8];
         MV_UNROLL
         for (int c = 0; c < 8; c += 2)
-            fetch_row(grid, &places[i], row_shift(grid, c), 2, &corners[c]);
+            fetch_row(grid, &addresses[i], row_shift(grid, c), 2, &corners[c]);
         tf_coords[i] = mv_tf_coord_between(sampler, corners, weights[i]);
     }
 }
 
 MV_INLINE void corners_direct(direct_grid grid, const lane_i index[3], lane_f corners[8]) {
-    voxel_places places;
-    find_places(grid, index[0], index[1], index[2], &places);
+    voxel_addresses addresses;
+    find_addresses(grid, index[0], index[1], index[2], &addresses);
     MV_UNROLL
     for (int c = 0; c < 8; c += 2)
-        fetch_row(grid, &places, row_shift(grid, c), 2, &corners[c]);
+        fetch_row(grid, &addresses, row_shift(grid, c), 2, &corners[c]);
 }
 
 MV_INLINE void gradient_direct(direct_grid grid, const mv_sampler *sampler, const mv_point *point,
@@ -79,12 +79,12 @@ MV_INLINE void gradient_direct(direct_grid grid, const mv_sampler *sampler, cons
         before[a] = at[a] - lane_count(at[a] > 0);
         after[a] = at[a] + 1 + lane_count(at[a] < (int)sampler->size[a] - 2);
     }
-    voxel_places rows, beside[2], above[2];
-    find_places(grid, before[0], at[1], at[2], &rows);
+    voxel_addresses rows, beside[2], above[2];
+    find_addresses(grid, before[0], at[1], at[2], &rows);
     MV_UNROLL
     for (int side = 0; side < 2; side++) {
-        find_places(grid, at[0], side ? after[1] : before[1], at[2], &beside[side]);
-        find_places(grid, at[0], at[1], side ? after[2] : before[2], &above[side]);
+        find_addresses(grid, at[0], side ? after[1] : before[1], at[2], &beside[side]);
+        find_addresses(grid, at[0], at[1], side ? after[2] : before[2], &above[side]);
     }
     lane_mask is_first = before[0] == at[0], is_last = after[0] == at[0] + 1;
     bool meets_edge = lane_any(is_first | is_last);
@@ -114,10 +114,10 @@ MV_INLINE void gradient_direct(direct_grid grid, const mv_sampler *sampler, cons
         for (int c = 0; c < count; c++)                                                            \
             values[c * MV_LANES] = mv_voxel_at(                                                    \
                 grid->voxels, constant,                                                            \
-                place + (c & 1 ? steps[0] : 0) + (c & 2 ? steps[1] : 0) + (c & 4 ? steps[2] : 0)); \
+                first + (c & 1 ? steps[0] : 0) + (c & 2 ? steps[1] : 0) + (c & 4 ? steps[2] : 0)); \
         break;
 
-MV_INLINE void read_corners(const mv_host_grid *grid, int type, size_t place, const size_t steps[3],
+MV_INLINE void read_corners(const mv_host_grid *grid, int type, size_t first, const size_t steps[3],
                             int count, double *values) {
     switch (type) {
         MV_VOXEL_TYPES(READ_CORNERS)
@@ -134,11 +134,11 @@ MV_INLINE void mv_fetch_wide(const mv_kernel_params *params, const mv_sampler *s
     float rounded[8 * MV_LANES];
     MV_NO_UNROLL
     for (int lane = 0; lane < MV_LANES; lane++) {
-        size_t place = (size_t)index[0][lane] + (size_t)index[1][lane] * grid->row +
+        size_t first = (size_t)index[0][lane] + (size_t)index[1][lane] * grid->row +
                        (size_t)index[2][lane] * grid->slice;
         size_t steps[3] = {(size_t)step[0][lane], (size_t)step[1][lane] * grid->row,
                            (size_t)step[2][lane] * grid->slice};
-        read_corners(grid, sampler->type, place, steps, count, values + lane);
+        read_corners(grid, sampler->type, first, steps, count, values + lane);
     }
     for (int i = 0; i < count * MV_LANES; i++)
         rounded[i] = mv_wide_tf_coord(sampler, values[i]);
@@ -220,18 +220,18 @@ MV_INLINE bool mv_sample_uniform_run(const mv_kernel_params *params, const mv_sa
 }
 
 MV_INLINE void mv_sample_gradient(const mv_kernel_params *params, const mv_sampler *sampler,
-                                  const mv_point *point, lane_mask counts, lane_f gradient[3]) {
+                                  const mv_point *point, lane_mask active, lane_f gradient[3]) {
     const mv_host_grid *grid = grid_of(params, sampler);
 #ifdef MV_SHUFFLES_BYTES
     if (has_bytes(grid, sampler) &&
-        gradient_of_bytes(direct_grid_of(grid, MV_UINT8, false), sampler, point, counts, gradient))
+        gradient_of_bytes(direct_grid_of(grid, MV_UINT8, false), sampler, point, active, gradient))
         return;
 #endif
-    (void)counts;
+    (void)active;
     /* Copies, so that the caller's may stay in registers. */
-    mv_point place = *point;
+    mv_point point_copy = *point;
     lane_f found[3];
-    sample_gradient(grid, sampler, &place, found);
+    sample_gradient(grid, sampler, &point_copy, found);
     MV_UNROLL
     for (int a = 0; a < 3; a++)
         gradient[a] = found[a];

@@ -60,6 +60,6 @@ void mv_draw_tile_generic(const mv_kernel_params *params, int tile, float *scrat
 }
 
 void mv_sample_opacity_generic(const mv_kernel_params *params, const mv_layer *layer,
-                               const mv_opacity_query *row, float *amounts) {
-    sample_opacity_row(params, layer, row, amounts);
+                               const mv_opacity_query *query, float *amounts) {
+    sample_opacity_row(params, layer, query, amounts);
 }

@@ -23,7 +23,7 @@ typedef struct {
 /* An entry of the list has one place, which it shares with every MEMOS-th. */
 typedef struct mv_ray_cache {
     int entries[CACHED_RAYS];
-    cached_ray kept[CACHED_RAYS];
+    cached_ray rays[CACHED_RAYS];
 } mv_ray_cache;
 
 MV_INLINE void mv_begin_ray(const mv_kernel_params *params, const mv_layer_list *list,
@@ -34,25 +34,25 @@ MV_INLINE void mv_begin_ray(const mv_kernel_params *params, const mv_layer_list 
 }
 
 static __attribute__((noinline)) void cache_ray(const mv_layer *layer, const mv_camera_ray *ray,
-                                                cached_ray *it) {
-    it->box_ray = mv_ray_in_box(layer, ray);
-    it->box_ray.beam = &it->beam;
-    it->enter = it->box_ray.enter;
-    it->leave = it->box_ray.leave;
-    it->beam.first = MV_NEVER;
+                                                cached_ray *cached) {
+    cached->box_ray = mv_ray_in_box(layer, ray);
+    cached->box_ray.beam = &cached->beam;
+    cached->enter = cached->box_ray.enter;
+    cached->leave = cached->box_ray.leave;
+    cached->beam.first = MV_NEVER;
 }
 
 MV_INLINE mv_box_ray *mv_listed_box_ray(const mv_layer_list *list, int entry, const mv_layer *layer,
-                                        const mv_camera_ray *ray, mv_box_ray *room) {
-    (void)room;
-    unsigned place = (unsigned)entry % CACHED_RAYS;
-    cached_ray *it = &list->ray_cache->kept[place];
-    if (list->ray_cache->entries[place] != entry)
-        cache_ray(layer, ray, it);
-    list->ray_cache->entries[place] = entry;
-    it->box_ray.enter = it->enter;
-    it->box_ray.leave = it->leave;
-    return &it->box_ray;
+                                        const mv_camera_ray *ray, mv_box_ray *storage) {
+    (void)storage;
+    unsigned slot = (unsigned)entry % CACHED_RAYS;
+    cached_ray *cached = &list->ray_cache->rays[slot];
+    if (list->ray_cache->entries[slot] != entry)
+        cache_ray(layer, ray, cached);
+    list->ray_cache->entries[slot] = entry;
+    cached->box_ray.enter = cached->enter;
+    cached->box_ray.leave = cached->leave;
+    return &cached->box_ray;
 }
 
 #endif

@@ -51,22 +51,22 @@ MV_INLINE void put_rows(const packet_bytes *packet, int columns, int rows, size_
     }
 }
 
-MV_INLINE size_t bytes_a_pixel(const mv_kernel_params *params) {
+MV_INLINE size_t bytes_per_pixel(const mv_kernel_params *params) {
     return (size_t)params->channels * (size_t)params->bytes_per_channel;
 }
 
 MV_INLINE unsigned char *pixel_at(const mv_kernel_params *params, unsigned char *pixels, int x,
                                   int y) {
     return pixels + (size_t)(y - params->region.first[1]) * mv_row_bytes(params) +
-           (size_t)x * bytes_a_pixel(params);
+           (size_t)x * bytes_per_pixel(params);
 }
 
-static void put_packet(const mv_kernel_params *params, const packet_bytes *packet, mv_rect place,
+static void put_packet(const mv_kernel_params *params, const packet_bytes *packet, mv_rect rect,
                        unsigned char *pixels) {
-    size_t bytes = bytes_a_pixel(params), row_bytes = mv_row_bytes(params);
-    place = mv_rect_within(place, params->region);
-    int columns = mv_rect_side(place, 0), rows = mv_rect_side(place, 1);
-    pixels = pixel_at(params, pixels, place.first[0], place.first[1]);
+    size_t bytes = bytes_per_pixel(params), row_bytes = mv_row_bytes(params);
+    rect = mv_rect_within(rect, params->region);
+    int columns = mv_rect_side(rect, 0), rows = mv_rect_side(rect, 1);
+    pixels = pixel_at(params, pixels, rect.first[0], rect.first[1]);
     /* Constants turn the usual cases into plain stores. */
     if (columns == PACKET_WIDTH && bytes == 3)
         put_rows(packet, PACKET_WIDTH, rows, 3, row_bytes, pixels);
@@ -110,14 +110,14 @@ MV_INLINE void draw_tile(const mv_kernel_params *params, int tile, float *scratc
     }
     for (int y = drawn; y < area.end[1]; y++)
         memcpy(pixel_at(params, pixels, left, y), pixel_at(params, pixels, left, top),
-               (size_t)mv_rect_side(area, 0) * bytes_a_pixel(params));
+               (size_t)mv_rect_side(area, 0) * bytes_per_pixel(params));
 }
 
 MV_INLINE void sample_opacity_row(const mv_kernel_params *params, const mv_layer *layer,
-                                  const mv_opacity_query *row, float *amounts) {
-    for (int first = 0; first < row->count; first += MV_LANES)
+                                  const mv_opacity_query *query, float *amounts) {
+    for (int first = 0; first < query->count; first += MV_LANES)
         lane_store(amounts + first,
-                   mv_opacity_at_points(params, layer, row, lane_to_float(first + lane_index())));
+                   mv_opacity_at_points(params, layer, query, lane_to_float(first + lane_index())));
 }
 
 #endif

@@ -39,7 +39,7 @@ MV_INLINE void mv_sample_for_gradient(const mv_kernel_params *params, const mv_s
 /* The gradient at a point, for a sampler that has neither MV_WIDE_SAMPLING nor MV_FILTERED. The
  * lanes outside `counts` may get any finite value. */
 MV_INLINE void mv_sample_gradient(const mv_kernel_params *params, const mv_sampler *sampler,
-                                  const mv_point *point, lane_mask counts, lane_f gradient[3]);
+                                  const mv_point *point, lane_mask active, lane_f gradient[3]);
 
 /* The stored values of the eight voxels from `index` on, with x running fastest, for such a
  * sampler. */
@@ -61,7 +61,7 @@ typedef struct {
 
 MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index);
 MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index);
-MV_INLINE lane_f mv_fetch_skip_distance(const unsigned char *skip_distances, lane_i cell);
+MV_INLINE lane_f mv_fetch_skip_distance(const unsigned char *skip_distances, lane_i macrocell);
 
 /* Lists of layers. */
 
@@ -74,7 +74,7 @@ MV_INLINE lane_mask mv_entries_in_packet(const mv_kernel_params *params,
  * back end has a cache of them, which it must empty in mv_begin_ray. */
 MV_INLINE mv_box_ray *mv_listed_box_ray(const struct mv_layer_list *list, int entry,
                                         const mv_layer *layer, const mv_camera_ray *ray,
-                                        mv_box_ray *room);
+                                        mv_box_ray *storage);
 MV_INLINE void mv_begin_ray(const mv_kernel_params *params, const struct mv_layer_list *list,
                             const mv_camera_ray *ray);
 

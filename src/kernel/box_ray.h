@@ -7,8 +7,8 @@
 
 /* A rate per unit of t that can be divided by. */
 MV_INLINE lane_f mv_nonzero(lane_f rate) {
-    const float least = 1e-20f;
-    return lane_select(lane_abs(rate) < least, lane_of(least), rate);
+    const float epsilon = 1e-20f;
+    return lane_select(lane_abs(rate) < epsilon, lane_of(epsilon), rate);
 }
 
 /* Narrows a path to the segments that a brick draws. Neighbouring bricks work out the same t for
@@ -22,9 +22,10 @@ MV_INLINE void mv_clip_to_brick(const mv_layer *layer, mv_box_ray *box_ray) {
         enter = lane_max(enter, lane_min(at_low, at_high));
         leave = lane_min(leave, lane_max(at_low, at_high));
     }
-    lane_f unit = lane_of(layer->view.step * (float)MV_HALF_RUN), beyond = box_ray->leave + unit;
-    enter = mv_round_down(lane_min(enter, beyond), unit);
-    leave = mv_round_down(lane_clamp(leave, lane_of(0.0f), beyond), unit);
+    lane_f half_run = lane_of(layer->view.step * (float)MV_HALF_RUN),
+           beyond = box_ray->leave + half_run;
+    enter = mv_round_down(lane_min(enter, beyond), half_run);
+    leave = mv_round_down(lane_clamp(leave, lane_of(0.0f), beyond), half_run);
     enter = lane_max(enter, box_ray->enter);
     leave = lane_min(leave, box_ray->leave);
     box_ray->enter = lane_keep(enter < leave, enter);
@@ -55,8 +56,8 @@ MV_INLINE lane_f mv_sample_t(const mv_run *run, int j) {
     return lane_clamp(run->start + (float)j * run->step, run->from, run->to);
 }
 
-MV_INLINE void mv_points_of(const mv_box_ray *box_ray, const mv_run *run,
-                            mv_point points[MV_RUN + 1]) {
+MV_INLINE void mv_run_points(const mv_box_ray *box_ray, const mv_run *run,
+                             mv_point points[MV_RUN + 1]) {
     MV_UNROLL
     for (int j = 0; j <= MV_RUN; j++)
         points[j] = mv_point_at(box_ray, mv_sample_t(run, j));

@@ -45,13 +45,13 @@ MV_INLINE mv_box_ray mv_ray_in_box(const mv_layer *layer, const mv_camera_ray *r
 /* The ray in the grid of shadows and occlusion, for layers with MV_LIT. */
 MV_INLINE mv_light_grid_ray mv_light_grid_ray_of(const mv_kernel_params *params,
                                                  const mv_camera_ray *ray) {
-    mv_light_grid_ray in_light;
+    mv_light_grid_ray light_ray;
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        in_light.direction[a] = mv_direction_on(params->lighting.axis[a], ray);
-        in_light.origin[a] = mv_origin_on(params->lighting.axis[a], ray);
+        light_ray.direction[a] = mv_direction_on(params->lighting.axis[a], ray);
+        light_ray.origin[a] = mv_origin_on(params->lighting.axis[a], ray);
     }
-    return in_light;
+    return light_ray;
 }
 
 #endif

@@ -50,24 +50,24 @@ MV_INLINE void mv_find_pieces(const mv_kernel_params *params, const mv_tf *tf, i
 
 MV_INLINE mv_tf_sample mv_tf_sample_in(const mv_kernel_params *params, const mv_tf *tf,
                                        int channels, lane_f tf_coord, lane_i piece) {
-    mv_tf_sample entry;
-    entry.tf_coord = tf_coord;
-    entry.piece = piece;
+    mv_tf_sample sample;
+    sample.tf_coord = tf_coord;
+    sample.piece = piece;
     int height = 1 << tf->search_depth;
     const float *columns = params->pools.knots + tf->first_knot + height;
     MV_UNROLL
     for (int c = 0; c < channels; c++) {
-        mv_lane_piece row;
+        mv_lane_piece line;
         if (tf->search_depth > MV_COLUMN_DEPTH ||
-            !mv_shuffle_piece(columns + 4 * c * height, height, piece, &row))
-            row = mv_fetch_piece(params->pools.pieces + tf->first_piece + c, piece * channels);
-        lane_f x = tf_coord - row.start, half_rise = row.half_slope * x,
-               mean = row.value + half_rise;
-        entry.value[c] = mean + half_rise;
-        entry.before[c] = row.integral;
-        entry.within[c] = mean * x;
+            !mv_shuffle_piece(columns + 4 * c * height, height, piece, &line))
+            line = mv_fetch_piece(params->pools.pieces + tf->first_piece + c, piece * channels);
+        lane_f x = tf_coord - line.start, half_rise = line.half_slope * x,
+               mean = line.value + half_rise;
+        sample.value[c] = mean + half_rise;
+        sample.before[c] = line.integral;
+        sample.within[c] = mean * x;
     }
-    return entry;
+    return sample;
 }
 
 MV_INLINE mv_tf_sample mv_tf_sample_at(const mv_kernel_params *params, const mv_tf *tf,
@@ -97,14 +97,14 @@ MV_INLINE void mv_preintegrate(int channels, const mv_tf_sample *from, const mv_
 /* `length` units of t of the table's channels `mean`. */
 MV_INLINE mv_optical mv_optical_of(const mv_layer *layer, int channels, const lane_f mean[4],
                                    lane_f length) {
-    lane_f amount = length * layer->view.extinction;
+    lane_f scale = length * layer->view.extinction;
     mv_optical optical;
-    optical.depth = mean[0] * amount;
+    optical.depth = mean[0] * scale;
     /* Rounding must leave no colour where there is no matter, since that is not lit. */
     MV_UNROLL
     for (int c = 0; c < 3; c++)
         optical.color[c] = channels == 1 ? optical.depth * layer->color[c]
-                                         : lane_min(mean[c + 1], mean[0]) * amount;
+                                         : lane_min(mean[c + 1], mean[0]) * scale;
     return optical;
 }
 

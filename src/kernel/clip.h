@@ -15,12 +15,12 @@ MV_NOINLINE void mv_clip_box_ray(const mv_kernel_params *params, const mv_layer 
         leave = box_ray->leave;
         MV_NO_UNROLL
         for (int i = 0; i < layer->clip_planes.count; i++) {
-            const mv_clip_plane *cut = &params->pools.clip_planes[layer->clip_planes.first + i];
-            lane_f rate = mv_nonzero(mv_dot_with(cut->normal, box_ray->direction));
-            lane_f crossing = (cut->offset - mv_dot_with(cut->normal, box_ray->origin)) / rate;
+            const mv_clip_plane *plane = &params->pools.clip_planes[layer->clip_planes.first + i];
+            lane_f rate = mv_nonzero(mv_dot_with(plane->normal, box_ray->direction));
+            lane_f crossing = (plane->offset - mv_dot_with(plane->normal, box_ray->origin)) / rate;
             begins = lane_select(rate > 0.0f, lane_max(begins, crossing), begins);
             ends = lane_select(rate > 0.0f, ends, lane_min(ends, crossing));
-            if (cut->joins_next)
+            if (plane->joins_next)
                 continue;
             lane_mask removes = begins < ends;
             enter = lane_select(removes & (begins <= here), lane_max(enter, ends), enter);
@@ -48,24 +48,25 @@ MV_INLINE mv_box_ray mv_unclipped_interval_after(const mv_kernel_params *params,
  * normal. */
 MV_NOINLINE lane_f mv_depth_behind_clip(const mv_kernel_params *params, const mv_layer *layer,
                                         mv_point point, lane_f normal[3]) {
-    lane_f zero = lane_of(0.0f), nearest = lane_of(MV_NEVER), furthest = zero - nearest;
-    lane_f its_normal[3] = {zero, zero, zero};
+    lane_f zero = lane_of(0.0f), nearest = lane_of(MV_NEVER), wedge_depth = zero - nearest;
+    lane_f wedge_normal[3] = {zero, zero, zero};
     normal[0] = normal[1] = normal[2] = zero;
     MV_NO_UNROLL
     for (int i = 0; i < layer->clip_planes.count; i++) {
-        const mv_clip_plane *cut = &params->pools.clip_planes[layer->clip_planes.first + i];
-        lane_f behind = cut->offset - mv_dot_with(cut->normal, point.at);
+        const mv_clip_plane *plane = &params->pools.clip_planes[layer->clip_planes.first + i];
+        lane_f behind = plane->offset - mv_dot_with(plane->normal, point.at);
         MV_UNROLL
         for (int a = 0; a < 3; a++)
-            its_normal[a] = lane_select(behind > furthest, lane_of(cut->normal[a]), its_normal[a]);
-        furthest = lane_max(furthest, behind);
-        if (cut->joins_next)
+            wedge_normal[a] =
+                lane_select(behind > wedge_depth, lane_of(plane->normal[a]), wedge_normal[a]);
+        wedge_depth = lane_max(wedge_depth, behind);
+        if (plane->joins_next)
             continue;
         MV_UNROLL
         for (int a = 0; a < 3; a++)
-            normal[a] = lane_select(furthest < nearest, its_normal[a], normal[a]);
-        nearest = lane_min(nearest, furthest);
-        furthest = lane_of(-MV_NEVER);
+            normal[a] = lane_select(wedge_depth < nearest, wedge_normal[a], normal[a]);
+        nearest = lane_min(nearest, wedge_depth);
+        wedge_depth = lane_of(-MV_NEVER);
     }
     return nearest;
 }

@@ -10,8 +10,9 @@
 /* The eight voxels around a point, of the layer or of its mask, in that one's box. */
 typedef struct {
     lane_f weight[3];
-    lane_i inside;       /* a bit for each */
-    lane_f places[3][2]; /* along each axis, where to read for the lower and for the higher ones */
+    lane_i inside; /* a bit for each */
+    lane_f positions[3]
+                    [2]; /* along each axis, where to read for the lower and for the higher ones */
 } mv_voxels_around;
 
 MV_INLINE bool mv_colors_inside_mask(const mv_layer *layer) {
@@ -19,18 +20,19 @@ MV_INLINE bool mv_colors_inside_mask(const mv_layer *layer) {
 }
 
 /* The place for one of them, in the layer's box, and its weight. */
-MV_INLINE mv_point mv_place_of(const mv_kernel_params *params, const mv_layer *layer,
-                               const mv_voxels_around *around, int corner, lane_f *weight) {
-    mv_point place;
+MV_INLINE mv_point mv_corner_point(const mv_kernel_params *params, const mv_layer *layer,
+                                   const mv_voxels_around *around, int corner, lane_f *weight) {
+    mv_point position;
     *weight = lane_of(1.0f);
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        place.at[a] = corner >> a & 1 ? around->places[a][1] : around->places[a][0];
+        position.at[a] = corner >> a & 1 ? around->positions[a][1] : around->positions[a][0];
         *weight = *weight * (corner >> a & 1 ? around->weight[a] : 1.0f - around->weight[a]);
     }
     return mv_colors_inside_mask(layer)
-               ? mv_transform_point(params->pools.aux_layers[layer->masks.first].aux_to_box, place)
-               : place;
+               ? mv_transform_point(params->pools.aux_layers[layer->masks.first].aux_to_box,
+                                    position)
+               : position;
 }
 
 /* A bit for each of the voxels around a point that is inside. */
@@ -41,7 +43,7 @@ MV_INLINE lane_i mv_inside_bits(const mv_kernel_params *params, const mv_layer *
     if (mv_colors_inside_mask(layer)) {
         MV_NO_UNROLL
         for (int corner = 0; corner < 8; corner++) {
-            mv_point centre = mv_place_of(params, layer, around, corner, weight);
+            mv_point centre = mv_corner_point(params, layer, around, corner, weight);
             bits = bits + (lane_count(mv_is_unmasked(params, layer, centre)) << corner);
         }
         return bits;
@@ -69,7 +71,7 @@ MV_INLINE mv_voxels_around mv_find_voxels_around(const mv_kernel_params *params,
                                                  mv_point point) {
     const mv_sampler *grid = &layer->sampler;
     if (mv_colors_inside_mask(layer)) {
-        point = mv_point_in(&params->pools.aux_layers[layer->masks.first], point);
+        point = mv_point_in_aux(&params->pools.aux_layers[layer->masks.first], point);
         grid = &params->pools.aux_layers[layer->masks.first].sampler;
     }
     mv_voxels_around around;
@@ -77,8 +79,8 @@ MV_INLINE mv_voxels_around mv_find_voxels_around(const mv_kernel_params *params,
     for (int a = 0; a < 3; a++) {
         lane_f clamped = mv_clamped_index(point.at[a], grid->size[a]), index = lane_floor(clamped);
         around.weight[a] = clamped - index;
-        around.places[a][0] = index + 0.5f;
-        around.places[a][1] = lane_min(index + 1.5f, lane_of(grid->size[a] - 0.5f));
+        around.positions[a][0] = index + 0.5f;
+        around.positions[a][1] = lane_min(index + 1.5f, lane_of(grid->size[a] - 0.5f));
     }
     around.inside = mv_inside_bits(params, layer, label, point, &around);
     MV_UNROLL
@@ -87,7 +89,8 @@ MV_INLINE mv_voxels_around mv_find_voxels_around(const mv_kernel_params *params,
         lane_mask is_crossed = (around.inside & lower) != (around.inside >> (1 << a) & lower);
         MV_UNROLL
         for (int side = 0; side < 2; side++)
-            around.places[a][side] = lane_select(is_crossed, around.places[a][side], point.at[a]);
+            around.positions[a][side] =
+                lane_select(is_crossed, around.positions[a][side], point.at[a]);
     }
     return around;
 }
@@ -95,22 +98,24 @@ MV_INLINE mv_voxels_around mv_find_voxels_around(const mv_kernel_params *params,
 /* Moves a point near the edge to the place of the nearest voxel inside, and says which it moved.
  * With `only_strays`, those in the cell of such a voxel stay. */
 MV_INLINE lane_mask mv_move_inside(const mv_kernel_params *params, const mv_layer *layer,
-                                   const mv_voxels_around *around, bool only_strays,
+                                   const mv_voxels_around *around, bool only_if_outside,
                                    mv_point *point) {
-    lane_f inner = lane_of(0.0f), outer = inner;
+    lane_f inside_weight = lane_of(0.0f), outside_weight = inside_weight;
     mv_point best = *point;
     MV_NO_UNROLL
     for (int corner = 0; corner < 8; corner++) {
         lane_f weight;
-        mv_point place = mv_place_of(params, layer, around, corner, &weight);
+        mv_point position = mv_corner_point(params, layer, around, corner, &weight);
         lane_mask is_inside = (around->inside & (1 << corner)) != 0;
         MV_UNROLL
         for (int a = 0; a < 3; a++)
-            best.at[a] = lane_select(is_inside & (weight > inner), place.at[a], best.at[a]);
-        inner = lane_max(inner, lane_keep(is_inside, weight));
-        outer = lane_max(outer, lane_keep(lane_not(is_inside), weight));
+            best.at[a] =
+                lane_select(is_inside & (weight > inside_weight), position.at[a], best.at[a]);
+        inside_weight = lane_max(inside_weight, lane_keep(is_inside, weight));
+        outside_weight = lane_max(outside_weight, lane_keep(lane_not(is_inside), weight));
     }
-    lane_mask moves = (inner > 0.0f) & (outer > (only_strays ? 0.99f * inner : lane_of(0.0f)));
+    lane_mask moves = (inside_weight > 0.0f) &
+                      (outside_weight > (only_if_outside ? 0.99f * inside_weight : lane_of(0.0f)));
     MV_UNROLL
     for (int a = 0; a < 3; a++)
         point->at[a] = lane_select(moves, best.at[a], point->at[a]);
@@ -125,12 +130,13 @@ MV_INLINE lane_f mv_tf_coord_inside(const mv_kernel_params *params, const mv_lay
     MV_NO_UNROLL
     for (int corner = 0; corner < 8; corner++) {
         lane_f weight;
-        mv_point place = mv_place_of(params, layer, around, corner, &weight);
-        lane_f rise =
-            mv_tf_coord_at(params, &source->sampler, mv_point_in(source, place)) - nearest;
-        lane_mask counts = ((around->inside & (1 << corner)) != 0) & lane_not(lane_is_nan(rise));
-        sum = sum + lane_keep(counts, weight * rise);
-        total = total + lane_keep(counts, weight);
+        mv_point position = mv_corner_point(params, layer, around, corner, &weight);
+        lane_f difference =
+            mv_tf_coord_at(params, &source->sampler, mv_point_in_aux(source, position)) - nearest;
+        lane_mask contributes =
+            ((around->inside & (1 << corner)) != 0) & lane_not(lane_is_nan(difference));
+        sum = sum + lane_keep(contributes, weight * difference);
+        total = total + lane_keep(contributes, weight);
     }
     return nearest + sum / total;
 }
@@ -150,23 +156,23 @@ MV_NOINLINE void mv_apply_color_by(const mv_kernel_params *params, const mv_laye
     if (lane_any(is_at_edge))
         is_at_edge =
             mv_move_inside(params, layer, &around, MV_HAS(first, MV_LABELS | MV_NEAREST), &point);
-    point = mv_point_in(color_by, point);
-    lane_f is_there = lane_keep(mv_is_in_box(first, point), lane_of(1.0f));
+    point = mv_point_in_aux(color_by, point);
+    lane_f in_box = lane_keep(mv_is_in_box(first, point), lane_of(1.0f));
     if (!MV_HAS(first, MV_LABELS | MV_NEAREST | MV_RGB)) {
         lane_f tf_coord = mv_tf_coord_at(params, first, point);
         if (lane_any(is_at_edge))
             tf_coord = lane_select(is_at_edge,
                                    mv_tf_coord_inside(params, layer, &around, color_by, tf_coord),
                                    tf_coord);
-        mv_recolor(mv_scale_rgba(mv_rgba_of(params, &color_by->tf, tf_coord), is_there), amount,
+        mv_recolor(mv_scale_rgba(mv_rgba_of(params, &color_by->tf, tf_coord), in_box), amount,
                    color);
         return;
     }
     MV_NO_UNROLL
     for (int i = 0; i < layer->color_by.count; i++)
-        mv_recolor(mv_scale_rgba(mv_rgba_at(params, &color_by[i].sampler, &color_by[i].tf, point),
-                                 is_there),
-                   amount, color);
+        mv_recolor(
+            mv_scale_rgba(mv_rgba_at(params, &color_by[i].sampler, &color_by[i].tf, point), in_box),
+            amount, color);
 }
 
 #endif

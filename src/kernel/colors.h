@@ -7,12 +7,12 @@
 /* The colour that a table of colours gives a tf coordinate. NaN is transparent. */
 MV_INLINE mv_rgba mv_rgba_of(const mv_kernel_params *params, const mv_tf *tf, lane_f tf_coord) {
     lane_mask is_number = lane_not(lane_is_nan(tf_coord));
-    mv_tf_sample entry = mv_tf_sample_at(params, tf, 4, lane_keep(is_number, tf_coord));
+    mv_tf_sample sample = mv_tf_sample_at(params, tf, 4, lane_keep(is_number, tf_coord));
     lane_f channels[4];
     MV_UNROLL
     for (int c = 0; c < 4; c++)
         channels[c] =
-            lane_keep(is_number, lane_clamp(entry.value[c], lane_of(0.0f), lane_of(1.0f)));
+            lane_keep(is_number, lane_clamp(sample.value[c], lane_of(0.0f), lane_of(1.0f)));
     mv_rgba rgba = {channels[0], {channels[1], channels[2], channels[3]}};
     return rgba;
 }
@@ -59,9 +59,9 @@ MV_NOINLINE mv_rgba mv_rgba_at(const mv_kernel_params *params, const mv_sampler 
 MV_INLINE lane_f mv_extinction_factor(lane_f factor, lane_f extinction) {
     const float thin = 1.0f / 64;
     lane_f dense = lane_max(extinction, lane_of(thin));
-    lane_f through = (1.0f - factor) + factor * mv_exp2(dense * -1.44269504f);
-    lane_f thinning = mv_log2(lane_max(through, lane_of(1e-6f))) * -0.69314718f / dense;
-    return lane_select(extinction > thin, lane_max(thinning, lane_of(0.0f)),
+    lane_f transmittance = (1.0f - factor) + factor * mv_exp2(dense * -1.44269504f);
+    lane_f dense_factor = mv_log2(lane_max(transmittance, lane_of(1e-6f))) * -0.69314718f / dense;
+    return lane_select(extinction > thin, lane_max(dense_factor, lane_of(0.0f)),
                        factor * (1.0f - 0.5f * (1.0f - factor) * extinction));
 }
 

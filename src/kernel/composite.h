@@ -49,8 +49,8 @@ MV_INLINE void mv_composite(const mv_kernel_params *params, const mv_mixture *mi
 
 /* No less than the optical depth that ends a ray: the logarithm by a float's bits. */
 MV_INLINE lane_f mv_opaque_depth(const mv_kernel_params *params, lane_f transmittance) {
-    lane_i octaves = lane_to_bits(transmittance) - lane_to_bits(lane_of(params->opaque_below));
-    return lane_to_float(octaves) * (0.7f / (1 << 23)) + 0.1f;
+    lane_i log2_bits = lane_to_bits(transmittance) - lane_to_bits(lane_of(params->opaque_below));
+    return lane_to_float(log2_bits) * (0.7f / (1 << 23)) + 0.1f;
 }
 
 #endif

@@ -8,7 +8,7 @@
 #include "kernel/clip.h"
 #include "kernel/skip.h"
 
-enum { MV_REFINEMENTS = 3, MV_HALVINGS_AT_NAN = 10 };
+enum { MV_REFINEMENTS = 3, MV_BISECTIONS_AT_NAN = 10 };
 
 /* A level as one that is positive inside. */
 MV_INLINE lane_f mv_signed_inside(const mv_layer *layer, lane_f tf_coord) {
@@ -33,44 +33,46 @@ typedef struct {
     lane_f t[2], tf_coord[2];
 } mv_bracket;
 
-MV_INLINE void mv_move_end(mv_bracket *around, int end, lane_mask moves, lane_f t,
+MV_INLINE void mv_move_end(mv_bracket *bracket, int end, lane_mask moves, lane_f t,
                            lane_f tf_coord) {
-    around->t[end] = lane_select(moves, t, around->t[end]);
-    around->tf_coord[end] = lane_select(moves, tf_coord, around->tf_coord[end]);
+    bracket->t[end] = lane_select(moves, t, bracket->t[end]);
+    bracket->tf_coord[end] = lane_select(moves, tf_coord, bracket->tf_coord[end]);
 }
 
-MV_INLINE lane_f mv_secant_fraction(const mv_bracket *around) {
-    return around->tf_coord[0] / lane_select(around->tf_coord[0] != around->tf_coord[1],
-                                             around->tf_coord[0] - around->tf_coord[1],
-                                             lane_of(1.0f));
+MV_INLINE lane_f mv_secant_fraction(const mv_bracket *bracket) {
+    return bracket->tf_coord[0] / lane_select(bracket->tf_coord[0] != bracket->tf_coord[1],
+                                              bracket->tf_coord[0] - bracket->tf_coord[1],
+                                              lane_of(1.0f));
 }
 
 /* The crossing, strictly between the ends of a bracket of which one is inside. */
-MV_INLINE lane_f mv_refine(const mv_kernel_params *params, const mv_layer *layer,
-                           const mv_box_ray *box_ray, mv_bracket around) {
-    lane_f first = mv_add_ulps(around.t[0], 1), last = mv_add_ulps(around.t[1], -1);
+MV_INLINE lane_f mv_refine_crossing(const mv_kernel_params *params, const mv_layer *layer,
+                                    const mv_box_ray *box_ray, mv_bracket bracket) {
+    lane_f first = mv_add_ulps(bracket.t[0], 1), last = mv_add_ulps(bracket.t[1], -1);
     /* False position alone would creep up on a bend from one side. */
-    const float least = 0.125f;
-    int most = MV_HAS(layer, MV_WIDE_SAMPLING) ? MV_HALVINGS_AT_NAN : MV_REFINEMENTS;
+    const float min_fraction = 0.125f;
+    int iterations = MV_HAS(layer, MV_WIDE_SAMPLING) ? MV_BISECTIONS_AT_NAN : MV_REFINEMENTS;
     MV_NO_UNROLL
-    for (int i = 0; i < most; i++) {
-        lane_f fraction =
-            lane_clamp(mv_secant_fraction(&around), lane_of(least), lane_of(1.0f - least));
-        lane_mask goes_on = first > 0.0f;
+    for (int i = 0; i < iterations; i++) {
+        lane_f fraction = lane_clamp(mv_secant_fraction(&bracket), lane_of(min_fraction),
+                                     lane_of(1.0f - min_fraction));
+        lane_mask continues = first > 0.0f;
         if (MV_HAS(layer, MV_WIDE_SAMPLING)) {
-            lane_mask has_nan = lane_abs(around.tf_coord[0] - around.tf_coord[1]) > 0.5f * MV_NEVER;
+            lane_mask has_nan =
+                lane_abs(bracket.tf_coord[0] - bracket.tf_coord[1]) > 0.5f * MV_NEVER;
             fraction = lane_select(has_nan, lane_of(0.5f), fraction);
-            goes_on = i < MV_REFINEMENTS ? goes_on : has_nan;
-            if (!lane_any(goes_on))
+            continues = i < MV_REFINEMENTS ? continues : has_nan;
+            if (!lane_any(continues))
                 break;
         }
-        lane_f t = lane_mix(around.t[0], around.t[1], fraction),
+        lane_f t = lane_mix(bracket.t[0], bracket.t[1], fraction),
                tf_coord = mv_signed_inside_at(params, layer, box_ray, t);
-        lane_mask crossed = mv_sides_differ(around.tf_coord[0], tf_coord);
-        mv_move_end(&around, 0, goes_on & lane_not(crossed), t, tf_coord);
-        mv_move_end(&around, 1, goes_on & crossed, t, tf_coord);
+        lane_mask crossed = mv_sides_differ(bracket.tf_coord[0], tf_coord);
+        mv_move_end(&bracket, 0, continues & lane_not(crossed), t, tf_coord);
+        mv_move_end(&bracket, 1, continues & crossed, t, tf_coord);
     }
-    return lane_clamp(lane_mix(around.t[0], around.t[1], mv_secant_fraction(&around)), first, last);
+    return lane_clamp(lane_mix(bracket.t[0], bracket.t[1], mv_secant_fraction(&bracket)), first,
+                      last);
 }
 
 /* Whether the levels, carried on from `outer` through `inner` for a segment and a half, change
@@ -86,14 +88,17 @@ MV_INLINE lane_i mv_candidate_segments(const mv_run *run, const lane_f *tf_coord
     MV_UNROLL
     for (int j = 0; j < MV_RUN; j++) {
         lane_f start = run->start + (float)j * run->step;
-        lane_mask dips = (start + run->step > run->from) & (start < run->to);
+        lane_mask may_cross_twice = (start + run->step > run->from) & (start < run->to);
         if (j > 0)
-            dips = dips & (mv_extrapolates_across(tf_coords[j - 1], tf_coords[j]) |
-                           (start - run->step < run->from));
+            may_cross_twice =
+                may_cross_twice & (mv_extrapolates_across(tf_coords[j - 1], tf_coords[j]) |
+                                   (start - run->step < run->from));
         if (j < MV_RUN - 1)
-            dips = dips & (mv_extrapolates_across(tf_coords[j + 2], tf_coords[j + 1]) |
-                           (start + 2.0f * run->step > run->to));
-        bits = bits + (lane_count(dips | mv_sides_differ(tf_coords[j], tf_coords[j + 1])) << j);
+            may_cross_twice =
+                may_cross_twice & (mv_extrapolates_across(tf_coords[j + 2], tf_coords[j + 1]) |
+                                   (start + 2.0f * run->step > run->to));
+        bits = bits +
+               (lane_count(may_cross_twice | mv_sides_differ(tf_coords[j], tf_coords[j + 1])) << j);
     }
     return bits;
 }
@@ -101,52 +106,53 @@ MV_INLINE lane_i mv_candidate_segments(const mv_run *run, const lane_f *tf_coord
 /* Whether a ray, which is across the surface at `t` though at neither end of a bracket, only grazes
  * a thick body there: its levels change far less than they do towards that body. */
 MV_INLINE lane_mask mv_only_grazes(const mv_kernel_params *params, const mv_layer *layer,
-                                   const mv_box_ray *box_ray, const mv_bracket *around, lane_f t,
+                                   const mv_box_ray *box_ray, const mv_bracket *bracket, lane_f t,
                                    lane_f tf_coord) {
-    lane_f towards = lane_select(tf_coord >= 0.0f, lane_of(1.0f), lane_of(-1.0f)),
-           deeper = lane_of(0.0f);
+    lane_f sign = lane_select(tf_coord >= 0.0f, lane_of(1.0f), lane_of(-1.0f)),
+           max_rise = lane_of(0.0f);
     MV_NO_UNROLL
     for (int side = 0; side < 6; side++) {
         mv_point point = mv_offset_point(mv_point_at(box_ray, t), side, 1.0f);
-        deeper = lane_max(
-            deeper,
-            towards * (mv_signed_inside(layer, mv_tf_coord_at(params, &layer->sampler, point)) -
-                       tf_coord));
+        max_rise = lane_max(
+            max_rise,
+            sign * (mv_signed_inside(layer, mv_tf_coord_at(params, &layer->sampler, point)) -
+                    tf_coord));
     }
-    return lane_abs(tf_coord - 0.5f * (around->tf_coord[0] + around->tf_coord[1])) < 0.25f * deeper;
+    return lane_abs(tf_coord - 0.5f * (bracket->tf_coord[0] + bracket->tf_coord[1])) <
+           0.25f * max_rise;
 }
 
 /* Of a bracket with both ends on one side, makes one that ends after `after` and has a crossing,
  * and says whether there is such. The levels bend where the ray meets the plane of some voxels'
  * centres, so it looks there. */
 MV_NOINLINE lane_mask mv_split_at_extremum(const mv_kernel_params *params, const mv_layer *layer,
-                                           const mv_box_ray *box_ray, lane_mask dips, lane_f after,
-                                           mv_bracket *around) {
-    lane_f middle = 0.5f * (around->t[0] + around->t[1]), t = middle,
-           tf_coord = around->tf_coord[0], bends[3];
+                                           const mv_box_ray *box_ray, lane_mask active,
+                                           lane_f after, mv_bracket *bracket) {
+    lane_f middle = 0.5f * (bracket->t[0] + bracket->t[1]), t = middle,
+           tf_coord = bracket->tf_coord[0], kinks[3];
     mv_point point = mv_point_at(box_ray, middle);
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
         lane_f clamped = lane_clamp(point.at[a], lane_of(0.0f), lane_of(layer->view.axis[a].size));
-        lane_f bend = (lane_floor(clamped) + 0.5f - box_ray->origin[a]) * box_ray->inverse[a];
-        bends[a] = lane_select((bend > around->t[0]) & (bend < around->t[1]), bend, middle);
+        lane_f kink = (lane_floor(clamped) + 0.5f - box_ray->origin[a]) * box_ray->inverse[a];
+        kinks[a] = lane_select((kink > bracket->t[0]) & (kink < bracket->t[1]), kink, middle);
     }
     MV_NO_UNROLL
     for (int a = 0; a < 3; a++) {
-        lane_f there = mv_signed_inside_at(params, layer, box_ray, bends[0]);
-        lane_mask is_across = mv_sides_differ(around->tf_coord[0], there);
-        t = lane_select(is_across, bends[0], t);
-        tf_coord = lane_select(is_across, there, tf_coord);
-        bends[0] = bends[1]; /* shifted through, so that no index varies */
-        bends[1] = bends[2];
+        lane_f at_kink = mv_signed_inside_at(params, layer, box_ray, kinks[0]);
+        lane_mask is_across = mv_sides_differ(bracket->tf_coord[0], at_kink);
+        t = lane_select(is_across, kinks[0], t);
+        tf_coord = lane_select(is_across, at_kink, tf_coord);
+        kinks[0] = kinks[1]; /* shifted through, so that no index varies */
+        kinks[1] = kinks[2];
     }
-    dips = dips & mv_sides_differ(around->tf_coord[0], tf_coord) &
-           (t > mv_add_ulps(around->t[0], 1)) & (t < mv_add_ulps(around->t[1], -1));
-    if (lane_any(dips))
-        dips = dips & lane_not(mv_only_grazes(params, layer, box_ray, around, t, tf_coord));
-    mv_move_end(around, 1, dips & (t > after), t, tf_coord);
-    mv_move_end(around, 0, dips & (t <= after), t, tf_coord);
-    return dips;
+    active = active & mv_sides_differ(bracket->tf_coord[0], tf_coord) &
+             (t > mv_add_ulps(bracket->t[0], 1)) & (t < mv_add_ulps(bracket->t[1], -1));
+    if (lane_any(active))
+        active = active & lane_not(mv_only_grazes(params, layer, box_ray, bracket, t, tf_coord));
+    mv_move_end(bracket, 1, active & (t > after), t, tf_coord);
+    mv_move_end(bracket, 0, active & (t <= after), t, tf_coord);
+    return active;
 }
 
 /* The first crossing of a run at or after `from`, or MV_NEVER. */
@@ -157,24 +163,24 @@ MV_INLINE lane_f mv_first_crossing(const mv_kernel_params *params, const mv_laye
     lane_i candidates = mv_candidate_segments(run, tf_coords);
     /* The segment that holds `from` may have its crossing before it; then the next one counts. */
     while (lane_any((candidates != 0) & (after < run->to))) {
-        mv_bracket around = {{zero, zero}, {zero, zero}};
+        mv_bracket bracket = {{zero, zero}, {zero, zero}};
         MV_UNROLL
         for (int j = MV_RUN - 1; j >= 0; j--) {
             lane_mask is_next = ((candidates & (1 << j)) != 0) & (mv_sample_t(run, j + 1) > after);
             MV_UNROLL
             for (int end = 0; end < 2; end++)
-                mv_move_end(&around, end, is_next, mv_sample_t(run, j + end), tf_coords[j + end]);
+                mv_move_end(&bracket, end, is_next, mv_sample_t(run, j + end), tf_coords[j + end]);
         }
-        lane_mask has_one = around.t[1] > 0.0f,
-                  crosses = mv_sides_differ(around.tf_coord[0], around.tf_coord[1]);
+        lane_mask has_one = bracket.t[1] > 0.0f,
+                  crosses = mv_sides_differ(bracket.tf_coord[0], bracket.tf_coord[1]);
         if (lane_any(has_one & lane_not(crosses)))
             crosses = crosses | mv_split_at_extremum(params, layer, box_ray,
-                                                     has_one & lane_not(crosses), after, &around);
+                                                     has_one & lane_not(crosses), after, &bracket);
         if (lane_any(crosses)) {
-            lane_f t = mv_refine(params, layer, box_ray, around);
+            lane_f t = mv_refine_crossing(params, layer, box_ray, bracket);
             found = lane_select(crosses & (t >= from), t, found);
         }
-        after = lane_select(has_one & (found >= MV_NEVER), around.t[1], never);
+        after = lane_select(has_one & (found >= MV_NEVER), bracket.t[1], never);
     }
     return found;
 }
@@ -207,22 +213,22 @@ MV_NOINLINE lane_f mv_first_nearest_crossing(const mv_kernel_params *params, con
 }
 
 /* The first crossing or cap of a run at or after `from`. `part` is what the cuts keep of `box`. */
-MV_INLINE lane_f mv_first_in_run(const mv_kernel_params *params, const mv_layer *layer,
-                                 const mv_box_ray *box, const mv_box_ray *part, const mv_run *run,
-                                 lane_f from) {
+MV_INLINE lane_f mv_first_hit_in_run(const mv_kernel_params *params, const mv_layer *layer,
+                                     const mv_box_ray *box, const mv_box_ray *part,
+                                     const mv_run *run, lane_f from) {
     mv_point points[MV_RUN + 1];
     lane_f tf_coords[MV_RUN + 1], t;
     if (MV_HAS(layer, MV_NEAREST)) {
-        lane_f graze = lane_min(lane_of(MV_VOXEL_EPSILON * layer->view.step),
-                                0.5f * (part->leave - part->enter));
-        lane_f low = part->enter + graze, high = part->leave - graze;
+        lane_f margin = lane_min(lane_of(MV_VOXEL_EPSILON * layer->view.step),
+                                 0.5f * (part->leave - part->enter));
+        lane_f low = part->enter + margin, high = part->leave - margin;
         tf_coords[0] = mv_signed_inside_at(params, layer, part, lane_clamp(run->from, low, high));
         tf_coords[MV_RUN] =
             mv_signed_inside_at(params, layer, part, lane_clamp(run->to, low, high));
         t = mv_first_nearest_crossing(params, layer, part, run, tf_coords[0], tf_coords[MV_RUN],
                                       from);
     } else {
-        mv_points_of(part, run, points);
+        mv_run_points(part, run, points);
         mv_sample(params, &layer->sampler, MV_RUN + 1, points, tf_coords);
         MV_UNROLL
         for (int j = 0; j <= MV_RUN; j++)
@@ -249,19 +255,19 @@ MV_INLINE lane_f mv_intersect_isosurface(const mv_kernel_params *params, const m
     for (;;) {
         mv_box_ray part = mv_unclipped_interval_after(params, layer, *box, t);
         t = lane_select(part.leave > 0.0f, lane_max(t, part.enter), never);
-        lane_mask seeks = t < to;
-        if (!lane_any(seeks))
+        lane_mask searches = t < to;
+        if (!lane_any(searches))
             return lane_min(found, t);
         mv_run run = mv_run_at_own_step(layer, &part, t);
-        lane_f cleared = run.from, until = lane_keep(seeks, run.to);
-        if (mv_skip_empty(params, layer, &part, &cleared, until, until)) {
-            lane_f first =
-                mv_first_in_run(params, layer, box, &part, &run, lane_select(seeks, t, never));
+        lane_f skipped_to = run.from, until = lane_keep(searches, run.to);
+        if (mv_skip_empty(params, layer, &part, &skipped_to, until, until)) {
+            lane_f first = mv_first_hit_in_run(params, layer, box, &part, &run,
+                                               lane_select(searches, t, never));
             found = lane_min(found, first);
         }
-        lane_f next = lane_max(mv_run_at_own_step(layer, &part, cleared).from, run.to);
-        next = lane_select(cleared >= part.leave, part.leave, next);
-        t = lane_select(found < MV_NEVER, never, lane_select(seeks, next, t));
+        lane_f next = lane_max(mv_run_at_own_step(layer, &part, skipped_to).from, run.to);
+        next = lane_select(skipped_to >= part.leave, part.leave, next);
+        t = lane_select(found < MV_NEVER, never, lane_select(searches, next, t));
     }
 }
 

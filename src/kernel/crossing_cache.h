@@ -12,9 +12,9 @@
 /* Takes the remembered layers that are awake out of the list's own care. */
 MV_NOINLINE void mv_init_crossing_cache(const mv_kernel_params *params, const mv_layer_list *list) {
     const float unknown = -1e-30f;
-    int room = (list->count + MV_LANES - 1) / MV_LANES * MV_LANES;
+    int padded_count = (list->count + MV_LANES - 1) / MV_LANES * MV_LANES;
     MV_NO_UNROLL
-    for (int entry = 0; entry < room; entry++) {
+    for (int entry = 0; entry < padded_count; entry++) {
         bool is_cached = entry < list->count &&
                          MV_HAS(mv_listed_layer(params, list, entry), MV_CACHES_CROSSINGS) &&
                          list->next_t[entry] < MV_NEVER;
@@ -44,15 +44,15 @@ MV_INLINE lane_f mv_cache_entry_of(lane_f t, const mv_run *run) {
  * before the first is acted on, so that their loads overlap. */
 MV_INLINE lane_f mv_refresh_group(const mv_kernel_params *params, const mv_layer_list *list,
                                   int first, const mv_camera_ray *ray, const mv_run *run) {
-    lane_f never = lane_of(MV_NEVER), soonest = never;
+    lane_f never = lane_of(MV_NEVER), earliest = never;
     lane_i stale = lane_of_int(0);
     float *cached_ts = list->cached_ts + first * MV_LANES;
     MV_UNROLL
     for (int k = 0; k < MV_LANES; k++) {
         lane_f entry_t = lane_load(cached_ts + k * MV_LANES);
         stale = stale | lane_count(mv_is_stale(entry_t, run)) << k;
-        soonest = lane_min(
-            soonest, lane_select(mv_is_stale(entry_t, run), never, mv_cached_t(entry_t, run)));
+        earliest = lane_min(
+            earliest, lane_select(mv_is_stale(entry_t, run), never, mv_cached_t(entry_t, run)));
     }
     MV_NO_UNROLL
     for (int k = 0; k < MV_LANES; k++) {
@@ -68,28 +68,28 @@ MV_INLINE lane_f mv_refresh_group(const mv_kernel_params *params, const mv_layer
             mv_cache_entry_of(mv_intersect_isosurface(params, layer, &box, from, run->to), run),
             entry_t);
         lane_store(cached_ts + k * MV_LANES, entry_t);
-        soonest = lane_min(soonest, mv_cached_t(entry_t, run));
+        earliest = lane_min(earliest, mv_cached_t(entry_t, run));
     }
-    lane_store(list->cached_group_ts + first, mv_cache_entry_of(soonest, run));
-    return soonest;
+    lane_store(list->cached_group_ts + first, mv_cache_entry_of(earliest, run));
+    return earliest;
 }
 
 /* Adds to `hit` the surfaces of a group that lie at its t. */
 MV_INLINE void mv_hit_group(const mv_kernel_params *params, const mv_layer_list *list, int first,
                             const mv_camera_ray *ray, mv_hit *hit) {
-    lane_i there = lane_of_int(0);
+    lane_i hit_bits = lane_of_int(0);
     MV_UNROLL
     for (int k = 0; k < MV_LANES; k++)
-        there = there | lane_count(lane_load(list->cached_ts + (first + k) * MV_LANES) == hit->t)
-                            << k;
+        hit_bits = hit_bits |
+                   lane_count(lane_load(list->cached_ts + (first + k) * MV_LANES) == hit->t) << k;
     MV_NO_UNROLL
     for (int k = 0; k < MV_LANES; k++) {
-        lane_mask is_there = (there >> k & 1) != 0;
-        if (!lane_any(is_there))
+        lane_mask is_hit = (hit_bits >> k & 1) != 0;
+        if (!lane_any(is_hit))
             continue;
         const mv_layer *layer = mv_listed_layer(params, list, first + k);
         mv_box_ray box = mv_ray_in_box(layer, ray);
-        mv_add_surface(params, layer, ray, &box, is_there, hit->t, hit->t, hit);
+        mv_add_surface(params, layer, ray, &box, is_hit, hit->t, hit->t, hit);
     }
 }
 
@@ -113,11 +113,11 @@ MV_NOINLINE void mv_intersect_cached(const mv_kernel_params *params, const mv_la
 
 /* For each ray, a t from `t` on before which it crosses none of them. */
 MV_INLINE lane_f mv_next_cached_crossing(const mv_layer_list *list, lane_f t) {
-    lane_f soonest = lane_of(MV_NEVER);
+    lane_f earliest = lane_of(MV_NEVER);
     MV_NO_UNROLL
     for (int first = 0; first < list->count; first += MV_LANES)
-        soonest = lane_min(soonest, lane_abs(lane_load(list->cached_group_ts + first)));
-    return lane_max(soonest, t);
+        earliest = lane_min(earliest, lane_abs(lane_load(list->cached_group_ts + first)));
+    return lane_max(earliest, t);
 }
 
 #endif

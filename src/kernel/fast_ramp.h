@@ -18,19 +18,20 @@ MV_INLINE void mv_init_merged_segments(const mv_kernel_params *params, const mv_
         return;
     mix->merged_segments[0] = mix->merged_segments[1] = mv_vacuum();
     mix->has_merged_segments = true;
-    lane_f thick = lane_of(0.0f);
+    lane_f unmerged_depth = lane_of(0.0f);
     if (mv_has_segments(mix)) {
         MV_UNROLL
         for (int j = 0; j < MV_RUN; j++)
-            thick = thick + mix->segments[j].depth;
+            unmerged_depth = unmerged_depth + mix->segments[j].depth;
     }
-    mix->is_thick = thick > 0.0f;
+    mix->has_unmerged = unmerged_depth > 0.0f;
     /* The middle of the run may be inside something opaque, and dark. */
     if (!MV_HAS(params, MV_LIT))
         return;
-    mv_light_grid_ray in_light = mv_light_grid_ray_of(params, ray);
-    mv_light_unshaded(params, &in_light,
-                      run->start + lane_keep(thick == 0.0f, run->step * (float)MV_HALF_RUN),
+    mv_light_grid_ray light_ray = mv_light_grid_ray_of(params, ray);
+    mv_light_unshaded(params, &light_ray,
+                      run->start +
+                          lane_keep(unmerged_depth == 0.0f, run->step * (float)MV_HALF_RUN),
                       lane_of(0.0f), mix->tint);
 }
 
@@ -44,34 +45,34 @@ MV_INLINE void mv_ramp_depths(const mv_kernel_params *params, const mv_layer *la
                               const mv_box_ray *box_ray, const mv_run *run, lane_f depths[MV_RUN]) {
     mv_cubic cubic = layer->ramp;
     bool is_whole = mv_is_whole_run(run);
-    lane_f step = lane_keep(run->from < run->to, run->step), amount = step * layer->view.extinction;
+    lane_f step = lane_keep(run->from < run->to, run->step), scale = step * layer->view.extinction;
     if (is_whole && mv_sample_uniform_run(params, &layer->sampler, box_ray, run->uniform, 0.5f,
                                           MV_RUN, depths)) {
         MV_UNROLL
         for (int j = 0; j < MV_RUN; j++)
-            depths[j] = amount * mv_ramp_at(cubic, depths[j]);
+            depths[j] = scale * mv_ramp_at(cubic, depths[j]);
         return;
     }
     mv_point points[MV_RUN];
-    lane_f amounts[MV_RUN];
+    lane_f scales[MV_RUN];
     if (!is_whole) {
         MV_UNROLL
         for (int j = 0; j < MV_RUN; j++) {
             lane_f from = mv_sample_t(run, j), to = mv_sample_t(run, j + 1);
             points[j] = mv_point_at(box_ray, 0.5f * (from + to));
-            amounts[j] = (to - from) * layer->view.extinction;
+            scales[j] = (to - from) * layer->view.extinction;
         }
     } else { /* the same numbers */
         MV_UNROLL
         for (int j = 0; j < MV_RUN; j++) {
             points[j] = mv_point_at(box_ray, run->from + ((float)j + 0.5f) * step);
-            amounts[j] = amount;
+            scales[j] = scale;
         }
     }
     mv_sample(params, &layer->sampler, MV_RUN, points, depths);
     MV_UNROLL
     for (int j = 0; j < MV_RUN; j++)
-        depths[j] = amounts[j] * mv_ramp_at(cubic, depths[j]);
+        depths[j] = scales[j] * mv_ramp_at(cubic, depths[j]);
 }
 
 MV_INLINE void mv_add_colored(mv_optical *sum, lane_f depth, const lane_f color[3]) {
@@ -96,7 +97,7 @@ MV_INLINE bool mv_add_ramp_run(const mv_kernel_params *params, const mv_layer *l
         color[c] = is_merged && MV_HAS(params, MV_LIT) ? mix->tint[c] * layer->color[c]
                                                        : lane_of(layer->color[c]);
     if (mv_has_segments(mix)) {
-        lane_f fraction = is_merged ? lane_keep(mix->is_thick, lane_of(1.0f)) : lane_of(1.0f);
+        lane_f fraction = is_merged ? lane_keep(mix->has_unmerged, lane_of(1.0f)) : lane_of(1.0f);
         MV_UNROLL
         for (int j = 0; j < MV_RUN; j++)
             mv_add_colored(&mix->segments[j], fraction * depths[j], color);
@@ -107,7 +108,8 @@ MV_INLINE bool mv_add_ramp_run(const mv_kernel_params *params, const mv_layer *l
             const lane_f *four = depths + half * MV_HALF_RUN;
             lane_f depth = (four[0] + four[1]) + (four[2] + four[3]);
             mv_add_colored(&mix->merged_segments[half],
-                           mv_has_segments(mix) ? lane_keep(lane_not(mix->is_thick), depth) : depth,
+                           mv_has_segments(mix) ? lane_keep(lane_not(mix->has_unmerged), depth)
+                                                : depth,
                            color);
         }
     }

@@ -57,16 +57,16 @@ MV_INLINE void mv_central_differences(const mv_sampler *sampler, mv_point point,
                                       const lane_f weight[3], lane_f gradient[3]) {
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        lane_f rises[8];
+        lane_f differences[8];
         MV_UNROLL
         for (int c = 0; c < 8; c++) {
             lane_f inner = corners[c ^ (1 << a)];
-            rises[c] = c >> a & 1 ? outer[a][c] - inner : inner - outer[a][c];
+            differences[c] = c >> a & 1 ? outer[a][c] - inner : inner - outer[a][c];
         }
         /* Beyond the outer voxels' centres, the two levels are that much closer together. */
         lane_f beyond = point.at[a] - 0.5f - mv_clamped_index(point.at[a], sampler->size[a]);
         lane_f fraction = lane_max(1.0f - lane_abs(beyond), lane_of(0.0f));
-        gradient[a] = mv_trilerp(rises, weight) * (fraction * sampler->tf_coord_scale);
+        gradient[a] = mv_trilerp(differences, weight) * (fraction * sampler->tf_coord_scale);
     }
 }
 
@@ -100,17 +100,18 @@ MV_INLINE lane_f mv_interpolate_wide(const mv_kernel_params *params, const mv_sa
     if (!lane_any(lane_is_nan(tf_coord)))
         return tf_coord;
     /* A voxel that is NaN empties its own cell, and has no weight in those next to it. */
-    lane_f fractions[8], own[3];
+    lane_f fractions[8], nearest_weight[3];
     mv_non_nan_weights(corners, fractions);
     MV_UNROLL
     for (int c = 0; c < 8; c++)
         corners[c] = lane_keep(fractions[c] > 0.0f, corners[c]);
     MV_UNROLL
     for (int a = 0; a < 3; a++)
-        own[a] = lane_keep(weight[a] >= 0.5f, lane_of(1.0f));
-    lane_f rest =
+        nearest_weight[a] = lane_keep(weight[a] >= 0.5f, lane_of(1.0f));
+    lane_f renormalized =
         mv_trilerp(corners, weight) / lane_max(mv_trilerp(fractions, weight), lane_of(1e-30f));
-    return lane_select(lane_is_nan(tf_coord) & (mv_trilerp(fractions, own) > 0.0f), rest, tf_coord);
+    return lane_select(lane_is_nan(tf_coord) & (mv_trilerp(fractions, nearest_weight) > 0.0f),
+                       renormalized, tf_coord);
 }
 
 MV_INLINE lane_f mv_sample_nearest(const mv_kernel_params *params, const mv_sampler *sampler,

@@ -6,7 +6,7 @@
 #include "kernel/classify.h"
 #include "kernel/rgba.h"
 
-enum { MV_LABEL_HALVINGS = 5 }; /* place a boundary within a segment */
+enum { MV_LABEL_BISECTIONS = 5 }; /* place a boundary within a segment */
 
 /* A label's mv_label_entry, from a table of colours. */
 MV_INLINE mv_rgba mv_label_rgba(const mv_kernel_params *params, const mv_tf *tf, lane_f label) {
@@ -45,7 +45,7 @@ MV_INLINE void mv_corner_weights(const lane_f weight[3], lane_f weights[8]) {
 }
 
 /* Holds the outermost voxels of the crop outwards, so that no label shows from beyond it. */
-MV_INLINE mv_point mv_within_crop(const mv_sampler *sampler, mv_point point) {
+MV_INLINE mv_point mv_clamp_to_crop(const mv_sampler *sampler, mv_point point) {
     if (!MV_HAS(sampler, MV_CLIPPED))
         return point;
     MV_UNROLL
@@ -61,7 +61,7 @@ MV_NOINLINE lane_f mv_label_at(const mv_kernel_params *params, const mv_sampler 
     if (MV_HAS(sampler, MV_NEAREST))
         return mv_sample_nearest(params, sampler, point);
     lane_f corners[8], weight[3], weights[8];
-    mv_indices_around(params, sampler, mv_within_crop(sampler, point), corners, weight);
+    mv_indices_around(params, sampler, mv_clamp_to_crop(sampler, point), corners, weight);
     lane_mask differ = corners[0] != corners[7];
     MV_UNROLL
     for (int c = 1; c < 7; c++)
@@ -94,7 +94,7 @@ MV_INLINE mv_segment mv_label_segment(const mv_kernel_params *params, const mv_l
     lane_f before = lane_select(changes, from, to), after = to;
     if (lane_any(changes)) {
         MV_NO_UNROLL
-        for (int i = 0; i < MV_LABEL_HALVINGS; i++) {
+        for (int i = 0; i < MV_LABEL_BISECTIONS; i++) {
             lane_f middle = 0.5f * (before + after);
             lane_f label = mv_label_at(params, &layer->sampler, mv_point_at(box_ray, middle));
             lane_mask is_front = (label == first) | ((front.depth == 0.0f) & (label != last));
@@ -109,16 +109,17 @@ MV_INLINE mv_segment mv_label_segment(const mv_kernel_params *params, const mv_l
     /* Colours count as far as they are seen, so that an opaque region is not tinted from behind. */
     lane_f depth = front.depth + back.depth,
            mean_transmittance = mv_mean_transmittance(front.depth);
-    lane_f behind = lane_max(1.0f - mean_transmittance * front.depth, lane_of(0.0f)) *
-                    mv_mean_transmittance(back.depth);
-    lane_mask is_front = mean_transmittance * front.depth >= behind * back.depth;
+    lane_f back_weight = lane_max(1.0f - mean_transmittance * front.depth, lane_of(0.0f)) *
+                         mv_mean_transmittance(back.depth);
+    lane_mask is_front = mean_transmittance * front.depth >= back_weight * back.depth;
     lane_f gain = 1.0f / mv_mean_transmittance(depth);
     mv_segment segment = {mv_scale_optical(front, mean_transmittance * gain), from,
                           lane_select(is_front, first, last)};
-    mv_add_optical(&segment.optical, mv_scale_optical(back, behind * gain));
+    mv_add_optical(&segment.optical, mv_scale_optical(back, back_weight * gain));
     segment.optical.depth = depth;
-    lane_f seen = 1.0f / (2.0f + lane_select(is_front, front.depth, back.depth));
-    segment.t = lane_select(is_front, lane_mix(from, before, seen), lane_mix(after, to, seen));
+    lane_f visible_fraction = 1.0f / (2.0f + lane_select(is_front, front.depth, back.depth));
+    segment.t = lane_select(is_front, lane_mix(from, before, visible_fraction),
+                            lane_mix(after, to, visible_fraction));
     return segment;
 }
 
@@ -156,7 +157,7 @@ MV_NOINLINE void mv_label_gradient(const mv_kernel_params *params, const mv_laye
     mv_indices_around(params, &params->pools.aux_layers[layer->normals_aux].sampler, point, packed,
                       weight);
     mv_corner_weights(weight, weights);
-    lane_f zero = lane_of(0.0f), own = lane_of(1e-12f), smooth = zero, slope[3];
+    lane_f zero = lane_of(0.0f), label_weight = lane_of(1e-12f), smooth_weight = zero, slope[3];
     MV_UNROLL
     for (int a = 0; a < 3; a++)
         gradient[a] = slope[a] = zero;
@@ -165,8 +166,8 @@ MV_NOINLINE void mv_label_gradient(const mv_kernel_params *params, const mv_laye
         lane_mask is_own = corners[c] == label;
         lane_f normal[3], fraction = lane_keep(is_own & (packed[c] > 0.0f), weights[c]);
         mv_unpack_normal(packed[c], normal);
-        own = own + lane_keep(is_own, weights[c]);
-        smooth = smooth + fraction;
+        label_weight = label_weight + lane_keep(is_own, weights[c]);
+        smooth_weight = smooth_weight + fraction;
         MV_UNROLL
         for (int a = 0; a < 3; a++) {
             lane_f across = lane_keep(is_own, weights[c] + weights[c ^ 1 << a]);
@@ -176,7 +177,7 @@ MV_NOINLINE void mv_label_gradient(const mv_kernel_params *params, const mv_laye
     }
     MV_UNROLL
     for (int a = 0; a < 3; a++)
-        gradient[a] = (gradient[a] + (own - smooth) * slope[a]) / own;
+        gradient[a] = (gradient[a] + (label_weight - smooth_weight) * slope[a]) / label_weight;
 }
 
 #endif

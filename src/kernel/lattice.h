@@ -34,13 +34,15 @@ MV_INLINE void mv_split_interval(const mv_kernel_params *params, const mv_layer_
         lane_store_one(list->next_split + entry, MV_NEVER);
         return;
     }
-    mv_box_ray room, *box_ray = mv_listed_box_ray(list, entry, layer, ray, &room);
+    mv_box_ray storage, *box_ray = mv_listed_box_ray(list, entry, layer, ray, &storage);
     lane_f ahead = state->t + MV_SPLIT_EPSILON * layer->view.step, never = lane_of(MV_NEVER);
     if (MV_HAS(layer, MV_CLIPPED))
         mv_clip_box_ray(params, layer, ahead, box_ray);
-    lane_mask remains = ahead < box_ray->leave, holds = remains & (ahead >= box_ray->enter);
-    state->step = lane_select(holds, lane_min(state->step, lane_of(layer->view.step)), state->step);
-    lane_f face = lane_select(holds, box_ray->leave, lane_select(remains, box_ray->enter, never));
+    lane_mask remains = ahead < box_ray->leave, is_inside = remains & (ahead >= box_ray->enter);
+    state->step =
+        lane_select(is_inside, lane_min(state->step, lane_of(layer->view.step)), state->step);
+    lane_f face =
+        lane_select(is_inside, box_ray->leave, lane_select(remains, box_ray->enter, never));
     state->interval_end = lane_min(state->interval_end, face);
     float first = lane_reduce_min(lane_select(remains, box_ray->enter, never));
     lane_store_one(list->next_split + entry, first < MV_NEVER ? first - layer->view.step : first);

@@ -10,11 +10,11 @@
 
 /* The nearest surface within the run. */
 MV_NOINLINE mv_hit mv_nearest_hit(const mv_kernel_params *params, const mv_layer_list *list,
-                                  const mv_camera_ray *ray, const mv_run *run, float reach) {
+                                  const mv_camera_ray *ray, const mv_run *run, float run_end) {
     mv_hit hit = {lane_of(MV_NEVER), lane_of(1.0f), mv_transparent()};
     if (MV_HAS(params, MV_CACHES_CROSSINGS))
         mv_intersect_cached(params, list, ray, run, &hit);
-    MV_FOR_EACH_DUE(entry, list, reach) {
+    MV_FOR_EACH_DUE(entry, list, run_end) {
         const mv_layer *layer = mv_listed_layer(params, list, entry);
         if (MV_HAS(layer, MV_SURFACE))
             lane_store_one(list->next_t + entry,
@@ -27,16 +27,16 @@ MV_NOINLINE mv_hit mv_nearest_hit(const mv_kernel_params *params, const mv_layer
 MV_INLINE void mv_composite_hit(const mv_kernel_params *params, const mv_hit *hit,
                                 mv_march_state *state) {
     mv_ray_color *gathered = &state->gathered;
-    lane_mask is_there = (hit->t < MV_NEVER) & (state->t < MV_NEVER);
-    lane_f stopped = lane_keep(is_there, gathered->transmittance * (1.0f - hit->through));
-    lane_f weight = stopped / lane_max(hit->rgba.alpha, lane_of(1e-30f));
+    lane_mask is_hit = (hit->t < MV_NEVER) & (state->t < MV_NEVER);
+    lane_f absorbed = lane_keep(is_hit, gathered->transmittance * (1.0f - hit->transmittance));
+    lane_f weight = absorbed / lane_max(hit->rgba.alpha, lane_of(1e-30f));
     MV_UNROLL
     for (int c = 0; c < 3; c++)
         gathered->color[c] = gathered->color[c] + weight * hit->rgba.color[c];
-    gathered->transmittance = gathered->transmittance - stopped;
+    gathered->transmittance = gathered->transmittance - absorbed;
     lane_f next = lane_select(gathered->transmittance < params->opaque_below, lane_of(MV_NEVER),
                               mv_add_ulps(hit->t, 1));
-    state->t = lane_select(is_there, next, state->t);
+    state->t = lane_select(is_hit, next, state->t);
     state->uniform_until = MV_NOT_UNIFORM;
 }
 
@@ -68,15 +68,15 @@ MV_INLINE void mv_init_list(const mv_kernel_params *params, const mv_layer_list 
 /* Moves the rays on to the run in which a layer next wakes. False if none ever does. */
 MV_INLINE bool mv_skip_to_next_layer(const mv_kernel_params *params, const mv_layer_list *list,
                                      mv_march_state *state) {
-    lane_f soonest = MV_HAS(params, MV_CACHES_CROSSINGS) ? mv_next_cached_crossing(list, state->t)
-                                                         : lane_of(MV_NEVER);
+    lane_f earliest = MV_HAS(params, MV_CACHES_CROSSINGS) ? mv_next_cached_crossing(list, state->t)
+                                                          : lane_of(MV_NEVER);
     MV_NO_UNROLL
     for (int first = 0; first < list->count; first += MV_LANES)
-        soonest = lane_min(soonest, lane_load(list->next_t + first));
-    if (mv_stays_uniform(state) && lane_any(soonest < mv_uniform_run_end(state->uniform)))
+        earliest = lane_min(earliest, lane_load(list->next_t + first));
+    if (mv_stays_uniform(state) && lane_any(earliest < mv_uniform_run_end(state->uniform)))
         return true;
     state->uniform_until = MV_NOT_UNIFORM;
-    float next_t = lane_reduce_min(soonest);
+    float next_t = lane_reduce_min(earliest);
     if (next_t >= MV_NEVER)
         return false;
     if (MV_HAS_PASSES && next_t > params->until)
@@ -99,20 +99,20 @@ MV_INLINE void mv_march(const mv_kernel_params *params, const mv_layer_list *lis
                             MV_NOT_UNIFORM};
     do {
         mv_run run = mv_next_run(params, list, ray, &state);
-        float reach = run.uniform.step > 0.0f
-                          ? mv_uniform_run_end(run.uniform)
-                          : lane_reduce_max(lane_keep(run.from < run.to, run.to));
-        if (MV_HAS_PASSES && reach == 0.0f)
+        float run_end = run.uniform.step > 0.0f
+                            ? mv_uniform_run_end(run.uniform)
+                            : lane_reduce_max(lane_keep(run.from < run.to, run.to));
+        if (MV_HAS_PASSES && run_end == 0.0f)
             break;
 
         mv_hit hit = {never, zero, mv_transparent()};
         if (MV_HAS(params, MV_SURFACE)) {
-            hit = mv_nearest_hit(params, list, ray, &run, reach);
+            hit = mv_nearest_hit(params, list, ray, &run, run_end);
             run.to = lane_min(run.to, hit.t);
         }
         mv_mixture mix;
         mix.opaque_depth = mv_opaque_depth(params, state.gathered.transmittance);
-        mv_mix_media(params, list, ray, &run, reach, &mix);
+        mv_mix_media(params, list, ray, &run, run_end, &mix);
         bool found = mix.has_segments || mix.has_merged_segments;
         state.t = run.to;
         if (found) {

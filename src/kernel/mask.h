@@ -13,7 +13,7 @@ MV_INLINE mv_point mv_transform_point(const float map[3][4], mv_point point) {
     return mapped;
 }
 
-MV_INLINE mv_point mv_point_in(const mv_aux_layer *aux, mv_point point) {
+MV_INLINE mv_point mv_point_in_aux(const mv_aux_layer *aux, mv_point point) {
     return mv_transform_point(aux->box_to_aux, point);
 }
 
@@ -21,7 +21,7 @@ MV_INLINE mv_point mv_point_in(const mv_aux_layer *aux, mv_point point) {
 MV_NOINLINE lane_mask mv_is_unmasked(const mv_kernel_params *params, const mv_layer *layer,
                                      mv_point point) {
     const mv_aux_layer *masks = &params->pools.aux_layers[layer->masks.first];
-    point = mv_point_in(masks, point);
+    point = mv_point_in_aux(masks, point);
     lane_f chosen = lane_of(0.0f);
     MV_NO_UNROLL
     for (int i = 0; i < layer->masks.count; i++) {
@@ -36,16 +36,16 @@ MV_NOINLINE lane_mask mv_is_unmasked(const mv_kernel_params *params, const mv_la
 MV_NOINLINE lane_f mv_unmasked_fraction(const mv_kernel_params *params, const mv_layer *layer,
                                         const mv_box_ray *box_ray, lane_f from, lane_f to) {
     const mv_aux_layer *mask = &params->pools.aux_layers[layer->masks.first];
-    mv_box_ray across = *box_ray;
+    mv_box_ray mask_ray = *box_ray;
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        across.origin[a] =
+        mask_ray.origin[a] =
             mv_dot_with(mask->box_to_aux[a], box_ray->origin) + mask->box_to_aux[a][3];
-        across.direction[a] = mv_nonzero(mv_dot_with(mask->box_to_aux[a], box_ray->direction));
-        across.inverse[a] = 1.0f / across.direction[a];
+        mask_ray.direction[a] = mv_nonzero(mv_dot_with(mask->box_to_aux[a], box_ray->direction));
+        mask_ray.inverse[a] = 1.0f / mask_ray.direction[a];
     }
     lane_f faces[3], shown = lane_of(0.0f), length = lane_max(to - from, lane_of(1e-30f));
-    mv_next_faces(&mask->sampler, &across, from, to, faces);
+    mv_next_faces(&mask->sampler, &mask_ray, from, to, faces);
     MV_NO_UNROLL
     for (int part = 0; part < 4; part++) {
         if (!lane_any(from < to))

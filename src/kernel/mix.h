@@ -36,7 +36,7 @@ MV_INLINE void mv_add_listed_medium(const mv_kernel_params *params, const mv_lay
         ahead = ahead + MV_SPLIT_EPSILON * layer->view.step;
     /* Only a wedge can leave more than one part in a run. */
     for (bool is_first = true;; is_first = false) {
-        mv_box_ray room, *box_ray = mv_listed_box_ray(list, entry, layer, ray, &room);
+        mv_box_ray storage, *box_ray = mv_listed_box_ray(list, entry, layer, ray, &storage);
         lane_f box_end = box_ray->leave;
         if (MV_HAS(layer, MV_CLIPPED)) {
             mv_clip_box_ray(params, layer, ahead, box_ray);
@@ -69,7 +69,7 @@ MV_INLINE int mv_mixing_order_of(const mv_kernel_params *params, const mv_layer 
 }
 
 MV_INLINE void mv_mix_media(const mv_kernel_params *params, const mv_layer_list *list,
-                            const mv_camera_ray *ray, const mv_run *run, float reach,
+                            const mv_camera_ray *ray, const mv_run *run, float run_end,
                             mv_mixture *mix) {
     mix->has_segments = mix->has_merged_segments = false;
     int round = !MV_HAS(params, MV_UNMERGED) ? MV_MIX_MERGED
@@ -79,10 +79,10 @@ MV_INLINE void mv_mix_media(const mv_kernel_params *params, const mv_layer_list 
     MV_NO_UNROLL
     for (; round <= last; round++) {
         if (MV_HAS(params, MV_LIT) && round == MV_MIX_SHADED && mv_has_segments(mix)) {
-            mv_light_grid_ray in_light = mv_light_grid_ray_of(params, ray);
-            mv_light_run(params, &in_light, run, mix->segments);
+            mv_light_grid_ray light_ray = mv_light_grid_ray_of(params, ray);
+            mv_light_run(params, &light_ray, run, mix->segments);
         }
-        MV_FOR_EACH_DUE(entry, list, reach) {
+        MV_FOR_EACH_DUE(entry, list, run_end) {
             const mv_layer *layer = mv_listed_layer(params, list, entry);
             if (!MV_HAS(layer, MV_SURFACE) && mv_mixing_order_of(params, layer) == round)
                 mv_add_listed_medium(params, list, entry, ray, run, mix);

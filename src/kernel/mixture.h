@@ -10,7 +10,7 @@
 typedef struct {
     mv_optical segments[MV_RUN], merged_segments[2];
     bool has_segments, has_merged_segments; /* else they hold nothing, not even zeros */
-    lane_mask is_thick;                     /* with both */
+    lane_mask has_unmerged;                 /* with both */
     lane_f tint[3];                         /* of the lumped media, under lamps */
     lane_f opaque_depth; /* nothing behind this optical depth within the run shows */
 } mv_mixture;

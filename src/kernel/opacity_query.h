@@ -17,13 +17,13 @@ MV_INLINE float mv_query_reach(const mv_layer *layer) {
 
 /* The levels at the centres of the faces of each point's small box, in pairs. */
 MV_INLINE void mv_sample_query_faces(const mv_kernel_params *params, const mv_layer *layer,
-                                     const mv_opacity_query *row, mv_point point,
+                                     const mv_opacity_query *query, mv_point point,
                                      lane_f tf_coords[6]) {
     mv_point faces[6];
     for (int s = 0; s < 6; s++)
         for (int a = 0; a < 3; a++)
-            faces[s].at[a] =
-                point.at[a] + (s % 2 ? 1.0f : -1.0f) * mv_query_reach(layer) * row->sides[s / 2][a];
+            faces[s].at[a] = point.at[a] + (s % 2 ? 1.0f : -1.0f) * mv_query_reach(layer) *
+                                               query->sides[s / 2][a];
     mv_tf_coords_at(params, &layer->sampler, 6, faces, tf_coords);
     if (MV_HAS(layer, MV_RGB))
         mv_max_of_channels(params, &layer->sampler, true, 6, faces, tf_coords);
@@ -31,9 +31,9 @@ MV_INLINE void mv_sample_query_faces(const mv_kernel_params *params, const mv_la
 
 /* Sweeps across the box find a shell that is thinner than it. */
 MV_INLINE lane_f mv_medium_opacity(const mv_kernel_params *params, const mv_layer *layer,
-                                   const mv_opacity_query *row, mv_point point) {
-    lane_f tf_coords[6], sum = lane_of(0.0f), tf_coord = sum, most = sum;
-    mv_sample_query_faces(params, layer, row, point, tf_coords);
+                                   const mv_opacity_query *query, mv_point point) {
+    lane_f tf_coords[6], sum = lane_of(0.0f), tf_coord = sum, max_depth = sum;
+    mv_sample_query_faces(params, layer, query, point, tf_coords);
     int channels = MV_HAS(layer, MV_COLORED) ? 4 : 1;
     MV_NO_UNROLL
     for (int s = 0; s < 6; s += 2) {
@@ -41,8 +41,8 @@ MV_INLINE lane_f mv_medium_opacity(const mv_kernel_params *params, const mv_laye
         mv_segment segment = mv_wide_segment(params, layer, channels, tf_coords[s], last,
                                              lane_of(0.0f), lane_of(1.0f / 3), lane_of(1.0f / 6));
         sum = sum + segment.optical.depth;
-        tf_coord = lane_select(segment.optical.depth > most, segment.tf_coord, tf_coord);
-        most = lane_max(most, segment.optical.depth);
+        tf_coord = lane_select(segment.optical.depth > max_depth, segment.tf_coord, tf_coord);
+        max_depth = lane_max(max_depth, segment.optical.depth);
     }
     if (MV_HAS(layer, MV_RGB) && layer->sampler.alpha_aux)
         sum = sum * mv_extinction_factor(mv_alpha_at(params, &layer->sampler, point),
@@ -55,11 +55,11 @@ MV_INLINE lane_f mv_medium_opacity(const mv_kernel_params *params, const mv_laye
 }
 
 MV_INLINE lane_f mv_isosurface_opacity(const mv_kernel_params *params, const mv_layer *layer,
-                                       const mv_opacity_query *row, mv_point point,
-                                       lane_mask is_at_cut) {
+                                       const mv_opacity_query *query, mv_point point,
+                                       lane_mask is_at_clip) {
     lane_f tf_coords[6];
-    mv_sample_query_faces(params, layer, row, point, tf_coords);
-    lane_mask has_inside = mv_signed_inside(layer, tf_coords[0]) >= 0.0f, has_outside = is_at_cut;
+    mv_sample_query_faces(params, layer, query, point, tf_coords);
+    lane_mask has_inside = mv_signed_inside(layer, tf_coords[0]) >= 0.0f, has_outside = is_at_clip;
     for (int s = 0; s < 6; s++) {
         has_inside = has_inside | (mv_signed_inside(layer, tf_coords[s]) >= 0.0f);
         has_outside = has_outside | (mv_signed_inside(layer, tf_coords[s]) < 0.0f);
@@ -75,42 +75,42 @@ MV_INLINE lane_f mv_projection_contrast(const mv_kernel_params *params, const mv
     if (MV_HAS(layer, MV_BLEND_OVER) || layer->sign < 0.0f)
         floor_color =
             mv_rgba_of(params, &layer->tf, lane_of(layer->sign < 0.0f ? MV_NEVER : -MV_NEVER));
-    lane_f most =
+    lane_f contrast =
         MV_HAS(layer, MV_BLEND_OVER) ? lane_abs(rgba.alpha - floor_color.alpha) : lane_of(0.0f);
     for (int c = 0; c < 3; c++)
-        most = lane_max(most, lane_abs(rgba.color[c] - floor_color.color[c]));
-    return lane_keep(lane_not(lane_is_nan(tf_coord)), most);
+        contrast = lane_max(contrast, lane_abs(rgba.color[c] - floor_color.color[c]));
+    return lane_keep(lane_not(lane_is_nan(tf_coord)), contrast);
 }
 
 /* For a medium, the extinction as its table has it, with the layer's `extinction` set to 1. Else an
  * alpha; a slice's is that of the volume, whether or not its plane is near. */
 MV_INLINE lane_f mv_opacity_at_points(const mv_kernel_params *params, const mv_layer *layer,
-                                      const mv_opacity_query *row, lane_f index) {
+                                      const mv_opacity_query *query, lane_f index) {
     mv_point point;
     float reach = 0; /* in voxels, along any axis */
     for (int a = 0; a < 3; a++) {
-        point.at[a] = row->first[a] + index * row->sides[0][a];
+        point.at[a] = query->first[a] + index * query->sides[0][a];
         for (int s = 0; s < 3; s++) {
-            float side = mv_query_reach(layer) * __builtin_fabsf(row->sides[s][a]);
+            float side = mv_query_reach(layer) * __builtin_fabsf(query->sides[s][a]);
             reach = side > reach ? side : reach;
         }
     }
-    lane_i cell[3];
-    lane_f skip_distance = mv_skip_distance_at(params, layer, point, cell), normal[3];
+    lane_i macrocell[3];
+    lane_f skip_distance = mv_skip_distance_at(params, layer, point, macrocell), normal[3];
     lane_mask is_clear = (skip_distance - 1.0f) * layer->cell_size + 0.5f >= reach;
-    lane_mask counts = mv_is_in_box(&layer->sampler, point) & lane_not(is_clear);
-    if (!lane_any(counts))
+    lane_mask active = mv_is_in_box(&layer->sampler, point) & lane_not(is_clear);
+    if (!lane_any(active))
         return lane_of(0.0f);
     lane_f behind = mv_depth_behind_clip(params, layer, point, normal), amount;
-    counts = counts & (behind >= 0.0f);
+    active = active & (behind >= 0.0f);
     if (MV_HAS(layer, MV_MASKED))
-        counts = counts & mv_is_unmasked(params, layer, point);
-    if (!lane_any(counts))
+        active = active & mv_is_unmasked(params, layer, point);
+    if (!lane_any(active))
         return lane_of(0.0f);
     if (MV_HAS(layer, MV_SLICE))
         amount = mv_rgba_at(params, &layer->sampler, &layer->tf, point).alpha * layer->opacity;
     else if (MV_HAS(layer, MV_ISOSURFACE))
-        amount = mv_isosurface_opacity(params, layer, row, point, behind < 2.0f * reach);
+        amount = mv_isosurface_opacity(params, layer, query, point, behind < 2.0f * reach);
     else if (MV_HAS(layer, MV_PROJECTED))
         amount = mv_projection_contrast(params, layer, point);
     else if (MV_HAS(layer, MV_LABELS))
@@ -119,8 +119,8 @@ MV_INLINE lane_f mv_opacity_at_points(const mv_kernel_params *params, const mv_l
     else if (MV_HAS(layer, MV_RAMP))
         amount = mv_ramp_at(layer->ramp, mv_tf_coord_at(params, &layer->sampler, point));
     else
-        amount = mv_medium_opacity(params, layer, row, point);
-    return lane_keep(counts, amount);
+        amount = mv_medium_opacity(params, layer, query, point);
+    return lane_keep(active, amount);
 }
 
 #endif

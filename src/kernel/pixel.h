@@ -11,9 +11,9 @@ MV_NOINLINE mv_ray_color mv_add_projections(const mv_kernel_params *params,
                                             mv_ray_color gathered) {
     mv_rgba added = mv_transparent(), over = mv_transparent();
     for (int first = 0; first < list->count; first += MV_LANES) {
-        for (unsigned near = lane_ballot(mv_entries_in_packet(params, list, first)); near;
-             near &= near - 1) {
-            const mv_layer *layer = mv_listed_layer(params, list, first + lane_lowest_bit(near));
+        for (unsigned listed = lane_ballot(mv_entries_in_packet(params, list, first)); listed;
+             listed &= listed - 1) {
+            const mv_layer *layer = mv_listed_layer(params, list, first + lane_lowest_bit(listed));
             if (!MV_HAS(layer, MV_PROJECTED))
                 continue;
             mv_rgba rgba = mv_project(params, layer, ray);
@@ -30,11 +30,11 @@ MV_NOINLINE mv_ray_color mv_add_projections(const mv_kernel_params *params,
         added.alpha = lane_max(added.alpha, added.color[c]);
     }
     mv_rgba top = mv_rgba_over(over, added);
-    lane_f through = lane_max(1.0f - top.alpha, lane_of(0.0f));
+    lane_f transmittance = lane_max(1.0f - top.alpha, lane_of(0.0f));
     MV_UNROLL
     for (int c = 0; c < 3; c++)
-        gathered.color[c] = top.color[c] + through * gathered.color[c];
-    gathered.transmittance = through * gathered.transmittance;
+        gathered.color[c] = top.color[c] + transmittance * gathered.color[c];
+    gathered.transmittance = transmittance * gathered.transmittance;
     return gathered;
 }
 
@@ -107,15 +107,15 @@ MV_INLINE mv_ray_color mv_trace_pixel(const mv_kernel_params *params, const mv_l
 /* Red, green, blue and alpha over the background, not premultiplied, as integers. */
 MV_INLINE void mv_quantize_pixel(const mv_kernel_params *params, mv_ray_color gathered,
                                  lane_i channels[4]) {
-    float top = params->bytes_per_channel == 1 ? 255.0f : 65535.0f;
+    float max_value = params->bytes_per_channel == 1 ? 255.0f : 65535.0f;
     lane_f alpha = 1.0f - gathered.transmittance * (1.0f - params->background[3]);
-    lane_f gain = lane_keep(alpha > 0.0f, top / lane_max(alpha, lane_of(1e-30f)));
+    lane_f gain = lane_keep(alpha > 0.0f, max_value / lane_max(alpha, lane_of(1e-30f)));
     MV_UNROLL
     for (int c = 0; c < 3; c++) {
         lane_f color = (gathered.color[c] + gathered.transmittance * params->background[c]) * gain;
-        channels[c] = lane_truncate(lane_clamp(color, lane_of(0.0f), lane_of(top)) + 0.5f);
+        channels[c] = lane_truncate(lane_clamp(color, lane_of(0.0f), lane_of(max_value)) + 0.5f);
     }
-    channels[3] = lane_truncate(alpha * top + 0.5f);
+    channels[3] = lane_truncate(alpha * max_value + 0.5f);
 }
 
 /* Writes one channel in PNG's byte order, and returns the place of the next. */

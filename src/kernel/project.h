@@ -10,7 +10,7 @@
 #include "kernel/color_by.h"
 #include "kernel/skip.h"
 
-enum { MV_PEAK_HALVINGS = 3 };
+enum { MV_PEAK_REFINEMENTS = 3 };
 
 typedef struct {
     lane_f best;         /* times the layer's sense; for an average, the integral of the level */
@@ -31,40 +31,40 @@ MV_INLINE void mv_projected_tf_coords(const mv_kernel_params *params, const mv_l
 }
 
 MV_INLINE void mv_reduce_run(const mv_kernel_params *params, const mv_layer *layer,
-                             const mv_box_ray *part, const mv_run *run, lane_mask counts,
-                             mv_reduction *so_far) {
+                             const mv_box_ray *part, const mv_run *run, lane_mask active,
+                             mv_reduction *reduction) {
     mv_point points[MV_RUN + 1];
     lane_f tf_coords[MV_RUN + 1];
-    mv_points_of(part, run, points);
+    mv_run_points(part, run, points);
     mv_projected_tf_coords(params, layer, MV_RUN + 1, points, tf_coords);
     if (layer->sign == 0.0f) {
         MV_UNROLL
         for (int j = 0; j <= MV_RUN; j++) {
-            lane_mask is_value = counts & lane_not(lane_is_nan(tf_coords[j]));
+            lane_mask is_value = active & lane_not(lane_is_nan(tf_coords[j]));
             lane_f length = 0.5f * (mv_sample_t(run, j + 1) - mv_sample_t(run, j - 1));
-            so_far->best = so_far->best + lane_keep(is_value, tf_coords[j] * length);
-            so_far->length = so_far->length + lane_keep(is_value, length);
+            reduction->best = reduction->best + lane_keep(is_value, tf_coords[j] * length);
+            reduction->length = reduction->length + lane_keep(is_value, length);
         }
         return;
     }
-    lane_f best = so_far->best, t = so_far->t;
+    lane_f best = reduction->best, t = reduction->t;
     MV_UNROLL
     for (int j = 0; j <= MV_RUN; j++) {
-        lane_mask is_better = counts & (layer->sign * tf_coords[j] > best);
+        lane_mask is_better = active & (layer->sign * tf_coords[j] > best);
         best = lane_select(is_better, layer->sign * tf_coords[j], best);
         t = lane_select(is_better, mv_sample_t(run, j), t);
     }
-    so_far->low = lane_select(best > so_far->best, part->enter, so_far->low);
-    so_far->high = lane_select(best > so_far->best, part->leave, so_far->high);
-    so_far->length = lane_select(best > so_far->best, lane_of(1.0f), so_far->length);
-    so_far->best = best;
-    so_far->t = t;
+    reduction->low = lane_select(best > reduction->best, part->enter, reduction->low);
+    reduction->high = lane_select(best > reduction->best, part->leave, reduction->high);
+    reduction->length = lane_select(best > reduction->best, lane_of(1.0f), reduction->length);
+    reduction->best = best;
+    reduction->t = t;
 }
 
 /* Without interpolation, every voxel that the ray meets counts, for as long as the ray is in it. */
 MV_NOINLINE void mv_reduce_voxels(const mv_kernel_params *params, const mv_layer *layer,
-                                  const mv_box_ray *part, const mv_run *run, lane_mask counts,
-                                  mv_reduction *so_far) {
+                                  const mv_box_ray *part, const mv_run *run, lane_mask active,
+                                  mv_reduction *reduction) {
     MV_NO_UNROLL
     for (int j = 0; j < MV_RUN; j++) {
         lane_f from = mv_sample_t(run, j), to = mv_sample_t(run, j + 1), faces[3];
@@ -73,17 +73,17 @@ MV_NOINLINE void mv_reduce_voxels(const mv_kernel_params *params, const mv_layer
             lane_f end = mv_first_face(faces, from, to), middle = 0.5f * (from + end), tf_coord;
             mv_point point = mv_point_at(part, middle);
             mv_projected_tf_coords(params, layer, 1, &point, &tf_coord);
-            lane_mask is_value = counts & lane_not(lane_is_nan(tf_coord));
+            lane_mask is_value = active & lane_not(lane_is_nan(tf_coord));
             if (layer->sign == 0.0f) {
-                so_far->best = so_far->best + lane_keep(is_value, tf_coord * (end - from));
-                so_far->length = so_far->length + lane_keep(is_value, end - from);
+                reduction->best = reduction->best + lane_keep(is_value, tf_coord * (end - from));
+                reduction->length = reduction->length + lane_keep(is_value, end - from);
             } else {
                 lane_mask is_better = is_value &
                                       (end - from > MV_VOXEL_EPSILON * layer->view.step) &
-                                      (layer->sign * tf_coord > so_far->best);
-                so_far->best = lane_select(is_better, layer->sign * tf_coord, so_far->best);
-                so_far->t = lane_select(is_better, middle, so_far->t);
-                so_far->length = lane_select(is_better, lane_of(1.0f), so_far->length);
+                                      (layer->sign * tf_coord > reduction->best);
+                reduction->best = lane_select(is_better, layer->sign * tf_coord, reduction->best);
+                reduction->t = lane_select(is_better, middle, reduction->t);
+                reduction->length = lane_select(is_better, lane_of(1.0f), reduction->length);
             }
             from = end;
         }
@@ -92,18 +92,18 @@ MV_NOINLINE void mv_reduce_voxels(const mv_kernel_params *params, const mv_layer
 
 /* A peak seldom lies on a sample, and thin vessels would flicker from ray to ray. */
 MV_INLINE void mv_refine_peak(const mv_kernel_params *params, const mv_layer *layer,
-                              const mv_box_ray *box, lane_mask climbs, mv_reduction *peak) {
+                              const mv_box_ray *box, lane_mask refines, mv_reduction *peak) {
     lane_f centre = peak->t;
-    float reach = layer->view.step;
+    float offset = layer->view.step;
     MV_NO_UNROLL
-    for (int i = 0; i < 2 * MV_PEAK_HALVINGS; i++) {
+    for (int i = 0; i < 2 * MV_PEAK_REFINEMENTS; i++) {
         if (i % 2 == 0)
             centre = peak->t;
-        reach *= i % 2 ? -1.0f : 0.5f;
-        lane_f t = lane_clamp(centre + reach, peak->low, peak->high), tf_coord;
+        offset *= i % 2 ? -1.0f : 0.5f;
+        lane_f t = lane_clamp(centre + offset, peak->low, peak->high), tf_coord;
         mv_point point = mv_point_at(box, t);
         mv_projected_tf_coords(params, layer, 1, &point, &tf_coord);
-        lane_mask is_better = climbs & (layer->sign * tf_coord > peak->best);
+        lane_mask is_better = refines & (layer->sign * tf_coord > peak->best);
         peak->best = lane_select(is_better, layer->sign * tf_coord, peak->best);
         peak->t = lane_select(is_better, t, peak->t);
     }
@@ -114,13 +114,15 @@ MV_INLINE mv_rgba mv_project(const mv_kernel_params *params, const mv_layer *lay
     bool is_average = layer->sign == 0.0f;
     /* A painter needs the very place of the best. */
     bool has_color_by = MV_HAS(layer, MV_COLOR_BY);
-    float losing = has_color_by ? -MV_NEVER : layer->sign > 0.0f ? layer->tf.low : -layer->tf.high;
-    float winning = has_color_by || is_average ? MV_NEVER
-                    : layer->sign > 0.0f       ? layer->tf.high
-                                               : -layer->tf.low;
+    float floor_value = has_color_by         ? -MV_NEVER
+                        : layer->sign > 0.0f ? layer->tf.low
+                                             : -layer->tf.high;
+    float saturation_value = has_color_by || is_average ? MV_NEVER
+                             : layer->sign > 0.0f       ? layer->tf.high
+                                                        : -layer->tf.low;
     lane_f zero = lane_of(0.0f), t = zero;
-    mv_reduction so_far = {lane_of(is_average ? 0.0f : -2 * (float)MV_TF_COORD_LIMIT), zero, zero,
-                           zero, zero};
+    mv_reduction reduction = {lane_of(is_average ? 0.0f : -2 * (float)MV_TF_COORD_LIMIT), zero,
+                              zero, zero, zero};
     mv_box_ray box = mv_ray_in_box(layer, ray);
     for (;;) {
         mv_box_ray part = mv_unclipped_interval_after(params, layer, box, t);
@@ -128,26 +130,28 @@ MV_INLINE mv_rgba mv_project(const mv_kernel_params *params, const mv_layer *lay
             break;
         t = lane_select(part.leave > 0.0f, lane_max(t, part.enter), lane_of(MV_NEVER));
         if (MV_HAS(layer, MV_HAS_FLOOR))
-            so_far.length = lane_select(part.leave > 0.0f, lane_of(1.0f), so_far.length);
+            reduction.length = lane_select(part.leave > 0.0f, lane_of(1.0f), reduction.length);
         bool found = mv_skip_empty(params, layer, &part, &t, part.leave, part.leave);
         mv_run run = mv_run_at_own_step(layer, &part, t);
         if (found && MV_HAS(layer, MV_NEAREST))
-            mv_reduce_voxels(params, layer, &part, &run, t < part.leave, &so_far);
+            mv_reduce_voxels(params, layer, &part, &run, t < part.leave, &reduction);
         else if (found)
-            mv_reduce_run(params, layer, &part, &run, t < part.leave, &so_far);
-        t = lane_select((part.leave > 0.0f) & (so_far.best <= winning), run.to, lane_of(MV_NEVER));
+            mv_reduce_run(params, layer, &part, &run, t < part.leave, &reduction);
+        t = lane_select((part.leave > 0.0f) & (reduction.best <= saturation_value), run.to,
+                        lane_of(MV_NEVER));
     }
-    lane_mask climbs = (so_far.best > losing) & (so_far.best <= winning);
-    if (!is_average && !MV_HAS(layer, MV_NEAREST) && lane_any(climbs & (so_far.length > 0.0f)))
-        mv_refine_peak(params, layer, &box, climbs & (so_far.length > 0.0f), &so_far);
+    lane_mask refines = (reduction.best > floor_value) & (reduction.best <= saturation_value);
+    if (!is_average && !MV_HAS(layer, MV_NEAREST) && lane_any(refines & (reduction.length > 0.0f)))
+        mv_refine_peak(params, layer, &box, refines & (reduction.length > 0.0f), &reduction);
 
-    lane_f tf_coord = is_average ? so_far.best / lane_max(so_far.length, lane_of(1e-30f))
-                                 : layer->sign * so_far.best;
+    lane_f tf_coord = is_average ? reduction.best / lane_max(reduction.length, lane_of(1e-30f))
+                                 : layer->sign * reduction.best;
     mv_rgba rgba = mv_scale_rgba(mv_rgba_of(params, &layer->tf, tf_coord),
-                                 lane_keep(so_far.length > 0.0f, lane_of(1.0f)));
+                                 lane_keep(reduction.length > 0.0f, lane_of(1.0f)));
     if (has_color_by) { /* its own brightness, in the other's colour */
         lane_f brightness = lane_max(lane_max(rgba.color[0], rgba.color[1]), rgba.color[2]);
-        mv_apply_color_by(params, layer, mv_point_at(&box, so_far.t), zero, brightness, rgba.color);
+        mv_apply_color_by(params, layer, mv_point_at(&box, reduction.t), zero, brightness,
+                          rgba.color);
     }
     return rgba;
 }

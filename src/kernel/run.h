@@ -62,7 +62,7 @@ MV_INLINE bool mv_sample_run(const mv_kernel_params *params, const mv_layer *lay
         !mv_sample_uniform_run(params, &layer->sampler, box_ray, run->uniform, 0.0f, MV_RUN + 1,
                                tf_coords)) {
         mv_point points[MV_RUN + 1];
-        mv_points_of(box_ray, run, points);
+        mv_run_points(box_ray, run, points);
         mv_sample(params, &layer->sampler, MV_RUN + 1, points, tf_coords);
         if (MV_HAS(layer, MV_RGB))
             mv_max_of_channels(params, &layer->sampler, false, MV_RUN + 1, points, tf_coords);
@@ -105,10 +105,10 @@ MV_INLINE bool mv_classify_run(const mv_kernel_params *params, const mv_layer *l
 MV_INLINE void mv_shade_run(const mv_kernel_params *params, const mv_layer *layer,
                             const mv_camera_ray *ray, const mv_box_ray *box_ray, const mv_run *run,
                             lane_f opaque_depth, mv_segment *segments) {
-    bool may_be_face = mv_starts_near_face(layer, box_ray, run);
-    mv_light_grid_ray in_light;
+    bool may_be_at_face = mv_starts_near_face(layer, box_ray, run);
+    mv_light_grid_ray light_ray;
     if (MV_HAS(layer, MV_LIT))
-        in_light = mv_light_grid_ray_of(params, ray);
+        light_ray = mv_light_grid_ray_of(params, ray);
     MV_NO_UNROLL
     for (int j = 0; j < MV_RUN; j++) {
         mv_optical *optical = &segments[j].optical;
@@ -117,7 +117,8 @@ MV_INLINE void mv_shade_run(const mv_kernel_params *params, const mv_layer *laye
                                                                        mv_sample_t(run, j),
                                                                        mv_sample_t(run, j + 1)));
         if (lane_any(lane_min(optical->depth, opaque_depth) > 0.0f))
-            mv_shade_segment(params, layer, false, may_be_face, &in_light, box_ray, &segments[j]);
+            mv_shade_segment(params, layer, false, may_be_at_face, &light_ray, box_ray,
+                             &segments[j]);
         /* What no ray sees may stay unfinished, unless that would change its depth. */
         if (!MV_HAS(layer, MV_GRADIENT_OPACITY) &&
             !(MV_HAS(layer, MV_RGB) && layer->sampler.alpha_aux))

@@ -26,20 +26,20 @@ MV_INLINE mv_segment mv_preintegrated_segment(const mv_kernel_params *params, co
     lane_f max_extinction = lane_max(lane_max(from->value[0], to->value[0]), mean[0]);
     lane_f filled = mean[0] / lane_max(max_extinction, lane_of(tiny));
     lane_f front = lane_keep(to->value[0] > from->value[0], 1.0f - filled);
-    lane_f seen = filled / lane_max(1.0f + depth * (1.0f / 6), 0.5f * depth);
-    lane_f middle = front + 0.5f * seen;
+    lane_f visible = filled / lane_max(1.0f + depth * (1.0f / 6), 0.5f * depth);
+    lane_f middle = front + 0.5f * visible;
     segment.t = t + middle * length;
     segment.tf_coord = lane_mix(from->tf_coord, to->tf_coord, middle);
     if (recolors) {
-        lane_f last_seen = lane_mix(from->tf_coord, to->tf_coord, front + seen);
-        mv_tf_sample end = mv_tf_sample_at(params, &layer->tf, channels, last_seen);
+        lane_f last_visible = lane_mix(from->tf_coord, to->tf_coord, front + visible);
+        mv_tf_sample end = mv_tf_sample_at(params, &layer->tf, channels, last_visible);
         mv_preintegrate(channels, from, &end, mean);
         lane_mask applies = is_thick & (mean[0] > 1e-12f);
-        lane_f amount = depth / lane_max(mean[0], lane_of(1e-12f));
+        lane_f scale = depth / lane_max(mean[0], lane_of(1e-12f));
         MV_UNROLL
         for (int c = 1; c < channels; c++)
             segment.optical.color[c - 1] =
-                lane_select(applies, mean[c] * amount, segment.optical.color[c - 1]);
+                lane_select(applies, mean[c] * scale, segment.optical.color[c - 1]);
     }
     return segment;
 }
@@ -85,12 +85,12 @@ MV_INLINE mv_optical mv_voxel_optical(const mv_kernel_params *params, const mv_l
     if (MV_HAS(layer, MV_RGB))
         mv_max_of_channels(params, &layer->sampler, true, 1, &point, tf_coord);
     lane_mask is_number = lane_not(lane_is_nan(*tf_coord));
-    mv_tf_sample entry =
+    mv_tf_sample sample =
         mv_tf_sample_at(params, &layer->tf, channels, lane_keep(is_number, *tf_coord));
-    mv_optical optical = mv_optical_of(layer, channels, entry.value, lane_keep(is_number, length));
+    mv_optical optical = mv_optical_of(layer, channels, sample.value, lane_keep(is_number, length));
     optical.depth = lane_max(optical.depth, lane_of(0.0f));
     if (MV_HAS(layer, MV_RGB))
-        mv_apply_rgb(params, layer, point, entry.value[0], &optical);
+        mv_apply_rgb(params, layer, point, sample.value[0], &optical);
     return optical;
 }
 
@@ -102,7 +102,8 @@ MV_NOINLINE mv_segment mv_nearest_segment(const mv_kernel_params *params, const 
                                           lane_f to) {
     lane_f faces[3];
     mv_next_faces(&layer->sampler, box_ray, from, to, faces);
-    lane_f zero = lane_of(0.0f), through = lane_of(1.0f), depth = zero, most_seen = zero;
+    lane_f zero = lane_of(0.0f), transmittance = lane_of(1.0f), depth = zero,
+           max_contribution = zero;
     mv_segment segment = {mv_vacuum(), from, zero};
     MV_NO_UNROLL
     for (int part = 0; part < 4; part++) {
@@ -112,15 +113,16 @@ MV_NOINLINE mv_segment mv_nearest_segment(const mv_kernel_params *params, const 
         mv_optical optical =
             mv_voxel_optical(params, layer, channels, mv_point_at(box_ray, 0.5f * (from + end)),
                              end - from, &tf_coord);
-        lane_f own = optical.depth;
-        optical = mv_scale_optical(optical, through * mv_mean_transmittance(own));
-        lane_mask dominates = optical.depth > most_seen;
-        segment.t = lane_select(dominates, lane_mix(from, end, 1.0f / (2.0f + own)), segment.t);
+        lane_f part_depth = optical.depth;
+        optical = mv_scale_optical(optical, transmittance * mv_mean_transmittance(part_depth));
+        lane_mask dominates = optical.depth > max_contribution;
+        segment.t =
+            lane_select(dominates, lane_mix(from, end, 1.0f / (2.0f + part_depth)), segment.t);
         segment.tf_coord = lane_select(dominates, tf_coord, segment.tf_coord);
-        most_seen = lane_max(most_seen, optical.depth);
+        max_contribution = lane_max(max_contribution, optical.depth);
         mv_add_optical(&segment.optical, optical);
-        through = lane_max(through - optical.depth, zero);
-        depth = depth + own;
+        transmittance = lane_max(transmittance - optical.depth, zero);
+        depth = depth + part_depth;
         from = end;
     }
     segment.optical = mv_scale_optical(segment.optical, 1.0f / mv_mean_transmittance(depth));

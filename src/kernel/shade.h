@@ -8,9 +8,9 @@
 /* The differences across two voxels along each axis. A side that is NaN counts as `tf_coord`, the
  * one here, just as the box's edge holds its values. */
 MV_INLINE void mv_gradient(const mv_kernel_params *params, const mv_sampler *sampler,
-                           mv_point point, lane_f tf_coord, lane_mask counts, lane_f gradient[3]) {
+                           mv_point point, lane_f tf_coord, lane_mask active, lane_f gradient[3]) {
     if (!MV_HAS(sampler, MV_WIDE_SAMPLING | MV_FILTERED | MV_RGB)) {
-        mv_sample_gradient(params, sampler, &point, counts, gradient);
+        mv_sample_gradient(params, sampler, &point, active, gradient);
         return;
     }
     mv_point sides[6];
@@ -44,34 +44,35 @@ MV_INLINE void mv_gradient_in_world(const mv_layer *layer, const lane_f gradient
 }
 
 /* From the square of the cosine. */
-MV_INLINE lane_f mv_highlight(const mv_layer *layer, lane_f squared) {
-    squared = lane_clamp(squared, lane_of(layer->material.min_specular_cos2), lane_of(1.0f));
+MV_INLINE lane_f mv_highlight(const mv_layer *layer, lane_f cos2) {
+    cos2 = lane_clamp(cos2, lane_of(layer->material.min_specular_cos2), lane_of(1.0f));
 #ifndef MV_FAST_MATHS
     if (layer->material.gloss_power) {
         lane_f highlight = lane_of(layer->material.specular);
         for (int bits = layer->material.gloss_power; bits > 1; bits >>= 1) {
             if (bits & 1)
-                highlight = highlight * squared;
-            squared = squared * squared;
+                highlight = highlight * cos2;
+            cos2 = cos2 * cos2;
         }
-        return highlight * squared;
+        return highlight * cos2;
     }
 #endif
-    return layer->material.specular * mv_exp2(0.5f * layer->material.shininess * mv_log2(squared));
+    return layer->material.specular * mv_exp2(0.5f * layer->material.shininess * mv_log2(cos2));
 }
 
 MV_INLINE void mv_shade_with_headlight(const mv_layer *layer, const mv_box_ray *box_ray,
-                                       const lane_f gradient[3], lane_f fade, mv_optical *optical) {
+                                       const lane_f gradient[3], lane_f strength,
+                                       mv_optical *optical) {
     lane_f normal[3];
     mv_gradient_in_world(layer, gradient, normal);
     /* The normal times the ray's direction in the world is the gradient times it in the box. */
     lane_f along = mv_dot_lanes(gradient, box_ray->direction) * layer->view.step;
-    lane_f squared = along * along / lane_max(mv_dot_lanes(normal, normal), lane_of(1e-30f));
-    lane_f facing = lane_sqrt(lane_min(squared, lane_of(1.0f)));
+    lane_f cos2 = along * along / lane_max(mv_dot_lanes(normal, normal), lane_of(1e-30f));
+    lane_f facing = lane_sqrt(lane_min(cos2, lane_of(1.0f)));
 
-    lane_f tint =
-        lane_mix(lane_of(1.0f), layer->material.ambient + layer->material.diffuse * facing, fade);
-    lane_f highlight = mv_highlight(layer, squared) * fade;
+    lane_f tint = lane_mix(lane_of(1.0f),
+                           layer->material.ambient + layer->material.diffuse * facing, strength);
+    lane_f highlight = mv_highlight(layer, cos2) * strength;
     MV_UNROLL
     for (int c = 0; c < 3; c++)
         optical->color[c] = optical->color[c] * tint + highlight * optical->depth;

@@ -10,15 +10,15 @@
 /* The factor on the opacity for a gradient. */
 MV_INLINE lane_f mv_gradient_opacity(const mv_kernel_params *params, const mv_layer *layer,
                                      const lane_f gradient[3]) {
-    const mv_aux_layer *edges = &params->pools.aux_layers[layer->gradient_opacity_aux];
+    const mv_aux_layer *aux = &params->pools.aux_layers[layer->gradient_opacity_aux];
     lane_f world[3];
     MV_UNROLL
     for (int a = 0; a < 3; a++)
-        world[a] = mv_dot_with(edges->box_to_aux[a], gradient);
+        world[a] = mv_dot_with(aux->box_to_aux[a], gradient);
     lane_f length =
         lane_min(lane_sqrt(mv_dot_lanes(world, world)), lane_of((float)MV_TF_COORD_LIMIT));
-    lane_f tf_coord = length - edges->box_to_aux[0][3];
-    return lane_clamp(mv_tf_sample_at(params, &edges->tf, 1, tf_coord).value[0], lane_of(0.0f),
+    lane_f tf_coord = length - aux->box_to_aux[0][3];
+    return lane_clamp(mv_tf_sample_at(params, &aux->tf, 1, tf_coord).value[0], lane_of(0.0f),
                       lane_of(1.0f));
 }
 
@@ -55,8 +55,8 @@ MV_INLINE lane_f mv_voxel_length(const mv_box_ray *box_ray) {
 }
 
 /* How far a point lies behind the box's face that a path meets first along an axis, in voxels. */
-MV_INLINE lane_f mv_behind_face(const mv_layer *layer, const mv_box_ray *box_ray, mv_point point,
-                                int a) {
+MV_INLINE lane_f mv_depth_behind_face(const mv_layer *layer, const mv_box_ray *box_ray,
+                                      mv_point point, int a) {
     return lane_select(box_ray->direction[a] > 0.0f, point.at[a],
                        layer->view.axis[a].size - point.at[a]);
 }
@@ -70,7 +70,7 @@ MV_INLINE bool mv_starts_near_face(const mv_layer *layer, const mv_box_ray *box_
     lane_f least = lane_of(MV_NEVER);
     MV_UNROLL
     for (int a = 0; a < 3; a++)
-        least = lane_min(least, mv_behind_face(layer, box_ray, point, a));
+        least = lane_min(least, mv_depth_behind_face(layer, box_ray, point, a));
     return lane_any((least < 1.125f) & (run->from < run->to));
 }
 
@@ -78,26 +78,28 @@ MV_INLINE bool mv_starts_near_face(const mv_layer *layer, const mv_box_ray *box_
  * it. A surface that the ray meets in the open, just behind the face, keeps its own. */
 MV_INLINE void mv_box_face_normal(const mv_kernel_params *params, const mv_layer *layer,
                                   const mv_box_ray *box_ray, const mv_segment *segment,
-                                  mv_point point, lane_f gradient[3], lane_f *fade) {
-    lane_f behind[3], since[3], least = lane_of(MV_NEVER), depth = least;
+                                  mv_point point, lane_f gradient[3], lane_f *strength) {
+    lane_f behind[3], t_since_face[3], min_t_since = lane_of(MV_NEVER), depth = min_t_since;
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        behind[a] = mv_behind_face(layer, box_ray, point, a);
-        since[a] = behind[a] * lane_abs(box_ray->inverse[a]);
-        depth = lane_select(since[a] < least, behind[a], depth);
-        least = lane_min(least, since[a]);
+        behind[a] = mv_depth_behind_face(layer, box_ray, point, a);
+        t_since_face[a] = behind[a] * lane_abs(box_ray->inverse[a]);
+        depth = lane_select(t_since_face[a] < min_t_since, behind[a], depth);
+        min_t_since = lane_min(min_t_since, t_since_face[a]);
     }
-    lane_mask is_face =
-        (depth < 1.0f) & (least < segment->t + layer->view.step) & (segment->optical.depth > 0.0f);
+    lane_mask is_face = (depth < 1.0f) & (min_t_since < segment->t + layer->view.step) &
+                        (segment->optical.depth > 0.0f);
     if (!lane_any(is_face))
         return;
-    mv_point before = mv_point_at(box_ray, segment->t - lane_min(least, mv_voxel_length(box_ray)));
+    mv_point before =
+        mv_point_at(box_ray, segment->t - lane_min(min_t_since, mv_voxel_length(box_ray)));
     is_face = is_face & mv_is_about_as_dense(params, layer, before, segment->tf_coord);
-    *fade = lane_select(is_face, lane_of(1.0f), *fade);
+    *strength = lane_select(is_face, lane_of(1.0f), *strength);
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
         lane_f outward = lane_select(box_ray->direction[a] > 0.0f, lane_of(-1.0f), lane_of(1.0f));
-        gradient[a] = lane_select(is_face, lane_keep(since[a] == least, outward), gradient[a]);
+        gradient[a] =
+            lane_select(is_face, lane_keep(t_since_face[a] == min_t_since, outward), gradient[a]);
     }
 }
 
@@ -114,18 +116,19 @@ MV_NOINLINE lane_f mv_non_nan_weight_at(const mv_kernel_params *params, const mv
  * closes there, and a medium for a voxel's depth behind where the ray came out of NaN. */
 MV_NOINLINE void mv_nan_boundary_normal(const mv_kernel_params *params, const mv_layer *layer,
                                         bool is_surface, const mv_box_ray *box_ray, lane_f t,
-                                        lane_f gradient[3], lane_f *fade) {
-    lane_f near = lane_of(layer->view.step / 128);
-    lane_mask is_wall =
+                                        lane_f gradient[3], lane_f *strength) {
+    lane_f epsilon = lane_of(layer->view.step / 128);
+    lane_mask is_boundary =
         is_surface
-            ? lane_is_nan(mv_tf_coord_at(params, &layer->sampler, mv_point_at(box_ray, t - near)) +
-                          mv_tf_coord_at(params, &layer->sampler, mv_point_at(box_ray, t + near)))
+            ? lane_is_nan(
+                  mv_tf_coord_at(params, &layer->sampler, mv_point_at(box_ray, t - epsilon)) +
+                  mv_tf_coord_at(params, &layer->sampler, mv_point_at(box_ray, t + epsilon)))
             : mv_non_nan_weight_at(params, &layer->sampler,
                                    mv_point_at(box_ray, t - 0.5f * mv_voxel_length(box_ray))) <
                   0.99f;
-    if (!lane_any(is_wall))
+    if (!lane_any(is_boundary))
         return;
-    lane_f slope[3] = {near, near, near};
+    lane_f slope[3] = {epsilon, epsilon, epsilon};
     MV_NO_UNROLL
     for (int side = 0; side < 6; side++) {
         lane_f fraction = mv_non_nan_weight_at(
@@ -134,14 +137,14 @@ MV_NOINLINE void mv_nan_boundary_normal(const mv_kernel_params *params, const mv
         for (int a = 0; a < 3; a++)
             slope[a] = a != side / 2 ? slope[a] : side % 2 ? fraction - slope[a] : fraction;
     }
-    *fade = lane_select(is_wall, lane_of(1.0f), *fade);
+    *strength = lane_select(is_boundary, lane_of(1.0f), *strength);
     MV_UNROLL
     for (int a = 0; a < 3; a++)
-        gradient[a] = lane_select(is_wall, slope[a], gradient[a]);
+        gradient[a] = lane_select(is_boundary, slope[a], gradient[a]);
 }
 
 MV_INLINE void mv_shade_segment(const mv_kernel_params *params, const mv_layer *layer,
-                                bool is_surface, bool may_be_face, const mv_light_grid_ray *ray,
+                                bool is_surface, bool may_be_at_face, const mv_light_grid_ray *ray,
                                 const mv_box_ray *box_ray, mv_segment *segment) {
     mv_point point = mv_point_at(box_ray, segment->t);
     mv_optical *optical = &segment->optical;
@@ -168,26 +171,26 @@ MV_INLINE void mv_shade_segment(const mv_kernel_params *params, const mv_layer *
         return;
 
     lane_f length = lane_sqrt(mv_dot_lanes(gradient, gradient));
-    lane_f fade = MV_HAS(layer, MV_SHADED)
-                      ? lane_min(length * layer->material.gradient_gain, lane_of(1.0f))
-                      : zero;
-    if (may_be_face)
-        mv_box_face_normal(params, layer, box_ray, segment, point, gradient, &fade);
+    lane_f strength = MV_HAS(layer, MV_SHADED)
+                          ? lane_min(length * layer->material.gradient_gain, lane_of(1.0f))
+                          : zero;
+    if (may_be_at_face)
+        mv_box_face_normal(params, layer, box_ray, segment, point, gradient, &strength);
     if (MV_HAS(layer, MV_WIDE_SAMPLING) && MV_HAS(layer, MV_SHADED) &&
         layer->sampler.nan_tf_coord != 0.0f)
-        mv_nan_boundary_normal(params, layer, is_surface, box_ray, segment->t, gradient, &fade);
+        mv_nan_boundary_normal(params, layer, is_surface, box_ray, segment->t, gradient, &strength);
     if (MV_HAS(layer, MV_CLIPPED) && MV_HAS(layer, MV_SHADED)) {
         lane_f normal[3];
         lane_mask is_face = mv_depth_behind_clip(params, layer, point, normal) < 1.0f;
-        fade = lane_select(is_face, lane_of(1.0f), fade);
+        strength = lane_select(is_face, lane_of(1.0f), strength);
         MV_UNROLL
         for (int a = 0; a < 3; a++)
             gradient[a] = lane_select(is_face, normal[a], gradient[a]);
     }
     if (MV_HAS(layer, MV_LIT))
-        mv_shade_with_lights(params, layer, ray, segment->t, gradient, fade, optical);
+        mv_shade_with_lights(params, layer, ray, segment->t, gradient, strength, optical);
     else
-        mv_shade_with_headlight(layer, box_ray, gradient, fade, optical);
+        mv_shade_with_headlight(layer, box_ray, gradient, strength, optical);
 }
 
 #endif

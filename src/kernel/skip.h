@@ -6,14 +6,14 @@
 #include "kernel/box_ray.h"
 
 MV_INLINE lane_f mv_skip_distance_at(const mv_kernel_params *params, const mv_layer *layer,
-                                     mv_point point, lane_i cell[3]) {
+                                     mv_point point, lane_i macrocell[3]) {
     lane_i index = lane_of_int(0);
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
         lane_f clamped =
             lane_clamp(point.at[a], lane_of(0.0f), lane_of(layer->view.axis[a].size - 1));
-        cell[a] = lane_truncate(clamped * layer->inverse_cell_size);
-        index = index + cell[a] * layer->view.axis[a].cell_stride;
+        macrocell[a] = lane_truncate(clamped * layer->inverse_cell_size);
+        index = index + macrocell[a] * layer->view.axis[a].cell_stride;
     }
     return mv_fetch_skip_distance(params->pools.skip_distances + layer->first_cell, index);
 }
@@ -29,8 +29,9 @@ MV_INLINE bool mv_skip_empty(const mv_kernel_params *params, const mv_layer *lay
     if (!MV_HAS(layer, MV_SKIPS))
         return lane_any(*t < until);
     do {
-        lane_i cell[3];
-        lane_f skip_distance = mv_skip_distance_at(params, layer, mv_point_at(box_ray, *t), cell);
+        lane_i macrocell[3];
+        lane_f skip_distance =
+            mv_skip_distance_at(params, layer, mv_point_at(box_ray, *t), macrocell);
         lane_mask is_empty = skip_distance > 0.0f;
         if (lane_any(lane_not(is_empty) & (*t < horizon))) {
             if (lane_any(lane_not(is_empty) & (*t < until)))
@@ -41,7 +42,7 @@ MV_INLINE bool mv_skip_empty(const mv_kernel_params *params, const mv_layer *lay
         lane_f radius = (skip_distance - 0.5f) * layer->cell_size + 0.25f, exit = lane_of(MV_NEVER);
         MV_UNROLL
         for (int a = 0; a < 3; a++) {
-            lane_f centre = (lane_to_float(cell[a]) + 0.5f) * layer->cell_size;
+            lane_f centre = (lane_to_float(macrocell[a]) + 0.5f) * layer->cell_size;
             lane_f face = centre + lane_select(box_ray->inverse[a] > 0.0f, radius, 0.0f - radius);
             exit = lane_min(exit, (face - box_ray->origin[a]) * box_ray->inverse[a]);
         }

@@ -12,7 +12,7 @@
 /* All the surfaces at one t. Their colours mix by their alphas, in no order. */
 typedef struct {
     lane_f t;
-    lane_f through;
+    lane_f transmittance;
     mv_rgba rgba; /* summed */
 } mv_hit;
 
@@ -28,17 +28,17 @@ MV_INLINE lane_f mv_intersect_slice(const mv_kernel_params *params, const mv_lay
 /* The shaded colour of an isosurface at `t`, before its opacity. */
 MV_INLINE mv_rgba mv_isosurface_rgba(const mv_kernel_params *params, const mv_layer *layer,
                                      const mv_camera_ray *ray, const mv_box_ray *box,
-                                     lane_mask counts, lane_f t) {
+                                     lane_mask active, lane_f t) {
     /* It is shaded as a segment with an optical depth of 1, which then serves as its alpha. */
     mv_segment surface = {mv_vacuum(), t, lane_of(0.0f)};
-    surface.optical.depth = lane_keep(counts, lane_of(1.0f));
+    surface.optical.depth = lane_keep(active, lane_of(1.0f));
     MV_UNROLL
     for (int c = 0; c < 3; c++)
         surface.optical.color[c] = lane_of(layer->color[c]);
-    mv_light_grid_ray in_light;
+    mv_light_grid_ray light_ray;
     if (MV_HAS(layer, MV_LIT))
-        in_light = mv_light_grid_ray_of(params, ray);
-    mv_shade_segment(params, layer, true, false, &in_light, box, &surface);
+        light_ray = mv_light_grid_ray_of(params, ray);
+    mv_shade_segment(params, layer, true, false, &light_ray, box, &surface);
     const lane_f *color = surface.optical.color;
     mv_rgba rgba = {surface.optical.depth, {color[0], color[1], color[2]}};
     return rgba;
@@ -47,25 +47,26 @@ MV_INLINE mv_rgba mv_isosurface_rgba(const mv_kernel_params *params, const mv_la
 /* Adds a layer's surface, which lies at `place` and takes its turn at `t`, for the rays for which
  * it `counts`. It comes no later than `hit` for those. */
 MV_INLINE void mv_add_surface(const mv_kernel_params *params, const mv_layer *layer,
-                              const mv_camera_ray *ray, const mv_box_ray *box, lane_mask counts,
-                              lane_f place, lane_f t, mv_hit *hit) {
-    place = lane_keep(counts, place);
-    mv_point point = mv_point_at(box, place);
+                              const mv_camera_ray *ray, const mv_box_ray *box, lane_mask active,
+                              lane_f surface_t, lane_f t, mv_hit *hit) {
+    surface_t = lane_keep(active, surface_t);
+    mv_point point = mv_point_at(box, surface_t);
     mv_rgba rgba = mv_transparent();
     if (MV_HAS(layer, MV_SLICE))
         rgba = mv_rgba_at(params, &layer->sampler, &layer->tf, point);
     else if (MV_HAS(layer, MV_ISOSURFACE))
-        rgba = mv_isosurface_rgba(params, layer, ray, box, counts, place);
+        rgba = mv_isosurface_rgba(params, layer, ray, box, active, surface_t);
     lane_mask shows =
-        MV_HAS(layer, MV_MASKED) ? counts & mv_is_unmasked(params, layer, point) : counts;
+        MV_HAS(layer, MV_MASKED) ? active & mv_is_unmasked(params, layer, point) : active;
     rgba = mv_scale_rgba(rgba, lane_keep(shows, lane_of(layer->opacity)));
-    lane_mask stays = lane_not(counts & (t < hit->t));
-    hit->through = lane_select(stays, hit->through, lane_of(1.0f)) * (1.0f - rgba.alpha);
-    hit->rgba.alpha = lane_keep(stays, hit->rgba.alpha) + rgba.alpha;
+    lane_mask keeps_hit = lane_not(active & (t < hit->t));
+    hit->transmittance =
+        lane_select(keeps_hit, hit->transmittance, lane_of(1.0f)) * (1.0f - rgba.alpha);
+    hit->rgba.alpha = lane_keep(keeps_hit, hit->rgba.alpha) + rgba.alpha;
     MV_UNROLL
     for (int c = 0; c < 3; c++)
-        hit->rgba.color[c] = lane_keep(stays, hit->rgba.color[c]) + rgba.color[c];
-    hit->t = lane_select(counts, t, hit->t);
+        hit->rgba.color[c] = lane_keep(keeps_hit, hit->rgba.color[c]) + rgba.color[c];
+    hit->t = lane_select(active, t, hit->t);
 }
 
 /* Adds the layer's surface to `hit` where it comes no later, within the run. Returns a t before
@@ -73,17 +74,17 @@ MV_INLINE void mv_add_surface(const mv_kernel_params *params, const mv_layer *la
 MV_INLINE lane_f mv_intersect_surface(const mv_kernel_params *params, const mv_layer *layer,
                                       const mv_camera_ray *ray, const mv_run *run, mv_hit *hit) {
     mv_box_ray box = mv_ray_in_box(layer, ray);
-    lane_f never = lane_of(MV_NEVER), t = never, place = never;
+    lane_f never = lane_of(MV_NEVER), t = never, surface_t = never;
     if (MV_HAS(layer, MV_SLICE)) {
-        place = mv_intersect_slice(params, layer, ray, &box);
-        t = mv_add_ulps(place - MV_SLICE_BIAS, -layer->rank);
-        t = lane_select((place < MV_NEVER) & (t >= run->from), t, never);
+        surface_t = mv_intersect_slice(params, layer, ray, &box);
+        t = mv_add_ulps(surface_t - MV_SLICE_BIAS, -layer->rank);
+        t = lane_select((surface_t < MV_NEVER) & (t >= run->from), t, never);
     } else if (MV_HAS(layer, MV_ISOSURFACE)) {
-        t = place = mv_intersect_isosurface(params, layer, &box, run->from, run->to);
+        t = surface_t = mv_intersect_isosurface(params, layer, &box, run->from, run->to);
     }
-    lane_mask counts = (t < run->to) & (t <= hit->t);
-    if (lane_any(counts))
-        mv_add_surface(params, layer, ray, &box, counts, place, t, hit);
+    lane_mask active = (t < run->to) & (t <= hit->t);
+    if (lane_any(active))
+        mv_add_surface(params, layer, ray, &box, active, surface_t, t, hit);
     return t;
 }
 
