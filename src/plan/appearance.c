@@ -7,30 +7,32 @@
 #include "plan/range.h"
 #include "transfer/presets.h"
 
-/* What a use of a transfer function has where the scene is silent. */
+/* The parts of a transfer function that a mode, or a slice, uses where the scene gives none. */
 typedef struct {
-    const char *map;        /* for the colours... */
-    const double *color;    /* ...unless there is this one */
-    const mv_stop *opacity; /* relative; NULL for 1 throughout */
+    const char *map;        /* the name of a colour map */
+    const double *color;    /* one RGB colour, which takes the place of `map`; or NULL */
+    const mv_stop *opacity; /* stops relative to the range; NULL for 1 throughout */
     size_t opacity_count;
-    mv_range range;        /* else the span of the points, else of the data */
-    bool ramps_from_black; /* one colour does */
+    mv_range range;        /* if not given, the span of the control points, or else of the data */
+    bool ramps_from_black; /* a single colour becomes a ramp from black to that colour */
 } mode_defaults;
 
 static const mv_stop rising[] = {{0, {1, 1, 1, 0}}, {1, {1, 1, 1, 1}}};
 
-static double value_at(const mv_appearance *appearance, double share) {
+/* The true value at this fraction of the appearance's range. */
+static double value_at(const mv_appearance *appearance, double fraction) {
     mv_span range = appearance->range;
-    if (share == 0 || share == 1)
-        return share ? range.high : range.low;
+    if (fraction == 0 || fraction == 1)
+        return fraction ? range.high : range.low;
     if (appearance->is_log)
-        return mv_exp(mv_ln(range.low) + share * (mv_ln(range.high) - mv_ln(range.low)));
-    return range.low + share * (range.high - range.low);
+        return mv_exp(mv_ln(range.low) + fraction * (mv_ln(range.high) - mv_ln(range.low)));
+    return range.low + fraction * (range.high - range.low);
 }
 
-/* With `is_constant`, a relative curve is reduced to its high end. */
-static bool spread(const mv_appearance *appearance, mv_curve *to, const mv_curve *from,
-                   bool is_constant, mv_error *error) {
+/* Copies a curve, and spreads a relative one over the appearance's range. With `is_constant`, a
+ * relative curve is reduced to its last stop. */
+static bool spread_curve(const mv_appearance *appearance, mv_curve *to, const mv_curve *from,
+                         bool is_constant, mv_error *error) {
     size_t skipped = from->is_relative && is_constant ? from->count - 1 : 0;
     if (!mv_curve_create(to, from->count - skipped, false, error))
         return false;
@@ -43,7 +45,8 @@ static bool spread(const mv_appearance *appearance, mv_curve *to, const mv_curve
     return true;
 }
 
-/* Zeros are nothing, unless the scene says what they look like. */
+/* Whether a volume of zeros should be invisible. It is, unless the scene says what zeros look
+ * like. */
 static bool hides_zeros(const mv_appearance *appearance, const mv_transfer *transfer,
                         const mode_defaults *defaults) {
     bool is_uniform =
@@ -73,8 +76,8 @@ static bool spread_curves(mv_appearance *appearance, const mv_transfer *transfer
     if (!opacity.count)
         opacity = (mv_curve){defaults->opacity ? (mv_stop *)defaults->opacity : &opaque,
                              defaults->opacity ? defaults->opacity_count : 1, .is_relative = true};
-    if (!spread(appearance, &appearance->color, &color, is_constant, error) ||
-        !spread(appearance, &appearance->opacity, &opacity, is_constant, error))
+    if (!spread_curve(appearance, &appearance->color, &color, is_constant, error) ||
+        !spread_curve(appearance, &appearance->opacity, &opacity, is_constant, error))
         return false;
     appearance->is_blank = mv_asset_is_blank(asset) && hides_zeros(appearance, transfer, defaults);
     for (size_t i = 0; appearance->is_blank && i < appearance->color.count; i++)
@@ -85,6 +88,7 @@ static bool spread_curves(mv_appearance *appearance, const mv_transfer *transfer
            asset->grid_count > 1 || mv_hide_padding(appearance, asset, error);
 }
 
+/* The transfer function's `distance` in world units. */
 static double distance_of(const mv_transfer *transfer, const mv_appearance_source *source) {
     const mv_asset *asset = source->asset;
     double voxel = mv_cbrt(fabs(mv_determinant(&asset->box_to_world)));
@@ -107,8 +111,8 @@ static bool copy_gradient_opacity(mv_appearance *appearance, const mv_transfer *
                                   const mv_asset *asset, mv_error *error) {
     if (!transfer->gradient_opacity.count)
         return true;
-    if (!spread(appearance, &appearance->gradient_opacity, &transfer->gradient_opacity, false,
-                error))
+    if (!spread_curve(appearance, &appearance->gradient_opacity, &transfer->gradient_opacity, false,
+                      error))
         return false;
     const mv_vec *axes = asset->box_to_world.axis;
     double spacing = (mv_length(axes[0]) + mv_length(axes[1]) + mv_length(axes[2])) / 3;
@@ -142,9 +146,9 @@ static bool resolve_transfer(mv_appearance *appearance, const mv_transfer *trans
     return ok;
 }
 
-/* The window of a slice or a projection. Only points of colour, which have their own, replace it.
- */
-static mv_range window(const mv_transfer *transfer, double low, double high) {
+/* The default window of a slice or a projection, in percentiles. There is none if the colour curve
+ * has control points at true values, since those set their own range. */
+static mv_range default_window(const mv_transfer *transfer, double low, double high) {
     if (transfer->color.count > 1 && !transfer->color.is_relative)
         return (mv_range){0};
     return (mv_range){
@@ -155,7 +159,7 @@ static mode_defaults medium_defaults(const mv_appearance_source *source) {
     mode_defaults defaults = {"gray", .opacity = rising, .opacity_count = MV_COUNT(rising)};
     if (source->volume->transfer.is_given)
         return defaults;
-    /* It is hidden, and there only for its colours. */
+    /* The volume is hidden, and serves only for another's `color_by`. */
     mv_span data = source->first ? source->first->range : mv_data_range(source->asset);
     defaults.map = -data.low > data.high / 4 && data.high > 0 ? "coolwarm" : "viridis";
     return defaults;
@@ -164,9 +168,9 @@ static mode_defaults medium_defaults(const mv_appearance_source *source) {
 static mode_defaults projection_defaults(const mv_appearance_source *source) {
     mv_mode mode = source->asset->mode;
     mode_defaults defaults = {"gray", .ramps_from_black = true,
-                              .range = window(&source->volume->transfer,
-                                              mode == MV_MODE_MINIP ? 0.01 : 1,
-                                              mode == MV_MODE_MIP ? 99.99 : 95)};
+                              .range = default_window(&source->volume->transfer,
+                                                      mode == MV_MODE_MINIP ? 0.01 : 1,
+                                                      mode == MV_MODE_MIP ? 99.99 : 95)};
     if (source->volume->transfer.is_given)
         return defaults;
     if (source->volume->blends_over)
@@ -184,7 +188,7 @@ static mode_defaults isosurface_defaults(const mv_appearance_source *source) {
                                                                               : ivory};
 }
 
-/* The range is what black and white are. */
+/* In mode rgb, the range gives the values of black and of white. */
 static mode_defaults rgb_defaults(const mv_appearance_source *source) {
     static const mv_stop past_noise[] = {{0.06, {1, 1, 1, 0}}, {0.5, {1, 1, 1, 1}}};
     const mv_grid *grid = source->asset->grid;
@@ -220,8 +224,9 @@ static bool resolve_label_styles(mv_appearance *appearance, const mv_appearance_
            mv_error_context(error, "labels");
 }
 
-static bool choose_medium(mv_appearance *appearance, const mv_appearance_source *source,
-                          mv_error *error) {
+/* Gives a medium its automatic transfer function, or the one that its animation has fixed. */
+static bool resolve_automatic_medium(mv_appearance *appearance, const mv_appearance_source *source,
+                                     mv_error *error) {
     const mv_appearance *first = source->first;
     appearance->is_measured = appearance->is_automatic = true;
     if (!first)
@@ -230,8 +235,8 @@ static bool choose_medium(mv_appearance *appearance, const mv_appearance_source 
     appearance->range = first->range;
     appearance->distance = first->distance;
     appearance->shading = appearance->shading.is_given ? appearance->shading : first->shading;
-    return spread(appearance, &appearance->color, &first->color, false, error) &&
-           spread(appearance, &appearance->opacity, &first->opacity, false, error);
+    return spread_curve(appearance, &appearance->color, &first->color, false, error) &&
+           spread_curve(appearance, &appearance->opacity, &first->opacity, false, error);
 }
 
 bool mv_appearance_resolve(mv_appearance *appearance, const mv_appearance_source *source,
@@ -245,7 +250,7 @@ bool mv_appearance_resolve(mv_appearance *appearance, const mv_appearance_source
     case MV_MODE_COMPOSITE:
         return transfer->is_given || !volume->is_visible
                    ? resolve_transfer(appearance, transfer, medium_defaults(source), source, error)
-                   : choose_medium(appearance, source, error);
+                   : resolve_automatic_medium(appearance, source, error);
     case MV_MODE_ISOSURFACE:
         appearance->is_measured = isnan(volume->isovalue);
         appearance->data = mv_grid_range(source->asset->grid);
@@ -274,7 +279,7 @@ bool mv_appearance_resolve_slice(mv_appearance *appearance, const mv_scene_slice
                                  ? rgb_defaults(source)
                                  : (mode_defaults){"gray", .ramps_from_black = true};
     if (mode != MV_MODE_RGB)
-        defaults.range = window(&slice->transfer, 0.5, 99.5);
+        defaults.range = default_window(&slice->transfer, 0.5, 99.5);
     return resolve_transfer(appearance, &slice->transfer, defaults, source, error);
 }
 
@@ -282,7 +287,7 @@ static double width_of(mv_span span) {
     return span.high - span.low;
 }
 
-static void stretch(mv_curve *curve, mv_span from, mv_span to) {
+static void rescale_curve(mv_curve *curve, mv_span from, mv_span to) {
     for (size_t i = 0; i < curve->count; i++)
         curve->stops[i].value =
             to.low + (curve->stops[i].value - from.low) / width_of(from) * width_of(to);
@@ -310,8 +315,8 @@ void mv_appearance_merge_ranges(mv_appearance *const *appearances, size_t count)
     if (widest != first)
         *widest = former;
     if (first->is_automatic && width_of(first->range) > 0) {
-        stretch(&first->color, first->range, all);
-        stretch(&first->opacity, first->range, all);
+        rescale_curve(&first->color, first->range, all);
+        rescale_curve(&first->opacity, first->range, all);
     }
     first->range = all;
 }

@@ -1,4 +1,5 @@
-/* How a volume looks, with everything that the scene left to the data worked out. */
+/* A volume's appearance: its transfer function and shading, with everything that the scene left to
+ * the data worked out. A "true value" is a stored voxel after the file's slope and intercept. */
 #ifndef MV_PLAN_APPEARANCE_H
 #define MV_PLAN_APPEARANCE_H
 
@@ -6,81 +7,90 @@
 #include "plan/label_styles.h"
 
 typedef struct {
-    mv_curve color, opacity;   /* over true values; owned */
-    mv_curve gradient_opacity; /* over the gradient's length per unit; without stops if none */
-    bool is_log;
-    mv_span range;
-    bool is_measured;  /* the data has a say in its range or its isovalue */
-    bool is_automatic; /* and in all else: it is a medium without a transfer function */
-    bool is_blank;     /* it shows nothing, since the data is all zeros */
-    mv_span data;      /* without padding, if the range is measured */
-    double distance;
+    mv_curve color, opacity; /* over true values; owned */
+    /* A factor on the opacity, over the gradient's magnitude per world unit. It has no stops if
+     * there is no such factor. */
+    mv_curve gradient_opacity;
+    bool is_log;   /* the curves are interpolated in the logarithm of the value */
+    mv_span range; /* the true values that colour maps and other relative curves are spread over */
+    bool is_measured;  /* the range or the isovalue was derived from the data */
+    bool is_automatic; /* a medium whose whole transfer function was chosen from the data */
+    bool is_blank;     /* nothing shows, because the data is all zeros */
+    mv_span data;      /* the data's range without padding; valid if `is_measured` */
+    double distance;   /* the thickness, in world units, that has the opacity of the curve */
     mv_shading shading;
     mv_mode mode;           /* the scene's, or the one that a quick look has chosen */
     double isovalue;        /* in mode isosurface */
     mv_label_styles styles; /* in mode labels, which has no curves */
 } mv_appearance;
 
-/* One point of a design: a value, its colour, and the opacity of a hundredth of the volume's side.
- */
+/* A control point of an automatic transfer function. The opacity is that of a slab whose thickness
+ * is a hundredth of the volume's side. */
 typedef struct {
     double value, color[3], opacity;
 } mv_auto_transfer_point;
 
-/* An automatic look, before it is fitted to a place and to company. */
+/* A transfer function chosen from one grid's histogram, before it is scaled to the volume's size
+ * and adjusted for the scene's other volumes. */
 typedef struct {
     mv_auto_transfer_point points[8];
     size_t count;
     bool is_shaded;
-    mv_span data;   /* without padding */
-    double surface; /* the value for an isosurface */
-    double filled;  /* the share of its box in which it is solid */
+    mv_span data;   /* the data's range without padding */
+    double surface; /* the isovalue to use if the scene gives none */
+    double filled;  /* the fraction of the volume's box that looks solid */
 } mv_auto_transfer;
 
 bool mv_choose_auto_transfer(mv_auto_transfer *auto_transfer, const mv_grid *grid, mv_error *error);
 
-/* What a volume without a transfer function gets its look from. */
+/* What a volume without a transfer function needs to know of its data and of the other volumes. */
 typedef struct {
-    const mv_auto_transfer *auto_transfer; /* its grid's, where its mode needs one */
-    size_t rank;                           /* among the automatic volumes; not the scene's order */
-    size_t automatic_count, visible_count;
+    const mv_auto_transfer *auto_transfer; /* NULL unless the volume's mode needs one */
+    /* Its place among the automatic volumes, which picks its tint. It does not depend on their
+     * order in the scene. */
+    size_t rank;
+    size_t automatic_count, visible_count; /* how many volumes are automatic, and visible */
 } mv_auto_rank;
 
-/* One for each of the scene's volumes; for free(). A volume of
- * zeros is no company, unless the data changes from frame to frame. */
+/* Returns an entry for each of the scene's volumes; the caller frees the array. A volume of zeros
+ * is not counted or ranked, unless `data_changes` from frame to frame. */
 mv_auto_rank *mv_rank_auto_volumes(const mv_scene *scene, const mv_assets *assets,
                                    bool data_changes, const mv_context *context, mv_error *error);
 
-/* All that a look depends on, beside its keys. */
+/* Everything that an appearance depends on. */
 typedef struct {
     const mv_scene_volume *volume;
     const mv_asset *asset;
     mv_auto_rank auto_rank;
-    /* The look that it has throughout a film, which then stands in for the data; or NULL. */
+    /* The appearance that was fixed for a whole animation, or NULL. Automatic values are copied
+     * from it instead of being measured, so that they do not flicker. */
     const mv_appearance *first;
-    double unit_mm;
+    double unit_mm; /* millimetres per world unit */
     const mv_context *context;
-    mv_cache_lease *lease; /* for results that take a pass over the voxels */
+    mv_cache_lease *lease; /* caches the results that need a pass over the voxels */
 } mv_appearance_source;
 
-/* Release the look whether or not these worked. Messages start at a key of the volume or slice. */
+/* These work out the appearance of a volume or of a slice. Release the appearance even if they
+ * fail. Error messages start with a key of the volume or slice. */
 bool mv_appearance_resolve(mv_appearance *appearance, const mv_appearance_source *source,
                            mv_error *error);
 bool mv_appearance_resolve_slice(mv_appearance *appearance, const mv_scene_slice *slice,
                                  const mv_appearance_source *source, mv_error *error);
 void mv_appearance_release(mv_appearance *appearance);
 
-/* Makes the first of the looks that something has in several frames suit them all. It may be
- * swapped with another, and is then good only as a `first`. */
+/* Given one volume's or slice's appearances in several frames, widens the range of the first to
+ * suit them all. The first may swap contents with another, and is then fit only for use as
+ * mv_appearance_source's `first`. */
 void mv_appearance_merge_ranges(mv_appearance *const *appearances, size_t count);
 
-/* The look of a medium without a transfer function, chosen from its histogram. */
+/* Fills in the appearance of a medium from its automatic transfer function. */
 bool mv_appearance_from_auto_transfer(mv_appearance *appearance, const mv_asset *asset,
                                       mv_auto_rank auto_rank, mv_error *error);
 
-/* The colour that tells an automatic volume from its company; NULL if it needs none. */
+/* The RGB colour that tells an automatic volume from the others; NULL if it is the only one. */
 const double *mv_auto_tint(mv_auto_rank auto_rank);
 
+/* Describes `count` label grids of an asset, for the functions of label_styles.h. */
 mv_label_source mv_label_source_of(const mv_asset *asset, const mv_grid *grids, size_t count,
                                    const mv_context *context);
 

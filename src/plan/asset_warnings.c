@@ -1,14 +1,17 @@
-/* What a user should know about a scene's volumes, though they can be drawn. Each is said once for
- * a file. */
+/* Warnings about volumes that can be drawn, but perhaps not as the user meant. Each is given once
+ * for a file. */
 #include <stdlib.h>
 
 #include "base/bounds.h"
 #include "base/memory.h"
 #include "plan/assets.h"
 
-/* Topics of news. Each of a file's first channels has one for its zeros. */
+/* The topics for mv_lease_first_report. From ZEROS on, each of a file's first channels has its own
+ * topic for the warning that it is empty. */
 enum { HEADER, CHANNELS, MAGNITUDE, ALPHA, PLACE, ZEROS, MOST_TOPICS = 32 };
 
+/* A volume gets a warning if it is this many times its own or the others' size away from them, or
+ * if it differs from them in size by this factor. */
 enum { FAR_IN_SIZES = 5, UNLIKE_IN_SIZE = 500 };
 
 static void warn_of_pick(const mv_context *context, const mv_assets *assets, const mv_asset *asset,
@@ -54,7 +57,7 @@ static void warn_of_zeros(const mv_context *context, const mv_assets *assets,
             asset->grid && asset->grid->has_nan ? "NaN or zeros" : "zeros");
 }
 
-/* Where some volumes are, and how large the smallest and the largest of them is. */
+/* The world bounds of a group of volumes, and the diagonals of its smallest and largest member. */
 typedef struct {
     mv_bounds bounds;
     double least, most;
@@ -107,7 +110,8 @@ static void warn_of_place(const mv_context *context, const mv_assets *assets, si
 bool mv_assets_warn(const mv_assets *assets, const mv_scene *scene, const mv_context *context,
                     mv_error *error) {
     size_t count = assets->volume_count;
-    extent *later = mv_alloc(count + 1, sizeof *later, error); /* the volumes from each on */
+    /* later[v] covers volume v and all after it. */
+    extent *later = mv_alloc(count + 1, sizeof *later, error);
     if (!later)
         return false;
     extent earlier = later[count] = (extent){mv_no_bounds, INFINITY, 0};

@@ -6,20 +6,20 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 
-/* What the scene wants of a volume. */
+/* How the scene uses a volume, which decides the forms in which it is loaded. */
 typedef struct {
     bool is_drawn, masks, masks_by_label;
-    bool is_measured; /* a range or an isovalue is left to its values */
-} demand;
+    bool is_measured; /* a range or an isovalue must be derived from its values */
+} volume_usage;
 
 typedef struct {
     mv_assets *assets;
     const mv_scene *scene;
-    demand *demands;
-    size_t *order; /* of loading */
+    volume_usage *usages;
+    size_t *order; /* the volumes' indices, in the order of loading */
     size_t file_count;
     const mv_context *context;
-} loading;
+} load_job;
 
 bool mv_volume_error_context(const mv_scene *scene, size_t volume, mv_error *error) {
     if (scene->is_quick_look)
@@ -36,47 +36,50 @@ bool mv_asset_is_blank(const mv_asset *asset) {
     return is_blank;
 }
 
-static void demand_mask(const loading *job, const mv_scene_mask *mask) {
+static void use_as_mask(const load_job *job, const mv_scene_mask *mask) {
     if (!mask->volume.name)
         return;
-    job->demands[mask->volume.index].masks = true;
-    job->demands[mask->volume.index].masks_by_label |= mask->labels.is_given;
+    job->usages[mask->volume.index].masks = true;
+    job->usages[mask->volume.index].masks_by_label |= mask->labels.is_given;
 }
 
-static bool leaves_range(const mv_transfer *transfer) {
+/* Whether the transfer function's range depends on the data. */
+static bool range_needs_data(const mv_transfer *transfer) {
     mv_range range = transfer->range.is_given ? transfer->range : mv_range_of_points(transfer);
     return !range.is_given || range.is_percentile[0] || range.is_percentile[1];
 }
 
-static void demand_drawing(const loading *job, size_t v) {
+static void use_for_drawing(const load_job *job, size_t v) {
     const mv_scene_volume *volume = &job->scene->volumes[v];
-    job->demands[v].is_drawn = true;
-    job->demands[v].is_measured |= volume->mode == MV_MODE_ISOSURFACE
-                                       ? isnan(volume->isovalue)
-                                       : leaves_range(&volume->transfer);
+    job->usages[v].is_drawn = true;
+    job->usages[v].is_measured |= volume->mode == MV_MODE_ISOSURFACE
+                                      ? isnan(volume->isovalue)
+                                      : range_needs_data(&volume->transfer);
 }
 
-static void find_demands(const loading *job) {
+static void find_usages(const load_job *job) {
     const mv_scene *scene = job->scene;
     for (size_t v = 0; v < scene->volume_count; v++) {
         const mv_scene_volume *volume = &scene->volumes[v];
         if (!volume->is_visible)
             continue;
-        demand_drawing(job, v);
-        demand_mask(job, &volume->clipping.mask);
+        use_for_drawing(job, v);
+        use_as_mask(job, &volume->clipping.mask);
         if (volume->color_by.volume.name) {
-            demand_drawing(job, volume->color_by.volume.index);
+            use_for_drawing(job, volume->color_by.volume.index);
             job->assets->volumes[volume->color_by.volume.index].is_color_source = true;
         }
     }
     for (size_t s = 0; s < scene->slice_count; s++) {
-        job->demands[scene->slices[s].volume.index].is_drawn = true;
-        job->demands[scene->slices[s].volume.index].is_measured |=
-            leaves_range(&scene->slices[s].transfer);
-        demand_mask(job, &scene->slices[s].clipping.mask);
+        job->usages[scene->slices[s].volume.index].is_drawn = true;
+        job->usages[scene->slices[s].volume.index].is_measured |=
+            range_needs_data(&scene->slices[s].transfer);
+        use_as_mask(job, &scene->slices[s].clipping.mask);
     }
 }
 
+/* Sets the asset's size and its placement in the world, from the file's header and the scene's
+ * keys. */
 static bool place(const mv_scene_volume *volume, double unit_mm, mv_asset *asset, mv_error *error) {
     const mv_header *header = &asset->dataset->header;
     size_t size[3];
@@ -117,7 +120,7 @@ static bool check_colors(const mv_asset *asset, mv_error *error) {
 
 static bool open_volume(void *user, size_t v, int worker, mv_error *error) {
     (void)worker;
-    const loading *job = user;
+    const load_job *job = user;
     const mv_scene_volume *volume = &job->scene->volumes[v];
     mv_asset *asset = &job->assets->volumes[v];
     asset->path = volume->file;
@@ -130,21 +133,23 @@ static bool open_volume(void *user, size_t v, int worker, mv_error *error) {
            mv_volume_error_context(job->scene, v, error);
 }
 
-/* Small files share the threads. A large one among them would be left to finish alone. */
-static int threads_for(const loading *job, const mv_asset *asset) {
+/* Small files divide the threads between them. A large file may use them all, or it would be left
+ * to finish on a few. */
+static int threads_for(const load_job *job, const mv_asset *asset) {
     enum { LARGE = 16 << 20 };
     size_t sharers = mv_header_bytes(&asset->dataset->header) < LARGE ? job->file_count : 1;
     return (int)mv_divide_up((size_t)job->context->threads, sharers);
 }
 
-static const mv_grid_set *acquire(const loading *job, const mv_asset *asset, mv_grid_form form,
+static const mv_grid_set *acquire(const load_job *job, const mv_asset *asset, mv_grid_form form,
                                   mv_error *error) {
     return mv_cache_acquire_grids(job->assets->lease, asset->dataset, asset->pick, form,
                                   MV_WITH_THREADS(job->context, threads_for(job, asset)), error);
 }
 
-/* Padding below a dark background, as below a CT's air, is as good as that background, and is much
- * quicker to draw than NaN. A huge one would overflow the kernel's floats. */
+/* Whether padding must be replaced by NaN. Padding below a dark background, such as a CT's air,
+ * looks the same as that background and is much quicker to draw than NaN, so it stays. A huge value
+ * cannot stay, because it would overflow the kernel's floats. */
 static bool padding_would_show(const mv_grid *grid, mv_mode mode) {
     mv_span all = mv_grid_range(grid), rest = mv_grid_unpadded_range(grid);
     bool is_dark =
@@ -154,7 +159,7 @@ static bool padding_would_show(const mv_grid *grid, mv_mode mode) {
             (!is_dark || all.low <= -1e19 || mode == MV_MODE_MINIP || mode == MV_MODE_AVERAGE));
 }
 
-static bool acquire_drawn(const loading *job, const mv_scene_volume *volume, bool is_measured,
+static bool acquire_drawn(const load_job *job, const mv_scene_volume *volume, bool is_measured,
                           mv_asset *asset, mv_error *error) {
     mv_grid_form form = volume->mode == MV_MODE_LABELS ? MV_FORM_LABELS
                         : volume->mode == MV_MODE_RGB  ? MV_FORM_COLORS
@@ -188,9 +193,9 @@ static bool acquire_drawn(const loading *job, const mv_scene_volume *volume, boo
 
 static bool load_volume(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
-    const loading *job = user;
+    const load_job *job = user;
     size_t v = job->order[index];
-    demand wanted = job->demands[v];
+    volume_usage wanted = job->usages[v];
     mv_asset *asset = &job->assets->volumes[v];
     bool ok = !wanted.is_drawn ||
               acquire_drawn(job, &job->scene->volumes[v], wanted.is_measured, asset, error);
@@ -207,8 +212,9 @@ static int compare_datasets(const void *user, size_t a, size_t b) {
     return MV_ORDER((uintptr_t)volumes[a].dataset, (uintptr_t)volumes[b].dataset);
 }
 
-/* Each file's first volume goes ahead of all others, which would only wait for it. */
-static bool order_loading(loading *job, mv_error *error) {
+/* Puts the first volume of each file ahead of the rest, whose threads would only wait for that
+ * file. */
+static bool order_loading(load_job *job, mv_error *error) {
     size_t count = job->assets->volume_count, placed = 0;
     size_t *first = mv_first_equal(count, compare_datasets, job->assets->volumes, error);
     if (!first)
@@ -224,7 +230,7 @@ static bool order_loading(loading *job, mv_error *error) {
     return true;
 }
 
-static bool counts_voxels(const loading *job) {
+static bool counts_voxels(const load_job *job) {
     bool has_length = job->scene->has_units;
     for (size_t v = 0; v < job->assets->volume_count; v++) {
         const mv_scene_volume *volume = &job->scene->volumes[v];
@@ -236,15 +242,15 @@ static bool counts_voxels(const loading *job) {
     return !has_length;
 }
 
-static bool load(loading *job, mv_error *error) {
+static bool load(load_job *job, mv_error *error) {
     size_t count = job->assets->volume_count;
-    find_demands(job);
+    find_usages(job);
     if (!mv_parallel_for(job->context, count, open_volume, job, error) ||
         !order_loading(job, error) ||
         !mv_parallel_for(job->context, count, load_volume, job, error))
         return false;
     mv_lease_release_sources(job->assets->lease);
-    mv_assets_fit(job->assets);
+    mv_assets_find_bounding_sphere(job->assets);
     job->assets->counts_voxels = counts_voxels(job);
     return true;
 }
@@ -254,17 +260,16 @@ bool mv_assets_load(mv_assets *assets, const mv_scene *scene, const mv_context *
     size_t count = scene->volume_count;
     *assets = (mv_assets){mv_alloc(count, sizeof(mv_asset), error), .volume_count = count};
     assets->lease = mv_lease_open(context, error);
-    loading job = {assets, scene, mv_alloc(count, sizeof(demand), error),
-                   mv_alloc(count, sizeof(size_t), error), .context = context};
-    bool ok = assets->volumes && assets->lease && job.demands && job.order && load(&job, error);
-    free(job.demands);
+    load_job job = {assets, scene, mv_alloc(count, sizeof(volume_usage), error),
+                    mv_alloc(count, sizeof(size_t), error), .context = context};
+    bool ok = assets->volumes && assets->lease && job.usages && job.order && load(&job, error);
+    free(job.usages);
     free(job.order);
     return ok;
 }
 
 void mv_assets_release(mv_assets *assets) {
     mv_lease_close(assets->lease);
-
     free(assets->volumes);
     *assets = (mv_assets){0};
 }

@@ -1,4 +1,4 @@
-/* The data of a scene's volumes, each in its place. */
+/* The loaded data of a scene's volumes, and where each lies in the world. */
 #ifndef MV_PLAN_ASSETS_H
 #define MV_PLAN_ASSETS_H
 
@@ -6,43 +6,46 @@
 #include "volume/cache.h"
 
 typedef struct {
-    const char *path; /* as the scene names the file; the dataset's may be that of another link */
+    /* As the scene names the file. The dataset's own path may be another link to the same file. */
+    const char *path;
     const mv_dataset *dataset;
-    mv_pick pick;
+    mv_pick pick; /* which channel and time of the dataset are used */
     mv_mode mode; /* the scene's, or the one that a quick look has chosen */
-    /* Its voxels as that mode needs them; NULL if nothing draws them. Labels may have several
-     * layers, and rgb has three channels. */
+    /* The voxels, in the form that `mode` needs; NULL if nothing draws them. A segmentation has a
+     * grid for each of its layers, and mode rgb has three. */
     const mv_grid *grid;
     size_t grid_count;
-    const mv_grid *normals;  /* for each layer of shaded labels */
-    const mv_grid_set *mask; /* if it masks another */
-    bool is_color_source;    /* another takes its colours */
-    const mv_grid *alpha;    /* in mode rgb, if it has one that varies; else NULL */
-    bool has_unused_alpha;
-    mv_span padded; /* the span of its values, before any padding was made NaN */
+    const mv_grid *normals;  /* one for each grid, if the volume is shaded labels; else NULL */
+    const mv_grid_set *mask; /* its voxels as labels, if it masks a volume or slice; else NULL */
+    bool is_color_source;    /* another volume names it in `color_by` */
+    const mv_grid *alpha;    /* in mode rgb, the alpha channel if that varies; else NULL */
+    bool has_unused_alpha;   /* the file's alpha channel is 0 throughout, and is ignored */
+    /* The range of the true values before any padding was replaced by NaN. Padding is an outlying
+     * value that fills what was not measured. */
+    mv_span padded;
 
-    mv_vec size;
+    mv_vec size;            /* in voxels */
     mv_vec spacing, origin; /* as a scene would state them */
     mv_affine box_to_world; /* box coordinates run from 0 to `size` */
 } mv_asset;
 
-/* Whether what is drawn of it is nothing but zeros and NaN. */
+/* Whether the voxels that are drawn, or else used as a mask, are all zero or NaN. */
 bool mv_asset_is_blank(const mv_asset *asset);
 
 typedef struct {
     mv_asset *volumes; /* one for each of the scene's */
     size_t volume_count;
-    mv_vec centre; /* of the sphere around all volumes' boxes, hidden ones too */
+    mv_vec centre; /* of the bounding sphere of all volumes' boxes, hidden ones included */
     double radius;
-    bool counts_voxels; /* neither a file nor the scene gives a unit or a spacing */
+    bool counts_voxels; /* lengths are in voxels: no file or key gives a unit or a spacing */
 
-    mv_cache_lease *lease;
+    mv_cache_lease *lease; /* keeps the voxels, and results computed from them, in the cache */
 } mv_assets;
 
-/* Release the assets whether or not this worked. */
+/* Loads the scene's volumes through the context's cache. Release the assets even if this fails. */
 bool mv_assets_load(mv_assets *assets, const mv_scene *scene, const mv_context *context,
                     mv_error *error);
-/* Warns of all that is doubtful about the loaded volumes, once for each file. */
+/* Warns about whatever is doubtful in the loaded volumes, once for each file. */
 bool mv_assets_warn(const mv_assets *assets, const mv_scene *scene, const mv_context *context,
                     mv_error *error);
 
@@ -51,10 +54,10 @@ void mv_assets_release(mv_assets *assets);
 /* The point that a slice goes through: its own, or else the centre of its volume's box. */
 mv_vec mv_slice_point(const mv_scene_slice *slice, const mv_assets *assets);
 
-/* Sets the sphere; loading does this. */
-void mv_assets_fit(mv_assets *assets);
+/* Sets `centre` and `radius`. mv_assets_load calls this. */
+void mv_assets_find_bounding_sphere(mv_assets *assets);
 
-/* Puts a volume's place in the scene, and its file, before the error's message. Returns false. */
+/* Prefixes the error's message with the volume's index in the scene and its file. Returns false. */
 bool mv_volume_error_context(const mv_scene *scene, size_t volume, mv_error *error);
 
 #endif

@@ -12,12 +12,13 @@
 enum {
     FEWEST_SAMPLES = 1 << 11,
     MOST_SAMPLES = 1 << 16,
-    VOXELS_A_SAMPLE = 16,
+    VOXELS_PER_SAMPLE = 16,
     FEWEST_BRIGHT_SAMPLES = 8,
-    MOST_SHEET_SLICES = 5
+    MOST_THIN_SLAB_SLICES = 5
 };
 
-#define GLOW_RATIO 2.75 /* of the brightest values to the typical foreground */
+/* Data whose peak is this many times its typical foreground gets glow_transfer. */
+#define GLOW_RATIO 2.75
 
 /* Finite true values in rising order. */
 typedef struct {
@@ -34,22 +35,23 @@ static int compare_doubles(const void *a, const void *b) {
     return MV_ORDER(*(const double *)a, *(const double *)b);
 }
 
-/* One voxel from each of equal stretches, at a scrambled place so as not to follow the rows. */
+/* Takes a stratified sample: one voxel from each of equal parts, at a pseudo-random place so as not
+ * to alias with the rows. Returns the values within `range`, sorted; the caller frees them. */
 static double *draw_sample(const mv_grid *grid, mv_span range, size_t *count, size_t *nan_count,
                            mv_error *error) {
     size_t voxels = mv_grid_count(grid);
     size_t wanted =
-        (size_t)mv_clamp((double)voxels / VOXELS_A_SAMPLE, FEWEST_SAMPLES, MOST_SAMPLES);
-    size_t stretch = mv_divide_up(voxels, wanted);
+        (size_t)mv_clamp((double)voxels / VOXELS_PER_SAMPLE, FEWEST_SAMPLES, MOST_SAMPLES);
+    size_t stratum = mv_divide_up(voxels, wanted);
     double *values = mv_alloc(wanted + 1, sizeof *values, error);
     if (!values)
         return NULL;
     *count = *nan_count = 0;
     uint64_t state = 1;
-    for (size_t first = 0; first < voxels; first += stretch) {
+    for (size_t first = 0; first < voxels; first += stratum) {
         state = state * 6364136223846793005U + 1442695040888963407U;
         size_t index =
-            first + (state >> 24) % (first + stretch < voxels ? stretch : voxels - first);
+            first + (state >> 24) % (first + stratum < voxels ? stratum : voxels - first);
         double value = mv_grid_value(grid, index);
         *nan_count += isnan(value) != 0;
         if (fabs(value) <= MV_LARGEST_VALUE && value >= range.low && value <= range.high)
@@ -59,8 +61,8 @@ static double *draw_sample(const mv_grid *grid, mv_span range, size_t *count, si
     return values;
 }
 
-static double quantile(sample of, double share) {
-    return of.values[(size_t)(share * (double)(of.count - 1))];
+static double quantile(sample of, double fraction) {
+    return of.values[(size_t)(fraction * (double)(of.count - 1))];
 }
 
 /* The values above `low`, up to and including `high`. */
@@ -72,12 +74,12 @@ static sample between(sample of, double low, double high) {
     return of;
 }
 
-static double share_between(sample of, double low, double high) {
+static double fraction_between(sample of, double low, double high) {
     return (double)between(of, low, high).count / (double)of.count;
 }
 
 /* Otsu's threshold: the split that leaves the two classes' means furthest apart for their sizes. */
-static double best_split(sample of) {
+static double otsu_threshold(sample of) {
     double low = of.values[0], width = of.values[of.count - 1] - low, total = 0;
     for (size_t i = 0; i < of.count; i++)
         total += (of.values[i] - low) / width;
@@ -103,9 +105,9 @@ static mv_auto_transfer constant_transfer(double value) {
 
 /* Hounsfield units: air or lung near -1000, and soft tissue near 0. */
 static bool is_ct(sample all) {
-    return share_between(all, -1100, -700) > 0.02 && share_between(all, -200, 150) > 0.05 &&
-           share_between(all, -700, -300) < share_between(all, -1100, -700) &&
-           share_between(all, 300, 1100) < 0.25 && quantile(all, 1) > 150;
+    return fraction_between(all, -1100, -700) > 0.02 && fraction_between(all, -200, 150) > 0.05 &&
+           fraction_between(all, -700, -300) < fraction_between(all, -1100, -700) &&
+           fraction_between(all, 300, 1100) < 0.25 && quantile(all, 1) > 150;
 }
 
 static mv_auto_transfer ct_transfer(sample all) {
@@ -119,7 +121,7 @@ static mv_auto_transfer ct_transfer(sample all) {
                               7,
                               .is_shaded = true,
                               .surface = 250,
-                              .filled = share_between(all, 200, INFINITY)};
+                              .filled = fraction_between(all, 200, INFINITY)};
 }
 
 /* Values of both signs around a background of 0, with tails that are more than noise. */
@@ -141,8 +143,8 @@ static mv_auto_transfer signed_transfer(sample all) {
                               .is_shaded = true};
 }
 
-/* A few slices are a picture rather than a body. */
-static mv_auto_transfer sheet_transfer(sample all, mv_span range) {
+/* A volume of only a few slices is shown as a grey image rather than as a solid. */
+static mv_auto_transfer thin_slab_transfer(sample all, mv_span range) {
     if (quantile(all, 0.002) < quantile(all, 0.998))
         range = (mv_span){quantile(all, 0.002), quantile(all, 0.998)};
     double dim = range.low + 0.05 * (range.high - range.low);
@@ -153,8 +155,8 @@ static mv_auto_transfer sheet_transfer(sample all, mv_span range) {
         .filled = 0.02};
 }
 
-/* A mask or a map of regions: every number above the lowest is something, however small. */
-static mv_auto_transfer region_transfer(sample all, mv_span range) {
+/* For a mask or a label map: every value above the lowest is foreground, however small. */
+static mv_auto_transfer label_map_transfer(sample all, mv_span range) {
     sample above = between(all, range.low, INFINITY);
     double first = above.count ? above.values[0] : range.high, gap = first - range.low;
     return (mv_auto_transfer){{{range.low + 0.3 * gap, {0.90, 0.70, 0.55}, 0},
@@ -169,11 +171,12 @@ static mv_auto_transfer region_transfer(sample all, mv_span range) {
 /* Whether the values lack a background: none are near 0, and they do not crowd at the low end. */
 static bool is_all_foreground(sample all) {
     double low = quantile(all, 0.01), high = quantile(all, 0.99), near = 0.1 * fmax(-low, high);
-    return near > 0 && share_between(all, -near, near) < 0.01 &&
+    return near > 0 && fraction_between(all, -near, near) < 0.01 &&
            (low < 0 || quantile(all, 0.5) - low >= 0.08 * (high - low));
 }
 
-/* Such values amid NaN, as in a thresholded statistical map: all of them show. */
+/* For foreground values surrounded by NaN, as in a thresholded statistical map: all of them
+ * show. */
 static mv_auto_transfer foreground_transfer(mv_span range, double filled) {
     if (range.low < 0 && range.high > 0)
         return (mv_auto_transfer){{{range.low, {0.55, 0.90, 1.00}, 0.8},
@@ -199,7 +202,8 @@ static mv_auto_transfer foreground_transfer(mv_span range, double filled) {
         .filled = filled};
 }
 
-/* A dim body with spots many times brighter, as in PET: a haze that they shine through. */
+/* For a dim body with spots many times brighter, as in PET: the body is a haze that the spots shine
+ * through. */
 static mv_auto_transfer glow_transfer(double start, double body, double peak) {
     return (mv_auto_transfer){{{start, {0.25, 0.10, 0.45}, 0},
                                {body, {0.45, 0.15, 0.55}, 0.012},
@@ -210,7 +214,7 @@ static mv_auto_transfer glow_transfer(double start, double body, double peak) {
                               .surface = body + 0.3 * (peak - body)};
 }
 
-/* Something bright in a dark background: MR, PET, microscopy, most simulations. */
+/* For a bright object on a dark background: MR, PET, microscopy and most simulations. */
 static mv_auto_transfer bright_transfer(sample all, mv_span range) {
     /* Hot voxels far above the data must not set the scale. */
     sample above = between(all, all.values[0], INFINITY);
@@ -221,7 +225,7 @@ static mv_auto_transfer bright_transfer(sample all, mv_span range) {
         floor = range.low;
     sample core = between(all, -INFINITY, ceiling);
     bool is_flat = core.values[0] == core.values[core.count - 1];
-    double split = is_flat ? floor / 2 + ceiling / 2 : best_split(core);
+    double split = is_flat ? floor / 2 + ceiling / 2 : otsu_threshold(core);
     sample back = between(core, -INFINITY, split), front = between(core, split, INFINITY);
     double dark = back.count ? quantile(back, 0.5) : floor;
     double body = front.count ? quantile(front, 0.5) : ceiling;
@@ -235,11 +239,11 @@ static mv_auto_transfer bright_transfer(sample all, mv_span range) {
                               4,
                               .is_shaded = true,
                               .surface = split,
-                              .filled = share_between(all, split, INFINITY)};
+                              .filled = fraction_between(all, split, INFINITY)};
 }
 
 /* Whether nearly all voxels above the lowest value equal their neighbours. */
-static bool has_regions(const mv_grid *grid, double lowest) {
+static bool has_constant_regions(const mv_grid *grid, double lowest) {
     size_t voxels = mv_grid_count(grid), above = 0, equal = 0;
     for (size_t i = 0; i + 1 < voxels; i += (voxels / MOST_SAMPLES) | 1) {
         double value = mv_grid_value(grid, i);
@@ -268,28 +272,30 @@ static mv_auto_transfer choose_transfer(sample all, size_t nan_count, const mv_g
         return is_in_nan ? foreground_transfer(range, filled) : constant_transfer(range.low);
     all = without_padding(all);
     for (int a = 0; a < 3; a++)
-        if (grid->size[a] <= MOST_SHEET_SLICES && grid->size[(a + 1) % 3] > 4 * grid->size[a] &&
+        if (grid->size[a] <= MOST_THIN_SLAB_SLICES && grid->size[(a + 1) % 3] > 4 * grid->size[a] &&
             grid->size[(a + 2) % 3] > 4 * grid->size[a])
-            return sheet_transfer(all, range);
+            return thin_slab_transfer(all, range);
     if (is_ct(all))
         return ct_transfer(all);
     if (is_in_nan)
         return foreground_transfer(range, filled);
     if (is_signed(all))
         return signed_transfer(all);
-    return range.low == 0 && has_regions(grid, 0) ? region_transfer(all, range)
-                                                  : bright_transfer(all, range);
+    return range.low == 0 && has_constant_regions(grid, 0) ? label_map_transfer(all, range)
+                                                           : bright_transfer(all, range);
 }
 
-/* Among others, a volume must let them show through, the more so the more it fills its box; and it
- * must be told from those that are automatic too. */
-static void adjust_for_overlap(mv_auto_transfer *plan, mv_auto_rank auto_rank) {
+/* With other volumes in the scene, lowers the opacity so that they show through, and more so the
+ * more of its box this one fills. If others are automatic too, tints the colours to tell them
+ * apart. */
+static void adjust_for_overlap(mv_auto_transfer *transfer, mv_auto_rank auto_rank) {
     if (auto_rank.visible_count == 1)
         return;
-    double thinning = mv_clamp(0.008 / fmax(plan->filled, 1e-9), 0.025, 1);
-    bool has_two_sides = plan->points[0].opacity > 0 && plan->points[plan->count - 1].value > 0;
-    for (size_t i = 0; i < plan->count; i++) {
-        mv_auto_transfer_point *point = &plan->points[i];
+    double thinning = mv_clamp(0.008 / fmax(transfer->filled, 1e-9), 0.025, 1);
+    bool has_two_sides =
+        transfer->points[0].opacity > 0 && transfer->points[transfer->count - 1].value > 0;
+    for (size_t i = 0; i < transfer->count; i++) {
+        mv_auto_transfer_point *point = &transfer->points[i];
         point->opacity *= thinning;
         size_t side = has_two_sides && point->value < 0 ? MV_COUNT(tints) / 2 : 0;
         const double *tint = tints[(auto_rank.rank + side) % MV_COUNT(tints)];
@@ -318,20 +324,22 @@ const double *mv_auto_tint(mv_auto_rank auto_rank) {
 
 bool mv_appearance_from_auto_transfer(mv_appearance *appearance, const mv_asset *asset,
                                       mv_auto_rank auto_rank, mv_error *error) {
-    mv_auto_transfer plan = *auto_rank.auto_transfer;
-    adjust_for_overlap(&plan, auto_rank);
+    mv_auto_transfer transfer = *auto_rank.auto_transfer;
+    adjust_for_overlap(&transfer, auto_rank);
 
-    if (!mv_curve_create(&appearance->color, plan.count, false, error) ||
-        !mv_curve_create(&appearance->opacity, plan.count, false, error))
+    if (!mv_curve_create(&appearance->color, transfer.count, false, error) ||
+        !mv_curve_create(&appearance->opacity, transfer.count, false, error))
         return false;
-    for (size_t i = 0; i < plan.count; i++) {
+    for (size_t i = 0; i < transfer.count; i++) {
         appearance->color.stops[i].value = appearance->opacity.stops[i].value =
-            plan.points[i].value;
-        memcpy(appearance->color.stops[i].color, plan.points[i].color, sizeof plan.points[i].color);
-        appearance->opacity.stops[i].color[3] = plan.points[i].opacity;
+            transfer.points[i].value;
+        memcpy(appearance->color.stops[i].color, transfer.points[i].color,
+               sizeof transfer.points[i].color);
+        appearance->opacity.stops[i].color[3] = transfer.points[i].opacity;
     }
-    appearance->range = (mv_span){plan.points[0].value, plan.points[plan.count - 1].value};
-    appearance->data = plan.data;
+    appearance->range =
+        (mv_span){transfer.points[0].value, transfer.points[transfer.count - 1].value};
+    appearance->data = transfer.data;
     appearance->is_blank = mv_asset_is_blank(asset);
     if (!mv_hide_padding(appearance, asset, error))
         return false;
@@ -339,13 +347,14 @@ bool mv_appearance_from_auto_transfer(mv_appearance *appearance, const mv_asset 
     double thinnest = INFINITY;
     for (int a = 0; a < 3; a++)
         thinnest = fmin(thinnest, mv_length(asset->box_to_world.axis[a]) * asset->size.at[a]);
-    double content =
+    double box_volume =
         fabs(mv_determinant(&asset->box_to_world)) * (double)mv_grid_count(asset->grid);
-    appearance->distance = fmin(mv_cbrt(content) / 100, thinnest / 2);
+    appearance->distance = fmin(mv_cbrt(box_volume) / 100, thinnest / 2);
     if (appearance->shading.is_given)
         return true;
-    appearance->shading.is_on = plan.is_shaded;
-    if (auto_rank.visible_count > 1) { /* a haze has normals every way, so the headlight dims it */
+    appearance->shading.is_on = transfer.is_shaded;
+    /* A thinned volume has normals in all directions, so the headlight alone leaves it dim. */
+    if (auto_rank.visible_count > 1) {
         appearance->shading.ambient = 0.5;
         appearance->shading.diffuse = 0.65;
     }

@@ -1,4 +1,4 @@
-/* The sphere that a fitted camera frames. */
+/* The bounding sphere of all volumes' boxes, which a fitted camera frames. */
 #include "base/bounds.h"
 #include "plan/assets.h"
 
@@ -18,14 +18,14 @@ static double radius_of_boxes(const mv_assets *assets, mv_vec centre) {
         const mv_asset *asset = &assets->volumes[v];
         mv_box_corners(&asset->box_to_world, mv_vec_of(0, 0, 0), asset->size, corners);
         for (int c = 0; c < 8; c++) {
-            mv_vec arm = mv_sub(corners[c], centre);
-            squared = mv_max(squared, mv_dot(arm, arm));
+            mv_vec offset = mv_sub(corners[c], centre);
+            squared = mv_max(squared, mv_dot(offset, offset));
         }
     }
     return sqrt(squared);
 }
 
-void mv_assets_fit(mv_assets *assets) {
+void mv_assets_find_bounding_sphere(mv_assets *assets) {
     assets->centre = centre_of_boxes(assets);
     assets->radius = radius_of_boxes(assets, assets->centre);
 }

@@ -1,8 +1,10 @@
-/* Crops and clips, as planes in each layer's box. */
+/* Turns the `crop` and `clip` keys into clip planes in each layer's box coordinates. A wedge is a
+ * group of planes that removes only the points that all of them would remove. */
 #include "base/memory.h"
 #include "plan/builder.h"
 
-/* Writes them to `planes` if that is not NULL. A face of the crop that is the box's is no cut. */
+/* Returns how many planes a crop needs, and writes them to `planes` unless that is NULL. A face of
+ * the crop that is not inside the box needs no plane. */
 static int crop_planes(const mv_plan_layer *layer, const mv_crop *crop, mv_clip_plane *planes) {
     int count = 0;
     for (int face = 0; crop->is_given && face < 6; face++) {
@@ -19,20 +21,21 @@ static int crop_planes(const mv_plan_layer *layer, const mv_crop *crop, mv_clip_
     return count;
 }
 
-/* A part of space: the points whose product with `normal` is at least `offset`. */
+/* The points whose dot product with `normal` is at least `offset`. */
 typedef struct {
     mv_vec normal;
     double offset;
 } half_space;
 
-static bool holds(const half_space *halves, size_t count, mv_vec point) {
+static bool is_inside_all(const half_space *halves, size_t count, mv_vec point) {
     for (size_t i = 0; i < count; i++)
         if (mv_dot(halves[i].normal, point) < halves[i].offset - 1e-6)
             return false;
     return true;
 }
 
-/* What a wedge removes of a box is a polyhedron, which has a corner unless it is empty. */
+/* Whether a wedge removes any of the box. The removed part is a convex polyhedron, which has a
+ * vertex unless it is empty, so this tries the intersection of every three planes. */
 static bool removes_anything(const mv_clip_plane *wedge, size_t planes, mv_vec size) {
     const double thinnest = 1e-4; /* in voxels */
     half_space halves[6 + MV_MAX_CLIP_PLANES] = {{{{0}}, 0}};
@@ -57,7 +60,7 @@ static bool removes_anything(const mv_clip_plane *wedge, size_t planes, mv_vec s
                 mv_vec corner = mv_add(mv_add(mv_scale(rows[0], halves[i].offset),
                                               mv_scale(rows[1], halves[j].offset)),
                                        mv_scale(rows[2], halves[k].offset));
-                if (holds(halves, count, corner))
+                if (is_inside_all(halves, count, corner))
                     return true;
             }
         }
@@ -65,7 +68,8 @@ static bool removes_anything(const mv_clip_plane *wedge, size_t planes, mv_vec s
     return false;
 }
 
-/* A wedge that removes nothing has no face to be lit. Returns how many cuts are left. */
+/* Drops the wedges that remove nothing, since they have no face to be lit. Returns how many planes
+ * are left. */
 static int drop_empty_wedges(mv_clip_plane *planes, size_t count, mv_vec size) {
     size_t kept = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
@@ -97,7 +101,8 @@ static int clip_planes(const mv_plan *plan, const mv_plan_layer *layer, const mv
     return drop_empty_wedges(planes, clip->count, layer->size);
 }
 
-/* The scene's clip is for volumes: a slice may be there to show what it has cut through. */
+/* The scene-wide `clip` applies only to volumes, since a slice may be there to show the clipped
+ * face. */
 static const mv_clip *common_clip(const mv_plan *plan, const mv_plan_layer *layer) {
     static const mv_clip none;
     return layer->slice ? &none : &plan->scene->clip;

@@ -15,19 +15,20 @@ void mv_automatic_label_color(int64_t number, size_t layer, double color[4]) {
     mv_vec lab = mv_vec_of(lightnesses[index % 3], chroma * mv_cos_degrees(hue),
                            chroma * mv_sin_degrees(hue));
 
-    static const mv_vec to_cones[] = {
+    static const mv_vec oklab_to_lms[] = {
         {{1, 0.3963378, 0.2158038}}, {{1, -0.1055613, -0.0638542}}, {{1, -0.0894842, -1.2914855}}};
-    static const mv_vec to_light[] = {{{4.0767417, -3.3077116, 0.2309699}},
-                                      {{-1.2684380, 2.6097574, -0.3413194}},
-                                      {{-0.0041961, -0.7034186, 1.7076147}}};
-    mv_vec cones;
+    static const mv_vec lms_to_linear_rgb[] = {{{4.0767417, -3.3077116, 0.2309699}},
+                                               {{-1.2684380, 2.6097574, -0.3413194}},
+                                               {{-0.0041961, -0.7034186, 1.7076147}}};
+    mv_vec lms;
     for (int c = 0; c < 3; c++) {
-        double root = mv_dot(to_cones[c], lab);
-        cones.at[c] = root * root * root;
+        double root = mv_dot(oklab_to_lms[c], lab);
+        lms.at[c] = root * root * root;
     }
-    /* In whole steps of 255, so that "#rrggbb" can say the same. */
+    /* Rounded to 8 bits, so that "#rrggbb" can state the same colour. */
     for (int c = 0; c < 3; c++)
         color[c] =
-            round(255 * mv_srgb_from_light(mv_clamp(mv_dot(to_light[c], cones), 0, 1))) / 255;
+            round(255 * mv_srgb_from_light(mv_clamp(mv_dot(lms_to_linear_rgb[c], lms), 0, 1))) /
+            255;
     color[3] = 1;
 }

@@ -9,12 +9,14 @@
 #include "base/text.h"
 #include "plan/label_table_search.h"
 
+/* The state for matching a scene's lists of label names and numbers to a label map's labels. */
 typedef struct {
     mv_label_source source;
     mv_found_label_tables tables;
-    size_t count;                /* of regions */
-    const mv_label_key **naming; /* for each region, the last key of a list that names it */
-} atlas;
+    size_t count; /* of labels, in all grids */
+    /* for each label, the last key of the list that names it; or NULL */
+    const mv_label_key **naming;
+} label_matcher;
 
 static int by_value(const void *a, const void *b) {
     return MV_ORDER(*(const int64_t *)a, *(const int64_t *)b);
@@ -26,16 +28,17 @@ static const int64_t *find_in_grid(const mv_grid *grid, int64_t number) {
                : grid->labels;
 }
 
-/* Gives `key` the regions with this number, in `layer` or with NULL in all. True if there is one.
- */
-static bool mark(atlas *map, const mv_label_key *key, int64_t number, const size_t *layer) {
+/* Records `key` for each label with this number, in the segmentation's layer *layer or, with NULL,
+ * in all layers. Returns whether there is such a label. */
+static bool mark(label_matcher *matcher, const mv_label_key *key, int64_t number,
+                 const size_t *layer) {
     bool is_there = false;
-    for (size_t g = 0, first = 0; g < map->source.grid_count; g++) {
-        const mv_grid *grid = &map->source.grids[g];
+    for (size_t g = 0, first = 0; g < matcher->source.grid_count; g++) {
+        const mv_grid *grid = &matcher->source.grids[g];
         const int64_t *found =
-            !layer || *layer == map->source.first_layer + g ? find_in_grid(grid, number) : NULL;
+            !layer || *layer == matcher->source.first_layer + g ? find_in_grid(grid, number) : NULL;
         if (found)
-            map->naming[first + (size_t)(found - grid->labels)] = key;
+            matcher->naming[first + (size_t)(found - grid->labels)] = key;
         is_there |= found != NULL;
         first += grid->label_count;
     }
@@ -54,14 +57,14 @@ static void offer_number(neighbours *near, int64_t number) {
         near->above = number;
 }
 
-static bool fail_number(const atlas *map, int64_t number, mv_error *error) {
+static bool fail_number(const label_matcher *matcher, int64_t number, mv_error *error) {
     neighbours near = {.wanted = number};
-    const mv_label_table *names = map->tables.names;
+    const mv_label_table *names = matcher->tables.names;
     for (size_t i = 0; i < names->count; i++)
         offer_number(&near, names->labels[i].number);
-    for (size_t g = 0; g < map->source.grid_count; g++)
-        for (size_t i = 0; i < map->source.grids[g].label_count; i++)
-            offer_number(&near, map->source.grids[g].labels[i]);
+    for (size_t g = 0; g < matcher->source.grid_count; g++)
+        for (size_t i = 0; i < matcher->source.grids[g].label_count; i++)
+            offer_number(&near, matcher->source.grids[g].labels[i]);
     char hint[80] = "all voxels are 0";
     if (near.below && near.above)
         snprintf(hint, sizeof hint, "the nearest are %" PRId64 " and %" PRId64, near.below,
@@ -72,8 +75,8 @@ static bool fail_number(const atlas *map, int64_t number, mv_error *error) {
                    names->count ? " or its table" : "", hint);
 }
 
-static bool fail_name(const atlas *map, const char *name, mv_error *error) {
-    const mv_label_table *names = map->tables.names;
+static bool fail_name(const label_matcher *matcher, const char *name, mv_error *error) {
+    const mv_label_table *names = matcher->tables.names;
     mv_suggestions nearest = {.wanted = name};
     for (size_t i = 0; i < names->count; i++)
         if (names->labels[i].name)
@@ -88,95 +91,98 @@ static bool fail_name(const atlas *map, const char *name, mv_error *error) {
                    mv_suggestions_list(&nearest, list));
 }
 
-static bool mark_key(atlas *map, const mv_label_key *key, mv_error *error) {
-    mv_found_label_tables *tables = &map->tables;
+static bool mark_key(label_matcher *matcher, const mv_label_key *key, mv_error *error) {
+    mv_found_label_tables *tables = &matcher->tables;
     if (!key->name)
-        return mark(map, key, key->number, NULL) ||
+        return mark(matcher, key, key->number, NULL) ||
                mv_label_table_knows(tables->names, key->number) ||
                (tables->is_palette_given && mv_label_table_knows(tables->palette, key->number)) ||
-               fail_number(map, key->number, error);
+               fail_number(matcher, key->number, error);
     size_t first, count;
     if (!mv_label_table_named(tables->names, key->name, &first, &count, error))
         return false;
     for (size_t i = first; i < first + count; i++) {
         const mv_label *label = tables->names->by_name[i];
-        mark(map, key, label->number, tables->names->has_layers ? &label->layer : NULL);
+        mark(matcher, key, label->number, tables->names->has_layers ? &label->layer : NULL);
     }
-    return count || fail_name(map, key->name, error);
+    return count || fail_name(matcher, key->name, error);
 }
 
-/* Fills `naming` afresh from the list called `list`. */
-static bool mark_keys(atlas *map, const mv_label_keys *keys, const char *list, mv_error *error) {
-    for (size_t i = 0; i < map->count; i++)
-        map->naming[i] = NULL;
+/* Fills `naming` afresh from `keys`. `list` is their name in the scene, for error messages. */
+static bool mark_keys(label_matcher *matcher, const mv_label_keys *keys, const char *list,
+                      mv_error *error) {
+    for (size_t i = 0; i < matcher->count; i++)
+        matcher->naming[i] = NULL;
     for (size_t i = 0; i < keys->count; i++)
-        if (!mark_key(map, &keys->keys[i], error))
+        if (!mark_key(matcher, &keys->keys[i], error))
             return mv_error_context(error, "%s", list);
     return true;
 }
 
-/* Close the atlas whether or not this worked. */
-static bool open_atlas(atlas *map, const mv_scene_labels *labels, mv_label_source source,
-                       mv_error *error) {
-    *map = (atlas){.source = source};
+/* Close the matcher even if this fails. */
+static bool open_matcher(label_matcher *matcher, const mv_scene_labels *labels,
+                         mv_label_source source, mv_error *error) {
+    *matcher = (label_matcher){.source = source};
     for (size_t g = 0; g < source.grid_count; g++)
-        map->count += source.grids[g].label_count;
-    if (!mv_find_label_tables(&map->tables, labels->table, &source, error))
+        matcher->count += source.grids[g].label_count;
+    if (!mv_find_label_tables(&matcher->tables, labels->table, &source, error))
         return mv_error_context(error, "table");
-    map->naming = (const mv_label_key **)mv_alloc(map->count, sizeof(mv_label_key *), error);
-    return map->naming != NULL;
+    matcher->naming =
+        (const mv_label_key **)mv_alloc(matcher->count, sizeof(mv_label_key *), error);
+    return matcher->naming != NULL;
 }
 
-static void close_atlas(atlas *map) {
-    free((void *)map->naming);
-    mv_release_label_tables(&map->tables);
+static void close_matcher(label_matcher *matcher) {
+    free((void *)matcher->naming);
+    mv_release_label_tables(&matcher->tables);
 }
 
-/* All that follows from the tables and from `show`, which may have listed the region. */
+/* Sets a label's colour, name and visibility from the tables and from the `show` list. `has_list`
+ * says whether the scene has that list, and `is_listed` whether the label is in it. */
 static bool describe(const mv_found_label_tables *tables, size_t layer, bool is_listed,
-                     bool has_list, mv_label_style *region, bool *is_shown, mv_error *error) {
-    const mv_label *label = mv_label_table_find(tables->names, region->number, layer);
-    const mv_label *colored = mv_label_table_find(tables->palette, region->number, layer);
+                     bool has_list, mv_label_style *style, bool *is_shown, mv_error *error) {
+    const mv_label *label = mv_label_table_find(tables->names, style->number, layer);
+    const mv_label *colored = mv_label_table_find(tables->palette, style->number, layer);
     colored = colored ? colored : label;
     if (colored && colored->has_color)
-        memcpy(region->color, colored->color, sizeof region->color);
+        memcpy(style->color, colored->color, sizeof style->color);
     else
-        mv_automatic_label_color(region->number, layer, region->color);
-    if (is_listed && region->color[3] == 0) /* Slicer's way to hide a label */
-        region->color[3] = 1;
-    *is_shown = region->number && (has_list ? is_listed : !label || !label->is_hidden);
+        mv_automatic_label_color(style->number, layer, style->color);
+    if (is_listed && style->color[3] == 0) /* Slicer's way to hide a label */
+        style->color[3] = 1;
+    *is_shown = style->number && (has_list ? is_listed : !label || !label->is_hidden);
     if (!label || !label->name)
         return true;
-    region->name = mv_format(error, "%s", label->name);
-    return region->name != NULL;
+    style->name = mv_format(error, "%s", label->name);
+    return style->name != NULL;
 }
 
-static bool describe_all(const atlas *map, bool has_list, mv_label_style *styles, bool *is_shown,
-                         mv_error *error) {
-    for (size_t g = 0, at = 0; g < map->source.grid_count; g++) {
-        const mv_grid *grid = &map->source.grids[g];
+static bool describe_all(const label_matcher *matcher, bool has_list, mv_label_style *styles,
+                         bool *is_shown, mv_error *error) {
+    for (size_t g = 0, at = 0; g < matcher->source.grid_count; g++) {
+        const mv_grid *grid = &matcher->source.grids[g];
         for (size_t i = 0; i < grid->label_count; i++, at++) {
             styles[at].number = grid->labels[i];
-            if (!describe(&map->tables, map->source.first_layer + g, map->naming[at] != NULL,
-                          has_list, &styles[at], &is_shown[at], error))
+            if (!describe(&matcher->tables, matcher->source.first_layer + g,
+                          matcher->naming[at] != NULL, has_list, &styles[at], &is_shown[at], error))
                 return false;
         }
     }
     return true;
 }
 
-static bool resolve(atlas *map, const mv_scene_labels *labels, mv_label_styles *styles,
+static bool resolve(label_matcher *matcher, const mv_scene_labels *labels, mv_label_styles *styles,
                     mv_error *error) {
-    styles->all = mv_alloc(map->count, sizeof *styles->all, error);
-    styles->count = styles->all ? map->count : 0;
-    bool *is_shown = mv_alloc(map->count, sizeof *is_shown, error);
-    bool ok = styles->all && is_shown && mark_keys(map, &labels->show, "show", error) &&
-              describe_all(map, labels->show.is_given, styles->all, is_shown, error) &&
-              mark_keys(map, &labels->colors, "colors", error);
-    for (size_t i = 0; ok && i < map->count; i++) {
+    styles->all = mv_alloc(matcher->count, sizeof *styles->all, error);
+    styles->count = styles->all ? matcher->count : 0;
+    bool *is_shown = mv_alloc(matcher->count, sizeof *is_shown, error);
+    bool ok = styles->all && is_shown && mark_keys(matcher, &labels->show, "show", error) &&
+              describe_all(matcher, labels->show.is_given, styles->all, is_shown, error) &&
+              mark_keys(matcher, &labels->colors, "colors", error);
+    for (size_t i = 0; ok && i < matcher->count; i++) {
         double *color = styles->all[i].color;
-        if (map->naming[i])
-            memcpy(color, map->naming[i]->color, sizeof map->naming[i]->color);
+        if (matcher->naming[i])
+            memcpy(color, matcher->naming[i]->color, sizeof matcher->naming[i]->color);
         color[3] *= is_shown[i] ? labels->opacity : 0;
     }
     free(is_shown);
@@ -186,19 +192,21 @@ static bool resolve(atlas *map, const mv_scene_labels *labels, mv_label_styles *
 bool mv_label_styles_resolve(mv_label_styles *styles, const mv_scene_labels *labels,
                              mv_label_source source, mv_error *error) {
     *styles = (mv_label_styles){0};
-    atlas map;
-    bool ok = open_atlas(&map, labels, source, error) && resolve(&map, labels, styles, error);
-    close_atlas(&map);
+    label_matcher matcher;
+    bool ok =
+        open_matcher(&matcher, labels, source, error) && resolve(&matcher, labels, styles, error);
+    close_matcher(&matcher);
     return ok;
 }
 
 bool mv_labels_select(const mv_scene_labels *labels, mv_label_source source,
                       const mv_label_keys *keys, bool *is_chosen, mv_error *error) {
-    atlas map;
-    bool ok = open_atlas(&map, labels, source, error) && mark_keys(&map, keys, "labels", error);
-    for (size_t i = 0; ok && i < map.count; i++)
-        is_chosen[i] = map.naming[i] != NULL;
-    close_atlas(&map);
+    label_matcher matcher;
+    bool ok =
+        open_matcher(&matcher, labels, source, error) && mark_keys(&matcher, keys, "labels", error);
+    for (size_t i = 0; ok && i < matcher.count; i++)
+        is_chosen[i] = matcher.naming[i] != NULL;
+    close_matcher(&matcher);
     return ok;
 }
 

@@ -1,4 +1,5 @@
-/* The names and colours of a label map's regions, from its table, its file and the scene. */
+/* The name and colour of each label of a label map, gathered from its label table, its file and the
+ * scene. */
 #ifndef MV_PLAN_LABEL_STYLES_H
 #define MV_PLAN_LABEL_STYLES_H
 
@@ -6,12 +7,12 @@
 #include "volume/grid.h"
 
 typedef struct {
-    int64_t number;
+    int64_t number;  /* the label's value in the file */
     char *name;      /* NULL if nothing names it */
-    double color[4]; /* the alpha is its opacity; 0 if it is hidden */
+    double color[4]; /* RGB and opacity; the opacity is 0 if the label is hidden */
 } mv_label_style;
 
-/* One for each of the first grid's `labels`, then for each of the next grid's, and so on. */
+/* A style for each of the first grid's `labels`, then for each of the next grid's, and so on. */
 typedef struct {
     mv_label_style *all;
     size_t count;
@@ -22,16 +23,18 @@ typedef struct {
     const mv_dataset *dataset;
     const mv_grid *grids;
     size_t grid_count;
-    size_t first_layer;        /* the channel that the first grid is */
+    size_t first_layer;        /* the dataset's channel that grids[0] comes from */
     const char *path;          /* as the scene names the file */
-    const mv_context *context; /* may be called from any thread */
+    const mv_context *context; /* its log callback may be called from any thread */
 } mv_label_source;
 
-/* Release the regions whether or not this worked. Messages start at the key within `labels`. */
+/* Works out the style of every label. Release the styles even if this fails. Error messages start
+ * with a key within `labels`. */
 bool mv_label_styles_resolve(mv_label_styles *styles, const mv_scene_labels *labels,
                              mv_label_source source, mv_error *error);
 
-/* Marks, in one bool for each region in the order above, those that `keys` name. */
+/* Sets `is_chosen`, which has an entry for each label in the order of mv_label_styles, to whether
+ * `keys` names that label. */
 bool mv_labels_select(const mv_scene_labels *labels, mv_label_source source,
                       const mv_label_keys *keys, bool *is_chosen, mv_error *error);
 

@@ -23,45 +23,49 @@ static void warn_of_lines(const mv_label_table *table, const char *path,
                 table->bad_count - 1);
 }
 
-static mv_label_table *use(mv_cached_label_table *one, const char *path,
+/* Returns a cached table, and warns about its bad lines on its first use. */
+static mv_label_table *use(mv_cached_label_table *cached, const char *path,
                            const mv_context *context) {
-    if (!one->is_reported)
-        warn_of_lines(&one->table, path, context);
-    one->is_reported |= context->log_fn != NULL;
-    return &one->table;
+    if (!cached->is_reported)
+        warn_of_lines(&cached->table, path, context);
+    cached->is_reported |= context->log_fn != NULL;
+    return &cached->table;
 }
 
-/* How much of the path's first `length` bytes is left without the last ending. */
-static size_t without_ending(const char *path, size_t length) {
+/* The length of the path's first `length` bytes without their last file extension. */
+static size_t without_extension(const char *path, size_t length) {
     const char *dot = memrchr(path, '.', length), *slash = memrchr(path, '/', length);
     return dot && (!slash || dot > slash) ? (size_t)(dot - path) : length;
 }
 
-/* As MRIcron looks: after "X.nii", the first `length` bytes, and then after "X". Nobody asked for
- * these files, so one that is something else is passed over. */
+/* Looks for a table beside a file as MRIcron does: appends `ending` to "X.nii", which is the path's
+ * first `length` bytes, and then to "X". The scene did not ask for these files, so one that is not
+ * a table is ignored. */
 static bool find_beside(const char *path, size_t length, const char *ending, bool is_palette,
                         const mv_context *context, mv_label_table **found, mv_error *error) {
-    const size_t lengths[] = {length, without_ending(path, length)};
+    const size_t lengths[] = {length, without_extension(path, length)};
     for (size_t i = 0; i < MV_COUNT(lengths) && !(*found)->count; i++) {
         char beside[PATH_MAX + sizeof ".txt"];
         snprintf(beside, sizeof beside, "%.*s%s", (int)lengths[i], path, ending);
         struct stat file;
         if (stat(beside, &file) != 0 || !S_ISREG(file.st_mode))
             continue;
-        mv_cached_label_table *one = table_at(context, beside, error);
-        if (!one)
+        mv_cached_label_table *cached = table_at(context, beside, error);
+        if (!cached)
             return mv_error_context(error, "%s", beside);
-        if (one->table.is_recognised && !one->table.count)
-            use(one, beside, context);
-        else if ((one->table.is_recognised || (one->table.count && !one->table.bad_count)) &&
-                 one->table.is_palette == is_palette)
-            *found = use(one, beside, context);
+        if (cached->table.is_recognised && !cached->table.count)
+            use(cached, beside, context);
+        else if ((cached->table.is_recognised ||
+                  (cached->table.count && !cached->table.bad_count)) &&
+                 cached->table.is_palette == is_palette)
+            *found = use(cached, beside, context);
     }
     return true;
 }
 
-static bool open_brought(mv_found_label_tables *tables, const mv_label_source *source,
-                         mv_error *error) {
+/* Finds the tables that come with the volume: in its header, or in files beside it. */
+static bool find_tables_of_volume(mv_found_label_tables *tables, const mv_label_source *source,
+                                  mv_error *error) {
     const mv_header *header = &source->dataset->header;
     const char *path = source->path;
     tables->names = &tables->own;
@@ -90,21 +94,21 @@ bool mv_find_label_tables(mv_found_label_tables *tables, const char *path,
                                       .cache = source->context->shared.label_tables};
     mv_label_table_cache_lock(tables->cache);
     if (!path)
-        return open_brought(tables, source, error);
-    mv_cached_label_table *one = table_at(source->context, path, error);
-    if (!one)
+        return find_tables_of_volume(tables, source, error);
+    mv_cached_label_table *cached = table_at(source->context, path, error);
+    if (!cached)
         return mv_error_context(error, "%s", path);
-    if (one->table.is_faulty)
-        return mv_fail(error, "%s: %s", path, one->table.bad_line);
-    mv_label_table *given = use(one, path, source->context);
+    if (cached->table.is_faulty)
+        return mv_fail(error, "%s: %s", path, cached->table.bad_line);
+    mv_label_table *given = use(cached, path, source->context);
     if (given->is_palette) {
         tables->palette = given;
         tables->is_palette_given = true;
-        return open_brought(tables, source, error);
+        return find_tables_of_volume(tables, source, error);
     }
     tables->names = given;
-    return given->has_colors || find_beside(path, without_ending(path, strlen(path)), ".lut", true,
-                                            source->context, &tables->palette, error);
+    return given->has_colors || find_beside(path, without_extension(path, strlen(path)), ".lut",
+                                            true, source->context, &tables->palette, error);
 }
 
 void mv_release_label_tables(mv_found_label_tables *tables) {

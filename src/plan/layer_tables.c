@@ -1,9 +1,11 @@
 #include "plan/layer_tables.h"
 
-/* An error of this share of the extinction moves a pixel by about a quarter of an 8-bit step. */
+/* A relative error of this size in the extinction moves a pixel by about a quarter of an 8-bit
+ * step. */
 #define TOLERANCE_8_BIT 2.5e-3
 #define TOLERANCE_16_BIT 5e-5
-#define RGBA_TOLERANCE 0.4 /* of that, since paint is seen as it is */
+/* A factor on those tolerances for RGBA tables, whose colours reach the pixel directly. */
+#define RGBA_TOLERANCE 0.4
 
 double mv_tolerance_for(const mv_plan_builder *builder, mv_tf_table_kind kind) {
     return (builder->plan->scene->view.image.bit_depth == 8 ? TOLERANCE_8_BIT : TOLERANCE_16_BIT) *
@@ -11,7 +13,7 @@ double mv_tolerance_for(const mv_plan_builder *builder, mv_tf_table_kind kind) {
 }
 
 /* Whether floats can interpolate the stored values as they are. */
-static bool is_plain(const mv_grid *grid, const mv_tf_table *table) {
+static bool can_sample_as_float(const mv_grid *grid, const mv_tf_table *table) {
     double largest = fmax(fabs(grid->finite.low), fabs(grid->finite.high));
     return mv_grid_fits_float(grid) && !grid->has_nan && !grid->has_infinity && grid->size[0] > 1 &&
            grid->size[1] > 1 && grid->size[2] > 1 && fmax(largest, fabs(table->offset)) < 1e30 &&
@@ -23,7 +25,7 @@ void mv_describe_sampler(mv_sampler *sampler, const mv_grid *grid, const mv_tf_t
     sampler->type = (int)grid->type;
     sampler->wide_offset = table->offset;
     sampler->wide_scale = table->scale;
-    if (is_plain(grid, table)) {
+    if (can_sample_as_float(grid, table)) {
         if (grid->type == MV_UINT32)
             sampler->type = MV_INT32; /* the same bits */
         sampler->tf_coord_offset = (float)table->offset;
@@ -45,15 +47,15 @@ void mv_set_slot_grid(const mv_plan_builder *builder, size_t slot, const mv_grid
     mv_describe_sampler(mv_sampler_in(builder, slot), grid, table);
 }
 
-static bool fill_labels(mv_slot_source in, mv_tf_table_kind kind, mv_error *error) {
-    const mv_label_style *styles = in.appearance->styles.all;
-    const mv_grid *grid = in.asset->grid;
-    for (; grid < in.asset->grid + in.grid; grid++)
+static bool fill_labels(mv_slot_source source, mv_tf_table_kind kind, mv_error *error) {
+    const mv_label_style *styles = source.appearance->styles.all;
+    const mv_grid *grid = source.asset->grid;
+    for (; grid < source.asset->grid + source.grid; grid++)
         styles += grid->label_count;
-    mv_tf_table *table = &in.builder->tables[in.slot];
+    mv_tf_table *table = &source.builder->tables[source.slot];
     if (!mv_tf_table_of_labels(table, kind, styles, grid->label_count, error))
         return false;
-    mv_set_slot_grid(in.builder, in.slot, grid, table, MV_LABELS | MV_UNFILTERED);
+    mv_set_slot_grid(source.builder, source.slot, grid, table, MV_LABELS | MV_UNFILTERED);
     return true;
 }
 
@@ -61,9 +63,10 @@ static float tf_coord_of(const mv_tf_table *table, const mv_grid *grid, double v
     return (float)mv_tf_table_tf_coord(table, (value - grid->intercept) / grid->slope);
 }
 
-/* The table is over the largest channel. If one channel must be guarded, all are. */
-static bool fill_rgb(mv_slot_source in, mv_error *error) {
-    const mv_grid *grids = in.asset->grid;
+/* In mode rgb, the table is looked up with the largest channel. If one channel needs wide sampling,
+ * all three use it. */
+static bool fill_rgb(mv_slot_source source, mv_error *error) {
+    const mv_grid *grids = source.asset->grid;
     mv_grid all = grids[0];
     for (int c = 1; c < 3; c++) {
         all.finite.low = fmin(all.finite.low, grids[c].finite.low);
@@ -71,52 +74,54 @@ static bool fill_rgb(mv_slot_source in, mv_error *error) {
         all.has_nan |= grids[c].has_nan;
         all.has_infinity |= grids[c].has_infinity;
     }
-    mv_tf_table *table = &in.builder->tables[in.slot];
-    if (!mv_tf_table_build(table, MV_TABLE_OF_EXTINCTION, in.appearance, &all,
-                           mv_tolerance_for(in.builder, MV_TABLE_OF_EXTINCTION), error))
+    mv_tf_table *table = &source.builder->tables[source.slot];
+    if (!mv_tf_table_build(table, MV_TABLE_OF_EXTINCTION, source.appearance, &all,
+                           mv_tolerance_for(source.builder, MV_TABLE_OF_EXTINCTION), error))
         return false;
-    mv_tf *tf = mv_tf_in(in.builder, in.slot);
-    mv_sampler *sampler = mv_sampler_in(in.builder, in.slot);
+    mv_tf *tf = mv_tf_in(source.builder, source.slot);
+    mv_sampler *sampler = mv_sampler_in(source.builder, source.slot);
     mv_describe_sampler(sampler, &all, table);
     for (int c = 1; c < 3; c++) {
-        size_t slot = mv_slot_of(in.builder, sampler->first_channel_aux + c - 1);
-        *mv_sampler_in(in.builder, slot) = *sampler;
-        mv_sampler_in(in.builder, slot)->flags &=
+        size_t slot = mv_slot_of(source.builder, sampler->first_channel_aux + c - 1);
+        *mv_sampler_in(source.builder, slot) = *sampler;
+        mv_sampler_in(source.builder, slot)->flags &=
             MV_NEAREST | MV_WIDE_SAMPLING | MV_SHADED | MV_GRADIENT_OPACITY;
-        in.builder->grids[slot] = &grids[c];
+        source.builder->grids[slot] = &grids[c];
     }
-    if (in.asset->alpha) {
+    if (source.asset->alpha) {
         sampler->alpha_aux = sampler->first_channel_aux + 2;
-        mv_set_slot_grid(in.builder, mv_slot_of(in.builder, sampler->alpha_aux), in.asset->alpha,
-                         &(mv_tf_table){.scale = 1 / mv_grid_opaque_value(in.asset->alpha)},
+        mv_set_slot_grid(source.builder, mv_slot_of(source.builder, sampler->alpha_aux),
+                         source.asset->alpha,
+                         &(mv_tf_table){.scale = 1 / mv_grid_opaque_value(source.asset->alpha)},
                          sampler->flags & MV_NEAREST);
     }
-    in.builder->grids[in.slot] = grids;
+    source.builder->grids[source.slot] = grids;
     sampler->flags |= MV_RGB;
-    tf->low = tf_coord_of(table, grids, in.appearance->range.low);
-    tf->high = tf_coord_of(table, grids, in.appearance->range.high);
+    tf->low = tf_coord_of(table, grids, source.appearance->range.low);
+    tf->high = tf_coord_of(table, grids, source.appearance->range.high);
     if (tf->high == tf->low)
         tf->low -= fmaxf(1, fabsf(tf->low));
     return true;
 }
 
-bool mv_fill_slot(mv_slot_source in, mv_tf_table_kind kind, mv_error *error) {
-    mv_tf_table *table = &in.builder->tables[in.slot];
-    mv_sampler_in(in.builder, in.slot)->flags |=
-        in.volume->interpolation == MV_INTERPOLATE_NEAREST ? MV_NEAREST : 0;
-    if (in.asset->mode == MV_MODE_LABELS)
-        return fill_labels(in, kind, error);
-    if (in.asset->mode == MV_MODE_RGB)
-        return fill_rgb(in, error);
-    if (!mv_tf_table_build(table, kind, in.appearance, in.asset->grid,
-                           mv_tolerance_for(in.builder, kind), error))
+bool mv_fill_slot(mv_slot_source source, mv_tf_table_kind kind, mv_error *error) {
+    mv_tf_table *table = &source.builder->tables[source.slot];
+    mv_sampler_in(source.builder, source.slot)->flags |=
+        source.volume->interpolation == MV_INTERPOLATE_NEAREST ? MV_NEAREST : 0;
+    if (source.asset->mode == MV_MODE_LABELS)
+        return fill_labels(source, kind, error);
+    if (source.asset->mode == MV_MODE_RGB)
+        return fill_rgb(source, error);
+    if (!mv_tf_table_build(table, kind, source.appearance, source.asset->grid,
+                           mv_tolerance_for(source.builder, kind), error))
         return false;
-    mv_set_slot_grid(in.builder, in.slot, in.asset->grid, table, 0);
+    mv_set_slot_grid(source.builder, source.slot, source.asset->grid, table, 0);
     return true;
 }
 
-/* NaN is outside an isosurface. But in a map that was cut off around 0 it stands for those values,
- * and so lies above an isovalue that is negative. */
+/* Returns 1 if NaN counts as above the isovalue, -1 if below, and 0 if the grid has none. NaN is
+ * normally outside an isosurface. But in a map whose values near 0 were thresholded away, NaN
+ * stands for those values, and so lies above a negative isovalue. */
 static int side_of_nan(const mv_grid *grid, double isovalue) {
     if (!grid->has_nan)
         return 0;
@@ -125,58 +130,62 @@ static int side_of_nan(const mv_grid *grid, double isovalue) {
                : -1;
 }
 
-static bool fill_isosurface(mv_slot_source in, mv_error *error) {
-    mv_layer *layer = mv_layer_in(in.builder, in.slot);
-    mv_tf_table *table = &in.builder->tables[in.slot];
-    int nan_side = side_of_nan(in.asset->grid, in.appearance->isovalue);
-    if (!mv_tf_table_of_isovalue(table, in.appearance, in.asset->grid,
-                                 (layer->flags & MV_CLIPPED) || nan_side<0, nan_side> 0, error))
+static bool fill_isosurface(mv_slot_source source, mv_error *error) {
+    mv_layer *layer = mv_layer_in(source.builder, source.slot);
+    mv_tf_table *table = &source.builder->tables[source.slot];
+    int nan_side = side_of_nan(source.asset->grid, source.appearance->isovalue);
+    if (!mv_tf_table_of_isovalue(table, source.appearance, source.asset->grid,
+                                 (layer->flags & MV_CLIPPED) || (nan_side < 0), (nan_side > 0),
+                                 error))
         return false;
-    mv_set_slot_grid(in.builder, in.slot, in.asset->grid, table,
+    mv_set_slot_grid(source.builder, source.slot, source.asset->grid, table,
                      MV_ISOSURFACE |
-                         (in.volume->interpolation == MV_INTERPOLATE_NEAREST ? MV_NEAREST : 0));
+                         (source.volume->interpolation == MV_INTERPOLATE_NEAREST ? MV_NEAREST : 0));
     layer->sampler.nan_tf_coord = (float)nan_side * MV_NEVER;
     double color[4], opacity[4];
-    mv_curve_at(&in.appearance->color, in.appearance->is_log, in.appearance->isovalue, color);
-    mv_curve_at(&in.appearance->opacity, in.appearance->is_log, in.appearance->isovalue, opacity);
+    mv_curve_at(&source.appearance->color, source.appearance->is_log, source.appearance->isovalue,
+                color);
+    mv_curve_at(&source.appearance->opacity, source.appearance->is_log, source.appearance->isovalue,
+                opacity);
     for (int c = 0; c < 3; c++)
         table->color[c] = (float)color[c];
     layer->opacity = (float)(color[3] * opacity[3]);
-    layer->sign = in.asset->grid->slope > 0 ? 1 : -1;
+    layer->sign = source.asset->grid->slope > 0 ? 1 : -1;
     return true;
 }
 
-static bool fill_projection(mv_slot_source in, mv_error *error) {
-    if (!mv_fill_slot(in, MV_TABLE_OF_RGBA, error))
+static bool fill_projection(mv_slot_source source, mv_error *error) {
+    if (!mv_fill_slot(source, MV_TABLE_OF_RGBA, error))
         return false;
-    mv_layer *layer = mv_layer_in(in.builder, in.slot);
-    mv_tf_table *table = &in.builder->tables[in.slot];
-    int sign = in.appearance->mode == MV_MODE_AVERAGE                                ? 0
-               : (in.appearance->mode == MV_MODE_MIP) == (in.asset->grid->slope > 0) ? 1
-                                                                                     : -1;
+    mv_layer *layer = mv_layer_in(source.builder, source.slot);
+    mv_tf_table *table = &source.builder->tables[source.slot];
+    int sign = source.appearance->mode == MV_MODE_AVERAGE                                    ? 0
+               : (source.appearance->mode == MV_MODE_MIP) == (source.asset->grid->slope > 0) ? 1
+                                                                                             : -1;
     bool has_floor =
-        sign && !in.asset->grid->has_nan && !(layer->flags & (MV_MASKED | MV_COLOR_BY));
+        sign && !source.asset->grid->has_nan && !(layer->flags & (MV_MASKED | MV_COLOR_BY));
     mv_span changes = mv_tf_table_changes(table);
     mv_tf_table_clear_floor(table, has_floor ? sign : 0);
     layer->flags |= MV_PROJECTED | (has_floor ? MV_HAS_FLOOR : 0) |
-                    (in.volume->blends_over ? MV_BLEND_OVER : 0);
+                    (source.volume->blends_over ? MV_BLEND_OVER : 0);
     layer->sign = (float)sign;
     layer->tf.low = (float)changes.low;
     layer->tf.high = (float)changes.high;
     return true;
 }
 
-bool mv_fill_layer_slot(mv_slot_source in, mv_plan_layer *made, mv_error *error) {
-    if (made->slice) {
-        made->layer.flags |= MV_SLICE;
-        made->layer.opacity = (float)made->slice->opacity;
-        return mv_fill_slot(in, MV_TABLE_OF_RGBA, error);
+bool mv_fill_layer_slot(mv_slot_source source, mv_plan_layer *planned, mv_error *error) {
+    if (planned->slice) {
+        planned->layer.flags |= MV_SLICE;
+        planned->layer.opacity = (float)planned->slice->opacity;
+        return mv_fill_slot(source, MV_TABLE_OF_RGBA, error);
     }
-    if (in.asset->normals)
-        mv_set_slot_grid(in.builder, mv_slot_of(in.builder, made->layer.normals_aux),
-                         &in.asset->normals[in.grid], &(mv_tf_table){.scale = 1}, MV_UNFILTERED);
-    return in.appearance->mode == MV_MODE_ISOSURFACE ? fill_isosurface(in, error)
-           : mv_mode_projects(in.appearance->mode)
-               ? fill_projection(in, error)
-               : mv_fill_slot(in, MV_TABLE_OF_EXTINCTION, error);
+    if (source.asset->normals)
+        mv_set_slot_grid(source.builder, mv_slot_of(source.builder, planned->layer.normals_aux),
+                         &source.asset->normals[source.grid], &(mv_tf_table){.scale = 1},
+                         MV_UNFILTERED);
+    return source.appearance->mode == MV_MODE_ISOSURFACE ? fill_isosurface(source, error)
+           : mv_mode_projects(source.appearance->mode)
+               ? fill_projection(source, error)
+               : mv_fill_slot(source, MV_TABLE_OF_EXTINCTION, error);
 }

@@ -1,4 +1,5 @@
-/* A scene's lights, as lamps and as grids of the light that arrives. */
+/* Turns a scene's lights into the kernel's directional lights, with their grids of shadows and
+ * ambient occlusion. */
 
 #include "base/exact.h"
 #include "base/hash.h"
@@ -7,20 +8,23 @@
 #include "plan/builder.h"
 #include "plan/occluders.h"
 
-#define USUAL_RADIUS 0.12 /* of occlusion, as a share of the side of what shows */
+/* The default radius of ambient occlusion, as a fraction of the mean side of the occluders'
+ * grid. */
+#define DEFAULT_OCCLUSION_RADIUS 0.12
 
 typedef struct {
     mv_plan *plan;
     mv_occluders occluders;
-} lighting;
+} lighting_job;
 
+/* Whether light grid number `grid` is needed. */
 static bool is_wanted(const mv_scene_lights *lights, size_t grid) {
     return grid < lights->count ? lights->directional[grid].casts_shadows
                                 : grid == lights->count && lights->occlusion > 0;
 }
 
-/* What one grid of light depends on. A grid of shadows has a direction, and one of occlusion the
- * rest. */
+/* The inputs of one light grid, which are hashed for the cache. A shadow grid uses `from`; the grid
+ * of ambient occlusion uses `radius` and `strength`. */
 typedef struct {
     struct {
         size_t occluders_serial;
@@ -33,15 +37,15 @@ typedef struct {
 static bool compute_light(const void *user, void *voxels, mv_error *error) {
     const light_query *query = user;
     return query->inputs.strength > 0
-               ? mv_occlude(query->occluders, query->inputs.radius, query->inputs.strength, voxels,
-                            error)
+               ? mv_compute_ambient_occlusion(query->occluders, query->inputs.radius,
+                                              query->inputs.strength, voxels, error)
                : mv_cast_shadow(query->occluders, query->inputs.from, voxels, error);
 }
 
-/* One for each lamp, then that of occlusion. */
+/* Fills light grid `index`. There is one for each light, then one for ambient occlusion. */
 static bool fill_grid(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
-    const lighting *job = user;
+    const lighting_job *job = user;
     const mv_scene_lights *lights = &job->plan->scene->lights;
     const mv_occluders *occluders = &job->occluders;
     mv_grid *grid = &job->plan->light_grids[index];
@@ -59,7 +63,7 @@ static bool fill_grid(void *user, size_t index, int worker, mv_error *error) {
         query.inputs.radius =
             lights->occlusion_radius > 0
                 ? lights->occlusion_radius
-                : USUAL_RADIUS * occluders->cell * mv_cbrt((double)mv_grid_count(grid));
+                : DEFAULT_OCCLUSION_RADIUS * occluders->cell * mv_cbrt((double)mv_grid_count(grid));
     }
     mv_computation wanted = {compute_light, &query, mv_grid_count(grid), MV_HASH(0, query.inputs)};
     grid->voxels = mv_cache_compute(job->plan->assets->lease, &wanted, &grid->serial, error);
@@ -77,7 +81,7 @@ static bool fill_grids(mv_plan *plan, mv_error *error) {
     if (!any || mv_bounds_are_empty(bounds) ||
         !isnormal(mv_length(mv_sub(bounds.high, bounds.low))))
         return true;
-    lighting job = {.plan = plan};
+    lighting_job job = {.plan = plan};
     bool ok = mv_occluders_measure(&job.occluders, plan, bounds, lights->resolution, error) &&
               mv_parallel_for(&plan->context, lights->count + 1, fill_grid, &job, error);
     plan->light_origin = job.occluders.origin;
@@ -86,6 +90,8 @@ static bool fill_grids(mv_plan *plan, mv_error *error) {
     return ok;
 }
 
+/* Appends an auxiliary layer for a light grid, and returns its index; -1 if the grid was not
+ * needed. */
 static int add_aux(mv_plan *plan, const mv_grid *grid) {
     if (!grid->voxels)
         return -1;

@@ -8,39 +8,45 @@
 #include "base/parallel.h"
 #include "plan/content.h"
 
-enum { MARGIN = 3, SUBSAMPLES = 2 }; /* cells around the bounds; probes along each side of a cell */
+/* MARGIN is in cells around the bounds. SUBSAMPLES is the number of opacity samples along each side
+ * of a cell. */
+enum { MARGIN = 3, SUBSAMPLES = 2 };
 
-/* The most that a probe adds, as if its matter filled the cell. With no limit, a cell that opaque
- * matter merely touches would be opaque, and shadows would have steps. */
-#define DEEPEST 6.0f
+/* The largest optical depth that one sample may give, measured as if its medium filled the cell.
+ * With no limit, a cell that an opaque medium merely touches would be opaque, and shadows would
+ * have steps. */
+#define MOST_SAMPLE_DEPTH 6.0f
 
 typedef struct {
     const mv_occluders *grid;
     const mv_plan *plan;
     float *depths;
-} measuring;
+} occluder_job;
 
 static void size_grid(mv_occluders *grid, mv_bounds bounds, int resolution) {
     mv_vec sides = mv_sub(bounds.high, bounds.low);
     double longest = fmax(fmax(sides.x, sides.y), sides.z);
-    mv_vec shares = mv_scale(sides, 1 / longest);
-    grid->cell =
-        longest * fmax(mv_cbrt(fmax(shares.x * shares.y * shares.z, 1e-9)), 0.25) / resolution;
+    mv_vec proportions = mv_scale(sides, 1 / longest);
+    grid->cell = longest *
+                 fmax(mv_cbrt(fmax(proportions.x * proportions.y * proportions.z, 1e-9)), 0.25) /
+                 resolution;
     for (int a = 0; a < 3; a++) {
         grid->size[a] = (size_t)ceil(sides.at[a] / grid->cell) + 2 * (size_t)MARGIN;
         grid->origin.at[a] = bounds.low.at[a] - MARGIN * grid->cell;
     }
 }
 
-/* The optical depth across a cell for what the probe finds. A surface is two probes thick. */
-static float depth_for(const mv_plan_layer *layer, double cell) {
+/* The factor from the result of an opacity query to the optical depth across a cell. An isosurface
+ * is two samples thick. */
+static float depth_factor(const mv_plan_layer *layer, double cell) {
     if (!(layer->layer.flags & MV_ISOSURFACE))
         return (float)fmin(cell / layer->appearance->distance, 1e12);
     double alpha = layer->layer.opacity;
     return alpha > 0 ? (float)(-SUBSAMPLES / 2.0 * mv_ln(fmax(1 - alpha, 1e-6)) / alpha) : 0;
 }
 
-static void measure_layer(const measuring *job, const mv_plan_layer *planned, size_t z,
+/* Adds one layer's optical depths to slab `z` of the grid. `amounts` is scratch space for a row. */
+static void measure_layer(const occluder_job *job, const mv_plan_layer *planned, size_t z,
                           float *amounts) {
     const mv_occluders *grid = job->grid;
     mv_bounds bounds = mv_map_bounds(&planned->box_to_world, planned->visible_bounds);
@@ -53,7 +59,7 @@ static void measure_layer(const measuring *job, const mv_plan_layer *planned, si
     }
     if (z < first[2] || z >= end[2])
         return;
-    mv_affine map; /* from a probe's indices to the layer's box */
+    mv_affine map; /* from a sample's indices to the layer's box */
     for (int r = 0; r < 3; r++) {
         for (int a = 0; a < 3; a++)
             map.axis[a].at[r] = planned->world_to_box[r].at[a] * grid->cell / SUBSAMPLES;
@@ -62,7 +68,7 @@ static void measure_layer(const measuring *job, const mv_plan_layer *planned, si
     }
     mv_kernel_params params = mv_plan_kernel_params(job->plan);
     mv_layer layer = mv_layer_for_queries(planned);
-    float gain = depth_for(planned, grid->cell);
+    float gain = depth_factor(planned, grid->cell);
     for (size_t k = SUBSAMPLES * z; k < SUBSAMPLES * (z + 1); k++) {
         for (size_t j = SUBSAMPLES * first[1]; j < SUBSAMPLES * end[1]; j++) {
             mv_vec start =
@@ -74,8 +80,8 @@ static void measure_layer(const measuring *job, const mv_plan_layer *planned, si
                 job->depths + (z * grid->size[1] + j / SUBSAMPLES) * grid->size[0] + first[0];
             for (int i = 0; i < row.count; i++) {
                 float depth = amounts[i] * gain;
-                depths[i / SUBSAMPLES] +=
-                    (depth < DEEPEST ? depth : DEEPEST) / (SUBSAMPLES * SUBSAMPLES * SUBSAMPLES);
+                depths[i / SUBSAMPLES] += (depth < MOST_SAMPLE_DEPTH ? depth : MOST_SAMPLE_DEPTH) /
+                                          (SUBSAMPLES * SUBSAMPLES * SUBSAMPLES);
             }
         }
     }
@@ -83,7 +89,7 @@ static void measure_layer(const measuring *job, const mv_plan_layer *planned, si
 
 static bool measure_slab(void *user, size_t z, int worker, mv_error *error) {
     (void)worker;
-    const measuring *job = user;
+    const occluder_job *job = user;
     float *amounts =
         mv_alloc(SUBSAMPLES * job->grid->size[0] + MV_POOL_PADDING, sizeof *amounts, error);
     for (size_t i = 0; amounts && i < job->plan->layer_count; i++) {
@@ -96,7 +102,7 @@ static bool measure_slab(void *user, size_t z, int worker, mv_error *error) {
 }
 
 static bool compute_depths(const void *user, void *depths, mv_error *error) {
-    measuring job = *(const measuring *)user;
+    occluder_job job = *(const occluder_job *)user;
     job.depths = depths;
     return mv_parallel_for(&job.plan->context, job.grid->size[2], measure_slab, &job, error);
 }
@@ -105,7 +111,7 @@ bool mv_occluders_measure(mv_occluders *grid, const mv_plan *plan, mv_bounds bou
                           mv_error *error) {
     size_grid(grid, bounds, resolution);
     uint64_t hash = MV_HASH(MV_HASH(mv_plan_opacity_hash(plan, MV_LIT), bounds), resolution);
-    mv_computation wanted = {compute_depths, &(measuring){grid, .plan = plan},
+    mv_computation wanted = {compute_depths, &(occluder_job){grid, .plan = plan},
                              grid->size[0] * grid->size[1] * grid->size[2] * sizeof(float), hash};
     grid->depths = mv_cache_compute(plan->assets->lease, &wanted, &grid->serial, error);
     return grid->depths != NULL;

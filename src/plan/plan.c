@@ -11,12 +11,12 @@ uint64_t mv_plan_opacity_hash(const mv_plan *plan, mv_flags only) {
     uint64_t hash = 0;
     for (size_t i = 0; i < plan->layer_count; i++) {
         const mv_plan_layer *planned = &plan->layers[i];
-        mv_index_range cuts = planned->layer.clip_planes;
+        mv_index_range planes = planned->layer.clip_planes;
         if (only && !(planned->layer.flags & only))
             continue;
         hash = MV_HASH(MV_HASH(hash, planned->opacity_hash), planned->visible_bounds);
-        hash = mv_hash_bytes(hash, plan->pools.clip_planes + cuts.first,
-                             (size_t)cuts.count * sizeof(mv_clip_plane));
+        hash = mv_hash_bytes(hash, plan->pools.clip_planes + planes.first,
+                             (size_t)planes.count * sizeof(mv_clip_plane));
     }
     return hash;
 }

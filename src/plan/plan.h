@@ -1,100 +1,107 @@
-/* All that frames of a scene need and that does not depend on the camera, as plain numbers. */
+/* A plan holds everything that the kernel needs to draw a scene and that does not depend on the
+ * camera: layers, transfer-function tables, skip distances and lighting. */
 #ifndef MV_PLAN_PLAN_H
 #define MV_PLAN_PLAN_H
 
 #include "plan/skip_distances.h"
 
-/* Rises whenever the exact pixels of any scene change. */
+/* Must be raised whenever the exact pixels of any scene change. */
 enum { MV_PIXEL_REVISION = 4 };
 
-/* The pools end in this much padding, so that the CPU may load whole vectors. */
+/* The pools of tables and skip distances end in this many spare items, so that the CPU may load
+ * whole vectors. */
 enum { MV_POOL_PADDING = 32 };
 
-/* A visible volume or a slice; or one layer of such, if it is a segmentation with several. */
+/* A visible volume or a slice. A segmentation with several grids has one of these for each. */
 typedef struct {
-    mv_layer layer; /* a frame adds what depends on the camera */
-    size_t volume;  /* the scene's, whose voxels it has */
+    mv_layer layer; /* the kernel's part; a viewport adds what depends on the camera */
+    size_t volume;  /* the index of the scene's volume that supplies the voxels */
     const mv_appearance *appearance;
-    const mv_scene_slice *slice; /* or NULL */
-    mv_vec slice_point;
+    const mv_scene_slice *slice; /* NULL unless the layer is a slice */
+    mv_vec slice_point;          /* a point on the slice's plane, in world space */
     mv_affine box_to_world;
-    mv_vec world_to_box[3]; /* take a direction in the world to the box */
-    mv_vec size;
-    mv_bounds visible_bounds;   /* empty if all of it is hidden */
-    double max_extinction;      /* the largest extinction, per unit of length in the world */
-    double max_edge_extinction; /* the same at the faces of its box, or at a cut */
-    double fineness;      /* how many times finer than its own voxels a mask's or a painter's are */
-    bool is_partly_shown; /* `visible_bounds` is less than its box */
-    bool is_missed;       /* its transfer function leaves all its values clear */
-    uint64_t
-        opacity_hash; /* of its voxels, masks and tables, as far as they decide where it shows */
+    mv_vec world_to_box[3];     /* the rows of the matrix that takes world directions to the box */
+    mv_vec size;                /* in voxels */
+    mv_bounds visible_bounds;   /* around all that may show, in box coordinates; may be empty */
+    double max_extinction;      /* per world unit */
+    double max_edge_extinction; /* the largest extinction on the box's faces or on a clip plane */
+    /* How many times finer than the layer's own voxels those of its mask or `color_by` volume are;
+     * at least 1. The step shrinks by this factor. */
+    double oversampling;
+    bool is_partly_shown;    /* `visible_bounds` is smaller than the box */
+    bool is_all_transparent; /* the transfer function makes all its values transparent */
+    uint64_t opacity_hash;   /* covers the voxels, masks and tables that decide where it shows */
 } mv_plan_layer;
 
-/* Writes kernel/opacity_query.h's amount for each of the row's points, and up to 15 more. */
+/* Runs an opacity query (kernel/opacity_query.h), and writes an extinction or an alpha for each
+ * point of the row. `amounts` needs room for 15 more, because whole vectors are stored. */
 typedef void mv_opacity_fn(const mv_kernel_params *params, const mv_layer *layer,
                            const mv_opacity_query *row, float *amounts);
 
-/* The looks that all frames of a film keep, as mv_plan has them. They stand in for the data. */
+/* The appearances that all frames of an animation share, in the order of mv_plan's. Automatic
+ * ranges and transfer functions are copied from them, so that they do not flicker. */
 typedef struct {
     mv_appearance *appearances;
-    size_t volume_count, count;
-    bool data_changes;
+    size_t volume_count, count; /* how many are volumes'; and how many in all, with the slices' */
+    bool data_changes;          /* the frames do not all draw the same voxels */
 } mv_animation_appearances;
 
+/* The number of items in each of mv_pools' arrays. */
 #define MV_POOL_COUNT(type, name) size_t name;
 typedef struct {
     MV_POOLS(MV_POOL_COUNT)
 } mv_pool_counts;
 
 typedef struct mv_plan {
-    /* Given; all borrowed. */
+    /* The inputs, which the caller sets. The plan owns none of them. */
     const mv_scene *scene;
     const mv_assets *assets;
-    const struct mv_plan *first; /* of the first frame, whose centre it keeps; or NULL */
+    const struct mv_plan *first; /* an animation's first frame, to copy `centre` from; or NULL */
     mv_opacity_fn *sample_opacity;
     mv_context context;
-    bool skips;                         /* empty space; off only to show that it changes nothing */
-    mv_animation_appearances animation; /* zeros where the data decides */
+    bool skips; /* whether to skip empty space; off only to show that no pixel changes */
+    mv_animation_appearances animation; /* all zeros if this frame's own data decides */
 
-    /* One for each of the scene's volumes, then one for each slice. That of a hidden volume is all
-     * zeros, unless it colours another. */
+    /* One for each of the scene's volumes, then one for each slice. A hidden volume's is all zeros,
+     * unless another volume names it in `color_by`. */
     mv_appearance *appearances;
-    mv_vec centre; /* the fit's */
+    mv_vec centre; /* the centre of the fit; clip planes without a `point` pass through it */
 
     mv_plan_layer *layers; /* in the scene's order */
     size_t layer_count;
-    const mv_grid **grids; /* those that `grid` in a layer or an aide counts */
-    mv_host_grid *host_grids;
+    const mv_grid **grids;    /* the distinct grids, indexed by a sampler's `grid` */
+    mv_host_grid *host_grids; /* the same grids, as the CPU kernel reads them */
     size_t grid_count;
     mv_pools pools;
-    mv_pool_counts counts; /* of their items, padding included */
+    mv_pool_counts counts; /* of the pools' items, padding included */
 
     mv_lighting lighting;
 
+    /* A shadow grid for each light, then the grid of ambient occlusion. Those that are not needed
+     * have no voxels. */
     mv_grid light_grids[MV_MAX_LIGHTS + 1];
-    mv_vec light_origin; /* the corner of their box */
-    double light_cell;
+    mv_vec light_origin; /* the lowest corner of the light grids, in world space */
+    double light_cell;   /* the side of one of their cells, in world units */
 } mv_plan;
 
-/* Start from zeros, with the given fields filled in. Release the plan whether or not this worked.
- */
+/* Builds a plan that is all zeros except for its inputs. Release the plan even if this fails. */
 bool mv_plan_build(mv_plan *plan, mv_error *error);
 void mv_plan_release(mv_plan *plan);
 
-/* Only the first step of that, which makes `appearances`. */
+/* Runs only the first step of mv_plan_build, which fills `appearances`. */
 bool mv_plan_resolve_appearances(mv_plan *plan, mv_error *error);
 
-/* Its looks, for later frames to borrow. */
+/* The plan's appearances, for an animation's later frames to use. The plan still owns them. */
 mv_animation_appearances mv_plan_appearances(const mv_plan *plan);
 
-/* A frame with only the pools. */
+/* Kernel parameters with only the pools, grids and lighting filled in. */
 mv_kernel_params mv_plan_kernel_params(const mv_plan *plan);
 
-/* A hash of all that decides where the layers show: of those with the flag `only`, or with 0 of
- * all. */
+/* A hash of everything that decides where the layers show. It covers the layers that have the flag
+ * `only`, or all layers if that is 0. */
 uint64_t mv_plan_opacity_hash(const mv_plan *plan, mv_flags only);
 
-/* Around all that may show, in the world. */
+/* The world-space bounds of everything that may show. */
 mv_bounds mv_plan_bounds(const mv_plan *plan);
 
 #endif

@@ -27,7 +27,8 @@ static bool add_appearance_context(const mv_plan *plan, size_t appearance, mv_er
     return mv_error_context(error, "slices[%zu]", appearance - plan->scene->volume_count);
 }
 
-/* The look that the film has in its place, if that is of the same kind. */
+/* The appearance that the animation has fixed for this volume or slice; NULL if there is none, or
+ * if it is blank or for another mode. */
 static const mv_appearance *animation_appearance(const mv_plan *plan, size_t index) {
     const mv_animation_appearances *animation = &plan->animation;
     if (animation->volume_count != plan->scene->volume_count || index >= animation->count)
@@ -91,16 +92,16 @@ static size_t layers_for(const mv_plan *plan, size_t appearance) {
 
 static mv_plan_layer place_layer(const mv_plan *plan, size_t appearance) {
     const mv_asset *asset = &plan->assets->volumes[volume_of(plan, appearance)];
-    mv_plan_layer made = {.volume = volume_of(plan, appearance),
-                          .appearance = &plan->appearances[appearance],
-                          .slice = slice_of(plan, appearance),
-                          .box_to_world = asset->box_to_world,
-                          .size = asset->size,
-                          .fineness = 1};
-    mv_inverse_rows(&made.box_to_world, made.world_to_box);
-    if (made.slice)
-        made.slice_point = mv_slice_point(made.slice, plan->assets);
-    return made;
+    mv_plan_layer planned = {.volume = volume_of(plan, appearance),
+                             .appearance = &plan->appearances[appearance],
+                             .slice = slice_of(plan, appearance),
+                             .box_to_world = asset->box_to_world,
+                             .size = asset->size,
+                             .oversampling = 1};
+    mv_inverse_rows(&planned.box_to_world, planned.world_to_box);
+    if (planned.slice)
+        planned.slice_point = mv_slice_point(planned.slice, plan->assets);
+    return planned;
 }
 
 static bool list_layers(mv_plan *plan, mv_error *error) {
@@ -113,10 +114,10 @@ static bool list_layers(mv_plan *plan, mv_error *error) {
     int slices = 0;
     for (size_t appearance = 0; appearance < appearance_count(plan); appearance++) {
         for (size_t g = 0; g < layers_for(plan, appearance); g++) {
-            mv_plan_layer *made = &plan->layers[plan->layer_count++];
-            *made = place_layer(plan, appearance);
-            made->layer.rank = made->slice ? slices++ : 0;
-            mv_reserve_aux_layers(plan, made);
+            mv_plan_layer *planned = &plan->layers[plan->layer_count++];
+            *planned = place_layer(plan, appearance);
+            planned->layer.rank = planned->slice ? slices++ : 0;
+            mv_reserve_aux_layers(plan, planned);
         }
     }
     if (plan->counts.aux_layers > INT_MAX / 2)
@@ -160,7 +161,8 @@ static bool lacks_point(const mv_clip *clip) {
     return false;
 }
 
-/* Clips go through it, so with a fit to the content it is that of what shows without them. */
+/* Finds the centre, which clip planes without a `point` pass through. With a fit to the content it
+ * is therefore the centre of what shows before the `clip` keys are applied. */
 static bool find_centre(mv_plan *plan, mv_error *error) {
     plan->centre = plan->first ? plan->first->centre : plan->assets->centre;
     bool is_needed = lacks_point(&plan->scene->clip);
@@ -177,7 +179,8 @@ static bool find_centre(mv_plan *plan, mv_error *error) {
     return ok;
 }
 
-/* A ray stops at each see-through surface. With many, it pays not to seek them all again then. */
+/* A ray stops at each see-through isosurface. With many of them, caching each one's next crossing
+ * is cheaper than searching them all again at every stop. */
 static void choose_crossing_cache(mv_plan *plan) {
     enum { FEWEST_WORTH_IT = 6 };
     size_t count = 0;

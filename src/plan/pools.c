@@ -1,4 +1,4 @@
-/* A plan's pools. Grids, tables and clearances that are alike are kept once. */
+/* Fills a plan's pools. Equal grids, tables and distance maps are stored once. */
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,15 +8,16 @@
 #include "base/parallel.h"
 #include "plan/builder.h"
 
-/* Beyond this in all, masked layers share their clearances and march through what is masked. */
-#define MOST_MASKED_CELLS ((size_t)1 << 28)
+/* A masked layer normally gets its own distance map, which skips what the mask hides. If those maps
+ * would have more macrocells than this in all, the layers share unmasked maps instead. */
+#define MOST_MASKED_MACROCELLS ((size_t)1 << 28)
 
 typedef struct {
     const mv_plan_builder *builder;
-    size_t slots;
-    bool culls_masks;
-    size_t *same_cells;
-} pooling;
+    size_t slots;     /* how many the builder has */
+    bool culls_masks; /* the distance maps take masks into account */
+    size_t *same_map; /* for each layer, the first layer with the same distance map */
+} pool_job;
 
 int mv_plan_add_grid(mv_plan *plan, const mv_grid *grid) {
     plan->grids[plan->grid_count] = grid;
@@ -31,7 +32,7 @@ static int compare_grids(const void *user, size_t a, size_t b) {
     return MV_ORDER((uintptr_t)grids[a], (uintptr_t)grids[b]);
 }
 
-static bool pool_grids(const pooling *job, mv_error *error) {
+static bool pool_grids(const pool_job *job, mv_error *error) {
     mv_plan *plan = job->builder->plan;
     const mv_grid **grids = job->builder->grids;
     size_t room = job->slots + MV_COUNT(plan->light_grids);
@@ -61,7 +62,7 @@ static int compare_pieces(const void *user, size_t left, size_t right) {
                               : memcmp(a->pieces, b->pieces, rows_of(a) * sizeof *a->pieces);
 }
 
-static bool fill_tables(const pooling *job, const size_t *same, mv_error *error) {
+static bool fill_tables(const pool_job *job, const size_t *same, mv_error *error) {
     mv_plan *plan = job->builder->plan;
     const mv_tf_table *tables = job->builder->tables;
     for (size_t i = 0; i < job->slots; i++) {
@@ -95,20 +96,20 @@ static bool fill_tables(const pooling *job, const size_t *same, mv_error *error)
     return true;
 }
 
-static bool pool_tables(const pooling *job, mv_error *error) {
+static bool pool_tables(const pool_job *job, mv_error *error) {
     size_t *same = mv_first_equal(job->slots, compare_pieces, job->builder->tables, error);
     bool ok = same && fill_tables(job, same, error);
     free(same);
     return ok;
 }
 
-static bool culls_by_mask(const pooling *job, size_t layer) {
+static bool culls_by_mask(const pool_job *job, size_t layer) {
     return job->culls_masks && (mv_layer_in(job->builder, layer)->flags & MV_MASKED) &&
            !mv_layer_in(job->builder, layer)->is_mask_inverted;
 }
 
-static int compare_cells(const void *user, size_t left, size_t right) {
-    const pooling *job = user;
+static int compare_skip_inputs(const void *user, size_t left, size_t right) {
+    const pool_job *job = user;
     const mv_tf_table *a = &job->builder->tables[left], *b = &job->builder->tables[right];
     const int orders[] = {
         compare_grids((const void *)job->builder->grids, left, right),
@@ -124,35 +125,36 @@ static int compare_cells(const void *user, size_t left, size_t right) {
 
 static bool fill_skip_distances_of(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
-    const pooling *job = user;
+    const pool_job *job = user;
     const mv_plan *plan = job->builder->plan;
-    mv_plan_layer *made = &plan->layers[index];
-    if (job->same_cells[index] != index)
+    mv_plan_layer *planned = &plan->layers[index];
+    if (job->same_map[index] != index)
         return true;
     mv_tf_table table = job->builder->tables[index];
-    if (made->slice && (made->layer.flags & MV_RGB))
-        table.clear_count = 0; /* it shows black too */
-    mv_visibility what = {job->builder->grids[index], made->layer.flags & MV_RGB ? 3 : 1,
-                          .table = &table};
+    if (planned->slice && (planned->layer.flags & MV_RGB))
+        table.clear_count = 0; /* an rgb slice shows black voxels too */
+    mv_visibility inputs = {job->builder->grids[index], planned->layer.flags & MV_RGB ? 3 : 1,
+                            .table = &table};
     if (culls_by_mask(job, index)) {
         const mv_asset *assets = plan->assets->volumes;
-        const mv_asset *mask = &assets[mv_clipping_of(plan, made)->mask.volume.index];
-        what.mask = mask->mask;
-        what.mask_tables =
-            &job->builder->tables[plan->layer_count + (size_t)made->layer.masks.first];
-        what.box_to_mask = mv_box_to_box(&assets[made->volume], mask);
+        const mv_asset *mask = &assets[mv_clipping_of(plan, planned)->mask.volume.index];
+        inputs.mask = mask->mask;
+        inputs.mask_tables =
+            &job->builder->tables[plan->layer_count + (size_t)planned->layer.masks.first];
+        inputs.box_to_mask = mv_box_to_box(&assets[planned->volume], mask);
     }
-    const mv_skip_map *map = mv_skip_map_of(&what, plan->assets->lease, error);
+    const mv_skip_map *map = mv_skip_map_of(&inputs, plan->assets->lease, error);
     if (!map)
         return false;
-    memcpy(plan->pools.skip_distances + made->layer.first_cell, map->distances,
-           mv_macrocell_count(&what.grids->macrocells));
-    made->visible_bounds = map->visible_bounds;
-    made->is_missed = map->is_missed;
+    memcpy(plan->pools.skip_distances + planned->layer.first_cell, map->distances,
+           mv_macrocell_count(&inputs.grids->macrocells));
+    planned->visible_bounds = map->visible_bounds;
+    planned->is_all_transparent = map->is_all_transparent;
     return true;
 }
 
-/* Whether a projection's rays that meet only losing values add to the picture. */
+/* Whether a projection's floor adds to the picture. The floor is the colour of rays that find
+ * nothing: the lowest value in a MIP, the highest in a MinIP. */
 static bool has_visible_floor(const mv_layer *layer, const mv_tf_table *table) {
     if (!(layer->flags & MV_HAS_FLOOR))
         return false;
@@ -162,30 +164,31 @@ static bool has_visible_floor(const mv_layer *layer, const mv_tf_table *table) {
                : floor_color[1].value > 0 || floor_color[2].value > 0 || floor_color[3].value > 0;
 }
 
-static void bound_layer(const pooling *job, size_t index) {
+/* Finishes a layer's `visible_bounds`, allowing for a projection's floor and for the crop. */
+static void bound_layer(const pool_job *job, size_t index) {
     const mv_plan *plan = job->builder->plan;
-    mv_plan_layer *made = &plan->layers[index];
-    const mv_crop *crop = &mv_clipping_of(plan, made)->crop;
-    if (has_visible_floor(&made->layer, &job->builder->tables[index]))
-        made->visible_bounds = (mv_bounds){.high = made->size};
+    mv_plan_layer *planned = &plan->layers[index];
+    const mv_crop *crop = &mv_clipping_of(plan, planned)->crop;
+    if (has_visible_floor(&planned->layer, &job->builder->tables[index]))
+        planned->visible_bounds = (mv_bounds){.high = planned->size};
     for (int a = 0; crop->is_given && a < 3; a++) {
-        made->visible_bounds.low.at[a] =
-            fmax(made->visible_bounds.low.at[a], (double)crop->first[a]);
-        made->visible_bounds.high.at[a] =
-            fmin(made->visible_bounds.high.at[a], (double)crop->end[a]);
-        if (made->visible_bounds.low.at[a] == made->visible_bounds.high.at[a])
-            made->visible_bounds = mv_no_bounds;
+        planned->visible_bounds.low.at[a] =
+            fmax(planned->visible_bounds.low.at[a], (double)crop->first[a]);
+        planned->visible_bounds.high.at[a] =
+            fmin(planned->visible_bounds.high.at[a], (double)crop->end[a]);
+        if (planned->visible_bounds.low.at[a] == planned->visible_bounds.high.at[a])
+            planned->visible_bounds = mv_no_bounds;
     }
-    made->is_partly_shown =
-        mv_length(mv_sub(mv_sub(made->visible_bounds.high, made->visible_bounds.low), made->size)) >
-        0;
+    planned->is_partly_shown =
+        mv_length(mv_sub(mv_sub(planned->visible_bounds.high, planned->visible_bounds.low),
+                         planned->size)) > 0;
 }
 
-static bool fill_skip_distances(pooling *job, mv_error *error) {
+static bool fill_skip_distances(pool_job *job, mv_error *error) {
     mv_plan *plan = job->builder->plan;
     for (size_t i = 0; i < plan->layer_count; i++) {
         plan->layers[i].layer.first_cell = plan->counts.skip_distances;
-        if (job->same_cells[i] == i)
+        if (job->same_map[i] == i)
             plan->counts.skip_distances += mv_macrocell_count(&job->builder->grids[i]->macrocells);
     }
     plan->counts.skip_distances += MV_POOL_PADDING;
@@ -194,10 +197,10 @@ static bool fill_skip_distances(pooling *job, mv_error *error) {
         !mv_parallel_for(&plan->context, plan->layer_count, fill_skip_distances_of, job, error))
         return false;
     for (size_t i = 0; i < plan->layer_count; i++) {
-        const mv_plan_layer *first = &plan->layers[job->same_cells[i]];
+        const mv_plan_layer *first = &plan->layers[job->same_map[i]];
         plan->layers[i].layer.first_cell = first->layer.first_cell;
         plan->layers[i].visible_bounds = first->visible_bounds;
-        plan->layers[i].is_missed = first->is_missed;
+        plan->layers[i].is_all_transparent = first->is_all_transparent;
     }
     for (size_t i = 0; i < plan->layer_count; i++)
         bound_layer(job, i);
@@ -206,14 +209,15 @@ static bool fill_skip_distances(pooling *job, mv_error *error) {
 
 bool mv_fill_pools(const mv_plan_builder *builder, mv_error *error) {
     const mv_plan *plan = builder->plan;
-    pooling job = {builder, plan->layer_count + plan->counts.aux_layers, .culls_masks = true};
-    size_t masked_cells = 0;
+    pool_job job = {builder, plan->layer_count + plan->counts.aux_layers, .culls_masks = true};
+    size_t masked_macrocells = 0;
     for (size_t i = 0; i < plan->layer_count; i++)
-        masked_cells += culls_by_mask(&job, i) * mv_macrocell_count(&builder->grids[i]->macrocells);
-    job.culls_masks = masked_cells <= MOST_MASKED_CELLS;
-    job.same_cells = mv_first_equal(plan->layer_count, compare_cells, &job, error);
-    bool ok = job.same_cells && pool_grids(&job, error) && pool_tables(&job, error) &&
+        masked_macrocells +=
+            culls_by_mask(&job, i) * mv_macrocell_count(&builder->grids[i]->macrocells);
+    job.culls_masks = masked_macrocells <= MOST_MASKED_MACROCELLS;
+    job.same_map = mv_first_equal(plan->layer_count, compare_skip_inputs, &job, error);
+    bool ok = job.same_map && pool_grids(&job, error) && pool_tables(&job, error) &&
               fill_skip_distances(&job, error);
-    free(job.same_cells);
+    free(job.same_map);
     return ok;
 }

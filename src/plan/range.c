@@ -1,9 +1,10 @@
 #include "plan/range.h"
 
-#include "base/hash.h"
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/hash.h"
 
 static mv_span limited(mv_span span) {
     return (mv_span){fmax(span.low, -MV_LARGEST_VALUE), fmin(span.high, MV_LARGEST_VALUE)};
@@ -34,7 +35,7 @@ static bool find_percentiles(const void *user, void *values, mv_error *error) {
                                query->context, error);
 }
 
-/* In a logarithmic scale, of the values above 0. */
+/* Finds the values at two percentiles. On a logarithmic scale only the values above 0 count. */
 static bool measure(const mv_appearance *appearance, const mv_appearance_source *source,
                     const double percent[2], mv_span *span, mv_error *error) {
     *span = limited(appearance->data);
@@ -54,7 +55,8 @@ static bool measure(const mv_appearance *appearance, const mv_appearance_source 
             return false;
         found = (mv_span){fmin(found.low, values[0]), fmax(found.high, values[1])};
     }
-    /* In sparse data both may fall on the background, and all that is not would look alike. */
+    /* In sparse data both percentiles may fall on the background, and all other values would then
+     * look alike. */
     if (found.high == found.low && percent[0] < percent[1])
         found.high = span->high;
     *span = isnan(found.low) ? (mv_span){1, 1} : limited(found);
@@ -107,8 +109,8 @@ bool mv_resolve_range(mv_appearance *appearance, const mv_transfer *transfer, mv
     return true;
 }
 
-/* The two stops that fade a curve out from `stop`, or from the data's `end` if that is further on
- * the way to `padding`. */
+/* Writes the two stops that fade a curve's opacity to 0 on the way to the value `padding`. The fade
+ * starts at `stop`, or at the data's `end` if that is nearer to the padding. */
 static void fade_out(const mv_appearance *appearance, const mv_stop *stop, double end,
                      double padding, mv_stop *near, mv_stop *far) {
     *near = *far = *stop;

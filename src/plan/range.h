@@ -4,16 +4,17 @@
 
 #include "plan/appearance.h"
 
-/* The span of the asset's values, without padding. */
+/* The range of the asset's true values, without padding. */
 mv_span mv_data_range(const mv_asset *asset);
 
-/* Gives the look its `range`, and its `data` if that takes a look at them. `defaults` holds where
- * the transfer function has no range. `color` is the curve that will be spread over it. */
+/* Sets the appearance's `range`. If an end is a percentile, it also sets `is_measured` and `data`.
+ * `defaults` applies if the transfer function gives no range. `color` is the curve that will be
+ * spread over the range; a diverging one centres a default range on 0. */
 bool mv_resolve_range(mv_appearance *appearance, const mv_transfer *transfer, mv_range defaults,
                       const mv_curve *color, const mv_appearance_source *source, mv_error *error);
 
-/* Ends the look's opacity beyond its `data`, where the asset has padding that would show. A scene
- * that states this look then still leaves the padding out. */
+/* Fades the appearance's opacity to 0 beyond its `data`, if the asset has padding there that would
+ * show. The padding then stays hidden when --print-scene writes the curve into a scene. */
 bool mv_hide_padding(mv_appearance *appearance, const mv_asset *asset, mv_error *error);
 
 #endif

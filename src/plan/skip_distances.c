@@ -6,13 +6,14 @@
 #include "base/hash.h"
 #include "base/memory.h"
 
-enum { FAR = 254 }; /* one more still fits a byte */
+enum { FAR = 254 }; /* the largest distance; adding 1 to it still fits a byte */
 
 static uint8_t least(uint8_t a, uint8_t b) {
     return a < b ? a : b;
 }
 
-/* Labels have no order, so their span says little: this looks at each. */
+/* Whether all labels in a macrocell, and within a voxel of it, are hidden. Labels have no order, so
+ * their range says little, and each voxel is checked. */
 static bool hides_labels(const mv_grid *grid, const mv_tf_table *table, const size_t cell[3]) {
     size_t first[3], end[3];
     for (int a = 0; a < 3; a++) {
@@ -31,6 +32,7 @@ static bool hides_labels(const mv_grid *grid, const mv_tf_table *table, const si
     return true;
 }
 
+/* The range of values in a macrocell; with several grids, the range of their maximum. */
 static mv_span span_in(const mv_grid *grids, size_t count, size_t cell) {
     mv_span span = mv_macrocell_range(grids, cell);
     for (size_t i = 1; i < count; i++) {
@@ -40,9 +42,9 @@ static mv_span span_in(const mv_grid *grids, size_t count, size_t cell) {
     return span;
 }
 
-/* Sets the cells that may show to 0. */
-static void mark_cells(const mv_grid *grids, size_t grid_count, const mv_tf_table *table,
-                       uint8_t *skip_distances) {
+/* Marks the macrocells that may show, by setting their distance to 0. */
+static void mark_macrocells(const mv_grid *grids, size_t grid_count, const mv_tf_table *table,
+                            uint8_t *skip_distances) {
     const size_t *count = grids->macrocells.count;
     size_t at[3], cell = 0;
     mv_span last = {NAN, NAN};
@@ -62,6 +64,7 @@ static void mark_cells(const mv_grid *grids, size_t grid_count, const mv_tf_tabl
     }
 }
 
+/* The bounds of the marked macrocells, in box coordinates. */
 static mv_bounds bounds_of_marks(const mv_grid *grid, const uint8_t *skip_distances) {
     const size_t *count = grid->macrocells.count;
     mv_bounds cells = mv_no_bounds;
@@ -81,7 +84,8 @@ static mv_bounds bounds_of_marks(const mv_grid *grid, const uint8_t *skip_distan
     return cells;
 }
 
-/* Whether any of the mask's cells within `reach` of `centre` is marked. All are within `marked`. */
+/* Whether any of the mask's macrocells within `reach` of `centre` is marked. All marks lie within
+ * `marked`. These three are in the mask's box coordinates. */
 static bool meets_mark(const mv_grid *mask, const uint8_t *marks, mv_bounds marked, mv_vec centre,
                        mv_vec reach) {
     size_t first[3], last[3];
@@ -101,18 +105,19 @@ static bool meets_mark(const mv_grid *mask, const uint8_t *marks, mv_bounds mark
     return false;
 }
 
-static bool unmark_masked(const mv_visibility *what, uint8_t *skip_distances, mv_error *error) {
-    const mv_grid *mask = what->mask->grids;
+/* Unmarks the macrocells that the mask hides entirely. */
+static bool unmark_masked(const mv_visibility *inputs, uint8_t *skip_distances, mv_error *error) {
+    const mv_grid *mask = inputs->mask->grids;
     uint8_t *marks = mv_alloc(mv_macrocell_count(&mask->macrocells), 1, error);
     if (!marks)
         return false;
     memset(marks, FAR, mv_macrocell_count(&mask->macrocells));
-    for (size_t i = 0; i < what->mask->count; i++)
-        mark_cells(&mask[i], 1, &what->mask_tables[i], marks);
+    for (size_t i = 0; i < inputs->mask->count; i++)
+        mark_macrocells(&mask[i], 1, &inputs->mask_tables[i], marks);
     mv_bounds marked = bounds_of_marks(mask, marks);
-    const mv_macrocells *cells = &what->grids->macrocells;
+    const mv_macrocells *cells = &inputs->grids->macrocells;
     double side = (double)cells->side, half = side / 2 + 0.5;
-    mv_bounds around = mv_map_bounds(&what->box_to_mask,
+    mv_bounds around = mv_map_bounds(&inputs->box_to_mask,
                                      (mv_bounds){{{-half, -half, -half}}, {{half, half, half}}});
     mv_vec reach = mv_scale(mv_sub(around.high, around.low), 0.5);
     for (size_t z = 0; z < cells->count[2]; z++) {
@@ -121,7 +126,7 @@ static bool unmark_masked(const mv_visibility *what, uint8_t *skip_distances, mv
                 mv_vec centre =
                     mv_scale(mv_vec_of((double)x + 0.5, (double)y + 0.5, (double)z + 0.5), side);
                 if (!*skip_distances &&
-                    !meets_mark(mask, marks, marked, mv_map_point(&what->box_to_mask, centre),
+                    !meets_mark(mask, marks, marked, mv_map_point(&inputs->box_to_mask, centre),
                                 reach))
                     *skip_distances = FAR;
             }
@@ -131,8 +136,10 @@ static bool unmark_masked(const mv_visibility *what, uint8_t *skip_distances, mv
     return true;
 }
 
-/* Lowers each cell of a row to one more than its neighbours in the four rows that the sweep has
- * passed, then than its neighbours within the row. `near` has room for a cell more at each end. */
+/* One row of a chamfer distance transform. Lowers each macrocell to one more than its neighbours in
+ * the four rows that the sweep has passed, then than its neighbours within the row. `back` is the
+ * step to the previous row, 1 or SIZE_MAX for -1. `near` is scratch space for a row and one more at
+ * each end. */
 static void relax_row(const size_t count[3], uint8_t *skip_distances, size_t y, size_t z,
                       size_t back, uint8_t *near) {
     size_t width = count[0];
@@ -156,20 +163,22 @@ static void relax_row(const size_t count[3], uint8_t *skip_distances, size_t y, 
 }
 
 static bool compute_map(const void *user, void *result, mv_error *error) {
-    const mv_visibility *what = user;
+    const mv_visibility *inputs = user;
     mv_skip_map *map = result;
     uint8_t *skip_distances = map->distances;
-    const size_t *count = what->grids->macrocells.count;
-    memset(skip_distances, FAR, mv_macrocell_count(&what->grids->macrocells));
-    mark_cells(what->grids, what->grid_count, what->table, skip_distances);
-    map->is_missed = !memchr(skip_distances, 0, mv_macrocell_count(&what->grids->macrocells));
+    const size_t *count = inputs->grids->macrocells.count;
+    memset(skip_distances, FAR, mv_macrocell_count(&inputs->grids->macrocells));
+    mark_macrocells(inputs->grids, inputs->grid_count, inputs->table, skip_distances);
+    map->is_all_transparent =
+        !memchr(skip_distances, 0, mv_macrocell_count(&inputs->grids->macrocells));
     uint8_t *near = mv_alloc(count[0] + 2, 1, error);
-    if (!near || (what->mask && !unmark_masked(what, skip_distances, error))) {
+    if (!near || (inputs->mask && !unmark_masked(inputs, skip_distances, error))) {
         free(near);
         return false;
     }
-    map->visible_bounds = bounds_of_marks(what->grids, skip_distances);
-    /* One sweep each way is exact for this distance. Indices wrap below 0, and so drop out. */
+    map->visible_bounds = bounds_of_marks(inputs->grids, skip_distances);
+    /* One sweep each way is exact for the Chebyshev distance. Indices below 0 wrap around, and so
+     * fail the bounds test. */
     for (size_t z = 0; z < count[2]; z++)
         for (size_t y = 0; y < count[1]; y++)
             relax_row(count, skip_distances, y, z, SIZE_MAX, near);
@@ -180,19 +189,20 @@ static bool compute_map(const void *user, void *result, mv_error *error) {
     return true;
 }
 
-/* Only the ranges in which a table is clear count, so a change of colour keeps the map. */
+/* Of the table, only the transparent ranges are hashed, so a change of colour keeps the cached
+ * map. */
 static uint64_t hash_visibility(uint64_t hash, const mv_grid *grid, const mv_tf_table *table) {
     hash = MV_HASH(MV_HASH(MV_HASH(hash, grid->serial), table->offset), table->scale);
     return mv_hash_bytes(MV_HASH(hash, table->clear_count), table->clear,
                          table->clear_count * sizeof *table->clear);
 }
 
-const mv_skip_map *mv_skip_map_of(const mv_visibility *what, mv_cache_lease *lease,
+const mv_skip_map *mv_skip_map_of(const mv_visibility *inputs, mv_cache_lease *lease,
                                   mv_error *error) {
-    uint64_t hash = hash_visibility(MV_HASH(MV_HASH(0, what->grid_count), what->box_to_mask),
-                                    what->grids, what->table);
-    for (size_t i = 0; what->mask && i < what->mask->count; i++)
-        hash = hash_visibility(hash, &what->mask->grids[i], &what->mask_tables[i]);
-    size_t size = sizeof(mv_skip_map) + mv_macrocell_count(&what->grids->macrocells);
-    return mv_cache_compute(lease, &(mv_computation){compute_map, what, size, hash}, NULL, error);
+    uint64_t hash = hash_visibility(MV_HASH(MV_HASH(0, inputs->grid_count), inputs->box_to_mask),
+                                    inputs->grids, inputs->table);
+    for (size_t i = 0; inputs->mask && i < inputs->mask->count; i++)
+        hash = hash_visibility(hash, &inputs->mask->grids[i], &inputs->mask_tables[i]);
+    size_t size = sizeof(mv_skip_map) + mv_macrocell_count(&inputs->grids->macrocells);
+    return mv_cache_compute(lease, &(mv_computation){compute_map, inputs, size, hash}, NULL, error);
 }

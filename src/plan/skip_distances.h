@@ -1,31 +1,32 @@
-/* Where a grid is empty under a table: for each cell, the distance in cells, along the furthest
- * axis, to the nearest one that may show. */
+/* The distance map for empty-space skipping. Each macrocell gets its Chebyshev distance, in
+ * macrocells, to the nearest one that may show under a transfer function. */
 #ifndef MV_PLAN_SKIP_DISTANCES_H
 #define MV_PLAN_SKIP_DISTANCES_H
 
 #include "base/bounds.h"
 #include "plan/tf_table.h"
 
-/* Voxels and what makes them show. */
+/* The inputs of a distance map. */
 typedef struct {
     const mv_grid *grids;
-    size_t grid_count; /* the largest of their values counts */
+    size_t grid_count; /* 3 in mode rgb, where the largest channel is classified; else 1 */
     const mv_tf_table *table;
 
-    /* A mask, if any: nothing shows unless it does in one of these grids. */
+    /* The mask, or NULL. A point shows only where one of the mask's grids is not transparent under
+     * its table. */
     const mv_grid_set *mask;
-    const mv_tf_table *mask_tables;
-    mv_affine box_to_mask;
+    const mv_tf_table *mask_tables; /* one for each of the mask's grids */
+    mv_affine box_to_mask;          /* from the volume's box coordinates to the mask's */
 } mv_visibility;
 
 typedef struct {
-    mv_bounds visible_bounds; /* of the macrocells that may show */
-    bool is_missed;           /* none would show, even without the mask */
-    uint8_t distances[];      /* one for each macrocell */
+    mv_bounds visible_bounds; /* of the macrocells that may show, in box coordinates */
+    bool is_all_transparent;  /* no macrocell would show, even without the mask */
+    uint8_t distances[];      /* one for each macrocell, x fastest; 0 if it may show */
 } mv_skip_map;
 
-/* The map lasts as long as the lease. */
-const mv_skip_map *mv_skip_map_of(const mv_visibility *what, mv_cache_lease *lease,
+/* Computes the map, or takes it from the cache. It lasts as long as the lease. NULL on failure. */
+const mv_skip_map *mv_skip_map_of(const mv_visibility *inputs, mv_cache_lease *lease,
                                   mv_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-/* Following a look's curves with straight pieces. */
+/* Approximates an appearance's curves by linear pieces, and integrates them. */
 #include "plan/tf_table.h"
 
 #include <float.h>
@@ -12,14 +12,14 @@ typedef struct {
     const mv_curve *curve;
     const mv_grid *grid;
     const mv_tf_table *table;
-    size_t passed; /* stops at or before the current level */
+    size_t passed; /* how many stops lie at or before the current tf coordinate */
 } cursor;
 
 /* The colour and opacity at both ends of an interval without control points. */
 typedef struct {
     double tf_coord[2];
     double color[2][4], opacity[2][4];
-    bool is_matter;
+    bool is_extinction; /* the opacity is to be converted to an extinction */
 } interval;
 
 typedef struct {
@@ -27,36 +27,40 @@ typedef struct {
     double at[4]; /* the table's channels */
 } table_point;
 
-static const mv_stop *stop_at(const cursor *in, size_t i) {
-    return &in->curve->stops[in->grid->slope < 0 ? in->curve->count - 1 - i : i];
+static const mv_stop *stop_at(const cursor *reader, size_t i) {
+    return &reader->curve->stops[reader->grid->slope < 0 ? reader->curve->count - 1 - i : i];
 }
 
-static double rounded_tf_coord(const cursor *in, size_t i) {
-    return mv_tf_table_tf_coord(in->table, mv_stored_value(in->grid, stop_at(in, i)->value));
+static double rounded_tf_coord(const cursor *reader, size_t i) {
+    return mv_tf_table_tf_coord(reader->table,
+                                mv_stored_value(reader->grid, stop_at(reader, i)->value));
 }
 
-/* Whether stop i and the next make a step so narrow that rounding would put the voxels that are at
- * its foot on its top. Slicer writes a threshold so, with two points one double apart. */
-static bool starts_narrow_step(const cursor *in, size_t i) {
-    if (i + 1 >= in->curve->count || rounded_tf_coord(in, i) != rounded_tf_coord(in, i + 1))
+/* Whether stop i and the next form a step so narrow that rounding would give the voxels at its
+ * lower value the colour of its upper one. 3D Slicer writes a threshold this way, as two points one
+ * double apart. */
+static bool starts_narrow_step(const cursor *reader, size_t i) {
+    if (i + 1 >= reader->curve->count ||
+        rounded_tf_coord(reader, i) != rounded_tf_coord(reader, i + 1))
         return false;
-    double foot = stop_at(in, i)->value, top = stop_at(in, i + 1)->value;
+    double foot = stop_at(reader, i)->value, top = stop_at(reader, i + 1)->value;
     return foot != top && ((float)foot == foot || (float)top != top);
 }
 
-/* Such a step is moved up, by more than a GPU errs on a whole number. */
-static double tf_coord_at(const cursor *in, size_t i) {
-    if (i == in->curve->count)
+/* The tf coordinate of stop i; infinite past the last. A narrow step is moved up by more than a
+ * GPU's error in sampling a whole number. */
+static double tf_coord_at(const cursor *reader, size_t i) {
+    if (i == reader->curve->count)
         return INFINITY;
-    double tf_coord = rounded_tf_coord(in, i);
-    if (!starts_narrow_step(in, i) && !(i && starts_narrow_step(in, i - 1)))
+    double tf_coord = rounded_tf_coord(reader, i);
+    if (!starts_narrow_step(reader, i) && !(i && starts_narrow_step(reader, i - 1)))
         return tf_coord;
-    const mv_grid *grid = in->grid;
-    double stored = mv_stored_value(grid, stop_at(in, i)->value);
+    const mv_grid *grid = reader->grid;
+    double stored = mv_stored_value(grid, stop_at(reader, i)->value);
     bool is_whole = grid->type < MV_FLOAT32 && stored == floor(stored);
     double margin = is_whole ? 0x1p-10 + 0x1p-20 * (fabs(stored) + fabs(grid->finite.low)) : 0;
     return fmaxf(nextafterf((float)tf_coord, INFINITY),
-                 (float)(tf_coord + fmax(margin * in->table->scale, 1e-30)));
+                 (float)(tf_coord + fmax(margin * reader->table->scale, 1e-30)));
 }
 
 static bool same_color(const mv_stop *a, const mv_stop *b, int components) {
@@ -76,8 +80,9 @@ static void include_changes(const mv_curve *curve, const mv_grid *grid, mv_span 
     }
 }
 
-/* Puts level 0 as near to value 0 as the part where the look changes allows, and makes that part,
- * or the data if it is narrower, about 1 wide. Floats then resolve it wherever it lies. */
+/* Chooses the table's offset and scale. Tf coordinate 0 is the stored value nearest to 0 within the
+ * range where the curves change. That range, or the data's if it is narrower, becomes about 1 wide,
+ * so that floats resolve it wherever it lies. */
 static void choose_tf_coords(mv_tf_table *table, const mv_appearance *appearance,
                              const mv_grid *grid) {
     mv_span changes = {INFINITY, -INFINITY};
@@ -93,37 +98,43 @@ static void choose_tf_coords(mv_tf_table *table, const mv_appearance *appearance
     table->offset = mv_clamp(0, changes.low, changes.high);
 }
 
-/* The curve's straight stretch after `passed` stops, at a level on it or at its end. */
-static void evaluate(const cursor *in, double tf_coord, double color[4]) {
-    size_t before = in->passed ? in->passed - 1 : 0;
-    size_t after = in->passed < in->curve->count ? in->passed : before;
-    double start = tf_coord_at(in, before);
-    double share = after == before ? 0 : (tf_coord - start) / (tf_coord_at(in, after) - start);
+/* Evaluates the curve's linear part that follows `passed` stops, at a tf coordinate within it or at
+ * its end. */
+static void evaluate(const cursor *reader, double tf_coord, double color[4]) {
+    size_t before = reader->passed ? reader->passed - 1 : 0;
+    size_t after = reader->passed < reader->curve->count ? reader->passed : before;
+    double start = tf_coord_at(reader, before);
+    double fraction =
+        after == before ? 0 : (tf_coord - start) / (tf_coord_at(reader, after) - start);
     for (int c = 0; c < 4; c++) {
-        double from = stop_at(in, before)->color[c], to = stop_at(in, after)->color[c];
-        color[c] = share == 1 ? to : from + share * (to - from);
+        double from = stop_at(reader, before)->color[c], to = stop_at(reader, after)->color[c];
+        color[c] = fraction == 1 ? to : from + fraction * (to - from);
     }
 }
 
 static table_point point_in(const interval *span, double tf_coord) {
     double width = span->tf_coord[1] - span->tf_coord[0];
-    double share = width > 0 ? (tf_coord - span->tf_coord[0]) / width : 0, color[4];
+    double fraction = width > 0 ? (tf_coord - span->tf_coord[0]) / width : 0, color[4];
     for (int c = 0; c < 4; c++)
-        color[c] = span->color[0][c] + share * (span->color[1][c] - span->color[0][c]);
-    double opacity = span->opacity[0][3] + share * (span->opacity[1][3] - span->opacity[0][3]);
-    double extinction = span->is_matter ? mv_extinction_of(opacity * color[3]) : opacity * color[3];
+        color[c] = span->color[0][c] + fraction * (span->color[1][c] - span->color[0][c]);
+    double opacity = span->opacity[0][3] + fraction * (span->opacity[1][3] - span->opacity[0][3]);
+    double extinction =
+        span->is_extinction ? mv_extinction_of(opacity * color[3]) : opacity * color[3];
     return (table_point){
         tf_coord,
         {extinction, extinction * color[0], extinction * color[1], extinction * color[2]}};
 }
 
+/* Whether a line from `from` to `to` follows the curves within the tolerance, tested at three
+ * points. The error is relative to the first channel, or to `faintest` if that is larger. */
 static bool is_straight(const interval *span, table_point from, table_point to, double tolerance,
                         double faintest) {
     for (int quarter = 1; quarter < 4; quarter++) {
-        double share = quarter / 4.0;
-        table_point point = point_in(span, from.tf_coord + share * (to.tf_coord - from.tf_coord));
+        double fraction = quarter / 4.0;
+        table_point point =
+            point_in(span, from.tf_coord + fraction * (to.tf_coord - from.tf_coord));
         for (int c = 0; c < 4; c++)
-            if (fabs(from.at[c] + share * (to.at[c] - from.at[c]) - point.at[c]) >
+            if (fabs(from.at[c] + fraction * (to.at[c] - from.at[c]) - point.at[c]) >
                 tolerance * fmax(point.at[0], faintest))
                 return false;
     }
@@ -134,6 +145,7 @@ static bool is_clear(const mv_piece *piece) {
     return piece->value == 0 && piece->half_slope == 0;
 }
 
+/* Appends a piece, unless it only continues a constant one. */
 static bool add_piece(mv_tf_table *table, table_point from, table_point to, mv_error *error) {
     mv_piece rows[4] = {{0}};
     bool continues = table->count > 0;
@@ -186,13 +198,14 @@ static bool add_pieces(mv_tf_table *table, const mv_appearance *appearance, cons
                        double tolerance, mv_error *error) {
     cursor color = {&appearance->color, grid, table, 0},
            opacity = {&appearance->opacity, grid, table, 0};
-    /* The stretches before the first stop and after the last are flat, and given no width. */
+    /* The parts before the first stop and after the last are constant, and get pieces of no
+     * width. */
     double tf_coord = fmin(tf_coord_at(&color, 0), tf_coord_at(&opacity, 0));
     for (;;) {
         double next =
             fmin(tf_coord_at(&color, color.passed), tf_coord_at(&opacity, opacity.passed));
         interval span = {.tf_coord = {tf_coord, isinf(next) ? tf_coord : next},
-                         .is_matter = table->kind == MV_TABLE_OF_EXTINCTION};
+                         .is_extinction = table->kind == MV_TABLE_OF_EXTINCTION};
         for (int end = 0; end < 2; end++) {
             evaluate(&color, span.tf_coord[end], span.color[end]);
             evaluate(&opacity, span.tf_coord[end], span.opacity[end]);
@@ -215,24 +228,27 @@ static double area_of(const mv_piece *piece, double tf_coord) {
     return x * (piece->value + piece->half_slope * x);
 }
 
-/* Sums outwards from level 0, so that far-off pieces cost the near ones no precision. */
+/* Sums the integrals outwards from tf coordinate 0, so that distant pieces cost the near ones no
+ * precision. */
 static void integrate(mv_tf_table *table) {
-    /* The first piece is flat, so may start anywhere: where it ends is the most precise. */
+    /* The first piece is constant, so it may start anywhere. Starting where it ends is the most
+     * precise. */
     for (int c = 0; c < table->channels; c++)
         table->pieces[c].start = table->count > 1 ? mv_tf_table_piece(table, 1)->start : 0;
-    size_t memory = 0;
-    while (memory + 1 < table->count && mv_tf_table_piece(table, memory + 1)->start <= 0)
-        memory++;
+    size_t zero_piece = 0;
+    while (zero_piece + 1 < table->count && mv_tf_table_piece(table, zero_piece + 1)->start <= 0)
+        zero_piece++;
     for (int c = 0; c < table->channels; c++) {
-        double at_home = -area_of(mv_tf_table_piece(table, memory) + c, 0), sum = at_home;
-        for (size_t i = memory; i < table->count; i++) {
+        double zero_piece_integral = -area_of(mv_tf_table_piece(table, zero_piece) + c, 0),
+               sum = zero_piece_integral;
+        for (size_t i = zero_piece; i < table->count; i++) {
             mv_tf_table_piece(table, i)[c].integral = (float)sum;
             if (i + 1 < table->count)
                 sum += area_of(mv_tf_table_piece(table, i) + c,
                                mv_tf_table_piece(table, i + 1)->start);
         }
-        sum = at_home;
-        for (size_t i = memory; i-- > 0;) {
+        sum = zero_piece_integral;
+        for (size_t i = zero_piece; i-- > 0;) {
             sum -= area_of(mv_tf_table_piece(table, i) + c, mv_tf_table_piece(table, i + 1)->start);
             mv_tf_table_piece(table, i)[c].integral = (float)sum;
         }
@@ -271,8 +287,8 @@ static bool build(mv_tf_table *table, const mv_appearance *appearance, const mv_
     return find_clear_spans(table, error);
 }
 
-/* How many straight lines follow a curve between two stops that runs in the logarithm. One of width
- * w in it strays by w * w / 8. */
+/* How many lines are needed between two stops on a logarithmic scale. A line that is w wide in the
+ * logarithm errs by w * w / 8. */
 static size_t lines_between(const mv_stop *stop, double tolerance) {
     double width = mv_ln(stop[1].value) - mv_ln(stop[0].value);
     if (same_color(&stop[0], &stop[1], 4))
@@ -280,7 +296,9 @@ static size_t lines_between(const mv_stop *stop, double tolerance) {
     return (size_t)mv_clamp(ceil(sqrt(width / tolerance)), 1, 4096);
 }
 
-static bool straighten(mv_curve *lines, const mv_curve *curve, double tolerance, mv_error *error) {
+/* Approximates a curve on a logarithmic scale by one with more stops on a linear scale. */
+static bool linearize_log_curve(mv_curve *lines, const mv_curve *curve, double tolerance,
+                                mv_error *error) {
     size_t count = 1, made = 0;
     for (size_t i = 0; i + 1 < curve->count; i++)
         count += lines_between(&curve->stops[i], tolerance);
@@ -293,11 +311,11 @@ static bool straighten(mv_curve *lines, const mv_curve *curve, double tolerance,
         size_t parts = lines_between(stop, tolerance);
         double start = mv_ln(stop[0].value), width = mv_ln(stop[1].value) - start;
         for (size_t part = 1; part < parts; part++, made++) {
-            double share = (double)part / (double)parts;
-            lines->stops[made].value = mv_exp(start + share * width);
+            double fraction = (double)part / (double)parts;
+            lines->stops[made].value = mv_exp(start + fraction * width);
             for (int c = 0; c < 4; c++)
                 lines->stops[made].color[c] =
-                    stop[0].color[c] + share * (stop[1].color[c] - stop[0].color[c]);
+                    stop[0].color[c] + fraction * (stop[1].color[c] - stop[0].color[c]);
         }
     }
 }
@@ -308,8 +326,8 @@ bool mv_tf_table_build(mv_tf_table *table, mv_tf_table_kind kind, const mv_appea
     if (!appearance->is_log)
         return build(table, appearance, grid, tolerance, error);
     mv_appearance linear = {0};
-    bool ok = straighten(&linear.color, &appearance->color, tolerance, error) &&
-              straighten(&linear.opacity, &appearance->opacity, tolerance, error) &&
+    bool ok = linearize_log_curve(&linear.color, &appearance->color, tolerance, error) &&
+              linearize_log_curve(&linear.opacity, &appearance->opacity, tolerance, error) &&
               build(table, &linear, grid, tolerance, error);
     mv_appearance_release(&linear);
     return ok;

@@ -36,7 +36,7 @@ static bool resolve_panel(mv_panel *panel, const mv_view_params *view, const mv_
     else if (!given->position.is_given && !given->view_count && is_along(up, back))
         back = mv_vec_of(0, 0, 1); /* for data with y up */
     else if (count > 1 && is_along(up, back))
-        up = mv_vec_of(0, up.z != 0, up.z == 0); /* one up cannot suit all views */
+        up = mv_vec_of(0, up.z != 0, up.z == 0); /* no single `up` suits all views */
     if (is_along(up, back))
         return mv_fail(error, "camera: up lies along the line of sight; give another up");
 

@@ -2,19 +2,20 @@
 
 #include "plan/content.h"
 
-/* Of the width or the height that it has. */
+/* The fraction of the available width or height that the content fills. */
 #define CONTENT_FILLS 0.94
 
-/* Of a panel's side. Overlays that leave less are drawn over the content. */
+/* If overlays leave less than this fraction of a panel's side free, they are drawn over the
+ * content. */
 #define LEAST_ROOM 0.5
 
-/* Of the narrowest panel, as a share of the height. */
+/* The narrowest panel's width divided by its height. */
 static double aspect_of(const mv_view_params *view) {
     int width = view->image.size[0] / (int)mv_panel_count(view);
     return width / (double)view->image.size[1];
 }
 
-/* From its distance, the sphere just touches the picture's nearer edges. */
+/* Fits the camera so that the sphere just touches a panel's nearer pair of edges. */
 static void fit_sphere(mv_fit *fit, const mv_view_params *view, mv_vec centre, double radius) {
     double narrower = mv_min(aspect_of(view), 1), tangent = mv_half_view_tangent(&view->camera);
     for (size_t i = 0; i < MV_COUNT(fit->targets); i++)
@@ -23,9 +24,9 @@ static void fit_sphere(mv_fit *fit, const mv_view_params *view, mv_vec centre, d
     fit->height = 2 * radius / narrower;
 }
 
-/* Two opposite edges of a view. They lie `slope` times the scale from the line of sight, where the
- * scale is the camera's distance or half an orthographic height. At a scale of 0, the content is
- * `beyond` them. */
+/* Two opposite edges of a view. At the target's depth, each lies `slope` times the scale from the
+ * line of sight, where the scale is the camera's distance or half an orthographic height. `beyond`
+ * is how far the content would reach past each edge at a scale of 0. */
 typedef struct {
     double slope[2], beyond[2];
 } edges;
@@ -40,23 +41,24 @@ static edges edges_for(const mv_view_params *view, const mv_content_hull *conten
         low = first;
         high = first + side;
     }
-    bool is_flat = view->camera.is_orthographic;
+    bool is_orthographic = view->camera.is_orthographic;
     double spare = (1 - CONTENT_FILLS) / 2 * (high - low);
-    double per_pixel = 2 / rows * (is_flat ? 1 : mv_half_view_tangent(&view->camera));
-    edges made = {{(centre - low - spare) * per_pixel, (high - centre - spare) * per_pixel},
+    double per_pixel = 2 / rows * (is_orthographic ? 1 : mv_half_view_tangent(&view->camera));
+    edges pair = {{(centre - low - spare) * per_pixel, (high - centre - spare) * per_pixel},
                   {-INFINITY, -INFINITY}};
     for (size_t i = 0; i < content->count; i++) {
-        mv_vec arm = mv_sub(content->points[i], camera->target);
-        double across = mv_dot(arm, axis ? camera->down : camera->right);
-        double depth = is_flat ? 0 : mv_dot(arm, camera->forward);
+        mv_vec offset = mv_sub(content->points[i], camera->target);
+        double across = mv_dot(offset, axis ? camera->down : camera->right);
+        double depth = is_orthographic ? 0 : mv_dot(offset, camera->forward);
         for (int e = 0; e < 2; e++)
-            made.beyond[e] = mv_max(made.beyond[e], (e ? across : -across) + content->reach -
-                                                        made.slope[e] * depth);
+            pair.beyond[e] = mv_max(pair.beyond[e], (e ? across : -across) + content->reach -
+                                                        pair.slope[e] * depth);
     }
-    return made;
+    return pair;
 }
 
-/* Where the scene leaves it free, each view's target moves across the line of sight. */
+/* Finds the smallest scale at which all views hold the content. If the scene fixes neither target
+ * nor position, each view's target also moves across the line of sight, to centre the content. */
 static bool fit_content(mv_fit *fit, const mv_plan *plan, const mv_view_params *view,
                         const mv_content_hull *content, mv_room_fn *find_room, mv_error *error) {
     bool is_free = !view->camera.target.is_given && !view->camera.position.is_given;
@@ -68,13 +70,15 @@ static bool fit_content(mv_fit *fit, const mv_plan *plan, const mv_view_params *
         (is_free && plan->scene->overlays.is_given && !find_room(plan, view, panels, room, error)))
         return false;
     for (size_t i = 0; i < 2 * mv_panel_count(view); i++) {
-        edges it = all[i / 2][i % 2] = edges_for(view, content, &panels[i / 2], room, (int)i % 2);
-        scale = mv_max(scale, is_free ? (it.beyond[0] + it.beyond[1]) / (it.slope[0] + it.slope[1])
-                                      : mv_max(it.beyond[0], it.beyond[1]) / it.slope[0]);
+        edges pair = all[i / 2][i % 2] = edges_for(view, content, &panels[i / 2], room, (int)i % 2);
+        scale = mv_max(scale,
+                       is_free ? (pair.beyond[0] + pair.beyond[1]) / (pair.slope[0] + pair.slope[1])
+                               : mv_max(pair.beyond[0], pair.beyond[1]) / pair.slope[0]);
     }
     for (size_t i = 0; is_free && i < 2 * mv_panel_count(view); i++) {
-        edges it = all[i / 2][i % 2];
-        double shift = (it.beyond[1] - it.beyond[0] - scale * (it.slope[1] - it.slope[0])) / 2;
+        edges pair = all[i / 2][i % 2];
+        double shift =
+            (pair.beyond[1] - pair.beyond[0] - scale * (pair.slope[1] - pair.slope[0])) / 2;
         mv_vec side = i % 2 ? panels[i / 2].camera.down : panels[i / 2].camera.right;
         fit->targets[i / 2] = mv_add(fit->targets[i / 2], mv_scale(side, shift));
     }

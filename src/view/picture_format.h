@@ -1,4 +1,4 @@
-/* How a scene's picture is stored. */
+/* The pixel format of a picture. It has an alpha channel only if the background is not opaque. */
 #ifndef MV_VIEW_PICTURE_FORMAT_H
 #define MV_VIEW_PICTURE_FORMAT_H
 

@@ -18,8 +18,9 @@ static mv_rect tiles_of(const mv_kernel_params *params, mv_rect pixels) {
     return tiles;
 }
 
-/* Marks each layer's four corners, and sums along the rows and then down them. `lengths` starts as
- * zeros, and has room for a row and a tile more. */
+/* Counts the layers that touch each tile, as a summed-area table: marks the four corners of each
+ * layer's rectangle, then sums along the rows and down the columns. `lengths` starts as zeros, and
+ * has room for one more row and one more tile. */
 static void count_layers(const mv_kernel_params *params, const mv_rect *rects, size_t count,
                          size_t tile_count, unsigned *lengths) {
     size_t columns = (size_t)params->tile_columns;
@@ -38,9 +39,9 @@ static void count_layers(const mv_kernel_params *params, const mv_rect *rects, s
         lengths[tile] += lengths[tile - columns];
 }
 
-/* Notes each layer at `places[tile]` for each of its tiles, and advances those. */
-static void deal_layers(const mv_kernel_params *params, const mv_rect *rects, size_t count,
-                        unsigned *restrict places, unsigned *restrict listed) {
+/* Appends each layer to the lists of its tiles. places[tile] is where a tile's next entry goes. */
+static void fill_lists(const mv_kernel_params *params, const mv_rect *rects, size_t count,
+                       unsigned *restrict places, unsigned *restrict listed) {
     for (size_t layer = 0; layer < count; layer++) {
         mv_rect tiles = tiles_of(params, rects[layer]);
         for (int y = tiles.first[1]; y < tiles.end[1]; y++)
@@ -57,7 +58,8 @@ bool mv_tiles_list(mv_tiles *tiles, mv_kernel_params *params, const mv_rect *rec
     size_t room = tiles->count + (size_t)params->tile_columns + 2;
     if (!mv_reserve(&tiles->starts, &tiles->starts_capacity, room, sizeof *tiles->starts, error))
         return false;
-    /* Each tile's place is kept one further on: once dealt, it is the next tile's start. */
+    /* Each tile's write position is stored one entry on, so that once the lists are filled it is
+     * the next tile's start. */
     unsigned *places = tiles->starts + 1;
     memset(tiles->starts, 0, room * sizeof *places);
     count_layers(params, rects, count, tiles->count, places);
@@ -73,7 +75,7 @@ bool mv_tiles_list(mv_tiles *tiles, mv_kernel_params *params, const mv_rect *rec
     if (!mv_reserve(&tiles->layers, &tiles->listed_capacity, tiles->listed_count + 1,
                     sizeof *tiles->layers, error))
         return false;
-    deal_layers(params, rects, count, places, tiles->layers);
+    fill_lists(params, rects, count, places, tiles->layers);
     params->rects = rects;
     params->tile_starts = tiles->starts;
     params->tile_layers = tiles->layers;

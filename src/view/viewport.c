@@ -6,18 +6,21 @@
 #include "base/memory.h"
 #include "view/picture_format.h"
 
-/* t is a float. Up to this many steps its lattice is exact, with bits left for the cuts. */
+/* t is a float. Up to this many steps, the sample positions are exact, with bits to spare for
+ * splitting a ray between them. */
 #define MOST_STEPS 0x1p21
-#define MOST_STEP_RATIO 0x1p40
-/* Beyond this many voxels along a ray, rounding could exceed the margin of the cells. */
+#define MOST_STEP_RATIO 0x1p40 /* of the longest step to the shortest */
+/* Beyond this many voxels along a ray, rounding could exceed the macrocells' margin, so skipping is
+ * turned off. */
 #define MOST_SKIPPED_VOXELS 0x1p19
 
-/* The longest ray from the near plane to the layer's back. */
-static double reach_of(const mv_viewport_bounds *bounds, const mv_visible_layer *it) {
-    return mv_min((it->far - bounds->near) * bounds->most_oblique, it->furthest);
+/* The length of the longest ray from the near plane to the layer's far side. */
+static double reach_of(const mv_viewport_bounds *bounds, const mv_visible_layer *visible) {
+    return mv_min((visible->far - bounds->near) * bounds->most_oblique, visible->furthest);
 }
 
-/* The layer with the most voxels costs the most, so the lattice suits it exactly. */
+/* The step, in world units, of which all others are power-of-two multiples. The layer with the most
+ * voxels costs the most, so it gets exactly the step that it needs. */
 static double base_step(const mv_viewport_bounds *bounds, const mv_visible_layer *visible,
                         size_t count) {
     double most_voxels = 0, its_rate = 0;
@@ -50,8 +53,9 @@ static double choose_steps(mv_viewport_bounds *bounds, mv_visible_layer *visible
     return longest;
 }
 
-/* A ray that runs exactly between two abutting boxes would be in both or neither, as rounding has
- * it. Moving the camera by a little more than rounding, and far less than a voxel, settles it. */
+/* A ray that runs exactly between two abutting boxes would be in both or neither, depending on
+ * rounding. Moving the camera by a little more than the rounding error, and far less than a voxel,
+ * puts it in one. */
 static mv_vec nudge_for(const mv_viewport_bounds *bounds, const mv_visible_layer *visible,
                         size_t count) {
     double reach = 0;
@@ -65,7 +69,8 @@ static float to_float(double x) {
     return (float)mv_clamp(x, -1e25, 1e25);
 }
 
-/* Aims the coordinate that is 0 at `zero` and rises by `row` in the world. */
+/* Expresses the camera's rays in one coordinate, which is 0 at the world point `zero` and has the
+ * gradient `row` in the world. */
 static inline void fold_camera_into_axis(const mv_viewport_bounds *bounds, mv_vec row, mv_vec zero,
                                          mv_layer_axis *axis) {
     const mv_camera *camera = &bounds->camera;
@@ -88,13 +93,14 @@ static bool has_nan(const mv_plan *plan, const mv_plan_layer *planned) {
            ((planned->layer.flags & MV_RGB) && (grids[1].has_nan || grids[2].has_nan));
 }
 
-static void view_layer(const mv_viewport_bounds *bounds, const mv_visible_layer *it,
+/* Fills in the camera-dependent part of a kernel layer. */
+static void view_layer(const mv_viewport_bounds *bounds, const mv_visible_layer *visible,
                        mv_layer *layer) {
-    const mv_plan_layer *planned = it->planned;
-    if (!it->is_copied)
+    const mv_plan_layer *planned = visible->planned;
+    if (!visible->is_copied)
         *layer = planned->layer;
     layer->flags = planned->layer.flags;
-    double step = it->step;
+    double step = visible->step;
     for (int a = 0; a < 3; a++) {
         fold_camera_into_axis(bounds, planned->world_to_box[a], planned->box_to_world.origin,
                               &layer->view.axis[a]);
@@ -106,9 +112,11 @@ static void view_layer(const mv_viewport_bounds *bounds, const mv_visible_layer 
                               planned->slice_point, &layer->view.plane);
     layer->view.step = (float)(step / bounds->unit);
     layer->view.extinction = (float)mv_min(bounds->unit / planned->appearance->distance, 1e9);
-    /* A long step could sweep across a gap of NaN, between values that are each clear. */
-    bool may_bridge = step * it->rate >= 1 && has_nan(bounds->plan, planned);
-    if (bounds->plan->skips && !may_bridge && reach_of(bounds, it) * it->rate < MOST_SKIPPED_VOXELS)
+    /* A long step could span a gap of NaN between two transparent values, and the values between
+     * those may be visible. */
+    bool may_bridge = step * visible->rate >= 1 && has_nan(bounds->plan, planned);
+    if (bounds->plan->skips && !may_bridge &&
+        reach_of(bounds, visible) * visible->rate < MOST_SKIPPED_VOXELS)
         layer->flags |= MV_SKIPS;
 }
 
@@ -125,7 +133,8 @@ static mv_kernel_params params_of(const mv_plan *plan, const mv_view_params *vie
     params.spread = (float)panel->camera.spread;
     params.longest_step = 1;
     params.until = MV_NEVER;
-    /* What is left cannot move the pixel by half a step. */
+    /* Below this transmittance, what lies behind cannot change the pixel by half a step of the bit
+     * depth. */
     params.opaque_below = image->bit_depth == 8 ? 0x1p-9f : 0x1p-17f;
     params.background[3] = (float)alpha;
     for (int c = 0; c < 3; c++)
@@ -143,13 +152,13 @@ static void view_layers(mv_viewport *viewport) {
         const mv_plan_layer *planned = visible[i].planned;
         mv_layer *layer = &viewport->layers[i];
         view_layer(bounds, &visible[i], layer);
-        /* A box matters to other layers only if it shortens their step, or if matter starts
-         * abruptly at its faces. Even then, mixing it within one segment with what lies before the
-         * face errs by less than the product of their optical depths, which may be too little to
-         * see. Any other box need be listed only where it shows. */
-        double misorder = planned->max_edge_extinction * bounds->max_extinction * visible[i].step *
-                          visible[i].step;
-        bool has_edge = misorder > viewport->params.opaque_below / 8;
+        /* A box must split the rays only if it shortens the other layers' step, or if its medium
+         * starts abruptly at its faces. Even then, mixing it within one segment with what lies
+         * before the face errs by less than the product of their optical depths, which may be too
+         * little to see. Any other box need be listed only for the pixels where it shows. */
+        double ordering_error = planned->max_edge_extinction * bounds->max_extinction *
+                                visible[i].step * visible[i].step;
+        bool has_edge = ordering_error > viewport->params.opaque_below / 8;
         bool is_medium = !(layer->flags & (MV_SURFACE | MV_PROJECTED));
         if (is_medium && viewport->layer_count > 1 &&
             (has_edge || layer->view.step < viewport->params.longest_step)) {

@@ -1,14 +1,15 @@
 #include "view/viewport_bounds.h"
 
-/* In voxels: more than the nudge and the rounding of rays, however large a voxel appears. */
+/* Boxes are grown by this many voxels, which exceeds the nudge and the rounding of rays, however
+ * large a voxel appears. */
 #define BOX_MARGIN 0x1p-7
 
 static mv_vec in_view(const mv_camera *camera, mv_vec v) {
     return mv_vec_of(mv_dot(v, camera->right), mv_dot(v, camera->down), mv_dot(v, camera->forward));
 }
 
-/* As (right, down, depth) from the camera; an array for each, which the compiler takes as vectors.
- */
+/* A box's corners in view space: (right, down, depth) from the camera. Each coordinate has its own
+ * array, so that the compiler can vectorise. */
 typedef struct {
     double at[3][8];
 } view_corners;
@@ -41,7 +42,8 @@ static void corners_in_view(const mv_viewport_bounds *bounds, const mv_plan_laye
     find_corners(&box, part, corners);
 }
 
-/* In pairs, so that the comparisons need not wait for each other. */
+/* The range of eight numbers. They are compared in pairs, so that the comparisons need not wait for
+ * each other. */
 static mv_span span_of(const double x[8]) {
     mv_span half[4];
     for (int i = 0; i < 4; i++)
@@ -51,7 +53,8 @@ static mv_span span_of(const double x[8]) {
         mv_max(mv_max(half[0].high, half[1].high), mv_max(half[2].high, half[3].high))};
 }
 
-/* Beside the camera a corner has no place in the picture, only a side of its edges. */
+/* The pixel range along axis `a` of a box that reaches behind the camera. Such corners cannot be
+ * projected, so each is only tested against the frustum's two side planes. */
 static mv_span span_around_camera(const mv_viewport_bounds *bounds, const view_corners *corners,
                                   int a) {
     double half = bounds->half_size[a];
@@ -87,7 +90,8 @@ static mv_rect rect_of(const mv_viewport_bounds *bounds, const view_corners *cor
     return rect;
 }
 
-/* The lesser of two bounds: over all directions, and over the corners of the field of view. */
+/* A bound on the voxels that a ray passes per world unit. It is the lesser of two: one over all
+ * directions, and one over the corners of the field of view. */
 static double rate_of(const mv_viewport_bounds *bounds, const mv_vec rows[3]) {
     const mv_camera *camera = &bounds->camera;
     double anywhere = 0, within = 0;
@@ -106,9 +110,9 @@ static double rate_of(const mv_viewport_bounds *bounds, const mv_vec rows[3]) {
     return sqrt(mv_min(anywhere, within));
 }
 
-/* Returns whether it is in view. */
+/* Returns whether a layer is in view. If so, describes it and adds it to `bounds`. */
 static bool find_if_visible(mv_viewport_bounds *bounds, const mv_plan_layer *planned,
-                            mv_visible_layer *it, mv_rect *rect) {
+                            mv_visible_layer *visible, mv_rect *rect) {
     mv_affine box = box_in_view(&bounds->camera, &planned->box_to_world);
     view_corners corners;
     find_corners(&box, (mv_bounds){.high = planned->size}, &corners);
@@ -122,7 +126,7 @@ static bool find_if_visible(mv_viewport_bounds *bounds, const mv_plan_layer *pla
         squared[c] = mv_dot(corner, corner);
     }
     mv_span depths = span_of(corners.at[2]);
-    /* Samples should fall on the nearest face itself. */
+    /* The margin is taken off again, so that samples fall on the nearest face itself. */
     double grown = BOX_MARGIN * (fabs(box.axis[0].z) + fabs(box.axis[1].z) + fabs(box.axis[2].z));
     bounds->near = mv_min(bounds->near, mv_max(depths.low + grown, 0));
     bounds->breadth = mv_max(bounds->breadth, span_of(sideways).high);
@@ -130,16 +134,16 @@ static bool find_if_visible(mv_viewport_bounds *bounds, const mv_plan_layer *pla
     for (int a = 0; a < 3; a++)
         bounds->finest =
             mv_max(bounds->finest, mv_dot(planned->world_to_box[a], planned->world_to_box[a]));
-    *it = (mv_visible_layer){planned,
-                             rate_of(bounds, planned->world_to_box) * planned->fineness,
-                             depths.high,
-                             sqrt(span_of(squared).high),
-                             planned->size.x * planned->size.y * planned->size.z,
-                             .is_copied = it->planned == planned};
+    *visible = (mv_visible_layer){planned,
+                                  rate_of(bounds, planned->world_to_box) * planned->oversampling,
+                                  depths.high,
+                                  sqrt(span_of(squared).high),
+                                  planned->size.x * planned->size.y * planned->size.z,
+                                  .is_copied = visible->planned == planned};
     return true;
 }
 
-/* How much longer than its depth a ray is, at the least or the most within a rectangle. */
+/* The least or the `most` ratio of a ray's length to its depth, over the pixels of a rectangle. */
 static double obliquity(const mv_viewport_bounds *bounds, mv_rect rect, bool most) {
     double squares = 1;
     for (int a = 0; a < 2; a++) {
@@ -167,21 +171,21 @@ size_t mv_find_visible_layers(mv_viewport_bounds *bounds, const mv_panel *panel,
     return count;
 }
 
-mv_rect mv_screen_rect(const mv_viewport_bounds *bounds, const mv_visible_layer *it,
+mv_rect mv_screen_rect(const mv_viewport_bounds *bounds, const mv_visible_layer *visible,
                        mv_bounds part) {
     view_corners corners;
-    corners_in_view(bounds, it->planned, part, &corners);
+    corners_in_view(bounds, visible->planned, part, &corners);
     return rect_of(bounds, &corners);
 }
 
-mv_extent mv_screen_extent(const mv_viewport_bounds *bounds, const mv_visible_layer *it,
+mv_extent mv_screen_extent(const mv_viewport_bounds *bounds, const mv_visible_layer *visible,
                            mv_bounds part) {
     view_corners corners;
-    corners_in_view(bounds, it->planned, part, &corners);
+    corners_in_view(bounds, visible->planned, part, &corners);
     mv_span depths = span_of(corners.at[2]);
     double near = mv_max(depths.low - bounds->near, 0), far = mv_max(depths.high - bounds->near, 0);
     mv_rect rect = rect_of(bounds, &corners);
-    double spare = 2 * it->step; /* covers the rounding of t */
+    double spare = 2 * visible->step; /* covers the rounding of t */
     return (mv_extent){rect,
                        (float)((near * obliquity(bounds, rect, false) - spare) / bounds->unit),
                        (float)((far * obliquity(bounds, rect, true) + spare) / bounds->unit)};
