@@ -19,7 +19,7 @@ bool mv_draw_captions(mv_overlay_layout *layout, mv_error *error) {
     return true;
 }
 
-/* The side that the camera is nearest to standing on. */
+/* The name of the side from which the camera most nearly looks. */
 static const char *side_of(const mv_camera *camera, bool is_xyz) {
     static const char *const sides[2][3][2] = {
         {{"Right", "Left"}, {"Anterior", "Posterior"}, {"Superior", "Inferior"}},

@@ -1,10 +1,11 @@
 #include "overlay/layout.h"
 
-/* In ems: to a region's edges, and between two overlays. */
+/* In ems: the margin at a region's edges, and the gap between two overlays. */
 #define MARGIN 1.0
 #define GAP 0.8
 
-/* Overlays stack above one another before they stand side by side. */
+/* A sideways move costs this many times a vertical one, so overlays stack before they stand side by
+ * side. */
 #define SIDEWAYS_COST 8
 
 mv_area mv_layout_panel(const mv_overlay_layout *layout, size_t panel) {
@@ -22,15 +23,15 @@ double mv_layout_pixels(const mv_overlay_layout *layout, double ems) {
     return mv_max(round(ems * layout->em), 1);
 }
 
-/* Places are those of an overlay's top left corner. */
+/* The search for a free place. A place is the position of an overlay's top left corner. */
 typedef struct {
     mv_point2 size, wanted;
     mv_area allowed;
     mv_point2 best;
     double cost; /* of the best; infinite until there is one */
-} search;
+} place_search;
 
-static void consider(const mv_overlay_layout *layout, search *state, mv_point2 place) {
+static void consider(const mv_overlay_layout *layout, place_search *state, mv_point2 place) {
     double cost = SIDEWAYS_COST * fabs(place.x - state->wanted.x) + fabs(place.y - state->wanted.y);
     const mv_area *allowed = &state->allowed;
     if (cost >= state->cost || place.x < allowed->left || place.x > allowed->right ||
@@ -45,7 +46,7 @@ static void consider(const mv_overlay_layout *layout, search *state, mv_point2 p
     state->cost = cost;
 }
 
-static void consider_column(const mv_overlay_layout *layout, search *state, double x) {
+static void consider_column(const mv_overlay_layout *layout, place_search *state, double x) {
     double gap = GAP * layout->em;
     consider(layout, state, (mv_point2){x, state->wanted.y});
     for (size_t i = 0; i < layout->placed_count; i++) {
@@ -59,15 +60,15 @@ static double between(double low, double high, int side) {
 }
 
 /* The nearest free place is the wanted one, or else lies against something already placed. */
-static search find_place(const mv_overlay_layout *layout, mv_point2 size, mv_area region,
-                         mv_position position) {
+static place_search find_place(const mv_overlay_layout *layout, mv_point2 size, mv_area region,
+                               mv_position position) {
     mv_area allowed = mv_area_grown(region, -MARGIN * layout->em);
     allowed.right -= size.x;
     allowed.bottom -= size.y;
     mv_point2 wanted = {between(allowed.left, allowed.right, position.x),
                         between(allowed.top, allowed.bottom, position.y)};
     double gap = GAP * layout->em;
-    search state = {size, wanted, mv_area_grown(allowed, 1e-6), wanted, INFINITY};
+    place_search state = {size, wanted, mv_area_grown(allowed, 1e-6), wanted, INFINITY};
     consider_column(layout, &state, wanted.x);
     for (size_t i = 0; i < layout->placed_count; i++) {
         consider_column(layout, &state, layout->placed[i].left - gap - size.x);
@@ -78,7 +79,7 @@ static search find_place(const mv_overlay_layout *layout, mv_point2 size, mv_are
 
 double mv_layout_detour(const mv_overlay_layout *layout, mv_point2 size, mv_area region,
                         mv_position position) {
-    search found = find_place(layout, size, region, position);
+    place_search found = find_place(layout, size, region, position);
     return isfinite(found.cost) ? fabs(found.best.x - found.wanted.x) : INFINITY;
 }
 
@@ -87,7 +88,7 @@ void mv_layout_place(mv_overlay_layout *layout, mv_area region, mv_position posi
     mv_area drawn = canvas->extent;
     if (!mv_area_is_empty(drawn)) {
         mv_point2 size = {drawn.right - drawn.left, drawn.bottom - drawn.top};
-        search found = find_place(layout, size, region, position);
+        place_search found = find_place(layout, size, region, position);
         mv_point2 by = {found.best.x - drawn.left, found.best.y - drawn.top};
         mv_canvas_move(canvas, (mv_point2){round(by.x), round(by.y)});
         layout->is_crowded |= !isfinite(found.cost);

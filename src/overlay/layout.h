@@ -1,5 +1,5 @@
-/* What the overlays are laid out on. Each draws itself around the origin, and is then moved to the
- * free place that is nearest to its position. */
+/* The overlay layout. Each overlay draws itself around the canvas's origin, and is then moved to
+ * the free place that is nearest to its requested position. */
 #ifndef MV_OVERLAY_LAYOUT_H
 #define MV_OVERLAY_LAYOUT_H
 
@@ -10,37 +10,43 @@ enum { MV_MOST_PLACED = 3 * MV_MAX_VIEWS + MV_MAX_CAPTIONS + MV_MAX_COLORBARS + 
 
 typedef struct {
     const mv_plan *plan;
-    const mv_scene_overlays *asked;
+    const mv_scene_overlays *asked; /* the scene's `overlays` key */
     const mv_panel *panels;
     size_t panel_count;
     mv_canvas *canvas;
-    mv_paint paint;
-    mv_area picture;
-    double side; /* the picture's shorter one, in pixels */
-    double em;   /* in pixels; all but the scale bar's length and the outlines go by it */
+    mv_paint paint;  /* the colour of text and lines */
+    mv_area picture; /* the whole picture, in pixels */
+    double side;     /* the picture's shorter side, in pixels */
+    /* The text size in pixels. Every size scales with it, except the scale bar's length and the
+     * outlines. */
+    double em;
 
-    mv_area placed[MV_MOST_PLACED];
+    mv_area placed[MV_MOST_PLACED]; /* the areas that overlays have taken so far */
     size_t placed_count;
-    mv_area room;    /* that the large ones leave */
-    bool is_crowded; /* something found no free place */
+    mv_area room;    /* what the large overlays leave free, for a fit to the content */
+    bool is_crowded; /* some overlay found no free place */
 } mv_overlay_layout;
 
+/* The area of one panel, in pixels. */
 mv_area mv_layout_panel(const mv_overlay_layout *layout, size_t panel);
 
-/* The size of what fits in a region, within its margins. */
+/* The largest size that fits within a region's margins. */
 mv_point2 mv_layout_room(const mv_overlay_layout *layout, mv_area region);
 
-/* `ems` in whole pixels, and one at least: for what should have sharp edges. */
+/* `ems` rounded to whole pixels, and at least one, for shapes that need sharp edges. */
 double mv_layout_pixels(const mv_overlay_layout *layout, double ems);
 
-/* How far sideways from its position something of this size must go; infinite if it has no room. */
+/* How many pixels sideways from `position` an overlay of this size would have to move to find a
+ * free place; infinite if there is none. */
 double mv_layout_detour(const mv_overlay_layout *layout, mv_point2 size, mv_area region,
                         mv_position position);
 
-/* Moves the canvas's group by whole pixels into place, and begins the next. */
+/* Moves the canvas's current group of marks into place, by whole pixels, and begins the next
+ * group. */
 void mv_layout_place(mv_overlay_layout *layout, mv_area region, mv_position position);
 
-/* The overlays. Messages start at the key within `overlays`. */
+/* Each of these draws one kind of overlay, if the scene asks for it. Error messages start with a
+ * key within `overlays`. */
 void mv_draw_outlines(mv_overlay_layout *layout);
 bool mv_draw_captions(mv_overlay_layout *layout, mv_error *error);
 bool mv_draw_view_captions(mv_overlay_layout *layout, mv_error *error);
@@ -50,7 +56,8 @@ bool mv_draw_colorbars(mv_overlay_layout *layout, mv_error *error);
 bool mv_draw_wide_legend(mv_overlay_layout *layout, mv_error *error); /* at the top or the bottom */
 bool mv_draw_side_legend(mv_overlay_layout *layout, mv_error *error);
 
-/* The index of the `i`th of the picked volumes, or of all if none are picked. */
+/* The scene's index of the `i`th picked volume. If `picks` has no list, all volumes count as
+ * picked. */
 static inline size_t mv_volume_ref_at(const mv_volume_refs *picks, size_t i) {
     return picks->all ? picks->all[i].index : i;
 }

@@ -1,4 +1,5 @@
-/* The legend: a swatch and a name for each region that shows, and for each volume of one hue. */
+/* The legend: a swatch and a name for each visible label, and for each volume that has a single
+ * hue. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,14 +18,14 @@
 enum { MOST_COLUMNS = 32, MOST_ROWS = 200, FEWEST_SHOWN = 8, NAME_BYTES = 48 };
 
 typedef struct {
-    const char *name; /* NULL: its number */
+    const char *name; /* NULL to show the number instead */
     int64_t number;
     double color[3];
 } entry;
 
 typedef struct {
-    entry *all; /* no more are kept than could be shown */
-    size_t kept, count;
+    entry *all;         /* holds only as many as could ever be shown */
+    size_t kept, count; /* the entries in `all`, and those that were added */
 } entry_list;
 
 static void add_entry(entry_list *list, const char *name, int64_t number, const double color[3]) {
@@ -45,7 +46,7 @@ static const double *brightest(const mv_curve *curve) {
     return color;
 }
 
-/* Whether all its colours are shades of one. */
+/* Whether all the curve's colours are shades of one hue. */
 static bool has_one_hue(const mv_curve *curve) {
     const double *full = brightest(curve);
     for (const mv_stop *stop = curve->stops; stop < curve->stops + curve->count; stop++)
@@ -55,7 +56,8 @@ static bool has_one_hue(const mv_curve *curve) {
     return true;
 }
 
-/* A ramp of grays is a scale, as for a CT under its labels, unless the scene gave one colour. */
+/* Whether one colour identifies the volume. A ramp of grays does not: it is a scale of values, as
+ * for a CT under its labels, unless the scene gave a single colour. */
 static bool is_known_by_color(const mv_scene_volume *volume, const mv_appearance *appearance) {
     const double *full = brightest(&appearance->color);
     bool is_gray = full[0] == full[1] && full[1] == full[2];
@@ -64,19 +66,19 @@ static bool is_known_by_color(const mv_scene_volume *volume, const mv_appearance
             (has_one_hue(&appearance->color) && (!is_gray || volume->transfer.color.count == 1)));
 }
 
-static void add_regions(entry_list *list, const mv_label_styles *styles) {
+static void add_labels(entry_list *list, const mv_label_styles *styles) {
     for (size_t i = 0; i < styles->count; i++) {
-        const mv_label_style *region = &styles->all[i];
-        if (region->number != 0 && region->color[3] > 0)
-            add_entry(list, region->name, region->number, region->color);
+        const mv_label_style *style = &styles->all[i];
+        if (style->number != 0 && style->color[3] > 0)
+            add_entry(list, style->name, style->number, style->color);
     }
 }
 
 static void add_volume(entry_list *list, const mv_plan *plan, size_t v, bool is_named) {
     const mv_scene_volume *volume = &plan->scene->volumes[v];
     const mv_appearance *appearance = &plan->appearances[v];
-    /* A hidden label map has regions here only if it colours another volume. */
-    add_regions(list, &appearance->styles);
+    /* A hidden label map has styles only if another volume names it in `color_by`. */
+    add_labels(list, &appearance->styles);
     if (!volume->is_visible || !appearance->color.count || appearance->mode == MV_MODE_LABELS ||
         appearance->mode == MV_MODE_RGB || !(is_named || is_known_by_color(volume, appearance)))
         return;
@@ -111,9 +113,9 @@ static const char *text_of(const table *grid, size_t cell, char room[NAME_BYTES]
 static void put_swatch(mv_overlay_layout *layout, const double color[3], mv_point2 corner) {
     double side = mv_layout_pixels(layout, SWATCH);
     mv_area area = {corner.x, corner.y, corner.x + side, corner.y + side};
-    mv_paint frame = layout->paint, fill = {.color = {color[0], color[1], color[2], 1}};
-    frame.color[3] *= 0.5;
-    mv_canvas_box(layout->canvas, mv_area_grown(area, 0.04 * layout->em), &frame);
+    mv_paint border = layout->paint, fill = {.color = {color[0], color[1], color[2], 1}};
+    border.color[3] *= 0.5;
+    mv_canvas_box(layout->canvas, mv_area_grown(area, 0.04 * layout->em), &border);
     mv_canvas_box(layout->canvas, area, &fill);
 }
 
@@ -134,7 +136,7 @@ static void put_table(mv_overlay_layout *layout, const table *grid) {
     }
 }
 
-/* Draws the legend in place of any earlier try, and gives its size. */
+/* Draws the legend in place of any earlier attempt, and returns its size. */
 static mv_point2 try_table(mv_overlay_layout *layout, const table *grid) {
     const mv_area *extent = &layout->canvas->extent;
     mv_canvas_take_back(layout->canvas);
@@ -149,11 +151,11 @@ static mv_point2 try_table(mv_overlay_layout *layout, const table *grid) {
 
 typedef struct {
     mv_point2 size;
-    double detour;
+    double detour; /* how far it may move sideways from its position, in pixels */
 } limits;
 
-/* Tries the table of so many columns with ever fewer rows until it fits; it has none if it never
- * does. */
+/* Tries a table of `columns` columns with ever fewer rows, until it fits. The result has no rows if
+ * it never does. */
 static table fit_rows(mv_overlay_layout *layout, const entry_list *list, size_t columns,
                       limits most) {
     double rows =
@@ -170,8 +172,9 @@ static table fit_rows(mv_overlay_layout *layout, const entry_list *list, size_t 
     return grid;
 }
 
-/* At a side, it takes the fewest columns that show the most; at the top or the bottom, the fewest
- * rows. Unless its columns are given, it leaves most of the picture free. */
+/* At a side, the legend takes the fewest columns that show the most entries; at the top or the
+ * bottom, the fewest rows. Unless the scene gives its columns, it leaves most of the picture
+ * free. */
 static table choose_table(mv_overlay_layout *layout, const entry_list *list, double detour) {
     const mv_scene_legend *asked = &layout->asked->legend;
     limits most = {mv_layout_room(layout, layout->picture), detour};
@@ -198,7 +201,7 @@ static bool shows_enough(const table *grid) {
            (shown_count(grid) == grid->list->count || shown_count(grid) >= FEWEST_SHOWN);
 }
 
-/* It keeps to the edge, unless next to nothing fits there. */
+/* Keeps the legend at the picture's edge, unless almost none of it fits there. */
 static void put_legend(mv_overlay_layout *layout, const entry_list *list) {
     table grid = choose_table(layout, list, 0);
     if (!shows_enough(&grid))

@@ -72,8 +72,9 @@ void mv_number_label(double value, char label[MV_LABEL_BYTES]) {
     write_number(fabs(value) < 1e307 ? strtod(text, NULL) : value, 6, label);
 }
 
-/* Its label, to be filled in; NULL if the value lies outside. An end that was a float32 may be a
- * hair short of the round value that it stands for. */
+/* Adds a tick and returns its label, for the caller to fill in; NULL if the value is out of range
+ * or the list is full. An end of the range that was a float32 may fall just short of the round
+ * value that it stands for, so there is some slack. */
 static char *add_tick(mv_ticks *ticks, mv_span range, bool is_log, double value) {
     double slack = 1e-6 * (is_log ? mv_min(value, range.high - range.low) : range.high - range.low);
     if (value < range.low - slack || value > range.high + slack ||
@@ -108,7 +109,8 @@ static void add_multiples(mv_ticks *ticks, mv_span range, int digit, int exponen
     }
 }
 
-/* Takes the finest round step that gives at most one more than is wanted, but two at least. */
+/* Uses the finest round step that gives at most `wanted` + 1 ticks, or a finer one if that is
+ * needed to give two. */
 static void add_linear(mv_ticks *ticks, mv_span range, int wanted) {
     static const int digits[] = {5, 2, 1};
     double width = range.high - range.low;
@@ -125,7 +127,8 @@ static void add_linear(mv_ticks *ticks, mv_span range, int wanted) {
     }
 }
 
-/* Powers of ten; over a few of them, with minor ticks between. Gives the number of labels. */
+/* Adds ticks at the powers of ten, with minor ticks between them if the range spans only a few.
+ * `labels_more` labels the multiples by 2 and 5 too. Returns the number of labels. */
 static int add_decades(mv_ticks *ticks, mv_span range, int wanted, bool labels_more) {
     int first = exponent_of(range.low), last = exponent_of(range.high), labels = 0;
     int stride = (last - first + wanted) / (wanted + 1);

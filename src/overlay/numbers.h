@@ -1,5 +1,5 @@
-/* Round numbers, and how they are written. Decimal text stands in for logarithms and powers of ten,
- * since it is the same on every machine. */
+/* Round numbers and tick marks, and how they are written. Logarithms and powers of ten are found by
+ * printing and parsing decimal text, which unlike libm gives the same result on every machine. */
 #ifndef MV_OVERLAY_NUMBERS_H
 #define MV_OVERLAY_NUMBERS_H
 
@@ -11,7 +11,7 @@ enum { MV_LABEL_BYTES = 64 };
 /* The largest of 1, 2 or 5 times a power of ten that is at most x, for finite x > 0. */
 double mv_round_below(double x);
 
-/* To at most six digits: "0.25", "3×10⁻⁷". */
+/* Writes a number to at most six significant digits: "0.25", "3×10⁻⁷". */
 void mv_number_label(double value, char label[MV_LABEL_BYTES]);
 
 typedef struct {
@@ -24,7 +24,8 @@ typedef struct {
     size_t count;
 } mv_ticks;
 
-/* Ticks within the range: the listed ones, or about as many round ones as are wanted. */
+/* Chooses the ticks within `range`: those that the scene lists, or about as many round values as it
+ * asks for. */
 void mv_ticks_choose(mv_ticks *ticks, const mv_scene_ticks *asked, mv_span range, bool is_log);
 
 #endif

@@ -9,7 +9,8 @@
 #define LETTER 0.85
 #define REACH (ARM + 1.1)
 
-/* An axis that is shorter than this on the screen points at the camera, and is left out. */
+/* A unit axis that is shorter than this on the screen lies nearly along the line of sight, and is
+ * left out. */
 #define SHORTEST 0.2
 
 typedef struct {
@@ -66,7 +67,8 @@ static bool is_clear(mv_point2 place, const mv_point2 *others, size_t count, dou
     return true;
 }
 
-/* The nearest come first; one that would cover another moves out along its arm. */
+/* Draws the axes' letters, nearest first. A letter that would cover another moves outwards along
+ * its arm. */
 static void put_letters(mv_overlay_layout *layout, const arm *arms, size_t count) {
     static const char *const letters[3][3] = {{"R", "L", "x"}, {"A", "P", "y"}, {"S", "I", "z"}};
     mv_text_style style = {LETTER * layout->em, .anchor = {0.5, 0.5}};
@@ -92,7 +94,7 @@ bool mv_draw_orientation(mv_overlay_layout *layout, mv_error *error) {
         for (size_t i = 0; i < count; i++)
             put_arm(layout, &arms[i]);
         put_letters(layout, arms, count);
-        /* The same for any camera, so that it holds still in a turntable. */
+        /* The extent is the same for any camera, so that the marker holds still in a turntable. */
         layout->canvas->extent = mv_area_grown((mv_area){0}, REACH * layout->em);
         mv_layout_place(layout, mv_layout_panel(layout, p), asked->position);
     }

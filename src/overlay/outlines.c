@@ -3,8 +3,8 @@
 
 #include "overlay/layout.h"
 
-/* The share of the ink for an edge at the back of its box. */
-#define FAINT 0.4
+/* The factor on the opacity of an edge at the back of its box. */
+#define BACK_EDGE_OPACITY 0.4
 
 typedef struct {
     mv_canvas *canvas;
@@ -12,21 +12,22 @@ typedef struct {
     mv_area panel;
     mv_paint paint;
     double radius;
-} view;
+} outline_pass;
 
-/* x and y along the camera's right and down; z is the width of a pixel there. */
+/* A point in homogeneous screen coordinates. x and y run along the camera's right and down, and z
+ * is the width of a pixel at the point's depth, so x / z and y / z are in pixels. */
 typedef struct {
     double x, y, z, depth;
-} seen;
+} view_point;
 
-static seen see(const mv_camera *camera, mv_vec point) {
+static view_point to_view_point(const mv_camera *camera, mv_vec point) {
     mv_vec from = mv_sub(point, camera->position);
     double depth = mv_dot(from, camera->forward);
-    return (seen){mv_dot(from, camera->right), mv_dot(from, camera->down),
-                  camera->pixel_size + depth * camera->spread, depth};
+    return (view_point){mv_dot(from, camera->right), mv_dot(from, camera->down),
+                        camera->pixel_size + depth * camera->spread, depth};
 }
 
-/* Narrows `span` to where what runs from `a` at 0 to `b` at 1 is not negative. */
+/* Narrows `span` to where the linear function that is `a` at 0 and `b` at 1 is not negative. */
 static void keep_positive(double a, double b, double span[2]) {
     if (a < 0 && b < 0)
         span[0] = INFINITY;
@@ -36,17 +37,19 @@ static void keep_positive(double a, double b, double span[2]) {
         span[1] = mv_min(span[1], a / (a - b));
 }
 
-static mv_point2 project(const view *in, seen a, seen b, double t, mv_point2 half) {
+static mv_point2 project(const outline_pass *pass, view_point a, view_point b, double t,
+                         mv_point2 half) {
     double z = a.z + t * (b.z - a.z);
-    return (mv_point2){(in->panel.left + in->panel.right) / 2 +
+    return (mv_point2){(pass->panel.left + pass->panel.right) / 2 +
                            mv_clamp((a.x + t * (b.x - a.x)) / z, -half.x, half.x),
-                       in->panel.bottom / 2 +
+                       pass->panel.bottom / 2 +
                            mv_clamp((a.y + t * (b.y - a.y)) / z, -half.y, half.y)};
 }
 
-static void put_edge(const view *in, seen a, seen b, bool is_front) {
-    mv_point2 half = {(in->panel.right - in->panel.left) / 2 + in->radius + 1,
-                      in->panel.bottom / 2 + in->radius + 1};
+/* Clips an edge to the view frustum, and draws what is left. */
+static void put_edge(const outline_pass *pass, view_point a, view_point b, bool is_front) {
+    mv_point2 half = {(pass->panel.right - pass->panel.left) / 2 + pass->radius + 1,
+                      pass->panel.bottom / 2 + pass->radius + 1};
     double span[2] = {0, 1}, nearest = 1e-9 * fabs(a.depth - b.depth);
     keep_positive(a.depth - nearest, b.depth - nearest, span);
     for (int sign = -1; sign <= 1; sign += 2) {
@@ -55,16 +58,16 @@ static void put_edge(const view *in, seen a, seen b, bool is_front) {
     }
     if (!(span[0] < span[1]))
         return;
-    mv_stroke line = {project(in, a, b, span[0], half), project(in, a, b, span[1], half),
-                      in->radius};
-    mv_paint paint = in->paint;
-    paint.color[3] *= is_front ? 1 : FAINT;
+    mv_stroke line = {project(pass, a, b, span[0], half), project(pass, a, b, span[1], half),
+                      pass->radius};
+    mv_paint paint = pass->paint;
+    paint.color[3] *= is_front ? 1 : BACK_EDGE_OPACITY;
     if (isfinite(line.from.x + line.from.y + line.to.x + line.to.y))
-        mv_canvas_line_within(in->canvas, line, in->panel, &paint);
+        mv_canvas_line_within(pass->canvas, line, pass->panel, &paint);
 }
 
-/* Sets bit 2 * axis for the low face along that axis, and the next bit for the high one, if the
- * camera sees it from outside. From within the box, all count. */
+/* Returns a bit for each face that the camera sees from outside: bit 2 * axis for the low face, and
+ * the next for the high one. From inside the box, all bits are set. */
 static unsigned facing_faces(const mv_camera *camera, const mv_affine *box_to_world, mv_vec low,
                              mv_vec high) {
     mv_vec rows[3];
@@ -80,7 +83,7 @@ static unsigned facing_faces(const mv_camera *camera, const mv_affine *box_to_wo
     return faces ? faces : ~0u;
 }
 
-static void put_box(const view *in, const mv_asset *asset, const mv_crop *crop) {
+static void put_box(const outline_pass *pass, const mv_asset *asset, const mv_crop *crop) {
     mv_vec low = {{0, 0, 0}}, high = asset->size;
     for (int a = 0; crop->is_given && a < 3; a++) {
         low.at[a] = (double)crop->first[a];
@@ -88,7 +91,7 @@ static void put_box(const view *in, const mv_asset *asset, const mv_crop *crop) 
         if (low.at[a] >= high.at[a])
             return;
     }
-    unsigned faces = facing_faces(in->camera, &asset->box_to_world, low, high);
+    unsigned faces = facing_faces(pass->camera, &asset->box_to_world, low, high);
     for (int edge = 0; edge < 12; edge++) {
         int along = edge / 4, u = (along + 1) % 3, v = (along + 2) % 3;
         int u_side = edge & 1, v_side = edge >> 1 & 1;
@@ -96,23 +99,23 @@ static void put_box(const view *in, const mv_asset *asset, const mv_crop *crop) 
         mv_vec from = low, to = high;
         from.at[u] = to.at[u] = u_side ? high.at[u] : low.at[u];
         from.at[v] = to.at[v] = v_side ? high.at[v] : low.at[v];
-        put_edge(in, see(in->camera, mv_map_point(&asset->box_to_world, from)),
-                 see(in->camera, mv_map_point(&asset->box_to_world, to)), is_front);
+        put_edge(pass, to_view_point(pass->camera, mv_map_point(&asset->box_to_world, from)),
+                 to_view_point(pass->camera, mv_map_point(&asset->box_to_world, to)), is_front);
     }
 }
 
 static void put_boxes(const mv_overlay_layout *layout, size_t panel) {
     const mv_scene_outlines *asked = &layout->asked->outlines;
     const mv_scene *scene = layout->plan->scene;
-    view in = {layout->canvas, &layout->panels[panel].camera, mv_layout_panel(layout, panel),
-               .radius = asked->width * layout->side / 2};
-    memcpy(in.paint.color, asked->color.is_given ? asked->color.value : layout->paint.color,
-           sizeof in.paint.color);
-    in.paint.color[3] *= asked->color.is_given ? 1 : 0.7;
+    outline_pass pass = {layout->canvas, &layout->panels[panel].camera,
+                         mv_layout_panel(layout, panel), .radius = asked->width * layout->side / 2};
+    memcpy(pass.paint.color, asked->color.is_given ? asked->color.value : layout->paint.color,
+           sizeof pass.paint.color);
+    pass.paint.color[3] *= asked->color.is_given ? 1 : 0.7;
     for (size_t i = 0; i < mv_volume_ref_count(&asked->volumes, scene); i++) {
         size_t v = mv_volume_ref_at(&asked->volumes, i);
         if (asked->volumes.all || scene->volumes[v].is_visible)
-            put_box(&in, &layout->plan->assets->volumes[v], &scene->volumes[v].clipping.crop);
+            put_box(&pass, &layout->plan->assets->volumes[v], &scene->volumes[v].clipping.crop);
     }
 }
 

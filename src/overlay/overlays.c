@@ -13,8 +13,8 @@ struct mv_overlays {
     mv_area room;
 };
 
-/* In the order in which they get their pick of places. A wide legend would be pushed into the
- * picture by whatever stood in a corner; one at a side can make do with what is left. */
+/* The overlays, in the order in which they choose their places. A wide legend comes early, since
+ * anything in a corner would push it into the picture. A legend at a side can use what is left. */
 static const struct {
     bool (*draw)(mv_overlay_layout *, mv_error *);
     bool is_large; /* a fit to the content keeps clear of it */
@@ -24,7 +24,8 @@ static const struct {
     {mv_draw_side_legend, true},
 };
 
-/* Where they do not all fit, they are tried again at this share of the size, so many times. */
+/* If the overlays do not all fit, they are laid out again at this fraction of the size, up to
+ * MOST_SHRINKINGS times. */
 #define SHRINKING 0.88
 enum { MOST_SHRINKINGS = 10 };
 
@@ -38,7 +39,8 @@ static void on_page(const double background[4], double page, double shown[3]) {
         shown[c] = background[c] * background[3] + page * (1 - background[3]);
 }
 
-/* A transparent picture is taken to be for a white page. */
+/* Chooses the colour of text and lines. A transparent picture is assumed to be shown on a white
+ * page. */
 static mv_paint choose_paint(const mv_scene *scene, const double background[4]) {
     double shown[3];
     on_page(background, 1, shown);
@@ -49,7 +51,8 @@ static mv_paint choose_paint(const mv_scene *scene, const double background[4]) 
     return paint;
 }
 
-/* A halo has the background's colour, so it shows only over a volume, unless the ink needs more. */
+/* The halo around text has the background's colour, so that it shows only over a volume. If the
+ * text has too little contrast with that colour, the halo is black or white. */
 static void choose_halo(const double background[4], const mv_paint *paint, double halo[4]) {
     double page = lightness(paint->color) < 0.5 ? 1 : 0;
     on_page(background, page, halo);

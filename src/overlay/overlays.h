@@ -1,4 +1,5 @@
-/* Text, bars and lines over a picture. */
+/* The overlays: captions, colour bars, legends, scale bars, orientation markers and outlines,
+ * painted over a picture. */
 #ifndef MV_OVERLAY_OVERLAYS_H
 #define MV_OVERLAY_OVERLAYS_H
 
@@ -6,15 +7,17 @@
 
 typedef struct mv_overlays mv_overlays;
 
-/* Lays out the overlays of the plan's scene, for one frame with a panel for each view. */
+/* Lays out the overlays of the plan's scene for one picture, which has a panel for each view. NULL
+ * on failure. */
 mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_view_params *view,
                                 const mv_panel *panels, mv_error *error);
 
-/* Paints them into `count` whole rows from row `top`, which are as PNG has them. */
+/* Paints the overlays into `count` full-width rows from row `top`, laid out as in a PNG. */
 bool mv_overlays_paint(const mv_overlays *overlays, uint8_t *rows, int top, int count,
                        mv_error *error);
 
-/* For the fit: what captions, colour bars and legends would leave free. */
+/* Finds the rectangle that captions, colour bars and legends would leave free, for a fit to the
+ * content. */
 mv_room_fn mv_overlays_room;
 
 /* Takes NULL too. */

@@ -3,8 +3,9 @@
 #include "overlay/layout.h"
 #include "overlay/numbers.h"
 
-/* The largest unit that gives 1 or more; but a stated length keeps the scene's, if that suits it.
- * Only a scene that is in ångströms gets those. */
+/* Chooses the label's unit, and returns it in millimetres: the largest in which the length is 1 or
+ * more. A length that the scene states keeps the scene's unit if it is from 1 to 1000 of those.
+ * Ångströms are used only for a scene that is in them. */
 static double unit_for(double length, double unit_mm, bool is_stated) {
     static const double units[] = {1e-7, 1e-6, 1e-3, 1, 10, 1e3, 1e6};
     size_t best = unit_mm > units[0];
@@ -17,6 +18,7 @@ static double unit_for(double length, double unit_mm, bool is_stated) {
     return units[best];
 }
 
+/* The width of a pixel at the depth of the camera's target, in world units. */
 static double pixel_width(const mv_camera *camera) {
     double depth = mv_dot(mv_sub(camera->target, camera->position), camera->forward);
     return camera->pixel_size + depth * camera->spread;

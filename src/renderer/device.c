@@ -3,7 +3,7 @@
 #include "cpu/backend.h"
 #include "host/gpu.h"
 
-/* After so many plans in a row, the fault is the GPU's rather than a scene's. */
+/* After this many plans fail in a row, the fault is taken to be the GPU's rather than a scene's. */
 enum { MOST_GPU_FAILURES = 3 };
 
 static void *start_gpu(void *argument) {
@@ -51,7 +51,8 @@ static bool use_cpu(mv_device *device, mv_device_plan *loaded, mv_error *error) 
     return loaded->handle != NULL;
 }
 
-/* After the GPU's failure in `error`. A mistake of the user's is not the CPU's to get round. */
+/* Handles the GPU failure in `error`, and returns whether the plan is now loaded on the CPU
+ * instead. An error in the user's input is reported, not retried on the CPU. */
 static bool fall_back(mv_device *device, mv_device_plan *loaded, mv_error *error) {
     bool has_started = device->gpu != NULL;
     device->backend = NULL;
@@ -59,7 +60,7 @@ static bool fall_back(mv_device *device, mv_device_plan *loaded, mv_error *error
         device->is_hopeless = !has_started;
         return false;
     }
-    /* Some errors stick to a context, so the next plan gets a new one. */
+    /* Some errors leave a CUDA context unusable, so the next plan gets a new one. */
     destroy(&device->gpu);
     device->gpu_generation++;
     device->gpu_failures++;

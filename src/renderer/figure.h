@@ -7,7 +7,7 @@
 #include "renderer/world.h"
 
 typedef struct {
-    mv_world *world; /* a reference */
+    mv_world *world; /* the figure holds a reference to it */
     mv_view_params view;
     mv_fit fit;
     mv_overlays *overlays; /* NULL if the scene has none */
@@ -15,14 +15,14 @@ typedef struct {
 } mv_figure;
 
 /* `view` is the scene's own, or any other with the same bit depth. `fit` is an earlier figure's,
- * which holds the camera still through a film; with NULL the camera is fitted anew. This finds
- * every error that drawing would. */
+ * which holds the camera still through an animation; with NULL the camera is fitted anew. This
+ * reports every error in the scene that drawing would. NULL on failure. */
 mv_figure *mv_figure_create(mv_world *world, const mv_view_params *view, const mv_fit *fit,
                             mv_error *error);
 void mv_figure_destroy(mv_figure *figure); /* takes NULL too */
 
-/* Warns, with the reason, if the picture is sure to be empty, or in any case if it
- * `has_proved_empty`. */
+/* Warns that the picture is empty, with the reason, if that is certain without drawing or if the
+ * caller has drawn it and it `has_proved_empty`. */
 void mv_figure_explain_emptiness(const mv_figure *figure, bool has_proved_empty);
 
 #endif

@@ -8,7 +8,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-/* More than this are samples of one thing, such as directions of diffusion, and have no colours. */
+/* A file with more channels than this holds samples of one quantity, such as diffusion directions,
+ * so its channels are not drawn as separate colours. */
 enum { MOST_CHANNELS = 8 };
 
 bool mv_is_scene(mv_file_guard *guard, const char *path) {
@@ -45,7 +46,8 @@ static bool add_channels(cJSON *volumes, const char *path, const mv_header *head
                          mv_error *error) {
     size_t channels =
         mv_header_count(header, MV_AXIS_CHANNEL) > 1 ? mv_pickable_channels(header) : 1;
-    /* With a time axis beside them, the note about further volumes must still be given. */
+    /* If the file has a time axis too, channel 0 is left unstated, so that the warning about
+     * further volumes is still given. */
     bool is_all = channels == mv_header_channels(header), ok = true;
     const char *mode = header->is_label_map                ? "labels"
                        : header->is_color && channels >= 3 ? "rgb"

@@ -1,4 +1,4 @@
-/* Volumes named on the command line, without a scene. */
+/* A quick look draws the volumes that are named on the command line, without a scene file. */
 #ifndef MV_RENDERER_QUICK_LOOK_H
 #define MV_RENDERER_QUICK_LOOK_H
 
@@ -10,13 +10,14 @@
 /* Whether an argument is meant as a scene rather than a volume. */
 bool mv_is_scene(mv_file_guard *guard, const char *path);
 
-/* The JSON of a scene with each file in it, or each channel of a file that has a few; for
- * cJSON_Delete. With `keeps_headers`, the files' headers stay in the context's cache for loading.
- */
+/* Returns the JSON of a scene with a volume for each file, or for each channel of a file that has a
+ * few. Free it with cJSON_Delete. With `keeps_headers`, the files' headers stay in the context's
+ * cache, so that loading need not read them again. */
 cJSON *mv_quick_look(char *const *paths, size_t count, const mv_context *context,
                      bool keeps_headers, mv_error *error);
 
-/* Tells a scene that was read from such a tree what JSON cannot say. */
+/* Sets the fields that have no JSON key, `is_quick_look` and `may_be_labels`, in a scene that was
+ * read from mv_quick_look's tree. */
 void mv_quick_look_mark(mv_scene *scene, const cJSON *tree);
 
 #endif

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "view/picture_format.h"
 
-enum { STRIP_BYTES = 16 << 20 };
+enum { STRIP_BYTES = 16 << 20 }; /* the approximate size of a strip of rows */
 
 void mv_renderer_start(mv_renderer *renderer, mv_backend_choice choice,
                        const mv_backend_options *options, int most_worlds) {
@@ -27,7 +27,7 @@ void mv_renderer_stop(mv_renderer *renderer) {
     free(renderer->strip);
 }
 
-/* Leaves the world first in the list. */
+/* Moves the world to the front of the list, evicting the least recently used one if need be. */
 bool mv_renderer_prepare(mv_renderer *renderer, const mv_world *world, mv_error *error) {
     mv_loaded_world *worlds = renderer->worlds;
     size_t place = 0;
@@ -46,19 +46,20 @@ bool mv_renderer_prepare(mv_renderer *renderer, const mv_world *world, mv_error 
     return mv_device_load(&renderer->device, &worlds->on_device, error);
 }
 
-/* Whether any pixel is more than an 8-bit step from the background. It starts in the middle, where
- * most pictures answer at once. */
+/* Whether any pixel is more than an 8-bit step from the background. The search starts in the middle
+ * row, where most pictures have content. */
 static bool has_content(const mv_view_params *view, const uint8_t *rows, int count) {
     mv_png_format format = mv_picture_format(view);
     const double *background = view->image.background;
     size_t bytes = (size_t)format.bit_depth / 8, pixels = (size_t)count * (size_t)format.width;
-    int plain[4], first = background[3] > 0 ? 0 : 3;
+    int background_bytes[4], first = background[3] > 0 ? 0 : 3;
     for (int c = 0; c < 4; c++)
-        plain[c] = (int)(background[c] * 255 + 0.5);
+        background_bytes[c] = (int)(background[c] * 255 + 0.5);
     for (size_t left = pixels, at = (size_t)count / 2 * (size_t)format.width; left; left--, at++) {
         at = at < pixels ? at : 0;
         for (int c = first; c < format.channels; c++)
-            if (abs(rows[(at * (size_t)format.channels + (size_t)c) * bytes] - plain[c]) > 1)
+            if (abs(rows[(at * (size_t)format.channels + (size_t)c) * bytes] -
+                    background_bytes[c]) > 1)
                 return true;
     }
     return false;

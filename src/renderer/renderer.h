@@ -13,20 +13,20 @@ typedef struct {
     size_t serial; /* the world's; 0 for none */
     mv_device_plan on_device;
     mv_viewport viewport;
-    bool has_explained; /* a warning has said why a picture of it was empty */
+    bool has_explained; /* a warning has already said why a picture of it was empty */
 } mv_loaded_world;
 
 typedef struct {
     mv_device device;
-    mv_loaded_world worlds[MV_MOST_LOADED_WORLDS]; /* the last used first */
-    int most_worlds;
-    uint8_t *strip; /* where panels and overlays are put together */
-    size_t strip_capacity;
+    mv_loaded_world worlds[MV_MOST_LOADED_WORLDS]; /* the most recently used first */
+    int most_worlds;                               /* how many of `worlds` may be used */
+    uint8_t *strip;        /* the rows in which panels and overlays are put together */
+    size_t strip_capacity; /* in bytes */
 } mv_renderer;
 
 /* The device starts in the background. The renderer must not move until it is stopped.
- * `most_worlds` is from 1 to MV_MOST_LOADED_WORLDS. All its worlds must be of the context in the
- * options. */
+ * `most_worlds` is from 1 to MV_MOST_LOADED_WORLDS. Every world that it draws must belong to
+ * options->context. */
 void mv_renderer_start(mv_renderer *renderer, mv_backend_choice choice,
                        const mv_backend_options *options, int most_worlds);
 void mv_renderer_stop(mv_renderer *renderer);
@@ -34,8 +34,8 @@ void mv_renderer_stop(mv_renderer *renderer);
 /* Loads a world's plan onto the device, unless it is there. Drawing does this too. */
 bool mv_renderer_prepare(mv_renderer *renderer, const mv_world *world, mv_error *error);
 
-/* Takes a picture's next rows, from the top, laid out as in a PNG. They are valid only during the
- * call. */
+/* Receives a picture's next `count` rows, from the top down, laid out as in a PNG. They are valid
+ * only during the call. */
 typedef bool mv_rows_fn(void *user, const uint8_t *rows, int count, mv_error *error);
 
 /* Draws a strip of rows at a time, so that a huge picture needs little memory. */

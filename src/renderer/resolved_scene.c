@@ -7,7 +7,8 @@
 #include "scene/overrides.h"
 #include "json/print.h"
 
-/* Changes a tree. After a failure, further changes are dropped, so only the end need check. */
+/* The state of a series of edits to a JSON tree. After a failure further edits are dropped, so `ok`
+ * need be checked only at the end. */
 typedef struct {
     bool ok;
     mv_error *error;
@@ -17,7 +18,8 @@ static cJSON *member(const cJSON *object, const char *key) {
     return cJSON_GetObjectItemCaseSensitive(object, key);
 }
 
-/* Takes `value` over, and returns it. A NULL value is an allocation that failed. */
+/* Sets the key at `path`, takes ownership of `value`, and returns it; NULL on failure. A NULL
+ * `value` counts as a failed allocation. */
 static cJSON *set(editor *edit, cJSON *object, const char *path, cJSON *value) {
     if (!edit->ok)
         cJSON_Delete(value);
@@ -48,7 +50,8 @@ static cJSON *object_at(editor *edit, cJSON *object, const char *key) {
     return member(object, key) ? member(object, key) : set(edit, object, key, cJSON_CreateObject());
 }
 
-/* Several views have no one position, so theirs stay automatic. */
+/* Writes the placed camera. Several views have no single position, so their camera stays
+ * automatic. */
 static void resolve_camera(editor *edit, cJSON *camera, const mv_figure *figure) {
     if (mv_panel_count(&figure->view) > 1) {
         const char *names[MV_MAX_VIEWS];
@@ -63,7 +66,7 @@ static void resolve_camera(editor *edit, cJSON *camera, const mv_figure *figure)
                                            "azimuth", "elevation", "height"};
     for (size_t i = 0; i < MV_COUNT(replaced); i++)
         cJSON_DeleteItemFromObjectCaseSensitive(camera, replaced[i]);
-    /* The orbit's own up is the better one to edit, unless the camera has gone over the top. */
+    /* The orbit's axis is the easier `up` to edit, unless the camera has passed over the pole. */
     bool is_upright = mv_dot(placed->up, placed->down) < -1e-6;
     set_vec(edit, camera, "position", placed->position);
     set_vec(edit, camera, "target", placed->target);
@@ -85,7 +88,7 @@ static void resolve_clip(editor *edit, cJSON *clip, mv_vec centre) {
         set_vec(edit, clip, "point", centre);
 }
 
-/* A lone plane or wedge becomes a list of one. */
+/* Resolves an object's `clip`. A lone plane or wedge becomes a list of one. */
 static void resolve_clip_in(editor *edit, cJSON *owner, mv_vec centre) {
     if (cJSON_IsObject(member(owner, "clip"))) {
         cJSON *lone = cJSON_DetachItemFromObjectCaseSensitive(owner, "clip");
@@ -98,8 +101,8 @@ static cJSON *stop_to_json(const mv_stop *stop, bool is_color) {
     return is_color ? mv_color_to_json(stop->color) : cJSON_CreateNumber(stop->color[3]);
 }
 
-/* One colour, one opacity and a colour map are clearer as the scene `stated` them than as points.
- */
+/* Writes a curve. A single colour, a single opacity or a colour map is clearer as the scene
+ * `stated` it than as resolved points. */
 static void set_curve(editor *edit, cJSON *transfer, const char *key, const mv_curve *stated,
                       const mv_curve *resolved, bool is_color) {
     if (stated->map) {
@@ -145,7 +148,7 @@ static void resolve_shading(editor *edit, cJSON *item, const mv_shading *shading
     set_number(edit, item, "shading.shininess", shading->shininess);
 }
 
-/* Which voxels the volume is, and where they lie. */
+/* Writes which of the file's voxels the volume uses, and where they lie. */
 static void resolve_source(editor *edit, cJSON *item, const mv_world *world, size_t v) {
     const mv_scene_volume *volume = &world->scene.volumes[v];
     const mv_asset *asset = &world->assets.volumes[v];
@@ -189,8 +192,8 @@ static void resolve_volume(editor *edit, cJSON *item, const mv_world *world, siz
         return;
     if (asset->mode == MV_MODE_ISOSURFACE)
         set_number(edit, item, "isovalue", appearance->isovalue);
-    if (volume->interpolation ==
-        MV_INTERPOLATE_NEAREST) /* it may have come with the transfer function */
+    /* The interpolation may have come from a preset or file, which the resolved curves replace. */
+    if (volume->interpolation == MV_INTERPOLATE_NEAREST)
         set_text(edit, item, "interpolation", "nearest");
     resolve_transfer(edit, item, &volume->transfer, appearance, projects);
     if (!projects)

@@ -6,9 +6,9 @@
 
 #include "renderer/figure.h"
 
-/* Writes what was left to the data, the fit and the defaults into `tree`, which is the JSON that
- * the figure's scene was read from, in the file `path`. The tree then draws the same picture from
- * any folder. Returns its text, for free(). */
+/* Writes the automatic values, the fitted camera and the defaults into `tree`, which is the JSON of
+ * the figure's scene as read from the file `path`. The tree then gives the same picture from any
+ * folder. Returns the tree as text, which the caller frees. */
 char *mv_resolve_scene(cJSON *tree, const char *path, const mv_figure *figure, mv_error *error);
 
 #endif

@@ -13,23 +13,23 @@ typedef struct {
     mv_scene scene;
     mv_assets assets;
     mv_plan plan;
-    size_t serial;  /* no other world of the same context has it */
-    double load_ms; /* the time that the data took */
+    size_t serial;  /* unique among the worlds of one context, and above 0 */
+    double load_ms; /* how long the data took to load */
     atomic_int references;
 } mv_world;
 
-/* Zeros suit a single picture. The pointers are read only while the world is made. */
+/* All zeros is right for a single picture. The pointers are read only while the world is made. */
 typedef struct {
     bool never_skips; /* marches through empty space too, to show that no pixel changes */
-    /* For a later frame of a film, the first frame's world. Automatic ranges and the centre are
-     * copied from it, so that they do not flicker. */
+    /* For a later frame of an animation, the first frame's world. Automatic ranges and the centre
+     * are copied from it, so that they do not flicker. */
     const mv_world *first;
-    mv_animation_appearances
-        animation; /* for the first frame itself, the ranges that suit the whole film */
+    /* For the first frame itself, appearances whose ranges suit the whole animation. */
+    mv_animation_appearances animation;
 } mv_world_options;
 
-/* Takes the scene over, leaving zeros, even if it fails. The caller holds the one reference.
- * Messages omit the scene's path. */
+/* Takes ownership of the scene and zeroes *scene, even on failure, when it returns NULL. The caller
+ * holds the only reference. Error messages omit the scene's path. */
 mv_world *mv_world_create(const mv_context *context, mv_scene *scene,
                           const mv_world_options *options, mv_error *error);
 mv_world *mv_world_retain(mv_world *world);
