@@ -1,18 +1,19 @@
-/* A ray in one layer's box: its points, its runs of segments, and the voxel faces that it crosses.
- */
+/* Operations on a box ray, which is a ray in one layer's box coordinates: its points, its runs of
+ * segments, and the voxel faces that it crosses. */
 #ifndef MV_KERNEL_BOX_RAY_H
 #define MV_KERNEL_BOX_RAY_H
 
 #include "kernel/interpolate.h"
 
-/* A rate per unit of t that can be divided by. */
+/* Replaces a rate of change that is almost 0 by a tiny one, so that it is safe to divide by. */
 MV_INLINE lane_f mv_nonzero(lane_f rate) {
     const float epsilon = 1e-20f;
     return lane_select(lane_abs(rate) < epsilon, lane_of(epsilon), rate);
 }
 
-/* Narrows a path to the segments that a brick draws. Neighbouring bricks work out the same t for
- * the face between them, and round it to the same half run, so each segment is in exactly one. */
+/* Shortens a box ray to the segments that a brick draws. Neighbouring bricks compute the same t for
+ * the face between them, and round it to the same half run, so each segment is in exactly one
+ * brick. */
 MV_INLINE void mv_clip_to_brick(const mv_layer *layer, mv_box_ray *box_ray) {
     lane_f enter = lane_of(0.0f), leave = lane_of(MV_NEVER);
     MV_UNROLL
@@ -40,15 +41,16 @@ MV_INLINE mv_point mv_point_at(const mv_box_ray *box_ray, lane_f t) {
     return point;
 }
 
-/* Where the run that holds `t` starts. */
+/* The t at which the run that contains `t` starts. */
 MV_INLINE lane_f mv_run_start(lane_f t, lane_f step) {
     return mv_round_down(t, step * (float)MV_RUN);
 }
 
-/* MV_RUN segments of a ray's lattice, cut to a part of it. */
+/* A run: MV_RUN consecutive segments of a ray. Sample j lies at t = start + j * step, clamped to
+ * the interval from `from` to `to`, so the segments outside that interval have no length. */
 typedef struct {
-    lane_f start, step; /* sample j is at start + j * step... */
-    lane_f from, to;    /* ...or the nearer of these; a lane that sits out has from == to */
+    lane_f start, step; /* in units of t */
+    lane_f from, to;    /* equal in a lane that takes no part in the run */
     mv_uniform_run uniform;
 } mv_run;
 
@@ -56,6 +58,7 @@ MV_INLINE lane_f mv_sample_t(const mv_run *run, int j) {
     return lane_clamp(run->start + (float)j * run->step, run->from, run->to);
 }
 
+/* The points at the ends of a run's segments. */
 MV_INLINE void mv_run_points(const mv_box_ray *box_ray, const mv_run *run,
                              mv_point points[MV_RUN + 1]) {
     MV_UNROLL
@@ -69,7 +72,7 @@ MV_INLINE bool mv_is_whole_run(const mv_run *run) {
     return !lane_any((run->from < run->to) & ((run->from != run->start) | (run->to != end)));
 }
 
-/* The run at the layer's own step that holds `t`, within a path. */
+/* The run that contains `t`, at the layer's own step and limited to the box ray's interval. */
 MV_INLINE mv_run mv_run_at_own_step(const mv_layer *layer, const mv_box_ray *box_ray, lane_f t) {
     mv_run run;
     run.step = lane_of(layer->view.step);
@@ -80,7 +83,7 @@ MV_INLINE mv_run mv_run_at_own_step(const mv_layer *layer, const mv_box_ray *box
     return run;
 }
 
-/* The point so far to one of six sides: down and up x, then y, then z. */
+/* Moves a point by `distance` voxels. Sides 0 to 5 are the directions -x, +x, -y, +y, -z and +z. */
 MV_INLINE mv_point mv_offset_point(mv_point point, int side, float distance) {
     MV_UNROLL
     for (int a = 0; a < 3; a++)
@@ -88,11 +91,12 @@ MV_INLINE mv_point mv_offset_point(mv_point point, int side, float distance) {
     return point;
 }
 
-/* In steps. A ray that is in a voxel for less than this may owe that to rounding, as at a cut that
- * lies on the voxel's face. */
+/* In steps. A ray that is in a voxel for less than this may be there only through rounding, as when
+ * a clip plane lies on the voxel's face. */
 #define MV_VOXEL_EPSILON (1.0f / 512)
 
-/* Where a path next meets a voxel's face along each axis, held between t = `from` and `to`. */
+/* For each axis, the t at which the ray next meets a voxel's face after `from`, clamped to the
+ * interval from `from` to `to`. */
 MV_INLINE void mv_next_faces(const mv_sampler *sampler, const mv_box_ray *box_ray, lane_f from,
                              lane_f to, lane_f faces[3]) {
     mv_point point = mv_point_at(box_ray, from);
@@ -105,7 +109,7 @@ MV_INLINE void mv_next_faces(const mv_sampler *sampler, const mv_box_ray *box_ra
     }
 }
 
-/* The first of them after `from`, or else `to`. */
+/* The first of the `faces` from mv_next_faces that lies after `from`, or `to` if none does. */
 MV_INLINE lane_f mv_first_face(const lane_f faces[3], lane_f from, lane_f to) {
     MV_UNROLL
     for (int a = 0; a < 3; a++)

@@ -1,28 +1,32 @@
-/* From levels to matter, by pre-integration: a segment gets the mean of the transfer function over
- * all the levels between its ends, so no jump or spike falls between two samples.
+/* Classification with a pre-integrated transfer function: from tf coordinates to optical depth and
+ * colour. A segment gets the mean of the transfer function over all tf coordinates between its
+ * ends, so no jump or spike is lost between two samples.
  *
- * The table is piecewise linear and keeps every control point. Channel 0 is extinction; channels
- * 1 to 3, where colour varies, are extinction times red, green and blue. */
+ * The table is piecewise linear and keeps every control point. Channel 0 is extinction. If the
+ * colour varies, channels 1 to 3 are extinction times red, green and blue. */
 #ifndef MV_KERNEL_CLASSIFY_H
 #define MV_KERNEL_CLASSIFY_H
 
 #include "kernel/backend.h"
 #include "kernel/maths.h"
 
-/* The optical depth of a stretch of a medium, and its colour multiplied by that depth. Where media
- * overlap, these add. */
+/* The optical depth of an interval of a medium, and its colour multiplied by that depth. Where
+ * media overlap, these add. */
 typedef struct {
     lane_f depth, color[3];
 } mv_optical;
 
-/* The table at one level. Its integral from level 0 is before + within: kept apart, the large
- * part cancels exactly between neighbouring samples. */
+/* A table evaluated at one tf coordinate. Each channel's integral from tf coordinate 0 is `before`
+ * (up to the start of the piece) + `within` (the rest). They are kept apart so that the large part
+ * cancels exactly between neighbouring samples. */
 typedef struct {
     lane_f tf_coord;
     lane_i piece;
     lane_f value[4], before[4], within[4];
 } mv_tf_sample;
 
+/* Finds the piece that contains each tf coordinate, by binary search. The depths of the tree that
+ * fit the lanes are read with shuffles, and the deeper ones with gathers. */
 MV_INLINE void mv_find_pieces(const mv_kernel_params *params, const mv_tf *tf, int count,
                               const lane_f *tf_coords, lane_i *pieces) {
     const float *knots = params->pools.knots + tf->first_knot;
@@ -48,6 +52,7 @@ MV_INLINE void mv_find_pieces(const mv_kernel_params *params, const mv_tf *tf, i
     }
 }
 
+/* Evaluates a table at a tf coordinate whose piece is already known. */
 MV_INLINE mv_tf_sample mv_tf_sample_in(const mv_kernel_params *params, const mv_tf *tf,
                                        int channels, lane_f tf_coord, lane_i piece) {
     mv_tf_sample sample;
@@ -77,11 +82,11 @@ MV_INLINE mv_tf_sample mv_tf_sample_at(const mv_kernel_params *params, const mv_
     return mv_tf_sample_in(params, tf, channels, tf_coord, piece);
 }
 
-/* The mean of each channel over the levels from one entry to another. */
+/* The mean of each channel over the tf coordinates between two samples. */
 MV_INLINE void mv_preintegrate(int channels, const mv_tf_sample *from, const mv_tf_sample *to,
                                lane_f mean[4]) {
-    /* Within one piece the ends' average is exact. Across pieces it also stands in where the ends
-     * are so close that the difference of the integrals would be mostly rounding. */
+    /* Within one piece, the average of the two ends is exact. It is also used across pieces if the
+     * ends are so close that the difference of the integrals would be mostly rounding error. */
     lane_f span = to->tf_coord - from->tf_coord;
     lane_mask crosses =
         (from->piece != to->piece) & (lane_abs(span) > lane_abs(to->tf_coord) * (1.0f / 65536));
@@ -94,13 +99,15 @@ MV_INLINE void mv_preintegrate(int channels, const mv_tf_sample *from, const mv_
     }
 }
 
-/* `length` units of t of the table's channels `mean`. */
+/* The optical depth and colour of `length` units of t, over which the table's channels are
+ * `mean`. */
 MV_INLINE mv_optical mv_optical_of(const mv_layer *layer, int channels, const lane_f mean[4],
                                    lane_f length) {
     lane_f scale = length * layer->view.extinction;
     mv_optical optical;
     optical.depth = mean[0] * scale;
-    /* Rounding must leave no colour where there is no matter, since that is not lit. */
+    /* Rounding must not leave colour where the optical depth is 0, since shading skips such
+     * segments. */
     MV_UNROLL
     for (int c = 0; c < 3; c++)
         optical.color[c] = channels == 1 ? optical.depth * layer->color[c]
@@ -108,7 +115,8 @@ MV_INLINE mv_optical mv_optical_of(const mv_layer *layer, int channels, const la
     return optical;
 }
 
-/* One layer's part of a segment, with the place and level that the eye mostly sees of it. */
+/* One layer's contribution to a segment. `t` and `tf_coord` belong to the point that most of its
+ * visible light comes from, which is where it is shaded. */
 typedef struct {
     mv_optical optical;
     lane_f t, tf_coord;

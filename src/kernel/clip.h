@@ -1,11 +1,11 @@
-/* A layer's cuts: the planes of its crop and its clip. */
+/* A layer's clip planes, which come from its `crop` and `clip` keys. */
 #ifndef MV_KERNEL_CLIP_H
 #define MV_KERNEL_CLIP_H
 
 #include "kernel/box_ray.h"
 
-/* Narrows a path through the box to the first part that the cuts keep and that ends after `t`.
- * Each plane or wedge removes one span of the ray. */
+/* Shortens a box ray to its first unclipped interval that ends after `t`, or to a miss if there is
+ * none. Each plane or wedge removes one interval of the ray. */
 MV_NOINLINE void mv_clip_box_ray(const mv_kernel_params *params, const mv_layer *layer, lane_f t,
                                  mv_box_ray *box_ray) {
     lane_f never = lane_of(MV_NEVER), enter = box_ray->enter, leave, here;
@@ -34,7 +34,7 @@ MV_NOINLINE void mv_clip_box_ray(const mv_kernel_params *params, const mv_layer 
     box_ray->leave = lane_keep(remains, leave);
 }
 
-/* The first part of the path through a layer's box that is kept and ends after `t`. */
+/* As mv_clip_box_ray, but it returns a copy, and the layer need not have clip planes. */
 MV_INLINE mv_box_ray mv_unclipped_interval_after(const mv_kernel_params *params,
                                                  const mv_layer *layer, mv_box_ray box, lane_f t) {
     if (MV_HAS(layer, MV_CLIPPED))
@@ -44,8 +44,8 @@ MV_INLINE mv_box_ray mv_unclipped_interval_after(const mv_kernel_params *params,
     return box;
 }
 
-/* How many voxels a point lies behind the nearest cut, below 0 if it is removed; and that cut's
- * normal. */
+/* The distance in voxels from a point to the nearest clipped face, which is negative if the point
+ * is clipped away. `normal` gets that face's normal. */
 MV_NOINLINE lane_f mv_depth_behind_clip(const mv_kernel_params *params, const mv_layer *layer,
                                         mv_point point, lane_f normal[3]) {
     lane_f zero = lane_of(0.0f), nearest = lane_of(MV_NEVER), wedge_depth = zero - nearest;

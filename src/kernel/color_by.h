@@ -1,25 +1,29 @@
-/* One volume's colours on another.
+/* `color_by`: colouring a layer with the colours of another volume.
  *
- * The edge of a label or a mask lies half way between a voxel inside and one outside, and so would
- * a painter's value there. So near that edge, only the voxels inside count. */
+ * The edge of a label or a mask lies half way between a voxel inside and one outside. Plain
+ * interpolation of the color_by volume would mix the values of both there. So near that edge, only
+ * the voxels inside contribute. */
 #ifndef MV_KERNEL_COLOR_BY_H
 #define MV_KERNEL_COLOR_BY_H
 
 #include "kernel/colors.h"
 
-/* The eight voxels around a point, of the layer or of its mask, in that one's box. */
+/* The eight voxels around a point, in the layer's own grid or in its mask's (see
+ * mv_colors_inside_mask), and in that grid's box coordinates. */
 typedef struct {
-    lane_f weight[3];
-    lane_i inside; /* a bit for each */
-    lane_f positions[3]
+    lane_f weight[3];    /* the trilinear weight of the higher voxels along each axis */
+    lane_i inside;       /* bit c is set if corner c is inside the label or mask */
+    lane_f positions[3]  /* along each axis, where to read for the lower and the higher voxels */
                     [2]; /* along each axis, where to read for the lower and for the higher ones */
 } mv_voxels_around;
 
+/* Whether the mask's voxels, not the layer's own, decide what is inside. */
 MV_INLINE bool mv_colors_inside_mask(const mv_layer *layer) {
     return layer->color_by_region == MV_COLOR_IN_MASK && MV_HAS(layer, MV_MASKED);
 }
 
-/* The place for one of them, in the layer's box, and its weight. */
+/* The point in the layer's box at which to read the color_by volume for one of the eight voxels,
+ * and that voxel's trilinear weight. */
 MV_INLINE mv_point mv_corner_point(const mv_kernel_params *params, const mv_layer *layer,
                                    const mv_voxels_around *around, int corner, lane_f *weight) {
     mv_point position;
@@ -35,7 +39,7 @@ MV_INLINE mv_point mv_corner_point(const mv_kernel_params *params, const mv_laye
                : position;
 }
 
-/* A bit for each of the voxels around a point that is inside. */
+/* Bit c is set if voxel c of the eight around a point is inside. */
 MV_INLINE lane_i mv_inside_bits(const mv_kernel_params *params, const mv_layer *layer, lane_f label,
                                 mv_point point, const mv_voxels_around *around) {
     lane_i bits = lane_of_int(0);
@@ -64,8 +68,9 @@ MV_INLINE lane_i mv_inside_bits(const mv_kernel_params *params, const mv_layer *
     return bits;
 }
 
-/* Their places are their centres, except along an axis that the edge does not cross. There the
- * point keeps its own, so a painter with finer voxels keeps its detail. */
+/* Finds the voxels around a point. They are read at their centres, except along an axis on which
+ * the edge does not separate them. There the point's own coordinate is kept, so that a color_by
+ * volume with finer voxels keeps its detail. */
 MV_INLINE mv_voxels_around mv_find_voxels_around(const mv_kernel_params *params,
                                                  const mv_layer *layer, lane_f label,
                                                  mv_point point) {
@@ -95,8 +100,8 @@ MV_INLINE mv_voxels_around mv_find_voxels_around(const mv_kernel_params *params,
     return around;
 }
 
-/* Moves a point near the edge to the place of the nearest voxel inside, and says which it moved.
- * With `only_strays`, those in the cell of such a voxel stay. */
+/* Moves a point near the edge to the nearest voxel inside, and returns the lanes that moved. With
+ * `only_if_outside`, a point that already lies within such a voxel stays where it is. */
 MV_INLINE lane_mask mv_move_inside(const mv_kernel_params *params, const mv_layer *layer,
                                    const mv_voxels_around *around, bool only_if_outside,
                                    mv_point *point) {
@@ -122,7 +127,8 @@ MV_INLINE lane_mask mv_move_inside(const mv_kernel_params *params, const mv_laye
     return moves;
 }
 
-/* A painter's level, interpolated between only the voxels inside. */
+/* The color_by volume's tf coordinate, interpolated between only the voxels inside. `nearest` is
+ * its value at the nearest of them. */
 MV_INLINE lane_f mv_tf_coord_inside(const mv_kernel_params *params, const mv_layer *layer,
                                     const mv_voxels_around *around, const mv_aux_layer *source,
                                     lane_f nearest) {
@@ -141,8 +147,9 @@ MV_INLINE lane_f mv_tf_coord_inside(const mv_kernel_params *params, const mv_lay
     return nearest + sum / total;
 }
 
-/* Where the painters have no value or no colour, the layer's own stays. `label` is the one that a
- * layer of labels has at the point. */
+/* Lays the color_by volume's colour at a point over `color`, which is premultiplied by `amount`.
+ * Where that volume has no value or is transparent, the layer's own colour stays. For a label
+ * volume, `label` is the layer's label at the point. */
 MV_NOINLINE void mv_apply_color_by(const mv_kernel_params *params, const mv_layer *layer,
                                    mv_point point, lane_f label, lane_f amount, lane_f color[3]) {
     const mv_aux_layer *color_by = &params->pools.aux_layers[layer->color_by.first];

@@ -1,10 +1,10 @@
-/* Paint: a volume's colour at a point, with an alpha in place of an optical depth. */
+/* A volume's RGBA colour at a point, which has an alpha in place of an optical depth. */
 #ifndef MV_KERNEL_COLORS_H
 #define MV_KERNEL_COLORS_H
 
 #include "kernel/mask.h"
 
-/* The colour that a table of colours gives a tf coordinate. NaN is transparent. */
+/* Looks up a tf coordinate in a table of RGBA colours. NaN is transparent. */
 MV_INLINE mv_rgba mv_rgba_of(const mv_kernel_params *params, const mv_tf *tf, lane_f tf_coord) {
     lane_mask is_number = lane_not(lane_is_nan(tf_coord));
     mv_tf_sample sample = mv_tf_sample_at(params, tf, 4, lane_keep(is_number, tf_coord));
@@ -28,13 +28,14 @@ MV_NOINLINE mv_rgba mv_rgb_at(const mv_kernel_params *params, const mv_sampler *
         lane_mask is_number = lane_not(lane_is_nan(tf_coord));
         lane_f fraction = lane_keep(is_number, tf_coord - tf->low) / (tf->high - tf->low);
         rgba.alpha = lane_keep(is_number, rgba.alpha);
-        rgba.color[0] = rgba.color[1]; /* shifted through, so that no index varies */
+        rgba.color[0] = rgba.color[1]; /* rotated, so that all indices are constants */
         rgba.color[1] = rgba.color[2];
         rgba.color[2] = lane_clamp(fraction, lane_of(0.0f), one);
     }
     return mv_scale_rgba(rgba, rgba.alpha);
 }
 
+/* An rgb volume's alpha channel at a point, from 0 to 1. NaN gives 0. */
 MV_INLINE lane_f mv_alpha_at(const mv_kernel_params *params, const mv_sampler *sampler,
                              mv_point point) {
     lane_f tf_coord =
@@ -54,8 +55,8 @@ MV_NOINLINE mv_rgba mv_rgba_at(const mv_kernel_params *params, const mv_sampler 
     return mv_rgba_of(params, tf, mv_tf_coord_at(params, sampler, point));
 }
 
-/* The factor on an extinction that a factor on its opacity comes to: they differ where it is dense.
- */
+/* Converts a factor on the opacity, 1 - exp(-extinction), to the factor on the extinction that has
+ * the same effect. The two differ where the medium is dense. */
 MV_INLINE lane_f mv_extinction_factor(lane_f factor, lane_f extinction) {
     const float thin = 1.0f / 64;
     lane_f dense = lane_max(extinction, lane_of(thin));
@@ -65,7 +66,8 @@ MV_INLINE lane_f mv_extinction_factor(lane_f factor, lane_f extinction) {
                        factor * (1.0f - 0.5f * (1.0f - factor) * extinction));
 }
 
-/* Gives an rgb layer's matter, which has this extinction in its table, its colour and its alpha. */
+/* Gives a segment of an rgb layer the volume's colour and alpha at a point. `extinction` is the
+ * table's value there, which is needed only for the alpha. */
 MV_INLINE void mv_apply_rgb(const mv_kernel_params *params, const mv_layer *layer, mv_point point,
                             lane_f extinction, mv_optical *optical) {
     mv_recolor(mv_rgb_at(params, &layer->sampler, &layer->tf, point), optical->depth,

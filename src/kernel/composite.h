@@ -1,14 +1,18 @@
-/* Adding a run's mixture to the light that a ray has gathered. */
+/* Front-to-back compositing of a run's segments into a ray's colour. */
 #ifndef MV_KERNEL_COMPOSITE_H
 #define MV_KERNEL_COMPOSITE_H
 
 #include "kernel/mixture.h"
 
+/* The colour that a ray has accumulated, and the fraction of the light from behind that still
+ * passes. */
 typedef struct {
     lane_f color[3]; /* premultiplied */
     lane_f transmittance;
 } mv_ray_color;
 
+/* Composites `count` segments. `are_thin` promises that no optical depth exceeds MV_THIN. Segments
+ * behind the one that ends a ray add nothing. */
 MV_INLINE void mv_add_segments(const mv_kernel_params *params, const mv_optical *sums, int count,
                                bool are_thin, mv_ray_color *gathered) {
     MV_UNROLL
@@ -21,12 +25,13 @@ MV_INLINE void mv_add_segments(const mv_kernel_params *params, const mv_optical 
         for (int c = 0; c < 3; c++)
             gathered->color[c] = gathered->color[c] + weight * sums[j].color[c];
         gathered->transmittance = gathered->transmittance - weight * depth;
-        /* Rounding must not leave less than nothing, or a tail of slow denormal numbers. */
+        /* The transmittance must not turn negative by rounding, or decay to slow denormals. */
         if (!are_thin)
             gathered->transmittance = lane_max(gathered->transmittance, lane_of(1e-20f));
     }
 }
 
+/* As mv_add_segments, with the cheaper formula if all segments of the packet are thin. */
 MV_INLINE void mv_add_in_order(const mv_kernel_params *params, const mv_optical *sums, int count,
                                mv_ray_color *gathered) {
     lane_f deepest = sums[0].depth;
@@ -39,6 +44,8 @@ MV_INLINE void mv_add_in_order(const mv_kernel_params *params, const mv_optical 
         mv_add_segments(params, sums, count, true, gathered);
 }
 
+/* Composites a run. Each ray has its media either in the segments or in the merged segments, so the
+ * order of the two does not matter. */
 MV_INLINE void mv_composite(const mv_kernel_params *params, const mv_mixture *mix,
                             mv_ray_color *gathered) {
     if (mv_has_segments(mix))
@@ -47,7 +54,8 @@ MV_INLINE void mv_composite(const mv_kernel_params *params, const mv_mixture *mi
         mv_add_in_order(params, mix->merged_segments, 2, gathered);
 }
 
-/* No less than the optical depth that ends a ray: the logarithm by a float's bits. */
+/* An upper bound on the further optical depth that ends a ray with this transmittance. The
+ * logarithm is estimated from the bits of the floats. */
 MV_INLINE lane_f mv_opaque_depth(const mv_kernel_params *params, lane_f transmittance) {
     lane_i log2_bits = lane_to_bits(transmittance) - lane_to_bits(lane_of(params->opaque_below));
     return lane_to_float(log2_bits) * (0.7f / (1 << 23)) + 0.1f;

@@ -1,16 +1,18 @@
-/* Where a ray crosses an isosurface.
+/* Ray-isosurface intersection.
  *
- * It is sought on the lattice of its own step, whole runs at a time, so each crossing has one t
- * however the march comes to ask for it. */
+ * Crossings are searched for at the multiples of the layer's own step, a whole run at a time. So
+ * each crossing has the same t, wherever the search starts. */
 #ifndef MV_KERNEL_CROSSING_H
 #define MV_KERNEL_CROSSING_H
 
 #include "kernel/clip.h"
 #include "kernel/skip.h"
 
+/* The iterations of root finding: usually, and at most where an end of the bracket is NaN. */
 enum { MV_REFINEMENTS = 3, MV_BISECTIONS_AT_NAN = 10 };
 
-/* A level as one that is positive inside. */
+/* Converts a tf coordinate to a signed value, which is >= 0 inside the isosurface and < 0
+ * outside. */
 MV_INLINE lane_f mv_signed_inside(const mv_layer *layer, lane_f tf_coord) {
     if (!MV_HAS(layer, MV_WIDE_SAMPLING))
         return layer->sign * tf_coord;
@@ -28,28 +30,33 @@ MV_INLINE lane_mask mv_sides_differ(lane_f a, lane_f b) {
     return ((a >= 0.0f) & (b < 0.0f)) | ((a < 0.0f) & (b >= 0.0f));
 }
 
-/* Two samples, with such levels. */
+/* Two samples along a ray that may enclose a crossing. Their `tf_coord`s are signed values, as from
+ * mv_signed_inside. */
 typedef struct {
     lane_f t[2], tf_coord[2];
 } mv_bracket;
 
+/* Replaces one end of a bracket, in the lanes of `moves`. */
 MV_INLINE void mv_move_end(mv_bracket *bracket, int end, lane_mask moves, lane_f t,
                            lane_f tf_coord) {
     bracket->t[end] = lane_select(moves, t, bracket->t[end]);
     bracket->tf_coord[end] = lane_select(moves, tf_coord, bracket->tf_coord[end]);
 }
 
+/* Where the straight line through a bracket's ends is 0, as a fraction of the bracket. */
 MV_INLINE lane_f mv_secant_fraction(const mv_bracket *bracket) {
     return bracket->tf_coord[0] / lane_select(bracket->tf_coord[0] != bracket->tf_coord[1],
                                               bracket->tf_coord[0] - bracket->tf_coord[1],
                                               lane_of(1.0f));
 }
 
-/* The crossing, strictly between the ends of a bracket of which one is inside. */
+/* The t of the crossing in a bracket with one end inside and one outside, strictly between those
+ * ends. It is found by false position (regula falsi), or by bisection while an end is NaN. */
 MV_INLINE lane_f mv_refine_crossing(const mv_kernel_params *params, const mv_layer *layer,
                                     const mv_box_ray *box_ray, mv_bracket bracket) {
     lane_f first = mv_add_ulps(bracket.t[0], 1), last = mv_add_ulps(bracket.t[1], -1);
-    /* False position alone would creep up on a bend from one side. */
+    /* Each guess keeps this fraction of the bracket away from its ends, since false position alone
+     * converges slowly, from one side, where the values curve. */
     const float min_fraction = 0.125f;
     int iterations = MV_HAS(layer, MV_WIDE_SAMPLING) ? MV_BISECTIONS_AT_NAN : MV_REFINEMENTS;
     MV_NO_UNROLL
@@ -75,14 +82,15 @@ MV_INLINE lane_f mv_refine_crossing(const mv_kernel_params *params, const mv_lay
                       last);
 }
 
-/* Whether the levels, carried on from `outer` through `inner` for a segment and a half, change
- * sides. */
+/* Whether the signed value changes sign if it is extrapolated linearly from `outer` through
+ * `inner`, for a further one and a half segments. */
 MV_INLINE lane_mask mv_extrapolates_across(lane_f outer, lane_f inner) {
     return inner * (2.5f * inner - 1.5f * outer) <= 0.0f;
 }
 
-/* Bit j is set if segment j may hold a crossing. One with both ends on one side may hold two, as in
- * a thin sheet, if the segments on both sides of it lead that way. */
+/* Bit j is set if segment j may contain a crossing. A segment with both ends on the same side may
+ * contain two, as at a thin sheet. It is a candidate if the segments on both sides of it
+ * extrapolate across the surface. */
 MV_INLINE lane_i mv_candidate_segments(const mv_run *run, const lane_f *tf_coords) {
     lane_i bits = lane_of_int(0);
     MV_UNROLL
@@ -103,8 +111,9 @@ MV_INLINE lane_i mv_candidate_segments(const mv_run *run, const lane_f *tf_coord
     return bits;
 }
 
-/* Whether a ray, which is across the surface at `t` though at neither end of a bracket, only grazes
- * a thick body there: its levels change far less than they do towards that body. */
+/* For a ray that is across the surface at `t`, but at neither end of the bracket: whether it only
+ * grazes a thick body there, and does not pierce a thin sheet. It grazes if the value changes far
+ * less along the ray than it does one voxel towards that body. */
 MV_INLINE lane_mask mv_only_grazes(const mv_kernel_params *params, const mv_layer *layer,
                                    const mv_box_ray *box_ray, const mv_bracket *bracket, lane_f t,
                                    lane_f tf_coord) {
@@ -122,9 +131,10 @@ MV_INLINE lane_mask mv_only_grazes(const mv_kernel_params *params, const mv_laye
            0.25f * max_rise;
 }
 
-/* Of a bracket with both ends on one side, makes one that ends after `after` and has a crossing,
- * and says whether there is such. The levels bend where the ray meets the plane of some voxels'
- * centres, so it looks there. */
+/* Looks for a thin sheet in a bracket whose ends are on the same side, and returns the lanes that
+ * have one. Their bracket becomes the first part that contains a crossing and ends after `after`.
+ * Trilinear interpolation has kinks where the ray meets a plane of voxel centres, so the samples
+ * are taken there. */
 MV_NOINLINE lane_mask mv_split_at_extremum(const mv_kernel_params *params, const mv_layer *layer,
                                            const mv_box_ray *box_ray, lane_mask active,
                                            lane_f after, mv_bracket *bracket) {
@@ -143,7 +153,7 @@ MV_NOINLINE lane_mask mv_split_at_extremum(const mv_kernel_params *params, const
         lane_mask is_across = mv_sides_differ(bracket->tf_coord[0], at_kink);
         t = lane_select(is_across, kinks[0], t);
         tf_coord = lane_select(is_across, at_kink, tf_coord);
-        kinks[0] = kinks[1]; /* shifted through, so that no index varies */
+        kinks[0] = kinks[1]; /* rotated, so that all indices are constants */
         kinks[1] = kinks[2];
     }
     active = active & mv_sides_differ(bracket->tf_coord[0], tf_coord) &
@@ -155,13 +165,15 @@ MV_NOINLINE lane_mask mv_split_at_extremum(const mv_kernel_params *params, const
     return active;
 }
 
-/* The first crossing of a run at or after `from`, or MV_NEVER. */
+/* The first crossing of a run at or after `from`, or MV_NEVER. `tf_coords` are the signed values at
+ * the run's samples. */
 MV_INLINE lane_f mv_first_crossing(const mv_kernel_params *params, const mv_layer *layer,
                                    const mv_box_ray *box_ray, const mv_run *run,
                                    const lane_f *tf_coords, lane_f from) {
     lane_f zero = lane_of(0.0f), never = lane_of(MV_NEVER), found = never, after = from;
     lane_i candidates = mv_candidate_segments(run, tf_coords);
-    /* The segment that holds `from` may have its crossing before it; then the next one counts. */
+    /* The crossing in the segment that contains `from` may lie before `from`. Then the loop goes on
+     * to the next candidate. */
     while (lane_any((candidates != 0) & (after < run->to))) {
         mv_bracket bracket = {{zero, zero}, {zero, zero}};
         MV_UNROLL
@@ -185,8 +197,9 @@ MV_INLINE lane_f mv_first_crossing(const mv_kernel_params *params, const mv_laye
     return found;
 }
 
-/* The same without interpolation, where crossings lie on the voxels' faces. A run shares its ends'
- * `tf_coords` with its neighbours, so none is lost between them. */
+/* As mv_first_crossing for nearest-neighbour sampling, where crossings lie on the voxels' faces. A
+ * run shares the signed values at its two ends with the neighbouring runs, so no crossing is lost
+ * between runs. */
 MV_NOINLINE lane_f mv_first_nearest_crossing(const mv_kernel_params *params, const mv_layer *layer,
                                              const mv_box_ray *box_ray, const mv_run *run,
                                              lane_f first_tf_coord, lane_f last_tf_coord,
@@ -212,7 +225,8 @@ MV_NOINLINE lane_f mv_first_nearest_crossing(const mv_kernel_params *params, con
                        lane_min(found, last), found);
 }
 
-/* The first crossing or cap of a run at or after `from`. `part` is what the cuts keep of `box`. */
+/* The first crossing or cap of a run at or after `from`, or MV_NEVER. A cap closes the isosurface
+ * where a clip plane passes through its inside. `part` is an unclipped interval of `box`. */
 MV_INLINE lane_f mv_first_hit_in_run(const mv_kernel_params *params, const mv_layer *layer,
                                      const mv_box_ray *box, const mv_box_ray *part,
                                      const mv_run *run, lane_f from) {
@@ -248,7 +262,8 @@ MV_INLINE lane_f mv_first_hit_in_run(const mv_kernel_params *params, const mv_la
     return lane_select(starts_in_cap, part->enter, t);
 }
 
-/* The isosurface's first t at or after `from`. One at or after `to` is only a lower bound. */
+/* The t of the first hit on an isosurface at or after `from`. The search stops at `to`, so a result
+ * at or after `to` is only a lower bound. */
 MV_INLINE lane_f mv_intersect_isosurface(const mv_kernel_params *params, const mv_layer *layer,
                                          const mv_box_ray *box, lane_f from, lane_f to) {
     lane_f never = lane_of(MV_NEVER), t = from, found = never;

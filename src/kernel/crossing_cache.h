@@ -1,15 +1,17 @@
-/* What rays remember of their next crossings, where there are many see-through isosurfaces.
+/* A cache of each ray's next crossing of each isosurface, for scenes with many see-through ones.
  *
- * A ray through n surfaces stops n times, so it must not seek them all, or even look at them all,
- * each time. It has a note for each entry of the list, and one for each group of MV_LANES entries.
- * A note is the t of the next crossing, or the negative of a t before which there is none. */
+ * A ray through n surfaces stops n times, so it cannot afford to intersect them all at each stop,
+ * or even to loop over them all. It caches one value for each entry of the list, and the earliest
+ * for each group of MV_LANES entries. A positive value is the t of the next crossing. A negative
+ * value is minus a t before which there is no crossing. */
 #ifndef MV_KERNEL_CROSSING_CACHE_H
 #define MV_KERNEL_CROSSING_CACHE_H
 
 #include "kernel/list.h"
 #include "kernel/surface.h"
 
-/* Takes the remembered layers that are awake out of the list's own care. */
+/* Starts the cache for the listed layers that have MV_CACHES_CROSSINGS and may cover the packet.
+ * Their `next_t` becomes MV_NEVER, so that the usual loop over the list passes them by. */
 MV_NOINLINE void mv_init_crossing_cache(const mv_kernel_params *params, const mv_layer_list *list) {
     const float unknown = -1e-30f;
     int padded_count = (list->count + MV_LANES - 1) / MV_LANES * MV_LANES;
@@ -26,22 +28,25 @@ MV_NOINLINE void mv_init_crossing_cache(const mv_kernel_params *params, const mv
     }
 }
 
-/* A t, from the run's start on, before which there is no crossing. */
+/* From a cached value: a t, no earlier than the run's start, before which there is no crossing. */
 MV_INLINE lane_f mv_cached_t(lane_f entry_t, const mv_run *run) {
     return lane_max(lane_abs(entry_t), run->from);
 }
 
-/* Whether the note leaves open what is in the run. */
+/* Whether a cached value fails to tell if the run has a crossing, so that a new search is
+ * needed. */
 MV_INLINE lane_mask mv_is_stale(lane_f entry_t, const mv_run *run) {
     return (entry_t < run->from) & (mv_cached_t(entry_t, run) < run->to);
 }
 
+/* The value to cache for a result of mv_intersect_isosurface, which beyond the run is only a
+ * bound. */
 MV_INLINE lane_f mv_cache_entry_of(lane_f t, const mv_run *run) {
     return lane_select(t < run->to, t, 0.0f - t);
 }
 
-/* Seeks again where the notes of a group are stale, and returns their least t. All notes are read
- * before the first is acted on, so that their loads overlap. */
+/* Searches again where the cached values of the group from entry `first` are stale, and returns the
+ * group's earliest t. All values are read before the first search, so that their loads overlap. */
 MV_INLINE lane_f mv_refresh_group(const mv_kernel_params *params, const mv_layer_list *list,
                                   int first, const mv_camera_ray *ray, const mv_run *run) {
     lane_f never = lane_of(MV_NEVER), earliest = never;
@@ -74,7 +79,7 @@ MV_INLINE lane_f mv_refresh_group(const mv_kernel_params *params, const mv_layer
     return earliest;
 }
 
-/* Adds to `hit` the surfaces of a group that lie at its t. */
+/* Adds to `hit` the surfaces of a group whose cached crossing is at hit->t. */
 MV_INLINE void mv_hit_group(const mv_kernel_params *params, const mv_layer_list *list, int first,
                             const mv_camera_ray *ray, mv_hit *hit) {
     lane_i hit_bits = lane_of_int(0);
@@ -93,7 +98,7 @@ MV_INLINE void mv_hit_group(const mv_kernel_params *params, const mv_layer_list 
     }
 }
 
-/* Starts `hit` with the nearest of them within the run. */
+/* Fills an empty `hit` with the nearest of the cached isosurfaces within the run. */
 MV_NOINLINE void mv_intersect_cached(const mv_kernel_params *params, const mv_layer_list *list,
                                      const mv_camera_ray *ray, const mv_run *run, mv_hit *hit) {
     lane_f nearest = lane_of(MV_NEVER);
@@ -111,7 +116,7 @@ MV_NOINLINE void mv_intersect_cached(const mv_kernel_params *params, const mv_la
             mv_hit_group(params, list, first, ray, hit);
 }
 
-/* For each ray, a t from `t` on before which it crosses none of them. */
+/* For each ray, a bound no earlier than `t` before which it crosses no cached isosurface. */
 MV_INLINE lane_f mv_next_cached_crossing(const mv_layer_list *list, lane_f t) {
     lane_f earliest = lane_of(MV_NEVER);
     MV_NO_UNROLL

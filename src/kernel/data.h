@@ -1,180 +1,239 @@
-/* What the marcher reads: plain numbers, laid out alike in C and in CUDA.
+/* The kernel's input: plain structs that have the same layout in C and in CUDA.
  *
- * Units. A ray's parameter t counts the frame's finest step from the near plane. Box coordinates
- * count a volume's voxels from the corner of its box, so voxel i is centred at i + 0.5. A level is
- * a voxel's value after the layer's offset and scale, which bring its transfer function near 0..1.
- */
+ * Units. A ray's parameter t is the distance from the near plane, in units of the picture's finest
+ * step. Box coordinates count a volume's voxels from the corner of its box, so voxel i is centred
+ * at i + 0.5. A tf coordinate is a voxel's value after the layer's offset and scale, which bring
+ * the varying part of its transfer function near 0..1. */
 #ifndef MV_KERNEL_DATA_H
 #define MV_KERNEL_DATA_H
 
 #include "kernel/voxel_types.h"
 
 enum {
-    MV_RUN = 8,          /* segments that are sampled, mixed and composited together */
-    MV_HALF_RUN = 4,     /* those that are never parted: not by lumps, nor by bricks */
-    MV_TILE = 32,        /* side of the squares of pixels that share a list of layers */
-    MV_COLUMN_DEPTH = 5, /* of the tables that a CPU can hold in registers */
-    MV_SAVED_VALUES = 5, /* what a ray keeps between passes: t, colour and transmittance */
+    /* The number of segments in a run, which are sampled, mixed and composited together. */
+    MV_RUN = 8,
+    /* Brick boundaries and merged segments fall on multiples of this many segments. */
+    MV_HALF_RUN = 4,
+    /* The side of a tile, in pixels. The pixels of a tile share one list of layers. */
+    MV_TILE = 32,
+    /* Tables up to this search depth are also stored by columns, which fit a CPU's registers. */
+    MV_COLUMN_DEPTH = 5,
+    /* The number of floats that a ray keeps between passes: t, transmittance and colour. */
+    MV_SAVED_VALUES = 5,
 };
 
-#define MV_NEVER 1e30f         /* a t beyond everything */
-#define MV_TF_COORD_LIMIT 1e12 /* infinities act as this; its square still fits a float */
+/* A t beyond the end of every ray. It stands for "no hit" and for "finished". */
+#define MV_NEVER 1e30f
+/* Tf coordinates, infinite ones included, are clamped to this magnitude, whose square still fits a
+ * float. */
+#define MV_TF_COORD_LIMIT 1e12
 #define MV_ALIGNED __attribute__((aligned(16)))
 
-/* One channel of one piece of a transfer function. With x = level - start, the channel is
- * value + 2 * half_slope * x, and `integral` is its integral from level 0 to `start`. */
+/* One channel of one linear piece of a transfer function. With x = tf coordinate - start, the
+ * channel is value + 2 * half_slope * x. `integral` is the channel's integral from tf coordinate 0
+ * to `start`. */
 typedef struct MV_ALIGNED {
     float start, integral, value, half_slope;
 } mv_piece;
 
-/* One label's entry in a table, where it takes the place of a piece. The amount is an extinction
- * for a medium, and else an alpha. The colour is multiplied by it. */
+/* One label's entry in a table, stored in place of an mv_piece. `amount` is an extinction for a
+ * medium, and an alpha otherwise. The colour is premultiplied by it. */
 typedef struct MV_ALIGNED {
     float amount, color[3];
 } mv_label_entry;
 
 typedef struct MV_ALIGNED {
-    float at[4]; /* coefficients, from the constant up */
+    float at[4]; /* coefficients, starting with the constant term */
 } mv_cubic;
 
-/* One axis of a layer's box. The ray at picture position (x, y) starts at
- * origin + x * origin_x + y * origin_y on it, and heads likewise before it is normalised. */
+/* One coordinate of the camera's rays in a layer's box. For the picture position (x, y), in pixels
+ * from the centre, the ray's origin has the coordinate origin + x * origin_x + y * origin_y. Its
+ * direction follows from the `direction` fields in the same way, and is then normalised. */
 typedef struct MV_ALIGNED {
     float origin, origin_x, origin_y;
-    float size; /* in voxels */
+    float size; /* of the box along this axis, in voxels */
     float direction, direction_x, direction_y;
-    int cell_stride; /* in the grid of clearances */
+    int cell_stride; /* between neighbouring macrocells in the layer's skip distances */
 } mv_layer_axis;
 
-/* Flags beyond bit 30 must be macros, since the constants of an enum are ints. */
+/* The flags of a layer or a sampler. Any beyond bit 30 must be macros, since the constants of an
+ * enum are ints. */
 typedef unsigned long long mv_flags;
 
 enum {
-    MV_NEAREST = 1 << 0, /* no interpolation */
-    MV_WIDE_SAMPLING =
-        1 << 1,          /* each voxel becomes a level, in double precision, before interpolation */
-    MV_COLORED = 1 << 2, /* the table has four channels; else one, and `color` holds throughout */
+    /* Nearest-neighbour sampling in place of trilinear interpolation. */
+    MV_NEAREST = 1 << 0,
+    /* Each voxel is converted to a tf coordinate in double precision before it is interpolated.
+     * This is for grids that floats cannot handle, such as those with NaN or huge values. */
+    MV_WIDE_SAMPLING = 1 << 1,
+    /* The table has four channels. Otherwise it has one, and the layer's `color` is used. */
+    MV_COLORED = 1 << 2,
+    /* Blinn-Phong shading, with the gradient as the normal. */
     MV_SHADED = 1 << 3,
-    MV_SPLITS_RAY =
-        1 << 4,        /* its box cuts the segments of all layers, and may shorten their step */
-    MV_SKIPS = 1 << 5, /* its clearances may be used */
+    /* The faces of the layer's box split the segments of all layers, and inside the box the layer
+     * may shorten their step (kernel/lattice.h). */
+    MV_SPLITS_RAY = 1 << 4,
+    /* The layer's skip distances may be used for empty-space skipping. */
+    MV_SKIPS = 1 << 5,
 
-    MV_FILTERED = 1 << 6,   /* a GPU's texture unit interpolates it */
-    MV_BRICK = 1 << 7,      /* it holds only some of the volume's voxels, and draws some segments */
-    MV_ABSENT = 1 << 8,     /* it is another pass's to draw, and listed only for its box */
-    MV_UNTEXTURED = 1 << 9, /* a GPU reads it from plain memory */
+    /* GPU only: the texture unit interpolates the voxels. */
+    MV_FILTERED = 1 << 6,
+    /* GPU only: the layer is a brick, which holds a part of a volume and draws only that part. */
+    MV_BRICK = 1 << 7,
+    /* GPU only: another pass draws the layer. It is listed so that its box still splits rays. */
+    MV_ABSENT = 1 << 8,
+    /* GPU only: the voxels are read from plain memory, not from a texture. */
+    MV_UNTEXTURED = 1 << 9,
 
-    MV_CLIPPED = 1 << 10, /* by planes, those of a crop included */
-    MV_WEDGED = 1 << 11,  /* so that a ray may leave it and come back */
+    /* The layer has clip planes, which include the faces of a crop. */
+    MV_CLIPPED = 1 << 10,
+    /* Some of those planes form a wedge, so a ray may leave the layer and enter it again. */
+    MV_WEDGED = 1 << 11,
+    /* Another volume decides where the layer shows. */
     MV_MASKED = 1 << 12,
-    MV_COLOR_BY = 1 << 13,         /* in another volume's colours */
-    MV_GRADIENT_OPACITY = 1 << 14, /* its opacity depends on its gradient */
-    MV_LIT = 1 << 15,              /* by the frame's lamps */
+    /* The layer takes its colours from another volume. */
+    MV_COLOR_BY = 1 << 13,
+    /* The opacity is scaled by a function of the gradient's magnitude. */
+    MV_GRADIENT_OPACITY = 1 << 14,
+    /* The scene's lights, shadows and ambient occlusion apply, not just the default headlight. */
+    MV_LIT = 1 << 15,
 
-    MV_LABELS = 1 << 16,     /* levels are indices into a table with a row for each */
-    MV_RGB = 1 << 17,        /* its voxels are red; its partners' are green and blue */
-    MV_ISOSURFACE = 1 << 18, /* at level 0 */
+    /* A label volume: its tf coordinates are indices into a table with an entry for each label. */
+    MV_LABELS = 1 << 16,
+    /* An rgb volume: its own voxels are red, and auxiliary layers hold green and blue. */
+    MV_RGB = 1 << 17,
+    /* An isosurface, which lies at tf coordinate 0. */
+    MV_ISOSURFACE = 1 << 18,
+    /* A plane through the volume, coloured by the transfer function. */
     MV_SLICE = 1 << 19,
+    /* A maximum, minimum or average intensity projection. */
     MV_PROJECTED = 1 << 20,
+    /* The projection is composited with the "over" operator. Otherwise projections are added. */
     MV_BLEND_OVER = 1 << 21,
-    MV_HAS_FLOOR = 1 << 22,  /* a projection that has a value wherever it is kept */
-    MV_UNFILTERED = 1 << 23, /* its voxels are only read one by one */
+    /* The projection has a value on every ray that meets its unclipped part. A ray that skips all
+     * of it gets the floor: the colour of the lowest value in a MIP, or the highest in a MinIP. */
+    MV_HAS_FLOOR = 1 << 22,
+    /* The kernel needs the values of single voxels, so a texture unit must not interpolate them. */
+    MV_UNFILTERED = 1 << 23,
 
-    /* A medium that is not of labels is one of these three. */
-    MV_RAMP = 1 << 24, /* unshaded, of one colour, with an extinction that is a gentle cubic */
-    MV_PLAIN_TABLE = 1 << 25, /* unshaded and of one colour, from a table */
+    /* A medium that is not a label volume has exactly one of the next three flags. */
+
+    /* Unshaded and of one colour, with a gentle cubic as its extinction (kernel/fast_ramp.h). */
+    MV_RAMP = 1 << 24,
+    /* Unshaded and of one colour, with an extinction from a table. */
+    MV_PLAIN_TABLE = 1 << 25,
+    /* Any other medium with a table. */
     MV_GENERAL_TABLE = 1 << 26,
-    MV_MERGED = 1 << 27,   /* a ramp so thin that the order within half a run cannot be seen */
-    MV_UNMERGED = 1 << 28, /* any other medium */
 
-    MV_LIT_BOX_FACES = 1 << 29, /* a shaded medium that has matter at the faces of its box */
-    MV_CACHES_CROSSINGS =
-        1 << 30, /* one of many see-through isosurfaces: rays note its next crossing */
+    /* A ramp so thin that the order of compositing within half a run cannot be seen, so each half
+     * is merged into one segment. */
+    MV_MERGED = 1 << 27,
+    /* Any medium without MV_MERGED. */
+    MV_UNMERGED = 1 << 28,
+
+    /* A shaded medium that is visible at the faces of its box, which are shaded as flat faces. */
+    MV_LIT_BOX_FACES = 1 << 29,
+    /* One of many see-through isosurfaces, whose next crossing each ray caches. */
+    MV_CACHES_CROSSINGS = 1 << 30,
 
     MV_SURFACE = MV_ISOSURFACE | MV_SLICE,
-    MV_POST_CLASSIFY =
-        MV_MASKED | MV_COLOR_BY | MV_GRADIENT_OPACITY | MV_RGB, /* more than its table says */
+    /* The features that change a segment's colour or opacity after the table has been applied. */
+    MV_POST_CLASSIFY = MV_MASKED | MV_COLOR_BY | MV_GRADIENT_OPACITY | MV_RGB,
 };
 
-/* The flags that a back end's layers can have; the code for the rest drops out. A generated kernel
- * sets it for its scene. */
+/* The flags that a back end's layers can have. The compiler removes the code for all others. A
+ * generated GPU kernel defines this for its scene; the default is for the CPU. */
 #ifndef MV_POSSIBLE_FLAGS
 #define MV_POSSIBLE_FLAGS (~(MV_FILTERED | MV_BRICK | MV_ABSENT | MV_UNTEXTURED))
 #endif
+/* Whether a picture may be drawn in several passes, each over a slab of depth. */
 #define MV_HAS_PASSES ((MV_POSSIBLE_FLAGS & MV_ABSENT) != 0)
-/* Of a layer; or of a frame, which has the flags of all its layers. */
+/* Whether a layer or a sampler has any of the flags. It also takes the kernel parameters, which
+ * have the flags of all their layers. */
 #define MV_HAS(layer, any_of) (((layer)->flags & MV_POSSIBLE_FLAGS & (any_of)) != 0)
 
-/* Where a layer takes its painters' colours from, near its edge. */
+/* The values of `color_by_region`: the voxels at which a color_by volume may be read, near the edge
+ * of the layer that it colours (kernel/color_by.h). */
 enum {
-    MV_COLOR_ANYWHERE,
+    MV_COLOR_ANYWHERE, /* no restriction */
     MV_COLOR_IN_LABEL, /* the voxels of the label that is drawn */
-    MV_COLOR_IN_HIGH,  /* of a grid with two values, the voxels above `divide`... */
-    MV_COLOR_IN_LOW,   /* ...or below it */
-    MV_COLOR_IN_MASK,  /* the mask's voxels that let it show */
+    MV_COLOR_IN_HIGH,  /* in a grid with two values, the voxels above `binary_threshold` */
+    MV_COLOR_IN_LOW,   /* in a grid with two values, the voxels below `binary_threshold` */
+    MV_COLOR_IN_MASK,  /* the voxels of the mask in which the layer shows */
 };
 
 /* How many floats of scratch memory a packet needs for each entry of its list. */
 #define MV_SCRATCH_PER_ENTRY(flags, lanes) (((flags)&MV_CACHES_CROSSINGS) != 0 ? 3 + (lanes) : 2)
 
-/* A part of one of the frame's pools. */
+/* A range of items in one of the pools (mv_pools). */
 typedef struct {
     int first, count;
 } mv_index_range;
 
-/* In box coordinates: removes the points whose product with the unit `normal` exceeds `offset`. */
+/* A clip plane in box coordinates. It removes the points whose dot product with the unit `normal`
+ * exceeds `offset`. */
 typedef struct {
     float normal[3], offset;
-    int joins_next; /* only where the next one removes them too */
+    /* Set if this plane and the next belong to one wedge, which removes only the points that all
+     * its planes remove. */
+    int joins_next;
 } mv_clip_plane;
 
 /* How to read one grid of voxels as tf coordinates. */
 typedef struct MV_ALIGNED {
     mv_flags flags;
-    int grid; /* the index of its voxels in the plan, which samplers may share; -1 for none */
+    /* The index of the grid in the plan, or -1 for none. Several samplers may share a grid. */
+    int grid;
     int type; /* an mv_type */
     /* tf coordinate = (stored value - tf_coord_offset) * tf_coord_scale */
     float tf_coord_offset, tf_coord_scale;
-    /* The same for what a GPU's texture unit returns: texel * texel_scale - texel_offset. */
+    /* For a value from a GPU's texture unit: tf coordinate = texel * texel_scale - texel_offset. */
     float texel_scale, texel_offset;
     float size[3]; /* in voxels */
-    /* 0 if the grid has no NaN. Else MV_NEVER if NaN counts as inside an isosurface, and its
-     * negative if not. */
+    /* The signed value that NaN takes in the search for an isosurface: MV_NEVER if it counts as
+     * inside, and -MV_NEVER if not. 0 if the grid has no NaN. */
     float nan_tf_coord;
-    double wide_offset, wide_scale; /* the first pair again, for MV_WIDE_SAMPLING */
-    unsigned long long texture;     /* a GPU's texture object, or its plain memory */
-    /* With MV_RGB: the auxiliary layer with green, after which comes that with blue; and the one
-     * with alpha, or 0. */
+    /* tf_coord_offset and tf_coord_scale in double precision, for mv_wide_tf_coord. */
+    double wide_offset, wide_scale;
+    unsigned long long texture; /* on a GPU: a texture object, or the address of plain memory */
+    /* With MV_RGB: the index of the auxiliary layer with green, which the one with blue follows;
+     * and the index of the one with alpha, or 0 if there is none. */
     int first_channel_aux, alpha_aux;
     float first_kept[3], last_kept[3]; /* the indices of the outermost voxels within the crop */
     /* With MV_BRICK: the part of the box that the brick draws, and the index of its first voxel. */
     float own_low[3], own_high[3], first_voxel[3];
 } mv_sampler;
 
-/* A transfer function: where its table is in the pools, and what goes with it. */
+/* A transfer function: where its table lies in the pools, and the range in which it varies. */
 typedef struct MV_ALIGNED {
-    unsigned first_knot, first_piece;
-    int search_depth;  /* the table has up to 2^depth pieces */
-    float clear_below; /* no lower tf coordinate has any opacity */
-    float low, high;   /* the tf coordinates between which a projection's or an rgb volume's colour
-                          changes */
+    unsigned first_knot, first_piece; /* indices into the pools `knots` and `pieces` */
+    int search_depth;                 /* the table has up to 2^search_depth pieces */
+    float clear_below;                /* all lower tf coordinates are fully transparent */
+    /* The tf coordinates between which the colour of a projection or an rgb volume changes. */
+    float low, high;
 } mv_tf;
 
 /* The parameters of Blinn-Phong shading. */
 typedef struct MV_ALIGNED {
     float ambient, diffuse, specular, shininess;
-    float gradient_gain;     /* shading is at full strength from a gradient of length 1 / this */
-    int gloss_power;         /* half the shininess, if that is a small whole number; else 0 */
-    float min_specular_cos2; /* the squared cosine below which the highlight is too dim to matter */
+    /* Shading fades in with the gradient's magnitude, and is at full strength from 1 / this. */
+    float gradient_gain;
+    int gloss_power; /* half the shininess, if that is a small whole number; else 0 */
+    /* The squared cosine of a highlight is raised to at least this, where the highlight is too dim
+     * to see. That avoids slow denormal numbers. */
+    float min_specular_cos2;
 } mv_material;
 
 /* The part of a layer that depends on the camera. */
 typedef struct MV_ALIGNED {
     mv_layer_axis axis[3];
-    float step;                    /* in units of t; a power of two */
-    float extinction;              /* the optical depth per unit of t where the table says 1 */
-    float gradient_to_world[3][3]; /* a row for each voxel axis, in voxels per step */
-    mv_layer_axis plane;           /* of a slice: the height above it */
+    float step;       /* the layer's own step, in units of t; a power of two */
+    float extinction; /* the optical depth per unit of t where the table's value is 1 */
+    /* Takes a gradient from the box's axes to the world's. It has a row for each axis of the box,
+     * in voxels per step. */
+    float gradient_to_world[3][3];
+    /* For a slice: the signed distance from its plane, in units of t. */
+    mv_layer_axis plane;
 } mv_layer_view;
 
 /* A visible volume or a slice. */
@@ -191,61 +250,66 @@ typedef struct MV_ALIGNED {
     float opacity;  /* of an isosurface or a slice */
     mv_cubic ramp;  /* with MV_RAMP: the extinction over tf coordinates from 0 to 1 */
 
-    unsigned long long first_cell;      /* of its skip distances in their pool */
-    float cell_size, inverse_cell_size; /* of a macrocell, in voxels */
+    unsigned long long first_cell;      /* where its skip distances start in their pool */
+    float cell_size, inverse_cell_size; /* the side of a macrocell, in voxels, and 1 / that */
 
     mv_index_range clip_planes;
-    mv_index_range masks, color_by; /* auxiliary layers, one for each layer of a segmentation */
-    int is_mask_inverted;
-    int normals_aux;          /* with the smoothed normals of labels */
-    int gradient_opacity_aux; /* with the table of the opacity's factor over the gradient's length
-                               */
-    int color_by_region;
-    float
-        binary_threshold; /* the tf coordinate between the two values of a grid that has only two */
-    /* The sign of the tf coordinates inside an isosurface. For a projection: 1 if it seeks the
-     * highest, -1 if the lowest, and 0 for an average. */
+    /* The auxiliary layers of the mask and of the color_by volume. A segmentation that is stored as
+     * several grids has one for each. */
+    mv_index_range masks, color_by;
+    int is_mask_inverted; /* the layer shows outside the mask's selected voxels */
+    int normals_aux;      /* the auxiliary layer with a label volume's smoothed normals */
+    /* The auxiliary layer whose table maps the gradient's magnitude to a factor on the opacity. */
+    int gradient_opacity_aux;
+    int color_by_region; /* one of the MV_COLOR_ANYWHERE and MV_COLOR_IN_* constants */
+    /* The tf coordinate half way between the values of a grid that has only two. */
+    float binary_threshold;
+    /* For an isosurface: the sign of the tf coordinates inside it. For a projection: 1 if it seeks
+     * the highest tf coordinate, -1 if the lowest, and 0 for an average. */
     float sign;
     int rank; /* of a slice: where several coincide, the highest lies on top */
 } mv_layer;
 
-/* An auxiliary layer: a further grid or table that a layer consults, such as its mask. Its table,
- * like that of a slice or a projection, holds colours: alpha, then alpha times red, green and blue.
- */
+/* An auxiliary layer: a further grid or table that a layer consults, such as its mask. The table of
+ * a color_by volume, like that of a slice or a projection, holds premultiplied RGBA colours with
+ * the alpha first. */
 typedef struct MV_ALIGNED {
     mv_sampler sampler;
     mv_tf tf;
-    /* From the box coordinates of the layer that consults it to its own. For gradient opacity, the
-     * first three columns take a gradient to the world, and [0][3] is the offset of the table's tf
-     * coordinates. */
+    /* The affine map from the box coordinates of the consulting layer to those of this grid. For
+     * gradient opacity, the first three columns instead take a gradient to the world's axes, and
+     * [0][3] is the offset to subtract from its magnitude to get a tf coordinate. */
     float box_to_aux[3][4];
-    float aux_to_box[3][4]; /* the inverse, for a mask */
+    float aux_to_box[3][4]; /* the inverse map, which is used for masks */
 } mv_aux_layer;
 
 /* A directional light. */
 typedef struct MV_ALIGNED {
-    float from[3];
-    int shadow; /* the aide with the share of it that arrives, or -1 */
-    float color[3];
+    float from[3];  /* the unit vector towards the light, in the world */
+    int shadow;     /* the auxiliary layer with the fraction of the light that arrives, or -1 */
+    float color[3]; /* multiplied by the light's strength */
 } mv_distant_light;
 
-/* The aides of shadows and occlusion share a grid of cubes along the world's axes. */
+/* The scene's lighting. The auxiliary layers of shadows and ambient occlusion all lie on one grid
+ * of cubes along the world's axes, the light grid. */
 typedef struct MV_ALIGNED {
-    mv_layer_axis axis[3];
+    mv_layer_axis axis[3]; /* the camera's rays in the light grid */
     int light_count;
-    int occlusion; /* the aide with the share of ambient light that arrives, or -1 */
-    float headlight;
-    float unshaded_gain; /* with it, what is neither shaded nor in shadow keeps its colour */
+    int occlusion; /* the auxiliary layer with the fraction of ambient light that arrives, or -1 */
+    float headlight; /* the strength of the light at the camera */
+    /* 1 / the total strength of all lights, so that what is neither shaded nor in shadow keeps its
+     * colour. */
+    float unshaded_gain;
 } mv_lighting;
 
 /* Voxels as the CPU reads them. */
 typedef struct {
     const unsigned char *voxels;
     unsigned long long row, slice; /* strides, in voxels */
-    int is_large;                  /* its byte offsets do not fit a lane */
+    int is_large;                  /* its byte offsets do not fit a 32-bit lane */
 } mv_host_grid;
 
-/* Pixels from the first up to the end: columns, then rows. */
+/* A rectangle of pixels, from `first` up to but not including `end`. Index 0 is the column. */
 typedef struct MV_ALIGNED {
     int first[2], end[2];
 } mv_rect;
@@ -253,12 +317,12 @@ typedef struct MV_ALIGNED {
 /* The arrays that layers refer to by index. A plan fills them, and a back end may copy them
  * elsewhere. Each row has an item's type and the array's name. */
 #define MV_POOLS(ROW)                                                                              \
-    /* For each table, the boundaries of its pieces as a search tree, in which depth d is the 2^d  \
-     * knots from index 2^d. Up to MV_COLUMN_DEPTH, the pieces follow again, as a column of        \
-     * 2^depth for each of their numbers in each channel. */                                       \
+    /* For each table, the boundaries of its pieces as an implicit binary search tree: depth d is  \
+     * the 2^d knots from index 2^d. If the search depth is at most MV_COLUMN_DEPTH, a copy of the \
+     * pieces follows, with a column of 2^depth floats for each channel and field of mv_piece. */  \
     ROW(float, knots)                                                                              \
     ROW(mv_piece, pieces)                                                                          \
-    /* For each macrocell, how many macrocells away the nearest one is that may show. */           \
+    /* For each macrocell, the Chebyshev distance in macrocells to the nearest that may show. */   \
     ROW(unsigned char, skip_distances)                                                             \
     ROW(mv_clip_plane, clip_planes)                                                                \
     ROW(mv_distant_light, lights)                                                                  \
@@ -269,38 +333,40 @@ typedef struct {
     MV_POOLS(MV_POOL_POINTER)
 } mv_pools;
 
-/* A region of one picture. */
+/* The kernel parameters: all that is needed to draw one region of a picture. */
 typedef struct {
     const mv_layer *layers;
-    /* Tile i, counted row by row, lists tile_layers[tile_starts[i]] up to the next tile's start,
-     * in rising order, so that sums over layers do not depend on the tile. */
+    /* Tile i, counted row by row, lists the layers from tile_layers[tile_starts[i]] up to the next
+     * tile's start. Their indices rise, so that sums over layers do not depend on the tile. */
     const unsigned *tile_starts, *tile_layers;
     const mv_rect *rects; /* for each layer, the pixels that may need it */
     mv_pools pools;
-    const mv_host_grid *grids;
+    const mv_host_grid *grids; /* on the CPU, indexed by a sampler's `grid` */
 
-    int width, height;
-    mv_rect region; /* tiles are counted from its corner */
+    int width, height; /* of the whole picture or panel, in pixels */
+    mv_rect region;    /* the pixels to draw; tiles are counted from its corner */
     int tile_columns;
-    int supersample;
+    int supersample; /* rays per pixel along each axis */
     int channels, bytes_per_channel;
     float background[4]; /* premultiplied */
     float spread;        /* tangent of the angle of one pixel at the centre; 0 if orthographic */
-    float longest_step;
-    float opaque_below; /* the transmittance at which a ray ends */
-    mv_flags flags;     /* of all its layers together */
+    float longest_step;  /* the step outside all boxes that shorten it, in units of t */
+    float opaque_below;  /* a ray ends once its transmittance is below this */
+    mv_flags flags;      /* of all its layers together */
     mv_lighting lighting;
 
-    /* A pass over a slab of depth: it takes the runs that end by `until`, and if that is not
-     * MV_NEVER leaves each ray's progress for the next. Only where MV_ABSENT is possible. */
+    /* For a pass over a slab of depth; used only if MV_HAS_PASSES. With `resumes`, rays start from
+     * the progress that the last pass saved. The pass draws the runs that end by t = `until`, and
+     * unless that is MV_NEVER it saves each ray's progress for the next pass. */
     int resumes;
     float until;
 } mv_kernel_params;
 
-/* Evenly spaced points in a layer's box, each standing for a small box of its own. */
+/* A row of evenly spaced points at which to find a layer's opacity (kernel/opacity_query.h). Each
+ * point stands for a small box around it, its footprint. */
 typedef struct {
-    float first[3];
-    float sides[3][3]; /* of those boxes; the first is also the way to the next point */
+    float first[3];    /* the first point, in box coordinates */
+    float sides[3][3]; /* the edges of a footprint; the first also leads to the next point */
     int count;
 } mv_opacity_query;
 

@@ -1,6 +1,7 @@
-/* A fast path for ramps: unshaded media of one colour whose extinction rises so gently that its
- * value at a segment's middle will do, and that a cubic gives. They need no table. If they are also
- * thin, the segments of half a run are merged, and composited as one.
+/* A fast path for ramps: unshaded media of one colour whose extinction is a cubic of the tf
+ * coordinate, and rises so gently that the midpoint rule is accurate enough for a segment. They
+ * need no table. If they are also thin, the segments of half a run are merged, and composited as
+ * one.
  *
  * On one AVX2 core, the benchmarks `translucent` and `overlap4` take 1.4 and 1.7 times as long
  * without ramps, and under 1.1 times as long without merging. A new feature need not support
@@ -12,6 +13,8 @@
 #include "kernel/lighting.h"
 #include "kernel/mixture.h"
 
+/* Prepares a mixture for its first merged medium: clears the merged segments, finds the rays that
+ * already have unmerged media, and looks up the lighting. */
 MV_INLINE void mv_init_merged_segments(const mv_kernel_params *params, const mv_camera_ray *ray,
                                        const mv_run *run, mv_mixture *mix) {
     if (mix->has_merged_segments)
@@ -25,7 +28,8 @@ MV_INLINE void mv_init_merged_segments(const mv_kernel_params *params, const mv_
             unmerged_depth = unmerged_depth + mix->segments[j].depth;
     }
     mix->has_unmerged = unmerged_depth > 0.0f;
-    /* The middle of the run may be inside something opaque, and dark. */
+    /* The lighting is taken at the middle of the run. Rays with unmerged media take it at the
+     * start, since the middle may be inside something opaque, and so in shadow. */
     if (!MV_HAS(params, MV_LIT))
         return;
     mv_light_grid_ray light_ray = mv_light_grid_ray_of(params, ray);
@@ -35,12 +39,13 @@ MV_INLINE void mv_init_merged_segments(const mv_kernel_params *params, const mv_
                       lane_of(0.0f), mix->tint);
 }
 
+/* A ramp's extinction at a tf coordinate, which is clamped to 0..1. */
 MV_INLINE lane_f mv_ramp_at(mv_cubic cubic, lane_f tf_coord) {
     lane_f x = lane_saturate(tf_coord);
     return cubic.at[0] + x * (cubic.at[1] + x * (cubic.at[2] + x * cubic.at[3]));
 }
 
-/* The optical depth of each segment. */
+/* The optical depth of each segment of a run, from the extinction at its midpoint. */
 MV_INLINE void mv_ramp_depths(const mv_kernel_params *params, const mv_layer *layer,
                               const mv_box_ray *box_ray, const mv_run *run, lane_f depths[MV_RUN]) {
     mv_cubic cubic = layer->ramp;
@@ -62,7 +67,7 @@ MV_INLINE void mv_ramp_depths(const mv_kernel_params *params, const mv_layer *la
             points[j] = mv_point_at(box_ray, 0.5f * (from + to));
             scales[j] = (to - from) * layer->view.extinction;
         }
-    } else { /* the same numbers */
+    } else { /* the same values as above, with less work */
         MV_UNROLL
         for (int j = 0; j < MV_RUN; j++) {
             points[j] = mv_point_at(box_ray, run->from + ((float)j + 0.5f) * step);
@@ -82,6 +87,8 @@ MV_INLINE void mv_add_colored(mv_optical *sum, lane_f depth, const lane_f color[
         sum->color[c] = sum->color[c] + depth * color[c];
 }
 
+/* Adds a ramp's run to the mixture. Returns whether any ray has optical depth in the last
+ * segment. */
 MV_INLINE bool mv_add_ramp_run(const mv_kernel_params *params, const mv_layer *layer,
                                const mv_camera_ray *ray, const mv_box_ray *box_ray,
                                const mv_run *run, mv_mixture *mix) {

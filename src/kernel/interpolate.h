@@ -6,9 +6,11 @@
 #include "kernel/backend.h"
 #include "kernel/maths.h"
 
-#define MV_WEIGHT_ROUNDER 512.0f /* a fraction added to this keeps 14 bits */
+/* Adding this to a weight between 0 and 1 rounds the weight to 14 bits. */
+#define MV_WEIGHT_ROUNDER 512.0f
 
-/* Keeps what a float could not: small differences between large values. NaN stays NaN. */
+/* Converts a stored value to a tf coordinate in double precision, which keeps the small differences
+ * between large values that a float would lose. NaN stays NaN. */
 MV_INLINE float mv_wide_tf_coord(const mv_sampler *sampler, double value) {
     double tf_coord = (value - sampler->wide_offset) * sampler->wide_scale;
     tf_coord = tf_coord > MV_TF_COORD_LIMIT ? MV_TF_COORD_LIMIT : tf_coord;
@@ -23,13 +25,13 @@ MV_INLINE lane_f mv_trilerp(const lane_f corners[8], const lane_f weight[3]) {
     return lane_mix(near, far, weight[2]);
 }
 
-/* A box coordinate as a voxel index with a fraction, holding the edge voxels outwards. */
+/* Converts a box coordinate to a voxel index with a fraction, with clamp-to-edge addressing. */
 MV_INLINE lane_f mv_clamped_index(lane_f coordinate, float size) {
     return lane_clamp(coordinate - 0.5f, lane_of(0.0f), lane_of(size - 1.0f));
 }
 
-/* For a layer that is not guarded: the lowest of the eight voxels around a point, and the weights
- * of the higher ones. */
+/* For a sampler without MV_WIDE_SAMPLING: the index of the lowest of the eight voxels around a
+ * point, and the trilinear weights of the higher ones. */
 MV_INLINE void mv_locate(const mv_sampler *sampler, mv_point point, lane_i index[3],
                          lane_f weight[3]) {
     MV_UNROLL
@@ -38,20 +40,22 @@ MV_INLINE void mv_locate(const mv_sampler *sampler, mv_point point, lane_i index
         index[a] = lane_truncate(lane_min(clamped, lane_of(sampler->size[a] - 2.0f)));
         weight[a] = clamped - lane_to_float(index[a]);
     }
-    /* With 14 bits, blending bytes along x rounds nothing, so a CPU may do it in integers. */
+    /* With a weight of 14 bits, interpolating bytes along x is exact, so a CPU may do it in
+     * integers and get the same result. */
     float snap = sampler->type == MV_UINT8 ? MV_WEIGHT_ROUNDER : 0.0f;
     weight[0] = (weight[0] + snap) - snap;
 }
 
-/* The level between those eight voxels, of which x runs fastest. */
+/* Interpolates the stored values of eight voxels, with x running fastest, to a tf coordinate. */
 MV_INLINE lane_f mv_tf_coord_between(const mv_sampler *sampler, const lane_f corners[8],
                                      const lane_f weight[3]) {
     return (mv_trilerp(corners, weight) - sampler->tf_coord_offset) * sampler->tf_coord_scale;
 }
 
-/* The differences between the levels one voxel ahead of a point and one behind, along each axis,
- * from 32 voxels in place of six times eight. outer[a][c] is the neighbour of corner c that lies
- * outwards along axis a, or at the box's edge that corner itself. */
+/* The gradient by central differences: along each axis, the tf coordinate one voxel ahead of a
+ * point minus that one voxel behind. It needs 32 voxels in place of six times eight. outer[a][c] is
+ * the neighbour of corner c that lies outwards along axis a, or at the box's edge that corner
+ * itself. */
 MV_INLINE void mv_central_differences(const mv_sampler *sampler, mv_point point,
                                       const lane_f corners[8], lane_f outer[3][8],
                                       const lane_f weight[3], lane_f gradient[3]) {
@@ -63,15 +67,17 @@ MV_INLINE void mv_central_differences(const mv_sampler *sampler, mv_point point,
             lane_f inner = corners[c ^ (1 << a)];
             differences[c] = c >> a & 1 ? outer[a][c] - inner : inner - outer[a][c];
         }
-        /* Beyond the outer voxels' centres, the two levels are that much closer together. */
+        /* Beyond the centres of the edge voxels, clamping brings the two samples closer
+         * together. */
         lane_f beyond = point.at[a] - 0.5f - mv_clamped_index(point.at[a], sampler->size[a]);
         lane_f fraction = lane_max(1.0f - lane_abs(beyond), lane_of(0.0f));
         gradient[a] = mv_trilerp(differences, weight) * (fraction * sampler->tf_coord_scale);
     }
 }
 
-/* The eight voxels around a point, of any layer that is not filtered, and the weights of the higher
- * ones. One with no weight is not read, so a NaN there does not count. */
+/* The tf coordinates of the eight voxels around a point, and the weights of the higher ones, for
+ * any sampler without MV_FILTERED. A voxel with no weight is not read, so a NaN there has no
+ * effect. */
 MV_INLINE void mv_fetch_around(const mv_kernel_params *params, const mv_sampler *sampler,
                                mv_point point, lane_f corners[8], lane_f weight[3]) {
     lane_i low[3], step[3];
@@ -92,6 +98,7 @@ MV_INLINE void mv_non_nan_weights(const lane_f corners[8], lane_f fractions[8]) 
         fractions[c] = lane_keep(lane_not(lane_is_nan(corners[c])), lane_of(1.0f));
 }
 
+/* Trilinear interpolation for a sampler with MV_WIDE_SAMPLING. */
 MV_INLINE lane_f mv_interpolate_wide(const mv_kernel_params *params, const mv_sampler *sampler,
                                      mv_point point) {
     lane_f weight[3], corners[8];
@@ -99,7 +106,8 @@ MV_INLINE lane_f mv_interpolate_wide(const mv_kernel_params *params, const mv_sa
     lane_f tf_coord = mv_trilerp(corners, weight);
     if (!lane_any(lane_is_nan(tf_coord)))
         return tf_coord;
-    /* A voxel that is NaN empties its own cell, and has no weight in those next to it. */
+    /* A point within a NaN voxel is NaN. Elsewhere NaN voxels get no weight, and the other weights
+     * are renormalised. */
     lane_f fractions[8], nearest_weight[3];
     mv_non_nan_weights(corners, fractions);
     MV_UNROLL
@@ -114,6 +122,7 @@ MV_INLINE lane_f mv_interpolate_wide(const mv_kernel_params *params, const mv_sa
                        renormalized, tf_coord);
 }
 
+/* The tf coordinate of the voxel that contains a point, or of the nearest one within the crop. */
 MV_INLINE lane_f mv_sample_nearest(const mv_kernel_params *params, const mv_sampler *sampler,
                                    mv_point point) {
     lane_i index[3];
@@ -126,7 +135,8 @@ MV_INLINE lane_f mv_sample_nearest(const mv_kernel_params *params, const mv_samp
     return tf_coord;
 }
 
-/* The levels of the layer's own voxels, with its own interpolation. */
+/* The tf coordinates at `count` points, by nearest-neighbour or trilinear interpolation as the
+ * sampler's flags say. */
 MV_INLINE void mv_tf_coords_at(const mv_kernel_params *params, const mv_sampler *sampler, int count,
                                const mv_point *points, lane_f *tf_coords) {
     if (!MV_HAS(sampler, MV_NEAREST)) {
@@ -145,13 +155,15 @@ MV_INLINE lane_f mv_tf_coord_at(const mv_kernel_params *params, const mv_sampler
     return tf_coord;
 }
 
-/* The layer with channel `c` of an rgb layer. */
+/* The sampler of channel `c` of an rgb volume: 0 is red, 1 green and 2 blue. */
 MV_INLINE const mv_sampler *mv_channel_of(const mv_kernel_params *params, const mv_sampler *sampler,
                                           int c) {
     return c ? &params->pools.aux_layers[sampler->first_channel_aux + c - 1].sampler : sampler;
 }
 
-/* Raises the levels of an rgb layer's red to the largest of its channels. */
+/* Replaces the tf coordinates of an rgb volume's red channel by the largest of its three channels,
+ * on which its opacity depends. With `is_nearest` the channels follow their MV_NEAREST flag, and
+ * without it they are always interpolated. */
 MV_NOINLINE void mv_max_of_channels(const mv_kernel_params *params, const mv_sampler *sampler,
                                     bool is_nearest, int count, const mv_point *points,
                                     lane_f *tf_coords) {

@@ -1,4 +1,4 @@
-/* Label maps. Their voxels are indices, which are compared and never interpolated. */
+/* Label volumes. Their voxels are indices, which are compared and never interpolated. */
 #ifndef MV_KERNEL_LABELS_H
 #define MV_KERNEL_LABELS_H
 
@@ -6,9 +6,9 @@
 #include "kernel/classify.h"
 #include "kernel/rgba.h"
 
-enum { MV_LABEL_BISECTIONS = 5 }; /* place a boundary within a segment */
+enum { MV_LABEL_BISECTIONS = 5 }; /* to locate a boundary within a segment */
 
-/* A label's mv_label_entry, from a table of colours. */
+/* A label's mv_label_entry, from a table of RGBA colours. */
 MV_INLINE mv_rgba mv_label_rgba(const mv_kernel_params *params, const mv_tf *tf, lane_f label) {
     mv_lane_piece entry =
         mv_fetch_piece(params->pools.pieces + tf->first_piece, lane_truncate(label));
@@ -16,7 +16,8 @@ MV_INLINE mv_rgba mv_label_rgba(const mv_kernel_params *params, const mv_tf *tf,
     return rgba;
 }
 
-/* The same from a medium's table, for a length of its `distance`. */
+/* A label's mv_label_entry, from a medium's table: the optical depth and colour over the volume's
+ * reference length, its `distance`. */
 MV_INLINE mv_optical mv_label_optical(const mv_kernel_params *params, const mv_tf *tf,
                                       lane_f label) {
     mv_rgba entry = mv_label_rgba(params, tf, label);
@@ -24,7 +25,7 @@ MV_INLINE mv_optical mv_label_optical(const mv_kernel_params *params, const mv_t
     return optical;
 }
 
-/* As mv_fetch_around, for a layer whose levels are its stored values. */
+/* As mv_fetch_around, for a grid whose tf coordinates equal its stored values. */
 MV_INLINE void mv_indices_around(const mv_kernel_params *params, const mv_sampler *sampler,
                                  mv_point point, lane_f corners[8], lane_f weight[3]) {
     if (MV_HAS(sampler, MV_WIDE_SAMPLING)) {
@@ -36,6 +37,7 @@ MV_INLINE void mv_indices_around(const mv_kernel_params *params, const mv_sample
     mv_fetch_corners(params, sampler, index, corners);
 }
 
+/* The trilinear weight of each of eight corners, with x running fastest. */
 MV_INLINE void mv_corner_weights(const lane_f weight[3], lane_f weights[8]) {
     MV_UNROLL
     for (int c = 0; c < 8; c++)
@@ -44,7 +46,8 @@ MV_INLINE void mv_corner_weights(const lane_f weight[3], lane_f weights[8]) {
             ((c & 2 ? weight[1] : 1.0f - weight[1]) * (c & 4 ? weight[2] : 1.0f - weight[2]));
 }
 
-/* Holds the outermost voxels of the crop outwards, so that no label shows from beyond it. */
+/* Clamps a point to the centres of the crop's outermost voxels, so that no label shows from beyond
+ * the crop. */
 MV_INLINE mv_point mv_clamp_to_crop(const mv_sampler *sampler, mv_point point) {
     if (!MV_HAS(sampler, MV_CLIPPED))
         return point;
@@ -55,7 +58,8 @@ MV_INLINE mv_point mv_clamp_to_crop(const mv_sampler *sampler, mv_point point) {
     return point;
 }
 
-/* Of the neighbouring voxels' labels, the one with the largest share; the higher in a tie. */
+/* The label at a point: among the eight voxels around it, the label with the largest total
+ * trilinear weight. The higher label wins a tie. */
 MV_NOINLINE lane_f mv_label_at(const mv_kernel_params *params, const mv_sampler *sampler,
                                mv_point point) {
     if (MV_HAS(sampler, MV_NEAREST))
@@ -72,7 +76,8 @@ MV_NOINLINE lane_f mv_label_at(const mv_kernel_params *params, const mv_sampler 
     lane_f label = corners[0], largest = lane_of(0.0f);
     MV_UNROLL
     for (int c = 0; c < 8; c++) {
-        /* A label's first corner finds its whole share; its later ones can only find less. */
+        /* The sum is complete for a label's first corner. Its later corners get less, so they
+         * cannot win. */
         lane_f fraction = weights[c];
         MV_UNROLL
         for (int other = c + 1; other < 8; other++)
@@ -84,7 +89,8 @@ MV_NOINLINE lane_f mv_label_at(const mv_kernel_params *params, const mv_sampler 
     return label;
 }
 
-/* From t = `from` in the label `first` to `to` in `last`, with one boundary between. */
+/* The segment from t = `from`, in the label `first`, to `to`, in the label `last`. It is taken to
+ * have at most one boundary, which is located by bisection. */
 MV_INLINE mv_segment mv_label_segment(const mv_kernel_params *params, const mv_layer *layer,
                                       const mv_box_ray *box_ray, lane_f first, lane_f last,
                                       lane_f from, lane_f to) {
@@ -106,7 +112,8 @@ MV_INLINE mv_segment mv_label_segment(const mv_kernel_params *params, const mv_l
     front = mv_scale_optical(front, (boundary - from) * layer->view.extinction);
     back = mv_scale_optical(back, (to - boundary) * layer->view.extinction);
 
-    /* Colours count as far as they are seen, so that an opaque region is not tinted from behind. */
+    /* Each part's colour is weighted by how much of it is visible, so that an opaque region is not
+     * tinted from behind. */
     lane_f depth = front.depth + back.depth,
            mean_transmittance = mv_mean_transmittance(front.depth);
     lane_f back_weight = lane_max(1.0f - mean_transmittance * front.depth, lane_of(0.0f)) *
@@ -123,6 +130,7 @@ MV_INLINE mv_segment mv_label_segment(const mv_kernel_params *params, const mv_l
     return segment;
 }
 
+/* Fills the MV_RUN segments of a run through a label volume that is not MV_NEAREST. */
 MV_NOINLINE void mv_fill_label_run(const mv_kernel_params *params, const mv_layer *layer,
                                    const mv_box_ray *box_ray, const mv_run *run,
                                    mv_segment *segments) {
@@ -138,7 +146,8 @@ MV_NOINLINE void mv_fill_label_run(const mv_kernel_params *params, const mv_laye
     }
 }
 
-/* Undoes the packing in volume/normals.c. Its components' sizes sum to 1. */
+/* Decodes the 16-bit octahedral normal that volume/normals.c packs. The absolute values of the
+ * result's components sum to 1. */
 MV_INLINE void mv_unpack_normal(lane_f packed, lane_f normal[3]) {
     lane_f high = lane_floor(packed * (1.0f / 256));
     lane_f u = (packed - 256.0f * high - 128.0f) * (1.0f / 127), v = (high - 128.0f) * (1.0f / 127);
@@ -148,8 +157,9 @@ MV_INLINE void mv_unpack_normal(lane_f packed, lane_f normal[3]) {
     normal[1] = v + lane_select(v >= 0.0f, fold, 0.0f - fold);
 }
 
-/* Points into the label's region: about 1 long near its surface, and 0 deep inside. Where its
- * voxels have no smooth normal, as in a sheet one voxel thick, the slope of its share stands in. */
+/* A gradient that points into the label's region, with a length of about 1 near its surface and 0
+ * deep inside. Where the label's voxels have no smoothed normal, as in a sheet one voxel thick, the
+ * gradient of the label's trilinear weight is used instead. */
 MV_NOINLINE void mv_label_gradient(const mv_kernel_params *params, const mv_layer *layer,
                                    mv_point point, lane_f label, lane_f gradient[3]) {
     lane_f corners[8], packed[8], weight[3], weights[8];

@@ -1,10 +1,11 @@
-/* Where a ray's samples lie.
+/* Where a ray's samples lie: ray marching with an adaptive step.
  *
- * The boxes of the layers marked MV_SPLITS_RAY cut a ray into stretches. In each, the samples lie
- * at the multiples of the shortest step among the boxes that hold it, and at its ends. Runs start
- * at multiples of MV_RUN steps. All of that belongs to the ray alone: its neighbours in the packet,
- * the tile's list and the clearances decide only whether sums of exact zeros are worked out or left
- * out. Cuts count as faces of a box. */
+ * The faces of the boxes of layers with MV_SPLITS_RAY, and their clip planes, split a ray into
+ * intervals. Each interval has the shortest step among the boxes that contain it. Its samples lie
+ * at the multiples of that step, and at its two ends. Runs start at multiples of MV_RUN steps.
+ *
+ * All of this depends on the ray alone. The other rays of the packet, the tile's list and the skip
+ * distances decide only whether exact zeros are added or left out. */
 #ifndef MV_KERNEL_LATTICE_H
 #define MV_KERNEL_LATTICE_H
 
@@ -12,21 +13,24 @@
 #include "kernel/composite.h"
 #include "kernel/list.h"
 
-/* Faces within this share of a step are one cut: rounding parts those of boxes that abut, and the
- * sliver between them would cost a whole run. */
+/* In steps. Faces that are closer together than this make a single split. Rounding separates the
+ * faces of boxes that abut, and the sliver between them would cost a whole run. */
 #define MV_SPLIT_EPSILON (1.0f / 256)
 
+/* A value of `uniform_until` that makes the next run be computed from each ray's own state. */
 #define MV_NOT_UNIFORM (-1.0f)
 
+/* The progress of a packet's rays. */
 typedef struct {
-    lane_f t; /* all before it is in `gathered`; MV_NEVER once the ray has ended */
-    lane_f step, interval_end;
+    lane_f t; /* all before this t is in `gathered`; MV_NEVER once the ray has ended */
+    lane_f step, interval_end; /* of the interval that the ray is in */
     mv_ray_color gathered;
-    mv_uniform_run uniform; /* of the next run, if that ends by... */
-    float uniform_until;    /* ...this t */
+    mv_uniform_run uniform; /* the next run, which is valid only if it ends by `uniform_until` */
+    float uniform_until;    /* a t, or MV_NOT_UNIFORM */
 } mv_march_state;
 
-/* Lets one listed box shorten the stretches that start now, and notes when it next matters. */
+/* Lets one listed layer's box shorten the step and the length of the intervals that start at
+ * state->t. It also updates the layer's `next_split` and `next_t`. */
 MV_INLINE void mv_split_interval(const mv_kernel_params *params, const mv_layer_list *list,
                                  int entry, const mv_camera_ray *ray, mv_march_state *state) {
     const mv_layer *layer = mv_listed_layer(params, list, entry);
@@ -50,8 +54,9 @@ MV_INLINE void mv_split_interval(const mv_kernel_params *params, const mv_layer_
         lane_store_one(list->next_t + entry, first);
 }
 
-/* First come the boxes that may hold a ray; of the others, only those that may come before the ends
- * that these give. */
+/* Finds the step and the end of the interval that starts at each ray's t. The first round visits
+ * the boxes that may contain a ray. The second visits only those other boxes that may start before
+ * the ends that the first round found. */
 MV_INLINE void mv_begin_interval(const mv_kernel_params *params, const mv_layer_list *list,
                                  const mv_camera_ray *ray, mv_march_state *state) {
     state->step = lane_of(params->longest_step);
@@ -73,7 +78,8 @@ MV_INLINE void mv_begin_interval(const mv_kernel_params *params, const mv_layer_
     }
 }
 
-/* The run that each ray is in. Those a whole run ahead sit out, to keep the packet together. */
+/* The run that each ray is in. Rays that are a whole run ahead of others get an empty run, so that
+ * the packet stays together. */
 MV_INLINE mv_run mv_run_from(const mv_kernel_params *params, const mv_march_state *state) {
     mv_run run;
     run.step = state->step;
@@ -101,7 +107,8 @@ MV_INLINE float mv_uniform_run_end(mv_uniform_run uniform) {
     return uniform.start + uniform.step * (float)MV_RUN;
 }
 
-/* The t up to which later runs keep this one's beat, unless a ray leaps or meets a surface. */
+/* The t up to which the runs after this one are uniform too and have the same step, unless a ray
+ * skips ahead or hits a surface. MV_NOT_UNIFORM if this run is not uniform for all live rays. */
 MV_INLINE float mv_uniform_until(const mv_kernel_params *params, const mv_march_state *state,
                                  const mv_run *run) {
     lane_mask is_alive = state->t < MV_NEVER;
@@ -114,21 +121,24 @@ MV_INLINE float mv_uniform_until(const mv_kernel_params *params, const mv_march_
     return MV_HAS_PASSES && params->until < end ? params->until : end;
 }
 
+/* Whether state->uniform is valid as the next run. */
 MV_INLINE bool mv_stays_uniform(const mv_march_state *state) {
     return mv_uniform_run_end(state->uniform) <= state->uniform_until;
 }
 
+/* The packet's next run. A ray that has reached the end of its interval begins a new one. */
 MV_INLINE mv_run mv_next_run(const mv_kernel_params *params, const mv_layer_list *list,
                              const mv_camera_ray *ray, mv_march_state *state) {
     mv_run run;
-    if (mv_stays_uniform(state)) { /* the same, without the wait for the lanes to confer */
+    if (mv_stays_uniform(state)) { /* the same run as below, with no reductions across lanes */
         run.uniform = state->uniform;
         run.start = lane_of(run.uniform.start);
         run.step = lane_of(run.uniform.step);
         run.from = state->t;
         run.to = lane_max(lane_of(mv_uniform_run_end(run.uniform)), run.from);
     } else {
-        /* A sliver early, so that a ray's stretch follows from its t, whichever ray asked. */
+        /* The test looks slightly ahead, so that a ray's interval follows from its own t, whichever
+         * ray of the packet causes the update. */
         lane_f ahead = state->t + MV_SPLIT_EPSILON * params->longest_step;
         if (MV_HAS(params, MV_SPLITS_RAY) &&
             lane_any((ahead >= state->interval_end) & (state->t < MV_NEVER)))

@@ -1,12 +1,13 @@
-/* Directional lights, their shadows, and ambient occlusion. What arrives at a point is looked up in
- * grids that plan/lighting.c has built. */
+/* Directional lights, their shadows, and ambient occlusion. The fraction of light that reaches a
+ * point is looked up in grids that plan/lighting.c has built. */
 #ifndef MV_KERNEL_LIGHTING_H
 #define MV_KERNEL_LIGHTING_H
 
 #include "kernel/shade.h"
 
-/* In cells. A surface looks for its light this far in front of it, and all matter a little towards
- * the lamp, where the cells that it fills itself no longer count. */
+/* Offsets against self-shadowing, in cells of the light grid. A surface looks up its light
+ * MV_NORMAL_BIAS in front of itself, and every shadow lookup moves MV_SHADOW_BIAS towards the
+ * light. There the cells that the object itself fills no longer darken it. */
 #define MV_NORMAL_BIAS 2.25f
 #define MV_SHADOW_BIAS 0.5f
 
@@ -17,7 +18,7 @@ MV_INLINE void mv_normalize(lane_f v[3]) {
         v[a] = v[a] * gain;
 }
 
-/* The point at `t` in the grid of light, and the ray's direction there per unit of t. */
+/* The point at `t` in the light grid, and the ray's direction there per unit of t. */
 MV_INLINE mv_point mv_point_in_light_grid(const mv_light_grid_ray *ray, lane_f t,
                                           lane_f direction[3]) {
     mv_point point;
@@ -29,6 +30,8 @@ MV_INLINE mv_point mv_point_in_light_grid(const mv_light_grid_ray *ray, lane_f t
     return point;
 }
 
+/* The fraction of light that reaches a point, from the auxiliary layer `aux`; or 1 if that is
+ * -1. */
 MV_INLINE lane_f mv_light_visibility(const mv_kernel_params *params, int aux, mv_point point) {
     lane_f visibility = lane_of(1.0f);
     if (aux >= 0)
@@ -36,6 +39,7 @@ MV_INLINE lane_f mv_light_visibility(const mv_kernel_params *params, int aux, mv
     return visibility;
 }
 
+/* The fraction of a light that reaches a point, looked up `bias` cells towards the light. */
 MV_INLINE lane_f mv_shadow_visibility(const mv_kernel_params *params, const mv_distant_light *light,
                                       mv_point point, lane_f bias) {
     MV_UNROLL
@@ -44,14 +48,14 @@ MV_INLINE lane_f mv_shadow_visibility(const mv_kernel_params *params, const mv_d
     return mv_light_visibility(params, light->shadow, point);
 }
 
-/* The factors on the colour of unshaded matter at `t`, whose optical depth per unit of t is
- * `dense`.
- */
+/* The factors that lighting puts on the colour of an unshaded medium at `t`. `extinction` is the
+ * medium's optical depth per unit of t. */
 MV_NOINLINE void mv_light_unshaded(const mv_kernel_params *params, const mv_light_grid_ray *ray,
                                    lane_f t, lane_f extinction, lane_f tint[3]) {
     lane_f direction[3];
     mv_point point = mv_point_in_light_grid(ray, lane_keep(t < MV_NEVER, t), direction);
-    /* Where it is dense it is a surface, whose normal is unknown, but which faces the eye. */
+    /* A dense medium acts as a surface, and needs the normal bias. Its normal is unknown, so it is
+     * taken to face the camera. */
     lane_f cells_per_t = lane_sqrt(mv_dot_lanes(direction, direction));
     lane_f bias = MV_NORMAL_BIAS * extinction / (extinction + 0.25f * cells_per_t),
            back = bias / cells_per_t;
@@ -71,7 +75,8 @@ MV_NOINLINE void mv_light_unshaded(const mv_kernel_params *params, const mv_ligh
     }
 }
 
-/* Lights a run of unshaded matter, all as it is at the mean depth that the eye sees. */
+/* Lights a run of unshaded media with one lookup, at the mean depth that their visible light comes
+ * from. */
 MV_NOINLINE void mv_light_run(const mv_kernel_params *params, const mv_light_grid_ray *ray,
                               const mv_run *run, mv_optical sums[MV_RUN]) {
     lane_f transmittance = lane_of(1.0f), total_weight = lane_of(1e-30f), moment = lane_of(0.0f),
@@ -96,7 +101,8 @@ MV_NOINLINE void mv_light_run(const mv_kernel_params *params, const mv_light_gri
     }
 }
 
-/* As mv_shade_with_headlight, with the frame's lamps beside the headlight. */
+/* As mv_shade_with_headlight, with the scene's directional lights, shadows and ambient occlusion as
+ * well as the headlight. */
 MV_NOINLINE void mv_shade_with_lights(const mv_kernel_params *params, const mv_layer *layer,
                                       const mv_light_grid_ray *ray, lane_f t,
                                       const lane_f gradient[3], lane_f strength,
@@ -135,7 +141,7 @@ MV_NOINLINE void mv_shade_with_lights(const mv_kernel_params *params, const mv_l
         lane_f halfway_dot_normal = incidence + facing;
         lane_f cos2 = halfway_dot_normal * halfway_dot_normal /
                       lane_max(mv_dot_lanes(halfway, halfway), lane_of(1e-12f));
-        /* A highlight fades out where the lamp sets, rather than ending in an edge. */
+        /* The highlight fades out at grazing incidence, so that it does not end in a hard edge. */
         specular = fraction * mv_highlight(layer, cos2) * lane_min(8.0f * incidence, lane_of(1.0f));
         fraction = fraction * (unshaded + strength * layer->material.diffuse * incidence);
         MV_UNROLL

@@ -1,25 +1,30 @@
-/* The layers that a packet of rays may meet, and when each next matters. */
+/* The list of the layers that a packet of rays may meet, with the t at which each is next
+ * needed. */
 #ifndef MV_KERNEL_LIST_H
 #define MV_KERNEL_LIST_H
 
 #include "kernel/camera_ray.h"
 
-/* In place of a t to wake at: the layer's last run ended in matter, so a search would be wasted. */
+/* A value of `next_t`: the layer's last run ended inside the medium, so an attempt to skip empty
+ * space would be wasted. */
 #define MV_NO_SKIP (-1.0f)
 
-/* The arrays are the packet's own scratch memory, with room for `count` rounded up to MV_LANES. */
+/* The float arrays are the packet's own scratch memory. They have room for `count` entries, rounded
+ * up to a multiple of MV_LANES. */
 typedef struct mv_layer_list {
-    const unsigned *layers;
+    const unsigned *layers; /* for each entry, an index into the kernel parameters' layers */
     int count;
-    mv_rect pixels;    /* the packet's */
+    mv_rect pixels;    /* that the packet covers */
     float *next_t;     /* no ray finds anything in the layer before this t; or MV_NO_SKIP */
-    float *next_split; /* nor does the layer's box cut one before this */
-    float *cached_group_ts, *cached_ts; /* of kernel/crossing_cache.h, if the frame has
-                                           MV_CACHES_CROSSINGS; MV_LANES notes an entry */
-    struct mv_ray_cache *ray_cache;     /* the back end's, of paths */
+    float *next_split; /* the layer's box splits no ray before this t */
+    /* With MV_CACHES_CROSSINGS: the cached crossings (kernel/crossing_cache.h). Each group and each
+     * entry has MV_LANES of them, one for each ray. */
+    float *cached_group_ts, *cached_ts;
+    struct mv_ray_cache *ray_cache; /* the back end's cache of box rays */
 } mv_layer_list;
 
-/* A generated kernel may know that its scene has only one. */
+/* An upper bound on the number of layers, or 0 if none is known. A generated GPU kernel defines it,
+ * and is simpler if it is 1. */
 #ifndef MV_MOST_LAYERS
 #define MV_MOST_LAYERS 0
 #endif
@@ -29,7 +34,7 @@ MV_INLINE const mv_layer *mv_listed_layer(const mv_kernel_params *params, const 
     return &params->layers[MV_MOST_LAYERS == 1 ? 0 : list->layers[entry]];
 }
 
-/* Runs the statement that follows for each entry that wakes before `t`. */
+/* Runs the statement that follows for each entry whose `next_t` is before `t`. */
 #define MV_FOR_EACH_DUE(entry, list, t)                                                            \
     MV_NO_UNROLL                                                                                   \
     for (int first_ = 0, entry; first_ < (list)->count; first_ += MV_LANES)                        \

@@ -1,14 +1,14 @@
-/* The march of a packet of rays through a tile's layers.
+/* The main loop, which marches a packet of rays through a tile's layers.
  *
- * Surfaces are sought first, and the nearest one ends the run. A ray ends after the segment or the
- * surface that leaves too little light. */
+ * In each run, surfaces are intersected first, and the nearest hit ends the run. A ray ends after
+ * the segment or the surface that brings its transmittance below `opaque_below`. */
 #ifndef MV_KERNEL_MARCH_H
 #define MV_KERNEL_MARCH_H
 
 #include "kernel/crossing_cache.h"
 #include "kernel/mix.h"
 
-/* The nearest surface within the run. */
+/* The nearest surface within the run. No ray's run goes beyond t = `run_end`. */
 MV_NOINLINE mv_hit mv_nearest_hit(const mv_kernel_params *params, const mv_layer_list *list,
                                   const mv_camera_ray *ray, const mv_run *run, float run_end) {
     mv_hit hit = {lane_of(MV_NEVER), lane_of(1.0f), mv_transparent()};
@@ -23,7 +23,7 @@ MV_NOINLINE mv_hit mv_nearest_hit(const mv_kernel_params *params, const mv_layer
     return hit;
 }
 
-/* Takes the rays that have come up to a surface through it. */
+/* Composites the surfaces of a hit, and moves the rays that have one just past it. */
 MV_INLINE void mv_composite_hit(const mv_kernel_params *params, const mv_hit *hit,
                                 mv_march_state *state) {
     mv_ray_color *gathered = &state->gathered;
@@ -40,7 +40,8 @@ MV_INLINE void mv_composite_hit(const mv_kernel_params *params, const mv_hit *hi
     state->uniform_until = MV_NOT_UNIFORM;
 }
 
-/* Puts to sleep for good the layers that are not this march's to draw. */
+/* Sets `next_t` to MV_NEVER for the layers that this march does not draw: projections, and the
+ * layers of other passes. */
 MV_NOINLINE void mv_drop_unmarched_layers(const mv_kernel_params *params,
                                           const mv_layer_list *list) {
     MV_FOR_EACH_DUE(entry, list, MV_NEVER) {
@@ -49,6 +50,8 @@ MV_NOINLINE void mv_drop_unmarched_layers(const mv_kernel_params *params,
     }
 }
 
+/* Prepares the list for new rays. Layers that cannot cover the packet's pixels are never
+ * visited. */
 MV_INLINE void mv_init_list(const mv_kernel_params *params, const mv_layer_list *list,
                             const mv_camera_ray *ray) {
     lane_f never = lane_of(MV_NEVER);
@@ -65,7 +68,8 @@ MV_INLINE void mv_init_list(const mv_kernel_params *params, const mv_layer_list 
     mv_begin_ray(params, list, ray);
 }
 
-/* Moves the rays on to the run in which a layer next wakes. False if none ever does. */
+/* Advances the rays to the run that contains the earliest `next_t`, but not beyond their interval.
+ * Returns false if no layer has anything left to show. */
 MV_INLINE bool mv_skip_to_next_layer(const mv_kernel_params *params, const mv_layer_list *list,
                                      mv_march_state *state) {
     lane_f earliest = MV_HAS(params, MV_CACHES_CROSSINGS) ? mv_next_cached_crossing(list, state->t)
@@ -86,7 +90,7 @@ MV_INLINE bool mv_skip_to_next_layer(const mv_kernel_params *params, const mv_la
     return true;
 }
 
-/* Goes on from `*t` with `*light`, to the rays' end or the pass's. */
+/* Marches on from `*t` and `*gathered`, and updates both, until the rays or the pass end. */
 MV_INLINE void mv_march(const mv_kernel_params *params, const mv_layer_list *list,
                         const mv_camera_ray *ray, lane_f *t, mv_ray_color *gathered) {
     lane_f zero = lane_of(0.0f), never = lane_of(MV_NEVER);

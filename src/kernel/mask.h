@@ -1,5 +1,5 @@
-/* One volume as a mask on another. Its aides' voxels are labels, and their rows start with 1 for
- * those that are chosen. */
+/* One volume as a mask on another. The voxels of the mask's auxiliary layers are labels, and their
+ * tables have an alpha of 1 for the selected labels and 0 for the rest. */
 #ifndef MV_KERNEL_MASK_H
 #define MV_KERNEL_MASK_H
 
@@ -13,11 +13,12 @@ MV_INLINE mv_point mv_transform_point(const float map[3][4], mv_point point) {
     return mapped;
 }
 
+/* Takes a point from a layer's box coordinates to those of one of its auxiliary layers. */
 MV_INLINE mv_point mv_point_in_aux(const mv_aux_layer *aux, mv_point point) {
     return mv_transform_point(aux->box_to_aux, point);
 }
 
-/* Whether the layer shows at a point of its box. */
+/* Whether the mask lets the layer show at a point of the layer's box. */
 MV_NOINLINE lane_mask mv_is_unmasked(const mv_kernel_params *params, const mv_layer *layer,
                                      mv_point point) {
     const mv_aux_layer *masks = &params->pools.aux_layers[layer->masks.first];
@@ -32,7 +33,8 @@ MV_NOINLINE lane_mask mv_is_unmasked(const mv_kernel_params *params, const mv_la
     return layer->is_mask_inverted ? lane_not(is_chosen) : is_chosen;
 }
 
-/* The share of a segment that shows, cut at the faces of the mask's voxels. */
+/* The fraction of the segment from t = `from` to `to` that the mask lets show. The segment is split
+ * at the first face of the mask's voxels along each axis. */
 MV_NOINLINE lane_f mv_unmasked_fraction(const mv_kernel_params *params, const mv_layer *layer,
                                         const mv_box_ray *box_ray, lane_f from, lane_f to) {
     const mv_aux_layer *mask = &params->pools.aux_layers[layer->masks.first];

@@ -1,4 +1,4 @@
-/* Mixing the listed media over one run. */
+/* Summing the optical depths and colours of the listed media over one run. */
 #ifndef MV_KERNEL_MIX_H
 #define MV_KERNEL_MIX_H
 
@@ -6,8 +6,9 @@
 #include "kernel/run.h"
 #include "kernel/skip.h"
 
-/* Adds the part of a layer along `box_ray` to the mixture if it shows in the run, and says whether
- * it did. *wake is the list's, and becomes where the layer next may show, or MV_NO_SKIP, or 0. */
+/* Adds the interval of a layer that `box_ray` covers to the mixture if it may show in the run, and
+ * returns whether it did. `*next_t` comes in as the list has it. It becomes the t at which the
+ * layer may next show, or MV_NO_SKIP, or 0 to try skipping again in the next run. */
 MV_INLINE bool mv_add_medium_interval(const mv_kernel_params *params, const mv_layer *layer,
                                       const mv_camera_ray *ray, mv_box_ray *box_ray,
                                       const mv_run *whole, float *next_t, mv_mixture *mix) {
@@ -26,7 +27,7 @@ MV_INLINE bool mv_add_medium_interval(const mv_kernel_params *params, const mv_l
     return false;
 }
 
-/* Adds one listed medium to the mixture if it shows in the run, and notes when to look again. */
+/* Adds one listed medium to the mixture if it may show in the run, and updates its `next_t`. */
 MV_INLINE void mv_add_listed_medium(const mv_kernel_params *params, const mv_layer_list *list,
                                     int entry, const mv_camera_ray *ray, const mv_run *whole,
                                     mv_mixture *mix) {
@@ -34,7 +35,7 @@ MV_INLINE void mv_add_listed_medium(const mv_kernel_params *params, const mv_lay
     lane_f never = lane_of(MV_NEVER), ahead = whole->from;
     if (MV_HAS(layer, MV_SPLITS_RAY))
         ahead = ahead + MV_SPLIT_EPSILON * layer->view.step;
-    /* Only a wedge can leave more than one part in a run. */
+    /* Only a wedge of clip planes can leave more than one interval in a run. */
     for (bool is_first = true;; is_first = false) {
         mv_box_ray storage, *box_ray = mv_listed_box_ray(list, entry, layer, ray, &storage);
         lane_f box_end = box_ray->leave;
@@ -58,8 +59,8 @@ MV_INLINE void mv_add_listed_medium(const mv_kernel_params *params, const mv_lay
     }
 }
 
-/* Media are mixed in rounds. With lamps, the unshaded ones are lit all together before the shaded
- * ones come. */
+/* Media are mixed in these rounds. With MV_LIT, the unshaded media are lit all together before the
+ * shaded ones are added. Without it, all unmerged media are in the round MV_MIX_SHADED. */
 enum { MV_MIX_UNSHADED, MV_MIX_SHADED, MV_MIX_MERGED };
 
 MV_INLINE int mv_mixing_order_of(const mv_kernel_params *params, const mv_layer *layer) {
@@ -68,6 +69,7 @@ MV_INLINE int mv_mixing_order_of(const mv_kernel_params *params, const mv_layer 
                                                                  : MV_MIX_SHADED;
 }
 
+/* Fills `mix` with all the media of a run. No ray's run goes beyond t = `run_end`. */
 MV_INLINE void mv_mix_media(const mv_kernel_params *params, const mv_layer_list *list,
                             const mv_camera_ray *ray, const mv_run *run, float run_end,
                             mv_mixture *mix) {

@@ -1,5 +1,6 @@
-/* How much of a layer shows around a point, whatever the camera: for shadows, and for framing. It
- * runs on the CPU while the plan is made. */
+/* Opacity queries: how opaque a layer is around a point, independently of any camera. They serve
+ * shadows, ambient occlusion and the fit to the content, and run on the CPU while the plan is
+ * made. */
 #ifndef MV_KERNEL_OPACITY_QUERY_H
 #define MV_KERNEL_OPACITY_QUERY_H
 
@@ -9,13 +10,14 @@
 #include "kernel/shade_segment.h"
 #include "kernel/skip.h"
 
-/* An isosurface is sought within boxes twice as large, or its shell would have gaps on diagonals.
- */
+/* How far from a query point the samples lie, in sides of its footprint. An isosurface gets a
+ * footprint twice as large, or its shell would have gaps on diagonals. */
 MV_INLINE float mv_query_reach(const mv_layer *layer) {
     return MV_HAS(layer, MV_ISOSURFACE) ? 1.0f : 0.5f;
 }
 
-/* The levels at the centres of the faces of each point's small box, in pairs. */
+/* The tf coordinates at the centres of the six faces of each point's footprint, in opposite
+ * pairs. */
 MV_INLINE void mv_sample_query_faces(const mv_kernel_params *params, const mv_layer *layer,
                                      const mv_opacity_query *query, mv_point point,
                                      lane_f tf_coords[6]) {
@@ -29,7 +31,8 @@ MV_INLINE void mv_sample_query_faces(const mv_kernel_params *params, const mv_la
         mv_max_of_channels(params, &layer->sampler, true, 6, faces, tf_coords);
 }
 
-/* Sweeps across the box find a shell that is thinner than it. */
+/* A medium's mean extinction around a point. Pre-integrating between opposite faces finds even a
+ * shell that is thinner than the footprint. */
 MV_INLINE lane_f mv_medium_opacity(const mv_kernel_params *params, const mv_layer *layer,
                                    const mv_opacity_query *query, mv_point point) {
     lane_f tf_coords[6], sum = lane_of(0.0f), tf_coord = sum, max_depth = sum;
@@ -54,6 +57,8 @@ MV_INLINE lane_f mv_medium_opacity(const mv_kernel_params *params, const mv_laye
     return sum * mv_gradient_extinction_factor(params, layer, tf_coord, gradient);
 }
 
+/* The isosurface's opacity if it passes through a point's footprint, and otherwise 0. Near a clip
+ * plane, a sample inside is enough, since the surface has a cap there. */
 MV_INLINE lane_f mv_isosurface_opacity(const mv_kernel_params *params, const mv_layer *layer,
                                        const mv_opacity_query *query, mv_point point,
                                        lane_mask is_at_clip) {
@@ -67,7 +72,8 @@ MV_INLINE lane_f mv_isosurface_opacity(const mv_kernel_params *params, const mv_
     return lane_keep(has_inside & has_outside, lane_of(layer->opacity));
 }
 
-/* How far its paint is from that of the values that lose, which make the ground. */
+/* For a projection: how much the colour at a point differs from the floor, the colour of rays that
+ * find nothing (the lowest value in a MIP, the highest in a MinIP). */
 MV_INLINE lane_f mv_projection_contrast(const mv_kernel_params *params, const mv_layer *layer,
                                         mv_point point) {
     lane_f tf_coord = mv_tf_coord_at(params, &layer->sampler, point);
@@ -82,8 +88,10 @@ MV_INLINE lane_f mv_projection_contrast(const mv_kernel_params *params, const mv
     return lane_keep(lane_not(lane_is_nan(tf_coord)), contrast);
 }
 
-/* For a medium, the extinction as its table has it, with the layer's `extinction` set to 1. Else an
- * alpha; a slice's is that of the volume, whether or not its plane is near. */
+/* The opacity at the query's points with the numbers `index`. For a medium it is the extinction in
+ * the units of its table, and the caller must have set the layer's `view.extinction` to 1. For
+ * other layers it is an alpha. A slice gives the alpha of its volume, whether or not its plane is
+ * near. */
 MV_INLINE lane_f mv_opacity_at_points(const mv_kernel_params *params, const mv_layer *layer,
                                       const mv_opacity_query *query, lane_f index) {
     mv_point point;

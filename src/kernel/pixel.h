@@ -1,11 +1,12 @@
-/* From a packet of pixels to their channels, as they go into the PNG. */
+/* The kernel's entry points: from a packet of pixels to their channels, as they go into the PNG. */
 #ifndef MV_KERNEL_PIXEL_H
 #define MV_KERNEL_PIXEL_H
 
 #include "kernel/march.h"
 #include "kernel/project.h"
 
-/* Lays the listed projections over what the march has found. */
+/* Lays the listed projections over the result of the march. Those with MV_BLEND_OVER lie on top of
+ * the sum of the others. */
 MV_NOINLINE mv_ray_color mv_add_projections(const mv_kernel_params *params,
                                             const mv_layer_list *list, const mv_camera_ray *ray,
                                             mv_ray_color gathered) {
@@ -38,7 +39,8 @@ MV_NOINLINE mv_ray_color mv_add_projections(const mv_kernel_params *params,
     return gathered;
 }
 
-/* `saved` is the ray's place between passes. */
+/* The colour of one ray in each lane. `saved` holds the rays' progress between passes, in
+ * MV_SAVED_VALUES * MV_LANES floats. */
 MV_INLINE mv_ray_color mv_trace_ray(const mv_kernel_params *params, const mv_layer_list *list,
                                     const mv_camera_ray *ray, float *saved) {
     lane_f zero = lane_of(0.0f), t = zero;
@@ -58,7 +60,8 @@ MV_INLINE mv_ray_color mv_trace_ray(const mv_kernel_params *params, const mv_lay
         for (int c = 0; c < 3; c++)
             lane_store(saved + (2 + c) * MV_LANES, gathered.color[c]);
     }
-    /* What an ended ray would still have met is taken to look like what it has met. */
+    /* A ray that was terminated early is made opaque, as if the rest of it had the colour that it
+     * has accumulated. */
     lane_mask ended = gathered.transmittance < params->opaque_below;
     lane_f gain = 1.0f / (1.0f - lane_keep(ended, gathered.transmittance));
     MV_UNROLL
@@ -70,8 +73,8 @@ MV_INLINE mv_ray_color mv_trace_ray(const mv_kernel_params *params, const mv_lay
     return gathered;
 }
 
-/* The mean light of the rays of each pixel. A lane beyond the region repeats its edge. With passes,
- * `saved` has room for all the packet's rays. */
+/* The mean colour of each pixel's supersampled rays. A lane beyond the region repeats the pixel at
+ * its edge. With passes, `saved` has room for all the packet's rays. */
 MV_INLINE mv_ray_color mv_trace_pixel(const mv_kernel_params *params, const mv_layer_list *list,
                                       lane_i column, lane_i row, float *saved) {
     lane_f zero = lane_of(0.0f);
@@ -104,7 +107,8 @@ MV_INLINE mv_ray_color mv_trace_pixel(const mv_kernel_params *params, const mv_l
     return sum;
 }
 
-/* Red, green, blue and alpha over the background, not premultiplied, as integers. */
+/* Composites a pixel over the background, and rounds it to integer red, green, blue and alpha that
+ * are not premultiplied. */
 MV_INLINE void mv_quantize_pixel(const mv_kernel_params *params, mv_ray_color gathered,
                                  lane_i channels[4]) {
     float max_value = params->bytes_per_channel == 1 ? 255.0f : 65535.0f;
@@ -118,7 +122,7 @@ MV_INLINE void mv_quantize_pixel(const mv_kernel_params *params, mv_ray_color ga
     channels[3] = lane_truncate(alpha * max_value + 0.5f);
 }
 
-/* Writes one channel in PNG's byte order, and returns the place of the next. */
+/* Writes one channel in PNG's byte order, and returns the address of the next. */
 MV_INLINE unsigned char *mv_put_channel(const mv_kernel_params *params, unsigned char *out,
                                         int value) {
     if (params->bytes_per_channel == 2)

@@ -1,7 +1,9 @@
-/* Projections: a layer reduced to one level a ray, on the lattice of its own step.
+/* Intensity projections, which reduce a layer to one tf coordinate for each ray: the maximum (MIP),
+ * the minimum (MinIP) or the average. Samples lie at the multiples of the layer's own step.
  *
- * Beyond the layer's `low` and `high` its colour no longer changes. So it is exact to skip cells on
- * the losing side of them, and to stop on the winning side. */
+ * The colour does not change below `tf.low` or above `tf.high`. So a MIP can skip the macrocells
+ * below `low`, and stop once it is above `high`, with no change to the result. A MinIP does the
+ * reverse. */
 #ifndef MV_KERNEL_PROJECT_H
 #define MV_KERNEL_PROJECT_H
 
@@ -10,15 +12,20 @@
 #include "kernel/color_by.h"
 #include "kernel/skip.h"
 
+/* How many times mv_refine_peak halves its distance. */
 enum { MV_PEAK_REFINEMENTS = 3 };
 
+/* A projection's result so far along a ray. */
 typedef struct {
-    lane_f best;         /* times the layer's sense; for an average, the integral of the level */
-    lane_f length;       /* of the ray, where there were values */
-    lane_f t, low, high; /* where the best is, and the part of the ray that holds it */
+    /* The largest product of the layer's `sign` and a tf coordinate. For an average, the integral
+     * of the tf coordinate over t. */
+    lane_f best;
+    /* For an average, the length of the ray that had values. Otherwise 1 once it has had any. */
+    lane_f length;
+    lane_f t, low, high; /* the t of `best`, and the unclipped interval that contains it */
 } mv_reduction;
 
-/* With NaN where it is masked. */
+/* As mv_tf_coords_at, but with NaN where the layer's mask hides it. */
 MV_INLINE void mv_projected_tf_coords(const mv_kernel_params *params, const mv_layer *layer,
                                       int count, const mv_point *points, lane_f *tf_coords) {
     mv_tf_coords_at(params, &layer->sampler, count, points, tf_coords);
@@ -30,6 +37,7 @@ MV_INLINE void mv_projected_tf_coords(const mv_kernel_params *params, const mv_l
                                    lane_from_bits(lane_of_int(0x7fc00000)));
 }
 
+/* Adds a run's samples to a reduction. An average uses the trapezoidal rule. */
 MV_INLINE void mv_reduce_run(const mv_kernel_params *params, const mv_layer *layer,
                              const mv_box_ray *part, const mv_run *run, lane_mask active,
                              mv_reduction *reduction) {
@@ -61,7 +69,8 @@ MV_INLINE void mv_reduce_run(const mv_kernel_params *params, const mv_layer *lay
     reduction->t = t;
 }
 
-/* Without interpolation, every voxel that the ray meets counts, for as long as the ray is in it. */
+/* As mv_reduce_run for nearest-neighbour sampling. Every voxel that the ray meets contributes, and
+ * an average weights it by the ray's length inside it. */
 MV_NOINLINE void mv_reduce_voxels(const mv_kernel_params *params, const mv_layer *layer,
                                   const mv_box_ray *part, const mv_run *run, lane_mask active,
                                   mv_reduction *reduction) {
@@ -90,7 +99,8 @@ MV_NOINLINE void mv_reduce_voxels(const mv_kernel_params *params, const mv_layer
     }
 }
 
-/* A peak seldom lies on a sample, and thin vessels would flicker from ray to ray. */
+/* Looks for a better value on both sides of the best sample, at ever smaller distances. A peak
+ * seldom lies on a sample, so without this thin vessels would flicker from ray to ray. */
 MV_INLINE void mv_refine_peak(const mv_kernel_params *params, const mv_layer *layer,
                               const mv_box_ray *box, lane_mask refines, mv_reduction *peak) {
     lane_f centre = peak->t;
@@ -109,10 +119,12 @@ MV_INLINE void mv_refine_peak(const mv_kernel_params *params, const mv_layer *la
     }
 }
 
+/* The RGBA colour of one projected layer along a ray. */
 MV_INLINE mv_rgba mv_project(const mv_kernel_params *params, const mv_layer *layer,
                              const mv_camera_ray *ray) {
     bool is_average = layer->sign == 0.0f;
-    /* A painter needs the very place of the best. */
+    /* color_by needs the exact position of the extremum, so then the ray never stops early, and
+     * every peak is refined. */
     bool has_color_by = MV_HAS(layer, MV_COLOR_BY);
     float floor_value = has_color_by         ? -MV_NEVER
                         : layer->sign > 0.0f ? layer->tf.low
@@ -148,7 +160,7 @@ MV_INLINE mv_rgba mv_project(const mv_kernel_params *params, const mv_layer *lay
                                  : layer->sign * reduction.best;
     mv_rgba rgba = mv_scale_rgba(mv_rgba_of(params, &layer->tf, tf_coord),
                                  lane_keep(reduction.length > 0.0f, lane_of(1.0f)));
-    if (has_color_by) { /* its own brightness, in the other's colour */
+    if (has_color_by) { /* keep the projection's brightness, in the color_by volume's colour */
         lane_f brightness = lane_max(lane_max(rgba.color[0], rgba.color[1]), rgba.color[2]);
         mv_apply_color_by(params, layer, mv_point_at(&box, reduction.t), zero, brightness,
                           rgba.color);

@@ -22,13 +22,13 @@ typedef struct {
     struct mv_beam *beam;                       /* the CPU's bounds on the packet's rays, or NULL */
 } mv_box_ray;
 
-/* A ray in the cells of the grid of shadows and occlusion. */
+/* A ray in the coordinates of the light grid, which holds shadows and ambient occlusion. */
 typedef struct {
     lane_f origin[3], direction[3];
 } mv_light_grid_ray;
 
-/* The start and the step of a run, if all rays of a packet that take it agree on them. Else the
- * step is 0. */
+/* The start and the step of a run, in units of t, if all rays of the packet that take part in the
+ * run agree on them. Otherwise the step is 0. */
 typedef struct {
     float start, step;
 } mv_uniform_run;

@@ -36,8 +36,8 @@ MV_INLINE mv_rgba mv_rgba_over(mv_rgba top, mv_rgba below) {
     return mv_add_rgba(top, mv_scale_rgba(below, lane_max(1.0f - top.alpha, lane_of(0.0f))));
 }
 
-/* Lays `top` over a colour that is multiplied by `amount`, an alpha or an optical depth, which
- * stays. */
+/* Lays `top` over a colour that is premultiplied by `amount`, an alpha or an optical depth. The
+ * result is premultiplied by the same amount. */
 MV_INLINE void mv_recolor(mv_rgba top, lane_f amount, lane_f color[3]) {
     lane_f uncovered = lane_max(1.0f - top.alpha, lane_of(0.0f));
     MV_UNROLL

@@ -1,4 +1,4 @@
-/* What one layer adds to a run. */
+/* What one medium adds to a run: sampling, classification and shading of its segments. */
 #ifndef MV_KERNEL_RUN_H
 #define MV_KERNEL_RUN_H
 
@@ -6,7 +6,7 @@
 #include "kernel/segment.h"
 #include "kernel/shade_segment.h"
 
-/* Any layer with a table of pieces, a segment at a time. */
+/* Classifies a run one segment at a time, for any layer with a piecewise linear table. */
 MV_INLINE void mv_fill_run(const mv_kernel_params *params, const mv_layer *layer, int channels,
                            const mv_box_ray *box_ray, const mv_run *run, const lane_f *tf_coords,
                            const lane_i *pieces, mv_segment *segments) {
@@ -32,7 +32,8 @@ MV_INLINE void mv_fill_run(const mv_kernel_params *params, const mv_layer *layer
     }
 }
 
-/* An interpolated, unshaded layer of one colour: the same numbers as above, in straight code. */
+/* Classifies a run of a layer with MV_PLAIN_TABLE, and adds it to `sums`. It gives the same values
+ * as mv_fill_run, in unrolled code. */
 MV_INLINE void mv_add_plain_run(const mv_kernel_params *params, const mv_layer *layer,
                                 const mv_run *run, const lane_f *tf_coords, const lane_i *pieces,
                                 mv_optical *sums) {
@@ -48,14 +49,15 @@ MV_INLINE void mv_add_plain_run(const mv_kernel_params *params, const mv_layer *
     }
 }
 
-/* The levels at the ends of a run's segments. False if they are sure to add nothing. */
+/* Samples the tf coordinates at the ends of a run's segments. Returns false if the run is certain
+ * to be transparent. */
 MV_INLINE bool mv_sample_run(const mv_kernel_params *params, const mv_layer *layer,
                              const mv_box_ray *box_ray, const mv_run *run,
                              lane_f tf_coords[MV_RUN + 1]) {
     if (MV_HAS(layer, MV_NEAREST)) {
         MV_UNROLL
         for (int j = 0; j <= MV_RUN; j++)
-            tf_coords[j] = lane_of(0.0f); /* it samples between the faces instead */
+            tf_coords[j] = lane_of(0.0f); /* unused: mv_nearest_segment takes its own samples */
         return true;
     }
     if (MV_HAS(layer, MV_RGB) || !mv_is_whole_run(run) ||
@@ -75,7 +77,8 @@ MV_INLINE bool mv_sample_run(const mv_kernel_params *params, const mv_layer *lay
            lane_any((highest >= layer->tf.clear_below) & (run->from < run->to));
 }
 
-/* Adds a plain layer's run to `sums` and returns false; or else fills `segments`. */
+/* For a layer with MV_PLAIN_TABLE, adds the run to `sums` and returns false. For any other, fills
+ * `segments` and returns true. */
 MV_INLINE bool mv_classify_run(const mv_kernel_params *params, const mv_layer *layer,
                                const mv_box_ray *box_ray, const mv_run *run,
                                const lane_f *tf_coords, mv_optical *sums, mv_segment *segments) {
@@ -85,7 +88,8 @@ MV_INLINE bool mv_classify_run(const mv_kernel_params *params, const mv_layer *l
         mv_add_plain_run(params, layer, run, tf_coords, pieces, sums);
         return false;
     }
-    /* A rolled loop needs arrays in memory; these copies let a GPU keep the others in registers. */
+    /* A loop that is not unrolled needs its arrays in memory. Giving it copies lets a GPU keep the
+     * originals in registers. */
     lane_f stored_tf_coords[MV_RUN + 1];
     lane_i stored_pieces[MV_RUN + 1];
     MV_UNROLL
@@ -100,8 +104,8 @@ MV_INLINE bool mv_classify_run(const mv_kernel_params *params, const mv_layer *l
     return true;
 }
 
-/* Each segment has its own light: shared between two, it draws rings on thin layers such as skin.
- */
+/* Masks and shades a run's segments. Each is shaded on its own, since sharing the shading between
+ * two segments draws rings on thin shells such as skin. */
 MV_INLINE void mv_shade_run(const mv_kernel_params *params, const mv_layer *layer,
                             const mv_camera_ray *ray, const mv_box_ray *box_ray, const mv_run *run,
                             lane_f opaque_depth, mv_segment *segments) {
@@ -119,14 +123,16 @@ MV_INLINE void mv_shade_run(const mv_kernel_params *params, const mv_layer *laye
         if (lane_any(lane_min(optical->depth, opaque_depth) > 0.0f))
             mv_shade_segment(params, layer, false, may_be_at_face, &light_ray, box_ray,
                              &segments[j]);
-        /* What no ray sees may stay unfinished, unless that would change its depth. */
+        /* Segments behind `opaque_depth` are invisible and need no shading, unless shading can
+         * change the optical depth. */
         if (!MV_HAS(layer, MV_GRADIENT_OPACITY) &&
             !(MV_HAS(layer, MV_RGB) && layer->sampler.alpha_aux))
             opaque_depth = opaque_depth - optical->depth;
     }
 }
 
-/* Returns whether the run ends in matter, so that the next is likely to have some. */
+/* Adds a medium's run to the mixture. Returns whether any ray gained optical depth in the last
+ * segment, in which case the next run is unlikely to be empty. */
 MV_INLINE bool mv_add_run(const mv_kernel_params *params, const mv_layer *layer,
                           const mv_camera_ray *ray, const mv_box_ray *box_ray, const mv_run *run,
                           mv_mixture *mix) {

@@ -1,14 +1,16 @@
-/* The matter that a layer's table gives one segment of a ray. */
+/* The optical depth and colour that a layer's table gives one segment of a ray. */
 #ifndef MV_KERNEL_SEGMENT_H
 #define MV_KERNEL_SEGMENT_H
 
 #include "kernel/colors.h"
 
-/* The matter between two entries, `length` apart from `t`.
+/* The segment that starts at `t` and is `length` long, with the table's samples `from` and `to` at
+ * its ends.
  *
- * At a surface, matter fills only the denser end of the segment, and if it is thick only its front
- * shows. Colour and light taken from the whole segment would change with where the samples happen
- * to fall, and draw rings. */
+ * At the boundary of an object, the medium fills only the denser end of the segment, and if it is
+ * optically thick only its front is visible. So the colour and the point for shading are taken from
+ * that visible part. Taken from the whole segment, they would change with where the samples happen
+ * to fall, and draw rings (wood-grain artefacts). */
 MV_INLINE mv_segment mv_preintegrated_segment(const mv_kernel_params *params, const mv_layer *layer,
                                               int channels, const mv_tf_sample *from,
                                               const mv_tf_sample *to, lane_f t, lane_f length) {
@@ -22,7 +24,9 @@ MV_INLINE mv_segment mv_preintegrated_segment(const mv_kernel_params *params, co
     if (!recolors && !(MV_HAS(layer, MV_SHADED | MV_POST_CLASSIFY) && lane_any(depth > 0.0f)))
         return segment;
 
-    /* As fractions of the segment. `seen` is twice the mean depth that light comes from. */
+    /* The medium is modelled as a slab of constant extinction. As fractions of the segment, `front`
+     * is where the slab starts, `filled` is its thickness, and `visible` is twice the mean depth
+     * within it that light comes from. */
     lane_f max_extinction = lane_max(lane_max(from->value[0], to->value[0]), mean[0]);
     lane_f filled = mean[0] / lane_max(max_extinction, lane_of(tiny));
     lane_f front = lane_keep(to->value[0] > from->value[0], 1.0f - filled);
@@ -44,7 +48,7 @@ MV_INLINE mv_segment mv_preintegrated_segment(const mv_kernel_params *params, co
     return segment;
 }
 
-/* For how long, from t = `from` to `to`, a path is in voxels that are not NaN. */
+/* The length of the ray, between t = `from` and `to`, that lies in voxels that are not NaN. */
 MV_NOINLINE lane_f mv_non_nan_length(const mv_kernel_params *params, const mv_sampler *sampler,
                                      const mv_box_ray *box_ray, lane_f from, lane_f to) {
     lane_f faces[3], length = lane_of(0.0f);
@@ -59,7 +63,8 @@ MV_NOINLINE lane_f mv_non_nan_length(const mv_kernel_params *params, const mv_sa
     return length;
 }
 
-/* Sweeps between two guarded levels. With one end NaN, the other fills the length `filled`. */
+/* As mv_preintegrated_segment, between the tf coordinates `from` and `to`, which may be NaN. If
+ * just one is NaN, the other holds over the length `filled` at its own end of the segment. */
 MV_INLINE mv_segment mv_wide_segment(const mv_kernel_params *params, const mv_layer *layer,
                                      int channels, lane_f from, lane_f to, lane_f t, lane_f length,
                                      lane_f filled) {
@@ -74,7 +79,8 @@ MV_INLINE mv_segment mv_wide_segment(const mv_kernel_params *params, const mv_la
     return mv_preintegrated_segment(params, layer, channels, &first, &last, t, length);
 }
 
-/* The matter of one voxel, over a length, and its level. */
+/* The optical depth and colour of `length` units of t in the voxel at a point. It also gives that
+ * voxel's tf coordinate. */
 MV_INLINE mv_optical mv_voxel_optical(const mv_kernel_params *params, const mv_layer *layer,
                                       int channels, mv_point point, lane_f length,
                                       lane_f *tf_coord) {
@@ -94,9 +100,10 @@ MV_INLINE mv_optical mv_voxel_optical(const mv_kernel_params *params, const mv_l
     return optical;
 }
 
-/* The matter from t = `from` to `to` without interpolation. Values jump at voxel faces, so the
- * segment is cut at the first face along each axis: exact for steps of up to one voxel. Colours
- * count as far as they are seen, so that an opaque voxel is not tinted from behind. */
+/* The segment from t = `from` to `to` with nearest-neighbour sampling. Values jump at voxel faces,
+ * so the segment is split at the first face along each axis, which is exact for steps of up to one
+ * voxel. Each part's colour is weighted by how much of it is visible, so that an opaque voxel is
+ * not tinted from behind. */
 MV_NOINLINE mv_segment mv_nearest_segment(const mv_kernel_params *params, const mv_layer *layer,
                                           int channels, const mv_box_ray *box_ray, lane_f from,
                                           lane_f to) {

@@ -1,12 +1,13 @@
-/* Gradients, and the two-sided headlight. */
+/* Gradients, and two-sided Blinn-Phong shading with a headlight. */
 #ifndef MV_KERNEL_SHADE_H
 #define MV_KERNEL_SHADE_H
 
 #include "kernel/box_ray.h"
 #include "kernel/classify.h"
 
-/* The differences across two voxels along each axis. A side that is NaN counts as `tf_coord`, the
- * one here, just as the box's edge holds its values. */
+/* The gradient by central differences, in tf coordinates per two voxels. A sample that is NaN is
+ * replaced by `tf_coord`, the value at the point itself, much as values are clamped at the box's
+ * edge. */
 MV_INLINE void mv_gradient(const mv_kernel_params *params, const mv_sampler *sampler,
                            mv_point point, lane_f tf_coord, lane_mask active, lane_f gradient[3]) {
     if (!MV_HAS(sampler, MV_WIDE_SAMPLING | MV_FILTERED | MV_RGB)) {
@@ -33,7 +34,8 @@ MV_INLINE void mv_gradient(const mv_kernel_params *params, const mv_sampler *sam
         gradient[s / 2] = tf_coords[s + 1] - tf_coords[s];
 }
 
-/* Per step of the layer's, along the world's axes. */
+/* Takes a gradient from the box's axes to the world's, scaled by the layer's step. The result is
+ * not normalised. */
 MV_INLINE void mv_gradient_in_world(const mv_layer *layer, const lane_f gradient[3],
                                     lane_f normal[3]) {
     MV_UNROLL
@@ -43,7 +45,7 @@ MV_INLINE void mv_gradient_in_world(const mv_layer *layer, const lane_f gradient
                     gradient[2] * layer->view.gradient_to_world[2][a];
 }
 
-/* From the square of the cosine. */
+/* The specular term, from the squared cosine between the normal and the halfway vector. */
 MV_INLINE lane_f mv_highlight(const mv_layer *layer, lane_f cos2) {
     cos2 = lane_clamp(cos2, lane_of(layer->material.min_specular_cos2), lane_of(1.0f));
 #ifndef MV_FAST_MATHS
@@ -60,12 +62,15 @@ MV_INLINE lane_f mv_highlight(const mv_layer *layer, lane_f cos2) {
     return layer->material.specular * mv_exp2(0.5f * layer->material.shininess * mv_log2(cos2));
 }
 
+/* Shades a segment's colour with a light at the camera. `strength` blends from the unshaded colour
+ * at 0 to the fully shaded one at 1. */
 MV_INLINE void mv_shade_with_headlight(const mv_layer *layer, const mv_box_ray *box_ray,
                                        const lane_f gradient[3], lane_f strength,
                                        mv_optical *optical) {
     lane_f normal[3];
     mv_gradient_in_world(layer, gradient, normal);
-    /* The normal times the ray's direction in the world is the gradient times it in the box. */
+    /* The dot product of the normal and the ray's direction in the world equals that of the
+     * gradient and the direction in the box. */
     lane_f along = mv_dot_lanes(gradient, box_ray->direction) * layer->view.step;
     lane_f cos2 = along * along / lane_max(mv_dot_lanes(normal, normal), lane_of(1e-30f));
     lane_f facing = lane_sqrt(lane_min(cos2, lane_of(1.0f)));

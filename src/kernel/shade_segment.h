@@ -1,5 +1,5 @@
-/* What happens to a segment's matter, or a surface's paint, after the table: colour from elsewhere,
- * opacity by the gradient, and light. */
+/* What is applied to a segment of a medium, or to a point of an isosurface, after classification:
+ * colours from rgb channels or a color_by volume, gradient opacity, and shading. */
 #ifndef MV_KERNEL_SHADE_SEGMENT_H
 #define MV_KERNEL_SHADE_SEGMENT_H
 
@@ -7,7 +7,7 @@
 #include "kernel/color_by.h"
 #include "kernel/lighting.h"
 
-/* The factor on the opacity for a gradient. */
+/* The factor that gradient opacity puts on the opacity, from 0 to 1. */
 MV_INLINE lane_f mv_gradient_opacity(const mv_kernel_params *params, const mv_layer *layer,
                                      const lane_f gradient[3]) {
     const mv_aux_layer *aux = &params->pools.aux_layers[layer->gradient_opacity_aux];
@@ -22,13 +22,14 @@ MV_INLINE lane_f mv_gradient_opacity(const mv_kernel_params *params, const mv_la
                       lane_of(1.0f));
 }
 
+/* The extinction in a medium's table at a tf coordinate. */
 MV_INLINE lane_f mv_extinction_at(const mv_kernel_params *params, const mv_layer *layer,
                                   lane_f tf_coord) {
     return MV_HAS(layer, MV_COLORED) ? mv_tf_sample_at(params, &layer->tf, 4, tf_coord).value[0]
                                      : mv_tf_sample_at(params, &layer->tf, 1, tf_coord).value[0];
 }
 
-/* The factor on a medium's extinction that this comes to. */
+/* The factor that gradient opacity puts on a medium's extinction. */
 MV_NOINLINE lane_f mv_gradient_extinction_factor(const mv_kernel_params *params,
                                                  const mv_layer *layer, lane_f tf_coord,
                                                  const lane_f gradient[3]) {
@@ -36,7 +37,8 @@ MV_NOINLINE lane_f mv_gradient_extinction_factor(const mv_kernel_params *params,
                                 mv_extinction_at(params, layer, tf_coord));
 }
 
-/* Whether a medium at `point` is at least a quarter as dense as at `tf_coord`. */
+/* Whether a medium's extinction at `point` is more than a quarter of that at `tf_coord`. For a
+ * label volume: whether the label is the same. */
 MV_NOINLINE lane_mask mv_is_about_as_dense(const mv_kernel_params *params, const mv_layer *layer,
                                            mv_point point, lane_f tf_coord) {
     if (MV_HAS(layer, MV_LABELS))
@@ -49,19 +51,21 @@ MV_NOINLINE lane_mask mv_is_about_as_dense(const mv_kernel_params *params, const
                         mv_extinction_at(params, layer, tf_coord));
 }
 
-/* How much t it takes to go as far as a voxel is wide. */
+/* The length of the ray, in units of t, that spans one voxel's width. */
 MV_INLINE lane_f mv_voxel_length(const mv_box_ray *box_ray) {
     return 1.0f / lane_sqrt(mv_dot_lanes(box_ray->direction, box_ray->direction));
 }
 
-/* How far a point lies behind the box's face that a path meets first along an axis, in voxels. */
+/* The distance in voxels from a point back to the box's face on axis `a` that the ray meets
+ * first. */
 MV_INLINE lane_f mv_depth_behind_face(const mv_layer *layer, const mv_box_ray *box_ray,
                                       mv_point point, int a) {
     return lane_select(box_ray->direction[a] > 0.0f, point.at[a],
                        layer->view.axis[a].size - point.at[a]);
 }
 
-/* False if mv_box_face_normal would change nothing in a run. */
+/* Whether a run may start within a voxel of a face through which its ray enters the box. If not,
+ * mv_box_face_normal would change nothing in the run. */
 MV_INLINE bool mv_starts_near_face(const mv_layer *layer, const mv_box_ray *box_ray,
                                    const mv_run *run) {
     if (!MV_HAS(layer, MV_LIT_BOX_FACES))
@@ -74,8 +78,9 @@ MV_INLINE bool mv_starts_near_face(const mv_layer *layer, const mv_box_ray *box_
     return lane_any((least < 1.125f) & (run->from < run->to));
 }
 
-/* Gives the normal of the box's face to the matter within a voxel of where the ray came in through
- * it. A surface that the ray meets in the open, just behind the face, keeps its own. */
+/* Where the box cuts through a medium, gives the normal of the box's face to segments within a
+ * voxel of where the ray entered. An object that starts just behind the face, with empty space in
+ * front of it, keeps its own normal. */
 MV_INLINE void mv_box_face_normal(const mv_kernel_params *params, const mv_layer *layer,
                                   const mv_box_ray *box_ray, const mv_segment *segment,
                                   mv_point point, lane_f gradient[3], lane_f *strength) {
@@ -103,7 +108,7 @@ MV_INLINE void mv_box_face_normal(const mv_kernel_params *params, const mv_layer
     }
 }
 
-/* The weight of the voxels around a point that are not NaN. */
+/* The total trilinear weight of the voxels around a point that are not NaN. */
 MV_NOINLINE lane_f mv_non_nan_weight_at(const mv_kernel_params *params, const mv_sampler *sampler,
                                         mv_point point) {
     lane_f corners[8], weight[3], fractions[8];
@@ -112,8 +117,9 @@ MV_NOINLINE lane_f mv_non_nan_weight_at(const mv_kernel_params *params, const mv
     return mv_trilerp(fractions, weight);
 }
 
-/* Matter that ends at NaN has the normal of the voxels that are numbers: an isosurface where it
- * closes there, and a medium for a voxel's depth behind where the ray came out of NaN. */
+/* Where a layer borders on NaN voxels, replaces the gradient by that of mv_non_nan_weight_at. This
+ * applies to an isosurface where NaN closes it, and to a medium for one voxel's depth after the ray
+ * has left NaN. */
 MV_NOINLINE void mv_nan_boundary_normal(const mv_kernel_params *params, const mv_layer *layer,
                                         bool is_surface, const mv_box_ray *box_ray, lane_f t,
                                         lane_f gradient[3], lane_f *strength) {
@@ -143,6 +149,9 @@ MV_NOINLINE void mv_nan_boundary_normal(const mv_kernel_params *params, const mv
         gradient[a] = lane_select(is_boundary, slope[a], gradient[a]);
 }
 
+/* Applies all that follows classification to a segment, at segment->t. `is_surface` marks a point
+ * of an isosurface, and `may_be_at_face` comes from mv_starts_near_face. `ray` is read only with
+ * MV_LIT. */
 MV_INLINE void mv_shade_segment(const mv_kernel_params *params, const mv_layer *layer,
                                 bool is_surface, bool may_be_at_face, const mv_light_grid_ray *ray,
                                 const mv_box_ray *box_ray, mv_segment *segment) {

@@ -1,10 +1,12 @@
-/* Empty-space skipping, by the distances that each macrocell has to the nearest one that may show.
- */
+/* Empty-space skipping with a distance map: each macrocell has its Chebyshev distance to the
+ * nearest macrocell that may show. */
 #ifndef MV_KERNEL_SKIP_H
 #define MV_KERNEL_SKIP_H
 
 #include "kernel/box_ray.h"
 
+/* The skip distance at a point, in macrocells, which is 0 where the layer may show. It also gives
+ * the index of the point's macrocell along each axis. */
 MV_INLINE lane_f mv_skip_distance_at(const mv_kernel_params *params, const mv_layer *layer,
                                      mv_point point, lane_i macrocell[3]) {
     lane_i index = lane_of_int(0);
@@ -18,12 +20,12 @@ MV_INLINE lane_f mv_skip_distance_at(const mv_kernel_params *params, const mv_la
     return mv_fetch_skip_distance(params->pools.skip_distances + layer->first_cell, index);
 }
 
-/* Moves *t on through empty cells. True as soon as one lane stands, before its `until`, in a cell
- * that may show; false once every lane has been cleared up to there. While no lane has met such a
- * cell, it goes on to `horizon`.
+/* Advances `*t` through empty macrocells. Returns true as soon as any lane is in a macrocell that
+ * may show, before its `until`. Returns false once all lanes have skipped that far; as long as no
+ * lane has met such a macrocell, they skip on towards `horizon`.
  *
- * A cell's emptiness holds for half a voxel around it. Leaps use half of that margin to be sure
- * of leaving the cell, and the rest absorbs rounding. */
+ * An empty macrocell is also empty for half a voxel around it. Each skip uses half of that margin
+ * to be sure of leaving the macrocell, and the other half absorbs rounding. */
 MV_INLINE bool mv_skip_empty(const mv_kernel_params *params, const mv_layer *layer,
                              const mv_box_ray *box_ray, lane_f *t, lane_f until, lane_f horizon) {
     if (!MV_HAS(layer, MV_SKIPS))

@@ -1,4 +1,4 @@
-/* Isosurfaces and slices: paint at single points of a ray. */
+/* Isosurfaces and slices, which have an RGBA colour at single points of a ray. */
 #ifndef MV_KERNEL_SURFACE_H
 #define MV_KERNEL_SURFACE_H
 
@@ -6,17 +6,20 @@
 #include "kernel/crossing.h"
 #include "kernel/shade_segment.h"
 
-/* In steps. A slice comes this much early, to cover a cut face that it lies on. */
+/* A depth bias, in units of t. A slice is composited this much early, so that it covers a clipped
+ * face that it lies on. */
 #define MV_SLICE_BIAS (1.0f / 64)
 
-/* All the surfaces at one t. Their colours mix by their alphas, in no order. */
+/* All the surfaces that a ray meets at one t. Their colours are averaged with their alphas as
+ * weights, so their order does not matter. */
 typedef struct {
-    lane_f t;
-    lane_f transmittance;
-    mv_rgba rgba; /* summed */
+    lane_f t;             /* MV_NEVER for no hit */
+    lane_f transmittance; /* the product of 1 - alpha over the surfaces */
+    mv_rgba rgba;         /* the sum over the surfaces */
 } mv_hit;
 
-/* Where a ray crosses a slice's plane within what is kept of its box, or MV_NEVER. */
+/* The t at which a ray crosses a slice's plane within the unclipped part of its box, or
+ * MV_NEVER. */
 MV_INLINE lane_f mv_intersect_slice(const mv_kernel_params *params, const mv_layer *layer,
                                     const mv_camera_ray *ray, const mv_box_ray *box) {
     lane_f t =
@@ -44,8 +47,9 @@ MV_INLINE mv_rgba mv_isosurface_rgba(const mv_kernel_params *params, const mv_la
     return rgba;
 }
 
-/* Adds a layer's surface, which lies at `place` and takes its turn at `t`, for the rays for which
- * it `counts`. It comes no later than `hit` for those. */
+/* Adds a layer's surface to `hit` in the `active` lanes, replacing what lies further away. The
+ * surface is sampled at `surface_t`, and ordered by `t`, which includes any depth bias. In the
+ * active lanes, `t` must not exceed hit->t. */
 MV_INLINE void mv_add_surface(const mv_kernel_params *params, const mv_layer *layer,
                               const mv_camera_ray *ray, const mv_box_ray *box, lane_mask active,
                               lane_f surface_t, lane_f t, mv_hit *hit) {
@@ -69,8 +73,8 @@ MV_INLINE void mv_add_surface(const mv_kernel_params *params, const mv_layer *la
     hit->t = lane_select(active, t, hit->t);
 }
 
-/* Adds the layer's surface to `hit` where it comes no later, within the run. Returns a t before
- * which it has none, from the run's start on. */
+/* Intersects an isosurface or a slice, and adds it to `hit` if it lies within the run and no later
+ * than hit->t. Returns a lower bound on the t of its first hit from the run's start on. */
 MV_INLINE lane_f mv_intersect_surface(const mv_kernel_params *params, const mv_layer *layer,
                                       const mv_camera_ray *ray, const mv_run *run, mv_hit *hit) {
     mv_box_ray box = mv_ray_in_box(layer, ray);

@@ -2,7 +2,8 @@
 #ifndef MV_KERNEL_VOXEL_TYPES_H
 #define MV_KERNEL_VOXEL_TYPES_H
 
-/* The types that can be interpolated as floats; int32 only where its values are small. */
+/* The types whose values a float holds exactly, so that they can be interpolated as floats. For
+ * int32 that is true only of grids with small values. */
 #define MV_FLOAT_EXACT_TYPES(ROW)                                                                  \
     ROW(MV_INT8, int8, signed char)                                                                \
     ROW(MV_UINT8, uint8, unsigned char)                                                            \
