@@ -1,8 +1,9 @@
-/* The kernel: a warp for each packet of pixels. */
+/* The CUDA kernel's entry point. Each warp traces one packet of pixels. */
 #include "device/fetch.cuh"
 #include "device/launch.h"
 
-/* The fewer registers a scene's code needs, the more warps there is room for. */
+/* The number of blocks that should fit a multiprocessor, for __launch_bounds__. The fewer registers
+ * a scene's code needs, the more warps can be resident. */
 #if !defined(MV_FAST_MATHS)
 #define MV_RESIDENT_BLOCKS 8
 #elif MV_MOST_LAYERS == 1
@@ -17,12 +18,14 @@
                                                                                              : 8)
 #endif
 
-/* Where they fit, since reading them there leaves the cache to the textures. */
+/* If there are few layers they are kept in constant memory, which leaves the L1 cache to the
+ * textures. */
 #if MV_MOST_LAYERS
 __constant__ mv_layer mv_constant_layers[MV_MOST_LAYERS];
 #endif
 
-/* `layers` repeats the frame's: only as a parameter can it be marked read-only. */
+/* `layers` repeats launch.params.layers, since only a kernel parameter can be marked read-only with
+ * __restrict__. */
 extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCKS)
     mv_draw(const mv_launch launch, const mv_layer *__restrict__ layers) {
     extern __shared__ float shared_scratch[];
@@ -33,7 +36,7 @@ extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCK
     params.layers = layers;
 
     int block = launch.first_block + blockIdx.x;
-    /* The shuffle tells the compiler that a warp never diverges over what follows from this. */
+    /* The shuffle tells the compiler that `warp`, and all derived from it, is uniform in a warp. */
     int warp = __shfl_sync(MV_ALL_LANES, threadIdx.x / MV_WARP_THREADS, 0);
     int left = block % launch.block_columns * MV_BLOCK_SIDE;
     int top = block / launch.block_columns * MV_BLOCK_SIDE;
@@ -56,13 +59,14 @@ extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCK
                           scratch + 2 * launch.list_room,
                           scratch + 3 * launch.list_room,
                           &ray_cache};
-    if (MV_MOST_LAYERS == 1) /* so that the compiler knows it */
+    if (MV_MOST_LAYERS == 1) /* tells the compiler that the count is 0 or 1 */
         list.count = list.count != 0;
 
     size_t rays = params.supersample * params.supersample * MV_WARP_THREADS;
     float *saved = launch.saved + ((size_t)block * MV_BLOCK_WARPS + warp) * rays * MV_SAVED_VALUES;
 
-    /* Each four threads are a square, which is how the texture unit works on them. */
+    /* Each four consecutive threads cover 2 x 2 pixels, since the texture unit works on such
+     * quads. */
     int thread = threadIdx.x;
     int column = x + ((thread >> 1 & 6) | (thread & 1));
     int row = top + ((thread >> 3 & 6) | (thread >> 1 & 1));

@@ -1,23 +1,25 @@
-/* The GPU's side of the marcher's fetches.
+/* The GPU's implementation of the fetches that kernel/backend.h declares.
  *
- * The generator lists the scene's texture references in three macros: MV_FILTERED_TEXTURES, which
- * the hardware interpolates; MV_SHADED_TEXTURES, those of them that need gradients; and
+ * cuda/host/generate.c lists the scene's texture references in three macros: MV_FILTERED_TEXTURES,
+ * which the hardware interpolates; MV_SHADED_TEXTURES, those of them that need gradients; and
  * MV_RAW_TEXTURES, which are read a texel at a time. Each becomes a switch, with the reference's
  * name pasted together from its number. A warp is always in one layer, so the switch never
  * diverges, and it is taken once for a whole run of samples.
  *
- * With MV_TEXTURE_OBJECTS, the layer's own handle replaces the switches. */
+ * With MV_TEXTURE_OBJECTS, the sampler's texture object replaces the switches. */
 #ifndef MV_DEVICE_FETCH_CUH
 #define MV_DEVICE_FETCH_CUH
 
 #include "device/lanes.cuh"
 #include "kernel/pixel.h"
 
+/* Whether any grid is read a texel at a time, and not through hardware interpolation. */
 #define MV_READS_TEXELS (MV_HAS_RAW_TEXTURES || (MV_POSSIBLE_FLAGS & MV_UNTEXTURED))
 
 #define MV_QUOTE(token) #token
 #define MV_REFERENCE(number) MV_QUOTE(tex##number)
 
+/* Fills `texels` with the hardware's interpolation at `count` `positions`. */
 #define MV_FILTER(texture, ...)                                                                    \
     MV_UNROLL                                                                                      \
     for (int i = 0; i < count; i++)                                                                \
@@ -31,6 +33,7 @@
         MV_FILTER(MV_REFERENCE(number));                                                           \
         break;
 
+/* Fills `texel` with the bits of the two channels at `centre`. */
 #define MV_READ(texture, ...)                                                                      \
     asm("{ .reg .u32 b, a; tex.3d.v4.u32.f32 {%0, %1, b, a}, [" texture ", {%2, %3, %4, %4}]; }"   \
         : "=r"(texel.x), "=r"(texel.y)                                                             \
@@ -41,6 +44,7 @@
         MV_READ(MV_REFERENCE(number));                                                             \
         break;
 
+/* Fills `texels` with the bits at the eight corners that the two `centres` span. */
 #define MV_READ_EIGHT(texture, ...)                                                                \
     MV_UNROLL                                                                                      \
     for (int c = 0; c < 8; c++)                                                                    \
@@ -66,16 +70,16 @@
 #define MV_READ_EIGHT_AMONG(textures) MV_SWITCH(textures(MV_READ_EIGHT_CASE))
 #endif
 
-/* For a function with a switch that is wanted in many places. Past a few references, repeating it
- * would take too long to compile. */
+/* Declares a function that contains a switch over the textures and has many callers. With more than
+ * a few references, inlining it everywhere would take too long to compile. */
 #if MV_REFERENCE_COUNT > 4
 #define MV_SWITCH_FUNCTION static __device__ __noinline__
 #else
 #define MV_SWITCH_FUNCTION MV_INLINE
 #endif
 
-/* The shuffle tells the compiler that all threads share the handle, which spares each fetch a loop
- * over different ones. */
+/* A sampler's texture object. The shuffle tells the compiler that all threads share the handle,
+ * which spares each fetch a loop over different handles. */
 MV_INLINE unsigned long long mv_handle_of(const mv_sampler *sampler) {
 #ifdef MV_TEXTURE_OBJECTS
     return __shfl_sync(MV_ALL_LANES, sampler->texture, 0);
@@ -84,6 +88,7 @@ MV_INLINE unsigned long long mv_handle_of(const mv_sampler *sampler) {
 #endif
 }
 
+/* Takes a point from box coordinates to those of the texture, which differ only for a brick. */
 MV_INLINE mv_point mv_in_texture(const mv_sampler *sampler, mv_point point) {
     MV_UNROLL
     for (int a = 0; (MV_POSSIBLE_FLAGS & MV_BRICK) && a < 3; a++)
@@ -91,6 +96,7 @@ MV_INLINE mv_point mv_in_texture(const mv_sampler *sampler, mv_point point) {
     return point;
 }
 
+/* The bits of a voxel of a grid with MV_UNTEXTURED, with clamp-to-edge addressing. */
 MV_INLINE uint2 mv_read_memory(const mv_sampler *sampler, int i, int j, int k) {
     const int at[3] = {i, j, k};
     size_t index = 0;
@@ -106,8 +112,8 @@ MV_INLINE uint2 mv_read_memory(const mv_sampler *sampler, int i, int j, int k) {
                                         : __ldg((const unsigned char *)sampler->texture + index)};
 }
 
-/* A texel's bits. Voxels of 64 bits are stored as two channels. A call, so that there is one copy
- * of the switch. */
+/* The bits of a voxel. Voxels of 64 bits are stored as two channels. It is not inlined, so that
+ * there is only one copy of the switch. */
 static __device__ __noinline__ uint2 mv_read_texel(const mv_sampler *sampler, int i, int j, int k) {
     if (MV_HAS(sampler, MV_UNTEXTURED))
         return mv_read_memory(sampler, i, j, k);
@@ -130,6 +136,7 @@ template <typename T> MV_INLINE T mv_texel_as(uint2 texel) {
     case constant:                                                                                 \
         return mv_texel_as<c_type>(texel);
 
+/* Interprets the bits of a voxel of any mv_type. */
 MV_INLINE double mv_texel_value(int type, uint2 texel) {
     switch (type) {
         MV_VOXEL_TYPES(MV_TEXEL_CASE)
@@ -154,8 +161,8 @@ typedef struct {
     unsigned at[8];
 } mv_texels;
 
-/* The eight texels of up to 32 bits whose centres have, along each axis, one of two coordinates.
- * The edge ones hold outwards. */
+/* The eight texels, of up to 32 bits each, whose centres have the coordinate of `low` or of `high`
+ * along each axis. Addressing is clamp-to-edge. */
 MV_SWITCH_FUNCTION mv_texels mv_read_eight(const mv_sampler *sampler, mv_point low, mv_point high) {
     mv_texels texels = {};
     if (MV_HAS(sampler, MV_UNTEXTURED)) {
@@ -174,7 +181,8 @@ MV_SWITCH_FUNCTION mv_texels mv_read_eight(const mv_sampler *sampler, mv_point l
     return texels;
 }
 
-/* Their stored values. With `apart` on an axis, those of their outer neighbours along it. */
+/* The stored values of the 2 x 2 x 2 voxels whose lowest is at `index`. If `outer_axis` is an axis
+ * and not -1, it reads their outer neighbours along that axis instead. */
 MV_INLINE void mv_read_corners(const mv_sampler *sampler, const lane_i index[3], int outer_axis,
                                lane_f corners[8]) {
     mv_point low, high;
@@ -184,8 +192,8 @@ MV_INLINE void mv_read_corners(const mv_sampler *sampler, const lane_i index[3],
         high.at[a] = (float)index[a] + (a == outer_axis ? 2.5f : 1.5f);
     }
     mv_texels texels = mv_read_eight(sampler, low, high);
-    /* A small integer in the mantissa of 2^23 is a float at the full rate, which converting is not.
-     */
+    /* A small integer is converted by putting it in the mantissa of 2^23 and subtracting that.
+     * These operations run at the full rate, whereas the conversion instruction does not. */
     unsigned sign = sampler->type == MV_INT8 ? 0x80 : sampler->type == MV_INT16 ? 0x8000 : 0;
     unsigned flips = sampler->type == MV_FLOAT32 ? 0 : 0x4b000000 | sign;
     MV_UNROLL
@@ -205,6 +213,7 @@ static __device__ __noinline__ float mv_interpolate_out_of_line(const mv_sampler
     return mv_interpolate_wide(0, sampler, point);
 }
 
+/* Trilinear interpolation in software, which gives the same bits as the CPU. */
 MV_INLINE float mv_interpolate_texels(const mv_sampler *sampler, mv_point point) {
     int index[3];
     float weight[3], corners[8];
@@ -227,8 +236,8 @@ MV_INLINE void mv_sample_gradient(const mv_kernel_params *, const mv_sampler *sa
     mv_central_differences(sampler, *point, corners, outer, weight, gradient);
 }
 
-/* Interpolates in the texture unit. The switch for a gradient has only the textures that need one.
- */
+/* Interpolates in the texture unit. For a gradient, the switch has only the textures of the layers
+ * that need gradients. */
 MV_INLINE void mv_filter(const mv_sampler *sampler, bool is_gradient, int count,
                          const mv_point *points, lane_f *tf_coords) {
     unsigned long long handle = mv_handle_of(sampler);
@@ -253,6 +262,8 @@ MV_SWITCH_FUNCTION float mv_filter_one(const mv_sampler *sampler, mv_point point
     return tf_coord;
 }
 
+/* Interpolates with mv_interpolate_wide, in software or in the texture unit, as the sampler's flags
+ * say. */
 MV_INLINE void mv_sample_points(const mv_sampler *sampler, bool is_gradient, int count,
                                 const mv_point *points, lane_f *tf_coords) {
     bool may_filter = is_gradient ? MV_HAS_SHADED_TEXTURES : MV_HAS_FILTERED_TEXTURES;
@@ -286,7 +297,8 @@ MV_INLINE lane_mask mv_entries_in_packet(const mv_kernel_params *params, const m
     return mv_entry_overlaps_packet(params, list, first + lane_index());
 }
 
-/* There are registers for only one path. */
+/* There are registers for only one box ray, so it is cached only if the scene has just one
+ * layer. */
 struct mv_ray_cache {
     mv_box_ray only;
 };
@@ -312,8 +324,8 @@ MV_INLINE bool mv_shuffle_piece(const float *, int, lane_i, mv_lane_piece *) {
     return false;
 }
 
-/* One instruction. Left to itself, the compiler adds the table's offset to each index in 64 bits.
- */
+/* The address of table[index], in one instruction. Left to itself, the compiler adds the table's
+ * offset to each index in 64 bits. */
 template <typename T> MV_INLINE const T *mv_element(const T *table, unsigned index) {
     const T *element;
     asm("mad.wide.u32 %0, %1, %2, %3;" : "=l"(element) : "r"(index), "n"(sizeof(T)), "l"(table));

@@ -1,5 +1,5 @@
-/* The marcher's lanes as the threads of a warp; kernel/maths.h lists what they must offer. All the
- * marcher's branches are the same for a whole warp, so every thread takes part in every vote. */
+/* The kernel's lanes as the threads of a warp; kernel/backend.h lists what they must offer. All the
+ * kernel's branches are uniform across a warp, so every thread takes part in every vote. */
 #ifndef MV_DEVICE_LANES_CUH
 #define MV_DEVICE_LANES_CUH
 
@@ -30,8 +30,8 @@ MV_INLINE lane_f lane_select(lane_mask mask, lane_f a, lane_f b) {
     return mask ? a : b;
 }
 
-/* These differ from the CPU's only in the sign of a zero and for a NaN in `b`; neither reaches a
- * pixel. */
+/* lane_min and lane_max differ from the CPU's only in the sign of a zero and for a NaN in `b`.
+ * Neither difference reaches a pixel. */
 MV_INLINE lane_f lane_min(lane_f a, lane_f b) {
     return fminf(a, b);
 }
@@ -88,8 +88,8 @@ MV_INLINE int lane_lowest_bit(unsigned bits) {
     return __ffs(bits) - 1;
 }
 
-/* By shuffles, not redux.sync. Where that is conditional and the whole warp agrees, ptxas 13.0 may
- * guard it by the wrong predicate, and rays then never end. */
+/* This uses shuffles, not redux.sync. If that instruction is under a condition that is uniform
+ * across the warp, ptxas 13.0 may give it the wrong predicate, and rays then never end. */
 MV_INLINE float lane_reduce_min(lane_f x) {
     MV_UNROLL
     for (int distance = MV_LANES / 2; distance; distance /= 2)

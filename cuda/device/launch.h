@@ -4,7 +4,7 @@
 
 #include "kernel/data.h"
 
-/* A block is a square of pixels; each of its warps is a packet of half its rows. */
+/* A thread block draws a square of pixels. Each of its two warps is a packet of half the rows. */
 enum {
     MV_BLOCK_SIDE = 8,
     MV_BLOCK_THREADS = 64,
@@ -15,13 +15,14 @@ enum {
 
 typedef struct {
     mv_kernel_params params;
-    unsigned char *pixels; /* the first of the picture's rows that the region is in */
+    unsigned char *pixels; /* the output, starting at column 0 of the region's first row */
     int first_block;       /* of this launch, counted row by row through the region */
-    int block_columns;
-    int list_room; /* the longest list, rounded up to whole warps */
-    /* The list's arrays for each warp of the launch; NULL if they fit in shared memory. */
+    int block_columns;     /* the width of the region, in blocks */
+    int list_room;         /* the length of the longest list, rounded up to whole warps */
+    /* The arrays of mv_layer_list for each warp of the launch; NULL if they fit in shared
+     * memory. */
     float *scratch;
-    float *saved; /* between passes, for each ray of each of the region's blocks */
+    float *saved; /* the progress between passes of each ray of the region's blocks */
 } mv_launch;
 
 #endif

@@ -1,4 +1,4 @@
-/* The marcher on eight lanes of AVX2. */
+/* The kernel on eight lanes of AVX2. */
 #define MV_LANES 8
 #define MV_SHUFFLES_BYTES
 

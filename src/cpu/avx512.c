@@ -1,4 +1,4 @@
-/* The marcher on sixteen lanes of AVX-512 (F, BW and DQ). */
+/* The kernel on sixteen lanes of AVX-512 (F, BW and DQ). */
 #define MV_LANES 16
 #define MV_SHUFFLES_BYTES
 #define MV_HAS_GATHER
@@ -61,7 +61,7 @@ MV_INLINE lane_f lane_fraction(lane_f x) {
     return _mm512_reduce_ps(x, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
 }
 
-/* Among 32. */
+/* floats[index] for indices below 32, by a permutation of two registers in place of a gather. */
 MV_INLINE lane_f shuffle_32(const float *floats, lane_i index) {
     return _mm512_permutex2var_ps(lane_load(floats), (__m512i)index, lane_load(floats + 16));
 }

@@ -7,6 +7,7 @@
 #include "cpu/isa.h"
 #include "view/tiles.h"
 
+/* Padding between the workers' scratch memory, against false sharing. */
 enum { CACHE_LINE_FLOATS = 32 };
 
 typedef struct {

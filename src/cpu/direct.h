@@ -1,4 +1,5 @@
-/* Finding and loading the voxels of grids whose values fit a float, for any vector width. */
+/* Addressing and loading voxels directly as floats, for samplers without MV_WIDE_SAMPLING and for
+ * any vector width. */
 #ifndef MV_CPU_DIRECT_H
 #define MV_CPU_DIRECT_H
 
@@ -20,13 +21,14 @@ MV_INLINE lane_f bit_field(lane_i words, int first, int bits, bool is_signed) {
     return lane_to_float((lane_i)((lane_u)words >> first) & ((1 << bits) - 1));
 }
 
-/* Where each lane's voxel is: by near offsets, or in a large grid by far ones. */
+/* The byte offset of each lane's voxel: 32 bits in `near`, or for a large grid 64 bits in `far`. */
 typedef struct {
     lane_offsets near;
     size_t far[MV_LANES];
 } voxel_addresses;
 
-/* How a narrow grid is read. The type and `is_large` are constants where speed matters. */
+/* The layout of a grid that is read directly. Where speed matters, `type` and `is_large` are
+ * compile-time constants, so that the branches on them disappear. */
 typedef struct {
     const unsigned char *voxels;
     size_t row, slice; /* in bytes */
@@ -50,6 +52,7 @@ MV_INLINE void find_addresses(direct_grid grid, lane_i x, lane_i y, lane_i z,
                                (size_t)z[lane] * grid.slice;
 }
 
+/* As lane_gather, with 64-bit offsets. */
 static __attribute__((noinline)) lane_i gather_far(const unsigned char *base, const size_t *far) {
     lane_offsets words;
     for (int lane = 0; lane < MV_LANES; lane++)
@@ -57,8 +60,9 @@ static __attribute__((noinline)) lane_i gather_far(const unsigned char *base, co
     return words.all;
 }
 
-/* `count` voxels along x, from `shift` bytes past the places. One load brings as many as fit in
- * four bytes; the buffers' slack covers the excess. */
+/* Loads `count` consecutive voxels along x, starting `shift` bytes past the addresses. Each load
+ * takes four bytes, which may hold several voxels. The buffers' slack (MV_BUFFER_SLACK) covers any
+ * bytes that are read past the end. */
 MV_INLINE void fetch_row(direct_grid grid, const voxel_addresses *addresses, size_t shift,
                          int count, lane_f *values) {
     lane_i words = {0};
@@ -77,7 +81,7 @@ MV_INLINE void fetch_row(direct_grid grid, const voxel_addresses *addresses, siz
     }
 }
 
-/* From corner 0 of a cell to corner c, but for x. */
+/* The byte offset from corner 0 to corner c of 2 x 2 x 2 voxels, leaving out the step along x. */
 MV_INLINE size_t row_shift(direct_grid grid, int c) {
     return (c & 2 ? grid.row : 0) + (c & 4 ? grid.slice : 0);
 }

@@ -1,19 +1,20 @@
-/* A fast path that samples bytes a block at a time. The beam of a packet is the bundle of its rays.
- * Where voxels are larger than pixels, it passes through one block of 4 x 4 voxels by 3 or 4 planes
- * at each sample. Loading that block and shuffling it costs less than four loads for each ray, and
- * gives the same bits. cpu/fast_bytes.h has the measured gain. */
+/* A fast path that samples uint8 voxels a block at a time. The beam of a packet is the bundle of
+ * its rays. Where voxels are larger than pixels, all rays of the beam need only one block of 4 x 4
+ * voxels by 3 or 4 planes at each sample. Loading that block and shuffling it costs less than four
+ * loads for each ray, and gives the same bits. cpu/fast_bytes.h has the measured gain. */
 #ifndef MV_CPU_FAST_BEAM_H
 #define MV_CPU_FAST_BEAM_H
 
 #include "cpu/fast_bytes.h"
 #include "cpu/ray_cache.h"
 
-/* In voxels: the room left for rounding, and the coordinates up to which that is enough. */
+/* In voxels: the margin for rounding errors, and the largest coordinate for which it is enough. */
 #define BEAM_MARGIN (1.0f / 64)
 #define BEAM_MAX_COORDINATE 16384.0f
 
-/* Each ray is straight. So from `t` to where the last one leaves, their least coordinate lies above
- * its chord, and their greatest below its own. */
+/* Bounds the packet's rays by linear functions of t, from `t` to where the last ray leaves the box.
+ * Rays are straight, so their least coordinate is a concave function of t and their greatest is
+ * convex. The straight lines between the values at the two ends therefore bound them. */
 static __attribute__((noinline)) void measure_beam(const mv_box_ray *box_ray, float t,
                                                    mv_beam *beam) {
     beam->first = t;
@@ -44,14 +45,15 @@ static __attribute__((noinline)) void measure_beam(const mv_box_ray *box_ray, fl
         beam->width[0] = MV_NEVER;
 }
 
-/* For each sample of a run. */
+/* The block of voxels for each sample of a run. */
 typedef struct {
     float t[2 * MV_RUN];
-    float centres[3][2 * MV_RUN]; /* of its block's first voxel, in box coordinates */
-    int32_t offsets[2 * MV_RUN];
+    float centres[3][2 * MV_RUN]; /* of the block's first voxel, in box coordinates */
+    int32_t offsets[2 * MV_RUN];  /* of the block's first voxel, in bytes */
 } run_blocks;
 
-/* False if a block would reach beyond the box. */
+/* Finds the blocks for the samples of a uniform run. False if a block would reach beyond the
+ * box. */
 MV_INLINE bool place_blocks(direct_grid grid, const mv_sampler *sampler, const mv_beam *beam,
                             mv_uniform_run uniform, float phase, int count, run_blocks *blocks) {
     lane_mask is_outside = {0};
@@ -75,6 +77,7 @@ MV_INLINE bool place_blocks(direct_grid grid, const mv_sampler *sampler, const m
     return !lane_any(is_outside);
 }
 
+/* Interpolates `count` samples from their blocks, which have `planes` planes along z. */
 MV_INLINE void sample_blocks(direct_grid grid, const mv_sampler *sampler, const mv_box_ray *box_ray,
                              const run_blocks *blocks, int planes, int count,
                              lane_f *restrict tf_coords) {
@@ -108,7 +111,8 @@ MV_INLINE void sample_blocks(direct_grid grid, const mv_sampler *sampler, const 
     }
 }
 
-/* False if the rays are too far apart, or too near the box's faces. */
+/* Implements mv_sample_uniform_run. False if the rays are too far apart, or too near the box's
+ * faces. */
 MV_INLINE bool sample_beam(direct_grid grid, const mv_sampler *sampler, const mv_box_ray *box_ray,
                            mv_uniform_run uniform, float phase, int count, lane_f *tf_coords) {
     mv_beam *beam = box_ray->beam;

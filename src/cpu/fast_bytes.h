@@ -1,6 +1,6 @@
-/* A fast path for unsigned bytes, on instruction sets that can shuffle and multiply them. It gives
- * the same bits as the general path: blends along x are exact in both, and here 2^14 times as
- * large.
+/* A fast path for uint8 voxels, on instruction sets that can shuffle and multiply them as integers.
+ * It gives the same bits as the general path: interpolation along x is exact in both, and here its
+ * results are scaled by 2^14.
  *
  * Without it and cpu/fast_beam.h, the benchmarks `translucent` and `overlap4` take 1.15 and 1.2
  * times as long on one AVX2 core. */
@@ -9,31 +9,34 @@
 
 #include "cpu/direct.h"
 
-/* Each byte of `control` picks one of the 16 bytes around it in `bytes`, or with its top bit 0. */
+/* As x86's pshufb: each byte of `control` selects a byte from the same group of 16 in `bytes`, or
+ * gives 0 if its top bit is set. */
 MV_INLINE lane_i lane_shuffle_bytes(lane_i bytes, lane_i control);
-/* For each lane, the sum of the products of its two signed halves. */
+/* As x86's pmaddwd: for each lane, the dot product of its two signed 16-bit halves in `a` and
+ * `b`. */
 MV_INLINE lane_i lane_dot_halves(lane_i a, lane_i b);
-/* The four bytes at each of four rows, repeated over all lanes. */
+/* Loads four bytes from each of four rows that are `row` bytes apart. Lane i gets row i % 4. */
 MV_INLINE lane_i lane_repeat_rows(const unsigned char *first, size_t row);
-/* For x >= 0. */
+/* The fractional part of x >= 0. */
 MV_INLINE lane_f lane_fraction(lane_f x);
 
+/* 2^14, which stands for a weight of 1 in fixed point. */
 #define WEIGHT_SCALE 16384
 
-/* 1 - w and w, in the halves of a lane. */
+/* 1 - weight and weight in fixed point, in the low and the high half of each lane. */
 MV_INLINE lane_i pair_weights(lane_f weight) {
-    lane_u bits =
-        (lane_u)(weight + MV_WEIGHT_ROUNDER); /* those of MV_WEIGHT_ROUNDER, plus the weight */
+    lane_u bits = (lane_u)(weight + MV_WEIGHT_ROUNDER); /* the low bits now hold the weight */
     return (lane_i)(((bits << 16) - bits) + ((lane_u)lane_of(MV_WEIGHT_ROUNDER) + WEIGHT_SCALE));
 }
 
-/* Blends bytes `first` and `first` + 1 of each word. */
+/* Interpolates between bytes `first` and `first` + 1 of each word, with weights from
+ * pair_weights. */
 MV_INLINE lane_i blend_bytes(lane_i words, int first, lane_i weights) {
     lane_i byte = (lane_index() & 3) * 4 + first;
     return lane_dot_halves(lane_shuffle_bytes(words, byte * 0x10001 + (int)0x80018000), weights);
 }
 
-/* From rows along x, of which y runs fastest. */
+/* Interpolates along y and z between four results of blend_bytes, with y running fastest. */
 MV_INLINE lane_f blend_rows(const lane_i rows[4], const lane_f weight[3]) {
     return lane_mix(lane_mix(lane_to_float(rows[0]), lane_to_float(rows[1]), weight[1]),
                     lane_mix(lane_to_float(rows[2]), lane_to_float(rows[3]), weight[1]), weight[2]);
@@ -55,7 +58,8 @@ MV_INLINE lane_f sample_bytes(direct_grid grid, const mv_sampler *sampler,
     return tf_coord_of_rows(sampler, rows, weight);
 }
 
-/* As mv_central_differences, unless a point that counts is within two voxels of the box's faces. */
+/* As mv_central_differences. Returns false, with no result, if an active lane's point is so near a
+ * face of the box that its 4 x 4 x 4 voxels would reach outside. */
 MV_INLINE bool gradient_of_bytes(direct_grid grid, const mv_sampler *sampler, const mv_point *point,
                                  lane_mask active, lane_f gradient[3]) {
     lane_i at[3];

@@ -1,4 +1,4 @@
-/* The CPU's side of the marcher's fetches, for any vector width. */
+/* The CPU's implementation of the fetches that kernel/backend.h declares, for any vector width. */
 #ifndef MV_CPU_FETCH_H
 #define MV_CPU_FETCH_H
 
@@ -9,6 +9,7 @@
 #ifdef MV_SHUFFLES_BYTES
 #include "cpu/fast_beam.h"
 
+/* Whether the fast paths for uint8 voxels apply. */
 MV_INLINE bool has_bytes(const mv_host_grid *grid, const mv_sampler *sampler) {
     return sampler->type == MV_UINT8 && !grid->is_large && !MV_HAS(sampler, MV_WIDE_SAMPLING);
 }
@@ -26,7 +27,7 @@ MV_INLINE lane_f mv_fetch_skip_distance(const unsigned char *skip_distances, lan
     return bit_field(lane_gather(skip_distances, &offsets), 0, 8, false);
 }
 
-#if MV_LANES < 16 /* it would take too many registers to gain */
+#if MV_LANES < 16 /* with fewer lanes, a table would take too many registers to be faster */
 MV_INLINE bool mv_shuffle_piece(const float *columns, int height, lane_i index,
                                 mv_lane_piece *piece) {
     (void)columns, (void)height, (void)index, (void)piece;
@@ -34,7 +35,8 @@ MV_INLINE bool mv_shuffle_piece(const float *columns, int height, lane_i index,
 }
 #endif
 
-/* All the addresses come first, so that the loads of many points are under way together. */
+/* Trilinear interpolation at `count` points. All addresses are computed first, so that the loads of
+ * many points are in flight together. */
 MV_INLINE void sample_direct(direct_grid grid, const mv_sampler *sampler, int count,
                              const mv_point *points, lane_f *tf_coords) {
     voxel_addresses addresses[MV_RUN + 1];
@@ -69,6 +71,7 @@ MV_INLINE void corners_direct(direct_grid grid, const lane_i index[3], lane_f co
         fetch_row(grid, &addresses, row_shift(grid, c), 2, &corners[c]);
 }
 
+/* Loads the 32 voxels that mv_central_differences needs, clamped to the grid's edges. */
 MV_INLINE void gradient_direct(direct_grid grid, const mv_sampler *sampler, const mv_point *point,
                                lane_f gradient[3]) {
     lane_i at[3], before[3], after[3];
@@ -145,7 +148,8 @@ MV_INLINE void mv_fetch_wide(const mv_kernel_params *params, const mv_sampler *s
     memcpy(tf_coords, rounded, (size_t)count * sizeof *tf_coords);
 }
 
-/* Expands CALL with the layer's direct_grid, in a copy of its own for each type. */
+/* FOR_TYPE_OF expands the macro CALL with the sampler's direct_grid, once for each voxel type, so
+ * that each copy is compiled for a constant type. Large grids share one general copy. */
 #define DIRECT_CASE(constant, name, c_type)                                                        \
     case constant:                                                                                 \
         CALL(direct_grid_of(grid, constant, false));                                               \
@@ -228,7 +232,7 @@ MV_INLINE void mv_sample_gradient(const mv_kernel_params *params, const mv_sampl
         return;
 #endif
     (void)active;
-    /* Copies, so that the caller's may stay in registers. */
+    /* The call gets copies, so that the caller's variables can stay in registers. */
     mv_point point_copy = *point;
     lane_f found[3];
     sample_gradient(grid, sampler, &point_copy, found);

@@ -1,4 +1,4 @@
-/* The marcher on four lanes of plain GNU vectors, for any processor. */
+/* The kernel on four lanes of plain GNU vectors, for any processor. */
 #define MV_LANES 4
 
 #include <math.h>

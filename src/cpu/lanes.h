@@ -1,7 +1,7 @@
-/* The marcher's lanes as GNU vectors; kernel/maths.h lists what they must offer.
+/* The kernel's lanes as GNU vectors; kernel/backend.h lists what they must offer.
  *
  * An instruction set's file defines MV_LANES, includes this, and then defines the functions that
- * are only declared here. Each must give the same bits on all of them. */
+ * are only declared here. Each function must give the same bits on all instruction sets. */
 #ifndef MV_CPU_LANES_H
 #define MV_CPU_LANES_H
 
@@ -20,20 +20,24 @@ typedef float lane_f __attribute__((vector_size(4 * MV_LANES)));
 typedef int32_t lane_i __attribute__((vector_size(4 * MV_LANES)));
 typedef lane_i lane_mask; /* -1 or 0 */
 
-/* Byte offsets below 2^31, in memory: from there the load ports read them one by one at little
- * cost, where taking them out of a register would hold up the busy vector ports. */
+/* Byte offsets below 2^31, kept in memory. The processor's load ports read them from there one by
+ * one at little cost, whereas extracting them from a register would occupy the busy vector
+ * ports. */
 typedef union {
     lane_i all;
     uint32_t at[MV_LANES];
 } lane_offsets;
 
+/* Stores `values` in a lane_offsets. The empty asm stops the compiler from keeping them in a
+ * register. */
 #define LANE_SPILL(offsets, values)                                                                \
     do {                                                                                           \
         (offsets).all = (values);                                                                  \
         __asm__("" : "+m"(offsets));                                                               \
     } while (0)
 
-/* For lane_gather. One that is an instruction takes them from a register. */
+/* Sets the offsets for lane_gather. A hardware gather takes them from a register, so they need no
+ * spill. */
 #ifdef MV_HAS_GATHER
 #define LANE_OFFSETS(offsets, values) ((offsets).all = (values))
 #else
@@ -59,7 +63,7 @@ MV_INLINE lane_f lane_of(float x) {
     return x - (lane_f){0};
 }
 
-/* A literal, so that what is made of it is worked out while compiling. */
+/* Each lane's own index. It is a literal, so that expressions of it are folded at compile time. */
 MV_INLINE lane_i lane_index(void) {
 #if MV_LANES == 4
     return (lane_i){0, 1, 2, 3};

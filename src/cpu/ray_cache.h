@@ -1,4 +1,4 @@
-/* The paths that a packet remembers, so that it need not work them out again for each run. */
+/* A cache of a packet's box rays, so that they need not be computed again for each run. */
 #ifndef MV_CPU_RAY_CACHE_H
 #define MV_CPU_RAY_CACHE_H
 
@@ -7,22 +7,26 @@
 
 enum { CACHED_RAYS = 16 };
 
-/* Bounds on where a packet's rays are in a box, from t = `first` to `last`. */
+/* Bounds on the positions of a packet's rays in a box, which hold from t = `first` to `last`
+ * (cpu/fast_beam.h). */
 typedef struct mv_beam {
     float first, last;
-    float low[3], drift[3];      /* below them all, as a voxel index, and its change with t */
-    float width[2], widening[2]; /* from there, along x or y, and along z */
+    /* A lower bound along each axis at `first`, as a voxel index, and its change per unit of t. */
+    float low[3], drift[3];
+    /* The extent above that bound in voxels, and its change per unit of t. Index 0 covers x and y,
+     * and index 1 is for z. */
+    float width[2], widening[2];
 } mv_beam;
 
 typedef struct {
     mv_box_ray box_ray;
-    lane_f enter, leave; /* before the path was narrowed */
+    lane_f enter, leave; /* the whole interval in the box, since callers may shorten box_ray's */
     mv_beam beam;
 } cached_ray;
 
-/* An entry of the list has one place, which it shares with every MEMOS-th. */
+/* A direct-mapped cache: an entry of the list uses the slot entry % CACHED_RAYS. */
 typedef struct mv_ray_cache {
-    int entries[CACHED_RAYS];
+    int entries[CACHED_RAYS]; /* the entry that each slot holds, or -1 */
     cached_ray rays[CACHED_RAYS];
 } mv_ray_cache;
 

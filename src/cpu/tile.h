@@ -1,4 +1,4 @@
-/* A tile's packets, and a row of probes, for any vector width. */
+/* Drawing a tile packet by packet, and answering an opacity query, for any vector width. */
 #ifndef MV_CPU_TILE_H
 #define MV_CPU_TILE_H
 
@@ -20,7 +20,8 @@ MV_INLINE lane_mask mv_entries_in_packet(const mv_kernel_params *params, const m
     return touches;
 }
 
-/* Each lane's pixel as PNG has it: its first four bytes, then the rest. */
+/* Each lane's pixel in PNG's byte order: words[0] has its first four bytes, and words[1] the
+ * rest. */
 typedef struct {
     lane_offsets words[2];
 } packet_bytes;
@@ -61,6 +62,7 @@ MV_INLINE unsigned char *pixel_at(const mv_kernel_params *params, unsigned char 
            (size_t)x * bytes_per_pixel(params);
 }
 
+/* Writes the pixels of a packet that covers `rect`, as far as they lie within the region. */
 static void put_packet(const mv_kernel_params *params, const packet_bytes *packet, mv_rect rect,
                        unsigned char *pixels) {
     size_t bytes = bytes_per_pixel(params), row_bytes = mv_row_bytes(params);
@@ -83,6 +85,7 @@ static __attribute__((noinline)) packet_bytes draw_packet(const mv_kernel_params
     return pack_pixels(params, mv_trace_pixel(params, list, column, row, NULL));
 }
 
+/* The body of each instruction set's mv_tile_fn. */
 MV_INLINE void draw_tile(const mv_kernel_params *params, int tile, float *scratch,
                          unsigned char *pixels) {
     unsigned first = params->tile_starts[tile], count = params->tile_starts[tile + 1] - first;
@@ -99,7 +102,7 @@ MV_INLINE void draw_tile(const mv_kernel_params *params, int tile, float *scratc
     int top = params->region.first[1] + tile / params->tile_columns * MV_TILE;
     mv_rect area =
         mv_rect_within((mv_rect){{left, top}, {left + MV_TILE, top + MV_TILE}}, params->region);
-    /* All rows of an empty tile are alike. */
+    /* A tile with no layers is all background, so its first row is drawn and then copied. */
     int drawn = count ? area.end[1] : top + 1;
     for (int y = top; y < drawn; y += PACKET_HEIGHT) {
         for (int x = left; x < area.end[0]; x += PACKET_WIDTH) {
@@ -113,6 +116,8 @@ MV_INLINE void draw_tile(const mv_kernel_params *params, int tile, float *scratc
                (size_t)mv_rect_side(area, 0) * bytes_per_pixel(params));
 }
 
+/* The body of each instruction set's mv_opacity_fn. It writes whole vectors, so `amounts` needs
+ * room for the count rounded up to a multiple of MV_LANES. */
 MV_INLINE void sample_opacity_row(const mv_kernel_params *params, const mv_layer *layer,
                                   const mv_opacity_query *query, float *amounts) {
     for (int first = 0; first < query->count; first += MV_LANES)
