@@ -72,8 +72,9 @@ static bool fill(mv_arrays *arrays, size_t index, mv_error *error) {
     return mv_upload(arrays->uploader, texture, array, error) && bind(arrays, index, error);
 }
 
-/* What is half filled must not become a spare. */
-static bool bring(mv_arrays *arrays, size_t index, mv_error *error) {
+/* A texture that fails to load is dropped, so that a partly filled array never reaches the texture
+ * cache. */
+static bool fill_or_drop(mv_arrays *arrays, size_t index, mv_error *error) {
     if (fill(arrays, index, error))
         return true;
     mv_array_drop(arrays->gpu, &arrays->arrays[index]);
@@ -86,7 +87,8 @@ static bool bind_placeholder(mv_arrays *arrays, mv_error *error) {
     bool ok =
         MV_CALL(&arrays->gpu->driver, error, cuArray3DCreate, &arrays->placeholder, &one_texel);
     for (size_t i = 0; ok && i < layout->count; i++)
-        ok = layout->textures[i].is_pinned || bind_reference(arrays, i, arrays->placeholder, error);
+        ok = layout->textures[i].is_resident ||
+             bind_reference(arrays, i, arrays->placeholder, error);
     return ok;
 }
 
@@ -98,7 +100,9 @@ bool mv_arrays_create(mv_arrays *arrays, mv_uploader *uploader, const mv_texture
     if (!arrays->arrays)
         return false;
     arrays->count = layout->count;
-    if (layout->flags & MV_ABSENT) /* passes want the whole budget, so none are taken or left */
+    /* Passes need the whole budget, so they take no arrays from the cache. Their arrays get no
+     * keys, and so do not enter the cache later. */
+    if (layout->flags & MV_ABSENT)
         return !layout->uses_references || bind_placeholder(arrays, error);
     for (size_t i = 0; i < layout->count; i++) {
         mv_array_set_key(&arrays->arrays[i], &layout->textures[i]);
@@ -123,15 +127,15 @@ bool mv_arrays_require(mv_arrays *arrays, const bool *is_wanted, mv_error *error
             missing += mv_texture_bytes(&layout->textures[i]);
     for (size_t i = 0; i < layout->count && arrays->gpu->used + missing > arrays->gpu->budget;
          i++) {
-        if (is_wanted[i] || layout->textures[i].is_pinned || !arrays->arrays[i].array)
+        if (is_wanted[i] || layout->textures[i].is_resident || !arrays->arrays[i].array)
             continue;
         if (arrays->placeholder && !bind_reference(arrays, i, arrays->placeholder, error))
             return false;
         mv_array_drop(arrays->gpu, &arrays->arrays[i]);
     }
     for (size_t i = 0; i < layout->count; i++)
-        if ((is_wanted[i] || layout->textures[i].is_pinned) &&
-            !mv_array_is_there(&arrays->arrays[i]) && !bring(arrays, i, error))
+        if ((is_wanted[i] || layout->textures[i].is_resident) &&
+            !mv_array_is_loaded(&arrays->arrays[i]) && !fill_or_drop(arrays, i, error))
             return false;
     return true;
 }

@@ -1,35 +1,42 @@
-/* A layout's textures on the GPU: a cudaArray each, bound to its reference or to an object. */
+/* The textures of one layout on the GPU. Each is a cudaArray that is bound to a texture reference
+ * or a texture object, or else a buffer of plain memory. */
 #ifndef MV_HOST_ARRAYS_H
 #define MV_HOST_ARRAYS_H
 
 #include "host/texture_cache.h"
 #include "host/upload.h"
 
-static inline bool mv_array_is_there(const mv_array *array) {
+/* Whether the kernel can read the texture's voxels now, from a cudaArray or from plain memory. */
+static inline bool mv_array_is_loaded(const mv_array *array) {
     return array->array || array->memory.address;
 }
 
 typedef struct {
-    mv_gpu *gpu; /* these four are borrowed */
+    mv_gpu *gpu; /* the first four fields are not owned */
     mv_uploader *uploader;
     const mv_texture_layout *layout;
-    CUmodule module;
+    CUmodule module;  /* the kernel's, which declares the texture references */
     mv_array *arrays; /* one for each texture */
     size_t count;
-    CUarray placeholder; /* what a reference is bound to while its array is away */
+    /* An array of one texel. A texture reference is bound to it while its own array is not
+     * loaded. */
+    CUarray placeholder;
 } mv_arrays;
 
-/* Takes over the spares that suit. Release the arrays whether or not this worked. */
+/* Takes from the texture cache any arrays that already hold the layout's textures, and binds them.
+ * It uploads nothing. Release the arrays whether or not this worked. */
 bool mv_arrays_create(mv_arrays *arrays, mv_uploader *uploader, const mv_texture_layout *layout,
                       CUmodule module, mv_texture_cache *texture_cache, mv_error *error);
 
-/* Turns a layer or an aide into the one that reads texture `index` where it now is. */
+/* As mv_layout_adapt, and also gives the sampler the texture's object or its address in memory. */
 void mv_arrays_adapt(const mv_arrays *arrays, size_t index, mv_sampler *sampler);
 
-/* Puts the wanted and the pinned textures on the device, dropping others as the budget requires. */
+/* Loads the resident textures, and those flagged in `is_wanted`, which has an entry for each
+ * texture. Other textures are dropped as far as the budget requires. */
 bool mv_arrays_require(mv_arrays *arrays, const bool *is_wanted, mv_error *error);
 
-/* Reads neither the layout nor its grids, which may be gone. */
+/* Moves the arrays into the texture cache. This reads neither the layout nor its grids, which may
+ * already have been freed. */
 void mv_arrays_release(mv_arrays *arrays, mv_texture_cache *texture_cache);
 
 #endif

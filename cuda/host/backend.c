@@ -6,23 +6,26 @@
 #include "host/modules.h"
 #include "host/passes.h"
 
-/* Arrays are padded by amounts that only the driver knows, and others may be using the GPU. So when
- * memory runs out within the budget, the budget shrinks and the work starts over. */
+/* The driver pads arrays by amounts that only it knows, and other processes may be using the GPU.
+ * So when memory runs out within the budget, the budget shrinks and the work starts over, up to
+ * this many times. */
 enum { MOST_SHRINKS = 6 };
 
-/* From this budget on, voxels are read from the host where no pass fits. Less is a mistake. */
+/* Where no pass fits, grids are kept whole and read from host memory, if the budget is at least
+ * this many bytes. A smaller budget is taken for a mistake, and is an error. */
 enum { LEAST_BUDGET = 32 << 10 };
 
-/* What earlier plans left stays only while this much is free beside, for pictures and lists. */
+/* Memory that other plans have left is kept only while this much of the budget stays free for
+ * pixels and lists. */
 enum { HEADROOM_BYTES = 64 << 20 };
 
-/* A loaded plan. Only the active one has its textures bound; those of the others wait in the cache.
- */
+/* A loaded plan. Only the active plan has its textures bound; the textures of the others are in the
+ * texture cache. */
 typedef struct cuda_plan {
     const mv_plan *plan;
-    size_t budget; /* of device memory, while it is active */
-    int shrinks;
-    bool forbids_bricks;
+    size_t budget;            /* bytes of device memory that may be used while the plan is active */
+    int shrinks;              /* how often the budget has shrunk */
+    bool forbids_bricks;      /* no pass over bricks has fitted */
     mv_texture_layout layout; /* zeros until it is laid out */
     mv_passes passes;
     mv_gpu_pools pools; /* without memory until they are uploaded */
@@ -37,10 +40,10 @@ typedef struct {
     mv_modules modules;
     mv_texture_cache texture_cache;
     mv_uploader uploader;
-    size_t whole_budget; /* 0 before the first plan */
-    cuda_plan *plans, *active;
-    mv_arrays arrays;          /* the active plan's */
-    mv_gpu_buffer spare_pools; /* an unloaded plan's memory, for the next */
+    size_t whole_budget;        /* the budget that each plan starts with; 0 before the first plan */
+    cuda_plan *plans, *active;  /* the list of loaded plans; the active one, or NULL */
+    mv_arrays arrays;           /* the active plan's */
+    mv_gpu_buffer unused_pools; /* an unloaded plan's pool memory, for the next plan to reuse */
 } cuda_backend;
 
 static void deactivate(cuda_backend *cuda) {
@@ -55,11 +58,12 @@ static void forget_layout(cuda_backend *cuda, cuda_plan *loaded) {
     mv_layout_release(&loaded->layout);
 }
 
-/* Gives back all memory but the active plan's textures. */
-static void clear(cuda_backend *cuda) {
+/* Frees the texture cache, the launcher's buffers and every plan's pools. The active plan's
+ * textures stay. */
+static void free_unused_memory(cuda_backend *cuda) {
     mv_texture_cache_drop(&cuda->texture_cache, &cuda->gpu, true);
     mv_launcher_unload(&cuda->launcher);
-    mv_gpu_free(&cuda->gpu, &cuda->spare_pools);
+    mv_gpu_free(&cuda->gpu, &cuda->unused_pools);
     for (cuda_plan *loaded = cuda->plans; loaded; loaded = loaded->next)
         mv_gpu_free(&cuda->gpu, &loaded->pools.memory);
 }
@@ -69,8 +73,8 @@ static void unload(mv_backend *backend, mv_backend_plan *handle) {
     cuda_plan *loaded = handle, **link = &cuda->plans;
     cuda->gpu.driver.cuCtxSetCurrent(cuda->gpu.context);
     forget_layout(cuda, loaded);
-    mv_gpu_free(&cuda->gpu, &cuda->spare_pools);
-    cuda->spare_pools = loaded->pools.memory;
+    mv_gpu_free(&cuda->gpu, &cuda->unused_pools);
+    cuda->unused_pools = loaded->pools.memory;
     while (*link != loaded)
         link = &(*link)->next;
     *link = loaded->next;
@@ -83,7 +87,7 @@ static void destroy(mv_backend *backend) {
         cuda->gpu.driver.cuCtxSetCurrent(cuda->gpu.context);
     while (cuda->plans)
         unload(backend, cuda->plans);
-    clear(cuda);
+    free_unused_memory(cuda);
     mv_modules_release(&cuda->modules, &cuda->gpu);
     mv_gpu_free(&cuda->gpu, &cuda->uploader.staging);
     mv_launcher_destroy(&cuda->launcher);
@@ -125,6 +129,7 @@ static bool lay_out(cuda_backend *cuda, mv_error *error) {
            mv_passes_create(&cuda->active->passes, &cuda->active->layout, error);
 }
 
+/* Loads the active plan's kernel, and binds those of its textures that are in the texture cache. */
 static bool load_kernel(cuda_backend *cuda, mv_error *error) {
     const mv_module *module = mv_modules_get(&cuda->modules, &cuda->gpu, &cuda->active->layout,
                                              &cuda->options, &cuda->base.report.compile_ms, error);
@@ -136,16 +141,19 @@ static bool load_kernel(cuda_backend *cuda, mv_error *error) {
                                       module->module, &cuda->texture_cache, error);
 }
 
+/* Frees what other plans have left if the active plan may need the memory, or if the plan before it
+ * was drawn in passes. */
 static void make_room(cuda_backend *cuda) {
     mv_gpu *gpu = &cuda->gpu;
     size_t wanted = cuda->active->layout.bytes + mv_pool_bytes_on_device(gpu, cuda->active->plan) +
                     HEADROOM_BYTES;
     mv_texture_cache_drop(&cuda->texture_cache, gpu, false);
     if (cuda->launcher.has_passes || gpu->used + wanted > gpu->budget)
-        clear(cuda);
+        free_unused_memory(cuda);
 }
 
-/* Their textures are pinned, so this holds for all passes. */
+/* Points the auxiliary layers at their textures. Those textures are resident, so this holds for all
+ * passes. */
 static bool load_aux_layers(cuda_backend *cuda, mv_error *error) {
     size_t count = cuda->active->plan->counts.aux_layers;
     mv_aux_layer *aux_layers = mv_alloc(count, sizeof *aux_layers, error);
@@ -167,13 +175,13 @@ static bool upload_pools(cuda_backend *cuda, mv_error *error) {
     cuda->launcher.pools = pools;
     if (pools->memory.address)
         return true;
-    pools->memory = cuda->spare_pools;
-    cuda->spare_pools = (mv_gpu_buffer){0};
+    pools->memory = cuda->unused_pools;
+    cuda->unused_pools = (mv_gpu_buffer){0};
     return mv_gpu_pools_upload(pools, &cuda->gpu, cuda->active->plan, error);
 }
 
-/* Makes a plan the one that is drawn. For one that was active before, this only binds its textures
- * again. */
+/* Makes a plan the one that is drawn. A plan that was active before keeps its layout, and uploads
+ * only what has since been evicted or could not be cached. */
 static bool activate(cuda_backend *cuda, cuda_plan *loaded, mv_error *error) {
     const mv_texture_layout *layout = &loaded->layout;
     deactivate(cuda);
@@ -189,7 +197,8 @@ static bool activate(cuda_backend *cuda, cuda_plan *loaded, mv_error *error) {
            load_aux_layers(cuda, error);
 }
 
-/* After a failure: true once the plan is active again, under a smaller budget or without bricks. */
+/* Retries after a failure: without bricks if no pass fitted, or with a smaller budget if device
+ * memory ran out. True once the plan is active again. */
 static bool recover(cuda_backend *cuda, cuda_plan *loaded, mv_error *error) {
     mv_gpu *gpu = &cuda->gpu;
     if (loaded->passes.is_stuck && !loaded->forbids_bricks && gpu->budget >= LEAST_BUDGET) {
@@ -203,17 +212,18 @@ static bool recover(cuda_backend *cuda, cuda_plan *loaded, mv_error *error) {
         size_t asked = gpu->budget < loaded->layout.bytes ? gpu->budget : loaded->layout.bytes;
         loaded->budget = (gpu->used > asked / 2 ? gpu->used : asked / 2) / 4 * 3;
         forget_layout(cuda, loaded);
-        clear(cuda);
+        free_unused_memory(cuda);
         mv_modules_release(&cuda->modules, gpu);
         if (activate(cuda, loaded, error))
             return true;
     }
-    /* A later call starts afresh. */
+    /* Nothing helped. A later call lays the plan out and uploads it again. */
     forget_layout(cuda, loaded);
     mv_gpu_free(gpu, &loaded->pools.memory);
     return false;
 }
 
+/* The budget is 15/16 of the free device memory, or the limit in the options if that is less. */
 static bool find_budget(cuda_backend *cuda, mv_error *error) {
     size_t free_bytes, total_bytes, most = cuda->options.max_device_bytes;
     if (!MV_CALL(&cuda->gpu.driver, error, cuMemGetInfo, &free_bytes, &total_bytes))

@@ -8,8 +8,9 @@
 #include "base/text.h"
 #include "host/toolkit.h"
 
-/* From these versions on, NVRTC can make the switch over textures one jump in place of a tree of
- * comparisons; and the toolkit would start the driver, to keep a second cache of its own. */
+/* From HAS_JUMP_TABLES on, NVRTC can compile the switch over textures to a jump table in place of a
+ * tree of comparisons. From HAS_OWN_CACHE on, the toolkit starts the driver to keep a cache of its
+ * own, unless it is given -no-cache. */
 enum { HAS_JUMP_TABLES = 12040, HAS_OWN_CACHE = 12090 };
 
 /* Exact code keeps NVRTC's defaults: denormals, and correctly rounded division and roots. */
@@ -68,8 +69,8 @@ static bool run_nvrtc(const mv_toolkit *tools, const mv_kernel_spec *spec, mv_ke
     return ok;
 }
 
-/* CUDA C++ can no longer declare a texture reference, and NVRTC drops assembly at file scope. PTX
- * still has them, so they go in here. */
+/* CUDA C++ can no longer declare a texture reference, and NVRTC drops inline assembly at file
+ * scope. PTX still has texture references, so their declarations are inserted into the PTX here. */
 static bool declare_references(const char *bare, size_t count, mv_kernel_image *ptx,
                                mv_error *error) {
     static const char anchor[] = ".address_size 64\n";
@@ -104,7 +105,7 @@ bool mv_compile_to_ptx(const mv_kernel_spec *spec, mv_kernel_image *ptx, mv_erro
     return make_ptx(&tools, spec, ptx, error);
 }
 
-/* Pragmas are only hints, and all but "nounroll" are younger than some driver. */
+/* Pragmas are only hints, and an older driver may not know any but "nounroll". */
 static void drop_new_pragmas(char *ptx) {
     static const char kept[] = ".pragma \"nounroll\"";
     for (char *at = strstr(ptx, ".pragma "); at; at = strstr(at + 1, ".pragma "))
@@ -112,9 +113,10 @@ static void drop_new_pragmas(char *ptx) {
             memset(at, ' ', strcspn(at, "\n"));
 }
 
-/* A driver refuses PTX that states a version newer than its own, though the kernel needs no new
- * instruction. It still checks each against the version that is stated. */
-static bool restate_version(mv_kernel_image *ptx, int driver_version, mv_error *error) {
+/* A driver refuses PTX that states a version newer than its own, even though the kernel needs no
+ * new instruction. So the stated version is lowered to the driver's. The driver still checks each
+ * instruction against that version. */
+static bool lower_ptx_version(mv_kernel_image *ptx, int driver_version, mv_error *error) {
     static const char anchor[] = "\n.version ";
     char *stated = strstr(ptx->bytes, anchor);
     if (!stated)
@@ -180,7 +182,7 @@ bool mv_compile(const mv_kernel_spec *spec, mv_kernel_image *code, mv_error *err
         return false;
     if (tools.why_not_linked)
         return tools.version <= spec->driver_version ||
-               restate_version(code, spec->driver_version, error);
+               lower_ptx_version(code, spec->driver_version, error);
     mv_kernel_image ptx = *code;
     *code = (mv_kernel_image){0};
     bool ok = assemble(&tools, &ptx, code, error);

@@ -1,18 +1,21 @@
-/* From generated source to code for a GPU. */
+/* Compiling the generated CUDA source to PTX with NVRTC, and on to a cubin with nvJitLink. */
 #ifndef MV_HOST_COMPILER_H
 #define MV_HOST_COMPILER_H
 
 #include "base/error.h"
 
+/* What to compile, and for which GPU and driver. */
 typedef struct {
     char *source;
-    int architecture;       /* 90 for compute capability 9.0; 0 for the oldest that NVRTC knows */
-    int driver_version;     /* 12040 is CUDA 12.4; 0 for any */
-    size_t reference_count; /* tex0 and so on, to be declared */
-    bool is_exact;
+    int architecture;   /* 90 for compute capability 9.0; 0 for the oldest that NVRTC knows */
+    int driver_version; /* 12040 is CUDA 12.4; 0 for any */
+    /* how many texture references to declare: tex0, tex1, ... */
+    size_t reference_count;
+    bool is_exact; /* no fast maths and no fused multiply-add */
 } mv_kernel_spec;
 
-/* Bytes for cuModuleLoadData, followed by a NUL. Start from zeros, and free() whatever happens. */
+/* A cubin or PTX for cuModuleLoadData, followed by a NUL. Start from zeros, and free() the bytes
+ * whether or not compiling worked. */
 typedef struct {
     char *bytes;
     size_t size;
@@ -20,10 +23,12 @@ typedef struct {
 
 bool mv_compile_to_ptx(const mv_kernel_spec *spec, mv_kernel_image *ptx, mv_error *error);
 
-/* A cubin; or PTX for the driver to finish, where nvJitLink cannot make one that it would run. */
+/* Gives a cubin. Where nvJitLink cannot make one that the driver would run, this gives PTX, which
+ * the driver assembles itself. */
 bool mv_compile(const mv_kernel_spec *spec, mv_kernel_image *code, mv_error *error);
 
-/* A text that differs whenever the code must, for free(). Needs no compiler. */
+/* The kernel cache's key, for free(): a text that holds all that the compiled code depends on.
+ * Making the key does not load the compiler. */
 char *mv_kernel_spec_key(const mv_kernel_spec *spec, mv_error *error);
 
 #endif

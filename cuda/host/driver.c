@@ -6,14 +6,14 @@
 enum { OLDEST_DRIVER = 12000 };
 #define GET_A_DRIVER "install NVIDIA's driver, version 525 or later"
 
-#define MV_TF_TABLE mv_driver
+#define MV_FUNCTION_TABLE mv_driver
 static const mv_symbol required[] = {MV_DRIVER_FUNCTIONS(MV_SYMBOL)};
 static const mv_symbol for_references[] = {MV_REFERENCE_FUNCTIONS(MV_SYMBOL)};
 
 static atomic_bool is_lost;
 
-/* After these, says cuda.h, the process must be relaunched before it uses CUDA again. They are
- * given by number, since older headers lack some of the names. */
+/* Sticky errors: after one of these, says cuda.h, the process must be restarted before it can use
+ * CUDA again. They are given by number, since older headers lack some of the names. */
 static bool is_sticky(CUresult result) {
     static const int sticky[] = {226, 700, 702, 714, 715, 716, 717, 718, 719, 721, 810, 911};
     for (size_t i = 0; i < MV_COUNT(sticky); i++)

@@ -8,7 +8,8 @@
 #include "host/gpu.h"
 #include "host/library.h"
 
-/* Every driver has this one, but CUDA 13's header names only a form that older drivers lack. */
+/* Every driver exports this function, but CUDA 13's header declares only a newer form that older
+ * drivers lack. */
 CUresult cuCtxCreate_v2(CUcontext *context, mv_flags flags, CUdevice device);
 
 #define MV_DRIVER_FUNCTIONS(ROW)                                                                   \
@@ -45,7 +46,7 @@ CUresult cuCtxCreate_v2(CUcontext *context, mv_flags flags, CUdevice device);
     ROW(cuStreamSynchronize)                                                                       \
     ROW(cuLaunchKernel)
 
-/* Deprecated, so a later driver may lack them. */
+/* The functions for texture references are deprecated, so a later driver may lack them. */
 #define MV_REFERENCE_FUNCTIONS(ROW)                                                                \
     ROW(cuModuleGetTexRef)                                                                         \
     ROW(cuTexRefSetArray)                                                                          \
@@ -56,19 +57,22 @@ CUresult cuCtxCreate_v2(CUcontext *context, mv_flags flags, CUdevice device);
 typedef struct {
     MV_DRIVER_FUNCTIONS(MV_FUNCTION_POINTER)
     MV_REFERENCE_FUNCTIONS(MV_FUNCTION_POINTER)
-    bool has_references;
-    int version, device_count;
+    bool has_references;       /* the driver has all the functions for texture references */
+    int version, device_count; /* version 12040 is CUDA 12.4 */
 } mv_driver;
 
 /* Loads and starts the driver. Fails if there is no GPU. */
 bool mv_driver_open(mv_driver *driver, mv_error *error);
 
+/* Gets the handle and the description of GPU number `index`. */
 bool mv_driver_describe(const mv_driver *driver, int index, CUdevice *device, mv_gpu_info *gpu,
                         mv_error *error);
 
+/* Turns a failed `result` into an error whose message names `call`. */
 bool mv_driver_check(const mv_driver *driver, CUresult result, const char *call, mv_error *error);
 
-/* Calls a function of the driver; false, with its name and the reason, if it fails. */
+/* Calls a driver function. On failure this is false, and the error has the function's name and the
+ * driver's reason. */
 #define MV_CALL(driver, error, function, ...)                                                      \
     mv_driver_check(driver, (driver)->function(__VA_ARGS__), #function, error)
 

@@ -1,5 +1,5 @@
-/* A file is a CRC-32 of the code, the whole key with its NUL, and the code. So a name that two keys
- * share is only a miss. */
+/* A cache file holds a CRC-32 of the code, the whole key with its NUL, and then the code. Since the
+ * key is stored, two keys that hash to the same file name cause only a cache miss. */
 #include "host/kernel_cache.h"
 
 #include <libdeflate.h>
@@ -47,8 +47,9 @@ static bool store(const mv_backend_options *options, const char *path, const cha
     return ok;
 }
 
-/* Names only the folder and the system's reason, so that all kernels give the same note. */
-static void note_unwritable(const mv_backend_options *options, const mv_error *why) {
+/* The warning names only the folder and the system's reason, so that it is the same for all kernels
+ * and is printed once. */
+static void warn_unwritable(const mv_backend_options *options, const mv_error *why) {
     const char *reason = strrchr(why->message, ':');
     mv_warn(&options->context,
             "cannot write to the kernel cache %s%s; each run compiles anew until MVRENDER_CACHE "
@@ -74,7 +75,7 @@ bool mv_compile_cached(const mv_kernel_spec *spec, const mv_backend_options *opt
         *compile_ms += mv_now_ms() - start;
         mv_error why;
         if (ok && path && !store(options, path, key, code, &why))
-            note_unwritable(options, &why);
+            warn_unwritable(options, &why);
     }
     free(key);
     free(path);

@@ -7,15 +7,18 @@
 #include "host/textures.h"
 
 enum {
-
     LEAST_SCRATCH_BYTES = 32 << 20,
     MOST_SCRATCH_BYTES = 256 << 20,
-    BANDS = 4, /* each is copied back while later ones are drawn */
+    /* A region is drawn in this many bands of rows. Each band is copied to the host while later
+     * ones are drawn. */
+    BANDS = 4,
 };
 
-/* A launch takes at most this many samples, even if no ray skips or ends early: a fraction of a
- * second on a small GPU, whose driver would end it after two if it also drives a display. */
-#define SAMPLES_A_LAUNCH 1e10
+/* A launch takes at most this many samples, even if no ray skips or ends early. That is a fraction
+ * of a second on a small GPU. If the GPU also drives a display, the driver's watchdog ends any
+ * launch after two seconds. */
+#define SAMPLES_PER_LAUNCH 1e10
+/* The cost of a sample that the kernel interpolates itself, in hardware-filtered samples. */
 #define UNFILTERED_COST 8
 
 bool mv_launcher_create(mv_launcher *launcher, mv_gpu *gpu, mv_error *error) {
@@ -27,9 +30,9 @@ bool mv_launcher_create(mv_launcher *launcher, mv_gpu *gpu, mv_error *error) {
 }
 
 void mv_launcher_unload(mv_launcher *launcher) {
-    mv_gpu_buffer *buffers[] = {&launcher->lists,  &launcher->packed,       &launcher->scratch,
+    mv_gpu_buffer *buffers[] = {&launcher->lists,  &launcher->staged_lists, &launcher->scratch,
                                 &launcher->saved,  &launcher->pixels,       &launcher->host_pixels,
-                                &launcher->layers, &launcher->packed_layers};
+                                &launcher->layers, &launcher->staged_layers};
     launcher->cleared = (mv_kernel_params){0};
     for (size_t i = 0; i < MV_COUNT(buffers); i++)
         mv_gpu_free(launcher->gpu, buffers[i]);
@@ -43,6 +46,7 @@ void mv_launcher_destroy(mv_launcher *launcher) {
     mv_tiles_release(&launcher->tiles);
 }
 
+/* Whether the last strip had the same place, pixel format and background as this one. */
 static bool is_cleared(const mv_kernel_params *cleared, const mv_kernel_params *params,
                        mv_rect strip) {
     bool is_alike = cleared->width == params->width && cleared->channels == params->channels &&
@@ -53,16 +57,16 @@ static bool is_cleared(const mv_kernel_params *cleared, const mv_kernel_params *
     return is_alike;
 }
 
-bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_kernel_params *params, mv_rect shown,
+bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_kernel_params *params, mv_rect covered,
                              mv_rect *strip, mv_error *error) {
     mv_gpu *gpu = launcher->gpu;
     size_t bytes = mv_row_bytes(params) * (size_t)mv_rect_side(*strip, 1);
     launcher->strip_top = strip->first[1];
     mv_rect whole = *strip;
-    shown = mv_rect_within(shown, whole);
+    covered = mv_rect_within(covered, whole);
     if (is_cleared(&launcher->cleared, params, whole))
-        *strip = mv_rect_around(shown, launcher->dirty_rect);
-    launcher->dirty_rect = shown;
+        *strip = mv_rect_around(covered, launcher->dirty_rect);
+    launcher->dirty_rect = covered;
     launcher->cleared = *params;
     launcher->cleared.region = whole;
     /* Without room on the device, the kernel writes straight to the host. */
@@ -83,14 +87,14 @@ size_t mv_saved_bytes(const mv_kernel_params *params, mv_rect region) {
 }
 
 mv_layer *mv_launcher_layer_buffer(mv_launcher *launcher, size_t count, mv_error *error) {
-    mv_gpu_buffer *room = &launcher->packed_layers;
-    return mv_gpu_reserve(launcher->gpu, room, (count + 1) * sizeof(mv_layer), true, error)
-               ? room->address
+    mv_gpu_buffer *staged = &launcher->staged_layers;
+    return mv_gpu_reserve(launcher->gpu, staged, (count + 1) * sizeof(mv_layer), true, error)
+               ? staged->address
                : NULL;
 }
 
-/* Returns where the kernel finds a copy of some pinned memory, or NULL. The copy is made on the
- * default stream, which the others wait for. */
+/* Copies page-locked memory into the buffer `to`, and returns the address at which the kernel finds
+ * it, or NULL. The copy runs on the default stream, which the other streams wait for. */
 static const void *send(mv_launcher *launcher, mv_gpu_buffer *to, const void *from, size_t bytes,
                         mv_error *error) {
     bool ok = mv_gpu_reserve(launcher->gpu, to, bytes + 1, launcher->has_passes, error) &&
@@ -110,16 +114,17 @@ static bool send_layers(mv_launcher *launcher, const mv_pass *pass, mv_kernel_pa
     return params->layers != NULL;
 }
 
-/* Sends the rectangles and the tiles' lists in one copy, and points the frame at device memory. */
+/* Sends the layers' rectangles and the tiles' lists in one copy, and points the kernel parameters
+ * at them and at the pools. */
 static bool send_lists(mv_launcher *launcher, const mv_pass *pass, mv_kernel_params *params,
                        mv_error *error) {
     const mv_tiles *tiles = &launcher->tiles;
     size_t starts_at = pass->count * sizeof *pass->rects;
     size_t layers_at = starts_at + (tiles->count + 1) * sizeof *tiles->starts;
     size_t bytes = layers_at + tiles->listed_count * sizeof *tiles->layers;
-    if (!mv_gpu_reserve(launcher->gpu, &launcher->packed, bytes, true, error))
+    if (!mv_gpu_reserve(launcher->gpu, &launcher->staged_lists, bytes, true, error))
         return false;
-    uint8_t *packed = launcher->packed.address;
+    uint8_t *packed = launcher->staged_lists.address;
     memcpy(packed, pass->rects, starts_at);
     memcpy(packed + starts_at, tiles->starts, layers_at - starts_at);
     memcpy(packed + layers_at, tiles->layers, bytes - layers_at);
@@ -133,7 +138,7 @@ static bool send_lists(mv_launcher *launcher, const mv_pass *pass, mv_kernel_par
     return true;
 }
 
-/* About the most samples that a ray takes in a layer. */
+/* An estimate of the most samples that a ray takes in a layer, weighted by their cost. */
 static double samples_through(const mv_layer *layer) {
     double voxels = 0, per_t = 0;
     for (int a = 0; a < 3; a++) {
@@ -146,7 +151,7 @@ static double samples_through(const mv_layer *layer) {
     return cost * voxels / mv_max(per_t * layer->view.step, 1e-3);
 }
 
-static size_t blocks_a_launch(const mv_launcher *launcher, const mv_pass *pass) {
+static size_t blocks_per_launch(const mv_launcher *launcher, const mv_pass *pass) {
     double sum = 0;
     for (size_t i = 0; i < pass->count; i++)
         sum += samples_through(&pass->layers[i]);
@@ -154,15 +159,16 @@ static size_t blocks_a_launch(const mv_launcher *launcher, const mv_pass *pass) 
     double rays = MV_BLOCK_THREADS * pass->params.supersample * pass->params.supersample;
     double samples = rays * mean * (double)(launcher->tiles.longest_list + 1);
     /* Fewer blocks than a GPU runs at once would not finish any sooner. */
-    return (size_t)mv_clamp(SAMPLES_A_LAUNCH / samples, 512, 1 << 20);
+    return (size_t)mv_clamp(SAMPLES_PER_LAUNCH / samples, 512, 1 << 20);
 }
 
-/* The more blocks have scratch memory at once, the busier the GPU is kept. */
+/* How many blocks of one launch get scratch memory. The more there are, the busier the GPU is
+ * kept. */
 static size_t blocks_with_scratch(const mv_launcher *launcher, const mv_kernel_params *params,
                                   size_t block_bytes) {
     const mv_gpu *gpu = launcher->gpu;
-    double spare = launcher->has_passes ? 0 : (double)gpu->budget - (double)gpu->used;
-    size_t bytes = (size_t)mv_clamp(spare / 8, LEAST_SCRATCH_BYTES, MOST_SCRATCH_BYTES);
+    double free_bytes = launcher->has_passes ? 0 : (double)gpu->budget - (double)gpu->used;
+    size_t bytes = (size_t)mv_clamp(free_bytes / 8, LEAST_SCRATCH_BYTES, MOST_SCRATCH_BYTES);
     size_t fitting = mv_divide_up(bytes, block_bytes),
            all = blocks_along(params->region, 0) * blocks_along(params->region, 1);
     return fitting < all ? fitting : all;
@@ -170,11 +176,12 @@ static size_t blocks_with_scratch(const mv_launcher *launcher, const mv_kernel_p
 
 typedef struct {
     mv_launch arguments;
-    size_t block_bytes; /* of scratch */
+    size_t block_bytes; /* of scratch or shared memory, for one block */
     size_t most_blocks; /* in one launch */
-} launching;
+} launch_job;
 
-static bool run_band(mv_launcher *launcher, launching *job, size_t first_row, size_t end_row,
+/* Queues the launches for a band of rows of blocks, and then the copy of its pixels to the host. */
+static bool run_band(mv_launcher *launcher, launch_job *job, size_t first_row, size_t end_row,
                      CUstream stream, mv_error *error) {
     const mv_driver *driver = &launcher->gpu->driver;
     mv_launch *launch = &job->arguments;
@@ -208,11 +215,12 @@ static bool run_band(mv_launcher *launcher, launching *job, size_t first_row, si
     return MV_CALL(driver, error, cuMemcpy2DAsync, &copy, stream);
 }
 
-static bool set_up(mv_launcher *launcher, const mv_pass *pass, launching *job, mv_error *error) {
+static bool prepare_launch(mv_launcher *launcher, const mv_pass *pass, launch_job *job,
+                           mv_error *error) {
     mv_launch *launch = &job->arguments;
     mv_kernel_params *params = &launch->params;
     *params = pass->params;
-    /* First, so that they travel while the lists are made. */
+    /* The layers go first, so that their copy overlaps the building of the tiles' lists. */
     if (!send_layers(launcher, pass, params, error) ||
         !mv_tiles_list(&launcher->tiles, params, pass->rects, pass->count, error) ||
         !send_lists(launcher, pass, params, error))
@@ -226,8 +234,8 @@ static bool set_up(mv_launcher *launcher, const mv_pass *pass, launching *job, m
     size_t floats =
         (size_t)launch->list_room * MV_SCRATCH_PER_ENTRY(params->flags, MV_WARP_THREADS);
     job->block_bytes = floats * MV_BLOCK_WARPS * sizeof(float);
-    job->most_blocks = blocks_a_launch(launcher, pass);
-    if (floats > 2 * (size_t)MV_MOST_SHARED_PARTS) {
+    job->most_blocks = blocks_per_launch(launcher, pass);
+    if (floats > 2 * (size_t)MV_MOST_SHARED_ITEMS) {
         size_t fitting = blocks_with_scratch(launcher, params, job->block_bytes);
         job->most_blocks = fitting < job->most_blocks ? fitting : job->most_blocks;
         if (!mv_gpu_reserve(launcher->gpu, &launcher->scratch, job->most_blocks * job->block_bytes,
@@ -244,8 +252,8 @@ static bool set_up(mv_launcher *launcher, const mv_pass *pass, launching *job, m
 }
 
 bool mv_launcher_run(mv_launcher *launcher, const mv_pass *pass, mv_error *error) {
-    launching job = {0};
-    if (!set_up(launcher, pass, &job, error))
+    launch_job job = {0};
+    if (!prepare_launch(launcher, pass, &job, error))
         return false;
     /* Launches that share the scratch memory must not overlap. */
     size_t streams = job.arguments.scratch ? 1 : MV_STREAMS;
@@ -255,7 +263,7 @@ bool mv_launcher_run(mv_launcher *launcher, const mv_pass *pass, mv_error *error
     for (size_t row = 0; ok && row < rows; row += band)
         ok = run_band(launcher, &job, row, row + band < rows ? row + band : rows,
                       launcher->streams[row / band % streams], error);
-    /* Also after a failure: nothing may still be running when the memory is given back. */
+    /* Wait even after a failure, since no kernel may still be running when its memory is freed. */
     for (size_t i = 0; i < streams; i++) {
         CUresult result = launcher->gpu->driver.cuStreamSynchronize(launcher->streams[i]);
         ok = ok && mv_driver_check(&launcher->gpu->driver, result, "the kernel", error);

@@ -1,4 +1,4 @@
-/* Running the kernel over a region, and bringing the pixels back. */
+/* Launching the kernel over a region of the picture, and copying the pixels back to the host. */
 #ifndef MV_HOST_LAUNCHER_H
 #define MV_HOST_LAUNCHER_H
 
@@ -8,28 +8,36 @@
 enum { MV_STREAMS = 3 };
 
 typedef struct {
-    mv_gpu *gpu; /* borrowed */
+    mv_gpu *gpu; /* not owned */
     CUstream streams[MV_STREAMS];
     CUfunction kernel;
-    CUdeviceptr constant_layers; /* the kernel's; or 0 */
-    bool has_passes; /* then textures take the whole budget, and all else is the host's */
-    mv_gpu_buffer lists, scratch, saved, pixels, host_pixels;
-    const mv_gpu_pools *pools; /* borrowed from the plan that is drawn */
+    CUdeviceptr constant_layers; /* the kernel's array of layers in constant memory; or 0 */
+    /* The plan is drawn in passes. Its textures then take the whole budget, so the buffers below
+     * are in host memory. */
+    bool has_passes;
+    mv_gpu_buffer lists;       /* the layers' rectangles, and each tile's list of layers */
+    mv_gpu_buffer scratch;     /* the warps' layer lists, if they do not fit in shared memory */
+    mv_gpu_buffer saved;       /* each ray's progress between passes, in host memory */
+    mv_gpu_buffer pixels;      /* the strip; if empty, the kernel writes to `host_pixels` */
+    mv_gpu_buffer host_pixels; /* the finished strip, in page-locked memory */
+    const mv_gpu_pools *pools; /* those of the plan being drawn; not owned */
     mv_tiles tiles;
-    mv_gpu_buffer layers;
-    mv_gpu_buffer packed_layers, packed; /* `layers` and `lists` on their way */
-    int strip_top;
-    /* Outside `dirty_rect`, `host_pixels` holds the background of a strip like this frame's region.
-     */
+    mv_gpu_buffer layers; /* used if the layers are not in constant memory */
+    /* Page-locked staging buffers, from which `layers` and `lists` are copied. */
+    mv_gpu_buffer staged_layers, staged_lists;
+    int strip_top; /* the picture's row at which the current strip starts */
+    /* The kernel parameters of the last strip, with the whole strip as their region; or zeros.
+     * Outside `dirty_rect`, `host_pixels` still holds that strip's background, so a strip with the
+     * same place, format and background need not draw it again. */
     mv_kernel_params cleared;
     mv_rect dirty_rect;
 } mv_launcher;
 
 /* The layers of one pass, as the kernel reads them. */
 typedef struct {
-    mv_kernel_params params; /* with the region and the slab */
+    mv_kernel_params params; /* with the pass's region and its range of t */
     mv_layer *layers;        /* from mv_launcher_layer_buffer */
-    const mv_rect *rects;
+    const mv_rect *rects;    /* the pixels that each layer may cover */
     size_t count;
 } mv_pass;
 
@@ -37,18 +45,22 @@ typedef struct {
 bool mv_launcher_create(mv_launcher *launcher, mv_gpu *gpu, mv_error *error);
 void mv_launcher_destroy(mv_launcher *launcher);
 
-/* Gives back all its memory. */
+/* Frees all the launcher's buffers. They are allocated again when they are needed. */
 void mv_launcher_unload(mv_launcher *launcher);
 
-/* Narrows the strip to what must be drawn, given that only `shown` may differ from the background.
- * Once passes have covered that, the whole strip's rows are in `host_pixels`. */
-bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_kernel_params *params, mv_rect shown,
+/* Starts a strip, and narrows *strip to the pixels that must be drawn, given that only those in
+ * `covered` can differ from the background. Once passes have drawn the narrowed rectangle,
+ * `host_pixels` holds the whole strip. */
+bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_kernel_params *params, mv_rect covered,
                              mv_rect *strip, mv_error *error);
-/* Where the layers of the next pass must be written; or NULL. */
+
+/* Room for `count` layers, in which the caller writes those of the next pass. NULL on failure. */
 mv_layer *mv_launcher_layer_buffer(mv_launcher *launcher, size_t count, mv_error *error);
+
+/* Draws one pass, and waits until it has finished. */
 bool mv_launcher_run(mv_launcher *launcher, const mv_pass *pass, mv_error *error);
 
-/* What the rays of a region keep between passes. */
+/* How many bytes the rays of a region need to keep their progress between passes. */
 size_t mv_saved_bytes(const mv_kernel_params *params, mv_rect region);
 
 #endif

@@ -9,16 +9,18 @@ typedef struct {
     size_t offset; /* of its pointer in the table */
 } mv_symbol;
 
-/* Rows for an X macro of functions. NVIDIA's headers rename many, as cuMemAlloc to cuMemAlloc_v2,
- * so a name is expanded before it is quoted. MV_TF_TABLE is the table's type. */
+/* Row macros for an X macro of functions. NVIDIA's headers rename many functions, such as
+ * cuMemAlloc to cuMemAlloc_v2, so a name is expanded before it is quoted. Define MV_FUNCTION_TABLE
+ * as the table's type before using MV_SYMBOL. */
 #define MV_STRING(text) #text
 #define MV_FUNCTION_POINTER(name) __typeof__(name) *name;
-#define MV_SYMBOL(name) {MV_STRING(name), offsetof(MV_TF_TABLE, name)},
+#define MV_SYMBOL(name) {MV_STRING(name), offsetof(MV_FUNCTION_TABLE, name)},
 
-/* The library from the first of `folders` that has it. Colons part them, and an empty one stands
- * for where the system looks. The library is never unloaded. */
+/* Opens the library from the first of `folders` that has it. The folders are separated by colons,
+ * and an empty one stands for the system's search path. The library is never unloaded. */
 void *mv_library_open(const char *folders, const char *name, mv_error *error);
 
+/* Stores each symbol's address at its offset in `table`. Fails if a symbol is missing. */
 bool mv_library_bind(void *library, const mv_symbol *symbols, size_t count, void *table,
                      mv_error *error);
 

@@ -13,7 +13,8 @@ static void unload(const mv_gpu *gpu, mv_module *module) {
     *module = (mv_module){0};
 }
 
-/* A driver that loads lazily takes the memory only when the function is asked for. */
+/* With lazy loading, the driver allocates the module's memory only when the function is asked for,
+ * so either call may run out of memory. */
 static bool load(mv_module *module, mv_gpu *gpu, const mv_kernel_spec *spec,
                  const mv_backend_options *options, double *compile_ms, mv_error *error) {
     mv_kernel_image code = {0};
@@ -41,7 +42,7 @@ const mv_module *mv_modules_get(mv_modules *modules, mv_gpu *gpu, const mv_textu
         free(spec.source);
         wanted = kept[place];
     } else if (load(&wanted, gpu, &spec, options, compile_ms, error) &&
-               (layout->part_count > MV_MOST_CONSTANT_PARTS ||
+               (layout->item_count > MV_MOST_CONSTANT_ITEMS ||
                 MV_ALLOCATING_CALL(gpu, error, cuModuleGetGlobal, &wanted.constant_layers, NULL,
                                    wanted.module, "mv_constant_layers"))) {
         unload(gpu, &kept[place]);

@@ -13,27 +13,28 @@ typedef struct {
     mv_arrays *arrays;
     mv_launcher *launcher;
     const mv_viewport *viewport;
-    size_t part_count;
-    size_t room; /* for textures */
-} drawing;
+    size_t item_count;
+    size_t room; /* bytes of the budget that are left for textures that are not resident */
+} draw_job;
 
 bool mv_passes_create(mv_passes *passes, const mv_texture_layout *layout, mv_error *error) {
-    size_t most = layout->part_count;
-    *passes = (mv_passes){.parts = mv_alloc(most, sizeof(mv_pass_item), error),
+    size_t most = layout->item_count;
+    *passes = (mv_passes){.items = mv_alloc(most, sizeof(mv_pass_item), error),
                           .by_depth = mv_alloc(most, sizeof(mv_pass_item *), error),
                           .rects = mv_alloc(most, sizeof(mv_rect), error),
                           .is_wanted = mv_alloc(layout->count, sizeof(bool), error)};
-    return passes->parts && passes->by_depth && passes->rects && passes->is_wanted;
+    return passes->items && passes->by_depth && passes->rects && passes->is_wanted;
 }
 
 void mv_passes_release(mv_passes *passes) {
-    free(passes->parts);
+    free(passes->items);
     free((void *)passes->by_depth);
     free(passes->rects);
     free(passes->is_wanted);
     *passes = (mv_passes){0};
 }
 
+/* The pixels and the range of t that one texture of a layer may affect. */
 static mv_extent extent_of(const mv_viewport *viewport, size_t layer, const mv_texture *texture) {
     /* A brick's segments lie within half a run of its own part of the box. */
     const mv_visible_layer *visible = &viewport->visible[layer];
@@ -45,80 +46,85 @@ static mv_extent extent_of(const mv_viewport *viewport, size_t layer, const mv_t
     }
     mv_extent extent = mv_screen_extent(&viewport->bounds, visible, drawn);
     extent.rect = mv_rect_within(extent.rect, viewport->rects[layer]);
-    /* The run that leaves it may end this much later, and so belong to a later pass. */
+    /* The run in which a ray leaves the brick may end this much later, and so belong to a later
+     * pass. */
     extent.last += MV_RUN * viewport->layers[layer].view.step;
     return extent;
 }
 
-static size_t find_parts(const mv_texture_layout *layout, const mv_viewport *viewport,
-                         mv_pass_item *parts) {
+static size_t list_items(const mv_texture_layout *layout, const mv_viewport *viewport,
+                         mv_pass_item *items) {
     size_t count = 0;
     for (size_t i = 0; i < viewport->layer_count; i++) {
         const size_t *start = &layout->grid_starts[viewport->layers[i].sampler.grid];
         for (size_t t = start[0]; t < start[1]; t++)
-            parts[count++] = (mv_pass_item){i, t,
+            items[count++] = (mv_pass_item){i, t,
                                             (layout->flags & (MV_BRICK | MV_ABSENT)) &&
-                                                    !layout->textures[t].is_pinned
+                                                    !layout->textures[t].is_resident
                                                 ? extent_of(viewport, i, &layout->textures[t])
                                                 : (mv_extent){viewport->rects[i], 0, MV_NEVER}};
     }
     return count;
 }
 
-static bool is_in(const mv_pass_item *part, mv_rect region) {
-    return !mv_rect_is_empty(mv_rect_within(part->extent.rect, region));
+static bool overlaps(const mv_pass_item *item, mv_rect region) {
+    return !mv_rect_is_empty(mv_rect_within(item->extent.rect, region));
 }
 
-/* The slab after t = `begin`: where it ends, with its textures marked as wanted. If that is no
- * later than it begins, *bytes is the least that would have got further. */
-static float plan_slab(const drawing *job, mv_rect region, float begin, size_t *bytes) {
+/* Chooses the deepest slab from t = `begin` whose textures fit, flags them in `is_wanted`, and
+ * returns the t at which the slab ends. If no slab fits, this returns `begin`, and *bytes is the
+ * least room that would have got further. */
+static float plan_slab(const draw_job *job, mv_rect region, float begin, size_t *bytes) {
     const mv_texture_layout *layout = job->arrays->layout;
     bool *is_wanted = job->passes->is_wanted;
     memset(is_wanted, 0, layout->count * sizeof *is_wanted);
     *bytes = 0;
-    for (size_t i = 0; i < job->part_count; i++) {
-        const mv_pass_item *part = job->passes->by_depth[i];
-        if (part->extent.last <= begin || is_wanted[part->texture] ||
-            layout->textures[part->texture].is_pinned || !is_in(part, region))
+    for (size_t i = 0; i < job->item_count; i++) {
+        const mv_pass_item *item = job->passes->by_depth[i];
+        if (item->extent.last <= begin || is_wanted[item->texture] ||
+            layout->textures[item->texture].is_resident || !overlaps(item, region))
             continue;
-        size_t more = mv_texture_bytes(&layout->textures[part->texture]);
-        if (*bytes + more > job->room && part->extent.first > begin)
-            return *bytes > job->room ? begin : part->extent.first;
+        size_t more = mv_texture_bytes(&layout->textures[item->texture]);
+        if (*bytes + more > job->room && item->extent.first > begin)
+            return *bytes > job->room ? begin : item->extent.first;
         *bytes += more;
-        is_wanted[part->texture] = true;
+        is_wanted[item->texture] = true;
     }
     return *bytes > job->room ? begin : MV_NEVER;
 }
 
-/* Draws the parts whose textures are on the device. */
-static bool run_pass(const drawing *job, mv_rect region, float begin, float until,
+/* Draws the items that reach into the slab and whose textures are loaded. Any other item that
+ * splits rays is still listed, as MV_ABSENT, so that samples fall where they would in a single
+ * pass. */
+static bool run_pass(const draw_job *job, mv_rect region, float begin, float until,
                      mv_error *error) {
     mv_passes *passes = job->passes;
     mv_pass pass = {.params = job->viewport->params,
-                    .layers = mv_launcher_layer_buffer(job->launcher, job->part_count, error),
+                    .layers = mv_launcher_layer_buffer(job->launcher, job->item_count, error),
                     .rects = passes->rects};
     if (!pass.layers)
         return false;
     pass.params.region = region;
     pass.params.resumes = begin > 0;
     pass.params.until = until;
-    for (size_t i = 0; i < job->part_count; i++) {
-        const mv_pass_item *part = &passes->parts[i];
-        const mv_array *array = &job->arrays->arrays[part->texture];
+    for (size_t i = 0; i < job->item_count; i++) {
+        const mv_pass_item *item = &passes->items[i];
+        const mv_array *array = &job->arrays->arrays[item->texture];
         mv_layer *layer = &pass.layers[pass.count];
-        *layer = job->viewport->layers[part->layer];
-        if (!mv_array_is_there(array) || part->extent.last <= begin || part->extent.first >= until)
+        *layer = job->viewport->layers[item->layer];
+        if (!mv_array_is_loaded(array) || item->extent.last <= begin || item->extent.first >= until)
             layer->flags |= MV_ABSENT;
-        if (!is_in(part, region) || (layer->flags & (MV_ABSENT | MV_SPLITS_RAY)) == MV_ABSENT)
+        if (!overlaps(item, region) || (layer->flags & (MV_ABSENT | MV_SPLITS_RAY)) == MV_ABSENT)
             continue;
-        mv_arrays_adapt(job->arrays, part->texture, &layer->sampler);
-        passes->rects[pass.count++] = part->extent.rect;
+        mv_arrays_adapt(job->arrays, item->texture, &layer->sampler);
+        passes->rects[pass.count++] = item->extent.rect;
     }
     return mv_launcher_run(job->launcher, &pass, error);
 }
 
-/* Whether slabs that fit get through the region. If not, *bytes is what one of them needs. */
-static bool is_feasible(const drawing *job, mv_rect region, size_t *bytes) {
+/* Whether the region's whole depth can be drawn in slabs that fit. If not, *bytes is what the slab
+ * that failed needs. */
+static bool is_feasible(const draw_job *job, mv_rect region, size_t *bytes) {
     for (float begin = 0; begin < MV_NEVER;) {
         float until = plan_slab(job, region, begin, bytes);
         if (until <= begin ||
@@ -129,7 +135,7 @@ static bool is_feasible(const drawing *job, mv_rect region, size_t *bytes) {
     return true;
 }
 
-static bool draw_slabs(const drawing *job, mv_rect region, mv_error *error) {
+static bool draw_slabs(const draw_job *job, mv_rect region, mv_error *error) {
     for (float begin = 0; begin < MV_NEVER; job->passes->count++) {
         size_t bytes;
         float until = plan_slab(job, region, begin, &bytes);
@@ -141,7 +147,8 @@ static bool draw_slabs(const drawing *job, mv_rect region, mv_error *error) {
     return true;
 }
 
-static bool draw_regions(const drawing *job, mv_rect strip, mv_error *error) {
+/* Draws the strip, halving any region along its longer side until its slabs fit. */
+static bool draw_regions(const draw_job *job, mv_rect strip, mv_error *error) {
     mv_rect waiting[MOST_HALVINGS] = {strip};
     for (size_t count = 1, bytes = 0; count;) {
         mv_rect region = waiting[--count];
@@ -174,21 +181,21 @@ static int compare_depths(const void *a, const void *b) {
 
 bool mv_passes_draw(mv_passes *passes, mv_arrays *arrays, mv_launcher *launcher,
                     const mv_viewport *viewport, mv_rect strip, mv_error *error) {
-    drawing job = {.passes = passes, .arrays = arrays, .launcher = launcher, .viewport = viewport};
-    job.part_count = find_parts(arrays->layout, viewport, passes->parts);
-    mv_rect shown = {{0}, {0}};
+    draw_job job = {.passes = passes, .arrays = arrays, .launcher = launcher, .viewport = viewport};
+    job.item_count = list_items(arrays->layout, viewport, passes->items);
+    mv_rect covered = {{0}, {0}};
     for (size_t i = 0; i < viewport->layer_count; i++)
-        shown = mv_rect_around(shown, viewport->rects[i]);
-    if (!mv_launcher_begin_strip(launcher, &viewport->params, shown, &strip, error))
+        covered = mv_rect_around(covered, viewport->rects[i]);
+    if (!mv_launcher_begin_strip(launcher, &viewport->params, covered, &strip, error))
         return false;
     if (mv_rect_is_empty(strip))
         return true;
     if (!launcher->has_passes)
         return run_pass(&job, strip, 0, MV_NEVER, error);
-    job.room = arrays->gpu->budget - arrays->layout->pinned_bytes -
+    job.room = arrays->gpu->budget - arrays->layout->resident_bytes -
                (launcher->pools->memory.is_on_host ? 0 : launcher->pools->memory.size);
-    for (size_t i = 0; i < job.part_count; i++)
-        passes->by_depth[i] = &passes->parts[i];
-    qsort((void *)passes->by_depth, job.part_count, sizeof(mv_pass_item *), compare_depths);
+    for (size_t i = 0; i < job.item_count; i++)
+        passes->by_depth[i] = &passes->items[i];
+    qsort((void *)passes->by_depth, job.item_count, sizeof(mv_pass_item *), compare_depths);
     return draw_regions(&job, strip, error);
 }

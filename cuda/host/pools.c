@@ -15,7 +15,7 @@ size_t mv_pool_bytes_on_device(const mv_gpu *gpu, const mv_plan *plan) {
     return total_bytes(plan) > gpu->budget / 4 ? 0 : total_bytes(plan);
 }
 
-/* Writes one pool at *offset, and moves that past it. */
+/* Writes one pool at *offset, and advances *offset past the pool. */
 static bool append(mv_gpu *gpu, const mv_gpu_buffer *memory, size_t *offset, const void *items,
                    size_t bytes, mv_error *error) {
     size_t start = *offset;

@@ -9,13 +9,15 @@ typedef struct {
     mv_pools pointers; /* into that memory */
 } mv_gpu_pools;
 
-/* 0 if they would take too much of the budget, and so stay on the host. */
+/* The device memory that a plan's pools take. 0 if they would need more than a quarter of the
+ * budget, and so stay in host memory. */
 size_t mv_pool_bytes_on_device(const mv_gpu *gpu, const mv_plan *plan);
 
-/* Uses the memory that `pools` has, if that is large enough. */
+/* Copies the plan's pools. Device memory that `pools` already has is reused if it is large
+ * enough. */
 bool mv_gpu_pools_upload(mv_gpu_pools *pools, mv_gpu *gpu, const mv_plan *plan, mv_error *error);
 
-/* Replaces the auxiliary layers with ones that know where their textures are. */
+/* Overwrites the uploaded auxiliary layers with copies whose samplers point at their textures. */
 bool mv_gpu_pools_write_aux_layers(const mv_gpu_pools *pools, mv_gpu *gpu,
                                    const mv_aux_layer *aux_layers, size_t count, mv_error *error);
 

@@ -9,7 +9,7 @@ enum { PLANS_KEPT = 8 };
 
 struct mv_cached_array {
     mv_array array;
-    size_t plan; /* the last to use it */
+    size_t plan; /* the cache's `plans` when the array was last used; 0 once it has been taken */
 };
 
 void mv_array_set_key(mv_array *array, const mv_texture *texture) {
@@ -44,7 +44,7 @@ static int compare_keys(const void *a, const void *b) {
 
 void mv_texture_cache_keep(mv_texture_cache *texture_cache, mv_gpu *gpu, mv_array *arrays,
                            size_t count) {
-    mv_error ignored; /* what cannot be kept is only uploaded again */
+    mv_error ignored; /* an array that cannot be kept is only uploaded again */
     bool has_room =
         mv_reserve(&texture_cache->all, &texture_cache->capacity, texture_cache->count + count + 1,
                    sizeof *texture_cache->all, &ignored);
@@ -76,11 +76,11 @@ void mv_texture_cache_take(mv_texture_cache *texture_cache, mv_array *array) {
 void mv_texture_cache_drop(mv_texture_cache *texture_cache, mv_gpu *gpu, bool all) {
     size_t kept = 0;
     for (size_t i = 0; i < texture_cache->count; i++) {
-        struct mv_cached_array *spare = &texture_cache->all[i];
-        if (all || !spare->plan || spare->plan + PLANS_KEPT < texture_cache->plans)
-            mv_array_drop(gpu, &spare->array);
+        struct mv_cached_array *entry = &texture_cache->all[i];
+        if (all || !entry->plan || entry->plan + PLANS_KEPT < texture_cache->plans)
+            mv_array_drop(gpu, &entry->array);
         else
-            texture_cache->all[kept++] = *spare;
+            texture_cache->all[kept++] = *entry;
     }
     texture_cache->count = kept;
     if (all) {

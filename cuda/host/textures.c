@@ -5,54 +5,58 @@
 #include "base/memory.h"
 
 enum {
-    BRICKS_IN_BUDGET = 64, /* enough that a slab of depth fits, and so is uploaded only once */
-    SMALLEST_BRICK = 4,
+    /* Bricks are made small enough for this many to fit the budget, so that a slab of depth fits
+     * and each brick is uploaded only once. */
+    BRICKS_IN_BUDGET = 64,
+    SMALLEST_BRICK = 4, /* voxels along a side, without ghost voxels */
 };
 
-#define ENDLESS 1e15
+#define UNBOUNDED 1e15
 
-/* Beside the layers' own flags: a grid is an aide's. */
+/* A flag beyond the layers' own, which says that an auxiliary layer reads the grid. */
 #define IS_AUX (1ULL << 63)
-/* The uses that bricks cannot serve. */
+/* A grid with any of these flags cannot be cut into bricks. */
 #define NEEDS_WHOLE (MV_LABELS | MV_RGB | MV_SURFACE | MV_PROJECTED | IS_AUX)
 
-/* How many bricks a grid has along each axis. */
-static void divide(const mv_grid *grid, const mv_texture_limits *limits, size_t most_bytes,
-                   size_t apron, size_t counts[3]) {
+/* Finds how many bricks a grid needs along each axis, with `ghost` ghost voxels on each side of a
+ * brick. The longest side is halved until a brick has at most `most_bytes`, or would get too
+ * small. */
+static void count_bricks(const mv_grid *grid, const mv_texture_limits *limits, size_t most_bytes,
+                         size_t ghost, size_t counts[3]) {
     size_t own[3];
     for (int a = 0; a < 3; a++)
         own[a] = grid->size[a] <= limits->longest_side[a] ? grid->size[a]
-                                                          : limits->longest_side[a] - 2 * apron;
+                                                          : limits->longest_side[a] - 2 * ghost;
     for (;;) {
         size_t bytes = mv_types[grid->type].bytes;
         int longest = 0;
         for (int a = 0; a < 3; a++) {
             counts[a] = mv_divide_up(grid->size[a], own[a]);
-            bytes *= counts[a] > 1 ? own[a] + 2 * apron : own[a];
+            bytes *= counts[a] > 1 ? own[a] + 2 * ghost : own[a];
             longest = own[a] >= own[longest] ? a : longest;
         }
-        if (bytes <= most_bytes || own[longest] < 2 * (SMALLEST_BRICK + apron))
+        if (bytes <= most_bytes || own[longest] < 2 * (SMALLEST_BRICK + ghost))
             return;
         own[longest] = mv_divide_up(own[longest], 2);
     }
 }
 
 static mv_texture brick_of(mv_texture whole, const size_t at[3], const size_t counts[3],
-                           size_t apron) {
+                           size_t ghost) {
     mv_texture brick = whole;
     for (int a = 0; a < 3; a++) {
         size_t size = whole.grid->size[a];
         size_t low = size * at[a] / counts[a], high = size * (at[a] + 1) / counts[a];
-        brick.own.low.at[a] = low ? (double)low : -ENDLESS;
-        brick.own.high.at[a] = high < size ? (double)high : ENDLESS;
-        brick.first[a] = low > apron ? low - apron : 0;
-        brick.size[a] = (high + apron < size ? high + apron : size) - brick.first[a];
+        brick.own.low.at[a] = low ? (double)low : -UNBOUNDED;
+        brick.own.high.at[a] = high < size ? (double)high : UNBOUNDED;
+        brick.first[a] = low > ghost ? low - ghost : 0;
+        brick.size[a] = (high + ghost < size ? high + ghost : size) - brick.first[a];
     }
     return brick;
 }
 
 static bool add_bricks(mv_texture_layout *layout, mv_texture whole, const size_t counts[3],
-                       size_t apron, mv_error *error) {
+                       size_t ghost, mv_error *error) {
     size_t total = counts[0] * counts[1] * counts[2];
     if (!mv_reserve(&layout->textures, &layout->capacity, layout->count + total, sizeof whole,
                     error))
@@ -61,7 +65,7 @@ static bool add_bricks(mv_texture_layout *layout, mv_texture whole, const size_t
     for (at[2] = 0; at[2] < counts[2]; at[2]++) {
         for (at[1] = 0; at[1] < counts[1]; at[1]++) {
             for (at[0] = 0; at[0] < counts[0]; at[0]++) {
-                mv_texture brick = brick_of(whole, at, counts, apron);
+                mv_texture brick = brick_of(whole, at, counts, ghost);
                 layout->textures[layout->count++] = brick;
                 layout->bytes += brick.memory == MV_ON_HOST ? 0 : mv_texture_bytes(&brick);
             }
@@ -77,26 +81,28 @@ static mv_texture texture_for(const mv_grid *grid, mv_flags flags, bool is_exact
                           .is_filtered = !is_exact &&
                                          !(flags & (MV_WIDE_SAMPLING | MV_NEAREST | MV_UNFILTERED)),
                           .is_shaded = flags & (MV_SHADED | MV_GRADIENT_OPACITY),
-                          .is_pinned = flags & NEEDS_WHOLE,
+                          .is_resident = flags & NEEDS_WHOLE,
                           .gain = 1,
                           .per_texel = 1};
     if (!texture.is_filtered || grid->type >= MV_FLOAT32)
         return texture;
-    /* A signed texel cannot tell its lowest value from the next. And the hardware rounds what it
-     * interpolates to 16 bits, so data that uses few of them is stretched over all. */
+    /* A normalised signed texel cannot tell its lowest value from the next, so signed data is
+     * shifted. The hardware also rounds what it interpolates to 16 bits, so data with a narrow
+     * range is stretched over all 16. */
     int span = (int)(grid->finite.high - grid->finite.low);
     bool is_byte = mv_types[grid->type].bytes == 1;
     if (!is_byte && span > 0)
         texture.gain = UINT16_MAX / span;
     if (texture.gain > 1 || grid->type == MV_INT8 || grid->type == MV_INT16)
         texture.lowest = (int)grid->finite.low;
-    /* Integers come back as fractions of the largest. Erring upwards keeps a voxel that is exactly
-     * at a jump of the transfer function on its upper side. */
+    /* The hardware returns integers as fractions of their type's largest value. Erring upwards
+     * keeps a voxel that is exactly at a jump of the transfer function on the jump's upper side. */
     texture.per_texel = (is_byte ? UINT8_MAX : UINT16_MAX) / (double)texture.gain * (1 + 0x1p-21);
     return texture;
 }
 
-/* `room` is what is left for pinned grids on the device. */
+/* Chooses where a resident texture is stored. `room` is the device memory that is left for resident
+ * textures, in bytes. */
 static mv_texture choose_memory(mv_texture texture, const mv_texture_limits *limits, size_t room) {
     const mv_grid *grid = texture.grid;
     for (int a = 0; a < 3; a++)
@@ -112,19 +118,19 @@ static bool lay_out_grids(mv_texture_layout *layout, const mv_plan *plan,
                           const mv_texture_limits *limits, const mv_flags *flags, size_t budget,
                           mv_error *error) {
     /* A brick's segments reach half a run beyond it, and their gradients 1.5 voxels more. */
-    size_t apron = (size_t)ceil(plan->scene->render.step * MV_HALF_RUN * 1.001 + 1.75);
-    layout->count = layout->bytes = layout->pinned_bytes = 0;
+    size_t ghost = (size_t)ceil(plan->scene->render.step * MV_HALF_RUN * 1.001 + 1.75);
+    layout->count = layout->bytes = layout->resident_bytes = 0;
     for (size_t g = 0; g < plan->grid_count; g++) {
         mv_texture whole = texture_for(plan->grids[g], flags[g], layout->is_exact);
-        whole.is_pinned |= limits->forbids_bricks;
+        whole.is_resident |= limits->forbids_bricks;
         size_t counts[3] = {1, 1, 1}, before = layout->bytes;
-        if (whole.is_pinned)
-            whole = choose_memory(whole, limits, budget / 2 - layout->pinned_bytes);
+        if (whole.is_resident)
+            whole = choose_memory(whole, limits, budget / 2 - layout->resident_bytes);
         else
-            divide(whole.grid, limits, budget / BRICKS_IN_BUDGET, apron, counts);
-        if (!add_bricks(layout, whole, counts, apron, error))
+            count_bricks(whole.grid, limits, budget / BRICKS_IN_BUDGET, ghost, counts);
+        if (!add_bricks(layout, whole, counts, ghost, error))
             return false;
-        layout->pinned_bytes += whole.is_pinned ? layout->bytes - before : 0;
+        layout->resident_bytes += whole.is_resident ? layout->bytes - before : 0;
         layout->flags |= whole.memory == MV_IN_ARRAY ? 0 : MV_UNTEXTURED;
         layout->grid_starts[g + 1] = layout->count;
     }
@@ -149,7 +155,8 @@ static bool choose_binding(mv_texture_layout *layout, bool has_references, mv_bi
 bool mv_layout_build(mv_texture_layout *layout, const mv_plan *plan,
                      const mv_texture_limits *limits, mv_binding binding, mv_error *error) {
     size_t grids = plan->grid_count;
-    /* These depend on the camera, which must not change the kernel. */
+    /* The first flags depend on the camera, which must not change the kernel, so they always count
+     * as possible. */
     *layout = (mv_texture_layout){.grid_starts = mv_alloc(grids + 1, sizeof(size_t), error),
                                   .flags = (plan->layer_count > 1 ? MV_SPLITS_RAY : 0) | MV_SKIPS |
                                            MV_FILTERED,
@@ -174,7 +181,7 @@ bool mv_layout_build(mv_texture_layout *layout, const mv_plan *plan,
     }
     for (size_t i = 0; ok && i < plan->layer_count; i++) {
         const size_t *start = &layout->grid_starts[plan->layers[i].layer.sampler.grid];
-        layout->part_count += start[1] - start[0];
+        layout->item_count += start[1] - start[0];
     }
     free(flags);
     return ok && choose_binding(layout, limits->has_references, binding, error);

@@ -5,11 +5,12 @@
 
 #include "host/gpu.h"
 
-/* Early releases of nvJitLink export only names with a version, and later ones keep these. */
+/* Early releases of nvJitLink export only names with a version suffix, and later releases still
+ * have those names. */
 #define LINKER_SYMBOL_12(name) {"__" #name "_12_0", offsetof(mv_toolkit, name)},
 #define LINKER_SYMBOL_13(name) {"__" #name "_13_0", offsetof(mv_toolkit, name)},
 
-#define MV_TF_TABLE mv_toolkit
+#define MV_FUNCTION_TABLE mv_toolkit
 static const mv_symbol nvrtc_symbols[] = {MV_NVRTC_FUNCTIONS(MV_SYMBOL)};
 static const mv_symbol linker_symbols_12[] = {MV_LINKER_FUNCTIONS(LINKER_SYMBOL_12)};
 static const mv_symbol linker_symbols_13[] = {MV_LINKER_FUNCTIONS(LINKER_SYMBOL_13)};
@@ -35,11 +36,11 @@ const char *mv_toolkit_folders(void) {
     return chosen && *chosen ? chosen : MV_TOOLKIT_FOLDERS;
 }
 
-static bool has_dropped(const release *cuda, mv_target target) {
+static bool has_dropped_gpu(const release *cuda, mv_target target) {
     return target.architecture && target.architecture < cuda->oldest_architecture;
 }
 
-static bool is_ahead(const release *cuda, mv_target target) {
+static bool is_newer_than_driver(const release *cuda, mv_target target) {
     return target.driver_version && cuda->major > target.driver_version / 1000;
 }
 
@@ -52,7 +53,8 @@ static bool load_nvrtc(mv_toolkit *toolkit, const release *cuda, mv_error *error
     if (toolkit->nvrtcVersion(&major, &minor) != NVRTC_SUCCESS)
         return mv_fail_machine(error, "%s does not tell its version", cuda->nvrtc);
     toolkit->version = 1000 * major + 10 * minor;
-    /* NVRTC asks the system for this, and some releases do not add their own folder. */
+    /* NVRTC loads its builtins library from the system's search path, to which some releases do not
+     * add their own folder. Loading the library here first lets NVRTC find it. */
     char builtins[64];
     snprintf(builtins, sizeof builtins, "libnvrtc-builtins.so.%d.%d", major, minor);
     mv_error ignored;
@@ -71,14 +73,15 @@ static bool choose_architecture(mv_toolkit *toolkit, int wanted, mv_error *error
     return true;
 }
 
-/* Releases before 12.3 cannot tell, and count as the first of their major version. */
+/* Releases before 12.3 do not report their version, and count as the first release of their major
+ * version. */
 static int linker_version(void *library, const release *cuda) {
     static const mv_symbol symbol = {"nvJitLinkVersion", 0};
-    nvJitLinkResult (*tell)(unsigned *major, unsigned *minor);
+    nvJitLinkResult (*get_version)(unsigned *major, unsigned *minor);
     unsigned major, minor;
     mv_error ignored;
-    return mv_library_bind(library, &symbol, 1, (void *)&tell, &ignored) &&
-                   tell(&major, &minor) == NVJITLINK_SUCCESS
+    return mv_library_bind(library, &symbol, 1, (void *)&get_version, &ignored) &&
+                   get_version(&major, &minor) == NVJITLINK_SUCCESS
                ? (int)(1000 * major + 10 * minor)
                : 1000 * cuda->major;
 }
@@ -88,7 +91,7 @@ static int linker_version(void *library, const release *cuda) {
 static const char *load_linker(mv_toolkit *toolkit, const release *cuda, mv_target target) {
     if (toolkit->architecture != target.architecture)
         return "the GPU is newer than NVRTC";
-    if (is_ahead(cuda, target))
+    if (is_newer_than_driver(cuda, target))
         return "it is older than NVRTC";
     mv_error ignored;
     void *library = mv_library_open(mv_toolkit_folders(), cuda->linker, &ignored);
@@ -99,11 +102,12 @@ static const char *load_linker(mv_toolkit *toolkit, const release *cuda, mv_targ
                                                             : NULL;
 }
 
-/* The first release that the driver is ready for, and that still has the GPU. */
+/* The index of the newest release that is no newer than the driver and still supports the GPU; or
+ * else of the oldest release. */
 static size_t best_release(mv_target target) {
     size_t best = 0;
-    while (best < RELEASES - 1 &&
-           (is_ahead(&newest_first[best], target) || has_dropped(&newest_first[best], target)))
+    while (best < RELEASES - 1 && (is_newer_than_driver(&newest_first[best], target) ||
+                                   has_dropped_gpu(&newest_first[best], target)))
         best++;
     return best;
 }
@@ -111,14 +115,14 @@ static size_t best_release(mv_target target) {
 bool mv_toolkit_open(mv_toolkit *toolkit, mv_target target, mv_error *error) {
     size_t first = best_release(target);
     const release *best = &newest_first[first];
-    if (has_dropped(best, target))
+    if (has_dropped_gpu(best, target))
         return mv_fail_machine(
             error, "a GPU of compute capability %d.%d is too old: mvrender needs %d.0 or later",
             target.architecture / 10, target.architecture % 10, best->oldest_architecture / 10);
     mv_error why, ignored;
     for (size_t i = 0; i < RELEASES; i++) {
         const release *cuda = &newest_first[(first + i) % RELEASES];
-        if (has_dropped(cuda, target) || !load_nvrtc(toolkit, cuda, i ? &ignored : &why))
+        if (has_dropped_gpu(cuda, target) || !load_nvrtc(toolkit, cuda, i ? &ignored : &why))
             continue;
         if (!choose_architecture(toolkit, target.architecture, error))
             return false;

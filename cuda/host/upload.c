@@ -1,5 +1,5 @@
-/* From pageable memory the driver copies rows of odd lengths at a small part of the bus's rate, so
- * all go through a pinned buffer. */
+/* From pageable memory, the driver copies rows of odd lengths at a small fraction of the bus's
+ * rate. So all voxels go through a page-locked staging buffer. */
 #include "host/upload.h"
 
 #include <string.h>
@@ -7,20 +7,22 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 
-/* Pinning takes several times as long as filling, so the buffer is a small part of the texture. */
-enum { LEAST_STAGING = 2 << 20, MOST_STAGING = 32 << 20, FILLINGS = 16 };
-enum { BYTES_A_TASK = 256 << 10, TASKS_A_THREAD = 2 };
+/* Page-locking memory takes several times as long as filling it, so the staging buffer holds only a
+ * small fraction of the texture. */
+enum { LEAST_STAGING = 2 << 20, MOST_STAGING = 32 << 20, COPIES_PER_TEXTURE = 16 };
+enum { BYTES_PER_TASK = 256 << 10, TASKS_PER_THREAD = 2 };
 
-/* Some rows of a texture, counted through all its slices. */
+/* The rows of a texture that go into the staging buffer together. Rows are numbered through all the
+ * texture's slices. */
 typedef struct {
     const mv_texture *texture;
     size_t first, count;
-    size_t rows_a_task, pitch;
+    size_t rows_per_task, pitch;
     uint8_t *staging;
-} filling;
+} staging_job;
 
 /* Wrapping arithmetic gives the same bits for signed and unsigned voxels. */
-static void restate_row(const mv_texture *texture, const uint8_t *restrict from,
+static void convert_row(const mv_texture *texture, const uint8_t *restrict from,
                         uint8_t *restrict to) {
     typedef uint16_t unaligned __attribute__((aligned(1), may_alias));
     size_t width = texture->size[0];
@@ -49,10 +51,10 @@ static const uint8_t *row_of(const mv_texture *texture, size_t number) {
 static bool stage_rows(void *user, size_t task, int worker, mv_error *error) {
     (void)worker;
     (void)error;
-    const filling *job = user;
-    for (size_t i = task * job->rows_a_task; i < (task + 1) * job->rows_a_task && i < job->count;
-         i++)
-        restate_row(job->texture, row_of(job->texture, job->first + i),
+    const staging_job *job = user;
+    for (size_t i = task * job->rows_per_task;
+         i < (task + 1) * job->rows_per_task && i < job->count; i++)
+        convert_row(job->texture, row_of(job->texture, job->first + i),
                     job->staging + i * job->pitch);
     return true;
 }
@@ -64,15 +66,16 @@ static size_t smaller(size_t a, size_t b) {
 bool mv_upload(mv_uploader *uploader, const mv_texture *texture, CUarray array, mv_error *error) {
     size_t pitch = texture->size[0] * mv_types[texture->grid->type].bytes;
     size_t height = texture->size[1], rows = height * texture->size[2];
-    size_t wanted = mv_round_up(smaller(rows * pitch / FILLINGS + 1, MOST_STAGING), LEAST_STAGING);
+    size_t wanted =
+        mv_round_up(smaller(rows * pitch / COPIES_PER_TEXTURE + 1, MOST_STAGING), LEAST_STAGING);
     if (!mv_gpu_reserve(uploader->gpu, &uploader->staging, wanted > pitch ? wanted : pitch, true,
                         error))
         return false;
     size_t room = uploader->staging.size / pitch;
-    filling job = {texture, .rows_a_task = mv_divide_up(BYTES_A_TASK, pitch), .pitch = pitch,
-                   .staging = uploader->staging.address};
+    staging_job job = {texture, .rows_per_task = mv_divide_up(BYTES_PER_TASK, pitch),
+                       .pitch = pitch, .staging = uploader->staging.address};
     for (; job.first < rows; job.first += job.count) {
-        /* Whole slices, or else a part of one. */
+        /* Each copy takes whole slices, or else some rows of one slice. */
         CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_HOST,
                               .srcHost = job.staging,
                               .srcPitch = pitch,
@@ -84,9 +87,9 @@ bool mv_upload(mv_uploader *uploader, const mv_texture *texture, CUarray array, 
         copy.srcHeight = copy.Height = smaller(room, height - copy.dstY);
         copy.Depth = room < height ? 1 : smaller(room, rows - job.first) / height;
         job.count = copy.Height * copy.Depth;
-        size_t tasks = mv_divide_up(job.count, job.rows_a_task);
+        size_t tasks = mv_divide_up(job.count, job.rows_per_task);
         int threads =
-            (int)smaller(mv_divide_up(tasks, TASKS_A_THREAD), (size_t)uploader->context.threads);
+            (int)smaller(mv_divide_up(tasks, TASKS_PER_THREAD), (size_t)uploader->context.threads);
         if (!mv_parallel_for(MV_WITH_THREADS(&uploader->context, threads), tasks, stage_rows, &job,
                              error) ||
             !MV_CALL(&uploader->gpu->driver, error, cuMemcpy3D, &copy))
