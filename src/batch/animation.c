@@ -35,6 +35,7 @@ static bool find_appearances(mv_animation_appearances *found, const mv_scene *sc
     return ok;
 }
 
+/* Whether any range or isovalue depends on the voxels' values. */
 static bool is_measured(const mv_animation_appearances *animation) {
     bool is_any = false;
     for (size_t i = 0; i < animation->count; i++)
@@ -42,7 +43,8 @@ static bool is_measured(const mv_animation_appearances *animation) {
     return is_any;
 }
 
-static void pool(mv_animation_appearances *samples, size_t count) {
+/* Merges the ranges of all the samples into the first sample. */
+static void merge_samples(mv_animation_appearances *samples, size_t count) {
     for (size_t i = 0; i < samples->count; i++) {
         mv_appearance *appearances[MOST_SAMPLES];
         size_t found = 0;
@@ -53,7 +55,8 @@ static void pool(mv_animation_appearances *samples, size_t count) {
     }
 }
 
-/* The first sample is of the first frame, and is taken once another is known to differ. */
+/* Adds a sample for the frame if its data differs from the first frame's. samples[0] is the first
+ * frame's, and is taken only once another frame is known to differ. */
 static bool sample_frame(const mv_sequence *sequence, const mv_scene *first, int frame,
                          mv_animation_appearances *samples, size_t *count, mv_error *error) {
     if (mv_sequence_shares_first_world(sequence, frame))
@@ -85,7 +88,7 @@ bool mv_sample_animation(mv_animation_appearances *animation, const mv_sequence 
         ok = sample_frame(sequence, &first, sequence->start + (frames - 1) * step / steps, samples,
                           &count, error) ||
              error->fault == MV_BAD_INPUT;
-    pool(samples, count);
+    merge_samples(samples, count);
     *animation = samples[0];
     for (size_t s = 1; s < count; s++)
         mv_animation_appearances_release(&samples[s]);

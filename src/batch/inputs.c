@@ -23,7 +23,8 @@ static bool expect_data_files(mv_file_guard *guard, const char *path, mv_hash_se
     return ok && mv_hash_set_add(opened, hash, error);
 }
 
-/* With `opened`, each file is also tried as a volume. */
+/* Registers each file that the tree names. If `opened` is not NULL, each file is also opened as a
+ * volume, to find its data files. */
 // NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
 static bool expect_files(mv_file_guard *guard, const cJSON *tree, const char *scene,
                          mv_hash_set *opened, mv_error *error) {

@@ -1,5 +1,5 @@
-/* Tells base/input.h of the files that jobs will read, before an earlier output can replace one. A
- * file that cannot be read is passed over: its job will say why. */
+/* Registers the files that jobs will read with the file guard, before an earlier job's output can
+ * replace one. A file that cannot be read is passed over, since its job will report the error. */
 #ifndef MV_BATCH_INPUTS_H
 #define MV_BATCH_INPUTS_H
 
@@ -7,11 +7,11 @@
 #include "base/hash.h"
 #include "scene/frames.h"
 
-/* The files that the scene's text names. This opens none. */
+/* Registers the files that the scene's JSON names, without opening any. */
 bool mv_expect_named_files(mv_file_guard *guard, const mv_frames *frames, mv_error *error);
 
-/* Those of one frame, and the data files that its volumes' headers name. `opened` holds the headers
- * that need not be read again. */
+/* Registers the files of one frame, and the data files that its volumes' headers name. `opened`
+ * holds the hashed paths of the headers that have been read already, and is added to. */
 bool mv_expect_all_files(mv_file_guard *guard, const mv_frames *frames, int frame,
                          mv_hash_set *opened, mv_error *error);
 

@@ -1,41 +1,44 @@
-/* One picture: a frame of a series, and the name that it goes to. */
+/* A job is one picture: a frame of a sequence, and the output that the picture is written to. */
 #ifndef MV_BATCH_JOB_H
 #define MV_BATCH_JOB_H
 
 #include "batch/sequence.h"
 
+/* A job is due from when it is made until it has been drawn or has failed. */
 typedef enum { MV_JOB_DUE, MV_JOB_DONE, MV_JOB_SKIPPED, MV_JOB_FAILED } mv_job_status;
 
 extern const char *const mv_job_status_names[];
 
 typedef struct {
-    int index, frame;
+    int index, frame;     /* its number among the jobs of all shards; its frame of the sequence */
     char *input, *output; /* either may be NULL in a job that failed */
-    bool is_to_stream;    /* which takes pictures one after another */
+    bool is_to_stream;    /* the output is a pipe or the like, which takes pictures in order */
     mv_job_status status;
     mv_error error;
 
-    mv_sequence *sequence; /* a reference, until it is drawn */
-    mv_figure *figure;     /* once it is loaded, until it is drawn */
+    mv_sequence *sequence; /* a reference, held until the job is drawn */
+    mv_figure *figure;     /* exists from when the job is loaded until it is drawn */
 
-    const char *backend; /* NULL if it was not drawn */
-    int device;          /* the place of its device in the list */
+    const char *backend; /* the back end's name; NULL if the job was not drawn */
+    int device;          /* the index of its device in mv_job_options.devices */
     mv_backend_report report;
-    size_t volumes;
+    size_t volumes; /* how many its scene has */
     mv_load_times times;
     double render_ms, encode_ms;
 } mv_job;
 
-/* Makes its figure, or fills in its error. Any thread may load. */
+/* Makes the job's figure with up to `threads` threads, or fills in the job's error. Any thread may
+ * load a job. */
 bool mv_job_load(mv_job *job, int threads);
 
-/* Lets go of the volumes, and then of all else. */
+/* Unloading releases the figure and the sequence, and with them the volumes. Releasing also frees
+ * the job's names. */
 void mv_job_unload(mv_job *job);
 void mv_job_release(mv_job *job);
 
-/* In place of drawing a loaded job. The first writes its CUDA source to `path`, or PTX if that ends
- * in .ptx. The second writes its scene to standard output, with all that was automatic worked out,
- * and leaves it fit only for release. */
+/* Two alternatives to drawing a loaded job. mv_job_emit_kernel writes the job's CUDA source to
+ * `path`, or its PTX if the path ends in .ptx. mv_job_print_scene writes its scene to standard
+ * output, with all automatic values worked out. */
 bool mv_job_emit_kernel(mv_job *job, const char *path, mv_error *error);
 bool mv_job_print_scene(mv_job *job, mv_error *error);
 

@@ -1,4 +1,4 @@
-/* The scenes that the lines of a job list ask for. */
+/* The request source for a job list, which has one JSON object on each line. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,11 +18,11 @@ typedef struct {
     mv_request_source base;
     mv_file_guard *guard;
     const char *name;   /* for messages */
-    const char *origin; /* what its paths are relative to */
-    const char *output;
+    const char *origin; /* the file that the list's paths are relative to */
+    const char *output; /* for lines that name none; or NULL */
     mv_json_lines lines;
 
-    /* Of the last line. */
+    /* These belong to the line that was read last. */
     cJSON *tree;
     job_line line;
     char *place, *path;
@@ -68,7 +68,7 @@ static bool fill_request(list_source *list, mv_request *request, mv_error *error
         return true;
     }
     const char *file = line->scene->valuestring;
-    /* Standard input is not a line's to take. */
+    /* A line may not read standard input, so "-" is a file's name here. */
     list->path = mv_path_beside(list->origin, strcmp(file, "-") == 0 ? "./-" : file, error);
     request->path = list->path;
     if (list->path && !mv_is_scene(list->guard, list->path)) {
@@ -101,7 +101,7 @@ static bool next(mv_request_source *source, mv_request *request, mv_error *error
            fill_request(list, request, error);
 }
 
-static void start_over(mv_request_source *source) {
+static void rewind_source(mv_request_source *source) {
     mv_json_lines_rewind(&((list_source *)source)->lines);
 }
 
@@ -112,7 +112,8 @@ static void destroy(mv_request_source *source) {
     free(list);
 }
 
-/* Far sooner than reading the lines would. Binary data is left for that to refuse. */
+/* Refuses a list with too many lines by counting line ends, which is far faster than parsing the
+ * lines. Binary data is left for the parser to refuse. */
 static bool check_length(mv_json_lines *lines, mv_error *error) {
     char block[1 << 16];
     size_t feeds = 0, returns = 0, size;
@@ -147,7 +148,7 @@ mv_request_source *mv_source_from_list(mv_file_guard *guard, const char *path, c
         destroy(&list->base);
         return NULL;
     }
-    list->base.rewind = list->lines.can_rewind ? start_over : NULL;
+    list->base.rewind = list->lines.can_rewind ? rewind_source : NULL;
     list->origin = is_input || !list->lines.can_rewind ? "-" : path;
     return &list->base;
 }

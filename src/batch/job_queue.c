@@ -10,7 +10,8 @@
 #include "batch/inputs.h"
 #include "batch/template.h"
 
-/* Naming a job takes some system calls, which must not delay the refusal of too many. */
+/* Naming a job's output takes some system calls, which must not delay the error for too many jobs.
+ * So after this many jobs, the first preflight only counts frames. */
 enum { NAMED_BEFORE_COUNTING = 10000 };
 
 static bool add_place_context(const mv_job_queue *queue, mv_error *error) {
@@ -38,13 +39,14 @@ static bool name_output(const mv_job_queue *queue, mv_job *job) {
                                    &job->error))
         return mv_error_context(&job->error, "output %s", job->output);
     job->is_to_stream = job->output && mv_output_is_stream(job->output);
-    if (is_standard && queue->output_user)
+    if (is_standard && queue->stdout_option)
         return mv_fail(&job->error, "the picture and %s cannot both go to standard output",
-                       queue->output_user);
+                       queue->stdout_option);
     return job->output != NULL;
 }
 
-/* The first order's series is kept from the survey, so that a lone scene is read once. */
+/* The first request's sequence is kept from the preflight, so that a lone scene is read only
+ * once. */
 static mv_sequence *sequence_of_request(mv_job_queue *queue, mv_error *error) {
     queue->request.is_first = queue->index == 0;
     if (!queue->request.is_first)
@@ -58,7 +60,8 @@ static mv_sequence *sequence_of_request(mv_job_queue *queue, mv_error *error) {
     return sequence;
 }
 
-/* False after the last order. One that cannot be read leaves no series. */
+/* Moves on to the next request, or is false after the last. A request that cannot be read leaves
+ * `sequence` NULL, and fills in the error. */
 static bool take_request(mv_job_queue *queue, mv_error *error) {
     mv_sequence_release(queue->sequence);
     queue->sequence = NULL;
@@ -77,7 +80,7 @@ static int frames_left(const mv_job_queue *queue) {
     return queue->sequence ? queue->sequence->count - queue->frames_done : 0;
 }
 
-/* The next job of any shard. An order that cannot be read makes one job. */
+/* Makes the next job of any shard. A request that cannot be read makes one failed job. */
 static bool make_job(mv_job_queue *queue, mv_job *job) {
     *job = (mv_job){.index = queue->index, .status = MV_JOB_FAILED};
     if (!frames_left(queue) && !take_request(queue, &job->error))
@@ -101,7 +104,8 @@ static bool is_in_shard(const mv_job_queue *queue, const mv_job *job) {
     return !queue->shard.count || job->index % queue->shard.count == queue->shard.index;
 }
 
-/* An empty file is what a script's `touch`, or a power cut, leaves. */
+/* An empty file does not count as done, since a script's `touch` or a power cut may have left
+ * it. */
 static bool is_skipped(const mv_job_queue *queue, const mv_job *job) {
     struct stat status;
     return queue->skips_existing && !job->is_to_stream && stat(job->output, &status) == 0 &&
@@ -126,6 +130,8 @@ static bool fail_repeated(const mv_job_queue *queue, const mv_job *job, mv_error
                    queue->request.place ? "it" : job->sequence->input, job->output);
 }
 
+/* Adds the job's output to the output set. Fails if an earlier job or a side output has the same
+ * destination. */
 static bool reserve_output(mv_job_queue *queue, mv_job *job) {
     if (job->status != MV_JOB_DUE || !job->output)
         return true;
@@ -141,8 +147,9 @@ static bool reserve_output(mv_job_queue *queue, mv_job *job) {
         return true;
     bool is_kept = queue->use == MV_OUTPUTS_COMPARED || is_skipped(queue, job), is_new;
     if (wanted.file && !is_kept && queue->is_in_preflight && is_in_shard(queue, job))
-        queue->doubts_picture |= mv_output_holds_other(job->output, &mv_png_output);
-    /* Equal pictures that are done may have been made hard links, to save room. */
+        queue->replaces_other_content |= mv_output_holds_other(job->output, &mv_png_output);
+    /* Finished pictures that are equal may have been hard-linked to save space, so only their paths
+     * are compared. */
     if (is_kept || has_references(queue))
         wanted.file = 0;
     return mv_output_set_add(&queue->output_set, wanted, &is_new, &job->error) &&
@@ -150,7 +157,7 @@ static bool reserve_output(mv_job_queue *queue, mv_job *job) {
             add_place_context(queue, &job->error));
 }
 
-static bool learn_inputs(mv_job_queue *queue, mv_job *job) {
+static bool register_inputs(mv_job_queue *queue, mv_job *job) {
     const mv_sequence *sequence = job->sequence;
     if (!sequence || queue->is_preflighted)
         return true;
@@ -162,13 +169,13 @@ static bool learn_inputs(mv_job_queue *queue, mv_job *job) {
                                               &sequence->frames, &job->error);
 }
 
-/* Goes through the orders once, and back to the first. After `most_named` jobs it only counts each
- * order's further frames, and then *is_whole is false. */
-static bool preflight(mv_job_queue *queue, int most_named, bool *is_whole, mv_error *error) {
+/* Goes through the requests once, and rewinds the source. After `most_named` jobs, the further
+ * frames of each request are only counted, and *is_complete is then false. */
+static bool preflight(mv_job_queue *queue, int most_named, bool *is_complete, mv_error *error) {
     queue->total = queue->request_count = 0;
-    *is_whole = true;
+    *is_complete = true;
     for (mv_job job; make_job(queue, &job);) {
-        bool ok = reserve_output(queue, &job) && learn_inputs(queue, &job);
+        bool ok = reserve_output(queue, &job) && register_inputs(queue, &job);
         queue->total += is_in_shard(queue, &job);
         mv_job_release(&job);
         if (!ok) {
@@ -178,7 +185,7 @@ static bool preflight(mv_job_queue *queue, int most_named, bool *is_whole, mv_er
         if (queue->index > most_named && frames_left(queue)) {
             queue->index += frames_left(queue);
             queue->frames_done = queue->sequence->count;
-            *is_whole = false;
+            *is_complete = false;
         }
         if (queue->index > MV_MOST_JOBS)
             return mv_fail(error, "that makes more than %d pictures, the limit for one command",
@@ -190,7 +197,7 @@ static bool preflight(mv_job_queue *queue, int most_named, bool *is_whole, mv_er
     return true;
 }
 
-static bool doubts_side_output(const mv_job_queue *queue) {
+static bool side_output_replaces_other(const mv_job_queue *queue) {
     for (size_t i = 0; i < MV_MOST_SIDE_OUTPUTS; i++) {
         const mv_side_output *side = &queue->sides.all[i];
         if (side->path && side->kind && mv_output_holds_other(side->path, side->kind))
@@ -199,17 +206,19 @@ static bool doubts_side_output(const mv_job_queue *queue) {
     return false;
 }
 
-/* Reading every header ahead of time would delay each long run. It is done only if an output would
- * replace a file with other content, which some header may name as its data. A lone picture is
- * written after its job has read them anyway. */
+/* Reading every volume's header ahead of time would delay each long run. So the headers are read
+ * only if an output would replace a file with content of another kind, which some header may name
+ * as its data. A lone picture needs no such check, since its job reads the headers before it
+ * writes. */
 static bool preflight_all(mv_job_queue *queue, mv_error *error) {
-    bool is_whole;
-    if (!preflight(queue, NAMED_BEFORE_COUNTING, &is_whole, error) ||
-        (!is_whole && !preflight(queue, MV_MOST_JOBS, &is_whole, error)))
+    bool is_complete;
+    if (!preflight(queue, NAMED_BEFORE_COUNTING, &is_complete, error) ||
+        (!is_complete && !preflight(queue, MV_MOST_JOBS, &is_complete, error)))
         return false;
     bool is_lone = queue->total == 1 && !queue->shard.count;
-    queue->opens_headers = (queue->doubts_picture && !is_lone) || doubts_side_output(queue);
-    bool ok = !queue->opens_headers || preflight(queue, MV_MOST_JOBS, &is_whole, error);
+    queue->opens_headers =
+        (queue->replaces_other_content && !is_lone) || side_output_replaces_other(queue);
+    bool ok = !queue->opens_headers || preflight(queue, MV_MOST_JOBS, &is_complete, error);
     queue->opens_headers = false;
     return ok;
 }
@@ -224,7 +233,7 @@ bool mv_job_queue_preflight(mv_job_queue *queue, mv_error *error) {
         if (!queue->is_preflighted)
             return false;
     } else {
-        queue->opens_headers = doubts_side_output(queue);
+        queue->opens_headers = side_output_replaces_other(queue);
     }
     for (size_t i = 0; i < MV_MOST_SIDE_OUTPUTS; i++) {
         const mv_side_output *side = &queue->sides.all[i];
@@ -237,8 +246,9 @@ bool mv_job_queue_preflight(mv_job_queue *queue, mv_error *error) {
 
 bool mv_job_queue_next(mv_job_queue *queue, mv_job *job) {
     for (; make_job(queue, job); mv_job_release(job)) {
-        /* Also after a survey, which may have been unable to read a scene. */
-        if (!reserve_output(queue, job) || !learn_inputs(queue, job))
+        /* These checks are repeated after a preflight, which may have been unable to read a
+         * scene. */
+        if (!reserve_output(queue, job) || !register_inputs(queue, job))
             job->status = MV_JOB_FAILED;
         if (!is_in_shard(queue, job))
             continue;

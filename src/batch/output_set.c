@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* realpath for a file whose folders may not be there yet. */
+/* As realpath, but the file and its folders need not exist yet. */
 static void resolve(const char *path, char real[PATH_MAX]) {
     if (!realpath(*path == '/' ? "/" : ".", real))
         *real = '\0';
@@ -23,16 +23,16 @@ static void resolve(const char *path, char real[PATH_MAX]) {
 }
 
 mv_destination mv_destination_of(const char *path) {
-    mv_destination it = {0};
+    mv_destination destination = {0};
     struct stat status;
     if (mv_output_status(path, &status) && S_ISREG(status.st_mode))
-        it.file = mv_hash_file(&status);
+        destination.file = mv_hash_file(&status);
     if (!mv_output_is_stream(path)) {
         char real[PATH_MAX];
         resolve(path, real);
-        it.path = mv_hash_text(real);
+        destination.path = mv_hash_text(real);
     }
-    return it;
+    return destination;
 }
 
 bool mv_output_set_add(mv_hash_set *output_set, mv_destination wanted, bool *is_new,
@@ -43,7 +43,7 @@ bool mv_output_set_add(mv_hash_set *output_set, mv_destination wanted, bool *is_
            (!wanted.file || mv_hash_set_add(output_set, wanted.file, error));
 }
 
-/* Two streams follow one another, even into one file. */
+/* Two streams never collide: one is written after the other, even if both lead to one file. */
 static bool collide(mv_destination a, mv_destination b) {
     return (a.path || b.path) && (a.path == b.path || (a.file && a.file == b.file));
 }
@@ -56,15 +56,15 @@ const mv_side_output *mv_side_output_at(const mv_side_outputs *sides, mv_destina
 }
 
 bool mv_side_outputs_reserve(mv_side_outputs *sides, mv_error *error) {
-    for (mv_side_output *it = sides->all; it < sides->all + MV_MOST_SIDE_OUTPUTS; it++) {
-        if (!it->path)
+    for (mv_side_output *side = sides->all; side < sides->all + MV_MOST_SIDE_OUTPUTS; side++) {
+        if (!side->path)
             continue;
-        mv_destination wanted = mv_destination_of(it->path);
+        mv_destination wanted = mv_destination_of(side->path);
         const mv_side_output *other = mv_side_output_at(sides, wanted);
         if (other)
             return mv_fail(error, "%s and %s would both be written to %s; give each its own file",
-                           other->option, it->option, wanted.path ? it->path : other->path);
-        it->destination = wanted;
+                           other->option, side->option, wanted.path ? side->path : other->path);
+        side->destination = wanted;
     }
     return true;
 }

@@ -1,4 +1,4 @@
-/* Starts the stages, feeds them jobs, and reports those in order. */
+/* Starts the pipeline's stages, feeds them jobs, and waits until all jobs are reported. */
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -6,8 +6,8 @@
 
 _Static_assert((int)MV_MAX_DEVICES <= (int)MV_MOST_STAGE_THREADS, "each device has a drawer");
 
-/* Not before a job needs them: starting a GPU takes a while. Jobs that share a world follow each
- * other, so a renderer need keep only one. */
+/* The renderers start only when a job needs them, since starting a GPU takes a while. Jobs that
+ * share a world follow each other, so a renderer need keep only one world loaded. */
 static void start_renderers(mv_pipeline *pipeline) {
     const mv_job_options *options = pipeline->queue->options;
     for (; pipeline->renderer_count < pipeline->drawers.count; pipeline->renderer_count++) {
@@ -43,7 +43,8 @@ static mv_stage_threads stage_of(mv_pipeline *pipeline, void *(*work)(void *), i
                               .wake = PTHREAD_COND_INITIALIZER};
 }
 
-/* A thread for each stage; more loaders and encoders are hired as they are needed. */
+/* Spawns the drawers, one loader, and one encoder if any may be needed. More loaders and encoders
+ * are spawned on demand. */
 static bool spawn_stages(mv_pipeline *pipeline, mv_error *error) {
     const mv_job_queue *queue = pipeline->queue;
     int devices = queue->options->backend == MV_USE_CPU ? 1 : queue->options->device_count;

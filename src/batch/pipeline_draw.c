@@ -1,4 +1,4 @@
-/* The drawers, one for each device. */
+/* The pipeline's drawing stage, which has one thread for each device. */
 #include <string.h>
 
 #include "base/clock.h"
@@ -7,47 +7,50 @@
 #include "cpu/backend.h"
 #include "view/picture_format.h"
 
-/* A larger picture is encoded as its strips come. */
+/* A picture of more bytes than this is not copied for an encoder, but encoded strip by strip as it
+ * is drawn. */
 enum { LARGEST_COPY = 36 << 20 };
 
 /* Where the strips of a picture go: into a copy for an encoder, or straight into the file. */
 typedef struct {
     mv_pipeline *pipeline;
-    mv_job_slot *it;
+    mv_job_slot *slot;
     bool copies;
     mv_png *png;
     size_t rows_taken;
-    bool has_failed;
-    double ms; /* spent here, which is not drawing */
+    bool has_failed; /* the error is the sink's, and not the renderer's */
+    double ms;       /* time spent in the sink, which does not count as drawing */
 } strip_sink;
 
-static mv_picture_copy *free_copy(mv_pipeline *pipeline) {
+static mv_picture_copy *unused_copy(mv_pipeline *pipeline) {
     for (int i = 0; i < pipeline->copy_count; i++)
         if (!pipeline->copies[i].is_taken)
             return &pipeline->copies[i];
     return NULL;
 }
 
-/* A stream takes its pictures in order. The wait for that comes before the wait for a copy, or
- * later pictures could hold all the copies that an earlier one needs. */
+/* Waits until the job may write, and has a copy buffer if it needs one. False if the run has been
+ * stopped. A stream takes its pictures in order, and the job waits for its turn before it takes a
+ * buffer. Otherwise later pictures could hold all the buffers while an earlier picture needs
+ * one. */
 static bool await_turn(strip_sink *sink) {
     mv_pipeline *pipeline = sink->pipeline;
-    mv_job_slot *it = sink->it;
+    mv_job_slot *slot = sink->slot;
     mv_pipeline_lock(pipeline);
-    while ((it->job.is_to_stream && pipeline->reported < it->number) ||
-           (sink->copies && !(it->copy = free_copy(pipeline))))
+    while ((slot->job.is_to_stream && pipeline->reported < slot->number) ||
+           (sink->copies && !(slot->copy = unused_copy(pipeline))))
         pthread_cond_wait(&pipeline->drawers.wake, &pipeline->lock);
-    if (it->copy)
-        it->copy->is_taken = true;
+    if (slot->copy)
+        slot->copy->is_taken = true;
     bool goes_on = !pipeline->is_stopped;
     mv_pipeline_unlock(pipeline);
     return goes_on;
 }
 
 static bool copy_strip(strip_sink *sink, const uint8_t *rows, int count, mv_error *error) {
-    mv_picture_copy *copy = sink->it->copy;
-    size_t row_bytes = mv_png_row_bytes(&sink->it->format);
-    if (!mv_reserve(&copy->rows, &copy->capacity, row_bytes * (size_t)sink->it->format.height, 1,
+    mv_picture_copy *copy = sink->slot->copy;
+    size_t row_bytes = mv_png_row_bytes(&sink->slot->format);
+    if (!mv_reserve(&copy->rows, &copy->capacity, row_bytes * (size_t)sink->slot->format.height, 1,
                     error))
         return false;
     memcpy(copy->rows + sink->rows_taken * row_bytes, rows, (size_t)count * row_bytes);
@@ -55,18 +58,18 @@ static bool copy_strip(strip_sink *sink, const uint8_t *rows, int count, mv_erro
 }
 
 static bool encode_strip(strip_sink *sink, const uint8_t *rows, int count, mv_error *error) {
-    mv_job_slot *it = sink->it;
+    mv_job_slot *slot = sink->slot;
     double start = mv_now_ms();
     if (!sink->png) /* no file until there are pixels for it */
-        sink->png = mv_png_open(it->job.output, &it->format,
+        sink->png = mv_png_open(slot->job.output, &slot->format,
                                 &sink->pipeline->queue->options->options.context, error);
     bool ok = sink->png && mv_png_write_rows(sink->png, rows, count, error);
-    if (ok && sink->rows_taken + (size_t)count == (size_t)it->format.height) {
+    if (ok && sink->rows_taken + (size_t)count == (size_t)slot->format.height) {
         ok = mv_png_commit(sink->png, error);
         sink->png = NULL;
     }
-    it->ends_run = !ok && mv_has_broken_stream(&it->job);
-    it->job.encode_ms += mv_now_ms() - start;
+    slot->ends_run = !ok && mv_has_broken_stream(&slot->job);
+    slot->job.encode_ms += mv_now_ms() - start;
     return ok;
 }
 
@@ -81,37 +84,38 @@ static bool take_strip(void *user, const uint8_t *rows, int count, mv_error *err
     return ok;
 }
 
-/* A picture's bands are encoded on all cores. A copy gains only where the drawer has other work
- * meanwhile, and that work or those bands leave cores free. */
-static bool is_worth_copying(const mv_pipeline *pipeline, const mv_job_slot *it,
+/* A drawer that encodes a picture itself does so on all cores, a band of rows on each. Copying the
+ * picture for an encoder thread gains only if the drawer has another job meanwhile, and either that
+ * drawing or the bands leave cores free. */
+static bool is_worth_copying(const mv_pipeline *pipeline, const mv_job_slot *slot,
                              const mv_device *device) {
     if (pipeline->callbacks->inspect)
         return true;
     bool fills_cores = device->backend->kind == &mv_cpu_backend &&
-                       mv_png_band_count(&it->format) >= (size_t)pipeline->threads;
+                       mv_png_band_count(&slot->format) >= (size_t)pipeline->threads;
     return pipeline->queue->total != 1 && !fills_cores &&
-           mv_png_row_bytes(&it->format) * (size_t)it->format.height <= LARGEST_COPY;
+           mv_png_row_bytes(&slot->format) * (size_t)slot->format.height <= LARGEST_COPY;
 }
 
-static bool draw(mv_pipeline *pipeline, mv_job_slot *it, mv_renderer *renderer) {
-    mv_job *job = &it->job;
+static bool draw(mv_pipeline *pipeline, mv_job_slot *slot, mv_renderer *renderer) {
+    mv_job *job = &slot->job;
     mv_device *device = &renderer->device;
     double start = mv_now_ms();
     bool ok = mv_renderer_prepare(renderer, job->figure->world, &job->error);
     job->times.prepare_ms += mv_now_ms() - start;
-    it->ends_run = device->is_hopeless;
+    slot->ends_run = device->is_hopeless;
     if (!ok)
         return !device->is_hopeless &&
                mv_sequence_error_context(job->sequence, job->frame, &job->error);
 
-    it->format = mv_picture_format(&job->figure->view);
-    strip_sink sink = {pipeline, it, .copies = is_worth_copying(pipeline, it, device)};
+    slot->format = mv_picture_format(&job->figure->view);
+    strip_sink sink = {pipeline, slot, .copies = is_worth_copying(pipeline, slot, device)};
     start = mv_now_ms();
     ok = mv_renderer_draw(renderer, job->figure, take_strip, &sink, &job->error);
     job->render_ms = mv_now_ms() - start - sink.ms;
     job->volumes = job->figure->world->scene.volume_count;
     mv_png_discard(sink.png);
-    it->ends_run |= device->is_hopeless;
+    slot->ends_run |= device->is_hopeless;
     if (!ok)
         return !sink.has_failed &&
                mv_sequence_error_context(job->sequence, job->frame, &job->error);
@@ -121,7 +125,8 @@ static bool draw(mv_pipeline *pipeline, mv_job_slot *it, mv_renderer *renderer) 
     return true;
 }
 
-/* With the lock held. NULL once the drawers are dismissed. */
+/* Waits for the next job in order to be loaded, and takes it. Call this with the lock held. NULL
+ * once the drawers are being joined. */
 static mv_job_slot *await_loaded(mv_pipeline *pipeline) {
     while (!pipeline->drawers.is_joining) {
         bool is_next_here = pipeline->next_to_draw < pipeline->filled;
@@ -137,21 +142,21 @@ void *mv_drawer(void *user) {
     mv_pipeline *pipeline = user;
     mv_pipeline_lock(pipeline);
     mv_renderer *renderer = &pipeline->renderers[pipeline->next_renderer++];
-    for (mv_job_slot *it; (it = await_loaded(pipeline));) {
-        bool is_due = it->job.status == MV_JOB_DUE && !pipeline->is_stopped;
+    for (mv_job_slot *slot; (slot = await_loaded(pipeline));) {
+        bool is_due = slot->job.status == MV_JOB_DUE && !pipeline->is_stopped;
         mv_pipeline_unlock(pipeline);
-        bool is_drawn = is_due && draw(pipeline, it, renderer);
+        bool is_drawn = is_due && draw(pipeline, slot, renderer);
         if (is_due)
-            it->job.status = is_drawn ? MV_JOB_DONE : MV_JOB_FAILED;
-        mv_job_unload(&it->job);
+            slot->job.status = is_drawn ? MV_JOB_DONE : MV_JOB_FAILED;
+        mv_job_unload(&slot->job);
         mv_pipeline_lock(pipeline);
         pipeline->drawn++;
         mv_wake_loader(pipeline);
-        if (is_drawn && it->copy) {
-            it->stage = MV_DRAWN;
+        if (is_drawn && slot->copy) {
+            slot->stage = MV_DRAWN;
             mv_wake_encoder(pipeline);
         } else {
-            mv_pipeline_end_job(pipeline, it);
+            mv_pipeline_end_job(pipeline, slot);
         }
     }
     mv_pipeline_unlock(pipeline);

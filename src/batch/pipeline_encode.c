@@ -1,4 +1,4 @@
-/* The encoders, which take the pictures that drawers have copied. */
+/* The pipeline's encoding stage, which writes or inspects the pictures that drawers have copied. */
 #include "base/clock.h"
 #include "batch/pipeline_state.h"
 
@@ -14,19 +14,21 @@ void mv_wake_encoder(mv_pipeline *pipeline) {
         mv_stage_wake(&pipeline->encoders);
 }
 
-static void encode(const mv_pipeline *pipeline, mv_job_slot *it) {
+static void encode(const mv_pipeline *pipeline, mv_job_slot *slot) {
     const mv_job_callbacks *callbacks = pipeline->callbacks;
-    mv_job *job = &it->job;
+    mv_job *job = &slot->job;
     double start = mv_now_ms();
-    /* Files are encoded side by side, and a stream's pictures one at a time. */
+    /* Several files are encoded at once, each on one thread. A stream's pictures come one at a
+     * time, so each gets all threads. */
     int threads = job->is_to_stream ? pipeline->threads : 1;
     if (callbacks->inspect
-            ? !callbacks->inspect(callbacks->user, job, &it->format, it->copy->rows, &job->error)
-            : !mv_png_write(job->output, &it->format, it->copy->rows,
+            ? !callbacks->inspect(callbacks->user, job, &slot->format, slot->copy->rows,
+                                  &job->error)
+            : !mv_png_write(job->output, &slot->format, slot->copy->rows,
                             MV_WITH_THREADS(&pipeline->queue->options->options.context, threads),
                             &job->error)) {
         job->status = MV_JOB_FAILED;
-        it->ends_run = mv_has_broken_stream(job);
+        slot->ends_run = mv_has_broken_stream(job);
     }
     job->encode_ms = mv_now_ms() - start;
 }
@@ -35,17 +37,17 @@ void *mv_encoder(void *user) {
     mv_pipeline *pipeline = user;
     mv_pipeline_lock(pipeline);
     while (!pipeline->encoders.is_joining) {
-        mv_job_slot *it = next_drawn(pipeline);
-        if (!it) {
+        mv_job_slot *slot = next_drawn(pipeline);
+        if (!slot) {
             mv_stage_wait(&pipeline->encoders);
             continue;
         }
-        it->stage = MV_ENCODING;
+        slot->stage = MV_ENCODING;
         mv_wake_encoder(pipeline);
         mv_pipeline_unlock(pipeline);
-        encode(pipeline, it);
+        encode(pipeline, slot);
         mv_pipeline_lock(pipeline);
-        mv_pipeline_end_job(pipeline, it);
+        mv_pipeline_end_job(pipeline, slot);
     }
     mv_pipeline_unlock(pipeline);
     return NULL;

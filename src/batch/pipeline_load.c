@@ -1,4 +1,4 @@
-/* The loaders, which run ahead of the drawers as far as memory allows. */
+/* The pipeline's loading stage, which runs ahead of the drawers as far as memory allows. */
 #include "base/machine.h"
 #include "batch/pipeline_state.h"
 
@@ -12,7 +12,8 @@ void mv_wake_loader(mv_pipeline *pipeline) {
         mv_stage_wake(&pipeline->loaders);
 }
 
-/* After a load, with the memory that was available before and after it. */
+/* Adjusts the load-ahead after a load. `before` and `after` are the bytes of memory that were
+ * available before and after that load. */
 static void adjust_load_ahead(mv_pipeline *pipeline, size_t before, size_t after) {
     if (before > after && before - after > pipeline->largest_load)
         pipeline->largest_load = before - after;
@@ -24,20 +25,21 @@ static void adjust_load_ahead(mv_pipeline *pipeline, size_t before, size_t after
     pipeline->is_starved = false;
 }
 
+/* Call this with the lock held. The lock is released while the job loads. */
 static void load(mv_pipeline *pipeline, mv_job *job) {
     /* Loads that run side by side share the cores. */
     int threads = pipeline->threads / (pipeline->loaders.count - pipeline->loaders.idle);
-    bool is_new = pipeline->load_ahead <= (size_t)pipeline->drawers.count ||
-                  job->frame == job->sequence->start;
+    bool measures_memory = pipeline->load_ahead <= (size_t)pipeline->drawers.count ||
+                           job->frame == job->sequence->start;
     mv_pipeline_unlock(pipeline);
     /* Asking for the free memory takes longer than making one more figure of a world. */
-    is_new = is_new || !mv_sequence_shares_first_world(job->sequence, job->frame);
-    size_t before = is_new ? mv_available_bytes() : 0;
+    measures_memory = measures_memory || !mv_sequence_shares_first_world(job->sequence, job->frame);
+    size_t before = measures_memory ? mv_available_bytes() : 0;
     if (!mv_job_load(job, threads))
         job->status = MV_JOB_FAILED;
-    size_t after = is_new ? mv_available_bytes() : 0;
+    size_t after = measures_memory ? mv_available_bytes() : 0;
     mv_pipeline_lock(pipeline);
-    if (is_new)
+    if (measures_memory)
         adjust_load_ahead(pipeline, before, after);
 }
 
@@ -49,11 +51,11 @@ void *mv_loader(void *user) {
             mv_stage_wait(&pipeline->loaders);
             continue;
         }
-        mv_job_slot *it = mv_pipeline_slot(pipeline, pipeline->next_to_load++);
+        mv_job_slot *slot = mv_pipeline_slot(pipeline, pipeline->next_to_load++);
         mv_wake_loader(pipeline);
-        if (it->job.status == MV_JOB_DUE && !pipeline->is_stopped)
-            load(pipeline, &it->job);
-        it->stage = MV_LOADED;
+        if (slot->job.status == MV_JOB_DUE && !pipeline->is_stopped)
+            load(pipeline, &slot->job);
+        slot->stage = MV_LOADED;
         pthread_cond_broadcast(&pipeline->drawers.wake);
     }
     mv_pipeline_unlock(pipeline);

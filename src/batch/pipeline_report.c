@@ -12,13 +12,13 @@ void mv_pipeline_end_job(mv_pipeline *pipeline, mv_job_slot *ended) {
     pipeline->is_reporting = true;
     while (pipeline->reported < pipeline->filled &&
            mv_pipeline_slot(pipeline, pipeline->reported)->stage == MV_OVER) {
-        mv_job_slot *it = mv_pipeline_slot(pipeline, pipeline->reported);
+        mv_job_slot *slot = mv_pipeline_slot(pipeline, pipeline->reported);
         bool goes_on = !pipeline->is_stopped;
         mv_pipeline_unlock(pipeline);
-        goes_on = goes_on && pipeline->callbacks->finish(pipeline->callbacks->user, &it->job);
-        mv_job_release(&it->job);
+        goes_on = goes_on && pipeline->callbacks->finish(pipeline->callbacks->user, &slot->job);
+        mv_job_release(&slot->job);
         mv_pipeline_lock(pipeline);
-        pipeline->is_stopped = !goes_on || it->ends_run;
+        pipeline->is_stopped = !goes_on || slot->ends_run;
         pipeline->reported++;
         pthread_cond_signal(&pipeline->has_room);
         pthread_cond_broadcast(&pipeline->drawers.wake);

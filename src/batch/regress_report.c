@@ -25,8 +25,8 @@ void mv_report_summarise(const mv_test_report *report, char text[MV_SUMMARY_BYTE
                              mv_report_count(report, verdict), mv_verdict_names[verdict]);
 }
 
-/* For an element or an attribute, of XML or HTML. XML has no way to write most control characters,
- * U+FFFE and U+FFFF, or bytes that are not UTF-8. */
+/* Writes escaped text for an element or an attribute, of XML or HTML. XML has no way to write most
+ * control characters, U+FFFE and U+FFFF, or bytes that are not UTF-8, so these become U+FFFD. */
 static void put_text(FILE *to, const char *text) {
     while (text && *text) {
         const char *start = text;
@@ -46,21 +46,23 @@ static void put_attribute(FILE *to, const char *name, const char *text) {
     fputc('"', to);
 }
 
-static void put_junit_case(FILE *to, const mv_test_report *report, const mv_test_case *it) {
+static void put_junit_case(FILE *to, const mv_test_report *report, const mv_test_case *test) {
     fputs("    <testcase", to);
     put_attribute(to, "classname", report->title);
-    put_attribute(to, "name", it->name);
-    fprintf(to, " time=\"%.3f\">", it->seconds);
-    bool fails = mv_verdict_fails(it->verdict);
-    const char *element = it->verdict == MV_TEST_ERROR ? "error" : fails ? "failure" : "system-out";
-    if (fails || it->message) {
+    put_attribute(to, "name", test->name);
+    fprintf(to, " time=\"%.3f\">", test->seconds);
+    bool fails = mv_verdict_fails(test->verdict);
+    const char *element = test->verdict == MV_TEST_ERROR ? "error"
+                          : fails                        ? "failure"
+                                                         : "system-out";
+    if (fails || test->message) {
         fprintf(to, "<%s", element);
         if (fails) {
-            put_attribute(to, "type", mv_verdict_names[it->verdict]);
-            put_attribute(to, "message", it->message);
+            put_attribute(to, "type", mv_verdict_names[test->verdict]);
+            put_attribute(to, "message", test->message);
         }
         fputc('>', to);
-        put_text(to, it->message);
+        put_text(to, test->message);
         fprintf(to, "</%s>", element);
     }
     fputs("</testcase>\n", to);
@@ -110,17 +112,17 @@ static const char page_start[] =
     "  background: repeating-conic-gradient(#999 0 25%, #ccc 0 50%) 0 0 / 16px 16px }\n"
     "</style>\n";
 
-static void put_pictures(FILE *to, const mv_test_case *it) {
+static void put_pictures(FILE *to, const mv_test_case *test) {
     static const char *const captions[] = {"Reference", "Result", "Difference"};
     fputs("<div class=\"pictures\">\n", to);
     for (int shown = 0; shown < MV_SHOWN_COUNT; shown++) {
         fprintf(to, "<figure><figcaption>%s%s</figcaption>", captions[shown],
-                !it->pngs[shown]               ? ": none"
+                !test->pngs[shown]             ? ": none"
                 : shown == MV_SHOWN_DIFFERENCE ? ", from red (least) to yellow (most)"
                                                : "");
-        if (it->pngs[shown]) {
+        if (test->pngs[shown]) {
             fprintf(to, "<img alt=\"%s\" src=\"data:image/png;base64,", captions[shown]);
-            put_base64(to, it->pngs[shown], it->png_sizes[shown]);
+            put_base64(to, test->pngs[shown], test->png_sizes[shown]);
             fputs("\">", to);
         }
         fputs("</figure>\n", to);
@@ -128,18 +130,18 @@ static void put_pictures(FILE *to, const mv_test_case *it) {
     fputs("</div>\n", to);
 }
 
-static void put_html_case(FILE *to, const mv_test_case *it) {
+static void put_html_case(FILE *to, const mv_test_case *test) {
     fprintf(to, "<section class=\"%s\">\n<h2><span>%s</span> ",
-            mv_verdict_fails(it->verdict) ? "failed" : "passed", mv_verdict_names[it->verdict]);
-    put_text(to, it->name);
+            mv_verdict_fails(test->verdict) ? "failed" : "passed", mv_verdict_names[test->verdict]);
+    put_text(to, test->name);
     fputs("</h2>\n", to);
-    if (it->message) {
+    if (test->message) {
         fputs("<pre>", to);
-        put_text(to, it->message);
+        put_text(to, test->message);
         fputs("</pre>\n", to);
     }
-    if (it->pngs[MV_SHOWN_RESULT])
-        put_pictures(to, it);
+    if (test->pngs[MV_SHOWN_RESULT])
+        put_pictures(to, test);
     fputs("</section>\n", to);
 }
 

@@ -9,9 +9,9 @@ typedef enum {
     MV_TEST_PASSED,
     MV_TEST_UPDATED,
     MV_TEST_DIFFERS,
-    MV_TEST_MISSING,
-    MV_TEST_OTHER_REVISION,
-    MV_TEST_ERROR,
+    MV_TEST_MISSING,        /* there is no reference picture */
+    MV_TEST_OTHER_REVISION, /* it differs from a reference of another MV_PIXEL_REVISION */
+    MV_TEST_ERROR,          /* the scene could not be drawn or compared */
     MV_VERDICT_COUNT
 } mv_verdict;
 
@@ -21,6 +21,7 @@ static inline bool mv_verdict_fails(mv_verdict verdict) {
     return verdict > MV_TEST_UPDATED;
 }
 
+/* The pictures that the HTML page shows for a test. */
 enum { MV_SHOWN_REFERENCE, MV_SHOWN_RESULT, MV_SHOWN_DIFFERENCE, MV_SHOWN_COUNT };
 
 typedef struct {
@@ -37,9 +38,10 @@ typedef struct {
     size_t count;
 } mv_test_report;
 
+/* How many cases have this verdict. */
 size_t mv_report_count(const mv_test_report *report, mv_verdict verdict);
 
-/* Such as "3 passed, 1 missing". */
+/* Writes a summary such as "3 passed, 1 missing". */
 enum { MV_SUMMARY_BYTES = 256 };
 void mv_report_summarise(const mv_test_report *report, char text[MV_SUMMARY_BYTES]);
 

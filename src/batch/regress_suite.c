@@ -16,8 +16,8 @@ static int is_json(const struct dirent *entry) {
     return entry->d_name[0] != '.' && mv_ends_with(entry->d_name, ".json");
 }
 
-/* Transfer functions and the like are JSON too. What is in doubt counts as a scene, so that a
- * broken one fails rather than drops out. */
+/* Transfer functions and the like are JSON too. A file that cannot be parsed counts as a scene, so
+ * that a broken scene fails its test and is not silently left out. */
 static bool find_if_scene(const mv_suite *suite, const char *path, bool *is_scene,
                           mv_error *error) {
     static const char *const keys[] = {"volumes", "image", "camera", "render", "frames", "slices"};
@@ -72,24 +72,27 @@ static mv_test_case *case_of(mv_suite *suite, const mv_job *job) {
                            MV_JOBS_AT_ONCE];
 }
 
-static bool keep(mv_test_case *it, int shown, const mv_picture *picture, mv_error *error) {
-    it->pngs[shown] = mv_png_encode(&picture->format, picture->rows, &it->png_sizes[shown], error);
-    return it->pngs[shown] != NULL;
+static bool keep_picture(mv_test_case *test, int shown, const mv_picture *picture,
+                         mv_error *error) {
+    test->pngs[shown] =
+        mv_png_encode(&picture->format, picture->rows, &test->png_sizes[shown], error);
+    return test->pngs[shown] != NULL;
 }
 
-static bool keep_all(mv_test_case *it, const mv_picture *reference, const mv_picture *result,
-                     const mv_comparison *found, mv_error *error) {
+static bool keep_pictures(mv_test_case *test, const mv_picture *reference, const mv_picture *result,
+                          const mv_comparison *found, mv_error *error) {
     mv_picture difference;
     bool ok = mv_difference_picture(reference, result, found, &difference, error) &&
-              keep(it, MV_SHOWN_DIFFERENCE, &difference, error) &&
-              keep(it, MV_SHOWN_REFERENCE, reference, error) &&
-              keep(it, MV_SHOWN_RESULT, result, error);
+              keep_picture(test, MV_SHOWN_DIFFERENCE, &difference, error) &&
+              keep_picture(test, MV_SHOWN_REFERENCE, reference, error) &&
+              keep_picture(test, MV_SHOWN_RESULT, result, error);
     mv_picture_release(&difference);
     return ok;
 }
 
-static bool judge(const mv_suite *suite, mv_test_case *it, const mv_picture *reference,
-                  const mv_picture *result, mv_error *error) {
+static bool compare_with_reference(const mv_suite *suite, mv_test_case *test,
+                                   const mv_picture *reference, const mv_picture *result,
+                                   mv_error *error) {
     mv_comparison found;
     if (!mv_compare(reference, result, &suite->tolerance,
                     MV_WITH_THREADS(&suite->options->options.context, 1), &found, error))
@@ -97,45 +100,46 @@ static bool judge(const mv_suite *suite, mv_test_case *it, const mv_picture *ref
     int made_with = reference->format.pixel_revision, ours = result->format.pixel_revision;
     bool is_other = made_with && made_with != ours, is_equal = found.pixels == 0;
     if (suite->updates)
-        it->verdict = is_equal && made_with == ours ? MV_TEST_PASSED : MV_TEST_UPDATED;
+        test->verdict = is_equal && made_with == ours ? MV_TEST_PASSED : MV_TEST_UPDATED;
     else if (!found.passes)
-        it->verdict = is_other ? MV_TEST_OTHER_REVISION : MV_TEST_DIFFERS;
+        test->verdict = is_other ? MV_TEST_OTHER_REVISION : MV_TEST_DIFFERS;
     if (is_equal && !is_other)
         return true;
-    char figures[MV_COMPARISON_TEXT_BYTES] = "the pixels are the same";
+    char summary[MV_COMPARISON_TEXT_BYTES] = "the pixels are the same";
     if (!is_equal)
-        mv_comparison_describe(&found, figures);
-    it->message = is_other ? mv_format(error,
-                                       "the reference is of pixel revision %d, and this mvrender "
-                                       "draws revision %d; %s",
-                                       made_with, ours, figures)
-                           : mv_format(error, "%s", figures);
-    return it->message &&
-           (is_equal || !suite->keeps_pictures || keep_all(it, reference, result, &found, error));
+        mv_comparison_describe(&found, summary);
+    test->message = is_other ? mv_format(error,
+                                         "the reference is of pixel revision %d, and this mvrender "
+                                         "draws revision %d; %s",
+                                         made_with, ours, summary)
+                             : mv_format(error, "%s", summary);
+    return test->message && (is_equal || !suite->keeps_pictures ||
+                             keep_pictures(test, reference, result, &found, error));
 }
 
-static bool lack_reference(const mv_suite *suite, mv_test_case *it, const char *path,
-                           const mv_picture *result, mv_error *error) {
-    it->verdict = suite->updates ? MV_TEST_UPDATED : MV_TEST_MISSING;
-    it->message = suite->updates
-                      ? mv_format(error, "the reference is new")
-                      : mv_format(error, "there is no reference %s; --update writes it", path);
-    return it->message && (!suite->keeps_pictures || keep(it, MV_SHOWN_RESULT, result, error));
+static bool record_missing_reference(const mv_suite *suite, mv_test_case *test, const char *path,
+                                     const mv_picture *result, mv_error *error) {
+    test->verdict = suite->updates ? MV_TEST_UPDATED : MV_TEST_MISSING;
+    test->message = suite->updates
+                        ? mv_format(error, "the reference is new")
+                        : mv_format(error, "there is no reference %s; --update writes it", path);
+    return test->message &&
+           (!suite->keeps_pictures || keep_picture(test, MV_SHOWN_RESULT, result, error));
 }
 
 static bool inspect(void *user, const mv_job *job, const mv_png_format *format, const uint8_t *rows,
                     mv_error *error) {
     mv_suite *suite = user;
-    mv_test_case *it = case_of(suite, job);
+    mv_test_case *test = case_of(suite, job);
     mv_picture result = {*format, .rows = rows}, reference = {0};
     bool is_there = access(job->output, F_OK) == 0;
     bool ok = is_there && mv_picture_read(suite->options->options.context.shared.guard, &reference,
                                           job->output, error)
-                  ? judge(suite, it, &reference, &result, error)
+                  ? compare_with_reference(suite, test, &reference, &result, error)
                   : (!is_there || (suite->updates && error->fault == MV_BAD_INPUT)) &&
-                        lack_reference(suite, it, job->output, &result, error);
+                        record_missing_reference(suite, test, job->output, &result, error);
     mv_picture_release(&reference);
-    return ok && (it->verdict != MV_TEST_UPDATED ||
+    return ok && (test->verdict != MV_TEST_UPDATED ||
                   mv_png_write(job->output, format, rows,
                                MV_WITH_THREADS(&suite->options->options.context, 1), error));
 }
@@ -143,21 +147,21 @@ static bool inspect(void *user, const mv_job *job, const mv_png_format *format, 
 /* Completes the job's case, and moves it to the report. */
 static bool add_case(mv_suite *suite, const mv_job *job, mv_error *error) {
     mv_test_report *report = &suite->report;
-    mv_test_case *it = case_of(suite, job);
+    mv_test_case *test = case_of(suite, job);
     if (job->status == MV_JOB_FAILED) {
-        free(it->message);
-        it->verdict = MV_TEST_ERROR;
-        if (!(it->message = mv_format(error, "%s", job->error.message)))
+        free(test->message);
+        test->verdict = MV_TEST_ERROR;
+        if (!(test->message = mv_format(error, "%s", job->error.message)))
             return false;
     }
-    it->name = mv_path_stem(job->output ? job->output : job->input ? job->input : "", error);
-    it->seconds =
+    test->name = mv_path_stem(job->output ? job->output : job->input ? job->input : "", error);
+    test->seconds =
         (job->times.load_ms + job->times.prepare_ms + job->render_ms + job->encode_ms) / 1000;
-    if (!it->name ||
-        !mv_reserve(&report->cases, &suite->case_capacity, report->count + 1, sizeof *it, error))
+    if (!test->name ||
+        !mv_reserve(&report->cases, &suite->case_capacity, report->count + 1, sizeof *test, error))
         return false;
-    report->cases[report->count++] = *it;
-    *it = (mv_test_case){0};
+    report->cases[report->count++] = *test;
+    *test = (mv_test_case){0};
     return true;
 }
 
@@ -166,12 +170,12 @@ static bool finish(void *user, const mv_job *job) {
     suite->is_cut_short = !add_case(suite, job, &suite->error);
     if (suite->is_cut_short)
         return false;
-    const mv_test_case *it = &suite->report.cases[suite->report.count - 1];
-    int code = job->status == MV_JOB_FAILED    ? (int)job->error.fault
-               : mv_verdict_fails(it->verdict) ? PICTURES_DIFFER
-                                               : 0;
+    const mv_test_case *test = &suite->report.cases[suite->report.count - 1];
+    int code = job->status == MV_JOB_FAILED      ? (int)job->error.fault
+               : mv_verdict_fails(test->verdict) ? PICTURES_DIFFER
+                                                 : 0;
     suite->exit_code = code > suite->exit_code ? code : suite->exit_code;
-    suite->announce(it);
+    suite->announce(test);
     return true;
 }
 

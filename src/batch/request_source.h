@@ -1,18 +1,20 @@
-/* Where scenes are asked for: among the command's arguments, or on the lines of a job list. */
+/* A source of requests, each of which asks for one scene. The source is the command's arguments, or
+ * the lines of a job list. */
 #ifndef MV_BATCH_REQUEST_SOURCE_H
 #define MV_BATCH_REQUEST_SOURCE_H
 
 #include "batch/sequence.h"
 
-/* Of one command, and the lines of a job list; a pipe may bring any number. */
+/* The most jobs of one command, and the most lines of a job list. A pipe may bring any number. */
 enum { MV_MOST_JOBS = 10000000 };
 
-/* A kind of source starts its own state with this. */
+/* The interface of a source. Each kind of source has this as the first member of its own state. */
 typedef struct mv_request_source {
-    /* The order is valid until the next call, and has no path after the last. One that fails does
-     * not end the source. */
+    /* Gives the next request, which is valid until the next call. After the last request, its
+     * `path` is NULL. A failure concerns only one request, and does not end the source. */
     bool (*next)(struct mv_request_source *source, mv_request *request, mv_error *error);
-    /* NULL for a pipe, whose orders are known only as they arrive. */
+    /* Goes back to the first request. NULL for a pipe, whose requests are known only as they
+     * arrive. */
     void (*rewind)(struct mv_request_source *source);
     void (*destroy)(struct mv_request_source *source);
 } mv_request_source;
@@ -20,12 +22,14 @@ typedef struct mv_request_source {
 typedef struct {
     char *const *paths; /* scenes, or else volumes for one quick look; at least one */
     size_t count;
-    bool is_each; /* a job for each volume: in the scene that comes first, or else alone */
-    const char *output, *frames_output; /* as in an order */
-    bool is_output_beside_scene;
+    /* --each: each volume is a request of its own. If the first path is a scene, each volume is put
+     * into that scene; otherwise each is a quick look. */
+    bool is_each;
+    const char *output, *frames_output; /* as in mv_request */
+    bool is_output_beside_scene;        /* outputs are relative to each scene's folder */
 } mv_arguments;
 
-/* Both borrow all that they are given. */
+/* Neither kind of source copies the strings that it is given, so they must outlive the source. */
 mv_request_source *mv_source_from_arguments(mv_file_guard *guard, const mv_arguments *arguments,
                                             mv_error *error);
 

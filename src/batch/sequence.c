@@ -27,7 +27,9 @@ bool mv_sequence_error_context(const mv_sequence *sequence, int frame, mv_error 
 }
 
 static cJSON *read_tree(const mv_request *request, const mv_job_options *options, mv_error *error) {
-    /* The cache would take a header that is acquired twice for one that jobs share, and keep it. */
+    /* Only the first request keeps its headers in the volume cache. The preflight reads the later
+     * requests too, and the cache would take a header that is acquired twice for one that jobs
+     * share, and keep it. */
     if (request->volumes)
         return mv_quick_look(request->volumes, request->volume_count, &options->options.context,
                              request->is_first, error);

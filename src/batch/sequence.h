@@ -1,61 +1,66 @@
-/* What the jobs of one scene share: its frames, or the turns of a turntable, or the one picture. */
+/* A sequence is the pictures of one scene: the frames of a film, those of a turntable, or just one.
+ * Its jobs share the scene's JSON and, where they can, a world. */
 #ifndef MV_BATCH_SEQUENCE_H
 #define MV_BATCH_SEQUENCE_H
 
 #include <stdatomic.h>
+#include <string.h>
 
 #include "renderer/renderer.h"
 #include "scene/frames.h"
-#include <string.h>
 
 enum { MV_MAX_DEVICES = 64 };
 
-/* What holds for all of a command's jobs. */
+/* The options that apply to all of a command's jobs. */
 typedef struct {
-    cJSON *set;    /* as mv_overrides has them, or NULL */
-    int size[2];   /* 0: the scene's */
-    int turntable; /* its frames; 0: none */
+    cJSON *set;    /* the values of --set, as mv_overrides has them; or NULL */
+    int size[2];   /* --size, in pixels; 0 keeps the scene's size */
+    int turntable; /* the number of frames in a turntable; 0 for no turntable */
     bool is_exact;
-    bool never_skips;
+    bool never_skips; /* --no-skip: march through empty space too */
     mv_backend_choice backend;
-    mv_backend_options options; /* but for the device */
-    int devices[MV_MAX_DEVICES], device_count;
-
+    mv_backend_options options;                /* its `device` is replaced by each of `devices` */
+    int devices[MV_MAX_DEVICES], device_count; /* the GPUs' numbers */
 } mv_job_options;
 
-/* A scene as it was asked for. All is borrowed. */
+/* A request for one scene, from the command line or a job list. It owns nothing that it points
+ * to. */
 typedef struct {
     const char *path;     /* the scene's file ("-" is standard input), or the first volume */
-    const cJSON *tree;    /* the scene, if it is not to be read from there */
+    const cJSON *tree;    /* the scene's JSON, or NULL to read it from `path` */
     char *const *volumes; /* for a quick look, or NULL */
     size_t volume_count;
-    const char *subject; /* replaces the first volume's file; or NULL */
-    mv_overrides set;
-    const char *place; /* where it was asked for, to go before messages; or NULL */
-    bool is_inline;    /* the scene itself stands there */
-    bool is_first;     /* of its command */
+    const char *subject; /* for --each, the file that replaces the first volume's; or NULL */
+    mv_overrides set;    /* the `set` of a job list's line */
+    const char *place;   /* the job list's name and line, to go before messages; or NULL */
+    bool is_inline;      /* the scene's JSON is written out in the job list */
+    bool is_first;       /* it is the command's first request */
 
     const char *output;        /* a template (batch/template.h) */
-    const char *frames_output; /* in its place for a scene with frames; or NULL */
-    const char *output_origin; /* the file that it is relative to; "" for the working directory */
-    bool is_output_listed;     /* a job list names it, not the user */
+    const char *frames_output; /* replaces `output` if the scene has frames; or NULL */
+    /* The file whose folder the output is relative to; "" for the working directory. */
+    const char *output_origin;
+    bool is_output_listed; /* a job list names the output, so --root restricts it */
 } mv_request;
 
 typedef struct {
     const mv_job_options *options;
-    char *path, *input; /* as the order has it; what {name} and {dir} speak of */
-    char *title;        /* goes before messages; may be empty */
-    int start, count;   /* of its frames */
+    char *path;       /* as in the request */
+    char *input;      /* the path that {name} and {dir} are taken from */
+    char *title;      /* goes before messages; may be empty */
+    int start, count; /* the first frame's number, and how many frames there are */
     mv_frames frames;
     bool is_quick_look;
 
     atomic_int references;
-    pthread_mutex_t lock; /* guards the rest */
-    bool is_tried, is_loaded;
-    mv_error error;  /* why it is not */
-    mv_world *first; /* the first frame's; it and the fit do not change once it is loaded */
+    pthread_mutex_t lock;     /* guards the fields below */
+    bool is_tried, is_loaded; /* loading the first frame has been tried; has worked */
+    mv_error error;           /* why the first frame did not load */
+    /* The first frame's world and camera fit. Neither changes once `is_loaded` is set. */
+    mv_world *first;
     mv_fit fit;
-    mv_world *recent; /* a later frame's, kept while the next frame can share it; or NULL */
+    /* The world of frame `recent_frame`, kept only if the frame after it can share it; or NULL. */
+    mv_world *recent;
     int recent_frame;
 } mv_sequence;
 
@@ -76,18 +81,20 @@ bool mv_sequence_read_scene(const mv_sequence *sequence, int frame, mv_scene *sc
                             mv_error *error);
 
 typedef struct {
-    double load_ms, prepare_ms;
+    double load_ms;    /* reading the data */
+    double prepare_ms; /* building the plan and the figure, and loading the plan on a device */
 } mv_load_times;
 
 /* Whether the frame can be drawn from the first frame's world. */
 bool mv_sequence_shares_first_world(const mv_sequence *sequence, int frame);
 
-/* A frame's figure. The times that it took are added to the two sums. Several threads may ask at
- * once. */
+/* Makes a frame's figure, and adds the time taken to *times. The first call also loads the first
+ * frame. Several threads may call this at once. */
 mv_figure *mv_sequence_figure(mv_sequence *sequence, int frame, int threads, mv_load_times *times,
                               mv_error *error);
 
-/* Puts the scene's name, and the frame's number if it has frames, before the message. False. */
+/* Puts the scene's title before the error's message, and also the frame's number if the scene has
+ * frames and `frame` is not negative. Returns false. */
 bool mv_sequence_error_context(const mv_sequence *sequence, int frame, mv_error *error);
 
 #endif

@@ -19,8 +19,8 @@ static mv_world *load_world(const mv_sequence *sequence, int frame, int threads,
     return world;
 }
 
-/* Loads the first frame, which sets the automatic ranges and the fit for all, and returns its
- * figure. */
+/* Loads the first frame, which sets the automatic ranges and the camera's fit for all frames, and
+ * returns its figure. Call this with the sequence's lock held. */
 static mv_figure *load_first(mv_sequence *sequence, mv_load_times *times, mv_error *error) {
     mv_world_options options = {0};
     double start = mv_now_ms();
@@ -42,8 +42,8 @@ static mv_figure *load_first(mv_sequence *sequence, mv_load_times *times, mv_err
     return figure;
 }
 
-/* A reference to a world that suits the frame. It is a new one only if more than the view has
- * changed. */
+/* Returns a reference to a world for the frame. A new world is made only if the frame differs in
+ * more than the view from both the first frame and `recent_frame`. */
 static mv_world *world_for(mv_sequence *sequence, int frame, int threads, mv_load_times *times,
                            mv_error *error) {
     if (mv_sequence_shares_first_world(sequence, frame))
@@ -68,6 +68,7 @@ static mv_world *world_for(mv_sequence *sequence, int frame, int threads, mv_loa
     return world;
 }
 
+/* Makes the figure of any frame once the first frame is loaded, with the first frame's fit. */
 static mv_figure *later_figure(mv_sequence *sequence, int frame, int threads, mv_load_times *times,
                                mv_error *error) {
     mv_world *world = world_for(sequence, frame, threads, times, error);

@@ -1,4 +1,4 @@
-/* The threads of one stage of the pipeline, hired as they are needed. */
+/* The threads of one stage of the pipeline, which are spawned on demand. */
 #ifndef MV_BATCH_STAGE_THREADS_H
 #define MV_BATCH_STAGE_THREADS_H
 
@@ -8,28 +8,29 @@
 enum { MV_MOST_STAGE_THREADS = 64 };
 
 typedef struct {
-    void *(*work)(void *user);
+    void *(*work)(void *user); /* each thread's main function */
     void *user;
-    pthread_mutex_t *lock; /* guards the rest; all calls are made with it held */
-    int most;
+    pthread_mutex_t *lock; /* guards the fields below; hold it for all the calls here */
+    int most;              /* the limit on `count` */
     pthread_cond_t wake;
 
     pthread_t threads[MV_MOST_STAGE_THREADS];
-    int count, idle;
-    bool is_joining;
+    int count, idle; /* threads spawned, and those of them in mv_stage_wait */
+    bool is_joining; /* tells the threads to return */
 } mv_stage_threads;
 
-/* False if the crew is full, or no thread can be started. */
+/* Starts one more thread. False if the stage has its most threads, or the system refuses. */
 bool mv_stage_spawn(mv_stage_threads *stage);
 
-/* Wakes a thread, or hires one. Whoever takes up a job calls again if there is another, so that
- * none is left waiting. */
+/* Wakes an idle thread, or else spawns one. A thread that takes a job must call this again if
+ * another job is ready, so that no job is left waiting. */
 void mv_stage_wake(mv_stage_threads *stage);
 
-/* For a thread without work. It may wake for no reason. */
+/* Blocks a thread that has no work. The wake-up may be spurious. */
 void mv_stage_wait(mv_stage_threads *stage);
 
-/* Lets go of the lock until all threads have ended. */
+/* Sets `is_joining`, and waits until all the threads have returned. The lock is released
+ * meanwhile. */
 void mv_stage_join(mv_stage_threads *stage);
 
 #endif

@@ -10,7 +10,8 @@
 enum { FRAME, INDEX, NAME, DIR };
 static const char *const fields[] = {"frame", "index", "name", "dir"};
 
-/* Empty if there is no such folder: loading will say so. */
+/* The name of the folder that holds `path`. It is empty if there is no such folder, which loading
+ * will report. */
 static char *folder_name(const char *path, mv_error *error) {
     char *folder = mv_path_beside(path, ".", error), real[PATH_MAX];
     if (!folder)
@@ -20,7 +21,7 @@ static char *folder_name(const char *path, mv_error *error) {
     return mv_format(error, "%s", name);
 }
 
-/* A name that is like none of the fields' is just text. */
+/* The mv_brace_fn for output names. A name that resembles none of the fields stays as text. */
 static bool value_of(const void *user, const char *name, int digits, char **value,
                      mv_error *error) {
     const mv_template_values *values = user;

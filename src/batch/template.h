@@ -1,4 +1,5 @@
-/* Output names with {name}, {dir}, {index} and {frame}. A number takes its digits as {frame:3}. */
+/* Templates for output names, with the fields {name}, {dir}, {index} and {frame}. A number can be
+ * padded with zeros, as in {frame:3}. */
 #ifndef MV_BATCH_TEMPLATE_H
 #define MV_BATCH_TEMPLATE_H
 
@@ -9,10 +10,11 @@ typedef struct {
     int index, frame;
 } mv_template_values;
 
-/* For free(). Other text in braces is an error where it looks like a mistyped field. */
+/* The expanded name, for free(). Other text in braces is kept, unless it looks like a mistyped
+ * field, which is an error. */
 char *mv_template_expand(const char *pattern, const mv_template_values *values, mv_error *error);
 
-/* Whether it expands, to a name that a PNG may have. */
+/* Checks that the template expands, and that it does not end like a scene's or a volume's name. */
 bool mv_template_check(const char *pattern, mv_error *error);
 
 #endif

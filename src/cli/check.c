@@ -14,27 +14,27 @@
 #include "json/json.h"
 #include "json/text.h"
 
-/* One scene's. */
+/* The errors found in one scene. */
 typedef struct {
     mv_options *options;
     const char *title;
-    int frame;    /* the one at hand; -1 in a scene without frames */
-    size_t count; /* repeats too */
-    void *said;   /* the messages so far, for tsearch */
+    int frame;     /* the frame being checked; -1 in a scene without frames */
+    size_t count;  /* of errors, including repeated ones */
+    void *printed; /* the messages printed so far, as a tsearch tree */
 } findings;
 
 static int compare_messages(const void *a, const void *b) {
     return strcmp(a, b);
 }
 
-/* Says an error once, however many frames have it. */
+/* Prints an error once, however many frames have it. */
 static void report(void *user, const mv_error *error) {
     findings *found = user;
     found->count++;
-    if (tfind(error->message, &found->said, compare_messages))
+    if (tfind(error->message, &found->printed, compare_messages))
         return;
     char *copy = strdup(error->message);
-    if (copy && !tsearch(copy, &found->said, compare_messages))
+    if (copy && !tsearch(copy, &found->printed, compare_messages))
         free(copy);
     mv_error placed = *error;
     if (found->frame >= 0)
@@ -45,7 +45,8 @@ static void report(void *user, const mv_error *error) {
         found->options->exit_code = (int)error->fault;
 }
 
-/* Takes the scene over, leaving zeros. */
+/* Makes the scene's world and figure, which finds every error that drawing would. This takes the
+ * scene over, leaving zeros. */
 static bool load(const mv_context *context, mv_scene *scene, mv_error *error) {
     mv_world *world = mv_world_create(context, scene, &(mv_world_options){0}, error);
     mv_figure *figure = world ? mv_figure_create(world, &world->scene.view, NULL, error) : NULL;
@@ -57,7 +58,8 @@ static bool load(const mv_context *context, mv_scene *scene, mv_error *error) {
     return ok;
 }
 
-/* Moves a volume into a scene of its own, but for what refers to other volumes. */
+/* Moves a volume into a scene of its own, without its mask and `color_by`, which refer to other
+ * volumes. */
 static bool isolate(mv_scene *alone, mv_scene *scene, size_t index, mv_error *error) {
     if (!mv_scene_create(alone, 1, error))
         return false;
@@ -76,8 +78,9 @@ static bool is_readable(const mv_file_guard *guard, const char *path, mv_error *
            (access(path, R_OK) == 0 || mv_fail_errno(error, errno, "cannot open"));
 }
 
-/* So that no other volume's error hides this one's. */
-static bool load_alone(const mv_job_options *job, mv_scene *scene, size_t index, mv_error *error) {
+/* Loads one volume by itself, so that no other volume's error hides this one's. */
+static bool check_volume_alone(const mv_job_options *job, mv_scene *scene, size_t index,
+                               mv_error *error) {
     const mv_scene_volume *volume = &scene->volumes[index];
     if (volume->has_error)
         return !volume->file ||
@@ -96,15 +99,16 @@ static bool load_alone(const mv_job_options *job, mv_scene *scene, size_t index,
     return false;
 }
 
-/* Leaves the scene fit only for release. */
+/* Reports each volume's own error. Afterwards the scene can only be released. */
 static void check_volumes(findings *found, mv_scene *scene) {
     mv_error error;
     for (size_t v = 0; v < scene->volume_count; v++)
-        if (!load_alone(&found->options->job, scene, v, &error))
+        if (!check_volume_alone(&found->options->job, scene, v, &error))
             report(found, &error);
 }
 
-/* Release the scene whether or not this worked. It has no volumes if its reading was cut short. */
+/* Reads the scene, and reports every error in its keys. Release the scene whether or not this
+ * worked. It has no volumes if the reading was cut short, as by a lack of memory. */
 static bool check_keys(findings *found, mv_scene *scene, const cJSON *tree, const char *path) {
     mv_error error;
     if (mv_scene_from_json(scene, tree,
@@ -125,23 +129,23 @@ static void check_tree(findings *found, const cJSON *tree, const char *path) {
     const mv_job_options *job = &found->options->job;
     mv_scene scene;
     mv_error error;
-    bool is_sound = check_keys(found, &scene, tree, path);
+    bool has_valid_keys = check_keys(found, &scene, tree, path);
     if (job->size[0])
         memcpy(scene.view.image.size, job->size, sizeof job->size);
-    if (!is_sound) {
+    if (!has_valid_keys) {
         check_volumes(found, &scene);
     } else if (!load(&job->options.context, &scene, &error)) {
         size_t before = found->count;
         if (error.fault == MV_BAD_INPUT && check_keys(found, &scene, tree, path))
             check_volumes(found, &scene);
-        if (found->count == before) /* it is about the scene as a whole */
+        if (found->count == before) /* the error is about the scene as a whole */
             report(found, &error);
     }
     mv_scene_release(&scene);
 }
 
-/* A frame whose text is the last one's is passed over. cJSON_Compare would take exponential time.
- */
+/* A frame with the same JSON as the frame before is passed over. Frames are compared as text, since
+ * cJSON_Compare would take exponential time. */
 static void check_frames(findings *found, const mv_frames *frames) {
     char *last = NULL;
     for (int frame = frames->start; frame < frames->start + frames->count; frame++) {
@@ -174,14 +178,14 @@ static void check_scene(mv_options *options, const char *path) {
     } else {
         report(&found, &error);
         mv_scene scene = {0};
-        if (frames.frames) /* the error is in there, so the files' names are not known */
+        if (frames.frames) /* the error is in `frames`, so the files' names are not known */
             check_keys(&found, &scene, frames.tree, path);
         mv_scene_release(&scene);
     }
     if (!found.count)
         mv_print_line(stdout, "%s: ok", found.title);
     mv_frames_release(&frames);
-    tdestroy(found.said, free);
+    tdestroy(found.printed, free);
 }
 
 bool mv_command_check(mv_options *options, mv_error *error) {

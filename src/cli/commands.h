@@ -1,4 +1,5 @@
-/* What the program can be asked to do. */
+/* The program's commands. A command that has printed its own errors may set options->exit_code and
+ * still return true. */
 #ifndef MV_CLI_COMMANDS_H
 #define MV_CLI_COMMANDS_H
 
@@ -14,7 +15,8 @@ bool mv_command_check(mv_options *options, mv_error *error);
 bool mv_command_presets(mv_options *options, mv_error *error);
 bool mv_command_devices(mv_options *options, mv_error *error);
 
-/* Holds a list of several devices, or `all`, against the GPUs that are here. */
+/* Expands --device all, and checks a list of several devices against the GPUs that are present.
+ * Without a GPU, or with --backend cpu, one device is left. */
 bool mv_choose_devices(mv_job_options *options, mv_error *error);
 
 #endif

@@ -6,7 +6,7 @@
 
 static bool print_json(const mv_comparison *found, mv_error *error) {
     const int(*sizes)[2] = found->sizes;
-    const mv_json_number_field figures[] = {
+    const mv_json_number_field metrics[] = {
         {"max_difference", found->largest},
         {"differing_pixels", found->pixels},
         {"psnr", found->psnr},
@@ -14,7 +14,7 @@ static bool print_json(const mv_comparison *found, mv_error *error) {
     };
     cJSON *root = cJSON_CreateObject();
     bool ok = cJSON_AddBoolToObject(root, "match", found->passes) &&
-              mv_json_add_numbers(root, figures, MV_COUNT(figures)) &&
+              mv_json_add_numbers(root, metrics, MV_COUNT(metrics)) &&
               mv_json_add_list(root, "size_a", (double[]){sizes[0][0], sizes[0][1]}, 2) &&
               mv_json_add_list(root, "size_b", (double[]){sizes[1][0], sizes[1][1]}, 2);
     return mv_write_json(NULL, "-", root, ok, error);
@@ -23,23 +23,23 @@ static bool print_json(const mv_comparison *found, mv_error *error) {
 static bool print_result(const mv_options *options, const mv_comparison *found, mv_error *error) {
     if (options->wants_json)
         return print_json(found, error);
-    char figures[MV_COMPARISON_TEXT_BYTES];
-    mv_comparison_describe(found, figures);
+    char metrics[MV_COMPARISON_TEXT_BYTES];
+    mv_comparison_describe(found, metrics);
     const char *verdict = found->pixels == 0 ? "same"
                           : found->passes    ? "close enough"
                                              : "different";
     if (!options->is_quiet)
-        printf("%s: %s\n", verdict, figures);
+        printf("%s: %s\n", verdict, metrics);
     return true;
 }
 
 static bool write_difference(const mv_options *options, const mv_picture pictures[2],
                              const mv_comparison *found, mv_error *error) {
-    mv_picture it;
-    bool ok =
-        mv_difference_picture(&pictures[0], &pictures[1], found, &it, error) &&
-        mv_png_write(options->diff, &it.format, it.rows, &options->job.options.context, error);
-    mv_picture_release(&it);
+    mv_picture difference;
+    bool ok = mv_difference_picture(&pictures[0], &pictures[1], found, &difference, error) &&
+              mv_png_write(options->diff, &difference.format, difference.rows,
+                           &options->job.options.context, error);
+    mv_picture_release(&difference);
     if (ok)
         mv_warn_of_ending(options->diff, &options->job.options.context);
     return ok;

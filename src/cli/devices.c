@@ -46,7 +46,8 @@ static void count_gpu(const mv_gpu_info *gpu) {
 bool mv_choose_devices(mv_job_options *options, mv_error *error) {
     if (options->device_count == 1)
         return true;
-    /* Where there is no GPU, one engine says why, or draws on the CPU. */
+    /* Without a GPU, one device is kept, which either reports why there is none or draws on the
+     * CPU. */
     mv_error ignored;
     if (options->backend == MV_USE_CPU || !mv_cuda_list_devices(count_gpu, &ignored)) {
         options->device_count = 1;

@@ -12,25 +12,25 @@ typedef struct {
     const mv_header *header;
     size_t size[3];
     double spacing[3], affine[4][4];
-    char axes[4];     /* where each points, such as "LPS" */
-    bool is_in_mm[3]; /* each axis of the file */
+    char axes[4];     /* the direction of each voxel axis, such as "LPS" */
+    bool is_in_mm[3]; /* for each voxel axis, whether its spacing has a known unit */
     mv_summary values;
 } description;
 
-static void describe_placement(description *it) {
-    const mv_affine *map = &it->header->placement;
-    mv_header_size(it->header, it->size);
-    it->affine[3][3] = 1;
+static void describe_placement(description *info) {
+    const mv_affine *map = &info->header->placement;
+    mv_header_size(info->header, info->size);
+    info->affine[3][3] = 1;
     for (int a = 0; a < 3; a++) {
         int along = 0;
         for (int row = 0; row < 3; row++) {
-            it->affine[row][a] = map->axis[a].at[row] + 0.0; /* no -0 */
+            info->affine[row][a] = map->axis[a].at[row] + 0.0; /* no -0 */
             along = fabs(map->axis[a].at[row]) > fabs(map->axis[a].at[along]) ? row : along;
         }
-        it->affine[a][3] = map->origin.at[a] + 0.0;
-        it->spacing[a] = mv_length(map->axis[a]);
-        it->is_in_mm[a] = it->header->is_in_mm[along];
-        it->axes[a] = (map->axis[a].at[along] > 0 ? "RAS" : "LPI")[along];
+        info->affine[a][3] = map->origin.at[a] + 0.0;
+        info->spacing[a] = mv_length(map->axis[a]);
+        info->is_in_mm[a] = info->header->is_in_mm[along];
+        info->axes[a] = (map->axis[a].at[along] > 0 ? "RAS" : "LPI")[along];
     }
 }
 
@@ -40,9 +40,9 @@ static void print_histogram(const mv_summary *values) {
         most = values->histogram[bin] > most ? values->histogram[bin] : most;
     printf("  histogram  from, voxels (bars on a log scale)\n");
     for (int bin = 0; bin < MV_HISTOGRAM_BINS; bin++) {
-        double share = (double)bin / MV_HISTOGRAM_BINS;
+        double fraction = (double)bin / MV_HISTOGRAM_BINS;
         double length = log1p((double)values->histogram[bin]) / log1p((double)most) * BAR_WIDTH;
-        printf("  %14.6g %12zu  ", values->min * (1 - share) + values->max * share,
+        printf("  %14.6g %12zu  ", values->min * (1 - fraction) + values->max * fraction,
                values->histogram[bin]);
         for (int i = 0; i < length; i++)
             putchar('#');
@@ -50,33 +50,35 @@ static void print_histogram(const mv_summary *values) {
     }
 }
 
-/* The largest unit in which the finest spacing is a tenth or more; but a metre must be whole. */
-static double suitable_unit(const description *it) {
+/* The unit to print lengths in, in mm: the largest in which the finest spacing is at least a tenth.
+ * For nanometres, metres and kilometres the spacing must be at least one. */
+static double suitable_unit(const description *info) {
     static const double units[] = {1e-7, 1e-6, 1e-3, 1, 1e3, 1e6};
     double finest = INFINITY, unit = units[0];
     for (int a = 0; a < 3; a++)
-        if (it->is_in_mm[a] && (it->size[a] > 1 || isinf(finest)))
-            finest = fmin(finest, it->spacing[a]);
+        if (info->is_in_mm[a] && (info->size[a] > 1 || isinf(finest)))
+            finest = fmin(finest, info->spacing[a]);
     for (size_t i = 0; i < MV_COUNT(units); i++)
         if (finest >= units[i] * (units[i] > 1 || units[i] == 1e-6 ? 1 : 0.1) * (1 - 1e-6))
             unit = units[i];
     return unit;
 }
 
-static void print_placement(const description *it) {
-    double unit = suitable_unit(it);
-    bool is_mixed = it->is_in_mm[0] != it->is_in_mm[1] || it->is_in_mm[1] != it->is_in_mm[2];
+static void print_placement(const description *info) {
+    double unit = suitable_unit(info);
+    bool is_mixed =
+        info->is_in_mm[0] != info->is_in_mm[1] || info->is_in_mm[1] != info->is_in_mm[2];
     printf("  spacing    ");
     for (int a = 0; a < 3; a++) {
-        printf("%s%g", a ? " x " : "", it->spacing[a] / (it->is_in_mm[a] ? unit : 1));
+        printf("%s%g", a ? " x " : "", info->spacing[a] / (info->is_in_mm[a] ? unit : 1));
         if (is_mixed || a == 2)
-            printf(" %s", it->is_in_mm[a] ? mv_unit_symbol(unit) : "(no unit stated)");
+            printf(" %s", info->is_in_mm[a] ? mv_unit_symbol(unit) : "(no unit stated)");
     }
-    printf("\n  axes       towards %s\n", it->axes);
+    printf("\n  axes       towards %s\n", info->axes);
     for (int row = 0; row < 3; row++) {
         printf("  %-8s", row ? "" : "to RAS");
         for (int column = 0; column < 4; column++)
-            printf(" %12.6g", it->affine[row][column] / (it->header->is_in_mm[row] ? unit : 1));
+            printf(" %12.6g", info->affine[row][column] / (info->header->is_in_mm[row] ? unit : 1));
         putchar('\n');
     }
 }
@@ -94,13 +96,13 @@ static void print_series(const mv_header *header) {
     }
 }
 
-static void print_text(const description *it) {
-    const mv_header *header = it->header;
-    const mv_summary *values = &it->values;
-    mv_print_line(stdout, "%s", it->path);
+static void print_text(const description *info) {
+    const mv_header *header = info->header;
+    const mv_summary *values = &info->values;
+    mv_print_line(stdout, "%s", info->path);
     printf("  format     %s\n", header->format);
     print_series(header);
-    printf("  size       %zu x %zu x %zu\n", it->size[0], it->size[1], it->size[2]);
+    printf("  size       %zu x %zu x %zu\n", info->size[0], info->size[1], info->size[2]);
     if (mv_header_count(header, MV_AXIS_CHANNEL) > 1)
         printf("  channels   %zu\n", mv_header_count(header, MV_AXIS_CHANNEL));
     if (mv_header_count(header, MV_AXIS_TIME) > 1)
@@ -109,7 +111,7 @@ static void print_text(const description *it) {
     if (header->slope != 1 || header->intercept != 0)
         printf(", times %g plus %g", header->slope, header->intercept);
     putchar('\n');
-    print_placement(it);
+    print_placement(info);
     if (values->finite_count)
         printf("  values     %.9g to %.9g, mean %.9g\n", values->min, values->max, values->mean);
     if (values->other_count)
@@ -134,29 +136,29 @@ static bool add_series(cJSON *root, const mv_header *header) {
     return ok;
 }
 
-static bool print_json(const description *it, mv_error *error) {
-    const mv_header *header = it->header;
+static bool print_json(const description *info, mv_error *error) {
+    const mv_header *header = info->header;
     double size[3], histogram[MV_HISTOGRAM_BINS];
     for (int a = 0; a < 3; a++)
-        size[a] = (double)it->size[a];
+        size[a] = (double)info->size[a];
     for (int bin = 0; bin < MV_HISTOGRAM_BINS; bin++)
-        histogram[bin] = (double)it->values.histogram[bin];
+        histogram[bin] = (double)info->values.histogram[bin];
     const mv_json_number_field numbers[] = {
         {"channels", (double)mv_header_channels(header)},
         {"slope", header->slope},
         {"intercept", header->intercept},
-        {"min", it->values.min},
-        {"max", it->values.max},
-        {"mean", it->values.mean},
-        {"not_finite", (double)it->values.other_count},
+        {"min", info->values.min},
+        {"max", info->values.max},
+        {"mean", info->values.mean},
+        {"not_finite", (double)info->values.other_count},
     };
     cJSON *root = cJSON_CreateObject(), *affine = NULL;
-    bool ok = mv_json_add_text(root, "file", it->path) &&
+    bool ok = mv_json_add_text(root, "file", info->path) &&
               mv_json_add_text(root, "format", header->format) &&
               mv_json_add_list(root, "size", size, 3) &&
               mv_json_add_text(root, "type", mv_types[header->type].name) &&
               mv_json_add_text(root, "unit", mv_header_has_unit(header) ? "mm" : NULL) &&
-              mv_json_add_list(root, "spacing", it->spacing, 3) &&
+              mv_json_add_list(root, "spacing", info->spacing, 3) &&
               mv_json_add_numbers(root, numbers, MV_COUNT(numbers)) &&
               mv_json_add_list(root, "histogram", histogram, MV_HISTOGRAM_BINS) &&
               (header->entry_count <= 1 || add_series(root, header));
@@ -164,26 +166,26 @@ static bool print_json(const description *it, mv_error *error) {
         affine = cJSON_AddArrayToObject(root, "affine");
     for (int row = 0; row < 4; row++)
         ok = ok && affine &&
-             cJSON_AddItemToArray(affine, cJSON_CreateDoubleArray(it->affine[row], 4));
+             cJSON_AddItemToArray(affine, cJSON_CreateDoubleArray(info->affine[row], 4));
     return mv_write_json(NULL, "-", root, ok, error);
 }
 
 static bool print_file(const char *path, const mv_options *options, mv_error *error) {
     const mv_context *context = &options->job.options.context;
     mv_dataset dataset;
-    description it = {.path = path, .header = &dataset.header};
+    description info = {.path = path, .header = &dataset.header};
     bool ok =
         (mv_dataset_open(context->shared.guard, &dataset, path, &(mv_read_options){0}, error) &&
          mv_dataset_load(&dataset, context, error) &&
-         mv_summarise(&dataset, context, &it.values, error)) ||
+         mv_summarise(&dataset, context, &info.values, error)) ||
         mv_error_context(error, "%s", path);
     if (ok) {
         mv_dataset_warn(&dataset, context);
-        describe_placement(&it);
+        describe_placement(&info);
         if (options->wants_json)
-            ok = print_json(&it, error);
+            ok = print_json(&info, error);
         else
-            print_text(&it);
+            print_text(&info);
     }
     mv_dataset_release(&dataset);
     return ok;

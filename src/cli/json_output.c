@@ -23,7 +23,7 @@ bool mv_json_add_list(cJSON *object, const char *key, const double *numbers, int
 }
 
 /* File names may be any bytes, but JSON is UTF-8. */
-static void mend_text(char *text) {
+static void replace_invalid_utf8(char *text) {
     for (const char *at = text; *at;)
         if (mv_utf8_next(&at) == MV_NOT_UTF8)
             text[at - 1 - text] = '?';
@@ -34,7 +34,7 @@ static bool write_text(mv_file_guard *guard, const char *path, char *text, cJSON
     cJSON_Delete(root);
     if (!text)
         return mv_fail_machine(error, "out of memory while writing JSON");
-    mend_text(text);
+    replace_invalid_utf8(text);
     size_t length = strlen(text);
     text[length] = '\n';
     bool ok = mv_write_file(guard, path, strcmp(path, "-") == 0 ? NULL : &mv_stats_output, text,

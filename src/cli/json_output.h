@@ -12,17 +12,18 @@ typedef struct {
     double value; /* NaN and infinity are written as null */
 } mv_json_number_field;
 
-/* These are false if memory ran out. Keys must be static, and a NULL text is written as null. */
+/* These are false if memory ran out. Keys must be static strings, and a NULL text is written as
+ * null. */
 bool mv_json_add_text(cJSON *object, const char *key, const char *text);
 bool mv_json_add_numbers(cJSON *object, const mv_json_number_field *fields, size_t count);
 bool mv_json_add_list(cJSON *object, const char *key, const double *numbers, int count);
 
-/* Writes the tree to the file of --stats, or to "-" for standard output, and deletes it. `is_whole`
- * says that no allocation failed while it was built. */
+/* Writes the tree to the file of --stats, or to standard output for "-", and deletes the tree. Pass
+ * false for `is_whole` if an allocation failed while the tree was built; this then fails. */
 bool mv_write_json(mv_file_guard *guard, const char *path, cJSON *root, bool is_whole,
                    mv_error *error);
 
-/* The same, as one line on standard output. */
+/* As mv_write_json, but on one line of standard output. */
 bool mv_print_json_line(cJSON *root, bool is_whole, mv_error *error);
 
 #endif

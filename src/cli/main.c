@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "base/input.h"
-
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/signals.h"
@@ -59,7 +58,8 @@ int main(int argc, char **argv) {
     mv_options options;
     mv_error error;
     bool ok = mv_options_parse(&options, argc, argv, &error);
-    /* A context with fewer hardware queues starts sooner. Only many pictures repay a second. */
+    /* A CUDA context with fewer hardware queues starts sooner. A second queue pays off only for
+     * many pictures. */
     bool is_lone = options.argument_count == 1 && !options.job.turntable;
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", is_lone ? "1" : "2", 0);
     mv_watch_signals();

@@ -21,10 +21,10 @@ typedef struct option_row {
     char letter;
     const char *value; /* as --help shows it; NULL for a switch */
     bool (*read)(const struct option_row *row, const char *text, void *field, mv_error *error);
-    size_t offset;
+    size_t offset; /* of the field in mv_options that `read` fills */
     const char *help;
-    int low, high;
-    int only_for; /* kinds of command; 0: any */
+    int low, high; /* the bounds of a number */
+    int only_for;  /* the kinds of command that take the option; 0 for all */
 } option_row;
 
 #define OPTION_READER(name)                                                                        \
@@ -42,7 +42,7 @@ OPTION_READER(read_path) {
     return *text || mv_fail(error, "the name is empty");
 }
 
-/* A second might be a file's name that a wildcard brought in. */
+/* A second --root is refused, since it might be a file's name that a shell wildcard brought in. */
 OPTION_READER(read_root) {
     return *(const char **)field ? mv_fail(error, "it is given twice")
                                  : read_path(row, text, field, error);
@@ -81,7 +81,8 @@ OPTION_READER(read_binding) {
     return mv_names_choose(MV_NAMES(names), "binding", text, field, error);
 }
 
-/* Bytes, or with K, M, G or T (and perhaps iB or B) powers of 1024. */
+/* Reads a number of bytes. The suffixes K, M, G and T, perhaps followed by iB or B, are powers of
+ * 1024. */
 OPTION_READER(read_bytes) {
     static const char prefixes[] = "KMGT";
     char *end;
@@ -216,7 +217,7 @@ static const option_row rows[] = {
 _Static_assert(MV_COUNT(rows) <= 64, "mv_options.given has a bit for each");
 
 bool mv_options_suit(const mv_options *options, int kind, mv_error *error) {
-    static const char *const users[] = {
+    static const char *const restrictions[] = {
         [MV_FOR_PICTURES] = "not for compare or test",
         [MV_FOR_COMPARE] = "only for mvrender compare",
         [MV_FOR_TEST] = "only for mvrender test",
@@ -225,7 +226,7 @@ bool mv_options_suit(const mv_options *options, int kind, mv_error *error) {
     };
     for (size_t i = 0; i < MV_COUNT(rows); i++)
         if (options->given >> i & 1 && rows[i].only_for && !(rows[i].only_for & kind))
-            return mv_fail(error, "--%s is %s", rows[i].name, users[rows[i].only_for]);
+            return mv_fail(error, "--%s is %s", rows[i].name, restrictions[rows[i].only_for]);
     return true;
 }
 
@@ -309,8 +310,10 @@ static bool read_environment(mv_options *options, mv_error *error) {
 
 /* Most volumes of a long run are never named again, so the cache's default size is modest. */
 static bool create_context(mv_options *options, mv_error *error) {
-    size_t share = mv_available_bytes() / 4, most = (size_t)2 << 30;
-    size_t cache_bytes = options->cache_bytes ? options->cache_bytes : share < most ? share : most;
+    size_t quarter = mv_available_bytes() / 4, most = (size_t)2 << 30;
+    size_t cache_bytes = options->cache_bytes ? options->cache_bytes
+                         : quarter < most     ? quarter
+                                              : most;
     mv_context *context = &options->job.options.context;
     if (!mv_context_create(context, cache_bytes, error))
         return false;

@@ -10,21 +10,22 @@
 typedef struct {
     char **arguments; /* what is left after the options */
     int argument_count;
-    mv_job_options job; /* no devices stand for all */
+    mv_job_options job; /* a `device_count` of 0 stands for --device all */
     const char *output, *stats, *emit_kernel, *root;
     mv_shard shard;
     int threads;
-    size_t cache_bytes; /* 0: a share of what is available */
+    size_t cache_bytes; /* --volume-cache; 0 for a fraction of the available memory */
     bool is_each, skips_existing, is_quiet;
     bool prints_scene, wants_json, wants_help, wants_version;
 
+    /* The options of `compare` and `test`. */
     mv_tolerance tolerance;
     const char *diff, *junit, *html;
     bool updates;
 
-    char cache[4096];
-    uint64_t given; /* a bit for each option */
-    int exit_code;  /* from a command that has said all there is to say */
+    char cache[4096]; /* the folder for compiled kernels */
+    uint64_t given;   /* bit i is set if row i of the option table was given */
+    int exit_code;    /* set by a command that has printed its own errors or results */
 } mv_options;
 
 /* Also creates the context, unless only the help or the version is wanted. Release the options
@@ -32,7 +33,8 @@ typedef struct {
 bool mv_options_parse(mv_options *options, int argc, char **argv, mv_error *error);
 void mv_options_release(mv_options *options);
 
-/* Kinds of command, for options that would silently do nothing with another. */
+/* Kinds of command. mv_options_suit refuses any given option that would silently do nothing with a
+ * command of this kind. */
 enum { MV_FOR_PICTURES = 1, MV_FOR_COMPARE = 2, MV_FOR_TEST = 4 };
 bool mv_options_suit(const mv_options *options, int kind, mv_error *error);
 

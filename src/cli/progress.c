@@ -16,15 +16,15 @@ static int columns(void) {
                                                                        : USUAL_COLUMNS;
 }
 
-/* The first picture bears the start of the device and the loading, so it is left out if it can be.
- */
-static double ms_a_job(const mv_progress *progress, double now) {
+/* The mean time of a job. The first picture's time includes starting the device and loading, so it
+ * is left out once a second picture is done. */
+static double ms_per_job(const mv_progress *progress, double now) {
     int done = progress->by_status[MV_JOB_DONE];
     return done > 1 ? (now - progress->first_done_ms) / (done - 1) : now - progress->start_ms;
 }
 
 static void print_pace(FILE *to, const mv_progress *progress, double now) {
-    double ms = ms_a_job(progress, now);
+    double ms = ms_per_job(progress, now);
     fprintf(to, ms < 1000 ? "  %.1f/s" : "  %.1f s each", ms < 1000 ? 1000 / ms : ms / 1000);
     if (progress->total <= progress->ended)
         return;
@@ -55,7 +55,7 @@ static void show_bar(mv_progress *progress, double now) {
     if (progress->by_status[MV_JOB_FAILED])
         fprintf(to, "  %d failed", progress->by_status[MV_JOB_FAILED]);
     fclose(to);
-    if (width < (int)sizeof line) /* a line that wraps cannot be taken back */
+    if (width < (int)sizeof line) /* a line that wraps cannot be erased */
         line[width - 1] = '\0';
     mv_show_status(line);
     progress->shown_ms = now;
@@ -81,7 +81,8 @@ void mv_progress_add(mv_progress *progress, const mv_job *job) {
     if (!progress->is_shown)
         return;
     if (progress->is_bar) {
-        /* Behind a pipe, the next job may be long in coming. */
+        /* When jobs come through a pipe, the next may be long in coming, so the bar is always
+         * redrawn. */
         if (!progress->total || now == progress->first_done_ms ||
             now - progress->shown_ms >= REFRESH_MS)
             show_bar(progress, now);

@@ -16,50 +16,50 @@ typedef struct {
     mv_stats stats;
     bool has_warned_of_ending;
     char last_failure[MV_MESSAGE_BYTES];
-} run;
+} render_state;
 
-static void report(run *it, const mv_error *error) {
-    /* All frames of a scene that does not load fail alike. */
-    if (strcmp(it->last_failure, error->message) != 0)
+static void report(render_state *state, const mv_error *error) {
+    /* All frames of a scene that does not load have the same error, which is printed once. */
+    if (strcmp(state->last_failure, error->message) != 0)
         mv_print_message(error->message);
-    memcpy(it->last_failure, error->message, sizeof it->last_failure);
-    if ((int)error->fault > it->options->exit_code)
-        it->options->exit_code = (int)error->fault;
+    memcpy(state->last_failure, error->message, sizeof state->last_failure);
+    if ((int)error->fault > state->options->exit_code)
+        state->options->exit_code = (int)error->fault;
 }
 
 static bool finish(void *user, const mv_job *job) {
-    run *it = user;
+    render_state *state = user;
     if (job->status == MV_JOB_FAILED)
-        report(it, &job->error);
-    if (job->status == MV_JOB_DONE && !job->is_to_stream && !it->has_warned_of_ending)
-        it->has_warned_of_ending =
-            mv_warn_of_ending(job->output, &it->options->job.options.context);
-    mv_progress_add(&it->progress, job);
+        report(state, &job->error);
+    if (job->status == MV_JOB_DONE && !job->is_to_stream && !state->has_warned_of_ending)
+        state->has_warned_of_ending =
+            mv_warn_of_ending(job->output, &state->options->job.options.context);
+    mv_progress_add(&state->progress, job);
     mv_error error;
-    bool ok = (!it->options->stats || mv_stats_add(&it->stats, job, &error)) &&
-              (!it->options->wants_json || mv_print_job(job, &error));
+    bool ok = (!state->options->stats || mv_stats_add(&state->stats, job, &error)) &&
+              (!state->options->wants_json || mv_print_job(job, &error));
     if (!ok)
-        report(it, &error);
+        report(state, &error);
     return ok;
 }
 
 static bool draw_all(mv_options *options, mv_job_queue *queue, double start_ms, mv_error *error) {
-    run it = {.options = options};
+    render_state state = {.options = options};
     if (queue->is_preflighted && !queue->request_count)
         mv_print_message("the list has no jobs");
     bool is_one = queue->is_preflighted && queue->total == 1;
-    mv_progress_start(&it.progress, queue->total, !options->is_quiet && !is_one);
-    bool ok = mv_pipeline_run(queue, &(mv_job_callbacks){finish, .user = &it}, error);
-    mv_progress_end(&it.progress);
-    if (ok && options->stats && (it.stats.count || !options->exit_code))
-        ok = mv_stats_write(options->job.options.context.shared.guard, &it.stats,
+    mv_progress_start(&state.progress, queue->total, !options->is_quiet && !is_one);
+    bool ok = mv_pipeline_run(queue, &(mv_job_callbacks){finish, .user = &state}, error);
+    mv_progress_end(&state.progress);
+    if (ok && options->stats && (state.stats.count || !options->exit_code))
+        ok = mv_stats_write(options->job.options.context.shared.guard, &state.stats,
                             options->job.options.context.threads, mv_now_ms() - start_ms,
                             options->stats, error);
-    free(it.stats.render_ms);
+    free(state.stats.render_ms);
     return ok;
 }
 
-/* --emit-kernel and --print-scene. */
+/* Carries out --emit-kernel and --print-scene for one job. */
 static bool describe_job(const mv_options *options, mv_job *job, mv_error *error) {
     if (job->status == MV_JOB_FAILED || !mv_job_load(job, options->job.options.context.threads)) {
         *error = job->error;
@@ -88,25 +88,26 @@ static bool only_describes(const mv_options *options) {
     return options->prints_scene || options->emit_kernel;
 }
 
-static bool is_standard(const char *path) {
+static bool is_standard_output(const char *path) {
     return path && strcmp(path, "-") == 0;
 }
 
-static const char *output_user(const mv_options *options) {
-    return is_standard(options->stats) ? "--stats" : options->wants_json ? "--json" : NULL;
+/* The option that writes to standard output while pictures are drawn, or NULL. */
+static const char *stdout_option(const mv_options *options) {
+    return is_standard_output(options->stats) ? "--stats" : options->wants_json ? "--json" : NULL;
 }
 
 static bool check_outputs(const mv_options *options, mv_error *error) {
-    if (options->prints_scene && is_standard(options->emit_kernel))
+    if (options->prints_scene && is_standard_output(options->emit_kernel))
         return mv_fail(error, "--print-scene and --emit-kernel cannot both go to standard output");
     if (only_describes(options))
         return true;
-    if (options->wants_json && is_standard(options->stats))
+    if (options->wants_json && is_standard_output(options->stats))
         return mv_fail(error, "--json and --stats cannot both go to standard output");
-    if (is_standard(options->output) && output_user(options))
+    if (is_standard_output(options->output) && stdout_option(options))
         return mv_fail(error, "the picture and %s cannot both go to standard output",
-                       output_user(options));
-    if (is_standard(options->output) && isatty(STDOUT_FILENO))
+                       stdout_option(options));
+    if (is_standard_output(options->output) && isatty(STDOUT_FILENO))
         return mv_fail(error, "standard output is a terminal; redirect it, or name a file");
     return !options->output || mv_template_check(options->output, error);
 }
@@ -120,11 +121,12 @@ static mv_side_outputs side_outputs(const mv_options *options) {
                               {"--json", .path = options->wants_json ? "-" : NULL}}};
 }
 
-/* Takes the source over; NULL is one that failed. */
+/* Runs the source's jobs, and destroys the source. A NULL source is one that could not be created,
+ * whose error is already in *error. */
 static bool run_source(mv_options *options, mv_request_source *source, double start_ms,
                        mv_error *error) {
     mv_job_queue queue = {source, &options->job, options->shard, options->skips_existing,
-                          .output_user = output_user(options)};
+                          .stdout_option = stdout_option(options)};
     queue.use = only_describes(options) ? MV_OUTPUTS_UNUSED : MV_OUTPUTS_WRITTEN;
     queue.sides = side_outputs(options);
     bool ok = source && mv_job_queue_preflight(&queue, error) &&

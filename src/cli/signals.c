@@ -12,14 +12,16 @@ static void *watch(void *signals) {
     int number = SIGTERM;
     sigwait(signals, &number);
     mv_output_abandon_all();
-    /* Dying of the signal, rather than with a code, is what stops a shell's loop too. */
+    /* The process must die of the signal, and not exit with a code, for a shell's loop to stop
+     * too. */
     pthread_sigmask(SIG_UNBLOCK, signals, NULL);
     raise(number);
     return NULL;
 }
 
-/* It comes from reading voxels, so this thread holds none of the locks of base/output.c. */
-static void lose_mapped_file(int number) {
+/* SIGBUS comes from reading the voxels of a mapped file, so this thread holds none of the locks of
+ * base/output.c. */
+static void on_sigbus(int number) {
     (void)number;
     static const char message[] =
         "mvrender: a volume's file was cut short, or its disk failed, while it was in use\n";
@@ -32,15 +34,16 @@ void mv_watch_signals(void) {
     /* A closed pipe or a limit on file size is an error to report, and to clean up after. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    signal(SIGBUS, lose_mapped_file);
+    signal(SIGBUS, on_sigbus);
 
-    static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
+    static const int fatal[] = {SIGHUP, SIGINT, SIGTERM};
     static sigset_t signals;
     sigemptyset(&signals);
-    for (size_t i = 0; i < MV_COUNT(endings); i++) {
+    for (size_t i = 0; i < MV_COUNT(fatal); i++) {
         struct sigaction action;
-        if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN) /* nohup */
-            sigaddset(&signals, endings[i]);
+        /* A signal that is ignored, as under nohup, stays ignored. */
+        if (sigaction(fatal[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&signals, fatal[i]);
     }
     sigset_t before;
     pthread_sigmask(SIG_BLOCK, &signals, &before);

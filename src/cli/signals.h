@@ -2,8 +2,8 @@
 #ifndef MV_CLI_SIGNALS_H
 #define MV_CLI_SIGNALS_H
 
-/* Call it before any thread starts. Ctrl-C and its like still end the program at once, but remove
- * its temporary files first. */
+/* Call this before any thread starts. SIGINT, SIGTERM and SIGHUP still end the program at once, but
+ * its temporary files are removed first. */
 void mv_watch_signals(void);
 
 #endif

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "cli/json_output.h"
 
-static double to_microseconds(double ms) {
+static double round_to_microseconds(double ms) {
     return round(ms * 1000) / 1000;
 }
 
@@ -28,7 +28,7 @@ bool mv_stats_add(mv_stats *stats, const mv_job *job, mv_error *error) {
     stats->volumes = larger(stats->volumes, job->volumes);
     if (!mv_reserve(&stats->render_ms, &stats->capacity, stats->count + 1, sizeof(double), error))
         return false;
-    stats->render_ms[stats->count++] = to_microseconds(job->render_ms);
+    stats->render_ms[stats->count++] = round_to_microseconds(job->render_ms);
     return true;
 }
 
@@ -37,11 +37,11 @@ bool mv_stats_write(mv_file_guard *guard, const mv_stats *stats, int threads, do
     const mv_json_number_field numbers[] = {
         {"threads", threads},
         {"volumes", (double)stats->volumes},
-        {"load_ms", to_microseconds(stats->load_ms)},
-        {"prepare_ms", to_microseconds(stats->prepare_ms)},
-        {"compile_ms", to_microseconds(stats->report.compile_ms)},
-        {"encode_ms", to_microseconds(stats->encode_ms)},
-        {"total_ms", to_microseconds(total_ms)},
+        {"load_ms", round_to_microseconds(stats->load_ms)},
+        {"prepare_ms", round_to_microseconds(stats->prepare_ms)},
+        {"compile_ms", round_to_microseconds(stats->report.compile_ms)},
+        {"encode_ms", round_to_microseconds(stats->encode_ms)},
+        {"total_ms", round_to_microseconds(total_ms)},
         {"passes", (double)stats->report.passes},
         {"peak_host_bytes", (double)mv_peak_bytes()},
         {"peak_device_bytes", (double)stats->report.peak_device_bytes},
@@ -58,12 +58,12 @@ bool mv_stats_write(mv_file_guard *guard, const mv_stats *stats, int threads, do
 bool mv_print_job(const mv_job *job, mv_error *error) {
     bool has_failed = job->status == MV_JOB_FAILED;
     const mv_json_number_field place[] = {{"index", job->index}, {"frame", job->frame}};
-    const mv_json_number_field figures[] = {
+    const mv_json_number_field numbers[] = {
         {"engine", job->backend ? (double)job->device : NAN},
         {"exit_code", has_failed ? job->error.fault : 0},
-        {"load_ms", to_microseconds(job->times.load_ms)},
-        {"render_ms", to_microseconds(job->render_ms)},
-        {"encode_ms", to_microseconds(job->encode_ms)},
+        {"load_ms", round_to_microseconds(job->times.load_ms)},
+        {"render_ms", round_to_microseconds(job->render_ms)},
+        {"encode_ms", round_to_microseconds(job->encode_ms)},
     };
     cJSON *root = cJSON_CreateObject();
     bool ok = mv_json_add_numbers(root, place, MV_COUNT(place)) &&
@@ -72,6 +72,6 @@ bool mv_print_job(const mv_job *job, mv_error *error) {
               mv_json_add_text(root, "status", mv_job_status_names[job->status]) &&
               mv_json_add_text(root, "error", has_failed ? job->error.message : NULL) &&
               mv_json_add_text(root, "backend", job->backend) &&
-              mv_json_add_numbers(root, figures, MV_COUNT(figures));
+              mv_json_add_numbers(root, numbers, MV_COUNT(numbers));
     return mv_print_json_line(root, ok, error);
 }

@@ -4,13 +4,13 @@
 
 #include "batch/job.h"
 
-/* Start from zeros. */
+/* The totals over a command's jobs. Start from zeros. */
 typedef struct {
-    const char *backend; /* of the last picture */
-    mv_backend_report report;
-    size_t volumes;
+    const char *backend;      /* of the last picture */
+    mv_backend_report report; /* compile times are summed; passes and peak bytes are maxima */
+    size_t volumes;           /* the most in any one scene */
     double load_ms, prepare_ms, encode_ms;
-    double *render_ms; /* for free() */
+    double *render_ms; /* one time for each picture; for free() */
     size_t count, capacity;
 } mv_stats;
 
@@ -18,7 +18,7 @@ bool mv_stats_add(mv_stats *stats, const mv_job *job, mv_error *error);
 bool mv_stats_write(mv_file_guard *guard, const mv_stats *stats, int threads, double total_ms,
                     const char *path, mv_error *error);
 
-/* A line on standard output. */
+/* Prints a job's result as one line of JSON on standard output. */
 bool mv_print_job(const mv_job *job, mv_error *error);
 
 #endif

@@ -13,12 +13,12 @@ enum { REMEMBERED = 256 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the rest */
 static char status[256];
-static uint64_t said[REMEMBERED];
-static size_t said_count;
+static uint64_t warning_hashes[REMEMBERED]; /* a ring buffer of the last warnings printed */
+static size_t warning_count;
 
-/* Control characters become question marks. Further lines are indented, so that none can pass for a
- * message of its own. `to` has room for thrice the text. */
-static void disarm(char *to, const char *text) {
+/* Copies the text with its control characters as question marks. Further lines are indented, so
+ * that none can pass for a message of its own. `to` must have room for three times the text. */
+static void sanitise(char *to, const char *text) {
     while (*text) {
         const char *start = text;
         uint32_t character = mv_utf8_next(&text);
@@ -40,7 +40,7 @@ void mv_print_line(FILE *to, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    disarm(line, text);
+    sanitise(line, text);
     pthread_mutex_lock(&lock);
     if (*status)
         fputs(CLEAR_LINE, stderr);
@@ -61,9 +61,9 @@ void mv_print_warning_once(void *user, const char *message) {
     bool is_new = true;
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < REMEMBERED; i++)
-        is_new = is_new && said[i] != hash;
+        is_new = is_new && warning_hashes[i] != hash;
     if (is_new)
-        said[said_count++ % REMEMBERED] = hash;
+        warning_hashes[warning_count++ % REMEMBERED] = hash;
     pthread_mutex_unlock(&lock);
     if (is_new)
         mv_print_message(message);

@@ -9,14 +9,16 @@
 /* Prints a line on standard error, after the program's name. */
 void mv_print_message(const char *message);
 
-/* The same, as a context's log. A warning that was printed lately is dropped, since each frame of a
- * scene gives the same ones. */
+/* As mv_print_message, for use as a context's log callback. A warning that was printed recently is
+ * dropped, since each frame of a scene gives the same warnings. */
 mv_log_fn mv_print_warning_once;
 
-/* Prints a line. It may quote users' files, which do not get to drive the terminal. */
+/* Prints a line. Control characters are replaced, since the line may quote users' files, which must
+ * not send escape sequences to the terminal. */
 void mv_print_line(FILE *to, const char *format, ...) MV_PRINTF(2);
 
-/* Shows a line on the terminal, below all others, in place of the last such. "" removes it. */
+/* Shows a status line on the terminal, below all other lines, in place of the last status line. ""
+ * removes the status line. */
 void mv_show_status(const char *line);
 
 #endif

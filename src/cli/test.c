@@ -2,17 +2,17 @@
 #include "batch/regress_suite.h"
 #include "cli/commands.h"
 
-static void announce(const mv_test_case *it) {
-    mv_print_line(stderr, "%-9s %s%s%s", mv_verdict_names[it->verdict], it->name,
-                  it->message ? ": " : "", it->message ? it->message : "");
+static void announce(const mv_test_case *test) {
+    mv_print_line(stderr, "%-9s %s%s%s", mv_verdict_names[test->verdict], test->name,
+                  test->message ? ": " : "", test->message ? test->message : "");
 }
 
-static void announce_failure(const mv_test_case *it) {
-    if (mv_verdict_fails(it->verdict))
-        announce(it);
+static void announce_failure(const mv_test_case *test) {
+    if (mv_verdict_fails(test->verdict))
+        announce(test);
 }
 
-static void sum_up(const mv_test_report *report) {
+static void print_summary(const mv_test_report *report) {
     char summary[MV_SUMMARY_BYTES];
     mv_report_summarise(report, summary);
     mv_print_line(stderr, "%s", summary);
@@ -37,7 +37,7 @@ bool mv_command_test(mv_options *options, mv_error *error) {
                       .announce = options->is_quiet ? announce_failure : announce};
     bool ok = mv_choose_devices(&options->job, error) && mv_suite_run(&suite, error);
     if (ok && (suite.exit_code || !options->is_quiet))
-        sum_up(&suite.report);
+        print_summary(&suite.report);
     ok = ok &&
          (!options->junit || mv_report_write_junit(options->job.options.context.shared.guard,
                                                    &suite.report, options->junit, error)) &&
