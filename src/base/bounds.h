@@ -4,7 +4,7 @@
 
 #include "base/linear.h"
 
-/* From `low` to `high`. Empty if low.x > high.x. */
+/* The box from `low` to `high`. It is empty if `low` is above `high` along any axis. */
 typedef struct {
     mv_vec low, high;
 } mv_bounds;
@@ -24,7 +24,7 @@ static inline void mv_bounds_include(mv_bounds *bounds, mv_vec point) {
     }
 }
 
-/* `other` is not empty. */
+/* Grows the bounds to hold `other`, which must not be empty. */
 static inline void mv_bounds_join(mv_bounds *bounds, mv_bounds other) {
     mv_bounds_include(bounds, other.low);
     mv_bounds_include(bounds, other.high);
@@ -34,7 +34,7 @@ static inline mv_vec mv_bounds_centre(mv_bounds bounds) {
     return mv_scale(mv_add(bounds.low, bounds.high), 0.5);
 }
 
-/* The bounds around the image of others. */
+/* The axis-aligned bounds of a box after an affine map. */
 mv_bounds mv_map_bounds(const mv_affine *map, mv_bounds bounds);
 
 #endif

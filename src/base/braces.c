@@ -18,8 +18,8 @@ static bool find_value(const char *field, size_t length, mv_brace_fn *value_of, 
 }
 
 char *mv_expand_braces(const char *text, mv_brace_fn *value_of, const void *user, mv_error *error) {
-    mv_string_builder printer;
-    if (!mv_string_builder_open(&printer, error))
+    mv_string_builder builder;
+    if (!mv_string_builder_open(&builder, error))
         return NULL;
     bool ok = true;
     while (ok && *text) {
@@ -28,14 +28,14 @@ char *mv_expand_braces(const char *text, mv_brace_fn *value_of, const void *user
         if (*text == '{' && text[inside + 1] == '}')
             ok = find_value(text + 1, inside, value_of, user, &value, error);
         if (value)
-            fputs(value, printer.stream);
+            fputs(value, builder.stream);
         else
-            fputc(*text, printer.stream);
+            fputc(*text, builder.stream);
         text += value ? inside + 2 : 1;
         free(value);
     }
     mv_error ignored;
-    char *expanded = mv_string_builder_close(&printer, ok ? error : &ignored);
+    char *expanded = mv_string_builder_close(&builder, ok ? error : &ignored);
     if (ok)
         return expanded;
     free(expanded);

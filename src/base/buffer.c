@@ -11,10 +11,11 @@
 #include "base/memory.h"
 
 enum {
-    /* Smaller files are read: a process may have only some 65,000 mappings. */
+    /* A file of fewer bytes is read and not mapped, since a process may have only about 65,000
+     * mappings. */
     WORTH_MAPPING = 128 << 10,
     HUGE_PAGE = 2 << 20,
-    WORTH_CHECKING = 64 << 20,
+    WORTH_CHECKING = 64 << 20, /* from this size on, a buffer is checked against the free memory */
 };
 
 static bool reserve(mv_buffer *buffer, size_t size, int protection, mv_error *error) {
@@ -29,7 +30,8 @@ static bool reserve(mv_buffer *buffer, size_t size, int protection, mv_error *er
 }
 
 bool mv_buffer_create(mv_buffer *buffer, size_t size, mv_error *error) {
-    /* The system would grant more than it has, and kill the process once that is used. */
+    /* Linux overcommits: it would grant more memory than it has, and kill the process once that is
+     * used. */
     if (size >= WORTH_CHECKING && size > mv_available_bytes()) {
         mv_fail_memory(error, size);
         return false;
@@ -49,7 +51,8 @@ void mv_buffer_populate(const mv_buffer *buffer, size_t size) {
 
 static bool map_descriptor(mv_buffer *buffer, int descriptor, size_t size, mv_error *error) {
     bool is_small = size < WORTH_MAPPING;
-    /* A large file goes over anonymous pages, which supply the slack when it ends on a page. */
+    /* A large file is mapped over anonymous pages, which supply the slack if the file ends at a
+     * page boundary. */
     if (!reserve(buffer, size, is_small ? PROT_READ | PROT_WRITE : PROT_READ, error))
         return false;
     errno = EIO;

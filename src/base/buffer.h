@@ -1,4 +1,4 @@
-/* Large runs of bytes, mapped from a file or fresh from the system. */
+/* Large blocks of bytes, in memory that is mapped from a file or anonymously. */
 #ifndef MV_BASE_BUFFER_H
 #define MV_BASE_BUFFER_H
 
@@ -6,8 +6,8 @@
 
 #include "base/guard.h"
 
-/* This many bytes after a buffer's end may be read, so a wide load needs no bounds check.
- * After a file they are zeros. */
+/* This many bytes after a buffer's end may be read, so that a wide load needs no bounds check.
+ * After a file's contents they are zeros. */
 enum { MV_BUFFER_SLACK = 16 };
 
 typedef struct {
@@ -16,13 +16,13 @@ typedef struct {
     size_t reserved; /* length of the whole mapping; 0 when there is none */
 } mv_buffer;
 
-/* A part of a buffer. */
+/* A read-only span of bytes, which it does not own. */
 typedef struct {
     const uint8_t *bytes;
     size_t size;
 } mv_bytes;
 
-/* What is left after `count` bytes, which may be more than there are. */
+/* The span without its first `count` bytes. It is empty if it has no more than that. */
 static inline mv_bytes mv_bytes_after(mv_bytes all, size_t count) {
     count = count < all.size ? count : all.size;
     return (mv_bytes){all.bytes + count, all.size - count};
@@ -31,7 +31,8 @@ static inline mv_bytes mv_bytes_after(mv_bytes all, size_t count) {
 /* Zeroed, writable memory. */
 bool mv_buffer_create(mv_buffer *buffer, size_t size, mv_error *error);
 
-/* Asks for the pages of the first `size` bytes now. Others may be writing to them meanwhile. */
+/* Pre-faults the pages of the first `size` bytes. Other threads may be writing to them
+ * meanwhile. */
 void mv_buffer_populate(const mv_buffer *buffer, size_t size);
 
 /* A read-only view of a whole file. No descriptor stays open. The message omits the path. */

@@ -1,7 +1,7 @@
-/* The state that one user of the renderer shares among all its work. Nothing else outlives a call,
- * so several contexts can be used in one process, each with its own root folder, caches and log.
- * renderer/context.h creates one. A copy shares everything with its original, and may be given
- * another thread count or log. */
+/* The context: the state that one user of the renderer shares among all its work. Nothing else
+ * outlives a call, so several contexts can be used in one process, each with its own root folder,
+ * caches and log. renderer/context.h creates one. A copy shares everything with its original, and
+ * may be given another thread count or log. */
 #ifndef MV_BASE_CONTEXT_H
 #define MV_BASE_CONTEXT_H
 

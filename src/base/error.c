@@ -14,11 +14,12 @@ void mv_error_set(mv_error *error, mv_fault fault, const char *format, ...) {
 }
 
 /* Replaces the message by the formatted text, a colon and `cause`. */
-static void explain(mv_error *error, const char *cause, const char *format, va_list arguments) {
-    /* The context gets half the room, so that a very long path cannot push the cause out. */
-    char user[sizeof error->message / 2];
-    vsnprintf(user, sizeof user, format, arguments);
-    mv_error_set(error, error->fault, "%s: %s", user, cause);
+static void set_with_cause(mv_error *error, const char *cause, const char *format,
+                           va_list arguments) {
+    /* The prefix gets half the room, so that a very long path cannot push the cause out. */
+    char prefix[sizeof error->message / 2];
+    vsnprintf(prefix, sizeof prefix, format, arguments);
+    mv_error_set(error, error->fault, "%s: %s", prefix, cause);
 }
 
 static mv_fault fault_of_errno(int number) {
@@ -41,7 +42,7 @@ void mv_error_set_errno(mv_error *error, int number, const char *format, ...) {
     va_start(arguments, format);
     char text[128];
     error->fault = fault_of_errno(number);
-    explain(error, strerror_r(number, text, sizeof text), format, arguments);
+    set_with_cause(error, strerror_r(number, text, sizeof text), format, arguments);
     va_end(arguments);
 }
 
@@ -49,6 +50,6 @@ void mv_error_prefix(mv_error *error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     mv_error inner = *error;
-    explain(error, inner.message, format, arguments);
+    set_with_cause(error, inner.message, format, arguments);
     va_end(arguments);
 }

@@ -1,5 +1,6 @@
-/* Transcendental functions built from + - * / alone. libm's differ in the last bit from machine to
- * machine, so nothing on the way to a pixel may use them. (sqrt is exactly rounded, and fine.) */
+/* Transcendental functions built from + - * / alone, so that they give the same bits everywhere.
+ * Those of libm differ in the last bit from machine to machine, so nothing on the way to a pixel
+ * may use them. (sqrt is correctly rounded, and may be used.) */
 #ifndef MV_BASE_EXACT_H
 #define MV_BASE_EXACT_H
 
@@ -7,7 +8,7 @@
 double mv_sin_degrees(double degrees);
 double mv_cos_degrees(double degrees);
 
-/* Of the point (x, y) from the x axis, from -180 to 180; 0 for the origin. */
+/* As atan2(y, x), in degrees from -180 to 180; 0 for the origin. */
 double mv_angle_degrees(double x, double y);
 
 /* For finite x > 0. */

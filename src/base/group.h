@@ -1,18 +1,19 @@
-/* Finding the items that are alike, so that work on them is done once. */
+/* Finding equal items, so that work on them is done once. */
 #ifndef MV_BASE_GROUP_H
 #define MV_BASE_GROUP_H
 
 #include "base/error.h"
 
-/* Orders two items, given by index; 0 if they are alike. */
+/* Compares two items, given by index, as for qsort: 0 if they are equal. */
 typedef int mv_compare_fn(const void *user, size_t a, size_t b);
 
-/* For each of `count` items, the lowest index of one that is alike. For free(). */
+/* An array, for free(), that gives for each of `count` items the lowest index of an equal item. */
 size_t *mv_first_equal(size_t count, mv_compare_fn *compare, const void *user, mv_error *error);
 
+/* A three-way comparison: -1, 0 or 1. */
 #define MV_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* The first of several orders that is not a tie. */
+/* The first of several three-way comparisons that is not a tie, for sorting by several keys. */
 static inline int mv_first_order(const int *orders, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (orders[i])

@@ -1,7 +1,6 @@
-/* The file guard, which decides what may be read and written. It has two jobs: to keep untrusted
- * files from leading outside a root folder (--root), and to know which files are inputs, so that no
- * output replaces one. base/input.c and base/output.c ask it about every file. Messages omit the
- * path. */
+/* The file guard, which decides what may be read and written. It keeps untrusted files from leading
+ * outside a root folder (--root), and it records which files are inputs, so that no output replaces
+ * one. base/input.c and base/output.c ask the guard about every file. Messages omit the path. */
 #ifndef MV_BASE_GUARD_H
 #define MV_BASE_GUARD_H
 
@@ -16,12 +15,14 @@ typedef struct mv_file_guard mv_file_guard;
 mv_file_guard *mv_guard_create(mv_error *error);
 void mv_guard_destroy(mv_file_guard *guard); /* takes NULL too */
 
-/* Sets the root, before other threads use the guard. The `arguments` are the paths that the user
- * typed. They may be read wherever they lie, and be pipes or "-", unless a link in the root leads
- * there. */
+/* Sets the root; call this before other threads use the guard. The `arguments` are the paths that
+ * the user typed. They may be read even if they lie outside the root, or are pipes or "-", unless
+ * they are reached through a link that lies in the root. */
 bool mv_guard_set_root(mv_file_guard *guard, const char *folder, char *const *arguments,
                        size_t count, mv_error *error);
 
+/* With a root, only the user's arguments, and the regular files and folders in the root, may be
+ * read. */
 bool mv_guard_lets_read(const mv_file_guard *guard, const char *path, mv_error *error);
 
 /* Nothing may be written through a link, or into a pipe or a device, that lies in the root. */

@@ -1,5 +1,5 @@
-/* Sets of paths and files, of which only a hash is kept. Among a million members, two share a hash
- * once in 30 million runs. */
+/* 64-bit hashes, and sets that keep only the hash of each member, such as a path or a file. In a
+ * set of a million members, two collide once in 30 million runs. */
 #ifndef MV_BASE_HASH_H
 #define MV_BASE_HASH_H
 
@@ -8,19 +8,19 @@
 
 #include "base/error.h"
 
-/* The hash of what gave the hash `before` (0 for nothing), followed by these bytes. No hash is 0.
- */
+/* Extends the hash `before` by these bytes; start with 0. No hash is 0. */
 uint64_t mv_hash_bytes(uint64_t before, const void *bytes, size_t size);
 #define MV_HASH(before, object) mv_hash_bytes(before, &(object), sizeof(object))
 
 uint64_t mv_hash_text(const char *text);
 
-/* The same for every name of one file. A new file that gets a deleted one's inode differs. */
+/* Identifies a file under any of its names. The hash includes the size and the modification time,
+ * so a new file that reuses a deleted file's inode has another. */
 uint64_t mv_hash_file(const struct stat *file);
 
 /* Start from zeros. */
 typedef struct {
-    uint64_t *slots; /* 0: free */
+    uint64_t *slots; /* open addressing; 0 is a free slot */
     size_t count, capacity;
 } mv_hash_set;
 

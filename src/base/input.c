@@ -11,7 +11,8 @@ bool mv_input_expect(mv_file_guard *guard, const char *path, mv_error *error) {
            mv_guard_add_input(guard, &status, error);
 }
 
-/* Only a stream takes "-" for standard input. */
+/* Only mv_input_stream and mv_input_replaceable take "-" for standard input. Elsewhere it is a
+ * file's name. */
 static const char *as_file(const char *path) {
     return strcmp(path, "-") == 0 ? "./-" : path;
 }

@@ -1,5 +1,5 @@
-/* The only ways in which users' files are opened, so that base/guard.h holds for all of them, and
- * no output replaces one. Messages omit the path. */
+/* Users' files are opened only through these functions, so that the file guard (base/guard.h) sees
+ * them all and no output replaces one. Messages omit the path. */
 #ifndef MV_BASE_INPUT_H
 #define MV_BASE_INPUT_H
 
@@ -9,14 +9,16 @@
 
 #include "base/guard.h"
 
-/* A descriptor of a regular file, and its size; or -1. Never waits for a pipe. */
+/* Opens a regular file, and gives its descriptor and its size; -1 on failure. This never blocks on
+ * a pipe. */
 int mv_input_file(mv_file_guard *guard, const char *path, size_t *size, mv_error *error);
 
-/* A file or a pipe, where "-" is standard input; or NULL. */
+/* Opens a file or a pipe, where "-" is standard input. NULL on failure. */
 FILE *mv_input_stream(mv_file_guard *guard, const char *path, mv_error *error);
 void mv_input_close(FILE *stream); /* takes NULL too */
 
-/* As mv_input_stream, for a picture that the command may go on to replace, as `test` does. */
+/* As mv_input_stream, but the file is not counted as an input. This is for a picture that the
+ * command may go on to replace, as `test --update` does. */
 FILE *mv_input_replaceable(mv_file_guard *guard, const char *path, mv_error *error);
 
 /* Counts a file among the command's inputs before it is opened. It need not exist. */

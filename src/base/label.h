@@ -6,12 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* No table of labels or colours is longer, in a file of its own or inside a volume's. */
+/* The most bytes in a table of labels or colours, whether it is a file of its own or inside a
+ * volume's file. */
 enum { MV_LARGEST_TABLE = 64 << 20 };
 
 typedef struct {
-    int64_t number;
-    size_t layer;    /* of a segmentation; else 0 */
+    int64_t number;  /* the voxel value that stands for the label */
+    size_t layer;    /* which layer it is in, in a segmentation file that has several; else 0 */
     char *name;      /* in UTF-8, or NULL */
     double color[4]; /* in 0..1; the alpha is its opacity */
     bool has_color, is_hidden;

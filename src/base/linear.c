@@ -27,8 +27,9 @@ double mv_determinant(const mv_affine *map) {
 }
 
 bool mv_is_invertible(const mv_affine *map) {
-    double upright = mv_length(map->axis[0]) * mv_length(map->axis[1]) * mv_length(map->axis[2]);
-    return isnormal(upright) && fabs(mv_determinant(map)) > 1e-9 * upright &&
+    double length_product =
+        mv_length(map->axis[0]) * mv_length(map->axis[1]) * mv_length(map->axis[2]);
+    return isnormal(length_product) && fabs(mv_determinant(map)) > 1e-9 * length_product &&
            isfinite(mv_length(map->origin));
 }
 

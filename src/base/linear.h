@@ -64,7 +64,8 @@ static inline mv_vec mv_map_point(const mv_affine *map, mv_vec p) {
     return mv_add(mv_map_direction(map, p), map->origin);
 }
 
-/* fmin and fmax are calls, which shows where a frame has thousands of layers. */
+/* fmin and fmax compile to library calls, whose cost shows where a picture has thousands of
+ * layers. */
 static inline double mv_min(double a, double b) {
     return a < b ? a : b;
 }
@@ -82,12 +83,12 @@ mv_vec mv_rotate(mv_vec v, mv_vec axis, double degrees);
 
 mv_affine mv_scaling(mv_vec factors);
 
-/* First `inner`, then `outer`. */
+/* The map that applies first `inner`, then `outer`. */
 mv_affine mv_compose(const mv_affine *outer, const mv_affine *inner);
 
 double mv_determinant(const mv_affine *map);
 
-/* Whether all is finite and the axes span a volume, at whatever scale. */
+/* Whether all the map's numbers are finite and its axes span a volume, at whatever scale. */
 bool mv_is_invertible(const mv_affine *map);
 
 /* The rows of the inverse of the map's linear part. */

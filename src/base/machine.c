@@ -11,24 +11,24 @@
 
 #include "base/parallel.h"
 
-/* The number after `key` at the start of a line of one of the kernel's files, past `skipped` other
- * numbers; NaN if there is none. fmin and comparisons pass over that. */
-static double read_figure(const char *path, const char *key, int skipped) {
-    double figure = NAN;
+/* Reads a number from a file in /proc or /sys: the one after `key` at the start of a line, past
+ * `skipped` other numbers. NaN if there is none, which fmin and comparisons then ignore. */
+static double read_number(const char *path, const char *key, int skipped) {
+    double found = NAN;
     char line[256];
     FILE *file = fopen(path, "re");
-    while (file && isnan(figure) && fgets(line, sizeof line, file)) {
+    while (file && isnan(found) && fgets(line, sizeof line, file)) {
         if (strncmp(line, key, strlen(key)) != 0)
             continue;
         char *start = line + strlen(key), *end;
         for (int i = 0; i <= skipped; i++, start = end) {
             double number = strtod(start, &end);
-            figure = end > start ? number : NAN;
+            found = end > start ? number : NAN;
         }
     }
     if (file)
         fclose(file);
-    return figure;
+    return found;
 }
 
 #define CGROUPS "/sys/fs/cgroup"
@@ -36,7 +36,7 @@ static double read_figure(const char *path, const char *key, int skipped) {
 static double read_in(const char *folder, const char *name, const char *key, int skipped) {
     char path[PATH_MAX];
     int length = snprintf(path, sizeof path, "%s/%s", folder, name);
-    return length < (int)sizeof path ? read_figure(path, key, skipped) : NAN;
+    return length < (int)sizeof path ? read_number(path, key, skipped) : NAN;
 }
 
 /* What the cgroup in this folder allows, or NaN. */
@@ -87,10 +87,11 @@ int mv_usable_cores(void) {
 }
 
 static double free_swap(void) {
-    return fmax(1024 * read_figure("/proc/meminfo", "SwapFree:", 0), 0);
+    return fmax(1024 * read_number("/proc/meminfo", "SwapFree:", 0), 0);
 }
 
-/* With swap. The page cache counts as free, since the kernel drops it before it kills. */
+/* The bytes that a cgroup still allows, including swap. The page cache counts as free, since Linux
+ * drops it before it kills a process. */
 static double bytes_allowed(const char *folder, bool is_version_2) {
     double most = read_in(folder, is_version_2 ? "memory.max" : "memory.limit_in_bytes", "", 0);
     if (!(most < 1e18))
@@ -102,16 +103,16 @@ static double bytes_allowed(const char *folder, bool is_version_2) {
 }
 
 size_t mv_available_bytes(void) {
-    double bytes = fmin(free_swap() + 1024 * read_figure("/proc/meminfo", "MemAvailable:", 0),
+    double bytes = fmin(free_swap() + 1024 * read_number("/proc/meminfo", "MemAvailable:", 0),
                         least_allowed("memory", bytes_allowed));
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0)
         bytes = fmin(bytes, (double)limit.rlim_cur -
-                                1024 * read_figure("/proc/self/status", "VmSize:", 0));
+                                1024 * read_number("/proc/self/status", "VmSize:", 0));
     return (size_t)fmax(fmin(bytes, 1e18), 0);
 }
 
 /* getrusage would do, but also counts the program that started this one. */
 size_t mv_peak_bytes(void) {
-    return (size_t)fmax(1024 * read_figure("/proc/self/status", "VmHWM:", 0), 0);
+    return (size_t)fmax(1024 * read_number("/proc/self/status", "VmHWM:", 0), 0);
 }

@@ -5,13 +5,13 @@
 
 #include <stddef.h>
 
-/* Within the affinity mask and the CPU quota; at most MV_MAX_THREADS. */
+/* How many cores the affinity mask and the CPU quota allow; at most MV_MAX_THREADS. */
 int mv_usable_cores(void);
 
-/* About how much more memory it can take before it is refused, or killed. */
+/* About how many more bytes the process can use before it is refused memory, or killed. */
 size_t mv_available_bytes(void);
 
-/* The most that it has had resident. */
+/* The process's peak resident set size, in bytes. */
 size_t mv_peak_bytes(void);
 
 #endif

@@ -11,7 +11,8 @@ void *mv_alloc(size_t count, size_t item_bytes, mv_error *error);
  * `array` is the address of the array's pointer. */
 bool mv_reserve(void *array, size_t *capacity, size_t count, size_t item_bytes, mv_error *error);
 
-/* False. `bytes` is 0 where a library does not say how many it asked for. */
+/* Fills in an out-of-memory error, and returns false. `bytes` is 0 where a library does not say how
+ * many it asked for. */
 bool mv_fail_memory(mv_error *error, size_t bytes);
 
 static inline size_t mv_divide_up(size_t count, size_t unit) {

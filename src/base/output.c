@@ -16,7 +16,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-/* The only way to give a nameless file a name without privileges. */
+/* Linking from this folder is the only way to name an O_TMPFILE file without privileges. */
 #define DESCRIPTORS "/proc/self/fd"
 
 struct mv_temporary {
@@ -24,7 +24,9 @@ struct mv_temporary {
     LIST_ENTRY(mv_temporary) links;
 };
 
-/* These belong to the process, because signals do. Names are made with the lock shared. */
+/* The list of temporary files is global, because signals go to the whole process. A thread holds
+ * `naming_lock` for reading while it creates a name, and mv_output_abandon_all takes it for
+ * writing. */
 static LIST_HEAD(, mv_temporary) temporaries;
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_rwlock_t naming_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
@@ -63,7 +65,8 @@ static bool link_nameless(mv_output *output, const char *path) {
     return linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
 }
 
-/* Has `make` put a file beside the target, under a new name. */
+/* Calls `make` to put a file beside the target under a random name, which is listed for removal on
+ * a signal. */
 static bool add_temporary(mv_output *output, bool (*make)(mv_output *output, const char *path),
                           mv_error *error) {
     uint64_t random;
@@ -98,7 +101,7 @@ static void forget_temporary(mv_output *output) {
     output->temporary = NULL;
 }
 
-/* Not every file system has nameless files: NFS, for one. */
+/* Opens a file with O_TMPFILE. Not every file system supports that; NFS does not. */
 static bool open_nameless(mv_output *output) {
     mv_error ignored;
     char *folder = mv_path_beside(output->target, ".", &ignored);
@@ -173,7 +176,8 @@ bool mv_output_holds_other(const char *path, const mv_output_kind *kind) {
     return stat(path, &status) == 0 && !mv_output_is_stream(path) && holds_other(path, kind);
 }
 
-/* A rename asks only the folder for permission, and the superuser is never refused. */
+/* Write protection is checked here, because a rename needs only the folder's permission and the
+ * superuser is never refused. */
 static bool is_protected(const char *path, const struct stat *file) {
     return !(file->st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) ||
            (access(path, W_OK) != 0 && errno == EACCES);
@@ -249,7 +253,8 @@ static bool close_stream(mv_output *output) {
     return !stream || (output->is_borrowed ? fflush(stream) : fclose(stream)) == 0;
 }
 
-/* A link cannot replace a file; that takes a temporary name after all. */
+/* Links a nameless file to its target. A link cannot replace an existing file, so then the file
+ * gets a temporary name, to be renamed from. */
 static bool give_name(mv_output *output, mv_error *error) {
     if (fflush(output->stream) != 0)
         return fail_to_write(output, error);

@@ -14,23 +14,25 @@ typedef struct parallel_loop {
     void *user;
     size_t count;
     atomic_size_t next_index;
-    atomic_int next_worker;
+    atomic_int next_worker; /* the `worker` number for the next thread that joins */
 
     pthread_mutex_t error_lock; /* guards the next two */
-    size_t first_failure;
+    size_t first_failure;       /* the lowest index that has failed, or else `count` */
     mv_error *error;
 
     /* The pool's lock guards the rest. */
-    int wanted, working; /* how many more of the pool's threads may join, and how many are in it */
+    int wanted;  /* how many more of the pool's threads may join the loop */
+    int working; /* how many of the pool's threads are running it */
     struct parallel_loop *next;
 } parallel_loop;
 
 struct mv_thread_pool {
     pthread_mutex_t lock;
+    /* Signalled when a loop is published, and when the last pool thread leaves a loop. */
     pthread_cond_t has_loop, has_left_loop;
-    parallel_loop *loops;
-    int wanted; /* by all loops together */
-    int count, idle;
+    parallel_loop *loops; /* the loops that are running, newest first */
+    int wanted;           /* the sum of the loops' `wanted` */
+    int count, idle;      /* threads spawned, and those of them that are in no loop */
     bool is_closing;
     pthread_t threads[MV_MAX_THREADS];
 };
@@ -51,7 +53,7 @@ static void run_iterations(parallel_loop *loop) {
     }
 }
 
-static void *serve(void *argument) {
+static void *run_pool_thread(void *argument) {
     MV_USE_C_LOCALE();
     mv_thread_pool *pool = argument;
     pthread_mutex_lock(&pool->lock);
@@ -78,15 +80,16 @@ static void *serve(void *argument) {
     return NULL;
 }
 
-/* Starts a thread if loops want more than are idle. One that cannot start only leaves more work for
- * the others. */
+/* Starts a thread if the loops want more threads than are idle. A thread that cannot be started
+ * only leaves more work for the others. */
 static bool spawn_if_wanted(mv_thread_pool *pool) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     pthread_mutex_lock(&pool->lock);
-    bool has_spawned = pool->idle < pool->wanted && pool->count < MV_MAX_THREADS &&
-                       pthread_create(&pool->threads[pool->count], &attributes, serve, pool) == 0;
+    bool has_spawned =
+        pool->idle < pool->wanted && pool->count < MV_MAX_THREADS &&
+        pthread_create(&pool->threads[pool->count], &attributes, run_pool_thread, pool) == 0;
     pool->count += has_spawned;
     pool->idle += has_spawned;
     pthread_mutex_unlock(&pool->lock);
@@ -94,7 +97,8 @@ static bool spawn_if_wanted(mv_thread_pool *pool) {
     return has_spawned;
 }
 
-static void offer(mv_thread_pool *pool, parallel_loop *loop, int threads) {
+/* Lets up to `threads` of the pool's threads join the loop, waking or spawning them. */
+static void publish_loop(mv_thread_pool *pool, parallel_loop *loop, int threads) {
     pthread_mutex_lock(&pool->lock);
     loop->next = pool->loops;
     pool->loops = loop;
@@ -109,9 +113,9 @@ static void offer(mv_thread_pool *pool, parallel_loop *loop, int threads) {
         continue;
 }
 
-/* This waits only for the threads that have joined, so one that is slow to wake holds up nothing.
- */
-static void withdraw(mv_thread_pool *pool, parallel_loop *loop) {
+/* Takes the loop off the pool's list, and waits for the threads that have joined it. A thread that
+ * is slow to wake has not joined, and so delays nothing. */
+static void retire_loop(mv_thread_pool *pool, parallel_loop *loop) {
     pthread_mutex_lock(&pool->lock);
     parallel_loop **link = &pool->loops;
     while (*link != loop)
@@ -130,10 +134,10 @@ bool mv_parallel_for(const mv_context *context, size_t count, mv_task *task, voi
         .error = error};
     int threads = count < (size_t)context->threads ? (int)count : context->threads;
     if (threads > 1)
-        offer(context->shared.pool, &loop, threads - 1);
+        publish_loop(context->shared.pool, &loop, threads - 1);
     run_iterations(&loop);
     if (threads > 1)
-        withdraw(context->shared.pool, &loop);
+        retire_loop(context->shared.pool, &loop);
     return loop.first_failure == count;
 }
 

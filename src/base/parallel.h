@@ -8,8 +8,8 @@
 
 enum { MV_MAX_THREADS = 1024 };
 
-/* One iteration of a loop. `worker` is below the loop's thread count, and no two iterations that
- * run at the same time have the same, so it can index scratch memory. */
+/* One iteration of a loop. `worker` is below the loop's thread count, and iterations that run at
+ * the same time have different values of it, so it can index scratch memory. */
 typedef bool mv_task(void *user, size_t index, int worker, mv_error *error);
 
 /* Runs `task` for each index below `count`, on up to the context's number of threads, of which the

@@ -14,6 +14,7 @@ static inline bool mv_rect_is_empty(mv_rect rect) {
     return mv_rect_side(rect, 0) <= 0 || mv_rect_side(rect, 1) <= 0;
 }
 
+/* The smallest rectangle that holds both. */
 static inline mv_rect mv_rect_around(mv_rect a, mv_rect b) {
     if (mv_rect_is_empty(a) || mv_rect_is_empty(b))
         return mv_rect_is_empty(a) ? b : a;
@@ -24,6 +25,7 @@ static inline mv_rect mv_rect_around(mv_rect a, mv_rect b) {
     return a;
 }
 
+/* The intersection of the two, which may be empty. */
 static inline mv_rect mv_rect_within(mv_rect rect, mv_rect outer) {
     for (int a = 0; a < 2; a++) {
         rect.first[a] = rect.first[a] > outer.first[a] ? rect.first[a] : outer.first[a];

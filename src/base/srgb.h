@@ -1,4 +1,4 @@
-/* Between a colour's components as they are stored and the light that they stand for, in 0..1. */
+/* Conversion between sRGB-encoded components and linear light, both from 0 to 1. */
 #ifndef MV_BASE_SRGB_H
 #define MV_BASE_SRGB_H
 

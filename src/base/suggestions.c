@@ -11,28 +11,29 @@ static int folded(char c) {
     return c == '_' ? ' ' : tolower((unsigned char)c);
 }
 
-/* Gives a text's letters in lower case, and each accent after its letter. */
+/* Reads a text's characters case-folded and decomposed, so that each accent follows its letter. */
 typedef struct {
     const char *rest;
     utf8proc_int32_t parts[8];
     utf8proc_ssize_t next, count;
-} speller;
+} folded_reader;
 
-static int next_part(speller *it) {
-    if (it->next < it->count)
-        return it->parts[it->next++];
-    uint32_t letter = mv_utf8_next(&it->rest);
+static int next_folded(folded_reader *reader) {
+    if (reader->next < reader->count)
+        return reader->parts[reader->next++];
+    uint32_t letter = mv_utf8_next(&reader->rest);
     if (letter < 0x80 || letter == MV_NOT_UTF8)
-        return folded(it->rest[-1]);
-    it->count = utf8proc_decompose_char((utf8proc_int32_t)letter, it->parts, MV_COUNT(it->parts),
-                                        UTF8PROC_DECOMPOSE | UTF8PROC_CASEFOLD, NULL);
-    it->next = 1;
-    return it->parts[0];
+        return folded(reader->rest[-1]);
+    reader->count =
+        utf8proc_decompose_char((utf8proc_int32_t)letter, reader->parts, MV_COUNT(reader->parts),
+                                UTF8PROC_DECOMPOSE | UTF8PROC_CASEFOLD, NULL);
+    reader->next = 1;
+    return reader->parts[0];
 }
 
 int mv_compare_loosely(const char *a, const char *b) {
-    for (speller left = {.rest = a}, right = {.rest = b};;) {
-        int own = next_part(&left), other = next_part(&right);
+    for (folded_reader left = {.rest = a}, right = {.rest = b};;) {
+        int own = next_folded(&left), other = next_folded(&right);
         if (!own || own != other)
             return own - other;
     }
@@ -64,13 +65,13 @@ size_t mv_count_edits(const char *wanted, const char *name, bool may_be_part) {
     return best;
 }
 
-/* A part is enough, since people leave out a "Left-" or an "_L". Among equals, the name with least
- * to spare is nearest. */
+/* Matching a substring is enough, since people leave out a "Left-" or an "_L". Among names with
+ * equally few edits, the one closest in length is nearest. */
 static size_t distance(const char *wanted, const char *name) {
     size_t most = 2 * (size_t)MV_LONGEST_COMPARED;
     size_t length = strnlen(wanted, most), name_length = strnlen(name, most);
-    size_t spare = name_length + length - 2 * least(name_length, length);
-    return mv_count_edits(wanted, name, true) * (most + 1) + spare;
+    size_t length_difference = name_length + length - 2 * least(name_length, length);
+    return mv_count_edits(wanted, name, true) * (most + 1) + length_difference;
 }
 
 void mv_suggestions_offer(mv_suggestions *nearest, const char *name) {

@@ -22,28 +22,28 @@ char *mv_format(mv_error *error, const char *format, ...) {
 }
 
 static ssize_t collect(void *user, const char *bytes, size_t size) {
-    mv_string_builder *printer = user;
+    mv_string_builder *builder = user;
     mv_error ignored;
-    if (!mv_reserve(&printer->text, &printer->capacity, printer->size + size + 1, 1, &ignored))
+    if (!mv_reserve(&builder->text, &builder->capacity, builder->size + size + 1, 1, &ignored))
         return 0;
-    memcpy(printer->text + printer->size, bytes, size);
-    printer->text[printer->size += size] = '\0';
+    memcpy(builder->text + builder->size, bytes, size);
+    builder->text[builder->size += size] = '\0';
     return (ssize_t)size;
 }
 
 /* open_memstream would drop text in silence when memory runs out. */
-bool mv_string_builder_open(mv_string_builder *printer, mv_error *error) {
-    *printer = (mv_string_builder){0};
-    printer->stream = fopencookie(printer, "w", (cookie_io_functions_t){.write = collect});
-    return printer->stream || mv_fail_memory(error, 0);
+bool mv_string_builder_open(mv_string_builder *builder, mv_error *error) {
+    *builder = (mv_string_builder){0};
+    builder->stream = fopencookie(builder, "w", (cookie_io_functions_t){.write = collect});
+    return builder->stream || mv_fail_memory(error, 0);
 }
 
-char *mv_string_builder_close(mv_string_builder *printer, mv_error *error) {
-    bool failed = ferror(printer->stream);
-    if (fclose(printer->stream) == 0 && !failed)
-        return printer->text ? printer->text : mv_alloc(1, 1, error);
-    free(printer->text);
-    mv_fail_memory(error, printer->size);
+char *mv_string_builder_close(mv_string_builder *builder, mv_error *error) {
+    bool failed = ferror(builder->stream);
+    if (fclose(builder->stream) == 0 && !failed)
+        return builder->text ? builder->text : mv_alloc(1, 1, error);
+    free(builder->text);
+    mv_fail_memory(error, builder->size);
     return NULL;
 }
 
@@ -83,8 +83,8 @@ static bool has_part(const char *name, const char *part) {
     return false;
 }
 
-/* The names that are as near as the nearest, then those that `name` is a part of. Keeps one more
- * than is shown, to tell that there are more. */
+/* Finds the names that are as near as the nearest, and then those with a word that starts with
+ * `name`. It keeps one more than is shown, to tell that there are more. */
 static size_t find_near(mv_names names, const char *name, const char *near[MOST_SUGGESTED + 1]) {
     const char *nearest = mv_names_nearest(names, name);
     size_t count = 0, least = nearest ? mv_count_edits(name, nearest, false) : 0;

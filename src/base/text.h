@@ -15,9 +15,10 @@ typedef struct {
     size_t size, capacity;
 } mv_string_builder;
 
-/* The printer must not move until it is closed, which gives the text, or NULL. */
-bool mv_string_builder_open(mv_string_builder *printer, mv_error *error);
-char *mv_string_builder_close(mv_string_builder *printer, mv_error *error);
+/* The builder must not move until it is closed. Closing returns the text, or NULL if memory ran
+ * out. */
+bool mv_string_builder_open(mv_string_builder *builder, mv_error *error);
+char *mv_string_builder_close(mv_string_builder *builder, mv_error *error);
 
 /* A table whose rows each start with a `const char *` name. */
 typedef struct {
@@ -32,7 +33,7 @@ const char *mv_name_at(mv_names names, size_t row);
 /* The row with this name in any letter case, or -1. */
 int mv_names_find(mv_names names, const char *name);
 
-/* The name that `name` is most likely a slip for, or NULL. */
+/* The name that `name` is most likely a misspelling of, or NULL. */
 const char *mv_names_nearest(mv_names names, const char *name);
 
 /* Fails with "unknown KIND 'NAME'", and the nearest names or else the whole list. */
@@ -41,12 +42,15 @@ bool mv_fail_unknown(mv_error *error, const char *kind, const char *name, mv_nam
 /* mv_names_find, failing as mv_fail_unknown does. */
 bool mv_names_choose(mv_names names, const char *kind, const char *name, int *row, mv_error *error);
 
+/* The comparison ignores letter case. */
 bool mv_ends_with(const char *text, const char *ending);
 
-/* `path` as it is meant when written inside the file `neighbour`. */
+/* Resolves `path` relative to the folder of the file `neighbour`. An absolute path stays as it
+ * is. */
 char *mv_path_beside(const char *neighbour, const char *path, mv_error *error);
 
-/* The file's name without folders and endings: "a/head.nii.gz" gives "head". */
+/* The file's name without its folders and its ending, where .gz counts as part of the ending:
+ * "a/head.nii.gz" gives "head". */
 char *mv_path_stem(const char *path, mv_error *error);
 
 #endif

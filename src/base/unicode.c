@@ -9,7 +9,8 @@
 
 enum { MOST_GROWTH = 3, DOS_END = 0x1a };
 
-/* *end is where the text ends in `out`, or NULL if it is not in this encoding. */
+/* Converts the bytes to UTF-8. *end is where the text ends in `out`, or NULL if the bytes are not
+ * valid in this encoding. */
 static bool convert(mv_bytes bytes, const char *encoding, char *out, char **end, mv_error *error) {
     iconv_t decoder = iconv_open("UTF-8", encoding);
     if ((intptr_t)decoder == -1)
@@ -41,7 +42,7 @@ bool mv_decode_utf16(mv_buffer *text, mv_error *error) {
     return ok && (end || mv_fail(error, "cannot be decoded as UTF-16; save it as UTF-8"));
 }
 
-/* Ends the text, makes its no-break spaces plain, and refuses control characters. */
+/* Ends the text with a NUL, makes its no-break spaces plain, and refuses control characters. */
 static bool tidy(char *text, const char *end, mv_error *error) {
     int line = 1;
     char *out = text;

@@ -10,7 +10,8 @@ typedef struct {
     double mm;
 } unit;
 
-/* The first spelling of each is its name. ImageJ writes what is not ASCII as an escape. */
+/* The first spelling of each unit is its name. ImageJ writes characters outside ASCII as
+ * escapes. */
 static const unit spellings[] = {
     {"pm", 1e-9},
     {"picometer", 1e-9},

@@ -6,10 +6,12 @@
 
 #define MV_NOT_UTF8 UINT32_MAX
 
-/* Steps over one character, or over one byte of something else, which gives MV_NOT_UTF8. */
+/* Returns the next code point, and advances *text past it. Invalid UTF-8 gives MV_NOT_UTF8, and
+ * advances by one byte. */
 uint32_t mv_utf8_next(const char **text);
 
-/* The same, but takes the accents after a letter too, where Unicode has one character for both. */
+/* As mv_utf8_next, but also takes the combining accents after a letter, where Unicode has one
+ * composed character for both. */
 uint32_t mv_utf8_next_composed(const char **text);
 
 #endif

@@ -38,7 +38,7 @@ static inline double mv_voxel_at(const void *voxels, mv_type type, size_t index)
         ((c_type *)voxels)[index] = (c_type)value;                                                 \
         break;
 
-/* Of an aligned array whose type holds the value. */
+/* Sets voxel `index` of an aligned array. The type must be able to hold the value. */
 static inline void mv_set_voxel(void *voxels, mv_type type, size_t index, double value) {
     switch (type) {
         MV_VOXEL_TYPES(MV_WRITE_VOXEL)
@@ -47,6 +47,7 @@ static inline void mv_set_voxel(void *voxels, mv_type type, size_t index, double
     }
 }
 
+/* How headerless voxels are laid out. */
 typedef struct {
     size_t size[3];  /* x runs fastest */
     size_t channels; /* values of one voxel, side by side */
@@ -56,7 +57,8 @@ typedef struct {
     size_t offset; /* bytes before the first voxel */
 } mv_raw_layout;
 
-/* Voxels in the caller's memory, in place of a file. They are borrowed while a scene uses them. */
+/* Voxels in the caller's memory, in place of a file. They must stay valid while a scene uses
+ * them. */
 typedef struct {
     const void *voxels;
     size_t size; /* the bytes that may be read */
@@ -69,11 +71,11 @@ typedef struct {
 typedef struct {
     bool is_raw, has_series;
     mv_raw_layout raw;
-    size_t series;           /* which of its images */
+    size_t series;           /* which image, in a file that holds several */
     mv_memory_voxels memory; /* laid out as `raw` says; no scene key sets it */
 } mv_read_options;
 
-/* Which volume of a file with further axes is meant. */
+/* Selects one volume from a file that has channels or time steps. */
 typedef struct {
     bool has_channel, has_time;
     bool is_magnitude; /* the length of the vector of all channels */

@@ -8,9 +8,9 @@
 typedef struct {
     mv_bytes file;
     mv_buffer copy;
-    size_t offset; /* of the next line in the file */
-    int number;    /* of the last line read, from 1 */
-    bool is_too_long;
+    size_t offset;    /* of the next line in the file */
+    int number;       /* of the last line read, from 1 */
+    bool is_too_long; /* the header has passed the limit on its bytes or lines */
 } mv_lines;
 
 bool mv_lines_open(mv_lines *lines, mv_bytes file, mv_error *error);
@@ -19,14 +19,16 @@ bool mv_lines_open(mv_lines *lines, mv_bytes file, mv_error *error);
  * file, at binary data, or past the longest header. */
 char *mv_lines_next(mv_lines *lines);
 
-/* Fails if the lines ended because of that limit, in place of any error that followed from it. */
+/* Frees the copy. Fails if the header was longer than the limit; that error replaces any other,
+ * which would only have followed from it. */
 bool mv_lines_close(mv_lines *lines, mv_error *error);
 
+/* Cuts the white space off both ends of the text, in place. */
 char *mv_trim(char *text);
 
-/* Cuts the next word off *text, or returns NULL. Spaces and commas separate words; one in double
- * quotes or round brackets may hold them, and comes without its ends. A backslash keeps a quote
- * from ending it. */
+/* Cuts the next word off *text in place, or returns NULL. Spaces, tabs, commas and semicolons
+ * separate words. A word in double quotes or round brackets may hold separators, and is returned
+ * without the quotes or brackets. A quote after a backslash does not end the word. */
 char *mv_next_word(char **text);
 
 /* As strtod, but also reads what Windows prints for infinity and NaN, such as 1.#INF. */

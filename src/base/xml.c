@@ -16,42 +16,42 @@ typedef struct {
     size_t size, capacity;
     bool ok;
     mv_error *error;
-} visit;
+} visit_state;
 
 static const char *local_name(const char *name) {
     const char *colon = strrchr(name, ':');
     return colon ? colon + 1 : name;
 }
 
-static void go_on_if(visit *it, bool ok) {
-    if (!(it->ok = ok))
-        XML_StopParser(it->parser, XML_FALSE);
+static void stop_unless(visit_state *state, bool ok) {
+    if (!(state->ok = ok))
+        XML_StopParser(state->parser, XML_FALSE);
 }
 
 static void on_text(void *user, const char *text, int length) {
-    visit *it = user;
-    go_on_if(it, it->ok && mv_reserve(&it->text, &it->capacity, it->size + (size_t)length + 1, 1,
-                                      it->error));
-    if (!it->ok)
+    visit_state *state = user;
+    stop_unless(state, state->ok && mv_reserve(&state->text, &state->capacity,
+                                               state->size + (size_t)length + 1, 1, state->error));
+    if (!state->ok)
         return;
-    memcpy(it->text + it->size, text, (size_t)length);
-    it->size += (size_t)length;
-    it->text[it->size] = '\0';
+    memcpy(state->text + state->size, text, (size_t)length);
+    state->size += (size_t)length;
+    state->text[state->size] = '\0';
 }
 
 static void on_start(void *user, const char *name, const char **attributes) {
-    visit *it = user;
-    it->size = 0;
-    go_on_if(it, it->ok && it->visitor->start(it->visitor->user, local_name(name), attributes,
-                                              it->error));
+    visit_state *state = user;
+    state->size = 0;
+    stop_unless(state, state->ok && state->visitor->start(state->visitor->user, local_name(name),
+                                                          attributes, state->error));
 }
 
 static void on_end(void *user, const char *name) {
-    visit *it = user;
-    on_text(it, "", 0);
-    go_on_if(it,
-             it->ok && it->visitor->end(it->visitor->user, local_name(name), it->text, it->error));
-    it->size = 0;
+    visit_state *state = user;
+    on_text(state, "", 0);
+    stop_unless(state, state->ok && state->visitor->end(state->visitor->user, local_name(name),
+                                                        state->text, state->error));
+    state->size = 0;
 }
 
 bool mv_xml_visit(mv_bytes document, const mv_xml_visitor *visitor, bool *is_whole,
@@ -60,21 +60,21 @@ bool mv_xml_visit(mv_bytes document, const mv_xml_visitor *visitor, bool *is_who
     char *text = mv_decode_unicode(document, error);
     if (!text)
         return error->fault == MV_BAD_INPUT;
-    visit it = {XML_ParserCreate("UTF-8"), visitor, .ok = true, .error = error};
-    if (it.parser) {
-        XML_SetUserData(it.parser, &it);
-        XML_SetElementHandler(it.parser, on_start, on_end);
-        XML_SetCharacterDataHandler(it.parser, on_text);
+    visit_state state = {XML_ParserCreate("UTF-8"), visitor, .ok = true, .error = error};
+    if (state.parser) {
+        XML_SetUserData(state.parser, &state);
+        XML_SetElementHandler(state.parser, on_start, on_end);
+        XML_SetCharacterDataHandler(state.parser, on_text);
         const char *start = mv_trim(text);
         int length = (int)fmin((double)strlen(start), 1 << 30);
-        *is_whole = XML_Parse(it.parser, start, length, XML_TRUE) == XML_STATUS_OK;
+        *is_whole = XML_Parse(state.parser, start, length, XML_TRUE) == XML_STATUS_OK;
     }
-    if (!it.parser || XML_GetErrorCode(it.parser) == XML_ERROR_NO_MEMORY)
-        it.ok = mv_fail_memory(error, 0);
-    XML_ParserFree(it.parser);
-    free(it.text);
+    if (!state.parser || XML_GetErrorCode(state.parser) == XML_ERROR_NO_MEMORY)
+        state.ok = mv_fail_memory(error, 0);
+    XML_ParserFree(state.parser);
+    free(state.text);
     free(text);
-    return it.ok;
+    return state.ok;
 }
 
 const char *mv_xml_attribute(const char **attributes, const char *name) {

@@ -4,22 +4,24 @@
 
 #include "base/buffer.h"
 
-/* What to call at the start and at the end of each element. Names come without their prefixes.
- * `text` is what stands between the last tag and the end, and may be changed. */
+/* The callbacks for the start and the end of each element. Names come without their namespace
+ * prefixes. `text` is what stands between the previous tag and the end tag, and the callback may
+ * change it. */
 typedef struct {
     bool (*start)(void *user, const char *name, const char **attributes, mv_error *error);
     bool (*end)(void *user, const char *name, char *text, mv_error *error);
     void *user;
 } mv_xml_visitor;
 
-/* Stops without failing where the document is not well formed, and says so in *is_whole. */
+/* Visits the document's elements. Where the document is not well formed, this stops without
+ * failing, and *is_whole is false. */
 bool mv_xml_visit(mv_bytes document, const mv_xml_visitor *visitor, bool *is_whole,
                   mv_error *error);
 
 /* An attribute's value, or NULL. */
 const char *mv_xml_attribute(const char **attributes, const char *name);
 
-/* An attribute's value if that is a finite number. */
+/* An attribute's value if that is a finite number, or else `otherwise`. */
 double mv_xml_number(const char **attributes, const char *name, double otherwise);
 
 #endif
