@@ -71,12 +71,13 @@ bool mv_json_should_continue(const mv_json *node, bool ok, bool *all_ok, mv_erro
     return true;
 }
 
-/* The rows of a table of keys, a bit each. */
+/* Bit masks over the rows of a key table. A required key that seems to be misspelt is not also
+ * reported as missing. */
 typedef struct {
     uint64_t given, misspelt;
-} key_marks;
+} key_masks;
 
-static bool read_member(const mv_json *member, mv_names keys, key_marks *marks, void *target,
+static bool read_member(const mv_json *member, mv_names keys, key_masks *masks, void *target,
                         mv_error *error) {
     const mv_key *rows = keys.rows;
     const char *name = member->item->string;
@@ -86,14 +87,14 @@ static bool read_member(const mv_json *member, mv_names keys, key_marks *marks, 
     if (row < 0 || strcmp(rows[row].name, name) != 0) {
         const char *meant = mv_names_nearest(keys, name);
         if (meant)
-            marks->misspelt |= (uint64_t)1 << mv_names_find(keys, meant);
+            masks->misspelt |= (uint64_t)1 << mv_names_find(keys, meant);
         mv_fail_unknown(error, "key", name, keys);
         mv_json_locate(member->parent, error);
         return false;
     }
-    if (marks->given >> row & 1)
+    if (masks->given >> row & 1)
         return mv_json_fail(member, error, "this key is given twice; remove one");
-    marks->given |= (uint64_t)1 << row;
+    masks->given |= (uint64_t)1 << row;
     return rows[row].read(member, &rows[row], (char *)target + rows[row].offset, error);
 }
 
@@ -101,14 +102,14 @@ bool mv_json_object(const mv_json *node, mv_names keys, void *target, mv_error *
     if (!cJSON_IsObject(node->item))
         return mv_json_expected(node, "an object in { }", error);
     const mv_key *rows = keys.rows;
-    key_marks marks = {0};
+    key_masks masks = {0};
     bool ok = true;
     for (mv_json member = mv_json_first(node); member.item; member = mv_json_next(member))
-        if (!mv_json_should_continue(node, read_member(&member, keys, &marks, target, error), &ok,
+        if (!mv_json_should_continue(node, read_member(&member, keys, &masks, target, error), &ok,
                                      error))
             return false;
     for (size_t row = 0; row < keys.count; row++) {
-        bool is_met = !rows[row].is_required || (marks.given | marks.misspelt) >> row & 1 ||
+        bool is_met = !rows[row].is_required || (masks.given | masks.misspelt) >> row & 1 ||
                       mv_json_fail(node, error, "the key '%s' is missing", rows[row].name);
         if (!mv_json_should_continue(node, is_met, &ok, error))
             return false;

@@ -1,4 +1,4 @@
-/* JSON Lines, cut into texts for json_text.c. */
+/* Splits JSON Lines into single lines, which text.c parses. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,9 +10,10 @@
 #include "base/words.h"
 #include "json/text.h"
 
-/* Only a file can be looked at before its first line is due. */
-static bool decode_lines(mv_file_guard *guard, mv_json_lines *lines, const char *path,
-                         mv_error *error) {
+/* If the file is in UTF-16, replaces the stream by one over a UTF-8 copy. This needs a regular
+ * file, because a pipe cannot be read ahead and rewound. */
+static bool convert_if_utf16(mv_file_guard *guard, mv_json_lines *lines, const char *path,
+                             mv_error *error) {
     uint8_t mark[2];
     if (!mv_is_utf16((mv_bytes){mark, fread(mark, 1, sizeof mark, lines->stream)})) {
         mv_json_lines_rewind(lines);
@@ -38,10 +39,12 @@ bool mv_json_lines_open(mv_file_guard *guard, mv_json_lines *lines, const char *
         return mv_fail(error, "is a folder, not a file");
     lines->can_rewind = S_ISREG(status.st_mode);
     lines->start = lines->can_rewind ? ftell(lines->stream) : 0;
-    return !lines->can_rewind || lines->stream == stdin || decode_lines(guard, lines, path, error);
+    return !lines->can_rewind || lines->stream == stdin ||
+           convert_if_utf16(guard, lines, path, error);
 }
 
-/* getline would wait for a line feed that some files never have, and take any amount. */
+/* Reads a line that ends in LF, CR or CR LF. getline would wait for an LF that some files never
+ * have, and has no limit on a line's length. */
 static bool read_line(mv_json_lines *lines, size_t *size, mv_error *error) {
     int c = getc_unlocked(lines->stream);
     if (c == '\n' && lines->ended_with_return)
@@ -66,8 +69,9 @@ static bool read_line(mv_json_lines *lines, size_t *size, mv_error *error) {
     return false;
 }
 
-/* After a line's syntax error. Ordinary JSON, a table or a list of names would fail on every line,
- * each time for another reason. So they end the reading, unless there has been a good line. */
+/* Improves the message after a line's syntax error, and always returns false. Ordinary JSON, a
+ * table or a list of names would fail on every line, each time for another reason, so such input
+ * ends the reading, unless an earlier line has parsed. */
 static bool explain_line(mv_json_lines *lines, mv_error *error) {
     const char *text = mv_trim(lines->text + strspn(lines->text, "\ufeff"));
     bool is_ordinary = *text == '[' || strcmp(text, "{") == 0;
@@ -78,7 +82,7 @@ static bool explain_line(mv_json_lines *lines, mv_error *error) {
         return mv_fail(error, "is not JSON Lines; write one whole object on each line, with no "
                               "list around them, as jq -c '.[]' does");
     }
-    if (!lines->has_stray_line) { /* a title, perhaps */
+    if (!lines->has_stray_line) { /* the first such line may be a title */
         lines->has_stray_line = true;
         return mv_fail(error, "line %zu: '%.40s' is not a JSON object", lines->number, text);
     }

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-/* With the fewest digits that read back as the same double. */
+/* Prints the number with the fewest digits that read back as the same double. */
 static void print_number(FILE *out, double number) {
     char text[32];
     for (int digits = 15; digits <= 17; digits++) {

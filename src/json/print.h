@@ -1,4 +1,4 @@
-/* JSON that is laid out for people. cJSON would put every number on a line of its own, and does not
+/* A JSON pretty-printer. cJSON's own would put every number on a line of its own, and does not
  * always keep a double's last bit. */
 #ifndef MV_JSON_PRINT_H
 #define MV_JSON_PRINT_H
@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 
-/* The text, with a line end, for free(). */
+/* Returns the tree as text that ends in a newline. The caller frees it. */
 char *mv_json_print(const cJSON *tree, mv_error *error);
 
 #endif

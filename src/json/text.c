@@ -10,17 +10,18 @@
 
 enum { DEEPEST_NESTING = 64, SHOWN_BEFORE = 60, SHOWN_AFTER = 30 };
 
-/* A parsed value takes forty times the room of the shortest text for one. */
+/* These bound the memory: a cJSON node takes forty times the bytes of the shortest text for a
+ * value. */
 enum { MOST_VALUES = 1 << 23, MOST_LISTED_OBJECTS = 1 << 16 };
 
-/* With the mark that ends a DOS file. */
+/* White space, including the Ctrl-Z that ends a DOS file. */
 #define SPACES " \t\r\n\x1a"
 
-/* A text, and the number in its file of its first line. */
+/* A text to parse, and the number of its first line in its file. */
 typedef struct {
     char *start;
     size_t first_line;
-} passage;
+} source_text;
 
 static bool starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
@@ -34,7 +35,8 @@ static bool starts_character(char byte) {
     return (byte & 0xc0) != 0x80;
 }
 
-static bool fail_at(passage text, const char *at, const char *cause, mv_error *error) {
+/* Fails with the line and column of `at`, the cause, and an excerpt with a caret under `at`. */
+static bool fail_at(source_text text, const char *at, const char *cause, mv_error *error) {
     size_t line = text.first_line, column = 1;
     const char *start = text.start;
     for (const char *c = text.start; c < at; c++) {
@@ -59,8 +61,8 @@ static bool fail_at(passage text, const char *at, const char *cause, mv_error *e
                    caret, "");
 }
 
-/* The closing quote of the string that opens at `quote`; or the end of its line, or an escaped NUL,
- * at which cJSON would cut it in silence. */
+/* Returns the closing quote of the string that opens at `quote`. Stops early at the end of the
+ * line, or at an escaped NUL, where cJSON would silently truncate the string. */
 static char *string_end(char *quote) {
     char *c = quote + 1;
     for (; *c && *c != '"' && !is_line_end(*c); c++) {
@@ -71,14 +73,14 @@ static char *string_end(char *quote) {
     return c;
 }
 
-/* How large the tree will be, as far as the text has been scanned. */
+/* The size that the tree will have, counted over the text scanned so far. */
 typedef struct {
     int depth;
-    size_t values, objects[DEEPEST_NESTING + 1]; /* in the list that is open at each depth */
-} tally;
+    size_t values, objects[DEEPEST_NESTING + 1]; /* objects in the open list, by depth */
+} tree_size;
 
-/* Counts a bracket or a comma, and says which limit that breaks, if any. */
-static const char *count_mark(tally *tree, char mark) {
+/* Counts a bracket or a comma. Returns the message for the limit that it exceeds, or NULL. */
+static const char *count_punctuation(tree_size *tree, char mark) {
     if (mark == ']' || mark == '}') {
         tree->depth -= tree->depth > 0;
         return NULL;
@@ -95,8 +97,8 @@ static const char *count_mark(tally *tree, char mark) {
     return NULL;
 }
 
-/* Turns the comment at `start`, if that is one, into spaces, so that all else keeps its line and
- * column. False if it is not closed. */
+/* If a comment begins at `start`, overwrites it with spaces, so that the remaining text keeps its
+ * lines and columns. Returns false if the comment is not closed. */
 static bool blank_comment(char *start) {
     char *end = start[1] == '/'   ? start + strcspn(start, "\r\n")
                 : start[1] == '*' ? strstr(start + 2, "*/")
@@ -108,10 +110,10 @@ static bool blank_comment(char *start) {
     return true;
 }
 
-/* Blanks the comments. Catches on the way what cJSON would report far from its cause, or only
- * after it has taken the memory. */
-static bool scan(passage text, mv_error *error) {
-    tally tree = {0};
+/* Blanks the comments. Also catches the errors that cJSON would report far from their cause, or
+ * only after it has allocated the memory. */
+static bool scan(source_text text, mv_error *error) {
+    tree_size tree = {0};
     for (char *c = text.start; (c = strpbrk(c, "\"/,[]{}")); c++) {
         const char *start = c, *cause;
         if (*c == '"') {
@@ -122,7 +124,7 @@ static bool scan(passage text, mv_error *error) {
         } else if (*c == '/') {
             cause = blank_comment(c) ? NULL : "this comment is not closed";
         } else {
-            cause = count_mark(&tree, *c);
+            cause = count_punctuation(&tree, *c);
         }
         if (cause)
             return fail_at(text, start, cause, error);
@@ -130,13 +132,14 @@ static bool scan(passage text, mv_error *error) {
     return true;
 }
 
-static const char *visible_before(passage text, const char *at) {
+/* The last character before `at` that is not white space, or else the start of the text. */
+static const char *visible_before(source_text text, const char *at) {
     while (at > text.start && isspace((unsigned char)*--at))
         continue;
     return at;
 }
 
-static bool explain_syntax(passage text, const char *at, mv_error *error) {
+static bool explain_syntax(source_text text, const char *at, mv_error *error) {
     /* Where a key should start, cJSON points one character too far. */
     if (at > text.start && !isspace((unsigned char)at[-1]) && !strchr("\",:[{", at[-1]) &&
         strchr(",{", *visible_before(text, at - 1)) && !isdigit((unsigned char)at[-1]) &&
@@ -164,7 +167,7 @@ static bool explain_syntax(passage text, const char *at, mv_error *error) {
 
 bool mv_json_parse_from(size_t line, char *start, size_t size, cJSON **root, mv_error *error) {
     MV_USE_C_LOCALE();
-    passage text = {start, line};
+    source_text text = {start, line};
     *root = NULL;
     if (strlen(text.start) < size)
         return mv_fail(error, "is binary data, not a JSON scene");
@@ -175,7 +178,7 @@ bool mv_json_parse_from(size_t line, char *start, size_t size, cJSON **root, mv_
     if (!text.start[strspn(text.start, SPACES)])
         return true;
     const char *end = text.start;
-    errno = 0; /* cJSON has no other way to tell memory from syntax */
+    errno = 0; /* only errno tells an allocation failure in cJSON from a syntax error */
     *root = cJSON_ParseWithOpts(text.start, &end, false);
     if (!*root)
         return errno == ENOMEM ? mv_fail_memory(error, 0) : explain_syntax(text, end, error);

@@ -1,4 +1,4 @@
-/* JSON as people save it: with comments, a byte order mark, or in UTF-16. */
+/* Parsing JSON as people save it: with comments, with a byte order mark, or in UTF-16. */
 #ifndef MV_JSON_TEXT_H
 #define MV_JSON_TEXT_H
 
@@ -7,38 +7,41 @@
 
 #include "base/buffer.h"
 
-enum { MV_LARGEST_JSON = 64 << 20 };
+enum { MV_LARGEST_JSON = 64 << 20 }; /* in bytes */
 
-/* The tree in the file at `path` ("-" is standard input), for cJSON_Delete. A syntax error gives
- * its line and column, the cause, and the line itself. */
+/* Parses the file at `path` ("-" is standard input). Free the tree with cJSON_Delete. The message
+ * for a syntax error gives its line and column, the cause, and the line itself. */
 cJSON *mv_json_read_file(mv_file_guard *guard, const char *path, mv_error *error);
 
-/* The same for UTF-8 in memory, followed by a NUL. Its comments are overwritten. */
+/* Parses `size` bytes of UTF-8, which must be followed by a NUL. Comments in `text` are overwritten
+ * with spaces. */
 cJSON *mv_json_parse(char *text, size_t size, mv_error *error);
 
-/* The same for a text that starts on this line of its file. With nothing but comments it gives no
- * tree, and no error. */
+/* As mv_json_parse, for a text that starts on line `line` of its file. If the text has nothing but
+ * comments and white space, this succeeds and sets *root to NULL. */
 bool mv_json_parse_from(size_t line, char *start, size_t size, cJSON **root, mv_error *error);
 
-/* JSON Lines: a value on each line, read as it arrives. */
+/* A reader of JSON Lines, which has one value on each line. Lines are parsed as they arrive. */
 typedef struct {
     size_t number;   /* of the last line read, from 1 */
-    bool can_rewind; /* it is a file, not a pipe */
+    bool can_rewind; /* the input is a regular file, not a pipe */
 
     FILE *stream;
-    long start;
-    mv_buffer decoded; /* what `stream` reads, if the file is in UTF-16 */
-    char *text;
+    long start;        /* the offset in `stream` to rewind to */
+    mv_buffer decoded; /* the UTF-8 copy that `stream` reads, if the file is in UTF-16 */
+    char *text;        /* the current line */
     size_t capacity;
+    /* In order: no more lines will be read; the last line ended in CR, so an LF may follow; some
+     * line has parsed; a line that is not JSON has been taken for a title. */
     bool is_over, ended_with_return, has_value, has_stray_line;
 } mv_json_lines;
 
-/* Messages omit the path. Close the lines whether or not this worked. */
+/* Messages omit the path. Call mv_json_lines_close even if this fails. */
 bool mv_json_lines_open(mv_file_guard *guard, mv_json_lines *lines, const char *path,
                         mv_error *error);
 
-/* The next line that is not blank, for cJSON_Delete, or NULL after the last. One that fails does
- * not keep the rest from being read. */
+/* Parses the next line that is not blank. *tree is NULL after the last line; otherwise free it with
+ * cJSON_Delete. After a line fails, the following lines can still be read. */
 bool mv_json_lines_next(mv_json_lines *lines, cJSON **tree, mv_error *error);
 
 void mv_json_lines_rewind(mv_json_lines *lines);

@@ -37,13 +37,13 @@ static const mv_key keys[] = {
 
 MV_KEY_READER(mv_read_camera) {
     mv_scene_camera *camera = field;
-    static const char *const stands[] = {"position", "view", "views"};
-    const char *given[MV_COUNT(stands)];
+    static const char *const position_keys[] = {"position", "view", "views"};
+    const char *given[MV_COUNT(position_keys)];
     size_t count = 0;
-    for (size_t i = 0; i < MV_COUNT(stands); i++)
-        if (mv_json_member(node, stands[i]).item)
-            given[count++] = stands[i];
-    /* The default orbit is only for a camera that is not told where to stand. */
+    for (size_t i = 0; i < MV_COUNT(position_keys); i++)
+        if (mv_json_member(node, position_keys[i]).item)
+            given[count++] = position_keys[i];
+    /* The default orbit applies only if the scene gives no position and no view. */
     if (count)
         camera->azimuth = camera->elevation = 0;
     if (!mv_json_object(node, MV_NAMES(keys), camera, error))

@@ -25,7 +25,7 @@ MV_KEY_READER(mv_read_crop) {
     return true;
 }
 
-/* Adds one to the mv_clip. */
+/* Appends a plane to the mv_clip. */
 static MV_KEY_READER(read_plane) {
     static const mv_key keys[] = {
         {"point", mv_read_optional_vec, .offset = offsetof(mv_plane, point)},
@@ -53,6 +53,7 @@ static MV_KEY_READER(read_wedge) {
     return true;
 }
 
+/* Reads one item of `clip`: a plane, or a wedge written as {"all": [planes]}. */
 static MV_KEY_READER(read_entry) {
     static const mv_key keys[] = {{"all", read_wedge, .is_required = true}};
     if (mv_json_member(node, "all").item)

@@ -1,11 +1,11 @@
-/* The values that stand for a colour, or for a colour map. */
+/* Reading a colour, or the name of a colour map. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "scene/keys.h"
 #include "transfer/color_maps.h"
 
-/* As in CSS. */
+/* The names and values are those of CSS. */
 static const struct {
     const char *name;
     uint32_t rgba;
@@ -67,6 +67,8 @@ MV_KEY_READER(mv_read_color) {
     return true;
 }
 
+/* Whether to read the string as a colour map's name. An unknown name counts as a map unless it is
+ * close to a colour's name, so that the message suggests the right kind. */
 static bool means_a_map(const char *text) {
     return *text != '#' && (mv_is_color_map(text) || mv_ends_with(text, "_r") ||
                             !mv_names_nearest(MV_NAMES(colors), text));

@@ -18,7 +18,7 @@ cJSON *mv_color_to_json(const double color[4]) {
     return cJSON_CreateString(hex);
 }
 
-/* A list of labels, or an object from labels to their colours. */
+/* Returns a list of labels, or with `has_colors` an object that maps labels to their colours. */
 static cJSON *labels_to_json(const mv_label_keys *labels, bool has_colors) {
     cJSON *all = has_colors ? cJSON_CreateObject() : cJSON_CreateArray();
     for (size_t i = 0; all && i < labels->count; i++) {
@@ -38,7 +38,8 @@ static cJSON *labels_to_json(const mv_label_keys *labels, bool has_colors) {
     return all;
 }
 
-/* A key's reader tells the type of its field. Keys of other types stay as they are. */
+/* Writes a field's value back into its object. The key's reader identifies the field's type; keys
+ * with other readers are left unchanged. */
 static bool complete_key(const cJSON *object, const mv_key *key, const void *field,
                          mv_error *error) {
     cJSON *value;
@@ -75,6 +76,6 @@ bool mv_scene_complete(mv_file_guard *guard, cJSON *tree, mv_error *error) {
                                  error);
     mv_scene_release(&scene);
     if (overlays)
-        cJSON_AddItemToArray(tree, overlays); /* it still has its key */
+        cJSON_AddItemToArray(tree, overlays); /* the detached item has kept its key */
     return ok;
 }

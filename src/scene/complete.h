@@ -1,4 +1,4 @@
-/* Spelling out a scene's fixed defaults in its JSON, from the same tables of keys that read it. */
+/* Writes a scene's fixed defaults into its JSON, using the same key tables that read the scene. */
 #ifndef MV_SCENE_COMPLETE_H
 #define MV_SCENE_COMPLETE_H
 
@@ -8,8 +8,8 @@
  * defaults. Names and colours get their standard spelling. */
 bool mv_scene_complete(mv_file_guard *guard, cJSON *tree, mv_error *error);
 
-/* "#rrggbb" or "#rrggbbaa" where that is exact, and else a list of numbers. NULL if memory runs
- * out. */
+/* Returns "#rrggbb" or "#rrggbbaa" if that is exact, and otherwise a list of numbers. Returns NULL
+ * if memory runs out. */
 cJSON *mv_color_to_json(const double color[4]);
 
 #endif

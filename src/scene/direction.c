@@ -33,7 +33,7 @@ const char *mv_view_name(mv_vec side) {
     return directions[row].name;
 }
 
-/* Takes the names from the row `first` on. */
+/* Reads a direction's name, accepting only the rows of `directions` from `first` on. */
 static bool read_name(const mv_json *node, const char *kind, size_t first, mv_vec *side,
                       mv_error *error) {
     mv_names names = {directions + first, MV_COUNT(directions) - first, sizeof *directions};

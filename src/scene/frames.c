@@ -38,7 +38,7 @@ static int compare_paths(const void *paths, size_t a, size_t b) {
                   ((const mv_json *)paths)[b].item->string);
 }
 
-static bool check_each_is_once(const mv_json *node, mv_error *error) {
+static bool check_no_duplicates(const mv_json *node, mv_error *error) {
     size_t count = (size_t)cJSON_GetArraySize(node->item);
     mv_json *paths = mv_alloc(count, sizeof *paths, error);
     for (mv_json path = mv_json_first(node); paths && path.item; path = mv_json_next(path))
@@ -64,13 +64,14 @@ static MV_KEY_READER(check_keys) {
     for (mv_json path = mv_json_first(node); path.item; path = mv_json_next(path))
         if (!is_comment(path.item) && !check_points(&path, error))
             return false;
-    return check_each_is_once(node, error);
+    return check_no_duplicates(node, error);
 }
 
 static cJSON *keys_of(const mv_frames *frames) {
     return cJSON_GetObjectItemCaseSensitive(frames->frames, "keys");
 }
 
+/* Removes `frames` from the scene's tree, checks it, and reads its `count` and `start`. */
 static bool detach_frames(mv_frames *frames, mv_error *error) {
     static const mv_key keys[] = {
         {"count", mv_read_int, offsetof(mv_frames, count), 1, MV_MAX_FRAMES, .is_required = true},
@@ -113,23 +114,25 @@ bool mv_frames_create(mv_frames *frames, cJSON *tree, const char *path,
     return true;
 }
 
+/* How far a frame lies between two keyframes: elapsed / duration. */
 typedef struct {
-    double gone, span; /* in frames; apart, so that a whole step a frame comes out exact */
+    double elapsed,
+        duration; /* in frames; not yet divided, so that whole steps per frame are exact */
 } progress;
 
-/* Moves the numbers in `value` towards those at the same places in `goal`. */
+/* Interpolates the numbers in `value` linearly towards the corresponding numbers in `goal`. */
 // NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
-static void blend(cJSON *value, const cJSON *goal, progress by) {
+static void interpolate(cJSON *value, const cJSON *goal, progress by) {
     if (cJSON_IsNumber(value) && cJSON_IsNumber(goal)) {
-        double number =
-            value->valuedouble + (goal->valuedouble - value->valuedouble) * by.gone / by.span;
+        double number = value->valuedouble +
+                        (goal->valuedouble - value->valuedouble) * by.elapsed / by.duration;
         cJSON_SetNumberHelper(value, number);
         value->type |= MV_JSON_INTERPOLATED;
     } else if (cJSON_IsArray(value) && cJSON_IsArray(goal) &&
                cJSON_GetArraySize(value) == cJSON_GetArraySize(goal)) {
         for (value = value->child, goal = goal->child; value && goal;
              value = value->next, goal = goal->next)
-            blend(value, goal, by);
+            interpolate(value, goal, by);
     }
 }
 
@@ -137,6 +140,8 @@ static double frame_of(const cJSON *point) {
     return point->child->valuedouble;
 }
 
+/* Returns a new item with the value that a list of keyframes has at this frame. The value is
+ * constant before the first keyframe and after the last. */
 static cJSON *value_at(const cJSON *key, int frame) {
     const cJSON *point = key->child;
     while (point->next && frame_of(point->next) <= frame)
@@ -146,10 +151,10 @@ static cJSON *value_at(const cJSON *key, int frame) {
     progress by = {0, 1};
     if (point->next && frame > frame_of(point)) {
         goal = point->next;
-        by.gone = frame - frame_of(point);
-        by.span = frame_of(goal) - frame_of(point);
+        by.elapsed = frame - frame_of(point);
+        by.duration = frame_of(goal) - frame_of(point);
     }
-    blend(value, goal->child->next, by);
+    interpolate(value, goal->child->next, by);
     return value;
 }
 
@@ -161,20 +166,20 @@ static bool frame_number(const void *frame, const char *name, int digits, char *
     return *value != NULL;
 }
 
-static char *number_file(const char *file, const void *frame, mv_error *error) {
+static char *expand_frame_field(const char *file, const void *frame, mv_error *error) {
     return mv_expand_braces(file, frame_number, frame, error);
 }
 
-static bool leads_into(const char *path, const char *key) {
+static bool is_under_key(const char *path, const char *key) {
     size_t length = strlen(key);
     return strncmp(path, key, length) == 0 && (!path[length] || path[length] == '.');
 }
 
 static bool is_in_view(const char *path) {
-    return leads_into(path, "camera") || leads_into(path, "image");
+    return is_under_key(path, "camera") || is_under_key(path, "image");
 }
 
-/* Sets the keyed values in the tree: all of them, or only the view's. */
+/* Sets the keyframed values in the tree: all of them, or only those of `camera` and `image`. */
 static bool apply_keys(cJSON *tree, const mv_frames *frames, int frame, bool only_view,
                        mv_error *error) {
     const cJSON *key;
@@ -200,9 +205,9 @@ bool mv_frames_differ_only_in_view(const mv_frames *frames, int a, int b) {
     cJSON_ArrayForEach(key, keys_of(frames)) {
         const char *path = key->string;
         if (is_comment(key) || (is_in_view(path) && strcmp(path, "image") != 0 &&
-                                !leads_into(path, "image.bit_depth")))
+                                !is_under_key(path, "image.bit_depth")))
             continue;
-        /* As text, since cJSON_Compare would take exponential time. */
+        /* The values are compared as text, since cJSON_Compare would take exponential time. */
         char *first = text_at(key, a), *second = text_at(key, b);
         bool is_same = first && second && strcmp(first, second) == 0;
         cJSON_free(first);
@@ -228,7 +233,7 @@ cJSON *mv_frames_tree(const mv_frames *frames, int frame, mv_error *error) {
     cJSON *tree = cJSON_Duplicate(frames->tree, true);
     if ((tree || mv_fail_machine(error, "out of memory while reading the scene")) &&
         (!frames->frames || (apply_keys(tree, frames, frame, false, error) &&
-                             mv_rename_files(tree, number_file, &frame, error))))
+                             mv_rename_files(tree, expand_frame_field, &frame, error))))
         return tree;
     cJSON_Delete(tree);
     return NULL;

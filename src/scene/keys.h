@@ -1,4 +1,5 @@
-/* The readers of a scene's parts. Each names the type of its field. */
+/* The readers of a scene's keys, private to src/scene. The comment beside each reader gives the
+ * type of the field that it fills. */
 #ifndef MV_SCENE_KEYS_H
 #define MV_SCENE_KEYS_H
 
@@ -14,7 +15,7 @@ MV_KEY_READER(mv_read_overlays);  /* mv_scene_overlays */
 
 MV_KEY_READER(mv_read_view);         /* mv_vec: from a view's name */
 MV_KEY_READER(mv_read_direction);    /* mv_vec of unit length: from a vector or a view's name */
-MV_KEY_READER(mv_read_slice_normal); /* the same, or from the name of an anatomical plane */
+MV_KEY_READER(mv_read_slice_normal); /* as above, or from the name of an anatomical plane */
 MV_KEY_READER(mv_read_reference);    /* mv_reference, for mv_link_references to complete */
 MV_KEY_READER(mv_read_crop);         /* mv_crop */
 MV_KEY_READER(mv_read_clip);         /* mv_clip */
@@ -25,14 +26,15 @@ MV_KEY_READER(mv_read_labels);       /* mv_scene_labels */
 MV_KEY_READER(mv_read_slices);       /* mv_scene */
 MV_KEY_READER(mv_read_lights);       /* mv_scene_lights */
 
+/* A volume in which every key has its default. */
 extern const mv_scene_volume mv_default_volume;
 
 const char *mv_mode_name(mv_mode mode);
 
-/* Of one of the six sides that mv_read_view gives. */
+/* The anatomical name of one of the six directions that mv_read_view gives. */
 const char *mv_view_name(mv_vec side);
 
-/* One colour or a colour map, as a relative curve. */
+/* Reads one colour, or the name of a colour map, as a relative curve. */
 bool mv_read_color_or_map(const mv_json *node, mv_curve *curve, mv_error *error);
 
 static inline mv_transfer_use mv_use_in_mode(mv_mode mode) {
@@ -41,13 +43,14 @@ static inline mv_transfer_use mv_use_in_mode(mv_mode mode) {
                                         : MV_FOR_MEDIUM;
 }
 
-/* Gives the transfer function, with the shading and interpolation that its preset or file states.
- * Release it whether or not this worked. */
+/* Reads a `transfer`, with the shading and interpolation that its preset or file states. Release
+ * the transfer function even if this fails. */
 bool mv_read_transfer(const mv_json *node, mv_transfer_use use, mv_import *read, mv_error *error);
 
-/* Finds the volumes that masks, `color_by` and slices name. `is_sound` says that the rest was read
- * without an error; otherwise what might merely follow from one is let pass. */
-bool mv_link_references(const mv_json *root, mv_scene *scene, bool is_sound, mv_error *error);
+/* Resolves the references to volumes in masks, `color_by`, slices and overlays. `is_rest_valid`
+ * says that the rest of the scene was read without an error. If it is false, the checks that an
+ * earlier error could make fail are skipped. */
+bool mv_link_references(const mv_json *root, mv_scene *scene, bool is_rest_valid, mv_error *error);
 
 void mv_label_keys_release(mv_label_keys *keys);
 void mv_clipping_release(mv_scene_clipping *clipping);

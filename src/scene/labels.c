@@ -8,7 +8,7 @@
 
 enum { MOST_LABELS = 1 << 20, MOST_DIGITS = 15 };
 
-static bool name_label(const char *text, mv_label_key *label, mv_error *error) {
+static bool parse_label(const char *text, mv_label_key *label, mv_error *error) {
     const char *digits = text + (*text == '-');
     size_t length = strspn(digits, "0123456789");
     if (length && length <= MOST_DIGITS && !digits[length]) {
@@ -23,7 +23,7 @@ static MV_KEY_READER(read_label) {
     mv_label_key *label = field;
     const char *text = cJSON_GetStringValue(node->item);
     if (text && *text)
-        return name_label(text, label, error);
+        return parse_label(text, label, error);
     mv_json_round_if_interpolated(node);
     double number = cJSON_GetNumberValue(node->item);
     if (!(fabs(number) <= MV_LARGEST_WHOLE) || number != floor(number))
@@ -50,13 +50,13 @@ MV_KEY_READER(mv_read_label_keys) {
            mv_json_items(node, &label, labels->keys, sizeof *labels->keys, error);
 }
 
-/* Adds one to the mv_label_keys, which has room for it. */
+/* Appends a label and its colour to the mv_label_keys, which has room for it. */
 static MV_KEY_READER(read_label_color) {
     mv_label_keys *colors = field;
     if (strcmp(node->item->string, "//") == 0)
         return true;
     mv_label_key *label = &colors->keys[colors->count++];
-    return name_label(node->item->string, label, error) &&
+    return parse_label(node->item->string, label, error) &&
            mv_read_color(node, key, label->color, error);
 }
 
@@ -67,7 +67,7 @@ static int compare_labels(const void *user, size_t first, size_t second) {
     return a->name || b->name ? MV_ORDER(!a->name, !b->name) : MV_ORDER(a->number, b->number);
 }
 
-static bool check_each_is_once(const mv_json *node, const mv_label_keys *colors, mv_error *error) {
+static bool check_no_duplicates(const mv_json *node, const mv_label_keys *colors, mv_error *error) {
     size_t *first = mv_first_equal(colors->count, compare_labels, colors->keys, error);
     bool ok = first != NULL;
     size_t i = 0;
@@ -89,7 +89,8 @@ MV_KEY_READER(mv_read_label_colors) {
     if (!create_keys(colors, (size_t)cJSON_GetArraySize(node->item), error))
         return false;
     colors->count = 0;
-    return mv_json_items(node, &color, colors, 0, error) && check_each_is_once(node, colors, error);
+    return mv_json_items(node, &color, colors, 0, error) &&
+           check_no_duplicates(node, colors, error);
 }
 
 #define FIELD(member) .offset = offsetof(mv_scene_labels, member)

@@ -1,6 +1,7 @@
 /* A scene's `lights`. */
 #include "scene/keys.h"
 
+/* The headlight's default strength in a scene that has directional lights. */
 #define HEADLIGHT_AMONG_OTHERS 0.35
 
 static MV_KEY_READER(read_light) {

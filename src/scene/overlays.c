@@ -20,7 +20,7 @@ static MV_KEY_READER(read_position) {
     return true;
 }
 
-/* It may be empty. */
+/* Unlike mv_read_string, this accepts an empty string. */
 static MV_KEY_READER(read_text) {
     const char *text = cJSON_GetStringValue(node->item);
     if (!text)
@@ -38,20 +38,21 @@ static MV_KEY_READER(read_optional_color) {
     return mv_read_color(node, key, color->value, error);
 }
 
-static MV_KEY_READER(read_picks) {
-    static const mv_key pick = {.read = mv_read_reference};
-    mv_volume_refs *picks = field;
+static MV_KEY_READER(read_volume_refs) {
+    static const mv_key reference = {.read = mv_read_reference};
+    mv_volume_refs *refs = field;
     bool is_list = cJSON_IsArray(node->item) && node->item->child;
     size_t count = is_list ? (size_t)cJSON_GetArraySize(node->item) : 1;
-    picks->all = mv_alloc(count, sizeof *picks->all, error);
-    if (!picks->all)
+    refs->all = mv_alloc(count, sizeof *refs->all, error);
+    if (!refs->all)
         return false;
-    picks->count = count;
-    return is_list ? mv_json_items(node, &pick, picks->all, sizeof *picks->all, error)
-                   : mv_read_reference(node, key, picks->all, error);
+    refs->count = count;
+    return is_list ? mv_json_items(node, &reference, refs->all, sizeof *refs->all, error)
+                   : mv_read_reference(node, key, refs->all, error);
 }
 
-/* True, false or an object; anything else stands for the value of the first key. */
+/* Reads an overlay, which is true, false or an object. Any other value is shorthand for the value
+ * of the first key in `keys`. */
 static bool read_item(const mv_json *node, mv_names keys, void *item, bool *is_on,
                       mv_error *error) {
     const mv_key *first = keys.rows;
@@ -63,7 +64,8 @@ static bool read_item(const mv_json *node, mv_names keys, void *item, bool *is_o
     return first->read(node, first, (char *)item + first->offset, error);
 }
 
-/* Calls `read` for each item of a list, or once for anything else. */
+/* Calls the key's reader for each item of a list, or once for any other value. The key's `high` is
+ * the limit on the number of items, and its `name` is what the message calls them. */
 static bool read_each(const mv_json *node, const mv_key *read, void *field, mv_error *error) {
     if (!cJSON_IsArray(node->item))
         return read->read(node, read, field, error);
@@ -95,7 +97,7 @@ static MV_KEY_READER(read_ticks) {
 
 static MV_KEY_READER(read_colorbar) {
     static const mv_key keys[] = {
-        {"volume", read_picks, FIELD(colorbar, volumes)},
+        {"volume", read_volume_refs, FIELD(colorbar, volumes)},
         {"title", read_text, FIELD(colorbar, title)},
         {"position", read_position, FIELD(colorbar, position)},
         {"ticks", read_ticks, FIELD(colorbar, ticks), 0, 12},
@@ -125,7 +127,7 @@ static MV_KEY_READER(read_colorbars) {
 
 static MV_KEY_READER(read_legend) {
     static const mv_key keys[] = {
-        {"volume", read_picks, FIELD(legend, volumes)},
+        {"volume", read_volume_refs, FIELD(legend, volumes)},
         {"title", read_text, FIELD(legend, title)},
         {"position", read_position, FIELD(legend, position)},
         {"columns", mv_read_int, FIELD(legend, columns), 1, 32},
@@ -196,7 +198,7 @@ static MV_KEY_READER(read_view_captions) {
 
 static MV_KEY_READER(read_outlines) {
     static const mv_key keys[] = {
-        {"volume", read_picks, FIELD(outlines, volumes)},
+        {"volume", read_volume_refs, FIELD(outlines, volumes)},
         {"color", read_optional_color, FIELD(outlines, color)},
         {"width", mv_read_double, FIELD(outlines, width), 0.0001, 0.05},
     };
@@ -233,15 +235,15 @@ MV_KEY_READER(mv_read_overlays) {
     return mv_json_object(node, MV_NAMES(keys), field, error);
 }
 
-static void release_picks(mv_volume_refs *picks) {
-    for (size_t i = 0; i < picks->count; i++)
-        free(picks->all[i].name);
-    free(picks->all);
+static void release_volume_refs(mv_volume_refs *refs) {
+    for (size_t i = 0; i < refs->count; i++)
+        free(refs->all[i].name);
+    free(refs->all);
 }
 
 void mv_overlays_release(mv_scene_overlays *overlays) {
     for (size_t i = 0; i < overlays->colorbar_count; i++) {
-        release_picks(&overlays->colorbars[i].volumes);
+        release_volume_refs(&overlays->colorbars[i].volumes);
         free(overlays->colorbars[i].title);
     }
     for (size_t i = 0; i < overlays->caption_count; i++)
@@ -250,9 +252,9 @@ void mv_overlays_release(mv_scene_overlays *overlays) {
         free(overlays->view_captions.texts[i]);
     free(overlays->colorbars);
     free((void *)overlays->view_captions.texts);
-    release_picks(&overlays->legend.volumes);
+    release_volume_refs(&overlays->legend.volumes);
     free(overlays->legend.title);
-    release_picks(&overlays->outlines.volumes);
+    release_volume_refs(&overlays->outlines.volumes);
 
     *overlays = (mv_scene_overlays){0};
 }

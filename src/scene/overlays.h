@@ -14,14 +14,15 @@ enum {
     MV_MAX_TEXT_BYTES = 4096,
 };
 
-/* A corner, or the middle of an edge. Each is -1, 0 or 1, from the left and from the top. */
+/* A corner, or the middle of an edge. x is -1, 0 or 1 from left to right, and y likewise from top
+ * to bottom. */
 typedef struct {
     int x, y;
 } mv_position;
 
-/* Some of the scene's volumes. */
+/* The volumes that an overlay describes. */
 typedef struct {
-    mv_reference *all; /* NULL: those that the overlay suits */
+    mv_reference *all; /* NULL: every volume that the overlay suits */
     size_t count;
 } mv_volume_refs;
 
@@ -31,12 +32,12 @@ typedef struct {
 } mv_scene_caption;
 
 typedef struct {
-    int wanted;    /* about so many round values, unless they are listed */
+    int wanted;    /* the approximate number of ticks at round values; 0 if they are listed */
     size_t listed; /* how many `values` there are */
     double values[MV_MAX_TICKS];
 } mv_scene_ticks;
 
-/* A bar for each of its volumes. */
+/* One item of `colorbar`. It draws a bar for each of its volumes. */
 typedef struct {
     mv_volume_refs volumes;
     char *title; /* NULL: the volume's name */
@@ -54,18 +55,18 @@ typedef struct {
 
 typedef struct {
     bool is_on;
-    double length; /* 0: a round one */
+    double length; /* in scene units; 0: a round length is chosen */
     mv_position position;
 } mv_scene_scale_bar;
 
 typedef struct {
-    bool is_on, is_xyz;
+    bool is_on, is_xyz; /* is_xyz: the letters are x, y, z instead of anatomical ones */
     mv_position position;
 } mv_scene_orientation;
 
 typedef struct {
     bool is_on;
-    char **texts; /* one for each view; NULL: the side that it is seen from */
+    char **texts; /* one for each view; NULL: name the side that each view is seen from */
     size_t count;
     mv_position position;
 } mv_scene_view_captions;
@@ -79,7 +80,7 @@ typedef struct {
     bool is_on;
     mv_volume_refs volumes;
     mv_optional_color color;
-    double width; /* a share of the picture's shorter side */
+    double width; /* a fraction of the picture's shorter side */
 } mv_scene_outlines;
 
 typedef struct {
@@ -94,7 +95,7 @@ typedef struct {
     mv_scene_view_captions view_captions;
     mv_scene_outlines outlines;
     mv_optional_color color;
-    double text_size; /* the em, as a share of the picture's shorter side */
+    double text_size; /* the em size, as a fraction of the picture's shorter side */
 } mv_scene_overlays;
 
 void mv_overlays_release(mv_scene_overlays *overlays);

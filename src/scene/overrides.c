@@ -32,11 +32,11 @@ bool mv_overrides_add(cJSON **values, const char *assignment, mv_error *error) {
     return ok;
 }
 
-/* The first part of a path, and what it stands for in a list or an object. */
+/* The first component of a path: its length, and the item that it names in a list or an object. */
 typedef struct {
     size_t length;
     cJSON *item; /* NULL if there is none yet */
-} step;
+} path_step;
 
 static bool is_index(const char *path) {
     size_t digits = strspn(path, "0123456789");
@@ -52,35 +52,36 @@ static const char *text_of(const cJSON *object, const char *key) {
     return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
 }
 
-/* For free(). */
+/* A volume's `name`, or else its file's stem. The caller frees it. */
 static char *name_of(const cJSON *volume, mv_error *error) {
     const char *name = text_of(volume, "name"), *file = text_of(volume, "file");
     return name || !file ? mv_format(error, "%s", name ? name : "") : mv_path_stem(file, error);
 }
 
-/* A name may have dots in it, so the longest that fits is meant. */
-static bool find_by_name(const cJSON *list, const char *path, step *found, mv_error *error) {
-    int rivals = 0;
+/* Finds the volume whose name starts the path. A name may contain dots, so the longest match
+ * wins. */
+static bool find_by_name(const cJSON *list, const char *path, path_step *found, mv_error *error) {
+    int duplicates = 0;
     for (cJSON *item = list->child; item; item = item->next) {
         char *name = name_of(item, error);
         if (!name)
             return false;
         size_t length = starts_with_part(path, name) ? strlen(name) : 0;
         free(name);
-        rivals = length > found->length ? 0 : rivals + (length == found->length);
+        duplicates = length > found->length ? 0 : duplicates + (length == found->length);
         if (length > found->length)
-            *found = (step){length, item};
+            *found = (path_step){length, item};
     }
     if (!found->item)
         return mv_fail(error,
                        "nothing in that list is named '%.*s'; give a name or an index from 0",
                        (int)strcspn(path, "."), path);
-    return !rivals || mv_fail(error, "%d volumes are named '%.*s'; give an index from 0",
-                              rivals + 1, (int)found->length, path);
+    return !duplicates || mv_fail(error, "%d volumes are named '%.*s'; give an index from 0",
+                                  duplicates + 1, (int)found->length, path);
 }
 
-static bool find(const cJSON *parent, const char *path, step *found, mv_error *error) {
-    *found = (step){0};
+static bool find(const cJSON *parent, const char *path, path_step *found, mv_error *error) {
+    *found = (path_step){0};
     if (!*path || *path == '.')
         return mv_fail(error, "a part of the path is empty");
     if (cJSON_IsArray(parent) && !is_index(path))
@@ -101,8 +102,9 @@ static bool find(const cJSON *parent, const char *path, step *found, mv_error *e
            mv_fail(error, "an index follows a dot, as in volumes.0.file");
 }
 
-/* Takes `value` over. */
-static bool put(cJSON *parent, const char *path, step at, cJSON *value, mv_error *error) {
+/* Replaces the item at `at` by `value`, or appends `value` if there is none. Takes ownership of
+ * `value`. */
+static bool put(cJSON *parent, const char *path, path_step at, cJSON *value, mv_error *error) {
     bool ok = value != NULL;
     if (ok) {
         cJSON_free(value->string);
@@ -124,9 +126,9 @@ bool mv_names_file(const cJSON *item) {
            (strcmp(key, "transfer") == 0 && strpbrk(item->valuestring, "./"));
 }
 
-/* What takes the place of nothing, or of a short form such as `"shading": true`, so that `rest`
- * can lead into it. */
-static cJSON *open_up(const cJSON *old, const char *rest) {
+/* Creates the list or object that the path `rest` can continue into. It replaces `old`, which is
+ * absent or a shorthand such as `"shading": true`. */
+static cJSON *create_container(const cJSON *old, const char *rest) {
     if (starts_with_part(rest, "0"))
         return cJSON_CreateArray();
     cJSON *object = cJSON_CreateObject();
@@ -139,8 +141,8 @@ static cJSON *open_up(const cJSON *old, const char *rest) {
     return NULL;
 }
 
-/* Moves `parent` and `path` on to the path's last part. */
-static bool descend(cJSON **parent, const char **path, step *at, mv_error *error) {
+/* Advances `parent` and `path` to the path's last component, creating containers on the way. */
+static bool descend(cJSON **parent, const char **path, path_step *at, mv_error *error) {
     for (int parts = 0; find(*parent, *path, at, error); parts++) {
         if (!(*path)[at->length])
             return true;
@@ -149,7 +151,7 @@ static bool descend(cJSON **parent, const char **path, step *at, mv_error *error
         const char *rest = *path + at->length + 1;
         cJSON *child = at->item;
         if (!child || (!cJSON_IsArray(child) && !cJSON_IsObject(child))) {
-            child = open_up(child, rest);
+            child = create_container(child, rest);
             if (!put(*parent, *path, *at, child, error))
                 return false;
         }
@@ -160,7 +162,7 @@ static bool descend(cJSON **parent, const char **path, step *at, mv_error *error
 }
 
 bool mv_override(cJSON *tree, const char *path, cJSON *value, mv_error *error) {
-    step at;
+    path_step at;
     bool ok = descend(&tree, &path, &at, error);
     if (ok && !cJSON_IsNull(value))
         return put(tree, path, at, value, error);
@@ -203,7 +205,7 @@ static size_t folder_length(const char *path) {
     return slash ? (size_t)(slash + 1 - path) : 0;
 }
 
-static bool share_folder(const char *a, const char *b) {
+static bool is_same_folder(const char *a, const char *b) {
     return folder_length(a) == folder_length(b) && strncmp(a, b, folder_length(a)) == 0;
 }
 
@@ -214,14 +216,14 @@ bool mv_check_path_count(const cJSON *paths, mv_error *error) {
 
 bool mv_overrides_apply(const mv_overrides *overrides, cJSON *tree, const char *path,
                         mv_error *error) {
-    /* Reading it will say what is wrong with anything else. */
+    /* If the tree is not an object, the scene's reader will report that. */
     if (!overrides->values || !cJSON_IsObject(tree))
         return true;
     if (!mv_check_path_count(overrides->values, error))
         return mv_error_context(error, "%s", overrides->label);
     for (const cJSON *item = overrides->values->child; item; item = item->next) {
         cJSON *value = cJSON_Duplicate(item, true);
-        if (value && !share_folder(overrides->origin, path) &&
+        if (value && !is_same_folder(overrides->origin, path) &&
             !mv_rename_files(value, mv_absolute_path, overrides->origin, error)) {
             cJSON_Delete(value);
             return false;

@@ -1,4 +1,4 @@
-/* How one part of a scene names a volume. */
+/* A reference from one part of a scene to one of its volumes, by name or by index. */
 #ifndef MV_SCENE_REFERENCE_H
 #define MV_SCENE_REFERENCE_H
 
@@ -6,9 +6,9 @@
 #include <stddef.h>
 
 typedef struct {
-    char *name; /* NULL: none */
-    size_t index;
-    bool is_by_index; /* as the scene gave it; then `name` may be another volume's too */
+    char *name;       /* NULL: there is no reference */
+    size_t index;     /* into the scene's volumes */
+    bool is_by_index; /* the scene gave an index, so `name` need not be unique */
 } mv_reference;
 
 #endif

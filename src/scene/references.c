@@ -1,4 +1,4 @@
-/* One part of a scene naming a volume. */
+/* Resolves the references by which masks, `color_by`, slices and overlays name volumes. */
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -7,7 +7,8 @@
 #include "base/memory.h"
 #include "scene/keys.h"
 
-/* A suggestion looks at every name, which a long list of errors cannot afford each time. */
+/* A spelling suggestion compares every name, which is too slow to repeat for a long list of
+ * errors. */
 enum { MOST_SUGGESTIONS = 20 };
 
 typedef struct {
@@ -15,15 +16,15 @@ typedef struct {
     size_t index;
 } entry;
 
-/* The volumes in the order of their names; those that differ only in letter case are together. */
+/* The volumes sorted by name. Names that differ only in letter case are adjacent. */
 typedef struct {
     const mv_scene *scene;
     entry *entries;
     size_t count;
-    bool *is_mask; /* by a volume's index */
-    bool is_sound;
+    bool *is_mask; /* for each volume: some mask uses it */
+    bool is_rest_valid;
     size_t unknown_count;
-} directory;
+} name_index;
 
 typedef int name_order(const char *a, const char *b);
 
@@ -39,7 +40,7 @@ static int compare_entries(const void *left, const void *right) {
 }
 
 /* The first entry that `order` finds equal to `name`, or NULL. */
-static const entry *look_up(const directory *all, const char *name, name_order *order) {
+static const entry *look_up(const name_index *all, const char *name, name_order *order) {
     size_t first = 0;
     for (size_t end = all->count; first < end;) {
         size_t middle = (first + end) / 2;
@@ -52,7 +53,7 @@ static const entry *look_up(const directory *all, const char *name, name_order *
     return is_found ? &all->entries[first] : NULL;
 }
 
-static bool link_name(directory *all, mv_reference *reference, mv_error *error) {
+static bool link_name(name_index *all, mv_reference *reference, mv_error *error) {
     const char *name = reference->name;
     name_order *order = look_up(all, name, order_exactly) ? order_exactly : strcasecmp;
     const entry *found = look_up(all, name, order);
@@ -70,7 +71,7 @@ static bool link_name(directory *all, mv_reference *reference, mv_error *error) 
     return true;
 }
 
-static bool link_reference(directory *all, mv_reference *reference, mv_error *error) {
+static bool link_reference(name_index *all, mv_reference *reference, mv_error *error) {
     size_t count = all->scene->volume_count;
     if (!reference->is_by_index)
         return !reference->name || link_name(all, reference, error);
@@ -83,8 +84,8 @@ static bool link_reference(directory *all, mv_reference *reference, mv_error *er
 }
 
 /* Links the `volume` of an object, or of its member `key` if that is not NULL. */
-static bool link_at(directory *all, const mv_json *object, const char *key, mv_reference *reference,
-                    mv_error *error) {
+static bool link_at(name_index *all, const mv_json *object, const char *key,
+                    mv_reference *reference, mv_error *error) {
     if (link_reference(all, reference, error))
         return true;
     mv_json holder = key ? mv_json_member(object, key) : *object;
@@ -93,7 +94,8 @@ static bool link_at(directory *all, const mv_json *object, const char *key, mv_r
     return false;
 }
 
-static bool link_mask(directory *all, const mv_json *object, mv_scene_mask *mask, mv_error *error) {
+static bool link_mask(name_index *all, const mv_json *object, mv_scene_mask *mask,
+                      mv_error *error) {
     if (!link_at(all, object, "mask", &mask->volume, error))
         return false;
     if (mask->volume.name)
@@ -101,8 +103,9 @@ static bool link_mask(directory *all, const mv_json *object, mv_scene_mask *mask
     return true;
 }
 
-static bool link_slice(directory *all, const mv_json *node, mv_reference *volume, mv_error *error) {
-    if (all->is_sound && !mv_json_member(node, "volume").item) {
+static bool link_slice(name_index *all, const mv_json *node, mv_reference *volume,
+                       mv_error *error) {
+    if (all->is_rest_valid && !mv_json_member(node, "volume").item) {
         if (all->scene->volume_count > 1)
             return mv_json_fail(node, error,
                                 "the scene has several volumes; say which one this shows with "
@@ -112,21 +115,21 @@ static bool link_slice(directory *all, const mv_json *node, mv_reference *volume
     return link_at(all, node, NULL, volume, error);
 }
 
-static bool link_volumes(directory *all, const mv_json *list, mv_error *error) {
+static bool link_volumes(name_index *all, const mv_json *list, mv_error *error) {
     bool ok = true;
     for (mv_json item = mv_json_first(list); item.item; item = mv_json_next(item)) {
         mv_scene_volume *volume = &all->scene->volumes[item.index];
-        mv_reference *painter = &volume->color_by.volume;
+        mv_reference *color_by = &volume->color_by.volume;
         if (!mv_json_should_continue(list, link_mask(all, &item, &volume->clipping.mask, error),
                                      &ok, error) ||
-            !mv_json_should_continue(list, link_at(all, &item, "color_by", painter, error), &ok,
+            !mv_json_should_continue(list, link_at(all, &item, "color_by", color_by, error), &ok,
                                      error))
             return false;
     }
     return ok;
 }
 
-static bool link_slices(directory *all, const mv_json *list, mv_error *error) {
+static bool link_slices(name_index *all, const mv_json *list, mv_error *error) {
     bool ok = true;
     if (!all->scene->slice_count)
         return true;
@@ -141,44 +144,46 @@ static bool link_slices(directory *all, const mv_json *list, mv_error *error) {
     return ok;
 }
 
-/* An overlay is an object with a `volume`, or stands for that key's value: one volume or a list. */
-static bool link_picks(directory *all, const mv_json *overlay, const mv_volume_refs *picks,
-                       mv_error *error) {
+/* An overlay is an object with a `volume`, or is shorthand for that key's value: one volume or a
+ * list of them. */
+static bool link_volume_refs(name_index *all, const mv_json *overlay, const mv_volume_refs *refs,
+                             mv_error *error) {
     mv_json node = cJSON_IsObject(overlay->item) ? mv_json_member(overlay, "volume") : *overlay;
     mv_json item = cJSON_IsArray(node.item) ? mv_json_first(&node) : node;
     bool ok = true;
-    for (size_t i = 0; i < picks->count && item.item; i++, item = mv_json_next(item))
-        if (!mv_json_should_continue(overlay, link_at(all, &item, NULL, &picks->all[i], error), &ok,
+    for (size_t i = 0; i < refs->count && item.item; i++, item = mv_json_next(item))
+        if (!mv_json_should_continue(overlay, link_at(all, &item, NULL, &refs->all[i], error), &ok,
                                      error))
             return false;
     return ok;
 }
 
-static bool link_colorbars(directory *all, const mv_json *node, mv_error *error) {
+static bool link_colorbars(name_index *all, const mv_json *node, mv_error *error) {
     const mv_scene_overlays *overlays = &all->scene->overlays;
     mv_json item = cJSON_IsArray(node->item) ? mv_json_first(node) : *node;
     bool ok = true;
     for (size_t i = 0; i < overlays->colorbar_count && item.item; item = mv_json_next(item)) {
         bool is_linked = cJSON_IsFalse(item.item) ||
-                         link_picks(all, &item, &overlays->colorbars[i++].volumes, error);
+                         link_volume_refs(all, &item, &overlays->colorbars[i++].volumes, error);
         if (!mv_json_should_continue(node, is_linked, &ok, error))
             return false;
     }
     return ok;
 }
 
-static bool link_overlays(directory *all, const mv_json *node, mv_error *error) {
+static bool link_overlays(name_index *all, const mv_json *node, mv_error *error) {
     const mv_scene_overlays *overlays = &all->scene->overlays;
     mv_json bars = mv_json_member(node, "colorbar"), legend = mv_json_member(node, "legend");
     mv_json outlines = mv_json_member(node, "outlines");
     bool ok = true;
     return mv_json_should_continue(node, link_colorbars(all, &bars, error), &ok, error) &&
-           mv_json_should_continue(node, link_picks(all, &legend, &overlays->legend.volumes, error),
+           mv_json_should_continue(node,
+                                   link_volume_refs(all, &legend, &overlays->legend.volumes, error),
                                    &ok, error) &&
-           link_picks(all, &outlines, &overlays->outlines.volumes, error) && ok;
+           link_volume_refs(all, &outlines, &overlays->outlines.volumes, error) && ok;
 }
 
-static bool check_labels_apply(const directory *all, const mv_json *list, mv_error *error) {
+static bool check_labels_apply(const name_index *all, const mv_json *list, mv_error *error) {
     bool ok = true;
     for (mv_json item = mv_json_first(list); item.item; item = mv_json_next(item)) {
         mv_json labels = mv_json_member(&item, "labels");
@@ -193,21 +198,21 @@ static bool check_labels_apply(const directory *all, const mv_json *list, mv_err
     return ok;
 }
 
-static bool link_all(directory *all, const mv_json *root, mv_error *error) {
+static bool link_all(name_index *all, const mv_json *root, mv_error *error) {
     mv_json volumes = mv_json_member(root, "volumes"), slices = mv_json_member(root, "slices");
     mv_json overlays = mv_json_member(root, "overlays");
     bool ok = true;
     return mv_json_should_continue(root, link_volumes(all, &volumes, error), &ok, error) &&
            mv_json_should_continue(root, link_slices(all, &slices, error), &ok, error) &&
            link_overlays(all, &overlays, error) && ok &&
-           (!all->is_sound || check_labels_apply(all, &volumes, error));
+           (!all->is_rest_valid || check_labels_apply(all, &volumes, error));
 }
 
-bool mv_link_references(const mv_json *root, mv_scene *scene, bool is_sound, mv_error *error) {
-    directory all = {.scene = scene,
-                     .entries = mv_alloc(scene->volume_count, sizeof(entry), error),
-                     .is_mask = mv_alloc(scene->volume_count, sizeof(bool), error),
-                     .is_sound = is_sound};
+bool mv_link_references(const mv_json *root, mv_scene *scene, bool is_rest_valid, mv_error *error) {
+    name_index all = {.scene = scene,
+                      .entries = mv_alloc(scene->volume_count, sizeof(entry), error),
+                      .is_mask = mv_alloc(scene->volume_count, sizeof(bool), error),
+                      .is_rest_valid = is_rest_valid};
     bool ok = all.entries && all.is_mask;
     if (ok) {
         for (size_t v = 0; v < scene->volume_count; v++)

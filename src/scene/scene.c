@@ -63,20 +63,21 @@ static MV_KEY_READER(read_volumes) {
 
 static const mv_key keys[] = {
     {"volumes", read_volumes, .is_required = true},
-    {"image", read_image, FIELD(view.image)}, /* this row and the next are the view's */
+    {"image", read_image, FIELD(view.image)}, /* mv_view_from_json uses rows 1 and 2 */
     {"camera", mv_read_camera, FIELD(view.camera)},
     {"render", read_render, FIELD(render)},
     {"units", .read = read_units},
     {"version", .read = mv_read_nothing},
     {"$schema", .read = mv_read_nothing},
     {"clip", mv_read_clip, FIELD(clip)},
-    {"frames", .read = mv_read_nothing}, /* scene/frames.c has taken it out; here for suggestions */
+    /* scene/frames.c has removed this key; its row is here for spelling suggestions. */
+    {"frames", .read = mv_read_nothing},
     {"slices", .read = mv_read_slices},
     {"lights", mv_read_lights, FIELD(lights)},
     {"overlays", mv_read_overlays, FIELD(overlays)},
 };
 
-/* Comes before all else, because a later version's keys would be unknown here. */
+/* The version is checked first, because a later version's keys would be reported as unknown. */
 static bool check_version(const mv_json *root, mv_error *error) {
     mv_json node = mv_json_member(root, "version");
     size_t version = MV_SCENE_VERSION;

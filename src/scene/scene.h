@@ -30,14 +30,15 @@ typedef enum {
     MV_MODE_RGB,
 } mv_mode;
 
+/* Whether the mode is an intensity projection: maximum, minimum or average. */
 static inline bool mv_mode_projects(mv_mode mode) {
     return mode >= MV_MODE_MIP && mode <= MV_MODE_AVERAGE;
 }
 
 typedef struct {
-    mv_optional_vec point; /* else the fit's centre */
+    mv_optional_vec point; /* if not given, the centre of the camera's fit */
     mv_vec normal;         /* of unit length */
-    bool joins_next;       /* it removes only what the next plane removes too: a wedge */
+    bool joins_next;       /* this plane and the next remove only what both remove: a wedge */
 } mv_plane;
 
 typedef struct {
@@ -45,7 +46,7 @@ typedef struct {
     size_t count;
 } mv_clip;
 
-/* The voxels from `first` up to `end`, which may lie beyond the volume's. */
+/* The voxels from `first` up to but not including `end`, which may lie beyond the volume. */
 typedef struct {
     bool is_given;
     size_t first[3], end[3];
@@ -53,7 +54,7 @@ typedef struct {
 
 /* A label as a scene names it. */
 typedef struct {
-    char *name; /* NULL: by number. A text of digits is read as a number. */
+    char *name; /* NULL if the label is given by number; a string of digits counts as a number */
     int64_t number;
     double color[4]; /* in `colors` only */
 } mv_label_key;
@@ -66,24 +67,25 @@ typedef struct {
 
 typedef struct {
     bool is_given;
-    char *table; /* as it opens from the working directory, or NULL */
+    char *table; /* a label table's path, relative to the working directory; or NULL */
     mv_label_keys show, colors;
     double opacity;
 } mv_scene_labels;
 
 typedef struct {
     mv_reference volume;
-    mv_label_keys labels;
+    mv_label_keys labels; /* if given, only these labels of `volume` count as inside */
     bool is_inverted;
 } mv_scene_mask;
 
 typedef struct {
     mv_reference volume;
-    /* The other's colour covers only as far as its opacity, relative to its most. */
+    /* Weights the colour from `volume` by that volume's opacity, relative to its highest
+     * opacity. */
     bool by_opacity;
 } mv_scene_color_by;
 
-/* What hides a part of a volume or of a slice. */
+/* The keys that hide a part of a volume or of a slice. */
 typedef struct {
     mv_crop crop;
     mv_clip clip;
@@ -91,37 +93,37 @@ typedef struct {
 } mv_scene_clipping;
 
 typedef struct {
-    char *file; /* as it opens from the working directory */
+    char *file; /* relative to the working directory, or absolute */
     char *name;
-    mv_read_options reading;
-    mv_selection selection;
-    mv_optional_vec spacing, origin;
-    mv_affine transform;
+    mv_read_options reading;         /* the keys `raw` and `series`, or voxels in memory */
+    mv_selection selection;          /* the keys `channel` and `time` */
+    mv_optional_vec spacing, origin; /* if given, these replace the file's */
+    mv_affine transform;             /* applied in world space, after the file's placement */
     mv_interpolation interpolation;
     bool is_visible;
     mv_mode mode;
-    bool may_be_labels; /* in a quick look: the mode is `labels` if the data looks like them */
-    double isovalue;    /* NaN: from the histogram */
-    bool blends_over;   /* of a projection: "blend": "over" */
+    bool may_be_labels; /* in a quick look, use mode `labels` if the data seems to be labels */
+    double isovalue;    /* NaN: chosen from the histogram */
+    bool blends_over;   /* a projection has "blend": "over" instead of "add" */
     mv_scene_labels labels;
     mv_transfer transfer;
     mv_shading shading;
     mv_scene_clipping clipping;
     mv_scene_color_by color_by;
-    bool has_error; /* its keys have an error; only `file` and `name` hold, unless NULL */
+    bool has_error; /* a key has an error; only `file` and `name` are valid, and may be NULL */
 } mv_scene_volume;
 
 /* An unlit plane through a volume, which may itself be hidden. */
 typedef struct {
     mv_reference volume;
-    mv_plane plane; /* without a point, through the centre of that volume's box */
+    mv_plane plane; /* without a point, it passes through the centre of the volume's box */
     mv_transfer transfer;
     double opacity;
     mv_scene_clipping clipping;
 } mv_scene_slice;
 
 typedef struct {
-    mv_vec from; /* the unit vector towards it, in the world */
+    mv_vec from; /* the unit vector towards the light, in world space */
     double color[4], strength;
     bool casts_shadows;
 } mv_scene_light;
@@ -130,27 +132,27 @@ typedef struct {
     bool is_given;
     mv_scene_light directional[MV_MAX_LIGHTS];
     size_t count;
-    double headlight;        /* its strength */
-    double occlusion;        /* its strength, from 0 (off) to 1 */
-    double occlusion_radius; /* 0: a share of the size of what shows */
-    int resolution;          /* the grid of shadows and occlusion has up to this cubed cells */
+    double headlight;        /* the strength of the light at the camera */
+    double occlusion;        /* the strength of ambient occlusion, from 0 (off) to 1 */
+    double occlusion_radius; /* in scene units; 0: a fraction of the visible content's size */
+    int resolution;          /* the illumination cache has at most this number cubed of cells */
 } mv_scene_lights;
 
 typedef struct {
-    int size[2];
-    double background[4];
+    int size[2];          /* width and height, in pixels */
+    double background[4]; /* RGBA in 0..1, not premultiplied */
     int bit_depth;
-    int supersample;
+    int supersample; /* rays along each side of a pixel */
 } mv_scene_image;
 
 typedef struct {
     mv_optional_vec position, target, up;
     mv_vec views[MV_MAX_VIEWS]; /* from the target towards the camera; `view` gives one */
     size_t view_count;
-    bool fits_content;
-    double azimuth, elevation;
-    double zoom, fov;
-    double height; /* 0: fitted */
+    bool fits_content; /* fit the camera to the visible content instead of the volumes' boxes */
+    double azimuth, elevation; /* in degrees: anticlockwise about `up`, then towards `up` */
+    double zoom, fov;          /* a magnification, and the vertical field of view in degrees */
+    double height;             /* of an orthographic view, in scene units; 0: fitted */
     bool is_orthographic;
 } mv_scene_camera;
 
@@ -162,13 +164,13 @@ typedef struct {
 } mv_view_params;
 
 typedef struct {
-    double step;
-    bool is_exact;
+    double step;   /* the longest distance between samples, in voxels of each volume */
+    bool is_exact; /* the GPU must give the CPU's pixels, bit for bit */
 } mv_scene_render;
 
 typedef struct {
-    double unit_mm;
-    bool has_units; /* else they are millimetres only for want of others */
+    double unit_mm; /* the length of a scene unit, in millimetres */
+    bool has_units; /* the scene states its `units`; otherwise millimetres are assumed */
     mv_view_params view;
     mv_scene_render render;
     mv_scene_volume *volumes;
@@ -178,21 +180,22 @@ typedef struct {
     size_t slice_count;
     mv_scene_lights lights;
     mv_scene_overlays overlays;
-    bool is_quick_look; /* made from the names of files, with no text for messages to point at */
+    bool is_quick_look; /* built from file names, so there is no JSON for messages to cite */
 } mv_scene;
 
-/* Reads a scene from its JSON. Release the scene whether or not that worked. Messages omit the
- * scene's path. If the source takes errors and lets the reading go on, the message that is left in
- * `error` is empty once the source has had it. */
 struct cJSON;
 struct mv_json_source;
+
+/* Reads a scene from its JSON. Release the scene even if this fails. Messages omit the scene's
+ * path. If the source has a `report` callback, an error that was passed to it leaves an empty
+ * message in `error`. */
 bool mv_scene_from_json(mv_scene *scene, const struct cJSON *tree,
                         const struct mv_json_source *source, mv_error *error);
 
 /* Reads a tree that has only the keys `camera` and `image`. */
 bool mv_view_from_json(mv_view_params *view, const struct cJSON *tree, mv_error *error);
 
-/* A scene with every default and no volumes, and with room for `count`. */
+/* Makes a scene with every default and no volumes, but with room for `count` of them. */
 bool mv_scene_create(mv_scene *scene, size_t count, mv_error *error);
 
 void mv_scene_release(mv_scene *scene);

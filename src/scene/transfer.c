@@ -20,7 +20,8 @@ static bool read_value(const mv_json *node, double *value, mv_error *error) {
     return true;
 }
 
-/* `second` reads what follows each point's value, and its name describes a point. */
+/* Reads a list of [value, X] points. The key `second` reads X, and its name describes a point in
+ * messages. */
 static bool read_points(const mv_json *node, const mv_key *second, mv_curve *curve,
                         mv_error *error) {
     int count = cJSON_GetArraySize(node->item);
@@ -32,9 +33,9 @@ static bool read_points(const mv_json *node, const mv_key *second, mv_curve *cur
         if (!mv_json_list_of(&point, 2, second->name, error))
             return false;
         mv_stop *stop = &curve->stops[point.index];
-        mv_json value = mv_json_first(&point), look = mv_json_next(value);
+        mv_json value = mv_json_first(&point), color_or_alpha = mv_json_next(value);
         if (!read_value(&value, &stop->value, error) ||
-            !second->read(&look, second, stop->color, error))
+            !second->read(&color_or_alpha, second, stop->color, error))
             return false;
         if (point.index && stop->value < stop[-1].value)
             return mv_json_fail(&point, error,
@@ -118,7 +119,8 @@ static const mv_key keys[] = {
     {"name", mv_read_string, FIELD(name_in_file)},
 };
 
-/* A string is a preset's name; this catches what else people write there. */
+/* Reads a `transfer` that is a string, which must name a preset. A colour map or a file name there
+ * gets a message with the right form. */
 static bool read_preset_alone(const mv_json *node, mv_transfer *own, mv_error *error) {
     const char *text = node->item->valuestring;
     const char *key = mv_is_color_map(text) ? "color" : strpbrk(text, "./") ? "file" : NULL;
@@ -149,7 +151,8 @@ static bool read_own_keys(const mv_json *node, mv_transfer_use use, mv_transfer 
                         "this does not apply to a projection or a slice, which show values only");
 }
 
-/* Checks the lowest number under `key`, which may have come from a preset or a file. */
+/* Checks that `value`, item `index` of `key`, suits a log scale. The value may have come from a
+ * preset or a file, and then the key is absent. */
 static bool check_above_zero(const mv_json *node, const char *key, size_t index, double value,
                              mv_error *error) {
     if (value > 0)

@@ -90,7 +90,8 @@ static MV_KEY_READER(read_color_by) {
     return mv_json_object(node, MV_NAMES(keys), field, error);
 }
 
-/* The mode that the volume's text names, wherever it stands among the keys; else -1. */
+/* The mode that the volume's JSON names, or -1. `transfer` needs it, and may come before `mode`
+ * among the keys. */
 static int stated_mode(const mv_json *volume) {
     const char *name = cJSON_GetStringValue(mv_json_member(volume, "mode").item);
     return name ? mv_names_find(mv_choice_names(&modes), name) : -1;
@@ -197,7 +198,8 @@ MV_KEY_READER(mv_read_volume) {
         if (!volume->name)
             return false;
     }
-    /* After a slip, an absent mode may be a misspelt one. */
+    /* After an error, `mode` may be absent only because of a typo, so the keys are not checked
+     * against the default mode. */
     if (ok || stated_mode(node) >= 0)
         ok = check_keys_suit_mode(node, volume, error) && ok;
     volume->has_error = !ok;
