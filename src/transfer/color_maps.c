@@ -32,7 +32,7 @@ static bool copy_map(int row, bool is_reversed, mv_curve *curve, mv_error *error
     return true;
 }
 
-/* A map's name, parted from its ending. */
+/* A colour map's name, split from its _r suffix. */
 typedef struct {
     char stem[81];
     bool is_reversed;

@@ -26,10 +26,10 @@ void mv_curve_at(const mv_curve *curve, bool is_log, double value, double color[
     }
     const mv_stop *from = &curve->stops[passed ? passed - 1 : 0];
     const mv_stop *to = passed < curve->count ? &curve->stops[passed] : from;
-    double share = from == to ? 0 : (value - from->value) / (to->value - from->value);
-    /* Between values this near, their logarithms may be equal. */
+    double fraction = from == to ? 0 : (value - from->value) / (to->value - from->value);
+    /* Values that are closer than this may have equal logarithms, so they stay linear. */
     if (is_log && to->value > from->value * (1 + 1e-9))
-        share = (mv_ln(value) - mv_ln(from->value)) / (mv_ln(to->value) - mv_ln(from->value));
+        fraction = (mv_ln(value) - mv_ln(from->value)) / (mv_ln(to->value) - mv_ln(from->value));
     for (int c = 0; c < 4; c++)
-        color[c] = from->color[c] + share * (to->color[c] - from->color[c]);
+        color[c] = from->color[c] + fraction * (to->color[c] - from->color[c]);
 }

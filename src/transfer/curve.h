@@ -6,28 +6,32 @@
 
 #include "base/error.h"
 
-/* A transfer function's values are held within this, so that differences stay finite. */
+/* Data values in a transfer function are clamped to this magnitude, so that differences stay
+ * finite. */
 #define MV_LARGEST_VALUE 1e307
 
-/* A colour is red, green, blue and alpha in 0..1. An opacity is white with that alpha. */
+/* A control point. Its colour is RGBA in 0..1; a point of an opacity curve is white, with the
+ * opacity as its alpha. */
 typedef struct {
     double value;
     double color[4];
 } mv_stop;
 
-/* Stops in rising order, joined by straight lines. Two at one value make a jump. */
+/* Control points in ascending order of value, interpolated linearly. Two at one value make a
+ * discontinuity. */
 typedef struct {
     mv_stop *stops;
     size_t count;
     bool is_relative; /* values are fractions of the transfer function's range */
-    const char *map;  /* the colour map that it is, if any; static */
-    bool is_reversed; /* of a map */
+    const char *map;  /* the name of the built-in colour map, or NULL; a static string */
+    bool is_reversed; /* that colour map is reversed */
 } mv_curve;
 
 /* Gives the curve `count` white, opaque stops, in place of any that it has. */
 bool mv_curve_create(mv_curve *curve, size_t count, bool is_relative, mv_error *error);
 
-/* The colour of a curve that is not relative at a true value. */
+/* Evaluates a curve that is not relative at a data value. Beyond its ends the curve is constant.
+ * With `is_log`, it is interpolated in the logarithm of the value. */
 void mv_curve_at(const mv_curve *curve, bool is_log, double value, double color[4]);
 
 #endif

@@ -19,23 +19,23 @@ static bool read_lut(mv_import *import, const mv_import_file *file, mv_error *er
 }
 
 static bool read_procedural(mv_import *import, const mv_import_file *file, mv_error *error) {
-    mv_vtk_nodes knots = {.space = MV_SPACE_RGB};
+    mv_vtk_nodes nodes = {.space = MV_SPACE_RGB};
     bool ok = true;
-    for (mv_line_cursor line = {.rest = file->text}; ok && mv_line_next_filled(&line, "#");) {
+    for (mv_line_cursor line = {.rest = file->text}; ok && mv_line_next_nonblank(&line, "#");) {
         mv_line_cursor rest = line;
         double numbers[4];
         ok = mv_line_take_numbers(&rest, numbers, 4) == 4 && rest.start == rest.end
-                 ? mv_vtk_nodes_add(&knots, numbers, 0.5, 0, error) ||
+                 ? mv_vtk_nodes_add(&nodes, numbers, 0.5, 0, error) ||
                        mv_error_context(error, "line %d", line.number)
                  : mv_line_expected(&line, "a value, and red, green and blue in 0..1", error);
     }
-    if (!mv_vtk_nodes_finish(&knots, ok, &import->transfer.color, error))
+    if (!mv_vtk_nodes_finish(&nodes, ok, &import->transfer.color, error))
         return false;
-    mv_curve_loosen_if_unit(&import->transfer.color);
+    mv_curve_make_relative_if_unit(&import->transfer.color);
     return true;
 }
 
-/* The kinds that hold one transfer function, and are not JSON. */
+/* The formats that hold one transfer function and are not JSON. */
 static const struct {
     bool (*recognises)(const mv_import_file *file);
     bool (*read)(mv_import *import, const mv_import_file *file, mv_error *error);
@@ -57,9 +57,10 @@ static bool read_json(mv_import *import, const mv_import_file *file, const char 
     return ok;
 }
 
+/* Fails with the most helpful message for a file in none of the formats that are read. */
 static bool fail_foreign(const mv_import_file *file, mv_error *error) {
     mv_line_cursor line = {.rest = file->text};
-    if (mv_line_next_filled(&line, "#") && *line.start == '<')
+    if (mv_line_next_nonblank(&line, "#") && *line.start == '<')
         return mv_fail(error, "is XML, which is not read; load it in Slicer or ParaView, and save "
                               "the preset as .vp.json or as .json");
     mv_label_table table = {0};

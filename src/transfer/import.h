@@ -5,7 +5,8 @@
 #include "base/guard.h"
 #include "transfer/transfer.h"
 
-/* What a file states; the rest is zeros. */
+/* A transfer function and the settings that come with it. Whatever the source does not state is
+ * zero. */
 typedef struct {
     mv_transfer transfer;
     mv_shading shading;
@@ -13,9 +14,9 @@ typedef struct {
     mv_interpolation interpolation;
 } mv_import;
 
-/* Reads the file at `path`, recognised by its content. `name`, which may be NULL, picks one of
- * several that it holds. Release the transfer function whether or not this worked. Messages omit
- * the path. */
+/* Reads the file at `path`, whose format is recognised by its content. `name`, which may be NULL,
+ * picks one of several maps in the file. Release the transfer function even if this fails. Messages
+ * omit the path. */
 bool mv_import_transfer(mv_file_guard *guard, mv_import *import, const char *path, const char *name,
                         mv_error *error);
 

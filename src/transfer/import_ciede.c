@@ -1,5 +1,5 @@
-/* The shortest way between two colours by the CIEDE2000 difference. The lattice is VTK's, since
- * another would give another way. */
+/* The shortest path between two colours under the CIEDE2000 difference. The lattice is the same as
+ * VTK's, since another lattice would give another path. */
 #include "base/exact.h"
 #include "base/memory.h"
 #include "transfer/import_colors.h"
@@ -8,10 +8,10 @@ enum { SIDE = 17, NODES = SIDE * SIDE * SIDE, MOVES = 27 };
 
 struct mv_color_lattice {
     mv_vec lab[NODES];
-    double move_lengths[NODES][MOVES]; /* 0 until needed */
-    double distances[NODES];           /* to the goal */
-    int next[NODES];                   /* on the way there */
-    int front[NODES], front_count;     /* the nodes that are reached but not yet left */
+    double move_lengths[NODES][MOVES]; /* edge weights; 0 until first needed */
+    double distances[NODES];           /* from each node to the goal */
+    int next[NODES];                   /* each node's successor on its path to the goal */
+    int front[NODES], front_count;     /* the frontier: nodes that are reached but not expanded */
     mv_color_path path;
 };
 
@@ -19,7 +19,7 @@ static double square(double x) {
     return x * x;
 }
 
-/* From 0 for gray to 1 for a vivid colour. */
+/* CIEDE2000's sqrt(C^7 / (C^7 + 25^7)), which runs from 0 for gray to 1 for a vivid colour. */
 static double vividness(double chroma) {
     double power = square(square(chroma) * chroma) * chroma;
     return sqrt(power / (power + 6103515625.0));
@@ -30,7 +30,8 @@ static double hue_weight(double hue) {
            0.32 * mv_cos_degrees(3 * hue + 6) - 0.2 * mv_cos_degrees(4 * hue - 63);
 }
 
-static double difference(mv_vec from, mv_vec to) {
+/* The CIEDE2000 difference between two CIELAB colours. */
+static double ciede2000(mv_vec from, mv_vec to) {
     double plain = (sqrt(square(from.y) + square(from.z)) + sqrt(square(to.y) + square(to.z))) / 2;
     double stretch = 1.5 - vividness(plain) / 2, chromas[2], hues[2];
     for (int end = 0; end < 2; end++) {
@@ -63,7 +64,8 @@ static int node_near(mv_vec rgb) {
     return node;
 }
 
-/* -1 beyond the lattice. A move's digits in base 3 say down, stay or up along each axis. */
+/* Returns the node that a move leads to, or -1 outside the lattice. The move's three digits in base
+ * 3 mean down, stay or up along each axis. */
 static int neighbour(int node, int move) {
     for (int stride = 1; stride < NODES; stride *= SIDE, move /= 3) {
         int step = move % 3 - 1, place = node / stride % SIDE + step;
@@ -91,14 +93,14 @@ static int take_closest(mv_color_lattice *lattice) {
     return node;
 }
 
-static void leave(mv_color_lattice *lattice, int node) {
+static void relax_edges(mv_color_lattice *lattice, int node) {
     for (int move = 0; move < MOVES; move++) {
         int other = neighbour(node, move);
         if (other < 0 || lattice->distances[other] <= lattice->distances[node])
             continue;
         double *length = &lattice->move_lengths[node][move];
         if (*length == 0)
-            *length = difference(lattice->lab[node], lattice->lab[other]);
+            *length = ciede2000(lattice->lab[node], lattice->lab[other]);
         if (lattice->distances[other] == INFINITY)
             lattice->front[lattice->front_count++] = other;
         if (lattice->distances[node] + *length < lattice->distances[other]) {
@@ -108,14 +110,14 @@ static void leave(mv_color_lattice *lattice, int node) {
     }
 }
 
-/* Dijkstra's search, from the goal back. */
+/* Dijkstra's algorithm, run from the goal back to the start. */
 static void search(mv_color_lattice *lattice, int start, int goal) {
     for (int node = 0; node < NODES; node++)
         lattice->distances[node] = INFINITY;
     lattice->distances[goal] = 0;
     lattice->front_count = 0;
     for (int node = goal; node != start; node = take_closest(lattice))
-        leave(lattice, node);
+        relax_edges(lattice, node);
 }
 
 const mv_color_path *mv_shortest_color_path(mv_color_lattice *lattice, mv_vec from, mv_vec to) {
@@ -126,9 +128,9 @@ const mv_color_path *mv_shortest_color_path(mv_color_lattice *lattice, mv_vec fr
     path->count = 0;
     for (int node = start; node != goal; node = lattice->next[node]) {
         path->colors[path->count] = color_of(node);
-        path->shares[path->count++] = 1 - lattice->distances[node] / length;
+        path->fractions[path->count++] = 1 - lattice->distances[node] / length;
     }
     path->colors[path->count] = color_of(goal);
-    path->shares[path->count++] = 1;
+    path->fractions[path->count++] = 1;
     return path;
 }

@@ -14,8 +14,8 @@ mv_vec mv_lab_of_rgb(mv_vec rgb) {
     for (int c = 0; c < 3; c++)
         light.at[c] = mv_srgb_to_light(rgb.at[c]);
     for (int c = 0; c < 3; c++) {
-        double share = mv_dot(to_xyz[c], light) / white.at[c];
-        root.at[c] = share > 0.008856 ? mv_cbrt(share) : 7.787 * share + 16.0 / 116;
+        double fraction = mv_dot(to_xyz[c], light) / white.at[c];
+        root.at[c] = fraction > 0.008856 ? mv_cbrt(fraction) : 7.787 * fraction + 16.0 / 116;
     }
     return mv_vec_of(116 * root.y - 16, 500 * (root.x - root.y), 200 * (root.y - root.z));
 }
@@ -36,8 +36,8 @@ mv_vec mv_rgb_of_lab(mv_vec lab) {
     return mv_scale(rgb, 1 / brightest);
 }
 
-mv_vec mv_blend_lab(mv_vec from, mv_vec to, double share) {
-    return mv_rgb_of_lab(mv_mix(mv_lab_of_rgb(from), mv_lab_of_rgb(to), share));
+mv_vec mv_blend_lab(mv_vec from, mv_vec to, double fraction) {
+    return mv_rgb_of_lab(mv_mix(mv_lab_of_rgb(from), mv_lab_of_rgb(to), fraction));
 }
 
 /* Lab in polar form, as in Moreland, "Diverging color maps for scientific visualization". */
@@ -57,8 +57,9 @@ static polar polar_of(mv_vec rgb) {
     return color;
 }
 
-/* A gray has no hue, so it gets the one that makes the way to `vivid` look even. */
-static void lend_hue(polar *gray, polar vivid) {
+/* A gray has no hue, so it gets the one that makes the ramp to `vivid` perceptually even. This is
+ * Moreland's AdjustHue. */
+static void adjust_hue(polar *gray, polar vivid) {
     if (gray->saturation >= GRAYISH || vivid.saturation <= GRAYISH)
         return;
     gray->hue = vivid.hue;
@@ -70,19 +71,19 @@ static void lend_hue(polar *gray, polar vivid) {
     gray->hue += vivid.hue > -54 ? spin : -spin;
 }
 
-mv_vec mv_blend_diverging(mv_vec from, mv_vec to, double share) {
+mv_vec mv_blend_diverging(mv_vec from, mv_vec to, double fraction) {
     polar a = polar_of(from), b = polar_of(to);
     if (mv_min(a.saturation, b.saturation) > GRAYISH &&
         fabs(remainder(a.hue - b.hue, 360)) > 59.4) {
         polar pale = {.magnitude = mv_max(88, mv_max(a.magnitude, b.magnitude))};
-        *(share < 0.5 ? &b : &a) = pale;
-        share = 2 * share - (share >= 0.5);
+        *(fraction < 0.5 ? &b : &a) = pale;
+        fraction = 2 * fraction - (fraction >= 0.5);
     }
-    lend_hue(&a, b);
-    lend_hue(&b, a);
+    adjust_hue(&a, b);
+    adjust_hue(&b, a);
     b.hue = a.hue + remainder(b.hue - a.hue, 360); /* the short way round */
     mv_vec mixed = mv_mix(mv_vec_of(a.magnitude, a.saturation, a.hue),
-                          mv_vec_of(b.magnitude, b.saturation, b.hue), share);
+                          mv_vec_of(b.magnitude, b.saturation, b.hue), fraction);
     double chroma = mixed.x * mv_sin_degrees(mixed.y);
     return mv_rgb_of_lab(mv_vec_of(mixed.x * mv_cos_degrees(mixed.y),
                                    chroma * mv_cos_degrees(mixed.z),
@@ -106,13 +107,13 @@ static mv_vec rgb_of_hsv(mv_vec hsv) {
     return rgb;
 }
 
-mv_vec mv_blend_hsv(mv_vec from, mv_vec to, double share) {
-    return rgb_of_hsv(mv_mix(hsv_of(from), hsv_of(to), share));
+mv_vec mv_blend_hsv(mv_vec from, mv_vec to, double fraction) {
+    return rgb_of_hsv(mv_mix(hsv_of(from), hsv_of(to), fraction));
 }
 
-mv_vec mv_blend_hsv_wrapping(mv_vec from, mv_vec to, double share) {
+mv_vec mv_blend_hsv_wrapping(mv_vec from, mv_vec to, double fraction) {
     mv_vec a = hsv_of(from), b = hsv_of(to);
     if (fabs(a.x - b.x) > 3)
         (a.x > b.x ? &a : &b)->x -= 6;
-    return rgb_of_hsv(mv_mix(a, b, share));
+    return rgb_of_hsv(mv_mix(a, b, fraction));
 }

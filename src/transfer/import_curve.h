@@ -1,4 +1,4 @@
-/* VTK's curves, turned into points that straight lines join. */
+/* Converts VTK's colour and opacity functions to piecewise linear curves. */
 #ifndef MV_TRANSFER_IMPORT_CURVE_H
 #define MV_TRANSFER_IMPORT_CURVE_H
 
@@ -7,13 +7,15 @@
 
 enum { MV_MOST_VTK_NODES = 1 << 16 };
 
-/* The midpoint and the sharpness shape the way to the next knot. */
+/* A control point of a VTK function. The midpoint and the sharpness shape the segment to the next
+ * node. */
 typedef struct {
     double value;
-    mv_vec color; /* of an opacity, x alone */
+    mv_vec color; /* an opacity uses only x */
     double midpoint, sharpness;
 } mv_vtk_node;
 
+/* The space in which a function is interpolated between its nodes. */
 typedef enum {
     MV_SPACE_OPACITY,
     MV_SPACE_RGB,
@@ -25,23 +27,25 @@ typedef enum {
     MV_SPACE_STEP,
 } mv_color_space;
 
-/* Start with `space`, perhaps `is_log`, and zeros. */
+/* A growing list of nodes. Initialise `space` and perhaps `is_log`, and zero the rest. */
 typedef struct {
     mv_color_space space;
-    bool is_log; /* the way between knots runs in the logarithm, if all their values allow it */
+    bool is_log; /* interpolate in the logarithm of the value, if all values are above 0 */
     mv_vtk_node *all;
     size_t count, capacity;
 } mv_vtk_nodes;
 
-/* `numbers` holds a value, then an opacity or a colour. Checks their ranges. */
-bool mv_vtk_nodes_add(mv_vtk_nodes *knots, const double *numbers, double midpoint, double sharpness,
+/* Appends a node, after checking its ranges. `numbers` holds a value, followed by an opacity or by
+ * red, green and blue. */
+bool mv_vtk_nodes_add(mv_vtk_nodes *nodes, const double *numbers, double midpoint, double sharpness,
                       mv_error *error);
 
-/* If `is_whole`, fills the curve from the knots, which may be in any order or none at all, and
- * else fails with the error as it is. Releases the knots either way. */
-bool mv_vtk_nodes_finish(mv_vtk_nodes *knots, bool is_whole, mv_curve *curve, mv_error *error);
+/* If `is_complete`, fills the curve from the nodes, which may be in any order or none at all.
+ * Otherwise it returns false and leaves the error unchanged. Releases the nodes in either case. */
+bool mv_vtk_nodes_finish(mv_vtk_nodes *nodes, bool is_complete, mv_curve *curve, mv_error *error);
 
-/* A curve from 0 or -1 to 1 is a shape, to be stretched over the range: makes it so. */
-void mv_curve_loosen_if_unit(mv_curve *curve);
+/* Makes a curve relative if its values run from 0 or -1 to 1. Such a curve is only a shape, which
+ * is meant to be stretched over the range. */
+void mv_curve_make_relative_if_unit(mv_curve *curve);
 
 #endif

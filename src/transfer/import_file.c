@@ -10,7 +10,8 @@
 #include "base/label.h"
 #include "base/unicode.h"
 
-/* A binary .lut has no mark but its size, which a text may have by chance. */
+/* A binary .lut has no magic number. Only its size identifies it, and a text may have that size by
+ * chance. */
 static bool is_binary_lut(size_t size, const char *text) {
     bool is_text = text && (strpbrk(text, "\r\n") || strstr(text, "\":"));
     return (size == 768 || size == 800 || size == 970) && !is_text;
@@ -59,7 +60,7 @@ bool mv_line_next(mv_line_cursor *line) {
     return true;
 }
 
-bool mv_line_next_filled(mv_line_cursor *line, const char *comment_marks) {
+bool mv_line_next_nonblank(mv_line_cursor *line, const char *comment_marks) {
     while (mv_line_next(line))
         if (line->start < line->end && !strchr(comment_marks, *line->start))
             return true;
@@ -79,7 +80,8 @@ bool mv_line_take_integer(mv_line_cursor *line, int64_t *integer) {
     char *end;
     errno = 0;
     *integer = strtoll(line->start, &end, 10);
-    if (end > line->start && *end && strchr(".eE", *end)) { /* as a script writes a float */
+    /* Scripts may write a whole number as 3.0. */
+    if (end > line->start && *end && strchr(".eE", *end)) {
         double number = strtod(line->start, &end);
         if (!(fabs(number) < 0x1p63) || number != floor(number))
             return false;
@@ -117,7 +119,7 @@ bool mv_line_expected(const mv_line_cursor *line, const char *what, mv_error *er
 
 bool mv_has_heading(const char *text, const char *heading) {
     for (mv_line_cursor line = {.rest = text};
-         mv_line_next_filled(&line, "") && *line.start == '#';)
+         mv_line_next_nonblank(&line, "") && *line.start == '#';)
         if (strncasecmp(line.start + strspn(line.start, "# \t"), heading, strlen(heading)) == 0)
             return true;
     return false;
@@ -127,7 +129,8 @@ bool mv_is_procedural(const mv_import_file *file) {
     return mv_has_heading(file->text, "Color procedural file");
 }
 
-/* What an entry's first word says its colours are divided by; 0 if the line is no entry. */
+/* Takes the first word of a line of a text .lut, and returns the divisor that brings the line's
+ * colours to 0..255. Returns 0 if the line is not an entry. */
 static double lut_divisor(mv_line_cursor *line) {
     const char *word = line->start;
     int letter = mv_line_take_word(line) == word + 1 ? toupper((unsigned char)*word) : 0;
@@ -136,8 +139,8 @@ static double lut_divisor(mv_line_cursor *line) {
 
 bool mv_is_lut(const mv_import_file *file) {
     size_t lines = 0, entries = 0;
-    for (mv_line_cursor line = {.rest = file->text}; file->text && mv_line_next_filled(&line, "*#");
-         lines++) {
+    for (mv_line_cursor line = {.rest = file->text};
+         file->text && mv_line_next_nonblank(&line, "*#"); lines++) {
         mv_line_cursor words = line;
         entries += lut_divisor(&words) > 0;
     }
@@ -149,7 +152,7 @@ bool mv_read_lut(const mv_import_file *file, double colors[MV_LUT_ENTRIES][3], m
         for (int c = 0; c < 3; c++)
             colors[i][c] = file->planes[c][i] / 255.0;
     for (mv_line_cursor line = {.rest = file->text};
-         file->text && mv_line_next_filled(&line, "*#");) {
+         file->text && mv_line_next_nonblank(&line, "*#");) {
         mv_line_cursor words = line;
         double divisor = lut_divisor(&words), color[3];
         int64_t index;

@@ -1,4 +1,4 @@
-/* Other programs' JSON, which has many keys that mean nothing here, and is read leniently. */
+/* Lenient reading of other programs' JSON, which has many keys that mvrender ignores. */
 #include <ctype.h>
 #include <string.h>
 

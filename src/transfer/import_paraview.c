@@ -42,8 +42,8 @@ static bool choose_map(const mv_json *root, const char *name, mv_json *chosen, m
         const char *own = cJSON_GetStringValue(mv_import_member(&map, "Name").item);
         if (!own)
             continue;
-        /* ParaView ships both "Jet" and "jet", and vtk.js a categorical "Blues" beside the other.
-         */
+        /* An exact match and a continuous map rank higher: ParaView ships both "Jet" and "jet", and
+         * vtk.js has both a categorical and a continuous "Blues". */
         bool is_exact = name && strcmp(own, name) == 0;
         int fit =
             name && !mv_compare_loosely(own, name) ? 2 + is_exact + 2 * is_continuous(&map) : 0;
@@ -67,7 +67,8 @@ static bool choose_map(const mv_json *root, const char *name, mv_json *chosen, m
                           count > nearest.count ? ", ..." : "");
 }
 
-/* Checks that it is a flat list, `width` items to each of `what`. */
+/* Checks that the node is a list whose length is a multiple of `width`. `what` describes the list
+ * in the message. */
 static bool check_flat(const mv_json *list, int width, const char *what, mv_error *error) {
     return (cJSON_IsArray(list->item) && cJSON_GetArraySize(list->item) % width == 0) ||
            mv_json_expected(list, what, error);
@@ -85,14 +86,16 @@ typedef struct {
     const char *key;
     int width;
     const char *what;
-} layout;
+} point_layout;
 
-static const layout rgb_points = {"RGBPoints", 4, "four numbers a point: value, red, green, blue"};
-static const layout shaped_points = {"Points", 4,
-                                     "four numbers a point: value, opacity, midpoint, sharpness"};
-static const layout opacity_points = {"OpacityPoints", 2, "two numbers a point: value, opacity"};
+static const point_layout rgb_points = {"RGBPoints", 4,
+                                        "four numbers a point: value, red, green, blue"};
+static const point_layout shaped_points = {
+    "Points", 4, "four numbers a point: value, opacity, midpoint, sharpness"};
+static const point_layout opacity_points = {"OpacityPoints", 2,
+                                            "two numbers a point: value, opacity"};
 
-static bool read_knots(const mv_json *list, const layout *kind, mv_vtk_nodes *knots,
+static bool read_nodes(const mv_json *list, const point_layout *kind, mv_vtk_nodes *nodes,
                        mv_error *error) {
     if (!check_flat(list, kind->width, kind->what, error))
         return false;
@@ -102,7 +105,7 @@ static bool read_knots(const mv_json *list, const layout *kind, mv_vtk_nodes *kn
         bool is_shaped = kind == &shaped_points;
         if (!take_numbers(&item, kind->width, -DBL_MAX, DBL_MAX, numbers, error))
             return false;
-        if (!mv_vtk_nodes_add(knots, numbers, is_shaped ? numbers[2] : 0.5,
+        if (!mv_vtk_nodes_add(nodes, numbers, is_shaped ? numbers[2] : 0.5,
                               is_shaped ? numbers[3] : 0, error)) {
             mv_json_locate(&start, error);
             return false;
@@ -111,17 +114,17 @@ static bool read_knots(const mv_json *list, const layout *kind, mv_vtk_nodes *kn
     return true;
 }
 
-static bool read_curve(const mv_json *map, const layout *kind, mv_vtk_nodes knots, mv_curve *curve,
-                       mv_error *error) {
+static bool read_curve(const mv_json *map, const point_layout *kind, mv_vtk_nodes nodes,
+                       mv_curve *curve, mv_error *error) {
     mv_json list = mv_import_member(map, kind->key);
     bool is_absolute = false;
     if (!list.item)
         return true;
     if (!mv_import_flag(map, "AbsoluteRange", &is_absolute, error) ||
-        !mv_vtk_nodes_finish(&knots, read_knots(&list, kind, &knots, error), curve, error))
+        !mv_vtk_nodes_finish(&nodes, read_nodes(&list, kind, &nodes, error), curve, error))
         return false;
     if (!is_absolute)
-        mv_curve_loosen_if_unit(curve);
+        mv_curve_make_relative_if_unit(curve);
     return true;
 }
 
@@ -143,7 +146,7 @@ static bool read_map(const mv_json *map, mv_transfer *transfer, mv_error *error)
         !read_curve(map, &rgb_points, (mv_vtk_nodes){space, .is_log = transfer->is_log},
                     &transfer->color, error))
         return false;
-    /* VTK too gives up the logarithm where values reach down to 0. */
+    /* Like VTK, fall back to a linear scale if the values reach down to 0. */
     const mv_curve *color = &transfer->color;
     transfer->is_log &= !color->count || color->is_relative || color->stops[0].value > 0;
     bool is_shaped = has(map, shaped_points.key);
@@ -186,7 +189,7 @@ static bool read_category(const mv_json *value, int64_t *number, mv_error *error
     return true;
 }
 
-/* The colours go to the annotations in turn, and start again if they are fewer. */
+/* The colours are assigned to the annotations in order, and repeat if there are too few. */
 static bool read_categories(const mv_json *annotations, const mv_json *colors,
                             mv_label_table *table, mv_error *error) {
     char *names = table->text;

@@ -8,7 +8,7 @@
 #define MOST_LIGHT 100
 #define MOST_POWER 1e5
 
-/* As VTK has them; the shininess is its power until `finish`. */
+/* VTK's defaults. `shininess` holds VTK's specular power until finish() converts it. */
 static const mv_import defaults = {
     .transfer = {.is_given = true, .distance = 1, .measure = MV_IN_MM},
     .shading = {.is_given = true, .ambient = 0.1, .diffuse = 0.7, .specular = 0.2, .shininess = 10},
@@ -32,7 +32,7 @@ static bool finish(mv_import *import) {
 bool mv_is_vp(const mv_import_file *file) {
     mv_line_cursor line = {.rest = file->text};
     double number;
-    return mv_line_next_filled(&line, "#") && mv_line_take_numbers(&line, &number, 1) &&
+    return mv_line_next_nonblank(&line, "#") && mv_line_take_numbers(&line, &number, 1) &&
            line.start == line.end;
 }
 
@@ -44,8 +44,8 @@ static bool read_number(mv_line_cursor line, const char *what, double most, doub
            mv_line_expected(&line, what, error);
 }
 
-static bool read_knots(mv_line_cursor line, mv_vtk_nodes *knots, mv_error *error) {
-    int width = knots->space == MV_SPACE_OPACITY ? 2 : 4;
+static bool read_nodes(mv_line_cursor line, mv_vtk_nodes *nodes, mv_error *error) {
+    int width = nodes->space == MV_SPACE_OPACITY ? 2 : 4;
     int64_t count = 0;
     if (line.start < line.end && (!mv_line_take_integer(&line, &count) || count % width))
         return mv_line_expected(&line,
@@ -55,14 +55,14 @@ static bool read_knots(mv_line_cursor line, mv_vtk_nodes *knots, mv_error *error
     double numbers[4];
     int taken;
     while ((taken = mv_line_take_numbers(&line, numbers, width)) == width) {
-        if (knots->count) /* as Slicer does */
-            numbers[0] = mv_max(numbers[0], knots->all[knots->count - 1].value);
-        if (!mv_vtk_nodes_add(knots, numbers, 0.5, 0, error))
-            return mv_error_context(error, "line %d, point %zu", line.number, knots->count + 1);
+        if (nodes->count) /* force the values into ascending order, as Slicer does */
+            numbers[0] = mv_max(numbers[0], nodes->all[nodes->count - 1].value);
+        if (!mv_vtk_nodes_add(nodes, numbers, 0.5, 0, error))
+            return mv_error_context(error, "line %d, point %zu", line.number, nodes->count + 1);
     }
     if (line.start < line.end)
         return mv_line_expected(&line, "a number", error);
-    long long found = (long long)knots->count * width + taken;
+    long long found = (long long)nodes->count * width + taken;
     return found == count ||
            mv_fail(error, "line %d: it starts with a count of %lld numbers, but %lld follow",
                    line.number, (long long)count, found);
@@ -70,24 +70,25 @@ static bool read_knots(mv_line_cursor line, mv_vtk_nodes *knots, mv_error *error
 
 static bool read_curve(mv_line_cursor line, mv_color_space space, mv_curve *curve,
                        mv_error *error) {
-    mv_vtk_nodes knots = {.space = space};
-    return mv_vtk_nodes_finish(&knots, read_knots(line, &knots, error), curve, error);
+    mv_vtk_nodes nodes = {.space = space};
+    return mv_vtk_nodes_finish(&nodes, read_nodes(line, &nodes, error), curve, error);
 }
 
 enum { VP_LINES = 9 };
 
-/* A blank line stands for a default, unless there are nine others. */
+/* Finds the nine lines of a .vp. A blank line stands for a default, unless the file has nine lines
+ * that are not blank. */
 static bool find_lines(const char *text, mv_line_cursor lines[VP_LINES], mv_error *error) {
     int filled = 0, count = 0;
-    for (mv_line_cursor line = {.rest = text}; mv_line_next_filled(&line, "#");)
+    for (mv_line_cursor line = {.rest = text}; mv_line_next_nonblank(&line, "#");)
         filled++;
     mv_line_cursor line = {.rest = text};
     while (count < VP_LINES &&
-           (filled < VP_LINES ? mv_line_next(&line) : mv_line_next_filled(&line, "#")))
+           (filled < VP_LINES ? mv_line_next(&line) : mv_line_next_nonblank(&line, "#")))
         lines[count++] = line;
     if (count < VP_LINES)
         return mv_fail(error, "it ends after line %d, but Slicer's .vp has nine lines", count);
-    return !mv_line_next_filled(&line, "#") ||
+    return !mv_line_next_nonblank(&line, "#") ||
            mv_line_expected(&line, "no more after the nine lines of Slicer's .vp", error);
 }
 
@@ -121,21 +122,21 @@ bool mv_read_vp(mv_import *import, const mv_import_file *file, mv_error *error) 
            read_curve(lines[8], MV_SPACE_RGB, &transfer->color, error) && finish(import);
 }
 
-static bool read_point(const mv_json *point, mv_vtk_nodes *knots, mv_error *error) {
-    bool is_opacity = knots->space == MV_SPACE_OPACITY;
+static bool read_point(const mv_json *point, mv_vtk_nodes *nodes, mv_error *error) {
+    bool is_opacity = nodes->space == MV_SPACE_OPACITY;
     mv_json x = mv_import_member(point, "x");
-    mv_json look = mv_import_member(point, is_opacity ? "y" : "color");
-    if (!x.item || !look.item)
+    mv_json color_or_opacity = mv_import_member(point, is_opacity ? "y" : "color");
+    if (!x.item || !color_or_opacity.item)
         return mv_json_fail(point, error, "expected a point with the keys x and %s",
                             is_opacity ? "y" : "color");
     double numbers[4], midpoint = 0.5, sharpness = 0;
     if (!mv_json_number(&x, -DBL_MAX, DBL_MAX, numbers, error) ||
-        !(is_opacity ? mv_json_number(&look, -DBL_MAX, DBL_MAX, numbers + 1, error)
-                     : mv_json_numbers(&look, 3, numbers + 1, error)) ||
+        !(is_opacity ? mv_json_number(&color_or_opacity, -DBL_MAX, DBL_MAX, numbers + 1, error)
+                     : mv_json_numbers(&color_or_opacity, 3, numbers + 1, error)) ||
         !mv_import_number(point, "midpoint", 0, 1, &midpoint, error) ||
         !mv_import_number(point, "sharpness", 0, 1, &sharpness, error))
         return false;
-    if (mv_vtk_nodes_add(knots, numbers, midpoint, sharpness, error))
+    if (mv_vtk_nodes_add(nodes, numbers, midpoint, sharpness, error))
         return true;
     mv_json_locate(point, error);
     return false;
@@ -149,11 +150,11 @@ static bool read_function(const mv_json *component, const char *key, mv_color_sp
         return true;
     if (!cJSON_IsArray(points.item))
         return mv_json_fail(&function, error, "expected an object with a list of points");
-    mv_vtk_nodes knots = {.space = space};
+    mv_vtk_nodes nodes = {.space = space};
     bool ok = true;
     for (mv_json point = mv_json_first(&points); ok && point.item; point = mv_json_next(point))
-        ok = read_point(&point, &knots, error);
-    return mv_vtk_nodes_finish(&knots, ok, curve, error);
+        ok = read_point(&point, &nodes, error);
+    return mv_vtk_nodes_finish(&nodes, ok, curve, error);
 }
 
 static bool read_shading(const mv_json *component, mv_shading *shading, mv_error *error) {

@@ -4,7 +4,7 @@
 
 #include "transfer/presets.h"
 
-/* The range that it has without a look at the data, if any. */
+/* The range that the transfer function has without reading the data, if it has one. */
 static mv_range range_of(const mv_transfer *transfer) {
     return transfer->range.is_given ? transfer->range : mv_range_of_points(transfer);
 }
@@ -23,8 +23,9 @@ static void make_relative(mv_curve *curve, mv_range range, bool is_log) {
     curve->is_relative = true;
 }
 
-/* Frees the points from their values, so that they stretch over another range. */
-static void loosen(mv_transfer *base) {
+/* Makes both curves relative to the base's own range, so that they can be stretched over another
+ * range. */
+static void make_curves_relative(mv_transfer *base) {
     mv_range range = range_of(base);
     if (!range.is_given || range.is_percentile[0] || range.is_percentile[1])
         return;
@@ -32,20 +33,21 @@ static void loosen(mv_transfer *base) {
     make_relative(&base->opacity, range, base->is_log);
 }
 
-static void take_curve(mv_curve *own, mv_curve *base) {
+static void inherit_curve(mv_curve *own, mv_curve *base) {
     if (own->count)
         return;
     *own = *base;
     *base = (mv_curve){0};
 }
 
-/* Opacity by thickness and shading, which mean nothing to a surface or to an image. */
-static void take_medium(mv_import *read, mv_import *import) {
+/* Inherits the opacity, its unit distance and the shading, which apply only to a medium and not to
+ * a surface or an image. */
+static void inherit_medium(mv_import *read, mv_import *import) {
     mv_transfer *own = &read->transfer, *base = &import->transfer;
-    take_curve(&own->opacity, &base->opacity);
+    inherit_curve(&own->opacity, &base->opacity);
     if (!own->gradient_opacity.count)
         own->is_gradient_per_voxel = base->is_gradient_per_voxel;
-    take_curve(&own->gradient_opacity, &base->gradient_opacity);
+    inherit_curve(&own->gradient_opacity, &base->gradient_opacity);
     if (own->distance == 0 && base->distance > 0) {
         own->distance = base->distance;
         own->measure = base->measure;
@@ -53,17 +55,17 @@ static void take_medium(mv_import *read, mv_import *import) {
     read->shading = import->shading;
 }
 
-static void take(mv_import *read, mv_import *import, mv_transfer_use use, bool has_scale) {
+static void inherit_all(mv_import *read, mv_import *import, mv_transfer_use use, bool has_scale) {
     mv_transfer *own = &read->transfer, *base = &import->transfer;
     if (own->range.is_given)
-        loosen(base);
+        make_curves_relative(base);
     else
         own->range = use == MV_FOR_MEDIUM ? base->range : range_of(base);
     if (!has_scale)
         own->is_log = base->is_log;
-    take_curve(&own->color, &base->color);
+    inherit_curve(&own->color, &base->color);
     if (use == MV_FOR_MEDIUM)
-        take_medium(read, import);
+        inherit_medium(read, import);
     read->has_interpolation = import->has_interpolation;
     read->interpolation = import->interpolation;
 }
@@ -79,7 +81,7 @@ bool mv_transfer_inherit(mv_file_guard *guard, mv_import *own, mv_transfer_use u
         ok = mv_import_transfer(guard, &base, transfer->file, transfer->name_in_file, error) ||
              mv_error_context(error, "%s", transfer->file);
     if (ok)
-        take(own, &base, use, has_scale);
+        inherit_all(own, &base, use, has_scale);
     mv_transfer_release(&base.transfer);
     return ok;
 }

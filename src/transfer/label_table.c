@@ -17,7 +17,7 @@ bool mv_label_table_add(mv_label_table *table, const mv_label *label, mv_error *
     return true;
 }
 
-bool mv_label_table_pass_over(mv_label_table *table, bool is_fault, mv_error *error) {
+bool mv_label_table_skip_bad_line(mv_label_table *table, bool is_fault, mv_error *error) {
     if (error->fault != MV_BAD_INPUT)
         return false;
     table->bad_count++;

@@ -56,7 +56,7 @@ mv_cached_label_table *mv_label_table_cache_get(mv_label_table_cache *cache, mv_
         bool is_recognised = table.is_recognised;
         mv_label_table_release(&table);
         table.is_recognised = is_recognised;
-        if (!mv_label_table_pass_over(&table, true, error))
+        if (!mv_label_table_skip_bad_line(&table, true, error))
             return NULL;
     }
     mv_label_table_release(&oldest->table);

@@ -1,5 +1,5 @@
-/* The label tables that were read last. Thousands of volumes, or of jobs, may name one long table,
- * which is then parsed only once. */
+/* A small least-recently-used cache of label tables. Thousands of volumes, or of jobs, may name one
+ * long table, which is then parsed only once. */
 #ifndef MV_TRANSFER_LABEL_TABLE_CACHE_H
 #define MV_TRANSFER_LABEL_TABLE_CACHE_H
 
@@ -17,13 +17,13 @@ void mv_label_table_cache_unlock(mv_label_table_cache *cache);
 
 typedef struct {
     mv_label_table table;
-    bool is_reported; /* a warning has named its bad lines */
-    struct stat file;
-    uint64_t last_use;
+    bool is_reported;  /* a warning has named its bad lines */
+    struct stat file;  /* identifies the file, and shows whether it has changed */
+    uint64_t last_use; /* the cache's use counter at the last hit; 0 for an empty slot */
 } mv_cached_label_table;
 
-/* The table in a file, which stays valid for the next seven calls. A file that cannot be read gives
- * an empty table, with the reason as its bad line. */
+/* Returns the table in a file. It stays valid for the next seven calls. A file that cannot be read
+ * gives an empty table, with the reason in `bad_line`. */
 mv_cached_label_table *mv_label_table_cache_get(mv_label_table_cache *cache, mv_file_guard *guard,
                                                 const char *path, mv_error *error);
 

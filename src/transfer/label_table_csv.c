@@ -15,14 +15,14 @@ static const char *const headings[COLUMNS] = {"LabelValue", "Name",    "Color_R"
 typedef struct {
     mv_csv text;
     size_t column_count;
-    size_t places[COLUMNS]; /* from 1; 0 for a column that is absent */
-} sheet;
+    size_t places[COLUMNS]; /* each column's position, from 1; 0 if it is absent */
+} csv_table;
 
-/* The row of headings, which may come after a title. */
+/* Finds the row of headings, which may come after a title. */
 static bool find_headings(const char *text, mv_line_cursor *line) {
     enum { MOST_TITLE_LINES = 32 };
     *line = (mv_line_cursor){.rest = text};
-    for (int i = 0; i < MOST_TITLE_LINES && mv_line_next_filled(line, "#"); i++) {
+    for (int i = 0; i < MOST_TITLE_LINES && mv_line_next_nonblank(line, "#"); i++) {
         for (const char *c = line->start; c < line->end; c++)
             if (strncasecmp(c, "LabelValue", 10) == 0 || strncasecmp(c, "Label Value", 11) == 0 ||
                 strncasecmp(c, "Label_Value", 11) == 0)
@@ -40,7 +40,7 @@ static bool fail_quote(int line, mv_error *error) {
     return mv_fail(error, "line %d: a double quote is not closed", line);
 }
 
-static bool read_headings(sheet *csv, mv_error *error) {
+static bool read_headings(csv_table *csv, mv_error *error) {
     int line = csv->text.line;
     bool ends_row = false;
     for (size_t place = 1; !ends_row; place++) {
@@ -85,7 +85,7 @@ static bool read_color(char *const fields[COLUMNS], int line, mv_label *label, m
     return true;
 }
 
-static bool read_row(sheet *csv, mv_label_table *table, mv_error *error) {
+static bool read_row(csv_table *csv, mv_label_table *table, mv_error *error) {
     char nothing[] = "", *fields[COLUMNS] = {nothing, nothing, nothing, nothing, nothing, nothing};
     int line = csv->text.line;
     bool ends_row = false, is_blank = true;
@@ -107,11 +107,12 @@ static bool read_row(sheet *csv, mv_label_table *table, mv_error *error) {
                             line, fields[NUMBER])) &&
                    read_color(fields, line, &label, error);
     return is_good ? mv_label_table_add(table, &label, error)
-                   : mv_label_table_pass_over(table, true, error);
+                   : mv_label_table_skip_bad_line(table, true, error);
 }
 
-/* One with all the columns may be a row, such as a spreadsheet's #REF!. */
-static bool skip_comment(sheet *csv, mv_label_table *table, mv_error *error) {
+/* Skips a line that starts with #. If the line has all the columns, it may be a damaged row, such
+ * as a spreadsheet's #REF!, so it is counted as a bad line. */
+static bool skip_comment(csv_table *csv, mv_label_table *table, mv_error *error) {
     mv_line_cursor line = {.start = csv->text.at, .number = csv->text.line};
     size_t columns = 1;
     for (; *csv->text.at && *csv->text.at != '\r' && *csv->text.at != '\n'; csv->text.at++)
@@ -120,7 +121,7 @@ static bool skip_comment(sheet *csv, mv_label_table *table, mv_error *error) {
     if (columns < csv->column_count)
         return true;
     mv_line_expected(&line, "a row that does not start with #, which marks a comment", error);
-    return mv_label_table_pass_over(table, false, error);
+    return mv_label_table_skip_bad_line(table, false, error);
 }
 
 bool mv_read_label_csv(mv_label_table *table, mv_error *error) {
@@ -129,9 +130,10 @@ bool mv_read_label_csv(mv_label_table *table, mv_error *error) {
     const char *start = first.start, *separator = strpbrk(start, ",;\t|");
     while (start > table->text && start[-1] == '\t') /* columns without a heading */
         start--;
-    sheet csv = {.text.at = table->text + (start - table->text),
-                 .text.separator = (char)(separator && separator < first.end ? *separator : ','),
-                 .text.line = first.number};
+    csv_table csv = {.text.at = table->text + (start - table->text),
+                     .text.separator =
+                         (char)(separator && separator < first.end ? *separator : ','),
+                     .text.line = first.number};
     bool ok = read_headings(&csv, error);
     table->is_recognised = true;
     while (ok && *csv.text.at)

@@ -1,5 +1,5 @@
-/* Label tables with a line of words for each label: Slicer's, FreeSurfer's, ITK-SNAP's,
- * FSL's and MRIcron's. No ending tells them apart, so the shapes of their lines must. */
+/* Label tables with one line of words for each label: Slicer's, FreeSurfer's, ITK-SNAP's, FSL's and
+ * MRIcron's. No file extension tells them apart, so the layout of their lines must. */
 #include <string.h>
 
 #include "transfer/import_file.h"
@@ -7,7 +7,7 @@
 
 enum { SNAP_NUMBERS = 6, MOST_TISSUE_TYPES = 32 };
 
-/* A label whose name is not yet cut out of the text. */
+/* A parsed line. The name is still a range of the text, without a terminating NUL. */
 typedef struct {
     mv_label label;
     const char *name, *name_end;
@@ -20,8 +20,8 @@ static void drop_quotes(entry *row, char quote) {
     }
 }
 
-/* Takes a name, of several words if somebody typed it so, and returns how many numbers then end
- * the line. */
+/* Parses a name, which may have several words, and returns how many numbers follow it to end the
+ * line. */
 static int take_name_and_numbers(mv_line_cursor line, entry *row, double numbers[5]) {
     row->name = line.start;
     bool is_quoted = *line.start == '\'' || *line.start == '"';
@@ -38,7 +38,7 @@ static int take_name_and_numbers(mv_line_cursor line, entry *row, double numbers
     return line.start == line.end || *line.start == '#' ? count : 0;
 }
 
-/* Each of these reads what follows a line's number. */
+/* Each parse_ function reads the part of a line after the label's number. */
 static bool parse_slicer(mv_line_cursor line, entry *row) {
     double numbers[5];
     return take_name_and_numbers(line, row, numbers) == 4 &&
@@ -89,7 +89,7 @@ static bool parse_fsl_bytes(mv_line_cursor line, entry *row) {
     return parse_color_and_name(line, row, 1);
 }
 
-/* A name of one word, and then a code that is not the label. */
+/* Parses a name of one word, followed by a numeric code that is not the label's number. */
 static bool parse_coded_name(mv_line_cursor line, entry *row) {
     int64_t code;
     row->name = line.start;
@@ -99,7 +99,9 @@ static bool parse_coded_name(mv_line_cursor line, entry *row) {
 
 typedef struct {
     bool (*parse)(mv_line_cursor line, entry *row);
-    const char *layout;
+    const char *layout; /* describes a line, for messages */
+    /* In order: an underscore in a name means a space; the first of two lines with one number wins;
+     * a line that does not parse is not fatal. */
     bool has_spaces_as_underscores, keeps_first, allows_other_lines;
 } dialect;
 
@@ -120,14 +122,15 @@ static const dialect names = {parse_name, .layout = "a label's number, a space a
 static const dialect coded_names = {parse_coded_name,
                                     .layout = "a label's number, its name and a code"};
 
-/* How many lines there are that start with a number, and how many of those have each trait. */
+/* Counts for detecting the dialect: `all` is the number of lines that start with a number, and the
+ * other fields count those among them that have some trait. */
 typedef struct {
     size_t all, worded, snap, fsl, colored, short_colored, uncoded;
-    size_t bytes;  /* of FSL's, those with a number above 1 */
-    size_t opaque; /* of the coloured, those that are unlike FreeSurfer's */
-} census;
+    size_t bytes;  /* FSL-like lines with a colour component above 1 */
+    size_t opaque; /* coloured lines whose last columns do not suit FreeSurfer */
+} line_counts;
 
-static void count_line(census *counts, mv_line_cursor line, entry row, entry *previous) {
+static void count_line(line_counts *counts, mv_line_cursor line, entry row, entry *previous) {
     double numbers[5];
     mv_line_cursor rest = line;
     int leading = 0;
@@ -154,11 +157,11 @@ static void count_line(census *counts, mv_line_cursor line, entry row, entry *pr
     *previous = row;
 }
 
-/* NULL if the text is no table. */
+/* Returns the dialect that most lines fit, or NULL if the text is not a table. */
 static const dialect *dialect_of(const char *text) {
-    census counts = {0};
+    line_counts counts = {0};
     entry row = {0}, previous = {0};
-    for (mv_line_cursor line = {.rest = text}; mv_line_next_filled(&line, "#");) {
+    for (mv_line_cursor line = {.rest = text}; mv_line_next_nonblank(&line, "#");) {
         mv_line_cursor rest = line;
         if (mv_line_take_integer(&rest, &row.label.number))
             count_line(&counts, rest, row, &previous);
@@ -176,7 +179,7 @@ static const dialect *dialect_of(const char *text) {
     return !counts.worded ? NULL : counts.uncoded ? &names : &coded_names;
 }
 
-static char *cut_name(char *text, const entry *row, bool has_spaces_as_underscores) {
+static char *terminate_name(char *text, const entry *row, bool has_spaces_as_underscores) {
     char *name = text + (row->name - text);
     name[row->name_end - row->name] = '\0';
     for (char *c = name; has_spaces_as_underscores && (c = strchr(c, '_'));)
@@ -196,7 +199,7 @@ bool mv_read_label_lines(mv_label_table *table, mv_error *error) {
     const dialect *kind = dialect_of(table->text);
     mv_line_cursor line = {.rest = table->text};
     if (!kind)
-        return mv_line_next_filled(&line, "#")
+        return mv_line_next_nonblank(&line, "#")
                    ? mv_line_expected(
                          &line,
                          "a label table of Slicer, FreeSurfer, ITK-SNAP, FSL or MRIcron: "
@@ -204,20 +207,21 @@ bool mv_read_label_lines(mv_label_table *table, mv_error *error) {
                          "columns LabelValue, Name, Color_R, Color_G and Color_B",
                          error)
                    : true;
-    while (mv_line_next_filled(&line, "#")) {
+    while (mv_line_next_nonblank(&line, "#")) {
         entry row = {0};
         mv_line_cursor rest = line;
         if (!mv_line_take_integer(&rest, &row.label.number) || !kind->parse(rest, &row)) {
             mv_line_expected(&line, kind->layout, error);
-            if (!mv_label_table_pass_over(table, !kind->allows_other_lines, error))
+            if (!mv_label_table_skip_bad_line(table, !kind->allows_other_lines, error))
                 return false;
             continue;
         }
-        row.label.name = cut_name(table->text, &row, kind->has_spaces_as_underscores);
+        row.label.name = terminate_name(table->text, &row, kind->has_spaces_as_underscores);
         if (!mv_label_table_add(table, &row.label, error))
             return false;
     }
-    /* Notes have a line or two that start with a number, but none that end in a colour. */
+    /* A file of prose may have a line or two that start with a number, but none that end in a
+     * colour. */
     table->is_recognised =
         (kind != &names && kind != &coded_names) || table->count > table->bad_count;
     if (kind->keeps_first)

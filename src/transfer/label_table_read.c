@@ -13,6 +13,7 @@ static int latest_first(const void *user, size_t a, size_t b) {
                              &table->labels[table->count - 1 - b]);
 }
 
+/* Keeps only the last label with each number and layer, and sorts the table. */
 static bool put_in_order(mv_label_table *table, mv_error *error) {
     if (!table->count)
         return mv_fail(error, "%s", table->bad_line ? table->bad_line : "has no labels");

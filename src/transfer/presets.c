@@ -13,7 +13,7 @@
 #define UNSHADED                                                                                   \
     { true, false, 0.2, 0.8, 0.2, 20 }
 
-/* Points are a value, its colour, and the opacity of `distance`. */
+/* Each point is a value, its colour, and the opacity of a layer that is `distance` thick. */
 static const mv_preset presets[] = {
     {.name = "ct-bone",
      .summary = "CT: the skeleton alone, in ivory",

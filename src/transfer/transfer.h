@@ -8,40 +8,42 @@
 typedef struct {
     bool is_given;
     double low, high;
-    bool is_percentile[2]; /* low, high: then it runs from 0 to 100 */
+    bool is_percentile[2]; /* for low and for high: the number is a percentile, from 0 to 100 */
 } mv_range;
 
-/* What a transfer function's `distance` counts. */
+/* The unit of a transfer function's `distance`. */
 typedef enum {
     MV_IN_VOXELS,   /* the cube root of a voxel's volume */
-    MV_IN_UNITS,    /* the scene's */
-    MV_IN_MM,       /* for presets and files made for real bodies */
+    MV_IN_UNITS,    /* the scene's unit of length */
+    MV_IN_MM,       /* millimetres, for presets and files made for real bodies */
     MV_IN_SIDES,    /* the cube root of the box's volume, for presets that suit any size */
     MV_IN_DIAGONALS /* the box's diagonal over the cube root of its number of cells: ParaView's */
 } mv_distance_unit;
 
 typedef struct {
     bool is_given;
-    mv_curve color, opacity; /* without stops where the mode's default applies */
+    mv_curve color, opacity; /* a curve has no stops if the mode's default applies */
     mv_range range;
-    double distance; /* 0: one voxel */
-    mv_distance_unit measure;
-    bool is_log;
-    mv_curve gradient_opacity;  /* the factor is the alpha; without stops if there is none */
-    bool is_gradient_per_voxel; /* its values are per mean voxel spacing, not per unit */
-    /* What it started from, if anything; its values are already in the fields above. */
-    const char *preset; /* static */
+    double distance;           /* the thickness that absorbs the fraction `opacity`; 0: one voxel */
+    mv_distance_unit measure;  /* the unit of `distance` */
+    bool is_log;               /* the curves are interpolated in the logarithm of the value */
+    mv_curve gradient_opacity; /* the factor is the alpha; without stops if there is none */
+    bool is_gradient_per_voxel; /* gradients are per mean voxel spacing, not per scene unit */
+    /* The preset or the file that this started from, if any. Its values are already merged into the
+     * fields above. */
+    const char *preset; /* a static string */
     char *file, *name_in_file;
 } mv_transfer;
 
-/* The span of the opacity's points, else of the colour's; not given if neither has one. */
+/* The range of values that the opacity curve covers, or else the colour curve. A curve counts only
+ * if it is not relative and has several points; if neither does, the result is not given. */
 mv_range mv_range_of_points(const mv_transfer *transfer);
 
 void mv_transfer_release(mv_transfer *transfer);
 
 typedef struct {
     bool is_given, is_on;
-    double ambient, diffuse, specular, shininess;
+    double ambient, diffuse, specular, shininess; /* reflectances, and the specular exponent */
 } mv_shading;
 
 typedef enum { MV_INTERPOLATE_LINEAR, MV_INTERPOLATE_NEAREST } mv_interpolation;
