@@ -70,7 +70,7 @@ static bool open_folder(mv_dataset *dataset, const mv_read_options *options, mv_
         ok = readers[i]->read_folder(dataset->path, options, header, &other, error) &&
              mv_header_check(header, error);
     }
-    /* A folder without slices may be a DICOM series, say, and deserves a better message. */
+    /* A folder without slices may be a DICOM series, say, so look for a more specific message. */
     mv_buffer file = {0};
     mv_file_start file_start = {.path = dataset->path};
     mv_error ignored;
@@ -135,8 +135,8 @@ bool mv_dataset_load(mv_dataset *dataset, const mv_context *context, mv_error *e
 }
 
 void mv_dataset_warn(const mv_dataset *dataset, const mv_context *context) {
-    for (size_t i = 0; i < dataset->header.note_count; i++)
-        mv_warn(context, "%s: %s", dataset->path, dataset->header.notes[i]);
+    for (size_t i = 0; i < dataset->header.warning_count; i++)
+        mv_warn(context, "%s: %s", dataset->path, dataset->header.warnings[i]);
 }
 
 void mv_dataset_release(mv_dataset *dataset) {

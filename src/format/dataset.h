@@ -6,21 +6,22 @@
 #include "format/format.h"
 
 typedef struct {
-    char *path; /* of the header */
+    char *path; /* of the file that holds the header */
     mv_header header;
     const mv_format_reader *reader; /* NULL for raw data */
     mv_voxels voxels;               /* once loaded */
     mv_bytes memory;                /* the caller's voxels, if there is no file */
 } mv_dataset;
 
-/* Reads the header, recognising the format by content, unless the options say that the data is raw.
- * If they give memory, `path` is only a name for messages.
- * Release the dataset whether or not that worked. */
+/* Reads the header. The format is recognised by content, unless the options say that the data is
+ * raw. If the options give voxels in memory, `path` is only a name for messages. Release the
+ * dataset even if this fails. */
 bool mv_dataset_open(mv_file_guard *guard, mv_dataset *dataset, const char *path,
                      const mv_read_options *options, mv_error *error);
+/* Loads the voxels of all channels into `dataset->voxels`. */
 bool mv_dataset_load(mv_dataset *dataset, const mv_context *context, mv_error *error);
 
-/* Passes on what the reader had to remark, if anything. */
+/* Sends the warnings that the reader left in the header to the context's log. */
 void mv_dataset_warn(const mv_dataset *dataset, const mv_context *context);
 
 void mv_dataset_release(mv_dataset *dataset);

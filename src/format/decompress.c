@@ -14,10 +14,10 @@ enum {
     DEFLATE_BEST_RATIO = 1032,
     BZIP2_BEST_RATIO = 1 << 21, /* a block holds 46 MB at the most, in over 22 bytes */
     USUAL_BEST_RATIO = 16,
-    WORTH_A_THREAD = 4 << 20,
-    MOST_EXTRA_BYTES = 64 << 20, /* beyond twice what the header accounts for */
-    MOST_INFLATED_IN_VAIN = 64 << 20,
-    MOST_UNZIPPED_IN_VAIN = 4 << 20, /* by bzip2, which is slower */
+    MIN_PREFAULT_BYTES = 4 << 20,
+    MOST_EXTRA_BYTES = 64 << 20,        /* allowed beyond twice the size that the header implies */
+    DEFLATE_DIAGNOSIS_BYTES = 64 << 20, /* decoded only to diagnose a failure */
+    BZIP2_DIAGNOSIS_BYTES = 4 << 20,    /* the same limit for bzip2, which is slower */
     ANY_ZLIB_HEADER = 32 + MAX_WBITS,
 };
 
@@ -35,31 +35,32 @@ static bool is_bzip2(mv_bytes stream) {
     return stream.size >= 3 && memcmp(stream.bytes, "BZh", 3) == 0;
 }
 
-/* Room for zlib's window of 32 KiB and its state, so that it cannot run out of memory. */
+/* An arena for zlib's 32 KiB window and its state, so that zlib cannot run out of memory. */
 typedef struct {
     _Alignas(64) uint8_t bytes[64 << 10];
     size_t used;
 } workspace;
 
-static void *take_room(void *user, unsigned count, unsigned item_bytes) {
+static void *arena_alloc(void *user, unsigned count, unsigned item_bytes) {
     workspace *room = user;
     size_t start = room->used;
     room->used += mv_round_up((size_t)count * item_bytes, 64);
     return room->used <= sizeof room->bytes ? room->bytes + start : NULL;
 }
 
-static void leave_room(void *user, void *bytes) {
+static void arena_free(void *user, void *bytes) {
     (void)user;
     (void)bytes;
 }
 
-/* libdeflate is the faster, but needs room for a whole member and tells nothing about a broken
- * one. So zlib reads about `most` bytes of a stream, going round `out` if that is smaller. */
-static size_t inflate_slowly(mv_bytes stream, uint8_t *out, size_t capacity, size_t most,
-                             const char **fault) {
+/* libdeflate is faster, but needs room for a whole member and gives no reason for a failure. So
+ * zlib serves for a stream's start and for diagnosis. This inflates about `most` bytes, and wraps
+ * around in `out` if that is smaller. *fault is NULL, or says what is wrong. */
+static size_t inflate_with_zlib(mv_bytes stream, uint8_t *out, size_t capacity, size_t most,
+                                const char **fault) {
     workspace room;
     room.used = 0;
-    z_stream z = {.next_in = stream.bytes, .zalloc = take_room, .zfree = leave_room, &room};
+    z_stream z = {.next_in = stream.bytes, .zalloc = arena_alloc, .zfree = arena_free, &room};
     size_t total = 0;
     int status = inflateInit2(&z, ANY_ZLIB_HEADER);
     while (status == Z_OK && total < most) {
@@ -84,7 +85,7 @@ static size_t inflate_slowly(mv_bytes stream, uint8_t *out, size_t capacity, siz
 
 size_t mv_inflate_start(mv_bytes stream, uint8_t *out, size_t capacity) {
     const char *fault;
-    return inflate_slowly(stream, out, capacity, capacity, &fault);
+    return inflate_with_zlib(stream, out, capacity, capacity, &fault);
 }
 
 static outcome decode_deflate(mv_bytes stream, mv_buffer *out, size_t *total) {
@@ -136,14 +137,14 @@ typedef struct {
     mv_buffer *out;
     size_t needed, total;
     outcome result;
-} attempt;
+} decode_job;
 
-/* Decoding cannot be shared, but a second thread can have the system clear the pages ahead of it.
- * It goes no further than data usually shrinks, so a header's claim alone takes no memory. */
-static bool share_attempt(void *user, size_t task, int worker, mv_error *error) {
+/* Task 0 decodes. Decoding is serial, but task 1 can prefault the output's pages ahead of it. It
+ * stops at the usual compression ratio, so that a false size in a header commits no memory. */
+static bool decode_or_prefault(void *user, size_t task, int worker, mv_error *error) {
     (void)worker;
     (void)error;
-    attempt *job = user;
+    decode_job *job = user;
     size_t likely = USUAL_BEST_RATIO * job->stream.size;
     if (task == 0)
         job->result = (job->encoding == MV_DEFLATE ? decode_deflate : decode_bzip2)(
@@ -153,13 +154,14 @@ static bool share_attempt(void *user, size_t task, int worker, mv_error *error) 
     return true;
 }
 
-/* Leaves *out empty unless the stream is decoded and holds enough. */
-static bool try_room(attempt *job, size_t room, const mv_context *context, mv_error *error) {
+/* Decodes into a new buffer of `room` bytes. *out is left empty unless the stream decodes and holds
+ * enough. */
+static bool try_decode(decode_job *job, size_t room, const mv_context *context, mv_error *error) {
     if (!mv_buffer_create(job->out, room, error))
         return false;
     job->total = 0;
-    mv_parallel_for(context, context->threads > 1 && job->needed > WORTH_A_THREAD ? 2 : 1,
-                    share_attempt, job, error);
+    mv_parallel_for(context, context->threads > 1 && job->needed > MIN_PREFAULT_BYTES ? 2 : 1,
+                    decode_or_prefault, job, error);
     job->out->size = job->total;
     if (job->result != DECODED || job->total < job->needed)
         mv_buffer_release(job->out);
@@ -171,17 +173,18 @@ static bool fail_stream(const char *fault, size_t needed, size_t found, mv_error
                    found);
 }
 
-/* Always false. It leaves the error as it is if nothing is wrong within `most` bytes. */
-static bool explain_deflate(const attempt *job, size_t most, mv_error *error) {
+/* Uses zlib to find what is wrong with the stream, and always returns false. The error is unchanged
+ * if nothing is wrong within `most` bytes. */
+static bool explain_deflate(const decode_job *job, size_t most, mv_error *error) {
     uint8_t discarded[1 << 15];
     const char *fault;
-    size_t found = inflate_slowly(job->stream, discarded, sizeof discarded, most, &fault);
+    size_t found = inflate_with_zlib(job->stream, discarded, sizeof discarded, most, &fault);
     if (fault || (found < most && found < job->needed))
         fail_stream(fault ? fault : "holds too little", job->needed, found, error);
     return false;
 }
 
-static bool explain_result(const attempt *job, mv_error *error) {
+static bool explain_result(const decode_job *job, mv_error *error) {
     if (job->result == NO_MEMORY)
         return mv_fail_memory(error, 1 << 20);
     if (job->result == NO_ROOM)
@@ -193,14 +196,15 @@ static bool explain_result(const attempt *job, mv_error *error) {
     return job->encoding == MV_DEFLATE && explain_deflate(job, SIZE_MAX, error);
 }
 
-/* The header asks for what cannot be had. A short look may find that it, or the stream, is at
- * fault; otherwise the error stays. Always false. */
-static bool explain_refusal(attempt *job, mv_error *error) {
+/* Called when the header asks for more than the stream or the memory can hold. Decoding a short
+ * prefix may show that the header or the stream is at fault; otherwise the error is unchanged.
+ * Always returns false. */
+static bool explain_oversize(decode_job *job, mv_error *error) {
     if (job->encoding == MV_DEFLATE)
-        return explain_deflate(job, MOST_INFLATED_IN_VAIN, error);
+        return explain_deflate(job, DEFLATE_DIAGNOSIS_BYTES, error);
     mv_error ignored;
-    if (job->needed > MOST_UNZIPPED_IN_VAIN &&
-        try_room(job, MOST_UNZIPPED_IN_VAIN, &(mv_context){.threads = 1}, &ignored) &&
+    if (job->needed > BZIP2_DIAGNOSIS_BYTES &&
+        try_decode(job, BZIP2_DIAGNOSIS_BYTES, &(mv_context){.threads = 1}, &ignored) &&
         job->result != NO_ROOM)
         explain_result(job, error);
     return false;
@@ -208,19 +212,19 @@ static bool explain_refusal(attempt *job, mv_error *error) {
 
 bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, const mv_context *context,
                    mv_buffer *out, mv_error *error) {
-    attempt job = {encoding, stream, out, .needed = needed};
+    decode_job job = {encoding, stream, out, .needed = needed};
     size_t best_ratio = encoding == MV_DEFLATE ? DEFLATE_BEST_RATIO : BZIP2_BEST_RATIO;
     if (needed / best_ratio > stream.size + 1) {
         mv_error_set(error, MV_BAD_INPUT,
                      "the compressed data holds too little: expected %zu bytes, which its %zu "
                      "cannot hold",
                      needed, stream.size);
-        return explain_refusal(&job, error);
+        return explain_oversize(&job, error);
     }
-    /* Room that is not written costs nothing. */
-    if (!try_room(&job, needed + (1 << 16), context, error))
-        return explain_refusal(&job, error);
-    if (job.result == NO_ROOM && !try_room(&job, 2 * needed + MOST_EXTRA_BYTES, context, error))
+    /* Pages that are never written cost no memory. */
+    if (!try_decode(&job, needed + (1 << 16), context, error))
+        return explain_oversize(&job, error);
+    if (job.result == NO_ROOM && !try_decode(&job, 2 * needed + MOST_EXTRA_BYTES, context, error))
         return false;
     return out->reserved || explain_result(&job, error);
 }

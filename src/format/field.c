@@ -57,7 +57,8 @@ bool mv_is_file_list(const char *name) {
     return strncasecmp(name, "LIST", 4) == 0 && strchr(" \t", name[4]);
 }
 
-/* A pattern such as "slice%03d.raw" never reaches printf. */
+/* Expands a pattern such as "slice%03d.raw". The pattern comes from the file, so it is parsed here
+ * and never passed to printf. */
 static bool add_numbered_files(const char *pattern, const long first_last_step[3],
                                const char *header_path, mv_header *header, mv_error *error) {
     const char *percent = strchr(pattern, '%');

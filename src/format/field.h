@@ -1,10 +1,12 @@
-/* The fields of text headers, and their values. A field that is absent leaves a value as it was. */
+/* The fields of text headers, and parsers for their values. If a field is absent, a parser succeeds
+ * and leaves its output unchanged. */
 #ifndef MV_FORMAT_FIELD_H
 #define MV_FORMAT_FIELD_H
 
 #include "base/text.h"
 #include "format/header.h"
 
+/* The most bytes or lines that a header may ask to skip. */
 #define MV_LARGEST_SKIP 100000000000000L
 
 typedef struct {
@@ -25,7 +27,8 @@ typedef struct {
     int meaning;
 } mv_spelling;
 
-/* In a table of mv_spelling, whatever the letter case and spaces: "byteskip" is "byte skip". */
+/* Finds `text` in a table of mv_spelling, ignoring letter case and spaces, so that "byteskip"
+ * matches "byte skip". Returns NULL if no row matches. */
 const mv_spelling *mv_spelling_find(mv_names spellings, const char *text);
 
 bool mv_field_choice(const mv_field *field, mv_names spellings, int *meaning, mv_error *error);
@@ -36,8 +39,9 @@ bool mv_field_numbers(const mv_field *field, int count, double *numbers, mv_erro
 /* Whether a data file's name says that the header's remaining lines list the files. */
 bool mv_is_file_list(const char *name);
 
-/* Adds the file or the numbered files that the field names. Those of a list must be added first.
- * Unless `usual_count` is 0, a pattern may leave out its last numbers, and has that many files. */
+/* Adds to the header's payload the file that the field names, or the numbered files of a pattern.
+ * If the field announces a list, the caller must have added the listed files already. Unless
+ * `usual_count` is 0, a pattern may omit its trailing numbers, and then has that many files. */
 bool mv_field_data_file(const mv_field *field, const char *header_path, size_t usual_count,
                         mv_header *header, mv_error *error);
 

@@ -1,4 +1,5 @@
-/* The file formats. Adding one is a file with an mv_format_reader, and a row in dataset.c. */
+/* The interface of the file formats. To add a format, write a file with an mv_format_reader, and
+ * add it to `readers` in dataset.c. */
 #ifndef MV_FORMAT_FORMAT_H
 #define MV_FORMAT_FORMAT_H
 
@@ -6,13 +7,13 @@
 
 enum { MV_FILE_START_BYTES = 1024 };
 
-/* A file to be recognised. */
+/* A mapped file, with a copy of its first bytes, by which its format is recognised. */
 typedef struct {
     const char *path;
     const mv_read_options *options;
-    mv_bytes whole;
+    mv_bytes whole; /* the file as it is stored */
     bool is_gzip;
-    uint8_t start[MV_FILE_START_BYTES + 1]; /* inflated if it is gzip; padded with zeros */
+    uint8_t start[MV_FILE_START_BYTES + 1]; /* inflated if the file is gzip; padded with zeros */
     size_t start_size;
 } mv_file_start;
 
@@ -20,29 +21,32 @@ typedef struct {
     const char *name;
     bool (*recognises)(const mv_file_start *file);
     bool (*read_header)(const mv_file_start *file, mv_header *header, mv_error *error);
+    /* Loads all the voxels, in this machine's byte order. */
     bool (*load)(const mv_header *header, const char *path, const mv_context *context,
                  mv_voxels *voxels, mv_error *error);
-    /* NULL, unless the format can be a folder of files. It adds its own to the header's payload.
-     * *other, for free(), is the first of the folder's other files, unless it is set already. */
+    /* NULL, unless the format can be a folder of files. The function adds the files of its format
+     * to the header's payload. If *other is NULL, it gets the path of the first other file in the
+     * folder, which the caller frees. */
     bool (*read_folder)(const char *folder, const mv_read_options *options, mv_header *header,
                         char **other, mv_error *error);
 } mv_format_reader;
 
 extern const mv_format_reader mv_nrrd_reader, mv_nifti_reader, mv_metaimage_reader, mv_tiff_reader;
 
-/* The header of a file that has none. */
+/* Builds the header of a headerless file from the options' raw layout. */
 bool mv_raw_header(const mv_file_start *file, mv_header *header, mv_error *error);
 
-/* The same for voxels in the caller's memory. Loading copies them only if they lack the slack that
- * base/buffer.h asks for after them. */
+/* These build the header for voxels in the caller's memory, and load them. Loading copies the
+ * voxels only if they are not followed by the MV_BUFFER_SLACK bytes that base/buffer.h requires. */
 bool mv_memory_header(const mv_read_options *options, mv_header *header, mv_error *error);
 bool mv_memory_load(const mv_header *header, mv_bytes memory, mv_voxels *voxels, mv_error *error);
 
-/* Fails, with a command that converts it, for a file of a format that is known but not read. */
+/* Fails if the file is in a format that is recognised but not read. The message gives a command
+ * that converts it. */
 bool mv_check_not_foreign(const mv_file_start *file, mv_error *error);
 
-/* The name of the other half of a NIfTI pair: `path` with the ending `other` for `own`, and .gz if
- * that is how it is there. */
+/* Returns the path of the other half of a NIfTI pair: `path` with the extension `own` replaced by
+ * `other`, plus .gz if the file exists that way. The caller frees it. */
 char *mv_nifti_partner(const char *path, const char *own, const char *other, mv_error *error);
 
 #endif

@@ -12,9 +12,9 @@
 
 #define MOST_BYTES 0x1p56
 
-/* A short pattern can stand for many long names, of files that are not there. So their bytes are
- * limited, and one in so many is tried at once. */
-enum { MOST_NAME_BYTES = 64 << 20, FILES_A_TRIAL = 1024 };
+/* A short pattern can expand to many long names of files that do not exist. So the names' total
+ * length is limited, and every FILES_PER_CHECK-th file is opened as soon as it is added. */
+enum { MOST_NAME_BYTES = 64 << 20, FILES_PER_CHECK = 1024 };
 
 bool mv_header_add_axis(mv_header *header, int64_t size, mv_axis_role role, mv_error *error) {
     if (size < 1 || (role == MV_AXIS_SPACE && size > MV_MAX_SIDE))
@@ -49,7 +49,7 @@ bool mv_header_add_file(mv_header *header, const char *header_path, const char *
     if (payload->name_bytes > MOST_NAME_BYTES)
         return mv_fail(error, "the paths of its data files exceed the limit of %d MiB",
                        MOST_NAME_BYTES >> 20);
-    return payload->file_count % FILES_A_TRIAL || try_file(payload->guard, path, error);
+    return payload->file_count % FILES_PER_CHECK || try_file(payload->guard, path, error);
 }
 
 bool mv_header_add_warning(mv_header *header, mv_error *error, const char *format, ...) {
@@ -58,9 +58,9 @@ bool mv_header_add_warning(mv_header *header, mv_error *error, const char *forma
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    return mv_reserve((void *)&header->notes, &header->note_capacity, header->note_count + 1,
-                      sizeof *header->notes, error) &&
-           (header->notes[header->note_count++] = mv_format(error, "%s", text));
+    return mv_reserve((void *)&header->warnings, &header->warning_capacity,
+                      header->warning_count + 1, sizeof *header->warnings, error) &&
+           (header->warnings[header->warning_count++] = mv_format(error, "%s", text));
 }
 
 bool mv_header_add_entry(mv_header *header, mv_series_entry entry, mv_error *error) {
@@ -135,9 +135,9 @@ void mv_header_release(mv_header *header) {
     for (size_t i = 0; i < header->entry_count; i++)
         free(header->entries[i].name);
     free(header->entries);
-    for (size_t i = 0; i < header->note_count; i++)
-        free(header->notes[i]);
-    free((void *)header->notes);
+    for (size_t i = 0; i < header->warning_count; i++)
+        free(header->warnings[i]);
+    free((void *)header->warnings);
     for (size_t i = 0; i < header->segment_count; i++)
         free(header->segments[i].name);
     free(header->segments);

@@ -18,57 +18,59 @@ typedef struct {
     mv_axis_role role;
 } mv_axis;
 
+/* How voxels are stored. MV_DEFLATE covers gzip and zlib. */
 typedef enum { MV_PLAIN, MV_DEFLATE, MV_BZIP2, MV_ASCII, MV_HEX } mv_encoding;
 
-/* Where the voxels are, in the order in which the steps apply. */
+/* Where the voxels are and how they are stored. The skips and the decoding apply in the order of
+ * the fields. */
 typedef struct {
-    mv_file_guard *guard; /* through which its files are opened */
-    char **files; /* each holds an equal share; with none, the header's own file holds all */
-    size_t file_count, file_capacity, name_bytes;
-    size_t start; /* bytes to pass over first in each file */
+    mv_file_guard *guard; /* checks each file that is opened */
+    char **files; /* the data files, equal in voxels; if none, the header's file holds all */
+    size_t file_count, file_capacity, name_bytes; /* name_bytes: the total length of their paths */
+    size_t start;                                 /* bytes to skip first in each file */
     size_t line_skip;
     mv_encoding encoding;
     size_t byte_skip; /* after decompression */
-    bool is_excerpt;  /* the header means to pick a part of what is there */
+    bool is_excerpt;  /* the header picks a part of the data, so surplus bytes are no error */
     bool is_at_end;   /* instead of byte_skip: the voxels are the last bytes */
-    void *layout;     /* what else the format's reader needs to find them; for free() */
+    void *layout;     /* further data for the format's own `load`; freed with the header */
 } mv_payload;
 
 /* One of the images of a file that holds several. */
 typedef struct {
     char *name; /* or NULL */
     size_t size[3];
-    size_t channels; /* over all further axes */
+    size_t channels; /* over all non-spatial axes */
 } mv_series_entry;
 
 typedef struct {
-    const char *format;
+    const char *format; /* the format's name, for people */
     mv_type type;
     bool big_endian;
-    mv_axis axes[MV_MAX_AXES]; /* fastest first; up to three are of space */
+    mv_axis axes[MV_MAX_AXES]; /* fastest first; up to three are spatial */
     int axis_count;
-    mv_affine placement;     /* from voxel index to RAS */
-    bool is_in_mm[3];        /* for x, y and z; else the file states no unit of length for it */
-    bool has_spacing;        /* else the file does not say how large a voxel is */
-    bool may_be_vector;      /* its format has only a fourth axis, for time and for all else */
+    mv_affine placement; /* maps a voxel's index to RAS world coordinates */
+    bool is_in_mm[3];    /* for x, y and z; false if the file states no unit of length */
+    bool has_spacing;    /* false if the file does not say how large a voxel is */
+    bool may_be_vector;  /* the format's fourth axis may hold vector components instead of time */
     double slope, intercept; /* true value = slope * stored + intercept */
     mv_payload payload;
-    bool is_label_map;     /* the file says so */
-    bool is_color;         /* it says that its channels are red, green, blue and perhaps alpha */
-    bool has_alpha;        /* it says that the fourth of those is alpha */
-    bool is_premultiplied; /* and that the first three are multiplied by it */
-    bool has_layers;       /* its channels are layers of one segmentation, to be drawn together */
+    bool is_label_map; /* the file declares that its values are labels */
+    bool is_color;     /* the file declares its channels as red, green, blue and perhaps alpha */
+    bool has_alpha;    /* the fourth of those channels is alpha */
+    bool is_premultiplied; /* the first three are multiplied by that alpha */
+    bool has_layers;       /* the channels are layers of one segmentation, to be drawn together */
 
-    mv_label *segments; /* of a segmentation; their names are owned */
+    mv_label *segments; /* the labels that the file names; the header owns their names */
     size_t segment_count;
-    char *label_text; /* what may be a table of labels, as the file holds it; or NULL */
+    char *label_text; /* text from the file that may be a label table; or NULL */
 
-    mv_series_entry *entries; /* none where the format has no place for a second image */
+    mv_series_entry *entries; /* the file's images; none if the format holds only one */
     size_t entry_count, entry_capacity;
-    size_t series; /* the one that all the above describes */
+    size_t series; /* the index of the image that the fields above describe */
 
-    char **notes; /* remarks for the user */
-    size_t note_count, note_capacity;
+    char **warnings; /* messages for the user, which mv_dataset_warn logs */
+    size_t warning_count, warning_capacity;
 } mv_header;
 
 /* For readers: appends an axis, or a data file named relative to the header at `header_path`. */
@@ -76,22 +78,25 @@ bool mv_header_add_axis(mv_header *header, int64_t size, mv_axis_role role, mv_e
 bool mv_header_add_file(mv_header *header, const char *header_path, const char *name,
                         mv_error *error);
 
-/* For readers: appends a remark, or an image of the file, whose name is copied. */
+/* For readers: appends a warning, or an entry for one of the file's images, whose name is
+ * copied. */
 bool mv_header_add_warning(mv_header *header, mv_error *error, const char *format, ...)
     MV_PRINTF(3);
 bool mv_header_add_entry(mv_header *header, mv_series_entry entry, mv_error *error);
 
-/* For readers: says that three components are red, green and blue, and four those and alpha. Any
- * other number is no colour. */
+/* For readers: marks three components as red, green and blue, and four as those and alpha. Any
+ * other number is not a colour. */
 void mv_header_mark_color(mv_header *header, size_t components);
 
 /* For readers: multiplies each world coordinate, as from LPS to RAS or into millimetres. */
 void mv_header_scale_world(mv_header *header, mv_vec factors);
 
-/* For readers of images: gives the axes from `given` on the unit normals of those before. */
+/* For readers of files with under three spatial axes: sets the placement's axes from index `given`
+ * on to unit vectors perpendicular to the earlier axes. */
 void mv_header_complete_axes(mv_header *header, int given);
 
-/* Takes the image that the options name from the header's entries, or else `usual`. */
+/* Sets `series` to the image that the options name, or else to `usual`, and checks that the file
+ * has that image. */
 bool mv_choose_series(mv_header *header, const mv_read_options *options, size_t usual,
                       mv_error *error);
 
@@ -104,9 +109,9 @@ static inline bool mv_header_has_unit(const mv_header *header) {
 
 /* The product of the sizes of the axes with this role. */
 size_t mv_header_count(const mv_header *header, mv_axis_role role);
-size_t mv_header_channels(const mv_header *header); /* over all further axes */
-void mv_header_size(const mv_header *header, size_t size[3]);
-size_t mv_header_bytes(const mv_header *header);
+size_t mv_header_channels(const mv_header *header);           /* over all non-spatial axes */
+void mv_header_size(const mv_header *header, size_t size[3]); /* in voxels; 1 for a missing axis */
+size_t mv_header_bytes(const mv_header *header);              /* of all voxels, once loaded */
 
 void mv_header_release(mv_header *header);
 

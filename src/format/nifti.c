@@ -25,7 +25,8 @@ static const struct {
     {DT_FLOAT64, MV_FLOAT64, 1}, {DT_RGB24, MV_UINT8, 3},   {DT_RGBA32, MV_UINT8, 4},
 };
 
-/* The header's length, which gives its version and byte order; 0 if this is no header. */
+/* Returns the header's length, which gives its version and byte order, or 0 if the file does not
+ * start with a NIfTI header. */
 static size_t header_bytes(const mv_file_start *file, bool *is_swapped) {
     uint32_t size;
     memcpy(&size, file->start, sizeof size);
@@ -39,6 +40,7 @@ static bool recognises(const mv_file_start *file) {
     return header_bytes(file, &is_swapped) != 0;
 }
 
+/* Converts the fields that are used from a NIfTI-1 or Analyze header to NIfTI-2. */
 static nifti_2_header widen(const nifti_1_header *old) {
     nifti_2_header wide = {
         .datatype = old->datatype,

@@ -16,12 +16,12 @@ typedef struct {
     size_t capacity;
     mv_label label; /* of the element that is open */
     bool has_key, is_past_table;
-} table_reading;
+} table_parser;
 
 static bool start_label(void *user, const char *name, const char **attributes, mv_error *error) {
     (void)error;
     static const char *const components[] = {"Red", "Green", "Blue", "Alpha"};
-    table_reading *table = user;
+    table_parser *table = user;
     double key = mv_xml_number(attributes, "Key", 0);
     table->has_key = strcmp(name, "Label") == 0 && key != 0 && fabs(key) < 1e15;
     table->label = (mv_label){table->has_key ? (int64_t)key : 0, .has_color = true};
@@ -35,7 +35,7 @@ static bool start_label(void *user, const char *name, const char **attributes, m
 
 /* A file with several volumes has a table for each, and the first is taken. */
 static bool end_label(void *user, const char *name, char *text, mv_error *error) {
-    table_reading *table = user;
+    table_parser *table = user;
     mv_header *header = table->header;
     table->is_past_table |= strcmp(name, "LabelTable") == 0;
     if (strcmp(name, "Label") != 0 || !table->has_key || table->is_past_table)
@@ -49,7 +49,8 @@ static bool end_label(void *user, const char *name, char *text, mv_error *error)
     return true;
 }
 
-/* Connectome Workbench's XML, which TotalSegmentator writes too, though under another code. */
+/* Looks in the header's extensions for the label table of Connectome Workbench's XML.
+ * TotalSegmentator writes that too, but under another extension code, so the code is ignored. */
 static bool read_extensions(mv_bytes rest, mv_header *header, mv_error *error) {
     while (rest.size > EXTENSION_HEAD_BYTES && !header->segment_count) {
         uint32_t size;
@@ -59,7 +60,7 @@ static bool read_extensions(mv_bytes rest, mv_header *header, mv_error *error) {
             break;
         mv_bytes text = {rest.bytes + EXTENSION_HEAD_BYTES, size - EXTENSION_HEAD_BYTES};
         text.size = strnlen((const char *)text.bytes, text.size);
-        table_reading table = {.header = header};
+        table_parser table = {.header = header};
         bool is_whole = true;
         if (memmem(text.bytes, text.size, "<LabelTable", strlen("<LabelTable")) &&
             !mv_xml_visit(text, &(mv_xml_visitor){start_label, end_label, &table}, &is_whole,
@@ -77,7 +78,7 @@ static bool read_extensions(mv_bytes rest, mv_header *header, mv_error *error) {
 }
 
 /* The first of the four bytes after the header says whether extensions follow. MRIcron puts plain
- * text there without it. */
+ * text after those bytes without setting the flag. */
 bool mv_nifti_read_labels(const mv_file_start *file, size_t size, size_t end, mv_header *header,
                           mv_error *error) {
     size_t start = size + FLAG_BYTES;

@@ -1,4 +1,4 @@
-/* NIfTI and Analyze: where the voxels lie. */
+/* NIfTI and Analyze: the mapping from voxel indices to world space. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -32,8 +32,8 @@ static double spacing_of(double pixdim) {
     return isnormal(pixdim) ? fabs(pixdim) : 1;
 }
 
-static bool warn_of_doubts(const nifti_2_header *fields, const mv_affine *sform,
-                           const mv_affine *qform, mv_header *header, mv_error *error) {
+static bool warn_of_ambiguities(const nifti_2_header *fields, const mv_affine *sform,
+                                const mv_affine *qform, mv_header *header, mv_error *error) {
     bool ok = true;
     if (fields->sform_code > 0 && fields->qform_code > 0 && differ_by_a_voxel(sform, qform, header))
         ok = mv_header_add_warning(
@@ -78,11 +78,11 @@ bool mv_nifti_read_placement(const nifti_2_header *fields, mv_header *header, mv
     for (int a = 0; a < 3; a++)
         header->is_in_mm[a] = unit >= NIFTI_UNITS_METER && unit <= NIFTI_UNITS_MICRON;
     mv_header_scale_world(header, mv_vec_of(mm, mm, mm));
-    return warn_of_doubts(fields, &sform, &qform, header, error);
+    return warn_of_ambiguities(fields, &sform, &qform, header, error);
 }
 
-/* SPM keeps the scale where NIfTI later did. Failing that, it maps the range of the stored values
- * to the calibrated one. */
+/* SPM keeps the slope and intercept in the fields that NIfTI later used for them. If those are
+ * unset, it maps the range of the stored values to the calibrated range. */
 static void read_spm_scale(const nifti_1_header *fields, mv_header *header) {
     double slope =
         ((double)fields->cal_max - fields->cal_min) / ((double)fields->glmax - fields->glmin);
@@ -95,22 +95,23 @@ static void read_spm_scale(const nifti_1_header *fields, mv_header *header) {
     }
 }
 
-/* SPM notes which voxel, counted from 1, is at the world's origin. Else the middle one is. */
+/* SPM records which voxel, counted from 1, is at the world's origin. Without that, the middle voxel
+ * is at the origin. */
 static mv_vec origin_voxel(const mv_file_start *file, const mv_header *header) {
     enum { ORIGINATOR = 253 };
     size_t size[3];
     mv_header_size(header, size);
-    mv_vec noted, middle;
-    bool is_noted = false, is_near = true;
+    mv_vec recorded, middle;
+    bool is_recorded = false, is_near = true;
     for (size_t a = 0; a < 3; a++) {
         const uint8_t *bytes = file->start + ORIGINATOR + 2 * a;
         double index = (int16_t)(bytes[!header->big_endian] << 8 | bytes[header->big_endian]);
-        is_noted |= index != 0;
+        is_recorded |= index != 0;
         is_near &= index > -(double)size[a] && index < 2 * (double)size[a];
-        noted.at[a] = index - 1;
+        recorded.at[a] = index - 1;
         middle.at[a] = ((double)size[a] - 1) / 2;
     }
-    return is_noted && is_near ? noted : middle;
+    return is_recorded && is_near ? recorded : middle;
 }
 
 static bool warn_of_matrix(const char *path, mv_header *header, mv_error *error) {

@@ -131,7 +131,8 @@ static bool take_field(char *line, int number, mv_field *fields, mv_segmentation
     return true;
 }
 
-/* Somebody may have typed a blank line amid the header, and no data starts as a field does. */
+/* Whether a header field comes next. Somebody may have typed a blank line within the header, and
+ * voxel data never starts like a field. */
 static bool is_field_ahead(const mv_lines *lines) {
     enum { FURTHEST = 512 };
     char ahead[FURTHEST] = "", *at = ahead;
@@ -161,7 +162,7 @@ static bool collect_fields(const char *path, mv_lines *lines, mv_field *fields,
                        line ? line : "");
     const mv_field *data_file = &fields[NRRD_DATA_FILE];
     while ((line = mv_lines_next(lines))) {
-        /* A blank line ends the header only where the data, or notes, can follow it. */
+        /* A blank line ends the header only where the data, or free text, can follow it. */
         if (!*line && data_file->text && !mv_is_file_list(data_file->text) &&
             !is_field_ahead(lines))
             break;

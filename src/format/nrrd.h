@@ -1,5 +1,5 @@
-/* A NRRD header's fields as text, between nrrd.c, which finds them, and the files that read them.
- */
+/* A NRRD header's fields as text. nrrd.c finds them, and nrrd_space.c and nrrd_segments.c interpret
+ * them. */
 #ifndef MV_FORMAT_NRRD_H
 #define MV_FORMAT_NRRD_H
 
@@ -34,6 +34,7 @@ typedef enum {
 bool mv_nrrd_read_space(const mv_field fields[NRRD_FIELD_COUNT], const long *sizes, int count,
                         mv_header *header, mv_error *error);
 
+/* The keys of one segment, as in "Segment0_Name:=liver". */
 enum {
     SEGMENT_ID,
     SEGMENT_NAME,
@@ -49,18 +50,21 @@ typedef struct {
     mv_field fields[SEGMENT_FIELD_COUNT];
 } mv_segment_fields;
 
-/* What the header's `key:=value` pairs say of a segmentation. */
+/* What the header's `key:=value` pairs say about a 3D Slicer segmentation. */
 typedef struct {
+    /* In order: some pair belongs to a segmentation; the voxels are fractions instead of labels;
+     * the file has an early Slicer's layout, which is not read. */
     bool is_described, is_fractional, has_old_layout;
-    mv_segment_fields *segments; /* for free() */
+    mv_segment_fields *segments; /* indexed by the number in the key; the caller frees it */
     size_t count, capacity;
 } mv_segmentation;
 
-/* Keeps the pair, without a copy, if it belongs to a segmentation. */
+/* Records the pair if it belongs to a segmentation. The key and the value are not copied. */
 bool mv_nrrd_take_pair(mv_segmentation *pairs, const char *key, char *value, int line,
                        mv_error *error);
 
-/* Gives a header that has its axes what belongs to a segmentation, if it is one. */
+/* If the file is a segmentation, fills in the header's segments and flags. The header must already
+ * have its axes. */
 bool mv_nrrd_read_segments(const mv_segmentation *pairs, const char *path, mv_header *header,
                            mv_error *error);
 

@@ -1,4 +1,4 @@
-/* NRRD: the pairs in which 3D Slicer describes a segmentation. */
+/* NRRD: the key:=value pairs in which 3D Slicer describes a segmentation. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-/* NRRD: which axes are of space, and where they lie. */
+/* NRRD: which axes are spatial, and their mapping to world space. */
 #include <stdlib.h>
 #include <strings.h>
 
@@ -40,7 +40,7 @@ typedef struct {
     double spacings[MV_MAX_AXES], mins[MV_MAX_AXES], maxs[MV_MAX_AXES];
     mv_vec directions[MV_MAX_AXES];
     bool has_direction[MV_MAX_AXES], has_directions;
-    bool is_time[MV_MAX_AXES]; /* by any sign but its kind */
+    bool is_time[MV_MAX_AXES]; /* marked as time by something other than its kind */
 } axis_facts;
 
 static bool read_words(const mv_field *field, int count, const char **words, mv_error *error) {
@@ -91,8 +91,8 @@ static bool read_directions(const mv_field *field, axis_facts *facts, mv_error *
     return true;
 }
 
-/* In a file of three axes, one that counts seconds is still a side of the volume, as in seismics.
- */
+/* Marks the axes whose label or unit means time. A file of three axes is left alone, since there an
+ * axis in seconds is still a side of the volume, as in seismic data. */
 static void find_times(const mv_field *fields, axis_facts *facts) {
     static const char *const labels[] = {"time", "t", "frame", "frames"};
     static const char *const units[] = {"s", "sec", "second", "seconds", "ms", "msec", "min", "h"};
@@ -137,7 +137,7 @@ static bool is_color_axis(const char *kind, long size) {
     return mv_names_find(MV_NAMES(kinds), kind) >= 0 && (size == 3 || size == 4);
 }
 
-/* Lays the file's axis `a` along the world's axis `along`, by its spacing and extent. */
+/* Aligns the file's axis `a` with the world's axis `along`, using its spacing and extent. */
 static void place_aligned(const axis_facts *facts, int a, int along, mv_header *header) {
     bool is_node = strcasecmp(facts->centers[a], "node") == 0;
     double spacing = facts->spacings[a], mm = mv_unit_in_mm(facts->units[a]);
@@ -152,7 +152,7 @@ static void place_aligned(const axis_facts *facts, int a, int along, mv_header *
     header->placement.origin.at[along] = first * (mm > 0 ? mm : 1);
 }
 
-/* ITK's world is LPS, but it names that only where the space has three dimensions. */
+/* ITK's world is LPS, but ITK writes the `space` field only if the space has three dimensions. */
 static bool is_itk_series(const mv_field *fields) {
     const char *text = fields[NRRD_SPACE_DIMENSION].text;
     long dimension;

@@ -10,7 +10,8 @@
 #include "base/words.h"
 #include "base/xml.h"
 
-static bool keep(char **copy, const char *text, mv_error *error) {
+/* Copies `text` into *copy, unless *copy is already set or the text is empty. */
+static bool copy_once(char **copy, const char *text, mv_error *error) {
     return *copy || !text || !*text || (*copy = mv_format(error, "%s", text));
 }
 
@@ -23,7 +24,7 @@ static bool start_image(mv_ome *ome, const char **attributes, mv_error *error) {
                             .spacing = {NAN, NAN, NAN},
                             .first_run = ome->run_count,
                             .end_run = ome->run_count};
-    return keep(&image->name, mv_xml_attribute(attributes, "Name"), error);
+    return copy_once(&image->name, mv_xml_attribute(attributes, "Name"), error);
 }
 
 static void read_pixels(mv_ome_image *image, const char **attributes) {
@@ -64,9 +65,9 @@ static bool start_run(mv_ome *ome, const char **attributes, mv_error *error) {
 static bool start_element(void *user, const char *name, const char **attributes, mv_error *error) {
     mv_ome *ome = user;
     if (strcmp(name, "OME") == 0)
-        return keep(&ome->uuid, mv_xml_attribute(attributes, "UUID"), error);
+        return copy_once(&ome->uuid, mv_xml_attribute(attributes, "UUID"), error);
     if (strcmp(name, "BinaryOnly") == 0)
-        return keep(&ome->metadata_file, mv_xml_attribute(attributes, "MetadataFile"), error);
+        return copy_once(&ome->metadata_file, mv_xml_attribute(attributes, "MetadataFile"), error);
     if (strcmp(name, "Image") == 0 && mv_xml_attribute(attributes, "ID"))
         return start_image(ome, attributes, error);
     if (strcmp(name, "Pixels") == 0) {
@@ -78,11 +79,12 @@ static bool start_element(void *user, const char *name, const char **attributes,
     if (strcmp(name, "TiffData") == 0 && ome->image_count)
         return start_run(ome, attributes, error);
     return strcmp(name, "UUID") != 0 || !ome->run_count ||
-           keep(&ome->runs[ome->run_count - 1].file, mv_xml_attribute(attributes, "FileName"),
-                error);
+           copy_once(&ome->runs[ome->run_count - 1].file, mv_xml_attribute(attributes, "FileName"),
+                     error);
 }
 
-/* A file keeps its UUID when it is renamed. */
+/* A run whose UUID is this file's lies in this file, whatever file name it gives, since a file
+ * keeps its UUID when it is renamed. */
 static bool end_element(void *user, const char *name, char *text, mv_error *error) {
     (void)error;
     mv_ome *ome = user;

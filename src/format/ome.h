@@ -8,20 +8,20 @@ enum { OME_X, OME_Y, OME_Z, OME_C, OME_T, OME_AXIS_COUNT };
 
 #define MV_OME_LETTERS "XYZCT"
 
-/* A TiffData element: planes that follow each other in one file. */
+/* A TiffData element: a run of planes on consecutive pages of one file. */
 typedef struct {
-    double first[OME_AXIS_COUNT];
-    double page, count; /* the count is infinite where it means all pages */
+    double first[OME_AXIS_COUNT]; /* the first plane's indices; those of x and y are 0 */
+    double page, count; /* the first page, and the number of planes; infinite for all pages */
     char *file;         /* NULL for the file that the XML is in */
 } mv_ome_run;
 
 typedef struct {
     char *name;
-    int order[3]; /* of z, channels and time, fastest first */
+    int order[3]; /* OME_Z, OME_C and OME_T in the order of storage, fastest first */
     double size[OME_AXIS_COUNT];
-    double spacing[3]; /* NaN where it is not given */
-    double mm[3];      /* its unit; 0 for none */
-    size_t first_run, end_run;
+    double spacing[3];         /* NaN where it is not given */
+    double mm[3];              /* the unit of each spacing, in millimetres; 0 for none */
+    size_t first_run, end_run; /* this image's range in mv_ome's `runs` */
 } mv_ome_image;
 
 typedef struct {
@@ -29,13 +29,13 @@ typedef struct {
     size_t image_count, image_capacity;
     mv_ome_run *runs;
     size_t run_count, run_capacity;
-    char *uuid;
+    char *uuid;          /* of the TIFF file that is being read, or NULL */
     char *metadata_file; /* where the real XML is, if this is only a pointer to it */
-    bool is_whole;
+    bool is_whole;       /* the XML was parsed to its end, without a syntax error */
 } mv_ome;
 
-/* `own_uuid` tells which runs are in the TIFF file at hand; it is NULL if the XML is that file's.
- * Release `ome` whether or not this worked. */
+/* `own_uuid` identifies the runs that are in the TIFF file being read. Pass NULL if the XML came
+ * from that file itself. Release `ome` even if this fails. */
 bool mv_ome_parse(mv_ome *ome, mv_bytes xml, const char *own_uuid, mv_error *error);
 void mv_ome_release(mv_ome *ome);
 

@@ -16,8 +16,8 @@ static bool skip_lines(mv_bytes *rest, size_t lines, mv_error *error) {
     return true;
 }
 
-/* Bytes after the voxels mean nothing, unless there are just as many as a longer axis or a wider
- * type would take. Then the header is wrong, and the picture would be. */
+/* Bytes after the voxels are ignored, unless there are exactly as many as a longer axis or a wider
+ * type would take. In that case the header is wrong, and the picture would be too. */
 static bool check_surplus(const mv_header *header, size_t bytes, size_t surplus, mv_error *error) {
     enum { LINE_ENDS = 8 };
     for (int a = 0; !header->payload.is_excerpt && surplus > LINE_ENDS && a < header->axis_count;
@@ -30,8 +30,9 @@ static bool check_surplus(const mv_header *header, size_t bytes, size_t surplus,
     return true;
 }
 
-/* Whether each line feed has a return before it, and those returns are just what is too much. A
- * line end after the last voxel would make that a matter of chance. */
+/* Detects an LF to CR LF conversion: every LF has a CR before it, and those CRs are exactly the
+ * surplus bytes. Data that ends in LF does not count, since a line end after the last voxel could
+ * match by chance. */
 static bool has_converted_line_ends(mv_bytes stored, size_t bytes) {
     const uint8_t *end = stored.bytes + stored.size;
     size_t count = 0;
@@ -42,7 +43,7 @@ static bool has_converted_line_ends(mv_bytes stored, size_t bytes) {
     return count == stored.size - bytes && end[-1] != '\n';
 }
 
-/* Passes over blank lines between a text header and its data, where they cannot be voxels. */
+/* Skips blank lines between a text header and its data, where they cannot be voxels. */
 static mv_bytes after_blank_lines(const mv_payload *payload, mv_bytes rest, size_t bytes) {
     if (!payload->start || payload->is_excerpt || payload->line_skip || !rest.size)
         return rest;
@@ -55,7 +56,7 @@ static mv_bytes after_blank_lines(const mv_payload *payload, mv_bytes rest, size
                : rest;
 }
 
-/* Finds `bytes` of voxels in a mapped file, in place or in `decoded`. */
+/* Finds `bytes` of voxels in a mapped file. *first points into the file, or into `decoded`. */
 static bool decode(const mv_header *header, const mv_buffer *file, size_t bytes,
                    const mv_context *context, mv_buffer *decoded, const uint8_t **first,
                    mv_error *error) {
@@ -120,7 +121,7 @@ static bool load_part(const mv_header *header, const char *path, size_t index, s
         memcpy(to + at, &word, sizeof word);                                                       \
     }
 
-/* How wide the words are whose bytes must be reversed; 1 for none. */
+/* The size in bytes of the words whose byte order must be reversed; 1 if none must be. */
 static size_t swap_width(const mv_header *header) {
     bool differs = header->big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
     return differs && header->payload.encoding != MV_ASCII ? mv_types[header->type].bytes : 1;
@@ -145,11 +146,11 @@ typedef struct {
     const mv_context *context;
     size_t part_bytes;
     uint8_t *whole;
-} assembly;
+} load_job;
 
 static bool copy_later_part(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
-    const assembly *job = user;
+    const load_job *job = user;
     mv_voxels part;
     if (!load_part(job->header, job->path, index + 1, job->part_bytes,
                    MV_WITH_THREADS(job->context, 1), &part, error))
@@ -164,7 +165,7 @@ bool mv_payload_load(const mv_header *header, const char *path, const mv_context
                      mv_voxels *voxels, mv_error *error) {
     size_t parts = header->payload.file_count ? header->payload.file_count : 1;
     size_t bytes = mv_header_bytes(header), width = swap_width(header);
-    assembly job = {
+    load_job job = {
         .header = header, .path = path, .context = context, .part_bytes = bytes / parts};
     if (bytes / mv_types[header->type].bytes % parts)
         return mv_fail(error, "its voxels do not divide evenly among %zu data files", parts);

@@ -1,4 +1,4 @@
-/* From a header's payload to its voxels in memory. */
+/* Loading the voxels that a header's payload describes: raw, compressed or as text. */
 #ifndef MV_FORMAT_PAYLOAD_H
 #define MV_FORMAT_PAYLOAD_H
 
@@ -10,8 +10,8 @@ typedef struct {
     const uint8_t *first;
 } mv_voxels;
 
-/* All the voxels of the header at `path`, in this machine's byte order. Where they are stored just
- * so, the file is mapped and nothing is copied. */
+/* Loads all the voxels of the header at `path`, in this machine's byte order. If the file already
+ * stores them that way, it is mapped and nothing is copied. */
 bool mv_payload_load(const mv_header *header, const char *path, const mv_context *context,
                      mv_voxels *voxels, mv_error *error);
 

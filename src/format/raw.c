@@ -4,12 +4,13 @@
 
 #include "format/format.h"
 
-/* What Fortran's unformatted output consists of: records, each between two copies of its length. */
+/* The records of a Fortran unformatted file, in which each record lies between two copies of its
+ * length. */
 typedef struct {
     size_t count; /* 0 if the file is not of this kind */
     bool big_endian;
-    size_t fitting;   /* how many are as long as the voxels */
-    size_t starts[2]; /* of the first of those */
+    size_t fitting;   /* how many records have exactly the length of the voxels */
+    size_t starts[2]; /* the offsets of the first two such records */
 } fortran_records;
 
 static size_t marker_at(const uint8_t *bytes, size_t width, bool big_endian) {
@@ -42,6 +43,7 @@ static fortran_records find_records(mv_bytes file, size_t wanted) {
     return records;
 }
 
+/* Suggests which `raw` key to change so that the layout fits a file of `found` bytes. */
 static void advise(const mv_raw_layout *layout, size_t bytes, size_t found, char *advice,
                    size_t room) {
     size_t values = bytes / mv_types[layout->type].bytes, expected = layout->offset + bytes;

@@ -81,7 +81,8 @@ static bool decode_hex(const char *at, size_t bytes, uint8_t *out, mv_error *err
 
 bool mv_decode_text(mv_encoding encoding, mv_bytes text, mv_type type, size_t bytes, mv_buffer *out,
                     mv_error *error) {
-    /* No voxel takes less than a character, which bounds the memory for a header that lies. */
+    /* Each voxel takes at least one character, which bounds the memory if the header's size is
+     * false. */
     size_t most = text.size * mv_types[type].bytes;
     if (!mv_buffer_create(out, bytes < most ? bytes : most, error))
         return false;

@@ -4,7 +4,8 @@
 
 #include "format/header.h"
 
-/* Decodes `bytes` of voxels from the end of a mapped file. */
+/* Decodes `bytes` bytes of voxels. `text` must run to the end of a mapped file, because the parser
+ * relies on the zeros that follow it. */
 bool mv_decode_text(mv_encoding encoding, mv_bytes text, mv_type type, size_t bytes, mv_buffer *out,
                     mv_error *error);
 

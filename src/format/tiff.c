@@ -1,4 +1,4 @@
-/* TIFF: a file's image, and the header that it makes. */
+/* TIFF: the format's reader, and the header of a single file. */
 #include "format/tiff.h"
 
 #include <stdlib.h>
@@ -25,7 +25,7 @@ static bool check_described(const mv_tiff_image *image, mv_header *header, mv_er
         "as plain slices");
 }
 
-/* Where the voxels start if they can be used as they lie in the file; else 0. */
+/* Returns the offset of the voxels if they can be used in place in the file; otherwise 0. */
 static size_t plain_start(const mv_tiff_file *file, const mv_tiff_layout *layout) {
     uint64_t start = file->pages[layout->planes[0].page].plain_start;
     for (size_t i = 0; i < layout->count; i++)
@@ -40,7 +40,8 @@ static bool read_header(const mv_file_start *file_start, mv_header *header, mv_e
     mv_tiff_image image = {0};
     bool ok = mv_tiff_open(header->payload.guard, &file, file_start->path, true, error) &&
               mv_tiff_find_image(&file, file_start->options, &image, header, error) &&
-              check_described(&image, header, error) && mv_tiff_adopt(&file, &image, header, error);
+              check_described(&image, header, error) &&
+              mv_tiff_fill_header(&file, &image, header, error);
     if (ok && !image.spans_files) {
         header->big_endian = TIFFIsBigEndian(file.tiff);
         header->payload.is_excerpt = true;

@@ -1,7 +1,7 @@
-/* What the files of the TIFF reader share. A page is a directory with its pixels; an image is the
- * pages that belong together, from one file or several. tiff_file.c walks the directories,
- * tiff_pixels.c decodes a page, tiff_stack.c and tiff_ome.c find the images, tiff_folder.c joins
- * slices, and tiff_load.c reads the voxels. */
+/* Declarations shared by the source files of the TIFF reader. A page is a TIFF directory (IFD) with
+ * its pixels. An image is the pages that belong together, from one file or several. tiff_file.c
+ * walks the directories, tiff_pixels.c decodes a page, tiff_stack.c and tiff_ome.c find the images,
+ * tiff_folder.c joins a folder's slices, and tiff_load.c reads the voxels. */
 #ifndef MV_FORMAT_TIFF_H
 #define MV_FORMAT_TIFF_H
 
@@ -17,49 +17,53 @@ typedef struct {
 } mv_tiff_shape;
 
 typedef struct {
-    uint64_t offset;      /* of its directory */
-    uint64_t plain_start; /* of its pixels, if they are in one piece and need no decoding; else 0 */
+    uint64_t offset; /* of the page's directory, in bytes */
+    /* The offset of its pixels if they are contiguous and uncompressed; else 0. */
+    uint64_t plain_start;
     mv_tiff_shape shape;
-    bool is_reduced; /* marked as a thumbnail or a mask */
-    bool is_sound;   /* else mv_tiff_check_page says why not */
+    bool is_reduced;  /* marked as a thumbnail or a mask */
+    bool is_readable; /* if false, mv_tiff_check_page gives the reason */
 } mv_tiff_page;
 
 typedef struct {
     TIFF *tiff;
     mv_file_guard *guard;
-    void *open_options; /* libtiff's; kept here, so that they are freed even if opening is abandoned
-                         */
+    /* libtiff's TIFFOpenOptions, kept here so that they are freed even after a longjmp out of the
+     * library. */
+    void *open_options;
     const char *path;
-    size_t size;
+    size_t size; /* of the file, in bytes */
     mv_tiff_page *pages;
     size_t page_count, page_capacity;
 } mv_tiff_file;
 
-/* With `lists_pages`, also walks the directories. Close the file whether or not this worked. */
+/* With `lists_pages`, this also walks the directories to fill `pages`. Close the file even if this
+ * fails. */
 bool mv_tiff_open(mv_file_guard *guard, mv_tiff_file *file, const char *path, bool lists_pages,
                   mv_error *error);
 void mv_tiff_close(mv_tiff_file *file);
 
 /* Makes the directory at `offset` libtiff's current one. */
-bool mv_tiff_turn_to(mv_tiff_file *file, uint64_t offset, mv_error *error);
+bool mv_tiff_set_directory(mv_tiff_file *file, uint64_t offset, mv_error *error);
 
-/* Turns to a page, and gives its description, which lasts until the next turn; or NULL. */
+/* Makes a page current, and returns its ImageDescription, or "" if it has none. The text is valid
+ * until the current directory changes. Returns NULL on an error. */
 const char *mv_tiff_description(mv_tiff_file *file, size_t page, mv_error *error);
 
 /* Fails unless the page is there, has this shape and can be decoded. */
 bool mv_tiff_check_page(mv_tiff_file *file, size_t page, const mv_tiff_shape *shape,
                         mv_error *error);
 
-/* Fails with what libtiff has last complained of in this thread. */
+/* Fails with the error that libtiff reported during this thread's last call to it. */
 bool mv_tiff_fail(mv_error *error);
 
-/* These three are of the voxels as read: packed bits and float16 are widened. */
+/* These three describe the voxels after decoding, which widens packed bits and float16. */
 bool mv_tiff_type(const mv_tiff_shape *shape, mv_type *type, mv_error *error);
 size_t mv_tiff_sample_bytes(const mv_tiff_shape *shape);
 size_t mv_tiff_page_bytes(const mv_tiff_shape *shape);
 
-size_t mv_tiff_stored_bytes(const mv_tiff_shape *shape); /* of a page of whole bytes */
-bool mv_tiff_is_widened(const mv_tiff_shape *shape);
+size_t mv_tiff_stored_bytes(const mv_tiff_shape *shape); /* in the file, for whole-byte samples */
+bool mv_tiff_is_widened(const mv_tiff_shape *shape); /* the samples are packed bits or float16 */
 
 static inline bool mv_tiff_is_alike(const mv_tiff_shape *a, const mv_tiff_shape *b) {
     return memcmp(a, b, sizeof *a) == 0;
@@ -75,7 +79,8 @@ static inline bool mv_tiff_is_thumbnail(const mv_tiff_page *page, const mv_tiff_
 bool mv_tiff_read_page(mv_tiff_file *file, uint64_t offset, const mv_tiff_shape *shape,
                        uint8_t *out, mv_error *error);
 
-/* Reads `count` planes that lie one after the other from a plain page's pixels on. */
+/* Reads `count` uncompressed planes that lie one after another, starting at the page's
+ * `plain_start`. */
 bool mv_tiff_read_run(const mv_tiff_file *file, const mv_tiff_page *page, size_t count,
                       uint8_t *out, mv_error *error);
 
@@ -87,50 +92,55 @@ typedef struct {
 
 /* Where a plane of an image is. */
 typedef struct {
-    size_t file; /* among the payload's, if it has any */
-    size_t page;
-    size_t place;    /* in the image */
-    uint64_t offset; /* of its directory, if there is only one file */
+    size_t file;     /* an index into the payload's files, if it has any */
+    size_t page;     /* the page's index in that file */
+    size_t place;    /* the plane's index in the image */
+    uint64_t offset; /* of the page's directory; set only if the image has one file */
 } mv_tiff_plane;
 
-/* The payload's layout. */
+/* What the TIFF reader keeps in mv_payload's `layout`. */
 typedef struct {
     mv_tiff_shape shape;
-    size_t run; /* planes behind each page; more than 1 where only the first has a directory */
-    /* Unless this is 0, each file has that many pages of the shape, and only those are counted. */
-    size_t pages_a_file;
+    size_t run; /* planes per page; above 1 if only the first plane has a directory */
+    /* Unless this is 0, each file must have this many pages besides thumbnails, and a plane's
+     * `page` counts only those. */
+    size_t pages_per_file;
     size_t count;
     mv_tiff_plane planes[]; /* in the order of their files */
 } mv_tiff_layout;
 
 typedef struct {
-    mv_tiff_layout *layout; /* for free(); NULL if no image was found */
+    mv_tiff_layout *layout; /* the caller frees it; NULL if no image was found */
     mv_tiff_axes axes;
-    /* What the description tells of, if that is more planes than the file has; else no letters. */
+    /* The axes that the description states, if they do not fit the file's pages. Otherwise it has
+     * no letters. */
     mv_tiff_axes described;
-    bool must_be_whole; /* so that such a file is cut short, unless it is one of a folder's */
-    bool spans_files;   /* its description names other files, which have joined the payload's */
+    bool must_be_whole; /* missing pages mean a truncated file, unless it is one of a folder's */
+    bool spans_files;   /* the description names other files, which were added to the payload */
 } mv_tiff_image;
 
+/* Allocates a layout for `count` planes. The caller frees it. */
 mv_tiff_layout *mv_tiff_layout_create(const mv_tiff_shape *shape, size_t count, mv_error *error);
 
-/* The axes of one page, and a further one. */
+/* The axes of a single page: X, Y, and C if a pixel has several samples. */
 mv_tiff_axes mv_tiff_page_axes(const mv_tiff_shape *shape);
+/* Appends a slower axis. An axis of size 1 is left out, unless it is X or Y. */
 void mv_tiff_append_axis(mv_tiff_axes *axes, char letter, double size);
 
-/* How many pages of this shape the axes account for; 0 if they make no sense. */
+/* How many pages of this shape the axes account for; 0 if the axes are invalid. */
 double mv_tiff_count_planes(const mv_tiff_axes *axes, const mv_tiff_shape *shape);
 
-/* Lists an image in the header. */
+/* Appends an image with these axes to the header's entries. */
 bool mv_tiff_add_entry(mv_header *header, const mv_tiff_axes *axes, const char *name,
                        mv_error *error);
 
-/* Sets the spacing along x, y or z. `mm` is its unit, or 0. */
+/* Sets the spacing along x, y or z. `mm` is the spacing's unit in millimetres, or 0 if unknown. */
 void mv_tiff_place_axis(mv_header *header, int axis, double spacing, double mm);
 
-/* Each finds the image that the options ask for, and gives the header its entries, its spacing and
- * the scale of its values. The first is for any file, and the second for one with OME's XML, where
- * it may find only what is `described`. */
+/* Each of these finds the image that the options ask for, and gives the header its entries, its
+ * spacing and the scale of its values. mv_tiff_find_stack works for any file. mv_tiff_find_ome
+ * needs OME's XML, and may fill in only `described`, or nothing. mv_tiff_find_image tries OME
+ * first. */
 bool mv_tiff_find_stack(mv_tiff_file *file, const mv_read_options *options, mv_tiff_image *image,
                         mv_header *header, mv_error *error);
 bool mv_tiff_find_ome(mv_tiff_file *file, const mv_read_options *options, mv_tiff_image *image,
@@ -138,14 +148,16 @@ bool mv_tiff_find_ome(mv_tiff_file *file, const mv_read_options *options, mv_tif
 bool mv_tiff_find_image(mv_tiff_file *file, const mv_read_options *options, mv_tiff_image *image,
                         mv_header *header, mv_error *error);
 
-/* Appends the axes of ImageJ's description, which is of the current page, and reads its scales. */
+/* Parses `text`, ImageJ's description of the current page. Appends its axes, and gives the header
+ * its spacing and the scale of its values. */
 bool mv_tiff_read_imagej(const mv_tiff_file *file, const char *text, mv_tiff_axes *axes,
                          mv_header *header, mv_error *error);
 
-/* Gives the header the image's type and axes, and its layout to keep. */
-bool mv_tiff_adopt(mv_tiff_file *file, mv_tiff_image *image, mv_header *header, mv_error *error);
+/* Gives the header the image's type and axes, and moves the image's layout into the payload. */
+bool mv_tiff_fill_header(mv_tiff_file *file, mv_tiff_image *image, mv_header *header,
+                         mv_error *error);
 
-/* The header of a folder of slices, for mv_format_reader's `read_folder`. */
+/* These two are the TIFF reader's `read_folder` and `load`. */
 bool mv_tiff_folder_header(const char *folder, const mv_read_options *options, mv_header *header,
                            char **other, mv_error *error);
 

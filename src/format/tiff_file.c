@@ -15,11 +15,11 @@
 /* The first error that libtiff has reported during this thread's current call to it. */
 static _Thread_local char complaint[256];
 
-/* When memory runs out in a directory, libtiff drops tags or corrupts its handle, and goes on. So
- * its handlers leave through this, and the handle is abandoned. */
+/* When memory runs out while it reads a directory, libtiff drops tags or corrupts its handle, and
+ * continues. So the error and warning handlers longjmp to this, and the handle is abandoned. */
 static _Thread_local jmp_buf *way_out;
 
-static void leave_if_starved(const char *module, const char *format, va_list arguments) {
+static void jump_if_out_of_memory(const char *module, const char *format, va_list arguments) {
     (void)module;
     (void)arguments;
     static const char *const signs[] = {"memory", "alloc", "no space", "insertion"};
@@ -28,26 +28,26 @@ static void leave_if_starved(const char *module, const char *format, va_list arg
             longjmp(*way_out, 1);
 }
 
-static void keep_complaint(const char *module, const char *format, va_list arguments) {
-    leave_if_starved(module, format, arguments);
+static void record_error(const char *module, const char *format, va_list arguments) {
+    jump_if_out_of_memory(module, format, arguments);
     if (!*complaint)
         vsnprintf(complaint, sizeof complaint, format, arguments);
 }
 
-/* Opens a file with the handlers above. Before libtiff 4.5, handlers belong to the whole process.
- */
+/* open_descriptor opens a file with the handlers above. Before libtiff 4.5, the handlers are global
+ * to the process. */
 #if TIFFLIB_VERSION >= 20221213
 static int on_error(TIFF *tiff, void *user, const char *module, const char *format,
                     va_list arguments) {
     (void)tiff, (void)user;
-    keep_complaint(module, format, arguments);
+    record_error(module, format, arguments);
     return 1;
 }
 
 static int on_warning(TIFF *tiff, void *user, const char *module, const char *format,
                       va_list arguments) {
     (void)tiff, (void)user;
-    leave_if_starved(module, format, arguments);
+    jump_if_out_of_memory(module, format, arguments);
     return 1;
 }
 
@@ -62,8 +62,8 @@ static TIFF *open_descriptor(int descriptor, const char *path, const char *mode,
 #else
 static TIFF *open_descriptor(int descriptor, const char *path, const char *mode, void **to_free) {
     *to_free = NULL;
-    TIFFSetErrorHandler(keep_complaint);
-    TIFFSetWarningHandler(leave_if_starved);
+    TIFFSetErrorHandler(record_error);
+    TIFFSetWarningHandler(jump_if_out_of_memory);
     return TIFFFdOpen(descriptor, path, mode);
 }
 #endif
@@ -135,7 +135,8 @@ static bool check_shape(const mv_tiff_shape *a, const mv_tiff_shape *b, mv_error
                    a->bits);
 }
 
-/* Checks that the current page's data is within the file, and finds out whether it is plain. */
+/* Checks that the current page's data lies within the file, and sets `plain_start` if the data is
+ * contiguous and uncompressed. */
 static bool check_extent(const mv_tiff_file *file, mv_tiff_page *page, mv_error *error) {
     TIFF *tiff = file->tiff;
     uint16_t compression = COMPRESSION_NONE, photometric = 0;
@@ -172,7 +173,7 @@ static bool check_extent(const mv_tiff_file *file, mv_tiff_page *page, mv_error 
     return true;
 }
 
-static bool examine(const mv_tiff_file *file, mv_tiff_page *page, mv_error *error) {
+static bool check_current_page(const mv_tiff_file *file, mv_tiff_page *page, mv_error *error) {
     uint32_t depth = 1;
     TIFFGetField(file->tiff, TIFFTAG_IMAGEDEPTH, &depth);
     const mv_tiff_shape *shape = &page->shape;
@@ -185,7 +186,7 @@ static bool examine(const mv_tiff_file *file, mv_tiff_page *page, mv_error *erro
     return check_extent(file, page, error);
 }
 
-/* A fault in a page counts only once that page is wanted. */
+/* Appends the current page. An error in a page is reported only if that page is used. */
 static bool add_page(mv_tiff_file *file, mv_error *error) {
     if (!mv_reserve(&file->pages, &file->page_capacity, file->page_count + 1, sizeof *file->pages,
                     error))
@@ -196,14 +197,14 @@ static bool add_page(mv_tiff_file *file, mv_error *error) {
     *page = (mv_tiff_page){TIFFCurrentDirOffset(file->tiff), .shape = shape_of(file->tiff),
                            .is_reduced = kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)};
     mv_error ignored;
-    page->is_sound = examine(file, page, &ignored);
+    page->is_readable = check_current_page(file, page, &ignored);
     return true;
 }
 
 static bool list_pages(mv_tiff_file *file, mv_error *error) {
     while (add_page(file, error)) {
         if (TIFFLastDirectory(file->tiff)) {
-            /* Where even the first page is marked, the marks tell nothing. */
+            /* If even the first page is marked as reduced, the marks mean nothing. */
             for (size_t i = file->page_count; i-- > 0;)
                 file->pages[i].is_reduced &= !file->pages[0].is_reduced;
             return true;
@@ -244,7 +245,7 @@ bool mv_tiff_open(mv_file_guard *guard, mv_tiff_file *file, const char *path, bo
     return ok;
 }
 
-bool mv_tiff_turn_to(mv_tiff_file *file, uint64_t offset, mv_error *error) {
+bool mv_tiff_set_directory(mv_tiff_file *file, uint64_t offset, mv_error *error) {
     jmp_buf here;
     if (setjmp(here))
         return abandon(file, TIFFFileno(file->tiff), error);
@@ -258,7 +259,7 @@ bool mv_tiff_turn_to(mv_tiff_file *file, uint64_t offset, mv_error *error) {
 
 const char *mv_tiff_description(mv_tiff_file *file, size_t page, mv_error *error) {
     const char *text = "";
-    if (!mv_tiff_turn_to(file, file->pages[page].offset, error))
+    if (!mv_tiff_set_directory(file, file->pages[page].offset, error))
         return NULL;
     TIFFGetField(file->tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
     if (!text) /* the only sign that libtiff could not copy it */
@@ -272,8 +273,8 @@ bool mv_tiff_check_page(mv_tiff_file *file, size_t page, const mv_tiff_shape *sh
         return mv_fail(error, "too short: expected %zu pages, found %zu", page + 1,
                        file->page_count);
     mv_tiff_page *it = &file->pages[page];
-    return ((it->is_sound ||
-             (mv_tiff_turn_to(file, it->offset, error) && examine(file, it, error))) &&
+    return ((it->is_readable || (mv_tiff_set_directory(file, it->offset, error) &&
+                                 check_current_page(file, it, error))) &&
             check_shape(shape, &it->shape, error)) ||
            (file->page_count > 1 && mv_error_context(error, "page %zu", page + 1));
 }

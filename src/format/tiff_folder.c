@@ -62,7 +62,7 @@ static bool list_slices(const char *folder, mv_header *header, char **other, mv_
     return ok;
 }
 
-/* How the first number that differs between two names goes up. */
+/* The first number that differs between two file names, and how much it increases. */
 typedef struct {
     size_t at; /* which of the name's numbers it is, from 1; 0 if the names differ otherwise */
     double step;
@@ -115,7 +115,7 @@ static bool warn_of_numbers(mv_header *header, mv_error *error) {
                                  gaps > 1 ? ", and further on" : "");
 }
 
-/* Takes from every file the pages that make the image in the first. */
+/* Extends the first file's image over the folder, by taking the same pages from every file. */
 static bool join_files(mv_tiff_image *image, mv_header *header, mv_error *error) {
     const mv_tiff_layout *one = image->layout;
     size_t files = header->payload.file_count;
@@ -123,11 +123,11 @@ static bool join_files(mv_tiff_image *image, mv_header *header, mv_error *error)
     if (!all)
         return false;
     all->run = one->run;
-    all->pages_a_file = one->pages_a_file;
+    all->pages_per_file = one->pages_per_file;
     for (size_t i = 0; i < all->count; i++) {
         const mv_tiff_plane *plane = &one->planes[i % one->count];
         all->planes[i] =
-            (mv_tiff_plane){i / one->count, one->pages_a_file ? plane->place : plane->page,
+            (mv_tiff_plane){i / one->count, one->pages_per_file ? plane->place : plane->page,
                             .place = i - i % one->count + plane->place};
     }
     free(image->layout);
@@ -173,7 +173,7 @@ bool mv_tiff_folder_header(const char *folder, const mv_read_options *options, m
                mv_tiff_find_image(&first, options, &image, header, error) &&
                (image.spans_files ? warn_of_rest(image.layout, listed, header, error)
                                   : join_files(&image, header, error)) &&
-               mv_tiff_adopt(&first, &image, header, error)) ||
+               mv_tiff_fill_header(&first, &image, header, error)) ||
               mv_error_context(error, "%s", header->payload.files[0]);
     free(image.layout);
     mv_tiff_close(&first);

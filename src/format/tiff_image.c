@@ -14,7 +14,7 @@ static bool read_color(mv_tiff_file *file, const mv_tiff_layout *layout, mv_head
     while (page + 1 < file->page_count &&
            !mv_tiff_is_alike(&file->pages[page].shape, &layout->shape))
         page++;
-    if (!mv_tiff_turn_to(file, file->pages[page].offset, error))
+    if (!mv_tiff_set_directory(file, file->pages[page].offset, error))
         return false;
     uint16_t photometric = PHOTOMETRIC_MINISBLACK, extra_count = 0, *extras = NULL;
     TIFFGetField(file->tiff, TIFFTAG_PHOTOMETRIC, &photometric);
@@ -27,7 +27,8 @@ static bool read_color(mv_tiff_file *file, const mv_tiff_layout *layout, mv_head
     return true;
 }
 
-bool mv_tiff_adopt(mv_tiff_file *file, mv_tiff_image *image, mv_header *header, mv_error *error) {
+bool mv_tiff_fill_header(mv_tiff_file *file, mv_tiff_image *image, mv_header *header,
+                         mv_error *error) {
     const mv_tiff_layout *layout = header->payload.layout = image->layout;
     image->layout = NULL;
     if (!mv_tiff_type(&layout->shape, &header->type, error) ||

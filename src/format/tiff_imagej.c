@@ -43,8 +43,8 @@ static void read_placement(TIFF *tiff, const char *text, mv_header *header) {
     short_text common = value_of(text, units[0]);
     double tiff_mm = has_resolution ? resolution_unit(tiff, resolution[0]) : 0;
     double common_mm = *common.text ? mv_unit_in_mm(common.text) : tiff_mm;
-    /* ImageJ counts pixels per centimetre beside "um". Beside its other spellings that is meant
-     * too, if a pixel would else be under a nanometre. */
+    /* With the unit "um", ImageJ writes the resolution in pixels per centimetre. The same is
+     * assumed for other spellings of that unit, if a pixel would otherwise be under a nanometre. */
     bool is_per_cm = tiff_mm == 10 && common_mm == 1e-3 &&
                      (strcmp(common.text, "um") == 0 || resolution[0] > 1000);
     double pixel = is_per_cm ? 1e4 : 1;

@@ -1,4 +1,4 @@
-/* TIFF: an image's planes, decoded into their places. */
+/* TIFF: decodes an image's planes in parallel, each into its place in the volume. */
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -9,16 +9,16 @@ typedef struct {
     const mv_header *header;
     const char *path;
     const mv_tiff_layout *layout;
-    mv_tiff_file *handles; /* one for each worker, since libtiff's are not to be shared */
+    mv_tiff_file *handles; /* one for each worker, since libtiff's handles are not thread-safe */
     uint8_t *out;
-} decoding;
+} decode_job;
 
-static uint8_t *place_of(const decoding *job, const mv_tiff_plane *plane) {
+static uint8_t *place_of(const decode_job *job, const mv_tiff_plane *plane) {
     return job->out + plane->place * job->layout->run * mv_tiff_page_bytes(&job->layout->shape);
 }
 
 static bool decode_plane(void *user, size_t index, int worker, mv_error *error) {
-    const decoding *job = user;
+    const decode_job *job = user;
     const mv_tiff_plane *plane = &job->layout->planes[index];
     mv_tiff_file *own = &job->handles[worker];
     return ((own->tiff || mv_tiff_open(job->header->payload.guard, own, job->path, false, error)) &&
@@ -27,7 +27,8 @@ static bool decode_plane(void *user, size_t index, int worker, mv_error *error) 
            mv_error_context(error, "page %zu", plane->page + 1);
 }
 
-/* Leaves only the pages that count in a folder's file. */
+/* Removes the thumbnails from the pages of one of a folder's files, and checks that as many pages
+ * remain as the first file has. */
 static bool drop_thumbnails(mv_tiff_file *file, const mv_tiff_layout *layout, mv_error *error) {
     size_t kept = 0, alike = 0;
     for (size_t i = 0; i < file->page_count; i++)
@@ -38,8 +39,8 @@ static bool drop_thumbnails(mv_tiff_file *file, const mv_tiff_layout *layout, mv
         if (!mv_tiff_is_thumbnail(&file->pages[i], &layout->shape))
             file->pages[kept++] = file->pages[i];
     file->page_count = kept;
-    return kept == layout->pages_a_file ||
-           mv_fail(error, "it has %zu pages, and the first has %zu", kept, layout->pages_a_file);
+    return kept == layout->pages_per_file ||
+           mv_fail(error, "it has %zu pages, and the first has %zu", kept, layout->pages_per_file);
 }
 
 static size_t first_plane_in(const mv_tiff_layout *layout, size_t file) {
@@ -56,7 +57,7 @@ static size_t first_plane_in(const mv_tiff_layout *layout, size_t file) {
 
 static bool decode_file(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
-    const decoding *job = user;
+    const decode_job *job = user;
     const mv_tiff_layout *layout = job->layout;
     const mv_payload *payload = &job->header->payload;
     size_t first = first_plane_in(layout, index), end = first_plane_in(layout, index + 1);
@@ -65,7 +66,7 @@ static bool decode_file(void *user, size_t index, int worker, mv_error *error) {
     mv_tiff_file file;
     bool ok = mv_tiff_open(job->header->payload.guard, &file,
                            payload->file_count ? payload->files[index] : job->path, true, error) &&
-              (!layout->pages_a_file || drop_thumbnails(&file, layout, error));
+              (!layout->pages_per_file || drop_thumbnails(&file, layout, error));
     for (const mv_tiff_plane *plane = layout->planes + first; ok && plane < layout->planes + end;
          plane++)
         ok = mv_tiff_check_page(&file, plane->page, &layout->shape, error) &&
@@ -83,8 +84,8 @@ bool mv_tiff_load(const mv_header *header, const char *path, const mv_context *c
         return mv_payload_load(header, path, context, voxels, error);
     const mv_tiff_layout *layout = header->payload.layout;
     size_t files = header->payload.file_count;
-    decoding job = {header, path, layout,
-                    .handles = mv_alloc((size_t)context->threads, sizeof *job.handles, error)};
+    decode_job job = {header, path, layout,
+                      .handles = mv_alloc((size_t)context->threads, sizeof *job.handles, error)};
     if (!job.handles)
         return false;
     bool ok = mv_buffer_create(&voxels->buffer, mv_header_bytes(header), error);

@@ -17,40 +17,42 @@ typedef struct {
     mv_tiff_file *file;
     mv_header *header;
     mv_ome ome;
-    mv_ome_image image; /* the chosen one; its channels come to be counted in pages */
-    /* For each of its runs, the file among the payload's, or NOWHERE; NULL if all are in `file`. */
+    mv_ome_image image; /* the chosen image; find_planes converts its channels to pages */
+    /* For each of the image's runs, the index of its file in the payload, or NOWHERE. NULL if all
+     * the runs are in `file`. */
     size_t *files;
     mv_tiff_shape shape;
-} reading;
+} ome_reader;
 
 static bool parse_text(mv_ome *ome, const char *text, const char *own_uuid, mv_error *error) {
     return text &&
            mv_ome_parse(ome, (mv_bytes){(const uint8_t *)text, strlen(text)}, own_uuid, error);
 }
 
-/* The XML of a set may be in only one of its files, or in a companion file. */
-static bool follow_pointer(reading *it, mv_error *error) {
-    char *path = mv_path_beside(it->file->path, it->ome.metadata_file, error);
-    const char *uuid = it->ome.uuid ? it->ome.uuid : "";
+/* Reads the XML from the file that `metadata_file` names. A set may keep its XML in only one of its
+ * TIFF files, or in a companion file. */
+static bool read_metadata_file(ome_reader *reader, mv_error *error) {
+    char *path = mv_path_beside(reader->file->path, reader->ome.metadata_file, error);
+    const char *uuid = reader->ome.uuid ? reader->ome.uuid : "";
     mv_ome real = {0};
     mv_buffer xml = {0};
     mv_tiff_file other = {0};
     bool ok =
         path && (mv_ends_with(path, ".ome") || mv_ends_with(path, ".xml")
-                     ? mv_buffer_map(it->file->guard, &xml, path, error) &&
+                     ? mv_buffer_map(reader->file->guard, &xml, path, error) &&
                            mv_ome_parse(&real, (mv_bytes){xml.bytes, xml.size}, uuid, error)
-                     : mv_tiff_open(it->file->guard, &other, path, true, error) &&
+                     : mv_tiff_open(reader->file->guard, &other, path, true, error) &&
                            parse_text(&real, mv_tiff_description(&other, 0, error), uuid, error));
     if (!ok && path && error->fault == MV_BAD_INPUT)
-        ok = mv_header_add_warning(it->header, error,
+        ok = mv_header_add_warning(reader->header, error,
                                    "only its own pages are read, as plain slices, "
                                    "since the OME XML of its set is not: %s: %s",
                                    path, error->message);
     mv_tiff_close(&other);
     mv_buffer_release(&xml);
     free(path);
-    mv_ome_release(&it->ome);
-    it->ome = real;
+    mv_ome_release(&reader->ome);
+    reader->ome = real;
     return ok;
 }
 
@@ -59,10 +61,12 @@ static int compare_names(const void *user, size_t a, size_t b) {
     return strcmp(runs[a].file ? runs[a].file : "", runs[b].file ? runs[b].file : "");
 }
 
-/* Forgets the names that mean the file at hand. If there is only one, it was the file's once. */
-static void recognise_own_name(reading *it) {
-    mv_ome *ome = &it->ome;
-    const char *slash = strrchr(it->file->path, '/'), *own = slash ? slash + 1 : it->file->path;
+/* Clears each run's file name if it means the file being read. If all the runs give one name, that
+ * is taken to be this file's name before it was renamed. */
+static void recognise_own_name(ome_reader *reader) {
+    mv_ome *ome = &reader->ome;
+    const char *slash = strrchr(reader->file->path, '/'),
+               *own = slash ? slash + 1 : reader->file->path;
     bool is_alone = true;
     for (size_t r = 1; r < ome->run_count; r++)
         is_alone &= compare_names(ome->runs, 0, r) == 0;
@@ -75,7 +79,7 @@ static void recognise_own_name(reading *it) {
     }
 }
 
-/* The first image with a plane in the file at hand. */
+/* The first image with a plane in the file being read. */
 static size_t own_image(const mv_ome *ome) {
     for (size_t i = 0; i < ome->image_count; i++)
         for (size_t r = ome->images[i].first_run; r < ome->images[i].end_run; r++)
@@ -84,22 +88,24 @@ static size_t own_image(const mv_ome *ome) {
     return 0;
 }
 
-static bool choose_image(reading *it, const mv_read_options *options, mv_error *error) {
-    for (size_t i = 0; it->ome.run_count && i < it->ome.image_count; i++) {
-        const mv_ome_image *image = &it->ome.images[i];
+static bool choose_image(ome_reader *reader, const mv_read_options *options, mv_error *error) {
+    for (size_t i = 0; reader->ome.run_count && i < reader->ome.image_count; i++) {
+        const mv_ome_image *image = &reader->ome.images[i];
         mv_tiff_axes axes = {MV_OME_LETTERS, {0}};
         memcpy(axes.sizes, image->size, sizeof image->size);
-        if (!mv_tiff_add_entry(it->header, &axes, image->name, error))
+        if (!mv_tiff_add_entry(reader->header, &axes, image->name, error))
             return false;
     }
-    if (it->ome.run_count && !mv_choose_series(it->header, options, own_image(&it->ome), error))
+    if (reader->ome.run_count &&
+        !mv_choose_series(reader->header, options, own_image(&reader->ome), error))
         return false;
-    it->image = it->ome.images[it->header->series];
+    reader->image = reader->ome.images[reader->header->series];
     return true;
 }
 
-/* An axis without a size gets 1 \u00b5m, as in ImageJ; but beside other units, the size of x. */
-static void place(const mv_ome_image *image, mv_header *header) {
+/* Sets the spacing. An axis without one gets 1 micrometre, as in ImageJ; but if x is in another
+ * unit, the axis gets the spacing of x. */
+static void set_spacing(const mv_ome_image *image, mv_header *header) {
     for (int a = 0; !isnan(image->spacing[OME_X]) && a < 3; a++) {
         if (!isnan(image->spacing[a]))
             mv_tiff_place_axis(header, a, image->spacing[a], image->mm[a]);
@@ -109,14 +115,14 @@ static void place(const mv_ome_image *image, mv_header *header) {
     }
 }
 
-/* Adds a file of the set to the payload's. One that cannot be opened is NOWHERE. */
-static bool add_file(reading *it, const char *name, size_t *index, size_t *missing,
+/* Adds a file of the set to the payload. *index is NOWHERE if the file cannot be opened. */
+static bool add_file(ome_reader *reader, const char *name, size_t *index, size_t *missing,
                      mv_error *error) {
-    mv_header *header = it->header;
-    char *path =
-        name ? mv_path_beside(it->file->path, name, error) : mv_format(error, "%s", it->file->path);
+    mv_header *header = reader->header;
+    char *path = name ? mv_path_beside(reader->file->path, name, error)
+                      : mv_format(error, "%s", reader->file->path);
     size_t size;
-    int descriptor = path ? mv_input_file(it->file->guard, path, &size, error) : -1;
+    int descriptor = path ? mv_input_file(reader->file->guard, path, &size, error) : -1;
     *index = descriptor < 0 ? NOWHERE : header->payload.file_count;
     bool ok =
         descriptor >= 0
@@ -131,20 +137,20 @@ static bool add_file(reading *it, const char *name, size_t *index, size_t *missi
     return ok;
 }
 
-static bool find_files(reading *it, mv_error *error) {
-    const mv_ome_run *runs = it->ome.runs ? it->ome.runs + it->image.first_run : NULL;
-    size_t count = it->image.end_run - it->image.first_run, missing = 0;
+static bool find_files(ome_reader *reader, mv_error *error) {
+    const mv_ome_run *runs = reader->ome.runs ? reader->ome.runs + reader->image.first_run : NULL;
+    size_t count = reader->image.end_run - reader->image.first_run, missing = 0;
     bool has_others = false;
     for (size_t r = 0; r < count; r++)
         has_others |= runs[r].file != NULL;
     if (!has_others)
         return true;
-    bool ok = (it->files = mv_first_equal(count, compare_names, runs, error));
+    bool ok = (reader->files = mv_first_equal(count, compare_names, runs, error));
     for (size_t r = 0; ok && r < count; r++) {
-        if (it->files[r] == r)
-            ok = add_file(it, runs[r].file, &it->files[r], &missing, error);
+        if (reader->files[r] == r)
+            ok = add_file(reader, runs[r].file, &reader->files[r], &missing, error);
         else
-            it->files[r] = it->files[it->files[r]];
+            reader->files[r] = reader->files[reader->files[r]];
     }
     return ok;
 }
@@ -153,35 +159,36 @@ static bool is_index(double index, double count) {
     return index >= 0 && index < count && index == floor(index);
 }
 
-static bool find_shape(reading *it, mv_error *error) {
-    it->shape = it->file->pages[0].shape;
-    size_t r = 0, count = it->image.end_run - it->image.first_run;
-    while (it->files && r < count && it->files[r] == NOWHERE)
+static bool find_shape(ome_reader *reader, mv_error *error) {
+    reader->shape = reader->file->pages[0].shape;
+    size_t r = 0, count = reader->image.end_run - reader->image.first_run;
+    while (reader->files && r < count && reader->files[r] == NOWHERE)
         r++;
     if (r == count)
         return true;
-    const mv_ome_run *run = &it->ome.runs[it->image.first_run + r];
-    bool is_elsewhere = run->file && it->files;
-    mv_tiff_file other = {0}, *file = is_elsewhere ? &other : it->file;
-    bool ok = !is_elsewhere || mv_tiff_open(it->file->guard, &other,
-                                            it->header->payload.files[it->files[r]], true, error);
+    const mv_ome_run *run = &reader->ome.runs[reader->image.first_run + r];
+    bool is_elsewhere = run->file && reader->files;
+    mv_tiff_file other = {0}, *file = is_elsewhere ? &other : reader->file;
+    bool ok =
+        !is_elsewhere || mv_tiff_open(reader->file->guard, &other,
+                                      reader->header->payload.files[reader->files[r]], true, error);
     if (ok && is_index(run->page, (double)file->page_count)) {
-        it->shape = file->pages[(size_t)run->page].shape;
-        ok = mv_tiff_check_page(file, (size_t)run->page, &it->shape, error);
+        reader->shape = file->pages[(size_t)run->page].shape;
+        ok = mv_tiff_check_page(file, (size_t)run->page, &reader->shape, error);
     }
     mv_tiff_close(&other);
     return ok || (run->file && mv_error_context(error, "%s", run->file));
 }
 
-static mv_tiff_axes axes_of(const reading *it) {
-    mv_tiff_axes axes = mv_tiff_page_axes(&it->shape);
+static mv_tiff_axes axes_of(const ome_reader *reader) {
+    mv_tiff_axes axes = mv_tiff_page_axes(&reader->shape);
     for (int a = 0; a < 3; a++)
-        mv_tiff_append_axis(&axes, MV_OME_LETTERS[it->image.order[a]],
-                            it->image.size[it->image.order[a]]);
+        mv_tiff_append_axis(&axes, MV_OME_LETTERS[reader->image.order[a]],
+                            reader->image.size[reader->image.order[a]]);
     return axes;
 }
 
-/* Where a run starts among the image's planes; NOWHERE if it does not. */
+/* The index of a run's first plane in the image, or NOWHERE if the run's indices are invalid. */
 static size_t start_of(const mv_ome_image *image, const mv_ome_run *run) {
     double start = 0;
     for (int a = 3; a-- > 0;) {
@@ -193,42 +200,44 @@ static size_t start_of(const mv_ome_image *image, const mv_ome_run *run) {
     return is_index(run->page, MOST_PLANES) ? (size_t)start : NOWHERE;
 }
 
-/* The first run that tells of a plane counts, so a run ends where it meets another. */
-static void follow_runs(const reading *it, mv_tiff_layout *layout) {
+/* Assigns a file and a page to each plane. The first run that covers a plane wins, so a run ends
+ * where it meets an earlier one. */
+static void follow_runs(const ome_reader *reader, mv_tiff_layout *layout) {
     for (size_t p = 0; p < layout->count; p++)
         layout->planes[p] = (mv_tiff_plane){NOWHERE, .place = p};
-    for (size_t r = 0; r < it->image.end_run - it->image.first_run; r++) {
-        const mv_ome_run *run = &it->ome.runs[it->image.first_run + r];
-        size_t start = start_of(&it->image, run), file = it->files ? it->files[r] : 0;
+    for (size_t r = 0; r < reader->image.end_run - reader->image.first_run; r++) {
+        const mv_ome_run *run = &reader->ome.runs[reader->image.first_run + r];
+        size_t start = start_of(&reader->image, run), file = reader->files ? reader->files[r] : 0;
         for (size_t i = 0; start != NOWHERE && file != NOWHERE && (double)i < run->count &&
                            start + i < layout->count && layout->planes[start + i].file == NOWHERE;
              i++) {
             size_t page = (size_t)run->page + i;
-            if (!run->file && page >= it->file->page_count)
+            if (!run->file && page >= reader->file->page_count)
                 break;
             layout->planes[start + i] = (mv_tiff_plane){file, page, .place = start + i};
         }
     }
 }
 
-/* An acquisition that was broken off has whole steps along its slowest axis up to some point. */
-static bool keep_whole_steps(reading *it, mv_tiff_layout *layout, mv_error *error) {
+/* An interrupted acquisition lacks its last planes. This keeps the complete steps along the slowest
+ * axis, and warns of the rest. */
+static bool keep_whole_steps(ome_reader *reader, mv_tiff_layout *layout, mv_error *error) {
     size_t found = 0;
     while (found < layout->count && layout->planes[found].file != NOWHERE)
         found++;
     if (found == layout->count)
         return true;
     int slowest = 2;
-    while (slowest > 0 && it->image.size[it->image.order[slowest]] == 1)
+    while (slowest > 0 && reader->image.size[reader->image.order[slowest]] == 1)
         slowest--;
-    double *size = &it->image.size[it->image.order[slowest]];
+    double *size = &reader->image.size[reader->image.order[slowest]];
     size_t described = layout->count, step = described / (size_t)*size, steps = found / step;
     /* A file with one page may be the first of a folder that the stack was split into. */
-    layout->count = it->files || it->file->page_count > 1 ? steps * step : 0;
+    layout->count = reader->files || reader->file->page_count > 1 ? steps * step : 0;
     if (!layout->count)
         return true;
     *size = (double)steps;
-    return mv_header_add_warning(it->header, error,
+    return mv_header_add_warning(reader->header, error,
                                  "only the first %zu of the %zu planes that its "
                                  "description tells of are there, and are drawn",
                                  layout->count, described);
@@ -239,54 +248,54 @@ static int compare_planes(const void *left, const void *right) {
     return a->file != b->file ? MV_ORDER(a->file, b->file) : MV_ORDER(a->place, b->place);
 }
 
-static bool check_own_pages(reading *it, mv_tiff_layout *layout, mv_error *error) {
+static bool check_own_pages(ome_reader *reader, mv_tiff_layout *layout, mv_error *error) {
     for (mv_tiff_plane *plane = layout->planes; plane < layout->planes + layout->count; plane++) {
-        if (!mv_tiff_check_page(it->file, plane->page, &layout->shape, error))
+        if (!mv_tiff_check_page(reader->file, plane->page, &layout->shape, error))
             return false;
-        plane->offset = it->file->pages[plane->page].offset;
+        plane->offset = reader->file->pages[plane->page].offset;
     }
     size_t pages = 0;
-    for (size_t p = 0; p < it->file->page_count; p++)
-        pages += !it->file->pages[p].is_reduced;
-    return it->ome.image_count > 1 || pages <= layout->count ||
-           mv_header_add_warning(it->header, error,
+    for (size_t p = 0; p < reader->file->page_count; p++)
+        pages += !reader->file->pages[p].is_reduced;
+    return reader->ome.image_count > 1 || pages <= layout->count ||
+           mv_header_add_warning(reader->header, error,
                                  "only the %zu of its %zu pages that its description "
                                  "tells of are drawn",
                                  layout->count, pages);
 }
 
-static bool find_planes(reading *it, mv_tiff_image *image, mv_error *error) {
-    if (!find_files(it, error) || !find_shape(it, error))
+static bool find_planes(ome_reader *reader, mv_tiff_image *image, mv_error *error) {
+    if (!find_files(reader, error) || !find_shape(reader, error))
         return false;
     /* SizeC counts the samples of a pixel too, though some programs forget them. */
-    if (it->shape.samples && it->image.size[OME_C] >= it->shape.samples)
-        it->image.size[OME_C] /= it->shape.samples;
-    image->described = axes_of(it);
-    double planes = mv_tiff_count_planes(&image->described, &it->shape);
-    if (planes < 1 || planes > MOST_PLANES || !it->ome.run_count)
+    if (reader->shape.samples && reader->image.size[OME_C] >= reader->shape.samples)
+        reader->image.size[OME_C] /= reader->shape.samples;
+    image->described = axes_of(reader);
+    double planes = mv_tiff_count_planes(&image->described, &reader->shape);
+    if (planes < 1 || planes > MOST_PLANES || !reader->ome.run_count)
         return true;
     mv_tiff_layout *layout = image->layout =
-        mv_tiff_layout_create(&it->shape, (size_t)planes, error);
+        mv_tiff_layout_create(&reader->shape, (size_t)planes, error);
     if (!layout)
         return false;
-    follow_runs(it, layout);
-    if (!keep_whole_steps(it, layout, error))
+    follow_runs(reader, layout);
+    if (!keep_whole_steps(reader, layout, error))
         return false;
     if (!layout->count) {
         free(layout);
         image->layout = NULL;
         return true;
     }
-    *image = (mv_tiff_image){layout, axes_of(it), .spans_files = it->files != NULL};
+    *image = (mv_tiff_image){layout, axes_of(reader), .spans_files = reader->files != NULL};
     qsort(layout->planes, layout->count, sizeof *layout->planes, compare_planes);
-    return it->files || check_own_pages(it, layout, error);
+    return reader->files || check_own_pages(reader, layout, error);
 }
 
-/* Takes back what was noted of an image that is not there, so that the pages can be plain slices.
- */
-static bool give_up(const reading *it, const mv_read_options *options, size_t files,
-                    mv_error *error) {
-    mv_header *header = it->header;
+/* Removes from the header the files and entries of an image whose planes were not found, so that
+ * the pages can be read as plain slices. */
+static bool discard_image(const ome_reader *reader, const mv_read_options *options, size_t files,
+                          mv_error *error) {
+    mv_header *header = reader->header;
     if (options->has_series && header->entry_count > 1)
         return mv_fail(error, "the planes of series %zu are not where its description says",
                        header->series);
@@ -305,20 +314,20 @@ bool mv_tiff_find_ome(mv_tiff_file *file, const mv_read_options *options, mv_tif
     if ((!strstr(text, "<OME") && !strstr(text, ":OME")) ||
         strncmp(text, "ImageJ=", strlen("ImageJ=")) == 0)
         return true;
-    reading it = {.file = file, .header = header};
+    ome_reader reader = {.file = file, .header = header};
     size_t files = header->payload.file_count;
-    bool ok = parse_text(&it.ome, text, NULL, error) &&
-              (it.ome.is_whole ||
+    bool ok = parse_text(&reader.ome, text, NULL, error) &&
+              (reader.ome.is_whole ||
                mv_header_add_warning(header, error,
                                      "its OME XML is damaged, and is read only up to the fault")) &&
-              (!it.ome.metadata_file || follow_pointer(&it, error));
-    if (ok && it.ome.image_count) {
-        recognise_own_name(&it);
-        ok = choose_image(&it, options, error) && find_planes(&it, image, error) &&
-             (image->layout || give_up(&it, options, files, error));
-        place(&it.image, header);
+              (!reader.ome.metadata_file || read_metadata_file(&reader, error));
+    if (ok && reader.ome.image_count) {
+        recognise_own_name(&reader);
+        ok = choose_image(&reader, options, error) && find_planes(&reader, image, error) &&
+             (image->layout || discard_image(&reader, options, files, error));
+        set_spacing(&reader.image, header);
     }
-    free(it.files);
-    mv_ome_release(&it.ome);
+    free(reader.files);
+    mv_ome_release(&reader.ome);
     return ok;
 }

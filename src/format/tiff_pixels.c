@@ -1,4 +1,4 @@
-/* A TIFF page's strips or tiles, decoded into their places. */
+/* Decodes the strips or tiles of one TIFF page. */
 #include <string.h>
 
 #include "base/memory.h"
@@ -35,13 +35,13 @@ static void unpack(const uint8_t *from, size_t count, const mv_tiff_shape *shape
     }
 }
 
-/* A strip is a tile as wide as the page. */
+/* A page's tiles. A strip is treated as a tile that is as wide as the page. */
 typedef struct {
     TIFF *tiff;
     const mv_tiff_shape *shape;
     uint32_t width, height;
-    size_t samples, row_bytes; /* of a pixel, and of a row as decoded */
-    mv_buffer decoded;         /* absent where strips go straight to their place */
+    size_t samples, row_bytes; /* samples per pixel in one plane; bytes per decoded row of a tile */
+    mv_buffer decoded;         /* one tile; empty if strips are decoded straight into the output */
 } tiling;
 
 static bool read_tile(const tiling *tiles, uint32_t index, uint32_t left, uint32_t top,
@@ -64,14 +64,14 @@ static bool read_tile(const tiling *tiles, uint32_t index, uint32_t left, uint32
 
 bool mv_tiff_read_page(mv_tiff_file *file, uint64_t offset, const mv_tiff_shape *shape,
                        uint8_t *out, mv_error *error) {
-    if (!mv_tiff_turn_to(file, offset, error))
+    if (!mv_tiff_set_directory(file, offset, error))
         return false;
     TIFF *tiff = file->tiff;
     uint16_t compression = COMPRESSION_NONE;
     TIFFGetField(tiff, TIFFTAG_COMPRESSION, &compression);
     if (compression == COMPRESSION_JPEG) {
         uint32_t size;
-        void *tables; /* libtiff goes on without them if it could not copy them, and crashes */
+        void *tables; /* if libtiff could not copy these, it continues and then crashes */
         if (TIFFGetField(tiff, TIFFTAG_JPEGTABLES, &size, &tables) && !tables)
             return mv_fail_memory(error, size);
         TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);

@@ -9,7 +9,7 @@
 
 enum { MOST_SHAPES = 64, METAMORPH_PLANES_TAG = 33629 };
 
-/* The pages from `first` up to `end` that have the shape of the first. */
+/* A stack of pages: the `count` pages from `first` up to `end` that have the shape of the first. */
 typedef struct {
     size_t first, end, count;
 } stack;
@@ -31,8 +31,9 @@ static bool add_stack(stack_list *list, stack it, mv_error *error) {
     return true;
 }
 
-/* Without names for X and Y, the array's fastest axes are those of a page. Of the others without a
- * known name, the fastest is z. */
+/* Converts the shape and axis names of a tifffile array to axes. Without names for X and Y, the
+ * array's fastest axes are those of a page. Among the other axes without a known name, the fastest
+ * is z. */
 static mv_tiff_axes axes_of_array(const cJSON *sizes, const char *names,
                                   const mv_tiff_shape *shape) {
     int count = cJSON_GetArraySize(sizes), a = count;
@@ -61,18 +62,20 @@ static mv_tiff_axes axes_of_array(const cJSON *sizes, const char *names,
     return axes;
 }
 
-/* tifffile notes an array's shape, slowest axis first. No letters if this is no such note. */
+/* tifffile writes an array's shape as JSON, slowest axis first. The result has no letters if `text`
+ * is not such a description. */
 static mv_tiff_axes read_tifffile(const char *text, const mv_tiff_shape *shape) {
-    cJSON *note = *text == '{' ? cJSON_Parse(text) : NULL;
-    const cJSON *sizes = cJSON_GetObjectItemCaseSensitive(note, "shape");
-    const char *names = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(note, "axes"));
+    cJSON *json = *text == '{' ? cJSON_Parse(text) : NULL;
+    const cJSON *sizes = cJSON_GetObjectItemCaseSensitive(json, "shape");
+    const char *names = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(json, "axes"));
     mv_tiff_axes axes =
         cJSON_IsArray(sizes) ? axes_of_array(sizes, names, shape) : (mv_tiff_axes){"", {0}};
-    cJSON_Delete(note);
+    cJSON_Delete(json);
     return axes;
 }
 
-/* Whether a page has the further planes behind its own, with no directories for them. */
+/* Whether the further planes follow the page's own pixels in the file, without directories of their
+ * own. */
 static bool has_run(const mv_tiff_file *file, size_t index, double planes) {
     const mv_tiff_page *page = &file->pages[index];
     double end = (double)page->plain_start + planes * (double)mv_tiff_stored_bytes(&page->shape);
@@ -83,8 +86,9 @@ static bool has_run(const mv_tiff_file *file, size_t index, double planes) {
            end <= (double)(next > page->plain_start ? next : file->size);
 }
 
-/* tifffile writes one array after another. *page is left at the first that it does not describe as
- * a stack; arrays of one plane are slices, written one by one. */
+/* tifffile writes one array after another. This lists each as a stack, and leaves *page at the
+ * first page that is not described as one. Arrays of one plane are slices that were written one by
+ * one. */
 static bool list_arrays(mv_tiff_file *file, stack_list *list, size_t *page, mv_error *error) {
     while (*page < file->page_count) {
         const char *text = mv_tiff_description(file, *page, error);
@@ -112,8 +116,8 @@ static double area_of(const mv_tiff_file *file, const stack *it) {
     return (double)file->pages[it->first].shape.width * file->pages[it->first].shape.height;
 }
 
-/* Makes a stack of the pages of each shape. One that is only the thumbnail of another goes after
- * it. */
+/* Groups the remaining pages into one stack for each shape. If the first stack holds only the
+ * thumbnails of another, that other is moved to the front. */
 static bool list_shapes(mv_tiff_file *file, stack_list *list, size_t page, mv_error *error) {
     size_t start = list->count;
     for (; page < file->page_count; page++) {
@@ -149,7 +153,8 @@ static double metamorph_planes(TIFF *tiff) {
     return count;
 }
 
-/* What the first page of a stack says of it, or else what `image` was described as before. */
+/* Sets `image->described` from the description on the stack's first page. If that page has none,
+ * the earlier value stays. */
 static bool read_description(mv_tiff_file *file, const stack *it, mv_tiff_image *image,
                              mv_header *header, mv_error *error) {
     const mv_tiff_shape *shape = &file->pages[it->first].shape;
@@ -170,7 +175,8 @@ static bool read_description(mv_tiff_file *file, const stack *it, mv_tiff_image 
     return ok;
 }
 
-/* Settles the image's axes, and gives the number of planes behind each page. */
+/* Sets the image's axes, from its description if that fits the pages. Returns the number of planes
+ * per page. */
 static size_t fit_description(const mv_tiff_file *file, const stack *it, mv_tiff_image *image) {
     const mv_tiff_shape *shape = &file->pages[it->first].shape;
     double planes = mv_tiff_count_planes(&image->described, shape);
@@ -201,7 +207,8 @@ static bool list_entries(mv_tiff_file *file, const stack_list *list, mv_header *
     return true;
 }
 
-/* A page amid the stack that is neither like the others nor a thumbnail is a fault. */
+/* Builds the image from stack `which`. Within the first stack, a page that has another shape and is
+ * not a thumbnail is an error. */
 static bool take_stack(mv_tiff_file *file, const stack_list *list, size_t which,
                        mv_tiff_image *image, mv_header *header, mv_error *error) {
     const stack *it = &list->stacks[which];
@@ -220,7 +227,7 @@ static bool take_stack(mv_tiff_file *file, const stack_list *list, size_t which,
     bool has_only_thumbnails = !which;
     for (size_t s = 1; s < list->count; s++)
         has_only_thumbnails &= mv_tiff_is_thumbnail(&file->pages[list->stacks[s].first], shape);
-    image->layout->pages_a_file = has_only_thumbnails ? it->count : 0;
+    image->layout->pages_per_file = has_only_thumbnails ? it->count : 0;
     if (!read_description(file, it, image, header, error))
         return false;
     image->layout->run = fit_description(file, it, image);

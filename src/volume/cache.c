@@ -10,33 +10,33 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-/* What only one scene has used goes after this many more, so that a run over thousands of subjects
- * takes no more memory than one over a few. */
+/* An item that only one scene has used is evicted after this many more leases, so that a batch over
+ * thousands of subjects takes no more memory than one over a few. */
 enum { LEASES_UNTIL_EVICTION = 8 };
 
 typedef enum { HEADER, VOXELS, GRID_SET, DERIVED, COMPUTED } item_kind;
 
-/* Compared as bytes. */
+/* Keys are compared with memcmp. */
 typedef struct {
-    size_t kind, parent; /* the parent's serial */
-    /* Of a header: the file; its folder, from which it names its data files; how it is read. Of a
-     * stack: the pick and the form. */
+    size_t kind, parent; /* an item_kind, and the parent item's serial or 0 */
+    /* For a header: the file's identity; that of its folder, against which its data files are
+     * named; and the read options. For a grid set: the pick and the form. */
     size_t words[12];
 } item_key;
 
 typedef struct item {
-    item_key key; /* first, for the tree */
+    item_key key; /* must come first: the search tree compares items as keys */
     size_t serial;
-    struct item *next;        /* the one made before it */
-    struct item *holds[2];    /* its parent, and the voxels that a stack points into */
-    size_t users, last_lease; /* these, and the three flags, are under the shelf's lock */
-    bool is_listed, is_reused;
-    unsigned reported;
+    struct item *next;     /* the next older item */
+    struct item *holds[2]; /* keeps alive its parent, and the voxels that a grid set points into */
+    size_t users, last_lease;  /* the cache's lock guards these and the three flags */
+    bool is_listed, is_reused; /* it is in the search tree; more than one lease has used it */
+    unsigned reported;         /* a bit for each topic of mv_lease_first_report */
 
-    pthread_mutex_t making;
-    bool is_made;
+    pthread_mutex_t build_lock; /* held while the item is built; other threads wait for it */
+    bool is_built;
     size_t bytes;
-    uint64_t stamp; /* of a header's files */
+    uint64_t stamp; /* a hash of the inodes, sizes and change times of a header's files */
     mv_dataset dataset;
     mv_grid_set set;
     void *computed;
@@ -44,8 +44,9 @@ typedef struct item {
 
 struct mv_volume_cache {
     pthread_mutex_t lock;
-    void *tree;
-    item *newest;
+    void *tree;   /* the tsearch tree of the items that can still be found */
+    item *newest; /* the head of the list of all items */
+    /* `serials` and `leases` are the last numbers given out. */
     size_t budget, bytes, serials, leases;
 };
 
@@ -80,29 +81,31 @@ static void discard(mv_volume_cache *cache, item *it) {
     free(it->computed);
     mv_grid_set_release(&it->set);
     mv_dataset_release(&it->dataset);
-    pthread_mutex_destroy(&it->making);
+    pthread_mutex_destroy(&it->build_lock);
     free(it);
 }
 
-/* An item that goes may leave those that it held unused, so this sweeps until none does. */
-static void discard_unused(mv_volume_cache *cache, size_t before_lease, bool spares_reused) {
-    for (bool goes_on = true; goes_on;) {
-        goes_on = false;
+/* Discards the unused items that were last acquired before lease `before_lease`. Discarding one may
+ * leave the items that it held unused, so this repeats until nothing changes. */
+static void discard_unused(mv_volume_cache *cache, size_t before_lease, bool keeps_reused) {
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
         for (item **link = &cache->newest; *link;) {
             item *it = *link;
             if (it->users || it->last_lease >= before_lease ||
-                (spares_reused && it->is_reused && it->is_made)) {
+                (keeps_reused && it->is_reused && it->is_built)) {
                 link = &it->next;
             } else {
                 *link = it->next;
                 discard(cache, it);
-                goes_on = true;
+                has_changed = true;
             }
         }
     }
 }
 
-/* Under the lock. Leaves room for `wanted` bytes more, the longest unused going first. */
+/* Evicts the least recently used items until `wanted` more bytes fit, or only items in use are
+ * left. The caller holds the cache's lock. */
 static void evict(mv_volume_cache *cache, size_t wanted) {
     if (cache->leases > LEASES_UNTIL_EVICTION)
         discard_unused(cache, cache->leases - LEASES_UNTIL_EVICTION, true);
@@ -123,16 +126,17 @@ static item *add_item(mv_volume_cache *cache, const item_key *key, item *parent,
         mv_fail_memory(error, sizeof *it);
         return NULL;
     }
-    pthread_mutex_init(&it->making, NULL);
+    pthread_mutex_init(&it->build_lock, NULL);
     if (parent)
         parent->users++;
     return cache->newest = it;
 }
 
-/* The item, made or not, with its `making` locked. *is_first says whether this loan is new to it.
- */
-static item *take(mv_cache_lease *lease, item_key key, item *parent, bool *is_first,
-                  mv_error *error) {
+/* Finds or adds the item with this key, adds it to the lease, and returns it with its `build_lock`
+ * held. The item may not be built yet. *is_first is set unless this lease was also the last to
+ * acquire the item. */
+static item *acquire_item(mv_cache_lease *lease, item_key key, item *parent, bool *is_first,
+                          mv_error *error) {
     mv_volume_cache *cache = lease->cache;
     key.parent = parent ? parent->serial : 0;
     pthread_mutex_lock(&cache->lock);
@@ -149,20 +153,20 @@ static item *take(mv_cache_lease *lease, item_key key, item *parent, bool *is_fi
     }
     pthread_mutex_unlock(&cache->lock);
     if (it)
-        pthread_mutex_lock(&it->making);
+        pthread_mutex_lock(&it->build_lock);
     return it;
 }
 
-/* Ends the making of an item, which may have failed. */
-static bool finish_item(mv_volume_cache *cache, item *it, bool is_made, size_t bytes) {
+/* Records whether the item was built, and releases its `build_lock`. Returns `is_built`. */
+static bool finish_item(mv_volume_cache *cache, item *it, bool is_built, size_t bytes) {
     pthread_mutex_lock(&cache->lock);
-    if (is_made && !it->is_made) {
-        it->is_made = true;
+    if (is_built && !it->is_built) {
+        it->is_built = true;
         cache->bytes += it->bytes = bytes + sizeof *it;
     }
     pthread_mutex_unlock(&cache->lock);
-    pthread_mutex_unlock(&it->making);
-    return is_made;
+    pthread_mutex_unlock(&it->build_lock);
+    return is_built;
 }
 
 static uint64_t stamp_with(uint64_t stamp, const char *path) {
@@ -180,11 +184,11 @@ static uint64_t stamp_of(const mv_dataset *dataset) {
     return stamp;
 }
 
-static bool identify(const char *path, const mv_read_options *options, item_key *key,
-                     mv_error *error) {
+static bool make_header_key(const char *path, const mv_read_options *options, item_key *key,
+                            mv_error *error) {
     char *folder = mv_path_beside(path, ".", error);
     struct stat of_file = {0}, of_folder = {0};
-    /* Files that are not there share a key, but never get made. */
+    /* All missing files get the same key, but their item is never built. */
     if (folder && stat(path, &of_file) == 0)
         stat(folder, &of_folder);
     mv_raw_layout layout = options->raw;
@@ -205,21 +209,21 @@ static bool identify(const char *path, const mv_read_options *options, item_key 
 const mv_dataset *mv_cache_acquire_dataset(mv_cache_lease *lease, const char *path,
                                            const mv_read_options *options, mv_error *error) {
     item_key key;
-    if (!identify(path, options, &key, error))
+    if (!make_header_key(path, options, &key, error))
         return NULL;
     bool is_first;
-    item *it = take(lease, key, NULL, &is_first, error);
-    while (it && it->is_made && is_first && stamp_of(&it->dataset) != it->stamp) {
+    item *it = acquire_item(lease, key, NULL, &is_first, error);
+    while (it && it->is_built && is_first && stamp_of(&it->dataset) != it->stamp) {
         pthread_mutex_lock(&lease->cache->lock);
         unlist(lease->cache, it);
         it->is_reused = false;
         pthread_mutex_unlock(&lease->cache->lock);
-        pthread_mutex_unlock(&it->making);
-        it = take(lease, key, NULL, &is_first, error);
+        pthread_mutex_unlock(&it->build_lock);
+        it = acquire_item(lease, key, NULL, &is_first, error);
     }
     if (!it)
         return NULL;
-    bool ok = it->is_made;
+    bool ok = it->is_built;
     if (!ok) {
         mv_dataset_release(&it->dataset);
         ok = mv_dataset_open(lease->guard, &it->dataset, path, options, error);
@@ -231,11 +235,11 @@ const mv_dataset *mv_cache_acquire_dataset(mv_cache_lease *lease, const char *pa
 static item *acquire_voxels(mv_cache_lease *lease, item *header, const mv_context *context,
                             mv_error *error) {
     bool is_first;
-    item *it = take(lease, (item_key){.kind = VOXELS}, header, &is_first, error);
+    item *it = acquire_item(lease, (item_key){.kind = VOXELS}, header, &is_first, error);
     if (!it)
         return NULL;
     size_t bytes = mv_header_bytes(&header->dataset.header);
-    bool ok = it->is_made;
+    bool ok = it->is_built;
     if (!ok) {
         pthread_mutex_lock(&lease->cache->lock);
         if (lease->cache->budget)
@@ -247,7 +251,8 @@ static item *acquire_voxels(mv_cache_lease *lease, item *header, const mv_contex
     return finish_item(lease->cache, it, ok, bytes) ? it : NULL;
 }
 
-/* Ends the making of a stack from `voxels`, which may be NULL. */
+/* Finishes the item of a grid set that was built from `voxels`, which may be NULL. The item keeps
+ * `voxels` alive if any of its grids points into them. */
 static const mv_grid_set *store_grid_set(mv_volume_cache *cache, item *it, item *voxels, bool ok) {
     pthread_mutex_lock(&cache->lock);
     for (size_t i = 0; ok && i < it->set.count; i++) {
@@ -267,8 +272,9 @@ const mv_grid_set *mv_cache_acquire_grids(mv_cache_lease *lease, const mv_datase
     item_key key = {
         GRID_SET, .words = {pick.channel, pick.time, pick.is_magnitude, pick.is_all_layers, form}};
     bool is_first;
-    item *header = ITEM_OF(dataset, dataset), *it = take(lease, key, header, &is_first, error);
-    if (!it || it->is_made)
+    item *header = ITEM_OF(dataset, dataset),
+         *it = acquire_item(lease, key, header, &is_first, error);
+    if (!it || it->is_built)
         return it && finish_item(lease->cache, it, true, 0) ? &it->set : NULL;
     item *voxels = acquire_voxels(lease, header, context, error);
     return store_grid_set(lease->cache, it, voxels,
@@ -280,9 +286,9 @@ const mv_grid_set *mv_cache_acquire_derived(mv_cache_lease *lease, const mv_grid
                                             mv_derivation derivation, const mv_context *context,
                                             mv_error *error) {
     bool is_first;
-    item *it = take(lease, (item_key){DERIVED, .words = {derivation}}, ITEM_OF(source, set),
-                    &is_first, error);
-    if (!it || it->is_made)
+    item *it = acquire_item(lease, (item_key){DERIVED, .words = {derivation}}, ITEM_OF(source, set),
+                            &is_first, error);
+    if (!it || it->is_built)
         return it && finish_item(lease->cache, it, true, 0) ? &it->set : NULL;
     return store_grid_set(lease->cache, it, NULL,
                           mv_grid_set_derive(&it->set, source, derivation, context, error));
@@ -292,10 +298,10 @@ const void *mv_cache_compute(mv_cache_lease *lease, const mv_computation *wanted
                              mv_error *error) {
     item_key key = {COMPUTED, .words = {(size_t)wanted->compute, wanted->size, wanted->input_hash}};
     bool is_first;
-    item *it = take(lease, key, NULL, &is_first, error);
+    item *it = acquire_item(lease, key, NULL, &is_first, error);
     if (!it)
         return NULL;
-    bool ok = it->is_made;
+    bool ok = it->is_built;
     if (!ok) {
         free(it->computed);
         it->computed = mv_alloc(wanted->size + MV_BUFFER_SLACK, 1, error);

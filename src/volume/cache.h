@@ -1,5 +1,6 @@
-/* Loaded volumes, shared by all the scenes and threads of a process. A file, or a channel of one,
- * is loaded once however often it is named, and stays for the next scene while there is room. */
+/* The cache of loaded volumes, and of results computed from them, which all the scenes and threads
+ * of a context share. A file, or a channel of one, is loaded once however often it is named, and
+ * stays for the next scene while there is room. */
 #ifndef MV_VOLUME_CACHE_H
 #define MV_VOLUME_CACHE_H
 
@@ -7,13 +8,15 @@
 
 typedef struct mv_volume_cache mv_volume_cache;
 
-/* It keeps up to `budget` bytes, counting what is in use; that, it keeps regardless. */
+/* The cache holds up to `budget` bytes. Items in use count towards the budget, but are never
+ * evicted. */
 mv_volume_cache *mv_volume_cache_create(size_t budget, mv_error *error);
-/* After all its loans are closed. Takes NULL too. */
+/* All the cache's leases must be closed first. Accepts NULL. */
 void mv_volume_cache_destroy(mv_volume_cache *cache);
 
-/* All that one scene has borrowed, which lasts until the loan is closed. Several threads may borrow
- * at once. Messages omit the path. */
+/* A lease holds everything that one scene has acquired from the cache, and keeps it valid until the
+ * lease is closed. Several threads may acquire through one lease at once. Messages omit the
+ * path. */
 typedef struct mv_cache_lease mv_cache_lease;
 
 mv_cache_lease *mv_lease_open(const mv_context *context, mv_error *error);
@@ -21,19 +24,22 @@ mv_cache_lease *mv_lease_open(const mv_context *context, mv_error *error);
 /* A number above 0 that no other lease from the same cache has. */
 size_t mv_lease_serial(const mv_cache_lease *lease);
 
-/* Only its header is read. A file that has changed since it was last borrowed is read again. */
+/* Returns the dataset for a file, with only its header read. A file that has changed since it was
+ * last acquired is read again. */
 const mv_dataset *mv_cache_acquire_dataset(mv_cache_lease *lease, const char *path,
                                            const mv_read_options *options, mv_error *error);
+/* Returns the scanned grids for a pick of `dataset`, and loads the voxels if that is needed. The
+ * dataset must come from mv_cache_acquire_dataset. */
 const mv_grid_set *mv_cache_acquire_grids(mv_cache_lease *lease, const mv_dataset *dataset,
                                           mv_pick pick, mv_grid_form form,
                                           const mv_context *context, mv_error *error);
-/* What is worked out from a stack that is on loan. */
+/* Returns the grids derived from `source`, a grid set that has been acquired from this cache. */
 const mv_grid_set *mv_cache_acquire_derived(mv_cache_lease *lease, const mv_grid_set *source,
                                             mv_derivation derivation, const mv_context *context,
                                             mv_error *error);
 
-/* A result of `size` bytes that depends on nothing but what `input_hash` is the hash of. A grid
- * counts by its serial. */
+/* A computation to memoise. Its result has `size` bytes, and must depend only on the inputs that
+ * were hashed into `input_hash`. Hash a grid by its serial. */
 typedef struct {
     bool (*compute)(const void *user, void *result, mv_error *error); /* `result` starts as zeros */
     const void *user;
@@ -41,18 +47,20 @@ typedef struct {
     uint64_t input_hash;
 } mv_computation;
 
-/* The result, from the cache if it is there. This is how a scene that differs a little from an
- * earlier one redoes only the work that the difference affects. *serial, unless NULL, is as a
- * grid's. */
+/* Returns the cached result, or computes and caches it. This is how a scene that differs a little
+ * from an earlier one redoes only the work that the difference affects. Unless `serial` is NULL, it
+ * gets a number that identifies the result, as a grid's serial identifies the grid. */
 const void *mv_cache_compute(mv_cache_lease *lease, const mv_computation *wanted, size_t *serial,
                              mv_error *error);
 
-/* True the first time that anyone asks about this dataset with this `topic`, from 0 to 31. */
+/* Returns true only for the first call with this dataset and this `topic`, from 0 to 31, through
+ * any lease. Callers use it to give each warning about a file once. */
 bool mv_lease_first_report(mv_cache_lease *lease, const mv_dataset *dataset, int topic);
 
-/* When all is borrowed: gives back the voxels that were only copied from. */
+/* Call this once everything is acquired. It releases the lease's hold on the files' voxels, so that
+ * those that were only copied from can be evicted. */
 void mv_lease_release_sources(mv_cache_lease *lease);
-/* Takes NULL too. */
+/* Accepts NULL. */
 void mv_lease_close(mv_cache_lease *lease);
 
 #endif

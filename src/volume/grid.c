@@ -8,9 +8,9 @@ bool mv_has_vector_for_time(const mv_header *header) {
     return header->may_be_vector && mv_header_channels(header) == 3;
 }
 
-/* The header's axes with the roles that `channel` and `time` see. A single further axis is of
- * channels, except that no magnitude is taken over time. Of several with none marked as time, the
- * last is time. */
+/* Copies the header, and gives its axes the roles that the keys `channel` and `time` see. A single
+ * non-spatial axis counts as channels, except that no magnitude is taken over time. If there are
+ * several and none is marked as time, the last is time. */
 static void effective_axes(const mv_header *header, bool is_magnitude, mv_header *effective) {
     *effective = *header;
     int further = 0, last = 0;
@@ -54,13 +54,13 @@ bool mv_resolve_pick(const mv_header *header, const mv_selection *selection, mv_
     return check_index("time", pick->channel, channels, error);
 }
 
-/* Where a channel's voxels are among all, counted in voxels. */
+/* The offset and the strides of one channel within the dataset, counted in voxels. */
 typedef struct {
     size_t first, stride[3];
-} layout;
+} channel_layout;
 
-static layout layout_of(const mv_header *axes, size_t channel, size_t time) {
-    layout place = {0};
+static channel_layout layout_of(const mv_header *axes, size_t channel, size_t time) {
+    channel_layout place = {0};
     size_t stride = 1;
     for (int a = 0, spatial = 0; a < axes->axis_count; a++) {
         mv_axis axis = axes->axes[a];
@@ -76,7 +76,7 @@ static layout layout_of(const mv_header *axes, size_t channel, size_t time) {
     return place;
 }
 
-static bool is_contiguous(const mv_grid *grid, layout place) {
+static bool is_contiguous(const mv_grid *grid, channel_layout place) {
     size_t stride = 1;
     for (int a = 0; a < 3; stride *= grid->size[a++])
         if (grid->size[a] > 1 && place.stride[a] != stride)
@@ -84,12 +84,12 @@ static bool is_contiguous(const mv_grid *grid, layout place) {
     return true;
 }
 
-static size_t row_start(const mv_grid *grid, layout place, size_t row) {
+static size_t row_start(const mv_grid *grid, channel_layout place, size_t row) {
     return place.first + row % grid->size[1] * place.stride[1] +
            row / grid->size[1] * place.stride[2];
 }
 
-static void gather(mv_grid *grid, const uint8_t *all, layout place) {
+static void gather(mv_grid *grid, const uint8_t *all, channel_layout place) {
     size_t bytes = mv_types[grid->type].bytes;
     uint8_t *to = grid->copy.bytes;
     for (size_t row = 0; row < grid->size[1] * grid->size[2]; row++) {
@@ -101,7 +101,7 @@ static void gather(mv_grid *grid, const uint8_t *all, layout place) {
 }
 
 static void take_magnitude(mv_grid *grid, const mv_dataset *dataset, const mv_header *axes,
-                           const layout *places) {
+                           const channel_layout *places) {
     size_t channels = mv_header_count(axes, MV_AXIS_CHANNEL), index = 0;
     for (size_t row = 0; row < grid->size[1] * grid->size[2]; row++) {
         size_t start = row_start(grid, places[0], row) - places[0].first;
@@ -134,7 +134,7 @@ static bool pick_magnitude(mv_grid *grid, const mv_dataset *dataset, const mv_he
     grid->slope = 1;
     grid->intercept = 0;
     size_t channels = mv_header_count(axes, MV_AXIS_CHANNEL);
-    layout *places = mv_alloc(channels, sizeof *places, error);
+    channel_layout *places = mv_alloc(channels, sizeof *places, error);
     bool ok = places && make_copy(grid, error);
     for (size_t c = 0; ok && c < channels; c++)
         places[c] = layout_of(axes, c, time);
@@ -151,7 +151,7 @@ bool mv_grid_pick(mv_grid *grid, const mv_dataset *dataset, mv_pick pick, mv_err
     mv_header_size(&axes, grid->size);
     if (pick.is_magnitude)
         return pick_magnitude(grid, dataset, &axes, pick.time, error);
-    layout place = layout_of(&axes, pick.channel, pick.time);
+    channel_layout place = layout_of(&axes, pick.channel, pick.time);
     if (is_contiguous(grid, place)) {
         grid->voxels = dataset->voxels.first + place.first * mv_types[grid->type].bytes;
         return true;

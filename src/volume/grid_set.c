@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 
-enum { VOXELS_A_THREAD = 1 << 19 };
+enum { VOXELS_PER_THREAD = 1 << 19 };
 
 static bool create(mv_grid_set *set, size_t count, mv_error *error) {
     set->grids = mv_alloc(count, sizeof *set->grids, error);
@@ -13,12 +13,12 @@ static bool create(mv_grid_set *set, size_t count, mv_error *error) {
 }
 
 static int threads_for(const mv_grid *grid, const mv_context *context) {
-    size_t useful = mv_divide_up(mv_grid_count(grid), VOXELS_A_THREAD);
+    size_t useful = mv_divide_up(mv_grid_count(grid), VOXELS_PER_THREAD);
     return useful < (size_t)context->threads ? (int)useful : context->threads;
 }
 
-static bool give_form(mv_grid *grid, mv_grid_form form, const mv_context *context,
-                      mv_error *error) {
+static bool convert_to_form(mv_grid *grid, mv_grid_form form, const mv_context *context,
+                            mv_error *error) {
     if (form == MV_FORM_LABELS || form == MV_FORM_NONZERO)
         return mv_grid_index_labels(grid, form == MV_FORM_NONZERO, context, error);
     return form != MV_FORM_GUESSED || !mv_grid_looks_labelled(grid) ||
@@ -26,8 +26,8 @@ static bool give_form(mv_grid *grid, mv_grid_form form, const mv_context *contex
 }
 
 /* An alpha that is opaque throughout, or that its writer has left at 0, is dropped. */
-static bool settle_alpha(mv_grid_set *set, bool is_premultiplied, const mv_context *context,
-                         mv_error *error) {
+static bool resolve_alpha(mv_grid_set *set, bool is_premultiplied, const mv_context *context,
+                          mv_error *error) {
     mv_grid *alpha = &set->grids[3];
     set->has_unused_alpha = mv_grid_is_blank(alpha);
     if (!set->has_unused_alpha && alpha->finite.low < mv_grid_opaque_value(alpha))
@@ -47,14 +47,15 @@ bool mv_grid_set_pick(mv_grid_set *set, const mv_dataset *dataset, mv_pick pick,
     for (size_t i = 0; i < set->count; i++, pick.channel++) {
         mv_grid *grid = &set->grids[i];
         if (!mv_grid_pick(grid, dataset, pick, error) ||
-            !give_form(grid, form, MV_WITH_THREADS(context, threads_for(grid, context)), error))
+            !convert_to_form(grid, form, MV_WITH_THREADS(context, threads_for(grid, context)),
+                             error))
             return false;
     }
     context = MV_WITH_THREADS(context, threads_for(set->grids, context));
     if (!has_alpha)
         return mv_grid_scan(set->grids, set->count, context, error);
     return mv_grid_scan(&set->grids[3], 1, context, error) &&
-           settle_alpha(set, dataset->header.is_premultiplied, context, error) &&
+           resolve_alpha(set, dataset->header.is_premultiplied, context, error) &&
            mv_grid_scan(set->grids, 3, context, error);
 }
 

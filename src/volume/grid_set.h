@@ -1,35 +1,37 @@
-/* The grids that one use of a dataset needs, surveyed. */
+/* The scanned grids that one use of a dataset needs: one of values, three or four colour channels,
+ * or the layers of a segmentation. */
 #ifndef MV_VOLUME_GRID_SET_H
 #define MV_VOLUME_GRID_SET_H
 
 #include "volume/grid.h"
 
 typedef enum {
-    MV_FORM_VALUES,
-    MV_FORM_COLORS,  /* three channels, from the one picked; then alpha, if that varies */
-    MV_FORM_LABELS,  /* a grid of labels for each layer */
-    MV_FORM_NONZERO, /* the same, with 1 for every label */
-    MV_FORM_GUESSED, /* labels if the values look like them */
+    MV_FORM_VALUES,  /* one grid of scalars */
+    MV_FORM_COLORS,  /* three channels, starting at the picked one; then alpha, if it is used */
+    MV_FORM_LABELS,  /* a label grid for each layer of the segmentation */
+    MV_FORM_NONZERO, /* as MV_FORM_LABELS, but every nonzero value becomes label 1 */
+    MV_FORM_GUESSED, /* a label grid if the values seem to be labels, and otherwise scalars */
 } mv_grid_form;
 
 typedef enum {
-    MV_NORMALS,  /* of labels */
+    MV_NORMALS,  /* the smoothed normals of label grids */
     MV_UNPADDED, /* the values, with NaN for padding */
 } mv_derivation;
 
 typedef struct {
     mv_grid *grids;
     size_t count;
-    bool has_unused_alpha; /* the file's is 0 throughout */
+    bool has_unused_alpha; /* the file has an alpha channel that is 0 throughout, and was dropped */
 } mv_grid_set;
 
-/* From a loaded dataset. Release the stack whether or not these worked. */
+/* These build a grid set, from a loaded dataset or from another set. Release the set even if they
+ * fail. */
 bool mv_grid_set_pick(mv_grid_set *set, const mv_dataset *dataset, mv_pick pick, mv_grid_form form,
                       const mv_context *context, mv_error *error);
 bool mv_grid_set_derive(mv_grid_set *set, const mv_grid_set *source, mv_derivation derivation,
                         const mv_context *context, mv_error *error);
 
-/* The memory that it owns. */
+/* The bytes that the set owns, which exclude voxels that lie in the dataset. */
 size_t mv_grid_set_bytes(const mv_grid_set *set);
 
 void mv_grid_set_release(mv_grid_set *set);

@@ -1,5 +1,5 @@
-/* Grids of labels. Numbering the labels that occur lets a float hold any of them, and a table have
- * a row for each, however large or far apart the numbers are. */
+/* Label grids. Renumbering the labels that occur as 0, 1, 2... lets a float hold any of them, and
+ * lets a table have a row for each, however large or far apart the original numbers are. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +12,7 @@ enum { CHUNK_VOXELS = 1 << 18, MOST_LABELS = 1 << 22, RECENT = 1024, SAMPLED_ROW
 
 typedef struct {
     int64_t *labels;
-    size_t count, capacity, settled; /* as many as were distinct when last sorted */
+    size_t count, capacity, distinct; /* `distinct` is the count after the last sort */
 } label_set;
 
 typedef struct {
@@ -20,16 +20,18 @@ typedef struct {
     bool is_binary;
     label_set *sets; /* one for each worker */
     mv_grid *indexed;
-} indexing;
+} index_job;
 
-/* Resampling leaves labels a little off, and a trip through 8 bits and a slope up to half a step.
- * But small values are a probability rather than the background. */
+/* How far a value may be from `label` and still count as it. Resampling leaves labels slightly off,
+ * and quantising to 8 bits with a slope moves them by up to half a step. The tolerance around 0 is
+ * tighter, because small values suggest a probability map rather than a background. */
 static double tolerance_of(const mv_grid *grid, int64_t label) {
     bool is_stepped = grid->type != MV_FLOAT32 && grid->type != MV_FLOAT64 && fabs(grid->slope) < 1;
     return fmax(label ? 0.25 : 0.01, is_stepped ? 0.501 * fabs(grid->slope) : 0);
 }
 
-static bool label_at(const indexing *job, size_t index, int64_t *label) {
+/* Gives a voxel's label. Returns false if its value is not close to a whole number. */
+static bool label_at(const index_job *job, size_t index, int64_t *label) {
     const mv_grid *grid = job->grid;
     double value = mv_grid_value(grid, index);
     if (job->is_binary || isnan(value)) {
@@ -45,7 +47,7 @@ static bool label_at(const indexing *job, size_t index, int64_t *label) {
     return value == (double)*label || fabs(value - (double)*label) <= tolerance_of(grid, *label);
 }
 
-/* The end of the run of equal voxels from `index`: labels come in long ones. */
+/* Returns the end of the run of equal voxels that starts at `index`. Label maps have long runs. */
 static size_t run_end(const mv_grid *grid, size_t index, size_t end) {
     size_t bytes = mv_types[grid->type].bytes;
     const uint8_t *at = grid->voxels + index * bytes, *last = grid->voxels + (end - 1) * bytes;
@@ -66,14 +68,14 @@ static int compare_labels(const void *a, const void *b) {
     return MV_ORDER(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-static bool settle(label_set *set, mv_error *error) {
+static bool sort_unique(label_set *set, mv_error *error) {
     if (set->count)
         qsort(set->labels, set->count, sizeof *set->labels, compare_labels);
-    set->settled = 0;
+    set->distinct = 0;
     for (size_t i = 0; i < set->count; i++)
         if (!i || set->labels[i] != set->labels[i - 1])
-            set->labels[set->settled++] = set->labels[i];
-    set->count = set->settled;
+            set->labels[set->distinct++] = set->labels[i];
+    set->count = set->distinct;
     return set->count < MOST_LABELS ||
            mv_fail(error, "it has more than %d different labels", MOST_LABELS);
 }
@@ -82,11 +84,11 @@ static bool add_label(label_set *set, int64_t label, mv_error *error) {
     if (!mv_reserve(&set->labels, &set->capacity, set->count + 1, sizeof label, error))
         return false;
     set->labels[set->count++] = label;
-    return set->count < 2 * set->settled + RECENT || settle(set, error);
+    return set->count < 2 * set->distinct + RECENT || sort_unique(set, error);
 }
 
 static bool collect_chunk(void *user, size_t chunk, int worker, mv_error *error) {
-    const indexing *job = user;
+    const index_job *job = user;
     int64_t recent[RECENT] = {0}, label;
     for (size_t i = chunk * CHUNK_VOXELS, end = chunk_end(job->grid, chunk); i < end;
          i = run_end(job->grid, i, end)) {
@@ -100,7 +102,7 @@ static bool collect_chunk(void *user, size_t chunk, int worker, mv_error *error)
     return true;
 }
 
-static bool collect(indexing *job, const mv_context *context, size_t chunks, mv_error *error) {
+static bool collect(index_job *job, const mv_context *context, size_t chunks, mv_error *error) {
     label_set *all = &job->sets[0];
     if (job->is_binary ? !add_label(all, 1, error)
                        : !mv_parallel_for(context, chunks, collect_chunk, job, error))
@@ -110,7 +112,7 @@ static bool collect(indexing *job, const mv_context *context, size_t chunks, mv_
             if (!add_label(all, job->sets[worker].labels[i], error))
                 return false;
     mv_grid *indexed = job->indexed;
-    if (!settle(all, error) ||
+    if (!sort_unique(all, error) ||
         !(indexed->labels = mv_alloc(all->count + 1, sizeof(int64_t), error)))
         return false;
     for (size_t i = 0; i < all->count; i++)
@@ -125,7 +127,7 @@ static bool collect(indexing *job, const mv_context *context, size_t chunks, mv_
 static bool index_chunk(void *user, size_t chunk, int worker, mv_error *error) {
     (void)worker;
     (void)error;
-    const indexing *job = user;
+    const index_job *job = user;
     const mv_grid *indexed = job->indexed;
     for (size_t i = chunk * CHUNK_VOXELS, end = chunk_end(job->grid, chunk), next; i < end;
          i = next) {
@@ -134,7 +136,7 @@ static bool index_chunk(void *user, size_t chunk, int worker, mv_error *error) {
         next = run_end(job->grid, i, end);
         const int64_t *found = bsearch(&label, indexed->labels + 1, indexed->label_count - 1,
                                        sizeof label, compare_labels);
-        if (!found) /* 0, whose pages stay untouched */
+        if (!found) /* label 0: the buffer is already zero, and its pages stay untouched */
             continue;
         int index = (int)(found - indexed->labels);
         if (indexed->type == MV_UINT8)
@@ -150,8 +152,8 @@ static bool index_chunk(void *user, size_t chunk, int worker, mv_error *error) {
 bool mv_grid_index_labels(mv_grid *grid, bool is_binary, const mv_context *context,
                           mv_error *error) {
     mv_grid indexed = {{grid->size[0], grid->size[1], grid->size[2]}, .slope = 1};
-    indexing job = {grid, is_binary, mv_alloc((size_t)context->threads, sizeof(label_set), error),
-                    &indexed};
+    index_job job = {grid, is_binary, mv_alloc((size_t)context->threads, sizeof(label_set), error),
+                     &indexed};
     size_t voxels = mv_grid_count(grid), chunks = mv_divide_up(voxels, CHUNK_VOXELS);
     bool ok = job.sets && collect(&job, context, chunks, error) &&
               mv_buffer_create(&indexed.copy, voxels * mv_types[indexed.type].bytes, error) &&
@@ -166,44 +168,44 @@ bool mv_grid_index_labels(mv_grid *grid, bool is_binary, const mv_context *conte
     return ok;
 }
 
-/* What rows of voxels are like, where they are not 0. */
+/* Statistics of the runs of nonzero voxels in a sample of rows. */
 typedef struct {
     size_t filled, empty, runs, long_runs;
-    size_t borders, gentle_borders; /* between two of them; those that differ by 1 */
+    size_t borders, unit_steps; /* between two runs; and those whose values differ by 1 */
     double least, most;
-} row_tally;
+} row_stats;
 
-static bool tally_row(const mv_grid *grid, size_t first, row_tally *tally) {
+static bool count_runs(const mv_grid *grid, size_t first, row_stats *stats) {
     double before = 0;
     for (size_t i = first, end = first + grid->size[0], next; i < end; i = next) {
         double value = mv_grid_value(grid, i);
         if (!(value >= 0) || value != floor(value))
             return false;
         next = run_end(grid, i, end);
-        *(value ? &tally->filled : &tally->empty) += next - i;
+        *(value ? &stats->filled : &stats->empty) += next - i;
         if (value) {
-            tally->runs++;
-            tally->long_runs += next - i > 1;
-            tally->borders += before != 0;
-            tally->gentle_borders += before != 0 && fabs(value - before) == 1;
-            tally->least = fmin(tally->least, value);
-            tally->most = fmax(tally->most, value);
+            stats->runs++;
+            stats->long_runs += next - i > 1;
+            stats->borders += before != 0;
+            stats->unit_steps += before != 0 && fabs(value - before) == 1;
+            stats->least = fmin(stats->least, value);
+            stats->most = fmax(stats->most, value);
         }
         before = value;
     }
     return true;
 }
 
-/* Regions make long runs. So does a smooth field in few bits, but that steps through its values one
- * by one, as only a handful of nested tissues would. */
+/* Regions make long runs. So does a smooth field with few bits, but it steps through its values one
+ * by one, which a label map does only if it has a handful of nested tissues. */
 bool mv_grid_looks_labelled(const mv_grid *grid) {
     enum { HANDFUL = 8 };
     size_t rows = grid->size[1] * grid->size[2];
-    row_tally tally = {.least = INFINITY};
+    row_stats stats = {.least = INFINITY};
     for (size_t row = 0; row < rows; row += (rows / SAMPLED_ROWS) | 1)
-        if (!tally_row(grid, row * grid->size[0], &tally))
+        if (!count_runs(grid, row * grid->size[0], &stats))
             return false;
-    return tally.least < tally.most && tally.empty > tally.filled / 50 &&
-           tally.filled > 3 * tally.runs && 10 * tally.long_runs > 7 * tally.runs &&
-           (tally.most <= HANDFUL || 10 * tally.gentle_borders <= 7 * tally.borders);
+    return stats.least < stats.most && stats.empty > stats.filled / 50 &&
+           stats.filled > 3 * stats.runs && 10 * stats.long_runs > 7 * stats.runs &&
+           (stats.most <= HANDFUL || 10 * stats.unit_steps <= 7 * stats.borders);
 }

@@ -1,35 +1,36 @@
-/* Smooth normals for a grid of labels: at each voxel, the slope of its own label's share under a
- * Gaussian, which is wide enough to level the stairs that voxels make of a surface. */
+/* Smooth normals for a label grid. A voxel's normal is the gradient of its own label's indicator
+ * function, blurred by a Gaussian that is wide enough to remove the voxels' staircase. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/parallel.h"
 #include "volume/grid.h"
 
-enum { REACH = 3, SIDE = 2 * REACH + 1 };
+enum { RADIUS = 3, SIDE = 2 * RADIUS + 1 };
 
-/* A row of the window, and one voxel more that has no weight. */
+/* One row of the filter window, padded to eight lanes with a voxel of weight 0. */
 typedef int16_t row_sums __attribute__((vector_size(16)));
 
-static const row_sums bell = {4, 12, 23, 28, 23, 12, 4, 0};
+static const row_sums gaussian = {4, 12, 23, 28, 23, 12, 4, 0};
 static const row_sums slope = {-12, -24, -23, 0, 23, 24, 12, 0};
 
-/* Beside a flat face the slope is 59 * 106 * 106; this is a tenth of that. */
-#define FAINTEST 66000
+/* Weaker gradients give no normal. Beside a flat face the gradient is 59 * 106 * 106, and this is a
+ * tenth of that. */
+#define MIN_GRADIENT 66000
 
 typedef struct {
     const mv_grid *labels;
     uint16_t *packed;
-} smoothing;
+} normals_job;
 
-/* Where the window's voxels lie along each axis, holding the edge ones outwards. */
+/* The offsets of the window's voxels along each axis, clamped to the grid's edges. */
 typedef struct {
     size_t at[3][SIDE + 1];
 } window;
 
 static void place_window(const mv_grid *grid, int axis, size_t centre, size_t stride, window *in) {
     for (size_t i = 0; i <= SIDE; i++) {
-        size_t index = centre + i < REACH ? 0 : centre + i - REACH;
+        size_t index = centre + i < RADIUS ? 0 : centre + i - RADIUS;
         in->at[axis][i] = (index < grid->size[axis] ? index : grid->size[axis] - 1) * stride;
     }
 }
@@ -46,20 +47,20 @@ ALWAYS_INLINE int32_t label_in(const uint8_t *voxels, mv_type type, size_t index
 ALWAYS_INLINE bool is_near_surface(const uint8_t *voxels, mv_type type, const window *in,
                                    int32_t own) {
     const size_t(*at)[SIDE + 1] = in->at;
-    size_t centre = at[0][REACH] + at[1][REACH] + at[2][REACH];
+    size_t centre = at[0][RADIUS] + at[1][RADIUS] + at[2][RADIUS];
     int32_t differs = 0;
     for (int a = 0; a < 3; a++)
-        for (int i = REACH - 2; i <= REACH + 2; i++)
-            differs |= label_in(voxels, type, centre - at[a][REACH] + at[a][i]) ^ own;
+        for (int i = RADIUS - 2; i <= RADIUS + 2; i++)
+            differs |= label_in(voxels, type, centre - at[a][RADIUS] + at[a][i]) ^ own;
     for (int c = 0; c < 8; c++)
         differs |= own ^ label_in(voxels, type,
-                                  at[0][c & 1 ? REACH + 1 : REACH - 1] +
-                                      at[1][c & 2 ? REACH + 1 : REACH - 1] +
-                                      at[2][c & 4 ? REACH + 1 : REACH - 1]);
+                                  at[0][c & 1 ? RADIUS + 1 : RADIUS - 1] +
+                                      at[1][c & 2 ? RADIUS + 1 : RADIUS - 1] +
+                                      at[2][c & 4 ? RADIUS + 1 : RADIUS - 1]);
     return differs != 0;
 }
 
-/* -1 for each of a row's voxels that has the label. */
+/* Returns a mask that is -1 for each voxel of a row that has the label `own`, and 0 elsewhere. */
 ALWAYS_INLINE row_sums match_row(const uint8_t *voxels, mv_type type, const window *in, size_t row,
                                  int32_t own) {
     typedef uint8_t row_bytes __attribute__((vector_size(8)));
@@ -78,15 +79,15 @@ ALWAYS_INLINE row_sums match_row(const uint8_t *voxels, mv_type type, const wind
     return __builtin_convertvector(bytes, row_sums) == (int16_t)own;
 }
 
-/* On an octahedron, whose lower half is folded out; a byte from 1 to 255 for each of x and y. */
+/* Octahedral encoding, with a byte from 1 to 255 for each of x and y. 0 means no normal. */
 static uint16_t pack(const int normal[3]) {
     double sum = abs(normal[0]) + abs(normal[1]) + abs(normal[2]);
-    if (sum < FAINTEST)
+    if (sum < MIN_GRADIENT)
         return 0;
     int packed = 0;
     for (int a = 0; a < 2; a++) {
-        double share = normal[2] >= 0 ? abs(normal[a]) / sum : 1 - abs(normal[1 - a]) / sum;
-        int steps = (int)(127 * share + 0.5);
+        double fraction = normal[2] >= 0 ? abs(normal[a]) / sum : 1 - abs(normal[1 - a]) / sum;
+        int steps = (int)(127 * fraction + 0.5);
         packed |= (128 + (normal[a] < 0 ? -steps : steps)) << 8 * a;
     }
     return (uint16_t)packed;
@@ -96,24 +97,24 @@ ALWAYS_INLINE uint16_t normal_at(const uint8_t *voxels, mv_type type, const wind
                                  int32_t own) {
     row_sums sums[3] = {{0}};
     for (int z = 0; z < SIDE; z++) {
-        row_sums level = {0}, tilted = {0};
+        row_sums blurred = {0}, derivative_y = {0};
         for (int y = 0; y < SIDE; y++) {
             row_sums matches = match_row(voxels, type, in, in->at[1][y] + in->at[2][z], own);
-            level += matches & bell[y];
-            tilted += matches & slope[y];
+            blurred += matches & gaussian[y];
+            derivative_y += matches & slope[y];
         }
-        sums[0] += level * bell[z];
-        sums[1] += tilted * bell[z];
-        sums[2] += level * slope[z];
+        sums[0] += blurred * gaussian[z];
+        sums[1] += derivative_y * gaussian[z];
+        sums[2] += blurred * slope[z];
     }
     int normal[3] = {0};
     for (int x = 0; x < SIDE; x++)
         for (int a = 0; a < 3; a++)
-            normal[a] += sums[a][x] * (a ? bell[x] : slope[x]);
+            normal[a] += sums[a][x] * (a ? gaussian[x] : slope[x]);
     return pack(normal);
 }
 
-ALWAYS_INLINE void smooth_slice_of(const smoothing *job, mv_type type, size_t z) {
+ALWAYS_INLINE void smooth_slice_of(const normals_job *job, mv_type type, size_t z) {
     const mv_grid *grid = job->labels;
     size_t width = grid->size[0], index = z * width * grid->size[1];
     window in;
@@ -134,7 +135,7 @@ ALWAYS_INLINE void smooth_slice_of(const smoothing *job, mv_type type, size_t z)
 static bool smooth_slice(void *user, size_t z, int worker, mv_error *error) {
     (void)worker;
     (void)error;
-    const smoothing *job = user;
+    const normals_job *job = user;
     if (job->labels->type == MV_UINT8)
         smooth_slice_of(job, MV_UINT8, z);
     else if (job->labels->type == MV_UINT16)
@@ -153,6 +154,6 @@ bool mv_grid_of_normals(mv_grid *normals, const mv_grid *labels, const mv_contex
     if (!mv_buffer_create(&normals->copy, mv_grid_count(labels) * sizeof(uint16_t), error))
         return false;
     normals->voxels = normals->copy.bytes;
-    smoothing job = {labels, (uint16_t *)normals->copy.bytes};
+    normals_job job = {labels, (uint16_t *)normals->copy.bytes};
     return mv_parallel_for(context, labels->size[2], smooth_slice, &job, error);
 }

@@ -1,42 +1,43 @@
-/* Padding: a value that fills what was not measured, such as the corners of a CT. It is a grid's
- * lowest or highest, and stands apart from all the others. */
+/* Detection of padding: a value that fills the space that was not measured, such as the corners of
+ * a CT. Padding is a grid's lowest or highest value, and lies far from all the others. */
 #include "volume/grid.h"
 
-/* One end of a grid's values, turned so that it lies below the rest. */
+/* A candidate for padding: the grid's lowest or highest value. */
 typedef struct {
-    double value;      /* the true one, as it is */
-    double gap, width; /* from it to the rest, and of the rest */
-    bool is_low, is_on_face;
+    double value;            /* the true value */
+    double gap, width;       /* its distance from the other values, and the width of their range */
+    bool is_low, is_on_face; /* it is the lowest true value; it occurs on a face of the grid */
 } extreme;
 
-/* The lowest int16, and -999, 9999.9 and their like. */
-static bool is_marker(double value) {
+/* Whether this is a customary no-data value: the lowest int16, or -999, 9999.9 and the like. */
+static bool is_no_data_value(double value) {
     double size = fabs(value), power = 1000;
     while (power < size && power < 1e9)
         power *= 10;
     return (size < power && size >= power - 1) || value == -32768 || value == -32767;
 }
 
-/* Once false, this stays so as more of the rest is seen. 0 is a background, and no padding. */
+/* A necessary condition for padding. Once false, it stays false as more of the other values are
+ * seen, which allows an early exit. A value of 0 is background, never padding. */
 static bool may_be_padding(extreme end) {
     enum { BELOW_AIR = -1500, LOWEST_AIR = -1100 };
     if (end.value == 0)
         return false;
-    if (is_marker(end.value))
+    if (is_no_data_value(end.value))
         return end.gap > 0.2 * end.width;
     if (fabs(end.value) >= 1e19 || (end.is_on_face && !(end.is_low && end.value <= BELOW_AIR)))
         return end.gap > 100 * end.width;
     return end.is_on_face && (end.gap > 2 * end.width || end.value + end.gap >= LOWEST_AIR);
 }
 
-/* CT's scale starts at the air, so any value well below that is padding. A mask has two values, of
- * which neither is. */
+/* The Hounsfield scale starts at air, so any value well below air is padding. A mask has two
+ * values, and neither is padding. */
 static bool is_padding(extreme end) {
     if (!may_be_padding(end))
         return false;
     if (end.width == 0)
-        return end.is_low ? is_marker(end.value) || end.value <= -1e19 : end.value >= 1e19;
-    return is_marker(end.value) || end.gap > 2 * end.width || end.value + end.gap < -900;
+        return end.is_low ? is_no_data_value(end.value) || end.value <= -1e19 : end.value >= 1e19;
+    return is_no_data_value(end.value) || end.gap > 2 * end.width || end.value + end.gap < -900;
 }
 
 static double true_value(const mv_grid *grid, double stored) {
@@ -68,9 +69,9 @@ static void include_voxels(const mv_grid *grid, size_t cell, mv_span within, mv_
                         mv_voxel_at(grid->voxels, grid->type, (z * size[1] + y) * size[0] + x));
 }
 
-/* Finds the span of the stored values between the two extremes. It gives up, with false, as soon as
- * that shows that neither is padding. */
-static bool find_inner_span(const mv_grid *grid, mv_span *inner) {
+/* Finds the range of the stored values strictly between the two extremes. Returns false as soon as
+ * that range shows that neither extreme is padding. */
+static bool find_inner_range(const mv_grid *grid, mv_span *inner) {
     const mv_span all = grid->finite;
     *inner = (mv_span){INFINITY, -INFINITY};
     for (size_t cell = 0; cell < mv_macrocell_count(&grid->macrocells); cell++) {
@@ -89,7 +90,7 @@ static bool find_inner_span(const mv_grid *grid, mv_span *inner) {
 
 mv_span mv_grid_unpadded_range(const mv_grid *grid) {
     mv_span all = grid->finite, inner;
-    if (all.low == all.high || !find_inner_span(grid, &inner))
+    if (all.low == all.high || !find_inner_range(grid, &inner))
         return mv_grid_range(grid);
     mv_span upper = {fmin(inner.low, all.high), all.high},
             lower = {all.low, fmax(inner.high, all.low)};

@@ -1,4 +1,5 @@
-/* The one pass over a grid's voxels: the span of each cell, and of the whole. */
+/* The one pass over a grid's voxels, which finds the value range of each macrocell and of the whole
+ * grid. */
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,14 +8,15 @@
 #include "base/parallel.h"
 #include "volume/grid.h"
 
-/* Cells are as small as this allows; beyond it, finer ones cost more to build than they save. */
-enum { SMALLEST_CELL = 4, MOST_CELLS = 1 << 21 };
+/* Macrocells are as small as these limits allow. With more of them, they cost more to build than
+ * they save. */
+enum { MIN_MACROCELL = 4, MAX_MACROCELLS = 1 << 21 };
 
 enum { CHUNK_BYTES = 16 };
 
-static const mv_span no_span = {INFINITY, -INFINITY};
+static const mv_span empty_range = {INFINITY, -INFINITY};
 
-/* One layer of cells of one grid, and what was found there. */
+/* One task of the scan: the macrocells of one grid at one z, and the results for them. */
 typedef struct {
     mv_grid *grid;
     size_t z;
@@ -22,14 +24,15 @@ typedef struct {
     bool has_nan, has_infinity;
 } slab;
 
-/* The voxels from `first` to before `end`. */
+/* The voxels from `first` up to but not including `end`, along one axis. */
 typedef struct {
     size_t first, end;
-} reach;
+} voxel_range;
 
-static reach reach_of(const mv_grid *grid, int axis, size_t cell) {
+/* The voxels that a macrocell's value range covers: its own, and one more on each side. */
+static voxel_range voxels_of_macrocell(const mv_grid *grid, int axis, size_t cell) {
     size_t first = cell * grid->macrocells.side, end = first + grid->macrocells.side + 1;
-    return (reach){first ? first - 1 : 0, end < grid->size[axis] ? end : grid->size[axis]};
+    return (voxel_range){first ? first - 1 : 0, end < grid->size[axis] ? end : grid->size[axis]};
 }
 
 static void widen(mv_span *span, double low, double high) {
@@ -38,15 +41,15 @@ static void widen(mv_span *span, double low, double high) {
 }
 
 #define IS_NAN(v) _Generic((v), float : isnan((float)(v)), double : isnan((double)(v)), default : 0)
-/* A NaN gives way to any number. */
+/* A minimum and a maximum in which any number replaces a NaN. */
 #define LOWER(v, best) ((value)(((v) < (best)) | IS_NAN(best) ? (v) : (best)))
 #define HIGHER(v, best) ((value)(((v) > (best)) | IS_NAN(best) ? (v) : (best)))
 
-/* scan_TYPE fills one row of cells. It first reduces their rows of voxels to one, in chunks that
- * stay in registers, and then reduces that along x. */
+/* scan_TYPE fills one row of macrocells. It first reduces all their rows of voxels to one row of
+ * minima and one of maxima, in chunks that stay in registers, and then reduces those along x. */
 #define DEFINE_SCAN(constant, name, c_type)                                                        \
     static inline __attribute__((always_inline)) bool reduce_##name(                               \
-        const mv_grid *grid, reach ys, reach zs, size_t x, size_t count, c_type *lows,             \
+        const mv_grid *grid, voxel_range ys, voxel_range zs, size_t x, size_t count, c_type *lows, \
         c_type *highs) {                                                                           \
         typedef c_type value;                                                                      \
         value low[CHUNK_BYTES / sizeof(value)], high[MV_COUNT(low)], next[MV_COUNT(low)];          \
@@ -75,9 +78,10 @@ static void widen(mv_span *span, double low, double high) {
         const mv_grid *grid = part->grid;                                                          \
         size_t width = grid->size[0], chunk = CHUNK_BYTES / sizeof(value),                         \
                side = grid->macrocells.side;                                                       \
-        /* With the edge values repeated on both sides, every cell has as many. */                 \
+        /* The edge values are repeated on both sides, so all macrocells have equal width. */      \
         value *lows = (value *)scratch + 1, *highs = lows + width + side + 1;                      \
-        reach ys = reach_of(grid, 1, cell_y), zs = reach_of(grid, 2, part->z);                     \
+        voxel_range ys = voxels_of_macrocell(grid, 1, cell_y),                                     \
+                    zs = voxels_of_macrocell(grid, 2, part->z);                                    \
         if (width < chunk)                                                                         \
             part->has_nan |= reduce_##name(grid, ys, zs, 0, width, lows, highs);                   \
         for (size_t x = 0; width >= chunk && x < width; x += chunk)                                \
@@ -95,8 +99,8 @@ static void widen(mv_span *span, double low, double high) {
         value lowest = lows[0], highest = highs[0];                                                \
         for (const value *end = lows + width; lows < end; lows += side, highs += side) {           \
             value low = LOWER(lows[-1], lows[side]), high = HIGHER(highs[-1], highs[side]);        \
-            for (size_t x = 0; x < side; x += SMALLEST_CELL) {                                     \
-                for (size_t i = 0; i < SMALLEST_CELL; i++) {                                       \
+            for (size_t x = 0; x < side; x += MIN_MACROCELL) {                                     \
+                for (size_t i = 0; i < MIN_MACROCELL; i++) {                                       \
                     low = LOWER(lows[x + i], low);                                                 \
                     high = HIGHER(highs[x + i], high);                                             \
                 }                                                                                  \
@@ -113,12 +117,12 @@ MV_VOXEL_TYPES(DEFINE_SCAN)
 #define NAME_SCAN(constant, name, c_type) [constant] = scan_##name,
 static void (*const scans[])(slab *, size_t, void *) = {MV_VOXEL_TYPES(NAME_SCAN)};
 
-/* Walks the slab's own voxels one by one: those on the faces, or with `every` all, for the finite
- * span that infinities hide from the cells. */
-static mv_span walk(const slab *part, bool every) {
+/* Returns the value range of the slab's voxels on the grid's faces. With `every`, returns the
+ * finite range of all its voxels instead, which an infinity hides from the macrocells. */
+static mv_span range_of_slab(const slab *part, bool every) {
     const mv_grid *grid = part->grid;
     const size_t *size = grid->size, side = grid->macrocells.side;
-    mv_span span = no_span;
+    mv_span span = empty_range;
     for (size_t z = part->z * side; z < (part->z + 1) * side && z < size[2]; z++) {
         for (size_t y = 0; y < size[1]; y++) {
             bool is_face = z == 0 || z == size[2] - 1 || y == 0 || y == size[1] - 1;
@@ -133,7 +137,7 @@ static mv_span walk(const slab *part, bool every) {
     return span;
 }
 
-static bool survey_slab(void *user, size_t index, int worker, mv_error *error) {
+static bool scan_slab(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
     slab *part = (slab *)user + index;
     const mv_grid *grid = part->grid;
@@ -147,17 +151,17 @@ static bool survey_slab(void *user, size_t index, int worker, mv_error *error) {
 
     part->has_infinity = part->finite.low < -DBL_MAX || part->finite.high > DBL_MAX;
     if (part->has_infinity)
-        part->finite = walk(part, true);
-    part->faces = walk(part, false);
+        part->finite = range_of_slab(part, true);
+    part->faces = range_of_slab(part, false);
     return true;
 }
 
-static bool make_cells(mv_grid *grid, mv_error *error) {
+static bool create_macrocells(mv_grid *grid, mv_error *error) {
     mv_macrocells *cells = &grid->macrocells;
-    for (cells->side = SMALLEST_CELL;; cells->side *= 2) {
+    for (cells->side = MIN_MACROCELL;; cells->side *= 2) {
         for (int a = 0; a < 3; a++)
             cells->count[a] = mv_divide_up(grid->size[a], cells->side);
-        if (mv_macrocell_count(cells) <= MOST_CELLS)
+        if (mv_macrocell_count(cells) <= MAX_MACROCELLS)
             break;
     }
     cells->value_ranges =
@@ -166,7 +170,7 @@ static bool make_cells(mv_grid *grid, mv_error *error) {
 }
 
 static const slab *merge_slabs(mv_grid *grid, const slab *part) {
-    grid->finite = grid->faces = no_span;
+    grid->finite = grid->faces = empty_range;
     for (size_t z = 0; z < grid->macrocells.count[2]; z++, part++) {
         widen(&grid->finite, part->finite.low, part->finite.high);
         widen(&grid->faces, part->faces.low, part->faces.high);
@@ -181,7 +185,7 @@ static const slab *merge_slabs(mv_grid *grid, const slab *part) {
 bool mv_grid_scan(mv_grid *grids, size_t count, const mv_context *context, mv_error *error) {
     size_t slab_count = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!make_cells(&grids[i], error))
+        if (!create_macrocells(&grids[i], error))
             return false;
         slab_count += grids[i].macrocells.count[2];
     }
@@ -190,8 +194,8 @@ bool mv_grid_scan(mv_grid *grids, size_t count, const mv_context *context, mv_er
         return false;
     for (size_t i = 0, next = 0; i < count; i++)
         for (size_t z = 0; z < grids[i].macrocells.count[2]; z++)
-            slabs[next++] = (slab){.grid = &grids[i], .z = z, .finite = no_span};
-    bool ok = mv_parallel_for(context, slab_count, survey_slab, slabs, error);
+            slabs[next++] = (slab){.grid = &grids[i], .z = z, .finite = empty_range};
+    bool ok = mv_parallel_for(context, slab_count, scan_slab, slabs, error);
     const slab *part = slabs;
     for (size_t i = 0; ok && i < count; i++)
         part = merge_slabs(&grids[i], part);

@@ -8,7 +8,8 @@
 
 enum { PART = 1 << 20, WAYS = 4 };
 
-/* Of stored values. Each part is summed alone, so that the threads do not change the mean. */
+/* Statistics of stored values. Each part of PART values is summed separately, so that the mean does
+ * not depend on the number of threads. */
 typedef struct {
     double low, high, mean;
     size_t count;
@@ -20,13 +21,14 @@ typedef struct {
     size_t count;
     tally *parts;
     const tally *whole; /* NULL in the first pass, which finds the bins' bounds */
-} summing;
+} summary_job;
 
 #define IS_FINITE(v)                                                                               \
     _Generic((v), float : isfinite((float)(v)), double : isfinite((double)(v)), default : 1)
 
-/* Integers of up to 32 bits add up exactly, in a loop that vectorises. Bins are counted several
- * ways, since neighbours mostly share one and would wait for each other. */
+/* Integers of up to 32 bits are summed exactly, in a loop that vectorises. The histogram has WAYS
+ * interleaved copies, since neighbouring voxels mostly fall in one bin, and their increments would
+ * otherwise wait for each other. */
 #define DEFINE_TALLY(constant, name, c_type)                                                       \
     static void tally_##name(const void *from, size_t count, const tally *whole, tally *part) {    \
         typedef c_type value;                                                                      \
@@ -78,7 +80,7 @@ static void (*const tallies[])(const void *, size_t, const tally *,
 static bool tally_part(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
     (void)error;
-    const summing *job = user;
+    const summary_job *job = user;
     mv_type type = job->dataset->header.type;
     size_t first = index * PART, count = job->count - first < PART ? job->count - first : PART;
     tallies[type](job->dataset->voxels.first + first * mv_types[type].bytes, count, job->whole,
@@ -106,7 +108,7 @@ static tally add_up(const tally *parts, size_t count) {
 bool mv_summarise(const mv_dataset *dataset, const mv_context *context, mv_summary *summary,
                   mv_error *error) {
     const mv_header *header = &dataset->header;
-    summing job = {dataset, .count = mv_header_bytes(header) / mv_types[header->type].bytes};
+    summary_job job = {dataset, .count = mv_header_bytes(header) / mv_types[header->type].bytes};
     size_t parts = mv_divide_up(job.count, PART);
     job.parts = mv_alloc(parts, sizeof *job.parts, error);
     tally whole = {0};

@@ -7,7 +7,7 @@
 enum { MV_HISTOGRAM_BINS = 16 };
 
 typedef struct {
-    size_t finite_count, other_count;
+    size_t finite_count, other_count;    /* the others are NaN or infinite */
     double min, max, mean;               /* NaN if no value is finite */
     size_t histogram[MV_HISTOGRAM_BINS]; /* equal bins from min to max */
 } mv_summary;

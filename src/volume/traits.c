@@ -1,11 +1,11 @@
-/* What kind of values a surveyed grid has. */
+/* Tests for the kind of values that a scanned grid has. */
 #include "volume/grid.h"
 
 enum { SAMPLES = 1 << 12 };
 
 bool mv_grid_has_value_within(const mv_grid *grid, mv_span span) {
-    /* A coarse pass first, since most grids answer at once somewhere away from their first voxels.
-     */
+    /* A strided pass comes first, since most grids have such a value, but not among their first
+     * voxels. */
     size_t count = mv_grid_count(grid);
     for (size_t stride = (count / SAMPLES) | 1;; stride = 1) {
         for (size_t i = 0; i < count; i += stride) {
