@@ -1,6 +1,6 @@
-/* A list of anti-aliased marks, which can be painted into any rows of a picture. It holds no
- * pixels, so its size does not depend on the picture's. Lengths are in pixels; pixel (0, 0) spans
- * 0..1. */
+/* A display list of anti-aliased marks (boxes, lines and glyphs), which can be painted into any
+ * rows of a picture. It holds no pixels, so its size does not depend on the picture's. Lengths are
+ * in pixels; pixel (0, 0) spans 0..1. */
 #ifndef MV_IMAGE_CANVAS_H
 #define MV_IMAGE_CANVAS_H
 
@@ -8,57 +8,62 @@
 #include "image/png.h"
 
 typedef struct {
-    double color[4]; /* not premultiplied */
-    bool has_halo;
+    double color[4]; /* RGBA in 0..1, not premultiplied */
+    bool has_halo;   /* the mark gets a soft outline in the canvas's `halo_color` */
 } mv_paint;
 
 typedef enum { MV_MARK_BOX, MV_MARK_LINE, MV_MARK_GLYPH } mv_mark_kind;
 
 typedef struct {
     mv_point2 from, to; /* the ends are round */
-    double radius;
+    double radius;      /* half the line's width */
 } mv_stroke;
 
 typedef struct {
     mv_mark_kind kind;
     mv_paint paint;
-    mv_area area; /* all of a box; for the others, a bound and the limit of what is painted */
+    mv_area area; /* the box itself; for other marks, the bounds to which painting is clipped */
     union {
         mv_stroke line;
         mv_glyph glyph;
     };
 } mv_mark;
 
-/* Later marks cover earlier ones, but a run of one colour merges by the greatest alpha, so its
- * joints do not show. All halos merge too, and lie just below the first mark that has one. */
+/* Later marks are composited over earlier ones. Consecutive marks of one colour are first merged by
+ * their maximum alpha, so that their joints do not show. All halos are merged in the same way, and
+ * lie just below the first mark that has one. */
 typedef struct {
     mv_font *font;
     mv_mark *marks;
     size_t count, capacity;
     double halo_color[4], halo_width;
-    mv_area extent;       /* of what was added since mv_canvas_begin */
-    size_t first;         /* of those marks */
-    size_t refused_bytes; /* not 0 once a mark was lost for want of memory; painting then fails */
+    mv_area extent;       /* the bounds of the current group; see mv_canvas_begin */
+    size_t first;         /* the index of that group's first mark */
+    size_t refused_bytes; /* the size of a failed allocation; if not 0, painting fails */
 } mv_canvas;
 
-/* Release the canvas whether or not this worked. */
+/* Release the canvas even if this fails. */
 bool mv_canvas_create(mv_canvas *canvas, mv_error *error);
 void mv_canvas_release(mv_canvas *canvas);
 
 void mv_canvas_box(mv_canvas *canvas, mv_area area, const mv_paint *paint);
 void mv_canvas_line(mv_canvas *canvas, mv_stroke line, const mv_paint *paint);
+/* Adds a line that is clipped to `limit`. The extent is unchanged. */
 void mv_canvas_line_within(mv_canvas *canvas, mv_stroke line, mv_area limit, const mv_paint *paint);
 
-/* Leaves the extent alone, which for text is that of its lines, whatever their letters. */
+/* Adds a glyph. The extent is unchanged, since a text's extent is that of its line boxes, whatever
+ * its letters. */
 void mv_canvas_glyph(mv_canvas *canvas, mv_glyph glyph, const mv_paint *paint);
 
-/* Starts a group of marks, which can be drawn anywhere, measured, and then moved or taken back. */
+/* Starts a group of marks, which can be drawn anywhere, measured by `extent`, and then moved or
+ * removed. */
 void mv_canvas_begin(mv_canvas *canvas);
-void mv_canvas_extend(mv_canvas *canvas, mv_area area);
-void mv_canvas_move(mv_canvas *canvas, mv_point2 by);
-void mv_canvas_take_back(mv_canvas *canvas);
+void mv_canvas_extend(mv_canvas *canvas, mv_area area); /* grows the group's extent */
+void mv_canvas_move(mv_canvas *canvas, mv_point2 by);   /* translates the group */
+void mv_canvas_take_back(mv_canvas *canvas);            /* removes the group's marks */
 
-/* Paints `count` whole rows from row `top`. A pixel does not depend on which others are painted. */
+/* Paints the marks over `count` whole rows from row `top`, to which `rows` points. A pixel's result
+ * does not depend on which other rows are painted. */
 bool mv_canvas_paint(const mv_canvas *canvas, const mv_png_format *format, uint8_t *rows, int top,
                      int count, mv_error *error);
 
@@ -74,9 +79,10 @@ static inline bool mv_area_is_empty(mv_area area) {
     return !(area.left < area.right && area.top < area.bottom);
 }
 
+/* The intersection of two areas, which may be empty. */
 mv_area mv_area_shared(mv_area a, mv_area b);
 
-/* The least area that holds both; an empty one counts for nothing. */
+/* The bounding box of two areas. An empty area is ignored. */
 mv_area mv_area_joined(mv_area a, mv_area b);
 
 #endif

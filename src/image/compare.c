@@ -26,10 +26,11 @@ static size_t pixel_count(const mv_picture *picture) {
 
 typedef struct {
     int64_t largest, squares;
-} gap;
+} pixel_error;
 
-static gap gap_between(const mv_picture *a, size_t in_a, const mv_picture *b, size_t in_b) {
-    gap it = {0};
+static pixel_error error_between(const mv_picture *a, size_t in_a, const mv_picture *b,
+                                 size_t in_b) {
+    pixel_error it = {0};
     for (int channel = 0; channel <= ALPHA; channel++) {
         int64_t by = llabs(sample(a, in_a, channel) - sample(b, in_b, channel));
         it.largest = by > it.largest ? by : it.largest;
@@ -38,7 +39,8 @@ static gap gap_between(const mv_picture *a, size_t in_a, const mv_picture *b, si
     return it;
 }
 
-/* An alpha that is opaque throughout would only flatter the means. */
+/* An alpha that is opaque throughout is left out of PSNR and SSIM, since it would only inflate
+ * them. */
 static bool uses_alpha(const mv_picture *picture) {
     for (size_t pixel = 0; picture->format.channels > ALPHA && pixel < pixel_count(picture);
          pixel++)
@@ -47,12 +49,12 @@ static bool uses_alpha(const mv_picture *picture) {
     return false;
 }
 
-/* SSIM (Wang and others, 2004) as scikit-image has it by default: the mean over all whole windows
- * of 7 x 7, evenly weighted, with the sample covariance. */
+/* SSIM (Wang and others, 2004) with scikit-image's defaults: the mean over all whole windows of 7 x
+ * 7, evenly weighted, with the sample covariance. */
 typedef struct {
     const mv_picture *a, *b;
     double of_channel[ALPHA + 1];
-} similarity;
+} ssim_job;
 
 typedef struct {
     int64_t a, b, squares, products;
@@ -65,7 +67,7 @@ static void add_moments(moments *sum, moments more, int sign) {
     sum->products += sign * more.products;
 }
 
-static void add_row(const similarity *job, int channel, size_t y, int sign, moments *columns) {
+static void add_row(const ssim_job *job, int channel, size_t y, int sign, moments *columns) {
     size_t width = (size_t)job->a->format.width;
     for (size_t x = 0; x < width; x++) {
         int64_t a = sample(job->a, y * width + x, channel);
@@ -99,7 +101,7 @@ static double row_ssim(const moments *columns, size_t width, size_t across, size
 
 static bool channel_ssim(void *user, size_t channel, int worker, mv_error *error) {
     (void)worker;
-    similarity *job = user;
+    ssim_job *job = user;
     size_t width = (size_t)job->a->format.width, height = (size_t)job->a->format.height;
     size_t across = width < WINDOW ? width : WINDOW, down = height < WINDOW ? height : WINDOW;
     moments *columns = mv_alloc(width, sizeof *columns, error);
@@ -120,7 +122,7 @@ static bool channel_ssim(void *user, size_t channel, int worker, mv_error *error
 
 static bool measure_ssim(const mv_picture *a, const mv_picture *b, size_t channels,
                          const mv_context *context, double *ssim, mv_error *error) {
-    similarity job = {.a = a, .b = b};
+    ssim_job job = {.a = a, .b = b};
     if (!mv_parallel_for(context, channels, channel_ssim, &job, error))
         return false;
     *ssim = 0;
@@ -154,7 +156,7 @@ bool mv_compare(const mv_picture *a, const mv_picture *b, const mv_tolerance *to
     size_t count = pixel_count(a), differing = 0, beyond = 0;
     int64_t largest = 0;
     for (size_t pixel = 0; pixel < count; pixel++) {
-        gap it = gap_between(a, pixel, b, pixel);
+        pixel_error it = error_between(a, pixel, b, pixel);
         largest = it.largest > largest ? it.largest : largest;
         differing += it.largest > 0;
         beyond += (double)it.largest > allowed;
@@ -187,7 +189,7 @@ void mv_comparison_describe(const mv_comparison *result, char text[MV_COMPARISON
             result->ssim);
 }
 
-static bool reaches(const mv_picture *picture, size_t x, size_t y, size_t *pixel) {
+static bool contains(const mv_picture *picture, size_t x, size_t y, size_t *pixel) {
     *pixel = y * (size_t)picture->format.width + x;
     return x < (size_t)picture->format.width && y < (size_t)picture->format.height;
 }
@@ -202,7 +204,7 @@ bool mv_difference_picture(const mv_picture *a, const mv_picture *b, const mv_co
     int width = a->format.width > b->format.width ? a->format.width : b->format.width;
     int height = a->format.height > b->format.height ? a->format.height : b->format.height;
     *difference = (mv_picture){.format = {width, height, 3, .bit_depth = 8}};
-    if (!mv_picture_may_have((size_t)width, (size_t)height, error))
+    if (!mv_picture_check_size((size_t)width, (size_t)height, error))
         return mv_error_context(error, "the picture of the difference");
     if (!mv_buffer_create(&difference->storage, 3 * pixel_count(difference), error))
         return false;
@@ -211,8 +213,8 @@ bool mv_difference_picture(const mv_picture *a, const mv_picture *b, const mv_co
     double most = result->is_same_size ? result->largest * STEP : FULL;
     for (size_t y = 0, in_a, in_b; y < (size_t)height; y++) {
         for (size_t x = 0; x < (size_t)width; x++, out += 3) {
-            bool is_in_both = reaches(a, x, y, &in_a) && reaches(b, x, y, &in_b);
-            int64_t by = is_in_both ? gap_between(a, in_a, b, in_b).largest : FULL;
+            bool is_in_both = contains(a, x, y, &in_a) && contains(b, x, y, &in_b);
+            int64_t by = is_in_both ? error_between(a, in_a, b, in_b).largest : FULL;
             uint8_t grey = by ? 0 : dim_grey(a, in_a);
             out[0] = by ? 255 : grey;
             out[1] = by ? (uint8_t)lround(255 * (double)by / most) : grey;

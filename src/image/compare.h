@@ -1,36 +1,39 @@
-/* How two pictures differ. Samples count from 0 to 255 at any depth, and no alpha is opaque. */
+/* Measures how two pictures differ. Samples are scaled to 0..255 at any bit depth, and a picture
+ * without alpha counts as opaque. */
 #ifndef MV_IMAGE_COMPARE_H
 #define MV_IMAGE_COMPARE_H
 
 #include "image/png_picture.h"
 
-/* Each is NaN where it is not given. With none, the pictures must be equal. */
+/* The limits for a comparison. Each is NaN if it is not given. If none is given, the pictures must
+ * be equal. */
 typedef struct {
-    double difference; /* a pixel that is off by no more than this does not count */
-    double pixels;     /* how many may count */
-    bool is_percentage;
-    double psnr, ssim; /* the least */
+    double difference;  /* a pixel whose channels differ by no more than this counts as equal */
+    double pixels;      /* how many pixels may exceed `difference` */
+    bool is_percentage; /* `pixels` is a percentage of all pixels */
+    double psnr, ssim;  /* the lowest values that pass */
 } mv_tolerance;
 
 typedef struct {
-    int sizes[2][2];
-    bool is_same_size; /* else the figures are NaN */
-    double largest;
-    double pixels; /* that differ at all */
-    double psnr;   /* in dB; infinite for equal pictures */
+    int sizes[2][2];   /* the width and height of each picture */
+    bool is_same_size; /* if false, the measurements below are NaN */
+    double largest;    /* the largest difference in any channel of any pixel */
+    double pixels;     /* how many pixels differ at all */
+    double psnr;       /* in dB; infinite for equal pictures */
     double ssim;
-    bool passes;
+    bool passes; /* the pictures are within the tolerance */
 } mv_comparison;
 
 bool mv_compare(const mv_picture *a, const mv_picture *b, const mv_tolerance *tolerance,
                 const mv_context *context, mv_comparison *result, mv_error *error);
 
-/* The figures, as a sentence without its full stop. */
+/* Writes the measurements as a sentence, without its full stop. */
 enum { MV_COMPARISON_TEXT_BYTES = 192 };
 void mv_comparison_describe(const mv_comparison *result, char text[MV_COMPARISON_TEXT_BYTES]);
 
-/* `a` in dim grey, with the pixels that differ from red (by little) to yellow (by most). Where
- * only one picture reaches, it is yellow. Release it whether or not this worked. */
+/* Draws `a` in dim grey, and colours the differing pixels from red (a small difference) to yellow
+ * (the largest). Pixels that only one picture has are yellow. Release `difference` even if this
+ * fails. */
 bool mv_difference_picture(const mv_picture *a, const mv_picture *b, const mv_comparison *result,
                            mv_picture *difference, mv_error *error);
 

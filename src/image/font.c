@@ -6,7 +6,7 @@
 #include "base/memory.h"
 
 #ifndef __clang_analyzer__ /* which would report on the library's own code */
-/* The rasteriser gives up in silence when memory runs out, so note it on the way. */
+/* The rasteriser fails silently when memory runs out, so this allocator records the failure. */
 static void *allocate(size_t bytes, void *refused_bytes) {
     void *memory = malloc(bytes ? bytes : 1);
     if (!memory)
@@ -32,7 +32,7 @@ extern const unsigned char mv_font_bytes[];
 
 struct mv_font {
     stbtt_fontinfo info;
-    double unit; /* of its coordinates, in ems */
+    double unit; /* the length of one font unit, in ems */
 };
 
 mv_font *mv_font_open(mv_error *error) {
@@ -77,7 +77,7 @@ mv_area mv_glyph_area(const mv_font *font, const mv_glyph *glyph) {
                      ceil(fmax(a.y, b.y)) + 1};
 }
 
-/* For free(). */
+/* Returns a glyph's outline, which the caller frees. */
 static stbtt_vertex *shape_of(const mv_font *font, int index, int *count, size_t *refused_bytes) {
     stbtt_fontinfo info = font->info;
     stbtt_vertex *vertices = NULL;

@@ -1,4 +1,5 @@
-/* A canvas's marks into rows of pixels: they cover a mask, through which a colour is then laid. */
+/* Rasterises a canvas's marks into rows of pixels. Marks accumulate in a coverage mask, and a
+ * colour is then composited through that mask. */
 #include <stdlib.h>
 
 #include "base/linear.h"
@@ -7,6 +8,7 @@
 
 enum { BAND_ROWS = 128 };
 
+/* Up to BAND_ROWS rows of the picture, which are painted together. */
 typedef struct {
     const mv_canvas *canvas;
     const mv_png_format *format;
@@ -14,7 +16,7 @@ typedef struct {
     uint8_t *rows;
     uint16_t *mask;  /* each pixel's alpha; 0 outside `touched` */
     mv_area touched; /* in whole pixels */
-    double alpha;    /* of what is being covered */
+    double alpha;    /* of the mark that is being rasterised */
 } band;
 
 /* The whole pixels that an area touches. */
@@ -33,7 +35,7 @@ static mv_area whole_pixels(mv_area area) {
     return (mv_area){floor(area.left), floor(area.top), ceil(area.right), ceil(area.bottom)};
 }
 
-/* The band's pixels in the area, which are about to be covered. */
+/* Returns the band's pixels within the area, and adds them to `touched`. */
 static window touch(band *to, mv_area area) {
     area = mv_area_shared(whole_pixels(area), to->area);
     to->touched = mv_area_joined(to->touched, area);
@@ -44,9 +46,9 @@ static size_t pixel_at(const band *in, int x, int y) {
     return (size_t)(y - (int)in->area.top) * (size_t)in->format->width + (size_t)x;
 }
 
-static void cover(band *to, int x, int y, double share) {
+static void cover(band *to, int x, int y, double coverage) {
     uint16_t *mask = &to->mask[pixel_at(to, x, y)];
-    uint16_t value = (uint16_t)lrint(share * to->alpha * UINT16_MAX);
+    uint16_t value = (uint16_t)lrint(coverage * to->alpha * UINT16_MAX);
     *mask = value > *mask ? value : *mask;
 }
 
@@ -61,7 +63,8 @@ static double halo_at(double distance, double width) {
     return t * t * (3 - 2 * t);
 }
 
-/* With a `halo` above 0, these cover a mark's halo of that width instead of the mark. */
+/* If `halo` is above 0, the cover_ functions rasterise a mark's halo of that width instead of the
+ * mark. */
 static void cover_box(band *to, mv_area box, double halo) {
     window in = touch(to, mv_area_grown(box, halo));
     for (int y = in.top; y < in.bottom; y++) {
@@ -117,16 +120,16 @@ static void cover_around_piece(void *user, mv_point2 from, mv_point2 end) {
 
 /* The glyph is rasterised whole, since a part of it might round differently. */
 static bool cover_glyph(band *to, const mv_mark *mark, mv_error *error) {
-    uint8_t *shares = mv_glyph_rasterize(to->canvas->font, &mark->glyph, error);
-    if (!shares)
+    uint8_t *coverages = mv_glyph_rasterize(to->canvas->font, &mark->glyph, error);
+    if (!coverages)
         return false;
     window all = window_of(mark->area), in = touch(to, mark->area);
     for (int y = in.top; y < in.bottom; y++) {
-        const uint8_t *row = shares + (size_t)(y - all.top) * (size_t)(all.right - all.left);
+        const uint8_t *row = coverages + (size_t)(y - all.top) * (size_t)(all.right - all.left);
         for (int x = in.left; x < in.right; x++)
             cover(to, x, y, row[x - all.left] / 255.0);
     }
-    free(shares);
+    free(coverages);
     return true;
 }
 
@@ -167,8 +170,8 @@ static void blend(const mv_png_format *format, uint8_t *pixel, const double colo
         store(pixel, 3, is_wide, alpha + below);
 }
 
-/* Lays the colour through the mask, and clears that. */
-static void lay(band *to, const double color[3]) {
+/* Composites the colour through the mask, and clears the mask. */
+static void composite_mask(band *to, const double color[3]) {
     window in = window_of(to->touched);
     for (int y = in.top; y < in.bottom; y++) {
         for (size_t p = pixel_at(to, in.left, y), end = pixel_at(to, in.right, y); p < end; p++) {
@@ -193,25 +196,25 @@ static bool paint_marks(band *to, size_t first, size_t end, mv_error *error) {
         if (!cover_mark(to, &marks[i], 0, error))
             return false;
         if (i + 1 == end || !is_same_color(marks[i].paint.color, marks[i + 1].paint.color))
-            lay(to, marks[i].paint.color);
+            composite_mask(to, marks[i].paint.color);
     }
     return true;
 }
 
 static bool paint_band(band *to, mv_error *error) {
     const mv_canvas *canvas = to->canvas;
-    size_t bare = 0;
-    while (bare < canvas->count && !canvas->marks[bare].paint.has_halo)
-        bare++;
-    if (!paint_marks(to, 0, bare, error))
+    size_t first_halo = 0;
+    while (first_halo < canvas->count && !canvas->marks[first_halo].paint.has_halo)
+        first_halo++;
+    if (!paint_marks(to, 0, first_halo, error))
         return false;
     to->alpha = canvas->halo_color[3];
-    for (size_t i = bare; i < canvas->count && canvas->halo_width > 0; i++)
+    for (size_t i = first_halo; i < canvas->count && canvas->halo_width > 0; i++)
         if (canvas->marks[i].paint.has_halo &&
             !cover_mark(to, &canvas->marks[i], canvas->halo_width, error))
             return false;
-    lay(to, canvas->halo_color);
-    return paint_marks(to, bare, canvas->count, error);
+    composite_mask(to, canvas->halo_color);
+    return paint_marks(to, first_halo, canvas->count, error);
 }
 
 bool mv_canvas_paint(const mv_canvas *canvas, const mv_png_format *format, uint8_t *rows, int top,

@@ -1,6 +1,6 @@
-/* libpng writes the chunks, but would compress on one thread. So the rows are cut into bands of a
- * fixed height, which ISA-L deflates apart, several times as fast as zlib or libdeflate. Each ends
- * on a byte, so they join into one stream. */
+/* libpng writes the chunks, but would compress on one thread. So the rows are split into bands of a
+ * fixed height, which ISA-L deflates independently, several times as fast as zlib or libdeflate.
+ * Each band ends on a byte boundary, so the bands concatenate into one stream. */
 #include "image/png.h"
 
 #include <errno.h>
@@ -19,7 +19,8 @@
 enum {
     BAND_BYTES = 128 << 10,
     BANDS_AT_ONCE = 128,
-    /* What a band may grow by, beyond an eighth: zlib's header, those of blocks, and flushes. */
+    /* The most that a band may grow by, beyond an eighth: zlib's header, block headers and
+     * flushes. */
     BAND_EXTRA_BYTES = 1024,
 };
 
@@ -27,10 +28,10 @@ typedef struct {
     uint8_t *bytes;
     size_t size, capacity;
     size_t filtered_size;
-    uint32_t checksum; /* of the filtered rows */
+    uint32_t checksum; /* the Adler-32 of the filtered rows */
 } packed_band;
 
-/* One thread's. */
+/* One thread's compressor and buffers. */
 typedef struct {
     struct isal_zstream *deflater; /* followed by its working memory */
     uint8_t *filtered, *packed;
@@ -45,12 +46,12 @@ struct mv_png {
 
     size_t row_bytes, band_rows, height;
     size_t done;       /* rows written */
-    uint32_t checksum; /* of those */
-    uint8_t *above;    /* the last of them */
+    uint32_t checksum; /* the Adler-32 of those rows, after filtering */
+    uint8_t *above;    /* the last row written, for the Up filter */
     uint8_t *held;     /* rows that do not fill a band yet */
     size_t held_count;
 
-    const uint8_t *rows; /* being packed */
+    const uint8_t *rows; /* the rows that are being compressed */
     size_t row_count;
     packed_band bands[BANDS_AT_ONCE];
     packer packers[BANDS_AT_ONCE];
@@ -151,21 +152,22 @@ mv_png *mv_png_open(const char *path, const mv_png_format *format, const mv_cont
     return NULL;
 }
 
-/* Renderings are smooth shapes on a flat ground: one cheap filter and the fastest level come close
- * to libpng's default size in a fraction of its time. */
-static bool equip(packer *tools, size_t filtered_bytes, mv_error *error) {
-    if (tools->filtered)
+/* Allocates a thread's buffers on first use. Renderings are smooth shapes on a flat background, so
+ * the Up filter and the fastest level come close to libpng's default size in a fraction of its
+ * time. */
+static bool prepare_packer(packer *state, size_t filtered_bytes, mv_error *error) {
+    if (state->filtered)
         return true;
-    tools->deflater = mv_alloc(1, sizeof *tools->deflater + ISAL_DEF_LVL1_SMALL, error);
-    if (!tools->deflater)
+    state->deflater = mv_alloc(1, sizeof *state->deflater + ISAL_DEF_LVL1_SMALL, error);
+    if (!state->deflater)
         return false;
-    tools->packed_capacity = filtered_bytes + filtered_bytes / 8 + BAND_EXTRA_BYTES;
-    tools->filtered = malloc(filtered_bytes + tools->packed_capacity);
-    if (!tools->filtered) {
-        mv_fail_memory(error, filtered_bytes + tools->packed_capacity);
+    state->packed_capacity = filtered_bytes + filtered_bytes / 8 + BAND_EXTRA_BYTES;
+    state->filtered = malloc(filtered_bytes + state->packed_capacity);
+    if (!state->filtered) {
+        mv_fail_memory(error, filtered_bytes + state->packed_capacity);
         return false;
     }
-    tools->packed = tools->filtered + filtered_bytes;
+    state->packed = state->filtered + filtered_bytes;
     return true;
 }
 
@@ -183,17 +185,17 @@ static void filter(const mv_png *png, size_t first, size_t end, uint8_t *out) {
     }
 }
 
-/* The first byte goes in alone. Otherwise ISA-L 2.30 mixes its own address into the hash of the
- * third, and about one band in a thousand comes out as other, equally valid bytes. */
-static bool deflate_band(packer *tools, size_t size, size_t header_bytes, bool is_last) {
-    struct isal_zstream *deflater = tools->deflater;
+/* The first byte is deflated alone. Otherwise ISA-L 2.30 mixes its own address into the hash of the
+ * third byte, and about one band in a thousand comes out as different, equally valid bytes. */
+static bool deflate_band(packer *state, size_t size, size_t header_bytes, bool is_last) {
+    struct isal_zstream *deflater = state->deflater;
     isal_deflate_init(deflater);
     deflater->level = 1;
     deflater->level_buf = (uint8_t *)(deflater + 1);
     deflater->level_buf_size = ISAL_DEF_LVL1_SMALL;
-    deflater->next_in = tools->filtered;
-    deflater->next_out = tools->packed + header_bytes;
-    deflater->avail_out = (uint32_t)(tools->packed_capacity - header_bytes);
+    deflater->next_in = state->filtered;
+    deflater->next_out = state->packed + header_bytes;
+    deflater->avail_out = (uint32_t)(state->packed_capacity - header_bytes);
     deflater->avail_in = 1;
     deflater->flush = SYNC_FLUSH;
     if (isal_deflate(deflater) != COMP_OK)
@@ -206,28 +208,28 @@ static bool deflate_band(packer *tools, size_t size, size_t header_bytes, bool i
 
 static bool pack_band(void *user, size_t index, int worker, mv_error *error) {
     mv_png *png = user;
-    packer *tools = &png->packers[worker];
+    packer *state = &png->packers[worker];
     packed_band *band = &png->bands[index];
-    if (!equip(tools, png->band_rows * (png->row_bytes + 1), error))
+    if (!prepare_packer(state, png->band_rows * (png->row_bytes + 1), error))
         return false;
     size_t first = index * png->band_rows, end = smaller(first + png->band_rows, png->row_count);
-    filter(png, first, end, tools->filtered);
+    filter(png, first, end, state->filtered);
     band->filtered_size = (end - first) * (png->row_bytes + 1);
-    band->checksum = libdeflate_adler32(1, tools->filtered, band->filtered_size);
+    band->checksum = libdeflate_adler32(1, state->filtered, band->filtered_size);
 
     static const uint8_t zlib_header[] = {0x78, 0x01};
     size_t header_bytes = png->done + first == 0 ? sizeof zlib_header : 0;
-    memcpy(tools->packed, zlib_header, header_bytes);
-    if (!deflate_band(tools, band->filtered_size, header_bytes, png->done + end == png->height))
+    memcpy(state->packed, zlib_header, header_bytes);
+    if (!deflate_band(state, band->filtered_size, header_bytes, png->done + end == png->height))
         return mv_fail_machine(error, "it cannot be compressed");
-    band->size = (size_t)(tools->deflater->next_out - tools->packed);
+    band->size = (size_t)(state->deflater->next_out - state->packed);
     if (!mv_reserve(&band->bytes, &band->capacity, band->size + sizeof png->checksum, 1, error))
         return false;
-    memcpy(band->bytes, tools->packed, band->size);
+    memcpy(band->bytes, state->packed, band->size);
     return true;
 }
 
-/* `count` rows make whole bands, or end the picture. */
+/* Compresses and writes `count` rows, which must make whole bands or end the picture. */
 static bool write_bands(mv_png *png, const uint8_t *rows, size_t count) {
     size_t band_count = mv_divide_up(count, png->band_rows);
     png->rows = rows;
@@ -250,7 +252,8 @@ static bool write_bands(mv_png *png, const uint8_t *rows, size_t count) {
     return true;
 }
 
-static bool hold(mv_png *png, const uint8_t *rows, size_t count) {
+/* Buffers rows that do not fill a band, and writes the band once it is complete. */
+static bool buffer_rows(mv_png *png, const uint8_t *rows, size_t count) {
     memcpy(png->held + png->held_count * png->row_bytes, rows, count * png->row_bytes);
     size_t all = png->held_count + count;
     bool is_band = all == png->band_rows || png->done + all == png->height;
@@ -265,7 +268,7 @@ bool mv_png_write_rows(mv_png *png, const uint8_t *rows, int count, mv_error *er
         size_t whole = png->done + left == png->height ? left : left - left % png->band_rows;
         used = is_direct ? smaller(whole, BANDS_AT_ONCE * png->band_rows)
                          : smaller(left, png->band_rows - png->held_count);
-        if (!(is_direct ? write_bands(png, rows, used) : hold(png, rows, used)))
+        if (!(is_direct ? write_bands(png, rows, used) : buffer_rows(png, rows, used)))
             return false;
     }
     return true;

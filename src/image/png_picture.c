@@ -13,7 +13,7 @@ enum { SIGNATURE_BYTES = 8, BEST_DEFLATE_RATIO = 1032, LONGEST_SIDE = 1000000 };
 
 #define MOST_PIXELS ((size_t)1 << 32)
 
-bool mv_picture_may_have(size_t width, size_t height, mv_error *error) {
+bool mv_picture_check_size(size_t width, size_t height, mv_error *error) {
     return (width <= LONGEST_SIDE && height <= LONGEST_SIDE && width * height <= MOST_PIXELS) ||
            mv_fail(error, "%zu x %zu pixels are past the limit of %d on a side and %zu in all",
                    width, height, LONGEST_SIDE, MOST_PIXELS);
@@ -26,7 +26,8 @@ static void on_error(png_structp reader, png_const_charp message) {
     png_longjmp(reader, 1);
 }
 
-/* libpng does without some of what it is refused, and takes the lack of the rest for damage. */
+/* Records a failed allocation. libpng would ignore some failures, and report the others as a
+ * damaged file. */
 static void *allocate(png_structp reader, png_alloc_size_t bytes) {
     void *memory = malloc(bytes);
     if (!memory)
@@ -39,7 +40,8 @@ static void on_warning(png_structp reader, png_const_charp message) {
     (void)message;
 }
 
-/* libpng would take as much memory as any other chunk claims, or inflates to. */
+/* Skips every ancillary chunk but tEXt and tRNS, since libpng would allocate as much as a chunk
+ * claims or inflates to. */
 static void keep_only_plain_texts(png_structp reader) {
     png_set_keep_unknown_chunks(reader, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_set_keep_unknown_chunks(reader, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep) "tEXt", 1);
@@ -58,7 +60,7 @@ static int revision_of(png_structp reader, png_infop info) {
     return 0;
 }
 
-/* A header must not get memory for more than its file can hold. */
+/* Rejects a header that claims more pixels than the file could hold, before memory is allocated. */
 static void check_size(png_structp reader, png_infop info, FILE *file) {
     struct stat status;
     size_t bytes = png_get_rowbytes(reader, info) * png_get_image_height(reader, info);
@@ -96,8 +98,8 @@ static bool decode(mv_picture *picture, png_structp reader, png_infop info, FILE
     keep_only_plain_texts(reader);
     png_read_info(reader, info);
     check_size(reader, info, file);
-    return mv_picture_may_have(png_get_image_width(reader, info),
-                               png_get_image_height(reader, info), error) &&
+    return mv_picture_check_size(png_get_image_width(reader, info),
+                                 png_get_image_height(reader, info), error) &&
            read_rows(picture, reader, info, error);
 }
 
@@ -114,9 +116,9 @@ static bool read_file(mv_picture *picture, FILE *file, mv_error *error) {
                                                   on_warning, &refused_bytes, allocate, NULL);
     png_infop info = png_create_info_struct(reader);
     bool ok = info && decode(picture, reader, info, file, error);
-    bool is_starved = !info || refused_bytes;
+    bool is_out_of_memory = !info || refused_bytes;
     png_destroy_read_struct(&reader, &info, NULL);
-    return is_starved ? mv_fail_memory(error, refused_bytes) : ok;
+    return is_out_of_memory ? mv_fail_memory(error, refused_bytes) : ok;
 }
 
 bool mv_picture_read(mv_file_guard *guard, mv_picture *picture, const char *path, mv_error *error) {

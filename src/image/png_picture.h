@@ -9,13 +9,13 @@
 typedef struct {
     mv_png_format format; /* the revision is 0 if the file names none */
     const uint8_t *rows;
-    mv_buffer storage; /* none, if the rows are borrowed */
+    mv_buffer storage; /* owns `rows`; empty if the rows belong to someone else */
 } mv_picture;
 
-/* Holds a size against the limits. */
-bool mv_picture_may_have(size_t width, size_t height, mv_error *error);
+/* Fails if a picture of this size would exceed the limits. */
+bool mv_picture_check_size(size_t width, size_t height, mv_error *error);
 
-/* `path` may be "-". Release the picture whether or not this worked. */
+/* `path` may be "-" for standard input. Release the picture even if this fails. */
 bool mv_picture_read(mv_file_guard *guard, mv_picture *picture, const char *path, mv_error *error);
 void mv_picture_release(mv_picture *picture);
 

@@ -14,12 +14,12 @@ static uint32_t next_character(const char **text) {
     return character < ' ' || character == 0x7f ? ' ' : character;
 }
 
-/* Moves along a line. */
+/* The pen position within a line of text. */
 typedef struct {
     const mv_font *font;
     double size;
-    int glyph;         /* the last; 0 at the start */
-    double start, end; /* of that glyph */
+    int glyph;         /* the last glyph placed; 0 at the start of the line */
+    double start, end; /* of that glyph's advance, in pixels from the start of the line */
 } pen;
 
 static void step(pen *at, uint32_t character) {
@@ -33,10 +33,10 @@ typedef struct {
     const char *start, *end;
     const char *next; /* NULL after the last line */
     double width;
-    bool is_cut; /* it ends in an ellipsis */
+    bool is_truncated; /* the line ends in an ellipsis */
 } line;
 
-/* As much as fits in `room`, and one character at least. */
+/* Returns as much of the text as fits in `room` pixels, and at least one character. */
 static line fill_line(pen at, const char *text, double room, bool keeps_words) {
     line all = {.start = text, .end = text}, words = {0};
     while (*all.end && *all.end != '\n') {
@@ -64,8 +64,8 @@ static line line_at(const mv_font *font, const char *text, int number, const mv_
     if (!whole.next || number != style->max_lines)
         return whole;
     step(&ellipsis, ELLIPSIS);
-    line cut = fill_line(start, text, room - ellipsis.end, false);
-    return (line){cut.start, cut.end, NULL, cut.width + ellipsis.end, true};
+    line truncated = fill_line(start, text, room - ellipsis.end, false);
+    return (line){truncated.start, truncated.end, NULL, truncated.width + ellipsis.end, true};
 }
 
 static double measure(const mv_font *font, const char *text, const mv_text_style *style,
@@ -87,8 +87,8 @@ double mv_text_width(const mv_font *font, const char *text, const mv_text_style 
 static void put_line(mv_canvas *canvas, line one, mv_point2 origin, const mv_text_style *style,
                      const mv_paint *paint) {
     pen at = {canvas->font, .size = style->size};
-    for (const char *text = one.start; text < one.end || one.is_cut;) {
-        one.is_cut &= text < one.end;
+    for (const char *text = one.start; text < one.end || one.is_truncated;) {
+        one.is_truncated &= text < one.end;
         step(&at, text < one.end ? next_character(&text) : ELLIPSIS);
         mv_point2 place = style->is_turned ? (mv_point2){origin.x, origin.y - at.start}
                                            : (mv_point2){origin.x + at.start, origin.y};
