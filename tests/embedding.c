@@ -79,8 +79,8 @@ static void expect_cube(mv_renderer *renderer, const mv_figure *figure, int valu
                                   : fabs(pixels[y][x] - (x % 3 ? 0 : red)) <= 1);
 }
 
-static void start(mv_renderer *renderer, const mv_context *context, int most_worlds) {
-    mv_renderer_start(renderer, backend, &(mv_backend_options){.context = *context}, most_worlds);
+static void start(mv_renderer *renderer, const mv_context *context, int max_worlds) {
+    mv_renderer_start(renderer, backend, &(mv_backend_options){.context = *context}, max_worlds);
 }
 
 static void voxels_in_memory(void) {

@@ -160,6 +160,6 @@ def mixed_scene(harness, seed, size=(101, 67)):
             random_plane(rng) | random_cuts(rng) | {"volume": v, "opacity": 0.7} for v in (0, 1)
         ]
     if seed % 3 == 1:
-        lamps = [{"from": rng.normal(size=3).tolist()}]
-        scene["lights"] = {"directional": lamps, "ambient_occlusion": True, "resolution": 24}
+        lights = [{"from": rng.normal(size=3).tolist()}]
+        scene["lights"] = {"directional": lights, "ambient_occlusion": True, "resolution": 24}
     return scene

@@ -75,7 +75,7 @@ def write_volumes(folder):
     ]
 
 
-def furnish(folder):
+def write_inputs(folder):
     """Writes all that the commands read, and old files in place of some that they write."""
     names = ["colorbar", "legend", "scale_bar", "orientation", "view_captions", "outlines"]
     small = {"image": {"size": [16, 12]}, "volumes": [{"file": "../gz.nrrd"}]}

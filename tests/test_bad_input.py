@@ -233,6 +233,7 @@ BAD_FILES = [
     (nrrd("encoding: gzip", NOISE), "neither gzip nor zlib"),
     (nrrd("encoding: bzip2", bz2.compress(NOISE)[:-20]), "cut short or damaged"),
     (nrrd("encoding: ascii", b"1 2 3"), "expected 1000 numbers, found 3"),
+    (nrrd("encoding: ascii", b"1 1.5"), "value 2, '1.5', is not a number of type uint8"),
     (nrrd("encoding: ascii", b"1 300"), "value 2, '300', is not a number of type uint8"),
     (nrrd("encoding: hex", b"0g"), "not written in hexadecimal"),
     *(

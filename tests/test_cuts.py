@@ -54,10 +54,10 @@ def slab(low, high):
         ),
     ],
 )
-@pytest.mark.parametrize("company", [0, 1])
-def test_a_cut_leaves_the_thickness_that_it_should(harness, keys, thickness, company):
+@pytest.mark.parametrize("other_volumes", [0, 1])
+def test_a_cut_leaves_the_thickness_that_it_should(harness, keys, thickness, other_volumes):
     faint = harness.box([-4, -4, 0], [4, 4, 8], "white", 1e-7, shape=(5, 5, 5))
-    picture = harness.draw(deep_view(fog(harness, **keys), *[faint] * company))
+    picture = harness.draw(deep_view(fog(harness, **keys), *[faint] * other_volumes))
     assert largest_difference(thickness_seen(picture), thickness) < 0.005
 
 

@@ -15,7 +15,7 @@ import pytest
 
 from fake_gpu import fake_gpu_env
 from harness import COMMAND, IS_SANITIZED, existing, mvrender
-from smoke_commands import COMMANDS, contents, furnish
+from smoke_commands import COMMANDS, contents, write_inputs
 
 SWEEP = os.environ.get("MVRENDER_SWEEP")
 SAMPLE = 4 if IS_SANITIZED else 24
@@ -28,19 +28,19 @@ REPORTS = (".xml", ".html", ".json")  # they tell of the jobs that failed
 
 
 @pytest.fixture(scope="module")
-def furnished(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("furnished")
-    furnish(folder)
+def inputs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("inputs")
+    write_inputs(folder)
     return folder
 
 
 class Trials:
     """Runs of one command, each on the same files."""
 
-    def __init__(self, name, furnished, scratch):
+    def __init__(self, name, inputs, scratch):
         line, self.code = COMMANDS[name]
         self.arguments = ["--backend=cpu", "--threads=2", *line.split()]
-        self.folder, self.log = shutil.copytree(furnished, scratch / "work"), scratch / "log"
+        self.folder, self.log = shutil.copytree(inputs, scratch / "work"), scratch / "log"
         self.before, self.cache = contents(self.folder), scratch / "cache"
         # A libtiff that has run out of memory is not safe to clean up. What the dynamic loader keeps
         # is no leak, but is recognised only if nothing stands between it and malloc.
@@ -99,8 +99,8 @@ class Trials:
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_a_refused_request_gives_the_right_result_or_says_so(furnished, tmp_path, name):
-    trials = Trials(name, furnished, tmp_path)
+def test_a_refused_request_gives_the_right_result_or_says_so(inputs, tmp_path, name):
+    trials = Trials(name, inputs, tmp_path)
     requests = range(1, trials.requests + 1)
     cases = [(at, onward) for at in requests for onward in (0, 1)]
     random.Random(name).shuffle(cases)

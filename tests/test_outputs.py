@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from harness import COMMAND, mvrender
-from smoke_commands import contents, furnish
+from smoke_commands import contents, write_inputs
 
 SMALL = "suite/same.json --backend cpu -q"
 TEST = "test suite --backend cpu -q --max-pixels 100%"
@@ -41,8 +41,8 @@ PRINTING = [line.replace("OUT", "-") for line in TO_FILES] + [
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("furnished")
-    furnish(folder)
+    folder = tmp_path_factory.mktemp("inputs")
+    write_inputs(folder)
     return folder
 
 

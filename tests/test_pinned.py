@@ -8,7 +8,7 @@ import pytest
 from harness import ROOT, TYPES, mvrender
 from pinned import AUTOMATIC, DIGESTS, RECIPES, digests_of, scene_of
 
-GPU_ONLY = {"MV_FILTERED", "MV_BRICK", "MV_ABSENT", "MV_UNTEXTURED"}
+GPU_ONLY = {"MV_FILTERED", "MV_BRICK", "MV_OTHER_PASS", "MV_UNTEXTURED"}
 # What tells the automatic transfer functions apart: the number of points, and the first opacity.
 POINTS = {
     "constant": (1, 0.02),
@@ -44,8 +44,8 @@ def test_the_scenes_reach_every_layer_flag_and_voxel_type(cpu):
         source = (cpu.folder / "kernel.cu").read_text()
         reached |= int(re.search(r"#define MV_POSSIBLE_FLAGS (0x[0-9a-f]+)", source)[1], 16)
     header = (ROOT / "src/kernel/data.h").read_text()
-    flags = re.findall(r"^ +(MV_\w+) = 1 << (\d+),", header, re.M)
-    assert len(flags) > 20
+    flags = re.findall(r"^ +(MV_\w+) =\s+1 << (\d+),", header, re.M)
+    assert [int(bit) for _, bit in flags] == list(range(max(len(flags), 31)))
     assert {flag for flag, bit in flags if not reached >> int(bit) & 1} <= GPU_ONLY
     assert types == set(TYPES)
 

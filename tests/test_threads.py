@@ -8,7 +8,7 @@ import pytest
 
 from fake_gpu import fake_gpu_env
 from harness import mvrender
-from smoke_commands import COMMANDS, contents, furnish, nrrd
+from smoke_commands import COMMANDS, contents, write_inputs, nrrd
 
 pytestmark = pytest.mark.threads
 
@@ -25,9 +25,9 @@ CROWDED = {name: COMMANDS[name] for name in ("render", "fit", "batch", "compare"
 
 
 @pytest.fixture(scope="module")
-def furnished(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("furnished")
-    furnish(folder)
+def inputs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("inputs")
+    write_inputs(folder)
     voxels = np.arange(40**3).astype("<i2")
     (folder / "large.nrrd").write_bytes(nrrd("raw", voxels.tobytes(), sizes="40 40 40"))
     volumes = [
@@ -44,12 +44,12 @@ def furnished(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", CROWDED)
-def test_six_threads_do_what_one_does(furnished, tmp_path, name):
+def test_six_threads_do_what_one_does(inputs, tmp_path, name):
     line, code = CROWDED[name]
     env = {"TSAN_OPTIONS": "atexit_sleep_ms=0"} | (fake_gpu_env() if "cuda" in line else {})
     outcomes = []
     for threads in (1, 6):
-        folder = shutil.copytree(furnished, tmp_path / str(threads))
+        folder = shutil.copytree(inputs, tmp_path / str(threads))
         arguments = ["--backend=cpu", f"--threads={threads}", *line.split()]
         result = mvrender(*arguments, cwd=folder, env=env)
         assert result.returncode == code, result.stderr.decode()

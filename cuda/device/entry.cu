@@ -6,7 +6,7 @@
  * a scene's code needs, the more warps can be resident. */
 #if !defined(MV_FAST_MATHS)
 #define MV_RESIDENT_BLOCKS 8
-#elif MV_MOST_LAYERS == 1
+#elif MV_MAX_LAYERS == 1
 #define MV_RESIDENT_BLOCKS                                                                         \
     (MV_POSSIBLE_FLAGS & (MV_PROJECTED | MV_LIT | MV_POST_CLASSIFY | MV_LABELS) ? 8                \
      : MV_POSSIBLE_FLAGS & MV_SURFACE || !(MV_POSSIBLE_FLAGS & MV_UNMERGED)     ? 12               \
@@ -20,8 +20,8 @@
 
 /* If there are few layers they are kept in constant memory, which leaves the L1 cache to the
  * textures. */
-#if MV_MOST_LAYERS
-__constant__ mv_layer mv_constant_layers[MV_MOST_LAYERS];
+#if MV_MAX_LAYERS
+__constant__ mv_layer mv_constant_layers[MV_MAX_LAYERS];
 #endif
 
 /* `layers` repeats launch.params.layers, since only a kernel parameter can be marked read-only with
@@ -30,7 +30,7 @@ extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCK
     mv_draw(const mv_launch launch, const mv_layer *__restrict__ layers) {
     extern __shared__ float shared_scratch[];
     mv_kernel_params params = launch.params;
-#if MV_MOST_LAYERS
+#if MV_MAX_LAYERS
     layers = mv_constant_layers;
 #endif
     params.layers = layers;
@@ -42,7 +42,7 @@ extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCK
     int top = block / launch.block_columns * MV_BLOCK_SIDE;
     int tile = top / MV_TILE * params.tile_columns + left / MV_TILE;
     int scratch_per_warp =
-        MV_SCRATCH_PER_ENTRY(params.flags & MV_POSSIBLE_FLAGS, MV_LANES) * launch.list_room;
+        MV_SCRATCH_PER_ENTRY(params.flags & MV_POSSIBLE_FLAGS, MV_LANES) * launch.list_capacity;
     float *scratch = !MV_HAS_SHARED_LISTS && launch.scratch
                          ? launch.scratch + (size_t)blockIdx.x * MV_BLOCK_WARPS * scratch_per_warp
                          : shared_scratch;
@@ -55,11 +55,11 @@ extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCK
                           (int)(params.tile_starts[tile + 1] - first),
                           packet,
                           scratch,
-                          scratch + launch.list_room,
-                          scratch + 2 * launch.list_room,
-                          scratch + 3 * launch.list_room,
+                          scratch + launch.list_capacity,
+                          scratch + 2 * launch.list_capacity,
+                          scratch + 3 * launch.list_capacity,
                           &ray_cache};
-    if (MV_MOST_LAYERS == 1) /* tells the compiler that the count is 0 or 1 */
+    if (MV_MAX_LAYERS == 1) /* tells the compiler that the count is 0 or 1 */
         list.count = list.count != 0;
 
     size_t rays = params.supersample * params.supersample * MV_WARP_THREADS;
@@ -73,7 +73,7 @@ extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCK
     mv_ray_color gathered =
         mv_trace_pixel(&params, &list, column, params.region.first[1] + row, saved);
     if (column >= params.region.end[0] || params.region.first[1] + row >= params.region.end[1] ||
-        (MV_HAS_PASSES && params.until < MV_NEVER))
+        (MV_HAS_PASSES && params.pass_end_t < MV_T_INFINITY))
         return;
     int channels[4];
     mv_quantize_pixel(&params, gathered, channels);

@@ -305,13 +305,13 @@ struct mv_ray_cache {
 
 MV_INLINE void mv_begin_ray(const mv_kernel_params *params, const mv_layer_list *list,
                             const mv_camera_ray *ray) {
-    if (MV_MOST_LAYERS == 1)
+    if (MV_MAX_LAYERS == 1)
         list->ray_cache->only = mv_ray_in_box(params->layers, ray);
 }
 
 MV_INLINE mv_box_ray *mv_listed_box_ray(const mv_layer_list *list, int, const mv_layer *layer,
                                         const mv_camera_ray *ray, mv_box_ray *storage) {
-    *storage = MV_MOST_LAYERS == 1 ? list->ray_cache->only : mv_ray_in_box(layer, ray);
+    *storage = MV_MAX_LAYERS == 1 ? list->ray_cache->only : mv_ray_in_box(layer, ray);
     return storage;
 }
 

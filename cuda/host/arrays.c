@@ -102,7 +102,7 @@ bool mv_arrays_create(mv_arrays *arrays, mv_uploader *uploader, const mv_texture
     arrays->count = layout->count;
     /* Passes need the whole budget, so they take no arrays from the cache. Their arrays get no
      * keys, and so do not enter the cache later. */
-    if (layout->flags & MV_ABSENT)
+    if (layout->flags & MV_OTHER_PASS)
         return !layout->uses_references || bind_placeholder(arrays, error);
     for (size_t i = 0; i < layout->count; i++) {
         mv_array_set_key(&arrays->arrays[i], &layout->textures[i]);

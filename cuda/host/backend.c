@@ -9,7 +9,7 @@
 /* The driver pads arrays by amounts that only it knows, and other processes may be using the GPU.
  * So when memory runs out within the budget, the budget shrinks and the work starts over, up to
  * this many times. */
-enum { MOST_SHRINKS = 6 };
+enum { MAX_SHRINKS = 6 };
 
 /* Where no pass fits, grids are kept whole and read from host memory, if the budget is at least
  * this many bytes. A smaller budget is taken for a mistake, and is an error. */
@@ -145,10 +145,15 @@ static bool load_kernel(cuda_backend *cuda, mv_error *error) {
  * was drawn in passes. */
 static void make_room(cuda_backend *cuda) {
     mv_gpu *gpu = &cuda->gpu;
-    size_t wanted = cuda->active->layout.bytes + mv_pool_bytes_on_device(gpu, cuda->active->plan) +
-                    HEADROOM_BYTES;
+    size_t wanted = cuda->active->layout.bytes + HEADROOM_BYTES;
+    if (!cuda->active->pools.memory.address)
+        wanted += mv_pool_bytes_on_device(gpu, cuda->active->plan);
+    /* Arrays that came from the texture cache already count as used. */
+    size_t cached = 0;
+    for (size_t i = 0; i < cuda->arrays.count; i++)
+        cached += cuda->arrays.arrays[i].bytes;
     mv_texture_cache_drop(&cuda->texture_cache, gpu, false);
-    if (cuda->launcher.has_passes || gpu->used + wanted > gpu->budget)
+    if (cuda->launcher.has_passes || gpu->used - cached + wanted > gpu->budget)
         free_unused_memory(cuda);
 }
 
@@ -190,7 +195,7 @@ static bool activate(cuda_backend *cuda, cuda_plan *loaded, mv_error *error) {
     if ((!layout->grid_starts && !lay_out(cuda, error)) || !load_kernel(cuda, error))
         return false;
     make_room(cuda);
-    cuda->launcher.has_passes = layout->flags & MV_ABSENT;
+    cuda->launcher.has_passes = layout->flags & MV_OTHER_PASS;
     memset(loaded->passes.is_wanted, !cuda->launcher.has_passes, layout->count);
     return upload_pools(cuda, error) &&
            mv_arrays_require(&cuda->arrays, loaded->passes.is_wanted, error) &&
@@ -207,7 +212,7 @@ static bool recover(cuda_backend *cuda, cuda_plan *loaded, mv_error *error) {
         if (activate(cuda, loaded, error))
             return true;
     }
-    while (gpu->ran_out && loaded->shrinks++ < MOST_SHRINKS) {
+    while (gpu->ran_out && loaded->shrinks++ < MAX_SHRINKS) {
         gpu->ran_out = false;
         size_t asked = gpu->budget < loaded->layout.bytes ? gpu->budget : loaded->layout.bytes;
         loaded->budget = (gpu->used > asked / 2 ? gpu->used : asked / 2) / 4 * 3;
@@ -217,7 +222,10 @@ static bool recover(cuda_backend *cuda, cuda_plan *loaded, mv_error *error) {
         if (activate(cuda, loaded, error))
             return true;
     }
-    /* Nothing helped. A later call lays the plan out and uploads it again. */
+    /* Nothing helped. A later call starts again with the whole budget. */
+    gpu->ran_out = false;
+    loaded->shrinks = 0;
+    loaded->budget = cuda->whole_budget;
     forget_layout(cuda, loaded);
     mv_gpu_free(gpu, &loaded->pools.memory);
     return false;

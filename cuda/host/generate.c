@@ -54,11 +54,11 @@ bool mv_generate(const mv_texture_layout *layout, int architecture, mv_kernel_sp
         fputs("#define MV_TEXTURE_OBJECTS\n", out);
     fprintf(out, "#define MV_REFERENCE_COUNT %zu\n", spec->reference_count);
     size_t items = layout->item_count;
-    fprintf(out, "#define MV_MOST_LAYERS %d\n#define MV_HAS_SHARED_LISTS %d\n",
-            items == 1                        ? 1
-            : items <= MV_MOST_CONSTANT_ITEMS ? MV_MOST_CONSTANT_ITEMS
-                                              : 0,
-            items <= MV_MOST_SHARED_ITEMS && !(layout->flags & MV_CACHES_CROSSINGS));
+    fprintf(out, "#define MV_MAX_LAYERS %d\n#define MV_HAS_SHARED_LISTS %d\n",
+            items == 1                       ? 1
+            : items <= MV_MAX_CONSTANT_ITEMS ? MV_MAX_CONSTANT_ITEMS
+                                             : 0,
+            items <= MV_MAX_SHARED_ITEMS && !(layout->flags & MV_CACHES_CROSSINGS));
     write_list(out, layout, "FILTERED", is_filtered);
     write_list(out, layout, "SHADED", is_shaded);
     write_list(out, layout, "RAW", is_raw);

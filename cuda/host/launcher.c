@@ -8,7 +8,7 @@
 
 enum {
     LEAST_SCRATCH_BYTES = 32 << 20,
-    MOST_SCRATCH_BYTES = 256 << 20,
+    MAX_SCRATCH_BYTES = 256 << 20,
     /* A region is drawn in this many bands of rows. Each band is copied to the host while later
      * ones are drawn. */
     BANDS = 4,
@@ -63,9 +63,9 @@ bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_kernel_params *para
     size_t bytes = mv_row_bytes(params) * (size_t)mv_rect_side(*strip, 1);
     launcher->strip_top = strip->first[1];
     mv_rect whole = *strip;
-    covered = mv_rect_within(covered, whole);
+    covered = mv_rect_intersect(covered, whole);
     if (is_cleared(&launcher->cleared, params, whole))
-        *strip = mv_rect_around(covered, launcher->dirty_rect);
+        *strip = mv_rect_union(covered, launcher->dirty_rect);
     launcher->dirty_rect = covered;
     launcher->cleared = *params;
     launcher->cleared.region = whole;
@@ -143,7 +143,7 @@ static double samples_through(const mv_layer *layer) {
     double voxels = 0, per_t = 0;
     for (int a = 0; a < 3; a++) {
         voxels += mv_min(layer->view.axis[a].size,
-                         layer->sampler.own_high[a] - layer->sampler.own_low[a]);
+                         layer->sampler.brick_high[a] - layer->sampler.brick_low[a]);
         per_t += fabsf(layer->view.axis[a].direction);
     }
     double cost = (layer->flags & MV_FILTERED ? 1 : UNFILTERED_COST) *
@@ -168,7 +168,7 @@ static size_t blocks_with_scratch(const mv_launcher *launcher, const mv_kernel_p
                                   size_t block_bytes) {
     const mv_gpu *gpu = launcher->gpu;
     double free_bytes = launcher->has_passes ? 0 : (double)gpu->budget - (double)gpu->used;
-    size_t bytes = (size_t)mv_clamp(free_bytes / 8, LEAST_SCRATCH_BYTES, MOST_SCRATCH_BYTES);
+    size_t bytes = (size_t)mv_clamp(free_bytes / 8, LEAST_SCRATCH_BYTES, MAX_SCRATCH_BYTES);
     size_t fitting = mv_divide_up(bytes, block_bytes),
            all = blocks_along(params->region, 0) * blocks_along(params->region, 1);
     return fitting < all ? fitting : all;
@@ -226,16 +226,16 @@ static bool prepare_launch(mv_launcher *launcher, const mv_pass *pass, launch_jo
         !send_lists(launcher, pass, params, error))
         return false;
     launch->block_columns = (int)blocks_along(params->region, 0);
-    launch->list_room = (int)mv_round_up(launcher->tiles.longest_list, MV_WARP_THREADS);
+    launch->list_capacity = (int)mv_round_up(launcher->tiles.longest_list, MV_WARP_THREADS);
     launch->pixels =
         launcher->pixels.address ? launcher->pixels.address : launcher->host_pixels.address;
     launch->pixels +=
         (size_t)(params->region.first[1] - launcher->strip_top) * mv_row_bytes(params);
     size_t floats =
-        (size_t)launch->list_room * MV_SCRATCH_PER_ENTRY(params->flags, MV_WARP_THREADS);
+        (size_t)launch->list_capacity * MV_SCRATCH_PER_ENTRY(params->flags, MV_WARP_THREADS);
     job->block_bytes = floats * MV_BLOCK_WARPS * sizeof(float);
     job->most_blocks = blocks_per_launch(launcher, pass);
-    if (floats > 2 * (size_t)MV_MOST_SHARED_ITEMS) {
+    if (floats > 2 * (size_t)MV_MAX_SHARED_ITEMS) {
         size_t fitting = blocks_with_scratch(launcher, params, job->block_bytes);
         job->most_blocks = fitting < job->most_blocks ? fitting : job->most_blocks;
         if (!mv_gpu_reserve(launcher->gpu, &launcher->scratch, job->most_blocks * job->block_bytes,
@@ -243,7 +243,7 @@ static bool prepare_launch(mv_launcher *launcher, const mv_pass *pass, launch_jo
             return false;
         launch->scratch = launcher->scratch.address;
     }
-    if (params->until < MV_NEVER &&
+    if (params->pass_end_t < MV_T_INFINITY &&
         !mv_gpu_reserve(launcher->gpu, &launcher->saved, mv_saved_bytes(params, params->region),
                         true, error))
         return false;

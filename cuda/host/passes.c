@@ -6,7 +6,7 @@
 #include "base/group.h"
 #include "base/memory.h"
 
-enum { MOST_SAVED_BYTES = 64 << 20, MOST_HALVINGS = 64 };
+enum { MAX_SAVED_BYTES = 64 << 20, MAX_HALVINGS = 64 };
 
 typedef struct {
     mv_passes *passes;
@@ -45,7 +45,7 @@ static mv_extent extent_of(const mv_viewport *viewport, size_t layer, const mv_t
         drawn.high.at[a] = fmin(texture->own.high.at[a] + margin, visible->planned->size.at[a]);
     }
     mv_extent extent = mv_screen_extent(&viewport->bounds, visible, drawn);
-    extent.rect = mv_rect_within(extent.rect, viewport->rects[layer]);
+    extent.rect = mv_rect_intersect(extent.rect, viewport->rects[layer]);
     /* The run in which a ray leaves the brick may end this much later, and so belong to a later
      * pass. */
     extent.last += MV_RUN * viewport->layers[layer].view.step;
@@ -58,17 +58,17 @@ static size_t list_items(const mv_texture_layout *layout, const mv_viewport *vie
     for (size_t i = 0; i < viewport->layer_count; i++) {
         const size_t *start = &layout->grid_starts[viewport->layers[i].sampler.grid];
         for (size_t t = start[0]; t < start[1]; t++)
-            items[count++] = (mv_pass_item){i, t,
-                                            (layout->flags & (MV_BRICK | MV_ABSENT)) &&
-                                                    !layout->textures[t].is_resident
-                                                ? extent_of(viewport, i, &layout->textures[t])
-                                                : (mv_extent){viewport->rects[i], 0, MV_NEVER}};
+            items[count++] = (mv_pass_item){
+                i, t,
+                (layout->flags & (MV_BRICK | MV_OTHER_PASS)) && !layout->textures[t].is_resident
+                    ? extent_of(viewport, i, &layout->textures[t])
+                    : (mv_extent){viewport->rects[i], 0, MV_T_INFINITY}};
     }
     return count;
 }
 
 static bool overlaps(const mv_pass_item *item, mv_rect region) {
-    return !mv_rect_is_empty(mv_rect_within(item->extent.rect, region));
+    return !mv_rect_is_empty(mv_rect_intersect(item->extent.rect, region));
 }
 
 /* Chooses the deepest slab from t = `begin` whose textures fit, flags them in `is_wanted`, and
@@ -90,11 +90,11 @@ static float plan_slab(const draw_job *job, mv_rect region, float begin, size_t 
         *bytes += more;
         is_wanted[item->texture] = true;
     }
-    return *bytes > job->room ? begin : MV_NEVER;
+    return *bytes > job->room ? begin : MV_T_INFINITY;
 }
 
 /* Draws the items that reach into the slab and whose textures are loaded. Any other item that
- * splits rays is still listed, as MV_ABSENT, so that samples fall where they would in a single
+ * splits rays is still listed, as MV_OTHER_PASS, so that samples fall where they would in a single
  * pass. */
 static bool run_pass(const draw_job *job, mv_rect region, float begin, float until,
                      mv_error *error) {
@@ -106,15 +106,16 @@ static bool run_pass(const draw_job *job, mv_rect region, float begin, float unt
         return false;
     pass.params.region = region;
     pass.params.resumes = begin > 0;
-    pass.params.until = until;
+    pass.params.pass_end_t = until;
     for (size_t i = 0; i < job->item_count; i++) {
         const mv_pass_item *item = &passes->items[i];
         const mv_array *array = &job->arrays->arrays[item->texture];
         mv_layer *layer = &pass.layers[pass.count];
         *layer = job->viewport->layers[item->layer];
         if (!mv_array_is_loaded(array) || item->extent.last <= begin || item->extent.first >= until)
-            layer->flags |= MV_ABSENT;
-        if (!overlaps(item, region) || (layer->flags & (MV_ABSENT | MV_SPLITS_RAY)) == MV_ABSENT)
+            layer->flags |= MV_OTHER_PASS;
+        if (!overlaps(item, region) ||
+            (layer->flags & (MV_OTHER_PASS | MV_SPLITS_RAY)) == MV_OTHER_PASS)
             continue;
         mv_arrays_adapt(job->arrays, item->texture, &layer->sampler);
         passes->rects[pass.count++] = item->extent.rect;
@@ -125,10 +126,10 @@ static bool run_pass(const draw_job *job, mv_rect region, float begin, float unt
 /* Whether the region's whole depth can be drawn in slabs that fit. If not, *bytes is what the slab
  * that failed needs. */
 static bool is_feasible(const draw_job *job, mv_rect region, size_t *bytes) {
-    for (float begin = 0; begin < MV_NEVER;) {
+    for (float begin = 0; begin < MV_T_INFINITY;) {
         float until = plan_slab(job, region, begin, bytes);
-        if (until <= begin ||
-            (until < MV_NEVER && mv_saved_bytes(&job->viewport->params, region) > MOST_SAVED_BYTES))
+        if (until <= begin || (until < MV_T_INFINITY &&
+                               mv_saved_bytes(&job->viewport->params, region) > MAX_SAVED_BYTES))
             return false;
         begin = until;
     }
@@ -136,7 +137,7 @@ static bool is_feasible(const draw_job *job, mv_rect region, size_t *bytes) {
 }
 
 static bool draw_slabs(const draw_job *job, mv_rect region, mv_error *error) {
-    for (float begin = 0; begin < MV_NEVER; job->passes->count++) {
+    for (float begin = 0; begin < MV_T_INFINITY; job->passes->count++) {
         size_t bytes;
         float until = plan_slab(job, region, begin, &bytes);
         if (!mv_arrays_require(job->arrays, job->passes->is_wanted, error) ||
@@ -149,7 +150,7 @@ static bool draw_slabs(const draw_job *job, mv_rect region, mv_error *error) {
 
 /* Draws the strip, halving any region along its longer side until its slabs fit. */
 static bool draw_regions(const draw_job *job, mv_rect strip, mv_error *error) {
-    mv_rect waiting[MOST_HALVINGS] = {strip};
+    mv_rect waiting[MAX_HALVINGS] = {strip};
     for (size_t count = 1, bytes = 0; count;) {
         mv_rect region = waiting[--count];
         if (is_feasible(job, region, &bytes)) {
@@ -175,8 +176,8 @@ static bool draw_regions(const draw_job *job, mv_rect strip, mv_error *error) {
 }
 
 static int compare_depths(const void *a, const void *b) {
-    return MV_ORDER((*(const mv_pass_item *const *)a)->extent.first,
-                    (*(const mv_pass_item *const *)b)->extent.first);
+    return MV_COMPARE((*(const mv_pass_item *const *)a)->extent.first,
+                      (*(const mv_pass_item *const *)b)->extent.first);
 }
 
 bool mv_passes_draw(mv_passes *passes, mv_arrays *arrays, mv_launcher *launcher,
@@ -185,13 +186,13 @@ bool mv_passes_draw(mv_passes *passes, mv_arrays *arrays, mv_launcher *launcher,
     job.item_count = list_items(arrays->layout, viewport, passes->items);
     mv_rect covered = {{0}, {0}};
     for (size_t i = 0; i < viewport->layer_count; i++)
-        covered = mv_rect_around(covered, viewport->rects[i]);
+        covered = mv_rect_union(covered, viewport->rects[i]);
     if (!mv_launcher_begin_strip(launcher, &viewport->params, covered, &strip, error))
         return false;
     if (mv_rect_is_empty(strip))
         return true;
     if (!launcher->has_passes)
-        return run_pass(&job, strip, 0, MV_NEVER, error);
+        return run_pass(&job, strip, 0, MV_T_INFINITY, error);
     job.room = arrays->gpu->budget - arrays->layout->resident_bytes -
                (launcher->pools->memory.is_on_host ? 0 : launcher->pools->memory.size);
     for (size_t i = 0; i < job.item_count; i++)

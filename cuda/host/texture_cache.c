@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 
+/* An array is freed once this many plans have been loaded since it was last used. */
 enum { PLANS_KEPT = 8 };
 
 struct mv_cached_array {

@@ -78,8 +78,8 @@ static bool add_bricks(mv_texture_layout *layout, mv_texture whole, const size_t
 /* `flags` are those of all the layers that read the grid. */
 static mv_texture texture_for(const mv_grid *grid, mv_flags flags, bool is_exact) {
     mv_texture texture = {.grid = grid,
-                          .is_filtered = !is_exact &&
-                                         !(flags & (MV_WIDE_SAMPLING | MV_NEAREST | MV_UNFILTERED)),
+                          .is_filtered = !is_exact && !(flags & (MV_WIDE_SAMPLING | MV_NEAREST |
+                                                                 MV_NEEDS_RAW_VOXELS)),
                           .is_shaded = flags & (MV_SHADED | MV_GRADIENT_OPACITY),
                           .is_resident = flags & NEEDS_WHOLE,
                           .gain = 1,
@@ -140,7 +140,7 @@ static bool lay_out_grids(mv_texture_layout *layout, const mv_plan *plan,
 static bool choose_binding(mv_texture_layout *layout, bool has_references, mv_binding binding,
                            mv_error *error) {
     layout->uses_references =
-        binding != MV_BIND_OBJECTS && has_references && layout->count <= MV_MOST_REFERENCES;
+        binding != MV_BIND_OBJECTS && has_references && layout->count <= MV_MAX_REFERENCES;
     if (binding != MV_BIND_REFERENCES || layout->uses_references)
         return true;
     if (!has_references)
@@ -149,7 +149,7 @@ static bool choose_binding(mv_texture_layout *layout, bool has_references, mv_bi
     return mv_fail(error,
                    "--binding refs: the scene needs %zu textures, and a kernel can have only %d "
                    "texture references; use --binding objects or auto",
-                   layout->count, MV_MOST_REFERENCES);
+                   layout->count, MV_MAX_REFERENCES);
 }
 
 bool mv_layout_build(mv_texture_layout *layout, const mv_plan *plan,
@@ -176,7 +176,7 @@ bool mv_layout_build(mv_texture_layout *layout, const mv_plan *plan,
     }
     ok = ok && lay_out_grids(layout, plan, limits, flags, SIZE_MAX, error);
     if (ok && layout->bytes > limits->bytes) {
-        layout->flags |= MV_ABSENT;
+        layout->flags |= MV_OTHER_PASS;
         ok = lay_out_grids(layout, plan, limits, flags, limits->bytes, error);
     }
     for (size_t i = 0; ok && i < plan->layer_count; i++) {
@@ -200,8 +200,8 @@ void mv_layout_adapt(const mv_texture_layout *layout, size_t index, mv_sampler *
     sampler->grid = (int)index;
     sampler->flags |= texture->memory == MV_IN_ARRAY ? 0 : MV_UNTEXTURED;
     for (int a = 0; a < 3; a++) {
-        sampler->own_low[a] = (float)texture->own.low.at[a];
-        sampler->own_high[a] = (float)texture->own.high.at[a];
+        sampler->brick_low[a] = (float)texture->own.low.at[a];
+        sampler->brick_high[a] = (float)texture->own.high.at[a];
         sampler->first_voxel[a] = (float)texture->first[a];
     }
     if (!texture->is_filtered)

@@ -10,12 +10,12 @@
 
 #include "view/backend.h"
 
-/* With up to MV_MOST_CONSTANT_ITEMS pass items (passes.h), the kernel has its layers in constant
- * memory, whose cache holds no more. With up to MV_MOST_SHARED_ITEMS, it has its layer lists in
+/* With up to MV_MAX_CONSTANT_ITEMS pass items (passes.h), the kernel has its layers in constant
+ * memory, whose cache holds no more. With up to MV_MAX_SHARED_ITEMS, it has its layer lists in
  * shared memory. */
-enum { MV_MOST_CONSTANT_ITEMS = 4, MV_MOST_SHARED_ITEMS = 1024 };
+enum { MV_MAX_CONSTANT_ITEMS = 4, MV_MAX_SHARED_ITEMS = 1024 };
 
-enum { MV_MOST_REFERENCES = 256 }; /* texture references in a kernel, on every GPU so far */
+enum { MV_MAX_REFERENCES = 256 }; /* texture references in a kernel, on every GPU so far */
 
 /* Where a texture's voxels are: in a cudaArray, in plain device memory, or in page-locked host
  * memory. */
@@ -46,8 +46,8 @@ typedef struct {
     size_t *grid_starts;
     size_t bytes, resident_bytes; /* device memory for all textures, and for the resident ones */
     size_t item_count;            /* pass items: a layer counts once for each of its textures */
-    /* Every flag that a layer may have when it is drawn. MV_ABSENT is among them if the textures do
-     * not all fit at once, so that the plan is drawn in passes. */
+    /* Every flag that a layer may have when it is drawn. MV_OTHER_PASS is among them if the
+     * textures do not all fit at once, so that the plan is drawn in passes. */
     mv_flags flags;
     bool is_exact;
     bool uses_references; /* texture references, and not texture objects */

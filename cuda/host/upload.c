@@ -9,7 +9,7 @@
 
 /* Page-locking memory takes several times as long as filling it, so the staging buffer holds only a
  * small fraction of the texture. */
-enum { LEAST_STAGING = 2 << 20, MOST_STAGING = 32 << 20, COPIES_PER_TEXTURE = 16 };
+enum { LEAST_STAGING = 2 << 20, MAX_STAGING = 32 << 20, COPIES_PER_TEXTURE = 16 };
 enum { BYTES_PER_TASK = 256 << 10, TASKS_PER_THREAD = 2 };
 
 /* The rows of a texture that go into the staging buffer together. Rows are numbered through all the
@@ -67,7 +67,7 @@ bool mv_upload(mv_uploader *uploader, const mv_texture *texture, CUarray array, 
     size_t pitch = texture->size[0] * mv_types[texture->grid->type].bytes;
     size_t height = texture->size[1], rows = height * texture->size[2];
     size_t wanted =
-        mv_round_up(smaller(rows * pitch / COPIES_PER_TEXTURE + 1, MOST_STAGING), LEAST_STAGING);
+        mv_round_up(smaller(rows * pitch / COPIES_PER_TEXTURE + 1, MAX_STAGING), LEAST_STAGING);
     if (!mv_gpu_reserve(uploader->gpu, &uploader->staging, wanted > pitch ? wanted : pitch, true,
                         error))
         return false;

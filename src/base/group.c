@@ -13,7 +13,7 @@ static int compare_then_by_index(const void *left, const void *right, void *user
     const ordering *by = user;
     size_t a = *(const size_t *)left, b = *(const size_t *)right;
     int order = by->compare(by->user, a, b);
-    return order ? order : MV_ORDER(a, b);
+    return order ? order : MV_COMPARE(a, b);
 }
 
 size_t *mv_first_equal(size_t count, mv_compare_fn *compare, const void *user, mv_error *error) {

@@ -13,7 +13,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-enum { MOST_LINKS = 40 }; /* as Linux has it */
+enum { MAX_LINKS = 40 }; /* as Linux has it */
 
 struct mv_file_guard {
     char root[PATH_MAX];  /* the root's real path; empty if there is no root */
@@ -43,7 +43,7 @@ static void go_up(resolved_path *resolved) {
 
 /* Walks `path` from where *resolved is, following symbolic links. False, with errno set, where the
  * system would give up too. */
-// NOLINTNEXTLINE(misc-no-recursion): MOST_LINKS bounds the depth
+// NOLINTNEXTLINE(misc-no-recursion): MAX_LINKS bounds the depth
 static bool follow(const mv_file_guard *guard, resolved_path *resolved, const char *path,
                    int *links) {
     if (*path == '/')
@@ -71,7 +71,7 @@ static bool follow(const mv_file_guard *guard, resolved_path *resolved, const ch
         resolved->has_inner_link |= was_inside;
         go_up(resolved);
         errno = ELOOP;
-        if (++*links > MOST_LINKS || !follow(guard, resolved, target, links))
+        if (++*links > MAX_LINKS || !follow(guard, resolved, target, links))
             return false;
     }
     return true;

@@ -15,7 +15,7 @@ static inline bool mv_rect_is_empty(mv_rect rect) {
 }
 
 /* The smallest rectangle that holds both. */
-static inline mv_rect mv_rect_around(mv_rect a, mv_rect b) {
+static inline mv_rect mv_rect_union(mv_rect a, mv_rect b) {
     if (mv_rect_is_empty(a) || mv_rect_is_empty(b))
         return mv_rect_is_empty(a) ? b : a;
     for (int i = 0; i < 2; i++) {
@@ -26,7 +26,7 @@ static inline mv_rect mv_rect_around(mv_rect a, mv_rect b) {
 }
 
 /* The intersection of the two, which may be empty. */
-static inline mv_rect mv_rect_within(mv_rect rect, mv_rect outer) {
+static inline mv_rect mv_rect_intersect(mv_rect rect, mv_rect outer) {
     for (int a = 0; a < 2; a++) {
         rect.first[a] = rect.first[a] > outer.first[a] ? rect.first[a] : outer.first[a];
         rect.end[a] = rect.end[a] < outer.end[a] ? rect.end[a] : outer.end[a];

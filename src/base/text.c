@@ -58,7 +58,7 @@ int mv_names_find(mv_names names, const char *name) {
     return -1;
 }
 
-enum { MOST_SUGGESTED = 6, LISTED_BYTES = 512 };
+enum { MAX_SUGGESTED = 6, LISTED_BYTES = 512 };
 
 const char *mv_names_nearest(mv_names names, const char *name) {
     const char *nearest = NULL;
@@ -85,11 +85,11 @@ static bool has_part(const char *name, const char *part) {
 
 /* Finds the names that are as near as the nearest, and then those with a word that starts with
  * `name`. It keeps one more than is shown, to tell that there are more. */
-static size_t find_near(mv_names names, const char *name, const char *near[MOST_SUGGESTED + 1]) {
+static size_t find_near(mv_names names, const char *name, const char *near[MAX_SUGGESTED + 1]) {
     const char *nearest = mv_names_nearest(names, name);
     size_t count = 0, least = nearest ? mv_count_edits(name, nearest, false) : 0;
     for (int by_part = !nearest; by_part < 2; by_part++) {
-        for (size_t row = 0; row < names.count && count <= MOST_SUGGESTED; row++) {
+        for (size_t row = 0; row < names.count && count <= MAX_SUGGESTED; row++) {
             const char *other = mv_name_at(names, row);
             bool is_near =
                 by_part ? has_part(other, name) : mv_count_edits(name, other, false) == least;
@@ -113,19 +113,19 @@ static bool fail_listing_all(mv_error *error, const char *kind, const char *name
 }
 
 bool mv_fail_unknown(mv_error *error, const char *kind, const char *name, mv_names names) {
-    const char *near[MOST_SUGGESTED + 1];
+    const char *near[MAX_SUGGESTED + 1];
     size_t count = find_near(names, name, near);
     if (!count)
         return fail_listing_all(error, kind, name, names);
     char list[2 * LISTED_BYTES] = "";
-    for (size_t i = 0, used = 0; i < count && i < MOST_SUGGESTED; i++)
+    for (size_t i = 0, used = 0; i < count && i < MAX_SUGGESTED; i++)
         used += (size_t)snprintf(list + used, sizeof list - used, "%s'%.80s'",
                                  !i               ? ""
                                  : i + 1 == count ? " or "
                                                   : ", ",
                                  near[i]);
     return mv_fail(error, "unknown %s '%.80s'; did you mean %s%s?", kind, name, list,
-                   count > MOST_SUGGESTED ? " or another like them" : "");
+                   count > MAX_SUGGESTED ? " or another like them" : "");
 }
 
 bool mv_names_choose(mv_names names, const char *kind, const char *name, int *row,

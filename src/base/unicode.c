@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 
-enum { MOST_GROWTH = 3, DOS_END = 0x1a };
+enum { MAX_GROWTH = 3, DOS_END = 0x1a };
 
 /* Converts the bytes to UTF-8. *end is where the text ends in `out`, or NULL if the bytes are not
  * valid in this encoding. */
@@ -17,7 +17,7 @@ static bool convert(mv_bytes bytes, const char *encoding, char *out, char **end,
         return mv_fail_machine(error, "cannot decode %s: out of memory, or iconv lacks it",
                                encoding);
     char *in = (char *)bytes.bytes;
-    size_t room = MOST_GROWTH * bytes.size;
+    size_t room = MAX_GROWTH * bytes.size;
     iconv(decoder, &in, &bytes.size, &out, &room);
     iconv_close(decoder);
     *end = bytes.size ? NULL : out;
@@ -31,7 +31,7 @@ bool mv_is_utf16(mv_bytes bytes) {
 
 bool mv_decode_utf16(mv_buffer *text, mv_error *error) {
     mv_buffer decoded;
-    if (!mv_buffer_create(&decoded, MOST_GROWTH * text->size, error))
+    if (!mv_buffer_create(&decoded, MAX_GROWTH * text->size, error))
         return false;
     char *end = NULL;
     bool ok =
@@ -60,7 +60,7 @@ static bool tidy(char *text, const char *end, mv_error *error) {
 }
 
 char *mv_decode_unicode(mv_bytes bytes, mv_error *error) {
-    char *text = mv_alloc(MOST_GROWTH * bytes.size + 1, 1, error);
+    char *text = mv_alloc(MAX_GROWTH * bytes.size + 1, 1, error);
     if (!text)
         return NULL;
     bool is_utf16 = mv_is_utf16(bytes);

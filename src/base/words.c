@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { LONGEST_HEADER = 32 << 20, MOST_LINES = 1 << 20, MOST_INTEGERS = 16 };
+enum { LONGEST_HEADER = 32 << 20, MAX_LINES = 1 << 20, MAX_INTEGERS = 16 };
 
 #define SEPARATORS " \t,;"
 
@@ -26,7 +26,7 @@ char *mv_lines_next(mv_lines *lines) {
         length++;
     if (!rest.size || (length < rest.size && !rest.bytes[length]))
         return NULL;
-    lines->is_too_long = lines->offset + length > LONGEST_HEADER || lines->number == MOST_LINES;
+    lines->is_too_long = lines->offset + length > LONGEST_HEADER || lines->number == MAX_LINES;
     if (lines->is_too_long)
         return NULL;
     char *line = memcpy(lines->copy.bytes + lines->offset, rest.bytes, length);
@@ -40,7 +40,7 @@ bool mv_lines_close(mv_lines *lines, mv_error *error) {
     mv_buffer_release(&lines->copy);
     return !lines->is_too_long ||
            mv_fail(error, "the header is longer than the limit of %d MiB or %d lines",
-                   LONGEST_HEADER >> 20, MOST_LINES);
+                   LONGEST_HEADER >> 20, MAX_LINES);
 }
 
 char *mv_trim(char *text) {
@@ -92,8 +92,8 @@ int mv_parse_numbers(const char *text, double *numbers, int most) {
 }
 
 bool mv_parse_integers(const char *text, long *integers, int count) {
-    double numbers[MOST_INTEGERS];
-    if (mv_parse_numbers(text, numbers, MOST_INTEGERS) != count)
+    double numbers[MAX_INTEGERS];
+    if (mv_parse_numbers(text, numbers, MAX_INTEGERS) != count)
         return false;
     for (int i = 0; i < count; i++) {
         if (!(fabs(numbers[i]) < 1e15) || numbers[i] != floor(numbers[i]))

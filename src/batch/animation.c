@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SAMPLES = 9 };
+enum { MAX_SAMPLES = 9 };
 
 static bool has_same_data(const mv_scene *a, const mv_scene *b) {
     bool is_same = a->volume_count == b->volume_count;
@@ -12,8 +12,8 @@ static bool has_same_data(const mv_scene *a, const mv_scene *b) {
         is_same = strcmp(one->file, other->file) == 0 &&
                   one->selection.time == other->selection.time &&
                   one->selection.channel == other->selection.channel &&
-                  one->reading.series == other->reading.series &&
-                  one->reading.raw.offset == other->reading.raw.offset;
+                  one->read_options.series == other->read_options.series &&
+                  one->read_options.raw.offset == other->read_options.raw.offset;
     }
     return is_same;
 }
@@ -46,7 +46,7 @@ static bool is_measured(const mv_animation_appearances *animation) {
 /* Merges the ranges of all the samples into the first sample. */
 static void merge_samples(mv_animation_appearances *samples, size_t count) {
     for (size_t i = 0; i < samples->count; i++) {
-        mv_appearance *appearances[MOST_SAMPLES];
+        mv_appearance *appearances[MAX_SAMPLES];
         size_t found = 0;
         for (size_t s = 0; s < count; s++)
             if (samples[s].volume_count == samples->volume_count && i < samples[s].count)
@@ -77,11 +77,11 @@ bool mv_sample_animation(mv_animation_appearances *animation, const mv_sequence 
                          mv_error *error) {
     *animation = (mv_animation_appearances){0};
     int frames = sequence->frames.frames ? sequence->count : 1;
-    int steps = (frames < MOST_SAMPLES ? frames : MOST_SAMPLES) - 1;
+    int steps = (frames < MAX_SAMPLES ? frames : MAX_SAMPLES) - 1;
     if (!steps)
         return true;
     mv_scene first = {0};
-    mv_animation_appearances samples[MOST_SAMPLES] = {{0}};
+    mv_animation_appearances samples[MAX_SAMPLES] = {{0}};
     size_t count = 0;
     bool ok = mv_sequence_read_scene(sequence, sequence->start, &first, error);
     for (int step = 1; ok && step <= steps; step++)

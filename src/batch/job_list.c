@@ -117,7 +117,7 @@ static void destroy(mv_request_source *source) {
 static bool check_length(mv_json_lines *lines, mv_error *error) {
     char block[1 << 16];
     size_t feeds = 0, returns = 0, size;
-    while (feeds <= MV_MOST_JOBS && returns <= MV_MOST_JOBS &&
+    while (feeds <= MV_MAX_JOBS && returns <= MV_MAX_JOBS &&
            (size = fread(block, 1, sizeof block, lines->stream)) && !memchr(block, 0, size)) {
         unsigned more_feeds = 0, more_returns = 0; /* narrow, so that the loop is vectorised */
         for (size_t i = 0; i < size; i++) {
@@ -128,8 +128,8 @@ static bool check_length(mv_json_lines *lines, mv_error *error) {
         returns += more_returns;
     }
     mv_json_lines_rewind(lines);
-    return (feeds <= MV_MOST_JOBS && returns <= MV_MOST_JOBS) ||
-           mv_fail(error, "has more than the limit of %d lines; split it", MV_MOST_JOBS);
+    return (feeds <= MV_MAX_JOBS && returns <= MV_MAX_JOBS) ||
+           mv_fail(error, "has more than the limit of %d lines; split it", MV_MAX_JOBS);
 }
 
 mv_request_source *mv_source_from_list(mv_file_guard *guard, const char *path, const char *output,

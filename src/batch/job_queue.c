@@ -187,9 +187,9 @@ static bool preflight(mv_job_queue *queue, int most_named, bool *is_complete, mv
             queue->frames_done = queue->sequence->count;
             *is_complete = false;
         }
-        if (queue->index > MV_MOST_JOBS)
+        if (queue->index > MV_MAX_JOBS)
             return mv_fail(error, "that makes more than %d pictures, the limit for one command",
-                           MV_MOST_JOBS);
+                           MV_MAX_JOBS);
     }
     mv_hash_set_release(&queue->output_set);
     queue->source->rewind(queue->source);
@@ -198,7 +198,7 @@ static bool preflight(mv_job_queue *queue, int most_named, bool *is_complete, mv
 }
 
 static bool side_output_replaces_other(const mv_job_queue *queue) {
-    for (size_t i = 0; i < MV_MOST_SIDE_OUTPUTS; i++) {
+    for (size_t i = 0; i < MV_MAX_SIDE_OUTPUTS; i++) {
         const mv_side_output *side = &queue->sides.all[i];
         if (side->path && side->kind && mv_output_holds_other(side->path, side->kind))
             return true;
@@ -213,12 +213,12 @@ static bool side_output_replaces_other(const mv_job_queue *queue) {
 static bool preflight_all(mv_job_queue *queue, mv_error *error) {
     bool is_complete;
     if (!preflight(queue, NAMED_BEFORE_COUNTING, &is_complete, error) ||
-        (!is_complete && !preflight(queue, MV_MOST_JOBS, &is_complete, error)))
+        (!is_complete && !preflight(queue, MV_MAX_JOBS, &is_complete, error)))
         return false;
     bool is_lone = queue->total == 1 && !queue->shard.count;
     queue->opens_headers =
         (queue->replaces_other_content && !is_lone) || side_output_replaces_other(queue);
-    bool ok = !queue->opens_headers || preflight(queue, MV_MOST_JOBS, &is_complete, error);
+    bool ok = !queue->opens_headers || preflight(queue, MV_MAX_JOBS, &is_complete, error);
     queue->opens_headers = false;
     return ok;
 }
@@ -235,7 +235,7 @@ bool mv_job_queue_preflight(mv_job_queue *queue, mv_error *error) {
     } else {
         queue->opens_headers = side_output_replaces_other(queue);
     }
-    for (size_t i = 0; i < MV_MOST_SIDE_OUTPUTS; i++) {
+    for (size_t i = 0; i < MV_MAX_SIDE_OUTPUTS; i++) {
         const mv_side_output *side = &queue->sides.all[i];
         if (side->path && !mv_output_check(queue->options->options.context.shared.guard, side->path,
                                            side->kind, error))

@@ -49,14 +49,14 @@ static bool collide(mv_destination a, mv_destination b) {
 }
 
 const mv_side_output *mv_side_output_at(const mv_side_outputs *sides, mv_destination destination) {
-    for (size_t i = 0; i < MV_MOST_SIDE_OUTPUTS; i++)
+    for (size_t i = 0; i < MV_MAX_SIDE_OUTPUTS; i++)
         if (collide(sides->all[i].destination, destination))
             return &sides->all[i];
     return NULL;
 }
 
 bool mv_side_outputs_reserve(mv_side_outputs *sides, mv_error *error) {
-    for (mv_side_output *side = sides->all; side < sides->all + MV_MOST_SIDE_OUTPUTS; side++) {
+    for (mv_side_output *side = sides->all; side < sides->all + MV_MAX_SIDE_OUTPUTS; side++) {
         if (!side->path)
             continue;
         mv_destination wanted = mv_destination_of(side->path);

@@ -28,12 +28,12 @@ typedef struct {
     mv_destination destination;
 } mv_side_output;
 
-enum { MV_MOST_SIDE_OUTPUTS = 2 };
+enum { MV_MAX_SIDE_OUTPUTS = 2 };
 
 /* Fill in `option`, `path` and `kind` for each side output that the command has, and leave the rest
  * as zeros. */
 typedef struct {
-    mv_side_output all[MV_MOST_SIDE_OUTPUTS];
+    mv_side_output all[MV_MAX_SIDE_OUTPUTS];
 } mv_side_outputs;
 
 /* Finds the side outputs' destinations. Fails if two have the same. */

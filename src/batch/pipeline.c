@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "batch/pipeline_state.h"
 
-_Static_assert((int)MV_MAX_DEVICES <= (int)MV_MOST_STAGE_THREADS, "each device has a drawer");
+_Static_assert((int)MV_MAX_DEVICES <= (int)MV_MAX_STAGE_THREADS, "each device has a drawer");
 
 /* The renderers start only when a job needs them, since starting a GPU takes a while. Jobs that
  * share a world follow each other, so a renderer need keep only one world loaded. */
@@ -50,8 +50,8 @@ static bool spawn_stages(mv_pipeline *pipeline, mv_error *error) {
     int devices = queue->options->backend == MV_USE_CPU ? 1 : queue->options->device_count;
     pipeline->drawers =
         stage_of(pipeline, mv_drawer, queue->total ? queue->total : devices, devices);
-    pipeline->loaders = stage_of(pipeline, mv_loader, pipeline->threads, MV_MOST_STAGE_THREADS);
-    pipeline->encoders = stage_of(pipeline, mv_encoder, pipeline->threads, MV_MOST_ENCODERS);
+    pipeline->loaders = stage_of(pipeline, mv_loader, pipeline->threads, MV_MAX_STAGE_THREADS);
+    pipeline->encoders = stage_of(pipeline, mv_encoder, pipeline->threads, MV_MAX_ENCODERS);
     pipeline->copy_count = pipeline->encoders.most + pipeline->drawers.most;
     bool may_copy = queue->total != 1 || pipeline->callbacks->inspect;
     mv_pipeline_lock(pipeline);

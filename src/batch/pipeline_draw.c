@@ -103,9 +103,9 @@ static bool draw(mv_pipeline *pipeline, mv_job_slot *slot, mv_renderer *renderer
     double start = mv_now_ms();
     bool ok = mv_renderer_prepare(renderer, job->figure->world, &job->error);
     job->times.prepare_ms += mv_now_ms() - start;
-    slot->ends_run = device->is_hopeless;
+    slot->ends_run = device->is_unusable;
     if (!ok)
-        return !device->is_hopeless &&
+        return !device->is_unusable &&
                mv_sequence_error_context(job->sequence, job->frame, &job->error);
 
     slot->format = mv_picture_format(&job->figure->view);
@@ -115,7 +115,7 @@ static bool draw(mv_pipeline *pipeline, mv_job_slot *slot, mv_renderer *renderer
     job->render_ms = mv_now_ms() - start - sink.ms;
     job->volumes = job->figure->world->scene.volume_count;
     mv_png_discard(sink.png);
-    slot->ends_run |= device->is_hopeless;
+    slot->ends_run |= device->is_unusable;
     if (!ok)
         return !sink.has_failed &&
                mv_sequence_error_context(job->sequence, job->frame, &job->error);

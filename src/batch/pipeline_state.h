@@ -10,7 +10,7 @@
 #include "batch/pipeline.h"
 #include "batch/stage_threads.h"
 
-enum { MV_MOST_ENCODERS = 32 };
+enum { MV_MAX_ENCODERS = 32 };
 
 /* A whole picture, on its way from a drawer to an encoder. */
 typedef struct {
@@ -45,7 +45,7 @@ typedef struct {
 
     mv_renderer renderers[MV_MAX_DEVICES]; /* one for each drawer */
     int renderer_count, next_renderer;     /* how many are started; the next for a drawer to take */
-    mv_picture_copy copies[MV_MOST_ENCODERS + MV_MAX_DEVICES];
+    mv_picture_copy copies[MV_MAX_ENCODERS + MV_MAX_DEVICES];
     int copy_count;
 
     /* The load-ahead: how many jobs may hold their volumes at once. It starts at one, and rises

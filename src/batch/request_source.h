@@ -6,7 +6,7 @@
 #include "batch/sequence.h"
 
 /* The most jobs of one command, and the most lines of a job list. A pipe may bring any number. */
-enum { MV_MOST_JOBS = 10000000 };
+enum { MV_MAX_JOBS = 10000000 };
 
 /* The interface of a source. Each kind of source has this as the first member of its own state. */
 typedef struct mv_request_source {

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "batch/animation.h"
 #include "batch/sequence.h"
-#include "json/text.h"
 
 static mv_world *load_world(const mv_sequence *sequence, int frame, int threads,
                             mv_world_options *options, mv_load_times *times, mv_error *error) {

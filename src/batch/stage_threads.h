@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-enum { MV_MOST_STAGE_THREADS = 64 };
+enum { MV_MAX_STAGE_THREADS = 64 };
 
 typedef struct {
     void *(*work)(void *user); /* each thread's main function */
@@ -14,7 +14,7 @@ typedef struct {
     int most;              /* the limit on `count` */
     pthread_cond_t wake;
 
-    pthread_t threads[MV_MOST_STAGE_THREADS];
+    pthread_t threads[MV_MAX_STAGE_THREADS];
     int count, idle; /* threads spawned, and those of them in mv_stage_wait */
     bool is_joining; /* tells the threads to return */
 } mv_stage_threads;

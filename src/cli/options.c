@@ -13,7 +13,7 @@
 #include "cpu/isa.h"
 #include "renderer/context.h"
 
-enum { FIRST_LONG = 256, MOST_SHARDS = 1000000000 };
+enum { FIRST_LONG = 256, MAX_SHARDS = 1000000000 };
 
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): this order suits the table
 typedef struct option_row {
@@ -164,7 +164,7 @@ static const option_row rows[] = {
     {"each", 0, NULL, set_true, FIELD(is_each),
      .help = "a job for each volume, as the scene's first", FOR_PICTURES},
     {"shard", 0, "I/N", read_shard, FIELD(shard), "take every Nth job, from job I (0-based)", 0,
-     .high = MOST_SHARDS},
+     .high = MAX_SHARDS},
     {"skip-existing", 0, NULL, set_true, FIELD(skips_existing),
      .help = "leave out the jobs whose PNG is there", FOR_PICTURES},
     {"root", 0, "DIR", read_root, FIELD(root),

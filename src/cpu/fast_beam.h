@@ -42,7 +42,7 @@ static __attribute__((noinline)) void measure_beam(const mv_box_ray *box_ray, fl
         beam->widening[i] = far > near ? (far - near) * per_t : 0.0f;
     }
     if (lane_any(furthest > BEAM_MAX_COORDINATE))
-        beam->width[0] = MV_NEVER;
+        beam->width[0] = MV_T_INFINITY;
 }
 
 /* The block of voxels for each sample of a run. */

@@ -43,7 +43,7 @@ static __attribute__((noinline)) void cache_ray(const mv_layer *layer, const mv_
     cached->box_ray.beam = &cached->beam;
     cached->enter = cached->box_ray.enter;
     cached->leave = cached->box_ray.leave;
-    cached->beam.first = MV_NEVER;
+    cached->beam.first = MV_T_INFINITY;
 }
 
 MV_INLINE mv_box_ray *mv_listed_box_ray(const mv_layer_list *list, int entry, const mv_layer *layer,

@@ -66,7 +66,7 @@ MV_INLINE unsigned char *pixel_at(const mv_kernel_params *params, unsigned char 
 static void put_packet(const mv_kernel_params *params, const packet_bytes *packet, mv_rect rect,
                        unsigned char *pixels) {
     size_t bytes = bytes_per_pixel(params), row_bytes = mv_row_bytes(params);
-    rect = mv_rect_within(rect, params->region);
+    rect = mv_rect_intersect(rect, params->region);
     int columns = mv_rect_side(rect, 0), rows = mv_rect_side(rect, 1);
     pixels = pixel_at(params, pixels, rect.first[0], rect.first[1]);
     /* Constants turn the usual cases into plain stores. */
@@ -101,7 +101,7 @@ MV_INLINE void draw_tile(const mv_kernel_params *params, int tile, float *scratc
     int left = params->region.first[0] + tile % params->tile_columns * MV_TILE;
     int top = params->region.first[1] + tile / params->tile_columns * MV_TILE;
     mv_rect area =
-        mv_rect_within((mv_rect){{left, top}, {left + MV_TILE, top + MV_TILE}}, params->region);
+        mv_rect_intersect((mv_rect){{left, top}, {left + MV_TILE, top + MV_TILE}}, params->region);
     /* A tile with no layers is all background, so its first row is drawn and then copied. */
     int drawn = count ? area.end[1] : top + 1;
     for (int y = top; y < drawn; y += PACKET_HEIGHT) {

@@ -15,7 +15,7 @@ enum {
     BZIP2_BEST_RATIO = 1 << 21, /* a block holds 46 MB at the most, in over 22 bytes */
     USUAL_BEST_RATIO = 16,
     MIN_PREFAULT_BYTES = 4 << 20,
-    MOST_EXTRA_BYTES = 64 << 20,        /* allowed beyond twice the size that the header implies */
+    MAX_EXTRA_BYTES = 64 << 20,         /* allowed beyond twice the size that the header implies */
     DEFLATE_DIAGNOSIS_BYTES = 64 << 20, /* decoded only to diagnose a failure */
     BZIP2_DIAGNOSIS_BYTES = 4 << 20,    /* the same limit for bzip2, which is slower */
     ANY_ZLIB_HEADER = 32 + MAX_WBITS,
@@ -224,7 +224,7 @@ bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, const m
     /* Pages that are never written cost no memory. */
     if (!try_decode(&job, needed + (1 << 16), context, error))
         return explain_oversize(&job, error);
-    if (job.result == NO_ROOM && !try_decode(&job, 2 * needed + MOST_EXTRA_BYTES, context, error))
+    if (job.result == NO_ROOM && !try_decode(&job, 2 * needed + MAX_EXTRA_BYTES, context, error))
         return false;
     return out->reserved || explain_result(&job, error);
 }

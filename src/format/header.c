@@ -10,11 +10,11 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-#define MOST_BYTES 0x1p56
+#define MAX_BYTES 0x1p56
 
 /* A short pattern can expand to many long names of files that do not exist. So the names' total
  * length is limited, and every FILES_PER_CHECK-th file is opened as soon as it is added. */
-enum { MOST_NAME_BYTES = 64 << 20, FILES_PER_CHECK = 1024 };
+enum { MAX_NAME_BYTES = 64 << 20, FILES_PER_CHECK = 1024 };
 
 bool mv_header_add_axis(mv_header *header, int64_t size, mv_axis_role role, mv_error *error) {
     if (size < 1 || (role == MV_AXIS_SPACE && size > MV_MAX_SIDE))
@@ -46,9 +46,9 @@ bool mv_header_add_file(mv_header *header, const char *header_path, const char *
         return false;
     payload->files[payload->file_count++] = path;
     payload->name_bytes += strlen(path);
-    if (payload->name_bytes > MOST_NAME_BYTES)
+    if (payload->name_bytes > MAX_NAME_BYTES)
         return mv_fail(error, "the paths of its data files exceed the limit of %d MiB",
-                       MOST_NAME_BYTES >> 20);
+                       MAX_NAME_BYTES >> 20);
     return payload->file_count % FILES_PER_CHECK || try_file(payload->guard, path, error);
 }
 
@@ -96,7 +96,7 @@ bool mv_header_check(const mv_header *header, mv_error *error) {
     double bytes = (double)mv_types[header->type].bytes;
     for (int a = 0; a < header->axis_count; a++)
         bytes *= (double)header->axes[a].size;
-    if (bytes > MOST_BYTES)
+    if (bytes > MAX_BYTES)
         return mv_fail(error, "its size comes to %.3g bytes, more than any file holds", bytes);
     return mv_is_invertible(&header->placement) ||
            mv_fail(error, "its placement in space is singular: an axis has no length, is not a "

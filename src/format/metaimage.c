@@ -6,7 +6,7 @@
 #include "format/field.h"
 #include "format/format.h"
 
-enum { MOST_DIMENSIONS = 6 };
+enum { MAX_DIMENSIONS = 6 };
 
 typedef enum {
     OBJECT,
@@ -83,8 +83,8 @@ static bool collect_fields(mv_lines *lines, mv_field *fields, mv_error *error) {
 }
 
 static bool read_axes(const mv_field *fields, long *count, mv_header *header, mv_error *error) {
-    long channels = 1, sizes[MOST_DIMENSIONS];
-    if (!mv_field_integer(&fields[DIMENSIONS], 1, MOST_DIMENSIONS, count, error) ||
+    long channels = 1, sizes[MAX_DIMENSIONS];
+    if (!mv_field_integer(&fields[DIMENSIONS], 1, MAX_DIMENSIONS, count, error) ||
         !mv_field_integer(&fields[CHANNELS], 1, MV_MAX_SIDE, &channels, error) ||
         !mv_header_add_axis(header, channels, MV_AXIS_CHANNEL, error))
         return false;
@@ -99,7 +99,7 @@ static bool read_axes(const mv_field *fields, long *count, mv_header *header, mv
 
 static bool read_frame(const mv_field *origin, const mv_field *directions, int count,
                        mv_affine *frame, mv_error *error) {
-    double offset[MOST_DIMENSIONS] = {0}, matrix[MOST_DIMENSIONS * MOST_DIMENSIONS] = {0};
+    double offset[MAX_DIMENSIONS] = {0}, matrix[MAX_DIMENSIONS * MAX_DIMENSIONS] = {0};
     for (int a = 0; a < count; a++)
         matrix[a * count + a] = 1;
     if (!mv_field_numbers(origin, count, offset, error) ||
@@ -118,7 +118,7 @@ static bool read_frame(const mv_field *origin, const mv_field *directions, int c
  * has only the second step. */
 static bool read_placement(const mv_field *fields, int count, mv_header *header, mv_error *error) {
     const mv_field *sizes = &fields[fields[SPACING].text ? SPACING : ELEMENT_SIZE];
-    double spacing[MOST_DIMENSIONS] = {1, 1, 1};
+    double spacing[MAX_DIMENSIONS] = {1, 1, 1};
     mv_affine in_object, in_world;
     if (!mv_field_numbers(sizes, count, spacing, error) ||
         !read_frame(&fields[OFFSET], &fields[MATRIX], count, &in_world, error) ||

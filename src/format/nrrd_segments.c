@@ -8,7 +8,7 @@
 #include "base/words.h"
 #include "format/nrrd.h"
 
-enum { MOST_SEGMENTS = 1 << 16 };
+enum { MAX_SEGMENTS = 1 << 16 };
 
 static const mv_spelling segment_keys[] = {
     {"ID", SEGMENT_ID},       {"Name", SEGMENT_NAME},
@@ -37,9 +37,9 @@ bool mv_nrrd_take_pair(mv_segmentation *pairs, const char *key, char *value, int
         *end == '_' ? mv_spelling_find(MV_NAMES(segment_keys), end + 1) : NULL;
     if (!part)
         return true;
-    if (index >= MOST_SEGMENTS)
+    if (index >= MAX_SEGMENTS)
         return mv_fail(error, "line %d: %.40s is beyond the limit of %d segments", line, key,
-                       MOST_SEGMENTS);
+                       MAX_SEGMENTS);
     if (!mv_reserve(&pairs->segments, &pairs->capacity, index + 1, sizeof *pairs->segments, error))
         return false;
     for (; pairs->count <= index; pairs->count++)
@@ -81,7 +81,7 @@ static bool read_segment(const mv_field *fields, size_t index, bool has_layers, 
     long number = 1, layer = has_layers || !fields[SEGMENT_LABEL].text ? (long)index : 0;
     if (!mv_field_integer(&fields[SEGMENT_LABEL], -MV_LARGEST_SKIP, MV_LARGEST_SKIP, &number,
                           error) ||
-        !mv_field_integer(&fields[SEGMENT_LAYER], 0, MOST_SEGMENTS, &layer, error))
+        !mv_field_integer(&fields[SEGMENT_LAYER], 0, MAX_SEGMENTS, &layer, error))
         return false;
     *label = (mv_label){.number = number, .layer = (size_t)layer};
     return read_color(&fields[fields[SEGMENT_COLOR].text ? SEGMENT_COLOR : SEGMENT_OLD_COLOR],
@@ -101,14 +101,15 @@ bool mv_nrrd_read_segments(const mv_segmentation *pairs, const char *path, mv_he
         return mv_fail(error, "this segmentation is empty: Slicer then saves one voxel, which has "
                               "no place in space; leave the file out");
     if (pairs->is_fractional) {
-        return mv_header_add_warning(header, error,
-                                     "it is a fractional labelmap, whose voxels are shares and not "
-                                     "labels; for labels, make Binary labelmap its source "
-                                     "representation in Slicer");
+        return mv_header_add_warning(
+            header, error,
+            "it is a fractional labelmap, whose voxels are fractions and not "
+            "labels; for labels, make Binary labelmap its source "
+            "representation in Slicer");
     }
-    if (mv_header_count(header, MV_AXIS_CHANNEL) > MOST_SEGMENTS)
+    if (mv_header_count(header, MV_AXIS_CHANNEL) > MAX_SEGMENTS)
         return mv_fail(error, "this segmentation has more than the limit of %d layers",
-                       MOST_SEGMENTS);
+                       MAX_SEGMENTS);
     header->is_label_map = true;
     header->is_color = header->has_alpha = false;
     header->has_layers = mv_header_count(header, MV_AXIS_CHANNEL) > 1;

@@ -29,7 +29,7 @@ static bool fits(mv_type type, long double number) {
         return true;
     long double half = (long double)((uint64_t)1 << (8 * mv_types[type].bytes - 1));
     long double lowest = mv_types[type].name[0] == 'u' ? 0 : -half;
-    return number >= lowest && number < lowest + 2 * half;
+    return number >= lowest && number < lowest + 2 * half && number == truncl(number);
 }
 
 #define STORE(constant, name, c_type)                                                              \

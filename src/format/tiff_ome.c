@@ -11,7 +11,7 @@
 
 #define NOWHERE SIZE_MAX
 
-enum { MOST_PLANES = 1 << 22 };
+enum { MAX_PLANES = 1 << 22 };
 
 typedef struct {
     mv_tiff_file *file;
@@ -197,7 +197,7 @@ static size_t start_of(const mv_ome_image *image, const mv_ome_run *run) {
             return NOWHERE;
         start = start * image->size[axis] + run->first[axis];
     }
-    return is_index(run->page, MOST_PLANES) ? (size_t)start : NOWHERE;
+    return is_index(run->page, MAX_PLANES) ? (size_t)start : NOWHERE;
 }
 
 /* Assigns a file and a page to each plane. The first run that covers a plane wins, so a run ends
@@ -245,7 +245,7 @@ static bool keep_whole_steps(ome_reader *reader, mv_tiff_layout *layout, mv_erro
 
 static int compare_planes(const void *left, const void *right) {
     const mv_tiff_plane *a = left, *b = right;
-    return a->file != b->file ? MV_ORDER(a->file, b->file) : MV_ORDER(a->place, b->place);
+    return a->file != b->file ? MV_COMPARE(a->file, b->file) : MV_COMPARE(a->place, b->place);
 }
 
 static bool check_own_pages(ome_reader *reader, mv_tiff_layout *layout, mv_error *error) {
@@ -272,7 +272,7 @@ static bool find_planes(ome_reader *reader, mv_tiff_image *image, mv_error *erro
         reader->image.size[OME_C] /= reader->shape.samples;
     image->described = axes_of(reader);
     double planes = mv_tiff_count_planes(&image->described, &reader->shape);
-    if (planes < 1 || planes > MOST_PLANES || !reader->ome.run_count)
+    if (planes < 1 || planes > MAX_PLANES || !reader->ome.run_count)
         return true;
     mv_tiff_layout *layout = image->layout =
         mv_tiff_layout_create(&reader->shape, (size_t)planes, error);

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "format/tiff.h"
 
-enum { MOST_SHAPES = 64, METAMORPH_PLANES_TAG = 33629 };
+enum { MAX_SHAPES = 64, METAMORPH_PLANES_TAG = 33629 };
 
 /* A stack of pages: the `count` pages from `first` up to `end` that have the shape of the first. */
 typedef struct {
@@ -126,9 +126,9 @@ static bool list_shapes(mv_tiff_file *file, stack_list *list, size_t page, mv_er
         size_t s = start;
         while (s < list->count && !belongs(file, &list->stacks[s], page))
             s++;
-        if (s - start == MOST_SHAPES)
+        if (s - start == MAX_SHAPES)
             return mv_fail(error, "its pages have more than %d different sizes or types",
-                           MOST_SHAPES);
+                           MAX_SHAPES);
         if (s == list->count && !add_stack(list, (stack){.first = page}, error))
             return false;
         list->stacks[s].end = page + 1;

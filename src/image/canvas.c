@@ -5,12 +5,12 @@
 #include "base/linear.h"
 #include "base/memory.h"
 
-mv_area mv_area_shared(mv_area a, mv_area b) {
+mv_area mv_area_intersection(mv_area a, mv_area b) {
     return (mv_area){mv_max(a.left, b.left), mv_max(a.top, b.top), mv_min(a.right, b.right),
                      mv_min(a.bottom, b.bottom)};
 }
 
-mv_area mv_area_joined(mv_area a, mv_area b) {
+mv_area mv_area_union(mv_area a, mv_area b) {
     if (mv_area_is_empty(a) || mv_area_is_empty(b))
         return mv_area_is_empty(a) ? b : a;
     return (mv_area){mv_min(a.left, b.left), mv_min(a.top, b.top), mv_max(a.right, b.right),
@@ -57,7 +57,7 @@ void mv_canvas_line(mv_canvas *canvas, mv_stroke line, const mv_paint *paint) {
 void mv_canvas_line_within(mv_canvas *canvas, mv_stroke line, mv_area limit,
                            const mv_paint *paint) {
     add(canvas,
-        (mv_mark){MV_MARK_LINE, *paint, mv_area_shared(area_of(line), limit), .line = line});
+        (mv_mark){MV_MARK_LINE, *paint, mv_area_intersection(area_of(line), limit), .line = line});
 }
 
 void mv_canvas_glyph(mv_canvas *canvas, mv_glyph glyph, const mv_paint *paint) {
@@ -71,7 +71,7 @@ void mv_canvas_begin(mv_canvas *canvas) {
 }
 
 void mv_canvas_extend(mv_canvas *canvas, mv_area area) {
-    canvas->extent = mv_area_joined(canvas->extent, area);
+    canvas->extent = mv_area_union(canvas->extent, area);
 }
 
 static void shift(mv_point2 *point, mv_point2 by) {
@@ -94,7 +94,7 @@ void mv_canvas_move(mv_canvas *canvas, mv_point2 by) {
     }
 }
 
-void mv_canvas_take_back(mv_canvas *canvas) {
+void mv_canvas_remove_group(mv_canvas *canvas) {
     canvas->count = canvas->first;
     mv_canvas_begin(canvas);
 }

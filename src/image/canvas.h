@@ -60,7 +60,7 @@ void mv_canvas_glyph(mv_canvas *canvas, mv_glyph glyph, const mv_paint *paint);
 void mv_canvas_begin(mv_canvas *canvas);
 void mv_canvas_extend(mv_canvas *canvas, mv_area area); /* grows the group's extent */
 void mv_canvas_move(mv_canvas *canvas, mv_point2 by);   /* translates the group */
-void mv_canvas_take_back(mv_canvas *canvas);            /* removes the group's marks */
+void mv_canvas_remove_group(mv_canvas *canvas);         /* removes the group's marks */
 
 /* Paints the marks over `count` whole rows from row `top`, to which `rows` points. A pixel's result
  * does not depend on which other rows are painted. */
@@ -80,9 +80,9 @@ static inline bool mv_area_is_empty(mv_area area) {
 }
 
 /* The intersection of two areas, which may be empty. */
-mv_area mv_area_shared(mv_area a, mv_area b);
+mv_area mv_area_intersection(mv_area a, mv_area b);
 
 /* The bounding box of two areas. An empty area is ignored. */
-mv_area mv_area_joined(mv_area a, mv_area b);
+mv_area mv_area_union(mv_area a, mv_area b);
 
 #endif

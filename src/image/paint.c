@@ -37,8 +37,8 @@ static mv_area whole_pixels(mv_area area) {
 
 /* Returns the band's pixels within the area, and adds them to `touched`. */
 static window touch(band *to, mv_area area) {
-    area = mv_area_shared(whole_pixels(area), to->area);
-    to->touched = mv_area_joined(to->touched, area);
+    area = mv_area_intersection(whole_pixels(area), to->area);
+    to->touched = mv_area_union(to->touched, area);
     return window_of(area);
 }
 
@@ -134,7 +134,7 @@ static bool cover_glyph(band *to, const mv_mark *mark, mv_error *error) {
 }
 
 static bool cover_mark(band *to, const mv_mark *mark, double halo, mv_error *error) {
-    if (mv_area_is_empty(mv_area_shared(mv_area_grown(mark->area, halo), to->area)))
+    if (mv_area_is_empty(mv_area_intersection(mv_area_grown(mark->area, halo), to->area)))
         return true;
     if (mark->kind == MV_MARK_BOX)
         cover_box(to, mark->area, halo);

@@ -11,12 +11,12 @@
 
 enum { SIGNATURE_BYTES = 8, BEST_DEFLATE_RATIO = 1032, LONGEST_SIDE = 1000000 };
 
-#define MOST_PIXELS ((size_t)1 << 32)
+#define MAX_PIXELS ((size_t)1 << 32)
 
 bool mv_picture_check_size(size_t width, size_t height, mv_error *error) {
-    return (width <= LONGEST_SIDE && height <= LONGEST_SIDE && width * height <= MOST_PIXELS) ||
+    return (width <= LONGEST_SIDE && height <= LONGEST_SIDE && width * height <= MAX_PIXELS) ||
            mv_fail(error, "%zu x %zu pixels are past the limit of %d on a side and %zu in all",
-                   width, height, LONGEST_SIDE, MOST_PIXELS);
+                   width, height, LONGEST_SIDE, MAX_PIXELS);
 }
 
 static void on_error(png_structp reader, png_const_charp message) {

@@ -25,8 +25,8 @@ static void print_string(FILE *out, const char *text) {
 
 /* A vector, a point of a curve and a small object each stay on one line. */
 static bool fits_line(const cJSON *item) {
-    enum { MOST_MEMBERS = 4 };
-    if (cJSON_IsObject(item) && cJSON_GetArraySize(item) > MOST_MEMBERS)
+    enum { MAX_MEMBERS = 4 };
+    if (cJSON_IsObject(item) && cJSON_GetArraySize(item) > MAX_MEMBERS)
         return false;
     for (const cJSON *child = item->child; child; child = child->next)
         if (cJSON_IsObject(child) ||

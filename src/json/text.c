@@ -12,7 +12,7 @@ enum { DEEPEST_NESTING = 64, SHOWN_BEFORE = 60, SHOWN_AFTER = 30 };
 
 /* These bound the memory: a cJSON node takes forty times the bytes of the shortest text for a
  * value. */
-enum { MOST_VALUES = 1 << 23, MOST_LISTED_OBJECTS = 1 << 16 };
+enum { MAX_VALUES = 1 << 23, MAX_LISTED_OBJECTS = 1 << 16 };
 
 /* White space, including the Ctrl-Z that ends a DOS file. */
 #define SPACES " \t\r\n\x1a"
@@ -85,11 +85,11 @@ static const char *count_punctuation(tree_size *tree, char mark) {
         tree->depth -= tree->depth > 0;
         return NULL;
     }
-    if (++tree->values > MOST_VALUES)
+    if (++tree->values > MAX_VALUES)
         return "the text has more than the limit of 8388608 values";
     if (mark == ',')
         return NULL;
-    if (mark == '{' && ++tree->objects[tree->depth] > MOST_LISTED_OBJECTS)
+    if (mark == '{' && ++tree->objects[tree->depth] > MAX_LISTED_OBJECTS)
         return "a list has more than the limit of 65536 volumes or other objects";
     if (tree->depth == DEEPEST_NESTING)
         return "lists and objects are nested too deeply: the limit is 64";

@@ -15,11 +15,11 @@ MV_INLINE lane_f mv_nonzero(lane_f rate) {
  * the face between them, and round it to the same half run, so each segment is in exactly one
  * brick. */
 MV_INLINE void mv_clip_to_brick(const mv_layer *layer, mv_box_ray *box_ray) {
-    lane_f enter = lane_of(0.0f), leave = lane_of(MV_NEVER);
+    lane_f enter = lane_of(0.0f), leave = lane_of(MV_T_INFINITY);
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
-        lane_f at_low = (layer->sampler.own_low[a] - box_ray->origin[a]) * box_ray->inverse[a];
-        lane_f at_high = (layer->sampler.own_high[a] - box_ray->origin[a]) * box_ray->inverse[a];
+        lane_f at_low = (layer->sampler.brick_low[a] - box_ray->origin[a]) * box_ray->inverse[a];
+        lane_f at_high = (layer->sampler.brick_high[a] - box_ray->origin[a]) * box_ray->inverse[a];
         enter = lane_max(enter, lane_min(at_low, at_high));
         leave = lane_min(leave, lane_max(at_low, at_high));
     }

@@ -8,7 +8,7 @@
 
 /* The ray through a position in the picture, given in pixels from its centre. */
 MV_INLINE mv_camera_ray mv_camera_ray_at(const mv_kernel_params *params, lane_f x, lane_f y) {
-    lane_f across = x * params->spread, down = y * params->spread;
+    lane_f across = x * params->pixel_tangent, down = y * params->pixel_tangent;
     mv_camera_ray ray = {x, y, 1.0f / lane_sqrt(1.0f + (across * across + down * down))};
     return ray;
 }
@@ -28,7 +28,7 @@ MV_INLINE lane_f mv_direction_on(mv_layer_axis axis, const mv_camera_ray *ray) {
  * test. */
 MV_INLINE mv_box_ray mv_ray_in_box(const mv_layer *layer, const mv_camera_ray *ray) {
     mv_box_ray box_ray;
-    lane_f enter = lane_of(0.0f), leave = lane_of(MV_NEVER);
+    lane_f enter = lane_of(0.0f), leave = lane_of(MV_T_INFINITY);
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
         mv_layer_axis axis = layer->view.axis[a];

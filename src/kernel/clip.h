@@ -8,7 +8,7 @@
  * none. Each plane or wedge removes one interval of the ray. */
 MV_NOINLINE void mv_clip_box_ray(const mv_kernel_params *params, const mv_layer *layer, lane_f t,
                                  mv_box_ray *box_ray) {
-    lane_f never = lane_of(MV_NEVER), enter = box_ray->enter, leave, here;
+    lane_f never = lane_of(MV_T_INFINITY), enter = box_ray->enter, leave, here;
     do {
         lane_f begins = 0.0f - never, ends = never;
         here = lane_max(t, enter);
@@ -48,7 +48,7 @@ MV_INLINE mv_box_ray mv_unclipped_interval_after(const mv_kernel_params *params,
  * is clipped away. `normal` gets that face's normal. */
 MV_NOINLINE lane_f mv_depth_behind_clip(const mv_kernel_params *params, const mv_layer *layer,
                                         mv_point point, lane_f normal[3]) {
-    lane_f zero = lane_of(0.0f), nearest = lane_of(MV_NEVER), wedge_depth = zero - nearest;
+    lane_f zero = lane_of(0.0f), nearest = lane_of(MV_T_INFINITY), wedge_depth = zero - nearest;
     lane_f wedge_normal[3] = {zero, zero, zero};
     normal[0] = normal[1] = normal[2] = zero;
     MV_NO_UNROLL
@@ -66,7 +66,7 @@ MV_NOINLINE lane_f mv_depth_behind_clip(const mv_kernel_params *params, const mv
         for (int a = 0; a < 3; a++)
             normal[a] = lane_select(wedge_depth < nearest, wedge_normal[a], normal[a]);
         nearest = lane_min(nearest, wedge_depth);
-        wedge_depth = lane_of(-MV_NEVER);
+        wedge_depth = lane_of(-MV_T_INFINITY);
     }
     return nearest;
 }

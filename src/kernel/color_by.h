@@ -155,7 +155,7 @@ MV_NOINLINE void mv_apply_color_by(const mv_kernel_params *params, const mv_laye
     const mv_aux_layer *color_by = &params->pools.aux_layers[layer->color_by.first];
     const mv_sampler *first = &color_by->sampler;
     mv_voxels_around around = {};
-    lane_mask is_at_edge = point.at[0] < -MV_NEVER;
+    lane_mask is_at_edge = point.at[0] < -MV_T_INFINITY;
     if (layer->color_by_region != MV_COLOR_ANYWHERE) {
         around = mv_find_voxels_around(params, layer, label, point);
         is_at_edge = (around.inside != 0) & (around.inside != 0xff);

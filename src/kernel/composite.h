@@ -20,7 +20,7 @@ MV_INLINE void mv_add_segments(const mv_kernel_params *params, const mv_optical 
         lane_f depth = sums[j].depth;
         lane_f weight = gathered->transmittance * (are_thin ? mv_thin_mean_transmittance(depth)
                                                             : mv_mean_transmittance(depth));
-        weight = lane_keep(gathered->transmittance >= params->opaque_below, weight);
+        weight = lane_keep(gathered->transmittance >= params->min_transmittance, weight);
         MV_UNROLL
         for (int c = 0; c < 3; c++)
             gathered->color[c] = gathered->color[c] + weight * sums[j].color[c];
@@ -57,7 +57,8 @@ MV_INLINE void mv_composite(const mv_kernel_params *params, const mv_mixture *mi
 /* An upper bound on the further optical depth that ends a ray with this transmittance. The
  * logarithm is estimated from the bits of the floats. */
 MV_INLINE lane_f mv_opaque_depth(const mv_kernel_params *params, lane_f transmittance) {
-    lane_i log2_bits = lane_to_bits(transmittance) - lane_to_bits(lane_of(params->opaque_below));
+    lane_i log2_bits =
+        lane_to_bits(transmittance) - lane_to_bits(lane_of(params->min_transmittance));
     return lane_to_float(log2_bits) * (0.7f / (1 << 23)) + 0.1f;
 }
 

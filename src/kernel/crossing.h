@@ -66,7 +66,7 @@ MV_INLINE lane_f mv_refine_crossing(const mv_kernel_params *params, const mv_lay
         lane_mask continues = first > 0.0f;
         if (MV_HAS(layer, MV_WIDE_SAMPLING)) {
             lane_mask has_nan =
-                lane_abs(bracket.tf_coord[0] - bracket.tf_coord[1]) > 0.5f * MV_NEVER;
+                lane_abs(bracket.tf_coord[0] - bracket.tf_coord[1]) > 0.5f * MV_T_INFINITY;
             fraction = lane_select(has_nan, lane_of(0.5f), fraction);
             continues = i < MV_REFINEMENTS ? continues : has_nan;
             if (!lane_any(continues))
@@ -165,12 +165,12 @@ MV_NOINLINE lane_mask mv_split_at_extremum(const mv_kernel_params *params, const
     return active;
 }
 
-/* The first crossing of a run at or after `from`, or MV_NEVER. `tf_coords` are the signed values at
- * the run's samples. */
+/* The first crossing of a run at or after `from`, or MV_T_INFINITY. `tf_coords` are the signed
+ * values at the run's samples. */
 MV_INLINE lane_f mv_first_crossing(const mv_kernel_params *params, const mv_layer *layer,
                                    const mv_box_ray *box_ray, const mv_run *run,
                                    const lane_f *tf_coords, lane_f from) {
-    lane_f zero = lane_of(0.0f), never = lane_of(MV_NEVER), found = never, after = from;
+    lane_f zero = lane_of(0.0f), never = lane_of(MV_T_INFINITY), found = never, after = from;
     lane_i candidates = mv_candidate_segments(run, tf_coords);
     /* The crossing in the segment that contains `from` may lie before `from`. Then the loop goes on
      * to the next candidate. */
@@ -192,7 +192,7 @@ MV_INLINE lane_f mv_first_crossing(const mv_kernel_params *params, const mv_laye
             lane_f t = mv_refine_crossing(params, layer, box_ray, bracket);
             found = lane_select(crosses & (t >= from), t, found);
         }
-        after = lane_select(has_one & (found >= MV_NEVER), bracket.t[1], never);
+        after = lane_select(has_one & (found >= MV_T_INFINITY), bracket.t[1], never);
     }
     return found;
 }
@@ -204,7 +204,7 @@ MV_NOINLINE lane_f mv_first_nearest_crossing(const mv_kernel_params *params, con
                                              const mv_box_ray *box_ray, const mv_run *run,
                                              lane_f first_tf_coord, lane_f last_tf_coord,
                                              lane_f from) {
-    lane_f found = lane_of(MV_NEVER), tf_coord = first_tf_coord;
+    lane_f found = lane_of(MV_T_INFINITY), tf_coord = first_tf_coord;
     lane_f first = mv_add_ulps(run->from, 1), last = mv_add_ulps(run->to, -1);
     MV_NO_UNROLL
     for (int j = 0; j < MV_RUN; j++) {
@@ -225,8 +225,9 @@ MV_NOINLINE lane_f mv_first_nearest_crossing(const mv_kernel_params *params, con
                        lane_min(found, last), found);
 }
 
-/* The first crossing or cap of a run at or after `from`, or MV_NEVER. A cap closes the isosurface
- * where a clip plane passes through its inside. `part` is an unclipped interval of `box`. */
+/* The first crossing or cap of a run at or after `from`, or MV_T_INFINITY. A cap closes the
+ * isosurface where a clip plane passes through its inside. `part` is an unclipped interval of
+ * `box`. */
 MV_INLINE lane_f mv_first_hit_in_run(const mv_kernel_params *params, const mv_layer *layer,
                                      const mv_box_ray *box, const mv_box_ray *part,
                                      const mv_run *run, lane_f from) {
@@ -253,10 +254,10 @@ MV_INLINE lane_f mv_first_hit_in_run(const mv_kernel_params *params, const mv_la
         return t;
     lane_f last = mv_add_ulps(part->leave, -1);
     lane_mask ends_in_cap = (run->to == part->leave) & (part->leave < box->leave) &
-                            (tf_coords[MV_RUN] >= 0.0f) & (tf_coords[MV_RUN] < MV_NEVER) &
+                            (tf_coords[MV_RUN] >= 0.0f) & (tf_coords[MV_RUN] < MV_T_INFINITY) &
                             (last >= from);
     lane_mask starts_in_cap = (run->from == part->enter) & (part->enter > box->enter) &
-                              (tf_coords[0] >= 0.0f) & (tf_coords[0] < MV_NEVER) &
+                              (tf_coords[0] >= 0.0f) & (tf_coords[0] < MV_T_INFINITY) &
                               (part->enter >= from);
     t = lane_select(ends_in_cap, lane_min(t, last), t);
     return lane_select(starts_in_cap, part->enter, t);
@@ -266,7 +267,7 @@ MV_INLINE lane_f mv_first_hit_in_run(const mv_kernel_params *params, const mv_la
  * at or after `to` is only a lower bound. */
 MV_INLINE lane_f mv_intersect_isosurface(const mv_kernel_params *params, const mv_layer *layer,
                                          const mv_box_ray *box, lane_f from, lane_f to) {
-    lane_f never = lane_of(MV_NEVER), t = from, found = never;
+    lane_f never = lane_of(MV_T_INFINITY), t = from, found = never;
     for (;;) {
         mv_box_ray part = mv_unclipped_interval_after(params, layer, *box, t);
         t = lane_select(part.leave > 0.0f, lane_max(t, part.enter), never);
@@ -282,7 +283,7 @@ MV_INLINE lane_f mv_intersect_isosurface(const mv_kernel_params *params, const m
         }
         lane_f next = lane_max(mv_run_at_own_step(layer, &part, skipped_to).from, run.to);
         next = lane_select(skipped_to >= part.leave, part.leave, next);
-        t = lane_select(found < MV_NEVER, never, lane_select(searches, next, t));
+        t = lane_select(found < MV_T_INFINITY, never, lane_select(searches, next, t));
     }
 }
 

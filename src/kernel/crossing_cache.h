@@ -11,7 +11,7 @@
 #include "kernel/surface.h"
 
 /* Starts the cache for the listed layers that have MV_CACHES_CROSSINGS and may cover the packet.
- * Their `next_t` becomes MV_NEVER, so that the usual loop over the list passes them by. */
+ * Their `next_t` becomes MV_T_INFINITY, so that the usual loop over the list passes them by. */
 MV_NOINLINE void mv_init_crossing_cache(const mv_kernel_params *params, const mv_layer_list *list) {
     const float unknown = -1e-30f;
     int padded_count = (list->count + MV_LANES - 1) / MV_LANES * MV_LANES;
@@ -19,10 +19,11 @@ MV_NOINLINE void mv_init_crossing_cache(const mv_kernel_params *params, const mv
     for (int entry = 0; entry < padded_count; entry++) {
         bool is_cached = entry < list->count &&
                          MV_HAS(mv_listed_layer(params, list, entry), MV_CACHES_CROSSINGS) &&
-                         list->next_t[entry] < MV_NEVER;
-        lane_store(list->cached_ts + entry * MV_LANES, lane_of(is_cached ? unknown : -MV_NEVER));
+                         list->next_t[entry] < MV_T_INFINITY;
+        lane_store(list->cached_ts + entry * MV_LANES,
+                   lane_of(is_cached ? unknown : -MV_T_INFINITY));
         if (is_cached)
-            lane_store_one(list->next_t + entry, MV_NEVER);
+            lane_store_one(list->next_t + entry, MV_T_INFINITY);
         if (entry % MV_LANES == 0)
             lane_store(list->cached_group_ts + entry, lane_of(unknown));
     }
@@ -49,7 +50,7 @@ MV_INLINE lane_f mv_cache_entry_of(lane_f t, const mv_run *run) {
  * group's earliest t. All values are read before the first search, so that their loads overlap. */
 MV_INLINE lane_f mv_refresh_group(const mv_kernel_params *params, const mv_layer_list *list,
                                   int first, const mv_camera_ray *ray, const mv_run *run) {
-    lane_f never = lane_of(MV_NEVER), earliest = never;
+    lane_f never = lane_of(MV_T_INFINITY), earliest = never;
     lane_i stale = lane_of_int(0);
     float *cached_ts = list->cached_ts + first * MV_LANES;
     MV_UNROLL
@@ -101,7 +102,7 @@ MV_INLINE void mv_hit_group(const mv_kernel_params *params, const mv_layer_list 
 /* Fills an empty `hit` with the nearest of the cached isosurfaces within the run. */
 MV_NOINLINE void mv_intersect_cached(const mv_kernel_params *params, const mv_layer_list *list,
                                      const mv_camera_ray *ray, const mv_run *run, mv_hit *hit) {
-    lane_f nearest = lane_of(MV_NEVER);
+    lane_f nearest = lane_of(MV_T_INFINITY);
     MV_NO_UNROLL
     for (int first = 0; first < list->count; first += MV_LANES) {
         lane_f entry_t = lane_load(list->cached_group_ts + first);
@@ -109,7 +110,7 @@ MV_NOINLINE void mv_intersect_cached(const mv_kernel_params *params, const mv_la
                                         ? mv_refresh_group(params, list, first, ray, run)
                                         : mv_cached_t(entry_t, run));
     }
-    hit->t = lane_select(nearest < run->to, nearest, lane_of(MV_NEVER));
+    hit->t = lane_select(nearest < run->to, nearest, lane_of(MV_T_INFINITY));
     MV_NO_UNROLL
     for (int first = 0; first < list->count; first += MV_LANES)
         if (lane_any(lane_load(list->cached_group_ts + first) == hit->t))
@@ -118,7 +119,7 @@ MV_NOINLINE void mv_intersect_cached(const mv_kernel_params *params, const mv_la
 
 /* For each ray, a bound no earlier than `t` before which it crosses no cached isosurface. */
 MV_INLINE lane_f mv_next_cached_crossing(const mv_layer_list *list, lane_f t) {
-    lane_f earliest = lane_of(MV_NEVER);
+    lane_f earliest = lane_of(MV_T_INFINITY);
     MV_NO_UNROLL
     for (int first = 0; first < list->count; first += MV_LANES)
         earliest = lane_min(earliest, lane_abs(lane_load(list->cached_group_ts + first)));

@@ -23,7 +23,7 @@ enum {
 };
 
 /* A t beyond the end of every ray. It stands for "no hit" and for "finished". */
-#define MV_NEVER 1e30f
+#define MV_T_INFINITY 1e30f
 /* Tf coordinates, infinite ones included, are clamped to this magnitude, whose square still fits a
  * float. */
 #define MV_TF_COORD_LIMIT 1e12
@@ -53,7 +53,7 @@ typedef struct MV_ALIGNED {
     float origin, origin_x, origin_y;
     float size; /* of the box along this axis, in voxels */
     float direction, direction_x, direction_y;
-    int cell_stride; /* between neighbouring macrocells in the layer's skip distances */
+    int macrocell_stride; /* between neighbouring macrocells in the layer's skip distances */
 } mv_layer_axis;
 
 /* The flags of a layer or a sampler. Any beyond bit 30 must be macros, since the constants of an
@@ -81,7 +81,7 @@ enum {
     /* GPU only: the layer is a brick, which holds a part of a volume and draws only that part. */
     MV_BRICK = 1 << 7,
     /* GPU only: another pass draws the layer. It is listed so that its box still splits rays. */
-    MV_ABSENT = 1 << 8,
+    MV_OTHER_PASS = 1 << 8,
     /* GPU only: the voxels are read from plain memory, not from a texture. */
     MV_UNTEXTURED = 1 << 9,
 
@@ -114,7 +114,7 @@ enum {
      * of it gets the floor: the colour of the lowest value in a MIP, or the highest in a MinIP. */
     MV_HAS_FLOOR = 1 << 22,
     /* The kernel needs the values of single voxels, so a texture unit must not interpolate them. */
-    MV_UNFILTERED = 1 << 23,
+    MV_NEEDS_RAW_VOXELS = 1 << 23,
 
     /* A medium that is not a label volume has exactly one of the next three flags. */
 
@@ -144,10 +144,10 @@ enum {
 /* The flags that a back end's layers can have. The compiler removes the code for all others. A
  * generated GPU kernel defines this for its scene; the default is for the CPU. */
 #ifndef MV_POSSIBLE_FLAGS
-#define MV_POSSIBLE_FLAGS (~(MV_FILTERED | MV_BRICK | MV_ABSENT | MV_UNTEXTURED))
+#define MV_POSSIBLE_FLAGS (~(MV_FILTERED | MV_BRICK | MV_OTHER_PASS | MV_UNTEXTURED))
 #endif
 /* Whether a picture may be drawn in several passes, each over a slab of depth. */
-#define MV_HAS_PASSES ((MV_POSSIBLE_FLAGS & MV_ABSENT) != 0)
+#define MV_HAS_PASSES ((MV_POSSIBLE_FLAGS & MV_OTHER_PASS) != 0)
 /* Whether a layer or a sampler has any of the flags. It also takes the kernel parameters, which
  * have the flags of all their layers. */
 #define MV_HAS(layer, any_of) (((layer)->flags & MV_POSSIBLE_FLAGS & (any_of)) != 0)
@@ -190,8 +190,8 @@ typedef struct MV_ALIGNED {
     /* For a value from a GPU's texture unit: tf coordinate = texel * texel_scale - texel_offset. */
     float texel_scale, texel_offset;
     float size[3]; /* in voxels */
-    /* The signed value that NaN takes in the search for an isosurface: MV_NEVER if it counts as
-     * inside, and -MV_NEVER if not. 0 if the grid has no NaN. */
+    /* The signed value that NaN takes in the search for an isosurface: MV_T_INFINITY if it counts
+     * as inside, and -MV_T_INFINITY if not. 0 if the grid has no NaN. */
     float nan_tf_coord;
     /* tf_coord_offset and tf_coord_scale in double precision, for mv_wide_tf_coord. */
     double wide_offset, wide_scale;
@@ -199,16 +199,16 @@ typedef struct MV_ALIGNED {
     /* With MV_RGB: the index of the auxiliary layer with green, which the one with blue follows;
      * and the index of the one with alpha, or 0 if there is none. */
     int first_channel_aux, alpha_aux;
-    float first_kept[3], last_kept[3]; /* the indices of the outermost voxels within the crop */
+    float crop_first[3], crop_last[3]; /* the indices of the outermost voxels within the crop */
     /* With MV_BRICK: the part of the box that the brick draws, and the index of its first voxel. */
-    float own_low[3], own_high[3], first_voxel[3];
+    float brick_low[3], brick_high[3], first_voxel[3];
 } mv_sampler;
 
 /* A transfer function: where its table lies in the pools, and the range in which it varies. */
 typedef struct MV_ALIGNED {
     unsigned first_knot, first_piece; /* indices into the pools `knots` and `pieces` */
     int search_depth;                 /* the table has up to 2^search_depth pieces */
-    float clear_below;                /* all lower tf coordinates are fully transparent */
+    float transparent_below;          /* all lower tf coordinates are fully transparent */
     /* The tf coordinates between which the colour of a projection or an rgb volume changes. */
     float low, high;
 } mv_tf;
@@ -218,7 +218,7 @@ typedef struct MV_ALIGNED {
     float ambient, diffuse, specular, shininess;
     /* Shading fades in with the gradient's magnitude, and is at full strength from 1 / this. */
     float gradient_gain;
-    int gloss_power; /* half the shininess, if that is a small whole number; else 0 */
+    int specular_power; /* half the shininess, if that is a small whole number; else 0 */
     /* The squared cosine of a highlight is raised to at least this, where the highlight is too dim
      * to see. That avoids slow denormal numbers. */
     float min_specular_cos2;
@@ -250,8 +250,9 @@ typedef struct MV_ALIGNED {
     float opacity;  /* of an isosurface or a slice */
     mv_cubic ramp;  /* with MV_RAMP: the extinction over tf coordinates from 0 to 1 */
 
-    unsigned long long first_cell;      /* where its skip distances start in their pool */
-    float cell_size, inverse_cell_size; /* the side of a macrocell, in voxels, and 1 / that */
+    unsigned long long first_skip_distance; /* where its skip distances start in their pool */
+    float macrocell_size,
+        inverse_macrocell_size; /* the side of a macrocell, in voxels, and 1 / that */
 
     mv_index_range clip_planes;
     /* The auxiliary layers of the mask and of the color_by volume. A segmentation that is stored as
@@ -349,17 +350,17 @@ typedef struct {
     int supersample; /* rays per pixel along each axis */
     int channels, bytes_per_channel;
     float background[4]; /* premultiplied */
-    float spread;        /* tangent of the angle of one pixel at the centre; 0 if orthographic */
+    float pixel_tangent; /* tangent of the angle of one pixel at the centre; 0 if orthographic */
     float longest_step;  /* the step outside all boxes that shorten it, in units of t */
-    float opaque_below;  /* a ray ends once its transmittance is below this */
-    mv_flags flags;      /* of all its layers together */
+    float min_transmittance; /* a ray ends once its transmittance is below this */
+    mv_flags flags;          /* of all its layers together */
     mv_lighting lighting;
 
     /* For a pass over a slab of depth; used only if MV_HAS_PASSES. With `resumes`, rays start from
-     * the progress that the last pass saved. The pass draws the runs that end by t = `until`, and
-     * unless that is MV_NEVER it saves each ray's progress for the next pass. */
+     * the progress that the last pass saved. The pass draws the runs that end by t = `pass_end_t`,
+     * and unless that is MV_T_INFINITY it saves each ray's progress for the next pass. */
     int resumes;
-    float until;
+    float pass_end_t;
 } mv_kernel_params;
 
 /* A row of evenly spaced points at which to find a layer's opacity (kernel/opacity_query.h). Each

@@ -128,8 +128,8 @@ MV_INLINE lane_f mv_sample_nearest(const mv_kernel_params *params, const mv_samp
     lane_i index[3];
     MV_UNROLL
     for (int a = 0; a < 3; a++)
-        index[a] = lane_truncate(lane_clamp(point.at[a], lane_of(sampler->first_kept[a]),
-                                            lane_of(sampler->last_kept[a])));
+        index[a] = lane_truncate(lane_clamp(point.at[a], lane_of(sampler->crop_first[a]),
+                                            lane_of(sampler->crop_last[a])));
     lane_f tf_coord;
     mv_fetch_wide(params, sampler, index, index, 1, &tf_coord);
     return tf_coord;

@@ -53,8 +53,8 @@ MV_INLINE mv_point mv_clamp_to_crop(const mv_sampler *sampler, mv_point point) {
         return point;
     MV_UNROLL
     for (int a = 0; a < 3; a++)
-        point.at[a] = lane_clamp(point.at[a], lane_of(sampler->first_kept[a] + 0.5f),
-                                 lane_of(sampler->last_kept[a] + 0.5f));
+        point.at[a] = lane_clamp(point.at[a], lane_of(sampler->crop_first[a] + 0.5f),
+                                 lane_of(sampler->crop_last[a] + 0.5f));
     return point;
 }
 

@@ -22,7 +22,7 @@
 
 /* The progress of a packet's rays. */
 typedef struct {
-    lane_f t; /* all before this t is in `gathered`; MV_NEVER once the ray has ended */
+    lane_f t; /* all before this t is in `gathered`; MV_T_INFINITY once the ray has ended */
     lane_f step, interval_end; /* of the interval that the ray is in */
     mv_ray_color gathered;
     mv_uniform_run uniform; /* the next run, which is valid only if it ends by `uniform_until` */
@@ -35,11 +35,11 @@ MV_INLINE void mv_split_interval(const mv_kernel_params *params, const mv_layer_
                                  int entry, const mv_camera_ray *ray, mv_march_state *state) {
     const mv_layer *layer = mv_listed_layer(params, list, entry);
     if (!MV_HAS(layer, MV_SPLITS_RAY)) {
-        lane_store_one(list->next_split + entry, MV_NEVER);
+        lane_store_one(list->next_split + entry, MV_T_INFINITY);
         return;
     }
     mv_box_ray storage, *box_ray = mv_listed_box_ray(list, entry, layer, ray, &storage);
-    lane_f ahead = state->t + MV_SPLIT_EPSILON * layer->view.step, never = lane_of(MV_NEVER);
+    lane_f ahead = state->t + MV_SPLIT_EPSILON * layer->view.step, never = lane_of(MV_T_INFINITY);
     if (MV_HAS(layer, MV_CLIPPED))
         mv_clip_box_ray(params, layer, ahead, box_ray);
     lane_mask remains = ahead < box_ray->leave, is_inside = remains & (ahead >= box_ray->enter);
@@ -49,7 +49,8 @@ MV_INLINE void mv_split_interval(const mv_kernel_params *params, const mv_layer_
         lane_select(is_inside, box_ray->leave, lane_select(remains, box_ray->enter, never));
     state->interval_end = lane_min(state->interval_end, face);
     float first = lane_reduce_min(lane_select(remains, box_ray->enter, never));
-    lane_store_one(list->next_split + entry, first < MV_NEVER ? first - layer->view.step : first);
+    lane_store_one(list->next_split + entry,
+                   first < MV_T_INFINITY ? first - layer->view.step : first);
     if (first > list->next_t[entry])
         lane_store_one(list->next_t + entry, first);
 }
@@ -60,9 +61,9 @@ MV_INLINE void mv_split_interval(const mv_kernel_params *params, const mv_layer_
 MV_INLINE void mv_begin_interval(const mv_kernel_params *params, const mv_layer_list *list,
                                  const mv_camera_ray *ray, mv_march_state *state) {
     state->step = lane_of(params->longest_step);
-    state->interval_end = lane_of(MV_NEVER);
-    lane_mask is_alive = state->t < MV_NEVER;
-    float done = -MV_NEVER;
+    state->interval_end = lane_of(MV_T_INFINITY);
+    lane_mask is_alive = state->t < MV_T_INFINITY;
+    float done = -MV_T_INFINITY;
     MV_NO_UNROLL
     for (int round = 0; round < 2; round++) {
         float horizon =
@@ -85,10 +86,10 @@ MV_INLINE mv_run mv_run_from(const mv_kernel_params *params, const mv_march_stat
     run.step = state->step;
     run.start = mv_run_start(state->t, run.step);
     run.from = state->t;
-    lane_f never = lane_of(MV_NEVER), end = run.start + run.step * (float)MV_RUN;
+    lane_f never = lane_of(MV_T_INFINITY), end = run.start + run.step * (float)MV_RUN;
     run.to = lane_max(lane_min(end, state->interval_end), run.from);
     if (MV_HAS_PASSES)
-        run.to = lane_select(run.to <= params->until, run.to, run.from);
+        run.to = lane_select(run.to <= params->pass_end_t, run.to, run.from);
     float first_end = lane_reduce_min(lane_select(run.from < run.to, end, never));
     run.uniform.step = params->longest_step;
     if (MV_HAS(params, MV_SPLITS_RAY)) {
@@ -97,8 +98,9 @@ MV_INLINE mv_run mv_run_from(const mv_kernel_params *params, const mv_march_stat
             run.uniform.step = lane_reduce_min(lane_select(run.from < run.to, run.step, never));
     }
     run.uniform.start = first_end - run.uniform.step * (float)MV_RUN;
-    if (first_end >= MV_NEVER || lane_any((run.from < run.to) & ((run.start != run.uniform.start) |
-                                                                 (run.step != run.uniform.step))))
+    if (first_end >= MV_T_INFINITY ||
+        lane_any((run.from < run.to) &
+                 ((run.start != run.uniform.start) | (run.step != run.uniform.step))))
         run.uniform.start = run.uniform.step = 0.0f;
     return run;
 }
@@ -111,14 +113,14 @@ MV_INLINE float mv_uniform_run_end(mv_uniform_run uniform) {
  * skips ahead or hits a surface. MV_NOT_UNIFORM if this run is not uniform for all live rays. */
 MV_INLINE float mv_uniform_until(const mv_kernel_params *params, const mv_march_state *state,
                                  const mv_run *run) {
-    lane_mask is_alive = state->t < MV_NEVER;
+    lane_mask is_alive = state->t < MV_T_INFINITY;
     if (run->uniform.step == 0.0f || lane_any(is_alive & (run->from >= run->to)))
         return MV_NOT_UNIFORM;
-    float end = MV_NEVER;
+    float end = MV_T_INFINITY;
     if (MV_HAS(params, MV_SPLITS_RAY))
-        end = lane_reduce_min(lane_select(is_alive, state->interval_end, lane_of(MV_NEVER))) -
+        end = lane_reduce_min(lane_select(is_alive, state->interval_end, lane_of(MV_T_INFINITY))) -
               MV_SPLIT_EPSILON * params->longest_step;
-    return MV_HAS_PASSES && params->until < end ? params->until : end;
+    return MV_HAS_PASSES && params->pass_end_t < end ? params->pass_end_t : end;
 }
 
 /* Whether state->uniform is valid as the next run. */
@@ -141,7 +143,7 @@ MV_INLINE mv_run mv_next_run(const mv_kernel_params *params, const mv_layer_list
          * ray of the packet causes the update. */
         lane_f ahead = state->t + MV_SPLIT_EPSILON * params->longest_step;
         if (MV_HAS(params, MV_SPLITS_RAY) &&
-            lane_any((ahead >= state->interval_end) & (state->t < MV_NEVER)))
+            lane_any((ahead >= state->interval_end) & (state->t < MV_T_INFINITY)))
             mv_begin_interval(params, list, ray, state);
         run = mv_run_from(params, state);
         state->uniform_until = mv_uniform_until(params, state, &run);

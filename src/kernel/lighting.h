@@ -53,7 +53,7 @@ MV_INLINE lane_f mv_shadow_visibility(const mv_kernel_params *params, const mv_d
 MV_NOINLINE void mv_light_unshaded(const mv_kernel_params *params, const mv_light_grid_ray *ray,
                                    lane_f t, lane_f extinction, lane_f tint[3]) {
     lane_f direction[3];
-    mv_point point = mv_point_in_light_grid(ray, lane_keep(t < MV_NEVER, t), direction);
+    mv_point point = mv_point_in_light_grid(ray, lane_keep(t < MV_T_INFINITY, t), direction);
     /* A dense medium acts as a surface, and needs the normal bias. Its normal is unknown, so it is
      * taken to face the camera. */
     lane_f cells_per_t = lane_sqrt(mv_dot_lanes(direction, direction));

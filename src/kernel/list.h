@@ -25,13 +25,13 @@ typedef struct mv_layer_list {
 
 /* An upper bound on the number of layers, or 0 if none is known. A generated GPU kernel defines it,
  * and is simpler if it is 1. */
-#ifndef MV_MOST_LAYERS
-#define MV_MOST_LAYERS 0
+#ifndef MV_MAX_LAYERS
+#define MV_MAX_LAYERS 0
 #endif
 
 MV_INLINE const mv_layer *mv_listed_layer(const mv_kernel_params *params, const mv_layer_list *list,
                                           int entry) {
-    return &params->layers[MV_MOST_LAYERS == 1 ? 0 : list->layers[entry]];
+    return &params->layers[MV_MAX_LAYERS == 1 ? 0 : list->layers[entry]];
 }
 
 /* Runs the statement that follows for each entry whose `next_t` is before `t`. */

@@ -1,7 +1,7 @@
 /* The main loop, which marches a packet of rays through a tile's layers.
  *
  * In each run, surfaces are intersected first, and the nearest hit ends the run. A ray ends after
- * the segment or the surface that brings its transmittance below `opaque_below`. */
+ * the segment or the surface that brings its transmittance below `min_transmittance`. */
 #ifndef MV_KERNEL_MARCH_H
 #define MV_KERNEL_MARCH_H
 
@@ -11,7 +11,7 @@
 /* The nearest surface within the run. No ray's run goes beyond t = `run_end`. */
 MV_NOINLINE mv_hit mv_nearest_hit(const mv_kernel_params *params, const mv_layer_list *list,
                                   const mv_camera_ray *ray, const mv_run *run, float run_end) {
-    mv_hit hit = {lane_of(MV_NEVER), lane_of(1.0f), mv_transparent()};
+    mv_hit hit = {lane_of(MV_T_INFINITY), lane_of(1.0f), mv_transparent()};
     if (MV_HAS(params, MV_CACHES_CROSSINGS))
         mv_intersect_cached(params, list, ray, run, &hit);
     MV_FOR_EACH_DUE(entry, list, run_end) {
@@ -27,26 +27,26 @@ MV_NOINLINE mv_hit mv_nearest_hit(const mv_kernel_params *params, const mv_layer
 MV_INLINE void mv_composite_hit(const mv_kernel_params *params, const mv_hit *hit,
                                 mv_march_state *state) {
     mv_ray_color *gathered = &state->gathered;
-    lane_mask is_hit = (hit->t < MV_NEVER) & (state->t < MV_NEVER);
+    lane_mask is_hit = (hit->t < MV_T_INFINITY) & (state->t < MV_T_INFINITY);
     lane_f absorbed = lane_keep(is_hit, gathered->transmittance * (1.0f - hit->transmittance));
     lane_f weight = absorbed / lane_max(hit->rgba.alpha, lane_of(1e-30f));
     MV_UNROLL
     for (int c = 0; c < 3; c++)
         gathered->color[c] = gathered->color[c] + weight * hit->rgba.color[c];
     gathered->transmittance = gathered->transmittance - absorbed;
-    lane_f next = lane_select(gathered->transmittance < params->opaque_below, lane_of(MV_NEVER),
-                              mv_add_ulps(hit->t, 1));
+    lane_f next = lane_select(gathered->transmittance < params->min_transmittance,
+                              lane_of(MV_T_INFINITY), mv_add_ulps(hit->t, 1));
     state->t = lane_select(is_hit, next, state->t);
     state->uniform_until = MV_NOT_UNIFORM;
 }
 
-/* Sets `next_t` to MV_NEVER for the layers that this march does not draw: projections, and the
+/* Sets `next_t` to MV_T_INFINITY for the layers that this march does not draw: projections, and the
  * layers of other passes. */
 MV_NOINLINE void mv_drop_unmarched_layers(const mv_kernel_params *params,
                                           const mv_layer_list *list) {
-    MV_FOR_EACH_DUE(entry, list, MV_NEVER) {
-        if (MV_HAS(mv_listed_layer(params, list, entry), MV_ABSENT | MV_PROJECTED))
-            lane_store_one(list->next_t + entry, MV_NEVER);
+    MV_FOR_EACH_DUE(entry, list, MV_T_INFINITY) {
+        if (MV_HAS(mv_listed_layer(params, list, entry), MV_OTHER_PASS | MV_PROJECTED))
+            lane_store_one(list->next_t + entry, MV_T_INFINITY);
     }
 }
 
@@ -54,7 +54,7 @@ MV_NOINLINE void mv_drop_unmarched_layers(const mv_kernel_params *params,
  * visited. */
 MV_INLINE void mv_init_list(const mv_kernel_params *params, const mv_layer_list *list,
                             const mv_camera_ray *ray) {
-    lane_f never = lane_of(MV_NEVER);
+    lane_f never = lane_of(MV_T_INFINITY);
     MV_NO_UNROLL
     for (int first = 0; first < list->count; first += MV_LANES) {
         lane_mask listed = mv_entries_in_packet(params, list, first);
@@ -73,7 +73,7 @@ MV_INLINE void mv_init_list(const mv_kernel_params *params, const mv_layer_list 
 MV_INLINE bool mv_skip_to_next_layer(const mv_kernel_params *params, const mv_layer_list *list,
                                      mv_march_state *state) {
     lane_f earliest = MV_HAS(params, MV_CACHES_CROSSINGS) ? mv_next_cached_crossing(list, state->t)
-                                                          : lane_of(MV_NEVER);
+                                                          : lane_of(MV_T_INFINITY);
     MV_NO_UNROLL
     for (int first = 0; first < list->count; first += MV_LANES)
         earliest = lane_min(earliest, lane_load(list->next_t + first));
@@ -81,10 +81,10 @@ MV_INLINE bool mv_skip_to_next_layer(const mv_kernel_params *params, const mv_la
         return true;
     state->uniform_until = MV_NOT_UNIFORM;
     float next_t = lane_reduce_min(earliest);
-    if (next_t >= MV_NEVER)
+    if (next_t >= MV_T_INFINITY)
         return false;
-    if (MV_HAS_PASSES && next_t > params->until)
-        next_t = params->until;
+    if (MV_HAS_PASSES && next_t > params->pass_end_t)
+        next_t = params->pass_end_t;
     lane_f resume = lane_min(mv_run_start(lane_of(next_t), state->step), state->interval_end);
     state->t = lane_max(state->t, resume);
     return true;
@@ -93,7 +93,7 @@ MV_INLINE bool mv_skip_to_next_layer(const mv_kernel_params *params, const mv_la
 /* Marches on from `*t` and `*gathered`, and updates both, until the rays or the pass end. */
 MV_INLINE void mv_march(const mv_kernel_params *params, const mv_layer_list *list,
                         const mv_camera_ray *ray, lane_f *t, mv_ray_color *gathered) {
-    lane_f zero = lane_of(0.0f), never = lane_of(MV_NEVER);
+    lane_f zero = lane_of(0.0f), never = lane_of(MV_T_INFINITY);
     mv_init_list(params, list, ray);
     mv_march_state state = {*t,
                             lane_of(params->longest_step),
@@ -121,14 +121,14 @@ MV_INLINE void mv_march(const mv_kernel_params *params, const mv_layer_list *lis
         state.t = run.to;
         if (found) {
             mv_composite(params, &mix, &state.gathered);
-            state.t =
-                lane_select(state.gathered.transmittance < params->opaque_below, never, run.to);
+            state.t = lane_select(state.gathered.transmittance < params->min_transmittance, never,
+                                  run.to);
         }
-        if (MV_HAS(params, MV_SURFACE) && lane_any(hit.t < MV_NEVER))
+        if (MV_HAS(params, MV_SURFACE) && lane_any(hit.t < MV_T_INFINITY))
             mv_composite_hit(params, &hit, &state);
         if (!found && !mv_skip_to_next_layer(params, list, &state))
             break;
-    } while (lane_any(state.t < MV_NEVER));
+    } while (lane_any(state.t < MV_T_INFINITY));
     *t = state.t;
     *gathered = state.gathered;
 }

@@ -23,7 +23,7 @@ MV_INLINE bool mv_add_medium_interval(const mv_kernel_params *params, const mv_l
         *next_t = mv_add_run(params, layer, ray, box_ray, &run, mix) ? MV_NO_SKIP : 0.0f;
         return true;
     }
-    *next_t = lane_reduce_min(lane_select(t < box_ray->leave, t, lane_of(MV_NEVER)));
+    *next_t = lane_reduce_min(lane_select(t < box_ray->leave, t, lane_of(MV_T_INFINITY)));
     return false;
 }
 
@@ -32,7 +32,7 @@ MV_INLINE void mv_add_listed_medium(const mv_kernel_params *params, const mv_lay
                                     int entry, const mv_camera_ray *ray, const mv_run *whole,
                                     mv_mixture *mix) {
     const mv_layer *layer = mv_listed_layer(params, list, entry);
-    lane_f never = lane_of(MV_NEVER), ahead = whole->from;
+    lane_f never = lane_of(MV_T_INFINITY), ahead = whole->from;
     if (MV_HAS(layer, MV_SPLITS_RAY))
         ahead = ahead + MV_SPLIT_EPSILON * layer->view.step;
     /* Only a wedge of clip planes can leave more than one interval in a run. */

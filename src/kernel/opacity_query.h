@@ -79,8 +79,8 @@ MV_INLINE lane_f mv_projection_contrast(const mv_kernel_params *params, const mv
     lane_f tf_coord = mv_tf_coord_at(params, &layer->sampler, point);
     mv_rgba rgba = mv_rgba_of(params, &layer->tf, tf_coord), floor_color = mv_transparent();
     if (MV_HAS(layer, MV_BLEND_OVER) || layer->sign < 0.0f)
-        floor_color =
-            mv_rgba_of(params, &layer->tf, lane_of(layer->sign < 0.0f ? MV_NEVER : -MV_NEVER));
+        floor_color = mv_rgba_of(params, &layer->tf,
+                                 lane_of(layer->sign < 0.0f ? MV_T_INFINITY : -MV_T_INFINITY));
     lane_f contrast =
         MV_HAS(layer, MV_BLEND_OVER) ? lane_abs(rgba.alpha - floor_color.alpha) : lane_of(0.0f);
     for (int c = 0; c < 3; c++)
@@ -105,7 +105,7 @@ MV_INLINE lane_f mv_opacity_at_points(const mv_kernel_params *params, const mv_l
     }
     lane_i macrocell[3];
     lane_f skip_distance = mv_skip_distance_at(params, layer, point, macrocell), normal[3];
-    lane_mask is_clear = (skip_distance - 1.0f) * layer->cell_size + 0.5f >= reach;
+    lane_mask is_clear = (skip_distance - 1.0f) * layer->macrocell_size + 0.5f >= reach;
     lane_mask active = mv_is_in_box(&layer->sampler, point) & lane_not(is_clear);
     if (!lane_any(active))
         return lane_of(0.0f);

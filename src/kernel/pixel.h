@@ -53,7 +53,7 @@ MV_INLINE mv_ray_color mv_trace_ray(const mv_kernel_params *params, const mv_lay
             gathered.color[c] = lane_load(saved + (2 + c) * MV_LANES);
     }
     mv_march(params, list, ray, &t, &gathered);
-    if (MV_HAS_PASSES && params->until < MV_NEVER) {
+    if (MV_HAS_PASSES && params->pass_end_t < MV_T_INFINITY) {
         lane_store(saved, t);
         lane_store(saved + MV_LANES, gathered.transmittance);
         MV_UNROLL
@@ -62,13 +62,13 @@ MV_INLINE mv_ray_color mv_trace_ray(const mv_kernel_params *params, const mv_lay
     }
     /* A ray that was terminated early is made opaque, as if the rest of it had the colour that it
      * has accumulated. */
-    lane_mask ended = gathered.transmittance < params->opaque_below;
+    lane_mask ended = gathered.transmittance < params->min_transmittance;
     lane_f gain = 1.0f / (1.0f - lane_keep(ended, gathered.transmittance));
     MV_UNROLL
     for (int c = 0; c < 3; c++)
         gathered.color[c] = gathered.color[c] * gain;
     gathered.transmittance = lane_keep(lane_not(ended), gathered.transmittance);
-    if (MV_HAS(params, MV_PROJECTED) && !(MV_HAS_PASSES && params->until < MV_NEVER))
+    if (MV_HAS(params, MV_PROJECTED) && !(MV_HAS_PASSES && params->pass_end_t < MV_T_INFINITY))
         gathered = mv_add_projections(params, list, ray, gathered);
     return gathered;
 }

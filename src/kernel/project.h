@@ -126,10 +126,10 @@ MV_INLINE mv_rgba mv_project(const mv_kernel_params *params, const mv_layer *lay
     /* color_by needs the exact position of the extremum, so then the ray never stops early, and
      * every peak is refined. */
     bool has_color_by = MV_HAS(layer, MV_COLOR_BY);
-    float floor_value = has_color_by         ? -MV_NEVER
+    float floor_value = has_color_by         ? -MV_T_INFINITY
                         : layer->sign > 0.0f ? layer->tf.low
                                              : -layer->tf.high;
-    float saturation_value = has_color_by || is_average ? MV_NEVER
+    float saturation_value = has_color_by || is_average ? MV_T_INFINITY
                              : layer->sign > 0.0f       ? layer->tf.high
                                                         : -layer->tf.low;
     lane_f zero = lane_of(0.0f), t = zero;
@@ -140,7 +140,7 @@ MV_INLINE mv_rgba mv_project(const mv_kernel_params *params, const mv_layer *lay
         mv_box_ray part = mv_unclipped_interval_after(params, layer, box, t);
         if (!lane_any(part.leave > 0.0f))
             break;
-        t = lane_select(part.leave > 0.0f, lane_max(t, part.enter), lane_of(MV_NEVER));
+        t = lane_select(part.leave > 0.0f, lane_max(t, part.enter), lane_of(MV_T_INFINITY));
         if (MV_HAS(layer, MV_HAS_FLOOR))
             reduction.length = lane_select(part.leave > 0.0f, lane_of(1.0f), reduction.length);
         bool found = mv_skip_empty(params, layer, &part, &t, part.leave, part.leave);
@@ -150,7 +150,7 @@ MV_INLINE mv_rgba mv_project(const mv_kernel_params *params, const mv_layer *lay
         else if (found)
             mv_reduce_run(params, layer, &part, &run, t < part.leave, &reduction);
         t = lane_select((part.leave > 0.0f) & (reduction.best <= saturation_value), run.to,
-                        lane_of(MV_NEVER));
+                        lane_of(MV_T_INFINITY));
     }
     lane_mask refines = (reduction.best > floor_value) & (reduction.best <= saturation_value);
     if (!is_average && !MV_HAS(layer, MV_NEAREST) && lane_any(refines & (reduction.length > 0.0f)))

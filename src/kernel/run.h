@@ -74,7 +74,7 @@ MV_INLINE bool mv_sample_run(const mv_kernel_params *params, const mv_layer *lay
     for (int j = 1; j <= MV_RUN; j++)
         highest = lane_max(highest, tf_coords[j]);
     return MV_HAS(layer, MV_WIDE_SAMPLING) ||
-           lane_any((highest >= layer->tf.clear_below) & (run->from < run->to));
+           lane_any((highest >= layer->tf.transparent_below) & (run->from < run->to));
 }
 
 /* For a layer with MV_PLAIN_TABLE, adds the run to `sums` and returns false. For any other, fills

@@ -49,9 +49,9 @@ MV_INLINE void mv_gradient_in_world(const mv_layer *layer, const lane_f gradient
 MV_INLINE lane_f mv_highlight(const mv_layer *layer, lane_f cos2) {
     cos2 = lane_clamp(cos2, lane_of(layer->material.min_specular_cos2), lane_of(1.0f));
 #ifndef MV_FAST_MATHS
-    if (layer->material.gloss_power) {
+    if (layer->material.specular_power) {
         lane_f highlight = lane_of(layer->material.specular);
-        for (int bits = layer->material.gloss_power; bits > 1; bits >>= 1) {
+        for (int bits = layer->material.specular_power; bits > 1; bits >>= 1) {
             if (bits & 1)
                 highlight = highlight * cos2;
             cos2 = cos2 * cos2;

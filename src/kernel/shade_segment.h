@@ -71,7 +71,7 @@ MV_INLINE bool mv_starts_near_face(const mv_layer *layer, const mv_box_ray *box_
     if (!MV_HAS(layer, MV_LIT_BOX_FACES))
         return false;
     mv_point point = mv_point_at(box_ray, run->from);
-    lane_f least = lane_of(MV_NEVER);
+    lane_f least = lane_of(MV_T_INFINITY);
     MV_UNROLL
     for (int a = 0; a < 3; a++)
         least = lane_min(least, mv_depth_behind_face(layer, box_ray, point, a));
@@ -84,7 +84,7 @@ MV_INLINE bool mv_starts_near_face(const mv_layer *layer, const mv_box_ray *box_
 MV_INLINE void mv_box_face_normal(const mv_kernel_params *params, const mv_layer *layer,
                                   const mv_box_ray *box_ray, const mv_segment *segment,
                                   mv_point point, lane_f gradient[3], lane_f *strength) {
-    lane_f behind[3], t_since_face[3], min_t_since = lane_of(MV_NEVER), depth = min_t_since;
+    lane_f behind[3], t_since_face[3], min_t_since = lane_of(MV_T_INFINITY), depth = min_t_since;
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
         behind[a] = mv_depth_behind_face(layer, box_ray, point, a);

@@ -14,10 +14,10 @@ MV_INLINE lane_f mv_skip_distance_at(const mv_kernel_params *params, const mv_la
     for (int a = 0; a < 3; a++) {
         lane_f clamped =
             lane_clamp(point.at[a], lane_of(0.0f), lane_of(layer->view.axis[a].size - 1));
-        macrocell[a] = lane_truncate(clamped * layer->inverse_cell_size);
-        index = index + macrocell[a] * layer->view.axis[a].cell_stride;
+        macrocell[a] = lane_truncate(clamped * layer->inverse_macrocell_size);
+        index = index + macrocell[a] * layer->view.axis[a].macrocell_stride;
     }
-    return mv_fetch_skip_distance(params->pools.skip_distances + layer->first_cell, index);
+    return mv_fetch_skip_distance(params->pools.skip_distances + layer->first_skip_distance, index);
 }
 
 /* Advances `*t` through empty macrocells. Returns true as soon as any lane is in a macrocell that
@@ -41,10 +41,11 @@ MV_INLINE bool mv_skip_empty(const mv_kernel_params *params, const mv_layer *lay
             horizon = until;
         }
 
-        lane_f radius = (skip_distance - 0.5f) * layer->cell_size + 0.25f, exit = lane_of(MV_NEVER);
+        lane_f radius = (skip_distance - 0.5f) * layer->macrocell_size + 0.25f,
+               exit = lane_of(MV_T_INFINITY);
         MV_UNROLL
         for (int a = 0; a < 3; a++) {
-            lane_f centre = (lane_to_float(macrocell[a]) + 0.5f) * layer->cell_size;
+            lane_f centre = (lane_to_float(macrocell[a]) + 0.5f) * layer->macrocell_size;
             lane_f face = centre + lane_select(box_ray->inverse[a] > 0.0f, radius, 0.0f - radius);
             exit = lane_min(exit, (face - box_ray->origin[a]) * box_ray->inverse[a]);
         }

@@ -13,19 +13,19 @@
 /* All the surfaces that a ray meets at one t. Their colours are averaged with their alphas as
  * weights, so their order does not matter. */
 typedef struct {
-    lane_f t;             /* MV_NEVER for no hit */
+    lane_f t;             /* MV_T_INFINITY for no hit */
     lane_f transmittance; /* the product of 1 - alpha over the surfaces */
     mv_rgba rgba;         /* the sum over the surfaces */
 } mv_hit;
 
 /* The t at which a ray crosses a slice's plane within the unclipped part of its box, or
- * MV_NEVER. */
+ * MV_T_INFINITY. */
 MV_INLINE lane_f mv_intersect_slice(const mv_kernel_params *params, const mv_layer *layer,
                                     const mv_camera_ray *ray, const mv_box_ray *box) {
     lane_f t =
         (0.0f - mv_origin_on(layer->view.plane, ray)) / mv_direction_on(layer->view.plane, ray);
     mv_box_ray part = mv_unclipped_interval_after(params, layer, *box, t);
-    return lane_select((t >= part.enter) & (t < part.leave), t, lane_of(MV_NEVER));
+    return lane_select((t >= part.enter) & (t < part.leave), t, lane_of(MV_T_INFINITY));
 }
 
 /* The shaded colour of an isosurface at `t`, before its opacity. */
@@ -78,11 +78,11 @@ MV_INLINE void mv_add_surface(const mv_kernel_params *params, const mv_layer *la
 MV_INLINE lane_f mv_intersect_surface(const mv_kernel_params *params, const mv_layer *layer,
                                       const mv_camera_ray *ray, const mv_run *run, mv_hit *hit) {
     mv_box_ray box = mv_ray_in_box(layer, ray);
-    lane_f never = lane_of(MV_NEVER), t = never, surface_t = never;
+    lane_f never = lane_of(MV_T_INFINITY), t = never, surface_t = never;
     if (MV_HAS(layer, MV_SLICE)) {
         surface_t = mv_intersect_slice(params, layer, ray, &box);
         t = mv_add_ulps(surface_t - MV_SLICE_BIAS, -layer->rank);
-        t = lane_select((surface_t < MV_NEVER) & (t >= run->from), t, never);
+        t = lane_select((surface_t < MV_T_INFINITY) & (t >= run->from), t, never);
     } else if (MV_HAS(layer, MV_ISOSURFACE)) {
         t = surface_t = mv_intersect_isosurface(params, layer, &box, run->from, run->to);
     }

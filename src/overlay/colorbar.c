@@ -3,7 +3,7 @@
 #include "overlay/layout.h"
 #include "overlay/numbers.h"
 
-enum { MOST_AUTOMATIC = 4 }; /* bars for a `colorbar` that names no volumes */
+enum { MAX_AUTOMATIC = 4 }; /* bars for a `colorbar` that names no volumes */
 
 /* In ems. */
 #define THICKNESS 0.8
@@ -71,7 +71,7 @@ static void add_if_distinct(bar_list *list, const mv_scene_colorbar *asked,
 /* Adds a bar for each distinct colour scale that a visible volume or a slice uses. */
 static void add_automatic(bar_list *list, const mv_scene_colorbar *asked, const mv_plan *plan) {
     const mv_scene *scene = plan->scene;
-    size_t most = list->count + MOST_AUTOMATIC;
+    size_t most = list->count + MAX_AUTOMATIC;
     for (size_t v = 0; v < scene->volume_count && list->count < most; v++) {
         size_t color_source = color_source_of(scene, v);
         if (scene->volumes[v].is_visible &&
@@ -109,7 +109,7 @@ static bool add_named(bar_list *list, const mv_scene_colorbar *asked, const mv_p
 typedef struct {
     mv_point2 origin;
     double length;
-    mv_span range;
+    mv_value_range range;
     bool is_vertical, is_log;
 } bar_axis;
 
@@ -119,14 +119,14 @@ static mv_point2 point_at(const bar_axis *axis, double along, double across) {
                : (mv_point2){axis->origin.x + along, axis->origin.y + across};
 }
 
-static mv_area area_at(const bar_axis *axis, mv_span along, mv_span across) {
+static mv_area area_at(const bar_axis *axis, mv_value_range along, mv_value_range across) {
     mv_point2 a = point_at(axis, along.low, across.low),
               b = point_at(axis, along.high, across.high);
     return (mv_area){a.x, mv_min(a.y, b.y), b.x, mv_max(a.y, b.y)};
 }
 
 static double along_of(const bar_axis *axis, double value) {
-    mv_span range = axis->range;
+    mv_value_range range = axis->range;
     double offset = axis->is_log ? mv_ln(value) - mv_ln(range.low) : value - range.low;
     double width = axis->is_log ? mv_ln(range.high) - mv_ln(range.low) : range.high - range.low;
     return axis->length * (width > 0 ? offset / width : 0.5);
@@ -135,7 +135,7 @@ static double along_of(const bar_axis *axis, double value) {
 /* The value at a position along the bar. A logarithmic scale is bisected with square roots, which
  * round alike on every machine, unlike libm's exponential. */
 static double value_at(const bar_axis *axis, double along) {
-    mv_span span = axis->range;
+    mv_value_range span = axis->range;
     if (!axis->is_log)
         return span.low + along / axis->length * (span.high - span.low);
     double fraction = along / axis->length;
@@ -154,7 +154,8 @@ static void put_colors(mv_overlay_layout *layout, const bar_axis *axis,
         mv_paint paint = {0};
         mv_curve_at(&appearance->color, axis->is_log, value_at(axis, i + 0.5), paint.color);
         paint.color[3] = 1;
-        mv_canvas_box(layout->canvas, area_at(axis, (mv_span){i, i + 1}, (mv_span){0, thickness}),
+        mv_canvas_box(layout->canvas,
+                      area_at(axis, (mv_value_range){i, i + 1}, (mv_value_range){0, thickness}),
                       &paint);
     }
 }
@@ -192,8 +193,8 @@ static void put_ticks(mv_overlay_layout *layout, const bar_axis *axis, mv_scene_
         /* A tick at either end lines up with the bar's border. */
         double along = along_of(axis, tick->value);
         double start = round(along * (axis->length + line) / axis->length - line);
-        mv_span across = {edge, edge + mv_layout_pixels(layout, *tick->label ? 0.28 : 0.15)};
-        mv_canvas_box(layout->canvas, area_at(axis, (mv_span){start, start + line}, across),
+        mv_value_range across = {edge, edge + mv_layout_pixels(layout, *tick->label ? 0.28 : 0.15)};
+        mv_canvas_box(layout->canvas, area_at(axis, (mv_value_range){start, start + line}, across),
                       &layout->paint);
         mv_canvas_text(layout->canvas, tick->label,
                        point_at(axis, start + line / 2, edge + 0.55 * layout->em), &style,
@@ -205,13 +206,14 @@ static void put_ticks(mv_overlay_layout *layout, const bar_axis *axis, mv_scene_
  * widest label of the group. */
 static void put_bar(mv_overlay_layout *layout, const bar *one, bar_axis axis) {
     double thickness = mv_layout_pixels(layout, THICKNESS), line = mv_layout_pixels(layout, 0.045);
-    axis.range = (mv_span){mv_max(one->appearance->range.low, -MV_LARGEST_VALUE),
-                           mv_min(one->appearance->range.high, MV_LARGEST_VALUE)};
+    axis.range = (mv_value_range){mv_max(one->appearance->range.low, -MV_LARGEST_VALUE),
+                                  mv_min(one->appearance->range.high, MV_LARGEST_VALUE)};
     axis.range.high = mv_max(axis.range.low, axis.range.high);
     /* Over a very narrow range the two scales agree, and logarithms cannot tell values apart. */
     axis.is_log = one->appearance->is_log && axis.range.low > 0 &&
                   axis.range.high > axis.range.low * (1 + 1e-6);
-    mv_area inside = area_at(&axis, (mv_span){0, axis.length}, (mv_span){0, thickness});
+    mv_area inside =
+        area_at(&axis, (mv_value_range){0, axis.length}, (mv_value_range){0, thickness});
     mv_canvas_box(layout->canvas, mv_area_grown(inside, line), &layout->paint);
     put_colors(layout, &axis, one->appearance, thickness);
     put_ticks(layout, &axis, one->asked->ticks, thickness + line, line);

@@ -40,7 +40,7 @@ static void consider(const mv_overlay_layout *layout, place_search *state, mv_po
     mv_area area = {place.x, place.y, place.x + state->size.x, place.y + state->size.y};
     area = mv_area_grown(area, 0.99 * GAP * layout->em);
     for (size_t i = 0; i < layout->placed_count; i++)
-        if (!mv_area_is_empty(mv_area_shared(area, layout->placed[i])))
+        if (!mv_area_is_empty(mv_area_intersection(area, layout->placed[i])))
             return;
     state->best = place;
     state->cost = cost;
@@ -92,7 +92,7 @@ void mv_layout_place(mv_overlay_layout *layout, mv_area region, mv_position posi
         mv_point2 by = {found.best.x - drawn.left, found.best.y - drawn.top};
         mv_canvas_move(canvas, (mv_point2){round(by.x), round(by.y)});
         layout->is_crowded |= !isfinite(found.cost);
-        if (layout->placed_count < MV_MOST_PLACED)
+        if (layout->placed_count < MV_MAX_PLACED)
             layout->placed[layout->placed_count++] = mv_area_moved(drawn, by);
     }
     mv_canvas_begin(canvas);

@@ -6,7 +6,7 @@
 #include "image/text.h"
 #include "overlay/overlays.h"
 
-enum { MV_MOST_PLACED = 3 * MV_MAX_VIEWS + MV_MAX_CAPTIONS + MV_MAX_COLORBARS + 1 };
+enum { MV_MAX_PLACED = 3 * MV_MAX_VIEWS + MV_MAX_CAPTIONS + MV_MAX_COLORBARS + 1 };
 
 typedef struct {
     const mv_plan *plan;
@@ -21,7 +21,7 @@ typedef struct {
      * outlines. */
     double em;
 
-    mv_area placed[MV_MOST_PLACED]; /* the areas that overlays have taken so far */
+    mv_area placed[MV_MAX_PLACED]; /* the areas that overlays have taken so far */
     size_t placed_count;
     mv_area room;    /* what the large overlays leave free, for a fit to the content */
     bool is_crowded; /* some overlay found no free place */

@@ -15,7 +15,7 @@
 #define GUTTER 1.0
 #define LONGEST_NAME 14.0
 
-enum { MOST_COLUMNS = 32, MOST_ROWS = 200, FEWEST_SHOWN = 8, NAME_BYTES = 48 };
+enum { MAX_COLUMNS = 32, MAX_ROWS = 200, FEWEST_SHOWN = 8, NAME_BYTES = 48 };
 
 typedef struct {
     const char *name; /* NULL to show the number instead */
@@ -29,7 +29,7 @@ typedef struct {
 } entry_list;
 
 static void add_entry(entry_list *list, const char *name, int64_t number, const double color[3]) {
-    if (list->kept < MOST_COLUMNS * MOST_ROWS)
+    if (list->kept < MAX_COLUMNS * MAX_ROWS)
         list->all[list->kept++] = (entry){name, number, {color[0], color[1], color[2]}};
     list->count++;
 }
@@ -139,7 +139,7 @@ static void put_table(mv_overlay_layout *layout, const table *grid) {
 /* Draws the legend in place of any earlier attempt, and returns its size. */
 static mv_point2 try_table(mv_overlay_layout *layout, const table *grid) {
     const mv_area *extent = &layout->canvas->extent;
-    mv_canvas_take_back(layout->canvas);
+    mv_canvas_remove_group(layout->canvas);
     put_table(layout, grid);
     mv_text_style style = {
         layout->em, {0, 1}, .max_width = mv_max(extent->right, LONGEST_NAME * layout->em), 3};
@@ -160,7 +160,7 @@ static table fit_rows(mv_overlay_layout *layout, const entry_list *list, size_t 
                       limits most) {
     double rows =
         mv_min((double)mv_divide_up(list->count, columns), most.size.y / (PITCH * layout->em));
-    table grid = {list, (size_t)mv_clamp(rows, 1, MOST_ROWS), columns};
+    table grid = {list, (size_t)mv_clamp(rows, 1, MAX_ROWS), columns};
     for (; grid.rows > 0; grid.rows -= 1 + grid.rows / 32) {
         mv_point2 size = try_table(layout, &grid);
         if (size.x > most.size.x)
@@ -184,7 +184,7 @@ static table choose_table(mv_overlay_layout *layout, const entry_list *list, dou
     most.size.y /= is_wide ? 4 : 1;
     table best = fit_rows(layout, list, 1, most);
     most.size.x /= is_wide ? 1 : 3;
-    for (size_t columns = 2; best.rows && columns <= MOST_COLUMNS; columns++) {
+    for (size_t columns = 2; best.rows && columns <= MAX_COLUMNS; columns++) {
         if (shown_count(&best) == list->count && (!is_wide || best.rows == 1))
             break;
         table grid = fit_rows(layout, list, columns, most);
@@ -215,7 +215,7 @@ static bool draw_legend(mv_overlay_layout *layout, mv_error *error) {
     const mv_scene_legend *asked = &layout->asked->legend;
     if (!asked->is_on)
         return true;
-    entry_list list = {.all = mv_alloc(MOST_COLUMNS * MOST_ROWS, sizeof(entry), error)};
+    entry_list list = {.all = mv_alloc(MAX_COLUMNS * MAX_ROWS, sizeof(entry), error)};
     if (!list.all)
         return false;
     for (size_t i = 0; i < mv_volume_ref_count(&asked->volumes, layout->plan->scene); i++)

@@ -75,7 +75,7 @@ void mv_number_label(double value, char label[MV_LABEL_BYTES]) {
 /* Adds a tick and returns its label, for the caller to fill in; NULL if the value is out of range
  * or the list is full. An end of the range that was a float32 may fall just short of the round
  * value that it stands for, so there is some slack. */
-static char *add_tick(mv_ticks *ticks, mv_span range, bool is_log, double value) {
+static char *add_tick(mv_ticks *ticks, mv_value_range range, bool is_log, double value) {
     double slack = 1e-6 * (is_log ? mv_min(value, range.high - range.low) : range.high - range.low);
     if (value < range.low - slack || value > range.high + slack ||
         ticks->count == MV_COUNT(ticks->all))
@@ -85,7 +85,7 @@ static char *add_tick(mv_ticks *ticks, mv_span range, bool is_log, double value)
     return tick->label;
 }
 
-static void add_listed(mv_ticks *ticks, mv_span range, bool is_log, const double *values,
+static void add_listed(mv_ticks *ticks, mv_value_range range, bool is_log, const double *values,
                        size_t count, int digits) {
     for (size_t i = 0; i < count; i++) {
         char *label = add_tick(ticks, range, is_log, values[i]);
@@ -95,7 +95,7 @@ static void add_listed(mv_ticks *ticks, mv_span range, bool is_log, const double
 }
 
 /* The multiples of digit × 10^exponent, all with the same number of decimals. */
-static void add_multiples(mv_ticks *ticks, mv_span range, int digit, int exponent) {
+static void add_multiples(mv_ticks *ticks, mv_value_range range, int digit, int exponent) {
     double step = decimal(digit, exponent), largest = mv_max(fabs(range.low), fabs(range.high));
     long long last = (long long)ceil(range.high / step);
     ticks->count = 0;
@@ -111,7 +111,7 @@ static void add_multiples(mv_ticks *ticks, mv_span range, int digit, int exponen
 
 /* Uses the finest round step that gives at most `wanted` + 1 ticks, or a finer one if that is
  * needed to give two. */
-static void add_linear(mv_ticks *ticks, mv_span range, int wanted) {
+static void add_linear(mv_ticks *ticks, mv_value_range range, int wanted) {
     static const int digits[] = {5, 2, 1};
     double width = range.high - range.low;
     if (width < 1e-300 || width < 1e-12 * mv_max(fabs(range.low), fabs(range.high))) {
@@ -129,7 +129,7 @@ static void add_linear(mv_ticks *ticks, mv_span range, int wanted) {
 
 /* Adds ticks at the powers of ten, with minor ticks between them if the range spans only a few.
  * `labels_more` labels the multiples by 2 and 5 too. Returns the number of labels. */
-static int add_decades(mv_ticks *ticks, mv_span range, int wanted, bool labels_more) {
+static int add_decades(mv_ticks *ticks, mv_value_range range, int wanted, bool labels_more) {
     int first = exponent_of(range.low), last = exponent_of(range.high), labels = 0;
     int stride = (last - first + wanted) / (wanted + 1);
     bool is_plain = first >= -3 && last <= 4;
@@ -154,7 +154,7 @@ static int add_decades(mv_ticks *ticks, mv_span range, int wanted, bool labels_m
     return labels;
 }
 
-static void add_logarithmic(mv_ticks *ticks, mv_span range, int wanted) {
+static void add_logarithmic(mv_ticks *ticks, mv_value_range range, int wanted) {
     int enough = wanted < 4 || range.high > 1000 * range.low ? 2 : 3;
     if (add_decades(ticks, range, wanted, false) >= enough ||
         add_decades(ticks, range, wanted, true) >= enough)
@@ -163,7 +163,8 @@ static void add_logarithmic(mv_ticks *ticks, mv_span range, int wanted) {
     add_linear(ticks, range, wanted);
 }
 
-void mv_ticks_choose(mv_ticks *ticks, const mv_scene_ticks *asked, mv_span range, bool is_log) {
+void mv_ticks_choose(mv_ticks *ticks, const mv_scene_ticks *asked, mv_value_range range,
+                     bool is_log) {
     ticks->count = 0;
     if (!asked->wanted)
         add_listed(ticks, range, is_log, asked->values, asked->listed, 15);

@@ -26,6 +26,7 @@ typedef struct {
 
 /* Chooses the ticks within `range`: those that the scene lists, or about as many round values as it
  * asks for. */
-void mv_ticks_choose(mv_ticks *ticks, const mv_scene_ticks *asked, mv_span range, bool is_log);
+void mv_ticks_choose(mv_ticks *ticks, const mv_scene_ticks *asked, mv_value_range range,
+                     bool is_log);
 
 #endif

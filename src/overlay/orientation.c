@@ -22,9 +22,9 @@ typedef struct {
 
 static int farthest_first(const void *first, const void *second) {
     const arm *a = first, *b = second;
-    int orders[] = {MV_ORDER(b->depth, a->depth), MV_ORDER(a->axis, b->axis),
-                    MV_ORDER(a->is_negative, b->is_negative)};
-    return mv_first_order(orders, MV_COUNT(orders));
+    int orders[] = {MV_COMPARE(b->depth, a->depth), MV_COMPARE(a->axis, b->axis),
+                    MV_COMPARE(a->is_negative, b->is_negative)};
+    return mv_first_nonzero(orders, MV_COUNT(orders));
 }
 
 static size_t list_arms(const mv_camera *camera, bool is_xyz, arm arms[6]) {

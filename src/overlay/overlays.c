@@ -25,9 +25,9 @@ static const struct {
 };
 
 /* If the overlays do not all fit, they are laid out again at this fraction of the size, up to
- * MOST_SHRINKINGS times. */
+ * MAX_SHRINKINGS times. */
 #define SHRINKING 0.88
-enum { MOST_SHRINKINGS = 10 };
+enum { MAX_SHRINKINGS = 10 };
 
 static double lightness(const double color[3]) {
     return 0.299 * color[0] + 0.587 * color[1] + 0.114 * color[2];
@@ -102,7 +102,7 @@ static bool lay_out(mv_overlay_layout *layout, mv_error *error) {
     size_t outline_marks = layout->canvas->count;
     layout->em = layout->asked->text_size * layout->side;
     for (int shrinkings = 0; draw_all(layout, error); shrinkings++) {
-        if (!layout->is_crowded || shrinkings == MOST_SHRINKINGS)
+        if (!layout->is_crowded || shrinkings == MAX_SHRINKINGS)
             return true;
         layout->canvas->count = outline_marks;
         layout->em *= SHRINKING;

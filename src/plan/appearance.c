@@ -21,7 +21,7 @@ static const mv_stop rising[] = {{0, {1, 1, 1, 0}}, {1, {1, 1, 1, 1}}};
 
 /* The true value at this fraction of the appearance's range. */
 static double value_at(const mv_appearance *appearance, double fraction) {
-    mv_span range = appearance->range;
+    mv_value_range range = appearance->range;
     if (fraction == 0 || fraction == 1)
         return fraction ? range.high : range.low;
     if (appearance->is_log)
@@ -63,7 +63,7 @@ static bool hides_zeros(const mv_appearance *appearance, const mv_transfer *tran
 static bool spread_curves(mv_appearance *appearance, const mv_transfer *transfer,
                           const mode_defaults *defaults, mv_curve color, const mv_asset *asset,
                           mv_error *error) {
-    mv_span data = appearance->is_measured ? appearance->data : mv_grid_range(asset->grid);
+    mv_value_range data = appearance->is_measured ? appearance->data : mv_grid_range(asset->grid);
     bool is_constant = data.low == data.high && appearance->range.low == data.low &&
                        appearance->range.high == data.high;
     mv_stop ramp[2] = {{0, {0, 0, 0, 1}}, {1, {1, 1, 1, 1}}}, opaque = {0, {1, 1, 1, 1}};
@@ -160,7 +160,7 @@ static mode_defaults medium_defaults(const mv_appearance_source *source) {
     if (source->volume->transfer.is_given)
         return defaults;
     /* The volume is hidden, and serves only for another's `color_by`. */
-    mv_span data = source->first ? source->first->range : mv_data_range(source->asset);
+    mv_value_range data = source->first ? source->first->range : mv_data_range(source->asset);
     defaults.map = -data.low > data.high / 4 && data.high > 0 ? "coolwarm" : "viridis";
     return defaults;
 }
@@ -283,11 +283,11 @@ bool mv_appearance_resolve_slice(mv_appearance *appearance, const mv_scene_slice
     return resolve_transfer(appearance, &slice->transfer, defaults, source, error);
 }
 
-static double width_of(mv_span span) {
+static double width_of(mv_value_range span) {
     return span.high - span.low;
 }
 
-static void rescale_curve(mv_curve *curve, mv_span from, mv_span to) {
+static void rescale_curve(mv_curve *curve, mv_value_range from, mv_value_range to) {
     for (size_t i = 0; i < curve->count; i++)
         curve->stops[i].value =
             to.low + (curve->stops[i].value - from.low) / width_of(from) * width_of(to);
@@ -295,14 +295,14 @@ static void rescale_curve(mv_curve *curve, mv_span from, mv_span to) {
 
 void mv_appearance_merge_ranges(mv_appearance *const *appearances, size_t count) {
     mv_appearance *first = appearances[0], *widest = NULL;
-    mv_span all = {INFINITY, -INFINITY};
+    mv_value_range all = {INFINITY, -INFINITY};
     for (size_t i = 0; i < count; i++) {
         mv_appearance *appearance = appearances[i];
         if (!appearance->is_measured || appearance->is_blank || appearance->mode != first->mode ||
             appearance->is_automatic != first->is_automatic)
             continue;
-        all =
-            (mv_span){fmin(all.low, appearance->range.low), fmax(all.high, appearance->range.high)};
+        all = (mv_value_range){fmin(all.low, appearance->range.low),
+                               fmax(all.high, appearance->range.high)};
         widest =
             widest && width_of(widest->range) >= width_of(appearance->range) ? widest : appearance;
     }

@@ -11,13 +11,14 @@ typedef struct {
     /* A factor on the opacity, over the gradient's magnitude per world unit. It has no stops if
      * there is no such factor. */
     mv_curve gradient_opacity;
-    bool is_log;   /* the curves are interpolated in the logarithm of the value */
-    mv_span range; /* the true values that colour maps and other relative curves are spread over */
-    bool is_measured;  /* the range or the isovalue was derived from the data */
-    bool is_automatic; /* a medium whose whole transfer function was chosen from the data */
-    bool is_blank;     /* nothing shows, because the data is all zeros */
-    mv_span data;      /* the data's range without padding; valid if `is_measured` */
-    double distance;   /* the thickness, in world units, that has the opacity of the curve */
+    bool is_log; /* the curves are interpolated in the logarithm of the value */
+    mv_value_range
+        range; /* the true values that colour maps and other relative curves are spread over */
+    bool is_measured;    /* the range or the isovalue was derived from the data */
+    bool is_automatic;   /* a medium whose whole transfer function was chosen from the data */
+    bool is_blank;       /* nothing shows, because the data is all zeros */
+    mv_value_range data; /* the data's range without padding; valid if `is_measured` */
+    double distance;     /* the thickness, in world units, that has the opacity of the curve */
     mv_shading shading;
     mv_mode mode;           /* the scene's, or the one that a quick look has chosen */
     double isovalue;        /* in mode isosurface */
@@ -36,9 +37,9 @@ typedef struct {
     mv_auto_transfer_point points[8];
     size_t count;
     bool is_shaded;
-    mv_span data;   /* the data's range without padding */
-    double surface; /* the isovalue to use if the scene gives none */
-    double filled;  /* the fraction of the volume's box that looks solid */
+    mv_value_range data; /* the data's range without padding */
+    double surface;      /* the isovalue to use if the scene gives none */
+    double filled;       /* the fraction of the volume's box that looks solid */
 } mv_auto_transfer;
 
 bool mv_choose_auto_transfer(mv_auto_transfer *auto_transfer, const mv_grid *grid, mv_error *error);

@@ -8,7 +8,7 @@
 
 /* The topics for mv_lease_first_report. From ZEROS on, each of a file's first channels has its own
  * topic for the warning that it is empty. */
-enum { HEADER, CHANNELS, MAGNITUDE, ALPHA, PLACE, ZEROS, MOST_TOPICS = 32 };
+enum { HEADER, CHANNELS, MAGNITUDE, ALPHA, PLACE, ZEROS, MAX_TOPICS = 32 };
 
 /* A volume gets a warning if it is this many times its own or the others' size away from them, or
  * if it differs from them in size by this factor. */
@@ -46,7 +46,7 @@ static void warn_of_zeros(const mv_context *context, const mv_assets *assets,
                           const mv_asset *asset) {
     const mv_header *header = &asset->dataset->header;
     bool is_time = mv_header_count(header, MV_AXIS_CHANNEL) == 1;
-    size_t topic = ZEROS + (is_time ? 0 : asset->pick.channel % (MOST_TOPICS - ZEROS));
+    size_t topic = ZEROS + (is_time ? 0 : asset->pick.channel % (MAX_TOPICS - ZEROS));
     if (!mv_asset_is_blank(asset) ||
         !mv_lease_first_report(assets->lease, asset->dataset, (int)topic))
         return;

@@ -126,7 +126,7 @@ static bool open_volume(void *user, size_t v, int worker, mv_error *error) {
     asset->path = volume->file;
     asset->mode = volume->mode;
     asset->dataset =
-        mv_cache_acquire_dataset(job->assets->lease, volume->file, &volume->reading, error);
+        mv_cache_acquire_dataset(job->assets->lease, volume->file, &volume->read_options, error);
     return (asset->dataset && place(volume, job->scene->unit_mm, asset, error) &&
             mv_resolve_pick(&asset->dataset->header, &volume->selection, &asset->pick, error) &&
             check_colors(asset, error)) ||
@@ -151,7 +151,7 @@ static const mv_grid_set *acquire(const load_job *job, const mv_asset *asset, mv
  * looks the same as that background and is much quicker to draw than NaN, so it stays. A huge value
  * cannot stay, because it would overflow the kernel's floats. */
 static bool padding_would_show(const mv_grid *grid, mv_mode mode) {
-    mv_span all = mv_grid_range(grid), rest = mv_grid_unpadded_range(grid);
+    mv_value_range all = mv_grid_range(grid), rest = mv_grid_unpadded_range(grid);
     bool is_dark =
         rest.low < rest.high && (rest.low >= 0 || (rest.low >= -1100 && rest.low < -900));
     return all.high > rest.high ||
@@ -209,7 +209,7 @@ static bool load_volume(void *user, size_t index, int worker, mv_error *error) {
 
 static int compare_datasets(const void *user, size_t a, size_t b) {
     const mv_asset *volumes = user;
-    return MV_ORDER((uintptr_t)volumes[a].dataset, (uintptr_t)volumes[b].dataset);
+    return MV_COMPARE((uintptr_t)volumes[a].dataset, (uintptr_t)volumes[b].dataset);
 }
 
 /* Puts the first volume of each file ahead of the rest, whose threads would only wait for that
@@ -249,7 +249,7 @@ static bool load(load_job *job, mv_error *error) {
         !order_loading(job, error) ||
         !mv_parallel_for(job->context, count, load_volume, job, error))
         return false;
-    mv_lease_release_sources(job->assets->lease);
+    mv_lease_release_voxels(job->assets->lease);
     mv_assets_find_bounding_sphere(job->assets);
     job->assets->counts_voxels = counts_voxels(job);
     return true;

@@ -22,7 +22,7 @@ typedef struct {
     bool has_unused_alpha;   /* the file's alpha channel is 0 throughout, and is ignored */
     /* The range of the true values before any padding was replaced by NaN. Padding is an outlying
      * value that fills what was not measured. */
-    mv_span padded;
+    mv_value_range padded;
 
     mv_vec size;            /* in voxels */
     mv_vec spacing, origin; /* as a scene would state them */

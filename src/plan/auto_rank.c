@@ -19,13 +19,14 @@ typedef struct {
 static int compare_auto_volumes(const void *left, const void *right) {
     const auto_volume *a = left, *b = right;
     const mv_selection *first = &a->volume->selection, *second = &b->volume->selection;
-    const int orders[] = {MV_ORDER(b->voxels, a->voxels),
-                          strcmp(a->volume->name, b->volume->name),
-                          strcmp(a->volume->file, b->volume->file),
-                          MV_ORDER(a->volume->reading.series, b->volume->reading.series),
-                          MV_ORDER(first->channel, second->channel),
-                          MV_ORDER(first->time, second->time)};
-    return mv_first_order(orders, MV_COUNT(orders));
+    const int orders[] = {
+        MV_COMPARE(b->voxels, a->voxels),
+        strcmp(a->volume->name, b->volume->name),
+        strcmp(a->volume->file, b->volume->file),
+        MV_COMPARE(a->volume->read_options.series, b->volume->read_options.series),
+        MV_COMPARE(first->channel, second->channel),
+        MV_COMPARE(first->time, second->time)};
+    return mv_first_nonzero(orders, MV_COUNT(orders));
 }
 
 static bool is_automatic(const mv_scene_volume *volume, const mv_asset *asset) {

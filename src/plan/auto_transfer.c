@@ -11,10 +11,10 @@
 
 enum {
     FEWEST_SAMPLES = 1 << 11,
-    MOST_SAMPLES = 1 << 16,
+    MAX_SAMPLES = 1 << 16,
     VOXELS_PER_SAMPLE = 16,
     FEWEST_BRIGHT_SAMPLES = 8,
-    MOST_THIN_SLAB_SLICES = 5
+    MAX_THIN_SLAB_SLICES = 5
 };
 
 /* Data whose peak is this many times its typical foreground gets glow_transfer. */
@@ -32,16 +32,16 @@ static const double tints[][3] = {
 };
 
 static int compare_doubles(const void *a, const void *b) {
-    return MV_ORDER(*(const double *)a, *(const double *)b);
+    return MV_COMPARE(*(const double *)a, *(const double *)b);
 }
 
 /* Takes a stratified sample: one voxel from each of equal parts, at a pseudo-random place so as not
  * to alias with the rows. Returns the values within `range`, sorted; the caller frees them. */
-static double *draw_sample(const mv_grid *grid, mv_span range, size_t *count, size_t *nan_count,
-                           mv_error *error) {
+static double *draw_sample(const mv_grid *grid, mv_value_range range, size_t *count,
+                           size_t *nan_count, mv_error *error) {
     size_t voxels = mv_grid_count(grid);
     size_t wanted =
-        (size_t)mv_clamp((double)voxels / VOXELS_PER_SAMPLE, FEWEST_SAMPLES, MOST_SAMPLES);
+        (size_t)mv_clamp((double)voxels / VOXELS_PER_SAMPLE, FEWEST_SAMPLES, MAX_SAMPLES);
     size_t stratum = mv_divide_up(voxels, wanted);
     double *values = mv_alloc(wanted + 1, sizeof *values, error);
     if (!values)
@@ -144,9 +144,9 @@ static mv_auto_transfer signed_transfer(sample all) {
 }
 
 /* A volume of only a few slices is shown as a grey image rather than as a solid. */
-static mv_auto_transfer thin_slab_transfer(sample all, mv_span range) {
+static mv_auto_transfer thin_slab_transfer(sample all, mv_value_range range) {
     if (quantile(all, 0.002) < quantile(all, 0.998))
-        range = (mv_span){quantile(all, 0.002), quantile(all, 0.998)};
+        range = (mv_value_range){quantile(all, 0.002), quantile(all, 0.998)};
     double dim = range.low + 0.05 * (range.high - range.low);
     return (mv_auto_transfer){
         {{range.low, {0, 0, 0}, 0}, {dim, {0.05, 0.05, 0.05}, 0.95}, {range.high, {1, 1, 1}, 0.95}},
@@ -156,7 +156,7 @@ static mv_auto_transfer thin_slab_transfer(sample all, mv_span range) {
 }
 
 /* For a mask or a label map: every value above the lowest is foreground, however small. */
-static mv_auto_transfer label_map_transfer(sample all, mv_span range) {
+static mv_auto_transfer label_map_transfer(sample all, mv_value_range range) {
     sample above = between(all, range.low, INFINITY);
     double first = above.count ? above.values[0] : range.high, gap = first - range.low;
     return (mv_auto_transfer){{{range.low + 0.3 * gap, {0.90, 0.70, 0.55}, 0},
@@ -177,7 +177,7 @@ static bool is_all_foreground(sample all) {
 
 /* For foreground values surrounded by NaN, as in a thresholded statistical map: all of them
  * show. */
-static mv_auto_transfer foreground_transfer(mv_span range, double filled) {
+static mv_auto_transfer foreground_transfer(mv_value_range range, double filled) {
     if (range.low < 0 && range.high > 0)
         return (mv_auto_transfer){{{range.low, {0.55, 0.90, 1.00}, 0.8},
                                    {0.05 * range.low, {0.15, 0.25, 0.85}, 0.6},
@@ -215,7 +215,7 @@ static mv_auto_transfer glow_transfer(double start, double body, double peak) {
 }
 
 /* For a bright object on a dark background: MR, PET, microscopy and most simulations. */
-static mv_auto_transfer bright_transfer(sample all, mv_span range) {
+static mv_auto_transfer bright_transfer(sample all, mv_value_range range) {
     /* Hot voxels far above the data must not set the scale. */
     sample above = between(all, all.values[0], INFINITY);
     double floor = all.values[0], ceiling = range.high;
@@ -245,7 +245,7 @@ static mv_auto_transfer bright_transfer(sample all, mv_span range) {
 /* Whether nearly all voxels above the lowest value equal their neighbours. */
 static bool has_constant_regions(const mv_grid *grid, double lowest) {
     size_t voxels = mv_grid_count(grid), above = 0, equal = 0;
-    for (size_t i = 0; i + 1 < voxels; i += (voxels / MOST_SAMPLES) | 1) {
+    for (size_t i = 0; i + 1 < voxels; i += (voxels / MAX_SAMPLES) | 1) {
         double value = mv_grid_value(grid, i);
         above += value > lowest;
         equal += value > lowest && value == mv_grid_value(grid, i + 1);
@@ -263,7 +263,7 @@ static sample without_padding(sample all) {
 }
 
 static mv_auto_transfer choose_transfer(sample all, size_t nan_count, const mv_grid *grid,
-                                        mv_span range) {
+                                        mv_value_range range) {
     if (!all.count)
         all = (sample){&range.low, 1};
     bool is_in_nan = nan_count > all.count && is_all_foreground(all);
@@ -272,7 +272,7 @@ static mv_auto_transfer choose_transfer(sample all, size_t nan_count, const mv_g
         return is_in_nan ? foreground_transfer(range, filled) : constant_transfer(range.low);
     all = without_padding(all);
     for (int a = 0; a < 3; a++)
-        if (grid->size[a] <= MOST_THIN_SLAB_SLICES && grid->size[(a + 1) % 3] > 4 * grid->size[a] &&
+        if (grid->size[a] <= MAX_THIN_SLAB_SLICES && grid->size[(a + 1) % 3] > 4 * grid->size[a] &&
             grid->size[(a + 2) % 3] > 4 * grid->size[a])
             return thin_slab_transfer(all, range);
     if (is_ct(all))
@@ -308,7 +308,7 @@ static void adjust_for_overlap(mv_auto_transfer *transfer, mv_auto_rank auto_ran
 bool mv_choose_auto_transfer(mv_auto_transfer *auto_transfer, const mv_grid *grid,
                              mv_error *error) {
     size_t count, nan_count;
-    mv_span range = mv_grid_unpadded_range(grid);
+    mv_value_range range = mv_grid_unpadded_range(grid);
     double *values = draw_sample(grid, range, &count, &nan_count, error);
     if (!values)
         return false;
@@ -338,7 +338,7 @@ bool mv_appearance_from_auto_transfer(mv_appearance *appearance, const mv_asset 
         appearance->opacity.stops[i].color[3] = transfer.points[i].opacity;
     }
     appearance->range =
-        (mv_span){transfer.points[0].value, transfer.points[transfer.count - 1].value};
+        (mv_value_range){transfer.points[0].value, transfer.points[transfer.count - 1].value};
     appearance->data = transfer.data;
     appearance->is_blank = mv_asset_is_blank(asset);
     if (!mv_hide_padding(appearance, asset, error))

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "plan/layer_tables.h"
 
-#define MOST_OVERSAMPLING 8
+#define MAX_OVERSAMPLING 8
 
 mv_affine mv_box_to_box(const mv_asset *from, const mv_asset *to) {
     mv_vec rows[3], shift = mv_sub(from->box_to_world.origin, to->box_to_world.origin);
@@ -33,7 +33,7 @@ static void link_aux(const mv_plan_builder *builder, mv_plan_layer *planned, siz
     mv_affine map = mv_box_to_box(&assets[planned->volume], &assets[other]);
     for (int r = 0; r < 3; r++) {
         mv_vec row = mv_vec_of(map.axis[0].at[r], map.axis[1].at[r], map.axis[2].at[r]);
-        planned->oversampling = mv_clamp(mv_length(row), planned->oversampling, MOST_OVERSAMPLING);
+        planned->oversampling = mv_clamp(mv_length(row), planned->oversampling, MAX_OVERSAMPLING);
     }
     write_map(map, mv_aux_layer_in(builder, slot)->box_to_aux);
     write_map(mv_box_to_box(&assets[other], &assets[planned->volume]),
@@ -63,7 +63,7 @@ static bool build_masks(const mv_plan_builder *builder, mv_plan_layer *planned, 
             styles[i].color[3] = mask->labels.is_given ? is_chosen[first + i] : i > 0;
         ok = mv_tf_table_of_labels(&builder->tables[slot], MV_TABLE_OF_RGBA, styles,
                                    grid->label_count, error);
-        mv_set_slot_grid(builder, slot, grid, &builder->tables[slot], MV_UNFILTERED);
+        mv_set_slot_grid(builder, slot, grid, &builder->tables[slot], MV_NEEDS_RAW_VOXELS);
         link_aux(builder, planned, slot, mask->volume.index);
     }
     planned->layer.is_mask_inverted = mask->is_inverted;
@@ -110,7 +110,7 @@ static void choose_color_by_region(const mv_plan_builder *builder, size_t index,
         layer->color_by_region = MV_COLOR_IN_MASK;
     }
     if (layer->color_by_region != MV_COLOR_IN_MASK && layer->color_by_region != MV_COLOR_ANYWHERE)
-        layer->flags |= MV_UNFILTERED;
+        layer->flags |= MV_NEEDS_RAW_VOXELS;
 }
 
 static bool build_color_by(const mv_plan_builder *builder, size_t index, mv_error *error) {

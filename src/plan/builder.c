@@ -9,11 +9,11 @@
 
 /* Shading is at full strength once the gradient reaches this fraction of the range. */
 #define FULL_SHADING_GRADIENT 0.002
-#define MOST_GLOSS_POWER 128
+#define MAX_SPECULAR_POWER 128
 
 /* Whether anything may show on the faces of the box. */
 static bool reaches_faces(const mv_grid *grids, size_t count, const mv_tf_table *table) {
-    mv_span faces = grids->faces;
+    mv_value_range faces = grids->faces;
     for (size_t i = 1; i < count; i++)
         faces.high = fmax(faces.high, grids[i].faces.high);
     return !mv_tf_table_hides(table, faces);
@@ -26,17 +26,18 @@ static void describe_crop(const mv_plan_builder *builder, const mv_plan_layer *p
     const mv_crop *crop = &mv_clipping_of(builder->plan, planned)->crop;
     mv_sampler *sampler = mv_sampler_in(builder, slot);
     for (int a = 0; crop->is_given && a < 3; a++) {
-        sampler->first_kept[a] = fminf((float)crop->first[a], sampler->last_kept[a]);
-        sampler->last_kept[a] = (float)mv_clamp((double)crop->end[a] - 1, sampler->first_kept[a],
-                                                sampler->last_kept[a]);
+        sampler->crop_first[a] = fminf((float)crop->first[a], sampler->crop_last[a]);
+        sampler->crop_last[a] = (float)mv_clamp((double)crop->end[a] - 1, sampler->crop_first[a],
+                                                sampler->crop_last[a]);
     }
 }
 
 static void describe_macrocells(mv_layer *layer, const mv_grid *grid) {
-    layer->cell_size = (float)grid->macrocells.side;
-    layer->inverse_cell_size = 1 / layer->cell_size;
+    layer->macrocell_size = (float)grid->macrocells.side;
+    layer->inverse_macrocell_size = 1 / layer->macrocell_size;
     for (int a = 0, stride = 1; a < 3; stride *= (int)grid->macrocells.count[a++])
-        layer->view.axis[a] = (mv_layer_axis){.size = (float)grid->size[a], .cell_stride = stride};
+        layer->view.axis[a] =
+            (mv_layer_axis){.size = (float)grid->size[a], .macrocell_stride = stride};
 }
 
 static void describe_appearance(const mv_plan_builder *builder, size_t index) {
@@ -51,8 +52,8 @@ static void describe_appearance(const mv_plan_builder *builder, size_t index) {
     layer->material.specular = (float)appearance->shading.specular;
     layer->material.shininess = (float)appearance->shading.shininess;
     double power = appearance->shading.shininess / 2;
-    layer->material.gloss_power =
-        power == floor(power) && power <= MOST_GLOSS_POWER ? (int)power : 0;
+    layer->material.specular_power =
+        power == floor(power) && power <= MAX_SPECULAR_POWER ? (int)power : 0;
     layer->material.min_specular_cos2 =
         (float)mv_exp(-40 / fmax(power, 0.6)); /* avoids slow denormal numbers */
     double tf_coords = (appearance->range.high - appearance->range.low) /
@@ -62,7 +63,7 @@ static void describe_appearance(const mv_plan_builder *builder, size_t index) {
     if (layer->flags & (MV_SURFACE | MV_PROJECTED))
         return;
     bool starts_clear = table->clear_count && table->clear->low == -INFINITY;
-    layer->tf.clear_below = starts_clear ? (float)table->clear->high : -INFINITY;
+    layer->tf.transparent_below = starts_clear ? (float)table->clear->high : -INFINITY;
     planned->max_extinction = table->max_extinction / appearance->distance;
     planned->max_edge_extinction =
         layer->flags & (MV_CLIPPED | MV_RGB)

@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 
-enum { COLUMNS_ACROSS = 256, CHUNK = 32, MOST_PER_VOXEL = 16, SLICE_ROWS = 512 };
+enum { COLUMNS_ACROSS = 256, CHUNK = 32, MAX_PER_VOXEL = 16, SLICE_ROWS = 512 };
 
 /* Anything fainter than these is not content. A medium's alpha is taken over the diagonal of its
  * box. */
@@ -25,7 +25,8 @@ typedef struct {
     mv_bounds bounds;
     double spacing; /* the widest spacing of lattice points that is wanted, in world units */
     size_t parts;   /* how many tasks share the rows of each layer */
-    mv_span (*columns)[COLUMNS_ACROSS * COLUMNS_ACROSS]; /* a set of columns for each worker */
+    mv_value_range (
+        *columns)[COLUMNS_ACROSS * COLUMNS_ACROSS]; /* a set of columns for each worker */
 } content_job;
 
 mv_opacity_query mv_opacity_query_of(mv_vec first, const mv_vec sides[3], int count) {
@@ -43,7 +44,7 @@ static lattice lattice_in_box(const content_job *job, const mv_plan_layer *layer
     for (int a = 0; a < 3; a++) {
         double width = layer->visible_bounds.high.at[a] - layer->visible_bounds.low.at[a];
         double per_voxel = ceil(mv_length(layer->box_to_world.axis[a]) / job->spacing);
-        points.count[a] = (int)(width * mv_clamp(per_voxel, 1, MOST_PER_VOXEL));
+        points.count[a] = (int)(width * mv_clamp(per_voxel, 1, MAX_PER_VOXEL));
         points.map.axis[a].at[a] = width / points.count[a];
         points.map.origin.at[a] = layer->visible_bounds.low.at[a] + points.map.axis[a].at[a] / 2;
     }
@@ -115,8 +116,8 @@ static void add_point(const content_job *job, int worker, mv_vec point) {
         column = column * COLUMNS_ACROSS +
                  (size_t)(fraction > 0 ? fmin(fraction * COLUMNS_ACROSS, COLUMNS_ACROSS - 1) : 0);
     }
-    mv_span *span = &job->columns[worker][column];
-    *span = (mv_span){mv_min(span->low, point.x), mv_max(span->high, point.x)};
+    mv_value_range *span = &job->columns[worker][column];
+    *span = (mv_value_range){mv_min(span->low, point.x), mv_max(span->high, point.x)};
 }
 
 static bool scan_part(void *user, size_t index, int worker, mv_error *error) {
@@ -151,10 +152,10 @@ static void list_points(const content_job *job, int workers, stored_content *sto
     mv_vec pitch = mv_scale(mv_sub(job->bounds.high, job->bounds.low), 1.0 / COLUMNS_ACROSS);
     mv_bounds found = mv_no_bounds;
     for (size_t column = 0; column < MV_COUNT(job->columns[0]); column++) {
-        mv_span span = job->columns[0][column];
+        mv_value_range span = job->columns[0][column];
         for (int worker = 1; worker < workers; worker++)
-            span = (mv_span){mv_min(span.low, job->columns[worker][column].low),
-                             mv_max(span.high, job->columns[worker][column].high)};
+            span = (mv_value_range){mv_min(span.low, job->columns[worker][column].low),
+                                    mv_max(span.high, job->columns[worker][column].high)};
         size_t y = column % COLUMNS_ACROSS, z = column / COLUMNS_ACROSS;
         for (int end = 0; end < 2 && span.low <= span.high; end++) {
             mv_vec point = mv_vec_of(end ? span.high : span.low,
@@ -168,19 +169,19 @@ static void list_points(const content_job *job, int workers, stored_content *sto
 }
 
 static bool compute_content(const void *user, void *stored, mv_error *error) {
-    enum { MOST_WORKERS = 32 };
+    enum { MAX_WORKERS = 32 };
     const mv_plan *plan = user;
     content_job job = {plan, .bounds = mv_plan_bounds(plan)};
     if (mv_bounds_are_empty(job.bounds))
         return true;
-    int workers = plan->context.threads < MOST_WORKERS ? plan->context.threads : MOST_WORKERS;
+    int workers = plan->context.threads < MAX_WORKERS ? plan->context.threads : MAX_WORKERS;
     job.spacing = mv_length(mv_sub(job.bounds.high, job.bounds.low)) / COLUMNS_ACROSS;
     job.parts = mv_divide_up(4 * (size_t)workers, plan->layer_count);
     job.columns = mv_alloc((size_t)workers, sizeof *job.columns, error);
     bool ok = job.columns != NULL;
     for (int worker = 0; ok && worker < workers; worker++)
         for (size_t column = 0; column < MV_COUNT(job.columns[0]); column++)
-            job.columns[worker][column] = (mv_span){INFINITY, -INFINITY};
+            job.columns[worker][column] = (mv_value_range){INFINITY, -INFINITY};
     ok = ok && mv_parallel_for(MV_WITH_THREADS(&plan->context, workers),
                                plan->layer_count * job.parts, scan_part, &job, error);
     if (ok)

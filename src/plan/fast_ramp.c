@@ -6,8 +6,8 @@ enum { CHECKS = 32 }; /* points at which the cubic is compared with the true ext
  * function may cause on a ray: half an 8-bit step. The second is the most that half a run may have
  * if it is to be one merged segment; compositing two such segments in the wrong order then errs by
  * less than the first limit. */
-#define MOST_KINK_ERROR (1.0 / 512)
-#define MOST_MERGED_DEPTH 0.11
+#define MAX_KINK_ERROR (1.0 / 512)
+#define MAX_MERGED_DEPTH 0.11
 
 typedef struct {
     const mv_appearance *appearance;
@@ -71,13 +71,12 @@ static bool make_ramp(mv_plan_layer *planned, const mv_grid *grid, const mv_tf_t
     ramp candidate = {.appearance = planned->appearance};
     if (!find_rise(&candidate))
         return false;
-    mv_span data = mv_grid_range(grid), tf_coords = mv_tf_table_changes(table);
+    mv_value_range data = mv_grid_range(grid), tf_coords = mv_tf_table_changes(table);
     double width = fabs(candidate.to - candidate.from);
     bool has_kink = width > 0 && (data.low < fmin(candidate.from, candidate.to) ||
                                   data.high > fmax(candidate.from, candidate.to));
     if ((width > 0) != (tf_coords.high > tf_coords.low) ||
-        (has_kink &&
-         depth * fmin(0.5, step * (data.high - data.low) / width / 8) > MOST_KINK_ERROR))
+        (has_kink && depth * fmin(0.5, step * (data.high - data.low) / width / 8) > MAX_KINK_ERROR))
         return false;
     fit_cubic(&candidate);
     for (int i = 0; i < CHECKS; i++)
@@ -110,5 +109,5 @@ void mv_choose_medium_path(mv_plan_layer *planned, const mv_grid *grid, const mv
     else if (!make_ramp(planned, grid, table, step, depth, tolerance))
         *flags |= MV_UNMERGED | MV_PLAIN_TABLE;
     else
-        *flags |= MV_RAMP | (depth * MV_HALF_RUN <= MOST_MERGED_DEPTH ? MV_MERGED : MV_UNMERGED);
+        *flags |= MV_RAMP | (depth * MV_HALF_RUN <= MAX_MERGED_DEPTH ? MV_MERGED : MV_UNMERGED);
 }

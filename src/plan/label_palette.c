@@ -28,7 +28,7 @@ void mv_automatic_label_color(int64_t number, size_t layer, double color[4]) {
     /* Rounded to 8 bits, so that "#rrggbb" can state the same colour. */
     for (int c = 0; c < 3; c++)
         color[c] =
-            round(255 * mv_srgb_from_light(mv_clamp(mv_dot(lms_to_linear_rgb[c], lms), 0, 1))) /
+            round(255 * mv_srgb_from_linear(mv_clamp(mv_dot(lms_to_linear_rgb[c], lms), 0, 1))) /
             255;
     color[3] = 1;
 }

@@ -19,7 +19,7 @@ typedef struct {
 } label_matcher;
 
 static int by_value(const void *a, const void *b) {
-    return MV_ORDER(*(const int64_t *)a, *(const int64_t *)b);
+    return MV_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
 static const int64_t *find_in_grid(const mv_grid *grid, int64_t number) {
@@ -95,8 +95,9 @@ static bool mark_key(label_matcher *matcher, const mv_label_key *key, mv_error *
     mv_found_label_tables *tables = &matcher->tables;
     if (!key->name)
         return mark(matcher, key, key->number, NULL) ||
-               mv_label_table_knows(tables->names, key->number) ||
-               (tables->is_palette_given && mv_label_table_knows(tables->palette, key->number)) ||
+               mv_label_table_has_number(tables->names, key->number) ||
+               (tables->is_palette_given &&
+                mv_label_table_has_number(tables->palette, key->number)) ||
                fail_number(matcher, key->number, error);
     size_t first, count;
     if (!mv_label_table_named(tables->names, key->name, &first, &count, error))

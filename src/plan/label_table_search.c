@@ -98,7 +98,7 @@ bool mv_find_label_tables(mv_found_label_tables *tables, const char *path,
     mv_cached_label_table *cached = table_at(source->context, path, error);
     if (!cached)
         return mv_error_context(error, "%s", path);
-    if (cached->table.is_faulty)
+    if (cached->table.has_fatal_line)
         return mv_fail(error, "%s: %s", path, cached->table.bad_line);
     mv_label_table *given = use(cached, path, source->context);
     if (given->is_palette) {

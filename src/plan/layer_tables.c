@@ -33,10 +33,10 @@ void mv_describe_sampler(mv_sampler *sampler, const mv_grid *grid, const mv_tf_t
     } else {
         sampler->flags |= MV_WIDE_SAMPLING;
     }
-    sampler->nan_tf_coord = grid->has_nan ? -MV_NEVER : 0;
+    sampler->nan_tf_coord = grid->has_nan ? -MV_T_INFINITY : 0;
     for (int a = 0; a < 3; a++) {
         sampler->size[a] = (float)grid->size[a];
-        sampler->last_kept[a] = (float)(grid->size[a] - 1);
+        sampler->crop_last[a] = (float)(grid->size[a] - 1);
     }
 }
 
@@ -55,7 +55,7 @@ static bool fill_labels(mv_slot_source source, mv_tf_table_kind kind, mv_error *
     mv_tf_table *table = &source.builder->tables[source.slot];
     if (!mv_tf_table_of_labels(table, kind, styles, grid->label_count, error))
         return false;
-    mv_set_slot_grid(source.builder, source.slot, grid, table, MV_LABELS | MV_UNFILTERED);
+    mv_set_slot_grid(source.builder, source.slot, grid, table, MV_LABELS | MV_NEEDS_RAW_VOXELS);
     return true;
 }
 
@@ -125,7 +125,8 @@ bool mv_fill_slot(mv_slot_source source, mv_tf_table_kind kind, mv_error *error)
 static int side_of_nan(const mv_grid *grid, double isovalue) {
     if (!grid->has_nan)
         return 0;
-    return isovalue < 0 && !mv_grid_has_value_within(grid, (mv_span){isovalue / 10, -isovalue / 10})
+    return isovalue < 0 &&
+                   !mv_grid_has_value_within(grid, (mv_value_range){isovalue / 10, -isovalue / 10})
                ? 1
                : -1;
 }
@@ -141,7 +142,7 @@ static bool fill_isosurface(mv_slot_source source, mv_error *error) {
     mv_set_slot_grid(source.builder, source.slot, source.asset->grid, table,
                      MV_ISOSURFACE |
                          (source.volume->interpolation == MV_INTERPOLATE_NEAREST ? MV_NEAREST : 0));
-    layer->sampler.nan_tf_coord = (float)nan_side * MV_NEVER;
+    layer->sampler.nan_tf_coord = (float)nan_side * MV_T_INFINITY;
     double color[4], opacity[4];
     mv_curve_at(&source.appearance->color, source.appearance->is_log, source.appearance->isovalue,
                 color);
@@ -164,7 +165,7 @@ static bool fill_projection(mv_slot_source source, mv_error *error) {
                                                                                              : -1;
     bool has_floor =
         sign && !source.asset->grid->has_nan && !(layer->flags & (MV_MASKED | MV_COLOR_BY));
-    mv_span changes = mv_tf_table_changes(table);
+    mv_value_range changes = mv_tf_table_changes(table);
     mv_tf_table_clear_floor(table, has_floor ? sign : 0);
     layer->flags |= MV_PROJECTED | (has_floor ? MV_HAS_FLOOR : 0) |
                     (source.volume->blends_over ? MV_BLEND_OVER : 0);
@@ -183,7 +184,7 @@ bool mv_fill_layer_slot(mv_slot_source source, mv_plan_layer *planned, mv_error 
     if (source.asset->normals)
         mv_set_slot_grid(source.builder, mv_slot_of(source.builder, planned->layer.normals_aux),
                          &source.asset->normals[source.grid], &(mv_tf_table){.scale = 1},
-                         MV_UNFILTERED);
+                         MV_NEEDS_RAW_VOXELS);
     return source.appearance->mode == MV_MODE_ISOSURFACE ? fill_isosurface(source, error)
            : mv_mode_projects(source.appearance->mode)
                ? fill_projection(source, error)

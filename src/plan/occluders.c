@@ -15,7 +15,7 @@ enum { MARGIN = 3, SUBSAMPLES = 2 };
 /* The largest optical depth that one sample may give, measured as if its medium filled the cell.
  * With no limit, a cell that an opaque medium merely touches would be opaque, and shadows would
  * have steps. */
-#define MOST_SAMPLE_DEPTH 6.0f
+#define MAX_SAMPLE_DEPTH 6.0f
 
 typedef struct {
     const mv_occluders *grid;
@@ -80,7 +80,7 @@ static void measure_layer(const occluder_job *job, const mv_plan_layer *planned,
                 job->depths + (z * grid->size[1] + j / SUBSAMPLES) * grid->size[0] + first[0];
             for (int i = 0; i < row.count; i++) {
                 float depth = amounts[i] * gain;
-                depths[i / SUBSAMPLES] += (depth < MOST_SAMPLE_DEPTH ? depth : MOST_SAMPLE_DEPTH) /
+                depths[i / SUBSAMPLES] += (depth < MAX_SAMPLE_DEPTH ? depth : MAX_SAMPLE_DEPTH) /
                                           (SUBSAMPLES * SUBSAMPLES * SUBSAMPLES);
             }
         }

@@ -10,7 +10,7 @@
 
 /* A masked layer normally gets its own distance map, which skips what the mask hides. If those maps
  * would have more macrocells than this in all, the layers share unmasked maps instead. */
-#define MOST_MASKED_MACROCELLS ((size_t)1 << 28)
+#define MAX_MASKED_MACROCELLS ((size_t)1 << 28)
 
 typedef struct {
     const mv_plan_builder *builder;
@@ -29,7 +29,7 @@ int mv_plan_add_grid(mv_plan *plan, const mv_grid *grid) {
 
 static int compare_grids(const void *user, size_t a, size_t b) {
     const mv_grid *const *grids = user;
-    return MV_ORDER((uintptr_t)grids[a], (uintptr_t)grids[b]);
+    return MV_COMPARE((uintptr_t)grids[a], (uintptr_t)grids[b]);
 }
 
 static bool pool_grids(const pool_job *job, mv_error *error) {
@@ -55,9 +55,9 @@ static size_t rows_of(const mv_tf_table *table) {
 
 static int compare_pieces(const void *user, size_t left, size_t right) {
     const mv_tf_table *a = (const mv_tf_table *)user + left, *b = (const mv_tf_table *)user + right;
-    const int orders[] = {MV_ORDER(a->kind, b->kind), MV_ORDER(a->channels, b->channels),
-                          MV_ORDER(a->count, b->count)};
-    int order = mv_first_order(orders, MV_COUNT(orders));
+    const int orders[] = {MV_COMPARE(a->kind, b->kind), MV_COMPARE(a->channels, b->channels),
+                          MV_COMPARE(a->count, b->count)};
+    int order = mv_first_nonzero(orders, MV_COUNT(orders));
     return order || !a->count ? order
                               : memcmp(a->pieces, b->pieces, rows_of(a) * sizeof *a->pieces);
 }
@@ -113,13 +113,13 @@ static int compare_skip_inputs(const void *user, size_t left, size_t right) {
     const mv_tf_table *a = &job->builder->tables[left], *b = &job->builder->tables[right];
     const int orders[] = {
         compare_grids((const void *)job->builder->grids, left, right),
-        MV_ORDER(culls_by_mask(job, left) * (left + 1), culls_by_mask(job, right) * (right + 1)),
-        MV_ORDER(mv_layer_in(job->builder, left)->flags & MV_SLICE,
-                 mv_layer_in(job->builder, right)->flags & MV_SLICE),
-        MV_ORDER(a->offset, b->offset),
-        MV_ORDER(a->scale, b->scale),
-        MV_ORDER(a->clear_count, b->clear_count)};
-    int order = mv_first_order(orders, MV_COUNT(orders));
+        MV_COMPARE(culls_by_mask(job, left) * (left + 1), culls_by_mask(job, right) * (right + 1)),
+        MV_COMPARE(mv_layer_in(job->builder, left)->flags & MV_SLICE,
+                   mv_layer_in(job->builder, right)->flags & MV_SLICE),
+        MV_COMPARE(a->offset, b->offset),
+        MV_COMPARE(a->scale, b->scale),
+        MV_COMPARE(a->clear_count, b->clear_count)};
+    int order = mv_first_nonzero(orders, MV_COUNT(orders));
     return order ? order : memcmp(a->clear, b->clear, a->clear_count * sizeof *a->clear);
 }
 
@@ -146,7 +146,7 @@ static bool fill_skip_distances_of(void *user, size_t index, int worker, mv_erro
     const mv_skip_map *map = mv_skip_map_of(&inputs, plan->assets->lease, error);
     if (!map)
         return false;
-    memcpy(plan->pools.skip_distances + planned->layer.first_cell, map->distances,
+    memcpy(plan->pools.skip_distances + planned->layer.first_skip_distance, map->distances,
            mv_macrocell_count(&inputs.grids->macrocells));
     planned->visible_bounds = map->visible_bounds;
     planned->is_all_transparent = map->is_all_transparent;
@@ -187,7 +187,7 @@ static void bound_layer(const pool_job *job, size_t index) {
 static bool fill_skip_distances(pool_job *job, mv_error *error) {
     mv_plan *plan = job->builder->plan;
     for (size_t i = 0; i < plan->layer_count; i++) {
-        plan->layers[i].layer.first_cell = plan->counts.skip_distances;
+        plan->layers[i].layer.first_skip_distance = plan->counts.skip_distances;
         if (job->same_map[i] == i)
             plan->counts.skip_distances += mv_macrocell_count(&job->builder->grids[i]->macrocells);
     }
@@ -198,7 +198,7 @@ static bool fill_skip_distances(pool_job *job, mv_error *error) {
         return false;
     for (size_t i = 0; i < plan->layer_count; i++) {
         const mv_plan_layer *first = &plan->layers[job->same_map[i]];
-        plan->layers[i].layer.first_cell = first->layer.first_cell;
+        plan->layers[i].layer.first_skip_distance = first->layer.first_skip_distance;
         plan->layers[i].visible_bounds = first->visible_bounds;
         plan->layers[i].is_all_transparent = first->is_all_transparent;
     }
@@ -214,7 +214,7 @@ bool mv_fill_pools(const mv_plan_builder *builder, mv_error *error) {
     for (size_t i = 0; i < plan->layer_count; i++)
         masked_macrocells +=
             culls_by_mask(&job, i) * mv_macrocell_count(&builder->grids[i]->macrocells);
-    job.culls_masks = masked_macrocells <= MOST_MASKED_MACROCELLS;
+    job.culls_masks = masked_macrocells <= MAX_MASKED_MACROCELLS;
     job.same_map = mv_first_equal(plan->layer_count, compare_skip_inputs, &job, error);
     bool ok = job.same_map && pool_grids(&job, error) && pool_tables(&job, error) &&
               fill_skip_distances(&job, error);

@@ -6,15 +6,15 @@
 
 #include "base/hash.h"
 
-static mv_span limited(mv_span span) {
-    return (mv_span){fmax(span.low, -MV_LARGEST_VALUE), fmin(span.high, MV_LARGEST_VALUE)};
+static mv_value_range limited(mv_value_range span) {
+    return (mv_value_range){fmax(span.low, -MV_LARGEST_VALUE), fmin(span.high, MV_LARGEST_VALUE)};
 }
 
-mv_span mv_data_range(const mv_asset *asset) {
-    mv_span data = {INFINITY, -INFINITY};
+mv_value_range mv_data_range(const mv_asset *asset) {
+    mv_value_range data = {INFINITY, -INFINITY};
     for (size_t i = 0; i < asset->grid_count; i++) {
-        mv_span own = mv_grid_unpadded_range(&asset->grid[i]);
-        data = (mv_span){fmin(data.low, own.low), fmax(data.high, own.high)};
+        mv_value_range own = mv_grid_unpadded_range(&asset->grid[i]);
+        data = (mv_value_range){fmin(data.low, own.low), fmax(data.high, own.high)};
     }
     return data;
 }
@@ -23,7 +23,7 @@ typedef struct {
     struct {
         size_t grid_serial;
         double percent[2];
-        mv_span counted;
+        mv_value_range counted;
     } inputs;
     const mv_grid *grid;
     const mv_context *context;
@@ -37,11 +37,11 @@ static bool find_percentiles(const void *user, void *values, mv_error *error) {
 
 /* Finds the values at two percentiles. On a logarithmic scale only the values above 0 count. */
 static bool measure(const mv_appearance *appearance, const mv_appearance_source *source,
-                    const double percent[2], mv_span *span, mv_error *error) {
+                    const double percent[2], mv_value_range *span, mv_error *error) {
     *span = limited(appearance->data);
     if (percent[0] == 0 && percent[1] == 100 && (!appearance->is_log || span->low > 0))
         return true;
-    mv_span found = {NAN, NAN}, counted = appearance->data;
+    mv_value_range found = {NAN, NAN}, counted = appearance->data;
     if (appearance->is_log)
         counted.low = fmax(counted.low, DBL_TRUE_MIN);
     for (size_t i = 0; i < source->asset->grid_count; i++) {
@@ -53,13 +53,13 @@ static bool measure(const mv_appearance *appearance, const mv_appearance_source 
         const double *values = mv_cache_compute(source->lease, &wanted, NULL, error);
         if (!values)
             return false;
-        found = (mv_span){fmin(found.low, values[0]), fmax(found.high, values[1])};
+        found = (mv_value_range){fmin(found.low, values[0]), fmax(found.high, values[1])};
     }
     /* In sparse data both percentiles may fall on the background, and all other values would then
      * look alike. */
     if (found.high == found.low && percent[0] < percent[1])
         found.high = span->high;
-    *span = isnan(found.low) ? (mv_span){1, 1} : limited(found);
+    *span = isnan(found.low) ? (mv_value_range){1, 1} : limited(found);
     return true;
 }
 
@@ -89,20 +89,20 @@ bool mv_resolve_range(mv_appearance *appearance, const mv_transfer *transfer, mv
     mv_range range = transfer->range.is_given ? transfer->range : defaults;
     if (!range.is_given)
         range = (mv_range){true, 0, 100, {true, true}};
-    appearance->range = (mv_span){range.low, range.high};
+    appearance->range = (mv_value_range){range.low, range.high};
     if (!range.is_percentile[0] && !range.is_percentile[1])
         return true;
     appearance->is_measured = true;
     appearance->data = mv_data_range(source->asset);
-    mv_span measured = source->first ? source->first->range : (mv_span){0};
+    mv_value_range measured = source->first ? source->first->range : (mv_value_range){0};
     double percent[2] = {range.is_percentile[0] ? range.low : range.high,
                          range.is_percentile[1] ? range.high : range.low};
     if (!source->first && !measure(appearance, source, percent, &measured, error))
         return false;
     if (!transfer->range.is_given && measured.low < 0 && measured.high > 0 && is_diverging(color))
         measured.low = -(measured.high = fmax(-measured.low, measured.high));
-    appearance->range = (mv_span){range.is_percentile[0] ? measured.low : range.low,
-                                  range.is_percentile[1] ? measured.high : range.high};
+    appearance->range = (mv_value_range){range.is_percentile[0] ? measured.low : range.low,
+                                         range.is_percentile[1] ? measured.high : range.high};
     if (range.is_percentile[1] && appearance->range.high <= appearance->range.low)
         appearance->range.high = fmax(appearance->range.low, limited(appearance->data).high);
     appearance->range.low = fmin(appearance->range.low, appearance->range.high);
@@ -124,7 +124,7 @@ static void fade_out(const mv_appearance *appearance, const mv_stop *stop, doubl
 }
 
 bool mv_hide_padding(mv_appearance *appearance, const mv_asset *asset, mv_error *error) {
-    mv_span all = asset->padded;
+    mv_value_range all = asset->padded;
     const mv_curve old = appearance->opacity;
     const mv_stop *first = old.stops, *last = old.stops + old.count - 1;
     size_t before =

@@ -5,7 +5,7 @@
 #include "plan/appearance.h"
 
 /* The range of the asset's true values, without padding. */
-mv_span mv_data_range(const mv_asset *asset);
+mv_value_range mv_data_range(const mv_asset *asset);
 
 /* Sets the appearance's `range`. If an end is a percentile, it also sets `is_measured` and `data`.
  * `defaults` applies if the transfer function gives no range. `color` is the curve that will be

@@ -33,11 +33,11 @@ static bool hides_labels(const mv_grid *grid, const mv_tf_table *table, const si
 }
 
 /* The range of values in a macrocell; with several grids, the range of their maximum. */
-static mv_span span_in(const mv_grid *grids, size_t count, size_t cell) {
-    mv_span span = mv_macrocell_range(grids, cell);
+static mv_value_range span_in(const mv_grid *grids, size_t count, size_t cell) {
+    mv_value_range span = mv_macrocell_range(grids, cell);
     for (size_t i = 1; i < count; i++) {
-        mv_span other = mv_macrocell_range(&grids[i], cell);
-        span = (mv_span){mv_max(other.low, span.low), mv_max(other.high, span.high)};
+        mv_value_range other = mv_macrocell_range(&grids[i], cell);
+        span = (mv_value_range){mv_max(other.low, span.low), mv_max(other.high, span.high)};
     }
     return span;
 }
@@ -47,12 +47,12 @@ static void mark_macrocells(const mv_grid *grids, size_t grid_count, const mv_tf
                             uint8_t *skip_distances) {
     const size_t *count = grids->macrocells.count;
     size_t at[3], cell = 0;
-    mv_span last = {NAN, NAN};
+    mv_value_range last = {NAN, NAN};
     bool is_hidden = true;
     for (at[2] = 0; at[2] < count[2]; at[2]++) {
         for (at[1] = 0; at[1] < count[1]; at[1]++) {
             for (at[0] = 0; at[0] < count[0]; at[0]++, cell++) {
-                mv_span span = span_in(grids, grid_count, cell);
+                mv_value_range span = span_in(grids, grid_count, cell);
                 if (span.low != last.low || span.high != last.high)
                     is_hidden = mv_tf_table_hides(table, span);
                 last = span;

@@ -21,10 +21,10 @@ double mv_extinction_of(double opacity) {
 
 bool mv_tf_table_of_labels(mv_tf_table *table, mv_tf_table_kind kind, const mv_label_style *styles,
                            size_t count, mv_error *error) {
-    *table =
-        (mv_tf_table){MV_TABLE_OF_LABELS, .scale = 1,
-                      .channels = 1,      .pieces = mv_alloc(count, sizeof(mv_piece), error),
-                      .count = count,     .clear = mv_alloc(count / 2 + 1, sizeof(mv_span), error)};
+    *table = (mv_tf_table){
+        MV_TABLE_OF_LABELS, .scale = 1,
+        .channels = 1,      .pieces = mv_alloc(count, sizeof(mv_piece), error),
+        .count = count,     .clear = mv_alloc(count / 2 + 1, sizeof(mv_value_range), error)};
     if (!table->pieces || !table->clear)
         return false;
     for (size_t i = 0; i < count; i++) {
@@ -49,24 +49,25 @@ bool mv_tf_table_of_isovalue(mv_tf_table *table, const mv_appearance *appearance
                              const mv_grid *grid, bool closes_inside, bool closes_outside,
                              mv_error *error) {
     *table = (mv_tf_table){.offset = mv_stored_value(grid, appearance->isovalue),
-                           .clear = mv_alloc(2, sizeof(mv_span), error)};
+                           .clear = mv_alloc(2, sizeof(mv_value_range), error)};
     double width = grid->finite.high / 2 - grid->finite.low / 2;
     table->scale = width > 1e-300 ? 0.5 / mv_power_of_two_below(width) : 1;
     if (!table->clear)
         return false;
     bool rises = grid->slope > 0;
     if (rises ? !closes_outside : !closes_inside)
-        table->clear[table->clear_count++] = (mv_span){-INFINITY, rises ? -FLT_MIN : 0};
+        table->clear[table->clear_count++] = (mv_value_range){-INFINITY, rises ? -FLT_MIN : 0};
     if (rises ? !closes_inside : !closes_outside)
-        table->clear[table->clear_count++] = (mv_span){rises ? 0 : FLT_MIN, INFINITY};
+        table->clear[table->clear_count++] = (mv_value_range){rises ? 0 : FLT_MIN, INFINITY};
     return true;
 }
 
-mv_span mv_tf_table_changes(const mv_tf_table *table) {
-    return (mv_span){table->pieces->start, mv_tf_table_piece(table, table->count - 1)->start};
+mv_value_range mv_tf_table_changes(const mv_tf_table *table) {
+    return (mv_value_range){table->pieces->start,
+                            mv_tf_table_piece(table, table->count - 1)->start};
 }
 
-double mv_tf_table_max_extinction_in(const mv_tf_table *table, mv_span values) {
+double mv_tf_table_max_extinction_in(const mv_tf_table *table, mv_value_range values) {
     if (mv_tf_table_hides(table, values))
         return 0;
     if (table->kind == MV_TABLE_OF_LABELS)
@@ -88,15 +89,15 @@ double mv_tf_table_max_extinction_in(const mv_tf_table *table, mv_span values) {
 }
 
 void mv_tf_table_clear_floor(mv_tf_table *table, int sign) {
-    mv_span changes = mv_tf_table_changes(table);
+    mv_value_range changes = mv_tf_table_changes(table);
     bool jumps = false;
     for (int c = 0; table->count > 1 && c < table->channels; c++)
         jumps |= table->pieces[c].value != mv_tf_table_piece(table, 1)[c].value;
     table->clear_count = sign != 0;
     table->clear[0] =
-        sign < 0
-            ? (mv_span){changes.high, INFINITY}
-            : (mv_span){-INFINITY, jumps ? nextafterf((float)changes.low, -INFINITY) : changes.low};
+        sign < 0 ? (mv_value_range){changes.high, INFINITY}
+                 : (mv_value_range){-INFINITY, jumps ? nextafterf((float)changes.low, -INFINITY)
+                                                     : changes.low};
 }
 
 void mv_tf_table_release(mv_tf_table *table) {

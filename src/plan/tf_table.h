@@ -23,7 +23,7 @@ typedef struct {
     double max_extinction;  /* the largest value of the first channel */
     mv_piece *pieces;       /* `channels` for each piece; the first and last reach to infinity */
     size_t count, capacity; /* in pieces */
-    mv_span *clear;         /* the fully transparent ranges of tf coordinates, in rising order */
+    mv_value_range *clear;  /* the fully transparent ranges of tf coordinates, in rising order */
     size_t clear_count;
 } mv_tf_table;
 
@@ -58,10 +58,10 @@ static inline mv_piece *mv_tf_table_piece(const mv_tf_table *table, size_t index
 double mv_extinction_of(double opacity);
 
 /* The range of tf coordinates outside which the table is constant. */
-mv_span mv_tf_table_changes(const mv_tf_table *table);
+mv_value_range mv_tf_table_changes(const mv_tf_table *table);
 
 /* The largest extinction of any value that can be interpolated from these stored values. */
-double mv_tf_table_max_extinction_in(const mv_tf_table *table, mv_span values);
+double mv_tf_table_max_extinction_in(const mv_tf_table *table, mv_value_range values);
 
 /* For a projection, replaces the transparent ranges by its floor: the values that cannot change a
  * ray's result. They lie below mv_tf_table_changes if `sign` is positive, and above if it is
@@ -77,7 +77,7 @@ static inline double mv_tf_table_tf_coord(const mv_tf_table *table, double value
 }
 
 /* Whether every value that can be interpolated from these stored values is fully transparent. */
-static inline bool mv_tf_table_hides(const mv_tf_table *table, mv_span values) {
+static inline bool mv_tf_table_hides(const mv_tf_table *table, mv_value_range values) {
     if (!(values.low <= values.high))
         return true;
     double low = mv_tf_table_tf_coord(table, values.low),

@@ -70,13 +70,13 @@ static bool same_color(const mv_stop *a, const mv_stop *b, int components) {
     return true;
 }
 
-static void include_changes(const mv_curve *curve, const mv_grid *grid, mv_span *span) {
+static void include_changes(const mv_curve *curve, const mv_grid *grid, mv_value_range *span) {
     for (size_t i = 1; i < curve->count; i++) {
         if (same_color(&curve->stops[i - 1], &curve->stops[i], 4))
             continue;
         double a = mv_stored_value(grid, curve->stops[i - 1].value);
         double b = mv_stored_value(grid, curve->stops[i].value);
-        *span = (mv_span){fmin(span->low, fmin(a, b)), fmax(span->high, fmax(a, b))};
+        *span = (mv_value_range){fmin(span->low, fmin(a, b)), fmax(span->high, fmax(a, b))};
     }
 }
 
@@ -85,7 +85,7 @@ static void include_changes(const mv_curve *curve, const mv_grid *grid, mv_span 
  * so that floats resolve it wherever it lies. */
 static void choose_tf_coords(mv_tf_table *table, const mv_appearance *appearance,
                              const mv_grid *grid) {
-    mv_span changes = {INFINITY, -INFINITY};
+    mv_value_range changes = {INFINITY, -INFINITY};
     include_changes(&appearance->color, grid, &changes);
     include_changes(&appearance->opacity, grid, &changes);
     if (changes.low > changes.high)
@@ -260,8 +260,8 @@ static bool find_clear_spans(mv_tf_table *table, mv_error *error) {
     for (size_t i = 0; table->clear && i < table->count; i++) {
         if (!is_clear(mv_tf_table_piece(table, i)))
             continue;
-        mv_span *span = &table->clear[table->clear_count++];
-        *span = (mv_span){i ? mv_tf_table_piece(table, i)->start : -INFINITY, INFINITY};
+        mv_value_range *span = &table->clear[table->clear_count++];
+        *span = (mv_value_range){i ? mv_tf_table_piece(table, i)->start : -INFINITY, INFINITY};
         if (i + 1 < table->count) {
             /* A ramp is still clear where it starts; a jump is not. */
             const mv_piece *next = mv_tf_table_piece(table, i + 1);

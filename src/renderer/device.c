@@ -4,7 +4,7 @@
 #include "host/gpu.h"
 
 /* After this many plans fail in a row, the fault is taken to be the GPU's rather than a scene's. */
-enum { MOST_GPU_FAILURES = 3 };
+enum { MAX_GPU_FAILURES = 3 };
 
 static void *start_gpu(void *argument) {
     mv_device *device = argument;
@@ -57,7 +57,7 @@ static bool fall_back(mv_device *device, mv_device_plan *loaded, mv_error *error
     bool has_started = device->gpu != NULL;
     device->backend = NULL;
     if (error->fault == MV_BAD_INPUT) {
-        device->is_hopeless = !has_started;
+        device->is_unusable = !has_started;
         return false;
     }
     /* Some errors leave a CUDA context unusable, so the next plan gets a new one. */
@@ -66,16 +66,16 @@ static bool fall_back(mv_device *device, mv_device_plan *loaded, mv_error *error
     device->gpu_failures++;
     bool is_lost = mv_cuda_is_lost();
     if (device->choice == MV_USE_CUDA) {
-        device->is_hopeless = !has_started || is_lost;
+        device->is_unusable = !has_started || is_lost;
         return false;
     }
     if (device->has_gpu)
         mv_warn(&device->options.context, "drawing %son the CPU, because the GPU failed: %s",
                 is_lost ? "the rest " : "", error->message);
-    if (device->gpu_failures == MOST_GPU_FAILURES)
+    if (device->gpu_failures == MAX_GPU_FAILURES)
         mv_warn(&device->options.context,
-                "the GPU failed %d jobs in a row, so the CPU draws the rest", MOST_GPU_FAILURES);
-    if (!has_started || is_lost || device->gpu_failures == MOST_GPU_FAILURES)
+                "the GPU failed %d jobs in a row, so the CPU draws the rest", MAX_GPU_FAILURES);
+    if (!has_started || is_lost || device->gpu_failures == MAX_GPU_FAILURES)
         device->choice = MV_USE_CPU;
     return use_cpu(device, loaded, error);
 }
@@ -97,7 +97,7 @@ bool mv_device_load(mv_device *device, mv_device_plan *loaded, mv_error *error) 
     await_start(device);
     if (device->gpu && device->backend == device->gpu)
         device->gpu_failures = 0;
-    else if (!device->gpu && device->gpu_failures && !device->is_hopeless)
+    else if (!device->gpu && device->gpu_failures && !device->is_unusable)
         start_gpu(device);
     device->backend = device->gpu;
     if (!device->gpu)

@@ -16,7 +16,7 @@ typedef struct {
     mv_backend *gpu, *cpu; /* NULL until created */
     int gpu_failures;      /* how many plans in a row have failed on the GPU */
     int gpu_generation;    /* how often the GPU's back end has been destroyed, with all its plans */
-    bool is_hopeless;      /* the back end that was asked for cannot start, or its GPU is lost */
+    bool is_unusable;      /* the back end that was asked for cannot start, or its GPU is lost */
 
     pthread_t starter;    /* the thread that creates the GPU's back end */
     bool is_starting;     /* `starter` has yet to be joined */

@@ -10,6 +10,9 @@ static bool lay_out(mv_figure *figure, const mv_fit *fit, mv_error *error) {
     const mv_view_params *view = &figure->view;
     if (view->image.bit_depth != plan->scene->view.image.bit_depth)
         return mv_fail(error, "image.bit_depth differs from the one that the scene was loaded for");
+    if ((size_t)view->image.size[0] < mv_panel_count(view))
+        return mv_fail(error, "camera.views: %zu views do not fit a width of %d; widen the picture",
+                       mv_panel_count(view), view->image.size[0]);
     if (fit)
         figure->fit = *fit;
     return (fit || mv_framing_find(&figure->fit, plan, view, mv_overlays_room, error)) &&

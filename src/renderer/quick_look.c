@@ -10,7 +10,7 @@
 
 /* A file with more channels than this holds samples of one quantity, such as diffusion directions,
  * so its channels are not drawn as separate colours. */
-enum { MOST_CHANNELS = 8 };
+enum { MAX_CHANNELS = 8 };
 
 bool mv_is_scene(mv_file_guard *guard, const char *path) {
     struct stat status;
@@ -52,7 +52,7 @@ static bool add_channels(cJSON *volumes, const char *path, const mv_header *head
     const char *mode = header->is_label_map                ? "labels"
                        : header->is_color && channels >= 3 ? "rgb"
                                                            : NULL;
-    if (mode || channels == 1 || channels > MOST_CHANNELS)
+    if (mode || channels == 1 || channels > MAX_CHANNELS)
         return add_volume(volumes, path, mode, NULL, error);
     for (size_t c = 0; ok && c < channels; c++)
         ok = add_volume(volumes, path, NULL, c || is_all ? &c : NULL, error);

@@ -9,8 +9,8 @@
 enum { STRIP_BYTES = 16 << 20 }; /* the approximate size of a strip of rows */
 
 void mv_renderer_start(mv_renderer *renderer, mv_backend_choice choice,
-                       const mv_backend_options *options, int most_worlds) {
-    *renderer = (mv_renderer){.most_worlds = most_worlds};
+                       const mv_backend_options *options, int max_worlds) {
+    *renderer = (mv_renderer){.max_worlds = max_worlds};
     mv_device_start(&renderer->device, choice, options);
 }
 
@@ -21,7 +21,7 @@ static void unload(mv_renderer *renderer, mv_loaded_world *loaded) {
 }
 
 void mv_renderer_stop(mv_renderer *renderer) {
-    for (int i = 0; i < renderer->most_worlds; i++)
+    for (int i = 0; i < renderer->max_worlds; i++)
         unload(renderer, &renderer->worlds[i]);
     mv_device_stop(&renderer->device);
     free(renderer->strip);
@@ -31,7 +31,7 @@ void mv_renderer_stop(mv_renderer *renderer) {
 bool mv_renderer_prepare(mv_renderer *renderer, const mv_world *world, mv_error *error) {
     mv_loaded_world *worlds = renderer->worlds;
     size_t place = 0;
-    while ((int)place + 1 < renderer->most_worlds && worlds[place].serial != world->serial)
+    while ((int)place + 1 < renderer->max_worlds && worlds[place].serial != world->serial)
         place++;
     mv_loaded_world found = worlds[place];
     memmove(worlds + 1, worlds, place * sizeof *worlds);

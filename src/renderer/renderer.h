@@ -6,7 +6,7 @@
 #include "renderer/device.h"
 #include "renderer/figure.h"
 
-enum { MV_MOST_LOADED_WORLDS = 16 };
+enum { MV_MAX_LOADED_WORLDS = 16 };
 
 /* What a renderer keeps of a world. It holds no reference, so the world may be gone. */
 typedef struct {
@@ -18,17 +18,17 @@ typedef struct {
 
 typedef struct {
     mv_device device;
-    mv_loaded_world worlds[MV_MOST_LOADED_WORLDS]; /* the most recently used first */
-    int most_worlds;                               /* how many of `worlds` may be used */
+    mv_loaded_world worlds[MV_MAX_LOADED_WORLDS]; /* the most recently used first */
+    int max_worlds;                               /* how many of `worlds` may be used */
     uint8_t *strip;        /* the rows in which panels and overlays are put together */
     size_t strip_capacity; /* in bytes */
 } mv_renderer;
 
 /* The device starts in the background. The renderer must not move until it is stopped.
- * `most_worlds` is from 1 to MV_MOST_LOADED_WORLDS. Every world that it draws must belong to
+ * `max_worlds` is from 1 to MV_MAX_LOADED_WORLDS. Every world that it draws must belong to
  * options->context. */
 void mv_renderer_start(mv_renderer *renderer, mv_backend_choice choice,
-                       const mv_backend_options *options, int most_worlds);
+                       const mv_backend_options *options, int max_worlds);
 void mv_renderer_stop(mv_renderer *renderer);
 
 /* Loads a world's plan onto the device, unless it is there. Drawing does this too. */

@@ -6,12 +6,12 @@
 #include "base/memory.h"
 #include "scene/keys.h"
 
-enum { MOST_LABELS = 1 << 20, MOST_DIGITS = 15 };
+enum { MAX_LABELS = 1 << 20, MAX_DIGITS = 15 };
 
 static bool parse_label(const char *text, mv_label_key *label, mv_error *error) {
     const char *digits = text + (*text == '-');
     size_t length = strspn(digits, "0123456789");
-    if (length && length <= MOST_DIGITS && !digits[length]) {
+    if (length && length <= MAX_DIGITS && !digits[length]) {
         label->number = strtoll(text, NULL, 10);
         return true;
     }
@@ -45,7 +45,7 @@ MV_KEY_READER(mv_read_label_keys) {
     if (!cJSON_IsArray(node->item))
         return create_keys(labels, 1, error) && read_label(node, key, labels->keys, error);
     size_t count;
-    return mv_json_count(node, 1, MOST_LABELS, "labels", &count, error) &&
+    return mv_json_count(node, 1, MAX_LABELS, "labels", &count, error) &&
            create_keys(labels, count, error) &&
            mv_json_items(node, &label, labels->keys, sizeof *labels->keys, error);
 }
@@ -64,7 +64,7 @@ static int compare_labels(const void *user, size_t first, size_t second) {
     const mv_label_key *labels = user, *a = &labels[first], *b = &labels[second];
     if (a->name && b->name)
         return strcmp(a->name, b->name);
-    return a->name || b->name ? MV_ORDER(!a->name, !b->name) : MV_ORDER(a->number, b->number);
+    return a->name || b->name ? MV_COMPARE(!a->name, !b->name) : MV_COMPARE(a->number, b->number);
 }
 
 static bool check_no_duplicates(const mv_json *node, const mv_label_keys *colors, mv_error *error) {

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-enum { MOST_PARTS = 16, MOST_PATHS = 1 << 16 };
+enum { MAX_PARTS = 16, MAX_PATHS = 1 << 16 };
 
 static bool fail_memory(mv_error *error) {
     return mv_fail_machine(error, "out of memory while changing the scene");
@@ -146,7 +146,7 @@ static bool descend(cJSON **parent, const char **path, path_step *at, mv_error *
     for (int parts = 0; find(*parent, *path, at, error); parts++) {
         if (!(*path)[at->length])
             return true;
-        if (parts == MOST_PARTS)
+        if (parts == MAX_PARTS)
             return mv_fail(error, "the path has too many parts");
         const char *rest = *path + at->length + 1;
         cJSON *child = at->item;
@@ -210,8 +210,8 @@ static bool is_same_folder(const char *a, const char *b) {
 }
 
 bool mv_check_path_count(const cJSON *paths, mv_error *error) {
-    return cJSON_GetArraySize(paths) <= MOST_PATHS ||
-           mv_fail(error, "this has more than the limit of %d paths", MOST_PATHS);
+    return cJSON_GetArraySize(paths) <= MAX_PATHS ||
+           mv_fail(error, "this has more than the limit of %d paths", MAX_PATHS);
 }
 
 bool mv_overrides_apply(const mv_overrides *overrides, cJSON *tree, const char *path,

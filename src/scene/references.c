@@ -9,7 +9,7 @@
 
 /* A spelling suggestion compares every name, which is too slow to repeat for a long list of
  * errors. */
-enum { MOST_SUGGESTIONS = 20 };
+enum { MAX_SUGGESTIONS = 20 };
 
 typedef struct {
     const char *name;
@@ -36,7 +36,7 @@ static int order_exactly(const char *a, const char *b) {
 static int compare_entries(const void *left, const void *right) {
     const entry *a = left, *b = right;
     int order = order_exactly(a->name, b->name);
-    return order ? order : MV_ORDER(a->index, b->index);
+    return order ? order : MV_COMPARE(a->index, b->index);
 }
 
 /* The first entry that `order` finds equal to `name`, or NULL. */
@@ -57,7 +57,7 @@ static bool link_name(name_index *all, mv_reference *reference, mv_error *error)
     const char *name = reference->name;
     name_order *order = look_up(all, name, order_exactly) ? order_exactly : strcasecmp;
     const entry *found = look_up(all, name, order);
-    if (!found && ++all->unknown_count > MOST_SUGGESTIONS)
+    if (!found && ++all->unknown_count > MAX_SUGGESTIONS)
         return mv_fail(error, "unknown volume '%.80s'", name);
     if (!found)
         return mv_fail_unknown(error, "volume", name,

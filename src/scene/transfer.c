@@ -7,7 +7,7 @@
 #include "transfer/inherit.h"
 #include "transfer/presets.h"
 
-enum { MOST_POINTS = 1 << 16 };
+enum { MAX_POINTS = 1 << 16 };
 
 static MV_KEY_READER(read_alpha) {
     return mv_json_number(node, 0, 1, (double *)field + 3, error);
@@ -25,7 +25,7 @@ static bool read_value(const mv_json *node, double *value, mv_error *error) {
 static bool read_points(const mv_json *node, const mv_key *second, mv_curve *curve,
                         mv_error *error) {
     int count = cJSON_GetArraySize(node->item);
-    if (count < 1 || count > MOST_POINTS)
+    if (count < 1 || count > MAX_POINTS)
         return mv_json_expected(node, "from 1 to 65536 points", error);
     if (!mv_curve_create(curve, (size_t)count, false, error))
         return false;

@@ -131,8 +131,8 @@ static MV_KEY_READER(read_shading) {
 static const mv_key keys[] = {
     {"file", mv_read_path, FIELD(file), .is_required = true},
     {"name", mv_read_string, FIELD(name)},
-    {"raw", read_raw, FIELD(reading)},
-    {"series", read_series, FIELD(reading)},
+    {"raw", read_raw, FIELD(read_options)},
+    {"series", read_series, FIELD(read_options)},
     {"spacing", read_spacing, FIELD(spacing)},
     {"origin", mv_read_optional_vec, FIELD(origin)},
     {"channel", read_channel, FIELD(selection)},

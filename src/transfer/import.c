@@ -65,7 +65,7 @@ static bool fail_foreign(const mv_import_file *file, mv_error *error) {
                               "the preset as .vp.json or as .json");
     mv_label_table table = {0};
     bool is_table = mv_is_label_csv(file->text) ||
-                    (mv_label_table_parse(&table, file->text, error) && !table.is_faulty);
+                    (mv_label_table_parse(&table, file->text, error) && !table.has_fatal_line);
     mv_label_table_release(&table);
     if (is_table)
         return mv_fail(error, "is a table of labels; with \"mode\": \"labels\", give it as the "

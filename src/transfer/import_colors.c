@@ -12,7 +12,7 @@ mv_vec mv_lab_of_rgb(mv_vec rgb) {
         {{0.4124, 0.3576, 0.1805}}, {{0.2126, 0.7152, 0.0722}}, {{0.0193, 0.1192, 0.9505}}};
     mv_vec light, root;
     for (int c = 0; c < 3; c++)
-        light.at[c] = mv_srgb_to_light(rgb.at[c]);
+        light.at[c] = mv_srgb_to_linear(rgb.at[c]);
     for (int c = 0; c < 3; c++) {
         double fraction = mv_dot(to_xyz[c], light) / white.at[c];
         root.at[c] = fraction > 0.008856 ? mv_cbrt(fraction) : 7.787 * fraction + 16.0 / 116;
@@ -30,7 +30,7 @@ mv_vec mv_rgb_of_lab(mv_vec lab) {
         xyz.at[c] = white.at[c] * (cube > 0.008856 ? cube : (root.at[c] - 16.0 / 116) / 7.787);
     }
     for (int c = 0; c < 3; c++) {
-        rgb.at[c] = mv_max(mv_srgb_from_light(mv_dot(to_light[c], xyz)), 0);
+        rgb.at[c] = mv_max(mv_srgb_from_linear(mv_dot(to_light[c], xyz)), 0);
         brightest = mv_max(brightest, rgb.at[c]);
     }
     return mv_scale(rgb, 1 / brightest);

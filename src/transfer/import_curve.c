@@ -9,7 +9,7 @@
 
 /* A segment between two nodes is subdivided at multiples of 1 / TICKS. Each piece is tested for
  * straightness at multiples of 1 / TEST_STEPS of its length. */
-enum { TEST_STEPS = 8, TICKS = 1 << 12, MOST_CIEDE_NODES = 1024 };
+enum { TEST_STEPS = 8, TICKS = 1 << 12, MAX_CIEDE_NODES = 1024 };
 
 #define TOLERANCE (0.4 / 255)
 
@@ -21,7 +21,7 @@ static bool check_fraction(double fraction, const char *what, mv_error *error) {
 
 bool mv_vtk_nodes_add(mv_vtk_nodes *nodes, const double *numbers, double midpoint, double sharpness,
                       mv_error *error) {
-    size_t most = nodes->space == MV_SPACE_CIEDE2000 ? MOST_CIEDE_NODES : MV_MOST_VTK_NODES;
+    size_t most = nodes->space == MV_SPACE_CIEDE2000 ? MAX_CIEDE_NODES : MV_MAX_VTK_NODES;
     if (nodes->count == most)
         return mv_fail(error, "this is beyond the limit of %zu points", most);
     bool is_opacity = nodes->space == MV_SPACE_OPACITY;
@@ -54,9 +54,9 @@ typedef struct {
 
 static bool add_stop(curve_builder *builder, double value, mv_vec color) {
     mv_curve *curve = builder->curve;
-    if (curve->count == MV_MOST_VTK_NODES)
+    if (curve->count == MV_MAX_VTK_NODES)
         return mv_fail(builder->error, "its bends take more than the limit of %d points to follow",
-                       MV_MOST_VTK_NODES);
+                       MV_MAX_VTK_NODES);
     if (!mv_reserve(&curve->stops, &builder->capacity, curve->count + 1, sizeof(mv_stop),
                     builder->error))
         return false;
@@ -166,7 +166,7 @@ static bool add_segment(curve_builder *builder) {
 static int by_value(const void *left, const void *right) {
     const mv_vtk_node *a = *(const mv_vtk_node *const *)left,
                       *b = *(const mv_vtk_node *const *)right;
-    return a->value != b->value ? MV_ORDER(a->value, b->value) : MV_ORDER(a, b);
+    return a->value != b->value ? MV_COMPARE(a->value, b->value) : MV_COMPARE(a, b);
 }
 
 static bool linearize_nodes(mv_vtk_nodes *nodes, mv_curve *curve, mv_error *error) {

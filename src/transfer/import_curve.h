@@ -5,7 +5,7 @@
 #include "base/linear.h"
 #include "transfer/curve.h"
 
-enum { MV_MOST_VTK_NODES = 1 << 16 };
+enum { MV_MAX_VTK_NODES = 1 << 16 };
 
 /* A control point of a VTK function. The midpoint and the sharpness shape the segment to the next
  * node. */

@@ -111,10 +111,10 @@ const char *mv_line_take_word(mv_line_cursor *line) {
 }
 
 bool mv_line_expected(const mv_line_cursor *line, const char *what, mv_error *error) {
-    enum { MOST_SHOWN = 80 };
+    enum { MAX_SHOWN = 80 };
     int length = (int)(line->end - line->start);
     return mv_fail(error, "line %d: expected %s, found '%.*s'", line->number, what,
-                   length < MOST_SHOWN ? length : MOST_SHOWN, line->start);
+                   length < MAX_SHOWN ? length : MAX_SHOWN, line->start);
 }
 
 bool mv_has_heading(const char *text, const char *heading) {

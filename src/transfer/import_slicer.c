@@ -5,8 +5,8 @@
 #include "transfer/import_curve.h"
 #include "transfer/import_kinds.h"
 
-#define MOST_LIGHT 100
-#define MOST_POWER 1e5
+#define MAX_LIGHT 100
+#define MAX_POWER 1e5
 
 /* VTK's defaults. `shininess` holds VTK's specular power until finish() converts it. */
 static const mv_import defaults = {
@@ -104,10 +104,10 @@ bool mv_read_vp(mv_import *import, const mv_import_file *file, mv_error *error) 
     } rows[] = {
         {"the interpolation: 0 for nearest or 1 for linear", 2, &interpolation},
         {"the shading: 0 for off or 1 for on", 1, &shade},
-        {"the diffuse light, a number such as 0.7", MOST_LIGHT, &shading->diffuse},
-        {"the ambient light, a number such as 0.1", MOST_LIGHT, &shading->ambient},
-        {"the specular light, a number such as 0.2", MOST_LIGHT, &shading->specular},
-        {"the specular power, a number such as 10", MOST_POWER, &shading->shininess},
+        {"the diffuse light, a number such as 0.7", MAX_LIGHT, &shading->diffuse},
+        {"the ambient light, a number such as 0.1", MAX_LIGHT, &shading->ambient},
+        {"the specular light, a number such as 0.2", MAX_LIGHT, &shading->specular},
+        {"the specular power, a number such as 10", MAX_POWER, &shading->shininess},
     };
     if (!find_lines(file->text, lines, error))
         return false;
@@ -160,10 +160,10 @@ static bool read_function(const mv_json *component, const char *key, mv_color_sp
 static bool read_shading(const mv_json *component, mv_shading *shading, mv_error *error) {
     mv_json lighting = mv_import_member(component, "lighting");
     return mv_import_flag(component, "shade", &shading->is_on, error) &&
-           mv_import_number(&lighting, "ambient", 0, MOST_LIGHT, &shading->ambient, error) &&
-           mv_import_number(&lighting, "diffuse", 0, MOST_LIGHT, &shading->diffuse, error) &&
-           mv_import_number(&lighting, "specular", 0, MOST_LIGHT, &shading->specular, error) &&
-           mv_import_number(&lighting, "specularPower", 0, MOST_POWER, &shading->shininess, error);
+           mv_import_number(&lighting, "ambient", 0, MAX_LIGHT, &shading->ambient, error) &&
+           mv_import_number(&lighting, "diffuse", 0, MAX_LIGHT, &shading->diffuse, error) &&
+           mv_import_number(&lighting, "specular", 0, MAX_LIGHT, &shading->specular, error) &&
+           mv_import_number(&lighting, "specularPower", 0, MAX_POWER, &shading->shininess, error);
 }
 
 static bool read_component(const mv_json *component, mv_transfer *transfer, mv_error *error) {

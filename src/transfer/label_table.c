@@ -8,8 +8,8 @@
 #include "base/text.h"
 
 bool mv_label_table_add(mv_label_table *table, const mv_label *label, mv_error *error) {
-    if (table->count == MV_MOST_LABELS)
-        return mv_fail(error, "has more than the limit of %d labels", MV_MOST_LABELS);
+    if (table->count == MV_MAX_LABELS)
+        return mv_fail(error, "has more than the limit of %d labels", MV_MAX_LABELS);
     if (!mv_reserve(&table->labels, &table->capacity, table->count + 1, sizeof *label, error))
         return false;
     table->labels[table->count++] = *label;
@@ -21,10 +21,10 @@ bool mv_label_table_skip_bad_line(mv_label_table *table, bool is_fault, mv_error
     if (error->fault != MV_BAD_INPUT)
         return false;
     table->bad_count++;
-    if (table->bad_line && (table->is_faulty || !is_fault))
+    if (table->bad_line && (table->has_fatal_line || !is_fault))
         return true;
     free(table->bad_line);
-    table->is_faulty = is_fault;
+    table->has_fatal_line = is_fault;
     table->bad_line = mv_format(error, "%s", error->message);
     return table->bad_line != NULL;
 }
@@ -40,7 +40,8 @@ bool mv_label_set_color(mv_label *label, const double bytes[4]) {
 
 int mv_compare_labels(const void *left, const void *right) {
     const mv_label *a = left, *b = right;
-    return a->number != b->number ? MV_ORDER(a->number, b->number) : MV_ORDER(a->layer, b->layer);
+    return a->number != b->number ? MV_COMPARE(a->number, b->number)
+                                  : MV_COMPARE(a->layer, b->layer);
 }
 
 static const mv_label *search(const mv_label_table *table, mv_label key,
@@ -54,10 +55,10 @@ const mv_label *mv_label_table_find(const mv_label_table *table, int64_t number,
 }
 
 static int by_number_alone(const void *left, const void *right) {
-    return MV_ORDER(((const mv_label *)left)->number, ((const mv_label *)right)->number);
+    return MV_COMPARE(((const mv_label *)left)->number, ((const mv_label *)right)->number);
 }
 
-bool mv_label_table_knows(const mv_label_table *table, int64_t number) {
+bool mv_label_table_has_number(const mv_label_table *table, int64_t number) {
     return search(table, (mv_label){.number = number}, by_number_alone) != NULL;
 }
 

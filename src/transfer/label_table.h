@@ -6,7 +6,7 @@
 #include "base/guard.h"
 #include "base/label.h"
 
-enum { MV_MOST_LABELS = 1 << 21 };
+enum { MV_MAX_LABELS = 1 << 21 };
 
 typedef struct {
     mv_label *labels; /* sorted by number, then by layer; each such pair occurs once */
@@ -18,10 +18,10 @@ typedef struct {
     bool has_colors; /* at least one label has a colour */
     bool is_palette; /* a .lut, with an entry for each of 0..255, whether that is a label or not */
 
-    bool is_recognised; /* the file is clearly a label table, even if it could not be read */
-    size_t bad_count;   /* the number of malformed lines that were skipped */
-    char *bad_line;     /* the message for the first of them; a fatal one takes precedence */
-    bool is_faulty;     /* that line is fatal: the table's format allows no such line */
+    bool is_recognised;  /* the file is clearly a label table, even if it could not be read */
+    size_t bad_count;    /* the number of malformed lines that were skipped */
+    char *bad_line;      /* the message for the first of them; a fatal one takes precedence */
+    bool has_fatal_line; /* that line is fatal: the table's format allows no such line */
 } mv_label_table;
 
 /* These three fill a zeroed table: from a file, from text, or from a segmentation's segments, whose
@@ -35,7 +35,7 @@ bool mv_label_table_of_segments(mv_label_table *table, const mv_label *segments,
 
 /* Returns the label with this number in this layer, or NULL. */
 const mv_label *mv_label_table_find(const mv_label_table *table, int64_t number, size_t layer);
-bool mv_label_table_knows(const mv_label_table *table, int64_t number); /* in any layer */
+bool mv_label_table_has_number(const mv_label_table *table, int64_t number); /* in any layer */
 
 /* Finds the labels with this name, as mv_compare_loosely compares names. There are *count of them,
  * starting at by_name[*first]. */

@@ -20,9 +20,9 @@ typedef struct {
 
 /* Finds the row of headings, which may come after a title. */
 static bool find_headings(const char *text, mv_line_cursor *line) {
-    enum { MOST_TITLE_LINES = 32 };
+    enum { MAX_TITLE_LINES = 32 };
     *line = (mv_line_cursor){.rest = text};
-    for (int i = 0; i < MOST_TITLE_LINES && mv_line_next_nonblank(line, "#"); i++) {
+    for (int i = 0; i < MAX_TITLE_LINES && mv_line_next_nonblank(line, "#"); i++) {
         for (const char *c = line->start; c < line->end; c++)
             if (strncasecmp(c, "LabelValue", 10) == 0 || strncasecmp(c, "Label Value", 11) == 0 ||
                 strncasecmp(c, "Label_Value", 11) == 0)

@@ -5,7 +5,7 @@
 #include "transfer/import_file.h"
 #include "transfer/label_table.h"
 
-enum { SNAP_NUMBERS = 6, MOST_TISSUE_TYPES = 32 };
+enum { SNAP_NUMBERS = 6, MAX_TISSUE_TYPES = 32 };
 
 /* A parsed line. The name is still a range of the text, without a terminating NUL. */
 typedef struct {
@@ -144,7 +144,7 @@ static void count_line(line_counts *counts, mv_line_cursor line, entry row, entr
     counts->fsl += leading == 3 && has_word;
     counts->bytes += leading == 3 && has_word && is_above_one;
     int count = line.start < line.end ? take_name_and_numbers(line, &row, numbers) : 0;
-    bool has_tissue = count == 5 && numbers[4] <= MOST_TISSUE_TYPES;
+    bool has_tissue = count == 5 && numbers[4] <= MAX_TISSUE_TYPES;
     counts->colored += count >= 3;
     counts->opaque +=
         count >= 4 && row.label.number > 0 && !has_tissue && (count != 4 || numbers[3] != 0);

@@ -127,7 +127,7 @@ const mv_preset *mv_preset_at(size_t row) {
 
 static bool load_curves(mv_transfer *transfer, const mv_preset *preset, mv_error *error) {
     size_t count = 1;
-    while (count < MV_MOST_PRESET_POINTS && preset->points[count].rgb)
+    while (count < MV_MAX_PRESET_POINTS && preset->points[count].rgb)
         count++;
     if (!mv_curve_create(&transfer->color, count, preset->range.is_given, error) ||
         !mv_curve_create(&transfer->opacity, count, preset->range.is_given, error))

@@ -7,7 +7,7 @@
 #include "transfer/import.h"
 #include <stdint.h>
 
-enum { MV_MOST_PRESET_POINTS = 10 };
+enum { MV_MAX_PRESET_POINTS = 10 };
 
 typedef struct {
     double value;
@@ -20,7 +20,7 @@ typedef struct {
     /* If this range of percentiles is given, the points' values are fractions of it. Otherwise they
      * are data values. */
     mv_range range;
-    mv_preset_point points[MV_MOST_PRESET_POINTS]; /* those after the last are zeros */
+    mv_preset_point points[MV_MAX_PRESET_POINTS]; /* those after the last are zeros */
     double distance;
     mv_distance_unit measure;
     mv_shading shading;

@@ -4,7 +4,7 @@
 
 #include "plan/content.h"
 
-enum { MOST_NAMED = 3 }; /* layers whose reasons are listed */
+enum { MAX_NAMED = 3 }; /* layers whose reasons are listed */
 
 /* A medium with no more optical depth than this along its box's diagonal is too faint to see. */
 #define FAINTEST_DEPTH 0.02
@@ -14,9 +14,9 @@ enum { MOST_NAMED = 3 }; /* layers whose reasons are listed */
 #define FOUND_REASON(why, ...) (SET_REASON(why, __VA_ARGS__), true)
 
 /* The true values between which an appearance has any opacity. */
-static mv_span opaque_span(const mv_appearance *appearance) {
+static mv_value_range opaque_span(const mv_appearance *appearance) {
     const mv_curve *opacity = &appearance->opacity;
-    mv_span span = {INFINITY, -INFINITY};
+    mv_value_range span = {INFINITY, -INFINITY};
     for (size_t i = 0; i < opacity->count; i++) {
         if (opacity->stops[i].color[3] == 0)
             continue;
@@ -29,7 +29,7 @@ static mv_span opaque_span(const mv_appearance *appearance) {
 /* Explains a layer whose transfer function makes all its values transparent. */
 static bool explain_transparency(const mv_plan_layer *layer, const mv_asset *asset, mv_error *why) {
     const mv_appearance *appearance = layer->appearance;
-    mv_span data = mv_grid_range(asset->grid), opaque = opaque_span(appearance);
+    mv_value_range data = mv_grid_range(asset->grid), opaque = opaque_span(appearance);
     if (appearance->is_blank)
         return FOUND_REASON(why, "it holds no value but 0");
     if (appearance->mode == MV_MODE_LABELS)
@@ -75,7 +75,7 @@ static size_t explain_layers(const mv_plan *plan, mv_error *why) {
     size_t count = 0;
     for (size_t i = 0; i < plan->layer_count; i++) {
         mv_error own, before = *why;
-        if (!explain_layer(plan, &plan->layers[i], &own) || ++count > MOST_NAMED)
+        if (!explain_layer(plan, &plan->layers[i], &own) || ++count > MAX_NAMED)
             continue;
         mv_volume_error_context(plan->scene, plan->layers[i].volume, &own);
         SET_REASON(why, "%s%s%s", count > 1 ? before.message : "", count > 1 ? "\n  " : "",

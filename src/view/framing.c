@@ -91,13 +91,9 @@ static bool fit_content(mv_fit *fit, const mv_plan *plan, const mv_view_params *
 
 bool mv_framing_find(mv_fit *fit, const mv_plan *plan, const mv_view_params *view,
                      mv_room_fn *find_room, mv_error *error) {
-    if ((size_t)view->image.size[0] < mv_panel_count(view))
-        return mv_fail(error, "camera.views: %zu views do not fit a width of %d; widen the picture",
-                       mv_panel_count(view), view->image.size[0]);
     fit_sphere(fit, view, plan->assets->centre, plan->assets->radius);
     mv_content_hull content = {0};
-    bool ok = !view->camera.fits_content ||
-              (mv_content_find(&content, plan, error) &&
-               (!content.count || fit_content(fit, plan, view, &content, find_room, error)));
-    return ok;
+    return !view->camera.fits_content ||
+           (mv_content_find(&content, plan, error) &&
+            (!content.count || fit_content(fit, plan, view, &content, find_room, error)));
 }

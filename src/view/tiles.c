@@ -8,7 +8,7 @@
 
 /* The tiles that hold any of these pixels. */
 static mv_rect tiles_of(const mv_kernel_params *params, mv_rect pixels) {
-    mv_rect tiles = mv_rect_within(pixels, params->region);
+    mv_rect tiles = mv_rect_intersect(pixels, params->region);
     if (mv_rect_is_empty(tiles))
         return (mv_rect){{0}, {0}};
     for (int a = 0; a < 2; a++) {

@@ -8,11 +8,11 @@
 
 /* t is a float. Up to this many steps, the sample positions are exact, with bits to spare for
  * splitting a ray between them. */
-#define MOST_STEPS 0x1p21
-#define MOST_STEP_RATIO 0x1p40 /* of the longest step to the shortest */
+#define MAX_STEPS 0x1p21
+#define MAX_STEP_RATIO 0x1p40 /* of the longest step to the shortest */
 /* Beyond this many voxels along a ray, rounding could exceed the macrocells' margin, so skipping is
  * turned off. */
-#define MOST_SKIPPED_VOXELS 0x1p19
+#define MAX_SKIPPED_VOXELS 0x1p19
 
 /* The length of the longest ray from the near plane to the layer's far side. */
 static double reach_of(const mv_viewport_bounds *bounds, const mv_visible_layer *visible) {
@@ -41,13 +41,13 @@ static double choose_steps(mv_viewport_bounds *bounds, mv_visible_layer *visible
     for (size_t i = 0; i < count; i++) {
         /* A little over, so that rounding in a placement does not halve a step. */
         double wanted = bounds->plan->scene->render.step / visible[i].rate * 1.0001;
-        wanted = mv_max(wanted, 2 * reach_of(bounds, &visible[i]) / MOST_STEPS);
+        wanted = mv_max(wanted, 2 * reach_of(bounds, &visible[i]) / MAX_STEPS);
         visible[i].step = base * mv_power_of_two_below(wanted / base);
         longest = mv_max(longest, visible[i].step);
     }
     bounds->unit = longest;
     for (size_t i = 0; i < count; i++) {
-        visible[i].step = mv_max(visible[i].step, longest / MOST_STEP_RATIO);
+        visible[i].step = mv_max(visible[i].step, longest / MAX_STEP_RATIO);
         bounds->unit = mv_min(bounds->unit, visible[i].step);
     }
     return longest;
@@ -116,7 +116,7 @@ static void view_layer(const mv_viewport_bounds *bounds, const mv_visible_layer 
      * those may be visible. */
     bool may_bridge = step * visible->rate >= 1 && has_nan(bounds->plan, planned);
     if (bounds->plan->skips && !may_bridge &&
-        reach_of(bounds, visible) * visible->rate < MOST_SKIPPED_VOXELS)
+        reach_of(bounds, visible) * visible->rate < MAX_SKIPPED_VOXELS)
         layer->flags |= MV_SKIPS;
 }
 
@@ -130,12 +130,12 @@ static mv_kernel_params params_of(const mv_plan *plan, const mv_view_params *vie
     params.supersample = image->supersample;
     params.channels = mv_picture_format(view).channels;
     params.bytes_per_channel = image->bit_depth / 8;
-    params.spread = (float)panel->camera.spread;
+    params.pixel_tangent = (float)panel->camera.spread;
     params.longest_step = 1;
-    params.until = MV_NEVER;
+    params.pass_end_t = MV_T_INFINITY;
     /* Below this transmittance, what lies behind cannot change the pixel by half a step of the bit
      * depth. */
-    params.opaque_below = image->bit_depth == 8 ? 0x1p-9f : 0x1p-17f;
+    params.min_transmittance = image->bit_depth == 8 ? 0x1p-9f : 0x1p-17f;
     params.background[3] = (float)alpha;
     for (int c = 0; c < 3; c++)
         params.background[c] = (float)(image->background[c] * alpha);
@@ -158,7 +158,7 @@ static void view_layers(mv_viewport *viewport) {
          * little to see. Any other box need be listed only for the pixels where it shows. */
         double ordering_error = planned->max_edge_extinction * bounds->max_extinction *
                                 visible[i].step * visible[i].step;
-        bool has_edge = ordering_error > viewport->params.opaque_below / 8;
+        bool has_edge = ordering_error > viewport->params.min_transmittance / 8;
         bool is_medium = !(layer->flags & (MV_SURFACE | MV_PROJECTED));
         if (is_medium && viewport->layer_count > 1 &&
             (has_edge || layer->view.step < viewport->params.longest_step)) {

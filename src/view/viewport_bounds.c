@@ -44,21 +44,21 @@ static void corners_in_view(const mv_viewport_bounds *bounds, const mv_plan_laye
 
 /* The range of eight numbers. They are compared in pairs, so that the comparisons need not wait for
  * each other. */
-static mv_span span_of(const double x[8]) {
-    mv_span half[4];
+static mv_value_range span_of(const double x[8]) {
+    mv_value_range half[4];
     for (int i = 0; i < 4; i++)
-        half[i] = (mv_span){mv_min(x[i], x[i + 4]), mv_max(x[i], x[i + 4])};
-    return (mv_span){
+        half[i] = (mv_value_range){mv_min(x[i], x[i + 4]), mv_max(x[i], x[i + 4])};
+    return (mv_value_range){
         mv_min(mv_min(half[0].low, half[1].low), mv_min(half[2].low, half[3].low)),
         mv_max(mv_max(half[0].high, half[1].high), mv_max(half[2].high, half[3].high))};
 }
 
 /* The pixel range along axis `a` of a box that reaches behind the camera. Such corners cannot be
  * projected, so each is only tested against the frustum's two side planes. */
-static mv_span span_around_camera(const mv_viewport_bounds *bounds, const view_corners *corners,
-                                  int a) {
+static mv_value_range span_around_camera(const mv_viewport_bounds *bounds,
+                                         const view_corners *corners, int a) {
     double half = bounds->half_size[a];
-    mv_span span = {INFINITY, -INFINITY};
+    mv_value_range span = {INFINITY, -INFINITY};
     for (int c = 0; c < 8; c++) {
         double edge = (half + 1) * mv_pixel_size_at(&bounds->camera, corners->at[2][c]);
         span.low = corners->at[a][c] < edge ? -half : span.low;
@@ -69,7 +69,7 @@ static mv_span span_around_camera(const mv_viewport_bounds *bounds, const view_c
 
 /* The pixels that a box may cover, with a little to spare. Empty if it is out of view. */
 static mv_rect rect_of(const mv_viewport_bounds *bounds, const view_corners *corners) {
-    mv_span depths = span_of(corners->at[2]);
+    mv_value_range depths = span_of(corners->at[2]);
     double places[2][8];
     for (int c = 0; c < 8; c++) {
         double per_pixel = 1 / mv_pixel_size_at(&bounds->camera, corners->at[2][c]);
@@ -79,9 +79,9 @@ static mv_rect rect_of(const mv_viewport_bounds *bounds, const view_corners *cor
     mv_rect rect;
     for (int a = 0; a < 2; a++) {
         double half = bounds->half_size[a];
-        mv_span span = mv_pixel_size_at(&bounds->camera, depths.low) > 0
-                           ? span_of(places[a])
-                           : span_around_camera(bounds, corners, a);
+        mv_value_range span = mv_pixel_size_at(&bounds->camera, depths.low) > 0
+                                  ? span_of(places[a])
+                                  : span_around_camera(bounds, corners, a);
         if (depths.high <= 0 || span.low > half + 1 || span.high < -half - 1)
             return (mv_rect){{0}, {0}};
         rect.first[a] = (int)mv_clamp(half + span.low - 0.25, 0, 2 * half - 1);
@@ -125,7 +125,7 @@ static bool find_if_visible(mv_viewport_bounds *bounds, const mv_plan_layer *pla
         sideways[c] = fabs(corner.x) + fabs(corner.y);
         squared[c] = mv_dot(corner, corner);
     }
-    mv_span depths = span_of(corners.at[2]);
+    mv_value_range depths = span_of(corners.at[2]);
     /* The margin is taken off again, so that samples fall on the nearest face itself. */
     double grown = BOX_MARGIN * (fabs(box.axis[0].z) + fabs(box.axis[1].z) + fabs(box.axis[2].z));
     bounds->near = mv_min(bounds->near, mv_max(depths.low + grown, 0));
@@ -182,7 +182,7 @@ mv_extent mv_screen_extent(const mv_viewport_bounds *bounds, const mv_visible_la
                            mv_bounds part) {
     view_corners corners;
     corners_in_view(bounds, visible->planned, part, &corners);
-    mv_span depths = span_of(corners.at[2]);
+    mv_value_range depths = span_of(corners.at[2]);
     double near = mv_max(depths.low - bounds->near, 0), far = mv_max(depths.high - bounds->near, 0);
     mv_rect rect = rect_of(bounds, &corners);
     double spare = 2 * visible->step; /* covers the rounding of t */

@@ -349,7 +349,7 @@ static void release_items(mv_cache_lease *lease, bool only_voxels) {
     pthread_mutex_unlock(&lease->cache->lock);
 }
 
-void mv_lease_release_sources(mv_cache_lease *lease) {
+void mv_lease_release_voxels(mv_cache_lease *lease) {
     release_items(lease, true);
 }
 

@@ -59,7 +59,7 @@ bool mv_lease_first_report(mv_cache_lease *lease, const mv_dataset *dataset, int
 
 /* Call this once everything is acquired. It releases the lease's hold on the files' voxels, so that
  * those that were only copied from can be evicted. */
-void mv_lease_release_sources(mv_cache_lease *lease);
+void mv_lease_release_voxels(mv_cache_lease *lease);
 /* Accepts NULL. */
 void mv_lease_close(mv_cache_lease *lease);
 

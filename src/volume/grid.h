@@ -8,7 +8,7 @@
 /* A range of values, stored ones unless stated otherwise. It is empty unless low <= high. */
 typedef struct {
     double low, high;
-} mv_span;
+} mv_value_range;
 
 /* A min-max grid for empty-space skipping. Each cubic macrocell has the range of the voxels that a
  * sample can interpolate from, inside the macrocell or within half a voxel of it. NaN is left
@@ -36,8 +36,8 @@ typedef struct {
 
     /* mv_grid_scan fills in the remaining fields. */
     mv_macrocells macrocells;
-    mv_span finite; /* the range of the finite stored values; 0 to 0 if there are none */
-    mv_span faces;  /* the range of the stored values on the grid's six faces */
+    mv_value_range finite; /* the range of the finite stored values; 0 to 0 if there are none */
+    mv_value_range faces;  /* the range of the stored values on the grid's six faces */
     bool has_nan, has_infinity;
 } mv_grid;
 
@@ -80,7 +80,7 @@ bool mv_grid_of_normals(mv_grid *normals, const mv_grid *labels, const mv_contex
 
 /* The range of the finite true values, without padding. Padding is an outlying lowest or highest
  * value that only fills the space that was not measured. */
-mv_span mv_grid_unpadded_range(const mv_grid *grid);
+mv_value_range mv_grid_unpadded_range(const mv_grid *grid);
 
 /* Makes a floating-point copy of the grid, with NaN in place of the padding. */
 bool mv_grid_without_padding(mv_grid *copy, const mv_grid *grid, mv_error *error);
@@ -93,7 +93,7 @@ bool mv_grid_is_binary(const mv_grid *grid);
 bool mv_grid_has_flat_parts(const mv_grid *grid);
 
 /* Whether any true value lies strictly between the ends of `span`. */
-bool mv_grid_has_value_within(const mv_grid *grid, mv_span span);
+bool mv_grid_has_value_within(const mv_grid *grid, mv_value_range span);
 
 /* The stored value of an alpha that is fully opaque. */
 double mv_grid_opaque_value(const mv_grid *alpha);
@@ -106,7 +106,7 @@ bool mv_grids_straighten_colors(mv_grid colors[3], const mv_grid *alpha, bool is
 
 /* Computes two percentiles of the true values that lie within the finite range `counted`,
  * interpolating between ranks. The results are NaN if no value lies there. */
-bool mv_grid_percentiles(const mv_grid *grid, const double percent[2], mv_span counted,
+bool mv_grid_percentiles(const mv_grid *grid, const double percent[2], mv_value_range counted,
                          double values[2], const mv_context *context, mv_error *error);
 
 void mv_grid_release(mv_grid *grid);
@@ -128,15 +128,15 @@ static inline double mv_grid_value(const mv_grid *grid, size_t index) {
 }
 
 /* The range of the finite true values. */
-static inline mv_span mv_grid_range(const mv_grid *grid) {
+static inline mv_value_range mv_grid_range(const mv_grid *grid) {
     double a = grid->slope * grid->finite.low + grid->intercept;
     double b = grid->slope * grid->finite.high + grid->intercept;
-    return (mv_span){fmin(a, b), fmax(a, b)};
+    return (mv_value_range){fmin(a, b), fmax(a, b)};
 }
 
 /* Whether the grid holds nothing but zeros and NaN. */
 static inline bool mv_grid_is_blank(const mv_grid *grid) {
-    mv_span range = mv_grid_range(grid);
+    mv_value_range range = mv_grid_range(grid);
     return !grid->has_infinity && range.low == 0 && range.high == 0;
 }
 
@@ -145,9 +145,9 @@ static inline size_t mv_macrocell_count(const mv_macrocells *cells) {
 }
 
 /* The range of stored values in the macrocell with this linear index, x fastest. */
-static inline mv_span mv_macrocell_range(const mv_grid *grid, size_t cell) {
-    return (mv_span){mv_voxel_at(grid->macrocells.value_ranges, grid->type, 2 * cell),
-                     mv_voxel_at(grid->macrocells.value_ranges, grid->type, 2 * cell + 1)};
+static inline mv_value_range mv_macrocell_range(const mv_grid *grid, size_t cell) {
+    return (mv_value_range){mv_voxel_at(grid->macrocells.value_ranges, grid->type, 2 * cell),
+                            mv_voxel_at(grid->macrocells.value_ranges, grid->type, 2 * cell + 1)};
 }
 
 #endif

@@ -8,7 +8,7 @@
 #include "base/parallel.h"
 #include "volume/grid.h"
 
-enum { CHUNK_VOXELS = 1 << 18, MOST_LABELS = 1 << 22, RECENT = 1024, SAMPLED_ROWS = 4096 };
+enum { CHUNK_VOXELS = 1 << 18, MAX_LABELS = 1 << 22, RECENT = 1024, SAMPLED_ROWS = 4096 };
 
 typedef struct {
     int64_t *labels;
@@ -65,7 +65,7 @@ static size_t chunk_end(const mv_grid *grid, size_t chunk) {
 }
 
 static int compare_labels(const void *a, const void *b) {
-    return MV_ORDER(*(const int64_t *)a, *(const int64_t *)b);
+    return MV_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
 static bool sort_unique(label_set *set, mv_error *error) {
@@ -76,8 +76,8 @@ static bool sort_unique(label_set *set, mv_error *error) {
         if (!i || set->labels[i] != set->labels[i - 1])
             set->labels[set->distinct++] = set->labels[i];
     set->count = set->distinct;
-    return set->count < MOST_LABELS ||
-           mv_fail(error, "it has more than %d different labels", MOST_LABELS);
+    return set->count < MAX_LABELS ||
+           mv_fail(error, "it has more than %d different labels", MAX_LABELS);
 }
 
 static bool add_label(label_set *set, int64_t label, mv_error *error) {

@@ -44,7 +44,7 @@ static double true_value(const mv_grid *grid, double stored) {
     return grid->slope * stored + grid->intercept;
 }
 
-static extreme extreme_of(const mv_grid *grid, bool is_stored_low, mv_span rest) {
+static extreme extreme_of(const mv_grid *grid, bool is_stored_low, mv_value_range rest) {
     double stored = is_stored_low ? grid->finite.low : grid->finite.high;
     double scale = fabs(grid->slope);
     return (extreme){true_value(grid, stored),
@@ -53,12 +53,13 @@ static extreme extreme_of(const mv_grid *grid, bool is_stored_low, mv_span rest)
                      stored == (is_stored_low ? grid->faces.low : grid->faces.high)};
 }
 
-static void include(mv_span *span, mv_span within, double value) {
+static void include(mv_value_range *span, mv_value_range within, double value) {
     if (value > within.low && value < within.high)
-        *span = (mv_span){fmin(span->low, value), fmax(span->high, value)};
+        *span = (mv_value_range){fmin(span->low, value), fmax(span->high, value)};
 }
 
-static void include_voxels(const mv_grid *grid, size_t cell, mv_span within, mv_span *span) {
+static void include_voxels(const mv_grid *grid, size_t cell, mv_value_range within,
+                           mv_value_range *span) {
     const size_t *size = grid->size, *count = grid->macrocells.count, side = grid->macrocells.side;
     size_t first[3] = {cell % count[0] * side, cell / count[0] % count[1] * side,
                        cell / count[0] / count[1] * side};
@@ -71,11 +72,11 @@ static void include_voxels(const mv_grid *grid, size_t cell, mv_span within, mv_
 
 /* Finds the range of the stored values strictly between the two extremes. Returns false as soon as
  * that range shows that neither extreme is padding. */
-static bool find_inner_range(const mv_grid *grid, mv_span *inner) {
-    const mv_span all = grid->finite;
-    *inner = (mv_span){INFINITY, -INFINITY};
+static bool find_inner_range(const mv_grid *grid, mv_value_range *inner) {
+    const mv_value_range all = grid->finite;
+    *inner = (mv_value_range){INFINITY, -INFINITY};
     for (size_t cell = 0; cell < mv_macrocell_count(&grid->macrocells); cell++) {
-        mv_span own = mv_macrocell_range(grid, cell), before = *inner;
+        mv_value_range own = mv_macrocell_range(grid, cell), before = *inner;
         include(inner, all, own.low);
         include(inner, all, own.high);
         if (own.low < own.high && (own.low <= all.low || own.high >= all.high))
@@ -88,20 +89,20 @@ static bool find_inner_range(const mv_grid *grid, mv_span *inner) {
     return true;
 }
 
-mv_span mv_grid_unpadded_range(const mv_grid *grid) {
-    mv_span all = grid->finite, inner;
+mv_value_range mv_grid_unpadded_range(const mv_grid *grid) {
+    mv_value_range all = grid->finite, inner;
     if (all.low == all.high || !find_inner_range(grid, &inner))
         return mv_grid_range(grid);
-    mv_span upper = {fmin(inner.low, all.high), all.high},
-            lower = {all.low, fmax(inner.high, all.low)};
+    mv_value_range upper = {fmin(inner.low, all.high), all.high},
+                   lower = {all.low, fmax(inner.high, all.low)};
     bool has_both = inner.low <= inner.high && is_padding(extreme_of(grid, true, inner)) &&
                     is_padding(extreme_of(grid, false, inner));
-    mv_span rest = has_both                                     ? inner
-                   : is_padding(extreme_of(grid, true, upper))  ? upper
-                   : is_padding(extreme_of(grid, false, lower)) ? lower
-                                                                : all;
+    mv_value_range rest = has_both                                     ? inner
+                          : is_padding(extreme_of(grid, true, upper))  ? upper
+                          : is_padding(extreme_of(grid, false, lower)) ? lower
+                                                                       : all;
     double a = true_value(grid, rest.low), b = true_value(grid, rest.high);
-    return (mv_span){fmin(a, b), fmax(a, b)};
+    return (mv_value_range){fmin(a, b), fmax(a, b)};
 }
 
 bool mv_grid_without_padding(mv_grid *copy, const mv_grid *grid, mv_error *error) {
@@ -112,7 +113,7 @@ bool mv_grid_without_padding(mv_grid *copy, const mv_grid *grid, mv_error *error
     if (!mv_buffer_create(&copy->copy, mv_grid_count(grid) * mv_types[copy->type].bytes, error))
         return false;
     copy->voxels = copy->copy.bytes;
-    mv_span rest = mv_grid_unpadded_range(grid);
+    mv_value_range rest = mv_grid_unpadded_range(grid);
     for (size_t i = 0; i < mv_grid_count(grid); i++) {
         double stored = mv_voxel_at(grid->voxels, grid->type, i), value = true_value(grid, stored);
         bool is_padding = isfinite(value) && (value < rest.low || value > rest.high);

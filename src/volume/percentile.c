@@ -12,7 +12,7 @@ enum { DIGIT_BITS = 16, DIGITS = 1 << DIGIT_BITS, RANKS = 4, CHUNK_VOXELS = 1 <<
 
 typedef struct {
     const mv_grid *grid;
-    mv_span counted;
+    mv_value_range counted;
     bool counts_all; /* `counted` includes every finite value */
     int key_bits, known_bits;
     uint64_t known[RANKS]; /* the leading `known_bits` of the key at each rank */
@@ -128,9 +128,9 @@ static void select_digits(select_job *job, size_t ranks[RANKS]) {
     job->known_bits += DIGIT_BITS;
 }
 
-bool mv_grid_percentiles(const mv_grid *grid, const double percent[2], mv_span counted,
+bool mv_grid_percentiles(const mv_grid *grid, const double percent[2], mv_value_range counted,
                          double values[2], const mv_context *context, mv_error *error) {
-    mv_span all = mv_grid_range(grid);
+    mv_value_range all = mv_grid_range(grid);
     select_job job = {grid, counted, counted.low <= all.low && counted.high >= all.high,
                       .key_bits = grid->type < MV_FLOAT32    ? 16
                                   : grid->type == MV_FLOAT32 ? 32

@@ -14,13 +14,13 @@ enum { MIN_MACROCELL = 4, MAX_MACROCELLS = 1 << 21 };
 
 enum { CHUNK_BYTES = 16 };
 
-static const mv_span empty_range = {INFINITY, -INFINITY};
+static const mv_value_range empty_range = {INFINITY, -INFINITY};
 
 /* One task of the scan: the macrocells of one grid at one z, and the results for them. */
 typedef struct {
     mv_grid *grid;
     size_t z;
-    mv_span finite, faces;
+    mv_value_range finite, faces;
     bool has_nan, has_infinity;
 } slab;
 
@@ -35,7 +35,7 @@ static voxel_range voxels_of_macrocell(const mv_grid *grid, int axis, size_t cel
     return (voxel_range){first ? first - 1 : 0, end < grid->size[axis] ? end : grid->size[axis]};
 }
 
-static void widen(mv_span *span, double low, double high) {
+static void widen(mv_value_range *span, double low, double high) {
     span->low = low < span->low ? low : span->low;
     span->high = high > span->high ? high : span->high;
 }
@@ -119,10 +119,10 @@ static void (*const scans[])(slab *, size_t, void *) = {MV_VOXEL_TYPES(NAME_SCAN
 
 /* Returns the value range of the slab's voxels on the grid's faces. With `every`, returns the
  * finite range of all its voxels instead, which an infinity hides from the macrocells. */
-static mv_span range_of_slab(const slab *part, bool every) {
+static mv_value_range range_of_slab(const slab *part, bool every) {
     const mv_grid *grid = part->grid;
     const size_t *size = grid->size, side = grid->macrocells.side;
-    mv_span span = empty_range;
+    mv_value_range span = empty_range;
     for (size_t z = part->z * side; z < (part->z + 1) * side && z < size[2]; z++) {
         for (size_t y = 0; y < size[1]; y++) {
             bool is_face = z == 0 || z == size[2] - 1 || y == 0 || y == size[1] - 1;
@@ -178,7 +178,7 @@ static const slab *merge_slabs(mv_grid *grid, const slab *part) {
         grid->has_infinity |= part->has_infinity;
     }
     if (grid->finite.low > grid->finite.high)
-        grid->finite = (mv_span){0, 0};
+        grid->finite = (mv_value_range){0, 0};
     return part;
 }
 

@@ -3,7 +3,7 @@
 
 enum { SAMPLES = 1 << 12 };
 
-bool mv_grid_has_value_within(const mv_grid *grid, mv_span span) {
+bool mv_grid_has_value_within(const mv_grid *grid, mv_value_range span) {
     /* A strided pass comes first, since most grids have such a value, but not among their first
      * voxels. */
     size_t count = mv_grid_count(grid);

@@ -7,7 +7,7 @@
 #include "volume/grid_set.h"
 #include "volume/summary.h"
 
-enum { MOST_BYTES_SURVEYED = 1 << 18, MOST_LAYERS_SURVEYED = 64 };
+enum { MAX_BYTES_SURVEYED = 1 << 18, MAX_LAYERS_SURVEYED = 64 };
 
 static const mv_context *context(void) {
     static mv_context one_thread = {.threads = 1};
@@ -47,8 +47,8 @@ static void read_volume(const char *path) {
         dataset.reader == &READER) {
         read_labels(&dataset.header);
         if (checked(mv_dataset_load(&dataset, context(), &error), &error) &&
-            mv_header_bytes(&dataset.header) <= MOST_BYTES_SURVEYED &&
-            mv_header_channels(&dataset.header) <= MOST_LAYERS_SURVEYED)
+            mv_header_bytes(&dataset.header) <= MAX_BYTES_SURVEYED &&
+            mv_header_channels(&dataset.header) <= MAX_LAYERS_SURVEYED)
             survey(&dataset);
     }
     mv_dataset_release(&dataset);
