@@ -53,7 +53,7 @@ static mv_figure *load(const mv_context *context, const char *text,
                               &error));
     cJSON_Delete(tree);
     for (size_t v = 0; memory && v < scene.volume_count; v++)
-        scene.volumes[v].reading.memory = *memory;
+        scene.volumes[v].read_options.memory = *memory;
     mv_world *world = mv_world_create(context, &scene, &(mv_world_options){0}, &error);
     mv_figure *figure = world ? mv_figure_create(world, &world->scene.view, NULL, &error) : NULL;
     mv_world_release(world);

@@ -105,8 +105,14 @@ static bool write_header(mv_png *png, const mv_png_format *format) {
     png_text texts[] = {
         {.compression = PNG_TEXT_COMPRESSION_NONE, .key = "Software", .text = "mvrender"},
         {.compression = PNG_TEXT_COMPRESSION_NONE, .key = MV_PNG_REVISION_KEY, .text = revision},
+        {.compression = PNG_TEXT_COMPRESSION_NONE,
+         .key = MV_PNG_BASELINE_KEY,
+         .text = (char *)format->baseline},
     };
-    png_set_text(png->writer, png->info, texts, format->pixel_revision ? 2 : 1);
+    png_set_text(png->writer, png->info, texts,
+                 !format->pixel_revision ? 1
+                 : format->baseline      ? 3
+                                         : 2);
     png_write_info(png->writer, png->info);
     return true;
 }

@@ -8,14 +8,16 @@
 #include "base/buffer.h"
 #include "base/context.h"
 
-/* The key of the tEXt chunk that records `pixel_revision`. */
+/* The keys of the tEXt chunks that record `pixel_revision` and `baseline`. */
 #define MV_PNG_REVISION_KEY "Pixel revision"
+#define MV_PNG_BASELINE_KEY "Baseline"
 
 typedef struct {
     int width, height;
-    int channels;       /* 3 or 4 */
-    int bit_depth;      /* 8, or 16 with the high byte first */
-    int pixel_revision; /* the MV_PIXEL_REVISION of a rendering; 0 for any other picture */
+    int channels;         /* 3 or 4 */
+    int bit_depth;        /* 8, or 16 with the high byte first */
+    int pixel_revision;   /* the MV_PIXEL_REVISION of a rendering; 0 for any other picture */
+    const char *baseline; /* a test reference's JSON (batch/regress_baseline.h), or NULL */
 } mv_png_format;
 
 static inline size_t mv_png_pixel_bytes(const mv_png_format *format) {

@@ -8,6 +8,7 @@
 
 #include "base/input.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 enum { SIGNATURE_BYTES = 8, BEST_DEFLATE_RATIO = 1032, LONGEST_SIDE = 1000000 };
 
@@ -47,17 +48,26 @@ static void keep_only_plain_texts(png_structp reader) {
     png_set_keep_unknown_chunks(reader, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep) "tEXt", 1);
 }
 
-static int revision_of(png_structp reader, png_infop info) {
-    png_unknown_chunkp texts;
-    for (int i = 0, count = png_get_unknown_chunks(reader, info, &texts); i < count; i++) {
-        char text[64] = ""; /* a key, a NUL and a value */
-        if (texts[i].size && texts[i].size < sizeof text)
-            memcpy(text, texts[i].data, texts[i].size);
-        long number = strtol(text + sizeof MV_PNG_REVISION_KEY, NULL, 10);
-        if (strcmp(text, MV_PNG_REVISION_KEY) == 0 && number > 0 && number <= INT32_MAX)
-            return (int)number;
-    }
-    return 0;
+/* Copies the value of the tEXt chunk with this key. *value is left NULL if there is none. */
+static bool copy_text(png_structp reader, png_infop info, const char *key, char **value,
+                      mv_error *error) {
+    png_unknown_chunkp texts; /* each is a key, a NUL and a value */
+    size_t start = strlen(key) + 1;
+    for (int i = 0, count = png_get_unknown_chunks(reader, info, &texts); i < count; i++)
+        if (texts[i].size >= start && memcmp(texts[i].data, key, start) == 0)
+            return (*value = mv_format(error, "%.*s", (int)(texts[i].size - start),
+                                       (const char *)texts[i].data + start)) != NULL;
+    return true;
+}
+
+static bool read_texts(mv_picture *picture, png_structp reader, png_infop info, mv_error *error) {
+    char *revision = NULL;
+    bool ok = copy_text(reader, info, MV_PNG_REVISION_KEY, &revision, error) &&
+              copy_text(reader, info, MV_PNG_BASELINE_KEY, &picture->baseline, error);
+    long number = revision ? strtol(revision, NULL, 10) : 0;
+    picture->format.pixel_revision = number > 0 && number <= INT32_MAX ? (int)number : 0;
+    free(revision);
+    return ok;
 }
 
 /* Rejects a header that claims more pixels than the file could hold, before memory is allocated. */
@@ -84,8 +94,8 @@ static bool read_rows(mv_picture *picture, png_structp reader, png_infop info, m
     picture->rows = picture->storage.bytes;
     picture->format = (mv_png_format){(int)png_get_image_width(reader, info), (int)height,
                                       png_get_channels(reader, info),
-                                      png_get_bit_depth(reader, info), revision_of(reader, info)};
-    return true;
+                                      .bit_depth = png_get_bit_depth(reader, info)};
+    return read_texts(picture, reader, info, error);
 }
 
 static bool decode(mv_picture *picture, png_structp reader, png_infop info, FILE *file,
@@ -131,5 +141,6 @@ bool mv_picture_read(mv_file_guard *guard, mv_picture *picture, const char *path
 
 void mv_picture_release(mv_picture *picture) {
     mv_buffer_release(&picture->storage);
+    free(picture->baseline);
     *picture = (mv_picture){0};
 }

@@ -10,6 +10,7 @@ typedef struct {
     mv_png_format format; /* the revision is 0 if the file names none */
     const uint8_t *rows;
     mv_buffer storage; /* owns `rows`; empty if the rows belong to someone else */
+    char *baseline;    /* the file's (see mv_png_format), or NULL */
 } mv_picture;
 
 /* Fails if a picture of this size would exceed the limits. */

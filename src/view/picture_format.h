@@ -8,7 +8,7 @@
 static inline mv_png_format mv_picture_format(const mv_view_params *view) {
     const mv_scene_image *image = &view->image;
     return (mv_png_format){image->size[0], image->size[1], image->background[3] < 1 ? 4 : 3,
-                           image->bit_depth, MV_PIXEL_REVISION};
+                           image->bit_depth, .pixel_revision = MV_PIXEL_REVISION};
 }
 
 #endif
