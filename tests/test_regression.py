@@ -15,7 +15,7 @@ import numpy as np
 import png
 import pytest
 
-from harness import COMMAND, ROOT, capped, mvrender, psnr, read_png
+from harness import COMMAND, ROOT, capped, mvrender, premultiplied, psnr, read_png
 
 SCENE = {"image": {"size": [32, 24]}, "volumes": [{"file": str(ROOT / "data/knot.nrrd")}]}
 RANDOM = np.random.default_rng(0)
@@ -75,10 +75,41 @@ def test_the_figures_follow_their_definitions(channels):
     a = RANDOM.integers(0, 200, (20, 30, channels))
     b = a + RANDOM.integers(0, 50, a.shape) * (RANDOM.random(a.shape) < 0.2)
     found = compare(a, b)
-    assert found["max_difference"] == (b - a).max()
+    a, b = (np.round(premultiplied(picture) * 257) / 257 for picture in (a, b))
+    assert found["max_difference"] == pytest.approx(np.abs(b - a).max())
     assert found["differing_pixels"] == (a != b).any(-1).sum()
     assert found["psnr"] == pytest.approx(10 * np.log10(255**2 / np.mean((a - b) ** 2)), 1e-9)
     assert found["ssim"] == pytest.approx(plain_ssim(a, b), 1e-9)
+
+
+def test_colour_under_an_alpha_of_zero_does_not_count():
+    a, b = (RANDOM.integers(0, 256, (9, 9, 4)) * [1, 1, 1, 0] for _ in range(2))
+    found = compare(a, b, "--diff=d.png")
+    assert [found[key] for key in ("match", "max_difference", "psnr", "ssim")] == [True, 0, None, 1]
+    assert not read_png(Path("d.png")).any()
+
+
+def test_colour_counts_as_far_as_it_shows():
+    a = np.array([[[200, 0, 0, 51], [200, 0, 0, 255], [90, 90, 90, 85], [0, 0, 0, 0]]])
+    b = np.array([[[100, 0, 0, 51], [100, 0, 0, 255], [90, 90, 90, 85], [0, 0, 0, 40]]])
+    found = compare(a, b, "--diff=d.png")
+    assert (found["max_difference"], found["differing_pixels"]) == (100, 3)
+    assert found["psnr"] == pytest.approx(10 * np.log10(16 * 255**2 / (20**2 + 100**2 + 40**2)))
+    marks = [[255, 51, 0], [255, 255, 0], [10, 10, 10], [255, 102, 0]]
+    assert read_png(Path("d.png")).tolist() == [marks]
+
+
+def test_a_faint_rim_on_a_transparent_background_is_within_a_tolerance():
+    x = np.arange(12) - 5.5
+    (255 * (x**2 + x[:, None] ** 2 + x[:, None, None] ** 2 < 20)).astype(np.uint8).tofile("b.raw")
+    ball = {"file": "b.raw", "raw": {"size": [12, 12, 12], "type": "uint8"}}
+    ball["transfer"] = {"color": "#ff8000", "opacity": [[0, 0], [255, 0.2]]}
+    scene = {"image": {"size": [128, 128], "background": "transparent"}, "volumes": [ball]}
+    Path("s.json").write_text(json.dumps(scene))
+    for name, azimuth in (("a.png", 30), ("b.png", 30.05)):
+        mvrender("s.json", "--backend=cpu", f"--set=camera.azimuth={azimuth}", "-o", name)
+    assert np.abs(read_png(Path("a.png")) - read_png(Path("b.png"))).max() > 100
+    assert compare("a.png", "b.png", "--max-difference=2")["match"]
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 3), (3, 40, 3), (9, 9, 3)])

@@ -11,13 +11,21 @@
 /* Samples are widened to 16 bits, so that all sums are exact. */
 enum { FULL = 65535, STEP = 257, WINDOW = 7, ALPHA = 3 };
 
-static int64_t sample(const mv_picture *picture, size_t pixel, int channel) {
+static int64_t stored_sample(const mv_picture *picture, size_t pixel, int channel) {
     const mv_png_format *format = &picture->format;
     if (channel >= format->channels)
         return FULL;
     size_t at = pixel * (size_t)format->channels + (size_t)channel;
     return format->bit_depth == 8 ? picture->rows[at] * STEP
                                   : picture->rows[2 * at] << 8 | picture->rows[2 * at + 1];
+}
+
+/* Colours are premultiplied by alpha, so that each counts only as far as it shows. */
+static int64_t sample(const mv_picture *picture, size_t pixel, int channel) {
+    int64_t stored = stored_sample(picture, pixel, channel);
+    if (channel == ALPHA || picture->format.channels <= ALPHA)
+        return stored;
+    return (stored * stored_sample(picture, pixel, ALPHA) + FULL / 2) / FULL;
 }
 
 static size_t pixel_count(const mv_picture *picture) {
@@ -196,7 +204,7 @@ static bool contains(const mv_picture *picture, size_t x, size_t y, size_t *pixe
 
 static uint8_t dim_grey(const mv_picture *picture, size_t pixel) {
     int64_t sum = sample(picture, pixel, 0) + sample(picture, pixel, 1) + sample(picture, pixel, 2);
-    return (uint8_t)(sum * sample(picture, pixel, ALPHA) / FULL / (9 * STEP));
+    return (uint8_t)(sum / (9 * STEP));
 }
 
 bool mv_difference_picture(const mv_picture *a, const mv_picture *b, const mv_comparison *result,

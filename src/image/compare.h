@@ -1,5 +1,5 @@
-/* Measures how two pictures differ. Samples are scaled to 0..255 at any bit depth, and a picture
- * without alpha counts as opaque. */
+/* Measures how two pictures differ. Samples are scaled to 0..255 at any bit depth, and colours are
+ * premultiplied by alpha. A picture without alpha counts as opaque. */
 #ifndef MV_IMAGE_COMPARE_H
 #define MV_IMAGE_COMPARE_H
 
