@@ -229,7 +229,7 @@ static void decimal_comma(void) {
     mv_context context = create_context();
     mv_figure *figure = load(&context, text, NULL);
     cJSON *tree = parse(text);
-    char *printed = figure ? mv_resolve_scene(tree, "", figure, &error) : NULL;
+    char *printed = figure ? mv_resolve_scene(tree, "", NULL, figure, &error) : NULL;
     EXPECT(printed && strcmp(localeconv()->decimal_point, ",") == 0);
     fputs(printed, stdout);
     free(printed);

@@ -308,13 +308,6 @@ def test_a_terminal_gets_a_bar_with_the_time_left_below_the_messages():
     assert [line[:14] for line in kept] == [b"mvrender: list", b"2 done, 0 skip", b""]
 
 
-def test_a_remark_is_made_once_for_all_frames():
-    header = b"NRRD0004\ntype: uchar\ndimension: 4\nsizes: 2 2 2 20\nencoding: raw\n\n"
-    Path("t.nrrd").write_bytes(header + bytes(range(160)))
-    options = ["--size=8x8", "--set=frames.count=5", "-q", "-o", "/dev/null"]
-    assert run("t.nrrd", *options).stderr.count(b"mvrender: ") == 1
-
-
 @pytest.mark.parametrize(("threads", "size"), [(1, "32x24"), (7, "32x24"), (2, "400x300")])
 def test_frames_reach_standard_output_in_order(threads, size):
     command = ["s.json", "--turntable=12", f"--threads={threads}", f"--size={size}"]

@@ -50,7 +50,7 @@ def test_a_locale_with_a_decimal_comma_changes_no_number(cpu):
     (cpu.folder / "v.nrrd").write_text(header + "\n0.5 100.5\n")
     printed = run_case(cpu, "decimal_comma", LOCPATH=str(cpu.folder), LC_ALL="de")
     volume = json.loads(printed)["volumes"][0]
-    assert volume["spacing"] == [0.5, 1.5, 2.5]
+    assert volume["transfer"]["distance"] == pytest.approx((0.5 * 1.5 * 2.5) ** (1 / 3))
     assert volume["transfer"]["range"] == pytest.approx([0.25, 100])
 
 

@@ -4,15 +4,30 @@
 #include <string.h>
 
 #include "base/output.h"
+#include "base/relative_path.h"
 #include "base/text.h"
 #include "host/gpu.h"
 #include "renderer/resolved_scene.h"
 
 const char *const mv_job_status_names[] = {"due", "done", "skipped", "failed"};
 
+static const mv_context *context_of(const mv_job *job) {
+    return &job->sequence->options->options.context;
+}
+
 bool mv_job_load(mv_job *job, int threads) {
-    job->figure = mv_sequence_figure(job->sequence, job->frame, threads, &job->times, &job->error);
-    return job->figure != NULL;
+    const mv_context *context = MV_WITH_THREADS(context_of(job), threads);
+    job->first_index = job->index - (job->frame - job->sequence->start);
+    job->figure =
+        mv_sequence_figure(job->sequence, job->frame, MV_WITH_REMARKS(context, &job->remarks),
+                           &job->times, &job->error);
+    return job->figure && mv_remarks_check(&job->remarks, &job->error);
+}
+
+bool mv_job_mark_empty(mv_job *job) {
+    job->is_empty = true;
+    mv_figure_explain_emptiness(job->figure, true, MV_WITH_REMARKS(context_of(job), &job->remarks));
+    return mv_remarks_check(&job->remarks, &job->error);
 }
 
 void mv_job_unload(mv_job *job) {
@@ -24,6 +39,7 @@ void mv_job_unload(mv_job *job) {
 
 void mv_job_release(mv_job *job) {
     mv_job_unload(job);
+    mv_remarks_release(&job->remarks);
     free(job->input);
     free(job->output);
     job->input = job->output = NULL;
@@ -32,8 +48,8 @@ void mv_job_release(mv_job *job) {
 /* Writes `text`, if there is one, and releases it. */
 static bool write_text(const mv_job *job, char *text, const char *path, const mv_output_kind *kind,
                        mv_error *error) {
-    bool ok = text && mv_write_file(job->sequence->options->options.context.shared.guard, path,
-                                    kind, text, strlen(text), error);
+    bool ok =
+        text && mv_write_file(context_of(job)->shared.guard, path, kind, text, strlen(text), error);
     free(text);
     return ok;
 }
@@ -48,7 +64,9 @@ bool mv_job_emit_kernel(mv_job *job, const char *path, mv_error *error) {
 bool mv_job_print_scene(mv_job *job, mv_error *error) {
     const mv_frames *frames = &job->sequence->frames;
     cJSON *tree = mv_frames_tree(frames, job->frame, error);
-    char *text = tree ? mv_resolve_scene(tree, frames->path, job->figure, error) : NULL;
+    char found[PATH_MAX];
+    const char *folder = mv_find_standard_output_folder(found) ? found : NULL;
+    char *text = tree ? mv_resolve_scene(tree, frames->path, folder, job->figure, error) : NULL;
     cJSON_Delete(tree);
     return text ? write_text(job, text, "-", NULL, error)
                 : mv_sequence_error_context(job->sequence, job->frame, error);

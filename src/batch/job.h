@@ -15,6 +15,9 @@ typedef struct {
     bool is_to_stream;    /* the output is a pipe or the like, which takes pictures in order */
     mv_job_status status;
     mv_error error;
+    mv_remarks remarks; /* the warnings about its files and its picture, without its name */
+    bool is_empty;      /* its picture shows nothing but the background and overlays */
+    int first_index;    /* the `index` of its sequence's first frame; set when it is loaded */
 
     mv_sequence *sequence; /* a reference, held until the job is drawn */
     mv_figure *figure;     /* exists from when the job is loaded until it is drawn */
@@ -31,14 +34,19 @@ typedef struct {
  * load a job. */
 bool mv_job_load(mv_job *job, int threads);
 
+/* Records that the job's picture has proved empty, and adds the reason to its remarks. Call this
+ * before the job is unloaded. It fills in the job's error if memory runs out. */
+bool mv_job_mark_empty(mv_job *job);
+
 /* Unloading releases the figure and the sequence, and with them the volumes. Releasing also frees
- * the job's names. */
+ * the job's names and remarks. */
 void mv_job_unload(mv_job *job);
 void mv_job_release(mv_job *job);
 
 /* Two alternatives to drawing a loaded job. mv_job_emit_kernel writes the job's CUDA source to
  * `path`, or its PTX if the path ends in .ptx. mv_job_print_scene writes its scene to standard
- * output, with all automatic values worked out. */
+ * output, with all automatic values worked out, and with paths that start from the output's folder
+ * if it is a regular file. */
 bool mv_job_emit_kernel(mv_job *job, const char *path, mv_error *error);
 bool mv_job_print_scene(mv_job *job, mv_error *error);
 

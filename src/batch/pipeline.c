@@ -82,12 +82,15 @@ bool mv_pipeline_run(mv_job_queue *queue, const mv_job_callbacks *callbacks, mv_
     pipeline->callbacks = callbacks;
     pipeline->threads = queue->options->options.context.threads;
     pipeline->load_ahead = 1;
+    pipeline->remark_log.context = &queue->options->options.context;
+    pipeline->remark_log.names_jobs = queue->total != 1 || queue->shard.count || callbacks->inspect;
     pipeline->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     pipeline->has_room = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     bool ok = spawn_stages(pipeline, error);
     if (ok)
         fill(pipeline);
     drain(pipeline);
+    mv_remark_log_close(&pipeline->remark_log);
     for (int i = 0; i < pipeline->copy_count; i++)
         free(pipeline->copies[i].rows);
     free(pipeline);

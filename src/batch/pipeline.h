@@ -12,7 +12,7 @@ enum { MV_JOBS_AT_ONCE = 128 };
 
 typedef struct {
     /* Is called for each job once the job has ended: in the jobs' order, one call at a time, on any
-     * thread. Returning false stops the run. */
+     * thread. Returning false stops the run. The pipeline itself logs the job's remarks. */
     bool (*finish)(void *user, const mv_job *job);
 
     /* If not NULL, this receives each whole picture, and no file is written. It may be called on

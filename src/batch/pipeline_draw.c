@@ -122,7 +122,7 @@ static bool draw(mv_pipeline *pipeline, mv_job_slot *slot, mv_renderer *renderer
     job->backend = device->backend->kind->name;
     job->device = (int)(renderer - pipeline->renderers);
     job->report = mv_device_report(device);
-    return true;
+    return !renderer->was_empty || mv_job_mark_empty(job);
 }
 
 /* Waits for the next job in order to be loaded, and takes it. Call this with the lock held. NULL

@@ -15,6 +15,8 @@ void mv_pipeline_end_job(mv_pipeline *pipeline, mv_job_slot *ended) {
         mv_job_slot *slot = mv_pipeline_slot(pipeline, pipeline->reported);
         bool goes_on = !pipeline->is_stopped;
         mv_pipeline_unlock(pipeline);
+        if (goes_on)
+            mv_remark_log_add(&pipeline->remark_log, &slot->job);
         goes_on = goes_on && pipeline->callbacks->finish(pipeline->callbacks->user, &slot->job);
         mv_job_release(&slot->job);
         mv_pipeline_lock(pipeline);

@@ -8,6 +8,7 @@
 #define MV_BATCH_PIPELINE_STATE_H
 
 #include "batch/pipeline.h"
+#include "batch/remark_log.h"
 #include "batch/stage_threads.h"
 
 enum { MV_MAX_ENCODERS = 32 };
@@ -38,9 +39,10 @@ typedef struct {
     /* How many jobs have entered the pipeline, been taken by a loader, been taken by a drawer, left
      * their drawer, and been reported. */
     size_t filled, next_to_load, next_to_draw, drawn, reported;
-    bool is_reporting;       /* some thread is calling the `finish` callback */
-    bool is_stopped;         /* the remaining jobs are to be dropped */
-    pthread_cond_t has_room; /* signalled when a job is reported, which frees its slot */
+    bool is_reporting;        /* some thread is calling the `finish` callback */
+    bool is_stopped;          /* the remaining jobs are to be dropped */
+    pthread_cond_t has_room;  /* signalled when a job is reported, which frees its slot */
+    mv_remark_log remark_log; /* belongs to the thread that is reporting */
     mv_stage_threads loaders, drawers, encoders;
 
     mv_renderer renderers[MV_MAX_DEVICES]; /* one for each drawer */

@@ -90,6 +90,7 @@ void mv_sequence_release(mv_sequence *sequence) {
     mv_world_release(sequence->first);
     mv_world_release(sequence->recent);
     mv_frames_release(&sequence->frames);
+    mv_remarks_release(&sequence->remarks);
     pthread_mutex_destroy(&sequence->lock);
     free(sequence->path);
     free(sequence->input);

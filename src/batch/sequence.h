@@ -56,6 +56,7 @@ typedef struct {
     pthread_mutex_t lock;     /* guards the fields below */
     bool is_tried, is_loaded; /* loading the first frame has been tried; has worked */
     mv_error error;           /* why the first frame did not load */
+    mv_remarks remarks;       /* what loading the first frame has logged */
     /* The first frame's world and camera fit. Neither changes once `is_loaded` is set. */
     mv_world *first;
     mv_fit fit;
@@ -88,10 +89,11 @@ typedef struct {
 /* Whether the frame can be drawn from the first frame's world. */
 bool mv_sequence_shares_first_world(const mv_sequence *sequence, int frame);
 
-/* Makes a frame's figure, and adds the time taken to *times. The first call also loads the first
- * frame. Several threads may call this at once. */
-mv_figure *mv_sequence_figure(mv_sequence *sequence, int frame, int threads, mv_load_times *times,
-                              mv_error *error);
+/* Makes a frame's figure, and adds the time taken to *times. The frame's remarks go to the
+ * context's log, also those of a world that an earlier call made. The first call also loads the
+ * first frame. Several threads may call this at once. */
+mv_figure *mv_sequence_figure(mv_sequence *sequence, int frame, const mv_context *context,
+                              mv_load_times *times, mv_error *error);
 
 /* Puts the scene's title before the error's message, and also the frame's number if the scene has
  * frames and `frame` is not negative. Returns false. */

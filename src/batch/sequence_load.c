@@ -4,15 +4,13 @@
 #include "batch/animation.h"
 #include "batch/sequence.h"
 
-static mv_world *load_world(const mv_sequence *sequence, int frame, int threads,
+static mv_world *load_world(const mv_sequence *sequence, int frame, const mv_context *context,
                             mv_world_options *options, mv_load_times *times, mv_error *error) {
     mv_scene scene = {0};
     options->never_skips = sequence->options->never_skips;
-    mv_world *world =
-        mv_sequence_read_scene(sequence, frame, &scene, error)
-            ? mv_world_create(MV_WITH_THREADS(&sequence->options->options.context, threads), &scene,
-                              options, error)
-            : NULL;
+    mv_world *world = mv_sequence_read_scene(sequence, frame, &scene, error)
+                          ? mv_world_create(context, &scene, options, error)
+                          : NULL;
     mv_scene_release(&scene);
     times->load_ms += world ? world->load_ms : 0;
     return world;
@@ -27,7 +25,8 @@ static mv_figure *load_first(mv_sequence *sequence, mv_load_times *times, mv_err
     times->load_ms += mv_now_ms() - start;
     if (is_sampled)
         sequence->first =
-            load_world(sequence, sequence->start, sequence->options->options.context.threads,
+            load_world(sequence, sequence->start,
+                       MV_WITH_REMARKS(&sequence->options->options.context, &sequence->remarks),
                        &options, times, error);
     mv_animation_appearances_release(&options.animation);
     mv_figure *figure =
@@ -43,8 +42,8 @@ static mv_figure *load_first(mv_sequence *sequence, mv_load_times *times, mv_err
 
 /* Returns a reference to a world for the frame. A new world is made only if the frame differs in
  * more than the view from both the first frame and `recent_frame`. */
-static mv_world *world_for(mv_sequence *sequence, int frame, int threads, mv_load_times *times,
-                           mv_error *error) {
+static mv_world *world_for(mv_sequence *sequence, int frame, const mv_context *context,
+                           mv_load_times *times, mv_error *error) {
     if (mv_sequence_shares_first_world(sequence, frame))
         return mv_world_retain(sequence->first);
     pthread_mutex_lock(&sequence->lock);
@@ -55,7 +54,7 @@ static mv_world *world_for(mv_sequence *sequence, int frame, int threads, mv_loa
     if (suits)
         return world;
 
-    world = load_world(sequence, frame, threads, &(mv_world_options){.first = sequence->first},
+    world = load_world(sequence, frame, context, &(mv_world_options){.first = sequence->first},
                        times, error);
     bool suits_next = world && mv_frames_differ_only_in_view(&sequence->frames, frame, frame + 1);
     pthread_mutex_lock(&sequence->lock);
@@ -68,9 +67,9 @@ static mv_world *world_for(mv_sequence *sequence, int frame, int threads, mv_loa
 }
 
 /* Makes the figure of any frame once the first frame is loaded, with the first frame's fit. */
-static mv_figure *later_figure(mv_sequence *sequence, int frame, int threads, mv_load_times *times,
-                               mv_error *error) {
-    mv_world *world = world_for(sequence, frame, threads, times, error);
+static mv_figure *later_figure(mv_sequence *sequence, int frame, const mv_context *context,
+                               mv_load_times *times, mv_error *error) {
+    mv_world *world = world_for(sequence, frame, context, times, error);
     mv_view_params view;
     mv_figure *figure = NULL;
     if (world && mv_frames_view(&sequence->frames, frame, &view, error)) {
@@ -85,8 +84,8 @@ static mv_figure *later_figure(mv_sequence *sequence, int frame, int threads, mv
     return figure;
 }
 
-mv_figure *mv_sequence_figure(mv_sequence *sequence, int frame, int threads, mv_load_times *times,
-                              mv_error *error) {
+mv_figure *mv_sequence_figure(mv_sequence *sequence, int frame, const mv_context *context,
+                              mv_load_times *times, mv_error *error) {
     mv_figure *figure = NULL;
     pthread_mutex_lock(&sequence->lock);
     double start = mv_now_ms(), loaded_before_ms = times->load_ms;
@@ -98,10 +97,13 @@ mv_figure *mv_sequence_figure(mv_sequence *sequence, int frame, int threads, mv_
     pthread_mutex_unlock(&sequence->lock);
     if (!sequence->is_loaded) {
         *error = sequence->error;
+        mv_remarks_log(&sequence->remarks, context);
     } else if (!figure || frame != sequence->start) {
         mv_figure_destroy(figure);
-        figure = later_figure(sequence, frame, threads, times, error);
+        figure = later_figure(sequence, frame, context, times, error);
     }
+    if (figure)
+        mv_remarks_log(&figure->world->remarks, context);
     times->prepare_ms += mv_now_ms() - start - (times->load_ms - loaded_before_ms);
     return figure;
 }

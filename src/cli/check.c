@@ -52,7 +52,7 @@ static bool load(const mv_context *context, mv_scene *scene, mv_error *error) {
     mv_figure *figure = world ? mv_figure_create(world, &world->scene.view, NULL, error) : NULL;
     bool ok = figure != NULL;
     if (ok && context->log_fn)
-        mv_figure_explain_emptiness(figure, false);
+        mv_figure_explain_emptiness(figure, false, context);
     mv_figure_destroy(figure);
     mv_world_release(world);
     return ok;

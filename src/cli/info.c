@@ -180,7 +180,7 @@ static bool print_file(const char *path, const mv_options *options, mv_error *er
          mv_summarise(&dataset, context, &info.values, error)) ||
         mv_error_context(error, "%s", path);
     if (ok) {
-        mv_dataset_warn(&dataset, context);
+        mv_dataset_warn(&dataset, dataset.path, context);
         describe_placement(&info);
         if (options->wants_json)
             ok = print_json(&info, error);

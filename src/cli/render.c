@@ -27,17 +27,29 @@ static void report(render_state *state, const mv_error *error) {
         state->options->exit_code = (int)error->fault;
 }
 
+/* The outputs of one command tend to have one ending, so only the first such remark is printed. */
+static void remark_on_ending(render_state *state, const char *output, mv_remarks *remarks) {
+    const mv_context *context = &state->options->job.options.context;
+    if (!mv_warn_of_ending(output, MV_WITH_REMARKS(context, remarks)) ||
+        state->has_warned_of_ending)
+        return;
+    mv_remarks_log(remarks, context);
+    state->has_warned_of_ending = true;
+}
+
 static bool finish(void *user, const mv_job *job) {
     render_state *state = user;
     if (job->status == MV_JOB_FAILED)
         report(state, &job->error);
-    if (job->status == MV_JOB_DONE && !job->is_to_stream && !state->has_warned_of_ending)
-        state->has_warned_of_ending =
-            mv_warn_of_ending(job->output, &state->options->job.options.context);
+    mv_remarks of_output = {0};
+    if (job->status == MV_JOB_DONE && !job->is_to_stream)
+        remark_on_ending(state, job->output, &of_output);
     mv_progress_add(&state->progress, job);
     mv_error error;
-    bool ok = (!state->options->stats || mv_stats_add(&state->stats, job, &error)) &&
-              (!state->options->wants_json || mv_print_job(job, &error));
+    bool ok = mv_remarks_check(&of_output, &error) &&
+              (!state->options->stats || mv_stats_add(&state->stats, job, &error)) &&
+              (!state->options->wants_json || mv_print_job(job, &of_output, &error));
+    mv_remarks_release(&of_output);
     if (!ok)
         report(state, &error);
     return ok;
@@ -61,13 +73,15 @@ static bool draw_all(mv_options *options, mv_job_queue *queue, double start_ms, 
 
 /* Carries out --emit-kernel and --print-scene for one job. */
 static bool describe_job(const mv_options *options, mv_job *job, mv_error *error) {
-    if (job->status == MV_JOB_FAILED || !mv_job_load(job, options->job.options.context.threads)) {
+    const mv_context *context = &options->job.options.context;
+    bool is_loaded = job->status != MV_JOB_FAILED && mv_job_load(job, context->threads);
+    mv_remarks_log(&job->remarks, context);
+    if (!is_loaded) {
         *error = job->error;
         return false;
     }
     if (options->prints_scene && job->sequence->frames.frames)
-        mv_warn(&options->job.options.context, "this is frame %d alone; --shard picks another",
-                job->frame);
+        mv_warn(context, "this is frame %d alone; --shard picks another", job->frame);
     return (!options->emit_kernel || mv_job_emit_kernel(job, options->emit_kernel, error)) &&
            (!options->prints_scene || mv_job_print_scene(job, error));
 }

@@ -18,7 +18,8 @@ bool mv_stats_add(mv_stats *stats, const mv_job *job, mv_error *error);
 bool mv_stats_write(mv_file_guard *guard, const mv_stats *stats, int threads, double total_ms,
                     const char *path, mv_error *error);
 
-/* Prints a job's result as one line of JSON on standard output. */
-bool mv_print_job(const mv_job *job, mv_error *error);
+/* Prints a job's result as one line of JSON on standard output. `more` are remarks to list after
+ * the job's own. */
+bool mv_print_job(const mv_job *job, const mv_remarks *more, mv_error *error);
 
 #endif

@@ -10,7 +10,7 @@
 void mv_print_message(const char *message);
 
 /* As mv_print_message, for use as a context's log callback. A warning that was printed recently is
- * dropped, since each frame of a scene gives the same warnings. */
+ * dropped, since a device, or a scene that `check` goes through, may give it for each frame. */
 mv_log_fn mv_print_warning_once;
 
 /* Prints a line. Control characters are replaced, since the line may quote users' files, which must

@@ -134,9 +134,9 @@ bool mv_dataset_load(mv_dataset *dataset, const mv_context *context, mv_error *e
         &dataset->header, dataset->path, context, &dataset->voxels, error);
 }
 
-void mv_dataset_warn(const mv_dataset *dataset, const mv_context *context) {
+void mv_dataset_warn(const mv_dataset *dataset, const char *path, const mv_context *context) {
     for (size_t i = 0; i < dataset->header.warning_count; i++)
-        mv_warn(context, "%s: %s", dataset->path, dataset->header.warnings[i]);
+        mv_warn(context, "%s: %s", path, dataset->header.warnings[i]);
 }
 
 void mv_dataset_release(mv_dataset *dataset) {

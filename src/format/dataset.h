@@ -21,8 +21,9 @@ bool mv_dataset_open(mv_file_guard *guard, mv_dataset *dataset, const char *path
 /* Loads the voxels of all channels into `dataset->voxels`. */
 bool mv_dataset_load(mv_dataset *dataset, const mv_context *context, mv_error *error);
 
-/* Sends the warnings that the reader left in the header to the context's log. */
-void mv_dataset_warn(const mv_dataset *dataset, const mv_context *context);
+/* Sends the warnings that the reader left in the header to the context's log. `path` is the
+ * caller's name for the file, since a cached dataset may have been opened under another. */
+void mv_dataset_warn(const mv_dataset *dataset, const char *path, const mv_context *context);
 
 void mv_dataset_release(mv_dataset *dataset);
 

@@ -94,9 +94,7 @@ static bool place(const mv_scene_volume *volume, double unit_mm, mv_asset *asset
         if (volume->spacing.is_given)
             map.axis[a] = mv_scale(mv_unit(header->placement.axis[a]), volume->spacing.value.at[a]);
         asset->size.at[a] = (double)size[a];
-        asset->spacing.at[a] = mv_length(map.axis[a]);
     }
-    asset->origin = map.origin;
     map.origin = mv_map_point(&map, mv_vec_of(-0.5, -0.5, -0.5));
     asset->box_to_world = mv_compose(&volume->transform, &map);
     double voxel = fabs(mv_determinant(&asset->box_to_world));

@@ -25,7 +25,6 @@ typedef struct {
     mv_value_range padded;
 
     mv_vec size;            /* in voxels */
-    mv_vec spacing, origin; /* as a scene would state them */
     mv_affine box_to_world; /* box coordinates run from 0 to `size` */
 } mv_asset;
 

@@ -23,12 +23,10 @@ static void warn_of_lines(const mv_label_table *table, const char *path,
                 table->bad_count - 1);
 }
 
-/* Returns a cached table, and warns about its bad lines on its first use. */
+/* Returns a cached table, and warns about its bad lines. */
 static mv_label_table *use(mv_cached_label_table *cached, const char *path,
                            const mv_context *context) {
-    if (!cached->is_reported)
-        warn_of_lines(&cached->table, path, context);
-    cached->is_reported |= context->log_fn != NULL;
+    warn_of_lines(&cached->table, path, context);
     return &cached->table;
 }
 

@@ -44,11 +44,12 @@ void mv_figure_destroy(mv_figure *figure) {
     free(figure);
 }
 
-void mv_figure_explain_emptiness(const mv_figure *figure, bool has_proved_empty) {
+void mv_figure_explain_emptiness(const mv_figure *figure, bool has_proved_empty,
+                                 const mv_context *context) {
     MV_USE_C_LOCALE();
     const mv_plan *plan = &figure->world->plan;
     mv_error why;
     if (mv_explain_emptiness(plan, &figure->view, figure->panels, &why) || has_proved_empty)
-        mv_warn(&plan->context, "the picture %s empty: %s", has_proved_empty ? "is" : "will be",
+        mv_warn(context, "the picture %s empty: %s", has_proved_empty ? "is" : "will be",
                 why.message);
 }

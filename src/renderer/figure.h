@@ -23,6 +23,7 @@ void mv_figure_destroy(mv_figure *figure); /* takes NULL too */
 
 /* Warns that the picture is empty, with the reason, if that is certain without drawing or if the
  * caller has drawn it and it `has_proved_empty`. */
-void mv_figure_explain_emptiness(const mv_figure *figure, bool has_proved_empty);
+void mv_figure_explain_emptiness(const mv_figure *figure, bool has_proved_empty,
+                                 const mv_context *context);
 
 #endif

@@ -101,7 +101,7 @@ bool mv_renderer_draw(mv_renderer *renderer, const mv_figure *figure, mv_rows_fn
         return false;
     mv_png_format format = mv_picture_format(&figure->view);
     int rows = (int)mv_round_up(STRIP_BYTES / mv_png_row_bytes(&format), MV_TILE);
-    bool may_be_empty = !renderer->worlds->has_explained;
+    bool may_be_empty = true;
     for (int top = 0; top < format.height; top += rows) {
         int count = top + rows < format.height ? rows : format.height - top;
         const uint8_t *pixels = draw_panels(renderer, figure, top, count, error);
@@ -113,9 +113,7 @@ bool mv_renderer_draw(mv_renderer *renderer, const mv_figure *figure, mv_rows_fn
             !take(user, pixels, count, error))
             return false;
     }
-    if (may_be_empty)
-        mv_figure_explain_emptiness(figure, true);
-    renderer->worlds->has_explained |= may_be_empty;
+    renderer->was_empty = may_be_empty;
     return true;
 }
 

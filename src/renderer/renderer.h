@@ -13,7 +13,6 @@ typedef struct {
     size_t serial; /* the world's; 0 for none */
     mv_device_plan on_device;
     mv_viewport viewport;
-    bool has_explained; /* a warning has already said why a picture of it was empty */
 } mv_loaded_world;
 
 typedef struct {
@@ -22,6 +21,7 @@ typedef struct {
     int max_worlds;                               /* how many of `worlds` may be used */
     uint8_t *strip;        /* the rows in which panels and overlays are put together */
     size_t strip_capacity; /* in bytes */
+    bool was_empty;        /* the last picture showed nothing but its background and overlays */
 } mv_renderer;
 
 /* The device starts in the background. The renderer must not move until it is stopped.

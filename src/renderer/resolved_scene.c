@@ -1,6 +1,11 @@
 #include "renderer/resolved_scene.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/memory.h"
+#include "base/relative_path.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "scene/complete.h"
 #include "scene/keys.h"
@@ -12,6 +17,7 @@
 typedef struct {
     bool ok;
     mv_error *error;
+    bool fixes_places; /* the fitted camera and the points of planes are written too */
 } editor;
 
 static cJSON *member(const cJSON *object, const char *key) {
@@ -61,6 +67,8 @@ static void resolve_camera(editor *edit, cJSON *camera, const mv_figure *figure)
             cJSON_CreateStringArray(names, (int)figure->view.camera.view_count));
         return;
     }
+    if (!edit->fixes_places)
+        return;
     const mv_camera *placed = &figure->panels->camera;
     static const char *const replaced[] = {"view",    "views",     "fit",
                                            "azimuth", "elevation", "height"};
@@ -84,7 +92,7 @@ static void resolve_clip(editor *edit, cJSON *clip, mv_vec centre) {
             resolve_clip(edit, item, centre);
     else if (member(clip, "all"))
         resolve_clip(edit, member(clip, "all"), centre);
-    else if (clip && !member(clip, "point"))
+    else if (clip && edit->fixes_places && !member(clip, "point"))
         set_vec(edit, clip, "point", centre);
 }
 
@@ -148,7 +156,8 @@ static void resolve_shading(editor *edit, cJSON *item, const mv_shading *shading
     set_number(edit, item, "shading.shininess", shading->shininess);
 }
 
-/* Writes which of the file's voxels the volume uses, and where they lie. */
+/* Writes which of the file's voxels the volume uses, and its transform. Spacing and origin are left
+ * to the file, so that the scene suits other files. */
 static void resolve_source(editor *edit, cJSON *item, const mv_world *world, size_t v) {
     const mv_scene_volume *volume = &world->scene.volumes[v];
     const mv_asset *asset = &world->assets.volumes[v];
@@ -160,9 +169,6 @@ static void resolve_source(editor *edit, cJSON *item, const mv_world *world, siz
     if (!volume->selection.has_channel && !volume->selection.has_time &&
         !asset->pick.is_all_layers && mv_header_channels(header) > 1)
         set_number(edit, item, "channel", 0);
-    if (!volume->spacing.is_given && !world->assets.counts_voxels)
-        set_vec(edit, item, "spacing", asset->spacing);
-    set_vec(edit, item, "origin", asset->origin);
     if (!member(item, "transform"))
         return;
     const mv_affine *map = &volume->transform;
@@ -205,7 +211,8 @@ static void resolve_slice(editor *edit, cJSON *item, const mv_world *world, size
     const mv_appearance *appearance = &world->plan.appearances[world->scene.volume_count + s];
     if (!member(item, "volume"))
         set_number(edit, item, "volume", (double)slice->volume.index);
-    set_vec(edit, item, "point", mv_slice_point(slice, &world->assets));
+    if (edit->fixes_places)
+        set_vec(edit, item, "point", mv_slice_point(slice, &world->assets));
     resolve_clip_in(edit, item, world->plan.centre);
     if (appearance->mode != MV_MODE_LABELS)
         resolve_transfer(edit, item, &slice->transfer, appearance, true);
@@ -215,7 +222,7 @@ static void resolve_settings(editor *edit, cJSON *tree, const mv_figure *figure)
     const mv_world *world = figure->world;
     cJSON_DeleteItemFromObjectCaseSensitive(tree, "$schema"); /* its path may be relative */
     set_number(edit, tree, "version", MV_SCENE_VERSION);
-    if (!world->assets.counts_voxels)
+    if (world->scene.has_units)
         set_text(edit, tree, "units", mv_unit_name(world->scene.unit_mm));
     set(edit, tree, "image.size", cJSON_CreateIntArray(figure->view.image.size, 2));
     set_number(edit, tree, "image.bit_depth", figure->view.image.bit_depth);
@@ -224,10 +231,21 @@ static void resolve_settings(editor *edit, cJSON *tree, const mv_figure *figure)
     resolve_clip_in(edit, tree, world->plan.centre);
 }
 
-char *mv_resolve_scene(cJSON *tree, const char *path, const mv_figure *figure, mv_error *error) {
+/* A `transfer` with neither a dot nor a slash would be taken for a preset's name. */
+static char *relative_name(const char *file, const void *folder, mv_error *error) {
+    char *name = mv_relative_path(file, folder, error);
+    if (!name || strpbrk(name, "./"))
+        return name;
+    char *marked = mv_format(error, "./%s", name);
+    free(name);
+    return marked;
+}
+
+char *mv_resolve_scene(cJSON *tree, const char *path, const char *folder, const mv_figure *figure,
+                       mv_error *error) {
     MV_USE_C_LOCALE();
     const mv_world *world = figure->world;
-    editor edit = {true, error};
+    editor edit = {true, error, .fixes_places = !world->scene.is_quick_look};
     resolve_settings(&edit, tree, figure);
     size_t v = 0, s = 0;
     cJSON *item;
@@ -238,6 +256,7 @@ char *mv_resolve_scene(cJSON *tree, const char *path, const mv_figure *figure, m
         resolve_slice(&edit, item, world, s++);
     }
     bool ok = edit.ok && mv_rename_files(tree, mv_absolute_path, path, error) &&
-              mv_scene_complete(world->plan.context.shared.guard, tree, error);
+              mv_scene_complete(world->plan.context.shared.guard, tree, error) &&
+              (!folder || mv_rename_files(tree, relative_name, folder, error));
     return ok ? mv_json_print(tree, error) : NULL;
 }

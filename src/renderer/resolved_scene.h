@@ -7,8 +7,13 @@
 #include "renderer/figure.h"
 
 /* Writes the automatic values, the fitted camera and the defaults into `tree`, which is the JSON of
- * the figure's scene as read from the file `path`. The tree then gives the same picture from any
- * folder. Returns the tree as text, which the caller frees. */
-char *mv_resolve_scene(cJSON *tree, const char *path, const mv_figure *figure, mv_error *error);
+ * the figure's scene as read from the file `path`. The tree then gives the same picture. Its paths
+ * are relative to `folder`, a real path, or absolute if that is NULL. Returns the tree as text,
+ * which the caller frees.
+ *
+ * Nothing that a volume's file states is repeated. A quick look is printed as a start for other
+ * files too, so its camera and planes go on following the data. */
+char *mv_resolve_scene(cJSON *tree, const char *path, const char *folder, const mv_figure *figure,
+                       mv_error *error);
 
 #endif

@@ -12,7 +12,7 @@ static bool build(mv_world *world, const mv_context *context, const mv_world_opt
     mv_isa isa;
     if (!mv_choose_isa(NULL, &isa, error) ||
         !mv_assets_load(&world->assets, &world->scene, context, error) ||
-        (context->log_fn && !mv_assets_warn(&world->assets, &world->scene, context, error)))
+        !mv_assets_warn(&world->assets, &world->scene, context, error))
         return false;
     world->load_ms = mv_now_ms() - start;
     world->serial = mv_lease_serial(world->assets.lease);
@@ -38,7 +38,9 @@ mv_world *mv_world_create(const mv_context *context, mv_scene *scene,
     world->scene = *scene;
     *scene = (mv_scene){0};
     atomic_init(&world->references, 1);
-    if (build(world, context, options, error))
+    bool ok = build(world, MV_WITH_REMARKS(context, &world->remarks), options, error);
+    mv_remarks_log(&world->remarks, context);
+    if (ok && mv_remarks_check(&world->remarks, error))
         return world;
     mv_world_release(world);
     return NULL;
@@ -55,5 +57,6 @@ void mv_world_release(mv_world *world) {
     mv_plan_release(&world->plan);
     mv_assets_release(&world->assets);
     mv_scene_release(&world->scene);
+    mv_remarks_release(&world->remarks);
     free(world);
 }

@@ -7,14 +7,16 @@
 
 #include <stdatomic.h>
 
+#include "base/remarks.h"
 #include "plan/plan.h"
 
 typedef struct {
     mv_scene scene;
     mv_assets assets;
     mv_plan plan;
-    size_t serial;  /* unique among the worlds of one context, and above 0 */
-    double load_ms; /* how long the data took to load */
+    mv_remarks remarks; /* the warnings that its making gave, which hold for all its pictures */
+    size_t serial;      /* unique among the worlds of one context, and above 0 */
+    double load_ms;     /* how long the data took to load */
     atomic_int references;
 } mv_world;
 

@@ -17,7 +17,6 @@ void mv_label_table_cache_unlock(mv_label_table_cache *cache);
 
 typedef struct {
     mv_label_table table;
-    bool is_reported;  /* a warning has named its bad lines */
     struct stat file;  /* identifies the file, and shows whether it has changed */
     uint64_t last_use; /* the cache's use counter at the last hit; 0 for an empty slot */
 } mv_cached_label_table;

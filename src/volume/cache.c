@@ -31,7 +31,6 @@ typedef struct item {
     struct item *holds[2]; /* keeps alive its parent, and the voxels that a grid set points into */
     size_t users, last_lease;  /* the cache's lock guards these and the three flags */
     bool is_listed, is_reused; /* it is in the search tree; more than one lease has used it */
-    unsigned reported;         /* a bit for each topic of mv_lease_first_report */
 
     pthread_mutex_t build_lock; /* held while the item is built; other threads wait for it */
     bool is_built;
@@ -314,15 +313,6 @@ const void *mv_cache_compute(mv_cache_lease *lease, const mv_computation *wanted
 
 size_t mv_lease_serial(const mv_cache_lease *lease) {
     return lease->number;
-}
-
-bool mv_lease_first_report(mv_cache_lease *lease, const mv_dataset *dataset, int topic) {
-    item *it = ITEM_OF(dataset, dataset);
-    pthread_mutex_lock(&lease->cache->lock);
-    bool is_first = !(it->reported >> topic & 1);
-    it->reported |= 1U << topic;
-    pthread_mutex_unlock(&lease->cache->lock);
-    return is_first;
 }
 
 mv_cache_lease *mv_lease_open(const mv_context *context, mv_error *error) {

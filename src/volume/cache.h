@@ -53,10 +53,6 @@ typedef struct {
 const void *mv_cache_compute(mv_cache_lease *lease, const mv_computation *wanted, size_t *serial,
                              mv_error *error);
 
-/* Returns true only for the first call with this dataset and this `topic`, from 0 to 31, through
- * any lease. Callers use it to give each warning about a file once. */
-bool mv_lease_first_report(mv_cache_lease *lease, const mv_dataset *dataset, int topic);
-
 /* Call this once everything is acquired. It releases the lease's hold on the files' voxels, so that
  * those that were only copied from can be evicted. */
 void mv_lease_release_voxels(mv_cache_lease *lease);
