@@ -12,7 +12,7 @@ LOOK = {"color": "viridis", "opacity": [[0.2, 0], [1, 0.6]]}
 
 
 @pytest.fixture
-def blobs(cpu):
+def blob_volume(cpu):
     """Its box is 12 x 8 x 9 about the origin, so the sphere around it has radius 8.5."""
     voxels = blobs(np.random.default_rng(1), (9, 8, 12)).astype(np.float32)
     return cpu.volume(voxels, origin=[-5.5, -3.5, -4], transfer=LOOK)
@@ -53,31 +53,33 @@ FITTED = 8.5 / math.sin(math.radians(15))
         ),
     ],
 )
-def test_a_fitted_camera_equals_the_explicit_one(cpu, blobs, camera, meaning):
-    assert largest_difference(draw(cpu, camera, blobs), draw(cpu, meaning, blobs)) <= 1
+def test_a_fitted_camera_equals_the_explicit_one(cpu, blob_volume, camera, meaning):
+    assert largest_difference(draw(cpu, camera, blob_volume), draw(cpu, meaning, blob_volume)) <= 1
 
 
-def test_a_tall_picture_is_fitted_by_its_width(cpu, blobs):
+def test_a_tall_picture_is_fitted_by_its_width(cpu, blob_volume):
     distance = 8.5 / math.sin(math.atan(math.tan(math.radians(15)) / 2))
     fitted, explicit = ({}, standing(distance, 30, 15))
-    pictures = [draw(cpu, camera, blobs, size=(30, 60)) for camera in (fitted, explicit)]
+    pictures = [draw(cpu, camera, blob_volume, size=(30, 60)) for camera in (fitted, explicit)]
     assert largest_difference(*pictures) <= 1
 
 
-def test_a_hidden_volume_holds_the_camera_and_draws_nothing(cpu, blobs):
+def test_a_hidden_volume_holds_the_camera_and_draws_nothing(cpu, blob_volume):
     other = cpu.box([5, 5, 5], [9, 9, 9], "white", 0.5)
     clear = other | {"transfer": {"opacity": 0}}
-    hidden = draw(cpu, {}, blobs, other | {"visible": False})
-    assert (hidden == draw(cpu, {}, blobs, clear)).all()
-    assert largest_difference(hidden, draw(cpu, {}, blobs)) > 20
+    hidden = draw(cpu, {}, blob_volume, other | {"visible": False})
+    assert (hidden == draw(cpu, {}, blob_volume, clear)).all()
+    assert largest_difference(hidden, draw(cpu, {}, blob_volume)) > 20
 
 
-def test_a_transform_scales_then_rotates_then_translates(cpu, blobs):
+def test_a_transform_scales_then_rotates_then_translates(cpu, blob_volume):
     steps = {
         "translate": [1, 2, 3],
         "rotate": {"axis": [0, 0, 2], "degrees": 90},
         "scale": [2, 1, 1],
     }
     matrix = {"matrix": [[0, -1, 0, 1], [2, 0, 0, 2], [0, 0, 1, 3], [0, 0, 0, 1]]}
-    pictures = [draw(cpu, standing(60, 30, 15), blobs | {"transform": t}) for t in (steps, matrix)]
+    pictures = [
+        draw(cpu, standing(60, 30, 15), blob_volume | {"transform": t}) for t in (steps, matrix)
+    ]
     assert (pictures[0] == pictures[1]).all()

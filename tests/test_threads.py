@@ -8,7 +8,7 @@ import pytest
 
 from fake_gpu import fake_gpu_env
 from harness import mvrender
-from smoke_commands import COMMANDS, contents, write_inputs, nrrd
+from smoke_commands import COMMANDS, contents, nrrd, write_inputs
 
 pytestmark = pytest.mark.threads
 

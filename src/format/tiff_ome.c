@@ -141,7 +141,7 @@ static bool find_files(ome_reader *reader, mv_error *error) {
     const mv_ome_run *runs = reader->ome.runs ? reader->ome.runs + reader->image.first_run : NULL;
     size_t count = reader->image.end_run - reader->image.first_run, missing = 0;
     bool has_others = false;
-    for (size_t r = 0; r < count; r++)
+    for (size_t r = 0; runs && r < count; r++)
         has_others |= runs[r].file != NULL;
     if (!has_others)
         return true;

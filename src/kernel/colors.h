@@ -55,7 +55,7 @@ MV_NOINLINE mv_rgba mv_rgba_at(const mv_kernel_params *params, const mv_sampler 
     return mv_rgba_of(params, tf, mv_tf_coord_at(params, sampler, point));
 }
 
-/* Converts a factor on the opacity, 1 - exp(-extinction), to the factor on the extinction that has
+/* Converts a factor on the opacity, 1 - e^-extinction, to the factor on the extinction that has
  * the same effect. The two differ where the medium is dense. */
 MV_INLINE lane_f mv_extinction_factor(lane_f factor, lane_f extinction) {
     const float thin = 1.0f / 64;

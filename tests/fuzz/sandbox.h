@@ -13,9 +13,9 @@ mv_bytes take_part(mv_bytes *input);
 /* Replaces a file of the scratch folder. */
 void put_file(const char *name, mv_bytes content);
 
-/* Aborts, which the fuzzer reports, unless the fact holds. */
 extern mv_file_guard *guard; /* its root is the scratch folder, once a file has been put there */
 
+/* Aborts, which the fuzzer reports, unless the fact holds. */
 void expect(bool holds, const char *fact, const char *detail);
 
 /* Gives `ok` back. A failure must have left a message and an exit code in `error`. */

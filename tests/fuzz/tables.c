@@ -6,6 +6,7 @@
 #include "sandbox.h"
 #include "transfer/import.h"
 #include "transfer/label_table.h"
+#include <math.h>
 
 static void expect_sound(const mv_curve *curve) {
     for (size_t i = 0; i < curve->count; i++) {
