@@ -2,6 +2,7 @@
 # Runs an mvrender command as N shards under GNU parallel, and a shard that fails or is killed again.
 #
 #   scripts/parallel-shards.sh 8 qc.json --each sub-*/T1.nii.gz -o 'qc/{dir}.png'
+#   scripts/parallel-shards.sh 4 test figures --junit report.xml
 #
 # MVRENDER names the program. PARALLEL holds further options for parallel, such as
 # '--jobs 1 --sshloginfile nodes --workdir .' for machines that share this folder.
@@ -21,13 +22,37 @@ shift
 worker=$(mktemp ./.mvrender-shard.XXXXXX)
 trap 'rm -f "$worker"' EXIT
 trap 'exit 130' HUP INT TERM
+
+quote() {
+    case $1 in
+    *\'*) escaped=$(printf '%s.' "$1" | sed "s/'/'\\\\''/g") && printf "'%s'" "${escaped%.}" ;;
+    *) printf "'%s'" "$1" ;;
+    esac
+}
+
+# Each shard of a test needs a report of its own: r.xml becomes r-3.xml.
+# shellcheck disable=SC2016 # for the worker to expand
+quote_report() {
+    case ${1##*/} in
+    *.*) quote "${1%.*}" && printf '"-$1"' && quote ".${1##*.}" ;;
+    *) quote "$1" && printf '"-$1"' ;;
+    esac
+}
+
 {
-    printf 'exec'
-    for word in "${MVRENDER:-mvrender}" --quiet --skip-existing "$@"; do
-        case $word in
-        *\'*) word=$(printf '%s.' "$word" | sed "s/'/'\\\\''/g") && word=${word%.} ;;
+    printf 'exec '
+    quote "${MVRENDER:-mvrender}"
+    printf ' --quiet'
+    [ "${1:-}" = test ] || printf ' --skip-existing'
+    previous=
+    for word; do
+        printf ' '
+        case $previous/$word in
+        --junit/- | --html/-) quote "$word" ;;
+        --junit/* | --html/* | */--junit=* | */--html=*) quote_report "$word" ;;
+        *) quote "$word" ;;
         esac
-        printf " '%s'" "$word"
+        previous=$word
     done
     # shellcheck disable=SC2016 # for the worker to expand
     printf ' --shard "$1/%s"\n' "$shards"

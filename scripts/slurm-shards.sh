@@ -3,6 +3,7 @@
 # is failed by its machine, goes back into the queue, and then draws only what is missing.
 #
 #   sbatch --array=0-15 --gpus=1 scripts/slurm-shards.sh batch jobs.jsonl
+#   sbatch --array=0-3 scripts/slurm-shards.sh test figures --junit report.xml
 #
 # MVRENDER names the program. To run some tasks again, say how many there were:
 #
@@ -19,11 +20,32 @@ if [ -z "${SHARDS:-}" ] && [ "$SLURM_ARRAY_TASK_COUNT" -ne $((SLURM_ARRAY_TASK_M
     exit 2
 fi
 
-"${MVRENDER:-mvrender}" --skip-existing --shard "$task/${SHARDS:-$SLURM_ARRAY_TASK_COUNT}" "$@"
+# Tests have nothing to skip, and each shard needs a report of its own: r.xml becomes r-3.xml.
+skip=--skip-existing
+if [ "${1:-}" = test ]; then
+    skip=
+    previous=
+    for word; do
+        shift
+        case $previous/$word in
+        --junit/- | --html/-) ;;
+        --junit/* | --html/* | */--junit=* | */--html=*)
+            case ${word##*/} in
+            *.*) word=${word%.*}-$task.${word##*.} ;;
+            *) word=$word-$task ;;
+            esac
+            ;;
+        esac
+        set -- "$@" "$word"
+        previous=$word
+    done
+fi
+
+"${MVRENDER:-mvrender}" $skip --shard "$task/${SHARDS:-$SLURM_ARRAY_TASK_COUNT}" "$@"
 code=$?
 
-# 2 is a mistake in the input, which would only fail again. 143 is Slurm's own SIGTERM: a cancelled
-# task must stay cancelled.
+# 1 is a failed test and 2 a mistake in the input, which would only fail again. 143 is Slurm's own
+# SIGTERM: a cancelled task must stay cancelled.
 if [ $code -gt 2 ] && [ $code -ne 143 ] && [ "${SLURM_RESTART_COUNT:-0}" -lt 2 ]; then
     scontrol requeue "${SLURM_ARRAY_JOB_ID}_$task"
 fi

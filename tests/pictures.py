@@ -94,7 +94,8 @@ class Picture:
         shutil.copy(self.scene, folder / f"{self.name}.json")
         if self.reference.exists():
             shutil.copy(self.reference, folder)
-        return mvrender("test", folder, *self.options, *options), folder / self.reference.name
+        result = mvrender("test", folder, "--root=/", *self.options, *options)
+        return result, folder / self.reference.name
 
 
 PICTURES = [Picture(path, False) for path in EXAMPLES] + [

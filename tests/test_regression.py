@@ -17,7 +17,7 @@ import pytest
 
 from harness import COMMAND, ROOT, capped, mvrender, premultiplied, psnr, read_png
 
-SCENE = {"image": {"size": [32, 24]}, "volumes": [{"file": str(ROOT / "data/knot.nrrd")}]}
+SCENE = {"image": {"size": [32, 24]}, "volumes": [{"file": "../knot.nrrd"}]}
 RANDOM = np.random.default_rng(0)
 PICTURE = RANDOM.integers(10, 240, (20, 30, 3))
 
@@ -25,6 +25,7 @@ PICTURE = RANDOM.integers(10, 240, (20, 30, 3))
 @pytest.fixture(autouse=True)
 def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    shutil.copy(ROOT / "data/knot.nrrd", tmp_path)
 
 
 def save(name, pixels, **format):
@@ -265,8 +266,8 @@ def test_a_missing_reference_fails_until_it_is_updated(harness):
     assert run_tests(code=1)[1] == {"a": "missing"}
     assert not reference.exists()
     assert "1 updated" in run_tests("--update", code=0, backend=harness.backend)[0]
-    harness.render(SCENE, "--backend=cpu")
-    assert reference.read_bytes() == harness.output.read_bytes()
+    mvrender("{frame}/a.json", "-o", "plain.png", "--backend=cpu")
+    assert (read_png(reference) == read_png(Path("plain.png"))).all()
     assert run_tests(code=0, backend=harness.backend)[1] == {"a": "passed"}
     assert run_tests("--quiet", code=0)[0] == ""
 
@@ -290,7 +291,7 @@ def test_a_reference_of_another_pixel_revision_is_reported_as_such():
     reference = add_scene("a")
     run_tests("--update", code=0)
     ours = reference.read_bytes()
-    text = rb"(?s).{4}tEXtPixel revision\0\d+?.{4}(?=.{4}IDAT)"
+    text = rb"(?s).{4}tEXtPixel revision\0\d+?.{4}(?=.{4}tEXtBaseline)"
     other = chunk(b"tEXt", b"Pixel revision\x00999")
     reference.write_bytes(re.sub(text, lambda _: other, ours, count=1))
     assert "pixel revision 999" in run_tests(code=0)[0]
@@ -344,8 +345,9 @@ def test_the_page_holds_reference_result_and_difference():
     mvrender("{frame}/a.json", "-o", "new.png", "--backend=cpu")
     mvrender("compare", reference, "new.png", "--diff=diff.png")
     links = [link.removeprefix("data:image/png;base64,") for link in Page("page.html").links]
-    expected = [path.read_bytes() for path in (reference, Path("new.png"), Path("diff.png"))]
-    assert [base64.b64decode(link, validate=True) for link in links] == expected
+    for link, path in zip(links, (reference, Path("new.png"), Path("diff.png")), strict=True):
+        Path("shown.png").write_bytes(base64.b64decode(link, validate=True))
+        assert (read_png(Path("shown.png")) == read_png(path)).all()
 
 
 def test_names_and_messages_stay_text_in_both_reports():
@@ -366,6 +368,7 @@ def test_the_manuals_ctest_example_fails_and_passes_with_the_pictures():
     start = "cmake_minimum_required(VERSION 3.18)\nproject(example NONE)\n"
     Path("CMakeLists.txt").write_text(start + example)
     Path("tests/pictures").mkdir(parents=True)
+    shutil.move("knot.nrrd", "tests")
     Path("tests/pictures/a.json").write_text(json.dumps(SCENE))
     subprocess.run(["cmake", "-Bbuild", f"-DMVRENDER={COMMAND[-1]}"], check=True)
     assert subprocess.run(["ctest"], cwd="build", check=False).returncode != 0

@@ -16,7 +16,9 @@
 enum { MAX_LINKS = 40 }; /* as Linux has it */
 
 struct mv_file_guard {
-    char root[PATH_MAX];  /* the root's real path; empty if there is no root */
+    char **roots; /* their real paths, where "" stands for "/" */
+    size_t root_count, root_capacity;
+    bool is_root_named;   /* the user gave --root */
     void *allowed;        /* the real paths of the user's arguments, as a tsearch tree */
     pthread_mutex_t lock; /* guards the inputs */
     mv_hash_set inputs;
@@ -30,9 +32,25 @@ typedef struct {
     bool has_missing_outer_folder; /* the path passes a missing folder outside the root */
 } resolved_path;
 
+/* The rest of a real path below the first root that holds it; NULL if none does. */
+static const char *below_root(const mv_file_guard *guard, const char *real) {
+    for (size_t i = 0; i < guard->root_count; i++) {
+        size_t length = strlen(guard->roots[i]);
+        if (strncmp(real, guard->roots[i], length) == 0 && (!real[length] || real[length] == '/'))
+            return real + length;
+    }
+    return NULL;
+}
+
 static bool is_inside(const mv_file_guard *guard, const char *real) {
-    size_t length = strcmp(guard->root, "/") == 0 ? 0 : strlen(guard->root);
-    return strncmp(real, guard->root, length) == 0 && (!real[length] || real[length] == '/');
+    return below_root(guard, real) != NULL;
+}
+
+static bool is_root(const mv_file_guard *guard, const char *real) {
+    for (size_t i = 0; i < guard->root_count; i++)
+        if (strcmp(real, guard->roots[i]) == 0)
+            return true;
+    return false;
 }
 
 static void go_up(resolved_path *resolved) {
@@ -73,6 +91,8 @@ static bool follow(const mv_file_guard *guard, resolved_path *resolved, const ch
         errno = ELOOP;
         if (++*links > MAX_LINKS || !follow(guard, resolved, target, links))
             return false;
+        /* A link that leads to a root is only another name for it. */
+        resolved->has_inner_link &= !is_root(guard, resolved->real);
     }
     return true;
 }
@@ -111,62 +131,99 @@ static bool allow_argument(mv_file_guard *guard, const char *argument, mv_error 
     return mv_fail_memory(error, strlen(resolved.real));
 }
 
+bool mv_guard_add_root(mv_file_guard *guard, const char *folder, mv_error *error) {
+    char real[PATH_MAX];
+    struct stat status;
+    if (!realpath(folder, real) || stat(real, &status) != 0)
+        return mv_fail_errno(error, errno, "cannot open");
+    if (!S_ISDIR(status.st_mode))
+        return mv_fail(error, "is not a folder");
+    if (strcmp(real, "/") == 0)
+        *real = '\0';
+    if (is_root(guard, real))
+        return true;
+    char *copy =
+        mv_reserve(&guard->roots, &guard->root_capacity, guard->root_count + 1, sizeof copy, error)
+            ? mv_format(error, "%s", real)
+            : NULL;
+    if (copy)
+        guard->roots[guard->root_count++] = copy;
+    return copy != NULL;
+}
+
 bool mv_guard_set_root(mv_file_guard *guard, const char *folder, char *const *arguments,
                        size_t count, mv_error *error) {
-    struct stat status;
-    if (!realpath(folder, guard->root) || stat(guard->root, &status) != 0)
-        return mv_fail_errno(error, errno, "cannot open");
-    bool ok = S_ISDIR(status.st_mode) || mv_fail(error, "is not a folder");
+    bool ok = mv_guard_add_root(guard, folder, error);
+    guard->is_root_named = true;
     for (size_t i = 0; ok && i < count; i++)
         ok = allow_argument(guard, arguments[i], error);
     return ok;
+}
+
+/* Git's own folder may hold a token, which CI's checkout leaves there. The files of git-annex are
+ * data, to which the repository's links lead. */
+static bool is_private_to_git(const char *below) {
+    const char *git = strstr(below, "/.git/");
+    return git && !strstr(git, "/annex/objects/");
 }
 
 /* The message is the same whether or not the file exists, so that it reveals nothing about what
  * lies outside the root. */
 static bool check_inside(const mv_file_guard *guard, const resolved_path *resolved,
                          mv_error *error) {
-    return (is_inside(guard, resolved->real) && !resolved->has_missing_outer_folder) ||
-           mv_fail(error, "%s outside --root %s",
-                   resolved->has_inner_link ? "a link leads" : "lies", guard->root);
+    const char *below = below_root(guard, resolved->real);
+    const char *verb = resolved->has_inner_link ? "a link leads" : "lies";
+    if (below && !resolved->has_missing_outer_folder)
+        return !is_private_to_git(below) ||
+               mv_fail(error, "%s within .git, which may hold secrets; keep data outside it", verb);
+    if (guard->is_root_named)
+        return mv_fail(error, "%s outside --root %s", verb, guard->roots[0]);
+    return mv_fail(error, "%s outside %s%s, where the tests lie; --root DIR names another place",
+                   verb, guard->roots[0], guard->root_count > 1 ? " and the other folders" : "");
+}
+
+static const char *restriction(const mv_file_guard *guard) {
+    return guard->is_root_named ? "--root" : "mvrender test";
 }
 
 /* A pipe could block the process for ever, and a device gives access to data outside the root. */
-static bool check_plain(const resolved_path *resolved, mv_error *error) {
+static bool check_plain(const mv_file_guard *guard, const resolved_path *resolved,
+                        mv_error *error) {
     struct stat status;
     return stat(resolved->real, &status) != 0 || S_ISREG(status.st_mode) ||
            S_ISDIR(status.st_mode) ||
-           mv_fail(error, "is a pipe or a device, which --root does not allow");
+           mv_fail(error, "is a pipe or a device, which %s does not allow", restriction(guard));
 }
 
 static bool check_writable(const mv_file_guard *guard, const resolved_path *resolved,
                            mv_error *error) {
     if (resolved->has_inner_link)
-        return mv_fail(error, "--root does not allow writing through a link");
-    return !is_inside(guard, resolved->real) || check_plain(resolved, error);
+        return mv_fail(error, "%s does not allow writing through a link; give the real path",
+                       restriction(guard));
+    return !is_inside(guard, resolved->real) || check_plain(guard, resolved, error);
 }
 
 bool mv_guard_lets_read(const mv_file_guard *guard, const char *path, mv_error *error) {
-    if (!*guard->root)
+    if (!guard->root_count)
         return true;
     if (strcmp(path, "-") == 0)
         return is_allowed(guard, "-") ||
-               mv_fail(error, "is standard input, which --root does not allow");
+               mv_fail(error, "is standard input, which %s does not allow", restriction(guard));
     resolved_path resolved;
     return resolve(guard, &resolved, path, error) &&
            (is_allowed(guard, resolved.real) ||
-            (check_inside(guard, &resolved, error) && check_plain(&resolved, error)));
+            (check_inside(guard, &resolved, error) && check_plain(guard, &resolved, error)));
 }
 
 bool mv_guard_lets_write(const mv_file_guard *guard, const char *path, mv_error *error) {
-    if (!*guard->root)
+    if (!guard->root_count)
         return true;
     resolved_path resolved;
     return resolve(guard, &resolved, path, error) && check_writable(guard, &resolved, error);
 }
 
 bool mv_guard_lets_name_output(const mv_file_guard *guard, const char *path, mv_error *error) {
-    if (!*guard->root)
+    if (!guard->root_count)
         return true;
     resolved_path resolved;
     return resolve(guard, &resolved, path, error) && check_inside(guard, &resolved, error) &&
@@ -200,6 +257,9 @@ void mv_guard_destroy(mv_file_guard *guard) {
     if (!guard)
         return;
     tdestroy(guard->allowed, free);
+    for (size_t i = 0; i < guard->root_count; i++)
+        free(guard->roots[i]);
+    free((void *)guard->roots);
     mv_hash_set_release(&guard->inputs);
     free(guard);
 }

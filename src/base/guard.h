@@ -21,6 +21,10 @@ void mv_guard_destroy(mv_file_guard *guard); /* takes NULL too */
 bool mv_guard_set_root(mv_file_guard *guard, const char *folder, char *const *arguments,
                        size_t count, mv_error *error);
 
+/* Adds a root that the user did not name, as `mvrender test` has by default. There may be several.
+ */
+bool mv_guard_add_root(mv_file_guard *guard, const char *folder, mv_error *error);
+
 /* With a root, only the user's arguments, and the regular files and folders in the root, may be
  * read. */
 bool mv_guard_lets_read(const mv_file_guard *guard, const char *path, mv_error *error);

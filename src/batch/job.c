@@ -15,12 +15,14 @@ static const mv_context *context_of(const mv_job *job) {
     return &job->sequence->options->options.context;
 }
 
-bool mv_job_load(mv_job *job, int threads) {
-    const mv_context *context = MV_WITH_THREADS(context_of(job), threads);
+bool mv_job_load(mv_job *job, const mv_auto_choices *choices, int threads) {
+    const mv_context *threaded = MV_WITH_THREADS(context_of(job), threads);
+    const mv_context *context = MV_WITH_REMARKS(threaded, &job->remarks);
     job->first_index = job->index - (job->frame - job->sequence->start);
     job->figure =
-        mv_sequence_figure(job->sequence, job->frame, MV_WITH_REMARKS(context, &job->remarks),
-                           &job->times, &job->error);
+        choices ? mv_sequence_figure_with(job->sequence, job->frame, choices, context, &job->times,
+                                          &job->error)
+                : mv_sequence_figure(job->sequence, job->frame, context, &job->times, &job->error);
     return job->figure && mv_remarks_check(&job->remarks, &job->error);
 }
 

@@ -31,8 +31,8 @@ typedef struct {
 } mv_job;
 
 /* Makes the job's figure with up to `threads` threads, or fills in the job's error. Any thread may
- * load a job. */
-bool mv_job_load(mv_job *job, int threads);
+ * load a job. `choices` replace the automatic ones, and may be NULL. */
+bool mv_job_load(mv_job *job, const mv_auto_choices *choices, int threads);
 
 /* Records that the job's picture has proved empty, and adds the reason to its remarks. Call this
  * before the job is unloaded. It fills in the job's error if memory runs out. */

@@ -19,6 +19,10 @@ typedef struct {
      * several threads at once. */
     bool (*inspect)(void *user, const mv_job *job, const mv_png_format *format, const uint8_t *rows,
                     mv_error *error);
+
+    /* If not NULL, this is called in place of mv_job_load, on several threads at once. */
+    bool (*load)(void *user, mv_job *job, int threads);
+
     void *user;
 } mv_job_callbacks;
 

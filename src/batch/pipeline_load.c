@@ -35,7 +35,9 @@ static void load(mv_pipeline *pipeline, mv_job *job) {
     /* Asking for the free memory takes longer than making one more figure of a world. */
     measures_memory = measures_memory || !mv_sequence_shares_first_world(job->sequence, job->frame);
     size_t before = measures_memory ? mv_available_bytes() : 0;
-    if (!mv_job_load(job, threads))
+    const mv_job_callbacks *callbacks = pipeline->callbacks;
+    if (callbacks->load ? !callbacks->load(callbacks->user, job, threads)
+                        : !mv_job_load(job, NULL, threads))
         job->status = MV_JOB_FAILED;
     size_t after = measures_memory ? mv_available_bytes() : 0;
     mv_pipeline_lock(pipeline);

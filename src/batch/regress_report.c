@@ -4,9 +4,13 @@
 
 #include "base/output.h"
 #include "base/utf8.h"
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 const char *const mv_verdict_names[] = {
-    "passed", "updated", "different", "missing", "other revision", "error",
+    "passed", "updated", "orphan", "different", "empty", "missing", "other revision", "error",
 };
 
 size_t mv_report_count(const mv_test_report *report, mv_verdict verdict) {
@@ -46,15 +50,18 @@ static void put_attribute(FILE *to, const char *name, const char *text) {
     fputc('"', to);
 }
 
+#define JUNIT_START "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite"
+
 static void put_junit_case(FILE *to, const mv_test_report *report, const mv_test_case *test) {
     fputs("    <testcase", to);
     put_attribute(to, "classname", report->title);
     put_attribute(to, "name", test->name);
     fprintf(to, " time=\"%.3f\">", test->seconds);
     bool fails = mv_verdict_fails(test->verdict);
-    const char *element = test->verdict == MV_TEST_ERROR ? "error"
-                          : fails                        ? "failure"
-                                                         : "system-out";
+    const char *element = test->verdict == MV_TEST_ERROR    ? "error"
+                          : fails                           ? "failure"
+                          : test->verdict == MV_TEST_ORPHAN ? "skipped"
+                                                            : "system-out";
     if (fails || test->message) {
         fprintf(to, "<%s", element);
         if (fails) {
@@ -64,6 +71,11 @@ static void put_junit_case(FILE *to, const mv_test_report *report, const mv_test
         fputc('>', to);
         put_text(to, test->message);
         fprintf(to, "</%s>", element);
+    }
+    if (test->remarks) {
+        fputs("<system-err>", to);
+        put_text(to, test->remarks);
+        fputs("</system-err>", to);
     }
     fputs("</testcase>\n", to);
 }
@@ -75,10 +87,11 @@ static void put_junit(FILE *to, const mv_test_report *report) {
         failed += mv_verdict_fails(report->cases[i].verdict);
         seconds += report->cases[i].seconds;
     }
-    fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite", to);
+    fputs(JUNIT_START, to);
     put_attribute(to, "name", report->title);
-    fprintf(to, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"0\" time=\"%.3f\">\n",
-            report->count, failed - errors, errors, seconds);
+    fprintf(to, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\">\n",
+            report->count, failed - errors, errors, mv_report_count(report, MV_TEST_ORPHAN),
+            seconds);
     for (size_t i = 0; i < report->count; i++)
         put_junit_case(to, report, &report->cases[i]);
     fputs("  </testsuite>\n</testsuites>\n", to);
@@ -95,16 +108,18 @@ static void put_base64(FILE *to, const uint8_t *bytes, size_t size) {
     }
 }
 
-static const char page_start[] =
-    "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-    "<meta name=\"viewport\" content=\"width=device-width\">\n"
-    "<style>\n"
+#define PAGE_HEAD                                                                                  \
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"                              \
+    "<meta name=\"viewport\" content=\"width=device-width\">\n<style>\n"
+
+static const char page_start[] = PAGE_HEAD
     ":root { color-scheme: light dark; font: 15px/1.4 system-ui, sans-serif }\n"
     "body { margin: 1.5em auto; padding: 0 1em; max-width: 110em; overflow-wrap: anywhere }\n"
     "section { border-top: 1px solid #8886; padding: .6em 0 }\n"
     "h2 { font-size: 1em; margin: 0 }\n"
     "h2 span { color: #fff; background: #2a7a3b; border-radius: .3em; padding: .1em .5em }\n"
     ".failed h2 span { background: #b3261e }\n"
+    ".orphan h2 span { background: #8a6100 }\n"
     "pre { white-space: pre-wrap; margin: .5em 0 }\n"
     ".pictures { display: grid; grid-template-columns: repeat(3, 1fr); gap: .8em }\n"
     "figure { margin: 0; min-width: 0 }\n"
@@ -130,16 +145,24 @@ static void put_pictures(FILE *to, const mv_test_case *test) {
     fputs("</div>\n", to);
 }
 
+static void put_preformatted(FILE *to, const char *text) {
+    if (!text)
+        return;
+    fputs("<pre>", to);
+    put_text(to, text);
+    fputs("</pre>\n", to);
+}
+
 static void put_html_case(FILE *to, const mv_test_case *test) {
     fprintf(to, "<section class=\"%s\">\n<h2><span>%s</span> ",
-            mv_verdict_fails(test->verdict) ? "failed" : "passed", mv_verdict_names[test->verdict]);
+            mv_verdict_fails(test->verdict)   ? "failed"
+            : test->verdict == MV_TEST_ORPHAN ? "orphan"
+                                              : "passed",
+            mv_verdict_names[test->verdict]);
     put_text(to, test->name);
     fputs("</h2>\n", to);
-    if (test->message) {
-        fputs("<pre>", to);
-        put_text(to, test->message);
-        fputs("</pre>\n", to);
-    }
+    put_preformatted(to, test->message);
+    put_preformatted(to, test->remarks);
     if (test->pngs[MV_SHOWN_RESULT])
         put_pictures(to, test);
     fputs("</section>\n", to);
@@ -166,6 +189,20 @@ static bool write_report(mv_file_guard *guard, const mv_test_report *report,
         return false;
     put(output.stream, report);
     return mv_output_commit(&output, error);
+}
+
+bool mv_report_remove_old(mv_file_guard *guard, const char *path, mv_error *error) {
+    static const mv_output_kind junit = {.start = JUNIT_START}, page = {.start = PAGE_HEAD};
+    char real[PATH_MAX];
+    struct stat status;
+    mv_error refusal; /* it comes again when the report is written */
+    if (!path || mv_output_is_stream(path) || !realpath(path, real) || stat(real, &status) != 0 ||
+        !(status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) ||
+        (mv_output_holds_other(path, &junit) && mv_output_holds_other(path, &page)) ||
+        (guard && !mv_guard_lets_write(guard, path, &refusal)))
+        return true;
+    return unlink(real) == 0 || errno == ENOENT ||
+           mv_fail_errno(error, errno, "cannot remove the old report %s", path);
 }
 
 bool mv_report_write_junit(mv_file_guard *guard, const mv_test_report *report, const char *path,

@@ -1,220 +1,215 @@
 #include "batch/regress_suite.h"
 
-#include <limits.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/input.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "json/text.h"
 
 enum { PICTURES_DIFFER = 1 };
 
-static int is_json(const struct dirent *entry) {
-    return entry->d_name[0] != '.' && mv_ends_with(entry->d_name, ".json");
+static mv_file_guard *guard_of(const mv_suite *suite) {
+    return suite->rules.options->options.context.shared.guard;
 }
 
-/* Transfer functions and the like are JSON too. A file that cannot be parsed counts as a scene, so
- * that a broken scene fails its test and is not silently left out. */
-static bool find_if_scene(const mv_suite *suite, const char *path, bool *is_scene,
-                          mv_error *error) {
-    static const char *const keys[] = {"volumes", "image", "camera", "render", "frames", "slices"};
-    char reference[PATH_MAX];
-    snprintf(reference, sizeof reference, "%.*s.png", (int)(strrchr(path, '.') - path), path);
-    *is_scene = access(reference, F_OK) == 0;
-    if (*is_scene || mv_ends_with(path, ".vp.json"))
-        return true;
-    cJSON *tree = mv_json_read_file(suite->options->options.context.shared.guard, path, error);
-    if (!tree && error->fault != MV_BAD_INPUT)
-        return mv_error_context(error, "%s", path);
-    *is_scene = !tree;
-    for (size_t i = 0; i < MV_COUNT(keys); i++)
-        *is_scene |= cJSON_HasObjectItem(tree, keys[i]);
-    cJSON_Delete(tree);
-    return true;
-}
-
-static bool add_scene(mv_suite *suite, const char *name, mv_error *error) {
-    char *path = mv_format(error, "%s%s%s", suite->folder,
-                           mv_ends_with(suite->folder, "/") ? "" : "/", name);
-    bool is_scene, ok = path && find_if_scene(suite, path, &is_scene, error);
-    if (ok && is_scene) {
-        suite->scenes[suite->scene_count++] = path;
-        return true;
-    }
-    if (ok)
-        mv_warn(&suite->options->options.context, "%s is not a scene, and is left out", path);
-    free(path);
-    return ok;
-}
-
-static bool list_scenes(mv_suite *suite, mv_error *error) {
-    struct dirent **entries;
-    int count = mv_input_folder(suite->options->options.context.shared.guard, suite->folder,
-                                &entries, is_json, versionsort, error);
-    if (count < 0)
-        return mv_error_context(error, "%s", suite->folder);
-    suite->scenes = mv_alloc((size_t)count, sizeof *suite->scenes, error);
-    bool ok = suite->scenes != NULL;
-    for (int i = 0; i < count; i++) {
-        ok = ok && add_scene(suite, entries[i]->d_name, error);
-        free(entries[i]);
-    }
-    free(entries);
-    return ok && (suite->scene_count ||
-                  mv_fail(error, "%s: there is no scene (*.json) in this folder", suite->folder));
-}
-
-static mv_test_case *case_of(mv_suite *suite, const mv_job *job) {
+static mv_pending_case *case_of(mv_suite *suite, const mv_job *job) {
     return &suite->pending[job->index / (suite->shard.count ? suite->shard.count : 1) %
                            MV_JOBS_AT_ONCE];
 }
 
-static bool keep_picture(mv_test_case *test, int shown, const mv_picture *picture,
-                         mv_error *error) {
-    test->pngs[shown] =
-        mv_png_encode(&picture->format, picture->rows, &test->png_sizes[shown], error);
-    return test->pngs[shown] != NULL;
-}
-
-static bool keep_pictures(mv_test_case *test, const mv_picture *reference, const mv_picture *result,
-                          const mv_comparison *found, mv_error *error) {
-    mv_picture difference;
-    bool ok = mv_difference_picture(reference, result, found, &difference, error) &&
-              keep_picture(test, MV_SHOWN_DIFFERENCE, &difference, error) &&
-              keep_picture(test, MV_SHOWN_REFERENCE, reference, error) &&
-              keep_picture(test, MV_SHOWN_RESULT, result, error);
-    mv_picture_release(&difference);
-    return ok;
-}
-
-static bool compare_with_reference(const mv_suite *suite, mv_test_case *test,
-                                   const mv_picture *reference, const mv_picture *result,
-                                   mv_error *error) {
-    mv_comparison found;
-    if (!mv_compare(reference, result, &suite->tolerance,
-                    MV_WITH_THREADS(&suite->options->options.context, 1), &found, error))
-        return false;
-    int made_with = reference->format.pixel_revision, ours = result->format.pixel_revision;
-    bool is_other = made_with && made_with != ours, is_equal = found.pixels == 0;
-    if (suite->updates)
-        test->verdict = is_equal && made_with == ours ? MV_TEST_PASSED : MV_TEST_UPDATED;
-    else if (!found.passes)
-        test->verdict = is_other ? MV_TEST_OTHER_REVISION : MV_TEST_DIFFERS;
-    if (is_equal && !is_other)
-        return true;
-    char summary[MV_COMPARISON_TEXT_BYTES] = "the pixels are the same";
-    if (!is_equal)
-        mv_comparison_describe(&found, summary);
-    test->message = is_other ? mv_format(error,
-                                         "the reference is of pixel revision %d, and this mvrender "
-                                         "draws revision %d; %s",
-                                         made_with, ours, summary)
-                             : mv_format(error, "%s", summary);
-    return test->message && (is_equal || !suite->keeps_pictures ||
-                             keep_pictures(test, reference, result, &found, error));
-}
-
-static bool record_missing_reference(const mv_suite *suite, mv_test_case *test, const char *path,
-                                     const mv_picture *result, mv_error *error) {
-    test->verdict = suite->updates ? MV_TEST_UPDATED : MV_TEST_MISSING;
-    test->message = suite->updates
-                        ? mv_format(error, "the reference is new")
-                        : mv_format(error, "there is no reference %s; --update writes it", path);
-    return test->message &&
-           (!suite->keeps_pictures || keep_picture(test, MV_SHOWN_RESULT, result, error));
+static bool load(void *user, mv_job *job, int threads) {
+    mv_suite *suite = user;
+    return mv_case_load(case_of(suite, job), &suite->rules, job, threads);
 }
 
 static bool inspect(void *user, const mv_job *job, const mv_png_format *format, const uint8_t *rows,
                     mv_error *error) {
     mv_suite *suite = user;
-    mv_test_case *test = case_of(suite, job);
-    mv_picture result = {*format, .rows = rows}, reference = {0};
-    bool is_there = access(job->output, F_OK) == 0;
-    bool ok = is_there && mv_picture_read(suite->options->options.context.shared.guard, &reference,
-                                          job->output, error)
-                  ? compare_with_reference(suite, test, &reference, &result, error)
-                  : (!is_there || (suite->updates && error->fault == MV_BAD_INPUT)) &&
-                        record_missing_reference(suite, test, job->output, &result, error);
-    mv_picture_release(&reference);
-    return ok && (test->verdict != MV_TEST_UPDATED ||
-                  mv_png_write(job->output, format, rows,
-                               MV_WITH_THREADS(&suite->options->options.context, 1), error));
+    return mv_case_judge(case_of(suite, job), &suite->rules, job,
+                         &(mv_picture){*format, .rows = rows}, error);
 }
 
-/* Completes the job's case, and moves it to the report. */
-static bool add_case(mv_suite *suite, const mv_job *job, mv_error *error) {
-    mv_test_report *report = &suite->report;
-    mv_test_case *test = case_of(suite, job);
-    if (job->status == MV_JOB_FAILED) {
-        free(test->message);
-        test->verdict = MV_TEST_ERROR;
-        if (!(test->message = mv_format(error, "%s", job->error.message)))
+static size_t folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (size_t)(slash + 1 - path) : 0;
+}
+
+/* The name of the test whose reference or scene has this path. */
+static char *name_of(const mv_suite *suite, const char *path, mv_error *error) {
+    char *stem = mv_path_stem(path, error);
+    char *name = stem ? mv_path_beside(suite->has_one_folder ? "" : path, stem, error) : NULL;
+    free(stem);
+    return name;
+}
+
+/* A file in the folder of results. Each ".." in the test's name becomes "__", so that the path
+ * cannot lead out of that folder. */
+static char *result_path(const mv_suite *suite, const char *name, const char *ending,
+                         mv_error *error) {
+    char *path = mv_format(error, "%s/%s%s", suite->results, name, ending);
+    for (char *up = path ? path + strlen(suite->results) : NULL; up && (up = strstr(up, "/../"));)
+        up[1] = up[2] = '_';
+    return path;
+}
+
+/* Writes the result and the difference of a test that failed, and removes any others that an
+ * earlier run has left of the test. */
+static bool write_results(const mv_suite *suite, const mv_test_case *test, mv_error *error) {
+    static const char *const endings[] = {
+        [MV_SHOWN_RESULT] = ".result.png", [MV_SHOWN_DIFFERENCE] = ".diff.png"};
+    bool ok = true;
+    for (int shown = MV_SHOWN_RESULT; ok && shown <= MV_SHOWN_DIFFERENCE; shown++) {
+        char *path = result_path(suite, test->name, endings[shown], error);
+        if (!path)
             return false;
+        if (mv_verdict_fails(test->verdict) && test->pngs[shown])
+            ok = mv_write_file(guard_of(suite), path, &mv_png_output, test->pngs[shown],
+                               test->png_sizes[shown], error);
+        else if (access(path, F_OK) == 0)
+            ok = mv_output_check(guard_of(suite), path, &mv_png_output, error) &&
+                 (unlink(path) == 0 || mv_fail_errno(error, errno, "cannot remove %s", path));
+        free(path);
     }
-    test->name = mv_path_stem(job->output ? job->output : job->input ? job->input : "", error);
-    test->seconds =
-        (job->times.load_ms + job->times.prepare_ms + job->render_ms + job->encode_ms) / 1000;
-    if (!test->name ||
-        !mv_reserve(&report->cases, &suite->case_capacity, report->count + 1, sizeof *test, error))
+    return ok;
+}
+
+/* Announces a finished case, and moves it to the report. */
+static bool add_case(mv_suite *suite, mv_test_case *test, mv_ended_test ended, mv_error *error) {
+    mv_test_report *report = &suite->report;
+    ended.test = test;
+    if (!mv_reserve(&report->cases, &suite->case_capacity, report->count + 1, sizeof *test,
+                    error) ||
+        !suite->announce(suite->user, &ended, error))
         return false;
     report->cases[report->count++] = *test;
     *test = (mv_test_case){0};
     return true;
 }
 
-static bool finish(void *user, const mv_job *job) {
-    mv_suite *suite = user;
-    suite->is_cut_short = !add_case(suite, job, &suite->error);
-    if (suite->is_cut_short)
+static bool join_remarks(mv_test_case *test, const mv_remarks *remarks, mv_error *error) {
+    if (!remarks->count)
+        return true;
+    mv_string_builder builder;
+    if (!mv_string_builder_open(&builder, error))
         return false;
-    const mv_test_case *test = &suite->report.cases[suite->report.count - 1];
+    for (size_t i = 0; i < remarks->count; i++)
+        fprintf(builder.stream, "%s%s", i ? "\n" : "", remarks->texts[i]);
+    return (test->remarks = mv_string_builder_close(&builder, error)) != NULL;
+}
+
+static bool end_case(mv_suite *suite, mv_pending_case *pending, const mv_job *job,
+                     mv_error *error) {
+    mv_test_case *test = &pending->test;
+    if (job->status == MV_JOB_FAILED) {
+        free(test->message);
+        test->verdict = MV_TEST_ERROR;
+        if (!(test->message = mv_format(error, "%s", job->error.message)))
+            return false;
+    }
     int code = job->status == MV_JOB_FAILED      ? (int)job->error.fault
                : mv_verdict_fails(test->verdict) ? PICTURES_DIFFER
                                                  : 0;
     suite->exit_code = code > suite->exit_code ? code : suite->exit_code;
-    suite->announce(test);
+    suite->has_unread_scene |= !job->output;
+    test->name = name_of(suite, job->output ? job->output : job->input ? job->input : "", error);
+    test->seconds =
+        (job->times.load_ms + job->times.prepare_ms + job->render_ms + job->encode_ms) / 1000;
+    const char *changes = pending->changes.text;
+    mv_ended_test ended = {.scene = job->input,
+                           .reference = job->output,
+                           .comparison = pending->is_compared ? &pending->comparison : NULL,
+                           .data_changes = changes && *changes ? changes : NULL,
+                           .remarks = &job->remarks};
+    return test->name && join_remarks(test, &job->remarks, error) &&
+           (!suite->results || write_results(suite, test, error)) &&
+           add_case(suite, test, ended, error);
+}
+
+static bool finish(void *user, const mv_job *job) {
+    mv_suite *suite = user;
+    mv_pending_case *pending = case_of(suite, job);
+    suite->is_cut_short = !end_case(suite, pending, job, &suite->error);
+    mv_pending_case_release(pending);
+    return !suite->is_cut_short;
+}
+
+/* The queue has named the references of all shards, so only the first reports the others. Nobody
+ * knows those of a scene that could not be read. */
+static bool add_orphans(mv_suite *suite, mv_job_queue *queue, mv_error *error) {
+    if (suite->shard.index || suite->has_unread_scene || suite->exit_code == MV_MACHINE_FAILED)
+        return true;
+    mv_path_list orphans = {0};
+    bool ok = mv_list_orphans(guard_of(suite), suite->targets, suite->target_count,
+                              &queue->output_set, &orphans, error);
+    for (size_t i = 0; ok && i < orphans.count; i++) {
+        mv_test_case test = {.verdict = MV_TEST_ORPHAN};
+        ok = (test.name = name_of(suite, orphans.paths[i], error)) &&
+             (test.message =
+                  mv_format(error, "no scene has the reference %s; remove it", orphans.paths[i])) &&
+             add_case(suite, &test,
+                      (mv_ended_test){.reference = orphans.paths[i], .remarks = &(mv_remarks){0}},
+                      error);
+        mv_test_case_release(&test);
+    }
+    mv_path_list_release(&orphans);
+    return ok;
+}
+
+/* Sets `has_one_folder`, and refuses a folder of results that holds scenes, where the results would
+ * be taken for references. */
+static bool check_folders(mv_suite *suite, mv_error *error) {
+    const char *first = suite->scenes.paths[0];
+    suite->has_one_folder = true;
+    for (size_t i = 0; i < suite->scenes.count; i++) {
+        const char *path = suite->scenes.paths[i];
+        bool is_same = folder_length(path) == folder_length(first) &&
+                       strncmp(path, first, folder_length(first)) == 0;
+        suite->has_one_folder &= is_same;
+        if (!suite->results || (i && is_same))
+            continue;
+        char *folder = mv_path_beside(path, ".", error);
+        bool ok = folder && (mv_folder_identity(folder) != mv_folder_identity(suite->results) ||
+                             mv_fail(error, "--results %s holds scenes; name a folder of its own",
+                                     suite->results));
+        free(folder);
+        if (!ok)
+            return false;
+    }
     return true;
 }
 
 bool mv_suite_run(mv_suite *suite, mv_error *error) {
-    if (!list_scenes(suite, error))
+    const mv_job_options *options = suite->rules.options;
+    if (!mv_list_scenes(&options->options.context, suite->targets, suite->target_count,
+                        &suite->scenes, error) ||
+        !check_folders(suite, error))
         return false;
-    mv_arguments arguments = {suite->scenes, suite->scene_count, .output = "{name}.png",
+    mv_arguments arguments = {suite->scenes.paths, suite->scenes.count, .output = "{name}.png",
                               .frames_output = "{name}-{frame}.png",
                               .is_output_beside_scene = true};
-    if (suite->options->turntable)
+    if (options->turntable)
         arguments.output = arguments.frames_output;
-    mv_job_queue queue = {
-        mv_source_from_arguments(suite->options->options.context.shared.guard, &arguments, error),
-        suite->options, .shard = suite->shard, .sides = suite->reports,
-        .use = suite->updates ? MV_OUTPUTS_UPDATED : MV_OUTPUTS_COMPARED};
-    suite->report.title = suite->folder;
+    mv_job_queue queue = {mv_source_from_arguments(guard_of(suite), &arguments, error), options,
+                          .shard = suite->shard, .sides = suite->reports,
+                          .use = suite->rules.updates ? MV_OUTPUTS_UPDATED : MV_OUTPUTS_COMPARED};
+    suite->report.title = suite->target_count == 1 ? suite->targets[0] : "mvrender test";
     bool ok = queue.source && mv_job_queue_preflight(&queue, error) &&
-              mv_pipeline_run(&queue, &(mv_job_callbacks){finish, inspect, suite}, error);
+              mv_pipeline_run(&queue, &(mv_job_callbacks){finish, inspect, load, suite}, error) &&
+              !suite->is_cut_short && add_orphans(suite, &queue, error);
     mv_job_queue_release(&queue);
     if (suite->is_cut_short)
         *error = suite->error;
-    return ok && !suite->is_cut_short;
-}
-
-static void release_cases(mv_test_case *cases, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        free(cases[i].name);
-        free(cases[i].message);
-        for (int shown = 0; shown < MV_SHOWN_COUNT; shown++)
-            free(cases[i].pngs[shown]);
-    }
+    return ok;
 }
 
 void mv_suite_release(mv_suite *suite) {
-    release_cases(suite->report.cases, suite->report.count);
-    release_cases(suite->pending, MV_COUNT(suite->pending));
-    for (size_t i = 0; i < suite->scene_count; i++)
-        free(suite->scenes[i]);
-    free(suite->scenes);
+    for (size_t i = 0; i < suite->report.count; i++)
+        mv_test_case_release(&suite->report.cases[i]);
+    for (size_t i = 0; i < MV_COUNT(suite->pending); i++)
+        mv_pending_case_release(&suite->pending[i]);
+    mv_path_list_release(&suite->scenes);
     free(suite->report.cases);
     *suite = (mv_suite){0};
 }

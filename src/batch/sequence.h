@@ -95,6 +95,18 @@ bool mv_sequence_shares_first_world(const mv_sequence *sequence, int frame);
 mv_figure *mv_sequence_figure(mv_sequence *sequence, int frame, const mv_context *context,
                               mv_load_times *times, mv_error *error);
 
+/* What was chosen automatically when a frame was drawn. */
+typedef struct {
+    mv_animation_appearances appearances;
+    mv_vec centre;
+    mv_fit fit;
+} mv_auto_choices;
+
+/* As mv_sequence_figure, but with these choices in place of new ones. No other frame is loaded. */
+mv_figure *mv_sequence_figure_with(const mv_sequence *sequence, int frame,
+                                   const mv_auto_choices *choices, const mv_context *context,
+                                   mv_load_times *times, mv_error *error);
+
 /* Puts the scene's title before the error's message, and also the frame's number if the scene has
  * frames and `frame` is not negative. Returns false. */
 bool mv_sequence_error_context(const mv_sequence *sequence, int frame, mv_error *error);

@@ -66,17 +66,17 @@ static mv_world *world_for(mv_sequence *sequence, int frame, const mv_context *c
     return world;
 }
 
-/* Makes the figure of any frame once the first frame is loaded, with the first frame's fit. */
-static mv_figure *later_figure(mv_sequence *sequence, int frame, const mv_context *context,
-                               mv_load_times *times, mv_error *error) {
-    mv_world *world = world_for(sequence, frame, context, times, error);
+/* Makes a frame's figure with a given fit, and releases the world. A NULL world is one that could
+ * not be made, whose error is already in *error. */
+static mv_figure *figure_with_fit(const mv_sequence *sequence, int frame, mv_world *world,
+                                  const mv_fit *fit, mv_error *error) {
     mv_view_params view;
     mv_figure *figure = NULL;
     if (world && mv_frames_view(&sequence->frames, frame, &view, error)) {
         mv_apply_size(sequence->options, &view);
         if (sequence->options->turntable)
             view.camera.azimuth += 360.0 * frame / sequence->options->turntable;
-        figure = mv_figure_create(world, &view, &sequence->fit, error);
+        figure = mv_figure_create(world, &view, fit, error);
     }
     mv_world_release(world);
     if (!figure)
@@ -100,10 +100,22 @@ mv_figure *mv_sequence_figure(mv_sequence *sequence, int frame, const mv_context
         mv_remarks_log(&sequence->remarks, context);
     } else if (!figure || frame != sequence->start) {
         mv_figure_destroy(figure);
-        figure = later_figure(sequence, frame, context, times, error);
+        figure = figure_with_fit(sequence, frame, world_for(sequence, frame, context, times, error),
+                                 &sequence->fit, error);
     }
     if (figure)
         mv_remarks_log(&figure->world->remarks, context);
+    times->prepare_ms += mv_now_ms() - start - (times->load_ms - loaded_before_ms);
+    return figure;
+}
+
+mv_figure *mv_sequence_figure_with(const mv_sequence *sequence, int frame,
+                                   const mv_auto_choices *choices, const mv_context *context,
+                                   mv_load_times *times, mv_error *error) {
+    double start = mv_now_ms(), loaded_before_ms = times->load_ms;
+    mv_world_options options = {.animation = choices->appearances, .centre = &choices->centre};
+    mv_world *world = load_world(sequence, frame, context, &options, times, error);
+    mv_figure *figure = figure_with_fit(sequence, frame, world, &choices->fit, error);
     times->prepare_ms += mv_now_ms() - start - (times->load_ms - loaded_before_ms);
     return figure;
 }

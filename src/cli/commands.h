@@ -15,6 +15,9 @@ bool mv_command_check(mv_options *options, mv_error *error);
 bool mv_command_presets(mv_options *options, mv_error *error);
 bool mv_command_devices(mv_options *options, mv_error *error);
 
+/* Removes the reports that an earlier `mvrender test` has left where this command names them. */
+bool mv_remove_old_reports(const mv_options *options, mv_error *error);
+
 /* Expands --device all, and checks a list of several devices against the GPUs that are present.
  * Without a GPU, or with --backend cpu, one device is left. */
 bool mv_choose_devices(mv_job_options *options, mv_error *error);

@@ -22,6 +22,15 @@ bool mv_json_add_list(cJSON *object, const char *key, const double *numbers, int
     return cJSON_AddItemToObjectCS(object, key, list);
 }
 
+bool mv_json_add_remarks(cJSON *object, const mv_remarks *remarks) {
+    cJSON *list = cJSON_GetObjectItemCaseSensitive(object, "remarks");
+    list = list ? list : cJSON_AddArrayToObject(object, "remarks");
+    for (size_t i = 0; list && i < remarks->count; i++)
+        if (!cJSON_AddItemToArray(list, cJSON_CreateStringReference(remarks->texts[i])))
+            return false;
+    return list != NULL;
+}
+
 /* File names may be any bytes, but JSON is UTF-8. */
 static void replace_invalid_utf8(char *text) {
     for (const char *at = text; *at;)

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/guard.h"
+#include "base/remarks.h"
 
 typedef struct {
     const char *key;
@@ -17,6 +18,9 @@ typedef struct {
 bool mv_json_add_text(cJSON *object, const char *key, const char *text);
 bool mv_json_add_numbers(cJSON *object, const mv_json_number_field *fields, size_t count);
 bool mv_json_add_list(cJSON *object, const char *key, const double *numbers, int count);
+
+/* Appends to the object's list `remarks`, which is made if need be. The texts are not copied. */
+bool mv_json_add_remarks(cJSON *object, const mv_remarks *remarks);
 
 /* Writes the tree to the file of --stats, or to standard output for "-", and deletes the tree. Pass
  * false for `is_whole` if an allocation failed while the tree was built; this then fails. */

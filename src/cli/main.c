@@ -64,10 +64,15 @@ int main(int argc, char **argv) {
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", is_lone ? "1" : "2", 0);
     mv_watch_signals();
 
+    bool is_test = options.argument_count && strcmp(options.arguments[0], "test") == 0;
     ok = ok && run(&options, &error) &&
          (options.exit_code == MV_MACHINE_FAILED || mv_flush_standard_output(&error));
     if (!ok)
         mv_print_message(error.message);
+    /* A test that was refused before it began must not leave an old report either. */
+    mv_error ignored;
+    if (!ok && is_test)
+        (void)mv_remove_old_reports(&options, &ignored);
     mv_options_release(&options);
     return !ok && (int)error.fault > options.exit_code ? (int)error.fault : options.exit_code;
 }

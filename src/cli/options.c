@@ -166,7 +166,7 @@ static const option_row rows[] = {
     {"shard", 0, "I/N", read_shard, FIELD(shard), "take every Nth job, from job I (0-based)", 0,
      .high = MAX_SHARDS},
     {"skip-existing", 0, NULL, set_true, FIELD(skips_existing),
-     .help = "leave out the jobs whose PNG is there", FOR_PICTURES},
+     .help = "leave out the jobs whose PNG is up to date", FOR_PICTURES},
     {"root", 0, "DIR", read_root, FIELD(root),
      .help = "let scenes, job lists and headers name only files in DIR"},
     {"quiet", 'q', NULL, set_true, FIELD(is_quiet), .help = "show no progress"},
@@ -188,8 +188,7 @@ static const option_row rows[] = {
     {"print-scene", 0, NULL, set_true, FIELD(prints_scene),
      .help = "print the scene with its automatic values, and stop", FOR_PICTURES},
     {"json", 0, NULL, set_true, FIELD(wants_json),
-     .help = "print JSON; for pictures, a line for each job",
-     .only_for = MV_FOR_PICTURES | MV_FOR_COMPARE},
+     .help = "print JSON; for pictures and tests, a line for each"},
     {"emit-kernel", 0, "FILE", read_path, FIELD(emit_kernel),
      .help = "write the scene's CUDA source (PTX for *.ptx) and stop", FOR_PICTURES},
     {"no-skip", 0, NULL, set_true, FIELD(job.never_skips),
@@ -210,6 +209,8 @@ static const option_row rows[] = {
      .only_for = MV_FOR_TEST},
     {"html", 0, "FILE", read_path, FIELD(html), .help = "test: write a page with the pictures",
      .only_for = MV_FOR_TEST},
+    {"results", 0, "DIR", read_path, FIELD(results),
+     .help = "test: write failed pictures and their differences", .only_for = MV_FOR_TEST},
     {"help", 'h', NULL, set_true, FIELD(wants_help), .help = "show this and stop"},
     {"version", 'V', NULL, set_true, FIELD(wants_version), .help = "show the version and stop"},
 };
@@ -221,7 +222,7 @@ bool mv_options_suit(const mv_options *options, int kind, mv_error *error) {
         [MV_FOR_PICTURES] = "not for compare or test",
         [MV_FOR_COMPARE] = "only for mvrender compare",
         [MV_FOR_TEST] = "only for mvrender test",
-        [MV_FOR_PICTURES | MV_FOR_COMPARE] = "not for mvrender test",
+
         [MV_FOR_COMPARE | MV_FOR_TEST] = "only for mvrender compare and mvrender test",
     };
     for (size_t i = 0; i < MV_COUNT(rows); i++)
@@ -240,7 +241,7 @@ void mv_print_help(FILE *to) {
           "  mvrender SCENE.json --each sub-*/T1.nii.gz -o 'qc/{dir}.png'\n"
           "  mvrender batch JOBS.jsonl           a job a line: scene, output and set\n"
           "  mvrender compare A.png B.png        how two pictures differ\n"
-          "  mvrender test DIR [--update]        each DIR/x.json against DIR/x.png\n"
+          "  mvrender test DIR... [--update]     each DIR/x.json against DIR/x.png\n"
           "  mvrender check SCENE.json           find its errors without drawing\n"
           "  mvrender info FILE [--json]         size, type, placement and values\n"
           "  mvrender presets                    the built-in transfer functions\n"
@@ -325,6 +326,15 @@ static bool create_context(mv_options *options, mv_error *error) {
            mv_error_context(error, "--root %s", options->root);
 }
 
+static bool read_option(mv_options *options, int code, const char *argument, mv_error *error) {
+    const option_row *row = row_of(code);
+    if (!row)
+        return fail_option(code, argument, error);
+    options->given |= (uint64_t)1 << (row - rows);
+    return row->read(row, optarg, (char *)options + row->offset, error) ||
+           mv_error_context(error, "--%s", row->name);
+}
+
 bool mv_options_parse(mv_options *options, int argc, char **argv, mv_error *error) {
     *options =
         (mv_options){.job.device_count = 1,
@@ -340,18 +350,16 @@ bool mv_options_parse(mv_options *options, int argc, char **argv, mv_error *erro
         if (rows[i].letter && rows[i].value)
             letters[used++] = ':';
     }
-    for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
-        const option_row *row = row_of(code);
-        if (!row)
-            return fail_option(code, argv[optind - 1], error);
-        if (!row->read(row, optarg, (char *)options + row->offset, error))
-            return mv_error_context(error, "--%s", row->name);
-        options->given |= (uint64_t)1 << (row - rows);
-    }
+    /* The options after a wrong one are read too, so that main knows of any old report to remove.
+     */
+    bool ok = true;
+    mv_error later;
+    for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;)
+        ok &= read_option(options, code, argv[optind - 1], ok ? error : &later);
     options->arguments = argv + optind;
     options->argument_count = argc - optind;
-    return options->wants_help || options->wants_version ||
-           (read_environment(options, error) && create_context(options, error));
+    return ok && (options->wants_help || options->wants_version ||
+                  (read_environment(options, error) && create_context(options, error)));
 }
 
 void mv_options_release(mv_options *options) {

@@ -20,7 +20,7 @@ typedef struct {
 
     /* The options of `compare` and `test`. */
     mv_tolerance tolerance;
-    const char *diff, *junit, *html;
+    const char *diff, *junit, *html, *results;
     bool updates;
 
     char cache[4096]; /* the folder for compiled kernels */

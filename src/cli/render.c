@@ -74,7 +74,7 @@ static bool draw_all(mv_options *options, mv_job_queue *queue, double start_ms, 
 /* Carries out --emit-kernel and --print-scene for one job. */
 static bool describe_job(const mv_options *options, mv_job *job, mv_error *error) {
     const mv_context *context = &options->job.options.context;
-    bool is_loaded = job->status != MV_JOB_FAILED && mv_job_load(job, context->threads);
+    bool is_loaded = job->status != MV_JOB_FAILED && mv_job_load(job, NULL, context->threads);
     mv_remarks_log(&job->remarks, context);
     if (!is_loaded) {
         *error = job->error;

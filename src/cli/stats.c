@@ -55,13 +55,6 @@ bool mv_stats_write(mv_file_guard *guard, const mv_stats *stats, int threads, do
     return mv_write_json(guard, path, root, ok, error);
 }
 
-static bool add_remarks(cJSON *list, const mv_remarks *remarks) {
-    for (size_t i = 0; i < remarks->count; i++)
-        if (!cJSON_AddItemToArray(list, cJSON_CreateStringReference(remarks->texts[i])))
-            return false;
-    return true;
-}
-
 bool mv_print_job(const mv_job *job, const mv_remarks *more, mv_error *error) {
     bool has_failed = job->status == MV_JOB_FAILED;
     const mv_json_number_field place[] = {{"index", job->index}, {"frame", job->frame}};
@@ -80,7 +73,6 @@ bool mv_print_job(const mv_job *job, const mv_remarks *more, mv_error *error) {
               mv_json_add_text(root, "error", has_failed ? job->error.message : NULL) &&
               mv_json_add_text(root, "backend", job->backend) &&
               mv_json_add_numbers(root, numbers, MV_COUNT(numbers));
-    cJSON *remarks = ok ? cJSON_AddArrayToObject(root, "remarks") : NULL;
-    ok = remarks && add_remarks(remarks, &job->remarks) && add_remarks(remarks, more);
+    ok = ok && mv_json_add_remarks(root, &job->remarks) && mv_json_add_remarks(root, more);
     return mv_print_json_line(root, ok, error);
 }

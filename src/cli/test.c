@@ -1,15 +1,38 @@
-/* mvrender test DIR */
+/* mvrender test FOLDER|SCENE.json... */
+#include <math.h>
+
 #include "batch/regress_suite.h"
 #include "cli/commands.h"
+#include "cli/json_output.h"
+#include <string.h>
 
-static void announce(const mv_test_case *test) {
-    mv_print_line(stderr, "%-9s %s%s%s", mv_verdict_names[test->verdict], test->name,
-                  test->message ? ": " : "", test->message ? test->message : "");
+static bool print_json(const mv_ended_test *ended, mv_error *error) {
+    const mv_comparison *found = ended->comparison;
+    const mv_json_number_field metrics[] = {
+        {"max_difference", found ? found->largest : NAN},
+        {"differing_pixels", found ? found->pixels : NAN},
+        {"psnr", found ? found->psnr : NAN},
+        {"ssim", found ? found->ssim : NAN},
+    };
+    cJSON *root = cJSON_CreateObject();
+    bool ok = mv_json_add_text(root, "name", ended->test->name) &&
+              mv_json_add_text(root, "scene", ended->scene) &&
+              mv_json_add_text(root, "reference", ended->reference) &&
+              mv_json_add_text(root, "verdict", mv_verdict_names[ended->test->verdict]) &&
+              mv_json_add_text(root, "message", ended->test->message) &&
+              mv_json_add_text(root, "data_changes", ended->data_changes) &&
+              mv_json_add_remarks(root, ended->remarks) &&
+              mv_json_add_numbers(root, metrics, MV_COUNT(metrics));
+    return mv_print_json_line(root, ok, error);
 }
 
-static void announce_failure(const mv_test_case *test) {
-    if (mv_verdict_fails(test->verdict))
-        announce(test);
+static bool announce(void *user, const mv_ended_test *ended, mv_error *error) {
+    const mv_options *options = user;
+    const mv_test_case *test = ended->test;
+    if (!options->is_quiet || test->verdict > MV_TEST_UPDATED)
+        mv_print_line(stderr, "%-9s %s%s%s", mv_verdict_names[test->verdict], test->name,
+                      test->message ? ": " : "", test->message ? test->message : "");
+    return !options->wants_json || print_json(ended, error);
 }
 
 static void print_summary(const mv_test_report *report) {
@@ -22,27 +45,46 @@ static void print_summary(const mv_test_report *report) {
             "then run again with --update");
 }
 
+bool mv_remove_old_reports(const mv_options *options, mv_error *error) {
+    mv_file_guard *guard = options->job.options.context.shared.guard;
+    return mv_report_remove_old(guard, options->junit, error) &&
+           mv_report_remove_old(guard, options->html, error);
+}
+
+static bool is_standard_output(const char *path) {
+    return path && strcmp(path, "-") == 0;
+}
+
 bool mv_command_test(mv_options *options, mv_error *error) {
-    if (options->argument_count != 1)
-        return mv_fail(error, "test takes one folder of scenes and their PNGs: mvrender test DIR");
+    mv_file_guard *guard = options->job.options.context.shared.guard;
+    if (!options->argument_count)
+        return mv_fail(
+            error,
+            "test needs folders of scenes and their PNGs, or single scenes: mvrender test DIR");
+    if (options->wants_json &&
+        (is_standard_output(options->junit) || is_standard_output(options->html)))
+        return mv_fail(error, "--json and a report cannot both go to standard output");
     options->job.is_exact = true;
-    mv_suite suite = {.folder = options->arguments[0],
-                      .options = &options->job,
+    mv_suite suite = {.targets = options->arguments,
+                      .target_count = (size_t)options->argument_count,
+                      .rules = {&options->job, options->tolerance, options->updates,
+                                options->html || options->results},
                       .shard = options->shard,
-                      .tolerance = options->tolerance,
-                      .updates = options->updates,
-                      .keeps_pictures = options->html != NULL,
+                      .results = options->results,
                       .reports = {{{"--junit", options->junit, .kind = &mv_junit_output},
-                                   {"--html", options->html, .kind = &mv_html_output}}},
-                      .announce = options->is_quiet ? announce_failure : announce};
-    bool ok = mv_choose_devices(&options->job, error) && mv_suite_run(&suite, error);
+                                   {"--html", options->html, .kind = &mv_html_output},
+                                   {"--json", .path = options->wants_json ? "-" : NULL}}},
+                      .announce = announce,
+                      .user = options};
+    bool ok =
+        (options->root || mv_confine_to_targets(guard, suite.targets, suite.target_count, error)) &&
+        mv_remove_old_reports(options, error) && mv_choose_devices(&options->job, error) &&
+        mv_suite_run(&suite, error);
     if (ok && (suite.exit_code || !options->is_quiet))
         print_summary(&suite.report);
     ok = ok &&
-         (!options->junit || mv_report_write_junit(options->job.options.context.shared.guard,
-                                                   &suite.report, options->junit, error)) &&
-         (!options->html || mv_report_write_html(options->job.options.context.shared.guard,
-                                                 &suite.report, options->html, error));
+         (!options->junit || mv_report_write_junit(guard, &suite.report, options->junit, error)) &&
+         (!options->html || mv_report_write_html(guard, &suite.report, options->html, error));
     options->exit_code = suite.exit_code;
     mv_suite_release(&suite);
     return ok;

@@ -11,6 +11,7 @@
 #include "base/text.h"
 
 enum { SIGNATURE_BYTES = 8, BEST_DEFLATE_RATIO = 1032, LONGEST_SIDE = 1000000 };
+enum { LONGEST_TEXT = 128 << 20 }; /* in bytes; enough for the baseline of the most volumes */
 
 #define MAX_PIXELS ((size_t)1 << 32)
 
@@ -106,6 +107,7 @@ static bool decode(mv_picture *picture, png_structp reader, png_infop info, FILE
     png_set_sig_bytes(reader, SIGNATURE_BYTES);
     png_set_user_limits(reader, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* ours have a clearer message */
     keep_only_plain_texts(reader);
+    png_set_chunk_malloc_max(reader, LONGEST_TEXT);
     png_read_info(reader, info);
     check_size(reader, info, file);
     return mv_picture_check_size(png_get_image_width(reader, info),

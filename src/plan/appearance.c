@@ -224,6 +224,12 @@ static bool resolve_label_styles(mv_appearance *appearance, const mv_appearance_
            mv_error_context(error, "labels");
 }
 
+bool mv_appearance_copy_curves(mv_appearance *appearance, const mv_appearance *from,
+                               mv_error *error) {
+    return spread_curve(appearance, &appearance->color, &from->color, false, error) &&
+           spread_curve(appearance, &appearance->opacity, &from->opacity, false, error);
+}
+
 /* Gives a medium its automatic transfer function, or the one that its animation has fixed. */
 static bool resolve_automatic_medium(mv_appearance *appearance, const mv_appearance_source *source,
                                      mv_error *error) {
@@ -235,8 +241,7 @@ static bool resolve_automatic_medium(mv_appearance *appearance, const mv_appeara
     appearance->range = first->range;
     appearance->distance = first->distance;
     appearance->shading = appearance->shading.is_given ? appearance->shading : first->shading;
-    return spread_curve(appearance, &appearance->color, &first->color, false, error) &&
-           spread_curve(appearance, &appearance->opacity, &first->opacity, false, error);
+    return mv_appearance_copy_curves(appearance, first, error);
 }
 
 bool mv_appearance_resolve(mv_appearance *appearance, const mv_appearance_source *source,

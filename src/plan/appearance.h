@@ -79,6 +79,10 @@ bool mv_appearance_resolve_slice(mv_appearance *appearance, const mv_scene_slice
                                  const mv_appearance_source *source, mv_error *error);
 void mv_appearance_release(mv_appearance *appearance);
 
+/* Replaces the curves of colour and opacity with those of another appearance. */
+bool mv_appearance_copy_curves(mv_appearance *appearance, const mv_appearance *from,
+                               mv_error *error);
+
 /* Given one volume's or slice's appearances in several frames, widens the range of the first to
  * suit them all. The first may swap contents with another, and is then fit only for use as
  * mv_appearance_source's `first`. */

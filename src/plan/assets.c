@@ -166,6 +166,7 @@ static bool acquire_drawn(const load_job *job, const mv_scene_volume *volume, bo
     const mv_grid_set *set = acquire(job, asset, form, error);
     if (!set)
         return false;
+    asset->as_read = set;
     asset->padded = mv_grid_range(set->grids);
     if (is_measured && set->count == 1 && !set->grids->labels &&
         padding_would_show(set->grids, volume->mode) &&

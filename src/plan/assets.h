@@ -15,11 +15,12 @@ typedef struct {
      * grid for each of its layers, and mode rgb has three. */
     const mv_grid *grid;
     size_t grid_count;
-    const mv_grid *normals;  /* one for each grid, if the volume is shaded labels; else NULL */
-    const mv_grid_set *mask; /* its voxels as labels, if it masks a volume or slice; else NULL */
-    bool is_color_source;    /* another volume names it in `color_by` */
-    const mv_grid *alpha;    /* in mode rgb, the alpha channel if that varies; else NULL */
-    bool has_unused_alpha;   /* the file's alpha channel is 0 throughout, and is ignored */
+    const mv_grid_set *as_read; /* those voxels with their padding, and with any alpha channel */
+    const mv_grid *normals;     /* one for each grid, if the volume is shaded labels; else NULL */
+    const mv_grid_set *mask;    /* its voxels as labels, if it masks a volume or slice; else NULL */
+    bool is_color_source;       /* another volume names it in `color_by` */
+    const mv_grid *alpha;       /* in mode rgb, the alpha channel if that varies; else NULL */
+    bool has_unused_alpha;      /* the file's alpha channel is 0 throughout, and is ignored */
     /* The range of the true values before any padding was replaced by NaN. Padding is an outlying
      * value that fills what was not measured. */
     mv_value_range padded;

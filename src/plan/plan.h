@@ -44,6 +44,9 @@ typedef struct {
     mv_appearance *appearances;
     size_t volume_count, count; /* how many are volumes'; and how many in all, with the slices' */
     bool data_changes;          /* the frames do not all draw the same voxels */
+    /* The appearances are those of an earlier drawing of this very frame, so the curves of a volume
+     * without a transfer function are copied too. */
+    bool has_final_curves;
 } mv_animation_appearances;
 
 /* The number of items in each of mv_pools' arrays. */
@@ -56,7 +59,7 @@ typedef struct mv_plan {
     /* The inputs, which the caller sets. The plan owns none of them. */
     const mv_scene *scene;
     const mv_assets *assets;
-    const struct mv_plan *first; /* an animation's first frame, to copy `centre` from; or NULL */
+    const mv_vec *fixed_centre; /* what `centre` is to be, or NULL; read only while building */
     mv_opacity_fn *sample_opacity;
     mv_context context;
     bool skips; /* whether to skip empty space; off only to show that no pixel changes */

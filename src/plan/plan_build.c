@@ -28,7 +28,7 @@ static bool add_appearance_context(const mv_plan *plan, size_t appearance, mv_er
 }
 
 /* The appearance that the animation has fixed for this volume or slice; NULL if there is none, or
- * if it is blank or for another mode. */
+ * if it is blank, unresolved (which leaves its distance 0) or for another mode. */
 static const mv_appearance *animation_appearance(const mv_plan *plan, size_t index) {
     const mv_animation_appearances *animation = &plan->animation;
     if (animation->volume_count != plan->scene->volume_count || index >= animation->count)
@@ -38,12 +38,13 @@ static const mv_appearance *animation_appearance(const mv_plan *plan, size_t ind
     bool is_alike = slice_of(plan, index)
                         ? (appearance->mode == MV_MODE_RGB) == (mode == MV_MODE_RGB)
                         : appearance->mode == mode;
-    return is_alike && appearance->color.count && !appearance->is_blank ? appearance : NULL;
+    return is_alike && appearance->distance > 0 && !appearance->is_blank ? appearance : NULL;
 }
 
 mv_animation_appearances mv_plan_appearances(const mv_plan *plan) {
     return (mv_animation_appearances){plan->appearances, plan->scene->volume_count,
-                                      appearance_count(plan), plan->animation.data_changes};
+                                      appearance_count(plan),
+                                      .data_changes = plan->animation.data_changes};
 }
 
 typedef struct {
@@ -69,6 +70,10 @@ static bool resolve_appearance(void *user, size_t index, int worker, mv_error *e
                                                 &source, error)
                   : !(source.volume->is_visible || source.asset->is_color_source) ||
                         mv_appearance_resolve(&plan->appearances[index], &source, error);
+    const mv_transfer *transfer =
+        slice_of(plan, index) ? &slice_of(plan, index)->transfer : &source.volume->transfer;
+    if (ok && plan->animation.has_final_curves && source.first && !transfer->is_given)
+        ok = mv_appearance_copy_curves(&plan->appearances[index], source.first, error);
     return ok || add_appearance_context(plan, index, error);
 }
 
@@ -164,11 +169,11 @@ static bool lacks_point(const mv_clip *clip) {
 /* Finds the centre, which clip planes without a `point` pass through. With a fit to the content it
  * is therefore the centre of what shows before the `clip` keys are applied. */
 static bool find_centre(mv_plan *plan, mv_error *error) {
-    plan->centre = plan->first ? plan->first->centre : plan->assets->centre;
+    plan->centre = plan->fixed_centre ? *plan->fixed_centre : plan->assets->centre;
     bool is_needed = lacks_point(&plan->scene->clip);
     for (size_t i = 0; i < plan->layer_count; i++)
         is_needed |= lacks_point(&mv_clipping_of(plan, &plan->layers[i])->clip);
-    if (plan->first || !is_needed || !plan->scene->view.camera.fits_content)
+    if (plan->fixed_centre || !is_needed || !plan->scene->view.camera.fits_content)
         return true;
     mv_place_clip_planes(plan, false);
     mv_content_hull content;

@@ -19,7 +19,7 @@ static bool build(mv_world *world, const mv_context *context, const mv_world_opt
     const mv_plan *first = options->first ? &options->first->plan : NULL;
     world->plan = (mv_plan){&world->scene,
                             &world->assets,
-                            first,
+                            first ? &first->centre : options->centre,
                             isa.sample_opacity,
                             *context,
                             !options->never_skips,

@@ -26,8 +26,10 @@ typedef struct {
     /* For a later frame of an animation, the first frame's world. Automatic ranges and the centre
      * are copied from it, so that they do not flicker. */
     const mv_world *first;
-    /* For the first frame itself, appearances whose ranges suit the whole animation. */
+    /* Without `first`: appearances to take automatic values from, such as those that suit a whole
+     * animation, and the centre for clip planes. Each may be left as zeros. */
     mv_animation_appearances animation;
+    const mv_vec *centre;
 } mv_world_options;
 
 /* Takes ownership of the scene and zeroes *scene, even on failure, when it returns NULL. The caller

@@ -1,0 +1,293 @@
+#include "batch/regress_baseline.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "scene/keys.h"
+
+/* Bounds on what a baseline may hold, since a reference may be damaged or come from a stranger. */
+#define MAX_LENGTH 1e100
+#define MAX_SHADING 1e6
+
+/* cJSON may print a number one unit in the last place off, which could change a pixel. */
+static void put_list(FILE *to, const double *numbers, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        fprintf(to, "%c%.17g", i ? ',' : '[',
+                mv_clamp(numbers[i], -MV_LARGEST_VALUE, MV_LARGEST_VALUE));
+    fputc(']', to);
+}
+
+static void put_numbers(FILE *to, const char *key, const double *numbers, size_t count) {
+    fprintf(to, ",\"%s\":", key);
+    put_list(to, numbers, count);
+}
+
+static const mv_transfer *transfer_of(const mv_scene *scene, size_t appearance) {
+    return appearance < scene->volume_count
+               ? &scene->volumes[appearance].transfer
+               : &scene->slices[appearance - scene->volume_count].transfer;
+}
+
+/* Writes the keys that reach the picture only through an automatic choice. If a stored choice were
+ * kept after one of them had been edited, the edit would not show. */
+static void put_request(FILE *to, const mv_scene *scene) {
+    const mv_scene_camera *camera = &scene->view.camera;
+    fprintf(to, "fit %d %d %zu %.9g %.9g", camera->fits_content, camera->is_orthographic,
+            mv_panel_count(&scene->view), camera->fov,
+            scene->view.image.size[0] / (double)scene->view.image.size[1]);
+    for (size_t i = 0; i < scene->volume_count + scene->slice_count; i++) {
+        const mv_transfer *transfer = transfer_of(scene, i);
+        const mv_scene_volume *volume = i < scene->volume_count ? &scene->volumes[i] : NULL;
+        fprintf(to, "; %s%s%s%s%s", volume ? mv_mode_name(volume->mode) : "slice",
+                volume && !volume->is_visible ? " hidden" : "",
+                volume && volume->blends_over ? " over" : "", transfer->is_given ? " transfer" : "",
+                transfer->is_log ? " log" : "");
+        const mv_range *range = &transfer->range;
+        if (range->is_given)
+            fprintf(to, " %.9g%s %.9g%s", range->low, range->is_percentile[0] ? "%" : "",
+                    range->high, range->is_percentile[1] ? "%" : "");
+        if (volume && !isnan(volume->isovalue))
+            fputs(" isovalue", to);
+        if (volume && volume->shading.is_given)
+            fputs(" shading", to);
+    }
+}
+
+static void put_curve(FILE *to, const char *key, const mv_curve *curve) {
+    fprintf(to, ",\"%s\":[", key);
+    for (size_t i = 0; i < curve->count; i++) {
+        const double *color = curve->stops[i].color;
+        fputs(i ? "," : "", to);
+        put_list(to, (double[]){curve->stops[i].value, color[0], color[1], color[2], color[3]}, 5);
+    }
+    fputc(']', to);
+}
+
+static void put_appearance(FILE *to, const mv_appearance *appearance, const mv_transfer *transfer) {
+    bool is_chosen = appearance->is_measured || !transfer->is_given;
+    if (!is_chosen || !appearance->color.count || appearance->is_blank) {
+        fputs("null", to);
+        return;
+    }
+    const mv_shading *shading = &appearance->shading;
+    fprintf(to, "{\"shaded\":%s", shading->is_on ? "true" : "false");
+    put_numbers(
+        to, "shading",
+        (double[]){shading->ambient, shading->diffuse, shading->specular, shading->shininess}, 4);
+    put_numbers(to, "range", (double[]){appearance->range.low, appearance->range.high}, 2);
+    put_numbers(to, "isovalue", &appearance->isovalue, 1);
+    put_numbers(to, "distance", &appearance->distance, 1);
+    if (!transfer->is_given) {
+        put_curve(to, "color", &appearance->color);
+        put_curve(to, "opacity", &appearance->opacity);
+    }
+    fputc('}', to);
+}
+
+/* Counts a grid's NaN and its infinite values, into two doubles. */
+static bool count_nonfinite(const void *user, void *result, mv_error *error) {
+    (void)error;
+    const mv_grid *grid = user;
+    double *counts = result;
+    for (size_t i = 0, count = mv_grid_count(grid); i < count; i++) {
+        double value = mv_voxel_at(grid->voxels, grid->type, i);
+        if (!isfinite(value))
+            counts[!isnan(value)]++;
+    }
+    return true;
+}
+
+static bool put_values(FILE *to, const mv_grid_set *set, mv_cache_lease *lease, mv_error *error) {
+    double range[2] = {INFINITY, -INFINITY}, nonfinite[2] = {0};
+    for (const mv_grid *grid = set->grids; grid < set->grids + set->count; grid++) {
+        mv_value_range own =
+            grid->labels ? (mv_value_range){INFINITY, -INFINITY} : mv_grid_range(grid);
+        for (size_t i = 0; grid->labels && i < grid->label_count; i++)
+            own = (mv_value_range){fmin(own.low, (double)grid->labels[i]),
+                                   fmax(own.high, (double)grid->labels[i])};
+        range[0] = fmin(range[0], own.low);
+        range[1] = fmax(range[1], own.high);
+        if (!grid->has_nan && !grid->has_infinity)
+            continue;
+        mv_computation wanted = {count_nonfinite, grid, sizeof nonfinite, grid->serial};
+        const double *counts = mv_cache_compute(lease, &wanted, NULL, error);
+        if (!counts)
+            return false;
+        nonfinite[0] += counts[0];
+        nonfinite[1] += counts[1];
+    }
+    put_numbers(to, "values", range, 2);
+    put_numbers(to, "nan", &nonfinite[0], 1);
+    put_numbers(to, "infinite", &nonfinite[1], 1);
+    return true;
+}
+
+/* A volume that is hidden and unused is not loaded, and has no figures of its values. */
+static bool put_volume(FILE *to, const mv_asset *asset, mv_cache_lease *lease, mv_error *error) {
+    const mv_affine *box = &asset->box_to_world;
+    double axes[9];
+    for (int i = 0; i < 9; i++)
+        axes[i] = box->axis[i / 3].at[i % 3];
+    fputs("{\"size\":", to);
+    put_list(to, asset->size.at, 3);
+    put_numbers(to, "centre", mv_map_point(box, mv_scale(asset->size, 0.5)).at, 3);
+    put_numbers(to, "axes", axes, 9);
+    const mv_grid_set *set = asset->as_read ? asset->as_read : asset->mask;
+    bool ok = !set || put_values(to, set, lease, error);
+    fputc('}', to);
+    return ok;
+}
+
+char *mv_baseline_of(const mv_figure *figure, mv_error *error) {
+    const mv_world *world = figure->world;
+    mv_string_builder builder;
+    if (!mv_string_builder_open(&builder, error))
+        return NULL;
+    FILE *to = builder.stream;
+    mv_scene scene = world->scene;
+    scene.view = figure->view; /* frames that share a world may each have their own */
+    fputs("{\"request\":\"", to);
+    put_request(to, &scene);
+    fputc('"', to);
+    put_numbers(to, "centre", world->plan.centre.at, 3);
+    put_numbers(to, "distance", &figure->fit.distance, 1);
+    put_numbers(to, "height", &figure->fit.height, 1);
+    for (size_t i = 0; i < mv_panel_count(&figure->view); i++) {
+        fputs(i ? "," : ",\"targets\":[", to);
+        put_list(to, figure->fit.targets[i].at, 3);
+    }
+    fputs("],\"appearances\":[", to);
+    for (size_t i = 0; i < scene.volume_count + scene.slice_count; i++) {
+        fputs(i ? "," : "", to);
+        put_appearance(to, &world->plan.appearances[i], transfer_of(&scene, i));
+    }
+    fputs("],\"volumes\":[", to);
+    bool ok = true;
+    for (size_t v = 0; ok && v < scene.volume_count; v++) {
+        fputs(v ? "," : "", to);
+        ok = put_volume(to, &world->assets.volumes[v], world->assets.lease, error);
+    }
+    fputs("]}", to);
+    char *text = mv_string_builder_close(&builder, error);
+    if (!ok)
+        free(text);
+    return ok ? text : NULL;
+}
+
+static const cJSON *member(const cJSON *object, const char *key) {
+    return cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
+static bool read_list(const cJSON *list, double *numbers, int count, double low, double high) {
+    const cJSON *item = cJSON_IsArray(list) ? list->child : NULL;
+    for (int i = 0; i < count; i++, item = item->next) {
+        if (!item || !cJSON_IsNumber(item) ||
+            !(item->valuedouble >= low && item->valuedouble <= high))
+            return false;
+        numbers[i] = item->valuedouble;
+    }
+    return !item;
+}
+
+bool mv_baseline_numbers(const cJSON *object, const char *key, double *numbers, int count) {
+    return read_list(member(object, key), numbers, count, -MV_LARGEST_VALUE, MV_LARGEST_VALUE);
+}
+
+static bool read_length(const cJSON *object, const char *key, double *length) {
+    return read_list(member(object, key), length, 1, 1 / MAX_LENGTH, MAX_LENGTH);
+}
+
+static bool fail_damaged(mv_error *error) {
+    return mv_fail(error, "its baseline is damaged; --update writes it anew");
+}
+
+static bool read_curve(const cJSON *list, mv_curve *curve, mv_error *error) {
+    if (!cJSON_IsArray(list) || !list->child)
+        return fail_damaged(error);
+    if (!mv_curve_create(curve, (size_t)cJSON_GetArraySize(list), false, error))
+        return false;
+    mv_stop *stop = curve->stops;
+    for (const cJSON *item = list->child; item; item = item->next, stop++) {
+        double numbers[5];
+        if (!read_list(item, numbers, 5, -MV_LARGEST_VALUE, MV_LARGEST_VALUE) ||
+            (stop > curve->stops && numbers[0] < stop[-1].value))
+            return fail_damaged(error);
+        stop->value = numbers[0];
+        for (int c = 0; c < 4; c++)
+            stop->color[c] = mv_clamp(numbers[1 + c], 0, 1);
+    }
+    return true;
+}
+
+static bool read_appearance(const cJSON *item, const mv_scene *scene, size_t index,
+                            mv_appearance *appearance, mv_error *error) {
+    if (cJSON_IsNull(item))
+        return true;
+    const mv_transfer *transfer = transfer_of(scene, index);
+    double shading[4], range[2];
+    if (!read_list(member(item, "shading"), shading, 4, 0, MAX_SHADING) ||
+        !mv_baseline_numbers(item, "range", range, 2) || range[0] > range[1] ||
+        (transfer->is_log && range[0] <= 0) ||
+        !mv_baseline_numbers(item, "isovalue", &appearance->isovalue, 1) ||
+        !read_length(item, "distance", &appearance->distance))
+        return fail_damaged(error);
+    size_t volume = index < scene->volume_count
+                        ? index
+                        : scene->slices[index - scene->volume_count].volume.index;
+    appearance->mode = scene->volumes[volume].mode;
+    appearance->range = (mv_value_range){range[0], range[1]};
+    appearance->shading = (mv_shading){false,      cJSON_IsTrue(member(item, "shaded")),
+                                       shading[0], shading[1],
+                                       shading[2], shading[3]};
+    return transfer->is_given || (read_curve(member(item, "color"), &appearance->color, error) &&
+                                  read_curve(member(item, "opacity"), &appearance->opacity, error));
+}
+
+static bool read_fit(const cJSON *baseline, size_t views, mv_auto_choices *choices) {
+    bool ok =
+        read_list(member(baseline, "centre"), choices->centre.at, 3, -MAX_LENGTH, MAX_LENGTH) &&
+        read_length(baseline, "distance", &choices->fit.distance) &&
+        read_length(baseline, "height", &choices->fit.height);
+    for (size_t i = 0; ok && i < views; i++)
+        ok = read_list(cJSON_GetArrayItem(member(baseline, "targets"), (int)i),
+                       choices->fit.targets[i].at, 3, -MAX_LENGTH, MAX_LENGTH);
+    return ok;
+}
+
+bool mv_baseline_choices(const cJSON *baseline, const mv_scene *scene, mv_auto_choices *choices,
+                         bool *suit, mv_error *error) {
+    *choices = (mv_auto_choices){0};
+    const char *stored = cJSON_GetStringValue(member(baseline, "request"));
+    mv_string_builder builder;
+    if (!stored)
+        return fail_damaged(error);
+    if (!mv_string_builder_open(&builder, error))
+        return false;
+    put_request(builder.stream, scene);
+    char *request = mv_string_builder_close(&builder, error);
+    if (!request)
+        return false;
+    *suit = strcmp(request, stored) == 0;
+    free(request);
+    if (!*suit)
+        return true;
+
+    size_t count = scene->volume_count + scene->slice_count;
+    const cJSON *list = member(baseline, "appearances");
+    if (!read_fit(baseline, mv_panel_count(&scene->view), choices) || !cJSON_IsArray(list) ||
+        (size_t)cJSON_GetArraySize(list) != count)
+        return fail_damaged(error);
+    mv_appearance *appearances = mv_alloc(count, sizeof *appearances, error);
+    if (!appearances)
+        return false;
+    choices->appearances = (mv_animation_appearances){appearances, scene->volume_count, count,
+                                                      .has_final_curves = true};
+    size_t index = 0;
+    for (const cJSON *item = list->child; item; item = item->next, index++)
+        if (!read_appearance(item, scene, index, &appearances[index], error))
+            return false;
+    return true;
+}
