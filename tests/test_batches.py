@@ -263,25 +263,14 @@ def test_in_a_pipe_the_second_job_with_an_output_fails():
     assert files() == {f"{n}.png": alone("s.json", f"--set=camera.azimuth={n}") for n in (1, 2)}
 
 
-def test_shards_deal_out_the_jobs_and_skipping_comes_after():
+def test_shards_deal_out_the_jobs():
     command = ["s.json", "--turntable=7", "--json", "-o"]
     run(*command, "whole/{frame}.png")
     shards = [records(run(*command, "out/{frame}.png", f"--shard={i}/3")) for i in range(3)]
     assert [[job["index"] for job in shard] for shard in shards] == [[0, 3, 6], [1, 4], [2, 5]]
     assert files() == files("whole")
-    Path("out/0000.png").write_bytes(b"kept")
-    Path("out/0003.png").unlink()
-    Path("out/0006.png").write_bytes(b"")
-    again = records(run(*command, "out/{frame}.png", "--shard=0/3", "--skip-existing"))
-    assert [job["status"] for job in again] == ["skipped", "done", "done"]
-    assert files() == files("whole") | {"0000.png": b"kept"}
     assert not run(*command, "none/{frame}.png", "--shard=8/9", "--stats=stats").stdout
     assert json.loads(Path("stats").read_text())["render_ms"] == []
-
-
-def test_a_skipped_job_reads_no_volume():
-    save("gone.png", "a picture")
-    run(save("gone.json", {"volumes": [{"file": "no"}]}), "-o", "gone.png", "--skip-existing")
 
 
 def test_progress_is_plain_lines_but_not_for_one_picture_or_when_quiet():

@@ -168,10 +168,10 @@ def test_the_fit_and_the_ranges_are_the_first_frames(cpu, options):
     scene = SCENE | {"volumes": [first]}
     on_its_own = cpu.draw(scene, *changes)
     held = cpu.draw(printed(cpu.write(scene)), *changes)
-    (cpu.folder / "f").mkdir()
-    cpu.output.rename(cpu.folder / "f/0000.png")
     first["file"] = "v{frame:1}.raw"
-    second = frames_of(cpu, scene | {"frames": {"count": 2, "keys": keys}}, *options)["0001"]
+    film = scene | {"frames": {"count": 2, "keys": keys}}
+    frames_of(cpu, film, "--shard=0/2")
+    second = frames_of(cpu, film, *options)["0001"]
     assert largest_difference(second, held) <= 1
     assert largest_difference(second, on_its_own) > 20
 

@@ -3,7 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_SAMPLES = 9 };
+int mv_sampled_frames(const mv_sequence *sequence, int frames[MV_MAX_SAMPLED_FRAMES]) {
+    int all = sequence->frames.count;
+    int count = all < MV_MAX_SAMPLED_FRAMES ? all : MV_MAX_SAMPLED_FRAMES;
+    frames[0] = sequence->start;
+    for (int i = 1; i < count; i++)
+        frames[i] = sequence->start + (all - 1) * i / (count - 1);
+    return count;
+}
 
 static bool has_same_data(const mv_scene *a, const mv_scene *b) {
     bool is_same = a->volume_count == b->volume_count;
@@ -46,7 +53,7 @@ static bool is_measured(const mv_animation_appearances *animation) {
 /* Merges the ranges of all the samples into the first sample. */
 static void merge_samples(mv_animation_appearances *samples, size_t count) {
     for (size_t i = 0; i < samples->count; i++) {
-        mv_appearance *appearances[MAX_SAMPLES];
+        mv_appearance *appearances[MV_MAX_SAMPLED_FRAMES];
         size_t found = 0;
         for (size_t s = 0; s < count; s++)
             if (samples[s].volume_count == samples->volume_count && i < samples[s].count)
@@ -76,17 +83,15 @@ static bool sample_frame(const mv_sequence *sequence, const mv_scene *first, int
 bool mv_sample_animation(mv_animation_appearances *animation, const mv_sequence *sequence,
                          mv_error *error) {
     *animation = (mv_animation_appearances){0};
-    int frames = sequence->frames.frames ? sequence->count : 1;
-    int steps = (frames < MAX_SAMPLES ? frames : MAX_SAMPLES) - 1;
-    if (!steps)
+    int frames[MV_MAX_SAMPLED_FRAMES], frame_count = mv_sampled_frames(sequence, frames);
+    if (frame_count == 1)
         return true;
     mv_scene first = {0};
-    mv_animation_appearances samples[MAX_SAMPLES] = {{0}};
+    mv_animation_appearances samples[MV_MAX_SAMPLED_FRAMES] = {{0}};
     size_t count = 0;
     bool ok = mv_sequence_read_scene(sequence, sequence->start, &first, error);
-    for (int step = 1; ok && step <= steps; step++)
-        ok = sample_frame(sequence, &first, sequence->start + (frames - 1) * step / steps, samples,
-                          &count, error) ||
+    for (int i = 1; ok && i < frame_count; i++)
+        ok = sample_frame(sequence, &first, frames[i], samples, &count, error) ||
              error->fault == MV_BAD_INPUT;
     merge_samples(samples, count);
     *animation = samples[0];

@@ -5,6 +5,11 @@
 
 #include "batch/sequence.h"
 
+enum { MV_MAX_SAMPLED_FRAMES = 9 };
+
+/* Lists the frames that are sampled, from the first on, and returns how many there are. */
+int mv_sampled_frames(const mv_sequence *sequence, int frames[MV_MAX_SAMPLED_FRAMES]);
+
 /* Leaves *animation as zeros if all the sampled frames have the first frame's data. A frame that
  * cannot be read is passed over, since its own job will report the error. Release *animation
  * whether or not this worked. */

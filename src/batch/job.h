@@ -13,6 +13,7 @@ typedef struct {
     int index, frame;     /* its number among the jobs of all shards; its frame of the sequence */
     char *input, *output; /* either may be NULL in a job that failed */
     bool is_to_stream;    /* the output is a pipe or the like, which takes pictures in order */
+    uint64_t recipe;      /* for its PNG's stamp (batch/recipe.h); 0 for none */
     mv_job_status status;
     mv_error error;
     mv_remarks remarks; /* the warnings about its files and its picture, without its name */

@@ -2,13 +2,13 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/guard.h"
 #include "base/output.h"
 #include "base/text.h"
 #include "batch/inputs.h"
 #include "batch/template.h"
+#include "image/png_stamp.h"
 
 /* Naming a job's output takes some system calls, which must not delay the error for too many jobs.
  * So after this many jobs, the first preflight only counts frames. */
@@ -66,6 +66,7 @@ static bool take_request(mv_job_queue *queue, mv_error *error) {
     mv_sequence_release(queue->sequence);
     queue->sequence = NULL;
     queue->frames_done = 0;
+    mv_recipe_maker_start_sequence(&queue->recipes);
     if (!queue->source->next(queue->source, &queue->request, error))
         queue->request.path = NULL;
     else if (queue->request.path)
@@ -104,14 +105,6 @@ static bool is_in_shard(const mv_job_queue *queue, const mv_job *job) {
     return !queue->shard.count || job->index % queue->shard.count == queue->shard.index;
 }
 
-/* An empty file does not count as done, since a script's `touch` or a power cut may have left
- * it. */
-static bool is_skipped(const mv_job_queue *queue, const mv_job *job) {
-    struct stat status;
-    return queue->skips_existing && !job->is_to_stream && stat(job->output, &status) == 0 &&
-           status.st_size;
-}
-
 static bool has_references(const mv_job_queue *queue) {
     return queue->use == MV_OUTPUTS_COMPARED || queue->use == MV_OUTPUTS_UPDATED;
 }
@@ -145,12 +138,12 @@ static bool reserve_output(mv_job_queue *queue, mv_job *job) {
     }
     if (job->is_to_stream)
         return true;
-    bool is_kept = queue->use == MV_OUTPUTS_COMPARED || is_skipped(queue, job), is_new;
-    if (wanted.file && !is_kept && queue->is_in_preflight && is_in_shard(queue, job))
+    bool is_only_read = queue->use == MV_OUTPUTS_COMPARED, is_new;
+    if (wanted.file && !is_only_read && queue->is_in_preflight && is_in_shard(queue, job))
         queue->replaces_other_content |= mv_output_holds_other(job->output, &mv_png_output);
     /* Finished pictures that are equal may have been hard-linked to save space, so only their paths
      * are compared. */
-    if (is_kept || has_references(queue))
+    if (queue->skips_existing || has_references(queue))
         wanted.file = 0;
     return mv_output_set_add(&queue->output_set, wanted, &is_new, &job->error) &&
            (is_new || fail_repeated(queue, job, &job->error) ||
@@ -254,7 +247,10 @@ bool mv_job_queue_next(mv_job_queue *queue, mv_job *job) {
             continue;
         if (job->status != MV_JOB_DUE || queue->use != MV_OUTPUTS_WRITTEN)
             return true;
-        if (is_skipped(queue, job)) {
+        if (!job->is_to_stream)
+            job->recipe = mv_recipe_of(&queue->recipes, job->sequence, job->frame);
+        if (queue->skips_existing && job->recipe &&
+            mv_png_matches_stamp(job->output, job->recipe)) {
             job->status = MV_JOB_SKIPPED;
         } else if (!mv_output_check(queue->options->options.context.shared.guard, job->output,
                                     &mv_png_output, &job->error)) {
@@ -271,6 +267,7 @@ void mv_job_queue_release(mv_job_queue *queue) {
     mv_sequence_release(queue->first);
     mv_hash_set_release(&queue->output_set);
     mv_hash_set_release(&queue->opened);
+    mv_recipe_maker_release(&queue->recipes);
     if (queue->source)
         queue->source->destroy(queue->source);
     *queue = (mv_job_queue){0};

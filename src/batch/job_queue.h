@@ -5,6 +5,7 @@
 
 #include "batch/job.h"
 #include "batch/output_set.h"
+#include "batch/recipe.h"
 #include "batch/request_source.h"
 
 /* --shard: this process takes the jobs whose number, modulo `count`, is `index`. */
@@ -46,6 +47,7 @@ typedef struct {
     bool replaces_other_content; /* some picture would replace a file that is not a PNG */
     bool opens_headers;          /* volumes' headers are read, to find their data files */
     mv_hash_set opened;          /* the paths of the headers that have been read */
+    mv_recipe_maker recipes;
 } mv_job_queue;
 
 /* Goes through all the jobs before any is run, unless they come through a pipe. This counts the

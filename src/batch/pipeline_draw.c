@@ -109,6 +109,7 @@ static bool draw(mv_pipeline *pipeline, mv_job_slot *slot, mv_renderer *renderer
                mv_sequence_error_context(job->sequence, job->frame, &job->error);
 
     slot->format = mv_picture_format(&job->figure->view);
+    slot->format.stamping = (mv_png_stamping){job->recipe, pipeline->queue->skips_existing};
     strip_sink sink = {pipeline, slot, .copies = is_worth_copying(pipeline, slot, device)};
     start = mv_now_ms();
     ok = mv_renderer_draw(renderer, job->figure, take_strip, &sink, &job->error);

@@ -132,6 +132,7 @@ void mv_header_release(mv_header *header) {
         free(header->payload.files[i]);
     free(header->payload.files);
     free(header->payload.layout);
+    free(header->metadata_file);
     for (size_t i = 0; i < header->entry_count; i++)
         free(header->entries[i].name);
     free(header->entries);

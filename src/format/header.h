@@ -55,9 +55,10 @@ typedef struct {
     bool may_be_vector;  /* the format's fourth axis may hold vector components instead of time */
     double slope, intercept; /* true value = slope * stored + intercept */
     mv_payload payload;
-    bool is_label_map; /* the file declares that its values are labels */
-    bool is_color;     /* the file declares its channels as red, green, blue and perhaps alpha */
-    bool has_alpha;    /* the fourth of those channels is alpha */
+    char *metadata_file; /* the path of a further file that describes the voxels; or NULL */
+    bool is_label_map;   /* the file declares that its values are labels */
+    bool is_color;       /* the file declares its channels as red, green, blue and perhaps alpha */
+    bool has_alpha;      /* the fourth of those channels is alpha */
     bool is_premultiplied; /* the first three are multiplied by that alpha */
     bool has_layers;       /* the channels are layers of one segmentation, to be drawn together */
 

@@ -50,7 +50,8 @@ static bool read_metadata_file(ome_reader *reader, mv_error *error) {
                                    path, error->message);
     mv_tiff_close(&other);
     mv_buffer_release(&xml);
-    free(path);
+    free(reader->header->metadata_file);
+    reader->header->metadata_file = path;
     mv_ome_release(&reader->ome);
     reader->ome = real;
     return ok;

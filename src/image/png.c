@@ -11,6 +11,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/output.h"
 #include "base/parallel.h"
@@ -43,6 +44,8 @@ struct mv_png {
     png_structp writer;
     png_infop info;
     mv_error *error; /* of the call in progress */
+    mv_png_stamping stamping;
+    uint64_t stamp; /* the recipe, extended by the bytes so far */
 
     size_t row_bytes, band_rows, height;
     size_t done;       /* rows written */
@@ -84,6 +87,7 @@ static void on_warning(png_structp writer, png_const_charp message) {
 
 static void on_bytes(png_structp writer, png_bytep bytes, size_t size) {
     mv_png *png = png_get_io_ptr(writer);
+    png->stamp = mv_hash_bytes(png->stamp, bytes, size);
     if (!mv_output_write(&png->output, bytes, size, png->error))
         png_longjmp(writer, 1);
 }
@@ -131,6 +135,8 @@ static mv_png *create(const mv_png_format *format, const mv_context *context, mv
         return NULL;
     png->error = error;
     png->context = *context;
+    png->stamping = format->stamping;
+    png->stamp = format->stamping.recipe;
     png->row_bytes = mv_png_row_bytes(format);
     png->height = (size_t)format->height;
     png->band_rows = smaller(rows_of_band(format), png->height);
@@ -282,7 +288,10 @@ bool mv_png_write_rows(mv_png *png, const uint8_t *rows, int count, mv_error *er
 
 bool mv_png_commit(mv_png *png, mv_error *error) {
     png->error = error;
-    bool ok = write_chunk(png, "IEND", NULL, 0) && mv_output_commit(&png->output, error);
+    bool ok = write_chunk(png, "IEND", NULL, 0);
+    if (ok && png->stamping.recipe && png->output.target)
+        mv_png_write_stamp(&png->output, png->stamp, png->stamping.may_use_sidecar);
+    ok = ok && mv_output_commit(&png->output, error);
     mv_png_discard(png);
     return ok;
 }

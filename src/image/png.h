@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/context.h"
+#include "image/png_stamp.h"
 
 /* The keys of the tEXt chunks that record `pixel_revision` and `baseline`. */
 #define MV_PNG_REVISION_KEY "Pixel revision"
@@ -18,6 +19,7 @@ typedef struct {
     int bit_depth;        /* 8, or 16 with the high byte first */
     int pixel_revision;   /* the MV_PIXEL_REVISION of a rendering; 0 for any other picture */
     const char *baseline; /* a test reference's JSON (batch/regress_baseline.h), or NULL */
+    mv_png_stamping stamping;
 } mv_png_format;
 
 static inline size_t mv_png_pixel_bytes(const mv_png_format *format) {

@@ -178,6 +178,8 @@ static uint64_t stamp_with(uint64_t stamp, const char *path) {
 
 static uint64_t stamp_of(const mv_dataset *dataset) {
     uint64_t stamp = stamp_with(0, dataset->path);
+    if (dataset->header.metadata_file)
+        stamp = stamp_with(stamp, dataset->header.metadata_file);
     for (size_t i = 0; i < dataset->header.payload.file_count; i++)
         stamp = stamp_with(stamp, dataset->header.payload.files[i]);
     return stamp;
