@@ -62,6 +62,9 @@ def test_a_file_that_does_not_fit_leaves_all_as_it_was(folder, line):
     mvrender(*line.replace("OUT", "whole").split(), cwd=folder)
     before = contents(folder)
     size = len(before[folder / "whole"])
+    if line.startswith("test "):  # an old report must go, or it would pass for this run's
+        (folder / "whole").unlink()
+        del before[folder / "whole"]
     assert "/dev/full: No space left" in the_message(
         mvrender(*line.replace("OUT", "/dev/full").split(), cwd=folder)
     )

@@ -182,4 +182,5 @@ def test_the_root_is_one_folder(root):
 def test_files_are_opened_nowhere_but_where_the_root_is_checked():
     call = re.compile(r"\b(f?open|openat|opendir|scandir|glob|TIFFOpen|gzopen)\((?!'IN)")
     openers = {path.name for path in ROOT.glob("src/*/*.c") if call.search(path.read_text())}
-    assert openers == {"input.c", "output.c", "machine.c"}
+    # png_stamp.c opens only an output that the guard has passed, and the stamp beside it.
+    assert openers == {"input.c", "output.c", "machine.c", "png_stamp.c"}

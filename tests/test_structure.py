@@ -39,7 +39,8 @@ def test_no_transcendental_of_libm_is_on_the_way_to_a_pixel():
         r"\b(a?(sin|cos|tan)h?|atan2|exp(2|m1)?|log(2|10|1p)?|pow|cbrt|hypot|fma)f?\("
     )
     for path in SOURCES:
-        assert path.parent.name in ("cli", "device") or not call.search(path.read_text()), path
+        code = re.sub(r"(?s)/\*.*?\*/", "", path.read_text())
+        assert path.parent.name in ("cli", "device") or not call.search(code), path
 
 
 @functools.cache

@@ -250,6 +250,8 @@ bool mv_job_queue_next(mv_job_queue *queue, mv_job *job) {
         if (!job->is_to_stream)
             job->recipe = mv_recipe_of(&queue->recipes, job->sequence, job->frame);
         if (queue->skips_existing && job->recipe &&
+            mv_guard_lets_write(queue->options->options.context.shared.guard, job->output,
+                                &job->error) &&
             mv_png_matches_stamp(job->output, job->recipe)) {
             job->status = MV_JOB_SKIPPED;
         } else if (!mv_output_check(queue->options->options.context.shared.guard, job->output,
