@@ -5,6 +5,7 @@
 
 #include "base/braces.h"
 #include "base/group.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "json/json.h"
 
@@ -96,6 +97,25 @@ static bool has_frame_field(const cJSON *tree) {
     return has_one;
 }
 
+/* Removes the keyframes of each path that an override sets. */
+static bool remove_overridden_keys(cJSON *keys, const mv_overrides *overrides, size_t count,
+                                   mv_error *error) {
+    mv_hash_set paths = {0};
+    bool ok = true;
+    for (size_t i = 0; i < count; i++) {
+        const cJSON *values = overrides[i].values;
+        for (const cJSON *item = values ? values->child : NULL; ok && item; item = item->next)
+            ok = mv_hash_set_add(&paths, mv_hash_text(item->string), error);
+    }
+    for (cJSON *key = keys->child, *next; ok && key; key = next) {
+        next = key->next;
+        if (mv_hash_set_has(&paths, mv_hash_text(key->string)))
+            cJSON_Delete(cJSON_DetachItemViaPointer(keys, key));
+    }
+    mv_hash_set_release(&paths);
+    return ok;
+}
+
 bool mv_frames_create(mv_frames *frames, cJSON *tree, const char *path,
                       const mv_overrides *overrides, size_t override_count, mv_error *error) {
     *frames = (mv_frames){.tree = tree, .path = path, .count = 1};
@@ -104,11 +124,9 @@ bool mv_frames_create(mv_frames *frames, cJSON *tree, const char *path,
             return false;
     if (!detach_frames(frames, error))
         return false;
-    for (size_t i = 0; i < override_count; i++) {
-        const cJSON *values = overrides[i].values;
-        for (const cJSON *item = values ? values->child : NULL; item; item = item->next)
-            cJSON_DeleteItemFromObjectCaseSensitive(keys_of(frames), item->string);
-    }
+    cJSON *keys = keys_of(frames);
+    if (keys && !remove_overridden_keys(keys, overrides, override_count, error))
+        return false;
     frames->has_frame_field =
         frames->frames && (has_frame_field(tree) || has_frame_field(frames->frames));
     return true;
@@ -182,13 +200,15 @@ static bool is_in_view(const char *path) {
 /* Sets the keyframed values in the tree: all of them, or only those of `camera` and `image`. */
 static bool apply_keys(cJSON *tree, const mv_frames *frames, int frame, bool only_view,
                        mv_error *error) {
-    const cJSON *key;
-    cJSON_ArrayForEach(key, keys_of(frames)) {
-        if (!is_comment(key) && (!only_view || is_in_view(key->string)) &&
-            !mv_override(tree, key->string, value_at(key, frame), error))
-            return mv_error_context(error, "frames.keys: %s", key->string);
-    }
-    return true;
+    mv_scene_editor editor = {.tree = tree};
+    const cJSON *keys = keys_of(frames);
+    bool ok = true;
+    for (const cJSON *key = keys ? keys->child : NULL; ok && key; key = key->next)
+        ok = is_comment(key) || (only_view && !is_in_view(key->string)) ||
+             mv_scene_editor_set(&editor, key->string, value_at(key, frame), error) ||
+             mv_error_context(error, "frames.keys: %s", key->string);
+    mv_scene_editor_release(&editor);
+    return ok;
 }
 
 static char *text_at(const cJSON *key, int frame) {

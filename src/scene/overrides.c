@@ -36,6 +36,7 @@ bool mv_overrides_add(cJSON **values, const char *assignment, mv_error *error) {
 typedef struct {
     size_t length;
     cJSON *item; /* NULL if there is none yet */
+    size_t slot; /* the item's slot, if the list has an index */
 } path_step;
 
 static bool is_index(const char *path) {
@@ -48,52 +49,55 @@ static bool starts_with_part(const char *path, const char *part) {
     return length && strncmp(path, part, length) == 0 && (!path[length] || path[length] == '.');
 }
 
-static const char *text_of(const cJSON *object, const char *key) {
-    return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
-}
-
-/* A volume's `name`, or else its file's stem. The caller frees it. */
-static char *name_of(const cJSON *volume, mv_error *error) {
-    const char *name = text_of(volume, "name"), *file = text_of(volume, "file");
-    return name || !file ? mv_format(error, "%s", name ? name : "") : mv_path_stem(file, error);
-}
-
-/* Finds the volume whose name starts the path. A name may contain dots, so the longest match
- * wins. */
-static bool find_by_name(const cJSON *list, const char *path, path_step *found, mv_error *error) {
-    int duplicates = 0;
-    for (cJSON *item = list->child; item; item = item->next) {
-        char *name = name_of(item, error);
-        if (!name)
-            return false;
-        size_t length = starts_with_part(path, name) ? strlen(name) : 0;
-        free(name);
-        duplicates = length > found->length ? 0 : duplicates + (length == found->length);
-        if (length > found->length)
-            *found = (path_step){length, item};
+/* Finds the item whose name starts the path. A name may contain dots, so the longest match wins. */
+static bool find_by_name(const mv_list_index *index, const char *path, path_step *found,
+                         mv_error *error) {
+    for (const char *end = path + strlen(path); end; end = memrchr(path, '.', found->length)) {
+        found->length = (size_t)(end - path);
+        size_t count = mv_list_index_named(index, path, found->length, &found->slot);
+        if (count > 1)
+            return mv_fail(error, "%zu volumes are named '%.*s'; give an index from 0", count,
+                           (int)found->length, path);
+        if (count) {
+            found->item = index->slots[found->slot].item;
+            return true;
+        }
     }
-    if (!found->item)
-        return mv_fail(error,
-                       "nothing in that list is named '%.*s'; give a name or an index from 0",
-                       (int)strcspn(path, "."), path);
-    return !duplicates || mv_fail(error, "%d volumes are named '%.*s'; give an index from 0",
-                                  duplicates + 1, (int)found->length, path);
+    return mv_fail(error, "nothing in that list is named '%.*s'; give a name or an index from 0",
+                   (int)strcspn(path, "."), path);
 }
 
-static bool find(const cJSON *parent, const char *path, path_step *found, mv_error *error) {
-    *found = (path_step){0};
-    if (!*path || *path == '.')
-        return mv_fail(error, "a part of the path is empty");
-    if (cJSON_IsArray(parent) && !is_index(path))
-        return find_by_name(parent, path, found, error);
-    found->length = strcspn(path, ".");
-    if (cJSON_IsArray(parent)) {
-        long index = strtol(path, NULL, 10), passed = 0;
-        for (found->item = parent->child; found->item && passed < index; passed++)
+/* `index` is the list's index, or NULL if it has none. */
+static bool find_by_position(const cJSON *list, const mv_list_index *index, const char *path,
+                             path_step *found, mv_error *error) {
+    size_t position = strtoul(path, NULL, 10), count = index ? index->item_count : 0;
+    if (index) {
+        found->slot = mv_list_index_at(index, position);
+        found->item = position < count ? index->slots[found->slot].item : NULL;
+    } else {
+        for (found->item = list->child; found->item && count < position; count++)
             found->item = found->item->next;
-        return passed == index ||
-               mv_fail(error, "there is no item %.*s in a list of %ld; they count from 0",
-                       (int)found->length, path, passed);
+    }
+    return position <= count ||
+           mv_fail(error, "there is no item %.*s in a list of %zu; they count from 0",
+                   (int)found->length, path, count);
+}
+
+static bool find(const cJSON *parent, const mv_list_index *index, const char *path,
+                 path_step *found, mv_error *error) {
+    *found = (path_step){.length = strcspn(path, ".")};
+    if (!found->length)
+        return mv_fail(error, "a part of the path is empty");
+    if (cJSON_IsArray(parent) && is_index(path))
+        return find_by_position(parent, index, path, found, error);
+    if (index)
+        return find_by_name(index, path, found, error);
+    if (cJSON_IsArray(parent)) {
+        mv_list_index own;
+        bool ok =
+            mv_list_index_create(&own, parent, error) && find_by_name(&own, path, found, error);
+        mv_list_index_release(&own);
+        return ok;
     }
     for (cJSON *item = parent->child; item && !found->item; item = item->next)
         if (strlen(item->string) == found->length && starts_with_part(path, item->string))
@@ -141,34 +145,58 @@ static cJSON *create_container(const cJSON *old, const char *rest) {
     return NULL;
 }
 
-/* Advances `parent` and `path` to the path's last component, creating containers on the way. */
-static bool descend(cJSON **parent, const char **path, path_step *at, mv_error *error) {
-    for (int parts = 0; find(*parent, *path, at, error); parts++) {
-        if (!(*path)[at->length])
-            return true;
-        if (parts == MAX_PARTS)
+/* Sets `path` below `parent`, creating containers on the way. `depth` parts of the path lie behind.
+ * *value becomes NULL once it is handed on. */
+// NOLINTNEXTLINE(misc-no-recursion): MAX_PARTS bounds the depth
+static bool set_below(mv_scene_editor *editor, cJSON *parent, const char *path, int depth,
+                      cJSON **value, mv_error *error) {
+    bool is_volumes = depth == 1 && cJSON_IsArray(parent) && parent->string &&
+                      strcmp(parent->string, "volumes") == 0;
+    mv_list_index *index = is_volumes ? &editor->volumes : NULL;
+    path_step at;
+    if ((index && !index->list && !mv_list_index_create(index, parent, error)) ||
+        !find(parent, index, path, &at, error))
+        return false;
+    cJSON *child = at.item;
+    if (path[at.length]) {
+        if (depth == MAX_PARTS)
             return mv_fail(error, "the path has too many parts");
-        const char *rest = *path + at->length + 1;
-        cJSON *child = at->item;
+        const char *rest = path + at.length + 1;
         if (!child || (!cJSON_IsArray(child) && !cJSON_IsObject(child))) {
             child = create_container(child, rest);
-            if (!put(*parent, *path, *at, child, error))
+            if (!put(parent, path, at, child, error))
                 return false;
         }
-        *parent = child;
-        *path = rest;
+        return set_below(editor, child, rest, depth + 1, value, error) &&
+               (!index || mv_list_index_update(index, at.slot, child, error));
     }
-    return false;
+    if (child && child == editor->volumes.list)
+        mv_list_index_release(&editor->volumes);
+    if (cJSON_IsNull(*value)) {
+        bool was_there = child != NULL;
+        cJSON_Delete(cJSON_DetachItemViaPointer(parent, child));
+        return !index || !was_there || mv_list_index_update(index, at.slot, NULL, error);
+    }
+    child = *value;
+    *value = NULL;
+    return put(parent, path, at, child, error) &&
+           (!index || mv_list_index_update(index, at.slot, child, error));
+}
+
+bool mv_scene_editor_set(mv_scene_editor *editor, const char *path, cJSON *value, mv_error *error) {
+    bool ok = set_below(editor, editor->tree, path, 0, &value, error);
+    cJSON_Delete(value);
+    return ok;
+}
+
+void mv_scene_editor_release(mv_scene_editor *editor) {
+    mv_list_index_release(&editor->volumes);
 }
 
 bool mv_override(cJSON *tree, const char *path, cJSON *value, mv_error *error) {
-    path_step at;
-    bool ok = descend(&tree, &path, &at, error);
-    if (ok && !cJSON_IsNull(value))
-        return put(tree, path, at, value, error);
-    if (ok)
-        cJSON_Delete(cJSON_DetachItemViaPointer(tree, at.item));
-    cJSON_Delete(value);
+    mv_scene_editor editor = {.tree = tree};
+    bool ok = mv_scene_editor_set(&editor, path, value, error);
+    mv_scene_editor_release(&editor);
     return ok;
 }
 
@@ -221,15 +249,17 @@ bool mv_overrides_apply(const mv_overrides *overrides, cJSON *tree, const char *
         return true;
     if (!mv_check_path_count(overrides->values, error))
         return mv_error_context(error, "%s", overrides->label);
-    for (const cJSON *item = overrides->values->child; item; item = item->next) {
+    mv_scene_editor editor = {.tree = tree};
+    bool ok = true;
+    for (const cJSON *item = overrides->values->child; ok && item; item = item->next) {
         cJSON *value = cJSON_Duplicate(item, true);
-        if (value && !is_same_folder(overrides->origin, path) &&
-            !mv_rename_files(value, mv_absolute_path, overrides->origin, error)) {
+        ok = !value || is_same_folder(overrides->origin, path) ||
+             mv_rename_files(value, mv_absolute_path, overrides->origin, error);
+        if (!ok)
             cJSON_Delete(value);
-            return false;
-        }
-        if (!mv_override(tree, item->string, value, error))
-            return mv_error_context(error, "%s %s", overrides->label, item->string);
+        else if (!mv_scene_editor_set(&editor, item->string, value, error))
+            ok = mv_error_context(error, "%s %s", overrides->label, item->string);
     }
-    return true;
+    mv_scene_editor_release(&editor);
+    return ok;
 }

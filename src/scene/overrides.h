@@ -7,7 +7,7 @@
 
 #include <cjson/cJSON.h>
 
-#include "base/error.h"
+#include "scene/list_index.h"
 
 typedef struct {
     const cJSON *values; /* an object from paths to values, applied in order; or NULL */
@@ -24,13 +24,24 @@ bool mv_overrides_add(cJSON **values, const char *assignment, mv_error *error);
 bool mv_overrides_apply(const mv_overrides *overrides, cJSON *tree, const char *path,
                         mv_error *error);
 
-/* Fails if the object has too many paths. There is a limit because each path costs a search of the
- * tree. */
+/* Fails if the object has too many paths. There is a limit because a path may cost a search of a
+ * list or an object. */
 bool mv_check_path_count(const cJSON *paths, mv_error *error);
 
 /* Sets one path. Takes ownership of `value`, even on failure. A NULL `value` is reported as a
  * failed allocation. */
 bool mv_override(cJSON *tree, const char *path, cJSON *value, mv_error *error);
+
+/* Sets many paths in one tree, without a search through its volumes for each. Start from the tree
+ * and zeros. Nothing else may change the tree until the editor is released. */
+typedef struct {
+    cJSON *tree;
+    mv_list_index volumes;
+} mv_scene_editor;
+
+/* As mv_override. After a failure, the editor can only be released. */
+bool mv_scene_editor_set(mv_scene_editor *editor, const char *path, cJSON *value, mv_error *error);
+void mv_scene_editor_release(mv_scene_editor *editor);
 
 /* Whether this item of a scene is a file's name. */
 bool mv_names_file(const cJSON *item);
