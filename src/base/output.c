@@ -13,6 +13,7 @@
 
 #include "base/guard.h"
 #include "base/input.h"
+#include "base/links.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -116,9 +117,10 @@ static bool open_nameless(mv_output *output) {
 }
 
 /* `existing` describes the file to be replaced, if there is one. */
-static bool open_file(mv_output *output, const struct stat *existing, mv_error *error) {
+static bool open_file(mv_output *output, const char *path, const struct stat *existing,
+                      mv_error *error) {
     /* A symbolic link is followed, not replaced. */
-    output->target = existing ? realpath(output->name, NULL) : strdup(output->name);
+    output->target = existing ? realpath(path, NULL) : strdup(path);
     if (!output->target)
         return fail_to_write(output, error);
     if (!make_folders(output->target, error) ||
@@ -147,7 +149,21 @@ static int descriptor_of(const char *path) {
     return -1;
 }
 
+/* The path under which an output is checked and written. If nothing is there, that is the path with
+ * its links followed, in `real`. A file may yet be found under it, as for "new/../a.png". */
+static const char *destination_of(const char *path, char real[PATH_MAX]) {
+    *real = '\0';
+    bool is_missing = descriptor_of(path) < 0 && access(path, F_OK) != 0 && errno == ENOENT;
+    if (!is_missing || !mv_follow_links(path, real))
+        return path;
+    if (!*real || strcmp(real, "-") == 0) /* these would be no path, and standard output */
+        snprintf(real, PATH_MAX, "%s", *real ? "./-" : ".");
+    return real;
+}
+
 bool mv_output_status(const char *path, struct stat *status) {
+    char real[PATH_MAX];
+    path = destination_of(path, real);
     int descriptor = descriptor_of(path);
     return (descriptor < 0 ? stat(path, status) : fstat(descriptor, status)) == 0;
 }
@@ -172,6 +188,8 @@ static bool holds_other(const char *path, const mv_output_kind *kind) {
 }
 
 bool mv_output_holds_other(const char *path, const mv_output_kind *kind) {
+    char real[PATH_MAX];
+    path = destination_of(path, real);
     struct stat status;
     return stat(path, &status) == 0 && !mv_output_is_stream(path) && holds_other(path, kind);
 }
@@ -205,10 +223,11 @@ static bool check_existing(mv_file_guard *guard, const char *path, const struct 
 
 bool mv_output_check(mv_file_guard *guard, const char *path, const mv_output_kind *kind,
                      mv_error *error) {
+    char real[PATH_MAX];
     struct stat status;
     bool ok = (strcmp(path, "-") == 0 || mv_guard_lets_write(guard, path, error)) &&
               (!kind || !mv_output_status(path, &status) ||
-               check_existing(guard, path, &status, kind, error));
+               check_existing(guard, destination_of(path, real), &status, kind, error));
     return ok || mv_error_context(error, "cannot write %s", mv_output_name(path));
 }
 
@@ -234,10 +253,16 @@ bool mv_output_open(mv_file_guard *guard, mv_output *output, const char *path,
     }
     if (!*path || mv_ends_with(path, "/"))
         return mv_fail(error, "cannot write '%s': it needs a file name", path);
+    char real[PATH_MAX];
+    path = destination_of(path, real);
     if (mv_output_is_stream(path))
         return open_stream(output, path, error);
     struct stat status;
-    if (open_file(output, stat(path, &status) == 0 ? &status : NULL, error))
+    bool exists = stat(path, &status) == 0;
+    /* A path that could not be followed may hold a link, or lead to a file that was not checked. */
+    if (!exists && path != real)
+        return fail_to_write(output, error);
+    if (open_file(output, path, exists ? &status : NULL, error))
         return true;
     mv_output_discard(output);
     return false;

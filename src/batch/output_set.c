@@ -1,26 +1,8 @@
 #include "batch/output_set.h"
 
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
-/* As realpath, but the file and its folders need not exist yet. */
-static void resolve(const char *path, char real[PATH_MAX]) {
-    if (!realpath(*path == '/' ? "/" : ".", real))
-        *real = '\0';
-    for (size_t length; *path; path += length + (path[length] == '/')) {
-        length = strcspn(path, "/");
-        if (length == 0 || (length == 1 && *path == '.'))
-            continue;
-        char longer[2 * PATH_MAX], *slash = strrchr(real, '/');
-        snprintf(longer, sizeof longer, "%s/%.*s", real, (int)length, path);
-        if (slash && length == 2 && strncmp(path, "..", 2) == 0)
-            slash[slash == real] = '\0';
-        else if (!realpath(longer, real))
-            snprintf(real, PATH_MAX, "%.*s", PATH_MAX - 1, longer + (longer[1] == '/'));
-    }
-}
+#include "base/links.h"
 
 mv_destination mv_destination_of(const char *path) {
     mv_destination destination = {0};
@@ -29,8 +11,9 @@ mv_destination mv_destination_of(const char *path) {
         destination.file = mv_hash_file(&status);
     if (!mv_output_is_stream(path)) {
         char real[PATH_MAX];
-        resolve(path, real);
-        destination.path = mv_hash_text(real);
+        if (!getcwd(real, sizeof real))
+            *real = '\0';
+        destination.path = mv_hash_text(mv_follow_links(path, real) ? real : path);
     }
     return destination;
 }

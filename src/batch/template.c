@@ -1,8 +1,10 @@
 #include "batch/template.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/braces.h"
 #include "base/text.h"
@@ -10,15 +12,41 @@
 enum { FRAME, INDEX, NAME, DIR };
 static const char *const fields[] = {"frame", "index", "name", "dir"};
 
-/* The name of the folder that holds `path`. It is empty if there is no such folder, which loading
- * will report. */
+/* Finds the last name in the first `end` bytes of a path, going by the text alone. *ups counts the
+ * ".." that are still to cancel a name. Returns the name's length, or 0 if no name is left. */
+static size_t last_name(const char *path, size_t end, size_t *ups, const char **name) {
+    while (end) {
+        const char *slash = memrchr(path, '/', end);
+        *name = slash ? slash + 1 : path;
+        size_t length = (size_t)(path + end - *name);
+        end = slash ? (size_t)(slash - path) : 0;
+        if (length <= 2 && strspn(*name, ".") >= length)
+            *ups += length == 2;
+        else if (*ups)
+            --*ups;
+        else
+            return length;
+    }
+    return 0;
+}
+
+/* The name of the folder that holds `path`, as it was typed. No link is followed, since its target
+ * may have a name that the link is there to hide. The root's name is empty. */
 static char *folder_name(const char *path, mv_error *error) {
-    char *folder = mv_path_beside(path, ".", error), real[PATH_MAX];
-    if (!folder)
+    const char *slash = strrchr(path, '/'), *name = "";
+    size_t ups = 0, length = last_name(path, slash ? (size_t)(slash - path) : 0, &ups, &name);
+    if (length || *path == '/')
+        return mv_format(error, "%.*s", (int)length, name);
+    /* This is the shell's $PWD, with its links, if that still is the working directory. */
+    char *working = get_current_dir_name();
+    if (!working) {
+        mv_error_set_errno(error, errno, "cannot find the working directory");
         return NULL;
-    const char *name = realpath(folder, real) ? strrchr(real, '/') + 1 : "";
-    free(folder);
-    return mv_format(error, "%s", name);
+    }
+    length = last_name(working, strlen(working), &ups, &name);
+    char *folder = mv_format(error, "%.*s", (int)length, name);
+    free(working);
+    return folder;
 }
 
 /* The mv_brace_fn for output names. A name that resembles none of the fields stays as text. */
