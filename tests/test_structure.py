@@ -86,6 +86,9 @@ def test_only_what_belongs_to_the_process_is_a_static_variable():
         ("base/output.c", "temporaries"),
         ("base/output.c", "list_lock"),
         ("base/output.c", "naming_lock"),
+        # The mapped files, among which a handler of SIGBUS must look.
+        ("base/mapping.c", "mappings"),
+        ("base/mapping.c", "list_lock"),
         # Each thread's own, and used only within one call to libtiff.
         ("format/tiff_file.c", "complaint"),
         ("format/tiff_file.c", "way_out"),

@@ -49,21 +49,27 @@ void mv_buffer_populate(const mv_buffer *buffer, size_t size) {
     madvise(buffer->bytes, size < buffer->size ? size : buffer->size, POPULATE_WRITE);
 }
 
-static bool map_descriptor(mv_buffer *buffer, int descriptor, size_t size, mv_error *error) {
-    bool is_small = size < WORTH_MAPPING;
-    /* A large file is mapped over anonymous pages, which supply the slack if the file ends at a
-     * page boundary. */
-    if (!reserve(buffer, size, is_small ? PROT_READ | PROT_WRITE : PROT_READ, error))
+static bool read_descriptor(mv_buffer *buffer, int descriptor, size_t size, mv_error *error) {
+    if (!reserve(buffer, size, PROT_READ | PROT_WRITE, error))
         return false;
     errno = EIO;
-    if (is_small ? read(descriptor, buffer->bytes, size) != (ssize_t)size
-                 : mmap(buffer->bytes, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) ==
-                       MAP_FAILED) {
-        mv_error_set_errno(error, errno, "cannot read");
-        mv_buffer_release(buffer);
+    return read(descriptor, buffer->bytes, size) == (ssize_t)size ||
+           mv_fail_errno(error, errno, "cannot read");
+}
+
+static bool map_descriptor(mv_buffer *buffer, int descriptor, const char *path, mv_error *error) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return mv_fail_errno(error, errno, "cannot read");
+    /* The file is mapped over anonymous pages, which supply the slack if the file ends at a page
+     * boundary. */
+    if (!reserve(buffer, (size_t)status.st_size, PROT_READ, error))
         return false;
-    }
-    return true;
+    if (mmap(buffer->bytes, buffer->size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) ==
+        MAP_FAILED)
+        return mv_fail_errno(error, errno, "cannot read");
+    buffer->file = mv_mapping_add(buffer->bytes, path, &status, error);
+    return buffer->file != NULL;
 }
 
 bool mv_buffer_map(mv_file_guard *guard, mv_buffer *buffer, const char *path, mv_error *error) {
@@ -71,9 +77,17 @@ bool mv_buffer_map(mv_file_guard *guard, mv_buffer *buffer, const char *path, mv
     int descriptor = mv_input_file(guard, path, &size, error);
     if (descriptor < 0)
         return false;
-    bool ok = map_descriptor(buffer, descriptor, size, error);
+    *buffer = (mv_buffer){0};
+    bool ok = size < WORTH_MAPPING ? read_descriptor(buffer, descriptor, size, error)
+                                   : map_descriptor(buffer, descriptor, path, error);
     close(descriptor);
+    if (!ok)
+        mv_buffer_release(buffer);
     return ok;
+}
+
+bool mv_buffer_check(const mv_buffer *buffer, mv_error *error) {
+    return !buffer->file || mv_mapping_check(buffer->file, error);
 }
 
 static bool fail_size(size_t limit, mv_error *error) {
@@ -90,8 +104,10 @@ static bool read_stream(mv_buffer *buffer, FILE *stream, size_t limit, mv_error 
     if (!reserve(buffer, room, PROT_READ | PROT_WRITE, error))
         return false;
     buffer->size = fread(buffer->bytes, 1, room, stream);
-    if (ferror(stream) ? mv_fail_errno(error, errno, "cannot read")
-                       : buffer->size <= limit || fail_size(limit, error))
+    bool has_changed = has_size && mv_input_is_rewritten(&status, NULL, fileno(stream));
+    if (has_changed      ? mv_input_fail_changed(error)
+        : ferror(stream) ? mv_fail_errno(error, errno, "cannot read")
+                         : buffer->size <= limit || fail_size(limit, error))
         return true;
     mv_buffer_release(buffer);
     return false;
@@ -106,6 +122,7 @@ bool mv_buffer_read(mv_file_guard *guard, mv_buffer *buffer, const char *path, s
 }
 
 void mv_buffer_release(mv_buffer *buffer) {
+    mv_mapping_remove(buffer->file);
     if (buffer->reserved)
         munmap(buffer->bytes, buffer->reserved);
     *buffer = (mv_buffer){0};

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/guard.h"
+#include "base/mapping.h"
 
 /* This many bytes after a buffer's end may be read, so that a wide load needs no bounds check.
  * After a file's contents they are zeros. */
@@ -13,7 +14,8 @@ enum { MV_BUFFER_SLACK = 16 };
 typedef struct {
     uint8_t *bytes;
     size_t size;
-    size_t reserved; /* length of the whole mapping; 0 when there is none */
+    size_t reserved;  /* length of the whole mapping; 0 when there is none */
+    mv_mapping *file; /* NULL unless the bytes are those of a mapped file */
 } mv_buffer;
 
 /* A read-only span of bytes, which it does not own. */
@@ -38,8 +40,12 @@ void mv_buffer_populate(const mv_buffer *buffer, size_t size);
 /* A read-only view of a whole file. No descriptor stays open. The message omits the path. */
 bool mv_buffer_map(mv_file_guard *guard, mv_buffer *buffer, const char *path, mv_error *error);
 
+/* Fails if the buffer shows a file that has been rewritten in place, so that what was read from it
+ * cannot be trusted. The message names the file. */
+bool mv_buffer_check(const mv_buffer *buffer, mv_error *error);
+
 /* All that a file or pipe holds ("-" is standard input), followed by a NUL. Refuses more than
- * `limit` bytes. The message omits the path. */
+ * `limit` bytes, and a file that changes meanwhile. The message omits the path. */
 bool mv_buffer_read(mv_file_guard *guard, mv_buffer *buffer, const char *path, size_t limit,
                     mv_error *error);
 

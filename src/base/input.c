@@ -54,6 +54,31 @@ void mv_input_close(FILE *stream) {
         fclose(stream);
 }
 
+static bool is_same_time(struct timespec a, struct timespec b) {
+    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+static bool is_modified(const struct stat *before, const struct stat *now) {
+    return now->st_size != before->st_size || !is_same_time(now->st_mtim, before->st_mtim);
+}
+
+bool mv_input_is_rewritten(const struct stat *before, const char *path, int descriptor) {
+    struct stat now;
+    if (!path || stat(path, &now) != 0 || now.st_dev != before->st_dev ||
+        now.st_ino != before->st_ino)
+        return fstat(descriptor, &now) == 0 && is_modified(before, &now);
+    /* A writer may put the modification time back, but not the change time. So a new change time
+     * counts, unless something else explains it. */
+    bool is_explained = now.st_nlink != before->st_nlink || now.st_mode != before->st_mode ||
+                        now.st_uid != before->st_uid || now.st_gid != before->st_gid;
+    return is_modified(before, &now) ||
+           (!is_same_time(now.st_ctim, before->st_ctim) && !is_explained);
+}
+
+bool mv_input_fail_changed(mv_error *error) {
+    return mv_fail_machine(error, "changed while it was in use; run the command again");
+}
+
 int mv_input_folder(mv_file_guard *guard, const char *path, struct dirent ***entries,
                     int (*is_wanted)(const struct dirent *entry),
                     int (*order)(const struct dirent **a, const struct dirent **b),

@@ -24,6 +24,15 @@ FILE *mv_input_replaceable(mv_file_guard *guard, const char *path, mv_error *err
 /* Counts a file among the command's inputs before it is opened. It need not exist. */
 bool mv_input_expect(mv_file_guard *guard, const char *path, mv_error *error);
 
+/* Whether a regular file has been written to in place since it had the status `before`. A file that
+ * was only renamed, replaced by a rename, linked, removed or given other permissions has not.
+ * `path` may be NULL, or else `descriptor` may be -1 if the file is not open. A signal handler may
+ * call this. */
+bool mv_input_is_rewritten(const struct stat *before, const char *path, int descriptor);
+
+/* Fills in the error for an input that changed while it was in use, and returns false. */
+bool mv_input_fail_changed(mv_error *error);
+
 /* As scandir. */
 int mv_input_folder(mv_file_guard *guard, const char *path, struct dirent ***entries,
                     int (*is_wanted)(const struct dirent *entry),

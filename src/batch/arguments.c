@@ -97,7 +97,8 @@ mv_request_source *mv_source_from_arguments(mv_file_guard *guard, const mv_argum
     argument_source *state = mv_alloc(1, sizeof *state, error);
     if (!state)
         return NULL;
-    *state = (argument_source){{next, rewind_source, destroy}, .guard = guard, .given = *arguments};
+    *state = (argument_source){
+        {next, rewind_source, .destroy = destroy}, .guard = guard, .given = *arguments};
     if (count_scenes(state, error) && keep_trees(state, error))
         return &state->base;
     destroy(&state->base);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/input.h"
 #include "base/memory.h"
 #include "batch/request_source.h"
 #include "batch/template.h"
@@ -21,6 +22,8 @@ typedef struct {
     const char *origin; /* the file that the list's paths are relative to */
     const char *output; /* for lines that name none; or NULL */
     mv_json_lines lines;
+    bool is_in_file;    /* the lines are read from a regular file, which may be rewritten */
+    struct stat status; /* that file's, when it was opened */
 
     /* These belong to the line that was read last. */
     cJSON *tree;
@@ -88,11 +91,26 @@ static void forget_line(list_source *list) {
     list->place = list->path = NULL;
 }
 
+static bool is_rewritten(const list_source *list) {
+    FILE *stream = list->lines.stream;
+    return list->is_in_file &&
+           mv_input_is_rewritten(&list->status, stream == stdin ? NULL : list->name,
+                                 fileno(stream));
+}
+
 static bool next(mv_request_source *source, mv_request *request, mv_error *error) {
     list_source *list = (list_source *)source;
     *request = (mv_request){0};
     forget_line(list);
-    if (!mv_json_lines_next(&list->lines, &list->tree, error))
+    if (source->is_cut_off)
+        return true;
+    size_t lines_done = list->lines.number;
+    bool is_read = mv_json_lines_next(&list->lines, &list->tree, error);
+    source->is_cut_off = is_rewritten(list);
+    if (source->is_cut_off)
+        return mv_input_fail_changed(error) ||
+               mv_error_context(error, "%s, from line %zu on", list->name, lines_done + 1);
+    if (!is_read)
         return mv_error_context(error, "%s", list->name);
     if (!list->tree)
         return true;
@@ -102,6 +120,7 @@ static bool next(mv_request_source *source, mv_request *request, mv_error *error
 }
 
 static void rewind_source(mv_request_source *source) {
+    source->is_cut_off = false;
     mv_json_lines_rewind(&((list_source *)source)->lines);
 }
 
@@ -148,6 +167,8 @@ mv_request_source *mv_source_from_list(mv_file_guard *guard, const char *path, c
         destroy(&list->base);
         return NULL;
     }
+    list->is_in_file =
+        list->lines.can_rewind && fstat(fileno(list->lines.stream), &list->status) == 0;
     list->base.rewind = list->lines.can_rewind ? rewind_source : NULL;
     list->origin = is_input || !list->lines.can_rewind ? "-" : path;
     return &list->base;

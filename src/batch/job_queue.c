@@ -243,7 +243,7 @@ bool mv_job_queue_next(mv_job_queue *queue, mv_job *job) {
          * scene. */
         if (!reserve_output(queue, job) || !register_inputs(queue, job))
             job->status = MV_JOB_FAILED;
-        if (!is_in_shard(queue, job))
+        if (!is_in_shard(queue, job) && !queue->source->is_cut_off)
             continue;
         if (job->status != MV_JOB_DUE || queue->use != MV_OUTPUTS_WRITTEN)
             return true;

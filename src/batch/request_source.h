@@ -11,12 +11,15 @@ enum { MV_MAX_JOBS = 10000000 };
 /* The interface of a source. Each kind of source has this as the first member of its own state. */
 typedef struct mv_request_source {
     /* Gives the next request, which is valid until the next call. After the last request, its
-     * `path` is NULL. A failure concerns only one request, and does not end the source. */
+     * `path` is NULL. A failure concerns only one request, and does not end the source,
+     * unless it sets `is_cut_off`. */
     bool (*next)(struct mv_request_source *source, mv_request *request, mv_error *error);
     /* Goes back to the first request. NULL for a pipe, whose requests are known only as they
      * arrive. */
     void (*rewind)(struct mv_request_source *source);
     void (*destroy)(struct mv_request_source *source);
+    /* The last failure has ended the source, so it concerns the later requests of every shard. */
+    bool is_cut_off;
 } mv_request_source;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/mapping.h"
 #include "base/output.h"
 
 enum { STACK_BYTES = 256 << 10 };
@@ -21,11 +22,14 @@ static void *watch(void *signals) {
 
 /* SIGBUS comes from reading the voxels of a mapped file, so this thread holds none of the locks of
  * base/output.c. */
-static void on_sigbus(int number) {
+static void on_sigbus(int number, siginfo_t *fault, void *context) {
     (void)number;
+    (void)context;
+    if (fault->si_code == BUS_ADRERR && mv_mapping_recover(fault->si_addr))
+        return;
     static const char message[] =
         "mvrender: a volume's file was cut short, or its disk failed, while it was in use\n";
-    mv_output_abandon_all(); // NOLINT(bugprone-signal-handler)
+    mv_output_abandon_all();
     (void)!write(STDERR_FILENO, message, sizeof message - 1);
     _exit(MV_MACHINE_FAILED);
 }
@@ -34,7 +38,7 @@ void mv_watch_signals(void) {
     /* A closed pipe or a limit on file size is an error to report, and to clean up after. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    signal(SIGBUS, on_sigbus);
+    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_sigbus, .sa_flags = SA_SIGINFO}, NULL);
 
     static const int fatal[] = {SIGHUP, SIGINT, SIGTERM};
     static sigset_t signals;

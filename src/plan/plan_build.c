@@ -85,7 +85,8 @@ bool mv_plan_resolve_appearances(mv_plan *plan, mv_error *error) {
               mv_parallel_for(&plan->context, appearance_count(plan), resolve_appearance,
                               &(appearance_job){plan, auto_ranks}, error);
     free(auto_ranks);
-    return ok;
+    /* A range may outlive this plan: in a printed scene, or in other frames of an animation. */
+    return mv_lease_check_files(plan->assets->lease, &plan->context, error) && ok;
 }
 
 static size_t layers_for(const mv_plan *plan, size_t appearance) {

@@ -95,9 +95,18 @@ static const uint8_t *draw_panels(mv_renderer *renderer, const mv_figure *figure
     return renderer->strip;
 }
 
+/* The voxels of a mapped file change with it, so pixels count only if it is unchanged after they
+ * are drawn. */
+static bool check_files(mv_renderer *renderer, const mv_world *world, mv_error *error) {
+    bool ok = mv_lease_check_files(world->assets.lease, &world->plan.context, error);
+    renderer->worlds->has_changed_file = !ok;
+    return ok;
+}
+
 bool mv_renderer_draw(mv_renderer *renderer, const mv_figure *figure, mv_rows_fn *take, void *user,
                       mv_error *error) {
-    if (!mv_renderer_prepare(renderer, figure->world, error))
+    if (!mv_renderer_prepare(renderer, figure->world, error) ||
+        (renderer->worlds->has_changed_file && !check_files(renderer, figure->world, error)))
         return false;
     mv_png_format format = mv_picture_format(&figure->view);
     int rows = (int)mv_round_up(STRIP_BYTES / mv_png_row_bytes(&format), MV_TILE);
@@ -105,7 +114,7 @@ bool mv_renderer_draw(mv_renderer *renderer, const mv_figure *figure, mv_rows_fn
     for (int top = 0; top < format.height; top += rows) {
         int count = top + rows < format.height ? rows : format.height - top;
         const uint8_t *pixels = draw_panels(renderer, figure, top, count, error);
-        if (!pixels)
+        if (!pixels || !check_files(renderer, figure->world, error))
             return false;
         may_be_empty = may_be_empty && !has_content(&figure->view, pixels, count);
         if ((figure->overlays &&

@@ -13,6 +13,7 @@ typedef struct {
     size_t serial; /* the world's; 0 for none */
     mv_device_plan on_device;
     mv_viewport viewport;
+    bool has_changed_file; /* one of its files was rewritten, so no more of it is drawn */
 } mv_loaded_world;
 
 typedef struct {

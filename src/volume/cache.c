@@ -4,15 +4,20 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 #include <sys/stat.h>
 
 #include "base/hash.h"
+#include "base/input.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "base/text.h"
 
 /* An item that only one scene has used is evicted after this many more leases, so that a batch over
  * thousands of subjects takes no more memory than one over a few. */
 enum { LEASES_UNTIL_EVICTION = 8 };
+
+enum { FILES_PER_TASK = 128 }; /* how many mapped files a thread checks at a time */
 
 typedef enum { HEADER, VOXELS, GRID_SET, DERIVED, COMPUTED } item_kind;
 
@@ -24,27 +29,38 @@ typedef struct {
     size_t words[12];
 } item_key;
 
+/* Hashes of inodes, sizes and change times: of a dataset's files, and of its folder if it is one.
+ */
+typedef struct {
+    uint64_t files, folder;
+} dataset_stamp;
+
 typedef struct item {
     item_key key; /* must come first: the search tree compares items as keys */
     size_t serial;
-    struct item *next;     /* the next older item */
+    TAILQ_ENTRY(item) links; /* its place in a queue, while it has no users */
     struct item *holds[2]; /* keeps alive its parent, and the voxels that a grid set points into */
     size_t users, last_lease;  /* the cache's lock guards these and the three flags */
     bool is_listed, is_reused; /* it is in the search tree; more than one lease has used it */
+    size_t last_checker;       /* for voxels, the last lease to count them among its mapped files */
 
     pthread_mutex_t build_lock; /* held while the item is built; other threads wait for it */
     bool is_built;
     size_t bytes;
-    uint64_t stamp; /* a hash of the inodes, sizes and change times of a header's files */
+    dataset_stamp stamp; /* for a header, from before its voxels are read */
     mv_dataset dataset;
     mv_grid_set set;
     void *computed;
 } item;
 
+typedef TAILQ_HEAD(item_queue, item) item_queue;
+
 struct mv_volume_cache {
     pthread_mutex_t lock;
-    void *tree;   /* the tsearch tree of the items that can still be found */
-    item *newest; /* the head of the list of all items */
+    void *tree; /* the tsearch tree of the items that can still be found */
+    /* The items without users, the least recently used first. Those that are built and reused are
+     * kept while there is room, and the others are on probation. */
+    item_queue kept, on_probation;
     /* `serials` and `leases` are the last numbers given out. */
     size_t budget, bytes, serials, leases;
 };
@@ -55,6 +71,7 @@ struct mv_cache_lease {
     size_t number;
     item **items;
     size_t count, capacity;
+    size_t mapped_count; /* the first items are one grid set for each mapped file */
 };
 
 #define ITEM_OF(pointer, member) ((item *)((char *)(pointer)-offsetof(item, member)))
@@ -69,13 +86,35 @@ static void unlist(mv_volume_cache *cache, item *it) {
     it->is_listed = false;
 }
 
-static void discard(mv_volume_cache *cache, item *it) {
+static item_queue *queue_of(mv_volume_cache *cache, const item *it) {
+    return it->is_reused && it->is_built ? &cache->kept : &cache->on_probation;
+}
+
+static void retain(mv_volume_cache *cache, item *it) {
+    if (!it->users++)
+        TAILQ_REMOVE(queue_of(cache, it), it, links);
+}
+
+/* An item that `is_old` goes to the front of its queue, to be evicted next. */
+static void release(mv_volume_cache *cache, item *it, bool is_old) {
+    if (--it->users)
+        return;
+    item_queue *queue = queue_of(cache, it);
+    if (is_old)
+        TAILQ_INSERT_HEAD(queue, it, links);
+    else
+        TAILQ_INSERT_TAIL(queue, it, links);
+}
+
+static void discard_first(mv_volume_cache *cache, item_queue *queue) {
+    item *it = TAILQ_FIRST(queue);
+    TAILQ_REMOVE(queue, it, links);
     unlist(cache, it);
     if (it->key.kind == VOXELS)
         mv_buffer_release(&it->holds[0]->dataset.voxels.buffer);
     for (size_t i = 0; i < MV_COUNT(it->holds); i++)
         if (it->holds[i])
-            it->holds[i]->users--;
+            release(cache, it->holds[i], it->holds[i]->last_lease <= it->last_lease);
     cache->bytes -= it->bytes;
     free(it->computed);
     mv_grid_set_release(&it->set);
@@ -84,42 +123,32 @@ static void discard(mv_volume_cache *cache, item *it) {
     free(it);
 }
 
-/* Discards the unused items that were last acquired before lease `before_lease`. Discarding one may
- * leave the items that it held unused, so this repeats until nothing changes. */
-static void discard_unused(mv_volume_cache *cache, size_t before_lease, bool keeps_reused) {
-    for (bool has_changed = true; has_changed;) {
-        has_changed = false;
-        for (item **link = &cache->newest; *link;) {
-            item *it = *link;
-            if (it->users || it->last_lease >= before_lease ||
-                (keeps_reused && it->is_reused && it->is_built)) {
-                link = &it->next;
-            } else {
-                *link = it->next;
-                discard(cache, it);
-                has_changed = true;
-            }
-        }
-    }
+/* Discards the least recently used item that has no users. False if there is none. */
+static bool discard_oldest(mv_volume_cache *cache) {
+    const item *kept = TAILQ_FIRST(&cache->kept), *other = TAILQ_FIRST(&cache->on_probation);
+    if (!kept && !other)
+        return false;
+    bool is_kept_older = !other || (kept && kept->last_lease < other->last_lease);
+    discard_first(cache, is_kept_older ? &cache->kept : &cache->on_probation);
+    return true;
 }
 
 /* Evicts the least recently used items until `wanted` more bytes fit, or only items in use are
  * left. The caller holds the cache's lock. */
 static void evict(mv_volume_cache *cache, size_t wanted) {
-    if (cache->leases > LEASES_UNTIL_EVICTION)
-        discard_unused(cache, cache->leases - LEASES_UNTIL_EVICTION, true);
-    for (size_t age = cache->leases; cache->bytes + wanted > cache->budget; age /= 2) {
-        discard_unused(cache, cache->leases + 1 - age, false);
-        if (!age)
-            break;
-    }
+    for (const item *it; (it = TAILQ_FIRST(&cache->on_probation)) &&
+                         it->last_lease + LEASES_UNTIL_EVICTION < cache->leases;)
+        discard_first(cache, &cache->on_probation);
+    while (cache->bytes + wanted > cache->budget && discard_oldest(cache))
+        continue;
 }
 
+/* The new item has one user. */
 static item *add_item(mv_volume_cache *cache, const item_key *key, item *parent, mv_error *error) {
     item *it = mv_alloc(1, sizeof *it, error);
     if (!it)
         return NULL;
-    *it = (item){*key, ++cache->serials, cache->newest, {parent}, .is_listed = true};
+    *it = (item){*key, ++cache->serials, .holds = {parent}, .users = 1, .is_listed = true};
     if (!tsearch(it, &cache->tree, compare_keys)) {
         free(it);
         mv_fail_memory(error, sizeof *it);
@@ -127,8 +156,8 @@ static item *add_item(mv_volume_cache *cache, const item_key *key, item *parent,
     }
     pthread_mutex_init(&it->build_lock, NULL);
     if (parent)
-        parent->users++;
-    return cache->newest = it;
+        retain(cache, parent);
+    return it;
 }
 
 /* Finds or adds the item with this key, adds it to the lease, and returns it with its `build_lock`
@@ -144,10 +173,11 @@ static item *acquire_item(mv_cache_lease *lease, item_key key, item *parent, boo
                    error))
         it = found ? *found : add_item(cache, &key, parent, error);
     if (it) {
+        if (found)
+            retain(cache, it);
         *is_first = it->last_lease != lease->number;
         it->is_reused |= it->last_lease && *is_first;
         it->last_lease = lease->number;
-        it->users++;
         lease->items[lease->count++] = it;
     }
     pthread_mutex_unlock(&cache->lock);
@@ -168,30 +198,66 @@ static bool finish_item(mv_volume_cache *cache, item *it, bool is_built, size_t 
     return is_built;
 }
 
-static uint64_t stamp_with(uint64_t stamp, const char *path) {
-    struct stat status = {0};
-    stat(path, &status);
-    const uint64_t facts[] = {status.st_ino, (uint64_t)status.st_size,
-                              (uint64_t)status.st_ctim.tv_sec, (uint64_t)status.st_ctim.tv_nsec};
-    return MV_HASH(stamp, facts);
+static void add_to_stamp(dataset_stamp *stamp, const struct stat *status) {
+    const uint64_t facts[] = {status->st_ino, (uint64_t)status->st_size,
+                              (uint64_t)status->st_ctim.tv_sec, (uint64_t)status->st_ctim.tv_nsec};
+    uint64_t *hash = S_ISDIR(status->st_mode) ? &stamp->folder : &stamp->files;
+    *hash = MV_HASH(*hash, facts);
 }
 
-static uint64_t stamp_of(const mv_dataset *dataset) {
-    uint64_t stamp = stamp_with(0, dataset->path);
+static void add_path_to_stamp(dataset_stamp *stamp, const char *path) {
+    struct stat status = {0};
+    stat(path, &status);
+    add_to_stamp(stamp, &status);
+}
+
+static dataset_stamp stamp_of(const mv_dataset *dataset) {
+    dataset_stamp stamp = {0};
+    if (dataset->memory.bytes)
+        return stamp;
+    add_path_to_stamp(&stamp, dataset->path);
     if (dataset->header.metadata_file)
-        stamp = stamp_with(stamp, dataset->header.metadata_file);
+        add_path_to_stamp(&stamp, dataset->header.metadata_file);
     for (size_t i = 0; i < dataset->header.payload.file_count; i++)
-        stamp = stamp_with(stamp, dataset->header.payload.files[i]);
+        add_path_to_stamp(&stamp, dataset->header.payload.files[i]);
     return stamp;
 }
 
+static bool is_stale(const item *header) {
+    dataset_stamp now = stamp_of(&header->dataset);
+    return now.files != header->stamp.files || now.folder != header->stamp.folder;
+}
+
+/* Reads a header and stamps it. `found` is the stamp that `path` had when the key was made. */
+static bool read_header(mv_file_guard *guard, item *it, const char *path,
+                        const mv_read_options *options, dataset_stamp found, mv_error *error) {
+    mv_dataset_release(&it->dataset);
+    if (!mv_dataset_open(guard, &it->dataset, path, options, error))
+        return false;
+    it->stamp = stamp_of(&it->dataset);
+    dataset_stamp now = {0};
+    add_path_to_stamp(&now, path);
+    return options->memory.voxels || now.files == found.files || mv_input_fail_changed(error);
+}
+
+/* The voxels must come from the files that the header was read from, so here a file that was
+ * replaced by a rename is an error too. A folder may gain other files meanwhile, such as outputs.
+ */
+static bool load_voxels(item *header, const mv_context *context, mv_error *error) {
+    mv_buffer_release(&header->dataset.voxels.buffer);
+    bool ok = mv_dataset_load(&header->dataset, context, error);
+    return stamp_of(&header->dataset).files == header->stamp.files ? ok
+                                                                   : mv_input_fail_changed(error);
+}
+
 static bool make_header_key(const char *path, const mv_read_options *options, item_key *key,
-                            mv_error *error) {
+                            dataset_stamp *stamp, mv_error *error) {
     char *folder = mv_path_beside(path, ".", error);
     struct stat of_file = {0}, of_folder = {0};
     /* All missing files get the same key, but their item is never built. */
     if (folder && stat(path, &of_file) == 0)
         stat(folder, &of_folder);
+    add_to_stamp(stamp, &of_file);
     mv_raw_layout layout = options->raw;
     *key = (item_key){HEADER,
                       .words = {of_file.st_dev, of_file.st_ino, of_folder.st_dev, of_folder.st_ino,
@@ -210,11 +276,12 @@ static bool make_header_key(const char *path, const mv_read_options *options, it
 const mv_dataset *mv_cache_acquire_dataset(mv_cache_lease *lease, const char *path,
                                            const mv_read_options *options, mv_error *error) {
     item_key key;
-    if (!make_header_key(path, options, &key, error))
+    dataset_stamp found = {0};
+    if (!make_header_key(path, options, &key, &found, error))
         return NULL;
     bool is_first;
     item *it = acquire_item(lease, key, NULL, &is_first, error);
-    while (it && it->is_built && is_first && stamp_of(&it->dataset) != it->stamp) {
+    while (it && it->is_built && is_first && is_stale(it)) {
         pthread_mutex_lock(&lease->cache->lock);
         unlist(lease->cache, it);
         it->is_reused = false;
@@ -224,12 +291,7 @@ const mv_dataset *mv_cache_acquire_dataset(mv_cache_lease *lease, const char *pa
     }
     if (!it)
         return NULL;
-    bool ok = it->is_built;
-    if (!ok) {
-        mv_dataset_release(&it->dataset);
-        ok = mv_dataset_open(lease->guard, &it->dataset, path, options, error);
-        it->stamp = ok ? stamp_of(&it->dataset) : 0;
-    }
+    bool ok = it->is_built || read_header(lease->guard, it, path, options, found, error);
     return finish_item(lease->cache, it, ok, 0) ? &it->dataset : NULL;
 }
 
@@ -246,8 +308,7 @@ static item *acquire_voxels(mv_cache_lease *lease, item *header, const mv_contex
         if (lease->cache->budget)
             evict(lease->cache, bytes);
         pthread_mutex_unlock(&lease->cache->lock);
-        mv_buffer_release(&header->dataset.voxels.buffer);
-        ok = mv_dataset_load(&header->dataset, context, error);
+        ok = load_voxels(header, context, error);
     }
     return finish_item(lease->cache, it, ok, bytes) ? it : NULL;
 }
@@ -259,7 +320,7 @@ static const mv_grid_set *store_grid_set(mv_volume_cache *cache, item *it, item 
     for (size_t i = 0; ok && i < it->set.count; i++) {
         it->set.grids[i].serial = ++cache->serials;
         if (voxels && !it->set.grids[i].copy.bytes && !it->holds[1])
-            (it->holds[1] = voxels)->users++;
+            retain(cache, it->holds[1] = voxels);
     }
     pthread_mutex_unlock(&cache->lock);
     if (!ok)
@@ -278,9 +339,10 @@ const mv_grid_set *mv_cache_acquire_grids(mv_cache_lease *lease, const mv_datase
     if (!it || it->is_built)
         return it && finish_item(lease->cache, it, true, 0) ? &it->set : NULL;
     item *voxels = acquire_voxels(lease, header, context, error);
-    return store_grid_set(lease->cache, it, voxels,
-                          voxels &&
-                              mv_grid_set_pick(&it->set, dataset, pick, form, context, error));
+    bool ok = voxels && mv_grid_set_pick(&it->set, dataset, pick, form, context, error);
+    if (voxels && !mv_buffer_check(&dataset->voxels.buffer, error))
+        ok = mv_input_fail_changed(error); /* the caller names the file */
+    return store_grid_set(lease->cache, it, voxels, ok);
 }
 
 const mv_grid_set *mv_cache_acquire_derived(mv_cache_lease *lease, const mv_grid_set *source,
@@ -334,15 +396,49 @@ static void release_items(mv_cache_lease *lease, bool only_voxels) {
         if (only_voxels && lease->items[i]->key.kind != VOXELS)
             lease->items[kept++] = lease->items[i];
         else
-            lease->items[i]->users--;
+            release(lease->cache, lease->items[i], false);
     }
     lease->count = kept;
     evict(lease->cache, 0);
     pthread_mutex_unlock(&lease->cache->lock);
 }
 
+static const mv_buffer *buffer_of(const item *voxels) {
+    return &voxels->holds[0]->dataset.voxels.buffer;
+}
+
+/* Moves one grid set for each mapped file to the front of the lease's items. */
+static void find_mapped_files(mv_cache_lease *lease) {
+    pthread_mutex_lock(&lease->cache->lock);
+    for (size_t i = lease->mapped_count; i < lease->count; i++) {
+        item *it = lease->items[i], *voxels = it->holds[1];
+        if (!voxels || !buffer_of(voxels)->file || voxels->last_checker == lease->number)
+            continue;
+        voxels->last_checker = lease->number;
+        lease->items[i] = lease->items[lease->mapped_count];
+        lease->items[lease->mapped_count++] = it;
+    }
+    pthread_mutex_unlock(&lease->cache->lock);
+}
+
 void mv_lease_release_voxels(mv_cache_lease *lease) {
     release_items(lease, true);
+    find_mapped_files(lease);
+}
+
+static bool check_some_files(void *user, size_t task, int worker, mv_error *error) {
+    (void)worker;
+    const mv_cache_lease *lease = user;
+    size_t first = task * FILES_PER_TASK;
+    for (size_t i = first; i < first + FILES_PER_TASK && i < lease->mapped_count; i++)
+        if (!mv_buffer_check(buffer_of(lease->items[i]->holds[1]), error))
+            return false;
+    return true;
+}
+
+bool mv_lease_check_files(const mv_cache_lease *lease, const mv_context *context, mv_error *error) {
+    return mv_parallel_for(context, mv_divide_up(lease->mapped_count, FILES_PER_TASK),
+                           check_some_files, (void *)lease, error);
 }
 
 void mv_lease_close(mv_cache_lease *lease) {
@@ -355,13 +451,16 @@ void mv_lease_close(mv_cache_lease *lease) {
 
 mv_volume_cache *mv_volume_cache_create(size_t budget, mv_error *error) {
     mv_volume_cache *cache = mv_alloc(1, sizeof *cache, error);
-    if (cache)
-        *cache = (mv_volume_cache){PTHREAD_MUTEX_INITIALIZER, .budget = budget};
+    if (!cache)
+        return NULL;
+    *cache = (mv_volume_cache){PTHREAD_MUTEX_INITIALIZER, .budget = budget};
+    TAILQ_INIT(&cache->kept);
+    TAILQ_INIT(&cache->on_probation);
     return cache;
 }
 
 void mv_volume_cache_destroy(mv_volume_cache *cache) {
-    if (cache)
-        discard_unused(cache, SIZE_MAX, false);
+    while (cache && discard_oldest(cache))
+        continue;
     free(cache);
 }

@@ -25,7 +25,8 @@ mv_cache_lease *mv_lease_open(const mv_context *context, mv_error *error);
 size_t mv_lease_serial(const mv_cache_lease *lease);
 
 /* Returns the dataset for a file, with only its header read. A file that has changed since it was
- * last acquired is read again. */
+ * last acquired is read again. One that changes while it is read, here or for its grids, is an
+ * error. */
 const mv_dataset *mv_cache_acquire_dataset(mv_cache_lease *lease, const char *path,
                                            const mv_read_options *options, mv_error *error);
 /* Returns the scanned grids for a pick of `dataset`, and loads the voxels if that is needed. The
@@ -56,6 +57,10 @@ const void *mv_cache_compute(mv_cache_lease *lease, const mv_computation *wanted
 /* Call this once everything is acquired. It releases the lease's hold on the files' voxels, so that
  * those that were only copied from can be evicted. */
 void mv_lease_release_voxels(mv_cache_lease *lease);
+/* Fails if a file that the lease's grids point into has been rewritten in place. Call this after
+ * reading voxels, and before using the result. It costs a stat for each mapped file, and needs
+ * mv_lease_release_voxels to have been called. The message names the file. */
+bool mv_lease_check_files(const mv_cache_lease *lease, const mv_context *context, mv_error *error);
 /* Accepts NULL. */
 void mv_lease_close(mv_cache_lease *lease);
 
