@@ -8,6 +8,7 @@ from pathlib import Path
 import batches
 import commands
 import frames
+import lengths
 import loading
 import looks
 import page
@@ -26,6 +27,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "batch": batches.rate,
     "keyed": batches.keyed_film,
     "sharing": batches.sharing,
+    "lengths": lengths.growth,
     "memory": batches.memory,
     "lights": looks.lights,
     "modes": looks.modes,
