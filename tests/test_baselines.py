@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 from harness import COMMAND, ROOT, mvrender, read_png
+from pinned import RECIPES, scene_of
 
 AXES = np.meshgrid(*[np.linspace(-1, 1, 16)] * 3, indexing="ij")
 BLOB = np.exp(-4 * ((AXES[0] - 0.2) ** 2 + AXES[1] ** 2 + 2 * AXES[2] ** 2)).astype("<f4")
@@ -116,6 +117,22 @@ def test_changed_data_shows_in_the_pixels_and_is_named(scene, change):
     for test in run("T", "--max-difference=2", code=1).values():
         assert (test["verdict"], test["max_difference"] > 2) == ("different", True)
         assert words in test["data_changes"]
+
+
+def test_stored_choices_draw_every_kind_of_scene_to_the_bit(cpu):
+    names = RECIPES.keys() - {"automatic-constant-isosurface-int16"}  # which has no surface
+    for name in names:
+        folder = cpu.folder / "all" / name
+        folder.mkdir(parents=True)
+        scene = scene_of(cpu, name)
+        scene["image"]["bit_depth"] = 16
+        (folder / "s.json").write_text(json.dumps(scene))
+        for volume in scene["volumes"]:
+            shutil.copy(cpu.folder / volume["file"], folder)
+    folders = sorted(cpu.folder.glob("all/*"))
+    update(*folders)
+    tests = run(*folders, code=0)
+    assert [test["message"] for test in tests.values()] == [None] * len(names)
 
 
 def test_both_reports_say_how_the_data_has_changed():

@@ -178,8 +178,8 @@ static bool check_inside(const mv_file_guard *guard, const resolved_path *resolv
                mv_fail(error, "%s within .git, which may hold secrets; keep data outside it", verb);
     if (guard->is_root_named)
         return mv_fail(error, "%s outside --root %s", verb, guard->roots[0]);
-    return mv_fail(error, "%s outside %s%s, where the tests lie; --root DIR names another place",
-                   verb, guard->roots[0], guard->root_count > 1 ? " and the other folders" : "");
+    return mv_fail(error, "%s outside %s%s; --root DIR names another place", verb,
+                   guard->root_count > 1 ? "the tested folders and " : "", guard->roots[0]);
 }
 
 static const char *restriction(const mv_file_guard *guard) {
