@@ -36,7 +36,8 @@ def here(tmp_path, monkeypatch):
 
 def start(*arguments):
     command = [*COMMAND, "--threads=2", *arguments, "--backend=cpu", "-q"]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, pipesize=4096)
+    with open("said", "wb") as said:
+        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=said, pipesize=4096)
 
 
 def interrupted(change, *arguments):
@@ -44,8 +45,8 @@ def interrupted(change, *arguments):
     with start(*arguments) as process:
         first = os.read(process.stdout.fileno(), 1)
         change()
-        rest, said = process.communicate()
-    return process.returncode, first + rest, said.decode()
+        rest = process.communicate()[0]
+    return process.returncode, first + rest, Path("said").read_text()
 
 
 def overwrite(path):
@@ -151,9 +152,8 @@ def test_voxels_are_not_loaded_under_an_older_header(change):
         process.send_signal(signal.SIGSTOP)
         change(Path("v.raw"))
         process.send_signal(signal.SIGCONT)
-        said = process.communicate()[1].decode()
     assert process.returncode == 3
-    assert "v.nhdr: changed while it was in use" in said
+    assert "v.nhdr: changed while it was in use" in Path("said").read_text()
     assert not Path("out.png").exists()
 
 

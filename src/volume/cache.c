@@ -128,6 +128,7 @@ static bool discard_oldest(mv_volume_cache *cache) {
     const item *kept = TAILQ_FIRST(&cache->kept), *other = TAILQ_FIRST(&cache->on_probation);
     if (!kept && !other)
         return false;
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misses that TAILQ_REMOVE changes the head
     bool is_kept_older = !other || (kept && kept->last_lease < other->last_lease);
     discard_first(cache, is_kept_older ? &cache->kept : &cache->on_probation);
     return true;
