@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import COMMAND, mvrender
+from harness import COMMAND, mvrender, read_png
 
 SIDE, FRAMES = 64, 200
 HEADER = f"NRRD0004\ntype: uint8\ndimension: 3\nsizes: {SIDE} {SIDE} {SIDE}\nencoding: raw\n"
@@ -75,6 +75,10 @@ def replace(path):
     Path("new").rename(path)
 
 
+def frames_of(stream):
+    return [read_png(PNG + rest).tobytes() for rest in stream.split(PNG)[1:]]
+
+
 def turntable(name):
     return name, "--size=48x48", f"--turntable={FRAMES}", "-o", "-"
 
@@ -84,11 +88,11 @@ def turntable(name):
     "change", [overwrite, overwrite_and_restore_time, overwrite_through_another_name, truncate]
 )
 def test_no_frame_is_written_after_its_volume_is_rewritten(name, data, change):
-    film = mvrender(*turntable(name), "--backend=cpu").stdout.split(PNG)
+    film = frames_of(mvrender(*turntable(name), "--backend=cpu").stdout)
     code, output, said = interrupted(lambda: change(Path(data)), *turntable(name))
-    frames = output.split(PNG)
+    frames = frames_of(output)
     assert code == 3
-    assert len(frames) < len(film)
+    assert 0 < len(frames) < len(film)
     assert frames == film[: len(frames)]
     assert f"{data}: " in said
     assert "while it was in use" in said
@@ -106,7 +110,9 @@ def test_no_frame_is_written_after_its_volume_is_rewritten(name, data, change):
 )
 def test_a_change_that_leaves_the_mapped_voxels_alone_is_harmless(change):
     film = mvrender(*turntable("v.nhdr"), "--backend=cpu").stdout
-    assert interrupted(lambda: change(Path("v.raw")), *turntable("v.nhdr")) == (0, film, "")
+    code, output, said = interrupted(lambda: change(Path("v.raw")), *turntable("v.nhdr"))
+    assert (code, said) == (0, "")
+    assert frames_of(output) == frames_of(film)
 
 
 @pytest.mark.parametrize("change", [overwrite, truncate])
