@@ -40,18 +40,19 @@ static void put_request(FILE *to, const mv_scene *scene) {
             scene->view.image.size[0] / (double)scene->view.image.size[1]);
     for (size_t i = 0; i < scene->volume_count + scene->slice_count; i++) {
         const mv_transfer *transfer = transfer_of(scene, i);
-        const mv_scene_volume *volume = i < scene->volume_count ? &scene->volumes[i] : NULL;
-        fprintf(to, "; %s%s%s%s%s", volume ? mv_mode_name(volume->mode) : "slice",
-                volume && !volume->is_visible ? " hidden" : "",
-                volume && volume->blends_over ? " over" : "", transfer->is_given ? " transfer" : "",
-                transfer->is_log ? " log" : "");
+        bool is_volume = i < scene->volume_count;
+        const mv_scene_volume *volume = &scene->volumes[is_volume ? i : 0];
+        fprintf(to, "; %s%s%s%s%s", is_volume ? mv_mode_name(volume->mode) : "slice",
+                is_volume && !volume->is_visible ? " hidden" : "",
+                is_volume && volume->blends_over ? " over" : "",
+                transfer->is_given ? " transfer" : "", transfer->is_log ? " log" : "");
         const mv_range *range = &transfer->range;
         if (range->is_given)
             fprintf(to, " %.9g%s %.9g%s", range->low, range->is_percentile[0] ? "%" : "",
                     range->high, range->is_percentile[1] ? "%" : "");
-        if (volume && !isnan(volume->isovalue))
+        if (is_volume && !isnan(volume->isovalue))
             fputs(" isovalue", to);
-        if (volume && volume->shading.is_given)
+        if (is_volume && volume->shading.is_given)
             fputs(" shading", to);
     }
 }

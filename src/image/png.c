@@ -197,8 +197,10 @@ static void filter(const mv_png *png, size_t first, size_t end, uint8_t *out) {
     }
 }
 
-/* The first byte is deflated alone. Otherwise ISA-L 2.30 mixes its own address into the hash of the
- * third byte, and about one band in a thousand comes out as different, equally valid bytes. */
+/* The first few bytes are deflated alone, which gives ISA-L a history without running its main
+ * loop. If that loop starts without one, ISA-L 2.30 mixes its own address into a hash, and now and
+ * then a band comes out as different, equally valid bytes. One byte is too few, and 64 reach the
+ * loop. */
 static bool deflate_band(packer *state, size_t size, size_t header_bytes, bool is_last) {
     struct isal_zstream *deflater = state->deflater;
     isal_deflate_init(deflater);
@@ -208,11 +210,12 @@ static bool deflate_band(packer *state, size_t size, size_t header_bytes, bool i
     deflater->next_in = state->filtered;
     deflater->next_out = state->packed + header_bytes;
     deflater->avail_out = (uint32_t)(state->packed_capacity - header_bytes);
-    deflater->avail_in = 1;
+    size_t first_bytes = smaller(8, size - 1);
+    deflater->avail_in = (uint32_t)first_bytes;
     deflater->flush = SYNC_FLUSH;
     if (isal_deflate(deflater) != COMP_OK)
         return false;
-    deflater->avail_in = (uint32_t)size - 1;
+    deflater->avail_in = (uint32_t)(size - first_bytes);
     deflater->end_of_stream = is_last;
     deflater->flush = is_last ? NO_FLUSH : FULL_FLUSH;
     return isal_deflate(deflater) == COMP_OK && !deflater->avail_in && deflater->avail_out;
