@@ -10,10 +10,9 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/links.h"
 #include "base/memory.h"
 #include "base/text.h"
-
-enum { MAX_LINKS = 40 }; /* as Linux has it */
 
 struct mv_file_guard {
     char **roots; /* their real paths, where "" stands for "/" */
@@ -27,7 +26,8 @@ struct mv_file_guard {
 /* Where a path leads, and by what way. realpath would not tell the way, and fails for a file that
  * does not exist. */
 typedef struct {
-    char real[PATH_MAX];           /* "" stands for "/" */
+    const mv_file_guard *guard;
+    char real[PATH_MAX];
     bool has_inner_link;           /* the path follows a link that lies in the root */
     bool has_missing_outer_folder; /* the path passes a missing folder outside the root */
 } resolved_path;
@@ -53,59 +53,23 @@ static bool is_root(const mv_file_guard *guard, const char *real) {
     return false;
 }
 
-static void go_up(resolved_path *resolved) {
-    char *slash = strrchr(resolved->real, '/');
-    if (slash)
-        *slash = '\0';
-}
-
-/* Walks `path` from where *resolved is, following symbolic links. False, with errno set, where the
- * system would give up too. */
-// NOLINTNEXTLINE(misc-no-recursion): MAX_LINKS bounds the depth
-static bool follow(const mv_file_guard *guard, resolved_path *resolved, const char *path,
-                   int *links) {
-    if (*path == '/')
-        *resolved->real = '\0';
-    for (size_t length; *path; path += length + (path[length] == '/')) {
-        length = strcspn(path, "/");
-        if (length <= 2 && strspn(path, ".") == length) {
-            if (length == 2)
-                go_up(resolved);
-            continue;
-        }
-        size_t used = strlen(resolved->real);
-        errno = ENAMETOOLONG;
-        if (used + 1 + length >= sizeof resolved->real)
-            return false;
-        bool was_inside = is_inside(guard, resolved->real);
-        snprintf(resolved->real + used, sizeof resolved->real - used, "/%.*s", (int)length, path);
-        char target[PATH_MAX];
-        ssize_t size = readlink(resolved->real, target, sizeof target - 1);
-        if (size < 0) {
-            resolved->has_missing_outer_folder |= errno != EINVAL && !was_inside;
-            continue;
-        }
-        target[size] = '\0';
-        resolved->has_inner_link |= was_inside;
-        go_up(resolved);
-        errno = ELOOP;
-        if (++*links > MAX_LINKS || !follow(guard, resolved, target, links))
-            return false;
-        /* A link that leads to a root is only another name for it. */
-        resolved->has_inner_link &= !is_root(guard, resolved->real);
-    }
-    return true;
+static void note_step(void *user, mv_walk_event event, const char *real) {
+    resolved_path *resolved = user;
+    if (event == MV_WALK_MISSING)
+        resolved->has_missing_outer_folder |= !is_inside(resolved->guard, real);
+    else if (event == MV_WALK_LINK)
+        resolved->has_inner_link |= is_inside(resolved->guard, real);
+    else if (is_root(resolved->guard, real))
+        resolved->has_inner_link = false; /* the link is only another name for a root */
 }
 
 static bool resolve(const mv_file_guard *guard, resolved_path *resolved, const char *path,
                     mv_error *error) {
-    *resolved = (resolved_path){0};
-    int links = 0;
+    *resolved = (resolved_path){.guard = guard};
     if (*path != '/' && !getcwd(resolved->real, sizeof resolved->real))
         return mv_fail_errno(error, errno, "cannot find the working directory");
-    if (strcmp(resolved->real, "/") == 0)
-        *resolved->real = '\0';
-    return follow(guard, resolved, path, &links) || mv_fail_errno(error, errno, "cannot open");
+    return mv_follow_links(path, resolved->real, &(mv_walk_observer){note_step, resolved}) ||
+           mv_fail_errno(error, errno, "cannot open");
 }
 
 static int compare_paths(const void *a, const void *b) {

@@ -24,8 +24,13 @@ static bool append(char *real, const char *name, size_t length) {
            PATH_MAX - used;
 }
 
+static void notify(const mv_walk_observer *observer, mv_walk_event event, const char *real) {
+    if (observer)
+        observer->notify(observer->user, event, real);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): MAX_LINKS bounds the depth
-static bool follow(const char *path, char *real, int *links) {
+static bool follow(const char *path, char *real, const mv_walk_observer *observer, int *links) {
     if (*path == '/')
         memcpy(real, "/", sizeof "/");
     for (size_t length; *path; path += length + (path[length] == '/')) {
@@ -36,18 +41,26 @@ static bool follow(const char *path, char *real, int *links) {
             return false;
         char target[PATH_MAX];
         ssize_t size = readlink(real, target, sizeof target - 1);
+        if (size < 0 && errno != EINVAL && observer) {
+            char folder[PATH_MAX];
+            memcpy(folder, real, strlen(real) + 1);
+            go_up(folder);
+            notify(observer, MV_WALK_MISSING, folder);
+        }
         if (size < 0)
             continue;
         target[size] = '\0';
         go_up(real);
+        notify(observer, MV_WALK_LINK, real);
         errno = ELOOP;
-        if (++*links > MAX_LINKS || !follow(target, real, links))
+        if (++*links > MAX_LINKS || !follow(target, real, observer, links))
             return false;
+        notify(observer, MV_WALK_LINK_END, real);
     }
     return true;
 }
 
-bool mv_follow_links(const char *path, char real[PATH_MAX]) {
+bool mv_follow_links(const char *path, char real[PATH_MAX], const mv_walk_observer *observer) {
     int links = 0;
-    return follow(path, real, &links);
+    return follow(path, real, observer, &links);
 }

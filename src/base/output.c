@@ -154,7 +154,7 @@ static int descriptor_of(const char *path) {
 static const char *destination_of(const char *path, char real[PATH_MAX]) {
     *real = '\0';
     bool is_missing = descriptor_of(path) < 0 && access(path, F_OK) != 0 && errno == ENOENT;
-    if (!is_missing || !mv_follow_links(path, real))
+    if (!is_missing || !mv_follow_links(path, real, NULL))
         return path;
     if (!*real || strcmp(real, "-") == 0) /* these would be no path, and standard output */
         snprintf(real, PATH_MAX, "%s", *real ? "./-" : ".");

@@ -13,7 +13,7 @@ mv_destination mv_destination_of(const char *path) {
         char real[PATH_MAX];
         if (!getcwd(real, sizeof real))
             *real = '\0';
-        destination.path = mv_hash_text(mv_follow_links(path, real) ? real : path);
+        destination.path = mv_hash_text(mv_follow_links(path, real, NULL) ? real : path);
     }
     return destination;
 }
