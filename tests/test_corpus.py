@@ -9,21 +9,29 @@ import pytest
 
 from harness import OUTSIDE_DATA, mvrender
 
-TABLE = OUTSIDE_DATA / "corpus/expected.tsv"
-ROWS = (
-    list(csv.DictReader(TABLE.read_text().splitlines(), delimiter="\t")) if TABLE.exists() else []
-)
+
+def rows_of(folder):
+    table = OUTSIDE_DATA / folder / "expected.tsv"
+    lines = table.read_text().splitlines() if table.exists() else []
+    return [
+        row | {"path": table.parent / row["file"]} for row in csv.DictReader(lines, delimiter="\t")
+    ]
+
+
+ROWS = rows_of("corpus") + [
+    row for row in rows_of("corpus-more") if row["path"].parent.name in ("mgh", "mrc", "npy")
+]
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["file"])
 def test_a_real_file_reads_as_listed(row, cpu):
-    path = TABLE.parent / row["file"]
+    path = row["path"]
     result = mvrender("info", path, "--json")
     if row["nx"] == "refuse":
         assert result.returncode == 2
         assert path.name in result.stderr.decode()
         if "other/" in row["file"]:
-            assert re.search(r"(DICOM|MGH|MINC).*convert it with", result.stderr.decode())
+            assert re.search(r"(DICOM|MINC).*convert it with", result.stderr.decode())
         return
     assert result.returncode == 0, result.stderr.decode()
     info = json.loads(result.stdout)

@@ -46,7 +46,8 @@ set(CPACK_PACKAGE_CONTACT "The mvrender authors <maintainers@mvrender.invalid>" 
     "The maintainer of the .deb; Debian wants an address, and this one reaches nobody")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "ray-caster of overlapping volumes into PNG pictures")
 set(CPACK_PACKAGE_DESCRIPTION "mvrender draws CT, MR, PET, masks, microscopy and simulations from NRRD,
-NIfTI, MetaImage, TIFF and raw files. It uses an NVIDIA GPU where there is
+NIfTI, MetaImage, TIFF, MGH, MRC, NumPy and raw files.
+It uses an NVIDIA GPU where there is
 one, and draws the same picture on the CPU where there is not.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

@@ -228,3 +228,12 @@ bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, const m
         return false;
     return out->reserved || explain_result(&job, error);
 }
+
+size_t mv_bunzip_start(mv_bytes stream, uint8_t *out, size_t capacity) {
+    unsigned size = (unsigned)capacity,
+             stored = stream.size < UINT_MAX ? (unsigned)stream.size : UINT_MAX;
+    return BZ2_bzBuffToBuffDecompress((char *)out, &size, (char *)stream.bytes, stored, 0, 0) ==
+                   BZ_OUTBUFF_FULL
+               ? capacity
+               : 0;
+}

@@ -9,6 +9,10 @@ bool mv_is_gzip(mv_bytes stream);
 /* Inflates just the start of a gzip stream, and returns how many bytes that gave. */
 size_t mv_inflate_start(mv_bytes stream, uint8_t *out, size_t capacity);
 
+/* Decodes just the start of a bzip2 stream. Returns `capacity`, or 0 if the stream has no more than
+ * that or is damaged. */
+size_t mv_bunzip_start(mv_bytes stream, uint8_t *out, size_t capacity);
+
 /* Decodes a whole stream that must hold at least `needed` bytes, and checks its checksums. */
 bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, const mv_context *context,
                    mv_buffer *out, mv_error *error);

@@ -23,7 +23,6 @@ static const struct {
 } formats[] = {
     {"DICOM", 128, MAGIC("DICM"), ".dcm", "dcm2niix -z y -o . FOLDER"},
     {"DICOM", 0, MAGIC("\x08\x00\x05\x00"), ".ima", "dcm2niix -z y -o . FOLDER"},
-    {"FreeSurfer MGH", 0, MAGIC("\0\0\0\1\0\0"), ".mgz", "mri_convert IN OUT.nii.gz"},
     /* These are kinds of NetCDF or of HDF5, and only their names tell them apart. */
     {"MINC", .ending = ".mnc", "mnc2nii IN OUT.nii"},
     {"MINC", .ending = ".mnc.gz", "mnc2nii IN OUT.nii"},
@@ -36,14 +35,12 @@ static const struct {
     {"Imaris", .ending = ".ims", BIO_FORMATS},
     {"HDF5", 0, MAGIC("\x89HDF"), NULL, FROM_HDF5},
     {"FITS", 0, MAGIC("SIMPLE  ="), NULL, FROM_ARRAY("astropy.io.fits as f; a = f.getdata('IN')")},
-    {"NumPy", 0, MAGIC("\x93NUMPY"), NULL, FROM_ARRAY("numpy; a = numpy.load('IN')")},
-    {"NumPy", .ending = ".npz", FROM_ARRAY("numpy; a = numpy.load('IN')['NAME']")},
+    {"an archive of NumPy arrays", .ending = ".npz", "unzip IN"},
     {"Zarr", .ending = ".zarr", FROM_ARRAY("zarr; a = zarr.open('IN')[:]")},
     {"VTK", 0, MAGIC("# vtk DataFile"), NULL, SIMPLE_ITK},
     {"VTK XML", 0, MAGIC("<VTKFile"), ".vti",
      "python3 -c \"import vtk; r = vtk.vtkXMLImageDataReader(file_name='IN'); "
      "(r >> vtk.vtkMetaImageWriter(file_name='OUT.mha')).last.Write()\""},
-    {"MRC", 208, MAGIC("MAP "), ".mrc", SIMPLE_ITK},
     {"GIPL", .ending = ".gipl", SIMPLE_ITK},
     {"AFNI", .ending = ".head", "3dAFNItoNIFTI IN"},
     {"AFNI", .ending = ".brik", "3dAFNItoNIFTI IN"},

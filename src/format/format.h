@@ -31,7 +31,8 @@ typedef struct {
                         char **other, mv_error *error);
 } mv_format_reader;
 
-extern const mv_format_reader mv_nrrd_reader, mv_nifti_reader, mv_metaimage_reader, mv_tiff_reader;
+extern const mv_format_reader mv_nrrd_reader, mv_nifti_reader, mv_metaimage_reader, mv_tiff_reader,
+    mv_mgh_reader, mv_mrc_reader, mv_npy_reader;
 
 /* Builds the header of a headerless file from the options' raw layout. */
 bool mv_raw_header(const mv_file_start *file, mv_header *header, mv_error *error);

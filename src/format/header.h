@@ -30,10 +30,12 @@ typedef struct {
     size_t start;                                 /* bytes to skip first in each file */
     size_t line_skip;
     mv_encoding encoding;
-    size_t byte_skip; /* after decompression */
-    bool is_excerpt;  /* the header picks a part of the data, so surplus bytes are no error */
-    bool is_at_end;   /* instead of byte_skip: the voxels are the last bytes */
-    void *layout;     /* further data for the format's own `load`; freed with the header */
+    size_t byte_skip;   /* after decompression */
+    bool is_excerpt;    /* the header picks a part of the data, so surplus bytes are no error */
+    bool is_at_end;     /* instead of byte_skip: the voxels are the last bytes */
+    bool is_half;       /* the file holds 16-bit floats, which become float32 */
+    bool is_transposed; /* the file holds the axes in the opposite order, slowest first */
+    void *layout;       /* further data for the format's own `load`; freed with the header */
 } mv_payload;
 
 /* One of the images of a file that holds several. */

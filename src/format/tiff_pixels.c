@@ -2,15 +2,8 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "format/numbers.h"
 #include "format/tiff.h"
-
-static float widen_half(uint16_t half) {
-    int exponent = half >> 10 & 31, fraction = half & 1023;
-    float size = exponent == 31 ? fraction ? NAN : INFINITY
-                 : exponent     ? (float)(1024 + fraction) * (float)(1 << exponent) * 0x1p-25f
-                                : (float)fraction * 0x1p-24f;
-    return half >> 15 ? -size : size;
-}
 
 static void unpack(const uint8_t *from, size_t count, const mv_tiff_shape *shape, uint8_t *to) {
     unsigned bits = shape->bits;
@@ -21,7 +14,8 @@ static void unpack(const uint8_t *from, size_t count, const mv_tiff_shape *shape
     if (bits == 16) {
         for (size_t i = 0; i < count; i++)
             memcpy(to + sizeof(float) * i,
-                   &(float){widen_half((uint16_t)mv_voxel_at(from, MV_UINT16, i))}, sizeof(float));
+                   &(float){mv_widen_half((uint16_t)mv_voxel_at(from, MV_UINT16, i))},
+                   sizeof(float));
         return;
     }
     for (size_t i = 0, bit = 0; i < count; i++) {

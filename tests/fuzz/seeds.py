@@ -6,10 +6,12 @@ import io
 import json
 import re
 import sys
+import tempfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+import mrcfile
 import nibabel
 import numpy as np
 import png
@@ -171,6 +173,27 @@ def pictures() -> Seeds:
         yield marked.getvalue()
 
 
+def mgh() -> Seeds:
+    for kind in "u1", "i2", "f4":
+        plain = nibabel.MGHImage(VOXELS.astype(kind), np.diag([1.0, 2, 3, 1])).to_bytes()
+        yield from (plain, gzip.compress(plain))
+
+
+def mrc() -> Seeds:
+    for kind in "i1", ">u2", "f2", "f4":
+        with tempfile.NamedTemporaryFile() as file:
+            mrcfile.write(file.name, VOXELS.astype(kind), overwrite=True, voxel_size=2)
+            plain = Path(file.name).read_bytes()
+        yield from (plain, gzip.compress(plain))
+
+
+def npy() -> Seeds:
+    for array in VOXELS, VOXELS > 2, VOXELS.astype(">f2").T, np.stack([VOXELS] * 3).astype("f8").T:
+        file = io.BytesIO()
+        np.save(file, array)
+        yield from (file.getvalue(), gzip.compress(file.getvalue()))
+
+
 # Each target's seeds, and the sources whose short strings make its dictionary.
 TARGETS = {
     "scene": (scene, "scene/*.c"),
@@ -180,6 +203,9 @@ TARGETS = {
     "metaimage": (metaimage, "format/metaimage.c"),
     "nifti": (nifti, "format/nifti.c"),
     "tiff": (tiff, "format/tiff*.c"),
+    "mgh": (mgh, "format/mgh.c"),
+    "mrc": (mrc, "format/mrc.c"),
+    "npy": (npy, "format/npy.c"),
     "png": (pictures, "image/png.h"),
 }
 EXTREMES = ["1e308", "-1e308", "1e-320", "1e999", "nan", "2147483648", "9223372036854775807"]

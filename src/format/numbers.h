@@ -1,0 +1,33 @@
+/* Numbers as binary files store them. */
+#ifndef MV_FORMAT_NUMBERS_H
+#define MV_FORMAT_NUMBERS_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+static inline int32_t mv_int32_at(const uint8_t *bytes, bool big_endian) {
+    uint32_t word = 0;
+    for (int i = 0; i < 4; i++)
+        word = word << 8 | bytes[big_endian ? i : 3 - i];
+    return (int32_t)word;
+}
+
+static inline double mv_float32_at(const uint8_t *bytes, bool big_endian) {
+    int32_t word = mv_int32_at(bytes, big_endian);
+    float number;
+    memcpy(&number, &word, sizeof number);
+    return number;
+}
+
+/* Converts the bits of a 16-bit float. */
+static inline float mv_widen_half(uint16_t half) {
+    int exponent = half >> 10 & 31, fraction = half & 1023;
+    float size = exponent == 31 ? fraction ? NAN : INFINITY
+                 : exponent     ? (float)(1024 + fraction) * (float)(1 << exponent) * 0x1p-25f
+                                : (float)fraction * 0x1p-24f;
+    return half >> 15 ? -size : size;
+}
+
+#endif
