@@ -10,7 +10,7 @@
 
 /* Every driver exports this function, but CUDA 13's header declares only a newer form that older
  * drivers lack. */
-CUresult cuCtxCreate_v2(CUcontext *context, mv_flags flags, CUdevice device);
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
 
 #define MV_DRIVER_FUNCTIONS(ROW)                                                                   \
     ROW(cuInit)                                                                                    \
