@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "scene/keys.h"
+#include "json/text.h"
 
 /* Bounds on what a baseline may hold, since a reference may be damaged or come from a stranger. */
 #define MAX_LENGTH 1e100
@@ -203,6 +204,13 @@ static bool read_length(const cJSON *object, const char *key, double *length) {
 
 static bool fail_damaged(mv_error *error) {
     return mv_fail(error, "its baseline is damaged; --update writes it anew");
+}
+
+cJSON *mv_baseline_parse(char *text, mv_error *error) {
+    cJSON *tree = mv_json_parse(text, strlen(text), error);
+    if (!tree && error->fault == MV_BAD_INPUT)
+        fail_damaged(error);
+    return tree;
 }
 
 static bool read_curve(const cJSON *list, mv_curve *curve, mv_error *error) {

@@ -7,20 +7,12 @@
 #include "base/text.h"
 #include "batch/animation.h"
 #include "batch/regress_baseline.h"
-#include "json/text.h"
 
 /* How far, of 255, a release may move a pixel of a scene that states its looks. */
 enum { REVISION_TOLERANCE = 2 };
 
 static const mv_context *context_of(const mv_test_rules *rules) {
     return &rules->options->options.context;
-}
-
-static cJSON *parse_baseline(char *text, mv_error *error) {
-    cJSON *tree = mv_json_parse(text, strlen(text), error);
-    if (!tree && error->fault == MV_BAD_INPUT)
-        mv_error_set(error, MV_BAD_INPUT, "its baseline is damaged; --update writes it anew");
-    return tree;
 }
 
 /* Reads the reference, if there is one, and parses its baseline, if it has one. --update takes a
@@ -31,7 +23,8 @@ static bool read_reference(mv_pending_case *pending, const mv_test_rules *rules,
     if (access(job->output, F_OK) != 0)
         return true;
     if (mv_picture_read(context_of(rules)->shared.guard, reference, job->output, &job->error) &&
-        (!reference->baseline || (*baseline = parse_baseline(reference->baseline, &job->error)) ||
+        (!reference->baseline ||
+         (*baseline = mv_baseline_parse(reference->baseline, &job->error)) ||
          mv_error_context(&job->error, "%s", job->output)))
         return true;
     mv_picture_release(reference);
@@ -51,7 +44,7 @@ static bool read_choices(mv_pending_case *pending, mv_job *job, const cJSON *bas
 }
 
 static bool find_changes(mv_pending_case *pending, const cJSON *before, mv_error *error) {
-    cJSON *now = parse_baseline(pending->baseline, error);
+    cJSON *now = mv_baseline_parse(pending->baseline, error);
     bool ok = now && mv_find_data_changes(before, now, &pending->changes, error);
     cJSON_Delete(now);
     return ok;

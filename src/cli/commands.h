@@ -3,6 +3,8 @@
 #ifndef MV_CLI_COMMANDS_H
 #define MV_CLI_COMMANDS_H
 
+#include <string.h>
+
 #include "cli/options.h"
 #include "cli/terminal.h"
 
@@ -14,6 +16,11 @@ bool mv_command_info(mv_options *options, mv_error *error);
 bool mv_command_check(mv_options *options, mv_error *error);
 bool mv_command_presets(mv_options *options, mv_error *error);
 bool mv_command_devices(mv_options *options, mv_error *error);
+
+/* Whether an option's path, which may be NULL, names standard output. */
+static inline bool mv_is_standard_output(const char *path) {
+    return path && strcmp(path, "-") == 0;
+}
 
 /* Removes the reports that an earlier `mvrender test` has left where this command names them. */
 bool mv_remove_old_reports(const mv_options *options, mv_error *error);

@@ -6,15 +6,9 @@
 
 static bool print_json(const mv_comparison *found, mv_error *error) {
     const int(*sizes)[2] = found->sizes;
-    const mv_json_number_field metrics[] = {
-        {"max_difference", found->largest},
-        {"differing_pixels", found->pixels},
-        {"psnr", found->psnr},
-        {"ssim", found->ssim},
-    };
     cJSON *root = cJSON_CreateObject();
     bool ok = cJSON_AddBoolToObject(root, "match", found->passes) &&
-              mv_json_add_numbers(root, metrics, MV_COUNT(metrics)) &&
+              mv_json_add_comparison(root, found) &&
               mv_json_add_list(root, "size_a", (double[]){sizes[0][0], sizes[0][1]}, 2) &&
               mv_json_add_list(root, "size_b", (double[]){sizes[1][0], sizes[1][1]}, 2);
     return mv_write_json(NULL, "-", root, ok, error);
@@ -48,8 +42,7 @@ static bool write_difference(const mv_options *options, const mv_picture picture
 bool mv_command_compare(mv_options *options, mv_error *error) {
     if (options->argument_count != 2)
         return mv_fail(error, "compare needs two pictures: mvrender compare A.png B.png");
-    if (options->diff && strcmp(options->diff, "-") == 0 &&
-        (options->wants_json || !options->is_quiet))
+    if (mv_is_standard_output(options->diff) && (options->wants_json || !options->is_quiet))
         return mv_fail(error, "--diff and the figures cannot both go to standard output; add "
                               "--quiet, or name a file");
     mv_picture pictures[2] = {0};

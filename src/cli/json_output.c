@@ -1,5 +1,6 @@
 #include "cli/json_output.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,6 +21,16 @@ bool mv_json_add_numbers(cJSON *object, const mv_json_number_field *fields, size
 bool mv_json_add_list(cJSON *object, const char *key, const double *numbers, int count) {
     cJSON *list = count ? cJSON_CreateDoubleArray(numbers, count) : cJSON_CreateArray();
     return cJSON_AddItemToObjectCS(object, key, list);
+}
+
+bool mv_json_add_comparison(cJSON *object, const mv_comparison *found) {
+    const mv_json_number_field metrics[] = {
+        {"max_difference", found ? found->largest : NAN},
+        {"differing_pixels", found ? found->pixels : NAN},
+        {"psnr", found ? found->psnr : NAN},
+        {"ssim", found ? found->ssim : NAN},
+    };
+    return mv_json_add_numbers(object, metrics, MV_COUNT(metrics));
 }
 
 bool mv_json_add_remarks(cJSON *object, const mv_remarks *remarks) {

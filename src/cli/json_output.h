@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/guard.h"
 #include "base/remarks.h"
+#include "image/compare.h"
 
 typedef struct {
     const char *key;
@@ -18,6 +19,9 @@ typedef struct {
 bool mv_json_add_text(cJSON *object, const char *key, const char *text);
 bool mv_json_add_numbers(cJSON *object, const mv_json_number_field *fields, size_t count);
 bool mv_json_add_list(cJSON *object, const char *key, const double *numbers, int count);
+
+/* Adds the four figures of a comparison, each as null if `found` is NULL. */
+bool mv_json_add_comparison(cJSON *object, const mv_comparison *found);
 
 /* Appends to the object's list `remarks`, which is made if need be. The texts are not copied. */
 bool mv_json_add_remarks(cJSON *object, const mv_remarks *remarks);

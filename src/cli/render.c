@@ -102,26 +102,24 @@ static bool only_describes(const mv_options *options) {
     return options->prints_scene || options->emit_kernel;
 }
 
-static bool is_standard_output(const char *path) {
-    return path && strcmp(path, "-") == 0;
-}
-
 /* The option that writes to standard output while pictures are drawn, or NULL. */
 static const char *stdout_option(const mv_options *options) {
-    return is_standard_output(options->stats) ? "--stats" : options->wants_json ? "--json" : NULL;
+    return mv_is_standard_output(options->stats) ? "--stats"
+           : options->wants_json                 ? "--json"
+                                                 : NULL;
 }
 
 static bool check_outputs(const mv_options *options, mv_error *error) {
-    if (options->prints_scene && is_standard_output(options->emit_kernel))
+    if (options->prints_scene && mv_is_standard_output(options->emit_kernel))
         return mv_fail(error, "--print-scene and --emit-kernel cannot both go to standard output");
     if (only_describes(options))
         return true;
-    if (options->wants_json && is_standard_output(options->stats))
+    if (options->wants_json && mv_is_standard_output(options->stats))
         return mv_fail(error, "--json and --stats cannot both go to standard output");
-    if (is_standard_output(options->output) && stdout_option(options))
+    if (mv_is_standard_output(options->output) && stdout_option(options))
         return mv_fail(error, "the picture and %s cannot both go to standard output",
                        stdout_option(options));
-    if (is_standard_output(options->output) && isatty(STDOUT_FILENO))
+    if (mv_is_standard_output(options->output) && isatty(STDOUT_FILENO))
         return mv_fail(error, "standard output is a terminal; redirect it, or name a file");
     return !options->output || mv_template_check(options->output, error);
 }

@@ -1,19 +1,11 @@
 /* mvrender test FOLDER|SCENE.json... */
-#include <math.h>
 
 #include "batch/regress_suite.h"
 #include "cli/commands.h"
 #include "cli/json_output.h"
-#include <string.h>
 
 static bool print_json(const mv_ended_test *ended, mv_error *error) {
-    const mv_comparison *found = ended->comparison;
-    const mv_json_number_field metrics[] = {
-        {"max_difference", found ? found->largest : NAN},
-        {"differing_pixels", found ? found->pixels : NAN},
-        {"psnr", found ? found->psnr : NAN},
-        {"ssim", found ? found->ssim : NAN},
-    };
+
     cJSON *root = cJSON_CreateObject();
     bool ok = mv_json_add_text(root, "name", ended->test->name) &&
               mv_json_add_text(root, "scene", ended->scene) &&
@@ -22,7 +14,7 @@ static bool print_json(const mv_ended_test *ended, mv_error *error) {
               mv_json_add_text(root, "message", ended->test->message) &&
               mv_json_add_text(root, "data_changes", ended->data_changes) &&
               mv_json_add_remarks(root, ended->remarks) &&
-              mv_json_add_numbers(root, metrics, MV_COUNT(metrics));
+              mv_json_add_comparison(root, ended->comparison);
     return mv_print_json_line(root, ok, error);
 }
 
@@ -51,10 +43,6 @@ bool mv_remove_old_reports(const mv_options *options, mv_error *error) {
            mv_report_remove_old(guard, options->html, error);
 }
 
-static bool is_standard_output(const char *path) {
-    return path && strcmp(path, "-") == 0;
-}
-
 bool mv_command_test(mv_options *options, mv_error *error) {
     mv_file_guard *guard = options->job.options.context.shared.guard;
     if (!options->argument_count)
@@ -62,7 +50,7 @@ bool mv_command_test(mv_options *options, mv_error *error) {
             error,
             "test needs folders of scenes and their PNGs, or single scenes: mvrender test DIR");
     if (options->wants_json &&
-        (is_standard_output(options->junit) || is_standard_output(options->html)))
+        (mv_is_standard_output(options->junit) || mv_is_standard_output(options->html)))
         return mv_fail(error, "--json and a report cannot both go to standard output");
     options->job.is_exact = true;
     mv_suite suite = {.targets = options->arguments,

@@ -31,7 +31,7 @@ bool mv_is_gzip(mv_bytes stream) {
     return stream.size >= 3 && memcmp(stream.bytes, "\x1f\x8b\x08", 3) == 0;
 }
 
-static bool is_bzip2(mv_bytes stream) {
+bool mv_is_bzip2(mv_bytes stream) {
     return stream.size >= 3 && memcmp(stream.bytes, "BZh", 3) == 0;
 }
 
@@ -124,7 +124,7 @@ static outcome decode_bzip2(mv_bytes stream, mv_buffer *out, size_t *total) {
             moves = bz.avail_in != offered || bz.avail_out != room;
         }
         BZ2_bzDecompressEnd(&bz);
-    } while (status == BZ_STREAM_END && is_bzip2(stream));
+    } while (status == BZ_STREAM_END && mv_is_bzip2(stream));
     return status == BZ_STREAM_END                  ? DECODED
            : status == BZ_MEM_ERROR                 ? NO_MEMORY
            : status == BZ_OK && *total == out->size ? NO_ROOM
@@ -230,8 +230,7 @@ bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, const m
 }
 
 size_t mv_bunzip_start(mv_bytes stream, uint8_t *out, size_t capacity) {
-    unsigned size = (unsigned)capacity,
-             stored = stream.size < UINT_MAX ? (unsigned)stream.size : UINT_MAX;
+    unsigned size = at_most_uint(capacity), stored = at_most_uint(stream.size);
     return BZ2_bzBuffToBuffDecompress((char *)out, &size, (char *)stream.bytes, stored, 0, 0) ==
                    BZ_OUTBUFF_FULL
                ? capacity

@@ -5,6 +5,7 @@
 #include "format/header.h"
 
 bool mv_is_gzip(mv_bytes stream);
+bool mv_is_bzip2(mv_bytes stream);
 
 /* Inflates just the start of a gzip stream, and returns how many bytes that gave. */
 size_t mv_inflate_start(mv_bytes stream, uint8_t *out, size_t capacity);

@@ -74,7 +74,7 @@ static void read_map_header(const mv_file_start *file, map_header *map) {
     *map =
         (map_header){.size = file->start_size, .encoding = file->is_gzip ? MV_DEFLATE : MV_PLAIN};
     memcpy(map->bytes, file->start, HEADER_BYTES);
-    if (!file->is_gzip && memcmp(file->start, "BZh", 3) == 0 && mv_ends_with(file->path, ".bz2")) {
+    if (mv_is_bzip2(file->whole) && mv_ends_with(file->path, ".bz2")) {
         map->encoding = MV_BZIP2;
         map->size = mv_bunzip_start(file->whole, map->bytes, HEADER_BYTES);
     }
