@@ -28,8 +28,8 @@ list(FILTER sources EXCLUDE REGEX "/src/(cli/main|cpu/(generic|avx2|avx512))\\.c
 add_library(mvrender_parts STATIC ${sources})
 target_include_directories(mvrender_parts PUBLIC src cuda)
 target_include_directories(mvrender_parts SYSTEM PRIVATE ${STB_INCLUDE_DIR})
-target_link_libraries(mvrender_parts PUBLIC PNG::PNG bz2 cjson deflate expat isal nifti2 tiff
-  utf8proc Threads::Threads m)
+target_link_libraries(mvrender_parts PUBLIC PNG::PNG blosc bz2 cjson deflate expat isal lz4 lzma
+  nifti2 tiff utf8proc zstd Threads::Threads m ${CMAKE_DL_LIBS})
 set_source_files_properties(src/image/font.c PROPERTIES
   COMPILE_DEFINITIONS MV_FONT_FILE="${MVRENDER_FONT}" OBJECT_DEPENDS "${MVRENDER_FONT}")
 include(cuda/backend.cmake)

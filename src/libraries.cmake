@@ -17,14 +17,18 @@ function(mvrender_find name header package)
   set_target_properties(${name} PROPERTIES
     IMPORTED_LOCATION "${${name}_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}")
 endfunction()
+mvrender_find(blosc blosc.h libblosc-dev)
 mvrender_find(bz2 bzlib.h libbz2-dev)
 mvrender_find(cjson cjson/cJSON.h libcjson-dev)
 mvrender_find(deflate libdeflate.h libdeflate-dev)
 mvrender_find(expat expat.h libexpat1-dev)
 mvrender_find(isal isa-l/igzip_lib.h libisal-dev)
+mvrender_find(lz4 lz4.h liblz4-dev)
+mvrender_find(lzma lzma.h liblzma-dev)
 mvrender_find(tiff tiffio.h libtiff-dev)
 mvrender_find(nifti2 nifti2_io.h libnifti2-dev)
 mvrender_find(utf8proc utf8proc.h libutf8proc-dev)
+mvrender_find(zstd zstd.h libzstd-dev)
 
 # The overlays' rasteriser and font are compiled in, so that nothing is looked up at run time.
 find_path(STB_INCLUDE_DIR stb_truetype.h PATH_SUFFIXES stb)

@@ -5,8 +5,8 @@
 #define CUDA_ENABLE_DEPRECATED
 #include <cuda.h>
 
+#include "base/library.h"
 #include "host/gpu.h"
-#include "host/library.h"
 
 /* Every driver exports this function, but CUDA 13's header declares only a newer form that older
  * drivers lack. */

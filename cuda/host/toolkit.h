@@ -6,7 +6,7 @@
 #include <nvJitLink.h>
 #include <nvrtc.h>
 
-#include "host/library.h"
+#include "base/library.h"
 
 #define MV_NVRTC_FUNCTIONS(ROW)                                                                    \
     ROW(nvrtcVersion)                                                                              \

@@ -67,11 +67,16 @@ typedef struct {
     size_t version;
 } mv_memory_voxels;
 
-/* What a scene says about how to read a file. */
+/* What a scene says about how to read a file. The scene owns the strings. */
 typedef struct {
     bool is_raw, has_series;
     mv_raw_layout raw;
-    size_t series;           /* which image, in a file that holds several */
+    size_t series;         /* which image, in a file that holds several */
+    char *dataset;         /* the path or name of an array within the file; or NULL */
+    size_t level;          /* which resolution, in a file that holds several; 0 is the finest */
+    bool wants_suv;        /* converts PET activity to standardised uptake values */
+    bool resamples_uneven; /* interpolates unevenly spaced slices instead of refusing them */
+    char *grid; /* the path of the volume whose voxels an RTSTRUCT's contours fill; or NULL */
     mv_memory_voxels memory; /* laid out as `raw` says; no scene key sets it */
 } mv_read_options;
 

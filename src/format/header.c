@@ -72,6 +72,17 @@ bool mv_header_add_entry(mv_header *header, mv_series_entry entry, mv_error *err
     return true;
 }
 
+bool mv_header_add_display(mv_header *header, mv_channel_display display, mv_error *error) {
+    if (!mv_reserve(&header->displays, &header->display_capacity, header->display_count + 1,
+                    sizeof display, error) ||
+        (display.name && !(display.name = mv_format(error, "%s", display.name))))
+        return false;
+    display.has_range = display.has_range && isfinite(display.range[1] - display.range[0]) &&
+                        display.range[0] < display.range[1];
+    header->displays[header->display_count++] = display;
+    return true;
+}
+
 void mv_header_mark_color(mv_header *header, size_t components) {
     header->is_color = components == 3 || components == 4;
     header->has_alpha = components == 4;
@@ -136,6 +147,9 @@ void mv_header_release(mv_header *header) {
     for (size_t i = 0; i < header->entry_count; i++)
         free(header->entries[i].name);
     free(header->entries);
+    for (size_t i = 0; i < header->display_count; i++)
+        free(header->displays[i].name);
+    free(header->displays);
     for (size_t i = 0; i < header->warning_count; i++)
         free(header->warnings[i]);
     free((void *)header->warnings);

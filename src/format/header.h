@@ -45,6 +45,14 @@ typedef struct {
     size_t channels; /* over all non-spatial axes */
 } mv_series_entry;
 
+/* How the file says that one of its channels is to be shown. */
+typedef struct {
+    char *name;      /* in UTF-8, or NULL */
+    double color[3]; /* in 0..1 */
+    double range[2]; /* the true values that are shown as black and as the full colour */
+    bool has_color, has_range, is_hidden;
+} mv_channel_display;
+
 typedef struct {
     const char *format; /* the format's name, for people */
     mv_type type;
@@ -63,6 +71,9 @@ typedef struct {
     bool has_alpha;      /* the fourth of those channels is alpha */
     bool is_premultiplied; /* the first three are multiplied by that alpha */
     bool has_layers;       /* the channels are layers of one segmentation, to be drawn together */
+
+    mv_channel_display *displays; /* of the first channels, in order; there may be none */
+    size_t display_count, display_capacity;
 
     mv_label *segments; /* the labels that the file names; the header owns their names */
     size_t segment_count;
@@ -86,6 +97,9 @@ bool mv_header_add_file(mv_header *header, const char *header_path, const char *
 bool mv_header_add_warning(mv_header *header, mv_error *error, const char *format, ...)
     MV_PRINTF(3);
 bool mv_header_add_entry(mv_header *header, mv_series_entry entry, mv_error *error);
+
+/* For readers: appends the display settings of the next channel. The name is copied. */
+bool mv_header_add_display(mv_header *header, mv_channel_display display, mv_error *error);
 
 /* For readers: marks three components as red, green and blue, and four as those and alpha. Any
  * other number is not a colour. */

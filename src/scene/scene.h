@@ -95,7 +95,7 @@ typedef struct {
 typedef struct {
     char *file; /* relative to the working directory, or absolute */
     char *name;
-    mv_read_options read_options;    /* the keys `raw` and `series`, or voxels in memory */
+    mv_read_options read_options;    /* the keys that say how to read the file */
     mv_selection selection;          /* the keys `channel` and `time` */
     mv_optional_vec spacing, origin; /* if given, these replace the file's */
     mv_affine transform;             /* applied in world space, after the file's placement */

@@ -49,6 +49,12 @@ static MV_KEY_READER(read_series) {
     return mv_json_whole(node, 0, MV_LARGEST_WHOLE, &reading->series, error);
 }
 
+static MV_KEY_READER(read_level) {
+    return mv_json_whole(node, 0, MV_LARGEST_WHOLE, field, error);
+}
+
+static const mv_choices uneven_choices = {"treatment of uneven slices", {"refuse", "resample"}};
+
 static MV_KEY_READER(read_spacing) {
     const mv_vec *spacing = &((mv_optional_vec *)field)->value;
     return mv_read_optional_vec(node, key, field, error) &&
@@ -133,6 +139,12 @@ static const mv_key keys[] = {
     {"name", mv_read_string, FIELD(name)},
     {"raw", read_raw, FIELD(read_options)},
     {"series", read_series, FIELD(read_options)},
+    {"dataset", mv_read_string, FIELD(read_options.dataset)},
+    {"level", read_level, FIELD(read_options.level)},
+    {"suv", mv_read_bool, FIELD(read_options.wants_suv), .has_no_default = true},
+    {"uneven", mv_read_either, FIELD(read_options.resamples_uneven), .choices = &uneven_choices,
+     .has_no_default = true},
+    {"grid", mv_read_path, FIELD(read_options.grid)},
     {"spacing", read_spacing, FIELD(spacing)},
     {"origin", mv_read_optional_vec, FIELD(origin)},
     {"channel", read_channel, FIELD(selection)},
@@ -209,6 +221,8 @@ MV_KEY_READER(mv_read_volume) {
 void mv_volume_release(mv_scene_volume *volume) {
     free(volume->file);
     free(volume->name);
+    free(volume->read_options.dataset);
+    free(volume->read_options.grid);
     free(volume->labels.table);
     mv_label_keys_release(&volume->labels.show);
     mv_label_keys_release(&volume->labels.colors);

@@ -26,7 +26,7 @@ typedef struct {
     size_t kind, parent; /* an item_kind, and the parent item's serial or 0 */
     /* For a header: the file's identity; that of its folder, against which its data files are
      * named; and the read options. For a grid set: the pick and the form. */
-    size_t words[12];
+    size_t words[6];
 } item_key;
 
 /* Hashes of inodes, sizes and change times: of a dataset's files, and of its folder if it is one.
@@ -251,6 +251,24 @@ static bool load_voxels(item *header, const mv_context *context, mv_error *error
                                                                    : mv_input_fail_changed(error);
 }
 
+static uint64_t hash_options(const mv_read_options *options) {
+    const mv_raw_layout *raw = &options->raw;
+    const uint64_t facts[] = {raw->size[0],
+                              raw->size[1],
+                              raw->size[2],
+                              raw->type,
+                              raw->big_endian,
+                              raw->has_offset + raw->offset,
+                              raw->channels,
+                              options->has_series + options->series,
+                              options->level,
+                              options->wants_suv,
+                              options->resamples_uneven,
+                              options->dataset ? mv_hash_text(options->dataset) : 0,
+                              options->grid ? mv_hash_text(options->grid) : 0};
+    return MV_HASH(0, facts);
+}
+
 static bool make_header_key(const char *path, const mv_read_options *options, item_key *key,
                             dataset_stamp *stamp, mv_error *error) {
     char *folder = mv_path_beside(path, ".", error);
@@ -259,12 +277,9 @@ static bool make_header_key(const char *path, const mv_read_options *options, it
     if (folder && stat(path, &of_file) == 0)
         stat(folder, &of_folder);
     add_to_stamp(stamp, &of_file);
-    mv_raw_layout layout = options->raw;
-    *key = (item_key){HEADER,
-                      .words = {of_file.st_dev, of_file.st_ino, of_folder.st_dev, of_folder.st_ino,
-                                layout.size[0], layout.size[1], layout.size[2], layout.type,
-                                layout.big_endian, layout.has_offset + layout.offset,
-                                layout.channels, options->has_series + options->series}};
+
+    *key = (item_key){HEADER, .words = {of_file.st_dev, of_file.st_ino, of_folder.st_dev,
+                                        of_folder.st_ino, hash_options(options)}};
     if (options->memory.voxels) {
         const size_t words[4] = {SIZE_MAX, (size_t)options->memory.voxels, options->memory.size,
                                  options->memory.version};

@@ -1,6 +1,6 @@
 /* Tables of functions, filled from a shared library at run time. */
-#ifndef MV_HOST_LIBRARY_H
-#define MV_HOST_LIBRARY_H
+#ifndef MV_BASE_LIBRARY_H
+#define MV_BASE_LIBRARY_H
 
 #include "base/error.h"
 

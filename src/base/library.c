@@ -1,4 +1,4 @@
-#include "host/library.h"
+#include "base/library.h"
 
 #include <dlfcn.h>
 #include <limits.h>
