@@ -62,7 +62,7 @@ extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCK
     if (MV_MAX_LAYERS == 1) /* tells the compiler that the count is 0 or 1 */
         list.count = list.count != 0;
 
-    size_t rays = params.supersample * params.supersample * MV_WARP_THREADS;
+    size_t rays = launch.rays_per_pixel * MV_WARP_THREADS;
     float *saved = launch.saved + ((size_t)block * MV_BLOCK_WARPS + warp) * rays * MV_SAVED_VALUES;
 
     /* Each four consecutive threads cover 2 x 2 pixels, since the texture unit works on such
@@ -75,6 +75,11 @@ extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCK
     if (column >= params.region.end[0] || params.region.first[1] + row >= params.region.end[1] ||
         (MV_HAS_PASSES && params.pass_end_t < MV_T_INFINITY))
         return;
+    if (MV_HAS(&params, MV_FINE) && !params.antialiases) {
+        params.preview[mv_preview_index(&params, column, params.region.first[1] + row)] = {
+            gathered.transmittance, gathered.color[0], gathered.color[1], gathered.color[2]};
+        return;
+    }
     int channels[4];
     mv_quantize_pixel(&params, gathered, channels);
     unsigned char *out = launch.pixels + ((size_t)row * params.width + column) *

@@ -84,6 +84,10 @@ MV_INLINE unsigned lane_ballot(lane_mask mask) {
     return __ballot_sync(MV_ALL_LANES, mask);
 }
 
+MV_INLINE int lane_bit_count(unsigned bits) {
+    return __popc(bits);
+}
+
 MV_INLINE int lane_lowest_bit(unsigned bits) {
     return __ffs(bits) - 1;
 }

@@ -18,6 +18,7 @@ typedef struct {
     unsigned char *pixels; /* the output, starting at column 0 of the region's first row */
     int first_block;       /* of this launch, counted row by row through the region */
     int block_columns;     /* the width of the region, in blocks */
+    int rays_per_pixel;    /* the most that any pixel gets */
     int list_capacity;     /* the length of the longest list, rounded up to whole warps */
     /* The arrays of mv_layer_list for each warp of the launch; NULL if they fit in shared
      * memory. */

@@ -20,6 +20,8 @@ enum {
 #define SAMPLES_PER_LAUNCH 1e10
 /* The cost of a sample that the kernel interpolates itself, in hardware-filtered samples. */
 #define UNFILTERED_COST 8
+/* Anti-aliasing seldom takes more rays than this for the mean pixel of a launch. */
+#define TYPICAL_EDGE_RAYS 2
 
 bool mv_launcher_create(mv_launcher *launcher, mv_gpu *gpu, mv_error *error) {
     *launcher = (mv_launcher){.gpu = gpu};
@@ -30,9 +32,9 @@ bool mv_launcher_create(mv_launcher *launcher, mv_gpu *gpu, mv_error *error) {
 }
 
 void mv_launcher_unload(mv_launcher *launcher) {
-    mv_gpu_buffer *buffers[] = {&launcher->lists,  &launcher->staged_lists, &launcher->scratch,
-                                &launcher->saved,  &launcher->pixels,       &launcher->host_pixels,
-                                &launcher->layers, &launcher->staged_layers};
+    mv_gpu_buffer *buffers[] = {&launcher->lists,  &launcher->staged_lists,  &launcher->scratch,
+                                &launcher->saved,  &launcher->pixels,        &launcher->host_pixels,
+                                &launcher->layers, &launcher->staged_layers, &launcher->preview};
     launcher->cleared = (mv_kernel_params){0};
     for (size_t i = 0; i < MV_COUNT(buffers); i++)
         mv_gpu_free(launcher->gpu, buffers[i]);
@@ -77,13 +79,36 @@ bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_kernel_params *para
            (!has_room || mv_gpu_reserve(gpu, &launcher->pixels, bytes, false, error));
 }
 
+mv_piece *mv_launcher_preview(mv_launcher *launcher, size_t pixels, mv_error *error) {
+    mv_gpu *gpu = launcher->gpu;
+    mv_gpu_buffer *preview = &launcher->preview;
+    size_t bytes = pixels * sizeof(mv_piece);
+    if (preview->size >= bytes)
+        return preview->address;
+    mv_gpu_free(gpu, preview);
+    bool has_room = !launcher->has_passes && gpu->used + bytes <= gpu->budget;
+    return mv_gpu_reserve(gpu, preview, bytes, !has_room, error) ? preview->address : NULL;
+}
+
+static bool is_preview(const mv_kernel_params *params) {
+    return (params->flags & MV_FINE) && !params->antialiases;
+}
+
+/* The most rays that a pixel gets in this sweep. */
+static int rays_per_pixel(const mv_kernel_params *params) {
+    int side = params->supersample;
+    for (int i = 0; i < MV_MINIFIED_AREAS; i++)
+        side = params->minified[i].supersample > side ? params->minified[i].supersample : side;
+    return params->antialiases ? MV_EDGE_SUPERSAMPLE * MV_EDGE_SUPERSAMPLE : side * side;
+}
+
 static size_t blocks_along(mv_rect region, int axis) {
     return mv_divide_up((size_t)mv_rect_side(region, axis), MV_BLOCK_SIDE);
 }
 
 size_t mv_saved_bytes(const mv_kernel_params *params, mv_rect region) {
     return blocks_along(region, 0) * blocks_along(region, 1) * MV_BLOCK_THREADS *
-           (size_t)(params->supersample * params->supersample) * MV_SAVED_VALUES * sizeof(float);
+           (size_t)rays_per_pixel(params) * MV_SAVED_VALUES * sizeof(float);
 }
 
 mv_layer *mv_launcher_layer_buffer(mv_launcher *launcher, size_t count, mv_error *error) {
@@ -156,7 +181,8 @@ static size_t blocks_per_launch(const mv_launcher *launcher, const mv_pass *pass
     for (size_t i = 0; i < pass->count; i++)
         sum += samples_through(&pass->layers[i]);
     double mean = 1 + sum / mv_max((double)pass->count, 1);
-    double rays = MV_BLOCK_THREADS * pass->params.supersample * pass->params.supersample;
+    double rays = MV_BLOCK_THREADS *
+                  (pass->params.antialiases ? TYPICAL_EDGE_RAYS : rays_per_pixel(&pass->params));
     double samples = rays * mean * (double)(launcher->tiles.longest_list + 1);
     /* Fewer blocks than a GPU runs at once would not finish any sooner. */
     return (size_t)mv_clamp(SAMPLES_PER_LAUNCH / samples, 512, 1 << 20);
@@ -196,7 +222,7 @@ static bool run_band(mv_launcher *launcher, launch_job *job, size_t first_row, s
                      stream, parameters, NULL))
             return false;
     }
-    if (!launcher->pixels.address)
+    if (!launcher->pixels.address || is_preview(&launch->params))
         return true;
     const mv_kernel_params *params = &launch->params;
     size_t row_bytes = mv_row_bytes(params), pixel_bytes = row_bytes / (size_t)params->width;
@@ -226,6 +252,7 @@ static bool prepare_launch(mv_launcher *launcher, const mv_pass *pass, launch_jo
         !send_lists(launcher, pass, params, error))
         return false;
     launch->block_columns = (int)blocks_along(params->region, 0);
+    launch->rays_per_pixel = rays_per_pixel(params);
     launch->list_capacity = (int)mv_round_up(launcher->tiles.longest_list, MV_WARP_THREADS);
     launch->pixels =
         launcher->pixels.address ? launcher->pixels.address : launcher->host_pixels.address;
@@ -258,7 +285,9 @@ bool mv_launcher_run(mv_launcher *launcher, const mv_pass *pass, mv_error *error
     /* Launches that share the scratch memory must not overlap. */
     size_t streams = job.arguments.scratch ? 1 : MV_STREAMS;
     size_t rows = blocks_along(pass->params.region, 1);
-    size_t band = launcher->pixels.address && streams > 1 ? mv_divide_up(rows, BANDS) : rows;
+    size_t band = launcher->pixels.address && streams > 1 && !is_preview(&pass->params)
+                      ? mv_divide_up(rows, BANDS)
+                      : rows;
     bool ok = true;
     for (size_t row = 0; ok && row < rows; row += band)
         ok = run_band(launcher, &job, row, row + band < rows ? row + band : rows,

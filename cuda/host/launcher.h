@@ -18,6 +18,7 @@ typedef struct {
     mv_gpu_buffer lists;       /* the layers' rectangles, and each tile's list of layers */
     mv_gpu_buffer scratch;     /* the warps' layer lists, if they do not fit in shared memory */
     mv_gpu_buffer saved;       /* each ray's progress between passes, in host memory */
+    mv_gpu_buffer preview;     /* the strip of a fine picture, before it is anti-aliased */
     mv_gpu_buffer pixels;      /* the strip; if empty, the kernel writes to `host_pixels` */
     mv_gpu_buffer host_pixels; /* the finished strip, in page-locked memory */
     const mv_gpu_pools *pools; /* those of the plan being drawn; not owned */
@@ -53,6 +54,9 @@ void mv_launcher_unload(mv_launcher *launcher);
  * `host_pixels` holds the whole strip. */
 bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_kernel_params *params, mv_rect covered,
                              mv_rect *strip, mv_error *error);
+
+/* Room for the preview of a fine picture, which has this many pixels. NULL on failure. */
+mv_piece *mv_launcher_preview(mv_launcher *launcher, size_t pixels, mv_error *error);
 
 /* Room for `count` layers, in which the caller writes those of the next pass. NULL on failure. */
 mv_layer *mv_launcher_layer_buffer(mv_launcher *launcher, size_t count, mv_error *error);

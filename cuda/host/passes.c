@@ -13,6 +13,7 @@ typedef struct {
     mv_arrays *arrays;
     mv_launcher *launcher;
     const mv_viewport *viewport;
+    mv_kernel_params params; /* the viewport's, for the current sweep */
     size_t item_count;
     size_t room; /* bytes of the budget that are left for textures that are not resident */
 } draw_job;
@@ -36,16 +37,19 @@ void mv_passes_release(mv_passes *passes) {
 
 /* The pixels and the range of t that one texture of a layer may affect. */
 static mv_extent extent_of(const mv_viewport *viewport, size_t layer, const mv_texture *texture) {
-    /* A brick's segments lie within half a run of its own part of the box. */
+    /* A brick's segments lie within MV_BRICK_UNIT steps of its own part of the box. */
     const mv_visible_layer *visible = &viewport->visible[layer];
-    double margin = MV_HALF_RUN * visible->step * visible->rate + 0.25;
+    double margin =
+        MV_BRICK_UNIT(viewport->layers[layer].flags) * visible->step * visible->rate + 0.25;
     mv_bounds drawn;
     for (int a = 0; a < 3; a++) {
         drawn.low.at[a] = fmax(texture->own.low.at[a] - margin, 0);
         drawn.high.at[a] = fmin(texture->own.high.at[a] + margin, visible->planned->size.at[a]);
     }
     mv_extent extent = mv_screen_extent(&viewport->bounds, visible, drawn);
-    extent.rect = mv_rect_intersect(extent.rect, viewport->rects[layer]);
+    extent.rect = viewport->params.flags & MV_FINE
+                      ? mv_rect_grow(extent.rect, viewport->rects[layer])
+                      : mv_rect_intersect(extent.rect, viewport->rects[layer]);
     /* The run in which a ray leaves the brick may end this much later, and so belong to a later
      * pass. */
     extent.last += MV_RUN * viewport->layers[layer].view.step;
@@ -99,7 +103,7 @@ static float plan_slab(const draw_job *job, mv_rect region, float begin, size_t 
 static bool run_pass(const draw_job *job, mv_rect region, float begin, float until,
                      mv_error *error) {
     mv_passes *passes = job->passes;
-    mv_pass pass = {.params = job->viewport->params,
+    mv_pass pass = {.params = job->params,
                     .layers = mv_launcher_layer_buffer(job->launcher, job->item_count, error),
                     .rects = passes->rects};
     if (!pass.layers)
@@ -128,8 +132,8 @@ static bool run_pass(const draw_job *job, mv_rect region, float begin, float unt
 static bool is_feasible(const draw_job *job, mv_rect region, size_t *bytes) {
     for (float begin = 0; begin < MV_T_INFINITY;) {
         float until = plan_slab(job, region, begin, bytes);
-        if (until <= begin || (until < MV_T_INFINITY &&
-                               mv_saved_bytes(&job->viewport->params, region) > MAX_SAVED_BYTES))
+        if (until <= begin ||
+            (until < MV_T_INFINITY && mv_saved_bytes(&job->params, region) > MAX_SAVED_BYTES))
             return false;
         begin = until;
     }
@@ -175,6 +179,21 @@ static bool draw_regions(const draw_job *job, mv_rect strip, mv_error *error) {
     return true;
 }
 
+static bool draw_sweep(const draw_job *job, mv_rect strip, mv_error *error) {
+    return job->launcher->has_passes ? draw_regions(job, strip, error)
+                                     : run_pass(job, strip, 0, MV_T_INFINITY, error);
+}
+
+/* Runs the first sweep of a fine picture, and sets the parameters up for the second. */
+static bool draw_preview(draw_job *job, mv_rect strip, mv_error *error) {
+    job->params.preview_rect = strip;
+    job->params.preview = mv_launcher_preview(
+        job->launcher, (size_t)job->params.width * (size_t)mv_rect_side(strip, 1), error);
+    bool ok = job->params.preview && draw_sweep(job, strip, error);
+    job->params.antialiases = true;
+    return ok;
+}
+
 static int compare_depths(const void *a, const void *b) {
     return MV_COMPARE((*(const mv_pass_item *const *)a)->extent.first,
                       (*(const mv_pass_item *const *)b)->extent.first);
@@ -182,7 +201,11 @@ static int compare_depths(const void *a, const void *b) {
 
 bool mv_passes_draw(mv_passes *passes, mv_arrays *arrays, mv_launcher *launcher,
                     const mv_viewport *viewport, mv_rect strip, mv_error *error) {
-    draw_job job = {.passes = passes, .arrays = arrays, .launcher = launcher, .viewport = viewport};
+    draw_job job = {.passes = passes,
+                    .arrays = arrays,
+                    .launcher = launcher,
+                    .viewport = viewport,
+                    .params = viewport->params};
     job.item_count = list_items(arrays->layout, viewport, passes->items);
     mv_rect covered = {{0}, {0}};
     for (size_t i = 0; i < viewport->layer_count; i++)
@@ -191,12 +214,13 @@ bool mv_passes_draw(mv_passes *passes, mv_arrays *arrays, mv_launcher *launcher,
         return false;
     if (mv_rect_is_empty(strip))
         return true;
-    if (!launcher->has_passes)
-        return run_pass(&job, strip, 0, MV_T_INFINITY, error);
-    job.room = arrays->gpu->budget - arrays->layout->resident_bytes -
-               (launcher->pools->memory.is_on_host ? 0 : launcher->pools->memory.size);
-    for (size_t i = 0; i < job.item_count; i++)
-        passes->by_depth[i] = &passes->items[i];
-    qsort((void *)passes->by_depth, job.item_count, sizeof(mv_pass_item *), compare_depths);
-    return draw_regions(&job, strip, error);
+    if (launcher->has_passes) {
+        job.room = arrays->gpu->budget - arrays->layout->resident_bytes -
+                   (launcher->pools->memory.is_on_host ? 0 : launcher->pools->memory.size);
+        for (size_t i = 0; i < job.item_count; i++)
+            passes->by_depth[i] = &passes->items[i];
+        qsort((void *)passes->by_depth, job.item_count, sizeof(mv_pass_item *), compare_depths);
+    }
+    return (!(job.params.flags & MV_FINE) || draw_preview(&job, strip, error)) &&
+           draw_sweep(&job, strip, error);
 }

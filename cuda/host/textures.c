@@ -117,12 +117,15 @@ static mv_texture choose_memory(mv_texture texture, const mv_texture_limits *lim
 static bool lay_out_grids(mv_texture_layout *layout, const mv_plan *plan,
                           const mv_texture_limits *limits, const mv_flags *flags, size_t budget,
                           mv_error *error) {
-    /* A brick's segments reach half a run beyond it, and their gradients 1.5 voxels more. */
-    size_t ghost = (size_t)ceil(plan->scene->render.step * MV_HALF_RUN * 1.001 + 1.75);
     layout->count = layout->bytes = layout->resident_bytes = 0;
     for (size_t g = 0; g < plan->grid_count; g++) {
         mv_texture whole = texture_for(plan->grids[g], flags[g], layout->is_exact);
         whole.is_resident |= limits->forbids_bricks;
+        /* A brick's segments reach MV_BRICK_UNIT steps beyond it, and their gradients 1.5 voxels
+         * more. */
+        size_t ghost =
+            (size_t)ceil(plan->scene->render.step * MV_BRICK_UNIT(flags[g]) * 1.001 + 1.75) +
+            ((flags[g] & MV_CUBIC) != 0);
         size_t counts[3] = {1, 1, 1}, before = layout->bytes;
         if (whole.is_resident)
             whole = choose_memory(whole, limits, budget / 2 - layout->resident_bytes);

@@ -34,4 +34,10 @@ static inline mv_rect mv_rect_intersect(mv_rect rect, mv_rect outer) {
     return rect;
 }
 
+/* The rectangle with one more pixel on each side, as far as `outer` allows. */
+static inline mv_rect mv_rect_grow(mv_rect rect, mv_rect outer) {
+    mv_rect grown = {{rect.first[0] - 1, rect.first[1] - 1}, {rect.end[0] + 1, rect.end[1] + 1}};
+    return mv_rect_is_empty(rect) ? rect : mv_rect_intersect(grown, outer);
+}
+
 #endif

@@ -17,8 +17,9 @@ typedef struct {
     mv_kernel_params params;
     mv_tiles tiles;
     uint8_t *pixels;
+    mv_piece *preview;
     float *scratch;
-    size_t pixel_capacity, scratch_capacity, scratch_per_worker;
+    size_t pixel_capacity, preview_capacity, scratch_capacity, scratch_per_worker;
 } cpu_backend;
 
 static mv_backend *create(const mv_backend_options *options, mv_error *error) {
@@ -52,6 +53,20 @@ static bool draw_tile(void *user, size_t tile, int worker, mv_error *error) {
     return true;
 }
 
+/* Runs the first sweep of a fine picture, and sets the parameters up for the second. */
+static bool draw_preview(cpu_backend *cpu, mv_error *error) {
+    mv_kernel_params *params = &cpu->params;
+    if (!mv_reserve(&cpu->preview, &cpu->preview_capacity,
+                    (size_t)params->width * (size_t)mv_rect_side(params->region, 1),
+                    sizeof *cpu->preview, error))
+        return false;
+    params->preview = cpu->preview;
+    params->preview_rect = params->region;
+    bool ok = mv_parallel_for(&cpu->context, cpu->tiles.count, draw_tile, cpu, error);
+    params->antialiases = true;
+    return ok;
+}
+
 static const uint8_t *render(mv_backend *backend, mv_backend_plan *loaded,
                              const mv_viewport *viewport, mv_rect strip, mv_error *error) {
     (void)loaded;
@@ -68,6 +83,7 @@ static const uint8_t *render(mv_backend *backend, mv_backend_plan *loaded,
                    mv_row_bytes(&viewport->params) * (size_t)mv_rect_side(strip, 1), 1, error) &&
         mv_reserve(&cpu->scratch, &cpu->scratch_capacity,
                    (size_t)cpu->context.threads * cpu->scratch_per_worker, sizeof(float), error) &&
+        (!(cpu->params.flags & MV_FINE) || draw_preview(cpu, error)) &&
         mv_parallel_for(&cpu->context, cpu->tiles.count, draw_tile, cpu, error);
     return ok ? cpu->pixels : NULL;
 }
@@ -77,6 +93,7 @@ static void destroy(mv_backend *backend) {
 
     mv_tiles_release(&cpu->tiles);
     free(cpu->pixels);
+    free(cpu->preview);
     free(cpu->scratch);
     free(cpu);
 }

@@ -110,6 +110,10 @@ MV_INLINE bool lane_any(lane_mask mask) {
     return lane_ballot(mask) != 0;
 }
 
+MV_INLINE int lane_bit_count(unsigned bits) {
+    return __builtin_popcount(bits);
+}
+
 MV_INLINE int lane_lowest_bit(unsigned bits) {
     return __builtin_ctz(bits);
 }

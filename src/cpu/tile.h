@@ -78,11 +78,27 @@ static void put_packet(const mv_kernel_params *params, const packet_bytes *packe
         put_rows(packet, columns, rows, bytes, row_bytes, pixels);
 }
 
-static __attribute__((noinline)) packet_bytes draw_packet(const mv_kernel_params *params,
-                                                          const mv_layer_list *list) {
+static __attribute__((noinline)) mv_ray_color trace_packet(const mv_kernel_params *params,
+                                                           const mv_layer_list *list) {
     lane_i column = list->pixels.first[0] + lane_index() % PACKET_WIDTH;
     lane_i row = list->pixels.first[1] + lane_index() / PACKET_WIDTH;
-    return pack_pixels(params, mv_trace_pixel(params, list, column, row, NULL));
+    return mv_trace_pixel(params, list, column, row, NULL);
+}
+
+MV_INLINE mv_piece *preview_at(const mv_kernel_params *params, int x, int y) {
+    return params->preview + (size_t)(y - params->preview_rect.first[1]) * (size_t)params->width +
+           x;
+}
+
+/* As put_packet, for the first sweep of a fine picture. */
+static void put_preview(const mv_kernel_params *params, const mv_ray_color *packet, mv_rect rect) {
+    rect = mv_rect_intersect(rect, params->region);
+    for (int y = 0; y < mv_rect_side(rect, 1); y++) {
+        mv_piece *row = preview_at(params, rect.first[0], rect.first[1] + y);
+        for (int x = 0, lane = y * PACKET_WIDTH; x < mv_rect_side(rect, 0); x++, lane++)
+            row[x] = (mv_piece){packet->transmittance[lane], packet->color[0][lane],
+                                packet->color[1][lane], packet->color[2][lane]};
+    }
 }
 
 /* The body of each instruction set's mv_tile_fn. */
@@ -104,16 +120,28 @@ MV_INLINE void draw_tile(const mv_kernel_params *params, int tile, float *scratc
         mv_rect_intersect((mv_rect){{left, top}, {left + MV_TILE, top + MV_TILE}}, params->region);
     /* A tile with no layers is all background, so its first row is drawn and then copied. */
     int drawn = count ? area.end[1] : top + 1;
+    bool is_preview = MV_HAS(params, MV_FINE) && !params->antialiases;
     for (int y = top; y < drawn; y += PACKET_HEIGHT) {
         for (int x = left; x < area.end[0]; x += PACKET_WIDTH) {
             list.pixels = (mv_rect){{x, y}, {x + PACKET_WIDTH, y + PACKET_HEIGHT}};
-            packet_bytes packet = draw_packet(params, &list);
-            put_packet(params, &packet, list.pixels, pixels);
+            mv_ray_color colors = trace_packet(params, &list);
+            if (is_preview) {
+                put_preview(params, &colors, list.pixels);
+            } else {
+                packet_bytes packet = pack_pixels(params, colors);
+                put_packet(params, &packet, list.pixels, pixels);
+            }
         }
     }
-    for (int y = drawn; y < area.end[1]; y++)
-        memcpy(pixel_at(params, pixels, left, y), pixel_at(params, pixels, left, top),
-               (size_t)mv_rect_side(area, 0) * bytes_per_pixel(params));
+    size_t columns = (size_t)mv_rect_side(area, 0);
+    for (int y = drawn; y < area.end[1]; y++) {
+        if (is_preview)
+            memcpy(preview_at(params, left, y), preview_at(params, left, top),
+                   columns * sizeof(mv_piece));
+        else
+            memcpy(pixel_at(params, pixels, left, y), pixel_at(params, pixels, left, top),
+                   columns * bytes_per_pixel(params));
+    }
 }
 
 /* The body of each instruction set's mv_opacity_fn. It writes whole vectors, so `amounts` needs

@@ -16,12 +16,15 @@
  *    - lane_truncate, lane_to_float, lane_to_bits, lane_from_bits and lane_count (a mask as 0 or 1)
  *      convert between the lane types.
  *    - lane_any, lane_ballot, lane_reduce_min and lane_reduce_max reduce the whole packet to a
- *      scalar, and lane_lowest_bit gives the first lane that is set in a ballot.
+ *      scalar. lane_lowest_bit gives the first lane that is set in a ballot, and lane_bit_count how
+ *      many are.
+ *    - lane_index gives each lane its own index.
  *    - lane_shuffle(x, lanes) gives each lane the value of x in the lane whose index it holds.
  *    - lane_load and lane_store move MV_LANES consecutive floats, and lane_store_one writes a
  *      single float. Stores go only to the packet's own scratch memory.
  *    - mv_exp2 and mv_log2 are needed only if the back end defines MV_FAST_MATHS.
- * 2. It includes kernel/pixel.h, and calls mv_trace_pixel and mv_quantize_pixel for each packet.
+ * 2. It includes kernel/pixel.h, and calls mv_trace_pixel for each packet. The result goes to
+ *    mv_quantize_pixel, or in the first sweep of a fine picture to the preview.
  * 3. It defines the functions that are declared below. */
 #ifndef MV_KERNEL_BACKEND_H
 #define MV_KERNEL_BACKEND_H

@@ -12,8 +12,8 @@ MV_INLINE lane_f mv_nonzero(lane_f rate) {
 }
 
 /* Shortens a box ray to the segments that a brick draws. Neighbouring bricks compute the same t for
- * the face between them, and round it to the same half run, so each segment is in exactly one
- * brick. */
+ * the face between them, and round it to the same multiple of MV_BRICK_UNIT segments, so each
+ * segment is in exactly one brick. */
 MV_INLINE void mv_clip_to_brick(const mv_layer *layer, mv_box_ray *box_ray) {
     lane_f enter = lane_of(0.0f), leave = lane_of(MV_T_INFINITY);
     MV_UNROLL
@@ -23,10 +23,10 @@ MV_INLINE void mv_clip_to_brick(const mv_layer *layer, mv_box_ray *box_ray) {
         enter = lane_max(enter, lane_min(at_low, at_high));
         leave = lane_min(leave, lane_max(at_low, at_high));
     }
-    lane_f half_run = lane_of(layer->view.step * (float)MV_HALF_RUN),
-           beyond = box_ray->leave + half_run;
-    enter = mv_round_down(lane_min(enter, beyond), half_run);
-    leave = mv_round_down(lane_clamp(leave, lane_of(0.0f), beyond), half_run);
+    lane_f unit = lane_of(layer->view.step * (float)MV_BRICK_UNIT(layer->flags)),
+           beyond = box_ray->leave + unit;
+    enter = mv_round_down(lane_min(enter, beyond), unit);
+    leave = mv_round_down(lane_clamp(leave, lane_of(0.0f), beyond), unit);
     enter = lane_max(enter, box_ray->enter);
     leave = lane_min(leave, box_ray->leave);
     box_ray->enter = lane_keep(enter < leave, enter);

@@ -43,7 +43,7 @@ MV_INLINE mv_point mv_corner_point(const mv_kernel_params *params, const mv_laye
 MV_INLINE lane_i mv_inside_bits(const mv_kernel_params *params, const mv_layer *layer, lane_f label,
                                 mv_point point, const mv_voxels_around *around) {
     lane_i bits = lane_of_int(0);
-    lane_f tf_coords[8], weight[3];
+    lane_f tf_coords[8], margins[8], weight[3];
     if (mv_colors_inside_mask(layer)) {
         MV_NO_UNROLL
         for (int corner = 0; corner < 8; corner++) {
@@ -54,7 +54,7 @@ MV_INLINE lane_i mv_inside_bits(const mv_kernel_params *params, const mv_layer *
     }
     bool is_label = layer->color_by_region == MV_COLOR_IN_LABEL;
     if (is_label)
-        mv_indices_around(params, &layer->sampler, point, tf_coords, weight);
+        mv_labels_around(params, &layer->sampler, point, tf_coords, margins, weight);
     else
         mv_fetch_around(params, &layer->sampler, point, tf_coords, weight);
     float sign = layer->color_by_region == MV_COLOR_IN_LOW ? -1.0f : 1.0f;

@@ -158,7 +158,7 @@ MV_NOINLINE lane_mask mv_split_at_extremum(const mv_kernel_params *params, const
     }
     active = active & mv_sides_differ(bracket->tf_coord[0], tf_coord) &
              (t > mv_add_ulps(bracket->t[0], 1)) & (t < mv_add_ulps(bracket->t[1], -1));
-    if (lane_any(active))
+    if (!MV_HAS(layer, MV_FINE) && lane_any(active))
         active = active & lane_not(mv_only_grazes(params, layer, box_ray, bracket, t, tf_coord));
     mv_move_end(bracket, 1, active & (t > after), t, tf_coord);
     mv_move_end(bracket, 0, active & (t <= after), t, tf_coord);
@@ -244,7 +244,7 @@ MV_INLINE lane_f mv_first_hit_in_run(const mv_kernel_params *params, const mv_la
                                       from);
     } else {
         mv_run_points(part, run, points);
-        mv_sample(params, &layer->sampler, MV_RUN + 1, points, tf_coords);
+        mv_interpolate(params, &layer->sampler, MV_RUN + 1, points, tf_coords);
         MV_UNROLL
         for (int j = 0; j <= MV_RUN; j++)
             tf_coords[j] = mv_signed_inside(layer, tf_coords[j]);

@@ -12,7 +12,7 @@
 enum {
     /* The number of segments in a run, which are sampled, mixed and composited together. */
     MV_RUN = 8,
-    /* Brick boundaries and merged segments fall on multiples of this many segments. */
+    /* The number of segments in a merged segment. */
     MV_HALF_RUN = 4,
     /* The side of a tile, in pixels. The pixels of a tile share one list of layers. */
     MV_TILE = 32,
@@ -20,6 +20,10 @@ enum {
     MV_COLUMN_DEPTH = 5,
     /* The number of floats that a ray keeps between passes: t, transmittance and colour. */
     MV_SAVED_VALUES = 5,
+    /* An edge pixel of a fine picture gets up to this many rays along each axis. */
+    MV_EDGE_SUPERSAMPLE = 4,
+    /* The number of different supersamplings that minified areas can have. */
+    MV_MINIFIED_AREAS = 6,
 };
 
 /* A t beyond the end of every ray. It stands for "no hit" and for "finished". */
@@ -141,6 +145,16 @@ enum {
     MV_POST_CLASSIFY = MV_MASKED | MV_COLOR_BY | MV_GRADIENT_OPACITY | MV_RGB,
 };
 
+/* The picture has "quality": "fine", and its pixels are anti-aliased (kernel/antialias.h). */
+#define MV_FINE (1ULL << 40)
+/* A medium whose segments are subdivided where they absorb much (kernel/subdivide.h). */
+#define MV_SUBDIVIDED (1ULL << 41)
+/* The cubic B-spline of the voxels in place of trilinear interpolation. */
+#define MV_CUBIC (1ULL << 42)
+/* A smoothed label volume. Each tf coordinate is a label's index plus a fraction, the margin by
+ * which that label leads the others at the voxel (volume/smooth.c). */
+#define MV_SMOOTHED (1ULL << 43)
+
 /* The flags that a back end's layers can have. The compiler removes the code for all others. A
  * generated GPU kernel defines this for its scene; the default is for the CPU. */
 #ifndef MV_POSSIBLE_FLAGS
@@ -161,6 +175,10 @@ enum {
     MV_COLOR_IN_LOW,   /* in a grid with two values, the voxels below `binary_threshold` */
     MV_COLOR_IN_MASK,  /* the voxels of the mask in which the layer shows */
 };
+
+/* Brick boundaries fall on multiples of this many segments. Subdivision looks at a whole run. */
+#define MV_BRICK_UNIT(flags)                                                                       \
+    (((flags)&MV_POSSIBLE_FLAGS & MV_SUBDIVIDED) != 0 ? MV_RUN : MV_HALF_RUN)
 
 /* How many floats of scratch memory a packet needs for each entry of its list. */
 #define MV_SCRATCH_PER_ENTRY(flags, lanes) (((flags)&MV_CACHES_CROSSINGS) != 0 ? 3 + (lanes) : 2)
@@ -315,6 +333,13 @@ typedef struct MV_ALIGNED {
     int first[2], end[2];
 } mv_rect;
 
+/* A part of a fine picture in which a pixel covers several voxels of some layer, so that it needs
+ * `supersample` rays along each axis. */
+typedef struct {
+    mv_rect rect;
+    int supersample;
+} mv_minified_area;
+
 /* The arrays that layers refer to by index. A plan fills them, and a back end may copy them
  * elsewhere. Each row has an item's type and the array's name. */
 #define MV_POOLS(ROW)                                                                              \
@@ -355,6 +380,14 @@ typedef struct {
     float min_transmittance; /* a ray ends once its transmittance is below this */
     mv_flags flags;          /* of all its layers together */
     mv_lighting lighting;
+
+    /* A picture with MV_FINE is drawn in two sweeps. The first writes each pixel's transmittance
+     * and colour to `preview`, which has whole rows and is valid within `preview_rect`. The second,
+     * with `antialiases`, reads them and writes the final pixels. */
+    int antialiases;
+    mv_piece *preview;
+    mv_rect preview_rect;
+    mv_minified_area minified[MV_MINIFIED_AREAS];
 
     /* For a pass over a slab of depth; used only if MV_HAS_PASSES. With `resumes`, rays start from
      * the progress that the last pass saved. The pass draws the runs that end by t = `pass_end_t`,

@@ -1,4 +1,4 @@
-/* From voxels to tf coordinates: nearest-neighbour and trilinear interpolation, and central
+/* From voxels to tf coordinates: nearest-neighbour, trilinear and cubic interpolation, and central
  * differences. */
 #ifndef MV_KERNEL_INTERPOLATE_H
 #define MV_KERNEL_INTERPOLATE_H
@@ -135,12 +135,90 @@ MV_INLINE lane_f mv_sample_nearest(const mv_kernel_params *params, const mv_samp
     return tf_coord;
 }
 
-/* The tf coordinates at `count` points, by nearest-neighbour or trilinear interpolation as the
- * sampler's flags say. */
+/* Along one axis, the four weights of a cubic B-spline as two linear interpolations: their
+ * positions in box coordinates, and their weights. */
+typedef struct {
+    lane_f position[2], weight[2];
+} mv_spline_taps;
+
+/* The taps of the spline, or with `derives` of its derivative per two voxels, which is the unit of
+ * central differences. */
+MV_INLINE mv_spline_taps mv_taps_at(lane_f coordinate, float size, bool derives) {
+    lane_f shifted = lane_clamp(coordinate, lane_of(0.0f), lane_of(size)) + 0.5f;
+    lane_f centre = lane_floor(shifted) - 0.5f, x = shifted - lane_floor(shifted), y = 1.0f - x;
+    lane_f w[4] = {y * y * y, 4.0f + x * x * (3.0f * x - 6.0f), 4.0f + y * y * (3.0f * y - 6.0f),
+                   x * x * x};
+    if (derives) {
+        w[0] = -6.0f * y * y;
+        w[1] = x * (18.0f * x - 24.0f);
+        w[2] = y * (24.0f - 18.0f * y);
+        w[3] = 6.0f * x * x;
+    }
+    mv_spline_taps taps = {{centre - w[0] / (w[0] + w[1]), centre + 1.0f + w[3] / (w[2] + w[3])},
+                           {(w[0] + w[1]) * (1.0f / 6), (w[2] + w[3]) * (1.0f / 6)}};
+    return taps;
+}
+
+/* The cubic B-spline of the voxels from eight trilinear samples, or its derivative along `axis` if
+ * that is not -1. Next to NaN, the value is the trilinear one and the derivative may be NaN. */
+MV_NOINLINE lane_f mv_sample_cubic(const mv_kernel_params *params, const mv_sampler *sampler,
+                                   mv_point point, int axis) {
+    mv_spline_taps taps[3];
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        taps[a] = mv_taps_at(point.at[a], sampler->size[a], a == axis);
+    mv_point points[8];
+    lane_f samples[8];
+    MV_UNROLL
+    for (int c = 0; c < 8; c++) {
+        MV_UNROLL
+        for (int a = 0; a < 3; a++)
+            points[c].at[a] = taps[a].position[c >> a & 1];
+    }
+    mv_sample(params, sampler, 8, points, samples);
+    /* The weights of a value sum to 1, and those of a derivative to 0. Using that keeps the result
+     * exact where the voxels are equal. */
+    MV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        MV_UNROLL
+        for (int c = 0; c < 4 >> a; c++) {
+            lane_f rise = taps[a].weight[1] * (samples[2 * c + 1] - samples[2 * c]);
+            samples[c] = a == axis ? rise : samples[2 * c] + rise;
+        }
+    }
+    if (!MV_HAS(sampler, MV_WIDE_SAMPLING) || axis >= 0 || sampler->nan_tf_coord == 0.0f)
+        return samples[0];
+    lane_f linear;
+    mv_sample(params, sampler, 1, &point, &linear);
+    return lane_select(lane_is_nan(samples[0] + linear), linear, samples[0]);
+}
+
+/* The tf coordinates at `count` points, by trilinear or cubic interpolation. */
+MV_INLINE void mv_interpolate(const mv_kernel_params *params, const mv_sampler *sampler, int count,
+                              const mv_point *points, lane_f *tf_coords) {
+    if (!MV_HAS(sampler, MV_CUBIC)) {
+        mv_sample(params, sampler, count, points, tf_coords);
+        return;
+    }
+    /* The loop is not unrolled, and its copies let a GPU keep the originals in registers. */
+    mv_point stored_points[MV_RUN + 1];
+    lane_f stored[MV_RUN + 1];
+    MV_UNROLL
+    for (int i = 0; i < count; i++)
+        stored_points[i] = points[i];
+    MV_NO_UNROLL
+    for (int i = 0; i < count; i++)
+        stored[i] = mv_sample_cubic(params, sampler, stored_points[i], -1);
+    MV_UNROLL
+    for (int i = 0; i < count; i++)
+        tf_coords[i] = stored[i];
+}
+
+/* The tf coordinates at `count` points, by the interpolation that the sampler's flags name. */
 MV_INLINE void mv_tf_coords_at(const mv_kernel_params *params, const mv_sampler *sampler, int count,
                                const mv_point *points, lane_f *tf_coords) {
     if (!MV_HAS(sampler, MV_NEAREST)) {
-        mv_sample(params, sampler, count, points, tf_coords);
+        mv_interpolate(params, sampler, count, points, tf_coords);
         return;
     }
     MV_UNROLL
@@ -173,7 +251,7 @@ MV_NOINLINE void mv_max_of_channels(const mv_kernel_params *params, const mv_sam
         if (is_nearest)
             mv_tf_coords_at(params, mv_channel_of(params, sampler, c), count, points, others);
         else
-            mv_sample(params, mv_channel_of(params, sampler, c), count, points, others);
+            mv_interpolate(params, mv_channel_of(params, sampler, c), count, points, others);
         MV_UNROLL
         for (int i = 0; i < count; i++)
             tf_coords[i] = lane_select(lane_is_nan(others[i]) | (others[i] > tf_coords[i]),

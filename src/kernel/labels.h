@@ -58,22 +58,53 @@ MV_INLINE mv_point mv_clamp_to_crop(const mv_sampler *sampler, mv_point point) {
     return point;
 }
 
+/* The labels of the eight voxels around a point, and the trilinear weights of the higher ones.
+ * `margins` gets how firmly each voxel has its label, which varies only in a smoothed volume. */
+MV_INLINE void mv_labels_around(const mv_kernel_params *params, const mv_sampler *sampler,
+                                mv_point point, lane_f labels[8], lane_f margins[8],
+                                lane_f weight[3]) {
+    mv_indices_around(params, sampler, point, labels, weight);
+    if (!MV_HAS(sampler, MV_SMOOTHED))
+        return;
+    float scale = MV_HAS(sampler, MV_WIDE_SAMPLING) ? 1.0f : sampler->tf_coord_scale;
+    MV_UNROLL
+    for (int c = 0; c < 8; c++) {
+        lane_f tf_coord = labels[c] * scale;
+        labels[c] = lane_floor(tf_coord);
+        margins[c] = tf_coord - labels[c];
+    }
+}
+
+/* A label, and its share of the weights of the voxels around a point. */
+typedef struct {
+    lane_f label, share;
+} mv_label_vote;
+
 /* The label at a point: among the eight voxels around it, the label with the largest total
- * trilinear weight. The higher label wins a tie. */
-MV_NOINLINE lane_f mv_label_at(const mv_kernel_params *params, const mv_sampler *sampler,
-                               mv_point point) {
-    if (MV_HAS(sampler, MV_NEAREST))
-        return mv_sample_nearest(params, sampler, point);
-    lane_f corners[8], weight[3], weights[8];
-    mv_indices_around(params, sampler, mv_clamp_to_crop(sampler, point), corners, weight);
+ * trilinear weight. The higher label wins a tie. In a smoothed volume the margins multiply the
+ * weights, which puts the boundary between two voxels where the smooth outline passes. */
+MV_NOINLINE mv_label_vote mv_vote_at(const mv_kernel_params *params, const mv_sampler *sampler,
+                                     mv_point point) {
+    lane_f corners[8], margins[8], weight[3], weights[8], total = lane_of(1.0f);
+    mv_labels_around(params, sampler, mv_clamp_to_crop(sampler, point), corners, margins, weight);
     lane_mask differ = corners[0] != corners[7];
     MV_UNROLL
     for (int c = 1; c < 7; c++)
         differ = differ | (corners[0] != corners[c]);
+    mv_label_vote vote = {corners[0], total};
     if (!lane_any(differ))
-        return corners[0];
+        return vote;
+
     mv_corner_weights(weight, weights);
-    lane_f label = corners[0], largest = lane_of(0.0f);
+    if (MV_HAS(sampler, MV_SMOOTHED)) {
+        total = lane_of(1e-30f);
+        MV_UNROLL
+        for (int c = 0; c < 8; c++) {
+            weights[c] = weights[c] * margins[c];
+            total = total + weights[c];
+        }
+    }
+    lane_f largest = lane_of(0.0f);
     MV_UNROLL
     for (int c = 0; c < 8; c++) {
         /* The sum is complete for a label's first corner. Its later corners get less, so they
@@ -82,11 +113,18 @@ MV_NOINLINE lane_f mv_label_at(const mv_kernel_params *params, const mv_sampler 
         MV_UNROLL
         for (int other = c + 1; other < 8; other++)
             fraction = fraction + lane_keep(corners[other] == corners[c], weights[other]);
-        lane_mask wins = (fraction > largest) | ((fraction == largest) & (corners[c] > label));
-        label = lane_select(wins, corners[c], label);
+        lane_mask wins = (fraction > largest) | ((fraction == largest) & (corners[c] > vote.label));
+        vote.label = lane_select(wins, corners[c], vote.label);
         largest = lane_max(largest, fraction);
     }
-    return label;
+    vote.share = MV_HAS(sampler, MV_SMOOTHED) ? largest / total : largest;
+    return vote;
+}
+
+MV_INLINE lane_f mv_label_at(const mv_kernel_params *params, const mv_sampler *sampler,
+                             mv_point point) {
+    return MV_HAS(sampler, MV_NEAREST) ? mv_sample_nearest(params, sampler, point)
+                                       : mv_vote_at(params, sampler, point).label;
 }
 
 /* The segment from t = `from`, in the label `first`, to `to`, in the label `last`. It is taken to
@@ -130,17 +168,24 @@ MV_INLINE mv_segment mv_label_segment(const mv_kernel_params *params, const mv_l
     return segment;
 }
 
-/* Fills the MV_RUN segments of a run through a label volume that is not MV_NEAREST. */
+/* Fills the MV_RUN segments of a run through a label volume that is not MV_NEAREST. `shares`
+ * gets the share of the label at each of their ends, or 0 beside a boundary. */
 MV_NOINLINE void mv_fill_label_run(const mv_kernel_params *params, const mv_layer *layer,
                                    const mv_box_ray *box_ray, const mv_run *run,
-                                   mv_segment *segments) {
+                                   lane_f shares[MV_RUN + 1], mv_segment *segments) {
     lane_f first = lane_of(0.0f), from = first;
     MV_NO_UNROLL
     for (int j = 0; j <= MV_RUN; j++) {
-        lane_f to = mv_sample_t(run, j),
-               last = mv_label_at(params, &layer->sampler, mv_point_at(box_ray, to));
+        lane_f to = mv_sample_t(run, j);
+        mv_label_vote vote = mv_vote_at(params, &layer->sampler, mv_point_at(box_ray, to));
+        lane_f last = vote.label;
+        shares[j] = vote.share;
         if (j)
             segments[j - 1] = mv_label_segment(params, layer, box_ray, first, last, from, to);
+        if (j && MV_HAS(layer, MV_SUBDIVIDED)) {
+            shares[j - 1] = lane_keep(first == last, shares[j - 1]);
+            shares[j] = lane_keep(first == last, shares[j]);
+        }
         first = last;
         from = to;
     }
@@ -162,8 +207,8 @@ MV_INLINE void mv_unpack_normal(lane_f packed, lane_f normal[3]) {
  * gradient of the label's trilinear weight is used instead. */
 MV_NOINLINE void mv_label_gradient(const mv_kernel_params *params, const mv_layer *layer,
                                    mv_point point, lane_f label, lane_f gradient[3]) {
-    lane_f corners[8], packed[8], weight[3], weights[8];
-    mv_indices_around(params, &layer->sampler, point, corners, weight);
+    lane_f corners[8], margins[8], packed[8], weight[3], weights[8];
+    mv_labels_around(params, &layer->sampler, point, corners, margins, weight);
     mv_indices_around(params, &params->pools.aux_layers[layer->normals_aux].sampler, point, packed,
                       weight);
     mv_corner_weights(weight, weights);

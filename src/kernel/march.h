@@ -115,6 +115,7 @@ MV_INLINE void mv_march(const mv_kernel_params *params, const mv_layer_list *lis
             run.to = lane_min(run.to, hit.t);
         }
         mv_mixture mix;
+        mix.transmittance = state.gathered.transmittance;
         mix.opaque_depth = mv_opaque_depth(params, state.gathered.transmittance);
         mv_mix_media(params, list, ray, &run, run_end, &mix);
         bool found = mix.has_segments || mix.has_merged_segments;

@@ -3,7 +3,7 @@
 #define MV_KERNEL_MIX_H
 
 #include "kernel/lattice.h"
-#include "kernel/run.h"
+#include "kernel/medium.h"
 #include "kernel/skip.h"
 
 /* Adds the interval of a layer that `box_ray` covers to the mixture if it may show in the run, and

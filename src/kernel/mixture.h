@@ -12,6 +12,7 @@ typedef struct {
     bool has_segments, has_merged_segments; /* if false, that array is uninitialised */
     lane_mask has_unmerged; /* the rays that use `segments`, if both arrays are in use */
     lane_f tint[3];         /* with MV_LIT: the lighting's factors on the merged media's colours */
+    lane_f transmittance;   /* of what lies before the run */
     lane_f opaque_depth;    /* nothing shows behind this optical depth within the run */
 } mv_mixture;
 

@@ -2,6 +2,7 @@
 #ifndef MV_KERNEL_PIXEL_H
 #define MV_KERNEL_PIXEL_H
 
+#include "kernel/antialias.h"
 #include "kernel/march.h"
 #include "kernel/project.h"
 
@@ -73,38 +74,24 @@ MV_INLINE mv_ray_color mv_trace_ray(const mv_kernel_params *params, const mv_lay
     return gathered;
 }
 
-/* The mean colour of each pixel's supersampled rays. A lane beyond the region repeats the pixel at
- * its edge. With passes, `saved` has room for all the packet's rays. */
+/* The mean colour of each pixel's rays. With passes, `saved` has room for all the packet's rays. */
 MV_INLINE mv_ray_color mv_trace_pixel(const mv_kernel_params *params, const mv_layer_list *list,
                                       lane_i column, lane_i row, float *saved) {
     lane_f zero = lane_of(0.0f);
-    bool is_empty = !list->count && !MV_HAS_PASSES;
-    mv_ray_color sum = {{zero, zero, zero}, lane_of(is_empty ? 1.0f : 0.0f)};
-    if (is_empty)
-        return sum;
-    lane_f left = lane_min(lane_to_float(column), lane_of((float)(params->region.end[0] - 1)));
-    lane_f top = lane_min(lane_to_float(row), lane_of((float)(params->region.end[1] - 1)));
-    left = left - 0.5f * (float)params->width;
-    top = top - 0.5f * (float)params->height;
-    int side = params->supersample;
+    mv_ray_color background = {{zero, zero, zero}, lane_of(1.0f)};
+    if (!list->count && !MV_HAS_PASSES)
+        return background;
+    mv_pixel_sampler sampler = mv_begin_pixels(params, column, row);
     MV_NO_UNROLL
-    for (int i = 0; i < side * side; i++) {
-        int across = i % side, down = i / side;
-        mv_camera_ray ray = mv_camera_ray_at(params, left + ((float)across + 0.5f) / (float)side,
-                                             top + ((float)down + 0.5f) / (float)side);
-        mv_ray_color gathered = mv_trace_ray(params, list, &ray, saved);
+    while (mv_has_rays(params, &sampler)) {
+        lane_f x, y;
+        mv_next_positions(params, &sampler, &x, &y);
+        mv_camera_ray ray = mv_camera_ray_at(params, x, y);
+        mv_add_rays(params, &sampler, mv_trace_ray(params, list, &ray, saved));
         if (MV_HAS_PASSES)
             saved += MV_SAVED_VALUES * MV_LANES;
-        MV_UNROLL
-        for (int c = 0; c < 3; c++)
-            sum.color[c] = sum.color[c] + gathered.color[c];
-        sum.transmittance = sum.transmittance + gathered.transmittance;
     }
-    MV_UNROLL
-    for (int c = 0; c < 3; c++)
-        sum.color[c] = sum.color[c] / (float)(side * side);
-    sum.transmittance = sum.transmittance / (float)(side * side);
-    return sum;
+    return mv_mean_of_rays(params, &sampler);
 }
 
 /* Composites a pixel over the background, and rounds it to integer red, green, blue and alpha that

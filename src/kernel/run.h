@@ -1,8 +1,8 @@
-/* What one medium adds to a run: sampling, classification and shading of its segments. */
+/* The steps from a run through one medium to its segments: sampling, classification and shading. */
 #ifndef MV_KERNEL_RUN_H
 #define MV_KERNEL_RUN_H
 
-#include "kernel/fast_ramp.h"
+#include "kernel/camera_ray.h"
 #include "kernel/segment.h"
 #include "kernel/shade_segment.h"
 
@@ -35,8 +35,9 @@ MV_INLINE void mv_fill_run(const mv_kernel_params *params, const mv_layer *layer
 /* Classifies a run of a layer with MV_PLAIN_TABLE, and adds it to `sums`. It gives the same values
  * as mv_fill_run, in unrolled code. */
 MV_INLINE void mv_add_plain_run(const mv_kernel_params *params, const mv_layer *layer,
-                                const mv_run *run, const lane_f *tf_coords, const lane_i *pieces,
-                                mv_optical *sums) {
+                                const mv_run *run, const lane_f *tf_coords, mv_optical *sums) {
+    lane_i pieces[MV_RUN + 1];
+    mv_find_pieces(params, &layer->tf, MV_RUN + 1, tf_coords, pieces);
     mv_tf_sample last = mv_tf_sample_in(params, &layer->tf, 1, tf_coords[0], pieces[0]);
     MV_UNROLL
     for (int j = 0; j < MV_RUN; j++) {
@@ -47,6 +48,20 @@ MV_INLINE void mv_add_plain_run(const mv_kernel_params *params, const mv_layer *
         mv_add_optical(&sums[j], mv_optical_of(layer, 1, mean, length));
         last = next;
     }
+}
+
+/* How high the tf coordinate may rise within segment j. Trilinear interpolation has a kink at each
+ * plane of voxel centres, and a peak there is where the slopes of the segments on both sides meet.
+ */
+MV_INLINE lane_f mv_possible_peak(const lane_f *tf_coords, int j) {
+    lane_f rise = tf_coords[j + 1] - tf_coords[j];
+    lane_f from_before = j > 0 ? tf_coords[j] - tf_coords[j - 1] : tf_coords[1] - tf_coords[2];
+    lane_f from_after = j < MV_RUN - 1 ? tf_coords[j + 1] - tf_coords[j + 2] : from_before;
+    lane_f sum = lane_max(from_before + from_after, lane_of(1e-30f));
+    lane_f fraction = lane_saturate((rise + from_after) / sum);
+    return lane_max(lane_max(tf_coords[j], tf_coords[j + 1]),
+                    lane_min(tf_coords[j] + from_before * fraction,
+                             tf_coords[j + 1] + from_after * (1.0f - fraction)));
 }
 
 /* Samples the tf coordinates at the ends of a run's segments. Returns false if the run is certain
@@ -60,12 +75,12 @@ MV_INLINE bool mv_sample_run(const mv_kernel_params *params, const mv_layer *lay
             tf_coords[j] = lane_of(0.0f); /* unused: mv_nearest_segment takes its own samples */
         return true;
     }
-    if (MV_HAS(layer, MV_RGB) || !mv_is_whole_run(run) ||
+    if (MV_HAS(layer, MV_RGB | MV_CUBIC) || !mv_is_whole_run(run) ||
         !mv_sample_uniform_run(params, &layer->sampler, box_ray, run->uniform, 0.0f, MV_RUN + 1,
                                tf_coords)) {
         mv_point points[MV_RUN + 1];
         mv_run_points(box_ray, run, points);
-        mv_sample(params, &layer->sampler, MV_RUN + 1, points, tf_coords);
+        mv_interpolate(params, &layer->sampler, MV_RUN + 1, points, tf_coords);
         if (MV_HAS(layer, MV_RGB))
             mv_max_of_channels(params, &layer->sampler, false, MV_RUN + 1, points, tf_coords);
     }
@@ -73,21 +88,21 @@ MV_INLINE bool mv_sample_run(const mv_kernel_params *params, const mv_layer *lay
     MV_UNROLL
     for (int j = 1; j <= MV_RUN; j++)
         highest = lane_max(highest, tf_coords[j]);
+    if (MV_HAS(layer, MV_SUBDIVIDED)) {
+        MV_UNROLL
+        for (int j = 0; j < MV_RUN; j++)
+            highest = lane_max(highest, mv_possible_peak(tf_coords, j));
+    }
     return MV_HAS(layer, MV_WIDE_SAMPLING) ||
            lane_any((highest >= layer->tf.transparent_below) & (run->from < run->to));
 }
 
-/* For a layer with MV_PLAIN_TABLE, adds the run to `sums` and returns false. For any other, fills
- * `segments` and returns true. */
-MV_INLINE bool mv_classify_run(const mv_kernel_params *params, const mv_layer *layer,
+/* Fills `segments` for a layer with MV_GENERAL_TABLE. */
+MV_INLINE void mv_classify_run(const mv_kernel_params *params, const mv_layer *layer,
                                const mv_box_ray *box_ray, const mv_run *run,
-                               const lane_f *tf_coords, mv_optical *sums, mv_segment *segments) {
+                               const lane_f *tf_coords, mv_segment *segments) {
     lane_i pieces[MV_RUN + 1];
     mv_find_pieces(params, &layer->tf, MV_RUN + 1, tf_coords, pieces);
-    if (!(MV_POSSIBLE_FLAGS & MV_GENERAL_TABLE) || MV_HAS(layer, MV_PLAIN_TABLE)) {
-        mv_add_plain_run(params, layer, run, tf_coords, pieces, sums);
-        return false;
-    }
     /* A loop that is not unrolled needs its arrays in memory. Giving it copies lets a GPU keep the
      * originals in registers. */
     lane_f stored_tf_coords[MV_RUN + 1];
@@ -101,14 +116,14 @@ MV_INLINE bool mv_classify_run(const mv_kernel_params *params, const mv_layer *l
         mv_fill_run(params, layer, 4, box_ray, run, stored_tf_coords, stored_pieces, segments);
     else
         mv_fill_run(params, layer, 1, box_ray, run, stored_tf_coords, stored_pieces, segments);
-    return true;
 }
 
 /* Masks and shades a run's segments. Each is shaded on its own, since sharing the shading between
- * two segments draws rings on thin shells such as skin. */
+ * two segments draws rings on thin shells such as skin. Unless it is NULL, `finished` has further
+ * optical depth in each segment, which hides what lies behind. */
 MV_INLINE void mv_shade_run(const mv_kernel_params *params, const mv_layer *layer,
                             const mv_camera_ray *ray, const mv_box_ray *box_ray, const mv_run *run,
-                            lane_f opaque_depth, mv_segment *segments) {
+                            lane_f opaque_depth, const mv_optical *finished, mv_segment *segments) {
     bool may_be_at_face = mv_starts_near_face(layer, box_ray, run);
     mv_light_grid_ray light_ray;
     if (MV_HAS(layer, MV_LIT))
@@ -127,43 +142,13 @@ MV_INLINE void mv_shade_run(const mv_kernel_params *params, const mv_layer *laye
          * change the optical depth. */
         if (!MV_HAS(layer, MV_GRADIENT_OPACITY) &&
             !(MV_HAS(layer, MV_RGB) && layer->sampler.alpha_aux))
-            opaque_depth = opaque_depth - optical->depth;
+            opaque_depth =
+                opaque_depth - (finished ? optical->depth + finished[j].depth : optical->depth);
     }
 }
 
-/* Adds a medium's run to the mixture. Returns whether any ray gained optical depth in the last
- * segment, in which case the next run is unlikely to be empty. */
-MV_INLINE bool mv_add_run(const mv_kernel_params *params, const mv_layer *layer,
-                          const mv_camera_ray *ray, const mv_box_ray *box_ray, const mv_run *run,
-                          mv_mixture *mix) {
-    if (!(MV_POSSIBLE_FLAGS & (MV_PLAIN_TABLE | MV_GENERAL_TABLE | MV_LABELS)) ||
-        MV_HAS(layer, MV_RAMP))
-        return mv_add_ramp_run(params, layer, ray, box_ray, run, mix);
-    bool is_label =
-        MV_HAS(layer, MV_LABELS) || !(MV_POSSIBLE_FLAGS & (MV_PLAIN_TABLE | MV_GENERAL_TABLE));
-    lane_f tf_coords[MV_RUN + 1];
-    if (!is_label && !mv_sample_run(params, layer, box_ray, run, tf_coords))
-        return false;
-    mv_init_segments(mix);
-    lane_f before = mix->segments[MV_RUN - 1].depth;
-    mv_segment segments[MV_RUN];
-    if (is_label && MV_HAS(layer, MV_NEAREST)) {
-        MV_NO_UNROLL
-        for (int j = 0; j < MV_RUN; j++)
-            segments[j] = mv_nearest_segment(params, layer, 1, box_ray, mv_sample_t(run, j),
-                                             mv_sample_t(run, j + 1));
-    } else if (is_label) {
-        mv_fill_label_run(params, layer, box_ray, run, segments);
-    }
-    if (is_label ||
-        mv_classify_run(params, layer, box_ray, run, tf_coords, mix->segments, segments)) {
-        if (MV_HAS(layer, MV_SHADED | MV_POST_CLASSIFY))
-            mv_shade_run(params, layer, ray, box_ray, run, mix->opaque_depth, segments);
-        MV_UNROLL
-        for (int j = 0; j < MV_RUN; j++)
-            mv_add_optical(&mix->segments[j], segments[j].optical);
-    }
-    return lane_any(mix->segments[MV_RUN - 1].depth > before);
+MV_INLINE bool mv_is_label_medium(const mv_layer *layer) {
+    return MV_HAS(layer, MV_LABELS) || !(MV_POSSIBLE_FLAGS & (MV_PLAIN_TABLE | MV_GENERAL_TABLE));
 }
 
 #endif

@@ -7,9 +7,19 @@
 
 /* The gradient by central differences, in tf coordinates per two voxels. A sample that is NaN is
  * replaced by `tf_coord`, the value at the point itself, much as values are clamped at the box's
- * edge. */
+ * edge. A cubic layer has its spline's own gradient, unless it has NaN or colour channels. */
 MV_INLINE void mv_gradient(const mv_kernel_params *params, const mv_sampler *sampler,
                            mv_point point, lane_f tf_coord, lane_mask active, lane_f gradient[3]) {
+    if (MV_HAS(sampler, MV_CUBIC) && !MV_HAS(sampler, MV_RGB) && sampler->nan_tf_coord == 0.0f) {
+        gradient[0] = gradient[1] = gradient[2] = tf_coord;
+        MV_NO_UNROLL
+        for (int a = 0; a < 3; a++) {
+            gradient[0] = gradient[1]; /* rotated, so that all indices are constants */
+            gradient[1] = gradient[2];
+            gradient[2] = mv_sample_cubic(params, sampler, point, a);
+        }
+        return;
+    }
     if (!MV_HAS(sampler, MV_WIDE_SAMPLING | MV_FILTERED | MV_RGB)) {
         mv_sample_gradient(params, sampler, &point, active, gradient);
         return;

@@ -27,6 +27,13 @@ bool mv_volume_error_context(const mv_scene *scene, size_t volume, mv_error *err
     return mv_error_context(error, "volumes[%zu]: %s", volume, scene->volumes[volume].file);
 }
 
+mv_affine mv_grid_to_world(const mv_asset *asset, const mv_grid *grid) {
+    mv_affine map = asset->box_to_world;
+    for (int a = 0; a < 3; a++)
+        map.axis[a] = mv_scale(map.axis[a], asset->size.at[a] / (double)grid->size[a]);
+    return map;
+}
+
 bool mv_asset_is_blank(const mv_asset *asset) {
     const mv_grid *grids = asset->grid ? asset->grid : asset->mask ? asset->mask->grids : NULL;
     size_t count = asset->grid ? asset->grid_count : asset->mask ? asset->mask->count : 0;
@@ -157,37 +164,78 @@ static bool padding_would_show(const mv_grid *grid, mv_mode mode) {
             (!is_dark || all.low <= -1e19 || mode == MV_MODE_MINIP || mode == MV_MODE_AVERAGE));
 }
 
+static const mv_grid_set *derive(const load_job *job, const mv_asset *asset, const mv_grid_set *set,
+                                 mv_derivation derivation, mv_error *error) {
+    return mv_cache_acquire_derived(job->assets->lease, set, derivation,
+                                    MV_WITH_THREADS(job->context, threads_for(job, asset)), error);
+}
+
+double mv_smoothing_length(const mv_scene_volume *volume, const mv_asset *asset) {
+    if (!isnan(volume->smooth))
+        return volume->smooth;
+    /* Enough to remove the staircase of cubic voxels, and the terraces between thick slices. */
+    double finest = INFINITY, coarsest = 0;
+    for (int a = 0; a < 3; a++) {
+        if (asset->size.at[a] == 1 && (a || asset->size.y * asset->size.z > 1))
+            continue;
+        finest = fmin(finest, mv_length(asset->box_to_world.axis[a]));
+        coarsest = fmax(coarsest, mv_length(asset->box_to_world.axis[a]));
+    }
+    return fmax(0.75 * finest, 0.4 * coarsest);
+}
+
+static const mv_grid_set *acquire_smoothed(const load_job *job, const mv_scene_volume *volume,
+                                           const mv_asset *asset, const mv_grid_set *set,
+                                           mv_error *error) {
+    if (!set->grids->labels &&
+        (set->count > 1 || !mv_grid_is_binary(set->grids) ||
+         (mv_grid_range(set->grids).low != 0 && mv_grid_range(set->grids).high != 0))) {
+        mv_error_set(error, MV_BAD_INPUT,
+                     "smooth: this needs \"mode\": \"labels\", or a mask of 0 and one other "
+                     "value; for other data try \"interpolation\": \"cubic\"");
+        return NULL;
+    }
+    mv_derivation smoothing = {MV_SMOOTH_OUTLINES, .sigma = {0}};
+    for (int a = 0; a < 3; a++)
+        smoothing.sigma[a] =
+            mv_smoothing_length(volume, asset) / mv_length(asset->box_to_world.axis[a]);
+    return derive(job, asset, set, smoothing, error);
+}
+
 static bool acquire_drawn(const load_job *job, const mv_scene_volume *volume, bool is_measured,
                           mv_asset *asset, mv_error *error) {
     mv_grid_form form = volume->mode == MV_MODE_LABELS ? MV_FORM_LABELS
                         : volume->mode == MV_MODE_RGB  ? MV_FORM_COLORS
                         : volume->may_be_labels        ? MV_FORM_GUESSED
                                                        : MV_FORM_VALUES;
-    const mv_grid_set *set = acquire(job, asset, form, error);
+    const mv_grid_set *set = asset->as_read = acquire(job, asset, form, error);
     if (!set)
         return false;
-    asset->as_read = set;
     asset->padded = mv_grid_range(set->grids);
-    if (is_measured && set->count == 1 && !set->grids->labels &&
-        padding_would_show(set->grids, volume->mode) &&
-        !(set = mv_cache_acquire_derived(job->assets->lease, set, MV_UNPADDED,
-                                         MV_WITH_THREADS(job->context, threads_for(job, asset)),
-                                         error)))
-        return false;
     asset->grid = set->grids;
     asset->grid_count = form == MV_FORM_COLORS ? 3 : set->count;
     asset->alpha = form == MV_FORM_COLORS && set->count > 3 ? &set->grids[3] : NULL;
     asset->has_unused_alpha = set->has_unused_alpha;
-    if (!asset->grid->labels)
+    bool has_labels = set->grids->labels,
+         is_smoothed = volume->smooth != 0 && !mv_asset_is_blank(asset);
+    if (is_smoothed)
+        set = acquire_smoothed(job, volume, asset, set, error);
+    else if (is_measured && set->count == 1 && !has_labels &&
+             padding_would_show(set->grids, volume->mode))
+        set = derive(job, asset, set, (mv_derivation){.kind = MV_UNPADDED}, error);
+    if (!set)
+        return false;
+    asset->grid = set->grids;
+    if (!has_labels)
         return true;
     asset->mode = MV_MODE_LABELS;
     if (!volume->is_visible || (volume->shading.is_given && !volume->shading.is_on))
         return true;
-    const mv_grid_set *normals =
-        mv_cache_acquire_derived(job->assets->lease, set, MV_NORMALS,
-                                 MV_WITH_THREADS(job->context, threads_for(job, asset)), error);
-    asset->normals = normals ? normals->grids : NULL;
-    return normals != NULL;
+    if (!is_smoothed &&
+        !(set = derive(job, asset, set, (mv_derivation){.kind = MV_NORMALS}, error)))
+        return false;
+    asset->normals = set->grids + (is_smoothed ? asset->grid_count : 0);
+    return true;
 }
 
 static bool load_volume(void *user, size_t index, int worker, mv_error *error) {

@@ -29,6 +29,13 @@ typedef struct {
     mv_affine box_to_world; /* box coordinates run from 0 to `size` */
 } mv_asset;
 
+/* The map from the box coordinates of one of the asset's grids to the world. A smoothed grid fills
+ * the same box as the file's voxels, with a size of its own. */
+mv_affine mv_grid_to_world(const mv_asset *asset, const mv_grid *grid);
+
+/* The standard deviation that a volume's `smooth` stands for, in world units; 0 for none. */
+double mv_smoothing_length(const mv_scene_volume *volume, const mv_asset *asset);
+
 /* Whether the voxels that are drawn, or else used as a mask, are all zero or NaN. */
 bool mv_asset_is_blank(const mv_asset *asset);
 

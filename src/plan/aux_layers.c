@@ -7,13 +7,13 @@
 
 #define MAX_OVERSAMPLING 8
 
-mv_affine mv_box_to_box(const mv_asset *from, const mv_asset *to) {
-    mv_vec rows[3], shift = mv_sub(from->box_to_world.origin, to->box_to_world.origin);
-    mv_inverse_rows(&to->box_to_world, rows);
+mv_affine mv_box_to_box(mv_affine from, mv_affine to) {
+    mv_vec rows[3], shift = mv_sub(from.origin, to.origin);
+    mv_inverse_rows(&to, rows);
     mv_affine map;
     for (int r = 0; r < 3; r++) {
         for (int a = 0; a < 3; a++)
-            map.axis[a].at[r] = mv_dot(rows[r], from->box_to_world.axis[a]);
+            map.axis[a].at[r] = mv_dot(rows[r], from.axis[a]);
         map.origin.at[r] = mv_dot(rows[r], shift);
     }
     return map;
@@ -29,14 +29,15 @@ static void write_map(mv_affine map, float rows[3][4]) {
  * Raises the layer's oversampling if that volume's voxels are finer. */
 static void link_aux(const mv_plan_builder *builder, mv_plan_layer *planned, size_t slot,
                      size_t other) {
-    const mv_asset *assets = builder->plan->assets->volumes;
-    mv_affine map = mv_box_to_box(&assets[planned->volume], &assets[other]);
+    mv_affine aux_to_world =
+        mv_grid_to_world(&builder->plan->assets->volumes[other], builder->grids[slot]);
+    mv_affine map = mv_box_to_box(planned->box_to_world, aux_to_world);
     for (int r = 0; r < 3; r++) {
         mv_vec row = mv_vec_of(map.axis[0].at[r], map.axis[1].at[r], map.axis[2].at[r]);
         planned->oversampling = mv_clamp(mv_length(row), planned->oversampling, MAX_OVERSAMPLING);
     }
     write_map(map, mv_aux_layer_in(builder, slot)->box_to_aux);
-    write_map(mv_box_to_box(&assets[other], &assets[planned->volume]),
+    write_map(mv_box_to_box(aux_to_world, planned->box_to_world),
               mv_aux_layer_in(builder, slot)->aux_to_box);
 }
 
@@ -127,7 +128,8 @@ static bool build_color_by(const mv_plan_builder *builder, size_t index, mv_erro
         ok = mv_fill_slot((mv_slot_source){builder, slot, &plan->scene->volumes[other],
                                            &plan->assets->volumes[other], (size_t)g, &colors},
                           MV_TABLE_OF_RGBA, error);
-        link_aux(builder, planned, slot, other);
+        if (ok)
+            link_aux(builder, planned, slot, other);
     }
     free(colors.opacity.stops);
     return ok;
@@ -184,6 +186,7 @@ void mv_reserve_aux_layers(mv_plan *plan, mv_plan_layer *planned) {
         layer->flags |= MV_GRADIENT_OPACITY;
         layer->gradient_opacity_aux = reserve_aux_layers(plan, 1, 0).first;
     }
+    layer->flags |= plan->scene->render.is_fine ? MV_FINE : 0;
     layer->flags |= planned->appearance->shading.is_on ? MV_SHADED : 0;
     if (own->mode == MV_MODE_RGB)
         layer->sampler.first_channel_aux = reserve_aux_layers(plan, own->alpha ? 3 : 2, 0).first;

@@ -23,12 +23,13 @@ static bool reaches_faces(const mv_grid *grids, size_t count, const mv_tf_table 
  * channels need the crop too. */
 static void describe_crop(const mv_plan_builder *builder, const mv_plan_layer *planned,
                           size_t slot) {
-    const mv_crop *crop = &mv_clipping_of(builder->plan, planned)->crop;
+
     mv_sampler *sampler = mv_sampler_in(builder, slot);
-    for (int a = 0; crop->is_given && a < 3; a++) {
-        sampler->crop_first[a] = fminf((float)crop->first[a], sampler->crop_last[a]);
-        sampler->crop_last[a] = (float)mv_clamp((double)crop->end[a] - 1, sampler->crop_first[a],
-                                                sampler->crop_last[a]);
+    for (int a = 0; a < 3; a++) {
+        sampler->crop_first[a] =
+            fminf((float)floor(planned->crop.low.at[a]), sampler->crop_last[a]);
+        sampler->crop_last[a] = (float)mv_clamp(ceil(planned->crop.high.at[a]) - 1,
+                                                sampler->crop_first[a], sampler->crop_last[a]);
     }
 }
 
@@ -66,7 +67,7 @@ static void describe_appearance(const mv_plan_builder *builder, size_t index) {
     layer->tf.transparent_below = starts_clear ? (float)table->clear->high : -INFINITY;
     planned->max_extinction = table->max_extinction / appearance->distance;
     planned->max_edge_extinction =
-        layer->flags & (MV_CLIPPED | MV_RGB)
+        layer->flags & (MV_CLIPPED | MV_RGB | MV_CUBIC)
             ? planned->max_extinction
             : mv_tf_table_max_extinction_in(table, builder->grids[index]->faces) /
                   appearance->distance;
@@ -94,6 +95,7 @@ static uint64_t hash_opacity(const mv_plan_builder *builder, size_t index) {
     const mv_plan_layer *planned = &builder->plan->layers[index];
     mv_layer layer;
     memcpy(&layer, &planned->layer, sizeof layer);
+    layer.flags &= ~(MV_FINE | MV_SUBDIVIDED);
     memset(layer.color, 0, sizeof layer.color);
     memset(&layer.material, 0, sizeof layer.material);
     uint64_t hash = hash_slot(MV_HASH(0, layer), builder, index);

@@ -44,8 +44,8 @@ static inline const mv_scene_clipping *mv_clipping_of(const mv_plan *plan,
     return layer->slice ? &layer->slice->clipping : &plan->scene->volumes[layer->volume].clipping;
 }
 
-/* The map from one volume's box coordinates to another's. */
-mv_affine mv_box_to_box(const mv_asset *from, const mv_asset *to);
+/* The map from one grid's box coordinates to another's, given the map of each to the world. */
+mv_affine mv_box_to_box(mv_affine from, mv_affine to);
 
 /* Reserves the indices of the auxiliary layers that a layer needs, and sets the matching flags. The
  * layer's `volume`, `appearance` and `slice` must be set. */

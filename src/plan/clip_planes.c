@@ -5,11 +5,12 @@
 
 /* Returns how many planes a crop needs, and writes them to `planes` unless that is NULL. A face of
  * the crop that is not inside the box needs no plane. */
-static int crop_planes(const mv_plan_layer *layer, const mv_crop *crop, mv_clip_plane *planes) {
+static int crop_planes(const mv_plan_layer *layer, mv_clip_plane *planes) {
     int count = 0;
-    for (int face = 0; crop->is_given && face < 6; face++) {
+    for (int face = 0; face < 6; face++) {
         int a = face / 2;
-        double place = (double)(face % 2 ? crop->end[a] : crop->first[a]), sign = face % 2 ? 1 : -1;
+        double place = (face % 2 ? layer->crop.high : layer->crop.low).at[a],
+               sign = face % 2 ? 1 : -1;
         if (face % 2 ? place >= layer->size.at[a] : place == 0)
             continue;
         if (planes) {
@@ -120,8 +121,7 @@ bool mv_reserve_clip_planes(mv_plan *plan, mv_error *error) {
         mv_plan_layer *layer = &plan->layers[i];
         const mv_scene_clipping *own = mv_clipping_of(plan, layer);
         const mv_clip *common = common_clip(plan, layer);
-        size_t count =
-            (size_t)crop_planes(layer, &own->crop, NULL) + own->clip.count + common->count;
+        size_t count = (size_t)crop_planes(layer, NULL) + own->clip.count + common->count;
         layer->layer.clip_planes.first = (int)plan->counts.clip_planes;
         layer->layer.flags |=
             (count ? MV_CLIPPED : 0) | (has_wedge(&own->clip) || has_wedge(common) ? MV_WEDGED : 0);
@@ -137,7 +137,7 @@ void mv_place_clip_planes(mv_plan *plan, bool clips) {
         mv_plan_layer *layer = &plan->layers[i];
         const mv_scene_clipping *own = mv_clipping_of(plan, layer);
         mv_clip_plane *planes = plan->pools.clip_planes + layer->layer.clip_planes.first;
-        int count = crop_planes(layer, &own->crop, planes);
+        int count = crop_planes(layer, planes);
         if (clips) {
             count += clip_planes(plan, layer, &own->clip, planes + count);
             count += clip_planes(plan, layer, common_clip(plan, layer), planes + count);

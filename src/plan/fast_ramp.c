@@ -8,6 +8,9 @@ enum { CHECKS = 32 }; /* points at which the cubic is compared with the true ext
  * less than the first limit. */
 #define MAX_KINK_ERROR (1.0 / 512)
 #define MAX_MERGED_DEPTH 0.11
+/* In a fine picture, a medium whose segments have no more optical depth than this needs no
+ * subdivision. */
+#define MAX_UNDIVIDED_DEPTH 0.05
 
 typedef struct {
     const mv_appearance *appearance;
@@ -103,8 +106,10 @@ void mv_choose_medium_path(mv_plan_layer *planned, const mv_grid *grid, const mv
     double voxel = fmax(fmax(mv_length(axes[0]), mv_length(axes[1])), mv_length(axes[2]));
     /* the largest optical depth of one segment */
     double depth = planned->max_extinction * step * voxel;
-    if (*flags &
-        (MV_NEAREST | MV_WIDE_SAMPLING | MV_COLORED | MV_SHADED | MV_POST_CLASSIFY | MV_LABELS))
+    if ((*flags & MV_FINE) && !(*flags & MV_NEAREST) && depth > MAX_UNDIVIDED_DEPTH)
+        *flags |= MV_SUBDIVIDED;
+    if (*flags & (MV_SUBDIVIDED | MV_CUBIC | MV_NEAREST | MV_WIDE_SAMPLING | MV_COLORED |
+                  MV_SHADED | MV_POST_CLASSIFY | MV_LABELS))
         *flags |= MV_UNMERGED | (*flags & MV_LABELS ? 0 : MV_GENERAL_TABLE);
     else if (!make_ramp(planned, grid, table, step, depth, tolerance))
         *flags |= MV_UNMERGED | MV_PLAIN_TABLE;

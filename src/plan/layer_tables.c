@@ -55,7 +55,9 @@ static bool fill_labels(mv_slot_source source, mv_tf_table_kind kind, mv_error *
     mv_tf_table *table = &source.builder->tables[source.slot];
     if (!mv_tf_table_of_labels(table, kind, styles, grid->label_count, error))
         return false;
-    mv_set_slot_grid(source.builder, source.slot, grid, table, MV_LABELS | MV_NEEDS_RAW_VOXELS);
+    table->scale = grid->slope;
+    mv_set_slot_grid(source.builder, source.slot, grid, table,
+                     MV_LABELS | MV_NEEDS_RAW_VOXELS | (grid->slope < 1 ? MV_SMOOTHED : 0));
     return true;
 }
 
@@ -85,7 +87,7 @@ static bool fill_rgb(mv_slot_source source, mv_error *error) {
         size_t slot = mv_slot_of(source.builder, sampler->first_channel_aux + c - 1);
         *mv_sampler_in(source.builder, slot) = *sampler;
         mv_sampler_in(source.builder, slot)->flags &=
-            MV_NEAREST | MV_WIDE_SAMPLING | MV_SHADED | MV_GRADIENT_OPACITY;
+            MV_NEAREST | MV_CUBIC | MV_WIDE_SAMPLING | MV_SHADED | MV_GRADIENT_OPACITY;
         source.builder->grids[slot] = &grids[c];
     }
     if (source.asset->alpha) {
@@ -93,7 +95,7 @@ static bool fill_rgb(mv_slot_source source, mv_error *error) {
         mv_set_slot_grid(source.builder, mv_slot_of(source.builder, sampler->alpha_aux),
                          source.asset->alpha,
                          &(mv_tf_table){.scale = 1 / mv_grid_opaque_value(source.asset->alpha)},
-                         sampler->flags & MV_NEAREST);
+                         sampler->flags & (MV_NEAREST | MV_CUBIC));
     }
     source.builder->grids[source.slot] = grids;
     sampler->flags |= MV_RGB;
@@ -104,10 +106,21 @@ static bool fill_rgb(mv_slot_source source, mv_error *error) {
     return true;
 }
 
+/* Labels are never interpolated, so for them cubic is the same as linear. */
+static mv_flags interpolation_flag(mv_slot_source source) {
+    switch (source.volume->interpolation) {
+    case MV_INTERPOLATE_NEAREST:
+        return MV_NEAREST;
+    case MV_INTERPOLATE_CUBIC:
+        return source.asset->mode == MV_MODE_LABELS ? 0 : MV_CUBIC;
+    default:
+        return 0;
+    }
+}
+
 bool mv_fill_slot(mv_slot_source source, mv_tf_table_kind kind, mv_error *error) {
     mv_tf_table *table = &source.builder->tables[source.slot];
-    mv_sampler_in(source.builder, source.slot)->flags |=
-        source.volume->interpolation == MV_INTERPOLATE_NEAREST ? MV_NEAREST : 0;
+    mv_sampler_in(source.builder, source.slot)->flags |= interpolation_flag(source);
     if (source.asset->mode == MV_MODE_LABELS)
         return fill_labels(source, kind, error);
     if (source.asset->mode == MV_MODE_RGB)
@@ -140,8 +153,7 @@ static bool fill_isosurface(mv_slot_source source, mv_error *error) {
                                  error))
         return false;
     mv_set_slot_grid(source.builder, source.slot, source.asset->grid, table,
-                     MV_ISOSURFACE |
-                         (source.volume->interpolation == MV_INTERPOLATE_NEAREST ? MV_NEAREST : 0));
+                     MV_ISOSURFACE | interpolation_flag(source));
     layer->sampler.nan_tf_coord = (float)nan_side * MV_T_INFINITY;
     double color[4], opacity[4];
     mv_curve_at(&source.appearance->color, source.appearance->is_log, source.appearance->isovalue,

@@ -22,6 +22,7 @@ typedef struct {
     mv_affine box_to_world;
     mv_vec world_to_box[3];     /* the rows of the matrix that takes world directions to the box */
     mv_vec size;                /* in voxels */
+    mv_bounds crop;             /* in box coordinates; the whole box if there is none */
     mv_bounds visible_bounds;   /* around all that may show, in box coordinates; may be empty */
     double max_extinction;      /* per world unit */
     double max_edge_extinction; /* the largest extinction on the box's faces or on a clip plane */

@@ -101,9 +101,17 @@ static mv_plan_layer place_layer(const mv_plan *plan, size_t appearance) {
     mv_plan_layer planned = {.volume = volume_of(plan, appearance),
                              .appearance = &plan->appearances[appearance],
                              .slice = slice_of(plan, appearance),
-                             .box_to_world = asset->box_to_world,
-                             .size = asset->size,
+                             .box_to_world = mv_grid_to_world(asset, asset->grid),
                              .oversampling = 1};
+    const mv_crop *crop = &mv_clipping_of(plan, &planned)->crop;
+    for (int a = 0; a < 3; a++) {
+        double size = planned.size.at[a] = (double)asset->grid->size[a],
+               scale = size / asset->size.at[a];
+        planned.crop.low.at[a] = crop->is_given ? (double)crop->first[a] * scale : 0;
+        planned.crop.high.at[a] = crop->is_given && (double)crop->end[a] < asset->size.at[a]
+                                      ? (double)crop->end[a] * scale
+                                      : size;
+    }
     mv_inverse_rows(&planned.box_to_world, planned.world_to_box);
     if (planned.slice)
         planned.slice_point = mv_slice_point(planned.slice, plan->assets);

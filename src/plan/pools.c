@@ -114,8 +114,8 @@ static int compare_skip_inputs(const void *user, size_t left, size_t right) {
     const int orders[] = {
         compare_grids((const void *)job->builder->grids, left, right),
         MV_COMPARE(culls_by_mask(job, left) * (left + 1), culls_by_mask(job, right) * (right + 1)),
-        MV_COMPARE(mv_layer_in(job->builder, left)->flags & MV_SLICE,
-                   mv_layer_in(job->builder, right)->flags & MV_SLICE),
+        MV_COMPARE(mv_layer_in(job->builder, left)->flags & (MV_SLICE | MV_CUBIC),
+                   mv_layer_in(job->builder, right)->flags & (MV_SLICE | MV_CUBIC)),
         MV_COMPARE(a->offset, b->offset),
         MV_COMPARE(a->scale, b->scale),
         MV_COMPARE(a->clear_count, b->clear_count)};
@@ -134,14 +134,14 @@ static bool fill_skip_distances_of(void *user, size_t index, int worker, mv_erro
     if (planned->slice && (planned->layer.flags & MV_RGB))
         table.clear_count = 0; /* an rgb slice shows black voxels too */
     mv_visibility inputs = {job->builder->grids[index], planned->layer.flags & MV_RGB ? 3 : 1,
-                            .table = &table};
+                            .table = &table, .is_cubic = planned->layer.flags & MV_CUBIC};
     if (culls_by_mask(job, index)) {
-        const mv_asset *assets = plan->assets->volumes;
-        const mv_asset *mask = &assets[mv_clipping_of(plan, planned)->mask.volume.index];
+        const mv_asset *mask =
+            &plan->assets->volumes[mv_clipping_of(plan, planned)->mask.volume.index];
         inputs.mask = mask->mask;
         inputs.mask_tables =
             &job->builder->tables[plan->layer_count + (size_t)planned->layer.masks.first];
-        inputs.box_to_mask = mv_box_to_box(&assets[planned->volume], mask);
+        inputs.box_to_mask = mv_box_to_box(planned->box_to_world, mask->box_to_world);
     }
     const mv_skip_map *map = mv_skip_map_of(&inputs, plan->assets->lease, error);
     if (!map)
@@ -168,14 +168,14 @@ static bool has_visible_floor(const mv_layer *layer, const mv_tf_table *table) {
 static void bound_layer(const pool_job *job, size_t index) {
     const mv_plan *plan = job->builder->plan;
     mv_plan_layer *planned = &plan->layers[index];
-    const mv_crop *crop = &mv_clipping_of(plan, planned)->crop;
+
     if (has_visible_floor(&planned->layer, &job->builder->tables[index]))
         planned->visible_bounds = (mv_bounds){.high = planned->size};
-    for (int a = 0; crop->is_given && a < 3; a++) {
+    for (int a = 0; mv_clipping_of(plan, planned)->crop.is_given && a < 3; a++) {
         planned->visible_bounds.low.at[a] =
-            fmax(planned->visible_bounds.low.at[a], (double)crop->first[a]);
+            fmax(planned->visible_bounds.low.at[a], planned->crop.low.at[a]);
         planned->visible_bounds.high.at[a] =
-            fmin(planned->visible_bounds.high.at[a], (double)crop->end[a]);
+            fmin(planned->visible_bounds.high.at[a], planned->crop.high.at[a]);
         if (planned->visible_bounds.low.at[a] == planned->visible_bounds.high.at[a])
             planned->visible_bounds = mv_no_bounds;
     }

@@ -25,7 +25,7 @@ static bool hides_labels(const mv_grid *grid, const mv_tf_table *table, const si
         for (size_t y = first[1]; y < end[1]; y++) {
             size_t row = (z * grid->size[1] + y) * grid->size[0];
             for (size_t x = first[0]; x < end[0]; x++)
-                if (table->pieces[(size_t)mv_voxel_at(grid->voxels, grid->type, row + x)].start > 0)
+                if (table->pieces[(size_t)mv_grid_value(grid, row + x)].start > 0)
                     return false;
         }
     }
@@ -42,9 +42,25 @@ static mv_value_range span_in(const mv_grid *grids, size_t count, size_t cell) {
     return span;
 }
 
+/* As span_in, over a macrocell and its neighbours, which hold all that a cubic sample in it reads.
+ */
+static mv_value_range span_around(const mv_grid *grids, size_t grid_count, const size_t at[3]) {
+    const size_t *count = grids->macrocells.count;
+    mv_value_range span = {INFINITY, -INFINITY};
+    for (size_t z = at[2] - (at[2] > 0); z < count[2] && z <= at[2] + 1; z++) {
+        for (size_t y = at[1] - (at[1] > 0); y < count[1] && y <= at[1] + 1; y++) {
+            for (size_t x = at[0] - (at[0] > 0); x < count[0] && x <= at[0] + 1; x++) {
+                mv_value_range one = span_in(grids, grid_count, (z * count[1] + y) * count[0] + x);
+                span = (mv_value_range){mv_min(one.low, span.low), mv_max(one.high, span.high)};
+            }
+        }
+    }
+    return span;
+}
+
 /* Marks the macrocells that may show, by setting their distance to 0. */
 static void mark_macrocells(const mv_grid *grids, size_t grid_count, const mv_tf_table *table,
-                            uint8_t *skip_distances) {
+                            bool is_cubic, uint8_t *skip_distances) {
     const size_t *count = grids->macrocells.count;
     size_t at[3], cell = 0;
     mv_value_range last = {NAN, NAN};
@@ -52,7 +68,8 @@ static void mark_macrocells(const mv_grid *grids, size_t grid_count, const mv_tf
     for (at[2] = 0; at[2] < count[2]; at[2]++) {
         for (at[1] = 0; at[1] < count[1]; at[1]++) {
             for (at[0] = 0; at[0] < count[0]; at[0]++, cell++) {
-                mv_value_range span = span_in(grids, grid_count, cell);
+                mv_value_range span = is_cubic ? span_around(grids, grid_count, at)
+                                               : span_in(grids, grid_count, cell);
                 if (span.low != last.low || span.high != last.high)
                     is_hidden = mv_tf_table_hides(table, span);
                 last = span;
@@ -113,7 +130,7 @@ static bool unmark_masked(const mv_visibility *inputs, uint8_t *skip_distances, 
         return false;
     memset(marks, FAR, mv_macrocell_count(&mask->macrocells));
     for (size_t i = 0; i < inputs->mask->count; i++)
-        mark_macrocells(&mask[i], 1, &inputs->mask_tables[i], marks);
+        mark_macrocells(&mask[i], 1, &inputs->mask_tables[i], false, marks);
     mv_bounds marked = bounds_of_marks(mask, marks);
     const mv_macrocells *cells = &inputs->grids->macrocells;
     double side = (double)cells->side, half = side / 2 + 0.5;
@@ -168,7 +185,8 @@ static bool compute_map(const void *user, void *result, mv_error *error) {
     uint8_t *skip_distances = map->distances;
     const size_t *count = inputs->grids->macrocells.count;
     memset(skip_distances, FAR, mv_macrocell_count(&inputs->grids->macrocells));
-    mark_macrocells(inputs->grids, inputs->grid_count, inputs->table, skip_distances);
+    mark_macrocells(inputs->grids, inputs->grid_count, inputs->table, inputs->is_cubic,
+                    skip_distances);
     map->is_all_transparent =
         !memchr(skip_distances, 0, mv_macrocell_count(&inputs->grids->macrocells));
     uint8_t *near = mv_alloc(count[0] + 2, 1, error);
@@ -201,6 +219,7 @@ const mv_skip_map *mv_skip_map_of(const mv_visibility *inputs, mv_cache_lease *l
                                   mv_error *error) {
     uint64_t hash = hash_visibility(MV_HASH(MV_HASH(0, inputs->grid_count), inputs->box_to_mask),
                                     inputs->grids, inputs->table);
+    hash = MV_HASH(hash, inputs->is_cubic);
     for (size_t i = 0; inputs->mask && i < inputs->mask->count; i++)
         hash = hash_visibility(hash, &inputs->mask->grids[i], &inputs->mask_tables[i]);
     size_t size = sizeof(mv_skip_map) + mv_macrocell_count(&inputs->grids->macrocells);

@@ -11,6 +11,7 @@ typedef struct {
     const mv_grid *grids;
     size_t grid_count; /* 3 in mode rgb, where the largest channel is classified; else 1 */
     const mv_tf_table *table;
+    bool is_cubic; /* a sample depends on voxels up to two away */
 
     /* The mask, or NULL. A point shows only where one of the mask's grids is not transparent under
      * its table. */

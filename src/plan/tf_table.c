@@ -39,8 +39,8 @@ bool mv_tf_table_of_labels(mv_tf_table *table, mv_tf_table_kind kind, const mv_l
         if (amount > 0)
             continue;
         if (!i || styles[i - 1].color[3] > 0)
-            table->clear[table->clear_count++].low = (double)i - 0.5;
-        table->clear[table->clear_count - 1].high = (double)i + 0.5;
+            table->clear[table->clear_count++].low = (double)i - 0.001;
+        table->clear[table->clear_count - 1].high = (double)i + 0.999; /* with any margin */
     }
     return true;
 }

@@ -71,6 +71,20 @@ static void copy_rows(uint8_t *to, size_t stride, const uint8_t *from, size_t ro
         memcpy(to + row * stride, from + row * row_bytes, row_bytes);
 }
 
+/* Draws `count` rows of the viewport's panel, from row `top`. Anti-aliasing needs one more on each
+ * side. */
+static const uint8_t *draw_strip(mv_renderer *renderer, const mv_panel *panel, int top, int count,
+                                 mv_error *error) {
+    mv_loaded_world *loaded = renderer->worlds;
+    const mv_kernel_params *params = &loaded->viewport.params;
+    mv_rect strip = {{0, top}, {panel->width, top + count}};
+    if (params->flags & MV_FINE)
+        strip = mv_rect_grow(strip, (mv_rect){{0, 0}, {panel->width, panel->height}});
+    const uint8_t *pixels =
+        mv_device_render(&renderer->device, &loaded->on_device, &loaded->viewport, strip, error);
+    return pixels ? pixels + (size_t)(top - strip.first[1]) * mv_row_bytes(params) : NULL;
+}
+
 /* Draws `count` rows of all panels, from row `top`. A lone panel without overlays is not copied. */
 static const uint8_t *draw_panels(mv_renderer *renderer, const mv_figure *figure, int top,
                                   int count, mv_error *error) {
@@ -81,9 +95,7 @@ static const uint8_t *draw_panels(mv_renderer *renderer, const mv_figure *figure
     for (const mv_panel *panel = figure->panels; panel < figure->panels + panels; panel++) {
         if (!top || panels > 1)
             mv_viewport_set_camera(&loaded->viewport, &figure->view, panel);
-        const uint8_t *pixels =
-            mv_device_render(&renderer->device, &loaded->on_device, &loaded->viewport,
-                             (mv_rect){{0, top}, {panel->width, top + count}}, error);
+        const uint8_t *pixels = draw_strip(renderer, panel, top, count, error);
         if (!pixels || (panels == 1 && !figure->overlays))
             return pixels;
         if (!mv_reserve(&renderer->strip, &renderer->strip_capacity, (size_t)count * row_bytes, 1,

@@ -32,9 +32,13 @@ static MV_KEY_READER(read_image) {
     return mv_json_object(node, MV_NAMES(keys), field, error);
 }
 
+static const mv_choices qualities = {"quality", {"fast", "fine"}};
+
 static MV_KEY_READER(read_render) {
     static const mv_key keys[] = {
         {"step", mv_read_double, offsetof(mv_scene_render, step), 0.001, .high = 100},
+        {"quality", mv_read_either, .offset = offsetof(mv_scene_render, is_fine),
+         .choices = &qualities},
         {"exact", mv_read_bool, .offset = offsetof(mv_scene_render, is_exact)},
     };
     return mv_json_object(node, MV_NAMES(keys), field, error);

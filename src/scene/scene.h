@@ -100,6 +100,7 @@ typedef struct {
     mv_optional_vec spacing, origin; /* if given, these replace the file's */
     mv_affine transform;             /* applied in world space, after the file's placement */
     mv_interpolation interpolation;
+    double smooth; /* a length in scene units; 0 for none, and NaN to choose one from the spacing */
     bool is_visible;
     mv_mode mode;
     bool may_be_labels; /* in a quick look, use mode `labels` if the data seems to be labels */
@@ -165,6 +166,7 @@ typedef struct {
 
 typedef struct {
     double step;   /* the longest distance between samples, in voxels of each volume */
+    bool is_fine;  /* "quality": "fine" */
     bool is_exact; /* the GPU must give the CPU's pixels, bit for bit */
 } mv_scene_render;
 

@@ -77,7 +77,15 @@ static MV_KEY_READER(read_time) {
     return mv_json_whole(node, 0, MV_LARGEST_WHOLE, &selection->time, error);
 }
 
-static const mv_choices interpolations = {"interpolation", {"linear", "nearest"}};
+static const mv_choices interpolations = {"interpolation", {"linear", "nearest", "cubic"}};
+
+static MV_KEY_READER(read_smooth) {
+    if (cJSON_IsBool(node->item))
+        *(double *)field = cJSON_IsTrue(node->item) ? NAN : 0;
+    else if (!cJSON_IsNumber(node->item))
+        return mv_json_expected(node, "true, false or a length", error);
+    return cJSON_IsBool(node->item) || mv_json_number(node, 0, MV_HUGE, field, error);
+}
 
 static const mv_choices modes = {
     "mode", {"composite", "mip", "minip", "average", "isosurface", "labels", "rgb"}};
@@ -151,6 +159,7 @@ static const mv_key keys[] = {
     {"time", read_time, FIELD(selection)},
     {"transform", mv_read_transform, FIELD(transform)},
     {"interpolation", mv_read_choice, FIELD(interpolation), .choices = &interpolations},
+    {"smooth", read_smooth, FIELD(smooth)},
     {"mode", mv_read_choice, FIELD(mode), .choices = &modes},
     {"transfer", .read = read_transfer},
     {"shading", read_shading, FIELD(shading)},
@@ -182,6 +191,10 @@ static bool check_keys_suit_mode(const mv_json *node, const mv_scene_volume *vol
         const char *why_not;
     } rules[] = {
         {"isovalue", volume->mode == MV_MODE_ISOSURFACE, "it needs \"mode\": \"isosurface\""},
+        {"smooth",
+         volume->smooth == 0 ||
+             (volume->mode != MV_MODE_RGB && volume->interpolation != MV_INTERPOLATE_NEAREST),
+         "it needs a label map or a mask, and an \"interpolation\" other than \"nearest\""},
         {"blend", projects, "it needs a projection: mip, minip or average"},
         {"shading", !projects || !volume->shading.is_on, "a projection is never shaded"},
         {"color_by", volume->mode != MV_MODE_AVERAGE,

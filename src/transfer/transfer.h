@@ -46,7 +46,11 @@ typedef struct {
     double ambient, diffuse, specular, shininess; /* reflectances, and the specular exponent */
 } mv_shading;
 
-typedef enum { MV_INTERPOLATE_LINEAR, MV_INTERPOLATE_NEAREST } mv_interpolation;
+typedef enum {
+    MV_INTERPOLATE_LINEAR,
+    MV_INTERPOLATE_NEAREST,
+    MV_INTERPOLATE_CUBIC
+} mv_interpolation;
 
 /* What a transfer function is for, which decides how much of a preset or a file applies. */
 typedef enum {

@@ -41,7 +41,8 @@ typedef struct mv_backend_kind {
     /* Several plans may be loaded at once, all from the same context. NULL on failure. */
     mv_backend_plan *(*load)(mv_backend *backend, const mv_plan *plan, mv_error *error);
     /* Draws the full-width rows of `strip`, and returns them laid out as in a PNG. They are valid
-     * until the next call. NULL on failure. */
+     * until the next call. NULL on failure. In a fine picture a pixel depends on its neighbours, so
+     * the first and last rows are right only at the picture's edge. */
     const uint8_t *(*render)(mv_backend *backend, mv_backend_plan *loaded,
                              const mv_viewport *viewport, mv_rect strip, mv_error *error);
     /* Neither of these reads an mv_plan, which may already be released. `destroy` unloads all plans

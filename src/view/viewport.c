@@ -142,6 +142,24 @@ static mv_kernel_params params_of(const mv_plan *plan, const mv_view_params *vie
     return params;
 }
 
+/* Lists a layer for the pixels next to its own too, since anti-aliasing may change those. Where a
+ * pixel covers several of its voxels, it asks for enough rays that none passes between them. */
+static void prepare_antialiasing(mv_viewport *viewport, size_t index) {
+    static const int supersamples[MV_MINIFIED_AREAS] = {2, 3, 4, 6, 8, 12};
+    const double most_voxels_per_ray = 1.15;
+    mv_kernel_params *params = &viewport->params;
+    const mv_visible_layer *visible = &viewport->visible[index];
+    viewport->rects[index] =
+        mv_rect_grow(viewport->rects[index], (mv_rect){{0, 0}, {params->width, params->height}});
+    double wanted = mv_voxels_per_pixel(&viewport->bounds, visible) / most_voxels_per_ray;
+    if (wanted <= params->supersample)
+        return;
+    mv_rect rect = mv_screen_rect(&viewport->bounds, visible, visible->planned->visible_bounds);
+    for (int i = 0; i < MV_MINIFIED_AREAS && (!i || supersamples[i - 1] < wanted); i++)
+        params->minified[i] =
+            (mv_minified_area){mv_rect_union(params->minified[i].rect, rect), supersamples[i]};
+}
+
 static void view_layers(mv_viewport *viewport) {
     mv_viewport_bounds *bounds = &viewport->bounds;
     const mv_visible_layer *visible = viewport->visible;
@@ -166,6 +184,8 @@ static void view_layers(mv_viewport *viewport) {
         } else if ((layer->flags & MV_SKIPS) && planned->is_partly_shown) {
             viewport->rects[i] = mv_screen_rect(bounds, &visible[i], planned->visible_bounds);
         }
+        if (layer->flags & MV_FINE)
+            prepare_antialiasing(viewport, i);
         viewport->params.flags |= layer->flags;
     }
     for (int a = 0; (viewport->params.flags & MV_LIT) && a < 3; a++) {

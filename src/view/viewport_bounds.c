@@ -190,3 +190,16 @@ mv_extent mv_screen_extent(const mv_viewport_bounds *bounds, const mv_visible_la
                        (float)((near * obliquity(bounds, rect, false) - spare) / bounds->unit),
                        (float)((far * obliquity(bounds, rect, true) + spare) / bounds->unit)};
 }
+
+double mv_voxels_per_pixel(const mv_viewport_bounds *bounds, const mv_visible_layer *visible) {
+    const mv_plan_layer *planned = visible->planned;
+    const mv_camera *camera = &bounds->camera;
+    mv_vec centre = mv_map_point(&planned->box_to_world, mv_bounds_centre(planned->visible_bounds));
+    double most = 0, depth = mv_dot(mv_sub(centre, camera->position), camera->forward);
+    for (int a = 0; a < 3; a++) {
+        mv_vec row = in_view(camera, planned->world_to_box[a]);
+        if (planned->size.at[a] > 1)
+            most = mv_max(most, row.x * row.x + row.y * row.y);
+    }
+    return sqrt(most) * mv_pixel_size_at(camera, mv_max(depth, 0));
+}

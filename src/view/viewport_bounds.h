@@ -46,6 +46,10 @@ size_t mv_find_visible_layers(mv_viewport_bounds *bounds, const mv_panel *panel,
 mv_rect mv_screen_rect(const mv_viewport_bounds *bounds, const mv_visible_layer *visible,
                        mv_bounds part);
 
+/* How many of a layer's voxels a pixel spans at the centre of what shows of it, along the axis with
+ * the most. */
+double mv_voxels_per_pixel(const mv_viewport_bounds *bounds, const mv_visible_layer *visible);
+
 /* Bounds on the pixels whose rays meet a box, and on the t at which they are inside it. */
 typedef struct {
     mv_rect rect;

@@ -365,8 +365,9 @@ const mv_grid_set *mv_cache_acquire_derived(mv_cache_lease *lease, const mv_grid
                                             mv_derivation derivation, const mv_context *context,
                                             mv_error *error) {
     bool is_first;
-    item *it = acquire_item(lease, (item_key){DERIVED, .words = {derivation}}, ITEM_OF(source, set),
-                            &is_first, error);
+    item *it = acquire_item(
+        lease, (item_key){DERIVED, .words = {derivation.kind, MV_HASH(0, derivation.sigma)}},
+        ITEM_OF(source, set), &is_first, error);
     if (!it || it->is_built)
         return it && finish_item(lease->cache, it, true, 0) ? &it->set : NULL;
     return store_grid_set(lease->cache, it, NULL,

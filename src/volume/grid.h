@@ -70,6 +70,9 @@ bool mv_grid_scan(mv_grid *grids, size_t count, const mv_context *context, mv_er
 bool mv_grid_index_labels(mv_grid *grid, bool is_binary, const mv_context *context,
                           mv_error *error);
 
+/* Returns the end of the run of equal voxels that starts at `index`, up to `end`. */
+size_t mv_grid_run_end(const mv_grid *grid, size_t index, size_t end);
+
 /* A heuristic: whether the grid seems to be a label map with several regions. */
 bool mv_grid_looks_labelled(const mv_grid *grid);
 
@@ -77,6 +80,21 @@ bool mv_grid_looks_labelled(const mv_grid *grid);
  * normal in a 16-bit octahedral encoding, and any other voxel gets 0. */
 bool mv_grid_of_normals(mv_grid *normals, const mv_grid *labels, const mv_context *context,
                         mv_error *error);
+
+/* Packs the direction of a vector that is not 0, as mv_grid_of_normals does. */
+uint16_t mv_pack_normal(const float normal[3]);
+
+/* Makes a label grid whose outlines are smoothed by a Gaussian with `sigma` voxels along each axis,
+ * and a grid of its normals. They fill the same box as `labels`, with voxels of about that size.
+ * Each true value is a label's index plus a fraction, the margin by which that label leads there.
+ * Release both even if this fails. */
+bool mv_grid_smooth_labels(mv_grid *smooth, mv_grid *normals, const mv_grid *labels,
+                           const double sigma[3], const mv_context *context, mv_error *error);
+
+/* Likewise for a mask of 0 and one other value. The result runs from the one to the other, and is
+ * half way on the outline. */
+bool mv_grid_smooth_mask(mv_grid *smooth, const mv_grid *mask, const double sigma[3],
+                         const mv_context *context, mv_error *error);
 
 /* The range of the finite true values, without padding. Padding is an outlying lowest or highest
  * value that only fills the space that was not measured. */

@@ -62,12 +62,19 @@ bool mv_grid_set_pick(mv_grid_set *set, const mv_dataset *dataset, mv_pick pick,
 bool mv_grid_set_derive(mv_grid_set *set, const mv_grid_set *source, mv_derivation derivation,
                         const mv_context *context, mv_error *error) {
     context = MV_WITH_THREADS(context, threads_for(source->grids, context));
-    bool ok = create(set, source->count, error);
-    for (size_t i = 0; ok && i < set->count; i++)
-        ok = derivation == MV_NORMALS
-                 ? mv_grid_of_normals(&set->grids[i], &source->grids[i], context, error)
-                 : mv_grid_without_padding(&set->grids[i], &source->grids[i], error);
-    return ok && (derivation == MV_NORMALS || mv_grid_scan(set->grids, set->count, context, error));
+    size_t count = source->count;
+    bool smooths_labels = derivation.kind == MV_SMOOTH_OUTLINES && source->grids->labels;
+    bool ok = create(set, smooths_labels ? 2 * count : count, error);
+    for (size_t i = 0; ok && i < count; i++) {
+        mv_grid *made = &set->grids[i];
+        const mv_grid *from = &source->grids[i];
+        ok = derivation.kind == MV_NORMALS    ? mv_grid_of_normals(made, from, context, error)
+             : derivation.kind == MV_UNPADDED ? mv_grid_without_padding(made, from, error)
+             : smooths_labels
+                 ? mv_grid_smooth_labels(made, made + count, from, derivation.sigma, context, error)
+                 : mv_grid_smooth_mask(made, from, derivation.sigma, context, error);
+    }
+    return ok && (derivation.kind == MV_NORMALS || mv_grid_scan(set->grids, count, context, error));
 }
 
 size_t mv_grid_set_bytes(const mv_grid_set *set) {

@@ -16,6 +16,13 @@ typedef enum {
 typedef enum {
     MV_NORMALS,  /* the smoothed normals of label grids */
     MV_UNPADDED, /* the values, with NaN for padding */
+    /* Label grids with smoothed outlines, followed by their normals; or a smoothed mask. */
+    MV_SMOOTH_OUTLINES,
+} mv_derivation_kind;
+
+typedef struct {
+    mv_derivation_kind kind;
+    double sigma[3]; /* for smoothing: the standard deviation along each axis, in voxels */
 } mv_derivation;
 
 typedef struct {

@@ -47,8 +47,7 @@ static bool label_at(const index_job *job, size_t index, int64_t *label) {
     return value == (double)*label || fabs(value - (double)*label) <= tolerance_of(grid, *label);
 }
 
-/* Returns the end of the run of equal voxels that starts at `index`. Label maps have long runs. */
-static size_t run_end(const mv_grid *grid, size_t index, size_t end) {
+size_t mv_grid_run_end(const mv_grid *grid, size_t index, size_t end) {
     size_t bytes = mv_types[grid->type].bytes;
     const uint8_t *at = grid->voxels + index * bytes, *last = grid->voxels + (end - 1) * bytes;
     const uint8_t *start = at;
@@ -91,7 +90,7 @@ static bool collect_chunk(void *user, size_t chunk, int worker, mv_error *error)
     const index_job *job = user;
     int64_t recent[RECENT] = {0}, label;
     for (size_t i = chunk * CHUNK_VOXELS, end = chunk_end(job->grid, chunk); i < end;
-         i = run_end(job->grid, i, end)) {
+         i = mv_grid_run_end(job->grid, i, end)) {
         if (!label_at(job, i, &label))
             return mv_fail(error, "labels must be whole numbers, but it holds %.6g",
                            mv_grid_value(job->grid, i));
@@ -133,7 +132,7 @@ static bool index_chunk(void *user, size_t chunk, int worker, mv_error *error) {
          i = next) {
         int64_t label;
         label_at(job, i, &label);
-        next = run_end(job->grid, i, end);
+        next = mv_grid_run_end(job->grid, i, end);
         const int64_t *found = bsearch(&label, indexed->labels + 1, indexed->label_count - 1,
                                        sizeof label, compare_labels);
         if (!found) /* label 0: the buffer is already zero, and its pages stay untouched */
@@ -181,7 +180,7 @@ static bool count_runs(const mv_grid *grid, size_t first, row_stats *stats) {
         double value = mv_grid_value(grid, i);
         if (!(value >= 0) || value != floor(value))
             return false;
-        next = run_end(grid, i, end);
+        next = mv_grid_run_end(grid, i, end);
         *(value ? &stats->filled : &stats->empty) += next - i;
         if (value) {
             stats->runs++;

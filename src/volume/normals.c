@@ -79,14 +79,13 @@ ALWAYS_INLINE row_sums match_row(const uint8_t *voxels, mv_type type, const wind
     return __builtin_convertvector(bytes, row_sums) == (int16_t)own;
 }
 
-/* Octahedral encoding, with a byte from 1 to 255 for each of x and y. 0 means no normal. */
-static uint16_t pack(const int normal[3]) {
-    double sum = abs(normal[0]) + abs(normal[1]) + abs(normal[2]);
-    if (sum < MIN_GRADIENT)
-        return 0;
+/* Octahedral encoding, with a byte from 1 to 255 for each of x and y. 0 is left for no normal. */
+uint16_t mv_pack_normal(const float normal[3]) {
+    double size[3] = {fabsf(normal[0]), fabsf(normal[1]), fabsf(normal[2])},
+           sum = size[0] + size[1] + size[2];
     int packed = 0;
     for (int a = 0; a < 2; a++) {
-        double fraction = normal[2] >= 0 ? abs(normal[a]) / sum : 1 - abs(normal[1 - a]) / sum;
+        double fraction = normal[2] >= 0 ? size[a] / sum : 1 - size[1 - a] / sum;
         int steps = (int)(127 * fraction + 0.5);
         packed |= (128 + (normal[a] < 0 ? -steps : steps)) << 8 * a;
     }
@@ -111,7 +110,9 @@ ALWAYS_INLINE uint16_t normal_at(const uint8_t *voxels, mv_type type, const wind
     for (int x = 0; x < SIDE; x++)
         for (int a = 0; a < 3; a++)
             normal[a] += sums[a][x] * (a ? gaussian[x] : slope[x]);
-    return pack(normal);
+    if (abs(normal[0]) + abs(normal[1]) + abs(normal[2]) < MIN_GRADIENT)
+        return 0;
+    return mv_pack_normal((float[]){(float)normal[0], (float)normal[1], (float)normal[2]});
 }
 
 ALWAYS_INLINE void smooth_slice_of(const normals_job *job, mv_type type, size_t z) {

@@ -1,0 +1,132 @@
+#include "volume/filter.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/exact.h"
+#include "base/linear.h"
+#include "base/memory.h"
+
+/* A Gaussian is cut off this many standard deviations from its centre. */
+#define REACH 2.4
+
+/* A row of a block is filtered this many values at a time. */
+typedef float row_part __attribute__((vector_size(32), aligned(4), may_alias));
+enum { PART = sizeof(row_part) / sizeof(float) };
+
+static bool create(mv_filter *filter, size_t count, size_t width, mv_error *error) {
+    *filter = (mv_filter){count, width, .taps = mv_alloc(count, sizeof(mv_span), error)};
+    return filter->taps != NULL;
+}
+
+/* The weight of an input that lies `distance` from the output: the tent of linear interpolation,
+ * blurred by the Gaussian. It falls to 0 at `radius`. */
+static double weight_at(double distance, double sigma, double radius) {
+    enum { STEPS = 8 };
+    double sum = 0;
+    for (int i = 1 - STEPS; i < STEPS; i++) {
+        double place = (double)i / STEPS, near = (distance - place) / sigma,
+               far = (radius - place) / sigma;
+        sum += (1 - fabs(place)) *
+               (mv_exp(fmax(-near * near / 2, -50)) - mv_exp(fmax(-far * far / 2, -50)));
+    }
+    return fmax(sum, 0);
+}
+
+bool mv_filter_gaussian(mv_filter *filter, size_t inputs, size_t count, double sigma,
+                        mv_error *error) {
+    sigma = mv_clamp(sigma, 0.1, (double)inputs);
+    double radius = REACH * sigma + 1;
+    if (!create(filter, count, (size_t)fmin(2 * radius + 2, (double)inputs), error) ||
+        !(filter->weights = mv_alloc(count, filter->width * sizeof(float), error)))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        double centre = ((double)i + 0.5) * (double)inputs / (double)count - 0.5,
+               last = (double)inputs - 1, total = 0;
+        long low = (long)floor(centre - radius) + 1, high = (long)ceil(centre + radius) - 1;
+        mv_span *taps = &filter->taps[i];
+        *taps = (mv_span){(size_t)mv_clamp((double)low, 0, last),
+                          (size_t)mv_clamp((double)high, 0, last) + 1};
+        float *weights = filter->weights + i * filter->width;
+        for (long input = low; input <= high; input++) {
+            double weight = weight_at(fabs((double)input - centre), sigma, radius);
+            weights[(size_t)mv_clamp((double)input, 0, last) - taps->first] += (float)weight;
+            total += weight;
+        }
+        for (size_t k = 0; k < filter->width; k++)
+            weights[k] /= (float)total;
+    }
+    return true;
+}
+
+bool mv_filter_maximum(mv_filter *filter, size_t count, size_t radius, mv_error *error) {
+    if (!create(filter, count, 2 * radius + 1, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        filter->taps[i] =
+            (mv_span){i > radius ? i - radius : 0, i + radius < count ? i + radius + 1 : count};
+    return true;
+}
+
+void mv_filter_release(mv_filter *filter) {
+    free(filter->taps);
+    free(filter->weights);
+    *filter = (mv_filter){0};
+}
+
+mv_span mv_filter_inputs(const mv_filter *filter, mv_span outputs) {
+    return (mv_span){filter->taps[outputs.first].first, filter->taps[outputs.end - 1].end};
+}
+
+mv_span mv_filter_outputs(const mv_filter *filter, mv_span inputs, mv_span among) {
+    while (among.first < among.end && filter->taps[among.first].end <= inputs.first)
+        among.first++;
+    while (among.first < among.end && filter->taps[among.end - 1].first >= inputs.end)
+        among.end--;
+    return among;
+}
+
+bool mv_block_resize(mv_block *block, const mv_span span[3], mv_error *error) {
+    memmove(block->span, span, sizeof block->span);
+    size_t count = mv_span_length(span[0]) * mv_span_length(span[1]) * mv_span_length(span[2]);
+    if (!mv_reserve(&block->values, &block->capacity, count + PART, sizeof(float), error))
+        return false;
+    memset(block->values + count, 0, sizeof(row_part)); /* the last part of a row may reach here */
+    return true;
+}
+
+/* Filters along a block's slowest axis, which becomes the result's fastest. Three such passes thus
+ * restore the order of the axes, and each reads whole rows. */
+static bool filter_slowest(mv_block *to, const mv_block *from, const mv_filter *filter,
+                           mv_span outputs, mv_error *error) {
+    if (!mv_block_resize(to, (mv_span[]){outputs, from->span[0], from->span[1]}, error))
+        return false;
+    size_t plane = mv_span_length(from->span[0]) * mv_span_length(from->span[1]),
+           count = mv_span_length(outputs);
+    mv_span held = from->span[2];
+    for (size_t at = 0; at < plane; at += PART) {
+        for (size_t i = outputs.first; i < outputs.end; i++) {
+            mv_span taps = filter->taps[i];
+            size_t first = taps.first > held.first ? taps.first : held.first,
+                   end = taps.end < held.end ? taps.end : held.end;
+            const float *input = from->values + (first - held.first) * plane + at;
+            row_part sum = {0};
+            for (size_t k = first; filter->weights && k < end; k++, input += plane)
+                sum +=
+                    filter->weights[i * filter->width + k - taps.first] * *(const row_part *)input;
+            for (size_t k = first; !filter->weights && k < end; k++, input += plane)
+                for (int lane = 0; lane < PART; lane++)
+                    sum[lane] = input[lane] > sum[lane] ? input[lane] : sum[lane];
+            for (size_t lane = 0; lane < PART && at + lane < plane; lane++)
+                to->values[(at + lane) * count + i - outputs.first] = sum[lane];
+        }
+    }
+    return true;
+}
+
+bool mv_block_filter(mv_block *to, const mv_block *from, const mv_filter filters[3],
+                     const mv_span span[3], mv_block *spare, mv_error *error) {
+    return filter_slowest(to, from, &filters[2], span[2], error) &&
+           filter_slowest(spare, to, &filters[1], span[1], error) &&
+           filter_slowest(to, spare, &filters[0], span[0], error);
+}
