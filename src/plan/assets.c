@@ -173,7 +173,8 @@ static const mv_grid_set *derive(const load_job *job, const mv_asset *asset, con
 double mv_smoothing_length(const mv_scene_volume *volume, const mv_asset *asset) {
     if (!isnan(volume->smooth))
         return volume->smooth;
-    /* Enough to remove the staircase of cubic voxels, and the terraces between thick slices. */
+    /* Enough to remove the staircase of cubic voxels, and the terraces between thick slices. A lone
+     * surface shows them most, and has no small neighbours to lose. */
     double finest = INFINITY, coarsest = 0;
     for (int a = 0; a < 3; a++) {
         if (asset->size.at[a] == 1 && (a || asset->size.y * asset->size.z > 1))
@@ -181,7 +182,8 @@ double mv_smoothing_length(const mv_scene_volume *volume, const mv_asset *asset)
         finest = fmin(finest, mv_length(asset->box_to_world.axis[a]));
         coarsest = fmax(coarsest, mv_length(asset->box_to_world.axis[a]));
     }
-    return fmax(0.75 * finest, 0.4 * coarsest);
+    bool is_mask = asset->as_read->count == 1 && asset->as_read->grids->label_count <= 2;
+    return fmax((is_mask ? 1.3 : 0.75) * finest, 0.4 * coarsest);
 }
 
 static const mv_grid_set *acquire_smoothed(const load_job *job, const mv_scene_volume *volume,

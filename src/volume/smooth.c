@@ -115,13 +115,18 @@ static bool fill_indicator(const mv_grid *grid, const nearby_label *near, mv_blo
     return true;
 }
 
-/* The packed direction in which the wide blur rises at a voxel, or 0 if it is flat. */
-static uint16_t normal_at(const mv_block *wide, const size_t at[3]) {
-    const float *centre = wide->values + mv_block_index(wide, at[0], at[1], at[2]);
-    float gradient[3];
-    for (size_t a = 0, stride = 1; a < 3; stride *= mv_span_length(wide->span[a++]))
-        gradient[a] = *(at[a] + 1 < wide->span[a].end ? centre + stride : centre) -
-                      *(at[a] > wide->span[a].first ? centre - stride : centre);
+/* The packed direction in which a label rises at a voxel, or 0 if it is flat. In the wide blur a
+ * thin part merges with its neighbours, so the lower the `peak`, the more the narrow one counts. */
+static uint16_t normal_at(const workspace *space, const size_t at[3], float peak) {
+    const mv_span *span = space->wide.span;
+    size_t centre = mv_block_index(&space->wide, at[0], at[1], at[2]);
+    float gradient[3], thinness = peak < 0.9f ? 2 * (0.9f - peak) : 0;
+    for (size_t a = 0, stride = 1; a < 3; stride *= mv_span_length(span[a++])) {
+        size_t after = at[a] + 1 < span[a].end ? centre + stride : centre,
+               before = at[a] > span[a].first ? centre - stride : centre;
+        gradient[a] = space->wide.values[after] - space->wide.values[before] +
+                      thinness * (space->narrow.values[after] - space->narrow.values[before]);
+    }
     return fabsf(gradient[0]) + fabsf(gradient[1]) + fabsf(gradient[2]) < LEAST_GRADIENT
                ? 0
                : mv_pack_normal(gradient);
@@ -141,7 +146,7 @@ static void vote(const workspace *space, size_t label, const size_t at[3], float
         return;
     }
     *contest = (ballot){raised, contest->best, contest->background, (uint32_t)label,
-                        raised > 0.2f && score < 0.99f ? normal_at(&space->wide, at) : 0};
+                        raised > 0.2f && score < 0.99f ? normal_at(space, at, peak) : 0};
 }
 
 /* Scores one label over a tile. `around` is the tile with the voxels that its local maxima need. */
