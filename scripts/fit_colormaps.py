@@ -1,12 +1,14 @@
-"""Write src/transfer/colormaps.inc: the fewest points that follow each of Matplotlib's maps."""
+"""Write src/transfer/colormaps.inc: the fewest points that follow each colour map."""
 
 from pathlib import Path
 
 import numpy as np
 from matplotlib import colormaps
+from nilearn.plotting import cm as nilearn_maps
 from numpy.typing import NDArray
 
 NAMES = ["gray", "viridis", "magma", "inferno", "plasma", "turbo", "hot", "coolwarm"]
+NAMES += ["cividis", "RdBu", "cold_hot", "bone", "jet", "Reds", "Blues", "Greens", "twilight"]
 TOLERANCE = 0.4 / 255
 TARGET = Path(__file__).resolve().parent.parent / "src/transfer/colormaps.inc"
 
@@ -28,8 +30,12 @@ def main() -> None:
         "/* Written by scripts/fit_colormaps.py. Rows of position (0..255), red, green, blue. */"
     ]
     for name in NAMES:
-        colors = colormaps[name](np.arange(256))[:, :3]
-        rows = [f"{{{i}, {', '.join(f'{c:.4f}' for c in colors[i])}}}," for i in knots(colors)]
+        source = nilearn_maps.cold_hot if name == "cold_hot" else colormaps[name]
+        colors = source(np.arange(source.N))[:, :3]
+        step = 255 / (source.N - 1)
+        rows = [
+            f"{{{i * step:g}, {', '.join(f'{c:.4f}' for c in colors[i])}}}," for i in knots(colors)
+        ]
         lines.append(f"static const double {name}[][4] = {{")
         lines += ["    " + " ".join(rows[i : i + 3]) for i in range(0, len(rows), 3)]
         lines.append("};")

@@ -53,6 +53,11 @@ VOLUMES = [
     {"transfer": {"preset": "pet", "color": "hot", "opacity": 0.5}, "shading": True},
     {"transfer": {"file": "none.json", "name": "b", "color": [1, 0, 0]}},
     {"mode": "isosurface", "isovalue": 3, "transfer": "ct-bone"},
+    {"mode": "isosurface", "isovalue": [3, "95%"], "caps": False, "transfer": {"nan": "red"}},
+    {"mode": "mip", "signed": True, "attenuation": 0.5},
+    {"transfer": {"scale": "symlog", "linear_width": 2, "gamma": 2, "threshold": 1}},
+    {"mode": "labels", "labels": {"opacity": {"1": 0.5}, "names": {"1": "a"}, "values": "v"}},
+    {"color_by": {"volume": "none", "depth": 2}},
     {"mode": "mip", "blend": "over", "shading": False},
     {"mode": "labels", "labels": LABELS},
     {"mode": "rgb", "color_by": {"volume": "none", "by_opacity": True}, "clip": PLANE},
@@ -86,7 +91,7 @@ FULL = [{"volumes": [{"file": "none"} | keys]} for keys in VOLUMES] + [
 BEYOND_A_SCHEMA = re.compile(
     "cannot open|rising order|low is above high|singular|the last row must be|no voxel has"
     "|unknown volume '[^']|there is no volume|needs values above 0|or a mask that uses|planes in all"
-    "|are both called"
+    "|are both called|or a color_by that uses|a volume of values to search"
 )
 
 

@@ -80,7 +80,7 @@ static mv_texture texture_for(const mv_grid *grid, mv_flags flags, bool is_exact
     mv_texture texture = {.grid = grid,
                           .is_filtered = !is_exact && !(flags & (MV_WIDE_SAMPLING | MV_NEAREST |
                                                                  MV_NEEDS_RAW_VOXELS)),
-                          .is_shaded = flags & (MV_SHADED | MV_GRADIENT_OPACITY),
+                          .is_shaded = flags & (MV_SHADED | MV_GRADIENT_OPACITY | MV_COLOR_DEPTH),
                           .is_resident = flags & NEEDS_WHOLE,
                           .gain = 1,
                           .per_texel = 1};

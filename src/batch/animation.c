@@ -17,6 +17,8 @@ static bool has_same_data(const mv_scene *a, const mv_scene *b) {
     for (size_t v = 0; is_same && v < a->volume_count; v++) {
         const mv_scene_volume *one = &a->volumes[v], *other = &b->volumes[v];
         is_same = strcmp(one->file, other->file) == 0 &&
+                  strcmp(one->labels.values ? one->labels.values : "",
+                         other->labels.values ? other->labels.values : "") == 0 &&
                   one->selection.time == other->selection.time &&
                   one->selection.channel == other->selection.channel &&
                   one->read_options.series == other->read_options.series &&

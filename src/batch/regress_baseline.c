@@ -45,14 +45,23 @@ static void put_request(FILE *to, const mv_scene *scene) {
         const mv_scene_volume *volume = &scene->volumes[is_volume ? i : 0];
         fprintf(to, "; %s%s%s%s%s", is_volume ? mv_mode_name(volume->mode) : "slice",
                 is_volume && !volume->is_visible ? " hidden" : "",
-                is_volume && volume->blends_over ? " over" : "",
-                transfer->is_given ? " transfer" : "", transfer->is_log ? " log" : "");
+                is_volume && volume->blend == MV_BLENDING_OVER ? " over" : "",
+                transfer->is_given ? " transfer" : "",
+                transfer->scale.kind == MV_SCALE_LOG      ? " log"
+                : transfer->scale.kind == MV_SCALE_SYMLOG ? " symlog"
+                                                          : "");
+        if (is_volume && volume->is_signed)
+            fputs(" signed", to);
         const mv_range *range = &transfer->range;
         if (range->is_given)
             fprintf(to, " %.9g%s %.9g%s", range->low, range->is_percentile[0] ? "%" : "",
                     range->high, range->is_percentile[1] ? "%" : "");
-        if (is_volume && !isnan(volume->isovalue))
+        for (size_t k = 0; is_volume && k < volume->isovalues.count; k++) {
             fputs(" isovalue", to);
+            if (volume->isovalues.is_percentile[k] || volume->isovalues.count > 1)
+                fprintf(to, " %.9g%s", volume->isovalues.values[k],
+                        volume->isovalues.is_percentile[k] ? "%" : "");
+        }
         if (is_volume && volume->shading.is_given)
             fputs(" shading", to);
     }
@@ -80,7 +89,8 @@ static void put_appearance(FILE *to, const mv_appearance *appearance, const mv_t
         to, "shading",
         (double[]){shading->ambient, shading->diffuse, shading->specular, shading->shininess}, 4);
     put_numbers(to, "range", (double[]){appearance->range.low, appearance->range.high}, 2);
-    put_numbers(to, "isovalue", &appearance->isovalue, 1);
+    put_numbers(to, "isovalue", appearance->isovalues,
+                appearance->isovalue_count ? appearance->isovalue_count : 1);
     put_numbers(to, "distance", &appearance->distance, 1);
     if (!transfer->is_given) {
         put_curve(to, "color", &appearance->color);
@@ -236,11 +246,14 @@ static bool read_appearance(const cJSON *item, const mv_scene *scene, size_t ind
     if (cJSON_IsNull(item))
         return true;
     const mv_transfer *transfer = transfer_of(scene, index);
+    size_t stated = index < scene->volume_count ? scene->volumes[index].isovalues.count : 0;
+    appearance->isovalue_count = stated ? stated : 1;
     double shading[4], range[2];
     if (!read_list(member(item, "shading"), shading, 4, 0, MAX_SHADING) ||
         !mv_baseline_numbers(item, "range", range, 2) || range[0] > range[1] ||
-        (transfer->is_log && range[0] <= 0) ||
-        !mv_baseline_numbers(item, "isovalue", &appearance->isovalue, 1) ||
+        (transfer->scale.kind == MV_SCALE_LOG && range[0] <= 0) ||
+        !mv_baseline_numbers(item, "isovalue", appearance->isovalues,
+                             (int)appearance->isovalue_count) ||
         !read_length(item, "distance", &appearance->distance))
         return fail_damaged(error);
     size_t volume = index < scene->volume_count

@@ -171,8 +171,8 @@ MV_NOINLINE void mv_apply_color_by(const mv_kernel_params *params, const mv_laye
             tf_coord = lane_select(is_at_edge,
                                    mv_tf_coord_inside(params, layer, &around, color_by, tf_coord),
                                    tf_coord);
-        mv_recolor(mv_scale_rgba(mv_rgba_of(params, &color_by->tf, tf_coord), in_box), amount,
-                   color);
+        mv_rgba rgba = mv_rgba_or_nan_color(params, first, &color_by->tf, tf_coord);
+        mv_recolor(mv_scale_rgba(rgba, in_box), amount, color);
         return;
     }
     MV_NO_UNROLL

@@ -17,6 +17,18 @@ MV_INLINE mv_rgba mv_rgba_of(const mv_kernel_params *params, const mv_tf *tf, la
     return rgba;
 }
 
+/* As mv_rgba_of, but NaN gets the transfer function's colour for it, if there is one. */
+MV_INLINE mv_rgba mv_rgba_or_nan_color(const mv_kernel_params *params, const mv_sampler *sampler,
+                                       const mv_tf *tf, lane_f tf_coord) {
+    mv_rgba rgba = mv_rgba_of(params, tf, tf_coord);
+    if (!MV_HAS(sampler, MV_NAN_COLOR))
+        return rgba;
+    lane_f alpha = lane_keep(lane_is_nan(tf_coord), lane_of(tf->nan_color[3]));
+    mv_rgba nan = {alpha,
+                   {alpha * tf->nan_color[0], alpha * tf->nan_color[1], alpha * tf->nan_color[2]}};
+    return mv_add_rgba(rgba, nan);
+}
+
 /* An rgb volume's own colour at a point, without its alpha channel. */
 MV_NOINLINE mv_rgba mv_rgb_at(const mv_kernel_params *params, const mv_sampler *sampler,
                               const mv_tf *tf, mv_point point) {
@@ -52,7 +64,7 @@ MV_NOINLINE mv_rgba mv_rgba_at(const mv_kernel_params *params, const mv_sampler 
         return mv_scale_rgba(mv_rgb_at(params, sampler, tf, point),
                              sampler->alpha_aux ? mv_alpha_at(params, sampler, point)
                                                 : lane_of(1.0f));
-    return mv_rgba_of(params, tf, mv_tf_coord_at(params, sampler, point));
+    return mv_rgba_or_nan_color(params, sampler, tf, mv_tf_coord_at(params, sampler, point));
 }
 
 /* Converts a factor on the opacity, 1 - e^-extinction, to the factor on the extinction that has

@@ -250,7 +250,7 @@ MV_INLINE lane_f mv_first_hit_in_run(const mv_kernel_params *params, const mv_la
             tf_coords[j] = mv_signed_inside(layer, tf_coords[j]);
         t = mv_first_crossing(params, layer, part, run, tf_coords, from);
     }
-    if (!MV_HAS(layer, MV_CLIPPED))
+    if (!MV_HAS(layer, MV_CLIPPED) || MV_HAS(layer, MV_UNCAPPED))
         return t;
     lane_f last = mv_add_ulps(part->leave, -1);
     lane_mask ends_in_cap = (run->to == part->leave) & (part->leave < box->leave) &

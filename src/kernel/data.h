@@ -145,15 +145,27 @@ enum {
     MV_POST_CLASSIFY = MV_MASKED | MV_COLOR_BY | MV_GRADIENT_OPACITY | MV_RGB,
 };
 
+/* The MIP seeks the value that is farthest from 0, on either side. */
+#define MV_SIGNED (1ULL << 31)
+/* The MIP's values fade with their depth along the ray. */
+#define MV_ATTENUATED (1ULL << 32)
+/* The projection raises each colour component of the added projections to at least its own. */
+#define MV_BLEND_MAX (1ULL << 33)
+/* The isosurface stays open at its clip planes. */
+#define MV_UNCAPPED (1ULL << 34)
+/* The color_by volume is read at its peak under the layer's surface (kernel/color_depth.h). */
+#define MV_COLOR_DEPTH (1ULL << 35)
+/* The grid has NaN, and its transfer function has a colour for it. */
+#define MV_NAN_COLOR (1ULL << 36)
 /* The picture has "quality": "fine", and its pixels are anti-aliased (kernel/antialias.h). */
-#define MV_FINE (1ULL << 40)
+#define MV_FINE (1ULL << 37)
 /* A medium whose segments are subdivided where they absorb much (kernel/subdivide.h). */
-#define MV_SUBDIVIDED (1ULL << 41)
+#define MV_SUBDIVIDED (1ULL << 38)
 /* The cubic B-spline of the voxels in place of trilinear interpolation. */
-#define MV_CUBIC (1ULL << 42)
+#define MV_CUBIC (1ULL << 39)
 /* A smoothed label volume. Each tf coordinate is a label's index plus a fraction, the margin by
  * which that label leads the others at the voxel (volume/smooth.c). */
-#define MV_SMOOTHED (1ULL << 43)
+#define MV_SMOOTHED (1ULL << 40)
 
 /* The flags that a back end's layers can have. The compiler removes the code for all others. A
  * generated GPU kernel defines this for its scene; the default is for the CPU. */
@@ -227,8 +239,12 @@ typedef struct MV_ALIGNED {
     unsigned first_knot, first_piece; /* indices into the pools `knots` and `pieces` */
     int search_depth;                 /* the table has up to 2^search_depth pieces */
     float transparent_below;          /* all lower tf coordinates are fully transparent */
-    /* The tf coordinates between which the colour of a projection or an rgb volume changes. */
+    /* The tf coordinates between which the colour of a projection or an rgb volume changes. With
+     * MV_SIGNED, the same for the distances from `base`. */
     float low, high;
+    /* The tf coordinate of the value 0; but in a MIP without MV_SIGNED, of the range's low end. */
+    float base;
+    float nan_color[4]; /* with MV_NAN_COLOR: RGBA, not premultiplied */
 } mv_tf;
 
 /* The parameters of Blinn-Phong shading. */
@@ -247,6 +263,7 @@ typedef struct MV_ALIGNED {
     mv_layer_axis axis[3];
     float step;       /* the layer's own step, in units of t; a power of two */
     float extinction; /* the optical depth per unit of t where the table's value is 1 */
+    float t_to_world; /* the length of a unit of t, in world units */
     /* Takes a gradient from the box's axes to the world's. It has a row for each axis of the box,
      * in voxels per step. */
     float gradient_to_world[3][3];
@@ -286,7 +303,11 @@ typedef struct MV_ALIGNED {
     /* For an isosurface: the sign of the tf coordinates inside it. For a projection: 1 if it seeks
      * the highest tf coordinate, -1 if the lowest, and 0 for an average. */
     float sign;
-    int rank; /* of a slice: where several coincide, the highest lies on top */
+    int rank;          /* of a slice: where several coincide, the highest lies on top */
+    float attenuation; /* with MV_ATTENUATED: the values halve this many times per world unit */
+    /* With MV_COLOR_DEPTH: the depth of the search in world units, and its number of steps. */
+    float color_depth;
+    int color_depth_steps;
 } mv_layer;
 
 /* An auxiliary layer: a further grid or table that a layer consults, such as its mask. The table of

@@ -73,12 +73,14 @@ MV_INLINE lane_f mv_isosurface_opacity(const mv_kernel_params *params, const mv_
 }
 
 /* For a projection: how much the colour at a point differs from the floor, the colour of rays that
- * find nothing (the lowest value in a MIP, the highest in a MinIP). */
+ * find nothing (the lowest value in a MIP, the highest in a MinIP, and 0 in a signed MIP). */
 MV_INLINE lane_f mv_projection_contrast(const mv_kernel_params *params, const mv_layer *layer,
                                         mv_point point) {
     lane_f tf_coord = mv_tf_coord_at(params, &layer->sampler, point);
     mv_rgba rgba = mv_rgba_of(params, &layer->tf, tf_coord), floor_color = mv_transparent();
-    if (MV_HAS(layer, MV_BLEND_OVER) || layer->sign < 0.0f)
+    if (MV_HAS(layer, MV_SIGNED))
+        floor_color = mv_rgba_of(params, &layer->tf, lane_of(layer->tf.base));
+    else if (MV_HAS(layer, MV_BLEND_OVER) || layer->sign < 0.0f)
         floor_color = mv_rgba_of(params, &layer->tf,
                                  lane_of(layer->sign < 0.0f ? MV_T_INFINITY : -MV_T_INFINITY));
     lane_f contrast =
@@ -118,7 +120,8 @@ MV_INLINE lane_f mv_opacity_at_points(const mv_kernel_params *params, const mv_l
     if (MV_HAS(layer, MV_SLICE))
         amount = mv_rgba_at(params, &layer->sampler, &layer->tf, point).alpha * layer->opacity;
     else if (MV_HAS(layer, MV_ISOSURFACE))
-        amount = mv_isosurface_opacity(params, layer, query, point, behind < 2.0f * reach);
+        amount = mv_isosurface_opacity(params, layer, query, point,
+                                       behind < (MV_HAS(layer, MV_UNCAPPED) ? 0.0f : 2.0f * reach));
     else if (MV_HAS(layer, MV_PROJECTED))
         amount = mv_projection_contrast(params, layer, point);
     else if (MV_HAS(layer, MV_LABELS))

@@ -7,11 +7,11 @@
 #include "kernel/project.h"
 
 /* Lays the listed projections over the result of the march. Those with MV_BLEND_OVER lie on top of
- * the sum of the others. */
+ * the others, which are summed, or with MV_BLEND_MAX compared with that sum. */
 MV_NOINLINE mv_ray_color mv_add_projections(const mv_kernel_params *params,
                                             const mv_layer_list *list, const mv_camera_ray *ray,
                                             mv_ray_color gathered) {
-    mv_rgba added = mv_transparent(), over = mv_transparent();
+    mv_rgba added = mv_transparent(), over = mv_transparent(), largest = mv_transparent();
     for (int first = 0; first < list->count; first += MV_LANES) {
         for (unsigned listed = lane_ballot(mv_entries_in_packet(params, list, first)); listed;
              listed &= listed - 1) {
@@ -21,10 +21,14 @@ MV_NOINLINE mv_ray_color mv_add_projections(const mv_kernel_params *params,
             mv_rgba rgba = mv_project(params, layer, ray);
             if (MV_HAS(layer, MV_BLEND_OVER))
                 over = mv_rgba_over(rgba, over);
+            else if (MV_HAS(layer, MV_BLEND_MAX))
+                largest = mv_max_rgba(largest, rgba);
             else
                 added = mv_add_rgba(added, rgba);
         }
     }
+    if (MV_HAS(params, MV_BLEND_MAX))
+        added = mv_max_rgba(added, largest);
     added.alpha = lane_of(0.0f);
     MV_UNROLL
     for (int c = 0; c < 3; c++) {

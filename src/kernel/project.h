@@ -3,26 +3,28 @@
  *
  * The colour does not change below `tf.low` or above `tf.high`. So a MIP can skip the macrocells
  * below `low`, and stop once it is above `high`, with no change to the result. A MinIP does the
- * reverse. */
+ * reverse.
+ *
+ * A signed MIP is the MIP of the distances from 0, and reads the value at its peak once more for
+ * the sign. Attenuation only ever lowers what a MIP compares, so the same macrocells can be
+ * skipped. */
 #ifndef MV_KERNEL_PROJECT_H
 #define MV_KERNEL_PROJECT_H
 
 #include "kernel/camera_ray.h"
 #include "kernel/clip.h"
 #include "kernel/color_by.h"
+#include "kernel/color_depth.h"
 #include "kernel/skip.h"
-
-/* How many times mv_refine_peak halves its distance. */
-enum { MV_PEAK_REFINEMENTS = 3 };
 
 /* A projection's result so far along a ray. */
 typedef struct {
-    /* The largest product of the layer's `sign` and a tf coordinate. For an average, the integral
-     * of the tf coordinate over t. */
+    /* The largest mv_peak_height. For an average, the integral of the tf coordinate over t. */
     lane_f best;
     /* For an average, the length of the ray that had values. Otherwise 1 once it has had any. */
     lane_f length;
     lane_f t, low, high; /* the t of `best`, and the unclipped interval that contains it */
+    lane_f enter; /* with MV_ATTENUATED: the t at which the ray first meets the unclipped box */
 } mv_reduction;
 
 /* As mv_tf_coords_at, but with NaN where the layer's mask hides it. */
@@ -35,6 +37,26 @@ MV_INLINE void mv_projected_tf_coords(const mv_kernel_params *params, const mv_l
     for (int i = 0; i < count; i++)
         tf_coords[i] = lane_select(mv_is_unmasked(params, layer, points[i]), tf_coords[i],
                                    lane_from_bits(lane_of_int(0x7fc00000)));
+}
+
+/* Moves a tf coordinate towards `tf.base`, the more the deeper it lies. `depth` is in units of t.
+ * Without MV_SIGNED, the values below the base stay as they are. NaN stays NaN. */
+MV_INLINE lane_f mv_attenuate(const mv_layer *layer, lane_f tf_coord, lane_f depth) {
+    if (!MV_HAS(layer, MV_ATTENUATED))
+        return tf_coord;
+    lane_f halvings = lane_max(depth, lane_of(0.0f)) * layer->view.t_to_world * layer->attenuation;
+    lane_f faded = layer->tf.base + (tf_coord - layer->tf.base) * mv_exp2(0.0f - halvings);
+    lane_mask is_lower = MV_HAS(layer, MV_SIGNED) ? lane_abs(faded - layer->tf.base) <
+                                                        lane_abs(tf_coord - layer->tf.base)
+                                                  : layer->sign * faded < layer->sign * tf_coord;
+    return lane_select(is_lower, faded, tf_coord);
+}
+
+/* What a MIP or a MinIP seeks the largest of, for a tf coordinate at `t`. */
+MV_INLINE lane_f mv_peak_height(const mv_layer *layer, const mv_reduction *reduction,
+                                lane_f tf_coord, lane_f t) {
+    tf_coord = mv_attenuate(layer, tf_coord, t - reduction->enter);
+    return MV_HAS(layer, MV_SIGNED) ? lane_abs(tf_coord - layer->tf.base) : layer->sign * tf_coord;
 }
 
 /* Adds a run's samples to a reduction. An average uses the trapezoidal rule. */
@@ -54,6 +76,12 @@ MV_INLINE void mv_reduce_run(const mv_kernel_params *params, const mv_layer *lay
             reduction->length = reduction->length + lane_keep(is_value, length);
         }
         return;
+    }
+    if (MV_HAS(layer, MV_SIGNED | MV_ATTENUATED)) {
+        MV_UNROLL
+        for (int j = 0; j <= MV_RUN; j++)
+            tf_coords[j] =
+                layer->sign * mv_peak_height(layer, reduction, tf_coords[j], mv_sample_t(run, j));
     }
     lane_f best = reduction->best, t = reduction->t;
     MV_UNROLL
@@ -87,10 +115,11 @@ MV_NOINLINE void mv_reduce_voxels(const mv_kernel_params *params, const mv_layer
                 reduction->best = reduction->best + lane_keep(is_value, tf_coord * (end - from));
                 reduction->length = reduction->length + lane_keep(is_value, end - from);
             } else {
+                lane_f height = mv_peak_height(layer, reduction, tf_coord, middle);
                 lane_mask is_better = is_value &
                                       (end - from > MV_VOXEL_EPSILON * layer->view.step) &
-                                      (layer->sign * tf_coord > reduction->best);
-                reduction->best = lane_select(is_better, layer->sign * tf_coord, reduction->best);
+                                      (height > reduction->best);
+                reduction->best = lane_select(is_better, height, reduction->best);
                 reduction->t = lane_select(is_better, middle, reduction->t);
                 reduction->length = lane_select(is_better, lane_of(1.0f), reduction->length);
             }
@@ -113,10 +142,21 @@ MV_INLINE void mv_refine_peak(const mv_kernel_params *params, const mv_layer *la
         lane_f t = lane_clamp(centre + offset, peak->low, peak->high), tf_coord;
         mv_point point = mv_point_at(box, t);
         mv_projected_tf_coords(params, layer, 1, &point, &tf_coord);
-        lane_mask is_better = refines & (layer->sign * tf_coord > peak->best);
-        peak->best = lane_select(is_better, layer->sign * tf_coord, peak->best);
+        lane_f height = mv_peak_height(layer, peak, tf_coord, t);
+        lane_mask is_better = refines & (height > peak->best);
+        peak->best = lane_select(is_better, height, peak->best);
         peak->t = lane_select(is_better, t, peak->t);
     }
+}
+
+/* The tf coordinate of a signed MIP's peak. If that is too near 0 to have another colour, the ray
+ * may have skipped it, so the result is that of 0 itself. */
+MV_INLINE lane_f mv_signed_peak(const mv_kernel_params *params, const mv_layer *layer,
+                                const mv_box_ray *box, const mv_reduction *peak) {
+    lane_f tf_coord = mv_tf_coord_at(params, &layer->sampler, mv_point_at(box, peak->t));
+    return lane_select(peak->best > layer->tf.low,
+                       mv_attenuate(layer, tf_coord, peak->t - peak->enter),
+                       lane_of(layer->tf.base));
 }
 
 /* The RGBA colour of one projected layer along a ray. */
@@ -133,9 +173,11 @@ MV_INLINE mv_rgba mv_project(const mv_kernel_params *params, const mv_layer *lay
                              : layer->sign > 0.0f       ? layer->tf.high
                                                         : -layer->tf.low;
     lane_f zero = lane_of(0.0f), t = zero;
-    mv_reduction reduction = {lane_of(is_average ? 0.0f : -2 * (float)MV_TF_COORD_LIMIT), zero,
-                              zero, zero, zero};
+    mv_reduction reduction = {
+        lane_of(is_average ? 0.0f : -2 * (float)MV_TF_COORD_LIMIT), zero, zero, zero, zero, zero};
     mv_box_ray box = mv_ray_in_box(layer, ray);
+    if (MV_HAS(layer, MV_ATTENUATED))
+        reduction.enter = mv_unclipped_interval_after(params, layer, box, zero).enter;
     for (;;) {
         mv_box_ray part = mv_unclipped_interval_after(params, layer, box, t);
         if (!lane_any(part.leave > 0.0f))
@@ -158,6 +200,8 @@ MV_INLINE mv_rgba mv_project(const mv_kernel_params *params, const mv_layer *lay
 
     lane_f tf_coord = is_average ? reduction.best / lane_max(reduction.length, lane_of(1e-30f))
                                  : layer->sign * reduction.best;
+    if (MV_HAS(layer, MV_SIGNED))
+        tf_coord = mv_signed_peak(params, layer, &box, &reduction);
     mv_rgba rgba = mv_scale_rgba(mv_rgba_of(params, &layer->tf, tf_coord),
                                  lane_keep(reduction.length > 0.0f, lane_of(1.0f)));
     if (has_color_by) { /* keep the projection's brightness, in the color_by volume's colour */

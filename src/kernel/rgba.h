@@ -31,6 +31,14 @@ MV_INLINE mv_rgba mv_add_rgba(mv_rgba a, mv_rgba b) {
     return a;
 }
 
+MV_INLINE mv_rgba mv_max_rgba(mv_rgba a, mv_rgba b) {
+    a.alpha = lane_max(a.alpha, b.alpha);
+    MV_UNROLL
+    for (int c = 0; c < 3; c++)
+        a.color[c] = lane_max(a.color[c], b.color[c]);
+    return a;
+}
+
 /* Porter and Duff's "over". */
 MV_INLINE mv_rgba mv_rgba_over(mv_rgba top, mv_rgba below) {
     return mv_add_rgba(top, mv_scale_rgba(below, lane_max(1.0f - top.alpha, lane_of(0.0f))));

@@ -5,6 +5,7 @@
 
 #include "kernel/clip.h"
 #include "kernel/color_by.h"
+#include "kernel/color_depth.h"
 #include "kernel/lighting.h"
 
 /* The factor that gradient opacity puts on the opacity, from 0 to 1. */
@@ -117,24 +118,29 @@ MV_NOINLINE lane_f mv_non_nan_weight_at(const mv_kernel_params *params, const mv
     return mv_trilerp(fractions, weight);
 }
 
+/* Whether an isosurface at `t` is one that closes against NaN. */
+MV_INLINE lane_mask mv_borders_on_nan(const mv_kernel_params *params, const mv_layer *layer,
+                                      const mv_box_ray *box_ray, lane_f t) {
+    lane_f epsilon = lane_of(layer->view.step / 128);
+    return lane_is_nan(mv_tf_coord_at(params, &layer->sampler, mv_point_at(box_ray, t - epsilon)) +
+                       mv_tf_coord_at(params, &layer->sampler, mv_point_at(box_ray, t + epsilon)));
+}
+
 /* Where a layer borders on NaN voxels, replaces the gradient by that of mv_non_nan_weight_at. This
  * applies to an isosurface where NaN closes it, and to a medium for one voxel's depth after the ray
  * has left NaN. */
 MV_NOINLINE void mv_nan_boundary_normal(const mv_kernel_params *params, const mv_layer *layer,
                                         bool is_surface, const mv_box_ray *box_ray, lane_f t,
                                         lane_f gradient[3], lane_f *strength) {
-    lane_f epsilon = lane_of(layer->view.step / 128);
     lane_mask is_boundary =
         is_surface
-            ? lane_is_nan(
-                  mv_tf_coord_at(params, &layer->sampler, mv_point_at(box_ray, t - epsilon)) +
-                  mv_tf_coord_at(params, &layer->sampler, mv_point_at(box_ray, t + epsilon)))
+            ? mv_borders_on_nan(params, layer, box_ray, t)
             : mv_non_nan_weight_at(params, &layer->sampler,
                                    mv_point_at(box_ray, t - 0.5f * mv_voxel_length(box_ray))) <
                   0.99f;
     if (!lane_any(is_boundary))
         return;
-    lane_f slope[3] = {epsilon, epsilon, epsilon};
+    lane_f zero = lane_of(0.0f), slope[3] = {zero, zero, zero};
     MV_NO_UNROLL
     for (int side = 0; side < 6; side++) {
         lane_f fraction = mv_non_nan_weight_at(
@@ -163,7 +169,12 @@ MV_INLINE void mv_shade_segment(const mv_kernel_params *params, const mv_layer *
                                               : segment->tf_coord,
                      optical);
     if (MV_HAS(layer, MV_COLOR_BY))
-        mv_apply_color_by(params, layer, point, segment->tf_coord, optical->depth, optical->color);
+        mv_apply_color_by(params, layer,
+                          MV_HAS(layer, MV_COLOR_DEPTH)
+                              ? mv_peak_under_surface(params, layer, *box_ray, point,
+                                                      segment->tf_coord, optical->depth > 0.0f)
+                              : point,
+                          segment->tf_coord, optical->depth, optical->color);
 
     lane_f zero = lane_of(0.0f), gradient[3] = {zero, zero, zero};
     if (!is_surface && MV_HAS(layer, MV_LABELS) && MV_HAS(layer, MV_SHADED))
@@ -188,7 +199,7 @@ MV_INLINE void mv_shade_segment(const mv_kernel_params *params, const mv_layer *
     if (MV_HAS(layer, MV_WIDE_SAMPLING) && MV_HAS(layer, MV_SHADED) &&
         layer->sampler.nan_tf_coord != 0.0f)
         mv_nan_boundary_normal(params, layer, is_surface, box_ray, segment->t, gradient, &strength);
-    if (MV_HAS(layer, MV_CLIPPED) && MV_HAS(layer, MV_SHADED)) {
+    if (MV_HAS(layer, MV_CLIPPED) && MV_HAS(layer, MV_SHADED) && !MV_HAS(layer, MV_UNCAPPED)) {
         lane_f normal[3];
         lane_mask is_face = mv_depth_behind_clip(params, layer, point, normal) < 1.0f;
         strength = lane_select(is_face, lane_of(1.0f), strength);

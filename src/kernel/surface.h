@@ -28,6 +28,16 @@ MV_INLINE lane_f mv_intersect_slice(const mv_kernel_params *params, const mv_lay
     return lane_select((t >= part.enter) & (t < part.leave), t, lane_of(MV_T_INFINITY));
 }
 
+/* Lays the colour for NaN over an isosurface's own, where it closes against NaN. */
+MV_NOINLINE void mv_color_nan_border(const mv_kernel_params *params, const mv_layer *layer,
+                                     const mv_box_ray *box, lane_f t, lane_f color[3]) {
+    const float *nan_color = layer->tf.nan_color;
+    lane_f alpha = lane_keep(mv_borders_on_nan(params, layer, box, t), lane_of(nan_color[3]));
+    MV_UNROLL
+    for (int c = 0; c < 3; c++)
+        color[c] = lane_mix(color[c], lane_of(nan_color[c]), alpha);
+}
+
 /* The shaded colour of an isosurface at `t`, before its opacity. */
 MV_INLINE mv_rgba mv_isosurface_rgba(const mv_kernel_params *params, const mv_layer *layer,
                                      const mv_camera_ray *ray, const mv_box_ray *box,
@@ -38,6 +48,8 @@ MV_INLINE mv_rgba mv_isosurface_rgba(const mv_kernel_params *params, const mv_la
     MV_UNROLL
     for (int c = 0; c < 3; c++)
         surface.optical.color[c] = lane_of(layer->color[c]);
+    if (MV_HAS(layer, MV_NAN_COLOR))
+        mv_color_nan_border(params, layer, box, t, surface.optical.color);
     mv_light_grid_ray light_ray;
     if (MV_HAS(layer, MV_LIT))
         light_ray = mv_light_grid_ray_of(params, ray);

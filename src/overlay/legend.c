@@ -6,6 +6,8 @@
 
 #include "base/memory.h"
 #include "overlay/layout.h"
+#include "overlay/numbers.h"
+#include "plan/curves.h"
 
 /* In ems. */
 #define TEXT 0.8
@@ -15,12 +17,13 @@
 #define GUTTER 1.0
 #define LONGEST_NAME 14.0
 
-enum { MAX_COLUMNS = 32, MAX_ROWS = 200, FEWEST_SHOWN = 8, NAME_BYTES = 48 };
+enum { MAX_COLUMNS = 32, MAX_ROWS = 200, FEWEST_SHOWN = 8, NAME_BYTES = 256 };
 
 typedef struct {
     const char *name; /* NULL to show the number instead */
     int64_t number;
     double color[3];
+    const double *isovalue; /* shown after the name, if the volume has several; else NULL */
 } entry;
 
 typedef struct {
@@ -28,9 +31,10 @@ typedef struct {
     size_t kept, count; /* the entries in `all`, and those that were added */
 } entry_list;
 
-static void add_entry(entry_list *list, const char *name, int64_t number, const double color[3]) {
+static void add_entry(entry_list *list, const char *name, int64_t number, const double color[3],
+                      const double *isovalue) {
     if (list->kept < MAX_COLUMNS * MAX_ROWS)
-        list->all[list->kept++] = (entry){name, number, {color[0], color[1], color[2]}};
+        list->all[list->kept++] = (entry){name, number, {color[0], color[1], color[2]}, isovalue};
     list->count++;
 }
 
@@ -70,7 +74,7 @@ static void add_labels(entry_list *list, const mv_label_styles *styles) {
     for (size_t i = 0; i < styles->count; i++) {
         const mv_label_style *style = &styles->all[i];
         if (style->number != 0 && style->color[3] > 0)
-            add_entry(list, style->name, style->number, style->color);
+            add_entry(list, style->name, style->number, style->color, NULL);
     }
 }
 
@@ -78,15 +82,19 @@ static void add_volume(entry_list *list, const mv_plan *plan, size_t v, bool is_
     const mv_scene_volume *volume = &plan->scene->volumes[v];
     const mv_appearance *appearance = &plan->appearances[v];
     /* A hidden label map has styles only if another volume names it in `color_by`. */
-    add_labels(list, &appearance->styles);
+    if (is_named || !appearance->styles.has_values)
+        add_labels(list, &appearance->styles);
     if (!volume->is_visible || !appearance->color.count || appearance->mode == MV_MODE_LABELS ||
         appearance->mode == MV_MODE_RGB || !(is_named || is_known_by_color(volume, appearance)))
         return;
-    double color[4];
-    memcpy(color, brightest(&appearance->color), sizeof color);
-    if (appearance->mode == MV_MODE_ISOSURFACE)
-        mv_curve_at(&appearance->color, appearance->is_log, appearance->isovalue, color);
-    add_entry(list, volume->name, 0, color);
+    if (appearance->mode != MV_MODE_ISOSURFACE)
+        add_entry(list, volume->name, 0, brightest(&appearance->color), NULL);
+    for (size_t i = 0; i < appearance->isovalue_count; i++) {
+        double color[4];
+        mv_appearance_at(appearance, appearance->isovalues[i], color);
+        add_entry(list, volume->name, 0, color,
+                  appearance->isovalue_count > 1 ? &appearance->isovalues[i] : NULL);
+    }
 }
 
 /* Entries run down the columns. If they do not all fit, the last cell says how many are left. */
@@ -106,6 +114,12 @@ static const char *text_of(const table *grid, size_t cell, char room[NAME_BYTES]
         return room;
     }
     const entry *one = &grid->list->all[cell];
+    if (one->isovalue) {
+        char value[MV_LABEL_BYTES];
+        mv_number_label(*one->isovalue, 4, value);
+        snprintf(room, NAME_BYTES, "%.180s %s", one->name, value);
+        return room;
+    }
     snprintf(room, NAME_BYTES, "%" PRId64, one->number);
     return one->name ? one->name : room;
 }

@@ -66,9 +66,9 @@ static void write_number(double value, int digits, char label[MV_LABEL_BYTES]) {
         write_scientific(value, digits, label);
 }
 
-void mv_number_label(double value, char label[MV_LABEL_BYTES]) {
+void mv_number_label(double value, int digits, char label[MV_LABEL_BYTES]) {
     char text[32];
-    snprintf(text, sizeof text, "%.5e", value);
+    snprintf(text, sizeof text, "%.*e", digits - 1, value);
     write_number(fabs(value) < 1e307 ? strtod(text, NULL) : value, 6, label);
 }
 
@@ -76,7 +76,8 @@ void mv_number_label(double value, char label[MV_LABEL_BYTES]) {
  * or the list is full. An end of the range that was a float32 may fall just short of the round
  * value that it stands for, so there is some slack. */
 static char *add_tick(mv_ticks *ticks, mv_value_range range, bool is_log, double value) {
-    double slack = 1e-6 * (is_log ? mv_min(value, range.high - range.low) : range.high - range.low);
+    double slack =
+        1e-6 * (is_log ? mv_min(fabs(value), range.high - range.low) : range.high - range.low);
     if (value < range.low - slack || value > range.high + slack ||
         ticks->count == MV_COUNT(ticks->all))
         return NULL;
@@ -163,14 +164,42 @@ static void add_logarithmic(mv_ticks *ticks, mv_value_range range, int wanted) {
     add_linear(ticks, range, wanted);
 }
 
+/* Adds 0, and the powers of ten on both sides of it from about `linear_width` outwards. */
+static void add_symmetric(mv_ticks *ticks, mv_value_range range, double linear_width, int wanted) {
+    mv_value_range sizes = {mv_max(mv_max(range.low, -range.high), linear_width / 2),
+                            mv_max(-range.low, range.high)};
+    mv_ticks decades = {0};
+    if (sizes.high > 10 * sizes.low)
+        add_decades(&decades, sizes, range.low < 0 && range.high > 0 ? (wanted + 1) / 2 : wanted,
+                    false);
+    add_listed(ticks, range, true, (double[]){0}, 1, 1);
+    int labels = (int)ticks->count;
+    for (const mv_tick *tick = decades.all; tick < decades.all + decades.count; tick++) {
+        for (int side = -1; side <= 1; side += 2) {
+            char *label = add_tick(ticks, range, true, side * tick->value);
+            if (!label || !*tick->label)
+                continue;
+            append(label, side < 0 ? MINUS : "");
+            append(label, tick->label);
+            labels++;
+        }
+    }
+    if (labels >= (wanted < 4 ? 2 : 3))
+        return;
+    ticks->count = 0;
+    add_linear(ticks, range, wanted);
+}
+
 void mv_ticks_choose(mv_ticks *ticks, const mv_scene_ticks *asked, mv_value_range range,
-                     bool is_log) {
+                     mv_value_scale scale) {
     ticks->count = 0;
     if (!asked->wanted)
-        add_listed(ticks, range, is_log, asked->values, asked->listed, 15);
+        add_listed(ticks, range, scale.kind != MV_SCALE_LINEAR, asked->values, asked->listed, 15);
     else if (range.low == range.high)
-        mv_number_label(range.low, add_tick(ticks, range, false, range.low));
-    else if (is_log)
+        mv_number_label(range.low, 6, add_tick(ticks, range, false, range.low));
+    else if (scale.kind == MV_SCALE_SYMLOG)
+        add_symmetric(ticks, range, scale.linear_width, asked->wanted);
+    else if (scale.kind == MV_SCALE_LOG)
         add_logarithmic(ticks, range, asked->wanted);
     else
         add_linear(ticks, range, asked->wanted);

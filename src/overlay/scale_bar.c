@@ -40,7 +40,7 @@ static bool put_bar(mv_overlay_layout *layout, size_t panel, mv_error *error) {
     bool counts_voxels = layout->plan->assets->counts_voxels;
     double unit = counts_voxels ? unit_mm : unit_for(length, unit_mm, asked->length > 0);
     char number[MV_LABEL_BYTES], label[2 * MV_LABEL_BYTES];
-    mv_number_label(length * unit_mm / unit, number);
+    mv_number_label(length * unit_mm / unit, 6, number);
     snprintf(label, sizeof label, "%s %s", number,
              !counts_voxels ? mv_unit_symbol(unit)
              : length == 1  ? "voxel"

@@ -1,9 +1,11 @@
 #include "plan/appearance.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/exact.h"
+#include "plan/curves.h"
 #include "plan/range.h"
 #include "transfer/presets.h"
 
@@ -19,16 +21,6 @@ typedef struct {
 
 static const mv_stop rising[] = {{0, {1, 1, 1, 0}}, {1, {1, 1, 1, 1}}};
 
-/* The true value at this fraction of the appearance's range. */
-static double value_at(const mv_appearance *appearance, double fraction) {
-    mv_value_range range = appearance->range;
-    if (fraction == 0 || fraction == 1)
-        return fraction ? range.high : range.low;
-    if (appearance->is_log)
-        return mv_exp(mv_ln(range.low) + fraction * (mv_ln(range.high) - mv_ln(range.low)));
-    return range.low + fraction * (range.high - range.low);
-}
-
 /* Copies a curve, and spreads a relative one over the appearance's range. With `is_constant`, a
  * relative curve is reduced to its last stop. */
 static bool spread_curve(const mv_appearance *appearance, mv_curve *to, const mv_curve *from,
@@ -39,7 +31,8 @@ static bool spread_curve(const mv_appearance *appearance, mv_curve *to, const mv
     for (size_t i = 0; i < to->count; i++) {
         to->stops[i] = from->stops[skipped + i];
         if (from->is_relative)
-            to->stops[i].value = fmax(value_at(appearance, to->stops[i].value),
+            to->stops[i].value = fmax(mv_scale_value(appearance->scale, appearance->range.low,
+                                                     appearance->range.high, to->stops[i].value),
                                       i ? to->stops[i - 1].value : -INFINITY);
     }
     return true;
@@ -55,9 +48,9 @@ static bool hides_zeros(const mv_appearance *appearance, const mv_transfer *tran
     for (size_t i = 0; !transfer->opacity.is_relative && i < transfer->opacity.count; i++)
         has_points |= transfer->opacity.stops[i].color[3] > 0;
     return !is_uniform && !has_points &&
-           (appearance->is_measured
-                ? appearance->is_log || appearance->range.low == appearance->range.high
-                : appearance->range.low == 0 && appearance->range.high == 0);
+           (appearance->is_measured ? appearance->scale.kind == MV_SCALE_LOG ||
+                                          appearance->range.low == appearance->range.high
+                                    : appearance->range.low == 0 && appearance->range.high == 0);
 }
 
 static bool spread_curves(mv_appearance *appearance, const mv_transfer *transfer,
@@ -85,7 +78,8 @@ static bool spread_curves(mv_appearance *appearance, const mv_transfer *transfer
     for (size_t i = 0; appearance->is_blank && i < appearance->opacity.count; i++)
         appearance->opacity.stops[i].color[3] = 0;
     return !appearance->is_measured || !opacity.is_relative || opacity.count == 1 ||
-           asset->grid_count > 1 || mv_hide_padding(appearance, asset, error);
+           asset->grid_count > 1 || appearance->styles.has_values ||
+           mv_hide_padding(appearance, asset, error);
 }
 
 /* The transfer function's `distance` in world units. */
@@ -122,10 +116,20 @@ static bool copy_gradient_opacity(mv_appearance *appearance, const mv_transfer *
     return true;
 }
 
+/* A symmetric logarithm without a `linear_width` gets three decades on the range's longer side. */
+static void choose_linear_width(mv_appearance *appearance) {
+    double largest = fmax(fabs(appearance->range.low), fabs(appearance->range.high));
+    if (appearance->scale.kind == MV_SCALE_SYMLOG && appearance->scale.linear_width == 0)
+        appearance->scale.linear_width = fmax(largest / 1000, DBL_MIN);
+}
+
 static bool resolve_transfer(mv_appearance *appearance, const mv_transfer *transfer,
                              mode_defaults defaults, const mv_appearance_source *source,
                              mv_error *error) {
-    appearance->is_log = transfer->is_log;
+    appearance->scale = transfer->scale;
+    appearance->gamma = transfer->gamma == 1 ? 0 : transfer->gamma;
+    appearance->threshold = transfer->threshold;
+    memcpy(appearance->nan_color, transfer->nan_color, sizeof appearance->nan_color);
     appearance->distance = distance_of(transfer, source);
     mv_stop plain = {1, {1, 1, 1, 1}};
     mv_curve map = {0}, color = transfer->color;
@@ -139,9 +143,10 @@ static bool resolve_transfer(mv_appearance *appearance, const mv_transfer *trans
     }
     if (!defaults.range.is_given)
         defaults.range = mv_range_of_points(transfer);
-    bool ok = mv_resolve_range(appearance, transfer, defaults.range, &color, source, error) &&
-              spread_curves(appearance, transfer, &defaults, color, source->asset, error) &&
-              copy_gradient_opacity(appearance, transfer, source->asset, error);
+    bool ok = mv_resolve_range(appearance, transfer, defaults.range, &color, source, error);
+    choose_linear_width(appearance);
+    ok = ok && spread_curves(appearance, transfer, &defaults, color, source->asset, error) &&
+         copy_gradient_opacity(appearance, transfer, source->asset, error);
     free(map.stops);
     return ok;
 }
@@ -151,8 +156,12 @@ static bool resolve_transfer(mv_appearance *appearance, const mv_transfer *trans
 static mv_range default_window(const mv_transfer *transfer, double low, double high) {
     if (transfer->color.count > 1 && !transfer->color.is_relative)
         return (mv_range){0};
-    return (mv_range){
-        true, transfer->is_log ? 0 : low, transfer->is_log ? 100 : high, {true, true}};
+    bool is_linear = transfer->scale.kind == MV_SCALE_LINEAR;
+    return (mv_range){true, is_linear ? low : 0, is_linear ? high : 100, {true, true}};
+}
+
+static const char *map_for(mv_value_range values) {
+    return -values.low > values.high / 4 && values.high > 0 ? "coolwarm" : "viridis";
 }
 
 static mode_defaults medium_defaults(const mv_appearance_source *source) {
@@ -161,23 +170,40 @@ static mode_defaults medium_defaults(const mv_appearance_source *source) {
         return defaults;
     /* The volume is hidden, and serves only for another's `color_by`. */
     mv_value_range data = source->first ? source->first->range : mv_data_range(source->asset);
-    defaults.map = -data.low > data.high / 4 && data.high > 0 ? "coolwarm" : "viridis";
+    defaults.map = map_for(data);
     return defaults;
 }
 
 static mode_defaults projection_defaults(const mv_appearance_source *source) {
     mv_mode mode = source->asset->mode;
-    mode_defaults defaults = {"gray", .ramps_from_black = true,
+    bool is_signed = source->volume->is_signed, is_over = source->volume->blend == MV_BLENDING_OVER;
+    mode_defaults defaults = {!is_signed ? "gray"
+                              : is_over  ? "RdBu_r"
+                                         : "cold_hot",
+                              .ramps_from_black = true,
                               .range = default_window(&source->volume->transfer,
-                                                      mode == MV_MODE_MINIP ? 0.01 : 1,
+                                                      mode == MV_MODE_MINIP || is_signed ? 0.01 : 1,
                                                       mode == MV_MODE_MIP ? 99.99 : 95)};
-    if (source->volume->transfer.is_given)
+    if (source->volume->transfer.is_given || is_signed)
         return defaults;
-    if (source->volume->blends_over)
+    if (is_over)
         defaults.map = "gray_r";
     else
         defaults.color = mv_auto_tint(source->auto_rank);
     return defaults;
+}
+
+/* Several isosurfaces of one volume lie within each other, so they are see-through and differ in
+ * colour. */
+static mode_defaults nested_defaults(const mv_appearance *appearance) {
+    static const mv_stop faint = {0, {1, 1, 1, 0.35}};
+    mv_range span = {true, INFINITY, .high = -INFINITY};
+    for (size_t i = 0; i < appearance->isovalue_count; i++) {
+        span.low = fmin(span.low, appearance->isovalues[i]);
+        span.high = fmax(span.high, appearance->isovalues[i]);
+    }
+    return (mode_defaults){map_for((mv_value_range){span.low, span.high}), .opacity = &faint,
+                           .opacity_count = 1, .range = span};
 }
 
 static mode_defaults isosurface_defaults(const mv_appearance_source *source) {
@@ -201,7 +227,19 @@ static mode_defaults rgb_defaults(const mv_appearance_source *source) {
         .color = rising[1].color,
         .opacity = is_given ? rising : past_noise,
         .opacity_count = 2,
-        .range = {true, source->volume->transfer.is_log ? white / 1000 : 0, .high = white}};
+        .range = {true, source->volume->transfer.scale.kind == MV_SCALE_LOG ? white / 1000 : 0,
+                  .high = white}};
+}
+
+static bool check_rgb_keys(const mv_transfer *transfer, bool is_slice, mv_error *error) {
+    const char *key = transfer->gamma                   ? "gamma"
+                      : transfer->nan_color[3]          ? "nan"
+                      : transfer->threshold && is_slice ? "threshold"
+                                                        : NULL;
+    return !key || mv_fail(error,
+                           "transfer.%s: this does not apply in mode rgb, which shows the "
+                           "channels' own colours",
+                           key);
 }
 
 mv_label_source mv_label_source_of(const mv_asset *asset, const mv_grid *grids, size_t count,
@@ -210,18 +248,46 @@ mv_label_source mv_label_source_of(const mv_asset *asset, const mv_grid *grids, 
                              asset->pick.channel, asset->path, context};
 }
 
+/* Gives each label the colour of its value, and multiplies its opacity by that of the value. */
+static bool color_labels_by_value(mv_appearance *appearance, const mv_appearance_source *source,
+                                  mv_error *error) {
+    mv_value_range values =
+        source->first ? source->first->range : mv_value_span(appearance, source->asset);
+    if (!resolve_transfer(appearance, &source->volume->transfer,
+                          (mode_defaults){.map = map_for(values)}, source, error))
+        return false;
+    for (size_t i = 0; i < appearance->styles.count; i++) {
+        mv_label_style *style = &appearance->styles.all[i];
+        if (style->keeps_color)
+            continue;
+        double opacity = style->color[3];
+        if (isnan(style->value))
+            memcpy(style->color, appearance->nan_color, sizeof style->color);
+        else
+            opacity *= mv_appearance_at(appearance, style->value, style->color);
+        style->color[3] *= opacity;
+    }
+    return true;
+}
+
 static bool resolve_label_styles(mv_appearance *appearance, const mv_appearance_source *source,
                                  mv_error *error) {
     const mv_asset *asset = source->asset;
+    const mv_scene_labels *labels = &source->volume->labels;
     const mv_transfer *transfer = &source->volume->transfer;
-    if (transfer->color.count || transfer->opacity.count || transfer->gradient_opacity.count)
+    bool maps_values = transfer->color.count || transfer->opacity.count || transfer->gamma ||
+                       transfer->threshold || transfer->nan_color[3];
+    if (transfer->gradient_opacity.count)
+        return mv_fail(error, "transfer.gradient_opacity: this does not apply in mode labels");
+    if (maps_values && !labels->values)
         return mv_fail(error, "transfer: in mode labels it gives only \"distance\"; put \"colors\" "
-                              "and \"opacity\" under \"labels\"");
+                              "and \"opacity\" under \"labels\", or give them \"values\"");
     appearance->distance = distance_of(transfer, source);
-    return mv_label_styles_resolve(
-               &appearance->styles, &source->volume->labels,
-               mv_label_source_of(asset, asset->grid, asset->grid_count, source->context), error) ||
-           mv_error_context(error, "labels");
+    if (!mv_label_styles_resolve(
+            &appearance->styles, labels,
+            mv_label_source_of(asset, asset->grid, asset->grid_count, source->context), error))
+        return mv_error_context(error, "labels");
+    return !labels->values || color_labels_by_value(appearance, source, error);
 }
 
 bool mv_appearance_copy_curves(mv_appearance *appearance, const mv_appearance *from,
@@ -257,18 +323,19 @@ bool mv_appearance_resolve(mv_appearance *appearance, const mv_appearance_source
                    ? resolve_transfer(appearance, transfer, medium_defaults(source), source, error)
                    : resolve_automatic_medium(appearance, source, error);
     case MV_MODE_ISOSURFACE:
-        appearance->is_measured = isnan(volume->isovalue);
-        appearance->data = mv_grid_range(source->asset->grid);
-        appearance->isovalue = !isnan(volume->isovalue) ? volume->isovalue
-                               : source->first          ? source->first->isovalue
-                                                        : source->auto_rank.auto_transfer->surface;
-        return resolve_transfer(appearance, transfer, isosurface_defaults(source), source, error);
+        return mv_resolve_isovalues(appearance, source, error) &&
+               resolve_transfer(appearance, transfer,
+                                appearance->isovalue_count > 1 && !transfer->is_given
+                                    ? nested_defaults(appearance)
+                                    : isosurface_defaults(source),
+                                source, error);
     case MV_MODE_LABELS:
         return resolve_label_styles(appearance, source, error);
     case MV_MODE_RGB:
         appearance->is_measured =
             !transfer->range.is_given && source->asset->grid->type != MV_UINT8;
-        return resolve_transfer(appearance, transfer, rgb_defaults(source), source, error);
+        return check_rgb_keys(transfer, false, error) &&
+               resolve_transfer(appearance, transfer, rgb_defaults(source), source, error);
     default:
         return resolve_transfer(appearance, transfer, projection_defaults(source), source, error);
     }
@@ -280,6 +347,8 @@ bool mv_appearance_resolve_slice(mv_appearance *appearance, const mv_scene_slice
     *appearance = (mv_appearance){.mode = mode >= MV_MODE_LABELS ? mode : MV_MODE_COMPOSITE};
     if (mode == MV_MODE_LABELS)
         return resolve_label_styles(appearance, source, error);
+    if (mode == MV_MODE_RGB && !check_rgb_keys(&slice->transfer, true, error))
+        return false;
     mode_defaults defaults = mode == MV_MODE_RGB
                                  ? rgb_defaults(source)
                                  : (mode_defaults){"gray", .ramps_from_black = true};
@@ -311,8 +380,9 @@ void mv_appearance_merge_ranges(mv_appearance *const *appearances, size_t count)
         widest =
             widest && width_of(widest->range) >= width_of(appearance->range) ? widest : appearance;
     }
-    bool suits = first->is_log ? all.high / all.low <= 1.5 * first->range.high / first->range.low
-                               : width_of(all) <= 1.1 * width_of(first->range);
+    bool suits = first->scale.kind == MV_SCALE_LOG
+                     ? all.high / all.low <= 1.5 * first->range.high / first->range.low
+                     : width_of(all) <= 1.1 * width_of(first->range);
     if (!first->is_measured || !widest || (suits && !first->is_blank))
         return;
     mv_appearance former = *first;

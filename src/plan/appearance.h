@@ -11,7 +11,10 @@ typedef struct {
     /* A factor on the opacity, over the gradient's magnitude per world unit. It has no stops if
      * there is no such factor. */
     mv_curve gradient_opacity;
-    bool is_log; /* the curves are interpolated in the logarithm of the value */
+    /* The curves are read through these three; see plan/curves.h. */
+    mv_value_scale scale;
+    double gamma, threshold; /* each is 0 if there is none */
+    double nan_color[4];     /* RGBA */
     mv_value_range
         range; /* the true values that colour maps and other relative curves are spread over */
     bool is_measured;    /* the range or the isovalue was derived from the data */
@@ -20,9 +23,10 @@ typedef struct {
     mv_value_range data; /* the data's range without padding; valid if `is_measured` */
     double distance;     /* the thickness, in world units, that has the opacity of the curve */
     mv_shading shading;
-    mv_mode mode;           /* the scene's, or the one that a quick look has chosen */
-    double isovalue;        /* in mode isosurface */
-    mv_label_styles styles; /* in mode labels, which has no curves */
+    mv_mode mode;                       /* the scene's, or the one that a quick look has chosen */
+    double isovalues[MV_MAX_ISOVALUES]; /* in mode isosurface */
+    size_t isovalue_count;
+    mv_label_styles styles; /* in mode labels, which has curves only if the labels have values */
 } mv_appearance;
 
 /* A control point of an automatic transfer function. The opacity is that of a slab whose thickness

@@ -60,7 +60,7 @@ static void use_for_drawing(const load_job *job, size_t v) {
     const mv_scene_volume *volume = &job->scene->volumes[v];
     job->usages[v].is_drawn = true;
     job->usages[v].is_measured |= volume->mode == MV_MODE_ISOSURFACE
-                                      ? isnan(volume->isovalue)
+                                      ? mv_isovalues_need_data(&volume->isovalues)
                                       : range_needs_data(&volume->transfer);
 }
 

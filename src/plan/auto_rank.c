@@ -64,7 +64,7 @@ static const mv_grid *grid_needing_choice(const auto_transfer_job *job, size_t v
     const mv_scene_volume *volume = &job->scene->volumes[v];
     const mv_asset *asset = &job->assets->volumes[v];
     bool needs_one = asset->mode == MV_MODE_ISOSURFACE
-                         ? isnan(volume->isovalue)
+                         ? !volume->isovalues.count
                          : asset->mode == MV_MODE_COMPOSITE && is_automatic(volume, asset);
     return needs_one ? asset->grid : NULL;
 }

@@ -114,12 +114,24 @@ static void choose_color_by_region(const mv_plan_builder *builder, size_t index,
         layer->flags |= MV_NEEDS_RAW_VOXELS;
 }
 
+/* Sets up the search under the surface, with steps of `render.step` voxels of the `source`. */
+static void describe_color_depth(mv_layer *layer, double depth, const mv_asset *source,
+                                 double step) {
+    enum { MAX_STEPS = 256 };
+    const mv_vec *axes = source->box_to_world.axis;
+    double voxel = fmin(fmin(mv_length(axes[0]), mv_length(axes[1])), mv_length(axes[2]));
+    layer->color_depth = (float)depth;
+    layer->color_depth_steps = (int)mv_clamp(ceil(depth / (step * voxel)), 1, MAX_STEPS);
+}
+
 static bool build_color_by(const mv_plan_builder *builder, size_t index, mv_error *error) {
     mv_plan_layer *planned = &builder->plan->layers[index];
     const mv_plan *plan = builder->plan;
     const mv_scene_color_by *by = &plan->scene->volumes[planned->volume].color_by;
     size_t other = by->volume.index;
     choose_color_by_region(builder, index, plan->assets->volumes[other].grid);
+    describe_color_depth(&planned->layer, by->depth, &plan->assets->volumes[other],
+                         plan->scene->render.step);
     mv_appearance colors;
     bool ok = appearance_for_color_by(&colors, &plan->appearances[other], by->by_opacity, error);
     for (int g = 0; ok && g < planned->layer.color_by.count; g++) {
@@ -177,7 +189,9 @@ void mv_reserve_aux_layers(mv_plan *plan, mv_plan_layer *planned) {
     }
     if (source->name && !planned->slice) {
         const mv_asset *other = &assets[source->index];
-        layer->flags |= MV_COLOR_BY;
+        layer->flags |=
+            MV_COLOR_BY |
+            (plan->scene->volumes[planned->volume].color_by.depth > 0 ? MV_COLOR_DEPTH : 0);
         layer->color_by = other->mode == MV_MODE_RGB
                               ? reserve_aux_layers(plan, 1, other->alpha ? 3 : 2)
                               : reserve_aux_layers(plan, other->grid_count, 0);

@@ -1,4 +1,5 @@
 #include "plan/fast_ramp.h"
+#include "plan/curves.h"
 
 enum { CHECKS = 32 }; /* points at which the cubic is compared with the true extinction */
 
@@ -20,10 +21,9 @@ typedef struct {
 
 static double extinction_at(const ramp *candidate, double x) {
     double value = x == 1 ? candidate->to : candidate->from + x * (candidate->to - candidate->from),
-           color[4], opacity[4];
-    mv_curve_at(&candidate->appearance->color, candidate->appearance->is_log, value, color);
-    mv_curve_at(&candidate->appearance->opacity, candidate->appearance->is_log, value, opacity);
-    return mv_extinction_of(color[3] * opacity[3]);
+           color[4];
+    double opacity = mv_appearance_at(candidate->appearance, value, color);
+    return mv_extinction_of(color[3] * opacity);
 }
 
 /* Fits the cubic through x = 0, 1/4, 3/4 and 1, by Newton's divided differences. */
@@ -72,7 +72,7 @@ static bool find_rise(ramp *candidate) {
 static bool make_ramp(mv_plan_layer *planned, const mv_grid *grid, const mv_tf_table *table,
                       double step, double depth, double tolerance) {
     ramp candidate = {.appearance = planned->appearance};
-    if (!find_rise(&candidate))
+    if (!mv_has_plain_curves(planned->appearance) || !find_rise(&candidate))
         return false;
     mv_value_range data = mv_grid_range(grid), tf_coords = mv_tf_table_changes(table);
     double width = fabs(candidate.to - candidate.from);

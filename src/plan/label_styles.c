@@ -8,12 +8,15 @@
 #include "base/suggestions.h"
 #include "base/text.h"
 #include "plan/label_table_search.h"
+#include "transfer/label_values.h"
 
 /* The state for matching a scene's lists of label names and numbers to a label map's labels. */
 typedef struct {
     mv_label_source source;
     mv_found_label_tables tables;
-    size_t count; /* of labels, in all grids */
+    const mv_label_keys *names; /* the scene's `names` */
+    mv_label_table new_names;   /* what they call labels, each numbered by its index among them */
+    size_t count;               /* of labels, in all grids */
     /* for each label, the last key of the list that names it; or NULL */
     const mv_label_key **naming;
 } label_matcher;
@@ -78,6 +81,8 @@ static bool fail_number(const label_matcher *matcher, int64_t number, mv_error *
 static bool fail_name(const label_matcher *matcher, const char *name, mv_error *error) {
     const mv_label_table *names = matcher->tables.names;
     mv_suggestions nearest = {.wanted = name};
+    for (size_t i = 0; i < matcher->new_names.count; i++)
+        mv_suggestions_offer(&nearest, matcher->new_names.labels[i].name);
     for (size_t i = 0; i < names->count; i++)
         if (names->labels[i].name)
             mv_suggestions_offer(&nearest, names->labels[i].name);
@@ -91,50 +96,77 @@ static bool fail_name(const label_matcher *matcher, const char *name, mv_error *
                    mv_suggestions_list(&nearest, list));
 }
 
-static bool mark_key(label_matcher *matcher, const mv_label_key *key, mv_error *error) {
+/* Records `key` for the labels that `wanted` names in the data and its tables. */
+static bool mark_in_tables(label_matcher *matcher, const mv_label_key *key,
+                           const mv_label_key *wanted, mv_error *error) {
     mv_found_label_tables *tables = &matcher->tables;
-    if (!key->name)
-        return mark(matcher, key, key->number, NULL) ||
-               mv_label_table_has_number(tables->names, key->number) ||
+    if (!wanted->name)
+        return mark(matcher, key, wanted->number, NULL) ||
+               mv_label_table_has_number(tables->names, wanted->number) ||
                (tables->is_palette_given &&
-                mv_label_table_has_number(tables->palette, key->number)) ||
-               fail_number(matcher, key->number, error);
+                mv_label_table_has_number(tables->palette, wanted->number)) ||
+               fail_number(matcher, wanted->number, error);
     size_t first, count;
-    if (!mv_label_table_named(tables->names, key->name, &first, &count, error))
+    if (!mv_label_table_named(tables->names, wanted->name, &first, &count, error))
         return false;
     for (size_t i = first; i < first + count; i++) {
         const mv_label *label = tables->names->by_name[i];
         mark(matcher, key, label->number, tables->names->has_layers ? &label->layer : NULL);
     }
-    return count || fail_name(matcher, key->name, error);
+    return count || fail_name(matcher, wanted->name, error);
+}
+
+/* Records `key` for the labels that it names. The scene's own names go before those of tables. */
+static bool mark_key(label_matcher *matcher, const mv_label_key *key, mv_error *error) {
+    size_t first = 0, count = 0;
+    if (key->name && matcher->new_names.count &&
+        !mv_label_table_named(&matcher->new_names, key->name, &first, &count, error))
+        return false;
+    for (size_t i = first; i < first + count; i++)
+        if (!mark_in_tables(matcher, key,
+                            &matcher->names->keys[matcher->new_names.by_name[i]->number], error))
+            return false;
+    return count || mark_in_tables(matcher, key, key, error);
+}
+
+static void clear_marks(label_matcher *matcher) {
+    for (size_t i = 0; i < matcher->count; i++)
+        matcher->naming[i] = NULL;
 }
 
 /* Fills `naming` afresh from `keys`. `list` is their name in the scene, for error messages. */
 static bool mark_keys(label_matcher *matcher, const mv_label_keys *keys, const char *list,
                       mv_error *error) {
-    for (size_t i = 0; i < matcher->count; i++)
-        matcher->naming[i] = NULL;
+    clear_marks(matcher);
     for (size_t i = 0; i < keys->count; i++)
         if (!mark_key(matcher, &keys->keys[i], error))
             return mv_error_context(error, "%s", list);
     return true;
 }
 
-/* Close the matcher even if this fails. */
+/* Leaves the scene's `names` marked. Close the matcher even if this fails. */
 static bool open_matcher(label_matcher *matcher, const mv_scene_labels *labels,
                          mv_label_source source, mv_error *error) {
-    *matcher = (label_matcher){.source = source};
+    *matcher = (label_matcher){.source = source, .names = &labels->names};
     for (size_t g = 0; g < source.grid_count; g++)
         matcher->count += source.grids[g].label_count;
     if (!mv_find_label_tables(&matcher->tables, labels->table, &source, error))
         return mv_error_context(error, "table");
     matcher->naming =
         (const mv_label_key **)mv_alloc(matcher->count, sizeof(mv_label_key *), error);
-    return matcher->naming != NULL;
+    if (!matcher->naming || !mark_keys(matcher, &labels->names, "names", error))
+        return false;
+    for (size_t i = 0; i < labels->names.count; i++)
+        if (!mv_label_table_add(
+                &matcher->new_names,
+                &(mv_label){.number = (int64_t)i, .name = labels->names.keys[i].new_name}, error))
+            return false;
+    return true;
 }
 
 static void close_matcher(label_matcher *matcher) {
     free((void *)matcher->naming);
+    mv_label_table_release(&matcher->new_names);
     mv_release_label_tables(&matcher->tables);
 }
 
@@ -152,7 +184,7 @@ static bool describe(const mv_found_label_tables *tables, size_t layer, bool is_
     if (is_listed && style->color[3] == 0) /* Slicer's way to hide a label */
         style->color[3] = 1;
     *is_shown = style->number && (has_list ? is_listed : !label || !label->is_hidden);
-    if (!label || !label->name)
+    if (style->name || !label || !label->name)
         return true;
     style->name = mv_format(error, "%s", label->name);
     return style->name != NULL;
@@ -172,22 +204,74 @@ static bool describe_all(const label_matcher *matcher, bool has_list, mv_label_s
     return true;
 }
 
+/* Marks the labels of one row of `values`. A table of results may list regions that this volume
+ * lacks, so an unknown number is no error. */
+static bool mark_row(label_matcher *matcher, const mv_label_key *key, mv_error *error) {
+    if (key->name)
+        return mark_key(matcher, key, error);
+    mark(matcher, key, key->number, NULL);
+    return true;
+}
+
+static bool apply_values(label_matcher *matcher, const mv_label_values *values,
+                         mv_label_style *styles, mv_error *error) {
+    mv_label_key *keys = mv_alloc(values->count, sizeof *keys, error);
+    bool ok = keys != NULL, has_any = false;
+    clear_marks(matcher);
+    for (size_t i = 0; ok && i < values->count; i++) {
+        keys[i] = (mv_label_key){.name = values->rows[i].name, .number = values->rows[i].number};
+        ok = mark_row(matcher, &keys[i], error) ||
+             mv_error_context(error, "line %d", values->rows[i].line);
+    }
+    for (size_t i = 0; ok && i < matcher->count; i++) {
+        if (!matcher->naming[i] || !styles[i].number)
+            continue;
+        styles[i].value = values->rows[matcher->naming[i] - keys].value;
+        has_any = true;
+    }
+    free(keys);
+    return ok && (has_any || matcher->count == matcher->source.grid_count ||
+                  mv_fail(error, "none of the labels in its first column is in the volume"));
+}
+
+static bool read_values(label_matcher *matcher, const char *path, mv_label_styles *styles,
+                        mv_error *error) {
+    mv_label_values values;
+    bool ok = mv_label_values_read(matcher->source.context->shared.guard, &values, path, error) &&
+              apply_values(matcher, &values, styles->all, error);
+    mv_label_values_release(&values);
+    styles->has_values = true;
+    return ok || mv_error_context(error, "values: %s", path);
+}
+
+/* The matcher must be freshly opened. */
 static bool resolve(label_matcher *matcher, const mv_scene_labels *labels, mv_label_styles *styles,
                     mv_error *error) {
     styles->all = mv_alloc(matcher->count, sizeof *styles->all, error);
     styles->count = styles->all ? matcher->count : 0;
     bool *is_shown = mv_alloc(matcher->count, sizeof *is_shown, error);
-    bool ok = styles->all && is_shown && mark_keys(matcher, &labels->show, "show", error) &&
-              describe_all(matcher, labels->show.is_given, styles->all, is_shown, error) &&
-              mark_keys(matcher, &labels->colors, "colors", error);
+    bool ok = styles->all && is_shown;
     for (size_t i = 0; ok && i < matcher->count; i++) {
-        double *color = styles->all[i].color;
+        styles->all[i].value = NAN;
         if (matcher->naming[i])
-            memcpy(color, matcher->naming[i]->color, sizeof matcher->naming[i]->color);
-        color[3] *= is_shown[i] ? labels->opacity : 0;
+            ok = (styles->all[i].name = mv_format(error, "%s", matcher->naming[i]->new_name));
     }
+    ok = ok && mark_keys(matcher, &labels->show, "show", error) &&
+         describe_all(matcher, labels->show.is_given, styles->all, is_shown, error) &&
+         mark_keys(matcher, &labels->colors, "colors", error);
+    for (size_t i = 0; ok && i < matcher->count; i++) {
+        mv_label_style *style = &styles->all[i];
+        style->keeps_color = matcher->naming[i] != NULL;
+        if (style->keeps_color)
+            memcpy(style->color, matcher->naming[i]->color, sizeof style->color);
+    }
+    ok = ok && mark_keys(matcher, &labels->opacities, "opacity", error);
+    for (size_t i = 0; ok && i < matcher->count; i++)
+        styles->all[i].color[3] *= !is_shown[i]         ? 0
+                                   : matcher->naming[i] ? matcher->naming[i]->opacity
+                                                        : labels->opacity;
     free(is_shown);
-    return ok;
+    return ok && (!labels->values || read_values(matcher, labels->values, styles, error));
 }
 
 bool mv_label_styles_resolve(mv_label_styles *styles, const mv_scene_labels *labels,

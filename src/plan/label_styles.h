@@ -7,15 +7,18 @@
 #include "volume/grid.h"
 
 typedef struct {
-    int64_t number;  /* the label's value in the file */
-    char *name;      /* NULL if nothing names it */
-    double color[4]; /* RGB and opacity; the opacity is 0 if the label is hidden */
+    int64_t number;   /* the label's value in the file */
+    char *name;       /* NULL if nothing names it */
+    double color[4];  /* RGB and opacity; the opacity is 0 if the label is hidden */
+    double value;     /* from the scene's `values`; NaN if there is none */
+    bool keeps_color; /* the scene's `colors` names it, so its value does not colour it */
 } mv_label_style;
 
 /* A style for each of the first grid's `labels`, then for each of the next grid's, and so on. */
 typedef struct {
     mv_label_style *all;
     size_t count;
+    bool has_values; /* the scene gives `values` */
 } mv_label_styles;
 
 /* The grids of labels picked from one dataset: one, or several layers of a segmentation. */
@@ -28,8 +31,8 @@ typedef struct {
     const mv_context *context; /* its log callback may be called from any thread */
 } mv_label_source;
 
-/* Works out the style of every label. Release the styles even if this fails. Error messages start
- * with a key within `labels`. */
+/* Works out the style of every label, but for the colours that values give. Release the styles even
+ * if this fails. Error messages start with a key within `labels`. */
 bool mv_label_styles_resolve(mv_label_styles *styles, const mv_scene_labels *labels,
                              mv_label_source source, mv_error *error);
 

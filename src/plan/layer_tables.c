@@ -1,4 +1,5 @@
 #include "plan/layer_tables.h"
+#include "plan/curves.h"
 
 /* A relative error of this size in the extinction moves a pixel by about a quarter of an 8-bit
  * step. */
@@ -87,7 +88,7 @@ static bool fill_rgb(mv_slot_source source, mv_error *error) {
         size_t slot = mv_slot_of(source.builder, sampler->first_channel_aux + c - 1);
         *mv_sampler_in(source.builder, slot) = *sampler;
         mv_sampler_in(source.builder, slot)->flags &=
-            MV_NEAREST | MV_CUBIC | MV_WIDE_SAMPLING | MV_SHADED | MV_GRADIENT_OPACITY;
+            MV_NEAREST | MV_CUBIC | MV_WIDE_SAMPLING | MV_SHADED | MV_GRADIENT_OPACITY | MV_COLOR_DEPTH;
         source.builder->grids[slot] = &grids[c];
     }
     if (source.asset->alpha) {
@@ -118,6 +119,15 @@ static mv_flags interpolation_flag(mv_slot_source source) {
     }
 }
 
+static void describe_nan_color(mv_slot_source source) {
+    if (!source.asset->grid->has_nan || source.appearance->nan_color[3] == 0)
+        return;
+    mv_sampler_in(source.builder, source.slot)->flags |= MV_NAN_COLOR;
+    for (int c = 0; c < 4; c++)
+        mv_tf_in(source.builder, source.slot)->nan_color[c] =
+            (float)source.appearance->nan_color[c];
+}
+
 bool mv_fill_slot(mv_slot_source source, mv_tf_table_kind kind, mv_error *error) {
     mv_tf_table *table = &source.builder->tables[source.slot];
     mv_sampler_in(source.builder, source.slot)->flags |= interpolation_flag(source);
@@ -129,6 +139,9 @@ bool mv_fill_slot(mv_slot_source source, mv_tf_table_kind kind, mv_error *error)
                            mv_tolerance_for(source.builder, kind), error))
         return false;
     mv_set_slot_grid(source.builder, source.slot, source.asset->grid, table, 0);
+    mv_tf_in(source.builder, source.slot)->base = tf_coord_of(table, source.asset->grid, 0);
+    if (kind == MV_TABLE_OF_RGBA)
+        describe_nan_color(source);
     return true;
 }
 
@@ -144,46 +157,56 @@ static int side_of_nan(const mv_grid *grid, double isovalue) {
                : -1;
 }
 
-static bool fill_isosurface(mv_slot_source source, mv_error *error) {
+static bool fill_isosurface(mv_slot_source source, double isovalue, mv_error *error) {
     mv_layer *layer = mv_layer_in(source.builder, source.slot);
     mv_tf_table *table = &source.builder->tables[source.slot];
-    int nan_side = side_of_nan(source.asset->grid, source.appearance->isovalue);
-    if (!mv_tf_table_of_isovalue(table, source.appearance, source.asset->grid,
-                                 (layer->flags & MV_CLIPPED) || (nan_side < 0), (nan_side > 0),
-                                 error))
+    int nan_side = side_of_nan(source.asset->grid, isovalue);
+    bool has_caps = (layer->flags & MV_CLIPPED) && source.volume->has_caps;
+    layer->flags |= source.volume->has_caps ? 0 : MV_UNCAPPED;
+    if (!mv_tf_table_of_isovalue(table, isovalue, source.asset->grid, has_caps || (nan_side < 0),
+                                 (nan_side > 0), error))
         return false;
     mv_set_slot_grid(source.builder, source.slot, source.asset->grid, table,
                      MV_ISOSURFACE | interpolation_flag(source));
     layer->sampler.nan_tf_coord = (float)nan_side * MV_T_INFINITY;
-    double color[4], opacity[4];
-    mv_curve_at(&source.appearance->color, source.appearance->is_log, source.appearance->isovalue,
-                color);
-    mv_curve_at(&source.appearance->opacity, source.appearance->is_log, source.appearance->isovalue,
-                opacity);
+    describe_nan_color(source);
+    double color[4], opacity = mv_appearance_at(source.appearance, isovalue, color);
     for (int c = 0; c < 3; c++)
         table->color[c] = (float)color[c];
-    layer->opacity = (float)(color[3] * opacity[3]);
+    layer->opacity = (float)(color[3] * opacity);
     layer->sign = source.asset->grid->slope > 0 ? 1 : -1;
     return true;
 }
 
 static bool fill_projection(mv_slot_source source, mv_error *error) {
+    static const mv_flags blend_flags[] = {
+        [MV_BLENDING_OVER] = MV_BLEND_OVER, [MV_BLENDING_MAX] = MV_BLEND_MAX};
     if (!mv_fill_slot(source, MV_TABLE_OF_RGBA, error))
         return false;
     mv_layer *layer = mv_layer_in(source.builder, source.slot);
     mv_tf_table *table = &source.builder->tables[source.slot];
+    const mv_scene_volume *volume = source.volume;
     int sign = source.appearance->mode == MV_MODE_AVERAGE                                    ? 0
                : (source.appearance->mode == MV_MODE_MIP) == (source.asset->grid->slope > 0) ? 1
                                                                                              : -1;
     bool has_floor =
         sign && !source.asset->grid->has_nan && !(layer->flags & (MV_MASKED | MV_COLOR_BY));
+    layer->flags |= MV_PROJECTED | (has_floor ? MV_HAS_FLOOR : 0) | blend_flags[volume->blend] |
+                    (volume->attenuation > 0 ? MV_ATTENUATED : 0);
+    layer->attenuation = (float)(volume->attenuation * M_LOG2E);
+    if (volume->is_signed) {
+        layer->flags |= MV_SIGNED;
+        layer->sign = 1;
+        layer->tf.low = (float)mv_tf_table_clear_signed_floor(table, layer->tf.base, has_floor);
+        layer->tf.high = MV_T_INFINITY; /* a later peak may always have the other sign */
+        return true;
+    }
     mv_value_range changes = mv_tf_table_changes(table);
     mv_tf_table_clear_floor(table, has_floor ? sign : 0);
-    layer->flags |= MV_PROJECTED | (has_floor ? MV_HAS_FLOOR : 0) |
-                    (source.volume->blends_over ? MV_BLEND_OVER : 0);
     layer->sign = (float)sign;
     layer->tf.low = (float)changes.low;
     layer->tf.high = (float)changes.high;
+    layer->tf.base = tf_coord_of(table, source.asset->grid, source.appearance->range.low);
     return true;
 }
 
@@ -197,7 +220,8 @@ bool mv_fill_layer_slot(mv_slot_source source, mv_plan_layer *planned, mv_error 
         mv_set_slot_grid(source.builder, mv_slot_of(source.builder, planned->layer.normals_aux),
                          &source.asset->normals[source.grid], &(mv_tf_table){.scale = 1},
                          MV_NEEDS_RAW_VOXELS);
-    return source.appearance->mode == MV_MODE_ISOSURFACE ? fill_isosurface(source, error)
+    return source.appearance->mode == MV_MODE_ISOSURFACE
+               ? fill_isosurface(source, planned->isovalue, error)
            : mv_mode_projects(source.appearance->mode)
                ? fill_projection(source, error)
                : mv_fill_slot(source, MV_TABLE_OF_EXTINCTION, error);

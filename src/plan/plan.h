@@ -12,12 +12,14 @@ enum { MV_PIXEL_REVISION = 4 };
  * whole vectors. */
 enum { MV_POOL_PADDING = 32 };
 
-/* A visible volume or a slice. A segmentation with several grids has one of these for each. */
+/* A visible volume or a slice. A segmentation has one of these for each of its grids, and an
+ * isosurface for each of its isovalues. */
 typedef struct {
     mv_layer layer; /* the kernel's part; a viewport adds what depends on the camera */
     size_t volume;  /* the index of the scene's volume that supplies the voxels */
     const mv_appearance *appearance;
     const mv_scene_slice *slice; /* NULL unless the layer is a slice */
+    double isovalue;             /* of an isosurface */
     mv_vec slice_point;          /* a point on the slice's plane, in world space */
     mv_affine box_to_world;
     mv_vec world_to_box[3];     /* the rows of the matrix that takes world directions to the box */

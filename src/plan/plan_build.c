@@ -93,7 +93,8 @@ static size_t layers_for(const mv_plan *plan, size_t appearance) {
     const mv_asset *asset = &plan->assets->volumes[volume_of(plan, appearance)];
     if (!slice_of(plan, appearance) && !plan->scene->volumes[appearance].is_visible)
         return 0;
-    return asset->mode == MV_MODE_LABELS ? asset->grid_count : 1;
+    size_t isovalues = plan->appearances[appearance].isovalue_count;
+    return asset->mode == MV_MODE_LABELS ? asset->grid_count : isovalues ? isovalues : 1;
 }
 
 static mv_plan_layer place_layer(const mv_plan *plan, size_t appearance) {
@@ -130,6 +131,8 @@ static bool list_layers(mv_plan *plan, mv_error *error) {
         for (size_t g = 0; g < layers_for(plan, appearance); g++) {
             mv_plan_layer *planned = &plan->layers[plan->layer_count++];
             *planned = place_layer(plan, appearance);
+            if (planned->appearance->isovalue_count)
+                planned->isovalue = planned->appearance->isovalues[g];
             planned->layer.rank = planned->slice ? slices++ : 0;
             mv_reserve_aux_layers(plan, planned);
         }
@@ -146,7 +149,8 @@ static bool build_layer(void *user, size_t index, int worker, mv_error *error) {
     const mv_plan_builder *builder = user;
     const mv_plan_layer *layers = builder->plan->layers;
     size_t first = index;
-    while (first && layers[first - 1].appearance == layers[index].appearance)
+    while (first && layers[first - 1].appearance == layers[index].appearance &&
+           layers[index].appearance->mode == MV_MODE_LABELS)
         first--;
     return mv_build_layer(builder, index, index - first, error) ||
            add_appearance_context(builder->plan,

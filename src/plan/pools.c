@@ -154,22 +154,30 @@ static bool fill_skip_distances_of(void *user, size_t index, int worker, mv_erro
 }
 
 /* Whether a projection's floor adds to the picture. The floor is the colour of rays that find
- * nothing: the lowest value in a MIP, the highest in a MinIP. */
+ * nothing: the lowest value in a MIP, the highest in a MinIP, and 0 in a signed MIP. */
 static bool has_visible_floor(const mv_layer *layer, const mv_tf_table *table) {
     if (!(layer->flags & MV_HAS_FLOOR))
         return false;
-    const mv_piece *floor_color = &table->pieces[layer->sign > 0 ? 0 : 4 * (table->count - 1)];
+    size_t index = layer->flags & MV_SIGNED ? mv_tf_table_find(table, layer->tf.base)
+                   : layer->sign > 0        ? 0
+                                            : table->count - 1;
+    const mv_piece *floor_color = mv_tf_table_piece(table, index);
+    for (int c = 0; c < table->channels; c++)
+        if (floor_color[c].half_slope != 0)
+            return true;
     return layer->flags & MV_BLEND_OVER
                ? floor_color[0].value > 0
                : floor_color[1].value > 0 || floor_color[2].value > 0 || floor_color[3].value > 0;
 }
 
-/* Finishes a layer's `visible_bounds`, allowing for a projection's floor and for the crop. */
+/* Finishes a layer's `visible_bounds`, allowing for a projection's floor, a slice's NaN and the
+ * crop. */
 static void bound_layer(const pool_job *job, size_t index) {
     const mv_plan *plan = job->builder->plan;
     mv_plan_layer *planned = &plan->layers[index];
-
-    if (has_visible_floor(&planned->layer, &job->builder->tables[index]))
+    bool shows_nan = planned->slice && (planned->layer.flags & MV_NAN_COLOR);
+    planned->is_all_transparent &= !shows_nan;
+    if (shows_nan || has_visible_floor(&planned->layer, &job->builder->tables[index]))
         planned->visible_bounds = (mv_bounds){.high = planned->size};
     for (int a = 0; mv_clipping_of(plan, planned)->crop.is_given && a < 3; a++) {
         planned->visible_bounds.low.at[a] =

@@ -45,10 +45,9 @@ bool mv_tf_table_of_labels(mv_tf_table *table, mv_tf_table_kind kind, const mv_l
     return true;
 }
 
-bool mv_tf_table_of_isovalue(mv_tf_table *table, const mv_appearance *appearance,
-                             const mv_grid *grid, bool closes_inside, bool closes_outside,
-                             mv_error *error) {
-    *table = (mv_tf_table){.offset = mv_stored_value(grid, appearance->isovalue),
+bool mv_tf_table_of_isovalue(mv_tf_table *table, double isovalue, const mv_grid *grid,
+                             bool closes_inside, bool closes_outside, mv_error *error) {
+    *table = (mv_tf_table){.offset = mv_stored_value(grid, isovalue),
                            .clear = mv_alloc(2, sizeof(mv_value_range), error)};
     double width = grid->finite.high / 2 - grid->finite.low / 2;
     table->scale = width > 1e-300 ? 0.5 / mv_power_of_two_below(width) : 1;
@@ -98,6 +97,27 @@ void mv_tf_table_clear_floor(mv_tf_table *table, int sign) {
         sign < 0 ? (mv_value_range){changes.high, INFINITY}
                  : (mv_value_range){-INFINITY, jumps ? nextafterf((float)changes.low, -INFINITY)
                                                      : changes.low};
+}
+
+size_t mv_tf_table_find(const mv_tf_table *table, double tf_coord) {
+    size_t index = 0;
+    while (index + 1 < table->count && mv_tf_table_piece(table, index + 1)->start <= tf_coord)
+        index++;
+    return index;
+}
+
+double mv_tf_table_clear_signed_floor(mv_tf_table *table, double zero, bool skips) {
+    size_t index = mv_tf_table_find(table, zero);
+    const mv_piece *piece = mv_tf_table_piece(table, index);
+    double reach = index ? zero - piece->start : MV_TF_COORD_LIMIT;
+    if (index + 1 < table->count)
+        reach = fmin(reach, mv_tf_table_piece(table, index + 1)->start - zero);
+    for (int c = 0; c < table->channels; c++)
+        reach = piece[c].half_slope == 0 ? reach : 0;
+    /* The margins absorb the kernel's rounding of a distance. */
+    table->clear_count = skips;
+    table->clear[0] = (mv_value_range){zero - 0.998 * reach, zero + 0.998 * reach};
+    return 0.999 * reach;
 }
 
 void mv_tf_table_release(mv_tf_table *table) {

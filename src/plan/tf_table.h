@@ -41,9 +41,8 @@ bool mv_tf_table_of_labels(mv_tf_table *table, mv_tf_table_kind kind, const mv_l
  * coordinate 0. The values on either side are marked transparent, unless `closes_inside` or
  * `closes_outside` says that the surface may be capped among them, at a clip plane or against
  * NaN. */
-bool mv_tf_table_of_isovalue(mv_tf_table *table, const mv_appearance *appearance,
-                             const mv_grid *grid, bool closes_inside, bool closes_outside,
-                             mv_error *error);
+bool mv_tf_table_of_isovalue(mv_tf_table *table, double isovalue, const mv_grid *grid,
+                             bool closes_inside, bool closes_outside, mv_error *error);
 
 /* Converts a true value to a stored one. It is rounded like the voxels, so that a control point at
  * a voxel's value stays exactly on it. */
@@ -67,6 +66,14 @@ double mv_tf_table_max_extinction_in(const mv_tf_table *table, mv_value_range va
  * ray's result. They lie below mv_tf_table_changes if `sign` is positive, and above if it is
  * negative. With 0, there are none. */
 void mv_tf_table_clear_floor(mv_tf_table *table, int sign);
+
+/* The same for a signed MIP, whose floor is the values around the tf coordinate `zero` that have
+ * its colour. Returns a distance from `zero` that covers the floor, and within which the colour is
+ * constant. Without `skips`, the table gets no transparent range. */
+double mv_tf_table_clear_signed_floor(mv_tf_table *table, double zero, bool skips);
+
+/* The index of the piece that contains a tf coordinate. */
+size_t mv_tf_table_find(const mv_tf_table *table, double tf_coord);
 
 void mv_tf_table_release(mv_tf_table *table);
 

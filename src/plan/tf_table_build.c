@@ -6,6 +6,7 @@
 
 #include "base/exact.h"
 #include "base/memory.h"
+#include "plan/curves.h"
 
 /* A curve read in the order of stored values, which a negative slope reverses. */
 typedef struct {
@@ -235,9 +236,7 @@ static void integrate(mv_tf_table *table) {
      * precise. */
     for (int c = 0; c < table->channels; c++)
         table->pieces[c].start = table->count > 1 ? mv_tf_table_piece(table, 1)->start : 0;
-    size_t zero_piece = 0;
-    while (zero_piece + 1 < table->count && mv_tf_table_piece(table, zero_piece + 1)->start <= 0)
-        zero_piece++;
+    size_t zero_piece = mv_tf_table_find(table, 0);
     for (int c = 0; c < table->channels; c++) {
         double zero_piece_integral = -area_of(mv_tf_table_piece(table, zero_piece) + c, 0),
                sum = zero_piece_integral;
@@ -287,47 +286,14 @@ static bool build(mv_tf_table *table, const mv_appearance *appearance, const mv_
     return find_clear_spans(table, error);
 }
 
-/* How many lines are needed between two stops on a logarithmic scale. A line that is w wide in the
- * logarithm errs by w * w / 8. */
-static size_t lines_between(const mv_stop *stop, double tolerance) {
-    double width = mv_ln(stop[1].value) - mv_ln(stop[0].value);
-    if (same_color(&stop[0], &stop[1], 4))
-        return 1;
-    return (size_t)mv_clamp(ceil(sqrt(width / tolerance)), 1, 4096);
-}
-
-/* Approximates a curve on a logarithmic scale by one with more stops on a linear scale. */
-static bool linearize_log_curve(mv_curve *lines, const mv_curve *curve, double tolerance,
-                                mv_error *error) {
-    size_t count = 1, made = 0;
-    for (size_t i = 0; i + 1 < curve->count; i++)
-        count += lines_between(&curve->stops[i], tolerance);
-    if (!mv_curve_create(lines, count, false, error))
-        return false;
-    for (const mv_stop *stop = curve->stops;; stop++) {
-        lines->stops[made++] = *stop;
-        if (made == count)
-            return true;
-        size_t parts = lines_between(stop, tolerance);
-        double start = mv_ln(stop[0].value), width = mv_ln(stop[1].value) - start;
-        for (size_t part = 1; part < parts; part++, made++) {
-            double fraction = (double)part / (double)parts;
-            lines->stops[made].value = mv_exp(start + fraction * width);
-            for (int c = 0; c < 4; c++)
-                lines->stops[made].color[c] =
-                    stop[0].color[c] + fraction * (stop[1].color[c] - stop[0].color[c]);
-        }
-    }
-}
-
 bool mv_tf_table_build(mv_tf_table *table, mv_tf_table_kind kind, const mv_appearance *appearance,
                        const mv_grid *grid, double tolerance, mv_error *error) {
     *table = (mv_tf_table){.kind = kind};
-    if (!appearance->is_log)
+    if (appearance->scale.kind == MV_SCALE_LINEAR && mv_has_plain_curves(appearance))
         return build(table, appearance, grid, tolerance, error);
     mv_appearance linear = {0};
-    bool ok = linearize_log_curve(&linear.color, &appearance->color, tolerance, error) &&
-              linearize_log_curve(&linear.opacity, &appearance->opacity, tolerance, error) &&
+    double lowest = grid->has_infinity ? -INFINITY : mv_grid_range(grid).low;
+    bool ok = mv_linearize_curves(&linear, appearance, lowest, tolerance, error) &&
               build(table, &linear, grid, tolerance, error);
     mv_appearance_release(&linear);
     return ok;

@@ -132,8 +132,16 @@ static void set_curve(editor *edit, cJSON *transfer, const char *key, const mv_c
 static void resolve_transfer(editor *edit, cJSON *owner, const mv_transfer *stated,
                              const mv_appearance *appearance, bool is_image) {
     cJSON *transfer = set(edit, owner, "transfer", cJSON_CreateObject());
-    set_text(edit, transfer, "scale", stated->is_log ? "log" : "linear");
-    if (appearance->mode != MV_MODE_LABELS) {
+    set_text(edit, transfer, "scale", mv_scale_name(stated->scale.kind));
+    if (appearance->color.count) {
+        if (appearance->scale.linear_width)
+            set_number(edit, transfer, "linear_width", appearance->scale.linear_width);
+        if (appearance->gamma)
+            set_number(edit, transfer, "gamma", appearance->gamma);
+        if (appearance->threshold)
+            set_number(edit, transfer, "threshold", appearance->threshold);
+        if (appearance->nan_color[3])
+            set(edit, transfer, "nan", mv_color_to_json(appearance->nan_color));
         set_curve(edit, transfer, "color", &stated->color,
                   appearance->mode == MV_MODE_RGB ? &stated->color : &appearance->color, true);
         set_curve(edit, transfer, "opacity", &stated->opacity, &appearance->opacity, false);
@@ -197,7 +205,10 @@ static void resolve_volume(editor *edit, cJSON *item, const mv_world *world, siz
     if (!volume->is_visible && !asset->is_color_source)
         return;
     if (asset->mode == MV_MODE_ISOSURFACE)
-        set_number(edit, item, "isovalue", appearance->isovalue);
+        set(edit, item, "isovalue",
+            appearance->isovalue_count == 1
+                ? cJSON_CreateNumber(appearance->isovalues[0])
+                : cJSON_CreateDoubleArray(appearance->isovalues, (int)appearance->isovalue_count));
     /* The interpolation may have come from a preset or file, which the resolved curves replace. */
     if (volume->interpolation == MV_INTERPOLATE_NEAREST)
         set_text(edit, item, "interpolation", "nearest");

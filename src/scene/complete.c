@@ -61,6 +61,9 @@ static bool complete_key(const cJSON *object, const mv_key *key, const void *fie
         value = ((const mv_label_keys *)field)->count
                     ? labels_to_json(field, key->read == mv_read_label_colors)
                     : cJSON_CreateNull();
+    else if (key->read == mv_read_label_opacity &&
+             !((const mv_scene_labels *)field)->opacities.is_given)
+        value = cJSON_CreateNumber(((const mv_scene_labels *)field)->opacity);
     else if (key->read == mv_read_color)
         value = mv_color_to_json(field);
     else

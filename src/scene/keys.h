@@ -13,23 +13,26 @@ MV_KEY_READER(mv_read_volume);    /* mv_scene_volume */
 MV_KEY_READER(mv_read_transform); /* mv_affine */
 MV_KEY_READER(mv_read_overlays);  /* mv_scene_overlays */
 
-MV_KEY_READER(mv_read_view);         /* mv_vec: from a view's name */
-MV_KEY_READER(mv_read_direction);    /* mv_vec of unit length: from a vector or a view's name */
-MV_KEY_READER(mv_read_slice_normal); /* as above, or from the name of an anatomical plane */
-MV_KEY_READER(mv_read_reference);    /* mv_reference, for mv_link_references to complete */
-MV_KEY_READER(mv_read_crop);         /* mv_crop */
-MV_KEY_READER(mv_read_clip);         /* mv_clip */
-MV_KEY_READER(mv_read_mask);         /* mv_scene_mask */
-MV_KEY_READER(mv_read_label_keys);   /* mv_label_keys */
-MV_KEY_READER(mv_read_label_colors); /* mv_label_keys, with their colours */
-MV_KEY_READER(mv_read_labels);       /* mv_scene_labels */
-MV_KEY_READER(mv_read_slices);       /* mv_scene */
-MV_KEY_READER(mv_read_lights);       /* mv_scene_lights */
+MV_KEY_READER(mv_read_view);          /* mv_vec: from a view's name */
+MV_KEY_READER(mv_read_direction);     /* mv_vec of unit length: from a vector or a view's name */
+MV_KEY_READER(mv_read_slice_normal);  /* as above, or from the name of an anatomical plane */
+MV_KEY_READER(mv_read_reference);     /* mv_reference, for mv_link_references to complete */
+MV_KEY_READER(mv_read_crop);          /* mv_crop */
+MV_KEY_READER(mv_read_clip);          /* mv_clip */
+MV_KEY_READER(mv_read_mask);          /* mv_scene_mask */
+MV_KEY_READER(mv_read_label_keys);    /* mv_label_keys */
+MV_KEY_READER(mv_read_label_colors);  /* mv_label_keys, with their colours */
+MV_KEY_READER(mv_read_label_opacity); /* mv_scene_labels */
+MV_KEY_READER(mv_read_labels);        /* mv_scene_labels */
+MV_KEY_READER(mv_read_isovalues);     /* mv_isovalues */
+MV_KEY_READER(mv_read_slices);        /* mv_scene */
+MV_KEY_READER(mv_read_lights);        /* mv_scene_lights */
 
 /* A volume in which every key has its default. */
 extern const mv_scene_volume mv_default_volume;
 
 const char *mv_mode_name(mv_mode mode);
+const char *mv_scale_name(mv_scale_kind kind);
 
 /* The anatomical name of one of the six directions that mv_read_view gives. */
 const char *mv_view_name(mv_vec side);
@@ -53,6 +56,7 @@ bool mv_read_transfer(const mv_json *node, mv_transfer_use use, mv_import *read,
 bool mv_link_references(const mv_json *root, mv_scene *scene, bool is_rest_valid, mv_error *error);
 
 void mv_label_keys_release(mv_label_keys *keys);
+void mv_scene_labels_release(mv_scene_labels *labels);
 void mv_clipping_release(mv_scene_clipping *clipping);
 void mv_volume_release(mv_scene_volume *volume);
 void mv_slice_release(mv_scene_slice *slice);

@@ -50,16 +50,6 @@ MV_KEY_READER(mv_read_label_keys) {
            mv_json_items(node, &label, labels->keys, sizeof *labels->keys, error);
 }
 
-/* Appends a label and its colour to the mv_label_keys, which has room for it. */
-static MV_KEY_READER(read_label_color) {
-    mv_label_keys *colors = field;
-    if (strcmp(node->item->string, "//") == 0)
-        return true;
-    mv_label_key *label = &colors->keys[colors->count++];
-    return parse_label(node->item->string, label, error) &&
-           mv_read_color(node, key, label->color, error);
-}
-
 static int compare_labels(const void *user, size_t first, size_t second) {
     const mv_label_key *labels = user, *a = &labels[first], *b = &labels[second];
     if (a->name && b->name)
@@ -67,8 +57,8 @@ static int compare_labels(const void *user, size_t first, size_t second) {
     return a->name || b->name ? MV_COMPARE(!a->name, !b->name) : MV_COMPARE(a->number, b->number);
 }
 
-static bool check_no_duplicates(const mv_json *node, const mv_label_keys *colors, mv_error *error) {
-    size_t *first = mv_first_equal(colors->count, compare_labels, colors->keys, error);
+static bool check_no_duplicates(const mv_json *node, const mv_label_keys *labels, mv_error *error) {
+    size_t *first = mv_first_equal(labels->count, compare_labels, labels->keys, error);
     bool ok = first != NULL;
     size_t i = 0;
     for (mv_json member = mv_json_first(node); ok && member.item; member = mv_json_next(member)) {
@@ -81,25 +71,54 @@ static bool check_no_duplicates(const mv_json *node, const mv_label_keys *colors
     return ok;
 }
 
-MV_KEY_READER(mv_read_label_colors) {
-    static const mv_key color = {.read = read_label_color};
-    mv_label_keys *colors = field;
+/* Reads an object whose keys are labels. `value` reads each member into a field of its label, and
+ * its name describes the object in messages. */
+static bool read_by_label(const mv_json *node, const mv_key *value, mv_label_keys *labels,
+                          mv_error *error) {
     if (!cJSON_IsObject(node->item))
-        return mv_json_expected(node, "an object such as {\"37\": \"#ffcc00\"}", error);
-    if (!create_keys(colors, (size_t)cJSON_GetArraySize(node->item), error))
+        return mv_json_expected(node, value->name, error);
+    if (!create_keys(labels, (size_t)cJSON_GetArraySize(node->item), error))
         return false;
-    colors->count = 0;
-    return mv_json_items(node, &color, colors, 0, error) &&
-           check_no_duplicates(node, colors, error);
+    labels->count = 0;
+    bool ok = true;
+    for (mv_json member = mv_json_first(node); member.item; member = mv_json_next(member)) {
+        if (strcmp(member.item->string, "//") == 0)
+            continue;
+        mv_label_key *label = &labels->keys[labels->count++];
+        bool is_read = parse_label(member.item->string, label, error) &&
+                       value->read(&member, value, (char *)label + value->offset, error);
+        if (!mv_json_should_continue(node, is_read, &ok, error))
+            return false;
+    }
+    return ok && check_no_duplicates(node, labels, error);
+}
+
+MV_KEY_READER(mv_read_label_colors) {
+    static const mv_key color = {"an object such as {\"37\": \"#ffcc00\"}", mv_read_color,
+                                 .offset = offsetof(mv_label_key, color)};
+    return read_by_label(node, &color, field, error);
+}
+
+static MV_KEY_READER(read_names) {
+    static const mv_key name = {"an object such as {\"37\": \"Hippocampus\"}", mv_read_string,
+                                .offset = offsetof(mv_label_key, new_name)};
+    return read_by_label(node, &name, field, error);
+}
+
+MV_KEY_READER(mv_read_label_opacity) {
+    static const mv_key opacity = {"a number from 0 to 1, or an object such as {\"37\": 0.1}",
+                                   mv_read_double, offsetof(mv_label_key, opacity), .high = 1};
+    mv_scene_labels *labels = field;
+    return cJSON_IsNumber(node->item) ? mv_json_number(node, 0, 1, &labels->opacity, error)
+                                      : read_by_label(node, &opacity, &labels->opacities, error);
 }
 
 #define FIELD(member) .offset = offsetof(mv_scene_labels, member)
 
 static const mv_key keys[] = {
-    {"table", mv_read_path, FIELD(table)},
-    {"show", mv_read_label_keys, FIELD(show)},
-    {"opacity", mv_read_double, FIELD(opacity), 0, 1},
-    {"colors", mv_read_label_colors, FIELD(colors)},
+    {"table", mv_read_path, FIELD(table)},      {"show", mv_read_label_keys, FIELD(show)},
+    {"opacity", .read = mv_read_label_opacity}, {"colors", mv_read_label_colors, FIELD(colors)},
+    {"names", read_names, FIELD(names)},        {"values", mv_read_path, FIELD(values)},
 };
 
 MV_KEY_READER(mv_read_labels) {
@@ -109,7 +128,18 @@ MV_KEY_READER(mv_read_labels) {
 }
 
 void mv_label_keys_release(mv_label_keys *labels) {
-    for (size_t i = 0; i < labels->count; i++)
+    for (size_t i = 0; i < labels->count; i++) {
         free(labels->keys[i].name);
+        free(labels->keys[i].new_name);
+    }
     free(labels->keys);
+}
+
+void mv_scene_labels_release(mv_scene_labels *labels) {
+    free(labels->table);
+    free(labels->values);
+    mv_label_keys_release(&labels->show);
+    mv_label_keys_release(&labels->colors);
+    mv_label_keys_release(&labels->names);
+    mv_label_keys_release(&labels->opacities);
 }

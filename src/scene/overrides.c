@@ -127,6 +127,7 @@ bool mv_names_file(const cJSON *item) {
         return false;
     const char *dot = strrchr(item->string, '.'), *key = dot ? dot + 1 : item->string;
     return strcmp(key, "file") == 0 || strcmp(key, "table") == 0 || strcmp(key, "grid") == 0 ||
+           strcmp(key, "values") == 0 ||
            (strcmp(key, "transfer") == 0 && strpbrk(item->valuestring, "./"));
 }
 

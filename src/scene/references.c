@@ -21,7 +21,7 @@ typedef struct {
     const mv_scene *scene;
     entry *entries;
     size_t count;
-    bool *is_mask; /* for each volume: some mask uses it */
+    bool *is_mask, *is_color_source; /* for each volume: some mask, or `color_by`, uses it */
     bool is_rest_valid;
     size_t unknown_count;
 } name_index;
@@ -125,6 +125,8 @@ static bool link_volumes(name_index *all, const mv_json *list, mv_error *error) 
             !mv_json_should_continue(list, link_at(all, &item, "color_by", color_by, error), &ok,
                                      error))
             return false;
+        if (ok && color_by->name)
+            all->is_color_source[color_by->index] = true;
     }
     return ok;
 }
@@ -183,18 +185,40 @@ static bool link_overlays(name_index *all, const mv_json *node, mv_error *error)
            link_volume_refs(all, &outlines, &overlays->outlines.volumes, error) && ok;
 }
 
-static bool check_labels_apply(const name_index *all, const mv_json *list, mv_error *error) {
+/* Checks the keys of a volume that apply or not depending on other volumes. */
+static bool check_keys_of(const name_index *all, const mv_json *item, mv_error *error) {
+    const mv_scene_volume *volumes = all->scene->volumes, *volume = &volumes[item->index];
+    mv_json transfer = mv_json_member(item, "transfer"),
+            color_by = mv_json_member(item, "color_by");
+    bool has_labels = volume->mode == MV_MODE_LABELS;
+    mv_mode source = volumes[volume->color_by.volume.index].mode;
+    const struct {
+        mv_json key;
+        bool applies;
+        const char *why_not;
+    } rules[] = {
+        {mv_json_member(item, "labels"), has_labels || all->is_mask[item->index],
+         "this needs \"mode\": \"labels\", or a mask that uses this volume"},
+        {mv_json_member(&transfer, "nan"),
+         has_labels || volume->mode == MV_MODE_ISOSURFACE || all->is_color_source[item->index],
+         "NaN shows only on surfaces and slices: this needs an isosurface, labels with \"values\", "
+         "or a color_by that uses this volume; a slice has a \"transfer\" of its own"},
+        {mv_json_member(&color_by, "depth"), !mv_mode_projects(volume->mode),
+         "a projection has no surface to look under"},
+        {mv_json_member(&color_by, "depth"), source != MV_MODE_LABELS && source != MV_MODE_RGB,
+         "this needs a volume of values to search, not one in mode labels or rgb"},
+    };
+    for (size_t i = 0; i < MV_COUNT(rules); i++)
+        if (rules[i].key.item && !rules[i].applies)
+            return mv_json_fail(&rules[i].key, error, "%s", rules[i].why_not);
+    return true;
+}
+
+static bool check_keys_apply(const name_index *all, const mv_json *list, mv_error *error) {
     bool ok = true;
-    for (mv_json item = mv_json_first(list); item.item; item = mv_json_next(item)) {
-        mv_json labels = mv_json_member(&item, "labels");
-        bool apply =
-            !labels.item || all->scene->volumes[item.index].mode == MV_MODE_LABELS ||
-            all->is_mask[item.index] ||
-            mv_json_fail(&labels, error,
-                         "this needs \"mode\": \"labels\", or a mask that uses this volume");
-        if (!mv_json_should_continue(list, apply, &ok, error))
+    for (mv_json item = mv_json_first(list); item.item; item = mv_json_next(item))
+        if (!mv_json_should_continue(list, check_keys_of(all, &item, error), &ok, error))
             return false;
-    }
     return ok;
 }
 
@@ -205,15 +229,16 @@ static bool link_all(name_index *all, const mv_json *root, mv_error *error) {
     return mv_json_should_continue(root, link_volumes(all, &volumes, error), &ok, error) &&
            mv_json_should_continue(root, link_slices(all, &slices, error), &ok, error) &&
            link_overlays(all, &overlays, error) && ok &&
-           (!all->is_rest_valid || check_labels_apply(all, &volumes, error));
+           (!all->is_rest_valid || check_keys_apply(all, &volumes, error));
 }
 
 bool mv_link_references(const mv_json *root, mv_scene *scene, bool is_rest_valid, mv_error *error) {
     name_index all = {.scene = scene,
                       .entries = mv_alloc(scene->volume_count, sizeof(entry), error),
                       .is_mask = mv_alloc(scene->volume_count, sizeof(bool), error),
+                      .is_color_source = mv_alloc(scene->volume_count, sizeof(bool), error),
                       .is_rest_valid = is_rest_valid};
-    bool ok = all.entries && all.is_mask;
+    bool ok = all.entries && all.is_mask && all.is_color_source;
     if (ok) {
         for (size_t v = 0; v < scene->volume_count; v++)
             if (scene->volumes[v].name)
@@ -223,6 +248,7 @@ bool mv_link_references(const mv_json *root, mv_scene *scene, bool is_rest_valid
     }
     free(all.entries);
     free(all.is_mask);
+    free(all.is_color_source);
     return ok;
 }
 

@@ -18,6 +18,7 @@ enum {
     MV_MAX_CLIP_PLANES = 64, /* in one list */
     MV_MAX_SLICES = 256,
     MV_MAX_LIGHTS = 8,
+    MV_MAX_ISOVALUES = 16,
 };
 
 typedef enum {
@@ -56,7 +57,9 @@ typedef struct {
 typedef struct {
     char *name; /* NULL if the label is given by number; a string of digits counts as a number */
     int64_t number;
-    double color[4]; /* in `colors` only */
+    /* What `colors`, `opacity` or `names` gives the label. */
+    double color[4], opacity;
+    char *new_name;
 } mv_label_key;
 
 typedef struct {
@@ -67,9 +70,10 @@ typedef struct {
 
 typedef struct {
     bool is_given;
-    char *table; /* a label table's path, relative to the working directory; or NULL */
-    mv_label_keys show, colors;
-    double opacity;
+    char *table;  /* a label table's path, relative to the working directory; or NULL */
+    char *values; /* likewise the path of a CSV file with a number for each label */
+    mv_label_keys show, colors, names, opacities;
+    double opacity; /* of the labels that are not in `opacities` */
 } mv_scene_labels;
 
 typedef struct {
@@ -83,7 +87,23 @@ typedef struct {
     /* Weights the colour from `volume` by that volume's opacity, relative to its highest
      * opacity. */
     bool by_opacity;
+    double depth; /* how far under the surface the value farthest from 0 is sought */
 } mv_scene_color_by;
+
+typedef struct {
+    double values[MV_MAX_ISOVALUES];
+    bool is_percentile[MV_MAX_ISOVALUES]; /* the value is a percentile, from 0 to 100 */
+    size_t count;                         /* 0: one is chosen from the histogram */
+} mv_isovalues;
+
+static inline bool mv_isovalues_need_data(const mv_isovalues *isovalues) {
+    bool has_percentile = false;
+    for (size_t i = 0; i < isovalues->count; i++)
+        has_percentile |= isovalues->is_percentile[i];
+    return has_percentile || !isovalues->count;
+}
+
+typedef enum { MV_BLENDING_ADD, MV_BLENDING_OVER, MV_BLENDING_MAX } mv_blending;
 
 /* The keys that hide a part of a volume or of a slice. */
 typedef struct {
@@ -104,8 +124,11 @@ typedef struct {
     bool is_visible;
     mv_mode mode;
     bool may_be_labels; /* in a quick look, use mode `labels` if the data seems to be labels */
-    double isovalue;    /* NaN: chosen from the histogram */
-    bool blends_over;   /* a projection has "blend": "over" instead of "add" */
+    mv_isovalues isovalues;
+    bool has_caps;      /* an isosurface is closed where it is cut */
+    mv_blending blend;  /* of a projection */
+    bool is_signed;     /* a mip takes the value farthest from 0 */
+    double attenuation; /* of a mip's values, per scene unit of depth */
     mv_scene_labels labels;
     mv_transfer transfer;
     mv_shading shading;

@@ -1,4 +1,4 @@
-/* A volume's `transfer`. */
+/* A volume's `transfer` and `isovalue`. */
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,8 +68,8 @@ static MV_KEY_READER(read_gradient_curve) {
     return read_points(node, &point, field, error);
 }
 
-static bool read_range_end(const mv_json *node, double *value, bool *is_percentile,
-                           mv_error *error) {
+static bool read_value_or_percentile(const mv_json *node, double *value, bool *is_percentile,
+                                     mv_error *error) {
     const char *text = cJSON_GetStringValue(node->item);
     *is_percentile = text != NULL;
     if (!text)
@@ -87,15 +87,37 @@ static MV_KEY_READER(read_range) {
     if (!mv_json_list_of(node, 2, "[low, high]", error))
         return false;
     mv_json low = mv_json_first(node), high = mv_json_next(low);
-    if (!read_range_end(&low, &range->low, &range->is_percentile[0], error) ||
-        !read_range_end(&high, &range->high, &range->is_percentile[1], error))
+    if (!read_value_or_percentile(&low, &range->low, &range->is_percentile[0], error) ||
+        !read_value_or_percentile(&high, &range->high, &range->is_percentile[1], error))
         return false;
     return range->low <= range->high || range->is_percentile[0] != range->is_percentile[1] ||
            mv_json_fail(node, error,
                         "low is above high; to reverse a colour map, end its name in _r");
 }
 
-static const mv_choices scales = {"scale", {"linear", "log"}};
+/* Appends a value to the mv_isovalues, which has room for it. */
+static MV_KEY_READER(read_isovalue) {
+    mv_isovalues *all = field;
+    size_t i = all->count++;
+    return cJSON_IsString(node->item)
+               ? read_value_or_percentile(node, &all->values[i], &all->is_percentile[i], error)
+               : mv_json_number(node, -MV_LARGEST_VALUE, MV_LARGEST_VALUE, &all->values[i], error);
+}
+
+MV_KEY_READER(mv_read_isovalues) {
+    static const mv_key isovalue = {.read = read_isovalue};
+    if (!cJSON_IsArray(node->item))
+        return read_isovalue(node, key, field, error);
+    size_t count;
+    return mv_json_count(node, 1, MV_MAX_ISOVALUES, "isovalues", &count, error) &&
+           mv_json_items(node, &isovalue, field, 0, error);
+}
+
+static const mv_choices scales = {"scale", {"linear", "log", "symlog"}};
+
+const char *mv_scale_name(mv_scale_kind kind) {
+    return scales.names[kind];
+}
 
 static MV_KEY_READER(read_preset) {
     int row;
@@ -112,7 +134,12 @@ static const mv_key keys[] = {
     {"opacity", read_opacity_curve, FIELD(opacity)},
     {"range", read_range, FIELD(range)},
     {"distance", mv_read_positive, FIELD(distance)},
-    {"scale", mv_read_either, FIELD(is_log), .choices = &scales, .has_no_default = true},
+    {"scale", mv_read_choice, FIELD(scale.kind), .choices = &scales, .has_no_default = true},
+    {"linear_width", mv_read_double, FIELD(scale.linear_width), 1e-300, MV_LARGEST_VALUE,
+     .has_no_default = true},
+    {"gamma", mv_read_double, FIELD(gamma), 0.01, 100, .has_no_default = true},
+    {"threshold", mv_read_double, FIELD(threshold), 0, MV_LARGEST_VALUE, .has_no_default = true},
+    {"nan", mv_read_color, FIELD(nan_color), .has_no_default = true},
     {"gradient_opacity", read_gradient_curve, FIELD(gradient_opacity)},
     {"preset", read_preset, FIELD(preset)},
     {"file", mv_read_path, FIELD(file)},
@@ -140,6 +167,9 @@ static bool read_own_keys(const mv_json *node, mv_transfer_use use, mv_transfer 
         return false;
     mv_json name = mv_json_member(node, "name");
     mv_json gradient = mv_json_member(node, "gradient_opacity");
+    mv_json width = mv_json_member(node, "linear_width");
+    if (width.item && own->scale.kind != MV_SCALE_SYMLOG)
+        return mv_json_fail(&width, error, "this needs \"scale\": \"symlog\"");
     if (own->preset && own->file)
         return mv_json_fail(node, error, "give either preset or file, not both");
     if (name.item && !own->file)
@@ -196,5 +226,5 @@ bool mv_read_transfer(const mv_json *node, mv_transfer_use use, mv_import *read,
         mv_json_locate(file.item ? &file : node, error);
         return false;
     }
-    return !read->transfer.is_log || check_log(node, &read->transfer, error);
+    return read->transfer.scale.kind != MV_SCALE_LOG || check_log(node, &read->transfer, error);
 }

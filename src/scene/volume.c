@@ -94,12 +94,14 @@ const char *mv_mode_name(mv_mode mode) {
     return modes.names[mode];
 }
 
-static const mv_choices blends = {"blend", {"add", "over"}};
+static const mv_choices blends = {"blend", {"add", "over", "max"}};
 
 static MV_KEY_READER(read_color_by) {
     static const mv_key keys[] = {
         {"volume", mv_read_reference, offsetof(mv_scene_color_by, volume), .is_required = true},
         {"by_opacity", mv_read_bool, .offset = offsetof(mv_scene_color_by, by_opacity)},
+        {"depth", mv_read_double, offsetof(mv_scene_color_by, depth), 0, MV_HUGE,
+         .has_no_default = true},
     };
     return mv_json_object(node, MV_NAMES(keys), field, error);
 }
@@ -164,9 +166,11 @@ static const mv_key keys[] = {
     {"transfer", .read = read_transfer},
     {"shading", read_shading, FIELD(shading)},
     {"visible", mv_read_bool, FIELD(is_visible)},
-    {"isovalue", mv_read_double, FIELD(isovalue), -MV_LARGEST_VALUE, MV_LARGEST_VALUE,
-     .has_no_default = true},
-    {"blend", mv_read_either, FIELD(blends_over), .choices = &blends, .has_no_default = true},
+    {"isovalue", mv_read_isovalues, FIELD(isovalues)},
+    {"caps", mv_read_bool, FIELD(has_caps), .has_no_default = true},
+    {"blend", mv_read_choice, FIELD(blend), .choices = &blends, .has_no_default = true},
+    {"signed", mv_read_bool, FIELD(is_signed), .has_no_default = true},
+    {"attenuation", mv_read_double, FIELD(attenuation), 0, MV_HUGE, .has_no_default = true},
     {"crop", mv_read_crop, FIELD(clipping.crop)},
     {"clip", mv_read_clip, FIELD(clipping.clip)},
     {"labels", mv_read_labels, FIELD(labels)},
@@ -177,7 +181,7 @@ static const mv_key keys[] = {
 const mv_scene_volume mv_default_volume = {
     .transform.axis = {{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}},
     .is_visible = true,
-    .isovalue = NAN,
+    .has_caps = true,
     .labels.opacity = 1,
     .shading = {.ambient = 0.2, .diffuse = 0.8, .specular = 0.2, .shininess = 20},
 };
@@ -195,6 +199,9 @@ static bool check_keys_suit_mode(const mv_json *node, const mv_scene_volume *vol
          volume->smooth == 0 ||
              (volume->mode != MV_MODE_RGB && volume->interpolation != MV_INTERPOLATE_NEAREST),
          "it needs a label map or a mask, and an \"interpolation\" other than \"nearest\""},
+        {"caps", volume->mode == MV_MODE_ISOSURFACE, "it needs \"mode\": \"isosurface\""},
+        {"signed", volume->mode == MV_MODE_MIP, "it needs \"mode\": \"mip\""},
+        {"attenuation", volume->mode == MV_MODE_MIP, "it needs \"mode\": \"mip\""},
         {"blend", projects, "it needs a projection: mip, minip or average"},
         {"shading", !projects || !volume->shading.is_on, "a projection is never shaded"},
         {"color_by", volume->mode != MV_MODE_AVERAGE,
@@ -236,9 +243,7 @@ void mv_volume_release(mv_scene_volume *volume) {
     free(volume->name);
     free(volume->read_options.dataset);
     free(volume->read_options.grid);
-    free(volume->labels.table);
-    mv_label_keys_release(&volume->labels.show);
-    mv_label_keys_release(&volume->labels.colors);
+    mv_scene_labels_release(&volume->labels);
     mv_transfer_release(&volume->transfer);
     mv_clipping_release(&volume->clipping);
     free(volume->color_by.volume.name);

@@ -14,7 +14,10 @@ static const struct {
     size_t count;
 } maps[] = {MAP(gray),    MAP(viridis),  MAP(magma),
             MAP(inferno), MAP(plasma),   MAP(turbo),
-            MAP(hot),     MAP(coolwarm), {"grey", gray, MV_COUNT(gray)}};
+            MAP(hot),     MAP(coolwarm), MAP(cividis),
+            MAP(RdBu),    MAP(cold_hot), MAP(bone),
+            MAP(jet),     MAP(Reds),     MAP(Blues),
+            MAP(Greens),  MAP(twilight), {"grey", gray, MV_COUNT(gray)}};
 
 const mv_names mv_color_maps = {maps, MV_COUNT(maps), sizeof *maps};
 

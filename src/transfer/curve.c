@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/exact.h"
 #include "base/memory.h"
 
 bool mv_curve_create(mv_curve *curve, size_t count, bool is_relative, mv_error *error) {
@@ -15,7 +14,7 @@ bool mv_curve_create(mv_curve *curve, size_t count, bool is_relative, mv_error *
     return curve->stops != NULL;
 }
 
-void mv_curve_at(const mv_curve *curve, bool is_log, double value, double color[4]) {
+void mv_curve_at(const mv_curve *curve, mv_value_scale scale, double value, double color[4]) {
     size_t passed = 0;
     for (size_t end = curve->count; passed < end;) {
         size_t middle = (passed + end) / 2;
@@ -26,10 +25,7 @@ void mv_curve_at(const mv_curve *curve, bool is_log, double value, double color[
     }
     const mv_stop *from = &curve->stops[passed ? passed - 1 : 0];
     const mv_stop *to = passed < curve->count ? &curve->stops[passed] : from;
-    double fraction = from == to ? 0 : (value - from->value) / (to->value - from->value);
-    /* Values that are closer than this may have equal logarithms, so they stay linear. */
-    if (is_log && to->value > from->value * (1 + 1e-9))
-        fraction = (mv_ln(value) - mv_ln(from->value)) / (mv_ln(to->value) - mv_ln(from->value));
+    double fraction = from == to ? 0 : mv_scale_fraction(scale, from->value, to->value, value);
     for (int c = 0; c < 4; c++)
         color[c] = from->color[c] + fraction * (to->color[c] - from->color[c]);
 }

@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "base/error.h"
+#include "transfer/scale.h"
 
 /* Data values in a transfer function are clamped to this magnitude, so that differences stay
  * finite. */
@@ -30,8 +31,7 @@ typedef struct {
 /* Gives the curve `count` white, opaque stops, in place of any that it has. */
 bool mv_curve_create(mv_curve *curve, size_t count, bool is_relative, mv_error *error);
 
-/* Evaluates a curve that is not relative at a data value. Beyond its ends the curve is constant.
- * With `is_log`, it is interpolated in the logarithm of the value. */
-void mv_curve_at(const mv_curve *curve, bool is_log, double value, double color[4]);
+/* Evaluates a curve that is not relative at a data value. Beyond its ends the curve is constant. */
+void mv_curve_at(const mv_curve *curve, mv_value_scale scale, double value, double color[4]);
 
 #endif

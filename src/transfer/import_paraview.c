@@ -141,18 +141,18 @@ static bool read_space(const mv_json *map, mv_color_space *space, mv_error *erro
 
 static bool read_map(const mv_json *map, mv_transfer *transfer, mv_error *error) {
     mv_color_space space;
-    if (!read_space(map, &space, error) ||
-        !mv_import_flag(map, "UseLogScale", &transfer->is_log, error) ||
-        !read_curve(map, &rgb_points, (mv_vtk_nodes){space, .is_log = transfer->is_log},
-                    &transfer->color, error))
+    bool is_log = false;
+    if (!read_space(map, &space, error) || !mv_import_flag(map, "UseLogScale", &is_log, error) ||
+        !read_curve(map, &rgb_points, (mv_vtk_nodes){space, .is_log = is_log}, &transfer->color,
+                    error))
         return false;
     /* Like VTK, fall back to a linear scale if the values reach down to 0. */
     const mv_curve *color = &transfer->color;
-    transfer->is_log &= !color->count || color->is_relative || color->stops[0].value > 0;
+    is_log &= !color->count || color->is_relative || color->stops[0].value > 0;
+    transfer->scale.kind = is_log ? MV_SCALE_LOG : MV_SCALE_LINEAR;
     bool is_shaped = has(map, shaped_points.key);
     if (!read_curve(map, is_shaped ? &shaped_points : &opacity_points,
-                    (mv_vtk_nodes){MV_SPACE_OPACITY, .is_log = transfer->is_log},
-                    &transfer->opacity, error))
+                    (mv_vtk_nodes){MV_SPACE_OPACITY, .is_log = is_log}, &transfer->opacity, error))
         return false;
     if (transfer->opacity.count) { /* OpacityPoints hold Slicer's presets, for VolView */
         transfer->distance = 1;

@@ -29,8 +29,8 @@ static void make_curves_relative(mv_transfer *base) {
     mv_range range = range_of(base);
     if (!range.is_given || range.is_percentile[0] || range.is_percentile[1])
         return;
-    make_relative(&base->color, range, base->is_log);
-    make_relative(&base->opacity, range, base->is_log);
+    make_relative(&base->color, range, base->scale.kind == MV_SCALE_LOG);
+    make_relative(&base->opacity, range, base->scale.kind == MV_SCALE_LOG);
 }
 
 static void inherit_curve(mv_curve *own, mv_curve *base) {
@@ -62,7 +62,7 @@ static void inherit_all(mv_import *read, mv_import *import, mv_transfer_use use,
     else
         own->range = use == MV_FOR_MEDIUM ? base->range : range_of(base);
     if (!has_scale)
-        own->is_log = base->is_log;
+        own->scale = base->scale;
     inherit_curve(&own->color, &base->color);
     if (use == MV_FOR_MEDIUM)
         inherit_medium(read, import);

@@ -26,7 +26,10 @@ typedef struct {
     mv_range range;
     double distance;           /* the thickness that absorbs the fraction `opacity`; 0: one voxel */
     mv_distance_unit measure;  /* the unit of `distance` */
-    bool is_log;               /* the curves are interpolated in the logarithm of the value */
+    mv_value_scale scale;      /* a `linear_width` of 0 is left to the range */
+    double gamma;              /* the power of a value's place in the range; 0 if it is not given */
+    double threshold;          /* values nearer to 0 than this are transparent */
+    double nan_color[4];       /* RGBA; transparent if it is not given */
     mv_curve gradient_opacity; /* the factor is the alpha; without stops if there is none */
     bool is_gradient_per_voxel; /* gradients are per mean voxel spacing, not per scene unit */
     /* The preset or the file that this started from, if any. Its values are already merged into the

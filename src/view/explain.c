@@ -38,7 +38,9 @@ static bool explain_transparency(const mv_plan_layer *layer, const mv_asset *ass
                                 ? "none of its labels shows; see its \"labels\""
                                 : "it holds no label but 0");
     if (appearance->mode == MV_MODE_ISOSURFACE)
-        SET_REASON(why, "the isovalue %.6g misses them; choose one between", appearance->isovalue);
+        SET_REASON(why, "the isovalue %.6g misses them; choose one between", layer->isovalue);
+    else if (appearance->threshold > fmax(-data.low, data.high))
+        SET_REASON(why, "the threshold %.6g hides them all", appearance->threshold);
     else if (mv_mode_projects(appearance->mode))
         SET_REASON(why, "the transfer function's range, %.6g to %.6g, misses them",
                    appearance->range.low, appearance->range.high);

@@ -104,13 +104,14 @@ static void view_layer(const mv_viewport_bounds *bounds, const mv_visible_layer 
     for (int a = 0; a < 3; a++) {
         fold_camera_into_axis(bounds, planned->world_to_box[a], planned->box_to_world.origin,
                               &layer->view.axis[a]);
-        for (int c = 0; (layer->flags & (MV_SHADED | MV_LIT)) && c < 3; c++)
+        for (int c = 0; (layer->flags & (MV_SHADED | MV_LIT | MV_COLOR_DEPTH)) && c < 3; c++)
             layer->view.gradient_to_world[a][c] = to_float(planned->world_to_box[a].at[c] * step);
     }
     if (planned->slice)
         fold_camera_into_axis(bounds, mv_scale(planned->slice->plane.normal, 1 / bounds->unit),
                               planned->slice_point, &layer->view.plane);
     layer->view.step = (float)(step / bounds->unit);
+    layer->view.t_to_world = to_float(mv_max(bounds->unit, 1e-30));
     layer->view.extinction = (float)mv_min(bounds->unit / planned->appearance->distance, 1e9);
     /* A long step could span a gap of NaN between two transparent values, and the values between
      * those may be visible. */
