@@ -34,3 +34,9 @@ def pixel_places(height, side):
     """The x and y of the pixels of `looking_down`."""
     axis = (np.arange(side) + 0.5 - side / 2) * height / side
     return np.meshgrid(axis, -axis)
+
+
+def symlog(values, width):
+    """Matplotlib's symmetric logarithm, in decades."""
+    size = np.abs(values) / width
+    return np.sign(values) * (np.minimum(size, 1) * 10 / 9 + np.log10(np.maximum(size, 1)))

@@ -163,3 +163,29 @@ def mixed_scene(harness, seed, size=(101, 67)):
         lights = [{"from": rng.normal(size=3).tolist()}]
         scene["lights"] = {"directional": lights, "ambient_occlusion": True, "resolution": 24}
     return scene
+
+
+def remapped_scene(harness, seed):
+    """A mixed scene with thresholds, bent scales, NaN, and the options of each mode."""
+    scene, rng = mixed_scene(harness, seed), np.random.default_rng([seed, 1])
+    signed = (blobs(rng, (22, 25, 24)) ** 3 - blobs(rng, (22, 25, 24)) ** 3).astype(np.float32)
+    signed[np.abs(signed) < 0.02] = [0, np.nan, 0][seed % 3]
+    look = {"color": "RdBu", "range": [-0.8, 0.8], "threshold": [0.2, 0][seed % 4 == 3]}
+    field = harness.volume(signed, origin=[-12, -12, -10], transfer=look | {"nan": "lime"})
+    peaks = field | {"mode": "mip", "signed": True, "attenuation": [0, 0.05][seed % 2]}
+    peaks |= {"transfer": look | {"opacity": 0.5}, "blend": rng.choice(["add", "over", "max"])}
+    peaks["interpolation"] = "nearest" if seed % 5 == 0 else "linear"
+    shells = field | {"mode": "isosurface", "isovalue": [-0.3, "90%"], "caps": seed % 2 == 0}
+    shells |= {"color_by": {"volume": "field", "depth": 3}, "clip": random_plane(rng)}
+    shells["transfer"] = {"opacity": 0.3, "nan": "red"}
+    for volume in scene["volumes"][:-2]:
+        mode = volume["mode"]
+        if mode == "mip":
+            volume |= {"attenuation": 0.1, "blend": "max"}
+        if mode in ("composite", "labels", "rgb"):
+            volume["color_by"] = {"volume": "field", "depth": 2}
+        if mode not in ("labels", "rgb"):
+            volume["transfer"] |= {"gamma": rng.uniform(0.5, 2), "scale": "symlog"}
+    scene["volumes"] += [field | {"name": "field", "visible": False}, peaks, shells]
+    plane = random_plane(rng) | {"volume": "field", "transfer": field["transfer"], "opacity": 0.4}
+    return scene | {"slices": [*scene.get("slices", []), plane]}

@@ -6,14 +6,19 @@ import numpy as np
 import pytest
 
 from harness import IS_SANITIZED, largest_difference, looking_down, mvrender, psnr, read_png
-from random_scenes import blobs, crowd, mixed_scene, random_scene
+from random_scenes import blobs, crowd, mixed_scene, random_scene, remapped_scene
 
-SEEDS = range(20, 40 if IS_SANITIZED else 56)  # eight mixed scenes still have every mode
-FIRST_MIXED = 32
+FIRST_MIXED, FIRST_REMAPPED = 32, 56
+SEEDS = [
+    *range(20, 40 if IS_SANITIZED else FIRST_REMAPPED),  # eight mixed scenes still have every mode
+    *range(FIRST_REMAPPED, FIRST_REMAPPED + (3 if IS_SANITIZED else 8)),
+]
 
 
 def deep_scene(harness, seed):
-    if seed >= FIRST_MIXED:
+    if seed >= FIRST_REMAPPED:
+        scene = remapped_scene(harness, seed)
+    elif seed >= FIRST_MIXED:
         scene = mixed_scene(harness, seed)
     else:
         scene = (

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from harness import NARROW_TYPES, ROOT, TYPES, mvrender
-from random_scenes import crowd
+from random_scenes import crowd, remapped_scene
 
 
 @pytest.fixture(autouse=True)
@@ -58,6 +58,10 @@ def test_registers_and_spills_stay_within_bounds(cpu, kinds, options, most_spill
     registers, spilled = assemble(cpu.folder / "k.ptx", 90)
     assert registers <= 128
     assert spilled <= most_spilled
+
+
+def test_a_scene_with_every_option_of_the_modes_compiles(cpu):
+    assert "mv_draw" in emit(cpu, remapped_scene(cpu, 59), "k.ptx")
 
 
 def test_past_the_cap_there_are_objects_or_an_error(cpu):

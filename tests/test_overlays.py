@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from analytic_scenes import symlog
 from harness import largest_difference, looking_down, mvrender
 
 CLEAR = {"color": "gray", "opacity": 0}
@@ -211,7 +212,9 @@ def test_a_crop_narrows_the_outline(cpu):
 def upright_bar(harness, transfer, size=(400, 400), **keys):
     """The bar's colours from its low end, the shares of it where ticks are, and the labels."""
     overlays = {"colorbar": {"title": ""} | keys}
-    volumes = [cube(harness, {"color": RED_TO_BLUE} | transfer)]
+    transfer = CLEAR | {"color": RED_TO_BLUE} | transfer
+    within = transfer["range"][1] if "range" in transfer else transfer["color"][1][0]
+    volumes = [harness.volume(np.full((2, 2, 2), float(within)), transfer=transfer)]
     picture = harness.draw(figure(harness, overlays, volumes, size, bit_depth=16))
     rows, columns = bounds(colorful(picture))
     em = 0.028 * min(size)
@@ -285,6 +288,72 @@ def test_a_logarithmic_bar_has_its_colours_and_ticks_in_the_logarithm(cpu, span,
     )
     assert shares == pytest.approx(np.interp(np.log(values), np.log(span), [0, 1]), abs=0.004)
     assert len(labels) == len(values)
+
+
+def test_a_symlog_bar_has_zero_and_the_powers_of_ten_on_both_sides(cpu):
+    ends = [[-100, "red"], [1000, "blue"]]
+    transfer = {"scale": "symlog", "linear_width": 1, "color": ends}
+    colors, shares, labels = upright_bar(cpu, transfer, (900, 900))
+    assert largest_difference(colors[:, 2], np.linspace(0, 255, len(colors))) < 0.5
+    places = symlog(np.array([-100, -10, -1, 0, 1, 10, 100, 1000]), 1)
+    assert shares == pytest.approx((places - places[0]) / np.ptp(places), abs=0.004)
+    texts = ["\u2212100", "\u221210", "\u22121", "0", "10", "100", "1000"]
+    assert [reading(cpu, label, texts) for label in labels[:4] + labels[5:]] == texts
+
+
+def test_a_gamma_moves_the_colours_of_a_bar_and_not_its_ticks(cpu):
+    colors, shares, _ = upright_bar(cpu, {"gamma": 2}, ticks=2)
+    places = (np.arange(len(colors)) + 0.5) / len(colors)
+    assert largest_difference(colors[:, 2], 255 * places**2) < 0.01
+    assert shares == pytest.approx([0, 0.5, 1], abs=0.007)
+
+
+def test_a_threshold_is_a_gap_with_a_tick_at_each_end(cpu):
+    transfer = {"color": [[-10, "red"], [10, "blue"]], "threshold": 2.5}
+    colors, shares, _ = upright_bar(cpu, transfer, ticks=2)
+    gap = np.array(runs(~colorful(colors))) / len(colors)
+    assert gap == pytest.approx(np.array([[0.375, 0.625]]), abs=0.007)
+    assert shares == pytest.approx([0, 0.375, 0.625, 1], abs=0.007)
+
+
+def test_a_transparent_range_shows_the_background_and_has_no_border(cpu):
+    opacity = [[0, 1e-9], [40, 1e-9], [40, 0], [60, 0], [60, 1e-9], [100, 1e-9]]
+    volumes = [cube(cpu, {"color": RED_TO_BLUE, "opacity": opacity})]
+    picture = cpu.draw(figure(cpu, {"colorbar": True}, volumes, background="#202020"))
+    rows, columns = bounds(colorful(picture))
+    border = picture[rows, columns.start - 1, 1]
+    gap = np.array(runs(border == 0x20)) / len(border)
+    assert gap == pytest.approx(np.array([[0.4, 0.6]]), abs=0.015)
+    assert (picture[200, columns] < 0x21).all()
+
+
+@pytest.mark.parametrize(
+    ("transfer", "points"),
+    [
+        ({"range": [1, 64]}, [False, False]),
+        ({"range": [0, 50]}, [False, True]),
+        ({"range": [10, 50]}, [True, True]),
+        ({"range": [10, 64], "opacity": [[10, 0], [64, 1e-9]]}, [False, False]),
+    ],
+)
+def test_an_end_is_pointed_if_values_that_show_lie_beyond_it(cpu, transfer, points):
+    volumes = [cube(cpu, {"color": RED_TO_BLUE} | transfer)]
+    picture = cpu.draw(figure(cpu, {"colorbar": True}, volumes, (800, 800)))
+    widths = colorful(picture)[bounds(colorful(picture))].sum(1)
+    assert [widths[-1] < widths.max() / 3, widths[0] < widths.max() / 3] == points
+
+
+def test_a_legend_has_each_isovalue_and_the_names_that_the_scene_gives(cpu):
+    hidden = {"origin": [500, 0, 0]}
+    labels = {"show": ["Liver"], "names": {"3": "Liver"}}
+    volumes = [
+        cube(cpu, mode="isosurface", isovalue=[10, 32.5], name="dose", **hidden),
+        cpu.volume(np.full((2, 2, 2), 3, np.uint8), mode="labels", labels=labels, **hidden),
+    ]
+    picture = cpu.draw(figure(cpu, {"legend": True}, volumes, (900, 900)))
+    texts = ["dose 10", "dose 32.5", "Liver"]
+    names = lines_of(picture[:, bounds(inked(picture))[1].start + 24 :])
+    assert [reading(cpu, name, [*texts, "3", "dose"]) for name in names] == texts
 
 
 @pytest.mark.parametrize("use", ["color_by", "slices"])

@@ -35,6 +35,7 @@ def root(tmp_path):
         VOXELS.tofile(folder / "a0.raw")
         write(folder / "a.nhdr", NHDR + "a0.raw")
         write(folder / "a.txt", "1 secret 1 2 3 255\n")
+        write(folder / "a.csv", f"{VOXELS.max()},0.5\n")
         write(folder / "a.lut", "S 200 255 255 255\n")
         write(folder / "a.json", scene())
         tifffile.imwrite(folder / "slices/1.tif", VOXELS[0])
@@ -62,6 +63,7 @@ WAYS_TO_NAME = {
     "tiff": lambda at, _: scene({"file": f"{at}/slices/1.tif"}),
     "transfer": lambda at, _: scene({"transfer": {"file": f"{at}/a.lut"}}),
     "table": lambda at, _: scene({"mode": "labels", "labels": {"table": f"{at}/a.txt"}}),
+    "values": lambda at, _: scene({"mode": "labels", "labels": {"values": f"{at}/a.csv"}}),
     "frame": lambda at, _: scene({"file": at + "/a{frame:1}.raw", "raw": RAW}, frames={"count": 1}),
     "detached": lambda at, header: scene({"file": header(f"{NHDR}{at}/a0.raw")}),
     "list": lambda at, header: scene({"file": header(f"{MHD}LIST\n{at}/a0.raw")}),

@@ -131,6 +131,12 @@ def test_a_label_table_changes():
     assert_drawn_again(lambda: rewrite("t.txt", b"70 a 0 255 0 0\n"))
 
 
+def test_the_values_of_labels_change():
+    Path("t.csv").write_text("70,1\n")
+    scene(mode="labels", labels={"values": "t.csv"})
+    assert_drawn_again(lambda: rewrite("t.csv", b"70,2\n"))
+
+
 def color_map(red):
     return json.dumps([{"Name": "a", "RGBPoints": [0, 0, 0, 1, 70, red, 1, 0]}]).encode()
 

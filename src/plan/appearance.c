@@ -194,16 +194,15 @@ static mode_defaults projection_defaults(const mv_appearance_source *source) {
 }
 
 /* Several isosurfaces of one volume lie within each other, so they are see-through and differ in
- * colour. */
+ * colour. The map has no dark end, which would be lost on black. */
 static mode_defaults nested_defaults(const mv_appearance *appearance) {
-    static const mv_stop faint = {0, {1, 1, 1, 0.35}};
+    static const mv_stop faint = {0, {1, 1, 1, 0.4}};
     mv_range span = {true, INFINITY, .high = -INFINITY};
     for (size_t i = 0; i < appearance->isovalue_count; i++) {
         span.low = fmin(span.low, appearance->isovalues[i]);
         span.high = fmax(span.high, appearance->isovalues[i]);
     }
-    return (mode_defaults){map_for((mv_value_range){span.low, span.high}), .opacity = &faint,
-                           .opacity_count = 1, .range = span};
+    return (mode_defaults){"coolwarm", .opacity = &faint, .opacity_count = 1, .range = span};
 }
 
 static mode_defaults isosurface_defaults(const mv_appearance_source *source) {
