@@ -165,9 +165,9 @@ def mixed_scene(harness, seed, size=(101, 67)):
     return scene
 
 
-def remapped_scene(harness, seed):
+def remapped_scene(harness, seed, size=(101, 67)):
     """A mixed scene with thresholds, bent scales, NaN, and the options of each mode."""
-    scene, rng = mixed_scene(harness, seed), np.random.default_rng([seed, 1])
+    scene, rng = mixed_scene(harness, seed, size), np.random.default_rng([seed, 1])
     signed = (blobs(rng, (22, 25, 24)) ** 3 - blobs(rng, (22, 25, 24)) ** 3).astype(np.float32)
     signed[np.abs(signed) < 0.02] = [0, np.nan, 0][seed % 3]
     look = {"color": "RdBu", "range": [-0.8, 0.8], "threshold": [0.2, 0][seed % 4 == 3]}

@@ -15,11 +15,13 @@ SEEDS = [
 ]
 
 
+def any_mix(harness, seed, size=(101, 67)):
+    return (remapped_scene if seed >= FIRST_REMAPPED else mixed_scene)(harness, seed, size)
+
+
 def deep_scene(harness, seed):
-    if seed >= FIRST_REMAPPED:
-        scene = remapped_scene(harness, seed)
-    elif seed >= FIRST_MIXED:
-        scene = mixed_scene(harness, seed)
+    if seed >= FIRST_MIXED:
+        scene = any_mix(harness, seed)
     else:
         scene = (
             random_scene(harness, seed, (101, 67)) if seed % 6 else crowd(harness, 40 + seed, 12)
@@ -178,7 +180,7 @@ def test_the_exact_gpu_draws_the_pixels_of_the_cpu(gpu, seed):
     assert (gpu.draw(scene, "--exact") == gpu.draw_on_cpu(scene)).all()
 
 
-@pytest.mark.parametrize("seed", SEEDS[FIRST_MIXED - SEEDS.start :: 2])
+@pytest.mark.parametrize("seed", SEEDS[SEEDS.index(FIRST_MIXED) :: 2])
 def test_a_small_budget_changes_no_exact_pixel_of_any_mix(gpu, seed):
     scene = deep_scene(gpu, seed)
     field = (255 * blobs(np.random.default_rng(seed), (160, 160, 160))).astype(np.uint8)
@@ -191,16 +193,17 @@ def test_a_small_budget_changes_no_exact_pixel_of_any_mix(gpu, seed):
     assert (picture == gpu.draw_on_cpu(scene)).all()
 
 
-@pytest.mark.parametrize("seed", SEEDS[FIRST_MIXED - SEEDS.start :])
+@pytest.mark.parametrize("seed", SEEDS[SEEDS.index(FIRST_MIXED) :])
 def test_the_fast_gpu_is_near_the_cpu_in_any_mix(gpu, seed):
-    scene = mixed_scene(gpu, seed, (300, 200))
+    scene = any_mix(gpu, seed, (300, 200))
+    least = 45 if seed < FIRST_REMAPPED else 38  # a threshold or a sign flips whole pixels
     binding = ["refs", "objects"][seed % 2]
-    assert psnr(gpu.draw(scene, "--binding", binding), gpu.draw_on_cpu(scene)) >= 45
+    assert psnr(gpu.draw(scene, "--binding", binding), gpu.draw_on_cpu(scene)) >= least
 
 
-@pytest.mark.parametrize("seed", SEEDS[FIRST_MIXED - SEEDS.start :])
+@pytest.mark.parametrize("seed", SEEDS[SEEDS.index(FIRST_MIXED) :])
 def test_a_printed_scene_draws_the_same_pixels(cpu, seed):
-    scene = mixed_scene(cpu, seed)
+    scene = any_mix(cpu, seed)
     picture = cpu.draw(scene)
     assert largest_difference(cpu.draw(cpu.run(scene, "--print-scene").stdout), picture) <= 1
 
