@@ -70,6 +70,7 @@ typedef struct {
     bool is_color;       /* the file declares its channels as red, green, blue and perhaps alpha */
     bool has_alpha;      /* the fourth of those channels is alpha */
     bool is_premultiplied; /* the first three are multiplied by that alpha */
+    bool is_microscopy;    /* the file is in a format of light microscopy */
     bool has_layers;       /* the channels are layers of one segmentation, to be drawn together */
 
     mv_channel_display *displays; /* of the first channels, in order; there may be none */

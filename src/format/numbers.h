@@ -7,16 +7,28 @@
 #include <stdint.h>
 #include <string.h>
 
+/* An unsigned integer of `width` bytes, which is at most 8. */
+static inline uint64_t mv_unsigned_at(const uint8_t *bytes, size_t width, bool big_endian) {
+    uint64_t word = 0;
+    for (size_t i = 0; i < width; i++)
+        word = word << 8 | bytes[big_endian ? i : width - 1 - i];
+    return word;
+}
+
 static inline int32_t mv_int32_at(const uint8_t *bytes, bool big_endian) {
-    uint32_t word = 0;
-    for (int i = 0; i < 4; i++)
-        word = word << 8 | bytes[big_endian ? i : 3 - i];
-    return (int32_t)word;
+    return (int32_t)mv_unsigned_at(bytes, 4, big_endian);
 }
 
 static inline double mv_float32_at(const uint8_t *bytes, bool big_endian) {
     int32_t word = mv_int32_at(bytes, big_endian);
     float number;
+    memcpy(&number, &word, sizeof number);
+    return number;
+}
+
+static inline double mv_float64_at(const uint8_t *bytes, bool big_endian) {
+    uint64_t word = mv_unsigned_at(bytes, sizeof word, big_endian);
+    double number;
     memcpy(&number, &word, sizeof number);
     return number;
 }

@@ -23,7 +23,9 @@ static bool start_image(mv_ome *ome, const char **attributes, mv_error *error) {
     *image = (mv_ome_image){.order = {OME_Z, OME_C, OME_T},
                             .spacing = {NAN, NAN, NAN},
                             .first_run = ome->run_count,
-                            .end_run = ome->run_count};
+                            .end_run = ome->run_count,
+                            .first_channel = ome->channel_count,
+                            .end_channel = ome->channel_count};
     return copy_once(&image->name, mv_xml_attribute(attributes, "Name"), error);
 }
 
@@ -62,6 +64,21 @@ static bool start_run(mv_ome *ome, const char **attributes, mv_error *error) {
     return true;
 }
 
+/* A colour is red, green, blue and alpha in 32 bits, written with or without a sign. */
+static bool start_channel(mv_ome *ome, const char **attributes, mv_error *error) {
+    if (!mv_reserve(&ome->channels, &ome->channel_capacity, ome->channel_count + 1,
+                    sizeof *ome->channels, error))
+        return false;
+    double color = mv_xml_number(attributes, "Color", NAN);
+    mv_channel_display *channel = &ome->channels[ome->channel_count++];
+    *channel = (mv_channel_display){.has_color = color >= INT32_MIN && color <= UINT32_MAX};
+    for (int c = 0; channel->has_color && c < 3; c++)
+        channel->color[c] = ((uint32_t)(int64_t)color >> (24 - 8 * c) & 255) / 255.0;
+    ome->images[ome->image_count - 1].end_channel = ome->channel_count;
+    return copy_once(&channel->name, mv_xml_attribute(attributes, "Name"), error) &&
+           copy_once(&channel->name, mv_xml_attribute(attributes, "Fluor"), error);
+}
+
 static bool start_element(void *user, const char *name, const char **attributes, mv_error *error) {
     mv_ome *ome = user;
     if (strcmp(name, "OME") == 0)
@@ -75,7 +92,10 @@ static bool start_element(void *user, const char *name, const char **attributes,
         if (!has_image && !start_image(ome, attributes, error))
             return false;
         read_pixels(&ome->images[ome->image_count - 1], attributes);
+        ome->is_in_pixels = true;
     }
+    if (strcmp(name, "Channel") == 0 && ome->is_in_pixels)
+        return start_channel(ome, attributes, error);
     if (strcmp(name, "TiffData") == 0 && ome->image_count)
         return start_run(ome, attributes, error);
     return strcmp(name, "UUID") != 0 || !ome->run_count ||
@@ -88,6 +108,7 @@ static bool start_element(void *user, const char *name, const char **attributes,
 static bool end_element(void *user, const char *name, char *text, mv_error *error) {
     (void)error;
     mv_ome *ome = user;
+    ome->is_in_pixels &= strcmp(name, "Pixels") != 0;
     if (strcmp(name, "UUID") == 0 && ome->run_count && ome->uuid &&
         strcmp(mv_trim(text), ome->uuid) == 0) {
         free(ome->runs[ome->run_count - 1].file);
@@ -108,6 +129,9 @@ void mv_ome_release(mv_ome *ome) {
         free(ome->images[i].name);
     for (size_t i = 0; i < ome->run_count; i++)
         free(ome->runs[i].file);
+    for (size_t i = 0; i < ome->channel_count; i++)
+        free(ome->channels[i].name);
+    free(ome->channels);
     free(ome->images);
     free(ome->runs);
     free(ome->uuid);

@@ -2,7 +2,7 @@
 #ifndef MV_FORMAT_OME_H
 #define MV_FORMAT_OME_H
 
-#include "base/buffer.h"
+#include "format/header.h"
 
 enum { OME_X, OME_Y, OME_Z, OME_C, OME_T, OME_AXIS_COUNT };
 
@@ -19,9 +19,10 @@ typedef struct {
     char *name;
     int order[3]; /* OME_Z, OME_C and OME_T in the order of storage, fastest first */
     double size[OME_AXIS_COUNT];
-    double spacing[3];         /* NaN where it is not given */
-    double mm[3];              /* the unit of each spacing, in millimetres; 0 for none */
-    size_t first_run, end_run; /* this image's range in mv_ome's `runs` */
+    double spacing[3];                 /* NaN where it is not given */
+    double mm[3];                      /* the unit of each spacing, in millimetres; 0 for none */
+    size_t first_run, end_run;         /* this image's range in mv_ome's `runs` */
+    size_t first_channel, end_channel; /* and in its `channels` */
 } mv_ome_image;
 
 typedef struct {
@@ -29,8 +30,11 @@ typedef struct {
     size_t image_count, image_capacity;
     mv_ome_run *runs;
     size_t run_count, run_capacity;
+    mv_channel_display *channels;
+    size_t channel_count, channel_capacity;
     char *uuid;          /* of the TIFF file that is being read, or NULL */
     char *metadata_file; /* where the real XML is, if this is only a pointer to it */
+    bool is_in_pixels;   /* the parser is within a Pixels element */
     bool is_whole;       /* the XML was parsed to its end, without a syntax error */
 } mv_ome;
 

@@ -50,6 +50,10 @@ bool mv_tiff_set_directory(mv_tiff_file *file, uint64_t offset, mv_error *error)
  * until the current directory changes. Returns NULL on an error. */
 const char *mv_tiff_description(mv_tiff_file *file, size_t page, mv_error *error);
 
+/* The values of a tag of the current page that libtiff does not know. If the page has no such tag
+ * of this type, the result is NULL and *count is 0. */
+const void *mv_tiff_private_tag(TIFF *tiff, uint32_t tag, TIFFDataType type, uint32_t *count);
+
 /* Fails unless the page is there, has this shape and can be decoded. */
 bool mv_tiff_check_page(mv_tiff_file *file, size_t page, const mv_tiff_shape *shape,
                         mv_error *error);
@@ -149,9 +153,15 @@ bool mv_tiff_find_image(mv_tiff_file *file, const mv_read_options *options, mv_t
                         mv_header *header, mv_error *error);
 
 /* Parses `text`, ImageJ's description of the current page. Appends its axes, and gives the header
- * its spacing and the scale of its values. */
+ * its spacing, the scale of its values and its displays. */
 bool mv_tiff_read_imagej(const mv_tiff_file *file, const char *text, mv_tiff_axes *axes,
                          mv_header *header, mv_error *error);
+
+/* Adds a display for each channel, from the binary tags that ImageJ has put on the current page.
+ * `range` is the description's, in stored values. With `is_colored`, a channel without a colour
+ * table gets ImageJ's default colour. */
+bool mv_tiff_read_imagej_displays(TIFF *tiff, double channels, const double range[2],
+                                  bool is_colored, mv_header *header, mv_error *error);
 
 /* Gives the header the image's type and axes, and moves the image's layout into the payload. */
 bool mv_tiff_fill_header(mv_tiff_file *file, mv_tiff_image *image, mv_header *header,

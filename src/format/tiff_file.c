@@ -267,6 +267,15 @@ const char *mv_tiff_description(mv_tiff_file *file, size_t page, mv_error *error
     return text;
 }
 
+const void *mv_tiff_private_tag(TIFF *tiff, uint32_t tag, TIFFDataType type, uint32_t *count) {
+    const TIFFField *field = TIFFFindField(tiff, tag, type);
+    void *values = NULL;
+    *count = 0;
+    if (field && TIFFFieldPassCount(field) && TIFFFieldReadCount(field) == TIFF_VARIABLE2)
+        TIFFGetField(tiff, tag, count, &values);
+    return values;
+}
+
 bool mv_tiff_check_page(mv_tiff_file *file, size_t page, const mv_tiff_shape *shape,
                         mv_error *error) {
     if (page >= file->page_count)

@@ -132,6 +132,7 @@ static bool join_files(mv_tiff_image *image, mv_header *header, mv_error *error)
     }
     free(image->layout);
     image->layout = all;
+    bool are_slices = !strchr(image->axes.letters, 'Z') && !*image->described.letters;
     /* The files may be the pieces of one stack, whose description the first has kept. Else files
      * that are each a whole stack make a series in time. */
     if (mv_tiff_count_planes(&image->described, &all->shape) == (double)all->count)
@@ -144,6 +145,9 @@ static bool join_files(mv_tiff_image *image, mv_header *header, mv_error *error)
     else
         mv_tiff_append_axis(&image->axes, strchr(image->axes.letters, 'Z') ? 'T' : 'Z',
                             (double)files);
+    /* The display range of one slice does not suit the others. */
+    for (size_t c = 0; files > 1 && are_slices && c < header->display_count; c++)
+        header->displays[c].has_range = false;
     return warn_of_numbers(header, error);
 }
 

@@ -1,5 +1,7 @@
 /* Finding an image in a TIFF file, and describing it in a header. */
 
+#include <stdlib.h>
+
 #include "format/tiff.h"
 
 bool mv_tiff_find_image(mv_tiff_file *file, const mv_read_options *options, mv_tiff_image *image,
@@ -27,6 +29,14 @@ static bool read_color(mv_tiff_file *file, const mv_tiff_layout *layout, mv_head
     return true;
 }
 
+/* A description's displays do not apply to the samples of a pixel, or to pages that were taken as
+ * plain slices. */
+static void drop_unfit_displays(const mv_tiff_shape *shape, mv_header *header) {
+    if (shape->samples > 1 || header->display_count > mv_header_count(header, MV_AXIS_CHANNEL))
+        while (header->display_count)
+            free(header->displays[--header->display_count].name);
+}
+
 bool mv_tiff_fill_header(mv_tiff_file *file, mv_tiff_image *image, mv_header *header,
                          mv_error *error) {
     const mv_tiff_layout *layout = header->payload.layout = image->layout;
@@ -46,5 +56,6 @@ bool mv_tiff_fill_header(mv_tiff_file *file, mv_tiff_image *image, mv_header *he
         if (role == MV_AXIS_SPACE)
             header->placement.axis[placed++] = upright.axis[letter - 'X'];
     }
+    drop_unfit_displays(&layout->shape, header);
     return true;
 }

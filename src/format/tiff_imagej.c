@@ -81,5 +81,7 @@ bool mv_tiff_read_imagej(const mv_tiff_file *file, const char *text, mv_tiff_axe
     mv_tiff_append_axis(axes, 'C', channels);
     mv_tiff_append_axis(axes, 'Z', slices);
     mv_tiff_append_axis(axes, 'T', frames);
-    return true;
+    const double range[2] = {number_of(text, "\nmin=", 0), number_of(text, "\nmax=", 0)};
+    bool is_colored = channels > 1 && !strstr(text, "\nmode=gray");
+    return mv_tiff_read_imagej_displays(file->tiff, channels, range, is_colored, header, error);
 }

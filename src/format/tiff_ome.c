@@ -116,6 +116,13 @@ static void set_spacing(const mv_ome_image *image, mv_header *header) {
     }
 }
 
+static bool add_displays(const ome_reader *reader, mv_error *error) {
+    bool ok = true;
+    for (size_t c = reader->image.first_channel; ok && c < reader->image.end_channel; c++)
+        ok = mv_header_add_display(reader->header, reader->ome.channels[c], error);
+    return ok;
+}
+
 /* Adds a file of the set to the payload. *index is NOWHERE if the file cannot be opened. */
 static bool add_file(ome_reader *reader, const char *name, size_t *index, size_t *missing,
                      mv_error *error) {
@@ -325,7 +332,9 @@ bool mv_tiff_find_ome(mv_tiff_file *file, const mv_read_options *options, mv_tif
     if (ok && reader.ome.image_count) {
         recognise_own_name(&reader);
         ok = choose_image(&reader, options, error) && find_planes(&reader, image, error) &&
-             (image->layout || discard_image(&reader, options, files, error));
+             (image->layout || discard_image(&reader, options, files, error)) &&
+             add_displays(&reader, error);
+        header->is_microscopy = true;
         set_spacing(&reader.image, header);
     }
     free(reader.files);

@@ -145,11 +145,8 @@ static bool list_shapes(mv_tiff_file *file, stack_list *list, size_t page, mv_er
 }
 
 static double metamorph_planes(TIFF *tiff) {
-    const TIFFField *field = TIFFFindField(tiff, METAMORPH_PLANES_TAG, TIFF_ANY);
-    uint32_t count = 0;
-    void *values;
-    if (field && TIFFFieldPassCount(field) && TIFFFieldReadCount(field) == TIFF_VARIABLE2)
-        TIFFGetField(tiff, METAMORPH_PLANES_TAG, &count, &values);
+    uint32_t count;
+    mv_tiff_private_tag(tiff, METAMORPH_PLANES_TAG, TIFF_ANY, &count);
     return count;
 }
 
