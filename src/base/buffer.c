@@ -86,6 +86,13 @@ bool mv_buffer_map(mv_file_guard *guard, mv_buffer *buffer, const char *path, mv
     return ok;
 }
 
+void mv_buffer_evict(const mv_buffer *buffer, mv_bytes part) {
+    if (!buffer->file)
+        return;
+    size_t within_page = (size_t)(part.bytes - buffer->bytes) % (size_t)getpagesize();
+    madvise((void *)(part.bytes - within_page), within_page + part.size, MADV_DONTNEED);
+}
+
 bool mv_buffer_check(const mv_buffer *buffer, mv_error *error) {
     return !buffer->file || mv_mapping_check(buffer->file, error);
 }

@@ -40,6 +40,10 @@ void mv_buffer_populate(const mv_buffer *buffer, size_t size);
 /* A read-only view of a whole file. No descriptor stays open. The message omits the path. */
 bool mv_buffer_map(mv_file_guard *guard, mv_buffer *buffer, const char *path, mv_error *error);
 
+/* If the buffer shows a mapped file, lets the pages of this part of it leave the process's memory.
+ * They come back if they are read again. */
+void mv_buffer_evict(const mv_buffer *buffer, mv_bytes part);
+
 /* Fails if the buffer shows a file that has been rewritten in place, so that what was read from it
  * cannot be trusted. The message names the file. */
 bool mv_buffer_check(const mv_buffer *buffer, mv_error *error);

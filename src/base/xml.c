@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/unicode.h"
 #include "base/words.h"
+#include <ctype.h>
 
 typedef struct {
     XML_Parser parser;
@@ -75,6 +76,94 @@ bool mv_xml_visit(mv_bytes document, const mv_xml_visitor *visitor, bool *is_who
     free(state.text);
     free(text);
     return state.ok;
+}
+
+enum { LONGEST_TAG = 16 << 20 };
+
+typedef struct {
+    mv_bytes rest; /* the document after the tag that is being parsed */
+    const char *last;
+    mv_xml_tag_visitor *visitor;
+    void *user;
+    int depth;
+    bool ok, is_done;
+    mv_error *error;
+} tag_state;
+
+static mv_bytes from_next_tag(mv_bytes text) {
+    const uint8_t *tag = memchr(text.bytes, '<', text.size);
+    return mv_bytes_after(text, tag ? (size_t)(tag - text.bytes) : text.size);
+}
+
+/* The length of the tag, comment or declaration that the text starts with; 0 if it does not end. */
+static size_t markup_length(mv_bytes text) {
+    if (text.size >= 4 && memcmp(text.bytes, "<!--", 4) == 0) {
+        const uint8_t *end = memmem(text.bytes, text.size, "-->", 3);
+        return end ? (size_t)(end + 3 - text.bytes) : 0;
+    }
+    uint8_t quote = 0;
+    for (size_t i = 0; i < text.size && i < LONGEST_TAG; i++) {
+        uint8_t c = text.bytes[i];
+        if (!quote && c == '>')
+            return i + 1;
+        if (quote ? c == quote : c == '"' || c == '\'')
+            quote = quote ? 0 : c;
+    }
+    return 0;
+}
+
+static void on_start_tag(void *user, const char *name, const char **attributes) {
+    tag_state *state = user;
+    while (state->rest.size && isspace(*state->rest.bytes))
+        state->rest = mv_bytes_after(state->rest, 1);
+    mv_bytes text = state->rest;
+    state->is_done = strcmp(local_name(name), state->last) == 0;
+    if (!state->is_done) {
+        state->rest = from_next_tag(text);
+        text.size -= state->rest.size;
+        while (text.size && isspace(text.bytes[text.size - 1]))
+            text.size--;
+    }
+    state->ok = state->visitor(state->user, local_name(name), attributes, state->depth++, text,
+                               state->error);
+}
+
+static void on_end_tag(void *user, const char *name) {
+    (void)name;
+    tag_state *state = user;
+    state->is_done |= --state->depth == 0;
+}
+
+/* Expat gets one whole tag at a time, and so reports it at once. It never sees comments or
+ * declarations. */
+static bool parse_next_tag(XML_Parser parser, tag_state *state, mv_bytes document) {
+    mv_bytes tag = from_next_tag(state->rest);
+    size_t length = markup_length(tag);
+    if (!length)
+        return mv_fail(state->error, "too short: it ends within its XML");
+    state->rest = mv_bytes_after(tag, length);
+    if (tag.bytes[1] == '!' || tag.bytes[1] == '?' ||
+        XML_Parse(parser, (const char *)tag.bytes, (int)length, XML_FALSE) == XML_STATUS_OK)
+        return state->ok;
+    if (XML_GetErrorCode(parser) == XML_ERROR_NO_MEMORY)
+        return mv_fail_memory(state->error, 0);
+    return mv_fail(state->error, "its XML is damaged in the tag at byte %zu: %s",
+                   document.size - tag.size, XML_ErrorString(XML_GetErrorCode(parser)));
+}
+
+bool mv_xml_visit_tags(mv_bytes document, const char *last, mv_xml_tag_visitor *visitor, void *user,
+                       mv_error *error) {
+    XML_Parser parser = XML_ParserCreate("UTF-8");
+    if (!parser)
+        return mv_fail_memory(error, 0);
+    tag_state state = {document, last, visitor, user, .ok = true, .error = error};
+    XML_SetUserData(parser, &state);
+    XML_SetElementHandler(parser, on_start_tag, on_end_tag);
+    bool ok = true;
+    while (ok && !state.is_done)
+        ok = parse_next_tag(parser, &state, document);
+    XML_ParserFree(parser);
+    return ok;
 }
 
 const char *mv_xml_attribute(const char **attributes, const char *name) {

@@ -18,6 +18,17 @@ typedef struct {
 bool mv_xml_visit(mv_bytes document, const mv_xml_visitor *visitor, bool *is_whole,
                   mv_error *error);
 
+/* The callback for a start tag. `depth` is 0 for the root. `text` is the part of the document from
+ * the tag to the next one, without the white space around it. */
+typedef bool mv_xml_tag_visitor(void *user, const char *name, const char **attributes, int depth,
+                                mv_bytes text, mv_error *error);
+
+/* Visits the start tags of a document in UTF-8 whose text is bulk data, which is neither copied nor
+ * checked. The visit ends at an element named `last`, whose text is all the rest of the document.
+ * Up to there, the tags must be well formed. */
+bool mv_xml_visit_tags(mv_bytes document, const char *last, mv_xml_tag_visitor *visitor, void *user,
+                       mv_error *error);
+
 /* An attribute's value, or NULL. */
 const char *mv_xml_attribute(const char **attributes, const char *name);
 

@@ -33,6 +33,7 @@ typedef struct {
 
 extern const mv_format_reader mv_nrrd_reader, mv_nifti_reader, mv_metaimage_reader, mv_tiff_reader,
     mv_mgh_reader, mv_mrc_reader, mv_npy_reader;
+extern const mv_format_reader mv_vti_reader, mv_vtk_legacy_reader, mv_png_reader;
 
 /* Builds the header of a headerless file from the options' raw layout. */
 bool mv_raw_header(const mv_file_start *file, mv_header *header, mv_error *error);

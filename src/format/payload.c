@@ -127,7 +127,7 @@ static size_t swap_width(const mv_header *header) {
     return differs && header->payload.encoding != MV_ASCII ? mv_types[header->type].bytes : 1;
 }
 
-static void copy_swapping(uint8_t *to, const uint8_t *from, size_t bytes, size_t width) {
+void mv_copy_swapping(uint8_t *to, const uint8_t *from, size_t bytes, size_t width) {
     switch (width) {
     case 2:
         SWAP(16) break;
@@ -155,8 +155,8 @@ static bool copy_later_part(void *user, size_t index, int worker, mv_error *erro
     if (!load_part(job->header, job->path, index + 1, job->part_bytes,
                    MV_WITH_THREADS(job->context, 1), &part, error))
         return false;
-    copy_swapping(job->whole + (index + 1) * job->part_bytes, part.first, job->part_bytes,
-                  swap_width(job->header));
+    mv_copy_swapping(job->whole + (index + 1) * job->part_bytes, part.first, job->part_bytes,
+                     swap_width(job->header));
     mv_buffer_release(&part.buffer);
     return true;
 }
@@ -174,14 +174,14 @@ bool mv_payload_load(const mv_header *header, const char *path, const mv_context
         return false;
     if (parts == 1 && (width == 1 || header->payload.encoding != MV_PLAIN)) {
         if (width > 1)
-            copy_swapping((uint8_t *)part.first, part.first, bytes, width);
+            mv_copy_swapping((uint8_t *)part.first, part.first, bytes, width);
         *voxels = part;
         return true;
     }
     bool ok = mv_buffer_create(&voxels->buffer, bytes, error);
     if (ok) {
         voxels->first = job.whole = voxels->buffer.bytes;
-        copy_swapping(job.whole, part.first, job.part_bytes, width);
+        mv_copy_swapping(job.whole, part.first, job.part_bytes, width);
     }
     mv_buffer_release(&part.buffer);
     return ok && mv_parallel_for(context, parts - 1, copy_later_part, &job, error);

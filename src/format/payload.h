@@ -15,4 +15,8 @@ typedef struct {
 bool mv_payload_load(const mv_header *header, const char *path, const mv_context *context,
                      mv_voxels *voxels, mv_error *error);
 
+/* Copies words of `width` bytes, and reverses the bytes of each. `to` may be `from` if the width is
+ * above 1. */
+void mv_copy_swapping(uint8_t *to, const uint8_t *from, size_t bytes, size_t width);
+
 #endif

@@ -45,16 +45,16 @@ static void store(void *voxels, mv_type type, size_t index, long double number) 
     }
 }
 
-static bool decode_numbers(const char *at, mv_type type, size_t count, uint8_t *out,
-                           mv_error *error) {
+bool mv_decode_numbers(mv_bytes text, mv_type type, size_t count, uint8_t *out, mv_error *error) {
+    const char *at = (const char *)text.bytes, *limit = at + text.size;
     for (size_t i = 0; i < count; i++) {
         while (is_separator(*at))
             at++;
-        if (!*at)
+        if (at >= limit || !*at)
             return mv_fail(error, "too short: expected %zu numbers, found %zu", count, i);
         char *end;
         long double number = parse_number(at, type, &end);
-        if (end == at || (*end && !is_separator(*end)) || !fits(type, number))
+        if (end == at || (end < limit && *end && !is_separator(*end)) || !fits(type, number))
             return mv_fail(error, "value %zu, '%.*s', is not a number of type %s", i + 1,
                            (int)fmin(40, (double)strcspn(at, " \t\r\n")), at, mv_types[type].name);
         store(out, type, i, number);
@@ -62,7 +62,7 @@ static bool decode_numbers(const char *at, mv_type type, size_t count, uint8_t *
     }
     while (is_separator(*at))
         at++;
-    return !isdigit((unsigned char)*at) ||
+    return at >= limit || !isdigit((unsigned char)*at) ||
            mv_fail(error, "there are more than the %zu numbers expected (a decimal comma?)", count);
 }
 
@@ -86,12 +86,11 @@ bool mv_decode_text(mv_encoding encoding, mv_bytes text, mv_type type, size_t by
     size_t most = text.size * mv_types[type].bytes;
     if (!mv_buffer_create(out, bytes < most ? bytes : most, error))
         return false;
-    const char *at = (const char *)text.bytes;
-    if (strncmp(at, "\ufeff", 3) == 0)
-        at += 3;
+    if (strncmp((const char *)text.bytes, "\ufeff", 3) == 0)
+        text = mv_bytes_after(text, 3);
     bool ok = encoding == MV_HEX
-                  ? decode_hex(at, bytes, out->bytes, error)
-                  : decode_numbers(at, type, bytes / mv_types[type].bytes, out->bytes, error);
+                  ? decode_hex((const char *)text.bytes, bytes, out->bytes, error)
+                  : mv_decode_numbers(text, type, bytes / mv_types[type].bytes, out->bytes, error);
     if (!ok)
         mv_buffer_release(out);
     return ok;

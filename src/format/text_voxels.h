@@ -9,4 +9,7 @@
 bool mv_decode_text(mv_encoding encoding, mv_bytes text, mv_type type, size_t bytes, mv_buffer *out,
                     mv_error *error);
 
+/* Decodes exactly `count` decimal numbers from a part of a mapped file, into aligned memory. */
+bool mv_decode_numbers(mv_bytes text, mv_type type, size_t count, uint8_t *out, mv_error *error);
+
 #endif
