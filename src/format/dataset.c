@@ -8,10 +8,11 @@
 #include "base/text.h"
 #include "format/decompress.h"
 
-/* MRC comes before NIfTI, because a map of 348 or 540 columns starts as a NIfTI header does. */
+/* MRC comes before NIfTI, because a map of 348 or 540 columns starts as a NIfTI header does. PNG
+ * comes last, because a folder of any other format may hold pictures too. */
 static const mv_format_reader *const readers[] = {
-    &mv_nrrd_reader,      &mv_npy_reader, &mv_mrc_reader, &mv_nifti_reader,     &mv_tiff_reader,
-    &mv_metaimage_reader, &mv_mgh_reader, &mv_vti_reader, &mv_vtk_legacy_reader};
+    &mv_nrrd_reader,      &mv_npy_reader, &mv_mrc_reader, &mv_nifti_reader,      &mv_tiff_reader,
+    &mv_metaimage_reader, &mv_mgh_reader, &mv_vti_reader, &mv_vtk_legacy_reader, &mv_png_reader};
 
 static void read_file_start(mv_file_start *file_start, const char *path, const mv_buffer *file) {
     *file_start = (mv_file_start){.path = path, .whole = {file->bytes, file->size}};
@@ -55,11 +56,10 @@ static bool read_header(mv_dataset *dataset, const mv_file_start *file_start, mv
         return mv_fail(error, file_start->is_gzip
                                   ? "the compressed data is empty, cut short or damaged"
                                   : "the file is empty");
-    return mv_fail(
-        error,
-        "not a NRRD, NIfTI, MetaImage, TIFF, MGH, MRC, NumPy or VTK file; for headerless data, "
-        "a scene must give "
-        "\"raw\": {\"size\": [x, y, z], \"type\": \"uint8\"}");
+    return mv_fail(error, "not a NRRD, NIfTI, MetaImage, TIFF, MGH, MRC, NumPy, VTK or PNG file; "
+                          "for headerless data, "
+                          "a scene must give "
+                          "\"raw\": {\"size\": [x, y, z], \"type\": \"uint8\"}");
 }
 
 /* The first reader that finds files of its own in the folder takes it. */

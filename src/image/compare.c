@@ -7,6 +7,7 @@
 #include "base/exact.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "format/png_file.h"
 
 /* Samples are widened to 16 bits, so that all sums are exact. */
 enum { FULL = 65535, STEP = 257, WINDOW = 7, ALPHA = 3 };
@@ -212,7 +213,7 @@ bool mv_difference_picture(const mv_picture *a, const mv_picture *b, const mv_co
     int width = a->format.width > b->format.width ? a->format.width : b->format.width;
     int height = a->format.height > b->format.height ? a->format.height : b->format.height;
     *difference = (mv_picture){.format = {width, height, 3, .bit_depth = 8}};
-    if (!mv_picture_check_size((size_t)width, (size_t)height, error))
+    if (!mv_png_check_size((size_t)width, (size_t)height, error))
         return mv_error_context(error, "the picture of the difference");
     if (!mv_buffer_create(&difference->storage, 3 * pixel_count(difference), error))
         return false;

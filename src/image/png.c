@@ -16,6 +16,7 @@
 #include "base/output.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "format/png_file.h"
 
 enum {
     BAND_BYTES = 128 << 10,
@@ -107,7 +108,7 @@ static bool write_header(mv_png *png, const mv_png_format *format) {
     char revision[16];
     snprintf(revision, sizeof revision, "%d", format->pixel_revision);
     png_text texts[] = {
-        {.compression = PNG_TEXT_COMPRESSION_NONE, .key = "Software", .text = "mvrender"},
+        {.compression = PNG_TEXT_COMPRESSION_NONE, .key = "Software", .text = MV_PNG_SOFTWARE},
         {.compression = PNG_TEXT_COMPRESSION_NONE, .key = MV_PNG_REVISION_KEY, .text = revision},
         {.compression = PNG_TEXT_COMPRESSION_NONE,
          .key = MV_PNG_BASELINE_KEY,

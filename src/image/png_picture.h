@@ -13,9 +13,6 @@ typedef struct {
     char *baseline;    /* the file's (see mv_png_format), or NULL */
 } mv_picture;
 
-/* Fails if a picture of this size would exceed the limits. */
-bool mv_picture_check_size(size_t width, size_t height, mv_error *error);
-
 /* `path` may be "-" for standard input. Release the picture even if this fails. */
 bool mv_picture_read(mv_file_guard *guard, mv_picture *picture, const char *path, mv_error *error);
 void mv_picture_release(mv_picture *picture);
