@@ -5,14 +5,21 @@
 #include "format/format.h"
 
 #define MAGIC(text) text, sizeof(text) - 1
-#define BIO_FORMATS "bfconvert IN OUT.ome.tif"
+#define BIO_FORMATS "Bio-Formats, which Fiji includes, to OME-TIFF"
+#define NIBABEL "nib-convert IN OUT.nii (of the Python package nibabel)"
 #define TO_UTF8 "iconv -f UTF-16 -t UTF-8 IN > OUT"
 #define SIMPLE_ITK                                                                                 \
     "python3 -c \"import SimpleITK as s; s.WriteImage(s.ReadImage('IN'), 'OUT.nrrd')\""
 #define FROM_ARRAY(load)                                                                           \
     "python3 -c \"import nrrd, " load "; nrrd.write('OUT.nrrd', a, index_order='C')\""
 #define FROM_HDF5 FROM_ARRAY("h5py; a = h5py.File('IN')['NAME'][:]")
-#define FROM_NETCDF FROM_ARRAY("xarray; a = xarray.open_dataset('IN')['NAME'].values")
+#define TO_NPY(load)                                                                               \
+    "python3 -c \"import numpy, " load                                                             \
+    "; numpy.save('OUT.npy', a)\", and give the spacing in a scene"
+/* Coordinates that fall, as latitudes often do, would mirror the volume. */
+#define FROM_NETCDF                                                                                \
+    TO_NPY("xarray; a = xarray.open_dataset('IN')['NAME']; a = a.isel({d: a[d].values.argsort() "  \
+           "for d in a.indexes})")
 
 static const struct {
     const char *name;
@@ -30,27 +37,26 @@ static const struct {
     {"NetCDF", 0, MAGIC("CDF\2"), ".nc4", FROM_NETCDF},
     {"NetCDF", 0, MAGIC("CDF\5"), NULL, FROM_NETCDF},
     {"MATLAB", 0, MAGIC("MATLAB 5"), NULL,
-     FROM_ARRAY("scipy.io; a = scipy.io.loadmat('IN')['NAME'].T")},
+     TO_NPY("scipy.io; a = scipy.io.loadmat('IN')['NAME'].T")},
     {"MATLAB 7.3", 0, MAGIC("MATLAB 7.3"), NULL, FROM_HDF5},
     {"Imaris", .ending = ".ims", BIO_FORMATS},
     {"HDF5", 0, MAGIC("\x89HDF"), NULL, FROM_HDF5},
-    {"FITS", 0, MAGIC("SIMPLE  ="), NULL, FROM_ARRAY("astropy.io.fits as f; a = f.getdata('IN')")},
+    {"FITS", 0, MAGIC("SIMPLE  ="), NULL, TO_NPY("astropy.io.fits as f; a = f.getdata('IN')")},
     {"an archive of NumPy arrays", .ending = ".npz", "unzip IN"},
     {"Zarr", .ending = ".zarr", FROM_ARRAY("zarr; a = zarr.open('IN')[:]")},
-    {"VTK", 0, MAGIC("# vtk DataFile"), NULL, SIMPLE_ITK},
-    {"VTK XML", 0, MAGIC("<VTKFile"), ".vti",
-     "python3 -c \"import vtk; r = vtk.vtkXMLImageDataReader(file_name='IN'); "
-     "(r >> vtk.vtkMetaImageWriter(file_name='OUT.mha')).last.Write()\""},
+    /* Without gzip, this is read. */
+    {"VTK in gzip", 0, MAGIC("# vtk DataFile"), ".vti.gz", "gunzip IN"},
     {"GIPL", .ending = ".gipl", SIMPLE_ITK},
-    {"AFNI", .ending = ".head", "3dAFNItoNIFTI IN"},
-    {"AFNI", .ending = ".brik", "3dAFNItoNIFTI IN"},
-    {"Philips PAR/REC", .ending = ".par", "dcm2niix -z y -o . IN"},
+    {"AFNI", .ending = ".head", NIBABEL},
+    {"AFNI", .ending = ".brik", NIBABEL},
+    {"AFNI", .ending = ".brik.gz", NIBABEL},
+    {"Philips PAR/REC", .ending = ".par", "parrec2nii IN (of the Python package nibabel)"},
     {"Amira", 0, MAGIC("# AmiraMesh"), NULL, BIO_FORMATS},
     {"Zeiss CZI", 0, MAGIC("ZISRAWFILE"), NULL, BIO_FORMATS},
     {"Leica LIF", .ending = ".lif", BIO_FORMATS},
     {"Nikon ND2", 0, MAGIC("\xda\xce\xbe\x0a"), ".nd2", BIO_FORMATS},
-    {"PNG", 0, MAGIC("\x89PNG"), NULL, "convert SLICES*.png OUT.tif"},
-    {"JPEG", 0, MAGIC("\xff\xd8\xff"), NULL, "convert SLICES*.jpg OUT.tif"},
+    {"JPEG", 0, MAGIC("\xff\xd8\xff"), NULL,
+     "mogrify -format png FOLDER/*.jpg (of ImageMagick), and name the folder"},
     {"a header in UTF-16", 0, MAGIC("\xff\xfeN\0"), NULL, TO_UTF8}, /* NRRD, NDims */
     {"a header in UTF-16", 0, MAGIC("\xff\xfeO\0"), NULL, TO_UTF8}, /* ObjectType */
     {"a zip archive", 0, MAGIC("PK\3\4"), NULL, "unzip IN"},

@@ -43,8 +43,8 @@ bool mv_raw_header(const mv_file_start *file, mv_header *header, mv_error *error
 bool mv_memory_header(const mv_read_options *options, mv_header *header, mv_error *error);
 bool mv_memory_load(const mv_header *header, mv_bytes memory, mv_voxels *voxels, mv_error *error);
 
-/* Fails if the file is in a format that is recognised but not read. The message gives a command
- * that converts it. */
+/* Fails if the file is in a format that is recognised but not read. The message gives a command or
+ * a program that converts it. */
 bool mv_check_not_foreign(const mv_file_start *file, mv_error *error);
 
 /* Returns the path of the other half of a NIfTI pair: `path` with the extension `own` replaced by

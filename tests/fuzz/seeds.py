@@ -23,6 +23,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 from test_import_transfer import FROM_VTK, KNOTS, MAPS, SHAPED, VP, points, vp_json  # noqa: E402
 from test_label_tables import TABLES, lut  # noqa: E402
 from test_schema import FULL  # noqa: E402
+from vtk_files import vtk_array, vtk_image, write_vtk  # noqa: E402
 
 VOXELS = np.arange(24, dtype="<i2").reshape(2, 3, 4) % 7
 DATA = VOXELS.tobytes()
@@ -142,6 +143,7 @@ def nifti() -> Seeds:
 def tiff() -> Seeds:
     stack = np.zeros((2, 2, 2, 3, 5), np.uint8)
     colors = np.ones((2, 3, 4, 3), np.uint8)
+    looks = {"Labels": list("abab"), "Ranges": (0, 1, 2, 3), "LUTs": [np.ones((3, 256), "u1")]}
     plain: dict[str, object] = {"photometric": "minisblack"}
     for voxels, options in (
         (VOXELS, plain),
@@ -154,6 +156,7 @@ def tiff() -> Seeds:
         (stack, plain | {"metadata": {"axes": "TZCYX"}}),
         (stack, {"imagej": True, "truncate": True, "metadata": {"unit": "um", "cf": 0, "c1": 2}}),
         (stack[0], plain | {"ome": True, "metadata": {"axes": "ZCYX", "PhysicalSizeX": 2}}),
+        (stack[0], {"imagej": True, "metadata": looks}),
     ):
         file = io.BytesIO()
         tifffile.imwrite(file, voxels, **options)
@@ -171,6 +174,42 @@ def pictures() -> Seeds:
         head, *rest = png.Reader(bytes=plain.getvalue()).chunks()
         png.write_chunks(marked, [head, (b"tEXt", b"Pixel revision\x003"), *rest])
         yield marked.getvalue()
+
+
+def png_slices() -> Seeds:
+    slices = list(pictures())
+    for options in {"bitdepth": 2}, {"bitdepth": 16}, {"palette": [(0, 0, 0), (99, 0, 0)]}:
+        file = io.BytesIO()
+        png.Writer(4, 3, **options).write(file, [[1] * 4] * 3)
+        slices.append(file.getvalue())
+    yield from (joined(first, second) for first in slices for second in slices)
+
+
+def written_by_vtk(ending: str, **settings: int) -> Seeds:
+    for voxels in VOXELS, np.stack([VOXELS] * 3, -1).astype("u1"):
+        image = vtk_image(voxels, np.eye(4), is_cell_data=voxels.ndim == 4)
+        flow = vtk_array("a b", np.stack([VOXELS] * 3, -1))
+        flow.SetComponentName(1, "y")
+        image.GetFieldData().AddArray(flow)
+        with tempfile.NamedTemporaryFile(suffix=ending) as file:
+            yield Path(write_vtk(file.name, image, **settings)).read_bytes()
+
+
+def vti() -> Seeds:
+    for compressor in range(4):
+        for mode, is_encoded in (0, 0), (1, 0), (2, 0), (2, 1):
+            settings = {"DataMode": mode, "EncodeAppendedData": is_encoded, "ByteOrder": mode % 2}
+            for seed in written_by_vtk(".vti", CompressorType=compressor, BlockSize=32, **settings):
+                yield from (seed, re.sub(rb"(?s)<Piece.*</Piece>", rb"\g<0>\g<0>", seed))
+
+
+def vtk_legacy() -> Seeds:
+    yield from written_by_vtk(".vtk", FileType=1)
+    yield from written_by_vtk(".vtk", FileType=2, WriteExtent=True)
+    yield (
+        b"# vtk DataFile\n\nBINARY\nDATASET RECTILINEAR_GRID\nDIMENSIONS 3 1 1\n"
+        b"X_COORDINATES 3 char\nabc\nPOINT_DATA 3\nFIELD f 2\ns 1 1 string\n\xc1a\nb 1 3 bit\na"
+    )
 
 
 def mgh() -> Seeds:
@@ -207,6 +246,9 @@ TARGETS = {
     "mrc": (mrc, "format/mrc.c"),
     "npy": (npy, "format/npy.c"),
     "png": (pictures, "image/png.h"),
+    "png_slices": (png_slices, "format/png_*.c"),
+    "vti": (vti, "format/vtk_*xml.c"),
+    "vtk_legacy": (vtk_legacy, "format/vtk_*legacy.c"),
 }
 EXTREMES = ["1e308", "-1e308", "1e-320", "1e999", "nan", "2147483648", "9223372036854775807"]
 

@@ -56,10 +56,14 @@ static void read_volume(const char *path) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     mv_bytes input = {bytes, size};
-    bool is_tiff = &READER == &mv_tiff_reader;
-    const char *name = is_tiff ? "a1.tif" : "a.hdr";
+    bool is_tiff = &READER == &mv_tiff_reader, is_png = &READER == &mv_png_reader;
+    const char *name = is_tiff ? "a1.tif" : is_png ? "a1.png" : "a.hdr";
     put_file(name, take_part(&input));
-    put_file(is_tiff ? "a2.tif" : &READER == &mv_nifti_reader ? "a.img" : "a1.raw", input);
-    read_volume(is_tiff && input.size ? "." : name);
+    put_file(is_tiff                       ? "a2.tif"
+             : is_png                      ? "a2.png"
+             : &READER == &mv_nifti_reader ? "a.img"
+                                           : "a1.raw",
+             input);
+    read_volume((is_tiff || is_png) && input.size ? "." : name);
     return 0;
 }
