@@ -6,7 +6,6 @@
 
 #include "base/words.h"
 #include "format/field.h"
-#include "format/numbers.h"
 
 enum { BIT = -1, STRING = -2 };
 
@@ -123,9 +122,10 @@ static bool skip_string(mv_vtk_legacy *legacy) {
     if (!legacy->is_binary)
         return skip_line(legacy);
     mv_bytes rest = mv_bytes_after(legacy->file, legacy->at);
-    size_t width = (size_t)8 >> (*rest.bytes >> 6);
-    size_t size =
-        width + (mv_unsigned_at(rest.bytes, width, true) & UINT64_MAX >> (66 - 8 * width));
+    size_t width = (size_t)8 >> (*rest.bytes >> 6), size = *rest.bytes & 0x3f;
+    for (size_t i = 1; i < width; i++)
+        size = size << 8 | rest.bytes[i];
+    size += width;
     legacy->at += size <= rest.size ? size : 0;
     return size <= rest.size;
 }
@@ -157,9 +157,10 @@ static void skip_metadata(mv_vtk_legacy *legacy, size_t components) {
 
 bool mv_vtk_legacy_array(mv_vtk_legacy *legacy, const char *type, size_t components, size_t tuples,
                          mv_vtk_array *array, mv_error *error) {
-    const mv_spelling *found = mv_spelling_find(MV_NAMES(types), type ? type : "unsigned_char");
+    const char *name = type ? type : "unsigned_char";
+    const mv_spelling *found = mv_spelling_find(MV_NAMES(types), name);
     if (!found)
-        return fail_word(type, "a type such as float or unsigned_char", error);
+        return fail_word(name, "a type such as float or unsigned_char", error);
     if (legacy->is_binary || found->meaning == STRING)
         skip_line(legacy);
     *array = (mv_vtk_array){
