@@ -25,6 +25,7 @@ include(src/libraries.cmake)
 # All but main() and the CPU's kernels, which take most of the time to compile.
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/(cli/main|cpu/(generic|avx2|avx512))\\.c$")
+list(FILTER sources EXCLUDE REGEX "/src/format/hdf5_[a-z]+\\.c$") # src/hdf5.cmake adds them
 add_library(mvrender_parts STATIC ${sources})
 target_include_directories(mvrender_parts PUBLIC src cuda)
 target_include_directories(mvrender_parts SYSTEM PRIVATE ${STB_INCLUDE_DIR})
@@ -32,6 +33,7 @@ target_link_libraries(mvrender_parts PUBLIC PNG::PNG blosc bz2 cjson deflate exp
   nifti2 tiff utf8proc zstd Threads::Threads m ${CMAKE_DL_LIBS})
 set_source_files_properties(src/image/font.c PROPERTIES
   COMPILE_DEFINITIONS MV_FONT_FILE="${MVRENDER_FONT}" OBJECT_DEPENDS "${MVRENDER_FONT}")
+include(src/hdf5.cmake)
 include(cuda/backend.cmake)
 
 add_library(mvrender_kernels OBJECT src/cpu/generic.c)

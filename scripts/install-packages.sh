@@ -2,7 +2,7 @@
 # Installs those of the build's Debian or Ubuntu packages that are missing, and of any named here.
 set -eu
 
-wanted="gcc make cmake mricron-data $(xargs <"$(dirname "$0")/libraries.txt") $*"
+wanted="gcc make cmake mricron-data libhdf5-dev $(xargs <"$(dirname "$0")/libraries.txt") $*"
 if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian or Ubuntu; assuming that the likes of these are installed: $wanted" >&2
     exit 0

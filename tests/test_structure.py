@@ -81,7 +81,13 @@ def test_only_what_belongs_to_the_process_is_a_static_variable():
         and ".rel.ro" not in section
         and not file.startswith("cli/")
     }
-    assert writable - {("host/driver.c", "is_lost")} == {  # as CUDA is after a sticky error
+    optional = {
+        ("host/driver.c", "is_lost"),  # as CUDA is after a sticky error
+        # libhdf5 is loaded once, and all calls to it take turns.
+        ("format/hdf5_library.c", "library"),
+        ("format/hdf5_library.c", "library_lock"),
+    }
+    assert writable - optional == {
         # The temporary files that a signal handler must remove.
         ("base/output.c", "temporaries"),
         ("base/output.c", "list_lock"),

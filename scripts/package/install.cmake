@@ -46,11 +46,12 @@ set(CPACK_PACKAGE_CONTACT "The mvrender authors <maintainers@mvrender.invalid>" 
     "The maintainer of the .deb; Debian wants an address, and this one reaches nobody")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "ray-caster of overlapping volumes into PNG pictures")
 set(CPACK_PACKAGE_DESCRIPTION "mvrender draws CT, MR, PET, masks, microscopy and simulations from NRRD,
-NIfTI, MetaImage, TIFF, MGH, MRC, NumPy and raw files.
+NIfTI, MetaImage, TIFF, MGH, MRC, NumPy, Zarr, HDF5 and raw files.
 It uses an NVIDIA GPU where there is
 one, and draws the same picture on the CPU where there is not.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+list(JOIN recommended_packages ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS)
 include(CPack)

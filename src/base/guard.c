@@ -167,6 +167,10 @@ static bool check_writable(const mv_file_guard *guard, const resolved_path *reso
     return !is_inside(guard, resolved->real) || check_plain(guard, resolved, error);
 }
 
+bool mv_guard_has_root(const mv_file_guard *guard) {
+    return guard->root_count > 0;
+}
+
 bool mv_guard_lets_read(const mv_file_guard *guard, const char *path, mv_error *error) {
     if (!guard->root_count)
         return true;

@@ -25,6 +25,8 @@ bool mv_guard_set_root(mv_file_guard *guard, const char *folder, char *const *ar
  */
 bool mv_guard_add_root(mv_file_guard *guard, const char *folder, mv_error *error);
 
+bool mv_guard_has_root(const mv_file_guard *guard);
+
 /* With a root, only the user's arguments, and the regular files and folders in the root, may be
  * read. */
 bool mv_guard_lets_read(const mv_file_guard *guard, const char *path, mv_error *error);

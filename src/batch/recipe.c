@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "batch/animation.h"
+#include "format/chunk_files.h"
 
 enum { HEADER_CACHE_BYTES = 256 << 10, COARSEST_TICK_SECONDS = 2 };
 
@@ -42,7 +43,14 @@ static bool is_settled(const struct stat *file) {
 }
 
 /* No program can set the change time back, and the inode tells apart files that were made at once.
- * The device is left out, since machines number a shared file system differently. A missing file
+ * The device is left out, since machines number a shared file system differently. */
+static uint64_t version_of(const struct stat *file) {
+    const int64_t facts[] = {(int64_t)file->st_ino, file->st_size,        file->st_mtim.tv_sec,
+                             file->st_mtim.tv_nsec, file->st_ctim.tv_sec, file->st_ctim.tv_nsec};
+    return is_settled(file) ? MV_HASH(0, facts) : 0;
+}
+
+/* A missing file
  * has a version too, since a film passes over missing frames when it finds its ranges. A folder has
  * none, since only its slices matter and pictures may be written beside them. */
 static bool add_version(file_walk *walk, const char *path) {
@@ -52,12 +60,17 @@ static bool add_version(file_walk *walk, const char *path) {
     bool exists = stat(path, &file) == 0;
     if (S_ISDIR(file.st_mode))
         return true;
-    if (exists ? !S_ISREG(file.st_mode) || !is_settled(&file) : errno != ENOENT)
+    if (exists ? !S_ISREG(file.st_mode) : errno != ENOENT)
         return false;
-    const int64_t facts[] = {(int64_t)file.st_ino, file.st_size,        file.st_mtim.tv_sec,
-                             file.st_mtim.tv_nsec, file.st_ctim.tv_sec, file.st_ctim.tv_nsec};
-    walk->hash = MV_HASH(walk->hash, facts);
-    return true;
+    uint64_t version = version_of(&file);
+    walk->hash = MV_HASH(walk->hash, version);
+    return version != 0;
+}
+
+static bool add_chunk_versions(file_walk *walk, const mv_payload *payload) {
+    uint64_t versions = mv_hash_chunk_files(payload, version_of);
+    walk->hash = MV_HASH(walk->hash, versions);
+    return versions != 0;
 }
 
 /* Adds the files that a volume's header leads to. A header that cannot be read leads to none. */
@@ -75,7 +88,7 @@ static bool add_dataset(file_walk *walk, const char *path, const cJSON *volume) 
               (!header->metadata_file || add_version(walk, header->metadata_file));
     for (size_t i = 0; ok && i < header->payload.file_count; i++)
         ok = add_version(walk, header->payload.files[i]);
-    return ok;
+    return ok && add_chunk_versions(walk, &header->payload);
 }
 
 /* `owner` is the object that names the file: a volume, or else its `transfer` or `labels`. */

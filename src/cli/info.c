@@ -96,12 +96,33 @@ static void print_series(const mv_header *header) {
     }
 }
 
+static void print_levels(const description *info) {
+    const mv_header *header = info->header;
+    double unit = suitable_unit(info);
+    for (size_t i = 0; header->level_count > 1 && i < header->level_count; i++) {
+        const mv_level *level = &header->levels[i];
+        printf("  %-11s%zu: ", i ? "" : "level", i);
+        if (!level->size[0]) {
+            printf("cannot be read\n");
+            continue;
+        }
+        printf("%zu x %zu x %zu, spacing ", level->size[0], level->size[1], level->size[2]);
+        for (int a = 0; a < 3; a++)
+            printf("%s%g", a ? " x " : "",
+                   mv_length(level->placement.axis[a]) / (info->is_in_mm[a] ? unit : 1));
+        printf("%s%s%s\n", info->is_in_mm[0] ? " " : "",
+               info->is_in_mm[0] ? mv_unit_symbol(unit) : "",
+               i == header->level ? " (described below)" : "");
+    }
+}
+
 static void print_text(const description *info) {
     const mv_header *header = info->header;
     const mv_summary *values = &info->values;
     mv_print_line(stdout, "%s", info->path);
     printf("  format     %s\n", header->format);
     print_series(header);
+    print_levels(info);
     printf("  size       %zu x %zu x %zu\n", info->size[0], info->size[1], info->size[2]);
     if (mv_header_count(header, MV_AXIS_CHANNEL) > 1)
         printf("  channels   %zu\n", mv_header_count(header, MV_AXIS_CHANNEL));
@@ -136,6 +157,28 @@ static bool add_series(cJSON *root, const mv_header *header) {
     return ok;
 }
 
+/* A level that cannot be read is null. */
+static bool add_levels(cJSON *root, const mv_header *header) {
+    cJSON *list = cJSON_AddNumberToObject(root, "level", (double)header->level)
+                      ? cJSON_AddArrayToObject(root, "levels")
+                      : NULL;
+    bool ok = list != NULL;
+    for (size_t i = 0; ok && i < header->level_count; i++) {
+        const mv_level *level = &header->levels[i];
+        double size[3], spacing[3];
+        for (int a = 0; a < 3; a++) {
+            size[a] = (double)level->size[a];
+            spacing[a] = mv_length(level->placement.axis[a]);
+        }
+        cJSON *item = size[0] ? cJSON_CreateObject() : cJSON_CreateNull();
+        ok = cJSON_AddItemToArray(list, item) &&
+             (!size[0] || (mv_json_add_list(item, "size", size, 3) &&
+                           mv_json_add_list(item, "spacing", spacing, 3) &&
+                           mv_json_add_list(item, "origin", level->placement.origin.at, 3)));
+    }
+    return ok;
+}
+
 static bool print_json(const description *info, mv_error *error) {
     const mv_header *header = info->header;
     double size[3], histogram[MV_HISTOGRAM_BINS];
@@ -162,6 +205,7 @@ static bool print_json(const description *info, mv_error *error) {
               mv_json_add_numbers(root, numbers, MV_COUNT(numbers)) &&
               mv_json_add_list(root, "histogram", histogram, MV_HISTOGRAM_BINS) &&
               (header->entry_count <= 1 || add_series(root, header));
+    ok = ok && (!header->level_count || add_levels(root, header));
     if (ok)
         affine = cJSON_AddArrayToObject(root, "affine");
     for (int row = 0; row < 4; row++)

@@ -4,13 +4,38 @@
 #include "base/parallel.h"
 #include "format/numbers.h"
 
-enum { MAX_INTERLEAVED_CHANNELS = 4, TILE_SIDE = 32, VALUES_PER_TASK = 1 << 20 };
+enum { TILE_SIDE = 32, VALUES_PER_TASK = 1 << 20 };
 
-bool mv_header_add_array_axes(mv_header *header, const int64_t *shape, int count, mv_error *error) {
+bool mv_find_numpy_type(char kind, size_t bytes, mv_type *type) {
+    static const struct {
+        char kind;
+        uint8_t bytes;
+        mv_type type;
+    } types[] = {
+        {'b', 1, MV_UINT8}, {'u', 1, MV_UINT8},   {'i', 1, MV_INT8},    {'u', 2, MV_UINT16},
+        {'i', 2, MV_INT16}, {'u', 4, MV_UINT32},  {'i', 4, MV_INT32},   {'u', 8, MV_UINT64},
+        {'i', 8, MV_INT64}, {'f', 2, MV_FLOAT32}, {'f', 4, MV_FLOAT32}, {'f', 8, MV_FLOAT64},
+    };
+    for (size_t i = 0; i < MV_COUNT(types); i++) {
+        if (types[i].kind == kind && types[i].bytes == bytes) {
+            *type = types[i].type;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool mv_check_axis_count(int count, mv_error *error) {
     if (count < 2)
         return mv_fail(error, "the array has %s; reshape it to (z, y, x)",
                        count ? "only one axis" : "no axes");
-    int first_spatial = count >= 4 && shape[count - 1] <= MAX_INTERLEAVED_CHANNELS;
+    return count <= MV_MAX_AXES || mv_fail(error, "the array has more than %d axes", MV_MAX_AXES);
+}
+
+bool mv_header_add_array_axes(mv_header *header, const int64_t *shape, int count, mv_error *error) {
+    if (!mv_check_axis_count(count, error))
+        return false;
+    int first_spatial = count >= 4 && shape[count - 1] <= MV_MAX_INTERLEAVED_CHANNELS;
     for (int a = 0; a < count; a++) {
         mv_axis_role role = a >= first_spatial && a < first_spatial + 3 ? MV_AXIS_SPACE
                             : a < 4                                     ? MV_AXIS_CHANNEL

@@ -9,10 +9,12 @@
 #include "format/decompress.h"
 
 /* MRC comes before NIfTI, because a map of 348 or 540 columns starts as a NIfTI header does. PNG
- * comes last, because a folder of any other format may hold pictures too. */
+ * comes last, because a folder of any other format may hold pictures too. Zarr comes first, so that
+ * no other reader searches the folders of a store. */
 static const mv_format_reader *const readers[] = {
-    &mv_nrrd_reader,      &mv_npy_reader, &mv_mrc_reader, &mv_nifti_reader,      &mv_tiff_reader,
-    &mv_metaimage_reader, &mv_mgh_reader, &mv_vti_reader, &mv_vtk_legacy_reader, &mv_png_reader};
+    &mv_zarr_reader,  &mv_nrrd_reader, &mv_npy_reader,        &mv_mrc_reader,
+    &mv_nifti_reader, &mv_tiff_reader, &mv_metaimage_reader,  &mv_mgh_reader,
+    &mv_hdf5_reader,  &mv_vti_reader,  &mv_vtk_legacy_reader, &mv_png_reader};
 
 static void read_file_start(mv_file_start *file_start, const char *path, const mv_buffer *file) {
     *file_start = (mv_file_start){.path = path, .whole = {file->bytes, file->size}};
@@ -56,10 +58,11 @@ static bool read_header(mv_dataset *dataset, const mv_file_start *file_start, mv
         return mv_fail(error, file_start->is_gzip
                                   ? "the compressed data is empty, cut short or damaged"
                                   : "the file is empty");
-    return mv_fail(error, "not a NRRD, NIfTI, MetaImage, TIFF, MGH, MRC, NumPy, VTK or PNG file; "
-                          "for headerless data, "
-                          "a scene must give "
-                          "\"raw\": {\"size\": [x, y, z], \"type\": \"uint8\"}");
+    return mv_fail(
+        error, "not a NRRD, NIfTI, MetaImage, TIFF, MGH, MRC, NumPy, Zarr, HDF5, VTK or PNG file; "
+               "for headerless data, "
+               "a scene must give "
+               "\"raw\": {\"size\": [x, y, z], \"type\": \"uint8\"}");
 }
 
 /* The first reader that finds files of its own in the folder takes it. */
@@ -131,7 +134,36 @@ bool mv_dataset_open(mv_file_guard *guard, mv_dataset *dataset, const char *path
            check_series(&dataset->header, options, error);
 }
 
+bool mv_dataset_load_box(const mv_dataset *dataset, const mv_box *box, const mv_context *context,
+                         mv_voxels *voxels, mv_error *error) {
+    const mv_header *header = &dataset->header;
+    *voxels = (mv_voxels){0};
+    if (!mv_check_level(box->level, header->level_count, error))
+        return false;
+    size_t bytes = mv_types[header->type].bytes;
+    for (int a = 0; a < header->axis_count; a++) {
+        size_t side = a < 3 ? header->levels[box->level].size[a] : header->axes[a].size;
+        if (!box->size[a] || box->first[a] >= side || box->size[a] > side - box->first[a] ||
+            __builtin_mul_overflow(bytes, box->size[a], &bytes))
+            return mv_fail(error, "the box does not lie within level %zu", box->level);
+    }
+    if (!mv_buffer_create(&voxels->buffer, bytes, error))
+        return false;
+    voxels->first = voxels->buffer.bytes;
+    return dataset->reader->read_box(header, dataset->path, box, context, voxels->buffer.bytes,
+                                     error);
+}
+
+static bool load_level(mv_dataset *dataset, const mv_context *context, mv_error *error) {
+    mv_box whole = {.level = dataset->header.level};
+    for (int a = 0; a < dataset->header.axis_count; a++)
+        whole.size[a] = dataset->header.axes[a].size;
+    return mv_dataset_load_box(dataset, &whole, context, &dataset->voxels, error);
+}
+
 bool mv_dataset_load(mv_dataset *dataset, const mv_context *context, mv_error *error) {
+    if (dataset->header.level_count)
+        return load_level(dataset, context, error);
     if (dataset->memory.bytes)
         return mv_memory_load(&dataset->header, dataset->memory, &dataset->voxels, error);
     return (dataset->reader ? dataset->reader->load : mv_payload_load)(

@@ -21,6 +21,11 @@ bool mv_dataset_open(mv_file_guard *guard, mv_dataset *dataset, const char *path
 /* Loads the voxels of all channels into `dataset->voxels`. */
 bool mv_dataset_load(mv_dataset *dataset, const mv_context *context, mv_error *error);
 
+/* Loads a box of any level of a dataset whose header has levels. The caller releases `voxels`, even
+ * if this fails. */
+bool mv_dataset_load_box(const mv_dataset *dataset, const mv_box *box, const mv_context *context,
+                         mv_voxels *voxels, mv_error *error);
+
 /* Sends the warnings that the reader left in the header to the context's log. `path` is the
  * caller's name for the file, since a cached dataset may have been opened under another. */
 void mv_dataset_warn(const mv_dataset *dataset, const char *path, const mv_context *context);

@@ -236,3 +236,10 @@ size_t mv_bunzip_start(mv_bytes stream, uint8_t *out, size_t capacity) {
                ? capacity
                : 0;
 }
+
+bool mv_decompress_into(mv_encoding encoding, mv_bytes stream, uint8_t *out, size_t capacity,
+                        size_t *size) {
+    mv_buffer room = {.bytes = out, .size = capacity};
+    *size = 0;
+    return (encoding == MV_DEFLATE ? decode_deflate : decode_bzip2)(stream, &room, size) == DECODED;
+}

@@ -18,4 +18,9 @@ size_t mv_bunzip_start(mv_bytes stream, uint8_t *out, size_t capacity);
 bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, const mv_context *context,
                    mv_buffer *out, mv_error *error);
 
+/* Decodes a whole stream into the caller's memory, and gives its size. False if the stream is
+ * damaged or does not fit. */
+bool mv_decompress_into(mv_encoding encoding, mv_bytes stream, uint8_t *out, size_t capacity,
+                        size_t *size);
+
 #endif

@@ -10,9 +10,6 @@
 #define TO_UTF8 "iconv -f UTF-16 -t UTF-8 IN > OUT"
 #define SIMPLE_ITK                                                                                 \
     "python3 -c \"import SimpleITK as s; s.WriteImage(s.ReadImage('IN'), 'OUT.nrrd')\""
-#define FROM_ARRAY(load)                                                                           \
-    "python3 -c \"import nrrd, " load "; nrrd.write('OUT.nrrd', a, index_order='C')\""
-#define FROM_HDF5 FROM_ARRAY("h5py; a = h5py.File('IN')['NAME'][:]")
 #define TO_NPY(load)                                                                               \
     "python3 -c \"import numpy, " load                                                             \
     "; numpy.save('OUT.npy', a)\", and give the spacing in a scene"
@@ -38,12 +35,8 @@ static const struct {
     {"NetCDF", 0, MAGIC("CDF\5"), NULL, FROM_NETCDF},
     {"MATLAB", 0, MAGIC("MATLAB 5"), NULL,
      TO_NPY("scipy.io; a = scipy.io.loadmat('IN')['NAME'].T")},
-    {"MATLAB 7.3", 0, MAGIC("MATLAB 7.3"), NULL, FROM_HDF5},
-    {"Imaris", .ending = ".ims", BIO_FORMATS},
-    {"HDF5", 0, MAGIC("\x89HDF"), NULL, FROM_HDF5},
     {"FITS", 0, MAGIC("SIMPLE  ="), NULL, TO_NPY("astropy.io.fits as f; a = f.getdata('IN')")},
     {"an archive of NumPy arrays", .ending = ".npz", "unzip IN"},
-    {"Zarr", .ending = ".zarr", FROM_ARRAY("zarr; a = zarr.open('IN')[:]")},
     /* Without gzip, this is read. */
     {"VTK in gzip", 0, MAGIC("# vtk DataFile"), ".vti.gz", "gunzip IN"},
     {"GIPL", .ending = ".gipl", SIMPLE_ITK},

@@ -21,7 +21,7 @@ typedef struct {
     const char *name;
     bool (*recognises)(const mv_file_start *file);
     bool (*read_header)(const mv_file_start *file, mv_header *header, mv_error *error);
-    /* Loads all the voxels, in this machine's byte order. */
+    /* Loads all the voxels, in this machine's byte order. NULL if there is a `read_box`. */
     bool (*load)(const mv_header *header, const char *path, const mv_context *context,
                  mv_voxels *voxels, mv_error *error);
     /* NULL, unless the format can be a folder of files. The function adds the files of its format
@@ -29,11 +29,21 @@ typedef struct {
      * folder, which the caller frees. */
     bool (*read_folder)(const char *folder, const mv_read_options *options, mv_header *header,
                         char **other, mv_error *error);
+    /* NULL, unless the format is chunked. The function reads a box that lies within its level into
+     * zeroed memory, x fastest, and touches only the chunks that the box does. Several threads may
+     * call it at once. */
+    bool (*read_box)(const mv_header *header, const char *path, const mv_box *box,
+                     const mv_context *context, uint8_t *voxels, mv_error *error);
 } mv_format_reader;
 
 extern const mv_format_reader mv_nrrd_reader, mv_nifti_reader, mv_metaimage_reader, mv_tiff_reader,
     mv_mgh_reader, mv_mrc_reader, mv_npy_reader;
 extern const mv_format_reader mv_vti_reader, mv_vtk_legacy_reader, mv_png_reader;
+
+extern const mv_format_reader mv_zarr_reader, mv_hdf5_reader;
+
+/* Whether the file is one of those in which a Zarr store describes itself, such as zarr.json. */
+bool mv_is_zarr_metadata(mv_file_guard *guard, const char *path);
 
 /* Builds the header of a headerless file from the options' raw layout. */
 bool mv_raw_header(const mv_file_start *file, mv_header *header, mv_error *error);

@@ -143,6 +143,8 @@ void mv_header_release(mv_header *header) {
         free(header->payload.files[i]);
     free(header->payload.files);
     free(header->payload.layout);
+    free(header->payload.chunk_folder);
+    free(header->levels);
     free(header->metadata_file);
     for (size_t i = 0; i < header->entry_count; i++)
         free(header->entries[i].name);
@@ -166,4 +168,29 @@ bool mv_choose_series(mv_header *header, const mv_read_options *options, size_t 
     header->series = options->has_series ? options->series : usual;
     return header->series < count || mv_fail(error, "series is %zu, but the file has only 0 to %zu",
                                              header->series, count - 1);
+}
+
+bool mv_header_add_level(mv_header *header, mv_level level, mv_error *error) {
+    if (header->level_count == MV_MAX_LEVELS)
+        return mv_fail(error, "it has more than the limit of %d levels", MV_MAX_LEVELS);
+    if (!mv_reserve(&header->levels, &header->level_capacity, header->level_count + 1, sizeof level,
+                    error))
+        return false;
+    header->levels[header->level_count++] = level;
+    return true;
+}
+
+bool mv_check_level(size_t level, size_t count, mv_error *error) {
+    return level < count || mv_fail(error, "level is %zu, but the file has only %s%zu", level,
+                                    count > 1 ? "0 to " : "level ", count - 1);
+}
+
+bool mv_choose_level(mv_header *header, size_t level, mv_error *error) {
+    if (!mv_check_level(level, header->level_count, error))
+        return false;
+    header->level = level;
+    header->placement = header->levels[level].placement;
+    for (int a = 0; a < 3; a++)
+        header->axes[a].size = header->levels[level].size[a];
+    return true;
 }

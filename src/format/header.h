@@ -9,7 +9,7 @@
 #include "base/linear.h"
 #include "base/voxel.h"
 
-enum { MV_MAX_AXES = 16 };
+enum { MV_MAX_AXES = 16, MV_MAX_LEVELS = 64 };
 
 typedef enum { MV_AXIS_SPACE, MV_AXIS_CHANNEL, MV_AXIS_TIME } mv_axis_role;
 
@@ -36,6 +36,7 @@ typedef struct {
     bool is_half;       /* the file holds 16-bit floats, which become float32 */
     bool is_transposed; /* the file holds the axes in the opposite order, slowest first */
     void *layout;       /* further data for the format's own `load`; freed with the header */
+    char *chunk_folder; /* holds further data files, which format/chunk_files.h finds; or NULL */
 } mv_payload;
 
 /* One of the images of a file that holds several. */
@@ -44,6 +45,19 @@ typedef struct {
     size_t size[3];
     size_t channels; /* over all non-spatial axes */
 } mv_series_entry;
+
+/* One of the resolutions of a chunked file. */
+typedef struct {
+    size_t size[3]; /* zeros if the level cannot be read */
+    mv_affine placement;
+} mv_level;
+
+/* A part of one level of a chunked file: its first index and its size along each of the header's
+ * axes, of which the first three are x, y and z. */
+typedef struct {
+    size_t level;
+    size_t first[MV_MAX_AXES], size[MV_MAX_AXES];
+} mv_box;
 
 /* How the file says that one of its channels is to be shown. */
 typedef struct {
@@ -84,6 +98,10 @@ typedef struct {
     size_t entry_count, entry_capacity;
     size_t series; /* the index of the image that the fields above describe */
 
+    mv_level *levels; /* as the file lists them, finest first; none unless the format is chunked */
+    size_t level_count, level_capacity;
+    size_t level; /* the index of the level that the fields above describe */
+
     char **warnings; /* messages for the user, which mv_dataset_warn logs */
     size_t warning_count, warning_capacity;
 } mv_header;
@@ -117,6 +135,12 @@ void mv_header_complete_axes(mv_header *header, int given);
  * has that image. */
 bool mv_choose_series(mv_header *header, const mv_read_options *options, size_t usual,
                       mv_error *error);
+
+/* For readers of chunked formats: appends a level, checks that `level` is one of `count`, or gives
+ * the header the size and the placement of that level. */
+bool mv_header_add_level(mv_header *header, mv_level level, mv_error *error);
+bool mv_check_level(size_t level, size_t count, mv_error *error);
+bool mv_choose_level(mv_header *header, size_t level, mv_error *error);
 
 /* Checks what no format allows: a singular placement, or more voxels than can be addressed. */
 bool mv_header_check(const mv_header *header, mv_error *error);

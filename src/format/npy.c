@@ -4,18 +4,11 @@
 
 #include "base/text.h"
 #include "format/array.h"
-#include "format/field.h"
+
 #include "format/format.h"
 #include "format/numbers.h"
 
 #define MAGIC "\x93NUMPY"
-
-/* The codes of NumPy's types, after the mark of the byte order. */
-static const mv_spelling types[] = {
-    {"b1", MV_UINT8}, {"u1", MV_UINT8},   {"i1", MV_INT8},    {"u2", MV_UINT16},
-    {"i2", MV_INT16}, {"u4", MV_UINT32},  {"i4", MV_INT32},   {"u8", MV_UINT64},
-    {"i8", MV_INT64}, {"f2", MV_FLOAT32}, {"f4", MV_FLOAT32}, {"f8", MV_FLOAT64},
-};
 
 static const char *skip_spaces(const char *text) {
     return text + strspn(text, " \t\r\n");
@@ -42,12 +35,8 @@ static bool read_type(const char *dictionary, mv_header *header, mv_error *error
     size_t length = strcspn(code, "'\"");
     header->big_endian = text[1] == '>';
     header->payload.is_half = strncmp(code, "f2", 2) == 0;
-    for (size_t i = 0; length == 2 && i < MV_COUNT(types); i++) {
-        if (strncmp(code, types[i].name, 2) == 0) {
-            header->type = (mv_type)types[i].meaning;
-            return true;
-        }
-    }
+    if (length == 2 && mv_find_numpy_type(code[0], (size_t)(code[1] - '0'), &header->type))
+        return true;
     return mv_fail(error,
                    "its type, '%.*s', is not an integer or a float of up to 64 bits; save %s",
                    (int)(length < 20 ? length : 20), code,

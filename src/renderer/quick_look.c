@@ -14,6 +14,8 @@ enum { MAX_CHANNELS = 8 };
 
 bool mv_is_scene(mv_file_guard *guard, const char *path) {
     struct stat status;
+    if (mv_is_zarr_metadata(guard, path))
+        return false;
     if (strcmp(path, "-") == 0 || mv_ends_with(path, ".json"))
         return true;
     if (stat(path, &status) != 0 || S_ISDIR(status.st_mode))

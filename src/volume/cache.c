@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <search.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
@@ -12,6 +13,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "format/chunk_files.h"
 
 /* An item that only one scene has used is evicted after this many more leases, so that a batch over
  * thousands of subjects takes no more memory than one over a few. */
@@ -48,6 +50,9 @@ typedef struct item {
     bool is_built;
     size_t bytes;
     dataset_stamp stamp; /* for a header, from before its voxels are read */
+    /* For a header: the hash of its chunk files. It is 0 until its voxels are first read, since a
+     * header alone must not cost a visit to each chunk. */
+    _Atomic uint64_t chunk_stamp;
     mv_dataset dataset;
     mv_grid_set set;
     void *computed;
@@ -224,9 +229,24 @@ static dataset_stamp stamp_of(const mv_dataset *dataset) {
     return stamp;
 }
 
+static uint64_t version_of(const struct stat *file) {
+    dataset_stamp stamp = {0};
+    add_to_stamp(&stamp, file);
+    return stamp.files;
+}
+
+static uint64_t stamp_chunks(const item *header) {
+    return mv_hash_chunk_files(&header->dataset.header.payload, version_of);
+}
+
+static bool have_chunks_changed(const item *header) {
+    return header->chunk_stamp && stamp_chunks(header) != header->chunk_stamp;
+}
+
 static bool is_stale(const item *header) {
     dataset_stamp now = stamp_of(&header->dataset);
-    return now.files != header->stamp.files || now.folder != header->stamp.folder;
+    return now.files != header->stamp.files || now.folder != header->stamp.folder ||
+           have_chunks_changed(header);
 }
 
 /* Reads a header and stamps it. `found` is the stamp that `path` had when the key was made. */
@@ -246,9 +266,12 @@ static bool read_header(mv_file_guard *guard, item *it, const char *path,
  */
 static bool load_voxels(item *header, const mv_context *context, mv_error *error) {
     mv_buffer_release(&header->dataset.voxels.buffer);
+    if (!header->chunk_stamp)
+        header->chunk_stamp = stamp_chunks(header);
     bool ok = mv_dataset_load(&header->dataset, context, error);
-    return stamp_of(&header->dataset).files == header->stamp.files ? ok
-                                                                   : mv_input_fail_changed(error);
+    return stamp_of(&header->dataset).files == header->stamp.files && !have_chunks_changed(header)
+               ? ok
+               : mv_input_fail_changed(error);
 }
 
 static uint64_t hash_options(const mv_read_options *options) {

@@ -11,11 +11,15 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+import h5py
+import hdf5plugin
 import mrcfile
 import nibabel
+import numcodecs
 import numpy as np
 import png
 import tifffile
+import zarr
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests"))
@@ -233,6 +237,45 @@ def npy() -> Seeds:
         yield from (file.getvalue(), gzip.compress(file.getvalue()))
 
 
+def stores() -> Seeds:
+    """A group's metadata, that of its array 0, and the array's first chunk."""
+    axes = [{"name": name, "type": "space", "unit": "micrometer"} for name in "zyx"]
+    moves = [{"type": kind, kind: [1, 2, 3]} for kind in ("scale", "translation")]
+    image = {
+        "multiscales": [
+            {"axes": axes, "datasets": [{"path": "0", "coordinateTransformations": moves}]}
+        ],
+        "omero": {
+            "channels": [{"color": "FF0000", "label": "a", "window": {"start": 0, "end": 5}}]
+        },
+        "image-label": {"colors": [{"label-value": 1, "rgba": [1, 2, 3, 255]}]},
+    }
+    old_keys = {"chunk_key_encoding": {"name": "v2"}}
+    ways = [
+        {"zarr_format": 2, "compressors": None, "order": "F"},
+        {"zarr_format": 2, "compressors": numcodecs.Blosc()},
+        old_keys | {"filters": [zarr.codecs.TransposeCodec(order=(2, 0, 1))]},
+        old_keys | {"shards": (2, 4, 4), "compressors": None, "dimension_names": list("xyz")},
+    ]
+    for way in ways:
+        files: dict = {}
+        zarr.create_array(files, data=VOXELS, chunks=(2, 2, 2), fill_value=1, **way)
+        array = files.get(".zarray", files.get("zarr.json")).to_bytes()
+        for group in image, {"plate": {"wells": [{"path": "0"}]}}, {}:
+            yield NEXT.join([json.dumps(group).encode(), array, files["0.0.0"].to_bytes()])
+
+
+def chunks() -> Seeds:
+    """Two bytes that choose the codecs, in the order of mv_codec, and a chunk of 48 bytes."""
+    coders = {0: numcodecs.Blosc(), 1: numcodecs.BZ2(), 2: numcodecs.CRC32C(), 3: numcodecs.Zlib()}
+    coders |= {4: numcodecs.Fletcher32(), 6: numcodecs.Shuffle(2), 7: numcodecs.Zstd()}
+    for number, coder in coders.items():
+        yield bytes([number, 8]) + bytes(coder.encode(DATA))
+    with h5py.File(io.BytesIO(), "w") as file:
+        data = file.create_dataset("a", data=VOXELS, shuffle=True, **hdf5plugin.LZ4(nbytes=32))
+        yield bytes([6, 5]) + data.id.read_direct_chunk((0, 0, 0))[1]
+
+
 # Each target's seeds, and the sources whose short strings make its dictionary.
 TARGETS = {
     "scene": (scene, "scene/*.c"),
@@ -245,6 +288,8 @@ TARGETS = {
     "mgh": (mgh, "format/mgh.c"),
     "mrc": (mrc, "format/mrc.c"),
     "npy": (npy, "format/npy.c"),
+    "zarr": (stores, "format/zarr*.c"),
+    "codec": (chunks, "format/codec.h"),
     "png": (pictures, "image/png.h"),
     "png_slices": (png_slices, "format/png_*.c"),
     "vti": (vti, "format/vtk_*xml.c"),
