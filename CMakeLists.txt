@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(mvrender VERSION 0.1.0 LANGUAGES C)
 
 option(MVRENDER_CUDA "Build the GPU back end if the CUDA Toolkit is found" ON)
+option(MVRENDER_DICOM "Build the DICOM module if DCMTK and OpenJPEG are found" ON)
 option(MVRENDER_WERROR "Treat warnings as errors" OFF)
 option(MVRENDER_FUZZ "Build the libFuzzer targets of tests/fuzz, with clang" OFF)
 set(MVRENDER_ISAS "avx2;avx512" CACHE STRING "The instruction sets that get a kernel of their own on x86")
@@ -50,6 +51,7 @@ endif()
 
 add_executable(mvrender src/cli/main.c)
 target_link_libraries(mvrender PRIVATE mvrender_parts mvrender_kernels)
+include(src/dicom.cmake)
 
 if(MVRENDER_SANITIZE)
   set(sanitize -fsanitize=${MVRENDER_SANITIZE} -fno-sanitize-recover=all)

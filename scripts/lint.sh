@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 scripts/install-packages.sh clang-format clang-tidy shellcheck git
 scripts/install-python.sh scripts/requirements.txt
 
-git ls-files '*.c' '*.h' '*.cu' '*.cuh' | xargs clang-format --dry-run --Werror
+git ls-files '*.c' '*.cpp' '*.h' '*.cu' '*.cuh' | xargs clang-format --dry-run --Werror
 git ls-files '*.sh' '*.bash' .ci/run | xargs shellcheck
 build/venv/bin/ruff format --check -q .
 build/venv/bin/ruff check -q .

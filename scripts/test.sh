@@ -3,7 +3,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-scripts/install-packages.sh python3-venv teem-apps parallel ffmpeg strace zsh man-db locales
+scripts/install-packages.sh python3-venv teem-apps parallel ffmpeg strace zsh man-db locales dcmtk
 scripts/install-python.sh tests/requirements.txt
 cmake -B build -DMVRENDER_PYTHON="$PWD/build/venv/bin/python"
 cmake --build build -j "$(nproc)"

@@ -18,8 +18,7 @@ int main(int count, char **arguments) {
                           .threads = 4};
     mv_dataset dataset;
     mv_voxels voxels = {0};
-    bool ok = mv_dataset_open(context.shared.guard, &dataset, arguments[1], &(mv_read_options){0},
-                              &error) &&
+    bool ok = mv_dataset_open(&context, &dataset, arguments[1], &(mv_read_options){0}, &error) &&
               mv_dataset_load_box(&dataset, &box, &context, &voxels, &error);
     if (ok)
         fwrite(voxels.first, 1, voxels.buffer.size, stdout);

@@ -221,10 +221,7 @@ def tiff(width, height, pixels):
 BAD_FILES = [
     (b"", "the file is empty"),
     (NOISE, 'a scene must give "raw"'),
-    (
-        bytes(128) + b"DICM" + NOISE,
-        "DICOM, which mvrender does not read; convert it with: dcm2niix",
-    ),
+    (bytes(128) + b"DICM" + NOISE, "DICOM"),
     (nrrd("encoding: raw", NOISE[:700]), "(1000 of voxels after 65), found 765"),
     (nrrd("encoding: raw\ndata file: gone.raw"), "gone.raw (1000 bytes expected): cannot open"),
     (nrrd("encoding: gzip", ZIPPED[:500]), "is cut short: expected 1000 bytes, found 485"),
@@ -284,11 +281,11 @@ def test_a_bad_file_is_refused_by_name_and_cause(cpu, data, expected):
     assert expected in refusal_of(cpu, "volume", data)
 
 
-def test_a_folder_of_dicom_and_one_of_unlike_slices(cpu):
+def test_a_folder_of_jpeg_and_one_of_unlike_slices(cpu):
     folder = cpu.folder / "series"
     folder.mkdir()
-    (folder / "IM0001").write_bytes(bytes(128) + b"DICM")
-    assert "dcm2niix" in refusal_of(cpu, "series", None)
+    (folder / "IM0001").write_bytes(b"\xff\xd8\xff")
+    assert "JPEG, which mvrender does not read" in refusal_of(cpu, "series", None)
     (folder / "1.tif").write_bytes(tiff(40, 25, NOISE))
     (folder / "2.tif").write_bytes(tiff(25, 40, NOISE))
     assert "2.tif: its size or type differs" in refusal_of(cpu, "series", None)

@@ -31,7 +31,7 @@ def test_a_real_file_reads_as_listed(row, cpu):
         assert result.returncode == 2
         assert path.name in result.stderr.decode()
         if "other/" in row["file"]:
-            assert re.search(r"(DICOM|MINC).*convert it with", result.stderr.decode())
+            assert re.search(r"MINC.*convert it with", result.stderr.decode())
         return
     assert result.returncode == 0, result.stderr.decode()
     info = json.loads(result.stdout)

@@ -9,8 +9,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import dicom_files
 from examples import EXAMPLES, files_of
 from fake_gpu import REAL_TOOLKIT
 from harness import COMMAND, ROOT, existing, mvrender
@@ -51,12 +53,18 @@ def test_all_is_there_and_the_examples_render_from_anywhere(tmp_path, place):
     assert drawn.stdout == mvrender(*own, *options).stdout
 
 
+@pytest.mark.parametrize("place", [".local", "dpkg/usr", "archive/mvrender-*"])
+def test_the_dicom_module_is_found(tmp_path, place):
+    (prefix,) = HERE.glob(place)
+    path = dicom_files.save(tmp_path / "a.dcm", dicom_files.image(np.ones((2, 3), "u1")))
+    assert "3 x 2 x 1" in output_of(prefix / "bin/mvrender", "info", path)
+
+
 def test_the_deb_depends_on_just_the_packages_of_the_libraries_that_are_linked():
     (deb,) = HERE.glob("*.deb")
     depends = re.sub(r" \(.*?\)", "", output_of("dpkg-deb", "--field", deb, "Depends").strip())
-    needed = re.findall(
-        r"NEEDED +(\S+)", output_of("objdump", "-p", HERE / "dpkg/usr/bin/mvrender")
-    )
+    binaries = HERE / "dpkg/usr/bin/mvrender", HERE / "dpkg/usr/lib/mvrender/mvrender-dicom.so"
+    needed = re.findall(r"NEEDED +(\S+)", output_of("objdump", "-p", *binaries))
     owners = output_of(
         "dpkg-query", "--search", *(f"*/{os.uname().machine}-linux-gnu/{name}" for name in needed)
     )

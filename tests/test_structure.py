@@ -80,6 +80,7 @@ def test_only_what_belongs_to_the_process_is_a_static_variable():
         if re.match(r"\.t?(data|bss)", section)
         and ".rel.ro" not in section
         and not file.startswith("cli/")
+        and file != "format/dicom_module.cpp"  # a library that is set up once, when it is loaded
     }
     optional = {
         ("host/driver.c", "is_lost"),  # as CUDA is after a sticky error

@@ -87,10 +87,10 @@ bool mv_buffer_map(mv_file_guard *guard, mv_buffer *buffer, const char *path, mv
 }
 
 void mv_buffer_evict(const mv_buffer *buffer, mv_bytes part) {
-    if (!buffer->file)
-        return;
-    size_t within_page = (size_t)(part.bytes - buffer->bytes) % (size_t)getpagesize();
-    madvise((void *)(part.bytes - within_page), within_page + part.size, MADV_DONTNEED);
+    size_t offset = (uintptr_t)part.bytes - (uintptr_t)buffer->bytes;
+    size_t before = offset % (size_t)sysconf(_SC_PAGESIZE);
+    if (buffer->file && offset < buffer->size)
+        madvise(buffer->bytes + offset - before, before + part.size, MADV_DONTNEED);
 }
 
 bool mv_buffer_check(const mv_buffer *buffer, mv_error *error) {

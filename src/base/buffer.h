@@ -40,8 +40,8 @@ void mv_buffer_populate(const mv_buffer *buffer, size_t size);
 /* A read-only view of a whole file. No descriptor stays open. The message omits the path. */
 bool mv_buffer_map(mv_file_guard *guard, mv_buffer *buffer, const char *path, mv_error *error);
 
-/* If the buffer shows a mapped file, lets the pages of this part of it leave the process's memory.
- * They come back if they are read again. */
+/* Lets the system take back the pages that hold a part of a mapped file. They are read again if
+ * they are needed. This does nothing for other buffers, or for bytes outside the buffer. */
 void mv_buffer_evict(const mv_buffer *buffer, mv_bytes part);
 
 /* Fails if the buffer shows a file that has been rewritten in place, so that what was read from it

@@ -3,16 +3,17 @@
 #ifndef MV_BATCH_INPUTS_H
 #define MV_BATCH_INPUTS_H
 
+#include "base/context.h"
 #include "base/guard.h"
 #include "base/hash.h"
 #include "scene/frames.h"
 
 /* Registers the files that the scene's JSON names, without opening any. */
-bool mv_expect_named_files(mv_file_guard *guard, const mv_frames *frames, mv_error *error);
+bool mv_expect_named_files(const mv_context *context, const mv_frames *frames, mv_error *error);
 
 /* Registers the files of one frame, and the data files that its volumes' headers name. `opened`
  * holds the hashed paths of the headers that have been read already, and is added to. */
-bool mv_expect_all_files(mv_file_guard *guard, const mv_frames *frames, int frame,
+bool mv_expect_all_files(const mv_context *context, const mv_frames *frames, int frame,
                          mv_hash_set *opened, mv_error *error);
 
 #endif

@@ -156,10 +156,10 @@ static bool register_inputs(mv_job_queue *queue, mv_job *job) {
         return true;
     bool is_first = job->frame == sequence->start;
     if (queue->opens_headers && (is_first || sequence->frames.frames))
-        return mv_expect_all_files(queue->options->options.context.shared.guard, &sequence->frames,
-                                   job->frame, &queue->opened, &job->error);
-    return !is_first || mv_expect_named_files(queue->options->options.context.shared.guard,
-                                              &sequence->frames, &job->error);
+        return mv_expect_all_files(&queue->options->options.context, &sequence->frames, job->frame,
+                                   &queue->opened, &job->error);
+    return !is_first ||
+           mv_expect_named_files(&queue->options->options.context, &sequence->frames, &job->error);
 }
 
 /* Goes through the requests once, and rewinds the source. After `most_named` jobs, the further

@@ -78,9 +78,16 @@ static bool add_dataset(file_walk *walk, const char *path, const cJSON *volume) 
     if (cJSON_HasObjectItem(volume, "raw"))
         return true;
     double series = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(volume, "series"));
-    mv_read_options options = {.has_series = series >= 0 && series <= UINT32_MAX};
+    /* Uneven slices must open here too, or their files would be missed. */
+    mv_read_options options = {.has_series = series >= 0 && series <= UINT32_MAX,
+                               .resamples_uneven = true};
     options.series = options.has_series ? (size_t)series : 0;
     const mv_dataset *dataset = mv_cache_acquire_dataset(walk->lease, path, &options, &walk->error);
+    /* A structure set does not open without its grid, and may be one file of a folder. */
+    struct stat status;
+    if (!dataset && cJSON_HasObjectItem(volume, "grid") && stat(path, &status) == 0 &&
+        S_ISDIR(status.st_mode))
+        return false;
     if (!dataset)
         return walk->error.fault == MV_BAD_INPUT;
     const mv_header *header = &dataset->header;

@@ -218,11 +218,10 @@ static bool print_file(const char *path, const mv_options *options, mv_error *er
     const mv_context *context = &options->job.options.context;
     mv_dataset dataset;
     description info = {.path = path, .header = &dataset.header};
-    bool ok =
-        (mv_dataset_open(context->shared.guard, &dataset, path, &(mv_read_options){0}, error) &&
-         mv_dataset_load(&dataset, context, error) &&
-         mv_summarise(&dataset, context, &info.values, error)) ||
-        mv_error_context(error, "%s", path);
+    bool ok = (mv_dataset_open(context, &dataset, path, &(mv_read_options){0}, error) &&
+               mv_dataset_load(&dataset, context, error) &&
+               mv_summarise(&dataset, context, &info.values, error)) ||
+              mv_error_context(error, "%s", path);
     if (ok) {
         mv_dataset_warn(&dataset, dataset.path, context);
         describe_placement(&info);

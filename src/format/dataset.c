@@ -5,19 +5,22 @@
 #include <sys/stat.h>
 
 #include "base/context.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "format/decompress.h"
 
 /* MRC comes before NIfTI, because a map of 348 or 540 columns starts as a NIfTI header does. PNG
  * comes last, because a folder of any other format may hold pictures too. Zarr comes first, so that
- * no other reader searches the folders of a store. */
+ * no other reader searches the folders of a store. DICOM comes before TIFF, because its preamble
+ * may be a TIFF header. */
 static const mv_format_reader *const readers[] = {
-    &mv_zarr_reader,  &mv_nrrd_reader, &mv_npy_reader,        &mv_mrc_reader,
-    &mv_nifti_reader, &mv_tiff_reader, &mv_metaimage_reader,  &mv_mgh_reader,
-    &mv_hdf5_reader,  &mv_vti_reader,  &mv_vtk_legacy_reader, &mv_png_reader};
+    &mv_zarr_reader,  &mv_nrrd_reader,       &mv_npy_reader,       &mv_mrc_reader, &mv_nifti_reader,
+    &mv_dicom_reader, &mv_tiff_reader,       &mv_metaimage_reader, &mv_mgh_reader, &mv_hdf5_reader,
+    &mv_vti_reader,   &mv_vtk_legacy_reader, &mv_png_reader};
 
 static void read_file_start(mv_file_start *file_start, const char *path, const mv_buffer *file) {
-    *file_start = (mv_file_start){.path = path, .whole = {file->bytes, file->size}};
+    file_start->path = path;
+    file_start->whole = (mv_bytes){file->bytes, file->size};
     file_start->is_gzip = mv_is_gzip(file_start->whole);
     if (file_start->is_gzip) {
         file_start->start_size =
@@ -58,11 +61,9 @@ static bool read_header(mv_dataset *dataset, const mv_file_start *file_start, mv
         return mv_fail(error, file_start->is_gzip
                                   ? "the compressed data is empty, cut short or damaged"
                                   : "the file is empty");
-    return mv_fail(
-        error, "not a NRRD, NIfTI, MetaImage, TIFF, MGH, MRC, NumPy, Zarr, HDF5, VTK or PNG file; "
-               "for headerless data, "
-               "a scene must give "
-               "\"raw\": {\"size\": [x, y, z], \"type\": \"uint8\"}");
+    return mv_fail(error, "not a DICOM, NRRD, NIfTI, MetaImage, TIFF, MGH, MRC, NumPy, Zarr, HDF5, "
+                          "VTK or PNG file; for headerless data, a scene must give "
+                          "\"raw\": {\"size\": [x, y, z], \"type\": \"uint8\"}");
 }
 
 /* The first reader that finds files of its own in the folder takes it. */
@@ -77,7 +78,7 @@ static bool open_folder(mv_dataset *dataset, const mv_read_options *options, mv_
         ok = readers[i]->read_folder(dataset->path, options, header, &other, error) &&
              mv_header_check(header, error);
     }
-    /* A folder without slices may be a DICOM series, say, so look for a more specific message. */
+    /* A folder without slices may hold JPEG files, say, so look for a more specific message. */
     mv_buffer file = {0};
     mv_file_start file_start = {.path = dataset->path};
     mv_error ignored;
@@ -91,8 +92,21 @@ static bool open_folder(mv_dataset *dataset, const mv_read_options *options, mv_
     return ok;
 }
 
-static bool open_path(mv_file_guard *guard, mv_dataset *dataset, const char *path,
-                      const mv_read_options *options, mv_error *error) {
+/* DICOM is looked for first, since pictures often lie beside it. */
+static bool open_any_folder(mv_dataset *dataset, const mv_file_start *folder, mv_error *error) {
+    dataset->reader = &mv_dicom_reader;
+    if (!mv_dicom_folder_header(folder, &dataset->header, error))
+        return false;
+    return dataset->header.payload.file_count ? mv_header_check(&dataset->header, error)
+                                              : open_folder(dataset, folder->options, error);
+}
+
+static bool open_path(const mv_context *context, mv_dataset *dataset, const char *path,
+                      const mv_read_options *options, const mv_header *grid, mv_error *error) {
+    mv_file_guard *guard = context->shared.guard;
+    *dataset = (mv_dataset){.header = {.placement = mv_scaling(mv_vec_of(1, 1, 1)),
+                                       .slope = 1,
+                                       .payload.guard = guard}};
     const mv_raw_layout *raw = options->is_raw ? &options->raw : NULL;
     bool is_image_half = !raw && (mv_ends_with(path, ".img") || mv_ends_with(path, ".img.gz"));
     dataset->path = is_image_half ? mv_nifti_partner(path, ".img", ".hdr", error)
@@ -103,9 +117,10 @@ static bool open_path(mv_file_guard *guard, mv_dataset *dataset, const char *pat
         dataset->memory = (mv_bytes){options->memory.voxels, options->memory.size};
         return mv_memory_header(options, &dataset->header, error);
     }
+    mv_file_start file_start = {dataset->path, options, context, .grid = grid};
     struct stat status;
     if (!raw && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-        return open_folder(dataset, options, error);
+        return open_any_folder(dataset, &file_start, error);
     mv_buffer file;
     if (!mv_buffer_map(guard, &file, dataset->path, error)) {
         if (raw)
@@ -115,22 +130,51 @@ static bool open_path(mv_file_guard *guard, mv_dataset *dataset, const char *pat
                                 (double)raw->offset);
         return is_image_half ? mv_error_context(error, "its header %s", dataset->path) : false;
     }
-    mv_file_start file_start;
     read_file_start(&file_start, dataset->path, &file);
-    file_start.options = options;
     bool ok = raw ? mv_raw_header(&file_start, &dataset->header, error)
                   : read_header(dataset, &file_start, error);
     mv_buffer_release(&file);
     return ok;
 }
 
-bool mv_dataset_open(mv_file_guard *guard, mv_dataset *dataset, const char *path,
+/* Moves the paths of the grid's files to the end of the payload, where they count as inputs. */
+static bool take_files(mv_payload *payload, mv_dataset *grid, mv_error *error) {
+    mv_payload *from = &grid->header.payload;
+    if (!mv_reserve((void *)&payload->files, &payload->file_capacity,
+                    payload->file_count + from->file_count + 2, sizeof *payload->files, error))
+        return false;
+    while (from->file_count)
+        payload->files[payload->file_count++] = from->files[--from->file_count];
+    payload->files[payload->file_count++] = grid->path;
+    if (grid->header.metadata_file)
+        payload->files[payload->file_count++] = grid->header.metadata_file;
+    grid->path = grid->header.metadata_file = NULL;
+    return true;
+}
+
+/* Opens a structure set on the voxels of `grid`. The other options say how to read that volume. */
+static bool open_on_grid(const mv_context *context, mv_dataset *dataset, const char *path,
+                         const mv_read_options *options, mv_error *error) {
+    mv_dataset grid;
+    *dataset = (mv_dataset){0};
+    bool ok =
+        ((open_path(context, &grid, options->grid, options, NULL, error) &&
+          check_series(&grid.header, options, error)) ||
+         mv_error_context(error, "grid: %s", options->grid)) &&
+        open_path(context, dataset, path, &(mv_read_options){0}, &grid.header, error) &&
+        (dataset->reader == &mv_dicom_reader ||
+         mv_fail(error, "\"grid\" is for a DICOM RTSTRUCT, and this is none; leave it out")) &&
+        take_files(&dataset->header.payload, &grid, error);
+    mv_dataset_release(&grid);
+    return ok;
+}
+
+bool mv_dataset_open(const mv_context *context, mv_dataset *dataset, const char *path,
                      const mv_read_options *options, mv_error *error) {
     MV_USE_C_LOCALE();
-    *dataset = (mv_dataset){.header = {.placement = mv_scaling(mv_vec_of(1, 1, 1)),
-                                       .slope = 1,
-                                       .payload.guard = guard}};
-    return open_path(guard, dataset, path, options, error) &&
+    if (options->grid)
+        return open_on_grid(context, dataset, path, options, error);
+    return open_path(context, dataset, path, options, NULL, error) &&
            check_series(&dataset->header, options, error);
 }
 

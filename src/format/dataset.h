@@ -16,7 +16,7 @@ typedef struct {
 /* Reads the header. The format is recognised by content, unless the options say that the data is
  * raw. If the options give voxels in memory, `path` is only a name for messages. Release the
  * dataset even if this fails. */
-bool mv_dataset_open(mv_file_guard *guard, mv_dataset *dataset, const char *path,
+bool mv_dataset_open(const mv_context *context, mv_dataset *dataset, const char *path,
                      const mv_read_options *options, mv_error *error);
 /* Loads the voxels of all channels into `dataset->voxels`. */
 bool mv_dataset_load(mv_dataset *dataset, const mv_context *context, mv_error *error);

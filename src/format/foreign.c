@@ -25,8 +25,6 @@ static const struct {
     size_t magic_size;
     const char *ending, *command;
 } formats[] = {
-    {"DICOM", 128, MAGIC("DICM"), ".dcm", "dcm2niix -z y -o . FOLDER"},
-    {"DICOM", 0, MAGIC("\x08\x00\x05\x00"), ".ima", "dcm2niix -z y -o . FOLDER"},
     /* These are kinds of NetCDF or of HDF5, and only their names tell them apart. */
     {"MINC", .ending = ".mnc", "mnc2nii IN OUT.nii"},
     {"MINC", .ending = ".mnc.gz", "mnc2nii IN OUT.nii"},

@@ -11,7 +11,9 @@ enum { MV_FILE_START_BYTES = 1024 };
 typedef struct {
     const char *path;
     const mv_read_options *options;
-    mv_bytes whole; /* the file as it is stored */
+    const mv_context *context;
+    const mv_header *grid; /* that of the options' `grid`; or NULL */
+    mv_bytes whole;        /* the file as it is stored */
     bool is_gzip;
     uint8_t start[MV_FILE_START_BYTES + 1]; /* inflated if the file is gzip; padded with zeros */
     size_t start_size;
@@ -44,6 +46,12 @@ extern const mv_format_reader mv_zarr_reader, mv_hdf5_reader;
 
 /* Whether the file is one of those in which a Zarr store describes itself, such as zarr.json. */
 bool mv_is_zarr_metadata(mv_file_guard *guard, const char *path);
+
+extern const mv_format_reader mv_dicom_reader;
+
+/* Reads the DICOM files in a folder and its sub-folders. If the folder is in another format, this
+ * succeeds and leaves the header's payload without files. */
+bool mv_dicom_folder_header(const mv_file_start *folder, mv_header *header, mv_error *error);
 
 /* Builds the header of a headerless file from the options' raw layout. */
 bool mv_raw_header(const mv_file_start *file, mv_header *header, mv_error *error);

@@ -39,6 +39,19 @@ typedef struct {
     char *chunk_folder; /* holds further data files, which format/chunk_files.h finds; or NULL */
 } mv_payload;
 
+/* The kind of scanner or calculation that the values come from. */
+typedef enum {
+    MV_MODALITY_UNKNOWN,
+    MV_MODALITY_CT,
+    MV_MODALITY_MR,
+    MV_MODALITY_PET,
+    MV_MODALITY_NM,
+    MV_MODALITY_DOSE,
+    MV_MODALITY_OTHER
+} mv_modality;
+
+const char *mv_modality_name(mv_modality modality);
+
 /* One of the images of a file that holds several. */
 typedef struct {
     char *name; /* or NULL */
@@ -86,6 +99,14 @@ typedef struct {
     bool is_premultiplied; /* the first three are multiplied by that alpha */
     bool is_microscopy;    /* the file is in a format of light microscopy */
     bool has_layers;       /* the channels are layers of one segmentation, to be drawn together */
+
+    mv_modality modality;
+    /* A constant that pictures show in place of the file's name, which may be a patient's; or
+     * NULL. */
+    const char *title;
+    bool is_inverted; /* low values are meant to be shown bright */
+    bool has_padding;
+    double padding[2]; /* the lowest and highest true value that stand for "not measured" */
 
     mv_channel_display *displays; /* of the first channels, in order; there may be none */
     size_t display_count, display_capacity;

@@ -15,6 +15,10 @@ static inline uint64_t mv_unsigned_at(const uint8_t *bytes, size_t width, bool b
     return word;
 }
 
+static inline uint16_t mv_uint16_at(const uint8_t *bytes, bool big_endian) {
+    return (uint16_t)mv_unsigned_at(bytes, 2, big_endian);
+}
+
 static inline int32_t mv_int32_at(const uint8_t *bytes, bool big_endian) {
     return (int32_t)mv_unsigned_at(bytes, 4, big_endian);
 }

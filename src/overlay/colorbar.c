@@ -74,7 +74,7 @@ static void add_bar(bar_list *list, const mv_scene_colorbar *asked, const mv_pla
         content.values = mv_value_span(appearance, &plan->assets->volumes[v]);
     if (list->count < MV_COUNT(list->all))
         list->all[list->count++] =
-            (bar){asked, content, asked->title ? asked->title : scene->volumes[v].name};
+            (bar){asked, content, asked->title ? asked->title : plan->assets->volumes[v].title};
 }
 
 /* The volume that gives volume `v` its colours: its `color_by` volume, or else itself. */
@@ -123,7 +123,7 @@ static bool add_named(bar_list *list, const mv_scene_colorbar *asked, const mv_p
         add_bar(list, asked, plan, index);
     else if (mode == MV_MODE_LABELS || mode == MV_MODE_RGB)
         return mv_fail(error, "colorbar: '%.80s' has no scale of colours in mode %s",
-                       scene->volumes[v].name,
+                       plan->assets->volumes[v].title,
                        mode == MV_MODE_RGB ? "rgb; pick another volume"
                                            : "labels; use a legend, or give the labels \"values\"");
     return true;

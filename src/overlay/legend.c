@@ -88,11 +88,11 @@ static void add_volume(entry_list *list, const mv_plan *plan, size_t v, bool is_
         appearance->mode == MV_MODE_RGB || !(is_named || is_known_by_color(volume, appearance)))
         return;
     if (appearance->mode != MV_MODE_ISOSURFACE)
-        add_entry(list, volume->name, 0, brightest(&appearance->color), NULL);
+        add_entry(list, plan->assets->volumes[v].title, 0, brightest(&appearance->color), NULL);
     for (size_t i = 0; i < appearance->isovalue_count; i++) {
         double color[4];
         mv_appearance_at(appearance, appearance->isovalues[i], color);
-        add_entry(list, volume->name, 0, color,
+        add_entry(list, plan->assets->volumes[v].title, 0, color,
                   appearance->isovalue_count > 1 ? &appearance->isovalues[i] : NULL);
     }
 }

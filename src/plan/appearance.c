@@ -17,6 +17,7 @@ typedef struct {
     size_t opacity_count;
     mv_range range;        /* if not given, the span of the control points, or else of the data */
     bool ramps_from_black; /* a single colour becomes a ramp from black to that colour */
+    bool is_inverted;      /* the default colours run from high values to low */
 } mode_defaults;
 
 static const mv_stop rising[] = {{0, {1, 1, 1, 0}}, {1, {1, 1, 1, 1}}};
@@ -53,6 +54,12 @@ static bool hides_zeros(const mv_appearance *appearance, const mv_transfer *tran
                                     : appearance->range.low == 0 && appearance->range.high == 0);
 }
 
+static void swap_colors(mv_stop *a, mv_stop *b) {
+    mv_stop former = *a;
+    memcpy(a->color, b->color, sizeof a->color);
+    memcpy(b->color, former.color, sizeof b->color);
+}
+
 static bool spread_curves(mv_appearance *appearance, const mv_transfer *transfer,
                           const mode_defaults *defaults, mv_curve color, const mv_asset *asset,
                           mv_error *error) {
@@ -66,6 +73,8 @@ static bool spread_curves(mv_appearance *appearance, const mv_transfer *transfer
         ramp[0].color[3] = ramp[1].color[3];
         color = (mv_curve){ramp, 2, .is_relative = true};
     }
+    for (size_t i = 0; defaults->is_inverted && !transfer->color.count && i < color.count / 2; i++)
+        swap_colors(&color.stops[i], &color.stops[color.count - 1 - i]);
     if (!opacity.count)
         opacity = (mv_curve){defaults->opacity ? (mv_stop *)defaults->opacity : &opaque,
                              defaults->opacity ? defaults->opacity_count : 1, .is_relative = true};
@@ -183,7 +192,8 @@ static mode_defaults projection_defaults(const mv_appearance_source *source) {
                               .ramps_from_black = true,
                               .range = default_window(&source->volume->transfer,
                                                       mode == MV_MODE_MINIP || is_signed ? 0.01 : 1,
-                                                      mode == MV_MODE_MIP ? 99.99 : 95)};
+                                                      mode == MV_MODE_MIP ? 99.99 : 95),
+                              .is_inverted = source->asset->dataset->header.is_inverted};
     if (source->volume->transfer.is_given || is_signed)
         return defaults;
     if (is_over)
@@ -351,6 +361,7 @@ bool mv_appearance_resolve_slice(mv_appearance *appearance, const mv_scene_slice
     mode_defaults defaults = mode == MV_MODE_RGB
                                  ? rgb_defaults(source)
                                  : (mode_defaults){"gray", .ramps_from_black = true};
+    defaults.is_inverted = source->asset->dataset->header.is_inverted;
     if (mode != MV_MODE_RGB)
         defaults.range = default_window(&slice->transfer, 0.5, 99.5);
     return resolve_transfer(appearance, &slice->transfer, defaults, source, error);

@@ -132,6 +132,8 @@ static bool open_volume(void *user, size_t v, int worker, mv_error *error) {
     asset->mode = volume->mode;
     asset->dataset =
         mv_cache_acquire_dataset(job->assets->lease, volume->file, &volume->read_options, error);
+    bool has_title = asset->dataset && asset->dataset->header.title && !volume->has_name;
+    asset->title = has_title ? asset->dataset->header.title : volume->name;
     return (asset->dataset && place(volume, job->scene->unit_mm, asset, error) &&
             mv_resolve_pick(&asset->dataset->header, &volume->selection, &asset->pick, error) &&
             check_colors(asset, error)) ||

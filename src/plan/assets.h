@@ -8,6 +8,7 @@
 typedef struct {
     /* As the scene names the file. The dataset's own path may be another link to the same file. */
     const char *path;
+    const char *title; /* what a legend or a colour bar calls the volume */
     const mv_dataset *dataset;
     mv_pick pick; /* which channel and time of the dataset are used */
     mv_mode mode; /* the scene's, or the one that a quick look has chosen */

@@ -170,7 +170,7 @@ static void resolve_source(editor *edit, cJSON *item, const mv_world *world, siz
     const mv_scene_volume *volume = &world->scene.volumes[v];
     const mv_asset *asset = &world->assets.volumes[v];
     const mv_header *header = &asset->dataset->header;
-    if (*volume->name)
+    if (*volume->name && !header->title)
         set_text(edit, item, "name", volume->name);
     if (header->entry_count > 1)
         set_number(edit, item, "series", (double)header->series);

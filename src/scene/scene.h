@@ -115,6 +115,7 @@ typedef struct {
 typedef struct {
     char *file; /* relative to the working directory, or absolute */
     char *name;
+    bool has_name;                   /* the scene gives it; otherwise it comes from the path */
     mv_read_options read_options;    /* the keys that say how to read the file */
     mv_selection selection;          /* the keys `channel` and `time` */
     mv_optional_vec spacing, origin; /* if given, these replace the file's */

@@ -225,6 +225,7 @@ MV_KEY_READER(mv_read_volume) {
     if (!mv_json_should_continue(node, mv_json_object(node, MV_NAMES(keys), volume, error), &ok,
                                  error))
         return false;
+    volume->has_name = volume->name != NULL;
     if (volume->file && !volume->name) {
         volume->name = mv_path_stem(volume->file, error);
         if (!volume->name)

@@ -3,12 +3,7 @@
 #define MV_TRANSFER_IMPORT_COLORS_H
 
 #include "base/error.h"
-#include "base/linear.h"
-
-/* Conversions between sRGB and CIELAB under D65, with VTK's rounded constants. A colour outside the
- * sRGB gamut is scaled into it. */
-mv_vec mv_lab_of_rgb(mv_vec rgb);
-mv_vec mv_rgb_of_lab(mv_vec lab);
+#include "base/lab.h"
 
 static inline mv_vec mv_mix(mv_vec from, mv_vec to, double fraction) {
     return mv_add(from, mv_scale(mv_sub(to, from), fraction));

@@ -72,7 +72,7 @@ struct mv_volume_cache {
 
 struct mv_cache_lease {
     mv_volume_cache *cache;
-    mv_file_guard *guard;
+    mv_context context; /* for reading headers */
     size_t number;
     item **items;
     size_t count, capacity;
@@ -250,10 +250,10 @@ static bool is_stale(const item *header) {
 }
 
 /* Reads a header and stamps it. `found` is the stamp that `path` had when the key was made. */
-static bool read_header(mv_file_guard *guard, item *it, const char *path,
+static bool read_header(const mv_context *context, item *it, const char *path,
                         const mv_read_options *options, dataset_stamp found, mv_error *error) {
     mv_dataset_release(&it->dataset);
-    if (!mv_dataset_open(guard, &it->dataset, path, options, error))
+    if (!mv_dataset_open(context, &it->dataset, path, options, error))
         return false;
     it->stamp = stamp_of(&it->dataset);
     dataset_stamp now = {0};
@@ -330,7 +330,7 @@ const mv_dataset *mv_cache_acquire_dataset(mv_cache_lease *lease, const char *pa
     }
     if (!it)
         return NULL;
-    bool ok = it->is_built || read_header(lease->guard, it, path, options, found, error);
+    bool ok = it->is_built || read_header(&lease->context, it, path, options, found, error);
     return finish_item(lease->cache, it, ok, 0) ? &it->dataset : NULL;
 }
 
@@ -424,7 +424,7 @@ mv_cache_lease *mv_lease_open(const mv_context *context, mv_error *error) {
     mv_cache_lease *lease = mv_alloc(1, sizeof *lease, error);
     pthread_mutex_lock(&cache->lock);
     if (lease)
-        *lease = (mv_cache_lease){cache, context->shared.guard, .number = ++cache->leases};
+        *lease = (mv_cache_lease){cache, *context, .number = ++cache->leases};
     pthread_mutex_unlock(&cache->lock);
     return lease;
 }

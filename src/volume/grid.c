@@ -151,6 +151,8 @@ bool mv_grid_pick(mv_grid *grid, const mv_dataset *dataset, mv_pick pick, mv_err
     mv_header_size(&axes, grid->size);
     if (pick.is_magnitude)
         return pick_magnitude(grid, dataset, &axes, pick.time, error);
+    grid->has_padding = axes.has_padding;
+    grid->padding = (mv_value_range){axes.padding[0], axes.padding[1]};
     channel_layout place = layout_of(&axes, pick.channel, pick.time);
     if (is_contiguous(grid, place)) {
         grid->voxels = dataset->voxels.first + place.first * mv_types[grid->type].bytes;

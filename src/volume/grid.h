@@ -28,6 +28,9 @@ typedef struct {
     mv_buffer copy;          /* owns the voxels, unless they lie in the dataset */
     double slope, intercept; /* true value = slope * stored + intercept */
 
+    bool has_padding;
+    mv_value_range padding; /* the true values that the file declares as padding */
+
     /* In a label grid, each voxel is an index into this array, which holds 0 and then the other
      * labels that occur, in ascending order. NULL in any other grid. */
     int64_t *labels;
@@ -97,7 +100,7 @@ bool mv_grid_smooth_mask(mv_grid *smooth, const mv_grid *mask, const double sigm
                          const mv_context *context, mv_error *error);
 
 /* The range of the finite true values, without padding. Padding is an outlying lowest or highest
- * value that only fills the space that was not measured. */
+ * value that only fills the space that was not measured, or what the file declares as such. */
 mv_value_range mv_grid_unpadded_range(const mv_grid *grid);
 
 /* Makes a floating-point copy of the grid, with NaN in place of the padding. */

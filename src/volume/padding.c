@@ -89,8 +89,40 @@ static bool find_inner_range(const mv_grid *grid, mv_value_range *inner) {
     return true;
 }
 
+static mv_value_range true_range(const mv_grid *grid, mv_value_range stored) {
+    double a = true_value(grid, stored.low), b = true_value(grid, stored.high);
+    return (mv_value_range){fmin(a, b), fmax(a, b)};
+}
+
+/* Finds the range of the stored values beyond the declared padding. Returns false if that padding
+ * is at neither end of the values, or leaves fewer than two. */
+static bool find_undeclared_range(const mv_grid *grid, mv_value_range *rest) {
+    double a = (grid->padding.low - grid->intercept) / grid->slope;
+    double b = (grid->padding.high - grid->intercept) / grid->slope;
+    double margin = grid->type == MV_FLOAT32 || grid->type == MV_FLOAT64 ? 0 : 0.5;
+    mv_value_range padding = {fmin(a, b) - margin, fmax(a, b) + margin}, all = grid->finite;
+    bool is_low = padding.low <= all.low && all.low <= padding.high;
+    if (!is_low && !(padding.low <= all.high && all.high <= padding.high))
+        return false;
+    mv_value_range within = {is_low ? padding.high : -INFINITY, is_low ? INFINITY : padding.low};
+    *rest = (mv_value_range){INFINITY, -INFINITY};
+    for (size_t cell = 0; cell < mv_macrocell_count(&grid->macrocells); cell++) {
+        mv_value_range own = mv_macrocell_range(grid, cell);
+        include(rest, within, own.low);
+        include(rest, within, own.high);
+        /* No whole number can come between the padding and a value that is next to it. */
+        double edge = is_low ? within.low : within.high;
+        if (own.low <= edge && edge <= own.high && own.low < own.high &&
+            (is_low ? rest->low - edge : edge - rest->high) > 2 * margin)
+            include_voxels(grid, cell, within, rest);
+    }
+    return rest->low < rest->high;
+}
+
 mv_value_range mv_grid_unpadded_range(const mv_grid *grid) {
     mv_value_range all = grid->finite, inner;
+    if (grid->has_padding && find_undeclared_range(grid, &inner))
+        return true_range(grid, inner);
     if (all.low == all.high || !find_inner_range(grid, &inner))
         return mv_grid_range(grid);
     mv_value_range upper = {fmin(inner.low, all.high), all.high},
@@ -101,8 +133,7 @@ mv_value_range mv_grid_unpadded_range(const mv_grid *grid) {
                           : is_padding(extreme_of(grid, true, upper))  ? upper
                           : is_padding(extreme_of(grid, false, lower)) ? lower
                                                                        : all;
-    double a = true_value(grid, rest.low), b = true_value(grid, rest.high);
-    return (mv_value_range){fmin(a, b), fmax(a, b)};
+    return true_range(grid, rest);
 }
 
 bool mv_grid_without_padding(mv_grid *copy, const mv_grid *grid, mv_error *error) {

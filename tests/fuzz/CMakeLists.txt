@@ -19,3 +19,11 @@ endforeach()
 add_fuzzer(vti volume.c READER=mv_vti_reader)
 add_fuzzer(vtk_legacy volume.c READER=mv_vtk_legacy_reader)
 add_fuzzer(png_slices volume.c READER=mv_png_reader)
+
+# The module is looked for beside the program.
+if(TARGET mvrender_dicom)
+  add_fuzzer(dicom dicom.c)
+  add_dependencies(fuzz_dicom mvrender_dicom)
+  add_custom_command(TARGET fuzz_dicom POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink
+                     $<TARGET_FILE:mvrender_dicom> $<TARGET_FILE_NAME:mvrender_dicom>)
+endif()

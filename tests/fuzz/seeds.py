@@ -18,12 +18,14 @@ import nibabel
 import numcodecs
 import numpy as np
 import png
+import pydicom
 import tifffile
 import zarr
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests"))
 
+import dicom_files  # noqa: E402
 from test_import_transfer import FROM_VTK, KNOTS, MAPS, SHAPED, VP, points, vp_json  # noqa: E402
 from test_label_tables import TABLES, lut  # noqa: E402
 from test_schema import FULL  # noqa: E402
@@ -276,6 +278,37 @@ def chunks() -> Seeds:
         yield bytes([6, 5]) + data.id.read_direct_chunk((0, 0, 0))[1]
 
 
+def dicom() -> Seeds:
+    make, mask = dicom_files, VOXELS[0] > 2
+    colors = np.stack([VOXELS[0]] * 3, -1).astype("u1")
+    packed, deflated = make.image(VOXELS), make.image(colors, SamplesPerPixel=3)
+    packed.compress(pydicom.uid.RLELossless, encoding_plugin="pydicom")
+    deflated.file_meta.TransferSyntaxUID = pydicom.uid.DeflatedExplicitVRLittleEndian
+    frames = [(1, 0, mask), (300, 0, mask), (1, 3, mask)]
+    other = make.encoded(make.image(VOXELS[1], [0, 0, 1]))
+    for made in (
+        packed,
+        deflated,
+        make.image(colors, SamplesPerPixel=3, PhotometricInterpretation="YBR_FULL_422"),
+        make.image(VOXELS[0], [0, 0, 0], **make.pet(dated="20200301100000")),
+        make.image(VOXELS[0], [0, 0, 0], ModalityLUTSequence=make.modality_lut(1, [4, 5, 6])),
+        make.image(VOXELS, [0, 0, 0], ImageType=["RECON TOMO"], SpacingBetweenSlices=-1),
+        make.image(
+            np.tile(VOXELS, (2, 1, 1)),
+            [0, 0, 0],
+            Modality="RTDOSE",
+            GridFrameOffsetVector=[0, 1, 2, 5],
+        ),
+        make.mosaic(np.tile(VOXELS, (3, 1, 1)), [0, 0, 0], [0, 0, 1]),
+        make.with_palette(VOXELS[0], np.arange(12, dtype="u2").reshape(4, 3)),
+        make.segmentation(frames),
+        make.segmentation(frames, "FRACTIONAL"),
+        make.segmentation(frames, "LABELMAP"),
+        make.structure_set({2: [make.rectangle((0, 2), (0, 2), 1)]}),
+    ):
+        yield from (make.encoded(made), joined(make.encoded(made), other))
+
+
 # Each target's seeds, and the sources whose short strings make its dictionary.
 TARGETS = {
     "scene": (scene, "scene/*.c"),
@@ -290,6 +323,7 @@ TARGETS = {
     "npy": (npy, "format/npy.c"),
     "zarr": (stores, "format/zarr*.c"),
     "codec": (chunks, "format/codec.h"),
+    "dicom": (dicom, "format/dicom*.c"),
     "png": (pictures, "image/png.h"),
     "png_slices": (png_slices, "format/png_*.c"),
     "vti": (vti, "format/vtk_*xml.c"),

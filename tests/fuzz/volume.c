@@ -43,7 +43,8 @@ static void survey(const mv_dataset *dataset) {
 static void read_volume(const char *path) {
     mv_error error = {0};
     mv_dataset dataset;
-    if (checked(mv_dataset_open(guard, &dataset, path, &(mv_read_options){0}, &error), &error) &&
+    if (checked(mv_dataset_open(context(), &dataset, path, &(mv_read_options){0}, &error),
+                &error) &&
         dataset.reader == &READER) {
         read_labels(&dataset.header);
         if (checked(mv_dataset_load(&dataset, context(), &error), &error) &&
