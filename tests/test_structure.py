@@ -17,7 +17,7 @@ LAYERS = [
     {"transfer", "format"},
     {"scene", "volume", "image"},
     {"plan"},
-    {"view"},
+    {"view", "guess"},
     {"overlay", "cpu", "host"},
     {"renderer"},
     {"batch"},

@@ -1,5 +1,6 @@
 #include "batch/animation.h"
 
+#include "guess/guess.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,19 +22,20 @@ static bool has_same_data(const mv_scene *a, const mv_scene *b) {
                          other->labels.values ? other->labels.values : "") == 0 &&
                   one->selection.time == other->selection.time &&
                   one->selection.channel == other->selection.channel &&
-                  one->read_options.series == other->read_options.series &&
-                  one->read_options.raw.offset == other->read_options.raw.offset;
+                  mv_hash_read_options(0, &one->read_options) ==
+                      mv_hash_read_options(0, &other->read_options);
     }
     return is_same;
 }
 
-static bool find_appearances(mv_animation_appearances *found, const mv_scene *scene,
-                             const mv_job_options *options, mv_error *error) {
-    mv_assets assets;
-    mv_plan plan = {scene, &assets, .context = options->options.context,
-                    .animation.data_changes = true};
-    plan.context.log_fn = NULL;
-    bool ok = mv_assets_load(&assets, scene, &plan.context, error) &&
+static bool find_appearances(mv_animation_appearances *found, mv_scene *scene, const cJSON *guess,
+                             const mv_context *context, mv_error *error) {
+    mv_assets assets = {.lease = mv_lease_open(context, error)};
+    mv_plan plan = {scene, &assets, .context = *context};
+    bool ok = assets.lease &&
+              (!mv_needs_guess(scene) ||
+               mv_complete_by_guess(scene, guess, assets.lease, context, error)) &&
+              mv_assets_load(&assets, scene, assets.lease, context, error) &&
               mv_plan_resolve_appearances(&plan, error);
     if (ok) {
         *found = mv_plan_appearances(&plan);
@@ -64,42 +66,47 @@ static void merge_samples(mv_animation_appearances *samples, size_t count) {
     }
 }
 
-/* Adds a sample for the frame if its data differs from the first frame's. samples[0] is the first
- * frame's, and is taken only once another frame is known to differ. */
-static bool sample_frame(const mv_sequence *sequence, const mv_scene *first, int frame,
-                         mv_animation_appearances *samples, size_t *count, mv_error *error) {
-    if (mv_sequence_shares_first_world(sequence, frame))
-        return true;
-    mv_scene scene = {0};
-    bool ok = mv_sequence_read_scene(sequence, frame, &scene, error);
-    if (ok && !has_same_data(first, &scene)) {
-        if (!*count)
-            ok = find_appearances(&samples[(*count)++], first, sequence->options, error);
-        if (ok && is_measured(samples))
-            ok = find_appearances(&samples[(*count)++], &scene, sequence->options, error);
+/* Reads the scenes of the first frame and of those sampled frames whose data differs from it. A
+ * later frame with an error is left out. */
+static bool read_scenes(const mv_sequence *sequence, mv_scene *scenes, size_t *count,
+                        mv_error *error) {
+    int frames[MV_MAX_SAMPLED_FRAMES], frame_count = mv_sampled_frames(sequence, frames);
+    for (int i = 0; frame_count > 1 && i < frame_count; i++) {
+        if (i && mv_sequence_shares_first_world(sequence, frames[i]))
+            continue;
+        mv_scene *scene = &scenes[*count];
+        bool ok = mv_sequence_read_scene(sequence, frames[i], scene, error);
+        if (ok && (!i || !has_same_data(scenes, scene)))
+            ++*count;
+        else
+            mv_scene_release(scene);
+        if (!ok && (!i || error->fault != MV_BAD_INPUT))
+            return false;
     }
-    mv_scene_release(&scene);
-    return ok;
+    return true;
 }
 
-bool mv_sample_animation(mv_animation_appearances *animation, const mv_sequence *sequence,
-                         mv_error *error) {
-    *animation = (mv_animation_appearances){0};
-    int frames[MV_MAX_SAMPLED_FRAMES], frame_count = mv_sampled_frames(sequence, frames);
-    if (frame_count == 1)
-        return true;
-    mv_scene first = {0};
+bool mv_sample_animation(mv_animation_appearances *animation, cJSON **guess,
+                         const mv_sequence *sequence, mv_error *error) {
+    mv_context context = sequence->options->options.context;
+    context.log_fn = NULL;
+    mv_scene scenes[MV_MAX_SAMPLED_FRAMES] = {0};
     mv_animation_appearances samples[MV_MAX_SAMPLED_FRAMES] = {{0}};
     size_t count = 0;
-    bool ok = mv_sequence_read_scene(sequence, sequence->start, &first, error);
-    for (int i = 1; ok && i < frame_count; i++)
-        ok = sample_frame(sequence, &first, frames[i], samples, &count, error) ||
+    *guess = NULL;
+    bool ok = read_scenes(sequence, scenes, &count, error) &&
+              (count < 2 || !mv_needs_guess(scenes) ||
+               (*guess = mv_guess_for_frames(scenes, count, &context, error)));
+    for (size_t i = 0; ok && count > 1 && i < count && (!i || is_measured(samples)); i++)
+        ok = find_appearances(&samples[i], &scenes[i], *guess, &context, error) ||
              error->fault == MV_BAD_INPUT;
     merge_samples(samples, count);
     *animation = samples[0];
-    for (size_t s = 1; s < count; s++)
-        mv_animation_appearances_release(&samples[s]);
-    mv_scene_release(&first);
+    for (size_t i = 0; i < count; i++) {
+        if (i)
+            mv_animation_appearances_release(&samples[i]);
+        mv_scene_release(&scenes[i]);
+    }
     return ok || error->fault == MV_BAD_INPUT;
 }
 

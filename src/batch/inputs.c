@@ -5,21 +5,27 @@
 #include "base/input.h"
 #include "base/text.h"
 #include "format/dataset.h"
+#include "scene/keys.h"
 
-static bool expect_data_files(const mv_context *context, const char *path, mv_hash_set *opened,
-                              mv_error *error) {
-    uint64_t hash = mv_hash_text(path);
+/* `owner` is the object that names the file, and may say how to read it. */
+static bool expect_data_files(const mv_context *context, const char *path, const cJSON *owner,
+                              const char *scene, mv_hash_set *opened, mv_error *error) {
     struct stat status;
     /* A table may come through a named pipe, whose writer must not see it opened and closed. */
-    if (mv_hash_set_has(opened, hash) || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
+    if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
         return true;
-    mv_dataset dataset;
-    bool ok = mv_dataset_open(context, &dataset, path, &(mv_read_options){0}, error) ||
-              error->fault == MV_BAD_INPUT;
+    mv_read_options options;
+    mv_dataset dataset = {0};
+    bool ok = mv_read_options_from_json(&options, owner, scene, error);
+    uint64_t hash = mv_hash_read_options(mv_hash_text(path), &options);
+    ok = (ok && (mv_hash_set_has(opened, hash) ||
+                 mv_dataset_open(context, &dataset, path, &options, error))) ||
+         error->fault == MV_BAD_INPUT;
     const mv_payload *payload = &dataset.header.payload;
     for (size_t i = 0; ok && i < payload->file_count; i++)
         ok = mv_input_expect(context->shared.guard, payload->files[i], error);
     mv_dataset_release(&dataset);
+    mv_read_options_release(&options);
     return ok && mv_hash_set_add(opened, hash, error);
 }
 
@@ -28,17 +34,18 @@ static bool expect_data_files(const mv_context *context, const char *path, mv_ha
 // NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
 static bool expect_files(const mv_context *context, const cJSON *tree, const char *scene,
                          mv_hash_set *opened, mv_error *error) {
-    if (mv_names_file(tree)) {
-        char *path = mv_path_beside(scene, tree->valuestring, error);
-        bool ok = path && mv_input_expect(context->shared.guard, path, error) &&
-                  (!opened || expect_data_files(context, path, opened, error));
+    bool ok = true;
+    for (const cJSON *item = tree->child; ok && item; item = item->next) {
+        if (!mv_names_file(item)) {
+            ok = expect_files(context, item, scene, opened, error);
+            continue;
+        }
+        char *path = mv_path_beside(scene, item->valuestring, error);
+        ok = path && mv_input_expect(context->shared.guard, path, error) &&
+             (!opened || expect_data_files(context, path, tree, scene, opened, error));
         free(path);
-        return ok;
     }
-    for (const cJSON *item = tree->child; item; item = item->next)
-        if (!expect_files(context, item, scene, opened, error))
-            return false;
-    return true;
+    return ok;
 }
 
 bool mv_expect_named_files(const mv_context *context, const mv_frames *frames, mv_error *error) {

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "batch/animation.h"
 #include "format/chunk_files.h"
+#include "scene/keys.h"
 
 enum { HEADER_CACHE_BYTES = 256 << 10, COARSEST_TICK_SECONDS = 2 };
 
@@ -77,17 +78,12 @@ static bool add_chunk_versions(file_walk *walk, const mv_payload *payload) {
 static bool add_dataset(file_walk *walk, const char *path, const cJSON *volume) {
     if (cJSON_HasObjectItem(volume, "raw"))
         return true;
-    double series = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(volume, "series"));
-    /* Uneven slices must open here too, or their files would be missed. */
-    mv_read_options options = {.has_series = series >= 0 && series <= UINT32_MAX,
-                               .resamples_uneven = true};
-    options.series = options.has_series ? (size_t)series : 0;
-    const mv_dataset *dataset = mv_cache_acquire_dataset(walk->lease, path, &options, &walk->error);
-    /* A structure set does not open without its grid, and may be one file of a folder. */
-    struct stat status;
-    if (!dataset && cJSON_HasObjectItem(volume, "grid") && stat(path, &status) == 0 &&
-        S_ISDIR(status.st_mode))
-        return false;
+    mv_read_options options;
+    const mv_dataset *dataset =
+        mv_read_options_from_json(&options, volume, walk->scene, &walk->error)
+            ? mv_cache_acquire_dataset(walk->lease, path, &options, &walk->error)
+            : NULL;
+    mv_read_options_release(&options);
     if (!dataset)
         return walk->error.fault == MV_BAD_INPUT;
     const mv_header *header = &dataset->header;
@@ -101,7 +97,7 @@ static bool add_dataset(file_walk *walk, const char *path, const cJSON *volume) 
 /* `owner` is the object that names the file: a volume, or else its `transfer` or `labels`. */
 static bool add_named_file(file_walk *walk, const cJSON *name, const cJSON *owner) {
     char *path = mv_path_beside(walk->scene, name->valuestring, &walk->error);
-    bool is_volume = !owner->string;
+    bool is_volume = !owner->string && strcmp(name->string, "file") == 0;
     bool ok = path && add_version(walk, path) && (!is_volume || add_dataset(walk, path, owner));
     free(path);
     return ok;

@@ -11,7 +11,6 @@
 
 /* Bounds on what a baseline may hold, since a reference may be damaged or come from a stranger. */
 #define MAX_LENGTH 1e100
-#define MAX_SHADING 1e6
 
 /* cJSON may print a number one unit in the last place off, which could change a pixel. */
 static void put_list(FILE *to, const double *numbers, size_t count) {
@@ -62,40 +61,19 @@ static void put_request(FILE *to, const mv_scene *scene) {
                 fprintf(to, " %.9g%s", volume->isovalues.values[k],
                         volume->isovalues.is_percentile[k] ? "%" : "");
         }
-        if (is_volume && volume->shading.is_given)
-            fputs(" shading", to);
     }
 }
 
-static void put_curve(FILE *to, const char *key, const mv_curve *curve) {
-    fprintf(to, ",\"%s\":[", key);
-    for (size_t i = 0; i < curve->count; i++) {
-        const double *color = curve->stops[i].color;
-        fputs(i ? "," : "", to);
-        put_list(to, (double[]){curve->stops[i].value, color[0], color[1], color[2], color[3]}, 5);
-    }
-    fputc(']', to);
-}
-
-static void put_appearance(FILE *to, const mv_appearance *appearance, const mv_transfer *transfer) {
-    bool is_chosen = appearance->is_measured || !transfer->is_given;
-    if (!is_chosen || !appearance->color.count || appearance->is_blank) {
+static void put_appearance(FILE *to, const mv_appearance *appearance) {
+    if (!appearance->is_measured || !appearance->color.count || appearance->is_blank) {
         fputs("null", to);
         return;
     }
-    const mv_shading *shading = &appearance->shading;
-    fprintf(to, "{\"shaded\":%s", shading->is_on ? "true" : "false");
-    put_numbers(
-        to, "shading",
-        (double[]){shading->ambient, shading->diffuse, shading->specular, shading->shininess}, 4);
+    fprintf(to, "{\"mode\":[%d]", appearance->mode);
     put_numbers(to, "range", (double[]){appearance->range.low, appearance->range.high}, 2);
-    put_numbers(to, "isovalue", appearance->isovalues,
-                appearance->isovalue_count ? appearance->isovalue_count : 1);
+    if (appearance->isovalue_count)
+        put_numbers(to, "isovalue", appearance->isovalues, appearance->isovalue_count);
     put_numbers(to, "distance", &appearance->distance, 1);
-    if (!transfer->is_given) {
-        put_curve(to, "color", &appearance->color);
-        put_curve(to, "opacity", &appearance->opacity);
-    }
     fputc('}', to);
 }
 
@@ -153,16 +131,15 @@ static bool put_volume(FILE *to, const mv_asset *asset, mv_cache_lease *lease, m
     return ok;
 }
 
-char *mv_baseline_of(const mv_figure *figure, mv_error *error) {
+char *mv_baseline_of(const mv_figure *figure, const mv_scene *stated, mv_error *error) {
     const mv_world *world = figure->world;
     mv_string_builder builder;
     if (!mv_string_builder_open(&builder, error))
         return NULL;
     FILE *to = builder.stream;
-    mv_scene scene = world->scene;
-    scene.view = figure->view; /* frames that share a world may each have their own */
+
     fputs("{\"request\":\"", to);
-    put_request(to, &scene);
+    put_request(to, stated);
     fputc('"', to);
     put_numbers(to, "centre", world->plan.centre.at, 3);
     put_numbers(to, "distance", &figure->fit.distance, 1);
@@ -172,13 +149,15 @@ char *mv_baseline_of(const mv_figure *figure, mv_error *error) {
         put_list(to, figure->fit.targets[i].at, 3);
     }
     fputs("],\"appearances\":[", to);
-    for (size_t i = 0; i < scene.volume_count + scene.slice_count; i++) {
+    for (size_t i = 0; i < stated->volume_count + stated->slice_count; i++) {
         fputs(i ? "," : "", to);
-        put_appearance(to, &world->plan.appearances[i], transfer_of(&scene, i));
+        put_appearance(to, &world->plan.appearances[i]);
     }
-    fputs("],\"volumes\":[", to);
-    bool ok = true;
-    for (size_t v = 0; ok && v < scene.volume_count; v++) {
+    char *guess = world->scene.guess ? cJSON_PrintUnformatted(world->scene.guess) : NULL;
+    bool ok = guess || !world->scene.guess || mv_fail_memory(error, 0);
+    fprintf(to, "],\"guess\":%s,\"volumes\":[", guess ? guess : "null");
+    free(guess);
+    for (size_t v = 0; ok && v < stated->volume_count; v++) {
         fputs(v ? "," : "", to);
         ok = put_volume(to, &world->assets.volumes[v], world->assets.lease, error);
     }
@@ -223,49 +202,22 @@ cJSON *mv_baseline_parse(char *text, mv_error *error) {
     return tree;
 }
 
-static bool read_curve(const cJSON *list, mv_curve *curve, mv_error *error) {
-    if (!cJSON_IsArray(list) || !list->child)
-        return fail_damaged(error);
-    if (!mv_curve_create(curve, (size_t)cJSON_GetArraySize(list), false, error))
-        return false;
-    mv_stop *stop = curve->stops;
-    for (const cJSON *item = list->child; item; item = item->next, stop++) {
-        double numbers[5];
-        if (!read_list(item, numbers, 5, -MV_LARGEST_VALUE, MV_LARGEST_VALUE) ||
-            (stop > curve->stops && numbers[0] < stop[-1].value))
-            return fail_damaged(error);
-        stop->value = numbers[0];
-        for (int c = 0; c < 4; c++)
-            stop->color[c] = mv_clamp(numbers[1 + c], 0, 1);
-    }
-    return true;
-}
-
-static bool read_appearance(const cJSON *item, const mv_scene *scene, size_t index,
+static bool read_appearance(const cJSON *item, const mv_transfer *transfer,
                             mv_appearance *appearance, mv_error *error) {
     if (cJSON_IsNull(item))
         return true;
-    const mv_transfer *transfer = transfer_of(scene, index);
-    size_t stated = index < scene->volume_count ? scene->volumes[index].isovalues.count : 0;
-    appearance->isovalue_count = stated ? stated : 1;
-    double shading[4], range[2];
-    if (!read_list(member(item, "shading"), shading, 4, 0, MAX_SHADING) ||
+    int isovalues = cJSON_GetArraySize(member(item, "isovalue"));
+    double mode, range[2];
+    if (!read_list(member(item, "mode"), &mode, 1, 0, MV_MODE_RGB) ||
         !mv_baseline_numbers(item, "range", range, 2) || range[0] > range[1] ||
-        (transfer->scale.kind == MV_SCALE_LOG && range[0] <= 0) ||
-        !mv_baseline_numbers(item, "isovalue", appearance->isovalues,
-                             (int)appearance->isovalue_count) ||
+        (transfer->scale.kind == MV_SCALE_LOG && range[0] <= 0) || isovalues > MV_MAX_ISOVALUES ||
+        !mv_baseline_numbers(item, "isovalue", appearance->isovalues, isovalues) ||
         !read_length(item, "distance", &appearance->distance))
         return fail_damaged(error);
-    size_t volume = index < scene->volume_count
-                        ? index
-                        : scene->slices[index - scene->volume_count].volume.index;
-    appearance->mode = scene->volumes[volume].mode;
+    appearance->mode = (mv_mode)mode;
+    appearance->isovalue_count = (size_t)isovalues;
     appearance->range = (mv_value_range){range[0], range[1]};
-    appearance->shading = (mv_shading){false,      cJSON_IsTrue(member(item, "shaded")),
-                                       shading[0], shading[1],
-                                       shading[2], shading[3]};
-    return transfer->is_given || (read_curve(member(item, "color"), &appearance->color, error) &&
-                                  read_curve(member(item, "opacity"), &appearance->opacity, error));
+    return true;
 }
 
 static bool read_fit(const cJSON *baseline, size_t views, mv_auto_choices *choices) {
@@ -305,11 +257,11 @@ bool mv_baseline_choices(const cJSON *baseline, const mv_scene *scene, mv_auto_c
     mv_appearance *appearances = mv_alloc(count, sizeof *appearances, error);
     if (!appearances)
         return false;
-    choices->appearances = (mv_animation_appearances){appearances, scene->volume_count, count,
-                                                      .has_final_curves = true};
+    choices->appearances = (mv_animation_appearances){appearances, scene->volume_count, count};
+    choices->guess = member(baseline, "guess");
     size_t index = 0;
     for (const cJSON *item = list->child; item; item = item->next, index++)
-        if (!read_appearance(item, scene, index, &appearances[index], error))
+        if (!read_appearance(item, transfer_of(scene, index), &appearances[index], error))
             return false;
     return true;
 }

@@ -9,15 +9,16 @@
 
 #include "batch/sequence.h"
 
-/* The baseline of a figure, which the caller frees. It is the same on every machine. */
-char *mv_baseline_of(const mv_figure *figure, mv_error *error);
+/* The baseline of a figure, which the caller frees. `stated` is its scene before any guess. It is
+ * the same on every machine. */
+char *mv_baseline_of(const mv_figure *figure, const mv_scene *stated, mv_error *error);
 
 /* Free the tree with cJSON_Delete. */
 cJSON *mv_baseline_parse(char *text, mv_error *error);
 
-/* Reads the choices if they suit the scene, and says so in *suit. They do not if the scene now
- * leaves other things to the data, or asks for other percentiles or another fit. Release
- * `choices->appearances` whether or not this worked. */
+/* Reads the choices, which point into the baseline, if they suit the stated scene, and says so in
+ * *suit. They do not if the scene now leaves other things to the data, or asks for other
+ * percentiles or another fit. Release `choices->appearances` whether or not this worked. */
 bool mv_baseline_choices(const cJSON *baseline, const mv_scene *scene, mv_auto_choices *choices,
                          bool *suit, mv_error *error);
 

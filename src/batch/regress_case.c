@@ -31,18 +31,6 @@ static bool read_reference(mv_pending_case *pending, const mv_test_rules *rules,
     return rules->updates && job->error.fault == MV_BAD_INPUT;
 }
 
-static bool read_choices(mv_pending_case *pending, mv_job *job, const cJSON *baseline,
-                         mv_auto_choices *choices) {
-    mv_scene scene = {0};
-    bool ok = mv_sequence_read_scene(job->sequence, job->frame, &scene, &job->error)
-                  ? mv_baseline_choices(baseline, &scene, choices, &pending->keeps_choices,
-                                        &job->error) ||
-                        mv_error_context(&job->error, "%s", job->output)
-                  : mv_sequence_error_context(job->sequence, job->frame, &job->error);
-    mv_scene_release(&scene);
-    return ok;
-}
-
 static bool find_changes(mv_pending_case *pending, const cJSON *before, mv_error *error) {
     cJSON *now = mv_baseline_parse(pending->baseline, error);
     bool ok = now && mv_find_data_changes(before, now, &pending->changes, error);
@@ -53,14 +41,21 @@ static bool find_changes(mv_pending_case *pending, const cJSON *before, mv_error
 bool mv_case_load(mv_pending_case *pending, const mv_test_rules *rules, mv_job *job, int threads) {
     cJSON *before = NULL;
     mv_auto_choices choices = {0};
-    bool ok = read_reference(pending, rules, job, &before) &&
-              (!before || rules->updates || read_choices(pending, job, before, &choices)) &&
-              mv_job_load(job, pending->keeps_choices ? &choices : NULL, threads) &&
-              (pending->baseline = mv_baseline_of(job->figure, &job->error)) &&
-              (!before || find_changes(pending, before, &job->error));
+    mv_scene stated = {0};
+    bool ok =
+        read_reference(pending, rules, job, &before) &&
+        (mv_sequence_read_scene(job->sequence, job->frame, &stated, &job->error) ||
+         mv_sequence_error_context(job->sequence, job->frame, &job->error)) &&
+        (!before || rules->updates ||
+         mv_baseline_choices(before, &stated, &choices, &pending->keeps_choices, &job->error) ||
+         mv_error_context(&job->error, "%s", job->output)) &&
+        mv_job_load(job, pending->keeps_choices ? &choices : NULL, threads) &&
+        (pending->baseline = mv_baseline_of(job->figure, &stated, &job->error)) &&
+        (!before || find_changes(pending, before, &job->error));
     pending->shows_nothing_on_purpose = ok && !job->figure->world->plan.layer_count;
     mv_animation_appearances_release(&choices.appearances);
     cJSON_Delete(before);
+    mv_scene_release(&stated);
     return ok;
 }
 

@@ -31,8 +31,15 @@ static cJSON *read_tree(const mv_request *request, const mv_job_options *options
      * requests too, and the cache would take a header that is acquired twice for one that jobs
      * share, and keep it. */
     if (request->volumes)
-        return mv_quick_look(request->volumes, request->volume_count, &options->options.context,
-                             request->is_first, error);
+        return mv_quick_look(&(mv_quick_look_request){request->volumes, request->volume_count,
+                                                      options->set, options->kinds},
+                             &options->options.context, request->is_first, error);
+    if (options->kinds.count) {
+        mv_error_set(error, MV_BAD_INPUT,
+                     "--as is for a quick look at volumes; in a scene, give the volume a key such "
+                     "as \"as\": \"ct\"");
+        return NULL;
+    }
     if (!request->tree)
         return mv_json_read_file(options->options.context.shared.guard, request->path, error);
     cJSON *tree = cJSON_Duplicate(request->tree, true);
@@ -104,8 +111,7 @@ bool mv_sequence_read_scene(const mv_sequence *sequence, int frame, mv_scene *sc
     if (!mv_frames_scene(options->options.context.shared.guard, &sequence->frames, frame, scene,
                          error))
         return false;
-    if (sequence->is_quick_look)
-        mv_quick_look_mark(scene, sequence->frames.tree);
+    scene->is_quick_look = sequence->is_quick_look;
     mv_apply_size(options, &scene->view);
     scene->render.is_exact |= options->is_exact;
     return true;

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "renderer/quick_look.h"
 #include "renderer/renderer.h"
 #include "scene/frames.h"
 
@@ -13,9 +14,10 @@ enum { MV_MAX_DEVICES = 64 };
 
 /* The options that apply to all of a command's jobs. */
 typedef struct {
-    cJSON *set;    /* the values of --set, as mv_overrides has them; or NULL */
-    int size[2];   /* --size, in pixels; 0 keeps the scene's size */
-    int turntable; /* the number of frames in a turntable; 0 for no turntable */
+    cJSON *set;            /* the values of --set, as mv_overrides has them; or NULL */
+    int size[2];           /* --size, in pixels; 0 keeps the scene's size */
+    int turntable;         /* the number of frames in a turntable; 0 for no turntable */
+    mv_stated_kinds kinds; /* --as */
     bool is_exact;
     bool never_skips; /* --no-skip: march through empty space too */
     mv_backend_choice backend;
@@ -97,6 +99,7 @@ mv_figure *mv_sequence_figure(mv_sequence *sequence, int frame, const mv_context
 
 /* What was chosen automatically when a frame was drawn. */
 typedef struct {
+    const cJSON *guess; /* or NULL; not owned */
     mv_animation_appearances appearances;
     mv_vec centre;
     mv_fit fit;

@@ -21,7 +21,9 @@ static mv_world *load_world(const mv_sequence *sequence, int frame, const mv_con
 static mv_figure *load_first(mv_sequence *sequence, mv_load_times *times, mv_error *error) {
     mv_world_options options = {0};
     double start = mv_now_ms();
-    bool is_sampled = mv_sample_animation(&options.animation, sequence, error);
+    cJSON *guess;
+    bool is_sampled = mv_sample_animation(&options.animation, &guess, sequence, error);
+    options.guess = guess;
     times->load_ms += mv_now_ms() - start;
     if (is_sampled)
         sequence->first =
@@ -29,6 +31,7 @@ static mv_figure *load_first(mv_sequence *sequence, mv_load_times *times, mv_err
                        MV_WITH_REMARKS(&sequence->options->options.context, &sequence->remarks),
                        &options, times, error);
     mv_animation_appearances_release(&options.animation);
+    cJSON_Delete(guess);
     mv_figure *figure =
         sequence->first
             ? mv_figure_create(sequence->first, &sequence->first->scene.view, NULL, error)
@@ -72,7 +75,7 @@ static mv_figure *figure_with_fit(const mv_sequence *sequence, int frame, mv_wor
                                   const mv_fit *fit, mv_error *error) {
     mv_view_params view;
     mv_figure *figure = NULL;
-    if (world && mv_frames_view(&sequence->frames, frame, &view, error)) {
+    if (world && mv_frames_view(&sequence->frames, frame, world->scene.guess, &view, error)) {
         mv_apply_size(sequence->options, &view);
         if (sequence->options->turntable)
             view.camera.azimuth += 360.0 * frame / sequence->options->turntable;
@@ -113,7 +116,8 @@ mv_figure *mv_sequence_figure_with(const mv_sequence *sequence, int frame,
                                    const mv_auto_choices *choices, const mv_context *context,
                                    mv_load_times *times, mv_error *error) {
     double start = mv_now_ms(), loaded_before_ms = times->load_ms;
-    mv_world_options options = {.animation = choices->appearances, .centre = &choices->centre};
+    mv_world_options options = {
+        .guess = choices->guess, .animation = choices->appearances, .centre = &choices->centre};
     mv_world *world = load_world(sequence, frame, context, &options, times, error);
     mv_figure *figure = figure_with_fit(sequence, frame, world, &choices->fit, error);
     times->prepare_ms += mv_now_ms() - start - (times->load_ms - loaded_before_ms);

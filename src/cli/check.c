@@ -70,6 +70,9 @@ static bool isolate(mv_scene *alone, mv_scene *scene, size_t index, mv_error *er
     to->clipping.mask = (mv_scene_mask){0};
     to->color_by = (mv_scene_color_by){0};
     to->is_visible = true;
+    /* Nothing is guessed for a scene without JSON, so what is left open gets plain defaults. */
+    if (to->mode == MV_MODE_AUTO || (to->mode == MV_MODE_ISOSURFACE && !to->isovalues.count))
+        to->mode = to->labels.is_given ? MV_MODE_LABELS : MV_MODE_COMPOSITE;
     return true;
 }
 

@@ -1,8 +1,10 @@
-/* mvrender info FILE... [--json] */
+/* mvrender info FILE... [--set KEY=VALUE] [--json] */
+#include "base/memory.h"
 #include "base/output.h"
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/json_output.h"
+#include "scene/keys.h"
 #include "volume/summary.h"
 
 enum { BAR_WIDTH = 40 };
@@ -15,6 +17,7 @@ typedef struct {
     char axes[4];     /* the direction of each voxel axis, such as "LPS" */
     bool is_in_mm[3]; /* for each voxel axis, whether its spacing has a known unit */
     mv_summary values;
+    mv_vec centroid;
 } description;
 
 static void describe_placement(description *info) {
@@ -83,7 +86,7 @@ static void print_placement(const description *info) {
     }
 }
 
-static void print_series(const mv_header *header) {
+static void print_series(const mv_header *header, bool is_described) {
     for (size_t i = 0; header->entry_count > 1 && i < header->entry_count; i++) {
         const mv_series_entry *entry = &header->entries[i];
         char volumes[48] = "";
@@ -92,7 +95,7 @@ static void print_series(const mv_header *header) {
         mv_print_line(stdout, "  %-11s%zu: %zu x %zu x %zu%s%s%s%s", i ? "" : "series", i,
                       entry->size[0], entry->size[1], entry->size[2], volumes,
                       entry->name ? ", " : "", entry->name ? entry->name : "",
-                      i == header->series ? " (described below)" : "");
+                      is_described && i == header->series ? " (described below)" : "");
     }
 }
 
@@ -116,16 +119,34 @@ static void print_levels(const description *info) {
     }
 }
 
+static void print_displays(const mv_header *header) {
+    for (size_t i = 0; i < header->display_count; i++) {
+        const mv_channel_display *display = &header->displays[i];
+        char color[16] = "", range[80] = "";
+        if (display->has_color)
+            snprintf(color, sizeof color, " #%02x%02x%02x",
+                     (unsigned char)round(display->color[0] * 255),
+                     (unsigned char)round(display->color[1] * 255),
+                     (unsigned char)round(display->color[2] * 255));
+        if (display->has_range)
+            snprintf(range, sizeof range, " from %g to %g", display->range[0], display->range[1]);
+        mv_print_line(stdout, "  %-11s%zu:%s%s%s%s%s", i ? "" : "display", i,
+                      display->name ? " " : "", display->name ? display->name : "", color, range,
+                      display->is_hidden ? " (switched off)" : "");
+    }
+}
+
 static void print_text(const description *info) {
     const mv_header *header = info->header;
     const mv_summary *values = &info->values;
     mv_print_line(stdout, "%s", info->path);
     printf("  format     %s\n", header->format);
-    print_series(header);
+    print_series(header, true);
     print_levels(info);
     printf("  size       %zu x %zu x %zu\n", info->size[0], info->size[1], info->size[2]);
     if (mv_header_count(header, MV_AXIS_CHANNEL) > 1)
         printf("  channels   %zu\n", mv_header_count(header, MV_AXIS_CHANNEL));
+    print_displays(header);
     if (mv_header_count(header, MV_AXIS_TIME) > 1)
         printf("  times      %zu\n", mv_header_count(header, MV_AXIS_TIME));
     printf("  type       %s", mv_types[header->type].name);
@@ -179,6 +200,26 @@ static bool add_levels(cJSON *root, const mv_header *header) {
     return ok;
 }
 
+static bool add_list_or_null(cJSON *object, const char *key, bool is_known, const double *numbers,
+                             int count) {
+    return is_known ? mv_json_add_list(object, key, numbers, count)
+                    : cJSON_AddNullToObject(object, key) != NULL;
+}
+
+static bool add_displays(cJSON *root, const mv_header *header) {
+    cJSON *list = cJSON_AddArrayToObject(root, "display");
+    bool ok = list != NULL;
+    for (const mv_channel_display *display = header->displays;
+         ok && display < header->displays + header->display_count; display++) {
+        cJSON *item = cJSON_CreateObject();
+        ok = cJSON_AddItemToArray(list, item) && mv_json_add_text(item, "name", display->name) &&
+             add_list_or_null(item, "color", display->has_color, display->color, 3) &&
+             add_list_or_null(item, "range", display->has_range, display->range, 2) &&
+             cJSON_AddBoolToObject(item, "visible", !display->is_hidden);
+    }
+    return ok;
+}
+
 static bool print_json(const description *info, mv_error *error) {
     const mv_header *header = info->header;
     double size[3], histogram[MV_HISTOGRAM_BINS];
@@ -203,6 +244,9 @@ static bool print_json(const description *info, mv_error *error) {
               mv_json_add_text(root, "unit", mv_header_has_unit(header) ? "mm" : NULL) &&
               mv_json_add_list(root, "spacing", info->spacing, 3) &&
               mv_json_add_numbers(root, numbers, MV_COUNT(numbers)) &&
+              add_list_or_null(root, "centroid", isfinite(mv_length(info->centroid)),
+                               info->centroid.at, 3) &&
+              (!header->display_count || add_displays(root, header)) &&
               mv_json_add_list(root, "histogram", histogram, MV_HISTOGRAM_BINS) &&
               (header->entry_count <= 1 || add_series(root, header));
     ok = ok && (!header->level_count || add_levels(root, header));
@@ -214,13 +258,16 @@ static bool print_json(const description *info, mv_error *error) {
     return mv_write_json(NULL, "-", root, ok, error);
 }
 
-static bool print_file(const char *path, const mv_options *options, mv_error *error) {
+static bool print_file(const char *path, const mv_read_options *reading, const mv_options *options,
+                       mv_error *error) {
     const mv_context *context = &options->job.options.context;
     mv_dataset dataset;
     description info = {.path = path, .header = &dataset.header};
-    bool ok = (mv_dataset_open(context, &dataset, path, &(mv_read_options){0}, error) &&
-               mv_dataset_load(&dataset, context, error) &&
-               mv_summarise(&dataset, context, &info.values, error)) ||
+    bool is_open = mv_dataset_open(context, &dataset, path, reading, error);
+    bool ok = (is_open && mv_dataset_load(&dataset, context, error) &&
+               mv_summarise(&dataset, context, &info.values, error) &&
+               (!options->wants_json ||
+                mv_find_centroid(&dataset, info.values.min, context, &info.centroid, error))) ||
               mv_error_context(error, "%s", path);
     if (ok) {
         mv_dataset_warn(&dataset, dataset.path, context);
@@ -229,14 +276,42 @@ static bool print_file(const char *path, const mv_options *options, mv_error *er
             ok = print_json(&info, error);
         else
             print_text(&info);
+    } else if (!is_open && dataset.header.entry_count > 1 && !options->wants_json) {
+        mv_print_line(stdout, "%s", path);
+        print_series(&dataset.header, false);
+        fflush(stdout);
     }
     mv_dataset_release(&dataset);
     return ok;
 }
 
+/* Reads the options from --set, whose paths may also be written as for a quick look. */
+static bool read_set(mv_read_options *reading, const cJSON *set, mv_error *error) {
+    cJSON *volume = cJSON_CreateObject();
+    bool ok = volume || mv_fail_memory(error, sizeof *volume);
+    for (const cJSON *item = set ? set->child : NULL; ok && item; item = item->next) {
+        const char *key = mv_path_below(item->string, "volumes.0");
+        key = key ? key : item->string;
+        ok = mv_is_read_option(key)
+                 ? mv_override(volume, key, cJSON_Duplicate(item, true), error)
+                 : mv_fail(
+                       error,
+                       "%.80s: info takes only raw, series, dataset, level, suv, uneven and grid",
+                       item->string);
+    }
+    ok = (ok && mv_read_options_from_json(reading, volume, "", error)) ||
+         mv_error_context(error, "--set");
+    cJSON_Delete(volume);
+    return ok;
+}
+
 bool mv_command_info(mv_options *options, mv_error *error) {
     bool ok = options->argument_count || mv_fail(error, "info needs a volume: mvrender info FILE");
+    mv_read_options reading = {0};
+    ok = ok && read_set(&reading, options->job.set, error);
     for (int i = 0; ok && i < options->argument_count; i++)
-        ok = print_file(options->arguments[i], options, error) && mv_flush_standard_output(error);
+        ok = print_file(options->arguments[i], &reading, options, error) &&
+             mv_flush_standard_output(error);
+    mv_read_options_release(&reading);
     return ok;
 }

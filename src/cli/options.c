@@ -12,6 +12,7 @@
 #include "cli/terminal.h"
 #include "cpu/isa.h"
 #include "renderer/context.h"
+#include "scene/keys.h"
 
 enum { FIRST_LONG = 256, MAX_SHARDS = 1000000000 };
 
@@ -74,6 +75,24 @@ OPTION_READER(read_size) {
 OPTION_READER(read_backend) {
     static const char *const names[] = {"auto", "cuda", "cpu"};
     return mv_names_choose(MV_NAMES(names), "back end", text, field, error);
+}
+
+OPTION_READER(read_kinds) {
+    mv_stated_kinds *kinds = field;
+    for (const char *rest = text;; rest++) {
+        char name[32];
+        size_t length = strcspn(rest, ",");
+        snprintf(name, sizeof name, "%.*s", (int)length, rest);
+        if (kinds->count == MV_COUNT(kinds->of_file))
+            return mv_fail(error, "it names more than %zu kinds", kinds->count);
+        int kind;
+        if (!mv_names_choose(mv_choice_names(&mv_data_kinds), mv_data_kinds.kind, name, &kind,
+                             error))
+            return false;
+        kinds->of_file[kinds->count++] = (mv_data_kind)kind;
+        if (!*(rest += length))
+            return true;
+    }
 }
 
 OPTION_READER(read_binding) {
@@ -157,6 +176,8 @@ static const option_row rows[] = {
      .help = "the PNG; may hold {name}, {dir}, {index} and {frame}", FOR_PICTURES},
     {"set", 0, "PATH=VALUE", read_set, FIELD(job.set),
      .help = "change the scene, as in camera.azimuth=40"},
+    {"as", 0, "KIND", read_kinds, FIELD(job.kinds),
+     .help = "ct, mr, pet, labels, stat, fluorescence, em or field", FOR_PICTURES},
     {"size", 0, "WxH", read_size, FIELD(job.size), "the picture's size, in place of the scene's", 1,
      .high = MV_MAX_PICTURE_SIDE},
     {"turntable", 0, "N", read_int, FIELD(job.turntable), "draw N frames of a full turn", 1,

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/context.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "format/decompress.h"
@@ -169,13 +170,27 @@ static bool open_on_grid(const mv_context *context, mv_dataset *dataset, const c
     return ok;
 }
 
+/* A key that would do nothing is a mistake. The readers check those that they use. */
+static bool check_options_apply(const mv_dataset *dataset, const mv_read_options *options,
+                                mv_error *error) {
+    const mv_format_reader *reader = dataset->reader;
+    const char *unused =
+        options->dataset && !(reader && reader->names_arrays)
+            ? "\"dataset\" is for Zarr, HDF5 and VTK"
+        : options->level && !dataset->header.level_count   ? "\"level\" is for OME-Zarr and Imaris"
+        : options->wants_suv && reader != &mv_dicom_reader ? "\"suv\" is for PET in DICOM"
+                                                           : NULL;
+    return !unused || mv_fail(error, "%s, and this file is none; leave it out", unused);
+}
+
 bool mv_dataset_open(const mv_context *context, mv_dataset *dataset, const char *path,
                      const mv_read_options *options, mv_error *error) {
     MV_USE_C_LOCALE();
     if (options->grid)
         return open_on_grid(context, dataset, path, options, error);
     return open_path(context, dataset, path, options, NULL, error) &&
-           check_series(&dataset->header, options, error);
+           check_series(&dataset->header, options, error) &&
+           check_options_apply(dataset, options, error);
 }
 
 bool mv_dataset_load_box(const mv_dataset *dataset, const mv_box *box, const mv_context *context,
@@ -224,4 +239,22 @@ void mv_dataset_release(mv_dataset *dataset) {
     mv_header_release(&dataset->header);
     mv_buffer_release(&dataset->voxels.buffer);
     *dataset = (mv_dataset){0};
+}
+
+uint64_t mv_hash_read_options(uint64_t before, const mv_read_options *options) {
+    const mv_raw_layout *raw = &options->raw;
+    const uint64_t facts[] = {raw->size[0],
+                              raw->size[1],
+                              raw->size[2],
+                              raw->type,
+                              raw->big_endian,
+                              raw->has_offset + raw->offset,
+                              raw->channels,
+                              options->has_series + options->series,
+                              options->level,
+                              options->wants_suv,
+                              options->resamples_uneven,
+                              options->dataset ? mv_hash_text(options->dataset) : 0,
+                              options->grid ? mv_hash_text(options->grid) : 0};
+    return MV_HASH(before, facts);
 }

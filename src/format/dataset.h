@@ -30,6 +30,9 @@ bool mv_dataset_load_box(const mv_dataset *dataset, const mv_box *box, const mv_
  * caller's name for the file, since a cached dataset may have been opened under another. */
 void mv_dataset_warn(const mv_dataset *dataset, const char *path, const mv_context *context);
 
+/* Extends a hash by the options, other than voxels in memory. */
+uint64_t mv_hash_read_options(uint64_t before, const mv_read_options *options);
+
 void mv_dataset_release(mv_dataset *dataset);
 
 #endif

@@ -160,4 +160,5 @@ static bool load(const mv_header *header, const char *path, const mv_context *co
                : mv_dicom_load_slices(header, path, context, voxels, error);
 }
 
-const mv_format_reader mv_dicom_reader = {"DICOM", recognises, read_header, .load = load};
+const mv_format_reader mv_dicom_reader = {"DICOM", recognises, read_header, .load = load,
+                                          .origin = MV_FROM_MEDICINE};

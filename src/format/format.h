@@ -19,6 +19,9 @@ typedef struct {
     size_t start_size;
 } mv_file_start;
 
+/* The field that a format's files mostly come from. */
+typedef enum { MV_FROM_ANYWHERE, MV_FROM_MEDICINE, MV_FROM_ELECTRON_MICROSCOPY } mv_format_origin;
+
 typedef struct {
     const char *name;
     bool (*recognises)(const mv_file_start *file);
@@ -36,18 +39,16 @@ typedef struct {
      * call it at once. */
     bool (*read_box)(const mv_header *header, const char *path, const mv_box *box,
                      const mv_context *context, uint8_t *voxels, mv_error *error);
+    mv_format_origin origin;
+    bool names_arrays; /* the key `dataset` applies */
 } mv_format_reader;
 
-extern const mv_format_reader mv_nrrd_reader, mv_nifti_reader, mv_metaimage_reader, mv_tiff_reader,
-    mv_mgh_reader, mv_mrc_reader, mv_npy_reader;
-extern const mv_format_reader mv_vti_reader, mv_vtk_legacy_reader, mv_png_reader;
-
-extern const mv_format_reader mv_zarr_reader, mv_hdf5_reader;
+extern const mv_format_reader mv_dicom_reader, mv_nrrd_reader, mv_nifti_reader, mv_metaimage_reader,
+    mv_tiff_reader, mv_mgh_reader, mv_mrc_reader, mv_npy_reader, mv_zarr_reader, mv_hdf5_reader,
+    mv_vti_reader, mv_vtk_legacy_reader, mv_png_reader;
 
 /* Whether the file is one of those in which a Zarr store describes itself, such as zarr.json. */
 bool mv_is_zarr_metadata(mv_file_guard *guard, const char *path);
-
-extern const mv_format_reader mv_dicom_reader;
 
 /* Reads the DICOM files in a folder and its sub-folders. If the folder is in another format, this
  * succeeds and leaves the header's payload without files. */

@@ -191,4 +191,4 @@ static bool read_header(const mv_file_start *file, mv_header *header, mv_error *
 }
 
 const mv_format_reader mv_metaimage_reader = {"MetaImage", recognises, read_header,
-                                              .load = mv_payload_load};
+                                              .load = mv_payload_load, .origin = MV_FROM_MEDICINE};

@@ -86,4 +86,5 @@ static bool read_header(const mv_file_start *file, mv_header *header, mv_error *
     return read_type(mv_int32_at(file->start + TYPE, true), header, error);
 }
 
-const mv_format_reader mv_mgh_reader = {"MGH", recognises, read_header, .load = mv_payload_load};
+const mv_format_reader mv_mgh_reader = {"MGH", recognises, read_header, .load = mv_payload_load,
+                                        .origin = MV_FROM_MEDICINE};

@@ -198,4 +198,5 @@ static bool read_header(const mv_file_start *file, mv_header *header, mv_error *
     return read_type(&map, header, error) && read_axes(&map, header, error);
 }
 
-const mv_format_reader mv_mrc_reader = {"MRC", recognises, read_header, .load = mv_array_load};
+const mv_format_reader mv_mrc_reader = {"MRC", recognises, read_header, .load = mv_array_load,
+                                        .origin = MV_FROM_ELECTRON_MICROSCOPY};

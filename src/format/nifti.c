@@ -160,5 +160,5 @@ static bool read_header(const mv_file_start *file, mv_header *header, mv_error *
            read_payload(file, &fields, size, header, error);
 }
 
-const mv_format_reader mv_nifti_reader = {"NIfTI", recognises, read_header,
-                                          .load = mv_payload_load};
+const mv_format_reader mv_nifti_reader = {"NIfTI", recognises, read_header, .load = mv_payload_load,
+                                          .origin = MV_FROM_MEDICINE};

@@ -244,4 +244,5 @@ static bool read_header(const mv_file_start *file, mv_header *header, mv_error *
     return mv_lines_close(&lines, error) && ok;
 }
 
-const mv_format_reader mv_nrrd_reader = {"NRRD", recognises, read_header, .load = mv_payload_load};
+const mv_format_reader mv_nrrd_reader = {"NRRD", recognises, read_header, .load = mv_payload_load,
+                                         .origin = MV_FROM_MEDICINE};

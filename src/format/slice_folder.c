@@ -55,9 +55,10 @@ bool mv_list_slices(const char *folder, mv_slice_test *is_slice, mv_header *head
         free(entries[i]);
     }
     free((void *)entries);
-    return ok && (header->payload.file_count ||
-                  mv_fail(error, "a folder is read as a series of slices, but has no .tif files, "
-                                 "and no .png files that another program wrote"));
+    return ok &&
+           (header->payload.file_count ||
+            mv_fail(error, "the folder is no Zarr store, and has no DICOM images, no .tif files, "
+                           "and no .png files that another program wrote"));
 }
 
 /* The first number that differs between two file names, and how much it increases. */

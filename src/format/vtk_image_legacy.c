@@ -192,4 +192,4 @@ static bool read_header(const mv_file_start *file, mv_header *header, mv_error *
 }
 
 const mv_format_reader mv_vtk_legacy_reader = {"VTK legacy", recognises, read_header,
-                                               .load = mv_vtk_image_load};
+                                               .load = mv_vtk_image_load, .names_arrays = true};

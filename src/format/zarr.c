@@ -193,5 +193,9 @@ static bool read_header(const mv_file_start *file, mv_header *header, mv_error *
     return ok;
 }
 
-const mv_format_reader mv_zarr_reader = {"Zarr", recognises, read_header,
-                                         .read_folder = read_folder, .read_box = mv_zarr_read_box};
+const mv_format_reader mv_zarr_reader = {"Zarr",
+                                         recognises,
+                                         read_header,
+                                         .read_folder = read_folder,
+                                         .read_box = mv_zarr_read_box,
+                                         .names_arrays = true};

@@ -63,8 +63,8 @@ bool mv_json_expected(const mv_json *node, const char *what, mv_error *error);
 
 /* The strings that a key may have as its value. */
 typedef struct {
-    const char *kind;     /* what messages call the value, such as "projection" */
-    const char *names[8]; /* NULL after the last */
+    const char *kind;      /* what messages call the value, such as "projection" */
+    const char *names[12]; /* NULL after the last */
 } mv_choices;
 
 mv_names mv_choice_names(const mv_choices *choices);

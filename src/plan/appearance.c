@@ -173,16 +173,6 @@ static const char *map_for(mv_value_range values) {
     return -values.low > values.high / 4 && values.high > 0 ? "coolwarm" : "viridis";
 }
 
-static mode_defaults medium_defaults(const mv_appearance_source *source) {
-    mode_defaults defaults = {"gray", .opacity = rising, .opacity_count = MV_COUNT(rising)};
-    if (source->volume->transfer.is_given)
-        return defaults;
-    /* The volume is hidden, and serves only for another's `color_by`. */
-    mv_value_range data = source->first ? source->first->range : mv_data_range(source->asset);
-    defaults.map = map_for(data);
-    return defaults;
-}
-
 static mode_defaults projection_defaults(const mv_appearance_source *source) {
     mv_mode mode = source->asset->mode;
     bool is_signed = source->volume->is_signed, is_over = source->volume->blend == MV_BLENDING_OVER;
@@ -194,12 +184,6 @@ static mode_defaults projection_defaults(const mv_appearance_source *source) {
                                                       mode == MV_MODE_MINIP || is_signed ? 0.01 : 1,
                                                       mode == MV_MODE_MIP ? 99.99 : 95),
                               .is_inverted = source->asset->dataset->header.is_inverted};
-    if (source->volume->transfer.is_given || is_signed)
-        return defaults;
-    if (is_over)
-        defaults.map = "gray_r";
-    else
-        defaults.color = mv_auto_tint(source->auto_rank);
     return defaults;
 }
 
@@ -213,14 +197,6 @@ static mode_defaults nested_defaults(const mv_appearance *appearance) {
         span.high = fmax(span.high, appearance->isovalues[i]);
     }
     return (mode_defaults){"coolwarm", .opacity = &faint, .opacity_count = 1, .range = span};
-}
-
-static mode_defaults isosurface_defaults(const mv_appearance_source *source) {
-    static const double ivory[3] = {0.96, 0.90, 0.80};
-    const double *tint = mv_auto_tint(source->auto_rank);
-    return (mode_defaults){"gray", .color = source->volume->transfer.is_given ? NULL
-                                            : tint                            ? tint
-                                                                              : ivory};
 }
 
 /* In mode rgb, the range gives the values of black and of white. */
@@ -299,26 +275,6 @@ static bool resolve_label_styles(mv_appearance *appearance, const mv_appearance_
     return !labels->values || color_labels_by_value(appearance, source, error);
 }
 
-bool mv_appearance_copy_curves(mv_appearance *appearance, const mv_appearance *from,
-                               mv_error *error) {
-    return spread_curve(appearance, &appearance->color, &from->color, false, error) &&
-           spread_curve(appearance, &appearance->opacity, &from->opacity, false, error);
-}
-
-/* Gives a medium its automatic transfer function, or the one that its animation has fixed. */
-static bool resolve_automatic_medium(mv_appearance *appearance, const mv_appearance_source *source,
-                                     mv_error *error) {
-    const mv_appearance *first = source->first;
-    appearance->is_measured = appearance->is_automatic = true;
-    if (!first)
-        return mv_appearance_from_auto_transfer(appearance, source->asset, source->auto_rank,
-                                                error);
-    appearance->range = first->range;
-    appearance->distance = first->distance;
-    appearance->shading = appearance->shading.is_given ? appearance->shading : first->shading;
-    return mv_appearance_copy_curves(appearance, first, error);
-}
-
 bool mv_appearance_resolve(mv_appearance *appearance, const mv_appearance_source *source,
                            mv_error *error) {
     const mv_scene_volume *volume = source->volume;
@@ -328,15 +284,16 @@ bool mv_appearance_resolve(mv_appearance *appearance, const mv_appearance_source
         appearance->shading.is_on |= !volume->shading.is_given;
     switch (appearance->mode) {
     case MV_MODE_COMPOSITE:
-        return transfer->is_given || !volume->is_visible
-                   ? resolve_transfer(appearance, transfer, medium_defaults(source), source, error)
-                   : resolve_automatic_medium(appearance, source, error);
+        return resolve_transfer(
+            appearance, transfer,
+            (mode_defaults){"gray", .opacity = rising, .opacity_count = MV_COUNT(rising)}, source,
+            error);
     case MV_MODE_ISOSURFACE:
         return mv_resolve_isovalues(appearance, source, error) &&
                resolve_transfer(appearance, transfer,
                                 appearance->isovalue_count > 1 && !transfer->is_given
                                     ? nested_defaults(appearance)
-                                    : isosurface_defaults(source),
+                                    : (mode_defaults){.map = "gray"},
                                 source, error);
     case MV_MODE_LABELS:
         return resolve_label_styles(appearance, source, error);
@@ -371,19 +328,12 @@ static double width_of(mv_value_range span) {
     return span.high - span.low;
 }
 
-static void rescale_curve(mv_curve *curve, mv_value_range from, mv_value_range to) {
-    for (size_t i = 0; i < curve->count; i++)
-        curve->stops[i].value =
-            to.low + (curve->stops[i].value - from.low) / width_of(from) * width_of(to);
-}
-
 void mv_appearance_merge_ranges(mv_appearance *const *appearances, size_t count) {
     mv_appearance *first = appearances[0], *widest = NULL;
     mv_value_range all = {INFINITY, -INFINITY};
     for (size_t i = 0; i < count; i++) {
         mv_appearance *appearance = appearances[i];
-        if (!appearance->is_measured || appearance->is_blank || appearance->mode != first->mode ||
-            appearance->is_automatic != first->is_automatic)
+        if (!appearance->is_measured || appearance->is_blank || appearance->mode != first->mode)
             continue;
         all = (mv_value_range){fmin(all.low, appearance->range.low),
                                fmax(all.high, appearance->range.high)};
@@ -399,10 +349,7 @@ void mv_appearance_merge_ranges(mv_appearance *const *appearances, size_t count)
     *first = *widest;
     if (widest != first)
         *widest = former;
-    if (first->is_automatic && width_of(first->range) > 0) {
-        rescale_curve(&first->color, first->range, all);
-        rescale_curve(&first->opacity, first->range, all);
-    }
+
     first->range = all;
 }
 

@@ -17,56 +17,22 @@ typedef struct {
     double nan_color[4];     /* RGBA */
     mv_value_range
         range; /* the true values that colour maps and other relative curves are spread over */
-    bool is_measured;    /* the range or the isovalue was derived from the data */
-    bool is_automatic;   /* a medium whose whole transfer function was chosen from the data */
+    bool is_measured; /* the range or the isovalue was derived from the data */
+
     bool is_blank;       /* nothing shows, because the data is all zeros */
     mv_value_range data; /* the data's range without padding; valid if `is_measured` */
     double distance;     /* the thickness, in world units, that has the opacity of the curve */
     mv_shading shading;
-    mv_mode mode;                       /* the scene's, or the one that a quick look has chosen */
+    mv_mode mode;
     double isovalues[MV_MAX_ISOVALUES]; /* in mode isosurface */
     size_t isovalue_count;
     mv_label_styles styles; /* in mode labels, which has curves only if the labels have values */
 } mv_appearance;
 
-/* A control point of an automatic transfer function. The opacity is that of a slab whose thickness
- * is a hundredth of the volume's side. */
-typedef struct {
-    double value, color[3], opacity;
-} mv_auto_transfer_point;
-
-/* A transfer function chosen from one grid's histogram, before it is scaled to the volume's size
- * and adjusted for the scene's other volumes. */
-typedef struct {
-    mv_auto_transfer_point points[8];
-    size_t count;
-    bool is_shaded;
-    mv_value_range data; /* the data's range without padding */
-    double surface;      /* the isovalue to use if the scene gives none */
-    double filled;       /* the fraction of the volume's box that looks solid */
-} mv_auto_transfer;
-
-bool mv_choose_auto_transfer(mv_auto_transfer *auto_transfer, const mv_grid *grid, mv_error *error);
-
-/* What a volume without a transfer function needs to know of its data and of the other volumes. */
-typedef struct {
-    const mv_auto_transfer *auto_transfer; /* NULL unless the volume's mode needs one */
-    /* Its place among the automatic volumes, which picks its tint. It does not depend on their
-     * order in the scene. */
-    size_t rank;
-    size_t automatic_count, visible_count; /* how many volumes are automatic, and visible */
-} mv_auto_rank;
-
-/* Returns an entry for each of the scene's volumes; the caller frees the array. A volume of zeros
- * is not counted or ranked, unless `data_changes` from frame to frame. */
-mv_auto_rank *mv_rank_auto_volumes(const mv_scene *scene, const mv_assets *assets,
-                                   bool data_changes, const mv_context *context, mv_error *error);
-
 /* Everything that an appearance depends on. */
 typedef struct {
     const mv_scene_volume *volume;
     const mv_asset *asset;
-    mv_auto_rank auto_rank;
     /* The appearance that was fixed for a whole animation, or NULL. Automatic values are copied
      * from it instead of being measured, so that they do not flicker. */
     const mv_appearance *first;
@@ -83,21 +49,10 @@ bool mv_appearance_resolve_slice(mv_appearance *appearance, const mv_scene_slice
                                  const mv_appearance_source *source, mv_error *error);
 void mv_appearance_release(mv_appearance *appearance);
 
-/* Replaces the curves of colour and opacity with those of another appearance. */
-bool mv_appearance_copy_curves(mv_appearance *appearance, const mv_appearance *from,
-                               mv_error *error);
-
 /* Given one volume's or slice's appearances in several frames, widens the range of the first to
  * suit them all. The first may swap contents with another, and is then fit only for use as
  * mv_appearance_source's `first`. */
 void mv_appearance_merge_ranges(mv_appearance *const *appearances, size_t count);
-
-/* Fills in the appearance of a medium from its automatic transfer function. */
-bool mv_appearance_from_auto_transfer(mv_appearance *appearance, const mv_asset *asset,
-                                      mv_auto_rank auto_rank, mv_error *error);
-
-/* The RGB colour that tells an automatic volume from the others; NULL if it is the only one. */
-const double *mv_auto_tint(mv_auto_rank auto_rank);
 
 /* Describes `count` label grids of an asset, for the functions of label_styles.h. */
 mv_label_source mv_label_source_of(const mv_asset *asset, const mv_grid *grids, size_t count,

@@ -59,6 +59,7 @@ static bool range_needs_data(const mv_transfer *transfer) {
 static void use_for_drawing(const load_job *job, size_t v) {
     const mv_scene_volume *volume = &job->scene->volumes[v];
     job->usages[v].is_drawn = true;
+    job->usages[v].is_measured |= volume->hides_padding;
     job->usages[v].is_measured |= volume->mode == MV_MODE_ISOSURFACE
                                       ? mv_isovalues_need_data(&volume->isovalues)
                                       : range_needs_data(&volume->transfer);
@@ -123,20 +124,23 @@ static bool check_colors(const mv_asset *asset, mv_error *error) {
                    channels - 3);
 }
 
+bool mv_asset_open(mv_asset *asset, const mv_scene *scene, size_t v, mv_cache_lease *lease,
+                   mv_error *error) {
+    const mv_scene_volume *volume = &scene->volumes[v];
+    asset->path = volume->file;
+    asset->mode = volume->mode;
+    asset->dataset = mv_cache_acquire_dataset(lease, volume->file, &volume->read_options, error);
+    bool has_title = asset->dataset && asset->dataset->header.title && !volume->has_name;
+    asset->title = has_title ? asset->dataset->header.title : volume->name;
+    return asset->dataset && place(volume, scene->unit_mm, asset, error) &&
+           mv_resolve_pick(&asset->dataset->header, &volume->selection, &asset->pick, error) &&
+           check_colors(asset, error);
+}
+
 static bool open_volume(void *user, size_t v, int worker, mv_error *error) {
     (void)worker;
     const load_job *job = user;
-    const mv_scene_volume *volume = &job->scene->volumes[v];
-    mv_asset *asset = &job->assets->volumes[v];
-    asset->path = volume->file;
-    asset->mode = volume->mode;
-    asset->dataset =
-        mv_cache_acquire_dataset(job->assets->lease, volume->file, &volume->read_options, error);
-    bool has_title = asset->dataset && asset->dataset->header.title && !volume->has_name;
-    asset->title = has_title ? asset->dataset->header.title : volume->name;
-    return (asset->dataset && place(volume, job->scene->unit_mm, asset, error) &&
-            mv_resolve_pick(&asset->dataset->header, &volume->selection, &asset->pick, error) &&
-            check_colors(asset, error)) ||
+    return mv_asset_open(&job->assets->volumes[v], job->scene, v, job->assets->lease, error) ||
            mv_volume_error_context(job->scene, v, error);
 }
 
@@ -210,8 +214,8 @@ static bool acquire_drawn(const load_job *job, const mv_scene_volume *volume, bo
                           mv_asset *asset, mv_error *error) {
     mv_grid_form form = volume->mode == MV_MODE_LABELS ? MV_FORM_LABELS
                         : volume->mode == MV_MODE_RGB  ? MV_FORM_COLORS
-                        : volume->may_be_labels        ? MV_FORM_GUESSED
-                                                       : MV_FORM_VALUES;
+
+                                                      : MV_FORM_VALUES;
     const mv_grid_set *set = asset->as_read = acquire(job, asset, form, error);
     if (!set)
         return false;
@@ -232,7 +236,7 @@ static bool acquire_drawn(const load_job *job, const mv_scene_volume *volume, bo
     asset->grid = set->grids;
     if (!has_labels)
         return true;
-    asset->mode = MV_MODE_LABELS;
+
     if (!volume->is_visible || (volume->shading.is_given && !volume->shading.is_on))
         return true;
     if (!is_smoothed &&
@@ -306,14 +310,14 @@ static bool load(load_job *job, mv_error *error) {
     return true;
 }
 
-bool mv_assets_load(mv_assets *assets, const mv_scene *scene, const mv_context *context,
-                    mv_error *error) {
+bool mv_assets_load(mv_assets *assets, const mv_scene *scene, mv_cache_lease *lease,
+                    const mv_context *context, mv_error *error) {
     size_t count = scene->volume_count;
     *assets = (mv_assets){mv_alloc(count, sizeof(mv_asset), error), .volume_count = count};
-    assets->lease = mv_lease_open(context, error);
+    assets->lease = lease;
     load_job job = {assets, scene, mv_alloc(count, sizeof(volume_usage), error),
                     mv_alloc(count, sizeof(size_t), error), .context = context};
-    bool ok = assets->volumes && assets->lease && job.usages && job.order && load(&job, error);
+    bool ok = assets->volumes && job.usages && job.order && load(&job, error);
     free(job.usages);
     free(job.order);
     return ok;

@@ -11,7 +11,7 @@ typedef struct {
     const char *title; /* what a legend or a colour bar calls the volume */
     const mv_dataset *dataset;
     mv_pick pick; /* which channel and time of the dataset are used */
-    mv_mode mode; /* the scene's, or the one that a quick look has chosen */
+    mv_mode mode;
     /* The voxels, in the form that `mode` needs; NULL if nothing draws them. A segmentation has a
      * grid for each of its layers, and mode rgb has three. */
     const mv_grid *grid;
@@ -50,9 +50,14 @@ typedef struct {
     mv_cache_lease *lease; /* keeps the voxels, and results computed from them, in the cache */
 } mv_assets;
 
-/* Loads the scene's volumes through the context's cache. Release the assets even if this fails. */
-bool mv_assets_load(mv_assets *assets, const mv_scene *scene, const mv_context *context,
-                    mv_error *error);
+/* Reads the header of volume `v`, and fills in its place and its pick. Messages omit the file. */
+bool mv_asset_open(mv_asset *asset, const mv_scene *scene, size_t v, mv_cache_lease *lease,
+                   mv_error *error);
+
+/* Loads the scene's volumes through a lease, which the assets take over. Release them even if this
+ * fails. */
+bool mv_assets_load(mv_assets *assets, const mv_scene *scene, mv_cache_lease *lease,
+                    const mv_context *context, mv_error *error);
 /* Warns about whatever is doubtful in the loaded volumes, once for each file. */
 bool mv_assets_warn(const mv_assets *assets, const mv_scene *scene, const mv_context *context,
                     mv_error *error);

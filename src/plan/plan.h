@@ -42,14 +42,10 @@ typedef void mv_opacity_fn(const mv_kernel_params *params, const mv_layer *layer
                            const mv_opacity_query *row, float *amounts);
 
 /* The appearances that all frames of an animation share, in the order of mv_plan's. Automatic
- * ranges and transfer functions are copied from them, so that they do not flicker. */
+ * ranges are copied from them, so that they do not flicker. */
 typedef struct {
     mv_appearance *appearances;
     size_t volume_count, count; /* how many are volumes'; and how many in all, with the slices' */
-    bool data_changes;          /* the frames do not all draw the same voxels */
-    /* The appearances are those of an earlier drawing of this very frame, so the curves of a volume
-     * without a transfer function are copied too. */
-    bool has_final_curves;
 } mv_animation_appearances;
 
 /* The number of items in each of mv_pools' arrays. */

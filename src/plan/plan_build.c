@@ -43,24 +43,17 @@ static const mv_appearance *animation_appearance(const mv_plan *plan, size_t ind
 
 mv_animation_appearances mv_plan_appearances(const mv_plan *plan) {
     return (mv_animation_appearances){plan->appearances, plan->scene->volume_count,
-                                      appearance_count(plan),
-                                      .data_changes = plan->animation.data_changes};
+                                      appearance_count(plan)};
 }
-
-typedef struct {
-    const mv_plan *plan;
-    const mv_auto_rank *auto_ranks;
-} appearance_job;
 
 static bool resolve_appearance(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
-    const appearance_job *job = user;
-    const mv_plan *plan = job->plan;
+    const mv_plan *plan = user;
     size_t v = volume_of(plan, index);
     mv_appearance_source source = {
         &plan->scene->volumes[v],
         &plan->assets->volumes[v],
-        job->auto_ranks[v],
+
         animation_appearance(plan, index),
         plan->scene->unit_mm,
         MV_WITH_THREADS(&plan->context, appearance_count(plan) > 8 ? 1 : plan->context.threads),
@@ -70,21 +63,14 @@ static bool resolve_appearance(void *user, size_t index, int worker, mv_error *e
                                                 &source, error)
                   : !(source.volume->is_visible || source.asset->is_color_source) ||
                         mv_appearance_resolve(&plan->appearances[index], &source, error);
-    const mv_transfer *transfer =
-        slice_of(plan, index) ? &slice_of(plan, index)->transfer : &source.volume->transfer;
-    if (ok && plan->animation.has_final_curves && source.first && !transfer->is_given)
-        ok = mv_appearance_copy_curves(&plan->appearances[index], source.first, error);
     return ok || add_appearance_context(plan, index, error);
 }
 
 bool mv_plan_resolve_appearances(mv_plan *plan, mv_error *error) {
     plan->appearances = mv_alloc(appearance_count(plan), sizeof *plan->appearances, error);
-    mv_auto_rank *auto_ranks = mv_rank_auto_volumes(
-        plan->scene, plan->assets, plan->animation.data_changes, &plan->context, error);
-    bool ok = plan->appearances && auto_ranks &&
-              mv_parallel_for(&plan->context, appearance_count(plan), resolve_appearance,
-                              &(appearance_job){plan, auto_ranks}, error);
-    free(auto_ranks);
+    bool ok = plan->appearances && mv_parallel_for(&plan->context, appearance_count(plan),
+                                                   resolve_appearance, plan, error);
+
     /* A range may outlive this plan: in a printed scene, or in other frames of an animation. */
     return mv_lease_check_files(plan->assets->lease, &plan->context, error) && ok;
 }

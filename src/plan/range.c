@@ -138,18 +138,17 @@ static bool is_centred(const mv_appearance *appearance, const mv_curve *color,
 bool mv_resolve_isovalues(mv_appearance *appearance, const mv_appearance_source *source,
                           mv_error *error) {
     const mv_isovalues *stated = &source->volume->isovalues;
-    appearance->isovalue_count = stated->count ? stated->count : 1;
+    appearance->isovalue_count = stated->count;
     appearance->is_measured = mv_isovalues_need_data(stated);
     appearance->data = mv_grid_range(source->asset->grid);
     for (size_t i = 0; i < appearance->isovalue_count; i++) {
         double given = stated->values[i];
         mv_value_range found;
-        if (stated->count && !stated->is_percentile[i])
+        if (!stated->is_percentile[i])
             found.low = given;
         else if (source->first && i < source->first->isovalue_count)
             found.low = source->first->isovalues[i];
-        else if (!stated->count)
-            found.low = source->auto_rank.auto_transfer->surface;
+
         else if (!measure(&(mv_appearance){.data = mv_data_range(source->asset)}, source,
                           (double[]){given, given}, &found, error))
             return false;

@@ -7,6 +7,9 @@
 #include "base/input.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "scene/keys.h"
+#include "scene/overrides.h"
+#include <stdlib.h>
 
 /* A file with more channels than this holds samples of one quantity, such as diffusion directions,
  * so its channels are not drawn as separate colours. */
@@ -33,56 +36,91 @@ bool mv_is_scene(mv_file_guard *guard, const char *path) {
     return is_text && (*text == '{' || *text == '/' || text == start + sizeof start - 1);
 }
 
-/* `mode` and `channel` may be NULL. */
-static bool add_volume(cJSON *volumes, const char *path, const char *mode, const size_t *channel,
-                       mv_error *error) {
+/* The JSON of one file's volume, with the keys that `set` gives it as volume number `index`. Those
+ * may say how to read the file, so they are needed before its channels can be counted. */
+static cJSON *volume_with_keys(const char *path, size_t index, const cJSON *set, mv_error *error) {
     cJSON *volume = cJSON_CreateObject();
-    return (cJSON_AddItemToArray(volumes, volume) &&
-            cJSON_AddStringToObject(volume, "file", path) &&
-            (!mode || cJSON_AddStringToObject(volume, "mode", mode)) &&
-            (!channel || cJSON_AddNumberToObject(volume, "channel", (double)*channel))) ||
-           mv_fail_memory(error, sizeof *volume);
+    char *name = mv_path_stem(path, error), number[24];
+    bool ok = name && (cJSON_AddStringToObject(volume, "file", path) ||
+                       mv_fail_memory(error, sizeof *volume));
+    snprintf(number, sizeof number, "%zu", index);
+    for (const cJSON *item = set ? set->child : NULL; ok && item; item = item->next) {
+        const char *key = mv_path_below(mv_path_below(item->string, "volumes"), number);
+        key = key ? key : mv_path_below(mv_path_below(item->string, "volumes"), name);
+        if (key && mv_is_read_option(key))
+            ok = mv_override(volume, key, cJSON_Duplicate(item, true), error);
+    }
+    free(name);
+    if (!ok)
+        cJSON_Delete(volume);
+    return ok ? volume : NULL;
 }
 
-static bool add_channels(cJSON *volumes, const char *path, const mv_header *header,
+/* Appends a copy of the volume for each of its channels. */
+static bool add_channels(cJSON *volumes, const cJSON *volume, const mv_header *header,
                          mv_error *error) {
     size_t channels =
         mv_header_count(header, MV_AXIS_CHANNEL) > 1 ? mv_pickable_channels(header) : 1;
+    if (header->is_label_map || (header->is_color && channels >= 3) || channels > MAX_CHANNELS)
+        channels = 1;
     /* If the file has a time axis too, channel 0 is left unstated, so that the warning about
      * further volumes is still given. */
     bool is_all = channels == mv_header_channels(header), ok = true;
-    const char *mode = header->is_label_map                ? "labels"
-                       : header->is_color && channels >= 3 ? "rgb"
-                                                           : NULL;
-    if (mode || channels == 1 || channels > MAX_CHANNELS)
-        return add_volume(volumes, path, mode, NULL, error);
-    for (size_t c = 0; ok && c < channels; c++)
-        ok = add_volume(volumes, path, NULL, c || is_all ? &c : NULL, error);
-    return ok;
+    for (size_t c = 0; ok && c < channels; c++) {
+        cJSON *copy = cJSON_Duplicate(volume, true);
+        ok = cJSON_AddItemToArray(volumes, copy) &&
+             (channels == 1 || !(c || is_all) ||
+              cJSON_AddNumberToObject(copy, "channel", (double)c));
+    }
+    return ok || mv_fail_memory(error, sizeof *volume);
 }
 
-static bool add_files(cJSON *volumes, char *const *paths, size_t count, const mv_context *context,
-                      mv_error *error) {
-    mv_cache_lease *lease = mv_lease_open(context, error);
-    bool ok = lease != NULL;
-    for (size_t i = 0; ok && i < count; i++) {
-        const mv_dataset *dataset =
-            mv_cache_acquire_dataset(lease, paths[i], &(mv_read_options){0}, error);
-        ok = dataset ? add_channels(volumes, paths[i], &dataset->header, error)
-                     : mv_error_context(error, "%s", paths[i]);
-    }
-    mv_lease_close(lease);
-    return ok && (cJSON_GetArraySize(volumes) <= MV_MAX_VOLUMES ||
+static bool add_file(cJSON *volumes, size_t *added, const mv_quick_look_request *request,
+                     size_t file, mv_cache_lease *lease, mv_error *error) {
+    const char *path = request->paths[file];
+    cJSON *volume = volume_with_keys(path, *added, request->set, error),
+          *last = volumes->child ? volumes->child->prev : NULL;
+    mv_data_kind kind = request->kinds.of_file[request->kinds.count > 1 ? file : 0];
+    mv_read_options options = {0};
+    bool ok = volume &&
+              (kind == MV_DATA_AUTO ||
+               mv_override(volume, "as", cJSON_CreateString(mv_data_kinds.names[kind]), error)) &&
+              mv_read_options_from_json(&options, volume, "", error);
+    const mv_dataset *dataset = ok ? mv_cache_acquire_dataset(lease, path, &options, error) : NULL;
+    ok = dataset ? add_channels(volumes, volume, &dataset->header, error)
+                 : mv_error_context(error, "%s", path);
+    for (last = last ? last->next : volumes->child; last; last = last->next)
+        ++*added;
+    mv_read_options_release(&options);
+    cJSON_Delete(volume);
+    return ok && (*added <= MV_MAX_VOLUMES ||
                   mv_fail(error, "that makes more than %d volumes", MV_MAX_VOLUMES));
 }
 
-cJSON *mv_quick_look(char *const *paths, size_t count, const mv_context *context,
+static bool add_files(cJSON *volumes, const mv_quick_look_request *request,
+                      const mv_context *context, mv_error *error) {
+    if (request->kinds.count > 1 && request->kinds.count != request->count)
+        return mv_fail(error,
+                       "--as names %zu kinds for %zu files; give one for all, or one for each",
+                       request->kinds.count, request->count);
+    mv_cache_lease *lease = mv_lease_open(context, error);
+    bool ok = lease != NULL;
+    for (size_t i = 0, added = 0; ok && i < request->count; i++)
+        ok = add_file(volumes, &added, request, i, lease, error);
+    mv_lease_close(lease);
+    return ok;
+}
+
+cJSON *mv_quick_look(const mv_quick_look_request *request, const mv_context *context,
                      bool keeps_headers, mv_error *error) {
-    cJSON *tree = cJSON_CreateObject(), *volumes = cJSON_AddArrayToObject(tree, "volumes");
+    cJSON *tree = cJSON_CreateObject(),
+          *volumes = cJSON_AddNumberToObject(tree, "version", MV_SCENE_VERSION)
+                         ? cJSON_AddArrayToObject(tree, "volumes")
+                         : NULL;
     mv_context used = *context;
     if (!keeps_headers)
         used.shared.cache = mv_volume_cache_create(0, error);
-    bool ok = volumes && used.shared.cache ? add_files(volumes, paths, count, &used, error)
+    bool ok = volumes && used.shared.cache ? add_files(volumes, request, &used, error)
                                            : mv_fail_memory(error, 0);
     if (!keeps_headers)
         mv_volume_cache_destroy(used.shared.cache);
@@ -90,12 +128,4 @@ cJSON *mv_quick_look(char *const *paths, size_t count, const mv_context *context
         return tree;
     cJSON_Delete(tree);
     return NULL;
-}
-
-void mv_quick_look_mark(mv_scene *scene, const cJSON *tree) {
-    scene->is_quick_look = true;
-    const cJSON *volume = cJSON_GetObjectItemCaseSensitive(tree, "volumes")->child;
-    for (size_t i = 0; volume && i < scene->volume_count; i++, volume = volume->next)
-        scene->volumes[i].may_be_labels =
-            !cJSON_HasObjectItem(volume, "mode") && !cJSON_HasObjectItem(volume, "transfer");
 }

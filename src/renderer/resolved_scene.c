@@ -7,6 +7,7 @@
 #include "base/relative_path.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "guess/guess.h"
 #include "scene/complete.h"
 #include "scene/keys.h"
 #include "scene/overrides.h"
@@ -170,6 +171,7 @@ static void resolve_source(editor *edit, cJSON *item, const mv_world *world, siz
     const mv_scene_volume *volume = &world->scene.volumes[v];
     const mv_asset *asset = &world->assets.volumes[v];
     const mv_header *header = &asset->dataset->header;
+    cJSON_DeleteItemFromObjectCaseSensitive(item, "as");
     if (*volume->name && !header->title)
         set_text(edit, item, "name", volume->name);
     if (header->entry_count > 1)
@@ -212,6 +214,8 @@ static void resolve_volume(editor *edit, cJSON *item, const mv_world *world, siz
     /* The interpolation may have come from a preset or file, which the resolved curves replace. */
     if (volume->interpolation == MV_INTERPOLATE_NEAREST)
         set_text(edit, item, "interpolation", "nearest");
+    if (asset->grid != asset->as_read->grids && volume->smooth == 0)
+        set(edit, item, "hide_padding", cJSON_CreateTrue());
     resolve_transfer(edit, item, &volume->transfer, appearance, projects);
     if (!projects)
         resolve_shading(edit, item, &appearance->shading);
@@ -232,7 +236,8 @@ static void resolve_slice(editor *edit, cJSON *item, const mv_world *world, size
 static void resolve_settings(editor *edit, cJSON *tree, const mv_figure *figure) {
     const mv_world *world = figure->world;
     cJSON_DeleteItemFromObjectCaseSensitive(tree, "$schema"); /* its path may be relative */
-    set_number(edit, tree, "version", MV_SCENE_VERSION);
+    if (!member(tree, "version"))
+        set_number(edit, tree, "version", 1);
     if (world->scene.has_units)
         set_text(edit, tree, "units", mv_unit_name(world->scene.unit_mm));
     set(edit, tree, "image.size", cJSON_CreateIntArray(figure->view.image.size, 2));
@@ -256,7 +261,8 @@ char *mv_resolve_scene(cJSON *tree, const char *path, const char *folder, const 
                        mv_error *error) {
     MV_USE_C_LOCALE();
     const mv_world *world = figure->world;
-    editor edit = {true, error, .fixes_places = !world->scene.is_quick_look};
+    editor edit = {mv_apply_guess(tree, world->scene.guess, error), error,
+                   .fixes_places = !world->scene.is_quick_look};
     resolve_settings(&edit, tree, figure);
     size_t v = 0, s = 0;
     cJSON *item;

@@ -5,13 +5,19 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "cpu/isa.h"
+#include "guess/guess.h"
 
 static bool build(mv_world *world, const mv_context *context, const mv_world_options *options,
                   mv_error *error) {
     double start = mv_now_ms();
     mv_isa isa;
     if (!mv_choose_isa(NULL, &isa, error) ||
-        !mv_assets_load(&world->assets, &world->scene, context, error) ||
+        !(world->assets.lease = mv_lease_open(context, error)) ||
+        (mv_needs_guess(&world->scene) &&
+         !mv_complete_by_guess(&world->scene,
+                               options->first ? options->first->scene.guess : options->guess,
+                               world->assets.lease, context, error)) ||
+        !mv_assets_load(&world->assets, &world->scene, world->assets.lease, context, error) ||
         !mv_assets_warn(&world->assets, &world->scene, context, error))
         return false;
     world->load_ms = mv_now_ms() - start;

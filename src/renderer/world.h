@@ -23,11 +23,12 @@ typedef struct {
 /* All zeros is right for a single picture. The pointers are read only while the world is made. */
 typedef struct {
     bool never_skips; /* marches through empty space too, to show that no pixel changes */
-    /* For a later frame of an animation, the first frame's world. Automatic ranges and the centre
-     * are copied from it, so that they do not flicker. */
+    /* For a later frame of an animation, the first frame's world. Guessed keys, automatic ranges
+     * and the centre are copied from it, so that they do not flicker. */
     const mv_world *first;
-    /* Without `first`: appearances to take automatic values from, such as those that suit a whole
-     * animation, and the centre for clip planes. Each may be left as zeros. */
+    /* Without `first`: a guess and appearances to take automatic values from, such as those that
+     * suit a whole animation, and the centre for clip planes. Each may be left as zeros. */
+    const struct cJSON *guess;
     mv_animation_appearances animation;
     const mv_vec *centre;
 } mv_world_options;

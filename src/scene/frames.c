@@ -238,13 +238,16 @@ bool mv_frames_differ_only_in_view(const mv_frames *frames, int a, int b) {
     return true;
 }
 
-bool mv_frames_view(const mv_frames *frames, int frame, mv_view_params *view, mv_error *error) {
+bool mv_frames_view(const mv_frames *frames, int frame, const cJSON *guess, mv_view_params *view,
+                    mv_error *error) {
     cJSON *tree = cJSON_CreateObject();
     bool ok = tree || mv_fail_memory(error, sizeof *tree);
     for (const cJSON *item = frames->tree->child; ok && item; item = item->next)
-        ok = !is_in_view(item->string) ||
+        ok = !(is_in_view(item->string) || strcmp(item->string, "version") == 0) ||
              mv_override(tree, item->string, cJSON_Duplicate(item, true), error);
-    ok = ok && apply_keys(tree, frames, frame, true, error) && mv_view_from_json(view, tree, error);
+    ok = ok && apply_keys(tree, frames, frame, true, error) &&
+         mv_fill_absent_key(tree, cJSON_GetObjectItemCaseSensitive(guess, "camera"), error) &&
+         mv_view_from_json(view, tree, error);
     cJSON_Delete(tree);
     return ok;
 }

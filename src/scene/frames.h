@@ -35,8 +35,9 @@ bool mv_frames_scene(mv_file_guard *guard, const mv_frames *frames, int frame, m
 bool mv_frames_differ_only_in_view(const mv_frames *frames, int a, int b);
 
 /* Reads only a frame's `camera` and `image`. The scene must already have been read without an
- * error. */
-bool mv_frames_view(const mv_frames *frames, int frame, mv_view_params *view, mv_error *error);
+ * error. Absent keys of the camera are taken from `guess`, which may be NULL. */
+bool mv_frames_view(const mv_frames *frames, int frame, const cJSON *guess, mv_view_params *view,
+                    mv_error *error);
 
 void mv_frames_release(mv_frames *frames);
 

@@ -28,10 +28,29 @@ MV_KEY_READER(mv_read_isovalues);     /* mv_isovalues */
 MV_KEY_READER(mv_read_slices);        /* mv_scene */
 MV_KEY_READER(mv_read_lights);        /* mv_scene_lights */
 
+/* The defaults that depend on a scene's version. */
+typedef struct {
+    bool is_fine, fits_content;
+    mv_mode mode;
+} mv_version_defaults;
+
+/* Those of the scene that this node is a part of. */
+mv_version_defaults mv_defaults_for(const mv_json *node);
+
 /* A volume in which every key has its default. */
 extern const mv_scene_volume mv_default_volume;
 
 const char *mv_mode_name(mv_mode mode);
+extern const mv_choices mv_data_kinds; /* in the order of mv_data_kind */
+
+/* Whether a path within a volume leads to one of the keys that say how to read its file. */
+bool mv_is_read_option(const char *path);
+
+/* Reads just those keys of a volume that say how to read its file. Release the options even if this
+ * fails. */
+bool mv_read_options_from_json(mv_read_options *options, const cJSON *volume,
+                               const char *scene_path, mv_error *error);
+void mv_read_options_release(mv_read_options *options);
 const char *mv_scale_name(mv_scale_kind kind);
 
 /* The anatomical name of one of the six directions that mv_read_view gives. */

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 
 enum { MAX_PARTS = 16, MAX_PATHS = 1 << 16 };
@@ -263,4 +264,33 @@ bool mv_overrides_apply(const mv_overrides *overrides, cJSON *tree, const char *
     }
     mv_scene_editor_release(&editor);
     return ok;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
+bool mv_fill_absent_key(cJSON *to, const cJSON *item, mv_error *error) {
+    if (!item || strcmp(item->string, "//") == 0)
+        return true;
+    cJSON *own = cJSON_GetObjectItemCaseSensitive(to, item->string);
+    if (own)
+        return mv_fill_absent_keys(own, item, error);
+    cJSON *copy = cJSON_Duplicate(item, true);
+    if (cJSON_AddItemToObject(to, item->string, copy))
+        return true;
+    cJSON_Delete(copy);
+    return mv_fail_memory(error, sizeof *copy);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+bool mv_fill_absent_keys(cJSON *to, const cJSON *from, mv_error *error) {
+    bool ok = true;
+    for (const cJSON *item = cJSON_IsObject(to) && cJSON_IsObject(from) ? from->child : NULL;
+         ok && item; item = item->next)
+        ok = mv_fill_absent_key(to, item, error);
+    return ok;
+}
+
+const char *mv_path_below(const char *path, const char *part) {
+    size_t length = strlen(part);
+    return path && strncmp(path, part, length) == 0 && path[length] == '.' ? path + length + 1
+                                                                           : NULL;
 }

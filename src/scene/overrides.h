@@ -43,6 +43,14 @@ typedef struct {
 bool mv_scene_editor_set(mv_scene_editor *editor, const char *path, cJSON *value, mv_error *error);
 void mv_scene_editor_release(mv_scene_editor *editor);
 
+/* These give the object `to` a copy of another object's member, which may be NULL, or of all its
+ * members, as far as `to` lacks them. Objects that both have are filled in the same way. */
+bool mv_fill_absent_key(cJSON *to, const cJSON *item, mv_error *error);
+bool mv_fill_absent_keys(cJSON *to, const cJSON *from, mv_error *error);
+
+/* The rest of a path after its first part, if that is `part`; else NULL. The path may be NULL. */
+const char *mv_path_below(const char *path, const char *part);
+
 /* Whether this item of a scene is a file's name. */
 bool mv_names_file(const cJSON *item);
 

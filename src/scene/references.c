@@ -190,7 +190,7 @@ static bool check_keys_of(const name_index *all, const mv_json *item, mv_error *
     const mv_scene_volume *volumes = all->scene->volumes, *volume = &volumes[item->index];
     mv_json transfer = mv_json_member(item, "transfer"),
             color_by = mv_json_member(item, "color_by");
-    bool has_labels = volume->mode == MV_MODE_LABELS;
+    bool has_labels = volume->mode == MV_MODE_LABELS || volume->mode == MV_MODE_AUTO;
     mv_mode source = volumes[volume->color_by.volume.index].mode;
     const struct {
         mv_json key;

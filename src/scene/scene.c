@@ -67,11 +67,11 @@ static MV_KEY_READER(read_volumes) {
 
 static const mv_key keys[] = {
     {"volumes", read_volumes, .is_required = true},
-    {"image", read_image, FIELD(view.image)}, /* mv_view_from_json uses rows 1 and 2 */
+    {"image", read_image, FIELD(view.image)}, /* mv_view_from_json uses rows 1 to 3 */
     {"camera", mv_read_camera, FIELD(view.camera)},
+    {"version", .read = mv_read_nothing},
     {"render", read_render, FIELD(render)},
     {"units", .read = read_units},
-    {"version", .read = mv_read_nothing},
     {"$schema", .read = mv_read_nothing},
     {"clip", mv_read_clip, FIELD(clip)},
     /* scene/frames.c has removed this key; its row is here for spelling suggestions. */
@@ -84,13 +84,23 @@ static const mv_key keys[] = {
 /* The version is checked first, because a later version's keys would be reported as unknown. */
 static bool check_version(const mv_json *root, mv_error *error) {
     mv_json node = mv_json_member(root, "version");
-    size_t version = MV_SCENE_VERSION;
+    size_t version = 1;
     if (node.item && !mv_json_whole(&node, 1, 1e9, &version, error))
         return false;
     return version <= MV_SCENE_VERSION ||
-           mv_fail(error,
-                   "the scene is of version %zu, and this mvrender reads version %d; upgrade it",
-                   version, MV_SCENE_VERSION);
+           mv_fail(
+               error,
+               "the scene is of version %zu, and this mvrender reads up to version %d; upgrade it",
+               version, MV_SCENE_VERSION);
+}
+
+mv_version_defaults mv_defaults_for(const mv_json *node) {
+    static const mv_version_defaults by_version[MV_SCENE_VERSION] = {
+        {false, false, MV_MODE_COMPOSITE}, {true, true, MV_MODE_AUTO}};
+    while (node->parent)
+        node = node->parent;
+    double version = cJSON_GetNumberValue(mv_json_member(node, "version").item);
+    return by_version[version >= 1 && version <= MV_SCENE_VERSION ? (int)version - 1 : 0];
 }
 
 static const mv_scene default_scene = {
@@ -104,6 +114,24 @@ static const mv_scene default_scene = {
     .lights = {.headlight = 1, .resolution = 128},
 };
 
+static mv_scene scene_with_defaults(const mv_json *root) {
+    mv_scene scene = default_scene;
+    scene.render.is_fine = mv_defaults_for(root).is_fine;
+    scene.view.camera.fits_content = mv_defaults_for(root).fits_content;
+    return scene;
+}
+
+static bool keep_tree(mv_scene *scene, const mv_json *root, mv_error *error) {
+    bool may_need_guess = false;
+    for (const mv_scene_volume *volume = scene->volumes;
+         volume < scene->volumes + scene->volume_count; volume++)
+        may_need_guess |= mv_leaves_looks_open(volume);
+    const char *path = mv_json_source_of(root)->path;
+    return !may_need_guess || ((scene->path = mv_format(error, "%s", path ? path : "")) &&
+                               ((scene->tree = cJSON_Duplicate(root->item, true)) ||
+                                mv_fail_memory(error, sizeof *scene->tree)));
+}
+
 bool mv_scene_create(mv_scene *scene, size_t count, mv_error *error) {
     *scene = default_scene;
     scene->volumes = mv_alloc(count, sizeof *scene->volumes, error);
@@ -113,20 +141,34 @@ bool mv_scene_create(mv_scene *scene, size_t count, mv_error *error) {
 bool mv_scene_from_json(mv_scene *scene, const cJSON *tree, const mv_json_source *source,
                         mv_error *error) {
     MV_USE_C_LOCALE();
-    *scene = default_scene;
     mv_json root = {.item = tree, .source = source};
+    *scene = scene_with_defaults(&root);
     bool ok = true;
     return check_version(&root, error) &&
            mv_json_should_continue(&root, mv_json_object(&root, MV_NAMES(keys), scene, error), &ok,
                                    error) &&
-           scene->volumes && mv_link_references(&root, scene, ok, error) && ok;
+           scene->volumes && mv_link_references(&root, scene, ok, error) && ok &&
+           keep_tree(scene, &root, error);
+}
+
+bool mv_scene_read_again(mv_scene *scene, mv_file_guard *guard, mv_error *error) {
+    mv_scene old = *scene;
+    bool ok =
+        mv_scene_from_json(scene, old.tree, &(mv_json_source){guard, .path = old.path}, error);
+    memcpy(scene->view.image.size, old.view.image.size, sizeof old.view.image.size);
+    scene->render.is_exact = old.render.is_exact;
+    scene->is_quick_look = old.is_quick_look;
+    for (size_t v = 0; ok && v < old.volume_count; v++)
+        scene->volumes[v].read_options.memory = old.volumes[v].read_options.memory;
+    mv_scene_release(&old);
+    return ok;
 }
 
 bool mv_view_from_json(mv_view_params *view, const cJSON *tree, mv_error *error) {
     MV_USE_C_LOCALE();
-    mv_scene scene = default_scene;
-    bool ok = mv_json_object(&(mv_json){.item = tree}, (mv_names){keys + 1, 2, sizeof *keys},
-                             &scene, error);
+    mv_json root = {.item = tree};
+    mv_scene scene = scene_with_defaults(&root);
+    bool ok = mv_json_object(&root, (mv_names){keys + 1, 3, sizeof *keys}, &scene, error);
     *view = scene.view;
     return ok;
 }
@@ -140,5 +182,8 @@ void mv_scene_release(mv_scene *scene) {
     free(scene->clip.planes);
     mv_overlays_release(&scene->overlays);
     free(scene->volumes);
+    cJSON_Delete(scene->tree);
+    cJSON_Delete(scene->guess);
+    free(scene->path);
     *scene = (mv_scene){0};
 }

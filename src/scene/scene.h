@@ -1,5 +1,5 @@
 /* A scene as its file states it, checked, with the fixed defaults filled in. What depends on the
- * data (the fit, ranges, automatic transfer functions) is left to src/plan. */
+ * data (the fit, ranges, automatic transfer functions) is left to src/guess and src/plan. */
 #ifndef MV_SCENE_SCENE_H
 #define MV_SCENE_SCENE_H
 
@@ -11,7 +11,7 @@
 #include "transfer/transfer.h"
 
 enum {
-    MV_SCENE_VERSION = 1,
+    MV_SCENE_VERSION = 2,
     MV_MAX_PICTURE_SIDE = 32768,
     MV_MAX_VOLUMES = 1 << 16,
     MV_MAX_VIEWS = 64,
@@ -29,7 +29,24 @@ typedef enum {
     MV_MODE_ISOSURFACE,
     MV_MODE_LABELS,
     MV_MODE_RGB,
+    MV_MODE_AUTO, /* src/guess replaces it before any data is drawn */
 } mv_mode;
+
+/* The values of a volume's `as`, and the kinds of data that src/guess tells apart. The earlier a
+ * kind, the more say it has in the camera. */
+typedef enum {
+    MV_DATA_AUTO,
+    MV_DATA_CT,
+    MV_DATA_MR,
+    MV_DATA_EM,
+    MV_DATA_FLUORESCENCE,
+    MV_DATA_RGB,
+    MV_DATA_LABELS,
+    MV_DATA_STAT,
+    MV_DATA_PET,
+    MV_DATA_FIELD,
+    MV_DATA_KIND_COUNT
+} mv_data_kind;
 
 /* Whether the mode is an intensity projection: maximum, minimum or average. */
 static inline bool mv_mode_projects(mv_mode mode) {
@@ -100,7 +117,7 @@ static inline bool mv_isovalues_need_data(const mv_isovalues *isovalues) {
     bool has_percentile = false;
     for (size_t i = 0; i < isovalues->count; i++)
         has_percentile |= isovalues->is_percentile[i];
-    return has_percentile || !isovalues->count;
+    return has_percentile;
 }
 
 typedef enum { MV_BLENDING_ADD, MV_BLENDING_OVER, MV_BLENDING_MAX } mv_blending;
@@ -124,7 +141,8 @@ typedef struct {
     double smooth; /* a length in scene units; 0 for none, and NaN to choose one from the spacing */
     bool is_visible;
     mv_mode mode;
-    bool may_be_labels; /* in a quick look, use mode `labels` if the data seems to be labels */
+    mv_data_kind kind;
+    bool hides_padding;
     mv_isovalues isovalues;
     bool has_caps;      /* an isosurface is closed where it is cut */
     mv_blending blend;  /* of a projection */
@@ -137,6 +155,9 @@ typedef struct {
     mv_scene_color_by color_by;
     bool has_error; /* a key has an error; only `file` and `name` are valid, and may be NULL */
 } mv_scene_volume;
+
+/* Whether a volume leaves its mode, its colours or its isovalue to be guessed. */
+bool mv_leaves_looks_open(const mv_scene_volume *volume);
 
 /* An unlit plane through a volume, which may itself be hidden. */
 typedef struct {
@@ -194,6 +215,8 @@ typedef struct {
     bool is_exact; /* the GPU must give the CPU's pixels, bit for bit */
 } mv_scene_render;
 
+struct cJSON;
+
 typedef struct {
     double unit_mm; /* the length of a scene unit, in millimetres */
     bool has_units; /* the scene states its `units`; otherwise millimetres are assumed */
@@ -207,9 +230,14 @@ typedef struct {
     mv_scene_lights lights;
     mv_scene_overlays overlays;
     bool is_quick_look; /* built from file names, so there is no JSON for messages to cite */
+
+    /* A copy of the scene's JSON and of its path, kept only if some volume may need a guess; and
+     * the guess that has been added to that JSON, or NULL. */
+    struct cJSON *tree, *guess;
+    char *path;
 } mv_scene;
 
-struct cJSON;
+struct mv_file_guard;
 struct mv_json_source;
 
 /* Reads a scene from its JSON. Release the scene even if this fails. Messages omit the scene's
@@ -218,7 +246,11 @@ struct mv_json_source;
 bool mv_scene_from_json(mv_scene *scene, const struct cJSON *tree,
                         const struct mv_json_source *source, mv_error *error);
 
-/* Reads a tree that has only the keys `camera` and `image`. */
+/* Reads a scene's own `tree` once more, after it has been changed. What its caller had set is kept:
+ * the picture's size, exactness, `is_quick_look`, and voxels in memory. */
+bool mv_scene_read_again(mv_scene *scene, struct mv_file_guard *guard, mv_error *error);
+
+/* Reads a tree that has only the keys `version`, `camera` and `image`. */
 bool mv_view_from_json(mv_view_params *view, const struct cJSON *tree, mv_error *error);
 
 /* Makes a scene with every default and no volumes, but with room for `count` of them. */

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "scene/keys.h"
+#include "scene/overrides.h"
 
 static MV_KEY_READER(read_raw_size) {
     return mv_json_three_wholes(node, "[x, y, z] in voxels", 1, MV_MAX_SIDE, field, error);
@@ -88,7 +89,11 @@ static MV_KEY_READER(read_smooth) {
 }
 
 static const mv_choices modes = {
-    "mode", {"composite", "mip", "minip", "average", "isosurface", "labels", "rgb"}};
+    "mode", {"composite", "mip", "minip", "average", "isosurface", "labels", "rgb", "auto"}};
+
+const mv_choices mv_data_kinds = {
+    "kind of data",
+    {"auto", "ct", "mr", "em", "fluorescence", "rgb", "labels", "stat", "pet", "field"}};
 
 const char *mv_mode_name(mv_mode mode) {
     return modes.names[mode];
@@ -163,6 +168,9 @@ static const mv_key keys[] = {
     {"interpolation", mv_read_choice, FIELD(interpolation), .choices = &interpolations},
     {"smooth", read_smooth, FIELD(smooth)},
     {"mode", mv_read_choice, FIELD(mode), .choices = &modes},
+    {"as", mv_read_choice, FIELD(kind), .choices = &mv_data_kinds, .has_no_default = true},
+
+    {"hide_padding", mv_read_bool, FIELD(hides_padding), .has_no_default = true},
     {"transfer", .read = read_transfer},
     {"shading", read_shading, FIELD(shading)},
     {"visible", mv_read_bool, FIELD(is_visible)},
@@ -221,6 +229,7 @@ static bool check_keys_suit_mode(const mv_json *node, const mv_scene_volume *vol
 MV_KEY_READER(mv_read_volume) {
     mv_scene_volume *volume = field;
     *volume = mv_default_volume;
+    volume->mode = mv_defaults_for(node).mode;
     bool ok = true;
     if (!mv_json_should_continue(node, mv_json_object(node, MV_NAMES(keys), volume, error), &ok,
                                  error))
@@ -232,18 +241,58 @@ MV_KEY_READER(mv_read_volume) {
             return false;
     }
     /* After an error, `mode` may be absent only because of a typo, so the keys are not checked
-     * against the default mode. */
-    if (ok || stated_mode(node) >= 0)
+     * against the default mode. An automatic mode is checked once it has been guessed. */
+    if ((ok || stated_mode(node) >= 0) && volume->mode != MV_MODE_AUTO)
         ok = check_keys_suit_mode(node, volume, error) && ok;
     volume->has_error = !ok;
     return ok;
 }
 
+bool mv_leaves_looks_open(const mv_scene_volume *volume) {
+    if (volume->mode == MV_MODE_AUTO ||
+        (volume->mode == MV_MODE_ISOSURFACE && !volume->isovalues.count))
+        return true;
+    return !volume->transfer.is_given && volume->mode < MV_MODE_LABELS && !volume->is_signed &&
+           volume->isovalues.count <= 1;
+}
+
+static bool fills_read_options(const mv_key *key) {
+    return key->offset >= offsetof(mv_scene_volume, read_options) &&
+           key->offset < offsetof(mv_scene_volume, read_options) + sizeof(mv_read_options);
+}
+
+bool mv_is_read_option(const char *path) {
+    for (const mv_key *key = keys; key < keys + MV_COUNT(keys); key++)
+        if (fills_read_options(key) &&
+            (strcmp(path, key->name) == 0 || mv_path_below(path, key->name)))
+            return true;
+    return false;
+}
+
+bool mv_read_options_from_json(mv_read_options *options, const cJSON *volume,
+                               const char *scene_path, mv_error *error) {
+    mv_json root = {volume, .source = &(mv_json_source){.path = scene_path}};
+    mv_scene_volume read = {0};
+    bool ok = true;
+    for (const mv_key *key = keys; ok && key < keys + MV_COUNT(keys); key++) {
+        mv_json node = mv_json_member(&root, key->name);
+        if (node.item && fills_read_options(key))
+            ok = key->read(&node, key, (char *)&read + key->offset, error);
+    }
+    *options = read.read_options;
+    return ok;
+}
+
+void mv_read_options_release(mv_read_options *options) {
+    free(options->dataset);
+    free(options->grid);
+}
+
 void mv_volume_release(mv_scene_volume *volume) {
     free(volume->file);
     free(volume->name);
-    free(volume->read_options.dataset);
-    free(volume->read_options.grid);
+
+    mv_read_options_release(&volume->read_options);
     mv_scene_labels_release(&volume->labels);
     mv_transfer_release(&volume->transfer);
     mv_clipping_release(&volume->clipping);

@@ -274,24 +274,6 @@ static bool load_voxels(item *header, const mv_context *context, mv_error *error
                : mv_input_fail_changed(error);
 }
 
-static uint64_t hash_options(const mv_read_options *options) {
-    const mv_raw_layout *raw = &options->raw;
-    const uint64_t facts[] = {raw->size[0],
-                              raw->size[1],
-                              raw->size[2],
-                              raw->type,
-                              raw->big_endian,
-                              raw->has_offset + raw->offset,
-                              raw->channels,
-                              options->has_series + options->series,
-                              options->level,
-                              options->wants_suv,
-                              options->resamples_uneven,
-                              options->dataset ? mv_hash_text(options->dataset) : 0,
-                              options->grid ? mv_hash_text(options->grid) : 0};
-    return MV_HASH(0, facts);
-}
-
 static bool make_header_key(const char *path, const mv_read_options *options, item_key *key,
                             dataset_stamp *stamp, mv_error *error) {
     char *folder = mv_path_beside(path, ".", error);
@@ -302,7 +284,7 @@ static bool make_header_key(const char *path, const mv_read_options *options, it
     add_to_stamp(stamp, &of_file);
 
     *key = (item_key){HEADER, .words = {of_file.st_dev, of_file.st_ino, of_folder.st_dev,
-                                        of_folder.st_ino, hash_options(options)}};
+                                        of_folder.st_ino, mv_hash_read_options(0, options)}};
     if (options->memory.voxels) {
         const size_t words[4] = {SIZE_MAX, (size_t)options->memory.voxels, options->memory.size,
                                  options->memory.version};

@@ -76,9 +76,6 @@ bool mv_grid_index_labels(mv_grid *grid, bool is_binary, const mv_context *conte
 /* Returns the end of the run of equal voxels that starts at `index`, up to `end`. */
 size_t mv_grid_run_end(const mv_grid *grid, size_t index, size_t end);
 
-/* A heuristic: whether the grid seems to be a label map with several regions. */
-bool mv_grid_looks_labelled(const mv_grid *grid);
-
 /* Makes a grid of smoothed normals from a label grid. A voxel near the surface of its region gets a
  * normal in a 16-bit octahedral encoding, and any other voxel gets 0. */
 bool mv_grid_of_normals(mv_grid *normals, const mv_grid *labels, const mv_context *context,

@@ -17,14 +17,6 @@ static int threads_for(const mv_grid *grid, const mv_context *context) {
     return useful < (size_t)context->threads ? (int)useful : context->threads;
 }
 
-static bool convert_to_form(mv_grid *grid, mv_grid_form form, const mv_context *context,
-                            mv_error *error) {
-    if (form == MV_FORM_LABELS || form == MV_FORM_NONZERO)
-        return mv_grid_index_labels(grid, form == MV_FORM_NONZERO, context, error);
-    return form != MV_FORM_GUESSED || !mv_grid_looks_labelled(grid) ||
-           mv_grid_index_labels(grid, false, context, error) || error->fault == MV_BAD_INPUT;
-}
-
 /* An alpha that is opaque throughout, or that its writer has left at 0, is dropped. */
 static bool resolve_alpha(mv_grid_set *set, bool is_premultiplied, const mv_context *context,
                           mv_error *error) {
@@ -39,7 +31,8 @@ static bool resolve_alpha(mv_grid_set *set, bool is_premultiplied, const mv_cont
 
 bool mv_grid_set_pick(mv_grid_set *set, const mv_dataset *dataset, mv_pick pick, mv_grid_form form,
                       const mv_context *context, mv_error *error) {
-    bool is_layered = pick.is_all_layers && (form == MV_FORM_LABELS || form == MV_FORM_NONZERO);
+    bool has_labels = form == MV_FORM_LABELS || form == MV_FORM_NONZERO,
+         is_layered = pick.is_all_layers && has_labels;
     size_t count = is_layered ? mv_pickable_channels(&dataset->header) : 1;
     bool has_alpha = form == MV_FORM_COLORS && dataset->header.has_alpha && !pick.channel;
     if (!create(set, form == MV_FORM_COLORS ? 3U + has_alpha : count, error))
@@ -47,8 +40,9 @@ bool mv_grid_set_pick(mv_grid_set *set, const mv_dataset *dataset, mv_pick pick,
     for (size_t i = 0; i < set->count; i++, pick.channel++) {
         mv_grid *grid = &set->grids[i];
         if (!mv_grid_pick(grid, dataset, pick, error) ||
-            !convert_to_form(grid, form, MV_WITH_THREADS(context, threads_for(grid, context)),
-                             error))
+            (has_labels &&
+             !mv_grid_index_labels(grid, form == MV_FORM_NONZERO,
+                                   MV_WITH_THREADS(context, threads_for(grid, context)), error)))
             return false;
     }
     context = MV_WITH_THREADS(context, threads_for(set->grids, context));

@@ -10,7 +10,7 @@ typedef enum {
     MV_FORM_COLORS,  /* three channels, starting at the picked one; then alpha, if it is used */
     MV_FORM_LABELS,  /* a label grid for each layer of the segmentation */
     MV_FORM_NONZERO, /* as MV_FORM_LABELS, but every nonzero value becomes label 1 */
-    MV_FORM_GUESSED, /* a label grid if the values seem to be labels, and otherwise scalars */
+
 } mv_grid_form;
 
 typedef enum {

@@ -8,7 +8,7 @@
 #include "base/parallel.h"
 #include "volume/grid.h"
 
-enum { CHUNK_VOXELS = 1 << 18, MAX_LABELS = 1 << 22, RECENT = 1024, SAMPLED_ROWS = 4096 };
+enum { CHUNK_VOXELS = 1 << 18, MAX_LABELS = 1 << 22, RECENT = 1024 };
 
 typedef struct {
     int64_t *labels;
@@ -165,46 +165,4 @@ bool mv_grid_index_labels(mv_grid *grid, bool is_binary, const mv_context *conte
     if (ok)
         *grid = indexed;
     return ok;
-}
-
-/* Statistics of the runs of nonzero voxels in a sample of rows. */
-typedef struct {
-    size_t filled, empty, runs, long_runs;
-    size_t borders, unit_steps; /* between two runs; and those whose values differ by 1 */
-    double least, most;
-} row_stats;
-
-static bool count_runs(const mv_grid *grid, size_t first, row_stats *stats) {
-    double before = 0;
-    for (size_t i = first, end = first + grid->size[0], next; i < end; i = next) {
-        double value = mv_grid_value(grid, i);
-        if (!(value >= 0) || value != floor(value))
-            return false;
-        next = mv_grid_run_end(grid, i, end);
-        *(value ? &stats->filled : &stats->empty) += next - i;
-        if (value) {
-            stats->runs++;
-            stats->long_runs += next - i > 1;
-            stats->borders += before != 0;
-            stats->unit_steps += before != 0 && fabs(value - before) == 1;
-            stats->least = fmin(stats->least, value);
-            stats->most = fmax(stats->most, value);
-        }
-        before = value;
-    }
-    return true;
-}
-
-/* Regions make long runs. So does a smooth field with few bits, but it steps through its values one
- * by one, which a label map does only if it has a handful of nested tissues. */
-bool mv_grid_looks_labelled(const mv_grid *grid) {
-    enum { HANDFUL = 8 };
-    size_t rows = grid->size[1] * grid->size[2];
-    row_stats stats = {.least = INFINITY};
-    for (size_t row = 0; row < rows; row += (rows / SAMPLED_ROWS) | 1)
-        if (!count_runs(grid, row * grid->size[0], &stats))
-            return false;
-    return stats.least < stats.most && stats.empty > stats.filled / 50 &&
-           stats.filled > 3 * stats.runs && 10 * stats.long_runs > 7 * stats.runs &&
-           (stats.most <= HANDFUL || 10 * stats.unit_steps <= 7 * stats.borders);
 }

@@ -15,4 +15,9 @@ typedef struct {
 bool mv_summarise(const mv_dataset *dataset, const mv_context *context, mv_summary *summary,
                   mv_error *error);
 
+/* The centre of mass of the first channel at the first time, in the coordinates of the header's
+ * placement. A voxel weighs its true value minus `min`. The result is NaN if all weigh nothing. */
+bool mv_find_centroid(const mv_dataset *dataset, double min, const mv_context *context,
+                      mv_vec *centroid, mv_error *error);
+
 #endif

@@ -19,8 +19,8 @@ static void read_frame(const mv_frames *frames, int frame) {
     mv_scene scene;
     if (checked(mv_frames_scene(guard, frames, frame, &scene, &error), &error)) {
         mv_view_params view;
-        expect(mv_frames_view(frames, frame, &view, &error), "a sound scene's view reads alone",
-               error.message);
+        expect(mv_frames_view(frames, frame, NULL, &view, &error),
+               "a sound scene's view reads alone", error.message);
         cJSON *tree = mv_frames_tree(frames, frame, &error);
         char *text =
             tree && mv_scene_complete(guard, tree, &error) ? mv_json_print(tree, &error) : NULL;

@@ -36,7 +36,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
 
     mv_error error = {0};
     mv_dataset dataset;
-    if (checked(mv_dataset_open(&context, &dataset, ".", &(mv_read_options){0}, &error), &error))
+    if (checked(mv_dataset_open(&(mv_context){.shared.guard = guard, .threads = 1}, &dataset, ".",
+                                &(mv_read_options){0}, &error),
+                &error))
         read_corners(&dataset);
     mv_dataset_release(&dataset);
     return 0;
