@@ -58,9 +58,11 @@ bool mv_find_table_planes(mv_survey *survey, const mv_coarse_sample *sample, mv_
     for (int a = 0; a < 2; a++)
         margin = fmax(margin, 1.6 * mv_extent_of(survey, a) / (double)sample->count[a]);
     for (size_t i = 0; marks && i < count; i++) {
-        double *reach = marks[i] == 2                               ? body
-                        : sample->values[i] > survey->water + DENSE ? dense
-                                                                    : NULL;
+        double *reach =
+            marks[i] == 2 ? body
+            : sample->values[i] > survey->water + (mv_is_bare_bone(survey) ? ABOVE_AIR : DENSE)
+                ? dense
+                : NULL;
         mv_vec position =
             reach ? mv_sub(mv_sample_position(sample, i), survey->centre) : survey->centre;
         for (int p = 0; reach && p < MV_MAX_TABLE_PLANES; p++)

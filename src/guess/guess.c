@@ -44,6 +44,7 @@ static mv_subject *list_subjects(const mv_scene *scene, mv_error *error) {
 
 static void read_metadata(mv_subject *subject, const mv_asset *asset) {
     const mv_header *header = &asset->dataset->header;
+    size_t channels = mv_header_count(header, MV_AXIS_CHANNEL);
     const mv_format_reader *reader = asset->dataset->reader;
     subject->modality = header->modality;
     subject->is_label_map = header->is_label_map;
@@ -55,8 +56,8 @@ static void read_metadata(mv_subject *subject, const mv_asset *asset) {
     subject->is_electron_map = reader && reader->origin == MV_FROM_ELECTRON_MICROSCOPY;
     subject->is_microscopy =
         header->is_microscopy ||
-        (!header->is_color && !header->may_be_vector && !asset->pick.is_magnitude &&
-         mv_header_count(header, MV_AXIS_CHANNEL) > 1);
+        (!header->is_color && !header->may_be_vector && !asset->pick.is_magnitude && channels > 1 &&
+         channels <= MV_MAX_COLOR_CHANNELS);
     subject->has_unit = mv_header_has_unit(header);
     if (!asset->pick.is_magnitude && asset->pick.channel < header->display_count)
         subject->display = header->displays[asset->pick.channel];

@@ -9,6 +9,10 @@
 #include "scene/scene.h"
 #include "volume/cache.h"
 
+/* A file with more channels than this holds samples of one quantity, such as diffusion directions,
+ * so its channels are not drawn as separate colours. */
+enum { MV_MAX_COLOR_CHANNELS = 8 };
+
 /* Whether the scene leaves anything to be guessed. */
 static inline bool mv_needs_guess(const mv_scene *scene) {
     return scene->tree && !scene->guess;

@@ -59,14 +59,16 @@ static bool is_noisy(const mv_survey *survey) {
 
 /* Whether it is one body with a clear outline. */
 static bool is_object(const mv_survey *survey) {
-    return survey->filled > 0.1 && survey->solid > 0.25 && survey->halo < 1.3;
+    return survey->filled > 0.08 && survey->halo < 1.3 &&
+           (survey->solid > 0.25 || survey->filled > 0.14);
 }
 
 /* Without Hounsfield units, CT shows in materials of even density, or in a background that is not
  * black. */
 static bool has_materials(const mv_survey *survey) {
     const mv_levels *at = &survey->levels;
-    return survey->spread < 0.14 || (at->dark > 0.3 * at->body && !is_noisy(survey));
+    return (survey->spread < 0.08 && survey->solid < 0.68) ||
+           (at->dark > 0.3 * at->body && !is_noisy(survey));
 }
 
 static mv_data_kind kind_of_micrograph(const mv_subject *subject) {
@@ -90,7 +92,7 @@ static mv_data_kind kind_by_values(const mv_subject *subject) {
     if (survey->is_signed)
         return is_in_brain || (is_functional(subject) && is_noisy(survey)) ? MV_DATA_STAT
                                                                            : MV_DATA_FIELD;
-    if (is_tiny || (subject->is_microscopy && !is_body_sized(subject)))
+    if (is_tiny || subject->is_microscopy)
         return kind_of_micrograph(subject);
     if (is_in_brain && survey->is_thresholded && survey->at_zero > 0.9 && !survey->is_whole &&
         survey->solid > 0.2)
@@ -107,6 +109,8 @@ static mv_data_kind kind_by_values(const mv_subject *subject) {
         return has_materials(survey)                          ? MV_DATA_CT
                : is_body_sized(subject) || survey->halo < 0.5 ? MV_DATA_MR
                                                               : MV_DATA_FIELD;
+    if (survey->halo < 0.7 && survey->peak < 30 && (subject->is_medical || survey->solid > 0.3))
+        return MV_DATA_CT;
     if (survey->peak > 30 || survey->roughness < 0.06)
         return MV_DATA_FIELD;
     /* What is left is sparse and detailed, as vessels and fibres are. */

@@ -86,7 +86,10 @@ static mv_value_range window_of_fluorescence(const mv_subject *subject) {
     const double *range = subject->display.range;
     bool suits = subject->display.has_range && range[1] - range[0] < 3 * (at->high - range[0]) &&
                  range[1] > at->split;
-    return suits ? (mv_value_range){range[0], range[1]}
+    /* Such a range is set on one slice, and a projection raises the noise far above its low end. */
+    bool is_veiled =
+        at->projected[0] - range[0] > 0.15 * (range[1] - range[0]) && at->projected[0] < range[1];
+    return suits ? (mv_value_range){is_veiled ? at->projected[0] : range[0], range[1]}
                  : (mv_value_range){at->projected[0], at->projected[1]};
 }
 
@@ -221,10 +224,15 @@ static mv_key_writer add_slice(const mv_subject *subject, size_t index, mv_vec n
     mv_put_range(slice, "transfer.range", window.low, window.high);
     if (subject->kind != MV_DATA_MR || subject->is_inverted || survey->faces > 0.5)
         return slice;
-    double air = fmax(at->noise_top, at->dark + 0.04 * (at->split - at->dark)),
-           width = at->body - at->dark;
-    mv_put(slice, "transfer.opacity", "[[%.17g, 0], [%.17g, 1]]", mv_rounded(air, width),
-           mv_rounded(air + 0.04 * width, width));
+    /* The gamma makes ordinary tissue a middle grey. */
+    double place = mv_clamp((at->body - window.low) / (window.high - window.low), 0.1, 0.9);
+    if (window.low < window.high)
+        mv_put(slice, "transfer.gamma", "%.2g", mv_clamp(mv_ln(0.5) / mv_ln(place), 0.8, 2.2));
+    /* A head has dark bone inside it that must show, but an extracted brain has none. */
+    double air = survey->halo < 0.3 ? 0.6 * at->noise_top + 0.4 * at->split
+                                    : fmax(at->noise_top, at->dark + 0.06 * (at->split - at->dark));
+    if (air > 0)
+        mv_put(slice, "transfer.threshold", "%.3g", air);
     return slice;
 }
 
@@ -298,6 +306,16 @@ static void guess_cuts(const mv_subject *subject, size_t index, mv_key_writer vo
         guess_table_planes(&subject->survey, volume);
 }
 
+/* Whether a solid object has a second, denser material, such as a tooth's enamel. The values on its
+ * surface are the same everywhere, so its colour must come from just below. */
+static bool has_dense_coat(const mv_subject *subject) {
+    const mv_survey *survey = &subject->survey;
+    return subject->kind == MV_DATA_CT && !survey->is_hounsfield && subject->volume->is_visible &&
+           !subject->role.is_beside_others && !subject->volume->color_by.volume.name &&
+           survey->solid > 0.4 && survey->levels.dense > survey->levels.body &&
+           survey->levels.low >= 0;
+}
+
 /* For a hidden volume that colours another. */
 static void guess_color_map(const mv_survey *survey, mv_key_writer volume) {
     const mv_levels *at = &survey->levels;
@@ -322,6 +340,10 @@ mv_mode mv_guess_looks(const mv_subject *subject, size_t index, mv_key_writer vo
         guess_color_map(&subject->survey, volume);
     else
         mv_guess_medium(subject, volume);
+    if (mode == MV_MODE_COMPOSITE && !states_curves(subject) && has_dense_coat(subject)) {
+        mv_put(volume, "color_by.volume", "%zu", index);
+        mv_put(volume, "color_by.depth", "%.2g", 3 * mv_spacing_of(&subject->survey, 0));
+    }
     if (mode == MV_MODE_COMPOSITE || mode == MV_MODE_RGB)
         guess_cuts(subject, index, volume, scene);
     if (subject->survey.has_padding && mode < MV_MODE_LABELS &&
@@ -363,8 +385,8 @@ void mv_guess_staging(const mv_subject *subject, mv_key_writer scene) {
                    : "{\"azimuth\": 35, \"elevation\": 28}");
     } else if (subject->kind == MV_DATA_CT && !subject->role.is_beside_others) {
         mv_put(scene, "lights",
-               "{\"directional\": [{\"from\": [0.35, 0.75, 0.8], \"color\": \"#fff4e6\", "
-               "\"strength\": 0.62}], \"headlight\": 0.62, \"ambient_occlusion\": {\"strength\": "
+               "{\"directional\": [{\"from\": [0.35, 0.75, 0.8], \"color\": \"#fffaf2\", "
+               "\"strength\": 0.6}], \"headlight\": 0.52, \"ambient_occlusion\": {\"strength\": "
                "0.7}}");
     }
 }

@@ -61,9 +61,13 @@ static medium bone(const mv_subject *subject) {
         return (medium){POINTS({water + 130, "#a8a49c", 0}, {water + 300, "#dcd8d0", 0.2},
                                {water + 1000, "#f4f2ec", 0.35}),
                         .distance = 1 / subject->unit_mm, .shading = satin};
-    return (medium){POINTS({water + 110, "#8c4a32", 0}, {water + 180, "#c8946a", 0.3},
-                           {water + 300, "#ead2ac", 0.8}, {water + 700, "#fbf0dc", 0.96},
-                           {water + 1900, "#fffaf0", 0.98}, {water + 2500, "#a8c4e0", 0.99}),
+    /* Coarse voxels blur thin bone into lower values. */
+    double voxel_mm = subject->unit_mm * mv_cbrt(fabs(mv_determinant(&survey->voxel_to_world)));
+    double start =
+        water + (mv_is_bare_bone(survey) ? -400 : mv_clamp(165 - 20 * voxel_mm, 105, 150));
+    return (medium){POINTS({start, "#c09474", 0}, {start + 60, "#e6d0b0", 0.45},
+                           {start + 170, "#f6ead2", 0.88}, {water + 700, "#fffaee", 0.97},
+                           {water + 1900, "#fffcf4", 0.98}, {water + 2500, "#a8c4e0", 0.99}),
                     .distance = fmin(1 / subject->unit_mm, 2 * skin_depth(survey)),
                     .shading = satin};
 }
@@ -74,25 +78,31 @@ static medium materials(const mv_survey *survey) {
     const mv_levels *at = &survey->levels;
     bool has_haze = survey->halo > 0.8, is_sparse = survey->filled < 0.04 && survey->solid < 0.3;
     if (is_sparse && !has_haze)
-        return (medium){POINTS({between(at->dark, at->split, 0.35), "#8c1c14", 0},
-                               {at->split, "#d44428", 0.85}, {at->top, "#ffd8b0", 0.95}),
+        return (medium){POINTS({between(at->dark, at->split, 0.55), "#b0281c", 0},
+                               {between(at->split, at->body, 0.2), "#f06040", 0.8},
+                               {at->top, "#ffd8b0", 0.95}),
                         .distance = skin_depth(survey), .shading = satin};
     double start =
-        has_haze ? between(at->split, at->body, 0.6) : between(at->dark, at->split, 0.85);
+        has_haze ? between(at->split, at->body, 0.35) : between(at->dark, at->split, 0.85);
     double solid = has_haze ? between(at->body, at->top, 0.25) : between(at->split, at->body, 0.5);
     double dense = fmax(at->dense, solid);
-    return (medium){POINTS({start, "#9c6a48", 0}, {solid, "#dcbc90", 0.88},
-                           {between(solid, dense, 0.6), "#e6cca4", 0.92}, {dense, "#f4f4f0", 0.97},
+    return (medium){POINTS({start, "#b08c68", 0}, {solid, "#e4cca4", 0.88},
+                           {between(solid, dense, 0.6), "#ecd8b4", 0.92}, {dense, "#f4f4f0", 0.97},
                            {fmax(at->top, dense), "#e8f2ff", 0.99}),
                     .distance = skin_depth(survey), .shading = satin};
 }
 
 static medium surface(const mv_survey *survey) {
     const mv_levels *at = &survey->levels;
-    return (medium){POINTS({between(at->noise_top, at->split, 0.35), "#8a8884", 0},
-                           {between(at->noise_top, at->split, 0.9), "#c8c6c0", 0.9},
-                           {at->body, "#e4e2dc", 0.98}),
-                    .distance = skin_depth(survey), .shading = matte};
+    /* An extracted brain is cut off from 0 so sharply that its folds show only at higher values. */
+    bool is_extracted = survey->halo < 0.1 && survey->solid > 0.7;
+    double start =
+        is_extracted ? between(at->split, at->body, 0.25) : between(at->noise_top, at->split, 0.35);
+    double opaque =
+        is_extracted ? between(at->split, at->body, 0.55) : between(at->noise_top, at->split, 0.9);
+    return (medium){
+        POINTS({start, "#8a8884", 0}, {opaque, "#c8c6c0", 0.9}, {at->body, "#e4e2dc", 0.98}),
+        .distance = skin_depth(survey), .shading = matte};
 }
 
 /* Only the outline of anatomy, for other volumes to show through. */
@@ -121,6 +131,7 @@ static medium uptake(const mv_subject *subject) {
         .distance = size_of(&subject->survey) / 100, .shading = "false"};
     if (subject->role.is_beside_others) {
         glow.map = "hot";
+        glow.range.high = fmin(at->high, 2 * at->top);
         glow.points[1].opacity = 0.12;
     }
     return glow;

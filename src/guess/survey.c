@@ -61,7 +61,11 @@ static void find_levels(mv_survey *survey, mv_sorted all) {
     at->window[1] = fmax(mv_quantile(all, 0.995, 0), at->body);
     at->strong = magnitude_quantile(all, 0.9);
     double contrast = fmax(at->body - at->dark, DBL_MIN);
-    survey->spread = (mv_quantile(front, 0.75, 0) - mv_quantile(front, 0.25, 0)) / contrast;
+    survey->spread = 1;
+    for (size_t first = 0, third = front.count / 3; first + third < front.count; first++)
+        survey->spread =
+            mv_min(survey->spread, (front.values[first + third] - front.values[first]) / contrast);
+
     survey->halo = (double)mv_values_between(all, at->dark + 0.12 * contrast, at->split).count /
                    fmax((double)front.count, 1);
     /* The third brightest sample tells a true peak from a hot voxel. */

@@ -10,11 +10,12 @@ enum { MV_MAX_TABLE_PLANES = 16, MV_MAX_ENCLOSING_LABELS = 3 };
 
 /* The values that divide a volume's histogram. They must all be doubles. */
 typedef struct {
-    double low, high;         /* of all values but padding */
-    double dark;              /* the median of the background */
-    double noise_top;         /* where the background's noise ends */
-    double split;             /* between the background and the foreground */
-    double body;              /* the median of the foreground */
+    double low, high; /* of all values but padding */
+    double dark;      /* the median of the background */
+    double noise_top; /* where the background's noise ends */
+    double split;     /* between the background and the foreground */
+    double body;      /* the median of the foreground */
+
     double dense;             /* between the foreground's two classes */
     double top;               /* above all but the brightest few */
     double median, window[2]; /* of all values; the window leaves out half a percent at each end */
@@ -40,7 +41,7 @@ typedef struct {
     double solid; /* with foreground on all sides */
     double halo;  /* in the background, but well above its median */
     /* Relative to the contrast between `body` and `dark`. */
-    double spread;    /* the foreground's interquartile range */
+    double spread;    /* the shortest range that holds a third of the foreground */
     double roughness; /* the mean second difference between neighbouring voxels of the foreground */
     double peak;      /* of the brightest samples */
 
@@ -76,6 +77,12 @@ static inline double mv_spacing_of(const mv_survey *survey, int axis) {
 
 static inline double mv_extent_of(const mv_survey *survey, int axis) {
     return mv_spacing_of(survey, axis) * (double)survey->size[axis];
+}
+
+/* Whether a CT in Hounsfield units is of bone without soft tissue, as of a specimen or a phantom.
+ */
+static inline bool mv_is_bare_bone(const mv_survey *survey) {
+    return survey->levels.body > survey->water + 80;
 }
 
 /* These two fill in their fields of a survey whose other fields are known. */

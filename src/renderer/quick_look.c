@@ -7,13 +7,10 @@
 #include "base/input.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "guess/guess.h"
 #include "scene/keys.h"
 #include "scene/overrides.h"
 #include <stdlib.h>
-
-/* A file with more channels than this holds samples of one quantity, such as diffusion directions,
- * so its channels are not drawn as separate colours. */
-enum { MAX_CHANNELS = 8 };
 
 bool mv_is_scene(mv_file_guard *guard, const char *path) {
     struct stat status;
@@ -61,7 +58,8 @@ static bool add_channels(cJSON *volumes, const cJSON *volume, const mv_header *h
                          mv_error *error) {
     size_t channels =
         mv_header_count(header, MV_AXIS_CHANNEL) > 1 ? mv_pickable_channels(header) : 1;
-    if (header->is_label_map || (header->is_color && channels >= 3) || channels > MAX_CHANNELS)
+    if (header->is_label_map || (header->is_color && channels >= 3) ||
+        channels > MV_MAX_COLOR_CHANNELS)
         channels = 1;
     /* If the file has a time axis too, channel 0 is left unstated, so that the warning about
      * further volumes is still given. */

@@ -35,7 +35,7 @@ static void survey(const mv_dataset *dataset) {
     if (!checked(mv_resolve_pick(&dataset->header, &(mv_selection){0}, &pick, &error), &error))
         return;
     mv_grid_set set = {0};
-    mv_grid_form form = dataset->header.is_label_map ? MV_FORM_LABELS : MV_FORM_GUESSED;
+    mv_grid_form form = dataset->header.is_label_map ? MV_FORM_LABELS : MV_FORM_VALUES;
     checked(mv_grid_set_pick(&set, dataset, pick, form, context(), &error), &error);
     mv_grid_set_release(&set);
 }
