@@ -221,7 +221,37 @@ def lit(harness, dice, kind):
     return {"volumes": volumes, "lights": lights | {"resolution": 16}}
 
 
-# Data for each kind of automatic transfer function, from a field of bumps.
+def fine(harness, dice, kind):
+    volume = dice.pick([shaded_to_the_box, clipped, overlapping, masked])(harness, dice, kind)
+    return {"volumes": volume, "render": {"quality": "fine"}}
+
+
+def minified(harness, dice, kind):
+    volume = medium(harness, dice, kind, 45, shape=[70, 90, 80]) | {"shading": True}
+    return {"volumes": [volume], "render": {"quality": "fine"}}
+
+
+def cubic(harness, dice, kind):
+    return [any_volume(harness, dice, kind) | {"interpolation": "cubic"}]
+
+
+def smoothed(harness, dice, kind):
+    return [labels(harness, dice, kind)[0] | {"smooth": dice.pick([True, 2.5])}]
+
+
+def extremes(harness, dice, kind):
+    keys = [{"signed": True}, {"attenuation": 0.1}, {"blend": "max"}]
+    return [projection(harness, dice, kind)[0] | {"mode": "mip"} | more for more in keys]
+
+
+def painted(harness, dice, kind):
+    source = with_nan(harness, dice, kind)[0] | {"name": "map", "visible": False}
+    source["transfer"] |= {"nan": "red", "threshold": 100, "gamma": 0.7}
+    keys = {"color_by": {"volume": "map", "depth": 2}, "caps": False, "clip": [plane(dice)]}
+    return [isosurface(harness, dice, kind)[0] | keys, source]
+
+
+# Data of several kinds for the guess, from a field of bumps.
 AUTOMATIC = {
     "constant": lambda field: field * 0 + 7,
     "sheet": lambda field: field[10:13],
@@ -244,6 +274,7 @@ def automatic(name, mode="composite"):
 EVERY_TYPE = [plain, ramp, haze, shaded, nearest, isosurface, labels, projection]
 EVERY_TYPE += [clipped, cropped, masked, colored_by, overlapping, sliced]
 SOME_TYPES = [shaded_to_the_box, edges, with_nan, rgb, lit, glassy]
+SOME_TYPES += [fine, minified, cubic, smoothed, extremes, painted]
 RECIPES = {
     **{f"{make.__name__}-{kind}": (make, kind) for make in EVERY_TYPE for kind in TYPES},
     **{f"{make.__name__}-{kind}": (make, kind) for make in SOME_TYPES for kind in TYPES[::2]},
@@ -256,6 +287,7 @@ RECIPES = {
             ("composite", "float64"),
             ("isosurface", "int16"),
             ("mip", "float32"),
+            ("auto", "int16"),
         ]
     },
 }

@@ -189,3 +189,13 @@ def remapped_scene(harness, seed, size=(101, 67)):
     scene["volumes"] += [field | {"name": "field", "visible": False}, peaks, shells]
     plane = random_plane(rng) | {"volume": "field", "transfer": field["transfer"], "opacity": 0.4}
     return scene | {"slices": [*scene.get("slices", []), plane]}
+
+
+def fine_scene(harness, seed, size=(101, 67)):
+    """A mixed scene in fine quality, with cubic interpolation and smooth labels here and there."""
+    scene, rng = mixed_scene(harness, seed, size), np.random.default_rng([seed, 2])
+    for volume in scene["volumes"]:
+        if volume.get("interpolation") == "nearest" or rng.random() < 0.6:
+            continue
+        volume |= {"smooth": True} if volume.get("mode") == "labels" else {"interpolation": "cubic"}
+    return scene | {"render": {"quality": "fine"}}

@@ -36,7 +36,7 @@ SMALL = {"image": {"size": [24, 24]}, "volumes": [KNOT]}
         ("[]", "expected an object"),
         ("{}", "the key 'volumes' is missing"),
         ('{"render": {"step": 1, "step": 2}}', "render.step: this key is given twice"),
-        ('{"new": 1, "version": 2}', "version 2"),
+        ('{"new": 1, "version": 3}', "version 3"),
         ('{"render": {"step": 1e999}}', "render.step: expected a number from"),
     ],
 )

@@ -181,8 +181,7 @@ def test_the_stored_looks_are_drawn_and_not_the_programs_own():
     write_scene(volume={"mode": "mip"})
     update()
     baseline = json.loads(text_of("Baseline"))
-    for point in baseline["appearances"][0]["color"]:
-        point[2] = point[3] = 0
+    baseline["guess"]["volumes"][0]["transfer"] = {"color": "red"}
     set_text("Baseline", json.dumps(baseline))
     run("T", "--results=out", code=1)
     result, reference = read_png(Path("out/s.result.png")), read_png(Path("T/s.png"))
@@ -230,7 +229,7 @@ def test_a_reference_without_a_baseline_passes_until_it_gets_one():
         lambda text: re.sub(r'"distance":\[.*?\]', '"distance":[0]', text),
         lambda text: re.sub(r'"range":\[.*?\]', '"range":[2,1]', text),
         lambda text: text.replace('"appearances":[', '"appearances":[null,'),
-        lambda text: text.replace('"color":[', '"color":[[1e9,0,0,0,0],'),
+        lambda text: text.replace('"opacity":[', '"opacity":[[1e9,0],'),
     ],
 )
 def test_a_damaged_baseline_is_an_error_that_update_mends(damage):

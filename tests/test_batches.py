@@ -130,9 +130,10 @@ def test_a_job_list_names_files_from_its_own_folder():
     )
     options = ["--size=32x24", "--set=camera.zoom=2"]
     run("batch", "jobs/list.jsonl", "-o", "out/{index}.png", *options)
-    expected = alone(ORBITAL, *options)
-    assert files("jobs/out") == dict.fromkeys(["inline.png", "o2.png", "set.png"], expected)
-    assert files() == {"3.png": expected}
+    of_scene = alone("jobs/deep/s.json", "--set=volumes.0.file=jobs/o.nrrd", *options)
+    quick = alone("jobs/o.nrrd", *options)
+    assert files("jobs/out") == {"inline.png": of_scene, "set.png": of_scene, "o2.png": quick}
+    assert files() == {"3.png": quick}
 
 
 @pytest.mark.parametrize(
@@ -478,6 +479,7 @@ def test_cuda_is_left_alone_after_an_error_that_sticks_to_the_process(speck, fau
 
 
 def test_a_gpu_that_keeps_failing_is_given_up():
+    save("s.json", SCENE | {"volumes": [{"file": str(KNOT), "transfer": {}}]})
     jobs = save("list", *map(turn, range(6)))
     code, jobs, said = on_fake_gpu("batch", jobs, FAKE_MEMORY=1000)
     assert (code, [job["backend"] for job in jobs]) == (0, ["cpu"] * 6)

@@ -34,6 +34,10 @@ def here(tmp_path, monkeypatch):
     Path("other.nrrd").write_bytes(f"{HEADER}\n".encode() + OLD)
 
 
+def without_guesses(said):
+    return "".join(line for line in said.splitlines() if "--as overrules this" not in line)
+
+
 def start(*arguments):
     command = [*COMMAND, "--threads=2", *arguments, "--backend=cpu", "-q"]
     with open("said", "wb") as said:
@@ -111,7 +115,7 @@ def test_no_frame_is_written_after_its_volume_is_rewritten(name, data, change):
 def test_a_change_that_leaves_the_mapped_voxels_alone_is_harmless(change):
     film = mvrender(*turntable("v.nhdr"), "--backend=cpu").stdout
     code, output, said = interrupted(lambda: change(Path("v.raw")), *turntable("v.nhdr"))
-    assert (code, said) == (0, "")
+    assert (code, without_guesses(said)) == (0, "")
     assert frames_of(output) == frames_of(film)
 
 
@@ -151,7 +155,11 @@ def test_voxels_are_not_loaded_under_an_older_header(change):
     Path("slow.bz2").write_bytes(bz2.compress(noise) * 16)
     slow = HEADER.replace("64", "256").replace("raw", "bzip2")
     Path("slow.nhdr").write_text(slow + "data file: slow.bz2\n")
-    Path("s.json").write_text(json.dumps({"volumes": [{"file": "slow.nhdr"}, {"file": "v.nhdr"}]}))
+    Path("s.json").write_text(
+        json.dumps(
+            {"volumes": [{"file": name, "transfer": {}} for name in ("slow.nhdr", "v.nhdr")]}
+        )
+    )
     with start("s.json", "--threads=1", "--size=8x8", "-o", "out.png") as process:
         while "slow.bz2" not in Path(f"/proc/{process.pid}/maps").read_text():
             assert process.poll() is None
@@ -202,5 +210,5 @@ def test_a_job_list_may_be_renamed_or_replaced_by_a_rename(names):
     write_list("jobs.jsonl", "old")
     write_list("new.jsonl", "new")
     code, _, said = interrupted(lambda: os.rename(*names), "batch", "jobs.jsonl", "--json")
-    assert (code, said) == (0, "")
+    assert (code, without_guesses(said)) == (0, "")
     assert len(list(Path("old").iterdir())) == JOBS

@@ -123,12 +123,14 @@ def test_a_quick_look_gives_channels_distinct_colours(cpu):
     picture = cpu.draw(cpu.folder / "two.nrrd", "--size=64x64")
     left, right = (half.sum((0, 1)) / half.sum() for half in np.split(picture, 2, axis=1))
     assert np.abs(left - right).max() > 0.2
-    assert not cpu.said
+    assert "for fluorescence" in cpu.said
 
 
 def test_a_quick_look_is_the_scene_of_its_files_in_any_order(cpu):
-    quick = cpu.draw(KNOT, ORBITAL, "--size=32x24")
-    scene = SCENE | {"volumes": [{"file": str(ORBITAL)}, {"file": str(KNOT)}]}
+    quick = cpu.draw(
+        KNOT, ORBITAL, "--size=32x24", "--set=overlays={}", "--set=overlays.colorbar=false"
+    )
+    scene = SCENE | {"version": 2, "volumes": [{"file": str(ORBITAL)}, {"file": str(KNOT)}]}
     assert largest_difference(cpu.draw(scene), quick) <= 1
 
 

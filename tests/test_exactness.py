@@ -6,17 +6,19 @@ import numpy as np
 import pytest
 
 from harness import IS_SANITIZED, largest_difference, looking_down, mvrender, psnr, read_png
-from random_scenes import blobs, crowd, mixed_scene, random_scene, remapped_scene
+from random_scenes import blobs, crowd, fine_scene, mixed_scene, random_scene, remapped_scene
 
-FIRST_MIXED, FIRST_REMAPPED = 32, 56
+FIRST_MIXED, FIRST_REMAPPED, FIRST_FINE = 32, 56, 64
 SEEDS = [
     *range(20, 40 if IS_SANITIZED else FIRST_REMAPPED),  # eight mixed scenes still have every mode
     *range(FIRST_REMAPPED, FIRST_REMAPPED + (3 if IS_SANITIZED else 8)),
+    *range(FIRST_FINE, FIRST_FINE + (3 if IS_SANITIZED else 8)),
 ]
 
 
 def any_mix(harness, seed, size=(101, 67)):
-    return (remapped_scene if seed >= FIRST_REMAPPED else mixed_scene)(harness, seed, size)
+    make = fine_scene if seed >= FIRST_FINE else remapped_scene
+    return (make if seed >= FIRST_REMAPPED else mixed_scene)(harness, seed, size)
 
 
 def deep_scene(harness, seed):
@@ -27,7 +29,7 @@ def deep_scene(harness, seed):
             random_scene(harness, seed, (101, 67)) if seed % 6 else crowd(harness, 40 + seed, 12)
         )
     scene["image"] |= {"bit_depth": 16, "supersample": 1 + (seed % 7 == 0)}
-    return scene | {"render": {"step": [0.5, 0.5, 0.3, 2.5][seed % 4]}}
+    return scene | {"render": scene.get("render", {}) | {"step": [0.5, 0.5, 0.3, 2.5][seed % 4]}}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -184,7 +186,7 @@ def test_the_exact_gpu_draws_the_pixels_of_the_cpu(gpu, seed):
 def test_a_small_budget_changes_no_exact_pixel_of_any_mix(gpu, seed):
     scene = deep_scene(gpu, seed)
     field = (255 * blobs(np.random.default_rng(seed), (160, 160, 160))).astype(np.uint8)
-    haze = {"color": "turbo", "opacity": [[100, 0], [255, 0.02]]}
+    haze = {"color": "turbo", "opacity": [[100, 0], [255, 0.02 if seed < FIRST_FINE else 0.3]]}
     place = {"spacing": [0.15] * 3, "origin": [-12] * 3}
     scene["volumes"].append(gpu.volume(field, transfer=haze, **place))
     scene["volumes"].append(gpu.volume(field, mode="mip", transfer=haze, **place))

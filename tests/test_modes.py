@@ -217,7 +217,7 @@ def test_more_labels_than_sixteen_bits_hold_stay_apart(harness):
     assert_pixels(harness, looking_down(0.1, (2, 2)) | {"volumes": [volume]}, RED)
 
 
-@pytest.mark.parametrize(("count", "mode"), [(1, "composite"), (3, "labels"), (40, "labels")])
+@pytest.mark.parametrize(("count", "mode"), [(1, "labels"), (3, "labels"), (40, "labels")])
 def test_a_quick_look_recognises_a_map_of_regions(cpu, count, mode):
     rng = np.random.default_rng(1)
     voxels = np.pad(rng.integers(1, count + 1, (5, 5, 5)), 1).repeat(6, 0).repeat(6, 1).repeat(6, 2)

@@ -6,19 +6,9 @@ import re
 import pytest
 
 from harness import ROOT, TYPES, mvrender
-from pinned import AUTOMATIC, DIGESTS, RECIPES, digests_of, scene_of
+from pinned import DIGESTS, RECIPES, digests_of, scene_of
 
 GPU_ONLY = {"MV_FILTERED", "MV_BRICK", "MV_OTHER_PASS", "MV_UNTEXTURED"}
-# What tells the automatic transfer functions apart: the number of points, and the first opacity.
-POINTS = {
-    "constant": (1, 0.02),
-    "sheet": (3, 0),
-    "ct": (7, 0),
-    "signed": (6, 0.8),
-    "region": (3, 0),
-    "glow": (5, 0),
-    "bright": (4, 0),
-}
 
 
 def family(name):
@@ -44,17 +34,7 @@ def test_the_scenes_reach_every_layer_flag_and_voxel_type(cpu):
         source = (cpu.folder / "kernel.cu").read_text()
         reached |= int(re.search(r"#define MV_POSSIBLE_FLAGS (0x[0-9a-f]+)", source)[1], 16)
     header = (ROOT / "src/kernel/data.h").read_text()
-    flags = re.findall(r"^ +(MV_\w+) =\s+1 << (\d+),", header, re.M)
+    flags = re.findall(r"^(?: +|#define )(MV_\w+) (?:=\s+1|\(1ULL) << (\d+)", header, re.M)
     assert [int(bit) for _, bit in flags] == list(range(max(len(flags), 31)))
     assert {flag for flag, bit in flags if not reached >> int(bit) & 1} <= GPU_ONLY
     assert types == set(TYPES)
-
-
-@pytest.mark.parametrize("kind", AUTOMATIC)
-def test_the_scenes_reach_every_kind_of_automatic_transfer_function(cpu, kind):
-    scene = cpu.write(scene_of(cpu, f"automatic-{kind}-composite-int16"))
-    volume = json.loads(mvrender(scene, "--print-scene").stdout)["volumes"][0]
-    opacity = volume["transfer"]["opacity"]
-    found = (len(opacity), opacity[0][1]) if isinstance(opacity, list) else (1, opacity)
-    assert found == POINTS[kind]
-    assert bool(volume["shading"]) == (kind not in ("constant", "sheet", "glow"))

@@ -56,6 +56,7 @@ def test_what_the_scene_states_is_kept():
 
 def test_a_printed_quick_look_draws_another_file_where_that_lies():
     look = ['--set=volumes.0.transfer={"range": [0, 7], "distance": 1}', "--set=clip.normal=+x"]
+    look.append("--set=volumes.0.mode=composite")
     print_to("s.json", "a/v.nrrd", *look)
     expected = draw(nrrd("far.nrrd", ELSEWHERE), *look)
     assert expected.max() > 50

@@ -45,7 +45,8 @@ TITLED = {"volume": 0, "title": "a"} | PLACED
 VOLUMES = [
     {"name": "a", "spacing": [1, 1, 2], "origin": [1, 2, 3], "time": 1, "visible": True},
     {"raw": {"size": [2, 2, 2], "type": "int8", "endian": "big", "offset": 4, "channels": 2}},
-    {"series": 0},
+    {"series": 0, "dataset": "a", "level": 0, "suv": False, "uneven": "resample", "grid": "g"},
+    {"mode": "auto", "as": "ct", "smooth": 2, "interpolation": "cubic", "hide_padding": True},
     {"channel": 1, "transform": {"scale": 2, "rotate": ROTATION, "translate": [1, 2, 3]}},
     {"channel": "magnitude", "transform": {"scale": [1, 2, 3]}, "interpolation": "nearest"},
     {"transform": {"matrix": MATRIX}},
@@ -69,7 +70,7 @@ TOP_LEVEL = [
     {"camera": {"position": [1, 2, 3], "target": [3, 2, 1], "up": [0, 1, 0], "fov": 40}},
     {"camera": {"view": "left", "azimuth": 1, "elevation": 1, "zoom": 2, "fit": "content"}},
     {"camera": {"views": ["left"], "projection": "orthographic", "height": 5}},
-    {"render": {"step": 1, "exact": True}, "clip": {"all": [PLANE]}},
+    {"render": {"quality": "fine", "step": 1, "exact": True}, "clip": {"all": [PLANE]}},
     {"slices": [{"volume": 0, "normal": "axial", "point": [1, 2, 3], "opacity": 1}]},
     {"slices": [{"normal": [0, 1, 1], "transfer": {"opacity": 1}} | CUTS]},
     {"lights": {"directional": [LIGHT], "headlight": 1, "ambient_occlusion": True}},

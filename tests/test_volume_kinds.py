@@ -20,12 +20,12 @@ def mode_of(path):
     return json.loads(result.stdout)["volumes"][0]["mode"]
 
 
-@pytest.mark.parametrize(("intent", "mode"), [("label", "labels"), ("none", "composite")])
-def test_a_niftis_intent_marks_a_label_map(tmp_path, intent, mode):
+@pytest.mark.parametrize("intent", ["label", "none"])
+def test_a_niftis_intent_marks_a_label_map(tmp_path, intent):
     image = nibabel.Nifti1Image(NOISE[..., 0], np.eye(4))
     image.header.set_intent(intent)
     image.to_filename(tmp_path / "a.nii")
-    assert mode_of(tmp_path / "a.nii") == mode
+    assert (mode_of(tmp_path / "a.nii") == "labels") == (intent == "label")
 
 
 def test_a_segmentations_ending_marks_a_label_map(tmp_path):

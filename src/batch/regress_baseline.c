@@ -191,14 +191,14 @@ static bool read_length(const cJSON *object, const char *key, double *length) {
     return read_list(member(object, key), length, 1, 1 / MAX_LENGTH, MAX_LENGTH);
 }
 
-static bool fail_damaged(mv_error *error) {
+bool mv_baseline_fail_damaged(mv_error *error) {
     return mv_fail(error, "its baseline is damaged; --update writes it anew");
 }
 
 cJSON *mv_baseline_parse(char *text, mv_error *error) {
     cJSON *tree = mv_json_parse(text, strlen(text), error);
     if (!tree && error->fault == MV_BAD_INPUT)
-        fail_damaged(error);
+        mv_baseline_fail_damaged(error);
     return tree;
 }
 
@@ -213,7 +213,7 @@ static bool read_appearance(const cJSON *item, const mv_transfer *transfer,
         (transfer->scale.kind == MV_SCALE_LOG && range[0] <= 0) || isovalues > MV_MAX_ISOVALUES ||
         !mv_baseline_numbers(item, "isovalue", appearance->isovalues, isovalues) ||
         !read_length(item, "distance", &appearance->distance))
-        return fail_damaged(error);
+        return mv_baseline_fail_damaged(error);
     appearance->mode = (mv_mode)mode;
     appearance->isovalue_count = (size_t)isovalues;
     appearance->range = (mv_value_range){range[0], range[1]};
@@ -237,7 +237,7 @@ bool mv_baseline_choices(const cJSON *baseline, const mv_scene *scene, mv_auto_c
     const char *stored = cJSON_GetStringValue(member(baseline, "request"));
     mv_string_builder builder;
     if (!stored)
-        return fail_damaged(error);
+        return mv_baseline_fail_damaged(error);
     if (!mv_string_builder_open(&builder, error))
         return false;
     put_request(builder.stream, scene);
@@ -253,7 +253,7 @@ bool mv_baseline_choices(const cJSON *baseline, const mv_scene *scene, mv_auto_c
     const cJSON *list = member(baseline, "appearances");
     if (!read_fit(baseline, mv_panel_count(&scene->view), choices) || !cJSON_IsArray(list) ||
         (size_t)cJSON_GetArraySize(list) != count)
-        return fail_damaged(error);
+        return mv_baseline_fail_damaged(error);
     mv_appearance *appearances = mv_alloc(count, sizeof *appearances, error);
     if (!appearances)
         return false;

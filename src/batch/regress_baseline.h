@@ -13,6 +13,9 @@
  * the same on every machine. */
 char *mv_baseline_of(const mv_figure *figure, const mv_scene *stated, mv_error *error);
 
+/* Says that the baseline is damaged, and returns false. */
+bool mv_baseline_fail_damaged(mv_error *error);
+
 /* Free the tree with cJSON_Delete. */
 cJSON *mv_baseline_parse(char *text, mv_error *error);
 

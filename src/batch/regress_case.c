@@ -38,6 +38,17 @@ static bool find_changes(mv_pending_case *pending, const cJSON *before, mv_error
     return ok;
 }
 
+/* If a job loads only without the stored guess, that guess is damaged. */
+static bool load_job(mv_job *job, const mv_auto_choices *choices, int threads) {
+    if (mv_job_load(job, choices, threads))
+        return true;
+    if (choices && cJSON_IsObject(choices->guess) && job->error.fault == MV_BAD_INPUT &&
+        mv_job_load(job, NULL, threads))
+        return mv_baseline_fail_damaged(&job->error) ||
+               mv_error_context(&job->error, "%s", job->output);
+    return false;
+}
+
 bool mv_case_load(mv_pending_case *pending, const mv_test_rules *rules, mv_job *job, int threads) {
     cJSON *before = NULL;
     mv_auto_choices choices = {0};
@@ -49,7 +60,7 @@ bool mv_case_load(mv_pending_case *pending, const mv_test_rules *rules, mv_job *
         (!before || rules->updates ||
          mv_baseline_choices(before, &stated, &choices, &pending->keeps_choices, &job->error) ||
          mv_error_context(&job->error, "%s", job->output)) &&
-        mv_job_load(job, pending->keeps_choices ? &choices : NULL, threads) &&
+        load_job(job, pending->keeps_choices ? &choices : NULL, threads) &&
         (pending->baseline = mv_baseline_of(job->figure, &stated, &job->error)) &&
         (!before || find_changes(pending, before, &job->error));
     pending->shows_nothing_on_purpose = ok && !job->figure->world->plan.layer_count;

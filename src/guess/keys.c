@@ -49,3 +49,9 @@ double mv_rounded(double value, double scale) {
         unit *= 10;
     return fabs(value) < 1e15 * unit ? round(value / unit) * unit + 0.0 : value;
 }
+
+void mv_put_range(mv_key_writer to, const char *path, double low, double high) {
+    if (low < high)
+        mv_put(to, path, "[%.17g, %.17g]", mv_rounded(low, high - low),
+               mv_rounded(high, high - low));
+}

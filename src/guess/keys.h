@@ -24,6 +24,9 @@ void mv_put_item(mv_key_writer to, const char *path, cJSON *item); /* takes owne
 /* Writes a vector, rounded as by mv_rounded. */
 void mv_put_vec(mv_key_writer to, const char *path, mv_vec vec, double scale);
 
+/* Writes a range. One without width is left to the data. */
+void mv_put_range(mv_key_writer to, const char *path, double low, double high);
+
 /* Appends an object to the list at a key, which is made if need be, and returns its writer. */
 mv_key_writer mv_append_object(mv_key_writer to, const char *key);
 

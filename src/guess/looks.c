@@ -3,9 +3,11 @@
 #include <stdio.h>
 
 #include "base/exact.h"
+#include "guess/media.h"
 #include "scene/complete.h"
 #include "scene/keys.h"
 #include "scene/overrides.h"
+#include <string.h>
 
 static bool states(const cJSON *object, const char *key) {
     return cJSON_GetObjectItemCaseSensitive(object, key) != NULL;
@@ -29,16 +31,6 @@ mv_mode mv_mode_by_keys(const mv_subject *subject) {
     if (states(keys, "blend") || states(keys, "signed") || states(keys, "attenuation"))
         return MV_MODE_MIP;
     return states(keys, "labels") ? MV_MODE_LABELS : MV_MODE_AUTO;
-}
-
-const char *mv_tint_of(const mv_subject *subject) {
-    static const char *const tints[] = {"#73b8ff", "#ff731f", "#59eb59", "#f259d9",
-                                        "#ffe033", "#8c66ff", "#26ebd9", "#ff404d"};
-    static const char *const dyes[] = {"#00ff00", "#ff00ff", "#00c0ff", "#ffd000",
-                                       "#ff4020", "#ffffff", "#8060ff", "#00ffc0"};
-    if (subject->kind == MV_DATA_FLUORESCENCE)
-        return subject->role.peers > 1 ? dyes[subject->role.rank % MV_COUNT(dyes)] : "#ffffff";
-    return subject->role.peers > 1 ? tints[subject->role.rank % MV_COUNT(tints)] : "#f0e0c4";
 }
 
 /* Whether the values fall over several decades from a narrow peak. */
@@ -150,9 +142,7 @@ static void guess_isosurface(const mv_subject *subject, mv_key_writer volume) {
     const mv_survey *survey = &subject->survey;
     const mv_levels *at = &survey->levels;
     mv_value_range statistic = mv_statistic_range(survey);
-    double isovalue = at->low == at->high ? at->low == 0      ? 0.5
-                                            : survey->has_nan ? at->low / 2
-                                                              : at->low
+    double isovalue = at->low == at->high ? at->low == 0 ? 0.5 : at->low
                       : survey->is_hounsfield
                           ? survey->water + (at->high > survey->water + 300 ? 250 : -400)
                       : subject->kind == MV_DATA_LABELS && !survey->is_binary ? at->low + 0.5
@@ -174,24 +164,18 @@ static void guess_labels(const mv_subject *subject, mv_key_writer volume) {
         mv_put(volume, "smooth", "true");
     mv_put(volume, "shading",
            "{\"ambient\": 0.32, \"diffuse\": 0.72, \"specular\": 0.12, \"shininess\": 30}");
-    if (stated->labels.is_given || !survey->is_whole)
+    if (stated->labels.is_given || !survey->is_whole || survey->levels.high > 1e14)
         return;
     /* A see-through region absorbs about a third of the light that crosses it. */
     double voxel = mv_cbrt(fabs(mv_determinant(&survey->voxel_to_world)));
     double faint = fmin(
         0.9 * voxel / fmax(mv_length(mv_sub(survey->bounds.high, survey->bounds.low)), voxel), 0.2);
-    char path[64];
-    for (size_t i = 0; i < survey->enclosing_count; i++) {
-        snprintf(path, sizeof path, "{\"%.0f\": %.2g}", survey->enclosing[i], faint);
-        cJSON *one = cJSON_Parse(path),
-              *all = cJSON_GetObjectItemCaseSensitive(
-                  cJSON_GetObjectItemCaseSensitive(volume.object, "labels"), "opacity");
-        *volume.ok = *volume.ok && (!all || mv_fill_absent_keys(all, one, volume.error));
-        if (all)
-            cJSON_Delete(one);
-        else
-            mv_put_item(volume, "labels.opacity", one);
-    }
+    char opacities[MV_MAX_ENCLOSING_LABELS * 40] = "";
+    for (size_t i = 0, used = 0; i < survey->enclosing_count; i++, used = strlen(opacities))
+        snprintf(opacities + used, sizeof opacities - used, "%s\"%.15g\": %.2g", i ? ", " : "",
+                 survey->enclosing[i], faint);
+    if (*opacities)
+        mv_put(volume, "labels.opacity", "{%s}", opacities);
     if (subject->role.is_background)
         mv_put(volume, "labels.opacity", "%.2g", faint);
     if (survey->is_binary && !subject->has_label_colors &&

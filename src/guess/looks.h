@@ -12,22 +12,10 @@ mv_mode mv_mode_by_keys(const mv_subject *subject);
 mv_mode mv_guess_looks(const mv_subject *subject, size_t index, mv_key_writer volume,
                        mv_key_writer scene);
 
-/* Writes the transfer function and the shading of a medium. */
-void mv_guess_medium(const mv_subject *subject, mv_key_writer volume);
-
 /* Writes the camera and the lights that suit a scene's main volume. */
 void mv_guess_staging(const mv_subject *subject, mv_key_writer scene);
 
 /* Whether a volume is seen along its thinnest axis, without perspective. */
 bool mv_is_seen_flat(const mv_subject *subject);
-
-/* The colour that tells a volume from its peers. */
-const char *mv_tint_of(const mv_subject *subject);
-
-/* The values beyond which a statistical map shows, and at which its colours end. */
-mv_value_range mv_statistic_range(const mv_survey *survey);
-
-/* Writes a range. One without width is left to the data. */
-void mv_put_range(mv_key_writer to, const char *path, double low, double high);
 
 #endif

@@ -1,9 +1,9 @@
-/* Transfer functions for each kind of data as a medium. Opacities are measured against the size of
+/* Opacities are measured against the size of
  * what is shown, so that the picture does not depend on the resolution. */
 #include <stdio.h>
 
 #include "base/exact.h"
-#include "guess/looks.h"
+#include "guess/media.h"
 
 enum { MAX_POINTS = 24 };
 
@@ -32,6 +32,16 @@ static const char glass[] =
     "{\"ambient\": 0.5, \"diffuse\": 0.55, \"specular\": 0.12, \"shininess\": 24}";
 static const char vivid[] =
     "{\"ambient\": 0.62, \"diffuse\": 0.45, \"specular\": 0.1, \"shininess\": 24}";
+
+const char *mv_tint_of(const mv_subject *subject) {
+    static const char *const tints[] = {"#73b8ff", "#ff731f", "#59eb59", "#f259d9",
+                                        "#ffe033", "#8c66ff", "#26ebd9", "#ff404d"};
+    static const char *const dyes[] = {"#00ff00", "#ff00ff", "#00c0ff", "#ffd000",
+                                       "#ff4020", "#ffffff", "#8060ff", "#00ffc0"};
+    if (subject->kind == MV_DATA_FLUORESCENCE)
+        return subject->role.peers > 1 ? dyes[subject->role.rank % MV_COUNT(dyes)] : "#ffffff";
+    return subject->role.peers > 1 ? tints[subject->role.rank % MV_COUNT(tints)] : "#f0e0c4";
+}
 
 /* The value at this fraction of the way from one to another. */
 static double between(double from, double to, double fraction) {
@@ -142,8 +152,7 @@ mv_value_range mv_statistic_range(const mv_survey *survey) {
     double peak = fmax(-at->low, at->high);
     /* In a map of t or z values, 3.1 is the usual threshold. */
     double threshold = fmin(fmax(1.3 * at->strong, peak > 4.5 && peak < 100 ? 3.1 : 0), 0.6 * peak);
-    return (mv_value_range){
-        survey->is_thresholded || survey->has_nan * survey->at_zero > 0.9 ? 0 : threshold, peak};
+    return (mv_value_range){survey->is_thresholded ? 0 : threshold, peak};
 }
 
 static medium statistic(const mv_survey *survey) {
@@ -205,15 +214,9 @@ static medium field(const mv_survey *survey) {
 
 static medium medium_for(const mv_subject *subject) {
     const mv_survey *survey = &subject->survey;
-    if (survey->levels.low == survey->levels.high) {
-        bool is_sparse = survey->has_nan && survey->at_zero > 0.5;
-        return (medium){POINTS({survey->levels.low, NULL,
-                                survey->levels.low == 0 ? 0
-                                : is_sparse             ? 0.9
-                                                        : 0.02}),
-                        .map = "#e6e6e6", .distance = size_of(survey) / 170,
-                        .shading = is_sparse ? satin : "false"};
-    }
+    if (survey->levels.low == survey->levels.high)
+        return (medium){POINTS({survey->levels.low, NULL, survey->levels.low == 0 ? 0 : 0.02}),
+                        .map = "#e6e6e6", .distance = size_of(survey) / 170, .shading = "false"};
     switch (subject->kind) {
     case MV_DATA_CT:
         return survey->is_hounsfield            ? bone(subject)
@@ -246,12 +249,6 @@ static void follow_stated_range(medium *made, mv_range stated) {
             between(stated.low, stated.high,
                     (made->points[i].value / 2 - own.low / 2) / (own.high / 2 - own.low / 2));
     made->range = (mv_value_range){stated.low, stated.high};
-}
-
-void mv_put_range(mv_key_writer to, const char *path, double low, double high) {
-    if (low < high)
-        mv_put(to, path, "[%.17g, %.17g]", mv_rounded(low, high - low),
-               mv_rounded(high, high - low));
 }
 
 void mv_guess_medium(const mv_subject *subject, mv_key_writer volume) {

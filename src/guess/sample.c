@@ -47,7 +47,7 @@ static void orient(mv_coarse_sample *sample, mv_affine box_to_world) {
 
 bool mv_draw_sample(mv_coarse_sample *sample, const mv_grid *grid, mv_affine box_to_world,
                     mv_error *error) {
-    *sample = (mv_coarse_sample){grid, .range = mv_grid_unpadded_range(grid)};
+    *sample = (mv_coarse_sample){grid, .range = mv_grid_unpadded_range(grid), .nan_value = NAN};
     orient(sample, box_to_world);
     double side =
         mv_clamp(mv_cbrt((double)mv_grid_count(grid)) / 2, FEWEST_PER_SIDE, MV_MAX_SAMPLE_SIDE);
@@ -97,7 +97,7 @@ double mv_voxel_value(const mv_coarse_sample *sample, const size_t voxel[3]) {
     return value >= sample->range.low && value <= sample->range.high &&
                    fabs(value) <= MV_LARGEST_VALUE
                ? value
-               : NAN;
+               : sample->nan_value;
 }
 
 size_t mv_sample_neighbour(const mv_coarse_sample *sample, size_t index, int side) {

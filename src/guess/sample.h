@@ -17,7 +17,8 @@ typedef struct {
     size_t voxel[3][MV_MAX_SAMPLE_SIDE]; /* the index of each sample's voxel */
     ptrdiff_t first, stride[3]; /* where voxel (0, 0, 0) and its neighbours lie in the grid */
     mv_affine voxel_to_world;   /* to the centre of a voxel */
-    double *values;             /* x runs fastest; NaN for padding and for what is not finite */
+    double nan_value;           /* stands for padding and for what is not finite; NaN at first */
+    double *values;             /* x runs fastest */
 } mv_coarse_sample;
 
 /* Free `values` even if this fails. */

@@ -43,9 +43,12 @@ static void find_levels(mv_survey *survey, mv_sorted all) {
     double floor = all.values[0];
     mv_sorted above = mv_values_between(all, floor, INFINITY);
     at->top = at->high;
-    if (above.count > FEWEST_BRIGHT_SAMPLES)
-        at->top =
-            fmin(mv_quantile(above, 0.998, 0), floor + 100 * (mv_quantile(above, 0.9, 0) - floor));
+    if (above.count > FEWEST_BRIGHT_SAMPLES) {
+        mv_sorted plausible =
+            mv_values_between(above, floor, floor + 1000 * (mv_quantile(above, 0.9, 0) - floor));
+        at->top = fmin(mv_quantile(plausible, 0.998, at->high),
+                       floor + 100 * (mv_quantile(above, 0.9, 0) - floor));
+    }
     if (at->top <= floor)
         floor = at->low;
     at->split = above.count ? mv_otsu_threshold(all, at->top) : floor / 2 + at->top / 2;
@@ -69,11 +72,10 @@ static void find_levels(mv_survey *survey, mv_sorted all) {
     survey->halo = (double)mv_values_between(all, at->dark + 0.12 * contrast, at->split).count /
                    fmax((double)front.count, 1);
     /* The third brightest sample tells a true peak from a hot voxel. */
-    survey->peak =
-        (fmin(at->high,
-              at->dark + 20 * (all.values[all.count - (all.count > 2 ? 3 : 1)] - at->dark)) -
-         at->dark) /
-        contrast;
+    double third = all.values[all.count - (all.count > 2 ? 3 : 1)];
+    survey->peak = third - at->dark > 1e4 * contrast
+                       ? 1
+                       : fmin(at->high - at->dark, 20 * (third - at->dark)) / contrast;
 }
 
 /* Air or lung near -1000, and soft tissue near 0. Some files add 1024, or 1000, to both. */
@@ -96,7 +98,7 @@ static void test_signs(mv_survey *survey, mv_sorted all) {
     double low = -mv_quantile(below, 0.005, 0), high = mv_quantile(above, 0.995, 0),
            larger = fmax(low, high);
     survey->is_signed = low > 0.25 * high && 30 * below.count > above.count &&
-                        (fabs(survey->levels.median) < 0.25 * larger || survey->has_nan);
+                        fabs(survey->levels.median) < 0.25 * larger;
     double least = fmin(-mv_quantile(below, 0.99, -INFINITY), mv_quantile(above, 0.01, INFINITY));
     survey->is_thresholded = survey->at_zero > 0.5 && least > 0.15 * larger && !survey->is_binary;
 }
@@ -230,8 +232,31 @@ static void measure_projections(mv_survey *survey, const mv_coarse_sample *sampl
     at->averaged[1] = mv_quantile(means, 0.997, at->high);
 }
 
+/* In a thresholded map or a mask, NaN stands for a background of 0. That is so if most voxels are
+ * NaN, and the others neither come near 0 nor crowd at their low end. `room` is scratch memory. */
+static bool has_nan_background(const mv_coarse_sample *sample, double *room) {
+    size_t count = mv_sample_count(sample);
+    if (!sample->grid->has_nan)
+        return false;
+    mv_sorted all = mv_sort_values(memcpy(room, sample->values, count * sizeof *room), count);
+    double low = mv_quantile(all, 0.01, 0), high = mv_quantile(all, 0.99, 0),
+           near = 0.1 * fmax(-low, high);
+    return 2 * all.count < count && near > 0 && share_between(all, -near, near) < 0.01 &&
+           (low < 0 || mv_quantile(all, 0.5, 0) - low >= 0.08 * (high - low));
+}
+
+static void take_nan_for_zero(mv_survey *survey, mv_coarse_sample *sample) {
+    mv_levels *at = &survey->levels;
+    survey->is_binary = at->low == at->high;
+    at->low = fmin(at->low, 0);
+    at->high = fmax(at->high, 0);
+    sample->nan_value = 0;
+    for (size_t i = 0; i < mv_sample_count(sample); i++)
+        sample->values[i] = isnan(sample->values[i]) ? 0 : sample->values[i];
+}
+
 /* `room` holds twice the sample's values. */
-static bool survey_sample(mv_survey *survey, const mv_coarse_sample *sample, double *room,
+static bool survey_sample(mv_survey *survey, mv_coarse_sample *sample, double *room,
                           mv_error *error) {
     size_t count = mv_sample_count(sample), zeros = 0;
     mv_value_range padded = mv_grid_range(sample->grid);
@@ -239,13 +264,15 @@ static bool survey_sample(mv_survey *survey, const mv_coarse_sample *sample, dou
                                      .high = fmin(sample->range.high, MV_LARGEST_VALUE)},
                           .has_padding =
                               padded.low < sample->range.low || padded.high > sample->range.high,
-                          .has_nan = sample->grid->has_nan,
+
                           .voxel_to_world = sample->voxel_to_world,
                           .is_binary = mv_grid_is_binary(sample->grid),
                           .is_whole = true};
     memcpy(survey->size, sample->size, sizeof survey->size);
     memcpy(survey->stored_axis, sample->stored_axis, sizeof survey->stored_axis);
     survey->thinnest = find_thinnest(survey);
+    if (has_nan_background(sample, room))
+        take_nan_for_zero(survey, sample);
     for (size_t i = 0; i < count; i++) {
         room[i] = sample->values[i];
         zeros += !(fabs(room[i]) > 0);

@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     mv_levels levels;
-    bool has_padding, has_nan;
+    bool has_padding;
     size_t size[3];
     int stored_axis[3]; /* which of the grid's axes each is */
     mv_affine voxel_to_world;
