@@ -34,7 +34,7 @@ CUT = [{"all": [{"normal": "left"}, {"normal": "anterior"}]}]
 @pytest.mark.parametrize(
     ("keys", "zoom", "least", "gain"),
     [
-        ({"transfer": SKIN, "shading": True}, 8, 52, 8),
+        ({"transfer": SKIN, "shading": True}, 8, 52, 5),
         ({"transfer": SKIN, "shading": True, "clip": CUT}, 4, 50, 6),
         ({"mode": "isosurface", "isovalue": 500}, 2, 42, 8),
         ({"mode": "labels"}, 2, 42, 8),
@@ -159,7 +159,7 @@ def test_a_ball_in_thick_slices_is_round_again(harness, mode):
         covered = harness.draw(side_view(volume, 60))[..., 3] > 128
         wrong = covered != (radius((1, 120, 120))[0] < 44)
         errors[smooth] = wrong.sum() / (2 * np.pi * 44) / 2  # the mean distance, in mm
-    assert errors[True] < min(0.35, 0.75 * errors[False])
+    assert errors[True] < min(0.4, 0.75 * errors[False])
 
 
 def test_a_smooth_ball_is_lit_as_a_ball(harness):

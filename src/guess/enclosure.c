@@ -41,6 +41,31 @@ static void mark_body(const mv_coarse_sample *sample, double above_air, uint8_t 
     }
 }
 
+/* How far something reaches from the survey's centre, along each of the normals. */
+typedef struct {
+    const mv_vec *normals;
+    mv_vec centre;
+    double along[MV_MAX_TABLE_PLANES];
+} reach;
+
+static void extend(reach *to, mv_vec position) {
+    for (int p = 0; p < MV_MAX_TABLE_PLANES; p++)
+        to->along[p] = mv_max(to->along[p], mv_dot(mv_sub(position, to->centre), to->normals[p]));
+}
+
+/* A table's shell may lie between the samples, so some rows and columns are read whole. */
+static void extend_along_lines(reach *dense, const mv_coarse_sample *sample, double threshold) {
+    enum { STRIDE = 6 };
+    for (int a = 0; a < 2; a++)
+        for (size_t z = STRIDE / 2; z < sample->count[2]; z += STRIDE)
+            for (size_t line = STRIDE / 2; line < sample->count[!a]; line += STRIDE) {
+                size_t voxel[3] = {0, 0, sample->voxel[2][z]};
+                for (voxel[!a] = sample->voxel[!a][line]; voxel[a] < sample->size[a]; voxel[a]++)
+                    if (mv_voxel_value(sample, voxel) > threshold)
+                        extend(dense, mv_voxel_position(sample, voxel));
+            }
+}
+
 /* Planes along the scanner's axis that touch the body are tried from all sides, and those that cut
  * off something dense are kept. */
 bool mv_find_table_planes(mv_survey *survey, const mv_coarse_sample *sample, mv_error *error) {
@@ -49,31 +74,25 @@ bool mv_find_table_planes(mv_survey *survey, const mv_coarse_sample *sample, mv_
     if (marks)
         mark_body(sample, survey->water + ABOVE_AIR, marks, queue);
     mv_vec normals[MV_MAX_TABLE_PLANES];
-    double body[MV_MAX_TABLE_PLANES], dense[MV_MAX_TABLE_PLANES], margin = 0;
+    reach body = {.normals = normals, .centre = survey->centre}, dense = body;
     for (int p = 0; p < MV_MAX_TABLE_PLANES; p++) {
         double degrees = 360.0 * p / MV_MAX_TABLE_PLANES;
         normals[p] = mv_vec_of(mv_cos_degrees(degrees), mv_sin_degrees(degrees), 0);
-        body[p] = dense[p] = -INFINITY;
+        body.along[p] = dense.along[p] = -INFINITY;
     }
+    double margin = 0, threshold = survey->water + (mv_is_bare_bone(survey) ? ABOVE_AIR : DENSE);
     for (int a = 0; a < 2; a++)
         margin = fmax(margin, 1.6 * mv_extent_of(survey, a) / (double)sample->count[a]);
-    for (size_t i = 0; marks && i < count; i++) {
-        double *reach =
-            marks[i] == 2 ? body
-            : sample->values[i] > survey->water + (mv_is_bare_bone(survey) ? ABOVE_AIR : DENSE)
-                ? dense
-                : NULL;
-        mv_vec position =
-            reach ? mv_sub(mv_sample_position(sample, i), survey->centre) : survey->centre;
-        for (int p = 0; reach && p < MV_MAX_TABLE_PLANES; p++)
-            reach[p] = mv_max(reach[p], mv_dot(position, normals[p]));
-    }
+    for (size_t i = 0; marks && i < count; i++)
+        if (marks[i] == 2 || sample->values[i] > threshold)
+            extend(marks[i] == 2 ? &body : &dense, mv_sample_position(sample, i));
+    extend_along_lines(&dense, sample, threshold);
     for (int p = 0; p < MV_MAX_TABLE_PLANES; p++) {
-        if (isinf(body[p]) || dense[p] <= body[p] + margin)
+        if (isinf(body.along[p]) || dense.along[p] <= body.along[p] + margin)
             continue;
         survey->table_planes[survey->table_plane_count].normal = normals[p];
         survey->table_planes[survey->table_plane_count++].point =
-            mv_add(survey->centre, mv_scale(normals[p], body[p] + margin));
+            mv_add(survey->centre, mv_scale(normals[p], body.along[p] + margin));
     }
     free(queue);
     free(marks);

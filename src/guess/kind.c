@@ -102,8 +102,8 @@ static mv_data_kind kind_by_values(const mv_subject *subject) {
                : is_noisy(survey)                                 ? MV_DATA_EM
                                                                   : MV_DATA_FIELD;
     bool has_hot_spots = at->top - at->dark > 2.5 * (at->body - at->dark) || survey->filled < 0.03;
-    if (is_functional(subject) && survey->filled < 0.25 && survey->halo > 0.8 && has_hot_spots &&
-        survey->roughness > 0.025)
+    if (is_functional(subject) && survey->roughness > 0.025 &&
+        (survey->peak > 8 || (survey->filled < 0.25 && survey->halo > 0.8 && has_hot_spots)))
         return MV_DATA_PET;
     if (is_object(survey))
         return has_materials(survey)                          ? MV_DATA_CT

@@ -82,11 +82,15 @@ void mv_sample_voxel(const mv_coarse_sample *sample, size_t index, size_t voxel[
         voxel[a] = sample->voxel[a][voxel[a]];
 }
 
+mv_vec mv_voxel_position(const mv_coarse_sample *sample, const size_t voxel[3]) {
+    return mv_map_point(&sample->voxel_to_world,
+                        mv_vec_of((double)voxel[0], (double)voxel[1], (double)voxel[2]));
+}
+
 mv_vec mv_sample_position(const mv_coarse_sample *sample, size_t index) {
     size_t voxel[3];
     mv_sample_voxel(sample, index, voxel);
-    return mv_map_point(&sample->voxel_to_world,
-                        mv_vec_of((double)voxel[0], (double)voxel[1], (double)voxel[2]));
+    return mv_voxel_position(sample, voxel);
 }
 
 double mv_voxel_value(const mv_coarse_sample *sample, const size_t voxel[3]) {

@@ -32,7 +32,8 @@ static inline size_t mv_sample_count(const mv_coarse_sample *sample) {
 /* The place of a sample along the three axes, and the voxel that it was taken from. */
 void mv_sample_place(const mv_coarse_sample *sample, size_t index, size_t place[3]);
 void mv_sample_voxel(const mv_coarse_sample *sample, size_t index, size_t voxel[3]);
-mv_vec mv_sample_position(const mv_coarse_sample *sample, size_t index); /* in the world */
+mv_vec mv_sample_position(const mv_coarse_sample *sample, size_t index);
+mv_vec mv_voxel_position(const mv_coarse_sample *sample, const size_t voxel[3]); /* in the world */
 
 /* The value of any voxel, as `values` would have it. */
 double mv_voxel_value(const mv_coarse_sample *sample, const size_t voxel[3]);

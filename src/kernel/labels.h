@@ -128,20 +128,24 @@ MV_INLINE lane_f mv_label_at(const mv_kernel_params *params, const mv_sampler *s
 }
 
 /* The segment from t = `from`, in the label `first`, to `to`, in the label `last`. It is taken to
- * have at most one boundary, which is located by bisection. */
+ * have at most one boundary, which is located by bisection. `has_third` gets whether that met
+ * another label. */
 MV_INLINE mv_segment mv_label_segment(const mv_kernel_params *params, const mv_layer *layer,
                                       const mv_box_ray *box_ray, lane_f first, lane_f last,
-                                      lane_f from, lane_f to) {
+                                      lane_f from, lane_f to, lane_mask *has_third) {
     mv_optical front = mv_label_optical(params, &layer->tf, first),
                back = mv_label_optical(params, &layer->tf, last);
     lane_mask changes = (first != last) & ((front.depth > 0.0f) | (back.depth > 0.0f));
     lane_f before = lane_select(changes, from, to), after = to;
+    *has_third = lane_of(1.0f) < 0.0f;
     if (lane_any(changes)) {
+
         MV_NO_UNROLL
         for (int i = 0; i < MV_LABEL_BISECTIONS; i++) {
             lane_f middle = 0.5f * (before + after);
             lane_f label = mv_label_at(params, &layer->sampler, mv_point_at(box_ray, middle));
             lane_mask is_front = (label == first) | ((front.depth == 0.0f) & (label != last));
+            *has_third = *has_third | ((label != first) & (label != last));
             before = lane_select(is_front, middle, before);
             after = lane_select(is_front, after, middle);
         }
@@ -169,7 +173,8 @@ MV_INLINE mv_segment mv_label_segment(const mv_kernel_params *params, const mv_l
 }
 
 /* Fills the MV_RUN segments of a run through a label volume that is not MV_NEAREST. `shares`
- * gets the share of the label at each of their ends, or 0 beside a boundary. */
+ * gets the share of the label at each of their ends, or 0 beside a boundary, or -1 at the start of
+ * a segment that has several boundaries. */
 MV_NOINLINE void mv_fill_label_run(const mv_kernel_params *params, const mv_layer *layer,
                                    const mv_box_ray *box_ray, const mv_run *run,
                                    lane_f shares[MV_RUN + 1], mv_segment *segments) {
@@ -180,10 +185,13 @@ MV_NOINLINE void mv_fill_label_run(const mv_kernel_params *params, const mv_laye
         mv_label_vote vote = mv_vote_at(params, &layer->sampler, mv_point_at(box_ray, to));
         lane_f last = vote.label;
         shares[j] = vote.share;
+        lane_mask has_third;
         if (j)
-            segments[j - 1] = mv_label_segment(params, layer, box_ray, first, last, from, to);
+            segments[j - 1] =
+                mv_label_segment(params, layer, box_ray, first, last, from, to, &has_third);
         if (j && MV_HAS(layer, MV_SUBDIVIDED)) {
-            shares[j - 1] = lane_keep(first == last, shares[j - 1]);
+            shares[j - 1] =
+                lane_select(has_third, lane_of(-1.0f), lane_keep(first == last, shares[j - 1]));
             shares[j] = lane_keep(first == last, shares[j]);
         }
         first = last;

@@ -63,8 +63,8 @@ MV_INLINE lane_i mv_segments_to_subdivide(const mv_layer *layer, const mv_run *r
         lane_f passing = transmittance / (1.0f + depth * (1.0f + 0.5f * depth));
         lane_mask may_hide;
         if (mv_is_label_medium(layer)) {
-            may_hide = j ? mv_may_graze(tf_coords, j + 1)
-                         : mv_may_graze(tf_coords, 0) | mv_may_graze(tf_coords, 1);
+            may_hide = (tf_coords[j] < 0.0f) | mv_may_graze(tf_coords, j + 1) |
+                       mv_may_graze(tf_coords, j ? j + 1 : 0);
         } else {
             lane_f peak = mv_possible_peak(tf_coords, j),
                    highest = lane_max(tf_coords[j], tf_coords[j + 1]);
