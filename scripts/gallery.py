@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 GALLERY = ROOT / "docs/gallery"
-SUPERSAMPLE = 2
 
 
 class Figure(NamedTuple):
@@ -150,10 +149,10 @@ SOURCES = [
     ),
 ]
 
-INTRODUCTION = f"""\
+INTRODUCTION = """\
 # Gallery
 
-Each picture is drawn from the scene beside it, with `--set image.supersample={SUPERSAMPLE}` and no retouching.
+Each picture is drawn from the scene beside it, with no retouching.
 [Scenes](scene.md) explains the keys. The volumes are not part of the project; [the table](#data) says
 whose they are and where to get them. With them in one or more folders, this redraws the pictures from
 the scenes in [gallery/](gallery), and writes this page:
@@ -184,7 +183,7 @@ def find(name: str, folders: list[Path]) -> Path:
 
 def draw(figure: Figure, program: Path, folders: list[Path]) -> None:
     output = GALLERY / f"{figure.scene}.png"
-    command = [str(program), "-", "--exact", f"--set=image.supersample={SUPERSAMPLE}"]
+    command = [str(program), "-", "--exact"]
     with tempfile.TemporaryDirectory() as scratch:
         for source in sources_of(figure):
             for name in source.files:

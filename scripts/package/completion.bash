@@ -26,6 +26,7 @@ _mvrender() {
 
     COMPREPLY=()
     case $before:$value:$word in
+        --as:*) _mvrender_offer -W "ct mr pet labels stat fluorescence em field rgb" ;;
     --backend:*) _mvrender_offer -W "auto cuda cpu" ;;
     --binding:*) _mvrender_offer -W "auto refs objects" ;;
     *:FILE:*) compopt -o default ;;

@@ -9,6 +9,7 @@ for line in ${(f)"$(_call_program help ${words[1]} --help 2>/dev/null)"}; do
         name=$match[3] value=$match[4] text="[${match[5]//\]/\\]}]"
         case $name:$value in
         --backend:*) action='(auto cuda cpu)' ;;
+                --as:*) action='(ct mr pet labels stat fluorescence em field rgb)' ;;
         --binding:*) action='(auto refs objects)' ;;
         *:FILE) action=_files ;;
         *:DIR) action='_files -/' ;;
