@@ -155,6 +155,11 @@ mv_dicom_status parse(const uint8_t *bytes, size_t size, bool is_explicit, bool 
                                             : EXS_LittleEndianImplicit,
                               EGL_noChange, LONGEST_READ_AT_ONCE, DCM_FloatPixelData);
         set->transferEnd();
+        /* A damaged data set keeps the element that broke it, whose length may be false. */
+        for (DcmStack path; result.bad() && set->nextObject(path, OFTrue).good();)
+            if (path.top()->isLeaf() && path.top()->getLengthField() > size)
+                path.top()->clear();
+
         if (stream.tell() - stream.last_element() <= LONGEST_ELEMENT_HEADER)
             *end = size_t(stream.last_element());
         return stream.good() ? status_of(result) : MV_DICOM_DAMAGED;

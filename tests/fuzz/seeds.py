@@ -286,6 +286,7 @@ def dicom() -> Seeds:
     deflated.file_meta.TransferSyntaxUID = pydicom.uid.DeflatedExplicitVRLittleEndian
     frames = [(1, 0, mask), (300, 0, mask), (1, 3, mask)]
     other = make.encoded(make.image(VOXELS[1], [0, 0, 1]))
+    yield bytes(128) + b"DICM\x08\0\x16\0OB\0\0\0\0\xf0\xff1.2\0"  # a length of 4 GB
     for made in (
         packed,
         deflated,
