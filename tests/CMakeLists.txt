@@ -22,8 +22,8 @@ add_pytest(test_on_gpu ${CMAKE_CURRENT_SOURCE_DIR} gpu LABELS gpu)
 add_executable(embedding embedding.c)
 target_link_libraries(embedding PRIVATE mvrender_parts mvrender_kernels)
 
-add_executable(read_box read_box.c)
-target_link_libraries(read_box PRIVATE mvrender_parts)
+add_executable(read_voxels read_voxels.c)
+target_link_libraries(read_voxels PRIVATE mvrender_parts)
 
 add_library(fault_injection MODULE fault_injection.c)
 target_compile_options(fault_injection PRIVATE -fno-omit-frame-pointer) # so that a leak shows its maker

@@ -1,19 +1,16 @@
 """What the tests of Zarr and HDF5 share."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import numpy as np
 
-from harness import COMMAND, existing, mvrender
+from harness import mvrender, read_voxels
 
 
 def box(path, first, size, level=0):
     """The bytes of a box. `first` and `size` are x, y, z, and then the other axes."""
-    program = existing(Path(COMMAND[-1]).parent / "tests/read_box")
-    numbers = [str(number) for pair in zip(first, size, strict=True) for number in pair]
-    return subprocess.check_output([program, path, str(level), *numbers])
+    return read_voxels(path, level, *np.ravel([*zip(first, size, strict=True)]))
 
 
 def assert_holds(path, array, level=0):

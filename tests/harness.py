@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 import os
+import re
 import resource
 import shlex
 import subprocess
@@ -21,6 +22,12 @@ IS_SANITIZED = bool(os.environ.get("MVRENDER_SANITIZED"))
 OUTSIDE_DATA = Path(os.environ.get("MVRENDER_TEST_DATA", ROOT.parent / "shared"))
 TEMPLATES = Path("/usr/share/mricron/templates")
 
+PROGRAM = Path(COMMAND[-1])
+DICOM_MODULE = PROGRAM.parent / "mvrender-dicom.so"
+HDF5_SONAME = PROGRAM.exists() and re.search(rb"libhdf5\w*\.so[.\d]*", PROGRAM.read_bytes())
+needs_dicom = pytest.mark.skipif(not DICOM_MODULE.exists(), reason="the DICOM module is not built")
+needs_hdf5 = pytest.mark.skipif(not HDF5_SONAME, reason="built without libhdf5")
+
 FILTER_UP = 2
 
 NARROW_TYPES = ["int8", "uint8", "int16", "uint16", "float32"]
@@ -37,6 +44,12 @@ def existing(path):
     if not path.exists():
         pytest.skip(f"{path} is not here")
     return path
+
+
+def read_voxels(path, *box):
+    """The bytes that tests/read_voxels.c writes."""
+    program = existing(PROGRAM.parent / "tests/read_voxels")
+    return subprocess.check_output([program, path, *map(str, box)])
 
 
 def quick_samples(data, height, info):

@@ -4,9 +4,12 @@ import bz2
 import gzip
 import json
 import shutil
+import struct
+import zlib
 
 import nibabel
 import numpy as np
+import png
 import tifffile
 
 from harness import mvrender
@@ -75,6 +78,31 @@ def write_volumes(folder):
     ]
 
 
+def write_more_formats(folder):
+    """DICOM and HDF5 are left out, since their libraries do not survive a lack of memory."""
+    (folder / "store/0").mkdir(parents=True)
+    array = {"zarr_format": 2, "shape": [5, 5, 6], "chunks": VOXELS.shape, "dtype": "<i2"}
+    array |= {"order": "C", "compressor": {"id": "zlib"}}
+    image = {
+        "multiscales": [{"datasets": [{"path": "0"}]}],
+        "omero": {"channels": [{"label": "a"}]},
+    }
+    for name, tree in {".zgroup": {"zarr_format": 2}, ".zattrs": image, "0/.zarray": array}.items():
+        (folder / "store" / name).write_text(json.dumps(tree))
+    (folder / "store/0/0.0.0").write_bytes(zlib.compress(VOXELS.tobytes()))
+    (folder / "slices").mkdir()
+    for z in range(2):
+        png.from_array(LABELS[z], "L").save(folder / f"slices/{z}.png")
+    block = zlib.compress(LABELS.tobytes())
+    (folder / "v.vti").write_bytes(
+        b'<VTKFile type="ImageData" compressor="vtkZLibDataCompressor">'
+        b'<ImageData WholeExtent="0 5 0 4 0 3"><Piece><PointData>'
+        b'<DataArray type="UInt8" format="appended" offset="0"/></PointData></Piece></ImageData>'
+        b'<AppendedData encoding="raw">_%b%b</AppendedData></VTKFile>'
+        % (struct.pack("<4I", 1, LABELS.size, 0, len(block)), block)
+    )
+
+
 def write_inputs(folder):
     """Writes all that the commands read, and old files in place of some that they write."""
     names = ["colorbar", "legend", "scale_bar", "orientation", "view_captions", "outlines"]
@@ -96,6 +124,7 @@ def write_inputs(folder):
         {"scene": "rgb.nrrd", "output": "old.png"},
         {"scene": {"volumes": [{"file": "gz.nrrd"}]}},
     ]
+    write_more_formats(folder)
     (folder / "suite").mkdir()
     scenes = {"rich": rich, "suite/same": small, "suite/film": small | {"frames": frames}}
     scenes["snug"] = small | snug | {"volumes": [{"file": "gz.nrrd"}]}
@@ -119,6 +148,7 @@ COMMANDS = {
     "print": ("rich.json --print-scene --set camera.zoom=2", 0),
     "check": ("check rich.json suite/film.json", 0),
     "info": ("info --json l.nii.gz bz.nrrd z.tif series", 0),
+    "formats": ("info --json store slices v.vti", 0),
     "batch": ("batch jobs.jsonl -o last.png --size 16x12 --json -q", 0),
     "each": ("suite/same.json --each l.nii.gz meta.mhd -o {name}{frame}.png --turntable 2", 0),
     "stream": ("gz.nrrd --size 16x12 --turntable 3 -o - -q", 0),

@@ -18,14 +18,13 @@ from pydicom import uid
 
 import dicom_files as make
 from dicom_files import decimals, image, item, save, save_series
-from harness import COMMAND, mvrender, read_png
+from harness import COMMAND, DICOM_MODULE, mvrender, needs_dicom, read_png
 
 VOXELS = np.random.default_rng(0).integers(0, 120, (5, 10, 13)).astype("i2")  # z, y, x
 VOXELS[:2, :4, :6] = 127
 COLORS = np.stack([VOXELS[0], 2 * VOXELS[1], 255 - VOXELS[2]], -1).astype("u1")
-MODULE = Path(COMMAND[-1]).parent / "mvrender-dicom.so"
 
-pytestmark = pytest.mark.skipif(not MODULE.exists(), reason="the DICOM module is not built")
+pytestmark = needs_dicom
 
 
 @pytest.fixture(autouse=True)
@@ -221,6 +220,13 @@ def test_repeated_positions_are_times(key):
     assert_shows("d", VOXELS // 2, time=1)
     Path("d/3-1").unlink()
     assert "5 positions have unequal numbers of frames, from 1 to 2" in refusal("d")
+
+
+@pytest.mark.parametrize("start", [struct.pack("<i", 348), b"II*\0"], ids=["Analyze", "TIFF"])
+def test_the_preamble_may_start_as_another_format_does(start):
+    made = image(VOXELS[0], [0, 0, 0])
+    made.preamble = start.ljust(128, b"\0")
+    assert info(save("a", made))["format"] == "DICOM"
 
 
 def test_a_copy_of_a_file_is_dropped():
@@ -507,7 +513,7 @@ def test_without_its_module_the_program_names_the_packages(folder):
     assert mvrender("info", "a.npy", command=command).returncode == 0
     if folder:
         os.makedirs(folder, exist_ok=True)
-        module = Path(shutil.copy(MODULE, folder))
+        module = Path(shutil.copy(DICOM_MODULE, folder))
         assert mvrender("info", "d", command=command).returncode == 0
         module.write_bytes(module.read_bytes().replace(b"libdcmdata.so", b"libmissing.so"))
     result = mvrender("info", "d", command=command)

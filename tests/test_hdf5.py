@@ -12,11 +12,10 @@ import numpy as np
 import pytest
 
 from chunked import assert_holds, run_scene, said, scene_refusal
-from harness import COMMAND, mvrender
+from harness import COMMAND, HDF5_SONAME, mvrender, needs_hdf5
 from test_array_formats import VOXELS, assert_shows, here, info, refusal  # noqa: F401
 
-SONAME = re.search(rb"libhdf5\w*\.so[.\d]*", Path(COMMAND[-1]).read_bytes())
-pytestmark = pytest.mark.skipif(not SONAME, reason="built without libhdf5")
+pytestmark = needs_hdf5
 
 WORDS = VOXELS.astype("u2") * 300
 CHUNKED = {"chunks": (2, 16, 10)}
@@ -214,7 +213,7 @@ def test_other_files_are_followed_only_without_a_root(kind):
 
 
 def test_a_machine_without_the_library_names_the_package():
-    Path(SONAME[0].decode()).write_bytes(b"")
+    Path(HDF5_SONAME[0].decode()).write_bytes(b"")
     np.save("a.npy", WORDS)
     without = {"LD_LIBRARY_PATH": os.getcwd()}
     assert mvrender("info", "a.npy", env=without).returncode == 0

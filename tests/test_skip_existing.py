@@ -8,7 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import COMMAND, mvrender
+import dicom_files
+from harness import COMMAND, mvrender, needs_dicom
+from test_zarr import save_image
 
 HEADER = "NRRD0004\ntype: uint8\ndimension: 3\nsizes: 2 2 2\nencoding: raw\n"
 OLD, NEW = bytes([0, 10, 20, 30, 40, 50, 60, 70]), bytes([70, 0, 0, 0, 0, 0, 0, 70])
@@ -123,6 +125,36 @@ def test_the_companion_of_an_ome_tiff_changes():
     describe(1)
     scene("v.tif")
     assert_drawn_again(lambda: describe(3))
+
+
+@pytest.mark.parametrize("keys", [{"level": 1}, {"dataset": "labels/cells"}])
+def test_another_array_of_the_store_is_chosen(keys):
+    save_image("store", 3)
+    save_image("store/labels/cells", 3, np.arange(48, dtype="u1").reshape(1, 3, 4, 4))
+    scene("store")
+    assert_drawn_again(lambda: scene("store", **keys))
+
+
+@pytest.mark.parametrize("keys", [{"level": 1}, {"dataset": "1"}])
+def test_a_chunk_of_the_chosen_array_changes(keys):
+    scene(save_image("store", 3), **keys)
+    assert_drawn_again(lambda: shutil.rmtree("store/1/c"))
+
+
+@needs_dicom
+@pytest.mark.parametrize("way", ["name", "contents", "slice"])
+def test_the_grid_of_a_structure_set_changes(way):
+    contour = dicom_files.rectangle([0.5, 4.5], [0.5, 2.5], 1)
+    dicom_files.save("rs", dicom_files.structure_set({1: [contour]}))
+    voxels = np.zeros((4, 6, 6), "i2")
+    dicom_files.save_series("ct", voxels[:3])
+    scene("rs", grid="ct")
+    changes = {
+        "name": lambda: scene("rs", grid=dicom_files.save_series("other", voxels)),
+        "contents": lambda: dicom_files.save_series("ct", voxels[:3, :2]),
+        "slice": lambda: dicom_files.save("ct/3", dicom_files.image(voxels[3], [0, 0, 3])),
+    }
+    assert_drawn_again(changes[way])
 
 
 def test_a_label_table_changes():

@@ -92,7 +92,8 @@ def test_dataset_picks_among_arrays_of_every_kind(check, cpu, name, settings):
     image.GetCellData().SetScalars(vtk_array("cells", OTHER[1:, 1:, 1:]))
     write_vtk(name, image, **settings)
     check(name, MOVED)
-    assert "holds 7 arrays; where a scene gives no \"dataset\", 'main' is drawn" in cpu.said
+    assert "holds 7 arrays (" in cpu.said
+    assert 'where a scene gives no "dataset", main is drawn' in cpu.said
     check(name, MOVED, OTHER, dataset="air flow", channel=2)
     check(name, MOVED, OTHER, dataset="Main")
     listed = refusal(cpu, name, dataset="nonesuch")

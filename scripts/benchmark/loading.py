@@ -1,7 +1,8 @@
-"""Reading one volume in each format, beside SimpleITK, nibabel and Teem."""
+"""Starting up, and reading one volume in each format beside SimpleITK, nibabel and Teem."""
 
 import functools
 import os
+import resource
 import shutil
 import statistics
 import subprocess
@@ -15,7 +16,7 @@ import numpy as np
 import workloads
 from measure import Bench, print_heading, print_row, processor
 
-REPEATS = 7
+REPEATS, STARTS = 7, 301
 FILES = {  # and whether each is compressed
     "brain.nii": False,
     "brain.nii.gz": True,
@@ -28,13 +29,24 @@ FILES = {  # and whether each is compressed
 }
 
 
-def median_ms(action: Callable[[], object]) -> float:
+def median_ms(action: Callable[[], object], repeats: int = REPEATS) -> float:
     times = []
-    for _ in range(REPEATS):
+    for _ in range(repeats):
         start = time.perf_counter()
         action()
         times.append(1000 * (time.perf_counter() - start))
     return statistics.median(times)
+
+
+def start_up(bench: Bench) -> None:
+    def cpu_ms() -> float:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        bench.ask("--version")
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return 1000 * (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+
+    ms = statistics.median(cpu_ms() for _ in range(STARTS))
+    print(f"`mvrender --version` takes {ms:.1f} ms of CPU time on an {processor()}.")
 
 
 def read_with_teem(path: Path) -> None:

@@ -13,6 +13,7 @@ import loading
 import looks
 import page
 import scaling
+import scans
 from measure import Bench
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -36,6 +37,8 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "shells": scaling.shells,
     "bindings": scaling.bindings,
     "loading": loading.load_times,
+    "scans": scans.load_times,
+    "start-up": loading.start_up,
 }
 
 

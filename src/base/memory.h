@@ -15,6 +15,14 @@ bool mv_reserve(void *array, size_t *capacity, size_t count, size_t item_bytes, 
  * many it asked for. */
 bool mv_fail_memory(mv_error *error, size_t bytes);
 
+static inline size_t mv_smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static inline size_t mv_larger(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
 static inline size_t mv_divide_up(size_t count, size_t unit) {
     return (count + unit - 1) / unit;
 }

@@ -58,7 +58,7 @@ int mv_names_find(mv_names names, const char *name) {
     return -1;
 }
 
-enum { MAX_SUGGESTED = 6, LISTED_BYTES = 512 };
+enum { MAX_SUGGESTED = 6 };
 
 const char *mv_names_nearest(mv_names names, const char *name) {
     const char *nearest = NULL;
@@ -102,22 +102,24 @@ static size_t find_near(mv_names names, const char *name, const char *near[MAX_S
     return count;
 }
 
-static bool fail_listing_all(mv_error *error, const char *kind, const char *name, mv_names names) {
-    char list[2 * LISTED_BYTES] = "";
-    size_t row = 0;
-    for (size_t used = 0; row < names.count && used < LISTED_BYTES; row++)
-        used += (size_t)snprintf(list + used, sizeof list - used, "%s%.80s", row ? ", " : "",
-                                 mv_name_at(names, row));
-    return mv_fail(error, "unknown %s '%.80s'; use one of: %s%s", kind, name, list,
-                   row < names.count ? ", ..." : "");
+mv_listing mv_list_names(mv_names names, size_t bytes) {
+    mv_listing list = {""};
+    size_t row = 0, used = 0;
+    for (; row < names.count && used < bytes; row++)
+        used += (size_t)snprintf(list.text + used, sizeof list.text - used, "%s%.200s",
+                                 row ? ", " : "", mv_name_at(names, row));
+    if (row < names.count)
+        snprintf(list.text + used, sizeof list.text - used, " and %zu more", names.count - row);
+    return list;
 }
 
 bool mv_fail_unknown(mv_error *error, const char *kind, const char *name, mv_names names) {
     const char *near[MAX_SUGGESTED + 1];
     size_t count = find_near(names, name, near);
     if (!count)
-        return fail_listing_all(error, kind, name, names);
-    char list[2 * LISTED_BYTES] = "";
+        return mv_fail(error, "unknown %s '%.80s'; use one of: %s", kind, name,
+                       mv_list_names(names, MV_LISTED_BYTES).text);
+    char list[2 * MV_LISTED_BYTES] = "";
     for (size_t i = 0, used = 0; i < count && i < MAX_SUGGESTED; i++)
         used += (size_t)snprintf(list + used, sizeof list - used, "%s'%.80s'",
                                  !i               ? ""
@@ -146,6 +148,11 @@ char *mv_path_beside(const char *neighbour, const char *path, mv_error *error) {
     const char *slash = strrchr(neighbour, '/');
     int folder_length = slash && path[0] != '/' ? (int)(slash + 1 - neighbour) : 0;
     return mv_format(error, "%.*s%s", folder_length, neighbour, path);
+}
+
+char *mv_path_in(const char *folder, const char *name, mv_error *error) {
+    return mv_format(error, "%s%s%s", folder, !*folder || mv_ends_with(folder, "/") ? "" : "/",
+                     name);
 }
 
 char *mv_path_stem(const char *path, mv_error *error) {

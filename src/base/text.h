@@ -36,6 +36,16 @@ int mv_names_find(mv_names names, const char *name);
 /* The name that `name` is most likely a misspelling of, or NULL. */
 const char *mv_names_nearest(mv_names names, const char *name);
 
+enum { MV_LISTED_BYTES = 512 };
+
+typedef struct {
+    char text[2 * MV_LISTED_BYTES];
+} mv_listing;
+
+/* The names with commas between them. Those after the first `bytes` bytes, which are at most
+ * MV_LISTED_BYTES, are only counted. */
+mv_listing mv_list_names(mv_names names, size_t bytes);
+
 /* Fails with "unknown KIND 'NAME'", and the nearest names or else the whole list. */
 bool mv_fail_unknown(mv_error *error, const char *kind, const char *name, mv_names names);
 
@@ -48,6 +58,9 @@ bool mv_ends_with(const char *text, const char *ending);
 /* Resolves `path` relative to the folder of the file `neighbour`. An absolute path stays as it
  * is. */
 char *mv_path_beside(const char *neighbour, const char *path, mv_error *error);
+
+/* The path of `name` within a folder, which may be empty or end in a slash. */
+char *mv_path_in(const char *folder, const char *name, mv_error *error);
 
 /* The file's name without its folders and its ending, where .gz counts as part of the ending:
  * "a/head.nii.gz" gives "head". */

@@ -14,23 +14,6 @@
 #include "image/png_picture.h"
 #include "json/text.h"
 
-void mv_path_list_release(mv_path_list *list) {
-    for (size_t i = 0; i < list->count; i++)
-        free(list->paths[i]);
-    free((void *)list->paths);
-    *list = (mv_path_list){0};
-}
-
-static bool add_path(mv_path_list *list, const char *folder, const char *name, mv_error *error) {
-    char *path = mv_reserve(&list->paths, &list->capacity, list->count + 1, sizeof path, error)
-                     ? mv_format(error, "%s%s%s", folder,
-                                 !*folder || mv_ends_with(folder, "/") ? "" : "/", name)
-                     : NULL;
-    if (path)
-        list->paths[list->count++] = path;
-    return path != NULL;
-}
-
 static bool is_folder(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
@@ -103,17 +86,8 @@ static int is_png(const struct dirent *entry) {
 
 static bool list_folder(mv_file_guard *guard, const char *folder,
                         int is_wanted(const struct dirent *), mv_path_list *list, mv_error *error) {
-    struct dirent **entries;
-    int count = mv_input_folder(guard, folder, &entries, is_wanted, versionsort, error);
-    if (count < 0)
-        return mv_error_context(error, "%s", folder);
-    bool ok = true;
-    for (int i = 0; i < count; i++) {
-        ok = ok && add_path(list, folder, entries[i]->d_name, error);
-        free(entries[i]);
-    }
-    free((void *)entries);
-    return ok;
+    return mv_path_list_add_folder(list, guard, folder, is_wanted, versionsort, error) ||
+           mv_error_context(error, "%s", folder);
 }
 
 /* Transfer functions and the like are JSON too. A file that cannot be parsed counts as a scene, so
@@ -145,7 +119,7 @@ static bool add_scene(mv_path_list *scenes, mv_hash_set *seen, const char *path,
     uint64_t hash = mv_hash_bytes(mv_folder_identity(folder), name, strlen(name));
     free(folder);
     return mv_hash_set_has(seen, hash) ||
-           (mv_hash_set_add(seen, hash, error) && add_path(scenes, "", path, error));
+           (mv_hash_set_add(seen, hash, error) && mv_path_list_add(scenes, "", path, error));
 }
 
 static bool add_folder(const mv_context *context, const char *folder, mv_path_list *scenes,
@@ -187,7 +161,7 @@ static bool add_if_rendering(mv_file_guard *guard, const char *path, mv_path_lis
                              mv_error *error) {
     mv_picture picture;
     bool ok = mv_picture_read(guard, &picture, path, error)
-                  ? !picture.format.pixel_revision || add_path(list, "", path, error)
+                  ? !picture.format.pixel_revision || mv_path_list_add(list, "", path, error)
                   : error->fault == MV_BAD_INPUT;
     mv_picture_release(&picture);
     return ok;

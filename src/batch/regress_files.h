@@ -6,14 +6,7 @@
 #include "base/context.h"
 #include "base/guard.h"
 #include "base/hash.h"
-
-/* Start from zeros. The list owns its paths. */
-typedef struct {
-    char **paths;
-    size_t count, capacity;
-} mv_path_list;
-
-void mv_path_list_release(mv_path_list *list);
+#include "base/path_list.h"
 
 /* A hash that is the same for all paths of one folder. */
 uint64_t mv_folder_identity(const char *path);

@@ -8,10 +8,6 @@ static double round_to_microseconds(double ms) {
     return round(ms * 1000) / 1000;
 }
 
-static size_t larger(size_t a, size_t b) {
-    return a > b ? a : b;
-}
-
 bool mv_stats_add(mv_stats *stats, const mv_job *job, mv_error *error) {
     stats->load_ms += job->times.load_ms;
     stats->prepare_ms += job->times.prepare_ms;
@@ -22,10 +18,10 @@ bool mv_stats_add(mv_stats *stats, const mv_job *job, mv_error *error) {
     stats->backend = job->backend;
     stats->report = job->report;
     stats->report.compile_ms += before.compile_ms;
-    stats->report.passes = larger(before.passes, job->report.passes);
+    stats->report.passes = mv_larger(before.passes, job->report.passes);
     stats->report.peak_device_bytes =
-        larger(before.peak_device_bytes, job->report.peak_device_bytes);
-    stats->volumes = larger(stats->volumes, job->volumes);
+        mv_larger(before.peak_device_bytes, job->report.peak_device_bytes);
+    stats->volumes = mv_larger(stats->volumes, job->volumes);
     if (!mv_reserve(&stats->render_ms, &stats->capacity, stats->count + 1, sizeof(double), error))
         return false;
     stats->render_ms[stats->count++] = round_to_microseconds(job->render_ms);

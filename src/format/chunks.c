@@ -11,14 +11,6 @@
 #define SCRATCH_BYTES 80e6
 #define SCRATCH_SHARE 0.3
 
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
-static size_t larger(size_t a, size_t b) {
-    return a > b ? a : b;
-}
-
 bool mv_lay_out_chunk(mv_chunked_array *array, const int *order, mv_error *error) {
     size_t values = 1;
     for (int i = array->axis_count; i--;) {
@@ -84,8 +76,8 @@ static chunk_copy plan_copy(const mv_chunked_array *array, const mv_array_region
                        .to = region->voxels,
                        .is_verbatim = array->value_bytes == mv_types[array->type].bytes};
     for (int a = 0; a < array->axis_count; a++) {
-        size_t start = index[a] * array->chunk_size[a], first = larger(start, region->first[a]);
-        size_t end = smaller(start + array->chunk_size[a], region->first[a] + region->size[a]);
+        size_t start = index[a] * array->chunk_size[a], first = mv_larger(start, region->first[a]);
+        size_t end = mv_smaller(start + array->chunk_size[a], region->first[a] + region->size[a]);
         copy_axis axis = {end - first, array->chunk_stride[a] * copy.from_width,
                           region->stride[a] * copy.to_width};
         copy.from_offset += (first - start) * axis.from_stride;
@@ -176,7 +168,7 @@ static bool find_chunk(const region_job *job, size_t task, size_t *index) {
     for (int a = 0; a < job->array->axis_count; task /= job->shards[a++]) {
         size_t length = job->array->shard_chunks[a];
         size_t start = (job->first[a] / length + task % job->shards[a]) * length;
-        index[a] += larger(start, job->first[a]);
+        index[a] += mv_larger(start, job->first[a]);
         if (index[a] > job->last[a] || index[a] >= start + length)
             return false;
     }
@@ -201,7 +193,7 @@ static bool read_chunk(void *user, size_t task, int worker, mv_error *error) {
         fill_rows(&copy, array);
         return true;
     }
-    if (array->big_endian && array->value_bytes > 1)
+    if (mv_needs_swap(array->big_endian) && array->value_bytes > 1)
         mv_copy_swapping(request.values, request.values, array->chunk_bytes, array->value_bytes);
     if (!copy.is_verbatim)
         copy_rows(&copy, request.values);
@@ -231,7 +223,7 @@ bool mv_read_region(const mv_chunked_array *array, const mv_array_region *region
         job.first[a] = region->first[a] / array->chunk_size[a];
         job.last[a] = (region->first[a] + region->size[a] - 1) / array->chunk_size[a];
         job.shards[a] = job.last[a] / length - job.first[a] / length + 1;
-        job.per_shard[a] = smaller(length, job.last[a] - job.first[a] + 1);
+        job.per_shard[a] = mv_smaller(length, job.last[a] - job.first[a] + 1);
         tasks *= job.shards[a] * job.per_shard[a];
     }
     int threads = affordable_threads(&job, context);

@@ -9,8 +9,9 @@
 #include "base/memory.h"
 #include "format/decompress.h"
 #include "format/numbers.h"
+#include <lzma.h>
 
-enum { CHECKSUM_BYTES = 4, LARGEST_FRAMING = 1 << 16 };
+enum { CHECKSUM_BYTES = 4, LARGEST_FRAMING = 1 << 16, XZ_MEMORY_LIMIT = 128 << 20 };
 
 /* The undoing of one codec. */
 typedef struct {
@@ -41,19 +42,35 @@ static bool undo_zstd(codec_step *step) {
     return !ZSTD_isError(step->size);
 }
 
+static bool undo_lz4(codec_step *step) {
+    if (step->in.size > INT_MAX || step->capacity > INT_MAX)
+        return false;
+    int size = LZ4_decompress_safe((const char *)step->in.bytes, (char *)step->out,
+                                   (int)step->in.size, (int)step->capacity);
+    step->size = (size_t)size;
+    return size >= 0;
+}
+
+static bool undo_xz(codec_step *step) {
+    uint64_t limit = XZ_MEMORY_LIMIT;
+    size_t used = 0;
+    return lzma_stream_buffer_decode(&limit, 0, NULL, step->in.bytes, &used, step->in.size,
+                                     step->out, &step->size, step->capacity) == LZMA_OK;
+}
+
 /* The stream starts with its decoded size in 8 bytes and that of a block in 4. Each block starts
  * with its stored size in 4, and is not compressed if the two are equal. All are big-endian. */
 static bool undo_hdf5_lz4(codec_step *step) {
     mv_bytes in = step->in;
     if (in.size < 12 || mv_int32_at(in.bytes, true))
         return false;
-    step->size = (uint32_t)mv_int32_at(in.bytes + 4, true);
-    size_t block = (uint32_t)mv_int32_at(in.bytes + 8, true);
+    step->size = mv_uint32_at(in.bytes + 4, true);
+    size_t block = mv_uint32_at(in.bytes + 8, true);
     if (step->size > step->capacity || !block)
         return false;
     in = mv_bytes_after(in, 12);
     for (size_t done = 0; done < step->size; done += block) {
-        size_t stored = in.size < 4 ? 0 : (uint32_t)mv_int32_at(in.bytes, true);
+        size_t stored = in.size < 4 ? 0 : mv_uint32_at(in.bytes, true);
         in = mv_bytes_after(in, 4);
         block = block < step->size - done ? block : step->size - done;
         if (stored > in.size)
@@ -129,6 +146,8 @@ static const struct {
     [MV_CODEC_HDF5_LZ4] = {"LZ4", .undo = undo_hdf5_lz4},
     [MV_CODEC_SHUFFLE] = {"shuffled", .undo = undo_shuffle},
     [MV_CODEC_ZSTD] = {"zstd", .undo = undo_zstd},
+    [MV_CODEC_LZ4] = {"LZ4", .undo = undo_lz4},
+    [MV_CODEC_XZ] = {"xz", .undo = undo_xz},
 };
 
 /* The most bytes that any stage of the chunk may take. */
@@ -162,7 +181,7 @@ static bool strip_checksum(mv_codec codec, mv_bytes *data, mv_error *error) {
     if (data->size < CHECKSUM_BYTES)
         return mv_fail(error, "it is cut short");
     data->size -= CHECKSUM_BYTES;
-    return kinds[codec].checksum(*data) == (uint32_t)mv_int32_at(data->bytes + data->size, false) ||
+    return kinds[codec].checksum(*data) == mv_uint32_at(data->bytes + data->size, false) ||
            mv_fail(error, "it fails its %s checksum", kinds[codec].name);
 }
 
@@ -193,10 +212,9 @@ static bool undo_codec(mv_decoder *decoder, const mv_coded_chunk *chunk, int ind
     return true;
 }
 
-bool mv_decode_chunk(mv_decoder *decoder, const mv_coded_chunk *chunk, mv_error *error) {
-    if (!chunk->codecs->count)
-        return true;
-    mv_bytes data = {decoder->scratch[0].bytes, chunk->stored_size};
+/* `data` lies in the decoder's first scratch buffer, or else outside the decoder. */
+static bool undo_codecs(mv_decoder *decoder, const mv_coded_chunk *chunk, mv_bytes data,
+                        mv_error *error) {
     for (int i = chunk->codecs->count; i--;)
         if (!(chunk->skipped >> i & 1) && !undo_codec(decoder, chunk, i, &data, error))
             return false;
@@ -205,6 +223,21 @@ bool mv_decode_chunk(mv_decoder *decoder, const mv_coded_chunk *chunk, mv_error 
     if (data.bytes != chunk->values)
         memcpy(chunk->values, data.bytes, data.size);
     return true;
+}
+
+bool mv_decode_chunk(mv_decoder *decoder, const mv_coded_chunk *chunk, mv_error *error) {
+    return !chunk->codecs->count ||
+           undo_codecs(decoder, chunk, (mv_bytes){decoder->scratch[0].bytes, chunk->stored_size},
+                       error);
+}
+
+bool mv_decode_block(mv_codec codec, mv_bytes stored, uint8_t *values, size_t size,
+                     mv_error *error) {
+    const mv_coded_chunk chunk = {&(mv_codecs){{codec}, .count = 1}, 0, stored.size, values, size};
+    mv_decoder decoder = {0};
+    bool ok = undo_codecs(&decoder, &chunk, stored, error);
+    mv_decoder_release(&decoder);
+    return ok;
 }
 
 void mv_decoder_release(mv_decoder *decoder) {

@@ -1,4 +1,5 @@
-/* The compressors, filters and checksums that Zarr and HDF5 apply to each chunk of an array. */
+/* The compressors, filters and checksums that Zarr, HDF5 and VTK apply to each chunk of an array.
+ */
 #ifndef MV_FORMAT_CODEC_H
 #define MV_FORMAT_CODEC_H
 
@@ -18,6 +19,8 @@ typedef enum {
     MV_CODEC_HDF5_LZ4,
     MV_CODEC_SHUFFLE,
     MV_CODEC_ZSTD,
+    MV_CODEC_LZ4, /* one block, without a header */
+    MV_CODEC_XZ,
     MV_CODEC_COUNT
 } mv_codec;
 
@@ -46,6 +49,10 @@ typedef struct {
  * mv_decode_chunk undoes the codecs. */
 uint8_t *mv_decoder_input(mv_decoder *decoder, const mv_coded_chunk *chunk, mv_error *error);
 bool mv_decode_chunk(mv_decoder *decoder, const mv_coded_chunk *chunk, mv_error *error);
+
+/* Undoes one codec on bytes that are in memory already. They must fill `values` exactly. */
+bool mv_decode_block(mv_codec codec, mv_bytes stored, uint8_t *values, size_t size,
+                     mv_error *error);
 
 void mv_decoder_release(mv_decoder *decoder);
 

@@ -9,14 +9,16 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "format/decompress.h"
+#include "format/slice_folder.h"
 
-/* MRC comes before NIfTI, because a map of 348 or 540 columns starts as a NIfTI header does. PNG
- * comes last, because a folder of any other format may hold pictures too. Zarr comes first, so that
- * no other reader searches the folders of a store. DICOM comes before TIFF, because its preamble
- * may be a TIFF header. */
+/* The order matters where two readers would take the same file or folder:
+ * - Zarr comes first, so that no other reader searches the folders of a store.
+ * - MRC comes before DICOM and NIfTI, because its first numbers, which are sizes, may be theirs.
+ * - DICOM comes before NIfTI and TIFF, because its preamble may be the start of either's header.
+ * - PNG comes last, because a folder of any other format may hold pictures too. */
 static const mv_format_reader *const readers[] = {
-    &mv_zarr_reader,  &mv_nrrd_reader,       &mv_npy_reader,       &mv_mrc_reader, &mv_nifti_reader,
-    &mv_dicom_reader, &mv_tiff_reader,       &mv_metaimage_reader, &mv_mgh_reader, &mv_hdf5_reader,
+    &mv_zarr_reader,  &mv_nrrd_reader,       &mv_npy_reader,       &mv_mrc_reader, &mv_dicom_reader,
+    &mv_nifti_reader, &mv_tiff_reader,       &mv_metaimage_reader, &mv_mgh_reader, &mv_hdf5_reader,
     &mv_vti_reader,   &mv_vtk_legacy_reader, &mv_png_reader};
 
 static void read_file_start(mv_file_start *file_start, const char *path, const mv_buffer *file) {
@@ -67,39 +69,35 @@ static bool read_header(mv_dataset *dataset, const mv_file_start *file_start, mv
                           "\"raw\": {\"size\": [x, y, z], \"type\": \"uint8\"}");
 }
 
-/* The first reader that finds files of its own in the folder takes it. */
-static bool open_folder(mv_dataset *dataset, const mv_read_options *options, mv_error *error) {
-    mv_header *header = &dataset->header;
-    char *other = NULL;
-    bool ok = false;
-    for (size_t i = 0; i < MV_COUNT(readers) && !header->payload.file_count; i++) {
-        if (!readers[i]->read_folder)
-            continue;
-        dataset->reader = readers[i];
-        ok = readers[i]->read_folder(dataset->path, options, header, &other, error) &&
-             mv_header_check(header, error);
-    }
-    /* A folder without slices may hold JPEG files, say, so look for a more specific message. */
+/* The folder may be of a format that is recognised but not read, or hold files of one, as JPEG. */
+static bool fail_unknown_folder(const mv_file_start *folder, mv_error *error) {
+    mv_file_guard *guard = folder->context->shared.guard;
+    mv_path_list files = {0};
     mv_buffer file = {0};
-    mv_file_start file_start = {.path = dataset->path};
-    mv_error ignored;
-    if (!header->payload.file_count && mv_check_not_foreign(&file_start, error) && other &&
-        mv_buffer_map(header->payload.guard, &file, other, &ignored)) {
-        read_file_start(&file_start, other, &file);
-        mv_check_not_foreign(&file_start, error);
+    mv_file_start first = {0};
+    bool ok =
+        mv_check_not_foreign(folder, error) && mv_list_files(guard, folder->path, &files, error);
+    if (ok && files.count && mv_buffer_map(guard, &file, files.paths[0], error)) {
+        read_file_start(&first, files.paths[0], &file);
+        ok = mv_check_not_foreign(&first, error);
     }
     mv_buffer_release(&file);
-    free(other);
-    return ok;
+    mv_path_list_release(&files);
+    return ok &&
+           mv_fail(error, "the folder is no Zarr store, and has no DICOM images, no .tif files, "
+                          "and no .png files that another program wrote");
 }
 
-/* DICOM is looked for first, since pictures often lie beside it. */
-static bool open_any_folder(mv_dataset *dataset, const mv_file_start *folder, mv_error *error) {
-    dataset->reader = &mv_dicom_reader;
-    if (!mv_dicom_folder_header(folder, &dataset->header, error))
-        return false;
-    return dataset->header.payload.file_count ? mv_header_check(&dataset->header, error)
-                                              : open_folder(dataset, folder->options, error);
+/* The first reader that finds files of its own in the folder takes it. */
+static bool open_folder(mv_dataset *dataset, const mv_file_start *folder, mv_error *error) {
+    for (size_t i = 0; i < MV_COUNT(readers); i++) {
+        dataset->reader = readers[i];
+        if (readers[i]->read_folder && !readers[i]->read_folder(folder, &dataset->header, error))
+            return false;
+        if (dataset->header.payload.file_count)
+            return mv_header_check(&dataset->header, error);
+    }
+    return fail_unknown_folder(folder, error);
 }
 
 static bool open_path(const mv_context *context, mv_dataset *dataset, const char *path,
@@ -121,7 +119,7 @@ static bool open_path(const mv_context *context, mv_dataset *dataset, const char
     mv_file_start file_start = {dataset->path, options, context, .grid = grid};
     struct stat status;
     if (!raw && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-        return open_any_folder(dataset, &file_start, error);
+        return open_folder(dataset, &file_start, error);
     mv_buffer file;
     if (!mv_buffer_map(guard, &file, dataset->path, error)) {
         if (raw)
@@ -136,6 +134,34 @@ static bool open_path(const mv_context *context, mv_dataset *dataset, const char
                   : read_header(dataset, &file_start, error);
     mv_buffer_release(&file);
     return ok;
+}
+
+/* A key that would do nothing is a mistake. The readers check those that they use. */
+static bool check_options_apply(const mv_dataset *dataset, const mv_read_options *options,
+                                mv_error *error) {
+    bool is_dicom = dataset->reader == &mv_dicom_reader;
+    const struct {
+        bool is_given, applies;
+        const char *key, *formats;
+    } keys[] = {
+        {options->dataset, dataset->reader && dataset->reader->names_arrays, "dataset",
+         "Zarr, HDF5 and VTK"},
+        {options->level, dataset->header.level_count, "level", "OME-Zarr and Imaris"},
+        {options->wants_suv, is_dicom, "suv", "PET in DICOM"},
+        {options->resamples_uneven, is_dicom, "uneven", "DICOM"},
+    };
+    for (size_t i = 0; i < MV_COUNT(keys); i++)
+        if (keys[i].is_given && !keys[i].applies)
+            return mv_fail(error, "\"%s\" is for %s, and this file is none; leave it out",
+                           keys[i].key, keys[i].formats);
+    return true;
+}
+
+static bool open_volume(const mv_context *context, mv_dataset *dataset, const char *path,
+                        const mv_read_options *options, mv_error *error) {
+    return open_path(context, dataset, path, options, NULL, error) &&
+           check_series(&dataset->header, options, error) &&
+           check_options_apply(dataset, options, error);
 }
 
 /* Moves the paths of the grid's files to the end of the payload, where they count as inputs. */
@@ -159,8 +185,7 @@ static bool open_on_grid(const mv_context *context, mv_dataset *dataset, const c
     mv_dataset grid;
     *dataset = (mv_dataset){0};
     bool ok =
-        ((open_path(context, &grid, options->grid, options, NULL, error) &&
-          check_series(&grid.header, options, error)) ||
+        (open_volume(context, &grid, options->grid, options, error) ||
          mv_error_context(error, "grid: %s", options->grid)) &&
         open_path(context, dataset, path, &(mv_read_options){0}, &grid.header, error) &&
         (dataset->reader == &mv_dicom_reader ||
@@ -170,27 +195,10 @@ static bool open_on_grid(const mv_context *context, mv_dataset *dataset, const c
     return ok;
 }
 
-/* A key that would do nothing is a mistake. The readers check those that they use. */
-static bool check_options_apply(const mv_dataset *dataset, const mv_read_options *options,
-                                mv_error *error) {
-    const mv_format_reader *reader = dataset->reader;
-    const char *unused =
-        options->dataset && !(reader && reader->names_arrays)
-            ? "\"dataset\" is for Zarr, HDF5 and VTK"
-        : options->level && !dataset->header.level_count   ? "\"level\" is for OME-Zarr and Imaris"
-        : options->wants_suv && reader != &mv_dicom_reader ? "\"suv\" is for PET in DICOM"
-                                                           : NULL;
-    return !unused || mv_fail(error, "%s, and this file is none; leave it out", unused);
-}
-
 bool mv_dataset_open(const mv_context *context, mv_dataset *dataset, const char *path,
                      const mv_read_options *options, mv_error *error) {
     MV_USE_C_LOCALE();
-    if (options->grid)
-        return open_on_grid(context, dataset, path, options, error);
-    return open_path(context, dataset, path, options, NULL, error) &&
-           check_series(&dataset->header, options, error) &&
-           check_options_apply(dataset, options, error);
+    return (options->grid ? open_on_grid : open_volume)(context, dataset, path, options, error);
 }
 
 bool mv_dataset_load_box(const mv_dataset *dataset, const mv_box *box, const mv_context *context,

@@ -117,7 +117,7 @@ static bool read_files(const mv_file_start *input, size_t count, mv_header *head
     return ok;
 }
 
-bool mv_dicom_folder_header(const mv_file_start *folder, mv_header *header, mv_error *error) {
+static bool read_folder(const mv_file_start *folder, mv_header *header, mv_error *error) {
     size_t count;
     return mv_dicom_list_folder(folder->path, folder->context, header, &count, error) &&
            (!count || read_files(folder, count, header, error));
@@ -160,5 +160,5 @@ static bool load(const mv_header *header, const char *path, const mv_context *co
                : mv_dicom_load_slices(header, path, context, voxels, error);
 }
 
-const mv_format_reader mv_dicom_reader = {"DICOM", recognises, read_header, .load = load,
-                                          .origin = MV_FROM_MEDICINE};
+const mv_format_reader mv_dicom_reader = {"DICOM", recognises,  read_header,
+                                          load,    read_folder, .origin = MV_FROM_MEDICINE};

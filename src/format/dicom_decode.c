@@ -18,7 +18,7 @@ typedef struct {
 bool mv_dicom_take_fragment(mv_bytes *list, mv_bytes *fragment) {
     if (list->size < 8 || memcmp(list->bytes, ITEM_TAG, 4) != 0)
         return false;
-    *fragment = (mv_bytes){list->bytes + 8, (uint32_t)mv_int32_at(list->bytes + 4, false)};
+    *fragment = (mv_bytes){list->bytes + 8, mv_uint32_at(list->bytes + 4, false)};
     if (fragment->size > list->size - 8)
         return false;
     *list = mv_bytes_after(*list, 8 + fragment->size);
@@ -69,8 +69,8 @@ static bool read_jpeg_2000_header(mv_bytes all, stream_header *header) {
     stream->bytes = at;
     stream->size = rest.size;
     stream->codec = MV_DICOM_JPEG_2000;
-    stream->columns = (uint32_t)mv_int32_at(at + 8, true) - (uint32_t)mv_int32_at(at + 16, true);
-    stream->rows = (uint32_t)mv_int32_at(at + 12, true) - (uint32_t)mv_int32_at(at + 20, true);
+    stream->columns = mv_uint32_at(at + 8, true) - mv_uint32_at(at + 16, true);
+    stream->rows = mv_uint32_at(at + 12, true) - mv_uint32_at(at + 20, true);
     stream->samples = mv_uint16_at(at + 40, true);
     /* If the COD segment names a colour transform, the decoder gives RGB. */
     for (rest = mv_bytes_after(rest, 2); rest.size > COD_TRANSFORM && rest.bytes[0] == 0xff;
@@ -136,9 +136,8 @@ static bool unpack_runs(mv_bytes from, uint8_t *to, size_t count, size_t stride)
 static bool decode_rle(mv_bytes stream, const mv_dicom_encoding *encoding, uint8_t *samples) {
     size_t width = mv_types[encoding->type].bytes, segments = width * encoding->samples;
     for (size_t s = 0; s < segments; s++) {
-        size_t start = (uint32_t)mv_int32_at(stream.bytes + 4 + 4 * s, false);
-        size_t end =
-            s + 1 < segments ? (uint32_t)mv_int32_at(stream.bytes + 8 + 4 * s, false) : stream.size;
+        size_t start = mv_uint32_at(stream.bytes + 4 + 4 * s, false);
+        size_t end = s + 1 < segments ? mv_uint32_at(stream.bytes + 8 + 4 * s, false) : stream.size;
         if (start > end || end > stream.size ||
             !unpack_runs((mv_bytes){stream.bytes + start, end - start},
                          samples + s / width * width + (width - 1 - s % width),

@@ -95,7 +95,7 @@ static bool read_meta_information(mv_dicom_file *file, mv_error *error) {
         bool is_long = at[4] == 'O' || memcmp(at + 4, "UN", 2) == 0 || memcmp(at + 4, "UR", 2) == 0;
         size_t head = states_vr(*rest) && is_long ? 12 : 8;
         size_t length = states_vr(*rest) && !is_long ? mv_uint16_at(at + 6, false)
-                                                     : (uint32_t)mv_int32_at(at + head - 4, false);
+                                                     : mv_uint32_at(at + head - 4, false);
         if (length > rest->size - head)
             break;
         uint32_t tag = 2 << 16 | mv_uint16_at(at + 2, false);

@@ -4,38 +4,19 @@
 #include "base/input.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/path_list.h"
 #include "base/text.h"
 #include "format/dicom.h"
-
-typedef struct {
-    char **paths;
-    size_t count, capacity;
-} path_list;
+#include "format/zarr.h"
 
 typedef enum { OTHER_FILE, DICOM_FILE, OWN_PICTURE } file_kind;
 
 typedef struct {
     mv_file_guard *guard;
-    path_list files, folders;
-    bool is_zarr;
+    mv_path_list files, folders;
+
     file_kind *kinds; /* of the files */
 } search;
-
-static void release_list(path_list *list) {
-    for (size_t i = 0; i < list->count; i++)
-        free(list->paths[i]);
-    free((void *)list->paths);
-}
-
-/* Takes over the path, even if this fails. */
-static bool add_path(path_list *list, char *path, mv_error *error) {
-    if (!mv_reserve((void *)&list->paths, &list->capacity, list->count + 1, sizeof path, error)) {
-        free(path);
-        return false;
-    }
-    list->paths[list->count++] = path;
-    return true;
-}
 
 /* A link counts as a file unless it leads to something else, so that a broken one is reported. */
 static int type_of(const struct dirent *entry, const char *path) {
@@ -46,26 +27,27 @@ static int type_of(const struct dirent *entry, const char *path) {
     return type == DT_LNK && (stat(path, &status) != 0 || S_ISREG(status.st_mode)) ? DT_REG : type;
 }
 
+static int is_searched(const struct dirent *entry) {
+    return entry->d_name[0] != '.' && strcmp(entry->d_name, "lost+found") != 0;
+}
+
+/* A Zarr store is passed over, since it may have millions of files. */
 static bool add_entry(search *found, const char *folder, const struct dirent *entry,
                       mv_error *error) {
-    const char *name = entry->d_name;
-    found->is_zarr |= strcmp(name, ".zarray") == 0 || strcmp(name, ".zgroup") == 0 ||
-                      strcmp(name, "zarr.json") == 0;
-    if (*name == '.' || strcmp(name, "lost+found") == 0)
-        return true;
-    char *path = mv_format(error, "%s%s%s", folder, mv_ends_with(folder, "/") ? "" : "/", name);
+    char *path = mv_path_in(folder, entry->d_name, error);
     if (!path)
         return false;
     int type = type_of(entry, path);
-    if (type == DT_REG || type == DT_DIR)
-        return add_path(type == DT_DIR ? &found->folders : &found->files, path, error);
+    mv_path_list *list = type == DT_REG                                  ? &found->files
+                         : type == DT_DIR && !mv_zarr_has_metadata(path) ? &found->folders
+                                                                         : NULL;
     free(path);
-    return true;
+    return !list || mv_path_list_add(list, folder, entry->d_name, error);
 }
 
 static bool add_entries(search *found, const char *folder, mv_error *error) {
     struct dirent **entries;
-    int count = mv_input_folder(found->guard, folder, &entries, NULL, versionsort, error);
+    int count = mv_input_folder(found->guard, folder, &entries, is_searched, versionsort, error);
     if (count < 0)
         return false;
     bool ok = true;
@@ -149,7 +131,7 @@ bool mv_dicom_list_folder(const char *folder, const mv_context *context, mv_head
     search found = {.guard = header->payload.guard};
     *count = 0;
     bool ok = add_entries(&found, folder, error);
-    if (ok && !found.is_zarr && !holds_picture_slices(&found)) {
+    if (ok && !holds_picture_slices(&found)) {
         for (size_t i = 0; ok && i < found.folders.count; i++)
             ok = add_entries(&found, found.folders.paths[i], error) ||
                  mv_error_context(error, "a sub-folder");
@@ -157,8 +139,8 @@ bool mv_dicom_list_folder(const char *folder, const mv_context *context, mv_head
              mv_parallel_for(context, found.files.count, identify_file, &found, error) &&
              fill_payload(&found, &header->payload, count, error);
     }
-    release_list(&found.files);
-    release_list(&found.folders);
+    mv_path_list_release(&found.files);
+    mv_path_list_release(&found.folders);
     free(found.kinds);
     return ok;
 }

@@ -13,7 +13,7 @@ static bool take_csa_items(mv_bytes *rest, int32_t count, mv_vec *numbers) {
     for (int32_t i = 0; i < count; i++) {
         if (rest->size < CSA_ITEM_BYTES)
             return false;
-        size_t length = (uint32_t)mv_int32_at(rest->bytes + 4, false);
+        size_t length = mv_uint32_at(rest->bytes + 4, false);
         *rest = mv_bytes_after(*rest, CSA_ITEM_BYTES);
         if (length > rest->size)
             return false;

@@ -26,7 +26,7 @@ bool mv_dicom_find_pixels(const mv_dicom_file *file, mv_dicom_pixel_element *pix
     if (tag != MV_TAG_PIXEL_DATA && tag != MV_TAG_FLOAT_PIXEL_DATA &&
         tag != MV_TAG_DOUBLE_FLOAT_PIXEL_DATA)
         return true;
-    uint32_t length = (uint32_t)mv_int32_at(element.bytes + head - 4, file->big_endian);
+    uint32_t length = mv_uint32_at(element.bytes + head - 4, file->big_endian);
     *pixels = (mv_dicom_pixel_element){
         tag, {file->parsed_size + head, length}, length == UINT32_MAX, element.bytes[5] == 'W'};
     mv_bytes rest = mv_bytes_after(element, head);

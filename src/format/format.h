@@ -7,7 +7,8 @@
 
 enum { MV_FILE_START_BYTES = 1024 };
 
-/* A mapped file, with a copy of its first bytes, by which its format is recognised. */
+/* A mapped file, with a copy of its first bytes, by which its format is recognised. A
+ * folder has no bytes. */
 typedef struct {
     const char *path;
     const mv_read_options *options;
@@ -30,10 +31,9 @@ typedef struct {
     bool (*load)(const mv_header *header, const char *path, const mv_context *context,
                  mv_voxels *voxels, mv_error *error);
     /* NULL, unless the format can be a folder of files. The function adds the files of its format
-     * to the header's payload. If *other is NULL, it gets the path of the first other file in the
-     * folder, which the caller frees. */
-    bool (*read_folder)(const char *folder, const mv_read_options *options, mv_header *header,
-                        char **other, mv_error *error);
+     * to the header's payload. If the folder has none, it succeeds and leaves the header as it was.
+     */
+    bool (*read_folder)(const mv_file_start *folder, mv_header *header, mv_error *error);
     /* NULL, unless the format is chunked. The function reads a box that lies within its level into
      * zeroed memory, x fastest, and touches only the chunks that the box does. Several threads may
      * call it at once. */
@@ -49,10 +49,6 @@ extern const mv_format_reader mv_dicom_reader, mv_nrrd_reader, mv_nifti_reader, 
 
 /* Whether the file is one of those in which a Zarr store describes itself, such as zarr.json. */
 bool mv_is_zarr_metadata(mv_file_guard *guard, const char *path);
-
-/* Reads the DICOM files in a folder and its sub-folders. If the folder is in another format, this
- * succeeds and leaves the header's payload without files. */
-bool mv_dicom_folder_header(const mv_file_start *folder, mv_header *header, mv_error *error);
 
 /* Builds the header of a headerless file from the options' raw layout. */
 bool mv_raw_header(const mv_file_start *file, mv_header *header, mv_error *error);

@@ -34,6 +34,7 @@ const mv_format_reader mv_hdf5_reader = {
     "HDF5",
     recognises,
     .read_header = read_header,
+    .names_arrays = true,
 #ifdef MV_WITH_HDF5
     .read_box = mv_hdf5_read_box,
 #endif

@@ -33,7 +33,7 @@ static mv_vec vec_at(const uint8_t *bytes) {
  * intent. */
 static bool recognises(const mv_file_start *file) {
     int32_t version = mv_int32_at(file->start + VERSION, true);
-    bool is_plausible = version >> 16 == 0 && (uint32_t)mv_int32_at(file->start + TYPE, true) <= 10;
+    bool is_plausible = version >> 16 == 0 && mv_uint32_at(file->start + TYPE, true) <= 10;
     for (size_t a = 0; a < 4; a++)
         is_plausible &= size_of(file->start, a) > 0 && size_of(file->start, a) < 1 << 24;
     return (version & 0xff) == 1 &&

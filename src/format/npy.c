@@ -81,8 +81,7 @@ static bool recognises(const mv_file_start *file) {
 static bool read_header(const mv_file_start *file, mv_header *header, mv_error *error) {
     int version = file->start[6];
     size_t first = version == 1 ? 10 : 12;
-    size_t length =
-        (uint32_t)mv_int32_at(file->start + 8, false) & (version == 1 ? UINT16_MAX : UINT32_MAX);
+    size_t length = mv_uint32_at(file->start + 8, false) & (version == 1 ? UINT16_MAX : UINT32_MAX);
     if (file->start_size < MV_FILE_START_BYTES && file->start_size < first + length)
         return mv_fail(error, "too short: it ends within its header");
     if (version < 1 || version > 3)

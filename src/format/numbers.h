@@ -7,6 +7,11 @@
 #include <stdint.h>
 #include <string.h>
 
+/* Whether numbers in this byte order must be reversed for this machine. */
+static inline bool mv_needs_swap(bool big_endian) {
+    return big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+}
+
 /* An unsigned integer of `width` bytes, which is at most 8. */
 static inline uint64_t mv_unsigned_at(const uint8_t *bytes, size_t width, bool big_endian) {
     uint64_t word = 0;
@@ -17,6 +22,10 @@ static inline uint64_t mv_unsigned_at(const uint8_t *bytes, size_t width, bool b
 
 static inline uint16_t mv_uint16_at(const uint8_t *bytes, bool big_endian) {
     return (uint16_t)mv_unsigned_at(bytes, 2, big_endian);
+}
+
+static inline uint32_t mv_uint32_at(const uint8_t *bytes, bool big_endian) {
+    return (uint32_t)mv_unsigned_at(bytes, 4, big_endian);
 }
 
 static inline int32_t mv_int32_at(const uint8_t *bytes, bool big_endian) {

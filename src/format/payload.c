@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "format/decompress.h"
+#include "format/numbers.h"
 #include "format/text_voxels.h"
 
 static bool skip_lines(mv_bytes *rest, size_t lines, mv_error *error) {
@@ -123,8 +124,9 @@ static bool load_part(const mv_header *header, const char *path, size_t index, s
 
 /* The size in bytes of the words whose byte order must be reversed; 1 if none must be. */
 static size_t swap_width(const mv_header *header) {
-    bool differs = header->big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-    return differs && header->payload.encoding != MV_ASCII ? mv_types[header->type].bytes : 1;
+    return mv_needs_swap(header->big_endian) && header->payload.encoding != MV_ASCII
+               ? mv_types[header->type].bytes
+               : 1;
 }
 
 void mv_copy_swapping(uint8_t *to, const uint8_t *from, size_t bytes, size_t width) {

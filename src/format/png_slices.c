@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "format/format.h"
+#include "format/numbers.h"
 #include "format/png_file.h"
 #include "format/slice_folder.h"
 
@@ -187,7 +188,7 @@ static bool decode_rows(void *user, png_structp reader, png_infop info, mv_error
     palette own;
     slice_shape shape = shape_of(reader, info, &own);
     png_set_packing(reader);
-    if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+    if (mv_needs_swap(true))
         png_set_swap(reader);
     int passes = png_set_interlace_handling(reader);
     png_read_update_info(reader, info);
@@ -222,35 +223,35 @@ static bool load(const mv_header *header, const char *path, const mv_context *co
     return mv_parallel_for(context, count_slices(header), decode_slice, &job, error);
 }
 
-static bool is_own_picture(void *user, png_structp reader, png_infop info, mv_error *error) {
-    (void)user;
+static bool test_software(void *user, png_structp reader, png_infop info, mv_error *error) {
     (void)error;
+    bool *is_slice = user;
     mv_bytes software = mv_png_text(reader, info, "Software");
-    return software.size == strlen(MV_PNG_SOFTWARE) &&
-           memcmp(software.bytes, MV_PNG_SOFTWARE, software.size) == 0;
+    *is_slice = software.size != strlen(MV_PNG_SOFTWARE) ||
+                memcmp(software.bytes, MV_PNG_SOFTWARE, software.size) != 0;
+    return true;
 }
 
 /* A picture that mvrender wrote is no slice. It is not counted as an input either, so that the
  * command may replace it. A file that cannot be read is a slice, and is reported as one. */
-static bool is_slice(mv_file_guard *guard, const char *path) {
-    if (!mv_ends_with(path, ".png"))
-        return false;
+static bool test_slice(mv_file_guard *guard, const char *path, bool *is_slice, mv_error *error) {
     struct stat status;
-    mv_error ignored;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode)
-                     ? mv_input_replaceable(guard, path, &ignored)
-                     : NULL;
-    bool is_own = file && mv_png_read(file, is_own_picture, NULL, &ignored);
+    *is_slice = mv_ends_with(path, ".png");
+    if (!*is_slice || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return true;
+    FILE *file = mv_input_replaceable(guard, path, error);
+    bool ok = file && mv_png_read(file, test_software, is_slice, error);
     mv_input_close(file);
-    return !is_own;
+    return ok || error->fault == MV_BAD_INPUT;
 }
 
-static bool read_folder(const char *folder, const mv_read_options *options, mv_header *header,
-                        char **other, mv_error *error) {
-    (void)options;
+static bool read_folder(const mv_file_start *folder, mv_header *header, mv_error *error) {
+    if (!mv_list_slices(folder->path, test_slice, header, error))
+        return false;
+    if (!header->payload.file_count)
+        return true;
     header->format = "PNG series";
-    return mv_list_slices(folder, is_slice, header, other, error) &&
-           describe_slices(folder, header, error) && mv_warn_of_slice_numbers(header, error);
+    return describe_slices(folder->path, header, error) && mv_warn_of_slice_numbers(header, error);
 }
 
 static bool recognises(const mv_file_start *file) {

@@ -3,9 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/input.h"
-#include "base/text.h"
-
 #define DIGITS "0123456789"
 
 static int is_shown(const struct dirent *entry) {
@@ -32,33 +29,20 @@ static int natural_order(const struct dirent **left, const struct dirent **right
     return strcmp((*left)->d_name, (*right)->d_name);
 }
 
-bool mv_list_slices(const char *folder, mv_slice_test *is_slice, mv_header *header, char **other,
-                    mv_error *error) {
-    struct dirent **entries;
-    int count =
-        mv_input_folder(header->payload.guard, folder, &entries, is_shown, natural_order, error);
-    if (count < 0)
-        return false;
-    bool ok = true;
-    for (int i = 0; i < count; i++) {
-        char *path = ok ? mv_format(error, "%s%s%s", folder, mv_ends_with(folder, "/") ? "" : "/",
-                                    entries[i]->d_name)
-                        : NULL;
-        ok = path != NULL;
-        if (ok && is_slice(header->payload.guard, path)) {
-            ok = mv_header_add_file(header, "", path, error);
-        } else if (!*other) {
-            *other = path;
-            path = NULL;
-        }
-        free(path);
-        free(entries[i]);
+bool mv_list_files(mv_file_guard *guard, const char *folder, mv_path_list *files, mv_error *error) {
+    return mv_path_list_add_folder(files, guard, folder, is_shown, natural_order, error);
+}
+
+bool mv_list_slices(const char *folder, mv_slice_test *test, mv_header *header, mv_error *error) {
+    mv_path_list files = {0};
+    bool ok = mv_list_files(header->payload.guard, folder, &files, error);
+    for (size_t i = 0; ok && i < files.count; i++) {
+        bool is_slice;
+        ok = test(header->payload.guard, files.paths[i], &is_slice, error) &&
+             (!is_slice || mv_header_add_file(header, "", files.paths[i], error));
     }
-    free((void *)entries);
-    return ok &&
-           (header->payload.file_count ||
-            mv_fail(error, "the folder is no Zarr store, and has no DICOM images, no .tif files, "
-                           "and no .png files that another program wrote"));
+    mv_path_list_release(&files);
+    return ok;
 }
 
 /* The first number that differs between two file names, and how much it increases. */

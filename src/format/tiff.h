@@ -168,9 +168,7 @@ bool mv_tiff_fill_header(mv_tiff_file *file, mv_tiff_image *image, mv_header *he
                          mv_error *error);
 
 /* These two are the TIFF reader's `read_folder` and `load`. */
-bool mv_tiff_folder_header(const char *folder, const mv_read_options *options, mv_header *header,
-                           char **other, mv_error *error);
-
+bool mv_tiff_folder_header(const mv_file_start *folder, mv_header *header, mv_error *error);
 bool mv_tiff_load(const mv_header *header, const char *path, const mv_context *context,
                   mv_voxels *voxels, mv_error *error);
 

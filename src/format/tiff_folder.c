@@ -6,9 +6,12 @@
 #include "format/slice_folder.h"
 #include "format/tiff.h"
 
-static bool is_slice(mv_file_guard *guard, const char *path) {
+static bool test_slice(mv_file_guard *guard, const char *path, bool *is_slice, mv_error *error) {
     (void)guard;
-    return mv_ends_with(path, ".tif") || mv_ends_with(path, ".tiff") || mv_ends_with(path, ".stk");
+    (void)error;
+    *is_slice =
+        mv_ends_with(path, ".tif") || mv_ends_with(path, ".tiff") || mv_ends_with(path, ".stk");
+    return true;
 }
 
 /* Extends the first file's image over the folder, by taking the same pages from every file. */
@@ -59,16 +62,17 @@ static bool warn_of_rest(const mv_tiff_layout *layout, size_t listed, mv_header 
                                  used, listed);
 }
 
-bool mv_tiff_folder_header(const char *folder, const mv_read_options *options, mv_header *header,
-                           char **other, mv_error *error) {
-    header->format = "TIFF series";
-    if (!mv_list_slices(folder, is_slice, header, other, error))
+bool mv_tiff_folder_header(const mv_file_start *folder, mv_header *header, mv_error *error) {
+    if (!mv_list_slices(folder->path, test_slice, header, error))
         return false;
     size_t listed = header->payload.file_count;
+    if (!listed)
+        return true;
+    header->format = "TIFF series";
     mv_tiff_file first;
     mv_tiff_image image = {0};
     bool ok = (mv_tiff_open(header->payload.guard, &first, header->payload.files[0], true, error) &&
-               mv_tiff_find_image(&first, options, &image, header, error) &&
+               mv_tiff_find_image(&first, folder->options, &image, header, error) &&
                (image.spans_files ? warn_of_rest(image.layout, listed, header, error)
                                   : join_files(&image, header, error)) &&
                mv_tiff_fill_header(&first, &image, header, error)) ||

@@ -36,7 +36,7 @@ static metadata find_metadata(TIFF *tiff) {
 static metadata entries_of(const metadata *whole, int32_t code) {
     size_t first = 1, count = 0;
     for (size_t at = 4; whole->count && !count && at + 8 <= whole->sizes[0]; at += 8) {
-        size_t number = (uint32_t)mv_int32_at(whole->all.bytes + at + 4, whole->big_endian);
+        size_t number = mv_uint32_at(whole->all.bytes + at + 4, whole->big_endian);
         *(mv_int32_at(whole->all.bytes + at, whole->big_endian) == code ? &count : &first) +=
             number;
     }

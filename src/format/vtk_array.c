@@ -1,21 +1,23 @@
 #include "format/vtk_array.h"
 
-#include <libdeflate.h>
-#include <lz4.h>
-#include <lzma.h>
 #include <stdlib.h>
 
 #include "base/base64.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "format/codec.h"
 #include "format/numbers.h"
 #include "format/payload.h"
 #include "format/text_voxels.h"
 
-enum { BYTES_PER_TASK = 1 << 20, XZ_MEMORY_LIMIT = 128 << 20 };
+enum { BYTES_PER_TASK = 1 << 20 };
 
-/* No block shrinks by more than this. */
-static const size_t best_ratios[] = {[MV_VTK_ZLIB] = 1032, [MV_VTK_LZ4] = 256, [MV_VTK_XZ] = 8192};
+static const struct {
+    mv_codec codec;
+    size_t best_ratio; /* no block shrinks by more than this */
+} compressors[] = {[MV_VTK_ZLIB] = {MV_CODEC_DEFLATE, 1032},
+                   [MV_VTK_LZ4] = {MV_CODEC_LZ4, 256},
+                   [MV_VTK_XZ] = {MV_CODEC_XZ, 8192}};
 
 /* An array's binary data, as blocks that decode independently. All but the last are `block_bytes`
  * long once decoded. Offsets count bytes of the data, also where `stored` is base64. */
@@ -29,10 +31,6 @@ typedef struct {
     const mv_buffer *file;
     uint8_t *out;
 } block_reader;
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
 
 static size_t bytes_left(const block_reader *reader) {
     size_t size = reader->stored.size;
@@ -68,7 +66,7 @@ static bool check_bytes(const block_reader *reader, double stated, mv_error *err
 }
 
 static size_t block_size(const block_reader *reader, size_t block) {
-    return smaller(reader->block_bytes, reader->bytes - block * reader->block_bytes);
+    return mv_smaller(reader->block_bytes, reader->bytes - block * reader->block_bytes);
 }
 
 /* Uncompressed data has only its length for a header. It is cut into blocks of our own. */
@@ -107,7 +105,7 @@ static bool read_compressed_header(block_reader *reader, mv_error *error) {
         if (!read_count(reader, &size, error))
             return false;
         if (size > bytes_left(reader) || reader->offsets[b] > bytes_left(reader) ||
-            size <= block_size(reader, b) / best_ratios[reader->array->compressor] / 2)
+            size <= block_size(reader, b) / compressors[reader->array->compressor].best_ratio / 2)
             return mv_fail(error, "too short: compressed block %zu of %zu is not all there", b + 1,
                            reader->block_count);
         reader->offsets[b + 1] = reader->offsets[b] + size;
@@ -117,7 +115,7 @@ static bool read_compressed_header(block_reader *reader, mv_error *error) {
 
 static bool open_blocks(block_reader *reader, const mv_vtk_array *array, mv_bytes file,
                         size_t count, mv_error *error) {
-    file.size = smaller(file.size, array->end);
+    file.size = mv_smaller(file.size, array->end);
     *reader = (block_reader){array, mv_bytes_after(file, array->start),
                              .bytes = array->is_bits ? mv_divide_up(count, 8)
                                                      : count * mv_types[array->type].bytes};
@@ -141,33 +139,6 @@ static void close_blocks(block_reader *reader) {
     free(reader->offsets);
 }
 
-/* Decompresses a block, which must fill `out` exactly. */
-static bool decompress(mv_vtk_compressor compressor, mv_bytes block, uint8_t *out, size_t size,
-                       mv_error *error) {
-    bool ok;
-    if (compressor == MV_VTK_ZLIB) {
-        struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-        if (!inflater)
-            return mv_fail_memory(error, 0);
-        ok = libdeflate_zlib_decompress(inflater, block.bytes, block.size, out, size, NULL) ==
-             LIBDEFLATE_SUCCESS;
-        libdeflate_free_decompressor(inflater);
-    } else if (compressor == MV_VTK_LZ4) {
-        ok = block.size <= INT32_MAX && size <= INT32_MAX &&
-             LZ4_decompress_safe((const char *)block.bytes, (char *)out, (int)block.size,
-                                 (int)size) == (int)size;
-    } else {
-        uint64_t limit = XZ_MEMORY_LIMIT;
-        size_t used = 0, made = 0;
-        lzma_ret result = lzma_stream_buffer_decode(&limit, 0, NULL, block.bytes, &used, block.size,
-                                                    out, &made, size);
-        if (result == LZMA_MEM_ERROR)
-            return mv_fail_memory(error, 0);
-        ok = result == LZMA_OK && made == size;
-    }
-    return ok || mv_fail(error, "the compressed data is damaged");
-}
-
 static bool decode_block(const block_reader *reader, size_t block, mv_error *error) {
     size_t offset = reader->next + reader->offsets[block],
            size = reader->offsets[block + 1] - reader->offsets[block];
@@ -176,9 +147,9 @@ static bool decode_block(const block_reader *reader, size_t block, mv_error *err
         return copy_stored(reader, offset, size, out, error);
     bool ok = reader->array->encoding != MV_VTK_BASE64 ||
               ((copy = mv_alloc(size, 1, error)) && copy_stored(reader, offset, size, copy, error));
-    ok = ok && decompress(reader->array->compressor,
-                          (mv_bytes){copy ? copy : reader->stored.bytes + offset, size}, out,
-                          block_size(reader, block), error);
+    ok = ok && mv_decode_block(compressors[reader->array->compressor].codec,
+                               (mv_bytes){copy ? copy : reader->stored.bytes + offset, size}, out,
+                               block_size(reader, block), error);
     free(copy);
     return ok || mv_error_context(error, "block %zu of %zu", block + 1, reader->block_count);
 }
@@ -191,7 +162,7 @@ static bool decode_blocks(void *user, size_t index, int worker, mv_error *error)
     (void)worker;
     const block_reader *reader = user;
     size_t first = index * blocks_per_task(reader),
-           end = smaller(first + blocks_per_task(reader), reader->block_count);
+           end = mv_smaller(first + blocks_per_task(reader), reader->block_count);
     for (size_t block = first; block < end; block++)
         if (!decode_block(reader, block, error))
             return false;
@@ -205,8 +176,7 @@ static bool decode_blocks(void *user, size_t index, int worker, mv_error *error)
 }
 
 static bool is_swapped(const mv_vtk_array *array) {
-    return mv_types[array->type].bytes > 1 &&
-           array->big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+    return mv_types[array->type].bytes > 1 && mv_needs_swap(array->big_endian);
 }
 
 /* This is a pass of its own, because a block may end within a value. */
@@ -216,14 +186,14 @@ static bool swap_part(void *user, size_t index, int worker, mv_error *error) {
     const block_reader *reader = user;
     size_t offset = index * BYTES_PER_TASK;
     mv_copy_swapping(reader->out + offset, reader->out + offset,
-                     smaller(BYTES_PER_TASK, reader->bytes - offset),
+                     mv_smaller(BYTES_PER_TASK, reader->bytes - offset),
                      mv_types[reader->array->type].bytes);
     return true;
 }
 
 static bool decode_text(const mv_vtk_array *array, mv_bytes file, size_t count, uint8_t *out,
                         mv_error *error) {
-    file.size = smaller(file.size, array->end);
+    file.size = mv_smaller(file.size, array->end);
     mv_bytes text = mv_bytes_after(file, array->start);
     if (!array->is_fractions)
         return mv_decode_numbers(text, array->type, count, out, error);

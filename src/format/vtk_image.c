@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "format/array_list.h"
 
 enum { MAX_ARRAYS = 1 << 20, MAX_OVERLAP = 64, NAME_BYTES = 81 };
 
@@ -77,16 +78,12 @@ static const mv_vtk_image_array *choose_array(const mv_vtk_image *image, const c
             (!chosen || rank_of(array) < rank_of(chosen)))
             chosen = array;
     }
+    const mv_names names = {image->arrays, count, sizeof *image->arrays};
     if (!count)
         mv_error_set(error, MV_BAD_INPUT, "it has no array of numbers for its points or cells");
     else if (!chosen)
-        mv_fail_unknown(error, "dataset", name,
-                        (mv_names){image->arrays, count, sizeof *image->arrays});
-    else if (!name && count > 1 &&
-             !mv_header_add_warning(
-                 header, error,
-                 "holds %zu arrays; where a scene gives no \"dataset\", '%.80s' is drawn", count,
-                 chosen->name))
+        mv_fail_unknown(error, "dataset", name, names);
+    else if (!name && !mv_warn_of_arrays(header, names, chosen->name, error))
         return NULL;
     return chosen;
 }

@@ -151,7 +151,7 @@ static bool read_store(const char *folder, const mv_read_options *options, mv_he
                        mv_error *error) {
     header->format = "Zarr";
     mv_zarr_node node = {0};
-    /* The first file tells the caller that the folder is a store, even if that cannot be read. */
+
     bool ok = mv_header_add_file(header, "", folder, error) &&
               mv_zarr_open(header->payload.guard, &node, folder, "", error) &&
               mv_zarr_add_files(header, &node, error) &&
@@ -168,18 +168,18 @@ static bool read_store(const char *folder, const mv_read_options *options, mv_he
 }
 
 /* Some writers leave out the metadata of the root group, so the folder's name counts too. */
-static bool read_folder(const char *folder, const mv_read_options *options, mv_header *header,
-                        char **other, mv_error *error) {
-    (void)other;
-    if (!mv_guard_lets_read(header->payload.guard, folder, error))
+static bool read_folder(const mv_file_start *folder, mv_header *header, mv_error *error) {
+    const char *path = folder->path;
+    if (!mv_guard_lets_read(header->payload.guard, path, error))
         return false;
-    if (mv_zarr_has_metadata(folder))
-        return read_store(folder, options, header, error);
-    if (!mv_ends_with(folder, ".zarr") && !mv_ends_with(folder, ".zarr/"))
-        return mv_fail(error, "it is not a Zarr store");
-    return read_store(folder, options, header, error) ||
-           mv_error_context(error, "the folder has no zarr.json, .zarray or .zgroup, as if hidden "
-                                   "files were not copied");
+    if (mv_zarr_has_metadata(path))
+        return read_store(path, folder->options, header, error);
+    if (!mv_ends_with(path, ".zarr") && !mv_ends_with(path, ".zarr/"))
+        return true;
+    return read_store(path, folder->options, header, error) ||
+           (error->fault == MV_BAD_INPUT &&
+            mv_error_context(error, "the folder has no zarr.json, .zarray or .zgroup, as if hidden "
+                                    "files were not copied"));
 }
 
 static bool recognises(const mv_file_start *file) {

@@ -5,6 +5,7 @@
 
 #include "base/input.h"
 #include "base/memory.h"
+#include "format/numbers.h"
 #include "format/payload.h"
 #include "format/zarr.h"
 
@@ -63,7 +64,7 @@ static bool read_index(chunk_file *file, const mv_zarr_shard_index *index, mv_de
     mv_coded_chunk chunk = {&index->codecs, 0, stored_size, (uint8_t *)file->index, size};
     if (!decode_at(file, index->is_at_start ? 0 : file->size - stored_size, &chunk, decoder, error))
         return mv_error_context(error, "the shard's index");
-    if (index->big_endian)
+    if (mv_needs_swap(index->big_endian))
         mv_copy_swapping(chunk.values, chunk.values, size, sizeof(uint64_t));
     return true;
 }

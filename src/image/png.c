@@ -62,10 +62,6 @@ struct mv_png {
     mv_context context;
 };
 
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 static size_t rows_of_band(const mv_png_format *format) {
     return mv_divide_up(BAND_BYTES, mv_png_row_bytes(format));
 }
@@ -140,7 +136,7 @@ static mv_png *create(const mv_png_format *format, const mv_context *context, mv
     png->stamp = format->stamping.recipe;
     png->row_bytes = mv_png_row_bytes(format);
     png->height = (size_t)format->height;
-    png->band_rows = smaller(rows_of_band(format), png->height);
+    png->band_rows = mv_smaller(rows_of_band(format), png->height);
     png->checksum = 1;
     png->above = mv_alloc(1 + png->band_rows, png->row_bytes, error);
     png->writer = png_create_write_struct(PNG_LIBPNG_VER_STRING, png, on_error, on_warning);
@@ -211,7 +207,7 @@ static bool deflate_band(packer *state, size_t size, size_t header_bytes, bool i
     deflater->next_in = state->filtered;
     deflater->next_out = state->packed + header_bytes;
     deflater->avail_out = (uint32_t)(state->packed_capacity - header_bytes);
-    size_t first_bytes = smaller(8, size - 1);
+    size_t first_bytes = mv_smaller(8, size - 1);
     deflater->avail_in = (uint32_t)first_bytes;
     deflater->flush = SYNC_FLUSH;
     if (isal_deflate(deflater) != COMP_OK)
@@ -228,7 +224,7 @@ static bool pack_band(void *user, size_t index, int worker, mv_error *error) {
     packed_band *band = &png->bands[index];
     if (!prepare_packer(state, png->band_rows * (png->row_bytes + 1), error))
         return false;
-    size_t first = index * png->band_rows, end = smaller(first + png->band_rows, png->row_count);
+    size_t first = index * png->band_rows, end = mv_smaller(first + png->band_rows, png->row_count);
     filter(png, first, end, state->filtered);
     band->filtered_size = (end - first) * (png->row_bytes + 1);
     band->checksum = libdeflate_adler32(1, state->filtered, band->filtered_size);
@@ -282,8 +278,8 @@ bool mv_png_write_rows(mv_png *png, const uint8_t *rows, int count, mv_error *er
     for (size_t left = (size_t)count, used; left; left -= used, rows += used * png->row_bytes) {
         bool is_direct = !png->held_count && left >= png->band_rows;
         size_t whole = png->done + left == png->height ? left : left - left % png->band_rows;
-        used = is_direct ? smaller(whole, BANDS_AT_ONCE * png->band_rows)
-                         : smaller(left, png->band_rows - png->held_count);
+        used = is_direct ? mv_smaller(whole, BANDS_AT_ONCE * png->band_rows)
+                         : mv_smaller(left, png->band_rows - png->held_count);
         if (!(is_direct ? write_bands(png, rows, used) : buffer_rows(png, rows, used)))
             return false;
     }
