@@ -17,6 +17,7 @@ import workloads
 from measure import Bench, print_heading, print_row, processor
 
 REPEATS, STARTS = 7, 301
+ENOUGH_MS = 5000
 FILES = {  # and whether each is compressed
     "brain.nii": False,
     "brain.nii.gz": True,
@@ -29,9 +30,10 @@ FILES = {  # and whether each is compressed
 }
 
 
-def median_ms(action: Callable[[], object], repeats: int = REPEATS) -> float:
-    times = []
-    for _ in range(repeats):
+def median_ms(action: Callable[[], object]) -> float:
+    """A slow action is repeated less often."""
+    times: list[float] = []
+    while len(times) < REPEATS and sum(times) < ENOUGH_MS:
         start = time.perf_counter()
         action()
         times.append(1000 * (time.perf_counter() - start))

@@ -15,12 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import workloads
-from loading import median_ms
+from loading import REPEATS, median_ms
 from measure import MB, Bench, Json, print_heading, print_row, processor
 
 SLICES, SIDE = 300, 512
 VOXEL_BYTES = 2 * SLICES * SIDE * SIDE
-REPEATS, PEER_REPEATS = 7, 3
 COMPRESSORS = {"raw": "", "lossless JPEG": "JPEG", "JPEG 2000": "JPEG2000"}  # SimpleITK's names
 BYTES = {"name": "bytes", "configuration": {"endian": "little"}}
 ZSTD = {"name": "zstd", "configuration": {"level": 1}}
@@ -95,9 +94,10 @@ def read_store(folder: Path, driver: str) -> object:
 def compare(bench: Bench, name: str, folder: Path, read: Callable[[], object]) -> None:
     volume = {"file": folder.name, "transfer": {"opacity": workloads.TRANSLUCENT}}
     scene = bench.save("load", {"image": {"size": [8, 8]}, "volumes": [volume]})
-    runs = [bench.render(scene, "cpu") for _ in range(REPEATS)]
+    # Before it replaces a picture, mvrender reads the headers, which load_ms would then leave out.
+    runs = [bench.render(scene, "cpu", "-o", os.devnull) for _ in range(REPEATS)]
     ours = statistics.median(run["load_ms"] for run in runs)
-    theirs = median_ms(read, PEER_REPEATS)
+    theirs = median_ms(read)
     stored = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
     peak = max(run["peak_host_bytes"] for run in runs)
     print_row(name, stored / MB, ours, theirs, theirs / ours, peak / MB)

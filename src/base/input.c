@@ -36,6 +36,18 @@ int mv_input_file(mv_file_guard *guard, const char *path, size_t *size, mv_error
     return -1;
 }
 
+bool mv_input_read_at(int descriptor, void *bytes, size_t size, size_t offset, mv_error *error) {
+    for (size_t done = 0; done < size;) {
+        ssize_t count =
+            pread(descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (count <= 0)
+            return count ? mv_fail_errno(error, errno, "cannot read")
+                         : mv_input_fail_changed(error);
+        done += (size_t)count;
+    }
+    return true;
+}
+
 FILE *mv_input_replaceable(mv_file_guard *guard, const char *path, mv_error *error) {
     if (!mv_guard_lets_read(guard, path, error))
         return NULL;

@@ -13,6 +13,9 @@
  * a pipe. */
 int mv_input_file(mv_file_guard *guard, const char *path, size_t *size, mv_error *error);
 
+/* Reads bytes that the file was found to hold, so a file that ends sooner counts as changed. */
+bool mv_input_read_at(int descriptor, void *bytes, size_t size, size_t offset, mv_error *error);
+
 /* Opens a file or a pipe, where "-" is standard input. NULL on failure. */
 FILE *mv_input_stream(mv_file_guard *guard, const char *path, mv_error *error);
 void mv_input_close(FILE *stream); /* takes NULL too */

@@ -28,6 +28,8 @@ typedef struct {
     size_t file; /* its index among the payload's files */
     mv_dicom_encoding encoding;
     mv_dicom_span span;
+    bool is_deflated;
+    size_t data_start; /* the offset of the data set in the file, unless it is deflated */
     size_t frame;
     size_t tile, tiles_across; /* in a mosaic; otherwise 0 and 1 */
     bool has_lut;              /* a modality LUT comes before the slope and the intercept */

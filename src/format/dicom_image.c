@@ -117,6 +117,8 @@ static bool read_slices(mv_dicom_image *image, const mv_dicom_file *file, size_t
         return mv_fail(error, "it is a tiled slide, which mvrender does not read; export a region "
                               "as TIFF");
     mv_dicom_source common = {.file = index, .tiles_across = 1, .slope = 1};
+    common.is_deflated = file->inflated.bytes != NULL;
+    common.data_start = common.is_deflated ? 0 : (size_t)(file->data.bytes - file->mapped.bytes);
     if (!read_common_source(image, file, pixels, &common, error))
         return false;
     if (!common.has_lut)

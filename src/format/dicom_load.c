@@ -8,8 +8,9 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "format/dicom.h"
+#include <unistd.h>
 
-enum { PLANE_LOCKS = 64 };
+enum { PLANE_LOCKS = 64, LARGEST_READ = 4 << 20 };
 
 typedef struct {
     const mv_header *header;
@@ -87,18 +88,11 @@ static void merge_segment(load_job *job, const mv_dicom_source *source, const ui
         job->has_overlaps = true;
 }
 
-/* Decodes the frame of source `index`, unless an earlier source is a tile of the same frame. */
-static bool load_frame(void *user, size_t index, int worker, mv_error *error) {
-    (void)worker;
-    const file_job *part = user;
+/* Decodes the frame of source `index`, whose span holds `stored`. */
+static bool decode_frame(const file_job *part, size_t index, mv_bytes stored, mv_error *error) {
     load_job *job = part->job;
     const mv_dicom_source *source = &part->sources[index];
     const mv_dicom_encoding *encoding = &source->encoding;
-    if (index && source[-1].frame == source->frame)
-        return true;
-    if (source->span.start + source->span.size > part->file.data.size)
-        return mv_input_fail_changed(error);
-    mv_bytes stored = {part->file.data.bytes + source->span.start, source->span.size};
     bool is_segment = job->layout->kind >= MV_DICOM_BINARY;
     bool is_direct = !is_segment && !job->layout->is_rescaled && source->tiles_across == 1 &&
                      encoding->colors != MV_DICOM_PALETTE;
@@ -121,6 +115,51 @@ static bool load_frame(void *user, size_t index, int worker, mv_error *error) {
     return ok;
 }
 
+/* Loads the frame of source `index`, unless an earlier source is a tile of the same frame. */
+static bool load_frame(void *user, size_t index, int worker, mv_error *error) {
+    (void)worker;
+    const file_job *part = user;
+    const mv_dicom_source *source = &part->sources[index];
+    if (index && source[-1].frame == source->frame)
+        return true;
+    if (source->span.start + source->span.size > part->file.data.size)
+        return mv_input_fail_changed(error);
+    mv_bytes stored = {part->file.data.bytes + source->span.start, source->span.size};
+    return decode_frame(part, index, stored, error);
+}
+
+static bool has_tables(const mv_dicom_source *source) {
+    return source->has_lut || source->encoding.colors == MV_DICOM_PALETTE;
+}
+
+static bool map_frames(file_job *part, const char *path, mv_error *error) {
+    const load_job *job = part->job;
+    return mv_dicom_open(job->context->shared.guard, &part->file, path, error) &&
+           (!has_tables(part->sources) ||
+            (mv_dicom_parse(&part->file, job->layout->module, error) &&
+             mv_dicom_read_tables(part->file.root, &part->sources->encoding, part->tables,
+                                  error))) &&
+           mv_parallel_for(job->context, part->count, load_frame, part, error);
+}
+
+/* A file of one small frame is read and not mapped, since threads that map and unmap wait for each
+ * other. */
+static bool read_frame(const file_job *part, const char *path, mv_error *error) {
+    mv_dicom_span span = part->sources->span;
+    size_t size;
+    int descriptor = mv_input_file(part->job->context->shared.guard, path, &size, error);
+    if (descriptor < 0)
+        return false;
+    uint8_t *bytes = mv_alloc(span.size, 1, error);
+    bool ok = bytes &&
+              mv_input_read_at(descriptor, bytes, span.size, part->sources->data_start + span.start,
+                               error) &&
+              decode_frame(part, 0, (mv_bytes){bytes, span.size}, error);
+    free(bytes);
+    close(descriptor);
+    return ok;
+}
+
 /* Loads the file of source `index`, unless an earlier source is in the same file. */
 static bool load_file(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
@@ -132,12 +171,10 @@ static bool load_file(void *user, size_t index, int worker, mv_error *error) {
     while (index + part.count < job->layout->count && first[part.count].file == first->file)
         part.count++;
     const char *path = job->header->payload.files[first->file];
-    bool has_tables = first->has_lut || first->encoding.colors == MV_DICOM_PALETTE;
-    bool ok = mv_dicom_open(job->context->shared.guard, &part.file, path, error) &&
-              (!has_tables ||
-               (mv_dicom_parse(&part.file, job->layout->module, error) &&
-                mv_dicom_read_tables(part.file.root, &first->encoding, part.tables, error))) &&
-              mv_parallel_for(job->context, part.count, load_frame, &part, error);
+    bool is_small = part.count == 1 && first->span.size <= LARGEST_READ;
+    bool ok = is_small && !first->is_deflated && !has_tables(first)
+                  ? read_frame(&part, path, error)
+                  : map_frames(&part, path, error);
     ok = (ok || mv_dicom_error_context(error, job->path, path)) &&
          mv_buffer_check(&part.file.mapped, error);
     mv_dicom_close(&part.file);

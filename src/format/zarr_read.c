@@ -31,24 +31,13 @@ typedef struct {
     chunk_file *files; /* one for each worker */
 } zarr_source;
 
-static bool read_at(const chunk_file *file, uint8_t *bytes, size_t size, size_t offset,
-                    mv_error *error) {
-    for (size_t done = 0; done < size;) {
-        ssize_t count = pread(file->descriptor, bytes + done, size - done, (off_t)(offset + done));
-        if (count <= 0)
-            return count ? mv_fail_errno(error, errno, "cannot read")
-                         : mv_input_fail_changed(error);
-        done += (size_t)count;
-    }
-    return true;
-}
-
 static bool decode_at(const chunk_file *file, size_t offset, const mv_coded_chunk *chunk,
                       mv_decoder *decoder, mv_error *error) {
     if (offset > file->size || chunk->stored_size > file->size - offset)
         return mv_fail(error, "it does not fit in the file, which is cut short or damaged");
     uint8_t *stored = mv_decoder_input(decoder, chunk, error);
-    return stored && read_at(file, stored, chunk->stored_size, offset, error) &&
+    return stored &&
+           mv_input_read_at(file->descriptor, stored, chunk->stored_size, offset, error) &&
            mv_decode_chunk(decoder, chunk, error);
 }
 
