@@ -15,7 +15,7 @@ arm_apt() {
         -o APT::Sandbox::User="$(id -un)" "$@"
 }
 
-if [ ! -e "$sysroot/complete" ]; then
+if ! cmp -s scripts/libraries.txt "$sysroot/libraries.txt"; then
     mkdir -p "$build/apt/lists/partial" "$build/apt/archives/partial"
     arm_apt update
     # shellcheck disable=SC2046 # the list is meant to be split
@@ -27,7 +27,7 @@ if [ ! -e "$sysroot/complete" ]; then
         ln -sfn "$sysroot$(readlink "$link")" "$link"
     done
     rm -r "$build/apt"
-    touch "$sysroot/complete"
+    cp scripts/libraries.txt "$sysroot"
 fi
 
 cmake -B "$build" -DCMAKE_TOOLCHAIN_FILE="$PWD/scripts/aarch64.cmake" -DCMAKE_SYSROOT="$sysroot" \

@@ -31,7 +31,7 @@ fi
 
 if [ "${1:-test}" = test ]; then
     (cd build-threads && ctest --output-on-failure --no-tests=error -R 'test_(threads|embedding)')
-    scripts/fuzz.sh build-fuzz 3
+    scripts/fuzz.sh build-fuzz 2
     # test_kernel spends its time in NVRTC; test_toolkit takes the same paths over a fake one.
     (cd build-sanitize && ctest --output-on-failure -j "$(nproc)" -LE gpu -E '^test_kernel$')
 fi

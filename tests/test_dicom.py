@@ -371,12 +371,12 @@ def test_a_long_list_of_series_says_what_it_leaves_out():
 
 
 def test_pictures_beside_dicom_do_not_hide_it_and_may_be_replaced():
-    save_series("d/ct", VOXELS)
-    for name in "d/ct/1.tif", "d/ct/2.tif", "d/thumbnail.tif":
+    save_series("d/mr", VOXELS, Modality="MR")
+    for name in "d/mr/1.tif", "d/mr/2.tif", "d/thumbnail.tif":
         tifffile.imwrite(name, VOXELS[0])
     for name in "d/1.png", "d/2.png", "d/2.png":
         assert mvrender("d", "-o", name, "--size=8x8", "--backend=cpu").returncode == 0
-    assert info("d")["format"] == info("d/ct")["format"] == "DICOM"
+    assert info("d")["format"] == info("d/mr")["format"] == "DICOM"
     for name in "d/1.tif", "d/2.tif":
         tifffile.imwrite(name, VOXELS[0])
     assert info("d")["format"] == "TIFF series"

@@ -149,7 +149,7 @@ def write_two_stacks():
 
 
 def write_uneven_slices():
-    save_series("a", VOXELS[:4], [0, 1, 2, 4])
+    save_series("a", VOXELS[:4], [0, 1, 2, 4], Modality="MR")
     return {"uneven": "resample"}, np.insert(VOXELS[:4] / 1, 3, VOXELS[2:4].mean(0), 0)
 
 

@@ -177,7 +177,7 @@ def test_a_file_that_is_cut_short_or_claims_more_is_refused(cpu, name, settings)
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        (b"vtkZLib", b"vtkLZ4", "block 1 of 1: the compressed data is damaged"),
+        (b"vtkZLib", b"vtkLZ4", "block 1 of 1: its LZ4 data is cut short"),
         (b"vtkZLib", b"vtkZstd", "unknown compressor 'vtkZstdDataCompressor'"),
         (b"Int16", b"Int8", "too long: its size and type call for 594 bytes, but it has 1188"),
         (b"==eJ", b"==?J", "its base64 is cut short or damaged"),

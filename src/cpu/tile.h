@@ -93,11 +93,12 @@ MV_INLINE mv_piece *preview_at(const mv_kernel_params *params, int x, int y) {
 /* As put_packet, for the first sweep of a fine picture. */
 static void put_preview(const mv_kernel_params *params, const mv_ray_color *packet, mv_rect rect) {
     rect = mv_rect_intersect(rect, params->region);
-    for (int y = 0; y < mv_rect_side(rect, 1); y++) {
-        mv_piece *row = preview_at(params, rect.first[0], rect.first[1] + y);
-        for (int x = 0, lane = y * PACKET_WIDTH; x < mv_rect_side(rect, 0); x++, lane++)
-            row[x] = (mv_piece){packet->transmittance[lane], packet->color[0][lane],
-                                packet->color[1][lane], packet->color[2][lane]};
+    for (int lane = 0; lane < MV_LANES; lane++) {
+        int x = rect.first[0] + lane % PACKET_WIDTH, y = rect.first[1] + lane / PACKET_WIDTH;
+        if (x < rect.end[0] && y < rect.end[1])
+            *preview_at(params, x, y) =
+                (mv_piece){packet->transmittance[lane], packet->color[0][lane],
+                           packet->color[1][lane], packet->color[2][lane]};
     }
 }
 
