@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from chunked import assert_holds, run_scene, said, scene_refusal
-from harness import COMMAND, HDF5_SONAME, mvrender, needs_hdf5
+from harness import HDF5_SONAME, mvrender, needs_hdf5
 from test_array_formats import VOXELS, assert_shows, here, info, refusal  # noqa: F401
 
 pytestmark = needs_hdf5

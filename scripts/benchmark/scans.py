@@ -41,10 +41,10 @@ STORES: dict[str, tuple[str, Json]] = {  # TensorStore's driver, and the array's
 
 def ct_slice(z: int) -> NDArray[np.int16]:
     """An elliptic body of soft tissue with a ring of bone, in air, and a scanner's noise."""
-    y, x = np.ogrid[-1 : 1 : SIDE * 1j, -1 : 1 : SIDE * 1j]
-    radius = np.hypot(x, 1.4 * y) / (0.8 + 0.1 * np.sin(z / 40))
+    x = np.linspace(-1, 1, SIDE)
+    radius = np.hypot(x, 1.4 * x[:, None]) / (0.8 + 0.1 * np.sin(z / 40))
     tissue = np.where(radius > 1, -1000, np.where(abs(radius - 0.8) < 0.04, 700, 40))
-    return (tissue + np.random.default_rng(z).normal(0, 12, radius.shape)).astype(np.int16)
+    return np.array(tissue + np.random.default_rng(z).normal(0, 12, radius.shape), np.int16)
 
 
 def write_slice(folder: Path, compressor: str, z: int) -> None:
