@@ -47,7 +47,7 @@ static void orient(mv_coarse_sample *sample, mv_affine box_to_world) {
 
 bool mv_draw_sample(mv_coarse_sample *sample, const mv_grid *grid, mv_affine box_to_world,
                     mv_error *error) {
-    *sample = (mv_coarse_sample){grid, .range = mv_grid_unpadded_range(grid)};
+    *sample = (mv_coarse_sample){grid, .range = mv_grid_unpadded_range(grid), .nan_value = NAN};
     orient(sample, box_to_world);
     double side =
         mv_clamp(mv_cbrt((double)mv_grid_count(grid)) / 2, FEWEST_PER_SIDE, MV_MAX_SAMPLE_SIDE);
@@ -82,11 +82,15 @@ void mv_sample_voxel(const mv_coarse_sample *sample, size_t index, size_t voxel[
         voxel[a] = sample->voxel[a][voxel[a]];
 }
 
+mv_vec mv_voxel_position(const mv_coarse_sample *sample, const size_t voxel[3]) {
+    return mv_map_point(&sample->voxel_to_world,
+                        mv_vec_of((double)voxel[0], (double)voxel[1], (double)voxel[2]));
+}
+
 mv_vec mv_sample_position(const mv_coarse_sample *sample, size_t index) {
     size_t voxel[3];
     mv_sample_voxel(sample, index, voxel);
-    return mv_map_point(&sample->voxel_to_world,
-                        mv_vec_of((double)voxel[0], (double)voxel[1], (double)voxel[2]));
+    return mv_voxel_position(sample, voxel);
 }
 
 double mv_voxel_value(const mv_coarse_sample *sample, const size_t voxel[3]) {
@@ -97,7 +101,7 @@ double mv_voxel_value(const mv_coarse_sample *sample, const size_t voxel[3]) {
     return value >= sample->range.low && value <= sample->range.high &&
                    fabs(value) <= MV_LARGEST_VALUE
                ? value
-               : NAN;
+               : sample->nan_value;
 }
 
 size_t mv_sample_neighbour(const mv_coarse_sample *sample, size_t index, int side) {

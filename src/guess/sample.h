@@ -17,7 +17,8 @@ typedef struct {
     size_t voxel[3][MV_MAX_SAMPLE_SIDE]; /* the index of each sample's voxel */
     ptrdiff_t first, stride[3]; /* where voxel (0, 0, 0) and its neighbours lie in the grid */
     mv_affine voxel_to_world;   /* to the centre of a voxel */
-    double *values;             /* x runs fastest; NaN for padding and for what is not finite */
+    double nan_value;           /* stands for padding and for what is not finite; NaN at first */
+    double *values;             /* x runs fastest */
 } mv_coarse_sample;
 
 /* Free `values` even if this fails. */
@@ -31,7 +32,8 @@ static inline size_t mv_sample_count(const mv_coarse_sample *sample) {
 /* The place of a sample along the three axes, and the voxel that it was taken from. */
 void mv_sample_place(const mv_coarse_sample *sample, size_t index, size_t place[3]);
 void mv_sample_voxel(const mv_coarse_sample *sample, size_t index, size_t voxel[3]);
-mv_vec mv_sample_position(const mv_coarse_sample *sample, size_t index); /* in the world */
+mv_vec mv_sample_position(const mv_coarse_sample *sample, size_t index);
+mv_vec mv_voxel_position(const mv_coarse_sample *sample, const size_t voxel[3]); /* in the world */
 
 /* The value of any voxel, as `values` would have it. */
 double mv_voxel_value(const mv_coarse_sample *sample, const size_t voxel[3]);
