@@ -18,14 +18,13 @@ from pydicom import uid
 
 import dicom_files as make
 from dicom_files import decimals, image, item, save, save_series
-from harness import COMMAND, mvrender, read_png
+from harness import COMMAND, DICOM_MODULE, mvrender, needs_dicom, read_png
 
 VOXELS = np.random.default_rng(0).integers(0, 120, (5, 10, 13)).astype("i2")  # z, y, x
 VOXELS[:2, :4, :6] = 127
 COLORS = np.stack([VOXELS[0], 2 * VOXELS[1], 255 - VOXELS[2]], -1).astype("u1")
-MODULE = Path(COMMAND[-1]).parent / "mvrender-dicom.so"
 
-pytestmark = pytest.mark.skipif(not MODULE.exists(), reason="the DICOM module is not built")
+pytestmark = needs_dicom
 
 
 @pytest.fixture(autouse=True)
@@ -223,6 +222,13 @@ def test_repeated_positions_are_times(key):
     assert "5 positions have unequal numbers of frames, from 1 to 2" in refusal("d")
 
 
+@pytest.mark.parametrize("start", [struct.pack("<i", 348), b"II*\0"], ids=["Analyze", "TIFF"])
+def test_the_preamble_may_start_as_another_format_does(start):
+    made = image(VOXELS[0], [0, 0, 0])
+    made.preamble = start.ljust(128, b"\0")
+    assert info(save("a", made))["format"] == "DICOM"
+
+
 def test_a_copy_of_a_file_is_dropped():
     shutil.copytree(save_series("d", VOXELS), "d/again", ignore=shutil.ignore_patterns("again"))
     assert (info("d")["size"], info("d")["channels"]) == ([13, 10, 5], 1)
@@ -365,12 +371,12 @@ def test_a_long_list_of_series_says_what_it_leaves_out():
 
 
 def test_pictures_beside_dicom_do_not_hide_it_and_may_be_replaced():
-    save_series("d/ct", VOXELS)
-    for name in "d/ct/1.tif", "d/ct/2.tif", "d/thumbnail.tif":
+    save_series("d/mr", VOXELS, Modality="MR")
+    for name in "d/mr/1.tif", "d/mr/2.tif", "d/thumbnail.tif":
         tifffile.imwrite(name, VOXELS[0])
     for name in "d/1.png", "d/2.png", "d/2.png":
         assert mvrender("d", "-o", name, "--size=8x8", "--backend=cpu").returncode == 0
-    assert info("d")["format"] == info("d/ct")["format"] == "DICOM"
+    assert info("d")["format"] == info("d/mr")["format"] == "DICOM"
     for name in "d/1.tif", "d/2.tif":
         tifffile.imwrite(name, VOXELS[0])
     assert info("d")["format"] == "TIFF series"
@@ -507,7 +513,7 @@ def test_without_its_module_the_program_names_the_packages(folder):
     assert mvrender("info", "a.npy", command=command).returncode == 0
     if folder:
         os.makedirs(folder, exist_ok=True)
-        module = Path(shutil.copy(MODULE, folder))
+        module = Path(shutil.copy(DICOM_MODULE, folder))
         assert mvrender("info", "d", command=command).returncode == 0
         module.write_bytes(module.read_bytes().replace(b"libdcmdata.so", b"libmissing.so"))
     result = mvrender("info", "d", command=command)
