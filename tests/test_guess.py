@@ -178,6 +178,15 @@ def test_the_cut_through_an_mr_has_the_true_greys():
     assert np.ptp(picture[30:60, 35:60], axis=-1).max() == 0 < 60 < np.ptp(picture[30:60, 35:60])
 
 
+def test_very_dark_colours_are_brightened_together():
+    colours = np.zeros((8, 8, 8, 3), np.uint8)
+    colours[2:6, 2:6, 2:6] = [2, 8, 4]
+    tifffile.imwrite("a.tif", colours, photometric="rgb")
+    assert printed("a.tif")["volumes"][0]["transfer"]["range"] == [0, 8]
+    mvrender("a.tif", "-o", "a.png", "--size=32x32")
+    assert largest_difference(read_png("a.png")[16, 16], np.array([64, 255, 128])) < 30
+
+
 def test_fluorescence_is_upright_in_the_files_colours_ranges_and_names():
     stack = np.zeros((2, 6, 40, 60), np.uint16)  # channel, z, row, column
     stack[0, 2, 4:12, 4:12], stack[1, 4, 28:36, 48:56] = 500, 1000

@@ -35,7 +35,8 @@ extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCK
 #endif
     params.layers = layers;
 
-    int block = launch.first_block + blockIdx.x;
+    int shares = MV_HAS(&params, MV_FINE) ? launch.shares : 1;
+    int block = launch.first_block + blockIdx.x / shares;
     /* The shuffle tells the compiler that `warp`, and all derived from it, is uniform in a warp. */
     int warp = __shfl_sync(MV_ALL_LANES, threadIdx.x / MV_WARP_THREADS, 0);
     int left = block % launch.block_columns * MV_BLOCK_SIDE;
@@ -70,9 +71,16 @@ extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCK
     int thread = threadIdx.x;
     int column = x + ((thread >> 1 & 6) | (thread & 1));
     int row = top + ((thread >> 3 & 6) | (thread >> 1 & 1));
-    mv_ray_color gathered =
-        mv_trace_pixel(&params, &list, column, params.region.first[1] + row, saved);
-    if (column >= params.region.end[0] || params.region.first[1] + row >= params.region.end[1] ||
+    mv_pixel_sampler sampler = mv_begin_pixels(&params, column, params.region.first[1] + row);
+    bool is_own = true;
+    if (shares > 1) {
+        int rank = __popc(sampler.chosen & ((1U << lane_index()) - 1));
+        is_own = (sampler.is_contrasty ? rank * shares / MV_LANES : 0) == blockIdx.x % shares;
+        mv_limit_quads(&sampler, is_own);
+    }
+    mv_ray_color gathered = mv_trace_pixel(&params, &list, sampler, saved);
+    if (!is_own || column >= params.region.end[0] ||
+        params.region.first[1] + row >= params.region.end[1] ||
         (MV_HAS_PASSES && params.pass_end_t < MV_T_INFINITY))
         return;
     if (MV_HAS(&params, MV_FINE) && !params.antialiases) {

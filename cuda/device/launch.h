@@ -19,7 +19,10 @@ typedef struct {
     int first_block;       /* of this launch, counted row by row through the region */
     int block_columns;     /* the width of the region, in blocks */
     int rays_per_pixel;    /* the most that any pixel gets */
-    int list_capacity;     /* the length of the longest list, rounded up to whole warps */
+    /* How many thread blocks share each square. In the second sweep of a fine picture, each takes
+     * some of the pixels that need more rays, so that no warp keeps the GPU waiting. */
+    int shares;
+    int list_capacity; /* the length of the longest list, rounded up to whole warps */
     /* The arrays of mv_layer_list for each warp of the launch; NULL if they fit in shared
      * memory. */
     float *scratch;

@@ -12,6 +12,7 @@ enum {
     /* A region is drawn in this many bands of rows. Each band is copied to the host while later
      * ones are drawn. */
     BANDS = 4,
+    SHARES_OF_SECOND_SWEEP = 4, /* see mv_launch */
 };
 
 /* A launch takes at most this many samples, even if no ray skips or ends early. That is a fraction
@@ -217,8 +218,9 @@ static bool run_band(mv_launcher *launcher, launch_job *job, size_t first_row, s
         size_t left = end_row * columns - block;
         launch->first_block = (int)block;
         if (!MV_CALL(driver, error, cuLaunchKernel, launcher->kernel,
-                     (unsigned)(left < job->most_blocks ? left : job->most_blocks), 1, 1,
-                     MV_BLOCK_THREADS, 1, 1, launch->scratch ? 0 : (unsigned)job->block_bytes,
+                     (unsigned)(left < job->most_blocks ? left : job->most_blocks) *
+                         (unsigned)launch->shares,
+                     1, 1, MV_BLOCK_THREADS, 1, 1, launch->scratch ? 0 : (unsigned)job->block_bytes,
                      stream, parameters, NULL))
             return false;
     }
@@ -275,6 +277,9 @@ static bool prepare_launch(mv_launcher *launcher, const mv_pass *pass, launch_jo
                         true, error))
         return false;
     launch->saved = launcher->saved.address;
+    launch->shares = params->antialiases && !launch->scratch && !launcher->has_passes
+                         ? SHARES_OF_SECOND_SWEEP
+                         : 1;
     return true;
 }
 

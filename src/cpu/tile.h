@@ -82,7 +82,7 @@ static __attribute__((noinline)) mv_ray_color trace_packet(const mv_kernel_param
                                                            const mv_layer_list *list) {
     lane_i column = list->pixels.first[0] + lane_index() % PACKET_WIDTH;
     lane_i row = list->pixels.first[1] + lane_index() / PACKET_WIDTH;
-    return mv_trace_pixel(params, list, column, row, NULL);
+    return mv_trace_pixel(params, list, mv_begin_pixels(params, column, row), NULL);
 }
 
 MV_INLINE mv_piece *preview_at(const mv_kernel_params *params, int x, int y) {

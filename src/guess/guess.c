@@ -71,6 +71,15 @@ typedef struct {
     bool merges; /* the scene is a further frame, whose surveys widen those that are there */
 } survey_job;
 
+static bool measure_colors(mv_subject *subject, const mv_asset *asset, const survey_job *job,
+                           mv_error *error) {
+    const mv_grid_set *set = mv_cache_acquire_grids(job->lease, asset->dataset, asset->pick,
+                                                    MV_FORM_COLORS, job->context, error);
+    for (int c = 0; set && set->grids->type == MV_UINT8 && c < 3; c++)
+        subject->brightest_byte = fmax(subject->brightest_byte, mv_grid_range(&set->grids[c]).high);
+    return set != NULL;
+}
+
 static bool survey_volume(void *user, size_t v, int worker, mv_error *error) {
     (void)worker;
     const survey_job *job = user;
@@ -91,7 +100,9 @@ static bool survey_volume(void *user, size_t v, int worker, mv_error *error) {
         subject->survey = survey;
         read_metadata(subject, &asset);
     }
-    return true;
+    return !subject->is_color || subject->volume->mode != MV_MODE_AUTO ||
+           measure_colors(subject, &asset, job, error) ||
+           mv_volume_error_context(job->scene, v, error);
 }
 
 static bool survey_scene(survey_job job, mv_error *error) {

@@ -1,13 +1,13 @@
 #include "guess/looks.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/exact.h"
 #include "guess/media.h"
 #include "scene/complete.h"
 #include "scene/keys.h"
 #include "scene/overrides.h"
-#include <string.h>
 
 static bool states(const cJSON *object, const char *key) {
     return cJSON_GetObjectItemCaseSensitive(object, key) != NULL;
@@ -184,6 +184,12 @@ static void guess_labels(const mv_subject *subject, mv_key_writer volume) {
                mv_tint_of(subject));
 }
 
+/* Colours that would be too dark to show are stretched to white. */
+static void guess_white(const mv_subject *subject, mv_key_writer to) {
+    if (subject->brightest_byte > 0 && subject->brightest_byte < 64)
+        mv_put_range(to, "transfer.range", 0, subject->brightest_byte);
+}
+
 /* Adds a slice in the data's own greys, which leaves out the air. */
 static mv_key_writer add_slice(const mv_subject *subject, size_t index, mv_vec normal, mv_vec point,
                                mv_key_writer scene) {
@@ -193,8 +199,10 @@ static mv_key_writer add_slice(const mv_subject *subject, size_t index, mv_vec n
     mv_put(slice, "volume", "%zu", index);
     mv_put_vec(slice, "normal", mv_unit(normal), 0.001);
     mv_put_vec(slice, "point", point, mv_spacing_of(survey, survey->thinnest));
-    if (subject->kind == MV_DATA_RGB)
+    if (subject->kind == MV_DATA_RGB) {
+        guess_white(subject, slice);
         return slice;
+    }
     mv_value_range window = survey->is_hounsfield
                                 ? (mv_value_range){survey->water - 200, survey->water + 400}
                                 : (mv_value_range){at->window[0], at->window[1]};
@@ -317,7 +325,9 @@ mv_mode mv_guess_looks(const mv_subject *subject, size_t index, mv_key_writer vo
         guess_isosurface(subject, volume);
     else if (mode == MV_MODE_LABELS)
         guess_labels(subject, volume);
-    else if (mode == MV_MODE_RGB || states_curves(subject)) {
+    else if (mode == MV_MODE_RGB)
+        guess_white(subject, volume);
+    else if (states_curves(subject)) {
     } else if (mv_mode_projects(mode))
         guess_projection(subject, mode, volume);
     else if (!stated->is_visible)

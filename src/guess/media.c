@@ -1,9 +1,10 @@
-/* Opacities are measured against the size of
- * what is shown, so that the picture does not depend on the resolution. */
+/* Opacities are measured against the size of what is shown, so that the picture does not depend on
+ * the resolution. */
+#include "guess/media.h"
+
 #include <stdio.h>
 
 #include "base/exact.h"
-#include "guess/media.h"
 
 enum { MAX_POINTS = 24 };
 

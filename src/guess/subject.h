@@ -21,6 +21,7 @@ typedef struct {
     const cJSON *stated; /* the volume's JSON */
     bool is_surveyed;    /* false if it is not drawn, or has nothing to guess */
     mv_survey survey;
+    double brightest_byte; /* the largest of its colours' values if they are bytes, or else 0 */
 
     /* What its file says. */
     mv_modality modality;

@@ -15,10 +15,10 @@
 
 /* A pixel gets a quad if a second difference of the preview exceeds the first number plus the
  * second times the pixel's brightness, since jagged edges show most against the dark. */
-#define MV_LEAST_CONTRAST 0.06f
-#define MV_RELATIVE_CONTRAST 0.14f
+#define MV_LEAST_CONTRAST 0.08f
+#define MV_RELATIVE_CONTRAST 0.16f
 /* It gets all four quads if a second difference within the pixel exceeds this. */
-#define MV_EDGE_CONTRAST 0.25f
+#define MV_EDGE_CONTRAST 0.27f
 
 enum { MV_QUADS_PER_PACKET = MV_LANES / 4 };
 
@@ -149,6 +149,12 @@ MV_INLINE void mv_begin_antialiasing(const mv_kernel_params *params, lane_i colu
         (contrast > MV_LEAST_CONTRAST + MV_RELATIVE_CONTRAST * mv_largest_channel(params, own));
     sampler->sum = mv_add_scaled(
         own, lane_keep(lane_not(sampler->is_contrasty), (1.0f / 24) / rays), laplacian);
+    mv_begin_quads(sampler, MV_ROUND_FIRST_QUAD, sampler->is_contrasty);
+}
+
+/* Gives quads to only some of the pixels that need them, and leaves the rest to other packets. */
+MV_INLINE void mv_limit_quads(mv_pixel_sampler *sampler, lane_mask is_own) {
+    sampler->is_contrasty = sampler->is_contrasty & is_own;
     mv_begin_quads(sampler, MV_ROUND_FIRST_QUAD, sampler->is_contrasty);
 }
 

@@ -23,8 +23,8 @@
  *    - lane_load and lane_store move MV_LANES consecutive floats, and lane_store_one writes a
  *      single float. Stores go only to the packet's own scratch memory.
  *    - mv_exp2 and mv_log2 are needed only if the back end defines MV_FAST_MATHS.
- * 2. It includes kernel/pixel.h, and calls mv_trace_pixel for each packet. The result goes to
- *    mv_quantize_pixel, or in the first sweep of a fine picture to the preview.
+ * 2. It includes kernel/pixel.h, and calls mv_begin_pixels and mv_trace_pixel for each packet. The
+ *    result goes to mv_quantize_pixel, or in the first sweep of a fine picture to the preview.
  * 3. It defines the functions that are declared below. */
 #ifndef MV_KERNEL_BACKEND_H
 #define MV_KERNEL_BACKEND_H

@@ -136,6 +136,14 @@ MV_INLINE mv_optical mv_scale_optical(mv_optical optical, lane_f factor) {
     return optical;
 }
 
+MV_INLINE mv_optical mv_select_optical(lane_mask mask, mv_optical a, mv_optical b) {
+    a.depth = lane_select(mask, a.depth, b.depth);
+    MV_UNROLL
+    for (int c = 0; c < 3; c++)
+        a.color[c] = lane_select(mask, a.color[c], b.color[c]);
+    return a;
+}
+
 MV_INLINE void mv_add_optical(mv_optical *sum, mv_optical optical) {
     sum->depth = sum->depth + optical.depth;
     MV_UNROLL

@@ -20,19 +20,14 @@ MV_INLINE void mv_add_general_run(const mv_kernel_params *params, const mv_layer
     } else {
         mv_fill_label_run(params, layer, box_ray, run, tf_coords, segments);
     }
-    mv_optical finished[MV_RUN];
-    bool has_finished =
-        MV_HAS(layer, MV_SUBDIVIDED) &&
-        mv_subdivide_run(params, layer, ray, box_ray, run, tf_coords, mix, segments, finished);
+    lane_i shaded = MV_HAS(layer, MV_SUBDIVIDED) ? mv_subdivide_run(params, layer, ray, box_ray,
+                                                                    run, tf_coords, mix, segments)
+                                                 : lane_of_int(0);
     if (MV_HAS(layer, MV_SHADED | MV_POST_CLASSIFY))
-        mv_shade_run(params, layer, ray, box_ray, run, mix->opaque_depth,
-                     has_finished ? finished : 0, segments);
+        mv_shade_run(params, layer, ray, box_ray, run, mix->opaque_depth, shaded, segments);
     MV_UNROLL
-    for (int j = 0; j < MV_RUN; j++) {
-        if (has_finished)
-            mv_add_optical(&segments[j].optical, finished[j]);
+    for (int j = 0; j < MV_RUN; j++)
         mv_add_optical(&mix->segments[j], segments[j].optical);
-    }
 }
 
 /* Adds a medium's run to the mixture. Returns whether any ray gained optical depth in the last

@@ -80,12 +80,11 @@ MV_INLINE mv_ray_color mv_trace_ray(const mv_kernel_params *params, const mv_lay
 
 /* The mean colour of each pixel's rays. With passes, `saved` has room for all the packet's rays. */
 MV_INLINE mv_ray_color mv_trace_pixel(const mv_kernel_params *params, const mv_layer_list *list,
-                                      lane_i column, lane_i row, float *saved) {
+                                      mv_pixel_sampler sampler, float *saved) {
     lane_f zero = lane_of(0.0f);
     mv_ray_color background = {{zero, zero, zero}, lane_of(1.0f)};
     if (!list->count && !MV_HAS_PASSES)
         return background;
-    mv_pixel_sampler sampler = mv_begin_pixels(params, column, row);
     MV_NO_UNROLL
     while (mv_has_rays(params, &sampler)) {
         lane_f x, y;

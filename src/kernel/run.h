@@ -119,18 +119,21 @@ MV_INLINE void mv_classify_run(const mv_kernel_params *params, const mv_layer *l
 }
 
 /* Masks and shades a run's segments. Each is shaded on its own, since sharing the shading between
- * two segments draws rings on thin shells such as skin. Unless it is NULL, `finished` has further
- * optical depth in each segment, which hides what lies behind. */
+ * two segments draws rings on thin shells such as skin. With MV_SUBDIVIDED, the segments whose bits
+ * are set in `skipped` stay as they are. */
 MV_INLINE void mv_shade_run(const mv_kernel_params *params, const mv_layer *layer,
                             const mv_camera_ray *ray, const mv_box_ray *box_ray, const mv_run *run,
-                            lane_f opaque_depth, const mv_optical *finished, mv_segment *segments) {
+                            lane_f opaque_depth, lane_i skipped, mv_segment *segments) {
     bool may_be_at_face = mv_starts_near_face(layer, box_ray, run);
     mv_light_grid_ray light_ray;
     if (MV_HAS(layer, MV_LIT))
         light_ray = mv_light_grid_ray_of(params, ray);
     MV_NO_UNROLL
     for (int j = 0; j < MV_RUN; j++) {
-        mv_optical *optical = &segments[j].optical;
+        mv_optical *optical = &segments[j].optical, before = *optical;
+        lane_mask is_skipped = (skipped & 1 << j) != 0;
+        if (MV_HAS(layer, MV_SUBDIVIDED))
+            optical->depth = lane_keep(lane_not(is_skipped), optical->depth);
         if (MV_HAS(layer, MV_MASKED) && lane_any(optical->depth > 0.0f))
             *optical = mv_scale_optical(*optical, mv_unmasked_fraction(params, layer, box_ray,
                                                                        mv_sample_t(run, j),
@@ -138,12 +141,13 @@ MV_INLINE void mv_shade_run(const mv_kernel_params *params, const mv_layer *laye
         if (lane_any(lane_min(optical->depth, opaque_depth) > 0.0f))
             mv_shade_segment(params, layer, false, may_be_at_face, &light_ray, box_ray,
                              &segments[j]);
+        if (MV_HAS(layer, MV_SUBDIVIDED))
+            *optical = mv_select_optical(is_skipped, before, *optical);
         /* Segments behind `opaque_depth` are invisible and need no shading, unless shading can
          * change the optical depth. */
         if (!MV_HAS(layer, MV_GRADIENT_OPACITY) &&
             !(MV_HAS(layer, MV_RGB) && layer->sampler.alpha_aux))
-            opaque_depth =
-                opaque_depth - (finished ? optical->depth + finished[j].depth : optical->depth);
+            opaque_depth = opaque_depth - optical->depth;
     }
 }
 

@@ -7,12 +7,17 @@
 #include "kernel/mixture.h"
 #include "kernel/run.h"
 
-/* The parts of two segments make one run. */
-enum { MV_PARTS = MV_RUN / 2 };
+/* The parts of a few consecutive segments make one run. */
+enum { MV_PARTS = 4, MV_SUBDIVIDED_TOGETHER = MV_RUN / MV_PARTS };
+
+/* The features with which shading may jump within a segment. */
+#define MV_ABRUPT_SHADING (MV_POST_CLASSIFY | MV_CLIPPED | MV_LIT_BOX_FACES)
 
 /* A segment is subdivided if the share of the ray's light that it absorbs, times its curvature,
  * exceeds this. */
 #define MV_SIGNIFICANT_SHARE 0.025f
+/* Even where the samples lie on a line, the values between them may not. */
+#define MV_LEAST_CURVATURE 0.15f
 /* What may hide in a segment is looked for only while this share of the light passes. */
 #define MV_SEARCHED_TRANSMITTANCE 0.1f
 /* A ray may graze a region where the share of its own label has a minimum below this. */
@@ -70,7 +75,7 @@ MV_INLINE lane_i mv_segments_to_subdivide(const mv_layer *layer, const mv_run *r
                    highest = lane_max(tf_coords[j], tf_coords[j + 1]);
             may_hide = (peak > layer->tf.transparent_below) &
                        (3.0f * (peak - highest) > highest - layer->tf.transparent_below);
-            curvature = lane_max(mv_curvature(tf_coords, j), lane_of(0.15f));
+            curvature = lane_max(mv_curvature(tf_coords, j), lane_of(MV_LEAST_CURVATURE));
         }
         may_hide = may_hide & (transmittance > MV_SEARCHED_TRANSMITTANCE) &
                    (mv_sample_t(run, j) < mv_sample_t(run, j + 1));
@@ -81,87 +86,101 @@ MV_INLINE lane_i mv_segments_to_subdivide(const mv_layer *layer, const mv_run *r
     return bits;
 }
 
-/* One segment that has the same effect as MV_PARTS consecutive ones. It counts `*opaque_depth`
- * down, and leaves out the colours of the parts behind it, which may not have been shaded. */
-MV_INLINE mv_optical mv_join_parts(const mv_segment *parts, lane_f *opaque_depth) {
-    mv_optical joined = mv_vacuum();
-    lane_f transmittance = lane_of(1.0f), depth = lane_of(0.0f);
+/* One segment that has the same effect as MV_PARTS consecutive ones, to be shaded where their light
+ * comes from. It counts `*opaque_depth` down, and leaves out the parts behind it. */
+MV_INLINE mv_segment mv_join_parts(const mv_layer *layer, const mv_segment *parts,
+                                   lane_f *opaque_depth) {
+    mv_segment joined = {mv_vacuum(), parts->t, parts->tf_coord};
+    lane_f zero = lane_of(0.0f), transmittance = lane_of(1.0f), depth = zero, moment = zero,
+           largest = zero;
     MV_NO_UNROLL
     for (int i = 0; i < MV_PARTS; i++) {
         lane_f part_depth = lane_keep(*opaque_depth > 0.0f, parts[i].optical.depth);
         lane_f weight =
             lane_keep(*opaque_depth > 0.0f, transmittance * mv_mean_transmittance(part_depth));
-        mv_add_optical(&joined, mv_scale_optical(parts[i].optical, weight));
-        transmittance = lane_max(transmittance - weight * part_depth, lane_of(0.0f));
+        lane_f share = weight * part_depth;
+        mv_add_optical(&joined.optical, mv_scale_optical(parts[i].optical, weight));
+        moment = moment + share * (parts[i].t - parts->t);
+        joined.t = lane_select(share > largest, parts[i].t, joined.t);
+        joined.tf_coord = lane_select(share > largest, parts[i].tf_coord, joined.tf_coord);
+        largest = lane_max(largest, share);
+        transmittance = lane_max(transmittance - share, zero);
         depth = depth + part_depth;
         *opaque_depth = *opaque_depth - part_depth;
     }
-    joined = mv_scale_optical(joined, 1.0f / mv_mean_transmittance(depth));
-    joined.depth = depth;
+    if (!mv_is_label_medium(layer))
+        joined.t = parts->t + moment / lane_max(joined.optical.depth, lane_of(1e-30f));
+    joined.optical = mv_scale_optical(joined.optical, 1.0f / mv_mean_transmittance(depth));
+    joined.optical.depth = depth;
     return joined;
 }
 
-/* Samples, classifies and shades the parts of each lane's segment `first` and of the next. */
-MV_INLINE void mv_fill_parts(const mv_kernel_params *params, const mv_layer *layer,
-                             const mv_camera_ray *ray, const mv_box_ray *box_ray, const mv_run *run,
-                             lane_f first, lane_mask active, lane_f opaque_depth,
-                             mv_segment parts[MV_RUN]) {
+/* Replaces each lane's own segment `index`, if the run has one. */
+MV_INLINE void mv_replace_segment(mv_segment *segments, lane_i index, const mv_segment *by) {
+    MV_NO_UNROLL
+    for (int j = 0; j < MV_RUN; j++) {
+        lane_mask is_here = index == j;
+        if (!lane_any(is_here))
+            continue;
+        segments[j].optical = mv_select_optical(is_here, by->optical, segments[j].optical);
+        segments[j].t = lane_select(is_here, by->t, segments[j].t);
+        segments[j].tf_coord = lane_select(is_here, by->tf_coord, segments[j].tf_coord);
+    }
+}
+
+/* The run of the parts of each lane's segment `first` and of those after it. */
+MV_INLINE mv_run mv_run_of_parts(const mv_run *run, lane_f first, lane_mask active) {
     mv_run finer = {run->start + first * run->step,
                     run->step * (1.0f / MV_PARTS),
                     run->from,
                     run->to,
                     {0.0f, 0.0f}};
+    lane_f end = finer.start + (float)MV_SUBDIVIDED_TOGETHER * run->step;
     finer.from = lane_clamp(finer.start, run->from, run->to);
-    finer.to = lane_select(active, lane_clamp(finer.start + 2.0f * run->step, run->from, run->to),
-                           finer.from);
-    lane_f tf_coords[MV_RUN + 1];
-    if (mv_is_label_medium(layer)) {
-        mv_fill_label_run(params, layer, box_ray, &finer, tf_coords, parts);
-    } else {
-        mv_sample_run(params, layer, box_ray, &finer, tf_coords);
-        mv_classify_run(params, layer, box_ray, &finer, tf_coords, parts);
-    }
-    if (MV_HAS(layer, MV_SHADED | MV_POST_CLASSIFY))
-        mv_shade_run(params, layer, ray, box_ray, &finer, opaque_depth, 0, parts);
+    finer.to = lane_select(active, lane_clamp(end, run->from, run->to), finer.from);
+    return finer;
 }
 
-/* Subdivides those of a run's unshaded `segments` that need it, and returns false if there are
- * none. Otherwise they become empty, and `finished` gets their shaded results, and is empty
- * elsewhere. */
-MV_NOINLINE bool mv_subdivide_run(const mv_kernel_params *params, const mv_layer *layer,
-                                  const mv_camera_ray *ray, const mv_box_ray *box_ray,
-                                  const mv_run *run, const lane_f *tf_coords, const mv_mixture *mix,
-                                  mv_segment *segments, mv_optical *finished) {
-    lane_i waiting = mv_segments_to_subdivide(layer, run, tf_coords,
-                                              mv_may_change_abruptly(params, layer, box_ray, run),
-                                              mix->transmittance, segments);
-    if (!lane_any(waiting != 0))
-        return false;
-    MV_UNROLL
-    for (int j = 0; j < MV_RUN; j++)
-        finished[j] = mv_vacuum();
+/* Replaces those of a run's unshaded `segments` that need it by the join of their parts. Only where
+ * the shading may change abruptly is each part shaded. The result has a bit for each such segment,
+ * which needs no more shading. */
+MV_NOINLINE lane_i mv_subdivide_run(const mv_kernel_params *params, const mv_layer *layer,
+                                    const mv_camera_ray *ray, const mv_box_ray *box_ray,
+                                    const mv_run *run, const lane_f *tf_coords,
+                                    const mv_mixture *mix, mv_segment *segments) {
+    lane_mask is_abrupt = mv_may_change_abruptly(params, layer, box_ray, run);
+    lane_i waiting =
+        mv_segments_to_subdivide(layer, run, tf_coords, is_abrupt, mix->transmittance, segments);
+    lane_i shaded = lane_of_int(0);
     lane_f opaque_depth = mix->opaque_depth;
-    /* Each ray takes its own next two segments, so rays need not meet a surface at the same t. */
-    do {
+    /* Each ray takes its own next segments, so rays need not meet a surface at the same t. */
+    while (lane_any(waiting != 0)) {
         lane_i lowest = waiting & (0 - waiting),
                first = (lane_to_bits(lane_to_float(lowest)) >> 23) - 127;
+        mv_run finer =
+            mv_run_of_parts(run, lane_keep(waiting != 0, lane_to_float(first)), waiting != 0);
         mv_segment parts[MV_RUN];
-        mv_fill_parts(params, layer, ray, box_ray, run,
-                      lane_keep(waiting != 0, lane_to_float(first)), waiting != 0, opaque_depth,
-                      parts);
-        MV_NO_UNROLL
-        for (int half = 0; half < 2; half++) {
-            mv_optical joined = mv_join_parts(parts + half * MV_PARTS, &opaque_depth);
-            MV_UNROLL
-            for (int j = 0; j < MV_RUN; j++) {
-                lane_f is_here = lane_keep(first + half == j, lane_of(1.0f));
-                mv_add_optical(&finished[j], mv_scale_optical(joined, is_here));
-                segments[j].optical = mv_scale_optical(segments[j].optical, 1.0f - is_here);
-            }
+        lane_f finer_coords[MV_RUN + 1];
+        if (mv_is_label_medium(layer)) {
+            mv_fill_label_run(params, layer, box_ray, &finer, finer_coords, parts);
+        } else {
+            mv_sample_run(params, layer, box_ray, &finer, finer_coords);
+            mv_classify_run(params, layer, box_ray, &finer, finer_coords, parts);
         }
-        waiting = (waiting & ~(3 * lowest)) * lane_count(opaque_depth > 0.0f);
-    } while (lane_any(waiting != 0));
-    return true;
+        if (MV_HAS(layer, MV_ABRUPT_SHADING) && MV_HAS(layer, MV_SHADED | MV_POST_CLASSIFY) &&
+            lane_any(is_abrupt & (waiting != 0)))
+            mv_shade_run(params, layer, ray, box_ray, &finer, opaque_depth,
+                         lane_count(is_abrupt) - 1, parts);
+        MV_NO_UNROLL
+        for (int i = 0; i < MV_SUBDIVIDED_TOGETHER; i++) {
+            mv_segment joined = mv_join_parts(layer, parts + i * MV_PARTS, &opaque_depth);
+            mv_replace_segment(segments, first + i, &joined);
+        }
+        lane_i taken = ((1 << MV_SUBDIVIDED_TOGETHER) - 1) * lowest;
+        shaded = shaded | (taken * lane_count(is_abrupt));
+        waiting = (waiting & ~taken) * lane_count(opaque_depth > 0.0f);
+    }
+    return shaded;
 }
 
 #endif

@@ -87,8 +87,9 @@ static bool fill_rgb(mv_slot_source source, mv_error *error) {
     for (int c = 1; c < 3; c++) {
         size_t slot = mv_slot_of(source.builder, sampler->first_channel_aux + c - 1);
         *mv_sampler_in(source.builder, slot) = *sampler;
-        mv_sampler_in(source.builder, slot)->flags &=
-            MV_NEAREST | MV_CUBIC | MV_WIDE_SAMPLING | MV_SHADED | MV_GRADIENT_OPACITY | MV_COLOR_DEPTH;
+        mv_sampler_in(source.builder, slot)->flags &= MV_NEAREST | MV_CUBIC | MV_WIDE_SAMPLING |
+                                                      MV_SHADED | MV_GRADIENT_OPACITY |
+                                                      MV_COLOR_DEPTH;
         source.builder->grids[slot] = &grids[c];
     }
     if (source.asset->alpha) {

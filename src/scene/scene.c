@@ -94,15 +94,6 @@ static bool check_version(const mv_json *root, mv_error *error) {
                version, MV_SCENE_VERSION);
 }
 
-mv_version_defaults mv_defaults_for(const mv_json *node) {
-    static const mv_version_defaults by_version[MV_SCENE_VERSION] = {
-        {false, false, MV_MODE_COMPOSITE}, {true, true, MV_MODE_AUTO}};
-    while (node->parent)
-        node = node->parent;
-    double version = cJSON_GetNumberValue(mv_json_member(node, "version").item);
-    return by_version[version >= 1 && version <= MV_SCENE_VERSION ? (int)version - 1 : 0];
-}
-
 static const mv_scene default_scene = {
     .unit_mm = 1,
     .view.image = {.size = {1024, 1024},

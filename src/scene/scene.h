@@ -132,27 +132,27 @@ typedef struct {
 typedef struct {
     char *file; /* relative to the working directory, or absolute */
     char *name;
-    bool has_name;                   /* the scene gives it; otherwise it comes from the path */
     mv_read_options read_options;    /* the keys that say how to read the file */
     mv_selection selection;          /* the keys `channel` and `time` */
     mv_optional_vec spacing, origin; /* if given, these replace the file's */
     mv_affine transform;             /* applied in world space, after the file's placement */
-    mv_interpolation interpolation;
     double smooth; /* a length in scene units; 0 for none, and NaN to choose one from the spacing */
-    bool is_visible;
+    mv_interpolation interpolation;
     mv_mode mode;
     mv_data_kind kind;
-    bool hides_padding;
-    mv_isovalues isovalues;
-    bool has_caps;      /* an isosurface is closed where it is cut */
     mv_blending blend;  /* of a projection */
-    bool is_signed;     /* a mip takes the value farthest from 0 */
     double attenuation; /* of a mip's values, per scene unit of depth */
+    mv_isovalues isovalues;
     mv_scene_labels labels;
     mv_transfer transfer;
     mv_shading shading;
     mv_scene_clipping clipping;
     mv_scene_color_by color_by;
+    bool has_name; /* the scene gives it; otherwise it comes from the path */
+    bool is_visible;
+    bool hides_padding;
+    bool has_caps;  /* an isosurface is closed where it is cut */
+    bool is_signed; /* a mip takes the value farthest from 0 */
     bool has_error; /* a key has an error; only `file` and `name` are valid, and may be NULL */
 } mv_scene_volume;
 
