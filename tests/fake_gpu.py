@@ -11,6 +11,7 @@ from harness import COMMAND, existing, mvrender
 
 FAKES = Path(COMMAND[-1]).parent / "tests"
 REAL_TOOLKIT = ""
+PREFER_GPU = ["--backend=auto", "--device=0"]  # however small the scene is
 
 
 def fake_toolkit(*libraries):

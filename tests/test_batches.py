@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fake_gpu import fake_gpu_env
+from fake_gpu import PREFER_GPU, fake_gpu_env
 from harness import COMMAND, IS_SANITIZED, ROOT, capped, existing, mvrender, read_png
 
 KNOT, ORBITAL = ROOT / "data/knot.nrrd", ROOT / "data/orbital.nrrd"
@@ -460,7 +460,7 @@ def test_the_gpu_is_kept_and_one_failure_costs_only_its_job(speck):
     code, jobs, said = on_fake_gpu(*command, FAKE_FAIL_AT=two)
     assert (code, [job["backend"] for job in jobs]) == (3, ["cuda", None, "cuda"])
     assert "list: line 2: s.json: " in said
-    code, jobs, said = on_fake_gpu(*command, "--backend=auto", FAKE_FAIL_AT=two)
+    code, jobs, said = on_fake_gpu(*command, *PREFER_GPU, FAKE_FAIL_AT=two)
     assert (code, [job["backend"] for job in jobs]) == (0, ["cuda", "cpu", "cuda"])
     assert "drawing on the CPU" in said
     assert files()["1.png"] == alone("s.json", "--set=camera.azimuth=1")
@@ -473,7 +473,7 @@ def test_cuda_is_left_alone_after_an_error_that_sticks_to_the_process(speck, fau
     code, jobs, said = on_fake_gpu(*command, **sticky)
     assert (code, [job["backend"] for job in jobs]) == (3, ["cuda", None])
     assert "only a new process can use CUDA again" in said
-    code, jobs, said = on_fake_gpu(*command, "--backend=auto", FAKE_TRACE=1, **sticky)
+    code, jobs, said = on_fake_gpu(*command, *PREFER_GPU, FAKE_TRACE=1, **sticky)
     assert (code, [job["backend"] for job in jobs]) == (0, ["cuda", "cpu", "cpu", "cpu"])
     assert (said.count("drawing the rest on the CPU"), said.count("cuCtxCreate")) == (1, 1)
 
@@ -481,7 +481,7 @@ def test_cuda_is_left_alone_after_an_error_that_sticks_to_the_process(speck, fau
 def test_a_gpu_that_keeps_failing_is_given_up():
     save("s.json", SCENE | {"volumes": [{"file": str(KNOT), "transfer": {}}]})
     jobs = save("list", *map(turn, range(6)))
-    code, jobs, said = on_fake_gpu("batch", jobs, FAKE_MEMORY=1000)
+    code, jobs, said = on_fake_gpu("batch", jobs, *PREFER_GPU, FAKE_MEMORY=1000)
     assert (code, [job["backend"] for job in jobs]) == (0, ["cpu"] * 6)
     assert "failed 3 jobs in a row" in said
 

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from fake_gpu import REAL_TOOLKIT
+from fake_gpu import PREFER_GPU, REAL_TOOLKIT
 from harness import IS_SANITIZED, ROOT, read_png
 from random_scenes import mixed_scene
 
@@ -82,7 +82,7 @@ def test_auto_says_when_the_gpu_fails_and_draws_on_the_cpu(cpu, fake):
     expected = cpu.draw(fake.scene)
     count = len(calls(fake.draw(FAKE_TRACE=1)))
     for call in (1, count // 2, count):
-        outcome = fake.draw("--backend=auto", FAKE_FAIL_AT=call)
+        outcome = fake.draw(*PREFER_GPU, FAKE_FAIL_AT=call)
         assert (outcome.code, outcome.stats["backend"]) == (0, "cpu")
         assert "drawing on the CPU, because the GPU failed" in outcome.said
         assert np.array_equal(read_png(cpu.output), expected)

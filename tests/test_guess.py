@@ -184,7 +184,9 @@ def test_very_dark_colours_are_brightened_together():
     tifffile.imwrite("a.tif", colours, photometric="rgb")
     assert printed("a.tif")["volumes"][0]["transfer"]["range"] == [0, 8]
     mvrender("a.tif", "-o", "a.png", "--size=32x32")
-    assert largest_difference(read_png("a.png")[16, 16], np.array([64, 255, 128])) < 30
+    pixel = read_png(Path("a.png"))[16, 16]
+    assert pixel[1] > 128
+    assert largest_difference(pixel, pixel[1] * np.array([2, 8, 4]) / 8) <= 1
 
 
 def test_fluorescence_is_upright_in_the_files_colours_ranges_and_names():

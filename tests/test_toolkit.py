@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from fake_gpu import REAL_TOOLKIT, fake_toolkit
+from fake_gpu import PREFER_GPU, REAL_TOOLKIT, fake_toolkit
 from harness import ROOT, read_png
 from random_scenes import crowd
 
@@ -57,7 +57,7 @@ def test_what_is_missing_is_named_and_the_cpu_draws(cpu, fake, machine, advice):
     refusal = fake.draw(**machine)
     assert (refusal.code, len(refusal.messages)) == (3, 1)
     assert re.search(advice, refusal.said)
-    assert re.search(f"drawing on the CPU.*{advice}", fake.draw("--backend=auto", **machine).said)
+    assert re.search(f"drawing on the CPU.*{advice}", fake.draw(*PREFER_GPU, **machine).said)
     assert read_png(cpu.output).any()
 
 
@@ -65,7 +65,7 @@ def test_what_is_missing_is_named_and_the_cpu_draws(cpu, fake, machine, advice):
 def test_without_a_gpu_the_cpu_draws_in_silence(fake, error, advice):
     machine = {"FAKE_FAIL": "cuInit", "FAKE_ERROR": error}
     assert advice in fake.run("devices", **machine).printed
-    outcome = fake.draw("--backend=auto", **machine)
+    outcome = fake.draw(*PREFER_GPU, **machine)
     assert (outcome.stats["backend"], outcome.messages) == ("cpu", [])
 
 
@@ -73,7 +73,7 @@ def test_a_driver_that_cannot_be_loaded_is_missing(cpu, fake):
     (cpu.folder / "libcuda.so.1").touch()
     listing = fake.run("devices", driver=cpu.folder).printed
     assert re.search("no NVIDIA driver .*libcuda.so.1.* install NVIDIA's driver", listing)
-    assert fake.draw("--backend=auto", driver=cpu.folder).stats["backend"] == "cpu"
+    assert fake.draw(*PREFER_GPU, driver=cpu.folder).stats["backend"] == "cpu"
 
 
 def test_each_call_of_the_compiler_failing_is_reported_and_not_cached(cpu, fake):

@@ -85,7 +85,7 @@ extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCK
         return;
     if (MV_HAS(&params, MV_FINE) && !params.antialiases) {
         params.preview[mv_preview_index(&params, column, params.region.first[1] + row)] = {
-            gathered.transmittance, gathered.color[0], gathered.color[1], gathered.color[2]};
+            {gathered.transmittance, gathered.color[0], gathered.color[1], gathered.color[2]}};
         return;
     }
     int channels[4];

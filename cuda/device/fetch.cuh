@@ -2,15 +2,31 @@
  *
  * cuda/host/generate.c lists the scene's texture references in three macros: MV_FILTERED_TEXTURES,
  * which the hardware interpolates; MV_SHADED_TEXTURES, those of them that need gradients; and
- * MV_RAW_TEXTURES, which are read a texel at a time. Each becomes a switch, with the reference's
- * name pasted together from its number. A warp is always in one layer, so the switch never
- * diverges, and it is taken once for a whole run of samples.
+ * MV_RAW_TEXTURES, which are read a texel at a time, as filtered ones are beside NaN. Each becomes
+ * a switch, with the reference's name pasted together from its number. A warp is always in one
+ * layer, so the switch never diverges, and it is taken once for a whole run of samples.
  *
  * With MV_TEXTURE_OBJECTS, the sampler's texture object replaces the switches. */
 #ifndef MV_DEVICE_FETCH_CUH
 #define MV_DEVICE_FETCH_CUH
 
 #include "device/lanes.cuh"
+
+#define MV_CERTAIN_FLAGS_OF(layer) mv_certain_flags(layer)
+#include "kernel/data.h"
+
+MV_INLINE mv_flags mv_certain_flags(const mv_layer *) {
+    return MV_LAYER_FLAGS;
+}
+
+MV_INLINE mv_flags mv_certain_flags(const mv_kernel_params *) {
+    return 0; /* no layer may be in view */
+}
+
+MV_INLINE mv_flags mv_certain_flags(const mv_sampler *) {
+    return MV_SAMPLER_FLAGS;
+}
+
 #include "kernel/pixel.h"
 
 /* Whether any grid is read a texel at a time, and not through hardware interpolation. */
@@ -33,11 +49,11 @@
         MV_FILTER(MV_REFERENCE(number));                                                           \
         break;
 
-/* Fills `texel` with the bits of the two channels at `centre`. */
+/* Fills `texel` with the bits of the two channels at `index`, which the hardware never filters. */
 #define MV_READ(texture, ...)                                                                      \
-    asm("{ .reg .u32 b, a; tex.3d.v4.u32.f32 {%0, %1, b, a}, [" texture ", {%2, %3, %4, %4}]; }"   \
+    asm("{ .reg .u32 b, a; tex.3d.v4.u32.s32 {%0, %1, b, a}, [" texture ", {%2, %3, %4, %4}]; }"   \
         : "=r"(texel.x), "=r"(texel.y)                                                             \
-        : "f"(centre.at[0]), "f"(centre.at[1]), "f"(centre.at[2]), ##__VA_ARGS__)
+        : "r"(index[0]), "r"(index[1]), "r"(index[2]), ##__VA_ARGS__)
 
 #define MV_READ_CASE(number)                                                                       \
     case number:                                                                                   \
@@ -120,7 +136,10 @@ static __device__ __noinline__ uint2 mv_read_texel(const mv_sampler *sampler, in
     uint2 texel = {0, 0};
 #if MV_HAS_RAW_TEXTURES
     unsigned long long handle = mv_handle_of(sampler);
-    mv_point centre = mv_in_texture(sampler, {{i + 0.5f, j + 0.5f, k + 0.5f}});
+    int index[3] = {i, j, k};
+    MV_UNROLL
+    for (int a = 0; (MV_POSSIBLE_FLAGS & MV_BRICK) && a < 3; a++)
+        index[a] -= (int)sampler->first_voxel[a];
     MV_READ_AMONG(MV_RAW_TEXTURES);
 #endif
     return texel;
@@ -267,11 +286,14 @@ MV_SWITCH_FUNCTION float mv_filter_one(const mv_sampler *sampler, mv_point point
 MV_INLINE void mv_sample_points(const mv_sampler *sampler, bool is_gradient, int count,
                                 const mv_point *points, lane_f *tf_coords) {
     bool may_filter = is_gradient ? MV_HAS_SHADED_TEXTURES : MV_HAS_FILTERED_TEXTURES;
-    if (MV_HAS(sampler, MV_WIDE_SAMPLING)) {
+    bool is_filtered = may_filter && MV_HAS(sampler, MV_FILTERED);
+    if (MV_HAS(sampler, MV_WIDE_SAMPLING) && !is_filtered) {
         MV_UNROLL
         for (int i = 0; i < count; i++)
             tf_coords[i] = mv_interpolate_out_of_line(sampler, points[i]);
-    } else if (MV_READS_TEXELS && !(may_filter && MV_HAS(sampler, MV_FILTERED))) {
+        return;
+    }
+    if (MV_READS_TEXELS && !is_filtered) {
         MV_UNROLL
         for (int i = 0; i < count; i++)
             tf_coords[i] = mv_interpolate_texels(sampler, points[i]);
@@ -280,6 +302,19 @@ MV_INLINE void mv_sample_points(const mv_sampler *sampler, bool is_gradient, int
     } else {
         mv_filter(sampler, is_gradient, count, points, tf_coords);
     }
+    if (!MV_HAS(sampler, MV_WIDE_SAMPLING))
+        return;
+    /* Beside NaN the hardware gives NaN, and the kernel interpolates instead. */
+    float sum = 0;
+    MV_UNROLL
+    for (int i = 0; i < count; i++)
+        sum += tf_coords[i];
+    if (!lane_any(lane_is_nan(sum)))
+        return;
+    MV_UNROLL
+    for (int i = 0; i < count; i++)
+        if (lane_any(lane_is_nan(tf_coords[i])))
+            tf_coords[i] = mv_interpolate_out_of_line(sampler, points[i]);
 }
 
 MV_INLINE void mv_sample(const mv_kernel_params *, const mv_sampler *sampler, int count,
@@ -320,7 +355,7 @@ MV_INLINE bool mv_sample_uniform_run(const mv_kernel_params *, const mv_sampler 
     return false;
 }
 
-MV_INLINE bool mv_shuffle_piece(const float *, int, lane_i, mv_lane_piece *) {
+MV_INLINE bool mv_shuffle_piece(const float *, int, lane_i, mv_lane_float4 *) {
     return false;
 }
 
@@ -340,9 +375,9 @@ MV_INLINE lane_f mv_fetch_knot(const float *knots, int, lane_i index) {
     return __ldg(mv_element(knots, index));
 }
 
-MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index) {
-    float4 row = __ldg(mv_element((const float4 *)pieces, index));
-    return {row.x, row.y, row.z, row.w};
+MV_INLINE mv_lane_float4 mv_fetch_float4(const mv_float4 *items, lane_i index) {
+    float4 row = __ldg(mv_element((const float4 *)items, index));
+    return {{row.x, row.y, row.z, row.w}};
 }
 
 #endif

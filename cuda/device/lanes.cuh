@@ -10,6 +10,27 @@
 #define MV_UNROLL _Pragma("unroll")
 #define MV_NO_UNROLL _Pragma("unroll 1")
 
+/* An array stays in registers only if all its indices are constants. The empty asm keeps each case
+ * behind its own branch. */
+#define MV_AVOIDS_ARRAYS 1
+#define MV_INDEX_CASE(index, constant, statement)                                                  \
+    case constant: {                                                                               \
+        const int index = constant;                                                                \
+        statement;                                                                                 \
+        asm volatile("// " #constant);                                                             \
+    } break;
+#define MV_THREE_INDEX_CASES(index, a, b, c, statement)                                            \
+    MV_INDEX_CASE(index, a, statement)                                                             \
+    MV_INDEX_CASE(index, b, statement) MV_INDEX_CASE(index, c, statement)
+#define MV_WITH_INDEX(index, value, statement)                                                     \
+    switch (value) {                                                                               \
+        MV_THREE_INDEX_CASES(index, 0, 1, 2, statement)                                            \
+        MV_THREE_INDEX_CASES(index, 3, 4, 5, statement)                                            \
+        MV_THREE_INDEX_CASES(index, 6, 7, 8, statement)                                            \
+    default:                                                                                       \
+        __builtin_unreachable();                                                                   \
+    }
+
 typedef float lane_f;
 typedef int lane_i;
 typedef bool lane_mask;

@@ -7,7 +7,7 @@
 
 /* Unfiltered texels are only bits to the kernel, which knows their type. */
 static CUDA_ARRAY3D_DESCRIPTOR describe(const mv_texture *texture) {
-    size_t bytes = mv_types[texture->grid->type].bytes;
+    size_t bytes = mv_texel_bytes(texture);
     return (CUDA_ARRAY3D_DESCRIPTOR){
         .Width = texture->size[0],
         .Height = texture->size[1],

@@ -17,7 +17,7 @@ static bool is_shaded(const mv_texture *texture) {
 }
 
 static bool is_raw(const mv_texture *texture) {
-    return !texture->is_filtered && texture->memory == MV_IN_ARRAY;
+    return (!texture->is_filtered || texture->grid->has_nan) && texture->memory == MV_IN_ARRAY;
 }
 
 /* Defines an X macro over the textures of one kind, and a macro that says whether there are any. */
@@ -68,6 +68,10 @@ bool mv_generate(const mv_texture_layout *layout, int architecture, mv_kernel_sp
     fprintf(out, "#define MV_HAS_INT32_TEXTURES %d\n", has_int32);
     if (!layout->is_exact)
         fputs("#define MV_FAST_MATHS\n", out);
+    if (getenv("DEFS"))
+        fputs(getenv("DEFS"), out); // TEMP
+    fprintf(out, "#define MV_LAYER_FLAGS %#llx\n#define MV_SAMPLER_FLAGS %#llx\n",
+            layout->layer_flags, layout->sampler_flags);
     fprintf(out, "#define MV_POSSIBLE_FLAGS %#llx\n\n%s", layout->flags, mv_device_source);
     spec->source = mv_string_builder_close(&builder, error);
     return spec->source != NULL;

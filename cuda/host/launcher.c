@@ -80,10 +80,10 @@ bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_kernel_params *para
            (!has_room || mv_gpu_reserve(gpu, &launcher->pixels, bytes, false, error));
 }
 
-mv_piece *mv_launcher_preview(mv_launcher *launcher, size_t pixels, mv_error *error) {
+mv_float4 *mv_launcher_preview(mv_launcher *launcher, size_t pixels, mv_error *error) {
     mv_gpu *gpu = launcher->gpu;
     mv_gpu_buffer *preview = &launcher->preview;
-    size_t bytes = pixels * sizeof(mv_piece);
+    size_t bytes = pixels * sizeof(mv_float4);
     if (preview->size >= bytes)
         return preview->address;
     mv_gpu_free(gpu, preview);

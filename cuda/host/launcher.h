@@ -56,7 +56,7 @@ bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_kernel_params *para
                              mv_rect *strip, mv_error *error);
 
 /* Room for the preview of a fine picture, which has this many pixels. NULL on failure. */
-mv_piece *mv_launcher_preview(mv_launcher *launcher, size_t pixels, mv_error *error);
+mv_float4 *mv_launcher_preview(mv_launcher *launcher, size_t pixels, mv_error *error);
 
 /* Room for `count` layers, in which the caller writes those of the next pass. NULL on failure. */
 mv_layer *mv_launcher_layer_buffer(mv_launcher *launcher, size_t count, mv_error *error);

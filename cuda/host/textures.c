@@ -21,14 +21,15 @@ enum {
 /* Finds how many bricks a grid needs along each axis, with `ghost` ghost voxels on each side of a
  * brick. The longest side is halved until a brick has at most `most_bytes`, or would get too
  * small. */
-static void count_bricks(const mv_grid *grid, const mv_texture_limits *limits, size_t most_bytes,
-                         size_t ghost, size_t counts[3]) {
+static void count_bricks(const mv_texture *whole, const mv_texture_limits *limits,
+                         size_t most_bytes, size_t ghost, size_t counts[3]) {
+    const mv_grid *grid = whole->grid;
     size_t own[3];
     for (int a = 0; a < 3; a++)
         own[a] = grid->size[a] <= limits->longest_side[a] ? grid->size[a]
                                                           : limits->longest_side[a] - 2 * ghost;
     for (;;) {
-        size_t bytes = mv_types[grid->type].bytes;
+        size_t bytes = mv_texel_bytes(whole);
         int longest = 0;
         for (int a = 0; a < 3; a++) {
             counts[a] = mv_divide_up(grid->size[a], own[a]);
@@ -78,8 +79,7 @@ static bool add_bricks(mv_texture_layout *layout, mv_texture whole, const size_t
 /* `flags` are those of all the layers that read the grid. */
 static mv_texture texture_for(const mv_grid *grid, mv_flags flags, bool is_exact) {
     mv_texture texture = {.grid = grid,
-                          .is_filtered = !is_exact && !(flags & (MV_WIDE_SAMPLING | MV_NEAREST |
-                                                                 MV_NEEDS_RAW_VOXELS)),
+                          .is_filtered = !is_exact && !(flags & (MV_NEAREST | MV_NEEDS_RAW_VOXELS)),
                           .is_shaded = flags & (MV_SHADED | MV_GRADIENT_OPACITY | MV_COLOR_DEPTH),
                           .is_resident = flags & NEEDS_WHOLE,
                           .gain = 1,
@@ -108,7 +108,9 @@ static mv_texture choose_memory(mv_texture texture, const mv_texture_limits *lim
     for (int a = 0; a < 3; a++)
         if (grid->size[a] > limits->longest_side[a])
             texture.memory = MV_ON_DEVICE;
-    if (mv_grid_count(grid) * mv_types[grid->type].bytes > room)
+    if (mv_grid_count(grid) * (texture.memory == MV_IN_ARRAY ? mv_texel_bytes(&texture)
+                                                             : mv_types[grid->type].bytes) >
+        room)
         texture.memory = MV_ON_HOST;
     texture.is_filtered &= texture.memory == MV_IN_ARRAY;
     return texture;
@@ -130,7 +132,7 @@ static bool lay_out_grids(mv_texture_layout *layout, const mv_plan *plan,
         if (whole.is_resident)
             whole = choose_memory(whole, limits, budget / 2 - layout->resident_bytes);
         else
-            count_bricks(whole.grid, limits, budget / BRICKS_IN_BUDGET, ghost, counts);
+            count_bricks(&whole, limits, budget / BRICKS_IN_BUDGET, ghost, counts);
         if (!add_bricks(layout, whole, counts, ghost, error))
             return false;
         layout->resident_bytes += whole.is_resident ? layout->bytes - before : 0;
@@ -138,6 +140,29 @@ static bool lay_out_grids(mv_texture_layout *layout, const mv_plan *plan,
         layout->grid_starts[g + 1] = layout->count;
     }
     return true;
+}
+
+/* The flags that a sampler has when it is drawn, but for those that depend on the camera. */
+static mv_flags adapted_flags(const mv_texture_layout *layout, mv_sampler sampler) {
+    if (sampler.grid >= 0)
+        mv_layout_adapt(layout, layout->grid_starts[sampler.grid], &sampler);
+    return sampler.flags;
+}
+
+/* Finds the flags that are possible and those that are certain. */
+static void gather_flags(mv_texture_layout *layout, const mv_plan *plan) {
+    layout->layer_flags = plan->layer_count ? ~0ULL : 0;
+    for (size_t i = 0; i < plan->layer_count; i++) {
+        mv_flags flags = adapted_flags(layout, plan->layers[i].layer.sampler);
+        layout->flags |= flags;
+        layout->layer_flags &= flags;
+    }
+    layout->sampler_flags = layout->layer_flags;
+    for (size_t i = 0; i < plan->counts.aux_layers; i++) {
+        mv_flags flags = adapted_flags(layout, plan->pools.aux_layers[i].sampler);
+        layout->flags |= flags;
+        layout->sampler_flags &= flags;
+    }
 }
 
 static bool choose_binding(mv_texture_layout *layout, bool has_references, mv_binding binding,
@@ -169,13 +194,11 @@ bool mv_layout_build(mv_texture_layout *layout, const mv_plan *plan,
     for (size_t i = 0; ok && i < plan->layer_count; i++) {
         const mv_layer *layer = &plan->layers[i].layer;
         flags[layer->sampler.grid] |= layer->flags;
-        layout->flags |= layer->flags;
     }
     for (size_t i = 0; ok && i < plan->counts.aux_layers; i++) {
         const mv_sampler *sampler = &plan->pools.aux_layers[i].sampler;
         if (sampler->grid >= 0)
             flags[sampler->grid] |= sampler->flags | IS_AUX;
-        layout->flags |= sampler->flags;
     }
     ok = ok && lay_out_grids(layout, plan, limits, flags, SIZE_MAX, error);
     if (ok && layout->bytes > limits->bytes) {
@@ -186,6 +209,8 @@ bool mv_layout_build(mv_texture_layout *layout, const mv_plan *plan,
         const size_t *start = &layout->grid_starts[plan->layers[i].layer.sampler.grid];
         layout->item_count += start[1] - start[0];
     }
+    if (ok)
+        gather_flags(layout, plan);
     free(flags);
     return ok && choose_binding(layout, limits->has_references, binding, error);
 }
@@ -210,6 +235,11 @@ void mv_layout_adapt(const mv_texture_layout *layout, size_t index, mv_sampler *
     if (!texture->is_filtered)
         return;
     sampler->flags |= MV_FILTERED;
+    /* Only NaN still needs wide sampling, which then reads the same texture. */
+    if (!texture->grid->has_nan)
+        sampler->flags &= ~(mv_flags)(MV_WIDE_SAMPLING | MV_MODERATE);
+    if (texture->grid->type == MV_FLOAT64)
+        sampler->type = MV_FLOAT32;
     sampler->texel_scale = (float)(texture->per_texel * sampler->wide_scale);
     sampler->texel_offset = (float)((sampler->wide_offset - texture->lowest) * sampler->wide_scale);
 }

@@ -33,7 +33,7 @@ typedef struct {
     bool is_filtered; /* the hardware interpolates; else the kernel reads texels */
     bool is_shaded;   /* some layer takes gradients from it */
     /* In a filtered texture, an integer of 8 or 16 bits is stored unsigned, as
-     * (value - lowest) * gain. A wider integer is stored as a float. */
+     * (value - lowest) * gain. A wider type is stored as a float. */
     int lowest, gain;
     double per_texel; /* a filtered fetch of x means the voxel value lowest + x * per_texel */
 } mv_texture;
@@ -49,6 +49,8 @@ typedef struct {
     /* Every flag that a layer may have when it is drawn. MV_OTHER_PASS is among them if the
      * textures do not all fit at once, so that the plan is drawn in passes. */
     mv_flags flags;
+    /* The flags that every layer has, and those that every auxiliary layer has too. */
+    mv_flags layer_flags, sampler_flags;
     bool is_exact;
     bool uses_references; /* texture references, and not texture objects */
 } mv_texture_layout;
@@ -65,9 +67,14 @@ bool mv_layout_build(mv_texture_layout *layout, const mv_plan *plan,
                      const mv_texture_limits *limits, mv_binding binding, mv_error *error);
 void mv_layout_release(mv_texture_layout *layout);
 
+/* A filtered texture holds doubles as floats. */
+static inline size_t mv_texel_bytes(const mv_texture *texture) {
+    mv_type type = texture->grid->type;
+    return mv_types[texture->is_filtered && type == MV_FLOAT64 ? MV_FLOAT32 : type].bytes;
+}
+
 static inline size_t mv_texture_bytes(const mv_texture *texture) {
-    return texture->size[0] * texture->size[1] * texture->size[2] *
-           mv_types[texture->grid->type].bytes;
+    return texture->size[0] * texture->size[1] * texture->size[2] * mv_texel_bytes(texture);
 }
 
 /* Changes the sampler of a layer or an auxiliary layer to read texture `index` in place of its

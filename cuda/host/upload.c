@@ -33,6 +33,9 @@ static void convert_row(const mv_texture *texture, const uint8_t *restrict from,
     else if (type == MV_INT8)
         for (size_t x = 0; x < width; x++)
             to[x] = (uint8_t)(from[x] - lowest);
+    else if (type == MV_FLOAT64)
+        for (size_t x = 0; x < width; x++)
+            ((float *)to)[x] = (float)mv_voxel_at(from, MV_FLOAT64, x);
     else if (type >= MV_INT32)
         for (size_t x = 0; x < width; x++)
             ((float *)to)[x] = (float)mv_voxel_at(from, MV_INT32, x);
@@ -64,7 +67,7 @@ static size_t smaller(size_t a, size_t b) {
 }
 
 bool mv_upload(mv_uploader *uploader, const mv_texture *texture, CUarray array, mv_error *error) {
-    size_t pitch = texture->size[0] * mv_types[texture->grid->type].bytes;
+    size_t pitch = texture->size[0] * mv_texel_bytes(texture);
     size_t height = texture->size[1], rows = height * texture->size[2];
     size_t wanted =
         mv_round_up(smaller(rows * pitch / COPIES_PER_TEXTURE + 1, MAX_STAGING), LEAST_STAGING);

@@ -29,21 +29,18 @@ def draw_all(bench: Bench, backend: str, count: int, *arguments: object) -> Json
 
 
 def rate(bench: Bench) -> None:
+    bench.write_everyday()
     print_heading(
-        f"{TURN} frames of surface to {TURN} PNGs: the whole command",
-        ["back end", "runs", "s", "frames a second", "slowest", "fastest", "draw, ms", "PNG, ms"],
+        "One turn of ct-bone to PNGs: the whole command",
+        ["back end", "frames", "s", "frames a second", "draw, ms", "PNG, ms"],
     )
     for backend in bench.backends:
-        bench.render("surface", backend)  # fills the kernel cache
-        runs = [
-            draw_all(bench, backend, TURN, "surface.json", "--turntable", TURN)
-            for _ in range(3 if backend == "cuda" else 1)
-        ]
-        runs.sort(key=lambda stats: stats["wall_ms"])
-        median = runs[len(runs) // 2]
-        rates = [1000 * TURN / stats["wall_ms"] for stats in (median, runs[-1], runs[0])]
-        each = [statistics.median(median["render_ms"]), median["encode_ms"] / TURN]
-        print_row(backend, len(runs), median["wall_ms"] / 1000, *rates, *each)
+        count = 10 * TURN if backend == "cuda" else TURN // 3
+        bench.render("ct-bone", backend)  # fills the kernel cache
+        stats = draw_all(bench, backend, count, "ct-bone.json", "--turntable", count)
+        seconds = stats["wall_ms"] / 1000
+        each = [statistics.median(stats["render_ms"]), stats["encode_ms"] / count]
+        print_row(backend, count, seconds, count / seconds, *each)
 
 
 def keyed_film(bench: Bench) -> None:

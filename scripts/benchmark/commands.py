@@ -96,6 +96,18 @@ def times(bench: Bench) -> None:
             print_row(name, ours, vtk, vtk and vtk / ours)
 
 
+def cold_kernels(bench: Bench) -> None:
+    if "cuda" not in bench.backends:
+        return
+    examples = sorted((Path(__file__).resolve().parents[2] / "scenes").glob("*.json"))
+    swarm = bench.work / f"{workloads.write_swarm(bench.work, 256)}.json"
+    print_heading("Compiling a scene's kernel, in s", ["scene", "compile"])
+    for scene in [*examples, swarm]:
+        shutil.rmtree(bench.work / "cold", ignore_errors=True)
+        stats = bench.run("cuda", scene, "-o", os.devnull, "--size=64x64", cache="cold")
+        print_row(scene.stem, stats["compile_ms"] / 1000)
+
+
 def peaks(bench: Bench) -> None:
     columns = {"cuda": ["GPU: device", "GPU: host"], "cpu": ["CPU: host"]}
     print_heading(

@@ -58,14 +58,12 @@ def samples_in_cube(scene: peer.Scene, side: int, degrees: float) -> float:
     return float(lengths.clip(0).sum()) * stride**2 / scene.step_voxels
 
 
-def fetch_rate(bench: Bench) -> None:
-    if "cuda" not in bench.backends:
-        return
+def samples_per_ms(bench: Bench) -> float:
+    """The GPU's rate on `dense`, whose kernel does little but fetch."""
     name = workloads.write_dense(bench.work)
     text = bench.scene(name)
     scene, side = peer.scene_of(text, []), text["volumes"][0]["raw"]["size"][0]
     turn = (360 * frame / FRAMES["cuda"] for frame in range(FRAMES["cuda"]))
     samples = statistics.median(samples_in_cube(scene, side, degrees) for degrees in turn)
     (ms,) = bench.compare_frames("cuda", [name])
-    print(f"`dense` is {samples / 1e6:.0f} million samples in {ms:.3g} ms,", end=" ")
-    print(f"or {samples / ms / 1e6:.0f} × 10⁹ a second.")
+    return samples / ms

@@ -1,11 +1,19 @@
 """What lights and the other modes cost."""
 
+import json
 import statistics
 
 import workloads
 from measure import Bench, Json, print_heading, print_row
 
 LIGHTS = {"directional": [{"from": [-1, 1, 2], "shadows": True}], "ambient_occlusion": True}
+OVERLAYS: dict[str, Json] = {
+    "caption": {"caption": "Subject 0042, the day before surgery"},
+    "colour bar": {"colorbar": True},
+    "outlines": {"outlines": True},
+    "orientation": {"orientation": True},
+}
+OVERLAYS["all four"] = {key: value for keys in OVERLAYS.values() for key, value in keys.items()}
 
 
 def prepare_ms(bench: Bench, name: str) -> float:
@@ -26,6 +34,15 @@ def lights(bench: Bench) -> None:
             plain_ms, lit_ms = bench.compare_frames(backend, [name], [lit])
             print_row(backend, name, plain_ms, lit_ms, lit_ms / plain_ms, grid_ms)
     print("\nThe grid's time is what the lights add to prepare_ms.")
+
+
+def overlays(bench: Bench) -> None:
+    bench.write_everyday()
+    print_heading("What overlays add to a frame of ct-bone, in ms", ["back end", *OVERLAYS])
+    cases = [["ct-bone", f"--set=overlays={json.dumps(keys)}"] for keys in OVERLAYS.values()]
+    for backend in bench.backends:
+        plain, *others = bench.compare_frames(backend, ["ct-bone"], *cases)
+        print_row(backend, *(ms - plain for ms in others))
 
 
 def mode_scenes(bench: Bench) -> dict[str, str]:

@@ -7,12 +7,14 @@ import re
 import shlex
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import everyday
 import workloads
 
 Json = dict[str, Any]
@@ -33,6 +35,7 @@ class Bench:
     ospray: str | None
     vtk: str | None
     page: Path | None
+    abdomen: Path | None = None
     backends: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)  # of the peers that have run
 
@@ -40,6 +43,20 @@ class Bench:
         has_gpu = "not available" not in self.ask("devices")
         self.backends = backends or (["cuda", "cpu"] if has_gpu else ["cpu"])
         workloads.write_workloads(self.data, self.work)
+
+    def write_everyday(self) -> None:
+        everyday.write(self.work, self.abdomen)
+
+    def print_source_of_ct(self) -> None:
+        if not self.abdomen:
+            print("\nThe CT is a generated one, since --abdomen was not given.")
+
+    def cpu_name(self) -> str:
+        threads, isa = re.findall(r"cpu +(\d+) threads?, (\w+)", self.ask("devices"))[0]
+        return f"{threads} threads of an {processor()} with {isa}"
+
+    def gpu_name(self) -> str:
+        return str(re.findall(r"cuda 0 +([^,]+)", self.ask("devices"))[0])
 
     def describe(self) -> None:
         said = [self.ask("--version"), processor(), self.ask("devices")]
@@ -92,8 +109,8 @@ class Bench:
         return sorted(runs, key=lambda stats: stats["wall_ms"])[repeats // 2]
 
     def peer(self, peer: str, name: str, backend: str, frames: int) -> Json | None:
-        """Run "OSPRay" or "VTK"; None if it is not installed or cannot draw the scene."""
-        python = self.vtk if peer == "VTK" else self.ospray
+        """Run "OSPRay", "VTK" or "marcher"; None if it is not installed or cannot draw the scene."""
+        python = {"VTK": self.vtk, "OSPRay": self.ospray, "marcher": sys.executable}[peer]
         if not python:
             return None
         mapper = ["--mapper", "gpu" if backend == "cuda" else "cpu"] if peer == "VTK" else []
@@ -108,7 +125,8 @@ class Bench:
         if result.returncode:
             raise SystemExit(f"{peer} failed on {name}:\n{result.stderr}")
         figures: Json = json.loads(result.stdout.splitlines()[-1])
-        self.versions[peer] = " ".join(figures["peer"].split()[:2])
+        if peer != "marcher":
+            self.versions[peer] = " ".join(figures["peer"].split()[:2])
         return figures | {"wall_ms": wall_ms}
 
     def peer_ms(

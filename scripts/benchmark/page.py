@@ -17,17 +17,14 @@ class Echo(io.StringIO):
 
 
 def record(page: Path | None, name: str, section: Callable[[], None]) -> None:
-    """Run a section, and put what it prints between the page's marks for that name."""
+    """Run a section, and put what it prints between the page's marks for that name, if any."""
     with contextlib.redirect_stdout(Echo()) as printed:
         section()
     if not page or not printed.getvalue():
         return
     block = f"<!-- {name} -->\n{printed.getvalue().strip()}\n<!-- end -->"
     marks = re.compile(f"<!-- {name} -->.*?<!-- end -->", re.S)
-    text, count = marks.subn(lambda _: block, page.read_text())
-    if count != 1:
-        raise SystemExit(f"{page} must have the marks <!-- {name} --> and <!-- end --> once")
-    page.write_text(text)
+    page.write_text(marks.sub(lambda _: block, page.read_text()))
 
 
 def plot(path: Path, curves: Mapping[str, Curve]) -> None:

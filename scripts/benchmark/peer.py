@@ -27,13 +27,27 @@ AMBIENT, DIFFUSE, SPECULAR, SHININESS = 0.2, 0.8, 0.2, 20.0
 
 @dataclass(frozen=True)
 class Volume:
-    voxels: Bytes  # indexed [z, y, x]
+    voxels: NDArray[Any]  # indexed [z, y, x]
     spacing: Floats
     origin: Floats
     matrix: Floats  # 4 x 4, applied after spacing and origin
     color: Floats  # rows of value, red, green, blue
     opacity: Floats  # rows of value, opacity per mm
     shaded: bool
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The values between which the transfer function changes."""
+        values = [*self.color[:, 0], *self.opacity[:, 0]]
+        return min(values), max(values)
+
+    def colors(self, values: Floats) -> Floats:
+        return np.stack([np.interp(values, *self.color.T[[0, k]]) for k in (1, 2, 3)], axis=-1)
+
+    def extinction(self, values: Floats) -> Floats:
+        """Per mm."""
+        passing = 1 - np.interp(values, self.opacity[:, 0], self.opacity[:, 1])
+        return np.asarray(-np.log(np.maximum(passing, 1e-6)))
 
 
 @dataclass(frozen=True)
@@ -70,13 +84,11 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def read_voxels(entry: dict[str, Any], path: Path) -> Bytes:
+def read_voxels(entry: dict[str, Any], path: Path) -> NDArray[Any]:
     if "raw" not in entry:
-        return np.asarray(workloads.read_nifti(path).voxels, np.uint8)
-    if entry["raw"]["type"] != "uint8":
-        raise SystemExit(f"{path}: the peers read only uint8")
+        return workloads.read_voxels(path)
     data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    return np.frombuffer(data, np.uint8).reshape(entry["raw"]["size"][::-1])
+    return np.frombuffer(data, entry["raw"]["type"]).reshape(entry["raw"]["size"][::-1])
 
 
 def read_volume(entry: dict[str, Any], folder: Path) -> Volume:

@@ -8,6 +8,7 @@ from pathlib import Path
 import batches
 import commands
 import frames
+import headline
 import lengths
 import loading
 import looks
@@ -19,11 +20,13 @@ from measure import Bench
 ROOT = Path(__file__).resolve().parents[2]
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "machine": Bench.describe,
+    "everyday-gpu": headline.on_the_gpu,
+    "everyday-cpu": headline.on_the_cpu,
     "frames": frames.frame_times,
-    "fetches": frames.fetch_rate,
     "volumes": scaling.volumes,
     "threads": scaling.threads,
     "commands": commands.times,
+    "cold": commands.cold_kernels,
     "peaks": commands.peaks,
     "batch": batches.rate,
     "keyed": batches.keyed_film,
@@ -31,6 +34,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "lengths": lengths.growth,
     "memory": batches.memory,
     "lights": looks.lights,
+    "overlays": looks.overlays,
     "modes": looks.modes,
     "tiles": scaling.tiles,
     "growth": scaling.growth,
@@ -48,16 +52,18 @@ def main() -> None:
     parser.add_argument("--mvrender", type=Path, default=ROOT / "build/mvrender")
     parser.add_argument("--work", type=Path, default=ROOT / "build/benchmark", help="for data")
     parser.add_argument("--data", type=Path, default=Path("/usr/share/mricron/templates"))
+    parser.add_argument("--abdomen", type=Path, help="has abdomen-ct and abdomen-labels.nii.gz")
     parser.add_argument("--backend", action="append", choices=["cpu", "cuda"], help="default: all")
     parser.add_argument("--ospray", metavar="PYTHON", help="a command that can load OSPRay")
     parser.add_argument("--vtk", metavar="PYTHON", help="a command that can import VTK")
-    parser.add_argument("--page", type=Path, help="write the tables and the plot into this page")
+    parser.add_argument("--page", type=Path, help="update the tables that this page has")
     args = parser.parse_args()
     if unknown := set(args.sections) - set(SECTIONS):
         parser.error(f"unknown section {unknown.pop()}")
     bench = Bench(
         args.mvrender.resolve(), args.work.resolve(), args.data, args.ospray, args.vtk, args.page
     )
+    bench.abdomen = args.abdomen
     bench.start(args.backend)
     for name in args.sections or SECTIONS:
         page.record(args.page, name, functools.partial(SECTIONS[name], bench))

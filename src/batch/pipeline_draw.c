@@ -1,8 +1,7 @@
 /* The pipeline's drawing stage, which has one thread for each device. */
-#include <string.h>
-
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/rows.h"
 #include "batch/pipeline_state.h"
 #include "cpu/backend.h"
 #include "view/picture_format.h"
@@ -53,7 +52,9 @@ static bool copy_strip(strip_sink *sink, const uint8_t *rows, int count, mv_erro
     if (!mv_reserve(&copy->rows, &copy->capacity, row_bytes * (size_t)sink->slot->format.height, 1,
                     error))
         return false;
-    memcpy(copy->rows + sink->rows_taken * row_bytes, rows, (size_t)count * row_bytes);
+    mv_copy_rows(&sink->pipeline->queue->options->options.context,
+                 copy->rows + sink->rows_taken * row_bytes, row_bytes, rows, row_bytes,
+                 (size_t)count);
     return true;
 }
 
@@ -97,11 +98,17 @@ static bool is_worth_copying(const mv_pipeline *pipeline, const mv_job_slot *slo
            mv_png_row_bytes(&slot->format) * (size_t)slot->format.height <= LARGEST_COPY;
 }
 
+/* From this job on. A list of unknown length is expected to go on for as long again. */
+static size_t jobs_to_come(const mv_pipeline *pipeline, const mv_job_slot *slot) {
+    size_t total = (size_t)pipeline->queue->total;
+    return total > slot->number ? total - slot->number : slot->number + 1;
+}
+
 static bool draw(mv_pipeline *pipeline, mv_job_slot *slot, mv_renderer *renderer) {
     mv_job *job = &slot->job;
     mv_device *device = &renderer->device;
     double start = mv_now_ms();
-    bool ok = mv_renderer_prepare(renderer, job->figure->world, &job->error);
+    bool ok = mv_renderer_prepare(renderer, job->figure, jobs_to_come(pipeline, slot), &job->error);
     job->times.prepare_ms += mv_now_ms() - start;
     slot->ends_run = device->is_unusable;
     if (!ok)

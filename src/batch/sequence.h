@@ -23,6 +23,7 @@ typedef struct {
     mv_backend_choice backend;
     mv_backend_options options;                /* its `device` is replaced by each of `devices` */
     int devices[MV_MAX_DEVICES], device_count; /* the GPUs' numbers */
+    bool names_devices;                        /* --device was given */
 } mv_job_options;
 
 /* A request for one scene, from the command line or a job list. It owns nothing that it points

@@ -44,6 +44,8 @@ static void count_gpu(const mv_gpu_info *gpu) {
 }
 
 bool mv_choose_devices(mv_job_options *options, mv_error *error) {
+    if (options->backend == MV_USE_AUTO && options->names_devices)
+        options->backend = MV_PREFER_CUDA;
     if (options->device_count == 1)
         return true;
     /* Without a GPU, one device is kept, which either reports why there is none or draws on the

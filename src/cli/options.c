@@ -132,6 +132,7 @@ OPTION_READER(read_shard) {
 
 OPTION_READER(read_devices) {
     mv_job_options *job = field;
+    job->names_devices = true;
     job->device_count = job->devices[0] = 0;
     if (strcasecmp(text, "all") == 0)
         return true;
@@ -192,7 +193,7 @@ static const option_row rows[] = {
      .help = "let scenes, job lists and headers name only files in DIR"},
     {"quiet", 'q', NULL, set_true, FIELD(is_quiet), .help = "show no progress"},
     {"backend", 0, "NAME", read_backend, FIELD(job.backend),
-     .help = "auto (the GPU where one works), cuda or cpu"},
+     .help = "auto (whichever should finish first), cuda or cpu"},
     {"exact", 0, NULL, set_true, FIELD(job.is_exact), .help = "the CPU's pixels on the GPU too"},
     {"threads", 0, "N", read_int, FIELD(threads), "CPU threads (default: all usable cores)", 1,
      .high = MV_MAX_THREADS},

@@ -31,6 +31,8 @@ bool mv_stats_add(mv_stats *stats, const mv_job *job, mv_error *error) {
 bool mv_stats_write(mv_file_guard *guard, const mv_stats *stats, int threads, double total_ms,
                     const char *path, mv_error *error) {
     const mv_json_number_field numbers[] = {
+        {"estimated_cpu_ms", stats->backend ? round(stats->report.reason.cpu_ms) : NAN},
+        {"estimated_gpu_ms", stats->backend ? round(stats->report.reason.gpu_ms) : NAN},
         {"threads", threads},
         {"volumes", (double)stats->volumes},
         {"load_ms", round_to_microseconds(stats->load_ms)},
@@ -44,6 +46,7 @@ bool mv_stats_write(mv_file_guard *guard, const mv_stats *stats, int threads, do
     };
     cJSON *root = cJSON_CreateObject();
     bool ok = mv_json_add_text(root, "backend", stats->backend) &&
+              mv_json_add_text(root, "backend_reason", stats->report.reason.text) &&
               mv_json_add_text(root, "binding", stats->report.binding) &&
               mv_json_add_text(root, "isa", stats->report.isa) &&
               mv_json_add_numbers(root, numbers, MV_COUNT(numbers)) &&

@@ -36,12 +36,59 @@ MV_INLINE lane_f lane_shuffle(lane_f x, lane_i lanes) {
     return _mm256_permutevar8x32_ps(x, (__m256i)lanes);
 }
 
+/* Hides how an address was computed. Otherwise the compiler adds its parts to each lane's offset,
+ * and runs out of registers. */
+MV_INLINE const void *in_register(const void *address) {
+    __asm__("" : "+r"(address));
+    return address;
+}
+
 /* Scalar loads: the gather instruction is slower on AMD, and on Intel with its microcode fixes. */
 MV_INLINE lane_i lane_gather(const void *base, const lane_offsets *offsets) {
+    base = in_register(base);
 #define WORD(lane) _mm256_set1_epi32(mv_load_word(base, offsets->at[lane]))
 #define PAIR(lane) _mm256_blend_epi32(WORD(lane), WORD((lane) + 1), 0xaa)
 #define FOUR(lane) _mm256_blend_epi32(PAIR(lane), PAIR((lane) + 2), 0xcc)
     return (lane_i)_mm256_blend_epi32(FOUR(0), FOUR(4), 0xf0);
+}
+
+/* From the pairs of lanes 0, 1, 4 and 5 in `a`, and of the other lanes in `b`. */
+MV_INLINE void split_pairs(__m256 a, __m256 b, lane_f halves[2]) {
+    halves[0] = _mm256_shuffle_ps(a, b, 0x88);
+    halves[1] = _mm256_shuffle_ps(a, b, 0xdd);
+}
+
+MV_INLINE __m256 load_four_pairs(const void *base, const uint32_t *offsets) {
+    __m256d pairs[4];
+    MV_UNROLL
+    for (int i = 0; i < 4; i++) {
+        double pair;
+        memcpy(&pair, (const char *)base + offsets[i % 2 + i / 2 * 4], sizeof pair);
+        pairs[i] = _mm256_set1_pd(pair);
+    }
+    return _mm256_castpd_ps(_mm256_blend_pd(_mm256_blend_pd(pairs[0], pairs[1], 0xa),
+                                            _mm256_blend_pd(pairs[2], pairs[3], 0xa), 0xc));
+}
+
+MV_INLINE void lane_gather_pairs(const void *base, const lane_offsets *offsets, lane_i words[2]) {
+    lane_f halves[2];
+    base = in_register(base);
+    split_pairs(load_four_pairs(base, offsets->at), load_four_pairs(base, offsets->at + 2), halves);
+    words[0] = lane_to_bits(halves[0]);
+    words[1] = lane_to_bits(halves[1]);
+}
+
+MV_INLINE void lane_gather_doubles(const void *base, const lane_offsets *offsets, double origin,
+                                   lane_f values[2]) {
+    __m128 pairs[4];
+    base = in_register(base);
+    MV_UNROLL
+    for (int i = 0; i < 4; i++)
+        pairs[i] = _mm256_cvtpd_ps(
+            _mm256_loadu2_m128d((const double *)((const char *)base + offsets->at[2 * i + 1]),
+                                (const double *)((const char *)base + offsets->at[2 * i])) -
+            origin);
+    split_pairs(_mm256_set_m128(pairs[2], pairs[0]), _mm256_set_m128(pairs[3], pairs[1]), values);
 }
 
 MV_INLINE lane_i lane_shuffle_bytes(lane_i bytes, lane_i control) {
@@ -69,18 +116,18 @@ MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index) {
                        lane_shuffle(lane_load(knots), index));
 }
 
-MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index) {
+MV_INLINE mv_lane_float4 mv_fetch_float4(const mv_float4 *items, lane_i index) {
     lane_offsets offset;
-    LANE_SPILL(offset, index * (int)sizeof *pieces);
+    LANE_SPILL(offset, index * (int)sizeof *items);
     __m256 rows[4];
     MV_UNROLL
     for (int i = 0; i < 4; i++)
-        rows[i] = _mm256_loadu2_m128((const float *)((const char *)pieces + offset.at[i + 4]),
-                                     (const float *)((const char *)pieces + offset.at[i]));
+        rows[i] = _mm256_loadu2_m128((const float *)((const char *)items + offset.at[i + 4]),
+                                     (const float *)((const char *)items + offset.at[i]));
     __m256 a = _mm256_unpacklo_ps(rows[0], rows[1]), b = _mm256_unpacklo_ps(rows[2], rows[3]);
     __m256 c = _mm256_unpackhi_ps(rows[0], rows[1]), d = _mm256_unpackhi_ps(rows[2], rows[3]);
-    return (mv_lane_piece){_mm256_shuffle_ps(a, b, 0x44), _mm256_shuffle_ps(a, b, 0xee),
-                           _mm256_shuffle_ps(c, d, 0x44), _mm256_shuffle_ps(c, d, 0xee)};
+    return (mv_lane_float4){{_mm256_shuffle_ps(a, b, 0x44), _mm256_shuffle_ps(a, b, 0xee),
+                             _mm256_shuffle_ps(c, d, 0x44), _mm256_shuffle_ps(c, d, 0xee)}};
 }
 
 void mv_draw_tile_avx2(const mv_kernel_params *params, int tile, float *scratch,

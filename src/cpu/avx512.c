@@ -40,6 +40,39 @@ MV_INLINE lane_i lane_gather(const void *base, const lane_offsets *offsets) {
     return (lane_i)_mm512_i32gather_epi32((__m512i)offsets->all, base, 1);
 }
 
+/* From the pairs of the first eight lanes in `a`, and of the others in `b`. */
+MV_INLINE void split_pairs(__m512i a, __m512i b, lane_i halves[2]) {
+    MV_UNROLL
+    for (int i = 0; i < 2; i++)
+        halves[i] = (lane_i)_mm512_permutex2var_epi32(a, (__m512i)(2 * lane_index() + i), b);
+}
+
+MV_INLINE void lane_gather_pairs(const void *base, const lane_offsets *offsets, lane_i words[2]) {
+    __m512i all = (__m512i)offsets->all;
+    split_pairs(_mm512_i32gather_epi64(_mm512_castsi512_si256(all), base, 1),
+                _mm512_i32gather_epi64(_mm512_extracti64x4_epi64(all, 1), base, 1), words);
+}
+
+MV_INLINE void lane_gather_doubles(const void *base, const lane_offsets *offsets, double origin,
+                                   lane_f values[2]) {
+    lane_offsets spilled;
+    LANE_SPILL(spilled, offsets->all);
+    __m256 pairs[4];
+    MV_UNROLL
+    for (int i = 0; i < 4; i++) {
+#define PAIR(lane) _mm_loadu_pd((const double *)((const char *)base + spilled.at[4 * i + (lane)]))
+        __m512d four = _mm512_broadcast_f64x2(PAIR(0));
+        four = _mm512_mask_broadcast_f64x2(four, 0x0c, PAIR(1));
+        four = _mm512_mask_broadcast_f64x2(four, 0x30, PAIR(2));
+        pairs[i] = _mm512_cvtpd_ps(_mm512_mask_broadcast_f64x2(four, 0xc0, PAIR(3)) - origin);
+    }
+    lane_i halves[2];
+    split_pairs((__m512i)_mm512_insertf32x8(_mm512_castps256_ps512(pairs[0]), pairs[1], 1),
+                (__m512i)_mm512_insertf32x8(_mm512_castps256_ps512(pairs[2]), pairs[3], 1), halves);
+    values[0] = lane_from_bits(halves[0]);
+    values[1] = lane_from_bits(halves[1]);
+}
+
 MV_INLINE lane_i lane_shuffle_bytes(lane_i bytes, lane_i control) {
     return (lane_i)_mm512_shuffle_epi8((__m512i)bytes, (__m512i)control);
 }
@@ -66,22 +99,29 @@ MV_INLINE lane_f shuffle_32(const float *floats, lane_i index) {
     return _mm512_permutex2var_ps(lane_load(floats), (__m512i)index, lane_load(floats + 16));
 }
 
+/* Likewise for `count` floats, up to 64. */
+MV_INLINE lane_f shuffle_64(const float *floats, int count, lane_i index) {
+    return count <= 32
+               ? shuffle_32(floats, index)
+               : lane_select(index > 31, shuffle_32(floats + 32, index), shuffle_32(floats, index));
+}
+
 MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index) {
-    return count > 32 ? gather_floats(knots, index) : shuffle_32(knots, index);
+    return count > 64 ? gather_floats(knots, index) : shuffle_64(knots, count, index);
 }
 
 MV_INLINE bool mv_shuffle_piece(const float *columns, int height, lane_i index,
-                                mv_lane_piece *piece) {
-    *piece = (mv_lane_piece){shuffle_32(columns, index), shuffle_32(columns + height, index),
-                             shuffle_32(columns + 2 * height, index),
-                             shuffle_32(columns + 3 * height, index)};
+                                mv_lane_float4 *piece) {
+    MV_UNROLL
+    for (int i = 0; i < 4; i++)
+        piece->at[i] = shuffle_64(columns + i * height, height, index);
     return true;
 }
 
-MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index) {
+MV_INLINE mv_lane_float4 mv_fetch_float4(const mv_float4 *items, lane_i index) {
     lane_offsets offset;
-    LANE_SPILL(offset, index * (int)sizeof *pieces);
-#define ROW(lane) _mm_load_ps((const float *)((const char *)pieces + offset.at[lane]))
+    LANE_SPILL(offset, index * (int)sizeof *items);
+#define ROW(lane) _mm_load_ps((const float *)((const char *)items + offset.at[lane]))
     __m512 rows[4];
     MV_UNROLL
     for (int i = 0; i < 4; i++) {
@@ -92,8 +132,8 @@ MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index) {
     }
     __m512 a = _mm512_unpacklo_ps(rows[0], rows[1]), b = _mm512_unpacklo_ps(rows[2], rows[3]);
     __m512 c = _mm512_unpackhi_ps(rows[0], rows[1]), d = _mm512_unpackhi_ps(rows[2], rows[3]);
-    return (mv_lane_piece){_mm512_shuffle_ps(a, b, 0x44), _mm512_shuffle_ps(a, b, 0xee),
-                           _mm512_shuffle_ps(c, d, 0x44), _mm512_shuffle_ps(c, d, 0xee)};
+    return (mv_lane_float4){{_mm512_shuffle_ps(a, b, 0x44), _mm512_shuffle_ps(a, b, 0xee),
+                             _mm512_shuffle_ps(c, d, 0x44), _mm512_shuffle_ps(c, d, 0xee)}};
 }
 
 void mv_draw_tile_avx512(const mv_kernel_params *params, int tile, float *scratch,

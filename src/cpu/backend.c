@@ -17,7 +17,7 @@ typedef struct {
     mv_kernel_params params;
     mv_tiles tiles;
     uint8_t *pixels;
-    mv_piece *preview;
+    mv_float4 *preview;
     float *scratch;
     size_t pixel_capacity, preview_capacity, scratch_capacity, scratch_per_worker;
 } cpu_backend;

@@ -1,5 +1,4 @@
-/* Addressing and loading voxels directly as floats, for samplers without MV_WIDE_SAMPLING and for
- * any vector width. */
+/* Addressing and loading voxels directly as floats, for any vector width. */
 #ifndef MV_CPU_DIRECT_H
 #define MV_CPU_DIRECT_H
 
@@ -38,7 +37,7 @@ typedef struct {
 } direct_grid;
 
 MV_INLINE direct_grid direct_grid_of(const mv_host_grid *grid, mv_type type, bool is_large) {
-    size_t bytes = type >= MV_FLOAT32 ? 4 : type >= MV_INT16 ? 2 : 1;
+    size_t bytes = type == MV_FLOAT64 ? 8 : type >= MV_FLOAT32 ? 4 : type >= MV_INT16 ? 2 : 1;
     return (direct_grid){grid->voxels, grid->row * bytes, grid->slice * bytes,
                          type,         (int)bytes,        is_large};
 }
@@ -61,18 +60,22 @@ static __attribute__((noinline)) lane_i gather_far(const unsigned char *base, co
 }
 
 /* Loads `count` consecutive voxels along x, starting `shift` bytes past the addresses. Each load
- * takes four bytes, which may hold several voxels. The buffers' slack (MV_BUFFER_SLACK) covers any
- * bytes that are read past the end. */
+ * takes four or eight bytes, which may hold several voxels. The buffers' slack (MV_BUFFER_SLACK)
+ * covers any bytes that are read past the end. */
 MV_INLINE void fetch_row(direct_grid grid, const voxel_addresses *addresses, size_t shift,
                          int count, lane_f *values) {
-    lane_i words = {0};
+    lane_i pair[2] = {{0}, {0}};
     MV_UNROLL
     for (int i = 0; i < count; i++) {
         int byte = i * grid.bytes;
         const unsigned char *base = grid.voxels + shift + byte;
-        if (byte % 4 == 0)
-            words = grid.is_large ? gather_far(base, addresses->far)
-                                  : lane_gather(base, &addresses->near);
+        if (grid.is_large && byte % 4 == 0)
+            pair[byte / 4 % 2] = gather_far(base, addresses->far);
+        else if (!grid.is_large && byte % 8 == 0 && count * grid.bytes > byte + 4)
+            lane_gather_pairs(base, &addresses->near, pair);
+        else if (!grid.is_large && byte % 8 == 0)
+            pair[0] = lane_gather(base, &addresses->near);
+        lane_i words = pair[byte / 4 % 2];
         values[i] = grid.type == MV_INT32 ? lane_to_float(words)
                     : grid.type == MV_FLOAT32
                         ? lane_from_bits(words)

@@ -1,11 +1,11 @@
 /* A fast path that samples uint8 voxels a block at a time. The beam of a packet is the bundle of
  * its rays. Where voxels are larger than pixels, all rays of the beam need only one block of 4 x 4
  * voxels by 3 or 4 planes at each sample. Loading that block and shuffling it costs less than four
- * loads for each ray, and gives the same bits. cpu/fast_bytes.h has the measured gain. */
+ * loads for each ray, and gives the same bits. cpu/fast_integers.h has the measured gain. */
 #ifndef MV_CPU_FAST_BEAM_H
 #define MV_CPU_FAST_BEAM_H
 
-#include "cpu/fast_bytes.h"
+#include "cpu/fast_integers.h"
 #include "cpu/ray_cache.h"
 
 /* In voxels: the margin for rounding errors, and the largest coordinate for which it is enough. */

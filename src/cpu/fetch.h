@@ -9,9 +9,9 @@
 #ifdef MV_SHUFFLES_BYTES
 #include "cpu/fast_beam.h"
 
-/* Whether the fast paths for uint8 voxels apply. */
-MV_INLINE bool has_bytes(const mv_host_grid *grid, const mv_sampler *sampler) {
-    return sampler->type == MV_UINT8 && !grid->is_large && !MV_HAS(sampler, MV_WIDE_SAMPLING);
+/* Whether the fast path for integers applies. */
+MV_INLINE bool has_short_voxels(direct_grid grid) {
+    return mv_is_short_type(grid.type) && !grid.is_large;
 }
 #endif
 
@@ -29,15 +29,40 @@ MV_INLINE lane_f mv_fetch_skip_distance(const unsigned char *skip_distances, lan
 
 #if MV_LANES < 16 /* with fewer lanes, a table would take too many registers to be faster */
 MV_INLINE bool mv_shuffle_piece(const float *columns, int height, lane_i index,
-                                mv_lane_piece *piece) {
+                                mv_lane_float4 *piece) {
     (void)columns, (void)height, (void)index, (void)piece;
     return false;
 }
 #endif
 
+/* As mv_interpolate_wide for a sampler with MV_MODERATE, but the result is NaN if any voxel around
+ * the point is. */
+MV_INLINE lane_f sample_moderate(direct_grid grid, const mv_sampler *sampler,
+                                 const voxel_addresses *addresses, const lane_f weight[3]) {
+    lane_f corners[8];
+    MV_UNROLL
+    for (int c = 0; c < 8; c += 2) {
+        if (grid.type == MV_FLOAT64) {
+            lane_gather_doubles(grid.voxels + row_shift(grid, c), &addresses->near,
+                                sampler->wide_offset, &corners[c]);
+            continue;
+        }
+        fetch_row(grid, addresses, row_shift(grid, c), 2, &corners[c]);
+        corners[c] -= (float)sampler->wide_offset;
+        corners[c + 1] -= (float)sampler->wide_offset;
+    }
+    /* At the centre of the last voxel along an axis, the one before it must play no part. */
+    if (lane_any(lane_max(lane_max(weight[0], weight[1]), weight[2]) == 1.0f)) {
+        for (int a = 0; a < 3; a++)
+            for (int c = 0; c < 8; c++)
+                corners[c] = lane_select(weight[a] == 1.0f, corners[c | 1 << a], corners[c]);
+    }
+    return mv_trilerp(corners, weight) * (float)sampler->wide_scale;
+}
+
 /* Trilinear interpolation at `count` points. All addresses are computed first, so that the loads of
  * many points are in flight together. */
-MV_INLINE void sample_direct(direct_grid grid, const mv_sampler *sampler, int count,
+MV_INLINE void sample_direct(direct_grid grid, bool is_wide, const mv_sampler *sampler, int count,
                              const mv_point *points, lane_f *tf_coords) {
     voxel_addresses addresses[MV_RUN + 1];
     lane_f weights[MV_RUN + 1][3];
@@ -50,11 +75,15 @@ MV_INLINE void sample_direct(direct_grid grid, const mv_sampler *sampler, int co
     MV_NO_UNROLL
     for (int i = 0; i < count; i++) {
 #ifdef MV_SHUFFLES_BYTES
-        if (grid.type == MV_UINT8 && !grid.is_large) {
-            tf_coords[i] = sample_bytes(grid, sampler, &addresses[i], weights[i]);
+        if (has_short_voxels(grid)) {
+            tf_coords[i] = sample_integers(grid, sampler, &addresses[i], weights[i]);
             continue;
         }
 #endif
+        if (is_wide) {
+            tf_coords[i] = sample_moderate(grid, sampler, &addresses[i], weights[i]);
+            continue;
+        }
         lane_f corners[8];
         MV_UNROLL
         for (int c = 0; c < 8; c += 2)
@@ -73,7 +102,12 @@ MV_INLINE void corners_direct(direct_grid grid, const lane_i index[3], lane_f co
 
 /* Loads the 32 voxels that mv_central_differences needs, clamped to the grid's edges. */
 MV_INLINE void gradient_direct(direct_grid grid, const mv_sampler *sampler, const mv_point *point,
-                               lane_f gradient[3]) {
+                               lane_mask active, lane_f gradient[3]) {
+#ifdef MV_SHUFFLES_BYTES
+    if (has_short_voxels(grid) && gradient_of_integers(grid, sampler, point, active, gradient))
+        return;
+#endif
+    (void)active;
     lane_i at[3], before[3], after[3];
     lane_f weight[3], corners[8], outer[3][8];
     mv_locate(sampler, *point, at, weight);
@@ -167,20 +201,28 @@ static __attribute__((noinline)) void sample(const mv_kernel_params *params,
                                              lane_f *restrict tf_coords) {
     const mv_host_grid *grid = grid_of(params, sampler);
     if (MV_HAS(sampler, MV_WIDE_SAMPLING)) {
+        bool is_direct = MV_HAS(sampler, MV_MODERATE) && !grid->is_large;
+        if (is_direct && sampler->type == MV_FLOAT64)
+            sample_direct(direct_grid_of(grid, MV_FLOAT64, false), true, sampler, count, points,
+                          tf_coords);
+        else if (is_direct)
+            sample_direct(direct_grid_of(grid, MV_FLOAT32, false), true, sampler, count, points,
+                          tf_coords);
         for (int i = 0; i < count; i++)
-            tf_coords[i] = mv_interpolate_wide(params, sampler, points[i]);
+            if (!is_direct || lane_any(lane_is_nan(tf_coords[i])))
+                tf_coords[i] = mv_interpolate_wide(params, sampler, points[i]);
         return;
     }
-#define CALL(direct) sample_direct(direct, sampler, count, points, tf_coords)
+#define CALL(direct) sample_direct(direct, false, sampler, count, points, tf_coords)
     FOR_TYPE_OF(grid, sampler)
 #undef CALL
 }
 
 static __attribute__((noinline)) void sample_gradient(const mv_host_grid *grid,
                                                       const mv_sampler *sampler,
-                                                      const mv_point *point,
+                                                      const mv_point *point, lane_mask active,
                                                       lane_f *restrict gradient) {
-#define CALL(direct) gradient_direct(direct, sampler, point, gradient)
+#define CALL(direct) gradient_direct(direct, sampler, point, active, gradient)
     FOR_TYPE_OF(grid, sampler)
 #undef CALL
 }
@@ -213,7 +255,8 @@ MV_INLINE bool mv_sample_uniform_run(const mv_kernel_params *params, const mv_sa
                                      int count, lane_f *tf_coords) {
 #ifdef MV_SHUFFLES_BYTES
     const mv_host_grid *grid = grid_of(params, sampler);
-    return uniform.step > 0.0f && has_bytes(grid, sampler) &&
+    return uniform.step > 0.0f && sampler->type == MV_UINT8 && !grid->is_large &&
+           !MV_HAS(sampler, MV_WIDE_SAMPLING) &&
            sample_beam(direct_grid_of(grid, MV_UINT8, false), sampler, box_ray, uniform, phase,
                        count, tf_coords);
 #else
@@ -226,16 +269,10 @@ MV_INLINE bool mv_sample_uniform_run(const mv_kernel_params *params, const mv_sa
 MV_INLINE void mv_sample_gradient(const mv_kernel_params *params, const mv_sampler *sampler,
                                   const mv_point *point, lane_mask active, lane_f gradient[3]) {
     const mv_host_grid *grid = grid_of(params, sampler);
-#ifdef MV_SHUFFLES_BYTES
-    if (has_bytes(grid, sampler) &&
-        gradient_of_bytes(direct_grid_of(grid, MV_UINT8, false), sampler, point, active, gradient))
-        return;
-#endif
-    (void)active;
     /* The call gets copies, so that the caller's variables can stay in registers. */
     mv_point point_copy = *point;
     lane_f found[3];
-    sample_gradient(grid, sampler, &point_copy, found);
+    sample_gradient(grid, sampler, &point_copy, active, found);
     MV_UNROLL
     for (int a = 0; a < 3; a++)
         gradient[a] = found[a];

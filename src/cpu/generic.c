@@ -40,6 +40,23 @@ MV_INLINE lane_i lane_gather(const void *base, const lane_offsets *offsets) {
                     mv_load_word(base, offsets->at[2]), mv_load_word(base, offsets->at[3])};
 }
 
+MV_INLINE void lane_gather_pairs(const void *base, const lane_offsets *offsets, lane_i words[2]) {
+    words[0] = lane_gather(base, offsets);
+    words[1] = lane_gather((const char *)base + sizeof(int32_t), offsets);
+}
+
+MV_INLINE void lane_gather_doubles(const void *base, const lane_offsets *offsets, double origin,
+                                   lane_f values[2]) {
+    float rounded[2][MV_LANES];
+    for (int lane = 0; lane < MV_LANES; lane++) {
+        double pair[2];
+        memcpy(pair, (const char *)base + offsets->at[lane], sizeof pair);
+        for (int i = 0; i < 2; i++)
+            rounded[i][lane] = (float)(pair[i] - origin);
+    }
+    memcpy(values, rounded, sizeof rounded);
+}
+
 MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index) {
     (void)count;
     return gather_floats(knots, index);
@@ -48,10 +65,10 @@ MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index) {
 #define COLUMN(field)                                                                              \
     { a->field, b->field, c->field, d->field }
 
-MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index) {
-    const mv_piece *a = &pieces[index[0]], *b = &pieces[index[1]];
-    const mv_piece *c = &pieces[index[2]], *d = &pieces[index[3]];
-    return (mv_lane_piece){COLUMN(start), COLUMN(integral), COLUMN(value), COLUMN(half_slope)};
+MV_INLINE mv_lane_float4 mv_fetch_float4(const mv_float4 *items, lane_i index) {
+    const mv_float4 *a = &items[index[0]], *b = &items[index[1]];
+    const mv_float4 *c = &items[index[2]], *d = &items[index[3]];
+    return (mv_lane_float4){{COLUMN(at[0]), COLUMN(at[1]), COLUMN(at[2]), COLUMN(at[3])}};
 }
 
 void mv_draw_tile_generic(const mv_kernel_params *params, int tile, float *scratch,

@@ -16,6 +16,13 @@
 #define MV_UNROLL _Pragma("GCC unroll 9")
 #define MV_NO_UNROLL _Pragma("GCC unroll 1")
 
+#define MV_AVOIDS_ARRAYS 0
+#define MV_WITH_INDEX(index, value, statement)                                                     \
+    do {                                                                                           \
+        int index = (value);                                                                       \
+        statement;                                                                                 \
+    } while (0)
+
 typedef float lane_f __attribute__((vector_size(4 * MV_LANES)));
 typedef int32_t lane_i __attribute__((vector_size(4 * MV_LANES)));
 typedef lane_i lane_mask; /* -1 or 0 */
@@ -54,6 +61,11 @@ MV_INLINE float lane_reduce_min(lane_f x);
 MV_INLINE lane_f lane_shuffle(lane_f x, lane_i lanes);
 /* The four bytes at base + offset, which need not be aligned. */
 MV_INLINE lane_i lane_gather(const void *base, const lane_offsets *offsets);
+/* Likewise eight bytes, as two words. */
+MV_INLINE void lane_gather_pairs(const void *base, const lane_offsets *offsets, lane_i words[2]);
+/* Likewise two doubles, each less `origin` and then rounded to a float. */
+MV_INLINE void lane_gather_doubles(const void *base, const lane_offsets *offsets, double origin,
+                                   lane_f values[2]);
 
 MV_INLINE lane_i lane_of_int(int x) {
     return x + (lane_i){0};

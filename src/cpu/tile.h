@@ -85,7 +85,7 @@ static __attribute__((noinline)) mv_ray_color trace_packet(const mv_kernel_param
     return mv_trace_pixel(params, list, mv_begin_pixels(params, column, row), NULL);
 }
 
-MV_INLINE mv_piece *preview_at(const mv_kernel_params *params, int x, int y) {
+MV_INLINE mv_float4 *preview_at(const mv_kernel_params *params, int x, int y) {
     return params->preview + (size_t)(y - params->preview_rect.first[1]) * (size_t)params->width +
            x;
 }
@@ -97,8 +97,8 @@ static void put_preview(const mv_kernel_params *params, const mv_ray_color *pack
         int x = rect.first[0] + lane % PACKET_WIDTH, y = rect.first[1] + lane / PACKET_WIDTH;
         if (x < rect.end[0] && y < rect.end[1])
             *preview_at(params, x, y) =
-                (mv_piece){packet->transmittance[lane], packet->color[0][lane],
-                           packet->color[1][lane], packet->color[2][lane]};
+                (mv_float4){{packet->transmittance[lane], packet->color[0][lane],
+                             packet->color[1][lane], packet->color[2][lane]}};
     }
 }
 
@@ -138,7 +138,7 @@ MV_INLINE void draw_tile(const mv_kernel_params *params, int tile, float *scratc
     for (int y = drawn; y < area.end[1]; y++) {
         if (is_preview)
             memcpy(preview_at(params, left, y), preview_at(params, left, top),
-                   columns * sizeof(mv_piece));
+                   columns * sizeof(mv_float4));
         else
             memcpy(pixel_at(params, pixels, left, y), pixel_at(params, pixels, left, top),
                    columns * bytes_per_pixel(params));

@@ -65,7 +65,7 @@ void mv_canvas_remove_group(mv_canvas *canvas);         /* removes the group's m
 /* Paints the marks over `count` whole rows from row `top`, to which `rows` points. A pixel's result
  * does not depend on which other rows are painted. */
 bool mv_canvas_paint(const mv_canvas *canvas, const mv_png_format *format, uint8_t *rows, int top,
-                     int count, mv_error *error);
+                     int count, const mv_context *context, mv_error *error);
 
 static inline mv_area mv_area_grown(mv_area area, double by) {
     return (mv_area){area.left - by, area.top - by, area.right + by, area.bottom + by};

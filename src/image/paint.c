@@ -4,20 +4,21 @@
 
 #include "base/linear.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "image/canvas.h"
 
-enum { BAND_ROWS = 128 };
+enum { TILE_COLUMNS = 128, TILE_ROWS = 32 };
 
-/* Up to BAND_ROWS rows of the picture, which are painted together. */
+/* A part of the picture, which one thread paints. */
 typedef struct {
     const mv_canvas *canvas;
     const mv_png_format *format;
     mv_area area;
-    uint8_t *rows;
-    uint16_t *mask;  /* each pixel's alpha; 0 outside `touched` */
-    mv_area touched; /* in whole pixels */
-    double alpha;    /* of the mark that is being rasterised */
-} band;
+    uint8_t *corner;                /* its first pixel in the picture's rows */
+    uint16_t (*mask)[TILE_COLUMNS]; /* each pixel's alpha; 0 outside `touched` */
+    mv_area touched;                /* in whole pixels */
+    double alpha;                   /* of the mark that is being rasterised */
+} tile;
 
 /* The whole pixels that an area touches. */
 typedef struct {
@@ -35,19 +36,19 @@ static mv_area whole_pixels(mv_area area) {
     return (mv_area){floor(area.left), floor(area.top), ceil(area.right), ceil(area.bottom)};
 }
 
-/* Returns the band's pixels within the area, and adds them to `touched`. */
-static window touch(band *to, mv_area area) {
+/* Returns the tile's pixels within the area, and adds them to `touched`. */
+static window touch(tile *to, mv_area area) {
     area = mv_area_intersection(whole_pixels(area), to->area);
     to->touched = mv_area_union(to->touched, area);
     return window_of(area);
 }
 
-static size_t pixel_at(const band *in, int x, int y) {
-    return (size_t)(y - (int)in->area.top) * (size_t)in->format->width + (size_t)x;
+static uint16_t *mask_at(const tile *in, int x, int y) {
+    return &in->mask[y - (int)in->area.top][x - (int)in->area.left];
 }
 
-static void cover(band *to, int x, int y, double coverage) {
-    uint16_t *mask = &to->mask[pixel_at(to, x, y)];
+static void cover(tile *to, int x, int y, double coverage) {
+    uint16_t *mask = mask_at(to, x, y);
     uint16_t value = (uint16_t)lrint(coverage * to->alpha * UINT16_MAX);
     *mask = value > *mask ? value : *mask;
 }
@@ -65,7 +66,7 @@ static double halo_at(double distance, double width) {
 
 /* If `halo` is above 0, the cover_ functions rasterise a mark's halo of that width instead of the
  * mark. */
-static void cover_box(band *to, mv_area box, double halo) {
+static void cover_box(tile *to, mv_area box, double halo) {
     window in = touch(to, mv_area_grown(box, halo));
     for (int y = in.top; y < in.bottom; y++) {
         for (int x = in.left; x < in.right; x++) {
@@ -76,14 +77,6 @@ static void cover_box(band *to, mv_area box, double halo) {
                            : overlap(x, box.left, box.right) * overlap(y, box.top, box.bottom));
         }
     }
-}
-
-static double distance_to(mv_stroke line, double x, double y) {
-    double dx = line.to.x - line.from.x, dy = line.to.y - line.from.y, square = dx * dx + dy * dy;
-    x -= line.from.x;
-    y -= line.from.y;
-    double t = square > 0 ? mv_clamp((x * dx + y * dy) / square, 0, 1) : 0;
-    return sqrt((x - t * dx) * (x - t * dx) + (y - t * dy) * (y - t * dy));
 }
 
 /* Narrows the columns to those where row `y` comes within `reach` of the line. */
@@ -98,28 +91,37 @@ static window near_line(window in, mv_stroke line, int y, double reach) {
     return in;
 }
 
-static void cover_line(band *to, mv_stroke line, mv_area area, double halo) {
+static void cover_line(tile *to, mv_stroke line, mv_area area, double halo) {
     window in = touch(to, mv_area_grown(area, halo));
+    double dx = line.to.x - line.from.x, dy = line.to.y - line.from.y, square = dx * dx + dy * dy;
+    double inverse = square > 1e-30 ? 1 / square : 0, reach = line.radius + (halo > 0 ? halo : 0.5);
+    uint16_t solid = (uint16_t)lrint(to->alpha * UINT16_MAX);
     for (int y = in.top; y < in.bottom; y++) {
-        window row = near_line(in, line, y, line.radius + halo + 0.5);
+        window row = near_line(in, line, y, reach);
         for (int x = row.left; x < row.right; x++) {
-            double distance = distance_to(line, x + 0.5, y + 0.5);
-            cover(to, x, y,
-                  halo > 0 ? halo_at(distance - line.radius, halo)
-                           : overlap(distance - 0.5, -line.radius, line.radius));
+            if (*mask_at(to, x, y) >= solid)
+                continue;
+            double across = x + 0.5 - line.from.x, down = y + 0.5 - line.from.y;
+            double t = mv_clamp((across * dx + down * dy) * inverse, 0, 1);
+            double squared =
+                (across - t * dx) * (across - t * dx) + (down - t * dy) * (down - t * dy);
+            if (squared < reach * reach)
+                cover(to, x, y,
+                      halo > 0 ? halo_at(sqrt(squared) - line.radius, halo)
+                               : overlap(sqrt(squared) - 0.5, -line.radius, line.radius));
         }
     }
 }
 
 static void cover_around_piece(void *user, mv_point2 from, mv_point2 end) {
-    band *to = user;
+    tile *to = user;
     mv_area area = {mv_min(from.x, end.x), mv_min(from.y, end.y), mv_max(from.x, end.x),
                     mv_max(from.y, end.y)};
     cover_line(to, (mv_stroke){from, end, 0}, area, to->canvas->halo_width);
 }
 
 /* The glyph is rasterised whole, since a part of it might round differently. */
-static bool cover_glyph(band *to, const mv_mark *mark, mv_error *error) {
+static bool cover_glyph(tile *to, const mv_mark *mark, mv_error *error) {
     uint8_t *coverages = mv_glyph_rasterize(to->canvas->font, &mark->glyph, error);
     if (!coverages)
         return false;
@@ -133,8 +135,10 @@ static bool cover_glyph(band *to, const mv_mark *mark, mv_error *error) {
     return true;
 }
 
-static bool cover_mark(band *to, const mv_mark *mark, double halo, mv_error *error) {
-    if (mv_area_is_empty(mv_area_intersection(mv_area_grown(mark->area, halo), to->area)))
+static bool cover_mark(tile *to, const mv_mark *mark, double halo, mv_error *error) {
+    mv_area area = mv_area_grown(mark->area, halo);
+    if (area.bottom <= to->area.top || area.top >= to->area.bottom || area.right <= to->area.left ||
+        area.left >= to->area.right || mv_area_is_empty(area))
         return true;
     if (mark->kind == MV_MARK_BOX)
         cover_box(to, mark->area, halo);
@@ -153,7 +157,7 @@ static double load(const uint8_t *pixel, int channel, bool is_wide) {
 }
 
 static void store(uint8_t *pixel, int channel, bool is_wide, double value) {
-    int level = (int)floor(mv_min(mv_max(value, 0), 1) * (is_wide ? 65535 : 255) + 0.5);
+    int level = (int)(mv_min(mv_max(value, 0), 1) * (is_wide ? 65535 : 255) + 0.5);
     if (is_wide)
         pixel[2 * channel] = (uint8_t)(level >> 8);
     pixel[is_wide ? 2 * channel + 1 : channel] = (uint8_t)level;
@@ -171,15 +175,19 @@ static void blend(const mv_png_format *format, uint8_t *pixel, const double colo
 }
 
 /* Composites the colour through the mask, and clears the mask. */
-static void composite_mask(band *to, const double color[3]) {
+static void composite_mask(tile *to, const double color[3]) {
+    if (mv_area_is_empty(to->touched))
+        return;
     window in = window_of(to->touched);
+    size_t pixel_bytes = mv_png_pixel_bytes(to->format);
     for (int y = in.top; y < in.bottom; y++) {
-        for (size_t p = pixel_at(to, in.left, y), end = pixel_at(to, in.right, y); p < end; p++) {
-            if (!to->mask[p])
-                continue;
-            blend(to->format, to->rows + p * mv_png_pixel_bytes(to->format), color,
-                  to->mask[p] / (double)UINT16_MAX);
-            to->mask[p] = 0;
+        uint8_t *row = to->corner + (size_t)(y - (int)to->area.top) * mv_png_row_bytes(to->format);
+        for (int x = in.left; x < in.right; x++) {
+            uint16_t *mask = mask_at(to, x, y);
+            if (*mask)
+                blend(to->format, row + (size_t)(x - (int)to->area.left) * pixel_bytes, color,
+                      *mask / (double)UINT16_MAX);
+            *mask = 0;
         }
     }
     to->touched = (mv_area){0};
@@ -189,7 +197,7 @@ static bool is_same_color(const double a[3], const double b[3]) {
     return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
 }
 
-static bool paint_marks(band *to, size_t first, size_t end, mv_error *error) {
+static bool paint_marks(tile *to, size_t first, size_t end, mv_error *error) {
     const mv_mark *marks = to->canvas->marks;
     for (size_t i = first; i < end; i++) {
         to->alpha = marks[i].paint.color[3];
@@ -201,7 +209,7 @@ static bool paint_marks(band *to, size_t first, size_t end, mv_error *error) {
     return true;
 }
 
-static bool paint_band(band *to, mv_error *error) {
+static bool paint_all_marks(tile *to, mv_error *error) {
     const mv_canvas *canvas = to->canvas;
     size_t first_halo = 0;
     while (first_halo < canvas->count && !canvas->marks[first_halo].paint.has_halo)
@@ -217,18 +225,32 @@ static bool paint_band(band *to, mv_error *error) {
     return paint_marks(to, first_halo, canvas->count, error);
 }
 
+typedef struct {
+    tile whole;     /* all the rows, without a mask */
+    size_t columns; /* of tiles */
+} paint_job;
+
+static bool paint_tile(void *user, size_t index, int worker, mv_error *error) {
+    (void)worker;
+    const paint_job *job = user;
+    size_t left = index % job->columns * TILE_COLUMNS, top = index / job->columns * TILE_ROWS;
+    uint16_t mask[TILE_ROWS][TILE_COLUMNS] = {{0}};
+    tile to = job->whole;
+    to.area = mv_area_intersection(
+        to.area, mv_area_moved((mv_area){0, 0, TILE_COLUMNS, TILE_ROWS},
+                               (mv_point2){(double)left, to.area.top + (double)top}));
+    to.corner += top * mv_png_row_bytes(to.format) + left * mv_png_pixel_bytes(to.format);
+    to.mask = mask;
+    return paint_all_marks(&to, error);
+}
+
 bool mv_canvas_paint(const mv_canvas *canvas, const mv_png_format *format, uint8_t *rows, int top,
-                     int count, mv_error *error) {
+                     int count, const mv_context *context, mv_error *error) {
     if (canvas->refused_bytes)
         return mv_fail_memory(error, canvas->refused_bytes);
-    size_t width = (size_t)format->width;
-    band to = {canvas, format, .mask = mv_alloc(BAND_ROWS * width, sizeof *to.mask, error)};
-    bool ok = to.mask != NULL;
-    for (int done = 0; ok && done < count; done += BAND_ROWS) {
-        to.area = (mv_area){0, top + done, format->width, top + mv_min(done + BAND_ROWS, count)};
-        to.rows = rows + (size_t)done * width * mv_png_pixel_bytes(format);
-        ok = paint_band(&to, error);
-    }
-    free(to.mask);
-    return ok;
+    paint_job job = {{canvas, format, .area = {0, top, format->width, top + count}},
+                     mv_divide_up((size_t)format->width, TILE_COLUMNS)};
+    job.whole.corner = rows;
+    return mv_parallel_for(context, job.columns * mv_divide_up((size_t)count, TILE_ROWS),
+                           paint_tile, &job, error);
 }

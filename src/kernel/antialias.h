@@ -94,8 +94,8 @@ MV_INLINE lane_i mv_preview_index(const mv_kernel_params *params, lane_i column,
 
 /* The preview at a pixel that lies within its rectangle, or next to it. */
 MV_INLINE mv_ray_color mv_preview_at(const mv_kernel_params *params, lane_i column, lane_i row) {
-    mv_lane_piece piece = mv_fetch_piece(params->preview, mv_preview_index(params, column, row));
-    mv_ray_color color = {{piece.integral, piece.value, piece.half_slope}, piece.start};
+    mv_lane_float4 kept = mv_fetch_float4(params->preview, mv_preview_index(params, column, row));
+    mv_ray_color color = {{kept.at[1], kept.at[2], kept.at[3]}, kept.at[0]};
     return color;
 }
 

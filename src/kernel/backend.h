@@ -22,6 +22,9 @@
  *    - lane_shuffle(x, lanes) gives each lane the value of x in the lane whose index it holds.
  *    - lane_load and lane_store move MV_LANES consecutive floats, and lane_store_one writes a
  *      single float. Stores go only to the packet's own scratch memory.
+ *    - MV_AVOIDS_ARRAYS is 1 if an array that a variable indexes is slow, as on a GPU.
+ * MV_WITH_INDEX runs a statement with a variable's value, at most MV_RUN, in a form that is quick
+ * to index by.
  *    - mv_exp2 and mv_log2 are needed only if the back end defines MV_FAST_MATHS.
  * 2. It includes kernel/pixel.h, and calls mv_begin_pixels and mv_trace_pixel for each packet. The
  *    result goes to mv_quantize_pixel, or in the first sweep of a fine picture to the preview.
@@ -63,14 +66,14 @@ MV_INLINE void mv_fetch_wide(const mv_kernel_params *params, const mv_sampler *s
 
 /* Gathers from the pools, in which each lane has its own index. */
 
-/* An mv_piece in each lane. */
+/* An mv_float4 in each lane. */
 typedef struct {
-    lane_f start, integral, value, half_slope;
-} mv_lane_piece;
+    lane_f at[4];
+} mv_lane_float4;
 
 /* knots[index], where `knots` is one depth of a search tree and has `count` items. */
 MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index);
-MV_INLINE mv_lane_piece mv_fetch_piece(const mv_piece *pieces, lane_i index);
+MV_INLINE mv_lane_float4 mv_fetch_float4(const mv_float4 *items, lane_i index);
 MV_INLINE lane_f mv_fetch_skip_distance(const unsigned char *skip_distances, lane_i macrocell);
 
 /* Lists of layers. */
@@ -95,8 +98,8 @@ MV_INLINE bool mv_sample_uniform_run(const mv_kernel_params *params, const mv_sa
                                      const mv_box_ray *box_ray, mv_uniform_run uniform, float phase,
                                      int count, lane_f *tf_coords);
 
-/* As mv_fetch_piece, from the copy of a small table that is stored by columns. */
+/* As mv_fetch_float4, from the copy of a small table that is stored by columns. */
 MV_INLINE bool mv_shuffle_piece(const float *columns, int height, lane_i index,
-                                mv_lane_piece *piece);
+                                mv_lane_float4 *piece);
 
 #endif

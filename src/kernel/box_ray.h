@@ -54,6 +54,16 @@ typedef struct {
     mv_uniform_run uniform;
 } mv_run;
 
+/* Some of a run's segments, or of the samples at their ends: bit j stands for number j. */
+typedef unsigned mv_run_bits;
+enum { MV_ALL_SEGMENTS = (1 << MV_RUN) - 1 };
+
+/* Runs the statement that follows for each number in `bits`, in rising order. */
+#define MV_FOR_EACH_BIT(j, bits)                                                                   \
+    MV_NO_UNROLL                                                                                   \
+    for (int left_ = (int)(bits), j = lane_lowest_bit((unsigned)left_ | 1U << 31); left_;          \
+         left_ &= left_ - 1, j = lane_lowest_bit((unsigned)left_ | 1U << 31))
+
 MV_INLINE lane_f mv_sample_t(const mv_run *run, int j) {
     return lane_clamp(run->start + (float)j * run->step, run->from, run->to);
 }

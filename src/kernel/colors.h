@@ -12,7 +12,7 @@ MV_INLINE mv_rgba mv_rgba_of(const mv_kernel_params *params, const mv_tf *tf, la
     MV_UNROLL
     for (int c = 0; c < 4; c++)
         channels[c] =
-            lane_keep(is_number, lane_clamp(sample.value[c], lane_of(0.0f), lane_of(1.0f)));
+            lane_keep(is_number, lane_clamp(mv_tf_value(&sample, c), lane_of(0.0f), lane_of(1.0f)));
     mv_rgba rgba = {channels[0], {channels[1], channels[2], channels[3]}};
     return rgba;
 }

@@ -4,33 +4,6 @@
 
 #include "kernel/mixture.h"
 
-/* The colour that a ray has accumulated, and the fraction of the light from behind that still
- * passes. */
-typedef struct {
-    lane_f color[3]; /* premultiplied */
-    lane_f transmittance;
-} mv_ray_color;
-
-/* Composites `count` segments. `are_thin` promises that no optical depth exceeds MV_THIN. Segments
- * behind the one that ends a ray add nothing. */
-MV_INLINE void mv_add_segments(const mv_kernel_params *params, const mv_optical *sums, int count,
-                               bool are_thin, mv_ray_color *gathered) {
-    MV_UNROLL
-    for (int j = 0; j < count; j++) {
-        lane_f depth = sums[j].depth;
-        lane_f weight = gathered->transmittance * (are_thin ? mv_thin_mean_transmittance(depth)
-                                                            : mv_mean_transmittance(depth));
-        weight = lane_keep(gathered->transmittance >= params->min_transmittance, weight);
-        MV_UNROLL
-        for (int c = 0; c < 3; c++)
-            gathered->color[c] = gathered->color[c] + weight * sums[j].color[c];
-        gathered->transmittance = gathered->transmittance - weight * depth;
-        /* The transmittance must not turn negative by rounding, or decay to slow denormals. */
-        if (!are_thin)
-            gathered->transmittance = lane_max(gathered->transmittance, lane_of(1e-20f));
-    }
-}
-
 /* As mv_add_segments, with the cheaper formula if all segments of the packet are thin. */
 MV_INLINE void mv_add_in_order(const mv_kernel_params *params, const mv_optical *sums, int count,
                                mv_ray_color *gathered) {
@@ -48,7 +21,9 @@ MV_INLINE void mv_add_in_order(const mv_kernel_params *params, const mv_optical 
  * order of the two does not matter. */
 MV_INLINE void mv_composite(const mv_kernel_params *params, const mv_mixture *mix,
                             mv_ray_color *gathered) {
-    if (mv_has_segments(mix))
+    if (MV_COMPOSITES_AT_ONCE)
+        *gathered = mix->gathered;
+    else if (mv_has_segments(mix))
         mv_add_in_order(params, mix->segments, MV_RUN, gathered);
     if (MV_HAS(params, MV_MERGED) && mix->has_merged_segments)
         mv_add_in_order(params, mix->merged_segments, 2, gathered);

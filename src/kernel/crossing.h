@@ -276,7 +276,7 @@ MV_INLINE lane_f mv_intersect_isosurface(const mv_kernel_params *params, const m
             return lane_min(found, t);
         mv_run run = mv_run_at_own_step(layer, &part, t);
         lane_f skipped_to = run.from, until = lane_keep(searches, run.to);
-        if (mv_skip_empty(params, layer, &part, &skipped_to, until, until)) {
+        if (mv_skip_empty(params, layer, &part, 0, &skipped_to, until, until)) {
             lane_f first = mv_first_hit_in_run(params, layer, box, &part, &run,
                                                lane_select(searches, t, never));
             found = lane_min(found, first);

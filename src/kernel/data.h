@@ -17,7 +17,11 @@ enum {
     /* The side of a tile, in pixels. The pixels of a tile share one list of layers. */
     MV_TILE = 32,
     /* Tables up to this search depth are also stored by columns, which fit a CPU's registers. */
-    MV_COLUMN_DEPTH = 5,
+    MV_COLUMN_DEPTH = 6,
+    /* The number of transparent ranges of a transfer function that the kernel knows. */
+    MV_CLEAR_RANGES = 4,
+    /* The highest peak level that bounds a macrocell (mv_layer). */
+    MV_TOP_LEVEL = 254,
     /* The number of floats that a ray keeps between passes: t, transmittance and colour. */
     MV_SAVED_VALUES = 5,
     /* An edge pixel of a fine picture gets up to this many rays along each axis. */
@@ -33,22 +37,19 @@ enum {
 #define MV_TF_COORD_LIMIT 1e12
 #define MV_ALIGNED __attribute__((aligned(16)))
 
-/* One channel of one linear piece of a transfer function. With x = tf coordinate - start, the
- * channel is value + 2 * half_slope * x. `integral` is the channel's integral from tf coordinate 0
- * to `start`. */
 typedef struct MV_ALIGNED {
-    float start, integral, value, half_slope;
-} mv_piece;
+    float at[4];
+} mv_float4;
 
-/* One label's entry in a table, stored in place of an mv_piece. `amount` is an extinction for a
- * medium, and an alpha otherwise. The colour is premultiplied by it. */
-typedef struct MV_ALIGNED {
-    float amount, color[3];
-} mv_label_entry;
+/* The coefficients of a cubic polynomial, starting with the constant term. */
+typedef mv_float4 mv_cubic;
 
-typedef struct MV_ALIGNED {
-    float at[4]; /* coefficients, starting with the constant term */
-} mv_cubic;
+/* One channel of one piece of a transfer function: the channel's integral from tf coordinate 0, as
+ * a cubic of the distance from the piece's start. So the channel itself is quadratic there.
+ *
+ * A table of labels has an entry for each label in place of a piece: an amount, which is an
+ * extinction for a medium and an alpha otherwise, and then the colour multiplied by it. */
+typedef mv_cubic mv_piece;
 
 /* One coordinate of the camera's rays in a layer's box. For the picture position (x, y), in pixels
  * from the centre, the ray's origin has the coordinate origin + x * origin_x + y * origin_y. Its
@@ -120,14 +121,12 @@ enum {
     /* The kernel needs the values of single voxels, so a texture unit must not interpolate them. */
     MV_NEEDS_RAW_VOXELS = 1 << 23,
 
-    /* A medium that is not a label volume has exactly one of the next three flags. */
+    /* A medium that is not a label volume has exactly one of the next two flags. */
 
     /* Unshaded and of one colour, with a gentle cubic as its extinction (kernel/fast_ramp.h). */
     MV_RAMP = 1 << 24,
-    /* Unshaded and of one colour, with an extinction from a table. */
-    MV_PLAIN_TABLE = 1 << 25,
-    /* Any other medium with a table. */
-    MV_GENERAL_TABLE = 1 << 26,
+    /* Any other, whose extinction and colour come from its table. */
+    MV_TABLE = 1 << 25,
 
     /* A ramp so thin that the order of compositing within half a run cannot be seen, so each half
      * is merged into one segment. */
@@ -167,16 +166,30 @@ enum {
  * which that label leads the others at the voxel (volume/smooth.c). */
 #define MV_SMOOTHED (1ULL << 40)
 
+/* With MV_WIDE_SAMPLING: the voxels are floats or doubles of moderate size, and none is infinite.
+ * Away from NaN, it gives the same bits to scale them after interpolation. */
+#define MV_MODERATE (1ULL << 41)
+
 /* The flags that a back end's layers can have. The compiler removes the code for all others. A
  * generated GPU kernel defines this for its scene; the default is for the CPU. */
 #ifndef MV_POSSIBLE_FLAGS
 #define MV_POSSIBLE_FLAGS (~(MV_FILTERED | MV_BRICK | MV_OTHER_PASS | MV_UNTEXTURED))
 #endif
+/* An upper bound on the number of layers, or 0 if none is known. A generated GPU kernel defines it,
+ * and is simpler if it is 1. */
+#ifndef MV_MAX_LAYERS
+#define MV_MAX_LAYERS 0
+#endif
 /* Whether a picture may be drawn in several passes, each over a slab of depth. */
 #define MV_HAS_PASSES ((MV_POSSIBLE_FLAGS & MV_OTHER_PASS) != 0)
+/* The flags that a layer or a sampler has for certain. A generated GPU kernel knows some. */
+#ifndef MV_CERTAIN_FLAGS_OF
+#define MV_CERTAIN_FLAGS_OF(layer) 0
+#endif
 /* Whether a layer or a sampler has any of the flags. It also takes the kernel parameters, which
  * have the flags of all their layers. */
-#define MV_HAS(layer, any_of) (((layer)->flags & MV_POSSIBLE_FLAGS & (any_of)) != 0)
+#define MV_HAS(layer, any_of)                                                                      \
+    ((((layer)->flags | MV_CERTAIN_FLAGS_OF(layer)) & MV_POSSIBLE_FLAGS & (any_of)) != 0)
 
 /* The values of `color_by_region`: the voxels at which a color_by volume may be read, near the edge
  * of the layer that it colours (kernel/color_by.h). */
@@ -238,13 +251,15 @@ typedef struct MV_ALIGNED {
 typedef struct MV_ALIGNED {
     unsigned first_knot, first_piece; /* indices into the pools `knots` and `pieces` */
     int search_depth;                 /* the table has up to 2^search_depth pieces */
-    float transparent_below;          /* all lower tf coordinates are fully transparent */
+    float transparent_below;          /* tf coordinates up to this are fully transparent */
     /* The tf coordinates between which the colour of a projection or an rgb volume changes. With
      * MV_SIGNED, the same for the distances from `base`. */
     float low, high;
     /* The tf coordinate of the value 0; but in a MIP without MV_SIGNED, of the range's low end. */
     float base;
-    float nan_color[4]; /* with MV_NAN_COLOR: RGBA, not premultiplied */
+    int clear_count;
+    float clear[MV_CLEAR_RANGES][2]; /* the ends of further ranges that are transparent */
+    float nan_color[4];              /* with MV_NAN_COLOR: RGBA, not premultiplied */
 } mv_tf;
 
 /* The parameters of Blinn-Phong shading. */
@@ -288,6 +303,13 @@ typedef struct MV_ALIGNED {
     unsigned long long first_skip_distance; /* where its skip distances start in their pool */
     float macrocell_size,
         inverse_macrocell_size; /* the side of a macrocell, in voxels, and 1 / that */
+
+    /* For a MIP or a MinIP, each macrocell also has a peak level: an upper bound on its values,
+     * from 0 at the floor to MV_TOP_LEVEL where the colour stops changing. These follow the skip
+     * distances at this offset. The gain takes a tf coordinate to levels, and is 0 if there are
+     * none. */
+    int peak_level_offset;
+    float peak_level_gain;
 
     mv_index_range clip_planes;
     /* The auxiliary layers of the mask and of the color_by volume. A segmentation that is stored as
@@ -365,8 +387,9 @@ typedef struct {
  * elsewhere. Each row has an item's type and the array's name. */
 #define MV_POOLS(ROW)                                                                              \
     /* For each table, the boundaries of its pieces as an implicit binary search tree: depth d is  \
-     * the 2^d knots from index 2^d. If the search depth is at most MV_COLUMN_DEPTH, a copy of the \
-     * pieces follows, with a column of 2^depth floats for each channel and field of mv_piece. */  \
+     * the 2^d knots from index 2^d, and knot 0 is the first piece's start. If the search depth is \
+     * at most MV_COLUMN_DEPTH, a copy of the pieces follows, with a column of 2^depth floats for  \
+     * each channel and coefficient. */                                                            \
     ROW(float, knots)                                                                              \
     ROW(mv_piece, pieces)                                                                          \
     /* For each macrocell, the Chebyshev distance in macrocells to the nearest that may show. */   \
@@ -406,7 +429,7 @@ typedef struct {
      * and colour to `preview`, which has whole rows and is valid within `preview_rect`. The second,
      * with `antialiases`, reads them and writes the final pixels. */
     int antialiases;
-    mv_piece *preview;
+    mv_float4 *preview;
     mv_rect preview_rect;
     mv_minified_area minified[MV_MINIFIED_AREAS];
 

@@ -17,12 +17,39 @@ MV_INLINE float mv_wide_tf_coord(const mv_sampler *sampler, double value) {
     return (float)(tf_coord < -MV_TF_COORD_LIMIT ? -MV_TF_COORD_LIMIT : tf_coord);
 }
 
+/* Interpolates along y and z between four rows, with y running fastest. */
+MV_INLINE lane_f mv_bilerp(const lane_f rows[4], const lane_f weight[3]) {
+    return lane_mix(lane_mix(rows[0], rows[1], weight[1]), lane_mix(rows[2], rows[3], weight[1]),
+                    weight[2]);
+}
+
 MV_INLINE lane_f mv_trilerp(const lane_f corners[8], const lane_f weight[3]) {
-    lane_f near = lane_mix(lane_mix(corners[0], corners[1], weight[0]),
-                           lane_mix(corners[2], corners[3], weight[0]), weight[1]);
-    lane_f far = lane_mix(lane_mix(corners[4], corners[5], weight[0]),
-                          lane_mix(corners[6], corners[7], weight[0]), weight[1]);
-    return lane_mix(near, far, weight[2]);
+    lane_f rows[4];
+    MV_UNROLL
+    for (int r = 0; r < 4; r++)
+        rows[r] = lane_mix(corners[2 * r], corners[2 * r + 1], weight[0]);
+    return mv_bilerp(rows, weight);
+}
+
+/* Voxels of these types are interpolated along x with a weight of 14 bits and a single rounding, so
+ * that a CPU may do it in integers and get the same result. */
+MV_INLINE bool mv_is_short_type(int type) {
+    return type == MV_UINT8 || type == MV_INT16 || type == MV_UINT16;
+}
+
+/* As mv_trilerp, for stored values or their differences, and weights from mv_locate. */
+MV_INLINE lane_f mv_trilerp_stored(int type, const lane_f corners[8], const lane_f weight[3]) {
+    if (type != MV_INT16 && type != MV_UINT16)
+        return mv_trilerp(corners, weight);
+    /* Each half of the weight has 7 bits, so only the last addition rounds. */
+    const float rounder = 128 * MV_WEIGHT_ROUNDER;
+    lane_f high = (weight[0] + rounder) - rounder, low = weight[0] - high, rows[4];
+    MV_UNROLL
+    for (int r = 0; r < 4; r++) {
+        lane_f rise = corners[2 * r + 1] - corners[2 * r];
+        rows[r] = (corners[2 * r] + high * rise) + low * rise;
+    }
+    return mv_bilerp(rows, weight);
 }
 
 /* Converts a box coordinate to a voxel index with a fraction, with clamp-to-edge addressing. */
@@ -40,16 +67,15 @@ MV_INLINE void mv_locate(const mv_sampler *sampler, mv_point point, lane_i index
         index[a] = lane_truncate(lane_min(clamped, lane_of(sampler->size[a] - 2.0f)));
         weight[a] = clamped - lane_to_float(index[a]);
     }
-    /* With a weight of 14 bits, interpolating bytes along x is exact, so a CPU may do it in
-     * integers and get the same result. */
-    float snap = sampler->type == MV_UINT8 ? MV_WEIGHT_ROUNDER : 0.0f;
+    float snap = mv_is_short_type(sampler->type) ? MV_WEIGHT_ROUNDER : 0.0f;
     weight[0] = (weight[0] + snap) - snap;
 }
 
 /* Interpolates the stored values of eight voxels, with x running fastest, to a tf coordinate. */
 MV_INLINE lane_f mv_tf_coord_between(const mv_sampler *sampler, const lane_f corners[8],
                                      const lane_f weight[3]) {
-    return (mv_trilerp(corners, weight) - sampler->tf_coord_offset) * sampler->tf_coord_scale;
+    return (mv_trilerp_stored(sampler->type, corners, weight) - sampler->tf_coord_offset) *
+           sampler->tf_coord_scale;
 }
 
 /* The gradient by central differences: along each axis, the tf coordinate one voxel ahead of a
@@ -71,7 +97,8 @@ MV_INLINE void mv_central_differences(const mv_sampler *sampler, mv_point point,
          * together. */
         lane_f beyond = point.at[a] - 0.5f - mv_clamped_index(point.at[a], sampler->size[a]);
         lane_f fraction = lane_max(1.0f - lane_abs(beyond), lane_of(0.0f));
-        gradient[a] = mv_trilerp(differences, weight) * (fraction * sampler->tf_coord_scale);
+        gradient[a] = mv_trilerp_stored(sampler->type, differences, weight) *
+                      (fraction * sampler->tf_coord_scale);
     }
 }
 

@@ -8,15 +8,15 @@
 
 enum { MV_LABEL_BISECTIONS = 5 }; /* to locate a boundary within a segment */
 
-/* A label's mv_label_entry, from a table of RGBA colours. */
+/* A label's entry in a table of RGBA colours. */
 MV_INLINE mv_rgba mv_label_rgba(const mv_kernel_params *params, const mv_tf *tf, lane_f label) {
-    mv_lane_piece entry =
-        mv_fetch_piece(params->pools.pieces + tf->first_piece, lane_truncate(label));
-    mv_rgba rgba = {entry.start, {entry.integral, entry.value, entry.half_slope}};
+    mv_lane_float4 entry =
+        mv_fetch_float4(params->pools.pieces + tf->first_piece, lane_truncate(label));
+    mv_rgba rgba = {entry.at[0], {entry.at[1], entry.at[2], entry.at[3]}};
     return rgba;
 }
 
-/* A label's mv_label_entry, from a medium's table: the optical depth and colour over the volume's
+/* A label's entry in a medium's table: the optical depth and colour over the volume's
  * reference length, its `distance`. */
 MV_INLINE mv_optical mv_label_optical(const mv_kernel_params *params, const mv_tf *tf,
                                       lane_f label) {
@@ -127,25 +127,22 @@ MV_INLINE lane_f mv_label_at(const mv_kernel_params *params, const mv_sampler *s
                                        : mv_vote_at(params, sampler, point).label;
 }
 
-/* The segment from t = `from`, in the label `first`, to `to`, in the label `last`. It is taken to
- * have at most one boundary, which is located by bisection. `has_third` gets whether that met
- * another label. */
+/* The segment from t = `from`, in the label `first`, to `to`, in the label `last`, whose entries
+ * are `front` and `back`. It is taken to have at most one boundary, which is located by bisection.
+ * `has_third` gets whether that met another label. */
 MV_INLINE mv_segment mv_label_segment(const mv_kernel_params *params, const mv_layer *layer,
                                       const mv_box_ray *box_ray, lane_f first, lane_f last,
-                                      lane_f from, lane_f to, lane_mask *has_third) {
-    mv_optical front = mv_label_optical(params, &layer->tf, first),
-               back = mv_label_optical(params, &layer->tf, last);
+                                      mv_optical front, mv_optical back, lane_f from, lane_f to,
+                                      lane_mask *has_third) {
     lane_mask changes = (first != last) & ((front.depth > 0.0f) | (back.depth > 0.0f));
     lane_f before = lane_select(changes, from, to), after = to;
-    *has_third = lane_of(1.0f) < 0.0f;
     if (lane_any(changes)) {
-
         MV_NO_UNROLL
         for (int i = 0; i < MV_LABEL_BISECTIONS; i++) {
             lane_f middle = 0.5f * (before + after);
             lane_f label = mv_label_at(params, &layer->sampler, mv_point_at(box_ray, middle));
             lane_mask is_front = (label == first) | ((front.depth == 0.0f) & (label != last));
-            *has_third = *has_third | ((label != first) & (label != last));
+            *has_third = *has_third | (changes & (label != first) & (label != last));
             before = lane_select(is_front, middle, before);
             after = lane_select(is_front, after, middle);
         }
@@ -172,31 +169,38 @@ MV_INLINE mv_segment mv_label_segment(const mv_kernel_params *params, const mv_l
     return segment;
 }
 
-/* Fills the MV_RUN segments of a run through a label volume that is not MV_NEAREST. `shares`
- * gets the share of the label at each of their ends, or 0 beside a boundary, or -1 at the start of
- * a segment that has several boundaries. */
-MV_NOINLINE void mv_fill_label_run(const mv_kernel_params *params, const mv_layer *layer,
-                                   const mv_box_ray *box_ray, const mv_run *run,
-                                   lane_f shares[MV_RUN + 1], mv_segment *segments) {
+/* Fills those segments of a run through a label volume that may show, and returns them. The volume
+ * is not MV_NEAREST. `shares` gets the share of the label at each of the segments' ends, or 0
+ * beside a boundary, or -1 at the start of a segment that has several boundaries. */
+MV_NOINLINE mv_run_bits mv_fill_label_run(const mv_kernel_params *params, const mv_layer *layer,
+                                          const mv_box_ray *box_ray, const mv_run *run,
+                                          lane_f shares[MV_RUN + 1], mv_segment *segments) {
     lane_f first = lane_of(0.0f), from = first;
+    mv_optical front = mv_vacuum();
+    mv_run_bits shown = 0;
     MV_NO_UNROLL
     for (int j = 0; j <= MV_RUN; j++) {
         lane_f to = mv_sample_t(run, j);
         mv_label_vote vote = mv_vote_at(params, &layer->sampler, mv_point_at(box_ray, to));
         lane_f last = vote.label;
+        mv_optical back = mv_label_optical(params, &layer->tf, last);
         shares[j] = vote.share;
-        lane_mask has_third;
-        if (j)
-            segments[j - 1] =
-                mv_label_segment(params, layer, box_ray, first, last, from, to, &has_third);
+        lane_mask has_third = lane_of(1.0f) < 0.0f;
+        if (j && lane_any((front.depth + back.depth > 0.0f) & (from < to))) {
+            segments[j - 1] = mv_label_segment(params, layer, box_ray, first, last, front, back,
+                                               from, to, &has_third);
+            shown |= 1U << (j - 1);
+        }
         if (j && MV_HAS(layer, MV_SUBDIVIDED)) {
             shares[j - 1] =
                 lane_select(has_third, lane_of(-1.0f), lane_keep(first == last, shares[j - 1]));
             shares[j] = lane_keep(first == last, shares[j]);
         }
         first = last;
+        front = back;
         from = to;
     }
+    return shown;
 }
 
 /* Decodes the 16-bit octahedral normal that volume/normals.c packs. The absolute values of the

@@ -23,12 +23,6 @@ typedef struct mv_layer_list {
     struct mv_ray_cache *ray_cache; /* the back end's cache of box rays */
 } mv_layer_list;
 
-/* An upper bound on the number of layers, or 0 if none is known. A generated GPU kernel defines it,
- * and is simpler if it is 1. */
-#ifndef MV_MAX_LAYERS
-#define MV_MAX_LAYERS 0
-#endif
-
 MV_INLINE const mv_layer *mv_listed_layer(const mv_kernel_params *params, const mv_layer_list *list,
                                           int entry) {
     return &params->layers[MV_MAX_LAYERS == 1 ? 0 : list->layers[entry]];

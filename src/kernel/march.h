@@ -117,6 +117,8 @@ MV_INLINE void mv_march(const mv_kernel_params *params, const mv_layer_list *lis
         mv_mixture mix;
         mix.transmittance = state.gathered.transmittance;
         mix.opaque_depth = mv_opaque_depth(params, state.gathered.transmittance);
+        if (MV_COMPOSITES_AT_ONCE)
+            mix.gathered = state.gathered;
         mv_mix_media(params, list, ray, &run, run_end, &mix);
         bool found = mix.has_segments || mix.has_merged_segments;
         state.t = run.to;

@@ -19,7 +19,7 @@ MV_INLINE bool mv_add_medium_interval(const mv_kernel_params *params, const mv_l
     run.to = lane_clamp(whole->to, box_ray->enter, box_ray->leave);
     lane_f t = lane_max(run.from, lane_of(*next_t));
     if ((*next_t == MV_NO_SKIP && lane_any(t < run.to)) ||
-        mv_skip_empty(params, layer, box_ray, &t, run.to, box_ray->leave)) {
+        mv_skip_empty(params, layer, box_ray, 0, &t, run.to, box_ray->leave)) {
         *next_t = mv_add_run(params, layer, ray, box_ray, &run, mix) ? MV_NO_SKIP : 0.0f;
         return true;
     }

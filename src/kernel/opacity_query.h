@@ -106,7 +106,7 @@ MV_INLINE lane_f mv_opacity_at_points(const mv_kernel_params *params, const mv_l
         }
     }
     lane_i macrocell[3];
-    lane_f skip_distance = mv_skip_distance_at(params, layer, point, macrocell), normal[3];
+    lane_f skip_distance = mv_skip_distance_at(params, layer, point, 0, macrocell), normal[3];
     lane_mask is_clear = (skip_distance - 1.0f) * layer->macrocell_size + 0.5f >= reach;
     lane_mask active = mv_is_in_box(&layer->sampler, point) & lane_not(is_clear);
     if (!lane_any(active))

@@ -2,8 +2,8 @@
  * the minimum (MinIP) or the average. Samples lie at the multiples of the layer's own step.
  *
  * The colour does not change below `tf.low` or above `tf.high`. So a MIP can skip the macrocells
- * below `low`, and stop once it is above `high`, with no change to the result. A MinIP does the
- * reverse.
+ * below `low` or below what it has found, and stop once it is above `high`, with no change to the
+ * result. A MinIP does the reverse.
  *
  * A signed MIP is the MIP of the distances from 0, and reads the value at its peak once more for
  * the sign. Attenuation only ever lowers what a MIP compares, so the same macrocells can be
@@ -59,6 +59,11 @@ MV_INLINE lane_f mv_peak_height(const mv_layer *layer, const mv_reduction *reduc
     return MV_HAS(layer, MV_SIGNED) ? lane_abs(tf_coord - layer->tf.base) : layer->sign * tf_coord;
 }
 
+/* The height up to which a peak does not change the colour. */
+MV_INLINE float mv_floor_height(const mv_layer *layer) {
+    return layer->sign > 0.0f ? layer->tf.low : -layer->tf.high;
+}
+
 /* Adds a run's samples to a reduction. An average uses the trapezoidal rule. */
 MV_INLINE void mv_reduce_run(const mv_kernel_params *params, const mv_layer *layer,
                              const mv_box_ray *part, const mv_run *run, lane_mask active,
@@ -83,18 +88,23 @@ MV_INLINE void mv_reduce_run(const mv_kernel_params *params, const mv_layer *lay
             tf_coords[j] =
                 layer->sign * mv_peak_height(layer, reduction, tf_coords[j], mv_sample_t(run, j));
     }
-    lane_f best = reduction->best, t = reduction->t;
+    lane_f best = reduction->best;
     MV_UNROLL
-    for (int j = 0; j <= MV_RUN; j++) {
-        lane_mask is_better = active & (layer->sign * tf_coords[j] > best);
-        best = lane_select(is_better, layer->sign * tf_coords[j], best);
-        t = lane_select(is_better, mv_sample_t(run, j), t);
-    }
-    reduction->low = lane_select(best > reduction->best, part->enter, reduction->low);
-    reduction->high = lane_select(best > reduction->best, part->leave, reduction->high);
-    reduction->length = lane_select(best > reduction->best, lane_of(1.0f), reduction->length);
-    reduction->best = best;
-    reduction->t = t;
+    for (int j = 0; j <= MV_RUN; j++)
+        best = lane_max(tf_coords[j] = layer->sign * tf_coords[j], best); /* NaN loses */
+    lane_mask is_better = active & (best > reduction->best);
+    if (!lane_any(is_better))
+        return;
+    lane_f first = lane_of((float)MV_RUN);
+    MV_UNROLL
+    for (int j = MV_RUN - 1; j >= 0; j--)
+        first = lane_select(tf_coords[j] == best, lane_of((float)j), first);
+    lane_f t = lane_clamp(run->start + first * run->step, run->from, run->to);
+    reduction->low = lane_select(is_better, part->enter, reduction->low);
+    reduction->high = lane_select(is_better, part->leave, reduction->high);
+    reduction->length = lane_select(is_better, lane_of(1.0f), reduction->length);
+    reduction->best = lane_select(is_better, best, reduction->best);
+    reduction->t = lane_select(is_better, t, reduction->t);
 }
 
 /* As mv_reduce_run for nearest-neighbour sampling. Every voxel that the ray meets contributes, and
@@ -166,9 +176,7 @@ MV_INLINE mv_rgba mv_project(const mv_kernel_params *params, const mv_layer *lay
     /* color_by needs the exact position of the extremum, so then the ray never stops early, and
      * every peak is refined. */
     bool has_color_by = MV_HAS(layer, MV_COLOR_BY);
-    float floor_value = has_color_by         ? -MV_T_INFINITY
-                        : layer->sign > 0.0f ? layer->tf.low
-                                             : -layer->tf.high;
+    float floor_value = has_color_by ? -MV_T_INFINITY : mv_floor_height(layer);
     float saturation_value = has_color_by || is_average ? MV_T_INFINITY
                              : layer->sign > 0.0f       ? layer->tf.high
                                                         : -layer->tf.low;
@@ -185,7 +193,10 @@ MV_INLINE mv_rgba mv_project(const mv_kernel_params *params, const mv_layer *lay
         t = lane_select(part.leave > 0.0f, lane_max(t, part.enter), lane_of(MV_T_INFINITY));
         if (MV_HAS(layer, MV_HAS_FLOOR))
             reduction.length = lane_select(part.leave > 0.0f, lane_of(1.0f), reduction.length);
-        bool found = mv_skip_empty(params, layer, &part, &t, part.leave, part.leave);
+        lane_f found_level =
+            lane_min((reduction.best - mv_floor_height(layer)) * layer->peak_level_gain,
+                     lane_of((float)MV_TOP_LEVEL));
+        bool found = mv_skip_empty(params, layer, &part, &found_level, &t, part.leave, part.leave);
         mv_run run = mv_run_at_own_step(layer, &part, t);
         if (found && MV_HAS(layer, MV_NEAREST))
             mv_reduce_voxels(params, layer, &part, &run, t < part.leave, &reduction);

@@ -6,75 +6,52 @@
 #include "kernel/segment.h"
 #include "kernel/shade_segment.h"
 
-/* Classifies a run one segment at a time, for any layer with a piecewise linear table. */
-MV_INLINE void mv_fill_run(const mv_kernel_params *params, const mv_layer *layer, int channels,
-                           const mv_box_ray *box_ray, const mv_run *run, const lane_f *tf_coords,
-                           const lane_i *pieces, mv_segment *segments) {
-    mv_tf_sample last = mv_tf_sample_in(params, &layer->tf, channels, tf_coords[0], pieces[0]);
-    MV_NO_UNROLL
-    for (int j = 0; j < MV_RUN; j++) {
-        lane_f t = mv_sample_t(run, j), end = mv_sample_t(run, j + 1);
-        if (MV_HAS(layer, MV_NEAREST)) {
-            segments[j] = mv_nearest_segment(params, layer, channels, box_ray, t, end);
-        } else if (MV_HAS(layer, MV_WIDE_SAMPLING)) {
-            lane_f filled = end - t;
-            if (lane_any(lane_is_nan(tf_coords[j]) ^ lane_is_nan(tf_coords[j + 1])))
-                filled = mv_non_nan_length(params, &layer->sampler, box_ray, t, end);
-            segments[j] = mv_wide_segment(params, layer, channels, tf_coords[j], tf_coords[j + 1],
-                                          t, end - t, filled);
-        } else {
-            mv_tf_sample next =
-                mv_tf_sample_in(params, &layer->tf, channels, tf_coords[j + 1], pieces[j + 1]);
-            segments[j] =
-                mv_preintegrated_segment(params, layer, channels, &last, &next, t, end - t);
-            last = next;
-        }
-    }
+/* A segment may borrow the gradient of the one before it if its optical depth, times the square of
+ * the transmittance before the run, is below this. The errors along a ray add up like noise, and
+ * the square bounds their sum. With exact pixels they stay within about one 8-bit step. */
+#ifndef MV_FAINT
+#ifdef MV_FAST_MATHS
+#define MV_FAINT 1e-2f
+#else
+#define MV_FAINT 4e-5f
+#endif
+#endif
+
+MV_INLINE bool mv_is_label_medium(const mv_layer *layer) {
+    return MV_HAS(layer, MV_LABELS) || !(MV_POSSIBLE_FLAGS & MV_TABLE);
 }
 
-/* Classifies a run of a layer with MV_PLAIN_TABLE, and adds it to `sums`. It gives the same values
- * as mv_fill_run, in unrolled code. */
-MV_INLINE void mv_add_plain_run(const mv_kernel_params *params, const mv_layer *layer,
-                                const mv_run *run, const lane_f *tf_coords, mv_optical *sums) {
-    lane_i pieces[MV_RUN + 1];
-    mv_find_pieces(params, &layer->tf, MV_RUN + 1, tf_coords, pieces);
-    mv_tf_sample last = mv_tf_sample_in(params, &layer->tf, 1, tf_coords[0], pieces[0]);
+/* The segments that may show in some ray. One whose tf coordinates stay within a transparent range
+ * does not. */
+MV_INLINE mv_run_bits mv_segments_that_may_show(const mv_layer *layer, const mv_run *run,
+                                                const lane_f tf_coords[MV_RUN + 1]) {
+    lane_f low[MV_RUN], high[MV_RUN];
+    lane_mask shows[MV_RUN];
     MV_UNROLL
     for (int j = 0; j < MV_RUN; j++) {
-        mv_tf_sample next = mv_tf_sample_in(params, &layer->tf, 1, tf_coords[j + 1], pieces[j + 1]);
-        lane_f mean[4];
-        mv_preintegrate(1, &last, &next, mean);
-        lane_f length = mv_sample_t(run, j + 1) - mv_sample_t(run, j);
-        mv_add_optical(&sums[j], mv_optical_of(layer, 1, mean, length));
-        last = next;
+        low[j] = lane_min(tf_coords[j], tf_coords[j + 1]);
+        high[j] = lane_max(tf_coords[j], tf_coords[j + 1]);
+        shows[j] = (run->from < run->to) & lane_not(high[j] <= layer->tf.transparent_below);
     }
-}
-
-/* How high the tf coordinate may rise within segment j. Trilinear interpolation has a kink at each
- * plane of voxel centres, and a peak there is where the slopes of the segments on both sides meet.
- */
-MV_INLINE lane_f mv_possible_peak(const lane_f *tf_coords, int j) {
-    lane_f rise = tf_coords[j + 1] - tf_coords[j];
-    lane_f from_before = j > 0 ? tf_coords[j] - tf_coords[j - 1] : tf_coords[1] - tf_coords[2];
-    lane_f from_after = j < MV_RUN - 1 ? tf_coords[j + 1] - tf_coords[j + 2] : from_before;
-    lane_f sum = lane_max(from_before + from_after, lane_of(1e-30f));
-    lane_f fraction = lane_saturate((rise + from_after) / sum);
-    return lane_max(lane_max(tf_coords[j], tf_coords[j + 1]),
-                    lane_min(tf_coords[j] + from_before * fraction,
-                             tf_coords[j + 1] + from_after * (1.0f - fraction)));
-}
-
-/* Samples the tf coordinates at the ends of a run's segments. Returns false if the run is certain
- * to be transparent. */
-MV_INLINE bool mv_sample_run(const mv_kernel_params *params, const mv_layer *layer,
-                             const mv_box_ray *box_ray, const mv_run *run,
-                             lane_f tf_coords[MV_RUN + 1]) {
-    if (MV_HAS(layer, MV_NEAREST)) {
+    MV_NO_UNROLL
+    for (int i = 0; i < layer->tf.clear_count; i++) {
         MV_UNROLL
-        for (int j = 0; j <= MV_RUN; j++)
-            tf_coords[j] = lane_of(0.0f); /* unused: mv_nearest_segment takes its own samples */
-        return true;
+        for (int j = 0; j < MV_RUN; j++)
+            shows[j] = shows[j] & lane_not((low[j] >= layer->tf.clear[i][0]) &
+                                           (high[j] <= layer->tf.clear[i][1]));
     }
+    mv_run_bits bits = 0;
+    MV_UNROLL
+    for (int j = 0; j < MV_RUN; j++)
+        bits |= (mv_run_bits)lane_any(shows[j]) << j;
+    return bits;
+}
+
+/* Samples the tf coordinates at the ends of a run's segments, and returns the segments that may
+ * show. */
+MV_INLINE mv_run_bits mv_sample_run(const mv_kernel_params *params, const mv_layer *layer,
+                                    const mv_box_ray *box_ray, const mv_run *run,
+                                    lane_f tf_coords[MV_RUN + 1]) {
     if (MV_HAS(layer, MV_RGB | MV_CUBIC) || !mv_is_whole_run(run) ||
         !mv_sample_uniform_run(params, &layer->sampler, box_ray, run->uniform, 0.0f, MV_RUN + 1,
                                tf_coords)) {
@@ -84,75 +61,141 @@ MV_INLINE bool mv_sample_run(const mv_kernel_params *params, const mv_layer *lay
         if (MV_HAS(layer, MV_RGB))
             mv_max_of_channels(params, &layer->sampler, false, MV_RUN + 1, points, tf_coords);
     }
-    lane_f highest = tf_coords[0];
-    MV_UNROLL
-    for (int j = 1; j <= MV_RUN; j++)
-        highest = lane_max(highest, tf_coords[j]);
-    if (MV_HAS(layer, MV_SUBDIVIDED)) {
-        MV_UNROLL
-        for (int j = 0; j < MV_RUN; j++)
-            highest = lane_max(highest, mv_possible_peak(tf_coords, j));
-    }
-    return MV_HAS(layer, MV_WIDE_SAMPLING) ||
-           lane_any((highest >= layer->tf.transparent_below) & (run->from < run->to));
+    return mv_segments_that_may_show(layer, run, tf_coords);
 }
 
-/* Fills `segments` for a layer with MV_GENERAL_TABLE. */
-MV_INLINE void mv_classify_run(const mv_kernel_params *params, const mv_layer *layer,
-                               const mv_box_ray *box_ray, const mv_run *run,
-                               const lane_f *tf_coords, mv_segment *segments) {
-    lane_i pieces[MV_RUN + 1];
-    mv_find_pieces(params, &layer->tf, MV_RUN + 1, tf_coords, pieces);
-    /* A loop that is not unrolled needs its arrays in memory. Giving it copies lets a GPU keep the
-     * originals in registers. */
-    lane_f stored_tf_coords[MV_RUN + 1];
-    lane_i stored_pieces[MV_RUN + 1];
-    MV_UNROLL
-    for (int j = 0; j <= MV_RUN; j++) {
-        stored_tf_coords[j] = tf_coords[j];
-        stored_pieces[j] = pieces[j];
+/* Looks up sample `i` of a run in the table. If `ends_segment`, `*last` is the sample before it,
+ * and `*segment` gets the segment between the two. */
+MV_INLINE void mv_classify_up_to(const mv_kernel_params *params, const mv_layer *layer,
+                                 int channels, const mv_run *run, int i, lane_f tf_coord,
+                                 bool ends_segment, mv_tf_sample *last, mv_segment *segment) {
+    mv_tf_sample next = mv_tf_sample_at(params, &layer->tf, channels, tf_coord);
+    if (ends_segment) {
+        lane_f t = mv_sample_t(run, i - 1);
+        *segment = mv_preintegrated_segment(params, layer, channels, last, &next, t,
+                                            mv_sample_t(run, i) - t);
     }
-    if (MV_HAS(layer, MV_COLORED))
-        mv_fill_run(params, layer, 4, box_ray, run, stored_tf_coords, stored_pieces, segments);
-    else
-        mv_fill_run(params, layer, 1, box_ray, run, stored_tf_coords, stored_pieces, segments);
+    *last = next;
 }
 
-/* Masks and shades a run's segments. Each is shaded on its own, since sharing the shading between
- * two segments draws rings on thin shells such as skin. With MV_SUBDIVIDED, the segments whose bits
- * are set in `skipped` stay as they are. */
-MV_INLINE void mv_shade_run(const mv_kernel_params *params, const mv_layer *layer,
-                            const mv_camera_ray *ray, const mv_box_ray *box_ray, const mv_run *run,
-                            lane_f opaque_depth, lane_i skipped, mv_segment *segments) {
-    bool may_be_at_face = mv_starts_near_face(layer, box_ray, run);
-    mv_light_grid_ray light_ray;
+/* Whether a run has a sample that is NaN, in any ray. */
+MV_INLINE bool mv_meets_nan(const mv_layer *layer, const lane_f tf_coords[MV_RUN + 1]) {
+    if (!MV_HAS(layer, MV_WIDE_SAMPLING))
+        return false;
+    lane_f sum = tf_coords[0];
+    MV_UNROLL
+    for (int i = 1; i <= MV_RUN; i++)
+        sum = sum + tf_coords[i];
+    return lane_any(lane_is_nan(sum));
+}
+
+/* Segment j of a run, whose ends have the tf coordinates `from` and `to`, which may be NaN. */
+MV_NOINLINE mv_segment mv_segment_beside_nan(const mv_kernel_params *params, const mv_layer *layer,
+                                             const mv_box_ray *box_ray, const mv_run *run, int j,
+                                             lane_f from, lane_f to) {
+    lane_f t = mv_sample_t(run, j), end = mv_sample_t(run, j + 1), filled = end - t;
+    if (lane_any(lane_is_nan(from) ^ lane_is_nan(to)))
+        filled = mv_non_nan_length(params, &layer->sampler, box_ray, t, end);
+    return MV_HAS(layer, MV_COLORED)
+               ? mv_wide_segment(params, layer, 4, from, to, t, end - t, filled)
+               : mv_wide_segment(params, layer, 1, from, to, t, end - t, filled);
+}
+
+MV_INLINE void mv_classify_samples(const mv_kernel_params *params, const mv_layer *layer,
+                                   int channels, const mv_run *run, const lane_f *tf_coords,
+                                   mv_run_bits shown, mv_segment *segments) {
+    mv_tf_sample last = {0};
+    MV_FOR_EACH_BIT(i, shown | shown << 1) {
+        lane_f tf_coord;
+        MV_WITH_INDEX(index, i, tf_coord = tf_coords[index]);
+        mv_classify_up_to(params, layer, channels, run, i, tf_coord, (shown << 1 >> i) & 1, &last,
+                          &segments[i - (i > 0)]);
+    }
+}
+
+/* Fills those of a sampled run's `segments` that are `shown`. */
+MV_NOINLINE void mv_classify_run(const mv_kernel_params *params, const mv_layer *layer,
+                                 const mv_box_ray *box_ray, const mv_run *run,
+                                 const lane_f *tf_coords, mv_run_bits shown, mv_segment *segments) {
+    if (mv_meets_nan(layer, tf_coords)) {
+        MV_FOR_EACH_BIT(j, shown) {
+            lane_f from, to;
+            MV_WITH_INDEX(index, j, from = tf_coords[index]);
+            MV_WITH_INDEX(index, j + 1, to = tf_coords[index]);
+            segments[j] = mv_segment_beside_nan(params, layer, box_ray, run, j, from, to);
+        }
+    } else if (MV_HAS(layer, MV_COLORED)) {
+        mv_classify_samples(params, layer, 4, run, tf_coords, shown, segments);
+    } else {
+        mv_classify_samples(params, layer, 1, run, tf_coords, shown, segments);
+    }
+}
+
+/* What shading keeps from one segment of a run to the next. */
+typedef struct {
+    mv_light_grid_ray light_ray; /* with MV_LIT */
+    bool may_be_at_face;         /* from mv_starts_near_face */
+    lane_f opaque_depth;         /* nothing shows behind this much more optical depth */
+    lane_f importance;           /* the square of the transmittance before the run */
+    lane_f gradient[3];
+    lane_i next; /* the segment after the last one that was shaded */
+} mv_run_shading;
+
+MV_INLINE mv_run_shading mv_begin_shading(const mv_kernel_params *params, const mv_layer *layer,
+                                          const mv_camera_ray *ray, const mv_box_ray *box_ray,
+                                          const mv_run *run, lane_f transmittance,
+                                          lane_f opaque_depth) {
+    mv_run_shading shading;
     if (MV_HAS(layer, MV_LIT))
-        light_ray = mv_light_grid_ray_of(params, ray);
-    MV_NO_UNROLL
-    for (int j = 0; j < MV_RUN; j++) {
-        mv_optical *optical = &segments[j].optical, before = *optical;
-        lane_mask is_skipped = (skipped & 1 << j) != 0;
-        if (MV_HAS(layer, MV_SUBDIVIDED))
-            optical->depth = lane_keep(lane_not(is_skipped), optical->depth);
-        if (MV_HAS(layer, MV_MASKED) && lane_any(optical->depth > 0.0f))
-            *optical = mv_scale_optical(*optical, mv_unmasked_fraction(params, layer, box_ray,
-                                                                       mv_sample_t(run, j),
-                                                                       mv_sample_t(run, j + 1)));
-        if (lane_any(lane_min(optical->depth, opaque_depth) > 0.0f))
-            mv_shade_segment(params, layer, false, may_be_at_face, &light_ray, box_ray,
-                             &segments[j]);
-        if (MV_HAS(layer, MV_SUBDIVIDED))
-            *optical = mv_select_optical(is_skipped, before, *optical);
-        /* Segments behind `opaque_depth` are invisible and need no shading, unless shading can
-         * change the optical depth. */
-        if (!MV_HAS(layer, MV_GRADIENT_OPACITY) &&
-            !(MV_HAS(layer, MV_RGB) && layer->sampler.alpha_aux))
-            opaque_depth = opaque_depth - optical->depth;
-    }
+        shading.light_ray = mv_light_grid_ray_of(params, ray);
+    shading.may_be_at_face = mv_starts_near_face(layer, box_ray, run);
+    shading.opaque_depth = opaque_depth;
+    shading.importance = transmittance * transmittance;
+    shading.gradient[0] = shading.gradient[1] = shading.gradient[2] = lane_of(0.0f);
+    shading.next = lane_of_int(-1);
+    return shading;
 }
 
-MV_INLINE bool mv_is_label_medium(const mv_layer *layer) {
-    return MV_HAS(layer, MV_LABELS) || !(MV_POSSIBLE_FLAGS & (MV_PLAIN_TABLE | MV_GENERAL_TABLE));
+/* The rays in which segment j is faint enough to borrow a gradient. So that a packet's rays tend to
+ * agree, odd segments borrow most readily, and the first of each half run never does. */
+MV_INLINE lane_mask mv_borrows_gradient(const mv_layer *layer, const mv_run_shading *shading, int j,
+                                        lane_f depth) {
+    float limit = j % MV_HALF_RUN == 0 || MV_HAS(layer, MV_LABELS | MV_GRADIENT_OPACITY) ? 0.0f
+                  : j % 2                                                                ? MV_FAINT
+                          : MV_FAINT / 8;
+    return (shading->next == j) & (shading->importance * depth < limit);
+}
+
+/* Masks and shades segment j of a run. The rays that are not `active` have been shaded already.
+ * With `has_gradient`, the caller has put the segment's gradient into `shading`. */
+MV_INLINE void mv_shade_in_run(const mv_kernel_params *params, const mv_layer *layer,
+                               const mv_box_ray *box_ray, const mv_run *run, int j,
+                               lane_mask active, bool has_gradient, mv_run_shading *shading,
+                               mv_segment *segment) {
+    mv_optical *optical = &segment->optical, before = *optical;
+    if (MV_HAS(layer, MV_SUBDIVIDED))
+        optical->depth = lane_keep(active, optical->depth);
+    if (MV_HAS(layer, MV_MASKED) && lane_any(optical->depth > 0.0f))
+        *optical = mv_scale_optical(*optical, mv_unmasked_fraction(params, layer, box_ray,
+                                                                   mv_sample_t(run, j),
+                                                                   mv_sample_t(run, j + 1)));
+    lane_mask shows = lane_min(optical->depth, shading->opaque_depth) > 0.0f;
+    if (lane_any(shows)) {
+        if (!has_gradient)
+            mv_update_gradient(
+                params, layer, false, mv_point_at(box_ray, segment->t), segment->tf_coord,
+                shows & lane_not(mv_borrows_gradient(layer, shading, j, optical->depth)),
+                shading->gradient);
+        shading->next = lane_count(shows) * (j + 1);
+        mv_shade_segment(params, layer, false, shading->may_be_at_face, &shading->light_ray,
+                         box_ray, shading->gradient, segment);
+    }
+    if (MV_HAS(layer, MV_SUBDIVIDED))
+        *optical = mv_select_optical(active, *optical, before);
+    /* Segments behind `opaque_depth` are invisible and need no shading, unless shading can change
+     * the optical depth. */
+    if (!MV_HAS(layer, MV_GRADIENT_OPACITY) && !(MV_HAS(layer, MV_RGB) && layer->sampler.alpha_aux))
+        shading->opaque_depth = shading->opaque_depth - optical->depth;
 }
 
 #endif

@@ -27,9 +27,10 @@ MV_INLINE mv_segment mv_preintegrated_segment(const mv_kernel_params *params, co
     /* The medium is modelled as a slab of constant extinction. As fractions of the segment, `front`
      * is where the slab starts, `filled` is its thickness, and `visible` is twice the mean depth
      * within it that light comes from. */
-    lane_f max_extinction = lane_max(lane_max(from->value[0], to->value[0]), mean[0]);
+    lane_f at_from = mv_tf_value(from, 0), at_to = mv_tf_value(to, 0);
+    lane_f max_extinction = lane_max(lane_max(at_from, at_to), mean[0]);
     lane_f filled = mean[0] / lane_max(max_extinction, lane_of(tiny));
-    lane_f front = lane_keep(to->value[0] > from->value[0], 1.0f - filled);
+    lane_f front = lane_keep(at_to > at_from, 1.0f - filled);
     lane_f visible = filled / lane_max(1.0f + depth * (1.0f / 6), 0.5f * depth);
     lane_f middle = front + 0.5f * visible;
     segment.t = t + middle * length;
@@ -93,10 +94,14 @@ MV_INLINE mv_optical mv_voxel_optical(const mv_kernel_params *params, const mv_l
     lane_mask is_number = lane_not(lane_is_nan(*tf_coord));
     mv_tf_sample sample =
         mv_tf_sample_at(params, &layer->tf, channels, lane_keep(is_number, *tf_coord));
-    mv_optical optical = mv_optical_of(layer, channels, sample.value, lane_keep(is_number, length));
+    lane_f values[4];
+    MV_UNROLL
+    for (int c = 0; c < 4; c++)
+        values[c] = mv_tf_value(&sample, c < channels ? c : 0);
+    mv_optical optical = mv_optical_of(layer, channels, values, lane_keep(is_number, length));
     optical.depth = lane_max(optical.depth, lane_of(0.0f));
     if (MV_HAS(layer, MV_RGB))
-        mv_apply_rgb(params, layer, point, sample.value[0], &optical);
+        mv_apply_rgb(params, layer, point, values[0], &optical);
     return optical;
 }
 

@@ -19,15 +19,17 @@ MV_INLINE lane_f mv_gradient_opacity(const mv_kernel_params *params, const mv_la
     lane_f length =
         lane_min(lane_sqrt(mv_dot_lanes(world, world)), lane_of((float)MV_TF_COORD_LIMIT));
     lane_f tf_coord = length - aux->box_to_aux[0][3];
-    return lane_clamp(mv_tf_sample_at(params, &aux->tf, 1, tf_coord).value[0], lane_of(0.0f),
-                      lane_of(1.0f));
+    mv_tf_sample sample = mv_tf_sample_at(params, &aux->tf, 1, tf_coord);
+    return lane_clamp(mv_tf_value(&sample, 0), lane_of(0.0f), lane_of(1.0f));
 }
 
 /* The extinction in a medium's table at a tf coordinate. */
 MV_INLINE lane_f mv_extinction_at(const mv_kernel_params *params, const mv_layer *layer,
                                   lane_f tf_coord) {
-    return MV_HAS(layer, MV_COLORED) ? mv_tf_sample_at(params, &layer->tf, 4, tf_coord).value[0]
-                                     : mv_tf_sample_at(params, &layer->tf, 1, tf_coord).value[0];
+    mv_tf_sample sample = MV_HAS(layer, MV_COLORED)
+                              ? mv_tf_sample_at(params, &layer->tf, 4, tf_coord)
+                              : mv_tf_sample_at(params, &layer->tf, 1, tf_coord);
+    return mv_tf_value(&sample, 0);
 }
 
 /* The factor that gradient opacity puts on a medium's extinction. */
@@ -155,12 +157,29 @@ MV_NOINLINE void mv_nan_boundary_normal(const mv_kernel_params *params, const mv
         gradient[a] = lane_select(is_boundary, slope[a], gradient[a]);
 }
 
-/* Applies all that follows classification to a segment, at segment->t. `is_surface` marks a point
- * of an isosurface, and `may_be_at_face` comes from mv_starts_near_face. `ray` is read only with
- * MV_LIT. */
+/* Updates `gradient` at a point, in the lanes that are `active`. Others keep theirs. */
+MV_INLINE void mv_update_gradient(const mv_kernel_params *params, const mv_layer *layer,
+                                  bool is_surface, mv_point point, lane_f tf_coord,
+                                  lane_mask active, lane_f gradient[3]) {
+    if (!MV_HAS(layer, MV_SHADED | MV_GRADIENT_OPACITY) || !lane_any(active))
+        return;
+    lane_f found[3];
+    if (!is_surface && MV_HAS(layer, MV_LABELS) && MV_HAS(layer, MV_SHADED))
+        mv_label_gradient(params, layer, point, tf_coord, found);
+    else
+        mv_gradient(params, &layer->sampler, point, tf_coord, active, found);
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        gradient[a] = lane_select(active, found[a], gradient[a]);
+}
+
+/* Applies all that follows classification to a segment, at segment->t, where the layer has the
+ * gradient `own_gradient`. `is_surface` marks a point of an isosurface, and `may_be_at_face` comes
+ * from mv_starts_near_face. `ray` is read only with MV_LIT. */
 MV_INLINE void mv_shade_segment(const mv_kernel_params *params, const mv_layer *layer,
                                 bool is_surface, bool may_be_at_face, const mv_light_grid_ray *ray,
-                                const mv_box_ray *box_ray, mv_segment *segment) {
+                                const mv_box_ray *box_ray, const lane_f own_gradient[3],
+                                mv_segment *segment) {
     mv_point point = mv_point_at(box_ray, segment->t);
     mv_optical *optical = &segment->optical;
     if (!is_surface && MV_HAS(layer, MV_RGB) && !MV_HAS(layer, MV_NEAREST))
@@ -176,12 +195,7 @@ MV_INLINE void mv_shade_segment(const mv_kernel_params *params, const mv_layer *
                               : point,
                           segment->tf_coord, optical->depth, optical->color);
 
-    lane_f zero = lane_of(0.0f), gradient[3] = {zero, zero, zero};
-    if (!is_surface && MV_HAS(layer, MV_LABELS) && MV_HAS(layer, MV_SHADED))
-        mv_label_gradient(params, layer, point, segment->tf_coord, gradient);
-    else if (MV_HAS(layer, MV_SHADED | MV_GRADIENT_OPACITY))
-        mv_gradient(params, &layer->sampler, point, segment->tf_coord, optical->depth > 0.0f,
-                    gradient);
+    lane_f zero = lane_of(0.0f), gradient[3] = {own_gradient[0], own_gradient[1], own_gradient[2]};
     if (MV_HAS(layer, MV_GRADIENT_OPACITY))
         *optical = mv_scale_optical(
             *optical,

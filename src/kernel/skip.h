@@ -6,9 +6,11 @@
 #include "kernel/box_ray.h"
 
 /* The skip distance at a point, in macrocells, which is 0 where the layer may show. It also gives
- * the index of the point's macrocell along each axis. */
+ * the index of the point's macrocell along each axis. Unless `found_level` is NULL, a macrocell
+ * whose peak level is no higher counts as empty. */
 MV_INLINE lane_f mv_skip_distance_at(const mv_kernel_params *params, const mv_layer *layer,
-                                     mv_point point, lane_i macrocell[3]) {
+                                     mv_point point, const lane_f *found_level,
+                                     lane_i macrocell[3]) {
     lane_i index = lane_of_int(0);
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
@@ -17,7 +19,12 @@ MV_INLINE lane_f mv_skip_distance_at(const mv_kernel_params *params, const mv_la
         macrocell[a] = lane_truncate(clamped * layer->inverse_macrocell_size);
         index = index + macrocell[a] * layer->view.axis[a].macrocell_stride;
     }
-    return mv_fetch_skip_distance(params->pools.skip_distances + layer->first_skip_distance, index);
+    const unsigned char *distances = params->pools.skip_distances + layer->first_skip_distance;
+    lane_f distance = mv_fetch_skip_distance(distances, index);
+    if (!found_level || layer->peak_level_gain == 0.0f)
+        return distance;
+    lane_f level = mv_fetch_skip_distance(distances + layer->peak_level_offset, index);
+    return lane_max(distance, lane_keep(level <= *found_level, lane_of(1.0f)));
 }
 
 /* Advances `*t` through empty macrocells. Returns true as soon as any lane is in a macrocell that
@@ -27,13 +34,14 @@ MV_INLINE lane_f mv_skip_distance_at(const mv_kernel_params *params, const mv_la
  * An empty macrocell is also empty for half a voxel around it. Each skip uses half of that margin
  * to be sure of leaving the macrocell, and the other half absorbs rounding. */
 MV_INLINE bool mv_skip_empty(const mv_kernel_params *params, const mv_layer *layer,
-                             const mv_box_ray *box_ray, lane_f *t, lane_f until, lane_f horizon) {
+                             const mv_box_ray *box_ray, const lane_f *found_level, lane_f *t,
+                             lane_f until, lane_f horizon) {
     if (!MV_HAS(layer, MV_SKIPS))
         return lane_any(*t < until);
     do {
         lane_i macrocell[3];
         lane_f skip_distance =
-            mv_skip_distance_at(params, layer, mv_point_at(box_ray, *t), macrocell);
+            mv_skip_distance_at(params, layer, mv_point_at(box_ray, *t), found_level, macrocell);
         lane_mask is_empty = skip_distance > 0.0f;
         if (lane_any(lane_not(is_empty) & (*t < horizon))) {
             if (lane_any(lane_not(is_empty) & (*t < until)))

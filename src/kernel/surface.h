@@ -53,7 +53,9 @@ MV_INLINE mv_rgba mv_isosurface_rgba(const mv_kernel_params *params, const mv_la
     mv_light_grid_ray light_ray;
     if (MV_HAS(layer, MV_LIT))
         light_ray = mv_light_grid_ray_of(params, ray);
-    mv_shade_segment(params, layer, true, false, &light_ray, box, &surface);
+    lane_f zero = lane_of(0.0f), gradient[3] = {zero, zero, zero};
+    mv_update_gradient(params, layer, true, mv_point_at(box, t), zero, active, gradient);
+    mv_shade_segment(params, layer, true, false, &light_ray, box, gradient, &surface);
     const lane_f *color = surface.optical.color;
     mv_rgba rgba = {surface.optical.depth, {color[0], color[1], color[2]}};
     return rgba;

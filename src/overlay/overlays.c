@@ -137,8 +137,8 @@ mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_view_params *view,
 }
 
 bool mv_overlays_paint(const mv_overlays *overlays, uint8_t *rows, int top, int count,
-                       mv_error *error) {
-    return mv_canvas_paint(&overlays->canvas, &overlays->format, rows, top, count, error);
+                       const mv_context *context, mv_error *error) {
+    return mv_canvas_paint(&overlays->canvas, &overlays->format, rows, top, count, context, error);
 }
 
 bool mv_overlays_room(const mv_plan *plan, const mv_view_params *view, const mv_panel *panels,

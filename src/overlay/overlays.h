@@ -14,7 +14,7 @@ mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_view_params *view,
 
 /* Paints the overlays into `count` full-width rows from row `top`, laid out as in a PNG. */
 bool mv_overlays_paint(const mv_overlays *overlays, uint8_t *rows, int top, int count,
-                       mv_error *error);
+                       const mv_context *context, mv_error *error);
 
 /* Finds the rectangle that captions, colour bars and legends would leave free, for a fit to the
  * content. */

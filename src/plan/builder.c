@@ -41,6 +41,18 @@ static void describe_macrocells(mv_layer *layer, const mv_grid *grid) {
             (mv_layer_axis){.size = (float)grid->size[a], .macrocell_stride = stride};
 }
 
+/* Tells the kernel of the lowest few ranges that are transparent. It finds nothing in the others
+ * either, only more slowly. */
+static void describe_clear_ranges(mv_tf *tf, const mv_tf_table *table) {
+    bool starts_clear = table->clear_count && table->clear->low == -INFINITY;
+    tf->transparent_below = starts_clear ? (float)table->clear->high : -INFINITY;
+    for (size_t i = starts_clear; i < table->clear_count && tf->clear_count < MV_CLEAR_RANGES;
+         i++) {
+        tf->clear[tf->clear_count][0] = (float)table->clear[i].low;
+        tf->clear[tf->clear_count++][1] = (float)table->clear[i].high;
+    }
+}
+
 static void describe_appearance(const mv_plan_builder *builder, size_t index) {
     mv_plan_layer *planned = &builder->plan->layers[index];
     mv_layer *layer = &planned->layer;
@@ -63,8 +75,7 @@ static void describe_appearance(const mv_plan_builder *builder, size_t index) {
         layer->flags & MV_LABELS ? 2 : (float)(1 / fmax(FULL_SHADING_GRADIENT * tf_coords, 1e-12));
     if (layer->flags & (MV_SURFACE | MV_PROJECTED))
         return;
-    bool starts_clear = table->clear_count && table->clear->low == -INFINITY;
-    layer->tf.transparent_below = starts_clear ? (float)table->clear->high : -INFINITY;
+    describe_clear_ranges(&layer->tf, table);
     planned->max_extinction = table->max_extinction / appearance->distance;
     planned->max_edge_extinction =
         layer->flags & (MV_CLIPPED | MV_RGB | MV_CUBIC)
@@ -85,6 +96,7 @@ static uint64_t hash_slot(uint64_t hash, const mv_plan_builder *builder, size_t 
         hash = MV_HASH(hash, builder->grids[slot]->serial);
     if (slot >= builder->plan->layer_count)
         hash = MV_HASH(hash, *mv_aux_layer_in(builder, slot));
+    hash = mv_hash_bytes(hash, table->starts, table->starts ? table->count * sizeof(float) : 0);
     return mv_hash_bytes(hash, table->pieces,
                          table->count * (size_t)table->channels * sizeof *table->pieces);
 }

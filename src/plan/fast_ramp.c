@@ -108,11 +108,10 @@ void mv_choose_medium_path(mv_plan_layer *planned, const mv_grid *grid, const mv
     double depth = planned->max_extinction * step * voxel;
     if ((*flags & MV_FINE) && !(*flags & MV_NEAREST) && depth > MAX_UNDIVIDED_DEPTH)
         *flags |= MV_SUBDIVIDED;
-    if (*flags & (MV_SUBDIVIDED | MV_CUBIC | MV_NEAREST | MV_WIDE_SAMPLING | MV_COLORED |
-                  MV_SHADED | MV_POST_CLASSIFY | MV_LABELS))
-        *flags |= MV_UNMERGED | (*flags & MV_LABELS ? 0 : MV_GENERAL_TABLE);
-    else if (!make_ramp(planned, grid, table, step, depth, tolerance))
-        *flags |= MV_UNMERGED | MV_PLAIN_TABLE;
+    if ((*flags & (MV_SUBDIVIDED | MV_CUBIC | MV_NEAREST | MV_WIDE_SAMPLING | MV_COLORED |
+                   MV_SHADED | MV_POST_CLASSIFY | MV_LABELS)) ||
+        !make_ramp(planned, grid, table, step, depth, tolerance))
+        *flags |= MV_UNMERGED | (*flags & MV_LABELS ? 0 : MV_TABLE);
     else
         *flags |= MV_RAMP | (depth * MV_HALF_RUN <= MAX_MERGED_DEPTH ? MV_MERGED : MV_UNMERGED);
 }

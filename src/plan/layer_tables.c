@@ -1,5 +1,6 @@
 #include "plan/layer_tables.h"
 #include "plan/curves.h"
+#include "plan/skip_distances.h"
 
 /* A relative error of this size in the extinction moves a pixel by about a quarter of an 8-bit
  * step. */
@@ -13,12 +14,17 @@ double mv_tolerance_for(const mv_plan_builder *builder, mv_tf_table_kind kind) {
            (kind == MV_TABLE_OF_EXTINCTION ? 1 : RGBA_TOLERANCE);
 }
 
-/* Whether floats can interpolate the stored values as they are. */
-static bool can_sample_as_float(const mv_grid *grid, const mv_tf_table *table) {
+/* A texture unit may read doubles as floats if the table starts within this many tf coordinates of
+ * the value 0. Its range then keeps 15 bits. */
+#define MAX_FILTERED_OFFSET 256
+
+/* Whether a grid has cells to interpolate in, and values that a float's range holds at every step.
+ */
+static bool is_moderate(const mv_grid *grid, const mv_tf_table *table) {
     double largest = fmax(fabs(grid->finite.low), fabs(grid->finite.high));
-    return mv_grid_fits_float(grid) && !grid->has_nan && !grid->has_infinity && grid->size[0] > 1 &&
-           grid->size[1] > 1 && grid->size[2] > 1 && fmax(largest, fabs(table->offset)) < 1e30 &&
-           table->scale < 1e25 && table->scale > 1e-30 &&
+    return !grid->has_infinity && grid->size[0] > 1 && grid->size[1] > 1 && grid->size[2] > 1 &&
+           fmax(largest, fabs(table->offset)) < 1e30 && table->scale < 1e25 &&
+           table->scale > 1e-30 &&
            (largest + fabs(table->offset)) * table->scale < MV_TF_COORD_LIMIT;
 }
 
@@ -26,13 +32,17 @@ void mv_describe_sampler(mv_sampler *sampler, const mv_grid *grid, const mv_tf_t
     sampler->type = (int)grid->type;
     sampler->wide_offset = table->offset;
     sampler->wide_scale = table->scale;
-    if (can_sample_as_float(grid, table)) {
+    if (is_moderate(grid, table) && mv_grid_fits_float(grid) && !grid->has_nan) {
         if (grid->type == MV_UINT32)
             sampler->type = MV_INT32; /* the same bits */
         sampler->tf_coord_offset = (float)table->offset;
         sampler->tf_coord_scale = (float)table->scale;
+    } else if (is_moderate(grid, table) && (grid->type == MV_FLOAT32 || grid->type == MV_FLOAT64)) {
+        bool is_far =
+            grid->type == MV_FLOAT64 && fabs(table->offset) * table->scale > MAX_FILTERED_OFFSET;
+        sampler->flags |= MV_WIDE_SAMPLING | MV_MODERATE | (is_far ? MV_NEEDS_RAW_VOXELS : 0);
     } else {
-        sampler->flags |= MV_WIDE_SAMPLING;
+        sampler->flags |= MV_WIDE_SAMPLING | MV_NEEDS_RAW_VOXELS;
     }
     sampler->nan_tf_coord = grid->has_nan ? -MV_T_INFINITY : 0;
     for (int a = 0; a < 3; a++) {
@@ -84,12 +94,13 @@ static bool fill_rgb(mv_slot_source source, mv_error *error) {
     mv_tf *tf = mv_tf_in(source.builder, source.slot);
     mv_sampler *sampler = mv_sampler_in(source.builder, source.slot);
     mv_describe_sampler(sampler, &all, table);
+    sampler->flags |= all.has_nan ? MV_NEEDS_RAW_VOXELS : 0;
     for (int c = 1; c < 3; c++) {
         size_t slot = mv_slot_of(source.builder, sampler->first_channel_aux + c - 1);
         *mv_sampler_in(source.builder, slot) = *sampler;
-        mv_sampler_in(source.builder, slot)->flags &= MV_NEAREST | MV_CUBIC | MV_WIDE_SAMPLING |
-                                                      MV_SHADED | MV_GRADIENT_OPACITY |
-                                                      MV_COLOR_DEPTH;
+        mv_sampler_in(source.builder, slot)->flags &=
+            MV_NEAREST | MV_CUBIC | MV_WIDE_SAMPLING | MV_MODERATE | MV_NEEDS_RAW_VOXELS |
+            MV_SHADED | MV_GRADIENT_OPACITY | MV_COLOR_DEPTH;
         source.builder->grids[slot] = &grids[c];
     }
     if (source.asset->alpha) {
@@ -207,6 +218,8 @@ static bool fill_projection(mv_slot_source source, mv_error *error) {
     layer->sign = (float)sign;
     layer->tf.low = (float)changes.low;
     layer->tf.high = (float)changes.high;
+    layer->peak_level_gain = sign ? (float)mv_peak_level_gain(table) : 0;
+    layer->peak_level_offset = (int)mv_macrocell_count(&source.asset->grid->macrocells);
     layer->tf.base = tf_coord_of(table, source.asset->grid, source.appearance->range.low);
     return true;
 }

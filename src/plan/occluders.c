@@ -110,6 +110,7 @@ static bool compute_depths(const void *user, void *depths, mv_error *error) {
 bool mv_occluders_measure(mv_occluders *grid, const mv_plan *plan, mv_bounds bounds, int resolution,
                           mv_error *error) {
     size_grid(grid, bounds, resolution);
+    grid->context = &plan->context;
     uint64_t hash = MV_HASH(MV_HASH(mv_plan_opacity_hash(plan, MV_LIT), bounds), resolution);
     mv_computation wanted = {compute_depths, &(occluder_job){grid, .plan = plan},
                              grid->size[0] * grid->size[1] * grid->size[2] * sizeof(float), hash};

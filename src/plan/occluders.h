@@ -12,7 +12,8 @@ typedef struct {
     /* The optical depth across each cell, x fastest; 0 in the outermost cells. The array lasts as
      * long as the plan. */
     const float *depths;
-    size_t serial; /* identifies `depths` in the keys of cached results */
+    size_t serial;             /* identifies `depths` in the keys of cached results */
+    const mv_context *context; /* whose threads sweep the grid */
 } mv_occluders;
 
 /* Fills the grid, from the cache if possible. It has up to `resolution` cubed cells within

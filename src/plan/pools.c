@@ -58,8 +58,10 @@ static int compare_pieces(const void *user, size_t left, size_t right) {
     const int orders[] = {MV_COMPARE(a->kind, b->kind), MV_COMPARE(a->channels, b->channels),
                           MV_COMPARE(a->count, b->count)};
     int order = mv_first_nonzero(orders, MV_COUNT(orders));
-    return order || !a->count ? order
-                              : memcmp(a->pieces, b->pieces, rows_of(a) * sizeof *a->pieces);
+    if (order || !a->count)
+        return order;
+    order = memcmp(a->pieces, b->pieces, rows_of(a) * sizeof *a->pieces);
+    return order || !a->starts ? order : memcmp(a->starts, b->starts, a->count * sizeof *a->starts);
 }
 
 static bool fill_tables(const pool_job *job, const size_t *same, mv_error *error) {
@@ -108,6 +110,11 @@ static bool culls_by_mask(const pool_job *job, size_t layer) {
            !mv_layer_in(job->builder, layer)->is_mask_inverted;
 }
 
+static int peak_sign_of(const pool_job *job, size_t index) {
+    const mv_layer *layer = mv_layer_in(job->builder, index);
+    return layer->peak_level_gain == 0 ? 0 : (int)layer->sign;
+}
+
 static int compare_skip_inputs(const void *user, size_t left, size_t right) {
     const pool_job *job = user;
     const mv_tf_table *a = &job->builder->tables[left], *b = &job->builder->tables[right];
@@ -116,6 +123,8 @@ static int compare_skip_inputs(const void *user, size_t left, size_t right) {
         MV_COMPARE(culls_by_mask(job, left) * (left + 1), culls_by_mask(job, right) * (right + 1)),
         MV_COMPARE(mv_layer_in(job->builder, left)->flags & (MV_SLICE | MV_CUBIC),
                    mv_layer_in(job->builder, right)->flags & (MV_SLICE | MV_CUBIC)),
+        MV_COMPARE((peak_sign_of(job, left) != 0) * (left + 1),
+                   (peak_sign_of(job, right) != 0) * (right + 1)),
         MV_COMPARE(a->offset, b->offset),
         MV_COMPARE(a->scale, b->scale),
         MV_COMPARE(a->clear_count, b->clear_count)};
@@ -134,7 +143,8 @@ static bool fill_skip_distances_of(void *user, size_t index, int worker, mv_erro
     if (planned->slice && (planned->layer.flags & MV_RGB))
         table.clear_count = 0; /* an rgb slice shows black voxels too */
     mv_visibility inputs = {job->builder->grids[index], planned->layer.flags & MV_RGB ? 3 : 1,
-                            .table = &table, .is_cubic = planned->layer.flags & MV_CUBIC};
+                            .table = &table, .is_cubic = planned->layer.flags & MV_CUBIC,
+                            .peak_sign = peak_sign_of(job, index)};
     if (culls_by_mask(job, index)) {
         const mv_asset *mask =
             &plan->assets->volumes[mv_clipping_of(plan, planned)->mask.volume.index];
@@ -147,7 +157,7 @@ static bool fill_skip_distances_of(void *user, size_t index, int worker, mv_erro
     if (!map)
         return false;
     memcpy(plan->pools.skip_distances + planned->layer.first_skip_distance, map->distances,
-           mv_macrocell_count(&inputs.grids->macrocells));
+           mv_skip_map_bytes(inputs.grids, inputs.peak_sign));
     planned->visible_bounds = map->visible_bounds;
     planned->is_all_transparent = map->is_all_transparent;
     return true;
@@ -163,11 +173,12 @@ static bool has_visible_floor(const mv_layer *layer, const mv_tf_table *table) {
                                             : table->count - 1;
     const mv_piece *floor_color = mv_tf_table_piece(table, index);
     for (int c = 0; c < table->channels; c++)
-        if (floor_color[c].half_slope != 0)
+        if (!mv_piece_is_constant(&floor_color[c]))
             return true;
     return layer->flags & MV_BLEND_OVER
-               ? floor_color[0].value > 0
-               : floor_color[1].value > 0 || floor_color[2].value > 0 || floor_color[3].value > 0;
+               ? mv_piece_value(&floor_color[0], 0) > 0
+               : mv_piece_value(&floor_color[1], 0) > 0 || mv_piece_value(&floor_color[2], 0) > 0 ||
+                     mv_piece_value(&floor_color[3], 0) > 0;
 }
 
 /* Finishes a layer's `visible_bounds`, allowing for a projection's floor, a slice's NaN and the
@@ -197,7 +208,8 @@ static bool fill_skip_distances(pool_job *job, mv_error *error) {
     for (size_t i = 0; i < plan->layer_count; i++) {
         plan->layers[i].layer.first_skip_distance = plan->counts.skip_distances;
         if (job->same_map[i] == i)
-            plan->counts.skip_distances += mv_macrocell_count(&job->builder->grids[i]->macrocells);
+            plan->counts.skip_distances +=
+                mv_skip_map_bytes(job->builder->grids[i], peak_sign_of(job, i));
     }
     plan->counts.skip_distances += MV_POOL_PADDING;
     plan->pools.skip_distances = mv_alloc(plan->counts.skip_distances, 1, error);

@@ -25,7 +25,7 @@ static bool hides_labels(const mv_grid *grid, const mv_tf_table *table, const si
         for (size_t y = first[1]; y < end[1]; y++) {
             size_t row = (z * grid->size[1] + y) * grid->size[0];
             for (size_t x = first[0]; x < end[0]; x++)
-                if (table->pieces[(size_t)mv_grid_value(grid, row + x)].start > 0)
+                if (table->pieces[(size_t)mv_grid_value(grid, row + x)].at[0] > 0)
                     return false;
         }
     }
@@ -179,6 +179,33 @@ static void relax_row(const size_t count[3], uint8_t *skip_distances, size_t y, 
         row[x - 1] = least(row[x - 1], (uint8_t)(row[x] + 1));
 }
 
+double mv_peak_level_gain(const mv_tf_table *table) {
+    mv_value_range changes = mv_tf_table_changes(table);
+    double width = changes.high - changes.low;
+    return width > 1e-20 ? MV_TOP_LEVEL / width : 0;
+}
+
+static void find_peak_levels(const mv_visibility *inputs, uint8_t *levels) {
+    const mv_grid *grid = inputs->grids;
+    const size_t *count = grid->macrocells.count;
+    mv_value_range changes = mv_tf_table_changes(inputs->table);
+    double gain = mv_peak_level_gain(inputs->table);
+    size_t at[3], cell = 0;
+    for (at[2] = 0; at[2] < count[2]; at[2]++) {
+        for (at[1] = 0; at[1] < count[1]; at[1]++) {
+            for (at[0] = 0; at[0] < count[0]; at[0]++, cell++) {
+                mv_value_range span = mv_tf_table_interpolated(
+                    inputs->table,
+                    inputs->is_cubic ? span_around(grid, 1, at) : mv_macrocell_range(grid, cell));
+                double height =
+                    inputs->peak_sign > 0 ? span.high - changes.low : changes.high - span.low;
+                /* This rounds up, and the margin absorbs the kernel's rounding. */
+                levels[cell] = (uint8_t)mv_max(mv_min(height * gain + 1.01, MV_TOP_LEVEL + 1), 0);
+            }
+        }
+    }
+}
+
 static bool compute_map(const void *user, void *result, mv_error *error) {
     const mv_visibility *inputs = user;
     mv_skip_map *map = result;
@@ -194,6 +221,8 @@ static bool compute_map(const void *user, void *result, mv_error *error) {
         free(near);
         return false;
     }
+    if (inputs->peak_sign)
+        find_peak_levels(inputs, skip_distances + mv_macrocell_count(&inputs->grids->macrocells));
     map->visible_bounds = bounds_of_marks(inputs->grids, skip_distances);
     /* One sweep each way is exact for the Chebyshev distance. Indices below 0 wrap around, and so
      * fail the bounds test. */
@@ -219,9 +248,13 @@ const mv_skip_map *mv_skip_map_of(const mv_visibility *inputs, mv_cache_lease *l
                                   mv_error *error) {
     uint64_t hash = hash_visibility(MV_HASH(MV_HASH(0, inputs->grid_count), inputs->box_to_mask),
                                     inputs->grids, inputs->table);
-    hash = MV_HASH(hash, inputs->is_cubic);
+    hash = MV_HASH(MV_HASH(hash, inputs->is_cubic), inputs->peak_sign);
+    if (inputs->peak_sign) {
+        mv_value_range changes = mv_tf_table_changes(inputs->table);
+        hash = MV_HASH(hash, changes);
+    }
     for (size_t i = 0; inputs->mask && i < inputs->mask->count; i++)
         hash = hash_visibility(hash, &inputs->mask->grids[i], &inputs->mask_tables[i]);
-    size_t size = sizeof(mv_skip_map) + mv_macrocell_count(&inputs->grids->macrocells);
+    size_t size = sizeof(mv_skip_map) + mv_skip_map_bytes(inputs->grids, inputs->peak_sign);
     return mv_cache_compute(lease, &(mv_computation){compute_map, inputs, size, hash}, NULL, error);
 }

@@ -30,11 +30,8 @@ bool mv_tf_table_of_labels(mv_tf_table *table, mv_tf_table_kind kind, const mv_l
     for (size_t i = 0; i < count; i++) {
         const double *color = styles[i].color;
         double amount = kind == MV_TABLE_OF_EXTINCTION ? mv_extinction_of(color[3]) : color[3] > 0;
-        mv_label_entry entry = {
-            (float)amount,
-            {(float)(amount * color[0]), (float)(amount * color[1]), (float)(amount * color[2])}};
-        _Static_assert(sizeof entry == sizeof(mv_piece), "labels share the pool of pieces");
-        memcpy(&table->pieces[i], &entry, sizeof entry);
+        table->pieces[i] = (mv_piece){{(float)amount, (float)(amount * color[0]),
+                                       (float)(amount * color[1]), (float)(amount * color[2])}};
         table->max_extinction = fmax(table->max_extinction, amount);
         if (amount > 0)
             continue;
@@ -62,8 +59,7 @@ bool mv_tf_table_of_isovalue(mv_tf_table *table, double isovalue, const mv_grid 
 }
 
 mv_value_range mv_tf_table_changes(const mv_tf_table *table) {
-    return (mv_value_range){table->pieces->start,
-                            mv_tf_table_piece(table, table->count - 1)->start};
+    return (mv_value_range){table->starts[0], table->starts[table->count - 1]};
 }
 
 double mv_tf_table_max_extinction_in(const mv_tf_table *table, mv_value_range values) {
@@ -76,13 +72,14 @@ double mv_tf_table_max_extinction_in(const mv_tf_table *table, mv_value_range va
     double max_extinction = 0;
     for (size_t i = 0; i < table->count; i++) {
         const mv_piece *piece = mv_tf_table_piece(table, i);
-        double from = i ? fmax(low, piece->start) : low;
-        double to =
-            i + 1 < table->count ? fmin(high, mv_tf_table_piece(table, i + 1)->start) : high;
-        double tf_coord = piece->half_slope > 0 ? to : from;
-        if (from <= to)
-            max_extinction = fmax(max_extinction,
-                                  piece->value + 2 * piece->half_slope * (tf_coord - piece->start));
+        double start = table->starts[i], from = (i ? fmax(low, start) : low) - start;
+        double to = (i + 1 < table->count ? fmin(high, table->starts[i + 1]) : high) - start;
+        if (!(from <= to))
+            continue;
+        double apex =
+            piece->at[3] < 0 ? mv_clamp(piece->at[2] / (-3.0 * piece->at[3]), from, to) : to;
+        max_extinction = fmax(fmax(max_extinction, mv_piece_value(piece, apex)),
+                              fmax(mv_piece_value(piece, from), mv_piece_value(piece, to)));
     }
     return max_extinction;
 }
@@ -91,7 +88,8 @@ void mv_tf_table_clear_floor(mv_tf_table *table, int sign) {
     mv_value_range changes = mv_tf_table_changes(table);
     bool jumps = false;
     for (int c = 0; table->count > 1 && c < table->channels; c++)
-        jumps |= table->pieces[c].value != mv_tf_table_piece(table, 1)[c].value;
+        jumps |= mv_piece_value(&table->pieces[c], 0) !=
+                 mv_piece_value(mv_tf_table_piece(table, 1) + c, 0);
     table->clear_count = sign != 0;
     table->clear[0] =
         sign < 0 ? (mv_value_range){changes.high, INFINITY}
@@ -101,7 +99,7 @@ void mv_tf_table_clear_floor(mv_tf_table *table, int sign) {
 
 size_t mv_tf_table_find(const mv_tf_table *table, double tf_coord) {
     size_t index = 0;
-    while (index + 1 < table->count && mv_tf_table_piece(table, index + 1)->start <= tf_coord)
+    while (index + 1 < table->count && table->starts[index + 1] <= tf_coord)
         index++;
     return index;
 }
@@ -109,11 +107,11 @@ size_t mv_tf_table_find(const mv_tf_table *table, double tf_coord) {
 double mv_tf_table_clear_signed_floor(mv_tf_table *table, double zero, bool skips) {
     size_t index = mv_tf_table_find(table, zero);
     const mv_piece *piece = mv_tf_table_piece(table, index);
-    double reach = index ? zero - piece->start : MV_TF_COORD_LIMIT;
+    double reach = index ? zero - table->starts[index] : MV_TF_COORD_LIMIT;
     if (index + 1 < table->count)
-        reach = fmin(reach, mv_tf_table_piece(table, index + 1)->start - zero);
+        reach = fmin(reach, table->starts[index + 1] - zero);
     for (int c = 0; c < table->channels; c++)
-        reach = piece[c].half_slope == 0 ? reach : 0;
+        reach = mv_piece_is_constant(&piece[c]) ? reach : 0;
     /* The margins absorb the kernel's rounding of a distance. */
     table->clear_count = skips;
     table->clear[0] = (mv_value_range){zero - 0.998 * reach, zero + 0.998 * reach};
@@ -122,6 +120,7 @@ double mv_tf_table_clear_signed_floor(mv_tf_table *table, double zero, bool skip
 
 void mv_tf_table_release(mv_tf_table *table) {
     free(table->pieces);
+    free(table->starts);
     free(table->clear);
     *table = (mv_tf_table){0};
 }
@@ -142,23 +141,22 @@ size_t mv_tf_table_knot_count(const mv_tf_table *table) {
 }
 
 void mv_tf_table_write_knots(const mv_tf_table *table, float *knots) {
+    if (table->kind == MV_TABLE_OF_LABELS)
+        return;
     size_t leaves = (size_t)1 << mv_tf_table_depth(table);
+    knots[0] = table->starts[0];
     for (size_t width = 1; width < leaves; width *= 2) {
         for (size_t i = 0; i < width; i++) {
             size_t piece = (2 * i + 1) * (leaves / width / 2);
-            knots[width + i] =
-                piece < table->count ? mv_tf_table_piece(table, piece)->start : INFINITY;
+            knots[width + i] = piece < table->count ? table->starts[piece] : INFINITY;
         }
     }
     if (!has_columns(table))
         return;
     for (size_t i = 0; i < table->count; i++) {
         for (size_t c = 0; c < (size_t)table->channels; c++) {
-            const mv_piece *piece = mv_tf_table_piece(table, i) + c;
-            const float numbers[] = {piece->start, piece->integral, piece->value,
-                                     piece->half_slope};
-            for (size_t n = 0; n < MV_COUNT(numbers); n++)
-                knots[(1 + 4 * c + n) * leaves + i] = numbers[n];
+            for (size_t n = 0; n < 4; n++)
+                knots[(1 + 4 * c + n) * leaves + i] = mv_tf_table_piece(table, i)[c].at[n];
         }
     }
 }

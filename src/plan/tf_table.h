@@ -1,4 +1,4 @@
-/* An appearance's transfer function as the kernel's pre-integrated table: linear pieces over tf
+/* An appearance's transfer function as the kernel's pre-integrated table: quadratic pieces over tf
  * coordinates (kernel/data.h). The pieces keep every control point, and follow the curves between
  * those points within a tolerance. */
 #ifndef MV_PLAN_TF_TABLE_H
@@ -11,19 +11,20 @@ typedef enum {
     MV_TABLE_OF_EXTINCTION, /* extinction; if the colour varies, also extinction times R, G and B */
     MV_TABLE_OF_RGBA,       /* alpha, then alpha times R, G and B */
     MV_TABLE_OF_FACTORS,    /* alpha alone, for gradient opacity */
-    MV_TABLE_OF_LABELS,     /* an mv_label_entry for each label, in place of a piece */
+    MV_TABLE_OF_LABELS,     /* an entry for each label, in place of a piece */
 } mv_tf_table_kind;
 
 typedef struct {
     mv_tf_table_kind kind;
     /* tf coordinate = (stored value - offset) * scale, where the scale is a power of two. */
     double offset, scale;
-    int channels;           /* 1 or 4 */
-    float color[3];         /* the constant colour of a table with one channel */
-    double max_extinction;  /* the largest value of the first channel */
-    mv_piece *pieces;       /* `channels` for each piece; the first and last reach to infinity */
-    size_t count, capacity; /* in pieces */
-    mv_value_range *clear;  /* the fully transparent ranges of tf coordinates, in rising order */
+    int channels;          /* 1 or 4 */
+    float color[3];        /* the constant colour of a table with one channel */
+    double max_extinction; /* the largest value of the first channel */
+    mv_piece *pieces;      /* `channels` for each piece; the first and last reach to infinity */
+    float *starts;         /* the tf coordinate at which each piece starts; NULL for labels */
+    size_t count, capacity, start_capacity; /* in pieces */
+    mv_value_range *clear; /* the fully transparent ranges of tf coordinates, in rising order */
     size_t clear_count;
 } mv_tf_table;
 
@@ -51,6 +52,15 @@ double mv_stored_value(const mv_grid *grid, double value);
 /* The first channel of piece `index`; its other channels follow. */
 static inline mv_piece *mv_tf_table_piece(const mv_tf_table *table, size_t index) {
     return &table->pieces[index * (size_t)table->channels];
+}
+
+static inline bool mv_piece_is_constant(const mv_piece *piece) {
+    return piece->at[2] == 0 && piece->at[3] == 0;
+}
+
+/* A channel's value at the distance `x` from the start of its piece. */
+static inline double mv_piece_value(const mv_piece *piece, double x) {
+    return piece->at[1] + x * (2.0 * piece->at[2] + 3 * x * piece->at[3]);
 }
 
 /* The extinction that gives this opacity, per the appearance's `distance`. */
@@ -83,27 +93,30 @@ static inline double mv_tf_table_tf_coord(const mv_tf_table *table, double value
                            MV_TF_COORD_LIMIT);
 }
 
+/* The tf coordinates of all values that can be interpolated from these stored values. */
+static inline mv_value_range mv_tf_table_interpolated(const mv_tf_table *table,
+                                                      mv_value_range values) {
+    double low = mv_tf_table_tf_coord(table, values.low),
+           high = mv_tf_table_tf_coord(table, values.high);
+    /* Interpolation in floats can overshoot by a few roundings. */
+    double slack = values.low < values.high ? (high - low) * 0x1p-20 : 0;
+    return (mv_value_range){(float)(low - slack), (float)(high + slack)};
+}
+
 /* Whether every value that can be interpolated from these stored values is fully transparent. */
 static inline bool mv_tf_table_hides(const mv_tf_table *table, mv_value_range values) {
     if (!(values.low <= values.high))
         return true;
-    double low = mv_tf_table_tf_coord(table, values.low),
-           high = mv_tf_table_tf_coord(table, values.high);
-    if (values.low < values.high) {
-        /* Interpolation in floats can overshoot by a few roundings. */
-        double slack = (high - low) * 0x1p-20;
-        low = (float)(low - slack);
-        high = (float)(high + slack);
-    }
+    mv_value_range span = mv_tf_table_interpolated(table, values);
     size_t first = 0, end = table->clear_count;
     while (first < end) {
         size_t middle = (first + end) / 2;
-        if (table->clear[middle].high < high)
+        if (table->clear[middle].high < span.high)
             first = middle + 1;
         else
             end = middle;
     }
-    return first < table->clear_count && table->clear[first].low <= low;
+    return first < table->clear_count && table->clear[first].low <= span.low;
 }
 
 /* The depth of the binary search tree over the pieces. The tree has 2^depth knots, of which the

@@ -126,16 +126,35 @@ static table_point point_in(const interval *span, double tf_coord) {
         {extinction, extinction * color[0], extinction * color[1], extinction * color[2]}};
 }
 
-/* Whether a line from `from` to `to` follows the curves within the tolerance, tested at three
+/* The parabola of each channel through the two ends of a piece and its middle. It is a line where
+ * the channel is straight, or where the piece is too narrow for a float to hold its curvature. */
+static void fit_parabolas(const interval *span, table_point from, table_point to,
+                          mv_piece rows[4]) {
+    double width = to.tf_coord - from.tf_coord;
+    table_point middle = point_in(span, from.tf_coord + width / 2);
+    for (int c = 0; c < 4; c++) {
+        double bend = 2 * (from.at[c] + to.at[c]) - 4 * middle.at[c];
+        if (width < 1e-12 || fabs(bend) < 1e-9 * fmax(from.at[c], to.at[c]))
+            bend = 0;
+        double slope = width > 0 ? (to.at[c] - from.at[c] - bend) / width : 0;
+        rows[c] =
+            (mv_piece){{0, (float)from.at[c], (float)mv_clamp(slope / 2, -FLT_MAX / 4, FLT_MAX / 4),
+                        bend == 0 ? 0 : (float)(bend / (3 * width * width))}};
+    }
+}
+
+/* Whether a piece from `from` to `to` follows the curves within the tolerance, tested at several
  * points. The error is relative to the first channel, or to `faintest` if that is larger. */
-static bool is_straight(const interval *span, table_point from, table_point to, double tolerance,
-                        double faintest) {
-    for (int quarter = 1; quarter < 4; quarter++) {
-        double fraction = quarter / 4.0;
-        table_point point =
-            point_in(span, from.tf_coord + fraction * (to.tf_coord - from.tf_coord));
+static bool fits(const interval *span, table_point from, table_point to, double tolerance,
+                 double faintest) {
+    static const double fractions[] = {1.0 / 32, 0.2, 0.8, 31.0 / 32};
+    mv_piece rows[4];
+    fit_parabolas(span, from, to, rows);
+    for (size_t i = 0; i < MV_COUNT(fractions); i++) {
+        double x = fractions[i] * (to.tf_coord - from.tf_coord);
+        table_point point = point_in(span, from.tf_coord + x);
         for (int c = 0; c < 4; c++)
-            if (fabs(from.at[c] + fraction * (to.at[c] - from.at[c]) - point.at[c]) >
+            if (fabs(mv_piece_value(&rows[c], x) - point.at[c]) >
                 tolerance * fmax(point.at[0], faintest))
                 return false;
     }
@@ -143,29 +162,29 @@ static bool is_straight(const interval *span, table_point from, table_point to, 
 }
 
 static bool is_clear(const mv_piece *piece) {
-    return piece->value == 0 && piece->half_slope == 0;
+    return mv_piece_value(piece, 0) == 0 && mv_piece_is_constant(piece);
 }
 
 /* Appends a piece, unless it only continues a constant one. */
-static bool add_piece(mv_tf_table *table, table_point from, table_point to, mv_error *error) {
-    mv_piece rows[4] = {{0}};
+static bool add_piece(mv_tf_table *table, const interval *span, table_point from, table_point to,
+                      mv_error *error) {
+    mv_piece rows[4];
+    fit_parabolas(span, from, to, rows);
+    table->max_extinction = fmax(fmax(table->max_extinction, fmax(from.at[0], to.at[0])),
+                                 point_in(span, from.tf_coord / 2 + to.tf_coord / 2).at[0]);
     bool continues = table->count > 0;
-    table->max_extinction = fmax(table->max_extinction, fmax(from.at[0], to.at[0]));
-    for (int c = 0; c < table->channels; c++) {
-        double slope = to.tf_coord > from.tf_coord
-                           ? (to.at[c] - from.at[c]) / (to.tf_coord - from.tf_coord)
-                           : 0;
-        rows[c] = (mv_piece){.start = (float)from.tf_coord,
-                             .value = (float)from.at[c],
-                             .half_slope = (float)mv_clamp(slope / 2, -FLT_MAX, FLT_MAX)};
-        const mv_piece *last = continues ? mv_tf_table_piece(table, table->count - 1) + c : NULL;
-        continues = last && slope == 0 && last->half_slope == 0 && last->value == rows[c].value;
+    for (int c = 0; continues && c < table->channels; c++) {
+        const mv_piece *last = mv_tf_table_piece(table, table->count - 1) + c;
+        continues = mv_piece_is_constant(&rows[c]) && mv_piece_is_constant(last) &&
+                    mv_piece_value(last, 0) == mv_piece_value(&rows[c], 0);
     }
     if (continues)
         return true;
     size_t bytes = (size_t)table->channels * sizeof *rows;
-    if (!mv_reserve(&table->pieces, &table->capacity, table->count + 1, bytes, error))
+    if (!mv_reserve(&table->pieces, &table->capacity, table->count + 1, bytes, error) ||
+        !mv_reserve(&table->starts, &table->start_capacity, table->count + 1, sizeof(float), error))
         return false;
+    table->starts[table->count] = (float)from.tf_coord;
     memcpy(mv_tf_table_piece(table, table->count++), rows, bytes);
     return true;
 }
@@ -184,10 +203,10 @@ static bool add_interval(mv_tf_table *table, const interval *span, double tolera
             if (tf_coord == from.tf_coord)
                 break;
             to = point_in(span, tf_coord);
-            if (length < shortest || is_straight(span, from, to, tolerance, faintest))
+            if (length < shortest || fits(span, from, to, tolerance, faintest))
                 break;
         }
-        if (!add_piece(table, from, to, error))
+        if (!add_piece(table, span, from, to, error))
             return false;
         length = to.tf_coord - from.tf_coord;
         from = to;
@@ -223,10 +242,11 @@ static bool add_pieces(mv_tf_table *table, const mv_appearance *appearance, cons
     }
 }
 
-/* The integral of one channel of a piece from its start to `tf_coord`. */
-static double area_of(const mv_piece *piece, double tf_coord) {
-    double x = tf_coord - piece->start;
-    return x * (piece->value + piece->half_slope * x);
+/* The integral of one channel of piece `index` from its start to `tf_coord`. */
+static double area_of(const mv_tf_table *table, size_t index, int channel, double tf_coord) {
+    const float *cubic = mv_tf_table_piece(table, index)[channel].at;
+    double x = tf_coord - table->starts[index];
+    return x * (cubic[1] + x * (cubic[2] + x * cubic[3]));
 }
 
 /* Sums the integrals outwards from tf coordinate 0, so that distant pieces cost the near ones no
@@ -234,22 +254,19 @@ static double area_of(const mv_piece *piece, double tf_coord) {
 static void integrate(mv_tf_table *table) {
     /* The first piece is constant, so it may start anywhere. Starting where it ends is the most
      * precise. */
-    for (int c = 0; c < table->channels; c++)
-        table->pieces[c].start = table->count > 1 ? mv_tf_table_piece(table, 1)->start : 0;
+    table->starts[0] = table->count > 1 ? table->starts[1] : 0;
     size_t zero_piece = mv_tf_table_find(table, 0);
     for (int c = 0; c < table->channels; c++) {
-        double zero_piece_integral = -area_of(mv_tf_table_piece(table, zero_piece) + c, 0),
-               sum = zero_piece_integral;
+        double zero_piece_integral = -area_of(table, zero_piece, c, 0), sum = zero_piece_integral;
         for (size_t i = zero_piece; i < table->count; i++) {
-            mv_tf_table_piece(table, i)[c].integral = (float)sum;
+            mv_tf_table_piece(table, i)[c].at[0] = (float)sum;
             if (i + 1 < table->count)
-                sum += area_of(mv_tf_table_piece(table, i) + c,
-                               mv_tf_table_piece(table, i + 1)->start);
+                sum += area_of(table, i, c, table->starts[i + 1]);
         }
         sum = zero_piece_integral;
         for (size_t i = zero_piece; i-- > 0;) {
-            sum -= area_of(mv_tf_table_piece(table, i) + c, mv_tf_table_piece(table, i + 1)->start);
-            mv_tf_table_piece(table, i)[c].integral = (float)sum;
+            sum -= area_of(table, i, c, table->starts[i + 1]);
+            mv_tf_table_piece(table, i)[c].at[0] = (float)sum;
         }
     }
 }
@@ -260,11 +277,12 @@ static bool find_clear_spans(mv_tf_table *table, mv_error *error) {
         if (!is_clear(mv_tf_table_piece(table, i)))
             continue;
         mv_value_range *span = &table->clear[table->clear_count++];
-        *span = (mv_value_range){i ? mv_tf_table_piece(table, i)->start : -INFINITY, INFINITY};
+        *span = (mv_value_range){i ? table->starts[i] : -INFINITY, INFINITY};
         if (i + 1 < table->count) {
             /* A ramp is still clear where it starts; a jump is not. */
-            const mv_piece *next = mv_tf_table_piece(table, i + 1);
-            span->high = next->value == 0 ? next->start : nextafterf(next->start, -INFINITY);
+            float end = table->starts[i + 1];
+            bool is_ramp = mv_piece_value(mv_tf_table_piece(table, i + 1), 0) == 0;
+            span->high = is_ramp ? end : nextafterf(end, -INFINITY);
         }
     }
     return table->clear != NULL;

@@ -6,6 +6,13 @@
 /* After this many plans fail in a row, the fault is taken to be the GPU's rather than a scene's. */
 enum { MAX_GPU_FAILURES = 3 };
 
+/* What a GPU takes, as measured on an H100: to start and end CUDA; for any picture; and to be sent
+ * voxels. It then draws as fast as GPU_CORES cores. */
+#define GPU_START_MS 250.0
+#define GPU_PICTURE_MS 0.2
+#define GPU_BYTES_PER_MS 5e6
+#define GPU_CORES 1200.0
+
 static void *start_gpu(void *argument) {
     mv_device *device = argument;
     device->gpu = mv_cuda_backend.create(&device->options, &device->start_error);
@@ -13,14 +20,30 @@ static void *start_gpu(void *argument) {
     return NULL;
 }
 
-void mv_device_start(mv_device *device, mv_backend_choice choice,
-                     const mv_backend_options *options) {
-    *device = (mv_device){.choice = choice, .options = *options};
-    if (choice == MV_USE_CPU)
-        return;
+static void start_in_background(mv_device *device) {
     device->is_starting = pthread_create(&device->starter, NULL, start_gpu, device) == 0;
     if (!device->is_starting)
         start_gpu(device);
+}
+
+void mv_device_start(mv_device *device, mv_backend_choice choice,
+                     const mv_backend_options *options) {
+    *device = (mv_device){choice, {"it was asked for", NAN, NAN}, .options = *options};
+    if (choice == MV_USE_CUDA || choice == MV_PREFER_CUDA)
+        start_in_background(device);
+}
+
+void mv_device_weigh(mv_device *device, mv_workload workload) {
+    double pictures = (double)workload.pictures;
+    device->reason = (mv_backend_reason){
+        "it is estimated to finish first",
+        .cpu_ms = pictures * workload.core_ms / device->options.context.threads,
+        .gpu_ms = GPU_START_MS + (double)workload.voxel_bytes / GPU_BYTES_PER_MS +
+                  pictures * (GPU_PICTURE_MS + workload.core_ms / GPU_CORES)};
+    if (device->reason.gpu_ms < device->reason.cpu_ms) {
+        device->choice = MV_PREFER_CUDA;
+        start_in_background(device);
+    }
 }
 
 static void await_start(mv_device *device) {
@@ -92,7 +115,7 @@ bool mv_device_load(mv_device *device, mv_device_plan *loaded, mv_error *error) 
         device->backend = holder_of(device, loaded);
         return true;
     }
-    if (device->choice == MV_USE_CPU)
+    if (device->choice == MV_USE_CPU || device->choice == MV_USE_AUTO)
         return use_cpu(device, loaded, error);
     await_start(device);
     if (device->gpu && device->backend == device->gpu)
@@ -128,5 +151,8 @@ const uint8_t *mv_device_render(mv_device *device, mv_device_plan *loaded,
 mv_backend_report mv_device_report(mv_device *device) {
     mv_backend_report report = device->backend->report;
     device->backend->report.compile_ms = 0;
+    report.reason = device->reason;
+    if (device->backend == device->cpu && device->gpu_failures)
+        report.reason.text = device->has_gpu ? "the GPU failed" : "there is no GPU";
     return report;
 }

@@ -1,5 +1,5 @@
 /* A device is a GPU or the CPU, with the back end that draws on it. A GPU starts on a thread of its
- * own, while the files load. With MV_USE_AUTO, a plan that fails on the GPU is drawn on the CPU. */
+ * own, while the files load. */
 #ifndef MV_RENDERER_DEVICE_H
 #define MV_RENDERER_DEVICE_H
 
@@ -7,10 +7,23 @@
 
 #include "view/backend.h"
 
-typedef enum { MV_USE_AUTO, MV_USE_CUDA, MV_USE_CPU } mv_backend_choice;
+typedef enum {
+    MV_USE_AUTO, /* the CPU, until mv_device_weigh finds work that is worth starting the GPU for */
+    MV_USE_CUDA,
+    MV_USE_CPU,
+    MV_PREFER_CUDA, /* the GPU, but a plan that fails there is drawn on the CPU */
+} mv_backend_choice;
+
+/* The pictures that are still to be drawn. */
+typedef struct {
+    size_t pictures;
+    double core_ms;     /* of each, as mv_estimate_core_ms has it */
+    size_t voxel_bytes; /* that a GPU would have to be sent first */
+} mv_workload;
 
 typedef struct {
-    mv_backend_choice choice; /* MV_USE_AUTO turns into MV_USE_CPU if the GPU is given up */
+    mv_backend_choice choice; /* MV_PREFER_CUDA turns into MV_USE_CPU if the GPU is given up */
+    mv_backend_reason reason;
     mv_backend_options options;
     mv_backend *backend;   /* `gpu` or `cpu`, whichever was used last; NULL after a failure */
     mv_backend *gpu, *cpu; /* NULL until created */
@@ -36,6 +49,9 @@ typedef struct {
 void mv_device_start(mv_device *device, mv_backend_choice choice,
                      const mv_backend_options *options);
 void mv_device_stop(mv_device *device);
+
+/* Turns MV_USE_AUTO into MV_PREFER_CUDA if a GPU is estimated to finish the workload first. */
+void mv_device_weigh(mv_device *device, mv_workload workload);
 
 /* Loads the plan, unless it is still loaded. This may be tried again after a failure. */
 bool mv_device_load(mv_device *device, mv_device_plan *loaded, mv_error *error);

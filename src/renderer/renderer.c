@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/rows.h"
+#include "view/cost.h"
 #include "view/picture_format.h"
 
 enum { STRIP_BYTES = 16 << 20 }; /* the approximate size of a strip of rows */
@@ -27,8 +29,21 @@ void mv_renderer_stop(mv_renderer *renderer) {
     free(renderer->strip);
 }
 
+static mv_workload workload_of(const mv_figure *figure, size_t pictures, mv_viewport *viewport) {
+    const mv_plan *plan = &figure->world->plan;
+    mv_viewport_set_camera(viewport, &figure->view, figure->panels);
+    mv_workload workload = {pictures, .core_ms = mv_estimate_core_ms(viewport) *
+                                                 (double)mv_panel_count(&figure->view)};
+    for (size_t i = 0; i < plan->grid_count; i++)
+        workload.voxel_bytes +=
+            mv_grid_count(plan->grids[i]) * mv_types[plan->grids[i]->type].bytes;
+    return workload;
+}
+
 /* Moves the world to the front of the list, evicting the least recently used one if need be. */
-bool mv_renderer_prepare(mv_renderer *renderer, const mv_world *world, mv_error *error) {
+bool mv_renderer_prepare(mv_renderer *renderer, const mv_figure *figure, size_t pictures,
+                         mv_error *error) {
+    const mv_world *world = figure->world;
     mv_loaded_world *worlds = renderer->worlds;
     size_t place = 0;
     while ((int)place + 1 < renderer->max_worlds && worlds[place].serial != world->serial)
@@ -42,6 +57,8 @@ bool mv_renderer_prepare(mv_renderer *renderer, const mv_world *world, mv_error 
             return false;
         worlds->serial = world->serial;
         worlds->on_device.plan = &world->plan;
+        if (renderer->device.choice == MV_USE_AUTO)
+            mv_device_weigh(&renderer->device, workload_of(figure, pictures, &worlds->viewport));
     }
     return mv_device_load(&renderer->device, &worlds->on_device, error);
 }
@@ -63,12 +80,6 @@ static bool has_content(const mv_view_params *view, const uint8_t *rows, int cou
                 return true;
     }
     return false;
-}
-
-static void copy_rows(uint8_t *to, size_t stride, const uint8_t *from, size_t row_bytes,
-                      int count) {
-    for (size_t row = 0; row < (size_t)count; row++)
-        memcpy(to + row * stride, from + row * row_bytes, row_bytes);
 }
 
 /* Draws `count` rows of the viewport's panel, from row `top`. Anti-aliasing needs one more on each
@@ -101,8 +112,9 @@ static const uint8_t *draw_panels(mv_renderer *renderer, const mv_figure *figure
         if (!mv_reserve(&renderer->strip, &renderer->strip_capacity, (size_t)count * row_bytes, 1,
                         error))
             return NULL;
-        copy_rows(renderer->strip + pixel_bytes * (size_t)panel->left, row_bytes, pixels,
-                  pixel_bytes * (size_t)panel->width, count);
+        mv_copy_rows(&renderer->device.options.context,
+                     renderer->strip + pixel_bytes * (size_t)panel->left, row_bytes, pixels,
+                     pixel_bytes * (size_t)panel->width, (size_t)count);
     }
     return renderer->strip;
 }
@@ -117,7 +129,7 @@ static bool check_files(mv_renderer *renderer, const mv_world *world, mv_error *
 
 bool mv_renderer_draw(mv_renderer *renderer, const mv_figure *figure, mv_rows_fn *take, void *user,
                       mv_error *error) {
-    if (!mv_renderer_prepare(renderer, figure->world, error) ||
+    if (!mv_renderer_prepare(renderer, figure, 1, error) ||
         (renderer->worlds->has_changed_file && !check_files(renderer, figure->world, error)))
         return false;
     mv_png_format format = mv_picture_format(&figure->view);
@@ -129,8 +141,8 @@ bool mv_renderer_draw(mv_renderer *renderer, const mv_figure *figure, mv_rows_fn
         if (!pixels || !check_files(renderer, figure->world, error))
             return false;
         may_be_empty = may_be_empty && !has_content(&figure->view, pixels, count);
-        if ((figure->overlays &&
-             !mv_overlays_paint(figure->overlays, renderer->strip, top, count, error)) ||
+        if ((figure->overlays && !mv_overlays_paint(figure->overlays, renderer->strip, top, count,
+                                                    &renderer->device.options.context, error)) ||
             !take(user, pixels, count, error))
             return false;
     }
@@ -139,6 +151,7 @@ bool mv_renderer_draw(mv_renderer *renderer, const mv_figure *figure, mv_rows_fn
 }
 
 typedef struct {
+    const mv_context *context;
     uint8_t *next_row;
     size_t stride, row_bytes;
 } buffer_sink;
@@ -146,7 +159,7 @@ typedef struct {
 static bool take_into_buffer(void *user, const uint8_t *rows, int count, mv_error *error) {
     (void)error;
     buffer_sink *sink = user;
-    copy_rows(sink->next_row, sink->stride, rows, sink->row_bytes, count);
+    mv_copy_rows(sink->context, sink->next_row, sink->stride, rows, sink->row_bytes, (size_t)count);
     sink->next_row += (size_t)count * sink->stride;
     return true;
 }
@@ -154,7 +167,8 @@ static bool take_into_buffer(void *user, const uint8_t *rows, int count, mv_erro
 bool mv_renderer_draw_into(mv_renderer *renderer, const mv_figure *figure, uint8_t *pixels,
                            size_t stride, mv_error *error) {
     mv_png_format format = mv_picture_format(&figure->view);
-    buffer_sink sink = {.stride = stride, .row_bytes = mv_png_row_bytes(&format)};
+    buffer_sink sink = {&renderer->device.options.context, .stride = stride,
+                        .row_bytes = mv_png_row_bytes(&format)};
     sink.next_row = pixels;
     if (stride < sink.row_bytes)
         return mv_fail(error, "a stride of %zu bytes is too short for rows of %zu", stride,

@@ -16,12 +16,19 @@ typedef struct {
     const char *cache;       /* the folder that caches compiled kernels; NULL for none */
 } mv_backend_options;
 
+/* Why a back end was chosen. */
+typedef struct {
+    const char *text;      /* static */
+    double cpu_ms, gpu_ms; /* the estimates for the work that was left; NaN if none were made */
+} mv_backend_reason;
+
 /* A back end's statistics. The strings are static, or NULL. */
 typedef struct {
     const char *isa, *binding;
     double compile_ms;
     size_t peak_device_bytes;
-    size_t passes; /* launches over parts of a scene that did not fit the GPU whole */
+    size_t passes;            /* launches over parts of a scene that did not fit the GPU whole */
+    mv_backend_reason reason; /* filled in by the device */
 } mv_backend_report;
 
 /* Each back end's own struct has this as its first member. */
