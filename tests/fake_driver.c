@@ -90,14 +90,16 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
     int architecture = (int)setting("FAKE_ARCHITECTURE", 90);
     *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR   ? architecture / 10
              : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? architecture % 10
+             : attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT     ? 10
                                                                          : 16384;
     return step();
 }
 
 CUresult cuArray3DCreate(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape) {
-    size_t bytes = shape->Format == CU_AD_FORMAT_UNSIGNED_INT8    ? 1
-                   : shape->Format == CU_AD_FORMAT_UNSIGNED_INT16 ? 2
-                                                                  : 4;
+    size_t bytes =
+        shape->Format == CU_AD_FORMAT_UNSIGNED_INT8                                          ? 1
+        : shape->Format == CU_AD_FORMAT_UNSIGNED_INT16 || shape->Format == CU_AD_FORMAT_HALF ? 2
+                                                                                             : 4;
     bytes *= shape->Width * shape->Height * shape->Depth * shape->NumChannels;
     return take(step(), (void *)array, bytes, bytes);
 }

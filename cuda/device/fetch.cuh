@@ -380,4 +380,16 @@ MV_INLINE mv_lane_float4 mv_fetch_float4(const mv_float4 *items, lane_i index) {
     return {{row.x, row.y, row.z, row.w}};
 }
 
+MV_INLINE mv_lane_float4 mv_fetch_preintegrated(const mv_kernel_params *params,
+                                                const mv_table_range *range, lane_f from,
+                                                lane_f to) {
+    float centre = 0.5f - range->low * range->gain;
+    mv_lane_float4 texel;
+    asm("tex.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
+        : "=f"(texel.at[0]), "=f"(texel.at[1]), "=f"(texel.at[2]), "=f"(texel.at[3])
+        : "l"(params->table_texture), "r"(range->slice), "f"(from * range->gain + centre),
+          "f"(to * range->gain + centre));
+    return texel;
+}
+
 #endif

@@ -20,18 +20,18 @@ static CUDA_ARRAY3D_DESCRIPTOR describe(const mv_texture *texture) {
     };
 }
 
-static CUDA_TEXTURE_DESC sampler_for(const mv_texture *texture) {
+static CUDA_TEXTURE_DESC sampler_for(bool is_filtered) {
     return (CUDA_TEXTURE_DESC){
         .addressMode = {CU_TR_ADDRESS_MODE_CLAMP, CU_TR_ADDRESS_MODE_CLAMP,
                         CU_TR_ADDRESS_MODE_CLAMP},
-        .filterMode = texture->is_filtered ? CU_TR_FILTER_MODE_LINEAR : CU_TR_FILTER_MODE_POINT,
-        .flags = texture->is_filtered ? 0 : CU_TRSF_READ_AS_INTEGER,
+        .filterMode = is_filtered ? CU_TR_FILTER_MODE_LINEAR : CU_TR_FILTER_MODE_POINT,
+        .flags = is_filtered ? 0 : CU_TRSF_READ_AS_INTEGER,
     };
 }
 
 static bool bind_reference(const mv_arrays *arrays, size_t index, CUarray array, mv_error *error) {
     const mv_driver *driver = &arrays->gpu->driver;
-    CUDA_TEXTURE_DESC sampler = sampler_for(&arrays->layout->textures[index]);
+    CUDA_TEXTURE_DESC sampler = sampler_for(arrays->layout->textures[index].is_filtered);
     char name[32];
     snprintf(name, sizeof name, "tex%zu", index);
     CUtexref reference;
@@ -44,15 +44,20 @@ static bool bind_reference(const mv_arrays *arrays, size_t index, CUarray array,
     return ok;
 }
 
-static bool bind(mv_arrays *arrays, size_t index, mv_error *error) {
-    mv_array *slot = &arrays->arrays[index];
-    if (arrays->layout->uses_references)
-        return bind_reference(arrays, index, slot->array, error);
+static bool create_object(const mv_gpu *gpu, mv_array *slot, bool is_filtered, mv_error *error) {
     CUDA_RESOURCE_DESC resource = {.resType = CU_RESOURCE_TYPE_ARRAY,
                                    .res.array.hArray = slot->array};
-    CUDA_TEXTURE_DESC sampler = sampler_for(&arrays->layout->textures[index]);
-    return slot->object || MV_CALL(&arrays->gpu->driver, error, cuTexObjectCreate, &slot->object,
-                                   &resource, &sampler, NULL);
+    CUDA_TEXTURE_DESC sampler = sampler_for(is_filtered);
+    return slot->object || MV_CALL(&gpu->driver, error, cuTexObjectCreate, &slot->object, &resource,
+                                   &sampler, NULL);
+}
+
+static bool bind(mv_arrays *arrays, size_t index, mv_error *error) {
+    mv_array *slot = &arrays->arrays[index];
+    return arrays->layout->uses_references
+               ? bind_reference(arrays, index, slot->array, error)
+               : create_object(arrays->gpu, slot, arrays->layout->textures[index].is_filtered,
+                               error);
 }
 
 static bool fill(mv_arrays *arrays, size_t index, mv_error *error) {
@@ -79,6 +84,37 @@ static bool fill_or_drop(mv_arrays *arrays, size_t index, mv_error *error) {
         return true;
     mv_array_drop(arrays->gpu, &arrays->arrays[index]);
     return false;
+}
+
+static bool fill_table_array(mv_arrays *arrays, mv_error *error) {
+    mv_gpu *gpu = arrays->gpu;
+    const mv_sampled_tables *tables = &arrays->layout->tables;
+    mv_gpu_buffer *staging = &arrays->uploader->staging;
+    mv_array *slot = &arrays->table_array;
+    size_t side = tables->side, bytes = mv_table_texture_bytes(tables);
+    CUDA_ARRAY3D_DESCRIPTOR descriptor = {
+        side, side, tables->count, CU_AD_FORMAT_HALF, 4, CUDA_ARRAY3D_LAYERED};
+    CUarray array;
+    if (!mv_gpu_reserve(gpu, staging, bytes, true, error) ||
+        !mv_gpu_account(gpu, gpu->driver.cuArray3DCreate(&array, &descriptor), bytes, error))
+        return false;
+    slot->array = array;
+    slot->bytes = bytes;
+    mv_write_table_texels(tables, staging->address);
+    CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_HOST,
+                          .srcHost = staging->address,
+                          .srcPitch = mv_table_row_bytes(tables),
+                          .srcHeight = side,
+                          .dstMemoryType = CU_MEMORYTYPE_ARRAY,
+                          .dstArray = array,
+                          .WidthInBytes = mv_table_row_bytes(tables),
+                          .Height = side,
+                          .Depth = tables->count};
+    bool ok =
+        MV_CALL(&gpu->driver, error, cuMemcpy3D, &copy) && create_object(gpu, slot, true, error);
+    if (!ok)
+        mv_array_drop(gpu, slot);
+    return ok;
 }
 
 static bool bind_placeholder(mv_arrays *arrays, mv_error *error) {
@@ -110,6 +146,10 @@ bool mv_arrays_create(mv_arrays *arrays, mv_uploader *uploader, const mv_texture
         if (arrays->arrays[i].array && !bind(arrays, i, error))
             return false;
     }
+    if (layout->tables.count) {
+        arrays->table_array.key[0] = mv_hash_sampled_tables(&layout->tables);
+        mv_texture_cache_take(texture_cache, &arrays->table_array);
+    }
     return true;
 }
 
@@ -137,12 +177,14 @@ bool mv_arrays_require(mv_arrays *arrays, const bool *is_wanted, mv_error *error
         if ((is_wanted[i] || layout->textures[i].is_resident) &&
             !mv_array_is_loaded(&arrays->arrays[i]) && !fill_or_drop(arrays, i, error))
             return false;
-    return true;
+    return !layout->tables.count || arrays->table_array.array || fill_table_array(arrays, error);
 }
 
 void mv_arrays_release(mv_arrays *arrays, mv_texture_cache *texture_cache) {
     if (arrays->arrays)
         mv_texture_cache_keep(texture_cache, arrays->gpu, arrays->arrays, arrays->count);
+    if (arrays->table_array.array)
+        mv_texture_cache_keep(texture_cache, arrays->gpu, &arrays->table_array, 1);
     if (arrays->placeholder)
         arrays->gpu->driver.cuArrayDestroy(arrays->placeholder);
     free(arrays->arrays);

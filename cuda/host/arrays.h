@@ -18,6 +18,7 @@ typedef struct {
     CUmodule module;  /* the kernel's, which declares the texture references */
     mv_array *arrays; /* one for each texture */
     size_t count;
+    mv_array table_array; /* the table texture, if the layout has one */
     /* An array of one texel. A texture reference is bound to it while its own array is not
      * loaded. */
     CUarray placeholder;

@@ -149,7 +149,7 @@ static void make_room(cuda_backend *cuda) {
     if (!cuda->active->pools.memory.address)
         wanted += mv_pool_bytes_on_device(gpu, cuda->active->plan);
     /* Arrays that came from the texture cache already count as used. */
-    size_t cached = 0;
+    size_t cached = cuda->arrays.table_array.bytes;
     for (size_t i = 0; i < cuda->arrays.count; i++)
         cached += cuda->arrays.arrays[i].bytes;
     mv_texture_cache_drop(&cuda->texture_cache, gpu, false);

@@ -100,6 +100,8 @@ bool mv_driver_describe(const mv_driver *driver, int index, CUdevice *device, mv
     return MV_CALL(driver, error, cuDeviceGet, device, index) &&
            MV_CALL(driver, error, cuDeviceGetName, gpu->name, sizeof gpu->name, *device) &&
            MV_CALL(driver, error, cuDeviceTotalMem, &gpu->bytes, *device) &&
+           MV_CALL(driver, error, cuDeviceGetAttribute, &gpu->multiprocessors,
+                   CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, *device) &&
            MV_CALL(driver, error, cuDeviceGetAttribute, &gpu->major,
                    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, *device) &&
            MV_CALL(driver, error, cuDeviceGetAttribute, &gpu->minor,

@@ -10,8 +10,9 @@ extern const mv_backend_kind mv_cuda_backend;
 typedef struct {
     int index;
     char name[256];
-    size_t bytes;       /* total device memory */
-    int major, minor;   /* compute capability */
+    size_t bytes;     /* total device memory */
+    int major, minor; /* compute capability */
+    int multiprocessors;
     int driver_version; /* 12040 is CUDA 12.4 */
 } mv_gpu_info;
 

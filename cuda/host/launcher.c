@@ -15,10 +15,10 @@ enum {
     SHARES_OF_SECOND_SWEEP = 4, /* see mv_launch */
 };
 
-/* A launch takes at most this many samples, even if no ray skips or ends early. That is a fraction
- * of a second on a small GPU. If the GPU also drives a display, the driver's watchdog ends any
- * launch after two seconds. */
-#define SAMPLES_PER_LAUNCH 1e10
+/* A launch takes at most this many samples for each multiprocessor, even if no ray skips or ends
+ * early. That is a fraction of a second. If the GPU also drives a display, the driver's watchdog
+ * ends any launch after two seconds. */
+#define SAMPLES_PER_MULTIPROCESSOR 1e9
 /* The cost of a sample that the kernel interpolates itself, in hardware-filtered samples. */
 #define UNFILTERED_COST 8
 /* Anti-aliasing seldom takes more rays than this for the mean pixel of a launch. */
@@ -186,7 +186,8 @@ static size_t blocks_per_launch(const mv_launcher *launcher, const mv_pass *pass
                   (pass->params.antialiases ? TYPICAL_EDGE_RAYS : rays_per_pixel(&pass->params));
     double samples = rays * mean * (double)(launcher->tiles.longest_list + 1);
     /* Fewer blocks than a GPU runs at once would not finish any sooner. */
-    return (size_t)mv_clamp(SAMPLES_PER_LAUNCH / samples, 512, 1 << 20);
+    return (size_t)mv_clamp(
+        SAMPLES_PER_MULTIPROCESSOR * launcher->gpu->info.multiprocessors / samples, 512, 1 << 20);
 }
 
 /* How many blocks of one launch get scratch memory. The more there are, the busier the GPU is

@@ -108,6 +108,8 @@ static bool run_pass(const draw_job *job, mv_rect region, float begin, float unt
                     .rects = passes->rects};
     if (!pass.layers)
         return false;
+    const mv_sampled_tables *tables = &job->arrays->layout->tables;
+    pass.params.table_texture = job->arrays->table_array.object;
     pass.params.region = region;
     pass.params.resumes = begin > 0;
     pass.params.pass_end_t = until;
@@ -122,6 +124,7 @@ static bool run_pass(const draw_job *job, mv_rect region, float begin, float unt
             (layer->flags & (MV_OTHER_PASS | MV_SPLITS_RAY)) == MV_OTHER_PASS)
             continue;
         mv_arrays_adapt(job->arrays, item->texture, &layer->sampler);
+        mv_adapt_table(tables, layer);
         passes->rects[pass.count++] = item->extent.rect;
     }
     return mv_launcher_run(job->launcher, &pass, error);

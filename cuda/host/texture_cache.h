@@ -13,8 +13,8 @@ typedef struct {
     CUtexObject object;   /* 0 if the array is only bound to a texture reference */
     mv_gpu_buffer memory; /* plain memory, in place of the array and the object */
     size_t bytes;         /* of `array`, as counted against the budget */
-    /* Equal keys mean equal contents. key[0] is the grid's serial number; if that is 0, the
-     * contents belong to one plan and are not cached. */
+    /* Equal keys mean equal contents. key[0] is the grid's serial number, or a table texture's
+     * hash; if that is 0, the contents belong to one plan and are not cached. */
     size_t key[9];
 } mv_array;
 

@@ -211,12 +211,18 @@ bool mv_layout_build(mv_texture_layout *layout, const mv_plan *plan,
     }
     if (ok)
         gather_flags(layout, plan);
+    /* Half-precision floats are too coarse for a picture of 16 bits. */
+    if (ok && !layout->is_exact && plan->scene->view.image.bit_depth == 8 &&
+        (layout->flags & (MV_TABLE | MV_OTHER_PASS)) == MV_TABLE)
+        ok = mv_sample_tables(&layout->tables, plan, (limits->bytes - layout->bytes) / 8, error);
+    layout->bytes += mv_table_texture_bytes(&layout->tables);
     free(flags);
     return ok && choose_binding(layout, limits->has_references, binding, error);
 }
 
 void mv_layout_release(mv_texture_layout *layout) {
     free(layout->textures);
+    free(layout->tables.all);
     free(layout->grid_starts);
     *layout = (mv_texture_layout){0};
 }

@@ -8,6 +8,7 @@
 #ifndef MV_HOST_TEXTURES_H
 #define MV_HOST_TEXTURES_H
 
+#include "host/fast_table.h"
 #include "view/backend.h"
 
 /* With up to MV_MAX_CONSTANT_ITEMS pass items (passes.h), the kernel has its layers in constant
@@ -51,6 +52,7 @@ typedef struct {
     mv_flags flags;
     /* The flags that every layer has, and those that every auxiliary layer has too. */
     mv_flags layer_flags, sampler_flags;
+    mv_sampled_tables tables; /* those of the table texture, whose bytes count in `bytes` */
     bool is_exact;
     bool uses_references; /* texture references, and not texture objects */
 } mv_texture_layout;

@@ -23,8 +23,8 @@
  *    - lane_load and lane_store move MV_LANES consecutive floats, and lane_store_one writes a
  *      single float. Stores go only to the packet's own scratch memory.
  *    - MV_AVOIDS_ARRAYS is 1 if an array that a variable indexes is slow, as on a GPU.
- * MV_WITH_INDEX runs a statement with a variable's value, at most MV_RUN, in a form that is quick
- * to index by.
+ *    - MV_WITH_INDEX runs a statement with a variable's value, at most MV_RUN, in a form that is
+ *      quick to index by.
  *    - mv_exp2 and mv_log2 are needed only if the back end defines MV_FAST_MATHS.
  * 2. It includes kernel/pixel.h, and calls mv_begin_pixels and mv_trace_pixel for each packet. The
  *    result goes to mv_quantize_pixel, or in the first sweep of a fine picture to the preview.
@@ -75,6 +75,13 @@ typedef struct {
 MV_INLINE lane_f mv_fetch_knot(const float *knots, int count, lane_i index);
 MV_INLINE mv_lane_float4 mv_fetch_float4(const mv_float4 *items, lane_i index);
 MV_INLINE lane_f mv_fetch_skip_distance(const unsigned char *skip_distances, lane_i macrocell);
+
+#if MV_HAS_TABLE_TEXTURE
+/* The filtered texel for a segment between two tf coordinates, which are clamped to the range. */
+MV_INLINE mv_lane_float4 mv_fetch_preintegrated(const mv_kernel_params *params,
+                                                const mv_table_range *range, lane_f from,
+                                                lane_f to);
+#endif
 
 /* Lists of layers. */
 

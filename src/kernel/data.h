@@ -128,6 +128,10 @@ enum {
     /* Any other, whose extinction and colour come from its table. */
     MV_TABLE = 1 << 25,
 
+    /* With MV_WIDE_SAMPLING: the voxels are floats or doubles of moderate size, and none is
+     * infinite. Away from NaN, it gives the same bits to scale them after interpolation. */
+    MV_MODERATE = 1 << 26,
+
     /* A ramp so thin that the order of compositing within half a run cannot be seen, so each half
      * is merged into one segment. */
     MV_MERGED = 1 << 27,
@@ -166,10 +170,6 @@ enum {
  * which that label leads the others at the voxel (volume/smooth.c). */
 #define MV_SMOOTHED (1ULL << 40)
 
-/* With MV_WIDE_SAMPLING: the voxels are floats or doubles of moderate size, and none is infinite.
- * Away from NaN, it gives the same bits to scale them after interpolation. */
-#define MV_MODERATE (1ULL << 41)
-
 /* The flags that a back end's layers can have. The compiler removes the code for all others. A
  * generated GPU kernel defines this for its scene; the default is for the CPU. */
 #ifndef MV_POSSIBLE_FLAGS
@@ -179,6 +179,10 @@ enum {
  * and is simpler if it is 1. */
 #ifndef MV_MAX_LAYERS
 #define MV_MAX_LAYERS 0
+#endif
+/* Whether media are classified through a texture. A generated GPU kernel may define it as 1. */
+#ifndef MV_HAS_TABLE_TEXTURE
+#define MV_HAS_TABLE_TEXTURE 0
 #endif
 /* Whether a picture may be drawn in several passes, each over a slab of depth. */
 #define MV_HAS_PASSES ((MV_POSSIBLE_FLAGS & MV_OTHER_PASS) != 0)
@@ -262,6 +266,16 @@ typedef struct MV_ALIGNED {
     float nan_color[4];              /* with MV_NAN_COLOR: RGBA, not premultiplied */
 } mv_tf;
 
+/* With MV_HAS_TABLE_TEXTURE: how to read a medium's two-dimensional pre-integration table. */
+typedef struct MV_ALIGNED {
+    float below[4], above[4]; /* the channels' constant values outside the range */
+    float low, high;          /* the tf coordinates that the table covers */
+    float gain;               /* nodes per unit of tf coordinate */
+    float per_texel;          /* takes a texel to a channel's value */
+    float peak;               /* the highest extinction */
+    int slice;                /* the table's index in the layered texture */
+} mv_table_range;
+
 /* The parameters of Blinn-Phong shading. */
 typedef struct MV_ALIGNED {
     float ambient, diffuse, specular, shininess;
@@ -293,6 +307,7 @@ typedef struct MV_ALIGNED {
         mv_sampler sampler;
     };
     mv_tf tf;
+    mv_table_range table_range;
     mv_material material;
     mv_layer_view view;
 
@@ -411,7 +426,8 @@ typedef struct {
     const unsigned *tile_starts, *tile_layers;
     const mv_rect *rects; /* for each layer, the pixels that may need it */
     mv_pools pools;
-    const mv_host_grid *grids; /* on the CPU, indexed by a sampler's `grid` */
+    unsigned long long table_texture; /* with MV_HAS_TABLE_TEXTURE: its texture object */
+    const mv_host_grid *grids;        /* on the CPU, indexed by a sampler's `grid` */
 
     int width, height; /* of the whole picture or panel, in pixels */
     mv_rect region;    /* the pixels to draw; tiles are counted from its corner */

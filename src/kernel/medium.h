@@ -78,6 +78,41 @@ MV_INLINE bool mv_add_table_run(const mv_kernel_params *params, const mv_layer *
     return has_depth;
 }
 
+/* Whether each segment of a run needs no more than one fetch from the table texture. */
+MV_INLINE bool mv_is_plain_run(const mv_layer *layer, const mv_run *run, const lane_f *tf_coords) {
+    return MV_HAS_TABLE_TEXTURE && !MV_HAS(layer, MV_SHADED | MV_POST_CLASSIFY | MV_SUBDIVIDED) &&
+           !(MV_HAS(layer, MV_COLORED) &&
+             lane_any(run->step * (layer->view.extinction * layer->table_range.peak) > MV_THICK)) &&
+           !mv_meets_nan(layer, tf_coords);
+}
+
+/* Adds such a run. It has no branch for each segment, so that all its fetches overlap. */
+MV_INLINE bool mv_add_plain_run(const mv_kernel_params *params, const mv_layer *layer,
+                                const mv_run *run, const lane_f *tf_coords, mv_mixture *mix) {
+    lane_f highest = tf_coords[0];
+    MV_UNROLL
+    for (int j = 1; j <= MV_RUN; j++)
+        highest = lane_max(highest, tf_coords[j]);
+    if (!lane_any((highest > layer->tf.transparent_below) & (run->from < run->to)))
+        return false;
+    mv_init_segments(mix);
+    mv_optical optical;
+    MV_UNROLL
+    for (int j = 0; j < MV_RUN; j++) {
+        mv_tf_sample from = mv_medium_sample_at(params, layer, 4, tf_coords[j]);
+        mv_tf_sample to = mv_medium_sample_at(params, layer, 4, tf_coords[j + 1]);
+        lane_f mean[4];
+        mv_medium_mean(params, layer, 4, &from, &to, mean);
+        optical = mv_optical_of(layer, MV_HAS(layer, MV_COLORED) ? 4 : 1, mean,
+                                mv_sample_t(run, j + 1) - mv_sample_t(run, j));
+        if (MV_COMPOSITES_AT_ONCE && MV_HAS(layer, MV_COLORED))
+            mv_add_segments(params, &optical, 1, true, &mix->gathered);
+        else
+            mv_add_to_mixture(params, mix, j, optical);
+    }
+    return lane_any(optical.depth > 0.0f);
+}
+
 /* Adds a medium's run to the mixture. Returns whether any ray gained optical depth in the last
  * segment, in which case the next run is unlikely to be empty. */
 MV_INLINE bool mv_add_run(const mv_kernel_params *params, const mv_layer *layer,
@@ -87,8 +122,12 @@ MV_INLINE bool mv_add_run(const mv_kernel_params *params, const mv_layer *layer,
         return mv_add_ramp_run(params, layer, ray, box_ray, run, mix);
     lane_f tf_coords[MV_RUN + 1];
     mv_run_bits shown = MV_ALL_SEGMENTS;
-    if (!mv_is_label_medium(layer) && !MV_HAS(layer, MV_NEAREST))
-        shown = mv_sample_run(params, layer, box_ray, run, tf_coords);
+    if (!mv_is_label_medium(layer) && !MV_HAS(layer, MV_NEAREST)) {
+        mv_sample_run(params, layer, box_ray, run, tf_coords);
+        if (mv_is_plain_run(layer, run, tf_coords))
+            return mv_add_plain_run(params, layer, run, tf_coords, mix);
+        shown = mv_segments_that_may_show(layer, run, tf_coords);
+    }
     return (shown || (MV_HAS(layer, MV_SUBDIVIDED) && mv_may_hide_peak(layer, run, tf_coords))) &&
            mv_add_table_run(params, layer, ray, box_ray, run, tf_coords, shown, mix);
 }

@@ -9,12 +9,10 @@
 /* A segment may borrow the gradient of the one before it if its optical depth, times the square of
  * the transmittance before the run, is below this. The errors along a ray add up like noise, and
  * the square bounds their sum. With exact pixels they stay within about one 8-bit step. */
-#ifndef MV_FAINT
 #ifdef MV_FAST_MATHS
 #define MV_FAINT 1e-2f
 #else
 #define MV_FAINT 4e-5f
-#endif
 #endif
 
 MV_INLINE bool mv_is_label_medium(const mv_layer *layer) {
@@ -47,11 +45,10 @@ MV_INLINE mv_run_bits mv_segments_that_may_show(const mv_layer *layer, const mv_
     return bits;
 }
 
-/* Samples the tf coordinates at the ends of a run's segments, and returns the segments that may
- * show. */
-MV_INLINE mv_run_bits mv_sample_run(const mv_kernel_params *params, const mv_layer *layer,
-                                    const mv_box_ray *box_ray, const mv_run *run,
-                                    lane_f tf_coords[MV_RUN + 1]) {
+/* Samples the tf coordinates at the ends of a run's segments. */
+MV_INLINE void mv_sample_run(const mv_kernel_params *params, const mv_layer *layer,
+                             const mv_box_ray *box_ray, const mv_run *run,
+                             lane_f tf_coords[MV_RUN + 1]) {
     if (MV_HAS(layer, MV_RGB | MV_CUBIC) || !mv_is_whole_run(run) ||
         !mv_sample_uniform_run(params, &layer->sampler, box_ray, run->uniform, 0.0f, MV_RUN + 1,
                                tf_coords)) {
@@ -61,7 +58,6 @@ MV_INLINE mv_run_bits mv_sample_run(const mv_kernel_params *params, const mv_lay
         if (MV_HAS(layer, MV_RGB))
             mv_max_of_channels(params, &layer->sampler, false, MV_RUN + 1, points, tf_coords);
     }
-    return mv_segments_that_may_show(layer, run, tf_coords);
 }
 
 /* Looks up sample `i` of a run in the table. If `ends_segment`, `*last` is the sample before it,
@@ -69,7 +65,7 @@ MV_INLINE mv_run_bits mv_sample_run(const mv_kernel_params *params, const mv_lay
 MV_INLINE void mv_classify_up_to(const mv_kernel_params *params, const mv_layer *layer,
                                  int channels, const mv_run *run, int i, lane_f tf_coord,
                                  bool ends_segment, mv_tf_sample *last, mv_segment *segment) {
-    mv_tf_sample next = mv_tf_sample_at(params, &layer->tf, channels, tf_coord);
+    mv_tf_sample next = mv_medium_sample_at(params, layer, channels, tf_coord);
     if (ends_segment) {
         lane_f t = mv_sample_t(run, i - 1);
         *segment = mv_preintegrated_segment(params, layer, channels, last, &next, t,

@@ -3,6 +3,12 @@
 #define MV_KERNEL_SEGMENT_H
 
 #include "kernel/colors.h"
+#include "kernel/fast_table.h"
+
+/* Above this optical depth, a segment's front hides enough of its back to change its colour. */
+#define MV_THICK 0.25f
+/* With a table texture, a segment with less optical depth than this is shaded at its middle. */
+#define MV_UNSEEN_DEPTH 0.02f
 
 /* The segment that starts at `t` and is `length` long, with the table's samples `from` and `to` at
  * its ends.
@@ -14,31 +20,39 @@
 MV_INLINE mv_segment mv_preintegrated_segment(const mv_kernel_params *params, const mv_layer *layer,
                                               int channels, const mv_tf_sample *from,
                                               const mv_tf_sample *to, lane_f t, lane_f length) {
-    const float tiny = 1e-30f, thick = 0.25f;
+    const float tiny = 1e-30f;
+    float least = MV_HAS_TABLE_TEXTURE && !MV_HAS(layer, MV_POST_CLASSIFY) ? MV_UNSEEN_DEPTH : 0.0f;
     lane_f mean[4];
-    mv_preintegrate(channels, from, to, mean);
+    mv_medium_mean(params, layer, channels, from, to, mean);
     mv_segment segment = {mv_optical_of(layer, channels, mean, length), t, from->tf_coord};
     lane_f depth = segment.optical.depth;
-    lane_mask is_thick = depth > thick;
+    if (least > 0.0f) {
+        segment.t = t + 0.5f * length;
+        segment.tf_coord = 0.5f * (from->tf_coord + to->tf_coord);
+    }
+    lane_mask is_thick = depth > MV_THICK;
     bool recolors = channels > 1 && lane_any(is_thick);
-    if (!recolors && !(MV_HAS(layer, MV_SHADED | MV_POST_CLASSIFY) && lane_any(depth > 0.0f)))
+    if (!recolors && !(MV_HAS(layer, MV_SHADED | MV_POST_CLASSIFY) && lane_any(depth > least)))
         return segment;
 
     /* The medium is modelled as a slab of constant extinction. As fractions of the segment, `front`
      * is where the slab starts, `filled` is its thickness, and `visible` is twice the mean depth
      * within it that light comes from. */
-    lane_f at_from = mv_tf_value(from, 0), at_to = mv_tf_value(to, 0);
+    lane_f at_from = mv_medium_extinction(params, layer, from),
+           at_to = mv_medium_extinction(params, layer, to);
     lane_f max_extinction = lane_max(lane_max(at_from, at_to), mean[0]);
     lane_f filled = mean[0] / lane_max(max_extinction, lane_of(tiny));
     lane_f front = lane_keep(at_to > at_from, 1.0f - filled);
     lane_f visible = filled / lane_max(1.0f + depth * (1.0f / 6), 0.5f * depth);
     lane_f middle = front + 0.5f * visible;
+    if (least > 0.0f)
+        middle = lane_select(depth > least, middle, lane_of(0.5f));
     segment.t = t + middle * length;
     segment.tf_coord = lane_mix(from->tf_coord, to->tf_coord, middle);
     if (recolors) {
         lane_f last_visible = lane_mix(from->tf_coord, to->tf_coord, front + visible);
-        mv_tf_sample end = mv_tf_sample_at(params, &layer->tf, channels, last_visible);
-        mv_preintegrate(channels, from, &end, mean);
+        mv_tf_sample end = mv_medium_sample_at(params, layer, channels, last_visible);
+        mv_medium_mean(params, layer, channels, from, &end, mean);
         lane_mask applies = is_thick & (mean[0] > 1e-12f);
         lane_f scale = depth / lane_max(mean[0], lane_of(1e-12f));
         MV_UNROLL
@@ -75,8 +89,8 @@ MV_INLINE mv_segment mv_wide_segment(const mv_kernel_params *params, const mv_la
     length = lane_keep(lane_not(both_nan), lane_select(from_nan | to_nan, filled, length));
     from = lane_keep(lane_not(both_nan), lane_select(from_nan, to, from));
     to = lane_select(to_nan, from, to);
-    mv_tf_sample first = mv_tf_sample_at(params, &layer->tf, channels, from);
-    mv_tf_sample last = mv_tf_sample_at(params, &layer->tf, channels, to);
+    mv_tf_sample first = mv_medium_sample_at(params, layer, channels, from);
+    mv_tf_sample last = mv_medium_sample_at(params, layer, channels, to);
     return mv_preintegrated_segment(params, layer, channels, &first, &last, t, length);
 }
 

@@ -6,6 +6,7 @@
 #include "kernel/clip.h"
 #include "kernel/color_by.h"
 #include "kernel/color_depth.h"
+#include "kernel/fast_table.h"
 #include "kernel/lighting.h"
 
 /* The factor that gradient opacity puts on the opacity, from 0 to 1. */
@@ -27,9 +28,9 @@ MV_INLINE lane_f mv_gradient_opacity(const mv_kernel_params *params, const mv_la
 MV_INLINE lane_f mv_extinction_at(const mv_kernel_params *params, const mv_layer *layer,
                                   lane_f tf_coord) {
     mv_tf_sample sample = MV_HAS(layer, MV_COLORED)
-                              ? mv_tf_sample_at(params, &layer->tf, 4, tf_coord)
-                              : mv_tf_sample_at(params, &layer->tf, 1, tf_coord);
-    return mv_tf_value(&sample, 0);
+                              ? mv_medium_sample_at(params, layer, 4, tf_coord)
+                              : mv_medium_sample_at(params, layer, 1, tf_coord);
+    return mv_medium_extinction(params, layer, &sample);
 }
 
 /* The factor that gradient opacity puts on a medium's extinction. */

@@ -222,7 +222,8 @@ MV_NOINLINE lane_i mv_subdivide_run(const mv_kernel_params *params, const mv_lay
         if (mv_is_label_medium(layer)) {
             shown_parts = mv_fill_label_run(params, layer, box_ray, &finer, finer_coords, parts);
         } else {
-            shown_parts = mv_sample_run(params, layer, box_ray, &finer, finer_coords);
+            mv_sample_run(params, layer, box_ray, &finer, finer_coords);
+            shown_parts = mv_segments_that_may_show(layer, &finer, finer_coords);
             mv_classify_run(params, layer, box_ray, &finer, finer_coords, shown_parts, parts);
         }
         if (MV_HAS(layer, MV_SHADED | MV_POST_CLASSIFY) && shown_parts) {

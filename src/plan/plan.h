@@ -71,6 +71,8 @@ typedef struct mv_plan {
 
     mv_plan_layer *layers; /* in the scene's order */
     size_t layer_count;
+    mv_tf_table *tables; /* one for each layer, then one for each auxiliary layer with a slot */
+    size_t table_count;
     const mv_grid **grids;    /* the distinct grids, indexed by a sampler's `grid` */
     mv_host_grid *host_grids; /* the same grids, as the CPU kernel reads them */
     size_t grid_count;

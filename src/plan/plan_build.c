@@ -151,10 +151,9 @@ static bool make_layers(mv_plan *plan, mv_error *error) {
     bool ok = builder.grids && builder.tables &&
               mv_parallel_for(&plan->context, plan->layer_count, build_layer, &builder, error) &&
               mv_fill_pools(&builder, error);
-    for (size_t i = 0; builder.tables && i < slots; i++)
-        mv_tf_table_release(&builder.tables[i]);
+    plan->tables = builder.tables;
+    plan->table_count = builder.tables ? slots : 0;
     free((void *)builder.grids);
-    free(builder.tables);
     return ok;
 }
 
@@ -209,6 +208,9 @@ void mv_plan_release(mv_plan *plan) {
         mv_appearance_release(&plan->appearances[i]);
     free(plan->appearances);
     free(plan->layers);
+    for (size_t i = 0; i < plan->table_count; i++)
+        mv_tf_table_release(&plan->tables[i]);
+    free(plan->tables);
     free((void *)plan->grids);
     free(plan->host_grids);
 #define FREE_POOL(type, name) free(plan->pools.name);
