@@ -47,6 +47,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   endforeach()
   set_source_files_properties(src/cpu/avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2")
   set_source_files_properties(src/cpu/avx512.c PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mavx512dq")
+  # GCC would copy a struct of vectors in pieces of 128 bits, and loading a whole vector then stalls.
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
+    set_property(SOURCE src/cpu/avx2.c APPEND PROPERTY COMPILE_OPTIONS -mmove-max=256 -mstore-max=256)
+    set_property(SOURCE src/cpu/avx512.c APPEND PROPERTY COMPILE_OPTIONS -mmove-max=512 -mstore-max=512)
+  endif()
 endif()
 
 add_executable(mvrender src/cli/main.c)

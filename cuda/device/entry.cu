@@ -9,8 +9,8 @@
 #elif MV_MAX_LAYERS == 1
 #define MV_RESIDENT_BLOCKS                                                                         \
     (MV_POSSIBLE_FLAGS & (MV_PROJECTED | MV_LIT | MV_POST_CLASSIFY | MV_LABELS) ? 8                \
-     : MV_POSSIBLE_FLAGS & MV_SURFACE || !(MV_POSSIBLE_FLAGS & MV_UNMERGED)     ? 12               \
-                                                                                : 10)
+     : MV_POSSIBLE_FLAGS & MV_SUBDIVIDED                                        ? 10               \
+                                                                                : 12)
 #else
 #define MV_RESIDENT_BLOCKS                                                                         \
     (MV_POSSIBLE_FLAGS & (MV_SURFACE | MV_PROJECTED | MV_LIT | MV_POST_CLASSIFY | MV_LABELS) ? 8   \

@@ -256,9 +256,9 @@ MV_INLINE void mv_sample_gradient(const mv_kernel_params *, const mv_sampler *sa
 }
 
 /* Interpolates in the texture unit. For a gradient, the switch has only the textures of the layers
- * that need gradients. */
+ * that need gradients, and only the `active` threads fetch. */
 MV_INLINE void mv_filter(const mv_sampler *sampler, bool is_gradient, int count,
-                         const mv_point *points, lane_f *tf_coords) {
+                         const mv_point *points, bool active, lane_f *tf_coords) {
     unsigned long long handle = mv_handle_of(sampler);
     float texels[MV_RUN + 1] = {};
     mv_point positions[MV_RUN + 1];
@@ -266,7 +266,9 @@ MV_INLINE void mv_filter(const mv_sampler *sampler, bool is_gradient, int count,
     for (int i = 0; i < count; i++)
         positions[i] = mv_in_texture(sampler, points[i]);
     if (is_gradient && MV_HAS_SHADED_TEXTURES) {
-        MV_FILTER_AMONG(MV_SHADED_TEXTURES);
+        if (active) {
+            MV_FILTER_AMONG(MV_SHADED_TEXTURES);
+        }
     } else if (!is_gradient && MV_HAS_FILTERED_TEXTURES) {
         MV_FILTER_AMONG(MV_FILTERED_TEXTURES);
     }
@@ -277,14 +279,14 @@ MV_INLINE void mv_filter(const mv_sampler *sampler, bool is_gradient, int count,
 
 MV_SWITCH_FUNCTION float mv_filter_one(const mv_sampler *sampler, mv_point point) {
     float tf_coord;
-    mv_filter(sampler, false, 1, &point, &tf_coord);
+    mv_filter(sampler, false, 1, &point, true, &tf_coord);
     return tf_coord;
 }
 
 /* Interpolates with mv_interpolate_wide, in software or in the texture unit, as the sampler's flags
  * say. */
 MV_INLINE void mv_sample_points(const mv_sampler *sampler, bool is_gradient, int count,
-                                const mv_point *points, lane_f *tf_coords) {
+                                const mv_point *points, bool active, lane_f *tf_coords) {
     bool may_filter = is_gradient ? MV_HAS_SHADED_TEXTURES : MV_HAS_FILTERED_TEXTURES;
     bool is_filtered = may_filter && MV_HAS(sampler, MV_FILTERED);
     if (MV_HAS(sampler, MV_WIDE_SAMPLING) && !is_filtered) {
@@ -300,7 +302,7 @@ MV_INLINE void mv_sample_points(const mv_sampler *sampler, bool is_gradient, int
     } else if (count == 1) {
         *tf_coords = mv_filter_one(sampler, *points);
     } else {
-        mv_filter(sampler, is_gradient, count, points, tf_coords);
+        mv_filter(sampler, is_gradient, count, points, active, tf_coords);
     }
     if (!MV_HAS(sampler, MV_WIDE_SAMPLING))
         return;
@@ -319,12 +321,13 @@ MV_INLINE void mv_sample_points(const mv_sampler *sampler, bool is_gradient, int
 
 MV_INLINE void mv_sample(const mv_kernel_params *, const mv_sampler *sampler, int count,
                          const mv_point *points, lane_f *tf_coords) {
-    mv_sample_points(sampler, false, count, points, tf_coords);
+    mv_sample_points(sampler, false, count, points, true, tf_coords);
 }
 
 MV_INLINE void mv_sample_for_gradient(const mv_kernel_params *, const mv_sampler *sampler,
-                                      const mv_point points[6], lane_f tf_coords[6]) {
-    mv_sample_points(sampler, true, 6, points, tf_coords);
+                                      const mv_point points[6], lane_mask active,
+                                      lane_f tf_coords[6]) {
+    mv_sample_points(sampler, true, 6, points, active, tf_coords);
 }
 
 MV_INLINE lane_mask mv_entries_in_packet(const mv_kernel_params *params, const mv_layer_list *list,
@@ -381,14 +384,15 @@ MV_INLINE mv_lane_float4 mv_fetch_float4(const mv_float4 *items, lane_i index) {
 }
 
 MV_INLINE mv_lane_float4 mv_fetch_preintegrated(const mv_kernel_params *params,
-                                                const mv_table_range *range, lane_f from,
-                                                lane_f to) {
+                                                const mv_table_range *range, lane_f from, lane_f to,
+                                                lane_mask active) {
     float centre = 0.5f - range->low * range->gain;
-    mv_lane_float4 texel;
-    asm("tex.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
-        : "=f"(texel.at[0]), "=f"(texel.at[1]), "=f"(texel.at[2]), "=f"(texel.at[3])
+    mv_lane_float4 texel = {};
+    asm("{ .reg .pred p; setp.ne.u32 p, %8, 0;"
+        "  @p tex.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}]; }"
+        : "+f"(texel.at[0]), "+f"(texel.at[1]), "+f"(texel.at[2]), "+f"(texel.at[3])
         : "l"(params->table_texture), "r"(range->slice), "f"(from * range->gain + centre),
-          "f"(to * range->gain + centre));
+          "f"(to * range->gain + centre), "r"((int)active));
     return texel;
 }
 

@@ -60,6 +60,19 @@ MV_INLINE lane_f sample_moderate(direct_grid grid, const mv_sampler *sampler,
     return mv_trilerp(corners, weight) * (float)sampler->wide_scale;
 }
 
+/* Asks for the voxels that the last lane will need one run after its sample `i`. They may lie
+ * outside the grid, which does no harm. */
+MV_INLINE void prefetch_next_run(direct_grid grid, const voxel_addresses addresses[MV_RUN + 1],
+                                 int i) {
+    enum { LANE = MV_LANES - 1 };
+    uintptr_t ahead = (uintptr_t)grid.voxels + addresses[i].near.at[LANE] +
+                      addresses[MV_RUN].near.at[LANE] - addresses[0].near.at[LANE];
+    MV_UNROLL
+    for (int c = 0; c < 8; c += 2)
+        __builtin_prefetch(
+            (const void *)(ahead + row_shift(grid, c))); // NOLINT(performance-no-int-to-ptr)
+}
+
 /* Trilinear interpolation at `count` points. All addresses are computed first, so that the loads of
  * many points are in flight together. */
 MV_INLINE void sample_direct(direct_grid grid, bool is_wide, const mv_sampler *sampler, int count,
@@ -74,6 +87,8 @@ MV_INLINE void sample_direct(direct_grid grid, bool is_wide, const mv_sampler *s
     }
     MV_NO_UNROLL
     for (int i = 0; i < count; i++) {
+        if (count > MV_RUN && !grid.is_large && grid.bytes > 1)
+            prefetch_next_run(grid, addresses, i);
 #ifdef MV_SHUFFLES_BYTES
         if (has_short_voxels(grid)) {
             tf_coords[i] = sample_integers(grid, sampler, &addresses[i], weights[i]);
@@ -246,7 +261,9 @@ MV_INLINE void mv_sample(const mv_kernel_params *params, const mv_sampler *sampl
 }
 
 MV_INLINE void mv_sample_for_gradient(const mv_kernel_params *params, const mv_sampler *sampler,
-                                      const mv_point points[6], lane_f tf_coords[6]) {
+                                      const mv_point points[6], lane_mask active,
+                                      lane_f tf_coords[6]) {
+    (void)active;
     sample(params, sampler, 6, points, tf_coords);
 }
 

@@ -44,9 +44,10 @@ MV_INLINE void mv_sample(const mv_kernel_params *params, const mv_sampler *sampl
 
 /* As mv_sample, for the six points of a gradient's central differences. Only shaded layers and
  * those with gradient opacity call it, so a GPU needs no code here for the other layers'
- * textures. */
+ * textures. The lanes that are not `active` may get any finite value. */
 MV_INLINE void mv_sample_for_gradient(const mv_kernel_params *params, const mv_sampler *sampler,
-                                      const mv_point points[6], lane_f tf_coords[6]);
+                                      const mv_point points[6], lane_mask active,
+                                      lane_f tf_coords[6]);
 
 /* The gradient at a point, as mv_central_differences defines it, for a sampler that has neither
  * MV_WIDE_SAMPLING nor MV_FILTERED. The lanes that are not `active` may get any finite value. */
@@ -77,10 +78,11 @@ MV_INLINE mv_lane_float4 mv_fetch_float4(const mv_float4 *items, lane_i index);
 MV_INLINE lane_f mv_fetch_skip_distance(const unsigned char *skip_distances, lane_i macrocell);
 
 #if MV_HAS_TABLE_TEXTURE
-/* The filtered texel for a segment between two tf coordinates, which are clamped to the range. */
+/* The filtered texel for a segment between two tf coordinates, which are clamped to the range.
+ * The lanes that are not `active` get 0. */
 MV_INLINE mv_lane_float4 mv_fetch_preintegrated(const mv_kernel_params *params,
-                                                const mv_table_range *range, lane_f from,
-                                                lane_f to);
+                                                const mv_table_range *range, lane_f from, lane_f to,
+                                                lane_mask active);
 #endif
 
 /* Lists of layers. */

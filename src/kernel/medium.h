@@ -89,11 +89,13 @@ MV_INLINE bool mv_is_plain_run(const mv_layer *layer, const mv_run *run, const l
 /* Adds such a run. It has no branch for each segment, so that all its fetches overlap. */
 MV_INLINE bool mv_add_plain_run(const mv_kernel_params *params, const mv_layer *layer,
                                 const mv_run *run, const lane_f *tf_coords, mv_mixture *mix) {
-    lane_f highest = tf_coords[0];
+    lane_mask shows[MV_RUN];
+    mv_rays_that_may_show(layer, run, tf_coords, shows);
+    lane_mask any_shows = shows[0];
     MV_UNROLL
-    for (int j = 1; j <= MV_RUN; j++)
-        highest = lane_max(highest, tf_coords[j]);
-    if (!lane_any((highest > layer->tf.transparent_below) & (run->from < run->to)))
+    for (int j = 1; j < MV_RUN; j++)
+        any_shows = any_shows | shows[j];
+    if (!lane_any(any_shows))
         return false;
     mv_init_segments(mix);
     mv_optical optical;
@@ -102,7 +104,7 @@ MV_INLINE bool mv_add_plain_run(const mv_kernel_params *params, const mv_layer *
         mv_tf_sample from = mv_medium_sample_at(params, layer, 4, tf_coords[j]);
         mv_tf_sample to = mv_medium_sample_at(params, layer, 4, tf_coords[j + 1]);
         lane_f mean[4];
-        mv_medium_mean(params, layer, 4, &from, &to, mean);
+        mv_medium_mean(params, layer, 4, &from, &to, shows[j], mean);
         optical = mv_optical_of(layer, MV_HAS(layer, MV_COLORED) ? 4 : 1, mean,
                                 mv_sample_t(run, j + 1) - mv_sample_t(run, j));
         if (MV_COMPOSITES_AT_ONCE && MV_HAS(layer, MV_COLORED))

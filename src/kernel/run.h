@@ -19,12 +19,11 @@ MV_INLINE bool mv_is_label_medium(const mv_layer *layer) {
     return MV_HAS(layer, MV_LABELS) || !(MV_POSSIBLE_FLAGS & MV_TABLE);
 }
 
-/* The segments that may show in some ray. One whose tf coordinates stay within a transparent range
- * does not. */
-MV_INLINE mv_run_bits mv_segments_that_may_show(const mv_layer *layer, const mv_run *run,
-                                                const lane_f tf_coords[MV_RUN + 1]) {
+/* For each segment, the rays in which it may show. It does not where its tf coordinates stay within
+ * a transparent range. */
+MV_INLINE void mv_rays_that_may_show(const mv_layer *layer, const mv_run *run,
+                                     const lane_f tf_coords[MV_RUN + 1], lane_mask shows[MV_RUN]) {
     lane_f low[MV_RUN], high[MV_RUN];
-    lane_mask shows[MV_RUN];
     MV_UNROLL
     for (int j = 0; j < MV_RUN; j++) {
         low[j] = lane_min(tf_coords[j], tf_coords[j + 1]);
@@ -38,6 +37,13 @@ MV_INLINE mv_run_bits mv_segments_that_may_show(const mv_layer *layer, const mv_
             shows[j] = shows[j] & lane_not((low[j] >= layer->tf.clear[i][0]) &
                                            (high[j] <= layer->tf.clear[i][1]));
     }
+}
+
+/* The segments that may show in some ray. */
+MV_INLINE mv_run_bits mv_segments_that_may_show(const mv_layer *layer, const mv_run *run,
+                                                const lane_f tf_coords[MV_RUN + 1]) {
+    lane_mask shows[MV_RUN];
+    mv_rays_that_may_show(layer, run, tf_coords, shows);
     mv_run_bits bits = 0;
     MV_UNROLL
     for (int j = 0; j < MV_RUN; j++)
@@ -134,7 +140,8 @@ typedef struct {
     lane_f opaque_depth;         /* nothing shows behind this much more optical depth */
     lane_f importance;           /* the square of the transmittance before the run */
     lane_f gradient[3];
-    lane_i next; /* the segment after the last one that was shaded */
+    mv_reflection reflection; /* of the last segment that was shaded */
+    lane_i next;              /* the segment after the last one that was shaded */
 } mv_run_shading;
 
 MV_INLINE mv_run_shading mv_begin_shading(const mv_kernel_params *params, const mv_layer *layer,
@@ -148,6 +155,7 @@ MV_INLINE mv_run_shading mv_begin_shading(const mv_kernel_params *params, const 
     shading.opaque_depth = opaque_depth;
     shading.importance = transmittance * transmittance;
     shading.gradient[0] = shading.gradient[1] = shading.gradient[2] = lane_of(0.0f);
+    shading.reflection.tint = shading.reflection.highlight = lane_of(0.0f);
     shading.next = lane_of_int(-1);
     return shading;
 }
@@ -177,14 +185,20 @@ MV_INLINE void mv_shade_in_run(const mv_kernel_params *params, const mv_layer *l
                                                                    mv_sample_t(run, j + 1)));
     lane_mask shows = lane_min(optical->depth, shading->opaque_depth) > 0.0f;
     if (lane_any(shows)) {
-        if (!has_gradient)
-            mv_update_gradient(
-                params, layer, false, mv_point_at(box_ray, segment->t), segment->tf_coord,
-                shows & lane_not(mv_borrows_gradient(layer, shading, j, optical->depth)),
-                shading->gradient);
+        lane_mask is_new = shows & lane_not(mv_borrows_gradient(layer, shading, j, optical->depth));
         shading->next = lane_count(shows) * (j + 1);
-        mv_shade_segment(params, layer, false, shading->may_be_at_face, &shading->light_ray,
-                         box_ray, shading->gradient, segment);
+        /* If the gradient alone decides the shading, the same gradient gives the same result. */
+        if (!has_gradient && !lane_any(is_new) && !shading->may_be_at_face &&
+            !MV_HAS(layer, MV_POST_CLASSIFY | MV_WIDE_SAMPLING | MV_CLIPPED | MV_LIT)) {
+            mv_apply_reflection(shading->reflection, optical);
+        } else {
+            if (!has_gradient)
+                mv_update_gradient(params, layer, false, mv_point_at(box_ray, segment->t),
+                                   segment->tf_coord, is_new, shading->gradient);
+            shading->reflection =
+                mv_shade_segment(params, layer, false, shading->may_be_at_face, &shading->light_ray,
+                                 box_ray, shading->gradient, segment);
+        }
     }
     if (MV_HAS(layer, MV_SUBDIVIDED))
         *optical = mv_select_optical(active, *optical, before);

@@ -23,7 +23,7 @@ MV_INLINE mv_segment mv_preintegrated_segment(const mv_kernel_params *params, co
     const float tiny = 1e-30f;
     float least = MV_HAS_TABLE_TEXTURE && !MV_HAS(layer, MV_POST_CLASSIFY) ? MV_UNSEEN_DEPTH : 0.0f;
     lane_f mean[4];
-    mv_medium_mean(params, layer, channels, from, to, mean);
+    mv_medium_mean(params, layer, channels, from, to, length > 0.0f, mean);
     mv_segment segment = {mv_optical_of(layer, channels, mean, length), t, from->tf_coord};
     lane_f depth = segment.optical.depth;
     if (least > 0.0f) {
@@ -38,8 +38,8 @@ MV_INLINE mv_segment mv_preintegrated_segment(const mv_kernel_params *params, co
     /* The medium is modelled as a slab of constant extinction. As fractions of the segment, `front`
      * is where the slab starts, `filled` is its thickness, and `visible` is twice the mean depth
      * within it that light comes from. */
-    lane_f at_from = mv_medium_extinction(params, layer, from),
-           at_to = mv_medium_extinction(params, layer, to);
+    lane_f at_from = mv_medium_extinction(params, layer, from, depth > least),
+           at_to = mv_medium_extinction(params, layer, to, depth > least);
     lane_f max_extinction = lane_max(lane_max(at_from, at_to), mean[0]);
     lane_f filled = mean[0] / lane_max(max_extinction, lane_of(tiny));
     lane_f front = lane_keep(at_to > at_from, 1.0f - filled);
@@ -52,7 +52,7 @@ MV_INLINE mv_segment mv_preintegrated_segment(const mv_kernel_params *params, co
     if (recolors) {
         lane_f last_visible = lane_mix(from->tf_coord, to->tf_coord, front + visible);
         mv_tf_sample end = mv_medium_sample_at(params, layer, channels, last_visible);
-        mv_medium_mean(params, layer, channels, from, &end, mean);
+        mv_medium_mean(params, layer, channels, from, &end, is_thick, mean);
         lane_mask applies = is_thick & (mean[0] > 1e-12f);
         lane_f scale = depth / lane_max(mean[0], lane_of(1e-12f));
         MV_UNROLL

@@ -31,7 +31,7 @@ MV_INLINE void mv_gradient(const mv_kernel_params *params, const mv_sampler *sam
         sides[s] = point;
         sides[s].at[s / 2] = point.at[s / 2] + (s % 2 ? 1.0f : -1.0f);
     }
-    mv_sample_for_gradient(params, sampler, sides, tf_coords);
+    mv_sample_for_gradient(params, sampler, sides, active, tf_coords);
     if (MV_HAS(sampler, MV_RGB))
         mv_max_of_channels(params, sampler, false, 6, sides, tf_coords);
     if (MV_HAS(sampler, MV_WIDE_SAMPLING)) {
@@ -72,11 +72,15 @@ MV_INLINE lane_f mv_highlight(const mv_layer *layer, lane_f cos2) {
     return layer->material.specular * mv_exp2(0.5f * layer->material.shininess * mv_log2(cos2));
 }
 
-/* Shades a segment's colour with a light at the camera. `strength` blends from the unshaded colour
- * at 0 to the fully shaded one at 1. */
-MV_INLINE void mv_shade_with_headlight(const mv_layer *layer, const mv_box_ray *box_ray,
-                                       const lane_f gradient[3], lane_f strength,
-                                       mv_optical *optical) {
+/* What shading does to a colour: it is multiplied by `tint`, and `highlight` is added. */
+typedef struct {
+    lane_f tint, highlight;
+} mv_reflection;
+
+/* The reflection of a light at the camera. `strength` blends from the unshaded colour at 0 to the
+ * fully shaded one at 1. */
+MV_INLINE mv_reflection mv_reflect_headlight(const mv_layer *layer, const mv_box_ray *box_ray,
+                                             const lane_f gradient[3], lane_f strength) {
     lane_f normal[3];
     mv_gradient_in_world(layer, gradient, normal);
     /* The dot product of the normal and the ray's direction in the world equals that of the
@@ -87,10 +91,15 @@ MV_INLINE void mv_shade_with_headlight(const mv_layer *layer, const mv_box_ray *
 
     lane_f tint = lane_mix(lane_of(1.0f),
                            layer->material.ambient + layer->material.diffuse * facing, strength);
-    lane_f highlight = mv_highlight(layer, cos2) * strength;
+    mv_reflection reflection = {tint, mv_highlight(layer, cos2) * strength};
+    return reflection;
+}
+
+MV_INLINE void mv_apply_reflection(mv_reflection reflection, mv_optical *optical) {
     MV_UNROLL
     for (int c = 0; c < 3; c++)
-        optical->color[c] = optical->color[c] * tint + highlight * optical->depth;
+        optical->color[c] =
+            optical->color[c] * reflection.tint + reflection.highlight * optical->depth;
 }
 
 #endif

@@ -30,7 +30,7 @@ MV_INLINE lane_f mv_extinction_at(const mv_kernel_params *params, const mv_layer
     mv_tf_sample sample = MV_HAS(layer, MV_COLORED)
                               ? mv_medium_sample_at(params, layer, 4, tf_coord)
                               : mv_medium_sample_at(params, layer, 1, tf_coord);
-    return mv_medium_extinction(params, layer, &sample);
+    return mv_medium_extinction(params, layer, &sample, lane_not(lane_is_nan(tf_coord)));
 }
 
 /* The factor that gradient opacity puts on a medium's extinction. */
@@ -176,11 +176,12 @@ MV_INLINE void mv_update_gradient(const mv_kernel_params *params, const mv_layer
 
 /* Applies all that follows classification to a segment, at segment->t, where the layer has the
  * gradient `own_gradient`. `is_surface` marks a point of an isosurface, and `may_be_at_face` comes
- * from mv_starts_near_face. `ray` is read only with MV_LIT. */
-MV_INLINE void mv_shade_segment(const mv_kernel_params *params, const mv_layer *layer,
-                                bool is_surface, bool may_be_at_face, const mv_light_grid_ray *ray,
-                                const mv_box_ray *box_ray, const lane_f own_gradient[3],
-                                mv_segment *segment) {
+ * from mv_starts_near_face. `ray` is read only with MV_LIT. Returns the headlight's reflection, if
+ * that is what shades the layer. */
+MV_INLINE mv_reflection mv_shade_segment(const mv_kernel_params *params, const mv_layer *layer,
+                                         bool is_surface, bool may_be_at_face,
+                                         const mv_light_grid_ray *ray, const mv_box_ray *box_ray,
+                                         const lane_f own_gradient[3], mv_segment *segment) {
     mv_point point = mv_point_at(box_ray, segment->t);
     mv_optical *optical = &segment->optical;
     if (!is_surface && MV_HAS(layer, MV_RGB) && !MV_HAS(layer, MV_NEAREST))
@@ -197,13 +198,14 @@ MV_INLINE void mv_shade_segment(const mv_kernel_params *params, const mv_layer *
                           segment->tf_coord, optical->depth, optical->color);
 
     lane_f zero = lane_of(0.0f), gradient[3] = {own_gradient[0], own_gradient[1], own_gradient[2]};
+    mv_reflection reflection = {zero, zero};
     if (MV_HAS(layer, MV_GRADIENT_OPACITY))
         *optical = mv_scale_optical(
             *optical,
             is_surface ? mv_gradient_opacity(params, layer, gradient)
                        : mv_gradient_extinction_factor(params, layer, segment->tf_coord, gradient));
     if (!MV_HAS(layer, is_surface ? MV_SHADED | MV_LIT : MV_SHADED))
-        return;
+        return reflection;
 
     lane_f length = lane_sqrt(mv_dot_lanes(gradient, gradient));
     lane_f strength = MV_HAS(layer, MV_SHADED)
@@ -222,10 +224,13 @@ MV_INLINE void mv_shade_segment(const mv_kernel_params *params, const mv_layer *
         for (int a = 0; a < 3; a++)
             gradient[a] = lane_select(is_face, normal[a], gradient[a]);
     }
-    if (MV_HAS(layer, MV_LIT))
+    if (MV_HAS(layer, MV_LIT)) {
         mv_shade_with_lights(params, layer, ray, segment->t, gradient, strength, optical);
-    else
-        mv_shade_with_headlight(layer, box_ray, gradient, strength, optical);
+    } else {
+        reflection = mv_reflect_headlight(layer, box_ray, gradient, strength);
+        mv_apply_reflection(reflection, optical);
+    }
+    return reflection;
 }
 
 #endif
