@@ -110,7 +110,9 @@ def made(outcome):
 def test_jobs_share_the_context_the_kernel_and_the_arrays(fake):
     frames = {"count": 12, "keys": {"volumes.0.transfer.opacity": [[0, 0.1], [11, 0.9]]}}
     scene = fake.scene | {"frames": frames}
-    assert made(fake.draw("-o", "/dev/null", scene=scene, FAKE_TRACE=1)) == (1, 1, 2)
+    volumes, table_textures = 2, 1
+    outcome = fake.draw("-o", "/dev/null", scene=scene, FAKE_TRACE=1)
+    assert made(outcome) == (1, 1, volumes + table_textures)
 
 
 def test_a_device_that_is_named_twice_gets_two_contexts(fake):

@@ -18,10 +18,6 @@
                                                                                              : 8)
 #endif
 
-#ifdef RB // TEMP
-#undef MV_RESIDENT_BLOCKS
-#define MV_RESIDENT_BLOCKS RB
-#endif
 /* If there are few layers they are kept in constant memory, which leaves the L1 cache to the
  * textures. */
 #if MV_MAX_LAYERS

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/exact.h"
 #include "base/hash.h"
 #include "base/memory.h"
 
@@ -120,11 +121,15 @@ static channels sampled_mean(const mv_sampled_table *sampled, size_t side, doubl
     return mean;
 }
 
+static double opacity_of(double depth) {
+    return depth < 1e-6 ? depth : 1 - mv_exp(-fmin(depth, 100));
+}
+
 /* The largest difference in opacity or colour between two media, over `length` times the distance
  * that their extinctions refer to. */
 static double visible_error(channels a, channels b, double length) {
-    double gain_a = -expm1(-a.at[0] * length) / fmax(a.at[0], 1e-300);
-    double gain_b = -expm1(-b.at[0] * length) / fmax(b.at[0], 1e-300), error = 0;
+    double gain_a = opacity_of(a.at[0] * length) / fmax(a.at[0], 1e-300);
+    double gain_b = opacity_of(b.at[0] * length) / fmax(b.at[0], 1e-300), error = 0;
     for (int c = 0; c < 4; c++)
         error = mv_max(error, fabs(a.at[c] * gain_a - b.at[c] * gain_b));
     return error;
@@ -137,7 +142,7 @@ static bool follows_pieces(const mv_sampled_table *sampled, size_t side) {
         double tf_coord = table->starts[i / 2] / 2.0 + table->starts[(i + 1) / 2] / 2.0;
         double error = visible_error(true_mean(table, tf_coord, tf_coord),
                                      sampled_mean(sampled, side, tf_coord, tf_coord), 1);
-        if (!(error <= MAX_LOCAL_ERROR * -expm1(-table->max_extinction)))
+        if (!(error <= MAX_LOCAL_ERROR * opacity_of(table->max_extinction)))
             return false;
     }
     return true;

@@ -69,8 +69,6 @@ bool mv_generate(const mv_texture_layout *layout, int architecture, mv_kernel_sp
     fprintf(out, "#define MV_HAS_TABLE_TEXTURE %d\n", layout->tables.count > 0);
     if (!layout->is_exact)
         fputs("#define MV_FAST_MATHS\n", out);
-    if (getenv("DEFS"))
-        fputs(getenv("DEFS"), out); // TEMP
     fprintf(out, "#define MV_LAYER_FLAGS %#llx\n#define MV_SAMPLER_FLAGS %#llx\n",
             layout->layer_flags, layout->sampler_flags);
     fprintf(out, "#define MV_POSSIBLE_FLAGS %#llx\n\n%s", layout->flags, mv_device_source);

@@ -1,7 +1,8 @@
 /* A fast path that samples uint8 voxels a block at a time. The beam of a packet is the bundle of
  * its rays. Where voxels are larger than pixels, all rays of the beam need only one block of 4 x 4
  * voxels by 3 or 4 planes at each sample. Loading that block and shuffling it costs less than four
- * loads for each ray, and gives the same bits. cpu/fast_integers.h has the measured gain. */
+ * loads for each ray, and gives the same bits. Without it, the benchmarks `translucent` and
+ * `overlap4` take 1.2 and 1.25 times as long with AVX2. */
 #ifndef MV_CPU_FAST_BEAM_H
 #define MV_CPU_FAST_BEAM_H
 

@@ -3,9 +3,9 @@
  * need no table. If they are also thin, the segments of half a run are merged, and composited as
  * one.
  *
- * On one AVX2 core, the benchmarks `translucent` and `overlap4` take 1.4 and 1.7 times as long
- * without ramps, and under 1.1 times as long without merging. A new feature need not support
- * either: mv_choose_medium_path sends a layer with any other flag down the general path. */
+ * With AVX2, the benchmarks `translucent` and `overlap4` take 2.1 and 2.3 times as long without
+ * ramps, and 1.18 and 1.13 times as long without merging. A new feature need not support either:
+ * mv_choose_medium_path sends a layer with any other flag down the general path. */
 #ifndef MV_KERNEL_FAST_RAMP_H
 #define MV_KERNEL_FAST_RAMP_H
 

@@ -10,7 +10,7 @@
  * the transmittance before the run, is below this. The errors along a ray add up like noise, and
  * the square bounds their sum. With exact pixels they stay within about one 8-bit step. */
 #ifdef MV_FAST_MATHS
-#define MV_FAINT 1e-2f
+#define MV_FAINT 5e-3f
 #else
 #define MV_FAINT 4e-5f
 #endif

@@ -10,8 +10,10 @@ enum { CHECKS = 32 }; /* points at which the cubic is compared with the true ext
 #define MAX_KINK_ERROR (1.0 / 512)
 #define MAX_MERGED_DEPTH 0.11
 /* In a fine picture, a medium whose segments have no more optical depth than this needs no
- * subdivision. */
+ * subdivision. The limit is higher if only its table decides its colours, since pre-integration
+ * then leaves little error. */
 #define MAX_UNDIVIDED_DEPTH 0.05
+#define MAX_UNDIVIDED_PLAIN_DEPTH 0.2
 
 typedef struct {
     const mv_appearance *appearance;
@@ -106,7 +108,9 @@ void mv_choose_medium_path(mv_plan_layer *planned, const mv_grid *grid, const mv
     double voxel = fmax(fmax(mv_length(axes[0]), mv_length(axes[1])), mv_length(axes[2]));
     /* the largest optical depth of one segment */
     double depth = planned->max_extinction * step * voxel;
-    if ((*flags & MV_FINE) && !(*flags & MV_NEAREST) && depth > MAX_UNDIVIDED_DEPTH)
+    bool is_plain = !(*flags & (MV_SHADED | MV_POST_CLASSIFY | MV_LABELS));
+    if ((*flags & MV_FINE) && !(*flags & MV_NEAREST) &&
+        depth > (is_plain ? MAX_UNDIVIDED_PLAIN_DEPTH : MAX_UNDIVIDED_DEPTH))
         *flags |= MV_SUBDIVIDED;
     if ((*flags & (MV_SUBDIVIDED | MV_CUBIC | MV_NEAREST | MV_WIDE_SAMPLING | MV_COLORED |
                    MV_SHADED | MV_POST_CLASSIFY | MV_LABELS)) ||
