@@ -96,6 +96,18 @@ def times(bench: Bench) -> None:
             print_row(name, ours, vtk, vtk and vtk / ours)
 
 
+def single_pictures(bench: Bench) -> None:
+    bench.write_everyday()
+    print_heading(
+        "One picture, from the files to the PNG, in ms",
+        ["workload", *bench.backends, "auto takes", "its estimates for drawing: cpu", "cuda"],
+    )
+    for name in ("ct-bone", "ct-tissue", "field", "channels4"):
+        walls = [bench.command(name, backend)["wall_ms"] for backend in bench.backends]
+        auto = bench.render(name, "auto")
+        print_row(name, *walls, auto["backend"], auto["estimated_cpu_ms"], auto["estimated_gpu_ms"])
+
+
 def cold_kernels(bench: Bench) -> None:
     if "cuda" not in bench.backends:
         return

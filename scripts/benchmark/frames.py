@@ -6,7 +6,7 @@ import numpy as np
 
 import peer
 import workloads
-from measure import FRAMES, Bench, print_heading, print_row
+from measure import FRAMES, Bench, leads, print_heading, print_row
 
 COMPARED = ["surface", "translucent", "overlap4", "atlas8", "atlas116"]  # with the peers
 
@@ -26,10 +26,17 @@ def frame_times(bench: Bench) -> None:
     names = all_workloads(bench)
     for backend in bench.backends:
         is_gpu = backend == "cuda"
-        peers = ["VTK"] if is_gpu else ["OSPRay", "VTK"]
+        peers = bench.peers(backend)
         print_heading(
             f"On the {'GPU' if is_gpu else 'CPU'}, in ms",
-            ["workload", "mvrender", "dB", *(["--exact"] if is_gpu else []), *peers, "lead"],
+            [
+                "workload",
+                "mvrender",
+                "dB",
+                *(["--exact"] if is_gpu else []),
+                *peers,
+                *["lead"] * bool(peers),
+            ],
         )
         for name in names:
             cases = [[name], [name, "--exact"]] if is_gpu else [[name]]
@@ -37,8 +44,9 @@ def frame_times(bench: Bench) -> None:
             theirs = [
                 bench.peer_ms(it, name, backend) if name in COMPARED else None for it in peers
             ]
-            lead = min((ms / ours for ms in theirs if ms), default=None)
-            print_row(name, ours, quality_db(bench, name, backend), *exact, *theirs, lead)
+            print_row(
+                name, ours, quality_db(bench, name, backend), *exact, *theirs, *leads(ours, theirs)
+            )
     bench.print_versions()
 
 

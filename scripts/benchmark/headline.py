@@ -7,7 +7,7 @@ import subprocess
 
 import everyday
 import frames
-from measure import Bench, print_heading, print_row
+from measure import Bench, leads, print_heading, print_row
 
 FINE = "--set=render.quality=fine"
 # Neither OSPRay nor VTK has label volumes, added projections or NaN as empty space.
@@ -55,19 +55,24 @@ def on_the_gpu(bench: Bench) -> None:
 
 def on_the_cpu(bench: Bench) -> None:
     bench.write_everyday()
-    print_heading(
-        f"On {bench.cpu_name()}, at 960 × 540, in ms",
-        ["workload", "fast", "fine, at 1080p", "OSPRay", "VTK", "lead"],
-    )
+    print_heading(f"On {bench.cpu_name()}, in ms", ["workload", "fast", "fine"])
     for name in everyday.NAMES:
-        scene = bench.scene(name)
-        small = bench.save(f"{name}-540", scene | {"image": {"size": [960, 540]}})
-        (fast,) = bench.compare_frames("cpu", [small])
-        # At the smaller size a pixel covers several voxels, for which `fine` adds rays.
-        ratio = bench.frame_ms(name, "cpu", FINE) / bench.frame_ms(name, "cpu")
-        peers = ["OSPRay", "VTK"]
-        theirs = [bench.peer_ms(it, small, "cpu") if name in COMPARED else None for it in peers]
-        lead = min((ms / fast for ms in theirs if ms), default=None)
-        print_row(name, fast, f"× {ratio:.1f}", *theirs, lead)
+        print_row(name, bench.frame_ms(name, "cpu"), bench.frame_ms(name, "cpu", FINE))
+    bench.print_source_of_ct()
+
+
+def against_peers(bench: Bench) -> None:
+    peers = bench.peers("cpu")
+    if not peers:
+        return
+    bench.write_everyday()
+    print_heading(
+        f"On {bench.cpu_name()}, at 960 × 540, in ms", ["workload", "mvrender", *peers, "lead"]
+    )
+    for name in COMPARED:
+        small = bench.save(f"{name}-540", bench.scene(name) | {"image": {"size": [960, 540]}})
+        (ours,) = bench.compare_frames("cpu", [small])
+        theirs = [bench.peer_ms(it, small, "cpu") for it in peers]
+        print_row(name, ours, *theirs, *leads(ours, theirs))
     bench.print_versions()
     bench.print_source_of_ct()

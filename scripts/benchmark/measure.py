@@ -34,7 +34,6 @@ class Bench:
     data: Path
     ospray: str | None
     vtk: str | None
-    page: Path | None
     abdomen: Path | None = None
     backends: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)  # of the peers that have run
@@ -108,6 +107,11 @@ class Bench:
         runs = [self.render(name, backend) for _ in range(repeats + 1)][1:]
         return sorted(runs, key=lambda stats: stats["wall_ms"])[repeats // 2]
 
+    def peers(self, backend: str) -> list[str]:
+        """The installed peers that draw on the same processor."""
+        installed = {"OSPRay": self.ospray and backend == "cpu", "VTK": self.vtk}
+        return [peer for peer, applies in installed.items() if applies]
+
     def peer(self, peer: str, name: str, backend: str, frames: int) -> Json | None:
         """Run "OSPRay", "VTK" or "marcher"; None if it is not installed or cannot draw the scene."""
         python = {"VTK": self.vtk, "OSPRay": self.ospray, "marcher": sys.executable}[peer]
@@ -139,6 +143,11 @@ class Bench:
     def print_versions(self) -> None:
         if self.versions:
             print(f"\nThe peers are {' and '.join(sorted(self.versions.values()))}.")
+
+
+def leads(ours: float, theirs: Sequence[float | None]) -> list[float | None]:
+    """The cell with the lead over the fastest peer; no cell if no peer is installed."""
+    return [min((ms / ours for ms in theirs if ms), default=None)] if theirs else []
 
 
 def cell(value: object) -> str:

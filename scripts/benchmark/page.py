@@ -4,10 +4,8 @@ import contextlib
 import io
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-
-Curve = Mapping[int, float]
 
 
 class Echo(io.StringIO):
@@ -25,29 +23,3 @@ def record(page: Path | None, name: str, section: Callable[[], None]) -> None:
     block = f"<!-- {name} -->\n{printed.getvalue().strip()}\n<!-- end -->"
     marks = re.compile(f"<!-- {name} -->.*?<!-- end -->", re.S)
     page.write_text(marks.sub(lambda _: block, page.read_text()))
-
-
-def plot(path: Path, curves: Mapping[str, Curve]) -> None:
-    """Draw frame times in ms against counts of volumes."""
-    from matplotlib.figure import Figure  # only the page needs it
-
-    figure = Figure(figsize=(7.5, 4.2), dpi=120, layout="constrained")
-    axes = figure.subplots()
-    for name, curve in curves.items():
-        style = "o-" if name.startswith("mvrender") else "s--"
-        (line,) = axes.loglog(list(curve), list(curve.values()), style, markersize=4)
-        last = max(curve)
-        axes.annotate(
-            name,
-            (last, curve[last]),
-            xytext=(7, 0),
-            textcoords="offset points",
-            color=line.get_color(),
-            va="center",
-        )
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter("{x:g}")
-    axes.set(xlabel="volumes", ylabel="ms a frame", title="A swarm at 1920 × 1080")
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(color="0.9")
-    figure.savefig(path, metadata={"Software": None})

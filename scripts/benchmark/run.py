@@ -22,9 +22,11 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "machine": Bench.describe,
     "everyday-gpu": headline.on_the_gpu,
     "everyday-cpu": headline.on_the_cpu,
+    "peers": headline.against_peers,
     "frames": frames.frame_times,
     "volumes": scaling.volumes,
     "threads": scaling.threads,
+    "single": commands.single_pictures,
     "commands": commands.times,
     "cold": commands.cold_kernels,
     "peaks": commands.peaks,
@@ -61,9 +63,8 @@ def main() -> None:
     if unknown := set(args.sections) - set(SECTIONS):
         parser.error(f"unknown section {unknown.pop()}")
     bench = Bench(
-        args.mvrender.resolve(), args.work.resolve(), args.data, args.ospray, args.vtk, args.page
+        args.mvrender.resolve(), args.work.resolve(), args.data, args.ospray, args.vtk, args.abdomen
     )
-    bench.abdomen = args.abdomen
     bench.start(args.backend)
     for name in args.sections or SECTIONS:
         page.record(args.page, name, functools.partial(SECTIONS[name], bench))

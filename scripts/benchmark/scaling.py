@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-import page
 import workloads
 from measure import Bench, print_heading, print_row
 from workloads import UNIT, Grid
@@ -101,7 +100,7 @@ def bindings(bench: Bench) -> None:
 
 def volumes(bench: Bench) -> None:
     names = {side**3: workloads.write_swarm(bench.work, side**3) for side in (1, 2, 4, 7, 10, 16)}
-    curves: dict[str, page.Curve] = {}
+    curves: dict[str, dict[int, float]] = {}
     for backend in bench.backends:
         unit = "GPU" if backend == "cuda" else "CPU"
         curves[f"mvrender, {unit}"] = {
@@ -115,8 +114,6 @@ def volumes(bench: Bench) -> None:
     print_heading("A frame of a swarm, in ms", ["volumes", *curves])
     for count in names:
         print_row(count, *(curve.get(count) for curve in curves.values()))
-    if bench.page:
-        page.plot(bench.page.with_suffix(".png"), curves)
 
 
 def threads(bench: Bench) -> None:

@@ -12,10 +12,11 @@ enum {
 /* The costs in ns, as measured on the benchmark's workloads. */
 #define RAY_NS 60.0
 #define SURFACE_NS 150.0
-#define RAMP_SAMPLE_NS 3.0 /* also of a projection */
-#define TABLE_SAMPLE_NS 10.0
+#define RAMP_SAMPLE_NS 3.0
+#define PROJECTED_SAMPLE_NS 8.0
+#define TABLE_SAMPLE_NS 15.0
 #define SHADED_SAMPLE_NS 22.0
-#define FINE_FACTOR 1.7
+#define FINE_FACTOR 2.0
 
 /* The optical depth behind which a ray ends. */
 #define OPAQUE_DEPTH 6.0
@@ -80,7 +81,8 @@ static double ray_ns(const mv_viewport *viewport, size_t index, double pixels) {
         }
     }
     double sample_ns = layer->flags & (MV_SHADED | MV_POST_CLASSIFY) ? SHADED_SAMPLE_NS
-                       : layer->flags & (MV_RAMP | MV_PROJECTED)     ? RAMP_SAMPLE_NS
+                       : layer->flags & MV_PROJECTED                 ? PROJECTED_SAMPLE_NS
+                       : layer->flags & MV_RAMP                      ? RAMP_SAMPLE_NS
                                                                      : TABLE_SAMPLE_NS;
     return RAY_NS + sample_ns * samples / (side * side);
 }
