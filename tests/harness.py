@@ -40,6 +40,12 @@ def mvrender(*arguments, command=COMMAND, env=None, **options):
     return subprocess.run([*command, *map(str, arguments)], env=environment, check=False, **options)
 
 
+def info(path):
+    result = mvrender("info", path, "--json")
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
 def existing(path):
     if not path.exists():
         pytest.skip(f"{path} is not here")

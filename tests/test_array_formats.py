@@ -12,7 +12,7 @@ import nrrd
 import numpy as np
 import pytest
 
-from harness import mvrender, read_png
+from harness import info, mvrender, read_png
 
 VOXELS = np.random.default_rng(0).integers(0, 120, (5, 34, 37))  # z, y, x
 VOXELS[:2, :9, :20] = 127
@@ -21,12 +21,6 @@ VOXELS[:2, :9, :20] = 127
 @pytest.fixture(autouse=True)
 def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def info(path):
-    result = mvrender("info", path, "--json")
-    assert result.returncode == 0, result.stderr
-    return json.loads(result.stdout)
 
 
 def refusal(path):

@@ -18,7 +18,7 @@ from pydicom import uid
 
 import dicom_files as make
 from dicom_files import decimals, image, item, save, save_series
-from harness import COMMAND, DICOM_MODULE, mvrender, needs_dicom, read_png
+from harness import COMMAND, DICOM_MODULE, info, mvrender, needs_dicom, read_png
 
 VOXELS = np.random.default_rng(0).integers(0, 120, (5, 10, 13)).astype("i2")  # z, y, x
 VOXELS[:2, :4, :6] = 127
@@ -30,12 +30,6 @@ pytestmark = needs_dicom
 @pytest.fixture(autouse=True)
 def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def info(path):
-    result = mvrender("info", path, "--json")
-    assert result.returncode == 0, result.stderr
-    return json.loads(result.stdout)
 
 
 def run(path, *options, scene=None, **keys):

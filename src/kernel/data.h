@@ -426,8 +426,7 @@ typedef struct {
     const unsigned *tile_starts, *tile_layers;
     const mv_rect *rects; /* for each layer, the pixels that may need it */
     mv_pools pools;
-    unsigned long long table_texture; /* with MV_HAS_TABLE_TEXTURE: its texture object */
-    const mv_host_grid *grids;        /* on the CPU, indexed by a sampler's `grid` */
+    const mv_host_grid *grids; /* on the CPU, indexed by a sampler's `grid` */
 
     int width, height; /* of the whole picture or panel, in pixels */
     mv_rect region;    /* the pixels to draw; tiles are counted from its corner */
@@ -437,8 +436,9 @@ typedef struct {
     float background[4]; /* premultiplied */
     float pixel_tangent; /* tangent of the angle of one pixel at the centre; 0 if orthographic */
     float longest_step;  /* the step outside all boxes that shorten it, in units of t */
-    float min_transmittance; /* a ray ends once its transmittance is below this */
-    mv_flags flags;          /* of all its layers together */
+    float min_transmittance;          /* a ray ends once its transmittance is below this */
+    mv_flags flags;                   /* of all its layers together */
+    unsigned long long table_texture; /* with MV_HAS_TABLE_TEXTURE: its texture object */
     mv_lighting lighting;
 
     /* A picture with MV_FINE is drawn in two sweeps. The first writes each pixel's transmittance

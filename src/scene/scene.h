@@ -218,8 +218,9 @@ typedef struct {
 struct cJSON;
 
 typedef struct {
-    double unit_mm; /* the length of a scene unit, in millimetres */
-    bool has_units; /* the scene states its `units`; otherwise millimetres are assumed */
+    double unit_mm;     /* the length of a scene unit, in millimetres */
+    bool has_units;     /* the scene states its `units`; otherwise millimetres are assumed */
+    bool is_quick_look; /* built from file names, so there is no JSON for messages to cite */
     mv_view_params view;
     mv_scene_render render;
     mv_scene_volume *volumes;
@@ -229,7 +230,6 @@ typedef struct {
     size_t slice_count;
     mv_scene_lights lights;
     mv_scene_overlays overlays;
-    bool is_quick_look; /* built from file names, so there is no JSON for messages to cite */
 
     /* A copy of the scene's JSON and of its path, kept only if some volume may need a guess; and
      * the guess that has been added to that JSON, or NULL. */
