@@ -17,7 +17,7 @@ cd "$home"
 sed -n '/^```sh$/,/^```$/{/^```/!p}' "$root/docs/install.md" >commands.sh
 HOME=$home URL="file://$root" CC=clang CFLAGS=-Werror CUDA_HOME="$home/wheels/nvidia" sh -ex commands.sh
 grep "^cuda_INCLUDE_DIR.*=$home/wheels/" mvrender/build/CMakeCache.txt
-test -f .local/lib/mvrender/mvrender-dicom.so
+test -f .local/libexec/mvrender/mvrender-dicom.so
 mv mvrender/build/*.deb .
 lintian --allow-root --fail-on error ./*.deb
 mkdir archive

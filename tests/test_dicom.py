@@ -498,7 +498,7 @@ def test_no_identifier_reaches_any_output():
     assert b"JONES" not in png
 
 
-@pytest.mark.parametrize("folder", [None, "bin", "lib/mvrender"])
+@pytest.mark.parametrize("folder", [None, "bin", "libexec/mvrender"])
 def test_without_its_module_the_program_names_the_packages(folder):
     os.mkdir("bin")
     command = [*COMMAND[:-1], shutil.copy(COMMAND[-1], "bin")]

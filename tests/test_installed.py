@@ -63,7 +63,7 @@ def test_the_dicom_module_is_found(tmp_path, place):
 def test_the_deb_depends_on_just_the_packages_of_the_libraries_that_are_linked():
     (deb,) = HERE.glob("*.deb")
     depends = re.sub(r" \(.*?\)", "", output_of("dpkg-deb", "--field", deb, "Depends").strip())
-    binaries = HERE / "dpkg/usr/bin/mvrender", HERE / "dpkg/usr/lib/mvrender/mvrender-dicom.so"
+    binaries = HERE / "dpkg/usr/bin/mvrender", HERE / "dpkg/usr/libexec/mvrender/mvrender-dicom.so"
     needed = re.findall(r"NEEDED +(\S+)", output_of("objdump", "-p", *binaries))
     owners = output_of(
         "dpkg-query", "--search", *(f"*/{os.uname().machine}-linux-gnu/{name}" for name in needed)

@@ -6,8 +6,8 @@ set(shared ${CMAKE_INSTALL_DATADIR}/mvrender)
 set_target_properties(mvrender PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS mvrender)
 if(TARGET mvrender_dicom)
-  # The program looks for it in ../lib/mvrender, whatever the distribution calls its folder of libraries.
-  install(TARGETS mvrender_dicom DESTINATION lib/mvrender)
+  # The program looks for it in ../libexec/mvrender. Under lib, CPack would add needless calls of ldconfig.
+  install(TARGETS mvrender_dicom DESTINATION libexec/mvrender)
 endif()
 install(FILES ${here}/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
         RENAME mvrender)
@@ -50,9 +50,8 @@ set(CPACK_PACKAGE_CONTACT "The mvrender authors <maintainers@mvrender.invalid>" 
     "The maintainer of the .deb; Debian wants an address, and this one reaches nobody")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "ray-caster of overlapping volumes into PNG pictures")
 set(CPACK_PACKAGE_DESCRIPTION "mvrender draws CT, MR, PET, masks, microscopy and simulations from DICOM,
-NRRD, NIfTI, MetaImage, TIFF, MGH, MRC, NumPy, Zarr, HDF5, VTK, PNG and raw files.
-It uses an NVIDIA GPU where there is
-one, and draws the same picture on the CPU where there is not.")
+NRRD, NIfTI, MetaImage, TIFF, MGH, MRC, NumPy, Zarr, HDF5, VTK, PNG and raw
+files. It draws on an NVIDIA GPU, or draws the same picture on the CPU.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)

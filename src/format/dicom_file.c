@@ -17,7 +17,8 @@
 enum { PREAMBLE_BYTES = 128, MAX_DEFLATE_RATIO = 1032 };
 
 static void *open_module(mv_error *error) {
-    static const char *const places[] = {"mvrender-dicom.so", "../lib/mvrender/mvrender-dicom.so"};
+    static const char *const places[] = {"mvrender-dicom.so",
+                                         "../libexec/mvrender/mvrender-dicom.so"};
     char program[PATH_MAX] = "";
     ssize_t length = readlink("/proc/self/exe", program, sizeof program - 1);
     for (size_t i = 0; length > 0 && i < MV_COUNT(places); i++) {

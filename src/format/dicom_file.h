@@ -8,7 +8,7 @@
 
 enum { MV_DICOM_START_BYTES = 132, MV_DICOM_TEXT_BYTES = 128 };
 
-/* Loads the module, which lies beside the program or in ../lib/mvrender. If that fails, the
+/* Loads the module, which lies beside the program or in ../libexec/mvrender. If that fails, the
  * message names the packages that it needs. */
 const mv_dicom_module *mv_dicom_load_module(mv_error *error);
 
