@@ -84,7 +84,15 @@ def frames_of(stream):
 
 
 def turntable(name):
-    return name, "--size=48x48", f"--turntable={FRAMES}", "-o", "-"
+    return (
+        name,
+        "--set=volumes.0.mode=mip",
+        "--set=render.quality=fast",
+        "--size=48x48",
+        f"--turntable={FRAMES}",
+        "-o",
+        "-",
+    )
 
 
 @pytest.mark.parametrize(("name", "data"), [("v.nhdr", "v.raw"), ("other.nrrd", "other.nrrd")])

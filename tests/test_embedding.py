@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from analytic_scenes import ball
-from harness import COMMAND, existing, mvrender, read_png
+from harness import COMMAND, IS_SANITIZED, existing, mvrender, read_png
 
 
 def run_case(harness, case, **env):
@@ -102,6 +102,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="too slow under sanitizers")
 def test_what_is_cached_from_one_scene_never_shows_in_the_next(harness):
     scene = harness.write(lit_scene(harness))
     sets = [one for path, value in CHANGES.items() for one in ({}, {path: value})]

@@ -378,9 +378,13 @@ void mv_guess_staging(const mv_subject *subject, mv_key_writer scene) {
                    ? "{\"azimuth\": 170, \"elevation\": 40}"
                    : "{\"azimuth\": 35, \"elevation\": 28}");
     } else if (subject->kind == MV_DATA_CT && !subject->role.is_beside_others) {
+        /* Cells that are smaller than the voxels would take longer and show nothing more. */
+        const size_t *size = subject->survey.size;
+        double side = mv_cbrt((double)(size[0] * size[1] * size[2]));
         mv_put(scene, "lights",
                "{\"directional\": [{\"from\": [0.35, 0.75, 0.8], \"color\": \"#fffaf2\", "
                "\"strength\": 0.6}], \"headlight\": 0.52, \"ambient_occlusion\": {\"strength\": "
-               "0.7}}");
+               "0.7}, \"resolution\": %d}",
+               (int)mv_clamp(round(side), 16, 128));
     }
 }
