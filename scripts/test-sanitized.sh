@@ -1,6 +1,6 @@
 #!/bin/sh
 # test-sanitized.sh [build|test] builds the checked programs, or tests them, or does both:
-#   build-sanitize  ASan and UBSan, for all tests
+#   build-sanitize  ASan and UBSan, for nearly all tests
 #   build-threads   ThreadSanitizer, for tests/test_threads.py and tests/test_embedding.py
 #   build-fuzz      the fuzz targets, for some seconds each
 # It installs nothing. It needs clang and libclang-rt-dev; and to test, scripts/test.sh's Python.
@@ -33,5 +33,6 @@ if [ "${1:-test}" = test ]; then
     (cd build-threads && ctest --output-on-failure --no-tests=error -R 'test_(threads|embedding)')
     scripts/fuzz.sh build-fuzz 2
     # test_kernel spends its time in NVRTC; test_toolkit takes the same paths over a fake one.
-    (cd build-sanitize && ctest --output-on-failure -j "$(nproc)" -LE gpu -E '^test_kernel$')
+    # test_schema and test_structure spend theirs in Python.
+    (cd build-sanitize && ctest --output-on-failure -j "$(nproc)" -LE gpu -E '^test_(kernel|schema|structure)$')
 fi

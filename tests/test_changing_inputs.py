@@ -183,7 +183,8 @@ JOBS = 500
 
 
 def write_list(name, folder):
-    line = {"scene": "other.nrrd", "set": {"image.size": [16, 16]}}
+    quick = {"image.size": [16, 16], "volumes.0.mode": "mip", "render.quality": "fast"}
+    line = {"scene": "other.nrrd", "set": quick}
     lines = (json.dumps(line | {"output": f"{folder}/{n}.png"}) + "\n" for n in range(JOBS))
     Path(name).write_text("".join(lines))
 
