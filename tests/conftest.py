@@ -1,5 +1,6 @@
 """Fixtures. MVRENDER names the program under test, and may put a checker before it."""
 
+import collections
 import functools
 import os
 import shlex
@@ -7,15 +8,47 @@ import shlex
 import pytest
 
 from fake_gpu import FakeGpu
-from harness import COMMAND, Harness, mvrender
+from harness import COMMAND, IS_SANITIZED, Harness, mvrender
 from specimen import make_check
 
 SKIPPED = 77  # what CTest is told to take as a skip
+
+ALWAYS_WHOLE = {
+    f"test_{name}"
+    for name in (
+        "array_formats",
+        "bad_input",
+        "dicom",
+        "hdf5",
+        "headers",
+        "limits",
+        "png_slices",
+        "threads",
+        "tiff_images",
+        "vtk",
+        "zarr",
+    )
+}
 
 
 @functools.cache
 def gpu_status():
     return mvrender("devices").stdout.decode().splitlines()[-1]
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    """Sanitizers make drawing some thirty times as slow, so they get every third case of a test.
+    The tests of readers and of threads keep all their cases."""
+    if not IS_SANITIZED:
+        return
+    cases, kept, dropped = collections.Counter(), [], []
+    for item in items:
+        is_kept = item.path.stem in ALWAYS_WHOLE or cases[item.function] % 3 == 0
+        (kept if is_kept else dropped).append(item)
+        cases[item.function] += 1
+    config.hook.pytest_deselected(items=dropped)
+    items[:] = kept
 
 
 def pytest_runtest_setup(item):

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from harness import COMMAND, IS_SANITIZED, ROOT, mvrender, read_png
+from harness import COMMAND, ROOT, mvrender, read_png
 from pinned import RECIPES, scene_of
 
 AXES = np.meshgrid(*[np.linspace(-1, 1, 16)] * 3, indexing="ij")
@@ -121,7 +121,6 @@ def test_changed_data_shows_in_the_pixels_and_is_named(scene, change):
 
 def test_stored_choices_draw_every_kind_of_scene_to_the_bit(cpu):
     names = RECIPES.keys() - {"automatic-constant-isosurface-int16"}  # which has no surface
-    names = sorted(names)[:: 5 if IS_SANITIZED else 1]
     for name in names:
         folder = cpu.folder / "all" / name
         folder.mkdir(parents=True)

@@ -16,8 +16,6 @@ def test_an_example_shows_something_and_has_converged(harness, path):
 
 
 def file_of(harness, path, *options, **settings):
-    if IS_SANITIZED and path.stem in ("atlas", "head"):
-        pytest.skip("its volumes are too large for the sanitizers")
     size = "--size=50x37" if IS_SANITIZED else "--size=160x120"
     harness.render(complete(path), size, SIXTEEN_BITS, *options, **settings)
     return harness.output.read_bytes()

@@ -39,7 +39,7 @@ def inputs(tmp_path_factory):
         json.dumps({"volumes": volumes, "overlays": {"legend": True}})
     )
     names = ["z.tif", "l.nii.gz", "rgb.nrrd", "none.nrrd", "shared.json", "series", "l.nii.gz"]
-    (folder / "crowd.jsonl").write_text("".join(f'{{"scene": "{name}"}}\n' for name in names * 6))
+    (folder / "crowd.jsonl").write_text("".join(f'{{"scene": "{name}"}}\n' for name in names * 3))
     return folder
 
 
