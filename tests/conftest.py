@@ -19,6 +19,7 @@ ALWAYS_WHOLE = {
         "array_formats",
         "bad_input",
         "dicom",
+        "formats",
         "hdf5",
         "headers",
         "limits",
@@ -39,7 +40,7 @@ def gpu_status():
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     """Sanitizers make drawing some thirty times as slow, so they get every third case of a test.
-    The tests of readers and of threads keep all their cases."""
+    The tests of volume readers and of threads keep all their cases."""
     if not IS_SANITIZED:
         return
     cases, kept, dropped = collections.Counter(), [], []

@@ -1,5 +1,7 @@
 """The GPU's two-dimensional pre-integration tables: which scenes get them, and what they draw."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from harness import largest_difference, looking_down, mvrender, psnr
 
 COLORS = [[0, [1, 0, 0]], [1000, [0, 0, 1]]]
 BANDS = [[100, 0], [250, 0.1], [400, 0], [702, 0], [1000, 0.3]]
+STEP = [[600, 0], [600, 0.5], [1000, 0.95]]
 WAVES = np.sin(np.arange(32) / 3)
 FIELD = (500 + 550 * WAVES * WAVES[:, None] + 90 * WAVES[:, None, None]).astype(np.float32)
 
@@ -63,10 +66,16 @@ def test_a_uniform_slab_has_its_closed_form_below_within_and_above_the_table(har
     assert largest_difference(harness.draw(scene)[..., :3], expected) <= 1
 
 
-@pytest.mark.parametrize("quality", ["fast", "fine"])
-@pytest.mark.parametrize("shading", [False, True])
-@pytest.mark.parametrize("opacity", [BANDS, [[600, 0], [600, 0.5], [1000, 0.95]]])
-def test_the_texture_draws_nearly_what_the_pieces_do(harness, opacity, shading, quality):
-    scene = scene_of(harness, FIELD, opacity, shading=shading) | {"render": {"quality": quality}}
-    assert has_texture(harness, scene)
-    assert psnr(harness.draw(scene), harness.draw_on_cpu(scene)) >= 48
+@pytest.fixture(params=list(itertools.product([BANDS, STEP], [False, True], ["fast", "fine"])))
+def field_scene(cpu, request):
+    opacity, shading, quality = request.param
+    return scene_of(cpu, FIELD, opacity, shading=shading) | {"render": {"quality": quality}}
+
+
+def test_a_varied_field_has_the_texture(cpu, field_scene):
+    assert has_texture(cpu, field_scene)
+
+
+def test_the_texture_draws_nearly_what_the_pieces_do(gpu, field_scene):
+    assert has_texture(gpu, field_scene)
+    assert psnr(gpu.draw(field_scene), gpu.draw_on_cpu(field_scene)) >= 48
