@@ -434,6 +434,25 @@ def test_a_volume_is_kept_for_the_next_job_within_the_budget(cpu, options, is_ke
     assert (bytes_read[1] - bytes_read[0] < voxels.size) == is_kept
 
 
+@pytest.mark.parametrize("threads", [1, 5])
+def test_a_framebuffer_keeps_nothing_of_an_earlier_picture(harness, threads):
+    """The subject and the overlays move, and every third picture has none of the overlays."""
+    overlays = {"caption": "Knot", "outlines": True, "orientation": True}
+    changes = [
+        {"camera.zoom": 0.3, "camera.target": [12 * i, 0, 0]}
+        | ({"overlays": overlays} if i % 3 else {})
+        for i in range(12)
+    ]
+    jobs = [
+        {"scene": "s.json", "output": f"out/{i}.png", "set": it} for i, it in enumerate(changes)
+    ]
+    common = ["--size=96x64", "--exact"]
+    run("batch", save("list", *jobs), *common, f"--backend={harness.backend}", "--threads", threads)
+    for i, change in enumerate(changes):
+        options = [f"--set={path}={json.dumps(value)}" for path, value in change.items()]
+        assert files()[f"{i}.png"] == alone("s.json", *common, *options)
+
+
 def on_fake_gpu(*arguments, **settings):
     result = mvrender(*arguments, "-q", "--json", env=fake_gpu_env(**settings))
     assert b"leaked" not in result.stderr
@@ -448,8 +467,10 @@ def speck(cpu):
 
 
 def calls_to_the_driver(*arguments):
+    """The number of a call near the end of the last picture. It leaves room for one call more or
+    less, since timing decides whether a further picture gets a framebuffer of its own."""
     said = on_fake_gpu(*arguments, FAKE_TRACE=1)[2]
-    return max(map(int, re.findall(r"fake: call (\d+)", said)))
+    return max(map(int, re.findall(r"fake: call (\d+) cuStreamSynchronize", said))) - 1
 
 
 def test_the_gpu_is_kept_and_one_failure_costs_only_its_job(speck):

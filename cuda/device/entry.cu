@@ -4,19 +4,21 @@
 
 /* The number of blocks that should fit a multiprocessor, for __launch_bounds__. The fewer registers
  * a scene's code needs, the more warps can be resident. */
-#if !defined(MV_FAST_MATHS)
-#define MV_RESIDENT_BLOCKS 8
-#elif MV_MAX_LAYERS == 1
-#define MV_RESIDENT_BLOCKS                                                                         \
-    (MV_POSSIBLE_FLAGS & (MV_PROJECTED | MV_LIT | MV_POST_CLASSIFY | MV_LABELS) ? 8                \
-     : MV_POSSIBLE_FLAGS & MV_SUBDIVIDED                                        ? 10               \
-                                                                                : 12)
+static constexpr __device__ int mv_resident_blocks(mv_flags flags) {
+#ifdef MV_FAST_MATHS
+    if (flags & (MV_LIT | MV_POST_CLASSIFY))
+        return 8;
+    if (!(flags & (MV_UNMERGED | MV_SURFACE)))
+        return 12;
+    if (MV_MAX_LAYERS != 1)
+        return MV_MAX_LAYERS && !(flags & (MV_SURFACE | MV_SUBDIVIDED)) ? 10 : 8;
+    if (flags & (MV_SUBDIVIDED | MV_LABELS))
+        return 10;
+    return MV_HAS_TABLE_TEXTURE && !(flags & (MV_WIDE_SAMPLING | MV_NEAREST | MV_CUBIC)) ? 16 : 12;
 #else
-#define MV_RESIDENT_BLOCKS                                                                         \
-    (MV_POSSIBLE_FLAGS & (MV_SURFACE | MV_PROJECTED | MV_LIT | MV_POST_CLASSIFY | MV_LABELS) ? 8   \
-     : !(MV_POSSIBLE_FLAGS & MV_UNMERGED)                                                    ? 12  \
-                                                                                             : 8)
+    return 8;
 #endif
+}
 
 /* If there are few layers they are kept in constant memory, which leaves the L1 cache to the
  * textures. */
@@ -26,7 +28,8 @@ __constant__ mv_layer mv_constant_layers[MV_MAX_LAYERS];
 
 /* `layers` repeats launch.params.layers, since only a kernel parameter can be marked read-only with
  * __restrict__. */
-extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS, MV_RESIDENT_BLOCKS)
+extern "C" __global__ void __launch_bounds__(MV_BLOCK_THREADS,
+                                             mv_resident_blocks(MV_POSSIBLE_FLAGS))
     mv_draw(const mv_launch launch, const mv_layer *__restrict__ layers) {
     extern __shared__ float shared_scratch[];
     mv_kernel_params params = launch.params;

@@ -6,7 +6,8 @@
  * a switch, with the reference's name pasted together from its number. A warp is always in one
  * layer, so the switch never diverges, and it is taken once for a whole run of samples.
  *
- * With MV_TEXTURE_OBJECTS, the sampler's texture object replaces the switches. */
+ * With MV_TEXTURE_OBJECTS, the sampler's texture object replaces the switches. Without
+ * MV_INTERPOLATES_TEXELS, all that is interpolated is filtered. */
 #ifndef MV_DEVICE_FETCH_CUH
 #define MV_DEVICE_FETCH_CUH
 
@@ -28,9 +29,6 @@ MV_INLINE mv_flags mv_certain_flags(const mv_sampler *) {
 }
 
 #include "kernel/pixel.h"
-
-/* Whether any grid is read a texel at a time, and not through hardware interpolation. */
-#define MV_READS_TEXELS (MV_HAS_RAW_TEXTURES || (MV_POSSIBLE_FLAGS & MV_UNTEXTURED))
 
 #define MV_QUOTE(token) #token
 #define MV_REFERENCE(number) MV_QUOTE(tex##number)
@@ -87,8 +85,9 @@ MV_INLINE mv_flags mv_certain_flags(const mv_sampler *) {
 #endif
 
 /* Declares a function that contains a switch over the textures and has many callers. With more than
- * a few references, inlining it everywhere would take too long to compile. */
-#if MV_REFERENCE_COUNT > 4
+ * a few references, inlining it everywhere would take too long to compile. Otherwise it is inlined,
+ * since any call makes the whole kernel about a quarter slower, even if it is never made. */
+#if MV_REFERENCE_COUNT > 8
 #define MV_SWITCH_FUNCTION static __device__ __noinline__
 #else
 #define MV_SWITCH_FUNCTION MV_INLINE
@@ -128,9 +127,8 @@ MV_INLINE uint2 mv_read_memory(const mv_sampler *sampler, int i, int j, int k) {
                                         : __ldg((const unsigned char *)sampler->texture + index)};
 }
 
-/* The bits of a voxel. Voxels of 64 bits are stored as two channels. It is not inlined, so that
- * there is only one copy of the switch. */
-static __device__ __noinline__ uint2 mv_read_texel(const mv_sampler *sampler, int i, int j, int k) {
+/* The bits of a voxel. Voxels of 64 bits are stored as two channels. */
+MV_SWITCH_FUNCTION uint2 mv_read_texel(const mv_sampler *sampler, int i, int j, int k) {
     if (MV_HAS(sampler, MV_UNTEXTURED))
         return mv_read_memory(sampler, i, j, k);
     uint2 texel = {0, 0};
@@ -243,7 +241,7 @@ MV_INLINE float mv_interpolate_texels(const mv_sampler *sampler, mv_point point)
 
 MV_INLINE void mv_sample_gradient(const mv_kernel_params *, const mv_sampler *sampler,
                                   const mv_point *point, lane_mask, lane_f gradient[3]) {
-    if (!MV_READS_TEXELS)
+    if (!MV_INTERPOLATES_TEXELS)
         __builtin_unreachable();
     int index[3];
     float weight[3], corners[8], outer[3][8];
@@ -288,14 +286,14 @@ MV_SWITCH_FUNCTION float mv_filter_one(const mv_sampler *sampler, mv_point point
 MV_INLINE void mv_sample_points(const mv_sampler *sampler, bool is_gradient, int count,
                                 const mv_point *points, bool active, lane_f *tf_coords) {
     bool may_filter = is_gradient ? MV_HAS_SHADED_TEXTURES : MV_HAS_FILTERED_TEXTURES;
-    bool is_filtered = may_filter && MV_HAS(sampler, MV_FILTERED);
+    bool is_filtered = !MV_INTERPOLATES_TEXELS || (may_filter && MV_HAS(sampler, MV_FILTERED));
     if (MV_HAS(sampler, MV_WIDE_SAMPLING) && !is_filtered) {
         MV_UNROLL
         for (int i = 0; i < count; i++)
             tf_coords[i] = mv_interpolate_out_of_line(sampler, points[i]);
         return;
     }
-    if (MV_READS_TEXELS && !is_filtered) {
+    if (!is_filtered) {
         MV_UNROLL
         for (int i = 0; i < count; i++)
             tf_coords[i] = mv_interpolate_texels(sampler, points[i]);

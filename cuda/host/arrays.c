@@ -60,6 +60,16 @@ static bool bind(mv_arrays *arrays, size_t index, mv_error *error) {
                                error);
 }
 
+static bool create_array(mv_gpu *gpu, mv_array *slot, CUDA_ARRAY3D_DESCRIPTOR descriptor,
+                         size_t bytes, mv_error *error) {
+    CUarray array;
+    if (!mv_gpu_account(gpu, gpu->driver.cuArray3DCreate(&array, &descriptor), bytes, error))
+        return false;
+    slot->array = array;
+    slot->bytes = bytes;
+    return true;
+}
+
 static bool fill(mv_arrays *arrays, size_t index, mv_error *error) {
     mv_gpu *gpu = arrays->gpu;
     const mv_texture *texture = &arrays->layout->textures[index];
@@ -68,13 +78,8 @@ static bool fill(mv_arrays *arrays, size_t index, mv_error *error) {
     if (texture->memory != MV_IN_ARRAY)
         return mv_gpu_reserve(gpu, &slot->memory, bytes, texture->memory == MV_ON_HOST, error) &&
                mv_gpu_write(gpu, &slot->memory, 0, texture->grid->voxels, bytes, error);
-    CUDA_ARRAY3D_DESCRIPTOR descriptor = describe(texture);
-    CUarray array;
-    if (!mv_gpu_account(gpu, gpu->driver.cuArray3DCreate(&array, &descriptor), bytes, error))
-        return false;
-    slot->array = array;
-    slot->bytes = bytes;
-    return mv_upload(arrays->uploader, texture, array, error) && bind(arrays, index, error);
+    return create_array(gpu, slot, describe(texture), bytes, error) &&
+           mv_upload(arrays->uploader, texture, slot->array, error) && bind(arrays, index, error);
 }
 
 /* A texture that fails to load is dropped, so that a partly filled array never reaches the texture
@@ -94,19 +99,16 @@ static bool fill_table_array(mv_arrays *arrays, mv_error *error) {
     size_t side = tables->side, bytes = mv_table_texture_bytes(tables);
     CUDA_ARRAY3D_DESCRIPTOR descriptor = {
         side, side, tables->count, CU_AD_FORMAT_HALF, 4, CUDA_ARRAY3D_LAYERED};
-    CUarray array;
     if (!mv_gpu_reserve(gpu, staging, bytes, true, error) ||
-        !mv_gpu_account(gpu, gpu->driver.cuArray3DCreate(&array, &descriptor), bytes, error))
+        !create_array(gpu, slot, descriptor, bytes, error))
         return false;
-    slot->array = array;
-    slot->bytes = bytes;
     mv_write_table_texels(tables, staging->address);
     CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_HOST,
                           .srcHost = staging->address,
                           .srcPitch = mv_table_row_bytes(tables),
                           .srcHeight = side,
                           .dstMemoryType = CU_MEMORYTYPE_ARRAY,
-                          .dstArray = array,
+                          .dstArray = slot->array,
                           .WidthInBytes = mv_table_row_bytes(tables),
                           .Height = side,
                           .Depth = tables->count};

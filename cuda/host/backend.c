@@ -260,24 +260,28 @@ static mv_backend_plan *load(mv_backend *backend, const mv_plan *plan, mv_error 
     return NULL;
 }
 
-static const uint8_t *render(mv_backend *backend, mv_backend_plan *handle,
-                             const mv_viewport *viewport, mv_rect strip, mv_error *error) {
+static uint8_t *render(mv_backend *backend, mv_backend_plan *handle, const mv_viewport *viewport,
+                       mv_render_target target, mv_error *error) {
     cuda_backend *cuda = (cuda_backend *)backend;
     cuda_plan *loaded = handle;
     /* The thread may have drawn on another GPU since. */
     if (!MV_CALL(&cuda->gpu.driver, error, cuCtxSetCurrent, cuda->gpu.context) ||
         (cuda->active != loaded && !activate(cuda, loaded, error) && !recover(cuda, loaded, error)))
         return NULL;
-    while (
-        !mv_passes_draw(&loaded->passes, &cuda->arrays, &cuda->launcher, viewport, strip, error)) {
-        cuda->launcher.cleared = (mv_kernel_params){0};
+    mv_framebuffer *framebuffer = &cuda->launcher.framebuffers[target.framebuffer];
+    cuda->launcher.target = framebuffer;
+    while (!mv_passes_draw(&loaded->passes, &cuda->arrays, &cuda->launcher, viewport, target.strip,
+                           error)) {
+        framebuffer->cleared = (mv_kernel_params){0};
         if (!recover(cuda, loaded, error))
             return NULL;
     }
     backend->report.binding = loaded->layout.uses_references ? "refs" : "objects";
     backend->report.peak_device_bytes = cuda->gpu.peak;
     backend->report.passes = loaded->passes.count;
-    return cuda->launcher.host_pixels.address;
+    if (target.is_painted_over)
+        framebuffer->dirty_rect = target.strip;
+    return framebuffer->pixels.address;
 }
 
 const mv_backend_kind mv_cuda_backend = {"cuda", create, load, render, unload, destroy};

@@ -33,16 +33,17 @@ bool mv_launcher_create(mv_launcher *launcher, mv_gpu *gpu, mv_error *error) {
 }
 
 void mv_launcher_unload(mv_launcher *launcher) {
-    mv_gpu_buffer *buffers[] = {&launcher->lists,  &launcher->staged_lists,  &launcher->scratch,
-                                &launcher->saved,  &launcher->pixels,        &launcher->host_pixels,
-                                &launcher->layers, &launcher->staged_layers, &launcher->preview};
-    launcher->cleared = (mv_kernel_params){0};
+    mv_gpu_buffer *buffers[] = {
+        &launcher->lists,  &launcher->staged_lists, &launcher->scratch,       &launcher->saved,
+        &launcher->pixels, &launcher->layers,       &launcher->staged_layers, &launcher->preview};
     for (size_t i = 0; i < MV_COUNT(buffers); i++)
         mv_gpu_free(launcher->gpu, buffers[i]);
 }
 
 void mv_launcher_destroy(mv_launcher *launcher) {
     mv_launcher_unload(launcher);
+    for (int i = 0; i < MV_MAX_FRAMEBUFFERS; i++)
+        mv_gpu_free(launcher->gpu, &launcher->framebuffers[i].pixels);
     for (int i = 0; i < MV_STREAMS; i++)
         if (launcher->streams[i])
             launcher->gpu->driver.cuStreamDestroy(launcher->streams[i]);
@@ -63,20 +64,21 @@ static bool is_cleared(const mv_kernel_params *cleared, const mv_kernel_params *
 bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_kernel_params *params, mv_rect covered,
                              mv_rect *strip, mv_error *error) {
     mv_gpu *gpu = launcher->gpu;
+    mv_framebuffer *target = launcher->target;
     size_t bytes = mv_row_bytes(params) * (size_t)mv_rect_side(*strip, 1);
     launcher->strip_top = strip->first[1];
     mv_rect whole = *strip;
     covered = mv_rect_intersect(covered, whole);
-    if (is_cleared(&launcher->cleared, params, whole))
-        *strip = mv_rect_union(covered, launcher->dirty_rect);
-    launcher->dirty_rect = covered;
-    launcher->cleared = *params;
-    launcher->cleared.region = whole;
+    if (is_cleared(&target->cleared, params, whole))
+        *strip = mv_rect_union(covered, target->dirty_rect);
+    target->dirty_rect = covered;
+    target->cleared = *params;
+    target->cleared.region = whole;
     /* Without room on the device, the kernel writes straight to the host. */
     bool has_room = !launcher->has_passes && gpu->used + bytes <= gpu->budget;
     if (launcher->pixels.size < bytes)
         mv_gpu_free(gpu, &launcher->pixels);
-    return mv_gpu_reserve(gpu, &launcher->host_pixels, bytes, true, error) &&
+    return mv_gpu_reserve(gpu, &target->pixels, bytes, true, error) &&
            (!has_room || mv_gpu_reserve(gpu, &launcher->pixels, bytes, false, error));
 }
 
@@ -237,7 +239,7 @@ static bool run_band(mv_launcher *launcher, launch_job *job, size_t first_row, s
         .srcDevice = (CUdeviceptr)launcher->pixels.address + start,
         .srcPitch = row_bytes,
         .dstMemoryType = CU_MEMORYTYPE_HOST,
-        .dstHost = (char *)launcher->host_pixels.address + start,
+        .dstHost = (char *)launcher->target->pixels.address + start,
         .dstPitch = row_bytes,
         .WidthInBytes = (size_t)mv_rect_side(params->region, 0) * pixel_bytes,
         .Height = (end_row * MV_BLOCK_SIDE < rows ? end_row * MV_BLOCK_SIDE : rows) - top};
@@ -258,7 +260,7 @@ static bool prepare_launch(mv_launcher *launcher, const mv_pass *pass, launch_jo
     launch->rays_per_pixel = rays_per_pixel(params);
     launch->list_capacity = (int)mv_round_up(launcher->tiles.longest_list, MV_WARP_THREADS);
     launch->pixels =
-        launcher->pixels.address ? launcher->pixels.address : launcher->host_pixels.address;
+        launcher->pixels.address ? launcher->pixels.address : launcher->target->pixels.address;
     launch->pixels +=
         (size_t)(params->region.first[1] - launcher->strip_top) * mv_row_bytes(params);
     size_t floats =

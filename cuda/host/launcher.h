@@ -3,9 +3,19 @@
 #define MV_HOST_LAUNCHER_H
 
 #include "host/pools.h"
+#include "view/backend.h"
 #include "view/tiles.h"
 
 enum { MV_STREAMS = 3 };
+
+typedef struct {
+    mv_gpu_buffer pixels; /* a finished strip, in page-locked memory */
+    /* The kernel parameters of that strip, with the whole strip as their region; or zeros. Outside
+     * `dirty_rect` the pixels still hold its background, so a strip with the same place, format and
+     * background need not draw it again. */
+    mv_kernel_params cleared;
+    mv_rect dirty_rect;
+} mv_framebuffer;
 
 typedef struct {
     mv_gpu *gpu; /* not owned */
@@ -19,19 +29,15 @@ typedef struct {
     mv_gpu_buffer scratch;     /* the warps' layer lists, if they do not fit in shared memory */
     mv_gpu_buffer saved;       /* each ray's progress between passes, in host memory */
     mv_gpu_buffer preview;     /* the strip of a fine picture, before it is anti-aliased */
-    mv_gpu_buffer pixels;      /* the strip; if empty, the kernel writes to `host_pixels` */
-    mv_gpu_buffer host_pixels; /* the finished strip, in page-locked memory */
+    mv_gpu_buffer pixels;      /* the strip; if empty, the kernel writes to `target` */
     const mv_gpu_pools *pools; /* those of the plan being drawn; not owned */
     mv_tiles tiles;
     mv_gpu_buffer layers; /* used if the layers are not in constant memory */
     /* Page-locked staging buffers, from which `layers` and `lists` are copied. */
     mv_gpu_buffer staged_layers, staged_lists;
     int strip_top; /* the picture's row at which the current strip starts */
-    /* The kernel parameters of the last strip, with the whole strip as their region; or zeros.
-     * Outside `dirty_rect`, `host_pixels` still holds that strip's background, so a strip with the
-     * same place, format and background need not draw it again. */
-    mv_kernel_params cleared;
-    mv_rect dirty_rect;
+    mv_framebuffer framebuffers[MV_MAX_FRAMEBUFFERS];
+    mv_framebuffer *target; /* the one that gets the current strip; set it before each */
 } mv_launcher;
 
 /* The layers of one pass, as the kernel reads them. */
@@ -46,12 +52,13 @@ typedef struct {
 bool mv_launcher_create(mv_launcher *launcher, mv_gpu *gpu, mv_error *error);
 void mv_launcher_destroy(mv_launcher *launcher);
 
-/* Frees all the launcher's buffers. They are allocated again when they are needed. */
+/* Frees the launcher's buffers, except the framebuffers. They are allocated again when they are
+ * needed. */
 void mv_launcher_unload(mv_launcher *launcher);
 
 /* Starts a strip, and narrows *strip to the pixels that must be drawn, given that only those in
  * `covered` can differ from the background. Once passes have drawn the narrowed rectangle,
- * `host_pixels` holds the whole strip. */
+ * `target` holds the whole strip. */
 bool mv_launcher_begin_strip(mv_launcher *launcher, const mv_kernel_params *params, mv_rect covered,
                              mv_rect *strip, mv_error *error);
 

@@ -29,7 +29,7 @@ typedef struct {
 /* Release the passes whether or not this worked. */
 bool mv_passes_create(mv_passes *passes, const mv_texture_layout *layout, mv_error *error);
 
-/* Draws the strip into the launcher's `host_pixels`. */
+/* Draws the strip into the launcher's `target`. */
 bool mv_passes_draw(mv_passes *passes, mv_arrays *arrays, mv_launcher *launcher,
                     const mv_viewport *viewport, mv_rect strip, mv_error *error);
 void mv_passes_release(mv_passes *passes);

@@ -149,6 +149,16 @@ static mv_flags adapted_flags(const mv_texture_layout *layout, mv_sampler sample
     return sampler.flags;
 }
 
+/* Whether the kernel may interpolate a sampler's voxels in software. Labels and nearest-neighbour
+ * samplers are interpolated only for a gradient. */
+static bool interpolates_texels(mv_flags flags) {
+    if (flags & MV_COLOR_DEPTH) /* its color_by volume is interpolated, whatever that holds */
+        return true;
+    mv_flags wants_gradient = MV_GRADIENT_OPACITY | (flags & MV_LABELS ? 0 : MV_SHADED);
+    return !(flags & (MV_FILTERED | MV_NEVER_INTERPOLATED)) &&
+           (!(flags & (MV_LABELS | MV_NEAREST)) || (flags & wants_gradient));
+}
+
 /* Finds the flags that are possible and those that are certain. */
 static void gather_flags(mv_texture_layout *layout, const mv_plan *plan) {
     layout->layer_flags = plan->layer_count ? ~0ULL : 0;
@@ -156,10 +166,13 @@ static void gather_flags(mv_texture_layout *layout, const mv_plan *plan) {
         mv_flags flags = adapted_flags(layout, plan->layers[i].layer.sampler);
         layout->flags |= flags;
         layout->layer_flags &= flags;
+        layout->interpolates_texels |= interpolates_texels(flags);
     }
     layout->sampler_flags = layout->layer_flags;
     for (size_t i = 0; i < plan->counts.aux_layers; i++) {
-        mv_flags flags = adapted_flags(layout, plan->pools.aux_layers[i].sampler);
+        const mv_sampler *sampler = &plan->pools.aux_layers[i].sampler;
+        mv_flags flags = adapted_flags(layout, *sampler);
+        layout->interpolates_texels |= sampler->grid >= 0 && interpolates_texels(flags);
         layout->flags |= flags;
         layout->sampler_flags &= flags;
     }

@@ -53,6 +53,7 @@ typedef struct {
     /* The flags that every layer has, and those that every auxiliary layer has too. */
     mv_flags layer_flags, sampler_flags;
     mv_sampled_tables tables; /* those of the table texture, whose bytes count in `bytes` */
+    bool interpolates_texels; /* some grid that is not filtered is interpolated by the kernel */
     bool is_exact;
     bool uses_references; /* texture references, and not texture objects */
 } mv_texture_layout;

@@ -52,13 +52,14 @@ static bool spawn_stages(mv_pipeline *pipeline, mv_error *error) {
         stage_of(pipeline, mv_drawer, queue->total ? queue->total : devices, devices);
     pipeline->loaders = stage_of(pipeline, mv_loader, pipeline->threads, MV_MAX_STAGE_THREADS);
     pipeline->encoders = stage_of(pipeline, mv_encoder, pipeline->threads, MV_MAX_ENCODERS);
-    pipeline->copy_count = pipeline->encoders.most + pipeline->drawers.most;
-    bool may_copy = queue->total != 1 || pipeline->callbacks->inspect;
+    pipeline->framebuffers_per_device =
+        1 + (int)mv_divide_up((size_t)pipeline->encoders.most, (size_t)pipeline->drawers.most);
+    bool may_hand_over = queue->total != 1 || pipeline->callbacks->inspect;
     mv_pipeline_lock(pipeline);
     while (mv_stage_spawn(&pipeline->drawers))
         continue;
     bool ok = pipeline->drawers.count && mv_stage_spawn(&pipeline->loaders) &&
-              (!may_copy || mv_stage_spawn(&pipeline->encoders));
+              (!may_hand_over || mv_stage_spawn(&pipeline->encoders));
     mv_pipeline_unlock(pipeline);
     return ok || mv_fail_machine(error, "cannot start a thread; raise the limit on processes or "
                                         "on memory");
@@ -91,8 +92,6 @@ bool mv_pipeline_run(mv_job_queue *queue, const mv_job_callbacks *callbacks, mv_
         fill(pipeline);
     drain(pipeline);
     mv_remark_log_close(&pipeline->remark_log);
-    for (int i = 0; i < pipeline->copy_count; i++)
-        free(pipeline->copies[i].rows);
     free(pipeline);
     return ok;
 }

@@ -1,62 +1,33 @@
 /* The pipeline's drawing stage, which has one thread for each device. */
 #include "base/clock.h"
-#include "base/memory.h"
-#include "base/rows.h"
 #include "batch/pipeline_state.h"
 #include "cpu/backend.h"
 #include "view/picture_format.h"
 
-/* A picture of more bytes than this is not copied for an encoder, but encoded strip by strip as it
+/* A picture of more bytes than this is not handed to an encoder, but encoded strip by strip as it
  * is drawn. */
-enum { LARGEST_COPY = 36 << 20 };
+enum { LARGEST_HANDED_OVER = 36 << 20 };
 
-/* Where the strips of a picture go: into a copy for an encoder, or straight into the file. */
+/* Waits until the job may write, since a stream takes its pictures in order. False if the run has
+ * been stopped. */
+static bool await_turn(mv_pipeline *pipeline, mv_job_slot *slot) {
+    mv_pipeline_lock(pipeline);
+    while (slot->job.is_to_stream && pipeline->reported < slot->number)
+        pthread_cond_wait(&pipeline->drawers.wake, &pipeline->lock);
+    bool goes_on = !pipeline->is_stopped;
+    mv_pipeline_unlock(pipeline);
+    return goes_on || mv_fail_machine(&slot->job.error, "stopped");
+}
+
+/* Takes the strips of a picture straight into its file. */
 typedef struct {
     mv_pipeline *pipeline;
     mv_job_slot *slot;
-    bool copies;
     mv_png *png;
     size_t rows_taken;
     bool has_failed; /* the error is the sink's, and not the renderer's */
     double ms;       /* time spent in the sink, which does not count as drawing */
 } strip_sink;
-
-static mv_picture_copy *unused_copy(mv_pipeline *pipeline) {
-    for (int i = 0; i < pipeline->copy_count; i++)
-        if (!pipeline->copies[i].is_taken)
-            return &pipeline->copies[i];
-    return NULL;
-}
-
-/* Waits until the job may write, and has a copy buffer if it needs one. False if the run has been
- * stopped. A stream takes its pictures in order, and the job waits for its turn before it takes a
- * buffer. Otherwise later pictures could hold all the buffers while an earlier picture needs
- * one. */
-static bool await_turn(strip_sink *sink) {
-    mv_pipeline *pipeline = sink->pipeline;
-    mv_job_slot *slot = sink->slot;
-    mv_pipeline_lock(pipeline);
-    while ((slot->job.is_to_stream && pipeline->reported < slot->number) ||
-           (sink->copies && !(slot->copy = unused_copy(pipeline))))
-        pthread_cond_wait(&pipeline->drawers.wake, &pipeline->lock);
-    if (slot->copy)
-        slot->copy->is_taken = true;
-    bool goes_on = !pipeline->is_stopped;
-    mv_pipeline_unlock(pipeline);
-    return goes_on;
-}
-
-static bool copy_strip(strip_sink *sink, const uint8_t *rows, int count, mv_error *error) {
-    mv_picture_copy *copy = sink->slot->copy;
-    size_t row_bytes = mv_png_row_bytes(&sink->slot->format);
-    if (!mv_reserve(&copy->rows, &copy->capacity, row_bytes * (size_t)sink->slot->format.height, 1,
-                    error))
-        return false;
-    mv_copy_rows(&sink->pipeline->queue->options->options.context,
-                 copy->rows + sink->rows_taken * row_bytes, row_bytes, rows, row_bytes,
-                 (size_t)count);
-    return true;
-}
 
 static bool encode_strip(strip_sink *sink, const uint8_t *rows, int count, mv_error *error) {
     mv_job_slot *slot = sink->slot;
@@ -77,25 +48,49 @@ static bool encode_strip(strip_sink *sink, const uint8_t *rows, int count, mv_er
 static bool take_strip(void *user, const uint8_t *rows, int count, mv_error *error) {
     strip_sink *sink = user;
     double start = mv_now_ms();
-    bool ok = (sink->rows_taken || await_turn(sink) || mv_fail_machine(error, "stopped")) &&
-              (sink->copies ? copy_strip : encode_strip)(sink, rows, count, error);
+    bool ok = (sink->rows_taken || await_turn(sink->pipeline, sink->slot)) &&
+              encode_strip(sink, rows, count, error);
     sink->rows_taken += (size_t)count;
     sink->has_failed = !ok;
     sink->ms += mv_now_ms() - start;
     return ok;
 }
 
-/* A drawer that encodes a picture itself does so on all cores, a band of rows on each. Copying the
- * picture for an encoder thread gains only if the drawer has another job meanwhile, and either that
+static bool draw_and_encode(mv_pipeline *pipeline, mv_job_slot *slot, mv_renderer *renderer) {
+    mv_job *job = &slot->job;
+    strip_sink sink = {pipeline, .slot = slot};
+    double start = mv_now_ms();
+    bool ok = mv_renderer_draw(renderer, job->figure, take_strip, &sink, &job->error);
+    job->render_ms = mv_now_ms() - start - sink.ms;
+    mv_png_discard(sink.png);
+    return ok ||
+           (!sink.has_failed && mv_sequence_error_context(job->sequence, job->frame, &job->error));
+}
+
+static bool draw_for_encoder(mv_pipeline *pipeline, mv_job_slot *slot, mv_renderer *renderer) {
+    mv_job *job = &slot->job;
+    slot->framebuffer =
+        mv_device_await_framebuffer(&renderer->device, pipeline->framebuffers_per_device);
+    double start = mv_now_ms();
+    slot->rows = mv_renderer_draw_whole(renderer, job->figure, slot->framebuffer, &job->error);
+    job->render_ms = mv_now_ms() - start;
+    if (!slot->rows)
+        return mv_sequence_error_context(job->sequence, job->frame, &job->error);
+    mv_device_lend_framebuffer(&renderer->device, slot->framebuffer);
+    return await_turn(pipeline, slot);
+}
+
+/* A drawer that encodes a picture itself does so on all cores, a band of rows on each. Handing the
+ * picture to an encoder thread gains only if the drawer has another job meanwhile, and either that
  * drawing or the bands leave cores free. */
-static bool is_worth_copying(const mv_pipeline *pipeline, const mv_job_slot *slot,
-                             const mv_device *device) {
+static bool is_for_encoder(const mv_pipeline *pipeline, const mv_job_slot *slot,
+                           const mv_device *device) {
     if (pipeline->callbacks->inspect)
         return true;
     bool fills_cores = device->backend->kind == &mv_cpu_backend &&
                        mv_png_band_count(&slot->format) >= (size_t)pipeline->threads;
     return pipeline->queue->total != 1 && !fills_cores &&
-           mv_png_row_bytes(&slot->format) * (size_t)slot->format.height <= LARGEST_COPY;
+           mv_png_row_bytes(&slot->format) * (size_t)slot->format.height <= LARGEST_HANDED_OVER;
 }
 
 /* From this job on. A list of unknown length is expected to go on for as long again. */
@@ -117,18 +112,14 @@ static bool draw(mv_pipeline *pipeline, mv_job_slot *slot, mv_renderer *renderer
 
     slot->format = mv_picture_format(&job->figure->view);
     slot->format.stamping = (mv_png_stamping){job->recipe, pipeline->queue->skips_existing};
-    strip_sink sink = {pipeline, slot, .copies = is_worth_copying(pipeline, slot, device)};
-    start = mv_now_ms();
-    ok = mv_renderer_draw(renderer, job->figure, take_strip, &sink, &job->error);
-    job->render_ms = mv_now_ms() - start - sink.ms;
     job->volumes = job->figure->world->scene.volume_count;
-    mv_png_discard(sink.png);
+    job->device = (int)(renderer - pipeline->renderers);
+    ok = is_for_encoder(pipeline, slot, device) ? draw_for_encoder(pipeline, slot, renderer)
+                                                : draw_and_encode(pipeline, slot, renderer);
     slot->ends_run |= device->is_unusable;
     if (!ok)
-        return !sink.has_failed &&
-               mv_sequence_error_context(job->sequence, job->frame, &job->error);
+        return false;
     job->backend = device->backend->kind->name;
-    job->device = (int)(renderer - pipeline->renderers);
     job->report = mv_device_report(device);
     return !renderer->was_empty || mv_job_mark_empty(job);
 }
@@ -160,7 +151,7 @@ void *mv_drawer(void *user) {
         mv_pipeline_lock(pipeline);
         pipeline->drawn++;
         mv_wake_loader(pipeline);
-        if (is_drawn && slot->copy) {
+        if (is_drawn && slot->rows) {
             slot->stage = MV_DRAWN;
             mv_wake_encoder(pipeline);
         } else {

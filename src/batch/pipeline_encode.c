@@ -1,4 +1,4 @@
-/* The pipeline's encoding stage, which writes or inspects the pictures that drawers have copied. */
+/* The pipeline's encoding stage, which writes or inspects the pictures that drawers hand over. */
 #include "base/clock.h"
 #include "batch/pipeline_state.h"
 
@@ -22,9 +22,8 @@ static void encode(const mv_pipeline *pipeline, mv_job_slot *slot) {
      * time, so each gets all threads. */
     int threads = job->is_to_stream ? pipeline->threads : 1;
     if (callbacks->inspect
-            ? !callbacks->inspect(callbacks->user, job, &slot->format, slot->copy->rows,
-                                  &job->error)
-            : !mv_png_write(job->output, &slot->format, slot->copy->rows,
+            ? !callbacks->inspect(callbacks->user, job, &slot->format, slot->rows, &job->error)
+            : !mv_png_write(job->output, &slot->format, slot->rows,
                             MV_WITH_THREADS(&pipeline->queue->options->options.context, threads),
                             &job->error)) {
         job->status = MV_JOB_FAILED;

@@ -4,8 +4,9 @@
 
 void mv_pipeline_end_job(mv_pipeline *pipeline, mv_job_slot *ended) {
     ended->stage = MV_OVER;
-    if (ended->copy)
-        ended->copy->is_taken = false;
+    if (ended->rows)
+        mv_device_return_framebuffer(&pipeline->renderers[ended->job.device].device,
+                                     ended->framebuffer);
     pthread_cond_broadcast(&pipeline->drawers.wake);
     if (pipeline->is_reporting)
         return;

@@ -13,12 +13,7 @@
 
 enum { MV_MAX_ENCODERS = 32 };
 
-/* A whole picture, on its way from a drawer to an encoder. */
-typedef struct {
-    uint8_t *rows;
-    size_t capacity;
-    bool is_taken; /* a job is using this buffer */
-} mv_picture_copy;
+_Static_assert((int)MV_MAX_ENCODERS < (int)MV_SPARE_FRAMEBUFFER, "each may hold a framebuffer");
 
 typedef struct {
     mv_job job;
@@ -26,7 +21,10 @@ typedef struct {
     enum { MV_UNLOADED, MV_LOADED, MV_DRAWN, MV_ENCODING, MV_OVER } stage;
     bool ends_run; /* the job failed in a way that all later jobs would too */
     mv_png_format format;
-    mv_picture_copy *copy; /* NULL if the drawer encodes the picture itself */
+    /* The whole picture, on its way to an encoder, in a framebuffer that its device has lent. NULL
+     * if the drawer encodes the picture itself. */
+    const uint8_t *rows;
+    int framebuffer;
 } mv_job_slot;
 
 typedef struct {
@@ -47,8 +45,7 @@ typedef struct {
 
     mv_renderer renderers[MV_MAX_DEVICES]; /* one for each drawer */
     int renderer_count, next_renderer;     /* how many are started; the next for a drawer to take */
-    mv_picture_copy copies[MV_MAX_ENCODERS + MV_MAX_DEVICES];
-    int copy_count;
+    int framebuffers_per_device;
 
     /* The load-ahead: how many jobs may hold their volumes at once. It starts at one, and rises
      * while drawers have to wait and there is enough free memory. */

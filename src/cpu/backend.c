@@ -16,10 +16,14 @@ typedef struct {
     mv_context context;
     mv_kernel_params params;
     mv_tiles tiles;
-    uint8_t *pixels;
+    struct {
+        uint8_t *rows;
+        size_t capacity;
+    } framebuffers[MV_MAX_FRAMEBUFFERS];
+    uint8_t *pixels; /* the rows of the framebuffer that is being drawn */
     mv_float4 *preview;
     float *scratch;
-    size_t pixel_capacity, preview_capacity, scratch_capacity, scratch_per_worker;
+    size_t preview_capacity, scratch_capacity, scratch_per_worker;
 } cpu_backend;
 
 static mv_backend *create(const mv_backend_options *options, mv_error *error) {
@@ -67,20 +71,23 @@ static bool draw_preview(cpu_backend *cpu, mv_error *error) {
     return ok;
 }
 
-static const uint8_t *render(mv_backend *backend, mv_backend_plan *loaded,
-                             const mv_viewport *viewport, mv_rect strip, mv_error *error) {
+static uint8_t *render(mv_backend *backend, mv_backend_plan *loaded, const mv_viewport *viewport,
+                       mv_render_target target, mv_error *error) {
     (void)loaded;
     cpu_backend *cpu = (cpu_backend *)backend;
     cpu->params = viewport->params;
-    cpu->params.region = strip;
+    cpu->params.region = target.strip;
     if (!mv_tiles_list(&cpu->tiles, &cpu->params, viewport->rects, viewport->layer_count, error))
         return NULL;
     cpu->scratch_per_worker = MV_SCRATCH_PER_ENTRY(viewport->params.flags, MV_WIDEST_PACKET) *
                                   mv_round_up(cpu->tiles.longest_list, MV_WIDEST_PACKET) +
                               CACHE_LINE_FLOATS;
+    size_t bytes = mv_row_bytes(&viewport->params) * (size_t)mv_rect_side(target.strip, 1);
+    if (!mv_reserve(&cpu->framebuffers[target.framebuffer].rows,
+                    &cpu->framebuffers[target.framebuffer].capacity, bytes, 1, error))
+        return NULL;
+    cpu->pixels = cpu->framebuffers[target.framebuffer].rows;
     bool ok =
-        mv_reserve(&cpu->pixels, &cpu->pixel_capacity,
-                   mv_row_bytes(&viewport->params) * (size_t)mv_rect_side(strip, 1), 1, error) &&
         mv_reserve(&cpu->scratch, &cpu->scratch_capacity,
                    (size_t)cpu->context.threads * cpu->scratch_per_worker, sizeof(float), error) &&
         (!(cpu->params.flags & MV_FINE) || draw_preview(cpu, error)) &&
@@ -92,7 +99,8 @@ static void destroy(mv_backend *backend) {
     cpu_backend *cpu = (cpu_backend *)backend;
 
     mv_tiles_release(&cpu->tiles);
-    free(cpu->pixels);
+    for (int i = 0; i < MV_MAX_FRAMEBUFFERS; i++)
+        free(cpu->framebuffers[i].rows);
     free(cpu->preview);
     free(cpu->scratch);
     free(cpu);

@@ -1,6 +1,6 @@
-/* A display list of anti-aliased marks (boxes, lines and glyphs), which can be painted into any
- * rows of a picture. It holds no pixels, so its size does not depend on the picture's. Lengths are
- * in pixels; pixel (0, 0) spans 0..1. */
+/* A display list of anti-aliased marks (boxes, lines and glyphs), which can be rasterised for
+ * any rows of a picture. It holds no pixels, so its size does not depend on the picture's. Lengths
+ * are in pixels; pixel (0, 0) spans 0..1. */
 #ifndef MV_IMAGE_CANVAS_H
 #define MV_IMAGE_CANVAS_H
 
@@ -39,7 +39,7 @@ typedef struct {
     double halo_color[4], halo_width;
     mv_area extent;       /* the bounds of the current group; see mv_canvas_begin */
     size_t first;         /* the index of that group's first mark */
-    size_t refused_bytes; /* the size of a failed allocation; if not 0, painting fails */
+    size_t refused_bytes; /* the size of a failed allocation; if not 0, rasterising fails */
 } mv_canvas;
 
 /* Release the canvas even if this fails. */
@@ -61,11 +61,6 @@ void mv_canvas_begin(mv_canvas *canvas);
 void mv_canvas_extend(mv_canvas *canvas, mv_area area); /* grows the group's extent */
 void mv_canvas_move(mv_canvas *canvas, mv_point2 by);   /* translates the group */
 void mv_canvas_remove_group(mv_canvas *canvas);         /* removes the group's marks */
-
-/* Paints the marks over `count` whole rows from row `top`, to which `rows` points. A pixel's result
- * does not depend on which other rows are painted. */
-bool mv_canvas_paint(const mv_canvas *canvas, const mv_png_format *format, uint8_t *rows, int top,
-                     int count, const mv_context *context, mv_error *error);
 
 static inline mv_area mv_area_grown(mv_area area, double by) {
     return (mv_area){area.left - by, area.top - by, area.right + by, area.bottom + by};

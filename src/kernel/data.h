@@ -169,6 +169,13 @@ enum {
 /* A smoothed label volume. Each tf coordinate is a label's index plus a fraction, the margin by
  * which that label leads the others at the voxel (volume/smooth.c). */
 #define MV_SMOOTHED (1ULL << 40)
+/* A medium with MV_TABLE whose segments each depend on their two ends alone, since it has neither
+ * MV_NEAREST nor MV_SUBDIVIDED. */
+#define MV_UNDIVIDED (1ULL << 41)
+/* A medium with MV_UNDIVIDED that has neither MV_SHADED nor any of MV_POST_CLASSIFY. */
+#define MV_PLAIN_TABLE (1ULL << 42)
+/* The voxels of an auxiliary layer are only ever read one by one, as those of a mask are. */
+#define MV_NEVER_INTERPOLATED (1ULL << 43)
 
 /* The flags that a back end's layers can have. The compiler removes the code for all others. A
  * generated GPU kernel defines this for its scene; the default is for the CPU. */

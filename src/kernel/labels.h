@@ -127,26 +127,67 @@ MV_INLINE lane_f mv_label_at(const mv_kernel_params *params, const mv_sampler *s
                                        : mv_vote_at(params, sampler, point).label;
 }
 
-/* The segment from t = `from`, in the label `first`, to `to`, in the label `last`, whose entries
- * are `front` and `back`. It is taken to have at most one boundary, which is located by bisection.
- * `has_third` gets whether that met another label. */
-MV_INLINE mv_segment mv_label_segment(const mv_kernel_params *params, const mv_layer *layer,
-                                      const mv_box_ray *box_ray, lane_f first, lane_f last,
-                                      mv_optical front, mv_optical back, lane_f from, lane_f to,
-                                      lane_mask *has_third) {
-    lane_mask changes = (first != last) & ((front.depth > 0.0f) | (back.depth > 0.0f));
-    lane_f before = lane_select(changes, from, to), after = to;
-    if (lane_any(changes)) {
-        MV_NO_UNROLL
-        for (int i = 0; i < MV_LABEL_BISECTIONS; i++) {
-            lane_f middle = 0.5f * (before + after);
-            lane_f label = mv_label_at(params, &layer->sampler, mv_point_at(box_ray, middle));
-            lane_mask is_front = (label == first) | ((front.depth == 0.0f) & (label != last));
-            *has_third = *has_third | (changes & (label != first) & (label != last));
-            before = lane_select(is_front, middle, before);
-            after = lane_select(is_front, after, middle);
-        }
+/* A ray's passage from the label `first` to the label `last`, somewhere between t = `before` and
+ * `after`. */
+typedef struct {
+    lane_f first, last, before, after;
+} mv_label_change;
+
+/* Narrows a change down by bisection. It is taken to have just one boundary, and the result is
+ * whether the search met a third label. */
+MV_INLINE lane_mask mv_locate_change(const mv_kernel_params *params, const mv_layer *layer,
+                                     const mv_box_ray *box_ray, mv_label_change *change) {
+    lane_mask starts_clear = mv_label_optical(params, &layer->tf, change->first).depth == 0.0f;
+    lane_mask has_third = lane_of(1.0f) < 0.0f;
+    MV_NO_UNROLL
+    for (int i = 0; i < MV_LABEL_BISECTIONS; i++) {
+        lane_f middle = 0.5f * (change->before + change->after);
+        lane_f label = mv_label_at(params, &layer->sampler, mv_point_at(box_ray, middle));
+        lane_mask is_front = (label == change->first) | (starts_clear & (label != change->last));
+        has_third = has_third | ((label != change->first) & (label != change->last));
+        change->before = lane_select(is_front, middle, change->before);
+        change->after = lane_select(is_front, change->after, middle);
     }
+    return has_third;
+}
+
+/* Locates the changes in those of a run's segments that have a bit in `waiting`. Each ray takes its
+ * own next change, so rays need not meet a boundary in the same segment to search together. The
+ * result has a bit for each change with a third label. */
+MV_INLINE lane_i mv_locate_changes(const mv_kernel_params *params, const mv_layer *layer,
+                                   const mv_box_ray *box_ray, lane_i waiting,
+                                   mv_label_change changes[MV_RUN]) {
+    lane_i with_third = lane_of_int(0);
+    while (lane_any(waiting != 0)) {
+        lane_i lowest = waiting & (0 - waiting);
+        mv_run_bits taken = 0;
+        MV_UNROLL
+        for (int j = 0; j < MV_RUN; j++)
+            taken |= (mv_run_bits)lane_any(lowest == 1 << j) << j;
+        mv_label_change own = changes[lane_lowest_bit(taken)];
+        MV_FOR_EACH_BIT(j, taken & (taken - 1)) {
+            own.first = lane_select(lowest == 1 << j, changes[j].first, own.first);
+            own.last = lane_select(lowest == 1 << j, changes[j].last, own.last);
+            own.before = lane_select(lowest == 1 << j, changes[j].before, own.before);
+            own.after = lane_select(lowest == 1 << j, changes[j].after, own.after);
+        }
+        with_third =
+            with_third | lowest * lane_count(mv_locate_change(params, layer, box_ray, &own));
+        MV_FOR_EACH_BIT(j, taken) {
+            changes[j].before = lane_select(lowest == 1 << j, own.before, changes[j].before);
+            changes[j].after = lane_select(lowest == 1 << j, own.after, changes[j].after);
+        }
+        waiting = waiting ^ lowest;
+    }
+    return with_third;
+}
+
+/* The segment from t = `from` to `to`, with a change that has been located. */
+MV_INLINE mv_segment mv_label_segment(const mv_kernel_params *params, const mv_layer *layer,
+                                      mv_label_change change, lane_f from, lane_f to) {
+    lane_f first = change.first, last = change.last, before = change.before, after = change.after;
+    mv_optical front = mv_label_optical(params, &layer->tf, first),
+               back = mv_label_optical(params, &layer->tf, last);
     lane_f boundary = 0.5f * (before + after);
     front = mv_scale_optical(front, (boundary - from) * layer->view.extinction);
     back = mv_scale_optical(back, (to - boundary) * layer->view.extinction);
@@ -170,35 +211,44 @@ MV_INLINE mv_segment mv_label_segment(const mv_kernel_params *params, const mv_l
 }
 
 /* Fills those segments of a run through a label volume that may show, and returns them. The volume
- * is not MV_NEAREST. `shares` gets the share of the label at each of the segments' ends, or 0
- * beside a boundary, or -1 at the start of a segment that has several boundaries. */
+ * is not MV_NEAREST. With MV_SUBDIVIDED, `shares` gets the share of the label at each of the
+ * segments' ends, or 0 beside a boundary, or -1 at the start of a segment that has several
+ * boundaries. */
 MV_NOINLINE mv_run_bits mv_fill_label_run(const mv_kernel_params *params, const mv_layer *layer,
                                           const mv_box_ray *box_ray, const mv_run *run,
                                           lane_f shares[MV_RUN + 1], mv_segment *segments) {
-    lane_f first = lane_of(0.0f), from = first;
-    mv_optical front = mv_vacuum();
+    mv_label_change changes[MV_RUN];
+    lane_f first = lane_of(0.0f), from = first, front_depth = first;
+    lane_i waiting = lane_of_int(0);
     mv_run_bits shown = 0;
     MV_NO_UNROLL
     for (int j = 0; j <= MV_RUN; j++) {
         lane_f to = mv_sample_t(run, j);
         mv_label_vote vote = mv_vote_at(params, &layer->sampler, mv_point_at(box_ray, to));
-        lane_f last = vote.label;
-        mv_optical back = mv_label_optical(params, &layer->tf, last);
-        shares[j] = vote.share;
-        lane_mask has_third = lane_of(1.0f) < 0.0f;
-        if (j && lane_any((front.depth + back.depth > 0.0f) & (from < to))) {
-            segments[j - 1] = mv_label_segment(params, layer, box_ray, first, last, front, back,
-                                               from, to, &has_third);
+        lane_f last = vote.label, back_depth = mv_label_optical(params, &layer->tf, last).depth;
+        lane_mask shows = (front_depth + back_depth > 0.0f) & (from < to);
+        if (j && lane_any(shows)) {
+            lane_mask differs = shows & (first != last);
+            mv_label_change change = {first, last, lane_select(differs, from, to), to};
+            changes[j - 1] = change;
+            waiting = waiting | lane_count(differs) << (j - 1);
             shown |= 1U << (j - 1);
         }
-        if (j && MV_HAS(layer, MV_SUBDIVIDED)) {
-            shares[j - 1] =
-                lane_select(has_third, lane_of(-1.0f), lane_keep(first == last, shares[j - 1]));
-            shares[j] = lane_keep(first == last, shares[j]);
+        if (MV_HAS(layer, MV_SUBDIVIDED)) {
+            shares[j] = j ? lane_keep(first == last, vote.share) : vote.share;
+            if (j)
+                shares[j - 1] = lane_keep(first == last, shares[j - 1]);
         }
         first = last;
-        front = back;
+        front_depth = back_depth;
         from = to;
+    }
+    lane_i with_third = mv_locate_changes(params, layer, box_ray, waiting, changes);
+    MV_FOR_EACH_BIT(j, shown) {
+        segments[j] = mv_label_segment(params, layer, changes[j], mv_sample_t(run, j),
+                                       mv_sample_t(run, j + 1));
+        if (MV_HAS(layer, MV_SUBDIVIDED))
+            shares[j] = lane_select((with_third >> j & 1) != 0, lane_of(-1.0f), shares[j]);
     }
     return shown;
 }

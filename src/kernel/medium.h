@@ -38,8 +38,9 @@ MV_INLINE bool mv_add_table_run(const mv_kernel_params *params, const mv_layer *
                                 const mv_camera_ray *ray, const mv_box_ray *box_ray,
                                 const mv_run *run, lane_f *tf_coords, mv_run_bits shown,
                                 mv_mixture *mix) {
-    bool is_filled = !MV_AVOIDS_ARRAYS || mv_is_label_medium(layer) ||
-                     MV_HAS(layer, MV_NEAREST | MV_SUBDIVIDED) || mv_meets_nan(layer, tf_coords);
+    bool is_filled = !MV_AVOIDS_ARRAYS || !(MV_POSSIBLE_FLAGS & MV_UNDIVIDED) ||
+                     mv_is_label_medium(layer) || MV_HAS(layer, MV_NEAREST | MV_SUBDIVIDED) ||
+                     mv_meets_nan(layer, tf_coords);
     mv_segment segments[MV_RUN];
     lane_i is_shaded = lane_of_int(0);
     if (is_filled)
@@ -80,7 +81,7 @@ MV_INLINE bool mv_add_table_run(const mv_kernel_params *params, const mv_layer *
 
 /* Whether each segment of a run needs no more than one fetch from the table texture. */
 MV_INLINE bool mv_is_plain_run(const mv_layer *layer, const mv_run *run, const lane_f *tf_coords) {
-    return MV_HAS_TABLE_TEXTURE && !MV_HAS(layer, MV_SHADED | MV_POST_CLASSIFY | MV_SUBDIVIDED) &&
+    return MV_HAS_TABLE_TEXTURE && MV_HAS(layer, MV_PLAIN_TABLE) &&
            !(MV_HAS(layer, MV_COLORED) &&
              lane_any(run->step * (layer->view.extinction * layer->table_range.peak) > MV_THICK)) &&
            !mv_meets_nan(layer, tf_coords);

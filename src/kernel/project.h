@@ -71,7 +71,13 @@ MV_INLINE void mv_reduce_run(const mv_kernel_params *params, const mv_layer *lay
     mv_point points[MV_RUN + 1];
     lane_f tf_coords[MV_RUN + 1];
     mv_run_points(part, run, points);
-    mv_projected_tf_coords(params, layer, MV_RUN + 1, points, tf_coords);
+    mv_projected_tf_coords(params, layer, MV_RUN, points, tf_coords);
+    /* The last sample is the first of the next run, so a search for a peak needs it only where the
+     * ray ends. */
+    tf_coords[MV_RUN] = lane_of(0.0f);
+    lane_mask needs_last = active & (run->to == part->leave);
+    if (layer->sign == 0.0f || lane_any(needs_last))
+        mv_projected_tf_coords(params, layer, 1, &points[MV_RUN], &tf_coords[MV_RUN]);
     if (layer->sign == 0.0f) {
         MV_UNROLL
         for (int j = 0; j <= MV_RUN; j++) {
@@ -88,6 +94,7 @@ MV_INLINE void mv_reduce_run(const mv_kernel_params *params, const mv_layer *lay
             tf_coords[j] =
                 layer->sign * mv_peak_height(layer, reduction, tf_coords[j], mv_sample_t(run, j));
     }
+    tf_coords[MV_RUN] = lane_select(needs_last, tf_coords[MV_RUN], tf_coords[MV_RUN - 1]);
     lane_f best = reduction->best;
     MV_UNROLL
     for (int j = 0; j <= MV_RUN; j++)

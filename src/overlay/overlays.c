@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "image/raster.h"
 #include "overlay/layout.h"
 #include "view/picture_format.h"
 
@@ -11,6 +12,7 @@ struct mv_overlays {
     mv_canvas canvas;
     mv_png_format format;
     mv_area room;
+    mv_raster first_strip;
 };
 
 /* The overlays, in the order in which they choose their places. A wide legend comes early, since
@@ -110,8 +112,8 @@ static bool lay_out(mv_overlay_layout *layout, mv_error *error) {
     return false;
 }
 
-mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_view_params *view,
-                                const mv_panel *panels, mv_error *error) {
+static mv_overlays *create_unrasterized(const mv_plan *plan, const mv_view_params *view,
+                                        const mv_panel *panels, mv_error *error) {
     const mv_scene_image *image = &view->image;
     mv_overlays *overlays = mv_alloc(1, sizeof *overlays, error);
     if (!overlays)
@@ -136,14 +138,32 @@ mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_view_params *view,
     return NULL;
 }
 
+mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_view_params *view,
+                                const mv_panel *panels, const mv_context *context,
+                                mv_error *error) {
+    mv_overlays *overlays = create_unrasterized(plan, view, panels, error);
+    if (overlays && mv_rasterize(&overlays->first_strip, &overlays->canvas, overlays->format.width,
+                                 0, mv_rows_per_strip(&overlays->format), context, error))
+        return overlays;
+    mv_overlays_destroy(overlays);
+    return NULL;
+}
+
 bool mv_overlays_paint(const mv_overlays *overlays, uint8_t *rows, int top, int count,
                        const mv_context *context, mv_error *error) {
-    return mv_canvas_paint(&overlays->canvas, &overlays->format, rows, top, count, context, error);
+    mv_raster later = {0};
+    bool ok = !top || mv_rasterize(&later, &overlays->canvas, overlays->format.width, top, count,
+                                   context, error);
+    if (ok)
+        mv_raster_composite(top ? &later : &overlays->first_strip, &overlays->format, rows,
+                            context);
+    mv_raster_release(&later);
+    return ok;
 }
 
 bool mv_overlays_room(const mv_plan *plan, const mv_view_params *view, const mv_panel *panels,
                       double room[4], mv_error *error) {
-    mv_overlays *overlays = mv_overlays_create(plan, view, panels, error);
+    mv_overlays *overlays = create_unrasterized(plan, view, panels, error);
     if (!overlays)
         return false;
     mv_area left = overlays->room;
@@ -153,7 +173,9 @@ bool mv_overlays_room(const mv_plan *plan, const mv_view_params *view, const mv_
 }
 
 void mv_overlays_destroy(mv_overlays *overlays) {
-    if (overlays)
-        mv_canvas_release(&overlays->canvas);
+    if (!overlays)
+        return;
+    mv_canvas_release(&overlays->canvas);
+    mv_raster_release(&overlays->first_strip);
     free(overlays);
 }

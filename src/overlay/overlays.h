@@ -7,12 +7,12 @@
 
 typedef struct mv_overlays mv_overlays;
 
-/* Lays out the overlays of the plan's scene for one picture, which has a panel for each view. NULL
- * on failure. */
+/* Lays out the overlays of the plan's scene for one picture, which has a panel for each view, and
+ * rasterises them for its first strip. NULL on failure. */
 mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_view_params *view,
-                                const mv_panel *panels, mv_error *error);
+                                const mv_panel *panels, const mv_context *context, mv_error *error);
 
-/* Paints the overlays into `count` full-width rows from row `top`, laid out as in a PNG. */
+/* Paints the overlays into the strip of `count` rows from row `top`, laid out as in a PNG. */
 bool mv_overlays_paint(const mv_overlays *overlays, uint8_t *rows, int top, int count,
                        const mv_context *context, mv_error *error);
 

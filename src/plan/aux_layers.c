@@ -64,7 +64,8 @@ static bool build_masks(const mv_plan_builder *builder, mv_plan_layer *planned, 
             styles[i].color[3] = mask->labels.is_given ? is_chosen[first + i] : i > 0;
         ok = mv_tf_table_of_labels(&builder->tables[slot], MV_TABLE_OF_RGBA, styles,
                                    grid->label_count, error);
-        mv_set_slot_grid(builder, slot, grid, &builder->tables[slot], MV_NEEDS_RAW_VOXELS);
+        mv_set_slot_grid(builder, slot, grid, &builder->tables[slot],
+                         MV_NEEDS_RAW_VOXELS | MV_NEVER_INTERPOLATED);
         link_aux(builder, planned, slot, mask->volume.index);
     }
     planned->layer.is_mask_inverted = mask->is_inverted;

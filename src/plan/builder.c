@@ -107,7 +107,7 @@ static uint64_t hash_opacity(const mv_plan_builder *builder, size_t index) {
     const mv_plan_layer *planned = &builder->plan->layers[index];
     mv_layer layer;
     memcpy(&layer, &planned->layer, sizeof layer);
-    layer.flags &= ~(MV_FINE | MV_SUBDIVIDED);
+    layer.flags &= ~(MV_FINE | MV_SUBDIVIDED | MV_UNDIVIDED | MV_PLAIN_TABLE);
     memset(layer.color, 0, sizeof layer.color);
     memset(&layer.material, 0, sizeof layer.material);
     uint64_t hash = hash_slot(MV_HASH(0, layer), builder, index);

@@ -118,4 +118,6 @@ void mv_choose_medium_path(mv_plan_layer *planned, const mv_grid *grid, const mv
         *flags |= MV_UNMERGED | (*flags & MV_LABELS ? 0 : MV_TABLE);
     else
         *flags |= MV_RAMP | (depth * MV_HALF_RUN <= MAX_MERGED_DEPTH ? MV_MERGED : MV_UNMERGED);
+    if ((*flags & (MV_TABLE | MV_NEAREST | MV_SUBDIVIDED)) == MV_TABLE)
+        *flags |= MV_UNDIVIDED | (is_plain ? MV_PLAIN_TABLE : 0);
 }

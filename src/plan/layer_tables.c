@@ -233,7 +233,7 @@ bool mv_fill_layer_slot(mv_slot_source source, mv_plan_layer *planned, mv_error 
     if (source.asset->normals)
         mv_set_slot_grid(source.builder, mv_slot_of(source.builder, planned->layer.normals_aux),
                          &source.asset->normals[source.grid], &(mv_tf_table){.scale = 1},
-                         MV_NEEDS_RAW_VOXELS);
+                         MV_NEEDS_RAW_VOXELS | MV_NEVER_INTERPOLATED);
     return source.appearance->mode == MV_MODE_ISOSURFACE
                ? fill_isosurface(source, planned->isovalue, error)
            : mv_mode_projects(source.appearance->mode)

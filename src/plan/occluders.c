@@ -1,6 +1,7 @@
 #include "plan/occluders.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/exact.h"
 #include "base/hash.h"
@@ -90,6 +91,9 @@ static void measure_layer(const occluder_job *job, const mv_plan_layer *planned,
 static bool measure_slab(void *user, size_t z, int worker, mv_error *error) {
     (void)worker;
     const occluder_job *job = user;
+    /* A fresh page that is read before it is written faults twice, and then stalls all cores. */
+    size_t cells = job->grid->size[0] * job->grid->size[1];
+    memset(job->depths + z * cells, 0, cells * sizeof *job->depths);
     float *amounts =
         mv_alloc(SUBSAMPLES * job->grid->size[0] + MV_POOL_PADDING, sizeof *amounts, error);
     for (size_t i = 0; amounts && i < job->plan->layer_count; i++) {

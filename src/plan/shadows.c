@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/exact.h"
 #include "base/memory.h"
 #include "base/parallel.h"
@@ -152,6 +153,15 @@ static void block_row(sweep_step step, const float *restrict depths, const float
         beyond[i] = block_cell(step, depths[i], further[i], &blocked[i]);
 }
 
+/* The sums start as zeros, but a fresh page that is read before it is written faults twice. */
+static bool clear_slab(void *user, size_t z, int worker, mv_error *error) {
+    (void)worker, (void)error;
+    const occlusion_job *job = user;
+    size_t cells = job->grid->size[0] * job->grid->size[1];
+    memset(job->blocked + z * cells, 0, cells * sizeof *job->blocked);
+    return true;
+}
+
 /* Sweeps the plane that has `index` as its z, its y, or the sum or difference of those. */
 static bool sweep_plane(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
@@ -207,15 +217,17 @@ bool mv_compute_ambient_occlusion(const mv_occluders *grid, double radius, doubl
     static const int next_rows[4][2] = {{1, 0}, {0, 1}, {1, 1}, {-1, 1}};
     const size_t *size = grid->size,
                  planes[4] = {size[2], size[1], size[1] + size[2], size[1] + size[2]};
-    occlusion_job job = {grid, radius, strength,
-                         .blocked = mv_alloc(size[0] * size[1] * size[2], sizeof(float), error)};
+    mv_buffer blocked;
+    if (!mv_buffer_create(&blocked, size[0] * size[1] * size[2] * sizeof(float), error))
+        return false;
+    occlusion_job job = {grid, radius, strength, .blocked = (float *)blocked.bytes};
     job.visibility = visibility;
-    bool ok = job.blocked != NULL;
+    bool ok = mv_parallel_for(grid->context, size[2], clear_slab, &job, error);
     for (int i = 0; ok && i < 4; i++) {
         memcpy(job.next_row, next_rows[i], sizeof job.next_row);
         ok = mv_parallel_for(grid->context, planes[i], sweep_plane, &job, error);
     }
     ok = ok && mv_parallel_for(grid->context, size[2], finish_slab, &job, error);
-    free(job.blocked);
+    mv_buffer_release(&blocked);
     return ok;
 }

@@ -28,7 +28,11 @@ static void start_in_background(mv_device *device) {
 
 void mv_device_start(mv_device *device, mv_backend_choice choice,
                      const mv_backend_options *options) {
-    *device = (mv_device){choice, {"it was asked for", NAN, NAN}, .options = *options};
+    *device = (mv_device){choice,
+                          {"it was asked for", NAN, NAN},
+                          .options = *options,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .is_returned = PTHREAD_COND_INITIALIZER};
     if (choice == MV_USE_CUDA || choice == MV_PREFER_CUDA)
         start_in_background(device);
 }
@@ -52,7 +56,34 @@ static void await_start(mv_device *device) {
     device->is_starting = false;
 }
 
-static void destroy(mv_backend **backend) {
+void mv_device_lend_framebuffer(mv_device *device, int framebuffer) {
+    pthread_mutex_lock(&device->lock);
+    device->lent |= 1ULL << framebuffer;
+    pthread_mutex_unlock(&device->lock);
+}
+
+void mv_device_return_framebuffer(mv_device *device, int framebuffer) {
+    pthread_mutex_lock(&device->lock);
+    device->lent &= ~(1ULL << framebuffer);
+    pthread_cond_signal(&device->is_returned);
+    pthread_mutex_unlock(&device->lock);
+}
+
+int mv_device_await_framebuffer(mv_device *device, int count) {
+    pthread_mutex_lock(&device->lock);
+    int lowest;
+    while ((lowest = __builtin_ctzll(~device->lent)) >= count)
+        pthread_cond_wait(&device->is_returned, &device->lock);
+    pthread_mutex_unlock(&device->lock);
+    return lowest;
+}
+
+/* Waits for the framebuffers that are lent, since they go with the back end. */
+static void destroy(mv_device *device, mv_backend **backend) {
+    pthread_mutex_lock(&device->lock);
+    while (device->lent)
+        pthread_cond_wait(&device->is_returned, &device->lock);
+    pthread_mutex_unlock(&device->lock);
     if (*backend)
         (*backend)->kind->destroy(*backend);
     *backend = NULL;
@@ -60,8 +91,8 @@ static void destroy(mv_backend **backend) {
 
 void mv_device_stop(mv_device *device) {
     await_start(device);
-    destroy(&device->gpu);
-    destroy(&device->cpu);
+    destroy(device, &device->gpu);
+    destroy(device, &device->cpu);
     device->backend = NULL;
 }
 
@@ -84,7 +115,7 @@ static bool fall_back(mv_device *device, mv_device_plan *loaded, mv_error *error
         return false;
     }
     /* Some errors leave a CUDA context unusable, so the next plan gets a new one. */
-    destroy(&device->gpu);
+    destroy(device, &device->gpu);
     device->gpu_generation++;
     device->gpu_failures++;
     bool is_lost = mv_cuda_is_lost();
@@ -138,13 +169,13 @@ void mv_device_unload(mv_device *device, mv_device_plan *loaded) {
     loaded->place = MV_NOT_LOADED;
 }
 
-const uint8_t *mv_device_render(mv_device *device, mv_device_plan *loaded,
-                                const mv_viewport *viewport, mv_rect strip, mv_error *error) {
-    const uint8_t *pixels =
-        device->backend->kind->render(device->backend, loaded->handle, viewport, strip, error);
+uint8_t *mv_device_render(mv_device *device, mv_device_plan *loaded, const mv_viewport *viewport,
+                          mv_render_target target, mv_error *error) {
+    uint8_t *pixels =
+        device->backend->kind->render(device->backend, loaded->handle, viewport, target, error);
     if (!pixels && device->backend == device->gpu && fall_back(device, loaded, error))
         pixels =
-            device->backend->kind->render(device->backend, loaded->handle, viewport, strip, error);
+            device->backend->kind->render(device->backend, loaded->handle, viewport, target, error);
     return pixels;
 }
 

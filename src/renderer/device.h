@@ -35,6 +35,10 @@ typedef struct {
     bool is_starting;     /* `starter` has yet to be joined */
     bool has_gpu;         /* a GPU is present, even if its back end failed to start */
     mv_error start_error; /* why the GPU's back end failed to start */
+
+    pthread_mutex_t lock; /* guards `lent` */
+    pthread_cond_t is_returned;
+    uint64_t lent; /* a bit for each framebuffer that is lent */
 } mv_device;
 
 /* A plan on a device, which may hold several. Start from zeros, and set `plan`. */
@@ -59,8 +63,16 @@ void mv_device_unload(mv_device *device, mv_device_plan *loaded);
 
 /* Calls the back end's `render`, falling back to the CPU as loading does. `loaded` must be the plan
  * that was last given to mv_device_load. */
-const uint8_t *mv_device_render(mv_device *device, mv_device_plan *loaded,
-                                const mv_viewport *viewport, mv_rect strip, mv_error *error);
+uint8_t *mv_device_render(mv_device *device, mv_device_plan *loaded, const mv_viewport *viewport,
+                          mv_render_target target, mv_error *error);
+
+/* Keeps a framebuffer's pixels valid until it is returned, which any thread may do. Until then, a
+ * failure of the GPU makes the drawing thread wait, so lend it only after it is drawn. */
+void mv_device_lend_framebuffer(mv_device *device, int framebuffer);
+void mv_device_return_framebuffer(mv_device *device, int framebuffer);
+
+/* Waits until one of the first `count` framebuffers is not lent, and returns the lowest. */
+int mv_device_await_framebuffer(mv_device *device, int count);
 
 /* The statistics of the back end that was used last. `compile_ms` counts only the compiling since
  * the previous report. Do not call this after a failure, when there may be no such back end. */

@@ -18,7 +18,8 @@ static bool lay_out(mv_figure *figure, const mv_fit *fit, mv_error *error) {
     return (fit || mv_framing_find(&figure->fit, plan, view, mv_overlays_room, error)) &&
            mv_panels_resolve(figure->panels, view, &figure->fit, error) &&
            (!plan->scene->overlays.is_given ||
-            (figure->overlays = mv_overlays_create(plan, view, figure->panels, error)));
+            (figure->overlays =
+                 mv_overlays_create(plan, view, figure->panels, &plan->context, error)));
 }
 
 mv_figure *mv_figure_create(mv_world *world, const mv_view_params *view, const mv_fit *fit,

@@ -8,8 +8,6 @@
 #include "view/cost.h"
 #include "view/picture_format.h"
 
-enum { STRIP_BYTES = 16 << 20 }; /* the approximate size of a strip of rows */
-
 void mv_renderer_start(mv_renderer *renderer, mv_backend_choice choice,
                        const mv_backend_options *options, int max_worlds) {
     *renderer = (mv_renderer){.max_worlds = max_worlds};
@@ -26,7 +24,8 @@ void mv_renderer_stop(mv_renderer *renderer) {
     for (int i = 0; i < renderer->max_worlds; i++)
         unload(renderer, &renderer->worlds[i]);
     mv_device_stop(&renderer->device);
-    free(renderer->strip);
+    for (int i = 0; i < MV_MAX_FRAMEBUFFERS; i++)
+        free(renderer->joined[i].rows);
 }
 
 static mv_workload workload_of(const mv_figure *figure, size_t pictures, mv_viewport *viewport) {
@@ -82,41 +81,46 @@ static bool has_content(const mv_view_params *view, const uint8_t *rows, int cou
     return false;
 }
 
-/* Draws `count` rows of the viewport's panel, from row `top`. Anti-aliasing needs one more on each
- * side. */
-static const uint8_t *draw_strip(mv_renderer *renderer, const mv_panel *panel, int top, int count,
-                                 mv_error *error) {
+/* Some rows of a picture. */
+typedef struct {
+    int top, count;
+    int framebuffer;
+    uint8_t
+        *rows; /* where they are to be put; or NULL, if a lone panel may stay where it is drawn */
+} strip;
+
+/* Draws a strip of the viewport's panel. Anti-aliasing needs one more row on each side. */
+static uint8_t *draw_panel(mv_renderer *renderer, const mv_panel *panel, strip wanted,
+                           bool is_painted_over, mv_error *error) {
     mv_loaded_world *loaded = renderer->worlds;
     const mv_kernel_params *params = &loaded->viewport.params;
-    mv_rect strip = {{0, top}, {panel->width, top + count}};
+    mv_render_target target = {{{0, wanted.top}, {panel->width, wanted.top + wanted.count}},
+                               wanted.rows ? MV_SPARE_FRAMEBUFFER : wanted.framebuffer,
+                               is_painted_over};
     if (params->flags & MV_FINE)
-        strip = mv_rect_grow(strip, (mv_rect){{0, 0}, {panel->width, panel->height}});
-    const uint8_t *pixels =
-        mv_device_render(&renderer->device, &loaded->on_device, &loaded->viewport, strip, error);
-    return pixels ? pixels + (size_t)(top - strip.first[1]) * mv_row_bytes(params) : NULL;
+        target.strip = mv_rect_grow(target.strip, (mv_rect){{0, 0}, {panel->width, panel->height}});
+    uint8_t *pixels =
+        mv_device_render(&renderer->device, &loaded->on_device, &loaded->viewport, target, error);
+    return pixels ? pixels + (size_t)(wanted.top - target.strip.first[1]) * mv_row_bytes(params)
+                  : NULL;
 }
 
-/* Draws `count` rows of all panels, from row `top`. A lone panel without overlays is not copied. */
-static const uint8_t *draw_panels(mv_renderer *renderer, const mv_figure *figure, int top,
-                                  int count, mv_error *error) {
-    mv_loaded_world *loaded = renderer->worlds;
+static uint8_t *draw_panels(mv_renderer *renderer, const mv_figure *figure, strip wanted,
+                            mv_error *error) {
     mv_png_format format = mv_picture_format(&figure->view);
-    size_t pixel_bytes = mv_png_pixel_bytes(&format), row_bytes = mv_png_row_bytes(&format),
-           panels = mv_panel_count(&figure->view);
+    size_t pixel_bytes = mv_png_pixel_bytes(&format), panels = mv_panel_count(&figure->view);
     for (const mv_panel *panel = figure->panels; panel < figure->panels + panels; panel++) {
-        if (!top || panels > 1)
-            mv_viewport_set_camera(&loaded->viewport, &figure->view, panel);
-        const uint8_t *pixels = draw_strip(renderer, panel, top, count, error);
-        if (!pixels || (panels == 1 && !figure->overlays))
+        if (!wanted.top || panels > 1)
+            mv_viewport_set_camera(&renderer->worlds->viewport, &figure->view, panel);
+        uint8_t *pixels =
+            draw_panel(renderer, panel, wanted, !wanted.rows && figure->overlays, error);
+        if (!pixels || !wanted.rows)
             return pixels;
-        if (!mv_reserve(&renderer->strip, &renderer->strip_capacity, (size_t)count * row_bytes, 1,
-                        error))
-            return NULL;
         mv_copy_rows(&renderer->device.options.context,
-                     renderer->strip + pixel_bytes * (size_t)panel->left, row_bytes, pixels,
-                     pixel_bytes * (size_t)panel->width, (size_t)count);
+                     wanted.rows + pixel_bytes * (size_t)panel->left, mv_png_row_bytes(&format),
+                     pixels, pixel_bytes * (size_t)panel->width, (size_t)wanted.count);
     }
-    return renderer->strip;
+    return wanted.rows;
 }
 
 /* The voxels of a mapped file change with it, so pixels count only if it is unchanged after they
@@ -127,27 +131,74 @@ static bool check_files(mv_renderer *renderer, const mv_world *world, mv_error *
     return ok;
 }
 
-bool mv_renderer_draw(mv_renderer *renderer, const mv_figure *figure, mv_rows_fn *take, void *user,
-                      mv_error *error) {
+/* Draws a strip with its overlays, and returns its rows, or NULL. */
+static const uint8_t *draw_strip(mv_renderer *renderer, const mv_figure *figure, strip wanted,
+                                 mv_error *error) {
+    uint8_t *rows = draw_panels(renderer, figure, wanted, error);
+    if (!rows || !check_files(renderer, figure->world, error))
+        return NULL;
+    renderer->was_empty = renderer->was_empty && !has_content(&figure->view, rows, wanted.count);
+    return !figure->overlays || mv_overlays_paint(figure->overlays, rows, wanted.top, wanted.count,
+                                                  &renderer->device.options.context, error)
+               ? rows
+               : NULL;
+}
+
+/* Prepares for a picture whose caller takes `count` rows at a time, and sets up its first strip. */
+static bool begin_picture(mv_renderer *renderer, const mv_figure *figure, int count, strip *first,
+                          mv_error *error) {
     if (!mv_renderer_prepare(renderer, figure, 1, error) ||
         (renderer->worlds->has_changed_file && !check_files(renderer, figure->world, error)))
         return false;
     mv_png_format format = mv_picture_format(&figure->view);
-    int rows = (int)mv_round_up(STRIP_BYTES / mv_png_row_bytes(&format), MV_TILE);
-    bool may_be_empty = true;
-    for (int top = 0; top < format.height; top += rows) {
-        int count = top + rows < format.height ? rows : format.height - top;
-        const uint8_t *pixels = draw_panels(renderer, figure, top, count, error);
-        if (!pixels || !check_files(renderer, figure->world, error))
+    renderer->was_empty = true;
+    first->count = mv_rows_per_strip(&format);
+    if (count == first->count && mv_panel_count(&figure->view) == 1)
+        return true;
+    bool ok = mv_reserve(&renderer->joined[first->framebuffer].rows,
+                         &renderer->joined[first->framebuffer].capacity,
+                         (size_t)count * mv_png_row_bytes(&format), 1, error);
+    first->rows = renderer->joined[first->framebuffer].rows;
+    return ok;
+}
+
+/* Moves on to the next strip, and is false after the last. */
+static bool advance(strip *current, int height) {
+    current->top += current->count;
+    current->count =
+        current->top + current->count < height ? current->count : height - current->top;
+    return current->count > 0;
+}
+
+bool mv_renderer_draw(mv_renderer *renderer, const mv_figure *figure, mv_rows_fn *take, void *user,
+                      mv_error *error) {
+    mv_png_format format = mv_picture_format(&figure->view);
+    strip next = {.framebuffer = MV_SPARE_FRAMEBUFFER};
+    if (!begin_picture(renderer, figure, mv_rows_per_strip(&format), &next, error))
+        return false;
+    do {
+        const uint8_t *rows = draw_strip(renderer, figure, next, error);
+        if (!rows || !take(user, rows, next.count, error))
             return false;
-        may_be_empty = may_be_empty && !has_content(&figure->view, pixels, count);
-        if ((figure->overlays && !mv_overlays_paint(figure->overlays, renderer->strip, top, count,
-                                                    &renderer->device.options.context, error)) ||
-            !take(user, pixels, count, error))
-            return false;
-    }
-    renderer->was_empty = may_be_empty;
+    } while (advance(&next, format.height));
     return true;
+}
+
+const uint8_t *mv_renderer_draw_whole(mv_renderer *renderer, const mv_figure *figure,
+                                      int framebuffer, mv_error *error) {
+    mv_png_format format = mv_picture_format(&figure->view);
+    strip next = {.framebuffer = framebuffer};
+    if (!begin_picture(renderer, figure, format.height, &next, error))
+        return NULL;
+    uint8_t *whole = next.rows;
+    if (!whole)
+        return draw_strip(renderer, figure, next, error);
+    do {
+        next.rows = whole + (size_t)next.top * mv_png_row_bytes(&format);
+        if (!draw_strip(renderer, figure, next, error))
+            return NULL;
+    } while (advance(&next, format.height));
+    return whole;
 }
 
 typedef struct {

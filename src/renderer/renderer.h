@@ -8,6 +8,9 @@
 
 enum { MV_MAX_LOADED_WORLDS = 16 };
 
+/* The framebuffer for rows that are copied or encoded at once. It is never lent. */
+enum { MV_SPARE_FRAMEBUFFER = MV_MAX_FRAMEBUFFERS - 1 };
+
 /* What a renderer keeps of a world. It holds no reference, so the world may be gone. */
 typedef struct {
     size_t serial; /* the world's; 0 for none */
@@ -20,9 +23,12 @@ typedef struct {
     mv_device device;
     mv_loaded_world worlds[MV_MAX_LOADED_WORLDS]; /* the most recently used first */
     int max_worlds;                               /* how many of `worlds` may be used */
-    uint8_t *strip;        /* the rows in which panels and overlays are put together */
-    size_t strip_capacity; /* in bytes */
-    bool was_empty;        /* the last picture showed nothing but its background and overlays */
+    /* For each framebuffer, the rows in which several panels or strips are put together. */
+    struct {
+        uint8_t *rows;
+        size_t capacity;
+    } joined[MV_MAX_FRAMEBUFFERS];
+    bool was_empty; /* the last picture showed nothing but its background and overlays */
 } mv_renderer;
 
 /* The device starts in the background. The renderer must not move until it is stopped.
@@ -45,6 +51,11 @@ typedef bool mv_rows_fn(void *user, const uint8_t *rows, int count, mv_error *er
 /* Draws a strip of rows at a time, so that a huge picture needs little memory. */
 bool mv_renderer_draw(mv_renderer *renderer, const mv_figure *figure, mv_rows_fn *take, void *user,
                       mv_error *error);
+
+/* Draws the whole picture, with a framebuffer from mv_device_await_framebuffer. The rows are
+ * valid until the next drawing, or for as long as that framebuffer is lent. NULL on failure. */
+const uint8_t *mv_renderer_draw_whole(mv_renderer *renderer, const mv_figure *figure,
+                                      int framebuffer, mv_error *error);
 
 /* Draws into the caller's buffer, whose rows start `stride` bytes apart. */
 bool mv_renderer_draw_into(mv_renderer *renderer, const mv_figure *figure, uint8_t *pixels,

@@ -40,6 +40,17 @@ typedef struct mv_backend {
 /* A back end's handle for a plan that it has loaded. */
 typedef void mv_backend_plan;
 
+/* A back end has this many framebuffers, and allocates each when it is first used. So a picture can
+ * be encoded from one while the next is drawn into another. */
+enum { MV_MAX_FRAMEBUFFERS = 34 };
+
+/* What to draw, and where to. */
+typedef struct {
+    mv_rect strip; /* full-width rows */
+    int framebuffer;
+    bool is_painted_over; /* the caller will change the pixels */
+} mv_render_target;
+
 typedef struct mv_backend_kind {
     const char *name;
     /* Needs no scene, and may run on a different thread from the other functions. NULL on
@@ -47,11 +58,12 @@ typedef struct mv_backend_kind {
     mv_backend *(*create)(const mv_backend_options *options, mv_error *error);
     /* Several plans may be loaded at once, all from the same context. NULL on failure. */
     mv_backend_plan *(*load)(mv_backend *backend, const mv_plan *plan, mv_error *error);
-    /* Draws the full-width rows of `strip`, and returns them laid out as in a PNG. They are valid
-     * until the next call. NULL on failure. In a fine picture a pixel depends on its neighbours, so
-     * the first and last rows are right only at the picture's edge. */
-    const uint8_t *(*render)(mv_backend *backend, mv_backend_plan *loaded,
-                             const mv_viewport *viewport, mv_rect strip, mv_error *error);
+    /* Draws the target's strip, and returns its rows laid out as in a PNG. They are valid until the
+     * framebuffer is used again or the back end is destroyed. NULL on failure. In a fine picture a
+     * pixel depends on its neighbours, so the first and last rows are right only at the picture's
+     * edge. */
+    uint8_t *(*render)(mv_backend *backend, mv_backend_plan *loaded, const mv_viewport *viewport,
+                       mv_render_target target, mv_error *error);
     /* Neither of these reads an mv_plan, which may already be released. `destroy` unloads all plans
      * that are still loaded. */
     void (*unload)(mv_backend *backend, mv_backend_plan *loaded);
