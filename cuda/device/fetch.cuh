@@ -84,10 +84,11 @@ MV_INLINE mv_flags mv_certain_flags(const mv_sampler *) {
 #define MV_READ_EIGHT_AMONG(textures) MV_SWITCH(textures(MV_READ_EIGHT_CASE))
 #endif
 
-/* Declares a function that contains a switch over the textures and has many callers. With more than
- * a few references, inlining it everywhere would take too long to compile. Otherwise it is inlined,
- * since any call makes the whole kernel about a quarter slower, even if it is never made. */
-#if MV_REFERENCE_COUNT > 8
+/* Declares a function that contains a switch over the textures and has many callers. Inlining it
+ * everywhere would take too long to compile with many references, and with a few if their samples
+ * are interpolated in software for a feature that takes many. Otherwise it is inlined, since any
+ * call makes the whole kernel about a quarter slower, even if it is never made. */
+#if MV_REFERENCE_COUNT > 8 || (MV_REFERENCE_COUNT > 2 && MV_SAMPLES_MUCH_IN_SOFTWARE)
 #define MV_SWITCH_FUNCTION static __device__ __noinline__
 #else
 #define MV_SWITCH_FUNCTION MV_INLINE
@@ -231,7 +232,7 @@ static __device__ __noinline__ float mv_interpolate_out_of_line(const mv_sampler
 }
 
 /* Trilinear interpolation in software, which gives the same bits as the CPU. */
-MV_INLINE float mv_interpolate_texels(const mv_sampler *sampler, mv_point point) {
+MV_SWITCH_FUNCTION float mv_interpolate_texels(const mv_sampler *sampler, mv_point point) {
     int index[3];
     float weight[3], corners[8];
     mv_locate(sampler, point, index, weight);

@@ -67,6 +67,9 @@ bool mv_generate(const mv_texture_layout *layout, int architecture, mv_kernel_sp
         has_int32 |= !layout->textures[i].is_filtered && layout->textures[i].grid->type >= MV_INT32;
     fprintf(out, "#define MV_HAS_INT32_TEXTURES %d\n", has_int32);
     fprintf(out, "#define MV_INTERPOLATES_TEXELS %d\n", layout->interpolates_texels);
+    fprintf(out, "#define MV_SAMPLES_MUCH_IN_SOFTWARE %d\n",
+            layout->interpolates_texels &&
+                (layout->flags & (MV_CUBIC | MV_POST_CLASSIFY | MV_WIDE_SAMPLING)) != 0);
     fprintf(out, "#define MV_HAS_TABLE_TEXTURE %d\n", layout->tables.count > 0);
     if (!layout->is_exact)
         fputs("#define MV_FAST_MATHS\n", out);
