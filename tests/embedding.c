@@ -96,7 +96,7 @@ static void voxels_in_memory(void) {
             load(&context, CUBE("an array"),
                  &(mv_memory_voxels){voxels, has_slack ? 64 + MV_BUFFER_SLACK : 64, version});
         expect_cube(&renderer, figure, *voxels);
-        EXPECT((figure->world->assets.volumes->grid->voxels == voxels) == has_slack);
+        EXPECT((figure->subfigures->world->assets.volumes->grid->voxels == voxels) == has_slack);
         EXPECT(!mv_renderer_draw_into(&renderer, figure, voxels, 3 * SIDE - 1, &error));
         mv_figure_destroy(figure);
     }
@@ -122,11 +122,11 @@ static void several_worlds(void) {
     for (int turn = 0; turn < 2 * COUNT; turn++) {
         int i = turn % COUNT;
         const mv_loaded_world oldest = renderer.worlds[COUNT - 1];
-        EXPECT(oldest.serial == figures[i]->world->serial);
+        EXPECT(oldest.serial == figures[i]->subfigures->world->serial);
         mv_view_params view = figures[i]->view;
         view.image.size[0] = SIDE - turn;
         view.camera.zoom = 1 + turn;
-        mv_figure *other = mv_figure_create(figures[i]->world, &view, NULL, &error);
+        mv_figure *other = mv_figure_create(figures[i]->subfigures->world, &view, NULL, &error);
         expect_cube(&renderer, other, voxels[i][0]);
         EXPECT(renderer.worlds->on_device.handle == oldest.on_device.handle);
         mv_figure_destroy(other);
@@ -199,8 +199,8 @@ static void reused_light(void) {
     for (size_t i = 0; i < MV_COUNT(changes); i++) {
         mv_figure *changed = load(&context, changes[i].scene, NULL);
         EXPECT(first && changed);
-        const mv_grid *before = first->world->plan.light_grids,
-                      *after = changed->world->plan.light_grids;
+        const mv_grid *before = first->subfigures->world->plan.light_grids,
+                      *after = changed->subfigures->world->plan.light_grids;
         EXPECT((before[0].voxels == after[0].voxels) == changes[i].keeps_shadows);
         EXPECT((before[1].voxels == after[1].voxels) == changes[i].keeps_occlusion);
         mv_figure_destroy(changed);

@@ -93,7 +93,7 @@ def test_a_wrong_key_is_named_by_its_path(cpu, keys, expected):
     ("keys", "expected"),
     [
         ({"file": "none.nrrd"}, "none.nrrd: cannot open: No such file"),
-        ({"file": "%n%s{frame}%999999d"}, "/%n%s{frame}%999999d: cannot open"),
+        ({"file": "%n%s{other}%999999d"}, "/%n%s{other}%999999d: cannot open"),
         ({"mask": {"volume": "%n%s"}}, "unknown volume '%n%s'"),
         ({"transfer": {"colour": "red"}}, ".transfer: unknown key 'colour'; did you mean 'color'"),
         ({"transfer": {"color": "virdis"}}, "did you mean 'viridis'"),

@@ -258,10 +258,11 @@ def test_scenes_with_one_name_are_refused():
     assert not Path("out").exists()
 
 
-def test_in_a_pipe_the_second_job_with_an_output_fails():
-    jobs = save("list", turn(1), turn(90, "out/1.png"), turn(2)).read_bytes()
-    assert b"standard input: line 2" in run("batch", "-", input=jobs, code=2).stderr
+def test_in_a_pipe_a_name_may_come_again_but_not_within_one_film():
+    jobs = save("list", turn(90, "out/1.png"), turn(1), turn(2)).read_bytes()
+    run("batch", "-", input=jobs)
     assert files() == {f"{n}.png": alone("s.json", f"--set=camera.azimuth={n}") for n in (1, 2)}
+    assert b"put {frame} in" in run("batch", "-", "--turntable=2", input=jobs, code=2).stderr
 
 
 def test_shards_deal_out_the_jobs():

@@ -50,7 +50,8 @@ def test_a_caption_is_drawn_as_it_is_spelt(cpu):
 def test_they_come_back_whole_from_json_and_in_file_names(cpu):
     scene = scene_named(cpu, TRICKY)
     printed = json.loads(mvrender(scene, "--print-scene").stdout)
-    assert printed["volumes"][0]["name"] == printed["overlays"]["caption"] == TRICKY
+    assert printed["volumes"][0]["name"] == TRICKY
+    assert printed["overlays"]["caption"] == TRICKY.replace("{index}", "0")
     assert json.loads(mvrender("info", TRICKY, "--json", cwd=cpu.folder).stdout)["file"] == TRICKY
     result = mvrender(scene, "--backend=cpu", "--json", "-o", "%n%s{name}.png", cwd=cpu.folder)
     assert json.loads(result.stdout)["output"] == f"%n%s{TRICKY}.png"

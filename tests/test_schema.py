@@ -38,6 +38,9 @@ ROTATION = {"axis": [0, 1, 1], "degrees": 5}
 MATRIX = [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
 LABELS = {"table": "t", "show": [1, "a"], "opacity": 0.5, "colors": {"1": "#fc0"}}
 LIGHT = {"from": [1, 1, 1], "color": [1, 1, 1, 1], "strength": 1, "shadows": False}
+LIGHT |= {"space": "world"}
+TIME = {"start": 1, "step": 2, "unit": "s"}
+LAYOUT = {"columns": 1, "gap": 1, "letters": True, "convention": "radiological"}
 PLACED = {"position": "top"}
 TITLED = {"volume": 0, "title": "a"} | PLACED
 
@@ -62,6 +65,8 @@ VOLUMES = [
     {"mode": "mip", "blend": "over", "shading": False},
     {"mode": "labels", "labels": LABELS},
     {"mode": "rgb", "color_by": {"volume": "none", "by_opacity": True}, "clip": PLANE},
+    {"mode": "labels", "contour": True},
+    {"isovalue": 3, "contour": True},
     CUTS,
 ]
 TOP_LEVEL = [
@@ -83,6 +88,12 @@ TOP_LEVEL = [
     {"overlays": {"caption": [{"text": "a"} | PLACED], "view_captions": {"text": ["a"]} | PLACED}},
     {"overlays": {"outlines": {"volume": [0], "color": "red", "width": 0.01}}},
     {"overlays": {"color": "red", "text_size": 0.1}},
+    {"image": {"size": ["9mm", "1in"], "dpi": 100}, "overlays": {"text_size": "8pt"}},
+    {"camera": {"target": {"volume": 0, "label": 1}}},
+    {"frames": {"count": 1, "step": 1, "ease": "smooth", "time": TIME}},
+    {"panels": [{"title": "a", "span": [1, 1], "set": {}, "camera": {}, "overlays": {}}]},
+    {"panels": [{"slice": "axial", "count": 2, "annotate": False, "contour": True}]},
+    {"panels": [{"slice": "axial", "at": [1]}], "layout": LAYOUT},
 ]
 FULL = [{"volumes": [{"file": "none"} | keys]} for keys in VOLUMES] + [
     {"volumes": [{"file": "none"}]} | keys for keys in TOP_LEVEL
@@ -92,7 +103,8 @@ FULL = [{"volumes": [{"file": "none"} | keys]} for keys in VOLUMES] + [
 BEYOND_A_SCHEMA = re.compile(
     "cannot open|rising order|low is above high|singular|the last row must be|no voxel has"
     "|unknown volume '[^']|there is no volume|needs values above 0|or a mask that uses|planes in all"
-    "|are both called|or a color_by that uses|a volume of values to search"
+    "|are both called|or a color_by that uses|a volume of values to search|dpi that is|numbers would pass"
+    r"|^panels\[\d+\]: (set|camera|overlays)"
 )
 
 

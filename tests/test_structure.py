@@ -107,4 +107,9 @@ def test_only_the_view_reads_the_camera_or_the_size_of_a_picture():
     for path in SOURCES:
         if path.parent.name in ("plan", "view", "overlay", "cpu", "host"):
             used = set(re.findall(r"scene->view\.([\w.]+)", path.read_text()))
-            assert used <= {"image.bit_depth", "camera.fits_content"}, path
+            assert used <= {
+                "image.bit_depth",
+                "camera.fits_content",
+                "planes",
+                "planes.is_given",
+            }, path

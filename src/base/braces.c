@@ -9,7 +9,7 @@
 static bool find_value(const char *field, size_t length, mv_brace_fn *value_of, const void *user,
                        char **value, mv_error *error) {
     size_t name_length = strcspn(field, ":}");
-    char name[32], *end = (char *)field + length;
+    char name[256], *end = (char *)field + length;
     snprintf(name, sizeof name, "%.*s", (int)name_length, field);
     long digits = name_length < length ? strtol(field + name_length + 1, &end, 10) : MV_NO_DIGITS;
     if (name_length < length && (digits < 1 || digits > 20 || *end != '}'))

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 static bool append(mv_remarks *remarks, const char *text) {
     mv_error ignored;
@@ -33,6 +34,15 @@ bool mv_remarks_check(const mv_remarks *remarks, mv_error *error) {
 
 bool mv_remarks_have(const mv_remarks *remarks, const char *text) {
     return mv_hash_set_has(&remarks->hashes, mv_hash_text(text));
+}
+
+char *mv_remarks_text(const mv_remarks *remarks, mv_error *error) {
+    mv_string_builder builder;
+    if (!mv_string_builder_open(&builder, error))
+        return NULL;
+    for (size_t i = 0; i < remarks->count; i++)
+        fprintf(builder.stream, "%s%s", i ? "\n" : "", remarks->texts[i]);
+    return mv_string_builder_close(&builder, error);
 }
 
 void mv_remarks_log(const mv_remarks *remarks, const mv_context *context) {

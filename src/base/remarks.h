@@ -30,6 +30,9 @@ bool mv_remarks_check(const mv_remarks *remarks, mv_error *error);
 
 bool mv_remarks_have(const mv_remarks *remarks, const char *text);
 
+/* The remarks with a line end between them, for free(). */
+char *mv_remarks_text(const mv_remarks *remarks, mv_error *error);
+
 /* Sends each remark to the context's log. */
 void mv_remarks_log(const mv_remarks *remarks, const mv_context *context);
 

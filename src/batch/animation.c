@@ -1,15 +1,17 @@
 #include "batch/animation.h"
 
-#include "guess/guess.h"
 #include <stdlib.h>
 #include <string.h>
+
+#include "guess/guess.h"
+#include "plan/flat_scene.h"
 
 int mv_sampled_frames(const mv_sequence *sequence, int frames[MV_MAX_SAMPLED_FRAMES]) {
     int all = sequence->frames.count;
     int count = all < MV_MAX_SAMPLED_FRAMES ? all : MV_MAX_SAMPLED_FRAMES;
     frames[0] = sequence->start;
     for (int i = 1; i < count; i++)
-        frames[i] = sequence->start + (all - 1) * i / (count - 1);
+        frames[i] = mv_frame_at(&sequence->frames, (all - 1) * i / (count - 1));
     return count;
 }
 
@@ -35,6 +37,7 @@ static bool find_appearances(mv_animation_appearances *found, mv_scene *scene, c
     bool ok = assets.lease &&
               (!mv_needs_guess(scene) ||
                mv_complete_by_guess(scene, guess, assets.lease, context, error)) &&
+              (!scene->view.planes.is_given || mv_flatten_scene(scene, assets.lease, error)) &&
               mv_assets_load(&assets, scene, assets.lease, context, error) &&
               mv_plan_resolve_appearances(&plan, error);
     if (ok) {
@@ -68,14 +71,14 @@ static void merge_samples(mv_animation_appearances *samples, size_t count) {
 
 /* Reads the scenes of the first frame and of those sampled frames whose data differs from it. A
  * later frame with an error is left out. */
-static bool read_scenes(const mv_sequence *sequence, mv_scene *scenes, size_t *count,
-                        mv_error *error) {
+static bool read_scenes(const mv_sequence *sequence, size_t subfigure, mv_scene *scenes,
+                        size_t *count, mv_error *error) {
     int frames[MV_MAX_SAMPLED_FRAMES], frame_count = mv_sampled_frames(sequence, frames);
     for (int i = 0; frame_count > 1 && i < frame_count; i++) {
         if (i && mv_sequence_shares_first_world(sequence, frames[i]))
             continue;
         mv_scene *scene = &scenes[*count];
-        bool ok = mv_sequence_read_scene(sequence, frames[i], scene, error);
+        bool ok = mv_sequence_read_subfigure(sequence, frames[i], subfigure, scene, error);
         if (ok && (!i || !has_same_data(scenes, scene)))
             ++*count;
         else
@@ -87,14 +90,14 @@ static bool read_scenes(const mv_sequence *sequence, mv_scene *scenes, size_t *c
 }
 
 bool mv_sample_animation(mv_animation_appearances *animation, cJSON **guess,
-                         const mv_sequence *sequence, mv_error *error) {
+                         const mv_sequence *sequence, size_t subfigure, mv_error *error) {
     mv_context context = sequence->options->options.context;
     context.log_fn = NULL;
     mv_scene scenes[MV_MAX_SAMPLED_FRAMES] = {0};
     mv_animation_appearances samples[MV_MAX_SAMPLED_FRAMES] = {{0}};
     size_t count = 0;
     *guess = NULL;
-    bool ok = read_scenes(sequence, scenes, &count, error) &&
+    bool ok = read_scenes(sequence, subfigure, scenes, &count, error) &&
               (count < 2 || !mv_needs_guess(scenes) ||
                (*guess = mv_guess_for_frames(scenes, count, &context, error)));
     for (size_t i = 0; ok && count > 1 && i < count && (!i || is_measured(samples)); i++)

@@ -14,7 +14,7 @@ int mv_sampled_frames(const mv_sequence *sequence, int frames[MV_MAX_SAMPLED_FRA
  * data. A frame that cannot be read is passed over, since its own job will report the error.
  * Release both whether or not this worked. */
 bool mv_sample_animation(mv_animation_appearances *animation, cJSON **guess,
-                         const mv_sequence *sequence, mv_error *error);
+                         const mv_sequence *sequence, size_t subfigure, mv_error *error);
 void mv_animation_appearances_release(mv_animation_appearances *animation);
 
 #endif

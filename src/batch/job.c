@@ -18,7 +18,7 @@ static const mv_context *context_of(const mv_job *job) {
 bool mv_job_load(mv_job *job, const mv_auto_choices *choices, int threads) {
     const mv_context *threaded = MV_WITH_THREADS(context_of(job), threads);
     const mv_context *context = MV_WITH_REMARKS(threaded, &job->remarks);
-    job->first_index = job->index - (job->frame - job->sequence->start);
+    job->first_index = job->index - mv_position_of_frame(&job->sequence->frames, job->frame);
     job->figure =
         choices ? mv_sequence_figure_with(job->sequence, job->frame, choices, context, &job->times,
                                           &job->error)
@@ -44,7 +44,8 @@ void mv_job_release(mv_job *job) {
     mv_remarks_release(&job->remarks);
     free(job->input);
     free(job->output);
-    job->input = job->output = NULL;
+    free(job->rule);
+    job->input = job->output = job->rule = NULL;
 }
 
 /* Writes `text`, if there is one, and releases it. */
@@ -58,8 +59,8 @@ static bool write_text(const mv_job *job, char *text, const char *path, const mv
 
 bool mv_job_emit_kernel(mv_job *job, const char *path, mv_error *error) {
     const mv_backend_options *options = &job->sequence->options->options;
-    char *text =
-        mv_cuda_emit(&job->figure->world->plan, options, mv_ends_with(path, ".ptx"), error);
+    char *text = mv_cuda_emit(&mv_main_subfigure(job->figure)->world->plan, options,
+                              mv_ends_with(path, ".ptx"), error);
     return write_text(job, text, path, &mv_kernel_output, error);
 }
 

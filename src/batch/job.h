@@ -13,6 +13,8 @@ typedef struct {
     int index, frame;     /* its number among the jobs of all shards; its frame of the sequence */
     char *input, *output; /* either may be NULL in a job that failed */
     bool is_to_stream;    /* the output is a pipe or the like, which takes pictures in order */
+    bool is_rewrite;      /* an earlier job has the same output, and must have ended first */
+    char *rule;           /* for --depfile; or NULL */
     uint64_t recipe;      /* for its PNG's stamp (batch/recipe.h); 0 for none */
     mv_job_status status;
     mv_error error;
@@ -26,6 +28,7 @@ typedef struct {
     const char *backend; /* the back end's name; NULL if the job was not drawn */
     int device;          /* the index of its device in mv_job_options.devices */
     mv_backend_report report;
+    int size[2];    /* of its picture, once that is drawn */
     size_t volumes; /* how many its scene has */
     mv_load_times times;
     double render_ms, encode_ms;

@@ -52,7 +52,7 @@ static bool read_line(list_source *list, mv_error *error) {
     if (!mv_json_object(&(mv_json){.item = list->tree}, MV_NAMES(keys), &list->line, error))
         return false;
     if (list->line.output)
-        return mv_template_check(list->line.output, error);
+        return mv_template_check(list->line.output, NULL, error);
     return list->output ||
            mv_fail(error, "the key 'output' is missing; add it, or -o for all such lines");
 }
@@ -62,6 +62,7 @@ static bool fill_request(list_source *list, mv_request *request, mv_error *error
     *request = (mv_request){.path = list->origin,
                             .set = {line->set, list->origin, "set"},
                             .place = list->place,
+                            .list = list->origin,
                             .is_inline = cJSON_IsObject(line->scene),
                             .output = line->output ? line->output : list->output,
                             .output_origin = line->output ? list->origin : "",

@@ -6,6 +6,7 @@
 #include "base/guard.h"
 #include "base/output.h"
 #include "base/text.h"
+#include "batch/depfile.h"
 #include "batch/inputs.h"
 #include "batch/template.h"
 #include "image/png_stamp.h"
@@ -28,8 +29,9 @@ static const char *pattern_of(const mv_request *request, const mv_job *job) {
 static bool name_output(const mv_job_queue *queue, mv_job *job) {
     const mv_request *request = &queue->request;
     const char *pattern = pattern_of(request, job);
-    mv_template_values values = {job->sequence->input, job->index, job->frame};
-    char *name = mv_template_expand(pattern, &values, &job->error);
+    char time[MV_TIME_BYTES];
+    mv_variables variables = mv_frames_variables(&job->sequence->frames, job->frame, time);
+    char *name = mv_template_expand(pattern, &variables, &job->error);
     bool is_standard = strcmp(pattern, "-") == 0;
     if (name)
         job->output = mv_path_beside(is_standard ? "" : request->output_origin, name, &job->error);
@@ -48,8 +50,8 @@ static bool name_output(const mv_job_queue *queue, mv_job *job) {
 /* The first request's sequence is kept from the preflight, so that a lone scene is read only
  * once. */
 static mv_sequence *sequence_of_request(mv_job_queue *queue, mv_error *error) {
-    queue->request.is_first = queue->index == 0;
-    if (!queue->request.is_first)
+    queue->request.index = queue->index;
+    if (queue->index)
         return mv_sequence_create(&queue->request, queue->options, error);
     mv_sequence *sequence = queue->first;
     queue->first = NULL;
@@ -94,7 +96,7 @@ static bool make_job(mv_job_queue *queue, mv_job *job) {
     if (!queue->sequence)
         return true;
     job->sequence = mv_sequence_retain(queue->sequence);
-    job->frame = queue->sequence->start + queue->frames_done++;
+    job->frame = mv_frame_at(&queue->sequence->frames, queue->frames_done++);
     if (job->input && (queue->use == MV_OUTPUTS_UNUSED || name_output(queue, job) ||
                        add_place_context(queue, &job->error)))
         job->status = MV_JOB_DUE;
@@ -119,8 +121,10 @@ static bool fail_repeated(const mv_job_queue *queue, const mv_job *job, mv_error
                        job->sequence->count, job->output);
     return mv_fail(error,
                    "%s would be written to %s, as an earlier job is; tell them apart with "
-                   "{name}, {dir} or {index} in the name",
-                   queue->request.place ? "it" : job->sequence->input, job->output);
+                   "{name}, {dir} or {index} in the name%s",
+                   queue->request.place ? "it" : job->sequence->input, job->output,
+                   queue->request.row.column_count ? ", or with a column that differs in every row"
+                                                   : "");
 }
 
 /* Adds the job's output to the output set. Fails if an earlier job or a side output has the same
@@ -145,9 +149,15 @@ static bool reserve_output(mv_job_queue *queue, mv_job *job) {
      * are compared. */
     if (queue->skips_existing || has_references(queue))
         wanted.file = 0;
-    return mv_output_set_add(&queue->output_set, wanted, &is_new, &job->error) &&
-           (is_new || fail_repeated(queue, job, &job->error) ||
-            add_place_context(queue, &job->error));
+    if (!mv_output_set_add(&queue->output_set, wanted, &is_new, &job->error))
+        return false;
+    /* A program that sends jobs through a pipe may refresh one picture again and again. */
+    job->is_rewrite =
+        !is_new && !queue->source->rewind &&
+        (job->frame == job->sequence->start || wanted.path != queue->last_destination);
+    queue->last_destination = wanted.path;
+    return is_new || job->is_rewrite || fail_repeated(queue, job, &job->error) ||
+           add_place_context(queue, &job->error);
 }
 
 static bool register_inputs(mv_job_queue *queue, mv_job *job) {
@@ -155,7 +165,8 @@ static bool register_inputs(mv_job_queue *queue, mv_job *job) {
     if (!sequence || queue->is_preflighted)
         return true;
     bool is_first = job->frame == sequence->start;
-    if (queue->opens_headers && (is_first || sequence->frames.frames))
+    if (queue->opens_headers &&
+        (is_first || sequence->frames.frames || sequence->frames.has_own_worlds))
         return mv_expect_all_files(&queue->options->options.context, &sequence->frames, job->frame,
                                    &queue->opened, &job->error);
     return !is_first ||
@@ -249,10 +260,14 @@ bool mv_job_queue_next(mv_job_queue *queue, mv_job *job) {
             return true;
         if (!job->is_to_stream)
             job->recipe = mv_recipe_of(&queue->recipes, job->sequence, job->frame);
-        if (queue->skips_existing && job->recipe &&
-            mv_guard_lets_write(queue->options->options.context.shared.guard, job->output,
-                                &job->error) &&
-            mv_png_matches_stamp(job->output, job->recipe)) {
+        if (queue->makes_rules && !job->is_to_stream &&
+            !(job->rule = mv_make_rule(job, &queue->recipes.headers, &job->error))) {
+            add_place_context(queue, &job->error);
+            job->status = MV_JOB_FAILED;
+        } else if (queue->skips_existing && job->recipe && !job->is_rewrite &&
+                   mv_guard_lets_write(queue->options->options.context.shared.guard, job->output,
+                                       &job->error) &&
+                   mv_png_matches_stamp(job->output, job->recipe)) {
             job->status = MV_JOB_SKIPPED;
         } else if (!mv_output_check(queue->options->options.context.shared.guard, job->output,
                                     &mv_png_output, &job->error)) {

@@ -30,6 +30,7 @@ typedef struct {
     const char *stdout_option; /* the option that writes to standard output, or NULL */
     mv_output_use use;
     mv_side_outputs sides;
+    bool makes_rules; /* --depfile */
 
     /* The preflight sets these, if the source can be read twice. */
     bool is_preflighted;
@@ -44,6 +45,7 @@ typedef struct {
     int index;                   /* of the next job */
     int frames_done;             /* how many frames of `sequence` have become jobs */
     mv_hash_set output_set;      /* the destinations of the pictures so far */
+    uint64_t last_destination;   /* the `path` of the picture before */
     bool replaces_other_content; /* some picture would replace a file that is not a PNG */
     bool opens_headers;          /* volumes' headers are read, to find their data files */
     mv_hash_set opened;          /* the paths of the headers that have been read */

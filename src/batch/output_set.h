@@ -28,7 +28,7 @@ typedef struct {
     mv_destination destination;
 } mv_side_output;
 
-enum { MV_MAX_SIDE_OUTPUTS = 3 };
+enum { MV_MAX_SIDE_OUTPUTS = 4 };
 
 /* Fill in `option`, `path` and `kind` for each side output that the command has, and leave the rest
  * as zeros. */

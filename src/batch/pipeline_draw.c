@@ -8,11 +8,11 @@
  * is drawn. */
 enum { LARGEST_HANDED_OVER = 36 << 20 };
 
-/* Waits until the job may write, since a stream takes its pictures in order. False if the run has
- * been stopped. */
+/* Waits until the job may write, since a stream takes its pictures in order, and so does a name
+ * that is written again. False if the run has been stopped. */
 static bool await_turn(mv_pipeline *pipeline, mv_job_slot *slot) {
     mv_pipeline_lock(pipeline);
-    while (slot->job.is_to_stream && pipeline->reported < slot->number)
+    while ((slot->job.is_to_stream || slot->job.is_rewrite) && pipeline->reported < slot->number)
         pthread_cond_wait(&pipeline->drawers.wake, &pipeline->lock);
     bool goes_on = !pipeline->is_stopped;
     mv_pipeline_unlock(pipeline);
@@ -112,7 +112,8 @@ static bool draw(mv_pipeline *pipeline, mv_job_slot *slot, mv_renderer *renderer
 
     slot->format = mv_picture_format(&job->figure->view);
     slot->format.stamping = (mv_png_stamping){job->recipe, pipeline->queue->skips_existing};
-    job->volumes = job->figure->world->scene.volume_count;
+    job->volumes = job->figure->subfigures->world->scene.volume_count;
+    memcpy(job->size, job->figure->view.image.size, sizeof job->size);
     job->device = (int)(renderer - pipeline->renderers);
     ok = is_for_encoder(pipeline, slot, device) ? draw_for_encoder(pipeline, slot, renderer)
                                                 : draw_and_encode(pipeline, slot, renderer);

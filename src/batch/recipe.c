@@ -5,20 +5,16 @@
 #include <time.h>
 
 #include "base/hash.h"
-#include "base/text.h"
 #include "batch/animation.h"
+#include "batch/frame_files.h"
 #include "format/chunk_files.h"
-#include "scene/keys.h"
 
-enum { HEADER_CACHE_BYTES = 256 << 10, COARSEST_TICK_SECONDS = 2 };
+enum { COARSEST_TICK_SECONDS = 2 };
 
 /* The state of a walk over the files that one frame names. */
 typedef struct {
     uint64_t hash;
-    const char *scene; /* the path that names are relative to */
     mv_file_guard *guard;
-    mv_cache_lease *lease;
-    mv_error error;
 } file_walk;
 
 static uint64_t hash_string(uint64_t hash, const char *text) {
@@ -45,7 +41,9 @@ static bool is_settled(const struct stat *file) {
 
 /* No program can set the change time back, and the inode tells apart files that were made at once.
  * The device is left out, since machines number a shared file system differently. */
-static uint64_t version_of(const struct stat *file) {
+static uint64_t version_of(void *user, const char *path, const struct stat *file) {
+    (void)user;
+    (void)path;
     const int64_t facts[] = {(int64_t)file->st_ino, file->st_size,        file->st_mtim.tv_sec,
                              file->st_mtim.tv_nsec, file->st_ctim.tv_sec, file->st_ctim.tv_nsec};
     return is_settled(file) ? MV_HASH(0, facts) : 0;
@@ -54,77 +52,39 @@ static uint64_t version_of(const struct stat *file) {
 /* A missing file
  * has a version too, since a film passes over missing frames when it finds its ranges. A folder has
  * none, since only its slices matter and pictures may be written beside them. */
-static bool add_version(file_walk *walk, const char *path) {
+static bool add_version(void *user, const char *path, mv_error *error) {
+    file_walk *walk = user;
     struct stat file = {0};
-    if (!mv_guard_lets_read(walk->guard, path, &walk->error) || strcmp(path, "-") == 0)
+    if (!mv_guard_lets_read(walk->guard, path, error) || strcmp(path, "-") == 0)
         return false;
     bool exists = stat(path, &file) == 0;
     if (S_ISDIR(file.st_mode))
         return true;
     if (exists ? !S_ISREG(file.st_mode) : errno != ENOENT)
         return false;
-    uint64_t version = version_of(&file);
+    uint64_t version = version_of(NULL, path, &file);
     walk->hash = MV_HASH(walk->hash, version);
     return version != 0;
 }
 
-static bool add_chunk_versions(file_walk *walk, const mv_payload *payload) {
-    uint64_t versions = mv_hash_chunk_files(payload, version_of);
+static bool add_chunk_versions(void *user, const mv_payload *payload, mv_error *error) {
+    (void)error;
+    file_walk *walk = user;
+    uint64_t versions = mv_hash_chunk_files(payload, version_of, NULL);
     walk->hash = MV_HASH(walk->hash, versions);
     return versions != 0;
 }
 
-/* Adds the files that a volume's header leads to. A header that cannot be read leads to none. */
-static bool add_dataset(file_walk *walk, const char *path, const cJSON *volume) {
-    if (cJSON_HasObjectItem(volume, "raw"))
-        return true;
-    mv_read_options options;
-    const mv_dataset *dataset =
-        mv_read_options_from_json(&options, volume, walk->scene, &walk->error)
-            ? mv_cache_acquire_dataset(walk->lease, path, &options, &walk->error)
-            : NULL;
-    mv_read_options_release(&options);
-    if (!dataset)
-        return walk->error.fault == MV_BAD_INPUT;
-    const mv_header *header = &dataset->header;
-    bool ok = add_version(walk, dataset->path) &&
-              (!header->metadata_file || add_version(walk, header->metadata_file));
-    for (size_t i = 0; ok && i < header->payload.file_count; i++)
-        ok = add_version(walk, header->payload.files[i]);
-    return ok && add_chunk_versions(walk, &header->payload);
-}
-
-/* `owner` is the object that names the file: a volume, or else its `transfer` or `labels`. */
-static bool add_named_file(file_walk *walk, const cJSON *name, const cJSON *owner) {
-    char *path = mv_path_beside(walk->scene, name->valuestring, &walk->error);
-    bool is_volume = !owner->string && strcmp(name->string, "file") == 0;
-    bool ok = path && add_version(walk, path) && (!is_volume || add_dataset(walk, path, owner));
-    free(path);
-    return ok;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
-static bool add_named_files(file_walk *walk, const cJSON *tree) {
-    for (const cJSON *item = tree->child; item; item = item->next)
-        if (!(mv_names_file(item) ? add_named_file(walk, item, tree) : add_named_files(walk, item)))
-            return false;
-    return true;
-}
-
-/* The hash of the versions of a frame's files, or 0. */
+/* The hash of a frame's JSON, with its variables expanded, and of the versions of its files; or 0.
+ */
 static uint64_t hash_files(mv_recipe_maker *maker, const mv_sequence *sequence, int frame) {
-    mv_context context = sequence->options->options.context;
-    file_walk walk = {1, sequence->frames.path, .guard = context.shared.guard};
-    if (!maker->headers)
-        maker->headers = mv_volume_cache_create(HEADER_CACHE_BYTES, &walk.error);
-    context.shared.cache = maker->headers;
-    walk.lease = maker->headers ? mv_lease_open(&context, &walk.error) : NULL;
-    if (!walk.lease)
-        return 0;
-    cJSON *tree = mv_frames_tree(&sequence->frames, frame, &walk.error);
-    bool ok = tree ? add_named_files(&walk, tree) : walk.error.fault == MV_BAD_INPUT;
+    mv_error error;
+    cJSON *tree = mv_frames_tree(&sequence->frames, frame, &error);
+    file_walk walk = {hash_tree(1, tree), sequence->options->options.context.shared.guard};
+    mv_file_visitor visitor = {add_version, add_chunk_versions, &walk, &maker->headers};
+    bool ok =
+        tree ? mv_visit_frame_files(sequence, tree, &visitor, &error) : error.fault == MV_BAD_INPUT;
     cJSON_Delete(tree);
-    mv_lease_close(walk.lease);
     return ok ? walk.hash : 0;
 }
 
@@ -138,6 +98,8 @@ static uint64_t hash_common(mv_recipe_maker *maker, const mv_sequence *sequence)
                          sequence->is_quick_look, sequence->frames.frames != NULL};
     uint64_t hash = hash_tree(MV_HASH(0, facts), sequence->frames.tree);
     hash = hash_tree(hash, cJSON_GetObjectItemCaseSensitive(sequence->frames.frames, "keys"));
+    const int motion[] = {sequence->frames.step, sequence->frames.is_smooth};
+    hash = MV_HASH(hash, motion);
     int frames[MV_MAX_SAMPLED_FRAMES], count = mv_sampled_frames(sequence, frames);
     for (int i = 0; i < count; i++) {
         if (i && mv_sequence_shares_first_world(sequence, frames[i]))

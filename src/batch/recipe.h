@@ -6,9 +6,9 @@
 
 #include "batch/sequence.h"
 
-/* Start from zeros. The fields are private to recipe.c. */
+/* Start from zeros. The fields after the first are private to recipe.c. */
 typedef struct {
-    mv_volume_cache *headers; /* apart from the context's, whose evictions it would disturb */
+    mv_volume_cache *headers; /* as in mv_file_visitor */
     bool has_sequence;        /* the fields below are those of the current sequence */
     uint64_t common;          /* the hash of what all its frames are made from */
     int recent_frame;

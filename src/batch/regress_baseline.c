@@ -31,6 +31,11 @@ static const mv_transfer *transfer_of(const mv_scene *scene, size_t appearance) 
                : &scene->slices[appearance - scene->volume_count].transfer;
 }
 
+/* A flat scene loses its `slices`. */
+static size_t appearance_count(const mv_scene *scene) {
+    return scene->volume_count + (scene->view.planes.is_given ? 0 : scene->slice_count);
+}
+
 /* Writes the keys that reach the picture only through an automatic choice. If a stored choice were
  * kept after one of them had been edited, the edit would not show. */
 static void put_request(FILE *to, const mv_scene *scene) {
@@ -38,7 +43,9 @@ static void put_request(FILE *to, const mv_scene *scene) {
     fprintf(to, "fit %d %d %zu %.9g %.9g", camera->fits_content, camera->is_orthographic,
             mv_panel_count(&scene->view), camera->fov,
             scene->view.image.size[0] / (double)scene->view.image.size[1]);
-    for (size_t i = 0; i < scene->volume_count + scene->slice_count; i++) {
+    if (scene->view.planes.is_given)
+        fprintf(to, " slice %d %d", scene->view.planes.axis, scene->view.planes.outlines_labels);
+    for (size_t i = 0; i < appearance_count(scene); i++) {
         const mv_transfer *transfer = transfer_of(scene, i);
         bool is_volume = i < scene->volume_count;
         const mv_scene_volume *volume = &scene->volumes[is_volume ? i : 0];
@@ -51,6 +58,8 @@ static void put_request(FILE *to, const mv_scene *scene) {
                                                           : "");
         if (is_volume && volume->is_signed)
             fputs(" signed", to);
+        if (is_volume && volume->is_contour && scene->view.planes.is_given)
+            fputs(" contour", to);
         const mv_range *range = &transfer->range;
         if (range->is_given)
             fprintf(to, " %.9g%s %.9g%s", range->low, range->is_percentile[0] ? "%" : "",
@@ -131,13 +140,9 @@ static bool put_volume(FILE *to, const mv_asset *asset, mv_cache_lease *lease, m
     return ok;
 }
 
-char *mv_baseline_of(const mv_figure *figure, const mv_scene *stated, mv_error *error) {
+static bool put_subfigure(FILE *to, const mv_subfigure *figure, const mv_scene *stated,
+                          mv_error *error) {
     const mv_world *world = figure->world;
-    mv_string_builder builder;
-    if (!mv_string_builder_open(&builder, error))
-        return NULL;
-    FILE *to = builder.stream;
-
     fputs("{\"request\":\"", to);
     put_request(to, stated);
     fputc('"', to);
@@ -149,7 +154,7 @@ char *mv_baseline_of(const mv_figure *figure, const mv_scene *stated, mv_error *
         put_list(to, figure->fit.targets[i].at, 3);
     }
     fputs("],\"appearances\":[", to);
-    for (size_t i = 0; i < stated->volume_count + stated->slice_count; i++) {
+    for (size_t i = 0; i < appearance_count(stated); i++) {
         fputs(i ? "," : "", to);
         put_appearance(to, &world->plan.appearances[i]);
     }
@@ -162,6 +167,19 @@ char *mv_baseline_of(const mv_figure *figure, const mv_scene *stated, mv_error *
         ok = put_volume(to, &world->assets.volumes[v], world->assets.lease, error);
     }
     fputs("]}", to);
+    return ok;
+}
+
+char *mv_baseline_of(const mv_figure *figure, const mv_scene *stated, mv_error *error) {
+    mv_string_builder builder;
+    if (!mv_string_builder_open(&builder, error))
+        return NULL;
+    bool ok = true;
+    for (size_t i = 0; ok && i < figure->count; i++) {
+        fputs(i ? "," : figure->has_grid ? "{\"panels\":[" : "", builder.stream);
+        ok = put_subfigure(builder.stream, &figure->subfigures[i], &stated[i], error);
+    }
+    fputs(figure->has_grid ? "]}" : "", builder.stream);
     char *text = mv_string_builder_close(&builder, error);
     if (!ok)
         free(text);
@@ -170,6 +188,13 @@ char *mv_baseline_of(const mv_figure *figure, const mv_scene *stated, mv_error *
 
 static const cJSON *member(const cJSON *object, const char *key) {
     return cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
+const cJSON *mv_baseline_part(const cJSON *baseline, size_t subfigure) {
+    const cJSON *panels = member(baseline, "panels");
+    return cJSON_GetArraySize(panels) ? cJSON_GetArrayItem(panels, (int)subfigure)
+           : subfigure                ? NULL
+                                      : baseline;
 }
 
 static bool read_list(const cJSON *list, double *numbers, int count, double low, double high) {
@@ -249,7 +274,7 @@ bool mv_baseline_choices(const cJSON *baseline, const mv_scene *scene, mv_auto_c
     if (!*suit)
         return true;
 
-    size_t count = scene->volume_count + scene->slice_count;
+    size_t count = appearance_count(scene);
     const cJSON *list = member(baseline, "appearances");
     if (!read_fit(baseline, mv_panel_count(&scene->view), choices) || !cJSON_IsArray(list) ||
         (size_t)cJSON_GetArraySize(list) != count)

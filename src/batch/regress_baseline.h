@@ -9,9 +9,12 @@
 
 #include "batch/sequence.h"
 
-/* The baseline of a figure, which the caller frees. `stated` is its scene before any guess. It is
- * the same on every machine. */
+/* The baseline of a figure, which the caller frees. `stated` has the scene of each subfigure before
+ * any guess. It is the same on every machine. */
 char *mv_baseline_of(const mv_figure *figure, const mv_scene *stated, mv_error *error);
+
+/* The part of a baseline that is about one subfigure, or NULL if it has none. */
+const cJSON *mv_baseline_part(const cJSON *baseline, size_t subfigure);
 
 /* Says that the baseline is damaged, and returns false. */
 bool mv_baseline_fail_damaged(mv_error *error);
@@ -19,8 +22,8 @@ bool mv_baseline_fail_damaged(mv_error *error);
 /* Free the tree with cJSON_Delete. */
 cJSON *mv_baseline_parse(char *text, mv_error *error);
 
-/* Reads the choices, which point into the baseline, if they suit the stated scene, and says so in
- * *suit. They do not if the scene now leaves other things to the data, or asks for other
+/* Reads the choices, which point into a part of a baseline, if they suit the stated scene, and says
+ * so in *suit. They do not if the scene now leaves other things to the data, or asks for other
  * percentiles or another fit. Release `choices->appearances` whether or not this worked. */
 bool mv_baseline_choices(const cJSON *baseline, const mv_scene *scene, mv_auto_choices *choices,
                          bool *suit, mv_error *error);

@@ -4,9 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "batch/animation.h"
 #include "batch/regress_baseline.h"
+#include "scene/panels.h"
 
 /* How far, of 255, a release may move a pixel of a scene that states its looks. */
 enum { REVISION_TOLERANCE = 2 };
@@ -31,9 +33,20 @@ static bool read_reference(mv_pending_case *pending, const mv_test_rules *rules,
     return rules->updates && job->error.fault == MV_BAD_INPUT;
 }
 
+/* Panels mostly share their data, so only the changes of the first panel that has any are given. */
 static bool find_changes(mv_pending_case *pending, const cJSON *before, mv_error *error) {
     cJSON *now = mv_baseline_parse(pending->baseline, error);
-    bool ok = now && mv_find_data_changes(before, now, &pending->changes, error);
+    bool ok = now != NULL;
+    mv_data_changes *all = &pending->changes;
+    for (size_t i = 0; ok && mv_baseline_part(before, i) && mv_baseline_part(now, i); i++) {
+        mv_data_changes own = {0};
+        ok = mv_find_data_changes(mv_baseline_part(before, i), mv_baseline_part(now, i), &own,
+                                  error);
+        bool replaces =
+            !all->text || !*all->text || (own.has_new_nonfinite && !all->has_new_nonfinite);
+        free(replaces ? all->text : own.text);
+        *all = replaces ? own : *all;
+    }
     cJSON_Delete(now);
     return ok;
 }
@@ -49,24 +62,57 @@ static bool load_job(mv_job *job, const mv_auto_choices *choices, int threads) {
     return false;
 }
 
+/* The scene of each subfigure before any guess, and the choices that the reference has for it. */
+typedef struct {
+    mv_scene *scenes;
+    mv_auto_choices *choices;
+    size_t count;
+} stated_figure;
+
+static bool read_stated(stated_figure *stated, mv_job *job, mv_file_guard *guard) {
+    mv_scene whole;
+    bool ok = mv_sequence_read_scene(job->sequence, job->frame, &whole, &job->error);
+    size_t count = mv_subfigure_count(&whole);
+    ok = ok && (stated->scenes = mv_alloc(count, sizeof *stated->scenes, &job->error)) &&
+         (stated->choices = mv_alloc(count, sizeof *stated->choices, &job->error));
+    for (; ok && stated->count < count; stated->count++)
+        ok = mv_subfigure_scene(&stated->scenes[stated->count], &whole, stated->count, guard,
+                                &job->error);
+    mv_scene_release(&whole);
+    return ok || mv_sequence_error_context(job->sequence, job->frame, &job->error);
+}
+
+static bool read_choices(const stated_figure *stated, const cJSON *baseline, bool *suit,
+                         mv_job *job) {
+    *suit =
+        mv_baseline_part(baseline, stated->count - 1) && !mv_baseline_part(baseline, stated->count);
+    for (size_t i = 0; *suit && i < stated->count; i++)
+        if (!mv_baseline_choices(mv_baseline_part(baseline, i), &stated->scenes[i],
+                                 &stated->choices[i], suit, &job->error))
+            return mv_error_context(&job->error, "%s", job->output);
+    return true;
+}
+
 bool mv_case_load(mv_pending_case *pending, const mv_test_rules *rules, mv_job *job, int threads) {
     cJSON *before = NULL;
-    mv_auto_choices choices = {0};
-    mv_scene stated = {0};
-    bool ok =
-        read_reference(pending, rules, job, &before) &&
-        (mv_sequence_read_scene(job->sequence, job->frame, &stated, &job->error) ||
-         mv_sequence_error_context(job->sequence, job->frame, &job->error)) &&
-        (!before || rules->updates ||
-         mv_baseline_choices(before, &stated, &choices, &pending->keeps_choices, &job->error) ||
-         mv_error_context(&job->error, "%s", job->output)) &&
-        load_job(job, pending->keeps_choices ? &choices : NULL, threads) &&
-        (pending->baseline = mv_baseline_of(job->figure, &stated, &job->error)) &&
-        (!before || find_changes(pending, before, &job->error));
-    pending->shows_nothing_on_purpose = ok && !job->figure->world->plan.layer_count;
-    mv_animation_appearances_release(&choices.appearances);
+    stated_figure stated = {0};
+    bool ok = read_reference(pending, rules, job, &before) &&
+              read_stated(&stated, job, context_of(rules)->shared.guard) &&
+              (!before || rules->updates ||
+               read_choices(&stated, before, &pending->keeps_choices, job)) &&
+              load_job(job, pending->keeps_choices ? stated.choices : NULL, threads) &&
+              (pending->baseline = mv_baseline_of(job->figure, stated.scenes, &job->error)) &&
+              (!before || find_changes(pending, before, &job->error));
+    pending->shows_nothing_on_purpose = ok;
+    for (size_t i = 0; i < stated.count; i++) {
+        pending->shows_nothing_on_purpose &=
+            ok && !job->figure->subfigures[i].world->plan.layer_count;
+        mv_animation_appearances_release(&stated.choices[i].appearances);
+        mv_scene_release(&stated.scenes[i]);
+    }
+    free(stated.scenes);
+    free(stated.choices);
     cJSON_Delete(before);
-    mv_scene_release(&stated);
     return ok;
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/output.h"
-#include "base/utf8.h"
+#include "batch/markup.h"
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -29,33 +29,12 @@ void mv_report_summarise(const mv_test_report *report, char text[MV_SUMMARY_BYTE
                              mv_report_count(report, verdict), mv_verdict_names[verdict]);
 }
 
-/* Writes escaped text for an element or an attribute, of XML or HTML. XML has no way to write most
- * control characters, U+FFFE and U+FFFF, or bytes that are not UTF-8, so these become U+FFFD. */
-static void put_text(FILE *to, const char *text) {
-    while (text && *text) {
-        const char *start = text;
-        uint32_t character = mv_utf8_next(&text);
-        if (strchr("<>&\"'\n\t", *start))
-            fprintf(to, "&#%d;", *start);
-        else if (character == MV_NOT_UTF8 || character < ' ' || (character | 1) == 0xffff)
-            fputs("\ufffd", to);
-        else
-            fwrite(start, 1, (size_t)(text - start), to);
-    }
-}
-
-static void put_attribute(FILE *to, const char *name, const char *text) {
-    fprintf(to, " %s=\"", name);
-    put_text(to, text);
-    fputc('"', to);
-}
-
 #define JUNIT_START "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite"
 
 static void put_junit_case(FILE *to, const mv_test_report *report, const mv_test_case *test) {
     fputs("    <testcase", to);
-    put_attribute(to, "classname", report->title);
-    put_attribute(to, "name", test->name);
+    mv_put_attribute(to, "classname", report->title);
+    mv_put_attribute(to, "name", test->name);
     fprintf(to, " time=\"%.3f\">", test->seconds);
     bool fails = mv_verdict_fails(test->verdict);
     const char *element = test->verdict == MV_TEST_ERROR    ? "error"
@@ -65,16 +44,16 @@ static void put_junit_case(FILE *to, const mv_test_report *report, const mv_test
     if (fails || test->message) {
         fprintf(to, "<%s", element);
         if (fails) {
-            put_attribute(to, "type", mv_verdict_names[test->verdict]);
-            put_attribute(to, "message", test->message);
+            mv_put_attribute(to, "type", mv_verdict_names[test->verdict]);
+            mv_put_attribute(to, "message", test->message);
         }
         fputc('>', to);
-        put_text(to, test->message);
+        mv_put_markup_text(to, test->message);
         fprintf(to, "</%s>", element);
     }
     if (test->remarks) {
         fputs("<system-err>", to);
-        put_text(to, test->remarks);
+        mv_put_markup_text(to, test->remarks);
         fputs("</system-err>", to);
     }
     fputs("</testcase>\n", to);
@@ -88,7 +67,7 @@ static void put_junit(FILE *to, const mv_test_report *report) {
         seconds += report->cases[i].seconds;
     }
     fputs(JUNIT_START, to);
-    put_attribute(to, "name", report->title);
+    mv_put_attribute(to, "name", report->title);
     fprintf(to, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\">\n",
             report->count, failed - errors, errors, mv_report_count(report, MV_TEST_ORPHAN),
             seconds);
@@ -108,24 +87,10 @@ static void put_base64(FILE *to, const uint8_t *bytes, size_t size) {
     }
 }
 
-#define PAGE_HEAD                                                                                  \
-    "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"                              \
-    "<meta name=\"viewport\" content=\"width=device-width\">\n<style>\n"
-
-static const char page_start[] = PAGE_HEAD
-    ":root { color-scheme: light dark; font: 15px/1.4 system-ui, sans-serif }\n"
-    "body { margin: 1.5em auto; padding: 0 1em; max-width: 110em; overflow-wrap: anywhere }\n"
-    "section { border-top: 1px solid #8886; padding: .6em 0 }\n"
-    "h2 { font-size: 1em; margin: 0 }\n"
-    "h2 span { color: #fff; background: #2a7a3b; border-radius: .3em; padding: .1em .5em }\n"
-    ".failed h2 span { background: #b3261e }\n"
-    ".orphan h2 span { background: #8a6100 }\n"
-    "pre { white-space: pre-wrap; margin: .5em 0 }\n"
+static const char style[] =
     ".pictures { display: grid; grid-template-columns: repeat(3, 1fr); gap: .8em }\n"
     "figure { margin: 0; min-width: 0 }\n"
-    "img { width: 100%; image-rendering: pixelated;\n"
-    "  background: repeating-conic-gradient(#999 0 25%, #ccc 0 50%) 0 0 / 16px 16px }\n"
-    "</style>\n";
+    "img { image-rendering: pixelated }\n";
 
 static void put_pictures(FILE *to, const mv_test_case *test) {
     static const char *const captions[] = {"Reference", "Result", "Difference"};
@@ -145,35 +110,21 @@ static void put_pictures(FILE *to, const mv_test_case *test) {
     fputs("</div>\n", to);
 }
 
-static void put_preformatted(FILE *to, const char *text) {
-    if (!text)
-        return;
-    fputs("<pre>", to);
-    put_text(to, text);
-    fputs("</pre>\n", to);
-}
-
 static void put_html_case(FILE *to, const mv_test_case *test) {
-    fprintf(to, "<section class=\"%s\">\n<h2><span>%s</span> ",
-            mv_verdict_fails(test->verdict)   ? "failed"
-            : test->verdict == MV_TEST_ORPHAN ? "orphan"
-                                              : "passed",
-            mv_verdict_names[test->verdict]);
-    put_text(to, test->name);
-    fputs("</h2>\n", to);
-    put_preformatted(to, test->message);
-    put_preformatted(to, test->remarks);
+    mv_begin_entry(to, &(mv_page_entry){mv_verdict_fails(test->verdict)   ? MV_ENTRY_FAILED
+                                        : test->verdict == MV_TEST_ORPHAN ? MV_ENTRY_DOUBTFUL
+                                                                          : MV_ENTRY_GOOD,
+                                        mv_verdict_names[test->verdict], test->name, test->message,
+                                        test->remarks});
     if (test->pngs[MV_SHOWN_RESULT])
         put_pictures(to, test);
-    fputs("</section>\n", to);
+    mv_end_entry(to);
 }
 
 static void put_html(FILE *to, const mv_test_report *report) {
     char summary[MV_SUMMARY_BYTES];
     mv_report_summarise(report, summary);
-    fprintf(to, "%s<title>mvrender test: %s</title>\n<h1>", page_start, summary);
-    put_text(to, report->title);
-    fprintf(to, "</h1>\n<p>%s</p>\n", summary);
+    mv_begin_page(to, "mvrender test", report->title, summary, style);
     for (int fails = 1; fails >= 0; fails--)
         for (size_t i = 0; i < report->count; i++)
             if (mv_verdict_fails(report->cases[i].verdict) == fails)
@@ -192,7 +143,7 @@ static bool write_report(mv_file_guard *guard, const mv_test_report *report,
 }
 
 bool mv_report_remove_old(mv_file_guard *guard, const char *path, mv_error *error) {
-    static const mv_output_kind junit = {.start = JUNIT_START}, page = {.start = PAGE_HEAD};
+    static const mv_output_kind junit = {.start = JUNIT_START}, page = {.start = MV_PAGE_START};
     char real[PATH_MAX];
     struct stat status;
     mv_error refusal; /* it comes again when the report is written */

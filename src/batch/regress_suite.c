@@ -88,17 +88,6 @@ static bool add_case(mv_suite *suite, mv_test_case *test, mv_ended_test ended, m
     return true;
 }
 
-static bool join_remarks(mv_test_case *test, const mv_remarks *remarks, mv_error *error) {
-    if (!remarks->count)
-        return true;
-    mv_string_builder builder;
-    if (!mv_string_builder_open(&builder, error))
-        return false;
-    for (size_t i = 0; i < remarks->count; i++)
-        fprintf(builder.stream, "%s%s", i ? "\n" : "", remarks->texts[i]);
-    return (test->remarks = mv_string_builder_close(&builder, error)) != NULL;
-}
-
 static bool end_case(mv_suite *suite, mv_pending_case *pending, const mv_job *job,
                      mv_error *error) {
     mv_test_case *test = &pending->test;
@@ -122,7 +111,8 @@ static bool end_case(mv_suite *suite, mv_pending_case *pending, const mv_job *jo
                            .comparison = pending->is_compared ? &pending->comparison : NULL,
                            .data_changes = changes && *changes ? changes : NULL,
                            .remarks = &job->remarks};
-    return test->name && join_remarks(test, &job->remarks, error) &&
+    return test->name &&
+           (!job->remarks.count || (test->remarks = mv_remarks_text(&job->remarks, error))) &&
            (!suite->results || write_results(suite, test, error)) &&
            add_case(suite, test, ended, error);
 }

@@ -4,6 +4,7 @@
 #define MV_BATCH_REQUEST_SOURCE_H
 
 #include "batch/sequence.h"
+#include "batch/table.h"
 
 /* The most jobs of one command, and the most lines of a job list. A pipe may bring any number. */
 enum { MV_MAX_JOBS = 10000000 };
@@ -30,6 +31,8 @@ typedef struct {
     bool is_each;
     const char *output, *frames_output; /* as in mv_request */
     bool is_output_beside_scene;        /* outputs are relative to each scene's folder */
+    /* --table: each row is a request, for which the paths' variables are expanded; or NULL. */
+    const mv_table *table;
 } mv_arguments;
 
 /* Neither kind of source copies the strings that it is given, so they must outlive the source. */

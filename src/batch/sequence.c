@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "batch/animation.h"
 #include "renderer/quick_look.h"
+#include "scene/panels.h"
 #include "json/text.h"
 
 static char *title_of(const mv_request *request, mv_error *error) {
@@ -33,7 +34,7 @@ static cJSON *read_tree(const mv_request *request, const mv_job_options *options
     if (request->volumes)
         return mv_quick_look(&(mv_quick_look_request){request->volumes, request->volume_count,
                                                       options->set, options->kinds},
-                             &options->options.context, request->is_first, error);
+                             &options->options.context, request->index == 0, error);
     if (options->kinds.count) {
         mv_error_set(error, MV_BAD_INPUT,
                      "--as is for a quick look at volumes; in a scene, give the volume a key such "
@@ -52,13 +53,19 @@ static bool read_frames(mv_sequence *sequence, const mv_request *request, mv_err
     cJSON *subject = request->subject ? cJSON_CreateObject() : NULL;
     const mv_overrides overrides[] = {
         request->set, {sequence->options->set, "", "--set"}, {subject, "", "--each"}};
-    bool ok = !request->subject ||
-              cJSON_AddStringToObject(subject, "volumes.0.file", request->subject) ||
-              mv_fail_memory(error, sizeof *subject);
+    bool ok =
+        !request->subject || mv_add_file_name(subject, "volumes.0.file", request->subject, error);
     cJSON *tree = ok ? read_tree(request, sequence->options, error) : NULL;
+    if (tree && sequence->options->is_sheet && !mv_make_sheet(tree, error)) {
+        cJSON_Delete(tree);
+        tree = NULL;
+    }
     ok = tree && mv_frames_create(&sequence->frames, tree, request->volumes ? "" : sequence->path,
                                   overrides, MV_COUNT(overrides), error);
     cJSON_Delete(subject);
+    sequence->frames.variables = request->row;
+    sequence->frames.variables.input = sequence->input;
+    sequence->frames.variables.index = request->index;
     int turns = sequence->options->turntable;
     sequence->start = sequence->frames.start;
     sequence->count = turns ? turns : sequence->frames.count;
@@ -74,6 +81,8 @@ mv_sequence *mv_sequence_create(const mv_request *request, const mv_job_options 
         return NULL;
     sequence->options = options;
     sequence->is_quick_look = request->volumes != NULL;
+    sequence->list = request->list;
+    sequence->has_subject = request->subject != NULL;
     atomic_init(&sequence->references, 1);
     pthread_mutex_init(&sequence->lock, NULL);
     sequence->path = mv_format(error, "%s", request->path);
@@ -94,7 +103,9 @@ mv_sequence *mv_sequence_retain(mv_sequence *sequence) {
 void mv_sequence_release(mv_sequence *sequence) {
     if (!sequence || atomic_fetch_sub(&sequence->references, 1) > 1)
         return;
-    mv_world_release(sequence->first);
+    for (size_t i = 0; i < sequence->first_count; i++)
+        mv_world_release(sequence->first[i].world);
+    free(sequence->first);
     mv_world_release(sequence->recent);
     mv_frames_release(&sequence->frames);
     mv_remarks_release(&sequence->remarks);
@@ -115,6 +126,19 @@ bool mv_sequence_read_scene(const mv_sequence *sequence, int frame, mv_scene *sc
     mv_apply_size(options, &scene->view);
     scene->render.is_exact |= options->is_exact;
     return true;
+}
+
+bool mv_sequence_read_subfigure(const mv_sequence *sequence, int frame, size_t index,
+                                mv_scene *scene, mv_error *error) {
+    mv_scene whole;
+    *scene = (mv_scene){0};
+    bool ok =
+        mv_sequence_read_scene(sequence, frame, &whole, error) &&
+        (index < mv_subfigure_count(&whole) || mv_fail(error, "panels: their number changes")) &&
+        mv_subfigure_scene(scene, &whole, index, sequence->options->options.context.shared.guard,
+                           error);
+    mv_scene_release(&whole);
+    return ok;
 }
 
 bool mv_sequence_shares_first_world(const mv_sequence *sequence, int frame) {

@@ -18,6 +18,7 @@ typedef struct {
     int size[2];           /* --size, in pixels; 0 keeps the scene's size */
     int turntable;         /* the number of frames in a turntable; 0 for no turntable */
     mv_stated_kinds kinds; /* --as */
+    bool is_sheet;         /* --sheet */
     bool is_exact;
     bool never_skips; /* --no-skip: march through empty space too */
     mv_backend_choice backend;
@@ -34,10 +35,12 @@ typedef struct {
     char *const *volumes; /* for a quick look, or NULL */
     size_t volume_count;
     const char *subject; /* for --each, the file that replaces the first volume's; or NULL */
+    mv_variables row;    /* for --table, its columns and this row's cells; or zeros */
+    const char *list;    /* the file of the job list or the table; or NULL */
     mv_overrides set;    /* the `set` of a job list's line */
-    const char *place;   /* the job list's name and line, to go before messages; or NULL */
+    const char *place;   /* that file's name and the line, to go before messages; or NULL */
     bool is_inline;      /* the scene's JSON is written out in the job list */
-    bool is_first;       /* it is the command's first request */
+    int index;           /* that of its first job */
 
     const char *output;        /* a template (batch/template.h) */
     const char *frames_output; /* replaces `output` if the scene has frames; or NULL */
@@ -50,6 +53,8 @@ typedef struct {
     const mv_job_options *options;
     char *path;       /* as in the request */
     char *input;      /* the path that {name} and {dir} are taken from */
+    const char *list; /* as in the request */
+    bool has_subject;
     char *title;      /* goes before messages; may be empty */
     int start, count; /* the first frame's number, and how many frames there are */
     mv_frames frames;
@@ -60,9 +65,10 @@ typedef struct {
     bool is_tried, is_loaded; /* loading the first frame has been tried; has worked */
     mv_error error;           /* why the first frame did not load */
     mv_remarks remarks;       /* what loading the first frame has logged */
-    /* The first frame's world and camera fit. Neither changes once `is_loaded` is set. */
-    mv_world *first;
-    mv_fit fit;
+    /* The first frame's subfigures, for their worlds and fits; they have no panels. They do not
+     * change once `is_loaded` is set. */
+    mv_subfigure *first;
+    size_t first_count;
     /* The world of frame `recent_frame`, kept only if the frame after it can share it; or NULL. */
     mv_world *recent;
     int recent_frame;
@@ -84,6 +90,10 @@ static inline void mv_apply_size(const mv_job_options *options, mv_view_params *
 bool mv_sequence_read_scene(const mv_sequence *sequence, int frame, mv_scene *scene,
                             mv_error *error);
 
+/* As mv_sequence_read_scene, for the scene of one subfigure. */
+bool mv_sequence_read_subfigure(const mv_sequence *sequence, int frame, size_t index,
+                                mv_scene *scene, mv_error *error);
+
 typedef struct {
     double load_ms;    /* reading the data */
     double prepare_ms; /* building the plan and the figure, and loading the plan on a device */
@@ -98,7 +108,7 @@ bool mv_sequence_shares_first_world(const mv_sequence *sequence, int frame);
 mv_figure *mv_sequence_figure(mv_sequence *sequence, int frame, const mv_context *context,
                               mv_load_times *times, mv_error *error);
 
-/* What was chosen automatically when a frame was drawn. */
+/* What was chosen automatically when a subfigure was drawn. */
 typedef struct {
     const cJSON *guess; /* or NULL; not owned */
     mv_animation_appearances appearances;
@@ -106,7 +116,8 @@ typedef struct {
     mv_fit fit;
 } mv_auto_choices;
 
-/* As mv_sequence_figure, but with these choices in place of new ones. No other frame is loaded. */
+/* As mv_sequence_figure, but with these choices in place of new ones, an item for each subfigure.
+ * No other frame is loaded. */
 mv_figure *mv_sequence_figure_with(const mv_sequence *sequence, int frame,
                                    const mv_auto_choices *choices, const mv_context *context,
                                    mv_load_times *times, mv_error *error);

@@ -1,20 +1,14 @@
-/* Templates for output names, with the fields {name}, {dir}, {index} and {frame}. A number can be
- * padded with zeros, as in {frame:3}. */
+/* Templates for output names, with variables (scene/variables.h). */
 #ifndef MV_BATCH_TEMPLATE_H
 #define MV_BATCH_TEMPLATE_H
 
-#include "base/error.h"
+#include "scene/variables.h"
 
-typedef struct {
-    const char *input; /* a path, or "-" */
-    int index, frame;
-} mv_template_values;
+/* The expanded name, for free(). */
+char *mv_template_expand(const char *pattern, const mv_variables *variables, mv_error *error);
 
-/* The expanded name, for free(). Other text in braces is kept, unless it looks like a mistyped
- * field, which is an error. */
-char *mv_template_expand(const char *pattern, const mv_template_values *values, mv_error *error);
-
-/* Checks that the template expands, and that it does not end like a scene's or a volume's name. */
-bool mv_template_check(const char *pattern, mv_error *error);
+/* Checks that the template expands, and that it does not end like a scene's or a volume's name.
+ * `variables` has the columns of a table, or is NULL. */
+bool mv_template_check(const char *pattern, const mv_variables *variables, mv_error *error);
 
 #endif

@@ -48,13 +48,11 @@ static void report(void *user, const mv_error *error) {
 /* Makes the scene's world and figure, which finds every error that drawing would. This takes the
  * scene over, leaving zeros. */
 static bool load(const mv_context *context, mv_scene *scene, mv_error *error) {
-    mv_world *world = mv_world_create(context, scene, &(mv_world_options){0}, error);
-    mv_figure *figure = world ? mv_figure_create(world, &world->scene.view, NULL, error) : NULL;
+    mv_figure *figure = mv_figure_load(context, scene, NULL, error);
     bool ok = figure != NULL;
     if (ok && context->log_fn)
         mv_figure_explain_emptiness(figure, false, context);
     mv_figure_destroy(figure);
-    mv_world_release(world);
     return ok;
 }
 
@@ -151,7 +149,8 @@ static void check_tree(findings *found, const cJSON *tree, const char *path) {
  * cJSON_Compare would take exponential time. */
 static void check_frames(findings *found, const mv_frames *frames) {
     char *last = NULL;
-    for (int frame = frames->start; frame < frames->start + frames->count; frame++) {
+    for (int position = 0; position < frames->count; position++) {
+        int frame = mv_frame_at(frames, position);
         found->frame = frames->frames ? frame : -1;
         mv_error error;
         cJSON *tree = mv_frames_tree(frames, frame, &error);
@@ -170,13 +169,17 @@ static void check_frames(findings *found, const mv_frames *frames) {
     free(last);
 }
 
-static void check_scene(mv_options *options, const char *path) {
-    findings found = {options, strcmp(path, "-") == 0 ? "standard input" : path, .frame = -1};
+/* `row` has the cells of a table's row, or is zeros. */
+static void check_scene(mv_options *options, const char *path, const char *title,
+                        mv_variables row) {
+    findings found = {options, title, .frame = -1};
     const mv_overrides set = {options->job.set, "", "--set"};
     mv_frames frames = {0};
     mv_error error;
     cJSON *tree = mv_json_read_file(options->job.options.context.shared.guard, path, &error);
     if (tree && mv_frames_create(&frames, tree, path, &set, 1, &error)) {
+        frames.variables = row;
+        frames.variables.input = path;
         check_frames(&found, &frames);
     } else {
         report(&found, &error);
@@ -191,13 +194,32 @@ static void check_scene(mv_options *options, const char *path) {
     tdestroy(found.printed, free);
 }
 
+static bool check_rows(mv_options *options, const char *path, const mv_table *table,
+                       mv_error *error) {
+    for (size_t r = 1; r < table->row_count; r++) {
+        char title[MV_MESSAGE_BYTES];
+        snprintf(title, sizeof title, "%s: line %d: %s", table->path, table->rows[r].line, path);
+        mv_variables row = {.index = (int)r - 1};
+        if (!mv_table_fill(table, r, &row, error))
+            return mv_error_context(error, "%s: line %d", table->path, table->rows[r].line);
+        check_scene(options, path, title, row);
+    }
+    return true;
+}
+
 bool mv_command_check(mv_options *options, mv_error *error) {
     if (!options->argument_count)
         return mv_fail(error, "check needs a scene: mvrender check SCENE.json");
-    for (int i = 0; i < options->argument_count; i++) {
-        check_scene(options, options->arguments[i]);
-        if (!mv_flush_standard_output(error))
-            return false;
+    mv_table table = {0};
+    bool ok = !options->table || mv_table_read(&table, options->job.options.context.shared.guard,
+                                               options->table, error);
+    for (int i = 0; ok && i < options->argument_count; i++) {
+        const char *path = options->arguments[i];
+        if (!options->table)
+            check_scene(options, path, strcmp(path, "-") == 0 ? "standard input" : path,
+                        (mv_variables){0});
+        ok = check_rows(options, path, &table, error) && mv_flush_standard_output(error);
     }
-    return true;
+    mv_table_release(&table);
+    return ok;
 }

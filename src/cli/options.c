@@ -7,6 +7,7 @@
 
 #include "base/guard.h"
 #include "base/machine.h"
+#include "base/memory.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "cli/terminal.h"
@@ -174,7 +175,7 @@ OPTION_READER(read_pixels) {
 
 static const option_row rows[] = {
     {"output", 'o', "FILE", read_path, FIELD(output),
-     .help = "the PNG; may hold {name}, {dir}, {index} and {frame}", FOR_PICTURES},
+     .help = "the PNG; may hold {name}, {dir}, {frame} and columns", FOR_PICTURES},
     {"set", 0, "PATH=VALUE", read_set, FIELD(job.set),
      .help = "change the scene, as in camera.azimuth=40"},
     {"as", 0, "KIND", read_kinds, FIELD(job.kinds),
@@ -183,6 +184,10 @@ static const option_row rows[] = {
      .high = MV_MAX_PICTURE_SIDE},
     {"turntable", 0, "N", read_int, FIELD(job.turntable), "draw N frames of a full turn", 1,
      .high = MV_MAX_FRAMES},
+    {"sheet", 0, NULL, set_true, FIELD(job.is_sheet),
+     .help = "a check sheet: the 3D view and three rows of slices", FOR_PICTURES},
+    {"table", 0, "FILE", read_path, FIELD(table),
+     .help = "a job for each row of a CSV; {column} is its cell", FOR_PICTURES},
     {"each", 0, NULL, set_true, FIELD(is_each),
      .help = "a job for each volume, as the scene's first", FOR_PICTURES},
     {"shard", 0, "I/N", read_shard, FIELD(shard), "take every Nth job, from job I (0-based)", 0,
@@ -207,6 +212,10 @@ static const option_row rows[] = {
      .help = "memory for volumes that later jobs may name again"},
     {"stats", 0, "FILE", read_path, FIELD(stats), .help = "write times and memory as JSON",
      FOR_PICTURES},
+    {"html", 0, "FILE", read_path, FIELD(html), .help = "write a page to leaf through the pictures",
+     .only_for = MV_FOR_PICTURES | MV_FOR_TEST},
+    {"depfile", 0, "FILE", read_path, FIELD(depfile),
+     .help = "write each picture's inputs as a rule for Make", FOR_PICTURES},
     {"print-scene", 0, NULL, set_true, FIELD(prints_scene),
      .help = "print the scene with its automatic values, and stop", FOR_PICTURES},
     {"json", 0, NULL, set_true, FIELD(wants_json),
@@ -229,8 +238,6 @@ static const option_row rows[] = {
      .only_for = MV_FOR_TEST},
     {"junit", 0, "FILE", read_path, FIELD(junit), .help = "test: write JUnit XML",
      .only_for = MV_FOR_TEST},
-    {"html", 0, "FILE", read_path, FIELD(html), .help = "test: write a page with the pictures",
-     .only_for = MV_FOR_TEST},
     {"results", 0, "DIR", read_path, FIELD(results),
      .help = "test: write failed pictures and their differences", .only_for = MV_FOR_TEST},
     {"help", 'h', NULL, set_true, FIELD(wants_help), .help = "show this and stop"},
@@ -244,7 +251,7 @@ bool mv_options_suit(const mv_options *options, int kind, mv_error *error) {
         [MV_FOR_PICTURES] = "not for compare or test",
         [MV_FOR_COMPARE] = "only for mvrender compare",
         [MV_FOR_TEST] = "only for mvrender test",
-
+        [MV_FOR_PICTURES | MV_FOR_TEST] = "not for compare",
         [MV_FOR_COMPARE | MV_FOR_TEST] = "only for mvrender compare and mvrender test",
     };
     for (size_t i = 0; i < MV_COUNT(rows); i++)
@@ -261,6 +268,8 @@ void mv_print_help(FILE *to) {
           "  mvrender A.nrrd B.nii.gz -o OUT.png a quick look at volumes together\n"
           "  mvrender *.json -o 'out/{name}.png' many scenes in one process\n"
           "  mvrender SCENE.json --each sub-*/T1.nii.gz -o 'qc/{dir}.png'\n"
+          "  mvrender T1.nii.gz SEG.nii.gz --sheet -o QC.png\n"
+          "  mvrender SCENE.json --table participants.tsv -o 'qc/{participant_id}.png'\n"
           "  mvrender batch JOBS.jsonl           a job a line: scene, output and set\n"
           "  mvrender compare A.png B.png        how two pictures differ\n"
           "  mvrender test DIR... [--update]     each DIR/x.json against DIR/x.png\n"
@@ -331,6 +340,18 @@ static bool read_environment(mv_options *options, mv_error *error) {
            mv_error_context(error, "MVRENDER_ISA");
 }
 
+/* The table is one of the paths that the user typed. */
+static bool set_root(const mv_options *options, mv_error *error) {
+    size_t count = (size_t)options->argument_count;
+    char **typed = (char **)mv_alloc(count + 1, sizeof *typed, error);
+    for (size_t i = 0; typed && i <= count; i++)
+        typed[i] = i < count ? options->arguments[i] : (char *)options->table;
+    bool ok = typed && mv_guard_set_root(options->job.options.context.shared.guard, options->root,
+                                         typed, count + (options->table != NULL), error);
+    free((void *)typed);
+    return ok || mv_error_context(error, "--root %s", options->root);
+}
+
 /* Most volumes of a long run are never named again, so the cache's default size is modest. */
 static bool create_context(mv_options *options, mv_error *error) {
     size_t quarter = mv_available_bytes() / 4, most = (size_t)2 << 30;
@@ -342,10 +363,7 @@ static bool create_context(mv_options *options, mv_error *error) {
         return false;
     context->threads = options->threads;
     context->log_fn = mv_print_warning_once;
-    return !options->root ||
-           mv_guard_set_root(context->shared.guard, options->root, options->arguments,
-                             (size_t)options->argument_count, error) ||
-           mv_error_context(error, "--root %s", options->root);
+    return !options->root || set_root(options, error);
 }
 
 static bool read_option(mv_options *options, int code, const char *argument, mv_error *error) {

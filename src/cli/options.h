@@ -11,7 +11,7 @@ typedef struct {
     char **arguments; /* what is left after the options */
     int argument_count;
     mv_job_options job; /* a `device_count` of 0 stands for --device all */
-    const char *output, *stats, *emit_kernel, *root;
+    const char *output, *stats, *emit_kernel, *root, *table, *depfile;
     mv_shard shard;
     int threads;
     size_t cache_bytes; /* --volume-cache; 0 for a fraction of the available memory */

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "batch/picture_page.h"
 #include "batch/pipeline.h"
 #include "batch/template.h"
 #include "cli/commands.h"
@@ -14,6 +15,8 @@ typedef struct {
     mv_options *options;
     mv_progress progress;
     mv_stats stats;
+    mv_picture_page page;
+    mv_output depfile;
     bool has_warned_of_ending;
     char last_failure[MV_MESSAGE_BYTES];
 } render_state;
@@ -46,9 +49,12 @@ static bool finish(void *user, const mv_job *job) {
         remark_on_ending(state, job->output, &of_output);
     mv_progress_add(&state->progress, job);
     mv_error error;
-    bool ok = mv_remarks_check(&of_output, &error) &&
-              (!state->options->stats || mv_stats_add(&state->stats, job, &error)) &&
-              (!state->options->wants_json || mv_print_job(job, &of_output, &error));
+    bool ok =
+        mv_remarks_check(&of_output, &error) &&
+        (!state->options->stats || mv_stats_add(&state->stats, job, &error)) &&
+        (!state->options->html || mv_picture_page_add(&state->page, job, &error)) &&
+        (!job->rule || mv_output_write(&state->depfile, job->rule, strlen(job->rule), &error)) &&
+        (!state->options->wants_json || mv_print_job(job, &of_output, &error));
     mv_remarks_release(&of_output);
     if (!ok)
         report(state, &error);
@@ -59,15 +65,27 @@ static bool draw_all(mv_options *options, mv_job_queue *queue, double start_ms, 
     render_state state = {.options = options};
     if (queue->is_preflighted && !queue->request_count)
         mv_print_message("the list has no jobs");
+    mv_file_guard *guard = options->job.options.context.shared.guard;
+    if (options->depfile &&
+        !mv_output_open(guard, &state.depfile, options->depfile, &mv_depfile_output, error))
+        return false;
     bool is_one = queue->is_preflighted && queue->total == 1;
     mv_progress_start(&state.progress, queue->total, !options->is_quiet && !is_one);
     bool ok = mv_pipeline_run(queue, &(mv_job_callbacks){finish, .user = &state}, error);
     mv_progress_end(&state.progress);
     if (ok && options->stats && (state.stats.count || !options->exit_code))
-        ok = mv_stats_write(options->job.options.context.shared.guard, &state.stats,
-                            options->job.options.context.threads, mv_now_ms() - start_ms,
-                            options->stats, error);
+        ok = mv_stats_write(guard, &state.stats, options->job.options.context.threads,
+                            mv_now_ms() - start_ms, options->stats, error);
     free(state.stats.render_ms);
+    if (ok && options->html)
+        ok = mv_picture_page_write(&state.page, guard,
+                                   options->table ? options->table : options->arguments[0],
+                                   options->html, error);
+    mv_picture_page_release(&state.page);
+    if (options->depfile && !ok)
+        mv_output_discard(&state.depfile);
+    else if (options->depfile)
+        ok = mv_output_commit(&state.depfile, error);
     return ok;
 }
 
@@ -104,12 +122,14 @@ static bool only_describes(const mv_options *options) {
 
 /* The option that writes to standard output while pictures are drawn, or NULL. */
 static const char *stdout_option(const mv_options *options) {
-    return mv_is_standard_output(options->stats) ? "--stats"
-           : options->wants_json                 ? "--json"
-                                                 : NULL;
+    return mv_is_standard_output(options->stats)     ? "--stats"
+           : mv_is_standard_output(options->html)    ? "--html"
+           : mv_is_standard_output(options->depfile) ? "--depfile"
+           : options->wants_json                     ? "--json"
+                                                     : NULL;
 }
 
-static bool check_outputs(const mv_options *options, mv_error *error) {
+static bool check_outputs(const mv_options *options, const mv_variables *row, mv_error *error) {
     if (options->prints_scene && mv_is_standard_output(options->emit_kernel))
         return mv_fail(error, "--print-scene and --emit-kernel cannot both go to standard output");
     if (only_describes(options))
@@ -121,7 +141,7 @@ static bool check_outputs(const mv_options *options, mv_error *error) {
                        stdout_option(options));
     if (mv_is_standard_output(options->output) && isatty(STDOUT_FILENO))
         return mv_fail(error, "standard output is a terminal; redirect it, or name a file");
-    return !options->output || mv_template_check(options->output, error);
+    return !options->output || mv_template_check(options->output, row, error);
 }
 
 static mv_side_outputs side_outputs(const mv_options *options) {
@@ -130,7 +150,9 @@ static mv_side_outputs side_outputs(const mv_options *options) {
             {{"--emit-kernel", options->emit_kernel, .kind = &mv_kernel_output},
              {"--print-scene", .path = options->prints_scene ? "-" : NULL}}};
     return (mv_side_outputs){{{"--stats", options->stats, .kind = &mv_stats_output},
-                              {"--json", .path = options->wants_json ? "-" : NULL}}};
+                              {"--json", .path = options->wants_json ? "-" : NULL},
+                              {"--html", options->html, .kind = &mv_html_output},
+                              {"--depfile", options->depfile, .kind = &mv_depfile_output}}};
 }
 
 /* Runs the source's jobs, and destroys the source. A NULL source is one that could not be created,
@@ -140,6 +162,7 @@ static bool run_source(mv_options *options, mv_request_source *source, double st
     mv_job_queue queue = {source, &options->job, options->shard, options->skips_existing,
                           .stdout_option = stdout_option(options)};
     queue.use = only_describes(options) ? MV_OUTPUTS_UNUSED : MV_OUTPUTS_WRITTEN;
+    queue.makes_rules = options->depfile != NULL;
     queue.sides = side_outputs(options);
     bool ok = source && mv_job_queue_preflight(&queue, error) &&
               (only_describes(options) ? describe_first(options, &queue, error)
@@ -155,22 +178,27 @@ bool mv_command_render(mv_options *options, mv_error *error) {
         return mv_fail(error, "no scene or volume is named; see mvrender --help");
     if (!options->output && !only_describes(options))
         return mv_fail(error, "no output is named; add -o OUT.png");
+    mv_file_guard *guard = options->job.options.context.shared.guard;
+    mv_table table = {0};
+    mv_variables headings = {0};
     mv_arguments arguments = {options->arguments, (size_t)options->argument_count, options->is_each,
-                              .output = options->output};
-    return check_outputs(options, error) &&
-           run_source(options,
-                      mv_source_from_arguments(options->job.options.context.shared.guard,
-                                               &arguments, error),
-                      start_ms, error);
+                              .output = options->output, .table = options->table ? &table : NULL};
+    bool ok =
+        (!options->table || (mv_table_read(&table, guard, options->table, error) &&
+                             mv_table_fill(&table, 0, &headings, error))) &&
+        check_outputs(options, &headings, error) &&
+        run_source(options, mv_source_from_arguments(guard, &arguments, error), start_ms, error);
+    mv_table_release(&table);
+    return ok;
 }
 
 bool mv_command_batch(mv_options *options, mv_error *error) {
     double start_ms = mv_now_ms();
-    if (options->argument_count != 1 || options->is_each)
+    if (options->argument_count != 1 || options->is_each || options->table)
         return mv_fail(error, "batch takes one list of jobs, or - for standard input: "
                               "mvrender batch JOBS.jsonl");
     const char *list = options->arguments[0];
-    return check_outputs(options, error) &&
+    return check_outputs(options, NULL, error) &&
            run_source(options,
                       mv_source_from_list(options->job.options.context.shared.guard, list,
                                           options->output, error),

@@ -139,3 +139,8 @@ void mv_sample_opacity_avx2(const mv_kernel_params *params, const mv_layer *laye
                             const mv_opacity_query *query, float *amounts) {
     sample_opacity_row(params, layer, query, amounts);
 }
+
+void mv_sample_slice_avx2(const mv_kernel_params *params, const mv_layer *layer,
+                          const mv_opacity_query *query, mv_slice_samples *samples) {
+    sample_slice_row(params, layer, query, samples);
+}

@@ -145,3 +145,8 @@ void mv_sample_opacity_avx512(const mv_kernel_params *params, const mv_layer *la
                               const mv_opacity_query *query, float *amounts) {
     sample_opacity_row(params, layer, query, amounts);
 }
+
+void mv_sample_slice_avx512(const mv_kernel_params *params, const mv_layer *layer,
+                            const mv_opacity_query *query, mv_slice_samples *samples) {
+    sample_slice_row(params, layer, query, samples);
+}

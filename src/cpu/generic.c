@@ -80,3 +80,8 @@ void mv_sample_opacity_generic(const mv_kernel_params *params, const mv_layer *l
                                const mv_opacity_query *query, float *amounts) {
     sample_opacity_row(params, layer, query, amounts);
 }
+
+void mv_sample_slice_generic(const mv_kernel_params *params, const mv_layer *layer,
+                             const mv_opacity_query *query, mv_slice_samples *samples) {
+    sample_slice_row(params, layer, query, samples);
+}

@@ -15,9 +15,11 @@
 
 bool mv_choose_isa(const char *name, mv_isa *isa, mv_error *error) {
     const mv_isa best_first[] = {
-        {"avx512", IF_AVX512(mv_draw_tile_avx512), IF_AVX512(mv_sample_opacity_avx512)},
-        {"avx2", IF_AVX2(mv_draw_tile_avx2), IF_AVX2(mv_sample_opacity_avx2)},
-        {"generic", mv_draw_tile_generic, mv_sample_opacity_generic},
+        {"avx512", IF_AVX512(mv_draw_tile_avx512), IF_AVX512(mv_sample_opacity_avx512),
+         IF_AVX512(mv_sample_slice_avx512)},
+        {"avx2", IF_AVX2(mv_draw_tile_avx2), IF_AVX2(mv_sample_opacity_avx2),
+         IF_AVX2(mv_sample_slice_avx2)},
+        {"generic", mv_draw_tile_generic, mv_sample_opacity_generic, mv_sample_slice_generic},
     };
     int row = 0;
     if (!name) {

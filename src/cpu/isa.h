@@ -15,12 +15,14 @@ typedef void mv_tile_fn(const mv_kernel_params *params, int tile, float *scratch
 
 mv_tile_fn mv_draw_tile_generic, mv_draw_tile_avx2, mv_draw_tile_avx512;
 mv_opacity_fn mv_sample_opacity_generic, mv_sample_opacity_avx2, mv_sample_opacity_avx512;
+mv_slice_fn mv_sample_slice_generic, mv_sample_slice_avx2, mv_sample_slice_avx512;
 
 /* An instruction set's entry points. They are NULL if the build or the processor lacks it. */
 typedef struct {
     const char *name;
     mv_tile_fn *draw_tile;
     mv_opacity_fn *sample_opacity;
+    mv_slice_fn *sample_slice;
 } mv_isa;
 
 /* Finds the instruction set called `name`, or the best that this processor has if `name` is

@@ -3,8 +3,8 @@
 #define MV_CPU_TILE_H
 
 #include "cpu/fetch.h"
-#include "kernel/opacity_query.h"
 #include "kernel/pixel.h"
+#include "kernel/slice_query.h"
 #include "view/viewport.h"
 
 enum {
@@ -152,6 +152,17 @@ MV_INLINE void sample_opacity_row(const mv_kernel_params *params, const mv_layer
     for (int first = 0; first < query->count; first += MV_LANES)
         lane_store(amounts + first,
                    mv_opacity_at_points(params, layer, query, lane_to_float(first + lane_index())));
+}
+
+/* The body of each instruction set's mv_slice_fn. */
+MV_INLINE void sample_slice_row(const mv_kernel_params *params, const mv_layer *layer,
+                                const mv_opacity_query *query, mv_slice_samples *samples) {
+    for (int first = 0; first < query->count; first += MV_LANES) {
+        mv_rgba rgba =
+            mv_slice_at_points(params, layer, query, lane_to_float(first + lane_index()));
+        for (int c = 0; c < 4; c++)
+            lane_store(samples->rgba[c] + first, c < 3 ? rgba.color[c] : rgba.alpha);
+    }
 }
 
 #endif

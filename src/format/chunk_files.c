@@ -9,6 +9,7 @@
 typedef struct {
     mv_file_guard *guard;
     mv_file_version *version;
+    void *user;
     char path[PATH_MAX];
     size_t root_length;
     uint64_t sum;        /* of the files' hashes, so that their order does not matter */
@@ -23,7 +24,8 @@ static int is_part_of_key(const struct dirent *entry) {
 }
 
 static bool add_file(chunk_walk *walk, const struct stat *status) {
-    const uint64_t facts[] = {mv_hash_text(walk->path + walk->root_length), walk->version(status)};
+    const uint64_t facts[] = {mv_hash_text(walk->path + walk->root_length),
+                              walk->version(walk->user, walk->path, status)};
     walk->sum += MV_HASH(0, facts);
     return facts[1] != 0;
 }
@@ -51,10 +53,10 @@ static bool add_path(chunk_walk *walk, int depth) {
     return ok;
 }
 
-uint64_t mv_hash_chunk_files(const mv_payload *payload, mv_file_version *version) {
+uint64_t mv_hash_chunk_files(const mv_payload *payload, mv_file_version *version, void *user) {
     if (!payload->chunk_folder)
         return 1;
-    chunk_walk walk = {payload->guard, .version = version};
+    chunk_walk walk = {payload->guard, version, .user = user};
     snprintf(walk.path, sizeof walk.path, "%s", payload->chunk_folder);
     walk.root_length = strlen(walk.path);
     bool ok = add_path(&walk, 0);

@@ -195,6 +195,12 @@ static void guess_overlays(const mv_subject *subjects, size_t count, const mv_su
         mv_put(scene, "overlays.scale_bar", "true");
 }
 
+#define KINDS_REMARK_END "; --as overrules this"
+
+bool mv_is_remark_on_kinds(const char *remark) {
+    return mv_ends_with(remark, KINDS_REMARK_END);
+}
+
 static void remark_on_kinds(const mv_subject *subjects, size_t count, const mv_context *context) {
     static const char *const words[MV_DATA_KIND_COUNT] = {[MV_DATA_CT] = "CT",
                                                           [MV_DATA_MR] = "MR",
@@ -218,7 +224,7 @@ static void remark_on_kinds(const mv_subject *subjects, size_t count, const mv_c
         last = one;
     }
     if (named)
-        mv_warn(context, "took %s%s; --as overrules this", line,
+        mv_warn(context, "took %s%s" KINDS_REMARK_END, line,
                 named > MAX_NAMED ? ", and so on" : "");
 }
 
@@ -233,7 +239,7 @@ static bool aims_camera(const mv_scene *scene) {
 
 static void guess_scene_keys(const mv_scene *scene, const mv_subject *subjects, mv_key_writer to) {
     const mv_subject *main = main_subject(subjects, scene->volume_count);
-    if (!main)
+    if (!main || scene->view.planes.is_given)
         return;
     mv_guess_staging(main, to);
     if (aims_camera(scene))
@@ -259,7 +265,11 @@ static cJSON *write_guess(const mv_scene *scene, mv_subject *subjects, const cJS
     for (size_t v = 0; ok && v < count; v++, kept = kept ? kept->next : NULL) {
         mv_subject *subject = &subjects[v];
         mv_key_writer volume = mv_append_object(to, "volumes");
-        subject->role.may_cut &= !scene->slice_count && !scene->clip.count;
+        const double *background = scene->view.image.background;
+        subject->role.is_sliced = scene->view.planes.is_given;
+        subject->role.is_on_light = background[1] > 0.5 || background[3] < 1;
+        subject->role.may_cut &=
+            !scene->slice_count && !scene->clip.count && !subject->role.is_sliced;
         if (!subject->is_surveyed) {
             if (subject->volume->mode == MV_MODE_AUTO)
                 mv_put_text(volume, "mode",
@@ -279,7 +289,7 @@ static cJSON *write_guess(const mv_scene *scene, mv_subject *subjects, const cJS
             mv_put_text(volume, "name", subject->display.name);
     }
     guess_scene_keys(scene, subjects, to);
-    if (ok && scene->is_quick_look)
+    if (ok && scene->is_quick_look && !scene->view.planes.is_given)
         remark_on_kinds(subjects, count, context);
     if (!ok)
         cJSON_Delete(to.object);

@@ -29,6 +29,9 @@ cJSON *mv_guess_for_frames(const mv_scene *scenes, size_t count, const mv_contex
 bool mv_complete_by_guess(mv_scene *scene, const cJSON *earlier, mv_cache_lease *lease,
                           const mv_context *context, mv_error *error);
 
+/* Whether a remark is the one that says what a quick look took its files for. */
+bool mv_is_remark_on_kinds(const char *remark);
+
 /* Adds a guess's keys to the JSON of its scene. */
 bool mv_apply_guess(cJSON *tree, const cJSON *guess, mv_error *error);
 

@@ -53,6 +53,8 @@ static mv_mode mode_for(const mv_subject *subject) {
     if (subject->kind == MV_DATA_LABELS && !volume->transfer.color.count &&
         !volume->transfer.opacity.count && !volume->transfer.range.is_given)
         return MV_MODE_LABELS;
+    if (volume->is_contour)
+        return MV_MODE_ISOSURFACE;
     bool wants_medium = volume->transfer.opacity.count || volume->transfer.gradient_opacity.count ||
                         volume->transfer.distance > 0 || volume->shading.is_on;
     if (wants_medium || !volume->is_visible)
@@ -160,7 +162,7 @@ static void guess_labels(const mv_subject *subject, mv_key_writer volume) {
     const mv_scene_volume *stated = subject->volume;
     if (!stated->is_visible)
         return;
-    if (stated->interpolation != MV_INTERPOLATE_NEAREST)
+    if (stated->interpolation != MV_INTERPOLATE_NEAREST && !subject->role.is_sliced)
         mv_put(volume, "smooth", "true");
     mv_put(volume, "shading",
            "{\"ambient\": 0.32, \"diffuse\": 0.72, \"specular\": 0.12, \"shininess\": 30}");
@@ -174,9 +176,11 @@ static void guess_labels(const mv_subject *subject, mv_key_writer volume) {
     for (size_t i = 0, used = 0; i < survey->enclosing_count; i++, used = strlen(opacities))
         snprintf(opacities + used, sizeof opacities - used, "%s\"%.15g\": %.2g", i ? ", " : "",
                  survey->enclosing[i], faint);
-    if (*opacities)
+    if (subject->role.is_sliced && subject->role.is_beside_others)
+        mv_put(volume, "labels.opacity", "0.55");
+    else if (*opacities && !subject->role.is_sliced)
         mv_put(volume, "labels.opacity", "{%s}", opacities);
-    if (subject->role.is_background)
+    if (subject->role.is_background && !subject->role.is_sliced)
         mv_put(volume, "labels.opacity", "%.2g", faint);
     if (survey->is_binary && !subject->has_label_colors &&
         (subject->role.peers > 1 || !subject->role.is_beside_others))
@@ -190,19 +194,10 @@ static void guess_white(const mv_subject *subject, mv_key_writer to) {
         mv_put_range(to, "transfer.range", 0, subject->brightest_byte);
 }
 
-/* Adds a slice in the data's own greys, which leaves out the air. */
-static mv_key_writer add_slice(const mv_subject *subject, size_t index, mv_vec normal, mv_vec point,
-                               mv_key_writer scene) {
+/* Gives a slice the data's own greys. With `hides_air`, the air around an MR scan is left out. */
+static void guess_window(const mv_subject *subject, bool hides_air, mv_key_writer slice) {
     const mv_survey *survey = &subject->survey;
     const mv_levels *at = &survey->levels;
-    mv_key_writer slice = mv_append_object(scene, "slices");
-    mv_put(slice, "volume", "%zu", index);
-    mv_put_vec(slice, "normal", mv_unit(normal), 0.001);
-    mv_put_vec(slice, "point", point, mv_spacing_of(survey, survey->thinnest));
-    if (subject->kind == MV_DATA_RGB) {
-        guess_white(subject, slice);
-        return slice;
-    }
     mv_value_range window = survey->is_hounsfield
                                 ? (mv_value_range){survey->water - 200, survey->water + 400}
                                 : (mv_value_range){at->window[0], at->window[1]};
@@ -215,7 +210,7 @@ static mv_key_writer add_slice(const mv_subject *subject, size_t index, mv_vec n
                                        : "gray");
     mv_put_range(slice, "transfer.range", window.low, window.high);
     if (subject->kind != MV_DATA_MR || subject->is_inverted || survey->faces > 0.5)
-        return slice;
+        return;
     /* The gamma makes ordinary tissue a middle grey. */
     double place = mv_clamp((at->body - window.low) / (window.high - window.low), 0.1, 0.9);
     if (window.low < window.high)
@@ -223,8 +218,20 @@ static mv_key_writer add_slice(const mv_subject *subject, size_t index, mv_vec n
     /* A head has dark bone inside it that must show, but an extracted brain has none. */
     double air = survey->halo < 0.3 ? 0.6 * at->noise_top + 0.4 * at->split
                                     : fmax(at->noise_top, at->dark + 0.06 * (at->split - at->dark));
-    if (air > 0)
+    if (hides_air && air > 0)
         mv_put(slice, "transfer.threshold", "%.3g", air);
+}
+
+static mv_key_writer add_slice(const mv_subject *subject, size_t index, mv_vec normal, mv_vec point,
+                               mv_key_writer scene) {
+    mv_key_writer slice = mv_append_object(scene, "slices");
+    mv_put(slice, "volume", "%zu", index);
+    mv_put_vec(slice, "normal", mv_unit(normal), 0.001);
+    mv_put_vec(slice, "point", point, mv_spacing_of(&subject->survey, subject->survey.thinnest));
+    if (subject->kind == MV_DATA_RGB)
+        guess_white(subject, slice);
+    else
+        guess_window(subject, true, slice);
     return slice;
 }
 
@@ -315,6 +322,13 @@ static void guess_color_map(const mv_survey *survey, mv_key_writer volume) {
                 -at->low > at->high / 4 && at->high > 0 ? "coolwarm" : "viridis");
 }
 
+/* Whether a slice panel shows the volume in greys, whatever it looks like in three dimensions. */
+static bool is_sliced_scan(const mv_subject *subject) {
+    return subject->role.is_sliced && !subject->role.rank &&
+           (subject->kind == MV_DATA_CT || subject->kind == MV_DATA_MR ||
+            subject->kind == MV_DATA_EM);
+}
+
 mv_mode mv_guess_looks(const mv_subject *subject, size_t index, mv_key_writer volume,
                        mv_key_writer scene) {
     const mv_scene_volume *stated = subject->volume;
@@ -332,6 +346,8 @@ mv_mode mv_guess_looks(const mv_subject *subject, size_t index, mv_key_writer vo
         guess_projection(subject, mode, volume);
     else if (!stated->is_visible)
         guess_color_map(&subject->survey, volume);
+    else if (is_sliced_scan(subject))
+        guess_window(subject, subject->role.is_on_light, volume);
     else
         mv_guess_medium(subject, volume);
     if (mode == MV_MODE_COMPOSITE && !states_curves(subject) && has_dense_coat(subject)) {

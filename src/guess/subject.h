@@ -13,7 +13,8 @@ typedef struct {
     /* How many volumes need a colour to be told from it, itself included, and its place among them.
      * The place does not depend on their order in the scene. */
     size_t peers, rank;
-    bool may_cut; /* it may be cut open or shown as a slice */
+    bool may_cut;                /* it may be cut open or shown as a slice */
+    bool is_sliced, is_on_light; /* the scene is a slice panel's; its background is light */
 } mv_role;
 
 typedef struct {

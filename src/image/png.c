@@ -101,6 +101,9 @@ static bool write_header(mv_png *png, const mv_png_format *format) {
                  format->bit_depth,
                  format->channels == 4 ? PNG_COLOR_TYPE_RGBA : PNG_COLOR_TYPE_RGB,
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_uint_32 per_metre = (png_uint_32)(format->dpi / 0.0254 + 0.5);
+    if (per_metre)
+        png_set_pHYs(png->writer, png->info, per_metre, per_metre, PNG_RESOLUTION_METER);
     char revision[16];
     snprintf(revision, sizeof revision, "%d", format->pixel_revision);
     png_text texts[] = {

@@ -20,6 +20,7 @@ typedef struct {
     int pixel_revision;   /* the MV_PIXEL_REVISION of a rendering; 0 for any other picture */
     const char *baseline; /* a test reference's JSON (batch/regress_baseline.h), or NULL */
     mv_png_stamping stamping;
+    double dpi; /* for a pHYs chunk; 0 for none */
 } mv_png_format;
 
 static inline size_t mv_png_pixel_bytes(const mv_png_format *format) {

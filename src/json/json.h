@@ -22,7 +22,8 @@ typedef struct mv_json_source {
      * of its key table, whether or not the object has that key. */
     bool (*visit)(const cJSON *object, const struct mv_key *key, const void *field,
                   mv_error *error);
-    void *user; /* passed to `report` */
+    void *user;         /* passed to `report` */
+    bool is_for_slices; /* the scene is a slice panel's, so presets give their look for images */
 } mv_json_source;
 
 /* A node of the tree, with its chain of parents, from which an error's key path is built. A node

@@ -34,13 +34,15 @@ static const char *side_of(const mv_camera *camera, bool is_xyz) {
 
 bool mv_draw_view_captions(mv_overlay_layout *layout, mv_error *error) {
     const mv_scene_view_captions *asked = &layout->asked->view_captions;
+    if (!layout->panel_count || layout->plan->scene->view.planes.is_given)
+        return true;
     if (asked->texts && asked->count != layout->panel_count)
         return mv_fail(error, "view_captions: expected one text for each view (%zu), found %zu",
                        layout->panel_count, asked->count);
     for (size_t p = 0; asked->is_on && p < layout->panel_count; p++) {
         const char *side = side_of(&layout->panels[p].camera, layout->asked->orientation.is_xyz);
-        put_caption(layout, asked->texts ? asked->texts[p] : side, 1, mv_layout_panel(layout, p),
-                    asked->position);
+        put_caption(layout, asked->texts ? asked->texts[p] : side, 1,
+                    mv_area_of_panel(&layout->panels[p]), asked->position);
     }
     return true;
 }

@@ -95,9 +95,9 @@ static void add_if_distinct(bar_list *list, const mv_scene_colorbar *asked, cons
 }
 
 /* Adds a bar for each distinct colour scale that a visible volume or a slice uses. */
-static void add_automatic(bar_list *list, const mv_scene_colorbar *asked, const mv_plan *plan) {
+static void add_automatic(bar_list *list, const mv_scene_colorbar *asked, const mv_plan *plan,
+                          size_t most) {
     const mv_scene *scene = plan->scene;
-    size_t most = list->count + MAX_AUTOMATIC;
     for (size_t v = 0; v < scene->volume_count && list->count < most; v++) {
         size_t color_source = color_source_of(scene, v);
         if (scene->volumes[v].is_visible &&
@@ -109,15 +109,21 @@ static void add_automatic(bar_list *list, const mv_scene_colorbar *asked, const 
 }
 
 /* Adds the bar of a volume that the scene names. A hidden volume that colours no other may still
- * show in a slice, whose scale is then used. */
+ * show in a slice, whose scale is then used. The bars from `first_own` on are the volume's in other
+ * panels, and one that is alike serves this panel too. */
 static bool add_named(bar_list *list, const mv_scene_colorbar *asked, const mv_plan *plan, size_t v,
-                      mv_error *error) {
+                      size_t first_own, mv_error *error) {
     const mv_scene *scene = plan->scene;
+    if (v >= scene->volume_count)
+        return true;
     v = scene->volumes[v].is_visible ? color_source_of(scene, v) : v;
     size_t index = v;
     for (size_t s = 0; !has_scale(&plan->appearances[index]) && s < scene->slice_count; s++)
         if (scene->slices[s].volume.index == v)
             index = scene->volume_count + s;
+    for (size_t i = first_own; i < list->count; i++)
+        if (is_alike(list->all[i].content.appearance, &plan->appearances[index]))
+            return true;
     mv_mode mode = scene->volumes[v].mode;
     if (has_scale(&plan->appearances[index]))
         add_bar(list, asked, plan, index);
@@ -149,9 +155,10 @@ static void balance(mv_area *extent, bool is_vertical, double length) {
 static void put_group(mv_overlay_layout *layout, const bar *const *group, size_t count) {
     mv_position position = group[0]->asked->position;
     bool is_vertical = position.x != 0;
-    double span = is_vertical ? layout->picture.bottom : layout->picture.right;
+    double span = is_vertical ? layout->picture.bottom - layout->picture.top
+                              : layout->picture.right - layout->picture.left;
     double spacing = mv_layout_pixels(layout, is_vertical ? SPACING : 2 * SPACING);
-    double shrunk = mv_min(layout->em / (layout->asked->text_size * layout->side), 1);
+    double shrunk = mv_min(layout->em / layout->full_em, 1);
     double most_length = (0.76 * shrunk * span + spacing) / (double)count - spacing;
     double length = round(mv_max(mv_min(14 * layout->em, most_length), mv_max(3 * layout->em, 1)));
     mv_bar_axis axes[MV_MAX_COLORBARS];
@@ -172,11 +179,13 @@ static void put_group(mv_overlay_layout *layout, const bar *const *group, size_t
 static bool list_bars(bar_list *list, const mv_overlay_layout *layout, mv_error *error) {
     for (size_t i = 0; i < layout->asked->colorbar_count; i++) {
         const mv_scene_colorbar *asked = &layout->asked->colorbars[i];
-        if (!asked->volumes.all)
-            add_automatic(list, asked, layout->plan);
+        for (size_t p = 0, first = list->count; !asked->volumes.all && p < layout->plan_count; p++)
+            add_automatic(list, asked, layout->plans[p], first + MAX_AUTOMATIC);
         for (size_t k = 0; asked->volumes.all && k < asked->volumes.count; k++)
-            if (!add_named(list, asked, layout->plan, asked->volumes.all[k].index, error))
-                return false;
+            for (size_t p = 0, first = list->count; p < layout->plan_count; p++)
+                if (!add_named(list, asked, layout->plans[p], asked->volumes.all[k].index, first,
+                               error))
+                    return false;
     }
     return true;
 }

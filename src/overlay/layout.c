@@ -8,11 +8,6 @@
  * side. */
 #define SIDEWAYS_COST 8
 
-mv_area mv_layout_panel(const mv_overlay_layout *layout, size_t panel) {
-    const mv_panel *one = &layout->panels[panel];
-    return (mv_area){one->left, 0, one->left + one->width, layout->picture.bottom};
-}
-
 mv_point2 mv_layout_room(const mv_overlay_layout *layout, mv_area region) {
     double margins = 2 * MARGIN * layout->em;
     return (mv_point2){mv_max(region.right - region.left - margins, 1),

@@ -9,17 +9,19 @@
 enum { MV_MAX_PLACED = 3 * MV_MAX_VIEWS + MV_MAX_CAPTIONS + MV_MAX_COLORBARS + 1 };
 
 typedef struct {
-    const mv_plan *plan;
+    const mv_plan *plan;         /* the first of the `plans` */
+    const mv_plan *const *plans; /* those that colour bars and the legend describe */
+    size_t plan_count;
     const mv_scene_overlays *asked; /* the scene's `overlays` key */
     const mv_panel *panels;
     size_t panel_count;
     mv_canvas *canvas;
     mv_paint paint;  /* the colour of text and lines */
-    mv_area picture; /* the whole picture, in pixels */
+    mv_area picture; /* the whole picture or a panel's cell, in pixels */
     double side;     /* the picture's shorter side, in pixels */
     /* The text size in pixels. Every size scales with it, except the scale bar's length and the
      * outlines. */
-    double em;
+    double em, full_em; /* now, and before any shrinking */
 
     mv_area placed[MV_MAX_PLACED]; /* the areas that overlays have taken so far */
     size_t placed_count;
@@ -27,8 +29,10 @@ typedef struct {
     bool is_crowded; /* some overlay found no free place */
 } mv_overlay_layout;
 
-/* The area of one panel, in pixels. */
-mv_area mv_layout_panel(const mv_overlay_layout *layout, size_t panel);
+static inline mv_area mv_area_of_panel(const mv_panel *panel) {
+    return (mv_area){panel->left, panel->top, panel->left + panel->width,
+                     panel->top + panel->height};
+}
 
 /* The largest size that fits within a region's margins. */
 mv_point2 mv_layout_room(const mv_overlay_layout *layout, mv_area region);
@@ -55,6 +59,11 @@ bool mv_draw_scale_bar(mv_overlay_layout *layout, mv_error *error);
 bool mv_draw_colorbars(mv_overlay_layout *layout, mv_error *error);
 bool mv_draw_wide_legend(mv_overlay_layout *layout, mv_error *error); /* at the top or the bottom */
 bool mv_draw_side_legend(mv_overlay_layout *layout, mv_error *error);
+
+/* These two draw the marks of panels, as mv_overlays_add_heading and mv_overlays_annotate say. */
+void mv_draw_heading(mv_overlay_layout *layout, mv_area header, size_t letter, const char *title);
+void mv_draw_annotations(mv_overlay_layout *layout, const mv_view_params *view,
+                         const mv_panel *panel);
 
 /* The scene's index of the `i`th picked volume. If `picks` has no list, all volumes count as
  * picked. */

@@ -97,6 +97,30 @@ static void add_volume(entry_list *list, const mv_plan *plan, size_t v, bool is_
     }
 }
 
+static bool is_same_entry(const entry *a, const entry *b) {
+    return a->number == b->number && a->color[0] == b->color[0] && a->color[1] == b->color[1] &&
+           a->color[2] == b->color[2];
+}
+
+/* Adds a volume as one panel shows it, but for the entries from `first` on, which are those of the
+ * same volume in other panels. */
+static void add_volume_once(entry_list *list, size_t first, const mv_plan *plan, size_t v,
+                            bool is_named) {
+    size_t earlier = list->kept, kept = earlier;
+    if (v >= plan->scene->volume_count || (earlier > first && earlier == MAX_COLUMNS * MAX_ROWS))
+        return;
+    add_volume(list, plan, v, is_named);
+    for (size_t i = earlier; i < list->kept; i++) {
+        size_t other = first;
+        while (other < earlier && !is_same_entry(&list->all[other], &list->all[i]))
+            other++;
+        if (other == earlier)
+            list->all[kept++] = list->all[i];
+    }
+    list->count -= list->kept - kept;
+    list->kept = kept;
+}
+
 /* Entries run down the columns. If they do not all fit, the last cell says how many are left. */
 typedef struct {
     const entry_list *list;
@@ -233,8 +257,9 @@ static bool draw_legend(mv_overlay_layout *layout, mv_error *error) {
     if (!list.all)
         return false;
     for (size_t i = 0; i < mv_volume_ref_count(&asked->volumes, layout->plan->scene); i++)
-        add_volume(&list, layout->plan, mv_volume_ref_at(&asked->volumes, i),
-                   asked->volumes.all != NULL);
+        for (size_t p = 0, first = list.kept; p < layout->plan_count; p++)
+            add_volume_once(&list, first, layout->plans[p], mv_volume_ref_at(&asked->volumes, i),
+                            asked->volumes.all != NULL);
     if (list.count)
         put_legend(layout, &list);
     free(list.all);

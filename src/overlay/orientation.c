@@ -88,7 +88,8 @@ static void put_letters(mv_overlay_layout *layout, const arm *arms, size_t count
 bool mv_draw_orientation(mv_overlay_layout *layout, mv_error *error) {
     (void)error;
     const mv_scene_orientation *asked = &layout->asked->orientation;
-    for (size_t p = 0; asked->is_on && p < layout->panel_count; p++) {
+    bool is_on = asked->is_on && !layout->plan->scene->view.planes.is_given;
+    for (size_t p = 0; is_on && p < layout->panel_count; p++) {
         arm arms[6];
         size_t count = list_arms(&layout->panels[p].camera, asked->is_xyz, arms);
         for (size_t i = 0; i < count; i++)
@@ -96,7 +97,7 @@ bool mv_draw_orientation(mv_overlay_layout *layout, mv_error *error) {
         put_letters(layout, arms, count);
         /* The extent is the same for any camera, so that the marker holds still in a turntable. */
         layout->canvas->extent = mv_area_grown((mv_area){0}, REACH * layout->em);
-        mv_layout_place(layout, mv_layout_panel(layout, p), asked->position);
+        mv_layout_place(layout, mv_area_of_panel(&layout->panels[p]), asked->position);
     }
     return true;
 }

@@ -42,14 +42,14 @@ static mv_point2 project(const outline_pass *pass, view_point a, view_point b, d
     double z = a.z + t * (b.z - a.z);
     return (mv_point2){(pass->panel.left + pass->panel.right) / 2 +
                            mv_clamp((a.x + t * (b.x - a.x)) / z, -half.x, half.x),
-                       pass->panel.bottom / 2 +
+                       (pass->panel.top + pass->panel.bottom) / 2 +
                            mv_clamp((a.y + t * (b.y - a.y)) / z, -half.y, half.y)};
 }
 
 /* Clips an edge to the view frustum, and draws what is left. */
 static void put_edge(const outline_pass *pass, view_point a, view_point b, bool is_front) {
     mv_point2 half = {(pass->panel.right - pass->panel.left) / 2 + pass->radius + 1,
-                      pass->panel.bottom / 2 + pass->radius + 1};
+                      (pass->panel.bottom - pass->panel.top) / 2 + pass->radius + 1};
     double span[2] = {0, 1}, nearest = 1e-9 * fabs(a.depth - b.depth);
     keep_positive(a.depth - nearest, b.depth - nearest, span);
     for (int sign = -1; sign <= 1; sign += 2) {
@@ -108,7 +108,8 @@ static void put_boxes(const mv_overlay_layout *layout, size_t panel) {
     const mv_scene_outlines *asked = &layout->asked->outlines;
     const mv_scene *scene = layout->plan->scene;
     outline_pass pass = {layout->canvas, &layout->panels[panel].camera,
-                         mv_layout_panel(layout, panel), .radius = asked->width * layout->side / 2};
+                         mv_area_of_panel(&layout->panels[panel]),
+                         .radius = asked->width * layout->side / 2};
     memcpy(pass.paint.color, asked->color.is_given ? asked->color.value : layout->paint.color,
            sizeof pass.paint.color);
     pass.paint.color[3] *= asked->color.is_given ? 1 : 0.7;
@@ -120,6 +121,7 @@ static void put_boxes(const mv_overlay_layout *layout, size_t panel) {
 }
 
 void mv_draw_outlines(mv_overlay_layout *layout) {
-    for (size_t p = 0; layout->asked->outlines.is_on && p < layout->panel_count; p++)
+    bool is_on = layout->asked->outlines.is_on && !layout->plan->scene->view.planes.is_given;
+    for (size_t p = 0; is_on && p < layout->panel_count; p++)
         put_boxes(layout, p);
 }

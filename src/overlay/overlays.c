@@ -11,7 +11,7 @@
 struct mv_overlays {
     mv_canvas canvas;
     mv_png_format format;
-    mv_area room;
+    double halo_width; /* 0 until some overlays have been added */
     mv_raster first_strip;
 };
 
@@ -31,6 +31,12 @@ static const struct {
 #define SHRINKING 0.88
 enum { MAX_SHRINKINGS = 10 };
 
+/* The size of text, as a fraction of the picture's shorter side, unless the scene gives one. */
+#define TEXT_SIZE 0.028
+
+#define HALO_EMS 0.16
+#define ROOM_GAP_EMS 0.5
+
 static double lightness(const double color[3]) {
     return 0.299 * color[0] + 0.587 * color[1] + 0.114 * color[2];
 }
@@ -43,13 +49,13 @@ static void on_page(const double background[4], double page, double shown[3]) {
 
 /* Chooses the colour of text and lines. A transparent picture is assumed to be shown on a white
  * page. */
-static mv_paint choose_paint(const mv_scene *scene, const double background[4]) {
+static mv_paint choose_paint(const mv_scene_overlays *asked, const double background[4]) {
     double shown[3];
     on_page(background, 1, shown);
     double gray = lightness(shown) < 0.5 ? 1 : 0;
     mv_paint paint = {{gray, gray, gray, 1}, .has_halo = true};
-    if (scene->overlays.color.is_given)
-        memcpy(paint.color, scene->overlays.color.value, sizeof paint.color);
+    if (asked->color.is_given)
+        memcpy(paint.color, asked->color.value, sizeof paint.color);
     return paint;
 }
 
@@ -83,7 +89,7 @@ static bool draw_all(mv_overlay_layout *layout, mv_error *error) {
     layout->placed_count = 0;
     layout->is_crowded = false;
     layout->room = layout->picture;
-    layout->canvas->halo_width = 0.16 * layout->em;
+    layout->canvas->halo_width = HALO_EMS * layout->em;
     mv_canvas_begin(layout->canvas);
     for (size_t i = 0; i < MV_COUNT(drawers); i++) {
         size_t first = layout->placed_count;
@@ -102,7 +108,6 @@ static bool draw_all(mv_overlay_layout *layout, mv_error *error) {
 static bool lay_out(mv_overlay_layout *layout, mv_error *error) {
     mv_draw_outlines(layout);
     size_t outline_marks = layout->canvas->count;
-    layout->em = layout->asked->text_size * layout->side;
     for (int shrinkings = 0; draw_all(layout, error); shrinkings++) {
         if (!layout->is_crowded || shrinkings == MAX_SHRINKINGS)
             return true;
@@ -112,41 +117,93 @@ static bool lay_out(mv_overlay_layout *layout, mv_error *error) {
     return false;
 }
 
-static mv_overlays *create_unrasterized(const mv_plan *plan, const mv_view_params *view,
-                                        const mv_panel *panels, mv_error *error) {
-    const mv_scene_image *image = &view->image;
-    mv_overlays *overlays = mv_alloc(1, sizeof *overlays, error);
-    if (!overlays)
-        return NULL;
-    overlays->format = mv_picture_format(view);
-    mv_overlay_layout layout = {
-        .plan = plan,
-        .asked = &plan->scene->overlays,
-        .panels = panels,
-        .panel_count = mv_panel_count(view),
-        .canvas = &overlays->canvas,
-        .paint = choose_paint(plan->scene, image->background),
-        .picture = {0, 0, image->size[0], image->size[1]},
-        .side = mv_min(image->size[0], image->size[1]),
-    };
-    if (mv_canvas_create(layout.canvas, error) && lay_out(&layout, error)) {
-        choose_halo(image->background, &layout.paint, layout.canvas->halo_color);
-        overlays->room = layout.room;
-        return overlays;
-    }
-    mv_overlays_destroy(overlays);
-    return NULL;
+double mv_text_pixels(const mv_scene_overlays *asked, const mv_scene_image *image) {
+    double side = mv_min(image->size[0], image->size[1]);
+    if (asked->has_text_size)
+        return asked->text_pixels > 0 ? asked->text_pixels : asked->text_size * side;
+    return image->text_pixels > 0 ? image->text_pixels : TEXT_SIZE * side;
 }
 
-mv_overlays *mv_overlays_create(const mv_plan *plan, const mv_view_params *view,
-                                const mv_panel *panels, const mv_context *context,
+mv_overlays *mv_overlays_create(const mv_scene_overlays *asked, const mv_view_params *view,
                                 mv_error *error) {
-    mv_overlays *overlays = create_unrasterized(plan, view, panels, error);
-    if (overlays && mv_rasterize(&overlays->first_strip, &overlays->canvas, overlays->format.width,
-                                 0, mv_rows_per_strip(&overlays->format), context, error))
-        return overlays;
-    mv_overlays_destroy(overlays);
-    return NULL;
+    mv_overlays *overlays = mv_alloc(1, sizeof *overlays, error);
+    if (!overlays || !mv_canvas_create(&overlays->canvas, error)) {
+        mv_overlays_destroy(overlays);
+        return NULL;
+    }
+    overlays->format = mv_picture_format(view);
+    mv_paint paint = choose_paint(asked, view->image.background);
+    choose_halo(view->image.background, &paint, overlays->canvas.halo_color);
+    return overlays;
+}
+
+static mv_overlay_layout layout_for(mv_overlays *overlays, const mv_overlay_subject *subject) {
+    const mv_scene_image *image = &subject->view->image;
+    mv_rect area = subject->area;
+    double em = mv_text_pixels(subject->asked, image);
+    return (mv_overlay_layout){
+        .plan = subject->plan_count ? subject->plans[0] : NULL,
+        .plans = subject->plans,
+        .plan_count = subject->plan_count,
+        .asked = subject->asked,
+        .panels = subject->panels,
+        .panel_count = subject->panel_count,
+        .canvas = &overlays->canvas,
+        .paint = choose_paint(subject->asked, image->background),
+        .picture = {area.first[0], area.first[1], area.end[0], area.end[1]},
+        .side = mv_min(image->size[0], image->size[1]),
+        .em = em,
+        .full_em = em,
+    };
+}
+
+/* All halos have one width, which suits the largest text. */
+static void widen_halos(mv_overlays *overlays, const mv_overlay_layout *layout) {
+    overlays->halo_width = mv_max(overlays->halo_width, HALO_EMS * layout->em);
+    overlays->canvas.halo_width = overlays->halo_width;
+}
+
+static bool add_subject(mv_overlays *overlays, const mv_overlay_subject *subject, mv_area *room,
+                        mv_error *error) {
+    mv_overlay_layout layout = layout_for(overlays, subject);
+    bool ok = lay_out(&layout, error);
+    widen_halos(overlays, &layout);
+    *room = layout.room;
+    return ok;
+}
+
+bool mv_overlays_add(mv_overlays *overlays, const mv_overlay_subject *subject, mv_rect *room,
+                     mv_error *error) {
+    mv_area left;
+    if (!add_subject(overlays, subject, &left, error))
+        return false;
+    /* A gap parts the room from the overlays beside it. */
+    int gap = (int)ceil(ROOM_GAP_EMS * mv_text_pixels(subject->asked, &subject->view->image));
+    const double first[] = {left.left, left.top}, end[] = {left.right, left.bottom};
+    for (int a = 0; room && a < 2; a++) {
+        room->first[a] = (int)ceil(first[a]) + (first[a] > subject->area.first[a] ? gap : 0);
+        room->end[a] = (int)floor(end[a]) - (end[a] < subject->area.end[a] ? gap : 0);
+    }
+    return true;
+}
+
+void mv_overlays_add_heading(mv_overlays *overlays, const mv_overlay_subject *subject,
+                             size_t letter, const char *title) {
+    mv_overlay_layout layout = layout_for(overlays, subject);
+    mv_draw_heading(&layout, layout.picture, letter, title);
+    widen_halos(overlays, &layout);
+}
+
+void mv_overlays_annotate(mv_overlays *overlays, const mv_overlay_subject *subject) {
+    mv_overlay_layout layout = layout_for(overlays, subject);
+    for (size_t p = 0; p < subject->panel_count; p++)
+        mv_draw_annotations(&layout, subject->view, &subject->panels[p]);
+    widen_halos(overlays, &layout);
+}
+
+bool mv_overlays_finish(mv_overlays *overlays, const mv_context *context, mv_error *error) {
+    return mv_rasterize(&overlays->first_strip, &overlays->canvas, overlays->format.width, 0,
+                        mv_rows_per_strip(&overlays->format), context, error);
 }
 
 bool mv_overlays_paint(const mv_overlays *overlays, uint8_t *rows, int top, int count,
@@ -163,13 +220,19 @@ bool mv_overlays_paint(const mv_overlays *overlays, uint8_t *rows, int top, int 
 
 bool mv_overlays_room(const mv_plan *plan, const mv_view_params *view, const mv_panel *panels,
                       double room[4], mv_error *error) {
-    mv_overlays *overlays = create_unrasterized(plan, view, panels, error);
-    if (!overlays)
-        return false;
-    mv_area left = overlays->room;
+    mv_overlay_subject subject = {&plan->scene->overlays,
+                                  view,
+                                  {{0, 0}, {view->image.size[0], view->image.size[1]}},
+                                  &plan,
+                                  1,
+                                  panels,
+                                  mv_panel_count(view)};
+    mv_overlays *overlays = mv_overlays_create(subject.asked, view, error);
+    mv_area left = {0};
+    bool ok = overlays && add_subject(overlays, &subject, &left, error);
     memcpy(room, (double[]){left.left, left.top, left.right, left.bottom}, 4 * sizeof *room);
     mv_overlays_destroy(overlays);
-    return true;
+    return ok;
 }
 
 void mv_overlays_destroy(mv_overlays *overlays) {

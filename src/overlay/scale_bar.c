@@ -50,14 +50,14 @@ static bool put_bar(mv_overlay_layout *layout, size_t panel, mv_error *error) {
     mv_canvas_box(layout->canvas, bar, &layout->paint);
     mv_canvas_text(layout->canvas, label, (mv_point2){bar.right / 2, -0.45 * layout->em}, &style,
                    &layout->paint);
-    mv_layout_place(layout, mv_layout_panel(layout, panel), asked->position);
+    mv_layout_place(layout, mv_area_of_panel(&layout->panels[panel]), asked->position);
     return true;
 }
 
 /* Views at one scale share a bar. */
 bool mv_draw_scale_bar(mv_overlay_layout *layout, mv_error *error) {
     const mv_scene_scale_bar *asked = &layout->asked->scale_bar;
-    if (!asked->is_on)
+    if (!asked->is_on || !layout->panel_count)
         return true;
     bool is_shared = true;
     for (size_t p = 1; p < layout->panel_count; p++)

@@ -173,6 +173,14 @@ static const char *map_for(mv_value_range values) {
     return -values.low > values.high / 4 && values.high > 0 ? "coolwarm" : "viridis";
 }
 
+/* The base of a slice panel is opaque, so its colours must show its values. */
+static mode_defaults medium_defaults(const mv_appearance_source *source) {
+    bool is_opaque = source->volume->is_base && !source->volume->transfer.opacity.count;
+    return (mode_defaults){"gray", .opacity = is_opaque ? NULL : rising,
+                           .opacity_count = MV_COUNT(rising), .ramps_from_black = is_opaque,
+                           .is_inverted = is_opaque && source->asset->dataset->header.is_inverted};
+}
+
 static mode_defaults projection_defaults(const mv_appearance_source *source) {
     mv_mode mode = source->asset->mode;
     bool is_signed = source->volume->is_signed, is_over = source->volume->blend == MV_BLENDING_OVER;
@@ -284,10 +292,7 @@ bool mv_appearance_resolve(mv_appearance *appearance, const mv_appearance_source
         appearance->shading.is_on |= !volume->shading.is_given;
     switch (appearance->mode) {
     case MV_MODE_COMPOSITE:
-        return resolve_transfer(
-            appearance, transfer,
-            (mode_defaults){"gray", .opacity = rising, .opacity_count = MV_COUNT(rising)}, source,
-            error);
+        return resolve_transfer(appearance, transfer, medium_defaults(source), source, error);
     case MV_MODE_ISOSURFACE:
         return mv_resolve_isovalues(appearance, source, error) &&
                resolve_transfer(appearance, transfer,

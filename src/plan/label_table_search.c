@@ -36,17 +36,23 @@ static size_t without_extension(const char *path, size_t length) {
     return dot && (!slash || dot > slash) ? (size_t)(dot - path) : length;
 }
 
-/* Looks for a table beside a file as MRIcron does: appends `ending` to "X.nii", which is the path's
- * first `length` bytes, and then to "X". The scene did not ask for these files, so one that is not
+/* As MRIcron does, this appends the ending to "X.nii", and then to "X". */
+bool mv_table_beside(const char *path, int index, char beside[MV_TABLE_PATH_BYTES]) {
+    size_t length = strlen(path) - (mv_ends_with(path, ".gz") ? 3 : 0);
+    snprintf(beside, MV_TABLE_PATH_BYTES, "%.*s%s",
+             (int)(index % 2 ? without_extension(path, length) : length), path,
+             index < MV_FIRST_LUT_BESIDE ? ".txt" : ".lut");
+    struct stat file;
+    return stat(beside, &file) == 0 && S_ISREG(file.st_mode);
+}
+
+/* Looks at the two paths from `first` on. The scene did not ask for these files, so one that is not
  * a table is ignored. */
-static bool find_beside(const char *path, size_t length, const char *ending, bool is_palette,
-                        const mv_context *context, mv_label_table **found, mv_error *error) {
-    const size_t lengths[] = {length, without_extension(path, length)};
-    for (size_t i = 0; i < MV_COUNT(lengths) && !(*found)->count; i++) {
-        char beside[PATH_MAX + sizeof ".txt"];
-        snprintf(beside, sizeof beside, "%.*s%s", (int)lengths[i], path, ending);
-        struct stat file;
-        if (stat(beside, &file) != 0 || !S_ISREG(file.st_mode))
+static bool find_beside(const char *path, int first, bool is_palette, const mv_context *context,
+                        mv_label_table **found, mv_error *error) {
+    for (int i = first; i < first + 2 && !(*found)->count; i++) {
+        char beside[MV_TABLE_PATH_BYTES];
+        if (!mv_table_beside(path, i, beside))
             continue;
         mv_cached_label_table *cached = table_at(context, beside, error);
         if (!cached)
@@ -78,11 +84,10 @@ static bool find_tables_of_volume(mv_found_label_tables *tables, const mv_label_
         mv_label_table_release(&tables->own);
     if (source->dataset->memory.bytes)
         return true;
-    size_t length = strlen(path) - (mv_ends_with(path, ".gz") ? 3 : 0);
-    return find_beside(path, length, ".txt", false, source->context, &tables->names, error) &&
-           find_beside(path, length, ".lut", false, source->context, &tables->names, error) &&
+    return find_beside(path, 0, false, source->context, &tables->names, error) &&
+           find_beside(path, MV_FIRST_LUT_BESIDE, false, source->context, &tables->names, error) &&
            (tables->names->has_colors ||
-            find_beside(path, length, ".lut", true, source->context, &tables->palette, error));
+            find_beside(path, MV_FIRST_LUT_BESIDE, true, source->context, &tables->palette, error));
 }
 
 bool mv_find_label_tables(mv_found_label_tables *tables, const char *path,
@@ -105,8 +110,10 @@ bool mv_find_label_tables(mv_found_label_tables *tables, const char *path,
         return find_tables_of_volume(tables, source, error);
     }
     tables->names = given;
-    return given->has_colors || find_beside(path, without_extension(path, strlen(path)), ".lut",
-                                            true, source->context, &tables->palette, error);
+    char stem[PATH_MAX];
+    snprintf(stem, sizeof stem, "%.*s", (int)without_extension(path, strlen(path)), path);
+    return given->has_colors ||
+           find_beside(stem, MV_FIRST_LUT_BESIDE, true, source->context, &tables->palette, error);
 }
 
 void mv_release_label_tables(mv_found_label_tables *tables) {

@@ -3,6 +3,8 @@
 #ifndef MV_PLAN_LABEL_TABLE_SEARCH_H
 #define MV_PLAN_LABEL_TABLE_SEARCH_H
 
+#include <limits.h>
+
 #include "plan/label_styles.h"
 #include "transfer/label_table_cache.h"
 
@@ -21,6 +23,11 @@ typedef struct {
 bool mv_find_label_tables(mv_found_label_tables *tables, const char *path,
                           const mv_label_source *source, mv_error *error);
 void mv_release_label_tables(mv_found_label_tables *tables);
+
+/* Writes one of the paths at which a table is sought beside a file, and tells whether a file is
+ * there. They end in .txt, and from MV_FIRST_LUT_BESIDE on in .lut. */
+enum { MV_FIRST_LUT_BESIDE = 2, MV_TABLES_BESIDE = 4, MV_TABLE_PATH_BYTES = PATH_MAX + 8 };
+bool mv_table_beside(const char *path, int index, char beside[MV_TABLE_PATH_BYTES]);
 
 /* The colour of a label that no table colours. It depends only on the arguments, and differs
  * clearly from those of neighbouring numbers. `layer` is the label's layer in a segmentation. */

@@ -225,9 +225,10 @@ static bool fill_projection(mv_slot_source source, mv_error *error) {
 }
 
 bool mv_fill_layer_slot(mv_slot_source source, mv_plan_layer *planned, mv_error *error) {
-    if (planned->slice) {
+    bool is_flat = source.builder->plan->scene->view.planes.is_given;
+    if (planned->slice || (is_flat && source.appearance->mode != MV_MODE_ISOSURFACE)) {
         planned->layer.flags |= MV_SLICE;
-        planned->layer.opacity = (float)planned->slice->opacity;
+        planned->layer.opacity = planned->slice ? (float)planned->slice->opacity : 1;
         return mv_fill_slot(source, MV_TABLE_OF_RGBA, error);
     }
     if (source.asset->normals)

@@ -41,6 +41,14 @@ typedef struct {
 typedef void mv_opacity_fn(const mv_kernel_params *params, const mv_layer *layer,
                            const mv_opacity_query *row, float *amounts);
 
+/* Runs a slice query (kernel/slice_query.h) of up to MV_SLICE_RUN points. */
+enum { MV_SLICE_RUN = 128 };
+typedef struct {
+    float rgba[4][MV_SLICE_RUN];
+} mv_slice_samples;
+typedef void mv_slice_fn(const mv_kernel_params *params, const mv_layer *layer,
+                         const mv_opacity_query *row, mv_slice_samples *samples);
+
 /* The appearances that all frames of an animation share, in the order of mv_plan's. Automatic
  * ranges are copied from them, so that they do not flicker. */
 typedef struct {
@@ -63,6 +71,7 @@ typedef struct mv_plan {
     mv_context context;
     bool skips; /* whether to skip empty space; off only to show that no pixel changes */
     mv_animation_appearances animation; /* all zeros if this frame's own data decides */
+    mv_slice_fn *sample_slice;
 
     /* One for each of the scene's volumes, then one for each slice. A hidden volume's is all zeros,
      * unless another volume names it in `color_by`. */

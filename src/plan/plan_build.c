@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "plan/builder.h"
 #include "plan/content.h"
+#include "plan/flat_scene.h"
 
 static size_t appearance_count(const mv_plan *plan) {
     return plan->scene->volume_count + plan->scene->slice_count;
@@ -63,6 +64,8 @@ static bool resolve_appearance(void *user, size_t index, int worker, mv_error *e
                                                 &source, error)
                   : !(source.volume->is_visible || source.asset->is_color_source) ||
                         mv_appearance_resolve(&plan->appearances[index], &source, error);
+    if (ok && plan->scene->view.planes.is_given)
+        mv_flatten_appearance(&plan->appearances[index], source.volume);
     return ok || add_appearance_context(plan, index, error);
 }
 

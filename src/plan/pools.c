@@ -140,7 +140,7 @@ static bool fill_skip_distances_of(void *user, size_t index, int worker, mv_erro
     if (job->same_map[index] != index)
         return true;
     mv_tf_table table = job->builder->tables[index];
-    if (planned->slice && (planned->layer.flags & MV_RGB))
+    if ((planned->layer.flags & MV_SLICE) && (planned->layer.flags & MV_RGB))
         table.clear_count = 0; /* an rgb slice shows black voxels too */
     mv_visibility inputs = {job->builder->grids[index], planned->layer.flags & MV_RGB ? 3 : 1,
                             .table = &table, .is_cubic = planned->layer.flags & MV_CUBIC,
@@ -186,7 +186,7 @@ static bool has_visible_floor(const mv_layer *layer, const mv_tf_table *table) {
 static void bound_layer(const pool_job *job, size_t index) {
     const mv_plan *plan = job->builder->plan;
     mv_plan_layer *planned = &plan->layers[index];
-    bool shows_nan = planned->slice && (planned->layer.flags & MV_NAN_COLOR);
+    bool shows_nan = (planned->layer.flags & MV_SLICE) && (planned->layer.flags & MV_NAN_COLOR);
     planned->is_all_transparent &= !shows_nan;
     if (shows_nan || has_visible_floor(&planned->layer, &job->builder->tables[index]))
         planned->visible_bounds = (mv_bounds){.high = planned->size};

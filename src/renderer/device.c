@@ -146,7 +146,7 @@ bool mv_device_load(mv_device *device, mv_device_plan *loaded, mv_error *error) 
         device->backend = holder_of(device, loaded);
         return true;
     }
-    if (device->choice == MV_USE_CPU || device->choice == MV_USE_AUTO)
+    if (loaded->stays_on_cpu || device->choice == MV_USE_CPU || device->choice == MV_USE_AUTO)
         return use_cpu(device, loaded, error);
     await_start(device);
     if (device->gpu && device->backend == device->gpu)
@@ -183,6 +183,9 @@ mv_backend_report mv_device_report(mv_device *device) {
     mv_backend_report report = device->backend->report;
     device->backend->report.compile_ms = 0;
     report.reason = device->reason;
+    if (device->backend == device->cpu && device->choice != MV_USE_CPU &&
+        isnan(report.reason.cpu_ms))
+        report.reason.text = "slices are always drawn on the CPU";
     if (device->backend == device->cpu && device->gpu_failures)
         report.reason.text = device->has_gpu ? "the GPU failed" : "there is no GPU";
     return report;

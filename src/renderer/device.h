@@ -44,6 +44,7 @@ typedef struct {
 /* A plan on a device, which may hold several. Start from zeros, and set `plan`. */
 typedef struct {
     const mv_plan *plan; /* needed to load and to draw; it may be released before unloading */
+    bool stays_on_cpu;   /* it is flat, so no rays are cast */
     enum { MV_NOT_LOADED, MV_LOADED_ON_CPU, MV_LOADED_ON_GPU } place;
     mv_backend_plan *handle;
     int gpu_generation; /* the device's at loading; if they differ, a GPU handle is stale */

@@ -3,54 +3,94 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "renderer/figure_layout.h"
+#include "scene/panels.h"
 #include "view/explain.h"
 
-static bool lay_out(mv_figure *figure, const mv_fit *fit, mv_error *error) {
-    const mv_plan *plan = &figure->world->plan;
-    const mv_view_params *view = &figure->view;
-    if (view->image.bit_depth != plan->scene->view.image.bit_depth)
-        return mv_fail(error, "image.bit_depth differs from the one that the scene was loaded for");
-    if ((size_t)view->image.size[0] < mv_panel_count(view))
-        return mv_fail(error, "camera.views: %zu views do not fit a width of %d; widen the picture",
-                       mv_panel_count(view), view->image.size[0]);
+static mv_figure *allocate(size_t count, const mv_view_params *view, mv_error *error) {
+    mv_figure *figure = mv_alloc(1, sizeof *figure + count * sizeof(mv_subfigure), error);
+    if (figure)
+        figure->view = *view;
+    return figure;
+}
+
+/* Takes over the reference to the world. */
+static bool add_subfigure(mv_figure *figure, mv_world *world, const mv_view_params *view,
+                          const mv_fit *fit, mv_error *error) {
+    mv_subfigure *added = &figure->subfigures[figure->count++];
+    *added = (mv_subfigure){world, *view, .has_fit = fit != NULL,
+                            .panels = mv_alloc(mv_panel_count(view), sizeof(mv_panel), error)};
     if (fit)
-        figure->fit = *fit;
-    return (fit || mv_framing_find(&figure->fit, plan, view, mv_overlays_room, error)) &&
-           mv_panels_resolve(figure->panels, view, &figure->fit, error) &&
-           (!plan->scene->overlays.is_given ||
-            (figure->overlays =
-                 mv_overlays_create(plan, view, figure->panels, &plan->context, error)));
+        added->fit = *fit;
+    return added->panels != NULL;
 }
 
 mv_figure *mv_figure_create(mv_world *world, const mv_view_params *view, const mv_fit *fit,
                             mv_error *error) {
     MV_USE_C_LOCALE();
-    mv_figure *figure =
-        mv_alloc(1, sizeof *figure + mv_panel_count(view) * sizeof(mv_panel), error);
-    if (!figure)
-        return NULL;
-    figure->world = mv_world_retain(world);
-    figure->view = *view;
-    if (lay_out(figure, fit, error))
+    mv_figure *figure = allocate(1, view, error);
+    if (figure && add_subfigure(figure, mv_world_retain(world), view, fit, error) &&
+        mv_lay_out_figure(figure, &world->scene, error))
         return figure;
     mv_figure_destroy(figure);
     return NULL;
+}
+
+static bool load_subfigure(mv_figure *figure, const mv_context *context, mv_scene *scene,
+                           mv_subfigure_options options, mv_error *error) {
+    mv_scene own;
+    if (!mv_subfigure_scene(&own, scene, figure->count, context->shared.guard, error)) {
+        mv_scene_release(&own);
+        return false;
+    }
+    mv_world *world = mv_world_create(context, &own, &options.world, error);
+    return world ? add_subfigure(figure, world, &world->scene.view, options.fit, error)
+                 : mv_subfigure_error_context(scene, figure->count, error);
+}
+
+mv_figure *mv_figure_load(const mv_context *context, mv_scene *scene,
+                          const mv_subfigure_options *options, mv_error *error) {
+    MV_USE_C_LOCALE();
+    size_t count = mv_subfigure_count(scene);
+    mv_figure *figure = allocate(count, &scene->view, error);
+    bool ok = figure != NULL;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = load_subfigure(figure, context, scene,
+                            options ? options[i] : (mv_subfigure_options){0}, error);
+    ok = ok && mv_lay_out_figure(
+                   figure, scene->panel_count ? scene : &figure->subfigures->world->scene, error);
+    mv_scene_release(scene);
+    if (!ok)
+        mv_figure_destroy(figure);
+    return ok ? figure : NULL;
 }
 
 void mv_figure_destroy(mv_figure *figure) {
     if (!figure)
         return;
     mv_overlays_destroy(figure->overlays);
-    mv_world_release(figure->world);
+    for (size_t i = 0; i < figure->count; i++) {
+        mv_world_release(figure->subfigures[i].world);
+        free(figure->subfigures[i].panels);
+    }
     free(figure);
+}
+
+const mv_subfigure *mv_main_subfigure(const mv_figure *figure) {
+    for (size_t i = 0; i < figure->count; i++)
+        if (!figure->subfigures[i].view.planes.is_given)
+            return &figure->subfigures[i];
+    return figure->subfigures;
 }
 
 void mv_figure_explain_emptiness(const mv_figure *figure, bool has_proved_empty,
                                  const mv_context *context) {
     MV_USE_C_LOCALE();
-    const mv_plan *plan = &figure->world->plan;
-    mv_error why;
-    if (mv_explain_emptiness(plan, &figure->view, figure->panels, &why) || has_proved_empty)
+    const mv_subfigure *main = mv_main_subfigure(figure);
+    mv_error why = {.message = "the slices meet nothing that shows"};
+    bool is_sure = !main->view.planes.is_given &&
+                   mv_explain_emptiness(&main->world->plan, &main->view, main->panels, &why);
+    if (has_proved_empty || (is_sure && figure->count == 1))
         mv_warn(context, "the picture %s empty: %s", has_proved_empty ? "is" : "will be",
                 why.message);
 }

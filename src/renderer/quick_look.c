@@ -10,6 +10,7 @@
 #include "guess/guess.h"
 #include "scene/keys.h"
 #include "scene/overrides.h"
+#include "scene/variables.h"
 #include <stdlib.h>
 
 bool mv_is_scene(mv_file_guard *guard, const char *path) {
@@ -38,12 +39,12 @@ bool mv_is_scene(mv_file_guard *guard, const char *path) {
 static cJSON *volume_with_keys(const char *path, size_t index, const cJSON *set, mv_error *error) {
     cJSON *volume = cJSON_CreateObject();
     char *name = mv_path_stem(path, error), number[24];
-    bool ok = name && (cJSON_AddStringToObject(volume, "file", path) ||
-                       mv_fail_memory(error, sizeof *volume));
+    bool ok = name && mv_add_file_name(volume, "file", path, error);
     snprintf(number, sizeof number, "%zu", index);
     for (const cJSON *item = set ? set->child : NULL; ok && item; item = item->next) {
         const char *key = mv_path_below(mv_path_below(item->string, "volumes"), number);
         key = key ? key : mv_path_below(mv_path_below(item->string, "volumes"), name);
+        key = key ? key : mv_path_below(mv_path_below(item->string, "volumes"), "*");
         if (key && mv_is_read_option(key))
             ok = mv_override(volume, key, cJSON_Duplicate(item, true), error);
     }

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/rows.h"
 #include "view/cost.h"
+#include "view/flat_draw.h"
 #include "view/picture_format.h"
 
 void mv_renderer_start(mv_renderer *renderer, mv_backend_choice choice,
@@ -28,11 +29,12 @@ void mv_renderer_stop(mv_renderer *renderer) {
         free(renderer->joined[i].rows);
 }
 
-static mv_workload workload_of(const mv_figure *figure, size_t pictures, mv_viewport *viewport) {
-    const mv_plan *plan = &figure->world->plan;
-    mv_viewport_set_camera(viewport, &figure->view, figure->panels);
+static mv_workload workload_of(const mv_subfigure *subfigure, size_t pictures,
+                               mv_viewport *viewport) {
+    const mv_plan *plan = &subfigure->world->plan;
+    mv_viewport_set_camera(viewport, &subfigure->view, subfigure->panels);
     mv_workload workload = {pictures, .core_ms = mv_estimate_core_ms(viewport) *
-                                                 (double)mv_panel_count(&figure->view)};
+                                                 (double)mv_panel_count(&subfigure->view)};
     for (size_t i = 0; i < plan->grid_count; i++)
         workload.voxel_bytes +=
             mv_grid_count(plan->grids[i]) * mv_types[plan->grids[i]->type].bytes;
@@ -40,9 +42,9 @@ static mv_workload workload_of(const mv_figure *figure, size_t pictures, mv_view
 }
 
 /* Moves the world to the front of the list, evicting the least recently used one if need be. */
-bool mv_renderer_prepare(mv_renderer *renderer, const mv_figure *figure, size_t pictures,
-                         mv_error *error) {
-    const mv_world *world = figure->world;
+static bool load_world(mv_renderer *renderer, const mv_subfigure *subfigure, size_t pictures,
+                       mv_error *error) {
+    const mv_world *world = subfigure->world;
     mv_loaded_world *worlds = renderer->worlds;
     size_t place = 0;
     while ((int)place + 1 < renderer->max_worlds && worlds[place].serial != world->serial)
@@ -56,10 +58,19 @@ bool mv_renderer_prepare(mv_renderer *renderer, const mv_figure *figure, size_t 
             return false;
         worlds->serial = world->serial;
         worlds->on_device.plan = &world->plan;
-        if (renderer->device.choice == MV_USE_AUTO)
-            mv_device_weigh(&renderer->device, workload_of(figure, pictures, &worlds->viewport));
+        worlds->on_device.stays_on_cpu = subfigure->view.planes.is_given;
+        if (renderer->device.choice == MV_USE_AUTO && !worlds->on_device.stays_on_cpu)
+            mv_device_weigh(&renderer->device, workload_of(subfigure, pictures, &worlds->viewport));
     }
     return mv_device_load(&renderer->device, &worlds->on_device, error);
+}
+
+bool mv_renderer_prepare(mv_renderer *renderer, const mv_figure *figure, size_t pictures,
+                         mv_error *error) {
+    size_t views = 0;
+    for (size_t i = 0; i < figure->count; i++)
+        views += !figure->subfigures[i].view.planes.is_given;
+    return load_world(renderer, mv_main_subfigure(figure), pictures * views, error);
 }
 
 /* Whether any pixel is more than an 8-bit step from the background. The search starts in the middle
@@ -105,37 +116,87 @@ static uint8_t *draw_panel(mv_renderer *renderer, const mv_panel *panel, strip w
                   : NULL;
 }
 
-static uint8_t *draw_panels(mv_renderer *renderer, const mv_figure *figure, strip wanted,
-                            mv_error *error) {
-    mv_png_format format = mv_picture_format(&figure->view);
-    size_t pixel_bytes = mv_png_pixel_bytes(&format), panels = mv_panel_count(&figure->view);
-    for (const mv_panel *panel = figure->panels; panel < figure->panels + panels; panel++) {
-        if (!wanted.top || panels > 1)
-            mv_viewport_set_camera(&renderer->worlds->viewport, &figure->view, panel);
-        uint8_t *pixels =
-            draw_panel(renderer, panel, wanted, !wanted.rows && figure->overlays, error);
-        if (!pixels || !wanted.rows)
-            return pixels;
-        mv_copy_rows(&renderer->device.options.context,
-                     wanted.rows + pixel_bytes * (size_t)panel->left, mv_png_row_bytes(&format),
-                     pixels, pixel_bytes * (size_t)panel->width, (size_t)wanted.count);
-    }
-    return wanted.rows;
+/* The rows of a panel that lie in a strip with rows of its own. Their count may be 0 or less. */
+static mv_panel_rows rows_of_panel(const mv_png_format *format, const mv_panel *panel,
+                                   strip wanted) {
+    int first = (int)mv_max(wanted.top, panel->top),
+        count = (int)mv_min(wanted.top + wanted.count, panel->top + panel->height) - first;
+    size_t stride = mv_png_row_bytes(format),
+           offset = (size_t)(first - wanted.top) * stride +
+                    (size_t)panel->left * mv_png_pixel_bytes(format);
+    return (mv_panel_rows){first - panel->top, count, count > 0 ? wanted.rows + offset : NULL,
+                           stride};
 }
 
 /* The voxels of a mapped file change with it, so pixels count only if it is unchanged after they
  * are drawn. */
 static bool check_files(mv_renderer *renderer, const mv_world *world, mv_error *error) {
     bool ok = mv_lease_check_files(world->assets.lease, &world->plan.context, error);
-    renderer->worlds->has_changed_file = !ok;
+    if (renderer->worlds->serial == world->serial)
+        renderer->worlds->has_changed_file = !ok;
     return ok;
+}
+
+static bool join_panel(mv_renderer *renderer, const mv_subfigure *subfigure, const mv_panel *panel,
+                       mv_panel_rows to, mv_error *error) {
+    const mv_context *context = &renderer->device.options.context;
+    if (subfigure->view.planes.is_given)
+        return mv_flat_draw(&subfigure->world->plan, &subfigure->view, panel, to, context, error);
+    if (!load_world(renderer, subfigure, 1, error))
+        return false;
+    mv_viewport *viewport = &renderer->worlds->viewport;
+    mv_viewport_set_camera(viewport, &subfigure->view, panel);
+    const uint8_t *pixels =
+        draw_panel(renderer, panel, (strip){to.top, to.count, .rows = to.pixels}, false, error);
+    if (pixels)
+        mv_copy_rows(context, to.pixels, to.stride, pixels, mv_row_bytes(&viewport->params),
+                     (size_t)to.count);
+    return pixels != NULL;
+}
+
+static void fill_background(const mv_figure *figure, const mv_png_format *format, strip wanted) {
+    size_t filled = mv_png_pixel_bytes(format),
+           all = (size_t)wanted.count * mv_png_row_bytes(format);
+    mv_write_background(&figure->view, wanted.rows);
+    for (; filled < all; filled *= 2)
+        memcpy(wanted.rows + filled, wanted.rows, mv_smaller(filled, all - filled));
+}
+
+/* Draws each panel's part of a strip into the strip's own rows. */
+static bool join_panels(mv_renderer *renderer, const mv_figure *figure, strip wanted,
+                        mv_error *error) {
+    mv_png_format format = mv_picture_format(&figure->view);
+    if (figure->has_grid)
+        fill_background(figure, &format, wanted);
+    for (const mv_subfigure *one = figure->subfigures; one < figure->subfigures + figure->count;
+         one++) {
+        for (size_t p = 0; p < mv_panel_count(&one->view); p++) {
+            mv_panel_rows to = rows_of_panel(&format, &one->panels[p], wanted);
+            if (to.count > 0 && !join_panel(renderer, one, &one->panels[p], to, error))
+                return false;
+        }
+        if (!check_files(renderer, one->world, error))
+            return false;
+    }
+    return true;
+}
+
+static uint8_t *draw_panels(mv_renderer *renderer, const mv_figure *figure, strip wanted,
+                            mv_error *error) {
+    if (wanted.rows)
+        return join_panels(renderer, figure, wanted, error) ? wanted.rows : NULL;
+    const mv_subfigure *lone = figure->subfigures;
+    if (!wanted.top)
+        mv_viewport_set_camera(&renderer->worlds->viewport, &lone->view, lone->panels);
+    uint8_t *pixels = draw_panel(renderer, lone->panels, wanted, figure->overlays, error);
+    return pixels && check_files(renderer, lone->world, error) ? pixels : NULL;
 }
 
 /* Draws a strip with its overlays, and returns its rows, or NULL. */
 static const uint8_t *draw_strip(mv_renderer *renderer, const mv_figure *figure, strip wanted,
                                  mv_error *error) {
     uint8_t *rows = draw_panels(renderer, figure, wanted, error);
-    if (!rows || !check_files(renderer, figure->world, error))
+    if (!rows)
         return NULL;
     renderer->was_empty = renderer->was_empty && !has_content(&figure->view, rows, wanted.count);
     return !figure->overlays || mv_overlays_paint(figure->overlays, rows, wanted.top, wanted.count,
@@ -148,12 +209,14 @@ static const uint8_t *draw_strip(mv_renderer *renderer, const mv_figure *figure,
 static bool begin_picture(mv_renderer *renderer, const mv_figure *figure, int count, strip *first,
                           mv_error *error) {
     if (!mv_renderer_prepare(renderer, figure, 1, error) ||
-        (renderer->worlds->has_changed_file && !check_files(renderer, figure->world, error)))
+        (renderer->worlds->has_changed_file &&
+         !check_files(renderer, mv_main_subfigure(figure)->world, error)))
         return false;
     mv_png_format format = mv_picture_format(&figure->view);
     renderer->was_empty = true;
     first->count = mv_rows_per_strip(&format);
-    if (count == first->count && mv_panel_count(&figure->view) == 1)
+    if (count == first->count && !figure->has_grid &&
+        mv_panel_count(&figure->subfigures->view) == 1)
         return true;
     bool ok = mv_reserve(&renderer->joined[first->framebuffer].rows,
                          &renderer->joined[first->framebuffer].capacity,

@@ -38,7 +38,7 @@ void mv_renderer_start(mv_renderer *renderer, mv_backend_choice choice,
                        const mv_backend_options *options, int max_worlds);
 void mv_renderer_stop(mv_renderer *renderer);
 
-/* Loads the figure's world onto the device, unless it is there. Drawing does this too. With
+/* Loads the figure's main world onto the device, unless it is there. Drawing does this too. With
  * MV_USE_AUTO, a new world decides whether to start the GPU, as if so many `pictures` like this one
  * were to come. */
 bool mv_renderer_prepare(mv_renderer *renderer, const mv_figure *figure, size_t pictures,

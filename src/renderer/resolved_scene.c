@@ -59,7 +59,7 @@ static cJSON *object_at(editor *edit, cJSON *object, const char *key) {
 
 /* Writes the placed camera. Several views have no single position, so their camera stays
  * automatic. */
-static void resolve_camera(editor *edit, cJSON *camera, const mv_figure *figure) {
+static void resolve_camera(editor *edit, cJSON *camera, const mv_subfigure *figure) {
     if (mv_panel_count(&figure->view) > 1) {
         const char *names[MV_MAX_VIEWS];
         for (size_t i = 0; i < figure->view.camera.view_count; i++)
@@ -233,7 +233,7 @@ static void resolve_slice(editor *edit, cJSON *item, const mv_world *world, size
         resolve_transfer(edit, item, &slice->transfer, appearance, true);
 }
 
-static void resolve_settings(editor *edit, cJSON *tree, const mv_figure *figure) {
+static void resolve_settings(editor *edit, cJSON *tree, const mv_subfigure *figure) {
     const mv_world *world = figure->world;
     cJSON_DeleteItemFromObjectCaseSensitive(tree, "$schema"); /* its path may be relative */
     if (!member(tree, "version"))
@@ -241,10 +241,28 @@ static void resolve_settings(editor *edit, cJSON *tree, const mv_figure *figure)
     if (world->scene.has_units)
         set_text(edit, tree, "units", mv_unit_name(world->scene.unit_mm));
     set(edit, tree, "image.size", cJSON_CreateIntArray(figure->view.image.size, 2));
+    if (figure->view.image.dpi > 0)
+        set_number(edit, tree, "image.dpi", figure->view.image.dpi);
     set_number(edit, tree, "image.bit_depth", figure->view.image.bit_depth);
     resolve_camera(edit, object_at(edit, tree, "camera"), figure);
     set(edit, tree, "render.exact", cJSON_CreateBool(world->scene.render.is_exact));
     resolve_clip_in(edit, tree, world->plan.centre);
+}
+
+static bool resolve_keys(cJSON *tree, const mv_subfigure *figure, mv_error *error) {
+    const mv_world *world = figure->world;
+    editor edit = {mv_apply_guess(tree, world->scene.guess, error), error,
+                   .fixes_places = !world->scene.is_quick_look};
+    resolve_settings(&edit, tree, figure);
+    size_t v = 0, s = 0;
+    cJSON *item;
+    cJSON_ArrayForEach(item, member(tree, "volumes")) {
+        resolve_volume(&edit, item, world, v++);
+    }
+    cJSON_ArrayForEach(item, member(tree, "slices")) {
+        resolve_slice(&edit, item, world, s++);
+    }
+    return edit.ok;
 }
 
 /* A `transfer` with neither a dot nor a slash would be taken for a preset's name. */
@@ -260,20 +278,11 @@ static char *relative_name(const char *file, const void *folder, mv_error *error
 char *mv_resolve_scene(cJSON *tree, const char *path, const char *folder, const mv_figure *figure,
                        mv_error *error) {
     MV_USE_C_LOCALE();
-    const mv_world *world = figure->world;
-    editor edit = {mv_apply_guess(tree, world->scene.guess, error), error,
-                   .fixes_places = !world->scene.is_quick_look};
-    resolve_settings(&edit, tree, figure);
-    size_t v = 0, s = 0;
-    cJSON *item;
-    cJSON_ArrayForEach(item, member(tree, "volumes")) {
-        resolve_volume(&edit, item, world, v++);
-    }
-    cJSON_ArrayForEach(item, member(tree, "slices")) {
-        resolve_slice(&edit, item, world, s++);
-    }
-    bool ok = edit.ok && mv_rename_files(tree, mv_absolute_path, path, error) &&
-              mv_scene_complete(world->plan.context.shared.guard, tree, error) &&
+    const mv_subfigure *first = figure->subfigures;
+    bool ok = (figure->has_grid || resolve_keys(tree, first, error)) &&
+              mv_rename_files(tree, mv_absolute_path, path, error) &&
+              (figure->has_grid ||
+               mv_scene_complete(first->world->plan.context.shared.guard, tree, error)) &&
               (!folder || mv_rename_files(tree, relative_name, folder, error));
     return ok ? mv_json_print(tree, error) : NULL;
 }

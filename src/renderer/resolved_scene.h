@@ -12,7 +12,8 @@
  * which the caller frees.
  *
  * Nothing that a volume's file states is repeated. A quick look is printed as a start for other
- * files too, so its camera and planes go on following the data. */
+ * files too, so its camera and planes go on following the data. In a scene with panels, whose
+ * automatic values differ from one to the next, only the paths change. */
 char *mv_resolve_scene(cJSON *tree, const char *path, const char *folder, const mv_figure *figure,
                        mv_error *error);
 

@@ -6,6 +6,35 @@
 #include "base/memory.h"
 #include "cpu/isa.h"
 #include "guess/guess.h"
+#include "plan/centroid.h"
+#include "plan/flat_scene.h"
+#include "view/camera.h"
+
+/* Takes the lights that turn with the camera to world space, where their shadows are cast. */
+static bool turn_lights(mv_world *world, const mv_context *context, mv_error *error) {
+    mv_scene_lights *lights = &world->scene.lights;
+    for (mv_scene_light *light = lights->directional; light < lights->directional + lights->count;
+         light++) {
+        if (!light->is_in_camera_space)
+            continue;
+        const mv_view_params *view = &world->scene.view;
+        if (mv_panel_count(view) > 1)
+            return mv_fail(error, "lights: one in the camera's space cannot turn with several "
+                                  "camera.views; give each view a panel");
+        mv_fit fit = {{world->assets.centre}, .distance = 1};
+        mv_panel panel;
+        if ((view->camera.centroid.is_given &&
+             !mv_locate_centroid(&world->scene, &world->assets, &view->camera.centroid, context,
+                                 fit.targets, error)) ||
+            !mv_panels_resolve(&panel, view, &fit, error))
+            return false;
+        const mv_camera *camera = &panel.camera;
+        mv_affine to_world = {
+            .axis = {camera->right, mv_scale(camera->down, -1), mv_scale(camera->forward, -1)}};
+        light->from = mv_map_direction(&to_world, light->from);
+    }
+    return true;
+}
 
 static bool build(mv_world *world, const mv_context *context, const mv_world_options *options,
                   mv_error *error) {
@@ -17,8 +46,14 @@ static bool build(mv_world *world, const mv_context *context, const mv_world_opt
          !mv_complete_by_guess(&world->scene,
                                options->first ? options->first->scene.guess : options->guess,
                                world->assets.lease, context, error)) ||
+        (world->scene.view.planes.is_given &&
+         !mv_flatten_scene(&world->scene, world->assets.lease, error)) ||
         !mv_assets_load(&world->assets, &world->scene, world->assets.lease, context, error) ||
         !mv_assets_warn(&world->assets, &world->scene, context, error))
+        return false;
+    world->scene.view.camera.azimuth += options->turn;
+    world->scene.view.camera.orbit = options->orbit;
+    if (!turn_lights(world, context, error))
         return false;
     world->load_ms = mv_now_ms() - start;
     world->serial = mv_lease_serial(world->assets.lease);
@@ -29,7 +64,8 @@ static bool build(mv_world *world, const mv_context *context, const mv_world_opt
                             isa.sample_opacity,
                             *context,
                             !options->never_skips,
-                            .animation = first ? mv_plan_appearances(first) : options->animation};
+                            first ? mv_plan_appearances(first) : options->animation,
+                            .sample_slice = isa.sample_slice};
     return mv_plan_build(&world->plan, error);
 }
 

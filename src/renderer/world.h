@@ -31,6 +31,10 @@ typedef struct {
     const struct cJSON *guess;
     mv_animation_appearances animation;
     const mv_vec *centre;
+    /* What an animation does to the scene's camera: degrees to add to its azimuth, and its orbit.
+     */
+    double turn;
+    mv_orbit orbit;
 } mv_world_options;
 
 /* Takes ownership of the scene and zeroes *scene, even on failure, when it returns NULL. The caller

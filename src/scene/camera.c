@@ -1,5 +1,48 @@
 /* A scene's `camera`. */
+#include <stdlib.h>
+
 #include "scene/keys.h"
+
+static bool copy_name(const mv_json *node, const char *name, char *to, mv_error *error) {
+    return snprintf(to, MV_MAX_NAME_BYTES, "%s", name ? name : "") < MV_MAX_NAME_BYTES ||
+           mv_json_fail(node, error, "the name is longer than %d bytes", MV_MAX_NAME_BYTES - 1);
+}
+
+static MV_KEY_READER(read_centroid_volume) {
+    mv_scene_centroid *centroid = field;
+    mv_reference volume = {0};
+    bool ok = mv_read_reference(node, key, &volume, error) &&
+              copy_name(node, volume.name, centroid->volume, error);
+    centroid->volume_index = volume.index;
+    free(volume.name);
+    return ok;
+}
+
+static MV_KEY_READER(read_centroid_label) {
+    mv_scene_centroid *centroid = field;
+    if (cJSON_IsArray(node->item))
+        return mv_json_expected(node, "one label's number or name", error);
+    mv_label_keys labels = {0};
+    centroid->has_label = mv_read_label_keys(node, key, &labels, error) &&
+                          copy_name(node, labels.keys->name, centroid->label, error);
+    centroid->label_number = centroid->has_label ? labels.keys->number : 0;
+    mv_label_keys_release(&labels);
+    return centroid->has_label;
+}
+
+MV_KEY_READER(mv_read_centroid) {
+    static const mv_key keys[] = {{"volume", read_centroid_volume, .is_required = true},
+                                  {"label", .read = read_centroid_label}};
+    ((mv_scene_centroid *)field)->is_given = true;
+    return cJSON_IsObject(node->item) ? mv_json_object(node, MV_NAMES(keys), field, error)
+                                      : read_centroid_volume(node, key, field, error);
+}
+
+static MV_KEY_READER(read_target) {
+    mv_scene_camera *camera = field;
+    return cJSON_IsObject(node->item) ? mv_read_centroid(node, key, &camera->centroid, error)
+                                      : mv_read_optional_vec(node, key, &camera->target, error);
+}
 
 static MV_KEY_READER(read_view) {
     mv_scene_camera *camera = field;
@@ -22,7 +65,7 @@ static const mv_choices fits = {"fit", {"bounds", "content"}};
 
 static const mv_key keys[] = {
     {"position", mv_read_optional_vec, FIELD(position)},
-    {"target", mv_read_optional_vec, FIELD(target)},
+    {"target", .read = read_target},
     {"up", mv_read_optional_vec, FIELD(up)},
     {"view", .read = read_view},
     {"views", .read = read_views},

@@ -8,6 +8,11 @@ static MV_KEY_READER(read_corner) {
     return mv_json_three_wholes(node, "[i, j, k] in voxels", 0, MV_LARGEST_WHOLE, field, error);
 }
 
+/* Keyframes may shrink a crop to nothing. */
+static bool is_keyframed(const cJSON *corner, int axis) {
+    return cJSON_GetArrayItem(corner, axis)->type & MV_JSON_INTERPOLATED;
+}
+
 MV_KEY_READER(mv_read_crop) {
     mv_crop *crop = field;
     crop->is_given = true;
@@ -17,7 +22,8 @@ MV_KEY_READER(mv_read_crop) {
     if (!read_corner(&first, key, crop->first, error) || !read_corner(&end, key, crop->end, error))
         return false;
     for (int a = 0; a < 3; a++)
-        if (crop->first[a] >= crop->end[a])
+        if (crop->first[a] >= crop->end[a] && !is_keyframed(first.item, a) &&
+            !is_keyframed(end.item, a))
             return mv_json_fail(node, error,
                                 "no voxel has %zu <= %c < %zu; the second corner must lie beyond "
                                 "the first along every axis",

@@ -3,32 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/braces.h"
+#include "base/context.h"
 #include "base/group.h"
 #include "base/hash.h"
 #include "base/memory.h"
-#include "json/json.h"
+#include "scene/keyframes.h"
 
-enum { LAST_START = 1000000000 };
-
-static bool check_points(const mv_json *points, mv_error *error) {
-    if (!cJSON_IsArray(points->item) || !points->item->child)
-        return mv_json_expected(points, "a list of [frame, value] points", error);
-    double last = -MV_HUGE;
-    for (mv_json point = mv_json_first(points); point.item; point = mv_json_next(point)) {
-        if (!mv_json_list_of(&point, 2, "[frame, value]", error))
-            return false;
-        mv_json at = mv_json_first(&point);
-        double frame;
-        if (!mv_json_number(&at, -MV_HUGE, MV_HUGE, &frame, error))
-            return false;
-        if (frame < last)
-            return mv_json_fail(&point, error, "frame %g follows frame %g; put them in order",
-                                frame, last);
-        last = frame;
-    }
-    return true;
-}
+enum { LAST_START = 1000000000, LAST_FRAME = 2000000000 };
 
 static bool is_comment(const cJSON *item) {
     return strcmp(item->string, "//") == 0;
@@ -63,7 +44,7 @@ static MV_KEY_READER(check_keys) {
         return false;
     }
     for (mv_json path = mv_json_first(node); path.item; path = mv_json_next(path))
-        if (!is_comment(path.item) && !check_points(&path, error))
+        if (!is_comment(path.item) && !mv_check_keyframes(&path, error))
             return false;
     return check_no_duplicates(node, error);
 }
@@ -72,11 +53,28 @@ static cJSON *keys_of(const mv_frames *frames) {
     return cJSON_GetObjectItemCaseSensitive(frames->frames, "keys");
 }
 
-/* Removes `frames` from the scene's tree, checks it, and reads its `count` and `start`. */
+static MV_KEY_READER(read_time) {
+    static const mv_key keys[] = {
+        {"start", mv_read_double, offsetof(mv_frames, time.start), -MV_HUGE, .high = MV_HUGE},
+        {"step", mv_read_double, offsetof(mv_frames, time.step), -MV_HUGE, .high = MV_HUGE},
+        {"unit", mv_read_string, .offset = offsetof(mv_frames, time.unit)},
+    };
+    mv_frames *frames = field;
+    frames->time.is_given = true;
+    frames->time.step = 1;
+    return mv_json_object(node, MV_NAMES(keys), frames, error);
+}
+
+static const mv_choices easings = {"easing", {"linear", "smooth"}};
+
+/* Removes `frames` from the scene's tree, checks it, and reads all but its `keys`. */
 static bool detach_frames(mv_frames *frames, mv_error *error) {
     static const mv_key keys[] = {
         {"count", mv_read_int, offsetof(mv_frames, count), 1, MV_MAX_FRAMES, .is_required = true},
         {"start", mv_read_int, offsetof(mv_frames, start), .high = LAST_START},
+        {"step", mv_read_int, offsetof(mv_frames, step), 1, .high = LAST_START},
+        {"ease", mv_read_either, .offset = offsetof(mv_frames, is_smooth), .choices = &easings},
+        {"time", .read = read_time},
         {"keys", .read = check_keys},
     };
     mv_json root = {.item = frames->tree};
@@ -86,15 +84,23 @@ static bool detach_frames(mv_frames *frames, mv_error *error) {
     if (mv_json_member(&root, "frames").item)
         return mv_fail(error, "frames: this key is given twice; remove one");
     mv_json node = {.item = frames->frames, .parent = &root};
-    return !node.item || mv_json_object(&node, MV_NAMES(keys), frames, error);
+    return (!node.item || mv_json_object(&node, MV_NAMES(keys), frames, error)) &&
+           (frames->start + (double)frames->count * frames->step <= LAST_FRAME ||
+            mv_fail(error, "frames: their numbers would pass %d; lower the count or the step",
+                    LAST_FRAME));
 }
 
+/* Whether a light may have "space": "camera". Its shadows then turn with the camera. */
 // NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
-static bool has_frame_field(const cJSON *tree) {
-    bool has_one = cJSON_IsString(tree) && strstr(tree->valuestring, "{frame");
-    for (const cJSON *item = tree->child; item && !has_one; item = item->next)
-        has_one = has_frame_field(item);
+static bool has_camera_space(const cJSON *tree) {
+    bool has_one = cJSON_IsString(tree) && strcasecmp(tree->valuestring, "camera") == 0;
+    for (const cJSON *item = tree ? tree->child : NULL; item && !has_one; item = item->next)
+        has_one = has_camera_space(item);
     return has_one;
+}
+
+static bool mentions(const mv_frames *frames, const char *name) {
+    return mv_mentions_variable(frames->tree, name) || mv_mentions_variable(frames->frames, name);
 }
 
 /* Removes the keyframes of each path that an override sets. */
@@ -118,7 +124,8 @@ static bool remove_overridden_keys(cJSON *keys, const mv_overrides *overrides, s
 
 bool mv_frames_create(mv_frames *frames, cJSON *tree, const char *path,
                       const mv_overrides *overrides, size_t override_count, mv_error *error) {
-    *frames = (mv_frames){.tree = tree, .path = path, .count = 1};
+    *frames =
+        (mv_frames){.tree = tree, .path = path, .step = 1, .count = 1, .variables.input = path};
     for (size_t i = 0; i < override_count; i++)
         if (!mv_overrides_apply(&overrides[i], tree, path, error))
             return false;
@@ -127,65 +134,50 @@ bool mv_frames_create(mv_frames *frames, cJSON *tree, const char *path,
     cJSON *keys = keys_of(frames);
     if (keys && !remove_overridden_keys(keys, overrides, override_count, error))
         return false;
-    frames->has_frame_field =
-        frames->frames && (has_frame_field(tree) || has_frame_field(frames->frames));
+    frames->has_braces = mentions(frames, "");
+    frames->has_own_worlds = mentions(frames, "frame") || mentions(frames, "time") ||
+                             mentions(frames, "index") || cJSON_HasObjectItem(tree, "panels") ||
+                             has_camera_space(cJSON_GetObjectItemCaseSensitive(tree, "lights")) ||
+                             has_camera_space(keys);
     return true;
 }
 
-/* How far a frame lies between two keyframes: elapsed / duration. */
-typedef struct {
-    double elapsed,
-        duration; /* in frames; not yet divided, so that whole steps per frame are exact */
-} progress;
+/* The fewest decimals that show a number to 12 significant digits. */
+static int decimals_of(double number) {
+    int decimals = 0;
+    for (; decimals < 30 && fabs(number - round(number)) > 1e-12 * fabs(number); decimals++)
+        number *= 10;
+    return decimals;
+}
 
-/* Interpolates the numbers in `value` linearly towards the corresponding numbers in `goal`. */
-// NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
-static void interpolate(cJSON *value, const cJSON *goal, progress by) {
-    if (cJSON_IsNumber(value) && cJSON_IsNumber(goal)) {
-        double number = value->valuedouble +
-                        (goal->valuedouble - value->valuedouble) * by.elapsed / by.duration;
-        cJSON_SetNumberHelper(value, number);
-        value->type |= MV_JSON_INTERPOLATED;
-    } else if (cJSON_IsArray(value) && cJSON_IsArray(goal) &&
-               cJSON_GetArraySize(value) == cJSON_GetArraySize(goal)) {
-        for (value = value->child, goal = goal->child; value && goal;
-             value = value->next, goal = goal->next)
-            interpolate(value, goal, by);
+/* All frames show their time with the same decimals, so that a caption holds still. */
+mv_variables mv_frames_variables(const mv_frames *frames, int frame, char time[MV_TIME_BYTES]) {
+    MV_USE_C_LOCALE();
+    mv_variables variables = frames->variables;
+    int position = mv_position_of_frame(frames, frame);
+    variables.index += position;
+    variables.frame = frame;
+    if (!frames->time.is_given)
+        return variables;
+    double start = frames->time.start, step = frames->time.step, now = start + position * step;
+    snprintf(time, MV_TIME_BYTES, "%.*f%s%s", (int)fmax(decimals_of(start), decimals_of(step)),
+             fabs(now) < 1e-12 * fabs(start) ? 0 : now, frames->time.unit ? " " : "",
+             frames->time.unit ? frames->time.unit : "");
+    variables.time = time;
+    return variables;
+}
+
+mv_orbit mv_frames_orbit(const mv_frames *frames) {
+    mv_orbit orbit = MV_ORBIT_NONE;
+    const cJSON *key;
+    cJSON_ArrayForEach(key, keys_of(frames)) {
+        if (mv_ends_with(key->string, "camera.elevation") ||
+            mv_ends_with(key->string, "camera.view"))
+            return MV_ORBIT_ANYWHERE;
+        if (mv_ends_with(key->string, "camera.azimuth"))
+            orbit = MV_ORBIT_AROUND_UP;
     }
-}
-
-static double frame_of(const cJSON *point) {
-    return point->child->valuedouble;
-}
-
-/* Returns a new item with the value that a list of keyframes has at this frame. The value is
- * constant before the first keyframe and after the last. */
-static cJSON *value_at(const cJSON *key, int frame) {
-    const cJSON *point = key->child;
-    while (point->next && frame_of(point->next) <= frame)
-        point = point->next;
-    cJSON *value = cJSON_Duplicate(point->child->next, true);
-    const cJSON *goal = point;
-    progress by = {0, 1};
-    if (point->next && frame > frame_of(point)) {
-        goal = point->next;
-        by.elapsed = frame - frame_of(point);
-        by.duration = frame_of(goal) - frame_of(point);
-    }
-    interpolate(value, goal->child->next, by);
-    return value;
-}
-
-static bool frame_number(const void *frame, const char *name, int digits, char **value,
-                         mv_error *error) {
-    if (strcmp(name, "frame") != 0 || digits == MV_BAD_DIGITS)
-        return true;
-    *value = mv_format(error, "%0*d", digits ? digits : MV_FRAME_DIGITS, *(const int *)frame);
-    return *value != NULL;
-}
-
-static char *expand_frame_field(const char *file, const void *frame, mv_error *error) {
-    return mv_expand_braces(file, frame_number, frame, error);
+    return orbit;
 }
 
 static bool is_under_key(const char *path, const char *key) {
@@ -205,30 +197,32 @@ static bool apply_keys(cJSON *tree, const mv_frames *frames, int frame, bool onl
     bool ok = true;
     for (const cJSON *key = keys ? keys->child : NULL; ok && key; key = key->next)
         ok = is_comment(key) || (only_view && !is_in_view(key->string)) ||
-             mv_scene_editor_set(&editor, key->string, value_at(key, frame), error) ||
+             mv_scene_editor_set(&editor, key->string,
+                                 mv_keyframes_value(key, frame, frames->is_smooth), error) ||
              mv_error_context(error, "frames.keys: %s", key->string);
     mv_scene_editor_release(&editor);
     return ok;
 }
 
-static char *text_at(const cJSON *key, int frame) {
-    cJSON *value = value_at(key, frame);
+static char *text_at(const mv_frames *frames, const cJSON *key, int frame) {
+    cJSON *value = mv_keyframes_value(key, frame, frames->is_smooth);
     char *text = cJSON_PrintUnformatted(value);
     cJSON_Delete(value);
     return text;
 }
 
 bool mv_frames_differ_only_in_view(const mv_frames *frames, int a, int b) {
-    if (frames->has_frame_field)
+    if (frames->has_own_worlds)
         return a == b;
     const cJSON *key;
     cJSON_ArrayForEach(key, keys_of(frames)) {
         const char *path = key->string;
-        if (is_comment(key) || (is_in_view(path) && strcmp(path, "image") != 0 &&
-                                !is_under_key(path, "image.bit_depth")))
+        if (is_comment(key) ||
+            (is_in_view(path) && strcmp(path, "image") != 0 &&
+             !is_under_key(path, "image.bit_depth") && !is_under_key(path, "image.dpi")))
             continue;
         /* The values are compared as text, since cJSON_Compare would take exponential time. */
-        char *first = text_at(key, a), *second = text_at(key, b);
+        char *first = text_at(frames, key, a), *second = text_at(frames, key, b);
         bool is_same = first && second && strcmp(first, second) == 0;
         cJSON_free(first);
         cJSON_free(second);
@@ -253,10 +247,12 @@ bool mv_frames_view(const mv_frames *frames, int frame, const cJSON *guess, mv_v
 }
 
 cJSON *mv_frames_tree(const mv_frames *frames, int frame, mv_error *error) {
+    char time[MV_TIME_BYTES];
+    mv_variables variables = mv_frames_variables(frames, frame, time);
     cJSON *tree = cJSON_Duplicate(frames->tree, true);
     if ((tree || mv_fail_machine(error, "out of memory while reading the scene")) &&
-        (!frames->frames || (apply_keys(tree, frames, frame, false, error) &&
-                             mv_rename_files(tree, expand_frame_field, &frame, error))))
+        apply_keys(tree, frames, frame, false, error) &&
+        mv_expand_variables(tree, frames->path, &variables, error))
         return tree;
     cJSON_Delete(tree);
     return NULL;
@@ -265,7 +261,7 @@ cJSON *mv_frames_tree(const mv_frames *frames, int frame, mv_error *error) {
 bool mv_frames_scene(mv_file_guard *guard, const mv_frames *frames, int frame, mv_scene *scene,
                      mv_error *error) {
     mv_json_source source = {guard, .path = frames->path};
-    if (!frames->frames)
+    if (!frames->frames && !frames->has_braces)
         return mv_scene_from_json(scene, frames->tree, &source, error);
     *scene = (mv_scene){0};
     cJSON *tree = mv_frames_tree(frames, frame, error);
@@ -277,5 +273,6 @@ bool mv_frames_scene(mv_file_guard *guard, const mv_frames *frames, int frame, m
 void mv_frames_release(mv_frames *frames) {
     cJSON_Delete(frames->tree);
     cJSON_Delete(frames->frames);
+    free(frames->time.unit);
     *frames = (mv_frames){0};
 }

@@ -27,6 +27,19 @@ MV_KEY_READER(mv_read_labels);        /* mv_scene_labels */
 MV_KEY_READER(mv_read_isovalues);     /* mv_isovalues */
 MV_KEY_READER(mv_read_slices);        /* mv_scene */
 MV_KEY_READER(mv_read_lights);        /* mv_scene_lights */
+MV_KEY_READER(mv_read_panels);        /* mv_scene */
+MV_KEY_READER(mv_read_layout);        /* mv_scene_layout */
+MV_KEY_READER(mv_read_centroid);      /* mv_scene_centroid: from an object, or a volume's name */
+MV_KEY_READER(mv_read_text);          /* char *: a copy, which may be empty */
+
+/* The `image.dpi` of the scene that this node is a part of. */
+double mv_dpi_for(const mv_json *node);
+
+/* Reads a string such as "8pt" or "180mm", and gives its length in pixels. */
+bool mv_read_printed_length(const mv_json *node, double *pixels, mv_error *error);
+
+/* Reads a whole number of pixels, or a printed length. */
+bool mv_read_pixels(const mv_json *node, int fewest, int *pixels, mv_error *error);
 
 /* The defaults that depend on a scene's version. */
 typedef struct {
@@ -73,6 +86,10 @@ bool mv_read_transfer(const mv_json *node, mv_transfer_use use, mv_import *read,
  * says that the rest of the scene was read without an error. If it is false, the checks that an
  * earlier error could make fail are skipped. */
 bool mv_link_references(const mv_json *root, mv_scene *scene, bool is_rest_valid, mv_error *error);
+
+/* Finds the index of the volume whose centre of mass is meant. */
+bool mv_find_centroid_volume(const mv_scene *scene, const mv_scene_centroid *centroid,
+                             size_t *index, mv_error *error);
 
 void mv_label_keys_release(mv_label_keys *keys);
 void mv_scene_labels_release(mv_scene_labels *labels);

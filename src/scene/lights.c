@@ -1,12 +1,32 @@
 /* A scene's `lights`. */
+#include <string.h>
+
 #include "scene/keys.h"
 
 /* The headlight's default strength in a scene that has directional lights. */
 #define HEADLIGHT_AMONG_OTHERS 0.35
 
+static const mv_choices spaces = {"space", {"world", "camera"}};
+
+/* In the camera's space, anatomical names mean the sides of the picture: "superior" is its top, and
+ * "anterior" is the viewer. */
+static MV_KEY_READER(read_camera_direction) {
+    mv_vec *from = field;
+    if (!mv_read_direction(node, key, from, error))
+        return false;
+    if (cJSON_IsString(node->item) && !strchr("+-", *node->item->valuestring))
+        *from = mv_vec_of(from->x, from->z, from->y);
+    return true;
+}
+
 static MV_KEY_READER(read_light) {
-    static const mv_key keys[] = {
-        {"from", mv_read_direction, offsetof(mv_scene_light, from), .is_required = true},
+    const char *space = cJSON_GetStringValue(mv_json_member(node, "space").item);
+    bool is_in_camera_space = space && mv_names_find(mv_choice_names(&spaces), space) > 0;
+    const mv_key keys[] = {
+        {"from", is_in_camera_space ? read_camera_direction : mv_read_direction,
+         offsetof(mv_scene_light, from), .is_required = true},
+        {"space", mv_read_either, offsetof(mv_scene_light, is_in_camera_space),
+         .has_no_default = true, .choices = &spaces},
         {"color", mv_read_color, .offset = offsetof(mv_scene_light, color)},
         {"strength", mv_read_double, offsetof(mv_scene_light, strength), .high = 100},
         {"shadows", mv_read_bool, .offset = offsetof(mv_scene_light, casts_shadows)},

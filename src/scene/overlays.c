@@ -20,8 +20,7 @@ static MV_KEY_READER(read_position) {
     return true;
 }
 
-/* Unlike mv_read_string, this accepts an empty string. */
-static MV_KEY_READER(read_text) {
+MV_KEY_READER(mv_read_text) {
     const char *text = cJSON_GetStringValue(node->item);
     if (!text)
         return mv_json_expected(node, "some text in double quotes", error);
@@ -98,7 +97,7 @@ static MV_KEY_READER(read_ticks) {
 static MV_KEY_READER(read_colorbar) {
     static const mv_key keys[] = {
         {"volume", read_volume_refs, FIELD(colorbar, volumes)},
-        {"title", read_text, FIELD(colorbar, title)},
+        {"title", mv_read_text, FIELD(colorbar, title)},
         {"position", read_position, FIELD(colorbar, position)},
         {"ticks", read_ticks, FIELD(colorbar, ticks), 0, 12},
     };
@@ -128,7 +127,7 @@ static MV_KEY_READER(read_colorbars) {
 static MV_KEY_READER(read_legend) {
     static const mv_key keys[] = {
         {"volume", read_volume_refs, FIELD(legend, volumes)},
-        {"title", read_text, FIELD(legend, title)},
+        {"title", mv_read_text, FIELD(legend, title)},
         {"position", read_position, FIELD(legend, position)},
         {"columns", mv_read_int, FIELD(legend, columns), 1, 32},
     };
@@ -158,7 +157,7 @@ static MV_KEY_READER(read_orientation) {
 
 static MV_KEY_READER(read_caption) {
     static const mv_key keys[] = {
-        {"text", read_text, FIELD(caption, text), .is_required = true},
+        {"text", mv_read_text, FIELD(caption, text), .is_required = true},
         {"position", read_position, FIELD(caption, position)},
     };
     mv_scene_overlays *overlays = field;
@@ -167,7 +166,7 @@ static MV_KEY_READER(read_caption) {
     mv_scene_caption *caption = &overlays->captions[overlays->caption_count++];
     caption->position = (mv_position){-1, -1};
     return cJSON_IsObject(node->item) ? mv_json_object(node, MV_NAMES(keys), caption, error)
-                                      : read_text(node, key, &caption->text, error);
+                                      : mv_read_text(node, key, &caption->text, error);
 }
 
 static MV_KEY_READER(read_captions) {
@@ -177,7 +176,7 @@ static MV_KEY_READER(read_captions) {
 
 static MV_KEY_READER(read_view_text) {
     mv_scene_view_captions *captions = field;
-    return read_text(node, key, &captions->texts[captions->count++], error);
+    return mv_read_text(node, key, &captions->texts[captions->count++], error);
 }
 
 static MV_KEY_READER(read_view_texts) {
@@ -206,6 +205,17 @@ static MV_KEY_READER(read_outlines) {
     return read_item(node, MV_NAMES(keys), outlines, &outlines->is_on, error);
 }
 
+static MV_KEY_READER(read_text_size) {
+    mv_scene_overlays *overlays = field;
+    overlays->has_text_size = true;
+    if (!cJSON_IsString(node->item))
+        return mv_read_double(node, key, &overlays->text_size, error);
+    return mv_read_printed_length(node, &overlays->text_pixels, error) &&
+           ((overlays->text_pixels >= 1 && overlays->text_pixels <= MV_MAX_TEXT_PIXELS) ||
+            mv_json_fail(node, error, "at %g dpi that is %g pixels; expected 1 to %d",
+                         mv_dpi_for(node), overlays->text_pixels, MV_MAX_TEXT_PIXELS));
+}
+
 static const mv_key keys[] = {
     {"colorbar", .read = read_colorbars},
     {"legend", read_legend, FIELD(overlays, legend)},
@@ -215,7 +225,7 @@ static const mv_key keys[] = {
     {"view_captions", read_view_captions, FIELD(overlays, view_captions)},
     {"outlines", read_outlines, FIELD(overlays, outlines)},
     {"color", read_optional_color, FIELD(overlays, color)},
-    {"text_size", mv_read_double, FIELD(overlays, text_size), 0.002, 0.2},
+    {"text_size", read_text_size, .low = 0.002, .high = 0.2},
 };
 
 static const mv_scene_overlays defaults = {
@@ -225,7 +235,6 @@ static const mv_scene_overlays defaults = {
     .orientation.position = {-1, 1},
     .view_captions.position = {0, -1},
     .outlines.width = 0.0015,
-    .text_size = 0.028,
 };
 
 MV_KEY_READER(mv_read_overlays) {

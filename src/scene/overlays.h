@@ -12,6 +12,7 @@ enum {
     MV_MAX_CAPTIONS = 16,
     MV_MAX_TICKS = 32,
     MV_MAX_TEXT_BYTES = 4096,
+    MV_MAX_TEXT_PIXELS = 4096,
 };
 
 /* A corner, or the middle of an edge. x is -1, 0 or 1 from left to right, and y likewise from top
@@ -95,7 +96,9 @@ typedef struct {
     mv_scene_view_captions view_captions;
     mv_scene_outlines outlines;
     mv_optional_color color;
-    double text_size; /* the em size, as a fraction of the picture's shorter side */
+    /* The em size, as a fraction of the picture's shorter side, or else in pixels. */
+    bool has_text_size;
+    double text_size, text_pixels;
 } mv_scene_overlays;
 
 void mv_overlays_release(mv_scene_overlays *overlays);

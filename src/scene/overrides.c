@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "scene/variables.h"
 
 enum { MAX_PARTS = 16, MAX_PATHS = 1 << 16 };
 
@@ -147,11 +148,32 @@ static cJSON *create_container(const cJSON *old, const char *rest) {
     return NULL;
 }
 
+static bool set_below(mv_scene_editor *editor, cJSON *parent, const char *path, int depth,
+                      cJSON **value, mv_error *error);
+
+/* Sets a path that starts with * in each item of a list. It goes backwards, since null removes. */
+// NOLINTNEXTLINE(misc-no-recursion): MAX_PARTS bounds the depth
+static bool set_in_each(mv_scene_editor *editor, cJSON *list, const char *path, int depth,
+                        const cJSON *value, mv_error *error) {
+    bool ok = cJSON_IsArray(list) ||
+              mv_fail(error, "* stands for the items of a list, and there is no list here");
+    for (int i = cJSON_GetArraySize(list); ok && i-- > 0;) {
+        char *own = mv_format(error, "%d%s", i, path + 1);
+        cJSON *copy = cJSON_Duplicate(value, true);
+        ok = own && set_below(editor, list, own, depth, &copy, error);
+        cJSON_Delete(copy);
+        free(own);
+    }
+    return ok;
+}
+
 /* Sets `path` below `parent`, creating containers on the way. `depth` parts of the path lie behind.
  * *value becomes NULL once it is handed on. */
 // NOLINTNEXTLINE(misc-no-recursion): MAX_PARTS bounds the depth
 static bool set_below(mv_scene_editor *editor, cJSON *parent, const char *path, int depth,
                       cJSON **value, mv_error *error) {
+    if (starts_with_part(path, "*"))
+        return set_in_each(editor, parent, path, depth, *value, error);
     bool is_volumes = depth == 1 && cJSON_IsArray(parent) && parent->string &&
                       strcmp(parent->string, "volumes") == 0;
     mv_list_index *index = is_volumes ? &editor->volumes : NULL;
@@ -239,6 +261,27 @@ static bool is_same_folder(const char *a, const char *b) {
     return folder_length(a) == folder_length(b) && strncmp(a, b, folder_length(a)) == 0;
 }
 
+bool mv_starts_with_path_variable(const char *file) {
+    return strncasecmp(file, "{path}", strlen("{path}")) == 0;
+}
+
+/* Keeps the file names in a value relative to `origin`. A variable may stand for an absolute path,
+ * so a name that has one is left until it has been expanded. */
+// NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
+static bool keep_origin(cJSON *value, const char *origin, mv_error *error) {
+    for (cJSON *item = value->child; item; item = item->next)
+        if (!keep_origin(item, origin, error))
+            return false;
+    if (!mv_names_file(value))
+        return true;
+    value->type |= strchr(value->valuestring, '{') ? 0 : MV_JSON_LITERAL;
+    if ((value->type & MV_JSON_LITERAL) ||
+        (*origin && !mv_starts_with_path_variable(value->valuestring)))
+        return mv_rename_files(value, mv_absolute_path, origin, error);
+    value->type |= MV_JSON_FROM_WORKING_DIRECTORY;
+    return true;
+}
+
 bool mv_check_path_count(const cJSON *paths, mv_error *error) {
     return cJSON_GetArraySize(paths) <= MAX_PATHS ||
            mv_fail(error, "this has more than the limit of %d paths", MAX_PATHS);
@@ -256,7 +299,7 @@ bool mv_overrides_apply(const mv_overrides *overrides, cJSON *tree, const char *
     for (const cJSON *item = overrides->values->child; ok && item; item = item->next) {
         cJSON *value = cJSON_Duplicate(item, true);
         ok = !value || is_same_folder(overrides->origin, path) ||
-             mv_rename_files(value, mv_absolute_path, overrides->origin, error);
+             keep_origin(value, overrides->origin, error);
         if (!ok)
             cJSON_Delete(value);
         else if (!mv_scene_editor_set(&editor, item->string, value, error))

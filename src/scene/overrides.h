@@ -1,7 +1,8 @@
 /* Changes to a scene's JSON before it is read: --set, a job's `set`, and keyframes.
  *
- * A path is keys and list indices joined by dots; a volume's name may replace its index. Objects
- * and lists that are missing along the path are created, and a value of null removes the item. */
+ * A path is keys and list indices joined by dots; a volume's name may replace its index, and *
+ * stands for every item of a list. Objects and lists that are missing along the path are created,
+ * and a value of null removes the item. */
 #ifndef MV_SCENE_OVERRIDES_H
 #define MV_SCENE_OVERRIDES_H
 
@@ -53,6 +54,9 @@ const char *mv_path_below(const char *path, const char *part);
 
 /* Whether this item of a scene is a file's name. */
 bool mv_names_file(const cJSON *item);
+
+/* Whether a file's name starts with the variable {path}, which already leads to its folder. */
+bool mv_starts_with_path_variable(const char *file);
 
 /* Returns the new name for a file, which the caller frees. */
 typedef char *mv_rename_fn(const char *file, const void *user, mv_error *error);

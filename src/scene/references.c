@@ -232,6 +232,13 @@ static bool link_all(name_index *all, const mv_json *root, mv_error *error) {
            (!all->is_rest_valid || check_keys_apply(all, &volumes, error));
 }
 
+static void sort_names(name_index *all) {
+    for (size_t v = 0; v < all->scene->volume_count; v++)
+        if (all->scene->volumes[v].name)
+            all->entries[all->count++] = (entry){all->scene->volumes[v].name, v};
+    qsort(all->entries, all->count, sizeof(entry), compare_entries);
+}
+
 bool mv_link_references(const mv_json *root, mv_scene *scene, bool is_rest_valid, mv_error *error) {
     name_index all = {.scene = scene,
                       .entries = mv_alloc(scene->volume_count, sizeof(entry), error),
@@ -240,15 +247,28 @@ bool mv_link_references(const mv_json *root, mv_scene *scene, bool is_rest_valid
                       .is_rest_valid = is_rest_valid};
     bool ok = all.entries && all.is_mask && all.is_color_source;
     if (ok) {
-        for (size_t v = 0; v < scene->volume_count; v++)
-            if (scene->volumes[v].name)
-                all.entries[all.count++] = (entry){scene->volumes[v].name, v};
-        qsort(all.entries, all.count, sizeof(entry), compare_entries);
+        sort_names(&all);
         ok = link_all(&all, root, error);
     }
     free(all.entries);
     free(all.is_mask);
     free(all.is_color_source);
+    return ok;
+}
+
+bool mv_find_centroid_volume(const mv_scene *scene, const mv_scene_centroid *centroid,
+                             size_t *index, mv_error *error) {
+    name_index all = {scene, .entries = mv_alloc(scene->volume_count, sizeof(entry), error)};
+    if (!all.entries)
+        return false;
+    sort_names(&all);
+    mv_reference reference = {*centroid->volume ? (char *)centroid->volume : NULL,
+                              centroid->volume_index, !*centroid->volume};
+    bool ok = link_reference(&all, &reference, error);
+    *index = reference.index;
+    if (reference.is_by_index)
+        free(reference.name);
+    free(all.entries);
     return ok;
 }
 

@@ -8,11 +8,14 @@
 #include "scene/keys.h"
 
 static MV_KEY_READER(read_picture_size) {
+    mv_scene_image *image = field;
     if (!mv_json_list_of(node, 2, "[width, height]", error))
         return false;
     for (mv_json side = mv_json_first(node); side.item; side = mv_json_next(side))
-        if (!mv_read_int(&side, key, (int *)field + side.index, error))
+        if (!mv_read_pixels(&side, 1, image->size + side.index, error))
             return false;
+        else if (cJSON_IsString(side.item))
+            image->dpi = mv_dpi_for(node);
     return true;
 }
 
@@ -24,7 +27,9 @@ static MV_KEY_READER(read_bit_depth) {
 
 static MV_KEY_READER(read_image) {
     static const mv_key keys[] = {
-        {"size", read_picture_size, offsetof(mv_scene_image, size), 1, .high = MV_MAX_PICTURE_SIDE},
+        {"size", .read = read_picture_size},
+        {"dpi", mv_read_double, offsetof(mv_scene_image, dpi), MV_LEAST_DPI, MV_MOST_DPI,
+         .has_no_default = true},
         {"background", mv_read_color, .offset = offsetof(mv_scene_image, background)},
         {"bit_depth", read_bit_depth, .offset = offsetof(mv_scene_image, bit_depth)},
         {"supersample", mv_read_int, offsetof(mv_scene_image, supersample), 1, .high = 16},
@@ -79,6 +84,8 @@ static const mv_key keys[] = {
     {"slices", .read = mv_read_slices},
     {"lights", mv_read_lights, FIELD(lights)},
     {"overlays", mv_read_overlays, FIELD(overlays)},
+    {"panels", .read = mv_read_panels},
+    {"layout", mv_read_layout, FIELD(layout)},
 };
 
 /* The version is checked first, because a later version's keys would be reported as unknown. */
@@ -113,14 +120,14 @@ static mv_scene scene_with_defaults(const mv_json *root) {
 }
 
 static bool keep_tree(mv_scene *scene, const mv_json *root, mv_error *error) {
-    bool may_need_guess = false;
+    bool is_needed = scene->panel_count > 0;
     for (const mv_scene_volume *volume = scene->volumes;
          volume < scene->volumes + scene->volume_count; volume++)
-        may_need_guess |= mv_leaves_looks_open(volume);
+        is_needed |= mv_leaves_looks_open(volume);
     const char *path = mv_json_source_of(root)->path;
-    return !may_need_guess || ((scene->path = mv_format(error, "%s", path ? path : "")) &&
-                               ((scene->tree = cJSON_Duplicate(root->item, true)) ||
-                                mv_fail_memory(error, sizeof *scene->tree)));
+    return !is_needed || ((scene->path = mv_format(error, "%s", path ? path : "")) &&
+                          ((scene->tree = cJSON_Duplicate(root->item, true)) ||
+                           mv_fail_memory(error, sizeof *scene->tree)));
 }
 
 bool mv_scene_create(mv_scene *scene, size_t count, mv_error *error) {
@@ -142,13 +149,18 @@ bool mv_scene_from_json(mv_scene *scene, const cJSON *tree, const mv_json_source
            keep_tree(scene, &root, error);
 }
 
+void mv_scene_inherit(mv_scene *scene, const mv_scene *from) {
+    memcpy(scene->view.image.size, from->view.image.size, sizeof from->view.image.size);
+    scene->view.planes = from->view.planes;
+    scene->render.is_exact |= from->render.is_exact;
+    scene->is_quick_look = from->is_quick_look;
+}
+
 bool mv_scene_read_again(mv_scene *scene, mv_file_guard *guard, mv_error *error) {
     mv_scene old = *scene;
-    bool ok =
-        mv_scene_from_json(scene, old.tree, &(mv_json_source){guard, .path = old.path}, error);
-    memcpy(scene->view.image.size, old.view.image.size, sizeof old.view.image.size);
-    scene->render.is_exact = old.render.is_exact;
-    scene->is_quick_look = old.is_quick_look;
+    mv_json_source source = {guard, old.path, .is_for_slices = old.view.planes.is_given};
+    bool ok = mv_scene_from_json(scene, old.tree, &source, error);
+    mv_scene_inherit(scene, &old);
     for (size_t v = 0; ok && v < old.volume_count; v++)
         scene->volumes[v].read_options.memory = old.volumes[v].read_options.memory;
     mv_scene_release(&old);
@@ -170,6 +182,9 @@ void mv_scene_release(mv_scene *scene) {
     for (size_t i = 0; i < scene->slice_count; i++)
         mv_slice_release(&scene->slices[i]);
     free(scene->slices);
+    for (size_t i = 0; i < scene->panel_count; i++)
+        free(scene->panels[i].title);
+    free(scene->panels);
     free(scene->clip.planes);
     mv_overlays_release(&scene->overlays);
     free(scene->volumes);

@@ -14,7 +14,12 @@ enum {
     MV_SCENE_VERSION = 2,
     MV_MAX_PICTURE_SIDE = 32768,
     MV_MAX_VOLUMES = 1 << 16,
-    MV_MAX_VIEWS = 64,
+    MV_MAX_VIEWS = 64, /* of a camera, and planes of a slice panel */
+    MV_MAX_PANELS = 256,
+    MV_MAX_CELLS = 1024,
+    MV_MAX_SPAN = 64,
+    MV_LEAST_DPI = 1,
+    MV_MOST_DPI = 100000,
     MV_MAX_CLIP_PLANES = 64, /* in one list */
     MV_MAX_SLICES = 256,
     MV_MAX_LIGHTS = 8,
@@ -148,9 +153,11 @@ typedef struct {
     mv_shading shading;
     mv_scene_clipping clipping;
     mv_scene_color_by color_by;
-    bool has_name; /* the scene gives it; otherwise it comes from the path */
+    bool has_contour, is_contour; /* `contour` is stated; it is true */
+    bool has_name;                /* the scene gives it; otherwise it comes from the path */
     bool is_visible;
     bool hides_padding;
+    bool is_base;   /* in a slice panel, no earlier volume lies under it (plan/flat_scene.h) */
     bool has_caps;  /* an isosurface is closed where it is cut */
     bool is_signed; /* a mip takes the value farthest from 0 */
     bool has_error; /* a key has an error; only `file` and `name` are valid, and may be NULL */
@@ -169,7 +176,10 @@ typedef struct {
 } mv_scene_slice;
 
 typedef struct {
-    mv_vec from; /* the unit vector towards the light, in world space */
+    /* The unit vector towards the light. In the camera's space, x points right, y up and z at the
+     * viewer. */
+    mv_vec from;
+    bool is_in_camera_space;
     double color[4], strength;
     bool casts_shadows;
 } mv_scene_light;
@@ -189,10 +199,29 @@ typedef struct {
     double background[4]; /* RGBA in 0..1, not premultiplied */
     int bit_depth;
     int supersample; /* rays along each side of a pixel */
+    double dpi;      /* for the PNG to record; 0 if the scene gives none, and no printed size */
+    /* For a panel: what its figure has. */
+    bool has_alpha;     /* an alpha channel, even if this background is opaque */
+    double text_pixels; /* the size of text; 0 if this is not a panel */
 } mv_scene_image;
+
+enum { MV_MAX_NAME_BYTES = 256 };
+
+/* The centre of mass of a volume, or of one of its labels. */
+typedef struct {
+    bool is_given, has_label;
+    char volume[MV_MAX_NAME_BYTES], label[MV_MAX_NAME_BYTES]; /* empty if given by number */
+    size_t volume_index;
+    int64_t label_number;
+} mv_scene_centroid;
+
+/* How the camera moves during an animation, which a fit to the content must allow for. */
+typedef enum { MV_ORBIT_NONE, MV_ORBIT_AROUND_UP, MV_ORBIT_ANYWHERE } mv_orbit;
 
 typedef struct {
     mv_optional_vec position, target, up;
+    mv_scene_centroid centroid; /* if given, it becomes the `target` once the data is loaded */
+    mv_orbit orbit;
     mv_vec views[MV_MAX_VIEWS]; /* from the target towards the camera; `view` gives one */
     size_t view_count;
     bool fits_content; /* fit the camera to the visible content instead of the volumes' boxes */
@@ -202,11 +231,37 @@ typedef struct {
     bool is_orthographic;
 } mv_scene_camera;
 
+/* The planes of a slice panel. */
+typedef struct {
+    bool is_given;
+    int axis; /* of their normal */
+    size_t count;
+    bool is_listed; /* they lie `at` these coordinates */
+    double at[MV_MAX_VIEWS];
+    mv_scene_centroid centroid; /* or else at this; or else they are spread over the content */
+    bool is_annotated, is_radiological;
+    bool outlines_labels; /* `contour` is the default for labels that lie over another volume */
+} mv_scene_planes;
+
+/* An item of `panels`. Its `set`, `camera` and `overlays` stay in the scene's JSON. */
+typedef struct {
+    char *title; /* or NULL */
+    int span[2]; /* columns and rows */
+    mv_scene_planes planes;
+} mv_scene_panel;
+
+typedef struct {
+    int columns; /* 0: as many as suit the picture */
+    int gap;     /* in pixels */
+    bool has_letters, is_radiological;
+} mv_scene_layout;
+
 /* The part of a scene that can change without a new plan. The exception is the image's bit depth,
  * which sets how closely a plan's tables follow their curves. */
 typedef struct {
     mv_scene_camera camera;
     mv_scene_image image;
+    mv_scene_planes planes; /* given in the scene of a slice panel, which is called flat */
 } mv_view_params;
 
 typedef struct {
@@ -230,9 +285,12 @@ typedef struct {
     size_t slice_count;
     mv_scene_lights lights;
     mv_scene_overlays overlays;
+    mv_scene_panel *panels;
+    size_t panel_count;
+    mv_scene_layout layout;
 
-    /* A copy of the scene's JSON and of its path, kept only if some volume may need a guess; and
-     * the guess that has been added to that JSON, or NULL. */
+    /* A copy of the scene's JSON and of its path, kept only if it has panels or some volume may
+     * need a guess; and the guess that has been added to that JSON, or NULL. */
     struct cJSON *tree, *guess;
     char *path;
 } mv_scene;
@@ -249,6 +307,9 @@ bool mv_scene_from_json(mv_scene *scene, const struct cJSON *tree,
 /* Reads a scene's own `tree` once more, after it has been changed. What its caller had set is kept:
  * the picture's size, exactness, `is_quick_look`, and voxels in memory. */
 bool mv_scene_read_again(mv_scene *scene, struct mv_file_guard *guard, mv_error *error);
+
+/* Gives a scene what the caller had set in the one that it was derived from. */
+void mv_scene_inherit(mv_scene *scene, const mv_scene *from);
 
 /* Reads a tree that has only the keys `version`, `camera` and `image`. */
 bool mv_view_from_json(mv_view_params *view, const struct cJSON *tree, mv_error *error);

@@ -176,7 +176,7 @@ static bool read_own_keys(const mv_json *node, mv_transfer_use use, mv_transfer 
         return mv_json_fail(&name, error,
                             "this picks one of several maps in a \"file\", and there is none; a "
                             "preset's name goes in \"preset\"");
-    return !gradient.item || use != MV_FOR_IMAGE ||
+    return !gradient.item || use != MV_FOR_IMAGE || mv_json_source_of(&gradient)->is_for_slices ||
            mv_json_fail(&gradient, error,
                         "this does not apply to a projection or a slice, which show values only");
 }

@@ -122,8 +122,10 @@ static MV_KEY_READER(read_transfer) {
     mv_scene_volume *volume = field;
     int mode = stated_mode(node->parent);
     mv_import read;
-    bool ok = mv_read_transfer(node, mode < 0 ? MV_FOR_MEDIUM : mv_use_in_mode((mv_mode)mode),
-                               &read, error);
+    mv_transfer_use use = mode < 0 ? MV_FOR_MEDIUM : mv_use_in_mode((mv_mode)mode);
+    if (use == MV_FOR_MEDIUM && mv_json_source_of(node)->is_for_slices)
+        use = MV_FOR_IMAGE;
+    bool ok = mv_read_transfer(node, use, &read, error);
     volume->transfer = read.transfer;
     if (read.shading.is_given && !mv_json_member(node->parent, "shading").item)
         volume->shading = read.shading;
@@ -175,6 +177,7 @@ static const mv_key keys[] = {
     {"shading", read_shading, FIELD(shading)},
     {"visible", mv_read_bool, FIELD(is_visible)},
     {"isovalue", mv_read_isovalues, FIELD(isovalues)},
+    {"contour", mv_read_bool, FIELD(is_contour), .has_no_default = true},
     {"caps", mv_read_bool, FIELD(has_caps), .has_no_default = true},
     {"blend", mv_read_choice, FIELD(blend), .choices = &blends, .has_no_default = true},
     {"signed", mv_read_bool, FIELD(is_signed), .has_no_default = true},
@@ -202,7 +205,14 @@ static bool check_keys_suit_mode(const mv_json *node, const mv_scene_volume *vol
         bool applies;
         const char *why_not;
     } rules[] = {
-        {"isovalue", volume->mode == MV_MODE_ISOSURFACE, "it needs \"mode\": \"isosurface\""},
+        {"isovalue",
+         volume->mode == MV_MODE_ISOSURFACE ||
+             (volume->is_contour && volume->mode < MV_MODE_LABELS),
+         "it needs \"mode\": \"isosurface\""},
+        {"contour",
+         !volume->is_contour || volume->isovalues.count || volume->mode == MV_MODE_ISOSURFACE ||
+             volume->mode == MV_MODE_LABELS,
+         "it needs \"mode\": \"labels\", or an \"isovalue\""},
         {"smooth",
          volume->smooth == 0 ||
              (volume->mode != MV_MODE_RGB && volume->interpolation != MV_INTERPOLATE_NEAREST),
@@ -234,6 +244,7 @@ MV_KEY_READER(mv_read_volume) {
     if (!mv_json_should_continue(node, mv_json_object(node, MV_NAMES(keys), volume, error), &ok,
                                  error))
         return false;
+    volume->has_contour = mv_json_member(node, "contour").item != NULL;
     volume->has_name = volume->name != NULL;
     if (volume->file && !volume->name) {
         volume->name = mv_path_stem(volume->file, error);

@@ -36,18 +36,11 @@ bool mv_is_label_csv(const char *text) {
     return find_headings(text, &line);
 }
 
-static bool fail_quote(int line, mv_error *error) {
-    return mv_fail(error, "line %d: a double quote is not closed", line);
-}
-
 static bool read_headings(csv_table *csv, mv_error *error) {
     int line = csv->text.line;
-    bool ends_row = false;
-    for (size_t place = 1; !ends_row; place++) {
-        const char *field = mv_csv_next_field(&csv->text, &ends_row);
-        if (!field)
-            return fail_quote(line, error);
-        csv->column_count = place;
+    csv->column_count = csv->text.count;
+    for (size_t place = 1; place <= csv->column_count; place++) {
+        const char *field = csv->text.cells[place - 1];
         for (int c = 0; c < COLUMNS; c++) {
             if (mv_compare_loosely(field, headings[c]) != 0 &&
                 (c != NUMBER || mv_compare_loosely(field, "Label Value") != 0))
@@ -86,17 +79,12 @@ static bool read_color(char *const fields[COLUMNS], int line, mv_label *label, m
 }
 
 static bool read_row(csv_table *csv, mv_label_table *table, mv_error *error) {
-    char nothing[] = "", *fields[COLUMNS] = {nothing, nothing, nothing, nothing, nothing, nothing};
+    char *fields[COLUMNS];
     int line = csv->text.line;
-    bool ends_row = false, is_blank = true;
-    for (size_t place = 1; !ends_row; place++) {
-        char *field = mv_csv_next_field(&csv->text, &ends_row);
-        if (!field)
-            return fail_quote(line, error);
-        for (int c = 0; c < COLUMNS; c++) {
-            fields[c] = csv->places[c] == place ? field : fields[c];
-            is_blank &= !*fields[c];
-        }
+    bool is_blank = true;
+    for (int c = 0; c < COLUMNS; c++) {
+        fields[c] = mv_csv_cell(&csv->text, csv->places[c] ? csv->places[c] - 1 : SIZE_MAX);
+        is_blank &= !*fields[c];
     }
     if (is_blank)
         return true;
@@ -113,13 +101,9 @@ static bool read_row(csv_table *csv, mv_label_table *table, mv_error *error) {
 /* Skips a line that starts with #. If the line has all the columns, it may be a damaged row, such
  * as a spreadsheet's #REF!, so it is counted as a bad line. */
 static bool skip_comment(csv_table *csv, mv_label_table *table, mv_error *error) {
-    mv_line_cursor line = {.start = csv->text.at, .number = csv->text.line};
-    size_t columns = 1;
-    for (; *csv->text.at && *csv->text.at != '\r' && *csv->text.at != '\n'; csv->text.at++)
-        columns += *csv->text.at == csv->text.separator;
-    line.end = csv->text.at;
-    if (columns < csv->column_count)
+    if (csv->text.count < csv->column_count)
         return true;
+    mv_line_cursor line = cell_of(csv->text.cells[0], csv->text.line);
     mv_line_expected(&line, "a row that does not start with #, which marks a comment", error);
     return mv_label_table_skip_bad_line(table, false, error);
 }
@@ -127,17 +111,14 @@ static bool skip_comment(csv_table *csv, mv_label_table *table, mv_error *error)
 bool mv_read_label_csv(mv_label_table *table, mv_error *error) {
     mv_line_cursor first;
     find_headings(table->text, &first);
-    const char *start = first.start, *separator = strpbrk(start, ",;\t|");
+    const char *start = first.start;
     while (start > table->text && start[-1] == '\t') /* columns without a heading */
         start--;
-    csv_table csv = {.text.at = table->text + (start - table->text),
-                     .text.separator =
-                         (char)(separator && separator < first.end ? *separator : ','),
-                     .text.line = first.number};
-    bool ok = read_headings(&csv, error);
+    csv_table csv = {.text = mv_csv_open(table->text + (start - table->text), first.number)};
+    bool ok = mv_csv_next_row(&csv.text, error) && read_headings(&csv, error);
     table->is_recognised = true;
-    while (ok && *csv.text.at)
-        ok = (*csv.text.at != '#' || skip_comment(&csv, table, error)) &&
-             read_row(&csv, table, error);
+    while (ok && (ok = mv_csv_next_row(&csv.text, error)) && csv.text.count)
+        ok = csv.text.is_comment ? skip_comment(&csv, table, error) : read_row(&csv, table, error);
+    mv_csv_release(&csv.text);
     return ok;
 }

@@ -14,13 +14,7 @@
 #include "transfer/curve.h"
 #include "transfer/import_file.h"
 
-enum { MAX_COLUMNS = 64, MAX_NUMBER_BYTES = 64 };
-
-typedef struct {
-    char *cells[MAX_COLUMNS];
-    size_t count;
-    int line;
-} row;
+enum { MAX_NUMBER_BYTES = 64 };
 
 typedef struct {
     mv_csv text;
@@ -28,44 +22,9 @@ typedef struct {
     char decimal_mark;                 /* 0 until a number has had one */
 } reader;
 
-/* The separator that the most lines have. A comma loses a tie, since it may be a decimal mark. */
-static char find_separator(const char *text) {
-    char best = ',';
-    size_t most = 0;
-    for (const char *separator = "\t;|,"; *separator; separator++) {
-        size_t count = 0;
-        for (mv_line_cursor line = {.rest = text}; mv_line_next_nonblank(&line, "#");)
-            count += memchr(line.start, *separator, (size_t)(line.rest - line.start)) != NULL;
-        if (count > most) {
-            best = *separator;
-            most = count;
-        }
-    }
-    return best;
-}
-
-static bool read_row(mv_csv *text, row *next, mv_error *error) {
-    *next = (row){.line = text->line};
-    for (bool ends_row = false; !ends_row;) {
-        char *cell = mv_csv_next_field(text, &ends_row);
-        if (!cell)
-            return mv_fail(error, "a double quote is not closed");
-        if (next->count < MAX_COLUMNS)
-            next->cells[next->count++] = cell;
-        else if (*cell)
-            return mv_fail(error, "has over %d columns; expected a label and a number",
-                           MAX_COLUMNS);
-    }
-    return true;
-}
-
-static const char *cell_at(const row *cells, size_t column) {
-    return column < cells->count ? cells->cells[column] : "";
-}
-
-/* The first column from `column` on whose cell is not empty, or else the number of columns. */
-static size_t next_filled(const row *cells, size_t column) {
-    while (column < cells->count && !*cells->cells[column])
+static size_t first_filled(const mv_csv *cells) {
+    size_t column = 0;
+    while (!*cells->cells[column])
         column++;
     return column;
 }
@@ -112,8 +71,8 @@ static bool check_decimal_mark(reader *csv, const char *cell, mv_error *error) {
 
 /* Takes the columns from the first row that has a number after its label. The rows before it are
  * titles and headings, unless they start with a label's number. */
-static bool find_columns(reader *csv, const row *cells, mv_error *error) {
-    csv->label_column = next_filled(cells, 0);
+static bool find_columns(reader *csv, const mv_csv *cells, mv_error *error) {
+    csv->label_column = first_filled(cells);
     size_t last = csv->label_column;
     double value;
     for (size_t c = cells->count; c-- > csv->label_column + 1;) {
@@ -128,9 +87,9 @@ static bool find_columns(reader *csv, const row *cells, mv_error *error) {
     return mv_fail(error, "expected a number, found '%.40s'", cells->cells[last]);
 }
 
-static bool add_row(reader *csv, const row *cells, mv_label_values *values, mv_error *error) {
-    const char *label = cell_at(cells, csv->label_column),
-               *cell = cell_at(cells, csv->value_column);
+static bool add_row(reader *csv, const mv_csv *cells, mv_label_values *values, mv_error *error) {
+    const char *label = mv_csv_cell(cells, csv->label_column),
+               *cell = mv_csv_cell(cells, csv->value_column);
     mv_label_value added = {.line = cells->line};
     double other;
     for (size_t c = 0; c < cells->count; c++)
@@ -156,19 +115,20 @@ static bool add_row(reader *csv, const row *cells, mv_label_values *values, mv_e
 }
 
 static bool read_rows(mv_label_values *values, mv_error *error) {
-    reader csv = {.text = {values->text, find_separator(values->text), 1}};
-    while (*csv.text.at) {
-        row cells;
-        bool ok = read_row(&csv.text, &cells, error);
-        if (ok && *cells.cells[0] == '#')
-            continue;
-        if (!ok || (!csv.value_column && !find_columns(&csv, &cells, error)) ||
-            (csv.value_column && !add_row(&csv, &cells, values, error)))
-            return mv_error_context(error, "line %d", cells.line);
-    }
-    return values->count ||
-           mv_fail(error,
-                   "has no row with a label and a number, parted by a comma, a semicolon or a tab");
+    reader csv = {.text = mv_csv_open(values->text, 1)};
+    const mv_csv *row = &csv.text;
+    bool ok = true;
+    while (ok && (ok = mv_csv_next_row(&csv.text, error)) && row->count)
+        ok = *row->cells[0] == '#' ||
+             ((csv.value_column || find_columns(&csv, row, error)) &&
+              (!csv.value_column || add_row(&csv, row, values, error))) ||
+             mv_error_context(error, "line %d", row->line);
+    mv_csv_release(&csv.text);
+    return ok &&
+           (values->count ||
+            mv_fail(
+                error,
+                "has no row with a label and a number, parted by a comma, a semicolon or a tab"));
 }
 
 static int compare_rows(const void *user, size_t first, size_t second) {

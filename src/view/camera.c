@@ -16,6 +16,7 @@ static bool resolve_panel(mv_panel *panel, const mv_view_params *view, const mv_
     int width = view->image.size[0], count = (int)mv_panel_count(view);
     panel->left = width * (int)index / count;
     panel->width = width * ((int)index + 1) / count - panel->left;
+    panel->top = 0;
     panel->height = view->image.size[1];
 
     mv_vec target = given->target.is_given ? given->target.value : fit->targets[index];

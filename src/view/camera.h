@@ -12,10 +12,10 @@ typedef struct {
     mv_vec target, up; /* the centre and the axis of the orbit that `azimuth` follows */
 } mv_camera;
 
-/* The part of the picture that shows one view: all rows of `width` columns from column `left`, with
- * the camera's axis at their centre. */
+/* The part of the picture that shows one view or one slice, in pixels, with the camera's axis at
+ * its centre. */
 typedef struct {
-    int left, width, height;
+    int left, top, width, height;
     mv_camera camera;
 } mv_panel;
 
@@ -27,6 +27,8 @@ typedef struct {
 } mv_fit;
 
 static inline size_t mv_panel_count(const mv_view_params *view) {
+    if (view->planes.is_given)
+        return view->planes.count;
     return view->camera.view_count ? view->camera.view_count : 1;
 }
 

@@ -37,7 +37,9 @@ static edges edges_for(const mv_view_params *view, const mv_content_hull *conten
     double rows = view->image.size[1], side = axis ? rows : panel->width;
     double first = axis ? 0 : panel->left, centre = first + side / 2;
     double low = mv_max(room[axis], first), high = mv_min(room[2 + axis], first + side);
-    if (high - low < LEAST_ROOM * side) {
+    bool crowds_axis =
+        view->camera.orbit && mv_min(centre - low, high - centre) < LEAST_ROOM * side / 2;
+    if (high - low < LEAST_ROOM * side || crowds_axis) {
         low = first;
         high = first + side;
     }
@@ -57,6 +59,33 @@ static edges edges_for(const mv_view_params *view, const mv_content_hull *conten
     return pair;
 }
 
+/* Finds the smallest scale at which all views hold the content from every azimuth. The target stays
+ * in the middle of the content, since it is the centre of the orbit. */
+static bool fit_orbit(const mv_fit *fit, mv_view_params view, const mv_content_hull *content,
+                      const double room[4], double *scale, mv_error *error) {
+    enum { AZIMUTHS = 36 };
+    mv_panel panels[MV_MAX_VIEWS];
+    for (int turn = 0; turn < AZIMUTHS; turn++, view.camera.azimuth += 360.0 / AZIMUTHS) {
+        if (!mv_panels_resolve(panels, &view, fit, error))
+            return false;
+        for (size_t i = 0; i < 2 * mv_panel_count(&view); i++) {
+            edges pair = edges_for(&view, content, &panels[i / 2], room, (int)i % 2);
+            for (int e = 0; e < 2; e++)
+                *scale = mv_max(*scale, pair.beyond[e] / pair.slope[e]);
+        }
+    }
+    return true;
+}
+
+/* The radius of the sphere around the camera's target that holds the content. */
+static double radius_of(const mv_content_hull *content, const mv_scene_camera *camera) {
+    mv_vec centre = camera->target.is_given ? camera->target.value : content->centre;
+    double radius = 0;
+    for (size_t i = 0; i < content->count; i++)
+        radius = mv_max(radius, mv_length(mv_sub(content->points[i], centre)));
+    return radius + content->reach;
+}
+
 /* Finds the smallest scale at which all views hold the content. If the scene fixes neither target
  * nor position, each view's target also moves across the line of sight, to centre the content. */
 static bool fit_content(mv_fit *fit, const mv_plan *plan, const mv_view_params *view,
@@ -65,17 +94,24 @@ static bool fit_content(mv_fit *fit, const mv_plan *plan, const mv_view_params *
     double room[4] = {0, 0, view->image.size[0], view->image.size[1]}, scale = 0;
     mv_panel panels[MV_MAX_VIEWS];
     edges all[MV_MAX_VIEWS][2];
+    if (view->camera.orbit == MV_ORBIT_ANYWHERE) {
+        fit_sphere(fit, view, content->centre, radius_of(content, &view->camera) / CONTENT_FILLS);
+        return true;
+    }
     fit_sphere(fit, view, content->centre, 2 * plan->assets->radius);
     if (!mv_panels_resolve(panels, view, fit, error) ||
         (is_free && plan->scene->overlays.is_given && !find_room(plan, view, panels, room, error)))
         return false;
-    for (size_t i = 0; i < 2 * mv_panel_count(view); i++) {
+    if (view->camera.orbit && !fit_orbit(fit, *view, content, room, &scale, error))
+        return false;
+    size_t still_edges = view->camera.orbit ? 0 : 2 * mv_panel_count(view);
+    for (size_t i = 0; i < still_edges; i++) {
         edges pair = all[i / 2][i % 2] = edges_for(view, content, &panels[i / 2], room, (int)i % 2);
         scale = mv_max(scale,
                        is_free ? (pair.beyond[0] + pair.beyond[1]) / (pair.slope[0] + pair.slope[1])
                                : mv_max(pair.beyond[0], pair.beyond[1]) / pair.slope[0]);
     }
-    for (size_t i = 0; is_free && i < 2 * mv_panel_count(view); i++) {
+    for (size_t i = 0; is_free && i < still_edges; i++) {
         edges pair = all[i / 2][i % 2];
         double shift =
             (pair.beyond[1] - pair.beyond[0] - scale * (pair.slope[1] - pair.slope[0])) / 2;

@@ -9,8 +9,12 @@
 
 static inline mv_png_format mv_picture_format(const mv_view_params *view) {
     const mv_scene_image *image = &view->image;
-    return (mv_png_format){image->size[0], image->size[1], image->background[3] < 1 ? 4 : 3,
-                           image->bit_depth, .pixel_revision = MV_PIXEL_REVISION};
+    return (mv_png_format){image->size[0],
+                           image->size[1],
+                           image->background[3] < 1 || image->has_alpha ? 4 : 3,
+                           image->bit_depth,
+                           .pixel_revision = MV_PIXEL_REVISION,
+                           .dpi = image->dpi};
 }
 
 /* A picture is drawn in strips of this many rows, so that a huge one needs little memory. */

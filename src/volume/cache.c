@@ -229,14 +229,16 @@ static dataset_stamp stamp_of(const mv_dataset *dataset) {
     return stamp;
 }
 
-static uint64_t version_of(const struct stat *file) {
+static uint64_t version_of(void *user, const char *path, const struct stat *file) {
+    (void)user;
+    (void)path;
     dataset_stamp stamp = {0};
     add_to_stamp(&stamp, file);
     return stamp.files;
 }
 
 static uint64_t stamp_chunks(const item *header) {
-    return mv_hash_chunk_files(&header->dataset.header.payload, version_of);
+    return mv_hash_chunk_files(&header->dataset.header.payload, version_of, NULL);
 }
 
 static bool have_chunks_changed(const item *header) {

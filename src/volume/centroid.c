@@ -11,20 +11,23 @@ typedef struct {
 } moments;
 
 typedef struct {
-    mv_grid grid;
-    double scale, offset; /* weight = stored value * scale + offset */
+    const mv_grid *grid;
+    const bool *is_chosen; /* for each label; or NULL */
+    double scale, offset;  /* weight = stored value * scale + offset */
     moments *slices;
 } centroid_job;
 
 static inline __attribute__((always_inline)) moments weigh_slice_of(const centroid_job *job,
                                                                     mv_type type, size_t z) {
-    const mv_grid *grid = &job->grid;
+    const mv_grid *grid = job->grid;
     moments slice = {0};
     for (size_t y = 0, index = z * grid->size[0] * grid->size[1]; y < grid->size[1]; y++) {
         double row = 0,
                moment = 0; /* summing the running sums gives the moment about the row's end */
         for (size_t end = index + grid->size[0]; index < end; index++) {
-            double weight = mv_voxel_at(grid->voxels, type, index) * job->scale + job->offset;
+            double stored = mv_voxel_at(grid->voxels, type, index);
+            double weight =
+                job->is_chosen ? job->is_chosen[(size_t)stored] : stored * job->scale + job->offset;
             row += (type != MV_FLOAT32 && type != MV_FLOAT64) || isfinite(weight) ? weight : 0;
             moment += row;
         }
@@ -43,7 +46,7 @@ static bool weigh_slice(void *user, size_t z, int worker, mv_error *error) {
     (void)worker;
     (void)error;
     const centroid_job *job = user;
-    switch (job->grid.type) {
+    switch (job->grid->type) {
         MV_VOXEL_TYPES(WEIGH_CASE)
     default:
         break;
@@ -51,25 +54,31 @@ static bool weigh_slice(void *user, size_t z, int worker, mv_error *error) {
     return true;
 }
 
+bool mv_grid_mass(const mv_grid *grid, double min, const bool *is_chosen, const mv_context *context,
+                  mv_mass *mass, mv_error *error) {
+    /* A power of two keeps the sums of the largest doubles finite, and changes nothing else. */
+    double scale = grid->type == MV_FLOAT64 ? 0x1p-80 : 1;
+    centroid_job job = {grid, is_chosen, grid->slope * scale, (grid->intercept - min) * scale,
+                        mv_alloc(grid->size[2], sizeof *job.slices, error)};
+    bool ok = job.slices && mv_parallel_for(context, grid->size[2], weigh_slice, &job, error);
+    *mass = (mv_mass){0};
+    for (size_t z = 0; ok && z < grid->size[2]; z++) {
+        moments slice = job.slices[z];
+        mass->weight += slice.weight;
+        mass->moment = mv_add(mass->moment, mv_vec_of(slice.x, slice.y, slice.weight * (double)z));
+    }
+    free(job.slices);
+    return ok;
+}
+
 bool mv_find_centroid(const mv_dataset *dataset, double min, const mv_context *context,
                       mv_vec *centroid, mv_error *error) {
-    /* A power of two keeps the sums of the largest doubles finite, and changes nothing else. */
-    double scale = dataset->header.type == MV_FLOAT64 ? 0x1p-80 : 1;
-    centroid_job job = {.scale = dataset->header.slope * scale,
-                        .offset = (dataset->header.intercept - min) * scale};
-    bool ok = mv_grid_pick(&job.grid, dataset, (mv_pick){0}, error) &&
-              (job.slices = mv_alloc(job.grid.size[2], sizeof *job.slices, error)) &&
-              mv_parallel_for(context, job.grid.size[2], weigh_slice, &job, error);
-    double weight = 0;
-    mv_vec sum = {0};
-    for (size_t z = 0; ok && z < job.grid.size[2]; z++) {
-        weight += job.slices[z].weight;
-        sum = mv_add(sum,
-                     mv_vec_of(job.slices[z].x, job.slices[z].y, job.slices[z].weight * (double)z));
-    }
-    *centroid =
-        mv_map_point(&dataset->header.placement, mv_scale(sum, weight > 0 ? 1 / weight : NAN));
-    free(job.slices);
-    mv_grid_release(&job.grid);
+    mv_grid grid = {0};
+    mv_mass mass = {0};
+    bool ok = mv_grid_pick(&grid, dataset, (mv_pick){0}, error) &&
+              mv_grid_mass(&grid, min, NULL, context, &mass, error);
+    *centroid = mv_map_point(&dataset->header.placement,
+                             mv_scale(mass.moment, mass.weight > 0 ? 1 / mass.weight : NAN));
+    mv_grid_release(&grid);
     return ok;
 }

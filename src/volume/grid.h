@@ -127,6 +127,17 @@ bool mv_grids_straighten_colors(mv_grid colors[3], const mv_grid *alpha, bool is
 bool mv_grid_percentiles(const mv_grid *grid, const double percent[2], mv_value_range counted,
                          double values[2], const mv_context *context, mv_error *error);
 
+/* A weight, in no particular unit, and its moment about the centre of the first voxel. */
+typedef struct {
+    double weight;
+    mv_vec moment;
+} mv_mass;
+
+/* A voxel weighs its true value minus `min`. In a label grid it may instead weigh 1 or 0, as
+ * `is_chosen` has it for each label. */
+bool mv_grid_mass(const mv_grid *grid, double min, const bool *is_chosen, const mv_context *context,
+                  mv_mass *mass, mv_error *error);
+
 void mv_grid_release(mv_grid *grid);
 
 static inline size_t mv_grid_count(const mv_grid *grid) {

@@ -15,7 +15,7 @@ static void read_request(const mv_request *request, int index) {
                                 : mv_json_read_file(guard, request->path, &error);
     checked(tree && mv_frames_create(&frames, tree, request->path, &request->set, 1, &error),
             &error);
-    mv_template_values values = {request->path, index, frames.start};
+    mv_variables values = {request->path, index, .frame = frames.start};
     char *name = mv_template_expand(request->output, &values, &error);
     checked(name && mv_guard_lets_name_output(guard, name, &error), &error);
     free(name);

@@ -1,0 +1,22 @@
+/* The files that a frame is drawn from. Only headers are read to find them, and no voxels. */
+#ifndef MV_BATCH_FRAME_FILES_H
+#define MV_BATCH_FRAME_FILES_H
+
+#include "batch/sequence.h"
+
+typedef struct {
+    /* Is called for each file that the scene names, whether or not it exists, and for those that
+     * come with them. Returning false ends the walk. */
+    bool (*file)(void *user, const char *path, mv_error *error);
+    bool (*chunks)(void *user, const mv_payload *payload, mv_error *error); /* for each volume */
+    void *user;
+    /* Where headers are kept, apart from the context's cache, whose evictions they would disturb.
+     * It is created at need. */
+    mv_volume_cache **headers;
+} mv_file_visitor;
+
+/* `tree` is the frame's JSON. A header that cannot be read leads to no further files. */
+bool mv_visit_frame_files(const mv_sequence *sequence, const cJSON *tree,
+                          const mv_file_visitor *visitor, mv_error *error);
+
+#endif
