@@ -31,6 +31,16 @@ FIGURES = [
         "A sarcoma of the shoulder. The CT gives both bone and skin; the PET keeps its coarser grid.",
     ),
     Figure(
+        "lettered-figure",
+        "A lettered figure of 180 mm",
+        "A glass brain and flat slices at one scale share a colour bar. Its text is 8 points high.",
+    ),
+    Figure(
+        "check-sheet",
+        "A check sheet",
+        "The labels are outlined over the scan. `--sheet` makes such a figure of any scene.",
+    ),
+    Figure(
         "glass-brain",
         "An atlas inside a glass brain",
         "Regions are picked by name. Names and colours come from the tables beside the atlas.",

@@ -263,7 +263,10 @@ def test_a_wrong_figure_is_named(cpu, keys, said):
 def test_a_sheet_has_the_view_and_three_rows_of_outlined_slices(harness):
     scene = {"version": 2, "volumes": ball_and_labels(harness), "camera": {"zoom": 1.2}}
     sheet = harness.draw(scene, "--sheet", "--size=1000x300", "--exact")
-    assert (sheet[:, :300] == harness.draw(scene, "--size=300x300", "--exact")).all()
+    assert (
+        sheet[:, :300]
+        == harness.draw(scene, "--size=300x300", "--exact", "--set=render.quality=fast")
+    ).all()
     for row in np.vsplit(sheet[:, 300:], 3):
         cells = np.hsplit(row, 7)
         assert all(where(cell, 200).sum() > 1500 for cell in cells)

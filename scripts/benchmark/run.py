@@ -15,6 +15,7 @@ import looks
 import page
 import scaling
 import scans
+import studies
 from measure import Bench
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -33,6 +34,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "batch": batches.rate,
     "keyed": batches.keyed_film,
     "sharing": batches.sharing,
+    "sheets": studies.sheets,
     "lengths": lengths.growth,
     "memory": batches.memory,
     "lights": looks.lights,

@@ -43,6 +43,7 @@ static bool load_subfigure(mv_figure *figure, const mv_context *context, mv_scen
         mv_scene_release(&own);
         return false;
     }
+    options.world.sibling = figure->count ? figure->subfigures->world : NULL;
     mv_world *world = mv_world_create(context, &own, &options.world, error);
     return world ? add_subfigure(figure, world, &world->scene.view, options.fit, error)
                  : mv_subfigure_error_context(scene, figure->count, error);

@@ -41,7 +41,8 @@ static bool build(mv_world *world, const mv_context *context, const mv_world_opt
     double start = mv_now_ms();
     mv_isa isa;
     if (!mv_choose_isa(NULL, &isa, error) ||
-        !(world->assets.lease = mv_lease_open(context, error)) ||
+        !(world->assets.lease = mv_lease_open_with(
+              context, options->sibling ? options->sibling->assets.lease : NULL, error)) ||
         (mv_needs_guess(&world->scene) &&
          !mv_complete_by_guess(&world->scene,
                                options->first ? options->first->scene.guess : options->guess,

@@ -35,6 +35,7 @@ typedef struct {
      */
     double turn;
     mv_orbit orbit;
+    const mv_world *sibling; /* the world of another panel of the same figure, or NULL */
 } mv_world_options;
 
 /* Takes ownership of the scene and zeroes *scene, even on failure, when it returns NULL. The caller

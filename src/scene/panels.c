@@ -73,15 +73,23 @@ bool mv_subfigure_error_context(const mv_scene *scene, size_t index, mv_error *e
 }
 
 #define SHEET_ROW(plane)                                                                           \
-    "{\"slice\": \"" plane "\", \"count\": 7, \"contour\": true, \"camera\": "                     \
-    "{\"fit\": \"content\", \"zoom\": 1, \"height\": null, \"target\": null}}"
+    ", {\"slice\": \"" plane                                                                       \
+    "\", \"count\": 7, \"contour\": true, \"set\": {\"render.quality\": \"fine\"},"                \
+    " \"camera\": {\"fit\": \"content\", \"zoom\": 1, \"height\": null, \"target\": null}}"
 
+static const char sheet_keys[] =
+    "{\"image.size\": [2000, 600], \"layout.columns\": 10, \"panels\": [{\"span\": [3, "
+    "3]}" SHEET_ROW("axial") SHEET_ROW("coronal") SHEET_ROW("sagittal") "]}";
+
+/* Sheets come by the hundred, so the 3D view is `fast` unless the scene states its quality. */
 bool mv_make_sheet(cJSON *tree, mv_error *error) {
-    cJSON *keys = cJSON_Parse("{\"image.size\": [2000, 600], \"layout.columns\": 10, \"panels\": "
-                              "[{\"span\": [3, 3]}, " SHEET_ROW("axial") ", " SHEET_ROW(
-                                  "coronal") ", " SHEET_ROW("sagittal") "]}");
+    if (!cJSON_IsObject(tree))
+        return true; /* the scene's reader will report that */
+    cJSON *keys = cJSON_Parse(sheet_keys);
     bool ok = (keys || mv_fail_memory(error, sizeof *keys)) &&
-              mv_overrides_apply(&(mv_overrides){keys, "", "--sheet"}, tree, "", error);
+              mv_overrides_apply(&(mv_overrides){keys, "", "--sheet"}, tree, "", error) &&
+              (member(member(tree, "render"), "quality") ||
+               mv_override(tree, "render.quality", cJSON_CreateString("fast"), error));
     cJSON_Delete(keys);
     return ok;
 }

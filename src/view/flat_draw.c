@@ -62,12 +62,14 @@ static mv_rect rect_of(const tile *in, const mv_flat_layer *layer) {
     return rect;
 }
 
-/* With "quality": "fine", the edges of regions are smoothed, and no voxel falls between samples. */
+/* With "quality": "fine", the edges of regions and thresholds are smoothed, and no voxel falls
+ * between samples. */
 static subpixels choose_subpixels(const flat_job *job, const mv_flat_layer *layer, mv_rect rect) {
     const mv_camera *camera = &job->panel->camera;
     subpixels grid = {rect, .supersample = job->view->image.supersample};
     bool is_fine = job->plan->scene->render.is_fine;
-    double wanted = layer->volume->is_contour || (is_fine && layer->has_regions) ? 2 : 1;
+    bool has_edges = layer->has_regions || layer->planned->appearance->threshold > 0;
+    double wanted = layer->volume->is_contour || (is_fine && has_edges) ? 2 : 1;
     for (int a = 0; is_fine && a < 3; a++) {
         mv_vec row = layer->planned->world_to_box[a];
         wanted = mv_max(wanted, camera->pixel_size * mv_max(fabs(mv_dot(row, camera->right)),

@@ -15,9 +15,9 @@
 #include "base/text.h"
 #include "format/chunk_files.h"
 
-/* An item that only one scene has used is evicted after this many more leases, so that a batch over
+/* An item that only one figure has used is evicted after this many more uses, so that a batch over
  * thousands of subjects takes no more memory than one over a few. */
-enum { LEASES_UNTIL_EVICTION = 8 };
+enum { USES_UNTIL_EVICTION = 8 };
 
 enum { FILES_PER_TASK = 128 }; /* how many mapped files a thread checks at a time */
 
@@ -41,9 +41,9 @@ typedef struct item {
     item_key key; /* must come first: the search tree compares items as keys */
     size_t serial;
     TAILQ_ENTRY(item) links; /* its place in a queue, while it has no users */
-    struct item *holds[2]; /* keeps alive its parent, and the voxels that a grid set points into */
-    size_t users, last_lease;  /* the cache's lock guards these and the three flags */
-    bool is_listed, is_reused; /* it is in the search tree; more than one lease has used it */
+    struct item *holds[2];  /* keeps alive its parent, and the voxels that a grid set points into */
+    size_t users, last_use; /* the cache's lock guards these and the three flags */
+    bool is_listed, is_reused; /* it is in the search tree; it has had more than one use */
     size_t last_checker;       /* for voxels, the last lease to count them among its mapped files */
 
     pthread_mutex_t build_lock; /* held while the item is built; other threads wait for it */
@@ -66,14 +66,14 @@ struct mv_volume_cache {
     /* The items without users, the least recently used first. Those that are built and reused are
      * kept while there is room, and the others are on probation. */
     item_queue kept, on_probation;
-    /* `serials` and `leases` are the last numbers given out. */
-    size_t budget, bytes, serials, leases;
+    /* `serials`, `leases` and `uses` are the last numbers given out. */
+    size_t budget, bytes, serials, leases, uses;
 };
 
 struct mv_cache_lease {
     mv_volume_cache *cache;
     mv_context context; /* for reading headers */
-    size_t number;
+    size_t number, use; /* the leases of one figure are one use of the cache */
     item **items;
     size_t count, capacity;
     size_t mapped_count; /* the first items are one grid set for each mapped file */
@@ -119,7 +119,7 @@ static void discard_first(mv_volume_cache *cache, item_queue *queue) {
         mv_buffer_release(&it->holds[0]->dataset.voxels.buffer);
     for (size_t i = 0; i < MV_COUNT(it->holds); i++)
         if (it->holds[i])
-            release(cache, it->holds[i], it->holds[i]->last_lease <= it->last_lease);
+            release(cache, it->holds[i], it->holds[i]->last_use <= it->last_use);
     cache->bytes -= it->bytes;
     free(it->computed);
     mv_grid_set_release(&it->set);
@@ -134,7 +134,7 @@ static bool discard_oldest(mv_volume_cache *cache) {
     if (!kept && !other)
         return false;
     // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misses that TAILQ_REMOVE changes the head
-    bool is_kept_older = !other || (kept && kept->last_lease < other->last_lease);
+    bool is_kept_older = !other || (kept && kept->last_use < other->last_use);
     discard_first(cache, is_kept_older ? &cache->kept : &cache->on_probation);
     return true;
 }
@@ -143,7 +143,7 @@ static bool discard_oldest(mv_volume_cache *cache) {
  * left. The caller holds the cache's lock. */
 static void evict(mv_volume_cache *cache, size_t wanted) {
     for (const item *it; (it = TAILQ_FIRST(&cache->on_probation)) &&
-                         it->last_lease + LEASES_UNTIL_EVICTION < cache->leases;)
+                         it->last_use + USES_UNTIL_EVICTION < cache->uses;)
         discard_first(cache, &cache->on_probation);
     while (cache->bytes + wanted > cache->budget && discard_oldest(cache))
         continue;
@@ -167,8 +167,8 @@ static item *add_item(mv_volume_cache *cache, const item_key *key, item *parent,
 }
 
 /* Finds or adds the item with this key, adds it to the lease, and returns it with its `build_lock`
- * held. The item may not be built yet. *is_first is set unless this lease was also the last to
- * acquire the item. */
+ * held. The item may not be built yet. *is_first is set unless the item was last acquired in this
+ * lease's use. */
 static item *acquire_item(mv_cache_lease *lease, item_key key, item *parent, bool *is_first,
                           mv_error *error) {
     mv_volume_cache *cache = lease->cache;
@@ -181,9 +181,9 @@ static item *acquire_item(mv_cache_lease *lease, item_key key, item *parent, boo
     if (it) {
         if (found)
             retain(cache, it);
-        *is_first = it->last_lease != lease->number;
-        it->is_reused |= it->last_lease && *is_first;
-        it->last_lease = lease->number;
+        *is_first = it->last_use != lease->use;
+        it->is_reused |= it->last_use && *is_first;
+        it->last_use = lease->use;
         lease->items[lease->count++] = it;
     }
     pthread_mutex_unlock(&cache->lock);
@@ -403,12 +403,14 @@ size_t mv_lease_serial(const mv_cache_lease *lease) {
     return lease->number;
 }
 
-mv_cache_lease *mv_lease_open(const mv_context *context, mv_error *error) {
+mv_cache_lease *mv_lease_open_with(const mv_context *context, const mv_cache_lease *sibling,
+                                   mv_error *error) {
     mv_volume_cache *cache = context->shared.cache;
     mv_cache_lease *lease = mv_alloc(1, sizeof *lease, error);
     pthread_mutex_lock(&cache->lock);
     if (lease)
-        *lease = (mv_cache_lease){cache, *context, .number = ++cache->leases};
+        *lease = (mv_cache_lease){cache, *context, ++cache->leases,
+                                  .use = sibling ? sibling->use : ++cache->uses};
     pthread_mutex_unlock(&cache->lock);
     return lease;
 }

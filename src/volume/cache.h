@@ -19,7 +19,14 @@ void mv_volume_cache_destroy(mv_volume_cache *cache);
  * path. */
 typedef struct mv_cache_lease mv_cache_lease;
 
-mv_cache_lease *mv_lease_open(const mv_context *context, mv_error *error);
+/* `sibling` is the lease of another panel of the same figure, or NULL. What only siblings share
+ * does not count as reused. */
+mv_cache_lease *mv_lease_open_with(const mv_context *context, const mv_cache_lease *sibling,
+                                   mv_error *error);
+
+static inline mv_cache_lease *mv_lease_open(const mv_context *context, mv_error *error) {
+    return mv_lease_open_with(context, NULL, error);
+}
 
 /* A number above 0 that no other lease from the same cache has. */
 size_t mv_lease_serial(const mv_cache_lease *lease);

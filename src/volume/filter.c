@@ -10,9 +10,11 @@
 /* A Gaussian is cut off this many standard deviations from its centre. */
 #define REACH 2.4
 
-/* A row of a block is filtered this many values at a time. */
-typedef float row_part __attribute__((vector_size(32), aligned(4), may_alias));
-enum { PART = sizeof(row_part) / sizeof(float) };
+/* A row of a block is filtered a part at a time. A part is several vectors, whose sums do not wait
+ * for each other. */
+typedef float floats __attribute__((vector_size(16), aligned(4), may_alias));
+typedef int ints __attribute__((vector_size(16)));
+enum { LANES = 4, VECTORS = 4, PART = LANES * VECTORS };
 
 static bool create(mv_filter *filter, size_t count, size_t width, mv_error *error) {
     *filter = (mv_filter){count, width, .taps = mv_alloc(count, sizeof(mv_span), error)};
@@ -91,8 +93,33 @@ bool mv_block_resize(mv_block *block, const mv_span span[3], mv_error *error) {
     size_t count = mv_span_length(span[0]) * mv_span_length(span[1]) * mv_span_length(span[2]);
     if (!mv_reserve(&block->values, &block->capacity, count + PART, sizeof(float), error))
         return false;
-    memset(block->values + count, 0, sizeof(row_part)); /* the last part of a row may reach here */
+    memset(block->values + count, 0,
+           PART * sizeof(float)); /* the last part of a row may reach here */
     return true;
+}
+
+/* One output of a filter, and where its first input lies in a block. */
+typedef struct {
+    const float *input, *weights;
+    size_t count;
+} output_taps;
+
+/* Filters the part of a row that starts `at` values into it. Rows lie `stride` apart. */
+static inline void filter_part(output_taps taps, size_t at, size_t stride, floats sums[VECTORS]) {
+    floats own[VECTORS] = {{0}};
+    const float *input = taps.input + at;
+    for (size_t k = 0; taps.weights && k < taps.count; k++, input += stride)
+        for (int v = 0; v < VECTORS; v++)
+            own[v] += taps.weights[k] * ((const floats *)input)[v];
+    for (size_t k = 0; !taps.weights && k < taps.count; k++, input += stride) {
+        for (int v = 0; v < VECTORS; v++) {
+            floats value = ((const floats *)input)[v];
+            ints is_larger = value > own[v];
+            own[v] = (floats)((is_larger & (ints)value) | (~is_larger & (ints)own[v]));
+        }
+    }
+    for (int v = 0; v < VECTORS; v++)
+        sums[v] = own[v];
 }
 
 /* Filters along a block's slowest axis, which becomes the result's fastest. Three such passes thus
@@ -106,19 +133,20 @@ static bool filter_slowest(mv_block *to, const mv_block *from, const mv_filter *
     mv_span held = from->span[2];
     for (size_t at = 0; at < plane; at += PART) {
         for (size_t i = outputs.first; i < outputs.end; i++) {
-            mv_span taps = filter->taps[i];
-            size_t first = taps.first > held.first ? taps.first : held.first,
-                   end = taps.end < held.end ? taps.end : held.end;
-            const float *input = from->values + (first - held.first) * plane + at;
-            row_part sum = {0};
-            for (size_t k = first; filter->weights && k < end; k++, input += plane)
-                sum +=
-                    filter->weights[i * filter->width + k - taps.first] * *(const row_part *)input;
-            for (size_t k = first; !filter->weights && k < end; k++, input += plane)
-                for (int lane = 0; lane < PART; lane++)
-                    sum[lane] = input[lane] > sum[lane] ? input[lane] : sum[lane];
-            for (size_t lane = 0; lane < PART && at + lane < plane; lane++)
-                to->values[(at + lane) * count + i - outputs.first] = sum[lane];
+            mv_span span = filter->taps[i];
+            size_t first = mv_larger(span.first, held.first), end = mv_smaller(span.end, held.end);
+            output_taps taps = {.input = from->values};
+            if (first < end)
+                taps = (output_taps){from->values + (first - held.first) * plane,
+                                     filter->weights
+                                         ? filter->weights + i * filter->width + first - span.first
+                                         : NULL,
+                                     end - first};
+            floats sums[VECTORS];
+            filter_part(taps, at, plane, sums);
+            float *output = to->values + at * count + i - outputs.first;
+            for (size_t lane = 0, lanes = mv_smaller(PART, plane - at); lane < lanes; lane++)
+                output[lane * count] = ((const float *)sums)[lane];
         }
     }
     return true;

@@ -60,13 +60,14 @@ ALWAYS_INLINE bool is_near_surface(const uint8_t *voxels, mv_type type, const wi
     return differs != 0;
 }
 
-/* Returns a mask that is -1 for each voxel of a row that has the label `own`, and 0 elsewhere. */
+/* Returns a mask that is -1 for each voxel of a row that has the label `own`, and 0 elsewhere. With
+ * `is_whole`, the row's voxels are adjacent and have at most 16 bits. */
 ALWAYS_INLINE row_sums match_row(const uint8_t *voxels, mv_type type, const window *in, size_t row,
-                                 int32_t own) {
-    typedef uint8_t row_bytes __attribute__((vector_size(8)));
+                                 int32_t own, bool is_whole) {
+    typedef uint8_t row_bytes __attribute__((vector_size(16)));
+    typedef uint64_t row_halves __attribute__((vector_size(16)));
     row_sums matches;
-    row_bytes bytes;
-    if (type == MV_INT32 || in->at[0][SIDE] - in->at[0][0] < SIDE) {
+    if (!is_whole) {
         for (int x = 0; x <= SIDE; x++)
             matches[x] = (int16_t) - (label_in(voxels, type, row + in->at[0][x]) == own);
         return matches;
@@ -75,8 +76,12 @@ ALWAYS_INLINE row_sums match_row(const uint8_t *voxels, mv_type type, const wind
         memcpy(&matches, voxels + 2 * (row + in->at[0][0]), sizeof matches);
         return matches == (int16_t)own;
     }
-    memcpy(&bytes, voxels + row + in->at[0][0], sizeof bytes);
-    return __builtin_convertvector(bytes, row_sums) == (int16_t)own;
+    uint64_t eight;
+    memcpy(&eight, voxels + row + in->at[0][0], sizeof eight);
+    row_bytes same = (row_bytes)((row_bytes)(row_halves){eight} == (uint8_t)own);
+    return (row_sums)(row_bytes){same[0], same[0], same[1], same[1], same[2], same[2],
+                                 same[3], same[3], same[4], same[4], same[5], same[5],
+                                 same[6], same[6], same[7], same[7]};
 }
 
 /* Octahedral encoding, with a byte from 1 to 255 for each of x and y. 0 is left for no normal. */
@@ -92,13 +97,15 @@ uint16_t mv_pack_normal(const float normal[3]) {
     return (uint16_t)packed;
 }
 
-ALWAYS_INLINE uint16_t normal_at(const uint8_t *voxels, mv_type type, const window *in,
-                                 int32_t own) {
+ALWAYS_INLINE uint16_t normal_at(const uint8_t *voxels, mv_type type, const window *in, int32_t own,
+                                 bool is_whole) {
     row_sums sums[3] = {{0}};
     for (int z = 0; z < SIDE; z++) {
         row_sums blurred = {0}, derivative_y = {0};
+#pragma GCC unroll 7
         for (int y = 0; y < SIDE; y++) {
-            row_sums matches = match_row(voxels, type, in, in->at[1][y] + in->at[2][z], own);
+            row_sums matches =
+                match_row(voxels, type, in, in->at[1][y] + in->at[2][z], own, is_whole);
             blurred += matches & gaussian[y];
             derivative_y += matches & slope[y];
         }
@@ -127,8 +134,11 @@ ALWAYS_INLINE void smooth_slice_of(const normals_job *job, mv_type type, size_t 
             if (!own)
                 continue;
             place_window(grid, 0, x, 1, &in);
-            if (is_near_surface(grid->voxels, type, &in, own))
-                job->packed[index] = normal_at(grid->voxels, type, &in, own);
+            if (!is_near_surface(grid->voxels, type, &in, own))
+                continue;
+            job->packed[index] = type != MV_INT32 && in.at[0][SIDE] - in.at[0][0] == SIDE
+                                     ? normal_at(grid->voxels, type, &in, own, true)
+                                     : normal_at(grid->voxels, type, &in, own, false);
         }
     }
 }
