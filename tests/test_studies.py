@@ -109,6 +109,11 @@ def test_a_wrong_table_is_refused_once_and_before_any_picture(study, table, outp
     assert result.stderr.decode().count("mvrender: ") == 1 and said in result.stderr.decode()
 
 
+def test_an_error_of_the_scene_is_told_once_for_all_rows(study):
+    said = run(study, "--set=camera.zom=2").stderr.decode()
+    assert said.count("unknown key 'zom'") == 1 and "1 more row fails with the same error" in said
+
+
 def test_a_quick_look_and_an_absolute_path_take_variables(study):
     assert run(study, "--size=9x9", scene="{id}/t1.nrrd").returncode == 0
     assert sorted(os.listdir(study / "qc")) == ["a.png", "b.png"]

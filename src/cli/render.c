@@ -19,12 +19,33 @@ typedef struct {
     mv_output depfile;
     bool has_warned_of_ending;
     char last_failure[MV_MESSAGE_BYTES];
+    int repeats; /* how many further rows have had its cause */
 } render_state;
 
+/* A message without the row of the table that it starts with, if it does. */
+static const char *cause_of(const mv_options *options, const char *message) {
+    const char *line = options->table ? strstr(message, ": line ") : NULL;
+    const char *rest = line ? strchr(line + 1, ':') : NULL;
+    return rest ? rest : message;
+}
+
+static void report_repeats(render_state *state) {
+    if (state->repeats)
+        mv_print_line(stderr, "%d more row%s with the same error", state->repeats,
+                      state->repeats == 1 ? " fails" : "s fail");
+    state->repeats = 0;
+}
+
+/* All frames of a scene that does not load have the same error, which is printed once. So have all
+ * rows of a table if the scene itself is wrong. */
 static void report(render_state *state, const mv_error *error) {
-    /* All frames of a scene that does not load have the same error, which is printed once. */
-    if (strcmp(state->last_failure, error->message) != 0)
+    if (strcmp(cause_of(state->options, state->last_failure),
+               cause_of(state->options, error->message)) != 0) {
+        report_repeats(state);
         mv_print_message(error->message);
+    } else if (strcmp(state->last_failure, error->message) != 0) {
+        state->repeats++;
+    }
     memcpy(state->last_failure, error->message, sizeof state->last_failure);
     if ((int)error->fault > state->options->exit_code)
         state->options->exit_code = (int)error->fault;
@@ -72,6 +93,7 @@ static bool draw_all(mv_options *options, mv_job_queue *queue, double start_ms, 
     bool is_one = queue->is_preflighted && queue->total == 1;
     mv_progress_start(&state.progress, queue->total, !options->is_quiet && !is_one);
     bool ok = mv_pipeline_run(queue, &(mv_job_callbacks){finish, .user = &state}, error);
+    report_repeats(&state);
     mv_progress_end(&state.progress);
     if (ok && options->stats && (state.stats.count || !options->exit_code))
         ok = mv_stats_write(guard, &state.stats, options->job.options.context.threads,
