@@ -128,6 +128,18 @@ def write_inputs(folder):
     (folder / "suite").mkdir()
     scenes = {"rich": rich, "suite/same": small, "suite/film": small | {"frames": frames}}
     scenes["snug"] = small | snug | {"volumes": [{"file": "gz.nrrd"}]}
+    scenes["figure"] = {
+        "version": 2,
+        "image": {"size": [64, 32]},
+        "volumes": [{"file": "{scan}"}, {"file": "l.nii.gz", "mode": "labels", "contour": True}],
+        "overlays": {"colorbar": 0, "legend": False},
+        "layout": {"letters": True},
+        "panels": [
+            {"title": "{id}", "set": {"volumes.*.time": None}, "camera": {"target": {"volume": 1}}},
+            {"slice": "axial", "at": {"volume": 1, "label": 1}},
+        ],
+    }
+    (folder / "study.csv").write_text("id;scan\na;gz.nrrd\nb;list.nhdr\n")
     for name, scene in scenes.items():
         (folder / f"{name}.json").write_text(json.dumps(scene))
     (folder / "jobs.jsonl").write_text("\n".join(map(json.dumps, jobs)), encoding="utf-16")
@@ -151,6 +163,7 @@ COMMANDS = {
     "formats": ("info --json store slices v.vti", 0),
     "batch": ("batch jobs.jsonl -o last.png --size 16x12 --json -q", 0),
     "each": ("suite/same.json --each l.nii.gz meta.mhd -o {name}{frame}.png --turntable 2", 0),
+    "study": ("figure.json --table study.csv -o {id}.png --html p.html --depfile p.d -q", 0),
     "stream": ("gz.nrrd --size 16x12 --turntable 3 -o - -q", 0),
     "compare": ("compare suite/same.png other.png --diff old.png --json", 1),
     "test": ("test suite --junit junit.xml --html page.html -q", 1),

@@ -24,7 +24,7 @@ CAUSES = (
     "|a fake failure|nvJitLink error|shared object"  # the loader does not always say why
 )
 VARYING = rb'("\w+_(ms|bytes)":\s*|"engine":|time=")(\[[^]]*]|[\d.]+)'
-REPORTS = (".xml", ".html", ".json")  # they tell of the jobs that failed
+REPORTS = (".xml", ".html", ".json", ".d")  # they tell of the jobs that failed
 
 
 @pytest.fixture(scope="module")

@@ -21,16 +21,18 @@ def blocks(page, language):
 
 def commands(page):
     """Without the remarks beside them, and with all that is optional. Pipelines have own tests."""
-    text = "".join(blocks(page, "") + blocks(page, "sh"))
+    text = re.sub(r"\\\n *", "", "".join(blocks(page, "") + blocks(page, "sh")))
     lines = re.findall(r"^(?:build/)?(mvrender .*?)(?:  .*)?$", text, re.M)
     return [re.sub(r"[][…]", "", line) for line in lines if not line.endswith("|")]
 
 
 def provide(name, folder):
     """Makes a file or folder of the kind that a command means by `name`."""
-    path = folder / name.replace("*", "any")
+    path = folder / re.sub(r"\*|\{.*?\}", "any", name)
     scene = json.dumps({"volumes": [{"file": "volume.nrrd"}]})
-    if path.exists() or not re.search(r"\.(nrrd|nii.gz|jsonl?|png)$|^FILE$|^DIR$|pictures$", name):
+    if path.exists() or not re.search(
+        r"\.(nrrd|nii.gz|jsonl?|png|tsv)$|^FILE$|^DIR$|pictures$", name
+    ):
         return
     if name.endswith(("DIR", "pictures")):
         provide("scene.json", path)
@@ -42,6 +44,8 @@ def provide(name, folder):
     elif name.endswith(".jsonl"):
         path.write_text(f'{{"scene": {scene}, "output": "job.png"}}\n')
         provide("volume.nrrd", path.parent)
+    elif name.endswith(".tsv"):
+        path.write_text("id\tparticipant_id\nany\tany\n")
     elif name.endswith(".png"):
         shutil.copy(ROOT / "tests/pictures/minimal.png", path)
     else:
@@ -56,8 +60,10 @@ def test_the_commands_of_a_page_run(on_path, page):
         (on_path / name).symlink_to(ROOT / name)
     for line in commands(page):
         for name in re.sub(r"(-o|>|--diff) \S+", "", line).split():
-            provide(name, on_path)
-        small = line.replace("mvrender", "mvrender --size=16x12", 1)
+            provide(name.strip("'"), on_path)
+        small = line.replace(
+            "mvrender", f"mvrender --size={'100x30' if '--sheet' in line else '16x12'}", 1
+        )
         result = subprocess.run(["bash", "-c", small], capture_output=True)
         assert result.returncode == 0, (line, result.stderr)
 

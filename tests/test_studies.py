@@ -55,6 +55,7 @@ def quoted_table(names):
         CLEAN.encode(),
         "\ufeffID; age\r\n\r\n a ;31\r\n;\r\nb;7\r\n".encode(),
         "id\tage\tnote\na\t31\tx, y; z\nb\t7".encode("utf-16"),
+        b"Our study\n\nId,Age\na,31\nb,7\n",
         b'sep=;\n"id";"age"\n"a";"31"\n"b";"7"\n',
         b'# a "comment\r,id,age,note\r0,a,31,"two\nlines"\r1,b,7,caf\xe9\r',
     ],

@@ -248,6 +248,22 @@ bool mv_job_queue_preflight(mv_job_queue *queue, mv_error *error) {
     return true;
 }
 
+/* Finds the job's recipe and its rule, and either skips it or checks that it may write. */
+static bool check_job(mv_job_queue *queue, mv_job *job) {
+    mv_file_guard *guard = queue->options->options.context.shared.guard;
+    if (!job->is_to_stream)
+        job->recipe = mv_recipe_of(&queue->recipes, job->sequence, job->frame);
+    if (queue->makes_rules && !job->is_to_stream &&
+        !(job->rule = mv_make_rule(job, &queue->recipes.headers, &job->error)))
+        return false;
+    if (queue->skips_existing && job->recipe && !job->is_rewrite &&
+        mv_guard_lets_write(guard, job->output, &job->error) &&
+        mv_png_matches_stamp(job->output, job->recipe))
+        job->status = MV_JOB_SKIPPED;
+    return job->status == MV_JOB_SKIPPED ||
+           mv_output_check(guard, job->output, &mv_png_output, &job->error);
+}
+
 bool mv_job_queue_next(mv_job_queue *queue, mv_job *job) {
     for (; make_job(queue, job); mv_job_release(job)) {
         /* These checks are repeated after a preflight, which may have been unable to read a
@@ -258,19 +274,7 @@ bool mv_job_queue_next(mv_job_queue *queue, mv_job *job) {
             continue;
         if (job->status != MV_JOB_DUE || queue->use != MV_OUTPUTS_WRITTEN)
             return true;
-        if (!job->is_to_stream)
-            job->recipe = mv_recipe_of(&queue->recipes, job->sequence, job->frame);
-        if (queue->makes_rules && !job->is_to_stream &&
-            !(job->rule = mv_make_rule(job, &queue->recipes.headers, &job->error))) {
-            add_place_context(queue, &job->error);
-            job->status = MV_JOB_FAILED;
-        } else if (queue->skips_existing && job->recipe && !job->is_rewrite &&
-                   mv_guard_lets_write(queue->options->options.context.shared.guard, job->output,
-                                       &job->error) &&
-                   mv_png_matches_stamp(job->output, job->recipe)) {
-            job->status = MV_JOB_SKIPPED;
-        } else if (!mv_output_check(queue->options->options.context.shared.guard, job->output,
-                                    &mv_png_output, &job->error)) {
+        if (!check_job(queue, job)) {
             add_place_context(queue, &job->error);
             job->status = MV_JOB_FAILED;
         }

@@ -20,6 +20,24 @@ static bool add_row(mv_table *table, const mv_csv *csv, mv_error *error) {
     return true;
 }
 
+/* In a table that mostly has several columns, the rows of one cell above the headings are titles.
+ */
+static void drop_titles(mv_table *table) {
+    size_t wide = 0, titles = 0;
+    for (size_t r = 0; r < table->row_count; r++)
+        wide += table->rows[r].count > 1;
+    while (wide > 1 && table->rows[titles].count == 1)
+        titles++;
+    if (!titles || 2 * wide < table->row_count)
+        return;
+    table->row_count -= titles;
+    memmove(table->rows, table->rows + titles, table->row_count * sizeof *table->rows);
+}
+
+static char *const *headings_of(const mv_table *table) {
+    return table->cells + table->rows->first;
+}
+
 static int compare_headings(const void *cells, size_t a, size_t b) {
     return strcmp(((char *const *)cells)[a], ((char *const *)cells)[b]);
 }
@@ -27,13 +45,13 @@ static int compare_headings(const void *cells, size_t a, size_t b) {
 static bool check_headings(const mv_table *table, mv_error *error) {
     if (table->row_count < 2)
         return mv_fail(error, "has no rows; expected a row of headings, and then one for each job");
-    size_t *first =
-        mv_first_equal(table->rows->count, compare_headings, (const void *)table->cells, error);
+    size_t *first = mv_first_equal(table->rows->count, compare_headings,
+                                   (const void *)headings_of(table), error);
     bool ok = first != NULL;
     for (size_t c = 0; ok && c < table->rows->count; c++)
-        ok = first[c] == c || !*table->cells[c] ||
+        ok = first[c] == c || !*headings_of(table)[c] ||
              mv_fail(error, "line %d: two columns are called '%.80s'; rename one",
-                     table->rows->line, table->cells[c]);
+                     table->rows->line, headings_of(table)[c]);
     free(first);
     return ok;
 }
@@ -47,6 +65,7 @@ static bool read_rows(mv_table *table, mv_error *error) {
             (table->row_count && csv.count > 1 && csv.count == table->rows->count))
             ok = add_row(table, &csv, error);
     mv_csv_release(&csv);
+    drop_titles(table);
     return ok;
 }
 
@@ -62,7 +81,7 @@ bool mv_table_read(mv_table *table, mv_file_guard *guard, const char *path, mv_e
 }
 
 bool mv_table_fill(const mv_table *table, size_t row, mv_variables *variables, mv_error *error) {
-    variables->columns = table->cells;
+    variables->columns = headings_of(table);
     variables->column_count = table->rows->count;
     variables->cells = table->cells + table->rows[row].first;
     variables->cell_count = table->rows[row].count;

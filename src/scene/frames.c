@@ -93,8 +93,10 @@ static bool detach_frames(mv_frames *frames, mv_error *error) {
 /* Whether a light may have "space": "camera". Its shadows then turn with the camera. */
 // NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
 static bool has_camera_space(const cJSON *tree) {
+    if (!tree)
+        return false;
     bool has_one = cJSON_IsString(tree) && strcasecmp(tree->valuestring, "camera") == 0;
-    for (const cJSON *item = tree ? tree->child : NULL; item && !has_one; item = item->next)
+    for (const cJSON *item = tree->child; item && !has_one; item = item->next)
         has_one = has_camera_space(item);
     return has_one;
 }

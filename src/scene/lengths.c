@@ -33,7 +33,7 @@ bool mv_read_pixels(const mv_json *node, int fewest, int *pixels, mv_error *erro
     if (!cJSON_IsString(node->item))
         return mv_read_int(node, &(mv_key){.low = fewest, .high = MV_MAX_PICTURE_SIDE}, pixels,
                            error);
-    double length;
+    double length = 0;
     if (!mv_read_printed_length(node, &length, error))
         return false;
     length = round(length);

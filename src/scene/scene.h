@@ -276,6 +276,7 @@ typedef struct {
     double unit_mm;     /* the length of a scene unit, in millimetres */
     bool has_units;     /* the scene states its `units`; otherwise millimetres are assumed */
     bool is_quick_look; /* built from file names, so there is no JSON for messages to cite */
+    mv_scene_layout layout;
     mv_view_params view;
     mv_scene_render render;
     mv_scene_volume *volumes;
@@ -287,7 +288,6 @@ typedef struct {
     mv_scene_overlays overlays;
     mv_scene_panel *panels;
     size_t panel_count;
-    mv_scene_layout layout;
 
     /* A copy of the scene's JSON and of its path, kept only if it has panels or some volume may
      * need a guess; and the guess that has been added to that JSON, or NULL. */

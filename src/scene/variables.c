@@ -7,6 +7,7 @@
 
 #include "base/braces.h"
 #include "base/memory.h"
+#include "base/suggestions.h"
 #include "base/text.h"
 #include "scene/overrides.h"
 
@@ -113,12 +114,15 @@ static mv_names column_names(const mv_variables *variables) {
     return (mv_names){variables->columns, variables->column_count, sizeof(char *)};
 }
 
-/* The column with exactly this name, or else with it in any letter case; or -1. */
+/* The column with exactly this name, or else with it as people may spell it; or -1. */
 static int find_column(const mv_variables *variables, const char *name) {
     for (size_t c = 0; c < variables->column_count; c++)
         if (strcmp(variables->columns[c], name) == 0)
             return (int)c;
-    return mv_names_find(column_names(variables), name);
+    for (size_t c = 0; c < variables->column_count; c++)
+        if (mv_compare_loosely(variables->columns[c], name) == 0)
+            return (int)c;
+    return -1;
 }
 
 static bool value_of(const void *user, const char *name, int digits, char **value,
@@ -126,7 +130,7 @@ static bool value_of(const void *user, const char *name, int digits, char **valu
     const expansion *job = user;
     const mv_variables *variables = job->variables;
     mv_names known = {built_in, variables->time ? TIME + 1 : TIME, sizeof *built_in};
-    int column = find_column(variables, name), row = mv_names_find(known, name);
+    int column = *name ? find_column(variables, name) : -1, row = mv_names_find(known, name);
     if (column >= 0)
         return column_value(job, (size_t)column, digits, value, error);
     if (row < 0 && variables->column_count)
