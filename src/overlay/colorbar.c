@@ -176,6 +176,14 @@ static void put_group(mv_overlay_layout *layout, const bar *const *group, size_t
     mv_layout_place(layout, layout->picture, position);
 }
 
+/* A slice ignores `color_by`, so there the bar of a volume that has it is still the other volume's.
+ */
+static size_t volume_in_panel(const mv_overlay_layout *layout, size_t plan, size_t v) {
+    const mv_scene *scene = layout->plans[plan]->scene;
+    bool is_known = scene->view.planes.is_given && v < layout->plan->scene->volume_count;
+    return is_known ? color_source_of(layout->plan->scene, v) : v;
+}
+
 static bool list_bars(bar_list *list, const mv_overlay_layout *layout, mv_error *error) {
     for (size_t i = 0; i < layout->asked->colorbar_count; i++) {
         const mv_scene_colorbar *asked = &layout->asked->colorbars[i];
@@ -183,7 +191,8 @@ static bool list_bars(bar_list *list, const mv_overlay_layout *layout, mv_error 
             add_automatic(list, asked, layout->plans[p], first + MAX_AUTOMATIC);
         for (size_t k = 0; asked->volumes.all && k < asked->volumes.count; k++)
             for (size_t p = 0, first = list->count; p < layout->plan_count; p++)
-                if (!add_named(list, asked, layout->plans[p], asked->volumes.all[k].index, first,
+                if (!add_named(list, asked, layout->plans[p],
+                               volume_in_panel(layout, p, asked->volumes.all[k].index), first,
                                error))
                     return false;
     }
