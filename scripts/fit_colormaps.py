@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib import colormaps
-from nilearn.plotting import cm as nilearn_maps  # type: ignore[import-untyped]
+from nilearn.plotting import cm as nilearn_maps
 from numpy.typing import NDArray
 
 NAMES = ["gray", "viridis", "magma", "inferno", "plasma", "turbo", "hot", "coolwarm"]
