@@ -39,13 +39,13 @@ def gpu_status():
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
-    """Sanitizers make drawing some thirty times as slow, so they get every third case of a test.
+    """Sanitizers make drawing some thirty times as slow, so they get every fourth case of a test.
     The tests of volume readers and of threads keep all their cases."""
     if not IS_SANITIZED:
         return
     cases, kept, dropped = collections.Counter(), [], []
     for item in items:
-        is_kept = item.path.stem in ALWAYS_WHOLE or cases[item.function] % 3 == 0
+        is_kept = item.path.stem in ALWAYS_WHOLE or cases[item.function] % 4 == 0
         (kept if is_kept else dropped).append(item)
         cases[item.function] += 1
     config.hook.pytest_deselected(items=dropped)

@@ -131,10 +131,20 @@ def test_a_run_over_many_volumes_keeps_few_on_the_device_and_stays_in_its_budget
 
 @pytest.mark.parametrize("budget", [1 << 30, 150 << 10])
 def test_every_kind_of_layer_is_compiled_loaded_and_cleaned_up(cpu, fake, budget):
-    toolkit = None if IS_SANITIZED else REAL_TOOLKIT
+    """The real compiler takes long, and the kernel for passes has all that the other has."""
+    toolkit = None if IS_SANITIZED or budget == 1 << 30 else REAL_TOOLKIT
     outcome = fake.draw("--max-device-memory", budget, scene=mixed_scene(cpu, 37), toolkit=toolkit)
     assert outcome.code == 0, outcome.said
     assert outcome.stats["peak_device_bytes"] <= budget
+
+
+def test_the_panels_of_a_figure_share_their_arrays_and_slices_need_none(fake):
+    scene = fake.scene_of(100) | {"image": {"size": [64, 32]}}
+    panels = [{"slice": "axial"}, {}, {"camera": {"view": "left"}}, {"camera": {"zoom": 2}}]
+    alone, figure = fake.draw(scene=scene).stats, fake.draw(scene=scene | {"panels": panels}).stats
+    assert figure["backend"] == "cuda"
+    assert 100**3 < figure["peak_device_bytes"] < 1.5 * alone["peak_device_bytes"]
+    assert fake.draw(scene=scene | {"panels": panels[:1]}).stats["backend"] == "cpu"
 
 
 def test_passes_stay_within_the_budget(fake):

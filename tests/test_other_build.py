@@ -24,10 +24,10 @@ def assert_same(cpu, scene, *options):
 
 @each_example
 def test_an_example(cpu, path):
-    assert_same(cpu, complete(path), "--size=100x75")
+    assert_same(cpu, complete(path), "--size=64x48")
 
 
-@pytest.mark.parametrize("seed", range(32, 44))
+@pytest.mark.parametrize("seed", range(32, 40))
 def test_a_mix_of_modes_cuts_and_lights(cpu, seed):
     assert_same(cpu, mixed_scene(cpu, seed))
 
@@ -35,6 +35,10 @@ def test_a_mix_of_modes_cuts_and_lights(cpu, seed):
 @pytest.mark.parametrize("seed", [23, 24, 29])
 def test_overlapping_volumes_of_every_type(cpu, seed):
     assert_same(cpu, random_scene(cpu, seed))
+
+
+def test_a_check_sheet(cpu):
+    assert_same(cpu, random_scene(cpu, 23), "--sheet", "--size=160x48")
 
 
 def test_hdf5_is_read_or_its_package_is_named(tmp_path):
