@@ -48,8 +48,8 @@ static bool expect_files(const mv_context *context, const cJSON *tree, const cha
     return ok;
 }
 
-static bool expect_frame(const mv_context *context, const mv_frames *frames, int frame,
-                         mv_hash_set *opened, mv_error *error) {
+bool mv_expect_frame_files(const mv_context *context, const mv_frames *frames, int frame,
+                           mv_hash_set *opened, mv_error *error) {
     cJSON *tree = mv_frames_tree(frames, frame, error);
     bool ok = tree ? expect_files(context, tree, frames->path, opened, error)
                    : error->fault == MV_BAD_INPUT;
@@ -59,10 +59,6 @@ static bool expect_frame(const mv_context *context, const mv_frames *frames, int
 
 bool mv_expect_named_files(const mv_context *context, const mv_frames *frames, mv_error *error) {
     return expect_files(context, frames->tree, frames->path, NULL, error) &&
-           (!frames->has_braces || expect_frame(context, frames, frames->start, NULL, error));
-}
-
-bool mv_expect_all_files(const mv_context *context, const mv_frames *frames, int frame,
-                         mv_hash_set *opened, mv_error *error) {
-    return expect_frame(context, frames, frame, opened, error);
+           (!frames->has_braces ||
+            mv_expect_frame_files(context, frames, frames->start, NULL, error));
 }

@@ -11,9 +11,9 @@
 /* Registers the files that the scene's JSON names, without opening any. */
 bool mv_expect_named_files(const mv_context *context, const mv_frames *frames, mv_error *error);
 
-/* Registers the files of one frame, and the data files that its volumes' headers name. `opened`
- * holds the hashed paths of the headers that have been read already, and is added to. */
-bool mv_expect_all_files(const mv_context *context, const mv_frames *frames, int frame,
-                         mv_hash_set *opened, mv_error *error);
+/* Registers the files of one frame. If `opened` is not NULL, so are the data files that its
+ * volumes' headers name. It holds the hashed paths of the headers already read, and is added to. */
+bool mv_expect_frame_files(const mv_context *context, const mv_frames *frames, int frame,
+                           mv_hash_set *opened, mv_error *error);
 
 #endif

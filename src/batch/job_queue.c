@@ -167,8 +167,8 @@ static bool register_inputs(mv_job_queue *queue, mv_job *job) {
     bool is_first = job->frame == sequence->start;
     if (queue->opens_headers &&
         (is_first || sequence->frames.frames || sequence->frames.has_own_worlds))
-        return mv_expect_all_files(&queue->options->options.context, &sequence->frames, job->frame,
-                                   &queue->opened, &job->error);
+        return mv_expect_frame_files(&queue->options->options.context, &sequence->frames,
+                                     job->frame, &queue->opened, &job->error);
     return !is_first ||
            mv_expect_named_files(&queue->options->options.context, &sequence->frames, &job->error);
 }

@@ -11,7 +11,6 @@
 struct mv_overlays {
     mv_canvas canvas;
     mv_png_format format;
-    double halo_width; /* 0 until some overlays have been added */
     mv_raster first_strip;
 };
 
@@ -89,7 +88,6 @@ static bool draw_all(mv_overlay_layout *layout, mv_error *error) {
     layout->placed_count = 0;
     layout->is_crowded = false;
     layout->room = layout->picture;
-    layout->canvas->halo_width = HALO_EMS * layout->em;
     mv_canvas_begin(layout->canvas);
     for (size_t i = 0; i < MV_COUNT(drawers); i++) {
         size_t first = layout->placed_count;
@@ -158,16 +156,15 @@ static mv_overlay_layout layout_for(mv_overlays *overlays, const mv_overlay_subj
 }
 
 /* All halos have one width, which suits the largest text. */
-static void widen_halos(mv_overlays *overlays, const mv_overlay_layout *layout) {
-    overlays->halo_width = mv_max(overlays->halo_width, HALO_EMS * layout->em);
-    overlays->canvas.halo_width = overlays->halo_width;
+static void widen_halos(const mv_overlay_layout *layout) {
+    layout->canvas->halo_width = mv_max(layout->canvas->halo_width, HALO_EMS * layout->em);
 }
 
 static bool add_subject(mv_overlays *overlays, const mv_overlay_subject *subject, mv_area *room,
                         mv_error *error) {
     mv_overlay_layout layout = layout_for(overlays, subject);
     bool ok = lay_out(&layout, error);
-    widen_halos(overlays, &layout);
+    widen_halos(&layout);
     *room = layout.room;
     return ok;
 }
@@ -191,14 +188,14 @@ void mv_overlays_add_heading(mv_overlays *overlays, const mv_overlay_subject *su
                              size_t letter, const char *title) {
     mv_overlay_layout layout = layout_for(overlays, subject);
     mv_draw_heading(&layout, layout.picture, letter, title);
-    widen_halos(overlays, &layout);
+    widen_halos(&layout);
 }
 
 void mv_overlays_annotate(mv_overlays *overlays, const mv_overlay_subject *subject) {
     mv_overlay_layout layout = layout_for(overlays, subject);
     for (size_t p = 0; p < subject->panel_count; p++)
         mv_draw_annotations(&layout, subject->view, &subject->panels[p]);
-    widen_halos(overlays, &layout);
+    widen_halos(&layout);
 }
 
 bool mv_overlays_finish(mv_overlays *overlays, const mv_context *context, mv_error *error) {

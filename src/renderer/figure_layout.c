@@ -15,7 +15,7 @@ static mv_rect whole_picture(const mv_figure *figure) {
     return (mv_rect){{0, 0}, {figure->view.image.size[0], figure->view.image.size[1]}};
 }
 
-static bool has_overlays(mv_figure *figure, const mv_scene *scene, mv_error *error) {
+static bool ensure_overlays(mv_figure *figure, const mv_scene *scene, mv_error *error) {
     return figure->overlays ||
            (figure->overlays = mv_overlays_create(&scene->overlays, &figure->view, error));
 }
@@ -28,7 +28,7 @@ static bool add_shared_overlays(mv_figure *figure, const mv_scene *scene, mv_rec
         plans[i] = &figure->subfigures[i].world->plan;
     mv_overlay_subject all = {&scene->overlays, &figure->view, *room, plans,
                               .plan_count = figure->count};
-    return !scene->overlays.is_given || (has_overlays(figure, scene, error) &&
+    return !scene->overlays.is_given || (ensure_overlays(figure, scene, error) &&
                                          mv_overlays_add(figure->overlays, &all, room, error));
 }
 
@@ -60,7 +60,7 @@ static bool arrange(mv_figure *figure, const mv_scene *scene, mv_error *error) {
     int header = header_rows(figure, scene);
     if (figure->has_grid && !(add_shared_overlays(figure, scene, &room, error) &&
                               mv_arrange_cells(scene, room, header, cells, error) &&
-                              (!header || has_overlays(figure, scene, error))))
+                              (!header || ensure_overlays(figure, scene, error))))
         return false;
     const mv_rect *cell = cells;
     for (size_t i = 0; i < figure->count; i++) {
@@ -70,8 +70,8 @@ static bool arrange(mv_figure *figure, const mv_scene *scene, mv_error *error) {
         mv_scene_image *image = &subfigure->view.image;
         for (size_t p = 0; p < (is_flat(subfigure) ? subfigure->view.planes.count : 1); p++, cell++)
             subfigure->panels[p] =
-                (mv_panel){cell->first[0], cell->first[1], cell->end[0] - cell->first[0],
-                           .height = cell->end[1] - cell->first[1]};
+                (mv_panel){cell->first[0], cell->first[1], mv_rect_side(*cell, 0),
+                           .height = mv_rect_side(*cell, 1)};
         image->size[0] = subfigure->panels->width;
         image->size[1] = subfigure->panels->height;
         image->has_alpha = figure->view.image.has_alpha;
@@ -149,7 +149,7 @@ static bool add_own_overlays(mv_figure *figure, const mv_scene *scene,
     bool annotates = is_flat(subfigure) && subfigure->view.planes.is_annotated;
     if (!annotates && !own.asked->is_given)
         return true;
-    if (!has_overlays(figure, scene, error))
+    if (!ensure_overlays(figure, scene, error))
         return false;
     if (annotates)
         mv_overlays_annotate(figure->overlays, &own);

@@ -10,27 +10,37 @@
 #include "plan/flat_scene.h"
 #include "view/camera.h"
 
+static bool find_camera_to_world(mv_world *world, const mv_context *context, mv_affine *to_world,
+                                 mv_error *error) {
+    const mv_view_params *view = &world->scene.view;
+    if (mv_panel_count(view) > 1)
+        return mv_fail(error, "lights: one in the camera's space cannot turn with several "
+                              "camera.views; give each view a panel");
+    mv_fit fit = {{world->assets.centre}, .distance = 1};
+    mv_panel panel;
+    if ((view->camera.centroid.is_given &&
+         !mv_locate_centroid(&world->scene, &world->assets, &view->camera.centroid, context,
+                             fit.targets, error)) ||
+        !mv_panels_resolve(&panel, view, &fit, error))
+        return false;
+    const mv_camera *camera = &panel.camera;
+    *to_world = (mv_affine){
+        .axis = {camera->right, mv_scale(camera->down, -1), mv_scale(camera->forward, -1)}};
+    return true;
+}
+
 /* Takes the lights that turn with the camera to world space, where their shadows are cast. */
 static bool turn_lights(mv_world *world, const mv_context *context, mv_error *error) {
     mv_scene_lights *lights = &world->scene.lights;
+    mv_affine to_world = {0};
+    bool has_camera = false;
     for (mv_scene_light *light = lights->directional; light < lights->directional + lights->count;
          light++) {
         if (!light->is_in_camera_space)
             continue;
-        const mv_view_params *view = &world->scene.view;
-        if (mv_panel_count(view) > 1)
-            return mv_fail(error, "lights: one in the camera's space cannot turn with several "
-                                  "camera.views; give each view a panel");
-        mv_fit fit = {{world->assets.centre}, .distance = 1};
-        mv_panel panel;
-        if ((view->camera.centroid.is_given &&
-             !mv_locate_centroid(&world->scene, &world->assets, &view->camera.centroid, context,
-                                 fit.targets, error)) ||
-            !mv_panels_resolve(&panel, view, &fit, error))
+        if (!has_camera && !find_camera_to_world(world, context, &to_world, error))
             return false;
-        const mv_camera *camera = &panel.camera;
-        mv_affine to_world = {
-            .axis = {camera->right, mv_scale(camera->down, -1), mv_scale(camera->forward, -1)}};
+        has_camera = true;
         light->from = mv_map_direction(&to_world, light->from);
     }
     return true;

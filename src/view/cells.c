@@ -30,8 +30,8 @@ static int choose_columns(const mv_scene *scene, mv_rect area, int fewest, int m
     double longest = 0;
     for (int columns = fewest; columns <= most; columns++) {
         int rows = place_cells(scene, columns, cells);
-        double side = mv_min((area.end[0] - area.first[0]) / (double)columns,
-                             (area.end[1] - area.first[1]) / (double)rows);
+        double side =
+            mv_min(mv_rect_side(area, 0) / (double)columns, mv_rect_side(area, 1) / (double)rows);
         if (side > longest || (side == longest && columns * rows <= best_count)) {
             best = columns;
             best_count = columns * rows;
@@ -57,12 +57,12 @@ bool mv_arrange_cells(const mv_scene *scene, mv_rect area, int header, mv_rect *
     for (size_t i = 0; i < scene->panel_count; i++) {
         for (size_t plane = 0; plane < scene->panels[i].planes.count; plane++, cells++) {
             for (int a = 0; a < 2; a++) {
-                int length = area.end[a] - area.first[a] + gap;
+                int length = mv_rect_side(area, a) + gap;
                 cells->first[a] = area.first[a] + length * cells->first[a] / counts[a];
                 cells->end[a] = area.first[a] + length * cells->end[a] / counts[a] - gap;
             }
             cells->first[1] += header;
-            int width = cells->end[0] - cells->first[0], height = cells->end[1] - cells->first[1];
+            int width = mv_rect_side(*cells, 0), height = mv_rect_side(*cells, 1);
             if (width < MV_SMALLEST_CELL || height < MV_SMALLEST_CELL)
                 return mv_fail(
                     error,

@@ -80,8 +80,8 @@ static subpixels choose_subpixels(const flat_job *job, const mv_flat_layer *laye
     double width = mv_clamp(CONTOUR_WIDTH * mv_min(job->panel->width, job->panel->height),
                             THINNEST_CONTOUR, THICKEST_CONTOUR);
     grid.margin = layer->volume->is_contour ? (int)round(width * grid.supersample) : 0;
-    grid.width = (rect.end[0] - rect.first[0]) * grid.supersample + 2 * grid.margin;
-    grid.height = (rect.end[1] - rect.first[1]) * grid.supersample + 2 * grid.margin;
+    grid.width = mv_rect_side(rect, 0) * grid.supersample + 2 * grid.margin;
+    grid.height = mv_rect_side(rect, 1) * grid.supersample + 2 * grid.margin;
     return grid;
 }
 
