@@ -4,7 +4,8 @@
  * which the hardware interpolates; MV_SHADED_TEXTURES, those of them that need gradients; and
  * MV_RAW_TEXTURES, which are read a texel at a time, as filtered ones are beside NaN. Each becomes
  * a switch, with the reference's name pasted together from its number. A warp is always in one
- * layer, so the switch never diverges, and it is taken once for a whole run of samples.
+ * layer and one block, so the switch never diverges, and it is taken once for a whole run of
+ * samples.
  *
  * With MV_TEXTURE_OBJECTS, the sampler's texture object replaces the switches. Without
  * MV_INTERPOLATES_TEXELS, all that is interpolated is filtered. */
@@ -107,7 +108,7 @@ MV_INLINE unsigned long long mv_handle_of(const mv_sampler *sampler) {
 /* Takes a point from box coordinates to those of the texture, which differ only for a brick. */
 MV_INLINE mv_point mv_in_texture(const mv_sampler *sampler, mv_point point) {
     MV_UNROLL
-    for (int a = 0; (MV_POSSIBLE_FLAGS & MV_BRICK) && a < 3; a++)
+    for (int a = 0; (MV_POSSIBLE_FLAGS & MV_BLOCKS) && a < 3; a++)
         point.at[a] -= sampler->first_voxel[a];
     return point;
 }
@@ -137,7 +138,7 @@ MV_SWITCH_FUNCTION uint2 mv_read_texel(const mv_sampler *sampler, int i, int j, 
     unsigned long long handle = mv_handle_of(sampler);
     int index[3] = {i, j, k};
     MV_UNROLL
-    for (int a = 0; (MV_POSSIBLE_FLAGS & MV_BRICK) && a < 3; a++)
+    for (int a = 0; (MV_POSSIBLE_FLAGS & MV_BLOCKS) && a < 3; a++)
         index[a] -= (int)sampler->first_voxel[a];
     MV_READ_AMONG(MV_RAW_TEXTURES);
 #endif

@@ -130,6 +130,10 @@ MV_INLINE lane_f lane_shuffle(lane_f x, lane_i lanes) {
     return __shfl_sync(MV_ALL_LANES, x, lanes);
 }
 
+MV_INLINE float lane_extract(lane_f x, int lane) {
+    return __shfl_sync(MV_ALL_LANES, x, lane);
+}
+
 MV_INLINE lane_f lane_load(const float *from) {
     return from[lane_index()];
 }

@@ -9,9 +9,9 @@
 static CUDA_ARRAY3D_DESCRIPTOR describe(const mv_texture *texture) {
     size_t bytes = mv_texel_bytes(texture);
     return (CUDA_ARRAY3D_DESCRIPTOR){
-        .Width = texture->size[0],
-        .Height = texture->size[1],
-        .Depth = texture->size[2],
+        .Width = texture->voxels.size[0],
+        .Height = texture->voxels.size[1],
+        .Depth = texture->voxels.size[2],
         .Format = bytes == 1             ? CU_AD_FORMAT_UNSIGNED_INT8
                   : bytes == 2           ? CU_AD_FORMAT_UNSIGNED_INT16
                   : texture->is_filtered ? CU_AD_FORMAT_FLOAT
@@ -75,8 +75,8 @@ static bool fill(mv_arrays *arrays, size_t index, mv_error *error) {
     const mv_texture *texture = &arrays->layout->textures[index];
     mv_array *slot = &arrays->arrays[index];
     size_t bytes = mv_texture_bytes(texture);
-    if (texture->memory != MV_IN_ARRAY)
-        return mv_gpu_reserve(gpu, &slot->memory, bytes, texture->memory == MV_ON_HOST, error) &&
+    if (texture->is_on_host)
+        return mv_gpu_reserve(gpu, &slot->memory, bytes, true, error) &&
                mv_gpu_write(gpu, &slot->memory, 0, texture->grid->voxels, bytes, error);
     return create_array(gpu, slot, describe(texture), bytes, error) &&
            mv_upload(arrays->uploader, texture, slot->array, error) && bind(arrays, index, error);
@@ -155,10 +155,39 @@ bool mv_arrays_create(mv_arrays *arrays, mv_uploader *uploader, const mv_texture
     return true;
 }
 
-void mv_arrays_adapt(const mv_arrays *arrays, size_t index, mv_sampler *sampler) {
-    const mv_array *array = &arrays->arrays[index];
-    mv_layout_adapt(arrays->layout, index, sampler);
-    sampler->texture = array->array ? array->object : (uintptr_t)array->memory.address;
+mv_sampler mv_arrays_bind_sampler(const mv_arrays *arrays, mv_sampler sampler) {
+    if (sampler.grid < 0 || (size_t)sampler.grid >= arrays->count)
+        return sampler;
+    const mv_array *array = &arrays->arrays[sampler.grid];
+    sampler.texture = array->array ? array->object : (uintptr_t)array->memory.address;
+    return sampler;
+}
+
+/* Sends the partitions, and then the blocks with the textures that are now loaded. */
+static bool send_blocks(mv_arrays *arrays, mv_error *error) {
+    const mv_texture_layout *layout = arrays->layout;
+    mv_gpu *gpu = arrays->gpu;
+    mv_gpu_buffer *memory = &arrays->block_memory;
+    size_t node_bytes = layout->node_count * sizeof *layout->nodes,
+           block_bytes = layout->block_count * sizeof *layout->blocks;
+    bool is_on_host =
+        (layout->flags & MV_OTHER_PASS) || gpu->used + node_bytes + block_bytes > gpu->budget;
+    if (!memory->address &&
+        (!mv_gpu_reserve(gpu, memory, node_bytes + block_bytes, is_on_host, error) ||
+         !mv_gpu_write(gpu, memory, 0, layout->nodes, node_bytes, error)))
+        return false;
+    arrays->nodes = memory->address;
+    arrays->blocks = (const mv_block *)(arrays->nodes + layout->node_count);
+    mv_block *blocks = mv_alloc(layout->block_count, sizeof *blocks, error);
+    for (size_t i = 0; blocks && i < layout->block_count; i++) {
+        mv_sampler *sampler = &blocks[i].sampler;
+        blocks[i] = layout->blocks[i];
+        *sampler = mv_arrays_bind_sampler(arrays, *sampler);
+        sampler->grid = mv_array_is_loaded(&arrays->arrays[sampler->grid]) ? sampler->grid : -1;
+    }
+    bool ok = blocks && mv_gpu_write(gpu, memory, node_bytes, blocks, block_bytes, error);
+    free(blocks);
+    return ok;
 }
 
 bool mv_arrays_require(mv_arrays *arrays, const bool *is_wanted, mv_error *error) {
@@ -179,7 +208,9 @@ bool mv_arrays_require(mv_arrays *arrays, const bool *is_wanted, mv_error *error
         if ((is_wanted[i] || layout->textures[i].is_resident) &&
             !mv_array_is_loaded(&arrays->arrays[i]) && !fill_or_drop(arrays, i, error))
             return false;
-    return !layout->tables.count || arrays->table_array.array || fill_table_array(arrays, error);
+    return (!layout->tables.count || arrays->table_array.array ||
+            fill_table_array(arrays, error)) &&
+           (!layout->node_count || send_blocks(arrays, error));
 }
 
 void mv_arrays_release(mv_arrays *arrays, mv_texture_cache *texture_cache) {
@@ -189,6 +220,8 @@ void mv_arrays_release(mv_arrays *arrays, mv_texture_cache *texture_cache) {
         mv_texture_cache_keep(texture_cache, arrays->gpu, &arrays->table_array, 1);
     if (arrays->placeholder)
         arrays->gpu->driver.cuArrayDestroy(arrays->placeholder);
+    if (arrays->block_memory.address)
+        mv_gpu_free(arrays->gpu, &arrays->block_memory);
     free(arrays->arrays);
     *arrays = (mv_arrays){0};
 }

@@ -22,6 +22,9 @@ typedef struct {
     /* An array of one texel. A texture reference is bound to it while its own array is not
      * loaded. */
     CUarray placeholder;
+    mv_gpu_buffer block_memory; /* holds the layout's nodes and blocks */
+    const mv_partition_node *nodes;
+    const mv_block *blocks;
 } mv_arrays;
 
 /* Takes from the texture cache any arrays that already hold the layout's textures, and binds them.
@@ -29,8 +32,8 @@ typedef struct {
 bool mv_arrays_create(mv_arrays *arrays, mv_uploader *uploader, const mv_texture_layout *layout,
                       CUmodule module, mv_texture_cache *texture_cache, mv_error *error);
 
-/* As mv_layout_adapt, and also gives the sampler the texture's object or its address in memory. */
-void mv_arrays_adapt(const mv_arrays *arrays, size_t index, mv_sampler *sampler);
+/* Gives one of the layout's samplers its texture's object, or its address in memory. */
+mv_sampler mv_arrays_bind_sampler(const mv_arrays *arrays, mv_sampler sampler);
 
 /* Loads the resident textures, and those flagged in `is_wanted`, which has an entry for each
  * texture. Other textures are dropped as far as the budget requires. */

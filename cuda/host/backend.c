@@ -25,7 +25,7 @@ typedef struct cuda_plan {
     const mv_plan *plan;
     size_t budget;            /* bytes of device memory that may be used while the plan is active */
     int shrinks;              /* how often the budget has shrunk */
-    bool forbids_bricks;      /* no pass over bricks has fitted */
+    bool forbids_passes;      /* no pass has fitted */
     mv_texture_layout layout; /* zeros until it is laid out */
     mv_passes passes;
     mv_gpu_pools pools; /* without memory until they are uploaded */
@@ -117,7 +117,7 @@ static bool lay_out(cuda_backend *cuda, mv_error *error) {
     mv_texture_limits limits = {.bytes =
                                     gpu->budget - mv_pool_bytes_on_device(gpu, cuda->active->plan),
                                 .has_references = gpu->driver.has_references,
-                                .forbids_bricks = cuda->active->forbids_bricks};
+                                .forbids_passes = cuda->active->forbids_passes};
     for (int a = 0; a < 3; a++) {
         int side;
         if (!MV_CALL(&gpu->driver, error, cuDeviceGetAttribute, &side, sides[a], gpu->device))
@@ -161,13 +161,11 @@ static void make_room(cuda_backend *cuda) {
  * passes. */
 static bool load_aux_layers(cuda_backend *cuda, mv_error *error) {
     size_t count = cuda->active->plan->counts.aux_layers;
+    const mv_sampler *samplers = cuda->active->layout.samplers + cuda->active->plan->layer_count;
     mv_aux_layer *aux_layers = mv_alloc(count, sizeof *aux_layers, error);
     for (size_t i = 0; aux_layers && i < count; i++) {
         aux_layers[i] = cuda->active->plan->pools.aux_layers[i];
-        mv_sampler *sampler = &aux_layers[i].sampler;
-        if (sampler->grid >= 0)
-            mv_arrays_adapt(&cuda->arrays, cuda->active->layout.grid_starts[sampler->grid],
-                            sampler);
+        aux_layers[i].sampler = mv_arrays_bind_sampler(&cuda->arrays, samplers[i]);
     }
     bool ok = aux_layers && mv_gpu_pools_write_aux_layers(&cuda->active->pools, &cuda->gpu,
                                                           aux_layers, count, error);
@@ -192,7 +190,7 @@ static bool activate(cuda_backend *cuda, cuda_plan *loaded, mv_error *error) {
     deactivate(cuda);
     cuda->active = loaded;
     cuda->gpu.budget = loaded->budget;
-    if ((!layout->grid_starts && !lay_out(cuda, error)) || !load_kernel(cuda, error))
+    if ((!layout->plan && !lay_out(cuda, error)) || !load_kernel(cuda, error))
         return false;
     make_room(cuda);
     cuda->launcher.has_passes = layout->flags & MV_OTHER_PASS;
@@ -202,12 +200,12 @@ static bool activate(cuda_backend *cuda, cuda_plan *loaded, mv_error *error) {
            load_aux_layers(cuda, error);
 }
 
-/* Retries after a failure: without bricks if no pass fitted, or with a smaller budget if device
- * memory ran out. True once the plan is active again. */
+/* Retries after a failure: with all grids resident if no pass fitted, or with a smaller budget if
+ * device memory ran out. True once the plan is active again. */
 static bool recover(cuda_backend *cuda, cuda_plan *loaded, mv_error *error) {
     mv_gpu *gpu = &cuda->gpu;
-    if (loaded->passes.is_stuck && !loaded->forbids_bricks && gpu->budget >= LEAST_BUDGET) {
-        loaded->forbids_bricks = true;
+    if (loaded->passes.is_stuck && !loaded->forbids_passes && gpu->budget >= LEAST_BUDGET) {
+        loaded->forbids_passes = true;
         forget_layout(cuda, loaded);
         if (activate(cuda, loaded, error))
             return true;

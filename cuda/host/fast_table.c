@@ -153,11 +153,13 @@ static bool follows_pieces(const mv_sampled_table *sampled, size_t side) {
 static bool suits_voxels(const mv_sampled_table *sampled, size_t side, const mv_plan *plan,
                          const mv_plan_layer *planned) {
     const mv_sampler *sampler = &planned->layer.sampler;
-    const mv_grid *grid = plan->grids[sampler->grid];
+    size_t piece_count;
+    const mv_grid *pieces = mv_grid_pieces(plan->grids[sampler->grid], &piece_count);
     double voxel = mv_length(planned->box_to_world.axis[0]) / planned->appearance->distance;
     size_t count = mv_larger(TESTED_VOXELS / plan->layer_count, LEAST_TESTED_VOXELS);
     double squares = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; piece_count && i < count; i++) {
+        const mv_grid *grid = &pieces[i % piece_count];
         size_t index = MV_HASH(0, i) % mv_grid_count(grid);
         double ends[2];
         for (size_t n = 0; n < 2; n++) {

@@ -17,7 +17,7 @@ static bool is_shaded(const mv_texture *texture) {
 }
 
 static bool is_raw(const mv_texture *texture) {
-    return (!texture->is_filtered || texture->grid->has_nan) && texture->memory == MV_IN_ARRAY;
+    return (!texture->is_filtered || texture->grid->has_nan) && !texture->is_on_host;
 }
 
 /* Defines an X macro over the textures of one kind, and a macro that says whether there are any. */
@@ -53,12 +53,12 @@ bool mv_generate(const mv_texture_layout *layout, int architecture, mv_kernel_sp
     else
         fputs("#define MV_TEXTURE_OBJECTS\n", out);
     fprintf(out, "#define MV_REFERENCE_COUNT %zu\n", spec->reference_count);
-    size_t items = layout->item_count;
+    size_t layers = layout->plan->layer_count;
     fprintf(out, "#define MV_MAX_LAYERS %d\n#define MV_HAS_SHARED_LISTS %d\n",
-            items == 1                       ? 1
-            : items <= MV_MAX_CONSTANT_ITEMS ? MV_MAX_CONSTANT_ITEMS
-                                             : 0,
-            items <= MV_MAX_SHARED_ITEMS && !(layout->flags & MV_CACHES_CROSSINGS));
+            layers == 1                        ? 1
+            : layers <= MV_MAX_CONSTANT_LAYERS ? MV_MAX_CONSTANT_LAYERS
+                                               : 0,
+            layers <= MV_MAX_SHARED_LAYERS && !(layout->flags & MV_CACHES_CROSSINGS));
     write_list(out, layout, "FILTERED", is_filtered);
     write_list(out, layout, "SHADED", is_shaded);
     write_list(out, layout, "RAW", is_raw);

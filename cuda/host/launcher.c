@@ -170,13 +170,14 @@ static bool send_lists(mv_launcher *launcher, const mv_pass *pass, mv_kernel_par
 static double samples_through(const mv_layer *layer) {
     double voxels = 0, per_t = 0;
     for (int a = 0; a < 3; a++) {
-        voxels += mv_min(layer->view.axis[a].size,
-                         layer->sampler.brick_high[a] - layer->sampler.brick_low[a]);
+        voxels += layer->view.axis[a].size;
         per_t += fabsf(layer->view.axis[a].direction);
     }
     double cost = (layer->flags & MV_FILTERED ? 1 : UNFILTERED_COST) *
                   (layer->flags & (MV_SHADED | MV_POST_CLASSIFY) ? 2 : 1);
-    return cost * voxels / mv_max(per_t * layer->view.step, 1e-3);
+    /* Few rays run far through the finest of a layer's blocks. */
+    double step = layer->view.step * sqrt((double)mv_longest_step_factor(layer));
+    return cost * voxels / mv_max(per_t * step, 1e-3);
 }
 
 static size_t blocks_per_launch(const mv_launcher *launcher, const mv_pass *pass) {
@@ -267,7 +268,7 @@ static bool prepare_launch(mv_launcher *launcher, const mv_pass *pass, launch_jo
         (size_t)launch->list_capacity * MV_SCRATCH_PER_ENTRY(params->flags, MV_WARP_THREADS);
     job->block_bytes = floats * MV_BLOCK_WARPS * sizeof(float);
     job->most_blocks = blocks_per_launch(launcher, pass);
-    if (floats > 2 * (size_t)MV_MAX_SHARED_ITEMS) {
+    if (floats > 2 * (size_t)MV_MAX_SHARED_LAYERS) {
         size_t fitting = blocks_with_scratch(launcher, params, job->block_bytes);
         job->most_blocks = fitting < job->most_blocks ? fitting : job->most_blocks;
         if (!mv_gpu_reserve(launcher->gpu, &launcher->scratch, job->most_blocks * job->block_bytes,

@@ -42,7 +42,7 @@ const mv_module *mv_modules_get(mv_modules *modules, mv_gpu *gpu, const mv_textu
         free(spec.source);
         wanted = kept[place];
     } else if (load(&wanted, gpu, &spec, options, compile_ms, error) &&
-               (layout->item_count > MV_MAX_CONSTANT_ITEMS ||
+               (layout->plan->layer_count > MV_MAX_CONSTANT_LAYERS ||
                 MV_ALLOCATING_CALL(gpu, error, cuModuleGetGlobal, &wanted.constant_layers, NULL,
                                    wanted.module, "mv_constant_layers"))) {
         unload(gpu, &kept[place]);

@@ -19,10 +19,13 @@ typedef struct {
 } draw_job;
 
 bool mv_passes_create(mv_passes *passes, const mv_texture_layout *layout, mv_error *error) {
-    size_t most = layout->item_count;
+    const mv_plan *plan = layout->plan;
+    size_t most = 0;
+    for (size_t i = 0; (layout->flags & MV_OTHER_PASS) && i < plan->layer_count; i++)
+        most += layout->grids[plan->layers[i].layer.sampler.grid].count;
     *passes = (mv_passes){.items = mv_alloc(most, sizeof(mv_pass_item), error),
                           .by_depth = mv_alloc(most, sizeof(mv_pass_item *), error),
-                          .rects = mv_alloc(most, sizeof(mv_rect), error),
+                          .rects = mv_alloc(plan->layer_count, sizeof(mv_rect), error),
                           .is_wanted = mv_alloc(layout->count, sizeof(bool), error)};
     return passes->items && passes->by_depth && passes->rects && passes->is_wanted;
 }
@@ -37,10 +40,10 @@ void mv_passes_release(mv_passes *passes) {
 
 /* The pixels and the range of t that one texture of a layer may affect. */
 static mv_extent extent_of(const mv_viewport *viewport, size_t layer, const mv_texture *texture) {
-    /* A brick's segments lie within MV_BRICK_UNIT steps of its own part of the box. */
+    /* A run is sampled as a whole, even where only its end lies in the texture's region. */
     const mv_visible_layer *visible = &viewport->visible[layer];
-    double margin =
-        MV_BRICK_UNIT(viewport->layers[layer].flags) * visible->step * visible->rate + 0.25;
+    double steps = MV_RUN * mv_longest_step_factor(&viewport->layers[layer]);
+    double margin = steps * visible->step * visible->rate + 0.25;
     mv_bounds drawn;
     for (int a = 0; a < 3; a++) {
         drawn.low.at[a] = fmax(texture->own.low.at[a] - margin, 0);
@@ -50,9 +53,9 @@ static mv_extent extent_of(const mv_viewport *viewport, size_t layer, const mv_t
     extent.rect = viewport->params.flags & MV_FINE
                       ? mv_rect_grow(extent.rect, viewport->rects[layer])
                       : mv_rect_intersect(extent.rect, viewport->rects[layer]);
-    /* The run in which a ray leaves the brick may end this much later, and so belong to a later
+    /* The run in which a ray leaves the region may end this much later, and so belong to a later
      * pass. */
-    extent.last += MV_RUN * viewport->layers[layer].view.step;
+    extent.last += (float)steps * viewport->layers[layer].view.step;
     return extent;
 }
 
@@ -60,13 +63,12 @@ static size_t list_items(const mv_texture_layout *layout, const mv_viewport *vie
                          mv_pass_item *items) {
     size_t count = 0;
     for (size_t i = 0; i < viewport->layer_count; i++) {
-        const size_t *start = &layout->grid_starts[viewport->layers[i].sampler.grid];
-        for (size_t t = start[0]; t < start[1]; t++)
-            items[count++] = (mv_pass_item){
-                i, t,
-                (layout->flags & (MV_BRICK | MV_OTHER_PASS)) && !layout->textures[t].is_resident
-                    ? extent_of(viewport, i, &layout->textures[t])
-                    : (mv_extent){viewport->rects[i], 0, MV_T_INFINITY}};
+        const mv_grid_textures *textures = &layout->grids[viewport->layers[i].sampler.grid];
+        for (size_t t = textures->first; t < textures->first + textures->count; t++)
+            items[count++] = (mv_pass_item){i, t,
+                                            layout->textures[t].is_resident
+                                                ? (mv_extent){viewport->rects[i], 0, MV_T_INFINITY}
+                                                : extent_of(viewport, i, &layout->textures[t])};
     }
     return count;
 }
@@ -97,35 +99,48 @@ static float plan_slab(const draw_job *job, mv_rect region, float begin, size_t 
     return *bytes > job->room ? begin : MV_T_INFINITY;
 }
 
-/* Draws the items that reach into the slab and whose textures are loaded. Any other item that
- * splits rays is still listed, as MV_OTHER_PASS, so that samples fall where they would in a single
- * pass. */
+/* Gives a layer of the viewport the layout's sampler, and keeps the flags that the camera gave. */
+static mv_layer layer_on_device(const draw_job *job, size_t index) {
+    const mv_texture_layout *layout = job->arrays->layout;
+    const mv_plan_layer *planned = job->viewport->visible[index].planned;
+    mv_layer layer = job->viewport->layers[index];
+    mv_flags changed = layer.flags ^ planned->layer.flags;
+    layer.sampler =
+        mv_arrays_bind_sampler(job->arrays, layout->samplers[planned - layout->plan->layers]);
+    layer.flags ^= changed;
+    mv_adapt_table(&layout->tables, &layer);
+    return layer;
+}
+
+/* Draws the layers that have an item in the slab. Any other layer that splits rays is still listed,
+ * as MV_OTHER_PASS, so that samples fall where they would in a single pass. */
 static bool run_pass(const draw_job *job, mv_rect region, float begin, float until,
                      mv_error *error) {
+    const mv_viewport *viewport = job->viewport;
     mv_passes *passes = job->passes;
     mv_pass pass = {.params = job->params,
-                    .layers = mv_launcher_layer_buffer(job->launcher, job->item_count, error),
+                    .layers = mv_launcher_layer_buffer(job->launcher, viewport->layer_count, error),
                     .rects = passes->rects};
     if (!pass.layers)
         return false;
-    const mv_sampled_tables *tables = &job->arrays->layout->tables;
     pass.params.table_texture = job->arrays->table_array.object;
+    pass.params.partitions = job->arrays->nodes;
+    pass.params.blocks = job->arrays->blocks;
     pass.params.region = region;
     pass.params.resumes = begin > 0;
     pass.params.pass_end_t = until;
-    for (size_t i = 0; i < job->item_count; i++) {
-        const mv_pass_item *item = &passes->items[i];
-        const mv_array *array = &job->arrays->arrays[item->texture];
-        mv_layer *layer = &pass.layers[pass.count];
-        *layer = job->viewport->layers[item->layer];
-        if (!mv_array_is_loaded(array) || item->extent.last <= begin || item->extent.first >= until)
-            layer->flags |= MV_OTHER_PASS;
-        if (!overlaps(item, region) ||
-            (layer->flags & (MV_OTHER_PASS | MV_SPLITS_RAY)) == MV_OTHER_PASS)
+    const mv_pass_item *item = passes->items, *end = item + job->item_count;
+    for (size_t i = 0; i < viewport->layer_count; i++) {
+        bool is_in_slab = !job->launcher->has_passes;
+        for (; item < end && item->layer == i; item++)
+            is_in_slab |=
+                item->extent.last > begin && item->extent.first < until && overlaps(item, region);
+        if (mv_rect_is_empty(mv_rect_intersect(viewport->rects[i], region)) ||
+            !(is_in_slab || (viewport->layers[i].flags & MV_SPLITS_RAY)))
             continue;
-        mv_arrays_adapt(job->arrays, item->texture, &layer->sampler);
-        mv_adapt_table(tables, layer);
-        passes->rects[pass.count++] = item->extent.rect;
+        pass.layers[pass.count] = layer_on_device(job, i);
+        pass.layers[pass.count].flags |= is_in_slab ? 0 : MV_OTHER_PASS;
+        passes->rects[pass.count++] = viewport->rects[i];
     }
     return mv_launcher_run(job->launcher, &pass, error);
 }
@@ -209,7 +224,6 @@ bool mv_passes_draw(mv_passes *passes, mv_arrays *arrays, mv_launcher *launcher,
                     .launcher = launcher,
                     .viewport = viewport,
                     .params = viewport->params};
-    job.item_count = list_items(arrays->layout, viewport, passes->items);
     mv_rect covered = {{0}, {0}};
     for (size_t i = 0; i < viewport->layer_count; i++)
         covered = mv_rect_union(covered, viewport->rects[i]);
@@ -218,6 +232,7 @@ bool mv_passes_draw(mv_passes *passes, mv_arrays *arrays, mv_launcher *launcher,
     if (mv_rect_is_empty(strip))
         return true;
     if (launcher->has_passes) {
+        job.item_count = list_items(arrays->layout, viewport, passes->items);
         job.room = arrays->gpu->budget - arrays->layout->resident_bytes -
                    (launcher->pools->memory.is_on_host ? 0 : launcher->pools->memory.size);
         for (size_t i = 0; i < job.item_count; i++)

@@ -14,15 +14,16 @@ struct mv_cached_array {
 };
 
 void mv_array_set_key(mv_array *array, const mv_texture *texture) {
-    const size_t *first = texture->first, *size = texture->size;
-    const size_t key[] = {texture->grid->serial,
+    const size_t *first = texture->voxels.first, *size = texture->voxels.size;
+    const size_t key[] = {texture->name[0],
+                          texture->name[1],
                           first[0],
                           first[1],
                           first[2],
                           size[0],
                           size[1],
                           size[2],
-                          texture->memory,
+                          texture->is_on_host,
                           texture->is_filtered};
     memcpy(array->key, key, sizeof array->key);
 }

@@ -15,7 +15,7 @@ typedef struct {
     size_t bytes;         /* of `array`, as counted against the budget */
     /* Equal keys mean equal contents. key[0] is the grid's serial number, or a table texture's
      * hash; if that is 0, the contents belong to one plan and are not cached. */
-    size_t key[9];
+    size_t key[10];
 } mv_array;
 
 void mv_array_set_key(mv_array *array, const mv_texture *texture);

@@ -25,7 +25,7 @@ typedef struct {
 static void convert_row(const mv_texture *texture, const uint8_t *restrict from,
                         uint8_t *restrict to) {
     typedef uint16_t unaligned __attribute__((aligned(1), may_alias));
-    size_t width = texture->size[0];
+    size_t width = texture->voxels.size[0];
     mv_type type = texture->grid->type;
     unsigned lowest = (unsigned)texture->lowest, gain = (unsigned)texture->gain;
     if (!texture->is_filtered || (lowest == 0 && gain == 1 && type < MV_INT32))
@@ -46,9 +46,10 @@ static void convert_row(const mv_texture *texture, const uint8_t *restrict from,
 
 static const uint8_t *row_of(const mv_texture *texture, size_t number) {
     const mv_grid *grid = texture->grid;
-    size_t y = number % texture->size[1], z = number / texture->size[1];
-    size_t row = (texture->first[2] + z) * grid->size[1] + texture->first[1] + y;
-    return grid->voxels + (row * grid->size[0] + texture->first[0]) * mv_types[grid->type].bytes;
+    size_t y = number % texture->voxels.size[1], z = number / texture->voxels.size[1];
+    size_t row = (texture->voxels.first[2] + z) * grid->size[1] + texture->voxels.first[1] + y;
+    return grid->voxels +
+           (row * grid->size[0] + texture->voxels.first[0]) * mv_types[grid->type].bytes;
 }
 
 static bool stage_rows(void *user, size_t task, int worker, mv_error *error) {
@@ -67,8 +68,8 @@ static size_t smaller(size_t a, size_t b) {
 }
 
 bool mv_upload(mv_uploader *uploader, const mv_texture *texture, CUarray array, mv_error *error) {
-    size_t pitch = texture->size[0] * mv_texel_bytes(texture);
-    size_t height = texture->size[1], rows = height * texture->size[2];
+    size_t pitch = texture->voxels.size[0] * mv_texel_bytes(texture);
+    size_t height = texture->voxels.size[1], rows = height * texture->voxels.size[2];
     size_t wanted =
         mv_round_up(smaller(rows * pitch / COPIES_PER_TEXTURE + 1, MAX_STAGING), LEAST_STAGING);
     if (!mv_gpu_reserve(uploader->gpu, &uploader->staging, wanted > pitch ? wanted : pitch, true,

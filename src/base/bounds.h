@@ -17,6 +17,11 @@ static inline bool mv_bounds_are_empty(mv_bounds bounds) {
 static const mv_bounds mv_no_bounds = {{{INFINITY, INFINITY, INFINITY}},
                                        {{-INFINITY, -INFINITY, -INFINITY}}};
 
+static inline bool mv_bounds_hold(mv_bounds bounds, mv_vec point) {
+    return !mv_bounds_are_empty((mv_bounds){bounds.low, point}) &&
+           !mv_bounds_are_empty((mv_bounds){point, bounds.high});
+}
+
 static inline void mv_bounds_include(mv_bounds *bounds, mv_vec point) {
     for (int a = 0; a < 3; a++) {
         bounds->low.at[a] = mv_min(bounds->low.at[a], point.at[a]);

@@ -13,11 +13,16 @@
  * be called from any thread. */
 typedef void mv_log_fn(void *user, const char *message);
 
+/* Is told, from any thread, that so many of the parts of a large file have been read. Both numbers
+ * are 0 once the reading has ended. */
+typedef void mv_reading_fn(size_t done, size_t total);
+
 typedef struct {
     struct mv_thread_pool *pool;               /* base/parallel.h */
     struct mv_file_guard *guard;               /* base/guard.h */
     struct mv_volume_cache *cache;             /* volume/cache.h */
     struct mv_label_table_cache *label_tables; /* transfer/label_table_cache.h */
+    mv_reading_fn *reading_fn;                 /* may be NULL */
 } mv_context_resources;
 
 typedef struct {
@@ -33,6 +38,11 @@ typedef struct {
 
 /* Sends a warning to the context's log. */
 void mv_warn(const mv_context *context, const char *format, ...) MV_PRINTF(2);
+
+static inline void mv_report_reading(const mv_context *context, size_t done, size_t total) {
+    if (context->shared.reading_fn)
+        context->shared.reading_fn(done, total);
+}
 
 /* Makes this thread parse and print numbers with a decimal point, whatever locale the program has
  * set, until the end of the enclosing block. */

@@ -15,6 +15,12 @@ uint64_t mv_hash_text(const char *text) {
     return mv_hash_bytes(0, text, strlen(text));
 }
 
+uint64_t mv_hash_version(uint64_t before, const struct stat *file) {
+    const uint64_t facts[] = {file->st_ino, (uint64_t)file->st_size, (uint64_t)file->st_ctim.tv_sec,
+                              (uint64_t)file->st_ctim.tv_nsec};
+    return MV_HASH(before, facts);
+}
+
 uint64_t mv_hash_file(const struct stat *file) {
     const uint64_t facts[] = {file->st_dev, file->st_ino, (uint64_t)file->st_size,
                               (uint64_t)file->st_mtim.tv_sec, (uint64_t)file->st_mtim.tv_nsec};

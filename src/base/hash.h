@@ -18,6 +18,9 @@ uint64_t mv_hash_text(const char *text);
  * so a new file that reuses a deleted file's inode has another. */
 uint64_t mv_hash_file(const struct stat *file);
 
+/* Extends a hash by a file's inode, size and change time, which no program can set back. */
+uint64_t mv_hash_version(uint64_t before, const struct stat *file);
+
 /* Start from zeros. */
 typedef struct {
     uint64_t *slots; /* open addressing; 0 is a free slot */

@@ -47,3 +47,19 @@ void mv_box_corners(const mv_affine *map, mv_vec low, mv_vec high, mv_vec corner
             corners[c + (1 << a)] = mv_add(corners[c], edge);
     }
 }
+
+mv_affine mv_box_to_box(mv_affine from, mv_affine to) {
+    mv_vec rows[3], shift = mv_sub(from.origin, to.origin);
+    mv_inverse_rows(&to, rows);
+    mv_affine map;
+    for (int r = 0; r < 3; r++) {
+        for (int a = 0; a < 3; a++)
+            map.axis[a].at[r] = mv_dot(rows[r], from.axis[a]);
+        map.origin.at[r] = mv_dot(rows[r], shift);
+    }
+    return map;
+}
+
+mv_affine mv_invert(const mv_affine *map) {
+    return mv_box_to_box(mv_scaling(mv_vec_of(1, 1, 1)), *map);
+}

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef union {
     struct {
@@ -24,6 +25,10 @@ typedef struct {
 
 static inline mv_vec mv_vec_of(double x, double y, double z) {
     return (mv_vec){{x, y, z}};
+}
+
+static inline mv_vec mv_vec_of_size(const size_t size[3]) {
+    return mv_vec_of((double)size[0], (double)size[1], (double)size[2]);
 }
 
 static inline mv_vec mv_add(mv_vec a, mv_vec b) {
@@ -93,6 +98,11 @@ bool mv_is_invertible(const mv_affine *map);
 
 /* The rows of the inverse of the map's linear part. */
 void mv_inverse_rows(const mv_affine *map, mv_vec rows[3]);
+
+/* The map from one box's coordinates to another's, given the map of each to the world. */
+mv_affine mv_box_to_box(mv_affine from, mv_affine to);
+
+mv_affine mv_invert(const mv_affine *map);
 
 /* The images of the eight corners of the box from `low` to `high`. */
 void mv_box_corners(const mv_affine *map, mv_vec low, mv_vec high, mv_vec corners[8]);

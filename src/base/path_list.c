@@ -1,5 +1,6 @@
 #include "base/path_list.h"
 
+#include <dirent.h>
 #include <stdlib.h>
 
 #include "base/input.h"

@@ -2,9 +2,9 @@
 #ifndef MV_BASE_PATH_LIST_H
 #define MV_BASE_PATH_LIST_H
 
-#include <dirent.h>
-
 #include "base/guard.h"
+
+struct dirent;
 
 /* Start from zeros. The list owns its paths. */
 typedef struct {

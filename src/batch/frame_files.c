@@ -19,7 +19,7 @@ static bool visit(const file_walk *walk, const char *path, mv_error *error) {
 
 static bool visit_dataset(const file_walk *walk, const char *path, const cJSON *volume,
                           mv_error *error) {
-    if (cJSON_HasObjectItem(volume, "raw"))
+    if (cJSON_HasObjectItem(volume, "raw") && !cJSON_HasObjectItem(volume, "files"))
         return true;
     mv_read_options options;
     const mv_dataset *dataset = mv_read_options_from_json(&options, volume, walk->scene, error)
@@ -36,19 +36,20 @@ static bool visit_dataset(const file_walk *walk, const char *path, const cJSON *
     return ok && walk->visitor->chunks(walk->visitor->user, &header->payload, error);
 }
 
-/* `owner` is the object that names the file: a volume, its `transfer` or `labels`, or a panel's
+/* `owner` is what names the file: a volume, its `files`, its `transfer` or `labels`, or a panel's
  * `set`. */
 static bool visit_named_file(const file_walk *walk, const cJSON *name, const cJSON *owner,
                              mv_error *error) {
     char *path = mv_path_beside(walk->scene, name->valuestring, error);
-    bool is_volume = owner->string ? mv_ends_with(name->string, ".file") &&
-                                         !mv_ends_with(name->string, "transfer.file")
-                                   : strcmp(name->string, "file") == 0;
+    const char *key = name->string ? name->string : "";
+    bool is_volume = owner->string ? (mv_ends_with(key, ".file") || mv_ends_with(key, ".files")) &&
+                                         !mv_ends_with(key, "transfer.file")
+                                   : strcmp(key, "file") == 0 || strcmp(key, "files") == 0;
+    is_volume |= !name->string; /* a block in a list */
     bool ok =
         path && visit(walk, path, error) && (!is_volume || visit_dataset(walk, path, owner, error));
     char beside[MV_TABLE_PATH_BYTES];
-    for (int i = 0;
-         ok && (is_volume || mv_ends_with(name->string, "table")) && i < MV_TABLES_BESIDE; i++)
+    for (int i = 0; ok && (is_volume || mv_ends_with(key, "table")) && i < MV_TABLES_BESIDE; i++)
         ok = !mv_table_beside(path, i, beside) || visit(walk, beside, error);
     free(path);
     return ok;
@@ -57,21 +58,21 @@ static bool visit_named_file(const file_walk *walk, const cJSON *name, const cJS
 // NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
 static bool visit_named_files(const file_walk *walk, const cJSON *tree, mv_error *error) {
     for (const cJSON *item = tree->child; item; item = item->next)
-        if (!(mv_names_file(item) ? visit_named_file(walk, item, tree, error)
-                                  : visit_named_files(walk, item, error)))
+        if (!(mv_names_file(item, tree) ? visit_named_file(walk, item, tree, error)
+                                        : visit_named_files(walk, item, error)))
             return false;
     return true;
 }
 
-bool mv_visit_frame_files(const mv_sequence *sequence, const cJSON *tree,
-                          const mv_file_visitor *visitor, mv_error *error) {
+bool mv_visit_frame_files(const mv_sequence *sequence, cJSON *tree, const mv_file_visitor *visitor,
+                          mv_error *error) {
     mv_context context = sequence->options->options.context;
     if (!*visitor->headers)
         *visitor->headers = mv_volume_cache_create(HEADER_CACHE_BYTES, error);
     context.shared.cache = *visitor->headers;
     file_walk walk = {visitor, sequence->frames.path,
                       context.shared.cache ? mv_lease_open(&context, error) : NULL};
-    bool ok = walk.lease && visit_named_files(&walk, tree, error);
+    bool ok = walk.lease && mv_apply_defaults(tree, error) && visit_named_files(&walk, tree, error);
     mv_lease_close(walk.lease);
     return ok;
 }

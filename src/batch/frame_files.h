@@ -16,7 +16,7 @@ typedef struct {
 } mv_file_visitor;
 
 /* `tree` is the frame's JSON. A header that cannot be read leads to no further files. */
-bool mv_visit_frame_files(const mv_sequence *sequence, const cJSON *tree,
-                          const mv_file_visitor *visitor, mv_error *error);
+bool mv_visit_frame_files(const mv_sequence *sequence, cJSON *tree, const mv_file_visitor *visitor,
+                          mv_error *error);
 
 #endif

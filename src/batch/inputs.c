@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "format/dataset.h"
 #include "scene/keys.h"
+#include "scene/overrides.h"
 
 /* `owner` is the object that names the file, and may say how to read it. */
 static bool expect_data_files(const mv_context *context, const char *path, const cJSON *owner,
@@ -36,7 +37,7 @@ static bool expect_files(const mv_context *context, const cJSON *tree, const cha
                          mv_hash_set *opened, mv_error *error) {
     bool ok = true;
     for (const cJSON *item = tree->child; ok && item; item = item->next) {
-        if (!mv_names_file(item)) {
+        if (!mv_names_file(item, tree)) {
             ok = expect_files(context, item, scene, opened, error);
             continue;
         }
@@ -51,7 +52,8 @@ static bool expect_files(const mv_context *context, const cJSON *tree, const cha
 bool mv_expect_frame_files(const mv_context *context, const mv_frames *frames, int frame,
                            mv_hash_set *opened, mv_error *error) {
     cJSON *tree = mv_frames_tree(frames, frame, error);
-    bool ok = tree ? expect_files(context, tree, frames->path, opened, error)
+    bool ok = tree ? mv_apply_defaults(tree, error) &&
+                         expect_files(context, tree, frames->path, opened, error)
                    : error->fault == MV_BAD_INPUT;
     cJSON_Delete(tree);
     return ok;

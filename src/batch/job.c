@@ -59,7 +59,7 @@ static bool write_text(const mv_job *job, char *text, const char *path, const mv
 
 bool mv_job_emit_kernel(mv_job *job, const char *path, mv_error *error) {
     const mv_backend_options *options = &job->sequence->options->options;
-    char *text = mv_cuda_emit(&mv_main_subfigure(job->figure)->world->plan, options,
+    char *text = mv_cuda_emit(&mv_main_subfigure(job->figure)->drawn->plan, options,
                               mv_ends_with(path, ".ptx"), error);
     return write_text(job, text, path, &mv_kernel_output, error);
 }

@@ -91,7 +91,7 @@ static bool count_nonfinite(const void *user, void *result, mv_error *error) {
     (void)error;
     const mv_grid *grid = user;
     double *counts = result;
-    for (size_t i = 0, count = mv_grid_count(grid); i < count; i++) {
+    for (size_t i = 0, count = grid->blocks ? 0 : mv_grid_count(grid); i < count; i++) {
         double value = mv_voxel_at(grid->voxels, grid->type, i);
         if (!isfinite(value))
             counts[!isnan(value)]++;

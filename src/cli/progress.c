@@ -110,3 +110,18 @@ void mv_progress_end(const mv_progress *progress) {
                   count[MV_JOB_SKIPPED], count[MV_JOB_FAILED], rest,
                   (mv_now_ms() - progress->start_ms) / 1000);
 }
+
+void mv_show_reading(size_t done, size_t total) {
+    enum { STEPS = 100 };
+    char line[BAR_WIDTH + 32] = "";
+    if (total && done * STEPS / total == (done - 1) * STEPS / total)
+        return;
+    int cells = columns() >= USUAL_COLUMNS ? BAR_WIDTH : columns() / 5;
+    if (total) {
+        char bar[BAR_WIDTH + 1] = "";
+        memset(bar, '-', (size_t)cells);
+        memset(bar, '#', done * (size_t)cells / total);
+        snprintf(line, sizeof line, "reading [%s] %zu%%", bar, done * STEPS / total);
+    }
+    mv_show_status(line);
+}

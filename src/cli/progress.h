@@ -20,4 +20,7 @@ void mv_progress_add(mv_progress *progress, const mv_job *job);
  * is not shown. */
 void mv_progress_end(const mv_progress *progress);
 
+/* Shows a bar for the reading of one picture's chunks. It needs a terminal. */
+mv_reading_fn mv_show_reading;
+
 #endif

@@ -92,6 +92,8 @@ static bool draw_all(mv_options *options, mv_job_queue *queue, double start_ms, 
         return false;
     bool is_one = queue->is_preflighted && queue->total == 1;
     mv_progress_start(&state.progress, queue->total, !options->is_quiet && !is_one);
+    if (is_one && !options->is_quiet && state.progress.is_bar)
+        options->job.options.context.shared.reading_fn = mv_show_reading;
     bool ok = mv_pipeline_run(queue, &(mv_job_callbacks){finish, .user = &state}, error);
     report_repeats(&state);
     mv_progress_end(&state.progress);

@@ -273,7 +273,7 @@ MV_INLINE bool mv_sample_uniform_run(const mv_kernel_params *params, const mv_sa
 #ifdef MV_SHUFFLES_BYTES
     const mv_host_grid *grid = grid_of(params, sampler);
     return uniform.step > 0.0f && sampler->type == MV_UINT8 && !grid->is_large &&
-           !MV_HAS(sampler, MV_WIDE_SAMPLING) &&
+           !MV_HAS(sampler, MV_WIDE_SAMPLING | MV_BLOCKS) &&
            sample_beam(direct_grid_of(grid, MV_UINT8, false), sampler, box_ray, uniform, phase,
                        count, tf_coords);
 #else

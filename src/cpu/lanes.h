@@ -86,6 +86,10 @@ MV_INLINE lane_i lane_index(void) {
 #endif
 }
 
+MV_INLINE float lane_extract(lane_f x, int lane) {
+    return x[lane];
+}
+
 MV_INLINE lane_i lane_to_bits(lane_f x) {
     return (lane_i)x;
 }

@@ -3,6 +3,8 @@
 #include "format/array.h"
 #include "format/field.h"
 
+#define MAX_CHUNKED_SIDE ((size_t)1 << 40)
+
 /* A capital Z stands for a name that means z unless another axis is z. */
 static const mv_spelling names[] = {
     {"x", 'x'}, {"y", 'y'},     {"z", 'z'},       {"depth", 'Z'},    {"level", 'Z'}, {"plane", 'Z'},
@@ -52,8 +54,12 @@ static bool add_axes(mv_header *header, const mv_chunked_array *array, mv_array_
         if (role == MV_AXIS_SPACE && header->axis_count > before)
             return mv_fail(error, "two of its axes are named as %c", letter);
         axes->header_axes[i] = header->axis_count;
-        if (!mv_header_add_axis(header, (int64_t)array->size[i], role, error))
+        /* A chunked array may be read in parts, so the limit on a side applies only to those. */
+        bool is_long =
+            role == MV_AXIS_SPACE && array->size[i] <= MAX_CHUNKED_SIDE && array->size[i];
+        if (!mv_header_add_axis(header, is_long ? 1 : (int64_t)array->size[i], role, error))
             return false;
+        header->axes[header->axis_count - 1].size = array->size[i];
     }
     return role != MV_AXIS_SPACE || header->axis_count > before ||
            mv_header_add_axis(header, 1, role, error);
@@ -69,6 +75,17 @@ bool mv_header_describe_array(mv_header *header, const mv_chunked_array *array, 
     return true;
 }
 
+void mv_measure_level(const mv_chunked_array *array, const int *header_axes, mv_level *level) {
+    for (int a = 0; a < 3; a++)
+        level->size[a] = level->chunk_size[a] = 1;
+    for (int i = 0; i < array->axis_count; i++) {
+        if (header_axes[i] < 3) {
+            level->size[header_axes[i]] = array->size[i];
+            level->chunk_size[header_axes[i]] = array->chunk_size[i];
+        }
+    }
+}
+
 bool mv_header_describe_plain_array(mv_header *header, const mv_chunked_array *array,
                                     mv_array_axes *axes, mv_error *error) {
     if (!mv_header_describe_array(header, array, axes, error))
@@ -76,6 +93,6 @@ bool mv_header_describe_plain_array(mv_header *header, const mv_chunked_array *a
     if (array->type == MV_UINT8 && axes->letters[array->axis_count - 1] == 'c')
         mv_header_mark_color(header, array->size[array->axis_count - 1]);
     mv_level level = {.placement = header->placement};
-    mv_header_size(header, level.size);
+    mv_measure_level(array, axes->header_axes, &level);
     return mv_header_add_level(header, level, error);
 }

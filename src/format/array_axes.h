@@ -22,4 +22,7 @@ bool mv_header_describe_array(mv_header *header, const mv_chunked_array *array, 
 bool mv_header_describe_plain_array(mv_header *header, const mv_chunked_array *array,
                                     mv_array_axes *axes, mv_error *error);
 
+/* Gives a level the size and the chunks of an array whose axis i is the header's header_axes[i]. */
+void mv_measure_level(const mv_chunked_array *array, const int *header_axes, mv_level *level);
+
 #endif

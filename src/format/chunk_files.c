@@ -54,12 +54,13 @@ static bool add_path(chunk_walk *walk, int depth) {
 }
 
 uint64_t mv_hash_chunk_files(const mv_payload *payload, mv_file_version *version, void *user) {
-    if (!payload->chunk_folder)
-        return 1;
     chunk_walk walk = {payload->guard, version, .user = user};
-    snprintf(walk.path, sizeof walk.path, "%s", payload->chunk_folder);
-    walk.root_length = strlen(walk.path);
-    bool ok = add_path(&walk, 0);
+    bool ok = true;
+    for (size_t i = 0; ok && i < payload->chunk_folders.count; i++) {
+        snprintf(walk.path, sizeof walk.path, "%s", payload->chunk_folders.paths[i]);
+        walk.root_length = strlen(walk.path);
+        ok = add_path(&walk, 0);
+    }
     mv_hash_set_release(&walk.visited);
     return ok ? MV_HASH(0, walk.sum) : 0;
 }

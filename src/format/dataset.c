@@ -5,10 +5,13 @@
 #include <sys/stat.h>
 
 #include "base/context.h"
-#include "base/hash.h"
+#include "base/glob.h"
+#include "base/machine.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "format/decompress.h"
+#include "format/multiblock.h"
 #include "format/slice_folder.h"
 
 /* The order matters where two readers would take the same file or folder:
@@ -17,9 +20,9 @@
  * - DICOM comes before NIfTI and TIFF, because its preamble may be the start of either's header.
  * - PNG comes last, because a folder of any other format may hold pictures too. */
 static const mv_format_reader *const readers[] = {
-    &mv_zarr_reader,  &mv_nrrd_reader,       &mv_npy_reader,       &mv_mrc_reader, &mv_dicom_reader,
-    &mv_nifti_reader, &mv_tiff_reader,       &mv_metaimage_reader, &mv_mgh_reader, &mv_hdf5_reader,
-    &mv_vti_reader,   &mv_vtk_legacy_reader, &mv_png_reader};
+    &mv_zarr_reader,       &mv_nrrd_reader, &mv_npy_reader,        &mv_mrc_reader, &mv_dicom_reader,
+    &mv_nifti_reader,      &mv_tiff_reader, &mv_metaimage_reader,  &mv_mgh_reader, &mv_hdf5_reader,
+    &mv_vtk_blocks_reader, &mv_vti_reader,  &mv_vtk_legacy_reader, &mv_png_reader};
 
 static void read_file_start(mv_file_start *file_start, const char *path, const mv_buffer *file) {
     file_start->path = path;
@@ -100,12 +103,16 @@ static bool open_folder(mv_dataset *dataset, const mv_file_start *folder, mv_err
     return fail_unknown_folder(folder, error);
 }
 
+static mv_dataset empty_dataset(const mv_context *context) {
+    return (mv_dataset){.header = {.placement = mv_scaling(mv_vec_of(1, 1, 1)),
+                                   .slope = 1,
+                                   .payload.guard = context->shared.guard}};
+}
+
 static bool open_path(const mv_context *context, mv_dataset *dataset, const char *path,
                       const mv_read_options *options, const mv_header *grid, mv_error *error) {
     mv_file_guard *guard = context->shared.guard;
-    *dataset = (mv_dataset){.header = {.placement = mv_scaling(mv_vec_of(1, 1, 1)),
-                                       .slope = 1,
-                                       .payload.guard = guard}};
+    *dataset = empty_dataset(context);
     const mv_raw_layout *raw = options->is_raw ? &options->raw : NULL;
     bool is_image_half = !raw && (mv_ends_with(path, ".img") || mv_ends_with(path, ".img.gz"));
     dataset->path = is_image_half ? mv_nifti_partner(path, ".img", ".hdr", error)
@@ -157,11 +164,77 @@ static bool check_options_apply(const mv_dataset *dataset, const mv_read_options
     return true;
 }
 
+typedef struct {
+    const mv_context *context;
+    mv_dataset *blocks;
+    const mv_block_source *sources;
+    const mv_read_options *options;
+} blocks_job;
+
+static bool open_block(void *user, size_t index, int worker, mv_error *error) {
+    (void)worker;
+    const blocks_job *job = user;
+    const mv_block_source *source = &job->sources[index];
+    mv_read_options options = *job->options;
+    if (source->options.is_raw)
+        options.raw = source->options.raw;
+    if (source->options.has_series)
+        options.series = source->options.series;
+    options.is_raw |= source->options.is_raw;
+    options.has_series |= source->options.has_series;
+    options.has_level = options.is_block = true;
+    mv_dataset *block = &job->blocks[index];
+    MV_USE_C_LOCALE();
+    return (open_path(job->context, block, source->file, &options, NULL, error) &&
+            (!block->header.block_sources.count ||
+             mv_fail(error, "it lists blocks itself, so it cannot be one; name it in \"file\"")) &&
+            (block->header.stage_position.is_given ||
+             check_series(&block->header, &options, error)) &&
+            check_options_apply(block, &options, error)) ||
+           mv_error_context(error, "%s", source->file);
+}
+
+static bool open_blocks(const mv_context *context, mv_dataset *dataset,
+                        const mv_block_sources *sources, const mv_read_options *options,
+                        mv_error *error) {
+    mv_multiblock *all = dataset->multiblock = mv_alloc(1, sizeof *all, error);
+    if (!all || !(all->blocks = mv_alloc(sources->count, sizeof *all->blocks, error)))
+        return false;
+    all->count = sources->count;
+    blocks_job job = {context, all->blocks, sources->all, options};
+    return mv_parallel_for(context, all->count, open_block, &job, error) &&
+           mv_describe_multiblock(dataset, sources->all, options, error);
+}
+
+/* The folders that were searched count among the files, since a further block may appear there. */
+static bool find_blocks(const char *pattern, mv_header *header, mv_error *error) {
+    mv_path_list matches = {0}, folders = {0};
+    bool ok = mv_glob(header->payload.guard, pattern, &matches, &folders, error) &&
+              (matches.count || mv_fail(error, "no file matches this pattern"));
+    for (size_t i = 0; ok && i < matches.count; i++)
+        ok = mv_add_block_source(&header->block_sources, "", matches.paths[i], error) != NULL;
+    for (size_t i = 0; ok && i < folders.count; i++)
+        ok = mv_header_add_name(header, "", folders.paths[i], error);
+    mv_path_list_release(&matches);
+    mv_path_list_release(&folders);
+    return ok;
+}
+
 static bool open_volume(const mv_context *context, mv_dataset *dataset, const char *path,
                         const mv_read_options *options, mv_error *error) {
-    return open_path(context, dataset, path, options, NULL, error) &&
-           check_series(&dataset->header, options, error) &&
-           check_options_apply(dataset, options, error);
+    const mv_block_sources *listed = &dataset->header.block_sources;
+    if (mv_lists_blocks(options)) {
+        *dataset = empty_dataset(context);
+        return (dataset->path = mv_format(error, "%s", path)) &&
+               (!options->pattern || find_blocks(options->pattern, &dataset->header, error)) &&
+               open_blocks(context, dataset, options->pattern ? listed : &options->blocks, options,
+                           error);
+    }
+    if (!open_path(context, dataset, path, options, NULL, error))
+        return false;
+    return listed->count ? open_blocks(context, dataset, listed, options, error)
+                         : check_series(&dataset->header, options, error) &&
+                               check_options_apply(dataset, options, error);
 }
 
 /* Moves the paths of the grid's files to the end of the payload, where they count as inputs. */
@@ -201,11 +274,46 @@ bool mv_dataset_open(const mv_context *context, mv_dataset *dataset, const char 
     return (options->grid ? open_on_grid : open_volume)(context, dataset, path, options, error);
 }
 
+bool mv_dataset_check_box(const mv_dataset *dataset, const mv_box *box, mv_error *error) {
+    const double worth_checking = 64 << 20;
+    const mv_header *header = &dataset->header;
+    double bytes = (double)mv_types[header->type].bytes;
+    bool is_long = false;
+    for (int a = 0; a < header->axis_count; a++) {
+        bytes *= (double)box->size[a];
+        is_long |= a < 3 && box->size[a] > MV_MAX_SIDE;
+    }
+    double available = is_long || bytes > worth_checking ? (double)mv_available_bytes() : bytes;
+    if (!is_long && bytes <= available)
+        return true;
+    char why[64];
+    if (is_long)
+        snprintf(why, sizeof why, "a side may have at most %d", MV_MAX_SIDE);
+    else
+        snprintf(why, sizeof why, "%.3g GB of memory are free", available / 1e9);
+    mv_error_set(error, is_long ? MV_BAD_INPUT : MV_MACHINE_FAILED,
+                 "its %zu x %zu x %zu voxels take %.4g GB, but %s; draw a part with \"crop\" or a "
+                 "slice, or %s",
+                 box->size[0], box->size[1], box->size[2], bytes / 1e9, why,
+                 box->level + 1 < header->level_count
+                     ? "give a coarser \"level\""
+                     : "save it as OME-Zarr with coarser levels, by: ngff-zarr -i IN -o OUT.zarr "
+                       "(of the Python package ngff-zarr)");
+    return false;
+}
+
+uint64_t mv_dataset_version_of_box(const mv_dataset *dataset, const mv_box *box) {
+    return dataset->reader->version_of_box ? dataset->reader->version_of_box(&dataset->header, box)
+                                           : 1;
+}
+
 bool mv_dataset_load_box(const mv_dataset *dataset, const mv_box *box, const mv_context *context,
                          mv_voxels *voxels, mv_error *error) {
     const mv_header *header = &dataset->header;
     *voxels = (mv_voxels){0};
     if (!mv_check_level(box->level, header->level_count, error))
+        return false;
+    if (!mv_dataset_check_box(dataset, box, error))
         return false;
     size_t bytes = mv_types[header->type].bytes;
     for (int a = 0; a < header->axis_count; a++) {
@@ -228,7 +336,7 @@ static bool load_level(mv_dataset *dataset, const mv_context *context, mv_error 
     return mv_dataset_load_box(dataset, &whole, context, &dataset->voxels, error);
 }
 
-bool mv_dataset_load(mv_dataset *dataset, const mv_context *context, mv_error *error) {
+static bool load_file(mv_dataset *dataset, const mv_context *context, mv_error *error) {
     if (dataset->header.level_count)
         return load_level(dataset, context, error);
     if (dataset->memory.bytes)
@@ -237,32 +345,71 @@ bool mv_dataset_load(mv_dataset *dataset, const mv_context *context, mv_error *e
         &dataset->header, dataset->path, context, &dataset->voxels, error);
 }
 
+static bool load_block(void *user, size_t index, int worker, mv_error *error) {
+    (void)worker;
+    const blocks_job *job = user;
+    MV_USE_C_LOCALE();
+    return load_file(&job->blocks[index], job->context, error) ||
+           mv_error_context(error, "%s", job->blocks[index].path);
+}
+
+bool mv_dataset_load(mv_dataset *dataset, const mv_context *context, mv_error *error) {
+    const mv_multiblock *all = dataset->multiblock;
+    if (!all)
+        return load_file(dataset, context, error);
+    int threads = (int)mv_divide_up((size_t)context->threads, all->count);
+    return mv_parallel_for(context, all->count, load_block,
+                           &(blocks_job){MV_WITH_THREADS(context, threads), .blocks = all->blocks},
+                           error);
+}
+
+/* The datasets that hold the voxels: the blocks, or else the dataset itself. */
+static mv_dataset *holders_of(const mv_dataset *dataset, size_t *count) {
+    *count = dataset->multiblock ? dataset->multiblock->count : 1;
+    return dataset->multiblock ? dataset->multiblock->blocks : (mv_dataset *)dataset;
+}
+
+void mv_dataset_unload(mv_dataset *dataset) {
+    size_t count;
+    mv_dataset *holders = holders_of(dataset, &count);
+    for (size_t i = 0; i < count; i++)
+        mv_buffer_release(&holders[i].voxels.buffer);
+}
+
+size_t mv_dataset_bytes(const mv_dataset *dataset) {
+    size_t count, bytes = 0;
+    const mv_dataset *holders = holders_of(dataset, &count);
+    for (size_t i = 0; i < count; i++)
+        bytes = mv_smaller(bytes + mv_header_bytes(&holders[i].header), SIZE_MAX / 2);
+    return bytes;
+}
+
+bool mv_dataset_check_files(const mv_dataset *dataset, mv_error *error) {
+    size_t count;
+    const mv_dataset *holders = holders_of(dataset, &count);
+    for (size_t i = 0; i < count; i++)
+        if (!mv_buffer_check(&holders[i].voxels.buffer, error))
+            return false;
+    return true;
+}
+
 void mv_dataset_warn(const mv_dataset *dataset, const char *path, const mv_context *context) {
     for (size_t i = 0; i < dataset->header.warning_count; i++)
         mv_warn(context, "%s: %s", path, dataset->header.warnings[i]);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a block has no blocks
 void mv_dataset_release(mv_dataset *dataset) {
+    mv_multiblock *all = dataset->multiblock;
+    for (size_t i = 0; all && i < all->count; i++)
+        mv_dataset_release(&all->blocks[i]);
+    if (all) {
+        free(all->blocks);
+        mv_block_layout_release(&all->layout);
+    }
+    free(all);
     free(dataset->path);
     mv_header_release(&dataset->header);
     mv_buffer_release(&dataset->voxels.buffer);
     *dataset = (mv_dataset){0};
-}
-
-uint64_t mv_hash_read_options(uint64_t before, const mv_read_options *options) {
-    const mv_raw_layout *raw = &options->raw;
-    const uint64_t facts[] = {raw->size[0],
-                              raw->size[1],
-                              raw->size[2],
-                              raw->type,
-                              raw->big_endian,
-                              raw->has_offset + raw->offset,
-                              raw->channels,
-                              options->has_series + options->series,
-                              options->level,
-                              options->wants_suv,
-                              options->resamples_uneven,
-                              options->dataset ? mv_hash_text(options->dataset) : 0,
-                              options->grid ? mv_hash_text(options->grid) : 0};
-    return MV_HASH(before, facts);
 }

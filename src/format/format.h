@@ -39,13 +39,16 @@ typedef struct {
      * call it at once. */
     bool (*read_box)(const mv_header *header, const char *path, const mv_box *box,
                      const mv_context *context, uint8_t *voxels, mv_error *error);
+    /* NULL, unless chunks lie in files of their own. The function hashes the versions of those that
+     * a box touches, and returns 0 if none of them is stored. */
+    uint64_t (*version_of_box)(const mv_header *header, const mv_box *box);
     mv_format_origin origin;
     bool names_arrays; /* the key `dataset` applies */
 } mv_format_reader;
 
 extern const mv_format_reader mv_dicom_reader, mv_nrrd_reader, mv_nifti_reader, mv_metaimage_reader,
     mv_tiff_reader, mv_mgh_reader, mv_mrc_reader, mv_npy_reader, mv_zarr_reader, mv_hdf5_reader,
-    mv_vti_reader, mv_vtk_legacy_reader, mv_png_reader;
+    mv_vtk_blocks_reader, mv_vti_reader, mv_vtk_legacy_reader, mv_png_reader;
 
 /* Whether the file is one of those in which a Zarr store describes itself, such as zarr.json. */
 bool mv_is_zarr_metadata(mv_file_guard *guard, const char *path);

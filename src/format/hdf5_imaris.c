@@ -101,6 +101,8 @@ static bool add_level(mv_hdf5_file *file, const char *group, mv_header *header, 
               measure_level(&array, channel_name(group, header->level_count, 0, 0, "").text, &level,
                             error) &&
               mv_hdf5_find_storage(&array, error) && mv_hdf5_add_files(&array, header, error);
+    for (int a = 0; ok && a < 3; a++)
+        level.chunk_size[a] = array.chunks.chunk_size[2 - a];
     if (!header->level_count)
         header->type = array.chunks.type;
     mv_hdf5_close_array(&array);

@@ -40,7 +40,7 @@ static bool try_file(mv_file_guard *guard, const char *path, mv_error *error) {
     return true;
 }
 
-bool mv_header_add_file(mv_header *header, const char *header_path, const char *name,
+bool mv_header_add_name(mv_header *header, const char *header_path, const char *name,
                         mv_error *error) {
     mv_payload *payload = &header->payload;
     if (!mv_reserve(&payload->files, &payload->file_capacity, payload->file_count + 1,
@@ -51,10 +51,17 @@ bool mv_header_add_file(mv_header *header, const char *header_path, const char *
         return false;
     payload->files[payload->file_count++] = path;
     payload->name_bytes += strlen(path);
-    if (payload->name_bytes > MAX_NAME_BYTES)
-        return mv_fail(error, "the paths of its data files exceed the limit of %d MiB",
-                       MAX_NAME_BYTES >> 20);
-    return payload->file_count % FILES_PER_CHECK || try_file(payload->guard, path, error);
+    return payload->name_bytes <= MAX_NAME_BYTES ||
+           mv_fail(error, "the paths of its data files exceed the limit of %d MiB",
+                   MAX_NAME_BYTES >> 20);
+}
+
+bool mv_header_add_file(mv_header *header, const char *header_path, const char *name,
+                        mv_error *error) {
+    const mv_payload *payload = &header->payload;
+    return mv_header_add_name(header, header_path, name, error) &&
+           (payload->file_count % FILES_PER_CHECK ||
+            try_file(payload->guard, payload->files[payload->file_count - 1], error));
 }
 
 bool mv_header_add_warning(mv_header *header, mv_error *error, const char *format, ...) {
@@ -112,23 +119,72 @@ bool mv_header_check(const mv_header *header, mv_error *error) {
     double bytes = (double)mv_types[header->type].bytes;
     for (int a = 0; a < header->axis_count; a++)
         bytes *= (double)header->axes[a].size;
-    if (bytes > MAX_BYTES)
+    if (bytes > MAX_BYTES && !header->level_count) /* a chunked file may be read in parts */
         return mv_fail(error, "its size comes to %.3g bytes, more than any file holds", bytes);
     return mv_is_invertible(&header->placement) ||
            mv_fail(error, "its placement in space is singular: an axis has no length, is not a "
                           "number, or lies in the plane of the others");
 }
 
+size_t mv_overview_level(const mv_header *header) {
+    const double enough_voxels = 0x1p20;
+    size_t chosen = header->level;
+    for (size_t level = chosen + 1; level < header->level_count; level++) {
+        mv_vec size = mv_vec_of_size(header->levels[level].size);
+        if (size.x > 0 && (chosen == header->level || size.x * size.y * size.z >= enough_voxels))
+            chosen = level;
+    }
+    return chosen;
+}
+
+mv_affine mv_part_box(const mv_header *header, const mv_level_part *part) {
+    mv_affine map = header->levels[part->level].placement;
+    map.origin = mv_map_point(&map, mv_sub(mv_vec_of_size(part->first), mv_vec_of(0.5, 0.5, 0.5)));
+    return map;
+}
+
+mv_bounds mv_part_extent(const mv_header *header, const mv_level_part *part) {
+    mv_vec first = mv_vec_of_size(part->first), size = mv_vec_of_size(part->size);
+    if (part->level == header->level)
+        return (mv_bounds){first, mv_add(first, size)};
+    mv_affine map = mv_box_to_box(mv_part_box(header, part),
+                                  mv_part_box(header, &(mv_level_part){.level = header->level}));
+    return mv_map_bounds(&map, (mv_bounds){.high = size});
+}
+
+bool mv_place_box(const mv_header *header, const mv_placement *keys, double unit_mm,
+                  mv_affine *box_to_world, mv_error *error) {
+    mv_vec factors;
+    for (int a = 0; a < 3; a++)
+        factors.at[a] = header->is_in_mm[a] ? 1 / unit_mm : 1;
+    mv_affine to_units = mv_scaling(factors), map = mv_compose(&to_units, &header->placement);
+    if (keys->origin.is_given)
+        map.origin = keys->origin.value;
+    for (int a = 0; keys->spacing.is_given && a < 3; a++)
+        map.axis[a] = mv_scale(mv_unit(header->placement.axis[a]), keys->spacing.value.at[a]);
+    map.origin = mv_map_point(&map, mv_vec_of(-0.5, -0.5, -0.5));
+    *box_to_world = mv_compose(&keys->transform, &map);
+    double voxel = fabs(mv_determinant(box_to_world));
+    return (mv_is_invertible(box_to_world) && voxel > 1e-150 && voxel < 1e150) ||
+           mv_fail(error, "with this spacing and transform its voxels are flat, or of a size "
+                          "outside 1e-50 to 1e50");
+}
+
+static size_t bounded_product(size_t a, size_t b) {
+    return b && a > SIZE_MAX / 2 / b ? SIZE_MAX / 2 : a * b;
+}
+
 size_t mv_header_count(const mv_header *header, mv_axis_role role) {
     size_t count = 1;
     for (int a = 0; a < header->axis_count; a++)
         if (header->axes[a].role == role)
-            count *= header->axes[a].size;
+            count = bounded_product(count, header->axes[a].size);
     return count;
 }
 
 size_t mv_header_channels(const mv_header *header) {
-    return mv_header_count(header, MV_AXIS_CHANNEL) * mv_header_count(header, MV_AXIS_TIME);
+    return bounded_product(mv_header_count(header, MV_AXIS_CHANNEL),
+                           mv_header_count(header, MV_AXIS_TIME));
 }
 
 void mv_header_size(const mv_header *header, size_t size[3]) {
@@ -139,8 +195,9 @@ void mv_header_size(const mv_header *header, size_t size[3]) {
 }
 
 size_t mv_header_bytes(const mv_header *header) {
-    return mv_types[header->type].bytes * mv_header_count(header, MV_AXIS_SPACE) *
-           mv_header_channels(header);
+    size_t values =
+        bounded_product(mv_header_count(header, MV_AXIS_SPACE), mv_header_channels(header));
+    return bounded_product(values, mv_types[header->type].bytes);
 }
 
 void mv_header_release(mv_header *header) {
@@ -148,7 +205,8 @@ void mv_header_release(mv_header *header) {
         free(header->payload.files[i]);
     free(header->payload.files);
     free(header->payload.layout);
-    free(header->payload.chunk_folder);
+    mv_path_list_release(&header->payload.chunk_folders);
+    mv_block_sources_release(&header->block_sources);
     free(header->levels);
     free(header->metadata_file);
     for (size_t i = 0; i < header->entry_count; i++)

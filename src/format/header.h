@@ -2,12 +2,13 @@
 #ifndef MV_FORMAT_HEADER_H
 #define MV_FORMAT_HEADER_H
 
+#include "base/bounds.h"
 #include "base/buffer.h"
 #include "base/context.h"
 #include "base/guard.h"
 #include "base/label.h"
-#include "base/linear.h"
-#include "base/voxel.h"
+#include "base/path_list.h"
+#include "base/read_options.h"
 
 enum { MV_MAX_AXES = 16, MV_MAX_LEVELS = 64 };
 
@@ -36,7 +37,7 @@ typedef struct {
     bool is_half;       /* the file holds 16-bit floats, which become float32 */
     bool is_transposed; /* the file holds the axes in the opposite order, slowest first */
     void *layout;       /* further data for the format's own `load`; freed with the header */
-    char *chunk_folder; /* holds further data files, which format/chunk_files.h finds; or NULL */
+    mv_path_list chunk_folders; /* hold further data files, which format/chunk_files.h finds */
 } mv_payload;
 
 /* The kind of scanner or calculation that the values come from. */
@@ -63,7 +64,13 @@ typedef struct {
 typedef struct {
     size_t size[3]; /* zeros if the level cannot be read */
     mv_affine placement;
+    size_t chunk_size[3];
 } mv_level;
+
+/* The voxels of one level, from `first` on along x, y and z. */
+typedef struct {
+    size_t level, first[3], size[3];
+} mv_level_part;
 
 /* A part of one level of a chunked file: its first index and its size along each of the header's
  * axes, of which the first three are x, y and z. */
@@ -123,6 +130,12 @@ typedef struct {
     size_t level_count, level_capacity;
     size_t level; /* the index of the level that the fields above describe */
 
+    /* If the file lists the blocks of a volume, those decide most of the fields above. */
+    mv_block_sources block_sources;
+    /* A tile's origin within its mosaic, in the units of `placement`. It counts only for a block.
+     */
+    mv_optional_vec stage_position;
+
     char **warnings; /* messages for the user, which mv_dataset_warn logs */
     size_t warning_count, warning_capacity;
 } mv_header;
@@ -130,6 +143,10 @@ typedef struct {
 /* For readers: appends an axis, or a data file named relative to the header at `header_path`. */
 bool mv_header_add_axis(mv_header *header, int64_t size, mv_axis_role role, mv_error *error);
 bool mv_header_add_file(mv_header *header, const char *header_path, const char *name,
+                        mv_error *error);
+
+/* As mv_header_add_file, for a file or a folder that has been opened already. */
+bool mv_header_add_name(mv_header *header, const char *header_path, const char *name,
                         mv_error *error);
 
 /* For readers: appends a warning, or an entry for one of the file's images, whose name is
@@ -163,8 +180,25 @@ bool mv_header_add_level(mv_header *header, mv_level level, mv_error *error);
 bool mv_check_level(size_t level, size_t count, mv_error *error);
 bool mv_choose_level(mv_header *header, size_t level, mv_error *error);
 
+/* A chunked file whose voxels take more than this is read only as far as it is needed. */
+enum { MV_MAX_WHOLE_BYTES = 256 << 20 };
+
+/* The coarse level that stands for a whole file, as in its ranges. It is the header's own level
+ * only if there is no coarser one. */
+size_t mv_overview_level(const mv_header *header);
+
 /* Checks what no format allows: a singular placement, or more voxels than can be addressed. */
 bool mv_header_check(const mv_header *header, mv_error *error);
+
+/* The map from a part's box coordinates to those of the header's placement. */
+mv_affine mv_part_box(const mv_header *header, const mv_level_part *part);
+
+/* Where a part lies in the box coordinates of the header's own level. */
+mv_bounds mv_part_extent(const mv_header *header, const mv_level_part *part);
+
+/* Finds the map from the header's box coordinates to a world whose unit is `unit_mm` long. */
+bool mv_place_box(const mv_header *header, const mv_placement *keys, double unit_mm,
+                  mv_affine *box_to_world, mv_error *error);
 
 static inline bool mv_header_has_unit(const mv_header *header) {
     return header->is_in_mm[0] || header->is_in_mm[1] || header->is_in_mm[2];
@@ -174,7 +208,8 @@ static inline bool mv_header_has_unit(const mv_header *header) {
 size_t mv_header_count(const mv_header *header, mv_axis_role role);
 size_t mv_header_channels(const mv_header *header);           /* over all non-spatial axes */
 void mv_header_size(const mv_header *header, size_t size[3]); /* in voxels; 1 for a missing axis */
-size_t mv_header_bytes(const mv_header *header);              /* of all voxels, once loaded */
+size_t
+mv_header_bytes(const mv_header *header); /* of all voxels, once loaded; at most SIZE_MAX / 2 */
 
 void mv_header_release(mv_header *header);
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/bounds.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -79,6 +80,28 @@ static bool start_channel(mv_ome *ome, const char **attributes, mv_error *error)
            copy_once(&channel->name, mv_xml_attribute(attributes, "Fluor"), error);
 }
 
+/* Reads the stage's position from attributes whose names start with `prefix`. A position without a
+ * unit of length is taken to be in micrometres, as most programs write it. */
+static void read_position(mv_ome_image *image, const char **attributes, const char *prefix) {
+    for (int a = 0; a < 3; a++) {
+        char name[32];
+        snprintf(name, sizeof name, "%s%c", prefix, MV_OME_LETTERS[a]);
+        double number = mv_xml_number(attributes, name, NAN);
+        snprintf(name, sizeof name, "%s%cUnit", prefix, MV_OME_LETTERS[a]);
+        const char *unit = mv_xml_attribute(attributes, name);
+        double mm = unit ? mv_unit_symbol_in_mm(unit) : 0;
+        if (isnan(number))
+            continue;
+        image->position.value.at[a] = number * (mm > 0 ? mm : 1e-3);
+        image->position.is_given |= a != OME_Z;
+    }
+}
+
+static bool is_first_plane(const char **attributes) {
+    return mv_xml_number(attributes, "TheZ", 0) == 0 && mv_xml_number(attributes, "TheC", 0) == 0 &&
+           mv_xml_number(attributes, "TheT", 0) == 0;
+}
+
 static bool start_element(void *user, const char *name, const char **attributes, mv_error *error) {
     mv_ome *ome = user;
     if (strcmp(name, "OME") == 0)
@@ -94,6 +117,10 @@ static bool start_element(void *user, const char *name, const char **attributes,
         read_pixels(&ome->images[ome->image_count - 1], attributes);
         ome->is_in_pixels = true;
     }
+    if (ome->image_count && strcmp(name, "StageLabel") == 0)
+        read_position(&ome->images[ome->image_count - 1], attributes, "");
+    if (ome->image_count && strcmp(name, "Plane") == 0 && is_first_plane(attributes))
+        read_position(&ome->images[ome->image_count - 1], attributes, "Position");
     if (strcmp(name, "Channel") == 0 && ome->is_in_pixels)
         return start_channel(ome, attributes, error);
     if (strcmp(name, "TiffData") == 0 && ome->image_count)
@@ -122,6 +149,28 @@ bool mv_ome_parse(mv_ome *ome, mv_bytes xml, const char *own_uuid, mv_error *err
     return (!own_uuid || (ome->uuid = mv_format(error, "%s", own_uuid))) &&
            mv_xml_visit(xml, &(mv_xml_visitor){start_element, end_element, ome}, &ome->is_whole,
                         error);
+}
+
+bool mv_ome_is_mosaic(const mv_ome *ome) {
+    const double least_coverage = 0.25;
+    const mv_ome_image *first = ome->images;
+    mv_bounds positions = mv_no_bounds;
+    for (const mv_ome_image *image = first; image < first + ome->image_count; image++) {
+        mv_vec here = image->position.value;
+        if (!image->position.is_given || image->size[OME_C] != first->size[OME_C] ||
+            image->size[OME_T] != first->size[OME_T] ||
+            !(image->spacing[OME_X] * image->mm[OME_X] > 0) ||
+            image->spacing[OME_X] != first->spacing[OME_X] ||
+            (image > first && here.x == image[-1].position.value.x &&
+             here.y == image[-1].position.value.y))
+            return false;
+        mv_bounds_include(&positions, here);
+    }
+    double tiles = 1; /* that would fill the area */
+    for (int a = OME_X; ome->image_count && a <= OME_Y; a++)
+        tiles *= 1 + (positions.high.at[a] - positions.low.at[a]) /
+                         (first->size[a] * first->spacing[OME_X] * first->mm[OME_X]);
+    return ome->image_count > 1 && (double)ome->image_count >= least_coverage * tiles;
 }
 
 void mv_ome_release(mv_ome *ome) {

@@ -21,6 +21,7 @@ typedef struct {
     double size[OME_AXIS_COUNT];
     double spacing[3];                 /* NaN where it is not given */
     double mm[3];                      /* the unit of each spacing, in millimetres; 0 for none */
+    mv_optional_vec position;          /* of the stage, at its first plane, in millimetres */
     size_t first_run, end_run;         /* this image's range in mv_ome's `runs` */
     size_t first_channel, end_channel; /* and in its `channels` */
 } mv_ome_image;
@@ -42,5 +43,9 @@ typedef struct {
  * from that file itself. Release `ome` even if this fails. */
 bool mv_ome_parse(mv_ome *ome, mv_bytes xml, const char *own_uuid, mv_error *error);
 void mv_ome_release(mv_ome *ome);
+
+/* Whether the images are the tiles of one mosaic: they are alike, each has a stage position of its
+ * own, and together they cover much of the area around them. The wells of a plate do not. */
+bool mv_ome_is_mosaic(const mv_ome *ome);
 
 #endif

@@ -1,5 +1,6 @@
 #include "format/slice_folder.h"
 
+#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -314,6 +314,17 @@ static bool discard_image(const ome_reader *reader, const mv_read_options *optio
     return true;
 }
 
+static bool list_tiles(const ome_reader *reader, mv_error *error) {
+    for (size_t i = 0; i < reader->ome.image_count; i++) {
+        mv_block_source *tile =
+            mv_add_block_source(&reader->header->block_sources, "", reader->file->path, error);
+        if (!tile)
+            return false;
+        tile->options = (mv_read_options){.has_series = true, .series = i};
+    }
+    return true;
+}
+
 bool mv_tiff_find_ome(mv_tiff_file *file, const mv_read_options *options, mv_tiff_image *image,
                       mv_header *header, mv_error *error) {
     const char *text = mv_tiff_description(file, 0, error);
@@ -336,6 +347,11 @@ bool mv_tiff_find_ome(mv_tiff_file *file, const mv_read_options *options, mv_tif
              add_displays(&reader, error);
         header->is_microscopy = true;
         set_spacing(&reader.image, header);
+        header->stage_position = reader.image.position;
+        header->stage_position.is_given &= mv_header_has_unit(header);
+        if (ok && image->layout && !options->has_series && !options->is_block &&
+            mv_ome_is_mosaic(&reader.ome))
+            ok = list_tiles(&reader, error);
     }
     free(reader.files);
     mv_ome_release(&reader.ome);

@@ -162,9 +162,14 @@ static bool read_store(const char *folder, const mv_read_options *options, mv_he
     if (!ok)
         return false;
     const mv_zarr_layout *layout = header->payload.layout;
-    header->payload.chunk_folder =
-        mv_path_beside(header->payload.files[layout->levels[header->level].file], "", error);
-    return header->payload.chunk_folder != NULL;
+    for (size_t i = 0; ok && i < header->level_count; i++) {
+        if (options->has_level ? i != header->level : !header->levels[i].size[0])
+            continue;
+        char *own = mv_path_beside(header->payload.files[layout->levels[i].file], "", error);
+        ok = own && mv_path_list_add(&header->payload.chunk_folders, "", own, error);
+        free(own);
+    }
+    return ok;
 }
 
 /* Some writers leave out the metadata of the root group, so the folder's name counts too. */
@@ -198,4 +203,5 @@ const mv_format_reader mv_zarr_reader = {"Zarr",
                                          read_header,
                                          .read_folder = read_folder,
                                          .read_box = mv_zarr_read_box,
+                                         .version_of_box = mv_zarr_version_of_box,
                                          .names_arrays = true};

@@ -99,4 +99,6 @@ bool mv_zarr_read_image(const mv_zarr_node *image, const char *only_level, size_
 bool mv_zarr_read_box(const mv_header *header, const char *path, const mv_box *box,
                       const mv_context *context, uint8_t *voxels, mv_error *error);
 
+uint64_t mv_zarr_version_of_box(const mv_header *header, const mv_box *box);
+
 #endif

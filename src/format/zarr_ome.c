@@ -124,14 +124,12 @@ static bool read_array(const ome_image *image, const mv_json *dataset, mv_zarr_a
 static bool measure_level(const ome_image *image, const mv_chunked_array *array, mv_level *level,
                           mv_error *error) {
     bool is_alike = array->axis_count == image->axis_count && array->type == image->header->type;
-    level->size[0] = level->size[1] = level->size[2] = 1;
     for (int i = 0; is_alike && i < array->axis_count; i++) {
         int a = image->layout->axes.header_axes[i];
-        if (a < 3)
-            level->size[a] = array->size[i];
-        else
-            is_alike = array->size[i] == image->header->axes[a].size;
+        is_alike = a < 3 || array->size[i] == image->header->axes[a].size;
     }
+    if (is_alike)
+        mv_measure_level(array, image->layout->axes.header_axes, level);
     return is_alike || mv_fail(error, "its type, channels or times differ from the other levels'");
 }
 

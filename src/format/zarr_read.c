@@ -1,8 +1,10 @@
 /* Zarr: reading chunks from their files, or from the shards that hold them. */
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "base/input.h"
 #include "base/memory.h"
 #include "format/numbers.h"
@@ -148,4 +150,41 @@ bool mv_zarr_read_box(const mv_header *header, const char *path, const mv_box *b
     free(files);
     free(folder);
     return ok;
+}
+
+/* Moves on to the first chunk of the next file that a region touches, and is false after the last.
+ */
+static bool next_file(const mv_chunked_array *array, const mv_array_region *region, size_t *index) {
+    for (int a = array->axis_count; a--;) {
+        size_t length = array->shard_chunks[a];
+        index[a] = (index[a] / length + 1) * length;
+        if (index[a] <= (region->first[a] + region->size[a] - 1) / array->chunk_size[a])
+            return true;
+        index[a] = region->first[a] / array->chunk_size[a];
+    }
+    return false;
+}
+
+uint64_t mv_zarr_version_of_box(const mv_header *header, const mv_box *box) {
+    const mv_zarr_layout *layout = header->payload.layout;
+    const mv_zarr_array *array = &layout->levels[box->level];
+    const char *metadata = header->payload.files[array->file], *slash = strrchr(metadata, '/');
+    mv_array_region region =
+        mv_region_of_box(box, layout->axes.header_axes, array->chunks.axis_count, NULL);
+    size_t index[MV_MAX_AXES] = {0};
+    for (int a = 0; a < array->chunks.axis_count; a++)
+        index[a] = region.first[a] / array->chunks.chunk_size[a];
+    uint64_t version = 0;
+    do {
+        char key[KEY_BYTES], path[PATH_MAX + KEY_BYTES];
+        format_key(array, index, key);
+        snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - metadata) : 0, metadata,
+                 key);
+        struct stat file = {0};
+        bool is_missing = lstat(path, &file) != 0 && errno == ENOENT;
+        if (S_ISLNK(file.st_mode))
+            stat(path, &file);
+        version = is_missing ? version : mv_hash_version(version, &file);
+    } while (next_file(&array->chunks, &region, index));
+    return version;
 }

@@ -315,7 +315,7 @@ static bool compute_survey(const void *user, void *result, mv_error *error) {
 
 bool mv_survey_grid(mv_survey *survey, const mv_asset *asset, const mv_grid *grid,
                     mv_cache_lease *lease, mv_error *error) {
-    survey_query query = {grid, asset->box_to_world};
+    survey_query query = {grid, mv_grid_to_world(asset, grid)};
     mv_computation wanted = {compute_survey, &query, sizeof *survey,
                              MV_HASH(MV_HASH(0, grid->serial), query.box_to_world)};
     const mv_survey *found = mv_cache_compute(lease, &wanted, NULL, error);

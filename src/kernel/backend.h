@@ -18,7 +18,8 @@
  *    - lane_any, lane_ballot, lane_reduce_min and lane_reduce_max reduce the whole packet to a
  *      scalar. lane_lowest_bit gives the first lane that is set in a ballot, and lane_bit_count how
  *      many are.
- *    - lane_index gives each lane its own index.
+ *    - lane_index gives each lane its own index, and lane_extract the value of one lane as a
+ * scalar.
  *    - lane_shuffle(x, lanes) gives each lane the value of x in the lane whose index it holds.
  *    - lane_load and lane_store move MV_LANES consecutive floats, and lane_store_one writes a
  *      single float. Stores go only to the packet's own scratch memory.
@@ -36,7 +37,7 @@
 
 struct mv_layer_list; /* kernel/list.h */
 
-/* Voxels. */
+/* Voxels. These functions are never given a sampler whose voxels lie in its blocks. */
 
 /* The tf coordinates at `count` points, at most MV_RUN + 1, by trilinear interpolation. */
 MV_INLINE void mv_sample(const mv_kernel_params *params, const mv_sampler *sampler, int count,

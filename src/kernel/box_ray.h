@@ -11,28 +11,6 @@ MV_INLINE lane_f mv_nonzero(lane_f rate) {
     return lane_select(lane_abs(rate) < epsilon, lane_of(epsilon), rate);
 }
 
-/* Shortens a box ray to the segments that a brick draws. Neighbouring bricks compute the same t for
- * the face between them, and round it to the same multiple of MV_BRICK_UNIT segments, so each
- * segment is in exactly one brick. */
-MV_INLINE void mv_clip_to_brick(const mv_layer *layer, mv_box_ray *box_ray) {
-    lane_f enter = lane_of(0.0f), leave = lane_of(MV_T_INFINITY);
-    MV_UNROLL
-    for (int a = 0; a < 3; a++) {
-        lane_f at_low = (layer->sampler.brick_low[a] - box_ray->origin[a]) * box_ray->inverse[a];
-        lane_f at_high = (layer->sampler.brick_high[a] - box_ray->origin[a]) * box_ray->inverse[a];
-        enter = lane_max(enter, lane_min(at_low, at_high));
-        leave = lane_min(leave, lane_max(at_low, at_high));
-    }
-    lane_f unit = lane_of(layer->view.step * (float)MV_BRICK_UNIT(layer->flags)),
-           beyond = box_ray->leave + unit;
-    enter = mv_round_down(lane_min(enter, beyond), unit);
-    leave = mv_round_down(lane_clamp(leave, lane_of(0.0f), beyond), unit);
-    enter = lane_max(enter, box_ray->enter);
-    leave = lane_min(leave, box_ray->leave);
-    box_ray->enter = lane_keep(enter < leave, enter);
-    box_ray->leave = lane_keep(enter < leave, leave);
-}
-
 MV_INLINE mv_point mv_point_at(const mv_box_ray *box_ray, lane_f t) {
     mv_point point;
     MV_UNROLL
@@ -82,13 +60,22 @@ MV_INLINE bool mv_is_whole_run(const mv_run *run) {
     return !lane_any((run->from < run->to) & ((run->from != run->start) | (run->to != end)));
 }
 
-/* The run that contains `t`, at the layer's own step and limited to the box ray's interval. */
-MV_INLINE mv_run mv_run_at_own_step(const mv_layer *layer, const mv_box_ray *box_ray, lane_f t) {
+/* The run that contains `t`, at the layer's own step and limited to the box ray's interval. In the
+ * lanes that are not `active`, the step may be too short. */
+MV_INLINE mv_run mv_run_at_own_step(const mv_kernel_params *params, const mv_layer *layer,
+                                    const mv_box_ray *box_ray, lane_f t, lane_mask active) {
+    mv_level_interval level = {box_ray->enter, box_ray->leave, lane_of(layer->view.step)};
+    t = lane_clamp(t, box_ray->enter, box_ray->leave);
+    if (MV_HAS(layer, MV_REFINED)) {
+        level = mv_level_interval_at(params, layer, box_ray, t, active);
+        level.enter = lane_max(level.enter, box_ray->enter);
+        level.leave = lane_min(level.leave, box_ray->leave);
+    }
     mv_run run;
-    run.step = lane_of(layer->view.step);
-    run.start = mv_run_start(lane_clamp(t, box_ray->enter, box_ray->leave), run.step);
-    run.from = lane_max(run.start, box_ray->enter);
-    run.to = lane_min(run.start + run.step * (float)MV_RUN, box_ray->leave);
+    run.step = level.step;
+    run.start = mv_run_start(t, run.step);
+    run.from = lane_max(run.start, level.enter);
+    run.to = lane_min(run.start + run.step * (float)MV_RUN, level.leave);
     run.uniform.start = run.uniform.step = 0.0f;
     return run;
 }

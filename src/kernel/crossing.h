@@ -244,7 +244,8 @@ MV_INLINE lane_f mv_first_hit_in_run(const mv_kernel_params *params, const mv_la
                                       from);
     } else {
         mv_run_points(part, run, points);
-        mv_interpolate(params, &layer->sampler, MV_RUN + 1, points, tf_coords);
+        mv_interpolate(params, &layer->sampler, MV_RUN + 1, points, from < MV_T_INFINITY,
+                       tf_coords);
         MV_UNROLL
         for (int j = 0; j <= MV_RUN; j++)
             tf_coords[j] = mv_signed_inside(layer, tf_coords[j]);
@@ -274,14 +275,15 @@ MV_INLINE lane_f mv_intersect_isosurface(const mv_kernel_params *params, const m
         lane_mask searches = t < to;
         if (!lane_any(searches))
             return lane_min(found, t);
-        mv_run run = mv_run_at_own_step(layer, &part, t);
+        mv_run run = mv_run_at_own_step(params, layer, &part, t, searches);
         lane_f skipped_to = run.from, until = lane_keep(searches, run.to);
         if (mv_skip_empty(params, layer, &part, 0, &skipped_to, until, until)) {
             lane_f first = mv_first_hit_in_run(params, layer, box, &part, &run,
                                                lane_select(searches, t, never));
             found = lane_min(found, first);
         }
-        lane_f next = lane_max(mv_run_at_own_step(layer, &part, skipped_to).from, run.to);
+        lane_f next =
+            lane_max(mv_run_at_own_step(params, layer, &part, skipped_to, searches).from, run.to);
         next = lane_select(skipped_to >= part.leave, part.leave, next);
         t = lane_select(found < MV_T_INFINITY, never, lane_select(searches, next, t));
     }

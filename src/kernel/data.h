@@ -83,8 +83,8 @@ enum {
 
     /* GPU only: the texture unit interpolates the voxels. */
     MV_FILTERED = 1 << 6,
-    /* GPU only: the layer is a brick, which holds a part of a volume and draws only that part. */
-    MV_BRICK = 1 << 7,
+    /* The voxels lie in blocks, each with a sampler of its own (kernel/partition.h). */
+    MV_BLOCKS = 1 << 7,
     /* GPU only: another pass draws the layer. It is listed so that its box still splits rays. */
     MV_OTHER_PASS = 1 << 8,
     /* GPU only: the voxels are read from plain memory, not from a texture. */
@@ -176,11 +176,16 @@ enum {
 #define MV_PLAIN_TABLE (1ULL << 42)
 /* The voxels of an auxiliary layer are only ever read one by one, as those of a mask are. */
 #define MV_NEVER_INTERPOLATED (1ULL << 43)
+/* With MV_BLOCKS: each block has box coordinates of its own. Otherwise the blocks are bricks, which
+ * a GPU has cut from one grid, and which keep its coordinates. */
+#define MV_PLACED_BLOCKS (1ULL << 44)
+/* The layer's blocks differ in resolution, and its step follows them. */
+#define MV_REFINED (1ULL << 45)
 
 /* The flags that a back end's layers can have. The compiler removes the code for all others. A
  * generated GPU kernel defines this for its scene; the default is for the CPU. */
 #ifndef MV_POSSIBLE_FLAGS
-#define MV_POSSIBLE_FLAGS (~(MV_FILTERED | MV_BRICK | MV_OTHER_PASS | MV_UNTEXTURED))
+#define MV_POSSIBLE_FLAGS (~(MV_FILTERED | MV_OTHER_PASS | MV_UNTEXTURED))
 #endif
 /* An upper bound on the number of layers, or 0 if none is known. A generated GPU kernel defines it,
  * and is simpler if it is 1. */
@@ -211,10 +216,6 @@ enum {
     MV_COLOR_IN_LOW,   /* in a grid with two values, the voxels below `binary_threshold` */
     MV_COLOR_IN_MASK,  /* the voxels of the mask in which the layer shows */
 };
-
-/* Brick boundaries fall on multiples of this many segments. Subdivision looks at a whole run. */
-#define MV_BRICK_UNIT(flags)                                                                       \
-    (((flags)&MV_POSSIBLE_FLAGS & MV_SUBDIVIDED) != 0 ? MV_RUN : MV_HALF_RUN)
 
 /* How many floats of scratch memory a packet needs for each entry of its list. */
 #define MV_SCRATCH_PER_ENTRY(flags, lanes) (((flags)&MV_CACHES_CROSSINGS) != 0 ? 3 + (lanes) : 2)
@@ -254,9 +255,46 @@ typedef struct MV_ALIGNED {
      * and the index of the one with alpha, or 0 if there is none. */
     int first_channel_aux, alpha_aux;
     float crop_first[3], crop_last[3]; /* the indices of the outermost voxels within the crop */
-    /* With MV_BRICK: the part of the box that the brick draws, and the index of its first voxel. */
-    float brick_low[3], brick_high[3], first_voxel[3];
+    float first_voxel[3];              /* of a brick: the index of its texture's first voxel */
+    /* With MV_BLOCKS: the index of its partition's root, and that of its first block. */
+    int partition, first_block;
 } mv_sampler;
+
+/* A block of a sampler with MV_BLOCKS. Its voxels reach beyond the part that it owns, so that it
+ * can interpolate and take gradients there without its neighbours. */
+typedef struct MV_ALIGNED {
+    mv_sampler sampler;
+    /* The rest is for MV_PLACED_BLOCKS. `low` and `high` bound the part that it may own, in its own
+     * box coordinates. Blocks of one resolution have the same `rank`. */
+    float box_to_block[3][4], low[3], high[3], rank;
+} mv_block;
+
+/* A point that is this many voxels outside a block still lies in it, so that rounding opens no gap.
+ */
+#define MV_BLOCK_EPSILON (1.0f / 32)
+/* A point's depth in a block is the least of its depths along the three axes, plus this much of
+ * their sum. The sum decides between blocks that share the nearest face. */
+#define MV_DEPTH_TIE_WEIGHT (1.0f / 1024)
+
+enum { MV_LEAF = -1, MV_NO_BLOCK = -1 };
+
+/* A node of a partition, which is a k-d tree over a grid's box. Indices count from the root. */
+typedef struct MV_ALIGNED {
+    int axis; /* along which the children follow each other; or MV_LEAF */
+    /* The range of the children among the nodes. A leaf in which blocks overlap has candidates
+     * instead, the finest first, which are nodes with only a `block`. */
+    int first, count;
+    /* Two children meet at this coordinate. More than two are equally wide, a whole number of
+     * voxels, and voxel i then lies in child (i - plane) * inverse_width. */
+    float plane, inverse_width;
+    int block; /* that owns a leaf without candidates; or MV_NO_BLOCK */
+    /* The node's cell, which has no end beyond the faces of the box. The leaf of a brick reaches a
+     * little into its neighbours, where the brick has the same voxels. */
+    float low[3], high[3];
+    /* The side of the blocks' voxels in those of the box, rounded down to a power of two; or 0 if
+     * that differs between the children. */
+    float voxel_side;
+} mv_partition_node;
 
 /* A transfer function: where its table lies in the pools, and the range in which it varies. */
 typedef struct MV_ALIGNED {
@@ -352,6 +390,8 @@ typedef struct MV_ALIGNED {
     /* With MV_COLOR_DEPTH: the depth of the search in world units, and its number of steps. */
     float color_depth;
     int color_depth_steps;
+    /* The largest `voxel_side` of its blocks, or 1; and the most that this multiplies the step. */
+    float coarsest, most_steps;
 } mv_layer;
 
 /* An auxiliary layer: a further grid or table that a layer consults, such as its mask. The table of
@@ -434,6 +474,8 @@ typedef struct {
     const mv_rect *rects; /* for each layer, the pixels that may need it */
     mv_pools pools;
     const mv_host_grid *grids; /* on the CPU, indexed by a sampler's `grid` */
+    const mv_partition_node *partitions;
+    const mv_block *blocks;
 
     int width, height; /* of the whole picture or panel, in pixels */
     mv_rect region;    /* the pixels to draw; tiles are counted from its corner */

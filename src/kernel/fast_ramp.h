@@ -74,7 +74,11 @@ MV_INLINE void mv_ramp_depths(const mv_kernel_params *params, const mv_layer *la
             scales[j] = scale;
         }
     }
-    mv_sample(params, &layer->sampler, MV_RUN, points, depths);
+    if (MV_HAS(layer, MV_BLOCKS))
+        mv_interpolate_blocks(params, &layer->sampler, false, MV_RUN, points, run->from < run->to,
+                              depths);
+    else
+        mv_sample(params, &layer->sampler, MV_RUN, points, depths);
     MV_UNROLL
     for (int j = 0; j < MV_RUN; j++)
         depths[j] = scales[j] * mv_ramp_at(cubic, depths[j]);

@@ -1,10 +1,10 @@
 /* From voxels to tf coordinates: nearest-neighbour, trilinear and cubic interpolation, and central
- * differences. */
+ * differences. The functions with `whole` in their names take a sampler that has no blocks, or that
+ * is a block's own. */
 #ifndef MV_KERNEL_INTERPOLATE_H
 #define MV_KERNEL_INTERPOLATE_H
 
-#include "kernel/backend.h"
-#include "kernel/maths.h"
+#include "kernel/partition.h"
 
 /* Adding this to a weight between 0 and 1 rounds the weight to 14 bits. */
 #define MV_WEIGHT_ROUNDER 512.0f
@@ -105,8 +105,8 @@ MV_INLINE void mv_central_differences(const mv_sampler *sampler, mv_point point,
 /* The tf coordinates of the eight voxels around a point, and the weights of the higher ones, for
  * any sampler without MV_FILTERED. A voxel with no weight is not read, so a NaN there has no
  * effect. */
-MV_INLINE void mv_fetch_around(const mv_kernel_params *params, const mv_sampler *sampler,
-                               mv_point point, lane_f corners[8], lane_f weight[3]) {
+MV_INLINE void mv_fetch_around_whole(const mv_kernel_params *params, const mv_sampler *sampler,
+                                     mv_point point, lane_f corners[8], lane_f weight[3]) {
     lane_i low[3], step[3];
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
@@ -116,6 +116,57 @@ MV_INLINE void mv_fetch_around(const mv_kernel_params *params, const mv_sampler 
         step[a] = lane_count(weight[a] > 0.0f);
     }
     mv_fetch_wide(params, sampler, low, step, 8, corners);
+}
+
+/* As mv_fetch_around_whole, for a grid whose tf coordinates equal its stored values. */
+MV_INLINE void mv_indices_around_whole(const mv_kernel_params *params, const mv_sampler *sampler,
+                                       mv_point point, lane_f corners[8], lane_f weight[3]) {
+    if (MV_HAS(sampler, MV_WIDE_SAMPLING)) {
+        mv_fetch_around_whole(params, sampler, point, corners, weight);
+        return;
+    }
+    lane_i index[3];
+    mv_locate(sampler, point, index, weight);
+    mv_fetch_corners(params, sampler, index, corners);
+}
+
+MV_NOINLINE void mv_fetch_around_blocks(const mv_kernel_params *params, const mv_sampler *sampler,
+                                        bool are_indices, mv_point point, lane_f corners[8],
+                                        lane_f weight[3]) {
+    MV_UNROLL
+    for (int c = 0; c < 8; c++)
+        corners[c] = mv_gap_tf_coord(sampler);
+    weight[0] = weight[1] = weight[2] = lane_of(0.0f);
+    MV_FOR_EACH_BLOCK(walk, params, sampler, point, lane_true()) {
+        lane_f own[8], own_weight[3];
+        mv_point local = mv_point_in_block(sampler, walk.block, point);
+        if (are_indices)
+            mv_indices_around_whole(params, &walk.block->sampler, local, own, own_weight);
+        else
+            mv_fetch_around_whole(params, &walk.block->sampler, local, own, own_weight);
+        MV_UNROLL
+        for (int c = 0; c < 8; c++)
+            corners[c] = lane_select(walk.owned, own[c], corners[c]);
+        MV_UNROLL
+        for (int a = 0; a < 3; a++)
+            weight[a] = lane_select(walk.owned, own_weight[a], weight[a]);
+    }
+}
+
+MV_INLINE void mv_fetch_around(const mv_kernel_params *params, const mv_sampler *sampler,
+                               mv_point point, lane_f corners[8], lane_f weight[3]) {
+    if (MV_HAS(sampler, MV_BLOCKS))
+        mv_fetch_around_blocks(params, sampler, false, point, corners, weight);
+    else
+        mv_fetch_around_whole(params, sampler, point, corners, weight);
+}
+
+MV_INLINE void mv_indices_around(const mv_kernel_params *params, const mv_sampler *sampler,
+                                 mv_point point, lane_f corners[8], lane_f weight[3]) {
+    if (MV_HAS(sampler, MV_BLOCKS))
+        mv_fetch_around_blocks(params, sampler, true, point, corners, weight);
+    else
+        mv_indices_around_whole(params, sampler, point, corners, weight);
 }
 
 /* 1 for each corner that is a number, and 0 for NaN. */
@@ -129,7 +180,7 @@ MV_INLINE void mv_non_nan_weights(const lane_f corners[8], lane_f fractions[8]) 
 MV_INLINE lane_f mv_interpolate_wide(const mv_kernel_params *params, const mv_sampler *sampler,
                                      mv_point point) {
     lane_f weight[3], corners[8];
-    mv_fetch_around(params, sampler, point, corners, weight);
+    mv_fetch_around_whole(params, sampler, point, corners, weight);
     lane_f tf_coord = mv_trilerp(corners, weight);
     if (!lane_any(lane_is_nan(tf_coord)))
         return tf_coord;
@@ -149,9 +200,8 @@ MV_INLINE lane_f mv_interpolate_wide(const mv_kernel_params *params, const mv_sa
                        renormalized, tf_coord);
 }
 
-/* The tf coordinate of the voxel that contains a point, or of the nearest one within the crop. */
-MV_INLINE lane_f mv_sample_nearest(const mv_kernel_params *params, const mv_sampler *sampler,
-                                   mv_point point) {
+MV_INLINE lane_f mv_nearest_in_whole(const mv_kernel_params *params, const mv_sampler *sampler,
+                                     mv_point point) {
     lane_i index[3];
     MV_UNROLL
     for (int a = 0; a < 3; a++)
@@ -160,6 +210,28 @@ MV_INLINE lane_f mv_sample_nearest(const mv_kernel_params *params, const mv_samp
     lane_f tf_coord;
     mv_fetch_wide(params, sampler, index, index, 1, &tf_coord);
     return tf_coord;
+}
+
+MV_NOINLINE lane_f mv_nearest_in_blocks(const mv_kernel_params *params, const mv_sampler *sampler,
+                                        mv_point point) {
+    MV_UNROLL
+    for (int a = 0; a < 3; a++)
+        point.at[a] = lane_clamp(point.at[a], lane_of(sampler->crop_first[a] + 0.5f),
+                                 lane_of(sampler->crop_last[a] + 0.5f));
+    lane_f tf_coord = mv_gap_tf_coord(sampler);
+    MV_FOR_EACH_BLOCK(walk, params, sampler, point, lane_true()) {
+        mv_point local = mv_point_in_block(sampler, walk.block, point);
+        tf_coord = lane_select(walk.owned, mv_nearest_in_whole(params, &walk.block->sampler, local),
+                               tf_coord);
+    }
+    return tf_coord;
+}
+
+/* The tf coordinate of the voxel that contains a point, or of the nearest one within the crop. */
+MV_INLINE lane_f mv_sample_nearest(const mv_kernel_params *params, const mv_sampler *sampler,
+                                   mv_point point) {
+    return MV_HAS(sampler, MV_BLOCKS) ? mv_nearest_in_blocks(params, sampler, point)
+                                      : mv_nearest_in_whole(params, sampler, point);
 }
 
 /* Along one axis, the four weights of a cubic B-spline as two linear interpolations: their
@@ -220,10 +292,10 @@ MV_NOINLINE lane_f mv_sample_cubic(const mv_kernel_params *params, const mv_samp
     return lane_select(lane_is_nan(samples[0] + linear), linear, samples[0]);
 }
 
-/* The tf coordinates at `count` points, by trilinear or cubic interpolation. */
-MV_INLINE void mv_interpolate(const mv_kernel_params *params, const mv_sampler *sampler, int count,
-                              const mv_point *points, lane_f *tf_coords) {
-    if (!MV_HAS(sampler, MV_CUBIC)) {
+MV_INLINE void mv_interpolate_whole(const mv_kernel_params *params, const mv_sampler *sampler,
+                                    bool is_cubic, int count, const mv_point *points,
+                                    lane_f *tf_coords) {
+    if (!is_cubic) {
         mv_sample(params, sampler, count, points, tf_coords);
         return;
     }
@@ -241,11 +313,81 @@ MV_INLINE void mv_interpolate(const mv_kernel_params *params, const mv_sampler *
         tf_coords[i] = stored[i];
 }
 
-/* The tf coordinates at `count` points, by the interpolation that the sampler's flags name. */
+/* Interpolates the runs that lie within one block, and returns the `active` lanes that are left. */
+MV_INLINE lane_mask mv_interpolate_runs_in_blocks(const mv_kernel_params *params,
+                                                  const mv_sampler *sampler, bool is_cubic,
+                                                  int count, const mv_point *points,
+                                                  lane_mask active, lane_f *tf_coords) {
+    lane_mask pending = active;
+    for (unsigned waiting; (waiting = lane_ballot(pending));) {
+        int lane = lane_lowest_bit(waiting);
+        const mv_partition_node *leaf = mv_node_at(params, sampler, points[count / 2], lane, false);
+        const mv_block *block = mv_block_of(params, sampler, leaf->block);
+        lane_mask is_held =
+            pending & mv_is_in_cell(leaf, points[0]) & mv_is_in_cell(leaf, points[count - 1]);
+        if (block && lane_any(is_held)) {
+            mv_point local[MV_RUN + 1];
+            lane_f own[MV_RUN + 1];
+            MV_UNROLL
+            for (int i = 0; i < count; i++)
+                local[i] = mv_point_in_block(sampler, block, points[i]);
+            mv_interpolate_whole(params, &block->sampler, is_cubic, count, local, own);
+            MV_UNROLL
+            for (int i = 0; i < count; i++)
+                tf_coords[i] = lane_select(is_held, own[i], tf_coords[i]);
+            active = active & lane_not(is_held);
+        }
+        pending = pending & active & (lane_index() != lane);
+        if (MV_HAS(sampler, MV_PLACED_BLOCKS))
+            pending = pending & lane_not(mv_is_in_cell(leaf, points[count / 2]));
+    }
+    return active;
+}
+
+/* As mv_interpolate, for a sampler with MV_BLOCKS. */
+MV_NOINLINE void mv_interpolate_blocks(const mv_kernel_params *params, const mv_sampler *sampler,
+                                       bool is_cubic, int count, const mv_point *points,
+                                       lane_mask active, lane_f *tf_coords) {
+    MV_UNROLL
+    for (int i = 0; i < count; i++)
+        tf_coords[i] = lane_keep(active, mv_gap_tf_coord(sampler));
+    if (count >= MV_RUN)
+        active = mv_interpolate_runs_in_blocks(params, sampler, is_cubic, count, points, active,
+                                               tf_coords);
+    if (!lane_any(active))
+        return;
+    MV_NO_UNROLL
+    for (int i = 0; i < count; i++) {
+        mv_point point;
+        lane_f tf_coord;
+        MV_WITH_INDEX(index, i,
+                      (point = points[index % count], tf_coord = tf_coords[index % count]));
+        MV_FOR_EACH_BLOCK(walk, params, sampler, point, active) {
+            mv_point local = mv_point_in_block(sampler, walk.block, point);
+            lane_f own;
+            mv_interpolate_whole(params, &walk.block->sampler, is_cubic, 1, &local, &own);
+            tf_coord = lane_select(walk.owned, own, tf_coord);
+        }
+        MV_WITH_INDEX(index, i, tf_coords[index % count] = tf_coord);
+    }
+}
+
+/* The tf coordinates at `count` points, by trilinear or cubic interpolation. MV_RUN points or more
+ * must follow each other on a line. The lanes that are not `active` may get any value. */
+MV_INLINE void mv_interpolate(const mv_kernel_params *params, const mv_sampler *sampler, int count,
+                              const mv_point *points, lane_mask active, lane_f *tf_coords) {
+    if (MV_HAS(sampler, MV_BLOCKS))
+        mv_interpolate_blocks(params, sampler, MV_HAS(sampler, MV_CUBIC), count, points, active,
+                              tf_coords);
+    else
+        mv_interpolate_whole(params, sampler, MV_HAS(sampler, MV_CUBIC), count, points, tf_coords);
+}
+
+/* As mv_interpolate, by the interpolation that the sampler's flags name. */
 MV_INLINE void mv_tf_coords_at(const mv_kernel_params *params, const mv_sampler *sampler, int count,
-                               const mv_point *points, lane_f *tf_coords) {
+                               const mv_point *points, lane_mask active, lane_f *tf_coords) {
     if (!MV_HAS(sampler, MV_NEAREST)) {
-        mv_interpolate(params, sampler, count, points, tf_coords);
+        mv_interpolate(params, sampler, count, points, active, tf_coords);
         return;
     }
     MV_UNROLL
@@ -256,7 +398,7 @@ MV_INLINE void mv_tf_coords_at(const mv_kernel_params *params, const mv_sampler 
 MV_INLINE lane_f mv_tf_coord_at(const mv_kernel_params *params, const mv_sampler *sampler,
                                 mv_point point) {
     lane_f tf_coord;
-    mv_tf_coords_at(params, sampler, 1, &point, &tf_coord);
+    mv_tf_coords_at(params, sampler, 1, &point, lane_true(), &tf_coord);
     return tf_coord;
 }
 
@@ -276,9 +418,11 @@ MV_NOINLINE void mv_max_of_channels(const mv_kernel_params *params, const mv_sam
     for (int c = 1; c < 3; c++) {
         lane_f others[MV_RUN + 1];
         if (is_nearest)
-            mv_tf_coords_at(params, mv_channel_of(params, sampler, c), count, points, others);
+            mv_tf_coords_at(params, mv_channel_of(params, sampler, c), count, points, lane_true(),
+                            others);
         else
-            mv_interpolate(params, mv_channel_of(params, sampler, c), count, points, others);
+            mv_interpolate(params, mv_channel_of(params, sampler, c), count, points, lane_true(),
+                           others);
         MV_UNROLL
         for (int i = 0; i < count; i++)
             tf_coords[i] = lane_select(lane_is_nan(others[i]) | (others[i] > tf_coords[i]),
@@ -287,7 +431,7 @@ MV_NOINLINE void mv_max_of_channels(const mv_kernel_params *params, const mv_sam
 }
 
 MV_INLINE lane_mask mv_is_in_box(const mv_sampler *sampler, mv_point point) {
-    lane_mask is_inside = lane_of(0.0f) == 0.0f;
+    lane_mask is_inside = lane_true();
     MV_UNROLL
     for (int a = 0; a < 3; a++)
         is_inside = is_inside & (point.at[a] >= 0.0f) & (point.at[a] < sampler->size[a]);

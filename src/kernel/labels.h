@@ -25,18 +25,6 @@ MV_INLINE mv_optical mv_label_optical(const mv_kernel_params *params, const mv_t
     return optical;
 }
 
-/* As mv_fetch_around, for a grid whose tf coordinates equal its stored values. */
-MV_INLINE void mv_indices_around(const mv_kernel_params *params, const mv_sampler *sampler,
-                                 mv_point point, lane_f corners[8], lane_f weight[3]) {
-    if (MV_HAS(sampler, MV_WIDE_SAMPLING)) {
-        mv_fetch_around(params, sampler, point, corners, weight);
-        return;
-    }
-    lane_i index[3];
-    mv_locate(sampler, point, index, weight);
-    mv_fetch_corners(params, sampler, index, corners);
-}
-
 /* The trilinear weight of each of eight corners, with x running fastest. */
 MV_INLINE void mv_corner_weights(const lane_f weight[3], lane_f weights[8]) {
     MV_UNROLL
@@ -295,6 +283,12 @@ MV_NOINLINE void mv_label_gradient(const mv_kernel_params *params, const mv_laye
     MV_UNROLL
     for (int a = 0; a < 3; a++)
         gradient[a] = (gradient[a] + (label_weight - smooth_weight) * slope[a]) / label_weight;
+    if (!MV_HAS(layer, MV_PLACED_BLOCKS))
+        return;
+    const lane_f in_block[3] = {gradient[0], gradient[1], gradient[2]};
+    MV_FOR_EACH_BLOCK(walk, params, &layer->sampler, point, lane_true()) {
+        mv_take_block_gradient(&layer->sampler, &walk, in_block, gradient);
+    }
 }
 
 #endif

@@ -1,8 +1,9 @@
 /* Where a ray's samples lie: ray marching with an adaptive step.
  *
- * The faces of the boxes of layers with MV_SPLITS_RAY, and their clip planes, split a ray into
- * intervals. Each interval has the shortest step among the boxes that contain it. Its samples lie
- * at the multiples of that step, and at its two ends. Runs start at multiples of MV_RUN steps.
+ * The faces of the boxes of layers with MV_SPLITS_RAY, their clip planes, and the faces at which
+ * their resolution changes split a ray into intervals. Each interval has the shortest step among
+ * the boxes that contain it. Its samples lie at the multiples of that step, and at its two ends.
+ * Runs start at multiples of MV_RUN steps.
  *
  * All of this depends on the ray alone. The other rays of the packet, the tile's list and the skip
  * distances decide only whether exact zeros are added or left out. */
@@ -43,10 +44,14 @@ MV_INLINE void mv_split_interval(const mv_kernel_params *params, const mv_layer_
     if (MV_HAS(layer, MV_CLIPPED))
         mv_clip_box_ray(params, layer, ahead, box_ray);
     lane_mask remains = ahead < box_ray->leave, is_inside = remains & (ahead >= box_ray->enter);
-    state->step =
-        lane_select(is_inside, lane_min(state->step, lane_of(layer->view.step)), state->step);
-    lane_f face =
-        lane_select(is_inside, box_ray->leave, lane_select(remains, box_ray->enter, never));
+    lane_f step = lane_of(layer->view.step), leave = box_ray->leave;
+    if (MV_HAS(layer, MV_REFINED)) {
+        mv_level_interval level = mv_level_interval_at(params, layer, box_ray, ahead, is_inside);
+        step = level.step;
+        leave = lane_min(leave, level.leave);
+    }
+    state->step = lane_select(is_inside, lane_min(state->step, step), state->step);
+    lane_f face = lane_select(is_inside, leave, lane_select(remains, box_ray->enter, never));
     state->interval_end = lane_min(state->interval_end, face);
     float first = lane_reduce_min(lane_select(remains, box_ray->enter, never));
     lane_store_one(list->next_split + entry,

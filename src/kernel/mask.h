@@ -5,14 +5,6 @@
 
 #include "kernel/labels.h"
 
-MV_INLINE mv_point mv_transform_point(const float map[3][4], mv_point point) {
-    mv_point mapped;
-    MV_UNROLL
-    for (int a = 0; a < 3; a++)
-        mapped.at[a] = mv_dot_with(map[a], point.at) + map[a][3];
-    return mapped;
-}
-
 /* Takes a point from a layer's box coordinates to those of one of its auxiliary layers. */
 MV_INLINE mv_point mv_point_in_aux(const mv_aux_layer *aux, mv_point point) {
     return mv_transform_point(aux->box_to_aux, point);

@@ -26,6 +26,10 @@ MV_INLINE lane_mask lane_is_nan(lane_f x) {
     return (lane_to_bits(x) & 0x7fffffff) > 0x7f800000;
 }
 
+MV_INLINE lane_mask lane_true(void) {
+    return lane_of(0.0f) == 0.0f;
+}
+
 /* `x` where the mask is set, else 0. */
 MV_INLINE lane_f lane_keep(lane_mask mask, lane_f x) {
     return lane_select(mask, x, lane_of(0.0f));

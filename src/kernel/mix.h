@@ -12,8 +12,6 @@
 MV_INLINE bool mv_add_medium_interval(const mv_kernel_params *params, const mv_layer *layer,
                                       const mv_camera_ray *ray, mv_box_ray *box_ray,
                                       const mv_run *whole, float *next_t, mv_mixture *mix) {
-    if (MV_HAS(layer, MV_BRICK))
-        mv_clip_to_brick(layer, box_ray);
     mv_run run = *whole;
     run.from = lane_clamp(whole->from, box_ray->enter, box_ray->leave);
     run.to = lane_clamp(whole->to, box_ray->enter, box_ray->leave);

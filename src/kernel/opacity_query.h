@@ -26,7 +26,7 @@ MV_INLINE void mv_sample_query_faces(const mv_kernel_params *params, const mv_la
         for (int a = 0; a < 3; a++)
             faces[s].at[a] = point.at[a] + (s % 2 ? 1.0f : -1.0f) * mv_query_reach(layer) *
                                                query->sides[s / 2][a];
-    mv_tf_coords_at(params, &layer->sampler, 6, faces, tf_coords);
+    mv_tf_coords_at(params, &layer->sampler, 6, faces, lane_true(), tf_coords);
     if (MV_HAS(layer, MV_RGB))
         mv_max_of_channels(params, &layer->sampler, true, 6, faces, tf_coords);
 }

@@ -29,8 +29,9 @@ typedef struct {
 
 /* As mv_tf_coords_at, but with NaN where the layer's mask hides it. */
 MV_INLINE void mv_projected_tf_coords(const mv_kernel_params *params, const mv_layer *layer,
-                                      int count, const mv_point *points, lane_f *tf_coords) {
-    mv_tf_coords_at(params, &layer->sampler, count, points, tf_coords);
+                                      int count, const mv_point *points, lane_mask active,
+                                      lane_f *tf_coords) {
+    mv_tf_coords_at(params, &layer->sampler, count, points, active, tf_coords);
     if (!MV_HAS(layer, MV_MASKED))
         return;
     MV_UNROLL
@@ -71,13 +72,13 @@ MV_INLINE void mv_reduce_run(const mv_kernel_params *params, const mv_layer *lay
     mv_point points[MV_RUN + 1];
     lane_f tf_coords[MV_RUN + 1];
     mv_run_points(part, run, points);
-    mv_projected_tf_coords(params, layer, MV_RUN, points, tf_coords);
+    mv_projected_tf_coords(params, layer, MV_RUN, points, active, tf_coords);
     /* The last sample is the first of the next run, so a search for a peak needs it only where the
      * ray ends. */
     tf_coords[MV_RUN] = lane_of(0.0f);
     lane_mask needs_last = active & (run->to == part->leave);
     if (layer->sign == 0.0f || lane_any(needs_last))
-        mv_projected_tf_coords(params, layer, 1, &points[MV_RUN], &tf_coords[MV_RUN]);
+        mv_projected_tf_coords(params, layer, 1, &points[MV_RUN], active, &tf_coords[MV_RUN]);
     if (layer->sign == 0.0f) {
         MV_UNROLL
         for (int j = 0; j <= MV_RUN; j++) {
@@ -126,7 +127,7 @@ MV_NOINLINE void mv_reduce_voxels(const mv_kernel_params *params, const mv_layer
         while (lane_any(from < to)) {
             lane_f end = mv_first_face(faces, from, to), middle = 0.5f * (from + end), tf_coord;
             mv_point point = mv_point_at(part, middle);
-            mv_projected_tf_coords(params, layer, 1, &point, &tf_coord);
+            mv_projected_tf_coords(params, layer, 1, &point, active, &tf_coord);
             lane_mask is_value = active & lane_not(lane_is_nan(tf_coord));
             if (layer->sign == 0.0f) {
                 reduction->best = reduction->best + lane_keep(is_value, tf_coord * (end - from));
@@ -150,15 +151,16 @@ MV_NOINLINE void mv_reduce_voxels(const mv_kernel_params *params, const mv_layer
 MV_INLINE void mv_refine_peak(const mv_kernel_params *params, const mv_layer *layer,
                               const mv_box_ray *box, lane_mask refines, mv_reduction *peak) {
     lane_f centre = peak->t;
-    float offset = layer->view.step;
+    lane_f offset =
+        layer->view.step * mv_voxel_side_at(params, layer, mv_point_at(box, centre), refines);
     MV_NO_UNROLL
     for (int i = 0; i < 2 * MV_PEAK_REFINEMENTS; i++) {
         if (i % 2 == 0)
             centre = peak->t;
-        offset *= i % 2 ? -1.0f : 0.5f;
+        offset = offset * (i % 2 ? -1.0f : 0.5f);
         lane_f t = lane_clamp(centre + offset, peak->low, peak->high), tf_coord;
         mv_point point = mv_point_at(box, t);
-        mv_projected_tf_coords(params, layer, 1, &point, &tf_coord);
+        mv_projected_tf_coords(params, layer, 1, &point, refines, &tf_coord);
         lane_f height = mv_peak_height(layer, peak, tf_coord, t);
         lane_mask is_better = refines & (height > peak->best);
         peak->best = lane_select(is_better, height, peak->best);
@@ -204,7 +206,7 @@ MV_INLINE mv_rgba mv_project(const mv_kernel_params *params, const mv_layer *lay
             lane_min((reduction.best - mv_floor_height(layer)) * layer->peak_level_gain,
                      lane_of((float)MV_TOP_LEVEL));
         bool found = mv_skip_empty(params, layer, &part, &found_level, &t, part.leave, part.leave);
-        mv_run run = mv_run_at_own_step(layer, &part, t);
+        mv_run run = mv_run_at_own_step(params, layer, &part, t, t < part.leave);
         if (found && MV_HAS(layer, MV_NEAREST))
             mv_reduce_voxels(params, layer, &part, &run, t < part.leave, &reduction);
         else if (found)

@@ -60,7 +60,7 @@ MV_INLINE void mv_sample_run(const mv_kernel_params *params, const mv_layer *lay
                                tf_coords)) {
         mv_point points[MV_RUN + 1];
         mv_run_points(box_ray, run, points);
-        mv_interpolate(params, &layer->sampler, MV_RUN + 1, points, tf_coords);
+        mv_interpolate(params, &layer->sampler, MV_RUN + 1, points, run->from < run->to, tf_coords);
         if (MV_HAS(layer, MV_RGB))
             mv_max_of_channels(params, &layer->sampler, false, MV_RUN + 1, points, tf_coords);
     }

@@ -5,11 +5,10 @@
 #include "kernel/box_ray.h"
 #include "kernel/classify.h"
 
-/* The gradient by central differences, in tf coordinates per two voxels. A sample that is NaN is
- * replaced by `tf_coord`, the value at the point itself, much as values are clamped at the box's
- * edge. A cubic layer has its spline's own gradient, unless it has NaN or colour channels. */
-MV_INLINE void mv_gradient(const mv_kernel_params *params, const mv_sampler *sampler,
-                           mv_point point, lane_f tf_coord, lane_mask active, lane_f gradient[3]) {
+/* As mv_gradient, for a sampler without blocks, a block's own, or one with MV_RGB. */
+MV_INLINE void mv_gradient_in_whole(const mv_kernel_params *params, const mv_sampler *sampler,
+                                    mv_point point, lane_f tf_coord, lane_mask active,
+                                    lane_f gradient[3]) {
     if (MV_HAS(sampler, MV_CUBIC) && !MV_HAS(sampler, MV_RGB) && sampler->nan_tf_coord == 0.0f) {
         gradient[0] = gradient[1] = gradient[2] = tf_coord;
         MV_NO_UNROLL
@@ -31,7 +30,10 @@ MV_INLINE void mv_gradient(const mv_kernel_params *params, const mv_sampler *sam
         sides[s] = point;
         sides[s].at[s / 2] = point.at[s / 2] + (s % 2 ? 1.0f : -1.0f);
     }
-    mv_sample_for_gradient(params, sampler, sides, active, tf_coords);
+    if (MV_HAS(sampler, MV_RGB) && MV_HAS(sampler, MV_BLOCKS))
+        mv_interpolate_blocks(params, sampler, false, 6, sides, active, tf_coords);
+    else
+        mv_sample_for_gradient(params, sampler, sides, active, tf_coords);
     if (MV_HAS(sampler, MV_RGB))
         mv_max_of_channels(params, sampler, false, 6, sides, tf_coords);
     if (MV_HAS(sampler, MV_WIDE_SAMPLING)) {
@@ -42,6 +44,30 @@ MV_INLINE void mv_gradient(const mv_kernel_params *params, const mv_sampler *sam
     MV_UNROLL
     for (int s = 0; s < 6; s += 2)
         gradient[s / 2] = tf_coords[s + 1] - tf_coords[s];
+}
+
+MV_NOINLINE void mv_gradient_in_blocks(const mv_kernel_params *params, const mv_sampler *sampler,
+                                       mv_point point, lane_f tf_coord, lane_mask active,
+                                       lane_f gradient[3]) {
+    gradient[0] = gradient[1] = gradient[2] = lane_of(0.0f);
+    MV_FOR_EACH_BLOCK(walk, params, sampler, point, active) {
+        lane_f own[3];
+        mv_gradient_in_whole(params, &walk.block->sampler,
+                             mv_point_in_block(sampler, walk.block, point), tf_coord, walk.owned,
+                             own);
+        mv_take_block_gradient(sampler, &walk, own, gradient);
+    }
+}
+
+/* The gradient by central differences, in tf coordinates per two voxels. A sample that is NaN is
+ * replaced by `tf_coord`, the value at the point itself, much as values are clamped at the box's
+ * edge. A cubic layer has its spline's own gradient, unless it has NaN or colour channels. */
+MV_INLINE void mv_gradient(const mv_kernel_params *params, const mv_sampler *sampler,
+                           mv_point point, lane_f tf_coord, lane_mask active, lane_f gradient[3]) {
+    if (MV_HAS(sampler, MV_BLOCKS) && !MV_HAS(sampler, MV_RGB))
+        mv_gradient_in_blocks(params, sampler, point, tf_coord, active, gradient);
+    else
+        mv_gradient_in_whole(params, sampler, point, tf_coord, active, gradient);
 }
 
 /* Takes a gradient from the box's axes to the world's, scaled by the layer's step. The result is

@@ -79,7 +79,8 @@ MV_INLINE bool mv_starts_near_face(const mv_layer *layer, const mv_box_ray *box_
     MV_UNROLL
     for (int a = 0; a < 3; a++)
         least = lane_min(least, mv_depth_behind_face(layer, box_ray, point, a));
-    return lane_any((least < 1.125f) & (run->from < run->to));
+    return lane_any((least < 1.125f * (MV_HAS(layer, MV_REFINED) ? layer->coarsest : 1.0f)) &
+                    (run->from < run->to));
 }
 
 /* Where the box cuts through a medium, gives the normal of the box's face to segments within a
@@ -87,7 +88,8 @@ MV_INLINE bool mv_starts_near_face(const mv_layer *layer, const mv_box_ray *box_
  * front of it, keeps its own normal. */
 MV_INLINE void mv_box_face_normal(const mv_kernel_params *params, const mv_layer *layer,
                                   const mv_box_ray *box_ray, const mv_segment *segment,
-                                  mv_point point, lane_f gradient[3], lane_f *strength) {
+                                  mv_point point, lane_f voxel_side, lane_f gradient[3],
+                                  lane_f *strength) {
     lane_f behind[3], t_since_face[3], min_t_since = lane_of(MV_T_INFINITY), depth = min_t_since;
     MV_UNROLL
     for (int a = 0; a < 3; a++) {
@@ -96,12 +98,12 @@ MV_INLINE void mv_box_face_normal(const mv_kernel_params *params, const mv_layer
         depth = lane_select(t_since_face[a] < min_t_since, behind[a], depth);
         min_t_since = lane_min(min_t_since, t_since_face[a]);
     }
-    lane_mask is_face = (depth < 1.0f) & (min_t_since < segment->t + layer->view.step) &
+    lane_mask is_face = (depth < voxel_side) & (min_t_since < segment->t + layer->view.step) &
                         (segment->optical.depth > 0.0f);
     if (!lane_any(is_face))
         return;
-    mv_point before =
-        mv_point_at(box_ray, segment->t - lane_min(min_t_since, mv_voxel_length(box_ray)));
+    mv_point before = mv_point_at(
+        box_ray, segment->t - lane_min(min_t_since, voxel_side * mv_voxel_length(box_ray)));
     is_face = is_face & mv_is_about_as_dense(params, layer, before, segment->tf_coord);
     *strength = lane_select(is_face, lane_of(1.0f), *strength);
     MV_UNROLL
@@ -207,18 +209,19 @@ MV_INLINE mv_reflection mv_shade_segment(const mv_kernel_params *params, const m
     if (!MV_HAS(layer, is_surface ? MV_SHADED | MV_LIT : MV_SHADED))
         return reflection;
 
-    lane_f length = lane_sqrt(mv_dot_lanes(gradient, gradient));
+    lane_f voxel_side = mv_voxel_side_at(params, layer, point, optical->depth > 0.0f);
+    lane_f length = voxel_side * lane_sqrt(mv_dot_lanes(gradient, gradient));
     lane_f strength = MV_HAS(layer, MV_SHADED)
                           ? lane_min(length * layer->material.gradient_gain, lane_of(1.0f))
                           : zero;
     if (may_be_at_face)
-        mv_box_face_normal(params, layer, box_ray, segment, point, gradient, &strength);
+        mv_box_face_normal(params, layer, box_ray, segment, point, voxel_side, gradient, &strength);
     if (MV_HAS(layer, MV_WIDE_SAMPLING) && MV_HAS(layer, MV_SHADED) &&
         layer->sampler.nan_tf_coord != 0.0f)
         mv_nan_boundary_normal(params, layer, is_surface, box_ray, segment->t, gradient, &strength);
     if (MV_HAS(layer, MV_CLIPPED) && MV_HAS(layer, MV_SHADED) && !MV_HAS(layer, MV_UNCAPPED)) {
         lane_f normal[3];
-        lane_mask is_face = mv_depth_behind_clip(params, layer, point, normal) < 1.0f;
+        lane_mask is_face = mv_depth_behind_clip(params, layer, point, normal) < voxel_side;
         strength = lane_select(is_face, lane_of(1.0f), strength);
         MV_UNROLL
         for (int a = 0; a < 3; a++)

@@ -63,7 +63,8 @@ static void swap_colors(mv_stop *a, mv_stop *b) {
 static bool spread_curves(mv_appearance *appearance, const mv_transfer *transfer,
                           const mode_defaults *defaults, mv_curve color, const mv_asset *asset,
                           mv_error *error) {
-    mv_value_range data = appearance->is_measured ? appearance->data : mv_grid_range(asset->grid);
+    mv_value_range data =
+        appearance->is_measured ? appearance->data : mv_grid_range(asset->measured);
     bool is_constant = data.low == data.high && appearance->range.low == data.low &&
                        appearance->range.high == data.high;
     mv_stop ramp[2] = {{0, {0, 0, 0, 1}}, {1, {1, 1, 1, 1}}}, opaque = {0, {1, 1, 1, 1}};
@@ -237,8 +238,13 @@ static bool check_rgb_keys(const mv_transfer *transfer, bool is_slice, mv_error 
 
 mv_label_source mv_label_source_of(const mv_asset *asset, const mv_grid *grids, size_t count,
                                    const mv_context *context) {
-    return (mv_label_source){asset->dataset,      grids,       count,
-                             asset->pick.channel, asset->path, context};
+    return (mv_label_source){asset->dataset,
+                             grids,
+                             count,
+                             asset->pick.channel,
+                             asset->path,
+                             context,
+                             .is_partial = asset->pick.part.size[0] > 0};
 }
 
 /* Gives each label the colour of its value, and multiplies its opacity by that of the value. */

@@ -65,7 +65,8 @@ static void warn_of_zeros(asset_warner *warner, const mv_asset *asset) {
     const mv_header *header = &asset->dataset->header;
     bool is_time = mv_header_count(header, MV_AXIS_CHANNEL) == 1;
     size_t topic = ZEROS + (is_time ? 0 : asset->pick.channel % (MAX_TOPICS - ZEROS));
-    if (!mv_asset_is_blank(asset) || !is_first(warner, asset, (int)topic))
+    if (asset->pick.part.size[0] || !mv_asset_is_blank(asset) ||
+        !is_first(warner, asset, (int)topic))
         return;
     char part[48] = "";
     if (mv_header_channels(header) > 1 && asset->grid_count <= 1 && !asset->pick.is_magnitude)

@@ -5,6 +5,7 @@
 #include "base/group.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "plan/overview.h"
 
 /* How the scene uses a volume, which decides the forms in which it is loaded. */
 typedef struct {
@@ -22,16 +23,11 @@ typedef struct {
 } load_job;
 
 bool mv_volume_error_context(const mv_scene *scene, size_t volume, mv_error *error) {
+    if (scene->volumes[volume].read_options.blocks.count)
+        return mv_error_context(error, "volumes[%zu].files", volume);
     if (scene->is_quick_look)
         return mv_error_context(error, "%s", scene->volumes[volume].file);
     return mv_error_context(error, "volumes[%zu]: %s", volume, scene->volumes[volume].file);
-}
-
-mv_affine mv_grid_to_world(const mv_asset *asset, const mv_grid *grid) {
-    mv_affine map = asset->box_to_world;
-    for (int a = 0; a < 3; a++)
-        map.axis[a] = mv_scale(map.axis[a], asset->size.at[a] / (double)grid->size[a]);
-    return map;
 }
 
 bool mv_asset_is_blank(const mv_asset *asset) {
@@ -86,31 +82,6 @@ static void find_usages(const load_job *job) {
     }
 }
 
-/* Sets the asset's size and its placement in the world, from the file's header and the scene's
- * keys. */
-static bool place(const mv_scene_volume *volume, double unit_mm, mv_asset *asset, mv_error *error) {
-    const mv_header *header = &asset->dataset->header;
-    size_t size[3];
-    mv_header_size(header, size);
-    mv_vec factors;
-    for (int a = 0; a < 3; a++)
-        factors.at[a] = header->is_in_mm[a] ? 1 / unit_mm : 1;
-    mv_affine to_units = mv_scaling(factors), map = mv_compose(&to_units, &header->placement);
-    if (volume->origin.is_given)
-        map.origin = volume->origin.value;
-    for (int a = 0; a < 3; a++) {
-        if (volume->spacing.is_given)
-            map.axis[a] = mv_scale(mv_unit(header->placement.axis[a]), volume->spacing.value.at[a]);
-        asset->size.at[a] = (double)size[a];
-    }
-    map.origin = mv_map_point(&map, mv_vec_of(-0.5, -0.5, -0.5));
-    asset->box_to_world = mv_compose(&volume->transform, &map);
-    double voxel = fabs(mv_determinant(&asset->box_to_world));
-    return (mv_is_invertible(&asset->box_to_world) && voxel > 1e-150 && voxel < 1e150) ||
-           mv_fail(error, "with this spacing and transform its voxels are flat, or of a size "
-                          "outside 1e-50 to 1e50");
-}
-
 static bool check_colors(const mv_asset *asset, mv_error *error) {
     size_t channels = mv_pickable_channels(&asset->dataset->header);
     if (asset->mode != MV_MODE_RGB ||
@@ -129,12 +100,20 @@ bool mv_asset_open(mv_asset *asset, const mv_scene *scene, size_t v, mv_cache_le
     const mv_scene_volume *volume = &scene->volumes[v];
     asset->path = volume->file;
     asset->mode = volume->mode;
-    asset->dataset = mv_cache_acquire_dataset(lease, volume->file, &volume->read_options, error);
-    bool has_title = asset->dataset && asset->dataset->header.title && !volume->has_name;
-    asset->title = has_title ? asset->dataset->header.title : volume->name;
-    return asset->dataset && place(volume, scene->unit_mm, asset, error) &&
-           mv_resolve_pick(&asset->dataset->header, &volume->selection, &asset->pick, error) &&
-           check_colors(asset, error);
+    mv_read_options options = volume->read_options;
+    options.unit_mm = scene->unit_mm;
+    asset->dataset = mv_cache_acquire_dataset(lease, volume->file, &options, error);
+    const mv_header *header = asset->dataset ? &asset->dataset->header : NULL;
+    asset->title = header && header->title && !volume->has_name ? header->title : volume->name;
+    if (!header ||
+        !mv_place_box(header, &volume->placement, scene->unit_mm, &asset->box_to_world, error) ||
+        !mv_resolve_pick(header, &volume->selection, &asset->pick, error))
+        return false;
+    size_t size[3];
+    mv_header_size(header, size);
+    asset->size = mv_vec_of_size(size);
+    mv_choose_overview(asset, scene, v);
+    return check_colors(asset, error);
 }
 
 static bool open_volume(void *user, size_t v, int worker, mv_error *error) {
@@ -148,14 +127,42 @@ static bool open_volume(void *user, size_t v, int worker, mv_error *error) {
  * to finish on a few. */
 static int threads_for(const load_job *job, const mv_asset *asset) {
     enum { LARGE = 16 << 20 };
-    size_t sharers = mv_header_bytes(&asset->dataset->header) < LARGE ? job->file_count : 1;
+    size_t sharers = mv_dataset_bytes(asset->dataset) < LARGE ? job->file_count : 1;
     return (int)mv_divide_up((size_t)job->context->threads, sharers);
 }
 
-static const mv_grid_set *acquire(const load_job *job, const mv_asset *asset, mv_grid_form form,
-                                  mv_error *error) {
+static const mv_grid_set *acquire_measured(const load_job *job, const mv_asset *asset,
+                                           mv_grid_form form, mv_error *error) {
     return mv_cache_acquire_grids(job->assets->lease, asset->dataset, asset->pick, form,
                                   MV_WITH_THREADS(job->context, threads_for(job, asset)), error);
+}
+
+static bool is_drawn_from_blocks(const mv_asset *asset) {
+    const mv_multiblock *multiblock = asset->dataset->multiblock;
+    return asset->detail || (multiblock && !multiblock->is_uniform);
+}
+
+static const mv_grid_set *acquire_sampled(const load_job *job, const mv_asset *asset,
+                                          mv_grid_form form, mv_error *error) {
+    if (!is_drawn_from_blocks(asset))
+        return acquire_measured(job, asset, form, error);
+    if (asset->detail)
+        return mv_acquire_detail(job->assets->lease, asset->dataset, asset->pick, form,
+                                 asset->detail, job->context, error);
+    mv_pick pick = asset->pick;
+    pick.keeps_blocks = true;
+    return mv_cache_acquire_grids(job->assets->lease, asset->dataset, pick, form, job->context,
+                                  error);
+}
+
+/* The true values that are no padding. Blocks may have values beyond those of their overview, so
+ * for them the limit lies half way to any padding. */
+static mv_value_range values_to_keep(const mv_grid *measured, bool is_for_blocks) {
+    mv_value_range all = mv_grid_range(measured), rest = mv_grid_unpadded_range(measured);
+    if (!is_for_blocks)
+        return rest;
+    return (mv_value_range){all.low < rest.low ? all.low / 2 + rest.low / 2 : -INFINITY,
+                            all.high > rest.high ? all.high / 2 + rest.high / 2 : INFINITY};
 }
 
 /* Whether padding must be replaced by NaN. Padding below a dark background, such as a CT's air,
@@ -195,6 +202,11 @@ double mv_smoothing_length(const mv_scene_volume *volume, const mv_asset *asset)
 static const mv_grid_set *acquire_smoothed(const load_job *job, const mv_scene_volume *volume,
                                            const mv_asset *asset, const mv_grid_set *set,
                                            mv_error *error) {
+    if (set->grids->blocks) {
+        mv_error_set(error, MV_BAD_INPUT,
+                     "smooth: this needs blocks that fill one lattice, without gaps or refinement");
+        return NULL;
+    }
     if (!set->grids->labels &&
         (set->count > 1 || !mv_grid_is_binary(set->grids) ||
          (mv_grid_range(set->grids).low != 0 && mv_grid_range(set->grids).high != 0))) {
@@ -210,30 +222,54 @@ static const mv_grid_set *acquire_smoothed(const load_job *job, const mv_scene_v
     return derive(job, asset, set, smoothing, error);
 }
 
+static const mv_grid_set *without_padding(const load_job *job, const mv_asset *asset,
+                                          const mv_grid_set *set, mv_error *error) {
+    mv_derivation unpadding = {MV_UNPADDED,
+                               .kept = values_to_keep(asset->as_read->grids, set->grids->blocks)};
+    return derive(job, asset, set, unpadding, error);
+}
+
+/* Sets `as_read`, and returns the grids to sample. An overview that has averaged a few faint voxels
+ * away gives no range, so then the blocks are measured themselves. */
+static const mv_grid_set *acquire_both(const load_job *job, mv_asset *asset, mv_grid_form form,
+                                       mv_error *error) {
+    if (!asset->detail && !(asset->as_read = acquire_measured(job, asset, form, error)))
+        return NULL;
+    const mv_grid_set *set =
+        is_drawn_from_blocks(asset) ? acquire_sampled(job, asset, form, error) : asset->as_read;
+    if (set && asset->as_read->count == 1 && mv_grid_is_blank(asset->as_read->grids))
+        asset->as_read = set;
+    return set;
+}
+
 static bool acquire_drawn(const load_job *job, const mv_scene_volume *volume, bool is_measured,
                           mv_asset *asset, mv_error *error) {
     mv_grid_form form = volume->mode == MV_MODE_LABELS ? MV_FORM_LABELS
                         : volume->mode == MV_MODE_RGB  ? MV_FORM_COLORS
 
                                                       : MV_FORM_VALUES;
-    const mv_grid_set *set = asset->as_read = acquire(job, asset, form, error);
+    const mv_grid_set *set = acquire_both(job, asset, form, error);
     if (!set)
         return false;
-    asset->padded = mv_grid_range(set->grids);
+    const mv_grid_set *measured = asset->as_read;
+    asset->padded = mv_grid_range(measured->grids);
     asset->grid = set->grids;
     asset->grid_count = form == MV_FORM_COLORS ? 3 : set->count;
     asset->alpha = form == MV_FORM_COLORS && set->count > 3 ? &set->grids[3] : NULL;
     asset->has_unused_alpha = set->has_unused_alpha;
     bool has_labels = set->grids->labels,
          is_smoothed = volume->smooth != 0 && !mv_asset_is_blank(asset);
-    if (is_smoothed)
-        set = acquire_smoothed(job, volume, asset, set, error);
-    else if (is_measured && set->count == 1 && !has_labels &&
-             padding_would_show(set->grids, volume->mode))
-        set = derive(job, asset, set, (mv_derivation){.kind = MV_UNPADDED}, error);
-    if (!set)
+    if (is_smoothed) {
+        measured = set = acquire_smoothed(job, volume, asset, set, error);
+    } else if (is_measured && set->count == 1 && !has_labels &&
+               padding_would_show(measured->grids, volume->mode)) {
+        set = without_padding(job, asset, set, error);
+        measured = set && set->grids->blocks ? without_padding(job, asset, measured, error) : set;
+    }
+    if (!measured)
         return false;
     asset->grid = set->grids;
+    asset->measured = measured->grids;
     if (!has_labels)
         return true;
 
@@ -256,7 +292,8 @@ static bool load_volume(void *user, size_t index, int worker, mv_error *error) {
               acquire_drawn(job, &job->scene->volumes[v], wanted.is_measured, asset, error);
     if (ok && wanted.masks) {
         bool by_label = wanted.masks_by_label || asset->mode == MV_MODE_LABELS;
-        asset->mask = acquire(job, asset, by_label ? MV_FORM_LABELS : MV_FORM_NONZERO, error);
+        asset->mask =
+            acquire_sampled(job, asset, by_label ? MV_FORM_LABELS : MV_FORM_NONZERO, error);
         ok = asset->mask != NULL;
     }
     return ok || mv_volume_error_context(job->scene, v, error);
@@ -290,9 +327,10 @@ static bool counts_voxels(const load_job *job) {
     for (size_t v = 0; v < job->assets->volume_count; v++) {
         const mv_scene_volume *volume = &job->scene->volumes[v];
         const mv_header *header = &job->assets->volumes[v].dataset->header;
-        has_length |= volume->spacing.is_given || header->has_spacing || mv_header_has_unit(header);
+        has_length |=
+            volume->placement.spacing.is_given || header->has_spacing || mv_header_has_unit(header);
         for (int a = 0; a < 3; a++)
-            has_length |= fabs(mv_length(volume->transform.axis[a]) - 1) > 1e-6;
+            has_length |= fabs(mv_length(volume->placement.transform.axis[a]) - 1) > 1e-6;
     }
     return !has_length;
 }
@@ -323,15 +361,34 @@ bool mv_assets_load(mv_assets *assets, const mv_scene *scene, mv_cache_lease *le
     return ok;
 }
 
+bool mv_assets_refine(mv_assets *assets, const mv_assets *coarse, const mv_scene *scene,
+                      const mv_detail *details, mv_cache_lease *lease, const mv_context *context,
+                      mv_error *error) {
+    size_t count = scene->volume_count;
+    *assets = *coarse;
+    assets->lease = lease;
+    assets->volumes = mv_alloc(count, sizeof(mv_asset), error);
+    load_job job = {assets, scene, mv_alloc(count, sizeof(volume_usage), error), .file_count = 1,
+                    .context = context};
+    bool ok = assets->volumes && job.usages;
+    if (ok) {
+        memcpy(assets->volumes, coarse->volumes, count * sizeof(mv_asset));
+        find_usages(&job);
+    }
+    for (size_t v = 0; ok && v < count; v++) {
+        if (!details[v].count)
+            continue;
+        job.order = &v;
+        assets->volumes[v].detail = &details[v];
+        ok = load_volume(&job, 0, 0, error);
+        assets->volumes[v].detail = NULL;
+    }
+    free(job.usages);
+    return ok;
+}
+
 void mv_assets_release(mv_assets *assets) {
     mv_lease_close(assets->lease);
     free(assets->volumes);
     *assets = (mv_assets){0};
-}
-
-mv_vec mv_slice_point(const mv_scene_slice *slice, const mv_assets *assets) {
-    const mv_asset *asset = &assets->volumes[slice->volume.index];
-    return slice->plane.point.is_given
-               ? slice->plane.point.value
-               : mv_map_point(&asset->box_to_world, mv_scale(asset->size, 0.5));
 }

@@ -3,7 +3,7 @@
 #define MV_PLAN_ASSETS_H
 
 #include "scene/scene.h"
-#include "volume/cache.h"
+#include "volume/level_blocks.h"
 
 typedef struct {
     /* As the scene names the file. The dataset's own path may be another link to the same file. */
@@ -16,7 +16,10 @@ typedef struct {
      * grid for each of its layers, and mode rgb has three. */
     const mv_grid *grid;
     size_t grid_count;
-    const mv_grid_set *as_read; /* those voxels with their padding, and with any alpha channel */
+    /* The grids that ranges are taken from. They are those of `grid`, or an overview if that has
+     * blocks. */
+    const mv_grid *measured;
+    const mv_grid_set *as_read; /* the measured voxels with their padding and any alpha channel */
     const mv_grid *normals;     /* one for each grid, if the volume is shaded labels; else NULL */
     const mv_grid_set *mask;    /* its voxels as labels, if it masks a volume or slice; else NULL */
     bool is_color_source;       /* another volume names it in `color_by` */
@@ -26,13 +29,24 @@ typedef struct {
      * value that fills what was not measured. */
     mv_value_range padded;
 
+    /* The camera decides what is read of the file. The grids are an overview, unless they come from
+     * mv_assets_refine. */
+    bool has_levels;
+    const mv_detail *detail; /* set only while it is being read */
+
+    /* These are of the file's finest voxels, whichever the grids have. */
     mv_vec size;            /* in voxels */
     mv_affine box_to_world; /* box coordinates run from 0 to `size` */
 } mv_asset;
 
-/* The map from the box coordinates of one of the asset's grids to the world. A smoothed grid fills
- * the same box as the file's voxels, with a size of its own. */
+/* The map from the box coordinates of one of the asset's grids to the world. */
 mv_affine mv_grid_to_world(const mv_asset *asset, const mv_grid *grid);
+
+/* Takes bounds from the asset's box coordinates to those of one of its grids. */
+mv_bounds mv_bounds_in_grid(const mv_asset *asset, const mv_grid *grid, mv_bounds bounds);
+
+/* What a crop leaves of the asset's box. */
+mv_bounds mv_cropped_bounds(const mv_asset *asset, const mv_crop *crop);
 
 /* The standard deviation that a volume's `smooth` stands for, in world units; 0 for none. */
 double mv_smoothing_length(const mv_scene_volume *volume, const mv_asset *asset);
@@ -58,6 +72,12 @@ bool mv_asset_open(mv_asset *asset, const mv_scene *scene, size_t v, mv_cache_le
  * fails. */
 bool mv_assets_load(mv_assets *assets, const mv_scene *scene, mv_cache_lease *lease,
                     const mv_context *context, mv_error *error);
+/* Copies loaded assets, which must outlive the copy, and reads the `details` of those that have
+ * any. There is one for each volume. It takes over the lease as mv_assets_load does. */
+bool mv_assets_refine(mv_assets *assets, const mv_assets *coarse, const mv_scene *scene,
+                      const mv_detail *details, mv_cache_lease *lease, const mv_context *context,
+                      mv_error *error);
+
 /* Warns about whatever is doubtful in the loaded volumes, once for each file. */
 bool mv_assets_warn(const mv_assets *assets, const mv_scene *scene, const mv_context *context,
                     mv_error *error);
@@ -65,7 +85,7 @@ bool mv_assets_warn(const mv_assets *assets, const mv_scene *scene, const mv_con
 void mv_assets_release(mv_assets *assets);
 
 /* The point that a slice goes through: its own, or else the centre of its volume's box. */
-mv_vec mv_slice_point(const mv_scene_slice *slice, const mv_assets *assets);
+mv_vec mv_slice_point(const mv_scene_slice *slice, const mv_asset *asset);
 
 /* Sets `centre` and `radius`. mv_assets_load calls this. */
 void mv_assets_find_bounding_sphere(mv_assets *assets);

@@ -7,19 +7,7 @@
 
 #define MAX_OVERSAMPLING 8
 
-mv_affine mv_box_to_box(mv_affine from, mv_affine to) {
-    mv_vec rows[3], shift = mv_sub(from.origin, to.origin);
-    mv_inverse_rows(&to, rows);
-    mv_affine map;
-    for (int r = 0; r < 3; r++) {
-        for (int a = 0; a < 3; a++)
-            map.axis[a].at[r] = mv_dot(rows[r], from.axis[a]);
-        map.origin.at[r] = mv_dot(rows[r], shift);
-    }
-    return map;
-}
-
-static void write_map(mv_affine map, float rows[3][4]) {
+void mv_write_map(mv_affine map, float rows[3][4]) {
     for (int r = 0; r < 3; r++)
         for (int c = 0; c < 4; c++)
             rows[r][c] = (float)mv_clamp(c < 3 ? map.axis[c].at[r] : map.origin.at[r], -1e12, 1e12);
@@ -36,9 +24,9 @@ static void link_aux(const mv_plan_builder *builder, mv_plan_layer *planned, siz
         mv_vec row = mv_vec_of(map.axis[0].at[r], map.axis[1].at[r], map.axis[2].at[r]);
         planned->oversampling = mv_clamp(mv_length(row), planned->oversampling, MAX_OVERSAMPLING);
     }
-    write_map(map, mv_aux_layer_in(builder, slot)->box_to_aux);
-    write_map(mv_box_to_box(aux_to_world, planned->box_to_world),
-              mv_aux_layer_in(builder, slot)->aux_to_box);
+    mv_write_map(map, mv_aux_layer_in(builder, slot)->box_to_aux);
+    mv_write_map(mv_box_to_box(aux_to_world, planned->box_to_world),
+                 mv_aux_layer_in(builder, slot)->aux_to_box);
 }
 
 static bool build_masks(const mv_plan_builder *builder, mv_plan_layer *planned, mv_error *error) {

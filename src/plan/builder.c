@@ -41,6 +41,14 @@ static void describe_macrocells(mv_layer *layer, const mv_grid *grid) {
             (mv_layer_axis){.size = (float)grid->size[a], .macrocell_stride = stride};
 }
 
+/* The step may follow the blocks' resolution, unless it has to meet the finest voxels' faces, or
+ * those of another volume. */
+static void describe_refinement(mv_layer *layer, const mv_grid *grid) {
+    layer->coarsest = grid->blocks ? grid->layout->coarsest : 1;
+    layer->most_steps = layer->flags & (MV_NEAREST | MV_MASKED | MV_COLOR_BY) ? 1 : layer->coarsest;
+    layer->flags |= layer->coarsest > 1 ? MV_REFINED : 0;
+}
+
 /* Tells the kernel of the lowest few ranges that are transparent. It finds nothing in the others
  * either, only more slowly. */
 static void describe_clear_ranges(mv_tf *tf, const mv_tf_table *table) {
@@ -85,7 +93,8 @@ static void describe_appearance(const mv_plan_builder *builder, size_t index) {
     if ((layer->flags & MV_SHADED) &&
         reaches_faces(builder->grids[index], layer->flags & MV_RGB ? 3 : 1, table))
         layer->flags |= MV_LIT_BOX_FACES;
-    mv_choose_medium_path(planned, builder->grids[index], table, builder->plan->scene->render.step,
+    mv_choose_medium_path(planned, builder->grids[index], table,
+                          builder->plan->scene->render.step * layer->most_steps,
                           mv_tolerance_for(builder, MV_TABLE_OF_EXTINCTION));
 }
 
@@ -133,6 +142,7 @@ bool mv_build_layer(const mv_plan_builder *builder, size_t index, size_t grid, m
     if (!mv_fill_layer_slot(source, planned, error))
         return false;
     describe_macrocells(&planned->layer, builder->grids[index]);
+    describe_refinement(&planned->layer, builder->grids[index]);
     describe_appearance(builder, index);
     describe_crop(builder, planned, index);
     for (int c = 0;

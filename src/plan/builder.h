@@ -44,8 +44,8 @@ static inline const mv_scene_clipping *mv_clipping_of(const mv_plan *plan,
     return layer->slice ? &layer->slice->clipping : &plan->scene->volumes[layer->volume].clipping;
 }
 
-/* The map from one grid's box coordinates to another's, given the map of each to the world. */
-mv_affine mv_box_to_box(mv_affine from, mv_affine to);
+/* Writes an affine map as the kernel's rows. */
+void mv_write_map(mv_affine map, float rows[3][4]);
 
 /* Reserves the indices of the auxiliary layers that a layer needs, and sets the matching flags. The
  * layer's `volume`, `appearance` and `slice` must be set. */
@@ -64,6 +64,11 @@ void mv_describe_sampler(mv_sampler *sampler, const mv_grid *grid, const mv_tf_t
 /* Lists the plan's grids, and fills its pools of tables and skip distances, storing duplicates
  * once. Also sets each layer's `visible_bounds`. */
 bool mv_fill_pools(const mv_plan_builder *builder, mv_error *error);
+
+/* Describes the blocks of the grids that mv_fill_pools has listed. */
+bool mv_pool_blocks(const mv_plan_builder *builder, mv_error *error);
+
+mv_host_grid mv_host_grid_of(const mv_grid *grid);
 
 /* Adds a grid to a plan that has room for it, and returns its index. */
 int mv_plan_add_grid(mv_plan *plan, const mv_grid *grid);

@@ -75,9 +75,11 @@ bool mv_locate_centroid(const mv_scene *scene, const mv_assets *assets,
     free(is_chosen);
     if (ok && mass.weight <= 0 && centroid->has_label)
         ok = mv_fail(error, "no voxel has that label, so it has no centre of mass");
+    mv_affine to_world =
+        mass.weight > 0 ? mv_grid_to_world(asset, set->grids) : asset->box_to_world;
     mv_vec in_box = mass.weight > 0
                         ? mv_add(mv_scale(mass.moment, 1 / mass.weight), mv_vec_of(0.5, 0.5, 0.5))
                         : mv_scale(asset->size, 0.5);
-    *point = mv_map_point(&asset->box_to_world, in_box);
+    *point = mv_map_point(&to_world, in_box);
     return ok || mv_volume_error_context(scene, v, error);
 }

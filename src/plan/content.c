@@ -10,6 +10,10 @@
 
 enum { COLUMNS_ACROSS = 256, CHUNK = 32, MAX_PER_VOXEL = 16, SLICE_ROWS = 512 };
 
+/* Along an axis of a layer with refined blocks there are no more points than this, unless its
+ * coarsest voxels are more. */
+enum { MOST_REFINED = 512 };
+
 /* Anything fainter than these is not content. A medium's alpha is taken over the diagonal of its
  * box. */
 #define FAINTEST_ALPHA (1.0 / 128)
@@ -45,6 +49,9 @@ static lattice lattice_in_box(const content_job *job, const mv_plan_layer *layer
         double width = layer->visible_bounds.high.at[a] - layer->visible_bounds.low.at[a];
         double per_voxel = ceil(mv_length(layer->box_to_world.axis[a]) / job->spacing);
         points.count[a] = (int)(width * mv_clamp(per_voxel, 1, MAX_PER_VOXEL));
+        if (layer->layer.flags & MV_REFINED)
+            points.count[a] =
+                (int)fmin(points.count[a], fmax(width / layer->layer.coarsest, MOST_REFINED));
         points.map.axis[a].at[a] = width / points.count[a];
         points.map.origin.at[a] = layer->visible_bounds.low.at[a] + points.map.axis[a].at[a] / 2;
     }

@@ -32,11 +32,6 @@ static void show_sliced_volumes(mv_scene *scene) {
     }
 }
 
-static bool holds(mv_bounds bounds, mv_vec point) {
-    return !mv_bounds_are_empty((mv_bounds){bounds.low, point}) &&
-           !mv_bounds_are_empty((mv_bounds){point, bounds.high});
-}
-
 static bool find_bases(mv_scene *scene, mv_cache_lease *lease, mv_error *error) {
     mv_bounds *earlier = mv_alloc(MOST_SEARCHED, sizeof *earlier, error);
     bool ok = earlier != NULL;
@@ -50,8 +45,8 @@ static bool find_bases(mv_scene *scene, mv_cache_lease *lease, mv_error *error) 
         mv_bounds own = mv_map_bounds(&asset.box_to_world, (mv_bounds){.high = asset.size});
         volume->is_base = true;
         for (size_t i = 0; i < count; i++)
-            volume->is_base &= !holds(earlier[i], mv_bounds_centre(own)) &&
-                               !holds(own, mv_bounds_centre(earlier[i]));
+            volume->is_base &= !mv_bounds_hold(earlier[i], mv_bounds_centre(own)) &&
+                               !mv_bounds_hold(own, mv_bounds_centre(earlier[i]));
         if (count < MOST_SEARCHED && !volume->is_contour)
             earlier[count++] = own;
     }

@@ -101,7 +101,7 @@ static bool mark_in_tables(label_matcher *matcher, const mv_label_key *key,
                            const mv_label_key *wanted, mv_error *error) {
     mv_found_label_tables *tables = &matcher->tables;
     if (!wanted->name)
-        return mark(matcher, key, wanted->number, NULL) ||
+        return mark(matcher, key, wanted->number, NULL) || matcher->source.is_partial ||
                mv_label_table_has_number(tables->names, wanted->number) ||
                (tables->is_palette_given &&
                 mv_label_table_has_number(tables->palette, wanted->number)) ||
@@ -230,8 +230,9 @@ static bool apply_values(label_matcher *matcher, const mv_label_values *values,
         has_any = true;
     }
     free(keys);
-    return ok && (has_any || matcher->count == matcher->source.grid_count ||
-                  mv_fail(error, "none of the labels in its first column is in the volume"));
+    return ok &&
+           (has_any || matcher->source.is_partial || matcher->count == matcher->source.grid_count ||
+            mv_fail(error, "none of the labels in its first column is in the volume"));
 }
 
 static bool read_values(label_matcher *matcher, const char *path, mv_label_styles *styles,

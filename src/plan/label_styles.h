@@ -29,6 +29,7 @@ typedef struct {
     size_t first_layer;        /* the dataset's channel that grids[0] comes from */
     const char *path;          /* as the scene names the file */
     const mv_context *context; /* its log callback may be called from any thread */
+    bool is_partial; /* the grids are a part or a coarse level, and so may lack some labels */
 } mv_label_source;
 
 /* Works out the style of every label, but for the colours that values give. Release the styles even

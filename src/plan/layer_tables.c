@@ -22,9 +22,13 @@ double mv_tolerance_for(const mv_plan_builder *builder, mv_tf_table_kind kind) {
  */
 static bool is_moderate(const mv_grid *grid, const mv_tf_table *table) {
     double largest = fmax(fabs(grid->finite.low), fabs(grid->finite.high));
-    return !grid->has_infinity && grid->size[0] > 1 && grid->size[1] > 1 && grid->size[2] > 1 &&
-           fmax(largest, fabs(table->offset)) < 1e30 && table->scale < 1e25 &&
-           table->scale > 1e-30 &&
+    size_t count;
+    const mv_grid *pieces = mv_grid_pieces(grid, &count);
+    for (const mv_grid *piece = pieces; piece < pieces + count; piece++)
+        if (piece->size[0] == 1 || piece->size[1] == 1 || piece->size[2] == 1)
+            return false;
+    return !grid->has_infinity && fmax(largest, fabs(table->offset)) < 1e30 &&
+           table->scale < 1e25 && table->scale > 1e-30 &&
            (largest + fabs(table->offset)) * table->scale < MV_TF_COORD_LIMIT;
 }
 
@@ -32,7 +36,8 @@ void mv_describe_sampler(mv_sampler *sampler, const mv_grid *grid, const mv_tf_t
     sampler->type = (int)grid->type;
     sampler->wide_offset = table->offset;
     sampler->wide_scale = table->scale;
-    if (is_moderate(grid, table) && mv_grid_fits_float(grid) && !grid->has_nan) {
+    if (is_moderate(grid, table) && mv_grid_fits_float(grid) && !grid->has_nan_voxels) {
+        sampler->flags |= grid->has_nan ? MV_WIDE_SAMPLING : 0; /* for the gaps between blocks */
         if (grid->type == MV_UINT32)
             sampler->type = MV_INT32; /* the same bits */
         sampler->tf_coord_offset = (float)table->offset;
@@ -85,6 +90,7 @@ static bool fill_rgb(mv_slot_source source, mv_error *error) {
         all.finite.low = fmin(all.finite.low, grids[c].finite.low);
         all.finite.high = fmax(all.finite.high, grids[c].finite.high);
         all.has_nan |= grids[c].has_nan;
+        all.has_nan_voxels |= grids[c].has_nan_voxels;
         all.has_infinity |= grids[c].has_infinity;
     }
     mv_tf_table *table = &source.builder->tables[source.slot];

@@ -72,6 +72,12 @@ static bool fill_grid(void *user, size_t index, int worker, mv_error *error) {
 
 static bool fill_grids(mv_plan *plan, mv_error *error) {
     const mv_scene_lights *lights = &plan->scene->lights;
+    if (plan->coarse) {
+        memcpy(plan->light_grids, plan->coarse->light_grids, sizeof plan->light_grids);
+        plan->light_origin = plan->coarse->light_origin;
+        plan->light_cell = plan->coarse->light_cell;
+        return true;
+    }
     mv_bounds bounds = mv_plan_bounds(plan);
     bool any = false;
     for (size_t i = 0; i <= lights->count; i++)

@@ -3,8 +3,11 @@
 #include "base/hash.h"
 
 mv_kernel_params mv_plan_kernel_params(const mv_plan *plan) {
-    return (mv_kernel_params){
-        .pools = plan->pools, .grids = plan->host_grids, .lighting = plan->lighting};
+    return (mv_kernel_params){.pools = plan->pools,
+                              .grids = plan->host_grids,
+                              .partitions = plan->nodes,
+                              .blocks = plan->blocks,
+                              .lighting = plan->lighting};
 }
 
 uint64_t mv_plan_opacity_hash(const mv_plan *plan, mv_flags only) {

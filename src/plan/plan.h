@@ -72,6 +72,8 @@ typedef struct mv_plan {
     bool skips; /* whether to skip empty space; off only to show that no pixel changes */
     mv_animation_appearances animation; /* all zeros if this frame's own data decides */
     mv_slice_fn *sample_slice;
+    /* If the assets are refined, the plan of their overviews, which casts the shadows. */
+    const struct mv_plan *coarse;
 
     /* One for each of the scene's volumes, then one for each slice. A hidden volume's is all zeros,
      * unless another volume names it in `color_by`. */
@@ -83,8 +85,11 @@ typedef struct mv_plan {
     mv_tf_table *tables; /* one for each layer, then one for each auxiliary layer with a slot */
     size_t table_count;
     const mv_grid **grids;    /* the distinct grids, indexed by a sampler's `grid` */
-    mv_host_grid *host_grids; /* the same grids, as the CPU kernel reads them */
-    size_t grid_count;
+    mv_host_grid *host_grids; /* the same grids, then their blocks, as the CPU kernel reads them */
+    size_t grid_count, host_grid_count;
+    mv_partition_node *nodes; /* of the grids that have blocks */
+    mv_block *blocks;         /* of each of their samplers */
+    size_t node_count, block_count;
     mv_pools pools;
     mv_pool_counts counts; /* of the pools' items, padding included */
 

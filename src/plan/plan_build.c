@@ -93,18 +93,12 @@ static mv_plan_layer place_layer(const mv_plan *plan, size_t appearance) {
                              .slice = slice_of(plan, appearance),
                              .box_to_world = mv_grid_to_world(asset, asset->grid),
                              .oversampling = 1};
-    const mv_crop *crop = &mv_clipping_of(plan, &planned)->crop;
-    for (int a = 0; a < 3; a++) {
-        double size = planned.size.at[a] = (double)asset->grid->size[a],
-               scale = size / asset->size.at[a];
-        planned.crop.low.at[a] = crop->is_given ? (double)crop->first[a] * scale : 0;
-        planned.crop.high.at[a] = crop->is_given && (double)crop->end[a] < asset->size.at[a]
-                                      ? (double)crop->end[a] * scale
-                                      : size;
-    }
+    planned.size = mv_vec_of_size(asset->grid->size);
+    planned.crop = mv_bounds_in_grid(
+        asset, asset->grid, mv_cropped_bounds(asset, &mv_clipping_of(plan, &planned)->crop));
     mv_inverse_rows(&planned.box_to_world, planned.world_to_box);
     if (planned.slice)
-        planned.slice_point = mv_slice_point(planned.slice, plan->assets);
+        planned.slice_point = mv_slice_point(planned.slice, asset);
     return planned;
 }
 
@@ -153,7 +147,7 @@ static bool make_layers(mv_plan *plan, mv_error *error) {
                                mv_alloc(slots, sizeof(mv_tf_table), error)};
     bool ok = builder.grids && builder.tables &&
               mv_parallel_for(&plan->context, plan->layer_count, build_layer, &builder, error) &&
-              mv_fill_pools(&builder, error);
+              mv_fill_pools(&builder, error) && mv_pool_blocks(&builder, error);
     plan->tables = builder.tables;
     plan->table_count = builder.tables ? slots : 0;
     free((void *)builder.grids);
@@ -216,6 +210,8 @@ void mv_plan_release(mv_plan *plan) {
     free(plan->tables);
     free((void *)plan->grids);
     free(plan->host_grids);
+    free(plan->nodes);
+    free(plan->blocks);
 #define FREE_POOL(type, name) free(plan->pools.name);
     MV_POOLS(FREE_POOL)
     *plan = (mv_plan){0};

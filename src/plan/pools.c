@@ -19,11 +19,14 @@ typedef struct {
     size_t *same_map; /* for each layer, the first layer with the same distance map */
 } pool_job;
 
+mv_host_grid mv_host_grid_of(const mv_grid *grid) {
+    return (mv_host_grid){grid->voxels, grid->size[0], grid->size[0] * grid->size[1],
+                          mv_grid_count(grid) * mv_types[grid->type].bytes > INT32_MAX};
+}
+
 int mv_plan_add_grid(mv_plan *plan, const mv_grid *grid) {
     plan->grids[plan->grid_count] = grid;
-    plan->host_grids[plan->grid_count] =
-        (mv_host_grid){grid->voxels, grid->size[0], grid->size[0] * grid->size[1],
-                       mv_grid_count(grid) * mv_types[grid->type].bytes > INT32_MAX};
+    plan->host_grids[plan->grid_count] = mv_host_grid_of(grid);
     return (int)plan->grid_count++;
 }
 
@@ -38,6 +41,7 @@ static bool pool_grids(const pool_job *job, mv_error *error) {
     size_t room = job->slots + MV_COUNT(plan->light_grids);
     plan->grids = (const mv_grid **)mv_alloc(room, sizeof(mv_grid *), error);
     plan->host_grids = mv_alloc(room, sizeof *plan->host_grids, error);
+    plan->host_grid_count = room;
     size_t *same = mv_first_equal(job->slots, compare_grids, (const void *)grids, error);
     bool ok = plan->grids && plan->host_grids && same;
     for (size_t i = 0; ok && i < job->slots; i++)
@@ -151,7 +155,8 @@ static bool fill_skip_distances_of(void *user, size_t index, int worker, mv_erro
         inputs.mask = mask->mask;
         inputs.mask_tables =
             &job->builder->tables[plan->layer_count + (size_t)planned->layer.masks.first];
-        inputs.box_to_mask = mv_box_to_box(planned->box_to_world, mask->box_to_world);
+        inputs.box_to_mask =
+            mv_box_to_box(planned->box_to_world, mv_grid_to_world(mask, mask->mask->grids));
     }
     const mv_skip_map *map = mv_skip_map_of(&inputs, plan->assets->lease, error);
     if (!map)

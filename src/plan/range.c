@@ -15,7 +15,7 @@ static mv_value_range limited(mv_value_range span) {
 mv_value_range mv_data_range(const mv_asset *asset) {
     mv_value_range data = {INFINITY, -INFINITY};
     for (size_t i = 0; i < asset->grid_count; i++) {
-        mv_value_range own = mv_grid_unpadded_range(&asset->grid[i]);
+        mv_value_range own = mv_grid_unpadded_range(&asset->measured[i]);
         data = (mv_value_range){fmin(data.low, own.low), fmax(data.high, own.high)};
     }
     return data;
@@ -80,6 +80,10 @@ static bool measure(const mv_appearance *appearance, const mv_appearance_source 
     *span = limited(appearance->data);
     if (percent[0] == 0 && percent[1] == 100 && (!is_log || span->low > 0))
         return true;
+    if (source->asset->measured->blocks && !appearance->styles.has_values) {
+        span->low = is_log ? span->high / 1000 : span->low;
+        return true;
+    }
     mv_value_range found = {NAN, NAN}, counted = appearance->data;
     if (is_log)
         counted.low = fmax(counted.low, DBL_TRUE_MIN);
@@ -87,7 +91,7 @@ static bool measure(const mv_appearance *appearance, const mv_appearance_source 
         !find_label_percentiles(&appearance->styles, percent, counted.low, &found, error))
         return false;
     for (size_t i = 0; !appearance->styles.has_values && i < source->asset->grid_count; i++) {
-        const mv_grid *grid = &source->asset->grid[i];
+        const mv_grid *grid = &source->asset->measured[i];
         percentile_query query = {
             {grid->serial, {percent[0], percent[1]}, counted}, grid, source->context};
         mv_computation wanted = {find_percentiles, &query, 2 * sizeof(double),
@@ -140,7 +144,7 @@ bool mv_resolve_isovalues(mv_appearance *appearance, const mv_appearance_source 
     const mv_isovalues *stated = &source->volume->isovalues;
     appearance->isovalue_count = stated->count;
     appearance->is_measured = mv_isovalues_need_data(stated);
-    appearance->data = mv_grid_range(source->asset->grid);
+    appearance->data = mv_grid_range(source->asset->measured);
     for (size_t i = 0; i < appearance->isovalue_count; i++) {
         double given = stated->values[i];
         mv_value_range found;

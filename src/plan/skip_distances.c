@@ -73,8 +73,8 @@ static void mark_macrocells(const mv_grid *grids, size_t grid_count, const mv_tf
                 if (span.low != last.low || span.high != last.high)
                     is_hidden = mv_tf_table_hides(table, span);
                 last = span;
-                if (!is_hidden &&
-                    !(table->kind == MV_TABLE_OF_LABELS && hides_labels(grids, table, at)))
+                if (!is_hidden && !(table->kind == MV_TABLE_OF_LABELS && !grids->blocks &&
+                                    hides_labels(grids, table, at)))
                     skip_distances[cell] = 0;
             }
         }

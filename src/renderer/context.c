@@ -7,7 +7,7 @@
 bool mv_context_create(mv_context *context, size_t cache_bytes, mv_error *error) {
     mv_context_resources shared = {mv_thread_pool_create(error), mv_guard_create(error),
                                    mv_volume_cache_create(cache_bytes, error),
-                                   mv_label_table_cache_create(error)};
+                                   .label_tables = mv_label_table_cache_create(error)};
     *context = (mv_context){shared, .threads = 1};
     return shared.pool && shared.guard && shared.cache && shared.label_tables;
 }

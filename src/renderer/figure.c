@@ -71,6 +71,7 @@ void mv_figure_destroy(mv_figure *figure) {
         return;
     mv_overlays_destroy(figure->overlays);
     for (size_t i = 0; i < figure->count; i++) {
+        mv_world_release(figure->subfigures[i].drawn);
         mv_world_release(figure->subfigures[i].world);
         free(figure->subfigures[i].panels);
     }
@@ -90,7 +91,7 @@ void mv_figure_explain_emptiness(const mv_figure *figure, bool has_proved_empty,
     const mv_subfigure *main = mv_main_subfigure(figure);
     mv_error why = {.message = "the slices meet nothing that shows"};
     bool is_sure = !main->view.planes.is_given &&
-                   mv_explain_emptiness(&main->world->plan, &main->view, main->panels, &why);
+                   mv_explain_emptiness(&main->drawn->plan, &main->view, main->panels, &why);
     if (has_proved_empty || (is_sure && figure->count == 1))
         mv_warn(context, "the picture %s empty: %s", has_proved_empty ? "is" : "will be",
                 why.message);

@@ -1,5 +1,5 @@
-/* A figure is one picture, ready to be drawn: its size, its subfigures and its overlays. It is
- * cheap to make, and never changes. */
+/* A figure is one picture, ready to be drawn: its size, its subfigures and its overlays. It never
+ * changes, and is cheap to make unless it has levels of detail to read. */
 #ifndef MV_RENDERER_FIGURE_H
 #define MV_RENDERER_FIGURE_H
 
@@ -14,6 +14,7 @@ typedef struct {
     bool has_fit; /* `fit` is an earlier figure's, which holds the camera still in an animation */
     mv_fit fit;
     mv_panel *panels; /* mv_panel_count of them */
+    mv_world *drawn;  /* what mv_world_refine gives for them */
 } mv_subfigure;
 
 typedef struct {

@@ -135,13 +135,14 @@ static bool place_cameras(mv_subfigure *subfigure, double slice_pixel, mv_error 
             subfigure->panels[p].top = cell.top;
         }
     }
-    return ok;
+    return ok && (subfigure->drawn = mv_world_refine(subfigure->world, &subfigure->view,
+                                                     subfigure->panels, error));
 }
 
 /* A slice panel's own overlays go into the cell of its last plane. */
 static bool add_own_overlays(mv_figure *figure, const mv_scene *scene,
                              const mv_subfigure *subfigure, mv_error *error) {
-    const mv_plan *plan = &subfigure->world->plan;
+    const mv_plan *plan = &subfigure->drawn->plan;
     size_t count = mv_panel_count(&subfigure->view);
     mv_overlay_subject own = {
         &plan->scene->overlays,      &subfigure->view,    .plans = &plan, .plan_count = 1,

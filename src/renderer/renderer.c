@@ -31,20 +31,20 @@ void mv_renderer_stop(mv_renderer *renderer) {
 
 static mv_workload workload_of(const mv_subfigure *subfigure, size_t pictures,
                                mv_viewport *viewport) {
-    const mv_plan *plan = &subfigure->world->plan;
+    const mv_plan *plan = &subfigure->drawn->plan;
     mv_viewport_set_camera(viewport, &subfigure->view, subfigure->panels);
     mv_workload workload = {pictures, .core_ms = mv_estimate_core_ms(viewport) *
                                                  (double)mv_panel_count(&subfigure->view)};
-    for (size_t i = 0; i < plan->grid_count; i++)
-        workload.voxel_bytes +=
-            mv_grid_count(plan->grids[i]) * mv_types[plan->grids[i]->type].bytes;
+    for (size_t i = 0, count; i < plan->grid_count; i++)
+        for (const mv_grid *piece = mv_grid_pieces(plan->grids[i], &count); count--; piece++)
+            workload.voxel_bytes += mv_grid_count(piece) * mv_types[piece->type].bytes;
     return workload;
 }
 
 /* Moves the world to the front of the list, evicting the least recently used one if need be. */
 static bool load_world(mv_renderer *renderer, const mv_subfigure *subfigure, size_t pictures,
                        mv_error *error) {
-    const mv_world *world = subfigure->world;
+    const mv_world *world = subfigure->drawn;
     mv_loaded_world *worlds = renderer->worlds;
     size_t place = 0;
     while ((int)place + 1 < renderer->max_worlds && worlds[place].serial != world->serial)
@@ -130,9 +130,10 @@ static mv_panel_rows rows_of_panel(const mv_png_format *format, const mv_panel *
 
 /* The voxels of a mapped file change with it, so pixels count only if it is unchanged after they
  * are drawn. */
-static bool check_files(mv_renderer *renderer, const mv_world *world, mv_error *error) {
+static bool check_files(mv_renderer *renderer, const mv_subfigure *subfigure, mv_error *error) {
+    const mv_world *world = subfigure->world;
     bool ok = mv_lease_check_files(world->assets.lease, &world->plan.context, error);
-    if (renderer->worlds->serial == world->serial)
+    if (renderer->worlds->serial == subfigure->drawn->serial)
         renderer->worlds->has_changed_file = !ok;
     return ok;
 }
@@ -141,7 +142,7 @@ static bool join_panel(mv_renderer *renderer, const mv_subfigure *subfigure, con
                        mv_panel_rows to, mv_error *error) {
     const mv_context *context = &renderer->device.options.context;
     if (subfigure->view.planes.is_given)
-        return mv_flat_draw(&subfigure->world->plan, &subfigure->view, panel, to, context, error);
+        return mv_flat_draw(&subfigure->drawn->plan, &subfigure->view, panel, to, context, error);
     if (!load_world(renderer, subfigure, 1, error))
         return false;
     mv_viewport *viewport = &renderer->worlds->viewport;
@@ -175,7 +176,7 @@ static bool join_panels(mv_renderer *renderer, const mv_figure *figure, strip wa
             if (to.count > 0 && !join_panel(renderer, one, &one->panels[p], to, error))
                 return false;
         }
-        if (!check_files(renderer, one->world, error))
+        if (!check_files(renderer, one, error))
             return false;
     }
     return true;
@@ -189,7 +190,7 @@ static uint8_t *draw_panels(mv_renderer *renderer, const mv_figure *figure, stri
     if (!wanted.top)
         mv_viewport_set_camera(&renderer->worlds->viewport, &lone->view, lone->panels);
     uint8_t *pixels = draw_panel(renderer, lone->panels, wanted, figure->overlays, error);
-    return pixels && check_files(renderer, lone->world, error) ? pixels : NULL;
+    return pixels && check_files(renderer, lone, error) ? pixels : NULL;
 }
 
 /* Draws a strip with its overlays, and returns its rows, or NULL. */
@@ -210,7 +211,7 @@ static bool begin_picture(mv_renderer *renderer, const mv_figure *figure, int co
                           mv_error *error) {
     if (!mv_renderer_prepare(renderer, figure, 1, error) ||
         (renderer->worlds->has_changed_file &&
-         !check_files(renderer, mv_main_subfigure(figure)->world, error)))
+         !check_files(renderer, mv_main_subfigure(figure), error)))
         return false;
     mv_png_format format = mv_picture_format(&figure->view);
     renderer->was_empty = true;

@@ -174,14 +174,14 @@ static void resolve_source(editor *edit, cJSON *item, const mv_world *world, siz
     cJSON_DeleteItemFromObjectCaseSensitive(item, "as");
     if (*volume->name && !header->title)
         set_text(edit, item, "name", volume->name);
-    if (header->entry_count > 1)
+    if (header->entry_count > 1 && !asset->dataset->multiblock)
         set_number(edit, item, "series", (double)header->series);
     if (!volume->selection.has_channel && !volume->selection.has_time &&
         !asset->pick.is_all_layers && mv_header_channels(header) > 1)
         set_number(edit, item, "channel", 0);
     if (!member(item, "transform"))
         return;
-    const mv_affine *map = &volume->transform;
+    const mv_affine *map = &volume->placement.transform;
     cJSON *rows = set(edit, set(edit, item, "transform", cJSON_CreateObject()), "matrix",
                       cJSON_CreateArray());
     for (int r = 0; r < 3; r++) {
@@ -214,7 +214,7 @@ static void resolve_volume(editor *edit, cJSON *item, const mv_world *world, siz
     /* The interpolation may have come from a preset or file, which the resolved curves replace. */
     if (volume->interpolation == MV_INTERPOLATE_NEAREST)
         set_text(edit, item, "interpolation", "nearest");
-    if (asset->grid != asset->as_read->grids && volume->smooth == 0)
+    if (asset->measured != asset->as_read->grids && volume->smooth == 0)
         set(edit, item, "hide_padding", cJSON_CreateTrue());
     resolve_transfer(edit, item, &volume->transfer, appearance, projects);
     if (!projects)
@@ -227,7 +227,8 @@ static void resolve_slice(editor *edit, cJSON *item, const mv_world *world, size
     if (!member(item, "volume"))
         set_number(edit, item, "volume", (double)slice->volume.index);
     if (edit->fixes_places)
-        set_vec(edit, item, "point", mv_slice_point(slice, &world->assets));
+        set_vec(edit, item, "point",
+                mv_slice_point(slice, &world->assets.volumes[slice->volume.index]));
     resolve_clip_in(edit, item, world->plan.centre);
     if (appearance->mode != MV_MODE_LABELS)
         resolve_transfer(edit, item, &slice->transfer, appearance, true);
@@ -251,8 +252,9 @@ static void resolve_settings(editor *edit, cJSON *tree, const mv_subfigure *figu
 
 static bool resolve_keys(cJSON *tree, const mv_subfigure *figure, mv_error *error) {
     const mv_world *world = figure->world;
-    editor edit = {mv_apply_guess(tree, world->scene.guess, error), error,
-                   .fixes_places = !world->scene.is_quick_look};
+    editor edit = {mv_apply_defaults(tree, error) &&
+                       mv_apply_guess(tree, world->scene.guess, error),
+                   error, .fixes_places = !world->scene.is_quick_look};
     resolve_settings(&edit, tree, figure);
     size_t v = 0, s = 0;
     cJSON *item;

@@ -8,7 +8,7 @@
 #include "guess/guess.h"
 #include "plan/centroid.h"
 #include "plan/flat_scene.h"
-#include "view/camera.h"
+#include "view/levels.h"
 
 static bool find_camera_to_world(mv_world *world, const mv_context *context, mv_affine *to_world,
                                  mv_error *error) {
@@ -99,11 +99,66 @@ mv_world *mv_world_create(const mv_context *context, mv_scene *scene,
     return NULL;
 }
 
+static bool build_refined(mv_world *world, const mv_detail *details, mv_error *error) {
+    double start = mv_now_ms();
+    const mv_plan *coarse = &world->coarse->plan;
+    /* The coarse world has made the remarks, and its log is only for its own making. */
+    mv_context context = {coarse->context.shared, .threads = coarse->context.threads};
+    mv_cache_lease *lease = mv_lease_open(&context, error);
+    if (!lease || !mv_assets_refine(&world->assets, coarse->assets, coarse->scene, details, lease,
+                                    &context, error))
+        return false;
+    world->load_ms = mv_now_ms() - start;
+    world->serial = mv_lease_serial(lease);
+    world->plan = (mv_plan){coarse->scene,
+                            &world->assets,
+                            &coarse->centre,
+                            coarse->sample_opacity,
+                            context,
+                            coarse->skips,
+                            mv_plan_appearances(coarse),
+                            coarse->sample_slice,
+                            .coarse = coarse};
+    return mv_plan_build(&world->plan, error);
+}
+
+static mv_world *create_refined(mv_world *coarse, const mv_detail *details, mv_error *error) {
+    mv_world *world = mv_alloc(1, sizeof *world, error);
+    if (!world)
+        return NULL;
+    atomic_init(&world->references, 1);
+    world->coarse = mv_world_retain(coarse);
+    if (build_refined(world, details, error))
+        return world;
+    mv_world_release(world);
+    return NULL;
+}
+
+mv_world *mv_world_refine(mv_world *world, const mv_view_params *view, const mv_panel *panels,
+                          mv_error *error) {
+    size_t count = world->assets.volume_count;
+    mv_detail *details = NULL;
+    bool ok = true;
+    for (size_t v = 0; ok && v < count; v++)
+        ok = !world->assets.volumes[v].has_levels ||
+             ((details || (details = mv_alloc(count, sizeof *details, error))) &&
+              (mv_choose_detail(&details[v], &world->plan, v, view, panels, error) ||
+               mv_volume_error_context(&world->scene, v, error)));
+    mv_world *refined = !ok       ? NULL
+                        : details ? create_refined(world, details, error)
+                                  : mv_world_retain(world);
+    for (size_t v = 0; details && v < count; v++)
+        free(details[v].parts);
+    free(details);
+    return refined;
+}
+
 mv_world *mv_world_retain(mv_world *world) {
     atomic_fetch_add(&world->references, 1);
     return world;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a coarse world has no coarser one
 void mv_world_release(mv_world *world) {
     if (!world || atomic_fetch_sub(&world->references, 1) > 1)
         return;
@@ -111,5 +166,6 @@ void mv_world_release(mv_world *world) {
     mv_assets_release(&world->assets);
     mv_scene_release(&world->scene);
     mv_remarks_release(&world->remarks);
+    mv_world_release(world->coarse);
     free(world);
 }

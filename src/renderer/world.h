@@ -8,15 +8,17 @@
 #include <stdatomic.h>
 
 #include "base/remarks.h"
-#include "plan/plan.h"
+#include "view/camera.h"
 
-typedef struct {
+typedef struct mv_world {
     mv_scene scene;
     mv_assets assets;
     mv_plan plan;
     mv_remarks remarks; /* the warnings that its making gave, which hold for all its pictures */
     size_t serial;      /* unique among the worlds of one context, and above 0 */
     double load_ms;     /* how long the data took to load */
+    /* If this world was made by mv_world_refine, the one that holds its scene and its remarks. */
+    struct mv_world *coarse;
     atomic_int references;
 } mv_world;
 
@@ -42,6 +44,13 @@ typedef struct {
  * holds the only reference. Error messages omit the scene's path. */
 mv_world *mv_world_create(const mv_context *context, mv_scene *scene,
                           const mv_world_options *options, mv_error *error);
+
+/* Returns a reference to the world to draw for these panels. That is `world` itself, unless some of
+ * its volumes have levels of detail. Then it is a new one with the blocks that the panels need,
+ * which takes its ranges and its shadows from `world`. NULL on failure. */
+mv_world *mv_world_refine(mv_world *world, const mv_view_params *view, const mv_panel *panels,
+                          mv_error *error);
+
 mv_world *mv_world_retain(mv_world *world);
 void mv_world_release(mv_world *world); /* takes NULL too */
 

@@ -10,6 +10,7 @@
 MV_KEY_READER(mv_read_color);     /* double[4] */
 MV_KEY_READER(mv_read_camera);    /* mv_scene_camera */
 MV_KEY_READER(mv_read_volume);    /* mv_scene_volume */
+MV_KEY_READER(mv_check_defaults); /* none: checks the keys of `defaults` */
 MV_KEY_READER(mv_read_transform); /* mv_affine */
 MV_KEY_READER(mv_read_overlays);  /* mv_scene_overlays */
 
@@ -63,7 +64,6 @@ bool mv_is_read_option(const char *path);
  * fails. */
 bool mv_read_options_from_json(mv_read_options *options, const cJSON *volume,
                                const char *scene_path, mv_error *error);
-void mv_read_options_release(mv_read_options *options);
 const char *mv_scale_name(mv_scale_kind kind);
 
 /* The anatomical name of one of the six directions that mv_read_view gives. */

@@ -29,15 +29,34 @@ static const char *text_of(const cJSON *object, const char *key) {
     return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
 }
 
+char *mv_default_name(const char *path, bool is_pattern, mv_error *error) {
+    char *name = mv_path_stem(path, error);
+    if (!name || !is_pattern)
+        return name;
+    size_t length = strcspn(name, "*?[");
+    while (length && strchr("_-. ", name[length - 1]))
+        length--;
+    name[length] = '\0';
+    if (length)
+        return name;
+    free(name);
+    return mv_format(error, "blocks");
+}
+
 static bool add_name(mv_list_index *index, size_t slot, mv_error *error) {
     const cJSON *item = index->slots[slot].item;
     const char *given = text_of(item, "name"), *file = text_of(item, "file");
+    const cJSON *files = cJSON_GetObjectItemCaseSensitive(item, "files");
+    const cJSON *first = cJSON_IsArray(files) ? files->child : files;
+    if (!file)
+        file = cJSON_IsString(first) ? first->valuestring : text_of(first, "file");
     if (!given && !file)
         return true;
     list_name *name = mv_alloc(1, sizeof *name, error);
     if (!name)
         return false;
-    name->text = given ? mv_format(error, "%s", given) : mv_path_stem(file, error);
+    name->text =
+        given ? mv_format(error, "%s", given) : mv_default_name(file, cJSON_IsString(files), error);
     name->length = name->text ? strlen(name->text) : 0;
     list_name **found = name->text ? tsearch(name, &index->names, compare_names) : NULL;
     if (!found || *found != name)

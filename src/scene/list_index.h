@@ -39,4 +39,8 @@ size_t mv_list_index_named(const mv_list_index *index, const char *name, size_t 
  * removed. The slot is `slot_count` for an item that has been appended. */
 bool mv_list_index_update(mv_list_index *index, size_t slot, cJSON *item, mv_error *error);
 
+/* The name of a volume that states none, for free(): its file's without endings. That of a pattern
+ * ends before the first wildcard. */
+char *mv_default_name(const char *path, bool is_pattern, mv_error *error);
+
 #endif

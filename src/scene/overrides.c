@@ -124,10 +124,13 @@ static bool put(cJSON *parent, const char *path, path_step at, cJSON *value, mv_
     return fail_memory(error);
 }
 
-bool mv_names_file(const cJSON *item) {
-    if (!cJSON_IsString(item) || !*item->valuestring || !item->string)
+bool mv_names_file(const cJSON *item, const cJSON *parent) {
+    const char *path = item->string ? item->string : parent ? parent->string : NULL;
+    if (!cJSON_IsString(item) || !*item->valuestring || !path)
         return false;
-    const char *dot = strrchr(item->string, '.'), *key = dot ? dot + 1 : item->string;
+    const char *dot = strrchr(path, '.'), *key = dot ? dot + 1 : path;
+    if (strcmp(key, "files") == 0 || !item->string)
+        return strcmp(key, "files") == 0;
     return strcmp(key, "file") == 0 || strcmp(key, "table") == 0 || strcmp(key, "grid") == 0 ||
            strcmp(key, "values") == 0 ||
            (strcmp(key, "transfer") == 0 && strpbrk(item->valuestring, "./"));
@@ -141,8 +144,8 @@ static cJSON *create_container(const cJSON *old, const char *rest) {
     cJSON *object = cJSON_CreateObject();
     bool is_short =
         old && old->string && cJSON_IsString(old) && strcmp(old->string, "transfer") == 0;
-    if (!is_short ||
-        cJSON_AddStringToObject(object, mv_names_file(old) ? "file" : "preset", old->valuestring))
+    if (!is_short || cJSON_AddStringToObject(object, mv_names_file(old, NULL) ? "file" : "preset",
+                                             old->valuestring))
         return object;
     cJSON_Delete(object);
     return NULL;
@@ -224,17 +227,19 @@ bool mv_override(cJSON *tree, const char *path, cJSON *value, mv_error *error) {
     return ok;
 }
 
+static bool rename_file(cJSON *item, mv_rename_fn *rename, const void *user, mv_error *error) {
+    char *name = rename(item->valuestring, user, error);
+    if (!name)
+        return false;
+    cJSON_free(item->valuestring);
+    item->valuestring = name;
+    return true;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
 bool mv_rename_files(cJSON *tree, mv_rename_fn *rename, const void *user, mv_error *error) {
-    if (mv_names_file(tree)) {
-        char *name = rename(tree->valuestring, user, error);
-        if (!name)
-            return false;
-        cJSON_free(tree->valuestring);
-        tree->valuestring = name;
-    }
     for (cJSON *item = tree->child; item; item = item->next)
-        if (!mv_rename_files(item, rename, user, error))
+        if (!(mv_names_file(item, tree) ? rename_file : mv_rename_files)(item, rename, user, error))
             return false;
     return true;
 }
@@ -268,16 +273,16 @@ bool mv_starts_with_path_variable(const char *file) {
 /* Keeps the file names in a value relative to `origin`. A variable may stand for an absolute path,
  * so a name that has one is left until it has been expanded. */
 // NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
-static bool keep_origin(cJSON *value, const char *origin, mv_error *error) {
+static bool keep_origin(cJSON *value, const cJSON *parent, const char *origin, mv_error *error) {
     for (cJSON *item = value->child; item; item = item->next)
-        if (!keep_origin(item, origin, error))
+        if (!keep_origin(item, value, origin, error))
             return false;
-    if (!mv_names_file(value))
+    if (!mv_names_file(value, parent))
         return true;
     value->type |= strchr(value->valuestring, '{') ? 0 : MV_JSON_LITERAL;
     if ((value->type & MV_JSON_LITERAL) ||
         (*origin && !mv_starts_with_path_variable(value->valuestring)))
-        return mv_rename_files(value, mv_absolute_path, origin, error);
+        return rename_file(value, mv_absolute_path, origin, error);
     value->type |= MV_JSON_FROM_WORKING_DIRECTORY;
     return true;
 }
@@ -299,7 +304,7 @@ bool mv_overrides_apply(const mv_overrides *overrides, cJSON *tree, const char *
     for (const cJSON *item = overrides->values->child; ok && item; item = item->next) {
         cJSON *value = cJSON_Duplicate(item, true);
         ok = !value || is_same_folder(overrides->origin, path) ||
-             keep_origin(value, overrides->origin, error);
+             keep_origin(value, NULL, overrides->origin, error);
         if (!ok)
             cJSON_Delete(value);
         else if (!mv_scene_editor_set(&editor, item->string, value, error))
@@ -329,6 +334,27 @@ bool mv_fill_absent_keys(cJSON *to, const cJSON *from, mv_error *error) {
     for (const cJSON *item = cJSON_IsObject(to) && cJSON_IsObject(from) ? from->child : NULL;
          ok && item; item = item->next)
         ok = mv_fill_absent_key(to, item, error);
+    return ok;
+}
+
+static bool has_key(const cJSON *object, const char *key) {
+    return cJSON_GetObjectItemCaseSensitive(object, key) != NULL;
+}
+
+bool mv_apply_defaults(cJSON *tree, mv_error *error) {
+    cJSON *defaults = cJSON_DetachItemFromObjectCaseSensitive(tree, "defaults"), *volume;
+    bool ok = true;
+    cJSON_ArrayForEach(volume, cJSON_GetObjectItemCaseSensitive(tree, "volumes")) {
+        bool has_data = has_key(volume, "file") || has_key(volume, "files");
+        for (const cJSON *item =
+                 cJSON_IsObject(defaults) && cJSON_IsObject(volume) ? defaults->child : NULL;
+             ok && item; item = item->next) {
+            bool is_data = strcmp(item->string, "file") == 0 || strcmp(item->string, "files") == 0;
+            ok = has_key(volume, item->string) || (is_data && has_data) ||
+                 mv_fill_absent_key(volume, item, error);
+        }
+    }
+    cJSON_Delete(defaults);
     return ok;
 }
 

@@ -52,8 +52,11 @@ bool mv_fill_absent_keys(cJSON *to, const cJSON *from, mv_error *error);
 /* The rest of a path after its first part, if that is `part`; else NULL. The path may be NULL. */
 const char *mv_path_below(const char *path, const char *part);
 
-/* Whether this item of a scene is a file's name. */
-bool mv_names_file(const cJSON *item);
+/* Removes a scene's `defaults`, and gives its keys to each volume that lacks them. */
+bool mv_apply_defaults(cJSON *tree, mv_error *error);
+
+/* Whether this item of a scene is a file's name, or a pattern of names. `parent` may be NULL. */
+bool mv_names_file(const cJSON *item, const cJSON *parent);
 
 /* Whether a file's name starts with the variable {path}, which already leads to its folder. */
 bool mv_starts_with_path_variable(const char *file);

@@ -11,4 +11,8 @@ typedef struct {
     bool is_by_index; /* the scene gave an index, so `name` need not be unique */
 } mv_reference;
 
+static inline bool mv_refers_to(const mv_reference *reference, size_t volume) {
+    return reference->name && reference->index == volume;
+}
+
 #endif

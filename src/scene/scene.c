@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "scene/keys.h"
+#include "scene/overrides.h"
 
 static MV_KEY_READER(read_picture_size) {
     mv_scene_image *image = field;
@@ -81,6 +82,8 @@ static const mv_key keys[] = {
     {"clip", mv_read_clip, FIELD(clip)},
     /* scene/frames.c has removed this key; its row is here for spelling suggestions. */
     {"frames", .read = mv_read_nothing},
+    /* This key is read before the others, and then removed. */
+    {"defaults", .read = mv_read_nothing},
     {"slices", .read = mv_read_slices},
     {"lights", mv_read_lights, FIELD(lights)},
     {"overlays", mv_read_overlays, FIELD(overlays)},
@@ -119,15 +122,17 @@ static mv_scene scene_with_defaults(const mv_json *root) {
     return scene;
 }
 
-static bool keep_tree(mv_scene *scene, const mv_json *root, mv_error *error) {
+/* A panel may set the keys of `defaults`, so its scene needs the tree as it was `stated`. */
+static bool keep_tree(mv_scene *scene, const mv_json *root, const cJSON *stated, mv_error *error) {
     bool is_needed = scene->panel_count > 0;
     for (const mv_scene_volume *volume = scene->volumes;
          volume < scene->volumes + scene->volume_count; volume++)
         is_needed |= mv_leaves_looks_open(volume);
     const char *path = mv_json_source_of(root)->path;
-    return !is_needed || ((scene->path = mv_format(error, "%s", path ? path : "")) &&
-                          ((scene->tree = cJSON_Duplicate(root->item, true)) ||
-                           mv_fail_memory(error, sizeof *scene->tree)));
+    return !is_needed ||
+           ((scene->path = mv_format(error, "%s", path ? path : "")) &&
+            ((scene->tree = cJSON_Duplicate(scene->panel_count ? stated : root->item, true)) ||
+             mv_fail_memory(error, sizeof *scene->tree)));
 }
 
 bool mv_scene_create(mv_scene *scene, size_t count, mv_error *error) {
@@ -136,17 +141,29 @@ bool mv_scene_create(mv_scene *scene, size_t count, mv_error *error) {
     return scene->volumes != NULL;
 }
 
+static bool read_keys(mv_scene *scene, const mv_json *root, const cJSON *stated, mv_error *error) {
+    bool ok = true;
+    return mv_json_should_continue(root, mv_json_object(root, MV_NAMES(keys), scene, error), &ok,
+                                   error) &&
+           scene->volumes && mv_link_references(root, scene, ok, error) && ok &&
+           keep_tree(scene, root, stated, error);
+}
+
 bool mv_scene_from_json(mv_scene *scene, const cJSON *tree, const mv_json_source *source,
                         mv_error *error) {
     MV_USE_C_LOCALE();
-    mv_json root = {.item = tree, .source = source};
+    mv_json root = {.item = tree, .source = source}, defaults = mv_json_member(&root, "defaults");
     *scene = scene_with_defaults(&root);
-    bool ok = true;
-    return check_version(&root, error) &&
-           mv_json_should_continue(&root, mv_json_object(&root, MV_NAMES(keys), scene, error), &ok,
-                                   error) &&
-           scene->volumes && mv_link_references(&root, scene, ok, error) && ok &&
-           keep_tree(scene, &root, error);
+    if (!check_version(&root, error))
+        return false;
+    if (!defaults.item)
+        return read_keys(scene, &root, tree, error);
+    cJSON *filled = cJSON_Duplicate(tree, true);
+    bool ok = (filled || mv_fail_memory(error, sizeof *filled)) &&
+              mv_check_defaults(&defaults, NULL, NULL, error) && mv_apply_defaults(filled, error) &&
+              read_keys(scene, &(mv_json){.item = filled, .source = source}, tree, error);
+    cJSON_Delete(filled);
+    return ok;
 }
 
 void mv_scene_inherit(mv_scene *scene, const mv_scene *from) {

@@ -4,8 +4,7 @@
 #define MV_SCENE_SCENE_H
 
 #include "base/error.h"
-#include "base/linear.h"
-#include "base/voxel.h"
+#include "base/read_options.h"
 #include "scene/overlays.h"
 #include "scene/reference.h"
 #include "transfer/transfer.h"
@@ -69,12 +68,6 @@ typedef struct {
     size_t count;
 } mv_clip;
 
-/* The voxels from `first` up to but not including `end`, which may lie beyond the volume. */
-typedef struct {
-    bool is_given;
-    size_t first[3], end[3];
-} mv_crop;
-
 /* A label as a scene names it. */
 typedef struct {
     char *name; /* NULL if the label is given by number; a string of digits counts as a number */
@@ -135,12 +128,12 @@ typedef struct {
 } mv_scene_clipping;
 
 typedef struct {
-    char *file; /* relative to the working directory, or absolute */
+    /* Relative to the working directory, or absolute. With `files`, the pattern or the first. */
+    char *file;
     char *name;
-    mv_read_options read_options;    /* the keys that say how to read the file */
-    mv_selection selection;          /* the keys `channel` and `time` */
-    mv_optional_vec spacing, origin; /* if given, these replace the file's */
-    mv_affine transform;             /* applied in world space, after the file's placement */
+    mv_read_options read_options; /* the keys that say how to read the file */
+    mv_selection selection;       /* the keys `channel` and `time` */
+    mv_placement placement;
     double smooth; /* a length in scene units; 0 for none, and NaN to choose one from the spacing */
     mv_interpolation interpolation;
     mv_mode mode;

@@ -181,17 +181,18 @@ static bool holds_text(const char *key) {
 
 /* `key` is that of the item, or of the list that holds it. */
 // NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
-static bool expand_below(cJSON *item, const char *key, const char *scene,
+static bool expand_below(cJSON *item, const cJSON *parent, const char *key, const char *scene,
                          const mv_variables *variables, mv_error *error) {
     for (cJSON *child = item->child; child; child = child->next)
-        if (!expand_below(child, child->string ? child->string : key, scene, variables, error))
+        if (!expand_below(child, item, child->string ? child->string : key, scene, variables,
+                          error))
             return false;
     const char *pattern = cJSON_GetStringValue(item);
     if (!pattern || (item->type & MV_JSON_LITERAL) || !strchr(pattern, '{') ||
-        !(mv_names_file(item) || holds_text(key)))
+        !(mv_names_file(item, parent) || holds_text(key)))
         return true;
     char *text =
-        mv_names_file(item)
+        mv_names_file(item, parent)
             ? expand_file(item, scene, variables, error)
             : mv_expand_braces(pattern, value_of, &(expansion){variables, IN_TEXT, pattern}, error);
     if (!text)
@@ -211,7 +212,7 @@ bool mv_add_file_name(cJSON *object, const char *key, const char *file, mv_error
 
 bool mv_expand_variables(cJSON *tree, const char *scene, const mv_variables *variables,
                          mv_error *error) {
-    return expand_below(tree, "", scene, variables, error);
+    return expand_below(tree, NULL, "", scene, variables, error);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth

@@ -51,7 +51,12 @@ static MV_KEY_READER(read_series) {
 }
 
 static MV_KEY_READER(read_level) {
-    return mv_json_whole(node, 0, MV_LARGEST_WHOLE, field, error);
+    mv_read_options *reading = field;
+    reading->has_level = !cJSON_IsString(node->item);
+    if (reading->has_level)
+        return mv_json_whole(node, 0, MV_LARGEST_WHOLE, &reading->level, error);
+    return strcasecmp(node->item->valuestring, "auto") == 0 ||
+           mv_json_expected(node, "a number or \"auto\"", error);
 }
 
 static const mv_choices uneven_choices = {"treatment of uneven slices", {"refuse", "resample"}};
@@ -61,6 +66,39 @@ static MV_KEY_READER(read_spacing) {
     return mv_read_optional_vec(node, key, field, error) &&
            (isnormal(spacing->x * spacing->y * spacing->z) ||
             mv_json_fail(node, error, "a spacing cannot be 0"));
+}
+
+#define BLOCK_FIELD(member) .offset = offsetof(mv_block_source, member)
+
+static MV_KEY_READER(read_block) {
+    static const mv_key keys[] = {
+        {"file", mv_read_path, BLOCK_FIELD(file), .is_required = true},
+        {"raw", read_raw, BLOCK_FIELD(options)},
+        {"series", read_series, BLOCK_FIELD(options)},
+        {"spacing", read_spacing, BLOCK_FIELD(placement.spacing)},
+        {"origin", mv_read_optional_vec, BLOCK_FIELD(placement.origin)},
+        {"transform", mv_read_transform, BLOCK_FIELD(placement.transform)},
+        {"crop", mv_read_crop, BLOCK_FIELD(crop)},
+    };
+    mv_block_source *block = field;
+    block->placement = mv_default_volume.placement;
+    if (cJSON_IsObject(node->item))
+        return mv_json_object(node, MV_NAMES(keys), block, error);
+    return cJSON_IsString(node->item) ? mv_read_path(node, key, &block->file, error)
+                                      : mv_json_expected(node, "a path or an object", error);
+}
+
+static MV_KEY_READER(read_files) {
+    static const mv_key block = {.read = read_block};
+    mv_read_options *reading = field;
+    if (cJSON_IsString(node->item))
+        return mv_read_path(node, key, &reading->pattern, error);
+    if (!cJSON_IsArray(node->item))
+        return mv_json_expected(node, "a pattern such as \"rank*.vti\", or a list", error);
+    mv_block_sources *blocks = &reading->blocks;
+    size_t bytes = sizeof *blocks->all;
+    blocks->all = mv_json_new_array(node, 1, MV_MAX_BLOCKS, "blocks", bytes, &blocks->count, error);
+    return blocks->all && mv_json_items(node, &block, blocks->all, bytes, error);
 }
 
 static MV_KEY_READER(read_channel) {
@@ -152,21 +190,22 @@ static MV_KEY_READER(read_shading) {
 #define FIELD(member) .offset = offsetof(mv_scene_volume, member)
 
 static const mv_key keys[] = {
-    {"file", mv_read_path, FIELD(file), .is_required = true},
+    {"file", mv_read_path, FIELD(file)},
+    {"files", read_files, FIELD(read_options)},
     {"name", mv_read_string, FIELD(name)},
     {"raw", read_raw, FIELD(read_options)},
     {"series", read_series, FIELD(read_options)},
     {"dataset", mv_read_string, FIELD(read_options.dataset)},
-    {"level", read_level, FIELD(read_options.level)},
+    {"level", read_level, FIELD(read_options)},
     {"suv", mv_read_bool, FIELD(read_options.wants_suv), .has_no_default = true},
     {"uneven", mv_read_either, FIELD(read_options.resamples_uneven), .choices = &uneven_choices,
      .has_no_default = true},
     {"grid", mv_read_path, FIELD(read_options.grid)},
-    {"spacing", read_spacing, FIELD(spacing)},
-    {"origin", mv_read_optional_vec, FIELD(origin)},
+    {"spacing", read_spacing, FIELD(placement.spacing)},
+    {"origin", mv_read_optional_vec, FIELD(placement.origin)},
     {"channel", read_channel, FIELD(selection)},
     {"time", read_time, FIELD(selection)},
-    {"transform", mv_read_transform, FIELD(transform)},
+    {"transform", mv_read_transform, FIELD(placement.transform)},
     {"interpolation", mv_read_choice, FIELD(interpolation), .choices = &interpolations},
     {"smooth", read_smooth, FIELD(smooth)},
     {"mode", mv_read_choice, FIELD(mode), .choices = &modes},
@@ -190,7 +229,7 @@ static const mv_key keys[] = {
 };
 
 const mv_scene_volume mv_default_volume = {
-    .transform.axis = {{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}},
+    .placement.transform.axis = {{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}},
     .is_visible = true,
     .has_caps = true,
     .labels.opacity = 1,
@@ -236,21 +275,58 @@ static bool check_keys_suit_mode(const mv_json *node, const mv_scene_volume *vol
     return ok;
 }
 
+/* Where the blocks state their places, the volume's `spacing` is that of those that state none. */
+static void pass_spacing_to_blocks(mv_scene_volume *volume) {
+    mv_read_options *reading = &volume->read_options;
+    for (size_t i = 0; i < reading->blocks.count && volume->placement.spacing.is_given; i++) {
+        const mv_placement *own = &reading->blocks.all[i].placement;
+        if (own->origin.is_given || own->spacing.is_given || mv_length(own->transform.origin) > 0) {
+            reading->block_spacing = volume->placement.spacing;
+            volume->placement.spacing.is_given = false;
+        }
+    }
+}
+
+static bool check_names_data(const mv_json *node, mv_error *error) {
+    bool has_file = mv_json_member(node, "file").item,
+         has_files = mv_json_member(node, "files").item;
+    if (has_file && has_files)
+        return mv_json_fail(node, error, "give either file or files");
+    return has_file || has_files || !cJSON_IsObject(node->item) ||
+           mv_json_fail(node, error, "the key 'file' is missing");
+}
+
+/* Gives the volume its `file` if it has blocks, and its `name` if it has none. */
+static bool name_volume(mv_scene_volume *volume, mv_error *error) {
+    const mv_read_options *reading = &volume->read_options;
+    const char *first = reading->blocks.count ? reading->blocks.all->file : reading->pattern;
+    if (first && !volume->file && !(volume->file = mv_format(error, "%s", first)))
+        return false;
+    return !volume->file || volume->name ||
+           (volume->name = mv_default_name(volume->file, reading->pattern, error));
+}
+
+MV_KEY_READER(mv_check_defaults) {
+    mv_scene_volume volume = mv_default_volume;
+    bool ok = mv_json_object(node, MV_NAMES(keys), &volume, error);
+    mv_volume_release(&volume);
+    return ok;
+}
+
 MV_KEY_READER(mv_read_volume) {
     mv_scene_volume *volume = field;
     *volume = mv_default_volume;
     volume->mode = mv_defaults_for(node).mode;
     bool ok = true;
     if (!mv_json_should_continue(node, mv_json_object(node, MV_NAMES(keys), volume, error), &ok,
-                                 error))
+                                 error) ||
+        (ok && !mv_json_should_continue(node, check_names_data(node, error), &ok, error)))
         return false;
     volume->has_contour = mv_json_member(node, "contour").item != NULL;
     volume->has_name = volume->name != NULL;
-    if (volume->file && !volume->name) {
-        volume->name = mv_path_stem(volume->file, error);
-        if (!volume->name)
-            return false;
-    }
+    pass_spacing_to_blocks(volume);
+    if (!name_volume(volume, error))
+        return false;
     /* After an error, `mode` may be absent only because of a typo, so the keys are not checked
      * against the default mode. An automatic mode is checked once it has been guessed. */
     if ((ok || stated_mode(node) >= 0) && volume->mode != MV_MODE_AUTO)
@@ -287,16 +363,12 @@ bool mv_read_options_from_json(mv_read_options *options, const cJSON *volume,
     bool ok = true;
     for (const mv_key *key = keys; ok && key < keys + MV_COUNT(keys); key++) {
         mv_json node = mv_json_member(&root, key->name);
-        if (node.item && fills_read_options(key))
+        if (node.item && (fills_read_options(key) || key->read == read_spacing))
             ok = key->read(&node, key, (char *)&read + key->offset, error);
     }
+    pass_spacing_to_blocks(&read);
     *options = read.read_options;
     return ok;
-}
-
-void mv_read_options_release(mv_read_options *options) {
-    free(options->dataset);
-    free(options->grid);
 }
 
 void mv_volume_release(mv_scene_volume *volume) {

@@ -43,7 +43,7 @@ static double choose_steps(mv_viewport_bounds *bounds, mv_visible_layer *visible
         double wanted = bounds->plan->scene->render.step / visible[i].rate * 1.0001;
         wanted = mv_max(wanted, 2 * reach_of(bounds, &visible[i]) / MAX_STEPS);
         visible[i].step = base * mv_power_of_two_below(wanted / base);
-        longest = mv_max(longest, visible[i].step);
+        longest = mv_max(longest, visible[i].step * visible[i].planned->layer.most_steps);
     }
     bounds->unit = longest;
     for (size_t i = 0; i < count; i++) {
@@ -152,7 +152,8 @@ static void prepare_antialiasing(mv_viewport *viewport, size_t index) {
     const mv_visible_layer *visible = &viewport->visible[index];
     viewport->rects[index] =
         mv_rect_grow(viewport->rects[index], (mv_rect){{0, 0}, {params->width, params->height}});
-    double wanted = mv_voxels_per_pixel(&viewport->bounds, visible) / most_voxels_per_ray;
+    double wanted = mv_voxels_per_pixel(&viewport->bounds, visible) /
+                    visible->planned->layer.coarsest / most_voxels_per_ray;
     if (wanted <= params->supersample)
         return;
     mv_rect rect = mv_screen_rect(&viewport->bounds, visible, visible->planned->visible_bounds);
@@ -179,8 +180,8 @@ static void view_layers(mv_viewport *viewport) {
                                 visible[i].step * visible[i].step;
         bool has_edge = ordering_error > viewport->params.min_transmittance / 8;
         bool is_medium = !(layer->flags & (MV_SURFACE | MV_PROJECTED));
-        if (is_medium && viewport->layer_count > 1 &&
-            (has_edge || layer->view.step < viewport->params.longest_step)) {
+        if (is_medium && ((has_edge && viewport->layer_count > 1) ||
+                          layer->view.step < viewport->params.longest_step)) {
             layer->flags |= MV_SPLITS_RAY;
         } else if ((layer->flags & MV_SKIPS) && planned->is_partly_shown) {
             viewport->rects[i] = mv_screen_rect(bounds, &visible[i], planned->visible_bounds);

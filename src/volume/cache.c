@@ -21,7 +21,7 @@ enum { USES_UNTIL_EVICTION = 8 };
 
 enum { FILES_PER_TASK = 128 }; /* how many mapped files a thread checks at a time */
 
-typedef enum { HEADER, VOXELS, GRID_SET, DERIVED, COMPUTED } item_kind;
+typedef enum { HEADER, VOXELS, GRID_SET, KEYED_SET, DERIVED, COMPUTED } item_kind;
 
 /* Keys are compared with memcmp. */
 typedef struct {
@@ -47,6 +47,7 @@ typedef struct item {
     size_t last_checker;       /* for voxels, the last lease to count them among its mapped files */
 
     pthread_mutex_t build_lock; /* held while the item is built; other threads wait for it */
+    pthread_mutex_t sets_lock;  /* for a header: that of mv_cache_lock_dataset */
     bool is_built;
     size_t bytes;
     dataset_stamp stamp; /* for a header, from before its voxels are read */
@@ -116,7 +117,7 @@ static void discard_first(mv_volume_cache *cache, item_queue *queue) {
     TAILQ_REMOVE(queue, it, links);
     unlist(cache, it);
     if (it->key.kind == VOXELS)
-        mv_buffer_release(&it->holds[0]->dataset.voxels.buffer);
+        mv_dataset_unload(&it->holds[0]->dataset);
     for (size_t i = 0; i < MV_COUNT(it->holds); i++)
         if (it->holds[i])
             release(cache, it->holds[i], it->holds[i]->last_use <= it->last_use);
@@ -125,6 +126,7 @@ static void discard_first(mv_volume_cache *cache, item_queue *queue) {
     mv_grid_set_release(&it->set);
     mv_dataset_release(&it->dataset);
     pthread_mutex_destroy(&it->build_lock);
+    pthread_mutex_destroy(&it->sets_lock);
     free(it);
 }
 
@@ -161,6 +163,7 @@ static item *add_item(mv_volume_cache *cache, const item_key *key, item *parent,
         return NULL;
     }
     pthread_mutex_init(&it->build_lock, NULL);
+    pthread_mutex_init(&it->sets_lock, NULL);
     if (parent)
         retain(cache, parent);
     return it;
@@ -205,10 +208,8 @@ static bool finish_item(mv_volume_cache *cache, item *it, bool is_built, size_t 
 }
 
 static void add_to_stamp(dataset_stamp *stamp, const struct stat *status) {
-    const uint64_t facts[] = {status->st_ino, (uint64_t)status->st_size,
-                              (uint64_t)status->st_ctim.tv_sec, (uint64_t)status->st_ctim.tv_nsec};
     uint64_t *hash = S_ISDIR(status->st_mode) ? &stamp->folder : &stamp->files;
-    *hash = MV_HASH(*hash, facts);
+    *hash = mv_hash_version(*hash, status);
 }
 
 static void add_path_to_stamp(dataset_stamp *stamp, const char *path) {
@@ -232,9 +233,7 @@ static dataset_stamp stamp_of(const mv_dataset *dataset) {
 static uint64_t version_of(void *user, const char *path, const struct stat *file) {
     (void)user;
     (void)path;
-    dataset_stamp stamp = {0};
-    add_to_stamp(&stamp, file);
-    return stamp.files;
+    return mv_hash_version(0, file);
 }
 
 static uint64_t stamp_chunks(const item *header) {
@@ -267,7 +266,7 @@ static bool read_header(const mv_context *context, item *it, const char *path,
  * replaced by a rename is an error too. A folder may gain other files meanwhile, such as outputs.
  */
 static bool load_voxels(item *header, const mv_context *context, mv_error *error) {
-    mv_buffer_release(&header->dataset.voxels.buffer);
+    mv_dataset_unload(&header->dataset);
     if (!header->chunk_stamp)
         header->chunk_stamp = stamp_chunks(header);
     bool ok = mv_dataset_load(&header->dataset, context, error);
@@ -318,19 +317,23 @@ const mv_dataset *mv_cache_acquire_dataset(mv_cache_lease *lease, const char *pa
     return finish_item(lease->cache, it, ok, 0) ? &it->dataset : NULL;
 }
 
+void mv_cache_make_room(mv_cache_lease *lease, size_t bytes) {
+    pthread_mutex_lock(&lease->cache->lock);
+    if (lease->cache->budget)
+        evict(lease->cache, bytes);
+    pthread_mutex_unlock(&lease->cache->lock);
+}
+
 static item *acquire_voxels(mv_cache_lease *lease, item *header, const mv_context *context,
                             mv_error *error) {
     bool is_first;
     item *it = acquire_item(lease, (item_key){.kind = VOXELS}, header, &is_first, error);
     if (!it)
         return NULL;
-    size_t bytes = mv_header_bytes(&header->dataset.header);
+    size_t bytes = mv_dataset_bytes(&header->dataset);
     bool ok = it->is_built;
     if (!ok) {
-        pthread_mutex_lock(&lease->cache->lock);
-        if (lease->cache->budget)
-            evict(lease->cache, bytes);
-        pthread_mutex_unlock(&lease->cache->lock);
+        mv_cache_make_room(lease, bytes);
         ok = load_voxels(header, context, error);
     }
     return finish_item(lease->cache, it, ok, bytes) ? it : NULL;
@@ -341,8 +344,11 @@ static item *acquire_voxels(mv_cache_lease *lease, item *header, const mv_contex
 static const mv_grid_set *store_grid_set(mv_volume_cache *cache, item *it, item *voxels, bool ok) {
     pthread_mutex_lock(&cache->lock);
     for (size_t i = 0; ok && i < it->set.count; i++) {
-        it->set.grids[i].serial = ++cache->serials;
-        if (voxels && !it->set.grids[i].copy.bytes && !it->holds[1])
+        mv_grid *grid = &it->set.grids[i];
+        grid->serial = ++cache->serials;
+        for (size_t b = 0; !grid->borrows_blocks && b < grid->block_count; b++)
+            grid->blocks[b].serial = ++cache->serials;
+        if (voxels && grid->voxels && !grid->copy.bytes && !it->holds[1])
             retain(cache, it->holds[1] = voxels);
     }
     pthread_mutex_unlock(&cache->lock);
@@ -351,21 +357,90 @@ static const mv_grid_set *store_grid_set(mv_volume_cache *cache, item *it, item 
     return finish_item(cache, it, ok, mv_grid_set_bytes(&it->set)) ? &it->set : NULL;
 }
 
+/* The version of all the chunks that a pick's part is read from. False if they cannot fit. */
+static bool find_part_version(const mv_dataset *dataset, mv_pick pick, mv_grid_form form,
+                              uint64_t *version, mv_error *error) {
+    *version = MV_HASH(0, pick.part);
+    for (size_t left = mv_grid_set_channels(&dataset->header, pick, form); left;
+         left--, pick.channel++) {
+        mv_box box = mv_box_of_pick(&dataset->header, pick);
+        if (!mv_dataset_check_box(dataset, &box, error))
+            return false;
+        uint64_t own = mv_dataset_version_of_box(dataset, &box);
+        *version = MV_HASH(*version, own);
+    }
+    return true;
+}
+
+/* A part is read straight into its grids, so it needs no item for the dataset's voxels. */
+static bool read_part(item *it, const item *header, mv_pick pick, mv_grid_form form,
+                      uint64_t version, const mv_context *context, mv_error *error) {
+    bool ok = mv_grid_set_pick(&it->set, &header->dataset, pick, form, context, error);
+    uint64_t now;
+    mv_error ignored;
+    bool is_same =
+        !find_part_version(&header->dataset, pick, form, &now, &ignored) || now == version;
+    return is_same && stamp_of(&header->dataset).files == header->stamp.files
+               ? ok
+               : mv_input_fail_changed(error);
+}
+
 const mv_grid_set *mv_cache_acquire_grids(mv_cache_lease *lease, const mv_dataset *dataset,
                                           mv_pick pick, mv_grid_form form,
                                           const mv_context *context, mv_error *error) {
-    item_key key = {
-        GRID_SET, .words = {pick.channel, pick.time, pick.is_magnitude, pick.is_all_layers, form}};
+    uint64_t version = 0;
+    if (pick.part.size[0] && !find_part_version(dataset, pick, form, &version, error))
+        return NULL;
+    item_key key = {GRID_SET,
+                    .words = {pick.channel, pick.time, pick.is_magnitude,
+                              2U * pick.is_all_layers + pick.keeps_blocks, form, version}};
     bool is_first;
     item *header = ITEM_OF(dataset, dataset),
          *it = acquire_item(lease, key, header, &is_first, error);
     if (!it || it->is_built)
         return it && finish_item(lease->cache, it, true, 0) ? &it->set : NULL;
+    if (pick.part.size[0])
+        return store_grid_set(lease->cache, it, NULL,
+                              read_part(it, header, pick, form, version, context, error));
     item *voxels = acquire_voxels(lease, header, context, error);
     bool ok = voxels && mv_grid_set_pick(&it->set, dataset, pick, form, context, error);
-    if (voxels && !mv_buffer_check(&dataset->voxels.buffer, error))
-        ok = mv_input_fail_changed(error); /* the caller names the file */
+    if (voxels && !mv_dataset_check_files(dataset, error))
+        ok = dataset->multiblock ? false : mv_input_fail_changed(error); /* the caller names it */
     return store_grid_set(lease->cache, it, voxels, ok);
+}
+
+static item *acquire_keyed_set(mv_cache_lease *lease, const mv_dataset *dataset, uint64_t key,
+                               mv_error *error) {
+    bool is_first;
+    return acquire_item(lease, (item_key){KEYED_SET, .words = {key}}, ITEM_OF(dataset, dataset),
+                        &is_first, error);
+}
+
+bool mv_cache_find_set(mv_cache_lease *lease, const mv_dataset *dataset, uint64_t key,
+                       const mv_grid_set **found, mv_error *error) {
+    item *it = acquire_keyed_set(lease, dataset, key, error);
+    *found = it && finish_item(lease->cache, it, it->is_built, 0) ? &it->set : NULL;
+    return it != NULL;
+}
+
+const mv_grid_set *mv_cache_add_set(mv_cache_lease *lease, const mv_dataset *dataset, uint64_t key,
+                                    mv_grid_set *set, mv_error *error) {
+    item *it = acquire_keyed_set(lease, dataset, key, error);
+    if (!it || it->is_built) {
+        mv_grid_set_release(set);
+        return it && finish_item(lease->cache, it, true, 0) ? &it->set : NULL;
+    }
+    it->set = *set;
+    *set = (mv_grid_set){0};
+    return store_grid_set(lease->cache, it, NULL, true);
+}
+
+void mv_cache_lock_dataset(const mv_dataset *dataset) {
+    pthread_mutex_lock(&ITEM_OF(dataset, dataset)->sets_lock);
+}
+
+void mv_cache_unlock_dataset(const mv_dataset *dataset) {
+    pthread_mutex_unlock(&ITEM_OF(dataset, dataset)->sets_lock);
 }
 
 const mv_grid_set *mv_cache_acquire_derived(mv_cache_lease *lease, const mv_grid_set *source,
@@ -373,7 +448,9 @@ const mv_grid_set *mv_cache_acquire_derived(mv_cache_lease *lease, const mv_grid
                                             mv_error *error) {
     bool is_first;
     item *it = acquire_item(
-        lease, (item_key){DERIVED, .words = {derivation.kind, MV_HASH(0, derivation.sigma)}},
+        lease,
+        (item_key){DERIVED, .words = {derivation.kind,
+                                      MV_HASH(MV_HASH(0, derivation.sigma), derivation.kept)}},
         ITEM_OF(source, set), &is_first, error);
     if (!it || it->is_built)
         return it && finish_item(lease->cache, it, true, 0) ? &it->set : NULL;

@@ -46,6 +46,19 @@ const mv_grid_set *mv_cache_acquire_derived(mv_cache_lease *lease, const mv_grid
                                             mv_derivation derivation, const mv_context *context,
                                             mv_error *error);
 
+/* These cache further grid sets of a dataset, under keys that the caller chooses. *found is NULL if
+ * there is none. Adding takes over the set, and leaves zeros; it returns NULL on failure. Hold the
+ * dataset's lock meanwhile, so that two threads do not read the same voxels. */
+bool mv_cache_find_set(mv_cache_lease *lease, const mv_dataset *dataset, uint64_t key,
+                       const mv_grid_set **found, mv_error *error);
+const mv_grid_set *mv_cache_add_set(mv_cache_lease *lease, const mv_dataset *dataset, uint64_t key,
+                                    mv_grid_set *set, mv_error *error);
+void mv_cache_lock_dataset(const mv_dataset *dataset);
+void mv_cache_unlock_dataset(const mv_dataset *dataset);
+
+/* Evicts what is not in use, until so many more bytes fit the budget. */
+void mv_cache_make_room(mv_cache_lease *lease, size_t bytes);
+
 /* A computation to memoise. Its result has `size` bytes, and must depend only on the inputs that
  * were hashed into `input_hash`. Hash a grid by its serial. */
 typedef struct {

@@ -10,7 +10,7 @@
 /* A Gaussian is cut off this many standard deviations from its centre. */
 #define REACH 2.4
 
-/* A row of a block is filtered a part at a time. A part is several vectors, whose sums do not wait
+/* A row of a patch is filtered a part at a time. A part is several vectors, whose sums do not wait
  * for each other. */
 typedef float floats __attribute__((vector_size(16), aligned(4), may_alias));
 typedef int ints __attribute__((vector_size(16)));
@@ -88,17 +88,17 @@ mv_span mv_filter_outputs(const mv_filter *filter, mv_span inputs, mv_span among
     return among;
 }
 
-bool mv_block_resize(mv_block *block, const mv_span span[3], mv_error *error) {
-    memmove(block->span, span, sizeof block->span);
+bool mv_patch_resize(mv_patch *patch, const mv_span span[3], mv_error *error) {
+    memmove(patch->span, span, sizeof patch->span);
     size_t count = mv_span_length(span[0]) * mv_span_length(span[1]) * mv_span_length(span[2]);
-    if (!mv_reserve(&block->values, &block->capacity, count + PART, sizeof(float), error))
+    if (!mv_reserve(&patch->values, &patch->capacity, count + PART, sizeof(float), error))
         return false;
-    memset(block->values + count, 0,
+    memset(patch->values + count, 0,
            PART * sizeof(float)); /* the last part of a row may reach here */
     return true;
 }
 
-/* One output of a filter, and where its first input lies in a block. */
+/* One output of a filter, and where its first input lies in a patch. */
 typedef struct {
     const float *input, *weights;
     size_t count;
@@ -122,11 +122,11 @@ static inline void filter_part(output_taps taps, size_t at, size_t stride, float
         sums[v] = own[v];
 }
 
-/* Filters along a block's slowest axis, which becomes the result's fastest. Three such passes thus
+/* Filters along a patch's slowest axis, which becomes the result's fastest. Three such passes thus
  * restore the order of the axes, and each reads whole rows. */
-static bool filter_slowest(mv_block *to, const mv_block *from, const mv_filter *filter,
+static bool filter_slowest(mv_patch *to, const mv_patch *from, const mv_filter *filter,
                            mv_span outputs, mv_error *error) {
-    if (!mv_block_resize(to, (mv_span[]){outputs, from->span[0], from->span[1]}, error))
+    if (!mv_patch_resize(to, (mv_span[]){outputs, from->span[0], from->span[1]}, error))
         return false;
     size_t plane = mv_span_length(from->span[0]) * mv_span_length(from->span[1]),
            count = mv_span_length(outputs);
@@ -152,8 +152,8 @@ static bool filter_slowest(mv_block *to, const mv_block *from, const mv_filter *
     return true;
 }
 
-bool mv_block_filter(mv_block *to, const mv_block *from, const mv_filter filters[3],
-                     const mv_span span[3], mv_block *spare, mv_error *error) {
+bool mv_patch_filter(mv_patch *to, const mv_patch *from, const mv_filter filters[3],
+                     const mv_span span[3], mv_patch *spare, mv_error *error) {
     return filter_slowest(to, from, &filters[2], span[2], error) &&
            filter_slowest(spare, to, &filters[1], span[1], error) &&
            filter_slowest(to, spare, &filters[0], span[0], error);

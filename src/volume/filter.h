@@ -1,4 +1,4 @@
-/* Separable filters over small blocks of floats. */
+/* Separable filters over small patches of floats. */
 #ifndef MV_VOLUME_FILTER_H
 #define MV_VOLUME_FILTER_H
 
@@ -38,24 +38,24 @@ typedef struct {
     mv_span span[3];
     float *values;
     size_t capacity;
-} mv_block;
+} mv_patch;
 
 static inline size_t mv_span_length(mv_span span) {
     return span.end - span.first;
 }
 
-static inline size_t mv_block_index(const mv_block *block, size_t x, size_t y, size_t z) {
-    const mv_span *span = block->span;
+static inline size_t mv_patch_index(const mv_patch *patch, size_t x, size_t y, size_t z) {
+    const mv_span *span = patch->span;
     return ((z - span[2].first) * mv_span_length(span[1]) + y - span[1].first) *
                mv_span_length(span[0]) +
            x - span[0].first;
 }
 
-/* Gives a block a new box, with undefined values. */
-bool mv_block_resize(mv_block *block, const mv_span span[3], mv_error *error);
+/* Gives a patch a new box, with undefined values. */
+bool mv_patch_resize(mv_patch *patch, const mv_span span[3], mv_error *error);
 
 /* Applies a filter along each axis, and keeps the outputs in `span`. `spare` is scratch memory. */
-bool mv_block_filter(mv_block *to, const mv_block *from, const mv_filter filters[3],
-                     const mv_span span[3], mv_block *spare, mv_error *error);
+bool mv_patch_filter(mv_patch *to, const mv_patch *from, const mv_filter filters[3],
+                     const mv_span span[3], mv_patch *spare, mv_error *error);
 
 #endif

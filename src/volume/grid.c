@@ -44,7 +44,8 @@ bool mv_resolve_pick(const mv_header *header, const mv_selection *selection, mv_
     size_t channels = mv_header_count(&axes, MV_AXIS_CHANNEL);
     size_t times = mv_header_count(&axes, MV_AXIS_TIME);
     *pick = (mv_pick){selection->channel, selection->time, selection->is_magnitude,
-                      header->has_layers && !selection->has_channel && !selection->has_time};
+                      .is_all_layers =
+                          header->has_layers && !selection->has_channel && !selection->has_time};
     if (times > 1 || !pick->time)
         return check_index("channel", pick->channel, channels, error) &&
                check_index("time", pick->time, times, error);
@@ -121,7 +122,7 @@ static void take_magnitude(mv_grid *grid, const mv_dataset *dataset, const mv_he
     }
 }
 
-static bool make_copy(mv_grid *grid, mv_error *error) {
+bool mv_grid_allocate(mv_grid *grid, mv_error *error) {
     if (!mv_buffer_create(&grid->copy, mv_grid_count(grid) * mv_types[grid->type].bytes, error))
         return false;
     grid->voxels = grid->copy.bytes;
@@ -135,7 +136,7 @@ static bool pick_magnitude(mv_grid *grid, const mv_dataset *dataset, const mv_he
     grid->intercept = 0;
     size_t channels = mv_header_count(axes, MV_AXIS_CHANNEL);
     channel_layout *places = mv_alloc(channels, sizeof *places, error);
-    bool ok = places && make_copy(grid, error);
+    bool ok = places && mv_grid_allocate(grid, error);
     for (size_t c = 0; ok && c < channels; c++)
         places[c] = layout_of(axes, c, time);
     if (ok)
@@ -158,13 +159,49 @@ bool mv_grid_pick(mv_grid *grid, const mv_dataset *dataset, mv_pick pick, mv_err
         grid->voxels = dataset->voxels.first + place.first * mv_types[grid->type].bytes;
         return true;
     }
-    if (!make_copy(grid, error))
+    if (!mv_grid_allocate(grid, error))
         return false;
     gather(grid, dataset->voxels.first, place);
     return true;
 }
 
+mv_box mv_box_of_pick(const mv_header *header, mv_pick pick) {
+    mv_header axes;
+    effective_axes(header, pick.is_magnitude, &axes);
+    mv_box box = {.level = pick.part.level};
+    memcpy(box.first, pick.part.first, sizeof pick.part.first);
+    memcpy(box.size, pick.part.size, sizeof pick.part.size);
+    for (int a = 3; a < axes.axis_count; a++) {
+        size_t *index = axes.axes[a].role == MV_AXIS_TIME ? &pick.time : &pick.channel;
+        bool is_whole = pick.is_magnitude && index == &pick.channel;
+        box.first[a] = is_whole ? 0 : *index % axes.axes[a].size;
+        box.size[a] = is_whole ? axes.axes[a].size : 1;
+        *index /= axes.axes[a].size;
+    }
+    return box;
+}
+
+bool mv_grid_read_part(mv_grid *grid, const mv_dataset *dataset, mv_pick pick,
+                       const mv_context *context, mv_error *error) {
+    mv_box box = mv_box_of_pick(&dataset->header, pick);
+    mv_dataset part = {0};
+    effective_axes(&dataset->header, pick.is_magnitude, &part.header);
+    for (int a = 0; a < part.header.axis_count; a++)
+        part.header.axes[a].size = box.size[a];
+    bool ok = mv_dataset_load_box(dataset, &box, context, &part.voxels, error) &&
+              mv_grid_pick(grid, &part, (mv_pick){.is_magnitude = pick.is_magnitude}, error);
+    if (ok && !grid->copy.bytes)
+        grid->copy = part.voxels.buffer;
+    else
+        mv_buffer_release(&part.voxels.buffer);
+    return ok;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): a block has no blocks
 void mv_grid_release(mv_grid *grid) {
+    for (size_t i = 0; !grid->borrows_blocks && i < grid->block_count; i++)
+        mv_grid_release(&grid->blocks[i]);
+    free(grid->blocks);
     mv_buffer_release(&grid->copy);
     free(grid->labels);
     free(grid->macrocells.value_ranges);

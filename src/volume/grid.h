@@ -3,7 +3,7 @@
 #ifndef MV_VOLUME_GRID_H
 #define MV_VOLUME_GRID_H
 
-#include "format/dataset.h"
+#include "format/multiblock.h"
 
 /* A range of values, stored ones unless stated otherwise. It is empty unless low <= high. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     void *value_ranges; /* a minimum and a maximum for each macrocell, in the grid's type */
 } mv_macrocells;
 
-typedef struct {
+typedef struct mv_grid {
     size_t size[3];
     mv_type type;
     /* x runs fastest. The voxels lie in `copy`, or in the dataset, which must then outlive the
@@ -27,6 +27,16 @@ typedef struct {
     const uint8_t *voxels;
     mv_buffer copy;          /* owns the voxels, unless they lie in the dataset */
     double slope, intercept; /* true value = slope * stored + intercept */
+
+    /* Where the grid lies in its dataset's box coordinates; all zeros if it fills that box. */
+    mv_bounds extent;
+
+    /* If there are blocks (volume/blocks.h), they hold the voxels, and `layout` says where each
+     * lies. A grid that was joined from uniform blocks has their layout, and none of its own. */
+    struct mv_grid *blocks;
+    size_t block_count;
+    const mv_block_layout *layout;
+    bool borrows_blocks; /* they are copies of grids that others own */
 
     bool has_padding;
     mv_value_range padding; /* the true values that the file declares as padding */
@@ -42,6 +52,7 @@ typedef struct {
     mv_value_range finite; /* the range of the finite stored values; 0 to 0 if there are none */
     mv_value_range faces;  /* the range of the stored values on the grid's six faces */
     bool has_nan, has_infinity;
+    bool has_nan_voxels; /* unlike `has_nan`, this does not count the gaps between blocks */
 } mv_grid;
 
 /* A scene's choice of channel and time, checked against a header and mapped to its axes. */
@@ -49,6 +60,8 @@ typedef struct {
     size_t channel, time;
     bool is_magnitude;  /* take the length of the vector of all channels */
     bool is_all_layers; /* take every layer of a segmentation, as no channel is named */
+    bool keeps_blocks;  /* do not join the blocks of a multiblock dataset */
+    mv_level_part part; /* of a chunked file, which is then read alone; or all zeros */
 } mv_pick;
 
 bool mv_resolve_pick(const mv_header *header, const mv_selection *selection, mv_pick *pick,
@@ -64,6 +77,17 @@ size_t mv_pickable_channels(const mv_header *header);
 /* Makes a grid from a loaded dataset. The voxels are copied only for a magnitude, or if they are
  * not contiguous. */
 bool mv_grid_pick(mv_grid *grid, const mv_dataset *dataset, mv_pick pick, mv_error *error);
+
+/* The box of a chunked file that holds a pick's part. */
+mv_box mv_box_of_pick(const mv_header *header, mv_pick pick);
+
+/* Makes a grid by reading a pick's part. */
+bool mv_grid_read_part(mv_grid *grid, const mv_dataset *dataset, mv_pick pick,
+                       const mv_context *context, mv_error *error);
+
+/* These give a grid with a size and a type its zeroed voxels, or its macrocells. */
+bool mv_grid_allocate(mv_grid *grid, mv_error *error);
+bool mv_grid_create_macrocells(mv_grid *grid, mv_error *error);
 
 /* Reads each grid once, to fill in its macrocells, value ranges and NaN and infinity flags. */
 bool mv_grid_scan(mv_grid *grids, size_t count, const mv_context *context, mv_error *error);
@@ -100,8 +124,10 @@ bool mv_grid_smooth_mask(mv_grid *smooth, const mv_grid *mask, const double sigm
  * value that only fills the space that was not measured, or what the file declares as such. */
 mv_value_range mv_grid_unpadded_range(const mv_grid *grid);
 
-/* Makes a floating-point copy of the grid, with NaN in place of the padding. */
-bool mv_grid_without_padding(mv_grid *copy, const mv_grid *grid, mv_error *error);
+/* Makes a copy of the grid in a floating-point type, with NaN in place of the finite true values
+ * that lie outside `kept`. */
+bool mv_grid_without_padding(mv_grid *copy, const mv_grid *grid, mv_type type, mv_value_range kept,
+                             mv_error *error);
 
 /* Whether the grid has exactly two finite values. */
 bool mv_grid_is_binary(const mv_grid *grid);
@@ -142,6 +168,12 @@ void mv_grid_release(mv_grid *grid);
 
 static inline size_t mv_grid_count(const mv_grid *grid) {
     return grid->size[0] * grid->size[1] * grid->size[2];
+}
+
+/* The grids that hold the voxels: the blocks, or else the grid itself. */
+static inline const mv_grid *mv_grid_pieces(const mv_grid *grid, size_t *count) {
+    *count = grid->blocks ? grid->block_count : 1;
+    return grid->blocks ? grid->blocks : grid;
 }
 
 /* Whether a float holds each of the grid's values, with precision to spare for interpolation. CT

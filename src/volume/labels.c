@@ -6,7 +6,7 @@
 #include "base/group.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "volume/grid.h"
+#include "volume/blocks.h"
 
 enum { CHUNK_VOXELS = 1 << 18, MAX_LABELS = 1 << 22, RECENT = 1024 };
 
@@ -20,6 +20,7 @@ typedef struct {
     bool is_binary;
     label_set *sets; /* one for each worker */
     mv_grid *indexed;
+    const mv_grid *whole; /* the label grid that `indexed` is, or is a block of */
 } index_job;
 
 /* How far a value may be from `label` and still count as it. Resampling leaves labels slightly off,
@@ -101,10 +102,26 @@ static bool collect_chunk(void *user, size_t chunk, int worker, mv_error *error)
     return true;
 }
 
-static bool collect(index_job *job, const mv_context *context, size_t chunks, mv_error *error) {
+static size_t chunks_of(const mv_grid *grid) {
+    return mv_divide_up(mv_grid_count(grid), CHUNK_VOXELS);
+}
+
+static bool collect_block(void *user, size_t block, int worker, mv_error *error) {
+    index_job job = *(const index_job *)user;
+    job.grid = &job.grid->blocks[block];
+    bool ok = true;
+    for (size_t chunk = 0; ok && chunk < chunks_of(job.grid); chunk++)
+        ok = collect_chunk(&job, chunk, worker, error);
+    return ok;
+}
+
+static bool collect(index_job *job, const mv_context *context, mv_error *error) {
+    const mv_grid *grid = job->grid;
     label_set *all = &job->sets[0];
-    if (job->is_binary ? !add_label(all, 1, error)
-                       : !mv_parallel_for(context, chunks, collect_chunk, job, error))
+    if (job->is_binary
+            ? !add_label(all, 1, error)
+            : !mv_parallel_for(context, grid->blocks ? grid->block_count : chunks_of(grid),
+                               grid->blocks ? collect_block : collect_chunk, job, error))
         return false;
     for (int worker = 1; worker < context->threads; worker++)
         for (size_t i = 0; i < job->sets[worker].count; i++)
@@ -133,11 +150,11 @@ static bool index_chunk(void *user, size_t chunk, int worker, mv_error *error) {
         int64_t label;
         label_at(job, i, &label);
         next = mv_grid_run_end(job->grid, i, end);
-        const int64_t *found = bsearch(&label, indexed->labels + 1, indexed->label_count - 1,
+        const int64_t *found = bsearch(&label, job->whole->labels + 1, job->whole->label_count - 1,
                                        sizeof label, compare_labels);
         if (!found) /* label 0: the buffer is already zero, and its pages stay untouched */
             continue;
-        int index = (int)(found - indexed->labels);
+        int index = (int)(found - job->whole->labels);
         if (indexed->type == MV_UINT8)
             memset(indexed->copy.bytes + i, index, next - i);
         for (; indexed->type == MV_UINT16 && i < next; i++)
@@ -148,20 +165,29 @@ static bool index_chunk(void *user, size_t chunk, int worker, mv_error *error) {
     return true;
 }
 
+static bool index_piece(mv_grid *made, const mv_grid *from, const void *user,
+                        const mv_context *context, mv_error *error) {
+    index_job job = *(const index_job *)user;
+    job.grid = from;
+    job.indexed = made;
+    memcpy(made->size, from->size, sizeof made->size);
+    made->type = job.whole->type;
+    made->slope = 1;
+    return mv_grid_allocate(made, error) &&
+           mv_parallel_for(context, chunks_of(from), index_chunk, &job, error);
+}
+
 bool mv_grid_index_labels(mv_grid *grid, bool is_binary, const mv_context *context,
                           mv_error *error) {
-    mv_grid indexed = {{grid->size[0], grid->size[1], grid->size[2]}, .slope = 1};
+    mv_grid indexed = {.extent = grid->extent, .layout = grid->layout};
     index_job job = {grid, is_binary, mv_alloc((size_t)context->threads, sizeof(label_set), error),
-                     &indexed};
-    size_t voxels = mv_grid_count(grid), chunks = mv_divide_up(voxels, CHUNK_VOXELS);
-    bool ok = job.sets && collect(&job, context, chunks, error) &&
-              mv_buffer_create(&indexed.copy, voxels * mv_types[indexed.type].bytes, error) &&
-              mv_parallel_for(context, chunks, index_chunk, &job, error);
+                     &indexed, &indexed};
+    bool ok = job.sets && collect(&job, context, error) &&
+              mv_grid_map_blocks(&indexed, grid, index_piece, &job, context, error);
     for (int worker = 0; job.sets && worker < context->threads; worker++)
         free(job.sets[worker].labels);
     free(job.sets);
     mv_grid_release(ok ? grid : &indexed);
-    indexed.voxels = indexed.copy.bytes;
     if (ok)
         *grid = indexed;
     return ok;

@@ -121,6 +121,8 @@ static bool find_undeclared_range(const mv_grid *grid, mv_value_range *rest) {
 
 mv_value_range mv_grid_unpadded_range(const mv_grid *grid) {
     mv_value_range all = grid->finite, inner;
+    if (grid->blocks)
+        return mv_grid_range(grid);
     if (grid->has_padding && find_undeclared_range(grid, &inner))
         return true_range(grid, inner);
     if (all.low == all.high || !find_inner_range(grid, &inner))
@@ -136,18 +138,17 @@ mv_value_range mv_grid_unpadded_range(const mv_grid *grid) {
     return true_range(grid, rest);
 }
 
-bool mv_grid_without_padding(mv_grid *copy, const mv_grid *grid, mv_error *error) {
+bool mv_grid_without_padding(mv_grid *copy, const mv_grid *grid, mv_type type, mv_value_range kept,
+                             mv_error *error) {
     *copy = (mv_grid){{grid->size[0], grid->size[1], grid->size[2]},
-                      mv_grid_fits_float(grid) ? MV_FLOAT32 : MV_FLOAT64,
+                      type,
                       .slope = grid->slope,
                       .intercept = grid->intercept};
-    if (!mv_buffer_create(&copy->copy, mv_grid_count(grid) * mv_types[copy->type].bytes, error))
+    if (!mv_grid_allocate(copy, error))
         return false;
-    copy->voxels = copy->copy.bytes;
-    mv_value_range rest = mv_grid_unpadded_range(grid);
     for (size_t i = 0; i < mv_grid_count(grid); i++) {
         double stored = mv_voxel_at(grid->voxels, grid->type, i), value = true_value(grid, stored);
-        bool is_padding = isfinite(value) && (value < rest.low || value > rest.high);
+        bool is_padding = isfinite(value) && (value < kept.low || value > kept.high);
         mv_set_voxel(copy->copy.bytes, copy->type, i, is_padding ? NAN : stored);
     }
     return true;

@@ -156,7 +156,7 @@ static bool scan_slab(void *user, size_t index, int worker, mv_error *error) {
     return true;
 }
 
-static bool create_macrocells(mv_grid *grid, mv_error *error) {
+bool mv_grid_create_macrocells(mv_grid *grid, mv_error *error) {
     mv_macrocells *cells = &grid->macrocells;
     for (cells->side = MIN_MACROCELL;; cells->side *= 2) {
         for (int a = 0; a < 3; a++)
@@ -174,7 +174,7 @@ static const slab *merge_slabs(mv_grid *grid, const slab *part) {
     for (size_t z = 0; z < grid->macrocells.count[2]; z++, part++) {
         widen(&grid->finite, part->finite.low, part->finite.high);
         widen(&grid->faces, part->faces.low, part->faces.high);
-        grid->has_nan |= part->has_nan;
+        grid->has_nan_voxels = grid->has_nan |= part->has_nan;
         grid->has_infinity |= part->has_infinity;
     }
     if (grid->finite.low > grid->finite.high)
@@ -185,7 +185,7 @@ static const slab *merge_slabs(mv_grid *grid, const slab *part) {
 bool mv_grid_scan(mv_grid *grids, size_t count, const mv_context *context, mv_error *error) {
     size_t slab_count = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!create_macrocells(&grids[i], error))
+        if (!mv_grid_create_macrocells(&grids[i], error))
             return false;
         slab_count += grids[i].macrocells.count[2];
     }

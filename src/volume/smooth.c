@@ -43,7 +43,7 @@ typedef struct {
     uint32_t *places; /* for each label of the grid, 1 + its place in `labels`, or 0 */
     size_t *wins;     /* for each label of the grid, how many voxels it has got */
     ballot *ballots;
-    mv_block indicator, narrow, wide, peak, spare;
+    mv_patch indicator, narrow, wide, peak, spare;
 } workspace;
 
 typedef struct {
@@ -101,11 +101,11 @@ static bool find_labels(const mv_grid *grid, const mv_span span[3], workspace *s
     return true;
 }
 
-static bool fill_indicator(const mv_grid *grid, const nearby_label *near, mv_block *block,
+static bool fill_indicator(const mv_grid *grid, const nearby_label *near, mv_patch *patch,
                            mv_error *error) {
-    if (!mv_block_resize(block, near->span, error))
+    if (!mv_patch_resize(patch, near->span, error))
         return false;
-    float *value = block->values;
+    float *value = patch->values;
     for (size_t z = near->span[2].first; z < near->span[2].end; z++)
         for (size_t y = near->span[1].first; y < near->span[1].end; y++)
             for (size_t i = index_in(grid, near->span[0].first, y, z),
@@ -119,7 +119,7 @@ static bool fill_indicator(const mv_grid *grid, const nearby_label *near, mv_blo
  * thin part merges with its neighbours, so the lower the `peak`, the more the narrow one counts. */
 static uint16_t normal_at(const workspace *space, const size_t at[3], float peak) {
     const mv_span *span = space->wide.span;
-    size_t centre = mv_block_index(&space->wide, at[0], at[1], at[2]);
+    size_t centre = mv_patch_index(&space->wide, at[0], at[1], at[2]);
     float gradient[3], thinness = peak < 0.9f ? 2 * (0.9f - peak) : 0;
     for (size_t a = 0, stride = 1; a < 3; stride *= mv_span_length(span[a++])) {
         size_t after = at[a] + 1 < span[a].end ? centre + stride : centre,
@@ -160,23 +160,23 @@ static bool score_label(const smooth_job *job, const nearby_label *near, const m
             return true;
     }
     if (!fill_indicator(job->labels, near, &space->indicator, error) ||
-        !mv_block_filter(&space->narrow, &space->indicator, job->narrow, span, &space->spare,
+        !mv_patch_filter(&space->narrow, &space->indicator, job->narrow, span, &space->spare,
                          error) ||
-        !mv_block_filter(&space->wide, &space->indicator, job->wide, span, &space->spare, error))
+        !mv_patch_filter(&space->wide, &space->indicator, job->wide, span, &space->spare, error))
         return false;
     float *scores = space->narrow.values;
     for (size_t i = 0,
                 count = mv_span_length(span[0]) * mv_span_length(span[1]) * mv_span_length(span[2]);
          i < count; i++)
         scores[i] = (scores[i] - SUBTRACTED * space->wide.values[i]) / (1 - SUBTRACTED);
-    if (!mv_block_filter(&space->peak, &space->narrow, job->peak, own, &space->spare, error))
+    if (!mv_patch_filter(&space->peak, &space->narrow, job->peak, own, &space->spare, error))
         return false;
     const float *peak = space->peak.values;
     size_t at[3];
     for (at[2] = own[2].first; at[2] < own[2].end; at[2]++) {
         for (at[1] = own[1].first; at[1] < own[1].end; at[1]++) {
             const float *score =
-                scores + mv_block_index(&space->narrow, own[0].first, at[1], at[2]);
+                scores + mv_patch_index(&space->narrow, own[0].first, at[1], at[2]);
             ballot *contest =
                 space->ballots +
                 ((at[2] - tile[2].first) * TILE_SIDE + at[1] - tile[1].first) * TILE_SIDE +

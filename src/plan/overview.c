@@ -1,0 +1,98 @@
+#include "plan/overview.h"
+
+#include "volume/blocks.h"
+
+/* Narrows bounds in the asset's box to those of their intersection with a plane of the world. */
+static mv_bounds on_plane(const mv_asset *asset, mv_bounds used, mv_vec point, mv_vec normal) {
+    double offset = mv_dot(normal, mv_sub(point, asset->box_to_world.origin));
+    mv_vec row, centre = mv_bounds_centre(used), half = mv_sub(used.high, centre);
+    for (int a = 0; a < 3; a++)
+        row.at[a] = mv_dot(normal, asset->box_to_world.axis[a]);
+    for (int a = 0; a < 3; a++) {
+        if (row.at[a] == 0)
+            continue;
+        int b = (a + 1) % 3, c = (a + 2) % 3;
+        double middle = (offset - row.at[b] * centre.at[b] - row.at[c] * centre.at[c]) / row.at[a];
+        double reach =
+            (fabs(row.at[b]) * half.at[b] + fabs(row.at[c]) * half.at[c]) / fabs(row.at[a]);
+        used.low.at[a] = fmax(used.low.at[a], middle - reach);
+        used.high.at[a] = fmin(used.high.at[a], middle + reach);
+    }
+    return used;
+}
+
+static void include(mv_bounds *all, mv_bounds used) {
+    if (!mv_bounds_are_empty(used))
+        mv_bounds_join(all, used);
+}
+
+/* A slice panel that leaves one plane open gets the middle one. */
+static mv_bounds used_by_planes(const mv_asset *asset, const mv_scene_planes *planes,
+                                mv_bounds cropped) {
+    if (!planes->is_listed && (planes->count > 1 || planes->centroid.is_given))
+        return cropped;
+    mv_bounds all = mv_no_bounds;
+    for (size_t i = 0; i < planes->count; i++) {
+        mv_vec normal = {0}, point = mv_map_point(&asset->box_to_world, mv_bounds_centre(cropped));
+        normal.at[planes->axis] = 1;
+        if (planes->is_listed)
+            point.at[planes->axis] = planes->at[i];
+        include(&all, on_plane(asset, cropped, point, normal));
+    }
+    return all;
+}
+
+/* The bounds, in its box, of all that the scene uses of a volume. */
+static mv_bounds find_used(const mv_asset *asset, const mv_scene *scene, size_t v) {
+    const mv_bounds whole = {.high = asset->size};
+    mv_bounds all = mv_no_bounds,
+              cropped = mv_cropped_bounds(asset, &scene->volumes[v].clipping.crop);
+    if (scene->view.planes.is_given)
+        return used_by_planes(asset, &scene->view.planes, cropped);
+    if (scene->volumes[v].is_visible)
+        include(&all, cropped);
+    for (const mv_scene_volume *other = scene->volumes;
+         other < scene->volumes + scene->volume_count; other++)
+        if (other->is_visible && (mv_refers_to(&other->clipping.mask.volume, v) ||
+                                  mv_refers_to(&other->color_by.volume, v)))
+            return whole;
+    for (const mv_scene_slice *slice = scene->slices; slice < scene->slices + scene->slice_count;
+         slice++) {
+        if (mv_refers_to(&slice->clipping.mask.volume, v))
+            return whole;
+        mv_bounds own = mv_cropped_bounds(asset, &slice->clipping.crop);
+        if (slice->volume.index == v)
+            include(&all, on_plane(asset, own, mv_slice_point(slice, asset), slice->plane.normal));
+    }
+    return all;
+}
+
+void mv_choose_overview(mv_asset *asset, const mv_scene *scene, size_t v) {
+    const mv_header *header = &asset->dataset->header;
+    const mv_scene_volume *volume = &scene->volumes[v];
+    if (!header->level_count)
+        return;
+    size_t level = header->level;
+    if (!volume->read_options.has_level && volume->smooth == 0 && !asset->pick.is_magnitude)
+        level = mv_overview_level(header);
+    asset->has_levels = level != header->level;
+    if (!asset->has_levels && mv_header_bytes(header) <= MV_MAX_WHOLE_BYTES)
+        return;
+    mv_level_part *part = &asset->pick.part;
+    *part = (mv_level_part){.level = level};
+    memcpy(part->size, header->levels[level].size, sizeof part->size);
+    mv_vec size = mv_vec_of_size(part->size);
+    if (size.x * size.y * size.z * (double)mv_types[header->type].bytes <= MV_MAX_WHOLE_BYTES)
+        return;
+    mv_bounds used = find_used(asset, scene, v), extent = mv_part_extent(header, part);
+    if (mv_bounds_are_empty(used))
+        used = (mv_bounds){0};
+    for (int a = 0; a < 3; a++) {
+        double scale = size.at[a] / (extent.high.at[a] - extent.low.at[a]), last = size.at[a] - 1;
+        double first = floor((used.low.at[a] - extent.low.at[a]) * scale) - MV_LABEL_BLOCK_MARGIN,
+               end = ceil((used.high.at[a] - extent.low.at[a]) * scale) + MV_LABEL_BLOCK_MARGIN;
+        first = mv_clamp(first, 0, last);
+        part->first[a] = (size_t)first;
+        part->size[a] = (size_t)(mv_clamp(end - 1, first, last) - first) + 1;
+    }
+}

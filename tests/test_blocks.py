@@ -1,0 +1,362 @@
+"""One volume from many blocks. The expected picture is that of the whole field in one file."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from vtkmodules.vtkCommonDataModel import vtkOverlappingAMR, vtkUniformGrid
+from vtkmodules.vtkIOXML import vtkXMLUniformGridAMRWriter
+
+from block_files import block, cut, sampled
+from harness import info, largest_difference, looking_down, mvrender, psnr
+from vtk_files import vtk_array, vtk_image, write_vtk
+
+FIELD = sampled((24, 24, 32))
+MEDIUM = {"range": [0, 1], "color": "turbo", "opacity": [[0.55, 0], [1, 0.4]], "distance": 1}
+WINDOW = {"range": [0, 1], "color": "viridis"}
+LOOKS = {
+    "medium": {"transfer": MEDIUM},
+    "shaded": {"transfer": MEDIUM, "shading": True},
+    "cubic": {"transfer": MEDIUM, "shading": True, "interpolation": "cubic"},
+    "nearest": {"transfer": MEDIUM, "interpolation": "nearest"},
+    "isosurface": {"mode": "isosurface", "isovalue": 0.7, "transfer": {"color": "orange"}},
+    "mip": {"mode": "mip", "transfer": WINDOW},
+    "minip": {"mode": "minip", "transfer": WINDOW},
+    "average": {"mode": "average", "transfer": WINDOW},
+    "cut": {"transfer": MEDIUM, "shading": True, "clip": [{"normal": [1, 2, 1]}]},
+}
+CAMERA = {"position": [70, 60, 50], "target": [15.5, 11.5, 11.5]}
+
+
+def scene_of(*volumes, **keys):
+    return {"image": {"size": [64, 48]}, "camera": CAMERA, "volumes": list(volumes)} | keys
+
+
+def kept_apart(harness, blocks):
+    """Adds a small block far out of sight. The gap to it keeps the blocks from being joined."""
+    return [*blocks, harness.volume(FIELD[:2, :2, :2], origin=[-60, -60, 200])]
+
+
+def assert_alike(harness, make_scene, voxels, files, least=48):
+    whole = harness.draw(make_scene(harness.volume(voxels)))
+    assert whole.std() > 10
+    assert psnr(harness.draw(make_scene({"files": files})), whole) >= least
+
+
+@pytest.mark.parametrize("look", LOOKS)
+def test_blocks_draw_as_the_whole_field(harness, look):
+    whole = harness.draw(scene_of(harness.volume(FIELD) | LOOKS[look]))
+    assert whole.std() > 10
+    for ghost in (0, 2):
+        files = cut(harness, FIELD, 8, ghost)
+        assert psnr(harness.draw(scene_of({"files": files} | LOOKS[look])), whole) >= 54
+
+
+@pytest.mark.parametrize("look", LOOKS)
+def test_blocks_with_a_gap_beside_them_still_meet_without_seams(harness, look):
+    """The clip removes the faces of the field, which only a whole box shades as flat."""
+    planes = [
+        {"normal": n, "point": p}
+        for n, p in (("+x", [30, 0, 0]), ("+y", [0, 22, 0]), ("+z", [0, 0, 22]))
+    ]
+    planes += [{"normal": n, "point": [1, 1, 1]} for n in ("-x", "-y", "-z")]
+    keys = LOOKS[look] | (
+        {"clip": [{"normal": [1, 2, 1], "point": [15, 11, 11]}]} if look == "cut" else {}
+    )
+    files = kept_apart(harness, cut(harness, FIELD, 8))
+    assert_alike(harness, lambda source: scene_of(source | keys, clip=planes), FIELD, files)
+
+
+def test_labels_and_colours_in_blocks(harness):
+    labels = (FIELD > 0.6).astype("u1") * np.where(np.indices(FIELD.shape)[2] > 13, 70, 3).astype(
+        "u1"
+    )
+    for apart in (False, True):
+        files = cut(harness, labels, 12)
+        files += [harness.volume(labels[:1, :1, :1] * 0, origin=[-60, -60, 200])] * apart
+        assert_alike(
+            harness,
+            lambda source: scene_of(source | {"mode": "labels"}),
+            labels,
+            files,
+            36 if apart else 54,
+        )
+
+
+@pytest.mark.parametrize("apart", [False, True])
+def test_blocks_as_a_slice_a_mask_and_colours(harness, apart):
+    other = harness.volume(np.ones((20, 20, 20), "u1"), origin=[4, 2, 2])
+    other["transfer"] = {"color": "white", "opacity": 0.2}
+    sparse = np.where(FIELD > 0.5, FIELD, 0).astype("f4")
+    files = cut(harness, sparse, 8, 1)
+
+    def make_scene(source):
+        hidden = source | {"name": "field", "visible": False, "transfer": WINDOW}
+        user = other | {"mask": {"volume": "field"}, "color_by": {"volume": "field"}}
+        plane = {"volume": "field", "normal": "axial", "point": [0, 0, 7.5], "transfer": WINDOW}
+        return scene_of(hidden, user, slices=[plane])
+
+    assert_alike(harness, make_scene, sparse, kept_apart(harness, files) if apart else files)
+
+
+def test_the_blocks_share_one_range_and_one_colour_bar(cpu):
+    overlays = {"colorbar": True}
+    assert_alike(
+        cpu,
+        lambda source: scene_of(source | {"name": "f", "mode": "mip"}, overlays=overlays),
+        FIELD,
+        cut(cpu, FIELD, 8, 1),
+        54,
+    )
+
+
+def test_ten_thousand_blocks(harness):
+    voxels = sampled((40, 40, 50))
+    packed = voxels.reshape(20, 2, 20, 2, 25, 2).transpose(0, 2, 4, 1, 3, 5)
+    packed.tofile(harness.folder / "all.raw")
+    files = [
+        {
+            "file": "all.raw",
+            "origin": [2 * x, 2 * y, 2 * z],
+            "raw": {"size": [2] * 3, "type": "float32", "offset": 32 * n},
+        }
+        for n, (z, y, x) in enumerate(np.ndindex(20, 20, 25))
+    ]
+    assert_alike(harness, lambda source: scene_of(source | LOOKS["shaded"]), voxels, files, 54)
+
+
+def constant(harness, value, low, high, spacing=1.0):
+    shape = (np.subtract(high, low) / spacing).astype(int)[::-1]
+    origin = np.add(low, spacing / 2).tolist()
+    return harness.volume(np.full(shape, value, "u1"), origin=origin, spacing=[spacing] * 3)
+
+
+def row_of_values(harness, files):
+    """The values along y = 8, z = 8 at x = 0.5, 1.5, … 31.5."""
+    plane = {"normal": "axial", "point": [0, 0, 8], "transfer": {"range": [0, 255]}}
+    source = files if isinstance(files, dict) else {"files": files}
+    volume = source | {"visible": False, "interpolation": "nearest"}
+    scene = looking_down(1, (32, 1), (16, 8.25)) | {"volumes": [volume], "slices": [plane]}
+    return harness.draw(scene)[0, :, 0].tolist()
+
+
+def test_the_finest_block_owns_a_point_in_any_order(harness):
+    files = [
+        constant(harness, 50, (0, 0, 0), (32, 16, 16), 2),
+        constant(harness, 100, (8, 4, 4), (24, 12, 12)),
+        constant(harness, 200, (12, 6, 6), (16, 10, 10), 0.5),
+    ]
+    expected = [50] * 8 + [100] * 4 + [200] * 4 + [100] * 8 + [50] * 8
+    assert row_of_values(harness, files) == row_of_values(harness, files[::-1]) == expected
+
+
+def test_overlapping_tiles_meet_half_way_and_a_gap_is_empty(harness):
+    files = [
+        constant(harness, 50, (0, 0, 0), (14, 16, 16)),
+        constant(harness, 100, (8.25, 0, 0), (22.25, 16, 16)),
+        constant(harness, 200, (26, 0, 0), (32, 16, 16)),
+    ]
+    assert row_of_values(harness, files) == [50] * 11 + [100] * 11 + [0] * 4 + [200] * 6
+
+
+def test_a_refined_patch_absorbs_no_more_and_a_gap_nothing(harness):
+    """Light falls to 0.9 in each unit of length, over 16 units, or 12 where the gap is."""
+    files = [
+        constant(harness, 9, (0, 0, 0), (16, 16, 16), 2),
+        constant(harness, 9, (4, 4, 4), (12, 12, 12), 0.5),
+        constant(harness, 9, (16, 0, 0), (32, 16, 6)),
+        constant(harness, 9, (16, 0, 10), (32, 16, 16)),
+    ]
+    transfer = {"color": "white", "opacity": 0.1, "distance": 1}
+    scene = looking_down(1, (32, 1), (16, 8)) | {
+        "volumes": [{"files": files, "transfer": transfer}]
+    }
+    expected = 255 * (1 - 0.9 ** np.repeat([16, 12], 16))
+    assert largest_difference(harness.draw(scene)[0, :, 0], expected) <= 1
+
+
+def refined(harness):
+    return [
+        block(harness, FIELD.shape, (0, 0, 0)),
+        block(harness, (24, 24, 24), (9.75, 7.75, 9.75), 0.5),
+        block(harness, (16, 16, 16), (13.625, 11.625, 13.625), 0.25),
+    ]
+
+
+@pytest.mark.parametrize("look", ["shaded", "isosurface", "mip", "average"])
+def test_a_refined_patch_changes_only_the_detail(harness, look):
+    assert_alike(
+        harness, lambda source: scene_of(source | LOOKS[look]), FIELD, refined(harness), 36
+    )
+
+
+def test_a_turned_tile_lies_where_its_transform_says(harness):
+    turned = harness.volume(np.rot90(FIELD[:, :, 16:], 1, (1, 2)).copy())
+    turned["transform"] = {"rotate": {"axis": [0, 0, 1], "degrees": 90}, "translate": [31, 0, 0]}
+    files = [harness.volume(FIELD[:, :, :16].copy()), turned]
+    assert_alike(harness, lambda source: scene_of(source | LOOKS["shaded"]), FIELD, files)
+
+
+def mixed_scene(harness):
+    media = [
+        {"files": refined(harness)} | LOOKS["shaded"],
+        {"files": cut(harness, FIELD[::-1].copy(), 12, 1)} | LOOKS["medium"],
+    ]
+    return scene_of(*media, {"files": refined(harness)} | LOOKS["isosurface"])
+
+
+def test_threads_and_skipping_change_no_exact_pixel(cpu):
+    scene = mixed_scene(cpu)
+    first = cpu.draw(scene, "--exact", "--threads=1")
+    assert np.array_equal(
+        cpu.draw(scene, "--exact", "--threads=3", env={"MVRENDER_NO_SKIP": "1"}), first
+    )
+
+
+@pytest.mark.parametrize(
+    "options",
+    [[], ["--binding=objects"], ["--max-device-memory=400K"], ["--max-device-memory=150K"]],
+)
+def test_the_gpu_draws_the_exact_pixels_of_the_cpu(gpu, options):
+    scene = mixed_scene(gpu)
+    expected = gpu.draw_on_cpu(scene, "--exact")
+    assert np.array_equal(gpu.draw(scene, "--exact", *options), expected)
+    assert psnr(gpu.draw(scene, *options), expected) >= 45
+
+
+def test_each_block_has_its_own_texture(cpu):
+    scene = scene_of({"files": cut(cpu, FIELD, 12)}, {"files": refined(cpu)})
+    result = mvrender(cpu.write(scene), "--emit-kernel", cpu.folder / "k.cu")
+    if b"without CUDA" in result.stderr:
+        pytest.skip("built without CUDA")
+    assert "#define MV_REFERENCE_COUNT 15\n" in (cpu.folder / "k.cu").read_text()
+
+
+def translation(offset, spacing=1.0):
+    affine = np.diag([spacing] * 3 + [1.0])
+    affine[:3, 3] = offset
+    return affine
+
+
+def save_ranks(folder):
+    """Four pieces that share the points on their faces, as ParaView's ranks write them."""
+    folder.mkdir()
+    pieces = ""
+    for n, (x, y) in enumerate([(0, 0), (15, 0), (0, 11), (15, 11)]):
+        voxels = FIELD[:, y : 24 if y else 12, x : 32 if x else 16]
+        image = vtk_image(voxels, translation([x, y, 0]), (x, y, 0))
+        write_vtk(str(folder / f"rank{n}.vti"), image)
+        extent = " ".join(map(str, image.GetExtent()))
+        pieces += f'<Piece Extent="{extent}" Source="{folder.name}/rank{n}.vti"/>'
+    return (
+        '<VTKFile type="PImageData" version="1.0"><PImageData WholeExtent="0 31 0 23 0 23" '
+        'GhostLevel="0" Origin="0 0 0" Spacing="1 1 1"><PPointData Scalars="main">'
+        f'<PDataArray type="Float32" Name="main"/></PPointData>{pieces}</PImageData></VTKFile>'
+    )
+
+
+def test_a_glob_a_list_and_a_pvti_give_one_volume(cpu):
+    (cpu.folder / "all.pvti").write_text(save_ranks(cpu.folder / "step [1]"))
+    whole = cpu.draw(scene_of(cpu.volume(FIELD) | LOOKS["shaded"]))
+    listed = [f"step [1]/rank{n}.vti" for n in (3, 1, 0, 2)]
+    for source in ({"files": "step*/rank?.vti"}, {"files": listed}, {"file": "all.pvti"}):
+        assert np.array_equal(cpu.draw(scene_of(source | LOOKS["shaded"])), whole)
+    assert info(cpu.folder / "all.pvti")["size"] == [32, 24, 24]
+
+
+def test_the_levels_of_a_vthb(cpu):
+    from vtkmodules.vtkCommonDataModel import vtkAMRBox
+
+    amr = vtkOverlappingAMR()
+    amr.Initialize([1, 1]) if hasattr(amr, "GetOverlappingAMRMetaData") else amr.Initialize(
+        2, [1, 1]
+    )
+    amr.SetOrigin([0, 0, 0])
+    for level, (value, low, cells, spacing) in enumerate(
+        [(50, (0, 0, 0), (16, 8, 8), 2), (100, (8, 4, 4), (16, 8, 8), 1)]
+    ):
+        grid = vtkUniformGrid()
+        grid.SetOrigin(low)
+        grid.SetSpacing([spacing] * 3)
+        grid.SetDimensions(np.add(cells, 1))
+        grid.GetCellData().SetScalars(vtk_array("main", np.full(cells[::-1], value, "u1")))
+        first = [at // spacing for at in low]
+        amr.SetSpacing(level, [spacing] * 3)
+        amr.SetAMRBox(level, 0, vtkAMRBox(first, (np.add(first, cells) - 1).tolist()))
+        amr.SetDataSet(level, 0, grid)
+    writer = vtkXMLUniformGridAMRWriter()
+    writer.SetFileName(str(cpu.folder / "amr.vthb"))
+    writer.SetInputData(amr)
+    assert writer.Write()
+    assert row_of_values(cpu, {"file": "amr.vthb"}) == [50] * 8 + [100] * 16 + [50] * 8
+
+
+def test_the_stage_positions_of_an_ome_tiff(cpu):
+    voxels = (FIELD * 255).astype("u1")
+    with tifffile.TiffWriter(cpu.folder / "tiles.ome.tif", ome=True) as tiff:
+        for x in (12, 0):
+            stage = {"PositionX": [1000 + 2 * x] * 24, "PositionY": [500] * 24}
+            units = {"PositionXUnit": ["µm"] * 24, "PositionYUnit": ["µm"] * 24}
+            sizes = {f"PhysicalSize{axis}": 2 for axis in "XYZ"}
+            tiff.write(
+                voxels[:, :, x : x + 20], metadata={"axes": "ZYX", "Plane": stage | units} | sizes
+            )
+    assert info(cpu.folder / "tiles.ome.tif")["size"] == [32, 24, 24]
+    whole = cpu.folder / "whole.ome.tif"
+    tifffile.imwrite(whole, voxels, metadata={"axes": "ZYX"} | sizes)
+    pictures = [
+        cpu.draw(scene_of({"file": name, "mode": "mip"}, camera={}))
+        for name in ("tiles.ome.tif", whole.name)
+    ]
+    assert largest_difference(*pictures) <= 1
+
+
+def test_defaults_fill_in_what_a_volume_lacks(cpu):
+    first, second = cpu.volume(FIELD), cpu.volume(FIELD, origin=[5, 0, 0], mode="minip")
+    defaults = {"mode": "mip", "transfer": WINDOW, "raw": first["raw"]}
+    short = scene_of({"file": first["file"]}, second, defaults=defaults)
+    assert np.array_equal(cpu.draw(short), cpu.draw(scene_of(defaults | first, defaults | second)))
+    assert "defaults.mod" in cpu.refusal(short | {"defaults": {"mod": "mip"}})
+
+
+def test_a_glob_that_matches_nothing_is_named(cpu):
+    assert "step9/rank*.vti" in cpu.refusal(scene_of({"files": "step9/rank*.vti"}))
+
+
+def save_nrrd(path, header):
+    path.write_bytes(f"NRRD0004\ntype: uchar\nencoding: raw\n{header}\n\n".encode() + bytes(24))
+
+
+@pytest.mark.parametrize(
+    ("odd", "cause"),
+    [
+        ("dimension: 4\nsizes: 3 2 2 2\nkinds: vector domain domain domain", "channel"),
+        ("dimension: 3\nsizes: 2 2 6\nspacings: 1 1 1", "unit"),
+    ],
+)
+def test_a_block_that_differs_from_the_rest_is_named(cpu, odd, cause):
+    save_nrrd(
+        cpu.folder / "a.nrrd", 'dimension: 3\nsizes: 2 2 6\nspacings: 1 1 1\nunits: "um" "um" "um"'
+    )
+    save_nrrd(cpu.folder / "b.nrrd", odd)
+    message = cpu.refusal(scene_of({"files": "*.nrrd"}))
+    assert "b.nrrd" in message
+    assert cause in message
+
+
+def test_a_new_block_is_a_changed_input(cpu):
+    save_ranks(cpu.folder / "step")
+    moved = Path(cpu.folder / "step/rank3.vti").rename(cpu.folder / "later")
+    scene, depfile = cpu.write(scene_of({"files": "step/*.vti"})), cpu.folder / "out.d"
+    before = cpu.draw(scene, "--skip-existing")
+    moved.rename(cpu.folder / "step/rank3.vti")
+    assert not np.array_equal(cpu.draw(scene, "--skip-existing", "--depfile", depfile), before)
+    assert depfile.read_text().count("rank") >= 4
+
+
+def test_a_printed_scene_keeps_its_blocks(cpu):
+    scene = scene_of({"files": refined(cpu)})
+    printed = json.loads(mvrender(cpu.write(scene), "--print-scene").stdout)
+    assert largest_difference(cpu.draw(scene), cpu.draw(printed)) <= 1
