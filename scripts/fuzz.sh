@@ -7,7 +7,7 @@ project=$(realpath "$(dirname "$0")/..")
 build=$(realpath "$1")
 seconds=$2
 shift 2
-[ $# -gt 0 ] || set -- scene jobs tables nrrd metaimage nifti tiff mgh mrc npy png vti vtk_legacy png_slices zarr codec dicom
+[ $# -gt 0 ] || set -- scene jobs tables nrrd metaimage nifti tiff mgh mrc npy png vti vtk_legacy png_slices zarr codec dicom geometry
 
 cmake --build "$build" --target fuzzers -j "$(nproc)"
 "${PYTHON:-$project/build/venv/bin/python}" "$project/tests/fuzz/seeds.py" "$build/fuzz"

@@ -15,7 +15,7 @@ LAYERS = [
     {"base", "device"},
     {"json"},
     {"transfer", "format"},
-    {"scene", "volume", "image"},
+    {"scene", "volume", "image", "geometry"},
     {"plan"},
     {"view", "guess"},
     {"overlay", "cpu", "host"},

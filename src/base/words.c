@@ -65,8 +65,43 @@ char *mv_next_word(char **text) {
     return word;
 }
 
+static const char *take_digits(const char *at, uint64_t *whole) {
+    for (; *at >= '0' && *at <= '9'; at++)
+        *whole = *whole * 10 + (uint64_t)(*at - '0');
+    return at;
+}
+
+/* Most numbers in files have few digits and a small exponent. The digits and the power of ten are
+ * then both exact as doubles, so one operation rounds as strtod does, in a fraction of its time. */
+static bool parse_short_number(const char *text, char **end, double *number) {
+    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    uint64_t digits = 0, power = 0;
+    const char *first = text + (*text == '-' || *text == '+'), *point = take_digits(first, &digits);
+    const char *at = *point == '.' ? take_digits(point + 1, &digits) : point;
+    long exponent = at > point ? point + 1 - at : 0;
+    if (point == first || at - first > 19 || digits > (uint64_t)1 << 53 || (*at | ' ') == 'x')
+        return false;
+    if ((*at | ' ') == 'e') {
+        const char *sign = at + 1, *start = sign + (*sign == '-' || *sign == '+');
+        at = take_digits(start, &power);
+        if (at == start || at - start > 3)
+            return false;
+        exponent += *sign == '-' ? -(long)power : (long)power;
+    }
+    if (labs(exponent) >= (long)MV_COUNT(powers))
+        return false;
+    *number = exponent < 0 ? (double)digits / powers[-exponent] : (double)digits * powers[exponent];
+    *number = *text == '-' ? -*number : *number;
+    *end = (char *)at;
+    return true;
+}
+
 double mv_parse_number(const char *text, char **end) {
-    double number = strtod(text, end);
+    double number;
+    if (!parse_short_number(text, end, &number))
+        number = strtod(text, end);
     if (*end == text || **end != '#')
         return number;
     number = strncasecmp(*end, "#INF", 4) == 0 ? number * INFINITY : NAN;

@@ -3,7 +3,9 @@
 #include "base/output.h"
 #include "base/units.h"
 #include "cli/commands.h"
+#include "cli/info_geometry.h"
 #include "cli/json_output.h"
+#include "geometry/geometry.h"
 #include "scene/keys.h"
 #include "volume/summary.h"
 
@@ -258,8 +260,8 @@ static bool print_json(const description *info, mv_error *error) {
     return mv_write_json(NULL, "-", root, ok, error);
 }
 
-static bool print_file(const char *path, const mv_read_options *reading, const mv_options *options,
-                       mv_error *error) {
+static bool print_volume(const char *path, const mv_read_options *reading,
+                         const mv_options *options, mv_error *error) {
     const mv_context *context = &options->job.options.context;
     mv_dataset dataset;
     description info = {.path = path, .header = &dataset.header};
@@ -285,19 +287,35 @@ static bool print_file(const char *path, const mv_read_options *reading, const m
     return ok;
 }
 
+/* Raw voxels may start with any bytes, and so look like any other file. */
+static bool print_file(const char *path, const mv_read_options *reading, const char *scalars,
+                       const mv_options *options, mv_error *error) {
+    const mv_context *context = &options->job.options.context;
+    if (scalars || (!reading->is_raw && mv_is_geometry_file(context, path)))
+        return mv_describe_geometry(context, path, scalars, options->wants_json, error);
+    if (!reading->is_raw && mv_is_vertex_values_file(context, path))
+        return mv_describe_vertex_values(context, path, options->wants_json, error);
+    return print_volume(path, reading, options, error);
+}
+
 /* Reads the options from --set, whose paths may also be written as for a quick look. */
-static bool read_set(mv_read_options *reading, const cJSON *set, mv_error *error) {
+static bool read_set(mv_read_options *reading, const char **scalars, const cJSON *set,
+                     mv_error *error) {
     cJSON *volume = cJSON_CreateObject();
     bool ok = volume || mv_fail_memory(error, sizeof *volume);
     for (const cJSON *item = set ? set->child : NULL; ok && item; item = item->next) {
         const char *key = mv_path_below(item->string, "volumes.0");
         key = key ? key : item->string;
-        ok = mv_is_read_option(key)
-                 ? mv_override(volume, key, cJSON_Duplicate(item, true), error)
-                 : mv_fail(
-                       error,
-                       "%.80s: info takes only raw, series, dataset, level, suv, uneven and grid",
-                       item->string);
+        if (strcmp(key, "scalars") == 0 || strcmp(key, "geometry.0.scalars") == 0)
+            ok = (*scalars = cJSON_GetStringValue(item)) ||
+                 mv_fail(error, "%s: expected the path of a file", key);
+        else if (mv_is_read_option(key))
+            ok = mv_override(volume, key, cJSON_Duplicate(item, true), error);
+        else
+            ok = mv_fail(error,
+                         "%.80s: info takes only raw, series, dataset, level, suv, uneven, grid "
+                         "and scalars",
+                         item->string);
     }
     ok = (ok && mv_read_options_from_json(reading, volume, "", error)) ||
          mv_error_context(error, "--set");
@@ -308,9 +326,10 @@ static bool read_set(mv_read_options *reading, const cJSON *set, mv_error *error
 bool mv_command_info(mv_options *options, mv_error *error) {
     bool ok = options->argument_count || mv_fail(error, "info needs a volume: mvrender info FILE");
     mv_read_options reading = {0};
-    ok = ok && read_set(&reading, options->job.set, error);
+    const char *scalars = NULL;
+    ok = ok && read_set(&reading, &scalars, options->job.set, error);
     for (int i = 0; ok && i < options->argument_count; i++)
-        ok = print_file(options->arguments[i], &reading, options, error) &&
+        ok = print_file(options->arguments[i], &reading, scalars, options, error) &&
              mv_flush_standard_output(error);
     mv_read_options_release(&reading);
     return ok;

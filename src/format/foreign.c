@@ -13,6 +13,7 @@
 #define TO_NPY(load)                                                                               \
     "python3 -c \"import numpy, " load                                                             \
     "; numpy.save('OUT.npy', a)\", and give the spacing in a scene"
+#define TO_PLY "python3 -c \"import trimesh; trimesh.load('IN', force='mesh').export('OUT.ply')\""
 /* Coordinates that fall, as latitudes often do, would mirror the volume. */
 #define FROM_NETCDF                                                                                \
     TO_NPY("xarray; a = xarray.open_dataset('IN')['NAME']; a = a.isel({d: a[d].values.argsort() "  \
@@ -46,6 +47,8 @@ static const struct {
     {"Zeiss CZI", 0, MAGIC("ZISRAWFILE"), NULL, BIO_FORMATS},
     {"Leica LIF", .ending = ".lif", BIO_FORMATS},
     {"Nikon ND2", 0, MAGIC("\xda\xce\xbe\x0a"), ".nd2", BIO_FORMATS},
+    {"glTF", 0, MAGIC("glTF"), ".gltf", TO_PLY},
+    {"an OFF mesh", .ending = ".off", TO_PLY},
     {"JPEG", 0, MAGIC("\xff\xd8\xff"), NULL,
      "mogrify -format png FOLDER/*.jpg (of ImageMagick), and name the folder"},
     {"a header in UTF-16", 0, MAGIC("\xff\xfeN\0"), NULL, TO_UTF8}, /* NRRD, NDims */

@@ -178,3 +178,76 @@ bool mv_vtk_legacy_array(mv_vtk_legacy *legacy, const char *type, size_t compone
     skip_metadata(legacy, components);
     return true;
 }
+
+/* The attributes whose line has only a name and a type, with their numbers of components. */
+static const mv_spelling attributes[] = {{"VECTORS", 3},   {"NORMALS", 3},    {"TENSORS", 9},
+                                         {"TENSORS6", 6},  {"GLOBAL_IDS", 1}, {"PEDIGREE_IDS", 1},
+                                         {"EDGE_FLAGS", 1}};
+
+typedef struct {
+    mv_vtk_legacy *legacy;
+    mv_vtk_array_visitor *visitor;
+    void *user;
+    mv_vtk_word name; /* of the next array */
+    size_t components, tuples;
+} attribute_reader;
+
+static bool visit_array(const attribute_reader *reader, const char *type, mv_error *error) {
+    mv_vtk_array array;
+    if (!mv_vtk_legacy_array(reader->legacy, type, reader->components, reader->tuples, &array,
+                             error))
+        return mv_error_context(error, "array '%.80s'", reader->name.text);
+    return reader->visitor(reader->user, reader->name.text, &array, reader->tuples, error);
+}
+
+static bool read_field(attribute_reader *reader, mv_error *error) {
+    mv_vtk_legacy *legacy = reader->legacy;
+    size_t count;
+    bool ok = mv_vtk_legacy_count(legacy, &count, error);
+    while (ok && count--) {
+        reader->name = mv_vtk_legacy_word(legacy);
+        ok = strcasecmp(reader->name.text, "NULL_ARRAY") == 0 ||
+             (mv_vtk_legacy_count(legacy, &reader->components, error) &&
+              mv_vtk_legacy_count(legacy, &reader->tuples, error) &&
+              visit_array(reader, mv_vtk_legacy_word(legacy).text, error));
+    }
+    return ok;
+}
+
+static bool read_scalars(attribute_reader *reader, mv_error *error) {
+    mv_vtk_legacy *legacy = reader->legacy;
+    mv_vtk_word type = mv_vtk_legacy_word(legacy);
+    if (!mv_vtk_legacy_is_at_line_end(legacy) &&
+        !mv_vtk_legacy_count(legacy, &reader->components, error))
+        return false;
+    if (mv_vtk_legacy_accept(legacy, "LOOKUP_TABLE") && !mv_vtk_legacy_is_at_line_end(legacy))
+        mv_vtk_legacy_word(legacy);
+    return visit_array(reader, type.text, error);
+}
+
+bool mv_vtk_legacy_attribute(mv_vtk_legacy *legacy, const char *keyword, size_t tuples,
+                             mv_vtk_array_visitor *visitor, void *user, mv_error *error) {
+    const mv_spelling *attribute = mv_spelling_find(MV_NAMES(attributes), keyword);
+    attribute_reader reader = {legacy,
+                               visitor,
+                               user,
+                               mv_vtk_legacy_word(legacy),
+                               attribute ? (size_t)attribute->meaning : 1,
+                               tuples};
+    mv_vtk_array table;
+    if (strcasecmp(keyword, "FIELD") == 0)
+        return read_field(&reader, error);
+    if (strcasecmp(keyword, "SCALARS") == 0)
+        return read_scalars(&reader, error);
+    if (strcasecmp(keyword, "COLOR_SCALARS") == 0)
+        return mv_vtk_legacy_count(legacy, &reader.components, error) &&
+               visit_array(&reader, NULL, error);
+    if (strcasecmp(keyword, "LOOKUP_TABLE") == 0)
+        return mv_vtk_legacy_count(legacy, &tuples, error) &&
+               mv_vtk_legacy_array(legacy, NULL, 4, tuples, &table, error);
+    if (!attribute && strcasecmp(keyword, "TEXTURE_COORDINATES") != 0)
+        return mv_fail(error,
+                       "this is no keyword; check the size and the type of the array before it");
+    return (attribute || mv_vtk_legacy_count(legacy, &reader.components, error)) &&
+           visit_array(&reader, mv_vtk_legacy_word(legacy).text, error);
+}

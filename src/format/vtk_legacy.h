@@ -39,4 +39,13 @@ bool mv_vtk_legacy_count(mv_vtk_legacy *legacy, size_t *count, mv_error *error);
 bool mv_vtk_legacy_array(mv_vtk_legacy *legacy, const char *type, size_t components, size_t tuples,
                          mv_vtk_array *array, mv_error *error);
 
+/* Receives an array of point, cell or field data, with its name and its number of tuples. */
+typedef bool mv_vtk_array_visitor(void *user, const char *name, const mv_vtk_array *array,
+                                  size_t tuples, mv_error *error);
+
+/* Passes over what follows a keyword such as SCALARS, NORMALS or FIELD, and visits its arrays. They
+ * have `tuples` tuples, except that those of a field state their own number. */
+bool mv_vtk_legacy_attribute(mv_vtk_legacy *legacy, const char *keyword, size_t tuples,
+                             mv_vtk_array_visitor *visitor, void *user, mv_error *error);
+
 #endif

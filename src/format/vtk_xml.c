@@ -20,9 +20,8 @@ static const mv_spelling types[] = {
     {"Float32", MV_FLOAT32}, {"Float64", MV_FLOAT64}, {"Bit", BIT},        {"String", NOT_NUMBERS},
 };
 
-/* If the attribute is absent or empty, *meaning stays as it is. */
-static bool read_choice(const char **attributes, const char *name, mv_names spellings, int *meaning,
-                        mv_error *error) {
+bool mv_attribute_choice(const char **attributes, const char *name, mv_names spellings,
+                         int *meaning, mv_error *error) {
     const char *text = mv_xml_attribute(attributes, name);
     if (!text || !*text)
         return true;
@@ -49,9 +48,11 @@ bool mv_vtk_xml_numbers(const char **attributes, const char *name, int count, do
 
 bool mv_vtk_xml_read_root(mv_vtk_xml *xml, const char **attributes, mv_error *error) {
     int big_endian = false, count_bytes = 4, compressor = MV_VTK_UNCOMPRESSED;
-    bool ok = read_choice(attributes, "byte_order", MV_NAMES(byte_orders), &big_endian, error) &&
-              read_choice(attributes, "header_type", MV_NAMES(header_types), &count_bytes, error) &&
-              read_choice(attributes, "compressor", MV_NAMES(compressors), &compressor, error);
+    bool ok =
+        mv_attribute_choice(attributes, "byte_order", MV_NAMES(byte_orders), &big_endian, error) &&
+        mv_attribute_choice(attributes, "header_type", MV_NAMES(header_types), &count_bytes,
+                            error) &&
+        mv_attribute_choice(attributes, "compressor", MV_NAMES(compressors), &compressor, error);
     xml->common = (mv_vtk_array){.compressor = (mv_vtk_compressor)compressor,
                                  .big_endian = big_endian,
                                  .count_bytes = (size_t)count_bytes};
@@ -63,8 +64,8 @@ bool mv_vtk_xml_read_array(const mv_vtk_xml *xml, const char **attributes, mv_by
     int type = NOT_NUMBERS,
         format = mv_xml_attribute(attributes, "offset") ? APPENDED : MV_VTK_ASCII;
     long components = 1, offset = 0;
-    if (!read_choice(attributes, "type", MV_NAMES(types), &type, error) ||
-        !read_choice(attributes, "format", MV_NAMES(formats), &format, error) ||
+    if (!mv_attribute_choice(attributes, "type", MV_NAMES(types), &type, error) ||
+        !mv_attribute_choice(attributes, "format", MV_NAMES(formats), &format, error) ||
         !read_integer(attributes, "NumberOfComponents", 1, &components, error) ||
         (format == APPENDED && !read_integer(attributes, "offset", 0, &offset, error)))
         return false;
@@ -86,7 +87,7 @@ bool mv_vtk_xml_read_array(const mv_vtk_xml *xml, const char **attributes, mv_by
 bool mv_vtk_xml_read_appended(mv_vtk_xml *xml, const char **attributes, mv_bytes text,
                               mv_error *error) {
     int encoding = MV_VTK_BASE64;
-    if (!read_choice(attributes, "encoding", MV_NAMES(encodings), &encoding, error))
+    if (!mv_attribute_choice(attributes, "encoding", MV_NAMES(encodings), &encoding, error))
         return false;
     xml->appended_encoding = (mv_vtk_encoding)encoding;
     if (text.size && *text.bytes == '_')

@@ -2,6 +2,7 @@
 #ifndef MV_FORMAT_VTK_XML_H
 #define MV_FORMAT_VTK_XML_H
 
+#include "base/text.h"
 #include "format/vtk_array.h"
 
 /* The name of the element at which a file stops being XML. */
@@ -24,6 +25,11 @@ bool mv_vtk_xml_read_appended(mv_vtk_xml *xml, const char **attributes, mv_bytes
 
 /* Call this once for each array, after the last element. It locates an array that is appended. */
 bool mv_vtk_xml_locate(const mv_vtk_xml *xml, mv_vtk_array *array, mv_error *error);
+
+/* Reads an attribute of any XML by a table of mv_spelling. If the attribute is absent or empty,
+ * *meaning stays as it is. */
+bool mv_attribute_choice(const char **attributes, const char *name, mv_names spellings,
+                         int *meaning, mv_error *error);
 
 /* Reads an attribute of `count` numbers. If it is absent, the numbers stay as they are. */
 bool mv_vtk_xml_numbers(const char **attributes, const char *name, int count, double *numbers,

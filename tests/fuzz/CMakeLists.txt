@@ -10,7 +10,7 @@ function(add_fuzzer name source)
   add_dependencies(fuzzers fuzz_${name})
 endfunction()
 
-foreach(name scene jobs tables png zarr codec)
+foreach(name scene jobs tables png zarr codec geometry)
   add_fuzzer(${name} ${name}.c)
 endforeach()
 foreach(format nrrd nifti metaimage tiff mgh mrc npy)

@@ -1,6 +1,7 @@
 """Writes the first inputs of each fuzz target, and a dictionary: seeds.py FOLDER."""
 
 import bz2
+import contextlib
 import gzip
 import io
 import json
@@ -26,6 +27,8 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests"))
 
 import dicom_files  # noqa: E402
+import geometry_files  # noqa: E402
+import test_geometry_files as shapes  # noqa: E402
 from test_import_transfer import FROM_VTK, KNOTS, MAPS, SHAPED, VP, points, vp_json  # noqa: E402
 from test_label_tables import TABLES, lut  # noqa: E402
 from test_schema import FULL  # noqa: E402
@@ -310,6 +313,39 @@ def dicom() -> Seeds:
         yield from (make.encoded(made), joined(make.encoded(made), other))
 
 
+def geometry() -> Seeds:
+    write, mesh = geometry_files, (shapes.CORNERS, shapes.SIDES)
+    arrays = {"normals": shapes.NORMALS, "RGB": shapes.COLORS, "depth": shapes.VALUES}
+    full = write.polydata(*mesh, [[0, 1]], [[0, 1, 2, 3]], "LPS", **arrays)
+    axes = dict(zip(["xras", "yras", "zras", "cras"], np.eye(4)[:, :3], strict=True))
+    columns = dict(zip(["red", "green", "blue", "nx"], np.eye(4, 8, dtype="u1"), strict=True))
+    labels = write.gifti_array([0, 1, 5], "LABEL", np.int32, encoding="ASCII")
+    nodes = write.gifti_array([7, 2, 1], "NODE_INDEX", np.int32, encoding="ASCII")
+    makers = [
+        *(make for make, _ in shapes.FILES.values()),
+        *shapes.OVERLAYS.values(),
+        lambda: write.write_polydata("a.vtk", full),
+        lambda: write.write_polydata("a.vtp", full, DataMode=0),
+        lambda: write.write_ply("a.ply", *mesh, "ascii", **columns),
+        lambda: write.write_freesurfer("lh.box", *mesh, **axes),
+        lambda: write.write_annot("a.annot", [0, 1, -1, 1], {"a": [1, 2, 3], "b": [4, 5, 6]}),
+        lambda: write.write_gifti_arrays("a.gii", nodes, labels, labels=[(1, "a", [1, 0, 0, 1])]),
+        lambda: write.write_tracts("a.trk", shapes.LINES, data_per_point={"a": shapes.LINES}),
+    ]
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        contents = [Path(make()).read_bytes() for make in makers]
+    yield from contents
+    yield gzip.compress(contents[0])
+    yield contents[1].decode().encode("utf-16")
+    yield b"v 0 0 0 1 1 1\nv 2 0 0\nv 1 1,5 0\nv 1 4 0\nvn 0 0 1\nf 2//1 -2/1/1 \\\n4 1\nl 1 2\n"
+    yield b'Title\nname;x (mm);y (mm);z (mm);size\n"a";1,5;1.234,5;n/a;2\n# b;1;2;3\n'
+    yield joined(
+        '<GIFTI><DataArray Intent="NIFTI_INTENT_POINTSET" Dim0="2" Dim1="3" Dimensionality="2" '
+        'Encoding="ExternalFileBinary" ExternalFileName="a.raw" ExternalFileOffset="4"/></GIFTI>',
+        DATA,
+    )
+
+
 # Each target's seeds, and the sources whose short strings make its dictionary.
 TARGETS = {
     "scene": (scene, "scene/*.c"),
@@ -327,6 +363,7 @@ TARGETS = {
     "dicom": (dicom, "format/dicom*.c"),
     "png": (pictures, "image/png.h"),
     "png_slices": (png_slices, "format/png_*.c"),
+    "geometry": (geometry, "geometry/*.c"),
     "vti": (vti, "format/vtk_*xml.c"),
     "vtk_legacy": (vtk_legacy, "format/vtk_*legacy.c"),
 }
