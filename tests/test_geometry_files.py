@@ -370,6 +370,12 @@ def test_markups_have_their_own_systems_and_units_and_may_be_undefined():
         ("a.csv", "x (cm),y [cm],z_m\n.15,-.225,1.003\n-.4,.5125,.006", {"unit": "mm"}),
         ("a.csv", "Position X,Position Y,Position Z\n1.5,-2.25,1003\n-4,5.125,6", {}),
         ("a.csv", '"n","Points:0","Points:1","Points:2"\n0,1.5,-2.25,1003\n0,-4,5.125,6', {}),
+        (
+            "a.csv",
+            "n,x,y,z\n,[cm],cm,m\na,.15,-.225,1.003\nb,-.4,.5125,.006\nSum,9,9,9",
+            {"unit": "mm"},
+        ),
+        ("a.csv", "x in px,y in px,z in px\n-,-,-\n1.5,-2.25,1003\n-4,5.125,6", {"unit": None}),
         ("a.csv", "1.5,-2.25,1003,a\n-4,5.125,6,b", {"texts": ["a", "b"]}),
         ("a.txt", "# z y x\n1003  -2.25 1.5e0\n   6 5.125 -4\n", {}),
         ("a.xyz", "2\nsites\nC 1.5 -2.25 1003\nO -4 5.125 6\n", {"texts": ["C", "O"]}),
@@ -408,6 +414,7 @@ OVERLAYS = {
     "npy of halves": lambda: np.save("a.npy", VALUES.astype("f2")) or "a.npy",
     "npy column": lambda: np.save("a.npy", VALUES[:, None]) or "a.npy",
     "column": lambda: saved("a.txt", "# depth\n" + write.words(VALUES, "\n")),
+    "among words": lambda: saved("a.tsv", "id\tt\n-\t-\n" + "".join(f"v\t{v}\n" for v in VALUES)),
     "row": lambda: saved("a.1D", write.words(VALUES)),
     "commas": lambda: saved(
         "a.csv", "sulcal depth\n" + write.words(VALUES, "\n").replace(".", ",")
@@ -515,13 +522,17 @@ def with_bytes(name, offset, new):
         (lambda: saved("a.mrk.json", '{"markups": [{"controlPoints": [{}]}]}'), "controlPoints[0]"),
         (lambda: saved("a.fcsv", "# CoordinateSystem = 2\n"), "'2', and not LPS or RAS"),
         (lambda: saved("a.csv", "x,y,z\n1,2,3\n1,two,3"), "line 3, column 2: expected a number"),
+        (lambda: saved("a.csv", "x,y,z\n1,2,3\n#REF!,2,3"), "found '#REF!'"),
         (lambda: saved("a.csv", "x,y,z\n1,2,3\n1,2"), "line 3 is too short"),
         (lambda: saved("a.csv", "x,y,z\n1,5,2,5,3,5"), "line 2 has 6 cells"),
         (lambda: saved("a.csv", 'x,y,z\n"1,234",2,3'), "'1,234' may be 1234 or 1.234"),
         (lambda: saved("a.csv", "x;y;z\n1.234;2,5;3"), "'1.234' may be 1.234 or 1234"),
-        (lambda: saved("a.csv", "axis-0,axis-1,axis-2\n1,2,3"), "line 1: no columns are called x"),
+        (
+            lambda: saved("a.csv", "axis-0,axis-1,axis-2\n1,2,3"),
+            "line 1: expected three numbers, or head",
+        ),
         (lambda: saved("a.csv", "t1 x,t1 y,t1 z,mni x\n1,2,3,4"), "'mni x' is the second column"),
-        (lambda: saved("a.csv", "1,5\n2,5\n"), "line 1 has 2 cells"),
+        (lambda: saved("a.csv", "1,5\n2,5\n"), "line 1 has several numbers"),
     ],
 )
 def test_bad_input_is_refused_by_place_and_cause_before_memory_is_taken(make, message):

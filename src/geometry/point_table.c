@@ -68,12 +68,10 @@ static bool is_heading(const char *cell, const char *name, bool may_be_part, dou
     bool has_name = false, has_other = false;
     *to_mm = 0;
     for (char *word = strtok_r(copy, parting, &rest); word; word = strtok_r(NULL, parting, &rest)) {
-        if (strcasecmp(word, name) == 0)
-            has_name = true;
-        else if (has_name && mv_unit_in_mm(word) > 0)
-            *to_mm = mv_unit_in_mm(word);
-        else
-            has_other = true;
+        bool is_name = strcasecmp(word, name) == 0;
+        *to_mm = has_name && !is_name ? mv_unit_in_mm(word) : 0;
+        has_other |= !is_name && *to_mm == 0;
+        has_name |= is_name;
     }
     return strcasecmp(cell, name) == 0 || (has_name && (may_be_part || !has_other));
 }
@@ -105,7 +103,25 @@ static size_t find_column(const point_table *points, const char *heading) {
     return NO_COLUMN;
 }
 
-static bool use_header(point_table *points, size_t row, size_t set, mv_geometry_builder *builder) {
+/* The row below the header may give the units, or a dash for none. */
+static void read_units_row(point_table *points) {
+    const mv_text_table *table = &points->table;
+    double to_mm[3];
+    if (points->first_row == table->row_count)
+        return;
+    for (int a = 0; a < 3; a++) {
+        char heading[LONGEST_HEADING];
+        const char *cell =
+            mv_cell_at(table, &table->rows[points->first_row], points->coordinates[a]);
+        snprintf(heading, sizeof heading, "x %.64s", cell);
+        if (!*cell || !is_heading(heading, "x", false, &to_mm[a]))
+            return;
+    }
+    memcpy(points->to_mm, to_mm, sizeof to_mm);
+    points->first_row++;
+}
+
+static void use_header(point_table *points, size_t row, size_t set, mv_geometry_builder *builder) {
     points->header = &points->table.rows[row];
     points->first_row = row + 1;
     points->column_count = points->header->count;
@@ -115,13 +131,15 @@ static bool use_header(point_table *points, size_t row, size_t set, mv_geometry_
         mv_geometry_set_space(builder, heading_sets[set].is_lps);
         points->defined = find_column(points, "defined"); /* as 3D Slicer writes it */
     }
-    return true;
+    read_units_row(points);
 }
 
 static bool has_numbers_from(const mv_text_table *table, const mv_text_row *row, size_t first) {
     bool are_numbers = !row->is_comment;
-    for (size_t column = first; are_numbers && column < first + 3; column++)
-        are_numbers = mv_cell_is_number(mv_cell_at(table, row, column));
+    for (size_t column = first; are_numbers && column < first + 3; column++) {
+        const char *cell = mv_cell_at(table, row, column);
+        are_numbers = mv_cell_is_number(cell) || (*cell && mv_cell_is_missing(cell));
+    }
     return are_numbers;
 }
 
@@ -131,8 +149,8 @@ static bool use_first_columns(point_table *points, size_t first_row, mv_error *e
     const mv_text_row *row = &table->rows[first_row];
     if (first_row && !row[-1].is_comment && row[-1].filled >= 3)
         return mv_fail(error,
-                       "line %d: no columns are called x, y and z, or r, a and s, or l, p and s; "
-                       "give the coordinates such headings",
+                       "line %d: expected three numbers, or headings that call the coordinates x, "
+                       "y and z, or r, a and s, or l, p and s",
                        row[-1].line);
     bool is_named = !has_numbers_from(table, row, 0);
     const char *fourth = mv_cell_at(table, row, 3);
@@ -156,14 +174,16 @@ static bool find_layout(point_table *points, mv_geometry_builder *builder, mv_er
         bool may_be_header = !row->is_comment || i + 1 == table->row_count ||
                              (!row[1].is_comment && row[1].count == row->count &&
                               mv_cell_is_number(mv_cell_at(table, row + 1, 2)));
-        for (size_t set = 0; may_be_header && set < MV_COUNT(heading_sets); set++)
-            if (has_headings(points, row, set, &rival))
-                return rival == NO_COLUMN
-                           ? use_header(points, i, set, builder)
-                           : mv_fail(error,
-                                     "line %d: '%.80s' is the second column for one coordinate; "
-                                     "call just three of them x, y and z",
-                                     row->line, mv_cell_at(table, row, rival));
+        for (size_t set = 0; may_be_header && set < MV_COUNT(heading_sets); set++) {
+            if (!has_headings(points, row, set, &rival))
+                continue;
+            use_header(points, i, set, builder);
+            return rival == NO_COLUMN ||
+                   mv_fail(error,
+                           "line %d: '%.80s' is the second column for one coordinate; "
+                           "call just three of them x, y and z",
+                           row->line, mv_cell_at(table, row, rival));
+        }
         if (has_numbers_from(table, row, 0) || has_numbers_from(table, row, 1))
             first_numbers = mv_smaller(first_numbers, i);
         titles += !row->is_comment;
@@ -172,6 +192,19 @@ static bool find_layout(point_table *points, mv_geometry_builder *builder, mv_er
                ? mv_fail(error, "it has no columns called x, y and z, and no row that starts with "
                                 "three numbers")
                : use_first_columns(points, first_numbers, error);
+}
+
+/* A last row of totals or means is no point. */
+static void drop_summary(point_table *points, const mv_file_start *head) {
+    static const char *const words[] = {"total", "totals", "sum", "mean", "average"};
+    mv_text_table *table = &points->table;
+    const mv_text_row *last = &table->rows[table->row_count - 1];
+    if (table->row_count <= points->first_row + 1 ||
+        mv_names_find(MV_NAMES(words), mv_cell_at(table, last, 0)) < 0)
+        return;
+    mv_warn(head->context, "%s: line %d, '%s', is taken for a summary and left out", head->path,
+            last->line, mv_cell_at(table, last, 0));
+    table->row_count--;
 }
 
 /* Tables that were joined repeat their header. */
@@ -250,6 +283,8 @@ static bool read_points(const mv_geometry_file *file, mv_geometry_builder *build
     bool ok = mv_text_table_read(&points.table, mv_geometry_contents(file), error) &&
               find_layout(&points, builder, error),
          has_warned = false;
+    if (ok)
+        drop_summary(&points, &file->head);
     builder->geometry.is_in_mm = points.to_mm[0] > 0 && points.to_mm[1] > 0 && points.to_mm[2] > 0;
     for (size_t i = points.first_row; ok && i < table->row_count; i++) {
         const mv_text_row *row = &table->rows[i];

@@ -129,6 +129,12 @@ static bool add_cell(mv_text_table *table, char *cell, mv_error *error) {
     return true;
 }
 
+/* Such as #N/A, #REF! or #DIV/0!. */
+static bool is_spreadsheet_error(const char *cell) {
+    const char *end = cell + strspn(cell, "#/0ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    return mv_cell_is_missing(cell) || strcmp(end, "!") == 0 || strcmp(end, "?") == 0;
+}
+
 /* A spreadsheet may have put a comment in quotes. A comment's mark is cut off. */
 static bool add_row(mv_text_table *table, const mv_csv *csv, mv_error *error) {
     if (!mv_reserve(&table->rows, &table->row_room, table->row_count + 1, sizeof *table->rows,
@@ -136,7 +142,7 @@ static bool add_row(mv_text_table *table, const mv_csv *csv, mv_error *error) {
         return false;
     char *first = csv->cells[0];
     bool is_comment =
-        (csv->is_comment && !mv_cell_is_missing(first)) || strncmp(first, "# ", 2) == 0;
+        (csv->is_comment && !is_spreadsheet_error(first)) || strncmp(first, "# ", 2) == 0;
     first += is_comment ? strspn(first, "# ") : 0;
     table->rows[table->row_count++] =
         (mv_text_row){table->cell_count, .line = csv->line, .is_comment = is_comment};
