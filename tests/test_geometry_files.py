@@ -379,6 +379,7 @@ def test_markups_have_their_own_systems_and_units_and_may_be_undefined():
         ("a.csv", "1.5,-2.25,1003,a\n-4,5.125,6,b", {"texts": ["a", "b"]}),
         ("a.txt", "# z y x\n1003  -2.25 1.5e0\n   6 5.125 -4\n", {}),
         ("a.xyz", "2\nsites\nC 1.5 -2.25 1003\nO -4 5.125 6\n", {"texts": ["C", "O"]}),
+        ("a.txt", "V 1.5 -2.25 1003\nW -4 5.125 6\n", {"texts": ["V", "W"]}),
         ("a.tsv", "x\ty\tz\n1.5\t-2.25\t1003\nn/a\tn/a\tn/a\n-4\t5.125\t6", {"vertices": 3}),
         (
             "a.fcsv",
@@ -554,6 +555,11 @@ def test_a_volume_stays_a_volume_under_any_name():
         assert info(saved(name, text))["size"] == [3, 1, 1]
     raw = '--set=raw={"size": [2, 2, 1], "type": "uint8"}'
     assert b"2 x 2 x 1" in mvrender("info", saved("a.raw", "ply\n"), raw).stdout
+
+
+def test_a_mesh_is_recognised_under_any_name():
+    for form in ("obj", "stl", "binary stl", "ply", "vtp", "gifti"):
+        assert_has(info(Path(FILES[form][0]()).rename("mesh.txt")), BOX)
 
 
 def test_the_text_of_info_has_the_counts_the_bounds_and_the_texts():

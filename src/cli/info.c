@@ -291,9 +291,12 @@ static bool print_volume(const char *path, const mv_read_options *reading,
 static bool print_file(const char *path, const mv_read_options *reading, const char *scalars,
                        const mv_options *options, mv_error *error) {
     const mv_context *context = &options->job.options.context;
-    if (scalars || (!reading->is_raw && mv_is_geometry_file(context, path)))
+    mv_file_content content = scalars ? MV_HOLDS_GEOMETRY : MV_HOLDS_OTHER;
+    if (!scalars && !reading->is_raw && !mv_find_file_content(context, path, &content, error))
+        return mv_error_context(error, "%s", path);
+    if (content == MV_HOLDS_GEOMETRY)
         return mv_describe_geometry(context, path, scalars, options->wants_json, error);
-    if (!reading->is_raw && mv_is_vertex_values_file(context, path))
+    if (content == MV_HOLDS_VALUES)
         return mv_describe_vertex_values(context, path, options->wants_json, error);
     return print_volume(path, reading, options, error);
 }

@@ -6,8 +6,6 @@
 #include "geometry/builder.h"
 #include "geometry/file.h"
 
-typedef enum { MV_HOLDS_OTHER, MV_HOLDS_GEOMETRY, MV_HOLDS_VALUES } mv_file_content;
-
 typedef struct {
     const char *name;
     bool (*recognises)(const mv_file_start *head);
@@ -16,8 +14,9 @@ typedef struct {
     bool (*read)(const mv_geometry_file *file, mv_geometry_builder *builder, mv_error *error);
     bool (*read_values)(const mv_geometry_file *file, size_t vertex_count, mv_vertex_values *values,
                         mv_error *error);
-    /* NULL, unless the format's files differ in what they hold. This may unpack the file. */
-    mv_file_content (*content)(mv_geometry_file *file);
+    /* NULL, unless some of the format's files hold no geometry. For those, this changes *content.
+     * It may unpack the file. */
+    bool (*find_content)(mv_geometry_file *file, mv_file_content *content, mv_error *error);
     bool is_text;          /* its files may be in UTF-16 */
     bool has_no_signature; /* it gives way to a format of volumes that recognises the file */
 } mv_geometry_format;

@@ -63,9 +63,16 @@ typedef struct {
     mv_path_list further_files;
 } mv_vertex_values;
 
-/* These tell a file by its content, and report nothing. They are false for a volume, a scene, a
- * folder, a pipe, and a file that cannot be opened. So the second is false for an overlay in a
- * format of volumes, although mv_vertex_values_read takes that. */
+typedef enum { MV_HOLDS_OTHER, MV_HOLDS_GEOMETRY, MV_HOLDS_VALUES } mv_file_content;
+
+/* Finds what a file holds, mostly from its first bytes. It is MV_HOLDS_OTHER for a volume, a scene,
+ * a folder, a pipe, and a file that cannot be opened. So it is that too for an overlay in a format
+ * of volumes, although mv_vertex_values_read takes such a file. This fails only if the machine
+ * does. */
+bool mv_find_file_content(const mv_context *context, const char *path, mv_file_content *content,
+                          mv_error *error);
+
+/* These ask the same, and are false after a failure. */
 bool mv_is_geometry_file(const mv_context *context, const char *path);
 bool mv_is_vertex_values_file(const mv_context *context, const char *path);
 

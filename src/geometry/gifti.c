@@ -12,15 +12,14 @@ static bool recognises(const mv_file_start *head) {
     return *start == '<' && (strstr(start, "<GIFTI") || mv_has_ending(head, ".gii"));
 }
 
-/* A file that cannot be unpacked counts as a surface, whose reader then says what is wrong. */
-static mv_file_content content_of(mv_geometry_file *file) {
+static bool find_content(mv_geometry_file *file, mv_file_content *content, mv_error *error) {
     static const char intent[] = "NIFTI_INTENT_POINTSET";
-    mv_error ignored;
-    if (!mv_geometry_file_unpack(file, true, &ignored))
-        return MV_HOLDS_GEOMETRY;
+    if (!mv_geometry_file_unpack(file, true, error))
+        return false;
     mv_bytes text = mv_geometry_contents(file);
-    return memmem(text.bytes, text.size, intent, strlen(intent)) ? MV_HOLDS_GEOMETRY
-                                                                 : MV_HOLDS_VALUES;
+    if (!memmem(text.bytes, text.size, intent, strlen(intent)))
+        *content = MV_HOLDS_VALUES;
+    return true;
 }
 
 static const mv_gifti_array *find_array(const mv_gifti *gifti, mv_gifti_intent intent) {
@@ -202,5 +201,5 @@ static bool read_values(const mv_geometry_file *file, size_t vertex_count, mv_ve
     return ok;
 }
 
-const mv_geometry_format mv_gifti_format = {"GIFTI",     recognises, read_geometry,
-                                            read_values, content_of, .is_text = true};
+const mv_geometry_format mv_gifti_format = {"GIFTI",     recognises,   read_geometry,
+                                            read_values, find_content, .is_text = true};

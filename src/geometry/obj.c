@@ -18,13 +18,19 @@ typedef struct {
     size_t color_count;
 } obj_reader;
 
+/* Under another name, the file must start with nothing but the usual statements. The last line of
+ * its start may be cut off. */
 static bool recognises(const mv_file_start *head) {
-    double position[3];
+    static const char *const others[] = {"vn", "vt", "f", "l", "o", "g", "s", "mtllib", "usemtl"};
+    bool has_vertex = false, is_usual = true;
     mv_line_cursor line = {.rest = mv_start_text(head)};
-    while (mv_line_next(&line))
-        if (mv_line_accept(&line, "v") && mv_line_take_decimals(&line, position, 3) == 3)
-            return true;
-    return mv_has_ending(head, ".obj");
+    while (is_usual && mv_line_next_nonblank(&line, "#") && strpbrk(line.end, "\r\n")) {
+        is_usual = mv_line_accept(&line, "v");
+        has_vertex |= is_usual;
+        for (size_t i = 0; !is_usual && i < MV_COUNT(others); i++)
+            is_usual = mv_line_accept(&line, others[i]);
+    }
+    return (has_vertex && is_usual) || mv_has_ending(head, ".obj");
 }
 
 /* Whether the statement has another word. A backslash continues it on the next line. */

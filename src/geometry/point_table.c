@@ -48,7 +48,8 @@ static bool recognises(const mv_file_start *head) {
 }
 
 /* Most lines of a table of points have three numbers or more. */
-static mv_file_content content_of(mv_geometry_file *file) {
+static bool find_content(mv_geometry_file *file, mv_file_content *content, mv_error *error) {
+    (void)error;
     int votes = 0;
     for (mv_line_cursor line = {.rest = mv_start_text(&file->head)};
          mv_line_next_nonblank(&line, "#");) {
@@ -57,7 +58,9 @@ static mv_file_content content_of(mv_geometry_file *file) {
             count += isdigit((unsigned char)at[strspn(at, "\"+-.\u2212")]) != 0;
         votes += count >= 3 ? 1 : count ? -1 : 0;
     }
-    return votes >= 0 ? MV_HOLDS_GEOMETRY : MV_HOLDS_VALUES;
+    if (votes < 0)
+        *content = MV_HOLDS_VALUES;
+    return true;
 }
 
 /* Whether the heading is `name`, perhaps with a unit after it, as in "x (mm)" or "x_um". */
@@ -300,4 +303,4 @@ static bool read_points(const mv_geometry_file *file, mv_geometry_builder *build
 }
 
 const mv_geometry_format mv_table_format = {
-    "CSV", recognises, read_points, mv_read_value_table, content_of, .has_no_signature = true};
+    "CSV", recognises, read_points, mv_read_value_table, find_content, .has_no_signature = true};

@@ -59,9 +59,9 @@ static bool decode(const mv_geometry_file *file, const mv_vtk_array *array, size
     *out = (numbers){NULL, array->type};
     if (count && !array->components)
         return mv_fail(error, "the array is missing");
-    return !count || (mv_vtk_array_check(array, mv_geometry_contents(file), count, error) &&
-                      (out->bytes = mv_geometry_alloc(count, mv_types[array->type].bytes, error)) &&
-                      mv_vtk_array_decode(array, mv_geometry_buffer(file), count,
+    return (!count || mv_vtk_array_check(array, mv_geometry_contents(file), count, error)) &&
+           (out->bytes = mv_geometry_alloc(count, mv_types[array->type].bytes, error)) &&
+           (!count || mv_vtk_array_decode(array, mv_geometry_buffer(file), count,
                                           file->head.context, out->bytes, error));
 }
 

@@ -29,17 +29,16 @@ static bool recognises(const mv_file_start *head) {
     return mv_starts_with_text(head, "# vtk DataFile");
 }
 
-static mv_file_content content_of(mv_geometry_file *file) {
+static bool find_content(mv_geometry_file *file, mv_file_content *content, mv_error *error) {
     char start[MV_FILE_START_BYTES + MV_BUFFER_SLACK] = "";
     memcpy(start, file->head.start, file->head.start_size);
     mv_vtk_legacy legacy;
     mv_vtk_word kind;
-    mv_error ignored;
-    return mv_vtk_legacy_open(&legacy, (mv_bytes){(uint8_t *)start, file->head.start_size}, &kind,
-                              &ignored) &&
-                   is(kind.text, "POLYDATA")
-               ? MV_HOLDS_GEOMETRY
-               : MV_HOLDS_OTHER;
+    if (!mv_vtk_legacy_open(&legacy, (mv_bytes){(uint8_t *)start, file->head.start_size}, &kind,
+                            error) ||
+        !is(kind.text, "POLYDATA"))
+        *content = MV_HOLDS_OTHER;
+    return true;
 }
 
 /* Reads the word for an array's type, and passes over the array. */
@@ -123,4 +122,4 @@ static bool read_legacy(const mv_geometry_file *file, mv_geometry_builder *build
 }
 
 const mv_geometry_format mv_vtk_legacy_format = {"VTK legacy", recognises, read_legacy,
-                                                 .content = content_of, .is_text = true};
+                                                 .find_content = find_content, .is_text = true};

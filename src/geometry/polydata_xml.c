@@ -21,7 +21,7 @@ static const mv_spelling parts[] = {{"Polys", MV_POLYGON},
 typedef struct {
     mv_vtk_xml xml;
     mv_polydata polydata;
-    mv_polydata_piece *piece; /* the one whose element is open; or NULL */
+    bool is_in_piece;
     int part, part_depth;
     char *normals;      /* the name that PointData marks; or NULL */
     mv_vtk_array space; /* 3D Slicer's field */
@@ -38,10 +38,12 @@ static bool recognises(const mv_file_start *head) {
 }
 
 /* A long comment may come before the root element. */
-static mv_file_content content_of(mv_geometry_file *file) {
+static bool find_content(mv_geometry_file *file, mv_file_content *content, mv_error *error) {
+    (void)error;
     const char *root = strstr(mv_start_text(&file->head), "<VTKFile");
-    return !root || strstr(root, "\"PolyData\"") || strstr(root, "'PolyData'") ? MV_HOLDS_GEOMETRY
-                                                                               : MV_HOLDS_OTHER;
+    if (root && !strstr(root, "\"PolyData\"") && !strstr(root, "'PolyData'"))
+        *content = MV_HOLDS_OTHER;
+    return true;
 }
 
 static bool read_count(const char **attributes, const char *part, size_t *count, mv_error *error) {
@@ -58,7 +60,7 @@ static bool read_count(const char **attributes, const char *part, size_t *count,
 }
 
 static bool read_piece(vtp_reader *reader, const char **attributes, mv_error *error) {
-    mv_polydata_piece *piece = reader->piece = mv_polydata_add_piece(&reader->polydata, error);
+    mv_polydata_piece *piece = mv_polydata_add_piece(&reader->polydata, error);
     bool ok = piece && read_count(attributes, "Points", &piece->point_count, error);
     for (size_t i = 0; ok && i < MV_CELL_KIND_COUNT; i++) {
         mv_polydata_cells *cells = &piece->cells[parts[i].meaning];
@@ -94,13 +96,15 @@ static bool read_array(vtp_reader *reader, const char **attributes, mv_bytes tex
     if (reader->part == FIELD_DATA) {
         reader->space = array;
         reader->has_space = !array.components;
-    } else if (reader->part == POINTS) {
-        reader->piece->points = array;
-    } else if (is(name, "offsets")) {
-        reader->piece->cells[reader->part].offsets = array;
-    } else if (is(name, "connectivity")) {
-        reader->piece->cells[reader->part].connectivity = array;
+        return true;
     }
+    mv_polydata_piece *piece = &reader->polydata.pieces[reader->polydata.piece_count - 1];
+    if (reader->part == POINTS)
+        piece->points = array;
+    else if (is(name, "offsets"))
+        piece->cells[reader->part].offsets = array;
+    else if (is(name, "connectivity"))
+        piece->cells[reader->part].connectivity = array;
     return true;
 }
 
@@ -115,12 +119,12 @@ static bool read_element(void *user, const char *name, const char **attributes, 
                                     : mv_polydata_fail_kind(kind ? kind : name, error);
     }
     if (depth <= PIECE) {
-        reader->piece = NULL;
+        reader->is_in_piece = is(name, "Piece");
         reader->part = is(name, "FieldData") ? FIELD_DATA : UNUSED;
         reader->part_depth = depth;
-        return !is(name, "Piece") || read_piece(reader, attributes, error);
+        return !reader->is_in_piece || read_piece(reader, attributes, error);
     }
-    if (depth == PART && reader->piece)
+    if (depth == PART && reader->is_in_piece)
         return read_part(reader, name, attributes, error);
     return depth != reader->part_depth + 1 || !(is(name, "DataArray") || is(name, "Array")) ||
            read_array(reader, attributes, text, error);
@@ -167,5 +171,5 @@ static bool read_vtp(const mv_geometry_file *file, mv_geometry_builder *builder,
     return ok;
 }
 
-const mv_geometry_format mv_vtp_format = {"VTK XML", recognises, read_vtp, .content = content_of,
-                                          .is_text = true};
+const mv_geometry_format mv_vtp_format = {"VTK XML", recognises, read_vtp,
+                                          .find_content = find_content, .is_text = true};

@@ -12,52 +12,78 @@ static const mv_geometry_format *const formats[] = {
     &mv_npy_values_format, &mv_annot_format,     &mv_obj_format,  &mv_table_format,
 };
 
-/* The name of the format of volumes that recognises the file, or NULL. */
-static const char *volume_format_of(const mv_file_start *head) {
+/* What recognises a file. At most one of these is not NULL. */
+typedef struct {
+    const mv_geometry_format *format;
+    const mv_format_reader *volume_reader;
+} recognition;
+
+/* This and the next fail only if the machine does. */
+static bool find_volume_reader(const mv_file_start *head, recognition *found, mv_error *error) {
     mv_dataset dataset;
-    mv_error ignored;
-    mv_dataset_open(head->context, &dataset, head->path, &(mv_read_options){0}, &ignored);
-    const char *name = dataset.reader ? dataset.reader->name : NULL;
+    bool ok = mv_dataset_open(head->context, &dataset, head->path, &(mv_read_options){0}, error);
+    found->volume_reader = dataset.reader;
     mv_dataset_release(&dataset);
-    return name;
+    return ok || found->volume_reader || error->fault == MV_BAD_INPUT;
 }
 
-static const mv_geometry_format *find_format(const mv_file_start *head) {
-    mv_error ignored;
+static bool find_format(const mv_file_start *head, recognition *found, mv_error *error) {
+    *found = (recognition){0};
     for (size_t i = 0; head->start_size && i < MV_COUNT(formats); i++) {
         if (!formats[i]->recognises(head))
             continue;
-        bool gives_way = formats[i]->has_no_signature &&
-                         (volume_format_of(head) || !mv_check_not_foreign(head, &ignored));
-        return gives_way ? NULL : formats[i];
+        if (formats[i]->has_no_signature && !find_volume_reader(head, found, error))
+            return false;
+        if (!formats[i]->has_no_signature ||
+            (!found->volume_reader && mv_check_not_foreign(head, error)))
+            found->format = formats[i];
+        break;
     }
-    return NULL;
+    return true;
 }
 
-static mv_file_content content_of(const mv_context *context, const char *path) {
+static bool find_content(mv_geometry_file *file, mv_file_content *content, mv_error *error) {
+    recognition found;
+    if (!find_format(&file->head, &found, error))
+        return false;
+    if (!found.format)
+        return true;
+    *content = found.format->read ? MV_HOLDS_GEOMETRY : MV_HOLDS_VALUES;
+    return !found.format->find_content || found.format->find_content(file, content, error);
+}
+
+bool mv_find_file_content(const mv_context *context, const char *path, mv_file_content *content,
+                          mv_error *error) {
     MV_USE_C_LOCALE();
+    *content = MV_HOLDS_OTHER;
     struct stat status;
     /* Opening a named pipe would let its writer go on, and lose what that writes. */
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return MV_HOLDS_OTHER;
+        return true;
     mv_geometry_file file;
-    mv_error ignored;
-    const mv_geometry_format *format =
-        mv_geometry_file_open(context, path, &file, &ignored) ? find_format(&file.head) : NULL;
-    mv_file_content content = !format           ? MV_HOLDS_OTHER
-                              : format->content ? format->content(&file)
-                              : format->read    ? MV_HOLDS_GEOMETRY
-                                                : MV_HOLDS_VALUES;
+    bool ok =
+        mv_geometry_file_open(context, path, &file, error) && find_content(&file, content, error);
     mv_geometry_file_close(&file);
-    return content;
+    return ok || error->fault == MV_BAD_INPUT;
+}
+
+static bool holds(const mv_context *context, const char *path, mv_file_content wanted) {
+    mv_file_content content;
+    mv_error ignored;
+    return mv_find_file_content(context, path, &content, &ignored) && content == wanted;
 }
 
 bool mv_is_geometry_file(const mv_context *context, const char *path) {
-    return content_of(context, path) == MV_HOLDS_GEOMETRY;
+    return holds(context, path, MV_HOLDS_GEOMETRY);
 }
 
 bool mv_is_vertex_values_file(const mv_context *context, const char *path) {
-    return content_of(context, path) == MV_HOLDS_VALUES;
+    return holds(context, path, MV_HOLDS_VALUES);
+}
+
+static bool recognise(const mv_file_start *head, recognition *found, mv_error *error) {
+    return find_format(head, found, error) &&
+           (found->format || find_volume_reader(head, found, error));
 }
 
 static bool fail_unknown(const mv_file_start *head, const char *expected, mv_error *error) {
@@ -75,11 +101,13 @@ static bool close_file(mv_geometry_file *file, bool ok, mv_error *error) {
 }
 
 static bool read_geometry(mv_geometry_file *file, mv_geometry_builder *builder, mv_error *error) {
-    const mv_geometry_format *format = find_format(&file->head);
-    const char *volume_format = format ? NULL : volume_format_of(&file->head);
-    if (volume_format)
+    recognition found;
+    if (!recognise(&file->head, &found, error))
+        return false;
+    const mv_geometry_format *format = found.format;
+    if (found.volume_reader)
         return mv_fail(error, "it holds a volume (%s), and no geometry; list it under \"volumes\"",
-                       volume_format);
+                       found.volume_reader->name);
     if (!format)
         return fail_unknown(&file->head,
                             "an STL, PLY, OBJ, VTK, GIFTI, FreeSurfer, TCK, TRK or markups file, "
@@ -114,8 +142,11 @@ bool mv_geometry_read(const mv_context *context, const char *path, mv_geometry *
 static bool read_values(mv_geometry_file *file, size_t vertex_count, mv_vertex_values *values,
                         mv_error *error) {
     const mv_file_start *head = &file->head;
-    const mv_geometry_format *format = find_format(head);
-    if (!format && volume_format_of(head))
+    recognition found;
+    if (!recognise(head, &found, error))
+        return false;
+    const mv_geometry_format *format = found.format;
+    if (found.volume_reader)
         return mv_read_volume_values(head->context, head->path, vertex_count, values, error);
     if (!format)
         return fail_unknown(head,
