@@ -20,6 +20,7 @@ ALWAYS_WHOLE = {
         "bad_input",
         "dicom",
         "formats",
+        "geometry_files",
         "hdf5",
         "headers",
         "limits",

@@ -251,6 +251,15 @@ def painted(harness, dice, kind):
     return [isosurface(harness, dice, kind)[0] | keys, source]
 
 
+def refined(harness, dice, kind):
+    """The volume is one block, and another with smaller voxels lies within it."""
+    volume = any_volume(harness, dice, kind)
+    coarse = {key: volume.pop(key) for key in ("file", "raw")}
+    patch = harness.volume(stored(bumps(dice, dice.shape()), kind), spacing=[0.4] * 3)
+    volume.pop("spacing", None)
+    return [volume | {"files": [coarse, patch | {"origin": dice.triple(2, 6)}]}]
+
+
 # Data of several kinds for the guess, from a field of bumps.
 AUTOMATIC = {
     "constant": lambda field: field * 0 + 7,
@@ -274,7 +283,7 @@ def automatic(name, mode="composite"):
 EVERY_TYPE = [plain, ramp, haze, shaded, nearest, isosurface, labels, projection]
 EVERY_TYPE += [clipped, cropped, masked, colored_by, overlapping, sliced]
 SOME_TYPES = [shaded_to_the_box, edges, with_nan, rgb, lit, glassy]
-SOME_TYPES += [fine, minified, cubic, smoothed, extremes, painted]
+SOME_TYPES += [fine, minified, cubic, smoothed, extremes, painted, refined]
 RECIPES = {
     **{f"{make.__name__}-{kind}": (make, kind) for make in EVERY_TYPE for kind in TYPES},
     **{f"{make.__name__}-{kind}": (make, kind) for make in SOME_TYPES for kind in TYPES[::2]},

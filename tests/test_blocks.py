@@ -227,11 +227,11 @@ def test_the_gpu_draws_the_exact_pixels_of_the_cpu(gpu, options):
 
 
 def test_each_block_has_its_own_texture(cpu):
-    scene = scene_of({"files": cut(cpu, FIELD, 12)}, {"files": refined(cpu)})
+    scene = scene_of({"files": cut(cpu, FIELD, 16)}, {"files": refined(cpu)})
     result = mvrender(cpu.write(scene), "--emit-kernel", cpu.folder / "k.cu")
     if b"without CUDA" in result.stderr:
         pytest.skip("built without CUDA")
-    assert "#define MV_REFERENCE_COUNT 15\n" in (cpu.folder / "k.cu").read_text()
+    assert "#define MV_REFERENCE_COUNT 11\n" in (cpu.folder / "k.cu").read_text()
 
 
 def translation(offset, spacing=1.0):
@@ -318,7 +318,7 @@ def test_defaults_fill_in_what_a_volume_lacks(cpu):
     defaults = {"mode": "mip", "transfer": WINDOW, "raw": first["raw"]}
     short = scene_of({"file": first["file"]}, second, defaults=defaults)
     assert np.array_equal(cpu.draw(short), cpu.draw(scene_of(defaults | first, defaults | second)))
-    assert "defaults.mod" in cpu.refusal(short | {"defaults": {"mod": "mip"}})
+    assert "defaults: unknown key" in cpu.refusal(short | {"defaults": {"mod": "mip"}})
 
 
 def test_a_glob_that_matches_nothing_is_named(cpu):

@@ -152,7 +152,7 @@ def test_an_imaris_image_that_contradicts_itself_is_refused():
     first = "DataSet/ResolutionLevel 0/TimePoint 0/Channel 0"
     with h5py.File(save_imaris(), "a") as file:
         del file["DataSet/ResolutionLevel 0/TimePoint 1/Channel 3"]
-    assert "TimePoint 1/Channel 3/Data: " in refusal("a.ims")
+    assert "TimePoint 1/Channel 3/Data: " in scene_refusal("a.ims", level=0, time=1, channel=3)
     with h5py.File("a.ims", "a") as file:
         set_texts(file[first], ImageSizeX=99)
     assert "ImageSizeX is 99, but must be from 1 to 17" in refusal("a.ims")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from block_files import create_pyramid, halved, sampled, save_pyramid
-from harness import capped, largest_difference, looking_down, mvrender, psnr, read_png
+from harness import capped, largest_difference, looking_down, mvrender, read_png
 
 GRAY = {"range": [0, 255]}
 MEDIUM = {"range": [0, 1], "color": "turbo", "opacity": [[0.55, 0], [1, 0.3]], "distance": 1}
@@ -35,8 +35,8 @@ def test_the_coarsest_level_with_voxels_no_larger_than_a_pixel_is_drawn(cpu, pix
 
 def test_what_lies_further_from_the_camera_is_coarser(harness):
     plane = {"normal": "axial", "point": [0, 0, 64], "transfer": GRAY}
-    camera = {"position": [64, -8, 84], "target": [64, 40, 64], "fov": 60}
-    scene = {"image": {"size": [16, 24]}, "camera": camera, "slices": [plane]}
+    camera = {"position": [64, -8, 84], "target": [64, 40, 64], "fov": 90}
+    scene = {"image": {"size": [16, 20]}, "camera": camera, "slices": [plane]}
     volume = {"file": numbered(harness), "visible": False, "interpolation": "nearest"}
     column = harness.draw(scene | {"volumes": [volume]})[::-1, 8, 0]
     seen = column[column > 0]
@@ -55,10 +55,11 @@ LOOKS = [
 def test_a_close_view_is_that_of_the_finest_level(harness, look):
     camera = {"position": [260, 200, 150], "target": [50, 30, 30], "fov": 8}
     volume = {"file": wavy(harness), "crop": [[3, 0, 5], [90, 50, 64]]} | look
-    scene = {"image": {"size": [64, 64]}, "camera": camera}
+    scene = {"image": {"size": [48, 48]}, "camera": camera, "render": {"step": 0.1}}
     finest = harness.draw(scene | {"volumes": [volume | {"level": 0}]})
     assert finest.std() > 10
-    assert psnr(harness.draw(scene | {"volumes": [volume]}), finest) >= 48
+    # A few rays graze a surface, and hit it or not as their samples happen to fall.
+    assert (abs(harness.draw(scene | {"volumes": [volume]}) - finest) > 1).mean() < 0.005
 
 
 def mixed_levels(harness):
@@ -73,16 +74,17 @@ def mixed_levels(harness):
 def test_no_budget_changes_an_exact_pixel(harness):
     scene = mixed_levels(harness)
     expected = harness.draw_on_cpu(scene, "--exact", "--threads=1")
-    assert np.array_equal(harness.draw(scene, "--exact", "--volume-cache=0"), expected)
+    assert np.array_equal(harness.draw(scene, "--exact", "--volume-cache=1K"), expected)
     assert np.array_equal(harness.draw(scene, "--exact", "--max-device-memory=600K"), expected)
 
 
 def test_a_frame_of_a_film_does_not_depend_on_those_before(harness):
     scene = mixed_levels(harness)
-    harness.render(scene, "--exact", "--turntable=4", "-o", harness.folder / "f%d.png")
+    harness.render(scene, "--exact", "--turntable=4", "-o", harness.folder / "f{frame}.png")
     scene["camera"]["azimuth"] = 270
     assert (
-        largest_difference(read_png(harness.folder / "f3.png"), harness.draw(scene, "--exact")) <= 1
+        largest_difference(read_png(harness.folder / "f0003.png"), harness.draw(scene, "--exact"))
+        <= 1
     )
 
 
@@ -138,11 +140,11 @@ def test_an_array_without_levels_that_cannot_fit_names_the_ways_out(cpu):
         "dtype": "|u1",
         "order": "C",
     }
-    (store / ".zarray").write_text(json.dumps(array | {"fill_value": 7, "compressor": None}))
+    (store / ".zarray").write_text(json.dumps(array | {"fill_value": 70, "compressor": None}))
     volume = {"file": store.name, "mode": "mip", "transfer": GRAY}
     scene = {"image": {"size": [8, 8]}, "volumes": [volume]}
     code, message = capped(cpu.write(scene), "-o", cpu.output, "--backend=cpu")
-    assert code == 2
+    assert code == 3
     assert all(word in message for word in ("flat.zarr", "1048576", "crop", "slice", "ngff-zarr"))
     volume["crop"] = [[500000] * 3, [500008] * 3]
-    assert 7 in cpu.draw(scene | {"camera": {"fit": "content"}})
+    assert 70 in cpu.draw(scene | {"camera": {"fit": "content"}})

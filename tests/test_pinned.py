@@ -8,7 +8,7 @@ import pytest
 from harness import ROOT, TYPES, mvrender
 from pinned import DIGESTS, RECIPES, digests_of, scene_of
 
-GPU_ONLY = {"MV_FILTERED", "MV_BRICK", "MV_OTHER_PASS", "MV_UNTEXTURED"}
+GPU_ONLY = {"MV_FILTERED", "MV_OTHER_PASS", "MV_UNTEXTURED"}
 
 
 def family(name):

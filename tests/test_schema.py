@@ -69,8 +69,11 @@ VOLUMES = [
     {"isovalue": 3, "contour": True},
     CUTS,
 ]
+BLOCK = VOLUMES[1] | {"file": "none", "series": 0, "spacing": [1, 1, 2], "origin": [1, 2, 3]}
+BLOCK |= {"transform": {"scale": 2}, "crop": CUTS["crop"]}
 TOP_LEVEL = [
     {"$schema": "scene.schema.json", "version": 1, "units": "um"},
+    {"defaults": {"interpolation": "cubic"}},
     {"image": {"size": [8, 8], "background": "navy", "bit_depth": 16, "supersample": 2}},
     {"camera": {"position": [1, 2, 3], "target": [3, 2, 1], "up": [0, 1, 0], "fov": 40}},
     {"camera": {"view": "left", "azimuth": 1, "elevation": 1, "zoom": 2, "fit": "content"}},
@@ -98,10 +101,11 @@ TOP_LEVEL = [
 FULL = [{"volumes": [{"file": "none"} | keys]} for keys in VOLUMES] + [
     {"volumes": [{"file": "none"}]} | keys for keys in TOP_LEVEL
 ]
+FULL += [{"volumes": [{"files": files, "level": "auto"}]} for files in ("none*", ["none", BLOCK])]
 
 # What depends on other values in ways that a schema cannot state.
 BEYOND_A_SCHEMA = re.compile(
-    "cannot open|rising order|low is above high|singular|the last row must be|no voxel has"
+    "cannot open|no file matches|rising order|low is above high|singular|the last row must be|no voxel has"
     "|unknown volume '[^']|there is no volume|needs values above 0|or a mask that uses|planes in all"
     "|are both called|or a color_by that uses|a volume of values to search|dpi that is|numbers would pass"
     r"|^panels\[\d+\]: (set|camera|overlays)"
@@ -270,7 +274,8 @@ def test_both_sides_judge_every_change_alike(tmp_path, scene):
             continue
         for probe in probes(value, forms_at(scene, path)):
             cases.append(((path, str(probe)[:60]), changed(scene, path, probe)))
-        if path:
+        # The parser stops at a transfer's missing file before it misses the volume's.
+        if path and (path[-1] != "file" or "none.json" not in str(scene)):
             cases.append(((path, "removed"), changed(scene, path)))
     assert not disagreements(tmp_path, cases)
 

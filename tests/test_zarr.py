@@ -159,7 +159,7 @@ def test_a_box_of_a_huge_array_costs_only_its_own_chunks():
     stored = zarr.create_array("a", shape=(2**18,) * 3, dtype="u1", chunks=(1, 1, 1), fill_value=9)
     stored[70_000, 5, 200_001] = 4
     assert box("a", (200_000, 5, 70_000), (3, 1, 1)) == bytes([9, 4, 9])
-    assert capped("info", "a")[0] == 3
+    assert capped("info", "a")[0] == 0
 
 
 # OME-Zarr

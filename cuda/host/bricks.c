@@ -1,5 +1,7 @@
 #include "host/bricks.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 
 enum {
@@ -17,15 +19,13 @@ mv_brick mv_brick_at(const mv_grid *grid, const mv_partition_node *leaf, size_t 
     return brick;
 }
 
-bool mv_blocks_suit_as_bricks(const mv_grid *grid, const mv_brick_limits *limits) {
-    const mv_block_layout *joined = grid->layout;
-    if (!joined || !joined->is_seamless)
-        return false;
+static bool are_within_limits(const mv_block_layout *bricks, const mv_grid *grid,
+                              const mv_brick_limits *limits) {
     size_t voxels = 0;
-    for (size_t i = 0; i < joined->node_count; i++) {
-        if (joined->nodes[i].axis != MV_LEAF)
+    for (size_t i = 0; i < bricks->node_count; i++) {
+        if (bricks->nodes[i].axis != MV_LEAF)
             continue;
-        mv_brick brick = mv_brick_at(grid, &joined->nodes[i], limits->ghost);
+        mv_brick brick = mv_brick_at(grid, &bricks->nodes[i], limits->ghost);
         for (int a = 0; a < 3; a++)
             if (brick.size[a] > limits->longest_side[a])
                 return false;
@@ -55,8 +55,18 @@ static void find_sides(const mv_grid *grid, const mv_brick_limits *limits, size_
     }
 }
 
-bool mv_cut_into_bricks(mv_block_layout *bricks, const mv_grid *grid, const mv_brick_limits *limits,
-                        mv_error *error) {
+static bool cut_at_blocks(mv_block_layout *bricks, const mv_block_layout *joined, mv_error *error) {
+    *bricks =
+        (mv_block_layout){joined->size, mv_alloc(joined->count, sizeof *joined->places, error),
+                          joined->count, .is_seamless = true};
+    if (!bricks->places)
+        return false;
+    memcpy(bricks->places, joined->places, joined->count * sizeof *joined->places);
+    return mv_block_layout_build(bricks, error);
+}
+
+static bool cut_evenly(mv_block_layout *bricks, const mv_grid *grid, const mv_brick_limits *limits,
+                       mv_error *error) {
     size_t own[3], counts[3];
     find_sides(grid, limits, own);
     *bricks = (mv_block_layout){.count = 1, .is_seamless = true};
@@ -78,4 +88,16 @@ bool mv_cut_into_bricks(mv_block_layout *bricks, const mv_grid *grid, const mv_b
         }
     }
     return mv_block_layout_build(bricks, error);
+}
+
+bool mv_cut_into_bricks(mv_block_layout *bricks, const mv_grid *grid, const mv_brick_limits *limits,
+                        bool follows_blocks, mv_error *error) {
+    if (follows_blocks && grid->layout) {
+        if (!cut_at_blocks(bricks, grid->layout, error))
+            return false;
+        if (are_within_limits(bricks, grid, limits))
+            return true;
+        mv_block_layout_release(bricks);
+    }
+    return cut_evenly(bricks, grid, limits, error);
 }

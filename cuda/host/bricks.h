@@ -19,13 +19,11 @@ typedef struct {
 /* The brick for a leaf of a partition of the grid. */
 mv_brick mv_brick_at(const mv_grid *grid, const mv_partition_node *leaf, size_t ghost);
 
-/* Whether the grid was joined from blocks that suit as its bricks. They do not if one is too long
- * for a texture, or if they are so thin that ghost voxels would make up nearly all of them. */
-bool mv_blocks_suit_as_bricks(const mv_grid *grid, const mv_brick_limits *limits);
-
-/* Divides the grid into equal bricks within the limits, or leaves it as one. Release `bricks` even
- * if this fails. */
+/* Divides the grid into bricks within the limits, or leaves it as one. With `follows_blocks`, a
+ * grid that was joined from blocks gets a brick for each, unless one is too long for a texture, or
+ * they are so thin that ghost voxels would make up nearly all of them. Release `bricks` even if
+ * this fails. */
 bool mv_cut_into_bricks(mv_block_layout *bricks, const mv_grid *grid, const mv_brick_limits *limits,
-                        mv_error *error);
+                        bool follows_blocks, mv_error *error);
 
 #endif

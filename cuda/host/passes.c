@@ -40,10 +40,11 @@ void mv_passes_release(mv_passes *passes) {
 
 /* The pixels and the range of t that one texture of a layer may affect. */
 static mv_extent extent_of(const mv_viewport *viewport, size_t layer, const mv_texture *texture) {
-    /* A run is sampled as a whole, even where only its end lies in the texture's region. */
+    /* Subdivision looks at a whole run, even where a part of it lies outside the box. */
     const mv_visible_layer *visible = &viewport->visible[layer];
     double steps = MV_RUN * mv_longest_step_factor(&viewport->layers[layer]);
-    double margin = steps * visible->step * visible->rate + 0.25;
+    double reach = viewport->layers[layer].flags & MV_SUBDIVIDED ? steps : steps / 4;
+    double margin = reach * visible->step * visible->rate + 0.25;
     mv_bounds drawn;
     for (int a = 0; a < 3; a++) {
         drawn.low.at[a] = fmax(texture->own.low.at[a] - margin, 0);

@@ -132,15 +132,13 @@ static bool add_whole_or_bricks(const layout_job *job, const mv_grid *grid, mv_f
                               is_resident ? SIZE_MAX
                                           : job->budget / BRICKS_IN_BUDGET / mv_texel_bytes(&whole),
                               (size_t)ceil(reach + 1.625) + ((flags & MV_CUBIC) != 0)};
-    mv_block_layout equal = {0};
-    const mv_block_layout *cut =
-        job->cuts_at_blocks && mv_blocks_suit_as_bricks(grid, &limits) ? grid->layout : &equal;
-    bool ok = cut != &equal || mv_cut_into_bricks(&equal, grid, &limits, job->error);
-    if (cut->node_count > 1)
+    mv_block_layout cut;
+    bool ok = mv_cut_into_bricks(&cut, grid, &limits, job->cuts_at_blocks, job->error);
+    if (cut.node_count > 1)
         *partition = (int)job->layout->node_count;
-    ok = ok && (cut->node_count > 1 ? add_bricks(job, whole, cut, limits.ghost, reach)
-                                    : add_texture(job, whole));
-    mv_block_layout_release(&equal);
+    ok = ok && (cut.node_count > 1 ? add_bricks(job, whole, &cut, limits.ghost, reach)
+                                   : add_texture(job, whole));
+    mv_block_layout_release(&cut);
     return ok;
 }
 

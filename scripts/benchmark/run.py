@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import batches
+import blocks
 import commands
 import frames
 import headline
@@ -13,6 +14,7 @@ import lengths
 import loading
 import looks
 import page
+import pyramids
 import scaling
 import scans
 import studies
@@ -40,7 +42,8 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "lights": looks.lights,
     "overlays": looks.overlays,
     "modes": looks.modes,
-    "tiles": scaling.tiles,
+    "blocks": blocks.frame_times,
+    "pyramids": pyramids.commands,
     "growth": scaling.growth,
     "shells": scaling.shells,
     "bindings": scaling.bindings,

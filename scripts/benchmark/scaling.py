@@ -10,32 +10,6 @@ from measure import Bench, print_heading, print_row
 from workloads import UNIT, Grid
 
 
-def tiled(bench: Bench, parts: int) -> str:
-    """Cut `translucent` into parts^3 abutting tiles."""
-    scene = bench.scene("translucent")
-    brain = workloads.read_nifti(bench.data / "ch2better.nii.gz")
-    look = {"transfer": scene["volumes"][0]["transfer"]}
-    scene["volumes"] = []
-    for index in itertools.product(range(parts), repeat=3):
-        low, high = ((np.array(index) + side) * brain.size // parts for side in (0, 1))
-        voxels = brain.voxels[low[2] : high[2], low[1] : high[1], low[0] : high[0]]
-        tile = Grid(voxels, brain.spacing, brain.origin + low * brain.spacing)
-        name = f"tile{parts}-{len(scene['volumes'])}"
-        scene["volumes"].append(workloads.write_raw(bench.work, name, tile) | look)
-    return bench.save(f"tiles{parts**3}", scene)
-
-
-def tiles(bench: Bench) -> None:
-    names = [tiled(bench, parts) for parts in (2, 4, 8)]
-    print_heading(
-        "translucent in abutting tiles: a frame, over the whole's",
-        ["back end", "whole, ms", "8 tiles", "64 tiles", "512 tiles"],
-    )
-    for backend in bench.backends:
-        whole, *cut = bench.compare_frames(backend, ["translucent"], *([name] for name in names))
-        print_row(backend, whole, *(ms / whole for ms in cut))
-
-
 def noise(bench: Bench, side: int) -> str:
     """No empty space and no early exit."""
     voxels = np.random.default_rng(side).integers(0, 256, (side,) * 3, np.uint8)

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/info_geometry.h"
 #include "cli/json_output.h"
+#include "format/multiblock.h"
 #include "geometry/geometry.h"
 #include "scene/keys.h"
 #include "volume/summary.h"
@@ -19,7 +20,7 @@ typedef struct {
     char axes[4];     /* the direction of each voxel axis, such as "LPS" */
     bool is_in_mm[3]; /* for each voxel axis, whether its spacing has a known unit */
     mv_summary values;
-    mv_vec centroid;
+    size_t block_count; /* 0 unless it has blocks */
 } description;
 
 static void describe_placement(description *info) {
@@ -145,6 +146,8 @@ static void print_text(const description *info) {
     printf("  format     %s\n", header->format);
     print_series(header, true);
     print_levels(info);
+    if (info->block_count)
+        printf("  blocks     %zu\n", info->block_count);
     printf("  size       %zu x %zu x %zu\n", info->size[0], info->size[1], info->size[2]);
     if (mv_header_count(header, MV_AXIS_CHANNEL) > 1)
         printf("  channels   %zu\n", mv_header_count(header, MV_AXIS_CHANNEL));
@@ -157,8 +160,11 @@ static void print_text(const description *info) {
     putchar('\n');
     print_placement(info);
     if (values->finite_count)
-        printf("  values     %.9g to %.9g, mean %.9g\n", values->min, values->max, values->mean);
-    if (values->other_count)
+        printf("  values     %.9g to %.9g, mean %.9g%s\n", values->min, values->max, values->mean,
+               values->is_overview ? " (of a coarse overview)" : "");
+    if (values->is_too_large)
+        printf("  values     not read, since they would not fit in memory\n");
+    if (values->other_count && !values->is_overview)
         printf("  not finite %zu voxels\n", values->other_count);
     if (values->max > values->min)
         print_histogram(values);
@@ -246,12 +252,15 @@ static bool print_json(const description *info, mv_error *error) {
               mv_json_add_text(root, "unit", mv_header_has_unit(header) ? "mm" : NULL) &&
               mv_json_add_list(root, "spacing", info->spacing, 3) &&
               mv_json_add_numbers(root, numbers, MV_COUNT(numbers)) &&
-              add_list_or_null(root, "centroid", isfinite(mv_length(info->centroid)),
-                               info->centroid.at, 3) &&
+              add_list_or_null(root, "centroid", isfinite(mv_length(info->values.centroid)),
+                               info->values.centroid.at, 3) &&
               (!header->display_count || add_displays(root, header)) &&
               mv_json_add_list(root, "histogram", histogram, MV_HISTOGRAM_BINS) &&
               (header->entry_count <= 1 || add_series(root, header));
-    ok = ok && (!header->level_count || add_levels(root, header));
+    ok = ok && (!info->values.is_overview || cJSON_AddTrueToObject(root, "overview")) &&
+         (!info->block_count ||
+          cJSON_AddNumberToObject(root, "blocks", (double)info->block_count)) &&
+         (!header->level_count || add_levels(root, header));
     if (ok)
         affine = cJSON_AddArrayToObject(root, "affine");
     for (int row = 0; row < 4; row++)
@@ -266,14 +275,13 @@ static bool print_volume(const char *path, const mv_read_options *reading,
     mv_dataset dataset;
     description info = {.path = path, .header = &dataset.header};
     bool is_open = mv_dataset_open(context, &dataset, path, reading, error);
-    bool ok = (is_open && mv_dataset_load(&dataset, context, error) &&
-               mv_summarise(&dataset, context, &info.values, error) &&
-               (!options->wants_json ||
-                mv_find_centroid(&dataset, info.values.min, context, &info.centroid, error))) ||
+    mv_summary_options wanted = {options->wants_json, reading->has_level};
+    bool ok = (is_open && mv_summarise(&dataset, wanted, context, &info.values, error)) ||
               mv_error_context(error, "%s", path);
     if (ok) {
         mv_dataset_warn(&dataset, dataset.path, context);
         describe_placement(&info);
+        info.block_count = dataset.multiblock ? dataset.multiblock->count : 0;
         if (options->wants_json)
             ok = print_json(&info, error);
         else
@@ -312,7 +320,8 @@ static bool read_set(mv_read_options *reading, const char **scalars, const cJSON
         if (strcmp(key, "scalars") == 0 || strcmp(key, "geometry.0.scalars") == 0)
             ok = (*scalars = cJSON_GetStringValue(item)) ||
                  mv_fail(error, "%s: expected the path of a file", key);
-        else if (mv_is_read_option(key))
+        else if (mv_is_read_option(key) && !mv_path_below(key, "files") &&
+                 strcmp(key, "files") != 0)
             ok = mv_override(volume, key, cJSON_Duplicate(item, true), error);
         else
             ok = mv_fail(error,

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "base/memory.h"
-#include "format/field.h"
+#include "base/text.h"
 #include "format/vtk_image.h"
 #include "format/vtk_legacy.h"
 
@@ -13,11 +13,6 @@ typedef struct {
     mv_vtk_image_array array; /* what the lines so far say of the next array */
     size_t tuples;            /* of each array of this section; 0 before the first section */
 } legacy_reader;
-
-/* The arrays whose line has only a name and a type, with their numbers of components. */
-static const mv_spelling attributes[] = {{"VECTORS", 3},   {"NORMALS", 3},    {"TENSORS", 9},
-                                         {"TENSORS6", 6},  {"GLOBAL_IDS", 1}, {"PEDIGREE_IDS", 1},
-                                         {"EDGE_FLAGS", 1}};
 
 static bool is(const char *word, const char *keyword) {
     return strcasecmp(word, keyword) == 0;
@@ -89,63 +84,15 @@ static bool read_coordinates(legacy_reader *reader, size_t axis, mv_error *error
     return ok;
 }
 
-/* Passes over an array's values, and lists it if it has numbers for each point or cell. */
-static bool read_array(legacy_reader *reader, mv_vtk_word *name, const char *type,
-                       size_t components, size_t tuples, mv_error *error) {
+/* Lists an array if it has numbers for each point or cell. */
+static bool take_array(void *user, const char *name, const mv_vtk_array *data, size_t tuples,
+                       mv_error *error) {
+    legacy_reader *reader = user;
     mv_vtk_image_array array = reader->array;
-    array.name = name->text;
-    if (!mv_vtk_legacy_array(&reader->legacy, type, components, tuples, &array.data, error))
-        return mv_error_context(error, "array '%.80s'", name->text);
-    return !tuples || tuples != reader->tuples || !array.data.components ||
+    array.name = (char *)name;
+    array.data = *data;
+    return !tuples || tuples != reader->tuples || !data->components ||
            mv_vtk_image_add(&reader->image, array, error);
-}
-
-static bool read_field(legacy_reader *reader, mv_error *error) {
-    mv_vtk_legacy *legacy = &reader->legacy;
-    size_t count, components, tuples;
-    mv_vtk_legacy_word(legacy); /* the field's name */
-    bool ok = mv_vtk_legacy_count(legacy, &count, error);
-    while (ok && count--) {
-        mv_vtk_word name = mv_vtk_legacy_word(legacy);
-        ok =
-            is(name.text, "NULL_ARRAY") ||
-            (mv_vtk_legacy_count(legacy, &components, error) &&
-             mv_vtk_legacy_count(legacy, &tuples, error) &&
-             read_array(reader, &name, mv_vtk_legacy_word(legacy).text, components, tuples, error));
-    }
-    return ok;
-}
-
-static bool read_scalars(legacy_reader *reader, mv_vtk_word *name, mv_error *error) {
-    mv_vtk_legacy *legacy = &reader->legacy;
-    mv_vtk_word type = mv_vtk_legacy_word(legacy);
-    size_t components = 1;
-    if (!mv_vtk_legacy_is_at_line_end(legacy) && !mv_vtk_legacy_count(legacy, &components, error))
-        return false;
-    if (mv_vtk_legacy_accept(legacy, "LOOKUP_TABLE") && !mv_vtk_legacy_is_at_line_end(legacy))
-        mv_vtk_legacy_word(legacy);
-    return read_array(reader, name, type.text, components, reader->tuples, error);
-}
-
-static bool read_attribute(legacy_reader *reader, const char *keyword, mv_error *error) {
-    mv_vtk_legacy *legacy = &reader->legacy;
-    mv_vtk_word name = mv_vtk_legacy_word(legacy);
-    const mv_spelling *attribute = mv_spelling_find(MV_NAMES(attributes), keyword);
-    size_t count = attribute ? (size_t)attribute->meaning : 0;
-    mv_vtk_array table;
-    if (is(keyword, "SCALARS"))
-        return read_scalars(reader, &name, error);
-    if (is(keyword, "COLOR_SCALARS"))
-        return mv_vtk_legacy_count(legacy, &count, error) &&
-               read_array(reader, &name, NULL, count, reader->tuples, error);
-    if (is(keyword, "LOOKUP_TABLE"))
-        return mv_vtk_legacy_count(legacy, &count, error) &&
-               mv_vtk_legacy_array(legacy, NULL, 4, count, &table, error);
-    if (!attribute && !is(keyword, "TEXTURE_COORDINATES"))
-        return mv_fail(error,
-                       "this is no keyword; check the size and the type of the array before it");
-    return (attribute || mv_vtk_legacy_count(legacy, &count, error)) &&
-           read_array(reader, &name, mv_vtk_legacy_word(legacy).text, count, reader->tuples, error);
 }
 
 static bool read_keyword(legacy_reader *reader, const char *keyword, mv_error *error) {
@@ -162,11 +109,10 @@ static bool read_keyword(legacy_reader *reader, const char *keyword, mv_error *e
         return mv_vtk_legacy_numbers(&reader->legacy, 3, reader->image.origin, error);
     if (is(keyword, "POINT_DATA") || is(keyword, "CELL_DATA"))
         return start_section(reader, is(keyword, "CELL_DATA"), error);
-    if (is(keyword, "FIELD"))
-        return read_field(reader, error);
-    return reader->tuples
-               ? read_attribute(reader, keyword, error)
-               : mv_fail(error, "this is no keyword that may come before POINT_DATA or CELL_DATA");
+    if (!reader->tuples && !is(keyword, "FIELD"))
+        return mv_fail(error, "this is no keyword that may come before POINT_DATA or CELL_DATA");
+    return mv_vtk_legacy_attribute(&reader->legacy, keyword, reader->tuples, take_array, reader,
+                                   error);
 }
 
 static bool recognises(const mv_file_start *file) {

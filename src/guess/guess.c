@@ -1,4 +1,5 @@
 #include "guess/guess.h"
+#include "plan/overview.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -88,10 +89,12 @@ static bool survey_volume(void *user, size_t v, int worker, mv_error *error) {
         return true;
     mv_asset asset = {0};
     mv_survey survey;
-    const mv_grid_set *set = mv_asset_open(&asset, job->scene, v, job->lease, error)
-                                 ? mv_cache_acquire_grids(job->lease, asset.dataset, asset.pick,
-                                                          MV_FORM_VALUES, job->context, error)
-                                 : NULL;
+    const mv_grid_set *set =
+        mv_asset_open(&asset, job->scene, v, job->lease, error) &&
+                mv_narrow_overview(&asset, job->scene, v, job->lease, job->context, error)
+            ? mv_cache_acquire_grids(job->lease, asset.dataset, asset.pick, MV_FORM_VALUES,
+                                     job->context, error)
+            : NULL;
     if (!set || !mv_survey_grid(&survey, &asset, set->grids, job->lease, error))
         return mv_volume_error_context(job->scene, v, error);
     if (job->merges) {

@@ -289,7 +289,9 @@ static bool load_volume(void *user, size_t index, int worker, mv_error *error) {
     volume_usage wanted = job->usages[v];
     mv_asset *asset = &job->assets->volumes[v];
     bool ok = !wanted.is_drawn ||
-              acquire_drawn(job, &job->scene->volumes[v], wanted.is_measured, asset, error);
+              ((asset->detail || mv_narrow_overview(asset, job->scene, v, job->assets->lease,
+                                                    job->context, error)) &&
+               acquire_drawn(job, &job->scene->volumes[v], wanted.is_measured, asset, error));
     if (ok && wanted.masks) {
         bool by_label = wanted.masks_by_label || asset->mode == MV_MODE_LABELS;
         asset->mask =

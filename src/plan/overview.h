@@ -9,4 +9,9 @@
  * read. */
 void mv_choose_overview(mv_asset *asset, const mv_scene *scene, size_t v);
 
+/* A small specimen in a large, empty pyramid has only a few voxels in the overview, which say
+ * little about its values. Then this narrows the overview to the specimen, at a finer level. */
+bool mv_narrow_overview(mv_asset *asset, const mv_scene *scene, size_t v, mv_cache_lease *lease,
+                        const mv_context *context, mv_error *error);
+
 #endif

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "volume/grid.h"
-#include "volume/summary.h"
 
 /* The weight of some voxels, and its moments about the first voxel of their slice. */
 typedef struct {
@@ -68,17 +67,5 @@ bool mv_grid_mass(const mv_grid *grid, double min, const bool *is_chosen, const 
         mass->moment = mv_add(mass->moment, mv_vec_of(slice.x, slice.y, slice.weight * (double)z));
     }
     free(job.slices);
-    return ok;
-}
-
-bool mv_find_centroid(const mv_dataset *dataset, double min, const mv_context *context,
-                      mv_vec *centroid, mv_error *error) {
-    mv_grid grid = {0};
-    mv_mass mass = {0};
-    bool ok = mv_grid_pick(&grid, dataset, (mv_pick){0}, error) &&
-              mv_grid_mass(&grid, min, NULL, context, &mass, error);
-    *centroid = mv_map_point(&dataset->header.placement,
-                             mv_scale(mass.moment, mass.weight > 0 ? 1 / mass.weight : NAN));
-    mv_grid_release(&grid);
     return ok;
 }

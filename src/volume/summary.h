@@ -1,4 +1,5 @@
-/* Statistics over the finite true values of all of a dataset's channels. */
+/* Statistics over the finite true values of all of a dataset's channels. For a pyramid and for
+ * blocks they are those of the first time, and may come from an overview. */
 #ifndef MV_VOLUME_SUMMARY_H
 #define MV_VOLUME_SUMMARY_H
 
@@ -10,14 +11,20 @@ typedef struct {
     size_t finite_count, other_count;    /* the others are NaN or infinite */
     double min, max, mean;               /* NaN if no value is finite */
     size_t histogram[MV_HISTOGRAM_BINS]; /* equal bins from min to max */
+    /* The centre of mass of the first channel at the first time, in the coordinates of the header's
+     * placement. A voxel weighs its true value minus `min`. It is NaN if all weigh nothing. */
+    mv_vec centroid;
+    bool is_overview;  /* the values are those of a coarser level, or of resampled blocks */
+    bool is_too_large; /* no values were read, since they would not fit in memory */
 } mv_summary;
 
-bool mv_summarise(const mv_dataset *dataset, const mv_context *context, mv_summary *summary,
-                  mv_error *error);
+typedef struct {
+    bool wants_centroid;
+    bool keeps_level; /* read the header's own level, even if there are coarser ones */
+} mv_summary_options;
 
-/* The centre of mass of the first channel at the first time, in the coordinates of the header's
- * placement. A voxel weighs its true value minus `min`. The result is NaN if all weigh nothing. */
-bool mv_find_centroid(const mv_dataset *dataset, double min, const mv_context *context,
-                      mv_vec *centroid, mv_error *error);
+/* Loads as much of an open dataset as it needs. */
+bool mv_summarise(mv_dataset *dataset, mv_summary_options options, const mv_context *context,
+                  mv_summary *summary, mv_error *error);
 
 #endif

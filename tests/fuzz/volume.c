@@ -27,10 +27,10 @@ static void read_labels(const mv_header *header) {
     mv_label_table_release(&table);
 }
 
-static void survey(const mv_dataset *dataset) {
+static void survey(mv_dataset *dataset) {
     mv_error error = {0};
     mv_summary summary;
-    checked(mv_summarise(dataset, context(), &summary, &error), &error);
+    checked(mv_summarise(dataset, (mv_summary_options){0}, context(), &summary, &error), &error);
     mv_pick pick;
     if (!checked(mv_resolve_pick(&dataset->header, &(mv_selection){0}, &pick, &error), &error))
         return;
