@@ -20,7 +20,7 @@ class Figure(NamedTuple):
 class Source(NamedTuple):
     short_credit: str
     credit: str
-    place: str  # a GitHub repository, or a package
+    place: str  # a GitHub repository, a package, or a script
     files: dict[str, str]  # the scenes' name for each, and its path there
 
 
@@ -79,6 +79,11 @@ FIGURES = [
         "shadows",
         "Shadows",
         "A warm light from the front, a cool one from behind, and ambient occlusion in the sulci.",
+    ),
+    Figure(
+        "refined",
+        "A refined simulation",
+        "A vortex ring rolls up a sheet of dye. Some 2,000 blocks on four levels are one volume.",
     ),
     Figure(
         "tooth",
@@ -157,6 +162,7 @@ SOURCES = [
         "InsightSoftwareConsortium/ITK-Wasm",
         {"tooth.nrrd": "examples/esm/tests/tooth.nrrd"},
     ),
+    Source("simulated", "Simulated by this project", "simulate.py", {"vortex": "vortex"}),
 ]
 
 INTRODUCTION = """\
@@ -178,7 +184,10 @@ def scene_text(figure: Figure) -> str:
 
 
 def sources_of(figure: Figure) -> list[Source]:
-    used = {volume["file"] for volume in json.loads(scene_text(figure))["volumes"]}
+    scene = json.loads(scene_text(figure))
+    items = scene.get("volumes", []) + scene.get("geometry", [])
+    paths = (item.get(key) for item in items for key in ("file", "files", "scalars"))
+    used = {path.split("/")[0] for path in paths if path}
     if uncredited := used.difference(*(source.files for source in SOURCES)):
         raise SystemExit(f"{figure.scene}.json: SOURCES lacks {', '.join(sorted(uncredited))}")
     return [source for source in SOURCES if used & source.files.keys()]
@@ -224,7 +233,9 @@ def section(figure: Figure) -> str:
 def row(source: Source) -> str:
     names = "<br>".join(f"`{name}`" for name in source.files)
     place = f"Debian's `{source.place}`"
-    if "/" in source.place:
+    if source.place.endswith(".py"):
+        place = f"`python3 scripts/{source.place} FOLDER`"
+    elif "/" in source.place:
         paths = "".join(f"<br>`{path}`" for path in source.files.values())
         place = f"[{source.place}](https://github.com/{source.place}){paths}"
     return f"| {names} | {place} | {source.credit} |\n"

@@ -2,9 +2,9 @@
 
 import itertools
 import json
+import zlib
 
 import numpy as np
-import zarr
 
 
 def waves(x, y, z):
@@ -38,9 +38,14 @@ def halved(voxels):
     return voxels.reshape(z, 2, y, 2, x, 2).mean((1, 3, 5)).astype(voxels.dtype)
 
 
-def create_pyramid(path, shapes, dtype, chunks):
-    """An OME-Zarr image without chunks, whose levels each halve the one before. Gives its arrays."""
-    group = zarr.create_group(path, zarr_format=2)
+def create_pyramid(path, shapes, dtype, side):
+    """An OME-Zarr image without chunks, whose levels each halve the one before."""
+    for n, shape in enumerate(shapes):
+        (path / str(n)).mkdir(parents=True)
+        array = {"zarr_format": 2, "shape": shape, "chunks": [side] * 3, "order": "C"}
+        array |= {"dtype": np.dtype(dtype).str, "fill_value": 0, "compressor": {"id": "zlib"}}
+        (path / f"{n}/.zarray").write_text(json.dumps(array))
+    (path / ".zgroup").write_text('{"zarr_format": 2}')
     datasets = [
         {
             "path": str(n),
@@ -54,14 +59,19 @@ def create_pyramid(path, shapes, dtype, chunks):
     axes = [{"name": name, "type": "space"} for name in "zyx"]
     multiscale = {"version": "0.4", "axes": axes, "datasets": datasets}
     (path / ".zattrs").write_text(json.dumps({"multiscales": [multiscale]}))
-    return [
-        group.create_array(str(n), shape=shape, dtype=dtype, chunks=chunks)
-        for n, shape in enumerate(shapes)
-    ]
 
 
-def save_pyramid(path, levels, chunks=(16, 16, 16)):
-    arrays = create_pyramid(path, [level.shape for level in levels], levels[0].dtype, chunks)
-    for array, level in zip(arrays, levels, strict=True):
-        array[:] = level
+def save_chunks(folder, voxels, side, first=0):
+    """`first` is the index of the first chunk along each axis."""
+    padded = np.pad(voxels, [(0, -n % side) for n in voxels.shape])
+    for index in np.ndindex(*(n // side for n in padded.shape)):
+        chunk = padded[tuple(slice(at * side, (at + 1) * side) for at in index)]
+        name = ".".join(str(first + at) for at in index)
+        (folder / name).write_bytes(zlib.compress(chunk.tobytes(), 1))
+
+
+def save_pyramid(path, levels, side=16):
+    create_pyramid(path, [level.shape for level in levels], levels[0].dtype, side)
+    for n, level in enumerate(levels):
+        save_chunks(path / str(n), level, side)
     return path.name

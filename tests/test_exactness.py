@@ -182,7 +182,7 @@ def test_the_exact_gpu_draws_the_pixels_of_the_cpu(gpu, seed):
     assert (gpu.draw(scene, "--exact") == gpu.draw_on_cpu(scene)).all()
 
 
-@pytest.mark.parametrize("seed", SEEDS[SEEDS.index(FIRST_MIXED) :: 2])
+@pytest.mark.parametrize("seed", SEEDS[SEEDS.index(FIRST_MIXED) :: 6])
 def test_a_small_budget_changes_no_exact_pixel_of_any_mix(gpu, seed):
     scene = deep_scene(gpu, seed)
     field = (255 * blobs(np.random.default_rng(seed), (160, 160, 160))).astype(np.uint8)

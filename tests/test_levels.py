@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from block_files import create_pyramid, halved, sampled, save_pyramid
+from block_files import create_pyramid, halved, sampled, save_chunks, save_pyramid
 from harness import capped, largest_difference, looking_down, mvrender, read_png
 
 GRAY = {"range": [0, 255]}
@@ -15,7 +15,7 @@ MEDIUM = {"range": [0, 1], "color": "turbo", "opacity": [[0.55, 0], [1, 0.3]], "
 def numbered(harness):
     """Level n of 4 holds 50 (n + 1). The finest is 128 voxels wide."""
     levels = [np.full([128 >> n] * 3, 50 * (n + 1), "u1") for n in range(4)]
-    return save_pyramid(harness.folder / "n.zarr", levels, (32, 32, 32))
+    return save_pyramid(harness.folder / "n.zarr", levels, 32)
 
 
 def wavy(harness):
@@ -115,12 +115,11 @@ def test_a_missing_chunk_is_the_fill_value(cpu):
 
 
 def test_a_sparse_pyramid_of_terabytes_costs_only_what_shows(cpu):
-    arrays = create_pyramid(
-        cpu.folder / "big.zarr", [[16384 >> n] * 3 for n in range(9)], "u1", (32, 32, 32)
-    )
-    for n, array in enumerate(arrays):
-        at, side = 8192 >> n, max(64 >> n, 1)
-        array[at : at + side, at : at + side, at : at + side] = 200
+    create_pyramid(cpu.folder / "big.zarr", [[16384 >> n] * 3 for n in range(9)], "u1", 32)
+    for n in range(9):
+        save_chunks(
+            cpu.folder / f"big.zarr/{n}", np.full([max(64 >> n, 1)] * 3, 200, "u1"), 32, 256 >> n
+        )
     volume = {"file": "big.zarr", "mode": "mip", "transfer": GRAY}
     scene = looking_down(64, (64, 64), (8191.5, 8191.5), 20000) | {"volumes": [volume]}
     assert capped(cpu.write(scene), "-o", cpu.output, "--backend=cpu")[0] == 0
@@ -128,6 +127,17 @@ def test_a_sparse_pyramid_of_terabytes_costs_only_what_shows(cpu):
     assert set(picture[:32, 32:].ravel()) == {200}
     assert set(picture[32:].ravel()) == {0}
     assert capped("info", cpu.folder / "big.zarr")[0] == 0
+
+
+def test_a_small_specimen_gets_its_range_from_a_level_that_shows_it(cpu):
+    """The coarsest levels have averaged its peak of 200 away."""
+    create_pyramid(cpu.folder / "big.zarr", [[4096 >> n] * 3 for n in range(7)], "u1", 32)
+    for n in range(7):
+        voxels = np.full([64 >> n] * 3, 200 if n < 4 else 20, "u1")
+        save_chunks(cpu.folder / f"big.zarr/{n}", voxels, 32, 64 >> n)
+    scene = {"volumes": [{"file": "big.zarr", "transfer": {"color": "gray"}}]}
+    printed = json.loads(mvrender(cpu.write(scene), "--print-scene").stdout)
+    assert printed["volumes"][0]["transfer"]["range"] == [0, 200]
 
 
 def test_an_array_without_levels_that_cannot_fit_names_the_ways_out(cpu):

@@ -29,6 +29,10 @@ MV_INLINE mv_flags mv_certain_flags(const mv_sampler *) {
     return MV_SAMPLER_FLAGS;
 }
 
+#if MV_CALLS_BLOCK_FUNCTIONS
+#define MV_BLOCK_FUNCTION static __device__ __noinline__
+#endif
+
 #include "kernel/pixel.h"
 
 #define MV_QUOTE(token) #token

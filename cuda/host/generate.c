@@ -70,6 +70,12 @@ bool mv_generate(const mv_texture_layout *layout, int architecture, mv_kernel_sp
     fprintf(out, "#define MV_SAMPLES_MUCH_IN_SOFTWARE %d\n",
             layout->interpolates_texels &&
                 (layout->flags & (MV_CUBIC | MV_POST_CLASSIFY | MV_WIDE_SAMPLING)) != 0);
+    /* Inlining the walks over blocks is faster, but takes long to compile if they are large. */
+    fprintf(
+        out, "#define MV_CALLS_BLOCK_FUNCTIONS %d\n",
+        (layout->flags & MV_BLOCKS) &&
+            (!(layout->layer_flags & MV_BLOCKS) ||
+             (layout->flags & (MV_OTHER_PASS | MV_CUBIC | MV_WIDE_SAMPLING | MV_POST_CLASSIFY))));
     fprintf(out, "#define MV_HAS_TABLE_TEXTURE %d\n", layout->tables.count > 0);
     if (!layout->is_exact)
         fputs("#define MV_FAST_MATHS\n", out);

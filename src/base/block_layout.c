@@ -111,11 +111,10 @@ static bool drop_hidden(const mv_block_layout *layout, mv_bounds cell, block_lis
     return false;
 }
 
-/* The planes that divide a cell along one axis: the one at `first`, and `count - 1` more at
- * intervals of `width`. */
+/* The planes that divide a cell along one axis. `plane` and `width` are for mv_partition_node. */
 typedef struct {
     int axis, count;
-    double first, width;
+    double plane, width;
 } division;
 
 static int by_coordinate(const void *a, const void *b) {
@@ -140,8 +139,24 @@ static size_t list_faces(const mv_block_layout *layout, mv_bounds cell, block_li
     return kept;
 }
 
-/* Divides the axis with the most faces: at all of them if they are evenly spaced, and else at the
- * median. There are no planes if no face lies within the cell. */
+/* Finds the plane from which children of this width meet at the faces, once their ends are rounded
+ * up to whole voxels. False if there is none, or only by so little that floats might miss it. */
+static bool fit_width(const double *faces, size_t count, double width, division *by) {
+    double low = -INFINITY, high = INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        if (faces[i] != floor(faces[i]))
+            return false;
+        high = fmin(high, faces[i] - (double)(i + 1) * width);
+        low = fmax(low, faces[i] - (double)(i + 1) * width - 1);
+    }
+    if (high - low < 0x1p-20 * faces[count - 1])
+        return false;
+    *by = (division){by->axis, (int)count, low / 2 + high / 2, width};
+    return true;
+}
+
+/* Divides the axis with the most faces: at all of them if they are evenly spaced to within a voxel,
+ * and else at the median. There are no planes if no face lies within the cell. */
 static division choose_division(const mv_block_layout *layout, mv_bounds cell, block_list list,
                                 double *faces) {
     division best = {0};
@@ -151,12 +166,10 @@ static division choose_division(const mv_block_layout *layout, mv_bounds cell, b
         if (count <= most)
             continue;
         most = count;
-        bool is_even = count > 1;
-        for (size_t i = 0; is_even && i < count; i++)
-            is_even = faces[i] == floor(faces[i]) &&
-                      faces[i] == faces[0] + (double)i * (faces[1] - faces[0]);
-        best = is_even ? (division){a, (int)count, faces[0], faces[1] - faces[0]}
-                       : (division){a, 1, faces[count / 2], 0};
+        best = (division){a, 1, faces[count / 2], 0};
+        double inner = faces[count - 1] - faces[0], whole = cell.high.at[a] - cell.low.at[a];
+        if (count > 1 && !fit_width(faces, count, inner / (double)(count - 1), &best))
+            fit_width(faces, count, whole / (double)(count + 1), &best);
     }
     return best;
 }
@@ -217,6 +230,10 @@ static float common_voxel_side(const mv_partition_node *children, int count) {
     return side < 0 ? children->voxel_side : side;
 }
 
+static double face_after(division by, int child) {
+    return by.count > 1 ? ceil(by.plane + (child + 1) * by.width) : by.plane;
+}
+
 static bool build_node(partition_job *job, size_t index, mv_bounds cell, block_list list);
 
 // NOLINTNEXTLINE(misc-no-recursion): each level halves the faces along one axis
@@ -228,8 +245,8 @@ static bool build_children(partition_job *job, size_t index, mv_bounds cell, blo
     for (int i = 0; ok && i <= by.count; i++) {
         mv_bounds part = cell;
         double *low = &part.low.at[by.axis], *high = &part.high.at[by.axis];
-        *low = i ? by.first + (i - 1) * by.width : *low;
-        *high = i < by.count ? by.first + i * by.width : *high;
+        *low = i ? face_after(by, i - 1) : *low;
+        *high = i < by.count ? face_after(by, i) : *high;
         inner.count = 0;
         for (size_t b = 0; b < list.count; b++) {
             const mv_bounds *bounds = &layout->places[list.blocks[b]].bounds;
@@ -243,7 +260,7 @@ static bool build_children(partition_job *job, size_t index, mv_bounds cell, blo
         return false;
     mv_partition_node *node = &layout->nodes[index];
     node->axis = by.axis;
-    node->plane = (float)(by.count > 1 ? by.first - by.width - 0.5 : by.first);
+    node->plane = (float)by.plane;
     node->inverse_width = by.count > 1 ? (float)(1 / by.width) : 0;
     node->voxel_side = common_voxel_side(layout->nodes + node->first, node->count);
     return true;

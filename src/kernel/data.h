@@ -284,8 +284,8 @@ typedef struct MV_ALIGNED {
     /* The range of the children among the nodes. A leaf in which blocks overlap has candidates
      * instead, the finest first, which are nodes with only a `block`. */
     int first, count;
-    /* Two children meet at this coordinate. More than two are equally wide, a whole number of
-     * voxels, and voxel i then lies in child (i - plane) * inverse_width. */
+    /* Two children meet at this coordinate. More than two meet at faces of voxels, and voxel i then
+     * lies in child (i - plane) * inverse_width. */
     float plane, inverse_width;
     int block; /* that owns a leaf without candidates; or MV_NO_BLOCK */
     /* The node's cell, which has no end beyond the faces of the box. The leaf of a brick reaches a

@@ -130,9 +130,9 @@ MV_INLINE void mv_indices_around_whole(const mv_kernel_params *params, const mv_
     mv_fetch_corners(params, sampler, index, corners);
 }
 
-MV_NOINLINE void mv_fetch_around_blocks(const mv_kernel_params *params, const mv_sampler *sampler,
-                                        bool are_indices, mv_point point, lane_f corners[8],
-                                        lane_f weight[3]) {
+MV_BLOCK_FUNCTION void mv_fetch_around_blocks(const mv_kernel_params *params,
+                                              const mv_sampler *sampler, bool are_indices,
+                                              mv_point point, lane_f corners[8], lane_f weight[3]) {
     MV_UNROLL
     for (int c = 0; c < 8; c++)
         corners[c] = mv_gap_tf_coord(sampler);
@@ -212,8 +212,8 @@ MV_INLINE lane_f mv_nearest_in_whole(const mv_kernel_params *params, const mv_sa
     return tf_coord;
 }
 
-MV_NOINLINE lane_f mv_nearest_in_blocks(const mv_kernel_params *params, const mv_sampler *sampler,
-                                        mv_point point) {
+MV_BLOCK_FUNCTION lane_f mv_nearest_in_blocks(const mv_kernel_params *params,
+                                              const mv_sampler *sampler, mv_point point) {
     MV_UNROLL
     for (int a = 0; a < 3; a++)
         point.at[a] = lane_clamp(point.at[a], lane_of(sampler->crop_first[a] + 0.5f),
@@ -345,9 +345,10 @@ MV_INLINE lane_mask mv_interpolate_runs_in_blocks(const mv_kernel_params *params
 }
 
 /* As mv_interpolate, for a sampler with MV_BLOCKS. */
-MV_NOINLINE void mv_interpolate_blocks(const mv_kernel_params *params, const mv_sampler *sampler,
-                                       bool is_cubic, int count, const mv_point *points,
-                                       lane_mask active, lane_f *tf_coords) {
+MV_BLOCK_FUNCTION void mv_interpolate_blocks(const mv_kernel_params *params,
+                                             const mv_sampler *sampler, bool is_cubic, int count,
+                                             const mv_point *points, lane_mask active,
+                                             lane_f *tf_coords) {
     MV_UNROLL
     for (int i = 0; i < count; i++)
         tf_coords[i] = lane_keep(active, mv_gap_tf_coord(sampler));

@@ -9,6 +9,11 @@
 #include "kernel/backend.h"
 #include "kernel/maths.h"
 
+/* Declares a function that samples through blocks. A back end may decide whether it is inlined. */
+#ifndef MV_BLOCK_FUNCTION
+#define MV_BLOCK_FUNCTION MV_NOINLINE
+#endif
+
 MV_INLINE mv_point mv_transform_point(const float map[3][4], mv_point point) {
     mv_point mapped;
     MV_UNROLL

@@ -46,9 +46,10 @@ MV_INLINE void mv_gradient_in_whole(const mv_kernel_params *params, const mv_sam
         gradient[s / 2] = tf_coords[s + 1] - tf_coords[s];
 }
 
-MV_NOINLINE void mv_gradient_in_blocks(const mv_kernel_params *params, const mv_sampler *sampler,
-                                       mv_point point, lane_f tf_coord, lane_mask active,
-                                       lane_f gradient[3]) {
+MV_BLOCK_FUNCTION void mv_gradient_in_blocks(const mv_kernel_params *params,
+                                             const mv_sampler *sampler, mv_point point,
+                                             lane_f tf_coord, lane_mask active,
+                                             lane_f gradient[3]) {
     gradient[0] = gradient[1] = gradient[2] = lane_of(0.0f);
     MV_FOR_EACH_BLOCK(walk, params, sampler, point, active) {
         lane_f own[3];
