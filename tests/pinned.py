@@ -9,6 +9,7 @@ import random
 import tempfile
 from pathlib import Path
 
+import nibabel
 import numpy as np
 
 from harness import ROOT, TYPES, Harness
@@ -260,6 +261,24 @@ def refined(harness, dice, kind):
     return [volume | {"files": [coarse, patch | {"origin": dice.triple(2, 6)}]}]
 
 
+def geometry(harness, dice, kind):
+    """Each kind of primitive and of colour, within a haze."""
+
+    def points(count):
+        return [dice.triple(-4, 4) for _ in range(count)]
+
+    mesh = {"vertices": points(6), "triangles": [[0, 1, 2], [1, 2, 3], [3, 4, 5]]}
+    labels = nibabel.gifti.GiftiDataArray(np.arange(6, dtype="i4") % 3, "label")
+    nibabel.save(nibabel.GiftiImage(darrays=[labels]), harness.folder / "a.label.gii")
+    items = [
+        mesh | {"scalars": "a.label.gii", "opacity": 0.7},
+        {"points": points(6), "radius": 0.8, "scalars": list(range(6))},
+        {"points": points(2), "radius": 1, "colors": ["red", "#00ff0080"]},
+        {"lines": [points(4)], "radius": 0.4, "opacity": 0.5, "clip": [plane(dice)]},
+    ]
+    return {"volumes": haze(harness, dice, kind), "geometry": items}
+
+
 # Data of several kinds for the guess, from a field of bumps.
 AUTOMATIC = {
     "constant": lambda field: field * 0 + 7,
@@ -283,7 +302,7 @@ def automatic(name, mode="composite"):
 EVERY_TYPE = [plain, ramp, haze, shaded, nearest, isosurface, labels, projection]
 EVERY_TYPE += [clipped, cropped, masked, colored_by, overlapping, sliced]
 SOME_TYPES = [shaded_to_the_box, edges, with_nan, rgb, lit, glassy]
-SOME_TYPES += [fine, minified, cubic, smoothed, extremes, painted, refined]
+SOME_TYPES += [fine, minified, cubic, smoothed, extremes, painted, refined, geometry]
 RECIPES = {
     **{f"{make.__name__}-{kind}": (make, kind) for make in EVERY_TYPE for kind in TYPES},
     **{f"{make.__name__}-{kind}": (make, kind) for make in SOME_TYPES for kind in TYPES[::2]},

@@ -91,6 +91,7 @@ TOP_LEVEL = [
     {"overlays": {"caption": [{"text": "a"} | PLACED], "view_captions": {"text": ["a"]} | PLACED}},
     {"overlays": {"outlines": {"volume": [0], "color": "red", "width": 0.01}}},
     {"overlays": {"color": "red", "text_size": 0.1}},
+    {"overlays": {"axes": {"volume": 0, "titles": ["a"] * 3, "units": ["a"] * 3, "ticks": 3}}},
     {"image": {"size": ["9mm", "1in"], "dpi": 100}, "overlays": {"text_size": "8pt"}},
     {"camera": {"target": {"volume": 0, "label": 1}}},
     {"frames": {"count": 1, "step": 1, "ease": "smooth", "time": TIME}},
@@ -101,11 +102,22 @@ TOP_LEVEL = [
 FULL = [{"volumes": [{"file": "none"} | keys]} for keys in VOLUMES] + [
     {"volumes": [{"file": "none"}]} | keys for keys in TOP_LEVEL
 ]
+CORNERS = [[0, 0, 0], [1, 0, 0], [0, 1, 0]]
+GEOMETRY = [
+    {"file": "none", "name": "a", "space": "lps", "transform": {"scale": 2}, "visible": True},
+    {"file": "none", "scalars": "a", "transfer": {"color": "hot"}, "color": "red", "clip": PLANE},
+    {"file": "none", "text": ["a"], "radius": 2, "opacity": 0.5, "shading": SHADING},
+    {"file": "none", "scalars": [1], "text": True, "color_by": {"volume": 0}},
+    {"lines": [CORNERS[:1]], "color": "direction"},
+    {"points": CORNERS[:1], "colors": ["red"]},
+    {"vertices": CORNERS, "triangles": [[0, 1, 2]]},
+]
+FULL += [{"volumes": [{"file": "none"}], "geometry": [item]} for item in GEOMETRY]
 FULL += [{"volumes": [{"files": files, "level": "auto"}]} for files in ("none*", ["none", BLOCK])]
 
 # What depends on other values in ways that a schema cannot state.
 BEYOND_A_SCHEMA = re.compile(
-    "cannot open|no file matches|rising order|low is above high|singular|the last row must be|no voxel has"
+    r"cannot open|has the index|there are \d+, for|only lines have|has no volumes|no file matches|rising order|low is above high|singular|the last row must be|no voxel has"
     "|unknown volume '[^']|there is no volume|needs values above 0|or a mask that uses|planes in all"
     "|are both called|or a color_by that uses|a volume of values to search|dpi that is|numbers would pass"
     r"|^panels\[\d+\]: (set|camera|overlays)"

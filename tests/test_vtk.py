@@ -162,7 +162,7 @@ def test_a_legacy_file_as_people_type_it(check):
 
 
 def test_other_kinds_of_data_set_are_refused_by_name(cpu):
-    assert "VTK's POLYDATA, and not an image" in refusal(cpu, write_vtk("a.vtk", vtkPolyData()))
+    assert 'list it under "geometry"' in refusal(cpu, write_vtk("a.vtk", vtkPolyData()))
     assert "VTK's Table," in refusal(cpu, save("a", '<VTKFile type="Table"/>'))
 
 

@@ -6,7 +6,7 @@
  * a scene's code needs, the more warps can be resident. */
 static constexpr __device__ int mv_resident_blocks(mv_flags flags) {
 #ifdef MV_FAST_MATHS
-    if (flags & (MV_LIT | MV_POST_CLASSIFY))
+    if (flags & (MV_LIT | MV_POST_CLASSIFY | MV_GEOMETRY))
         return 8;
     if (!(flags & (MV_UNMERGED | MV_SURFACE)))
         return 12;

@@ -387,6 +387,15 @@ MV_INLINE mv_lane_float4 mv_fetch_float4(const mv_float4 *items, lane_i index) {
     return {{row.x, row.y, row.z, row.w}};
 }
 
+MV_INLINE const void *mv_geometry_memory(const mv_kernel_params *, const mv_sampler *sampler) {
+    return (const void *)sampler->texture;
+}
+
+MV_INLINE mv_indexed_point mv_load_point(const mv_indexed_point *point) {
+    float4 row = __ldg((const float4 *)point);
+    return {{row.x, row.y, row.z}, __float_as_int(row.w)};
+}
+
 MV_INLINE mv_lane_float4 mv_fetch_preintegrated(const mv_kernel_params *params,
                                                 const mv_table_range *range, lane_f from, lane_f to,
                                                 lane_mask active) {

@@ -101,6 +101,22 @@ MV_INLINE bool lane_any(lane_mask mask) {
     return __any_sync(MV_ALL_LANES, mask);
 }
 
+MV_INLINE bool lane_any_in_walk(lane_mask mask) {
+    return mask;
+}
+
+MV_INLINE lane_f lane_product(lane_f a, lane_f b) {
+    return __fmul_rn(a, b);
+}
+
+MV_INLINE lane_f lane_product_sum(lane_f a, lane_f b, lane_f c) {
+#ifdef MV_FAST_MATHS
+    return __fmaf_rn(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
 MV_INLINE unsigned lane_ballot(lane_mask mask) {
     return __ballot_sync(MV_ALL_LANES, mask);
 }

@@ -75,8 +75,8 @@ static bool fill(mv_arrays *arrays, size_t index, mv_error *error) {
     const mv_texture *texture = &arrays->layout->textures[index];
     mv_array *slot = &arrays->arrays[index];
     size_t bytes = mv_texture_bytes(texture);
-    if (texture->is_on_host)
-        return mv_gpu_reserve(gpu, &slot->memory, bytes, true, error) &&
+    if (texture->is_linear)
+        return mv_gpu_reserve(gpu, &slot->memory, bytes, texture->is_on_host, error) &&
                mv_gpu_write(gpu, &slot->memory, 0, texture->grid->voxels, bytes, error);
     return create_array(gpu, slot, describe(texture), bytes, error) &&
            mv_upload(arrays->uploader, texture, slot->array, error) && bind(arrays, index, error);

@@ -17,7 +17,7 @@ static bool is_shaded(const mv_texture *texture) {
 }
 
 static bool is_raw(const mv_texture *texture) {
-    return (!texture->is_filtered || texture->grid->has_nan) && !texture->is_on_host;
+    return (!texture->is_filtered || texture->grid->has_nan) && !texture->is_linear;
 }
 
 /* Defines an X macro over the textures of one kind, and a macro that says whether there are any. */

@@ -15,7 +15,7 @@ enum { BRICKS_IN_BUDGET = 64 };
 /* A flag beyond the layers' own, which says that an auxiliary layer reads the grid. */
 #define IS_AUX (1ULL << 63)
 /* A grid with any of these flags must be resident. */
-#define STAYS_RESIDENT (MV_LABELS | MV_RGB | MV_SURFACE | MV_PROJECTED | IS_AUX)
+#define STAYS_RESIDENT (MV_LABELS | MV_RGB | MV_SURFACE | MV_PROJECTED | MV_GEOMETRY | IS_AUX)
 
 /* `flags` are those of all the layers that read the grid. */
 static mv_texture texture_for(const mv_grid *grid, mv_flags flags, bool is_exact) {
@@ -62,7 +62,8 @@ static bool add_texture(const layout_job *job, mv_texture texture) {
                     job->error))
         return false;
     texture.is_resident |= job->limits->forbids_passes || texture.is_on_host;
-    texture.is_filtered &= !texture.is_on_host;
+    texture.is_linear |= texture.is_on_host;
+    texture.is_filtered &= !texture.is_linear;
     layout->textures[layout->count++] = texture;
     size_t bytes = texture.is_on_host ? 0 : mv_texture_bytes(&texture);
     layout->bytes += bytes;
@@ -123,7 +124,8 @@ static bool add_whole_or_bricks(const layout_job *job, const mv_grid *grid, mv_f
                                 int *partition) {
     mv_texture whole = texture_for(grid, flags, job->layout->is_exact);
     whole.is_on_host = lacks_room(job, &whole);
-    if (whole.is_on_host)
+    whole.is_linear = flags & MV_GEOMETRY;
+    if (whole.is_on_host || whole.is_linear)
         return add_texture(job, whole);
     /* Gradients and cubic interpolation read two voxels further. */
     double reach = fmin(job->layout->plan->scene->render.step * MV_HALF_RUN, MAX_LEAF_REACH) + 0.25;
@@ -164,7 +166,7 @@ static void adapt(const mv_texture_layout *layout, size_t index, bool has_nan,
                   mv_sampler *sampler) {
     const mv_texture *texture = &layout->textures[index];
     sampler->grid = (int)index;
-    sampler->flags |= texture->is_on_host ? MV_UNTEXTURED : 0;
+    sampler->flags |= texture->is_linear && !(sampler->flags & MV_GEOMETRY) ? MV_UNTEXTURED : 0;
     for (int a = 0; a < 3; a++)
         sampler->first_voxel[a] = (float)texture->voxels.first[a];
     if (!texture->is_filtered)
@@ -221,10 +223,18 @@ static bool interpolates_texels(mv_flags flags) {
            (!(flags & (MV_LABELS | MV_NEAREST)) || (flags & wants_gradient));
 }
 
+/* Geometry is never asked for the flags of media, so those stay certain beside it. */
+static mv_flags certain_flags(const mv_sampler *sampler) {
+    const mv_flags of_media = MV_FILTERED | MV_COLORED | MV_RAMP | MV_TABLE | MV_MERGED |
+                              MV_UNMERGED | MV_UNDIVIDED | MV_PLAIN_TABLE | MV_SUBDIVIDED;
+    return sampler->flags | (sampler->flags & MV_GEOMETRY ? of_media : 0);
+}
+
 static void gather_flags(mv_texture_layout *layout, const mv_sampler *sampler) {
     layout->flags |= sampler->flags;
-    layout->sampler_flags &= sampler->flags;
-    layout->interpolates_texels |= sampler->grid >= 0 && interpolates_texels(sampler->flags);
+    layout->sampler_flags &= certain_flags(sampler);
+    layout->interpolates_texels |= sampler->grid >= 0 && !(sampler->flags & MV_GEOMETRY) &&
+                                   interpolates_texels(sampler->flags);
 }
 
 /* Also finds the flags that are possible and those that are certain. */
@@ -237,7 +247,7 @@ static bool add_samplers(mv_texture_layout *layout, mv_error *error) {
         if (sampler->grid >= 0 && !add_sampler(layout, sampler, error))
             return false;
         gather_flags(layout, sampler);
-        layout->layer_flags &= slot < plan->layer_count ? sampler->flags : ~0ULL;
+        layout->layer_flags &= slot < plan->layer_count ? certain_flags(sampler) : ~0ULL;
     }
     for (size_t i = 0; i < layout->block_count; i++)
         gather_flags(layout, &layout->blocks[i].sampler);

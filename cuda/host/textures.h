@@ -24,7 +24,8 @@ typedef struct {
     size_t name[2];      /* tells that grid from all others; the first is 0 if it is not cached */
     mv_brick voxels;
     mv_bounds own;    /* around the region that is drawn from it, in its layers' box coordinates */
-    bool is_on_host;  /* it is plain page-locked memory, and no cudaArray */
+    bool is_linear;   /* it is plain memory, and no cudaArray, as geometry is */
+    bool is_on_host;  /* that memory is page-locked host memory */
     bool is_resident; /* it stays loaded for every pass */
     bool is_filtered; /* the hardware interpolates; else the kernel reads texels */
     bool is_shaded;   /* some layer takes gradients from it */

@@ -35,6 +35,7 @@ class Bench:
     ospray: str | None
     vtk: str | None
     abdomen: Path | None = None
+    tracts: Path | None = None
     backends: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)  # of the peers that have run
 

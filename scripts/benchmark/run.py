@@ -9,6 +9,7 @@ import batches
 import blocks
 import commands
 import frames
+import geometry
 import headline
 import lengths
 import loading
@@ -42,6 +43,8 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "lights": looks.lights,
     "overlays": looks.overlays,
     "modes": looks.modes,
+    "geometry": geometry.frame_times,
+    "hierarchies": geometry.build_times,
     "blocks": blocks.frame_times,
     "pyramids": pyramids.commands,
     "growth": scaling.growth,
@@ -60,6 +63,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=ROOT / "build/benchmark", help="for data")
     parser.add_argument("--data", type=Path, default=Path("/usr/share/mricron/templates"))
     parser.add_argument("--abdomen", type=Path, help="has abdomen-ct and abdomen-labels.nii.gz")
+    parser.add_argument("--tracts", type=Path, help="a tractogram of a whole brain, in MNI space")
     parser.add_argument("--backend", action="append", choices=["cpu", "cuda"], help="default: all")
     parser.add_argument("--ospray", metavar="PYTHON", help="a command that can load OSPRay")
     parser.add_argument("--vtk", metavar="PYTHON", help="a command that can import VTK")
@@ -68,7 +72,13 @@ def main() -> None:
     if unknown := set(args.sections) - set(SECTIONS):
         parser.error(f"unknown section {unknown.pop()}")
     bench = Bench(
-        args.mvrender.resolve(), args.work.resolve(), args.data, args.ospray, args.vtk, args.abdomen
+        args.mvrender.resolve(),
+        args.work.resolve(),
+        args.data,
+        args.ospray,
+        args.vtk,
+        args.abdomen,
+        args.tracts,
     )
     bench.start(args.backend)
     for name in args.sections or SECTIONS:

@@ -15,6 +15,14 @@ int mv_sampled_frames(const mv_sequence *sequence, int frames[MV_MAX_SAMPLED_FRA
     return count;
 }
 
+static uint64_t hash_scalars(const mv_scene_geometry *item) {
+    const mv_scene_scalars *scalars = &item->scalars;
+    if (!scalars->name)
+        return mv_hash_bytes(0, scalars->values, scalars->count * sizeof *scalars->values);
+    return mv_hash_bytes(mv_hash_text(item->file ? item->file : ""), scalars->name,
+                         strlen(scalars->name));
+}
+
 static bool has_same_data(const mv_scene *a, const mv_scene *b) {
     bool is_same = a->volume_count == b->volume_count;
     for (size_t v = 0; is_same && v < a->volume_count; v++) {
@@ -27,6 +35,9 @@ static bool has_same_data(const mv_scene *a, const mv_scene *b) {
                   mv_hash_read_options(0, &one->read_options) ==
                       mv_hash_read_options(0, &other->read_options);
     }
+    is_same &= a->geometry_count == b->geometry_count;
+    for (size_t g = 0; is_same && g < a->geometry_count; g++)
+        is_same = hash_scalars(&a->geometry[g]) == hash_scalars(&b->geometry[g]);
     return is_same;
 }
 

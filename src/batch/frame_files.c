@@ -1,7 +1,9 @@
 #include "batch/frame_files.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "plan/geometry_assets.h"
 #include "plan/label_table_search.h"
 #include "scene/keys.h"
 
@@ -36,6 +38,21 @@ static bool visit_dataset(const file_walk *walk, const char *path, const cJSON *
     return ok && walk->visitor->chunks(walk->visitor->user, &header->payload, error);
 }
 
+/* Of the formats of geometry and of values, only GIFTI has further files. */
+static bool visit_geometry(const file_walk *walk, const char *path, bool holds_values,
+                           mv_error *error) {
+    if (!strcasestr(path, ".gii"))
+        return true;
+    mv_context silent = *mv_lease_context(walk->lease);
+    silent.log_fn = NULL;
+    const mv_path_list *further =
+        mv_further_geometry_files(walk->lease, path, holds_values, &silent, error);
+    for (size_t i = 0; further && i < further->count; i++)
+        if (!visit(walk, further->paths[i], error))
+            return false;
+    return further || error->fault == MV_BAD_INPUT;
+}
+
 /* `owner` is what names the file: a volume, its `files`, its `transfer` or `labels`, or a panel's
  * `set`. */
 static bool visit_named_file(const file_walk *walk, const cJSON *name, const cJSON *owner,
@@ -48,6 +65,7 @@ static bool visit_named_file(const file_walk *walk, const cJSON *name, const cJS
     is_volume |= !name->string; /* a block in a list */
     bool ok =
         path && visit(walk, path, error) && (!is_volume || visit_dataset(walk, path, owner, error));
+    ok = ok && visit_geometry(walk, path, mv_ends_with(key, "scalars"), error);
     char beside[MV_TABLE_PATH_BYTES];
     for (int i = 0; ok && (is_volume || mv_ends_with(key, "table")) && i < MV_TABLES_BESIDE; i++)
         ok = !mv_table_beside(path, i, beside) || visit(walk, beside, error);

@@ -26,14 +26,15 @@ static void put_numbers(FILE *to, const char *key, const double *numbers, size_t
 }
 
 static const mv_transfer *transfer_of(const mv_scene *scene, size_t appearance) {
-    return appearance < scene->volume_count
-               ? &scene->volumes[appearance].transfer
-               : &scene->slices[appearance - scene->volume_count].transfer;
+    return appearance < scene->volume_count ? &scene->volumes[appearance].transfer
+           : mv_geometry_at(scene, appearance)
+               ? &mv_geometry_at(scene, appearance)->transfer
+               : &scene->slices[appearance - mv_first_slice_number(scene)].transfer;
 }
 
 /* A flat scene loses its `slices`. */
 static size_t appearance_count(const mv_scene *scene) {
-    return scene->volume_count + (scene->view.planes.is_given ? 0 : scene->slice_count);
+    return mv_first_slice_number(scene) + (scene->view.planes.is_given ? 0 : scene->slice_count);
 }
 
 /* Writes the keys that reach the picture only through an automatic choice. If a stored choice were
@@ -48,8 +49,11 @@ static void put_request(FILE *to, const mv_scene *scene) {
     for (size_t i = 0; i < appearance_count(scene); i++) {
         const mv_transfer *transfer = transfer_of(scene, i);
         bool is_volume = i < scene->volume_count;
-        const mv_scene_volume *volume = &scene->volumes[is_volume ? i : 0];
-        fprintf(to, "; %s%s%s%s%s", is_volume ? mv_mode_name(volume->mode) : "slice",
+        const mv_scene_volume *volume = is_volume ? &scene->volumes[i] : NULL;
+        fprintf(to, "; %s%s%s%s%s",
+                is_volume                  ? mv_mode_name(volume->mode)
+                : mv_geometry_at(scene, i) ? "geometry"
+                                           : "slice",
                 is_volume && !volume->is_visible ? " hidden" : "",
                 is_volume && volume->blend == MV_BLENDING_OVER ? " over" : "",
                 transfer->is_given ? " transfer" : "",
@@ -111,7 +115,8 @@ static bool put_values(FILE *to, const mv_grid_set *set, mv_cache_lease *lease, 
         range[1] = fmax(range[1], own.high);
         if (!grid->has_nan && !grid->has_infinity)
             continue;
-        mv_computation wanted = {count_nonfinite, grid, sizeof nonfinite, grid->serial};
+        mv_computation wanted = {count_nonfinite, grid, sizeof nonfinite,
+                                 .input_hash = grid->serial};
         const double *counts = mv_cache_compute(lease, &wanted, NULL, error);
         if (!counts)
             return false;
@@ -134,7 +139,8 @@ static bool put_volume(FILE *to, const mv_asset *asset, mv_cache_lease *lease, m
     put_list(to, asset->size.at, 3);
     put_numbers(to, "centre", mv_map_point(box, mv_scale(asset->size, 0.5)).at, 3);
     put_numbers(to, "axes", axes, 9);
-    const mv_grid_set *set = asset->as_read ? asset->as_read : asset->mask;
+    const mv_grid_set scalars = {.grids = (mv_grid *)asset->grid, .count = 1};
+    const mv_grid_set *set = asset->as_read ? asset->as_read : asset->grid ? &scalars : asset->mask;
     bool ok = !set || put_values(to, set, lease, error);
     fputc('}', to);
     return ok;
@@ -162,9 +168,9 @@ static bool put_subfigure(FILE *to, const mv_subfigure *figure, const mv_scene *
     bool ok = guess || !world->scene.guess || mv_fail_memory(error, 0);
     fprintf(to, "],\"guess\":%s,\"volumes\":[", guess ? guess : "null");
     free(guess);
-    for (size_t v = 0; ok && v < stated->volume_count; v++) {
+    for (size_t v = 0; ok && v < mv_first_slice_number(stated); v++) {
         fputs(v ? "," : "", to);
-        ok = put_volume(to, &world->assets.volumes[v], world->assets.lease, error);
+        ok = put_volume(to, mv_asset_at(&world->assets, v), world->assets.lease, error);
     }
     fputs("]}", to);
     return ok;
@@ -282,7 +288,8 @@ bool mv_baseline_choices(const cJSON *baseline, const mv_scene *scene, mv_auto_c
     mv_appearance *appearances = mv_alloc(count, sizeof *appearances, error);
     if (!appearances)
         return false;
-    choices->appearances = (mv_animation_appearances){appearances, scene->volume_count, count};
+    choices->appearances =
+        (mv_animation_appearances){appearances, mv_first_slice_number(scene), count};
     choices->guess = member(baseline, "guess");
     size_t index = 0;
     for (const cJSON *item = list->child; item; item = item->next, index++)

@@ -93,7 +93,8 @@ static bool list_folder(mv_file_guard *guard, const char *folder,
 /* Transfer functions and the like are JSON too. A file that cannot be parsed counts as a scene, so
  * that a broken scene fails its test and is not silently left out. */
 static bool find_if_scene(mv_file_guard *guard, const char *path, bool *is_scene, mv_error *error) {
-    static const char *const keys[] = {"volumes", "image", "camera", "render", "frames", "slices"};
+    static const char *const keys[] = {"volumes", "geometry", "image", "camera",
+                                       "render",  "frames",   "slices"};
     char reference[PATH_MAX];
     snprintf(reference, sizeof reference, "%.*s.png", (int)(strrchr(path, '.') - path), path);
     *is_scene = access(reference, F_OK) == 0;

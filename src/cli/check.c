@@ -79,6 +79,16 @@ static bool is_readable(const mv_file_guard *guard, const char *path, mv_error *
            (access(path, R_OK) == 0 || mv_fail_errno(error, errno, "cannot open"));
 }
 
+/* Gives the error of an item that was loaded by itself that item's place in its list. */
+static void renumber(mv_error *error, const char *list, size_t index) {
+    mv_error own = *error;
+    char place[16];
+    size_t length = (size_t)snprintf(place, sizeof place, "%s[0]", list);
+    bool has_place = strncmp(own.message, place, length) == 0;
+    mv_error_set(error, own.fault, "%s[%zu]%s%s", list, index, has_place ? "" : ": ",
+                 own.message + (has_place ? length : 0));
+}
+
 /* Loads one volume by itself, so that no other volume's error hides this one's. */
 static bool check_volume_alone(const mv_job_options *job, mv_scene *scene, size_t index,
                                mv_error *error) {
@@ -88,23 +98,46 @@ static bool check_volume_alone(const mv_job_options *job, mv_scene *scene, size_
                is_readable(job->options.context.shared.guard, volume->file, error) ||
                mv_error_context(error, "volumes[%zu]: %s", index, volume->file);
     mv_scene alone;
-    mv_error own;
     mv_context silent = job->options.context;
     silent.log_fn = NULL;
-    if (isolate(&alone, scene, index, &own) && load(&silent, &alone, &own))
+    if (isolate(&alone, scene, index, error) && load(&silent, &alone, error))
         return true;
-    static const char place[] = "volumes[0]";
-    bool has_place = strncmp(own.message, place, strlen(place)) == 0;
-    mv_error_set(error, own.fault, "volumes[%zu]%s%s", index, has_place ? "" : ": ",
-                 own.message + (has_place ? strlen(place) : 0));
+    renumber(error, "volumes", index);
     return false;
 }
 
-/* Reports each volume's own error. Afterwards the scene can only be released. */
+/* As check_volume_alone. */
+static bool check_geometry_alone(const mv_job_options *job, mv_scene *scene, size_t index,
+                                 mv_error *error) {
+    mv_scene alone = {0};
+    mv_scene_geometry *item = &scene->geometry[index];
+    mv_context silent = job->options.context;
+    silent.log_fn = NULL;
+    if (item->has_error)
+        return true;
+    bool ok =
+        mv_scene_create(&alone, 0, error) && (alone.geometry = mv_alloc(1, sizeof *item, error));
+    if (ok) {
+        alone.geometry[alone.geometry_count++] = *item;
+        *item = (mv_scene_geometry){.color_by = item->color_by};
+        alone.geometry->color_by = (mv_scene_color_by){0};
+        ok = load(&silent, &alone, error);
+    }
+    mv_scene_release(&alone);
+    if (!ok)
+        renumber(error, "geometry", index);
+    return ok;
+}
+
+/* Reports each volume's and each geometry's own error. Afterwards the scene can only be released.
+ */
 static void check_volumes(findings *found, mv_scene *scene) {
     mv_error error;
     for (size_t v = 0; v < scene->volume_count; v++)
         if (!check_volume_alone(&found->options->job, scene, v, &error))
+            report(found, &error);
+    for (size_t g = 0; g < scene->geometry_count; g++)
+        if (!check_geometry_alone(&found->options->job, scene, g, &error))
             report(found, &error);
 }
 

@@ -126,6 +126,18 @@ MV_INLINE bool lane_any(lane_mask mask) {
     return lane_ballot(mask) != 0;
 }
 
+MV_INLINE bool lane_any_in_walk(lane_mask mask) {
+    return lane_any(mask);
+}
+
+MV_INLINE lane_f lane_product(lane_f a, lane_f b) {
+    return a * b;
+}
+
+MV_INLINE lane_f lane_product_sum(lane_f a, lane_f b, lane_f c) {
+    return a * b + c;
+}
+
 MV_INLINE int lane_bit_count(unsigned bits) {
     return __builtin_popcount(bits);
 }

@@ -20,6 +20,15 @@ MV_INLINE lane_mask mv_entries_in_packet(const mv_kernel_params *params, const m
     return touches;
 }
 
+MV_INLINE const void *mv_geometry_memory(const mv_kernel_params *params,
+                                         const mv_sampler *sampler) {
+    return params->grids[sampler->grid].voxels;
+}
+
+MV_INLINE mv_indexed_point mv_load_point(const mv_indexed_point *point) {
+    return *point;
+}
+
 /* Each lane's pixel in PNG's byte order: words[0] has its first four bytes, and words[1] the
  * rest. */
 typedef struct {

@@ -93,10 +93,11 @@ typedef struct {
     bool big_endian;
     mv_axis axes[MV_MAX_AXES]; /* fastest first; up to three are spatial */
     int axis_count;
-    mv_affine placement; /* maps a voxel's index to RAS world coordinates */
-    bool is_in_mm[3];    /* for x, y and z; false if the file states no unit of length */
-    bool has_spacing;    /* false if the file does not say how large a voxel is */
-    bool may_be_vector;  /* the format's fourth axis may hold vector components instead of time */
+    mv_affine placement;     /* maps a voxel's index to RAS world coordinates */
+    char other_units[3][16]; /* for x, y and z, a stated unit that is no length; or empty */
+    bool is_in_mm[3];        /* for x, y and z; false if the file states no unit of length */
+    bool has_spacing;        /* false if the file does not say how large a voxel is */
+    bool may_be_vector; /* the format's fourth axis may hold vector components instead of time */
     double slope, intercept; /* true value = slope * stored + intercept */
     mv_payload payload;
     char *metadata_file; /* the path of a further file that describes the voxels; or NULL */

@@ -137,6 +137,12 @@ static bool is_color_axis(const char *kind, long size) {
     return mv_names_find(MV_NAMES(kinds), kind) >= 0 && (size == 3 || size == 4);
 }
 
+static void note_unit(mv_header *header, int axis, const char *unit, double mm) {
+    header->is_in_mm[axis] = mm > 0;
+    snprintf(header->other_units[axis], sizeof *header->other_units, "%s",
+             mm > 0 || !unit ? "" : unit);
+}
+
 /* Aligns the file's axis `a` with the world's axis `along`, using its spacing and extent. */
 static void place_aligned(const axis_facts *facts, int a, int along, mv_header *header) {
     bool is_node = strcasecmp(facts->centers[a], "node") == 0;
@@ -147,7 +153,7 @@ static void place_aligned(const axis_facts *facts, int a, int along, mv_header *
     if (!isfinite(spacing))
         spacing = 1;
     double first = isnan(facts->mins[a]) ? 0 : facts->mins[a] + (is_node ? 0 : spacing / 2);
-    header->is_in_mm[along] = mm > 0;
+    note_unit(header, along, facts->units[a], mm);
     header->placement.axis[along].at[along] = spacing * (mm > 0 ? mm : 1);
     header->placement.origin.at[along] = first * (mm > 0 ? mm : 1);
 }
@@ -186,7 +192,7 @@ static bool read_world(const mv_field *fields, mv_header *header, mv_error *erro
     for (int a = 0; rest && a < 3; a++) {
         const char *unit = mv_next_word(&rest);
         double mm = unit ? mv_unit_in_mm(unit) : 0;
-        header->is_in_mm[a] = mm > 0;
+        note_unit(header, a, unit, mm);
         factors.at[a] *= mm > 0 ? mm : 1;
     }
     mv_header_scale_world(header, factors);

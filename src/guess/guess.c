@@ -25,7 +25,7 @@ static mv_subject *list_subjects(const mv_scene *scene, mv_error *error) {
     mv_subject *subjects = mv_alloc(scene->volume_count, sizeof *subjects, error);
     if (!subjects)
         return NULL;
-    const cJSON *stated = member(scene->tree, "volumes")->child;
+    const cJSON *stated = scene->volume_count ? member(scene->tree, "volumes")->child : NULL;
     for (size_t v = 0; v < scene->volume_count; v++, stated = stated->next) {
         const mv_scene_volume *volume = subjects[v].volume = &scene->volumes[v];
         subjects[v].stated = stated;
@@ -34,6 +34,10 @@ static mv_subject *list_subjects(const mv_scene *scene, mv_error *error) {
         if (volume->is_visible && volume->color_by.volume.name)
             subjects[volume->color_by.volume.index].is_surveyed = true;
     }
+    for (const mv_scene_geometry *item = scene->geometry;
+         item < scene->geometry + scene->geometry_count; item++)
+        if (item->is_visible && item->color_by.volume.name)
+            subjects[item->color_by.volume.index].is_surveyed = true;
     for (size_t s = 0; s < scene->slice_count; s++) {
         size_t v = scene->slices[s].volume.index;
         subjects[v].is_surveyed |= scene->volumes[v].mode == MV_MODE_AUTO;
@@ -262,6 +266,8 @@ static cJSON *write_guess(const mv_scene *scene, mv_subject *subjects, const cJS
         if (subjects[v].is_surveyed)
             subjects[v].kind = mv_kind_of(&subjects[v]);
     }
+    for (size_t g = 0; !scene->view.planes.is_given && g < scene->geometry_count; g++)
+        visible += scene->geometry[g].is_visible;
     bool ok = mv_assign_roles(subjects, count, visible, error);
     mv_key_writer to = {cJSON_CreateObject(), &ok, error};
     const cJSON *kept = first_volume(earlier);

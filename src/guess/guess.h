@@ -15,7 +15,7 @@ enum { MV_MAX_COLOR_CHANNELS = 8 };
 
 /* Whether the scene leaves anything to be guessed. */
 static inline bool mv_needs_guess(const mv_scene *scene) {
-    return scene->tree && !scene->guess;
+    return scene->tree && !scene->guess && scene->volume_count;
 }
 
 /* Makes one guess for several frames of a film, of which the first is the one to be drawn first.

@@ -45,7 +45,7 @@ mv_data_kind mv_kind_of(const mv_subject *subject);
 bool mv_is_flat(const mv_subject *subject);
 
 /* Sets the roles of a scene's volumes, whose kinds are known. It may change a kind that the company
- * makes unlikely. `visible` counts all the scene's visible volumes. */
+ * makes unlikely. `visible` counts all the scene's visible volumes and geometry. */
 bool mv_assign_roles(mv_subject *subjects, size_t count, size_t visible, mv_error *error);
 
 #endif

@@ -317,7 +317,7 @@ bool mv_survey_grid(mv_survey *survey, const mv_asset *asset, const mv_grid *gri
                     mv_cache_lease *lease, mv_error *error) {
     survey_query query = {grid, mv_grid_to_world(asset, grid)};
     mv_computation wanted = {compute_survey, &query, sizeof *survey,
-                             MV_HASH(MV_HASH(0, grid->serial), query.box_to_world)};
+                             .input_hash = MV_HASH(MV_HASH(0, grid->serial), query.box_to_world)};
     const mv_survey *found = mv_cache_compute(lease, &wanted, NULL, error);
     if (found)
         *survey = *found;

@@ -110,6 +110,7 @@ bool mv_json_object(const mv_json *node, mv_names keys, void *target, mv_error *
             return false;
     for (size_t row = 0; row < keys.count; row++) {
         bool is_met = !rows[row].is_required || (masks.given | masks.misspelt) >> row & 1 ||
+                      (rows[row].alternative && mv_json_member(node, rows[row].alternative).item) ||
                       mv_json_fail(node, error, "the key '%s' is missing", rows[row].name);
         if (!mv_json_should_continue(node, is_met, &ok, error))
             return false;

@@ -18,6 +18,10 @@
  *    - lane_any, lane_ballot, lane_reduce_min and lane_reduce_max reduce the whole packet to a
  *      scalar. lane_lowest_bit gives the first lane that is set in a ballot, and lane_bit_count how
  *      many are.
+ *    - lane_any_in_walk is lane_any where a packet walks a hierarchy together, and gives the lane's
+ * own value where each lane goes its own way.
+ *    - lane_product is a product that is never fused with a sum. lane_product_sum(a, b, c) is a * b
+ * + c, which is rounded alike wherever it is used.
  *    - lane_index gives each lane its own index, and lane_extract the value of one lane as a
  * scalar.
  *    - lane_shuffle(x, lanes) gives each lane the value of x in the lane whose index it holds.
@@ -85,6 +89,12 @@ MV_INLINE mv_lane_float4 mv_fetch_preintegrated(const mv_kernel_params *params,
                                                 const mv_table_range *range, lane_f from, lane_f to,
                                                 lane_mask active);
 #endif
+
+/* Geometry. */
+
+/* The bytes of the grid of a sampler with MV_GEOMETRY. */
+MV_INLINE const void *mv_geometry_memory(const mv_kernel_params *params, const mv_sampler *sampler);
+MV_INLINE mv_indexed_point mv_load_point(const mv_indexed_point *point);
 
 /* Lists of layers. */
 

@@ -54,15 +54,12 @@ MV_INLINE mv_box_ray mv_ray_along_gradient(const mv_layer *layer, mv_box_ray ray
     return ray;
 }
 
-/* The point within `color_depth` under `point` at which the color_by volume is farthest from 0. If
- * that volume has no value there, it is `point` itself. `tf_coord` is the layer's own. */
-MV_NOINLINE mv_point mv_peak_under_surface(const mv_kernel_params *params, const mv_layer *layer,
-                                           mv_box_ray box_ray, mv_point point, lane_f tf_coord,
-                                           lane_mask active) {
+/* The point within `color_depth` along a ray at which the color_by volume is farthest from 0. If
+ * that volume has no value there, it is the ray's origin. */
+MV_INLINE mv_point mv_peak_along(const mv_kernel_params *params, const mv_layer *layer,
+                                 mv_box_ray inward) {
     const mv_aux_layer *source = &params->pools.aux_layers[layer->color_by.first];
-    lane_f gradient[3], zero = lane_of(0.0f), best = lane_of(-1.0f), best_t = zero, centre = zero;
-    mv_inward_gradient(params, layer, &box_ray, point, tf_coord, active, gradient);
-    mv_box_ray inward = mv_ray_along_gradient(layer, box_ray, point, gradient);
+    lane_f zero = lane_of(0.0f), best = lane_of(-1.0f), best_t = zero, centre = zero;
     float depth = layer->color_depth / layer->view.t_to_world;
     depth = depth < 1e9f ? depth : 1e9f;
     float step = depth / (float)layer->color_depth_steps;
@@ -82,6 +79,15 @@ MV_NOINLINE mv_point mv_peak_under_surface(const mv_kernel_params *params, const
         best_t = lane_select(is_better, t, best_t);
     }
     return mv_point_at(&inward, best_t);
+}
+
+/* As mv_peak_along, under a volume's surface at `point`, where it has this `tf_coord`. */
+MV_NOINLINE mv_point mv_peak_under_surface(const mv_kernel_params *params, const mv_layer *layer,
+                                           mv_box_ray box_ray, mv_point point, lane_f tf_coord,
+                                           lane_mask active) {
+    lane_f gradient[3];
+    mv_inward_gradient(params, layer, &box_ray, point, tf_coord, active, gradient);
+    return mv_peak_along(params, layer, mv_ray_along_gradient(layer, box_ray, point, gradient));
 }
 
 #endif

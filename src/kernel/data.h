@@ -182,6 +182,22 @@ enum {
 /* The layer's blocks differ in resolution, and its step follows them. */
 #define MV_REFINED (1ULL << 45)
 
+/* A layer of geometry has one of these three (kernel/geometry.h). Its grid holds its shape. */
+#define MV_TRIANGLES (1ULL << 46)
+#define MV_SPHERES (1ULL << 47)
+#define MV_TUBES (1ULL << 48)
+#define MV_GEOMETRY (MV_TRIANGLES | MV_SPHERES | MV_TUBES)
+/* Each vertex has four bytes: RGBA, whose alpha is its opacity; a tf coordinate; or the RGBA of its
+ * label. The last two cover the layer's own colour as far as their alpha says. */
+#define MV_VERTEX_COLORS (1ULL << 49)
+#define MV_VERTEX_SCALARS (1ULL << 50)
+#define MV_VERTEX_LABELS (1ULL << 51)
+#define MV_VERTEX_WORDS (MV_VERTEX_COLORS | MV_VERTEX_SCALARS | MV_VERTEX_LABELS)
+/* A tube's red, green and blue are the sizes of its direction along the world's x, y and z. */
+#define MV_DIRECTION_COLORS (1ULL << 52)
+/* The tubes are not opaque. */
+#define MV_SEE_THROUGH (1ULL << 53)
+
 /* The flags that a back end's layers can have. The compiler removes the code for all others. A
  * generated GPU kernel defines this for its scene; the default is for the CPU. */
 #ifndef MV_POSSIBLE_FLAGS
@@ -296,6 +312,51 @@ typedef struct MV_ALIGNED {
     float voxel_side;
 } mv_partition_node;
 
+enum {
+    MV_PRIMITIVE_BITS = 25,
+    MV_MAX_PRIMITIVES = 1 << MV_PRIMITIVE_BITS, /* in one layer */
+    MV_LEAF_SIZE = 4,                           /* the most primitives in a leaf of a hierarchy */
+    MV_BVH_DEPTH = 64,                          /* the most nodes above a leaf */
+    MV_DIRECTION_BITS = 15, /* for each of the two coordinates of a packed direction */
+    /* In a packed tangent: no segment is joined on at this vertex. */
+    MV_LINE_END = 1 << (2 * MV_DIRECTION_BITS),
+};
+
+/* The segments of a see-through tube overlap by this many box units, so that rounding opens no gap.
+ */
+#define MV_JOINT_OVERLAP (1.0f / 4096)
+
+/* A point in box coordinates with a number: the index of a vertex, or a reference to a child. */
+typedef struct MV_ALIGNED {
+    float at[3];
+    int index;
+} mv_indexed_point;
+
+/* A node of a bounding-volume hierarchy has the low and the high corner of each child's box. The
+ * low one refers to the child: by a node's index, or by the negative number of a leaf. */
+typedef struct {
+    mv_indexed_point corners[2][2];
+} mv_bvh_node;
+
+#define MV_LEAF_OF(first, count) (~((first)*MV_LEAF_SIZE + (count)-1))
+#define MV_LEAF_FIRST(leaf) (~(leaf) / MV_LEAF_SIZE)
+#define MV_LEAF_END(leaf) (MV_LEAF_FIRST(leaf) + ~(leaf) % MV_LEAF_SIZE + 1)
+
+/* The packed normals at a triangle's corners, or the tangents at the ends of a tube's segment. */
+typedef struct MV_ALIGNED {
+    int at[4];
+} mv_directions;
+
+/* A shape is an array of rows of 16 bytes: the nodes of its hierarchy, the vertices of each
+ * primitive in turn, and but for spheres the directions of each. */
+typedef struct MV_ALIGNED {
+    unsigned first_vertex, first_directions; /* in rows */
+    float radius;                            /* of spheres and tubes, in box units */
+    int vertex_aux; /* the auxiliary layer whose grid has four bytes for each vertex */
+} mv_layer_geometry;
+
+#define MV_VERTICES_OF(layer) (MV_HAS(layer, MV_TRIANGLES) ? 3U : MV_HAS(layer, MV_TUBES) ? 2U : 1U)
+
 /* A transfer function: where its table lies in the pools, and the range in which it varies. */
 typedef struct MV_ALIGNED {
     unsigned first_knot, first_piece; /* indices into the pools `knots` and `pieces` */
@@ -345,7 +406,7 @@ typedef struct MV_ALIGNED {
     mv_layer_axis plane;
 } mv_layer_view;
 
-/* A visible volume or a slice. */
+/* A visible volume, a slice, or an item of geometry. */
 typedef struct MV_ALIGNED {
     union { /* the layer and its sampler have one set of flags */
         mv_flags flags;
@@ -355,9 +416,10 @@ typedef struct MV_ALIGNED {
     mv_table_range table_range;
     mv_material material;
     mv_layer_view view;
+    mv_layer_geometry geometry;
 
-    float color[3]; /* of an isosurface, or of a medium without MV_COLORED */
-    float opacity;  /* of an isosurface or a slice */
+    float color[3]; /* of a surface, or of a medium without MV_COLORED */
+    float opacity;  /* of a surface */
     mv_cubic ramp;  /* with MV_RAMP: the extinction over tf coordinates from 0 to 1 */
 
     unsigned long long first_skip_distance; /* where its skip distances start in their pool */
@@ -482,9 +544,10 @@ typedef struct {
     int tile_columns;
     int supersample; /* rays per pixel along each axis */
     int channels, bytes_per_channel;
-    float background[4]; /* premultiplied */
-    float pixel_tangent; /* tangent of the angle of one pixel at the centre; 0 if orthographic */
-    float longest_step;  /* the step outside all boxes that shorten it, in units of t */
+    float background[4];    /* premultiplied */
+    float pixel_tangent;    /* tangent of the angle of one pixel at the centre; 0 if orthographic */
+    float longest_step;     /* the step outside all boxes that shorten it, in units of t */
+    float geometry_epsilon; /* hits of geometry that are closer together in t count as one */
     float min_transmittance;          /* a ray ends once its transmittance is below this */
     mv_flags flags;                   /* of all its layers together */
     unsigned long long table_texture; /* with MV_HAS_TABLE_TEXTURE: its texture object */

@@ -6,6 +6,7 @@
 #define MV_KERNEL_MARCH_H
 
 #include "kernel/crossing_cache.h"
+#include "kernel/geometry.h"
 #include "kernel/mix.h"
 
 /* The nearest surface within the run. No ray's run goes beyond t = `run_end`. */
@@ -23,9 +24,10 @@ MV_NOINLINE mv_hit mv_nearest_hit(const mv_kernel_params *params, const mv_layer
     return hit;
 }
 
-/* Composites the surfaces of a hit, and moves the rays that have one just past it. */
+/* Composites the surfaces of a hit, and moves the rays that have one just past it. A ray through
+ * the edge between two triangles must not meet both. */
 MV_INLINE void mv_composite_hit(const mv_kernel_params *params, const mv_hit *hit,
-                                mv_march_state *state) {
+                                lane_f geometry_t, mv_march_state *state) {
     mv_ray_color *gathered = &state->gathered;
     lane_mask is_hit = (hit->t < MV_T_INFINITY) & (state->t < MV_T_INFINITY);
     lane_f absorbed = lane_keep(is_hit, gathered->transmittance * (1.0f - hit->transmittance));
@@ -34,18 +36,24 @@ MV_INLINE void mv_composite_hit(const mv_kernel_params *params, const mv_hit *hi
     for (int c = 0; c < 3; c++)
         gathered->color[c] = gathered->color[c] + weight * hit->rgba.color[c];
     gathered->transmittance = gathered->transmittance - absorbed;
-    lane_f next = lane_select(gathered->transmittance < params->min_transmittance,
-                              lane_of(MV_T_INFINITY), mv_add_ulps(hit->t, 1));
+    lane_f next = mv_add_ulps(hit->t, 1);
+    if (MV_HAS(params, MV_GEOMETRY))
+        next = next + lane_keep(hit->t == geometry_t, lane_of(params->geometry_epsilon));
+    next = lane_select(gathered->transmittance < params->min_transmittance, lane_of(MV_T_INFINITY),
+                       next);
     state->t = lane_select(is_hit, next, state->t);
-    state->uniform_until = MV_NOT_UNIFORM;
+    /* Rays that end leave the others' runs as they were. */
+    if (lane_any(is_hit & (next < MV_T_INFINITY)))
+        state->uniform_until = MV_NOT_UNIFORM;
 }
 
-/* Sets `next_t` to MV_T_INFINITY for the layers that this march does not draw: projections, and the
- * layers of other passes. */
+/* Sets `next_t` to MV_T_INFINITY for the layers that this march does not sample: projections,
+ * geometry, and the layers of other passes. */
 MV_NOINLINE void mv_drop_unmarched_layers(const mv_kernel_params *params,
                                           const mv_layer_list *list) {
     MV_FOR_EACH_DUE(entry, list, MV_T_INFINITY) {
-        if (MV_HAS(mv_listed_layer(params, list, entry), MV_OTHER_PASS | MV_PROJECTED))
+        if (MV_HAS(mv_listed_layer(params, list, entry),
+                   MV_OTHER_PASS | MV_PROJECTED | MV_GEOMETRY))
             lane_store_one(list->next_t + entry, MV_T_INFINITY);
     }
 }
@@ -61,19 +69,21 @@ MV_INLINE void mv_init_list(const mv_kernel_params *params, const mv_layer_list 
         lane_store(list->next_t + first, lane_select(listed, lane_of(0.0f), never));
         lane_store(list->next_split + first, lane_select(listed, lane_of(-1.0f), never));
     }
-    if (MV_HAS(params, MV_PROJECTED) || MV_HAS_PASSES)
+    if (MV_HAS(params, MV_PROJECTED | MV_GEOMETRY) || MV_HAS_PASSES)
         mv_drop_unmarched_layers(params, list);
     if (MV_HAS(params, MV_CACHES_CROSSINGS))
         mv_init_crossing_cache(params, list);
     mv_begin_ray(params, list, ray);
 }
 
-/* Advances the rays to the run that contains the earliest `next_t`, but not beyond their interval.
- * Returns false if no layer has anything left to show. */
+/* Advances the rays to the run that contains the earliest `next_t` or `geometry_t`, but not beyond
+ * their interval. Returns false if no layer has anything left to show. */
 MV_INLINE bool mv_skip_to_next_layer(const mv_kernel_params *params, const mv_layer_list *list,
-                                     mv_march_state *state) {
+                                     lane_f geometry_t, mv_march_state *state) {
     lane_f earliest = MV_HAS(params, MV_CACHES_CROSSINGS) ? mv_next_cached_crossing(list, state->t)
                                                           : lane_of(MV_T_INFINITY);
+    if (MV_HAS(params, MV_GEOMETRY))
+        earliest = lane_min(earliest, lane_max(geometry_t, state->t));
     MV_NO_UNROLL
     for (int first = 0; first < list->count; first += MV_LANES)
         earliest = lane_min(earliest, lane_load(list->next_t + first));
@@ -101,7 +111,11 @@ MV_INLINE void mv_march(const mv_kernel_params *params, const mv_layer_list *lis
                             *gathered,
                             {0.0f, 0.0f},
                             MV_NOT_UNIFORM};
+    mv_hit geometry = {lane_of(-1.0f), zero, mv_transparent()};
     do {
+        if (MV_HAS(params, MV_GEOMETRY) &&
+            lane_any((geometry.t < state.t) & (state.t < MV_T_INFINITY)))
+            mv_update_geometry_hit(params, list, ray, state.t, &geometry);
         mv_run run = mv_next_run(params, list, ray, &state);
         float run_end = run.uniform.step > 0.0f
                             ? mv_uniform_run_end(run.uniform)
@@ -112,6 +126,14 @@ MV_INLINE void mv_march(const mv_kernel_params *params, const mv_layer_list *lis
         mv_hit hit = {never, zero, mv_transparent()};
         if (MV_HAS(params, MV_SURFACE)) {
             hit = mv_nearest_hit(params, list, ray, &run, run_end);
+            run.to = lane_min(run.to, hit.t);
+        }
+        if (MV_HAS(params, MV_GEOMETRY)) {
+            lane_mask is_due = (geometry.t >= run.from) & (geometry.t < run.to);
+            if (MV_HAS(params, MV_SURFACE))
+                is_due = is_due | ((geometry.t == hit.t) & (hit.t < MV_T_INFINITY));
+            if (lane_any(is_due))
+                mv_merge_hit(&hit, is_due, &geometry);
             run.to = lane_min(run.to, hit.t);
         }
         mv_mixture mix;
@@ -127,9 +149,9 @@ MV_INLINE void mv_march(const mv_kernel_params *params, const mv_layer_list *lis
             state.t = lane_select(state.gathered.transmittance < params->min_transmittance, never,
                                   run.to);
         }
-        if (MV_HAS(params, MV_SURFACE) && lane_any(hit.t < MV_T_INFINITY))
-            mv_composite_hit(params, &hit, &state);
-        if (!found && !mv_skip_to_next_layer(params, list, &state))
+        if (MV_HAS(params, MV_SURFACE | MV_GEOMETRY) && lane_any(hit.t < MV_T_INFINITY))
+            mv_composite_hit(params, &hit, geometry.t, &state);
+        if (!found && !mv_skip_to_next_layer(params, list, geometry.t, &state))
             break;
     } while (lane_any(state.t < MV_T_INFINITY));
     *t = state.t;

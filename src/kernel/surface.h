@@ -18,6 +18,20 @@ typedef struct {
     mv_rgba rgba;         /* the sum over the surfaces */
 } mv_hit;
 
+/* Adds `other` to `hit` in the `active` lanes, where it must lie no further away. It replaces a hit
+ * that lies behind it. */
+MV_INLINE void mv_merge_hit(mv_hit *hit, lane_mask active, const mv_hit *other) {
+    lane_mask keeps_hit = lane_not(active & (other->t < hit->t));
+    hit->transmittance = lane_select(keeps_hit, hit->transmittance, lane_of(1.0f)) *
+                         lane_select(active, other->transmittance, lane_of(1.0f));
+    hit->rgba.alpha = lane_keep(keeps_hit, hit->rgba.alpha) + lane_keep(active, other->rgba.alpha);
+    MV_UNROLL
+    for (int c = 0; c < 3; c++)
+        hit->rgba.color[c] =
+            lane_keep(keeps_hit, hit->rgba.color[c]) + lane_keep(active, other->rgba.color[c]);
+    hit->t = lane_select(active, other->t, hit->t);
+}
+
 /* The t at which a ray crosses a slice's plane within the unclipped part of its box, or
  * MV_T_INFINITY. */
 MV_INLINE lane_f mv_intersect_slice(const mv_kernel_params *params, const mv_layer *layer,
@@ -77,14 +91,8 @@ MV_INLINE void mv_add_surface(const mv_kernel_params *params, const mv_layer *la
     lane_mask shows =
         MV_HAS(layer, MV_MASKED) ? active & mv_is_unmasked(params, layer, point) : active;
     rgba = mv_scale_rgba(rgba, lane_keep(shows, lane_of(layer->opacity)));
-    lane_mask keeps_hit = lane_not(active & (t < hit->t));
-    hit->transmittance =
-        lane_select(keeps_hit, hit->transmittance, lane_of(1.0f)) * (1.0f - rgba.alpha);
-    hit->rgba.alpha = lane_keep(keeps_hit, hit->rgba.alpha) + rgba.alpha;
-    MV_UNROLL
-    for (int c = 0; c < 3; c++)
-        hit->rgba.color[c] = lane_keep(keeps_hit, hit->rgba.color[c]) + rgba.color[c];
-    hit->t = lane_select(active, t, hit->t);
+    mv_hit own = {t, 1.0f - rgba.alpha, rgba};
+    mv_merge_hit(hit, active, &own);
 }
 
 /* Intersects an isosurface or a slice, and adds it to `hit` if it lies within the run and no later

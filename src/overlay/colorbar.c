@@ -56,31 +56,42 @@ static bool uses_opacity(const mv_plan *plan, size_t index) {
     for (size_t v = 0; v < scene->volume_count; v++)
         is_used |= scene->volumes[v].color_by.by_opacity &&
                    scene->volumes[v].color_by.volume.index == index;
+    for (size_t g = 0; g < scene->geometry_count; g++)
+        is_used |= scene->geometry[g].color_by.by_opacity &&
+                   scene->geometry[g].color_by.volume.index == index;
     for (size_t i = 0; i < opacity->count; i++)
         has_any |= opacity->stops[i].color[3] > 0;
     return is_used && has_any;
 }
 
-/* Adds the bar of the plan's appearance `index`, which is a volume's or a slice's. */
+/* Adds the bar of the plan's appearance `index`. */
 static void add_bar(bar_list *list, const mv_scene_colorbar *asked, const mv_plan *plan,
                     size_t index) {
     const mv_scene *scene = plan->scene;
     const mv_appearance *appearance = &plan->appearances[index];
-    size_t v = index < scene->volume_count
-                   ? index
-                   : scene->slices[index - scene->volume_count].volume.index;
+    size_t slices = mv_first_slice_number(scene),
+           v = index < slices ? index : scene->slices[index - slices].volume.index;
+    const mv_asset *asset = mv_asset_at(plan->assets, v);
+    const char *title = mv_geometry_at(scene, v)
+                            ? plan->assets->geometry[v - scene->volume_count].scalars_title
+                            : asset->title;
     mv_bar_content content = {appearance, appearance->range, uses_opacity(plan, index)};
-    if (appearance->mode != MV_MODE_ISOSURFACE || plan->assets->volumes[v].is_color_source)
-        content.values = mv_value_span(appearance, &plan->assets->volumes[v]);
+    if (appearance->mode != MV_MODE_ISOSURFACE || asset->is_color_source)
+        content.values = mv_value_span(appearance, asset);
     if (list->count < MV_COUNT(list->all))
-        list->all[list->count++] =
-            (bar){asked, content, asked->title ? asked->title : plan->assets->volumes[v].title};
+        list->all[list->count++] = (bar){asked, content, asked->title ? asked->title : title};
 }
 
 /* The volume that gives volume `v` its colours: its `color_by` volume, or else itself. */
 static size_t color_source_of(const mv_scene *scene, size_t v) {
-    const mv_reference *other = &scene->volumes[v].color_by.volume;
+    const mv_scene_geometry *item = mv_geometry_at(scene, v);
+    const mv_reference *other = item ? &item->color_by.volume : &scene->volumes[v].color_by.volume;
     return other->name ? other->index : v;
+}
+
+static bool is_visible(const mv_scene *scene, size_t v) {
+    return v < scene->volume_count ? scene->volumes[v].is_visible
+                                   : mv_geometry_at(scene, v)->is_visible;
 }
 
 /* Adds a bar for an appearance whose colour varies, unless an equal bar is already listed. */
@@ -98,14 +109,13 @@ static void add_if_distinct(bar_list *list, const mv_scene_colorbar *asked, cons
 static void add_automatic(bar_list *list, const mv_scene_colorbar *asked, const mv_plan *plan,
                           size_t most) {
     const mv_scene *scene = plan->scene;
-    for (size_t v = 0; v < scene->volume_count && list->count < most; v++) {
+    for (size_t v = 0; v < mv_first_slice_number(scene) && list->count < most; v++) {
         size_t color_source = color_source_of(scene, v);
-        if (scene->volumes[v].is_visible &&
-            (color_source != v || plan->appearances[v].isovalue_count != 1))
+        if (is_visible(scene, v) && (color_source != v || plan->appearances[v].isovalue_count != 1))
             add_if_distinct(list, asked, plan, color_source);
     }
     for (size_t s = 0; s < scene->slice_count && list->count < most; s++)
-        add_if_distinct(list, asked, plan, scene->volume_count + s);
+        add_if_distinct(list, asked, plan, mv_first_slice_number(scene) + s);
 }
 
 /* Adds the bar of a volume that the scene names. A hidden volume that colours no other may still
@@ -114,19 +124,24 @@ static void add_automatic(bar_list *list, const mv_scene_colorbar *asked, const 
 static bool add_named(bar_list *list, const mv_scene_colorbar *asked, const mv_plan *plan, size_t v,
                       size_t first_own, mv_error *error) {
     const mv_scene *scene = plan->scene;
-    if (v >= scene->volume_count)
+    if (v >= mv_first_slice_number(scene))
         return true;
-    v = scene->volumes[v].is_visible ? color_source_of(scene, v) : v;
+    v = is_visible(scene, v) ? color_source_of(scene, v) : v;
     size_t index = v;
     for (size_t s = 0; !has_scale(&plan->appearances[index]) && s < scene->slice_count; s++)
         if (scene->slices[s].volume.index == v)
-            index = scene->volume_count + s;
+            index = mv_first_slice_number(scene) + s;
     for (size_t i = first_own; i < list->count; i++)
         if (is_alike(list->all[i].content.appearance, &plan->appearances[index]))
             return true;
-    mv_mode mode = scene->volumes[v].mode;
+    mv_mode mode = v < scene->volume_count ? scene->volumes[v].mode : MV_MODE_COMPOSITE;
     if (has_scale(&plan->appearances[index]))
         add_bar(list, asked, plan, index);
+    else if (mv_geometry_at(scene, v) && is_visible(scene, v))
+        return mv_fail(
+            error,
+            "colorbar: '%.80s' has no scale of colours; give it \"scalars\", or use a legend",
+            mv_geometry_at(scene, v)->name);
     else if (mode == MV_MODE_LABELS || mode == MV_MODE_RGB)
         return mv_fail(error, "colorbar: '%.80s' has no scale of colours in mode %s",
                        plan->assets->volumes[v].title,
@@ -180,7 +195,7 @@ static void put_group(mv_overlay_layout *layout, const bar *const *group, size_t
  */
 static size_t volume_in_panel(const mv_overlay_layout *layout, size_t plan, size_t v) {
     const mv_scene *scene = layout->plans[plan]->scene;
-    bool is_known = scene->view.planes.is_given && v < layout->plan->scene->volume_count;
+    bool is_known = scene->view.planes.is_given && v < mv_first_slice_number(layout->plan->scene);
     return is_known ? color_source_of(layout->plan->scene, v) : v;
 }
 

@@ -52,6 +52,8 @@ void mv_layout_place(mv_overlay_layout *layout, mv_area region, mv_position posi
 /* Each of these draws one kind of overlay, if the scene asks for it. Error messages start with a
  * key within `overlays`. */
 void mv_draw_outlines(mv_overlay_layout *layout);
+void mv_draw_axes(mv_overlay_layout *layout);
+bool mv_draw_point_texts(mv_overlay_layout *layout, mv_error *error);
 bool mv_draw_captions(mv_overlay_layout *layout, mv_error *error);
 bool mv_draw_view_captions(mv_overlay_layout *layout, mv_error *error);
 bool mv_draw_orientation(mv_overlay_layout *layout, mv_error *error);
@@ -60,19 +62,22 @@ bool mv_draw_colorbars(mv_overlay_layout *layout, mv_error *error);
 bool mv_draw_wide_legend(mv_overlay_layout *layout, mv_error *error); /* at the top or the bottom */
 bool mv_draw_side_legend(mv_overlay_layout *layout, mv_error *error);
 
+/* What is left of an area for the box of any axes, once their numbers have room. */
+mv_area mv_room_within_axes(const mv_overlay_layout *layout, mv_area room);
+
 /* These two draw the marks of panels, as mv_overlays_add_heading and mv_overlays_annotate say. */
 void mv_draw_heading(mv_overlay_layout *layout, mv_area header, size_t letter, const char *title);
 void mv_draw_annotations(mv_overlay_layout *layout, const mv_view_params *view,
                          const mv_panel *panel);
 
-/* The scene's index of the `i`th picked volume. If `picks` has no list, all volumes count as
- * picked. */
+/* The scene's index of the `i`th picked volume. If `picks` has no list, all volumes and geometry
+ * count as picked. */
 static inline size_t mv_volume_ref_at(const mv_volume_refs *picks, size_t i) {
     return picks->all ? picks->all[i].index : i;
 }
 
 static inline size_t mv_volume_ref_count(const mv_volume_refs *picks, const mv_scene *scene) {
-    return picks->all ? picks->count : scene->volume_count;
+    return picks->all ? picks->count : mv_first_slice_number(scene);
 }
 
 #endif

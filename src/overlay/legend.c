@@ -1,5 +1,5 @@
-/* The legend: a swatch and a name for each visible label, and for each volume that has a single
- * hue. */
+/* The legend: a swatch and a name for each visible label, and for each volume or geometry that has
+ * a single hue. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +8,7 @@
 #include "overlay/layout.h"
 #include "overlay/numbers.h"
 #include "plan/curves.h"
+#include "plan/geometry_layer.h"
 
 /* In ems. */
 #define TEXT 0.8
@@ -97,6 +98,21 @@ static void add_volume(entry_list *list, const mv_plan *plan, size_t v, bool is_
     }
 }
 
+static void add_geometry(entry_list *list, const mv_plan *plan, size_t index) {
+    const mv_scene_geometry *item = mv_geometry_at(plan->scene, index);
+    const mv_appearance *appearance = &plan->appearances[index];
+    for (size_t i = 0; i < appearance->styles.count; i++) {
+        const mv_label_style *style = &appearance->styles.all[i];
+        if (style->color[3] > 0)
+            add_entry(list, style->name, style->number, style->color, NULL);
+    }
+    mv_flags flags =
+        mv_geometry_flags(item, &plan->assets->geometry[index - plan->scene->volume_count]);
+    if (item->is_visible && !item->color_by.volume.name &&
+        !(flags & (MV_VERTEX_WORDS | MV_DIRECTION_COLORS)))
+        add_entry(list, item->name, 0, appearance->surface_color, NULL);
+}
+
 static bool is_same_entry(const entry *a, const entry *b) {
     return a->number == b->number && a->color[0] == b->color[0] && a->color[1] == b->color[1] &&
            a->color[2] == b->color[2];
@@ -107,9 +123,13 @@ static bool is_same_entry(const entry *a, const entry *b) {
 static void add_volume_once(entry_list *list, size_t first, const mv_plan *plan, size_t v,
                             bool is_named) {
     size_t earlier = list->kept, kept = earlier;
-    if (v >= plan->scene->volume_count || (earlier > first && earlier == MAX_COLUMNS * MAX_ROWS))
+    if (v >= mv_first_slice_number(plan->scene) ||
+        (earlier > first && earlier == MAX_COLUMNS * MAX_ROWS))
         return;
-    add_volume(list, plan, v, is_named);
+    if (v < plan->scene->volume_count)
+        add_volume(list, plan, v, is_named);
+    else
+        add_geometry(list, plan, v);
     for (size_t i = earlier; i < list->kept; i++) {
         size_t other = first;
         while (other < earlier && !is_same_entry(&list->all[other], &list->all[i]))

@@ -105,11 +105,14 @@ static bool draw_all(mv_overlay_layout *layout, mv_error *error) {
 
 static bool lay_out(mv_overlay_layout *layout, mv_error *error) {
     mv_draw_outlines(layout);
-    size_t outline_marks = layout->canvas->count;
+    mv_draw_axes(layout);
+    if (!mv_draw_point_texts(layout, error))
+        return false;
+    size_t fixed_marks = layout->canvas->count;
     for (int shrinkings = 0; draw_all(layout, error); shrinkings++) {
         if (!layout->is_crowded || shrinkings == MAX_SHRINKINGS)
             return true;
-        layout->canvas->count = outline_marks;
+        layout->canvas->count = fixed_marks;
         layout->em *= SHRINKING;
     }
     return false;
@@ -165,7 +168,7 @@ static bool add_subject(mv_overlays *overlays, const mv_overlay_subject *subject
     mv_overlay_layout layout = layout_for(overlays, subject);
     bool ok = lay_out(&layout, error);
     widen_halos(&layout);
-    *room = layout.room;
+    *room = mv_room_within_axes(&layout, layout.room);
     return ok;
 }
 

@@ -19,6 +19,9 @@ typedef struct {
     size_t panel_count;
 } mv_overlay_subject;
 
+/* Whether any of the plan's points have text, which is an overlay whatever the scene asks for. */
+bool mv_has_point_texts(const mv_plan *plan);
+
 /* The size of text, in pixels. */
 double mv_text_pixels(const mv_scene_overlays *asked, const mv_scene_image *image);
 

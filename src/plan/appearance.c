@@ -6,6 +6,7 @@
 
 #include "base/exact.h"
 #include "plan/curves.h"
+#include "plan/label_table_search.h"
 #include "plan/range.h"
 #include "transfer/presets.h"
 
@@ -333,6 +334,37 @@ bool mv_appearance_resolve_slice(mv_appearance *appearance, const mv_scene_slice
     if (mode != MV_MODE_RGB)
         defaults.range = default_window(&slice->transfer, 0.5, 99.5);
     return resolve_transfer(appearance, &slice->transfer, defaults, source, error);
+}
+
+/* What is painted with other colours, and a mesh that is all of its scene, is pale. */
+static void choose_surface_color(mv_appearance *appearance, const mv_scene_geometry *item,
+                                 size_t index, bool is_alone) {
+    static const double pale[4] = {0.85, 0.83, 0.8, 1};
+    memcpy(appearance->surface_color, item->color.is_given ? item->color.value : pale, sizeof pale);
+    if (!item->color.is_given && !mv_has_scalars(item) && !item->color_by.volume.name && !is_alone)
+        mv_automatic_label_color((int64_t)index + 1, 0, appearance->surface_color);
+}
+
+bool mv_appearance_resolve_geometry(mv_appearance *appearance, const mv_scene_geometry *item,
+                                    size_t index, const mv_geometry_asset *loaded,
+                                    const mv_appearance_source *source, mv_error *error) {
+    *appearance = (mv_appearance){.distance = 1,
+                                  .shading = item->shading,
+                                  .mode = loaded->annotation ? MV_MODE_LABELS : MV_MODE_COMPOSITE};
+    choose_surface_color(appearance, item, index, loaded->is_lone_mesh);
+    if (loaded->annotation && item->transfer.is_given)
+        return mv_fail(error, "transfer: its scalars are labels, which have colours of their own");
+    if (loaded->annotation)
+        return mv_annotation_styles(&appearance->styles, loaded->annotation, error);
+    if (item->transfer.gradient_opacity.count)
+        return mv_fail(error, "transfer.gradient_opacity: this does not apply to geometry");
+    if (!loaded->asset.grid)
+        return true;
+    mv_value_range values = source->first ? source->first->range : mv_data_range(source->asset);
+    return resolve_transfer(
+        appearance, &item->transfer,
+        (mode_defaults){.map = map_for(values), .ramps_from_black = !item->transfer.threshold},
+        source, error);
 }
 
 static double width_of(mv_value_range span) {

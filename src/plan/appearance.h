@@ -3,7 +3,7 @@
 #ifndef MV_PLAN_APPEARANCE_H
 #define MV_PLAN_APPEARANCE_H
 
-#include "plan/assets.h"
+#include "plan/geometry_assets.h"
 #include "plan/label_styles.h"
 
 typedef struct {
@@ -26,7 +26,8 @@ typedef struct {
     mv_mode mode;
     double isovalues[MV_MAX_ISOVALUES]; /* in mode isosurface */
     size_t isovalue_count;
-    mv_label_styles styles; /* in mode labels, which has curves only if the labels have values */
+    double surface_color[4]; /* of geometry, where its vertices give it none */
+    mv_label_styles styles;  /* in mode labels, which has curves only if the labels have values */
 } mv_appearance;
 
 /* Everything that an appearance depends on. */
@@ -47,6 +48,10 @@ bool mv_appearance_resolve(mv_appearance *appearance, const mv_appearance_source
                            mv_error *error);
 bool mv_appearance_resolve_slice(mv_appearance *appearance, const mv_scene_slice *slice,
                                  const mv_appearance_source *source, mv_error *error);
+/* `index` is the item's in the scene. The source has no volume, and the item's own asset. */
+bool mv_appearance_resolve_geometry(mv_appearance *appearance, const mv_scene_geometry *item,
+                                    size_t index, const mv_geometry_asset *loaded,
+                                    const mv_appearance_source *source, mv_error *error);
 void mv_appearance_release(mv_appearance *appearance);
 
 /* Given one volume's or slice's appearances in several frames, widens the range of the first to

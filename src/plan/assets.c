@@ -5,6 +5,7 @@
 #include "base/group.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "plan/geometry_assets.h"
 #include "plan/overview.h"
 
 /* How the scene uses a volume, which decides the forms in which it is loaded. */
@@ -23,11 +24,18 @@ typedef struct {
 } load_job;
 
 bool mv_volume_error_context(const mv_scene *scene, size_t volume, mv_error *error) {
+    if (mv_geometry_at(scene, volume))
+        return mv_geometry_error_context(scene, volume - scene->volume_count, error);
     if (scene->volumes[volume].read_options.blocks.count)
         return mv_error_context(error, "volumes[%zu].files", volume);
     if (scene->is_quick_look)
         return mv_error_context(error, "%s", scene->volumes[volume].file);
     return mv_error_context(error, "volumes[%zu]: %s", volume, scene->volumes[volume].file);
+}
+
+const mv_asset *mv_asset_at(const mv_assets *assets, size_t index) {
+    return index < assets->volume_count ? &assets->volumes[index]
+                                        : &assets->geometry[index - assets->volume_count].asset;
 }
 
 bool mv_asset_is_blank(const mv_asset *asset) {
@@ -61,6 +69,13 @@ static void use_for_drawing(const load_job *job, size_t v) {
                                       : range_needs_data(&volume->transfer);
 }
 
+static void use_for_colors(const load_job *job, const mv_reference *source) {
+    if (!source->name)
+        return;
+    use_for_drawing(job, source->index);
+    job->assets->volumes[source->index].is_color_source = true;
+}
+
 static void find_usages(const load_job *job) {
     const mv_scene *scene = job->scene;
     for (size_t v = 0; v < scene->volume_count; v++) {
@@ -69,11 +84,11 @@ static void find_usages(const load_job *job) {
             continue;
         use_for_drawing(job, v);
         use_as_mask(job, &volume->clipping.mask);
-        if (volume->color_by.volume.name) {
-            use_for_drawing(job, volume->color_by.volume.index);
-            job->assets->volumes[volume->color_by.volume.index].is_color_source = true;
-        }
+        use_for_colors(job, &volume->color_by.volume);
     }
+    for (size_t g = 0; g < scene->geometry_count; g++)
+        if (scene->geometry[g].is_visible)
+            use_for_colors(job, &scene->geometry[g].color_by.volume);
     for (size_t s = 0; s < scene->slice_count; s++) {
         job->usages[scene->slices[s].volume.index].is_drawn = true;
         job->usages[scene->slices[s].volume.index].is_measured |=
@@ -103,6 +118,10 @@ bool mv_asset_open(mv_asset *asset, const mv_scene *scene, size_t v, mv_cache_le
     mv_read_options options = volume->read_options;
     options.unit_mm = scene->unit_mm;
     asset->dataset = mv_cache_acquire_dataset(lease, volume->file, &options, error);
+    if (!asset->dataset && error->fault == MV_BAD_INPUT && !options.is_raw &&
+        mv_is_geometry_file(mv_lease_context(lease), volume->file))
+        return mv_fail(
+            error, "it holds a mesh, lines or points, and no volume; list it under \"geometry\"");
     const mv_header *header = asset->dataset ? &asset->dataset->header : NULL;
     asset->title = header && header->title && !volume->has_name ? header->title : volume->name;
     if (!header ||
@@ -334,7 +353,7 @@ static bool counts_voxels(const load_job *job) {
         for (int a = 0; a < 3; a++)
             has_length |= fabs(mv_length(volume->placement.transform.axis[a]) - 1) > 1e-6;
     }
-    return !has_length;
+    return !has_length && job->assets->volume_count;
 }
 
 static bool load(load_job *job, mv_error *error) {
@@ -342,7 +361,8 @@ static bool load(load_job *job, mv_error *error) {
     find_usages(job);
     if (!mv_parallel_for(job->context, count, open_volume, job, error) ||
         !order_loading(job, error) ||
-        !mv_parallel_for(job->context, count, load_volume, job, error))
+        !mv_parallel_for(job->context, count, load_volume, job, error) ||
+        !mv_load_geometry(job->assets, job->scene, job->context, error))
         return false;
     mv_lease_release_voxels(job->assets->lease);
     mv_assets_find_bounding_sphere(job->assets);
@@ -369,6 +389,7 @@ bool mv_assets_refine(mv_assets *assets, const mv_assets *coarse, const mv_scene
     size_t count = scene->volume_count;
     *assets = *coarse;
     assets->lease = lease;
+    assets->borrows_geometry = true;
     assets->volumes = mv_alloc(count, sizeof(mv_asset), error);
     load_job job = {assets, scene, mv_alloc(count, sizeof(volume_usage), error), .file_count = 1,
                     .context = context};
@@ -392,5 +413,7 @@ bool mv_assets_refine(mv_assets *assets, const mv_assets *coarse, const mv_scene
 void mv_assets_release(mv_assets *assets) {
     mv_lease_close(assets->lease);
     free(assets->volumes);
+    if (!assets->borrows_geometry)
+        free(assets->geometry);
     *assets = (mv_assets){0};
 }

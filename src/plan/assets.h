@@ -45,6 +45,11 @@ mv_affine mv_grid_to_world(const mv_asset *asset, const mv_grid *grid);
 /* Takes bounds from the asset's box coordinates to those of one of its grids. */
 mv_bounds mv_bounds_in_grid(const mv_asset *asset, const mv_grid *grid, mv_bounds bounds);
 
+/* The bounds of the asset's box in the world. */
+static inline mv_bounds mv_asset_bounds(const mv_asset *asset) {
+    return mv_map_bounds(&asset->box_to_world, (mv_bounds){.high = asset->size});
+}
+
 /* What a crop leaves of the asset's box. */
 mv_bounds mv_cropped_bounds(const mv_asset *asset, const mv_crop *crop);
 
@@ -57,7 +62,10 @@ bool mv_asset_is_blank(const mv_asset *asset);
 typedef struct {
     mv_asset *volumes; /* one for each of the scene's */
     size_t volume_count;
-    mv_vec centre; /* of the bounding sphere of all volumes' boxes, hidden ones included */
+    struct mv_geometry_asset *geometry; /* likewise (plan/geometry_assets.h) */
+    size_t geometry_count;
+    bool borrows_geometry; /* from the assets that these refine */
+    mv_vec centre;         /* of the bounding sphere of all boxes, hidden ones included */
     double radius;
     bool counts_voxels; /* lengths are in voxels: no file or key gives a unit or a spacing */
 
@@ -86,6 +94,9 @@ void mv_assets_release(mv_assets *assets);
 
 /* The point that a slice goes through: its own, or else the centre of its volume's box. */
 mv_vec mv_slice_point(const mv_scene_slice *slice, const mv_asset *asset);
+
+/* The asset of a volume, or with a higher index that of an item of geometry. */
+const mv_asset *mv_asset_at(const mv_assets *assets, size_t index);
 
 /* Sets `centre` and `radius`. mv_assets_load calls this. */
 void mv_assets_find_bounding_sphere(mv_assets *assets);

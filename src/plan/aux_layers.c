@@ -116,9 +116,10 @@ static void describe_color_depth(mv_layer *layer, double depth, const mv_asset *
 static bool build_color_by(const mv_plan_builder *builder, size_t index, mv_error *error) {
     mv_plan_layer *planned = &builder->plan->layers[index];
     const mv_plan *plan = builder->plan;
-    const mv_scene_color_by *by = &plan->scene->volumes[planned->volume].color_by;
+    const mv_scene_color_by *by = mv_color_by_of(plan, planned);
     size_t other = by->volume.index;
-    choose_color_by_region(builder, index, plan->assets->volumes[other].grid);
+    if (!planned->geometry)
+        choose_color_by_region(builder, index, plan->assets->volumes[other].grid);
     describe_color_depth(&planned->layer, by->depth, &plan->assets->volumes[other],
                          plan->scene->render.step);
     mv_appearance colors;
@@ -168,19 +169,19 @@ static mv_index_range reserve_aux_layers(mv_plan *plan, size_t count, size_t spa
 }
 
 void mv_reserve_aux_layers(mv_plan *plan, mv_plan_layer *planned) {
-    const mv_asset *assets = plan->assets->volumes, *own = &assets[planned->volume];
+    const mv_asset *assets = plan->assets->volumes,
+                   *own = mv_asset_at(plan->assets, planned->volume);
     const mv_reference *mask = &mv_clipping_of(plan, planned)->mask.volume;
-    const mv_reference *source = &plan->scene->volumes[planned->volume].color_by.volume;
+    const mv_reference *source = &mv_color_by_of(plan, planned)->volume;
     mv_layer *layer = &planned->layer;
     if (mask->name) {
         layer->flags |= MV_MASKED;
         layer->masks = reserve_aux_layers(plan, assets[mask->index].mask->count, 0);
     }
-    if (source->name && !planned->slice) {
+    if (source->name) {
         const mv_asset *other = &assets[source->index];
         layer->flags |=
-            MV_COLOR_BY |
-            (plan->scene->volumes[planned->volume].color_by.depth > 0 ? MV_COLOR_DEPTH : 0);
+            MV_COLOR_BY | (mv_color_by_of(plan, planned)->depth > 0 ? MV_COLOR_DEPTH : 0);
         layer->color_by = other->mode == MV_MODE_RGB
                               ? reserve_aux_layers(plan, 1, other->alpha ? 3 : 2)
                               : reserve_aux_layers(plan, other->grid_count, 0);
@@ -191,7 +192,9 @@ void mv_reserve_aux_layers(mv_plan *plan, mv_plan_layer *planned) {
     }
     layer->flags |= plan->scene->render.is_fine ? MV_FINE : 0;
     layer->flags |= planned->appearance->shading.is_on ? MV_SHADED : 0;
-    if (own->mode == MV_MODE_RGB)
+    if (layer->flags & MV_VERTEX_WORDS)
+        layer->geometry.vertex_aux = reserve_aux_layers(plan, 1, 0).first;
+    else if (own->mode == MV_MODE_RGB)
         layer->sampler.first_channel_aux = reserve_aux_layers(plan, own->alpha ? 3 : 2, 0).first;
     else if (own->normals && !planned->slice)
         layer->normals_aux = reserve_aux_layers(plan, 1, 0).first;

@@ -5,6 +5,7 @@
 #include "base/exact.h"
 #include "base/hash.h"
 #include "plan/fast_ramp.h"
+#include "plan/geometry_layer.h"
 #include "plan/layer_tables.h"
 
 /* Shading is at full strength once the gradient reaches this fraction of the range. */
@@ -81,7 +82,7 @@ static void describe_appearance(const mv_plan_builder *builder, size_t index) {
                        fabs(builder->grids[index]->slope) * table->scale;
     layer->material.gradient_gain =
         layer->flags & MV_LABELS ? 2 : (float)(1 / fmax(FULL_SHADING_GRADIENT * tf_coords, 1e-12));
-    if (layer->flags & (MV_SURFACE | MV_PROJECTED))
+    if (layer->flags & (MV_SURFACE | MV_PROJECTED | MV_GEOMETRY))
         return;
     describe_clear_ranges(&layer->tf, table);
     planned->max_extinction = table->max_extinction / appearance->distance;
@@ -130,7 +131,8 @@ static uint64_t hash_opacity(const mv_plan_builder *builder, size_t index) {
                : hash;
 }
 
-bool mv_build_layer(const mv_plan_builder *builder, size_t index, size_t grid, mv_error *error) {
+static bool fill_volume_slot(const mv_plan_builder *builder, size_t index, size_t grid,
+                             mv_error *error) {
     const mv_plan *plan = builder->plan;
     mv_plan_layer *planned = &plan->layers[index];
     mv_slot_source source = {builder,
@@ -143,12 +145,20 @@ bool mv_build_layer(const mv_plan_builder *builder, size_t index, size_t grid, m
         return false;
     describe_macrocells(&planned->layer, builder->grids[index]);
     describe_refinement(&planned->layer, builder->grids[index]);
-    describe_appearance(builder, index);
     describe_crop(builder, planned, index);
     for (int c = 0;
          (planned->layer.flags & MV_RGB) && c < (planned->layer.sampler.alpha_aux ? 3 : 2); c++)
         describe_crop(builder, planned,
                       mv_slot_of(builder, planned->layer.sampler.first_channel_aux + c));
+    return true;
+}
+
+bool mv_build_layer(const mv_plan_builder *builder, size_t index, size_t grid, mv_error *error) {
+    mv_plan_layer *planned = &builder->plan->layers[index];
+    if (planned->geometry ? !mv_fill_geometry_slot(builder, index, error)
+                          : !fill_volume_slot(builder, index, grid, error))
+        return false;
+    describe_appearance(builder, index);
     if (!mv_build_aux_layers(builder, index, error))
         return false;
     planned->opacity_hash = hash_opacity(builder, index);

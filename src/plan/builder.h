@@ -41,7 +41,18 @@ static inline size_t mv_slot_of(const mv_plan_builder *builder, int aux) {
 /* The crop, clip planes and mask that the scene gives a layer's volume or slice. */
 static inline const mv_scene_clipping *mv_clipping_of(const mv_plan *plan,
                                                       const mv_plan_layer *layer) {
-    return layer->slice ? &layer->slice->clipping : &plan->scene->volumes[layer->volume].clipping;
+    return layer->slice      ? &layer->slice->clipping
+           : layer->geometry ? &layer->geometry->clipping
+                             : &plan->scene->volumes[layer->volume].clipping;
+}
+
+/* The `color_by` of a layer. A slice has none. */
+static inline const mv_scene_color_by *mv_color_by_of(const mv_plan *plan,
+                                                      const mv_plan_layer *layer) {
+    static const mv_scene_color_by none;
+    return layer->slice      ? &none
+           : layer->geometry ? &layer->geometry->color_by
+                             : &plan->scene->volumes[layer->volume].color_by;
 }
 
 /* Writes an affine map as the kernel's rows. */

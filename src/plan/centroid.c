@@ -25,7 +25,8 @@ static bool weigh_set(const mv_grid_set *set, const bool *is_chosen, mv_cache_le
     for (const mv_grid *grid = set->grids; grid < set->grids + set->count; grid++) {
         mv_computation wanted = {
             weigh, &(weighing){grid, is_chosen, context}, sizeof *total,
-            is_chosen ? mv_hash_bytes(grid->serial, is_chosen, grid->label_count) : grid->serial};
+            .input_hash = is_chosen ? mv_hash_bytes(grid->serial, is_chosen, grid->label_count)
+                                    : grid->serial};
         const mv_mass *mass = mv_cache_compute(lease, &wanted, NULL, error);
         if (!mass)
             return false;

@@ -102,7 +102,7 @@ static int clip_planes(const mv_plan *plan, const mv_plan_layer *layer, const mv
     return drop_empty_wedges(planes, clip->count, layer->size);
 }
 
-/* The scene-wide `clip` applies only to volumes, since a slice may be there to show the clipped
+/* The scene-wide `clip` does not apply to slices, since a slice may be there to show the clipped
  * face. */
 static const mv_clip *common_clip(const mv_plan *plan, const mv_plan_layer *layer) {
     static const mv_clip none;

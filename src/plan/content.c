@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "plan/geometry_layer.h"
 
 enum { COLUMNS_ACROSS = 256, CHUNK = 32, MAX_PER_VOXEL = 16, SLICE_ROWS = 512 };
 
@@ -127,12 +128,29 @@ static void add_point(const content_job *job, int worker, mv_vec point) {
     *span = (mv_value_range){mv_min(span->low, point.x), mv_max(span->high, point.x)};
 }
 
+typedef struct {
+    const content_job *job;
+    int worker;
+} surface_scan;
+
+static void add_surface_point(void *user, mv_vec point, double area) {
+    (void)area;
+    const surface_scan *scan = user;
+    add_point(scan->job, scan->worker, point);
+}
+
 static bool scan_part(void *user, size_t index, int worker, mv_error *error) {
     (void)error;
     const content_job *job = user;
     const mv_plan_layer *layer = &job->plan->layers[index / job->parts];
     if (mv_bounds_are_empty(layer->visible_bounds))
         return true;
+    if (layer->geometry) {
+        if (index % job->parts == 0)
+            mv_sample_surface(job->plan, layer, job->spacing, add_surface_point,
+                              &(surface_scan){job, worker});
+        return true;
+    }
     layer_scan scan = {job->plan, mv_plan_kernel_params(job->plan), mv_layer_for_queries(layer),
                        layer->slice ? lattice_on_slice(layer) : lattice_in_box(job, layer),
                        faintest_in(layer)};
@@ -199,7 +217,7 @@ static bool compute_content(const void *user, void *stored, mv_error *error) {
 
 bool mv_content_find(mv_content_hull *content, const mv_plan *plan, mv_error *error) {
     mv_computation wanted = {compute_content, plan, sizeof(stored_content),
-                             mv_plan_opacity_hash(plan, 0)};
+                             .input_hash = mv_plan_opacity_hash(plan, 0)};
     const stored_content *stored = mv_cache_compute(plan->assets->lease, &wanted, NULL, error);
     *content = stored ? stored->content : (mv_content_hull){0};
     return stored != NULL;

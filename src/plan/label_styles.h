@@ -3,6 +3,7 @@
 #ifndef MV_PLAN_LABEL_STYLES_H
 #define MV_PLAN_LABEL_STYLES_H
 
+#include "geometry/geometry.h"
 #include "scene/scene.h"
 #include "volume/grid.h"
 
@@ -41,6 +42,11 @@ bool mv_label_styles_resolve(mv_label_styles *styles, const mv_scene_labels *lab
  * `keys` names that label. */
 bool mv_labels_select(const mv_scene_labels *labels, mv_label_source source,
                       const mv_label_keys *keys, bool *is_chosen, mv_error *error);
+
+/* The styles of the labels that occur in an annotation, in rising order. Release them even if this
+ * fails. */
+bool mv_annotation_styles(mv_label_styles *styles, const mv_vertex_values *annotation,
+                          mv_error *error);
 
 void mv_label_styles_release(mv_label_styles *styles);
 

@@ -65,7 +65,8 @@ static bool fill_grid(void *user, size_t index, int worker, mv_error *error) {
                 ? lights->occlusion_radius
                 : DEFAULT_OCCLUSION_RADIUS * occluders->cell * mv_cbrt((double)mv_grid_count(grid));
     }
-    mv_computation wanted = {compute_light, &query, mv_grid_count(grid), MV_HASH(0, query.inputs)};
+    mv_computation wanted = {compute_light, &query, mv_grid_count(grid),
+                             .input_hash = MV_HASH(0, query.inputs)};
     grid->voxels = mv_cache_compute(job->plan->assets->lease, &wanted, &grid->serial, error);
     return grid->voxels != NULL;
 }

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "plan/content.h"
+#include "plan/geometry_layer.h"
 
 /* MARGIN is in cells around the bounds. SUBSAMPLES is the number of opacity samples along each side
  * of a cell. */
@@ -88,6 +89,10 @@ static void measure_layer(const occluder_job *job, const mv_plan_layer *planned,
     }
 }
 
+static bool casts_shadows(const mv_plan_layer *layer) {
+    return (layer->layer.flags & MV_LIT) && !mv_bounds_are_empty(layer->visible_bounds);
+}
+
 static bool measure_slab(void *user, size_t z, int worker, mv_error *error) {
     (void)worker;
     const occluder_job *job = user;
@@ -98,17 +103,59 @@ static bool measure_slab(void *user, size_t z, int worker, mv_error *error) {
         mv_alloc(SUBSAMPLES * job->grid->size[0] + MV_POOL_PADDING, sizeof *amounts, error);
     for (size_t i = 0; amounts && i < job->plan->layer_count; i++) {
         const mv_plan_layer *layer = &job->plan->layers[i];
-        if ((layer->layer.flags & MV_LIT) && !mv_bounds_are_empty(layer->visible_bounds))
+        if (casts_shadows(layer) && !layer->geometry)
             measure_layer(job, layer, z, amounts);
     }
     free(amounts);
     return amounts != NULL;
 }
 
+typedef struct {
+    const occluder_job *job;
+    double gain; /* from an area to an optical depth */
+} surface_splat;
+
+/* Spreads a piece of a surface over the eight cells around it. */
+static void splat(void *user, mv_vec point, double area) {
+    const surface_splat *surface = user;
+    const mv_occluders *grid = surface->job->grid;
+    size_t first = 0, strides[3] = {1, grid->size[0], grid->size[0] * grid->size[1]};
+    double weights[3][2];
+    for (int a = 0; a < 3; a++) {
+        double at = mv_clamp((point.at[a] - grid->origin.at[a]) / grid->cell - 0.5, 1,
+                             (double)grid->size[a] - 3);
+        first += (size_t)at * strides[a];
+        weights[a][1] = at - (double)(size_t)at;
+        weights[a][0] = 1 - weights[a][1];
+    }
+    for (size_t c = 0; c < 8; c++)
+        surface->job->depths[first + (c & 1) + (c >> 1 & 1) * strides[1] + (c >> 2) * strides[2]] +=
+            (float)(area * surface->gain * weights[0][c & 1] * weights[1][c >> 1 & 1] *
+                    weights[2][c >> 2]);
+}
+
+/* Light that crosses a wide surface is dimmed as by its opacity. A sphere or a tube that is thinner
+ * than a cell takes away only the light that meets it, over a quarter of its area. */
+static void measure_geometry(const occluder_job *job, const mv_plan_layer *layer) {
+    double cell = job->grid->cell, passed = 1 - layer->layer.opacity;
+    double wide = fmin(-mv_ln(fmax(passed, 1e-6)), MAX_SAMPLE_DEPTH),
+           thin = (1 - passed * passed) / 4;
+    double width =
+        layer->layer.flags & MV_TRIANGLES ? 1 : fmin(layer->geometry_asset->radius / cell, 1);
+    surface_splat surface = {job, (thin + width * width * (wide - thin)) / (cell * cell)};
+    mv_sample_surface(job->plan, layer, cell / SUBSAMPLES, splat, &surface);
+}
+
 static bool compute_depths(const void *user, void *depths, mv_error *error) {
     occluder_job job = *(const occluder_job *)user;
     job.depths = depths;
-    return mv_parallel_for(&job.plan->context, job.grid->size[2], measure_slab, &job, error);
+    if (!mv_parallel_for(&job.plan->context, job.grid->size[2], measure_slab, &job, error))
+        return false;
+    for (const mv_plan_layer *layer = job.plan->layers;
+         layer < job.plan->layers + job.plan->layer_count; layer++)
+        if (casts_shadows(layer) && layer->geometry)
+            measure_geometry(&job, layer);
+    return true;
 }
 
 bool mv_occluders_measure(mv_occluders *grid, const mv_plan *plan, mv_bounds bounds, int resolution,
@@ -117,7 +164,8 @@ bool mv_occluders_measure(mv_occluders *grid, const mv_plan *plan, mv_bounds bou
     grid->context = &plan->context;
     uint64_t hash = MV_HASH(MV_HASH(mv_plan_opacity_hash(plan, MV_LIT), bounds), resolution);
     mv_computation wanted = {compute_depths, &(occluder_job){grid, .plan = plan},
-                             grid->size[0] * grid->size[1] * grid->size[2] * sizeof(float), hash};
+                             grid->size[0] * grid->size[1] * grid->size[2] * sizeof(float),
+                             .input_hash = hash};
     grid->depths = mv_cache_compute(plan->assets->lease, &wanted, &grid->serial, error);
     return grid->depths != NULL;
 }

@@ -56,6 +56,9 @@ static mv_bounds find_used(const mv_asset *asset, const mv_scene *scene, size_t 
         if (other->is_visible && (mv_refers_to(&other->clipping.mask.volume, v) ||
                                   mv_refers_to(&other->color_by.volume, v)))
             return whole;
+    for (size_t g = 0; g < scene->geometry_count; g++)
+        if (mv_refers_to(&scene->geometry[g].color_by.volume, v))
+            return whole;
     for (const mv_scene_slice *slice = scene->slices; slice < scene->slices + scene->slice_count;
          slice++) {
         if (mv_refers_to(&slice->clipping.mask.volume, v))

@@ -12,15 +12,19 @@ enum { MV_PIXEL_REVISION = 4 };
  * whole vectors. */
 enum { MV_POOL_PADDING = 32 };
 
-/* A visible volume or a slice. A segmentation has one of these for each of its grids, and an
- * isosurface for each of its isovalues. */
+/* A visible volume, a slice, or an item of geometry. A segmentation has one of these for each of
+ * its grids, and an isosurface for each of its isovalues. */
 typedef struct {
     mv_layer layer; /* the kernel's part; a viewport adds what depends on the camera */
-    size_t volume;  /* the index of the scene's volume that supplies the voxels */
+    size_t volume;  /* the index of the scene's volume that supplies the voxels, or as mv_asset_at
+                       counts */
     const mv_appearance *appearance;
-    const mv_scene_slice *slice; /* NULL unless the layer is a slice */
-    double isovalue;             /* of an isosurface */
-    mv_vec slice_point;          /* a point on the slice's plane, in world space */
+    const mv_scene_slice *slice;       /* NULL unless the layer is a slice */
+    const mv_scene_geometry *geometry; /* these two are NULL unless the layer is geometry */
+    const mv_geometry_asset *geometry_asset;
+    mv_grid *byte_grids; /* owned; of geometry: its shape, and the bytes of its vertices */
+    double isovalue;     /* of an isosurface */
+    mv_vec slice_point;  /* a point on the slice's plane, in world space */
     mv_affine box_to_world;
     mv_vec world_to_box[3];     /* the rows of the matrix that takes world directions to the box */
     mv_vec size;                /* in voxels */
@@ -53,7 +57,7 @@ typedef void mv_slice_fn(const mv_kernel_params *params, const mv_layer *layer,
  * ranges are copied from them, so that they do not flicker. */
 typedef struct {
     mv_appearance *appearances;
-    size_t volume_count, count; /* how many are volumes'; and how many in all, with the slices' */
+    size_t volume_count, count; /* how many come before the slices'; and how many in all */
 } mv_animation_appearances;
 
 /* The number of items in each of mv_pools' arrays. */
@@ -75,8 +79,8 @@ typedef struct mv_plan {
     /* If the assets are refined, the plan of their overviews, which casts the shadows. */
     const struct mv_plan *coarse;
 
-    /* One for each of the scene's volumes, then one for each slice. A hidden volume's is all zeros,
-     * unless another volume names it in `color_by`. */
+    /* One for each of the scene's volumes, then one for each item of geometry, and one for each
+     * slice. A hidden volume's is all zeros, unless another volume names it in `color_by`. */
     mv_appearance *appearances;
     mv_vec centre; /* the centre of the fit; clip planes without a `point` pass through it */
 

@@ -7,35 +7,41 @@
 #include "plan/builder.h"
 #include "plan/content.h"
 #include "plan/flat_scene.h"
+#include "plan/geometry_layer.h"
 
 static size_t appearance_count(const mv_plan *plan) {
-    return plan->scene->volume_count + plan->scene->slice_count;
+    return mv_first_slice_number(plan->scene) + plan->scene->slice_count;
 }
 
 static const mv_scene_slice *slice_of(const mv_plan *plan, size_t appearance) {
-    const mv_scene *scene = plan->scene;
-    return appearance < scene->volume_count ? NULL
-                                            : &scene->slices[appearance - scene->volume_count];
+    size_t first = mv_first_slice_number(plan->scene);
+    return appearance < first ? NULL : &plan->scene->slices[appearance - first];
 }
 
 static size_t volume_of(const mv_plan *plan, size_t appearance) {
     return slice_of(plan, appearance) ? slice_of(plan, appearance)->volume.index : appearance;
 }
 
+static const mv_geometry_asset *geometry_asset_of(const mv_plan *plan, size_t appearance) {
+    return mv_geometry_at(plan->scene, appearance)
+               ? &plan->assets->geometry[appearance - plan->scene->volume_count]
+               : NULL;
+}
+
 static bool add_appearance_context(const mv_plan *plan, size_t appearance, mv_error *error) {
     if (!slice_of(plan, appearance))
         return mv_volume_error_context(plan->scene, appearance, error);
-    return mv_error_context(error, "slices[%zu]", appearance - plan->scene->volume_count);
+    return mv_error_context(error, "slices[%zu]", appearance - mv_first_slice_number(plan->scene));
 }
 
 /* The appearance that the animation has fixed for this volume or slice; NULL if there is none, or
  * if it is blank, unresolved (which leaves its distance 0) or for another mode. */
 static const mv_appearance *animation_appearance(const mv_plan *plan, size_t index) {
     const mv_animation_appearances *animation = &plan->animation;
-    if (animation->volume_count != plan->scene->volume_count || index >= animation->count)
+    if (animation->volume_count != mv_first_slice_number(plan->scene) || index >= animation->count)
         return NULL;
     const mv_appearance *appearance = &animation->appearances[index];
-    mv_mode mode = plan->assets->volumes[volume_of(plan, index)].mode;
+    mv_mode mode = mv_asset_at(plan->assets, volume_of(plan, index))->mode;
     bool is_alike = slice_of(plan, index)
                         ? (appearance->mode == MV_MODE_RGB) == (mode == MV_MODE_RGB)
                         : appearance->mode == mode;
@@ -43,7 +49,7 @@ static const mv_appearance *animation_appearance(const mv_plan *plan, size_t ind
 }
 
 mv_animation_appearances mv_plan_appearances(const mv_plan *plan) {
-    return (mv_animation_appearances){plan->appearances, plan->scene->volume_count,
+    return (mv_animation_appearances){plan->appearances, mv_first_slice_number(plan->scene),
                                       appearance_count(plan)};
 }
 
@@ -51,14 +57,20 @@ static bool resolve_appearance(void *user, size_t index, int worker, mv_error *e
     (void)worker;
     const mv_plan *plan = user;
     size_t v = volume_of(plan, index);
+    const mv_scene_geometry *item = mv_geometry_at(plan->scene, index);
     mv_appearance_source source = {
-        &plan->scene->volumes[v],
-        &plan->assets->volumes[v],
-
+        item ? NULL : &plan->scene->volumes[v],
+        mv_asset_at(plan->assets, v),
         animation_appearance(plan, index),
         plan->scene->unit_mm,
         MV_WITH_THREADS(&plan->context, appearance_count(plan) > 8 ? 1 : plan->context.threads),
         plan->assets->lease};
+    if (item)
+        return !item->is_visible ||
+               mv_appearance_resolve_geometry(&plan->appearances[index], item,
+                                              index - plan->scene->volume_count,
+                                              geometry_asset_of(plan, index), &source, error) ||
+               add_appearance_context(plan, index, error);
     bool ok = slice_of(plan, index)
                   ? mv_appearance_resolve_slice(&plan->appearances[index], slice_of(plan, index),
                                                 &source, error)
@@ -79,6 +91,9 @@ bool mv_plan_resolve_appearances(mv_plan *plan, mv_error *error) {
 }
 
 static size_t layers_for(const mv_plan *plan, size_t appearance) {
+    if (geometry_asset_of(plan, appearance))
+        return mv_geometry_at(plan->scene, appearance)->is_visible &&
+               geometry_asset_of(plan, appearance)->shape->primitive_count;
     const mv_asset *asset = &plan->assets->volumes[volume_of(plan, appearance)];
     if (!slice_of(plan, appearance) && !plan->scene->volumes[appearance].is_visible)
         return 0;
@@ -87,15 +102,24 @@ static size_t layers_for(const mv_plan *plan, size_t appearance) {
 }
 
 static mv_plan_layer place_layer(const mv_plan *plan, size_t appearance) {
-    const mv_asset *asset = &plan->assets->volumes[volume_of(plan, appearance)];
+    const mv_asset *asset = mv_asset_at(plan->assets, volume_of(plan, appearance));
     mv_plan_layer planned = {.volume = volume_of(plan, appearance),
                              .appearance = &plan->appearances[appearance],
                              .slice = slice_of(plan, appearance),
-                             .box_to_world = mv_grid_to_world(asset, asset->grid),
+                             .geometry = mv_geometry_at(plan->scene, appearance),
+                             .geometry_asset = geometry_asset_of(plan, appearance),
+                             .box_to_world = asset->box_to_world,
+                             .size = asset->size,
+                             .crop.high = asset->size,
                              .oversampling = 1};
-    planned.size = mv_vec_of_size(asset->grid->size);
-    planned.crop = mv_bounds_in_grid(
-        asset, asset->grid, mv_cropped_bounds(asset, &mv_clipping_of(plan, &planned)->crop));
+    if (planned.geometry) {
+        planned.layer.flags = mv_geometry_flags(planned.geometry, planned.geometry_asset);
+    } else {
+        planned.box_to_world = mv_grid_to_world(asset, asset->grid);
+        planned.size = mv_vec_of_size(asset->grid->size);
+        planned.crop = mv_bounds_in_grid(
+            asset, asset->grid, mv_cropped_bounds(asset, &mv_clipping_of(plan, &planned)->crop));
+    }
     mv_inverse_rows(&planned.box_to_world, planned.world_to_box);
     if (planned.slice)
         planned.slice_point = mv_slice_point(planned.slice, asset);
@@ -204,6 +228,8 @@ void mv_plan_release(mv_plan *plan) {
     for (size_t i = 0; plan->appearances && i < appearance_count(plan); i++)
         mv_appearance_release(&plan->appearances[i]);
     free(plan->appearances);
+    for (size_t i = 0; i < plan->layer_count; i++)
+        free(plan->layers[i].byte_grids);
     free(plan->layers);
     for (size_t i = 0; i < plan->table_count; i++)
         mv_tf_table_release(&plan->tables[i]);

@@ -141,7 +141,7 @@ static bool fill_skip_distances_of(void *user, size_t index, int worker, mv_erro
     const pool_job *job = user;
     const mv_plan *plan = job->builder->plan;
     mv_plan_layer *planned = &plan->layers[index];
-    if (job->same_map[index] != index)
+    if (job->same_map[index] != index || planned->geometry)
         return true;
     mv_tf_table table = job->builder->tables[index];
     if ((planned->layer.flags & MV_SLICE) && (planned->layer.flags & MV_RGB))

@@ -95,7 +95,7 @@ static bool measure(const mv_appearance *appearance, const mv_appearance_source 
         percentile_query query = {
             {grid->serial, {percent[0], percent[1]}, counted}, grid, source->context};
         mv_computation wanted = {find_percentiles, &query, 2 * sizeof(double),
-                                 MV_HASH(0, query.inputs)};
+                                 .input_hash = MV_HASH(0, query.inputs)};
         const double *values = mv_cache_compute(source->lease, &wanted, NULL, error);
         if (!values)
             return false;

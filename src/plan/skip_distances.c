@@ -256,5 +256,6 @@ const mv_skip_map *mv_skip_map_of(const mv_visibility *inputs, mv_cache_lease *l
     for (size_t i = 0; inputs->mask && i < inputs->mask->count; i++)
         hash = hash_visibility(hash, &inputs->mask->grids[i], &inputs->mask_tables[i]);
     size_t size = sizeof(mv_skip_map) + mv_skip_map_bytes(inputs->grids, inputs->peak_sign);
-    return mv_cache_compute(lease, &(mv_computation){compute_map, inputs, size, hash}, NULL, error);
+    return mv_cache_compute(lease, &(mv_computation){compute_map, inputs, size, .input_hash = hash},
+                            NULL, error);
 }

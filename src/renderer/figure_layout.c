@@ -148,7 +148,8 @@ static bool add_own_overlays(mv_figure *figure, const mv_scene *scene,
         &plan->scene->overlays,      &subfigure->view,    .plans = &plan, .plan_count = 1,
         .panels = subfigure->panels, .panel_count = count};
     bool annotates = is_flat(subfigure) && subfigure->view.planes.is_annotated;
-    if (!annotates && !own.asked->is_given)
+    bool has_overlays = own.asked->is_given || mv_has_point_texts(plan);
+    if (!annotates && !has_overlays)
         return true;
     if (!ensure_overlays(figure, scene, error))
         return false;
@@ -161,7 +162,7 @@ static bool add_own_overlays(mv_figure *figure, const mv_scene *scene,
     }
     own.area = (mv_rect){{own.panels->left, last->top},
                          {last->left + last->width, last->top + last->height}};
-    return !own.asked->is_given || mv_overlays_add(figure->overlays, &own, NULL, error);
+    return !has_overlays || mv_overlays_add(figure->overlays, &own, NULL, error);
 }
 
 bool mv_lay_out_figure(mv_figure *figure, const mv_scene *scene, mv_error *error) {

@@ -7,6 +7,7 @@
 #include "base/input.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "geometry/geometry.h"
 #include "guess/guess.h"
 #include "scene/keys.h"
 #include "scene/overrides.h"
@@ -15,7 +16,7 @@
 
 bool mv_is_scene(mv_file_guard *guard, const char *path) {
     struct stat status;
-    if (mv_is_zarr_metadata(guard, path))
+    if (mv_is_zarr_metadata(guard, path) || mv_ends_with(path, ".mrk.json"))
         return false;
     if (strcmp(path, "-") == 0 || mv_ends_with(path, ".json"))
         return true;
@@ -96,8 +97,81 @@ static bool add_file(cJSON *volumes, size_t *added, const mv_quick_look_request 
                   mv_fail(error, "that makes more than %d volumes", MV_MAX_VOLUMES));
 }
 
-static bool add_files(cJSON *volumes, const mv_quick_look_request *request,
-                      const mv_context *context, mv_error *error) {
+static cJSON *list_at(cJSON *tree, const char *key) {
+    cJSON *list = cJSON_GetObjectItemCaseSensitive(tree, key);
+    return list ? list : cJSON_AddArrayToObject(tree, key);
+}
+
+/* Slicer's markups are few, and are there to be named. */
+static bool add_geometry(cJSON *tree, const char *path, mv_error *error) {
+    cJSON *item = cJSON_CreateObject();
+    if (!cJSON_AddItemToArray(list_at(tree, "geometry"), item)) {
+        cJSON_Delete(item);
+        return mv_fail_memory(error, sizeof *item);
+    }
+    return mv_add_file_name(item, "file", path, error) &&
+           (!(mv_ends_with(path, ".fcsv") || mv_ends_with(path, ".mrk.json")) ||
+            mv_override(item, "text", cJSON_CreateTrue(), error));
+}
+
+/* Paints the geometry before it with a file of values, and asks for a key to the colours. */
+static bool add_scalars(cJSON *tree, const char *path, mv_error *error) {
+    cJSON *list = cJSON_GetObjectItemCaseSensitive(tree, "geometry");
+    cJSON *last = list ? list->child->prev : NULL;
+    if (!last || cJSON_HasObjectItem(last, "scalars"))
+        return mv_fail(error, "%s: it holds a value for each vertex; put its surface before it",
+                       path);
+    char *name = mv_format(error, strpbrk(path, "./") ? "%s" : "./%s", path);
+    bool ok = name && mv_add_file_name(last, "scalars", name, error) &&
+              mv_override(tree,
+                          mv_ends_with(path, ".annot") || strstr(path, ".label.gii")
+                              ? "overlays.legend"
+                              : "overlays.colorbar",
+                          cJSON_CreateTrue(), error);
+    free(name);
+    return ok;
+}
+
+/* Whether a file in a format of volumes is one row of values, as FreeSurfer's overlays are. */
+static bool is_one_row(const char *path, mv_cache_lease *lease) {
+    mv_error ignored;
+    const mv_dataset *dataset =
+        mv_cache_acquire_dataset(lease, path, &(mv_read_options){0}, &ignored);
+    size_t size[3] = {0};
+    if (dataset)
+        mv_header_size(&dataset->header, size);
+    return size[1] == 1 && size[2] == 1;
+}
+
+/* Whether `set` says that the volume with this index is raw. Its voxels may start with any bytes,
+ * and so look like any other file. */
+static bool is_set_raw(const char *path, size_t index, const cJSON *set) {
+    mv_error ignored;
+    cJSON *volume = volume_with_keys(path, index, set, &ignored);
+    bool is_raw = cJSON_HasObjectItem(volume, "raw");
+    cJSON_Delete(volume);
+    return is_raw;
+}
+
+static bool add_any_file(cJSON *tree, size_t *added, const mv_quick_look_request *request,
+                         size_t file, mv_cache_lease *lease, mv_error *error) {
+    const char *path = request->paths[file];
+    mv_file_content content = MV_HOLDS_OTHER;
+    if (!is_set_raw(path, *added, request->set) &&
+        !mv_find_file_content(mv_lease_context(lease), path, &content, error))
+        return mv_error_context(error, "%s", path);
+    if (content == MV_HOLDS_GEOMETRY)
+        return add_geometry(tree, path, error);
+    if (content == MV_HOLDS_VALUES ||
+        (cJSON_HasObjectItem(tree, "geometry") && is_one_row(path, lease)))
+        return add_scalars(tree, path, error);
+    cJSON *volumes = list_at(tree, "volumes");
+    return volumes ? add_file(volumes, added, request, file, lease, error)
+                   : mv_fail_memory(error, sizeof *volumes);
+}
+
+static bool add_files(cJSON *tree, const mv_quick_look_request *request, const mv_context *context,
+                      mv_error *error) {
     if (request->kinds.count > 1 && request->kinds.count != request->count)
         return mv_fail(error,
                        "--as names %zu kinds for %zu files; give one for all, or one for each",
@@ -105,22 +179,20 @@ static bool add_files(cJSON *volumes, const mv_quick_look_request *request,
     mv_cache_lease *lease = mv_lease_open(context, error);
     bool ok = lease != NULL;
     for (size_t i = 0, added = 0; ok && i < request->count; i++)
-        ok = add_file(volumes, &added, request, i, lease, error);
+        ok = add_any_file(tree, &added, request, i, lease, error);
     mv_lease_close(lease);
     return ok;
 }
 
 cJSON *mv_quick_look(const mv_quick_look_request *request, const mv_context *context,
                      bool keeps_headers, mv_error *error) {
-    cJSON *tree = cJSON_CreateObject(),
-          *volumes = cJSON_AddNumberToObject(tree, "version", MV_SCENE_VERSION)
-                         ? cJSON_AddArrayToObject(tree, "volumes")
-                         : NULL;
+    cJSON *tree = cJSON_CreateObject();
+    bool has_version = cJSON_AddNumberToObject(tree, "version", MV_SCENE_VERSION);
     mv_context used = *context;
     if (!keeps_headers)
         used.shared.cache = mv_volume_cache_create(0, error);
-    bool ok = volumes && used.shared.cache ? add_files(volumes, request, &used, error)
-                                           : mv_fail_memory(error, 0);
+    bool ok = has_version && used.shared.cache ? add_files(tree, request, &used, error)
+                                               : mv_fail_memory(error, 0);
     if (!keeps_headers)
         mv_volume_cache_destroy(used.shared.cache);
     if (ok)

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "guess/guess.h"
+#include "plan/geometry_layer.h"
 #include "scene/complete.h"
 #include "scene/keys.h"
 #include "scene/overrides.h"
@@ -223,7 +224,8 @@ static void resolve_volume(editor *edit, cJSON *item, const mv_world *world, siz
 
 static void resolve_slice(editor *edit, cJSON *item, const mv_world *world, size_t s) {
     const mv_scene_slice *slice = &world->scene.slices[s];
-    const mv_appearance *appearance = &world->plan.appearances[world->scene.volume_count + s];
+    const mv_appearance *appearance =
+        &world->plan.appearances[mv_first_slice_number(&world->scene) + s];
     if (!member(item, "volume"))
         set_number(edit, item, "volume", (double)slice->volume.index);
     if (edit->fixes_places)
@@ -232,6 +234,26 @@ static void resolve_slice(editor *edit, cJSON *item, const mv_world *world, size
     resolve_clip_in(edit, item, world->plan.centre);
     if (appearance->mode != MV_MODE_LABELS)
         resolve_transfer(edit, item, &slice->transfer, appearance, true);
+}
+
+static void resolve_geometry(editor *edit, cJSON *item, const mv_world *world, size_t g) {
+    const mv_scene_geometry *stated = &world->scene.geometry[g];
+    const mv_geometry_asset *loaded = &world->assets.geometry[g];
+    const mv_appearance *appearance = &world->plan.appearances[world->scene.volume_count + g];
+    mv_flags flags = mv_geometry_flags(stated, loaded);
+    resolve_clip_in(edit, item, world->plan.centre);
+    set_text(edit, item, "name", stated->name);
+    if (loaded->radius > 0)
+        set_number(edit, item, "radius", loaded->radius);
+    if (!stated->is_visible)
+        return;
+    if (!(flags & MV_VERTEX_COLORS))
+        set(edit, item, "color",
+            flags & MV_DIRECTION_COLORS ? cJSON_CreateString("direction")
+                                        : mv_color_to_json(appearance->surface_color));
+    if (flags & MV_VERTEX_SCALARS)
+        resolve_transfer(edit, item, &stated->transfer, appearance, true);
+    resolve_shading(edit, item, &appearance->shading);
 }
 
 static void resolve_settings(editor *edit, cJSON *tree, const mv_subfigure *figure) {
@@ -256,10 +278,13 @@ static bool resolve_keys(cJSON *tree, const mv_subfigure *figure, mv_error *erro
                        mv_apply_guess(tree, world->scene.guess, error),
                    error, .fixes_places = !world->scene.is_quick_look};
     resolve_settings(&edit, tree, figure);
-    size_t v = 0, s = 0;
+    size_t v = 0, g = 0, s = 0;
     cJSON *item;
     cJSON_ArrayForEach(item, member(tree, "volumes")) {
         resolve_volume(&edit, item, world, v++);
+    }
+    cJSON_ArrayForEach(item, member(tree, "geometry")) {
+        resolve_geometry(&edit, item, world, g++);
     }
     cJSON_ArrayForEach(item, member(tree, "slices")) {
         resolve_slice(&edit, item, world, s++);

@@ -14,24 +14,28 @@ MV_KEY_READER(mv_check_defaults); /* none: checks the keys of `defaults` */
 MV_KEY_READER(mv_read_transform); /* mv_affine */
 MV_KEY_READER(mv_read_overlays);  /* mv_scene_overlays */
 
-MV_KEY_READER(mv_read_view);          /* mv_vec: from a view's name */
-MV_KEY_READER(mv_read_direction);     /* mv_vec of unit length: from a vector or a view's name */
-MV_KEY_READER(mv_read_slice_normal);  /* as above, or from the name of an anatomical plane */
-MV_KEY_READER(mv_read_reference);     /* mv_reference, for mv_link_references to complete */
-MV_KEY_READER(mv_read_crop);          /* mv_crop */
-MV_KEY_READER(mv_read_clip);          /* mv_clip */
-MV_KEY_READER(mv_read_mask);          /* mv_scene_mask */
-MV_KEY_READER(mv_read_label_keys);    /* mv_label_keys */
-MV_KEY_READER(mv_read_label_colors);  /* mv_label_keys, with their colours */
-MV_KEY_READER(mv_read_label_opacity); /* mv_scene_labels */
-MV_KEY_READER(mv_read_labels);        /* mv_scene_labels */
-MV_KEY_READER(mv_read_isovalues);     /* mv_isovalues */
-MV_KEY_READER(mv_read_slices);        /* mv_scene */
-MV_KEY_READER(mv_read_lights);        /* mv_scene_lights */
-MV_KEY_READER(mv_read_panels);        /* mv_scene */
-MV_KEY_READER(mv_read_layout);        /* mv_scene_layout */
-MV_KEY_READER(mv_read_centroid);      /* mv_scene_centroid: from an object, or a volume's name */
-MV_KEY_READER(mv_read_text);          /* char *: a copy, which may be empty */
+MV_KEY_READER(mv_read_view);           /* mv_vec: from a view's name */
+MV_KEY_READER(mv_read_direction);      /* mv_vec of unit length: from a vector or a view's name */
+MV_KEY_READER(mv_read_slice_normal);   /* as above, or from the name of an anatomical plane */
+MV_KEY_READER(mv_read_reference);      /* mv_reference, for mv_link_references to complete */
+MV_KEY_READER(mv_read_crop);           /* mv_crop */
+MV_KEY_READER(mv_read_clip);           /* mv_clip */
+MV_KEY_READER(mv_read_mask);           /* mv_scene_mask */
+MV_KEY_READER(mv_read_label_keys);     /* mv_label_keys */
+MV_KEY_READER(mv_read_label_colors);   /* mv_label_keys, with their colours */
+MV_KEY_READER(mv_read_label_opacity);  /* mv_scene_labels */
+MV_KEY_READER(mv_read_labels);         /* mv_scene_labels */
+MV_KEY_READER(mv_read_isovalues);      /* mv_isovalues */
+MV_KEY_READER(mv_read_slices);         /* mv_scene */
+MV_KEY_READER(mv_read_geometry);       /* mv_scene */
+MV_KEY_READER(mv_read_color_by);       /* mv_scene_color_by */
+MV_KEY_READER(mv_read_shading);        /* mv_shading */
+MV_KEY_READER(mv_read_image_transfer); /* mv_transfer: as for a slice */
+MV_KEY_READER(mv_read_lights);         /* mv_scene_lights */
+MV_KEY_READER(mv_read_panels);         /* mv_scene */
+MV_KEY_READER(mv_read_layout);         /* mv_scene_layout */
+MV_KEY_READER(mv_read_centroid);       /* mv_scene_centroid: from an object, or a volume's name */
+MV_KEY_READER(mv_read_text);           /* char *: a copy, which may be empty */
 
 /* The `image.dpi` of the scene that this node is a part of. */
 double mv_dpi_for(const mv_json *node);
@@ -95,6 +99,7 @@ void mv_label_keys_release(mv_label_keys *keys);
 void mv_scene_labels_release(mv_scene_labels *labels);
 void mv_clipping_release(mv_scene_clipping *clipping);
 void mv_volume_release(mv_scene_volume *volume);
+void mv_scene_geometry_release(mv_scene_geometry *item);
 void mv_slice_release(mv_scene_slice *slice);
 
 #endif

@@ -205,6 +205,22 @@ static MV_KEY_READER(read_outlines) {
     return read_item(node, MV_NAMES(keys), outlines, &outlines->is_on, error);
 }
 
+static MV_KEY_READER(read_axis_texts) {
+    return mv_json_list_of(node, 3, "three texts, for x, y and z", error) &&
+           mv_json_items(node, &(mv_key){.read = mv_read_text}, field, sizeof(char *), error);
+}
+
+static MV_KEY_READER(read_axes) {
+    static const mv_key keys[] = {
+        {"volume", read_volume_refs, FIELD(axes, volumes)},
+        {"titles", read_axis_texts, FIELD(axes, titles)},
+        {"units", read_axis_texts, FIELD(axes, units)},
+        {"ticks", mv_read_int, FIELD(axes, ticks), 0, 12},
+    };
+    mv_scene_axes *axes = field;
+    return read_item(node, MV_NAMES(keys), axes, &axes->is_on, error);
+}
+
 static MV_KEY_READER(read_text_size) {
     mv_scene_overlays *overlays = field;
     overlays->has_text_size = true;
@@ -224,6 +240,7 @@ static const mv_key keys[] = {
     {"caption", .read = read_captions},
     {"view_captions", read_view_captions, FIELD(overlays, view_captions)},
     {"outlines", read_outlines, FIELD(overlays, outlines)},
+    {"axes", read_axes, FIELD(overlays, axes)},
     {"color", read_optional_color, FIELD(overlays, color)},
     {"text_size", read_text_size, .low = 0.002, .high = 0.2},
 };
@@ -235,6 +252,7 @@ static const mv_scene_overlays defaults = {
     .orientation.position = {-1, 1},
     .view_captions.position = {0, -1},
     .outlines.width = 0.0015,
+    .axes.ticks = 6,
 };
 
 MV_KEY_READER(mv_read_overlays) {
@@ -264,6 +282,10 @@ void mv_overlays_release(mv_scene_overlays *overlays) {
     release_volume_refs(&overlays->legend.volumes);
     free(overlays->legend.title);
     release_volume_refs(&overlays->outlines.volumes);
-
+    release_volume_refs(&overlays->axes.volumes);
+    for (int a = 0; a < 3; a++) {
+        free(overlays->axes.titles[a]);
+        free(overlays->axes.units[a]);
+    }
     *overlays = (mv_scene_overlays){0};
 }

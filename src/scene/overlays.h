@@ -21,7 +21,8 @@ typedef struct {
     int x, y;
 } mv_position;
 
-/* The volumes that an overlay describes. */
+/* The volumes that an overlay describes. An index from the number of volumes on is that of an item
+ * of geometry. */
 typedef struct {
     mv_reference *all; /* NULL: every volume that the overlay suits */
     size_t count;
@@ -84,6 +85,14 @@ typedef struct {
     double width; /* a fraction of the picture's shorter side */
 } mv_scene_outlines;
 
+/* A box with ticks and numbers. Each array has the data's x, y and z. */
+typedef struct {
+    bool is_on;
+    mv_volume_refs volumes;
+    char *titles[3], *units[3]; /* NULL for the default */
+    int ticks;                  /* about so many along the longest edge */
+} mv_scene_axes;
+
 typedef struct {
     bool is_given;
     mv_scene_colorbar *colorbars;
@@ -95,6 +104,7 @@ typedef struct {
     size_t caption_count;
     mv_scene_view_captions view_captions;
     mv_scene_outlines outlines;
+    mv_scene_axes axes;
     mv_optional_color color;
     /* The em size, as a fraction of the picture's shorter side, or else in pixels. */
     bool has_text_size;

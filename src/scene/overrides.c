@@ -58,7 +58,7 @@ static bool find_by_name(const mv_list_index *index, const char *path, path_step
         found->length = (size_t)(end - path);
         size_t count = mv_list_index_named(index, path, found->length, &found->slot);
         if (count > 1)
-            return mv_fail(error, "%zu volumes are named '%.*s'; give an index from 0", count,
+            return mv_fail(error, "%zu in that list are named '%.*s'; give an index from 0", count,
                            (int)found->length, path);
         if (count) {
             found->item = index->slots[found->slot].item;
@@ -133,7 +133,8 @@ bool mv_names_file(const cJSON *item, const cJSON *parent) {
         return strcmp(key, "files") == 0;
     return strcmp(key, "file") == 0 || strcmp(key, "table") == 0 || strcmp(key, "grid") == 0 ||
            strcmp(key, "values") == 0 ||
-           (strcmp(key, "transfer") == 0 && strpbrk(item->valuestring, "./"));
+           ((strcmp(key, "transfer") == 0 || strcmp(key, "scalars") == 0) &&
+            strpbrk(item->valuestring, "./"));
 }
 
 /* Creates the list or object that the path `rest` can continue into. It replaces `old`, which is
@@ -170,6 +171,14 @@ static bool set_in_each(mv_scene_editor *editor, cJSON *list, const char *path, 
     return ok;
 }
 
+/* The index that serves a list at the top of the scene, if its items have names. */
+static mv_list_index *index_for(mv_scene_editor *editor, const cJSON *list) {
+    const char *key = cJSON_IsArray(list) && list->string ? list->string : "";
+    return strcmp(key, "volumes") == 0    ? &editor->volumes
+           : strcmp(key, "geometry") == 0 ? &editor->geometry
+                                          : NULL;
+}
+
 /* Sets `path` below `parent`, creating containers on the way. `depth` parts of the path lie behind.
  * *value becomes NULL once it is handed on. */
 // NOLINTNEXTLINE(misc-no-recursion): MAX_PARTS bounds the depth
@@ -177,9 +186,7 @@ static bool set_below(mv_scene_editor *editor, cJSON *parent, const char *path, 
                       cJSON **value, mv_error *error) {
     if (starts_with_part(path, "*"))
         return set_in_each(editor, parent, path, depth, *value, error);
-    bool is_volumes = depth == 1 && cJSON_IsArray(parent) && parent->string &&
-                      strcmp(parent->string, "volumes") == 0;
-    mv_list_index *index = is_volumes ? &editor->volumes : NULL;
+    mv_list_index *index = depth == 1 ? index_for(editor, parent) : NULL;
     path_step at;
     if ((index && !index->list && !mv_list_index_create(index, parent, error)) ||
         !find(parent, index, path, &at, error))
@@ -197,8 +204,8 @@ static bool set_below(mv_scene_editor *editor, cJSON *parent, const char *path, 
         return set_below(editor, child, rest, depth + 1, value, error) &&
                (!index || mv_list_index_update(index, at.slot, child, error));
     }
-    if (child && child == editor->volumes.list)
-        mv_list_index_release(&editor->volumes);
+    if (!depth && index_for(editor, child))
+        mv_list_index_release(index_for(editor, child));
     if (cJSON_IsNull(*value)) {
         bool was_there = child != NULL;
         cJSON_Delete(cJSON_DetachItemViaPointer(parent, child));
@@ -218,6 +225,7 @@ bool mv_scene_editor_set(mv_scene_editor *editor, const char *path, cJSON *value
 
 void mv_scene_editor_release(mv_scene_editor *editor) {
     mv_list_index_release(&editor->volumes);
+    mv_list_index_release(&editor->geometry);
 }
 
 bool mv_override(cJSON *tree, const char *path, cJSON *value, mv_error *error) {

@@ -37,7 +37,7 @@ bool mv_override(cJSON *tree, const char *path, cJSON *value, mv_error *error);
  * and zeros. Nothing else may change the tree until the editor is released. */
 typedef struct {
     cJSON *tree;
-    mv_list_index volumes;
+    mv_list_index volumes, geometry;
 } mv_scene_editor;
 
 /* As mv_override. After a failure, the editor can only be released. */

@@ -11,12 +11,15 @@
  * errors. */
 enum { MAX_SUGGESTIONS = 20 };
 
+#define NEEDS_VALUES "needs a volume of values to search, not one in mode labels or rgb"
+
 typedef struct {
     const char *name;
     size_t index;
 } entry;
 
-/* The volumes sorted by name. Names that differ only in letter case are adjacent. */
+/* The volumes sorted by name. For overlays it has the geometry too, which counts on from the last
+ * volume. Names that differ only in letter case are adjacent. */
 typedef struct {
     const mv_scene *scene;
     entry *entries;
@@ -53,6 +56,18 @@ static const entry *look_up(const name_index *all, const char *name, name_order 
     return is_found ? &all->entries[first] : NULL;
 }
 
+static bool fail_ambiguous(size_t volumes, const entry both[2], mv_error *error) {
+    char places[2][32];
+    for (int i = 0; i < 2; i++)
+        snprintf(places[i], sizeof places[i],
+                 both[i].index < volumes ? "volumes[%zu]" : "geometry[%zu]",
+                 both[i].index < volumes ? both[i].index : both[i].index - volumes);
+    return mv_fail(
+        error,
+        "%s and %s are both called '%.80s'; give the one that is meant a \"name\" of its own",
+        places[0], places[1], both->name);
+}
+
 static bool link_name(name_index *all, mv_reference *reference, mv_error *error) {
     const char *name = reference->name;
     name_order *order = look_up(all, name, order_exactly) ? order_exactly : strcasecmp;
@@ -63,10 +78,7 @@ static bool link_name(name_index *all, mv_reference *reference, mv_error *error)
         return mv_fail_unknown(error, "volume", name,
                                (mv_names){all->entries, all->count, sizeof(entry)});
     if (found + 1 < all->entries + all->count && order(found[1].name, name) == 0)
-        return mv_fail(error,
-                       "volumes[%zu] and volumes[%zu] are both called '%.80s'; give the one that "
-                       "is meant a \"name\" of its own",
-                       found->index, found[1].index, name);
+        return fail_ambiguous(all->scene->volume_count, found, error);
     reference->index = found->index;
     return true;
 }
@@ -75,6 +87,8 @@ static bool link_reference(name_index *all, mv_reference *reference, mv_error *e
     size_t count = all->scene->volume_count;
     if (!reference->is_by_index)
         return !reference->name || link_name(all, reference, error);
+    if (!count)
+        return mv_fail(error, "the scene has no volumes");
     if (reference->index >= count)
         return mv_fail(error, "there is no volume %zu; the scene has 0 to %zu", reference->index,
                        count - 1);
@@ -131,6 +145,25 @@ static bool link_volumes(name_index *all, const mv_json *list, mv_error *error) 
     return ok;
 }
 
+static bool link_geometry(name_index *all, const mv_json *list, mv_error *error) {
+    bool ok = true;
+    if (!all->scene->geometry_count)
+        return true;
+    for (mv_json item = mv_json_first(list); item.item; item = mv_json_next(item)) {
+        mv_scene_color_by *color_by = &all->scene->geometry[item.index].color_by;
+        if (!mv_json_should_continue(
+                list, link_at(all, &item, "color_by", &color_by->volume, error), &ok, error))
+            return false;
+        if (!ok || !color_by->volume.name)
+            continue;
+        all->is_color_source[color_by->volume.index] = true;
+        mv_mode mode = all->scene->volumes[color_by->volume.index].mode;
+        if (color_by->depth > 0 && (mode == MV_MODE_LABELS || mode == MV_MODE_RGB))
+            return mv_json_fail(&item, error, "color_by.depth " NEEDS_VALUES);
+    }
+    return ok;
+}
+
 static bool link_slices(name_index *all, const mv_json *list, mv_error *error) {
     bool ok = true;
     if (!all->scene->slice_count)
@@ -176,12 +209,14 @@ static bool link_colorbars(name_index *all, const mv_json *node, mv_error *error
 static bool link_overlays(name_index *all, const mv_json *node, mv_error *error) {
     const mv_scene_overlays *overlays = &all->scene->overlays;
     mv_json bars = mv_json_member(node, "colorbar"), legend = mv_json_member(node, "legend");
-    mv_json outlines = mv_json_member(node, "outlines");
+    mv_json outlines = mv_json_member(node, "outlines"), axes = mv_json_member(node, "axes");
     bool ok = true;
     return mv_json_should_continue(node, link_colorbars(all, &bars, error), &ok, error) &&
            mv_json_should_continue(node,
                                    link_volume_refs(all, &legend, &overlays->legend.volumes, error),
                                    &ok, error) &&
+           mv_json_should_continue(
+               node, link_volume_refs(all, &axes, &overlays->axes.volumes, error), &ok, error) &&
            link_volume_refs(all, &outlines, &overlays->outlines.volumes, error) && ok;
 }
 
@@ -206,7 +241,7 @@ static bool check_keys_of(const name_index *all, const mv_json *item, mv_error *
         {mv_json_member(&color_by, "depth"), !mv_mode_projects(volume->mode),
          "a projection has no surface to look under"},
         {mv_json_member(&color_by, "depth"), source != MV_MODE_LABELS && source != MV_MODE_RGB,
-         "this needs a volume of values to search, not one in mode labels or rgb"},
+         "this " NEEDS_VALUES},
     };
     for (size_t i = 0; i < MV_COUNT(rules); i++)
         if (rules[i].key.item && !rules[i].applies)
@@ -222,34 +257,45 @@ static bool check_keys_apply(const name_index *all, const mv_json *list, mv_erro
     return ok;
 }
 
-static bool link_all(name_index *all, const mv_json *root, mv_error *error) {
-    mv_json volumes = mv_json_member(root, "volumes"), slices = mv_json_member(root, "slices");
-    mv_json overlays = mv_json_member(root, "overlays");
-    bool ok = true;
-    return mv_json_should_continue(root, link_volumes(all, &volumes, error), &ok, error) &&
-           mv_json_should_continue(root, link_slices(all, &slices, error), &ok, error) &&
-           link_overlays(all, &overlays, error) && ok &&
-           (!all->is_rest_valid || check_keys_apply(all, &volumes, error));
+/* Returns true. Geometry does not take a volume's name away from it. */
+static bool sort_names(name_index *all, bool has_geometry) {
+    const mv_scene *scene = all->scene;
+    size_t count = has_geometry ? all->count : 0;
+    for (size_t v = 0; !has_geometry && v < scene->volume_count; v++)
+        if (scene->volumes[v].name)
+            all->entries[count++] = (entry){scene->volumes[v].name, v};
+    for (size_t g = 0; has_geometry && g < scene->geometry_count; g++)
+        if (scene->geometry[g].name && !look_up(all, scene->geometry[g].name, order_exactly))
+            all->entries[count++] = (entry){scene->geometry[g].name, scene->volume_count + g};
+    all->count = count;
+    qsort(all->entries, all->count, sizeof(entry), compare_entries);
+    return true;
 }
 
-static void sort_names(name_index *all) {
-    for (size_t v = 0; v < all->scene->volume_count; v++)
-        if (all->scene->volumes[v].name)
-            all->entries[all->count++] = (entry){all->scene->volumes[v].name, v};
-    qsort(all->entries, all->count, sizeof(entry), compare_entries);
+static bool link_all(name_index *all, const mv_json *root, mv_error *error) {
+    mv_json volumes = mv_json_member(root, "volumes"), slices = mv_json_member(root, "slices");
+    mv_json overlays = mv_json_member(root, "overlays"),
+            geometry = mv_json_member(root, "geometry");
+    bool ok = true;
+    if (!all->scene->volumes)
+        volumes.item = NULL;
+    return sort_names(all, false) &&
+           mv_json_should_continue(root, !volumes.item || link_volumes(all, &volumes, error), &ok,
+                                   error) &&
+           mv_json_should_continue(root, link_slices(all, &slices, error), &ok, error) &&
+           mv_json_should_continue(root, link_geometry(all, &geometry, error), &ok, error) &&
+           sort_names(all, true) && link_overlays(all, &overlays, error) && ok &&
+           (!all->is_rest_valid || !volumes.item || check_keys_apply(all, &volumes, error));
 }
 
 bool mv_link_references(const mv_json *root, mv_scene *scene, bool is_rest_valid, mv_error *error) {
-    name_index all = {.scene = scene,
-                      .entries = mv_alloc(scene->volume_count, sizeof(entry), error),
-                      .is_mask = mv_alloc(scene->volume_count, sizeof(bool), error),
-                      .is_color_source = mv_alloc(scene->volume_count, sizeof(bool), error),
-                      .is_rest_valid = is_rest_valid};
-    bool ok = all.entries && all.is_mask && all.is_color_source;
-    if (ok) {
-        sort_names(&all);
-        ok = link_all(&all, root, error);
-    }
+    name_index all = {
+        .scene = scene,
+        .entries = mv_alloc(scene->volume_count + scene->geometry_count, sizeof(entry), error),
+        .is_mask = mv_alloc(scene->volume_count, sizeof(bool), error),
+        .is_color_source = mv_alloc(scene->volume_count, sizeof(bool), error),
+        .is_rest_valid = is_rest_valid};
+    bool ok = all.entries && all.is_mask && all.is_color_source && link_all(&all, root, error);
     free(all.entries);
     free(all.is_mask);
     free(all.is_color_source);
@@ -261,7 +307,7 @@ bool mv_find_centroid_volume(const mv_scene *scene, const mv_scene_centroid *cen
     name_index all = {scene, .entries = mv_alloc(scene->volume_count, sizeof(entry), error)};
     if (!all.entries)
         return false;
-    sort_names(&all);
+    sort_names(&all, false);
     mv_reference reference = {*centroid->volume ? (char *)centroid->volume : NULL,
                               centroid->volume_index, !*centroid->volume};
     bool ok = link_reference(&all, &reference, error);

@@ -60,19 +60,24 @@ static MV_KEY_READER(read_units) {
     return *mm > 0 || mv_json_choice(node, "unit", MV_NAMES(units), &row, error);
 }
 
+static bool has_geometry(const mv_json *root) {
+    return cJSON_GetArraySize(mv_json_member(root, "geometry").item) > 0;
+}
+
 static MV_KEY_READER(read_volumes) {
     static const mv_key volume = {.read = mv_read_volume};
     mv_scene *scene = field;
     size_t bytes = sizeof *scene->volumes;
-    scene->volumes =
-        mv_json_new_array(node, 1, MV_MAX_VOLUMES, "volumes", bytes, &scene->volume_count, error);
+    size_t fewest = has_geometry(node->parent) ? 0 : 1;
+    scene->volumes = mv_json_new_array(node, fewest, MV_MAX_VOLUMES, "volumes", bytes,
+                                       &scene->volume_count, error);
     return scene->volumes && mv_json_items(node, &volume, scene->volumes, bytes, error);
 }
 
 #define FIELD(member) .offset = offsetof(mv_scene, member)
 
 static const mv_key keys[] = {
-    {"volumes", read_volumes, .is_required = true},
+    {"volumes", read_volumes, .is_required = true, .alternative = "geometry"},
     {"image", read_image, FIELD(view.image)}, /* mv_view_from_json uses rows 1 to 3 */
     {"camera", mv_read_camera, FIELD(view.camera)},
     {"version", .read = mv_read_nothing},
@@ -84,6 +89,7 @@ static const mv_key keys[] = {
     {"frames", .read = mv_read_nothing},
     /* This key is read before the others, and then removed. */
     {"defaults", .read = mv_read_nothing},
+    {"geometry", .read = mv_read_geometry},
     {"slices", .read = mv_read_slices},
     {"lights", mv_read_lights, FIELD(lights)},
     {"overlays", mv_read_overlays, FIELD(overlays)},
@@ -145,7 +151,9 @@ static bool read_keys(mv_scene *scene, const mv_json *root, const cJSON *stated,
     bool ok = true;
     return mv_json_should_continue(root, mv_json_object(root, MV_NAMES(keys), scene, error), &ok,
                                    error) &&
-           scene->volumes && mv_link_references(root, scene, ok, error) && ok &&
+           (scene->volumes || scene->geometry_count ||
+            (ok && mv_fail(error, "there is nothing to draw; give \"volumes\" or \"geometry\""))) &&
+           mv_link_references(root, scene, ok, error) && ok &&
            keep_tree(scene, root, stated, error);
 }
 
@@ -199,6 +207,9 @@ void mv_scene_release(mv_scene *scene) {
     for (size_t i = 0; i < scene->slice_count; i++)
         mv_slice_release(&scene->slices[i]);
     free(scene->slices);
+    for (size_t i = 0; i < scene->geometry_count; i++)
+        mv_scene_geometry_release(&scene->geometry[i]);
+    free(scene->geometry);
     for (size_t i = 0; i < scene->panel_count; i++)
         free(scene->panels[i].title);
     free(scene->panels);

@@ -13,7 +13,8 @@ enum {
     MV_SCENE_VERSION = 2,
     MV_MAX_PICTURE_SIDE = 32768,
     MV_MAX_VOLUMES = 1 << 16,
-    MV_MAX_VIEWS = 64, /* of a camera, and planes of a slice panel */
+    MV_MAX_GEOMETRY = 1 << 16, /* items */
+    MV_MAX_VIEWS = 64,         /* of a camera, and planes of a slice panel */
     MV_MAX_PANELS = 256,
     MV_MAX_CELLS = 1024,
     MV_MAX_SPAN = 64,
@@ -168,6 +169,51 @@ typedef struct {
     mv_scene_clipping clipping;
 } mv_scene_slice;
 
+/* The points, lines or triangles that the scene itself lists, laid out as in mv_geometry. */
+typedef struct {
+    mv_vec *positions;
+    size_t vertex_count, capacity;
+    uint32_t (*triangles)[3]; /* NULL unless it is a mesh */
+    uint32_t *line_starts;    /* NULL unless these are lines */
+    size_t triangle_count, line_count;
+} mv_listed_geometry;
+
+/* A value for each vertex: from a file, from an array of the geometry's own file, or from a list.
+ */
+typedef struct {
+    char *name, *file; /* as it is given; and as a path, if it has a dot or a slash */
+    double *values;
+    size_t count;
+} mv_scene_scalars;
+
+/* An item of `geometry`. */
+typedef struct {
+    char *file; /* NULL if it is listed */
+    char *name;
+    mv_listed_geometry listed;
+    bool is_lps; /* the space of a file that does not state one */
+    mv_affine transform;
+    double radius; /* in scene units; 0 to choose one */
+    mv_optional_color color;
+    bool is_colored_by_direction;
+    uint8_t (*colors)[4]; /* of its vertices; or NULL */
+    char **texts;         /* beside its points; or NULL */
+    size_t color_count, text_count;
+    bool shows_own_texts; /* those of its file */
+    mv_scene_scalars scalars;
+    mv_transfer transfer;
+    mv_scene_color_by color_by;
+    double opacity; /* of each crossing */
+    mv_shading shading;
+    mv_scene_clipping clipping; /* has only a `clip` */
+    bool is_visible;
+    bool has_error; /* a key has an error */
+} mv_scene_geometry;
+
+static inline bool mv_has_scalars(const mv_scene_geometry *item) {
+    return item->scalars.name || item->scalars.values;
+}
+
 typedef struct {
     /* The unit vector towards the light. In the camera's space, x points right, y up and z at the
      * viewer. */
@@ -274,6 +320,8 @@ typedef struct {
     mv_scene_render render;
     mv_scene_volume *volumes;
     size_t volume_count;
+    mv_scene_geometry *geometry;
+    size_t geometry_count;
     mv_clip clip;
     mv_scene_slice *slices;
     size_t slice_count;
@@ -287,6 +335,19 @@ typedef struct {
     struct cJSON *tree, *guess;
     char *path;
 } mv_scene;
+
+/* The volumes, the geometry and the slices are numbered in that order wherever they share a list.
+ */
+static inline size_t mv_first_slice_number(const mv_scene *scene) {
+    return scene->volume_count + scene->geometry_count;
+}
+
+/* The item of geometry with such a number, or NULL. */
+static inline const mv_scene_geometry *mv_geometry_at(const mv_scene *scene, size_t number) {
+    return number >= scene->volume_count && number < mv_first_slice_number(scene)
+               ? &scene->geometry[number - scene->volume_count]
+               : NULL;
+}
 
 struct mv_file_guard;
 struct mv_json_source;

@@ -3,7 +3,7 @@
 
 #include "scene/keys.h"
 
-static MV_KEY_READER(read_transfer) {
+MV_KEY_READER(mv_read_image_transfer) {
     mv_import read;
     bool ok = mv_read_transfer(node, MV_FOR_IMAGE, &read, error);
     *(mv_transfer *)field = read.transfer;
@@ -16,7 +16,7 @@ static const mv_key keys[] = {
     {"volume", mv_read_reference, FIELD(volume)},
     {"normal", mv_read_slice_normal, FIELD(plane.normal), .is_required = true},
     {"point", mv_read_optional_vec, FIELD(plane.point)},
-    {"transfer", read_transfer, FIELD(transfer)},
+    {"transfer", mv_read_image_transfer, FIELD(transfer)},
     {"opacity", mv_read_double, FIELD(opacity), 0, 1},
     {"crop", mv_read_crop, FIELD(clipping.crop)},
     {"clip", mv_read_clip, FIELD(clipping.clip)},

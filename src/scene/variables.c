@@ -174,7 +174,7 @@ static char *expand_file(const cJSON *item, const char *scene, const mv_variable
 
 /* `key` may be a path with dots, as in a panel's `set`. */
 static bool holds_text(const char *key) {
-    static const char *const keys[] = {"caption", "view_captions", "text", "title"};
+    static const char *const keys[] = {"caption", "view_captions", "text", "title", "titles"};
     const char *dot = strrchr(key, '.');
     return mv_names_find(MV_NAMES(keys), dot ? dot + 1 : key) >= 0;
 }

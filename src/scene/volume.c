@@ -139,7 +139,7 @@ const char *mv_mode_name(mv_mode mode) {
 
 static const mv_choices blends = {"blend", {"add", "over", "max"}};
 
-static MV_KEY_READER(read_color_by) {
+MV_KEY_READER(mv_read_color_by) {
     static const mv_key keys[] = {
         {"volume", mv_read_reference, offsetof(mv_scene_color_by, volume), .is_required = true},
         {"by_opacity", mv_read_bool, .offset = offsetof(mv_scene_color_by, by_opacity)},
@@ -172,7 +172,7 @@ static MV_KEY_READER(read_transfer) {
     return ok;
 }
 
-static MV_KEY_READER(read_shading) {
+MV_KEY_READER(mv_read_shading) {
     static const mv_key keys[] = {
         {"ambient", mv_read_double, offsetof(mv_shading, ambient), .high = 100},
         {"diffuse", mv_read_double, offsetof(mv_shading, diffuse), .high = 100},
@@ -213,7 +213,7 @@ static const mv_key keys[] = {
 
     {"hide_padding", mv_read_bool, FIELD(hides_padding), .has_no_default = true},
     {"transfer", .read = read_transfer},
-    {"shading", read_shading, FIELD(shading)},
+    {"shading", mv_read_shading, FIELD(shading)},
     {"visible", mv_read_bool, FIELD(is_visible)},
     {"isovalue", mv_read_isovalues, FIELD(isovalues)},
     {"contour", mv_read_bool, FIELD(is_contour), .has_no_default = true},
@@ -225,7 +225,7 @@ static const mv_key keys[] = {
     {"clip", mv_read_clip, FIELD(clipping.clip)},
     {"labels", mv_read_labels, FIELD(labels)},
     {"mask", mv_read_mask, FIELD(clipping.mask)},
-    {"color_by", read_color_by, FIELD(color_by)},
+    {"color_by", mv_read_color_by, FIELD(color_by)},
 };
 
 const mv_scene_volume mv_default_volume = {

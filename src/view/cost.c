@@ -12,6 +12,7 @@ enum {
 /* The costs in ns, as measured on the benchmark's workloads. */
 #define RAY_NS 60.0
 #define SURFACE_NS 150.0
+#define GEOMETRY_NS 200.0
 #define RAMP_SAMPLE_NS 3.0
 #define PROJECTED_SAMPLE_NS 8.0
 #define TABLE_SAMPLE_NS 15.0
@@ -64,8 +65,8 @@ static double samples_along(const mv_viewport *viewport, size_t index, probe ray
 /* The mean cost of a ray within the layer's rectangle, which has that many `pixels`. */
 static double ray_ns(const mv_viewport *viewport, size_t index, double pixels) {
     const mv_layer *layer = &viewport->layers[index];
-    if (layer->flags & MV_SURFACE)
-        return SURFACE_NS;
+    if (layer->flags & (MV_SURFACE | MV_GEOMETRY))
+        return layer->flags & MV_GEOMETRY ? GEOMETRY_NS : SURFACE_NS;
     mv_rect rect = viewport->rects[index];
     double wanted = fmin(pixels / PIXELS_PER_PROBE, MOST_PROBES / (double)viewport->layer_count);
     int side = (int)fmax(sqrt(wanted), 1);

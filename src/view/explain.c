@@ -56,6 +56,8 @@ static bool explain_transparency(const mv_plan_layer *layer, const mv_asset *ass
 
 /* Returns whether a layer's own transfer function makes it invisible, and if so writes why. */
 static bool explain_layer(const mv_plan *plan, const mv_plan_layer *layer, mv_error *why) {
+    if (layer->geometry)
+        return layer->is_all_transparent && FOUND_REASON(why, "its opacity is 0");
     if (layer->is_all_transparent)
         return explain_transparency(layer, &plan->assets->volumes[layer->volume], why);
     double across = mv_length(mv_map_direction(&layer->box_to_world, layer->size));
@@ -161,7 +163,10 @@ static void guess_reason(const mv_plan *plan, const mv_view_params *view, mv_err
 bool mv_explain_emptiness(const mv_plan *plan, const mv_view_params *view, const mv_panel *panels,
                           mv_error *why) {
     if (!plan->layer_count)
-        return FOUND_REASON(why, "every volume has \"visible\": false");
+        return FOUND_REASON(why, "%s",
+                            plan->scene->geometry_count
+                                ? "all that it has is empty, or has \"visible\": false"
+                                : "every volume has \"visible\": false");
     if (explain_layers(plan, why) == plan->layer_count)
         return true;
     mv_content_hull content;

@@ -6,6 +6,7 @@
 
 #include "base/parallel.h"
 #include "base/rect.h"
+#include "view/flat_geometry.h"
 #include "view/flat_layer.h"
 #include "view/picture_format.h"
 
@@ -62,6 +63,11 @@ static mv_rect rect_of(const tile *in, const mv_flat_layer *layer) {
     return rect;
 }
 
+static double contour_width(const mv_panel *panel) {
+    return mv_clamp(CONTOUR_WIDTH * mv_min(panel->width, panel->height), THINNEST_CONTOUR,
+                    THICKEST_CONTOUR);
+}
+
 /* With "quality": "fine", the edges of regions and thresholds are smoothed, and no voxel falls
  * between samples. */
 static subpixels choose_subpixels(const flat_job *job, const mv_flat_layer *layer, mv_rect rect) {
@@ -77,9 +83,8 @@ static subpixels choose_subpixels(const flat_job *job, const mv_flat_layer *laye
     }
     grid.supersample =
         (int)mv_max(grid.supersample, mv_min(round(wanted), MAX_MINIFIED_SUPERSAMPLE));
-    double width = mv_clamp(CONTOUR_WIDTH * mv_min(job->panel->width, job->panel->height),
-                            THINNEST_CONTOUR, THICKEST_CONTOUR);
-    grid.margin = layer->volume->is_contour ? (int)round(width * grid.supersample) : 0;
+    grid.margin =
+        layer->volume->is_contour ? (int)round(contour_width(job->panel) * grid.supersample) : 0;
     grid.width = mv_rect_side(rect, 0) * grid.supersample + 2 * grid.margin;
     grid.height = mv_rect_side(rect, 1) * grid.supersample + 2 * grid.margin;
     return grid;
@@ -174,7 +179,20 @@ static rgba_vector blend(rgba_vector under, rgba_vector over, const mv_scene_vol
     return under;
 }
 
+static void add_geometry(tile *in, const mv_plan_layer *planned) {
+    memset(in->sums, 0, sizeof in->sums);
+    mv_outline_geometry(planned, in->job->panel, in->rect, contour_width(in->job->panel),
+                        (float(*)[4])in->sums, TILE);
+    for (int y = 0; y < TILE; y++)
+        for (int x = 0; x < TILE; x++)
+            in->pixels[y][x] = in->sums[y][x] + in->pixels[y][x] * (1 - in->sums[y][x][3]);
+}
+
 static bool add_layer(tile *in, size_t index, mv_error *error) {
+    if (in->job->plan->layers[index].geometry) {
+        add_geometry(in, &in->job->plan->layers[index]);
+        return true;
+    }
     mv_flat_layer layer = mv_flat_layer_of(in->job->plan, index);
     mv_rect rect = rect_of(in, &layer);
     if (mv_rect_is_empty(rect))

@@ -1,6 +1,10 @@
 #include "view/framing.h"
 
+#include <stdlib.h>
+
+#include "base/memory.h"
 #include "plan/content.h"
+#include "view/axes_box.h"
 
 /* The fraction of the available width or height that the content fills. */
 #define CONTENT_FILLS 0.94
@@ -129,7 +133,23 @@ bool mv_framing_find(mv_fit *fit, const mv_plan *plan, const mv_view_params *vie
                      mv_room_fn *find_room, mv_error *error) {
     fit_sphere(fit, view, plan->assets->centre, plan->assets->radius);
     mv_content_hull content = {0};
-    return !view->camera.fits_content ||
-           (mv_content_find(&content, plan, error) &&
-            (!content.count || fit_content(fit, plan, view, &content, find_room, error)));
+    if (!view->camera.fits_content)
+        return true;
+    if (!mv_content_find(&content, plan, error))
+        return false;
+    /* The box of any axes counts as content. */
+    mv_axes_box axes = mv_find_axes_box(plan);
+    mv_vec *points = NULL;
+    if (!mv_bounds_are_empty(axes.bounds)) {
+        if (!(points = mv_alloc(content.count + 8, sizeof *points, error)))
+            return false;
+        mv_box_corners(&axes.to_world, axes.bounds.low, axes.bounds.high, points);
+        for (size_t i = 0; i < content.count; i++)
+            points[8 + i] = content.points[i];
+        content = (mv_content_hull){points, content.count + 8, content.reach,
+                                    mv_map_point(&axes.to_world, mv_bounds_centre(axes.bounds))};
+    }
+    bool ok = !content.count || fit_content(fit, plan, view, &content, find_room, error);
+    free(points);
+    return ok;
 }

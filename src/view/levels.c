@@ -84,7 +84,7 @@ static bool is_cut_away(const volume_use *use, const mv_asset *asset, const mv_v
                 mv_dot(layer->world_to_box[a], mv_sub(corners[c], layer->box_to_world.origin));
         mv_bounds_include(&bounds, in_box[c]);
     }
-    for (int a = 0; &use->plan->assets->volumes[layer->volume] != asset && a < 3; a++)
+    for (int a = 0; mv_asset_at(use->plan->assets, layer->volume) != asset && a < 3; a++)
         if (bounds.high.at[a] < -1 || bounds.low.at[a] > layer->size.at[a] + 1)
             return true;
     const mv_clip_plane *planes = use->plan->pools.clip_planes + layer->layer.clip_planes.first;
@@ -273,8 +273,8 @@ static bool search_blocks(level_search *search, const level_view *level, mv_boun
 /* Lists the uses of volume `v` by one layer. Only its own layers' crops bound what is read. */
 static void add_uses(level_search *search, volume_use use, size_t v, size_t panel_count) {
     const mv_scene_clipping *clipping = mv_clipping_of(use.plan, use.layer);
-    const mv_scene_color_by *color_by = &use.plan->scene->volumes[use.layer->volume].color_by;
-    bool is_colors = !use.layer->slice && mv_refers_to(&color_by->volume, v);
+    const mv_scene_color_by *color_by = mv_color_by_of(use.plan, use.layer);
+    bool is_colors = mv_refers_to(&color_by->volume, v);
     bool is_other = is_colors || mv_refers_to(&clipping->mask.volume, v);
     if (!is_other && use.layer->volume != v)
         return;
@@ -284,7 +284,7 @@ static void add_uses(level_search *search, volume_use use, size_t v, size_t pane
     if (mv_bounds_are_empty(used))
         return;
     mv_bounds_join(&search->cropped, used);
-    const mv_vec *axes = use.plan->assets->volumes[use.layer->volume].box_to_world.axis;
+    const mv_vec *axes = mv_asset_at(use.plan->assets, use.layer->volume)->box_to_world.axis;
     if (is_colors)
         use.reach = color_by->depth + mv_length(axes[0]) + mv_length(axes[1]) + mv_length(axes[2]);
     for (size_t p = 0; p < panel_count; p++, use.panel++)

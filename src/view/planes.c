@@ -66,17 +66,17 @@ static mv_bounds find_content(const mv_flat_layer *layer) {
                                                                  : found;
 }
 
-static mv_bounds box_of(const mv_plan *plan, size_t v) {
-    const mv_asset *asset = &plan->assets->volumes[v];
-    return mv_map_bounds(&asset->box_to_world, (mv_bounds){.high = asset->size});
+static mv_bounds box_of(const mv_plan *plan, size_t index) {
+    return mv_asset_bounds(mv_asset_at(plan->assets, index));
 }
 
-/* The bounds of the visible volumes' boxes, or of all boxes if none is visible. */
+/* The bounds of the visible boxes, or of all boxes if none is visible. */
 static mv_bounds find_boxes(const mv_plan *plan) {
     mv_bounds boxes = mv_no_bounds;
-    for (size_t v = 0; v < plan->scene->volume_count; v++)
-        if (plan->scene->volumes[v].is_visible || !plan->layer_count)
-            mv_bounds_join(&boxes, box_of(plan, v));
+    for (size_t i = 0; i < plan->layer_count; i++)
+        mv_bounds_join(&boxes, box_of(plan, plan->layers[i].volume));
+    for (size_t i = 0; !plan->layer_count && i < mv_first_slice_number(plan->scene); i++)
+        mv_bounds_join(&boxes, box_of(plan, i));
     return boxes;
 }
 
@@ -102,12 +102,13 @@ static double rounded(double coordinate, double slack) {
 void mv_planes_fit(mv_fit *fit, const mv_plan *plan, const mv_view_params *view) {
     mv_bounds boxes = find_boxes(plan), content = mv_no_bounds, outlined = mv_no_bounds;
     for (size_t i = 0; i < plan->layer_count; i++) {
-        mv_flat_layer layer = mv_flat_layer_of(plan, i);
-        mv_bounds own = find_content(&layer);
+        const mv_plan_layer *planned = &plan->layers[i];
+        mv_flat_layer layer = planned->geometry ? (mv_flat_layer){0} : mv_flat_layer_of(plan, i);
+        mv_bounds own = planned->geometry ? box_of(plan, planned->volume) : find_content(&layer);
         if (mv_bounds_are_empty(own))
             continue;
         mv_bounds_join(&content, own);
-        if (layer.volume->is_contour)
+        if (planned->geometry || layer.volume->is_contour)
             mv_bounds_join(&outlined, own);
     }
     content = mv_bounds_are_empty(content) ? boxes : content;

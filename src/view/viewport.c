@@ -14,24 +14,39 @@
  * turned off. */
 #define MAX_SKIPPED_VOXELS 0x1p19
 
+/* Hits of geometry that are closer together than this fraction of the longest ray count as one. */
+#define GEOMETRY_EPSILON 0x1p-18
+
 /* The length of the longest ray from the near plane to the layer's far side. */
 static double reach_of(const mv_viewport_bounds *bounds, const mv_visible_layer *visible) {
     return mv_min((visible->far - bounds->near) * bounds->most_oblique, visible->furthest);
 }
 
+/* The longest reach among the layers, or among those of geometry alone. */
+static double longest_reach(const mv_viewport_bounds *bounds, const mv_visible_layer *visible,
+                            size_t count, bool only_geometry) {
+    double reach = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!only_geometry || visible[i].planned->geometry)
+            reach = mv_max(reach, reach_of(bounds, &visible[i]));
+    return reach;
+}
+
 /* The step, in world units, of which all others are power-of-two multiples. The layer with the most
- * voxels costs the most, so it gets exactly the step that it needs. */
+ * voxels costs the most, so it gets exactly the step that it needs. Geometry alone is crossed in
+ * one step. */
 static double base_step(const mv_viewport_bounds *bounds, const mv_visible_layer *visible,
                         size_t count) {
     double most_voxels = 0, its_rate = 0;
     for (size_t i = 0; i < count; i++) {
-        double voxels = visible[i].voxels;
+        double voxels = visible[i].planned->geometry ? -1 : visible[i].voxels;
         if (voxels > most_voxels || (voxels == most_voxels && visible[i].rate > its_rate)) {
             most_voxels = voxels;
             its_rate = visible[i].rate;
         }
     }
-    return bounds->plan->scene->render.step / its_rate;
+    return its_rate > 0 ? bounds->plan->scene->render.step / its_rate
+                        : longest_reach(bounds, visible, count, true);
 }
 
 /* Gives each layer the longest step that it allows among the base times powers of two, and returns
@@ -41,13 +56,16 @@ static double choose_steps(mv_viewport_bounds *bounds, mv_visible_layer *visible
     for (size_t i = 0; i < count; i++) {
         /* A little over, so that rounding in a placement does not halve a step. */
         double wanted = bounds->plan->scene->render.step / visible[i].rate * 1.0001;
-        wanted = mv_max(wanted, 2 * reach_of(bounds, &visible[i]) / MAX_STEPS);
+        wanted = mv_max(visible[i].planned->geometry ? base : wanted,
+                        2 * reach_of(bounds, &visible[i]) / MAX_STEPS);
         visible[i].step = base * mv_power_of_two_below(wanted / base);
         longest = mv_max(longest, visible[i].step * visible[i].planned->layer.most_steps);
     }
     bounds->unit = longest;
     for (size_t i = 0; i < count; i++) {
-        visible[i].step = mv_max(visible[i].step, longest / MAX_STEP_RATIO);
+        visible[i].step = visible[i].planned->geometry
+                              ? longest
+                              : mv_max(visible[i].step, longest / MAX_STEP_RATIO);
         bounds->unit = mv_min(bounds->unit, visible[i].step);
     }
     return longest;
@@ -58,9 +76,7 @@ static double choose_steps(mv_viewport_bounds *bounds, mv_visible_layer *visible
  * puts it in one. */
 static mv_vec nudge_for(const mv_viewport_bounds *bounds, const mv_visible_layer *visible,
                         size_t count) {
-    double reach = 0;
-    for (size_t i = 0; i < count; i++)
-        reach = mv_max(reach, reach_of(bounds, &visible[i]));
+    double reach = longest_reach(bounds, visible, count, false);
     double length = mv_min((bounds->breadth + reach) * 0x1p-20, 0x1p-9 / sqrt(bounds->finest));
     return mv_scale(mv_vec_of(1, 0.77, 0.59), length);
 }
@@ -104,7 +120,8 @@ static void view_layer(const mv_viewport_bounds *bounds, const mv_visible_layer 
     for (int a = 0; a < 3; a++) {
         fold_camera_into_axis(bounds, planned->world_to_box[a], planned->box_to_world.origin,
                               &layer->view.axis[a]);
-        for (int c = 0; (layer->flags & (MV_SHADED | MV_LIT | MV_COLOR_DEPTH)) && c < 3; c++)
+        for (int c = 0;
+             (layer->flags & (MV_SHADED | MV_LIT | MV_COLOR_DEPTH | MV_GEOMETRY)) && c < 3; c++)
             layer->view.gradient_to_world[a][c] = to_float(planned->world_to_box[a].at[c] * step);
     }
     if (planned->slice)
@@ -154,6 +171,10 @@ static void prepare_antialiasing(mv_viewport *viewport, size_t index) {
         mv_rect_grow(viewport->rects[index], (mv_rect){{0, 0}, {params->width, params->height}});
     double wanted = mv_voxels_per_pixel(&viewport->bounds, visible) /
                     visible->planned->layer.coarsest / most_voxels_per_ray;
+    /* Spheres and tubes count as voxels of their own width. */
+    float radius = visible->planned->layer.geometry.radius;
+    if (visible->planned->geometry)
+        wanted = radius > 0 ? mv_min(wanted / (2 * radius), MV_EDGE_SUPERSAMPLE) : 0;
     if (wanted <= params->supersample)
         return;
     mv_rect rect = mv_screen_rect(&viewport->bounds, visible, visible->planned->visible_bounds);
@@ -167,6 +188,9 @@ static void view_layers(mv_viewport *viewport) {
     const mv_visible_layer *visible = viewport->visible;
     double longest_step = choose_steps(bounds, viewport->visible, viewport->layer_count);
     viewport->params.longest_step = (float)(longest_step / bounds->unit);
+    viewport->params.geometry_epsilon =
+        (float)(GEOMETRY_EPSILON * longest_reach(bounds, visible, viewport->layer_count, true) /
+                bounds->unit);
     bounds->nudge = nudge_for(bounds, visible, viewport->layer_count);
     for (size_t i = 0; i < viewport->layer_count; i++) {
         const mv_plan_layer *planned = visible[i].planned;
@@ -179,7 +203,7 @@ static void view_layers(mv_viewport *viewport) {
         double ordering_error = planned->max_edge_extinction * bounds->max_extinction *
                                 visible[i].step * visible[i].step;
         bool has_edge = ordering_error > viewport->params.min_transmittance / 8;
-        bool is_medium = !(layer->flags & (MV_SURFACE | MV_PROJECTED));
+        bool is_medium = !(layer->flags & (MV_SURFACE | MV_PROJECTED | MV_GEOMETRY));
         if (is_medium && ((has_edge && viewport->layer_count > 1) ||
                           layer->view.step < viewport->params.longest_step)) {
             layer->flags |= MV_SPLITS_RAY;

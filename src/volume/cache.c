@@ -57,6 +57,7 @@ typedef struct item {
     mv_dataset dataset;
     mv_grid_set set;
     void *computed;
+    void (*release_computed)(void *result);
 } item;
 
 typedef TAILQ_HEAD(item_queue, item) item_queue;
@@ -112,6 +113,12 @@ static void release(mv_volume_cache *cache, item *it, bool is_old) {
         TAILQ_INSERT_TAIL(queue, it, links);
 }
 
+static void free_computed(item *it) {
+    if (it->computed && it->release_computed)
+        it->release_computed(it->computed);
+    free(it->computed);
+}
+
 static void discard_first(mv_volume_cache *cache, item_queue *queue) {
     item *it = TAILQ_FIRST(queue);
     TAILQ_REMOVE(queue, it, links);
@@ -122,7 +129,7 @@ static void discard_first(mv_volume_cache *cache, item_queue *queue) {
         if (it->holds[i])
             release(cache, it->holds[i], it->holds[i]->last_use <= it->last_use);
     cache->bytes -= it->bytes;
-    free(it->computed);
+    free_computed(it);
     mv_grid_set_release(&it->set);
     mv_dataset_release(&it->dataset);
     pthread_mutex_destroy(&it->build_lock);
@@ -467,13 +474,21 @@ const void *mv_cache_compute(mv_cache_lease *lease, const mv_computation *wanted
         return NULL;
     bool ok = it->is_built;
     if (!ok) {
-        free(it->computed);
+        free_computed(it);
+        it->release_computed = wanted->release;
         it->computed = mv_alloc(wanted->size + MV_BUFFER_SLACK, 1, error);
         ok = it->computed && wanted->compute(wanted->user, it->computed, error);
+        if (ok && wanted->is_grid)
+            ((mv_grid *)it->computed)->serial = it->serial;
     }
     if (serial)
         *serial = it->serial;
-    return finish_item(lease->cache, it, ok, wanted->size) ? it->computed : NULL;
+    size_t bytes = wanted->size + (ok && wanted->bytes_of ? wanted->bytes_of(it->computed) : 0);
+    return finish_item(lease->cache, it, ok, bytes) ? it->computed : NULL;
+}
+
+const mv_context *mv_lease_context(const mv_cache_lease *lease) {
+    return &lease->context;
 }
 
 size_t mv_lease_serial(const mv_cache_lease *lease) {

@@ -28,6 +28,9 @@ static inline mv_cache_lease *mv_lease_open(const mv_context *context, mv_error 
     return mv_lease_open_with(context, NULL, error);
 }
 
+/* The context that the lease was opened with. */
+const mv_context *mv_lease_context(const mv_cache_lease *lease);
+
 /* A number above 0 that no other lease from the same cache has. */
 size_t mv_lease_serial(const mv_cache_lease *lease);
 
@@ -66,6 +69,10 @@ typedef struct {
     const void *user;
     size_t size;
     uint64_t input_hash;
+    /* For a result that owns further memory: frees that, also after a failure; and measures it. */
+    void (*release)(void *result);
+    size_t (*bytes_of)(const void *result);
+    bool is_grid; /* the result is an mv_grid, which gets its serial */
 } mv_computation;
 
 /* Returns the cached result, or computes and caches it. This is how a scene that differs a little

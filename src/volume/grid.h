@@ -38,8 +38,8 @@ typedef struct mv_grid {
     const mv_block_layout *layout;
     bool borrows_blocks; /* they are copies of grids that others own */
 
-    bool has_padding;
-    mv_value_range padding; /* the true values that the file declares as padding */
+    bool has_padding, is_unpadded; /* the file declares padding; no value can be padding */
+    mv_value_range padding;        /* the true values that the file declares as padding */
 
     /* In a label grid, each voxel is an index into this array, which holds 0 and then the other
      * labels that occur, in ascending order. NULL in any other grid. */

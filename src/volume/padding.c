@@ -121,7 +121,7 @@ static bool find_undeclared_range(const mv_grid *grid, mv_value_range *rest) {
 
 mv_value_range mv_grid_unpadded_range(const mv_grid *grid) {
     mv_value_range all = grid->finite, inner;
-    if (grid->blocks)
+    if (grid->blocks || grid->is_unpadded)
         return mv_grid_range(grid);
     if (grid->has_padding && find_undeclared_range(grid, &inner))
         return true_range(grid, inner);
