@@ -81,6 +81,21 @@ FIGURES = [
         "A warm light from the front, a cool one from behind, and ambient occlusion in the sulci.",
     ),
     Figure(
+        "tracts",
+        "Tracts in a glass brain",
+        "36,763 streamlines, coloured by their direction. Cuts open the left side and remove strays.",
+    ),
+    Figure(
+        "painted-cortex",
+        "A painted cortex",
+        "A FreeSurfer surface with a value at each vertex. Within the threshold it keeps its own colour.",
+    ),
+    Figure(
+        "electrodes",
+        "Electrodes",
+        "Three leads and their contacts, at made-up places, beside the hippocampus and the amygdala.",
+    ),
+    Figure(
         "refined",
         "A refined simulation",
         "A vortex ring rolls up a sheet of dye. Some 2,000 blocks on four levels are one volume.",
@@ -162,6 +177,17 @@ SOURCES = [
         "InsightSoftwareConsortium/ITK-Wasm",
         {"tooth.nrrd": "examples/esm/tests/tooth.nrrd"},
     ),
+    Source(
+        "NiiVue sample data, BSD-2-Clause",
+        "NiiVue sample data, BSD-2-Clause. The surface derives from the ICBM 152 template (MNI); "
+        "it and its overlay were converted from .mz3 with nibabel",
+        "niivue/niivue",
+        {
+            "stroke.trk.gz": "packages/niivue/demos/images/stroke.trk.gz",
+            "lh.icbm152": "packages/niivue/demos/images/BrainMesh_ICBM152.lh.mz3",
+            "lh.icbm152.motor.mgz": "packages/niivue/demos/images/BrainMesh_ICBM152.lh.motor.mz3",
+        },
+    ),
     Source("simulated", "Simulated by this project", "simulate.py", {"vortex": "vortex"}),
 ]
 
@@ -169,7 +195,7 @@ INTRODUCTION = """\
 # Gallery
 
 Each picture is drawn from the scene beside it, with no retouching.
-[Scenes](scene.md) explains the keys. The volumes are not part of the project; [the table](#data) says
+[Scenes](scene.md) explains the keys. The data are not part of the project; [the table](#data) says
 whose they are and where to get them. With them in one or more folders, this redraws the pictures from
 the scenes in [gallery/](gallery), and writes this page:
 

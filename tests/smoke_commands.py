@@ -28,6 +28,8 @@ TEXTS = {
     '[{"x": 20, "y": 0}, {"x": 99, "y": 0.2}]}, "rgbTransferFunction": {"points": '
     '[{"x": 20, "color": [1, 0, 0]}, {"x": 99, "color": [0, 1, 0]}]}}]}]}',
     "map.json": '[{"Name": "m", "ColorSpace": "Lab", "RGBPoints": [0, 1, 0, 0, 99, 0, 0, 1]}]',
+    "mesh.obj": "v 0 0 0\nv 5 0 1\nv 0 4 2\nv 5 4 3\nf 1 2 4 3\n",
+    "points.csv": "x,y,z,name,size\n1,1,1,a,2\n4,3,2,b,3\n",
     "names.csv": "LabelValue,Name,Color_R,Color_G,Color_B\n1,é,200,0,0\n2,b,0,200,0\n",
     "names.txt": "1 caf\xe9 200 10 20 255\n2 two 30 180 40 255\n".encode("latin-1"),
 }
@@ -139,6 +141,15 @@ def write_inputs(folder):
             {"slice": "axial", "at": {"volume": 1, "label": 1}},
         ],
     }
+    scenes["geometry"] = scenes["snug"] | {
+        "geometry": [
+            {"file": "mesh.obj", "scalars": [1, 2, 3, 4]},
+            {"file": "points.csv", "text": True},
+            {"lines": [[[0, 0, 0], [3, 3, 3]]], "colors": ["red", "blue"]},
+        ],
+        "overlays": {"axes": True, "legend": True, "colorbar": True},
+        "panels": [{}, {"slice": "axial"}],
+    }
     (folder / "study.csv").write_text("id;scan\na;gz.nrrd\nb;list.nhdr\n")
     for name, scene in scenes.items():
         (folder / f"{name}.json").write_text(json.dumps(scene))
@@ -157,6 +168,7 @@ def contents(folder):
 COMMANDS = {
     "render": ("rich.json -o old.png --stats new/stats.json", 0),
     "fit": ("snug.json -o old.png", 0),
+    "geometry": ("geometry.json --size 64x32 -o old.png", 0),
     "print": ("rich.json --print-scene --set camera.zoom=2", 0),
     "check": ("check rich.json suite/film.json", 0),
     "info": ("info --json l.nii.gz bz.nrrd z.tif series", 0),

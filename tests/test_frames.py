@@ -89,7 +89,7 @@ def test_set_print_scene_and_emit_kernel_work_together_on_a_quick_look(tmp_path)
         ),
         ("volumes.3.visible=false", "--set volumes.3.visible: there is no item 3 in a list of 2"),
         ("volumes.pet.visible=false", "nothing in that list is named 'pet'"),
-        ("volumes.knot.visible=false", "2 volumes are named 'knot'"),
+        ("volumes.knot.visible=false", "2 items are named 'knot'"),
         ("volumes[0].visible=false", "an index follows a dot"),
         ("camera..zoom=2", "a part of the path is empty"),
         ("a." * 40 + "b=1", "too many parts"),

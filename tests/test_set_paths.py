@@ -56,7 +56,7 @@ def test_paths_follow_renaming_removal_and_appending(cpu, seed):
         (("volumes.a.name", "c"), "a", "nothing in that list is named 'a'"),
         (("volumes.b.file", "c.nrrd"), "b", "nothing in that list is named 'b'"),
         (("volumes.a", None), "a", "nothing in that list is named 'a'"),
-        (("volumes.a.name", "b"), "b", "2 volumes are named 'b'"),
+        (("volumes.a.name", "b"), "b", "2 items are named 'b'"),
         (("volumes.a", None), "2", "there is no item 2 in a list of 1"),
     ],
 )

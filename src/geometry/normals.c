@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/exact.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 
@@ -34,7 +35,8 @@ static bool measure_faces(void *user, size_t task, int worker, mv_error *error) 
         face->has_area = isnormal(length);
         for (int c = 0; face->has_area && c < 3; c++) {
             face->normal[c] = (float)(normal.at[c] / length);
-            face->angles[c] = (float)atan2(length, -mv_dot(edges[c], edges[(c + 2) % 3]));
+            face->angles[c] =
+                (float)mv_angle_degrees(-mv_dot(edges[c], edges[(c + 2) % 3]), length);
         }
     }
     return true;

@@ -33,11 +33,6 @@ bool mv_volume_error_context(const mv_scene *scene, size_t volume, mv_error *err
     return mv_error_context(error, "volumes[%zu]: %s", volume, scene->volumes[volume].file);
 }
 
-const mv_asset *mv_asset_at(const mv_assets *assets, size_t index) {
-    return index < assets->volume_count ? &assets->volumes[index]
-                                        : &assets->geometry[index - assets->volume_count].asset;
-}
-
 bool mv_asset_is_blank(const mv_asset *asset) {
     const mv_grid *grids = asset->grid ? asset->grid : asset->mask ? asset->mask->grids : NULL;
     size_t count = asset->grid ? asset->grid_count : asset->mask ? asset->mask->count : 0;

@@ -95,9 +95,6 @@ void mv_assets_release(mv_assets *assets);
 /* The point that a slice goes through: its own, or else the centre of its volume's box. */
 mv_vec mv_slice_point(const mv_scene_slice *slice, const mv_asset *asset);
 
-/* The asset of a volume, or with a higher index that of an item of geometry. */
-const mv_asset *mv_asset_at(const mv_assets *assets, size_t index);
-
 /* Sets `centre` and `radius`. mv_assets_load calls this. */
 void mv_assets_find_bounding_sphere(mv_assets *assets);
 

@@ -18,6 +18,12 @@ typedef struct mv_geometry_asset {
     double radius;                      /* in world units; 0 for a mesh */
 } mv_geometry_asset;
 
+/* The asset of a volume, or with a higher index that of an item of geometry. */
+static inline const mv_asset *mv_asset_at(const mv_assets *assets, size_t index) {
+    return index < assets->volume_count ? &assets->volumes[index]
+                                        : &assets->geometry[index - assets->volume_count].asset;
+}
+
 /* Loads the geometry, once the volumes are loaded. */
 bool mv_load_geometry(mv_assets *assets, const mv_scene *scene, const mv_context *context,
                       mv_error *error);

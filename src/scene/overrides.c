@@ -58,7 +58,7 @@ static bool find_by_name(const mv_list_index *index, const char *path, path_step
         found->length = (size_t)(end - path);
         size_t count = mv_list_index_named(index, path, found->length, &found->slot);
         if (count > 1)
-            return mv_fail(error, "%zu in that list are named '%.*s'; give an index from 0", count,
+            return mv_fail(error, "%zu items are named '%.*s'; give an index from 0", count,
                            (int)found->length, path);
         if (count) {
             found->item = index->slots[found->slot].item;
