@@ -1,8 +1,9 @@
 /* Large ranges of boxes are split level by level, and small ones then finished on one thread each.
- * Each node is first stored at the index where its range is split, which no other node has. */
+ * Where a node is stored depends on the threads' timing, but the tree does not. */
 #include "geometry/bvh.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -30,6 +31,7 @@ typedef struct {
 typedef struct {
     mv_primitive_box *boxes;
     mv_bvh_node *nodes;
+    atomic_size_t node_count;
     range *ranges, *halves; /* those of the current level, and room for two more for each */
 } build_job;
 
@@ -144,7 +146,7 @@ static void write_child(mv_bvh_node *node, int side, mv_primitive_box bounds) {
     }
 }
 
-/* Makes a range a node and returns true, or else a leaf. */
+/* Splits a range into two and returns true, or else makes it a leaf. */
 static bool split(const build_job *job, const range *whole, range halves[2]) {
     mv_primitive_box *boxes = job->boxes + whole->first;
     int second_bin = 0;
@@ -165,59 +167,67 @@ static bool split(const build_job *job, const range *whole, range halves[2]) {
     halves[0].first = whole->first;
     halves[1].first = whole->first + halves[0].count;
     halves[1].count = whole->count - halves[0].count;
-    mv_bvh_node *node = &job->nodes[halves[1].first];
-    *whole->link = (int)halves[1].first;
-    for (int side = 0; side < 2; side++) {
-        write_child(node, side, halves[side].bounds);
-        halves[side].depth = whole->depth + 1;
-        halves[side].link = &node->corners[side][0].index;
-    }
     return true;
 }
 
+static void write_node(mv_bvh_node *nodes, size_t index, const range *whole, range halves[2]) {
+    *whole->link = (int)index;
+    for (int side = 0; side < 2; side++) {
+        write_child(&nodes[index], side, halves[side].bounds);
+        halves[side].depth = whole->depth + 1;
+        halves[side].link = &nodes[index].corners[side][0].index;
+    }
+}
+
+/* Appends a range's nodes to a subtree, depth first. */
 // NOLINTNEXTLINE(misc-no-recursion): MV_BVH_DEPTH bounds the depth
-static void build_subtree(const build_job *job, const range *whole) {
+static void build_subtree(const build_job *job, const range *whole, mv_bvh *subtree) {
     range halves[2];
     if (!split(job, whole, halves))
         return;
-    build_subtree(job, &halves[0]);
-    build_subtree(job, &halves[1]);
+    write_node(subtree->nodes, subtree->node_count++, whole, halves);
+    build_subtree(job, &halves[0], subtree);
+    build_subtree(job, &halves[1], subtree);
 }
 
-static bool build_range(void *user, size_t index, int worker, mv_error *error) {
-    (void)worker, (void)error;
-    const build_job *job = user;
-    range *halves = &job->halves[2 * index];
-    halves[0].count = halves[1].count = 0;
-    if (job->ranges[index].count <= SMALL_RANGE)
-        build_subtree(job, &job->ranges[index]);
-    else
-        split(job, &job->ranges[index], halves);
+static bool build_small_range(build_job *job, const range *whole, mv_error *error) {
+    mv_bvh subtree = {mv_alloc(whole->count, sizeof *subtree.nodes, error), 0};
+    if (!subtree.nodes)
+        return false;
+    build_subtree(job, whole, &subtree);
+    size_t first = atomic_fetch_add(&job->node_count, subtree.node_count);
+    *whole->link += subtree.node_count ? (int)first : 0;
+    for (size_t i = 0; i < subtree.node_count; i++) {
+        job->nodes[first + i] = subtree.nodes[i];
+        for (int side = 0; side < 2; side++) {
+            int *child = &job->nodes[first + i].corners[side][0].index;
+            *child += *child >= 0 ? (int)first : 0;
+        }
+    }
+    free(subtree.nodes);
     return true;
 }
 
-/* Copies a subtree in depth-first order, and returns its new reference.
- */
-// NOLINTNEXTLINE(misc-no-recursion)
-static int compact(mv_bvh *bvh, const mv_bvh_node *sparse, int node) {
-    if (node < 0)
-        return node;
-    size_t index = bvh->node_count++;
-    bvh->nodes[index] = sparse[node];
-    for (int side = 0; side < 2; side++)
-        bvh->nodes[index].corners[side][0].index =
-            compact(bvh, sparse, sparse[node].corners[side][0].index);
-    return (int)index;
+static bool build_range(void *user, size_t index, int worker, mv_error *error) {
+    (void)worker;
+    build_job *job = user;
+    const range *whole = &job->ranges[index];
+    range *halves = &job->halves[2 * index];
+    halves[0].count = halves[1].count = 0;
+    if (whole->count <= SMALL_RANGE)
+        return build_small_range(job, whole, error);
+    if (split(job, whole, halves))
+        write_node(job->nodes, atomic_fetch_add(&job->node_count, 1), whole, halves);
+    return true;
 }
 
 bool mv_bvh_build(mv_bvh *bvh, mv_primitive_box *boxes, size_t count, const mv_context *context,
                   mv_error *error) {
     size_t most_ranges = 2 * mv_divide_up(count, SMALL_RANGE);
-    build_job job = {boxes, mv_alloc(count, sizeof *job.nodes, error),
+    build_job job = {boxes, mv_alloc(count, sizeof *job.nodes, error), 0,
                      mv_alloc(most_ranges, sizeof(range), error),
                      mv_alloc(2 * most_ranges, sizeof(range), error)};
-    *bvh = (mv_bvh){mv_alloc(count, sizeof *bvh->nodes, error), 0};
-    bool ok = job.nodes && job.ranges && job.halves && bvh->nodes;
+    bool ok = job.nodes && job.ranges && job.halves;
     int root = 0;
     mv_primitive_box all = bounds_of(boxes, count);
     if (ok)
@@ -229,15 +239,13 @@ bool mv_bvh_build(mv_bvh *bvh, mv_primitive_box *boxes, size_t count, const mv_c
             if (job.halves[i].count)
                 job.ranges[left++] = job.halves[i];
     }
+    *bvh = (mv_bvh){job.nodes, job.node_count};
     /* A lone leaf is both children of the root. */
     for (int side = 0; ok && root < 0 && side < 2; side++) {
         write_child(bvh->nodes, side, all);
         bvh->nodes->corners[side][0].index = root;
         bvh->node_count = 1;
     }
-    if (ok)
-        compact(bvh, job.nodes, root);
-    free(job.nodes);
     free(job.ranges);
     free(job.halves);
     return ok;

@@ -19,7 +19,7 @@ typedef struct {
 } mv_bvh;
 
 /* Builds the hierarchy of at least one box, and sorts the boxes into the order of its leaves. The
- * result does not depend on the number of threads. */
+ * tree does not depend on the number of threads. */
 bool mv_bvh_build(mv_bvh *bvh, mv_primitive_box *boxes, size_t count, const mv_context *context,
                   mv_error *error);
 

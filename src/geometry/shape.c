@@ -102,26 +102,42 @@ static void find_vertices(const shape_job *job, uint32_t index, uint32_t vertice
         memcpy(vertices, job->geometry->triangles[index], 3 * sizeof *vertices);
 }
 
-static void list_boxes(const shape_job *job, size_t count) {
-    mv_shape *shape = job->shape;
-    float padding = shape->layout.radius + (float)PRIMITIVE_PADDING;
-    for (uint32_t index = 0; index < count; index++) {
+/* A primitive that cannot be drawn gets a box of NaN. */
+static bool find_boxes(void *user, size_t task, int worker, mv_error *error) {
+    (void)worker, (void)error;
+    const shape_job *job = user;
+    const mv_shape *shape = job->shape;
+    size_t end = mv_smaller((task + 1) * ITEMS_PER_TASK, shape->primitive_count);
+    for (uint32_t index = (uint32_t)task * ITEMS_PER_TASK; index < end; index++) {
         uint32_t vertices[3];
         find_vertices(job, index, vertices);
         const float *a = job->positions[vertices[0]], *b = job->positions[vertices[1]],
                     *c = job->positions[vertices[2]];
-        if (isnan(a[0] + b[0] + c[0]) ||
-            (shape->kind == MV_GEOMETRY_MESH && !job->adjacency.faces[index].has_area)) {
-            shape->left_out++;
-            continue;
-        }
-        mv_primitive_box *box = &job->boxes[shape->primitive_count++];
+        bool is_drawn = !isnan(a[0] + b[0] + c[0]) &&
+                        (shape->kind != MV_GEOMETRY_MESH || job->adjacency.faces[index].has_area);
+        float padding = is_drawn ? shape->layout.radius + (float)PRIMITIVE_PADDING : NAN;
+        mv_primitive_box *box = &job->boxes[index];
         for (int axis = 0; axis < 3; axis++) {
             box->low[axis] = (float)mv_min(mv_min(a[axis], b[axis]), c[axis]) - padding;
             box->high[axis] = (float)mv_max(mv_max(a[axis], b[axis]), c[axis]) + padding;
         }
         memcpy((float *)&box->low + 3, &index, sizeof index);
     }
+    return true;
+}
+
+static bool list_boxes(shape_job *job, size_t count, const mv_context *context, mv_error *error) {
+    mv_shape *shape = job->shape;
+    shape->primitive_count = count;
+    if (!mv_parallel_for(context, mv_divide_up(count, ITEMS_PER_TASK), find_boxes, job, error))
+        return false;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(job->boxes[i].high[0]))
+            job->boxes[kept++] = job->boxes[i];
+    shape->left_out += count - kept;
+    shape->primitive_count = kept;
+    return true;
 }
 
 /* The octahedral encoding that mv_unpack_direction reads. */
@@ -231,8 +247,8 @@ static bool build(shape_job *job, const mv_context *context, mv_error *error) {
         !mv_adjacency_build(&job->adjacency, geometry, mv_length(job->to_box.axis[0]), context,
                             error))
         return false;
-    list_boxes(job, count);
-    return !job->shape->primitive_count || write_rows(job, context, error);
+    return list_boxes(job, count, context, error) &&
+           (!job->shape->primitive_count || write_rows(job, context, error));
 }
 
 bool mv_shape_build(mv_shape *shape, const mv_geometry *geometry, const mv_affine *placement,

@@ -275,9 +275,9 @@ static double diagonal_of(mv_bounds bounds) {
 static double default_radius(const item_load *load) {
     const mv_geometry *geometry = &load->loaded->geometry;
     double diagonal = diagonal_of(load->job->volumes);
-    if (diagonal == 0 && !mv_bounds_are_empty(mv_geometry_bounds(geometry)))
-        diagonal =
-            diagonal_of(mv_map_bounds(&load->loaded->to_world, mv_geometry_bounds(geometry)));
+    mv_bounds own = diagonal == 0 ? mv_geometry_bounds(geometry) : mv_no_bounds;
+    if (!mv_bounds_are_empty(own))
+        diagonal = diagonal_of(mv_map_bounds(&load->loaded->to_world, own));
     if (!(diagonal > 0))
         return 1;
     double crowded = CROWDED_SPHERE_RADIUS / mv_cbrt((double)mv_larger(geometry->vertex_count, 1));
