@@ -23,9 +23,9 @@ endif()
 
 include(src/libraries.cmake)
 
-# All but main() and the CPU's kernels, which take most of the time to compile.
+# All but main(), the library's entry points, and the CPU's kernels, which take most of the time to compile.
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
-list(FILTER sources EXCLUDE REGEX "/src/(cli/main|cpu/(generic|avx2|avx512))\\.c$")
+list(FILTER sources EXCLUDE REGEX "/src/(cli/main|library/.*|cpu/(generic|avx2|avx512))\\.c$")
 list(FILTER sources EXCLUDE REGEX "/src/format/hdf5_[a-z]+\\.c$") # src/hdf5.cmake adds them
 add_library(mvrender_parts STATIC ${sources})
 target_include_directories(mvrender_parts PUBLIC src cuda)
@@ -54,9 +54,14 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   endif()
 endif()
 
+# The command and the shared library are linked from the same objects.
+set_target_properties(mvrender_parts mvrender_kernels PROPERTIES
+  POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+
 add_executable(mvrender src/cli/main.c)
 target_link_libraries(mvrender PRIVATE mvrender_parts mvrender_kernels)
 include(src/dicom.cmake)
+include(src/library.cmake)
 
 if(MVRENDER_SANITIZE)
   set(sanitize -fsanitize=${MVRENDER_SANITIZE} -fno-sanitize-recover=all)
@@ -66,6 +71,10 @@ if(MVRENDER_SANITIZE)
   target_compile_options(mvrender_kernels PRIVATE ${sanitize} -fno-sanitize-address-use-after-scope)
 endif()
 
+if(SKBUILD)
+  include(scripts/package/wheel.cmake)
+  return()
+endif()
 include(scripts/package/install.cmake)
 
 enable_testing()

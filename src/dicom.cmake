@@ -28,7 +28,7 @@ set_target_properties(mvrender_dicom PROPERTIES PREFIX "" OUTPUT_NAME mvrender-d
                       CXX_VISIBILITY_PRESET hidden INSTALL_RPATH_USE_LINK_PATH ON)
 target_include_directories(mvrender_dicom PRIVATE src)
 target_include_directories(mvrender_dicom SYSTEM PRIVATE ${DCMTK_INCLUDE_DIR} ${OPENJPEG_INCLUDE_DIR})
-target_link_libraries(mvrender_dicom PRIVATE ${dicom_libraries} Threads::Threads)
+target_link_libraries(mvrender_dicom PRIVATE ${dicom_libraries} Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(mvrender mvrender_dicom)
 
 # AddressSanitizer can pass an exception on only if the C++ library is loaded when the program starts.

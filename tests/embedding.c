@@ -5,7 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/array_table.h"
 #include "renderer/context.h"
 #include "renderer/renderer.h"
 #include "renderer/resolved_scene.h"
@@ -44,16 +46,13 @@ static cJSON *parse(const char *text) {
     return tree;
 }
 
-/* NULL on failure. `memory`, unless NULL, stands for the file of each volume. */
-static mv_figure *load(const mv_context *context, const char *text,
-                       const mv_memory_voxels *memory) {
+/* NULL on failure. */
+static mv_figure *load(const mv_context *context, const char *text) {
     cJSON *tree = parse(text);
     mv_scene scene;
     EXPECT(mv_scene_from_json(&scene, tree, &(mv_json_source){context->shared.guard, .path = ""},
                               &error));
     cJSON_Delete(tree);
-    for (size_t v = 0; memory && v < scene.volume_count; v++)
-        scene.volumes[v].read_options.memory = *memory;
     mv_world *world = mv_world_create(context, &scene, &(mv_world_options){0}, &error);
     mv_figure *figure = world ? mv_figure_create(world, &world->scene.view, NULL, &error) : NULL;
     mv_world_release(world);
@@ -61,11 +60,17 @@ static mv_figure *load(const mv_context *context, const char *text,
 }
 
 /* A red cube of 4 voxels a side, seen from above. A voxel of 100 absorbs half of the light. */
-#define CUBE(file)                                                                                 \
+#define CUBE_OF(keys)                                                                              \
     "{'image': {'size': [8, 8]}, 'camera': {'view': '+z', 'projection': 'orthographic', "          \
-    "'height': 2},"                                                                                \
-    " 'volumes': [{'file': '" file "', 'raw': {'size': [4, 4, 4], 'type': 'uint8'},"               \
-    " 'transfer': {'color': 'red', 'opacity': [[0, 0], [200, 1]]}}]}"
+    "'height': 2}, 'volumes': [{" keys                                                             \
+    ", 'transfer': {'color': 'red', 'opacity': [[0, 0], [200, 1]]}}]}"
+#define CUBE(file) CUBE_OF("'file': '" file "', 'raw': {'size': [4, 4, 4], 'type': 'uint8'}")
+
+static mv_figure *load_cube(const mv_context *context, const uint8_t *voxels) {
+    mv_named_array array = {voxels, MV_UINT8, 3, {4, 4, 4}, .strides = {16, 4, 1}};
+    EXPECT(mv_array_table_put(context->shared.arrays, "cube", &array, &error));
+    return load(context, CUBE_OF("'data': 'cube'"));
+}
 
 static void expect_cube(mv_renderer *renderer, const mv_figure *figure, int value) {
     uint8_t pixels[SIDE][STRIDE];
@@ -87,24 +92,22 @@ static void voxels_in_memory(void) {
     mv_context context = create_context();
     mv_renderer renderer;
     start(&renderer, &context, 1);
-    uint8_t *voxels = malloc(64 + MV_BUFFER_SLACK);
-    EXPECT(voxels != NULL);
-    for (size_t version = 0; version < 4; version++) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    uint8_t *memory = aligned_alloc(page, page);
+    EXPECT(memory != NULL);
+    for (int version = 0; version < 4; version++) {
         bool has_slack = version % 2;
-        memset(voxels, 20 * (int)(version + 1), 64 + MV_BUFFER_SLACK);
-        mv_figure *figure =
-            load(&context, CUBE("an array"),
-                 &(mv_memory_voxels){voxels, has_slack ? 64 + MV_BUFFER_SLACK : 64, version});
+        uint8_t *voxels = has_slack ? memory : memory + page - 64;
+        memset(memory, 20 * (version + 1), page);
+        mv_figure *figure = load_cube(&context, voxels);
         expect_cube(&renderer, figure, *voxels);
         EXPECT((figure->subfigures->world->assets.volumes->grid->voxels == voxels) == has_slack);
         EXPECT(!mv_renderer_draw_into(&renderer, figure, voxels, 3 * SIDE - 1, &error));
         mv_figure_destroy(figure);
     }
-    EXPECT(!load(&context, CUBE("an array"), &(mv_memory_voxels){voxels, .size = 63}));
-    EXPECT(strstr(error.message, "expected 64 bytes in memory, found 63") != NULL);
     mv_renderer_stop(&renderer);
     mv_context_release(&context);
-    free(voxels);
+    free(memory);
 }
 
 static void several_worlds(void) {
@@ -112,11 +115,11 @@ static void several_worlds(void) {
     mv_context context = create_context();
     mv_renderer renderer;
     start(&renderer, &context, COUNT);
-    uint8_t voxels[COUNT][64];
+    uint8_t voxels[COUNT][64 + MV_BUFFER_SLACK] = {0};
     mv_figure *figures[COUNT];
     for (int i = 0; i < COUNT; i++) {
         memset(voxels[i], 30 * (i + 1), 64);
-        figures[i] = load(&context, CUBE("an array"), &(mv_memory_voxels){voxels[i], .size = 64});
+        figures[i] = load_cube(&context, voxels[i]);
         expect_cube(&renderer, figures[i], voxels[i][0]);
     }
     for (int turn = 0; turn < 2 * COUNT; turn++) {
@@ -156,10 +159,10 @@ static void *draw_within_root(void *user) {
     mv_renderer renderer;
     start(&renderer, &context, 1);
     for (int i = 0; i < 20; i++) {
-        mv_figure *figure = load(&context, it->own_scene, NULL);
+        mv_figure *figure = load(&context, it->own_scene);
         expect_cube(&renderer, figure, it->value);
         mv_figure_destroy(figure);
-        EXPECT(!load(&context, it->other_scene, NULL) && strstr(error.message, "outside --root"));
+        EXPECT(!load(&context, it->other_scene) && strstr(error.message, "outside --root"));
     }
     mv_renderer_stop(&renderer);
     mv_context_release(&context);
@@ -195,9 +198,9 @@ static void reused_light(void) {
         {LIT("red", "0.4", "gray", "left"), false, false},
     };
     mv_context context = create_context();
-    mv_figure *first = load(&context, LIT("red", "0.5", "gray", "left"), NULL);
+    mv_figure *first = load(&context, LIT("red", "0.5", "gray", "left"));
     for (size_t i = 0; i < MV_COUNT(changes); i++) {
-        mv_figure *changed = load(&context, changes[i].scene, NULL);
+        mv_figure *changed = load(&context, changes[i].scene);
         EXPECT(first && changed);
         const mv_grid *before = first->subfigures->world->plan.light_grids,
                       *after = changed->subfigures->world->plan.light_grids;
@@ -227,7 +230,7 @@ static void decimal_comma(void) {
         "{'volumes': [{'file': 'v.nrrd', 'transfer': {'range': [0.25, '99.5%']}}]}";
     EXPECT(setlocale(LC_ALL, "") && strcmp(localeconv()->decimal_point, ",") == 0);
     mv_context context = create_context();
-    mv_figure *figure = load(&context, text, NULL);
+    mv_figure *figure = load(&context, text);
     cJSON *tree = parse(text);
     char *printed = figure ? mv_resolve_scene(tree, "", NULL, figure, &error) : NULL;
     EXPECT(printed && strcmp(localeconv()->decimal_point, ",") == 0);

@@ -15,6 +15,7 @@
 #include <cuda.h>
 #include <limits.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +26,7 @@ enum { HEADER_WORDS = 2 }; /* before each block, which stays aligned to 16 bytes
 
 static atomic_long calls, live;
 static atomic_size_t used;
+static _Thread_local CUcontext current;
 
 static long setting(const char *name, long otherwise) {
     const char *text = getenv(name);
@@ -105,13 +107,14 @@ CUresult cuArray3DCreate(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape) {
 }
 
 CUresult cuMemcpy3D(const CUDA_MEMCPY3D *copy) {
+    bool is_from_host = copy->srcMemoryType == CU_MEMORYTYPE_HOST;
+    const char *from = is_from_host ? copy->srcHost : pointer(copy->srcDevice);
     for (size_t z = 0; z < copy->Depth; z++)
         for (size_t y = 0; y < copy->Height; y++)
             memcpy((char *)copy->dstArray +
                        ((copy->dstZ + z) * copy->Height + y) * copy->WidthInBytes,
-                   (const char *)copy->srcHost + (z * copy->srcHeight + y) * copy->srcPitch,
-                   copy->WidthInBytes);
-    return step();
+                   from + (z * copy->srcHeight + y) * copy->srcPitch, copy->WidthInBytes);
+    return is_from_host ? step() : answer("cuMemcpy3D on the device", ++calls);
 }
 
 CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *copy, CUstream stream) {
@@ -145,7 +148,14 @@ FAKE(cuDeviceGetName, (char *name, int size, CUdevice device), (snprintf(name, (
 FAKE(cuDeviceTotalMem, (size_t *bytes, CUdevice device), (*bytes = 1 << 30, step()))
 FAKE(cuCtxCreate_v2, (CUcontext *made, unsigned flags, CUdevice device), take(step(), (void *)made, 0, 0))
 FAKE(cuCtxDestroy, (CUcontext context), give(uncounted(), context))
-FAKE(cuCtxSetCurrent, (CUcontext current), uncounted())
+FAKE(cuCtxSetCurrent, (CUcontext context), (current = context, uncounted()))
+FAKE(cuCtxGetCurrent, (CUcontext *context), (*context = current, uncounted()))
+FAKE(cuCtxSynchronize, (void), step())
+FAKE(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice device), ((void)live++, *context = (CUcontext)&live, uncounted()))
+FAKE(cuDevicePrimaryCtxRelease, (CUdevice device), ((void)live--, uncounted()))
+FAKE(cuPointerGetAttribute, (void *value, CUpointer_attribute attribute, CUdeviceptr address), (*(int *)value = 0, step()))
+FAKE(cuMemHostAlloc, (void **address, size_t bytes, unsigned flags), take(step(), (void *)address, bytes, 0))
+FAKE(cuMemcpyDtoH, (void *to, CUdeviceptr from, size_t bytes), (memcpy(to, pointer(from), bytes), step()))
 FAKE(cuModuleUnload, (CUmodule module), give(uncounted(), module))
 FAKE(cuModuleGetFunction, (CUfunction *function, CUmodule module, const char *name), step())
 FAKE(cuMemGetInfo, (size_t *free_bytes, size_t *total), (*free_bytes = *total = 1 << 30, step()))

@@ -102,10 +102,12 @@ FULL = [{"volumes": [{"file": "none"} | keys]} for keys in VOLUMES] + [
     {"volumes": [{"file": "none"}]} | keys for keys in TOP_LEVEL
 ]
 FULL += [{"volumes": [{"files": files, "level": "auto"}]} for files in ("none*", ["none", BLOCK])]
+FULL += [{"volumes": [{"data": "none"}]}]
 
 # What depends on other values in ways that a schema cannot state.
 BEYOND_A_SCHEMA = re.compile(
-    "cannot open|no file matches|rising order|low is above high|singular|the last row must be|no voxel has"
+    "there is no such array"
+    "|cannot open|no file matches|rising order|low is above high|singular|the last row must be|no voxel has"
     "|unknown volume '[^']|there is no volume|needs values above 0|or a mask that uses|planes in all"
     "|are both called|or a color_by that uses|a volume of values to search|dpi that is|numbers would pass"
     r"|^panels\[\d+\]: (set|camera|overlays)"

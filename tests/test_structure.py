@@ -21,10 +21,12 @@ LAYERS = [
     {"overlay", "cpu", "host"},
     {"renderer"},
     {"batch"},
-    {"cli"},
+    {"cli", "library"},
 ]
 HEIGHTS = {folder: height for height, folders in enumerate(LAYERS) for folder in folders}
-SOURCES = [*ROOT.glob("src/*/*"), *ROOT.glob("cuda/*/*")]
+SOURCES = [
+    path for path in [*ROOT.glob("src/*/*"), *ROOT.glob("cuda/*/*")] if path.parent.name != "python"
+]
 
 
 def test_includes_point_down():

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "host/gpu.h"
+#include "host/interop.h"
 
 static bool fail(mv_error *error) {
     return mv_fail_machine(error, "this mvrender was built without the CUDA Toolkit; install "
@@ -42,4 +43,22 @@ char *mv_cuda_emit(const mv_plan *plan, const mv_backend_options *options, bool 
     (void)as_ptx;
     fail(error);
     return NULL;
+}
+
+void *mv_cuda_current_context(mv_cuda_caller *caller) {
+    (void)caller;
+    return NULL;
+}
+
+void mv_cuda_restore_context(mv_cuda_caller *caller, void *context) {
+    (void)caller, (void)context;
+}
+
+bool mv_mirror_fill(mv_mirror **mirror, mv_named_array *array, void *stream, mv_error *error) {
+    (void)mirror, (void)array, (void)stream;
+    return fail(error);
+}
+
+void mv_mirror_destroy(mv_mirror *mirror) {
+    (void)mirror;
 }

@@ -23,6 +23,13 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
     ROW(cuDeviceTotalMem)                                                                          \
     ROW(cuCtxCreate_v2)                                                                            \
     ROW(cuCtxDestroy)                                                                              \
+    ROW(cuCtxGetCurrent)                                                                           \
+    ROW(cuCtxSynchronize)                                                                          \
+    ROW(cuDevicePrimaryCtxRetain)                                                                  \
+    ROW(cuDevicePrimaryCtxRelease)                                                                 \
+    ROW(cuPointerGetAttribute)                                                                     \
+    ROW(cuMemHostAlloc)                                                                            \
+    ROW(cuMemcpyDtoH)                                                                              \
     ROW(cuCtxSetCurrent)                                                                           \
     ROW(cuModuleLoadData)                                                                          \
     ROW(cuModuleUnload)                                                                            \

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/array_table.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 
@@ -21,6 +22,11 @@ typedef struct {
     uint8_t *staging;
 } staging_job;
 
+static bool has_voxels_as_texels(const mv_texture *texture) {
+    return !texture->is_filtered ||
+           (texture->lowest == 0 && texture->gain == 1 && texture->grid->type < MV_INT32);
+}
+
 /* Wrapping arithmetic gives the same bits for signed and unsigned voxels. */
 static void convert_row(const mv_texture *texture, const uint8_t *restrict from,
                         uint8_t *restrict to) {
@@ -28,7 +34,7 @@ static void convert_row(const mv_texture *texture, const uint8_t *restrict from,
     size_t width = texture->voxels.size[0];
     mv_type type = texture->grid->type;
     unsigned lowest = (unsigned)texture->lowest, gain = (unsigned)texture->gain;
-    if (!texture->is_filtered || (lowest == 0 && gain == 1 && type < MV_INT32))
+    if (has_voxels_as_texels(texture))
         memcpy(to, from, width * mv_types[type].bytes);
     else if (type == MV_INT8)
         for (size_t x = 0; x < width; x++)
@@ -67,7 +73,31 @@ static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
+/* Copies from device to device, if the grid mirrors an array that the caller has on a GPU. If the
+ * driver refuses, the mirror is uploaded like any other grid. */
+static bool copy_on_device(const mv_uploader *uploader, const mv_texture *texture, CUarray array) {
+    const mv_grid *grid = texture->grid;
+    uintptr_t source = mv_array_table_on_device(uploader->context.shared.arrays, grid->voxels);
+    if (!source || !has_voxels_as_texels(texture))
+        return false;
+    size_t bytes = mv_types[grid->type].bytes;
+    CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                          .srcDevice = source + (uintptr_t)(row_of(texture, 0) - grid->voxels),
+                          .srcPitch = grid->size[0] * bytes,
+                          .srcHeight = grid->size[1],
+                          .dstMemoryType = CU_MEMORYTYPE_ARRAY,
+                          .dstArray = array,
+                          .WidthInBytes = texture->voxels.size[0] * bytes,
+                          .Height = texture->voxels.size[1],
+                          .Depth = texture->voxels.size[2]};
+    const mv_driver *driver = &uploader->gpu->driver;
+    return driver->cuMemcpy3D(&copy) == CUDA_SUCCESS &&
+           driver->cuStreamSynchronize(NULL) == CUDA_SUCCESS;
+}
+
 bool mv_upload(mv_uploader *uploader, const mv_texture *texture, CUarray array, mv_error *error) {
+    if (copy_on_device(uploader, texture, array))
+        return true;
     size_t pitch = texture->voxels.size[0] * mv_texel_bytes(texture);
     size_t height = texture->voxels.size[1], rows = height * texture->voxels.size[2];
     size_t wanted =

@@ -44,6 +44,10 @@ else()
   install(FILES ${PROJECT_BINARY_DIR}/mvrender.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endif()
 
+include(${here}/library.cmake)
+
+# The packages hold the command, and leave out the component `library`.
+set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};mvrender;Unspecified;/")
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_FILE_NAME mvrender-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_CONTACT "The mvrender authors <maintainers@mvrender.invalid>" CACHE STRING

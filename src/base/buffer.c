@@ -72,14 +72,26 @@ static bool map_descriptor(mv_buffer *buffer, int descriptor, const char *path, 
     return buffer->file != NULL;
 }
 
+static bool copy_descriptor(mv_buffer *buffer, int descriptor, size_t size, mv_error *error) {
+    return mv_buffer_create(buffer, size, error) &&
+           mv_input_read_at(descriptor, buffer->bytes, size, 0, error);
+}
+
 bool mv_buffer_map(mv_file_guard *guard, mv_buffer *buffer, const char *path, mv_error *error) {
+    return mv_buffer_map_start(guard, buffer, path, SIZE_MAX, error);
+}
+
+bool mv_buffer_map_start(mv_file_guard *guard, mv_buffer *buffer, const char *path, size_t most,
+                         mv_error *error) {
     size_t size;
     int descriptor = mv_input_file(guard, path, &size, error);
     if (descriptor < 0)
         return false;
     *buffer = (mv_buffer){0};
     bool ok = size < WORTH_MAPPING ? read_descriptor(buffer, descriptor, size, error)
-                                   : map_descriptor(buffer, descriptor, path, error);
+              : mv_guard_lets_map(guard)
+                  ? map_descriptor(buffer, descriptor, path, error)
+                  : copy_descriptor(buffer, descriptor, mv_smaller(size, most), error);
     close(descriptor);
     if (!ok)
         mv_buffer_release(buffer);

@@ -40,6 +40,10 @@ void mv_buffer_populate(const mv_buffer *buffer, size_t size);
 /* A read-only view of a whole file. No descriptor stays open. The message omits the path. */
 bool mv_buffer_map(mv_file_guard *guard, mv_buffer *buffer, const char *path, mv_error *error);
 
+/* As mv_buffer_map, but if the guard forbids mapping, only the first `most` bytes are read. */
+bool mv_buffer_map_start(mv_file_guard *guard, mv_buffer *buffer, const char *path, size_t most,
+                         mv_error *error);
+
 /* Lets the system take back the pages that hold a part of a mapped file. They are read again if
  * they are needed. This does nothing for other buffers, or for bytes outside the buffer. */
 void mv_buffer_evict(const mv_buffer *buffer, mv_bytes part);

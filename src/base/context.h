@@ -22,6 +22,7 @@ typedef struct {
     struct mv_file_guard *guard;               /* base/guard.h */
     struct mv_volume_cache *cache;             /* volume/cache.h */
     struct mv_label_table_cache *label_tables; /* transfer/label_table_cache.h */
+    struct mv_array_table *arrays;             /* base/array_table.h */
     mv_reading_fn *reading_fn;                 /* may be NULL */
 } mv_context_resources;
 

@@ -17,7 +17,8 @@
 struct mv_file_guard {
     char **roots; /* their real paths, where "" stands for "/" */
     size_t root_count, root_capacity;
-    bool is_root_named;   /* the user gave --root */
+    bool is_root_named; /* the user gave --root */
+    bool forbids_mapping;
     void *allowed;        /* the real paths of the user's arguments, as a tsearch tree */
     pthread_mutex_t lock; /* guards the inputs */
     mv_hash_set inputs;
@@ -165,6 +166,14 @@ static bool check_writable(const mv_file_guard *guard, const resolved_path *reso
         return mv_fail(error, "%s does not allow writing through a link; give the real path",
                        restriction(guard));
     return !is_inside(guard, resolved->real) || check_plain(guard, resolved, error);
+}
+
+void mv_guard_forbid_mapping(mv_file_guard *guard) {
+    guard->forbids_mapping = true;
+}
+
+bool mv_guard_lets_map(const mv_file_guard *guard) {
+    return !guard->forbids_mapping;
 }
 
 bool mv_guard_has_root(const mv_file_guard *guard) {

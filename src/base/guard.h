@@ -27,6 +27,12 @@ bool mv_guard_add_root(mv_file_guard *guard, const char *folder, mv_error *error
 
 bool mv_guard_has_root(const mv_file_guard *guard);
 
+/* Reading a mapped file that has been cut short raises SIGBUS. In a process that has no handler for
+ * that (cli/signals.h), files must be copied to memory instead. Call this before other threads use
+ * the guard. */
+void mv_guard_forbid_mapping(mv_file_guard *guard);
+bool mv_guard_lets_map(const mv_file_guard *guard);
+
 /* With a root, only the user's arguments, and the regular files and folders in the root, may be
  * read. */
 bool mv_guard_lets_read(const mv_file_guard *guard, const char *path, mv_error *error);

@@ -1,8 +1,9 @@
 #include "base/library.h"
 
 #include <dlfcn.h>
-#include <limits.h>
+#include <link.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 void *mv_library_open(const char *folders, const char *name, mv_error *error) {
@@ -30,4 +31,12 @@ bool mv_library_bind(void *library, const mv_symbol *symbols, size_t count, void
         memcpy((char *)table + symbols[i].offset, &function, sizeof function);
     }
     return true;
+}
+
+bool mv_find_own_file(char path[PATH_MAX]) {
+    static const char program[] = "/proc/self/exe";
+    Dl_info info;
+    struct link_map *map = NULL;
+    bool is_library = dladdr1(program, &info, (void **)&map, RTLD_DL_LINKMAP) && *map->l_name;
+    return realpath(is_library ? map->l_name : program, path) != NULL;
 }

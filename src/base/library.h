@@ -2,6 +2,8 @@
 #ifndef MV_BASE_LIBRARY_H
 #define MV_BASE_LIBRARY_H
 
+#include <limits.h>
+
 #include "base/error.h"
 
 typedef struct {
@@ -23,5 +25,9 @@ void *mv_library_open(const char *folders, const char *name, mv_error *error);
 /* Stores each symbol's address at its offset in `table`. Fails if a symbol is missing. */
 bool mv_library_bind(void *library, const mv_symbol *symbols, size_t count, void *table,
                      mv_error *error);
+
+/* The file that holds this code: the shared library, or else the program. False if it is unknown.
+ */
+bool mv_find_own_file(char path[PATH_MAX]);
 
 #endif

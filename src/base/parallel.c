@@ -13,6 +13,7 @@ typedef struct parallel_loop {
     mv_task *task;
     void *user;
     size_t count;
+    const mv_thread_pool *pool;
     atomic_size_t next_index;
     atomic_int next_worker; /* the `worker` number for the next thread that joins */
 
@@ -34,14 +35,24 @@ struct mv_thread_pool {
     int wanted;           /* the sum of the loops' `wanted` */
     int count, idle;      /* threads spawned, and those of them that are in no loop */
     bool is_closing;
+    atomic_bool is_cancelled;
     pthread_t threads[MV_MAX_THREADS];
 };
+
+void mv_thread_pool_set_cancelled(mv_thread_pool *pool, bool is_cancelled) {
+    pool->is_cancelled = is_cancelled;
+}
+
+bool mv_thread_pool_check(const mv_thread_pool *pool, mv_error *error) {
+    return !pool || !pool->is_cancelled || mv_fail(error, "cancelled");
+}
 
 static void run_iterations(parallel_loop *loop) {
     int worker = atomic_fetch_add(&loop->next_worker, 1);
     mv_error error;
     for (size_t index; (index = atomic_fetch_add(&loop->next_index, 1)) < loop->count;) {
-        if (loop->task(loop->user, index, worker, &error))
+        if (mv_thread_pool_check(loop->pool, &error) &&
+            loop->task(loop->user, index, worker, &error))
             continue;
         atomic_store(&loop->next_index, loop->count);
         pthread_mutex_lock(&loop->error_lock);
@@ -129,9 +140,13 @@ static void retire_loop(mv_thread_pool *pool, parallel_loop *loop) {
 
 bool mv_parallel_for(const mv_context *context, size_t count, mv_task *task, void *user,
                      mv_error *error) {
-    parallel_loop loop = {
-        task,          user, count, .error_lock = PTHREAD_MUTEX_INITIALIZER, .first_failure = count,
-        .error = error};
+    parallel_loop loop = {task,
+                          user,
+                          count,
+                          context->shared.pool,
+                          .error_lock = PTHREAD_MUTEX_INITIALIZER,
+                          .first_failure = count,
+                          .error = error};
     int threads = count < (size_t)context->threads ? (int)count : context->threads;
     if (threads > 1)
         publish_loop(context->shared.pool, &loop, threads - 1);

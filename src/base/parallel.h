@@ -23,6 +23,12 @@ bool mv_parallel_for(const mv_context *context, size_t count, mv_task *task, voi
 typedef struct mv_thread_pool mv_thread_pool;
 mv_thread_pool *mv_thread_pool_create(mv_error *error);
 
+/* While a pool is cancelled, each of its loops fails before its next iteration. The fault is
+ * MV_BAD_INPUT, so that the work is not tried again on another device. Any thread or signal handler
+ * may call these. */
+void mv_thread_pool_set_cancelled(mv_thread_pool *pool, bool is_cancelled);
+bool mv_thread_pool_check(const mv_thread_pool *pool, mv_error *error);
+
 /* No loop may be running. Takes NULL too. */
 void mv_thread_pool_destroy(mv_thread_pool *pool);
 

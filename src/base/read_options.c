@@ -73,6 +73,7 @@ uint64_t mv_hash_read_options(uint64_t before, const mv_read_options *options) {
 void mv_read_options_release(mv_read_options *options) {
     free(options->dataset);
     free(options->grid);
+    free(options->array);
     free(options->pattern);
     mv_block_sources_release(&options->blocks);
 }

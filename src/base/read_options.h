@@ -17,16 +17,6 @@ typedef struct {
     size_t offset; /* bytes before the first voxel */
 } mv_raw_layout;
 
-/* Voxels in the caller's memory, in place of a file. They must stay valid while a scene uses
- * them. */
-typedef struct {
-    const void *voxels;
-    size_t size; /* the bytes that may be read */
-    /* Results are cached by the address and this number, so it must differ whenever the contents
-     * do. */
-    size_t version;
-} mv_memory_voxels;
-
 /* The voxels from `first` up to but not including `end`, which may lie beyond the volume. */
 typedef struct {
     bool is_given;
@@ -54,8 +44,9 @@ typedef struct {
     size_t level;          /* which resolution, in a file that holds several; 0 is the finest */
     bool wants_suv;        /* converts PET activity to standardised uptake values */
     bool resamples_uneven; /* interpolates unevenly spaced slices instead of refusing them */
-    char *grid; /* the path of the volume whose voxels an RTSTRUCT's contours fill; or NULL */
-    mv_memory_voxels memory; /* laid out as `raw` says; no scene key sets it */
+    char *grid;  /* the path of the volume whose voxels an RTSTRUCT's contours fill; or NULL */
+    char *array; /* the name of an array in memory (base/array_table.h), in place of a file; or NULL
+                  */
 
     /* With the key `files`: a pattern with wildcards, or else a list. The options above then apply
      * to each block. */
@@ -83,7 +74,7 @@ mv_block_source *mv_add_block_source(mv_block_sources *blocks, const char *neigh
                                      const char *name, mv_error *error);
 void mv_block_sources_release(mv_block_sources *blocks);
 
-/* Extends a hash by the options, other than voxels in memory. */
+/* Extends a hash by the options, other than `array`. */
 uint64_t mv_hash_read_options(uint64_t before, const mv_read_options *options);
 void mv_read_options_release(mv_read_options *options);
 

@@ -33,7 +33,7 @@ static cJSON *read_tree(const mv_request *request, const mv_job_options *options
      * share, and keep it. */
     if (request->volumes)
         return mv_quick_look(&(mv_quick_look_request){request->volumes, request->volume_count,
-                                                      options->set, options->kinds},
+                                                      options->set, options->kinds, NULL},
                              &options->options.context, request->index == 0, error);
     if (options->kinds.count) {
         mv_error_set(error, MV_BAD_INPUT,

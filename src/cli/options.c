@@ -11,7 +11,6 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "cli/terminal.h"
-#include "cpu/isa.h"
 #include "renderer/context.h"
 #include "scene/keys.h"
 
@@ -74,8 +73,7 @@ OPTION_READER(read_size) {
 }
 
 OPTION_READER(read_backend) {
-    static const char *const names[] = {"auto", "cuda", "cpu"};
-    return mv_names_choose(MV_NAMES(names), "back end", text, field, error);
+    return mv_choose_backend(text, field, error);
 }
 
 OPTION_READER(read_kinds) {
@@ -319,27 +317,6 @@ static bool fail_option(int code, const char *argument, mv_error *error) {
                    : mv_fail(error, "unknown option '--%s'; see mvrender --help", name);
 }
 
-static const char *from_environment(const char *name) {
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
-static bool read_environment(mv_options *options, mv_error *error) {
-    const char *own = from_environment("MVRENDER_CACHE"), *xdg = from_environment("XDG_CACHE_HOME");
-    const char *root = own ? own : xdg ? xdg : from_environment("HOME");
-    if (root) {
-        snprintf(options->cache, sizeof options->cache, "%s%s", root,
-                 own   ? ""
-                 : xdg ? "/mvrender"
-                       : "/.cache/mvrender");
-        options->job.options.cache = options->cache;
-    }
-    mv_isa isa;
-    options->job.options.isa = from_environment("MVRENDER_ISA");
-    return mv_choose_isa(options->job.options.isa, &isa, error) ||
-           mv_error_context(error, "MVRENDER_ISA");
-}
-
 /* The table is one of the paths that the user typed. */
 static bool set_root(const mv_options *options, mv_error *error) {
     size_t count = (size_t)options->argument_count;
@@ -399,7 +376,8 @@ bool mv_options_parse(mv_options *options, int argc, char **argv, mv_error *erro
     options->arguments = argv + optind;
     options->argument_count = argc - optind;
     return ok && (options->wants_help || options->wants_version ||
-                  (read_environment(options, error) && create_context(options, error)));
+                  (mv_read_environment(&options->job.options, options->cache, error) &&
+                   create_context(options, error)));
 }
 
 void mv_options_release(mv_options *options) {

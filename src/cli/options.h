@@ -6,6 +6,7 @@
 
 #include "batch/job_queue.h"
 #include "image/compare.h"
+#include "renderer/environment.h"
 
 typedef struct {
     char **arguments; /* what is left after the options */
@@ -23,9 +24,9 @@ typedef struct {
     const char *diff, *junit, *html, *results;
     bool updates;
 
-    char cache[4096]; /* the folder for compiled kernels */
-    uint64_t given;   /* bit i is set if row i of the option table was given */
-    int exit_code;    /* set by a command that has printed its own errors or results */
+    char cache[MV_CACHE_PATH_BYTES]; /* the folder for compiled kernels */
+    uint64_t given;                  /* bit i is set if row i of the option table was given */
+    int exit_code; /* set by a command that has printed its own errors or results */
 } mv_options;
 
 /* Also creates the context, unless only the help or the version is wanted. Release the options

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "format/decompress.h"
 #include "format/multiblock.h"
+#include "format/named_array.h"
 #include "format/slice_folder.h"
 
 /* The order matters where two readers would take the same file or folder:
@@ -36,6 +37,26 @@ static void read_file_start(mv_file_start *file_start, const char *path, const m
             file->size < MV_FILE_START_BYTES ? file->size : MV_FILE_START_BYTES;
         memcpy(file_start->start, file->bytes, file_start->start_size);
     }
+}
+
+/* Where files are read and not mapped, only the start is, unless the header needs all the file. */
+static bool open_file_start(mv_file_start *file_start, mv_buffer *file, mv_error *error) {
+    enum { HEADER_BYTES = 16 << 20 };
+    mv_file_guard *guard = file_start->context->shared.guard;
+    bool is_raw = file_start->options->is_raw;
+    if (!mv_buffer_map_start(guard, file, file_start->path, is_raw ? SIZE_MAX : HEADER_BYTES,
+                             error))
+        return false;
+    read_file_start(file_start, file_start->path, file);
+    if (is_raw || file->size != HEADER_BYTES ||
+        !(mv_vti_reader.recognises(file_start) || mv_vtk_legacy_reader.recognises(file_start) ||
+          mv_vtk_blocks_reader.recognises(file_start)))
+        return true;
+    mv_buffer_release(file);
+    if (!mv_buffer_map(guard, file, file_start->path, error))
+        return false;
+    read_file_start(file_start, file_start->path, file);
+    return true;
 }
 
 static bool check_series(mv_header *header, const mv_read_options *options, mv_error *error) {
@@ -111,7 +132,6 @@ static mv_dataset empty_dataset(const mv_context *context) {
 
 static bool open_path(const mv_context *context, mv_dataset *dataset, const char *path,
                       const mv_read_options *options, const mv_header *grid, mv_error *error) {
-    mv_file_guard *guard = context->shared.guard;
     *dataset = empty_dataset(context);
     const mv_raw_layout *raw = options->is_raw ? &options->raw : NULL;
     bool is_image_half = !raw && (mv_ends_with(path, ".img") || mv_ends_with(path, ".img.gz"));
@@ -119,16 +139,17 @@ static bool open_path(const mv_context *context, mv_dataset *dataset, const char
                                   : mv_format(error, "%s", path);
     if (!dataset->path)
         return false;
-    if (options->memory.voxels) {
-        dataset->memory = (mv_bytes){options->memory.voxels, options->memory.size};
-        return mv_memory_header(options, &dataset->header, error);
+    if (options->array) {
+        dataset->is_in_memory = true;
+        dataset->reader = mv_named_array_header(context, options->array, &dataset->header, error);
+        return dataset->reader != NULL;
     }
     mv_file_start file_start = {dataset->path, options, context, .grid = grid};
     struct stat status;
     if (!raw && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
         return open_folder(dataset, &file_start, error);
     mv_buffer file;
-    if (!mv_buffer_map(guard, &file, dataset->path, error)) {
+    if (!open_file_start(&file_start, &file, error)) {
         if (raw)
             mv_error_prefix(error, "%.0f bytes expected",
                             (double)(raw->size[0] * raw->size[1] * raw->size[2]) *
@@ -136,7 +157,6 @@ static bool open_path(const mv_context *context, mv_dataset *dataset, const char
                                 (double)raw->offset);
         return is_image_half ? mv_error_context(error, "its header %s", dataset->path) : false;
     }
-    read_file_start(&file_start, dataset->path, &file);
     bool ok = raw ? mv_raw_header(&file_start, &dataset->header, error)
                   : read_header(dataset, &file_start, error);
     mv_buffer_release(&file);
@@ -154,6 +174,7 @@ static bool check_options_apply(const mv_dataset *dataset, const mv_read_options
         {options->dataset, dataset->reader && dataset->reader->names_arrays, "dataset",
          "Zarr, HDF5 and VTK"},
         {options->level, dataset->header.level_count, "level", "OME-Zarr and Imaris"},
+        {options->is_raw, !dataset->is_in_memory, "raw", "headerless data"},
         {options->wants_suv, is_dicom, "suv", "PET in DICOM"},
         {options->resamples_uneven, is_dicom, "uneven", "DICOM"},
     };
@@ -339,8 +360,6 @@ static bool load_level(mv_dataset *dataset, const mv_context *context, mv_error 
 static bool load_file(mv_dataset *dataset, const mv_context *context, mv_error *error) {
     if (dataset->header.level_count)
         return load_level(dataset, context, error);
-    if (dataset->memory.bytes)
-        return mv_memory_load(&dataset->header, dataset->memory, &dataset->voxels, error);
     return (dataset->reader ? dataset->reader->load : mv_payload_load)(
         &dataset->header, dataset->path, context, &dataset->voxels, error);
 }

@@ -10,12 +10,12 @@ typedef struct {
     mv_header header;
     const mv_format_reader *reader;   /* NULL for raw data */
     mv_voxels voxels;                 /* once loaded */
-    mv_bytes memory;                  /* the caller's voxels, if there is no file */
+    bool is_in_memory;                /* it is an array of the caller's, and there is no file */
     struct mv_multiblock *multiblock; /* NULL unless it has blocks, which then hold the voxels */
 } mv_dataset;
 
 /* Reads the header. The format is recognised by content, unless the options say that the data is
- * raw. If the options give voxels in memory, `path` is only a name for messages. Release the
+ * raw. If the options name an array in memory, `path` is only a name for messages. Release the
  * dataset even if this fails. */
 bool mv_dataset_open(const mv_context *context, mv_dataset *dataset, const char *path,
                      const mv_read_options *options, mv_error *error);

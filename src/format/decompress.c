@@ -160,8 +160,11 @@ static bool try_decode(decode_job *job, size_t room, const mv_context *context, 
     if (!mv_buffer_create(job->out, room, error))
         return false;
     job->total = 0;
-    mv_parallel_for(context, context->threads > 1 && job->needed > MIN_PREFAULT_BYTES ? 2 : 1,
-                    decode_or_prefault, job, error);
+    if (!mv_parallel_for(context, context->threads > 1 && job->needed > MIN_PREFAULT_BYTES ? 2 : 1,
+                         decode_or_prefault, job, error)) {
+        mv_buffer_release(job->out);
+        return false;
+    }
     job->out->size = job->total;
     if (job->result != DECODED || job->total < job->needed)
         mv_buffer_release(job->out);

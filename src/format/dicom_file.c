@@ -18,11 +18,12 @@ enum { PREAMBLE_BYTES = 128, MAX_DEFLATE_RATIO = 1032 };
 
 static void *open_module(mv_error *error) {
     static const char *const places[] = {"mvrender-dicom.so",
-                                         "../libexec/mvrender/mvrender-dicom.so"};
-    char program[PATH_MAX] = "";
-    ssize_t length = readlink("/proc/self/exe", program, sizeof program - 1);
-    for (size_t i = 0; length > 0 && i < MV_COUNT(places); i++) {
-        char *path = mv_path_beside(program, places[i], error);
+                                         "../libexec/mvrender/mvrender-dicom.so",
+                                         "../../libexec/mvrender/mvrender-dicom.so"};
+    char own[PATH_MAX];
+    bool is_known = mv_find_own_file(own);
+    for (size_t i = 0; is_known && i < MV_COUNT(places); i++) {
+        char *path = mv_path_beside(own, places[i], error);
         if (!path)
             return NULL;
         bool exists = access(path, F_OK) == 0;

@@ -12,7 +12,9 @@
 #include <dcmtk/dcmdata/dctk.h>
 #include <dcmtk/dcmjpeg/djdecode.h>
 #include <dcmtk/dcmjpls/djdecode.h>
+#include <dlfcn.h>
 #include <openjpeg.h>
+#include <string>
 
 namespace {
 
@@ -310,6 +312,18 @@ struct Setup {
     }
 };
 
+/* A wheel brings DCMTK's data dictionary along, in the module's folder. */
+bool load_own_dictionary() {
+    Dl_info module;
+    if (!dladdr(reinterpret_cast<void *>(load_own_dictionary), &module))
+        return false;
+    const std::string path = module.dli_fname;
+    const std::string file = path.substr(0, path.rfind('/') + 1) + "dicom.dic";
+    const bool is_loaded = dcmDataDict.wrlock().loadDictionary(file.c_str(), OFFalse);
+    dcmDataDict.wrunlock();
+    return is_loaded;
+}
+
 } // namespace
 
 extern "C" __attribute__((visibility("default"))) const mv_dicom_module *mv_dicom_start() {
@@ -322,7 +336,9 @@ extern "C" __attribute__((visibility("default"))) const mv_dicom_module *mv_dico
                                            strverscmp(opj_version(), "2.5") >= 0};
     mv_dicom_status status = guarded([] {
         static const Setup setup;
-        return dcmDataDict.isDictionaryLoaded() ? MV_DICOM_OK : MV_DICOM_DAMAGED;
+        static const bool has_dictionary =
+            dcmDataDict.isDictionaryLoaded() || load_own_dictionary();
+        return has_dictionary ? MV_DICOM_OK : MV_DICOM_DAMAGED;
     });
     return status == MV_DICOM_OK ? &module : nullptr;
 }

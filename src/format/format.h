@@ -56,11 +56,6 @@ bool mv_is_zarr_metadata(mv_file_guard *guard, const char *path);
 /* Builds the header of a headerless file from the options' raw layout. */
 bool mv_raw_header(const mv_file_start *file, mv_header *header, mv_error *error);
 
-/* These build the header for voxels in the caller's memory, and load them. Loading copies the
- * voxels only if they are not followed by the MV_BUFFER_SLACK bytes that base/buffer.h requires. */
-bool mv_memory_header(const mv_read_options *options, mv_header *header, mv_error *error);
-bool mv_memory_load(const mv_header *header, mv_bytes memory, mv_voxels *voxels, mv_error *error);
-
 /* Fails if the file is in a format that is recognised but not read. The message gives a command or
  * a program that converts it. */
 bool mv_check_not_foreign(const mv_file_start *file, mv_error *error);

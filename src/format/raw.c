@@ -94,26 +94,6 @@ static bool describe_layout(const mv_raw_layout *layout, mv_header *header, mv_e
     return ok && mv_header_check(header, error);
 }
 
-bool mv_memory_header(const mv_read_options *options, mv_header *header, mv_error *error) {
-    if (options->raw.offset || options->raw.big_endian)
-        return mv_fail(error, "voxels in memory take no raw.offset and no raw.endian");
-    return describe_layout(&options->raw, header, error) &&
-           (mv_header_bytes(header) <= options->memory.size ||
-            mv_fail(error, "expected %zu bytes in memory, found %zu", mv_header_bytes(header),
-                    options->memory.size));
-}
-
-bool mv_memory_load(const mv_header *header, mv_bytes memory, mv_voxels *voxels, mv_error *error) {
-    size_t bytes = mv_header_bytes(header);
-    *voxels = (mv_voxels){.first = memory.bytes};
-    if (memory.size >= bytes + MV_BUFFER_SLACK)
-        return true;
-    if (!mv_buffer_create(&voxels->buffer, bytes, error))
-        return false;
-    voxels->first = memcpy(voxels->buffer.bytes, memory.bytes, bytes);
-    return true;
-}
-
 bool mv_raw_header(const mv_file_start *file, mv_header *header, mv_error *error) {
     const mv_raw_layout *layout = &file->options->raw;
     header->big_endian = layout->big_endian;

@@ -236,7 +236,7 @@ bool mv_tiff_open(mv_file_guard *guard, mv_tiff_file *file, const char *path, bo
         return abandon(file, descriptor, error);
     way_out = &here;
     errno = 0;
-    file->tiff = open_descriptor(descriptor, path, "rc",
+    file->tiff = open_descriptor(descriptor, path, mv_guard_lets_map(guard) ? "rc" : "rcm",
                                  &file->open_options); /* "c" leaves large strips whole */
     if (!file->tiff)
         close(descriptor);

@@ -82,7 +82,7 @@ static bool find_tables_of_volume(mv_found_label_tables *tables, const mv_label_
         warn_of_lines(&tables->own, path, source->context);
     else
         mv_label_table_release(&tables->own);
-    if (source->dataset->memory.bytes)
+    if (source->dataset->is_in_memory)
         return true;
     return find_beside(path, 0, false, source->context, &tables->names, error) &&
            find_beside(path, MV_FIRST_LUT_BESIDE, false, source->context, &tables->names, error) &&

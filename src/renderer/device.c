@@ -1,5 +1,6 @@
 #include "renderer/device.h"
 
+#include "base/text.h"
 #include "cpu/backend.h"
 #include "host/gpu.h"
 
@@ -12,6 +13,14 @@ enum { MAX_GPU_FAILURES = 3 };
 #define GPU_PICTURE_MS 0.2
 #define GPU_BYTES_PER_MS 5e6
 #define GPU_CORES 1200.0
+
+bool mv_choose_backend(const char *name, mv_backend_choice *choice, mv_error *error) {
+    static const char *const names[] = {"auto", "cuda", "cpu"};
+    int row = 0;
+    bool ok = mv_names_choose(MV_NAMES(names), "back end", name, &row, error);
+    *choice = (mv_backend_choice)row;
+    return ok;
+}
 
 static void *start_gpu(void *argument) {
     mv_device *device = argument;
@@ -37,6 +46,13 @@ void mv_device_start(mv_device *device, mv_backend_choice choice,
         start_in_background(device);
 }
 
+void mv_device_prefer_gpu(mv_device *device) {
+    if (device->choice != MV_USE_AUTO)
+        return;
+    device->choice = MV_PREFER_CUDA;
+    start_in_background(device);
+}
+
 void mv_device_weigh(mv_device *device, mv_workload workload) {
     double pictures = (double)workload.pictures;
     device->reason = (mv_backend_reason){
@@ -44,10 +60,8 @@ void mv_device_weigh(mv_device *device, mv_workload workload) {
         .cpu_ms = pictures * workload.core_ms / device->options.context.threads,
         .gpu_ms = GPU_START_MS + (double)workload.voxel_bytes / GPU_BYTES_PER_MS +
                   pictures * (GPU_PICTURE_MS + workload.core_ms / GPU_CORES)};
-    if (device->reason.gpu_ms < device->reason.cpu_ms) {
-        device->choice = MV_PREFER_CUDA;
-        start_in_background(device);
-    }
+    if (device->reason.gpu_ms < device->reason.cpu_ms)
+        mv_device_prefer_gpu(device);
 }
 
 static void await_start(mv_device *device) {

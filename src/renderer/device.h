@@ -14,6 +14,9 @@ typedef enum {
     MV_PREFER_CUDA, /* the GPU, but a plan that fails there is drawn on the CPU */
 } mv_backend_choice;
 
+/* Reads "auto", "cuda" or "cpu". */
+bool mv_choose_backend(const char *name, mv_backend_choice *choice, mv_error *error);
+
 /* The pictures that are still to be drawn. */
 typedef struct {
     size_t pictures;
@@ -57,6 +60,9 @@ void mv_device_stop(mv_device *device);
 
 /* Turns MV_USE_AUTO into MV_PREFER_CUDA if a GPU is estimated to finish the workload first. */
 void mv_device_weigh(mv_device *device, mv_workload workload);
+
+/* Does so in any case, as for data that lies on a GPU already. */
+void mv_device_prefer_gpu(mv_device *device);
 
 /* Loads the plan, unless it is still loaded. This may be tried again after a failure. */
 bool mv_device_load(mv_device *device, mv_device_plan *loaded, mv_error *error);

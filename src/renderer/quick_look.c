@@ -36,10 +36,11 @@ bool mv_is_scene(mv_file_guard *guard, const char *path) {
 
 /* The JSON of one file's volume, with the keys that `set` gives it as volume number `index`. Those
  * may say how to read the file, so they are needed before its channels can be counted. */
-static cJSON *volume_with_keys(const char *path, size_t index, const cJSON *set, mv_error *error) {
+static cJSON *volume_with_keys(const char *key_of_path, const char *path, size_t index,
+                               const cJSON *set, mv_error *error) {
     cJSON *volume = cJSON_CreateObject();
     char *name = mv_path_stem(path, error), number[24];
-    bool ok = name && mv_add_file_name(volume, "file", path, error);
+    bool ok = name && mv_add_file_name(volume, key_of_path, path, error);
     snprintf(number, sizeof number, "%zu", index);
     for (const cJSON *item = set ? set->child : NULL; ok && item; item = item->next) {
         const char *key = mv_path_below(mv_path_below(item->string, "volumes"), number);
@@ -77,7 +78,8 @@ static bool add_channels(cJSON *volumes, const cJSON *volume, const mv_header *h
 static bool add_file(cJSON *volumes, size_t *added, const mv_quick_look_request *request,
                      size_t file, mv_cache_lease *lease, mv_error *error) {
     const char *path = request->paths[file];
-    cJSON *volume = volume_with_keys(path, *added, request->set, error),
+    const char *key = mv_array_table_find(request->arrays, path) ? "data" : "file";
+    cJSON *volume = volume_with_keys(key, path, *added, request->set, error),
           *last = volumes->child ? volumes->child->prev : NULL;
     mv_data_kind kind = request->kinds.of_file[request->kinds.count > 1 ? file : 0];
     mv_read_options options = {0};

@@ -4,6 +4,7 @@
 
 #include <cjson/cJSON.h>
 
+#include "base/array_table.h"
 #include "scene/scene.h"
 #include "volume/cache.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     size_t count;
     const cJSON *set; /* the values of --set, which the caller applies afterwards; or NULL */
     mv_stated_kinds kinds;
+    const mv_array_table *arrays; /* whose names may stand among the paths; or NULL */
 } mv_quick_look_request;
 
 /* Returns the JSON of a scene with a volume for each file, or for each channel of a file that has a

@@ -21,9 +21,13 @@ static void unload(mv_renderer *renderer, mv_loaded_world *loaded) {
     *loaded = (mv_loaded_world){0};
 }
 
-void mv_renderer_stop(mv_renderer *renderer) {
+void mv_renderer_unload_all(mv_renderer *renderer) {
     for (int i = 0; i < renderer->max_worlds; i++)
         unload(renderer, &renderer->worlds[i]);
+}
+
+void mv_renderer_stop(mv_renderer *renderer) {
+    mv_renderer_unload_all(renderer);
     mv_device_stop(&renderer->device);
     for (int i = 0; i < MV_MAX_FRAMEBUFFERS; i++)
         free(renderer->joined[i].rows);

@@ -38,6 +38,9 @@ void mv_renderer_start(mv_renderer *renderer, mv_backend_choice choice,
                        const mv_backend_options *options, int max_worlds);
 void mv_renderer_stop(mv_renderer *renderer);
 
+/* Makes every world a new one to the renderer. */
+void mv_renderer_unload_all(mv_renderer *renderer);
+
 /* Loads the figure's main world onto the device, unless it is there. Drawing does this too. With
  * MV_USE_AUTO, a new world decides whether to start the GPU, as if so many `pictures` like this one
  * were to come. */

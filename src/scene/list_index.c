@@ -50,6 +50,7 @@ static bool add_name(mv_list_index *index, size_t slot, mv_error *error) {
     const cJSON *first = cJSON_IsArray(files) ? files->child : files;
     if (!file)
         file = cJSON_IsString(first) ? first->valuestring : text_of(first, "file");
+    file = file ? file : text_of(item, "data");
     if (!given && !file)
         return true;
     list_name *name = mv_alloc(1, sizeof *name, error);

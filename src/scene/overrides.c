@@ -345,11 +345,13 @@ bool mv_apply_defaults(cJSON *tree, mv_error *error) {
     cJSON *defaults = cJSON_DetachItemFromObjectCaseSensitive(tree, "defaults"), *volume;
     bool ok = true;
     cJSON_ArrayForEach(volume, cJSON_GetObjectItemCaseSensitive(tree, "volumes")) {
-        bool has_data = has_key(volume, "file") || has_key(volume, "files");
+        bool has_data =
+            has_key(volume, "file") || has_key(volume, "files") || has_key(volume, "data");
         for (const cJSON *item =
                  cJSON_IsObject(defaults) && cJSON_IsObject(volume) ? defaults->child : NULL;
              ok && item; item = item->next) {
-            bool is_data = strcmp(item->string, "file") == 0 || strcmp(item->string, "files") == 0;
+            bool is_data = strcmp(item->string, "file") == 0 ||
+                           strcmp(item->string, "files") == 0 || strcmp(item->string, "data") == 0;
             ok = has_key(volume, item->string) || (is_data && has_data) ||
                  mv_fill_absent_key(volume, item, error);
         }

@@ -178,8 +178,6 @@ bool mv_scene_read_again(mv_scene *scene, mv_file_guard *guard, mv_error *error)
     mv_json_source source = {guard, old.path, .is_for_slices = old.view.planes.is_given};
     bool ok = mv_scene_from_json(scene, old.tree, &source, error);
     mv_scene_inherit(scene, &old);
-    for (size_t v = 0; ok && v < old.volume_count; v++)
-        scene->volumes[v].read_options.memory = old.volumes[v].read_options.memory;
     mv_scene_release(&old);
     return ok;
 }

@@ -192,6 +192,7 @@ static MV_KEY_READER(read_shading) {
 static const mv_key keys[] = {
     {"file", mv_read_path, FIELD(file)},
     {"files", read_files, FIELD(read_options)},
+    {"data", mv_read_string, FIELD(read_options.array)},
     {"name", mv_read_string, FIELD(name)},
     {"raw", read_raw, FIELD(read_options)},
     {"series", read_series, FIELD(read_options)},
@@ -292,14 +293,18 @@ static bool check_names_data(const mv_json *node, mv_error *error) {
          has_files = mv_json_member(node, "files").item;
     if (has_file && has_files)
         return mv_json_fail(node, error, "give either file or files");
-    return has_file || has_files || !cJSON_IsObject(node->item) ||
+    bool has_array = mv_json_member(node, "data").item;
+    if (has_array && (has_file || has_files))
+        return mv_json_fail(node, error, "give either data or a file");
+    return has_file || has_files || has_array || !cJSON_IsObject(node->item) ||
            mv_json_fail(node, error, "the key 'file' is missing");
 }
 
-/* Gives the volume its `file` if it has blocks, and its `name` if it has none. */
+/* Gives the volume its `file` if it has blocks or an array, and its `name` if it has none. */
 static bool name_volume(mv_scene_volume *volume, mv_error *error) {
     const mv_read_options *reading = &volume->read_options;
     const char *first = reading->blocks.count ? reading->blocks.all->file : reading->pattern;
+    first = first ? first : reading->array;
     if (first && !volume->file && !(volume->file = mv_format(error, "%s", first)))
         return false;
     return !volume->file || volume->name ||

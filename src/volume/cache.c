@@ -8,6 +8,7 @@
 #include <sys/queue.h>
 #include <sys/stat.h>
 
+#include "base/array_table.h"
 #include "base/hash.h"
 #include "base/input.h"
 #include "base/memory.h"
@@ -220,7 +221,7 @@ static void add_path_to_stamp(dataset_stamp *stamp, const char *path) {
 
 static dataset_stamp stamp_of(const mv_dataset *dataset) {
     dataset_stamp stamp = {0};
-    if (dataset->memory.bytes)
+    if (dataset->is_in_memory)
         return stamp;
     add_path_to_stamp(&stamp, dataset->path);
     if (dataset->header.metadata_file)
@@ -259,7 +260,7 @@ static bool read_header(const mv_context *context, item *it, const char *path,
     it->stamp = stamp_of(&it->dataset);
     dataset_stamp now = {0};
     add_path_to_stamp(&now, path);
-    return options->memory.voxels || now.files == found.files || mv_input_fail_changed(error);
+    return options->array || now.files == found.files || mv_input_fail_changed(error);
 }
 
 /* The voxels must come from the files that the header was read from, so here a file that was
@@ -275,8 +276,9 @@ static bool load_voxels(item *header, const mv_context *context, mv_error *error
                : mv_input_fail_changed(error);
 }
 
-static bool make_header_key(const char *path, const mv_read_options *options, item_key *key,
-                            dataset_stamp *stamp, mv_error *error) {
+static bool make_header_key(const mv_context *context, const char *path,
+                            const mv_read_options *options, item_key *key, dataset_stamp *stamp,
+                            mv_error *error) {
     char *folder = mv_path_beside(path, ".", error);
     struct stat of_file = {0}, of_folder = {0};
     /* All missing files get the same key, but their item is never built. */
@@ -286,9 +288,9 @@ static bool make_header_key(const char *path, const mv_read_options *options, it
 
     *key = (item_key){HEADER, .words = {of_file.st_dev, of_file.st_ino, of_folder.st_dev,
                                         of_folder.st_ino, mv_hash_read_options(0, options)}};
-    if (options->memory.voxels) {
-        const size_t words[4] = {SIZE_MAX, (size_t)options->memory.voxels, options->memory.size,
-                                 options->memory.version};
+    if (options->array) {
+        const mv_named_array *array = mv_array_table_find(context->shared.arrays, options->array);
+        const size_t words[4] = {SIZE_MAX, array ? array->version : 0};
         memcpy(key->words, words, sizeof words);
     }
     free(folder);
@@ -299,7 +301,7 @@ const mv_dataset *mv_cache_acquire_dataset(mv_cache_lease *lease, const char *pa
                                            const mv_read_options *options, mv_error *error) {
     item_key key;
     dataset_stamp found = {0};
-    if (!make_header_key(path, options, &key, &found, error))
+    if (!make_header_key(&lease->context, path, options, &key, &found, error))
         return NULL;
     bool is_first;
     item *it = acquire_item(lease, key, NULL, &is_first, error);
