@@ -12,6 +12,7 @@ build/venv/bin/ruff format --check -q .
 build/venv/bin/ruff check -q .
 build/venv/bin/mypy --no-error-summary scripts/*.py
 build/venv/bin/mypy --no-error-summary scripts/benchmark
+build/venv/bin/mypy --no-error-summary src/python
 
 # clang-tidy refuses the options that only GCC knows.
 mkdir -p build/tidy

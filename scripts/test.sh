@@ -3,7 +3,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-scripts/install-packages.sh python3-venv teem-apps parallel ffmpeg strace zsh man-db locales dcmtk
+scripts/install-packages.sh python3-venv teem-apps parallel ffmpeg strace zsh man-db locales dcmtk pkg-config
 scripts/install-python.sh tests/requirements.txt
 scripts/install-python.sh docs/build-systems/requirements.txt build/snakemake # it pins old packages
 cmake -B build -DMVRENDER_PYTHON="$PWD/build/venv/bin/python"

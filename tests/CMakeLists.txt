@@ -22,6 +22,17 @@ add_pytest(test_on_gpu ${CMAKE_CURRENT_SOURCE_DIR} gpu LABELS gpu)
 add_executable(embedding embedding.c)
 target_link_libraries(embedding PRIVATE mvrender_parts mvrender_kernels)
 
+add_executable(library library.c)
+target_link_libraries(library PRIVATE mvrender::mvrender Threads::Threads m ${CMAKE_DL_LIBS})
+if(MVRENDER_SANITIZE)
+  target_compile_options(library PRIVATE ${sanitize})
+  target_link_options(library PRIVATE ${sanitize})
+endif()
+
+# It is compiled here so that the warnings and the lint reach it. test_library.py links it.
+add_library(simulation OBJECT ../docs/library/simulation.c)
+target_link_libraries(simulation PRIVATE mvrender::mvrender)
+
 add_executable(read_voxels read_voxels.c)
 target_link_libraries(read_voxels PRIVATE mvrender_parts)
 

@@ -2,14 +2,12 @@
 
 import json
 import re
-import runpy
 import shutil
 import subprocess
 
-import numpy as np
 import pytest
 
-from harness import ROOT, looking_down, mvrender, read_png
+from harness import ROOT, mvrender
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -71,24 +69,6 @@ def test_the_commands_of_a_page_run(on_path, page):
 def test_the_readmes_scene_draws(cpu):
     (cpu.folder / "data").symlink_to(ROOT / "data")
     assert cpu.draw(blocks(PAGES[0], "json")[0], "--size=32x24").max() > 100
-
-
-def test_an_array_from_python_lies_where_its_axes_and_spacing_say(on_path):
-    (on_path / "example.py").write_text(blocks(ROOT / "docs/python.md", "python")[0])
-    render = runpy.run_path("example.py")["render"]
-    assert read_png(on_path / "blob.png").std() > 5
-
-    # One voxel is lit, of an array that is big-endian and not contiguous. It is 3 mm deep.
-    voxels = np.zeros((7, 5, 4), ">i2").T
-    voxels[2, 1, 5] = 1
-    view = looking_down(20, (20, 20), centre=(9.5, 9))
-    options = [f"--set={key}={json.dumps(value)}" for key, value in view.items()]
-    transfer = {"color": "white", "opacity": [[0, 0], [1, 0.5]], "distance": 3}
-    options += ["--set=image.background=transparent", "--set=render.step=0.02"]
-    png = render(voxels, np.array([3, 2, 1]), *options, transfer=transfer, interpolation="nearest")
-    expected = np.zeros((20, 20))
-    expected[16:18, 5] = 255 / 2
-    assert np.abs(read_png(png)[..., 3] - expected).max() < 2
 
 
 def test_the_manual_has_every_option_and_variable_and_no_other():

@@ -32,7 +32,8 @@ class Context:
         self._process = os.getpid()
         self._in_use, self._closing = threading.Lock(), threading.Lock()
         self._destroy = weakref.finalize(self, _destroy, self._handle, self._process)
-        self._destroy.atexit = False  # a daemon thread may still be drawing
+        # At exit, a daemon thread may still be drawing.
+        self._destroy.atexit = False  # type: ignore[misc]
 
     @contextlib.contextmanager
     def use(self) -> Iterator[int]:

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_size_t, c_ssize_t, c_void_p
 from pathlib import Path
 from typing import Any
@@ -95,12 +96,17 @@ def _load() -> ctypes.CDLL:
 library = _load()
 
 
+def read_message(message: bytes) -> str:
+    """Leaves out the versions in arrays' names, or Python would not see that a warning repeats."""
+    return re.sub(r"\b(array\d*)\.v\d+\b", r"\1", message.decode(errors="replace"))
+
+
 def call(function: Any, *arguments: object) -> Any:
     """Calls a function that ends with an error parameter, and raises that error."""
     error = ErrorStruct()
     if result := function(*arguments, error):
         return result
-    raise Error(error.message.decode(errors="replace"), error.fault)
+    raise Error(read_message(error.message), error.fault)
 
 
 def c_text(text: str | os.PathLike[str]) -> bytes:

@@ -12,7 +12,15 @@ import numpy as np
 from mvrender._arrays import LentArray, is_array, lend
 from mvrender._context import Context
 from mvrender._errors import Error, Remark
-from mvrender._library import OptionsStruct, PictureStruct, c_number, c_text, call, library
+from mvrender._library import (
+    OptionsStruct,
+    PictureStruct,
+    c_number,
+    c_text,
+    call,
+    library,
+    read_message,
+)
 from mvrender._picture import Picture
 from mvrender._scene import to_json
 
@@ -141,7 +149,7 @@ class Renderer:
 
         picture, remarks = self._context.run(work)
         for remark in remarks:
-            warnings.warn(remark.decode(errors="replace"), Remark, stacklevel=3)
+            warnings.warn(read_message(remark), Remark, stacklevel=3)
         return picture
 
     def render(self, frame: int = 0) -> Picture:
