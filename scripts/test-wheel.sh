@@ -11,6 +11,7 @@ trap 'rm -rf "$home"' EXIT
 scripts/install-packages.sh ccache git
 # Both builds have the options and the relative paths of build/, so ccache has their objects if it
 # was used there.
+export CC="${CC:-cc}" CXX="${CXX:-c++}"
 export CMAKE_ARGS="-DMVRENDER_WERROR=ON -DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache"
 
 # install NAME ARGUMENT...; these environments do without a pip of their own, which takes seconds.

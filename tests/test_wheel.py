@@ -75,7 +75,7 @@ def test_the_wheel_reads_every_format_without_the_systems_libraries():
     with h5py.File("a.h5", "w") as file:
         file["a"] = voxels
     code = """
-import concurrent.futures, ctypes, numpy, re
+import bz2, concurrent.futures, ctypes, lzma, numpy, re
 def loaded():
     return set(re.findall(r"/\\S+\\.so\\S*", open("/proc/self/maps").read()))
 before = loaded()
@@ -86,7 +86,7 @@ print(*(path for path in loaded() - before if "cpython" not in path))"""
     loaded = output_of("wheel", "python", "-c", code, DCMDICTPATH="/absent").decode().split()
     foreign = [Path(path).name for path in loaded if not path.startswith(str(HERE / "wheel"))]
     assert any("libhdf5" in path for path in loaded) and any("libdcmdata" in p for p in loaded)
-    common = r"lib(z|stdc\+\+|gcc_s|resolv|expat|nsl|bz2|lzma|crypto)\.so"
+    common = r"lib(z|stdc\+\+|gcc_s|resolv|expat)\.so"
     assert [name for name in foreign if not re.match(common, name)] == []
     for name in ("a.tif", "a.dcm", "a.h5"):
         expected = mvrender(name, "--size=32x24", "-o", "-").stdout

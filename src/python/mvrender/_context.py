@@ -45,11 +45,11 @@ class Context:
                 raise Error("this renderer is closed")
             yield self._handle
 
-    def run(self, work: Callable[[int], T]) -> T:
+    def run(self, work: Callable[[int], T], is_brief: bool = False) -> T:
         """Does long work with the handle, in a way that Ctrl-C can stop.
 
         Python handles signals only in the main thread, and only outside the library. So that thread
-        waits for another.
+        waits for another, unless the work `is_brief` and so not worth the two wake-ups.
         """
 
         def work_alone() -> T:
@@ -58,8 +58,8 @@ class Context:
 
         with self.use() as handle:
             library.mvrender_set_cancelled(handle, False)
-        if threading.current_thread() is not threading.main_thread():
-            return work_alone()
+            if is_brief or threading.current_thread() is not threading.main_thread():
+                return work(handle)
         try:
             return _worker(self._process).submit(work_alone).result()
         except Error:

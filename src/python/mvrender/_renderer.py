@@ -3,6 +3,7 @@
 import ctypes
 import itertools
 import os
+import time
 import warnings
 from collections.abc import Mapping
 from typing import Any, Literal
@@ -25,6 +26,8 @@ from mvrender._picture import Picture
 from mvrender._scene import to_json
 
 Backend = Literal["auto", "cuda", "cpu"]
+
+_BRIEF_SECONDS = 0.02
 
 
 class Renderer:
@@ -62,6 +65,8 @@ class Renderer:
         self._context = Context(options)
         self._arrays: dict[bytes, LentArray] = {}
         self._versions = itertools.count(1)
+        # The frame that was last drawn, if that was brief and only the camera has changed since.
+        self._brief_frame: int | None = None
         self.load(scene)
 
     def __enter__(self) -> "Renderer":
@@ -108,6 +113,7 @@ class Renderer:
 
     def load(self, scene: object) -> None:
         """Replaces the scene, and keeps the device."""
+        self._brief_frame = None
         if isinstance(scene, Mapping):
             self._write(library.mvrender_set_scene, scene)
             return
@@ -126,6 +132,8 @@ class Renderer:
 
         After an array's values have changed, set it again before the next picture.
         """
+        if not path.startswith("camera."):
+            self._brief_frame = None
         self._write(library.mvrender_set, value, path)
 
     @property
@@ -147,7 +155,9 @@ class Renderer:
                 remarks.append(remark)
             return Picture(pixels.astype(stored.newbyteorder("="), copy=False), struct.dpi), remarks
 
-        picture, remarks = self._context.run(work)
+        start = time.monotonic()
+        picture, remarks = self._context.run(work, self._brief_frame == frame)
+        self._brief_frame = frame if time.monotonic() - start < _BRIEF_SECONDS else None
         for remark in remarks:
             warnings.warn(read_message(remark), Remark, stacklevel=3)
         return picture
