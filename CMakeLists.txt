@@ -69,6 +69,10 @@ if(MVRENDER_SANITIZE)
   target_link_options(mvrender_parts PUBLIC ${sanitize})
   # Tracking the scopes of all that is inlined into a kernel keeps its variables out of registers.
   target_compile_options(mvrender_kernels PRIVATE ${sanitize} -fno-sanitize-address-use-after-scope)
+  # All kernels are one source, which takes long to compile with checks, so the one that runs has them.
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND MVRENDER_ISAS)
+    set_source_files_properties(src/cpu/generic.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-Og")
+  endif()
 endif()
 
 if(SKBUILD)

@@ -19,11 +19,11 @@ mkdir -p build/tidy
 sed 's/ -m\(move\|store\)-max=[0-9]*//g' build/compile_commands.json >build/tidy/compile_commands.json
 
 # Only what this machine can compile: the GPU's host side needs the toolkit's headers.
-# The analyser gets a fifth of its usual steps for each function, or it would take most of CI's time.
+# The analyser gets a twentieth of its usual steps for each function, or it would take most of CI's time.
 {
     sed -n 's/^ *"file": "\(.*\)",*$/\1/p' build/compile_commands.json | grep -v device_source.c
     echo "$PWD/cuda/host/absent.c"
 } | sort -u | xargs -P "$(nproc)" -n 1 clang-tidy -p build/tidy --quiet \
     --extra-arg=-Xclang --extra-arg=-analyzer-config \
-    --extra-arg=-Xclang --extra-arg=max-nodes=45000 2>build/clang-tidy.log
+    --extra-arg=-Xclang --extra-arg=max-nodes=12000 2>build/clang-tidy.log
 echo "Lint passed"

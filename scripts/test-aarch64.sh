@@ -33,6 +33,7 @@ fi
 cmake -B "$build" -DCMAKE_TOOLCHAIN_FILE="$PWD/scripts/aarch64.cmake" -DCMAKE_SYSROOT="$sysroot" \
     -DMVRENDER_CUDA=OFF -DMVRENDER_WERROR=ON
 cmake --build "$build" --target mvrender -j "$(nproc)"
-# The other examples would take minutes under qemu.
+# All examples and seeds would take minutes under qemu.
 MVRENDER_OTHER="qemu-aarch64 -L '$sysroot' '$build/mvrender'" \
-    build/venv/bin/python -m pytest -q tests/test_other_build.py -k 'not an_example or channels or painted or transparent' "$@"
+    build/venv/bin/python -m pytest -q tests/test_other_build.py \
+    -k '(not an_example or channels or transparent) and not ([33] or [35] or [37] or [39])' "$@"

@@ -1,7 +1,8 @@
 #!/bin/sh
 # test-sanitized.sh [build|test] builds the checked programs, or tests them, or does both:
-#   build-sanitize  ASan and UBSan, for most tests; tests/conftest.py thins out their cases
-#   build-threads   ThreadSanitizer, for tests/test_threads.py and tests/test_embedding.py
+#   build-sanitize  ASan and UBSan, for most tests; tests/conftest.py thins out their cases,
+#                   unless MVRENDER_ALL_CASES is set
+#   build-threads   ThreadSanitizer, for the tests of threads, of embedding and of the library
 #   build-fuzz      the fuzz targets, for a second or two each
 # It installs nothing. It needs clang and libclang-rt-dev; and to test, scripts/test.sh's Python.
 set -eu
@@ -30,10 +31,11 @@ if [ "${1:-build}" = build ]; then
 fi
 
 if [ "${1:-test}" = test ]; then
-    (cd build-threads && ctest --output-on-failure --no-tests=error -R 'test_(threads|embedding)')
+    (cd build-threads && ctest --output-on-failure --no-tests=error -R 'test_(threads|embedding|library)')
     scripts/fuzz.sh build-fuzz 1
     # test_kernel spends its time in NVRTC, and test_schema and test_structure in Python. The others
     # that are left out draw many pictures, on paths that the remaining tests take too.
     left_out='kernel|schema|structure|threads|pinned|examples|baselines|against_reference|pictures|manual'
+    left_out="$left_out|python.*|wheel" # Python cannot load a library with sanitizers
     (cd build-sanitize && ctest --output-on-failure -j "$(nproc)" -LE gpu -E "^test_($left_out)\$")
 fi

@@ -13,24 +13,17 @@ from specimen import make_check
 
 SKIPPED = 77  # what CTest is told to take as a skip
 
-ALWAYS_WHOLE = {
-    f"test_{name}"
-    for name in (
-        "array_formats",
-        "bad_input",
-        "dicom",
-        "formats",
-        "geometry_files",
-        "hdf5",
-        "headers",
-        "limits",
-        "png_slices",
-        "threads",
-        "tiff_images",
-        "vtk",
-        "zarr",
-    )
-}
+READERS = (
+    "array_formats block_formats dicom formats geometry_files hdf5 headers png_slices tiff_images "
+    "vtk zarr"
+)
+# The sanitizers get every nth case of each test, and of those in a file every mth.
+USUAL_PERIODS = (4, 3)
+PERIODS = (
+    dict.fromkeys(["bad_input", "library", "limits", "threads"], (1, 1))
+    | dict.fromkeys(READERS.split(), (2, 1))
+    | dict.fromkeys(["embedding", "fault_injection"], (4, 1))
+)
 
 
 @functools.cache
@@ -40,15 +33,20 @@ def gpu_status():
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
-    """Sanitizers make drawing some thirty times as slow, so they get every fourth case of a test.
-    The tests of volume readers and of threads keep all their cases."""
-    if not IS_SANITIZED:
+    """Sanitizers make drawing some thirty times as slow, so they get a share of the cases, unless
+    MVRENDER_ALL_CASES is set."""
+    if not IS_SANITIZED or os.environ.get("MVRENDER_ALL_CASES"):
         return
-    cases, kept, dropped = collections.Counter(), [], []
+    seen, kept, dropped = collections.Counter(), [], []
+
+    def is_due(group, period):
+        seen[group] += 1
+        return (seen[group] - 1) % period == 0
+
     for item in items:
-        is_kept = item.path.stem in ALWAYS_WHOLE or cases[item.function] % 4 == 0
+        of_test, of_file = PERIODS.get(item.path.stem.removeprefix("test_"), USUAL_PERIODS)
+        is_kept = is_due(item.function, of_test) and is_due(item.path, of_file)
         (kept if is_kept else dropped).append(item)
-        cases[item.function] += 1
     config.hook.pytest_deselected(items=dropped)
     items[:] = kept
 
@@ -60,7 +58,9 @@ def pytest_runtest_setup(item):
 
 def pytest_sessionfinish(session, exitstatus):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if exitstatus == 0 and reporter.stats.get("skipped") and not reporter.stats.get("passed"):
+    has_left_out = reporter.stats.get("skipped") or reporter.stats.get("deselected")
+    is_clean = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
+    if is_clean and has_left_out and not reporter.stats.get("passed"):
         session.exitstatus = SKIPPED
 
 

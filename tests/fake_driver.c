@@ -78,6 +78,14 @@ static CUresult give(CUresult result, void *handle) {
     return result;
 }
 
+static CUresult retain(CUresult result, CUcontext *context) {
+    if (result == CUDA_SUCCESS) {
+        live++;
+        *context = (CUcontext)&live;
+    }
+    return result;
+}
+
 __attribute__((destructor)) static void report(void) {
     if (live)
         fprintf(stderr, "fake: leaked %ld\n", live);
@@ -151,7 +159,7 @@ FAKE(cuCtxDestroy, (CUcontext context), give(uncounted(), context))
 FAKE(cuCtxSetCurrent, (CUcontext context), (current = context, uncounted()))
 FAKE(cuCtxGetCurrent, (CUcontext *context), (*context = current, uncounted()))
 FAKE(cuCtxSynchronize, (void), step())
-FAKE(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice device), ((void)live++, *context = (CUcontext)&live, uncounted()))
+FAKE(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice device), retain(step(), context))
 FAKE(cuDevicePrimaryCtxRelease, (CUdevice device), ((void)live--, uncounted()))
 FAKE(cuPointerGetAttribute, (void *value, CUpointer_attribute attribute, CUdeviceptr address), (*(int *)value = 0, step()))
 FAKE(cuMemHostAlloc, (void **address, size_t bytes, unsigned flags), take(step(), (void *)address, bytes, 0))

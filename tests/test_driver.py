@@ -11,7 +11,7 @@ from harness import IS_SANITIZED, ROOT, read_png
 from random_scenes import mixed_scene
 
 OUT_OF_MEMORY = 2
-CLEANS_UP = re.compile("Destroy|Unload|Free")
+CLEANS_UP = re.compile("Destroy|Unload|Free|Release")
 
 
 def calls(outcome):
@@ -50,6 +50,7 @@ def test_each_call_failing_in_turn_is_reported_and_cleaned_up(cpu, fake):
 
     table = re.findall(r"ROW\((\w+?)(?:_v2)?\)", (ROOT / "cuda/host/driver.h").read_text())
     rest = {name for name in table if name not in failed and not CLEANS_UP.search(name)}
+    rest -= set(re.findall(r"cu[A-Z]\w+", (ROOT / "tests/test_library.py").read_text()))
     assert rest == {"cuGetErrorString", "cuCtxSetCurrent"}
     assert_one_error(cpu, fake.draw(FAKE_FAIL="cuCtxSetCurrent"))
 

@@ -73,7 +73,16 @@ def test_the_host_uploads_an_array_that_the_driver_will_not_copy_on_the_device(c
     assert ["cuMemcpy3D_v2" in calls for calls in after_refusals] == [True] * 3
 
 
-@pytest.mark.parametrize("call", ["cuPointerGetAttribute", "cuMemHostAlloc", "cuMemcpyDtoH"])
+@pytest.mark.parametrize(
+    "call",
+    [
+        "cuPointerGetAttribute",
+        "cuDevicePrimaryCtxRetain",
+        "cuMemHostAlloc",
+        "cuCtxSynchronize",
+        "cuMemcpyDtoH",
+    ],
+)
 def test_a_failure_to_fetch_an_array_of_a_gpu_is_reported_and_leaks_nothing(cpu, call):
     real_name = {"cuMemcpyDtoH": "cuMemcpyDtoH_v2"}.get(call, call)
     said, _ = run_case(cpu, "device_arrays", **fake_gpu_env(FAKE_FAIL=real_name))

@@ -12,15 +12,11 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import nibabel
 import numpy as np
 import pytest
-import SimpleITK as sitk
-import tifffile
 
-from binding import mvrender, start_python
+from binding import blobs, drawn_by_command, mvrender, scene_of, start_python
 from harness import ROOT, TYPES, looking_down, read_png
-from harness import mvrender as command
 
 pytestmark = pytest.mark.filterwarnings("ignore::mvrender.Remark")
 
@@ -28,26 +24,6 @@ assert_matches = mvrender.testing.assert_matches
 
 SMALL = {"size": (40, 30), "backend": "cpu"}
 FAST = {"render.quality": "fast"}
-
-
-def blobs(shape=(10, 12, 14), kind="float32"):
-    """A field without any symmetry."""
-    z, y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in shape), indexing="ij")
-    field = np.exp(-5 * ((x - 0.3) ** 2 + 2 * y**2 + (z + 0.2) ** 2))
-    return (100 * field + 60 * np.exp(-20 * ((x + 0.5) ** 2 + (y - 0.5) ** 2 + z**2))).astype(kind)
-
-
-def scene_of(data, **keys):
-    source = {"file": str(data)} if isinstance(data, Path) else {"data": data}
-    return {"image": {"size": [40, 30]}, "volumes": [source | {"mode": "mip"} | keys]}
-
-
-def drawn_by_command(*arguments, scene=None):
-    text = scene and json.dumps(scene).encode()
-    result = command(*(arguments or ["-"]), "-o", "-", "--backend=cpu", input=text)
-    assert result.returncode == 0, result.stderr
-    assert read_png(result.stdout).std() > 1, "there is nothing to compare"
-    return result.stdout
 
 
 def saved(folder, array, name="array0.npy"):
@@ -194,39 +170,6 @@ def test_an_array_is_held_only_while_the_scene_names_it_and_can_be_set_again():
         assert first() is None and renderer.render().to_png() == before
 
 
-AFFINE = np.array([[0, -1.5, 0, 10], [1, 0, 0.25, -4], [0, 0, 2, 7], [0, 0, 0, 1]])
-
-
-@pytest.mark.parametrize("unit", ["mm", "meter"])
-@pytest.mark.parametrize("read", [nibabel.load, sitk.ReadImage], ids=["nibabel", "SimpleITK"])
-def test_an_image_brings_its_placement(tmp_path, read, unit):
-    affine = AFFINE.copy()
-    affine[1, 2] *= read is nibabel.load  # ITK refuses a shear
-    image = nibabel.Nifti1Image(np.stack([blobs().T, blobs().T[::-1]], -1), affine)
-    image.header.set_xyzt_units(unit)
-    image.to_filename(tmp_path / "a.nii")
-    scale = 1000 if unit == "meter" else 1
-    camera = {
-        "target": [0, 2 * scale, 16 * scale],
-        "position": [40 * scale, 30 * scale, 50 * scale],
-    }
-    expected = drawn_by_command(scene=scene_of(tmp_path / "a.nii", time=1) | {"camera": camera})
-    picture = mvrender.render(scene_of(read(str(tmp_path / "a.nii")), time=1) | {"camera": camera})
-    assert np.abs(np.asarray(picture) - read_png(expected)).max() <= (read is sitk.ReadImage)
-
-
-@pytest.mark.parametrize("read", [nibabel.load, sitk.ReadImage], ids=["nibabel", "SimpleITK"])
-def test_an_image_in_colour_keeps_its_channels(tmp_path, read):
-    colours = np.stack([blobs(kind="u1"), blobs(kind="u1")[::-1], blobs(kind="u1")[:, ::-1]], -1)
-    path = tmp_path / "array0.nii"
-    sitk.WriteImage(sitk.Cast(sitk.GetImageFromArray(colours, True), sitk.sitkVectorUInt8), path)
-    if read is nibabel.load:
-        records = colours.view([("R", "u1"), ("G", "u1"), ("B", "u1")])[..., 0]
-        nibabel.Nifti1Image(records.T, AFFINE).to_filename(path)
-    expected = drawn_by_command(scene=scene_of(path, mode="rgb"))
-    assert mvrender.render(scene_of(read(str(path)), mode="rgb")).to_png() == expected
-
-
 def test_it_imports_only_numpy():
     code = "import sys; mvrender.render(np.eye(3), size=(8, 8)); print(*sys.modules)"
     imported = start_python(code).communicate()[0].split()
@@ -251,7 +194,7 @@ def test_an_error_has_the_commands_message_and_code(cpu, scene):
         (np.ones(5), {}, "array0: the array has only one axis"),
         (np.ones((2, 0, 2)), {}, "array0: it is empty"),
         (np.ones([1] * 9), {}, "it has 9 axes"),
-        (7, {}, "found a int"),
+        (7, {}, "found a value of type int"),
         ([], {}, "there is nothing to draw"),
         ("a\0b", {}, "NUL"),
         ([ROOT / "scenes/shapes.json", blobs()], {}, "give one scene, or only volumes"),
@@ -386,7 +329,8 @@ print(resident() - before)"""
 @pytest.mark.parametrize("name", ["a.npy", "a.tif"])
 def test_a_file_that_is_cut_short_does_not_kill_the_process(tmp_path, name):
     """First the voxels are loaded, and then the file is cut and filled again while they load."""
-    (tifffile.imwrite if name == "a.tif" else np.save)(tmp_path / name, blobs((64, 64, 64)))
+    write = pytest.importorskip("tifffile").imwrite if name == "a.tif" else np.save
+    write(tmp_path / name, blobs((64, 64, 64)))
     code = """
 import os, sys, threading
 path = sys.argv[1]

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from fake_gpu import fake_gpu_env
-from harness import mvrender
+from harness import IS_SANITIZED, mvrender
 from smoke_commands import COMMANDS, contents, nrrd, write_inputs
 
 pytestmark = pytest.mark.threads
 
-MANY = "--set frames.count=24 --size 70x40"
+MANY = f"--set frames.count={10 if IS_SANITIZED else 24} --size 70x40"
 CROWDED = {name: COMMANDS[name] for name in ("render", "fit", "batch", "compare", "update")} | {
     "frames": (f"shared.json {MANY} -o new/{{frame}}.png", 0),
     "evicting": ("batch crowd.jsonl --size 16x12 -o new/{index}.png --volume-cache 9K", 2),

@@ -23,7 +23,6 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
     ROW(cuDeviceTotalMem)                                                                          \
     ROW(cuCtxCreate_v2)                                                                            \
     ROW(cuCtxDestroy)                                                                              \
-    ROW(cuCtxGetCurrent)                                                                           \
     ROW(cuCtxSynchronize)                                                                          \
     ROW(cuDevicePrimaryCtxRetain)                                                                  \
     ROW(cuDevicePrimaryCtxRelease)                                                                 \

@@ -100,7 +100,8 @@ class Renderer:
                 text = to_json(value, "".join(path), lambda *array: self._lend(handle, *array))
                 call(function, handle, *map(c_text, path), text)
             finally:
-                self._drop_unused_arrays(handle)
+                if not "".join(path).startswith("camera."):  # a large scene is slow to search
+                    self._drop_unused_arrays(handle)
 
     def _path_of(self, handle: int, source: object, number: int) -> bytes:
         if isinstance(source, str | os.PathLike):
@@ -108,7 +109,7 @@ class Renderer:
         if is_array(source):
             return self._lend(handle, source, str(number)).encode()
         raise Error(
-            f"expected a scene, a path, an array or an image, found a {type(source).__name__}"
+            f"expected a scene, a path, an array or an image, found a value of type {type(source).__name__}"
         )
 
     def load(self, scene: object) -> None:
