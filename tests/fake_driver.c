@@ -26,7 +26,8 @@ enum { HEADER_WORDS = 2 }; /* before each block, which stays aligned to 16 bytes
 
 static atomic_long calls, live;
 static atomic_size_t used;
-static _Thread_local CUcontext current;
+/* With this model its first use allocates nothing, which fault_injection.c might refuse. */
+static _Thread_local CUcontext current __attribute__((tls_model("initial-exec")));
 
 static long setting(const char *name, long otherwise) {
     const char *text = getenv(name);
