@@ -155,6 +155,22 @@ def test_frames_are_the_commands_and_may_key_the_array(tmp_path):
         assert renderer.render(1).to_png() == pictures[0], "a change replaces the keyframes"
 
 
+def test_geometry_takes_arrays_and_follows_the_camera():
+    corners = np.array([[0, 0, 0], [13, 0, 4], [0, 11, 9], [9, 9, 9]], "f4")
+    geometry = [
+        {"points": corners, "scalars": np.arange(4), "radius": 1},
+        {"lines": [corners[:2], corners[1:]], "radius": 0.5},
+        {"vertices": corners, "triangles": np.array([[0, 1, 2]], "u2"), "color": "red"},
+    ]
+    scene = {"image": {"size": [40, 30]}, "camera": {"azimuth": 0}, "geometry": geometry}
+    written = json.loads(json.dumps(scene, default=np.ndarray.tolist))
+    with mvrender.Renderer(scene, backend="cpu") as renderer:
+        for azimuth in (20, 70):
+            renderer.set("camera.azimuth", azimuth)
+            expected = drawn_by_command("-", f"--set=camera.azimuth={azimuth}", scene=written)
+            assert renderer.render().to_png() == expected
+
+
 def test_an_array_is_held_only_while_the_scene_names_it_and_can_be_set_again():
     array = blobs()
     first = weakref.ref(array)

@@ -29,6 +29,10 @@ MV_INLINE mv_flags mv_certain_flags(const mv_sampler *) {
     return MV_SAMPLER_FLAGS;
 }
 
+#if MV_CALLS_BLOCK_FUNCTIONS
+#define MV_BLOCK_FUNCTION static __device__ __noinline__
+#endif
+
 #include "kernel/pixel.h"
 
 #define MV_QUOTE(token) #token
@@ -381,6 +385,15 @@ MV_INLINE lane_f mv_fetch_knot(const float *knots, int, lane_i index) {
 MV_INLINE mv_lane_float4 mv_fetch_float4(const mv_float4 *items, lane_i index) {
     float4 row = __ldg(mv_element((const float4 *)items, index));
     return {{row.x, row.y, row.z, row.w}};
+}
+
+MV_INLINE const void *mv_geometry_memory(const mv_kernel_params *, const mv_sampler *sampler) {
+    return (const void *)sampler->texture;
+}
+
+MV_INLINE mv_indexed_point mv_load_point(const mv_indexed_point *point) {
+    float4 row = __ldg((const float4 *)point);
+    return {{row.x, row.y, row.z}, __float_as_int(row.w)};
 }
 
 MV_INLINE mv_lane_float4 mv_fetch_preintegrated(const mv_kernel_params *params,
