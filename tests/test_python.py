@@ -3,6 +3,7 @@
 import gc
 import json
 import multiprocessing
+import os
 import re
 import signal
 import threading
@@ -16,7 +17,7 @@ import numpy as np
 import pytest
 
 from binding import blobs, drawn_by_command, mvrender, scene_of, start_python
-from harness import ROOT, TYPES, looking_down, read_png
+from harness import ROOT, TYPES, looking_down, needs_hdf5, read_png
 
 pytestmark = pytest.mark.filterwarnings("ignore::mvrender.Remark")
 
@@ -371,6 +372,18 @@ for _ in range(200):
         pass
 print("alive")"""
     assert start_python(code, tmp_path / name).communicate()[0].split() == ["True", "alive"]
+
+
+@needs_hdf5
+def test_a_quick_look_does_not_read_all_of_a_chunked_file(tmp_path):
+    with pytest.importorskip("h5py").File(tmp_path / "a.h5", "w") as file:
+        file["a"] = blobs()
+    os.truncate(tmp_path / "a.h5", 2**30)
+    code = """
+import sys
+mvrender.render(sys.argv[1], size=(8, 8), set={"render.quality": "fast"})
+print(open("/proc/self/io").read().split()[1])"""
+    assert 0 < int(start_python(code, tmp_path / "a.h5").communicate()[0]) < 2**28
 
 
 def test_a_vtk_file_is_read_beyond_the_start_that_other_headers_need(tmp_path):

@@ -149,23 +149,36 @@ static bool is_one_row(const char *path, mv_cache_lease *lease) {
  * and so look like any other file. */
 static bool is_set_raw(const char *path, size_t index, const cJSON *set) {
     mv_error ignored;
-    cJSON *volume = volume_with_keys(path, index, set, &ignored);
+    cJSON *volume = volume_with_keys("file", path, index, set, &ignored);
     bool is_raw = cJSON_HasObjectItem(volume, "raw");
     cJSON_Delete(volume);
     return is_raw;
+}
+
+/* Where files cannot be mapped, finding a file's content reads all of it. That is spared a chunked
+ * file, which may be larger than the memory. */
+static bool is_chunked_and_unmapped(const char *path, mv_cache_lease *lease) {
+    mv_error ignored;
+    const mv_dataset *dataset =
+        mv_guard_lets_map(mv_lease_context(lease)->shared.guard)
+            ? NULL
+            : mv_cache_acquire_dataset(lease, path, &(mv_read_options){0}, &ignored);
+    return dataset && dataset->header.level_count;
 }
 
 static bool add_any_file(cJSON *tree, size_t *added, const mv_quick_look_request *request,
                          size_t file, mv_cache_lease *lease, mv_error *error) {
     const char *path = request->paths[file];
     mv_file_content content = MV_HOLDS_OTHER;
-    if (!is_set_raw(path, *added, request->set) &&
+    bool is_array = mv_array_table_find(request->arrays, path);
+    if (!is_array && !is_chunked_and_unmapped(path, lease) &&
+        !is_set_raw(path, *added, request->set) &&
         !mv_find_file_content(mv_lease_context(lease), path, &content, error))
         return mv_error_context(error, "%s", path);
     if (content == MV_HOLDS_GEOMETRY)
         return add_geometry(tree, path, error);
     if (content == MV_HOLDS_VALUES ||
-        (cJSON_HasObjectItem(tree, "geometry") && is_one_row(path, lease)))
+        (!is_array && cJSON_HasObjectItem(tree, "geometry") && is_one_row(path, lease)))
         return add_scalars(tree, path, error);
     cJSON *volumes = list_at(tree, "volumes");
     return volumes ? add_file(volumes, added, request, file, lease, error)
