@@ -23,9 +23,9 @@ endif()
 
 include(src/libraries.cmake)
 
-# All but main(), the library's entry points, and the CPU's kernels, which take most of the time to compile.
+# All but main(), the library's entry points, the viewer, and the CPU's kernels, which take most of the time to compile.
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
-list(FILTER sources EXCLUDE REGEX "/src/(cli/main|library/.*|cpu/(generic|avx2|avx512))\\.c$")
+list(FILTER sources EXCLUDE REGEX "/src/(cli/(main|view)|(library|viewer)/.*|cpu/(generic|avx2|avx512))\\.c$")
 list(FILTER sources EXCLUDE REGEX "/src/format/hdf5_[a-z]+\\.c$") # src/hdf5.cmake adds them
 add_library(mvrender_parts STATIC ${sources})
 target_include_directories(mvrender_parts PUBLIC src cuda)
@@ -62,6 +62,7 @@ add_executable(mvrender src/cli/main.c)
 target_link_libraries(mvrender PRIVATE mvrender_parts mvrender_kernels)
 include(src/dicom.cmake)
 include(src/library.cmake)
+include(src/viewer.cmake)
 
 if(MVRENDER_SANITIZE)
   set(sanitize -fsanitize=${MVRENDER_SANITIZE} -fno-sanitize-recover=all)

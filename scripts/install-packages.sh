@@ -2,8 +2,8 @@
 # Installs those of the build's Debian or Ubuntu packages that are missing, and of any named here.
 set -eu
 
-# The packages for DICOM and HDF5 are not in libraries.txt, since the cross build goes without them.
-optional="libhdf5-dev g++ libdcmtk-dev libopenjp2-7-dev"
+# The packages for DICOM, HDF5 and the viewer are not in libraries.txt, since the cross build goes without them.
+optional="libhdf5-dev g++ libdcmtk-dev libopenjp2-7-dev libmicrohttpd-dev"
 wanted="gcc make cmake mricron-data $optional $(xargs <"$(dirname "$0")/libraries.txt") $*"
 if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian or Ubuntu; assuming that the likes of these are installed: $wanted" >&2

@@ -21,11 +21,15 @@ LAYERS = [
     {"overlay", "cpu", "host"},
     {"renderer"},
     {"batch"},
-    {"cli", "library"},
+    {"library"},
+    {"viewer"},
+    {"cli"},
 ]
 HEIGHTS = {folder: height for height, folders in enumerate(LAYERS) for folder in folders}
 SOURCES = [
-    path for path in [*ROOT.glob("src/*/*"), *ROOT.glob("cuda/*/*")] if path.parent.name != "python"
+    path
+    for path in [*ROOT.glob("src/*/*"), *ROOT.glob("cuda/*/*")]
+    if path.parent.name != "python" and path.is_file()
 ]
 
 

@@ -12,6 +12,7 @@ const mv_output_kind mv_junit_output = {"JUnit XML", {".xml"}, "<", {"<testsuite
 const mv_output_kind mv_html_output = {
     "an HTML page", {".html", ".htm"}, "<", {"<!DOCTYPE html", "<html"}};
 const mv_output_kind mv_depfile_output = {"a depfile", {".d", ".dep"}, "", {".png: \\\n "}};
+const mv_output_kind mv_scene_output = {"a scene", {".json"}, "{", {"\"volumes\"", "\"geometry\""}};
 
 bool mv_kind_has_name(const mv_output_kind *kind, const char *path) {
     for (const char *const *ending = kind->endings; *ending; ending++)

@@ -13,7 +13,7 @@ typedef struct {
 } mv_output_kind;
 
 extern const mv_output_kind mv_png_output, mv_stats_output, mv_kernel_output, mv_junit_output,
-    mv_html_output, mv_depfile_output;
+    mv_html_output, mv_depfile_output, mv_scene_output;
 
 /* A file's kind is recognised from this many bytes at its start. */
 enum { MV_SIGNATURE_BYTES = 256 };

@@ -15,6 +15,7 @@ bool mv_command_test(mv_options *options, mv_error *error);
 bool mv_command_info(mv_options *options, mv_error *error);
 bool mv_command_check(mv_options *options, mv_error *error);
 bool mv_command_presets(mv_options *options, mv_error *error);
+bool mv_command_view(mv_options *options, mv_error *error);
 bool mv_command_devices(mv_options *options, mv_error *error);
 
 /* Whether an option's path, which may be NULL, names standard output. */

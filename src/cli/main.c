@@ -14,6 +14,7 @@ static const struct {
     {"batch", mv_command_batch, MV_FOR_PICTURES},
     {"compare", mv_command_compare, MV_FOR_COMPARE},
     {"test", mv_command_test, MV_FOR_TEST},
+    {"view", mv_command_view, MV_FOR_VIEW},
     {"info", mv_command_info, MV_FOR_PICTURES},
     {"check", mv_command_check, MV_FOR_PICTURES},
     {"devices", mv_command_devices, MV_FOR_PICTURES},

@@ -168,22 +168,23 @@ OPTION_READER(read_pixels) {
 }
 
 #define FOR_PICTURES .only_for = MV_FOR_PICTURES
+#define FOR_SCENES .only_for = MV_FOR_PICTURES | MV_FOR_VIEW
 #define FOR_COMPARING .only_for = MV_FOR_COMPARE | MV_FOR_TEST
 #define FIELD(member) offsetof(mv_options, member)
 
 static const option_row rows[] = {
     {"output", 'o', "FILE", read_path, FIELD(output),
-     .help = "the PNG; may hold {name}, {dir}, {frame} and columns", FOR_PICTURES},
+     .help = "the PNG; may hold {name}, {dir}, {frame} and columns", FOR_SCENES},
     {"set", 0, "PATH=VALUE", read_set, FIELD(job.set),
      .help = "change the scene, as in camera.azimuth=40"},
     {"as", 0, "KIND", read_kinds, FIELD(job.kinds),
-     .help = "ct, mr, pet, labels, stat, fluorescence, em or field", FOR_PICTURES},
+     .help = "ct, mr, pet, labels, stat, fluorescence, em or field", FOR_SCENES},
     {"size", 0, "WxH", read_size, FIELD(job.size), "the picture's size, in place of the scene's", 1,
      .high = MV_MAX_PICTURE_SIDE},
     {"turntable", 0, "N", read_int, FIELD(job.turntable), "draw N frames of a full turn", 1,
      .high = MV_MAX_FRAMES},
     {"sheet", 0, NULL, set_true, FIELD(job.is_sheet),
-     .help = "a check sheet: the 3D view and three rows of slices", FOR_PICTURES},
+     .help = "a check sheet: the 3D view and three rows of slices", FOR_SCENES},
     {"table", 0, "FILE", read_path, FIELD(table),
      .help = "a job for each row of a CSV; {column} is its cell", FOR_PICTURES},
     {"each", 0, NULL, set_true, FIELD(is_each),
@@ -238,6 +239,10 @@ static const option_row rows[] = {
      .only_for = MV_FOR_TEST},
     {"results", 0, "DIR", read_path, FIELD(results),
      .help = "test: write failed pictures and their differences", .only_for = MV_FOR_TEST},
+    {"port", 0, "N", read_int, FIELD(port), "view: the port (default: any that is free)", 0, 65535,
+     .only_for = MV_FOR_VIEW},
+    {"no-browser", 0, NULL, set_true, FIELD(skips_browser), .help = "view: only print the address",
+     .only_for = MV_FOR_VIEW},
     {"help", 'h', NULL, set_true, FIELD(wants_help), .help = "show this and stop"},
     {"version", 'V', NULL, set_true, FIELD(wants_version), .help = "show the version and stop"},
 };
@@ -246,10 +251,12 @@ _Static_assert(MV_COUNT(rows) <= 64, "mv_options.given has a bit for each");
 
 bool mv_options_suit(const mv_options *options, int kind, mv_error *error) {
     static const char *const restrictions[] = {
-        [MV_FOR_PICTURES] = "not for compare or test",
+        [MV_FOR_PICTURES] = "not for compare, test or view",
+        [MV_FOR_PICTURES | MV_FOR_VIEW] = "not for compare or test",
+        [MV_FOR_VIEW] = "only for mvrender view",
         [MV_FOR_COMPARE] = "only for mvrender compare",
         [MV_FOR_TEST] = "only for mvrender test",
-        [MV_FOR_PICTURES | MV_FOR_TEST] = "not for compare",
+        [MV_FOR_PICTURES | MV_FOR_TEST] = "not for compare or view",
         [MV_FOR_COMPARE | MV_FOR_TEST] = "only for mvrender compare and mvrender test",
     };
     for (size_t i = 0; i < MV_COUNT(rows); i++)
@@ -268,6 +275,7 @@ void mv_print_help(FILE *to) {
           "  mvrender SCENE.json --each sub-*/T1.nii.gz -o 'qc/{dir}.png'\n"
           "  mvrender T1.nii.gz SEG.nii.gz --sheet -o QC.png\n"
           "  mvrender SCENE.json --table participants.tsv -o 'qc/{participant_id}.png'\n"
+          "  mvrender view SCENE.json            find the picture in a browser, and save it\n"
           "  mvrender batch JOBS.jsonl           a job a line: scene, output and set\n"
           "  mvrender compare A.png B.png        how two pictures differ\n"
           "  mvrender test DIR... [--update]     each DIR/x.json against DIR/x.png\n"

@@ -24,6 +24,10 @@ typedef struct {
     const char *diff, *junit, *html, *results;
     bool updates;
 
+    /* The options of `view`. */
+    int port;
+    bool skips_browser;
+
     char cache[MV_CACHE_PATH_BYTES]; /* the folder for compiled kernels */
     uint64_t given;                  /* bit i is set if row i of the option table was given */
     int exit_code; /* set by a command that has printed its own errors or results */
@@ -36,7 +40,7 @@ void mv_options_release(mv_options *options);
 
 /* Kinds of command. mv_options_suit refuses any given option that would silently do nothing with a
  * command of this kind. */
-enum { MV_FOR_PICTURES = 1, MV_FOR_COMPARE = 2, MV_FOR_TEST = 4 };
+enum { MV_FOR_PICTURES = 1, MV_FOR_COMPARE = 2, MV_FOR_TEST = 4, MV_FOR_VIEW = 8 };
 bool mv_options_suit(const mv_options *options, int kind, mv_error *error);
 
 void mv_print_help(FILE *to);

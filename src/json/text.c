@@ -197,12 +197,26 @@ cJSON *mv_json_parse(char *text, size_t size, mv_error *error) {
     return root;
 }
 
-cJSON *mv_json_read_file(mv_file_guard *guard, const char *path, mv_error *error) {
+static size_t count_slashes(const mv_buffer *text) {
+    size_t count = 0;
+    for (size_t i = 0; i < text->size; i++)
+        count += text->bytes[i] == '/';
+    return count;
+}
+
+cJSON *mv_json_read_commented(mv_file_guard *guard, const char *path, bool *has_comments,
+                              mv_error *error) {
     mv_buffer text;
     if (!mv_buffer_read(guard, &text, path, MV_LARGEST_JSON, error))
         return NULL;
     bool ok = !mv_is_utf16((mv_bytes){text.bytes, text.size}) || mv_decode_utf16(&text, error);
+    size_t slashes = ok ? count_slashes(&text) : 0;
     cJSON *root = ok ? mv_json_parse((char *)text.bytes, text.size, error) : NULL;
+    *has_comments = root && count_slashes(&text) < slashes; /* parsing has blanked them */
     mv_buffer_release(&text);
     return root;
+}
+
+cJSON *mv_json_read_file(mv_file_guard *guard, const char *path, mv_error *error) {
+    return mv_json_read_commented(guard, path, &(bool){false}, error);
 }

@@ -13,6 +13,10 @@ enum { MV_LARGEST_JSON = 64 << 20 }; /* in bytes */
  * for a syntax error gives its line and column, the cause, and the line itself. */
 cJSON *mv_json_read_file(mv_file_guard *guard, const char *path, mv_error *error);
 
+/* As mv_json_read_file, and also tells whether the file has comments. */
+cJSON *mv_json_read_commented(mv_file_guard *guard, const char *path, bool *has_comments,
+                              mv_error *error);
+
 /* Parses `size` bytes of UTF-8, which must be followed by a NUL. Comments in `text` are overwritten
  * with spaces. */
 cJSON *mv_json_parse(char *text, size_t size, mv_error *error);

@@ -19,7 +19,8 @@ static bool check_options(const mvrender_options *given, mv_error *error) {
            mv_fail(error, "device: expected a GPU's number from 0, found %d", given->device);
 }
 
-static bool start(mvrender_context *context, const mvrender_options *given, mv_error *error) {
+static bool start(mvrender_context *context, const mvrender_options *given, bool maps_files,
+                  mv_error *error) {
     mv_job_options *options = &context->options;
     mv_context *shared = &options->options.context;
     if (!check_options(given, error) ||
@@ -27,7 +28,8 @@ static bool start(mvrender_context *context, const mvrender_options *given, mv_e
         !mv_read_environment(&options->options, context->kernel_cache, error) ||
         !mv_context_create(shared, given->cache_bytes, error))
         return false;
-    mv_guard_forbid_mapping(shared->shared.guard);
+    if (!maps_files)
+        mv_guard_forbid_mapping(shared->shared.guard);
     if (given->root && !mv_guard_set_root(shared->shared.guard, given->root, NULL, 0, error))
         return mv_error_context(error, "root %s", given->root);
     shared->threads = given->threads ? given->threads : mv_usable_cores();
@@ -41,10 +43,11 @@ static bool start(mvrender_context *context, const mvrender_options *given, mv_e
     return true;
 }
 
-static mvrender_context *create(const mvrender_options *options, mv_error *error) {
+mvrender_context *mv_create_library_context(const mvrender_options *options, bool maps_files,
+                                            mv_error *error) {
     MV_ENTER_LIBRARY(NULL);
     mvrender_context *context = mv_alloc(1, sizeof *context, error);
-    if (context && start(context, options ? options : &(mvrender_options){0}, error))
+    if (context && start(context, options ? options : &(mvrender_options){0}, maps_files, error))
         return context;
     mvrender_destroy(context);
     return NULL;
@@ -52,7 +55,7 @@ static mvrender_context *create(const mvrender_options *options, mv_error *error
 
 mvrender_context *mvrender_create(const mvrender_options *options, mvrender_error *reported) {
     mv_error error;
-    mvrender_context *context = create(options, &error);
+    mvrender_context *context = mv_create_library_context(options, false, &error);
     mv_report(context != NULL, &error, reported);
     return context;
 }

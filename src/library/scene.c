@@ -17,9 +17,8 @@ static cJSON *parse(const char *json, mv_error *error) {
     return tree;
 }
 
-/* Takes over the tree, which is NULL if it could not be made. */
-static bool replace_scene(mvrender_context *context, cJSON *tree, const char *path,
-                          bool is_quick_look, mv_error *error) {
+bool mv_replace_scene(mvrender_context *context, cJSON *tree, const char *path, bool is_quick_look,
+                      mv_error *error) {
     char *copy = tree ? mv_format(error, "%s", path) : NULL;
     if (!copy) {
         cJSON_Delete(tree);
@@ -37,7 +36,7 @@ static bool replace_scene(mvrender_context *context, cJSON *tree, const char *pa
 bool mvrender_set_scene(mvrender_context *context, const char *json, mvrender_error *reported) {
     MV_ENTER_LIBRARY(NULL);
     mv_error error;
-    return mv_report(replace_scene(context, parse(json, &error), "", false, &error), &error,
+    return mv_report(mv_replace_scene(context, parse(json, &error), "", false, &error), &error,
                      reported);
 }
 
@@ -52,12 +51,12 @@ static bool open_paths(mvrender_context *context, const char *const *paths, size
         if (count > 1)
             return mv_fail(error, "%s: give one scene, or only volumes", paths[i]);
         cJSON *tree = mv_json_read_file(shared->guard, paths[i], error);
-        return tree ? replace_scene(context, tree, paths[i], false, error)
+        return tree ? mv_replace_scene(context, tree, paths[i], false, error)
                     : mv_error_context(error, "%s", paths[i]);
     }
     mv_quick_look_request request = {(char *const *)paths, count, .arrays = shared->arrays};
-    return replace_scene(context, mv_quick_look(&request, mv_context_of(context), true, error), "",
-                         true, error);
+    return mv_replace_scene(context, mv_quick_look(&request, mv_context_of(context), true, error),
+                            "", true, error);
 }
 
 bool mvrender_open(mvrender_context *context, const char *const *paths, size_t count,

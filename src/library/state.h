@@ -45,6 +45,14 @@ static inline const mv_context *mv_context_of(const mvrender_context *context) {
     return &context->options.options.context;
 }
 
+/* As mvrender_create. A process that handles SIGBUS (cli/signals.h) may let it map files. */
+mvrender_context *mv_create_library_context(const mvrender_options *options, bool maps_files,
+                                            mv_error *error);
+
+/* Takes over the tree, which is NULL if it could not be made. `path` is its file, or "". */
+bool mv_replace_scene(mvrender_context *context, cJSON *tree, const char *path, bool is_quick_look,
+                      mv_error *error);
+
 /* The caller's state that the library sets aside while it works. */
 typedef struct {
     locale_t locale;

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/relative_path.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "guess/guess.h"
@@ -193,13 +192,11 @@ static void resolve_source(editor *edit, cJSON *item, const mv_world *world, siz
     append(edit, rows, cJSON_CreateDoubleArray((double[]){0, 0, 0, 1}, 4));
 }
 
-static void resolve_volume(editor *edit, cJSON *item, const mv_world *world, size_t v) {
+static void resolve_look(editor *edit, cJSON *item, const mv_world *world, size_t v) {
     const mv_scene_volume *volume = &world->scene.volumes[v];
     const mv_asset *asset = &world->assets.volumes[v];
     const mv_appearance *appearance = &world->plan.appearances[v];
     bool projects = mv_mode_projects(asset->mode);
-    resolve_source(edit, item, world, v);
-    resolve_clip_in(edit, item, world->plan.centre);
     set_text(edit, item, "mode", mv_mode_name(asset->mode));
     if (projects && !member(item, "blend"))
         set_text(edit, item, "blend", "add");
@@ -220,6 +217,18 @@ static void resolve_volume(editor *edit, cJSON *item, const mv_world *world, siz
     resolve_transfer(edit, item, &volume->transfer, appearance, projects);
     if (!projects)
         resolve_shading(edit, item, &appearance->shading);
+}
+
+bool mv_resolve_look(cJSON *item, const mv_world *world, size_t volume, mv_error *error) {
+    editor edit = {true, error, false};
+    resolve_look(&edit, item, world, volume);
+    return edit.ok;
+}
+
+static void resolve_volume(editor *edit, cJSON *item, const mv_world *world, size_t v) {
+    resolve_source(edit, item, world, v);
+    resolve_clip_in(edit, item, world->plan.centre);
+    resolve_look(edit, item, world, v);
 }
 
 static void resolve_slice(editor *edit, cJSON *item, const mv_world *world, size_t s) {
@@ -292,16 +301,6 @@ static bool resolve_keys(cJSON *tree, const mv_subfigure *figure, mv_error *erro
     return edit.ok;
 }
 
-/* A `transfer` with neither a dot nor a slash would be taken for a preset's name. */
-static char *relative_name(const char *file, const void *folder, mv_error *error) {
-    char *name = mv_relative_path(file, folder, error);
-    if (!name || strpbrk(name, "./"))
-        return name;
-    char *marked = mv_format(error, "./%s", name);
-    free(name);
-    return marked;
-}
-
 char *mv_resolve_scene(cJSON *tree, const char *path, const char *folder, const mv_figure *figure,
                        mv_error *error) {
     MV_USE_C_LOCALE();
@@ -310,6 +309,6 @@ char *mv_resolve_scene(cJSON *tree, const char *path, const char *folder, const 
               mv_rename_files(tree, mv_absolute_path, path, error) &&
               (figure->has_grid ||
                mv_scene_complete(first->world->plan.context.shared.guard, tree, error)) &&
-              (!folder || mv_rename_files(tree, relative_name, folder, error));
+              (!folder || mv_rename_files(tree, mv_relative_name, folder, error));
     return ok ? mv_json_print(tree, error) : NULL;
 }

@@ -17,4 +17,7 @@
 char *mv_resolve_scene(cJSON *tree, const char *path, const char *folder, const mv_figure *figure,
                        mv_error *error);
 
+/* Writes just one volume's mode, isovalue, transfer function and shading into the object `item`. */
+bool mv_resolve_look(cJSON *item, const mv_world *world, size_t volume, mv_error *error);
+
 #endif

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/relative_path.h"
 #include "base/text.h"
 #include "scene/variables.h"
 
@@ -250,6 +251,16 @@ bool mv_rename_files(cJSON *tree, mv_rename_fn *rename, const void *user, mv_err
         if (!(mv_names_file(item, tree) ? rename_file : mv_rename_files)(item, rename, user, error))
             return false;
     return true;
+}
+
+/* A `transfer` with neither a dot nor a slash would be taken for a preset's name. */
+char *mv_relative_name(const char *file, const void *folder, mv_error *error) {
+    char *name = mv_relative_path(file, folder, error);
+    if (!name || strpbrk(name, "./"))
+        return name;
+    char *marked = mv_format(error, "./%s", name);
+    free(name);
+    return marked;
 }
 
 char *mv_absolute_path(const char *file, const void *origin, mv_error *error) {

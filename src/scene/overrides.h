@@ -64,6 +64,7 @@ bool mv_starts_with_path_variable(const char *file);
 /* Returns the new name for a file, which the caller frees. */
 typedef char *mv_rename_fn(const char *file, const void *user, mv_error *error);
 mv_rename_fn mv_absolute_path; /* `user` is the path of the file that contains the name */
+mv_rename_fn mv_relative_name; /* of an absolute path; `user` is the real path of a folder */
 /* Replaces each file name in the tree by the result of `rename`. */
 bool mv_rename_files(cJSON *tree, mv_rename_fn *rename, const void *user, mv_error *error);
 
