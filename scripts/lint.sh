@@ -3,11 +3,12 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-scripts/install-packages.sh clang-format clang-tidy shellcheck git
+scripts/install-packages.sh clang-format clang-tidy shellcheck eslint git
 scripts/install-python.sh scripts/requirements.txt
 
 git ls-files '*.c' '*.cpp' '*.h' '*.cu' '*.cuh' | xargs clang-format --dry-run --Werror
 git ls-files '*.sh' '*.bash' .ci/run | xargs shellcheck
+NODE_PATH=/usr/share/nodejs eslint src/viewer/page
 build/venv/bin/ruff format --check -q .
 build/venv/bin/ruff check -q .
 build/venv/bin/mypy --no-error-summary scripts/*.py
@@ -23,6 +24,7 @@ sed 's/ -m\(move\|store\)-max=[0-9]*//g' build/compile_commands.json >build/tidy
 {
     sed -n 's/^ *"file": "\(.*\)",*$/\1/p' build/compile_commands.json | grep -v device_source.c
     echo "$PWD/cuda/host/absent.c"
+    echo "$PWD/src/viewer/absent.c"
 } | sort -u | xargs -P "$(nproc)" -n 1 clang-tidy -p build/tidy --quiet \
     --extra-arg=-Xclang --extra-arg=-analyzer-config \
     --extra-arg=-Xclang --extra-arg=max-nodes=12000 2>build/clang-tidy.log

@@ -171,3 +171,15 @@ def test_the_page_follows_the_file_and_asks_before_losing_a_comment(page):
         page[answer].click()
     page.wait(lambda: page["#status"].text == "Saved.")
     assert json.loads(path.read_text())["frames"] == film["frames"]
+
+
+@pytest.mark.parametrize("kind", ["ct", "mr", "pet", "field", "stat", "em"])
+def test_a_guessed_look_stays_when_its_curve_is_touched(page, kind):
+    scene = SCENE | {"volumes": [{"file": "ball.nii", "as": kind}]}
+    (page.folder / "s.json").write_text(json.dumps(scene))
+    page.wait(lambda: page["#items"].text == "ball")
+    before = page.pixels()
+    touch = "return import('./curve.js').then(({report}) => report())"
+    page.browser.execute_script(touch)
+    assert np.abs(page.pixels().astype(int) - before).mean() < 0.5
+    assert page.save()["volumes"][0]["mode"] != "auto"

@@ -15,8 +15,8 @@ def cut(bench: Bench, name: str, ghost: int, parts: int = 8) -> str:
     brain = workloads.read_nifti(bench.data / "ch2better.nii.gz")
     files = []
     for index in itertools.product(range(parts), repeat=3):
-        low, high = ((np.array(index) + side) * brain.size // parts for side in (0, 1))
-        low, high = np.maximum(low - ghost, 0), high + ghost
+        low = np.maximum(np.array(index) * brain.size // parts - ghost, 0)
+        high = (np.array(index) + 1) * brain.size // parts + ghost
         voxels = brain.voxels[low[2] : high[2], low[1] : high[1], low[0] : high[0]]
         block = Grid(voxels, brain.spacing, brain.origin + low * brain.spacing)
         files.append(workloads.write_raw(bench.work, f"block{ghost}-{len(files)}", block))

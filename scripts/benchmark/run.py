@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import batches
+import binding
 import blocks
 import commands
 import frames
@@ -19,6 +20,7 @@ import pyramids
 import scaling
 import scans
 import studies
+import viewer
 from measure import Bench
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -47,6 +49,9 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "hierarchies": geometry.build_times,
     "blocks": blocks.frame_times,
     "pyramids": pyramids.commands,
+    "python": binding.changes,
+    "pyvista": binding.against_pyvista,
+    "viewer": viewer.drag_rates,
     "growth": scaling.growth,
     "shells": scaling.shells,
     "bindings": scaling.bindings,

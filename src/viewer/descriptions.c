@@ -77,9 +77,11 @@ static bool add_histogram(cJSON *reply, const mv_grid *grid, const mv_appearance
     mv_value_range range = mv_grid_unpadded_range(grid);
     double counts[BINS] = {0}, colors[BINS][4], curve[BINS][2];
     count_values(grid, range, counts);
-    for (int bin = 0; bin < BINS; bin++)
-        mv_appearance_at(appearance, range.low + (range.high - range.low) * (bin + 0.5) / BINS,
-                         colors[bin]);
+    for (int bin = 0; bin < BINS; bin++) {
+        double value = range.low + (range.high - range.low) * (bin + 0.5) / BINS;
+        double opacity = mv_appearance_at(appearance, value, colors[bin]);
+        colors[bin][3] *= opacity;
+    }
     size_t stops = mv_smaller(appearance->opacity.count, BINS);
     for (size_t i = 0; i < stops; i++) {
         const mv_stop *stop = &appearance->opacity.stops[i * appearance->opacity.count / stops];
@@ -117,6 +119,9 @@ bool mv_describe_figure(cJSON *reply, const mv_figure *figure, const mv_sequence
     if (!ok || selected >= world->scene.volume_count)
         return ok;
     cJSON *look = cJSON_AddObjectToObject(reply, "look");
+    if (world->scene.guess &&
+        !cJSON_AddItemReferenceToObject(reply, "guess", (cJSON *)world->scene.guess))
+        return mv_fail_memory(error, 0);
     return ((look && add_histogram(reply, world->assets.volumes[selected].measured,
                                    &world->plan.appearances[selected])) ||
             mv_fail_memory(error, 0)) &&

@@ -8,7 +8,7 @@
 bool mv_describe_choices(cJSON *reply, mv_error *error);
 
 /* The size, the frames, the placed camera, the bounds, and the volumes and geometry. One volume is
- * `selected`, and also gets its resolved keys and its histogram. */
+ * `selected`, and also gets its resolved keys, its histogram and the scene's guess. */
 bool mv_describe_figure(cJSON *reply, const mv_figure *figure, const mv_sequence *sequence,
                         int position, size_t selected, mv_error *error);
 

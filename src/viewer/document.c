@@ -73,6 +73,16 @@ static bool find_folder(const char *path, char folder[PATH_MAX], mv_error *error
     return ok;
 }
 
+/* A path that was typed as an absolute one stays so. */
+static char *name_from_folder(const char *file, const void *folder, mv_error *error) {
+    char *absolute = mv_absolute_path(file, "", error);
+    if (!absolute || *file == '/')
+        return absolute;
+    char *relative = mv_relative_name(absolute, folder, error);
+    free(absolute);
+    return relative;
+}
+
 bool mv_document_from_quick_look(mv_document *document, const cJSON *tree, const cJSON *guess,
                                  mv_error *error) {
     char folder[PATH_MAX];
@@ -84,15 +94,16 @@ bool mv_document_from_quick_look(mv_document *document, const cJSON *tree, const
     for (const cJSON *guessed = volume ? member(guess, "volumes")->child : NULL;
          ok && volume && guessed; volume = volume->next, guessed = guessed->next)
         ok = mv_fill_absent_key(volume, member(guessed, "name"), error);
-    return ok && mv_rename_files(document->tree, mv_absolute_path, "", error) &&
-           mv_rename_files(document->tree, mv_relative_name, folder, error);
+    return ok && mv_rename_files(document->tree, name_from_folder, folder, error);
 }
 
+/* These keys do not say what is read, or from where. */
 static bool is_editable(const char *path) {
-    static const char *const of_scene[] = {"camera", "clip"};
+    static const char *const of_scene[] = {"camera", "clip", "lights", "slices"};
     static const char *const of_item[] = {
-        "visible",     "mode",  "transfer", "shading", "isovalue",      "caps",        "signed",
-        "attenuation", "blend", "smooth",   "contour", "interpolation", "hide_padding"};
+        "visible",     "mode",  "transfer", "shading", "isovalue",      "caps",         "signed",
+        "attenuation", "blend", "smooth",   "contour", "interpolation", "hide_padding", "opacity",
+        "labels",      "clip",  "crop",     "mask",    "color_by"};
     const char *item = mv_path_below(path, "volumes");
     item = item ? item : mv_path_below(path, "geometry");
     if (!item)

@@ -64,7 +64,7 @@ function nearest({offsetX, offsetY}) {
   return least <= REACH || shown.isIsovalues ? distances.indexOf(least) : -1;
 }
 
-function report() {
+export function report() {
   paint();
   shown.onChange(shown.points.map((point) => [...point]));
 }
@@ -105,7 +105,7 @@ export function showCurve(curve) {
   span = [Math.min(...values), Math.max(...values)];
   if (span[0] === span[1]) span = [span[0] - 1, span[1] + 1];
   byId("curve-hint").textContent = curve.isIsovalues ? "Drag the isovalue."
-    : "Opacity: drag a point, click to add, double-click to remove.";
+    : "Opacity. Click to add a point, double-click to remove it.";
   paint();
 }
 

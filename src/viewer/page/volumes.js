@@ -7,6 +7,7 @@ import {change, current, state, stated} from "./scene.js";
 const MODES = ["auto", "composite", "isosurface", "mip", "minip", "average", "labels", "rgb"];
 const KEYS_OF_MODES =
   ["transfer", "shading", "isovalue", "caps", "signed", "attenuation", "blend", "smooth", "contour"];
+const NOT_OF_LOOKS = ["name", "as", "//"];
 const MOST_LISTED = 1000;
 
 const pathOf = (key) => `volumes.${state.selected}.${key}`;
@@ -17,17 +18,36 @@ function presetName() {
   return typeof transfer === "string" ? transfer : transfer && transfer.preset;
 }
 
-// Before a part of a look is edited, the parts that were guessed or came from a preset are written
-// out, so that they stay. Returns the transfer function, without its defaults.
+// Before a part of a look is edited, what was guessed or came from a preset is written out, so that
+// it stays.
+function writeOutGuess() {
+  const {look, guess = {volumes: []}} = state.figure;
+  const guessed = guess.volumes[state.selected] || {};
+  for (const [key, value] of Object.entries(guessed))
+    if (!NOT_OF_LOOKS.includes(key) && current(pathOf(key)) === undefined) changeKey(key, value);
+  if (!guessed.mode) return;
+  changeKey("mode", look.mode);
+  for (const key of ["lights", "slices"])
+    if (guess[key] && !current(key)) change(key, guess[key]);
+  if (guess.camera) change("camera", {...guess.camera, ...current("camera")});
+}
+
+// Takes back what was written out for the selected volume.
+function resetLook() {
+  for (const path of Object.keys(state.changes))
+    if (path === "slices" || (path.startsWith(pathOf("")) && path !== pathOf("visible")))
+      delete state.changes[path];
+}
+
+// Returns the whole transfer function, without its defaults.
 function writeOutLook() {
   const {look, histogram} = state.figure;
   const precision = histogram ? (histogram.range[1] - histogram.range[0]) / 1e4 : 0;
   const shorten = (points) => (Array.isArray(points) && Array.isArray(points[0])
     ? points.map(([value, rest]) => [round(value, precision), round(rest, 1e-4)]) : round(points, 1e-4));
-  for (const key of ["mode", "shading", "isovalue", "interpolation", "hide_padding"])
-    if (look[key] && !current(pathOf(key)))
-      changeKey(key, key === "isovalue" ? round(look[key], precision) : look[key]);
-  if (current(pathOf("mode")) === "auto") changeKey("mode", look.mode);
+  writeOutGuess();
+  for (const key of ["shading", "interpolation", "hide_padding"])
+    if (look[key] && !current(pathOf(key))) changeKey(key, look[key]);
   const transfer = {...look.transfer};
   if (transfer.scale === "linear") delete transfer.scale;
   if (transfer.distance) transfer.distance = brief(transfer.distance);
@@ -41,12 +61,12 @@ function writeOutLook() {
 byId("mode").onchange = ({target: {value}}) => {
   const preset = state.file.presets.includes(presetName()) ? presetName() : null;
   const isStated = value === (stated(pathOf("mode")) || (stated("version") === 2 ? "auto" : "composite"));
-  for (const key of ["mode", ...KEYS_OF_MODES]) {
-    if (isStated) delete state.changes[pathOf(key)];
-    else changeKey(key, null);
+  resetLook();
+  if (!isStated) {
+    for (const key of KEYS_OF_MODES) changeKey(key, null);
+    changeKey("mode", value);
+    if (preset && !["labels", "rgb"].includes(value)) changeKey("transfer", preset);
   }
-  if (!isStated) changeKey("mode", value);
-  if (!isStated && preset && !["labels", "rgb"].includes(value)) changeKey("transfer", preset);
   drawFull();
 };
 
@@ -56,8 +76,22 @@ byId("preset").onchange = ({target: {value}}) => {
   drawFull();
 };
 
+// A range that spreads a colour map over the values that show, clear of its dark end.
+function visibleRange({range: [low, high], counts, colors}) {
+  let sum = 0;
+  const sums = counts.map((count, bin) => (sum += count * colors[4 * bin + 3]));
+  const [first, last] = [0.02, 0.95].map((share) => sums.findIndex((each) => each >= share * sum));
+  return [first - (last + 1 - first) / 2, last + 1].map((bin) =>
+    round(low + (high - low) * bin / counts.length, (high - low) / 1000));
+}
+
 byId("map").onchange = ({target: {value}}) => {
-  changeKey("transfer", {...writeOutLook(), color: value});
+  const {look, histogram} = state.figure, transfer = writeOutLook();
+  const hadNoMap = !state.file.maps.includes(String(transfer.color).replace(/_r$/, ""));
+  const isPlain = Array.isArray(transfer.opacity) && !transfer.scale && !transfer.gamma;
+  if (look.mode === "composite" && histogram && hadNoMap && isPlain)
+    transfer.range = visibleRange(histogram);
+  changeKey("transfer", {...transfer, color: value});
   drawFull();
 };
 
@@ -74,7 +108,7 @@ function showHistogram() {
   if (isIsovalues) points = [].concat(look.isovalue).map((value) => [round(value, precision), 1]);
   showCurve({histogram, points, isIsovalues, onChange(changed) {
     if (isIsovalues) {
-      changeKey("mode", "isosurface");
+      writeOutGuess();
       changeKey("isovalue", changed.length > 1 ? changed.map(([value]) => value) : changed[0][0]);
     } else {
       changeKey("transfer", {...writeOutLook(), opacity: changed});
