@@ -5,9 +5,12 @@ import re
 import shutil
 import subprocess
 
+import nibabel
+import numpy as np
 import pytest
 
 from harness import ROOT, mvrender
+from viewer import Viewer
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -28,9 +31,8 @@ def provide(name, folder):
     """Makes a file or folder of the kind that a command means by `name`."""
     path = folder / re.sub(r"\*|\{.*?\}", "any", name)
     scene = json.dumps({"volumes": [{"file": "volume.nrrd"}]})
-    if path.exists() or not re.search(
-        r"\.(nrrd|nii.gz|jsonl?|png|tsv)$|^FILE$|^DIR$|pictures$", name
-    ):
+    endings = "nrrd|nii.gz|tif|jsonl?|png|tsv|pial|thickness|tck"
+    if path.exists() or not re.search(rf"\.({endings})$|^FILE$|^DIR$|pictures$", name):
         return
     if name.endswith(("DIR", "pictures")):
         provide("scene.json", path)
@@ -44,6 +46,13 @@ def provide(name, folder):
         provide("volume.nrrd", path.parent)
     elif name.endswith(".tsv"):
         path.write_text("id\tparticipant_id\nany\tany\n")
+    elif name.endswith(".pial"):
+        nibabel.freesurfer.write_geometry(path, np.eye(3), np.array([[0, 1, 2]]))
+    elif name.endswith(".thickness"):
+        nibabel.freesurfer.write_morph_data(path, np.arange(3))
+    elif name.endswith(".tck"):
+        lines = nibabel.streamlines.Tractogram([np.eye(3)], affine_to_rasmm=np.eye(4))
+        nibabel.streamlines.save(lines, path)
     elif name.endswith(".png"):
         shutil.copy(ROOT / "tests/pictures/minimal.png", path)
     else:
@@ -52,13 +61,19 @@ def provide(name, folder):
         )
 
 
-@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", list(filter(commands, PAGES)), ids=lambda page: str(page.relative_to(ROOT))
+)
 def test_the_commands_of_a_page_run(on_path, page):
     for name in ("data", "scenes"):
         (on_path / name).symlink_to(ROOT / name)
     for line in commands(page):
         for name in re.sub(r"(-o|>|--diff) \S+", "", line).split():
             provide(name.strip("'"), on_path)
+        if line.startswith("mvrender view"):
+            with Viewer(on_path, *line.split()[2:], "--size=16x12", "--no-browser") as viewer:
+                assert "pixels" in viewer.ask("picture"), line
+            continue
         small = line.replace(
             "mvrender", f"mvrender --size={'100x30' if '--sheet' in line else '16x12'}", 1
         )
@@ -89,3 +104,22 @@ def test_links_lead_somewhere():
                 headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
                 anchors = [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
                 assert anchor in anchors, (page, file, anchor)
+
+
+def test_the_tutorials_scenes_draw(on_path):
+    study, film = blocks(ROOT / "docs/README.md", "json")
+    (on_path / "qc.json").write_text(study)
+    (on_path / "film.json").write_text(film)
+    for name in ("participants.tsv", "any/t1.nii.gz", "any/seg.nii.gz"):
+        provide(name, on_path)
+    for step, rank in np.ndindex(2, 2):
+        (on_path / f"step00{step}").mkdir(exist_ok=True)
+        extent = f"{rank} {rank + 1} 0 1 0 1"
+        (on_path / f"step00{step}/rank{rank}.vti").write_text(
+            f'<VTKFile type="ImageData"><ImageData WholeExtent="{extent}"><Piece Extent="{extent}">'
+            '<PointData><DataArray Name="density" type="Float32" format="ascii">0 0 1 1 2 2 3 3'
+            "</DataArray></PointData></Piece></ImageData></VTKFile>"
+        )
+    for more in ("qc.json --table participants.tsv", "film.json --set frames.count=2"):
+        result = mvrender(*more.split(), "--size=64x48", "-o", "{frame}.png")
+        assert result.returncode == 0, result.stderr
