@@ -8,7 +8,7 @@ scripts/install-python.sh scripts/requirements.txt
 
 git ls-files '*.c' '*.cpp' '*.h' '*.cu' '*.cuh' | xargs clang-format --dry-run --Werror
 git ls-files '*.sh' '*.bash' .ci/run | xargs shellcheck
-NODE_PATH=/usr/share/nodejs eslint src/viewer/page
+NODE_PATH=/usr/share/nodejs eslint --format unix src/viewer/page
 build/venv/bin/ruff format --check -q .
 build/venv/bin/ruff check -q .
 build/venv/bin/mypy --no-error-summary scripts/*.py

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 import workloads
-from measure import Bench, print_heading, print_row
+from measure import Bench, Json, print_heading, print_row
 from workloads import Grid
 
 
@@ -13,7 +13,7 @@ def cut(bench: Bench, name: str, ghost: int, parts: int = 8) -> str:
     """Cut a workload's brain into parts^3 blocks, with `ghost` ghost voxels on each side."""
     scene = bench.scene(name)
     brain = workloads.read_nifti(bench.data / "ch2better.nii.gz")
-    files = []
+    files: list[Json] = []
     for index in itertools.product(range(parts), repeat=3):
         low = np.maximum(np.array(index) * brain.size // parts - ghost, 0)
         high = (np.array(index) + 1) * brain.size // parts + ghost

@@ -37,7 +37,7 @@ def drag_rates(bench: Bench) -> None:
         ["back end", "pictures a second", "their size"],
     )
     for backend in bench.backends:
-        command = [bench.program, "view", bench.work / "ct-bone.json", "--no-browser", "-q"]
+        command = [str(bench.program), "view", f"{bench.work}/ct-bone.json", "--no-browser", "-q"]
         with (
             subprocess.Popen([*command, f"--backend={backend}"], stdout=subprocess.PIPE) as server,
             webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser,

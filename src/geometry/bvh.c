@@ -22,10 +22,10 @@ enum {
 typedef int int_vector __attribute__((vector_size(sizeof(mv_float_vector))));
 
 typedef struct {
-    size_t first, count;
-    int depth;
     mv_primitive_box bounds;
+    size_t first, count;
     int *link; /* the parent's reference to it */
+    int depth;
 } range;
 
 typedef struct {
@@ -231,7 +231,7 @@ bool mv_bvh_build(mv_bvh *bvh, mv_primitive_box *boxes, size_t count, const mv_c
     int root = 0;
     mv_primitive_box all = bounds_of(boxes, count);
     if (ok)
-        job.ranges[0] = (range){0, count, 0, all, &root};
+        job.ranges[0] = (range){all, 0, count, &root, 0};
     for (size_t left = 1, level = left; ok && level; level = left) {
         ok = mv_parallel_for(context, level, build_range, &job, error);
         left = 0;

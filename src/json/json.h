@@ -78,8 +78,8 @@ typedef struct mv_key {
     size_t offset;
     double low, high; /* the bounds of a number, inclusive */
     bool is_required;
-    const char *alternative;   /* a key that may stand in for a required one; or NULL */
     bool has_no_default;       /* the field is unset if the key is absent; --print-scene omits it */
+    const char *alternative;   /* a key that may stand in for a required one; or NULL */
     const mv_choices *choices; /* for mv_read_choice and mv_read_either */
 } mv_key;
 

@@ -77,7 +77,7 @@ bool mv_locate_centroid(const mv_scene *scene, const mv_assets *assets,
     if (ok && mass.weight <= 0 && centroid->has_label)
         ok = mv_fail(error, "no voxel has that label, so it has no centre of mass");
     mv_affine to_world =
-        mass.weight > 0 ? mv_grid_to_world(asset, set->grids) : asset->box_to_world;
+        ok && mass.weight > 0 ? mv_grid_to_world(asset, set->grids) : asset->box_to_world;
     mv_vec in_box = mass.weight > 0
                         ? mv_add(mv_scale(mass.moment, 1 / mass.weight), mv_vec_of(0.5, 0.5, 0.5))
                         : mv_scale(asset->size, 0.5);

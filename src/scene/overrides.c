@@ -174,7 +174,7 @@ static bool set_in_each(mv_scene_editor *editor, cJSON *list, const char *path, 
 
 /* The index that serves a list at the top of the scene, if its items have names. */
 static mv_list_index *index_for(mv_scene_editor *editor, const cJSON *list) {
-    const char *key = cJSON_IsArray(list) && list->string ? list->string : "";
+    const char *key = list && cJSON_IsArray(list) && list->string ? list->string : "";
     return strcmp(key, "volumes") == 0    ? &editor->volumes
            : strcmp(key, "geometry") == 0 ? &editor->geometry
                                           : NULL;

@@ -153,6 +153,7 @@ static bool discard_oldest(mv_volume_cache *cache) {
  * left. The caller holds the cache's lock. */
 static void evict(mv_volume_cache *cache, size_t wanted) {
     for (const item *it; (it = TAILQ_FIRST(&cache->on_probation)) &&
+                         // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): as in discard_oldest
                          it->last_use + USES_UNTIL_EVICTION < cache->uses;)
         discard_first(cache, &cache->on_probation);
     while (cache->bytes + wanted > cache->budget && discard_oldest(cache))

@@ -19,6 +19,7 @@ typedef struct {
     void *value_ranges; /* a minimum and a maximum for each macrocell, in the grid's type */
 } mv_macrocells;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the fields are grouped by meaning
 typedef struct mv_grid {
     size_t size[3];
     mv_type type;

@@ -12,8 +12,6 @@
  * they save. */
 enum { MIN_MACROCELL = 4, MAX_MACROCELLS = 1 << 21 };
 
-enum { CHUNK_BYTES = 16 };
-
 static const mv_value_range empty_range = {INFINITY, -INFINITY};
 
 /* One task of the scan: the macrocells of one grid at one z, and the results for them. */
@@ -45,48 +43,54 @@ static void widen(mv_value_range *span, double low, double high) {
 #define LOWER(v, best) ((value)(((v) < (best)) | IS_NAN(best) ? (v) : (best)))
 #define HIGHER(v, best) ((value)(((v) > (best)) | IS_NAN(best) ? (v) : (best)))
 
+/* What the searches for a minimum and a maximum start from, so that no NaN is taken. */
+#define ABOVE_ALL(first) _Generic((first), float : INFINITY, double : INFINITY, default : (first))
+#define BELOW_ALL(first) _Generic((first), float : -INFINITY, double : -INFINITY, default : (first))
+
 /* scan_TYPE fills one row of macrocells. It first reduces all their rows of voxels to one row of
- * minima and one of maxima, in chunks that stay in registers, and then reduces those along x. */
+ * minima and one of maxima, two rows at a time, and then reduces those along x. */
 #define DEFINE_SCAN(constant, name, c_type)                                                        \
-    static inline __attribute__((always_inline)) bool reduce_##name(                               \
-        const mv_grid *grid, voxel_range ys, voxel_range zs, size_t x, size_t count, c_type *lows, \
-        c_type *highs) {                                                                           \
+    static bool reduce_##name(const mv_grid *grid, voxel_range ys, voxel_range zs,                 \
+                              c_type *restrict lows, c_type *restrict highs) {                     \
         typedef c_type value;                                                                      \
-        value low[CHUNK_BYTES / sizeof(value)], high[MV_COUNT(low)], next[MV_COUNT(low)];          \
-        size_t row_bytes = grid->size[0] * sizeof(value), bytes = count * sizeof(value);           \
-        const uint8_t *column = grid->voxels + x * sizeof(value);                                  \
-        memcpy(low, column + (zs.first * grid->size[1] + ys.first) * row_bytes, bytes);            \
-        memcpy(high, low, bytes);                                                                  \
+        typedef c_type stored __attribute__((aligned(1), may_alias));                              \
+        size_t width = grid->size[0];                                                              \
+        const stored *voxels = (const stored *)grid->voxels;                                       \
+        const stored *first = voxels + (zs.first * grid->size[1] + ys.first) * width;              \
+        for (size_t x = 0; x < width; x++) {                                                       \
+            lows[x] = ABOVE_ALL(first[x]);                                                         \
+            highs[x] = BELOW_ALL(first[x]);                                                        \
+        }                                                                                          \
         int has_nan = 0;                                                                           \
         for (size_t z = zs.first; z < zs.end; z++) {                                               \
-            for (size_t y = ys.first; y < ys.end; y++) {                                           \
-                memcpy(next, column + (z * grid->size[1] + y) * row_bytes, bytes);                 \
-                _Pragma("GCC unroll 1") for (size_t i = 0; i < count; i++) {                       \
-                    low[i] = LOWER(next[i], low[i]);                                               \
-                    high[i] = HIGHER(next[i], high[i]);                                            \
-                    has_nan |= IS_NAN(next[i]);                                                    \
+            for (size_t y = ys.first; y < ys.end; y += 2) {                                        \
+                const stored *row = voxels + (z * grid->size[1] + y) * width;                      \
+                const stored *next = y + 1 < ys.end ? row + width : row;                           \
+                for (size_t x = 0; x < width; x++) {                                               \
+                    value a = row[x], b = next[x], low = lows[x], high = highs[x];                 \
+                    low = a < low ? a : low;                                                       \
+                    high = a > high ? a : high;                                                    \
+                    lows[x] = b < low ? b : low;                                                   \
+                    highs[x] = b > high ? b : high;                                                \
+                    has_nan |= -(IS_NAN(a) | IS_NAN(b));                                           \
                 }                                                                                  \
             }                                                                                      \
         }                                                                                          \
-        memcpy(lows + x, low, bytes);                                                              \
-        memcpy(highs + x, high, bytes);                                                            \
+        for (size_t x = 0; has_nan && x < width; x++)                                              \
+            if (lows[x] > highs[x])                                                                \
+                lows[x] = highs[x] = first[x]; /* all are NaN */                                   \
         return has_nan;                                                                            \
     }                                                                                              \
                                                                                                    \
     static void scan_##name(slab *part, size_t cell_y, void *scratch) {                            \
         typedef c_type value;                                                                      \
         const mv_grid *grid = part->grid;                                                          \
-        size_t width = grid->size[0], chunk = CHUNK_BYTES / sizeof(value),                         \
-               side = grid->macrocells.side;                                                       \
+        size_t width = grid->size[0], side = grid->macrocells.side;                                \
         /* The edge values are repeated on both sides, so all macrocells have equal width. */      \
         value *lows = (value *)scratch + 1, *highs = lows + width + side + 1;                      \
         voxel_range ys = voxels_of_macrocell(grid, 1, cell_y),                                     \
                     zs = voxels_of_macrocell(grid, 2, part->z);                                    \
-        if (width < chunk)                                                                         \
-            part->has_nan |= reduce_##name(grid, ys, zs, 0, width, lows, highs);                   \
-        for (size_t x = 0; width >= chunk && x < width; x += chunk)                                \
-            part->has_nan |= reduce_##name(grid, ys, zs, x + chunk < width ? x : width - chunk,    \
-                                           chunk, lows, highs);                                    \
+        part->has_nan |= reduce_##name(grid, ys, zs, lows, highs);                                 \
         lows[-1] = lows[0];                                                                        \
         highs[-1] = highs[0];                                                                      \
         for (size_t x = width; x < width + side; x++) {                                            \

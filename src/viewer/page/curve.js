@@ -27,7 +27,8 @@ function paint() {
   const floor = yOf(0), most = Math.log1p(Math.max(...counts));
   pen.scale(devicePixelRatio, devicePixelRatio);
   counts.forEach((count, bin) => {
-    const [left, right] = [bin, bin + 1].map((i) => xOf(range[0] + (range[1] - range[0]) * i / counts.length));
+    const [left, right] = [bin, bin + 1].map((i) =>
+      xOf(range[0] + (range[1] - range[0]) * i / counts.length));
     pen.fillStyle = style.getPropertyValue("--line");
     pen.fillRect(left, floor, right - left + 0.5, -Math.log1p(count) / most * plotHeight());
     pen.fillStyle = `rgb(${colors.slice(4 * bin, 4 * bin + 3).map((c) => Math.round(255 * c)).join()})`;
