@@ -128,7 +128,8 @@ def test_stored_choices_draw_every_kind_of_scene_to_the_bit(cpu):
         scene["image"]["bit_depth"] = 16
         (folder / "s.json").write_text(json.dumps(scene))
         for volume in scene["volumes"]:
-            shutil.copy(cpu.folder / volume["file"], folder)
+            for block in volume.get("files", [volume]):
+                shutil.copy(cpu.folder / block["file"], folder)
     folders = sorted(cpu.folder.glob("all/*"))
     update(*folders)
     tests = run(*folders, code=0)

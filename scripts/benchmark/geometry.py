@@ -94,20 +94,30 @@ def write_workloads(bench: Bench) -> list[str]:
     ]
 
 
+def print_source_of_tracts(bench: Bench) -> None:
+    if not bench.tracts:
+        print("\nThe tracts are generated ones, since --tracts was not given.")
+
+
 def frame_times(bench: Bench) -> None:
-    names = write_workloads(bench)
-    peers = ["OSPRay"] if bench.ospray and "cpu" in bench.backends else []
     print_heading(
         f"A frame in ms, on {bench.cpu_name()}"
         + (f" and an {bench.gpu_name()}" if "cuda" in bench.backends else ""),
-        ["workload", *bench.backends, *peers, *(["lead"] if peers else [])],
+        ["workload", *bench.backends],
     )
-    for name in names:
-        ours = [bench.frame_ms(name, backend) for backend in bench.backends]
-        theirs = [bench.peer_ms(peer, name, "cpu") for peer in peers]
-        print_row(name, *ours, *theirs, *leads(ours[-1], theirs))
-    if not bench.tracts:
-        print("\nThe tracts are generated ones, since --tracts was not given.")
+    for name in write_workloads(bench):
+        print_row(name, *(bench.frame_ms(name, backend) for backend in bench.backends))
+    print_source_of_tracts(bench)
+
+
+def against_ospray(bench: Bench) -> None:
+    if not bench.ospray:
+        return
+    print_heading(f"On {bench.cpu_name()}, in ms", ["workload", "mvrender", "OSPRay", "lead"])
+    for name in write_workloads(bench):
+        ours, theirs = bench.frame_ms(name, "cpu"), bench.peer_ms("OSPRay", name, "cpu")
+        print_row(name, ours, theirs, *leads(ours, [theirs]))
+    print_source_of_tracts(bench)
 
 
 def build_times(bench: Bench) -> None:

@@ -46,6 +46,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "overlays": looks.overlays,
     "modes": looks.modes,
     "geometry": geometry.frame_times,
+    "geometry-peers": geometry.against_ospray,
     "hierarchies": geometry.build_times,
     "blocks": blocks.frame_times,
     "pyramids": pyramids.commands,

@@ -129,6 +129,10 @@ bool mv_header_check(const mv_header *header, mv_error *error) {
 size_t mv_overview_level(const mv_header *header) {
     const double enough_voxels = 0x1p20;
     size_t chosen = header->level;
+    mv_vec finest =
+        mv_vec_of_size(header->level_count ? header->levels[chosen].size : (size_t[3]){0});
+    if (finest.x * finest.y * finest.z < enough_voxels)
+        return chosen;
     for (size_t level = chosen + 1; level < header->level_count; level++) {
         mv_vec size = mv_vec_of_size(header->levels[level].size);
         if (size.x > 0 && (chosen == header->level || size.x * size.y * size.z >= enough_voxels))

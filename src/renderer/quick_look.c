@@ -121,8 +121,11 @@ static bool add_scalars(cJSON *tree, const char *path, mv_error *error) {
     cJSON *list = cJSON_GetObjectItemCaseSensitive(tree, "geometry");
     cJSON *last = list ? list->child->prev : NULL;
     if (!last || cJSON_HasObjectItem(last, "scalars"))
-        return mv_fail(error, "%s: it holds a value for each vertex; put its surface before it",
-                       path);
+        return mv_fail(
+            error,
+            "%s: it has only one axis, and so is no volume; if it holds a value for each "
+            "vertex, put its surface before it",
+            path);
     char *name = mv_format(error, strpbrk(path, "./") ? "%s" : "./%s", path);
     bool ok = name && mv_add_file_name(last, "scalars", name, error) &&
               mv_override(tree,
