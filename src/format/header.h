@@ -185,7 +185,7 @@ bool mv_choose_level(mv_header *header, size_t level, mv_error *error);
 enum { MV_MAX_WHOLE_BYTES = 256 << 20 };
 
 /* The coarse level that stands for a whole file, as in its ranges. It is the header's own level
- * only if there is no coarser one. */
+ * only if that is small, or there is no coarser one. */
 size_t mv_overview_level(const mv_header *header);
 
 /* Checks what no format allows: a singular placement, or more voxels than can be addressed. */
