@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 
 enum { FAR = 254 }; /* the largest distance; adding 1 to it still fits a byte */
 
@@ -58,27 +59,44 @@ static mv_value_range span_around(const mv_grid *grids, size_t grid_count, const
     return span;
 }
 
-/* Marks the macrocells that may show, by setting their distance to 0. */
-static void mark_macrocells(const mv_grid *grids, size_t grid_count, const mv_tf_table *table,
-                            bool is_cubic, uint8_t *skip_distances) {
-    const size_t *count = grids->macrocells.count;
-    size_t at[3], cell = 0;
+typedef struct {
+    const mv_grid *grids;
+    size_t grid_count;
+    const mv_tf_table *table;
+    bool is_cubic;
+    uint8_t *skip_distances;
+} marking_job;
+
+static bool mark_slab(void *user, size_t z, int worker, mv_error *error) {
+    (void)worker, (void)error;
+    const marking_job job = *(const marking_job *)user;
+    const size_t *count = job.grids->macrocells.count;
+    size_t at[3] = {0, 0, z}, cell = z * count[1] * count[0];
     mv_value_range last = {NAN, NAN};
     bool is_hidden = true;
-    for (at[2] = 0; at[2] < count[2]; at[2]++) {
-        for (at[1] = 0; at[1] < count[1]; at[1]++) {
-            for (at[0] = 0; at[0] < count[0]; at[0]++, cell++) {
-                mv_value_range span = is_cubic ? span_around(grids, grid_count, at)
-                                               : span_in(grids, grid_count, cell);
-                if (span.low != last.low || span.high != last.high)
-                    is_hidden = mv_tf_table_hides(table, span);
-                last = span;
-                if (!is_hidden && !(table->kind == MV_TABLE_OF_LABELS && !grids->blocks &&
-                                    hides_labels(grids, table, at)))
-                    skip_distances[cell] = 0;
-            }
+    for (at[1] = 0; at[1] < count[1]; at[1]++) {
+        for (at[0] = 0; at[0] < count[0]; at[0]++, cell++) {
+            mv_value_range span = job.is_cubic ? span_around(job.grids, job.grid_count, at)
+                                               : span_in(job.grids, job.grid_count, cell);
+            if (span.low != last.low || span.high != last.high)
+                is_hidden = mv_tf_table_hides(job.table, span);
+            last = span;
+            if (!is_hidden && !(job.table->kind == MV_TABLE_OF_LABELS && !job.grids->blocks &&
+                                hides_labels(job.grids, job.table, at)))
+                job.skip_distances[cell] = 0;
         }
     }
+    return true;
+}
+
+/* Marks the macrocells that may show, by setting their distance to 0. */
+static bool mark_macrocells(marking_job job, const mv_context *context, mv_error *error) {
+    enum { CELLS_PER_THREAD = 1 << 14 };
+    const mv_macrocells *cells = &job.grids->macrocells;
+    size_t threads = mv_smaller(mv_divide_up(mv_macrocell_count(cells), CELLS_PER_THREAD),
+                                (size_t)context->threads);
+    return mv_parallel_for(MV_WITH_THREADS(context, (int)threads), cells->count[2], mark_slab, &job,
+                           error);
 }
 
 /* The bounds of the marked macrocells, in box coordinates. */
@@ -123,14 +141,20 @@ static bool meets_mark(const mv_grid *mask, const uint8_t *marks, mv_bounds mark
 }
 
 /* Unmarks the macrocells that the mask hides entirely. */
-static bool unmark_masked(const mv_visibility *inputs, uint8_t *skip_distances, mv_error *error) {
+static bool unmark_masked(const mv_visibility *inputs, uint8_t *skip_distances,
+                          const mv_context *context, mv_error *error) {
     const mv_grid *mask = inputs->mask->grids;
     uint8_t *marks = mv_alloc(mv_macrocell_count(&mask->macrocells), 1, error);
     if (!marks)
         return false;
     memset(marks, FAR, mv_macrocell_count(&mask->macrocells));
-    for (size_t i = 0; i < inputs->mask->count; i++)
-        mark_macrocells(&mask[i], 1, &inputs->mask_tables[i], false, marks);
+    for (size_t i = 0; i < inputs->mask->count; i++) {
+        if (!mark_macrocells((marking_job){&mask[i], 1, &inputs->mask_tables[i], false, marks},
+                             context, error)) {
+            free(marks);
+            return false;
+        }
+    }
     mv_bounds marked = bounds_of_marks(mask, marks);
     const mv_macrocells *cells = &inputs->grids->macrocells;
     double side = (double)cells->side, half = side / 2 + 0.5;
@@ -206,18 +230,26 @@ static void find_peak_levels(const mv_visibility *inputs, uint8_t *levels) {
     }
 }
 
+typedef struct {
+    const mv_visibility *inputs;
+    const mv_context *context;
+} map_query;
+
 static bool compute_map(const void *user, void *result, mv_error *error) {
-    const mv_visibility *inputs = user;
+    const map_query *query = user;
+    const mv_visibility *inputs = query->inputs;
     mv_skip_map *map = result;
     uint8_t *skip_distances = map->distances;
     const size_t *count = inputs->grids->macrocells.count;
     memset(skip_distances, FAR, mv_macrocell_count(&inputs->grids->macrocells));
-    mark_macrocells(inputs->grids, inputs->grid_count, inputs->table, inputs->is_cubic,
-                    skip_distances);
+    marking_job job = {inputs->grids, inputs->grid_count, inputs->table, inputs->is_cubic,
+                       skip_distances};
+    if (!mark_macrocells(job, query->context, error))
+        return false;
     map->is_all_transparent =
         !memchr(skip_distances, 0, mv_macrocell_count(&inputs->grids->macrocells));
     uint8_t *near = mv_alloc(count[0] + 2, 1, error);
-    if (!near || (inputs->mask && !unmark_masked(inputs, skip_distances, error))) {
+    if (!near || (inputs->mask && !unmark_masked(inputs, skip_distances, query->context, error))) {
         free(near);
         return false;
     }
@@ -256,6 +288,7 @@ const mv_skip_map *mv_skip_map_of(const mv_visibility *inputs, mv_cache_lease *l
     for (size_t i = 0; inputs->mask && i < inputs->mask->count; i++)
         hash = hash_visibility(hash, &inputs->mask->grids[i], &inputs->mask_tables[i]);
     size_t size = sizeof(mv_skip_map) + mv_skip_map_bytes(inputs->grids, inputs->peak_sign);
-    return mv_cache_compute(lease, &(mv_computation){compute_map, inputs, size, .input_hash = hash},
+    map_query query = {inputs, mv_lease_context(lease)};
+    return mv_cache_compute(lease, &(mv_computation){compute_map, &query, size, .input_hash = hash},
                             NULL, error);
 }
