@@ -127,9 +127,9 @@ def test_stored_choices_draw_every_kind_of_scene_to_the_bit(cpu):
         scene = scene_of(cpu, name)
         scene["image"]["bit_depth"] = 16
         (folder / "s.json").write_text(json.dumps(scene))
-        for volume in scene["volumes"]:
-            for block in volume.get("files", [volume]):
-                shutil.copy(cpu.folder / block["file"], folder)
+        for word in set(re.findall(r'"([^"]+)"', json.dumps(scene))):
+            if (cpu.folder / word).is_file():
+                shutil.copy(cpu.folder / word, folder)
     folders = sorted(cpu.folder.glob("all/*"))
     update(*folders)
     tests = run(*folders, code=0)

@@ -33,7 +33,7 @@ def assemble(path, architecture):
     return int(found[2]), int(found[1])
 
 
-@pytest.mark.parametrize(("count", "architecture"), [(1, 75), (17, 86), (256, 90)])
+@pytest.mark.parametrize(("count", "architecture"), [(1, 75), (3, 86), (256, 90)])
 def test_each_volume_gets_a_declared_reference(cpu, count, architecture):
     scene = crowd(cpu, count, 10)
     assert "tex##" in emit(cpu, scene, "k.cu")

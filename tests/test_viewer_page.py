@@ -183,3 +183,31 @@ def test_a_guessed_look_stays_when_its_curve_is_touched(page, kind):
     page.browser.execute_script(touch)
     assert np.abs(page.pixels().astype(int) - before).mean() < 0.5
     assert page.save()["volumes"][0]["mode"] != "auto"
+
+
+def show(page, volume):
+    (page.folder / "s.json").write_text(json.dumps(SCENE | {"volumes": [volume]}))
+    page.wait(lambda: page["#items"].text == "ball")
+    page.pixels()
+
+
+def test_a_guessed_camera_survives_a_new_mode_and_a_drag(page):
+    show(page, {"file": "ball.nii", "as": "fluorescence"})
+    page.choose("#mode", "composite")
+    assert page.save()["camera"]["projection"] == "orthographic"
+    show(page, {"file": "ball.nii", "as": "fluorescence"})
+    page.wait(lambda: page["#mode"].get_attribute("value") == "mip")
+    before = page.pixels()
+    page.drag("#picture", 10, 0)
+    assert page.pixels().mean() == pytest.approx(before.mean(), rel=0.05)
+
+
+def test_edits_leave_no_key_that_the_scene_refuses(page):
+    page["#items li:nth-child(2) button"].click()
+    page.pixels()
+    page.choose("#mode", "composite")
+    assert "labels" not in page.save()["volumes"][1]
+    transfer = {"scale": "log", "range": [1e-6, 120]}
+    show(page, {"file": "ball.nii", "mode": "composite", "transfer": transfer})
+    page.drag("#curve", -140, 0)
+    assert page.save()["volumes"][0]["transfer"]["opacity"][0][0] > 0

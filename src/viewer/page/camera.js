@@ -3,8 +3,8 @@ import {
   SIDES, add, brief, byId, clamp, cross, dot, element, followDrag, length, rotate, round, scale,
   subtract, unit,
 } from "./helpers.js";
-import {drawFull, drawMoving, magnification, pictures} from "./pictures.js";
-import {askAboutScene, change, current, isKeyed, state} from "./scene.js";
+import {drawAnew, drawFull, drawMoving, magnification, pictures} from "./pictures.js";
+import {askAboutScene, change, isKeyed, state, stated, wholeCamera} from "./scene.js";
 
 const DEGREES_PER_PIXEL = 0.4;
 const CLICK_PIXELS = 3; // a pointer that moves no farther has clicked
@@ -13,14 +13,14 @@ const canvas = byId("picture");
 let camera = null; // as the last full picture placed it, and then as it has been moved
 let point = null;
 
-const isFilmed = () => isKeyed(/^camera\b/);
+const isFilmed = () => isKeyed("camera");
 const isFree = () => state.figure.has_one_camera && !isFilmed();
 const distance = () => length(subtract(camera.position, camera.target));
 const pixelLength = () => camera.pixel_size + camera.spread * distance();
 
 // The scene's camera without these keys.
 function cameraWithout(...keys) {
-  const kept = {...current("camera")};
+  const kept = wholeCamera();
   for (const key of keys) delete kept[key];
   return kept;
 }
@@ -128,12 +128,17 @@ byId("aim").onclick = () => {
 byId("views").append(...Object.keys(SIDES).map((view) => element("button", {
   onclick() {
     change("camera", {...cameraWithout(...PLACING_KEYS, "up", "zoom"), view});
-    drawFull();
+    drawAnew("picture");
   },
 }, view[0].toUpperCase() + view.slice(1))));
 
 pictures.addEventListener("figure", () => {
   camera = {...state.figure.camera};
+  if ((stated("panels") || []).some((panel) => panel.camera)) {
+    const own = wholeCamera(), isPlaced = own.view || own.views || own.position;
+    ({azimuth: camera.azimuth = isPlaced ? 0 : 30, elevation: camera.elevation = isPlaced ? 0 : 15} = own);
+    camera.zoom = own.zoom || 1;
+  }
   for (const button of byId("views").children) button.disabled = !isFree();
   byId("hint").textContent = isFilmed() ? "The film's keyframes move the camera. Click for a point."
     : `Drag to orbit, ${isFree() ? "Shift-drag to pan, " : ""}scroll to zoom, click for a point.`;

@@ -48,7 +48,7 @@ pictures.addEventListener("figure", () => {
   const {plane} = findPlane();
   const side = plane ? Object.keys(SIDES).find((name) => same(SIDES[name], normalOf(plane))) : NOTHING;
   offer(byId("side"), [NOTHING, ...Object.keys(SIDES), NEAR_SIDE], side, "an oblique side");
-  byId("side").disabled = isKeyed(/^clip\b/);
+  byId("side").disabled = isKeyed("clip");
   byId("offset").disabled = !plane || byId("side").disabled;
   if (!plane) return;
   const normal = normalOf(plane), {middle, reach} = extentAlong(normal);

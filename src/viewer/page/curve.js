@@ -16,7 +16,8 @@ const yOf = (opacity) => MARGIN + (1 - Math.sqrt(opacity)) * plotHeight();
 function pointAt({offsetX, offsetY}) {
   const width = span[1] - span[0];
   const value = span[0] + clamp((offsetX - MARGIN) / plotWidth(), 0, 1) * width;
-  return [round(value, width / 1000), brief(clamp(1 - (offsetY - MARGIN) / plotHeight(), 0, 1) ** 2, 2)];
+  const height = clamp(1 - (offsetY - MARGIN) / plotHeight(), 0, 1);
+  return [Math.max(round(value, width / 1000), shown.lowest), brief(height ** 2, 2)];
 }
 
 function paint() {
@@ -99,6 +100,7 @@ canvas.ondblclick = canvas.oncontextmenu = (event) => {
 };
 
 // `points` are pairs of a value and an opacity, and `onChange` gets them whenever they change.
+// None can be dragged below the value `lowest`.
 export function showCurve(curve) {
   if (isDragging) return;
   shown = curve;

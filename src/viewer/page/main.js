@@ -3,13 +3,14 @@ import "./camera.js";
 import "./clip.js";
 import "./volumes.js";
 import {byId} from "./helpers.js";
-import {drawFull, drawMoving, pictures} from "./pictures.js";
-import {adopt, ask, askAboutScene, state} from "./scene.js";
+import {drawAnew, drawFull, drawMoving, pictures} from "./pictures.js";
+import {adopt, adoptSaved, ask, askAboutScene, state} from "./scene.js";
 
 const WATCH_MS = 300;
 
 const errors = {server: "", file: "", picture: ""};
 let seenVersion = null;
+let saves = 0; // twice those that have ended, and 1 for one under way
 
 const hasChanges = () => Object.keys(state.changes).length > 0;
 
@@ -32,15 +33,16 @@ function showError(kind, message) {
 }
 
 async function watch() {
+  const savesBefore = saves;
   const {version, error} = await ask("version");
   showError("server", error);
-  if (!error && version !== seenVersion) {
+  if (!error && version !== seenVersion && saves === savesBefore && saves % 2 === 0) {
     seenVersion = version;
     const file = await ask("scene");
     showError("file", file.error);
     if (!file.error) {
       adopt(file);
-      drawFull();
+      drawAnew("look", "picture");
     }
   }
   setTimeout(watch, WATCH_MS);
@@ -48,14 +50,18 @@ async function watch() {
 
 async function save(confirmed) {
   byId("dialog").close();
+  if (saves % 2) return;
+  const sent = {...state.changes};
+  saves++;
   const reply = await askAboutScene("save", {version: state.file.version, confirmed});
+  saves++;
   if (reply.question) {
     byId("question").textContent = `${state.file.path}: ${reply.question}`;
     byId("dialog").showModal();
   } else if (reply.error) {
     showError("picture", reply.error);
   } else {
-    adopt(reply);
+    adoptSaved(reply, sent);
     seenVersion = reply.version;
     showError("file", "");
     if (byId("picture").ariaBusy !== "true" && confirmed) drawFull();
@@ -68,7 +74,7 @@ byId("cancel").onclick = () => byId("dialog").close();
 
 byId("revert").onclick = () => {
   state.changes = {};
-  drawFull();
+  drawAnew("look", "picture");
 };
 
 byId("frame").oninput = ({target}) => {

@@ -38,7 +38,8 @@ export async function drawFull() {
   wantsCoarse = false;
   canvas.ariaBusy = "true";
   announce("change");
-  const reply = await draw({selected: state.selected});
+  const {selected} = state;
+  const reply = await draw({selected});
   if (!reply.isLatest || wantsCoarse) return;
   if (reply.dropped) { // for another tab's picture
     restTimer = setTimeout(drawFull, REST_MS * (1 + 4 * Math.random()));
@@ -46,10 +47,20 @@ export async function drawFull() {
   }
   canvas.ariaBusy = "false";
   if (!reply.error) {
-    state.figure = reply;
+    state.figure = {...reply, selected};
     announce("figure");
+  } else if (state.figure) {
+    state.selected = state.figure.selected;
   }
+  byId("look").inert = canvas.inert = false;
   announce("fault", reply.error || "");
+}
+
+// For a change that outdates the last figure's look or camera. The controls with these ids start
+// from those, and so wait for the next figure.
+export function drawAnew(...ids) {
+  for (const id of ids) byId(id).inert = true;
+  drawFull();
 }
 
 // CSS pixels for each pixel of the full picture.

@@ -30,6 +30,9 @@ const valueIn = (tree, path) => path.split(".").reduce((node, key) => node && no
 export const stated = (path) => valueIn(state.file.scene, path);
 export const current = (path) => (path in state.changes ? state.changes[path] : stated(path));
 
+// The camera's keys with those that were guessed, which a stated direction would take away.
+export const wholeCamera = () => ({...(state.figure.guess || {}).camera, ...current("camera")});
+
 // A value of null leaves the key to its default.
 export function change(path, value) {
   const before = stated(path);
@@ -47,6 +50,14 @@ export function adopt(file) {
   state.file = file;
 }
 
-// Whether the film's keyframes set anything that this pattern matches.
-export const isKeyed = (pattern) =>
-  Object.keys(stated("frames.keys") || {}).some((path) => pattern.test(path));
+// Takes the file that was saved with the changes `sent`, and keeps any that were made meanwhile.
+export function adoptSaved(file, sent) {
+  const later = [...new Set([...Object.keys(sent), ...Object.keys(state.changes)])]
+    .filter((path) => !same(sent[path], state.changes[path])).map((path) => [path, current(path)]);
+  Object.assign(state, {file, changes: {}});
+  for (const [path, value] of later) change(path, value === undefined ? null : value);
+}
+
+// Whether the film's keyframes set this path, or anything within it.
+export const isKeyed = (path) =>
+  Object.keys(stated("frames.keys") || {}).some((keyed) => `${keyed}.`.startsWith(`${path}.`));

@@ -1,14 +1,18 @@
 // The list of volumes and geometry, and the look of the selected volume.
 import {brief, byId, element, offer, round} from "./helpers.js";
 import {showCurve} from "./curve.js";
-import {drawFull, drawMoving, pictures} from "./pictures.js";
-import {change, current, state, stated} from "./scene.js";
+import {drawAnew, drawFull, drawMoving, pictures} from "./pictures.js";
+import {change, current, isKeyed, state, stated, wholeCamera} from "./scene.js";
 
-const MODES = ["auto", "composite", "isosurface", "mip", "minip", "average", "labels", "rgb"];
+const PROJECTIONS = ["mip", "minip", "average"];
+const MODES = ["auto", "composite", "isosurface", ...PROJECTIONS, "labels", "rgb"];
 const KEYS_OF_MODES =
   ["transfer", "shading", "isovalue", "caps", "signed", "attenuation", "blend", "smooth", "contour"];
+const LOOK_KEYS = ["mode", ...KEYS_OF_MODES];
 const NOT_OF_LOOKS = ["name", "as", "//"];
 const MOST_LISTED = 1000;
+
+let draggedOpacity = null; // the curve's points, if they have changed since the last figure
 
 const pathOf = (key) => `volumes.${state.selected}.${key}`;
 const changeKey = (key, value) => change(pathOf(key), value);
@@ -29,7 +33,7 @@ function writeOutGuess() {
   changeKey("mode", look.mode);
   for (const key of ["lights", "slices"])
     if (guess[key] && !current(key)) change(key, guess[key]);
-  if (guess.camera) change("camera", {...guess.camera, ...current("camera")});
+  if (guess.camera) change("camera", wholeCamera());
 }
 
 // Takes back what was written out for the selected volume.
@@ -49,6 +53,7 @@ function writeOutLook() {
   for (const key of ["shading", "interpolation", "hide_padding"])
     if (look[key] && !current(pathOf(key))) changeKey(key, look[key]);
   const transfer = {...look.transfer};
+  if (draggedOpacity) transfer.opacity = draggedOpacity;
   if (transfer.scale === "linear") delete transfer.scale;
   if (transfer.distance) transfer.distance = brief(transfer.distance);
   if (transfer.scale) return transfer; // rounding could take a logarithm's values to 0
@@ -60,20 +65,24 @@ function writeOutLook() {
 
 byId("mode").onchange = ({target: {value}}) => {
   const preset = state.file.presets.includes(presetName()) ? presetName() : null;
-  const isStated = value === (stated(pathOf("mode")) || (stated("version") === 2 ? "auto" : "composite"));
+  const usual = stated("defaults.mode") || (stated("version") === 2 ? "auto" : "composite");
+  const colorBy = stated(pathOf("color_by")) || {};
   resetLook();
-  if (!isStated) {
+  if ((state.figure.guess || {}).camera) change("camera", wholeCamera());
+  if (value !== (stated(pathOf("mode")) || usual)) {
     for (const key of KEYS_OF_MODES) changeKey(key, null);
     changeKey("mode", value);
     if (preset && !["labels", "rgb"].includes(value)) changeKey("transfer", preset);
+    if (value !== "labels" && !stated("volumes").some((volume) => volume.mask)) changeKey("labels", null);
+    if (value === "average" || (colorBy.depth && PROJECTIONS.includes(value))) changeKey("color_by", null);
   }
-  drawFull();
+  drawAnew("look");
 };
 
 byId("preset").onchange = ({target: {value}}) => {
   for (const key of ["shading", "interpolation", "hide_padding"]) delete state.changes[pathOf(key)];
   changeKey("transfer", value);
-  drawFull();
+  drawAnew("look");
 };
 
 // A range that spreads a colour map over the values that show, clear of its dark end.
@@ -92,7 +101,7 @@ byId("map").onchange = ({target: {value}}) => {
   if (look.mode === "composite" && histogram && hadNoMap && isPlain)
     transfer.range = visibleRange(histogram);
   changeKey("transfer", {...transfer, color: value});
-  drawFull();
+  drawAnew("look");
 };
 
 function showHistogram() {
@@ -100,26 +109,33 @@ function showHistogram() {
   byId("transfer").hidden = !histogram;
   if (!histogram) return;
   const isIsovalues = look.mode === "isosurface";
-  const precision = (histogram.range[1] - histogram.range[0]) / 1e4;
+  const precision = look.transfer.scale === "linear" ? (histogram.range[1] - histogram.range[0]) / 1e4 : 0;
+  const lowest = look.transfer.scale === "log" ? look.transfer.range[0] : -Infinity;
   let points = [];
   for (let i = 0; i < histogram.opacity.length; i += 2)
     points.push([round(histogram.opacity[i], precision), round(histogram.opacity[i + 1], 1e-4)]);
-  if (points.length < 2) points = histogram.range.map((value) => [round(value, precision), points[0][1]]);
+  if (points.length < 2)
+    points = histogram.range.map((value) => [round(Math.max(value, lowest), precision), points[0][1]]);
   if (isIsovalues) points = [].concat(look.isovalue).map((value) => [round(value, precision), 1]);
-  showCurve({histogram, points, isIsovalues, onChange(changed) {
+  showCurve({histogram, points, lowest, isIsovalues, onChange(changed) {
     if (isIsovalues) {
       writeOutGuess();
       changeKey("isovalue", changed.length > 1 ? changed.map(([value]) => value) : changed[0][0]);
     } else {
-      changeKey("transfer", {...writeOutLook(), opacity: changed});
+      draggedOpacity = changed;
+      changeKey("transfer", writeOutLook());
     }
     drawMoving();
   }});
 }
 
 function showLook() {
-  const {look} = state.figure;
-  byId("look").hidden = !look || !look.transfer;
+  const {look, items} = state.figure;
+  const owners = look ? ["*", state.selected, items[state.selected].name] : [];
+  const isFilmed = LOOK_KEYS.some((key) => owners.some((owner) => isKeyed(`volumes.${owner}.${key}`)));
+  draggedOpacity = null;
+  byId("filmed").hidden = !isFilmed;
+  byId("look").hidden = !look || !look.transfer || isFilmed;
   if (byId("look").hidden) return;
   offer(byId("mode"), MODES, look.mode);
   offer(byId("preset"), state.file.presets, presetName(), "none");
@@ -138,12 +154,16 @@ function row({name, mode, visible}, index, items) {
   }});
   const button = element("button", {disabled: !mode, title: name, onclick() {
     state.selected = index;
-    drawFull();
+    drawAnew("look");
   }}, name || `volume ${index}`);
   return element("li", {className: mode && index === state.selected ? "chosen" : ""}, box, button);
 }
 
 pictures.addEventListener("figure", () => {
+  if (state.selected && !state.figure.look) { // the file has lost that volume
+    state.selected = 0;
+    drawAnew("look");
+  }
   byId("items").replaceChildren(...state.figure.items.slice(0, MOST_LISTED).map(row));
   showLook();
 });
