@@ -12,6 +12,7 @@ from pathlib import Path
 import nibabel
 import numpy as np
 
+from block_files import save_pyramid
 from harness import ROOT, TYPES, Harness
 from pictures import digest
 
@@ -279,6 +280,24 @@ def geometry(harness, dice, kind):
     return {"volumes": haze(harness, dice, kind), "geometry": items}
 
 
+def pyramid(harness, dice, kind):
+    """A pixel is about two of the finest voxels wide, so the depth decides the level."""
+    voxels = stored(bumps(dice, [96, 96, 96], 45), kind)
+    path = save_pyramid(harness.folder / f"{kind}.zarr", [voxels[::n, ::n, ::n] for n in (1, 2, 4)])
+    return [{"file": Path(path).name, "transfer": medium(harness, dice, kind)["transfer"]}]
+
+
+def panels(harness, dice, kind):
+    """Flat slices with contours and the outlines of geometry, and a view with axes, all without text."""
+    volumes = [medium(harness, dice, kind), labels(harness, dice, "uint8")[0] | {"contour": True}]
+    flat = [{"slice": side, "at": 0, "annotate": False} for side in ("axial", "coronal")]
+    return geometry(harness, dice, kind) | {
+        "volumes": volumes,
+        "panels": [{}, *flat],
+        "overlays": {"axes": {"titles": [""] * 3, "units": [""] * 3, "ticks": 0}},
+    }
+
+
 # Data of several kinds for the guess, from a field of bumps.
 AUTOMATIC = {
     "constant": lambda field: field * 0 + 7,
@@ -303,6 +322,7 @@ EVERY_TYPE = [plain, ramp, haze, shaded, nearest, isosurface, labels, projection
 EVERY_TYPE += [clipped, cropped, masked, colored_by, overlapping, sliced]
 SOME_TYPES = [shaded_to_the_box, edges, with_nan, rgb, lit, glassy]
 SOME_TYPES += [fine, minified, cubic, smoothed, extremes, painted, refined, geometry]
+SOME_TYPES += [pyramid, panels]
 RECIPES = {
     **{f"{make.__name__}-{kind}": (make, kind) for make in EVERY_TYPE for kind in TYPES},
     **{f"{make.__name__}-{kind}": (make, kind) for make in SOME_TYPES for kind in TYPES[::2]},

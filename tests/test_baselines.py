@@ -128,8 +128,8 @@ def test_stored_choices_draw_every_kind_of_scene_to_the_bit(cpu):
         scene["image"]["bit_depth"] = 16
         (folder / "s.json").write_text(json.dumps(scene))
         for word in set(re.findall(r'"([^"]+)"', json.dumps(scene))):
-            if (cpu.folder / word).is_file():
-                shutil.copy(cpu.folder / word, folder)
+            if (source := cpu.folder / word).exists():
+                (shutil.copytree if source.is_dir() else shutil.copy)(source, folder / word)
     folders = sorted(cpu.folder.glob("all/*"))
     update(*folders)
     tests = run(*folders, code=0)
