@@ -127,9 +127,9 @@ def test_stored_choices_draw_every_kind_of_scene_to_the_bit(cpu):
         scene = scene_of(cpu, name)
         scene["image"]["bit_depth"] = 16
         (folder / "s.json").write_text(json.dumps(scene))
-        for word in set(re.findall(r'"([^"]+)"', json.dumps(scene))):
-            if (source := cpu.folder / word).exists():
-                (shutil.copytree if source.is_dir() else shutil.copy)(source, folder / word)
+        for word in set(re.findall(r'"(?:file|scalars)": "([^"]+)"', json.dumps(scene))):
+            source = cpu.folder / word
+            (shutil.copytree if source.is_dir() else shutil.copy)(source, folder / word)
     folders = sorted(cpu.folder.glob("all/*"))
     update(*folders)
     tests = run(*folders, code=0)
