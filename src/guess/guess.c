@@ -34,10 +34,9 @@ static mv_subject *list_subjects(const mv_scene *scene, mv_error *error) {
         if (volume->is_visible && volume->color_by.volume.name)
             subjects[volume->color_by.volume.index].is_surveyed = true;
     }
-    for (const mv_scene_geometry *item = scene->geometry;
-         item < scene->geometry + scene->geometry_count; item++)
-        if (item->is_visible && item->color_by.volume.name)
-            subjects[item->color_by.volume.index].is_surveyed = true;
+    for (size_t g = 0; g < scene->geometry_count; g++)
+        if (scene->geometry[g].is_visible && scene->geometry[g].color_by.volume.name)
+            subjects[scene->geometry[g].color_by.volume.index].is_surveyed = true;
     for (size_t s = 0; s < scene->slice_count; s++) {
         size_t v = scene->slices[s].volume.index;
         subjects[v].is_surveyed |= scene->volumes[v].mode == MV_MODE_AUTO;

@@ -82,8 +82,8 @@ bool mv_flatten_scene(mv_scene *scene, mv_cache_lease *lease, mv_error *error) {
         return false;
     for (size_t v = 0; v < scene->volume_count; v++)
         flatten_volume(&scene->volumes[v], &scene->view.planes);
-    for (mv_scene_geometry *item = scene->geometry; item < scene->geometry + scene->geometry_count;
-         item++) {
+    for (size_t g = 0; g < scene->geometry_count; g++) {
+        mv_scene_geometry *item = &scene->geometry[g];
         item->clipping.clip.count = 0;
         free(item->color_by.volume.name);
         item->color_by = (mv_scene_color_by){0};

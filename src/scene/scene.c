@@ -131,9 +131,8 @@ static mv_scene scene_with_defaults(const mv_json *root) {
 /* A panel may set the keys of `defaults`, so its scene needs the tree as it was `stated`. */
 static bool keep_tree(mv_scene *scene, const mv_json *root, const cJSON *stated, mv_error *error) {
     bool is_needed = scene->panel_count > 0;
-    for (const mv_scene_volume *volume = scene->volumes;
-         volume < scene->volumes + scene->volume_count; volume++)
-        is_needed |= mv_leaves_looks_open(volume);
+    for (size_t v = 0; v < scene->volume_count; v++)
+        is_needed |= mv_leaves_looks_open(&scene->volumes[v]);
     const char *path = mv_json_source_of(root)->path;
     return !is_needed ||
            ((scene->path = mv_format(error, "%s", path ? path : "")) &&
