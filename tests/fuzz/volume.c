@@ -30,7 +30,10 @@ static void read_labels(const mv_header *header) {
 static void survey(mv_dataset *dataset) {
     mv_error error = {0};
     mv_summary summary;
-    checked(mv_summarise(dataset, (mv_summary_options){0}, context(), &summary, &error), &error);
+    mv_dataset_unload(dataset); /* the summary loads it again */
+    if (!checked(mv_summarise(dataset, (mv_summary_options){0}, context(), &summary, &error),
+                 &error))
+        return;
     mv_pick pick;
     if (!checked(mv_resolve_pick(&dataset->header, &(mv_selection){0}, &pick, &error), &error))
         return;
