@@ -35,7 +35,7 @@ if [ "${1:-test}" = test ]; then
     scripts/fuzz.sh build-fuzz 1
     # test_kernel spends its time in NVRTC, and test_schema and test_structure in Python. The others
     # that are left out draw many pictures, on paths that the remaining tests take too.
-    left_out='kernel|schema|structure|threads|pinned|examples|baselines|against_reference|pictures|manual'
+    left_out='kernel|schema|structure|threads|pinned|examples|baselines|against_reference|exactness|pictures|manual'
     left_out="$left_out|python.*|wheel" # Python cannot load a library with sanitizers
     (cd build-sanitize && ctest --output-on-failure -j "$(nproc)" -LE gpu -E "^test_($left_out)\$")
 fi

@@ -21,7 +21,7 @@ READERS = (
 USUAL_PERIODS = (4, 3)
 PERIODS = (
     dict.fromkeys(["bad_input", "library", "limits", "threads"], (1, 1))
-    | dict.fromkeys(READERS.split(), (2, 1))
+    | dict.fromkeys(READERS.split(), (3, 1))
     | dict.fromkeys(["embedding", "fault_injection"], (4, 1))
 )
 
