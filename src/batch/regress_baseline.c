@@ -192,12 +192,8 @@ char *mv_baseline_of(const mv_figure *figure, const mv_scene *stated, mv_error *
     return ok ? text : NULL;
 }
 
-static const cJSON *member(const cJSON *object, const char *key) {
-    return cJSON_GetObjectItemCaseSensitive(object, key);
-}
-
 const cJSON *mv_baseline_part(const cJSON *baseline, size_t subfigure) {
-    const cJSON *panels = member(baseline, "panels");
+    const cJSON *panels = mv_member(baseline, "panels");
     return cJSON_GetArraySize(panels) ? cJSON_GetArrayItem(panels, (int)subfigure)
            : subfigure                ? NULL
                                       : baseline;
@@ -215,11 +211,11 @@ static bool read_list(const cJSON *list, double *numbers, int count, double low,
 }
 
 bool mv_baseline_numbers(const cJSON *object, const char *key, double *numbers, int count) {
-    return read_list(member(object, key), numbers, count, -MV_LARGEST_VALUE, MV_LARGEST_VALUE);
+    return read_list(mv_member(object, key), numbers, count, -MV_LARGEST_VALUE, MV_LARGEST_VALUE);
 }
 
 static bool read_length(const cJSON *object, const char *key, double *length) {
-    return read_list(member(object, key), length, 1, 1 / MAX_LENGTH, MAX_LENGTH);
+    return read_list(mv_member(object, key), length, 1, 1 / MAX_LENGTH, MAX_LENGTH);
 }
 
 bool mv_baseline_fail_damaged(mv_error *error) {
@@ -237,9 +233,9 @@ static bool read_appearance(const cJSON *item, const mv_transfer *transfer,
                             mv_appearance *appearance, mv_error *error) {
     if (cJSON_IsNull(item))
         return true;
-    int isovalues = cJSON_GetArraySize(member(item, "isovalue"));
+    int isovalues = cJSON_GetArraySize(mv_member(item, "isovalue"));
     double mode, range[2];
-    if (!read_list(member(item, "mode"), &mode, 1, 0, MV_MODE_RGB) ||
+    if (!read_list(mv_member(item, "mode"), &mode, 1, 0, MV_MODE_RGB) ||
         !mv_baseline_numbers(item, "range", range, 2) || range[0] > range[1] ||
         (transfer->scale.kind == MV_SCALE_LOG && range[0] <= 0) || isovalues > MV_MAX_ISOVALUES ||
         !mv_baseline_numbers(item, "isovalue", appearance->isovalues, isovalues) ||
@@ -253,11 +249,11 @@ static bool read_appearance(const cJSON *item, const mv_transfer *transfer,
 
 static bool read_fit(const cJSON *baseline, size_t views, mv_auto_choices *choices) {
     bool ok =
-        read_list(member(baseline, "centre"), choices->centre.at, 3, -MAX_LENGTH, MAX_LENGTH) &&
+        read_list(mv_member(baseline, "centre"), choices->centre.at, 3, -MAX_LENGTH, MAX_LENGTH) &&
         read_length(baseline, "distance", &choices->fit.distance) &&
         read_length(baseline, "height", &choices->fit.height);
     for (size_t i = 0; ok && i < views; i++)
-        ok = read_list(cJSON_GetArrayItem(member(baseline, "targets"), (int)i),
+        ok = read_list(cJSON_GetArrayItem(mv_member(baseline, "targets"), (int)i),
                        choices->fit.targets[i].at, 3, -MAX_LENGTH, MAX_LENGTH);
     return ok;
 }
@@ -265,7 +261,7 @@ static bool read_fit(const cJSON *baseline, size_t views, mv_auto_choices *choic
 bool mv_baseline_choices(const cJSON *baseline, const mv_scene *scene, mv_auto_choices *choices,
                          bool *suit, mv_error *error) {
     *choices = (mv_auto_choices){0};
-    const char *stored = cJSON_GetStringValue(member(baseline, "request"));
+    const char *stored = cJSON_GetStringValue(mv_member(baseline, "request"));
     mv_string_builder builder;
     if (!stored)
         return mv_baseline_fail_damaged(error);
@@ -281,7 +277,7 @@ bool mv_baseline_choices(const cJSON *baseline, const mv_scene *scene, mv_auto_c
         return true;
 
     size_t count = appearance_count(scene);
-    const cJSON *list = member(baseline, "appearances");
+    const cJSON *list = mv_member(baseline, "appearances");
     if (!read_fit(baseline, mv_panel_count(&scene->view), choices) || !cJSON_IsArray(list) ||
         (size_t)cJSON_GetArraySize(list) != count)
         return mv_baseline_fail_damaged(error);
@@ -290,7 +286,7 @@ bool mv_baseline_choices(const cJSON *baseline, const mv_scene *scene, mv_auto_c
         return false;
     choices->appearances =
         (mv_animation_appearances){appearances, mv_first_slice_number(scene), count};
-    choices->guess = member(baseline, "guess");
+    choices->guess = mv_member(baseline, "guess");
     size_t index = 0;
     for (const cJSON *item = list->child; item; item = item->next, index++)
         if (!read_appearance(item, transfer_of(scene, index), &appearances[index], error))

@@ -7,27 +7,20 @@
 static bool add_presets(cJSON *list) {
     for (size_t row = 0; row < mv_presets.count; row++) {
         const mv_preset *preset = mv_preset_at(row);
-        cJSON *item = cJSON_CreateObject();
-        if (!cJSON_AddItemToArray(list, item) || !mv_json_add_text(item, "name", preset->name) ||
+        cJSON *item = mv_json_append_object(list);
+        if (!item || !mv_json_add_text(item, "name", preset->name) ||
             !mv_json_add_text(item, "summary", preset->summary))
             return false;
     }
     return true;
 }
 
-static bool add_maps(cJSON *list) {
-    for (size_t row = 0; row < mv_color_maps.count; row++)
-        if (!cJSON_AddItemToArray(list, cJSON_CreateString(mv_name_at(mv_color_maps, row))))
-            return false;
-    return true;
-}
-
 static bool print_json(mv_error *error) {
     cJSON *root = cJSON_CreateObject();
     cJSON *presets = cJSON_AddArrayToObject(root, "presets");
-    cJSON *maps = cJSON_AddArrayToObject(root, "color_maps");
-    return mv_write_json(NULL, "-", root, presets && maps && add_presets(presets) && add_maps(maps),
-                         error);
+    bool is_whole =
+        presets && add_presets(presets) && mv_json_add_names(root, "color_maps", mv_color_maps);
+    return mv_write_json(NULL, "-", root, is_whole, error);
 }
 
 static void print_text(void) {

@@ -36,8 +36,6 @@ static bool open_browser(char *address) {
 }
 
 bool mv_command_view(mv_options *options, mv_error *error) {
-    static const char *const backends[] = {
-        [MV_USE_AUTO] = "auto", [MV_USE_CUDA] = "cuda", [MV_USE_CPU] = "cpu"};
     const mv_job_options *job = &options->job;
     if (!options->argument_count)
         return mv_fail(error, "view needs a scene, or the files for a quick look");
@@ -47,8 +45,8 @@ bool mv_command_view(mv_options *options, mv_error *error) {
                                  (size_t)options->argument_count,
                                  options->output,
                                  job,
-                                 {backends[job->backend], job->devices[0], options->threads,
-                                  job->is_exact, job->options.max_device_bytes,
+                                 {mv_backend_choice_name(job->backend), job->devices[0],
+                                  options->threads, job->is_exact, job->options.max_device_bytes,
                                   options->cache_bytes, options->root}};
     mv_server_addresses addresses;
     mv_session *session = mv_session_create(&wanted, error);

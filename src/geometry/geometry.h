@@ -72,9 +72,8 @@ typedef enum { MV_HOLDS_OTHER, MV_HOLDS_GEOMETRY, MV_HOLDS_VALUES } mv_file_cont
 bool mv_find_file_content(const mv_context *context, const char *path, mv_file_content *content,
                           mv_error *error);
 
-/* These ask the same, and are false after a failure. */
+/* This asks the same, and is false after a failure. */
 bool mv_is_geometry_file(const mv_context *context, const char *path);
-bool mv_is_vertex_values_file(const mv_context *context, const char *path);
 
 /* After a failure there is nothing to release. Warnings, which name the path, go to the log. */
 bool mv_geometry_read(const mv_context *context, const char *path, mv_geometry *geometry,

@@ -67,18 +67,10 @@ bool mv_find_file_content(const mv_context *context, const char *path, mv_file_c
     return ok || error->fault == MV_BAD_INPUT;
 }
 
-static bool holds(const mv_context *context, const char *path, mv_file_content wanted) {
+bool mv_is_geometry_file(const mv_context *context, const char *path) {
     mv_file_content content;
     mv_error ignored;
-    return mv_find_file_content(context, path, &content, &ignored) && content == wanted;
-}
-
-bool mv_is_geometry_file(const mv_context *context, const char *path) {
-    return holds(context, path, MV_HOLDS_GEOMETRY);
-}
-
-bool mv_is_vertex_values_file(const mv_context *context, const char *path) {
-    return holds(context, path, MV_HOLDS_VALUES);
+    return mv_find_file_content(context, path, &content, &ignored) && content == MV_HOLDS_GEOMETRY;
 }
 
 static bool recognise(const mv_file_start *head, recognition *found, mv_error *error) {

@@ -1,5 +1,4 @@
 #include "guess/guess.h"
-#include "plan/overview.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -9,6 +8,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "guess/looks.h"
+#include "plan/overview.h"
 #include "scene/keys.h"
 #include "scene/overrides.h"
 #include <strings.h>
@@ -16,16 +16,12 @@
 /* The remark of a quick look names no more volumes than this. */
 enum { MAX_NAMED = 4 };
 
-static cJSON *member(const cJSON *object, const char *key) {
-    return cJSON_GetObjectItemCaseSensitive(object, key);
-}
-
 /* Sets `is_surveyed` for the volumes that leave something open and are drawn in some way. */
 static mv_subject *list_subjects(const mv_scene *scene, mv_error *error) {
     mv_subject *subjects = mv_alloc(scene->volume_count, sizeof *subjects, error);
     if (!subjects)
         return NULL;
-    const cJSON *stated = scene->volume_count ? member(scene->tree, "volumes")->child : NULL;
+    const cJSON *stated = scene->volume_count ? mv_member(scene->tree, "volumes")->child : NULL;
     for (size_t v = 0; v < scene->volume_count; v++, stated = stated->next) {
         const mv_scene_volume *volume = subjects[v].volume = &scene->volumes[v];
         subjects[v].stated = stated;
@@ -135,19 +131,19 @@ static void describe_request(const mv_subject *subject, char text[24]) {
                             transfer->range.high};
     uint64_t hash = MV_HASH(0, facts);
     for (size_t i = 0; i < MV_COUNT(keys); i++)
-        hash = member(subject->stated, keys[i]) ? MV_HASH(hash, i) : hash;
+        hash = mv_member(subject->stated, keys[i]) ? MV_HASH(hash, i) : hash;
     snprintf(text, 24, "%016" PRIx64, hash);
 }
 
 static bool answers_request(const cJSON *keys, const mv_subject *subject) {
     char request[24];
     describe_request(subject, request);
-    const char *answered = cJSON_GetStringValue(member(keys, "//"));
+    const char *answered = cJSON_GetStringValue(mv_member(keys, "//"));
     return answered && strcmp(answered, request) == 0;
 }
 
 static const cJSON *first_volume(const cJSON *guess) {
-    return cJSON_IsArray(member(guess, "volumes")) ? member(guess, "volumes")->child : NULL;
+    return cJSON_IsArray(mv_member(guess, "volumes")) ? mv_member(guess, "volumes")->child : NULL;
 }
 
 static bool answers_all(const cJSON *guess, const mv_subject *subjects, size_t count) {
@@ -155,8 +151,8 @@ static bool answers_all(const cJSON *guess, const mv_subject *subjects, size_t c
     for (size_t v = 0; v < count; v++, keys = keys->next) {
         bool is_open = subjects[v].is_surveyed || subjects[v].volume->mode == MV_MODE_AUTO;
         if (!keys ||
-            (member(keys, "//") || subjects[v].is_surveyed ? !answers_request(keys, &subjects[v])
-                                                           : is_open != (keys->child != NULL)))
+            (mv_member(keys, "//") || subjects[v].is_surveyed ? !answers_request(keys, &subjects[v])
+                                                              : is_open != (keys->child != NULL)))
             return false;
     }
     return !keys;
@@ -188,8 +184,9 @@ static void guess_overlays(const mv_subject *subjects, size_t count, const mv_su
         if (has_scale && one->role.peers == 1 && one->survey.levels.low < one->survey.levels.high &&
             mv_mode_by_keys(one) == MV_MODE_AUTO && one->volume->transfer.color.count != 1) {
             char path[40];
-            snprintf(path, sizeof path, "overlays.colorbar.%d",
-                     cJSON_GetArraySize(member(member(scene.object, "overlays"), "colorbar")));
+            snprintf(
+                path, sizeof path, "overlays.colorbar.%d",
+                cJSON_GetArraySize(mv_member(mv_member(scene.object, "overlays"), "colorbar")));
             mv_put(scene, path, "{\"volume\": %zu}", v);
         }
         named += one->role.peers > 1 && one->kind == MV_DATA_FLUORESCENCE &&
@@ -239,7 +236,7 @@ static bool aims_camera(const mv_scene *scene) {
     static const char *const keys[] = {"position", "view", "views", "up"};
     bool aims = false;
     for (size_t i = 0; i < MV_COUNT(keys); i++)
-        aims |= member(member(scene->tree, "camera"), keys[i]) != NULL;
+        aims |= mv_member(mv_member(scene->tree, "camera"), keys[i]) != NULL;
     return aims;
 }
 
@@ -289,7 +286,7 @@ static cJSON *write_guess(const mv_scene *scene, mv_subject *subjects, const cJS
         char request[24];
         describe_request(subject, request);
         mv_put_text(volume, "//", request);
-        if (answers_request(kept, subject) && !member(earlier, "slices"))
+        if (answers_request(kept, subject) && !mv_member(earlier, "slices"))
             ok = ok && mv_fill_absent_keys(volume.object, kept, error);
         else
             mv_guess_looks(subject, v, volume, to);
@@ -327,10 +324,10 @@ cJSON *mv_guess_for_frames(const mv_scene *scenes, size_t count, const mv_contex
 bool mv_apply_guess(cJSON *tree, const cJSON *guess, mv_error *error) {
     const cJSON *keys = first_volume(guess);
     cJSON *volume;
-    cJSON_ArrayForEach(volume, member(tree, "volumes")) {
+    cJSON_ArrayForEach(volume, mv_member(tree, "volumes")) {
         if (!keys)
             break;
-        const char *mode = cJSON_GetStringValue(member(volume, "mode"));
+        const char *mode = cJSON_GetStringValue(mv_member(volume, "mode"));
         if (mode && strcasecmp(mode, mv_mode_name(MV_MODE_AUTO)) == 0)
             cJSON_DeleteItemFromObjectCaseSensitive(volume, "mode");
         if (!mv_fill_absent_keys(volume, keys, error))

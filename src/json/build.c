@@ -16,6 +16,14 @@ bool mv_json_add_list(cJSON *object, const char *key, const double *numbers, int
     return cJSON_AddItemToObjectCS(object, key, list);
 }
 
+bool mv_json_add_names(cJSON *object, const char *key, mv_names names) {
+    cJSON *list = cJSON_AddArrayToObject(object, key);
+    for (size_t i = 0; i < names.count; i++)
+        if (!cJSON_AddItemToArray(list, cJSON_CreateString(mv_name_at(names, i))))
+            return false;
+    return true;
+}
+
 bool mv_json_add_remarks(cJSON *object, const mv_remarks *remarks) {
     cJSON *list = cJSON_GetObjectItemCaseSensitive(object, "remarks");
     list = list ? list : cJSON_AddArrayToObject(object, "remarks");

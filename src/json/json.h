@@ -70,6 +70,11 @@ typedef struct {
 
 mv_names mv_choice_names(const mv_choices *choices);
 
+/* An object's member in a plain tree, or NULL. The object may be NULL too. */
+static inline cJSON *mv_member(const cJSON *object, const char *key) {
+    return cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
 /* One row of the table that describes an object's keys. `read` parses the key's value into `field`,
  * which lies `offset` bytes into the object's struct. */
 typedef struct mv_key {

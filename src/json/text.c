@@ -210,13 +210,14 @@ cJSON *mv_json_read_commented(mv_file_guard *guard, const char *path, bool *has_
     if (!mv_buffer_read(guard, &text, path, MV_LARGEST_JSON, error))
         return NULL;
     bool ok = !mv_is_utf16((mv_bytes){text.bytes, text.size}) || mv_decode_utf16(&text, error);
-    size_t slashes = ok ? count_slashes(&text) : 0;
+    size_t slashes = ok && has_comments ? count_slashes(&text) : 0;
     cJSON *root = ok ? mv_json_parse((char *)text.bytes, text.size, error) : NULL;
-    *has_comments = root && count_slashes(&text) < slashes; /* parsing has blanked them */
+    if (has_comments)
+        *has_comments = root && count_slashes(&text) < slashes; /* parsing has blanked them */
     mv_buffer_release(&text);
     return root;
 }
 
 cJSON *mv_json_read_file(mv_file_guard *guard, const char *path, mv_error *error) {
-    return mv_json_read_commented(guard, path, &(bool){false}, error);
+    return mv_json_read_commented(guard, path, NULL, error);
 }

@@ -13,7 +13,7 @@ enum { MV_LARGEST_JSON = 64 << 20 }; /* in bytes */
  * for a syntax error gives its line and column, the cause, and the line itself. */
 cJSON *mv_json_read_file(mv_file_guard *guard, const char *path, mv_error *error);
 
-/* As mv_json_read_file, and also tells whether the file has comments. */
+/* As mv_json_read_file, and also tells whether the file has comments, unless that is NULL. */
 cJSON *mv_json_read_commented(mv_file_guard *guard, const char *path, bool *has_comments,
                               mv_error *error);
 

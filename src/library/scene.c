@@ -4,11 +4,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "library/state.h"
+#include "json/json.h"
 #include "json/text.h"
-
-static cJSON *member(const cJSON *object, const char *key) {
-    return cJSON_GetObjectItemCaseSensitive(object, key);
-}
 
 static cJSON *parse(const char *json, mv_error *error) {
     char *text = mv_format(error, "%s", json ? json : "");
@@ -78,7 +75,8 @@ static bool changes_only_view(const char *path, const cJSON *before, const cJSON
         if (strcmp(path, of_view[i]) != 0 && !mv_path_below(path, of_view[i]))
             continue;
         const char *key = strchr(of_view[i], '.') + 1;
-        return member(before, key) && member(after, key) && !cJSON_IsObject(member(after, key));
+        return mv_member(before, key) && mv_member(after, key) &&
+               !cJSON_IsObject(mv_member(after, key));
     }
     return false;
 }
@@ -88,7 +86,7 @@ static bool changes_only_view(const char *path, const cJSON *before, const cJSON
 static bool apply(mvrender_context *context, const cJSON *values, const char *top,
                   mv_error *error) {
     const char *path = values->child->string;
-    cJSON *part = cJSON_CreateObject(), *before = member(context->tree, top);
+    cJSON *part = cJSON_CreateObject(), *before = mv_member(context->tree, top);
     bool ok = (part || mv_fail_memory(error, sizeof *part)) &&
               mv_fill_absent_key(part, before, error) &&
               mv_overrides_apply(&(mv_overrides){values, "", "set"}, part, context->path, error);
@@ -103,8 +101,8 @@ static bool apply(mvrender_context *context, const cJSON *values, const char *to
             cJSON_AddItemToArray(context->tree, after); /* it has its key already */
         else
             cJSON_Delete(cJSON_DetachItemViaPointer(context->tree, before));
-        cJSON_DeleteItemFromObjectCaseSensitive(member(member(context->tree, "frames"), "keys"),
-                                                path);
+        cJSON_DeleteItemFromObjectCaseSensitive(
+            mv_member(mv_member(context->tree, "frames"), "keys"), path);
     }
     cJSON_Delete(part);
     return ok;

@@ -14,10 +14,15 @@ enum { MAX_GPU_FAILURES = 3 };
 #define GPU_BYTES_PER_MS 5e6
 #define GPU_CORES 1200.0
 
+static const char *const backend_names[] = {"auto", "cuda", "cpu"};
+
+const char *mv_backend_choice_name(mv_backend_choice choice) {
+    return backend_names[choice];
+}
+
 bool mv_choose_backend(const char *name, mv_backend_choice *choice, mv_error *error) {
-    static const char *const names[] = {"auto", "cuda", "cpu"};
     int row = 0;
-    bool ok = mv_names_choose(MV_NAMES(names), "back end", name, &row, error);
+    bool ok = mv_names_choose(MV_NAMES(backend_names), "back end", name, &row, error);
     *choice = (mv_backend_choice)row;
     return ok;
 }

@@ -16,6 +16,7 @@ typedef enum {
 
 /* Reads "auto", "cuda" or "cpu". */
 bool mv_choose_backend(const char *name, mv_backend_choice *choice, mv_error *error);
+const char *mv_backend_choice_name(mv_backend_choice choice); /* of one that it has read */
 
 /* The pictures that are still to be drawn. */
 typedef struct {

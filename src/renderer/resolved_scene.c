@@ -21,10 +21,6 @@ typedef struct {
     bool fixes_places; /* the fitted camera and the points of planes are written too */
 } editor;
 
-static cJSON *member(const cJSON *object, const char *key) {
-    return cJSON_GetObjectItemCaseSensitive(object, key);
-}
-
 /* Sets the key at `path`, takes ownership of `value`, and returns it; NULL on failure. A NULL
  * `value` counts as a failed allocation. */
 static cJSON *set(editor *edit, cJSON *object, const char *path, cJSON *value) {
@@ -54,7 +50,8 @@ static void set_vec(editor *edit, cJSON *object, const char *path, mv_vec vec) {
 }
 
 static cJSON *object_at(editor *edit, cJSON *object, const char *key) {
-    return member(object, key) ? member(object, key) : set(edit, object, key, cJSON_CreateObject());
+    return mv_member(object, key) ? mv_member(object, key)
+                                  : set(edit, object, key, cJSON_CreateObject());
 }
 
 /* Writes the placed camera. Several views have no single position, so their camera stays
@@ -91,19 +88,19 @@ static void resolve_clip(editor *edit, cJSON *clip, mv_vec centre) {
     if (cJSON_IsArray(clip))
         for (cJSON *item = clip->child; item; item = item->next)
             resolve_clip(edit, item, centre);
-    else if (member(clip, "all"))
-        resolve_clip(edit, member(clip, "all"), centre);
-    else if (clip && edit->fixes_places && !member(clip, "point"))
+    else if (mv_member(clip, "all"))
+        resolve_clip(edit, mv_member(clip, "all"), centre);
+    else if (clip && edit->fixes_places && !mv_member(clip, "point"))
         set_vec(edit, clip, "point", centre);
 }
 
 /* Resolves an object's `clip`. A lone plane or wedge becomes a list of one. */
 static void resolve_clip_in(editor *edit, cJSON *owner, mv_vec centre) {
-    if (cJSON_IsObject(member(owner, "clip"))) {
+    if (cJSON_IsObject(mv_member(owner, "clip"))) {
         cJSON *lone = cJSON_DetachItemFromObjectCaseSensitive(owner, "clip");
         set(edit, owner, "clip.0", lone);
     }
-    resolve_clip(edit, member(owner, "clip"), centre);
+    resolve_clip(edit, mv_member(owner, "clip"), centre);
 }
 
 static cJSON *stop_to_json(const mv_stop *stop, bool is_color) {
@@ -179,7 +176,7 @@ static void resolve_source(editor *edit, cJSON *item, const mv_world *world, siz
     if (!volume->selection.has_channel && !volume->selection.has_time &&
         !asset->pick.is_all_layers && mv_header_channels(header) > 1)
         set_number(edit, item, "channel", 0);
-    if (!member(item, "transform"))
+    if (!mv_member(item, "transform"))
         return;
     const mv_affine *map = &volume->placement.transform;
     cJSON *rows = set(edit, set(edit, item, "transform", cJSON_CreateObject()), "matrix",
@@ -198,7 +195,7 @@ static void resolve_look(editor *edit, cJSON *item, const mv_world *world, size_
     const mv_appearance *appearance = &world->plan.appearances[v];
     bool projects = mv_mode_projects(asset->mode);
     set_text(edit, item, "mode", mv_mode_name(asset->mode));
-    if (projects && !member(item, "blend"))
+    if (projects && !mv_member(item, "blend"))
         set_text(edit, item, "blend", "add");
     if (asset->mode == MV_MODE_LABELS)
         object_at(edit, item, "labels");
@@ -235,7 +232,7 @@ static void resolve_slice(editor *edit, cJSON *item, const mv_world *world, size
     const mv_scene_slice *slice = &world->scene.slices[s];
     const mv_appearance *appearance =
         &world->plan.appearances[mv_first_slice_number(&world->scene) + s];
-    if (!member(item, "volume"))
+    if (!mv_member(item, "volume"))
         set_number(edit, item, "volume", (double)slice->volume.index);
     if (edit->fixes_places)
         set_vec(edit, item, "point",
@@ -268,7 +265,7 @@ static void resolve_geometry(editor *edit, cJSON *item, const mv_world *world, s
 static void resolve_settings(editor *edit, cJSON *tree, const mv_subfigure *figure) {
     const mv_world *world = figure->world;
     cJSON_DeleteItemFromObjectCaseSensitive(tree, "$schema"); /* its path may be relative */
-    if (!member(tree, "version"))
+    if (!mv_member(tree, "version"))
         set_number(edit, tree, "version", 1);
     if (world->scene.has_units)
         set_text(edit, tree, "units", mv_unit_name(world->scene.unit_mm));
@@ -289,13 +286,13 @@ static bool resolve_keys(cJSON *tree, const mv_subfigure *figure, mv_error *erro
     resolve_settings(&edit, tree, figure);
     size_t v = 0, g = 0, s = 0;
     cJSON *item;
-    cJSON_ArrayForEach(item, member(tree, "volumes")) {
+    cJSON_ArrayForEach(item, mv_member(tree, "volumes")) {
         resolve_volume(&edit, item, world, v++);
     }
-    cJSON_ArrayForEach(item, member(tree, "geometry")) {
+    cJSON_ArrayForEach(item, mv_member(tree, "geometry")) {
         resolve_geometry(&edit, item, world, g++);
     }
-    cJSON_ArrayForEach(item, member(tree, "slices")) {
+    cJSON_ArrayForEach(item, mv_member(tree, "slices")) {
         resolve_slice(&edit, item, world, s++);
     }
     return edit.ok;

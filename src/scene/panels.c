@@ -4,10 +4,6 @@
 #include "scene/keys.h"
 #include "scene/overrides.h"
 
-static cJSON *member(const cJSON *object, const char *key) {
-    return cJSON_GetObjectItemCaseSensitive(object, key);
-}
-
 static void remove_keys(cJSON *object, mv_names keys) {
     for (size_t i = 0; i < keys.count; i++)
         cJSON_DeleteItemFromObjectCaseSensitive(object, mv_name_at(keys, i));
@@ -15,12 +11,12 @@ static void remove_keys(cJSON *object, mv_names keys) {
 
 /* Puts the members of the panel's object `key` on top of the scene's. */
 static bool put_on_top(cJSON *tree, const cJSON *panel, const char *key, mv_error *error) {
-    const cJSON *own = member(panel, key);
-    if (own && (!cJSON_IsObject(own) || !cJSON_IsObject(member(tree, key))) &&
+    const cJSON *own = mv_member(panel, key);
+    if (own && (!cJSON_IsObject(own) || !cJSON_IsObject(mv_member(tree, key))) &&
         !mv_override(tree, key, cJSON_Duplicate(own, false), error))
         return false;
     for (const cJSON *item = own ? own->child : NULL; item; item = item->next)
-        if (!mv_override(member(tree, key), item->string, cJSON_Duplicate(item, true), error))
+        if (!mv_override(mv_member(tree, key), item->string, cJSON_Duplicate(item, true), error))
             return false;
     return true;
 }
@@ -32,16 +28,17 @@ static bool apply_panel(cJSON *tree, const cJSON *panel, const char *path, mv_er
                              *const positions[] = {"position", "view", "views"};
     cJSON_DeleteItemFromObjectCaseSensitive(tree, "panels");
     cJSON_DeleteItemFromObjectCaseSensitive(tree, "layout");
-    cJSON *overlays = member(tree, "overlays");
+    cJSON *overlays = mv_member(tree, "overlays");
     remove_keys(overlays, MV_NAMES(of_figure));
     if (cJSON_IsObject(overlays) && !overlays->child)
         cJSON_DeleteItemFromObjectCaseSensitive(tree, "overlays");
-    if (!mv_overrides_apply(&(mv_overrides){member(panel, "set"), path, "set"}, tree, path, error))
+    if (!mv_overrides_apply(&(mv_overrides){mv_member(panel, "set"), path, "set"}, tree, path,
+                            error))
         return false;
     for (size_t i = 0; i < MV_COUNT(positions); i++)
-        if (member(member(panel, "camera"), positions[i]))
-            remove_keys(member(tree, "camera"), MV_NAMES(positions));
-    if (member(tree, "panels") || member(tree, "frames"))
+        if (mv_member(mv_member(panel, "camera"), positions[i]))
+            remove_keys(mv_member(tree, "camera"), MV_NAMES(positions));
+    if (mv_member(tree, "panels") || mv_member(tree, "frames"))
         return mv_fail(error, "set: a panel cannot have panels or frames of its own");
     return put_on_top(tree, panel, "camera", error) && put_on_top(tree, panel, "overlays", error);
 }
@@ -54,7 +51,7 @@ bool mv_subfigure_scene(mv_scene *subfigure, mv_scene *scene, size_t index, mv_f
         return true;
     }
     const mv_scene_planes *planes = &scene->panels[index].planes;
-    const cJSON *panel = cJSON_GetArrayItem(member(scene->tree, "panels"), (int)index);
+    const cJSON *panel = cJSON_GetArrayItem(mv_member(scene->tree, "panels"), (int)index);
     mv_json_source source = {guard, scene->path, .is_for_slices = planes->is_given};
     cJSON *tree = cJSON_Duplicate(scene->tree, true);
     bool ok = (tree || mv_fail_memory(error, sizeof *tree)) &&
@@ -88,7 +85,7 @@ bool mv_make_sheet(cJSON *tree, mv_error *error) {
     cJSON *keys = cJSON_Parse(sheet_keys);
     bool ok = (keys || mv_fail_memory(error, sizeof *keys)) &&
               mv_overrides_apply(&(mv_overrides){keys, "", "--sheet"}, tree, "", error) &&
-              (member(member(tree, "render"), "quality") ||
+              (mv_member(mv_member(tree, "render"), "quality") ||
                mv_override(tree, "render.quality", cJSON_CreateString("fast"), error));
     cJSON_Delete(keys);
     return ok;

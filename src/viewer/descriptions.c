@@ -16,16 +16,9 @@ static bool add_vec(cJSON *object, const char *key, mv_vec vec) {
     return mv_json_add_list(object, key, vec.at, 3);
 }
 
-static bool add_names(cJSON *object, const char *key, mv_names names) {
-    cJSON *list = cJSON_AddArrayToObject(object, key);
-    for (size_t i = 0; i < names.count; i++)
-        if (!cJSON_AddItemToArray(list, cJSON_CreateString(mv_name_at(names, i))))
-            return false;
-    return true;
-}
-
 bool mv_describe_choices(cJSON *reply, mv_error *error) {
-    return (add_names(reply, "presets", mv_presets) && add_names(reply, "maps", mv_color_maps)) ||
+    return (mv_json_add_names(reply, "presets", mv_presets) &&
+            mv_json_add_names(reply, "maps", mv_color_maps)) ||
            mv_fail_memory(error, 0);
 }
 

@@ -9,12 +9,9 @@
 #include "base/relative_path.h"
 #include "base/text.h"
 #include "scene/panels.h"
+#include "json/json.h"
 #include "json/print.h"
 #include "json/text.h"
-
-static cJSON *member(const cJSON *object, const char *key) {
-    return cJSON_GetObjectItemCaseSensitive(object, key);
-}
 
 static cJSON *copy_of(const cJSON *tree, mv_error *error) {
     cJSON *copy = cJSON_Duplicate(tree, true);
@@ -89,11 +86,11 @@ bool mv_document_from_quick_look(mv_document *document, const cJSON *tree, const
     document->is_unsaved = true;
     bool ok = find_folder(document->path, folder, error) &&
               (document->tree = copy_of(tree, error)) &&
-              mv_fill_absent_key(document->tree, member(guess, "overlays"), error);
-    cJSON *volume = ok && guess ? member(document->tree, "volumes")->child : NULL;
-    for (const cJSON *guessed = volume ? member(guess, "volumes")->child : NULL;
+              mv_fill_absent_key(document->tree, mv_member(guess, "overlays"), error);
+    cJSON *volume = ok && guess ? mv_member(document->tree, "volumes")->child : NULL;
+    for (const cJSON *guessed = volume ? mv_member(guess, "volumes")->child : NULL;
          ok && volume && guessed; volume = volume->next, guessed = guessed->next)
-        ok = mv_fill_absent_key(volume, member(guessed, "name"), error);
+        ok = mv_fill_absent_key(volume, mv_member(guessed, "name"), error);
     return ok && mv_rename_files(document->tree, name_from_folder, folder, error);
 }
 

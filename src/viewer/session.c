@@ -10,6 +10,7 @@
 #include "viewer/descriptions.h"
 #include "viewer/document.h"
 #include "json/build.h"
+#include "json/json.h"
 #include "json/text.h"
 
 struct mv_session {
@@ -31,13 +32,9 @@ typedef struct {
     size_t png_size;
 } exchange;
 
-static cJSON *member(const cJSON *object, const char *key) {
-    return cJSON_GetObjectItemCaseSensitive(object, key);
-}
-
 /* A whole number of the request, or 0. */
 static int whole_at(const exchange *asked, const char *key) {
-    return member(asked->request, key) ? member(asked->request, key)->valueint : 0;
+    return mv_member(asked->request, key) ? mv_member(asked->request, key)->valueint : 0;
 }
 
 static bool pass_on(const mvrender_error *reported, mv_error *error) {
@@ -55,8 +52,8 @@ static bool set_scene(const mv_session *session, cJSON *tree, mv_error *error) {
         {"camera", "elevation"}, {"camera", "zoom"},   {"camera", "height"}, {"image", "size"}};
     mvrender_context *renderer = session->renderer;
     for (size_t i = 0; tree && i < MV_COUNT(moving); i++) {
-        const cJSON *now = member(member(tree, moving[i][0]), moving[i][1]);
-        const cJSON *before = member(member(renderer->tree, moving[i][0]), moving[i][1]);
+        const cJSON *now = mv_member(mv_member(tree, moving[i][0]), moving[i][1]);
+        const cJSON *before = mv_member(mv_member(renderer->tree, moving[i][0]), moving[i][1]);
         char path[32], value[256];
         snprintf(path, sizeof path, "%s.%s", moving[i][0], moving[i][1]);
         if (now && before && !cJSON_Compare(now, before, true) &&
@@ -71,8 +68,8 @@ static bool set_scene(const mv_session *session, cJSON *tree, mv_error *error) {
 
 /* A coarse picture has the `size` and the `dpi` that the page asks for, and one ray a pixel. */
 static bool coarsen(cJSON *tree, const cJSON *coarse, mv_error *error) {
-    double dpi = cJSON_GetNumberValue(member(coarse, "dpi"));
-    const cJSON *size = member(coarse, "size");
+    double dpi = cJSON_GetNumberValue(mv_member(coarse, "dpi"));
+    const cJSON *size = mv_member(coarse, "size");
     return (size || mv_fail(error, "coarse: it needs a size")) &&
            mv_override(tree, "image.size", cJSON_Duplicate(size, true), error) &&
            (!(dpi > 0) || mv_override(tree, "image.dpi", cJSON_CreateNumber(dpi), error)) &&
@@ -81,13 +78,13 @@ static bool coarsen(cJSON *tree, const cJSON *coarse, mv_error *error) {
 }
 
 static cJSON *changed_scene(const exchange *asked, mv_error *error) {
-    return mv_document_with_changes(&asked->session->document, member(asked->request, "changes"),
+    return mv_document_with_changes(&asked->session->document, mv_member(asked->request, "changes"),
                                     error);
 }
 
 /* Loads the frame of the scene that the request means. */
 static bool prepare(const exchange *asked, mvrender_picture *picture, mv_error *error) {
-    const cJSON *coarse = member(asked->request, "coarse");
+    const cJSON *coarse = mv_member(asked->request, "coarse");
     mvrender_context *renderer = asked->session->renderer;
     cJSON *tree = changed_scene(asked, error);
     if (tree && coarse && !coarsen(tree, coarse, error)) {
@@ -146,7 +143,7 @@ static bool answer_picture(exchange *asked, mv_error *error) {
     if (!ok)
         return reported.fault == MVRENDER_CANCELLED ? drop(asked, error)
                                                     : pass_on(&reported, error);
-    return member(asked->request, "coarse") ||
+    return mv_member(asked->request, "coarse") ||
            ((mv_json_add_remarks(asked->reply, &renderer->remarks) || mv_fail_memory(error, 0)) &&
             mv_describe_figure(asked->reply, renderer->figure, renderer->sequence, renderer->frame,
                                (size_t)whole_at(asked, "selected"), error));
@@ -155,8 +152,8 @@ static bool answer_picture(exchange *asked, mv_error *error) {
 static bool answer_point(exchange *asked, mv_error *error) {
     return prepare(asked, &(mvrender_picture){0}, error) &&
            mv_describe_point(asked->reply, asked->session->renderer->figure,
-                             cJSON_GetNumberValue(member(asked->request, "x")),
-                             cJSON_GetNumberValue(member(asked->request, "y")), error);
+                             cJSON_GetNumberValue(mv_member(asked->request, "x")),
+                             cJSON_GetNumberValue(mv_member(asked->request, "y")), error);
 }
 
 static bool answer_scene(exchange *asked, mv_error *error) {
@@ -173,11 +170,11 @@ static bool answer_scene(exchange *asked, mv_error *error) {
 /* Only a scene that can be drawn is saved. */
 static bool answer_save(exchange *asked, mv_error *error) {
     mv_document *document = &asked->session->document;
-    const char *seen = cJSON_GetStringValue(member(asked->request, "version"));
+    const char *seen = cJSON_GetStringValue(mv_member(asked->request, "version"));
     if (!prepare(asked, &(mvrender_picture){0}, error))
         return false;
     const char *loss = mv_document_loss(document, seen ? seen : "");
-    if (loss && !cJSON_IsTrue(member(asked->request, "confirmed")))
+    if (loss && !cJSON_IsTrue(mv_member(asked->request, "confirmed")))
         return mv_json_add_text(asked->reply, "question", loss) || mv_fail_memory(error, 0);
     cJSON *tree = changed_scene(asked, error);
     bool ok = tree && mv_document_save(document, tree, error) && answer_scene(asked, error);
