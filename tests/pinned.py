@@ -282,9 +282,13 @@ def geometry(harness, dice, kind):
 
 def pyramid(harness, dice, kind):
     """A pixel is about two of the finest voxels wide, so the depth decides the level."""
-    voxels = stored(bumps(dice, [96, 96, 96], 45), kind)
+    voxels = stored(bumps(dice, [104, 104, 104], 48), kind)
     path = save_pyramid(harness.folder / f"{kind}.zarr", [voxels[::n, ::n, ::n] for n in (1, 2, 4)])
     return [{"file": Path(path).name, "transfer": medium(harness, dice, kind)["transfer"]}]
+
+
+def buckets(harness, dice, kind):
+    return {"volumes": pyramid(harness, dice, kind), "render": {"bucket_bytes": 2e4}}
 
 
 def panels(harness, dice, kind):
@@ -322,7 +326,7 @@ EVERY_TYPE = [plain, ramp, haze, shaded, nearest, isosurface, labels, projection
 EVERY_TYPE += [clipped, cropped, masked, colored_by, overlapping, sliced]
 SOME_TYPES = [shaded_to_the_box, edges, with_nan, rgb, lit, glassy]
 SOME_TYPES += [fine, minified, cubic, smoothed, extremes, painted, refined, geometry]
-SOME_TYPES += [pyramid, panels]
+SOME_TYPES += [pyramid, buckets, panels]
 RECIPES = {
     **{f"{make.__name__}-{kind}": (make, kind) for make in EVERY_TYPE for kind in TYPES},
     **{f"{make.__name__}-{kind}": (make, kind) for make in SOME_TYPES for kind in TYPES[::2]},

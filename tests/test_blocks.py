@@ -241,3 +241,14 @@ def test_a_printed_scene_keeps_its_blocks(cpu):
     scene = scene_of({"files": refined(cpu)})
     printed = json.loads(mvrender(cpu.write(scene), "--print-scene").stdout)
     assert largest_difference(cpu.draw(scene), cpu.draw(printed)) <= 1
+
+
+def test_a_volume_with_its_own_mode_takes_no_defaults_of_another(cpu):
+    first, second = block(cpu, (8, 8, 8), (0, 0, 0)), block(cpu, (8, 8, 8), (12, 0, 0))
+    projection = {"mode": "mip", "blend": "max", "attenuation": 0.1}
+    second |= {"mode": "isosurface", "isovalue": 0.6}
+    scene = {"image": {"size": [32, 24]}}
+    expected = cpu.draw(scene | {"volumes": [first | projection, second]})
+    short = scene | {"defaults": projection, "volumes": [first, second]}
+    assert np.array_equal(cpu.draw(short), expected)
+    assert "volumes[0].blend" in cpu.refusal(short | {"defaults": {"blend": "max"}})

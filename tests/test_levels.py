@@ -1,12 +1,13 @@
 """Levels of detail. A pyramid whose levels hold different constants shows which one was read."""
 
 import json
+import os
 
 import numpy as np
 import pytest
 
 from block_files import create_pyramid, halved, sampled, save_chunks, save_pyramid
-from harness import capped, largest_difference, looking_down, mvrender, read_png
+from harness import IS_SANITIZED, capped, largest_difference, looking_down, mvrender, psnr, read_png
 
 GRAY = {"range": [0, 255]}
 MEDIUM = {"range": [0, 1], "color": "turbo", "opacity": [[0.55, 0], [1, 0.3]], "distance": 1}
@@ -19,7 +20,8 @@ def numbered(harness):
 
 
 def wavy(harness):
-    levels = [sampled((64, 64, 96))]
+    """It has over a million voxels, so that its finest level is read in blocks too."""
+    levels = [sampled((112, 100, 96))]
     levels += [halved(levels[0]), halved(halved(levels[0]))]
     return save_pyramid(harness.folder / "w.zarr", levels)
 
@@ -31,6 +33,14 @@ def test_the_coarsest_level_with_voxels_no_larger_than_a_pixel_is_drawn(cpu, pix
     assert set(cpu.draw(scene).ravel()) == {50 * (level + 1)}
     volume["level"] = 1
     assert set(cpu.draw(scene).ravel()) == {100}
+
+
+@pytest.mark.parametrize(("pixel", "value"), [(1, 50), (2, 100)])
+def test_a_small_pyramid_follows_the_same_rule(cpu, pixel, value):
+    levels = [np.full([32 >> n] * 3, 50 * (n + 1), "u1") for n in range(2)]
+    volume = {"file": save_pyramid(cpu.folder / "n.zarr", levels), "mode": "mip", "transfer": GRAY}
+    scene = looking_down(8 * pixel, centre=(16, 16)) | {"volumes": [volume]}
+    assert set(cpu.draw(scene).ravel()) == {value}
 
 
 def test_what_lies_further_from_the_camera_is_coarser(harness):
@@ -63,7 +73,7 @@ def test_a_close_view_is_that_of_the_finest_level(harness, look):
 
 
 def mixed_levels(harness):
-    camera = {"position": [110, 70, 60], "target": [50, 30, 30], "fov": 50}
+    camera = {"position": [120, 110, 120], "target": [50, 50, 56], "fov": 50}
     return {
         "image": {"size": [48, 40]},
         "camera": camera,
@@ -158,3 +168,91 @@ def test_an_array_without_levels_that_cannot_fit_names_the_ways_out(cpu):
     assert all(word in message for word in ("flat.zarr", "1048576", "crop", "slice", "ngff-zarr"))
     volume["crop"] = [[500000] * 3, [500008] * 3]
     assert 70 in cpu.draw(scene | {"camera": {"fit": "content"}})
+
+
+def draw_in_buckets(harness, scene, *options, bucket_bytes=400_000):
+    """The scene's picture when it may hold only a small part of its voxels at a time."""
+    render = scene.get("render", {}) | {"bucket_bytes": bucket_bytes}
+    picture = harness.draw(scene | {"render": render}, *options)
+    assert harness.stats["buckets"] > 1
+    return picture
+
+
+@pytest.mark.parametrize("quality", ["fast", "fine"])
+@pytest.mark.parametrize("look", LOOKS)
+def test_buckets_leave_no_seams(harness, look, quality):
+    scene = mixed_levels(harness) | {"render": {"quality": quality}, "image": {"size": [96, 72]}}
+    scene["volumes"] = [{"file": "w.zarr"} | look]
+    whole = harness.draw_on_cpu(scene)
+    divided = draw_in_buckets(harness, scene, "--exact")
+    assert whole.std() > 10
+    assert largest_difference(divided, whole) <= 1
+
+
+def test_no_budget_changes_a_pixel_of_the_buckets(harness):
+    scene = mixed_levels(harness)
+    expected = draw_in_buckets(harness, scene, "--backend=cpu", "--threads=1")
+    for budget in ("--volume-cache=1K", "--volume-cache=600K", "--max-device-memory=600K"):
+        assert np.array_equal(draw_in_buckets(harness, scene, "--exact", budget), expected)
+    assert psnr(draw_in_buckets(harness, scene), expected) > 45
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"camera": {"views": ["left", "superior"], "zoom": 2}},
+        {"camera": {"position": [40, 30, 30], "target": [90, 40, 20], "fov": 70}},
+        {"panels": [{"slice": "axial", "count": 2}, {"slice": "coronal"}, {}]},
+        {"slices": [{"volume": "w", "normal": [1, 1, 1]}], "clip": {"normal": "+y"}},
+        {"geometry": [{"points": [[50, 30, 70]], "radius": 9, "color_by": {"volume": "w"}}]},
+        {"image": {"size": [256, 192], "bit_depth": 16, "background": "transparent"}},
+        {"lights": {"ambient_occlusion": True}, "mask": {"volume": "labels"}},
+    ],
+)
+def test_buckets_serve_every_kind_of_scene(cpu, keys):
+    labels = (sampled((112, 100, 96)) * 4).astype("u1")
+    labels[:, :, :48] = 0
+    store = save_pyramid(cpu.folder / "labels.zarr", [labels, labels[::2, ::2, ::2]])
+    volumes = [{"file": wavy(cpu)} | LOOKS[0], {"file": store, "mode": "labels"}]
+    scene = {"image": {"size": [256, 192]}, "volumes": volumes} | keys
+    if "mask" in scene:
+        volumes[0]["mask"] = scene.pop("mask")
+        volumes[1]["visible"] = False
+    whole = cpu.draw(scene)
+    assert whole.std() > 10
+    assert largest_difference(draw_in_buckets(cpu, scene, bucket_bytes=4e6), whole) <= 1
+
+
+def test_a_bucket_of_zeros_has_the_colour_of_zero(cpu):
+    voxels = np.zeros((64, 128, 128), "u1")
+    voxels[:, 96:, 96:] = 100
+    store = save_pyramid(cpu.folder / "z.zarr", [voxels, halved(voxels)])
+    (cpu.folder / "z.zarr/0/0.0.0").unlink()
+    transfer = {"scale": "log", "range": [1, "100%"], "color": "jet"}
+    volume = {"file": store, "mode": "mip", "transfer": transfer}
+    scene = looking_down(120, (120, 120), (64, 64), 300) | {"volumes": [volume]}
+    assert draw_in_buckets(cpu, scene).max(axis=-1).min() > 100
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="the sanitizers keep freed memory")
+def test_buckets_bound_the_memory(cpu):
+    """The finest level has 268 MB. Its chunks are links to one, whose highest value is 200."""
+    chunk = np.zeros((64, 64, 64), "u1") + np.arange(64, dtype="u1")
+    chunk[32:] = 200
+    create_pyramid(cpu.folder / "big.zarr", [[256, 1024, 1024], [32, 128, 128]], "u1", 64)
+    save_chunks(cpu.folder / "big.zarr/0", chunk, 64)
+    for z, y, x in list(np.ndindex(4, 16, 16))[1:]:
+        os.link(cpu.folder / "big.zarr/0/0.0.0", cpu.folder / f"big.zarr/0/{z}.{y}.{x}")
+    save_chunks(cpu.folder / "big.zarr/1", np.full((32, 128, 128), 9, "u1"), 64)
+    volume = {"file": "big.zarr", "mode": "mip", "transfer": GRAY}
+    scene = looking_down(1000, (512, 512), (512, 512), 2000) | {"volumes": [volume]}
+    picture = cpu.draw(scene | {"render": {"bucket_bytes": 4e7}}, "--volume-cache=64M")
+    assert set(picture.ravel()) == {200}
+    assert cpu.stats["peak_host_bytes"] < 130e6
+
+
+def test_a_damaged_chunk_of_a_late_bucket_leaves_no_picture(cpu):
+    volume = {"file": numbered(cpu), "mode": "mip", "transfer": GRAY}
+    (cpu.folder / "n.zarr/0/0.0.3").write_bytes(b"damaged")
+    scene = looking_down(128, (128, 128), (64, 64), 300) | {"volumes": [volume]}
+    assert "0/0.0.3" in cpu.refusal(scene | {"render": {"bucket_bytes": 1}}, "--volume-cache=1K")

@@ -78,7 +78,10 @@ TOP_LEVEL = [
     {"camera": {"position": [1, 2, 3], "target": [3, 2, 1], "up": [0, 1, 0], "fov": 40}},
     {"camera": {"view": "left", "azimuth": 1, "elevation": 1, "zoom": 2, "fit": "content"}},
     {"camera": {"views": ["left"], "projection": "orthographic", "height": 5}},
-    {"render": {"quality": "fine", "step": 1, "exact": True}, "clip": {"all": [PLANE]}},
+    {
+        "render": {"quality": "fine", "step": 1, "exact": True, "bucket_bytes": 1e6},
+        "clip": {"all": [PLANE]},
+    },
     {"slices": [{"volume": 0, "normal": "axial", "point": [1, 2, 3], "opacity": 1}]},
     {"slices": [{"normal": [0, 1, 1], "transfer": {"opacity": 1}} | CUTS]},
     {"lights": {"directional": [LIGHT], "headlight": 1, "ambient_occlusion": True}},

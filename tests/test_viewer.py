@@ -10,7 +10,8 @@ import nibabel
 import numpy as np
 import pytest
 
-from harness import PROGRAM, ROOT, mvrender
+from block_files import save_pyramid
+from harness import PROGRAM, ROOT, looking_down, mvrender
 from viewer import Viewer, pixels_of
 
 KNOT = ROOT / "data/knot.nrrd"
@@ -45,6 +46,23 @@ def test_what_is_saved_draws_what_was_shown(harness):
     volumes = [{"file": str(KNOT), "mode": "mip"}]
     saved = json.loads((folder / "s.json").read_text())
     assert saved == SCENE | {"volumes": volumes, "camera": changes["camera"]}
+
+
+def test_options_override_keyframes_as_they_do_for_the_command(tmp_path):
+    keys = {"camera.zoom": [[0, 3], [1, 4]], "image.size": [[0, [20, 20]], [1, [30, 30]]]}
+    options = ("--set=camera.zoom=1", "--size=64x48", "--backend=cpu")
+    with view(tmp_path, SCENE | {"frames": {"count": 2, "keys": keys}}, *options) as viewer:
+        shown = viewer.ask("picture")["pixels"]
+    assert np.array_equal(shown, drawn(tmp_path, "s.json", *options, "--set=frames.count=1"))
+
+
+def test_a_click_reads_the_finest_level_of_a_picture_in_buckets(tmp_path):
+    levels = [np.full([128 >> n] * 3, 50 * (n + 1), "u1") for n in range(3)]
+    volume = {"file": save_pyramid(tmp_path / "n.zarr", levels, 32), "mode": "mip"}
+    scene = looking_down(64, (64, 64), (32, 32), 300) | {"render": {"bucket_bytes": 1}}
+    with view(tmp_path, scene | {"volumes": [volume | {"transfer": {"range": [0, 99]}}]}) as viewer:
+        reply = viewer.ask("point", x=50, y=9)
+    assert [reading["values"] for reading in reply["readings"]] == [[50]], reply
 
 
 def test_a_quick_look_is_saved_with_its_overlays_and_paths_that_hold(tmp_path):

@@ -185,8 +185,8 @@ def test_a_guessed_look_stays_when_its_curve_is_touched(page, kind):
     assert page.save()["volumes"][0]["mode"] != "auto"
 
 
-def show(page, volume):
-    (page.folder / "s.json").write_text(json.dumps(SCENE | {"volumes": [volume]}))
+def show(page, volume, **keys):
+    (page.folder / "s.json").write_text(json.dumps(SCENE | {"volumes": [volume]} | keys))
     page.wait(lambda: page["#items"].text == "ball")
     page.pixels()
 
@@ -211,3 +211,39 @@ def test_edits_leave_no_key_that_the_scene_refuses(page):
     show(page, {"file": "ball.nii", "mode": "composite", "transfer": transfer})
     page.drag("#curve", -140, 0)
     assert page.save()["volumes"][0]["transfer"]["opacity"][0][0] > 0
+
+
+def test_a_new_mode_drops_the_defaults_of_the_old_one(page):
+    show(page, {"file": "ball.nii"}, defaults={"mode": "isosurface", "isovalue": 50, "caps": False})
+    page.choose("#mode", "mip")
+    assert page.save()["volumes"] == [{"file": "ball.nii", "mode": "mip"}]
+
+
+def test_a_look_that_keyframes_set_cannot_be_edited(page):
+    keys = {"volumes.ball.isovalue": [[0, 30], [1, 90]]}
+    show(page, {"file": "ball.nii", "mode": "isosurface"}, frames={"count": 2, "keys": keys})
+    page.wait(page["#filmed"].is_displayed)
+    assert not page["#look"].is_displayed()
+    first = page.pixels()
+    page["#frame"].send_keys(webdriver.Keys.RIGHT)
+    page.wait(lambda: page.pixels().any(axis=-1).sum() < first.any(axis=-1).sum() / 4)
+
+
+def test_panels_turn_together_and_keep_their_fit(page):
+    keys = {"panels": [{"slice": "axial"}, {}], "camera": {"azimuth": 5, "elevation": 10}}
+    show(page, {"file": "ball.nii", "mode": "composite"}, **keys)
+    page.drag("#picture", 50, 0)
+    assert page.save()["camera"] == {"azimuth": -15, "elevation": 10}
+
+
+def test_a_change_made_during_a_save_is_kept(page):
+    page["#views button:nth-child(2)"].click()
+    page.pixels()
+    page.browser.execute_script(
+        "for (const target of arguments) target.click()",
+        page["#save"],
+        page["#items li:nth-child(2) input"],
+    )
+    page.wait(lambda: "anterior" in (page.folder / "s.json").read_text())
+    saved = page.save()
+    assert saved["camera"] == {"view": "anterior"} and saved["volumes"][1]["visible"] is False

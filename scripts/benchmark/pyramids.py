@@ -1,4 +1,4 @@
-"""OME-Zarr stores that are far larger than a picture needs. They take 15 GB of disk."""
+"""OME-Zarr stores that are far larger than a picture needs. They take 16 GB of disk."""
 
 import ctypes
 import functools
@@ -17,7 +17,7 @@ from measure import MB, Bench, print_heading, print_row
 
 CHUNK = 128
 PERIOD = 512  # the cells repeat after this many of the finest voxels
-ZOOMS = {"whole": 1, "close": 16}
+ZOOMS = {"whole": 1, "middle": 4, "close": 16}
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Store:
 STORES = [
     Store("dense-1.7GB", (256, 1792, 1920), (256, 1792, 1920)),
     Store("dense-17GB", (512, 4096, 4096), (512, 4096, 4096)),
+    Store("cube-17GB", (2048, 2048, 2048), (2048, 2048, 2048)),
     Store("sparse-4TB", (8192, 16384, 16384), (512, 1024, 1024), 4),
 ]
 
@@ -101,7 +102,7 @@ def write_store(folder: Path, store: Store) -> None:
 def commands(bench: Bench) -> None:
     print_heading(
         "A projection of an OME-Zarr store at 1080p: the whole command",
-        ["store", "view", "back end", "s", "host memory, MB", "device memory, MB"],
+        ["store", "view", "back end", "buckets", "s", "host memory, MB", "device memory, MB"],
     )
     for store, (view, zoom), backend in itertools.product(STORES, ZOOMS.items(), bench.backends):
         write_store(bench.work / f"{store.name}.zarr", store)
@@ -117,4 +118,4 @@ def commands(bench: Bench) -> None:
         }
         stats = bench.command(bench.save(f"{store.name}-{view}", scene), backend, repeats=1)
         memory = (stats[f"peak_{side}_bytes"] / MB for side in ("host", "device"))
-        print_row(store.name, view, backend, stats["wall_ms"] / 1000, *memory)
+        print_row(store.name, view, backend, stats["buckets"], stats["wall_ms"] / 1000, *memory)

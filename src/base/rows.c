@@ -11,7 +11,7 @@ enum { BAND_BYTES = 512 << 10 };
 typedef struct {
     uint8_t *to;
     const uint8_t *from;
-    size_t stride, row_bytes, count, band_rows;
+    size_t to_stride, from_stride, row_bytes, count, band_rows;
 } copy_job;
 
 static bool copy_band(void *user, size_t band, int worker, mv_error *error) {
@@ -19,13 +19,14 @@ static bool copy_band(void *user, size_t band, int worker, mv_error *error) {
     const copy_job *job = user;
     size_t end = mv_smaller((band + 1) * job->band_rows, job->count);
     for (size_t row = band * job->band_rows; row < end; row++)
-        memcpy(job->to + row * job->stride, job->from + row * job->row_bytes, job->row_bytes);
+        memcpy(job->to + row * job->to_stride, job->from + row * job->from_stride, job->row_bytes);
     return true;
 }
 
-void mv_copy_rows(const mv_context *context, uint8_t *to, size_t stride, const uint8_t *from,
-                  size_t row_bytes, size_t count) {
-    copy_job job = {NULL, from, stride, row_bytes, count, mv_divide_up(BAND_BYTES, row_bytes)};
+void mv_copy_rows(const mv_context *context, uint8_t *to, size_t to_stride, const uint8_t *from,
+                  size_t from_stride, size_t row_bytes, size_t count) {
+    copy_job job = {
+        NULL, from, to_stride, from_stride, row_bytes, count, mv_divide_up(BAND_BYTES, row_bytes)};
     job.to = to;
     mv_error unused;
     mv_parallel_for(context, mv_divide_up(count, job.band_rows), copy_band, &job, &unused);

@@ -7,8 +7,8 @@
 
 #include "base/context.h"
 
-/* Copies `count` consecutive rows to places that are `stride` bytes apart. */
-void mv_copy_rows(const mv_context *context, uint8_t *to, size_t stride, const uint8_t *from,
-                  size_t row_bytes, size_t count);
+/* Copies `count` rows. A stride is the distance between their starts, in bytes. */
+void mv_copy_rows(const mv_context *context, uint8_t *to, size_t to_stride, const uint8_t *from,
+                  size_t from_stride, size_t row_bytes, size_t count);
 
 #endif

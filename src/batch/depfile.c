@@ -42,16 +42,10 @@ static bool add_chunks(void *user, const mv_payload *payload, mv_error *error) {
     return ((input_list *)user)->ok;
 }
 
-/* A frame that cannot be read is passed over, since its own job reports the error. */
 static bool add_frame(input_list *list, const mv_sequence *sequence, int frame,
                       mv_volume_cache **headers, mv_error *error) {
-    cJSON *tree = mv_frames_tree(&sequence->frames, frame, error);
-    bool ok =
-        tree ? mv_visit_frame_files(sequence, tree,
-                                    &(mv_file_visitor){add_input, add_chunks, list, headers}, error)
-             : error->fault == MV_BAD_INPUT;
-    cJSON_Delete(tree);
-    return ok;
+    return mv_visit_frame_files(
+        sequence, frame, &(mv_file_visitor){add_input, list, headers, .chunks = add_chunks}, error);
 }
 
 /* The frames that set a film's automatic ranges count for all its pictures. */

@@ -59,8 +59,11 @@ static bool write_text(const mv_job *job, char *text, const char *path, const mv
 
 bool mv_job_emit_kernel(mv_job *job, const char *path, mv_error *error) {
     const mv_backend_options *options = &job->sequence->options->options;
-    char *text = mv_cuda_emit(&mv_main_subfigure(job->figure)->drawn->plan, options,
-                              mv_ends_with(path, ".ptx"), error);
+    const mv_subfigure *main = mv_main_subfigure(job->figure);
+    mv_world *world = mv_world_at_pixel(main, main->panels->left, main->panels->top, error);
+    char *text =
+        world ? mv_cuda_emit(&world->plan, options, mv_ends_with(path, ".ptx"), error) : NULL;
+    mv_world_release(world);
     return write_text(job, text, path, &mv_kernel_output, error);
 }
 

@@ -30,6 +30,7 @@ typedef struct {
     mv_backend_report report;
     int size[2];    /* of its picture, once that is drawn */
     size_t volumes; /* how many its scene has */
+    size_t buckets; /* how many it was drawn in; 0 if it was not divided */
     mv_load_times times;
     double render_ms, encode_ms;
 } mv_job;

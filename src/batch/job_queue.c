@@ -4,10 +4,11 @@
 #include <string.h>
 
 #include "base/guard.h"
+#include "base/input.h"
 #include "base/output.h"
 #include "base/text.h"
 #include "batch/depfile.h"
-#include "batch/inputs.h"
+#include "batch/frame_files.h"
 #include "batch/template.h"
 #include "image/png_stamp.h"
 
@@ -160,17 +161,21 @@ static bool reserve_output(mv_job_queue *queue, mv_job *job) {
            add_place_context(queue, &job->error);
 }
 
+static bool expect_file(void *guard, const char *path, mv_error *error) {
+    return mv_input_expect(guard, path, error);
+}
+
+/* Registers the files that a job will read with the file guard, before an earlier job's output can
+ * replace one. */
 static bool register_inputs(mv_job_queue *queue, mv_job *job) {
     const mv_sequence *sequence = job->sequence;
     if (!sequence || queue->is_preflighted)
         return true;
-    bool is_first = job->frame == sequence->start;
-    if (queue->opens_headers &&
-        (is_first || sequence->frames.frames || sequence->frames.has_own_worlds))
-        return mv_expect_frame_files(&queue->options->options.context, &sequence->frames,
-                                     job->frame, &queue->opened, &job->error);
-    return !is_first ||
-           mv_expect_named_files(&queue->options->options.context, &sequence->frames, &job->error);
+    bool has_own_files = sequence->frames.frames || sequence->frames.has_own_worlds;
+    mv_file_visitor visitor = {expect_file, queue->options->options.context.shared.guard,
+                               .headers = queue->opens_headers ? &queue->recipes.headers : NULL};
+    return !(job->frame == sequence->start || (queue->opens_headers && has_own_files)) ||
+           mv_visit_frame_files(sequence, job->frame, &visitor, &job->error);
 }
 
 /* Goes through the requests once, and rewinds the source. After `most_named` jobs, the further
@@ -287,7 +292,6 @@ void mv_job_queue_release(mv_job_queue *queue) {
     mv_sequence_release(queue->sequence);
     mv_sequence_release(queue->first);
     mv_hash_set_release(&queue->output_set);
-    mv_hash_set_release(&queue->opened);
     mv_recipe_maker_release(&queue->recipes);
     if (queue->source)
         queue->source->destroy(queue->source);

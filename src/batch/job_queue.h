@@ -48,7 +48,6 @@ typedef struct {
     uint64_t last_destination;   /* the `path` of the picture before */
     bool replaces_other_content; /* some picture would replace a file that is not a PNG */
     bool opens_headers;          /* volumes' headers are read, to find their data files */
-    mv_hash_set opened;          /* the paths of the headers that have been read */
     mv_recipe_maker recipes;
 } mv_job_queue;
 

@@ -1,7 +1,6 @@
 /* The pipeline's drawing stage, which has one thread for each device. */
 #include "base/clock.h"
 #include "batch/pipeline_state.h"
-#include "cpu/backend.h"
 #include "view/picture_format.h"
 
 /* A picture of more bytes than this is not handed to an encoder, but encoded strip by strip as it
@@ -87,7 +86,7 @@ static bool is_for_encoder(const mv_pipeline *pipeline, const mv_job_slot *slot,
                            const mv_device *device) {
     if (pipeline->callbacks->inspect)
         return true;
-    bool fills_cores = device->backend->kind == &mv_cpu_backend &&
+    bool fills_cores = device->backend == device->cpu &&
                        mv_png_band_count(&slot->format) >= (size_t)pipeline->threads;
     return pipeline->queue->total != 1 && !fills_cores &&
            mv_png_row_bytes(&slot->format) * (size_t)slot->format.height <= LARGEST_HANDED_OVER;
@@ -113,6 +112,8 @@ static bool draw(mv_pipeline *pipeline, mv_job_slot *slot, mv_renderer *renderer
     slot->format = mv_picture_format(&job->figure->view);
     slot->format.stamping = (mv_png_stamping){job->recipe, pipeline->queue->skips_existing};
     job->volumes = job->figure->subfigures->world->scene.volume_count;
+    for (size_t i = 0; i < job->figure->count; i++)
+        job->buckets += mv_bucket_count(job->figure->subfigures[i].buckets);
     memcpy(job->size, job->figure->view.image.size, sizeof job->size);
     job->device = (int)(renderer - pipeline->renderers);
     ok = is_for_encoder(pipeline, slot, device) ? draw_for_encoder(pipeline, slot, renderer)

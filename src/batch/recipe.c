@@ -49,9 +49,9 @@ static uint64_t version_of(void *user, const char *path, const struct stat *file
     return is_settled(file) ? MV_HASH(0, facts) : 0;
 }
 
-/* A missing file
- * has a version too, since a film passes over missing frames when it finds its ranges. A folder has
- * none, since only its slices matter and pictures may be written beside them. */
+/* A missing file has a version too, since a film passes over missing frames when it finds its
+ * ranges. A folder has none, since only its slices matter and pictures may be written beside them.
+ */
 static bool add_version(void *user, const char *path, mv_error *error) {
     file_walk *walk = user;
     struct stat file = {0};
@@ -75,17 +75,18 @@ static bool add_chunk_versions(void *user, const mv_payload *payload, mv_error *
     return versions != 0;
 }
 
+static void add_tree(void *user, const cJSON *tree) {
+    file_walk *walk = user;
+    walk->hash = hash_tree(walk->hash, tree);
+}
+
 /* The hash of a frame's JSON, with its variables expanded, and of the versions of its files; or 0.
  */
 static uint64_t hash_files(mv_recipe_maker *maker, const mv_sequence *sequence, int frame) {
     mv_error error;
-    cJSON *tree = mv_frames_tree(&sequence->frames, frame, &error);
-    file_walk walk = {hash_tree(1, tree), sequence->options->options.context.shared.guard};
-    mv_file_visitor visitor = {add_version, add_chunk_versions, &walk, &maker->headers};
-    bool ok =
-        tree ? mv_visit_frame_files(sequence, tree, &visitor, &error) : error.fault == MV_BAD_INPUT;
-    cJSON_Delete(tree);
-    return ok ? walk.hash : 0;
+    file_walk walk = {1, sequence->options->options.context.shared.guard};
+    mv_file_visitor visitor = {add_version, &walk, &maker->headers, add_chunk_versions, add_tree};
+    return mv_visit_frame_files(sequence, frame, &visitor, &error) ? walk.hash : 0;
 }
 
 /* The hash of what all frames are made from, or 0. That includes the files of the frames that set

@@ -346,6 +346,8 @@ static bool create_context(mv_options *options, mv_error *error) {
     mv_context *context = &options->job.options.context;
     if (!mv_context_create(context, cache_bytes, error))
         return false;
+    if (!options->cache_bytes)
+        mv_volume_cache_allow_growth(context->shared.cache, 2 * quarter);
     context->threads = options->threads;
     context->log_fn = mv_print_warning_once;
     return !options->root || set_root(options, error);

@@ -22,6 +22,7 @@ bool mv_stats_add(mv_stats *stats, const mv_job *job, mv_error *error) {
     stats->report.peak_device_bytes =
         mv_larger(before.peak_device_bytes, job->report.peak_device_bytes);
     stats->volumes = mv_larger(stats->volumes, job->volumes);
+    stats->buckets = mv_larger(stats->buckets, job->buckets);
     if (!mv_reserve(&stats->render_ms, &stats->capacity, stats->count + 1, sizeof(double), error))
         return false;
     stats->render_ms[stats->count++] = round_to_microseconds(job->render_ms);
@@ -41,6 +42,7 @@ bool mv_stats_write(mv_file_guard *guard, const mv_stats *stats, int threads, do
         {"encode_ms", round_to_microseconds(stats->encode_ms)},
         {"total_ms", round_to_microseconds(total_ms)},
         {"passes", (double)stats->report.passes},
+        {"buckets", (double)stats->buckets},
         {"peak_host_bytes", (double)mv_peak_bytes()},
         {"peak_device_bytes", (double)stats->report.peak_device_bytes},
     };

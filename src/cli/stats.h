@@ -8,7 +8,7 @@
 typedef struct {
     const char *backend;      /* of the last picture */
     mv_backend_report report; /* compile times are summed; passes and peak bytes are maxima */
-    size_t volumes;           /* the most in any one scene */
+    size_t volumes, buckets;  /* the most in any one picture */
     double load_ms, prepare_ms, encode_ms;
     double *render_ms; /* one time for each picture; for free() */
     size_t count, capacity;

@@ -47,7 +47,8 @@ bool mv_command_view(mv_options *options, mv_error *error) {
                                  job,
                                  {mv_backend_choice_name(job->backend), job->devices[0],
                                   options->threads, job->is_exact, job->options.max_device_bytes,
-                                  options->cache_bytes, options->root}};
+                                  mv_volume_cache_budget(job->options.context.shared.cache),
+                                  options->root}};
     mv_server_addresses addresses;
     mv_session *session = mv_session_create(&wanted, error);
     if (!session || !mv_start_server(session, options->port, &addresses, error)) {

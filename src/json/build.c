@@ -13,7 +13,10 @@ bool mv_json_add_numbers(cJSON *object, const mv_json_number_field *fields, size
 
 bool mv_json_add_list(cJSON *object, const char *key, const double *numbers, int count) {
     cJSON *list = count ? cJSON_CreateDoubleArray(numbers, count) : cJSON_CreateArray();
-    return cJSON_AddItemToObjectCS(object, key, list);
+    bool is_added = cJSON_AddItemToObject(object, key, list);
+    if (!is_added)
+        cJSON_Delete(list);
+    return is_added;
 }
 
 bool mv_json_add_names(cJSON *object, const char *key, mv_names names) {

@@ -12,7 +12,7 @@ typedef struct {
     double value; /* NaN and infinity are written as null */
 } mv_json_number_field;
 
-/* Keys must be static strings, and a NULL text is written as null. */
+/* A NULL text is written as null. */
 bool mv_json_add_text(cJSON *object, const char *key, const char *text);
 bool mv_json_add_numbers(cJSON *object, const mv_json_number_field *fields, size_t count);
 bool mv_json_add_list(cJSON *object, const char *key, const double *numbers, int count);

@@ -87,7 +87,7 @@ static bool put_on_device(mvrender_context *context, const char *name, mv_named_
     mv_mirror *filled = context->spare_mirror;
     context->spare_mirror = take_mirror(context, name);
     context->mirrors[context->mirror_count++] = (mv_named_mirror){copy, filled};
-    mv_device_prefer_gpu(&context->renderer.device);
+    mv_device_prefer_gpu(&context->renderer.device, "an array lies on it");
     return true;
 }
 

@@ -83,7 +83,8 @@ static bool spread_curves(mv_appearance *appearance, const mv_transfer *transfer
     if (!spread_curve(appearance, &appearance->color, &color, is_constant, error) ||
         !spread_curve(appearance, &appearance->opacity, &opacity, is_constant, error))
         return false;
-    appearance->is_blank = mv_asset_is_blank(asset) && hides_zeros(appearance, transfer, defaults);
+    appearance->is_blank = mv_asset_is_blank(asset) && mv_grid_is_blank(asset->measured) &&
+                           hides_zeros(appearance, transfer, defaults);
     for (size_t i = 0; appearance->is_blank && i < appearance->color.count; i++)
         appearance->color.stops[i].color[3] = 0;
     for (size_t i = 0; appearance->is_blank && i < appearance->opacity.count; i++)

@@ -11,6 +11,7 @@
 /* How the scene uses a volume, which decides the forms in which it is loaded. */
 typedef struct {
     bool is_drawn, masks, masks_by_label;
+    bool gives_colors;
     bool is_measured; /* a range or an isovalue must be derived from its values */
 } volume_usage;
 
@@ -68,7 +69,7 @@ static void use_for_colors(const load_job *job, const mv_reference *source) {
     if (!source->name)
         return;
     use_for_drawing(job, source->index);
-    job->assets->volumes[source->index].is_color_source = true;
+    job->usages[source->index].gives_colors = true;
 }
 
 static void find_usages(const load_job *job) {
@@ -258,10 +259,7 @@ static const mv_grid_set *acquire_both(const load_job *job, mv_asset *asset, mv_
 
 static bool acquire_drawn(const load_job *job, const mv_scene_volume *volume, bool is_measured,
                           mv_asset *asset, mv_error *error) {
-    mv_grid_form form = volume->mode == MV_MODE_LABELS ? MV_FORM_LABELS
-                        : volume->mode == MV_MODE_RGB  ? MV_FORM_COLORS
-
-                                                      : MV_FORM_VALUES;
+    mv_grid_form form = mv_drawn_form(volume->mode);
     const mv_grid_set *set = acquire_both(job, asset, form, error);
     if (!set)
         return false;
@@ -296,20 +294,23 @@ static bool acquire_drawn(const load_job *job, const mv_scene_volume *volume, bo
     return true;
 }
 
+static mv_grid_form mask_form(volume_usage usage, const mv_asset *asset) {
+    return usage.masks_by_label || asset->mode == MV_MODE_LABELS ? MV_FORM_LABELS : MV_FORM_NONZERO;
+}
+
 static bool load_volume(void *user, size_t index, int worker, mv_error *error) {
     (void)worker;
     const load_job *job = user;
     size_t v = job->order[index];
     volume_usage wanted = job->usages[v];
     mv_asset *asset = &job->assets->volumes[v];
+    asset->is_color_source = wanted.gives_colors;
     bool ok = !wanted.is_drawn ||
               ((asset->detail || mv_narrow_overview(asset, job->scene, v, job->assets->lease,
                                                     job->context, error)) &&
                acquire_drawn(job, &job->scene->volumes[v], wanted.is_measured, asset, error));
     if (ok && wanted.masks) {
-        bool by_label = wanted.masks_by_label || asset->mode == MV_MODE_LABELS;
-        asset->mask =
-            acquire_sampled(job, asset, by_label ? MV_FORM_LABELS : MV_FORM_NONZERO, error);
+        asset->mask = acquire_sampled(job, asset, mask_form(wanted, asset), error);
         ok = asset->mask != NULL;
     }
     return ok || mv_volume_error_context(job->scene, v, error);
@@ -400,6 +401,25 @@ bool mv_assets_refine(mv_assets *assets, const mv_assets *coarse, const mv_scene
         assets->volumes[v].detail = &details[v];
         ok = load_volume(&job, 0, 0, error);
         assets->volumes[v].detail = NULL;
+    }
+    free(job.usages);
+    return ok;
+}
+
+bool mv_assets_read_ahead(const mv_assets *coarse, const mv_scene *scene, const mv_detail *details,
+                          mv_cache_lease *lease, mv_error *error) {
+    load_job job = {.scene = scene,
+                    .usages = mv_alloc(scene->volume_count, sizeof(volume_usage), error)};
+    bool ok = job.usages != NULL;
+    if (ok)
+        find_usages(&job);
+    for (size_t v = 0; ok && v < scene->volume_count; v++) {
+        const mv_asset *asset = &coarse->volumes[v];
+        mv_grid_form form =
+            job.usages[v].is_drawn ? mv_drawn_form(asset->mode) : mask_form(job.usages[v], asset);
+        ok = !details[v].count ||
+             mv_read_detail(lease, asset->dataset, asset->pick, form, &details[v], error) ||
+             mv_volume_error_context(scene, v, error);
     }
     free(job.usages);
     return ok;

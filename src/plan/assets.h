@@ -39,6 +39,12 @@ typedef struct {
     mv_affine box_to_world; /* box coordinates run from 0 to `size` */
 } mv_asset;
 
+static inline mv_grid_form mv_drawn_form(mv_mode mode) {
+    return mode == MV_MODE_LABELS ? MV_FORM_LABELS
+           : mode == MV_MODE_RGB  ? MV_FORM_COLORS
+                                  : MV_FORM_VALUES;
+}
+
 /* The map from the box coordinates of one of the asset's grids to the world. */
 mv_affine mv_grid_to_world(const mv_asset *asset, const mv_grid *grid);
 
@@ -85,6 +91,9 @@ bool mv_assets_load(mv_assets *assets, const mv_scene *scene, mv_cache_lease *le
 bool mv_assets_refine(mv_assets *assets, const mv_assets *coarse, const mv_scene *scene,
                       const mv_detail *details, mv_cache_lease *lease, const mv_context *context,
                       mv_error *error);
+/* Only reads the blocks that mv_assets_refine would, and adds them to a lease. */
+bool mv_assets_read_ahead(const mv_assets *coarse, const mv_scene *scene, const mv_detail *details,
+                          mv_cache_lease *lease, mv_error *error);
 
 /* Warns about whatever is doubtful in the loaded volumes, once for each file. */
 bool mv_assets_warn(const mv_assets *assets, const mv_scene *scene, const mv_context *context,

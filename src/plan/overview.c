@@ -92,11 +92,11 @@ void mv_choose_overview(mv_asset *asset, const mv_scene *scene, size_t v) {
     const mv_scene_volume *volume = &scene->volumes[v];
     if (!header->level_count)
         return;
-    size_t level = header->level;
     if (!volume->read_options.has_level && volume->smooth == 0 && !asset->pick.is_magnitude)
-        level = mv_overview_level(header);
-    asset->has_levels = level != header->level;
-    if (!asset->has_levels && mv_header_bytes(header) <= MV_MAX_WHOLE_BYTES)
+        for (size_t coarser = header->level + 1; coarser < header->level_count; coarser++)
+            asset->has_levels |= header->levels[coarser].size[0] > 0;
+    size_t level = asset->has_levels ? mv_overview_level(header) : header->level;
+    if (level == header->level && mv_header_bytes(header) <= MV_MAX_WHOLE_BYTES)
         return;
     mv_level_part *part = &asset->pick.part;
     *part = (mv_level_part){.level = level};

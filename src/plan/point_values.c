@@ -6,6 +6,9 @@ static const mv_grid *find_voxel(const mv_asset *asset, const mv_grid *grid, mv_
                                  size_t *index) {
     mv_affine to_world = mv_grid_to_world(asset, grid), to_box = mv_invert(&to_world);
     point = mv_map_point(&to_box, point);
+    for (int a = 0; a < 3; a++)
+        if (!(point.at[a] >= 0 && point.at[a] < (double)grid->size[a]))
+            return NULL;
     if (grid->blocks) {
         int owner = mv_owner_at(grid->layout, mv_leaf_at(grid->layout, point), point);
         if (owner == MV_NO_BLOCK)
@@ -13,12 +16,11 @@ static const mv_grid *find_voxel(const mv_asset *asset, const mv_grid *grid, mv_
         point = mv_map_point(&grid->layout->places[owner].box_to_block, point);
         grid = &grid->blocks[owner];
     }
+    /* A block of one value has fewer voxels than the space that it fills. */
     *index = 0;
-    for (int a = 3; a-- > 0;) {
-        if (!(point.at[a] >= 0 && point.at[a] < (double)grid->size[a]))
-            return NULL;
-        *index = *index * grid->size[a] + (size_t)point.at[a];
-    }
+    for (int a = 3; a-- > 0;)
+        *index =
+            *index * grid->size[a] + (size_t)mv_clamp(point.at[a], 0, (double)grid->size[a] - 1);
     return grid;
 }
 

@@ -51,10 +51,11 @@ void mv_device_start(mv_device *device, mv_backend_choice choice,
         start_in_background(device);
 }
 
-void mv_device_prefer_gpu(mv_device *device) {
+void mv_device_prefer_gpu(mv_device *device, const char *reason) {
     if (device->choice != MV_USE_AUTO)
         return;
     device->choice = MV_PREFER_CUDA;
+    device->reason.text = reason;
     start_in_background(device);
 }
 
@@ -66,7 +67,7 @@ void mv_device_weigh(mv_device *device, mv_workload workload) {
         .gpu_ms = GPU_START_MS + (double)workload.voxel_bytes / GPU_BYTES_PER_MS +
                   pictures * (GPU_PICTURE_MS + workload.core_ms / GPU_CORES)};
     if (device->reason.gpu_ms < device->reason.cpu_ms)
-        mv_device_prefer_gpu(device);
+        mv_device_prefer_gpu(device, device->reason.text);
 }
 
 static void await_start(mv_device *device) {

@@ -62,8 +62,8 @@ void mv_device_stop(mv_device *device);
 /* Turns MV_USE_AUTO into MV_PREFER_CUDA if a GPU is estimated to finish the workload first. */
 void mv_device_weigh(mv_device *device, mv_workload workload);
 
-/* Does so in any case, as for data that lies on a GPU already. */
-void mv_device_prefer_gpu(mv_device *device);
+/* Does so in any case, as for data that lies on a GPU already. `reason` must be static. */
+void mv_device_prefer_gpu(mv_device *device, const char *reason);
 
 /* Loads the plan, unless it is still loaded. This may be tried again after a failure. */
 bool mv_device_load(mv_device *device, mv_device_plan *loaded, mv_error *error);

@@ -71,6 +71,7 @@ void mv_figure_destroy(mv_figure *figure) {
         return;
     mv_overlays_destroy(figure->overlays);
     for (size_t i = 0; i < figure->count; i++) {
+        mv_buckets_destroy(figure->subfigures[i].buckets);
         mv_world_release(figure->subfigures[i].drawn);
         mv_world_release(figure->subfigures[i].world);
         free(figure->subfigures[i].panels);
@@ -85,6 +86,21 @@ const mv_subfigure *mv_main_subfigure(const mv_figure *figure) {
     return figure->subfigures;
 }
 
+static bool retain_world(void *user, mv_bucket bucket, mv_world *world, mv_error *error) {
+    (void)bucket, (void)error;
+    *(mv_world **)user = mv_world_retain(world);
+    return true;
+}
+
+mv_world *mv_world_at_pixel(const mv_subfigure *subfigure, int x, int y, mv_error *error) {
+    if (!subfigure->buckets)
+        return mv_world_retain(subfigure->drawn);
+    mv_world *world = NULL;
+    mv_visit_buckets(subfigure->buckets, subfigure->panels, (mv_rect){{x, y}, {x + 1, y + 1}},
+                     &subfigure->world->plan.context, retain_world, (void *)&world, error);
+    return world;
+}
+
 void mv_figure_explain_emptiness(const mv_figure *figure, bool has_proved_empty,
                                  const mv_context *context) {
     MV_USE_C_LOCALE();
@@ -92,7 +108,7 @@ void mv_figure_explain_emptiness(const mv_figure *figure, bool has_proved_empty,
     mv_error why = {.message = "the slices meet nothing that shows"};
     bool is_sure = !main->view.planes.is_given &&
                    mv_explain_emptiness(&main->drawn->plan, &main->view, main->panels, &why);
-    if (has_proved_empty || (is_sure && figure->count == 1))
+    if (has_proved_empty || (is_sure && figure->count == 1 && !main->buckets))
         mv_warn(context, "the picture %s empty: %s", has_proved_empty ? "is" : "will be",
                 why.message);
 }

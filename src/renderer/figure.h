@@ -4,7 +4,7 @@
 #define MV_RENDERER_FIGURE_H
 
 #include "overlay/overlays.h"
-#include "renderer/world.h"
+#include "renderer/buckets.h"
 
 /* A subfigure shows one world, in a panel for each view of its camera or each plane of its slice.
  * Its panels share one fit. A scene has one for each item of `panels`, or else just one. */
@@ -14,7 +14,9 @@ typedef struct {
     bool has_fit; /* `fit` is an earlier figure's, which holds the camera still in an animation */
     mv_fit fit;
     mv_panel *panels; /* mv_panel_count of them */
-    mv_world *drawn;  /* what mv_world_refine gives for them */
+    /* These are what mv_refine_or_divide gives for them. */
+    mv_world *drawn;
+    mv_buckets *buckets;
 } mv_subfigure;
 
 typedef struct {
@@ -46,6 +48,10 @@ void mv_figure_destroy(mv_figure *figure); /* takes NULL too */
 
 /* The first subfigure that is not flat, or else the first. */
 const mv_subfigure *mv_main_subfigure(const mv_figure *figure);
+
+/* Returns a reference to the world that draws a pixel of the picture, which must lie in one of the
+ * subfigure's panels. NULL on failure. */
+mv_world *mv_world_at_pixel(const mv_subfigure *subfigure, int x, int y, mv_error *error);
 
 /* Warns that the picture is empty, with the reason, if that is certain without drawing or if the
  * caller has drawn it and it `has_proved_empty`. */

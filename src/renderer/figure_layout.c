@@ -135,8 +135,8 @@ static bool place_cameras(mv_subfigure *subfigure, double slice_pixel, mv_error 
             subfigure->panels[p].top = cell.top;
         }
     }
-    return ok && (subfigure->drawn = mv_world_refine(subfigure->world, &subfigure->view,
-                                                     subfigure->panels, error));
+    return ok && mv_refine_or_divide(subfigure->world, &subfigure->view, subfigure->panels,
+                                     &subfigure->drawn, &subfigure->buckets, error);
 }
 
 /* A slice panel's own overlays go into the cell of its last plane. */

@@ -35,7 +35,7 @@ void mv_renderer_stop(mv_renderer *renderer) {
 
 static mv_workload workload_of(const mv_subfigure *subfigure, size_t pictures,
                                mv_viewport *viewport) {
-    const mv_plan *plan = &subfigure->drawn->plan;
+    const mv_plan *plan = viewport->bounds.plan;
     mv_viewport_set_camera(viewport, &subfigure->view, subfigure->panels);
     mv_workload workload = {pictures, .core_ms = mv_estimate_core_ms(viewport) *
                                                  (double)mv_panel_count(&subfigure->view)};
@@ -46,9 +46,8 @@ static mv_workload workload_of(const mv_subfigure *subfigure, size_t pictures,
 }
 
 /* Moves the world to the front of the list, evicting the least recently used one if need be. */
-static bool load_world(mv_renderer *renderer, const mv_subfigure *subfigure, size_t pictures,
-                       mv_error *error) {
-    const mv_world *world = subfigure->drawn;
+static bool load_world(mv_renderer *renderer, const mv_world *world, const mv_subfigure *subfigure,
+                       size_t pictures, mv_error *error) {
     mv_loaded_world *worlds = renderer->worlds;
     size_t place = 0;
     while ((int)place + 1 < renderer->max_worlds && worlds[place].serial != world->serial)
@@ -69,12 +68,28 @@ static bool load_world(mv_renderer *renderer, const mv_subfigure *subfigure, siz
     return mv_device_load(&renderer->device, &worlds->on_device, error);
 }
 
+/* Takes the most recently used world off the list. */
+static void forget_world(mv_renderer *renderer) {
+    size_t last = (size_t)renderer->max_worlds - 1;
+    unload(renderer, renderer->worlds);
+    memmove(renderer->worlds, renderer->worlds + 1, last * sizeof *renderer->worlds);
+    renderer->worlds[last] = (mv_loaded_world){0};
+}
+
 bool mv_renderer_prepare(mv_renderer *renderer, const mv_figure *figure, size_t pictures,
                          mv_error *error) {
     size_t views = 0;
-    for (size_t i = 0; i < figure->count; i++)
-        views += !figure->subfigures[i].view.planes.is_given;
-    return load_world(renderer, mv_main_subfigure(figure), pictures * views, error);
+    for (const mv_subfigure *one = figure->subfigures; one < figure->subfigures + figure->count;
+         one++) {
+        views += !one->view.planes.is_given;
+        if (one->buckets && !one->view.planes.is_given)
+            mv_device_prefer_gpu(&renderer->device, "the picture needs many voxels");
+        if (one->buckets && pictures > 1)
+            mv_volume_cache_grow(renderer->device.options.context.shared.cache);
+    }
+    const mv_subfigure *main = mv_main_subfigure(figure);
+    return (main->buckets && views) ||
+           load_world(renderer, main->drawn, main, pictures * views, error);
 }
 
 /* Whether any pixel is more than an 8-bit step from the background. The search starts in the middle
@@ -104,32 +119,18 @@ typedef struct {
         *rows; /* where they are to be put; or NULL, if a lone panel may stay where it is drawn */
 } strip;
 
-/* Draws a strip of the viewport's panel. Anti-aliasing needs one more row on each side. */
-static uint8_t *draw_panel(mv_renderer *renderer, const mv_panel *panel, strip wanted,
-                           bool is_painted_over, mv_error *error) {
+/* Draws a rectangle of the viewport's panel, and returns the start of its first row. Anti-aliasing
+ * needs one more pixel on each side. */
+static uint8_t *draw_rect(mv_renderer *renderer, mv_render_target target, mv_error *error) {
     mv_loaded_world *loaded = renderer->worlds;
     const mv_kernel_params *params = &loaded->viewport.params;
-    mv_render_target target = {{{0, wanted.top}, {panel->width, wanted.top + wanted.count}},
-                               wanted.rows ? MV_SPARE_FRAMEBUFFER : wanted.framebuffer,
-                               is_painted_over};
+    int top = target.strip.first[1];
     if (params->flags & MV_FINE)
-        target.strip = mv_rect_grow(target.strip, (mv_rect){{0, 0}, {panel->width, panel->height}});
+        target.strip =
+            mv_rect_grow(target.strip, (mv_rect){{0, 0}, {params->width, params->height}});
     uint8_t *pixels =
         mv_device_render(&renderer->device, &loaded->on_device, &loaded->viewport, target, error);
-    return pixels ? pixels + (size_t)(wanted.top - target.strip.first[1]) * mv_row_bytes(params)
-                  : NULL;
-}
-
-/* The rows of a panel that lie in a strip with rows of its own. Their count may be 0 or less. */
-static mv_panel_rows rows_of_panel(const mv_png_format *format, const mv_panel *panel,
-                                   strip wanted) {
-    int first = (int)mv_max(wanted.top, panel->top),
-        count = (int)mv_min(wanted.top + wanted.count, panel->top + panel->height) - first;
-    size_t stride = mv_png_row_bytes(format),
-           offset = (size_t)(first - wanted.top) * stride +
-                    (size_t)panel->left * mv_png_pixel_bytes(format);
-    return (mv_panel_rows){first - panel->top, count, count > 0 ? wanted.rows + offset : NULL,
-                           stride};
+    return pixels ? pixels + (size_t)(top - target.strip.first[1]) * mv_row_bytes(params) : NULL;
 }
 
 /* The voxels of a mapped file change with it, so pixels count only if it is unchanged after they
@@ -142,21 +143,63 @@ static bool check_files(mv_renderer *renderer, const mv_subfigure *subfigure, mv
     return ok;
 }
 
-static bool join_panel(mv_renderer *renderer, const mv_subfigure *subfigure, const mv_panel *panel,
-                       mv_panel_rows to, mv_error *error) {
+/* A subfigure that is being drawn into a strip with rows of its own. */
+typedef struct {
+    mv_renderer *renderer;
+    const mv_subfigure *subfigure;
+    const mv_png_format *format;
+    strip wanted;
+} join_job;
+
+static bool join_rect(const join_job *job, mv_bucket part, const mv_world *world, mv_error *error) {
+    mv_renderer *renderer = job->renderer;
     const mv_context *context = &renderer->device.options.context;
-    if (subfigure->view.planes.is_given)
-        return mv_flat_draw(&subfigure->drawn->plan, &subfigure->view, panel, to, context, error);
-    if (!load_world(renderer, subfigure, 1, error))
+    const mv_view_params *view = &job->subfigure->view;
+    const mv_panel *panel = &job->subfigure->panels[part.panel];
+    size_t stride = mv_png_row_bytes(job->format), pixel_bytes = mv_png_pixel_bytes(job->format);
+    int top = part.rect.first[1], count = mv_rect_side(part.rect, 1);
+    uint8_t *rows = job->wanted.rows + (size_t)(panel->top + top - job->wanted.top) * stride +
+                    (size_t)panel->left * pixel_bytes;
+    if (view->planes.is_given)
+        return mv_flat_draw(&world->plan, view, panel, (mv_panel_rows){top, count, rows, stride},
+                            context, error);
+    if (!load_world(renderer, world, job->subfigure, 1, error))
         return false;
-    mv_viewport *viewport = &renderer->worlds->viewport;
-    mv_viewport_set_camera(viewport, &subfigure->view, panel);
-    const uint8_t *pixels =
-        draw_panel(renderer, panel, (strip){to.top, to.count, .rows = to.pixels}, false, error);
-    if (pixels)
-        mv_copy_rows(context, to.pixels, to.stride, pixels, mv_row_bytes(&viewport->params),
-                     (size_t)to.count);
-    return pixels != NULL;
+    mv_viewport_set_camera(&renderer->worlds->viewport, view, panel);
+    const uint8_t *drawn = draw_rect(
+        renderer, (mv_render_target){part.rect, .framebuffer = MV_SPARE_FRAMEBUFFER}, error);
+    size_t left = (size_t)part.rect.first[0] * pixel_bytes;
+    if (drawn)
+        mv_copy_rows(context, rows + left, stride, drawn + left, (size_t)panel->width * pixel_bytes,
+                     (size_t)mv_rect_side(part.rect, 0) * pixel_bytes, (size_t)count);
+    return drawn != NULL;
+}
+
+static bool join_bucket(void *user, mv_bucket bucket, mv_world *world, mv_error *error) {
+    const join_job *job = user;
+    bool ok = join_rect(job, bucket, world, error);
+    if (job->renderer->worlds->serial == world->serial)
+        forget_world(job->renderer);
+    return ok;
+}
+
+static bool join_subfigure(join_job job, mv_error *error) {
+    const mv_subfigure *subfigure = job.subfigure;
+    int top = job.wanted.top, end = top + job.wanted.count;
+    if (subfigure->buckets)
+        return mv_visit_buckets(subfigure->buckets, subfigure->panels,
+                                (mv_rect){{0, top}, {job.format->width, end}},
+                                &job.renderer->device.options.context, join_bucket, &job, error);
+    for (size_t p = 0; p < mv_panel_count(&subfigure->view); p++) {
+        const mv_panel *panel = &subfigure->panels[p];
+        mv_rect rect =
+            mv_rect_intersect((mv_rect){{0, 0}, {panel->width, panel->height}},
+                              (mv_rect){{0, top - panel->top}, {panel->width, end - panel->top}});
+        if (!mv_rect_is_empty(rect) &&
+            !join_rect(&job, (mv_bucket){p, rect}, subfigure->drawn, error))
+            return false;
+    }
+    return true;
 }
 
 static void fill_background(const mv_figure *figure, const mv_png_format *format, strip wanted) {
@@ -174,15 +217,10 @@ static bool join_panels(mv_renderer *renderer, const mv_figure *figure, strip wa
     if (figure->has_grid)
         fill_background(figure, &format, wanted);
     for (const mv_subfigure *one = figure->subfigures; one < figure->subfigures + figure->count;
-         one++) {
-        for (size_t p = 0; p < mv_panel_count(&one->view); p++) {
-            mv_panel_rows to = rows_of_panel(&format, &one->panels[p], wanted);
-            if (to.count > 0 && !join_panel(renderer, one, &one->panels[p], to, error))
-                return false;
-        }
-        if (!check_files(renderer, one, error))
+         one++)
+        if (!join_subfigure((join_job){renderer, one, &format, wanted}, error) ||
+            !check_files(renderer, one, error))
             return false;
-    }
     return true;
 }
 
@@ -193,7 +231,9 @@ static uint8_t *draw_panels(mv_renderer *renderer, const mv_figure *figure, stri
     const mv_subfigure *lone = figure->subfigures;
     if (!wanted.top)
         mv_viewport_set_camera(&renderer->worlds->viewport, &lone->view, lone->panels);
-    uint8_t *pixels = draw_panel(renderer, lone->panels, wanted, figure->overlays, error);
+    mv_rect rect = {{0, wanted.top}, {lone->panels->width, wanted.top + wanted.count}};
+    uint8_t *pixels =
+        draw_rect(renderer, (mv_render_target){rect, wanted.framebuffer, figure->overlays}, error);
     return pixels && check_files(renderer, lone, error) ? pixels : NULL;
 }
 
@@ -220,7 +260,7 @@ static bool begin_picture(mv_renderer *renderer, const mv_figure *figure, int co
     mv_png_format format = mv_picture_format(&figure->view);
     renderer->was_empty = true;
     first->count = mv_rows_per_strip(&format);
-    if (count == first->count && !figure->has_grid &&
+    if (count == first->count && !figure->has_grid && !figure->subfigures->buckets &&
         mv_panel_count(&figure->subfigures->view) == 1)
         return true;
     bool ok = mv_reserve(&renderer->joined[first->framebuffer].rows,
@@ -278,7 +318,8 @@ typedef struct {
 static bool take_into_buffer(void *user, const uint8_t *rows, int count, mv_error *error) {
     (void)error;
     buffer_sink *sink = user;
-    mv_copy_rows(sink->context, sink->next_row, sink->stride, rows, sink->row_bytes, (size_t)count);
+    mv_copy_rows(sink->context, sink->next_row, sink->stride, rows, sink->row_bytes,
+                 sink->row_bytes, (size_t)count);
     sink->next_row += (size_t)count * sink->stride;
     return true;
 }

@@ -9,6 +9,7 @@
 #include "guess/guess.h"
 #include "plan/geometry_layer.h"
 #include "scene/complete.h"
+#include "scene/defaults.h"
 #include "scene/keys.h"
 #include "scene/overrides.h"
 #include "json/print.h"

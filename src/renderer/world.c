@@ -8,7 +8,6 @@
 #include "guess/guess.h"
 #include "plan/centroid.h"
 #include "plan/flat_scene.h"
-#include "view/levels.h"
 
 static bool find_camera_to_world(mv_world *world, const mv_context *context, mv_affine *to_world,
                                  mv_error *error) {
@@ -99,12 +98,13 @@ mv_world *mv_world_create(const mv_context *context, mv_scene *scene,
     return NULL;
 }
 
-static bool build_refined(mv_world *world, const mv_detail *details, mv_error *error) {
+static bool build_refined(mv_world *world, const mv_detail *details, const mv_cache_lease *sibling,
+                          const mv_context *callers, mv_error *error) {
     double start = mv_now_ms();
     const mv_plan *coarse = &world->coarse->plan;
     /* The coarse world has made the remarks, and its log is only for its own making. */
-    mv_context context = {coarse->context.shared, .threads = coarse->context.threads};
-    mv_cache_lease *lease = mv_lease_open(&context, error);
+    mv_context context = {callers->shared, .threads = callers->threads};
+    mv_cache_lease *lease = mv_lease_open_with(&context, sibling, error);
     if (!lease || !mv_assets_refine(&world->assets, coarse->assets, coarse->scene, details, lease,
                                     &context, error))
         return false;
@@ -122,35 +122,17 @@ static bool build_refined(mv_world *world, const mv_detail *details, mv_error *e
     return mv_plan_build(&world->plan, error);
 }
 
-static mv_world *create_refined(mv_world *coarse, const mv_detail *details, mv_error *error) {
+mv_world *mv_world_refine(mv_world *coarse, const mv_detail *details, const mv_cache_lease *sibling,
+                          const mv_context *context, mv_error *error) {
     mv_world *world = mv_alloc(1, sizeof *world, error);
     if (!world)
         return NULL;
     atomic_init(&world->references, 1);
     world->coarse = mv_world_retain(coarse);
-    if (build_refined(world, details, error))
+    if (build_refined(world, details, sibling, context, error))
         return world;
     mv_world_release(world);
     return NULL;
-}
-
-mv_world *mv_world_refine(mv_world *world, const mv_view_params *view, const mv_panel *panels,
-                          mv_error *error) {
-    size_t count = world->assets.volume_count;
-    mv_detail *details = NULL;
-    bool ok = true;
-    for (size_t v = 0; ok && v < count; v++)
-        ok = !world->assets.volumes[v].has_levels ||
-             ((details || (details = mv_alloc(count, sizeof *details, error))) &&
-              (mv_choose_detail(&details[v], &world->plan, v, view, panels, error) ||
-               mv_volume_error_context(&world->scene, v, error)));
-    mv_world *refined = !ok       ? NULL
-                        : details ? create_refined(world, details, error)
-                                  : mv_world_retain(world);
-    for (size_t v = 0; details && v < count; v++)
-        free(details[v].parts);
-    free(details);
-    return refined;
 }
 
 mv_world *mv_world_retain(mv_world *world) {

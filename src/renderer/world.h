@@ -45,11 +45,11 @@ typedef struct {
 mv_world *mv_world_create(const mv_context *context, mv_scene *scene,
                           const mv_world_options *options, mv_error *error);
 
-/* Returns a reference to the world to draw for these panels. That is `world` itself, unless some of
- * its volumes have levels of detail. Then it is a new one with the blocks that the panels need,
- * which takes its ranges and its shadows from `world`. NULL on failure. */
-mv_world *mv_world_refine(mv_world *world, const mv_view_params *view, const mv_panel *panels,
-                          mv_error *error);
+/* Makes a world whose pyramids have the blocks in `details`, of which there is one for each volume.
+ * It takes its ranges and its shadows from `coarse`. `sibling` is as for mv_lease_open_with. NULL
+ * on failure. */
+mv_world *mv_world_refine(mv_world *coarse, const mv_detail *details, const mv_cache_lease *sibling,
+                          const mv_context *context, mv_error *error);
 
 mv_world *mv_world_retain(mv_world *world);
 void mv_world_release(mv_world *world); /* takes NULL too */

@@ -124,23 +124,27 @@ static bool remove_overridden_keys(cJSON *keys, const mv_overrides *overrides, s
     return ok;
 }
 
+bool mv_override_film(cJSON *tree, const char *path, const mv_overrides *overrides, size_t count,
+                      mv_error *error) {
+    for (size_t i = 0; i < count; i++)
+        if (!mv_overrides_apply(&overrides[i], tree, path, error))
+            return false;
+    cJSON *keys = mv_member(mv_member(tree, "frames"), "keys");
+    return !cJSON_IsObject(keys) || remove_overridden_keys(keys, overrides, count, error);
+}
+
 bool mv_frames_create(mv_frames *frames, cJSON *tree, const char *path,
                       const mv_overrides *overrides, size_t override_count, mv_error *error) {
     *frames =
         (mv_frames){.tree = tree, .path = path, .step = 1, .count = 1, .variables.input = path};
-    for (size_t i = 0; i < override_count; i++)
-        if (!mv_overrides_apply(&overrides[i], tree, path, error))
-            return false;
-    if (!detach_frames(frames, error))
-        return false;
-    cJSON *keys = keys_of(frames);
-    if (keys && !remove_overridden_keys(keys, overrides, override_count, error))
+    if (!mv_override_film(tree, path, overrides, override_count, error) ||
+        !detach_frames(frames, error))
         return false;
     frames->has_braces = mentions(frames, "");
     frames->has_own_worlds = mentions(frames, "frame") || mentions(frames, "time") ||
                              mentions(frames, "index") || cJSON_HasObjectItem(tree, "panels") ||
                              has_camera_space(cJSON_GetObjectItemCaseSensitive(tree, "lights")) ||
-                             has_camera_space(keys);
+                             has_camera_space(keys_of(frames));
     return true;
 }
 

@@ -36,9 +36,13 @@ static inline int mv_position_of_frame(const mv_frames *frames, int frame) {
     return (frame - frames->start) / frames->step;
 }
 
-/* Takes ownership of the tree, which was read from the file `path`, and applies the overrides in
- * order. An override also removes the keyframes that have the same path. Release the frames even if
- * this fails. Messages omit the path. */
+/* Applies overrides, in order, to a tree that was read from the file `path`. Each also removes the
+ * keyframes that have the same path. */
+bool mv_override_film(cJSON *tree, const char *path, const mv_overrides *overrides, size_t count,
+                      mv_error *error);
+
+/* Takes ownership of the tree, and overrides it so. Release the frames even if this fails. Messages
+ * omit the path. */
 bool mv_frames_create(mv_frames *frames, cJSON *tree, const char *path,
                       const mv_overrides *overrides, size_t override_count, mv_error *error);
 

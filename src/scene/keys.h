@@ -14,6 +14,9 @@ MV_KEY_READER(mv_check_defaults); /* none: checks the keys of `defaults` */
 MV_KEY_READER(mv_read_transform); /* mv_affine */
 MV_KEY_READER(mv_read_overlays);  /* mv_scene_overlays */
 
+/* Whether a key of a volume has a meaning in the mode of that name. */
+bool mv_key_suits_mode(const cJSON *item, const char *mode, bool has_contour);
+
 MV_KEY_READER(mv_read_view);           /* mv_vec: from a view's name */
 MV_KEY_READER(mv_read_direction);      /* mv_vec of unit length: from a vector or a view's name */
 MV_KEY_READER(mv_read_slice_normal);   /* as above, or from the name of an anatomical plane */

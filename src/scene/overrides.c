@@ -236,8 +236,24 @@ bool mv_override(cJSON *tree, const char *path, cJSON *value, mv_error *error) {
     return ok;
 }
 
-static bool rename_file(cJSON *item, mv_rename_fn *rename, const void *user, mv_error *error) {
-    char *name = rename(item->valuestring, user, error);
+// NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
+bool mv_visit_file_names(cJSON *tree, mv_file_name_fn *visit, const void *user, mv_error *error) {
+    for (cJSON *item = tree->child; item; item = item->next)
+        if (!(mv_names_file(item, tree) ? visit(user, item, tree, error)
+                                        : mv_visit_file_names(item, visit, user, error)))
+            return false;
+    return true;
+}
+
+typedef struct {
+    mv_rename_fn *rename;
+    const void *user;
+} renaming;
+
+static bool rename_file(const void *user, cJSON *item, const cJSON *parent, mv_error *error) {
+    (void)parent;
+    const renaming *how = user;
+    char *name = how->rename(item->valuestring, how->user, error);
     if (!name)
         return false;
     cJSON_free(item->valuestring);
@@ -245,12 +261,8 @@ static bool rename_file(cJSON *item, mv_rename_fn *rename, const void *user, mv_
     return true;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
 bool mv_rename_files(cJSON *tree, mv_rename_fn *rename, const void *user, mv_error *error) {
-    for (cJSON *item = tree->child; item; item = item->next)
-        if (!(mv_names_file(item, tree) ? rename_file : mv_rename_files)(item, rename, user, error))
-            return false;
-    return true;
+    return mv_visit_file_names(tree, rename_file, &(renaming){rename, user}, error);
 }
 
 /* A `transfer` with neither a dot nor a slash would be taken for a preset's name. */
@@ -301,7 +313,7 @@ static bool keep_origin(cJSON *value, const cJSON *parent, const char *origin, m
     value->type |= strchr(value->valuestring, '{') ? 0 : MV_JSON_LITERAL;
     if ((value->type & MV_JSON_LITERAL) ||
         (*origin && !mv_starts_with_path_variable(value->valuestring)))
-        return rename_file(value, mv_absolute_path, origin, error);
+        return rename_file(&(renaming){mv_absolute_path, origin}, value, NULL, error);
     value->type |= MV_JSON_FROM_WORKING_DIRECTORY;
     return true;
 }
@@ -353,29 +365,6 @@ bool mv_fill_absent_keys(cJSON *to, const cJSON *from, mv_error *error) {
     for (const cJSON *item = cJSON_IsObject(to) && cJSON_IsObject(from) ? from->child : NULL;
          ok && item; item = item->next)
         ok = mv_fill_absent_key(to, item, error);
-    return ok;
-}
-
-static bool has_key(const cJSON *object, const char *key) {
-    return cJSON_GetObjectItemCaseSensitive(object, key) != NULL;
-}
-
-bool mv_apply_defaults(cJSON *tree, mv_error *error) {
-    cJSON *defaults = cJSON_DetachItemFromObjectCaseSensitive(tree, "defaults"), *volume;
-    bool ok = true;
-    cJSON_ArrayForEach(volume, cJSON_GetObjectItemCaseSensitive(tree, "volumes")) {
-        bool has_data =
-            has_key(volume, "file") || has_key(volume, "files") || has_key(volume, "data");
-        for (const cJSON *item =
-                 cJSON_IsObject(defaults) && cJSON_IsObject(volume) ? defaults->child : NULL;
-             ok && item; item = item->next) {
-            bool is_data = strcmp(item->string, "file") == 0 ||
-                           strcmp(item->string, "files") == 0 || strcmp(item->string, "data") == 0;
-            ok = has_key(volume, item->string) || (is_data && has_data) ||
-                 mv_fill_absent_key(volume, item, error);
-        }
-    }
-    cJSON_Delete(defaults);
     return ok;
 }
 

@@ -52,11 +52,12 @@ bool mv_fill_absent_keys(cJSON *to, const cJSON *from, mv_error *error);
 /* The rest of a path after its first part, if that is `part`; else NULL. The path may be NULL. */
 const char *mv_path_below(const char *path, const char *part);
 
-/* Removes a scene's `defaults`, and gives its keys to each volume that lacks them. */
-bool mv_apply_defaults(cJSON *tree, mv_error *error);
-
 /* Whether this item of a scene is a file's name, or a pattern of names. `parent` may be NULL. */
 bool mv_names_file(const cJSON *item, const cJSON *parent);
+
+/* Calls `visit` for each such item of the tree, until one returns false. */
+typedef bool mv_file_name_fn(const void *user, cJSON *item, const cJSON *parent, mv_error *error);
+bool mv_visit_file_names(cJSON *tree, mv_file_name_fn *visit, const void *user, mv_error *error);
 
 /* Whether a file's name starts with the variable {path}, which already leads to its folder. */
 bool mv_starts_with_path_variable(const char *file);

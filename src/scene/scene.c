@@ -5,6 +5,7 @@
 #include "base/context.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "scene/defaults.h"
 #include "scene/keys.h"
 #include "scene/overrides.h"
 
@@ -46,6 +47,8 @@ static MV_KEY_READER(read_render) {
         {"quality", mv_read_either, .offset = offsetof(mv_scene_render, is_fine),
          .choices = &qualities},
         {"exact", mv_read_bool, .offset = offsetof(mv_scene_render, is_exact)},
+        {"bucket_bytes", mv_read_double, offsetof(mv_scene_render, bucket_bytes), 1, 1e18,
+         .has_no_default = true},
     };
     return mv_json_object(node, MV_NAMES(keys), field, error);
 }

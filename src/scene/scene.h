@@ -304,9 +304,10 @@ typedef struct {
 } mv_view_params;
 
 typedef struct {
-    double step;   /* the longest distance between samples, in voxels of each volume */
-    bool is_fine;  /* "quality": "fine" */
-    bool is_exact; /* the GPU must give the CPU's pixels, bit for bit */
+    double step;         /* the longest distance between samples, in voxels of each volume */
+    bool is_fine;        /* "quality": "fine" */
+    bool is_exact;       /* the GPU must give the CPU's pixels, bit for bit */
+    double bucket_bytes; /* see renderer/buckets.h; 0 if it is not given */
 } mv_scene_render;
 
 struct cJSON;

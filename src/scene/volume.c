@@ -237,39 +237,53 @@ const mv_scene_volume mv_default_volume = {
     .shading = {.ambient = 0.2, .diffuse = 0.8, .specular = 0.2, .shininess = 20},
 };
 
-static bool check_keys_suit_mode(const mv_json *node, const mv_scene_volume *volume,
-                                 mv_error *error) {
-    bool projects = mv_mode_projects(volume->mode), ok = true;
+/* Why a volume's key has no meaning in a mode, or NULL if it has one. */
+static const char *why_not_in_mode(const cJSON *item, mv_mode mode, bool has_contour) {
     const struct {
         const char *key;
         bool applies;
         const char *why_not;
     } rules[] = {
-        {"isovalue",
-         volume->mode == MV_MODE_ISOSURFACE ||
-             (volume->is_contour && volume->mode < MV_MODE_LABELS),
+        {"isovalue", mode == MV_MODE_ISOSURFACE || (has_contour && mode < MV_MODE_LABELS),
          "it needs \"mode\": \"isosurface\""},
-        {"contour",
-         !volume->is_contour || volume->isovalues.count || volume->mode == MV_MODE_ISOSURFACE ||
-             volume->mode == MV_MODE_LABELS,
-         "it needs \"mode\": \"labels\", or an \"isovalue\""},
-        {"smooth",
-         volume->smooth == 0 ||
-             (volume->mode != MV_MODE_RGB && volume->interpolation != MV_INTERPOLATE_NEAREST),
-         "it needs a label map or a mask, and an \"interpolation\" other than \"nearest\""},
-        {"caps", volume->mode == MV_MODE_ISOSURFACE, "it needs \"mode\": \"isosurface\""},
-        {"signed", volume->mode == MV_MODE_MIP, "it needs \"mode\": \"mip\""},
-        {"attenuation", volume->mode == MV_MODE_MIP, "it needs \"mode\": \"mip\""},
-        {"blend", projects, "it needs a projection: mip, minip or average"},
-        {"shading", !projects || !volume->shading.is_on, "a projection is never shaded"},
-        {"color_by", volume->mode != MV_MODE_AVERAGE,
+        {"caps", mode == MV_MODE_ISOSURFACE, "it needs \"mode\": \"isosurface\""},
+        {"signed", mode == MV_MODE_MIP, "it needs \"mode\": \"mip\""},
+        {"attenuation", mode == MV_MODE_MIP, "it needs \"mode\": \"mip\""},
+        {"blend", mv_mode_projects(mode), "it needs a projection: mip, minip or average"},
+        {"shading", !mv_mode_projects(mode) || cJSON_IsFalse(item), "a projection is never shaded"},
+        {"color_by", mode != MV_MODE_AVERAGE,
          "an average has no one place along the ray to take a colour from"},
     };
-    for (size_t i = 0; i < MV_COUNT(rules); i++) {
-        mv_json member = mv_json_member(node, rules[i].key);
-        bool suits = !member.item || rules[i].applies ||
-                     mv_json_fail(&member, error, "this does not apply in mode %s: %s",
-                                  modes.names[volume->mode], rules[i].why_not);
+    for (size_t i = 0; i < MV_COUNT(rules); i++)
+        if (!rules[i].applies && strcmp(item->string, rules[i].key) == 0)
+            return rules[i].why_not;
+    return NULL;
+}
+
+bool mv_key_suits_mode(const cJSON *item, const char *mode, bool has_contour) {
+    int found = mv_names_find(mv_choice_names(&modes), mode);
+    return found < 0 || found == MV_MODE_AUTO ||
+           !why_not_in_mode(item, (mv_mode)found, has_contour);
+}
+
+/* Likewise, given the volume's other keys too. */
+static const char *why_not_in_volume(const cJSON *item, const mv_scene_volume *volume) {
+    if (strcmp(item->string, "contour") == 0 && volume->is_contour && !volume->isovalues.count &&
+        volume->mode != MV_MODE_ISOSURFACE && volume->mode != MV_MODE_LABELS)
+        return "it needs \"mode\": \"labels\", or an \"isovalue\"";
+    if (strcmp(item->string, "smooth") == 0 && volume->smooth != 0 &&
+        (volume->mode == MV_MODE_RGB || volume->interpolation == MV_INTERPOLATE_NEAREST))
+        return "it needs a label map or a mask, and an \"interpolation\" other than \"nearest\"";
+    return why_not_in_mode(item, volume->mode, volume->is_contour);
+}
+
+static bool check_keys_suit_mode(const mv_json *node, const mv_scene_volume *volume,
+                                 mv_error *error) {
+    bool ok = true;
+    for (mv_json member = mv_json_first(node); member.item; member = mv_json_next(member)) {
+        const char *why_not = why_not_in_volume(member.item, volume);
+        bool suits = !why_not || mv_json_fail(&member, error, "this does not apply in mode %s: %s",
+                                              modes.names[volume->mode], why_not);
         if (!mv_json_should_continue(node, suits, &ok, error))
             return false;
     }

@@ -46,7 +46,7 @@ enum { MV_MAX_FRAMEBUFFERS = 34 };
 
 /* What to draw, and where to. */
 typedef struct {
-    mv_rect strip; /* full-width rows */
+    mv_rect strip; /* its rows have the panel's full width, whichever columns are drawn */
     int framebuffer;
     bool is_painted_over; /* the caller will change the pixels */
 } mv_render_target;
@@ -60,8 +60,8 @@ typedef struct mv_backend_kind {
     mv_backend_plan *(*load)(mv_backend *backend, const mv_plan *plan, mv_error *error);
     /* Draws the target's strip, and returns its rows laid out as in a PNG. They are valid until the
      * framebuffer is used again or the back end is destroyed. NULL on failure. In a fine picture a
-     * pixel depends on its neighbours, so the first and last rows are right only at the picture's
-     * edge. */
+     * pixel depends on its neighbours, so the strip's outermost pixels are right only at the
+     * picture's edge. */
     uint8_t *(*render)(mv_backend *backend, mv_backend_plan *loaded, const mv_viewport *viewport,
                        mv_render_target target, mv_error *error);
     /* Neither of these reads an mv_plan, which may already be released. `destroy` unloads all plans

@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/rect.h"
 #include "plan/builder.h"
 #include "view/viewport_bounds.h"
 #include "volume/blocks.h"
@@ -55,14 +56,17 @@ static bool meets_plane(const mv_vec corners[8], mv_vec normal, mv_vec point) {
     return span.low <= 0 && span.high >= 0;
 }
 
+static double margin_of(const volume_use *use) {
+    return use->is_flat ? SLICE_MARGIN : FRUSTUM_MARGIN;
+}
+
 static bool is_in_frustum(const volume_use *use, const mv_vec corners[8]) {
     const mv_camera *camera = &use->panel->camera;
     if (use->is_flat ? !meets_plane(corners, camera->forward, camera->position)
                      : span_along(corners, camera->forward, camera->position).high < 0)
         return false;
     for (int side = 0; side < 4; side++) {
-        double pixels = (side / 2 ? use->panel->height : use->panel->width) / 2.0 +
-                        (use->is_flat ? SLICE_MARGIN : FRUSTUM_MARGIN);
+        double pixels = (side / 2 ? use->panel->height : use->panel->width) / 2.0 + margin_of(use);
         mv_vec outward =
             mv_add(mv_scale(side / 2 ? camera->down : camera->right, side % 2 ? 1 : -1),
                    mv_scale(camera->forward, -pixels * camera->spread));
@@ -107,18 +111,25 @@ static mv_affine level_to_world(const mv_asset *asset, size_t level) {
     return mv_compose(&asset->box_to_world, &to_box);
 }
 
+/* Whether a use may sample a part of a level. `corners` are set to those around the part. */
+static bool is_sampled(const level_search *search, const volume_use *use, const mv_affine *to_world,
+                       mv_bounds part, mv_vec corners[8]) {
+    mv_vec margin;
+    for (int a = 0; a < 3; a++)
+        margin.at[a] = MV_BLOCK_MARGIN + use->reach / mv_length(to_world->axis[a]);
+    mv_box_corners(to_world, mv_sub(part.low, margin), mv_add(part.high, margin), corners);
+    const mv_scene_slice *slice = use->layer->slice;
+    return is_in_frustum(use, corners) && !is_cut_away(use, search->asset, corners) &&
+           (!slice || meets_plane(corners, slice->plane.normal, use->layer->slice_point));
+}
+
 /* The smallest pixel, in world units, at which a part is seen; or infinity if it is not. */
 static double smallest_pixel(const level_search *search, const mv_affine *to_world,
                              mv_bounds part) {
     double smallest = INFINITY;
     for (const volume_use *use = search->uses; use < search->uses + search->use_count; use++) {
-        mv_vec corners[8], margin;
-        for (int a = 0; a < 3; a++)
-            margin.at[a] = MV_BLOCK_MARGIN + use->reach / mv_length(to_world->axis[a]);
-        mv_box_corners(to_world, mv_sub(part.low, margin), mv_add(part.high, margin), corners);
-        const mv_scene_slice *slice = use->layer->slice;
-        if (!is_in_frustum(use, corners) || is_cut_away(use, search->asset, corners) ||
-            (slice && !meets_plane(corners, slice->plane.normal, use->layer->slice_point)))
+        mv_vec corners[8];
+        if (!is_sampled(search, use, to_world, part, corners))
             continue;
         const mv_camera *camera = &use->panel->camera;
         double depth = span_along(corners, camera->forward, camera->position).low;
@@ -171,17 +182,12 @@ typedef struct {
 } level_view;
 
 static bool add_block(level_search *search, const level_view *level, mv_bounds own) {
-    mv_detail *detail = search->detail;
-    if (!mv_reserve(&detail->parts, &detail->capacity, detail->count + 1, sizeof *detail->parts,
-                    search->error))
-        return false;
-    mv_level_part *part = &detail->parts[detail->count++];
-    part->level = level->number;
+    mv_level_part part = {.level = level->number};
     for (int a = 0; a < 3; a++) {
-        part->first[a] = (size_t)own.low.at[a];
-        part->size[a] = (size_t)(own.high.at[a] - own.low.at[a]);
+        part.first[a] = (size_t)own.low.at[a];
+        part.size[a] = (size_t)(own.high.at[a] - own.low.at[a]);
     }
-    return true;
+    return mv_detail_add(search->detail, part, search->error);
 }
 
 static level_view view_level(const level_search *search, size_t number) {
@@ -291,23 +297,76 @@ static void add_uses(level_search *search, volume_use use, size_t v, size_t pane
         search->uses[search->use_count++] = use;
 }
 
-bool mv_choose_detail(mv_detail *detail, const mv_plan *plan, size_t v, const mv_view_params *view,
-                      const mv_panel *panels, mv_error *error) {
-    size_t panel_count = mv_panel_count(view);
+/* The caller frees the uses, which are NULL on failure. */
+static level_search begin_search(const mv_plan *plan, size_t v, const mv_view_params *view,
+                                 const mv_panel *panels, size_t panel_count, mv_error *error) {
     level_search search = {&plan->assets->volumes[v],
                            mv_alloc(plan->layer_count * panel_count, sizeof(volume_use), error),
-                           .cropped = mv_no_bounds, .detail = detail, .error = error};
+                           .cropped = mv_no_bounds, .error = error};
     for (size_t i = 0; search.uses && i < plan->layer_count; i++)
         add_uses(&search,
                  (volume_use){plan, &plan->layers[i], panels, .is_flat = view->planes.is_given}, v,
                  panel_count);
+    return search;
+}
+
+bool mv_choose_detail(mv_detail *detail, const mv_plan *plan, size_t v, const mv_view_params *view,
+                      const mv_panel *panels, mv_error *error) {
+    level_search search = begin_search(plan, v, view, panels, mv_panel_count(view), error);
+    search.detail = detail;
     bool ok = search.uses != NULL;
     if (search.use_count) {
         const mv_header *header = &search.asset->dataset->header;
         level_view coarsest = view_level(&search, next_finer(header, header->level_count));
         ok = search_blocks(&search, &coarsest, blocks_in(&coarsest, coarsest.cropped));
     }
+    /* The overview of a small pyramid is its finest level, which a close view can draw as it is. */
+    bool is_overview = search.asset->pick.part.level <= search.asset->dataset->header.level;
+    for (size_t i = 0; i < detail->count; i++)
+        is_overview &= detail->parts[i].level == search.asset->dataset->header.level;
+    detail->count = is_overview ? 0 : detail->count;
     free(search.uses);
     mv_hash_set_release(&search.visited);
+    return ok;
+}
+
+/* The pixels whose samples may lie within a box. One that reaches behind the camera has them all.
+ */
+static mv_rect rect_around(const volume_use *use, const mv_vec corners[8]) {
+    const mv_camera *camera = &use->panel->camera;
+    const mv_rect whole = {{0, 0}, {use->panel->width, use->panel->height}};
+    mv_rect rect = {{whole.end[0], whole.end[1]}, {0, 0}};
+    for (int c = 0; c < 8; c++) {
+        mv_vec offset = mv_sub(corners[c], camera->position);
+        double pixel = mv_pixel_size_at(camera, mv_dot(offset, camera->forward));
+        if (!(pixel > 0))
+            return whole;
+        for (int a = 0; a < 2; a++) {
+            double at =
+                whole.end[a] / 2.0 + mv_dot(offset, a ? camera->down : camera->right) / pixel;
+            rect.first[a] = (int)mv_clamp(floor(at - margin_of(use)), 0, rect.first[a]);
+            rect.end[a] = (int)mv_clamp(ceil(at + margin_of(use)), rect.end[a], whole.end[a]);
+        }
+    }
+    return rect;
+}
+
+bool mv_find_block_rects(mv_rect *rects, const mv_detail *detail, const mv_plan *plan, size_t v,
+                         const mv_view_params *view, const mv_panel *panel, mv_error *error) {
+    if (!detail->count)
+        return true;
+    level_search search = begin_search(plan, v, view, panel, 1, error);
+    bool ok = search.uses != NULL;
+    for (size_t i = 0; ok && i < detail->count; i++) {
+        const mv_level_part *part = &detail->parts[i];
+        mv_affine to_world = level_to_world(search.asset, part->level);
+        mv_vec first = mv_vec_of_size(part->first), corners[8];
+        mv_bounds own = {first, mv_add(first, mv_vec_of_size(part->size))};
+        rects[i] = (mv_rect){{0}, {0}};
+        for (const volume_use *use = search.uses; use < search.uses + search.use_count; use++)
+            if (is_sampled(&search, use, &to_world, own, corners))
+                rects[i] = mv_rect_union(rects[i], rect_around(use, corners));
+    }
+    free(search.uses);
     return ok;
 }

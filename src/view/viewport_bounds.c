@@ -194,7 +194,10 @@ mv_extent mv_screen_extent(const mv_viewport_bounds *bounds, const mv_visible_la
 double mv_voxels_per_pixel(const mv_viewport_bounds *bounds, const mv_visible_layer *visible) {
     const mv_plan_layer *planned = visible->planned;
     const mv_camera *camera = &bounds->camera;
-    mv_vec centre = mv_map_point(&planned->box_to_world, mv_bounds_centre(planned->visible_bounds));
+    /* What shows of a pyramid differs between buckets, and they must all get the same rays. */
+    mv_bounds seen =
+        bounds->plan->coarse ? (mv_bounds){.high = planned->size} : planned->visible_bounds;
+    mv_vec centre = mv_map_point(&planned->box_to_world, mv_bounds_centre(seen));
     double most = 0, depth = mv_dot(mv_sub(centre, camera->position), camera->forward);
     for (int a = 0; a < 3; a++) {
         mv_vec row = in_view(camera, planned->world_to_box[a]);

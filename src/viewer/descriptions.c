@@ -141,16 +141,24 @@ static bool add_readings(cJSON *reply, const mv_world *world, mv_vec point) {
                                                   : mv_unit_symbol(world->plan.scene->unit_mm));
 }
 
+static bool describe_hit(cJSON *reply, const mv_subfigure *subfigure, const mv_panel *panel,
+                         double x, double y, mv_error *error) {
+    mv_world *world = mv_world_at_pixel(subfigure, (int)x, (int)y, error);
+    mv_vec point;
+    bool ok = world && (!mv_find_hit(&world->plan, panel, x, y, &point) ||
+                        add_readings(reply, world, point) || mv_fail_memory(error, 0));
+    mv_world_release(world);
+    return ok;
+}
+
 bool mv_describe_point(cJSON *reply, const mv_figure *figure, double x, double y, mv_error *error) {
     for (const mv_subfigure *one = figure->subfigures; one < figure->subfigures + figure->count;
          one++) {
         for (size_t p = 0; p < mv_panel_count(&one->view); p++) {
             const mv_panel *panel = &one->panels[p];
-            mv_vec point;
             if (x >= panel->left && x < panel->left + panel->width && y >= panel->top &&
-                y < panel->top + panel->height &&
-                mv_find_hit(&one->drawn->plan, panel, x, y, &point))
-                return add_readings(reply, one->drawn, point) || mv_fail_memory(error, 0);
+                y < panel->top + panel->height)
+                return describe_hit(reply, one, panel, x, y, error);
         }
     }
     return true;

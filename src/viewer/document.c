@@ -9,6 +9,7 @@
 #include "base/relative_path.h"
 #include "base/text.h"
 #include "scene/panels.h"
+#include "json/build.h"
 #include "json/json.h"
 #include "json/print.h"
 #include "json/text.h"
@@ -30,11 +31,18 @@ mv_file_version mv_version_of_file(const char *path) {
 
 bool mv_apply_scene_options(cJSON *tree, const char *path, const mv_job_options *options,
                             mv_error *error) {
-    return !options ||
-           ((!options->is_sheet || mv_make_sheet(tree, error)) &&
-            mv_overrides_apply(&(mv_overrides){options->set, "", "--set"}, tree, path, error) &&
-            (!options->size[0] ||
-             mv_override(tree, "image.size", cJSON_CreateIntArray(options->size, 2), error)));
+    if (!options)
+        return true;
+    cJSON *size = options->size[0] ? cJSON_CreateObject() : NULL;
+    const mv_overrides overrides[] = {{options->set, "", "--set"}, {size, "", "--size"}};
+    bool ok =
+        (!options->size[0] ||
+         mv_json_add_list(size, "image.size", (double[]){options->size[0], options->size[1]}, 2) ||
+         mv_fail_memory(error, 0)) &&
+        (!options->is_sheet || mv_make_sheet(tree, error)) &&
+        mv_override_film(tree, path, overrides, MV_COUNT(overrides), error);
+    cJSON_Delete(size);
+    return ok;
 }
 
 /* The scene is read and written under a guard of its own, which would otherwise refuse to replace

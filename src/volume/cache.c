@@ -71,6 +71,7 @@ struct mv_volume_cache {
     item_queue kept, on_probation;
     /* `serials`, `leases` and `uses` are the last numbers given out. */
     size_t budget, bytes, serials, leases, uses;
+    size_t grown_budget; /* what mv_volume_cache_grow raises the budget to */
 };
 
 struct mv_cache_lease {
@@ -80,6 +81,7 @@ struct mv_cache_lease {
     item **items;
     size_t count, capacity;
     size_t mapped_count; /* the first items are one grid set for each mapped file */
+    size_t spare_bytes;  /* of the budget, which mv_cache_make_room frees too */
 };
 
 #define ITEM_OF(pointer, member) ((item *)((char *)(pointer)-offsetof(item, member)))
@@ -330,8 +332,12 @@ const mv_dataset *mv_cache_acquire_dataset(mv_cache_lease *lease, const char *pa
 void mv_cache_make_room(mv_cache_lease *lease, size_t bytes) {
     pthread_mutex_lock(&lease->cache->lock);
     if (lease->cache->budget)
-        evict(lease->cache, bytes);
+        evict(lease->cache, bytes + lease->spare_bytes);
     pthread_mutex_unlock(&lease->cache->lock);
+}
+
+void mv_lease_leave_room(mv_cache_lease *lease, size_t bytes) {
+    lease->spare_bytes = bytes;
 }
 
 static item *acquire_voxels(mv_cache_lease *lease, item *header, const mv_context *context,
@@ -578,6 +584,23 @@ mv_volume_cache *mv_volume_cache_create(size_t budget, mv_error *error) {
     TAILQ_INIT(&cache->kept);
     TAILQ_INIT(&cache->on_probation);
     return cache;
+}
+
+size_t mv_volume_cache_budget(mv_volume_cache *cache) {
+    pthread_mutex_lock(&cache->lock);
+    size_t budget = cache->budget;
+    pthread_mutex_unlock(&cache->lock);
+    return budget;
+}
+
+void mv_volume_cache_allow_growth(mv_volume_cache *cache, size_t budget) {
+    cache->grown_budget = budget;
+}
+
+void mv_volume_cache_grow(mv_volume_cache *cache) {
+    pthread_mutex_lock(&cache->lock);
+    cache->budget = mv_larger(cache->budget, cache->grown_budget);
+    pthread_mutex_unlock(&cache->lock);
 }
 
 void mv_volume_cache_destroy(mv_volume_cache *cache) {

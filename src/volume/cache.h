@@ -14,6 +14,14 @@ mv_volume_cache *mv_volume_cache_create(size_t budget, mv_error *error);
 /* All the cache's leases must be closed first. Accepts NULL. */
 void mv_volume_cache_destroy(mv_volume_cache *cache);
 
+size_t mv_volume_cache_budget(mv_volume_cache *cache);
+
+/* A run of pictures that are drawn in buckets would read the same blocks again for each, so it
+ * grows the cache. That raises the budget to the one that was allowed before the cache's first use.
+ */
+void mv_volume_cache_allow_growth(mv_volume_cache *cache, size_t budget);
+void mv_volume_cache_grow(mv_volume_cache *cache);
+
 /* A lease holds everything that one scene has acquired from the cache, and keeps it valid until the
  * lease is closed. Several threads may acquire through one lease at once. Messages omit the
  * path. */
@@ -61,6 +69,8 @@ void mv_cache_unlock_dataset(const mv_dataset *dataset);
 
 /* Evicts what is not in use, until so many more bytes fit the budget. */
 void mv_cache_make_room(mv_cache_lease *lease, size_t bytes);
+/* From now on, that makes room for these bytes as well. */
+void mv_lease_leave_room(mv_cache_lease *lease, size_t bytes);
 
 /* A computation to memoise. Its result has `size` bytes, and must depend only on the inputs that
  * were hashed into `input_hash`. Hash a grid by its serial. */

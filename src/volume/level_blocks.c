@@ -17,17 +17,47 @@ typedef struct {
     size_t first_channel;
 } detail_job;
 
-static void add_margins(detail_job *job, size_t margin) {
-    for (size_t i = 0; i < job->detail->count; i++) {
-        mv_level_part *part = &job->stored[i];
-        *part = job->detail->parts[i];
-        const size_t *size = job->dataset->header.levels[part->level].size;
+bool mv_detail_add(mv_detail *detail, mv_level_part part, mv_error *error) {
+    if (!mv_reserve(&detail->parts, &detail->capacity, detail->count + 1, sizeof part, error))
+        return false;
+    detail->parts[detail->count++] = part;
+    return true;
+}
+
+/* Returns the detail's parts with their margins, or NULL. */
+static mv_level_part *add_margins(const mv_dataset *dataset, const mv_detail *detail,
+                                  mv_grid_form form, mv_error *error) {
+    size_t margin = form == MV_FORM_LABELS ? MV_LABEL_BLOCK_MARGIN : MV_BLOCK_MARGIN;
+    mv_level_part *stored = mv_alloc(detail->count, sizeof *stored, error);
+    for (size_t i = 0; stored && i < detail->count; i++) {
+        mv_level_part *part = &stored[i];
+        *part = detail->parts[i];
+        const size_t *size = dataset->header.levels[part->level].size;
         for (int a = 0; a < 3; a++) {
             size_t end = mv_smaller(part->first[a] + part->size[a] + margin, size[a]);
             part->first[a] -= mv_smaller(part->first[a], margin);
             part->size[a] = end - part->first[a];
         }
     }
+    return stored;
+}
+
+bool mv_measure_detail(size_t *bytes, const mv_dataset *dataset, mv_pick pick, mv_grid_form form,
+                       const mv_detail *detail, const mv_context *context, mv_error *error) {
+    const size_t derived_from_label = 4; /* its index and its normal */
+    size_t voxel_bytes =
+        mv_grid_set_channels(&dataset->header, pick, form) *
+        (mv_types[dataset->header.type].bytes + (form == MV_FORM_LABELS ? derived_from_label : 0));
+    mv_level_part *stored = add_margins(dataset, detail, form, error);
+    mv_part_reading reading = {dataset, pick, stored, detail->count, .context = context};
+    bool ok = stored && (!context || mv_begin_reading(&reading, error));
+    for (size_t i = 0; ok && i < detail->count; i++) {
+        const size_t *size = stored[i].size;
+        bytes[i] = context && !reading.versions[i] ? 0 : size[0] * size[1] * size[2] * voxel_bytes;
+    }
+    mv_end_reading(&reading);
+    free(stored);
+    return ok;
 }
 
 /* Takes one channel's blocks from the cache, and reads those that it lacks. Blocks without a stored
@@ -69,7 +99,8 @@ static bool acquire_channel(const detail_job *job, mv_pick pick, const mv_grid *
 /* The part of the finest level in use that holds all the blocks. */
 static bool find_lattice(const detail_job *job, mv_level_part *lattice, mv_error *error) {
     const mv_header *header = &job->dataset->header;
-    const mv_level_part *parts = job->detail->parts, *end = parts + job->detail->count;
+    const mv_detail *whole = job->detail->whole ? job->detail->whole : job->detail;
+    const mv_level_part *parts = whole->parts, *end = parts + whole->count;
     *lattice = (mv_level_part){.level = parts->level};
     for (const mv_level_part *part = parts; part < end; part++)
         lattice->level = mv_smaller(lattice->level, part->level);
@@ -137,45 +168,56 @@ static bool lend_blocks(const void *user, mv_grid *grid, mv_pick pick, const mv_
  * cached. */
 static const mv_grid_set *join_blocks(const detail_job *job, mv_pick pick, mv_grid_form form,
                                       size_t grid_count, mv_error *error) {
-    uint64_t key =
-        mv_hash_bytes(form, job->detail->parts, job->detail->count * sizeof *job->stored);
+    if (!find_lattice(job, &pick.part, error))
+        return NULL;
+    uint64_t key = mv_hash_bytes(MV_HASH(form, pick.part), job->detail->parts,
+                                 job->detail->count * sizeof *job->stored);
     for (size_t i = 0; i < grid_count; i++)
         key = MV_HASH(key, job->grids[i]->serial);
     const mv_grid_set *found = NULL;
     if (!mv_cache_find_set(job->lease, job->dataset, key, &found, error) || found)
         return found;
     mv_grid_set set = {.layout = mv_alloc(1, sizeof *set.layout, error)};
-    if (set.layout && find_lattice(job, &pick.part, error) &&
-        place_blocks(job, &pick.part, set.layout, error) &&
+    if (set.layout && place_blocks(job, &pick.part, set.layout, error) &&
         mv_grid_set_fill(&set, job->dataset, pick, form, lend_blocks, job, job->context, error))
         return mv_cache_add_set(job->lease, job->dataset, key, &set, error);
     mv_grid_set_release(&set);
     return NULL;
 }
 
-const mv_grid_set *mv_acquire_detail(mv_cache_lease *lease, const mv_dataset *dataset, mv_pick pick,
-                                     mv_grid_form form, const mv_detail *detail,
-                                     const mv_context *context, mv_error *error) {
-    size_t count = detail->count, channels = mv_grid_set_channels(&dataset->header, pick, form);
-    detail_job job = {lease,
-                      dataset,
-                      detail,
-                      context,
-                      mv_alloc(count, sizeof *job.stored, error),
-                      (const mv_grid **)mv_alloc(count * channels, sizeof(mv_grid *), error),
-                      pick.channel};
+/* Acquires the blocks of all channels, and joins them unless `joined` is NULL. */
+static bool acquire_blocks(detail_job job, mv_pick pick, mv_grid_form form,
+                           const mv_grid_set **joined, mv_error *error) {
+    size_t count = job.detail->count,
+           channels = mv_grid_set_channels(&job.dataset->header, pick, form);
+    job.stored = add_margins(job.dataset, job.detail, form, error);
+    job.grids = (const mv_grid **)mv_alloc(count * channels, sizeof(mv_grid *), error);
+    job.first_channel = pick.channel;
     bool ok = job.stored && job.grids;
-    if (ok)
-        add_margins(&job, form == MV_FORM_LABELS ? MV_LABEL_BLOCK_MARGIN : MV_BLOCK_MARGIN);
-    mv_cache_lock_dataset(dataset);
+    mv_cache_lock_dataset(job.dataset);
     for (size_t c = 0; ok && c < channels; c++) {
         mv_pick own = pick;
         own.channel += c;
         ok = acquire_channel(&job, own, job.grids + c * count, error);
     }
-    const mv_grid_set *set = ok ? join_blocks(&job, pick, form, count * channels, error) : NULL;
-    mv_cache_unlock_dataset(dataset);
+    ok = ok && (!joined || (*joined = join_blocks(&job, pick, form, count * channels, error)));
+    mv_cache_unlock_dataset(job.dataset);
     free(job.stored);
     free((void *)job.grids);
+    return ok;
+}
+
+bool mv_read_detail(mv_cache_lease *lease, const mv_dataset *dataset, mv_pick pick,
+                    mv_grid_form form, const mv_detail *detail, mv_error *error) {
+    return acquire_blocks((detail_job){lease, dataset, detail, .context = mv_lease_context(lease)},
+                          pick, form, NULL, error);
+}
+
+const mv_grid_set *mv_acquire_detail(mv_cache_lease *lease, const mv_dataset *dataset, mv_pick pick,
+                                     mv_grid_form form, const mv_detail *detail,
+                                     const mv_context *context, mv_error *error) {
+    const mv_grid_set *set = NULL;
+    acquire_blocks((detail_job){lease, dataset, detail, .context = context}, pick, form, &set,
+                   error);
     return set;
 }

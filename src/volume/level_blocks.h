@@ -6,10 +6,23 @@
 #include "volume/cache.h"
 
 /* The voxels that each block is to own. Those of one level do not overlap. Start from zeros. */
-typedef struct {
+typedef struct mv_detail {
     mv_level_part *parts;
     size_t count, capacity;
+    /* If these are only some of a picture's blocks, all of them, which decide the lattice. */
+    const struct mv_detail *whole;
 } mv_detail;
+
+bool mv_detail_add(mv_detail *detail, mv_level_part part, mv_error *error);
+
+/* Fills in about how much memory each block takes. With a `context` it looks for the chunks, and a
+ * block without any gets 0. */
+bool mv_measure_detail(size_t *bytes, const mv_dataset *dataset, mv_pick pick, mv_grid_form form,
+                       const mv_detail *detail, const mv_context *context, mv_error *error);
+
+/* Only brings the blocks into the cache, and adds them to the lease. */
+bool mv_read_detail(mv_cache_lease *lease, const mv_dataset *dataset, mv_pick pick,
+                    mv_grid_form form, const mv_detail *detail, mv_error *error);
 
 /* Returns grids of these blocks, of which there must be some. They lie on the lattice of the finest
  * level among them. */
