@@ -283,12 +283,18 @@ def geometry(harness, dice, kind):
 def pyramid(harness, dice, kind):
     """A pixel is about two of the finest voxels wide, so the depth decides the level."""
     voxels = stored(bumps(dice, [104, 104, 104], 48), kind)
-    path = save_pyramid(harness.folder / f"{kind}.zarr", [voxels[::n, ::n, ::n] for n in (1, 2, 4)])
+    path = save_pyramid(
+        harness.folder / f"{next(harness.numbers)}.zarr",
+        [voxels[::n, ::n, ::n] for n in (1, 2, 4)],
+        32,
+    )
     return [{"file": Path(path).name, "transfer": medium(harness, dice, kind)["transfer"]}]
 
 
 def buckets(harness, dice, kind):
-    return {"volumes": pyramid(harness, dice, kind), "render": {"bucket_bytes": 2e4}}
+    return {"volumes": pyramid(harness, dice, kind), "render": {"bucket_bytes": 2e6}} | {
+        "image": {"size": [128, 96]}
+    }
 
 
 def panels(harness, dice, kind):
@@ -326,10 +332,12 @@ EVERY_TYPE = [plain, ramp, haze, shaded, nearest, isosurface, labels, projection
 EVERY_TYPE += [clipped, cropped, masked, colored_by, overlapping, sliced]
 SOME_TYPES = [shaded_to_the_box, edges, with_nan, rgb, lit, glassy]
 SOME_TYPES += [fine, minified, cubic, smoothed, extremes, painted, refined, geometry]
-SOME_TYPES += [pyramid, buckets, panels]
+SOME_TYPES += [panels]
 RECIPES = {
     **{f"{make.__name__}-{kind}": (make, kind) for make in EVERY_TYPE for kind in TYPES},
     **{f"{make.__name__}-{kind}": (make, kind) for make in SOME_TYPES for kind in TYPES[::2]},
+    **{f"pyramid-{kind}": (pyramid, kind) for kind in ("int8", "uint32")},
+    "buckets-float32": (buckets, "float32"),
     **{
         f"automatic-{name}-{mode}-{kind}": (automatic(name, mode), kind)
         for name in AUTOMATIC

@@ -252,3 +252,45 @@ def test_a_volume_with_its_own_mode_takes_no_defaults_of_another(cpu):
     short = scene | {"defaults": projection, "volumes": [first, second]}
     assert np.array_equal(cpu.draw(short), expected)
     assert "volumes[0].blend" in cpu.refusal(short | {"defaults": {"blend": "max"}})
+
+
+def guessed(harness, volume):
+    result = mvrender(harness.write({"version": 2, "volumes": [volume]}), "--print-scene")
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)["volumes"][0]
+
+
+@pytest.mark.parametrize("kind", ["f4", "u2"])
+def test_a_refined_patch_does_not_make_a_field_look_like_regions(cpu, kind):
+    def blob(shape, origin, spacing):
+        z, y, x = np.indices(shape) * spacing + origin - 11.5
+        voxels = 30000 * np.exp(-(x * x + y * y + z * z) / 60)
+        return cpu.volume(voxels.astype(kind), origin=[origin] * 3, spacing=[spacing] * 3)
+
+    coarse = blob((24, 24, 24), 0, 1)
+    alone, refined = (
+        guessed(cpu, coarse),
+        guessed(cpu, {"files": [coarse, blob([16] * 3, 9.625, 0.25)]}),
+    )
+    assert refined["mode"] == alone["mode"] == "composite"
+    opacities = [[point[1] for point in one["transfer"]["opacity"]] for one in (alone, refined)]
+    assert opacities[0] == opacities[1]
+
+
+def test_labels_in_blocks_with_a_gap_get_a_look_that_can_be_drawn(cpu):
+    labels = cpu.volume((FIELD > 0.6).astype("u1"))
+    volume = {"files": [labels, labels | {"origin": [40, 0, 0]}], "as": "labels"}
+    assert cpu.draw({"version": 2, "image": {"size": [32, 24]}, "volumes": [volume]}).any()
+
+
+def test_a_pattern_in_place_of_a_file_is_pointed_to_files(cpu):
+    assert 'as "files"' in cpu.refusal({"volumes": [{"file": "rank*.vti"}]})
+
+
+def test_the_frame_of_a_slice_holds_a_label_of_a_few_voxels(cpu):
+    labels = np.zeros((200, 200, 200), "u1")
+    labels[20:60, 20:60, 20:60] = 1
+    labels[100, 175, 175] = 2
+    panel = {"slice": "axial", "at": 100, "annotate": False}
+    scene = {"version": 2, "image": {"size": [200, 200]}, "panels": [panel]}
+    assert cpu.draw(scene | {"volumes": [cpu.volume(labels, mode="labels")]}).any()

@@ -256,3 +256,50 @@ def test_a_damaged_chunk_of_a_late_bucket_leaves_no_picture(cpu):
     (cpu.folder / "n.zarr/0/0.0.3").write_bytes(b"damaged")
     scene = looking_down(128, (128, 128), (64, 64), 300) | {"volumes": [volume]}
     assert "0/0.0.3" in cpu.refusal(scene | {"render": {"bucket_bytes": 1}}, "--volume-cache=1K")
+
+
+def quick_look(harness, file, *options):
+    result = mvrender(harness.folder / file, "--print-scene", *options)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)["volumes"][0]
+
+
+def test_the_guessed_slab_of_a_tomogram_counts_the_finest_voxels(cpu):
+    noise = np.random.default_rng(0).normal(100, 20, (96, 128, 128)).astype("f4")
+    store = save_pyramid(cpu.folder / "t.zarr", [noise, noise[::2, ::2, ::2]], 64)
+    first, end = quick_look(cpu, store, "--as=em")["crop"]
+    assert (first[:2], end[:2]) == ([0, 0], [128, 128])
+    assert first[2] + end[2] == 96 and 30 < first[2] < 46
+
+
+def test_the_quick_look_of_a_huge_label_map_leaves_its_finest_level_alone(cpu):
+    create_pyramid(cpu.folder / "big.zarr", [[16384 >> n] * 3 for n in range(8)], "u1", 32)
+    for n in range(8):
+        save_chunks(cpu.folder / f"big.zarr/{n}", np.full([32] * 3, 3, "u1"), 32, 256 >> n)
+    options = (cpu.folder / "big.zarr", "--as=labels", "--size=64x64", "-o", cpu.output)
+    assert mvrender(*options, "--backend=cpu").returncode == 0
+    result = mvrender(*options, "--set=volumes.0.smooth=true")
+    assert result.returncode == 3 and b'with "smooth"' in result.stderr
+
+
+@pytest.mark.parametrize("as_panel", [True, False])
+def test_a_slice_shows_in_the_planes_that_a_coarse_level_has_dropped(cpu, as_panel):
+    levels = [np.full((15 >> n, 64 >> n, 64 >> n), 200, "u1") for n in range(3)]
+    volume = {"file": save_pyramid(cpu.folder / "t.zarr", levels), "transfer": GRAY}
+    if as_panel:
+        keys = {"panels": [{"slice": "axial", "at": 14, "annotate": False}], "volumes": [volume]}
+    else:
+        plane = {"normal": "axial", "point": [0, 0, 14], "transfer": GRAY}
+        keys = looking_down(64, centre=(32, 32)) | {"slices": [plane]}
+        keys["volumes"] = [volume | {"visible": False}]
+    assert (cpu.draw(keys | {"image": {"size": [8, 8]}})[2:6, 2:6] == 200).all()
+
+
+def test_a_label_that_the_coarse_level_lacks_is_said_to_be_missing_there(cpu):
+    labels = np.ones((128, 128, 128), "u1")
+    labels[1, 1, 1] = 9
+    store = save_pyramid(cpu.folder / "l.zarr", [labels, labels[::2, ::2, ::2]], 64)
+    scene = {"image": {"size": [8, 8]}, "camera": {"target": {"volume": "l", "label": 9}}}
+    volume = {"file": store, "mode": "labels"}
+    assert "coarse level" in cpu.refusal(scene | {"volumes": [volume]})
+    cpu.render(scene | {"volumes": [volume | {"level": 0}]})

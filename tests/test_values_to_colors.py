@@ -310,15 +310,15 @@ def test_values_are_read_as_spreadsheets_save_them(cpu, csv):
 @pytest.mark.parametrize(
     ("csv", "said"),
     [
-        ("1,0.5\n2,high\n", "line 2: expected a number, found 'high'"),
+        ("1,0.5\n2,high\n", "line 2, column 2: expected a number, found 'high'"),
         ("1,5%\n2,6\n", "line 1: expected a number, found '5%'"),
         ("id,a,b\n1,2,3\n", "line 2: columns 2 and 3 both have numbers"),
-        ('1,"1,234"\n', "line 1: '1,234' is ambiguous"),
-        ("1;0,5\n2;1.234\n", "line 2: '1.234' is ambiguous"),
+        ('1,"1,234"\n', "line 1, column 2: '1,234' may be 1234 or 1.234"),
+        ("1;0,5\n2;1.234\n", "line 2, column 2: '1.234' may be 1.234 or 1234"),
         ("1,2\n2,3\n1,4\n", "lines 1 and 3 have the same label"),
         ("1,2\nLiver,3\n", "line 2: unknown label 'Liver'"),
         ("7,2\n", "none of the labels"),
-        ("1 2\n", "has no row with a label and a number"),
+        ("1:2\n", "has no row with a label and a number"),
         ('1,"2\n', "line 1: a double quote is not closed"),
     ],
 )

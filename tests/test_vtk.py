@@ -189,3 +189,12 @@ def test_a_file_that_is_cut_short_or_claims_more_is_refused(cpu, name, settings)
 def test_damaged_xml_is_refused(cpu, old, new, words):
     whole = load(write_vtk("a.vti", vtk_image(VOXELS, ALIGNED)))
     assert words in refusal(cpu, save("a.vti", whole.replace(old, new)))
+
+
+def test_the_ghost_array_is_not_drawn_in_place_of_the_data(check):
+    image = vtk_image(VOXELS, MOVED, is_cell_data=True)
+    image.GetCellData().SetActiveScalars(None)
+    image.GetPointData().AddArray(
+        vtk_array("vtkGhostType", np.zeros(np.add(VOXELS.shape, 1), "u1"))
+    )
+    check(write_vtk("ghosts.vti", image), MOVED)

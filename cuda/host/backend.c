@@ -276,7 +276,7 @@ static uint8_t *render(mv_backend *backend, mv_backend_plan *handle, const mv_vi
     }
     backend->report.binding = loaded->layout.uses_references ? "refs" : "objects";
     backend->report.peak_device_bytes = cuda->gpu.peak;
-    backend->report.passes = loaded->passes.count;
+    backend->report.passes = mv_larger(backend->report.passes, loaded->passes.count);
     if (target.is_painted_over)
         framebuffer->dirty_rect = target.strip;
     return framebuffer->pixels.address;

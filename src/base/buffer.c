@@ -15,7 +15,6 @@ enum {
      * mappings. */
     WORTH_MAPPING = 128 << 10,
     HUGE_PAGE = 2 << 20,
-    WORTH_CHECKING = 64 << 20, /* from this size on, a buffer is checked against the free memory */
 };
 
 static bool reserve(mv_buffer *buffer, size_t size, int protection, mv_error *error) {
@@ -30,9 +29,7 @@ static bool reserve(mv_buffer *buffer, size_t size, int protection, mv_error *er
 }
 
 bool mv_buffer_create(mv_buffer *buffer, size_t size, mv_error *error) {
-    /* Linux overcommits: it would grant more memory than it has, and kill the process once that is
-     * used. */
-    if (size >= WORTH_CHECKING && size > mv_available_bytes()) {
+    if (!mv_memory_suffices((double)size)) {
         mv_fail_memory(error, size);
         return false;
     }

@@ -18,4 +18,13 @@ typedef struct {
     bool has_color, is_hidden;
 } mv_label;
 
+int mv_compare_label_numbers(const void *left, const void *right); /* for qsort and bsearch */
+
+/* Sets the colour from red, green, blue and alpha. Unless all lie from 0 to `full`, the label gets
+ * none, and this is false. */
+bool mv_label_set_color(mv_label *label, const double components[4], double full);
+
+/* Reads the attributes of a <Label> of GIFTI or of Connectome Workbench. False if it has no key. */
+bool mv_label_from_xml(mv_label *label, const char **attributes);
+
 #endif

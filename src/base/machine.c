@@ -116,3 +116,8 @@ size_t mv_available_bytes(void) {
 size_t mv_peak_bytes(void) {
     return (size_t)fmax(1024 * read_number("/proc/self/status", "VmHWM:", 0), 0);
 }
+
+bool mv_memory_suffices(double bytes) {
+    const double worth_checking = 64 << 20;
+    return bytes < worth_checking || bytes <= (double)mv_available_bytes();
+}

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
+#include "base/memory.h"
 #include "base/utf8.h"
 
 static int folded(char c) {
@@ -39,10 +40,6 @@ int mv_compare_loosely(const char *a, const char *b) {
     }
 }
 
-static size_t least(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 size_t mv_count_edits(const char *wanted, const char *name, bool may_be_part) {
     size_t length = strnlen(wanted, MV_LONGEST_COMPARED);
     size_t name_length = strnlen(name, (may_be_part ? 2 : 1) * (size_t)MV_LONGEST_COMPARED);
@@ -56,11 +53,12 @@ size_t mv_count_edits(const char *wanted, const char *name, bool may_be_part) {
         edits[0] = may_be_part ? 0 : j;
         for (size_t i = 1; i <= length; i++) {
             int own = folded(wanted[i - 1]);
-            edits[i] = least(last[i - 1] + (own != letter), least(last[i], edits[i - 1]) + 1);
+            edits[i] =
+                mv_smaller(last[i - 1] + (own != letter), mv_smaller(last[i], edits[i - 1]) + 1);
             if (i > 1 && own == letter_before && folded(wanted[i - 2]) == letter)
-                edits[i] = least(edits[i], second_last[i - 2] + 1);
+                edits[i] = mv_smaller(edits[i], second_last[i - 2] + 1);
         }
-        best = may_be_part ? least(best, edits[length]) : edits[length];
+        best = may_be_part ? mv_smaller(best, edits[length]) : edits[length];
     }
     return best;
 }
@@ -70,7 +68,7 @@ size_t mv_count_edits(const char *wanted, const char *name, bool may_be_part) {
 static size_t distance(const char *wanted, const char *name) {
     size_t most = 2 * (size_t)MV_LONGEST_COMPARED;
     size_t length = strnlen(wanted, most), name_length = strnlen(name, most);
-    size_t length_difference = name_length + length - 2 * least(name_length, length);
+    size_t length_difference = name_length + length - 2 * mv_smaller(name_length, length);
     return mv_count_edits(wanted, name, true) * (most + 1) + length_difference;
 }
 
@@ -79,7 +77,7 @@ void mv_suggestions_offer(mv_suggestions *nearest, const char *name) {
         if (strcmp(nearest->names[i], name) == 0)
             return;
     size_t own = *nearest->wanted ? distance(nearest->wanted, name) : 0, at = nearest->count;
-    nearest->count = least(nearest->count + 1, MV_SUGGESTION_COUNT);
+    nearest->count = mv_smaller(nearest->count + 1, MV_SUGGESTION_COUNT);
     for (; at && nearest->distances[at - 1] > own; at--) {
         if (at < MV_SUGGESTION_COUNT) {
             nearest->names[at] = nearest->names[at - 1];

@@ -17,6 +17,10 @@ typedef struct {
 
 extern const mv_type_info mv_types[MV_TYPE_COUNT];
 
+static inline bool mv_is_float(mv_type type) {
+    return type == MV_FLOAT32 || type == MV_FLOAT64;
+}
+
 #define MV_READ_VOXEL(constant, name, c_type)                                                      \
     case constant: {                                                                               \
         c_type value;                                                                              \

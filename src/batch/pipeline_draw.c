@@ -113,7 +113,8 @@ static bool draw(mv_pipeline *pipeline, mv_job_slot *slot, mv_renderer *renderer
     slot->format.stamping = (mv_png_stamping){job->recipe, pipeline->queue->skips_existing};
     job->volumes = job->figure->subfigures->world->scene.volume_count;
     for (size_t i = 0; i < job->figure->count; i++)
-        job->buckets += mv_bucket_count(job->figure->subfigures[i].buckets);
+        if (job->figure->subfigures[i].buckets)
+            job->buckets += job->figure->subfigures[i].buckets->count;
     memcpy(job->size, job->figure->view.image.size, sizeof job->size);
     job->device = (int)(renderer - pipeline->renderers);
     ok = is_for_encoder(pipeline, slot, device) ? draw_for_encoder(pipeline, slot, renderer)

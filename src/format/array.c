@@ -1,8 +1,8 @@
 #include "format/array.h"
 
+#include "base/binary.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "format/numbers.h"
 
 enum { TILE_SIDE = 32, VALUES_PER_TASK = 1 << 20 };
 

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
+#include "base/binary.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "format/numbers.h"
 #include "format/payload.h"
 
 /* The workers' buffers together may take this many bytes, and this share of the region's. */

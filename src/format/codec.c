@@ -6,9 +6,9 @@
 #include <lz4.h>
 #include <zstd.h>
 
+#include "base/binary.h"
 #include "base/memory.h"
 #include "format/decompress.h"
-#include "format/numbers.h"
 #include <lzma.h>
 
 enum { CHECKSUM_BYTES = 4, LARGEST_FRAMING = 1 << 16, XZ_MEMORY_LIMIT = 128 << 20 };

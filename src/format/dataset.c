@@ -25,20 +25,6 @@ static const mv_format_reader *const readers[] = {
     &mv_nifti_reader,      &mv_tiff_reader, &mv_metaimage_reader,  &mv_mgh_reader, &mv_hdf5_reader,
     &mv_vtk_blocks_reader, &mv_vti_reader,  &mv_vtk_legacy_reader, &mv_png_reader};
 
-static void read_file_start(mv_file_start *file_start, const char *path, const mv_buffer *file) {
-    file_start->path = path;
-    file_start->whole = (mv_bytes){file->bytes, file->size};
-    file_start->is_gzip = mv_is_gzip(file_start->whole);
-    if (file_start->is_gzip) {
-        file_start->start_size =
-            mv_inflate_start(file_start->whole, file_start->start, MV_FILE_START_BYTES);
-    } else {
-        file_start->start_size =
-            file->size < MV_FILE_START_BYTES ? file->size : MV_FILE_START_BYTES;
-        memcpy(file_start->start, file->bytes, file_start->start_size);
-    }
-}
-
 /* Where files are read and not mapped, only the start is, unless the header needs all the file. */
 static bool open_file_start(mv_file_start *file_start, mv_buffer *file, mv_error *error) {
     enum { HEADER_BYTES = 16 << 20 };
@@ -47,7 +33,7 @@ static bool open_file_start(mv_file_start *file_start, mv_buffer *file, mv_error
     if (!mv_buffer_map_start(guard, file, file_start->path, is_raw ? SIZE_MAX : HEADER_BYTES,
                              error))
         return false;
-    read_file_start(file_start, file_start->path, file);
+    mv_read_file_start(file_start, file);
     if (is_raw || file->size != HEADER_BYTES ||
         !(mv_vti_reader.recognises(file_start) || mv_vtk_legacy_reader.recognises(file_start) ||
           mv_vtk_blocks_reader.recognises(file_start)))
@@ -55,7 +41,7 @@ static bool open_file_start(mv_file_start *file_start, mv_buffer *file, mv_error
     mv_buffer_release(file);
     if (!mv_buffer_map(guard, file, file_start->path, error))
         return false;
-    read_file_start(file_start, file_start->path, file);
+    mv_read_file_start(file_start, file);
     return true;
 }
 
@@ -82,12 +68,8 @@ static bool read_header(mv_dataset *dataset, const mv_file_start *file_start, mv
                    mv_header_check(&dataset->header, error);
         }
     }
-    if (!mv_check_not_foreign(file_start, error))
+    if (!mv_check_not_foreign(file_start, error) || !mv_check_not_empty(file_start, error))
         return false;
-    if (!file_start->start_size)
-        return mv_fail(error, file_start->is_gzip
-                                  ? "the compressed data is empty, cut short or damaged"
-                                  : "the file is empty");
     return mv_fail(error, "not a DICOM, NRRD, NIfTI, MetaImage, TIFF, MGH, MRC, NumPy, Zarr, HDF5, "
                           "VTK or PNG file; for headerless data, a scene must give "
                           "\"raw\": {\"size\": [x, y, z], \"type\": \"uint8\"}");
@@ -102,14 +84,16 @@ static bool fail_unknown_folder(const mv_file_start *folder, mv_error *error) {
     bool ok =
         mv_check_not_foreign(folder, error) && mv_list_files(guard, folder->path, &files, error);
     if (ok && files.count && mv_buffer_map(guard, &file, files.paths[0], error)) {
-        read_file_start(&first, files.paths[0], &file);
+        first.path = files.paths[0];
+        mv_read_file_start(&first, &file);
         ok = mv_check_not_foreign(&first, error);
     }
     mv_buffer_release(&file);
     mv_path_list_release(&files);
     return ok &&
            mv_fail(error, "the folder is no Zarr store, and has no DICOM images, no .tif files, "
-                          "and no .png files that another program wrote");
+                          "and no .png files that another program wrote; for one volume from "
+                          "blocks in it, a scene must give them as \"files\"");
 }
 
 /* The first reader that finds files of its own in the folder takes it. */
@@ -155,6 +139,9 @@ static bool open_path(const mv_context *context, mv_dataset *dataset, const char
                             (double)(raw->size[0] * raw->size[1] * raw->size[2]) *
                                     (double)raw->channels * (double)mv_types[raw->type].bytes +
                                 (double)raw->offset);
+        if (!options->is_block && strpbrk(path, "*?") && stat(path, &status) != 0)
+            return mv_fail(error, "no file has this name; for one volume from all that match it, "
+                                  "a scene must give the pattern as \"files\"");
         return is_image_half ? mv_error_context(error, "its header %s", dataset->path) : false;
     }
     bool ok = raw ? mv_raw_header(&file_start, &dataset->header, error)
@@ -296,7 +283,6 @@ bool mv_dataset_open(const mv_context *context, mv_dataset *dataset, const char 
 }
 
 bool mv_dataset_check_box(const mv_dataset *dataset, const mv_box *box, mv_error *error) {
-    const double worth_checking = 64 << 20;
     const mv_header *header = &dataset->header;
     double bytes = (double)mv_types[header->type].bytes;
     bool is_long = false;
@@ -304,22 +290,22 @@ bool mv_dataset_check_box(const mv_dataset *dataset, const mv_box *box, mv_error
         bytes *= (double)box->size[a];
         is_long |= a < 3 && box->size[a] > MV_MAX_SIDE;
     }
-    double available = is_long || bytes > worth_checking ? (double)mv_available_bytes() : bytes;
-    if (!is_long && bytes <= available)
+    if (!is_long && mv_memory_suffices(bytes))
         return true;
     char why[64];
     if (is_long)
         snprintf(why, sizeof why, "a side may have at most %d", MV_MAX_SIDE);
     else
-        snprintf(why, sizeof why, "%.3g GB of memory are free", available / 1e9);
-    mv_error_set(error, is_long ? MV_BAD_INPUT : MV_MACHINE_FAILED,
-                 "its %zu x %zu x %zu voxels take %.4g GB, but %s; draw a part with \"crop\" or a "
-                 "slice, or %s",
-                 box->size[0], box->size[1], box->size[2], bytes / 1e9, why,
-                 box->level + 1 < header->level_count
-                     ? "give a coarser \"level\""
-                     : "save it as OME-Zarr with coarser levels, by: ngff-zarr -i IN -o OUT.zarr "
-                       "(of the Python package ngff-zarr)");
+        snprintf(why, sizeof why, "%.3g GB of memory are free", (double)mv_available_bytes() / 1e9);
+    mv_error_set(
+        error, is_long ? MV_BAD_INPUT : MV_MACHINE_FAILED,
+        "its %zu x %zu x %zu voxels take %.4g GB, but %s; draw a part with \"crop\" or a "
+        "slice, or %s",
+        box->size[0], box->size[1], box->size[2], bytes / 1e9, why,
+        box->level + 1 < header->level_count
+            ? "give a coarser \"level\" (with \"smooth\" or a magnitude, auto is the finest)"
+            : "save it as OME-Zarr with coarser levels, by: ngff-zarr -i IN -o OUT.zarr "
+              "(of the Python package ngff-zarr)");
     return false;
 }
 

@@ -11,7 +11,6 @@
 #include "base/parallel.h"
 
 enum {
-    DEFLATE_BEST_RATIO = 1032,
     BZIP2_BEST_RATIO = 1 << 21, /* a block holds 46 MB at the most, in over 22 bytes */
     USUAL_BEST_RATIO = 16,
     MIN_PREFAULT_BYTES = 4 << 20,
@@ -216,7 +215,7 @@ static bool explain_oversize(decode_job *job, mv_error *error) {
 bool mv_decompress(mv_encoding encoding, mv_bytes stream, size_t needed, const mv_context *context,
                    mv_buffer *out, mv_error *error) {
     decode_job job = {encoding, stream, out, .needed = needed};
-    size_t best_ratio = encoding == MV_DEFLATE ? DEFLATE_BEST_RATIO : BZIP2_BEST_RATIO;
+    size_t best_ratio = encoding == MV_DEFLATE ? MV_BEST_DEFLATE_RATIO : BZIP2_BEST_RATIO;
     if (needed / best_ratio > stream.size + 1) {
         mv_error_set(error, MV_BAD_INPUT,
                      "the compressed data holds too little: expected %zu bytes, which its %zu "

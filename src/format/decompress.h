@@ -4,6 +4,8 @@
 
 #include "format/header.h"
 
+enum { MV_BEST_DEFLATE_RATIO = 1032 }; /* no stream inflates to more than this times its size */
+
 bool mv_is_gzip(mv_bytes stream);
 bool mv_is_bzip2(mv_bytes stream);
 

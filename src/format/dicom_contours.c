@@ -34,13 +34,13 @@ static bool read_structures(mv_dicom_node root, mv_header *header, mv_error *err
     }
     if (!header->segment_count || !mv_dicom_first(root, MV_TAG_ROI_CONTOUR_SEQUENCE).item)
         return mv_fail(error, "the RTSTRUCT has no structures, or is cut short before them");
-    qsort(header->segments, header->segment_count, sizeof(mv_label), mv_dicom_compare_labels);
+    qsort(header->segments, header->segment_count, sizeof(mv_label), mv_compare_label_numbers);
     return true;
 }
 
 static void read_color(mv_dicom_node structure, int64_t number, mv_header *header) {
     mv_label *label = bsearch(&(mv_label){.number = number}, header->segments,
-                              header->segment_count, sizeof *label, mv_dicom_compare_labels);
+                              header->segment_count, sizeof *label, mv_compare_label_numbers);
     double bytes[3];
     if (!label || !mv_dicom_get_numbers(structure, MV_TAG_ROI_DISPLAY_COLOR, bytes, 3))
         return;

@@ -1,9 +1,9 @@
 /* DICOM: decoding one frame into interleaved samples. */
 #include <stdlib.h>
 
+#include "base/binary.h"
 #include "base/memory.h"
 #include "format/dicom_pixels.h"
-#include "format/numbers.h"
 
 #define ITEM_TAG "\xfe\xff\x00\xe0"
 

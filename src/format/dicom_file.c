@@ -6,15 +6,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/binary.h"
 #include "base/library.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "format/numbers.h"
+#include "format/decompress.h"
 
 #define DEFLATED_SYNTAX "1.2.840.10008.1.2.1.99"
 #define BIG_ENDIAN_SYNTAX "1.2.840.10008.1.2.2"
 
-enum { PREAMBLE_BYTES = 128, MAX_DEFLATE_RATIO = 1032 };
+enum { PREAMBLE_BYTES = 128 };
 
 static void *open_module(mv_error *error) {
     static const char *const places[] = {"mvrender-dicom.so",
@@ -116,7 +117,7 @@ static bool inflate_data_set(mv_dicom_file *file, mv_error *error) {
     if (!inflater)
         return mv_fail_memory(error, 0);
     enum libdeflate_result result = LIBDEFLATE_INSUFFICIENT_SPACE;
-    size_t size = 0, most = file->data.size * MAX_DEFLATE_RATIO;
+    size_t size = 0, most = file->data.size * MV_BEST_DEFLATE_RATIO;
     bool ok = true;
     for (size_t room = 4 * file->data.size + (1 << 20);
          ok && result == LIBDEFLATE_INSUFFICIENT_SPACE && file->inflated.size < most; room *= 2) {

@@ -70,9 +70,6 @@ double mv_dicom_get_number(mv_dicom_node node, mv_dicom_tag tag, double fallback
 /* Reads the first `count` numbers. Returns false if the element has fewer. */
 bool mv_dicom_get_numbers(mv_dicom_node node, mv_dicom_tag tag, double *numbers, size_t count);
 
-/* Orders labels by number, for qsort and bsearch. */
-int mv_dicom_compare_labels(const void *left, const void *right);
-
 /* Appends a label to a list whose capacity is *capacity. Its name is the text of `name_tag`. */
 bool mv_dicom_add_label(mv_label **labels, size_t *count, size_t *capacity, mv_label label,
                         mv_dicom_node node, mv_dicom_tag name_tag, mv_error *error);

@@ -1,9 +1,9 @@
 /* DICOM: Siemens mosaics, which hold the slices of a volume as the tiles of one frame. */
 #include <stdlib.h>
 
+#include "base/binary.h"
 #include "base/memory.h"
 #include "format/dicom.h"
-#include "format/numbers.h"
 
 enum { CSA_START_BYTES = 16, CSA_NAME_BYTES = 64, CSA_ENTRY_BYTES = 84, CSA_ITEM_BYTES = 16 };
 

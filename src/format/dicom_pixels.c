@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
+#include "base/binary.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "format/numbers.h"
 
 #define SYNTAX_ROOT "1.2.840.10008.1.2."
 #define END_OF_ITEMS "\xfe\xff\xdd\xe0"

@@ -23,7 +23,7 @@ static const mv_label *find_segment(const mv_dicom_image *image, double number) 
     if (!image->segment_count || number < 1 || number > UINT16_MAX)
         return NULL;
     return bsearch(&(mv_label){.number = (int64_t)number}, image->segments, image->segment_count,
-                   sizeof(mv_label), mv_dicom_compare_labels);
+                   sizeof(mv_label), mv_compare_label_numbers);
 }
 
 bool mv_dicom_read_segments(mv_dicom_image *image, mv_dicom_node root, mv_error *error) {
@@ -39,7 +39,7 @@ bool mv_dicom_read_segments(mv_dicom_image *image, mv_dicom_node root, mv_error 
             return false;
     }
     if (image->segment_count)
-        qsort(image->segments, image->segment_count, sizeof(mv_label), mv_dicom_compare_labels);
+        qsort(image->segments, image->segment_count, sizeof(mv_label), mv_compare_label_numbers);
     return true;
 }
 

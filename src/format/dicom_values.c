@@ -4,7 +4,7 @@
 #include "base/group.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "base/utf8.h"
+#include "base/unicode.h"
 #include "format/dicom_file.h"
 
 enum { MAX_LABELS = 1 << 16 };
@@ -99,24 +99,11 @@ bool mv_dicom_get_numbers(mv_dicom_node node, mv_dicom_tag tag, double *numbers,
     return true;
 }
 
-/* Text that is not valid UTF-8 is taken as Latin-1, the most common of DICOM's character sets. */
-static char *copy_as_utf8(const char *text, mv_error *error) {
-    bool is_utf8 = true;
-    for (const char *at = text; is_utf8 && *at;)
-        is_utf8 = mv_utf8_next(&at) != MV_NOT_UTF8;
-    char *copy = mv_alloc(2 * strlen(text) + 1, 1, error);
-    for (char *to = copy; copy && *text; text++) {
-        uint8_t byte = (uint8_t)*text;
-        bool is_widened = !is_utf8 && byte >= 0x80;
-        if (is_widened)
-            *to++ = (char)(0xc0 | byte >> 6);
-        *to++ = (char)(is_widened ? byte & 0xbf : byte);
-    }
-    return copy;
-}
-
-int mv_dicom_compare_labels(const void *left, const void *right) {
-    return MV_COMPARE(((const mv_label *)left)->number, ((const mv_label *)right)->number);
+/* DICOM's most common character sets are UTF-8 and Latin-1. A name in another, which may have
+ * escape bytes, is left out. */
+static bool decode_name(const char *text, char **name, mv_error *error) {
+    *name = mv_decode_unicode((mv_bytes){(const uint8_t *)text, strlen(text)}, error);
+    return *name || error->fault == MV_BAD_INPUT;
 }
 
 bool mv_dicom_add_label(mv_label **labels, size_t *count, size_t *capacity, mv_label label,
@@ -125,7 +112,7 @@ bool mv_dicom_add_label(mv_label **labels, size_t *count, size_t *capacity, mv_l
         return mv_fail(error, "it has more than %d segments or structures", MAX_LABELS);
     mv_dicom_text name = mv_dicom_get_text(node, name_tag);
     if (!mv_reserve((void *)labels, capacity, *count + 1, sizeof label, error) ||
-        (*name.text && !(label.name = copy_as_utf8(name.text, error))))
+        (*name.text && !decode_name(name.text, &label.name, error)))
         return false;
     (*labels)[(*count)++] = label;
     return true;

@@ -21,7 +21,6 @@
 
 static const struct {
     const char *name;
-    size_t offset;
     const char *magic;
     size_t magic_size;
     const char *ending, *command;
@@ -29,39 +28,37 @@ static const struct {
     /* These are kinds of NetCDF or of HDF5, and only their names tell them apart. */
     {"MINC", .ending = ".mnc", "mnc2nii IN OUT.nii"},
     {"MINC", .ending = ".mnc.gz", "mnc2nii IN OUT.nii"},
-    {"NetCDF", 0, MAGIC("CDF\1"), ".nc", FROM_NETCDF},
-    {"NetCDF", 0, MAGIC("CDF\2"), ".nc4", FROM_NETCDF},
-    {"NetCDF", 0, MAGIC("CDF\5"), NULL, FROM_NETCDF},
-    {"MATLAB", 0, MAGIC("MATLAB 5"), NULL,
-     TO_NPY("scipy.io; a = scipy.io.loadmat('IN')['NAME'].T")},
-    {"FITS", 0, MAGIC("SIMPLE  ="), NULL, TO_NPY("astropy.io.fits as f; a = f.getdata('IN')")},
+    {"NetCDF", MAGIC("CDF\1"), ".nc", FROM_NETCDF},
+    {"NetCDF", MAGIC("CDF\2"), ".nc4", FROM_NETCDF},
+    {"NetCDF", MAGIC("CDF\5"), NULL, FROM_NETCDF},
+    {"MATLAB", MAGIC("MATLAB 5"), NULL, TO_NPY("scipy.io; a = scipy.io.loadmat('IN')['NAME'].T")},
+    {"FITS", MAGIC("SIMPLE  ="), NULL, TO_NPY("astropy.io.fits as f; a = f.getdata('IN')")},
     {"an archive of NumPy arrays", .ending = ".npz", "unzip IN"},
     /* Without gzip, this is read. */
-    {"VTK in gzip", 0, MAGIC("# vtk DataFile"), ".vti.gz", "gunzip IN"},
+    {"VTK in gzip", MAGIC("# vtk DataFile"), ".vti.gz", "gunzip IN"},
     {"GIPL", .ending = ".gipl", SIMPLE_ITK},
     {"AFNI", .ending = ".head", NIBABEL},
     {"AFNI", .ending = ".brik", NIBABEL},
     {"AFNI", .ending = ".brik.gz", NIBABEL},
     {"Philips PAR/REC", .ending = ".par", "parrec2nii IN (of the Python package nibabel)"},
-    {"Amira", 0, MAGIC("# AmiraMesh"), NULL, BIO_FORMATS},
-    {"Zeiss CZI", 0, MAGIC("ZISRAWFILE"), NULL, BIO_FORMATS},
+    {"Amira", MAGIC("# AmiraMesh"), NULL, BIO_FORMATS},
+    {"Zeiss CZI", MAGIC("ZISRAWFILE"), NULL, BIO_FORMATS},
     {"Leica LIF", .ending = ".lif", BIO_FORMATS},
-    {"Nikon ND2", 0, MAGIC("\xda\xce\xbe\x0a"), ".nd2", BIO_FORMATS},
-    {"glTF", 0, MAGIC("glTF"), ".gltf", TO_PLY},
+    {"Nikon ND2", MAGIC("\xda\xce\xbe\x0a"), ".nd2", BIO_FORMATS},
+    {"glTF", MAGIC("glTF"), ".gltf", TO_PLY},
     {"an OFF mesh", .ending = ".off", TO_PLY},
-    {"JPEG", 0, MAGIC("\xff\xd8\xff"), NULL,
+    {"JPEG", MAGIC("\xff\xd8\xff"), NULL,
      "mogrify -format png FOLDER/*.jpg (of ImageMagick), and name the folder"},
-    {"a header in UTF-16", 0, MAGIC("\xff\xfeN\0"), NULL, TO_UTF8}, /* NRRD, NDims */
-    {"a header in UTF-16", 0, MAGIC("\xff\xfeO\0"), NULL, TO_UTF8}, /* ObjectType */
-    {"a zip archive", 0, MAGIC("PK\3\4"), NULL, "unzip IN"},
-    {"a Git LFS pointer", 0, MAGIC("version https://git-lfs"), NULL, "git lfs pull"},
+    {"a header in UTF-16", MAGIC("\xff\xfeN\0"), NULL, TO_UTF8}, /* NRRD, NDims */
+    {"a header in UTF-16", MAGIC("\xff\xfeO\0"), NULL, TO_UTF8}, /* ObjectType */
+    {"a zip archive", MAGIC("PK\3\4"), NULL, "unzip IN"},
+    {"a Git LFS pointer", MAGIC("version https://git-lfs"), NULL, "git lfs pull"},
 };
 
 bool mv_check_not_foreign(const mv_file_start *file, mv_error *error) {
     for (size_t i = 0; i < MV_COUNT(formats); i++)
         if ((formats[i].magic &&
-             memcmp(file->start + formats[i].offset, formats[i].magic, formats[i].magic_size) ==
-                 0 &&
+             memcmp(file->start, formats[i].magic, formats[i].magic_size) == 0 &&
              file->start_size >= formats[i].magic_size) ||
             (formats[i].ending && mv_ends_with(file->path, formats[i].ending)))
             return mv_fail(error, "this is %s, which mvrender does not read; convert it with: %s",

@@ -20,6 +20,14 @@ typedef struct {
     size_t start_size;
 } mv_file_start;
 
+/* Fills in the fields from `whole` on. */
+void mv_read_file_start(mv_file_start *file, const mv_buffer *stored);
+
+/* The first bytes as text, without a byte order mark or white space before it. */
+const char *mv_start_text(const mv_file_start *file);
+
+bool mv_check_not_empty(const mv_file_start *file, mv_error *error);
+
 /* The field that a format's files mostly come from. */
 typedef enum { MV_FROM_ANYWHERE, MV_FROM_MEDICINE, MV_FROM_ELECTRON_MICROSCOPY } mv_format_origin;
 

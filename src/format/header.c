@@ -16,11 +16,6 @@
  * length is limited, and every FILES_PER_CHECK-th file is opened as soon as it is added. */
 enum { MAX_NAME_BYTES = 64 << 20, FILES_PER_CHECK = 1024 };
 
-const char *mv_modality_name(mv_modality modality) {
-    static const char *const names[] = {"unknown", "CT", "MR", "PET", "NM", "dose", "other"};
-    return names[modality];
-}
-
 bool mv_header_add_axis(mv_header *header, int64_t size, mv_axis_role role, mv_error *error) {
     if (size < 1 || (role == MV_AXIS_SPACE && size > MV_MAX_SIDE))
         return mv_fail(error, "the header gives an axis of size %" PRId64 "; it must be 1 to %d",

@@ -51,8 +51,6 @@ typedef enum {
     MV_MODALITY_OTHER
 } mv_modality;
 
-const char *mv_modality_name(mv_modality modality);
-
 /* One of the images of a file that holds several. */
 typedef struct {
     char *name; /* or NULL */

@@ -1,7 +1,7 @@
 /* FreeSurfer's MGH, and MGZ, which is the same in gzip. All numbers are big-endian. */
+#include "base/binary.h"
 #include "base/text.h"
 #include "format/format.h"
-#include "format/numbers.h"
 
 /* Offsets in bytes. */
 enum {
@@ -25,8 +25,7 @@ static int32_t size_of(const uint8_t *start, size_t axis) {
 }
 
 static mv_vec vec_at(const uint8_t *bytes) {
-    return mv_vec_of(mv_float32_at(bytes, true), mv_float32_at(bytes + 4, true),
-                     mv_float32_at(bytes + 8, true));
+    return mv_vec_at(bytes, MV_FLOAT32, true);
 }
 
 /* The format has no signature but its version, 1, above whose low byte FreeSurfer 8 keeps an

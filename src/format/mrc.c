@@ -1,10 +1,10 @@
 /* MRC and CCP4 maps of electron microscopy and crystallography: plain, or in gzip or bzip2. */
+#include "base/binary.h"
 #include "base/exact.h"
 #include "base/text.h"
 #include "format/array.h"
 #include "format/decompress.h"
 #include "format/format.h"
-#include "format/numbers.h"
 
 enum { HEADER_BYTES = 1024, IMOD_SIGNATURE = 1146047817, BIG_ENDIAN_STAMP = 0x11 };
 

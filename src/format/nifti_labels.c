@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/binary.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/words.h"
@@ -20,16 +21,9 @@ typedef struct {
 
 static bool start_label(void *user, const char *name, const char **attributes, mv_error *error) {
     (void)error;
-    static const char *const components[] = {"Red", "Green", "Blue", "Alpha"};
     table_parser *table = user;
-    double key = mv_xml_number(attributes, "Key", 0);
-    table->has_key = strcmp(name, "Label") == 0 && key != 0 && fabs(key) < 1e15;
-    table->label = (mv_label){table->has_key ? (int64_t)key : 0, .has_color = true};
-    for (int c = 0; c < 4; c++) {
-        double value = mv_xml_number(attributes, components[c], c == 3 ? 1 : -1);
-        table->label.has_color &= value >= 0 && value <= 1;
-        table->label.color[c] = value;
-    }
+    table->has_key = mv_label_from_xml(&table->label, attributes) && table->label.number &&
+                     strcmp(name, "Label") == 0;
     return true;
 }
 
@@ -53,9 +47,7 @@ static bool end_label(void *user, const char *name, char *text, mv_error *error)
  * TotalSegmentator writes that too, but under another extension code, so the code is ignored. */
 static bool read_extensions(mv_bytes rest, mv_header *header, mv_error *error) {
     while (rest.size > EXTENSION_HEAD_BYTES && !header->segment_count) {
-        uint32_t size;
-        memcpy(&size, rest.bytes, sizeof size);
-        size = header->big_endian ? __builtin_bswap32(size) : size;
+        uint32_t size = mv_uint32_at(rest.bytes, header->big_endian);
         if (size < EXTENSION_HEAD_BYTES || size > rest.size)
             break;
         mv_bytes text = {rest.bytes + EXTENSION_HEAD_BYTES, size - EXTENSION_HEAD_BYTES};

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/binary.h"
 #include "base/text.h"
 #include "format/nifti.h"
 
@@ -105,7 +106,7 @@ static mv_vec origin_voxel(const mv_file_start *file, const mv_header *header) {
     bool is_recorded = false, is_near = true;
     for (size_t a = 0; a < 3; a++) {
         const uint8_t *bytes = file->start + ORIGINATOR + 2 * a;
-        double index = (int16_t)(bytes[!header->big_endian] << 8 | bytes[header->big_endian]);
+        double index = mv_number_at(bytes, MV_INT16, header->big_endian);
         is_recorded |= index != 0;
         is_near &= index > -(double)size[a] && index < 2 * (double)size[a];
         recorded.at[a] = index - 1;

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/binary.h"
 #include "base/parallel.h"
 #include "format/decompress.h"
-#include "format/numbers.h"
 #include "format/text_voxels.h"
 
 static bool skip_lines(mv_bytes *rest, size_t lines, mv_error *error) {

@@ -6,8 +6,9 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
+#include "format/decompress.h"
 
-enum { SIGNATURE_BYTES = 8, BEST_DEFLATE_RATIO = 1032, LONGEST_SIDE = 1000000 };
+enum { SIGNATURE_BYTES = 8, LONGEST_SIDE = 1000000 };
 enum { LONGEST_TEXT = 128 << 20 }; /* in bytes; enough for the baseline of the most volumes */
 
 #define MAX_PIXELS ((size_t)1 << 32)
@@ -60,7 +61,7 @@ static void check_size(png_structp reader, png_infop info, FILE *file) {
     struct stat status;
     size_t bytes = png_get_rowbytes(reader, info) * png_get_image_height(reader, info);
     if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) &&
-        bytes / BEST_DEFLATE_RATIO > (size_t)status.st_size)
+        bytes / MV_BEST_DEFLATE_RATIO > (size_t)status.st_size)
         png_error(reader, "it is cut short");
 }
 

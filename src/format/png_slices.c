@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/binary.h"
 #include "base/input.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "format/format.h"
-#include "format/numbers.h"
 #include "format/png_file.h"
 #include "format/slice_folder.h"
 

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/binary.h"
 #include "format/format.h"
 
 /* The records of a Fortran unformatted file, in which each record lies between two copies of its
@@ -13,18 +14,11 @@ typedef struct {
     size_t starts[2]; /* the offsets of the first two such records */
 } fortran_records;
 
-static size_t marker_at(const uint8_t *bytes, size_t width, bool big_endian) {
-    size_t length = 0;
-    for (size_t i = 0; i < width; i++)
-        length = length << 8 | bytes[big_endian ? i : width - 1 - i];
-    return length;
-}
-
 static fortran_records walk_records(mv_bytes file, size_t width, bool big_endian, size_t wanted) {
     fortran_records records = {.big_endian = big_endian};
     for (size_t at = 0; at < file.size; records.count++) {
         size_t left = file.size - at;
-        size_t length = left > 2 * width ? marker_at(file.bytes + at, width, big_endian) : 0;
+        size_t length = left > 2 * width ? mv_unsigned_at(file.bytes + at, width, big_endian) : 0;
         if (!length || length > left - 2 * width ||
             memcmp(file.bytes + at, file.bytes + at + width + length, width) != 0)
             return (fortran_records){0};

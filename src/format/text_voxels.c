@@ -25,7 +25,7 @@ static long double parse_number(const char *text, mv_type type, char **end) {
 }
 
 static bool fits(mv_type type, long double number) {
-    if (type == MV_FLOAT32 || type == MV_FLOAT64)
+    if (mv_is_float(type))
         return true;
     long double half = (long double)((uint64_t)1 << (8 * mv_types[type].bytes - 1));
     long double lowest = mv_types[type].name[0] == 'u' ? 0 : -half;

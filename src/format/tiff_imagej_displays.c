@@ -1,8 +1,8 @@
 /* TIFF: the names, colours and display ranges of ImageJ's channels. */
 #include <stdlib.h>
 
+#include "base/binary.h"
 #include "base/unicode.h"
-#include "format/numbers.h"
 #include "format/tiff.h"
 
 enum { SIZES_TAG = 50838, METADATA_TAG = 50839 };

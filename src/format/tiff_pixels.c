@@ -1,8 +1,8 @@
 /* Decodes the strips or tiles of one TIFF page. */
 #include <string.h>
 
+#include "base/binary.h"
 #include "base/memory.h"
-#include "format/numbers.h"
 #include "format/tiff.h"
 
 static void unpack(const uint8_t *from, size_t count, const mv_tiff_shape *shape, uint8_t *to) {

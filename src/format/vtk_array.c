@@ -3,10 +3,11 @@
 #include <stdlib.h>
 
 #include "base/base64.h"
+#include "base/binary.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "format/codec.h"
-#include "format/numbers.h"
+#include "format/decompress.h"
 #include "format/payload.h"
 #include "format/text_voxels.h"
 
@@ -15,7 +16,7 @@ enum { BYTES_PER_TASK = 1 << 20 };
 static const struct {
     mv_codec codec;
     size_t best_ratio; /* no block shrinks by more than this */
-} compressors[] = {[MV_VTK_ZLIB] = {MV_CODEC_DEFLATE, 1032},
+} compressors[] = {[MV_VTK_ZLIB] = {MV_CODEC_DEFLATE, MV_BEST_DEFLATE_RATIO},
                    [MV_VTK_LZ4] = {MV_CODEC_LZ4, 256},
                    [MV_VTK_XZ] = {MV_CODEC_XZ, 8192}};
 

@@ -63,9 +63,14 @@ bool mv_vtk_fail_kind(const char *kind, mv_error *error) {
                    kind);
 }
 
-/* Point data comes before cell data, and within each the scalars before the rest. */
+/* Point data comes before cell data, and within each the scalars before the rest. The arrays
+ * that VTK adds for its own bookkeeping come last of all. */
 static int rank_of(const mv_vtk_image_array *array) {
-    return 2 * array->is_cell_data + !array->is_scalars;
+    static const char *const bookkeeping[] = {"vtkGhostType",        "vtkGhostLevels",
+                                              "vtkValidPointMask",   "vtkProcessId",
+                                              "vtkOriginalPointIds", "vtkOriginalCellIds"};
+    return 4 * (mv_names_find(MV_NAMES(bookkeeping), array->name) >= 0) + 2 * array->is_cell_data +
+           !array->is_scalars;
 }
 
 static const mv_vtk_image_array *choose_array(const mv_vtk_image *image, const char *name,

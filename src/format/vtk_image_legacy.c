@@ -117,9 +117,7 @@ static bool read_keyword(legacy_reader *reader, const char *keyword, mv_error *e
 
 static bool recognises(const mv_file_start *file) {
     static const char magic[] = "# vtk DataFile";
-    const char *start = (const char *)file->start;
-    return !file->is_gzip &&
-           strncasecmp(start + strspn(start, "\ufeff \t\r\n"), magic, strlen(magic)) == 0;
+    return !file->is_gzip && strncasecmp(mv_start_text(file), magic, strlen(magic)) == 0;
 }
 
 static bool read_header(const mv_file_start *file, mv_header *header, mv_error *error) {

@@ -93,8 +93,7 @@ static bool read_element(void *user, const char *name, const char **attributes, 
 
 /* A long comment may come before the root element. */
 static bool recognises(const mv_file_start *file) {
-    const char *start = (const char *)file->start;
-    start += strspn(start, "\ufeff \t\r\n");
+    const char *start = mv_start_text(file);
     return !file->is_gzip && *start == '<' &&
            (strstr(start, "<VTKFile") || mv_ends_with(file->path, ".vti"));
 }

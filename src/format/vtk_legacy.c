@@ -77,7 +77,7 @@ bool mv_vtk_legacy_accept(mv_vtk_legacy *legacy, const char *keyword) {
     return true;
 }
 
-bool mv_vtk_legacy_is_at_line_end(const mv_vtk_legacy *legacy) {
+static bool is_at_line_end(const mv_vtk_legacy *legacy) {
     return strchr("\r\n", here(legacy)[strspn(here(legacy), " \t")]) != NULL;
 }
 
@@ -149,7 +149,7 @@ static bool skip_values(mv_vtk_legacy *legacy, int type, double count, mv_error 
 static void skip_metadata(mv_vtk_legacy *legacy, size_t components) {
     if (!mv_vtk_legacy_accept(legacy, "METADATA"))
         return;
-    while (skip_line(legacy) && !mv_vtk_legacy_is_at_line_end(legacy))
+    while (skip_line(legacy) && !is_at_line_end(legacy))
         if (mv_vtk_legacy_accept(legacy, "COMPONENT_NAMES"))
             for (size_t c = 0; c < components && skip_line(legacy);)
                 c++;
@@ -217,10 +217,9 @@ static bool read_field(attribute_reader *reader, mv_error *error) {
 static bool read_scalars(attribute_reader *reader, mv_error *error) {
     mv_vtk_legacy *legacy = reader->legacy;
     mv_vtk_word type = mv_vtk_legacy_word(legacy);
-    if (!mv_vtk_legacy_is_at_line_end(legacy) &&
-        !mv_vtk_legacy_count(legacy, &reader->components, error))
+    if (!is_at_line_end(legacy) && !mv_vtk_legacy_count(legacy, &reader->components, error))
         return false;
-    if (mv_vtk_legacy_accept(legacy, "LOOKUP_TABLE") && !mv_vtk_legacy_is_at_line_end(legacy))
+    if (mv_vtk_legacy_accept(legacy, "LOOKUP_TABLE") && !is_at_line_end(legacy))
         mv_vtk_legacy_word(legacy);
     return visit_array(reader, type.text, error);
 }

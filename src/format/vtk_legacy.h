@@ -27,9 +27,6 @@ mv_vtk_word mv_vtk_legacy_word(mv_vtk_legacy *legacy);
 /* Passes over the next word if it is this keyword, in any letter case. */
 bool mv_vtk_legacy_accept(mv_vtk_legacy *legacy, const char *keyword);
 
-/* Whether the current line has no more words. */
-bool mv_vtk_legacy_is_at_line_end(const mv_vtk_legacy *legacy);
-
 bool mv_vtk_legacy_numbers(mv_vtk_legacy *legacy, int count, double *numbers, mv_error *error);
 bool mv_vtk_legacy_count(mv_vtk_legacy *legacy, size_t *count, mv_error *error);
 

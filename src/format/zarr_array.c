@@ -1,8 +1,8 @@
 /* Zarr: an array's shape, type, fill value and chunk keys. */
 #include <stdlib.h>
 
+#include "base/binary.h"
 #include "format/array.h"
-#include "format/numbers.h"
 #include "format/zarr.h"
 
 /* Version 2 writes NumPy's codes, such as "<u2", and version 3 its names, such as "uint16". */
@@ -68,7 +68,7 @@ static bool read_fill(const mv_json *root, mv_chunked_array *array, mv_error *er
     mv_json fill = mv_json_member(root, "fill_value");
     if (!fill.item || cJSON_IsNull(fill.item))
         return true;
-    bool is_float = array->type == MV_FLOAT32 || array->type == MV_FLOAT64;
+    bool is_float = mv_is_float(array->type);
     bool ok = cJSON_IsNumber(fill.item) || cJSON_IsBool(fill.item);
     double value = cJSON_IsNumber(fill.item) ? fill.item->valuedouble : cJSON_IsTrue(fill.item);
     if (!is_float)

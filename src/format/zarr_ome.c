@@ -212,12 +212,11 @@ static bool read_label(const cJSON *entry, mv_label *label) {
     const cJSON *rgba = mv_zarr_member(entry, "rgba");
     if (number == 0 || number != floor(number) || fabs(number) > MV_LARGEST_WHOLE)
         return false;
-    *label = (mv_label){.number = (int64_t)number, .has_color = true};
-    for (int i = 0; i < 4; i++) {
-        label->color[i] = cJSON_GetNumberValue(cJSON_GetArrayItem(rgba, i)) / 255;
-        label->has_color &= label->color[i] >= 0 && label->color[i] <= 1;
-    }
-    return label->has_color;
+    *label = (mv_label){.number = (int64_t)number};
+    double bytes[4];
+    for (int i = 0; i < 4; i++)
+        bytes[i] = cJSON_GetNumberValue(cJSON_GetArrayItem(rgba, i));
+    return mv_label_set_color(label, bytes, 255);
 }
 
 /* A label image says that it is one, or lies in a group that lists label images. */

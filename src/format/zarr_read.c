@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/binary.h"
 #include "base/hash.h"
 #include "base/input.h"
 #include "base/memory.h"
-#include "format/numbers.h"
 #include "format/payload.h"
 #include "format/zarr.h"
 

@@ -9,11 +9,8 @@
 #include "base/text.h"
 #include "geometry/polygon.h"
 
-enum { WORTH_CHECKING = 64 << 20 };
-
-/* Linux overcommits, so an allocation's success does not show that there is room for it. */
 static bool check_memory(size_t bytes, mv_error *error) {
-    return bytes < WORTH_CHECKING || bytes <= mv_available_bytes() || mv_fail_memory(error, bytes);
+    return mv_memory_suffices((double)bytes) || mv_fail_memory(error, bytes);
 }
 
 void *mv_geometry_alloc(size_t count, size_t item_bytes, mv_error *error) {

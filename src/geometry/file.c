@@ -26,13 +26,7 @@ bool mv_geometry_file_open(const mv_context *context, const char *path, mv_geome
     mv_file_start *head = &file->head;
     if (!mv_buffer_map(context->shared.guard, &file->stored, path, error))
         return false;
-    head->whole = mv_geometry_contents(file);
-    head->is_gzip = mv_is_gzip(head->whole);
-    head->start_size = mv_smaller(head->whole.size, MV_FILE_START_BYTES);
-    if (head->is_gzip)
-        head->start_size = mv_inflate_start(head->whole, head->start, MV_FILE_START_BYTES);
-    else
-        memcpy(head->start, head->whole.bytes, head->start_size);
+    mv_read_file_start(head, &file->stored);
     if (mv_is_utf16((mv_bytes){head->start, head->start_size}))
         narrow_utf16(head);
     return true;
@@ -74,11 +68,6 @@ bool mv_geometry_file_unpack(mv_geometry_file *file, bool is_text, mv_error *err
 void mv_geometry_file_close(mv_geometry_file *file) {
     mv_buffer_release(&file->unpacked);
     mv_buffer_release(&file->stored);
-}
-
-const char *mv_start_text(const mv_file_start *head) {
-    const char *text = (const char *)head->start;
-    return text + strspn(text, "\ufeff \t\r\n");
 }
 
 bool mv_starts_with_text(const mv_file_start *head, const char *prefix) {

@@ -1,9 +1,9 @@
-/* A geometry file or an overlay in memory, and the numbers in its binary data. */
+/* A geometry file or an overlay in memory. */
 #ifndef MV_GEOMETRY_FILE_H
 #define MV_GEOMETRY_FILE_H
 
+#include "base/binary.h"
 #include "format/format.h"
-#include "format/numbers.h"
 
 typedef struct {
     /* The file's path and first bytes. Text in UTF-16 has one byte there for each character. */
@@ -29,10 +29,7 @@ static inline mv_bytes mv_geometry_contents(const mv_geometry_file *file) {
     return (mv_bytes){mv_geometry_buffer(file)->bytes, mv_geometry_buffer(file)->size};
 }
 
-/* The file's first bytes as text, without a byte order mark or white space before it. */
-const char *mv_start_text(const mv_file_start *head);
-
-/* Whether that text starts with the prefix, or the path ends in `ending` and perhaps .gz. Both
+/* Whether mv_start_text starts with the prefix, or the path ends in `ending` and perhaps .gz. Both
  * ignore letter case. */
 bool mv_starts_with_text(const mv_file_start *head, const char *prefix);
 bool mv_has_ending(const mv_file_start *head, const char *ending);
@@ -40,21 +37,5 @@ bool mv_has_ending(const mv_file_start *head, const char *ending);
 /* Fails unless the bytes can hold so many items. `what` names the items. */
 bool mv_check_room(mv_bytes bytes, double count, size_t item_bytes, const char *what,
                    mv_error *error);
-
-static inline double mv_number_at(const uint8_t *bytes, mv_type type, bool big_endian) {
-    if (!mv_needs_swap(big_endian))
-        return mv_voxel_at(bytes, type, 0);
-    uint8_t swapped[sizeof(double)] = {0};
-    for (size_t i = 0, width = mv_types[type].bytes; i < width; i++)
-        swapped[i] = bytes[width - 1 - i];
-    return mv_voxel_at(swapped, type, 0);
-}
-
-static inline mv_vec mv_vec_at(const uint8_t *bytes, mv_type type, bool big_endian) {
-    size_t width = mv_types[type].bytes;
-    return mv_vec_of(mv_number_at(bytes, type, big_endian),
-                     mv_number_at(bytes + width, type, big_endian),
-                     mv_number_at(bytes + 2 * width, type, big_endian));
-}
 
 #endif

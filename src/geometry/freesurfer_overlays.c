@@ -76,7 +76,7 @@ static bool read_entry(mv_bytes *rest, bool has_number, mv_label *label, mv_erro
         color[c] = c < 3 ? component : 255 - mv_clamp(component, 0, 255);
     }
     label->number = number;
-    return (mv_label_set_color(label, color) ||
+    return (mv_label_set_color(label, color, 255) ||
             mv_fail(error, "the colour of label %d is not from 0 to 255", number)) &&
            (!name.size || (label->name = mv_decode_unicode(name, error)));
 }

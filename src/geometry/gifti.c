@@ -55,7 +55,7 @@ static bool store_colors(const mv_gifti_array *array, const double *numbers,
                          mv_geometry_builder *builder, mv_error *error) {
     if (!mv_geometry_add_colors(builder, error))
         return false;
-    double full = array->type == MV_FLOAT32 || array->type == MV_FLOAT64 ? 1 : 255;
+    double full = mv_is_float(array->type) ? 1 : 255;
     for (size_t i = 0; i < array->rows; i++)
         for (size_t c = 0; c < array->columns; c++)
             builder->geometry.colors[i][c] = mv_color_byte(*numbers++, full);

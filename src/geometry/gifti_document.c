@@ -100,28 +100,13 @@ static bool start_array(gifti_parser *parser, const char **attributes, mv_error 
            (encoding != EXTERNAL || !external || (array->data = mv_format(error, "%s", external)));
 }
 
-/* Early files call the key an index. */
-static bool start_label(gifti_parser *parser, const char **attributes, mv_error *error) {
-    static const char *const components[] = {"Red", "Green", "Blue", "Alpha"};
-    double key = mv_xml_number(attributes, "Key", mv_xml_number(attributes, "Index", NAN));
-    if (!(fabs(key) < 1e15))
-        return mv_fail(error, "label %zu of its table has no Key", parser->gifti->label_count + 1);
-    mv_label label = {(int64_t)key, .has_color = true};
-    for (int c = 0; c < 4; c++) {
-        double component = mv_xml_number(attributes, components[c], c < 3 ? -1 : 1);
-        label.has_color &= component >= 0 && component <= 1;
-        label.color[c] = mv_clamp(component, 0, 1);
-    }
-    parser->label = label;
-    return true;
-}
-
 static bool start_element(void *user, const char *name, const char **attributes, mv_error *error) {
     gifti_parser *parser = user;
     if (is(name, "DataArray"))
         return start_array(parser, attributes, error) ||
                mv_error_context(error, "array %zu", parser->gifti->array_count);
-    return !is(name, "Label") || start_label(parser, attributes, error);
+    return !is(name, "Label") || mv_label_from_xml(&parser->label, attributes) ||
+           mv_fail(error, "label %zu of its table has no Key", parser->gifti->label_count + 1);
 }
 
 static bool end_label(gifti_parser *parser, const char *text, mv_error *error) {

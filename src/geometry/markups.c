@@ -2,12 +2,12 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/text_table.h"
 #include "base/unicode.h"
 #include "base/units.h"
 #include "base/words.h"
 #include "format/field.h"
 #include "geometry/formats.h"
-#include "geometry/text_table.h"
 #include "transfer/import_kinds.h"
 #include "json/text.h"
 

@@ -2,9 +2,9 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "base/lines.h"
 #include "base/memory.h"
 #include "geometry/formats.h"
-#include "geometry/text_lines.h"
 
 typedef struct {
     mv_geometry_builder *builder;

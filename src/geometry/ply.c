@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/lines.h"
 #include "base/memory.h"
 #include "base/words.h"
 #include "format/field.h"
 #include "geometry/formats.h"
-#include "geometry/text_lines.h"
 
 enum { ASCII, LITTLE_ENDIAN_BINARY, BIG_ENDIAN_BINARY };
 
@@ -220,7 +220,7 @@ static void store_for_vertex(mv_geometry *geometry, const ply_property *property
         geometry->normals[vertex][role - NORMAL] = (float)number;
     else if (role < CORNER)
         geometry->colors[vertex][role - COLOR] =
-            mv_color_byte(number, property->type == MV_FLOAT32 || property->type == MV_FLOAT64 ? 1
+            mv_color_byte(number, mv_is_float(property->type)   ? 1
                                   : property->type == MV_UINT16 ? UINT16_MAX
                                                                 : UINT8_MAX);
     else if (property->values)

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/lines.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/text_table.h"
 #include "base/units.h"
 #include "geometry/formats.h"
-#include "geometry/text_table.h"
 #include "geometry/values.h"
-#include "transfer/import_file.h"
 
 enum { MAX_TITLE_ROWS = 64, LONGEST_HEADING = 80 };
 

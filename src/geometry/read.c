@@ -79,10 +79,8 @@ static bool recognise(const mv_file_start *head, recognition *found, mv_error *e
 }
 
 static bool fail_unknown(const mv_file_start *head, const char *expected, mv_error *error) {
-    if (!head->start_size)
-        return mv_fail(error, head->is_gzip ? "the compressed data is empty, cut short or damaged"
-                                            : "the file is empty");
-    return mv_check_not_foreign(head, error) && mv_fail(error, "not %s", expected);
+    return mv_check_not_empty(head, error) && mv_check_not_foreign(head, error) &&
+           mv_fail(error, "not %s", expected);
 }
 
 /* If the file was rewritten meanwhile, that explains any other error. */

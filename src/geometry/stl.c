@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "base/lines.h"
 #include "geometry/formats.h"
-#include "geometry/text_lines.h"
 
 /* Offsets and sizes in bytes. */
 enum { COUNT = 80, FIRST_FACET = 84, FACET_BYTES = 50, VECTOR_BYTES = 12 };

@@ -1,8 +1,8 @@
 /* Per-vertex values as text. */
 #include <stdio.h>
 
+#include "base/text_table.h"
 #include "base/words.h"
-#include "geometry/text_table.h"
 #include "geometry/values.h"
 
 /* Under a heading of one cell, a comma can only be a decimal mark. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/exact.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/parallel.h"
@@ -63,6 +64,15 @@ static void read_metadata(mv_subject *subject, const mv_asset *asset) {
         subject->display = header->displays[asset->pick.channel];
 }
 
+static void read_resolution(mv_subject *subject, const mv_asset *asset, const mv_grid *surveyed) {
+    const mv_multiblock *multiblock = asset->dataset->multiblock;
+    subject->size = asset->size;
+    subject->surveyed = mv_grid_extent(asset, surveyed);
+    subject->voxel_side = mv_cbrt(fabs(mv_determinant(&asset->box_to_world)));
+    subject->is_drawn_from_blocks = (multiblock && !multiblock->is_uniform) ||
+                                    asset->pick.part.level > asset->dataset->header.level;
+}
+
 typedef struct {
     const mv_scene *scene;
     mv_subject *subjects;
@@ -101,6 +111,7 @@ static bool survey_volume(void *user, size_t v, int worker, mv_error *error) {
     } else {
         subject->survey = survey;
         read_metadata(subject, &asset);
+        read_resolution(subject, &asset, set->grids);
     }
     return !subject->is_color || subject->volume->mode != MV_MODE_AUTO ||
            measure_colors(subject, &asset, job, error) ||

@@ -104,14 +104,15 @@ static void guess_fluorescence(const mv_subject *subject, mv_key_writer volume) 
  * one slice. */
 static void guess_slab(const mv_subject *subject, mv_key_writer volume) {
     const mv_survey *survey = &subject->survey;
-    size_t first[3] = {0}, end[3];
-    for (int a = 0; a < 3; a++) {
-        size_t margin = a == survey->thinnest ? (survey->size[a] - survey->slab) / 2 : 0;
-        first[survey->stored_axis[a]] = margin;
-        end[survey->stored_axis[a]] = survey->size[a] - margin;
-    }
-    mv_put(volume, "crop", "[[%zu, %zu, %zu], [%zu, %zu, %zu]]", first[0], first[1], first[2],
-           end[0], end[1], end[2]);
+    int axis = survey->stored_axis[survey->thinnest];
+    size_t depth = survey->size[survey->thinnest], margin = (depth - survey->slab) / 2;
+    double low = subject->surveyed.low.at[axis], high = subject->surveyed.high.at[axis],
+           cut = (high - low) * (double)margin / (double)depth;
+    mv_vec first = {0}, end = subject->size;
+    first.at[axis] = floor(mv_clamp(low + cut + 0.5, 0, end.at[axis] - 1));
+    end.at[axis] = mv_clamp(round(high - cut), first.at[axis] + 1, end.at[axis]);
+    mv_put(volume, "crop", "[[%.0f, %.0f, %.0f], [%.0f, %.0f, %.0f]]", first.x, first.y, first.z,
+           end.x, end.y, end.z);
     mv_put_text(volume, "transfer.color", "gray");
     mv_put_range(volume, "transfer.range", survey->levels.averaged[0], survey->levels.averaged[1]);
 }
@@ -162,14 +163,15 @@ static void guess_labels(const mv_subject *subject, mv_key_writer volume) {
     const mv_scene_volume *stated = subject->volume;
     if (!stated->is_visible)
         return;
-    if (stated->interpolation != MV_INTERPOLATE_NEAREST && !subject->role.is_sliced)
+    if (stated->interpolation != MV_INTERPOLATE_NEAREST && !subject->role.is_sliced &&
+        !subject->is_drawn_from_blocks)
         mv_put(volume, "smooth", "true");
     mv_put(volume, "shading",
            "{\"ambient\": 0.32, \"diffuse\": 0.72, \"specular\": 0.12, \"shininess\": 30}");
     if (stated->labels.is_given || !survey->is_whole || survey->levels.high > 1e14)
         return;
     /* A see-through region absorbs about a third of the light that crosses it. */
-    double voxel = mv_cbrt(fabs(mv_determinant(&survey->voxel_to_world)));
+    double voxel = subject->voxel_side;
     double faint = fmin(
         0.9 * voxel / fmax(mv_length(mv_sub(survey->bounds.high, survey->bounds.low)), voxel), 0.2);
     char opacities[MV_MAX_ENCLOSING_LABELS * 40] = "";

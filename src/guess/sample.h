@@ -18,7 +18,8 @@ typedef struct {
     ptrdiff_t first, stride[3]; /* where voxel (0, 0, 0) and its neighbours lie in the grid */
     mv_affine voxel_to_world;   /* to the centre of a voxel */
     double nan_value;           /* stands for padding and for what is not finite; NaN at first */
-    double *values;             /* x runs fastest */
+    size_t repeats; /* how many voxels in a row may be copies of one coarser voxel; at least 1 */
+    double *values; /* x runs fastest */
 } mv_coarse_sample;
 
 /* Free `values` even if this fails. */

@@ -24,6 +24,12 @@ typedef struct {
     mv_survey survey;
     double brightest_byte; /* the largest of its colours' values if they are bytes, or else 0 */
 
+    /* The survey may be of an overview. These are in the file's finest voxels. */
+    mv_vec size;
+    mv_bounds surveyed;
+    double voxel_side;         /* in world units; that of a cube of the same volume */
+    bool is_drawn_from_blocks; /* so it cannot be smoothed, or only at its finest level */
+
     /* What its file says. */
     mv_modality modality;
     bool is_label_map, is_color, is_inverted, has_label_colors;

@@ -118,7 +118,7 @@ static void compare_neighbours(const mv_survey *survey, const mv_coarse_sample *
         size_t own = voxel[a];
         double beside[2] = {NAN, NAN};
         for (size_t side = 0; side < 2; side++) {
-            voxel[a] = own + 2 * side - 1;
+            voxel[a] = side ? own + sample->repeats : own - sample->repeats;
             if (voxel[a] >= sample->size[a])
                 continue;
             double other = beside[side] = mv_voxel_value(sample, voxel);
@@ -299,6 +299,7 @@ static bool survey_sample(mv_survey *survey, mv_coarse_sample *sample, double *r
 typedef struct {
     const mv_grid *grid;
     mv_affine box_to_world;
+    size_t repeats;
 } survey_query;
 
 static bool compute_survey(const void *user, void *result, mv_error *error) {
@@ -307,6 +308,7 @@ static bool compute_survey(const void *user, void *result, mv_error *error) {
     double *room = mv_draw_sample(&sample, query->grid, query->box_to_world, error)
                        ? mv_alloc(mv_sample_count(&sample), 2 * sizeof *room, error)
                        : NULL;
+    sample.repeats = query->repeats;
     bool ok = room && survey_sample(result, &sample, room, error);
     free(sample.values);
     free(room);
@@ -315,7 +317,11 @@ static bool compute_survey(const void *user, void *result, mv_error *error) {
 
 bool mv_survey_grid(mv_survey *survey, const mv_asset *asset, const mv_grid *grid,
                     mv_cache_lease *lease, mv_error *error) {
-    survey_query query = {grid, mv_grid_to_world(asset, grid)};
+    /* The overview of refined blocks repeats the voxels of the coarse ones. */
+    const mv_multiblock *multiblock = asset->dataset->multiblock;
+    double repeats =
+        multiblock ? multiblock->layout.coarsest * (double)grid->size[0] / asset->size.x : 1;
+    survey_query query = {grid, mv_grid_to_world(asset, grid), (size_t)fmax(round(repeats), 1)};
     mv_computation wanted = {compute_survey, &query, sizeof *survey,
                              .input_hash = MV_HASH(MV_HASH(0, grid->serial), query.box_to_world)};
     const mv_survey *found = mv_cache_compute(lease, &wanted, NULL, error);

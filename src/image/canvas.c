@@ -10,7 +10,8 @@ mv_area mv_area_intersection(mv_area a, mv_area b) {
                      mv_min(a.bottom, b.bottom)};
 }
 
-mv_area mv_area_union(mv_area a, mv_area b) {
+/* The bounding box of two areas. An empty area is ignored. */
+static mv_area union_of(mv_area a, mv_area b) {
     if (mv_area_is_empty(a) || mv_area_is_empty(b))
         return mv_area_is_empty(a) ? b : a;
     return (mv_area){mv_min(a.left, b.left), mv_min(a.top, b.top), mv_max(a.right, b.right),
@@ -71,7 +72,7 @@ void mv_canvas_begin(mv_canvas *canvas) {
 }
 
 void mv_canvas_extend(mv_canvas *canvas, mv_area area) {
-    canvas->extent = mv_area_union(canvas->extent, area);
+    canvas->extent = union_of(canvas->extent, area);
 }
 
 static void shift(mv_point2 *point, mv_point2 by) {

@@ -77,7 +77,4 @@ static inline bool mv_area_is_empty(mv_area area) {
 /* The intersection of two areas, which may be empty. */
 mv_area mv_area_intersection(mv_area a, mv_area b);
 
-/* The bounding box of two areas. An empty area is ignored. */
-mv_area mv_area_union(mv_area a, mv_area b);
-
 #endif

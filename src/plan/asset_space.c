@@ -1,13 +1,13 @@
 /* Where an asset's grids, crops and slices lie. */
 #include "plan/assets.h"
 
-static mv_bounds extent_of(const mv_asset *asset, const mv_grid *grid) {
+mv_bounds mv_grid_extent(const mv_asset *asset, const mv_grid *grid) {
     return grid->extent.high.x > grid->extent.low.x ? grid->extent
                                                     : (mv_bounds){.high = asset->size};
 }
 
 mv_affine mv_grid_to_world(const mv_asset *asset, const mv_grid *grid) {
-    mv_bounds extent = extent_of(asset, grid);
+    mv_bounds extent = mv_grid_extent(asset, grid);
     mv_affine map = asset->box_to_world;
     map.origin = mv_map_point(&map, extent.low);
     for (int a = 0; a < 3; a++)
@@ -17,7 +17,7 @@ mv_affine mv_grid_to_world(const mv_asset *asset, const mv_grid *grid) {
 }
 
 mv_bounds mv_bounds_in_grid(const mv_asset *asset, const mv_grid *grid, mv_bounds bounds) {
-    mv_bounds extent = extent_of(asset, grid);
+    mv_bounds extent = mv_grid_extent(asset, grid);
     for (int a = 0; a < 3; a++) {
         double size = (double)grid->size[a], scale = size / (extent.high.at[a] - extent.low.at[a]);
         double *low = &bounds.low.at[a], *high = &bounds.high.at[a];

@@ -50,19 +50,13 @@ static void use_as_mask(const load_job *job, const mv_scene_mask *mask) {
     job->usages[mask->volume.index].masks_by_label |= mask->labels.is_given;
 }
 
-/* Whether the transfer function's range depends on the data. */
-static bool range_needs_data(const mv_transfer *transfer) {
-    mv_range range = transfer->range.is_given ? transfer->range : mv_range_of_points(transfer);
-    return !range.is_given || range.is_percentile[0] || range.is_percentile[1];
-}
-
 static void use_for_drawing(const load_job *job, size_t v) {
     const mv_scene_volume *volume = &job->scene->volumes[v];
     job->usages[v].is_drawn = true;
     job->usages[v].is_measured |= volume->hides_padding;
     job->usages[v].is_measured |= volume->mode == MV_MODE_ISOSURFACE
                                       ? mv_isovalues_need_data(&volume->isovalues)
-                                      : range_needs_data(&volume->transfer);
+                                      : mv_range_needs_data(&volume->transfer);
 }
 
 static void use_for_colors(const load_job *job, const mv_reference *source) {
@@ -88,7 +82,7 @@ static void find_usages(const load_job *job) {
     for (size_t s = 0; s < scene->slice_count; s++) {
         job->usages[scene->slices[s].volume.index].is_drawn = true;
         job->usages[scene->slices[s].volume.index].is_measured |=
-            range_needs_data(&scene->slices[s].transfer);
+            mv_range_needs_data(&scene->slices[s].transfer);
         use_as_mask(job, &scene->slices[s].clipping.mask);
     }
 }
@@ -198,7 +192,8 @@ static const mv_grid_set *derive(const load_job *job, const mv_asset *asset, con
                                     MV_WITH_THREADS(job->context, threads_for(job, asset)), error);
 }
 
-double mv_smoothing_length(const mv_scene_volume *volume, const mv_asset *asset) {
+/* The standard deviation that a volume's `smooth` stands for, in world units; 0 for none. */
+static double smoothing_length(const mv_scene_volume *volume, const mv_asset *asset) {
     if (!isnan(volume->smooth))
         return volume->smooth;
     /* Enough to remove the staircase of cubic voxels, and the terraces between thick slices. A lone
@@ -233,7 +228,7 @@ static const mv_grid_set *acquire_smoothed(const load_job *job, const mv_scene_v
     mv_derivation smoothing = {MV_SMOOTH_OUTLINES, .sigma = {0}};
     for (int a = 0; a < 3; a++)
         smoothing.sigma[a] =
-            mv_smoothing_length(volume, asset) / mv_length(asset->box_to_world.axis[a]);
+            smoothing_length(volume, asset) / mv_length(asset->box_to_world.axis[a]);
     return derive(job, asset, set, smoothing, error);
 }
 
@@ -257,9 +252,15 @@ static const mv_grid_set *acquire_both(const load_job *job, mv_asset *asset, mv_
     return set;
 }
 
+static mv_grid_form drawn_form(mv_mode mode) {
+    return mode == MV_MODE_LABELS ? MV_FORM_LABELS
+           : mode == MV_MODE_RGB  ? MV_FORM_COLORS
+                                  : MV_FORM_VALUES;
+}
+
 static bool acquire_drawn(const load_job *job, const mv_scene_volume *volume, bool is_measured,
                           mv_asset *asset, mv_error *error) {
-    mv_grid_form form = mv_drawn_form(volume->mode);
+    mv_grid_form form = drawn_form(volume->mode);
     const mv_grid_set *set = acquire_both(job, asset, form, error);
     if (!set)
         return false;
@@ -406,23 +407,18 @@ bool mv_assets_refine(mv_assets *assets, const mv_assets *coarse, const mv_scene
     return ok;
 }
 
-bool mv_assets_read_ahead(const mv_assets *coarse, const mv_scene *scene, const mv_detail *details,
-                          mv_cache_lease *lease, mv_error *error) {
+bool mv_find_grid_forms(unsigned *forms, const mv_assets *assets, const mv_scene *scene,
+                        mv_error *error) {
     load_job job = {.scene = scene,
                     .usages = mv_alloc(scene->volume_count, sizeof(volume_usage), error)};
-    bool ok = job.usages != NULL;
-    if (ok)
-        find_usages(&job);
-    for (size_t v = 0; ok && v < scene->volume_count; v++) {
-        const mv_asset *asset = &coarse->volumes[v];
-        mv_grid_form form =
-            job.usages[v].is_drawn ? mv_drawn_form(asset->mode) : mask_form(job.usages[v], asset);
-        ok = !details[v].count ||
-             mv_read_detail(lease, asset->dataset, asset->pick, form, &details[v], error) ||
-             mv_volume_error_context(scene, v, error);
-    }
+    if (!job.usages)
+        return false;
+    find_usages(&job);
+    for (size_t v = 0; v < scene->volume_count; v++)
+        forms[v] = (unsigned)job.usages[v].is_drawn << drawn_form(assets->volumes[v].mode) |
+                   (unsigned)job.usages[v].masks << mask_form(job.usages[v], &assets->volumes[v]);
     free(job.usages);
-    return ok;
+    return true;
 }
 
 void mv_assets_release(mv_assets *assets) {

@@ -39,11 +39,8 @@ typedef struct {
     mv_affine box_to_world; /* box coordinates run from 0 to `size` */
 } mv_asset;
 
-static inline mv_grid_form mv_drawn_form(mv_mode mode) {
-    return mode == MV_MODE_LABELS ? MV_FORM_LABELS
-           : mode == MV_MODE_RGB  ? MV_FORM_COLORS
-                                  : MV_FORM_VALUES;
-}
+/* Where one of the asset's grids lies in its box. */
+mv_bounds mv_grid_extent(const mv_asset *asset, const mv_grid *grid);
 
 /* The map from the box coordinates of one of the asset's grids to the world. */
 mv_affine mv_grid_to_world(const mv_asset *asset, const mv_grid *grid);
@@ -58,9 +55,6 @@ static inline mv_bounds mv_asset_bounds(const mv_asset *asset) {
 
 /* What a crop leaves of the asset's box. */
 mv_bounds mv_cropped_bounds(const mv_asset *asset, const mv_crop *crop);
-
-/* The standard deviation that a volume's `smooth` stands for, in world units; 0 for none. */
-double mv_smoothing_length(const mv_scene_volume *volume, const mv_asset *asset);
 
 /* Whether the voxels that are drawn, or else used as a mask, are all zero or NaN. */
 bool mv_asset_is_blank(const mv_asset *asset);
@@ -91,9 +85,10 @@ bool mv_assets_load(mv_assets *assets, const mv_scene *scene, mv_cache_lease *le
 bool mv_assets_refine(mv_assets *assets, const mv_assets *coarse, const mv_scene *scene,
                       const mv_detail *details, mv_cache_lease *lease, const mv_context *context,
                       mv_error *error);
-/* Only reads the blocks that mv_assets_refine would, and adds them to a lease. */
-bool mv_assets_read_ahead(const mv_assets *coarse, const mv_scene *scene, const mv_detail *details,
-                          mv_cache_lease *lease, mv_error *error);
+
+/* Fills in, for each volume, a bit for each mv_grid_form in which the scene samples it. */
+bool mv_find_grid_forms(unsigned *forms, const mv_assets *assets, const mv_scene *scene,
+                        mv_error *error);
 
 /* Warns about whatever is doubtful in the loaded volumes, once for each file. */
 bool mv_assets_warn(const mv_assets *assets, const mv_scene *scene, const mv_context *context,

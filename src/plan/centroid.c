@@ -75,7 +75,11 @@ bool mv_locate_centroid(const mv_scene *scene, const mv_assets *assets,
               weigh_set(set, is_chosen, assets->lease, context, &mass, error);
     free(is_chosen);
     if (ok && mass.weight <= 0 && centroid->has_label)
-        ok = mv_fail(error, "no voxel has that label, so it has no centre of mass");
+        ok = mv_fail(error,
+                     asset->pick.part.level > asset->dataset->header.level
+                         ? "the coarse level that is searched for a centre of mass lacks that "
+                           "label; give a point, or a \"level\" that has the label"
+                         : "no voxel has that label, so it has no centre of mass");
     mv_affine to_world =
         ok && mass.weight > 0 ? mv_grid_to_world(asset, set->grids) : asset->box_to_world;
     mv_vec in_box = mass.weight > 0

@@ -42,7 +42,7 @@ void mv_describe_sampler(mv_sampler *sampler, const mv_grid *grid, const mv_tf_t
             sampler->type = MV_INT32; /* the same bits */
         sampler->tf_coord_offset = (float)table->offset;
         sampler->tf_coord_scale = (float)table->scale;
-    } else if (is_moderate(grid, table) && (grid->type == MV_FLOAT32 || grid->type == MV_FLOAT64)) {
+    } else if (is_moderate(grid, table) && mv_is_float(grid->type)) {
         bool is_far =
             grid->type == MV_FLOAT64 && fabs(table->offset) * table->scale > MAX_FILTERED_OFFSET;
         sampler->flags |= MV_WIDE_SAMPLING | MV_MODERATE | (is_far ? MV_NEEDS_RAW_VOXELS : 0);

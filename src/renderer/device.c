@@ -202,6 +202,7 @@ uint8_t *mv_device_render(mv_device *device, mv_device_plan *loaded, const mv_vi
 mv_backend_report mv_device_report(mv_device *device) {
     mv_backend_report report = device->backend->report;
     device->backend->report.compile_ms = 0;
+    device->backend->report.passes = 0;
     report.reason = device->reason;
     if (device->backend == device->cpu && device->choice != MV_USE_CPU &&
         isnan(report.reason.cpu_ms))

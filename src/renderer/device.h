@@ -82,8 +82,8 @@ void mv_device_return_framebuffer(mv_device *device, int framebuffer);
 /* Waits until one of the first `count` framebuffers is not lent, and returns the lowest. */
 int mv_device_await_framebuffer(mv_device *device, int count);
 
-/* The statistics of the back end that was used last. `compile_ms` counts only the compiling since
- * the previous report. Do not call this after a failure, when there may be no such back end. */
+/* The statistics of the back end that was used last. `compile_ms` and `passes` count only from the
+ * previous report. Do not call this after a failure, when there may be no such back end. */
 mv_backend_report mv_device_report(mv_device *device);
 
 #endif

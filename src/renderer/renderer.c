@@ -250,6 +250,17 @@ static const uint8_t *draw_strip(mv_renderer *renderer, const mv_figure *figure,
                : NULL;
 }
 
+/* A bucket is read again for each strip that it meets, so a picture with buckets gets tall ones. */
+static int rows_per_strip(const mv_figure *figure) {
+    enum { TALLER = 8 };
+    mv_png_format format = mv_picture_format(&figure->view);
+    int rows = mv_rows_per_strip(&format);
+    for (size_t i = 0; i < figure->count; i++)
+        if (figure->subfigures[i].buckets)
+            return (int)mv_min(TALLER * rows, format.height);
+    return rows;
+}
+
 /* Prepares for a picture whose caller takes `count` rows at a time, and sets up its first strip. */
 static bool begin_picture(mv_renderer *renderer, const mv_figure *figure, int count, strip *first,
                           mv_error *error) {
@@ -259,7 +270,7 @@ static bool begin_picture(mv_renderer *renderer, const mv_figure *figure, int co
         return false;
     mv_png_format format = mv_picture_format(&figure->view);
     renderer->was_empty = true;
-    first->count = mv_rows_per_strip(&format);
+    first->count = rows_per_strip(figure);
     if (count == first->count && !figure->has_grid && !figure->subfigures->buckets &&
         mv_panel_count(&figure->subfigures->view) == 1)
         return true;
@@ -282,7 +293,7 @@ bool mv_renderer_draw(mv_renderer *renderer, const mv_figure *figure, mv_rows_fn
                       mv_error *error) {
     mv_png_format format = mv_picture_format(&figure->view);
     strip next = {.framebuffer = MV_SPARE_FRAMEBUFFER};
-    if (!begin_picture(renderer, figure, mv_rows_per_strip(&format), &next, error))
+    if (!begin_picture(renderer, figure, rows_per_strip(figure), &next, error))
         return false;
     do {
         const uint8_t *rows = draw_strip(renderer, figure, next, error);

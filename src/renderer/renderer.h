@@ -41,9 +41,9 @@ void mv_renderer_stop(mv_renderer *renderer);
 /* Makes every world a new one to the renderer. */
 void mv_renderer_unload_all(mv_renderer *renderer);
 
-/* Loads the figure's main world onto the device, unless it is there or has buckets. Drawing does
- * this too. With MV_USE_AUTO, a new world decides whether to start the GPU, as if so many
- * `pictures` like this one were to come. */
+/* Loads the figure's main world onto the device, unless it is there or its rays are cast in
+ * buckets. Drawing does this too. With MV_USE_AUTO, a new world decides whether to start the GPU,
+ * as if so many `pictures` like this one were to come. */
 bool mv_renderer_prepare(mv_renderer *renderer, const mv_figure *figure, size_t pictures,
                          mv_error *error);
 

@@ -1,7 +1,6 @@
 #include "transfer/import_file.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,86 +34,6 @@ bool mv_import_file_read(mv_file_guard *guard, mv_import_file *file, const char 
         return is_binary || mv_fail(error, "is empty");
     }
     return file->text != NULL;
-}
-
-static bool is_space(char c) {
-    return isspace((unsigned char)c);
-}
-
-static void move_to(mv_line_cursor *line, const char *start) {
-    while (start < line->end && is_space(*start))
-        start++;
-    line->start = start;
-}
-
-bool mv_line_next(mv_line_cursor *line) {
-    const char *start = line->rest, *end = start + strcspn(start, "\r\n");
-    if (!*start)
-        return false;
-    line->rest = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
-    while (end > start && is_space(end[-1]))
-        end--;
-    line->end = end;
-    move_to(line, start);
-    line->number++;
-    return true;
-}
-
-bool mv_line_next_nonblank(mv_line_cursor *line, const char *comment_marks) {
-    while (mv_line_next(line))
-        if (line->start < line->end && !strchr(comment_marks, *line->start))
-            return true;
-    return false;
-}
-
-static bool take_until(mv_line_cursor *line, const char *end) {
-    if (end == line->start || (end < line->end && !is_space(*end)))
-        return false;
-    move_to(line, end);
-    return true;
-}
-
-bool mv_line_take_integer(mv_line_cursor *line, int64_t *integer) {
-    if (line->start == line->end)
-        return false;
-    char *end;
-    errno = 0;
-    *integer = strtoll(line->start, &end, 10);
-    /* Scripts may write a whole number as 3.0. */
-    if (end > line->start && *end && strchr(".eE", *end)) {
-        double number = strtod(line->start, &end);
-        if (!(fabs(number) < 0x1p63) || number != floor(number))
-            return false;
-        *integer = (int64_t)number;
-    }
-    return !errno && take_until(line, end);
-}
-
-int mv_line_take_numbers(mv_line_cursor *line, double *numbers, int most) {
-    int count = 0;
-    while (count < most && line->start < line->end) {
-        char *end;
-        double number = strtod(line->start, &end);
-        if (!isfinite(number) || !take_until(line, end))
-            break;
-        numbers[count++] = number;
-    }
-    return count;
-}
-
-const char *mv_line_take_word(mv_line_cursor *line) {
-    const char *end = line->start;
-    while (end < line->end && !is_space(*end))
-        end++;
-    move_to(line, end);
-    return end;
-}
-
-bool mv_line_expected(const mv_line_cursor *line, const char *what, mv_error *error) {
-    enum { MAX_SHOWN = 80 };
-    int length = (int)(line->end - line->start);
-    return mv_fail(error, "line %d: expected %s, found '%.*s'", line->number, what,
-                   length < MAX_SHOWN ? length : MAX_SHOWN, line->start);
 }
 
 bool mv_has_heading(const char *text, const char *heading) {

@@ -4,11 +4,6 @@
 
 #include "transfer/presets.h"
 
-/* The range that the transfer function has without reading the data, if it has one. */
-static mv_range range_of(const mv_transfer *transfer) {
-    return transfer->range.is_given ? transfer->range : mv_range_of_points(transfer);
-}
-
 static void make_relative(mv_curve *curve, mv_range range, bool is_log) {
     if (!curve->count || curve->is_relative)
         return;
@@ -26,8 +21,8 @@ static void make_relative(mv_curve *curve, mv_range range, bool is_log) {
 /* Makes both curves relative to the base's own range, so that they can be stretched over another
  * range. */
 static void make_curves_relative(mv_transfer *base) {
-    mv_range range = range_of(base);
-    if (!range.is_given || range.is_percentile[0] || range.is_percentile[1])
+    mv_range range = mv_stated_range(base);
+    if (mv_range_needs_data(base))
         return;
     make_relative(&base->color, range, base->scale.kind == MV_SCALE_LOG);
     make_relative(&base->opacity, range, base->scale.kind == MV_SCALE_LOG);
@@ -60,7 +55,7 @@ static void inherit_all(mv_import *read, mv_import *import, mv_transfer_use use,
     if (own->range.is_given)
         make_curves_relative(base);
     else
-        own->range = use == MV_FOR_MEDIUM ? base->range : range_of(base);
+        own->range = use == MV_FOR_MEDIUM ? base->range : mv_stated_range(base);
     if (!has_scale)
         own->scale = base->scale;
     inherit_curve(&own->color, &base->color);

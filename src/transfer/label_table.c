@@ -29,15 +29,6 @@ bool mv_label_table_skip_bad_line(mv_label_table *table, bool is_fault, mv_error
     return table->bad_line != NULL;
 }
 
-bool mv_label_set_color(mv_label *label, const double bytes[4]) {
-    label->has_color = true;
-    for (int c = 0; c < 4; c++) {
-        label->color[c] = bytes[c] / 255;
-        label->has_color &= bytes[c] >= 0 && bytes[c] <= 255;
-    }
-    return label->has_color;
-}
-
 int mv_compare_labels(const void *left, const void *right) {
     const mv_label *a = left, *b = right;
     return a->number != b->number ? MV_COMPARE(a->number, b->number)
@@ -54,12 +45,8 @@ const mv_label *mv_label_table_find(const mv_label_table *table, int64_t number,
                   mv_compare_labels);
 }
 
-static int by_number_alone(const void *left, const void *right) {
-    return MV_COMPARE(((const mv_label *)left)->number, ((const mv_label *)right)->number);
-}
-
 bool mv_label_table_has_number(const mv_label_table *table, int64_t number) {
-    return search(table, (mv_label){.number = number}, by_number_alone) != NULL;
+    return search(table, (mv_label){.number = number}, mv_compare_label_numbers) != NULL;
 }
 
 static int by_name(const void *left, const void *right) {

@@ -50,8 +50,7 @@ bool mv_label_table_add(mv_label_table *table, const mv_label *label, mv_error *
 /* Counts the malformed line that `error` describes. `is_fault` says that the format allows no such
  * line. Returns false if the error is not caused by the input, or if memory runs out. */
 bool mv_label_table_skip_bad_line(mv_label_table *table, bool is_fault, mv_error *error);
-bool mv_label_set_color(mv_label *label, const double bytes[4]); /* false unless all in 0..255 */
-int mv_compare_labels(const void *left, const void *right);      /* by number, then by layer */
+int mv_compare_labels(const void *left, const void *right); /* by number, then by layer */
 bool mv_is_label_csv(const char *text);
 bool mv_read_label_csv(mv_label_table *table, mv_error *error);
 bool mv_read_label_lines(mv_label_table *table, mv_error *error);

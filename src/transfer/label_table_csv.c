@@ -71,7 +71,7 @@ static bool read_color(char *const fields[COLUMNS], int line, mv_label *label, m
     for (int c = RED; c <= (*fields[ALPHA] ? ALPHA : BLUE); c++) {
         mv_line_cursor cell = cell_of(fields[c], line);
         if (!mv_line_take_numbers(&cell, &color[c - RED], 1) || cell.start < cell.end ||
-            !mv_label_set_color(label, color))
+            !mv_label_set_color(label, color, 255))
             return mv_fail(error, "line %d: %s: expected a number from 0 to 255, found '%.40s'",
                            line, headings[c], fields[c]);
     }

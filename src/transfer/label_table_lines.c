@@ -42,7 +42,7 @@ static int take_name_and_numbers(mv_line_cursor line, entry *row, double numbers
 static bool parse_slicer(mv_line_cursor line, entry *row) {
     double numbers[5];
     return take_name_and_numbers(line, row, numbers) == 4 &&
-           mv_label_set_color(&row->label, numbers);
+           mv_label_set_color(&row->label, numbers, 255);
 }
 
 static bool parse_freesurfer(mv_line_cursor line, entry *row) {
@@ -50,7 +50,7 @@ static bool parse_freesurfer(mv_line_cursor line, entry *row) {
     if (take_name_and_numbers(line, row, numbers) < 4)
         return false;
     numbers[3] = 255 - numbers[3];
-    return mv_label_set_color(&row->label, numbers);
+    return mv_label_set_color(&row->label, numbers, 255);
 }
 
 static bool parse_snap(mv_line_cursor line, entry *row) {
@@ -62,7 +62,7 @@ static bool parse_snap(mv_line_cursor line, entry *row) {
     drop_quotes(row, '"');
     row->label.is_hidden = numbers[4] == 0 || numbers[5] == 0;
     numbers[3] *= 255;
-    return mv_label_set_color(&row->label, numbers);
+    return mv_label_set_color(&row->label, numbers, 255);
 }
 
 static bool parse_name(mv_line_cursor line, entry *row) {
@@ -78,7 +78,7 @@ static bool parse_color_and_name(mv_line_cursor line, entry *row, double scale) 
         return false;
     for (int c = 0; c < 3; c++)
         numbers[c] *= scale;
-    return parse_name(line, row) && mv_label_set_color(&row->label, numbers);
+    return parse_name(line, row) && mv_label_set_color(&row->label, numbers, 255);
 }
 
 static bool parse_fsl(mv_line_cursor line, entry *row) {

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/guard.h"
+#include "base/text_table.h"
 
 typedef struct {
     char *name; /* NULL if the label is given by number */
@@ -17,10 +18,10 @@ typedef struct {
 typedef struct {
     mv_label_value *rows;
     size_t count, capacity;
-    char *text; /* holds the names */
+    mv_text_table table; /* holds the names */
 } mv_label_values;
 
-/* The first column has the labels, and one other has numbers. Titles, headings , columns of text
+/* The first column has the labels, and one other has numbers. Titles, headings, columns of text
  * and rows without a value are passed over. Release the values even if this fails. Messages omit
  * the path. */
 bool mv_label_values_read(mv_file_guard *guard, mv_label_values *values, const char *path,

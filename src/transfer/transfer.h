@@ -42,6 +42,16 @@ typedef struct {
  * if it is not relative and has several points; if neither does, the result is not given. */
 mv_range mv_range_of_points(const mv_transfer *transfer);
 
+/* The range that the transfer function gives, by its `range` or else by its points. */
+static inline mv_range mv_stated_range(const mv_transfer *transfer) {
+    return transfer->range.is_given ? transfer->range : mv_range_of_points(transfer);
+}
+
+static inline bool mv_range_needs_data(const mv_transfer *transfer) {
+    mv_range range = mv_stated_range(transfer);
+    return !range.is_given || range.is_percentile[0] || range.is_percentile[1];
+}
+
 void mv_transfer_release(mv_transfer *transfer);
 
 typedef struct {

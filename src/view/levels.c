@@ -314,6 +314,8 @@ bool mv_choose_detail(mv_detail *detail, const mv_plan *plan, size_t v, const mv
                       const mv_panel *panels, mv_error *error) {
     level_search search = begin_search(plan, v, view, panels, mv_panel_count(view), error);
     search.detail = detail;
+    for (const volume_use *use = search.uses; use < search.uses + search.use_count; use++)
+        detail->fills_box |= use->is_flat || use->layer->slice;
     bool ok = search.uses != NULL;
     if (search.use_count) {
         const mv_header *header = &search.asset->dataset->header;

@@ -1,4 +1,5 @@
-/* The pixel format of a picture. It has an alpha channel only if the background is not opaque. */
+/* The pixel format of a picture. It has an alpha channel if its background, or that of any panel of
+ * its figure, is not opaque. */
 #ifndef MV_VIEW_PICTURE_FORMAT_H
 #define MV_VIEW_PICTURE_FORMAT_H
 

@@ -34,6 +34,16 @@ static bool is_content(const mv_flat_layer *layer, const float floor_rgba[4],
     return false;
 }
 
+/* A small label can lie between the lattice's points, but not between the macrocells. */
+static void include_small_labels(const mv_plan_layer *planned, mv_bounds *found) {
+    double side = planned->layer.macrocell_size + 1;
+    mv_vec spare = mv_vec_of(side, side, side);
+    mv_bounds inner = {mv_add(planned->visible_bounds.low, spare),
+                       mv_sub(planned->visible_bounds.high, spare)};
+    if (!(planned->layer.flags & (MV_CLIPPED | MV_MASKED)) && !mv_bounds_are_empty(inner))
+        mv_bounds_join(found, mv_map_bounds(&planned->box_to_world, inner));
+}
+
 /* A lone bright point of a base volume is taken for noise. */
 static mv_bounds find_content(const mv_flat_layer *layer) {
     const mv_plan_layer *planned = layer->planned;
@@ -62,6 +72,8 @@ static mv_bounds find_content(const mv_flat_layer *layer) {
                 mv_bounds_join(&found, mv_map_bounds(&cells, row));
         }
     }
+    if (planned->appearance->mode == MV_MODE_LABELS && !mv_bounds_are_empty(found))
+        include_small_labels(planned, &found);
     return mv_bounds_are_empty(found) && !layer->volume->is_base ? mv_flat_layer_bounds(layer)
                                                                  : found;
 }

@@ -4,7 +4,7 @@
 #include "volume/grid.h"
 
 double mv_grid_opaque_value(const mv_grid *alpha) {
-    bool is_real = alpha->type == MV_FLOAT32 || alpha->type == MV_FLOAT64;
+    bool is_real = mv_is_float(alpha->type);
     double high = alpha->finite.high;
     return is_real && high <= 1 ? 1 : high <= UINT8_MAX ? UINT8_MAX : fmax(high, UINT16_MAX);
 }
@@ -47,7 +47,7 @@ static bool straighten_slice(void *user, size_t z, int worker, mv_error *error) 
     const mv_grid *alpha = job->alpha;
     const size_t *size = alpha->size, *cells = alpha->macrocells.count,
                  side = alpha->macrocells.side;
-    bool is_real = alpha->type == MV_FLOAT32 || alpha->type == MV_FLOAT64;
+    bool is_real = mv_is_float(alpha->type);
     for (size_t at[3] = {0, 0, z}; at[1] < size[1]; at[1]++) {
         for (at[0] = 0; at[0] < size[0]; at[0]++) {
             size_t cell = (z / side * cells[1] + at[1] / side) * cells[0] + at[0] / side;

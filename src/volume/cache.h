@@ -16,10 +16,10 @@ void mv_volume_cache_destroy(mv_volume_cache *cache);
 
 size_t mv_volume_cache_budget(mv_volume_cache *cache);
 
-/* A run of pictures that are drawn in buckets would read the same blocks again for each, so it
- * grows the cache. That raises the budget to the one that was allowed before the cache's first use.
- */
+/* Sets the budget that the cache may grow to. Call this before the cache is used. */
 void mv_volume_cache_allow_growth(mv_volume_cache *cache, size_t budget);
+/* Raises the budget to that. It is for a run of pictures in buckets, which would otherwise read the
+ * same blocks again for each. */
 void mv_volume_cache_grow(mv_volume_cache *cache);
 
 /* A lease holds everything that one scene has acquired from the cache, and keeps it valid until the
@@ -27,7 +27,7 @@ void mv_volume_cache_grow(mv_volume_cache *cache);
  * path. */
 typedef struct mv_cache_lease mv_cache_lease;
 
-/* `sibling` is the lease of another panel of the same figure, or NULL. What only siblings share
+/* `sibling` is another lease for the same picture, or NULL. What only siblings share
  * does not count as reused. */
 mv_cache_lease *mv_lease_open_with(const mv_context *context, const mv_cache_lease *sibling,
                                    mv_error *error);
@@ -69,7 +69,7 @@ void mv_cache_unlock_dataset(const mv_dataset *dataset);
 
 /* Evicts what is not in use, until so many more bytes fit the budget. */
 void mv_cache_make_room(mv_cache_lease *lease, size_t bytes);
-/* From now on, that makes room for these bytes as well. */
+/* From now on, mv_cache_make_room frees these bytes of the budget as well. */
 void mv_lease_leave_room(mv_cache_lease *lease, size_t bytes);
 
 /* A computation to memoise. Its result has `size` bytes, and must depend only on the inputs that

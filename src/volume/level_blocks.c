@@ -7,6 +7,10 @@
 #include "volume/blocks.h"
 #include "volume/read_parts.h"
 
+/* The levels' boxes differ by a voxel or so. A block at a level's face therefore reaches this many
+ * voxels beyond it, and repeats its outermost ones there. */
+enum { BEYOND_FACE = 2 };
+
 typedef struct {
     mv_cache_lease *lease;
     const mv_dataset *dataset;
@@ -22,6 +26,12 @@ bool mv_detail_add(mv_detail *detail, mv_level_part part, mv_error *error) {
         return false;
     detail->parts[detail->count++] = part;
     return true;
+}
+
+void mv_details_destroy(mv_detail *details, size_t count) {
+    for (size_t v = 0; details && v < count; v++)
+        free(details[v].parts);
+    free(details);
 }
 
 /* Returns the detail's parts with their margins, or NULL. */
@@ -53,7 +63,7 @@ bool mv_measure_detail(size_t *bytes, const mv_dataset *dataset, mv_pick pick, m
     bool ok = stored && (!context || mv_begin_reading(&reading, error));
     for (size_t i = 0; ok && i < detail->count; i++) {
         const size_t *size = stored[i].size;
-        bytes[i] = context && !reading.versions[i] ? 0 : size[0] * size[1] * size[2] * voxel_bytes;
+        bytes[i] += context && !reading.versions[i] ? 0 : size[0] * size[1] * size[2] * voxel_bytes;
     }
     mv_end_reading(&reading);
     free(stored);
@@ -96,6 +106,17 @@ static bool acquire_channel(const detail_job *job, mv_pick pick, const mv_grid *
     return ok;
 }
 
+/* How many more voxels a level would need along an axis, to reach the centre of the finest level's
+ * last one. Programs that round a size down drop the planes that are left over. */
+static size_t voxels_short(const mv_header *header, size_t level, int axis) {
+    mv_level_part all = {.level = level};
+    memcpy(all.size, header->levels[level].size, sizeof all.size);
+    mv_bounds extent = mv_part_extent(header, &all);
+    double side = (extent.high.at[axis] - extent.low.at[axis]) / (double)all.size[axis],
+           missing = (double)header->levels[header->level].size[axis] - 0.5 - extent.high.at[axis];
+    return (size_t)mv_clamp(floor(missing / side + 1 + 1e-6), 0, BEYOND_FACE);
+}
+
 /* The part of the finest level in use that holds all the blocks. */
 static bool find_lattice(const detail_job *job, mv_level_part *lattice, mv_error *error) {
     const mv_header *header = &job->dataset->header;
@@ -115,6 +136,8 @@ static bool find_lattice(const detail_job *job, mv_level_part *lattice, mv_error
         double last = (double)size[a] - 1, first = mv_clamp(floor(all.low.at[a] + 0.01), 0, last);
         lattice->first[a] = (size_t)first;
         lattice->size[a] = (size_t)(mv_clamp(ceil(all.high.at[a] - 1.01), first, last) - first) + 1;
+        if (whole->fills_box && lattice->first[a] + lattice->size[a] == size[a])
+            lattice->size[a] += voxels_short(header, lattice->level, a);
         if (lattice->size[a] > MV_MAX_SIDE)
             return mv_fail(
                 error, "the view spans more than %d voxels of level %zu; narrow it with \"crop\"",
@@ -123,10 +146,8 @@ static bool find_lattice(const detail_job *job, mv_level_part *lattice, mv_error
     return true;
 }
 
-/* The levels' boxes differ by up to a voxel, so a block at a level's face reaches on beyond it. */
 static bool place_blocks(const detail_job *job, const mv_level_part *lattice,
                          mv_block_layout *layout, mv_error *error) {
-    const double beyond = 2;
     const mv_header *header = &job->dataset->header;
     size_t count = job->detail->count;
     *layout = (mv_block_layout){mv_vec_of_size(lattice->size),
@@ -144,8 +165,8 @@ static bool place_blocks(const detail_job *job, const mv_level_part *lattice,
                     (double)lattice->first[a] - (double)stored->first[a];
             double low = (double)(own->first[a] - stored->first[a]);
             bool is_last = own->first[a] + own->size[a] == header->levels[own->level].size[a];
-            place->own.low.at[a] = own->first[a] ? low : -beyond;
-            place->own.high.at[a] = low + (double)own->size[a] + (is_last ? beyond : 0);
+            place->own.low.at[a] = own->first[a] ? low : -BEYOND_FACE;
+            place->own.high.at[a] = low + (double)own->size[a] + (is_last ? BEYOND_FACE : 0);
         }
     }
     bool ok = layout->places && mv_block_layout_build(layout, error);

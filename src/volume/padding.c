@@ -99,7 +99,7 @@ static mv_value_range true_range(const mv_grid *grid, mv_value_range stored) {
 static bool find_undeclared_range(const mv_grid *grid, mv_value_range *rest) {
     double a = (grid->padding.low - grid->intercept) / grid->slope;
     double b = (grid->padding.high - grid->intercept) / grid->slope;
-    double margin = grid->type == MV_FLOAT32 || grid->type == MV_FLOAT64 ? 0 : 0.5;
+    double margin = mv_is_float(grid->type) ? 0 : 0.5;
     mv_value_range padding = {fmin(a, b) - margin, fmax(a, b) + margin}, all = grid->finite;
     bool is_low = padding.low <= all.low && all.low <= padding.high;
     if (!is_low && !(padding.low <= all.high && all.high <= padding.high))

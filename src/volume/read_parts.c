@@ -277,15 +277,13 @@ static bool create_grids(const read_job *job, mv_error *error) {
 }
 
 static bool check_memory(const mv_part_reading *reading, mv_error *error) {
-    const size_t worth_checking = 64 << 20;
-    size_t bytes = mv_bytes_to_read(reading);
-    size_t available = bytes > worth_checking ? mv_available_bytes() : bytes;
-    return bytes <= available ||
+    double bytes = (double)mv_bytes_to_read(reading);
+    return mv_memory_suffices(bytes) ||
            mv_fail_machine(error,
                            "this view needs %.3g GB of its voxels, and %.3g GB of memory are free; "
                            "draw less with \"crop\" or \"clip\", a smaller picture, or a coarser "
                            "\"level\"",
-                           (double)bytes / 1e9, (double)available / 1e9);
+                           bytes / 1e9, (double)mv_available_bytes() / 1e9);
 }
 
 bool mv_read_parts(mv_part_reading *reading, mv_error *error) {

@@ -5,7 +5,7 @@
 
 void mv_set_true_value(mv_grid *grid, size_t index, double value) {
     double stored = (value - grid->intercept) / grid->slope;
-    bool is_real = grid->type == MV_FLOAT32 || grid->type == MV_FLOAT64;
+    bool is_real = mv_is_float(grid->type);
     mv_set_voxel(grid->copy.bytes, grid->type, index,
                  is_real ? stored : fmin(round(stored), 0x1p62));
 }

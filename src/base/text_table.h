@@ -1,6 +1,6 @@
 /* A table of text in memory, whose numbers may be written as any locale's spreadsheet does. */
-#ifndef MV_GEOMETRY_TEXT_TABLE_H
-#define MV_GEOMETRY_TEXT_TABLE_H
+#ifndef MV_BASE_TEXT_TABLE_H
+#define MV_BASE_TEXT_TABLE_H
 
 #include "base/buffer.h"
 

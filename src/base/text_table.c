@@ -1,4 +1,4 @@
-#include "geometry/text_table.h"
+#include "base/text_table.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -6,11 +6,11 @@
 #include <string.h>
 
 #include "base/csv.h"
+#include "base/lines.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "base/words.h"
-#include "transfer/import_file.h"
 
 enum { LONGEST_NUMBER = 63, LINES_SURVEYED = 256 };
 

@@ -1,11 +1,14 @@
 /* Numbers as binary files store them. */
-#ifndef MV_FORMAT_NUMBERS_H
-#define MV_FORMAT_NUMBERS_H
+#ifndef MV_BASE_BINARY_H
+#define MV_BASE_BINARY_H
 
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+
+#include "base/linear.h"
+#include "base/voxel.h"
 
 /* Whether numbers in this byte order must be reversed for this machine. */
 static inline bool mv_needs_swap(bool big_endian) {
@@ -44,6 +47,22 @@ static inline double mv_float64_at(const uint8_t *bytes, bool big_endian) {
     double number;
     memcpy(&number, &word, sizeof number);
     return number;
+}
+
+static inline double mv_number_at(const uint8_t *bytes, mv_type type, bool big_endian) {
+    if (!mv_needs_swap(big_endian))
+        return mv_voxel_at(bytes, type, 0);
+    uint8_t swapped[sizeof(double)] = {0};
+    for (size_t i = 0, width = mv_types[type].bytes; i < width; i++)
+        swapped[i] = bytes[width - 1 - i];
+    return mv_voxel_at(swapped, type, 0);
+}
+
+static inline mv_vec mv_vec_at(const uint8_t *bytes, mv_type type, bool big_endian) {
+    size_t width = mv_types[type].bytes;
+    return mv_vec_of(mv_number_at(bytes, type, big_endian),
+                     mv_number_at(bytes + width, type, big_endian),
+                     mv_number_at(bytes + 2 * width, type, big_endian));
 }
 
 /* Converts the bits of a 16-bit float. */
