@@ -286,15 +286,13 @@ def pyramid(harness, dice, kind):
     path = save_pyramid(
         harness.folder / f"{next(harness.numbers)}.zarr",
         [voxels[::n, ::n, ::n] for n in (1, 2, 4)],
-        32,
     )
     return [{"file": Path(path).name, "transfer": medium(harness, dice, kind)["transfer"]}]
 
 
 def buckets(harness, dice, kind):
-    return {"volumes": pyramid(harness, dice, kind), "render": {"bucket_bytes": 2e6}} | {
-        "image": {"size": [128, 96]}
-    }
+    keys = {"render": {"bucket_bytes": 1e6}, "image": {"size": [96, 72]}}
+    return keys | {"volumes": pyramid(harness, dice, kind)}
 
 
 def panels(harness, dice, kind):
@@ -336,7 +334,7 @@ SOME_TYPES += [panels]
 RECIPES = {
     **{f"{make.__name__}-{kind}": (make, kind) for make in EVERY_TYPE for kind in TYPES},
     **{f"{make.__name__}-{kind}": (make, kind) for make in SOME_TYPES for kind in TYPES[::2]},
-    **{f"pyramid-{kind}": (pyramid, kind) for kind in ("int8", "uint32")},
+    **{f"pyramid-{kind}": (pyramid, kind) for kind in ("int16", "uint32")},
     "buckets-float32": (buckets, "float32"),
     **{
         f"automatic-{name}-{mode}-{kind}": (automatic(name, mode), kind)

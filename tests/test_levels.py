@@ -212,15 +212,15 @@ def test_no_budget_changes_a_pixel_of_the_buckets(harness):
 def test_buckets_serve_every_kind_of_scene(cpu, keys):
     labels = (sampled((112, 100, 96)) * 4).astype("u1")
     labels[:, :, :48] = 0
-    store = save_pyramid(cpu.folder / "labels.zarr", [labels, labels[::2, ::2, ::2]])
-    volumes = [{"file": wavy(cpu)} | LOOKS[0], {"file": store, "mode": "labels"}]
-    scene = {"image": {"size": [256, 192]}, "volumes": volumes} | keys
+    store = save_pyramid(cpu.folder / "labels.zarr", [labels, labels[::2, ::2, ::2]], 32)
+    volumes = [{"file": wavy(cpu)} | LOOKS[1], {"file": store, "mode": "labels"}]
+    scene = {"image": {"size": [256, 192]}, "render": {"step": 1}, "volumes": volumes} | keys
     if "mask" in scene:
         volumes[0]["mask"] = scene.pop("mask")
         volumes[1]["visible"] = False
     whole = cpu.draw(scene)
     assert whole.std() > 10
-    assert largest_difference(draw_in_buckets(cpu, scene, bucket_bytes=4e6), whole) <= 1
+    assert largest_difference(draw_in_buckets(cpu, scene, bucket_bytes=6e6), whole) <= 1
 
 
 def test_a_bucket_of_zeros_has_the_colour_of_zero(cpu):

@@ -10,6 +10,7 @@ import json
 import math
 import re
 
+import fastjsonschema
 import jsonschema
 import pytest
 
@@ -17,6 +18,7 @@ from harness import ROOT, mvrender
 
 SCHEMA = json.loads((ROOT / "docs/scene.schema.json").read_text())
 VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
+QUICK_VALIDATOR = fastjsonschema.compile(SCHEMA, use_default=False)
 NONSENSE = "q" * 20
 
 PLANE = {"normal": [1, 2, 3], "point": [1, 2, 3]}
@@ -224,13 +226,21 @@ def probes(value, allowed):
         yield from ["#12345", "#12aB56", "#12345678", "100%", "100.1%", "-1%", ".5%", "1e-05%", "5"]
 
 
+def is_valid(scene):
+    try:
+        QUICK_VALIDATOR(scene)
+    except fastjsonschema.JsonSchemaValueException:
+        return False
+    return True
+
+
 def disagreements(folder, cases):
     """`cases` are pairs of a description and a scene."""
     verdicts = complaints(folder, [scene for _, scene in cases])
     return [
         f"{case}: the parser says {messages or 'ok'}"[:300]
         for (case, scene), messages in zip(cases, verdicts, strict=True)
-        if VALIDATOR.is_valid(scene) == bool(messages)
+        if is_valid(scene) == bool(messages)
     ]
 
 

@@ -53,14 +53,20 @@ def test_no_transcendental_of_libm_is_on_the_way_to_a_pixel():
 def symbols():
     """For each .c file of the build: its symbols' names, with nm's letter and the section of each."""
     build = existing(Path(COMMAND[-1]).parent / "CMakeFiles")
-    found = {}
-    for source in SOURCES:
-        for compiled in build.glob(f"*/{source.relative_to(ROOT)}.o"):
-            listing = subprocess.check_output(["nm", "--format=sysv", compiled], text=True)
-            rows = [[cell.strip() for cell in line.split("|")] for line in listing.splitlines()]
-            found[f"{source.parent.name}/{source.name}"] = [
-                (r[0], r[2], r[6]) for r in rows if len(r) == 7
-            ]
+    files = {
+        str(compiled): f"{source.parent.name}/{source.name}"
+        for target in build.glob("*.dir")
+        for source in SOURCES
+        if (compiled := target / f"{source.relative_to(ROOT)}.o").exists()
+    }
+    found = {file: [] for file in files.values()}
+    for line in subprocess.check_output(
+        ["nm", "-A", "--format=sysv", *files], text=True
+    ).splitlines():
+        row = [cell.strip() for cell in line.split("|")]
+        if len(row) == 7 and ":" in row[0]:
+            compiled, _, name = row[0].rpartition(":")
+            found[files[compiled]].append((name, row[2], row[6]))
     assert len(found) > 100
     return found
 
