@@ -12,6 +12,7 @@ import numpy as np
 import png
 import tifffile
 
+from block_files import create_pyramid, save_chunks
 from harness import mvrender
 from random_scenes import blobs
 
@@ -150,6 +151,16 @@ def write_inputs(folder):
         "overlays": {"axes": True, "legend": True, "colorbar": True},
         "panels": [{}, {"slice": "axial"}],
     }
+    create_pyramid(folder / "p.zarr", [[128 >> n] * 3 for n in (0, 1)], "u1", 32)
+    for level, place in ("0", 0), ("0", 3), ("1", 0):
+        save_chunks(folder / "p.zarr" / level, np.indices((32, 32, 32), "u1")[2], 32, place)
+    camera = {"projection": "orthographic", "view": "superior", "target": [64, 64, 64]}
+    scenes["buckets"] = {
+        "image": {"size": [80, 80]},
+        "camera": camera | {"height": 128},
+        "render": {"bucket_bytes": 3e5, "step": 4},
+        "volumes": [{"file": "p.zarr", "mode": "mip"}],
+    }
     (folder / "study.csv").write_text("id;scan\na;gz.nrrd\nb;list.nhdr\n")
     for name, scene in scenes.items():
         (folder / f"{name}.json").write_text(json.dumps(scene))
@@ -169,6 +180,7 @@ COMMANDS = {
     "render": ("rich.json -o old.png --stats new/stats.json", 0),
     "fit": ("snug.json -o old.png", 0),
     "geometry": ("geometry.json --size 64x32 -o old.png", 0),
+    "buckets": ("buckets.json -o old.png --volume-cache 1K", 0),
     "print": ("rich.json --print-scene --set camera.zoom=2", 0),
     "check": ("check rich.json suite/film.json", 0),
     "info": ("info --json l.nii.gz bz.nrrd z.tif series", 0),

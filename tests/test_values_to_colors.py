@@ -311,7 +311,8 @@ def test_values_are_read_as_spreadsheets_save_them(cpu, csv):
     ("csv", "said"),
     [
         ("1,0.5\n2,high\n", "line 2, column 2: expected a number, found 'high'"),
-        ("1,5%\n2,6\n", "line 1: expected a number, found '5%'"),
+        ("1,5%\n2,6\n", "line 1, column 2: expected a number, found '5%'"),
+        ("1,high\n2,6\n", "line 1, column 2: expected a number, found 'high'"),
         ("id,a,b\n1,2,3\n", "line 2: columns 2 and 3 both have numbers"),
         ('1,"1,234"\n', "line 1, column 2: '1,234' may be 1234 or 1.234"),
         ("1;0,5\n2;1.234\n", "line 2, column 2: '1.234' may be 1.234 or 1234"),

@@ -112,23 +112,25 @@ static bool choose_blocks(mv_buckets *buckets, const mv_view_params *view, const
                           mv_error *error) {
     const mv_world *world = buckets->world;
     buckets->details = mv_alloc(buckets->volume_count, sizeof *buckets->details, error);
-    for (size_t v = 0; buckets->details && v < buckets->volume_count; v++) {
-        if (world->assets.volumes[v].has_levels &&
-            !mv_choose_detail(&buckets->details[v], &world->plan, v, view, panels, error))
-            return mv_volume_error_context(&world->scene, v, error);
+    buckets->forms = mv_alloc(buckets->volume_count, sizeof *buckets->forms, error);
+    bool ok = buckets->details && buckets->forms &&
+              mv_find_grid_forms(buckets->forms, &world->assets, &world->scene, error);
+    for (size_t v = 0; ok && v < buckets->volume_count; v++) {
+        ok = !world->assets.volumes[v].has_levels ||
+             mv_choose_detail(&buckets->details[v], &world->plan, v, view, panels, error) ||
+             mv_volume_error_context(&world->scene, v, error);
         buckets->block_count += buckets->details[v].count;
     }
-    buckets->block_bytes = mv_alloc(buckets->block_count, sizeof *buckets->block_bytes, error);
-    buckets->forms = mv_alloc(buckets->volume_count, sizeof *buckets->forms, error);
-    return buckets->details && buckets->block_bytes && buckets->forms &&
-           mv_find_grid_forms(buckets->forms, &world->assets, &world->scene, error);
+    return ok && (buckets->block_bytes =
+                      mv_alloc(buckets->block_count, sizeof *buckets->block_bytes, error));
 }
 
 /* Fills in the blocks' bytes, and their sum. */
 static bool measure_blocks(mv_buckets *buckets, bool looks_for_chunks, double *sum,
                            mv_error *error) {
     const mv_world *world = buckets->world;
-    memset(buckets->block_bytes, 0, buckets->block_count * sizeof *buckets->block_bytes);
+    for (size_t i = 0; i < buckets->block_count; i++)
+        buckets->block_bytes[i] = 0;
     for (size_t v = 0, first = 0; v < buckets->volume_count; first += buckets->details[v++].count) {
         const mv_asset *asset = &world->assets.volumes[v];
         for (unsigned forms = buckets->forms[v]; forms && buckets->details[v].count;
@@ -172,7 +174,7 @@ bool mv_refine_or_divide(mv_world *world, const mv_view_params *view, const mv_p
     if (!made)
         return false;
     *made = (mv_buckets){world, .volume_count = world->assets.volume_count};
-    double bytes, most = world->scene.render.bucket_bytes;
+    double bytes = 0, most = world->scene.render.bucket_bytes;
     most = takes_range_from_blocks(world) ? INFINITY : most > 0 ? most : DEFAULT_BUCKET_BYTES;
     /* Chunks that are not stored take no memory, but looking for them takes time. */
     bool ok = choose_blocks(made, view, panels, error) &&

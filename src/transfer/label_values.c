@@ -26,19 +26,15 @@ static bool has_number(const char *cell) {
     return strpbrk(cell, "0123456789") && mv_cell_is_number(cell);
 }
 
-/* Takes the columns from the first row that has a number after its label. The rows before it are
- * titles and headings, unless they start with a label's number. */
-static bool find_columns(reader *csv, const mv_text_row *row, mv_error *error) {
+/* Takes the columns from a row, if that has a number after its label. */
+static bool find_columns(reader *csv, const mv_text_row *row) {
+    if (row->is_comment || !row->filled)
+        return false;
     for (csv->label_column = 0; !*mv_cell_at(csv->table, row, csv->label_column);)
         csv->label_column++;
     for (size_t c = row->count; c-- > csv->label_column + 1;)
         csv->value_column = has_number(mv_cell_at(csv->table, row, c)) ? c : csv->value_column;
-    const char *last = mv_cell_at(csv->table, row, row->filled - 1);
-    int64_t number;
-    return csv->value_column || row->filled - 1 == csv->label_column ||
-           !parse_label(mv_cell_at(csv->table, row, csv->label_column), &number) ||
-           !strpbrk(last, "0123456789") ||
-           mv_fail(error, "line %d: expected a number, found '%.40s'", row->line, last);
+    return csv->value_column > 0;
 }
 
 static bool add_row(const reader *csv, const mv_text_row *row, mv_label_values *values,
@@ -68,13 +64,19 @@ static bool add_row(const reader *csv, const mv_text_row *row, mv_label_values *
     return true;
 }
 
+/* The rows before the first with a number are titles and headings, unless they start with a label's
+ * number. */
 static bool read_rows(mv_label_values *values, mv_error *error) {
-    reader csv = {.table = &values->table};
-    for (size_t i = 0; i < values->table.row_count; i++) {
-        const mv_text_row *row = &values->table.rows[i];
-        if (!row->is_comment && row->filled &&
-            !((csv.value_column || find_columns(&csv, row, error)) &&
-              (!csv.value_column || add_row(&csv, row, values, error))))
+    const mv_text_table *table = &values->table;
+    reader csv = {.table = table};
+    size_t first = 0;
+    while (first < table->row_count && !find_columns(&csv, &table->rows[first]))
+        first++;
+    for (size_t i = 0; first < table->row_count && i < table->row_count; i++) {
+        const mv_text_row *row = &table->rows[i];
+        int64_t number;
+        bool is_data = i >= first || parse_label(mv_cell_at(table, row, csv.label_column), &number);
+        if (is_data && !row->is_comment && !add_row(&csv, row, values, error))
             return false;
     }
     return values->count || mv_fail(error, "has no row with a label and a number, parted by a "
