@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from block_files import block, cut, sampled
-from harness import largest_difference, looking_down, mvrender, psnr
+from harness import largest_difference, looking_down, mvrender, psnr, read_png
 
 FIELD = sampled((24, 24, 32))
 MEDIUM = {"range": [0, 1], "color": "turbo", "opacity": [[0.55, 0], [1, 0.4]], "distance": 1}
@@ -294,3 +294,25 @@ def test_the_frame_of_a_slice_holds_a_label_of_a_few_voxels(cpu):
     panel = {"slice": "axial", "at": 100, "annotate": False}
     scene = {"version": 2, "image": {"size": [200, 200]}, "panels": [panel]}
     assert cpu.draw(scene | {"volumes": [cpu.volume(labels, mode="labels")]}).any()
+
+
+def test_a_film_keeps_its_opacity_when_a_finer_patch_appears(cpu):
+    def even(shape, origin, spacing):
+        return block(cpu, shape, origin, spacing, lambda x, y, z: 1 + 0 * x)
+
+    coarse, patch = even((8, 8, 8), (0, 0, 0), 1), even((4, 4, 4), (2.625,) * 3, 0.25)
+    keys = {"volumes.0.files": [[0, [coarse]], [1, [coarse, patch]]]}
+    volume = {"files": [coarse], "transfer": {"color": "white", "opacity": 0.05}}
+    scene = looking_down(4, centre=(3.5, 3.5)) | {"frames": {"count": 2, "keys": keys}}
+    cpu.render(scene | {"volumes": [volume]}, "-o", cpu.folder / "f{frame:1}.png")
+    for name in ("f0.png", "f1.png"):
+        assert read_png(cpu.folder / name) == pytest.approx(255 * (1 - 0.95**8), abs=1)
+
+
+def test_a_guessed_projection_shows_the_dim_frames_of_a_film(cpu):
+    for frame, gain in enumerate((100, 1000)):
+        np.save(cpu.folder / f"{frame}.npy", gain * (1 + FIELD))
+    volume = {"file": "{frame:1}.npy", "as": "fluorescence"}
+    scene = {"version": 2, "image": {"size": [32, 24]}, "frames": {"count": 2}, "volumes": [volume]}
+    cpu.render(scene, "-o", cpu.folder / "f{frame:1}.png")
+    assert 0 < read_png(cpu.folder / "f0.png").max() < read_png(cpu.folder / "f1.png").max()

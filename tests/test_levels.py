@@ -303,3 +303,33 @@ def test_a_label_that_the_coarse_level_lacks_is_said_to_be_missing_there(cpu):
     volume = {"file": store, "mode": "labels"}
     assert "coarse level" in cpu.refusal(scene | {"volumes": [volume]})
     cpu.render(scene | {"volumes": [volume | {"level": 0}]})
+
+
+def printed_range(harness, volume):
+    result = mvrender(harness.write({"volumes": [volume]}), "--print-scene")
+    return json.loads(result.stdout)["volumes"][0]["transfer"]["range"]
+
+
+@pytest.mark.parametrize("padding", [-32768, -3024, 9999])
+def test_padding_that_a_coarse_level_has_blurred_counts_in_no_range(cpu, padding):
+    _, y, x = np.indices((64, 128, 128)) - 63.5
+    voxels = np.where(np.hypot(x, y) < 30, 700, -1000).astype("i2")
+    voxels[np.hypot(x, y) > 64] = padding
+    store = save_pyramid(cpu.folder / "ct.zarr", [voxels, halved(voxels)], 64)
+    volume = {"file": store, "mode": "mip", "transfer": {"range": ["0%", "100%"]}}
+    assert printed_range(cpu, volume) == [-1000, 700]
+
+
+def test_the_values_of_labels_that_a_coarse_level_lacks_are_in_the_range(cpu):
+    labels = np.ones((64, 128, 128), "u1")
+    labels[1] = 2
+    store = save_pyramid(cpu.folder / "l.zarr", [labels, labels[::2, ::2, ::2]], 64)
+    (cpu.folder / "v.csv").write_text("1,4\n2,9\n")
+    volume = {"file": store, "mode": "labels", "labels": {"values": "v.csv"}}
+    assert printed_range(cpu, volume) == [4, 9]
+
+
+def test_a_depfile_names_the_folders_that_a_new_chunk_would_change(cpu):
+    scene = {"image": {"size": [8, 8]}, "volumes": [{"file": numbered(cpu)}]}
+    cpu.render(scene, "--depfile", cpu.folder / "out.d")
+    assert str(cpu.folder / "n.zarr/0") in (cpu.folder / "out.d").read_text().split()

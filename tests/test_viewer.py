@@ -204,6 +204,19 @@ def test_a_click_finds_the_point_that_shows(tmp_path, keys, height):
     assert len(reply["readings"]) == ("volumes" in keys)
 
 
+def test_a_click_on_a_smoothed_label_reads_that_label(tmp_path):
+    ball = 5 * (np.linalg.norm(np.indices((32, 32, 32)) - 15.5, axis=0) < 9).astype("u1")
+    np.save(tmp_path / "ball.npy", ball)
+    volume = {"file": "ball.npy", "mode": "labels", "smooth": True}
+    with view(
+        tmp_path, {"image": {"size": [64, 64]}, "camera": ABOVE, "volumes": [volume]}
+    ) as viewer:
+        replies = [
+            viewer.ask("point", x=x, y=y) for x in range(22, 42, 3) for y in range(23, 42, 3)
+        ]
+    assert [reply["readings"][0]["values"] for reply in replies] == [[5]] * 49
+
+
 def test_the_browser_gets_an_address_that_works_once(tmp_path):
     os.mkfifo(tmp_path / "opened")
     (tmp_path / "xdg-open").write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/opened\n')

@@ -87,6 +87,7 @@ static void put_appearance(FILE *to, const mv_appearance *appearance) {
     if (appearance->isovalue_count)
         put_numbers(to, "isovalue", appearance->isovalues, appearance->isovalue_count);
     put_numbers(to, "distance", &appearance->distance, 1);
+    fputs(appearance->has_stated_distance ? ",\"has_stated_distance\":true" : "", to);
     fputc('}', to);
 }
 
@@ -242,6 +243,7 @@ static bool read_appearance(const cJSON *item, const mv_transfer *transfer,
         !read_length(item, "distance", &appearance->distance))
         return mv_baseline_fail_damaged(error);
     appearance->mode = (mv_mode)mode;
+    appearance->has_stated_distance = cJSON_IsTrue(mv_member(item, "has_stated_distance"));
     appearance->isovalue_count = (size_t)isovalues;
     appearance->range = (mv_value_range){range[0], range[1]};
     return true;

@@ -37,6 +37,7 @@ static bool add_path(chunk_walk *walk, int depth) {
         return add_file(walk, &status);
     if (depth > MV_MAX_AXES || mv_hash_set_has(&walk->visited, mv_hash_file(&status)))
         return true;
+    walk->version(walk->user, walk->path, &status);
     struct dirent **entries;
     int count =
         mv_input_folder(walk->guard, walk->path, &entries, is_part_of_key, NULL, &walk->ignored);
@@ -59,6 +60,8 @@ uint64_t mv_hash_chunk_files(const mv_payload *payload, mv_file_version *version
     for (size_t i = 0; ok && i < payload->chunk_folders.count; i++) {
         snprintf(walk.path, sizeof walk.path, "%s", payload->chunk_folders.paths[i]);
         walk.root_length = strlen(walk.path);
+        if (walk.root_length > 1 && walk.path[walk.root_length - 1] == '/')
+            walk.path[--walk.root_length] = '\0';
         ok = add_path(&walk, 0);
     }
     mv_hash_set_release(&walk.visited);

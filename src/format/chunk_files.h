@@ -4,7 +4,8 @@
 
 #include "format/header.h"
 
-/* Returns a number that stands for this version of a file, or 0 if there is none. */
+/* Returns a number that stands for this version of a file, or 0 if there is none. It is also called
+ * for each folder of chunks, and then its result is not used. */
 typedef uint64_t mv_file_version(void *user, const char *path, const struct stat *file);
 
 /* Returns a hash of the names and versions of the files in the payload's `chunk_folders`, so it

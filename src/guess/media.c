@@ -156,13 +156,17 @@ mv_value_range mv_statistic_range(const mv_survey *survey) {
     return (mv_value_range){survey->is_thresholded ? 0 : threshold, peak};
 }
 
-static medium statistic(const mv_survey *survey) {
+static medium statistic(const mv_subject *subject) {
+    const mv_survey *survey = &subject->survey;
+    double coarseness =
+        mv_cbrt(fabs(mv_determinant(&survey->voxel_to_world))) / subject->voxel_side;
     mv_value_range span = mv_statistic_range(survey);
     double start = span.low > 0 ? span.low : 0.1 * span.high;
     return (medium){POINTS({-span.high, NULL, 0.8}, {-start, NULL, 0.45}, {-0.5 * start, NULL, 0},
                            {0.5 * start, NULL, 0}, {start, NULL, 0.45}, {span.high, NULL, 0.8}),
                     .map = "cold_hot", .range = {-1.25 * span.high, 1.25 * span.high},
-                    .distance = fmin(mv_spacing_of(survey, 0), mv_spacing_of(survey, 2)),
+                    .distance =
+                        fmin(mv_spacing_of(survey, 0), mv_spacing_of(survey, 2)) / coarseness,
                     .shading = vivid};
 }
 
@@ -231,7 +235,7 @@ static medium medium_for(const mv_subject *subject) {
     case MV_DATA_PET:
         return uptake(subject);
     case MV_DATA_STAT:
-        return statistic(survey);
+        return statistic(subject);
     case MV_DATA_FLUORESCENCE:
         return emission(subject);
     default:

@@ -345,8 +345,11 @@ void mv_survey_merge(mv_survey *survey, const mv_survey *other) {
                       fmax(survey->levels.high, other->levels.high),
                       .top = fmax(survey->levels.top, other->levels.top),
                       .window = {fmin(survey->levels.window[0], other->levels.window[0])}};
+    double darkest = fmin(survey->levels.projected[0], other->levels.projected[0]);
     if (is_constant || width_of(other) > 1.1 * width_of(survey))
         *survey = *other;
+    if (!is_constant)
+        survey->levels.projected[0] = darkest;
     double from = survey->levels.window[0], scale = (both.top - both.window[0]) / width_of(survey);
     if (is_constant || survey->is_hounsfield || survey->has_regions ||
         !(scale > 1.1 && scale < INFINITY))
@@ -358,6 +361,7 @@ void mv_survey_merge(mv_survey *survey, const mv_survey *other) {
     double strong = survey->levels.strong * scale;
     memcpy(&survey->levels, levels, sizeof levels);
     survey->levels.strong = strong;
+    survey->levels.projected[0] = darkest;
     survey->levels.low = both.low;
     survey->levels.high = both.high;
 }

@@ -98,8 +98,12 @@ static bool spread_curves(mv_appearance *appearance, const mv_transfer *transfer
 static double distance_of(const mv_transfer *transfer, const mv_appearance_source *source) {
     const mv_asset *asset = source->asset;
     double voxel = mv_cbrt(fabs(mv_determinant(&asset->box_to_world)));
+    /* A simulation's finest voxel changes whenever it refines, and its opacity must not. */
     if (transfer->distance == 0)
-        return voxel;
+        return source->first && asset->dataset && asset->dataset->multiblock &&
+                       !source->first->has_stated_distance
+                   ? source->first->distance
+                   : voxel;
     mv_vec size = asset->size,
            cells = {{fmax(size.x - 1, 1), fmax(size.y - 1, 1), fmax(size.z - 1, 1)}};
     const double units[] = {
@@ -143,6 +147,7 @@ static bool resolve_transfer(mv_appearance *appearance, const mv_transfer *trans
     appearance->threshold = transfer->threshold;
     memcpy(appearance->nan_color, transfer->nan_color, sizeof appearance->nan_color);
     appearance->distance = distance_of(transfer, source);
+    appearance->has_stated_distance = transfer->distance != 0;
     mv_stop plain = {1, {1, 1, 1, 1}};
     mv_curve map = {0}, color = transfer->color;
     if (!color.count && defaults.color) {
@@ -284,6 +289,7 @@ static bool resolve_label_styles(mv_appearance *appearance, const mv_appearance_
         return mv_fail(error, "transfer: in mode labels it gives only \"distance\"; put \"colors\" "
                               "and \"opacity\" under \"labels\", or give them \"values\"");
     appearance->distance = distance_of(transfer, source);
+    appearance->has_stated_distance = transfer->distance != 0;
     if (!mv_label_styles_resolve(
             &appearance->styles, labels,
             mv_label_source_of(asset, asset->grid, asset->grid_count, source->context), error))
@@ -393,8 +399,11 @@ void mv_appearance_merge_ranges(mv_appearance *const *appearances, size_t count)
     *first = *widest;
     if (widest != first)
         *widest = former;
-
     first->range = all;
+    if (former.distance > 0) {
+        first->distance = former.distance;
+        first->has_stated_distance = former.has_stated_distance;
+    }
 }
 
 void mv_appearance_release(mv_appearance *appearance) {

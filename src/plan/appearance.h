@@ -19,6 +19,7 @@ typedef struct {
         range; /* the true values that colour maps and other relative curves are spread over */
     bool is_measured; /* the range or the isovalue was derived from the data */
 
+    bool has_stated_distance;
     bool is_blank;       /* nothing shows, because the data is all zeros */
     mv_value_range data; /* the data's range without padding; valid if `is_measured` */
     double distance;     /* the thickness, in world units, that has the opacity of the curve */

@@ -240,6 +240,11 @@ static bool read_values(label_matcher *matcher, const char *path, mv_label_style
     mv_label_values values;
     bool ok = mv_label_values_read(matcher->source.context->shared.guard, &values, path, error) &&
               apply_values(matcher, &values, styles->all, error);
+    styles->listed = (mv_value_range){NAN, NAN};
+    for (size_t i = 0; ok && matcher->source.is_partial && i < values.count; i++)
+        if (values.rows[i].name || values.rows[i].number)
+            styles->listed = (mv_value_range){fmin(styles->listed.low, values.rows[i].value),
+                                              fmax(styles->listed.high, values.rows[i].value)};
     mv_label_values_release(&values);
     styles->has_values = true;
     return ok || mv_error_context(error, "values: %s", path);

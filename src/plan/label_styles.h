@@ -20,6 +20,8 @@ typedef struct {
     mv_label_style *all;
     size_t count;
     bool has_values; /* the scene gives `values` */
+    /* The range of all the rows of `values` if the grids may lack some labels; else NaN. */
+    mv_value_range listed;
 } mv_label_styles;
 
 /* The grids of labels picked from one dataset: one, or several layers of a segmentation. */

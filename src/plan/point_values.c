@@ -28,8 +28,7 @@ static const char *name_of_label(const mv_label_styles *styles, size_t index) {
     return index < styles->count ? styles->all[index].name : NULL;
 }
 
-bool mv_find_point_values(const mv_plan *plan, size_t volume, mv_vec point,
-                          mv_point_values *found) {
+static bool read_voxel(const mv_plan *plan, size_t volume, mv_vec point, mv_point_values *found) {
     const mv_asset *asset = &plan->assets->volumes[volume];
     if (!asset->grid)
         return false;
@@ -55,4 +54,28 @@ bool mv_find_point_values(const mv_plan *plan, size_t volume, mv_vec point,
         first_style += grids[g].label_count;
     }
     return true;
+}
+
+bool mv_find_point_values(const mv_plan *plan, size_t volume, mv_vec point,
+                          mv_point_values *found) {
+    const mv_asset *asset = &plan->assets->volumes[volume];
+    bool has_voxel = read_voxel(plan, volume, point, found);
+    if (!asset->grid || !asset->grid->labels || !plan->scene->volumes[volume].is_visible ||
+        plan->scene->view.planes.is_given || (has_voxel && found->values[0] != 0))
+        return has_voxel;
+    /* A label's surface is drawn rounder than its voxels, so a point on it may lie next to them. */
+    mv_affine to_world =
+        mv_grid_to_world(asset, asset->grid->blocks ? asset->grid : asset->as_read->grids);
+    double nearest = INFINITY;
+    for (int i = 0; i < 125; i++) {
+        int x = i % 5 - 2, y = i / 5 % 5 - 2, z = i / 25 - 2;
+        mv_vec offset = mv_map_direction(&to_world, mv_scale(mv_vec_of(x, y, z), 0.5));
+        mv_point_values beside;
+        if (mv_length(offset) < nearest &&
+            read_voxel(plan, volume, mv_add(point, offset), &beside) && beside.values[0] != 0) {
+            nearest = mv_length(offset);
+            *found = beside;
+        }
+    }
+    return has_voxel || isfinite(nearest);
 }

@@ -11,7 +11,8 @@ typedef struct {
     const char *label; /* that label's name, or NULL; the plan owns it */
 } mv_point_values;
 
-/* False if the volume has no voxel at this point of the world, or is not loaded. */
+/* False if the volume has no voxel at this point of the world, or is not loaded. Where a label map
+ * is drawn in three dimensions, a label within one voxel counts before the background. */
 bool mv_find_point_values(const mv_plan *plan, size_t volume, mv_vec point, mv_point_values *found);
 
 #endif

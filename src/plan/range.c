@@ -25,7 +25,7 @@ mv_value_range mv_value_span(const mv_appearance *appearance, const mv_asset *as
     const mv_label_styles *styles = &appearance->styles;
     if (!styles->has_values)
         return mv_data_range(asset);
-    mv_value_range span = {NAN, NAN};
+    mv_value_range span = styles->listed;
     for (size_t i = 0; i < styles->count; i++)
         span = (mv_value_range){fmin(span.low, styles->all[i].value),
                                 fmax(span.high, styles->all[i].value)};

@@ -40,6 +40,7 @@ typedef struct mv_grid {
     bool borrows_blocks; /* they are copies of grids that others own */
 
     bool has_padding, is_unpadded; /* the file declares padding; no value can be padding */
+    bool is_coarse_level;          /* of a pyramid, so its voxels may be means of several */
     mv_value_range padding;        /* the true values that the file declares as padding */
 
     /* In a label grid, each voxel is an index into this array, which holds 0 and then the other

@@ -77,6 +77,7 @@ bool mv_grid_set_fill(mv_grid_set *set, const mv_dataset *dataset, mv_pick pick,
             return false;
         if (pick.part.size[0])
             grid->extent = mv_part_extent(&dataset->header, &pick.part);
+        grid->is_coarse_level = (pick.part.level || dataset->header.level) && !has_labels(form);
     }
     context = MV_WITH_THREADS(context, threads_for(set->grids, context));
     if (form != MV_FORM_COLORS || set->count == 3)

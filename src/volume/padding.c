@@ -2,6 +2,8 @@
  * a CT. Padding is a grid's lowest or highest value, and lies far from all the others. */
 #include "volume/grid.h"
 
+enum { BELOW_AIR = -1500, LOWEST_AIR = -1100 }; /* in Hounsfield units */
+
 /* A candidate for padding: the grid's lowest or highest value. */
 typedef struct {
     double value;            /* the true value */
@@ -20,7 +22,6 @@ static bool is_no_data_value(double value) {
 /* A necessary condition for padding. Once false, it stays false as more of the other values are
  * seen, which allows an early exit. A value of 0 is background, never padding. */
 static bool may_be_padding(extreme end) {
-    enum { BELOW_AIR = -1500, LOWEST_AIR = -1100 };
     if (end.value == 0)
         return false;
     if (is_no_data_value(end.value))
@@ -119,22 +120,63 @@ static bool find_undeclared_range(const mv_grid *grid, mv_value_range *rest) {
     return rest->low < rest->high;
 }
 
-mv_value_range mv_grid_unpadded_range(const mv_grid *grid) {
+/* Whether a voxel lies on a face of the grid, or next to one with this stored value. Averaging may
+ * have mixed such a voxel with padding. */
+static bool borders_on(const mv_grid *grid, size_t index, double stored) {
+    const size_t *size = grid->size;
+    size_t at[3] = {index % size[0], index / size[0] % size[1], index / size[0] / size[1]};
+    for (int a = 0; a < 3; a++)
+        if (size[a] > 2 && (!at[a] || at[a] + 1 == size[a]))
+            return true;
+    for (size_t z = at[2] - (at[2] > 0); z < size[2] && z <= at[2] + 1; z++)
+        for (size_t y = at[1] - (at[1] > 0); y < size[1] && y <= at[1] + 1; y++)
+            for (size_t x = at[0] - (at[0] > 0); x < size[0] && x <= at[0] + 1; x++)
+                if (mv_voxel_at(grid->voxels, grid->type, (z * size[1] + y) * size[0] + x) ==
+                    stored)
+                    return true;
+    return false;
+}
+
+/* In a coarse level, the voxels at the edge of the padding have values between it and the others.
+ * This looks for padding at one end without them, and if it finds any, narrows `rest`. */
+static void exclude_blurred_padding(const mv_grid *grid, bool is_low, mv_value_range *rest) {
+    double stored = is_low ? grid->finite.low : grid->finite.high, value = true_value(grid, stored);
+    if (value > BELOW_AIR && value < 1e19 && !is_no_data_value(value))
+        return;
+    mv_value_range inner = {INFINITY, -INFINITY};
+    for (size_t i = 0, count = mv_grid_count(grid); i < count; i++) {
+        double own = mv_voxel_at(grid->voxels, grid->type, i);
+        if ((own < inner.low || own > inner.high) && own != stored && !borders_on(grid, i, stored))
+            include(&inner, (mv_value_range){-INFINITY, INFINITY}, own);
+    }
+    if (inner.low <= inner.high && is_padding(extreme_of(grid, is_low, inner)))
+        *(is_low ? &rest->low : &rest->high) = is_low ? inner.low : inner.high;
+}
+
+/* The range of the stored values, without extremes that lie far from all the others. */
+static mv_value_range without_outlying_ends(const mv_grid *grid) {
     mv_value_range all = grid->finite, inner;
-    if (grid->blocks || grid->is_unpadded)
-        return mv_grid_range(grid);
-    if (grid->has_padding && find_undeclared_range(grid, &inner))
-        return true_range(grid, inner);
     if (all.low == all.high || !find_inner_range(grid, &inner))
-        return mv_grid_range(grid);
+        return all;
     mv_value_range upper = {fmin(inner.low, all.high), all.high},
                    lower = {all.low, fmax(inner.high, all.low)};
     bool has_both = inner.low <= inner.high && is_padding(extreme_of(grid, true, inner)) &&
                     is_padding(extreme_of(grid, false, inner));
-    mv_value_range rest = has_both                                     ? inner
-                          : is_padding(extreme_of(grid, true, upper))  ? upper
-                          : is_padding(extreme_of(grid, false, lower)) ? lower
-                                                                       : all;
+    return has_both                                     ? inner
+           : is_padding(extreme_of(grid, true, upper))  ? upper
+           : is_padding(extreme_of(grid, false, lower)) ? lower
+                                                        : all;
+}
+
+mv_value_range mv_grid_unpadded_range(const mv_grid *grid) {
+    mv_value_range rest;
+    if (grid->blocks || grid->is_unpadded)
+        return mv_grid_range(grid);
+    if (grid->has_padding && find_undeclared_range(grid, &rest))
+        return true_range(grid, rest);
+    rest = without_outlying_ends(grid);
+    for (int is_low = 0; grid->is_coarse_level && is_low < 2; is_low++)
+        exclude_blurred_padding(grid, is_low, &rest);
     return true_range(grid, rest);
 }
 
