@@ -15,7 +15,10 @@ build/venv/bin/pip install -q --disable-pip-version-check --no-deps --target "$h
 cd "$home"
 # shellcheck disable=SC2016 # the backquotes are Markdown's
 sed -n '/^```sh$/,/^```$/{/^```/!p}' "$root/docs/install.md" >commands.sh
-HOME=$home URL="file://$root" CC=clang CFLAGS=-Werror CUDA_HOME="$home/wheels/nvidia" sh -ex commands.sh
+# Each kernel takes long to compile, so one that this processor cannot run is left out.
+isas=$(grep -qw avx512bw /proc/cpuinfo && echo "avx2;avx512" || echo avx2)
+echo "set(MVRENDER_ISAS \"$isas\" CACHE STRING \"\")" >isas.cmake
+CMAKE_TOOLCHAIN_FILE=$home/isas.cmake HOME=$home URL="file://$root" CC=clang CFLAGS=-Werror CUDA_HOME="$home/wheels/nvidia" sh -ex commands.sh
 grep "^cuda_INCLUDE_DIR.*=$home/wheels/" mvrender/build/CMakeCache.txt
 test -f .local/libexec/mvrender/mvrender-dicom.so
 mv mvrender/build/*.deb .

@@ -197,6 +197,7 @@ def test_no_budget_changes_a_pixel_of_the_buckets(harness):
     assert psnr(draw_in_buckets(harness, scene), expected) > 45
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="it draws too much for the sanitizers")
 @pytest.mark.parametrize(
     "keys",
     [

@@ -51,7 +51,8 @@ def test_what_is_saved_draws_what_was_shown(harness):
 def test_options_override_keyframes_as_they_do_for_the_command(tmp_path):
     keys = {"camera.zoom": [[0, 3], [1, 4]], "image.size": [[0, [20, 20]], [1, [30, 30]]]}
     options = ("--set=camera.zoom=1", "--size=64x48", "--backend=cpu")
-    with view(tmp_path, SCENE | {"frames": {"count": 2, "keys": keys}}, *options) as viewer:
+    scene = {"volumes": [{"file": str(KNOT), "mode": "mip"}]}
+    with view(tmp_path, scene | {"frames": {"count": 2, "keys": keys}}, *options) as viewer:
         shown = viewer.ask("picture")["pixels"]
     assert np.array_equal(shown, drawn(tmp_path, "s.json", *options, "--set=frames.count=1"))
 
