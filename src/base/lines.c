@@ -41,8 +41,12 @@ bool mv_line_next_nonblank(mv_line_cursor *line, const char *comment_marks) {
     return false;
 }
 
+static bool ends_word(const mv_line_cursor *line, const char *at) {
+    return at >= line->end || is_space(*at);
+}
+
 static bool take_until(mv_line_cursor *line, const char *end) {
-    if (end == line->start || (end < line->end && !is_space(*end)))
+    if (end == line->start || !ends_word(line, end))
         return false;
     move_to(line, end);
     return true;
@@ -78,7 +82,7 @@ int mv_line_take_numbers(mv_line_cursor *line, double *numbers, int most) {
 
 const char *mv_line_take_word(mv_line_cursor *line) {
     const char *end = line->start;
-    while (end < line->end && !is_space(*end))
+    while (!ends_word(line, end))
         end++;
     move_to(line, end);
     return end;
@@ -100,10 +104,6 @@ bool mv_line_open(mv_line_cursor *line, mv_bytes text, mv_error *error) {
     start += strncmp(start, "\ufeff", 3) == 0 ? 3 : 0;
     *line = (mv_line_cursor){start, start, start, 0};
     return true;
-}
-
-static bool ends_word(const mv_line_cursor *line, const char *at) {
-    return at == line->end || isspace((unsigned char)*at);
 }
 
 bool mv_line_accept(mv_line_cursor *line, const char *keyword) {

@@ -69,8 +69,8 @@ static void read_resolution(mv_subject *subject, const mv_asset *asset, const mv
     subject->size = asset->size;
     subject->surveyed = mv_grid_extent(asset, surveyed);
     subject->voxel_side = mv_cbrt(fabs(mv_determinant(&asset->box_to_world)));
-    subject->is_drawn_from_blocks = (multiblock && !multiblock->is_uniform) ||
-                                    asset->pick.part.level > asset->dataset->header.level;
+    subject->is_drawn_from_blocks =
+        (multiblock && !multiblock->is_uniform) || mv_asset_has_finer_levels(asset);
 }
 
 typedef struct {

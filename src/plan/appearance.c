@@ -94,16 +94,19 @@ static bool spread_curves(mv_appearance *appearance, const mv_transfer *transfer
            mv_hide_padding(appearance, asset, error);
 }
 
-/* The transfer function's `distance` in world units. */
-static double distance_of(const mv_transfer *transfer, const mv_appearance_source *source) {
+/* Sets the transfer function's `distance`, in world units. */
+static void resolve_distance(mv_appearance *appearance, const mv_transfer *transfer,
+                             const mv_appearance_source *source) {
     const mv_asset *asset = source->asset;
     double voxel = mv_cbrt(fabs(mv_determinant(&asset->box_to_world)));
-    /* A simulation's finest voxel changes whenever it refines, and its opacity must not. */
-    if (transfer->distance == 0)
-        return source->first && asset->dataset && asset->dataset->multiblock &&
-                       !source->first->has_stated_distance
-                   ? source->first->distance
-                   : voxel;
+    appearance->has_stated_distance = transfer->distance != 0;
+    if (!appearance->has_stated_distance) {
+        /* A simulation's finest voxel changes whenever it refines, and its opacity must not. */
+        bool follows_first = source->first && !source->first->has_stated_distance &&
+                             asset->dataset && asset->dataset->multiblock;
+        appearance->distance = follows_first ? source->first->distance : voxel;
+        return;
+    }
     mv_vec size = asset->size,
            cells = {{fmax(size.x - 1, 1), fmax(size.y - 1, 1), fmax(size.z - 1, 1)}};
     const double units[] = {
@@ -114,7 +117,7 @@ static double distance_of(const mv_transfer *transfer, const mv_appearance_sourc
         [MV_IN_DIAGONALS] = mv_length(mv_map_direction(&asset->box_to_world, cells)) /
                             mv_cbrt(cells.x * cells.y * cells.z),
     };
-    return transfer->distance * units[transfer->measure];
+    appearance->distance = transfer->distance * units[transfer->measure];
 }
 
 static bool copy_gradient_opacity(mv_appearance *appearance, const mv_transfer *transfer,
@@ -146,8 +149,7 @@ static bool resolve_transfer(mv_appearance *appearance, const mv_transfer *trans
     appearance->gamma = transfer->gamma == 1 ? 0 : transfer->gamma;
     appearance->threshold = transfer->threshold;
     memcpy(appearance->nan_color, transfer->nan_color, sizeof appearance->nan_color);
-    appearance->distance = distance_of(transfer, source);
-    appearance->has_stated_distance = transfer->distance != 0;
+    resolve_distance(appearance, transfer, source);
     mv_stop plain = {1, {1, 1, 1, 1}};
     mv_curve map = {0}, color = transfer->color;
     if (!color.count && defaults.color) {
@@ -288,8 +290,7 @@ static bool resolve_label_styles(mv_appearance *appearance, const mv_appearance_
     if (maps_values && !labels->values)
         return mv_fail(error, "transfer: in mode labels it gives only \"distance\"; put \"colors\" "
                               "and \"opacity\" under \"labels\", or give them \"values\"");
-    appearance->distance = distance_of(transfer, source);
-    appearance->has_stated_distance = transfer->distance != 0;
+    resolve_distance(appearance, transfer, source);
     if (!mv_label_styles_resolve(
             &appearance->styles, labels,
             mv_label_source_of(asset, asset->grid, asset->grid_count, source->context), error))

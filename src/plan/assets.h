@@ -56,6 +56,11 @@ static inline mv_bounds mv_asset_bounds(const mv_asset *asset) {
 /* What a crop leaves of the asset's box. */
 mv_bounds mv_cropped_bounds(const mv_asset *asset, const mv_crop *crop);
 
+/* Whether the asset's grids come from a coarser level of a pyramid than the finest it may draw. */
+static inline bool mv_asset_has_finer_levels(const mv_asset *asset) {
+    return asset->pick.part.level > asset->dataset->header.level;
+}
+
 /* Whether the voxels that are drawn, or else used as a mask, are all zero or NaN. */
 bool mv_asset_is_blank(const mv_asset *asset);
 

@@ -76,7 +76,7 @@ bool mv_locate_centroid(const mv_scene *scene, const mv_assets *assets,
     free(is_chosen);
     if (ok && mass.weight <= 0 && centroid->has_label)
         ok = mv_fail(error,
-                     asset->pick.part.level > asset->dataset->header.level
+                     mv_asset_has_finer_levels(asset)
                          ? "the coarse level that is searched for a centre of mass lacks that "
                            "label; give a point, or a \"level\" that has the label"
                          : "no voxel has that label, so it has no centre of mass");

@@ -40,9 +40,7 @@ typedef struct {
 /* The part of a bucket that lies within the walk's area. */
 static mv_bucket wanted_of(const bucket_walk *walk, size_t index) {
     mv_bucket place = walk->buckets->all[index].place;
-    const mv_panel *panel = &walk->panels[place.panel];
-    mv_rect area = {{walk->area.first[0] - panel->left, walk->area.first[1] - panel->top},
-                    {walk->area.end[0] - panel->left, walk->area.end[1] - panel->top}};
+    mv_rect area = mv_rect_in_panel(&walk->panels[place.panel], walk->area);
     return (mv_bucket){place.panel, mv_rect_intersect(place.rect, area)};
 }
 

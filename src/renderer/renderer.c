@@ -185,16 +185,14 @@ static bool join_bucket(void *user, mv_bucket bucket, mv_world *world, mv_error 
 
 static bool join_subfigure(join_job job, mv_error *error) {
     const mv_subfigure *subfigure = job.subfigure;
-    int top = job.wanted.top, end = top + job.wanted.count;
+    mv_rect area = {{0, job.wanted.top}, {job.format->width, job.wanted.top + job.wanted.count}};
     if (subfigure->buckets)
-        return mv_visit_buckets(subfigure->buckets, subfigure->panels,
-                                (mv_rect){{0, top}, {job.format->width, end}},
+        return mv_visit_buckets(subfigure->buckets, subfigure->panels, area,
                                 &job.renderer->device.options.context, join_bucket, &job, error);
     for (size_t p = 0; p < mv_panel_count(&subfigure->view); p++) {
         const mv_panel *panel = &subfigure->panels[p];
-        mv_rect rect =
-            mv_rect_intersect((mv_rect){{0, 0}, {panel->width, panel->height}},
-                              (mv_rect){{0, top - panel->top}, {panel->width, end - panel->top}});
+        mv_rect rect = mv_rect_intersect((mv_rect){{0, 0}, {panel->width, panel->height}},
+                                         mv_rect_in_panel(panel, area));
         if (!mv_rect_is_empty(rect) &&
             !join_rect(&job, (mv_bucket){p, rect}, subfigure->drawn, error))
             return false;

@@ -2,6 +2,7 @@
 #ifndef MV_VIEW_CAMERA_H
 #define MV_VIEW_CAMERA_H
 
+#include "base/rect.h"
 #include "plan/plan.h"
 
 typedef struct {
@@ -18,6 +19,12 @@ typedef struct {
     int left, top, width, height;
     mv_camera camera;
 } mv_panel;
+
+/* Takes a rectangle from the picture's pixels to the panel's. */
+static inline mv_rect mv_rect_in_panel(const mv_panel *panel, mv_rect rect) {
+    return (mv_rect){{rect.first[0] - panel->left, rect.first[1] - panel->top},
+                     {rect.end[0] - panel->left, rect.end[1] - panel->top}};
+}
 
 /* The result of fitting the camera to the scene, in world units. All views have the same scale. */
 typedef struct {

@@ -323,7 +323,7 @@ bool mv_choose_detail(mv_detail *detail, const mv_plan *plan, size_t v, const mv
         ok = search_blocks(&search, &coarsest, blocks_in(&coarsest, coarsest.cropped));
     }
     /* The overview of a small pyramid is its finest level, which a close view can draw as it is. */
-    bool is_overview = search.asset->pick.part.level <= search.asset->dataset->header.level;
+    bool is_overview = !mv_asset_has_finer_levels(search.asset);
     for (size_t i = 0; i < detail->count; i++)
         is_overview &= detail->parts[i].level == search.asset->dataset->header.level;
     detail->count = is_overview ? 0 : detail->count;
